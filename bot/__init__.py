@@ -1,0 +1,1 @@
+"""The core of Threadsheet. It knows no platform; start with `turn.py`."""

@@ -1,0 +1,34 @@
+"""Errors whose text is fit to show in chat: the thing, the cause and the next move."""
+
+from typing import ClassVar, Literal
+
+
+class ThreadsheetError(Exception):
+    """Ends a turn with `status`, and with its own text as the reply."""
+
+    status: ClassVar[Literal["refused", "stopped", "failed"]] = "failed"
+
+
+class Refused(ThreadsheetError):
+    """The guard or the planner says no."""
+
+    status = "refused"
+
+
+class Stopped(ThreadsheetError):
+    """A limit was reached."""
+
+    status = "stopped"
+
+
+class UnreadableFile(ThreadsheetError):
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"I couldn't read `{name}`: {cause}")
+
+
+class TableGone(ThreadsheetError):
+    """A cell names a table version that is no longer stored."""
+
+
+class StoreUnavailable(ThreadsheetError):
+    """The store or the files cannot be reached now; the same call may work later."""

@@ -1,0 +1,41 @@
+"""Writes values into Markdown so that they stay text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from bot.tables.table import Value
+from bot.text import clip
+
+
+def escape(text: str) -> str:
+    # An underscore between letters is no emphasis, and column names are full of them.
+    return re.sub(r"([\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+
+
+def code(text: str) -> str:
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def show(value: Value, *, is_label: bool = False) -> str:
+    """A label, such as a year or an id, gets no thousands separator."""
+    if value is None:
+        return ""
+    if isinstance(value, bool | str):
+        return str(value)
+    separator = "" if is_label else ","
+    if value == int(value):
+        return f"{int(value):{separator}}"
+    if abs(value) < 0.01:
+        return f"{value:.3g}"
+    return f"{value:{separator}.2f}" if abs(value) >= 100 else f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, widest: int = 80) -> str:
+    lines = [[escape(clip(cell, widest)) for cell in row] for row in (header, *rows)]
+    lines.insert(1, ["---"] * len(header))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,0 +1,179 @@
+"""What goes into a turn and what comes out, and the protocols that a platform implements."""
+
+from collections.abc import Awaitable, Callable
+from datetime import date
+from typing import Literal, Protocol
+from urllib.parse import quote
+
+from bot.record import Record
+from bot.tables.table import Value
+
+Status = Literal["answered", "refused", "stopped", "failed"]
+
+
+def _key(*parts: str) -> str:
+    return ":".join(quote(part, safe="") for part in parts)
+
+
+class Place(Record):
+    platform: str
+    workspace: str
+    channel: str
+    thread: str
+
+    @property
+    def channel_key(self) -> str:
+        return _key(self.platform, self.workspace, self.channel)
+
+    @property
+    def thread_key(self) -> str:
+        return _key(self.platform, self.workspace, self.channel, self.thread)
+
+
+class Author(Record):
+    id: str
+    name: str = ""
+    is_admin: bool = False
+
+
+class Attachment(Record):
+    """A file on the platform. `Replies.download` gets its bytes."""
+
+    id: str
+    name: str
+    size: int | None = None
+    url: str = ""
+
+
+class Question(Record):
+    id: str
+    """The post's id, unique in its channel. Every delivery of one post has the same id."""
+    place: Place
+    author: Author
+    text: str
+    asked_at: float
+    """The platform's timestamp, in seconds since 1970. It orders a thread's questions."""
+    files: tuple[Attachment, ...] = ()
+    is_direct: bool = False
+    """Asked in a direct message."""
+    may_gain_files: bool = False
+    """Another copy of this post may be on its way, with files that this one lacks."""
+    reply_to: dict[str, str] = {}
+    """Whatever else the platform needs in order to reply. The core only stores it."""
+
+
+class File(Record):
+    """A file that code saved, kept in the channel's files."""
+
+    name: str
+    digest: str
+
+
+class Chart(File):
+    alt: str
+
+
+class Result(Record):
+    """The value of a cell's last expression as a grid. A single value has no column names."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Value, ...], ...]
+    """The first rows."""
+    total_rows: int
+
+
+class Cell(Record):
+    """All that is needed to run a piece of code again."""
+
+    id: str
+    code: str
+    tables: dict[str, str]
+    """The variables that the code names, each with the id of the table version behind it."""
+    today: date
+    printed: str = ""
+    """A digest of the first run's output, by which a rebuild notices a different result."""
+
+
+class Step(Record):
+    """One use of a tool. The trace, the model's history, grounding and replay all read these."""
+
+    reason: str = ""
+    tool: str = ""
+    input: str = ""
+    output: str = ""
+    ok: bool = True
+    seconds: float = 0
+    arguments: dict[str, object] = {}
+    charts: tuple[Chart, ...] = ()
+    files: tuple[File, ...] = ()
+    tables: tuple[str, ...] = ()
+    """Ids of the table versions that it read."""
+    notices: tuple[str, ...] = ()
+    result: Result | None = None
+    cell: Cell | None = None
+    starts_clean: bool = False
+    """The variables of earlier cells could not be rebuilt, and are gone from this step on."""
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Offer(Record):
+    """A button. Pressing it says `text` in the thread on the presser's behalf."""
+
+    label: str
+    text: str
+
+
+class Answer(Record):
+    status: Status = "answered"
+    text: str
+    """Markdown. It may hold anything from a table or a model, so a platform must escape it."""
+    steps: tuple[Step, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    files: tuple[File, ...] = ()
+    sources: tuple[str, ...] = ()
+    """For each table behind the answer: file, sheet, upload date and rows."""
+    unverified: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    usage: Usage = Usage()
+    seconds: float = 0
+
+
+ReadFile = Callable[[File], Awaitable[bytes]]
+
+
+class Replies(Protocol):
+    """A platform's side of one question."""
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        """Raises UnreadableFile. May stop reading once it has more than `max_bytes`."""
+
+    def show_progress(self, text: str) -> None:
+        """Says what is happening now. Must return at once."""
+
+    def show_step(self, step: Step) -> None:
+        """Adds a finished step to the trace. Must return at once."""
+
+    async def deliver(self, answer: Answer, read: ReadFile) -> None:
+        """Posts the answer. After an exception it may be called again, here or on a new object."""
+
+    async def close(self) -> None:
+        """Ends any background work. Always called, whether or not an answer was delivered."""
+
+
+class Receipts(Protocol):
+    """What has already been posted for one question, so that a second delivery posts only the rest."""
+
+    async def get(self, part: str) -> str | None: ...
+
+    async def put(self, part: str, message_id: str) -> None: ...
+
+
+class Platform(Protocol):
+    """The sending half of a platform. A worker has it even where no events are taken."""
+
+    def replies(self, question: Question, receipts: Receipts) -> Replies: ...

@@ -1,0 +1,10 @@
+"""The base of everything that is stored or crosses a process boundary."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    """Immutable, and JSON both ways. A new field needs a default, so that stored records still open."""
+
+    # Schemas are built on first use, which keeps start-up quick.
+    model_config = ConfigDict(frozen=True, defer_build=True)

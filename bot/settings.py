@@ -1,0 +1,93 @@
+"""Every setting, read from the environment and `.env`, and validated once."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.errors import ThreadsheetError
+
+PREFIX = "THREADSHEET_"
+BUILTIN = "builtin"
+DEFAULT_MODEL = "gpt-6-luna"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    model: str | None = None
+    model_seconds: PositiveFloat = 60
+    style: Literal["tools", "react", "json", "code"] = "tools"
+    embeddings: str | None = None
+    preview_rows: int = Field(5, ge=0)
+    timezone: ZoneInfo = ZoneInfo("UTC")
+
+    tools: str | None = None
+    vision_model: str | None = None
+    guard_model: str | None = None
+    research: bool = False
+
+    home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
+    redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
+    files_url: str | None = None
+
+    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL")
+    discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
+    discord_api_url: str | None = Field(None, validation_alias="DISCORD_API_URL")
+    discord_gateway_url: str | None = Field(None, validation_alias="DISCORD_GATEWAY_URL")
+
+    sandbox: bool = True
+    max_upload_mb: PositiveFloat = 200
+    cell_seconds: PositiveFloat = 30
+    cell_memory_mb: PositiveInt = 2048
+    max_steps: PositiveInt = 12
+    turn_seconds: PositiveFloat = 180
+    lease_seconds: PositiveFloat = 30
+    concurrency: PositiveInt = 16
+
+    @property
+    def has_endpoint(self) -> bool:
+        return bool(self.openai_api_key or self.openai_base_url)
+
+    @property
+    def model_name(self) -> str:
+        return self.model or (DEFAULT_MODEL if self.has_endpoint else BUILTIN)
+
+    @property
+    def max_upload_bytes(self) -> int:
+        return int(self.max_upload_mb * 2**20)
+
+    def open_home(self) -> Path:
+        """The data folder, made if need be, for its owner only."""
+        home = self.home.expanduser().resolve()
+        try:
+            home.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise ThreadsheetError(f"I can't use {home} as THREADSHEET_HOME: {error.strerror}.") from error
+        return home
+
+    def day_of(self, timestamp: float) -> date:
+        return datetime.fromtimestamp(timestamp, self.timezone).date()
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = [f"{_variable(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
+        raise ThreadsheetError("A setting is not valid. " + "; ".join(faults) + ".") from None
+
+
+def _variable(field: str) -> str:
+    return field if field.isupper() else PREFIX + field.upper()

@@ -1,0 +1,67 @@
+"""The shared store: a Redis hash for each collection. It needs no Redis module."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import cast
+
+from redis import RedisError
+from redis.asyncio import Redis
+
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.store.interface import Entry
+
+_PREFIX = "threadsheet:"
+
+# KEYS holds a collection for each entry, expected ones first. ARGV holds their number, then each key and value.
+# A record is never empty, so an empty value stands for an absent one.
+_COMMIT = """
+local expected = tonumber(ARGV[1])
+for i = 1, expected do
+    if (redis.call('HGET', KEYS[i], ARGV[2 * i]) or '') ~= ARGV[2 * i + 1] then return 0 end
+end
+for i = expected + 1, #KEYS do
+    if ARGV[2 * i + 1] == '' then redis.call('HDEL', KEYS[i], ARGV[2 * i])
+    else redis.call('HSET', KEYS[i], ARGV[2 * i], ARGV[2 * i + 1]) end
+end
+return 1
+"""
+
+
+class RedisStore:
+    def __init__(self, url: str) -> None:
+        try:
+            self._redis = Redis.from_url(url, decode_responses=True, socket_timeout=10, socket_connect_timeout=5)
+        except ValueError:
+            raise ThreadsheetError("REDIS_URL must start with redis://, rediss:// or unix://.") from None
+        self._commit = self._redis.register_script(_COMMIT)
+
+    async def get(self, collection: str, key: str) -> str | None:
+        with _reaching_redis():
+            return cast(str | None, await self._redis.hget(_PREFIX + collection, key))
+
+    async def items(self, collection: str) -> dict[str, str]:
+        with _reaching_redis():
+            return cast(dict[str, str], await self._redis.hgetall(_PREFIX + collection))
+
+    async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
+        entries = [*expect, *writes]
+        pairs = [part for entry in entries for part in (entry.key, entry.value or "")]
+        with _reaching_redis():
+            return bool(await self._commit([_PREFIX + entry.collection for entry in entries], [len(expect), *pairs]))
+
+    async def collections(self, prefix: str) -> list[str]:
+        pattern = re.sub(r"([*?\[\]\\])", r"\\\1", _PREFIX + prefix) + "*"
+        with _reaching_redis():
+            return sorted({name.removeprefix(_PREFIX) async for name in self._redis.scan_iter(pattern, count=1000)})
+
+    async def close(self) -> None:
+        await self._redis.aclose()
+
+
+@contextmanager
+def _reaching_redis() -> Iterator[None]:
+    try:
+        yield
+    except (RedisError, OSError) as error:
+        raise StoreUnavailable("I can't reach Redis. Check that it is running, and REDIS_URL.") from error

@@ -1,0 +1,79 @@
+"""The default store: one SQLite file, which the processes of one machine can share."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from bot.errors import StoreUnavailable
+from bot.store.interface import Entry
+
+T = TypeVar("T")
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # One thread owns the connection, so that a wait for the disk never holds up the event loop.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
+
+    async def get(self, collection: str, key: str) -> str | None:
+        return await self._run(lambda: self._get(collection, key))
+
+    async def items(self, collection: str) -> dict[str, str]:
+        query = "SELECT key, value FROM records WHERE collection = ?"
+        return await self._run(lambda: dict(self._db.execute(query, (collection,))))
+
+    async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
+        return await self._run(lambda: self._commit(writes, expect))
+
+    async def collections(self, prefix: str) -> list[str]:
+        query = "SELECT DISTINCT collection FROM records WHERE collection >= ? AND collection < ?"
+        return await self._run(lambda: [name for (name,) in self._db.execute(query, (prefix, prefix + "\U0010ffff"))])
+
+    async def close(self) -> None:
+        if "_db" in vars(self):
+            await self._run(self._db.close)
+        self._thread.shutdown()
+
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        self._path.touch(0o600)
+        db = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+        db.executescript(
+            """
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            PRAGMA secure_delete = ON;
+            CREATE TABLE IF NOT EXISTS records (
+                collection TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (collection, key)
+            );
+            """
+        )
+        return db
+
+    def _get(self, collection: str, key: str) -> str | None:
+        query = "SELECT value FROM records WHERE collection = ? AND key = ?"
+        row = self._db.execute(query, (collection, key)).fetchone()
+        return row[0] if row else None
+
+    def _commit(self, writes: Sequence[Entry], expect: Sequence[Entry]) -> bool:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            if any(self._get(collection, key) != value for collection, key, value in expect):
+                return False
+            for entry in writes:
+                if entry.value is None:
+                    self._db.execute("DELETE FROM records WHERE collection = ? AND key = ?", entry[:2])
+                else:
+                    self._db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", entry)
+        return True
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.") from error

@@ -1,0 +1,33 @@
+"""The variable that holds a table in code."""
+
+import builtins
+import keyword
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+
+_TAKEN = {"df", "pd", "np", "plt", "today", "original", *dir(builtins), *keyword.kwlist}
+_ENDINGS = re.compile(r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip))+$", re.IGNORECASE)
+
+
+def variable_name(file_name: str, sheet: str | None = None) -> str:
+    # Python normalises identifiers in this way, so any other spelling could never be looked up.
+    text = unicodedata.normalize("NFKC", f"{_ENDINGS.sub('', file_name)} {sheet or ''}".lower())
+    letters = "".join(char if f"a{char}".isidentifier() else "_" for char in text)
+    name = re.sub("_+", "_", letters).strip("_")[:80] or "table"
+    if not name.isidentifier():
+        return f"table_{name}"
+    return f"{name}_table" if name in _TAKEN else name
+
+
+def variable_names(file_name: str, sheets: Sequence[str | None], taken: Collection[str] = ()) -> list[str]:
+    """A distinct name for each table of one file. A file's only table is named after the file alone."""
+    names: list[str] = []
+    for sheet in sheets:
+        name = stem = variable_name(file_name, sheet if len(sheets) > 1 else None)
+        number = 1
+        while name in names or name in taken:
+            number += 1
+            name = f"{stem}_{number}"
+        names.append(name)
+    return names
