@@ -1,0 +1,1 @@
+"""Runs untrusted work in jailed processes. `jailed/` is the side that runs in them."""

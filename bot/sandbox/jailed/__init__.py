@@ -1,0 +1,1 @@
+"""The fork server and the code that runs in its children. Nothing here imports the settings or the store."""

@@ -1,0 +1,55 @@
+"""The tables in a namespace: mapped from read-only descriptors, and never changed at their source."""
+
+import ast
+import mmap
+
+import pandas as pd
+import pyarrow as pa
+
+_CHANGING_METHODS = {"insert", "pop", "update"}
+
+
+class Frames:
+    def __init__(self, namespace: dict[str, object]) -> None:
+        self._namespace = namespace
+        self._stored: dict[str, pd.DataFrame] = {}
+        self._bound: dict[str, str] = {}
+        self._changed: set[str] = set()
+        namespace["original"] = self.original
+
+    def load(self, table_id: str, descriptor: int) -> None:
+        mapped = pa.py_buffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ))
+        self._stored[table_id] = pa.ipc.open_file(mapped).read_all().to_pandas(split_blocks=True, date_as_object=False)
+
+    def bind(self, tables: dict[str, str]) -> None:
+        """A variable keeps whatever the code made of it, until another table version takes its name."""
+        for name, table_id in tables.items():
+            if self._bound.get(name) != table_id:
+                self._bound[name] = table_id
+                self._namespace[name] = self.original(name)
+                self._changed.discard(name)
+
+    def original(self, name: str) -> pd.DataFrame:
+        """The table as it was uploaded, whatever has since been done to its variable."""
+        # The mapped columns are read-only. A shallow copy makes pandas copy a column before writing to it.
+        return self._stored[self._bound[name]].copy(deep=False)
+
+    def changed(self, cell: ast.Module) -> list[str]:
+        """The table variables that no longer hold their table. Comparing is slow, so only suspects are compared."""
+        nodes = list(ast.walk(cell))
+        edits = any(map(_may_edit, nodes))
+        assigned = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+        for name, table_id in self._bound.items():
+            if edits or name in assigned:
+                now = self._namespace.get(name)
+                same = isinstance(now, pd.DataFrame) and now.equals(self._stored[table_id])
+                (self._changed.discard if same else self._changed.add)(name)
+        return sorted(self._changed)
+
+
+def _may_edit(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
+        return True
+    return (isinstance(node, ast.keyword) and node.arg == "inplace") or (
+        isinstance(node, ast.Attribute) and node.attr in _CHANGING_METHODS
+    )

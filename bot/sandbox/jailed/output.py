@@ -1,0 +1,68 @@
+"""What a cell prints and returns, bounded in size."""
+
+import io
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from bot.tables.values import plain
+from bot.text import MAX_OUTPUT, join_ends
+
+_RESULT_ROWS, _RESULT_COLUMNS = 100, 30
+
+
+class Printed(io.TextIOBase):
+    """Keeps the head and the tail of any amount of text."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._head = self._tail = ""
+        self._size = 0
+
+    def write(self, text: str) -> int:
+        self._head += text[: MAX_OUTPUT - len(self._head)]
+        self._tail = (self._tail + text[-MAX_OUTPUT:])[-MAX_OUTPUT:]
+        self._size += len(text)
+        return len(text)
+
+    def text(self) -> str:
+        return (self._head if self._size <= MAX_OUTPUT else join_ends(self._head, self._tail, self._size)).rstrip()
+
+
+def set_display() -> None:
+    """Whatever pandas leaves out is announced by its "[n rows x m columns]" line, and no digit hides in an exponent."""
+    for option, value in {
+        "max_rows": 100,
+        "min_rows": 40,
+        "max_columns": 60,
+        "width": 200,
+        "max_colwidth": 300,
+        "max_seq_items": 200,
+        "float_format": lambda number: f"{number:.6f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{number:.6g}",
+    }.items():
+        pd.set_option(f"display.{option}", value)
+    np.set_printoptions(legacy="1.25", suppress=True)
+
+
+def result_of(value: object) -> dict[str, object] | None:
+    """The fields of a `Result`, for a value that has the shape of one."""
+    if isinstance(value, pd.Series):
+        value = value.to_frame("value" if value.name is None else value.name)
+    if isinstance(value, pd.DataFrame):
+        top = value.iloc[:_RESULT_ROWS, :_RESULT_COLUMNS]
+        if any(top.index.names) or not pd.api.types.is_integer_dtype(top.index):
+            top = top.reset_index(allow_duplicates=True)
+        names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in top.columns]
+        rows = [_plain_row(row) for row in top.itertuples(index=False, name=None)]
+        return {"columns": names, "rows": rows, "total_rows": len(value)}
+    if isinstance(value, int | float | str | date | np.generic) or value is pd.NA:
+        return {"columns": [], "rows": [_plain_row([value])], "total_rows": 1}
+    return None
+
+
+def _plain_row(row: Iterable[object]) -> list[object]:
+    values = (value.item() if isinstance(value, np.generic) else value for value in row)
+    return [None if value is pd.NA or value is pd.NaT else plain(value) for value in values]

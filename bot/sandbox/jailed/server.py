@@ -1,0 +1,125 @@
+"""The fork server. It starts with no secrets and the libraries loaded, and forks a process on request."""
+
+import gc
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from bot.sandbox import wire
+from bot.sandbox.jailed import jail, parsing
+from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
+
+
+@dataclass(frozen=True)
+class _Child:
+    id: int
+    folder: Path
+
+
+class _Server:
+    def __init__(self, control: socket.socket, *, jailed: bool) -> None:
+        self._control = control
+        self._readable = jail.readable_paths() if jailed else None
+        self._children: dict[int, _Child] = {}
+
+    def run(self) -> None:
+        woken, waker = socket.socketpair()
+        waker.setblocking(False)
+        signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        try:
+            while True:
+                ready, _, _ = select.select([self._control, woken], [], [])
+                if woken in ready:
+                    woken.recv(4096)
+                    self._report_exits()
+                if self._control in ready:
+                    self._obey()
+        except (EOFError, ConnectionError):
+            for pid, child in self._children.items():
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+                _remove(child.folder)
+
+    def _obey(self) -> None:
+        request, descriptors = wire.receive(self._control)
+        if request["do"] == "kill":
+            # Only the parent can know that a pid has not passed to another process.
+            for pid, child in self._children.items():
+                if child.id == request["id"]:
+                    os.kill(pid, signal.SIGKILL)
+            return
+        folder = Path(tempfile.mkdtemp(prefix="threadsheet-"))
+        if not (pid := os.fork()):
+            _be_child(descriptors[0], folder, request["memory_mb"], self._readable)
+        os.close(descriptors[0])
+        self._children[pid] = _Child(request["id"], folder)
+        wire.send(self._control, {"id": request["id"], "pid": pid})
+
+    def _report_exits(self) -> None:
+        while self._children:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                return
+            if child := self._children.pop(pid, None):
+                _remove(child.folder)
+                wire.send(self._control, {"id": child.id, "exit": os.waitstatus_to_exitcode(status)})
+
+
+def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path] | None) -> NoReturn:
+    try:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for standard in range(3):
+            os.dup2(nowhere, standard)
+        os.dup2(descriptor, 3)
+        os.closerange(4, 2**16)
+        link = socket.socket(fileno=3)
+        os.chdir(folder)
+        tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(folder)
+        jail.limit(memory_mb)
+        if readable is not None:
+            jail.confine(folder, readable)
+        _serve(link, folder)
+    finally:
+        os._exit(70)
+
+
+def _serve(link: socket.socket, folder: Path) -> None:
+    runner = CellRunner(folder)
+    while True:
+        request, descriptors = wire.receive(link)
+        reply, raw = (runner.run if request["do"] == "run" else parsing.parse)(request, descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        wire.send(link, reply, raw)
+
+
+def _remove(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+    except RecursionError:
+        sys.stderr.write(f"Could not remove {folder}: its folders are nested too deeply.\n")
+
+
+def main() -> None:
+    control = socket.socket(fileno=int(sys.argv[1]))
+    jailed = sys.argv[2] == "jail" and jail.is_available()
+    prepare_libraries()
+    # The collector would otherwise write to every shared page in every child.
+    gc.freeze()
+    wire.send(control, {"jailed": jailed})
+    _Server(control, jailed=jailed).run()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

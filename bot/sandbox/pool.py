@@ -1,0 +1,72 @@
+"""A live sandbox for each recent thread. It is only a cache: one that is lost or behind is rebuilt from the cells."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.errors import TableGone
+from bot.messages import Cell
+from bot.sandbox.processes import ForkServer
+from bot.sandbox.sandbox import Run, Sandbox, TablePath
+from bot.settings import Settings
+
+MAX_IDLE = 64
+
+
+@dataclass(frozen=True)
+class Rebuild:
+    lost: bool = False
+    """The earlier cells could not be run again in time, so the namespace is a clean one."""
+    differs: bool = False
+    """An earlier cell printed something else this time."""
+
+
+class Sandboxes:
+    def __init__(self, server: ForkServer, settings: Settings) -> None:
+        self.server = server
+        self._settings = settings
+        self._idle: dict[str, Sandbox] = {}
+
+    async def start(self) -> Sandbox:
+        """A clean sandbox that belongs to no thread. The caller closes it."""
+        return Sandbox(await self.server.fork(self._settings.cell_memory_mb), self._settings)
+
+    async def run(self, thread: str, earlier: Sequence[Cell], cell: Cell, table_path: TablePath) -> tuple[Run, Rebuild]:
+        """Runs `cell` in the namespace that the thread's `earlier` cells made."""
+        sandbox, rebuild = await self._catch_up(self._idle.pop(thread, None), earlier, table_path)
+        run = await sandbox.run(cell, table_path)
+        if sandbox.is_alive:
+            self.discard(thread)
+            self._idle[thread] = sandbox
+            while len(self._idle) > MAX_IDLE:
+                self.discard(next(iter(self._idle)))
+        return run, rebuild
+
+    def discard(self, thread: str) -> None:
+        if sandbox := self._idle.pop(thread, None):
+            sandbox.close()
+
+    def close(self) -> None:
+        for thread in list(self._idle):
+            self.discard(thread)
+
+    async def _catch_up(
+        self, sandbox: Sandbox | None, cells: Sequence[Cell], table_path: TablePath
+    ) -> tuple[Sandbox, Rebuild]:
+        if sandbox and not (sandbox.is_alive and sandbox.cells == [cell.id for cell in cells[: len(sandbox.cells)]]):
+            sandbox.close()
+            sandbox = None
+        sandbox = sandbox or await self.start()
+        differs = False
+        try:
+            async with asyncio.timeout(2 * self._settings.cell_seconds):
+                for cell in cells[len(sandbox.cells) :]:
+                    run = await sandbox.run(cell, table_path, quiet=True)
+                    if run.error is not None:
+                        break
+                    differs |= run.digest != cell.printed
+                else:
+                    return sandbox, Rebuild(differs=differs)
+        except (TimeoutError, TableGone):
+            sandbox.close()
+        return await self.start(), Rebuild(lost=True)

@@ -1,0 +1,156 @@
+"""The bot's side of the fork server: starting it, and talking to the processes that it forks."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import os
+import signal
+import site
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bot.errors import ThreadsheetError
+from bot.sandbox import wire
+from bot.settings import Settings
+
+_SERVER_LOST = -signal.SIGHUP
+
+
+class ProcessEnded(Exception):
+    def __init__(self, code: int) -> None:
+        self.code = code
+        """The exit status, or minus the number of the signal."""
+
+
+class Process:
+    def __init__(self, server: "_Connection", number: int, link: socket.socket) -> None:
+        self._server = server
+        self._number = number
+        self._link = link
+        self.pid: int | None = None
+        self.ended: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+
+    async def call(self, request: Mapping[str, object], descriptors: Sequence[int] = ()) -> tuple[bytes, bytes]:
+        """Returns the reply's JSON and raw bytes. The caller sets the time limit, and kills after it."""
+        try:
+            await wire.send_async(self._link, request, descriptors)
+            return await wire.receive_async(self._link)
+        except (EOFError, OSError):
+            await asyncio.wait([self.ended], timeout=1)
+            raise ProcessEnded(self.ended.result() if self.ended.done() else 0) from None
+
+    def kill(self) -> None:
+        if self._link.fileno() >= 0:
+            self._link.close()
+            self._server.requests.put_nowait(({"do": "kill", "id": self._number}, None))
+
+
+class _Connection:
+    """One run of the fork server."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._control, theirs = socket.socketpair()
+        self._control.setblocking(False)
+        jail = "jail" if settings.sandbox else "off"
+        with theirs:
+            self._server = subprocess.Popen(
+                [sys.executable, "-P", "-m", "bot.sandbox.jailed.server", str(theirs.fileno()), jail],
+                env=_environment(settings.open_home() / "cache"),
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                # Ctrl-C is for the bot, which then ends the server by closing the socket.
+                start_new_session=True,
+            )
+        self.jailed: asyncio.Future[bool | None] = asyncio.get_running_loop().create_future()
+        self.requests: asyncio.Queue[tuple[dict[str, object], socket.socket | None]] = asyncio.Queue()
+        self.processes: dict[int, Process] = {}
+        self.listening = asyncio.create_task(self._listen())
+        self._sending = asyncio.create_task(self._send())
+
+    async def close(self) -> None:
+        for task in self._sending, self.listening:
+            task.cancel()
+        await asyncio.wait([self._sending, self.listening])
+        self._control.close()
+        if not self.jailed.done() or self.jailed.result() is None:
+            self._server.kill()
+        await asyncio.to_thread(self._server.wait)
+
+    async def _send(self) -> None:
+        while True:
+            request, link = await self.requests.get()
+            with contextlib.suppress(OSError), link or contextlib.nullcontext():
+                await wire.send_async(self._control, request, [link.fileno()] if link else [])
+
+    async def _listen(self) -> None:
+        try:
+            with contextlib.suppress(EOFError, OSError):
+                self.jailed.set_result(json.loads((await wire.receive_async(self._control))[0])["jailed"])
+                while True:
+                    news = json.loads((await wire.receive_async(self._control))[0])
+                    if "pid" in news:
+                        self.processes[news["id"]].pid = news["pid"]
+                    else:
+                        self.processes.pop(news["id"]).ended.set_result(news["exit"])
+        finally:
+            if not self.jailed.done():
+                self.jailed.set_result(None)
+            while self.processes:
+                self.processes.popitem()[1].ended.set_result(_SERVER_LOST)
+
+
+class ForkServer:
+    """Starts at once, so that it loads its libraries while the bot loads its own. Starts again if it dies."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._numbers = itertools.count()
+        self._connection = _Connection(settings)
+
+    async def is_jailed(self) -> bool:
+        return bool((await self._ready()).jailed.result())
+
+    async def fork(self, memory_mb: int) -> Process:
+        connection = await self._ready()
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        number = next(self._numbers)
+        connection.processes[number] = Process(connection, number, ours)
+        connection.requests.put_nowait(({"do": "fork", "id": number, "memory_mb": memory_mb}, theirs))
+        return connection.processes[number]
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def _ready(self) -> _Connection:
+        if self._connection.listening.done():
+            dead, self._connection = self._connection, _Connection(self._settings)
+            await dead.close()
+        connection = self._connection
+        if await asyncio.shield(connection.jailed) is None:
+            raise ThreadsheetError("The sandbox could not start. The bot's log has the cause.")
+        return connection
+
+
+def _environment(cache: Path) -> dict[str, str]:
+    """None of the bot's own variables, so there is no secret for code to find."""
+    processor = {name: value for name, value in os.environ.items() if name in ("OPENBLAS_CORETYPE", "TMPDIR")}
+    return processor | {
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "MPLBACKEND": "agg",
+        "MPLCONFIGDIR": str(cache / "matplotlib"),
+        # Threads reserve memory that counts against the limit, and sandboxes already run side by side.
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "JOBLIB_MULTIPROCESSING": "0",
+        # The other allocators reserve gigabytes, which RLIMIT_DATA would count as used.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+    }

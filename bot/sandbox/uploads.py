@@ -1,0 +1,71 @@
+"""Has an upload parsed in a jail of its own, under the limits of a cell."""
+
+import asyncio
+import fcntl
+import mmap
+import os
+import tempfile
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from bot.errors import UnreadableFile
+from bot.record import Record
+from bot.sandbox.processes import ForkServer, ProcessEnded
+from bot.settings import Settings
+from bot.tables.table import Reading
+
+
+@dataclass(frozen=True)
+class Parsed:
+    reading: Reading
+    arrow: memoryview
+
+
+class _Reply(Record):
+    readings: tuple[Reading, ...] = ()
+    ends: tuple[int, ...] = ()
+    refusal: str | None = None
+    out_of_memory: bool = False
+
+
+async def parse_upload(
+    name: str, data: bytes, *, head_rows: int, server: ForkServer, settings: Settings
+) -> list[Parsed]:
+    process = await server.fork(settings.cell_memory_mb)
+    try:
+        with _memory_file() as source, _memory_file() as target:
+            await asyncio.to_thread(source.write, data)
+            source.seek(0)
+            async with asyncio.timeout(settings.cell_seconds):
+                request = {"do": "parse", "name": name, "head_rows": head_rows}
+                reply = _Reply.model_validate_json((await process.call(request, [source.fileno(), target.fileno()]))[0])
+            if reply.out_of_memory:
+                limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
+                raise UnreadableFile(name, f"reading it takes more than {limit}.")
+            if reply.refusal:
+                raise UnreadableFile(name, reply.refusal)
+            arrow = _sealed(target)
+    except TimeoutError:
+        limit = f"{settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)"
+        raise UnreadableFile(name, f"reading it takes more than {limit}.") from None
+    except (ProcessEnded, ValidationError):
+        raise UnreadableFile(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
+    finally:
+        process.kill()
+    spans = zip(reply.readings, (0, *reply.ends), reply.ends, strict=False)
+    return [Parsed(reading, arrow[start:end]) for reading, start, end in spans]
+
+
+def _memory_file() -> BinaryIO:
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("table", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def _sealed(file: BinaryIO) -> memoryview:
+    """The file's bytes, which the jail can no longer change or take away."""
+    if hasattr(fcntl, "F_ADD_SEALS"):
+        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
+    return memoryview(mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ))
