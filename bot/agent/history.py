@@ -1,0 +1,43 @@
+"""A thread's earlier turns as the model sees them: within a budget, and the older ones without their steps."""
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+
+from bot.text import keep_ends
+from bot.thread import PastTurn, Thread
+
+MAX_TURNS = 8
+MAX_TURNS_WITH_STEPS = 3
+BUDGET = 16_000
+_TEXT, _OUTPUT = 2000, 1500
+
+
+def history(thread: Thread) -> list[AnyMessage]:
+    messages: list[AnyMessage] = []
+    room = BUDGET
+    turns = [turn for turn in thread.turns if turn.answer.steps or not turn.is_command]
+    for age, turn in enumerate(reversed(turns[-MAX_TURNS:])):
+        asked = HumanMessage(keep_ends(turn.question.text, _TEXT) or "(uploaded a file)")
+        said = AIMessage(keep_ends(turn.answer.text, _TEXT))
+        room -= len(asked.text) + len(said.text)
+        if room < 0:
+            break
+        steps, size = _last_steps(turn, room) if age < MAX_TURNS_WITH_STEPS else ([], 0)
+        room -= size
+        messages = [asked, *steps, said, *messages]
+    return messages
+
+
+def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
+    messages: list[AnyMessage] = []
+    size = 0
+    for index, step in reversed(list(enumerate(turn.answer.steps))):
+        if not step.ok:
+            continue
+        output = keep_ends(step.output, _OUTPUT)
+        if size + (cost := len(step.reason) + len(step.input) + len(output)) > room:
+            break
+        size += cost
+        call_id = f"call_{turn.number}_{index}"
+        call = AIMessage(step.reason, tool_calls=[{"id": call_id, "name": step.tool, "args": step.arguments}])
+        messages = [call, ToolMessage(output, tool_call_id=call_id, name=step.tool), *messages]
+    return messages, size

@@ -1,0 +1,73 @@
+"""Records each use of a tool as a step, and ends the turn at the step limit."""
+
+import asyncio
+import json
+import re
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
+from langchain_core.messages import AIMessage, ToolMessage
+from langgraph.types import Command
+
+from bot.context import Turn
+from bot.errors import Stopped, ThreadsheetError
+from bot.messages import Step
+from bot.text import clip, keep_ends
+
+CallTool = Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]]
+
+
+class RecordSteps(AgentMiddleware[Any, Any]):
+    """A tool may return a `Step` as its artifact, with what it knows; the rest is filled in here."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        # Calls that a model makes at once still share one namespace, so they run in the order written.
+        self._one_at_a_time = asyncio.Lock()
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage:
+        async with self._one_at_a_time:
+            if len(self._turn.steps) >= (most := self._turn.settings.max_steps):
+                raise Stopped(f"I stopped at the limit of {most} steps (THREADSHEET_MAX_STEPS).")
+            call, started = request.tool_call, time.perf_counter()
+            reason = _reason(request)
+            self._turn.replies.show_progress(reason or f"Running {call['name']}")
+            step = (await _outcome(request, handler)).model_copy(
+                update={
+                    "reason": reason,
+                    "tool": call["name"],
+                    "input": _input(call["args"]),
+                    "arguments": call["args"],
+                    "seconds": time.perf_counter() - started,
+                }
+            )
+            self._turn.add_step(step)
+        status = "success" if step.ok else "error"
+        return ToolMessage(step.output, tool_call_id=call["id"], name=call["name"], status=status, artifact=step)
+
+
+async def _outcome(request: ToolCallRequest, handler: CallTool) -> Step:
+    try:
+        message = await handler(request)
+    except ThreadsheetError:
+        raise
+    except Exception as error:
+        return Step(ok=False, output=keep_ends(f"{type(error).__name__}: {error}"))
+    if not isinstance(message, ToolMessage):
+        return Step(ok=False, output="The tool returned no result.")
+    step = message.artifact if isinstance(message.artifact, Step) else Step(ok=message.status == "success")
+    return step.model_copy(update={"output": keep_ends(message.text)})
+
+
+def _reason(request: ToolCallRequest) -> str:
+    """What the model said before acting. Many say nothing beside a tool call, so a cell's first comment counts too."""
+    said = next((message.text for message in reversed(request.state["messages"]) if isinstance(message, AIMessage)), "")
+    comment = re.match(r"\s*#+(.+)", str(request.tool_call["args"].get("code", "")))
+    return clip(" ".join((said.strip() or (comment[1] if comment else "")).split()), 300)
+
+
+def _input(arguments: dict[str, Any]) -> str:
+    values = list(arguments.values())
+    return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)

@@ -1,0 +1,61 @@
+"""Puts what a turn did around its reply: steps, charts, files, sources and notices."""
+
+from collections.abc import Sequence
+
+from bot.context import Turn
+from bot.errors import ThreadsheetError
+from bot.markdown import fenced
+from bot.messages import Answer, Step
+from bot.tables.table import Table
+from bot.text import keep_ends
+
+MAX_ATTACHED = 10
+
+
+def cut_short(error: ThreadsheetError, steps: Sequence[Step]) -> Answer:
+    outputs = [step.output for step in steps if step.ok and step.output]
+    text = str(error)
+    if error.status == "stopped" and outputs:
+        text += f"\n\nThis is not a finished answer. The last result so far:\n{fenced(keep_ends(outputs[-1], 1200))}"
+    return Answer(status=error.status, text=text)
+
+
+def complete(answer: Answer, turn: Turn, *, seconds: float) -> Answer:
+    charts = list({chart.digest: chart for step in turn.steps for chart in step.charts}.values()) + list(answer.charts)
+    files = list({file.name: file for step in turn.steps for file in step.files}.values()) + list(answer.files)
+    sources = _sources(turn) if answer.status in ("answered", "stopped") else []
+    notices = [
+        *turn.notices,
+        *_reading_notices([*turn.uploads, *([] if turn.thread.turns else sources)]),
+        *(notice for step in turn.steps for notice in step.notices),
+        *answer.notices,
+    ]
+    if (left_out := len(charts) + len(files) - MAX_ATTACHED) > 0:
+        notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")
+    charts = charts[-MAX_ATTACHED:]
+    return answer.model_copy(
+        update={
+            "steps": tuple(turn.steps),
+            "charts": tuple(charts),
+            "files": tuple(files[: MAX_ATTACHED - len(charts)]),
+            "sources": answer.sources or tuple(table.source for table in sources),
+            "notices": tuple(dict.fromkeys(notices)),
+            "usage": turn.usage,
+            "seconds": seconds,
+        }
+    )
+
+
+def _sources(turn: Turn) -> list[Table]:
+    """The tables that the steps read. If none, the answer rests on the thread's earlier ones or the profile."""
+    used = [table_id for step in turn.steps if step.ok for table_id in step.tables]
+    if not used and not turn.is_command and turn.question.text:
+        used = [table_id for cell in turn.cells for table_id in cell.tables.values()]
+        used = used or [table.id for name, table in turn.scope.items() if name == "df"]
+    in_scope = {table.id: table for table in turn.scope.values()}
+    return [in_scope[table_id] for table_id in dict.fromkeys(used) if table_id in in_scope]
+
+
+def _reading_notices(tables: Sequence[Table]) -> list[str]:
+    several = len({table.id for table in tables}) > 1
+    return [f"{table.name}: {notice}" if several else notice for table in tables for notice in table.notices]

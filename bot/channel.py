@@ -1,0 +1,52 @@
+"""A channel: its tables, its files and its other records."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from bot.errors import TableGone
+from bot.record import Record
+from bot.store.files import Files
+from bot.store.interface import Store
+from bot.store.records import Records
+from bot.tables.table import Table
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class Channel:
+    key: str
+    store: Store
+    files: Files
+
+    @property
+    def prefix(self) -> str:
+        """Every collection of the channel starts with this."""
+        return f"channel/{self.key}/"
+
+    def records(self, name: str, kind: type[R]) -> Records[R]:
+        return Records(self.store, self.prefix + name, kind)
+
+    async def tables(self) -> list[Table]:
+        """Every version of every table, oldest first."""
+        tables = await self.records("tables", Table).all()
+        return sorted(tables.values(), key=lambda table: (table.uploaded_at, table.version))
+
+    async def add_table(self, table: Table) -> Table:
+        """Stores the table under the next free version of its name, and gives it its id."""
+        known = await self.tables()
+        version = 1 + max((other.version for other in known if other.name == table.name), default=0)
+        identity = hashlib.sha256(f"{table.upload_id} {table.name} {table.arrow}".encode()).hexdigest()[:16]
+        while True:
+            table = table.model_copy(update={"version": version, "id": f"{identity}-{version}"})
+            if await self.records("tables", Table).add(table.key, table):
+                return table
+            version += 1
+
+    async def table_path(self, table_id: str) -> Path:
+        for table in await self.tables():
+            if table.id == table_id:
+                return await self.files.path(table.arrow)
+        raise TableGone("A table that this thread used has been removed. Upload it again.")

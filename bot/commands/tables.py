@@ -1,0 +1,16 @@
+from bot import markdown
+from bot.commands import Command
+from bot.context import Turn
+from bot.messages import Answer
+
+
+async def list_tables(turn: Turn, _: str) -> Answer:
+    current = {table.name: table for table in sorted(await turn.channel.tables(), key=lambda table: table.version)}
+    lines = [
+        f"- `{name}`: {markdown.escape(table.source)}" + (f", version {table.version}" if table.version > 1 else "")
+        for name, table in sorted(current.items())
+    ]
+    return Answer(text="\n".join(lines) or "There are no tables here yet. Upload a spreadsheet.")
+
+
+COMMANDS = [Command("tables", "lists this channel's tables.", list_tables)]

@@ -1,0 +1,1 @@
+"""Finding rows and values in tables."""

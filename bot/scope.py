@@ -1,0 +1,57 @@
+"""Which table version each variable stands for in a thread."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from bot.messages import Cell
+from bot.tables.table import Table
+
+Scope = dict[str, Table]
+
+
+def scope_of(
+    tables: Sequence[Table], kept: Mapping[str, str], cells: Iterable[Cell], uploads: Sequence[Table]
+) -> Scope:
+    """The channel's current tables, overlaid by the versions that the thread has used, then by its new uploads.
+
+    `tables` are oldest first. Where a name has several versions, each is also `name_v1`, `name_v2` and so on.
+    """
+    current = {table.name: table for table in sorted(tables, key=lambda table: table.version)}
+    versioned = {table.name for table in tables if table.version > 1}
+    scope = {f"{table.name}_v{table.version}": table for table in tables if table.name in versioned} | current
+    # A colleague's upload must not replace a variable that this thread's code made.
+    made = {name for cell in cells for name in assigned_names(cell.code)}
+    scope = {name: table for name, table in scope.items() if name not in made}
+    if "df" not in kept and tables:
+        scope["df"] = _first_of_last_file(sorted(current.values(), key=lambda table: table.uploaded_at))
+    by_id = {table.id: table for table in tables}
+    scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}
+    if uploads:
+        scope |= {table.name: table for table in uploads} | {"df": _first_of_last_file(uploads)}
+    return scope
+
+
+def keep(scope: Scope, names: Iterable[str]) -> dict[str, str]:
+    """What a thread holds on to: `df`, the table behind it, and the variables named."""
+    wanted = {*names, "df", *([scope["df"].name] if "df" in scope else [])}
+    return {name: table.id for name, table in scope.items() if name in wanted}
+
+
+def named_tables(code: str, scope: Scope) -> dict[str, str]:
+    words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", code)))
+    # `\w` leaves out the combining marks that some scripts have in their names.
+    return {name: table.id for name, table in scope.items() if name in words or (not name.isascii() and name in code)}
+
+
+@lru_cache(maxsize=1024)
+def assigned_names(code: str) -> frozenset[str]:
+    nodes = ast.walk(ast.parse(code))
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+
+
+def _first_of_last_file(tables: Sequence[Table]) -> Table:
+    same_file = [table for table in tables if table.upload_id == tables[-1].upload_id]
+    return min(same_file, key=lambda table: (table.rows == 0, table.position))

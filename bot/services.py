@@ -1,0 +1,45 @@
+"""The long-lived parts that turns share."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from bot.agent.models import Models
+from bot.channel import Channel
+from bot.sandbox.pool import Sandboxes
+from bot.sandbox.processes import ForkServer
+from bot.settings import Settings
+from bot.store.files import FileStore
+from bot.store.interface import Store
+from bot.store.opening import open_store
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    store: Store
+    files: FileStore
+    sandboxes: Sandboxes
+    models: Models
+
+    def channel(self, key: str) -> Channel:
+        return Channel(key, self.store, self.files.of(key))
+
+
+@asynccontextmanager
+async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as opened:
+        server = ForkServer(settings)
+        opened.push_async_callback(server.close)
+        sandboxes = Sandboxes(server, settings)
+        opened.callback(sandboxes.close)
+        store = await open_store(settings)
+        opened.push_async_callback(store.close)
+        yield Services(settings, store, FileStore(settings), sandboxes, Models(settings))
+
+
+async def load_agent() -> None:
+    """Imports LangChain off the event loop. It takes over a second, which a command should not have to pay."""
+    await asyncio.to_thread(importlib.import_module, "bot.agent.loop")

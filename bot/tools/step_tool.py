@@ -1,0 +1,22 @@
+"""Makes a LangChain tool of a function that takes one text and returns a step."""
+
+from collections.abc import Awaitable, Callable
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from bot.messages import Step
+
+
+def step_tool(name: str, argument: str, description: str, run: Callable[[str], Awaitable[Step]]) -> BaseTool:
+    async def call(**arguments: object) -> tuple[str, Step]:
+        if isinstance(text := arguments.get(argument), str):
+            step = await run(text)
+        else:
+            step = Step(ok=False, output=f'{name} takes one argument, a string named "{argument}".')
+        return step.output, step
+
+    # Tools are made for each turn, and a plain schema is far quicker to build than a pydantic model.
+    schema = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
+    return StructuredTool(
+        name=name, description=description, args_schema=schema, coroutine=call, response_format="content_and_artifact"
+    )
