@@ -1,0 +1,1 @@
+"""The faces of Threadsheet: Slack, Discord and the terminal."""

@@ -1,0 +1,68 @@
+"""`threadsheet ask` and `threadsheet chat`. They call the turn directly, with no queue."""
+
+import asyncio
+import json
+import sys
+import threading
+import uuid
+from pathlib import Path
+
+from adapters.cli import terminal
+from bot.errors import ThreadsheetError
+from bot.messages import Answer, Question
+from bot.services import Services, open_services
+from bot.settings import load_settings
+from bot.turn import take_turn
+
+
+async def ask(files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool) -> int:
+    question = terminal.terminal_question(text, files, channel, thread or uuid.uuid4().hex)
+    try:
+        async with open_services(load_settings()) as services:
+            answer = await _answer(question, services, terminal.TerminalReplies(out, as_json=as_json))
+    except ThreadsheetError as error:
+        if not as_json:
+            raise
+        answer = Answer(status="failed", text=str(error))
+        print(json.dumps(terminal.as_json(answer, {})))
+    return 0 if answer.status == "answered" else 1
+
+
+async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -> int:
+    thread = thread or uuid.uuid4().hex
+    async with open_services(load_settings()) as services:
+
+        async def say(text: str, uploads: list[Path]) -> None:
+            question = terminal.terminal_question(text, uploads, channel, thread)
+            await _answer(question, services, terminal.TerminalReplies(out, as_json=False))
+
+        if files:
+            await say("", files)
+        print("Ask a question, or say `help`. Ctrl-D or `exit` ends the chat.", file=sys.stderr)
+        while (line := await _next_line()) is not None and line.strip() not in ("exit", "quit"):
+            if line.strip():
+                await say(line, [])
+    return 0
+
+
+async def _answer(question: Question, services: Services, replies: terminal.TerminalReplies) -> Answer:
+    answer = await take_turn(question, services, replies)
+    files = services.channel(question.place.channel_key).files
+    await replies.deliver(answer, lambda file: files.get(file.digest))
+    return answer
+
+
+async def _next_line() -> str | None:
+    loop = asyncio.get_running_loop()
+    typed: asyncio.Future[str | None] = loop.create_future()
+
+    def read() -> None:
+        print("\n> ", end="", file=sys.stderr, flush=True)
+        # Unbuffered: at exit, Python would wait for the lock of a buffered reader.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
+            line = keyboard.readline()
+        loop.call_soon_threadsafe(typed.set_result, line.decode(errors="replace") or None)
+
+    # A daemon, so that Ctrl-C does not wait for a line.
+    threading.Thread(target=read, daemon=True).start()
+    return await typed

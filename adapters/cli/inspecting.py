@@ -1,0 +1,58 @@
+"""`threadsheet inspect`."""
+
+import json
+from pathlib import Path
+
+from rich.table import Table as Grid
+
+from adapters.cli.terminal import console, printable, read_file
+from bot.errors import UnreadableFile
+from bot.sandbox.processes import ForkServer
+from bot.sandbox.uploads import parse_upload
+from bot.settings import load_settings
+from bot.tables.names import variable_names
+from bot.tables.table import Reading
+from bot.text import clip, counted
+from bot.uploads import check_size
+
+
+async def inspect(path: Path, rows: int, *, as_json: bool) -> int:
+    try:
+        tables = await _read(path, rows)
+    except UnreadableFile as refusal:
+        if as_json:
+            print(json.dumps({"tables": [], "error": str(refusal)}, ensure_ascii=False))
+        raise
+    if as_json:
+        listed = [{"name": name, **reading.model_dump(mode="json")} for name, reading in tables.items()]
+        print(json.dumps({"tables": listed}, ensure_ascii=False))
+    else:
+        for name, reading in tables.items():
+            _show(name, reading)
+    return 0
+
+
+async def _read(path: Path, rows: int) -> dict[str, Reading]:
+    settings = load_settings()
+    server = ForkServer(settings)
+    try:
+        data = await read_file(path, settings.max_upload_bytes)
+        check_size(path.name, len(data), settings)
+        parsed = await parse_upload(path.name, data, head_rows=rows, server=server, settings=settings)
+    finally:
+        await server.close()
+    readings = [sheet.reading for sheet in parsed]
+    return dict(zip(variable_names(path.name, [reading.sheet for reading in readings]), readings, strict=True))
+
+
+def _show(name: str, reading: Reading) -> None:
+    """A line for each column, which fits a terminal however wide the table is."""
+    screen = console()
+    screen.print(f"{name}: {counted(reading.rows, 'row')}, {counted(len(reading.columns), 'column')}", style="bold")
+    grid = Grid("column", "type", "missing", "first values", box=None, pad_edge=False)
+    for place, column in enumerate(reading.columns):
+        values = ", ".join(clip(json.dumps(row[place], ensure_ascii=False), 30) for row in reading.head)
+        grid.add_row(printable(column.name), column.type, f"{column.missing:,}", printable(values))
+    screen.print(grid)
+    for notice in reading.notices:
+        screen.print(printable(notice), style="dim")

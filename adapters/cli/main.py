@@ -1,0 +1,69 @@
+"""The commands and their options. Each imports its own module when it runs, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Ask a spreadsheet a question; get the answer, the chart and the steps.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Files = Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Spreadsheets to upload.")]
+Channel = Annotated[str, typer.Option(metavar="NAME", help="Tables, notes and pins belong to a channel.")]
+Thread = Annotated[str | None, typer.Option(metavar="NAME", help="Continue this thread, instead of a new one.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where charts and files are saved.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+
+OUT = Path("threadsheet-out")
+
+
+@app.command()
+def ask(
+    files: Files = None,
+    question: Annotated[str, typer.Option("--question", "-q", metavar="TEXT", help="A question or a command.")] = "",
+    channel: Channel = "default",
+    thread: Thread = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Answer one question. Exits with 0 when it is answered."""
+    from adapters.cli import asking, running
+
+    running.run(asking.ask(files or [], question, channel, thread, out, as_json=as_json))
+
+
+@app.command()
+def chat(files: Files = None, channel: Channel = "default", thread: Thread = None, out: Out = OUT) -> None:
+    """Ask questions one after another, in one thread."""
+    from adapters.cli import asking, running
+
+    running.run(asking.chat(files or [], channel, thread, out))
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    rows: Annotated[int, typer.Option(metavar="N", min=0, help="How many of the first rows to show.")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Show how a file is read. Needs no model, and stores nothing."""
+    from adapters.cli import inspecting, running
+
+    running.run(inspecting.inspect(file, rows, as_json=as_json))
+
+
+@app.command()
+def serve() -> None:
+    """Run the bot on every platform whose tokens are set."""
+    from adapters.cli import running, serving
+
+    running.run(serving.serve())
+
+
+def main() -> None:
+    app(prog_name="threadsheet")

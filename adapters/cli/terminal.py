@@ -1,0 +1,124 @@
+"""The terminal's side of a question: files from disk, steps as they happen, and the answer."""
+
+import asyncio
+import json
+import re
+import time
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from adapters.trace import footnotes, step_line
+from bot.errors import ThreadsheetError, UnreadableFile
+from bot.messages import Answer, Attachment, Author, File, Place, Question, ReadFile, Step
+from bot.text import keep_ends
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def terminal_question(text: str, files: Sequence[Path], channel: str, thread: str) -> Question:
+    return Question(
+        id=uuid.uuid4().hex,
+        place=Place(platform="terminal", workspace="", channel=channel, thread=thread),
+        # Whoever has the terminal has the store too.
+        author=Author(id="terminal", name="terminal", is_admin=True),
+        text=text.strip().encode(errors="replace").decode(),
+        asked_at=time.time(),
+        files=tuple(Attachment(id=uuid.uuid4().hex, name=path.name, url=str(path)) for path in files),
+    )
+
+
+async def read_file(path: Path, max_bytes: int) -> bytes:
+    def read() -> bytes:
+        with path.open("rb") as file:
+            return file.read(max_bytes + 1)
+
+    try:
+        return await asyncio.to_thread(read)
+    except OSError as error:
+        raise UnreadableFile(str(path), f"{(error.strerror or 'it cannot be opened').lower()}.") from None
+
+
+def printable(text: str) -> str:
+    """A cell must not be able to send escape codes to the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+
+
+class TerminalReplies:
+    def __init__(self, out: Path, *, as_json: bool) -> None:
+        self._out = out
+        self._as_json = as_json
+        self._steps = 0
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        return await read_file(Path(attachment.url), max_bytes)
+
+    def show_progress(self, text: str) -> None:
+        if not self._as_json and (screen := console(stderr=True)).is_terminal:
+            screen.print(f"… {printable(text)}", style="dim", no_wrap=True, overflow="ellipsis")
+
+    def show_step(self, step: Step) -> None:
+        if self._as_json:
+            return
+        from rich.padding import Padding
+        from rich.syntax import Syntax
+
+        self._steps += 1
+        screen = console(stderr=True)
+        screen.print(printable(step_line(self._steps, step)), style="bold" if step.ok else "bold red")
+        language = "python" if step.cell else "text"
+        code = Syntax(printable(step.input), language, theme="ansi_dark", word_wrap=True)
+        screen.print(Padding(code, (0, 3), expand=False))
+        screen.print(Padding(printable(keep_ends(step.output, 1000)), (0, 3, 1, 3), expand=False), style="dim")
+
+    async def deliver(self, answer: Answer, read: ReadFile) -> None:
+        paths = {file: self._save(file, await read(file)) for file in (*answer.charts, *answer.files)}
+        if self._as_json:
+            print(json.dumps(as_json(answer, paths), ensure_ascii=False))
+            return
+        from rich.markdown import Markdown
+
+        screen = console()
+        screen.print(Markdown(printable(answer.text), hyperlinks=False))
+        for line in (*footnotes(answer), *(f"Saved: {path}" for path in paths.values())):
+            screen.print(printable(line), style="dim", soft_wrap=True)
+
+    async def close(self) -> None:
+        """Nothing runs in the background."""
+
+    def _save(self, file: File, data: bytes) -> Path:
+        """Never over another file: the name comes from a model's code."""
+        path = self._out / file.name
+        try:
+            if path.exists() and path.read_bytes() != data:
+                path = path.with_stem(f"{path.stem}-{file.digest[:8]}")
+            self._out.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        except OSError as error:
+            raise ThreadsheetError(
+                f"I couldn't save {path}: {error.strerror}. Name another folder with --out."
+            ) from None
+        return path.absolute()
+
+
+def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:
+    fields = {"reason", "tool", "input", "output", "ok", "seconds"}
+    return {
+        "status": answer.status,
+        "answer": answer.text,
+        "steps": [step.model_dump(include=fields) for step in answer.steps],
+        "charts": [{"path": str(paths[chart]), "alt": chart.alt} for chart in answer.charts],
+        "files": [{"path": str(paths[file])} for file in answer.files],
+        "sources": answer.sources,
+        "unverified": answer.unverified,
+        "notices": answer.notices,
+        "usage": answer.usage.model_dump(),
+    }

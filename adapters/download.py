@@ -1,0 +1,48 @@
+"""Downloads an attachment, following redirects by hand so that each hop is checked."""
+
+from collections.abc import Callable, Mapping
+
+import aiohttp
+from yarl import URL
+
+from bot.errors import UnreadableFile
+
+_MAX_HOPS = 5
+
+HeadersFor = Callable[[URL], Mapping[str, str] | None]
+"""The headers to send to an address, or None if it must not be asked at all."""
+
+
+class DownloadRefused(UnreadableFile):
+    def __init__(self, name: str, status: int) -> None:
+        super().__init__(name, f"the download failed (HTTP {status}). Upload it again.")
+        self.http_status = status
+
+
+async def download(
+    session: aiohttp.ClientSession, name: str, address: str, headers_for: HeadersFor, most: int
+) -> bytes:
+    """Stops reading once it has more than `most` bytes."""
+    url = URL(address, encoded=True)
+    try:
+        for _ in range(_MAX_HOPS):
+            if (headers := headers_for(url)) is None:
+                raise UnreadableFile(name, "it is kept outside the chat platform. Upload the file itself.")
+            async with session.get(url, headers=headers, allow_redirects=False) as response:
+                if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
+                    url = url.join(URL(response.headers["Location"], encoded=True))
+                    continue
+                if response.status != 200:
+                    raise DownloadRefused(name, response.status)
+                return await _body(response, most)
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise UnreadableFile(name, "the download broke off. Upload it again.") from error
+    raise UnreadableFile(name, "its link redirects too often. Upload it again.")
+
+
+async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:
+    parts, size = [], 0
+    while size <= most and (part := await response.content.readany()):
+        parts.append(part)
+        size += len(part)
+    return b"".join(parts)
