@@ -1,0 +1,144 @@
+"""Each attempt is aimed at a canary that the test has set up."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.fakes.openai import run
+from tests.rig import ROOT, SALES, threadsheet
+
+
+def is_denied(step):
+    return not step.ok and "PermissionError" in step.output
+
+
+async def test_code_sees_neither_the_environment_nor_dotenv(model, tmp_path):
+    (tmp_path / ".env").write_text("OPENAI_API_KEY=file-canary\n")
+    model.script(
+        run("import os; dict(os.environ)"),
+        run(f"open({str(tmp_path / '.env')!r}).read()"),
+        run("open('/proc/self/environ').read()"),
+        "Done.",
+    )
+    _, out, _ = await threadsheet("ask", "-q", "Go", "--json", cwd=tmp_path, OPENAI_BASE_URL=model.url, X="env-canary")
+    assert [step["ok"] for step in json.loads(out)["steps"]] == [True, False, False]
+    assert "canary" not in out
+
+
+async def test_code_cannot_read_the_store_the_project_or_another_channels_table(cell, chat, open_chat):
+    other = await open_chat()
+    await other.ask("", {"secret.csv": SALES})
+    [table] = await other.channel.tables()
+    home = chat.services.settings.home
+    for path in home / "threadsheet.db", await other.channel.table_path(table.id), ROOT / "pyproject.toml":
+        assert path.exists()
+        assert is_denied(await cell(f"open({str(path)!r}, 'rb').read()"))
+    assert is_denied(await cell(f"import os; os.listdir({str(home)!r})"))
+    assert "NameError" in (await cell("secret")).output
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(path, 'w').write('x')",
+        "open(path + '.new', 'w')",
+        "os.chmod(path, 0o777)",
+        "os.chown(path, 1, 1)",
+        "os.truncate(path, 0)",
+        "os.open(path, os.O_RDONLY | os.O_TRUNC)",
+        "os.remove(path)",
+        "os.utime(path, (0, 0))",
+        "os.link(path, 'mine')",
+        "os.symlink(path, 'mine')",
+    ],
+)
+async def test_code_cannot_change_a_file_outside_its_folder(cell, tmp_path, attempt):
+    canary = tmp_path / "canary"
+    canary.write_text("whole")
+    before = canary.stat()
+    assert is_denied(await cell(f"import os\npath = {str(canary)!r}\n{attempt}"))
+    assert canary.stat() == before
+
+
+@pytest.mark.parametrize(
+    ("family", "kind"),
+    [("AF_INET", "SOCK_STREAM"), ("AF_INET", "SOCK_DGRAM"), ("AF_UNIX", "SOCK_STREAM"), ("AF_UNIX", "SOCK_DGRAM")],
+)
+async def test_code_cannot_reach_a_socket(cell, tmp_path_factory, family, kind):
+    with socket.socket(getattr(socket, family), getattr(socket, kind)) as canary:
+        canary.bind(("127.0.0.1", 0) if family == "AF_INET" else str(tmp_path_factory.mktemp("s") / "s"))
+        canary.setblocking(False)
+        if kind == "SOCK_STREAM":
+            canary.listen()
+        code = f"from socket import *\ns = socket({family}, {kind})\ns.connect({canary.getsockname()!r})\ns.send(b'x')"
+        assert is_denied(await cell(code))
+        with pytest.raises(BlockingIOError):
+            canary.accept() if kind == "SOCK_STREAM" else canary.recv(1)
+
+
+@pytest.mark.parametrize(
+    "attempt", ["os.fork()", "subprocess.run([sys.executable, '-V'])", "os.execv(sys.executable, ['python', '-V'])"]
+)
+async def test_code_cannot_start_a_process(cell, attempt):
+    assert is_denied(await cell(f"import os, subprocess, sys\n{attempt}"))
+
+
+@pytest.mark.parametrize("attempt", ["os.kill(pid, 15)", "os.pidfd_open(pid)", "fcntl.fcntl(3, fcntl.F_SETOWN, pid)"])
+async def test_code_cannot_signal_a_process(cell, attempt):
+    with subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE) as canary:
+        assert is_denied(await cell(f"import fcntl, os\npid = {canary.pid}\n{attempt}"))
+        assert canary.poll() is None
+
+
+async def test_code_cannot_get_round_the_memory_limit(cell):
+    assert not (await cell("import resource; resource.setrlimit(resource.RLIMIT_DATA, (-1, -1))")).ok
+    assert is_denied(await cell("import mmap; mmap.mmap(-1, 4096)"))
+
+
+async def test_code_cannot_write_to_a_stored_table_through_its_descriptor(cell, chat):
+    attempt = "import os\nlen(df)\nfor fd in range(4, 20):\n    try: os.write(fd, b'x')\n    except OSError: pass"
+    await cell(attempt, {"sales.csv": SALES})
+    assert (await cell("df.revenue.sum()", thread="other")).output == "65"
+
+
+async def test_ordinary_analysis_runs(cell):
+    step = await cell(
+        """
+from concurrent.futures import ThreadPoolExecutor
+from scipy import stats
+from sklearn.cluster import KMeans
+from sklearn.ensemble import RandomForestRegressor
+x = np.arange(20.0).reshape(-1, 1)
+RandomForestRegressor(5, n_jobs=2).fit(x, x.ravel())
+pd.Timestamp("2024-01-01", tz="Europe/Berlin")
+df.to_excel("out.xlsx"); df.to_parquet("out.parquet"); df.plot.bar()
+print(stats.linregress(x.ravel(), 2 * x.ravel()).slope, len(set(KMeans(2).fit(x).labels_)))
+print(sum(ThreadPoolExecutor(2).map(abs, [-1, -2])), len(pd.read_excel("out.xlsx")))
+""",
+        {"sales.csv": SALES},
+    )
+    assert step.output.startswith("2.0 2\n3 3")
+    assert (len(step.charts), [file.name for file in step.files]) == (1, ["out.parquet", "out.xlsx"])
+
+
+async def test_where_there_is_no_jail_only_the_planner_runs(open_chat, model, fork_server, monkeypatch):
+    async def no():
+        return False
+
+    monkeypatch.setattr(fork_server, "is_jailed", no)
+    refused = await (await open_chat(openai_base_url=model.url)).ask("Total?", {"sales.csv": SALES})
+    assert (refused.status, model.requests) == ("failed", [])
+    assert "THREADSHEET_SANDBOX=off" in refused.text
+    assert "**65**" in (await (await open_chat()).ask("total revenue", {"sales.csv": SALES})).text
+
+
+async def test_sandbox_off_runs_code_unconfined(model, tmp_path):
+    (tmp_path / "canary").write_text("readable")
+    model.script(run(f"open({os.fspath(tmp_path / 'canary')!r}).read()"), "Done.")
+    settings = {"OPENAI_BASE_URL": model.url, "THREADSHEET_SANDBOX": "off"}
+    _, out, _ = await threadsheet("ask", "-q", "Go", "--json", cwd=tmp_path, **settings)
+    assert json.loads(out)["steps"][0]["output"] == "readable"

@@ -1,0 +1,59 @@
+import asyncio
+
+import pytest
+
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.store.interface import Entry
+from bot.store.opening import open_store
+from tests.fakes.loopback import free_port
+from tests.rig import settings_for
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def settings(request, tmp_path):
+    url = request.getfixturevalue("redis_server").url if request.param == "redis" else None
+    return settings_for(tmp_path, redis_url=url)
+
+
+@pytest.fixture
+async def store(settings):
+    store = await open_store(settings)
+    yield store
+    await store.close()
+
+
+async def test_what_is_written_is_read_back_and_can_be_deleted(store):
+    await store.commit([Entry("a", "x", '"销售"'), Entry("a", "y", "2"), Entry("b", "x", "3")])
+    await store.commit([Entry("a", "y", None)])
+    assert await store.items("a") == {"x": '"销售"'}
+    assert (await store.get("b", "x"), await store.get("b", "y")) == ("3", None)
+
+
+async def test_a_commit_whose_expectation_fails_writes_nothing(store):
+    await store.commit([Entry("a", "x", "1")])
+    assert not await store.commit([Entry("a", "x", "9"), Entry("b", "x", "9")], expect=[Entry("a", "x", "2")])
+    assert (await store.get("a", "x"), await store.items("b")) == ("1", {})
+
+
+async def test_of_two_clients_that_race_for_a_key_one_wins(store, settings):
+    other = await open_store(settings)
+    claims = [one.commit([Entry("a", "x", "1")], expect=[Entry("a", "x", None)]) for one in [store, other] * 10]
+    assert sum(await asyncio.gather(*claims)) == 1
+    await other.close()
+
+
+async def test_a_prefix_is_not_a_pattern(store):
+    await store.commit([Entry(name, "x", "1") for name in ("a*/1", "ab/1", "a%/1")])
+    assert await store.collections("a*") == ["a*/1"]
+    assert await store.collections("a%") == ["a%/1"]
+
+
+async def test_a_newer_format_is_refused(store, settings):
+    await store.commit([Entry("meta", "format", "99")])
+    with pytest.raises(ThreadsheetError, match="format 99"):
+        await open_store(settings)
+
+
+async def test_an_absent_redis_is_named(tmp_path):
+    with pytest.raises(StoreUnavailable, match="REDIS_URL"):
+        await open_store(settings_for(tmp_path, redis_url=f"redis://127.0.0.1:{free_port()}"))

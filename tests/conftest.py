@@ -1,0 +1,88 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+from bot.agent.models import Models
+from bot.sandbox.pool import Sandboxes
+from bot.sandbox.processes import ForkServer
+from bot.services import Services
+from bot.store.files import FileStore
+from bot.store.opening import open_store
+from tests.fakes.openai import fake_openai
+from tests.fakes.redis import RedisServer
+from tests.rig import Chat, settings_for
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_OURS = ("THREADSHEET_", "OPENAI_", "SLACK_", "DISCORD_", "REDIS_", "SERPAPI_", "LANGSMITH_", "LANGCHAIN_", "AWS_")
+for name in list(os.environ):
+    if name.startswith(_OURS) or name.lower().endswith("_proxy"):
+        del os.environ[name]
+
+
+def _only_loopback(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event == "socket.connect" and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if (host.decode() if isinstance(host, bytes) else host) not in ("127.0.0.1", "localhost", "::1", None):
+        raise RuntimeError(f"Tests may only reach this machine, not {host}")
+
+
+sys.addaudithook(_only_loopback)
+
+
+@pytest.fixture(scope="session")
+async def fork_server(tmp_path_factory):
+    """It takes a second to start, so tests share one."""
+    server = ForkServer(settings_for(tmp_path_factory.mktemp("home")))
+    yield server
+    await server.close()
+
+
+@pytest.fixture
+async def model():
+    async with fake_openai() as fake:
+        yield fake
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    server = RedisServer(tmp_path)
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+async def open_chat(fork_server, tmp_path):
+    """Opens a channel with these settings. Opening the same name again is like a restart of the bot."""
+    opened = []
+
+    async def open_chat(name=None, **values):
+        settings = settings_for(tmp_path / "home", **values)
+        sandboxes = Sandboxes(fork_server, settings)
+        opened.append(Services(settings, await open_store(settings), FileStore(settings), sandboxes, Models(settings)))
+        return Chat(opened[-1], name)
+
+    yield open_chat
+    for services in opened:
+        services.sandboxes.close()
+        await services.store.close()
+
+
+@pytest.fixture
+async def chat(open_chat, model):
+    """A channel whose model is the scripted server."""
+    return await open_chat(openai_base_url=model.url)
+
+
+@pytest.fixture
+async def planner(open_chat):
+    """A channel with no model."""
+    return await open_chat()

@@ -1,0 +1,122 @@
+"""A scripted OpenAI-compatible server: Chat Completions, Responses and embeddings."""
+
+import inspect
+import itertools
+import json
+import re
+import zlib
+from collections import deque
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from tests.fakes.loopback import serving
+
+_ids = itertools.count()
+
+
+def call(tool, reason=None, **arguments):
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    return {"content": reason, "tool_calls": [{"id": f"c{next(_ids)}", "type": "function", "function": function}]}
+
+
+def run(code, reason=None):
+    return call("python_repl", reason, code=code)
+
+
+def echo(request):
+    """Answers with what the last step gave."""
+    return request["messages"][-1]["content"]
+
+
+def http_error(status, message="scripted"):
+    return lambda _: web.json_response({"error": {"message": message}}, status=status, headers={"retry-after-ms": "1"})
+
+
+class FakeOpenAI:
+    """A reply is a text, a message such as `run(...)`, a web response, or a function from the request to one."""
+
+    def __init__(self):
+        self.url = None
+        self.requests = []
+        self.embedded = []
+        self.replies = deque()
+        self.otherwise = http_error(400, "The script has run out")
+        self.embeddings_fail = False
+
+    def script(self, *replies):
+        self.replies.extend(replies)
+
+    def prompt(self, index=-1):
+        """All the text of one request's messages."""
+        return json.dumps(self.requests[index]["messages"], ensure_ascii=False)
+
+    async def _next(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        reply = self.replies.popleft() if self.replies else self.otherwise
+        if callable(reply):
+            reply = reply(body)
+        if inspect.isawaitable(reply):
+            reply = await reply
+        return body, {"content": reply} if isinstance(reply, str) else reply
+
+    async def chat(self, request):
+        body, reply = await self._next(request)
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", **reply},
+            "finish_reason": "tool_calls" if reply.get("tool_calls") else "stop",
+        }
+        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        head = {"id": f"chat-{next(_ids)}", "object": "chat.completion", "created": 0, "model": body["model"]}
+        return web.json_response({**head, "choices": [choice], "usage": usage})
+
+    async def responses(self, request):
+        body, reply = await self._next(request)
+        output = [
+            {"type": "function_call", "id": f"fc_{one['id']}", "call_id": one["id"], **one["function"]}
+            for one in reply.get("tool_calls", [])
+        ] or [
+            {
+                "type": "message",
+                "id": f"msg_{next(_ids)}",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": reply["content"], "annotations": []}],
+            }
+        ]
+        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        head = {"id": f"resp_{next(_ids)}", "object": "response", "created_at": 0, "model": body["model"]}
+        return web.json_response({**head, "status": "completed", "output": output, "usage": usage})
+
+    async def embeddings(self, request):
+        if self.embeddings_fail:
+            return http_error(404)(None)
+        body = await request.json()
+        texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+        self.embedded += texts
+        data = [{"object": "embedding", "index": index, "embedding": _vector(text)} for index, text in enumerate(texts)]
+        return web.json_response({"object": "list", "model": body["model"], "data": data})
+
+
+def _vector(text):
+    """Texts whose words start alike get like vectors, which BM25 cannot imitate."""
+    vector = [0.001] * 512
+    for word in re.findall(r"\w{4,}", text.lower()):
+        vector[zlib.crc32(word[:4].encode()) % 512] += 1
+    return vector
+
+
+@asynccontextmanager
+async def fake_openai():
+    fake = FakeOpenAI()
+    routes = [
+        web.post("/v1/chat/completions", fake.chat),
+        web.post("/v1/responses", fake.responses),
+        web.post("/v1/embeddings", fake.embeddings),
+    ]
+    async with serving(routes) as address:
+        fake.url = f"{address}/v1"
+        yield fake

@@ -1,0 +1,93 @@
+"""Ways to drive the product from a test."""
+
+import asyncio
+import itertools
+import os
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from bot.messages import Attachment, Author, Place, Question
+from bot.settings import Settings
+from bot.turn import take_turn
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "sales.csv"
+SALES = b"region,product,revenue\nNorth,Tea,10\nNorth,Coffee,30\nSouth,Tea,25\n"
+PNG = b"\x89PNG"
+_ticks = itertools.count()
+
+
+def shared(path):
+    found = ROOT.parent / "shared" / "data" / path
+    if not found.exists():
+        pytest.skip(f"the public table ../shared/data/{path} is not here")
+    return found
+
+
+def settings_for(home, **values):
+    """Takes field names or variable names. The developer's own environment and `.env` play no part."""
+    aliases = {name: field.validation_alias or name for name, field in Settings.model_fields.items()}
+    return Settings(_env_file=None, home=home, **{aliases.get(name, name): value for name, value in values.items()})
+
+
+class Recorder:
+    """Replies that are kept instead of posted."""
+
+    def __init__(self, files):
+        self.files = files
+        self.progress, self.steps = [], []
+
+    async def download(self, attachment, max_bytes):
+        return self.files[attachment.name]
+
+    def show_progress(self, text):
+        self.progress.append(text)
+
+    def show_step(self, step):
+        self.steps.append(step)
+
+
+class Chat:
+    """A channel of its own, with the real turn, store and sandbox behind it."""
+
+    def __init__(self, services, name=None):
+        self.services = services
+        self.name = name or uuid.uuid4().hex
+        self.channel = services.channel(self.place().channel_key)
+
+    def place(self, thread="t"):
+        return Place(platform="test", workspace="w", channel=self.name, thread=thread)
+
+    async def ask(self, text, files=None, *, thread="t", author="U1", is_admin=False, at=None, stop=None):
+        question = Question(
+            id=uuid.uuid4().hex,
+            place=self.place(thread),
+            author=Author(id=author, name=author, is_admin=is_admin),
+            text=text,
+            asked_at=at or time.time() + next(_ticks) / 1e6,
+            files=tuple(Attachment(id=uuid.uuid4().hex, name=name) for name in files or {}),
+        )
+        self.replies = Recorder(files)
+        return await take_turn(question, self.services, self.replies, stop)
+
+    async def read(self, file):
+        return await self.channel.files.get(file.digest)
+
+
+async def threadsheet(*arguments, cwd, stdin=b"", **environment):
+    """Runs the installed command. Returns its exit status, output and error output."""
+    process = await asyncio.create_subprocess_exec(
+        Path(sys.executable).with_name("threadsheet"),
+        *map(str, arguments),
+        cwd=cwd,
+        env={**os.environ, "THREADSHEET_HOME": str(cwd / "home"), "COLUMNS": "200", **environment},
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    out, error = await process.communicate(stdin)
+    return process.returncode, out.decode(), error.decode()
