@@ -40,6 +40,7 @@ def complete(answer: Answer, turn: Turn, *, seconds: float) -> Answer:
             "files": tuple(files[: MAX_ATTACHED - len(charts)]),
             "sources": answer.sources or tuple(table.source for table in sources),
             "notices": tuple(dict.fromkeys(notices)),
+            "changes": (*(f"added table {table.key}" for table in turn.uploads), *answer.changes),
             "usage": turn.usage,
             "seconds": seconds,
         }

@@ -32,3 +32,7 @@ class TableGone(ThreadsheetError):
 
 class StoreUnavailable(ThreadsheetError):
     """The store or the files cannot be reached now; the same call may work later."""
+
+
+class Undeliverable(ThreadsheetError):
+    """The platform will never take this answer, so trying again is pointless."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from bot.tables.table import Value
+from bot.tables.measures import Value
 from bot.text import clip
 
 

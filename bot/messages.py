@@ -5,8 +5,10 @@ from datetime import date
 from typing import Literal, Protocol
 from urllib.parse import quote
 
+from pydantic import JsonValue
+
 from bot.record import Record
-from bot.tables.table import Value
+from bot.tables.measures import Value
 
 Status = Literal["answered", "refused", "stopped", "failed"]
 
@@ -56,6 +58,8 @@ class Question(Record):
     files: tuple[Attachment, ...] = ()
     is_direct: bool = False
     """Asked in a direct message."""
+    is_scheduled: bool = False
+    """Asked by a schedule. There is no post to reply to, so the answer goes into the channel itself."""
     may_gain_files: bool = False
     """Another copy of this post may be on its way, with files that this one lacks."""
     reply_to: dict[str, str] = {}
@@ -139,6 +143,10 @@ class Answer(Record):
     unverified: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     offers: tuple[Offer, ...] = ()
+    value: JsonValue = None
+    """The final value alone, where it is known exactly. An evaluation scores it."""
+    changes: tuple[str, ...] = ()
+    """What the turn added to the channel or removed from it, for the audit record. Names only, no contents."""
     usage: Usage = Usage()
     seconds: float = 0
 

@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     vision_model: str | None = None
     guard_model: str | None = None
     research: bool = False
+    serpapi_api_key: SecretStr | None = Field(None, validation_alias="SERPAPI_API_KEY")
+    serpapi_url: str = "https://serpapi.com/search.json"
+    wikipedia_url: str = "https://en.wikipedia.org/w/api.php"
 
     home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
@@ -55,6 +58,13 @@ class Settings(BaseSettings):
     turn_seconds: PositiveFloat = 180
     lease_seconds: PositiveFloat = 30
     concurrency: PositiveInt = 16
+    idle_sandboxes: int = Field(64, ge=0)
+    idle_seconds: PositiveFloat = 900
+    idle_memory_mb: PositiveInt = 2048
+    retention_days: PositiveFloat = 90
+
+    host: str = "127.0.0.1"
+    port: int | None = Field(None, ge=1, le=65535)
 
     @property
     def has_endpoint(self) -> bool:

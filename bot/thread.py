@@ -23,6 +23,10 @@ def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
     return channel.records(f"turns/{place.thread_key}", PastTurn)
 
 
+def askers_collection(place: Place) -> str:
+    return f"channel/{place.channel_key}/askers/{place.thread_key}"
+
+
 @dataclass(frozen=True)
 class Thread:
     key: str

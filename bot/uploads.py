@@ -1,5 +1,7 @@
 """Turns a question's attachments into the channel's tables."""
 
+from collections.abc import Collection
+
 from bot.context import Turn
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.messages import Attachment
@@ -17,7 +19,9 @@ async def read_uploads(turn: Turn) -> list[Table]:
     refusals = []
     for attachment in turn.question.files:
         try:
-            tables += await _read(attachment, turn, taken={table.name for table in tables})
+            turn.replies.show_progress(f"Reading {attachment.name}")
+            data = await _download(attachment, turn)
+            tables += await add_file(turn, attachment, data, taken={table.name for table in tables})
         except UnreadableFile as refusal:
             refusals.append(str(refusal))
     if refusals and not tables:
@@ -26,10 +30,9 @@ async def read_uploads(turn: Turn) -> list[Table]:
     return tables
 
 
-async def _read(attachment: Attachment, turn: Turn, taken: set[str]) -> list[Table]:
+async def add_file(turn: Turn, attachment: Attachment, data: bytes, taken: Collection[str] = ()) -> list[Table]:
+    """Reads the bytes in a jail and stores their tables in the channel, under names that are not `taken`."""
     settings, channel = turn.settings, turn.channel
-    turn.replies.show_progress(f"Reading {attachment.name}")
-    data = await _download(attachment, turn)
     parsed = await parse_upload(
         attachment.name,
         data,
@@ -51,6 +54,7 @@ async def _read(attachment: Attachment, turn: Turn, taken: set[str]) -> list[Tab
             original=original,
             arrow=await channel.files.put(sheet.arrow),
             upload_id=attachment.id,
+            post_id=turn.question.id,
             author=turn.question.author.id,
             uploaded_at=turn.question.asked_at,
             uploaded_on=turn.today,

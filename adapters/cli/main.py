@@ -58,11 +58,37 @@ def inspect(
 
 
 @app.command()
-def serve() -> None:
+def serve(
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Only take events; others answer them.")] = False,
+) -> None:
     """Run the bot on every platform whose tokens are set."""
     from adapters.cli import running, serving
 
-    running.run(serving.serve())
+    running.run(serving.serve(with_worker=not no_worker))
+
+
+@app.command()
+def worker() -> None:
+    """Answer the questions that `serve` takes in. Needs Redis."""
+    from adapters.cli import running, serving
+
+    running.run(serving.work())
+
+
+@app.command()
+def doctor() -> None:
+    """Check the model, store, sandbox, tokens and scopes, and say how to fix each."""
+    from adapters.cli import doctor, running
+
+    running.run(doctor.doctor())
+
+
+@app.command("eval")
+def evaluate(questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl")], as_json: Json = False) -> None:
+    """Score the configured model on a question set."""
+    from adapters.cli import evaluating, running
+
+    running.run(evaluating.evaluate(questions, as_json=as_json))
 
 
 def main() -> None:

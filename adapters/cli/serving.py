@@ -15,7 +15,7 @@ from bot.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 
-async def serve() -> int:
+async def serve(*, with_worker: bool) -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
     log.setLevel(logging.INFO)
     ending = asyncio.Event()
@@ -42,6 +42,6 @@ async def running_bot(settings: Settings) -> AsyncIterator[None]:
         }
         inbox = await enter(open_jobs(services, platforms))
         for name, platform in platforms.items():
-            await enter(importlib.import_module(f"adapters.{name}.listener").listen(platform, inbox, settings))
+            await enter(importlib.import_module(f"adapters.{name}.listener").listen(platform, inbox, services))
         log.info("Listening on %s with the model %s", " and ".join(names), settings.model_name)
         yield

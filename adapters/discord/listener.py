@@ -10,13 +10,14 @@ from discord import app_commands
 
 from adapters.discord.events import read_question
 from adapters.discord.platform import Discord
+from adapters.listening import Listening
 from bot.jobs.inbox import Inbox
-from bot.settings import Settings
+from bot.services import Services
 from bot.text import clip
 
 
 @asynccontextmanager
-async def listen(platform: Discord, inbox: Inbox, settings: Settings) -> AsyncIterator[None]:
+async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     client = platform.client
     tree = app_commands.CommandTree(client)
 
@@ -36,10 +37,13 @@ async def listen(platform: Discord, inbox: Inbox, settings: Settings) -> AsyncIt
         files = [file] if file else []
         await inbox.accept(read_question(echo.id, interaction.channel, interaction.user, question, files))
 
+    async def can_hear() -> bool:
+        return client.ws is not None and client.ws.open
+
     await tree.sync()
     gateway = asyncio.create_task(client.connect())
     try:
-        yield
+        yield Listening(can_hear)
     finally:
         gateway.cancel()
         await asyncio.wait([gateway])

@@ -7,11 +7,12 @@ from typing import Any
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
+from adapters.listening import Listening
 from adapters.slack.events import mentions_bot, read_post
 from adapters.slack.platform import Slack
 from bot.errors import ThreadsheetError
 from bot.jobs.inbox import Inbox
-from bot.settings import Settings
+from bot.services import Services
 
 
 def build_app(slack: Slack, inbox: Inbox) -> AsyncApp:
@@ -21,7 +22,7 @@ def build_app(slack: Slack, inbox: Inbox) -> AsyncApp:
     async def on_post(event: dict[str, Any], body: dict[str, Any]) -> None:
         question = read_post(event, body["team_id"], slack.bot_user)
         if question and (
-            question.is_direct or mentions_bot(event, slack.bot_user) or await inbox.knows_thread(question.place)
+            question.is_direct or mentions_bot(event, slack.bot_user) or await inbox.askers(question.place)
         ):
             await inbox.accept(question)
 
@@ -31,12 +32,13 @@ def build_app(slack: Slack, inbox: Inbox) -> AsyncApp:
 
 
 @asynccontextmanager
-async def listen(slack: Slack, inbox: Inbox, settings: Settings) -> AsyncIterator[None]:
+async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
+    settings = services.settings
     if not settings.slack_app_token:
         raise ThreadsheetError("Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write.")
     handler = AsyncSocketModeHandler(build_app(slack, inbox), settings.slack_app_token.get_secret_value())
     try:
         await handler.connect_async()  # type: ignore[no-untyped-call]
-        yield
+        yield Listening(handler.client.is_connected)
     finally:
         await handler.close_async()  # type: ignore[no-untyped-call]

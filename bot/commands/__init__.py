@@ -6,7 +6,9 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
+from types import ModuleType
 
+from bot.channel import Channel
 from bot.context import Turn
 from bot.messages import Answer
 
@@ -30,10 +32,30 @@ class Command:
         return found[1].strip() if found else None
 
 
+@dataclass(frozen=True)
+class Item:
+    """Something that `forget: KIND NAME` can remove. A module lists its own in `async def items(channel)`."""
+
+    kind: str
+    name: str
+    author: str
+    """The id of the one person, admins apart, who may remove it."""
+    remove: Callable[[], Awaitable[None]]
+    aliases: tuple[str, ...] = ()
+    """Other ways to name it, such as a note's text."""
+
+
 @cache
-def all_commands() -> tuple[Command, ...]:
-    modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
-    return tuple(command for module in modules for command in getattr(module, "COMMANDS", ()))
+def _modules() -> list[ModuleType]:
+    return [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+
+
+def all_commands() -> list[Command]:
+    return [command for module in _modules() for command in getattr(module, "COMMANDS", ())]
+
+
+async def all_items(channel: Channel) -> list[Item]:
+    return [item for module in _modules() if hasattr(module, "items") for item in await module.items(channel)]
 
 
 def find_command(text: str) -> Callable[[Turn], Awaitable[Answer]] | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bot.messages import Place, Question
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
+from bot.thread import askers_collection
 
 _WAITING = "inbox/"
 
@@ -23,7 +24,7 @@ class Inbox:
         writes = [
             seen._replace(value=str(time.time())),
             waiting.entry(question.id, question),
-            Entry(f"channel/{place.channel_key}/threads", place.thread, str(question.asked_at)),
+            Entry(askers_collection(place), question.author.id, str(question.asked_at)),
         ]
         is_new = await self._store.commit(writes, expect=[seen])
         if not is_new and (first := await waiting.get(question.id)) and first.may_gain_files:
@@ -32,9 +33,9 @@ class Inbox:
         self._wake(place.thread_key)
         return is_new
 
-    async def knows_thread(self, place: Place) -> bool:
-        """Whether the bot has been asked anything in this thread."""
-        return await self._store.get(f"channel/{place.channel_key}/threads", place.thread) is not None
+    async def askers(self, place: Place) -> dict[str, float]:
+        """Who has asked the bot something in this thread, and when they last did."""
+        return {who: float(when) for who, when in (await self._store.items(askers_collection(place))).items()}
 
 
 def waiting_in(store: Store, thread_key: str) -> Records[Question]:

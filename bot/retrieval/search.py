@@ -17,7 +17,8 @@ from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.messages import Result, Step
 from bot.retrieval.arrow import open_table
 from bot.retrieval.index import MAX_TEXTS, RowIndex
-from bot.tables.table import Table, Value
+from bot.tables.measures import Value
+from bot.tables.table import Table
 from bot.tables.values import plain
 from bot.text import MAX_OUTPUT, clip
 

@@ -1,4 +1,4 @@
-"""Measures a table once, inside the jail that read it. The keys are the fields of `Reading`."""
+"""Measures a table once, inside the jail that read it. The keys are the fields of `Profile`."""
 
 import pyarrow as pa
 

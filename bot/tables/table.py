@@ -1,29 +1,15 @@
 """What is recorded about a table. The cells themselves are in an Arrow file."""
 
 from datetime import date
-from typing import Literal
 
-from bot.record import Record
+from bot.tables.measures import Profile
 from bot.text import counted
 
-Value = bool | int | float | str | None
-ColumnType = Literal["integer", "number", "boolean", "date", "datetime", "text"]
 
-
-class Column(Record):
-    name: str
-    type: ColumnType
-    missing: int
-
-
-class Reading(Record):
+class Reading(Profile):
     """One table as it was read from a file."""
 
     sheet: str | None = None
-    rows: int
-    columns: tuple[Column, ...]
-    head: tuple[tuple[Value, ...], ...]
-    """The first rows. Dates are ISO strings."""
     notices: tuple[str, ...] = ()
 
 
@@ -44,6 +30,8 @@ class Table(Reading):
     """The digest of the Arrow file."""
     upload_id: str
     """The platform's id of the file."""
+    post_id: str = ""
+    """The platform's id of the message that carried it."""
     author: str
     uploaded_at: float
     uploaded_on: date

@@ -6,7 +6,7 @@ from bot.agent.planner.query import Aggregate, Comparison, Correlation, Filter, 
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.writer import SHOWN_ROWS
 from bot.messages import Result
-from bot.tables.table import Value
+from bot.tables.measures import Value
 
 _CONNECT = "For any other question, connect a model: set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own."
 
