@@ -26,6 +26,8 @@ _SYSTEM = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
 )
 
+_OWN_MAPS = Path("/proc/self/maps")
+
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -60,7 +62,9 @@ def confine(folder: Path, readable: list[Path]) -> None:
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise OSError("a thread that is already running would stay outside the jail")
     _call(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _restrict_paths({**dict.fromkeys(readable, _READ), Path(os.devnull): _OWN, folder: _OWN})
+    # scikit-learn finds its thread pools here. Holding the file open keeps its inode, to which the rule is tied.
+    os.open(_OWN_MAPS, os.O_PATH)
+    _restrict_paths({**dict.fromkeys([*readable, _OWN_MAPS], _READ), Path(os.devnull): _OWN, folder: _OWN})
     code = ctypes.create_string_buffer(program := seccomp.program(platform.machine(), os.getpid()))
     _call(_libc.prctl, _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(code)), 0, 0)
 
