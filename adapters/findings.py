@@ -1,0 +1,16 @@
+"""What `threadsheet doctor` learns. Each platform has `async def checks.check(settings) -> list[Finding]`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "fault"]
+    """A note is worth knowing, but the bot works. A fault makes `doctor` exit with 1."""
+    subject: str
+    """What was checked, in a word or two: "Slack scopes"."""
+    text: str
+    """What was found, as plain text. Never a secret."""
+    fix: str = ""
+    """The next move. Every fault has one."""
