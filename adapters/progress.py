@@ -1,0 +1,117 @@
+"""The live trace of one turn: nothing while the turn is quick, then one message that follows its steps.
+
+A platform delivers an answer in three moves, so that the answer never waits for the trace:
+
+    has_message = await trace.stop()
+    ...  # post the answer; without a message, it carries `finished_trace(answer)` itself
+    await trace.finish(answer)
+"""
+
+import asyncio
+import logging
+import time
+from typing import Protocol
+
+from adapters.trace import Trace, finished_trace, running_trace
+from bot.messages import Answer, Receipts, Step
+
+log = logging.getLogger(__name__)
+
+QUIET_SECONDS = 0.3
+_FINISH_SECONDS = 30
+_CLOSE_SECONDS = 2
+_RECEIPT = "trace"
+
+
+class TraceMessage(Protocol):
+    """How a platform shows a trace. Either method may raise anything."""
+
+    async def post(self, trace: Trace) -> str:
+        """Returns the new message's id."""
+
+    async def edit(self, message_id: str, trace: Trace) -> None: ...
+
+
+class Pace:
+    """Spaces out edits. Traces that count against one rate limit share one."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._last = -seconds
+        self._queue = asyncio.Lock()
+
+    async def wait(self) -> None:
+        async with self._queue:
+            await asyncio.sleep(self._last + self._seconds - time.monotonic())
+            self._last = time.monotonic()
+
+
+class LiveTrace:
+    """Its clock starts when it is made. Where nobody is waiting, as for a schedule, pass `is_watched=False`."""
+
+    def __init__(self, message: TraceMessage, receipts: Receipts, pace: Pace, *, is_watched: bool = True) -> None:
+        self._message = message
+        self._receipts = receipts
+        self._pace = pace
+        self._doing = ""
+        self._steps: list[Step] = []
+        self._changed = asyncio.Event()
+        self._message_id: str | None = None
+        self._sending: asyncio.Task[None] | None = None
+        self._following = asyncio.create_task(self._follow()) if is_watched else None
+
+    def show_progress(self, text: str) -> None:
+        self._doing = text
+        self._changed.set()
+
+    def show_step(self, step: Step) -> None:
+        self._steps.append(step)
+        self.show_progress("")
+
+    async def stop(self) -> bool:
+        """Ends the updates, and says whether the trace has a message of its own, from this attempt or an earlier."""
+        if self._following:
+            self._following.cancel()
+        if not self._message_id and (earlier := await self._receipts.get(_RECEIPT)):
+            self._message_id = earlier
+        if self._sending and self._sending.done() and not self._message_id:
+            self._sending = None
+        return bool(self._message_id or self._sending)
+
+    async def finish(self, answer: Answer) -> None:
+        """Turns the message, if there is one, into the summary. Never raises."""
+        if self._message_id or self._sending:
+            self._sending = asyncio.create_task(self._send(finished_trace(answer), after=self._sending))
+            await asyncio.wait([self._sending], timeout=_FINISH_SECONDS)
+
+    async def close(self) -> None:
+        if self._following:
+            self._following.cancel()
+        if self._sending and not self._sending.done():
+            # A post that is cut off leaves a message with no receipt, which nobody could finish.
+            await asyncio.wait([self._sending], timeout=_CLOSE_SECONDS)
+            self._sending.cancel()
+
+    async def _follow(self) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        while True:
+            self._changed.clear()
+            self._sending = asyncio.create_task(self._send(running_trace(self._doing, self._steps)))
+            await asyncio.shield(self._sending)
+            if not self._message_id:
+                return  # The post may have arrived all the same, so another could make two.
+            await self._changed.wait()
+            await self._pace.wait()
+
+    async def _send(self, trace: Trace, after: asyncio.Task[None] | None = None) -> None:
+        if after:
+            await after
+        try:
+            self._message_id = self._message_id or await self._receipts.get(_RECEIPT)
+            if self._message_id:
+                await self._message.edit(self._message_id, trace)
+            else:
+                self._message_id = await self._message.post(trace)
+                await self._receipts.put(_RECEIPT, self._message_id)
+        except Exception as error:
+            log.warning("A trace could not be shown (%s)", type(error).__name__)
