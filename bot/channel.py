@@ -8,7 +8,7 @@ from typing import TypeVar
 from bot.errors import TableGone
 from bot.record import Record
 from bot.store.files import Files
-from bot.store.interface import Store
+from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.table import Table
 
@@ -41,12 +41,22 @@ class Channel:
         identity = hashlib.sha256(f"{table.upload_id} {table.name} {table.arrow}".encode()).hexdigest()[:16]
         while True:
             table = table.model_copy(update={"version": version, "id": f"{identity}-{version}"})
-            if await self.records("tables", Table).add(table.key, table):
+            entry = self.records("tables", Table).entry(table.key, table)
+            if await self.store.commit([entry, *self.index_entries(table)], expect=[entry._replace(value=None)]):
                 return table
             version += 1
+
+    def index_entries(self, table: Table) -> list[Entry]:
+        """They lead from a deleted file or post to this channel, which the platform's event may not name."""
+        return [Entry(upload_index(self.key, one), self.key, "1") for one in (table.upload_id, table.post_id) if one]
 
     async def table_path(self, table_id: str) -> Path:
         for table in await self.tables():
             if table.id == table_id:
                 return await self.files.path(table.arrow)
         raise TableGone("A table that this thread used has been removed. Upload it again.")
+
+
+def upload_index(channel_key: str, upload_or_post_id: str) -> str:
+    """The same for every channel of a workspace."""
+    return f"uploads/{channel_key.rpartition(':')[0]}/{upload_or_post_id}"

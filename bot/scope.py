@@ -25,7 +25,7 @@ def scope_of(
     # A colleague's upload must not replace a variable that this thread's code made.
     made = {name for cell in cells for name in assigned_names(cell.code)}
     scope = {name: table for name, table in scope.items() if name not in made}
-    if "df" not in kept and tables:
+    if tables:
         scope["df"] = _first_of_last_file(sorted(current.values(), key=lambda table: table.uploaded_at))
     by_id = {table.id: table for table in tables}
     scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}

@@ -17,10 +17,19 @@ class PastTurn(Record):
     """The table version behind each variable that the thread holds on to."""
     is_command: bool = False
 
+    @property
+    def table_ids(self) -> set[str]:
+        return {*self.kept.values(), *(table_id for step in self.answer.steps for table_id in step.tables)}
+
 
 def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
     """Keyed by the question's id."""
     return channel.records(f"turns/{place.thread_key}", PastTurn)
+
+
+async def all_turns(channel: Channel) -> list[PastTurn]:
+    collections = await channel.store.collections(f"{channel.prefix}turns/")
+    return [turn for name in collections for turn in (await Records(channel.store, name, PastTurn).all()).values()]
 
 
 def askers_collection(place: Place) -> str:

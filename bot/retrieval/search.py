@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import io
 import json
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
 from bot.agent.model_errors import explaining_model_errors
+from bot.caches import TableCache
 from bot.context import Turn
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.messages import Result, Step
@@ -54,7 +54,7 @@ async def search_tables(turn: Turn, query: str) -> Step:
     )
 
 
-@lru_cache(maxsize=4)
+@TableCache
 def row_index(path: Path) -> RowIndex:
     return RowIndex(open_table(path))
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from bot.errors import TableGone
 from bot.messages import Cell
+from bot.sandbox.idle import IdleSandboxes
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.sandbox import Run, Sandbox, TablePath
 from bot.settings import Settings
-
-MAX_IDLE = 64
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Sandboxes:
     def __init__(self, server: ForkServer, settings: Settings) -> None:
         self.server = server
         self._settings = settings
-        self._idle: dict[str, Sandbox] = {}
+        self.idle = IdleSandboxes(settings)
 
     async def start(self) -> Sandbox:
         """A clean sandbox that belongs to no thread. The caller closes it."""
@@ -33,22 +32,17 @@ class Sandboxes:
 
     async def run(self, thread: str, earlier: Sequence[Cell], cell: Cell, table_path: TablePath) -> tuple[Run, Rebuild]:
         """Runs `cell` in the namespace that the thread's `earlier` cells made."""
-        sandbox, rebuild = await self._catch_up(self._idle.pop(thread, None), earlier, table_path)
+        sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, table_path)
         run = await sandbox.run(cell, table_path)
         if sandbox.is_alive:
-            self.discard(thread)
-            self._idle[thread] = sandbox
-            while len(self._idle) > MAX_IDLE:
-                self.discard(next(iter(self._idle)))
+            self.idle.put(thread, sandbox)
         return run, rebuild
 
     def discard(self, thread: str) -> None:
-        if sandbox := self._idle.pop(thread, None):
-            sandbox.close()
+        self.idle.discard(thread)
 
     def close(self) -> None:
-        for thread in list(self._idle):
-            self.discard(thread)
+        self.idle.close()
 
     async def _catch_up(
         self, sandbox: Sandbox | None, cells: Sequence[Cell], table_path: TablePath

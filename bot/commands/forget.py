@@ -1,0 +1,128 @@
+"""`forget:` removes an item, the thread, or all of the channel's data."""
+
+from functools import partial
+
+from bot import markdown
+from bot.commands import Command, Item, all_items
+from bot.context import Turn
+from bot.errors import Refused, ThreadsheetError
+from bot.forgetting import forget_channel, forget_tables, forget_thread
+from bot.messages import Answer, Offer
+from bot.record import Record
+from bot.text import clip
+from bot.thread import all_turns
+
+_THREAD = {"thread", "this thread", "the thread"}
+_CHANNEL = {"channel", "this channel", "the channel", "everything", "all", "all data"}
+_CONFIRM = "confirm"
+_CONFIRM_SECONDS = 600
+_FORMS = "Say `forget: table NAME`, `note NUMBER`, `pin NAME`, `schedule NAME`, `persona`, `thread` or `channel`."
+
+
+class WipeRequest(Record):
+    asked_at: float
+
+
+async def forget(turn: Turn, what: str) -> Answer:
+    # The request may quote what it removes, and a stored turn would hold on to the tables that the thread had.
+    turn.is_remembered = False
+    named = _folded(what)
+    if named in _THREAD:
+        return await _forget_thread(turn)
+    if named in _CHANNEL:
+        return await _ask_before_wiping(turn)
+    if named == _CONFIRM:
+        return await _wipe(turn)
+    return await _forget_items(turn, named)
+
+
+async def _forget_items(turn: Turn, named: str) -> Answer:
+    found = [item for item in await _items(turn) if named in _names(item)]
+    if not found:
+        missing = f"There is no {markdown.code(clip(named, 80))} in this channel. " if named else ""
+        raise ThreadsheetError(missing + _FORMS)
+    if len({item.kind for item in found}) > 1:
+        choices = dict.fromkeys(markdown.code(f"forget: {_label(item)}") for item in found)
+        raise ThreadsheetError(f"That fits more than one thing. Say {' or '.join(choices)}.")
+    allowed = [item for item in found if _may_remove(turn, {item.author})]
+    if not allowed:
+        raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
+    for item in allowed:
+        await item.remove()
+    labels = list(dict.fromkeys(map(_label, allowed)))
+    text = f"I removed {', '.join(map(markdown.code, labels))}"
+    text += ", and what I remembered of the answers that drew on it." if found[0].kind == "table" else "."
+    if len(allowed) < len(found):
+        text += " What other people added under that name stays; they or an admin can remove it."
+    return Answer(text=text, changes=tuple(f"removed {label}" for label in labels))
+
+
+async def _items(turn: Turn) -> list[Item]:
+    versions = [
+        Item(
+            "table",
+            table.name,
+            table.author,
+            partial(forget_tables, turn.services, turn.channel, [table]),
+            aliases=(table.file_name, f"{table.name}_v{table.version}"),
+        )
+        for table in await turn.channel.tables()
+    ]
+    return [*versions, *await all_items(turn.channel)]
+
+
+async def _forget_thread(turn: Turn) -> Answer:
+    if not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
+        raise Refused("Only the person who started this thread, or an admin, may remove it.")
+    await forget_thread(turn.services, turn.channel, turn.question.place)
+    text = "I removed this thread's history, variables, charts and files. The channel's tables stay."
+    return Answer(text=text, changes=("removed thread",))
+
+
+async def _ask_before_wiping(turn: Turn) -> Answer:
+    await _require_right_to_wipe(turn)
+    await turn.channel.records("wipes", WipeRequest).put(
+        turn.question.author.id, WipeRequest(asked_at=turn.question.asked_at)
+    )
+    return Answer(
+        text="This removes every table, thread, note, pin and schedule of this channel, and cannot be undone. "
+        f"To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
+        offers=(Offer(label="Remove everything", text=f"forget: {_CONFIRM}"),),
+    )
+
+
+async def _wipe(turn: Turn) -> Answer:
+    request = await turn.channel.records("wipes", WipeRequest).get(turn.question.author.id)
+    if not request or turn.question.asked_at - request.asked_at > _CONFIRM_SECONDS:
+        raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
+    await _require_right_to_wipe(turn)
+    for item in await all_items(turn.channel):
+        await item.remove()
+    await forget_channel(turn.services, turn.channel)
+    text = "I removed everything that I had stored for this channel. Messages that are already posted stay."
+    return Answer(text=text, changes=("removed channel",))
+
+
+async def _require_right_to_wipe(turn: Turn) -> None:
+    askers = {past.question.author.id for past in await all_turns(turn.channel) if not past.is_command}
+    if not _may_remove(turn, askers | {item.author for item in await _items(turn)}):
+        raise Refused("This channel holds other people's data, so only an admin may remove all of it.")
+
+
+def _may_remove(turn: Turn, authors: set[str]) -> bool:
+    return turn.question.author.is_admin or authors <= {turn.question.author.id}
+
+
+def _label(item: Item) -> str:
+    return item.kind if item.name in ("", item.kind) else f"{item.kind} {item.name}"
+
+
+def _names(item: Item) -> set[str]:
+    return {_folded(name) for own in (item.name, *item.aliases) for name in (own, f"{item.kind} {own}")} - {""}
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.replace("`", "").replace("#", "").casefold().split()).strip("\"'“”.")
+
+
+COMMANDS = [Command("forget: WHAT", "removes a table, note, pin or schedule, the `thread` or the `channel`.", forget)]

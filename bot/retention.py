@@ -1,0 +1,22 @@
+"""Removes tables and threads that are past the retention period. Notes, personas and pins stay until forgotten."""
+
+from bot.forgetting import forget_tables, forget_thread
+from bot.services import Services
+from bot.thread import all_turns
+
+_DAY = 86_400
+
+
+async def expire(services: Services, now: float) -> None:
+    """`now` is in seconds since 1970. A table's age counts from its upload, and a thread's from its last question."""
+    if not (days := services.settings.retention_days):
+        return
+    oldest = now - days * _DAY
+    for key in {name.split("/")[1] for name in await services.store.collections("channel/")}:
+        channel = services.channel(key)
+        if old := [table for table in await channel.tables() if table.uploaded_at < oldest]:
+            await forget_tables(services, channel, old)
+        questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
+        for place, last_asked in {question.place: question.asked_at for question in questions}.items():
+            if last_asked < oldest:
+                await forget_thread(services, channel, place)

@@ -1,0 +1,98 @@
+import time
+
+from bot.forgetting import forget_upload
+from bot.retention import expire
+from tests.fakes.openai import call, run
+from tests.rig import SALES
+
+FILES = {"sales.csv": SALES}
+COSTS = {"costs.csv": b"item,cost\nRent,5\n"}
+
+
+async def everything_stored(chat):
+    store = chat.services.store
+    return str({name: await store.items(name) for name in await store.collections("")})
+
+
+async def table_names(chat):
+    return [table.key for table in await chat.channel.tables()]
+
+
+async def test_a_forgotten_table_leaves_no_bytes_vectors_charts_outputs_or_sandbox(chat, model):
+    await chat.ask("", COSTS, thread="other")
+    before = sorted(await chat.channel.files.digests())
+    model.script(call("search_data", query="tea"), run("df.plot.bar(); df"), "Coffee leads.")
+    await chat.ask("Look", FILES)
+    answer = await chat.ask("forget: sales.csv", thread="elsewhere")
+    assert answer.changes == ("removed table sales",)
+    assert sorted(await chat.channel.files.digests()) == before
+    assert "Coffee" not in await everything_stored(chat)
+    assert (await table_names(chat), len(chat.services.sandboxes.idle)) == (["costs@1"], 0)
+
+
+async def test_bytes_that_another_table_shares_stay(planner):
+    await planner.ask("", {"a.csv": SALES, "b.csv": SALES})
+    await planner.ask("forget: table b")
+    assert "**65**" in (await planner.ask("total revenue")).text
+
+
+async def test_only_its_author_or_an_admin_removes_a_table(planner):
+    await planner.ask("", FILES, author="U1")
+    await planner.ask("", FILES, author="U2")
+    assert (await planner.ask("forget: sales", author="U3")).status == "refused"
+    assert "stays" in (await planner.ask("forget: sales", author="U2")).text
+    assert await table_names(planner) == ["sales@1"]
+    await planner.ask("forget: sales", author="U3", is_admin=True)
+    assert await table_names(planner) == []
+
+
+async def test_a_forgotten_thread_loses_its_variables_and_keeps_the_tables(chat, model):
+    model.script(run("secret = 1"), "Set.", run("'secret' in globals(), len(df)"), "Done.")
+    await chat.ask("Remember", FILES)
+    assert (await chat.ask("forget: thread", author="U2")).status == "refused"
+    await chat.ask("forget: this thread")
+    assert (await chat.ask("Go")).steps[0].output == "(False, 3)"
+    assert "Remember" not in model.prompt()
+
+
+async def test_a_wipe_asks_first_and_spares_other_channels(open_chat):
+    ours, theirs = await open_chat("ours"), await open_chat("theirs")
+    for chat in ours, theirs:
+        await chat.ask("bar chart of revenue by region", FILES)
+    assert (await ours.ask("forget: confirm")).status == "refused"
+    assert (await ours.ask("forget: channel", author="U2")).status == "refused"
+    [button] = (await ours.ask("forget: everything")).offers
+    assert (await ours.ask(button.text, author="U2", is_admin=True)).status == "refused"
+    assert (await ours.ask(button.text, at=time.time() + 3600)).status == "refused"
+    assert await table_names(ours) == ["sales@1"]
+
+    await ours.ask(button.text)
+    assert await ours.channel.files.digests() == []
+    assert await ours.services.store.collections(ours.channel.prefix) == []
+    assert "**65**" in (await theirs.ask("total revenue")).text
+
+
+async def test_an_unknown_name_lists_the_forms(planner):
+    answer = await planner.ask("forget: the outliers")
+    assert (answer.status, "`forget: table NAME`" in answer.text) == ("failed", True)
+
+
+async def test_deleting_the_file_or_its_post_on_the_platform_removes_the_table(planner):
+    await planner.ask("", FILES)
+    await planner.ask("", COSTS)
+    sales, costs = await planner.channel.tables()
+    assert await forget_upload(planner.services, "test", "another workspace", sales.upload_id) == []
+    assert await forget_upload(planner.services, "test", "w", sales.upload_id) == [sales]
+    assert await forget_upload(planner.services, "test", "w", costs.post_id) == [costs]
+    assert await planner.services.store.collections("uploads/") == []
+
+
+async def test_retention_removes_what_is_old_and_nothing_else(open_chat):
+    chat, now, day = await open_chat(retention_days=30), time.time(), 86_400
+    await chat.ask("help", thread="talk", at=now - 50 * day)
+    await chat.ask("total revenue", FILES, thread="old", at=now - 31 * day)
+    await chat.ask("total cost", COSTS, thread="new", at=now - 29 * day)
+    await expire(chat.services, now)
+    assert await table_names(chat) == ["costs@1"]
+    [thread] = await chat.services.store.collections(f"{chat.channel.prefix}turns/")
+    assert thread.endswith(":new")
