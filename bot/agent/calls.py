@@ -7,8 +7,11 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.messages import AIMessage, HumanMessage
 
 from bot.agent.model_errors import explaining_model_errors
+from bot.agent.styles import STYLES
+from bot.agent.styles.actions import Malformed, example_action, signatures
 from bot.context import Turn
 from bot.errors import Stopped
+from bot.text import clip
 
 MAX_CORRECTIONS = 2
 
@@ -16,26 +19,31 @@ CallModel = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 
 
 class ModelCalls(AgentMiddleware[Any, Any]):
+    """The innermost middleware. Those around it see ordinary tool calls, whatever the action style."""
+
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
+        self._style = STYLES[turn.settings.style]
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:
+        sent = self._style.prepare(request)
         for _ in range(1 + MAX_CORRECTIONS):
-            with explaining_model_errors(self._turn.settings.model_name):
-                response = await handler(request)
-            reply = response.result[-1]
-            assert isinstance(reply, AIMessage)
-            if usage := reply.usage_metadata:
-                self._turn.add_usage(usage["input_tokens"], usage["output_tokens"])
-            if not (correction := _correction(reply)):
-                return response
-            request = request.override(messages=[*request.messages, HumanMessage(correction)])
-        raise Stopped("I stopped, because the model kept replying with neither a valid action nor an answer.")
+            reply = await self._call(sent, handler)
+            try:
+                return ModelResponse(result=[self._style.read(reply, request)])
+            except Malformed as fault:
+                said = AIMessage(clip(reply.text.strip(), 1000) or "(nothing)")
+                form = self._style.form(example_action(signatures(request.tools)))
+                sent = sent.override(messages=[*sent.messages, said, HumanMessage(f"{fault}\n{form}")])
+        raise Stopped(
+            "I stopped, because the model kept replying with neither a valid action nor an answer. "
+            "Another THREADSHEET_STYLE may suit it better."
+        )
 
-
-def _correction(reply: AIMessage) -> str | None:
-    if reply.invalid_tool_calls:
-        return 'The arguments of your tool call were not valid JSON. Call it again, as in {"code": "len(df)"}.'
-    if not reply.tool_calls and not reply.text.strip():
-        return "Your reply was empty. Call a tool, or give the answer."
-    return None
+    async def _call(self, request: ModelRequest[Any], handler: CallModel) -> AIMessage:
+        with explaining_model_errors(self._turn.settings.model_name):
+            reply = (await handler(request)).result[-1]
+        assert isinstance(reply, AIMessage)
+        if usage := reply.usage_metadata:
+            self._turn.add_usage(usage["input_tokens"], usage["output_tokens"])
+        return reply
