@@ -1,0 +1,41 @@
+"""Tells a post that speaks to the bot from people talking to each other, where no mention settles it."""
+
+import re
+
+from bot.commands import find_command
+
+_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+_EMOJI = re.compile(r":[\w+-]+:")
+_PLEASANTRY = re.compile(
+    r"((many|thanks?|you|thx|ty|cheers|so|very|much|a lot|all|ok(ay)?|cool|nice|great|good|perfect|awesome|wow|lol"
+    r"|(ha)+|hm+|oh|got it|i see|makes sense|interesting|helpful|neat|work|job|that s|this is|looks|agreed) )*"
+)
+_REQUEST = re.compile(
+    r"((ok(ay)?|so|and|now|also|then|please|(can|could|would) you) )*"
+    r"(what|which|how|who|when|where|why|(is|are) there|show|plot|chart|graph|draw|list|compare|count|sum|total"
+    r"|average|mean|median|top|break|split|group|sort|filter|find|give|calculate|summari[sz]e|describe"
+    r"|(bar|line|pie|scatter) (chart|plot|graph)|histogram|(and|now|same) (by|for|in|per)) "
+)
+_PERSONAL = re.compile(r"(?<!can )(?<!could )(?<!would )\b(you|your|everyone|anyone|folks|guys)\b|^(what|how) an? ")
+
+
+def is_for_bot(text: str, *, has_asked: bool, names_someone: bool) -> bool:
+    """For a post in one of the bot's threads. Whoever has asked there may go on in any words; others must ask."""
+    if names_someone:
+        return False
+    return not _PLEASANTRY.fullmatch(_words(text)) if has_asked else is_request(text)
+
+
+def is_request(text: str) -> bool:
+    """Whether the text is a command, or opens as a question about data does."""
+    words = _words(text)
+    return bool(find_command(text) or (_REQUEST.match(words) and not _PERSONAL.search(words)))
+
+
+def is_spreadsheet(name: str) -> bool:
+    return name.lower().endswith(_SPREADSHEETS)
+
+
+def _words(text: str) -> str:
+    """In lower case, each followed by a space."""
+    return "".join(f"{word} " for word in re.findall(r"\w+", _EMOJI.sub(" ", text).lower()))
