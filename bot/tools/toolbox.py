@@ -7,6 +7,7 @@ from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool
 
 from bot.context import Turn
+from bot.tools.calculator import calculator
 from bot.tools.python_repl import python_repl
 from bot.tools.search_data import search_data
 
@@ -20,4 +21,4 @@ class Toolbox:
 
 
 async def open_toolbox(turn: Turn) -> Toolbox:
-    return Toolbox([python_repl(turn), search_data(turn)])
+    return Toolbox([python_repl(turn), search_data(turn), calculator()])
