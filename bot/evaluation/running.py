@@ -1,0 +1,102 @@
+"""Puts a set's questions to the bot, each in a channel of its own, in a store that is thrown away."""
+
+import tempfile
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from bot.evaluation.cases import Case
+from bot.evaluation.final_value import asking_for_value, final_value
+from bot.evaluation.scoring import draws, is_right
+from bot.messages import Answer, Attachment, Author, Place, Question, ReadFile, Status, Step, Usage
+from bot.record import Record
+from bot.services import Services, open_services
+from bot.settings import BUILTIN, Settings
+from bot.turn import take_turn
+
+ReadPath = Callable[[Path, int], Awaitable[bytes]]
+
+
+class Outcome(Record):
+    id: str
+    status: Status
+    answer: str
+    value: JsonValue
+    expected: JsonValue
+    right: bool
+    seconds: float
+    usage: Usage
+
+
+@asynccontextmanager
+async def scratch_services(settings: Settings) -> AsyncIterator[Services]:
+    """The configured model and limits, with none of the configured stores."""
+    with tempfile.TemporaryDirectory(prefix="threadsheet-eval-") as home:
+        _share_cache(settings.home, Path(home))
+        apart = settings.model_copy(
+            update={"home": Path(home), "redis_url": None, "files_url": None, "idle_sandboxes": 0}
+        )
+        async with open_services(apart) as services:
+            yield services
+
+
+def _share_cache(home: Path, scratch: Path) -> None:
+    """The cache holds no tables, and filling a new one could mean downloading the embedding model again."""
+    if (cache := home.expanduser().resolve() / "cache").is_dir():
+        (scratch / "cache").symlink_to(cache)
+
+
+async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outcome:
+    by_rule = services.settings.model_name == BUILTIN
+    question = _question(case.question if by_rule else asking_for_value(case), case.files)
+    answer = await take_turn(question, services, _Unposted(read_path))
+    status, value = answer.status, None
+    if status == "answered":
+        value = answer.value if by_rule else final_value(answer.text)
+        if value is None and not by_rule:
+            status = "refused"
+    return Outcome(
+        id=case.id,
+        status=status,
+        answer=answer.text,
+        value=value,
+        expected=case.answer,
+        right=status == "answered" and is_right(case, value) and (not case.chart or draws(answer.steps, case.chart)),
+        seconds=answer.seconds,
+        usage=answer.usage,
+    )
+
+
+def _question(text: str, files: tuple[Path, ...]) -> Question:
+    name = uuid.uuid4().hex
+    return Question(
+        id=name,
+        place=Place(platform="eval", workspace="", channel=name, thread=name),
+        author=Author(id=name, name="eval"),
+        text=text.strip(),
+        asked_at=time.time(),
+        files=tuple(Attachment(id=uuid.uuid4().hex, name=path.name, url=str(path)) for path in files),
+    )
+
+
+@dataclass(frozen=True)
+class _Unposted:
+    """Replies that take files from disk, and show nothing."""
+
+    read_path: ReadPath
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        return await self.read_path(Path(attachment.url), max_bytes)
+
+    def show_progress(self, text: str) -> None: ...
+
+    def show_step(self, step: Step) -> None: ...
+
+    async def deliver(self, answer: Answer, read: ReadFile) -> None: ...
+
+    async def close(self) -> None: ...
