@@ -1,15 +1,16 @@
 """Puts what a turn did around its reply: steps, charts, files, sources and notices."""
 
+import time
 from collections.abc import Sequence
 
+from bot.attachments import attach
+from bot.cards import what_changed
 from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.markdown import fenced
 from bot.messages import Answer, Step
 from bot.tables.table import Table
 from bot.text import keep_ends
-
-MAX_ATTACHED = 10
 
 
 def cut_short(error: ThreadsheetError, steps: Sequence[Step]) -> Answer:
@@ -20,31 +21,34 @@ def cut_short(error: ThreadsheetError, steps: Sequence[Step]) -> Answer:
     return Answer(status=error.status, text=text)
 
 
-def complete(answer: Answer, turn: Turn, *, seconds: float) -> Answer:
-    charts = list({chart.digest: chart for step in turn.steps for chart in step.charts}.values()) + list(answer.charts)
-    files = list({file.name: file for step in turn.steps for file in step.files}.values()) + list(answer.files)
+async def complete(answer: Answer, turn: Turn) -> Answer:
+    answer = await attach(answer, turn)
     sources = _sources(turn) if answer.status in ("answered", "stopped") else []
+    known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
         *turn.notices,
-        *_reading_notices([*turn.uploads, *([] if turn.thread.turns else sources)]),
+        *(await _new_versions(turn) if turn.question.text else []),
+        *_reading_notices([*turn.uploads, *(table for table in sources if table.id not in known)]),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
     ]
-    if (left_out := len(charts) + len(files) - MAX_ATTACHED) > 0:
-        notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")
-    charts = charts[-MAX_ATTACHED:]
     return answer.model_copy(
         update={
             "steps": tuple(turn.steps),
-            "charts": tuple(charts),
-            "files": tuple(files[: MAX_ATTACHED - len(charts)]),
             "sources": answer.sources or tuple(table.source for table in sources),
-            "notices": tuple(dict.fromkeys(notices)),
+            "notices": tuple(dict.fromkeys(filter(None, notices))),
             "changes": (*(f"added table {table.key}" for table in turn.uploads), *answer.changes),
             "usage": turn.usage,
-            "seconds": seconds,
+            "seconds": time.perf_counter() - turn.started,
         }
     )
+
+
+async def _new_versions(turn: Turn) -> list[str]:
+    """An upload without a question says this in its card instead."""
+    renewed = [table for table in turn.uploads if table.version > 1]
+    stored = await turn.channel.tables() if renewed else []
+    return [what_changed(table, stored) for table in renewed]
 
 
 def _sources(turn: Turn) -> list[Table]:

@@ -7,6 +7,7 @@ from bot.messages import Cell, Chart, File, Step
 from bot.sandbox.pool import Rebuild
 from bot.sandbox.sandbox import Run
 from bot.scope import named_tables
+from bot.settings import BUILTIN
 from bot.store.files import Files
 
 _LOST = "The variables of earlier cells could not be rebuilt and are gone. The tables are as they were uploaded."
@@ -14,14 +15,20 @@ _DIFFERS = "Earlier cells were run again to rebuild the variables, and one gave 
 
 
 async def run_cell(turn: Turn, code: str) -> Step:
-    cell = Cell(id=uuid.uuid4().hex, code=code, tables=named_tables(code, turn.scope), today=turn.today)
+    cell = Cell(
+        id=uuid.uuid4().hex,
+        code=code,
+        tables=named_tables(code, turn.scope),
+        today=turn.today,
+        by_rule=turn.settings.model_name == BUILTIN,
+    )
     run, rebuild = await turn.services.sandboxes.run(turn.thread.key, turn.cells, cell, turn.channel.table_path)
     return await step_of(cell, run, turn.channel.files, rebuild)
 
 
 async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild()) -> Step:  # noqa: B008
     """Stores the run's charts and files."""
-    notices = (_LOST,) if rebuild.lost else (_DIFFERS,) if rebuild.differs else ()
+    notices = (*([_LOST] if rebuild.lost else [_DIFFERS] if rebuild.differs else []), *run.notices)
     charts = []
     for alt, png in run.charts:
         digest = await files.put(png)

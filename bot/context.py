@@ -1,5 +1,6 @@
 """A turn in progress: what its commands, tools and middleware work with, and what they have done so far."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -26,6 +27,7 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    started: float = field(default_factory=time.perf_counter)
     is_command: bool = False
     is_remembered: bool = True
     """False for a turn that must leave nothing behind, such as one that wipes the thread."""

@@ -30,6 +30,14 @@ class TableGone(ThreadsheetError):
     """A cell names a table version that is no longer stored."""
 
 
+class NoJail(ThreadsheetError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This machine cannot jail the code that a model writes: that takes Linux 5.13 or later, with Landlock. "
+            "Run the container image (deploy/Dockerfile), or set THREADSHEET_SANDBOX=off to run such code unconfined."
+        )
+
+
 class StoreUnavailable(ThreadsheetError):
     """The store or the files cannot be reached now; the same call may work later."""
 

@@ -28,8 +28,8 @@ def show(value: Value, *, is_label: bool = False) -> str:
     if isinstance(value, bool | str):
         return str(value)
     separator = "" if is_label else ","
-    if value == int(value):
-        return f"{int(value):{separator}}"
+    if isinstance(value, int) or (abs(value) >= 1 and abs(value - round(value)) < 1e-7) or value == 0:
+        return f"{round(value):{separator}}"
     if abs(value) < 0.01:
         return f"{value:.3g}"
     return f"{value:{separator}.2f}" if abs(value) >= 100 else f"{value:.4f}".rstrip("0").rstrip(".")

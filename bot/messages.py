@@ -94,6 +94,8 @@ class Cell(Record):
     tables: dict[str, str]
     """The variables that the code names, each with the id of the table version behind it."""
     today: date
+    by_rule: bool = False
+    """The built-in planner wrote it, so it may run where there is no jail."""
     printed: str = ""
     """A digest of the first run's output, by which a rebuild notices a different result."""
 
@@ -115,6 +117,10 @@ class Step(Record):
     notices: tuple[str, ...] = ()
     result: Result | None = None
     cell: Cell | None = None
+    evidence: str | None = None
+    """What the number check reads in place of `output`, where part of that is only another model's say-so."""
+    is_inner: bool = False
+    """Taken by a sub-agent: in the trace, but not in the model's history, and not counted towards the step limit."""
     starts_clean: bool = False
     """The variables of earlier cells could not be rebuilt, and are gone from this step on."""
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 
 from bot.answer import complete, cut_short
 from bot.cards import describe_uploads
@@ -24,7 +23,6 @@ async def take_turn(
 
     Every fault becomes an answer except StoreUnavailable, after which the question can be tried again.
     """
-    started = time.perf_counter()
     channel = services.channel(question.place.channel_key)
     thread = await Thread.load(channel, question.place)
     for past in thread.turns:
@@ -41,7 +39,7 @@ async def take_turn(
     except Exception:
         log.exception("A turn failed")
         answer = Answer(status="failed", text="Something went wrong on my side. The bot's log has the details.")
-    answer = complete(answer, turn, seconds=time.perf_counter() - started)
+    answer = await complete(answer, turn)
 
     if turn.is_remembered:
         past = PastTurn(

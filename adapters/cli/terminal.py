@@ -88,7 +88,8 @@ class TerminalReplies:
 
         screen = console()
         screen.print(Markdown(printable(answer.text), hyperlinks=False))
-        for line in (*footnotes(answer), *(f"Saved: {path}" for path in paths.values())):
+        offers = [f"You can say: {offer.text}" for offer in answer.offers if not answer.steps]
+        for line in (*footnotes(answer), *offers, *(f"Saved: {path}" for path in paths.values())):
             screen.print(printable(line), style="dim", soft_wrap=True)
 
     async def close(self) -> None:

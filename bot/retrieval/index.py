@@ -1,5 +1,6 @@
 """An index of one table's rows by their text: BM25, and FAISS where there are vectors."""
 
+import logging
 import warnings
 from collections.abc import Sequence
 
@@ -16,6 +17,9 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", DeprecationWarning)
     from langchain_community.document_loaders.dataframe import DataFrameLoader
     from langchain_community.vectorstores.faiss import FAISS
+
+# On import, bm25s turns its own debug messages on.
+logging.getLogger("bm25s").setLevel(logging.WARNING)
 
 MAX_TEXTS = 200_000
 _CANDIDATES = 30

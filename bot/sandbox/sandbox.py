@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from bot.errors import NoJail
 from bot.messages import Cell, Result
 from bot.record import Record
 from bot.sandbox.processes import Process, ProcessEnded
@@ -25,6 +26,8 @@ class Run:
     output: str = ""
     error: str | None = None
     warnings: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    """For the people who asked, as well as for the model."""
     result: Result | None = None
     changed: tuple[str, ...] = ()
     """Table variables that no longer hold their table."""
@@ -47,6 +50,7 @@ class _Reply(Record):
     output: str
     error: str = ""
     out_of_memory: bool = False
+    notices: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     result: Result | None = None
     changed: tuple[str, ...] = ()
@@ -57,11 +61,12 @@ class _Reply(Record):
 class Sandbox:
     """Its state is always that of `cells`, run in order: a cell that fails ends it, with whatever it half did."""
 
-    def __init__(self, process: Process, settings: Settings) -> None:
+    def __init__(self, process: Process, settings: Settings, *, takes_model_code: bool) -> None:
         self.process = process
         self.cells: list[str] = []
         self._settings = settings
         self._loaded: set[str] = set()
+        self._takes_model_code = takes_model_code
         self._closed = False
 
     @property
@@ -85,6 +90,8 @@ class Sandbox:
         self.process.kill()
 
     async def _run(self, cell: Cell, table_path: TablePath, quiet: bool) -> Run:
+        if not (cell.by_rule or self._takes_model_code):
+            raise NoJail
         load = sorted(set(cell.tables.values()) - self._loaded)
         request = {"do": "run", "load": load, "quiet": quiet, **cell.model_dump(mode="json")}
         try:
@@ -108,7 +115,7 @@ class Sandbox:
         read = io.BytesIO(raw).read
         charts = tuple((part.name, read(part.size)) for part in reply.charts)
         saved = tuple((_file_name(part.name), read(part.size)) for part in reply.files)
-        return Run(reply.output, None, reply.warnings, reply.result, reply.changed, charts, saved)
+        return Run(reply.output, None, reply.warnings, reply.notices, reply.result, reply.changed, charts, saved)
 
     @property
     def _limit(self) -> str:

@@ -5,6 +5,7 @@ import contextlib
 import linecache
 import mimetypes
 import random
+import re
 import traceback
 import warnings
 from pathlib import Path
@@ -15,12 +16,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 
-from bot.sandbox.jailed.figures import Figures, set_style
+from bot.sandbox.jailed.charts.capture import Figures
+from bot.sandbox.jailed.charts.style import set_style
 from bot.sandbox.jailed.frames import Frames
 from bot.sandbox.jailed.output import Printed, result_of, set_display
 from bot.sandbox.jailed.saved import Folder
 
 _CELL = "<cell>"
+_NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
+_NO_FONT = "A font is missing on the bot's machine, so the chart shows some characters as boxes. Noto fonts have them."
 
 
 def prepare_libraries() -> None:
@@ -52,13 +56,16 @@ class CellRunner:
                 self._namespace["today"] = pd.Timestamp(request["today"])
                 tree = ast.parse(request["code"], _CELL)
                 with warnings.catch_warnings(record=True) as warned:
+                    warnings.filterwarnings("always", "Glyph")
                     value = self._execute(tree, request["code"])
                     charts = self._figures.collect(wanted=not request["quiet"])
             files, left_out = self._folder.new_files(self._figures.saved)
+            messages = list(dict.fromkeys(str(warning.message)[:300] for warning in warned))
             reply = {
                 "ok": True,
                 "output": printed.text(),
-                "warnings": list(dict.fromkeys(str(warning.message)[:300] for warning in warned))[:3] + left_out,
+                "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
+                "notices": left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
                 "result": result_of(value),
                 "changed": self._frames.changed(tree),
                 "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],

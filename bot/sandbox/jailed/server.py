@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from bot.sandbox import wire
-from bot.sandbox.jailed import jail, parsing
+from bot.sandbox.jailed import formulas, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
 
 
@@ -94,10 +94,10 @@ def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path
 
 
 def _serve(link: socket.socket, folder: Path) -> None:
-    runner = CellRunner(folder)
+    jobs = {"run": CellRunner(folder).run, "parse": parsing.parse, "neutralise": formulas.neutralise}
     while True:
         request, descriptors = wire.receive(link)
-        reply, raw = (runner.run if request["do"] == "run" else parsing.parse)(request, descriptors)
+        reply, raw = jobs[request["do"]](request, descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
         wire.send(link, reply, raw)

@@ -20,12 +20,12 @@ async def table_names(chat):
 
 async def test_a_forgotten_table_leaves_no_bytes_vectors_charts_outputs_or_sandbox(chat, model):
     await chat.ask("", COSTS, thread="other")
-    before = sorted(await chat.channel.files.digests())
+    [costs] = await chat.channel.tables()
     model.script(call("search_data", query="tea"), run("df.plot.bar(); df"), "Coffee leads.")
     await chat.ask("Look", FILES)
     answer = await chat.ask("forget: sales.csv", thread="elsewhere")
     assert answer.changes == ("removed table sales",)
-    assert sorted(await chat.channel.files.digests()) == before
+    assert {digest.partition("-")[0] for digest in await chat.channel.files.digests()} == {costs.original, costs.arrow}
     assert "Coffee" not in await everything_stored(chat)
     assert (await table_names(chat), len(chat.services.sandboxes.idle)) == (["costs@1"], 0)
 

@@ -14,6 +14,7 @@ from tests.rig import PNG, SALES
         ("plt.plot([1, 2]); plt.savefig('a.png'); plt.close()", 1),
         ("plt.plot([1, 2]); plt.savefig('a.png'); plt.show()", 1),
         ("plt.plot([1, 2]); plt.show(); plt.plot([2, 1]); plt.show()", 2),
+        ("for n in 1, 2: plt.plot([1, n]); plt.savefig(f'{n}.png'); plt.clf()", 2),
         ("plt.figure(); plt.figure(); plt.plot([1, 2])", 1),
     ],
 )
@@ -109,7 +110,7 @@ async def test_a_mapped_table_can_be_edited_without_changing_the_stored_one(cell
 
 async def test_a_rebuild_that_gives_another_result_is_pointed_out(cell, chat):
     await cell("import time; time.time_ns()")
-    chat.services.sandboxes.close()
+    chat.services.sandboxes.discard(chat.place().thread_key)
     assert "different result" in (await cell("1")).notices[0]
 
 

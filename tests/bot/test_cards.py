@@ -1,0 +1,26 @@
+from tests.rig import SALES
+
+NEXT_WEEK = b"region,revenue,units\nNorth,10.5,1\nSouth,25,2\n"
+
+
+async def test_a_card_has_the_size_a_preview_and_three_questions_that_can_be_answered(planner):
+    card = await planner.ask("", {"sales.csv": SALES})
+    assert "**sales.csv** has 3 rows and 3 columns" in card.text
+    assert "| North | Coffee | 30 |" in card.text
+    assert [(await planner.ask(offer.text)).status for offer in card.offers] == ["answered"] * 3
+
+
+async def test_several_files_each_get_a_card_and_a_bad_one_a_notice(planner):
+    card = await planner.ask("", {"a.csv": SALES, "a.tsv": b"x\ty\n1\t2\n", "b.csv": b""})
+    assert ("a.csv" in card.text, "a.tsv" in card.text, "b.csv" in card.notices[0]) == (True, True, True)
+    assert [table.name for table in await planner.channel.tables()] == ["a", "a_2"]
+
+
+async def test_a_new_version_says_what_changed(planner):
+    await planner.ask("", {"sales.csv": SALES})
+    card = await planner.ask("", {"sales.csv": NEXT_WEEK}, thread="later")
+    assert (
+        "version 2 of sales: rows went from 3 to 2; new columns: units; removed columns: product; "
+        "changed types: revenue (integer to number). The one before is still there, as sales_v1."
+    ) in card.text
+    assert "version 2" in (await planner.ask("tables")).text
