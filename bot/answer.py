@@ -9,6 +9,7 @@ from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.markdown import fenced
 from bot.messages import Answer, Step
+from bot.replay.offers import pin_offer
 from bot.tables.table import Table
 from bot.text import keep_ends
 
@@ -32,7 +33,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
     ]
-    return answer.model_copy(
+    answer = answer.model_copy(
         update={
             "steps": tuple(turn.steps),
             "sources": answer.sources or tuple(table.source for table in sources),
@@ -42,6 +43,8 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
             "seconds": time.perf_counter() - turn.started,
         }
     )
+    pin = pin_offer(turn, answer)
+    return answer.model_copy(update={"offers": (*answer.offers, pin)}) if pin else answer
 
 
 async def _new_versions(turn: Turn) -> list[str]:

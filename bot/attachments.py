@@ -5,7 +5,7 @@ import io
 import re
 
 from bot.context import Turn
-from bot.messages import Answer, File
+from bot.messages import Answer, File, Step
 from bot.sandbox.outgoing import SPREADSHEETS, without_formulas
 
 MAX_ATTACHED = 10
@@ -21,8 +21,9 @@ async def attach(answer: Answer, turn: Turn) -> Answer:
     """A later chart or file replaces an earlier one of the same name. Past the limit, the last charts come first."""
     text, tables = move_long_tables(answer.text)
     moved = [File(name=name, digest=await turn.channel.files.put(data)) for name, data in tables.items()]
-    charts = list({chart.name: chart for holder in (*turn.steps, answer) for chart in holder.charts}.values())
-    files = list({file.name: file for holder in (*turn.steps, answer) for file in holder.files}.values())
+    holders: list[Step | Answer] = [*turn.steps, answer]
+    charts = list({chart.name: chart for holder in holders for chart in holder.charts}.values())
+    files = list({file.name: file for holder in holders for file in holder.files}.values())
     notices = list(answer.notices)
     if (left_out := len(moved) + len(charts) + len(files) - MAX_ATTACHED) > 0:
         notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")

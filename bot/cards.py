@@ -7,6 +7,7 @@ from pathlib import Path
 from bot import markdown
 from bot.context import Turn
 from bot.messages import Answer, Offer
+from bot.replay.offers import run_offers
 from bot.tables.measures import Value
 from bot.tables.table import Table
 from bot.text import counted
@@ -26,7 +27,8 @@ async def describe_uploads(turn: Turn) -> Answer:
         _suggest, turn.scope["df"], await turn.channel.files.path(turn.scope["df"].arrow)
     )
     offers = tuple(Offer(label=question, text=question) for question in questions)
-    return Answer(text="\n\n".join(filter(None, paragraphs)), offers=offers)
+    pins = await run_offers(turn.channel, turn.uploads)
+    return Answer(text="\n\n".join(filter(None, paragraphs)), offers=(*pins, *offers))
 
 
 def describe(table: Table) -> str:

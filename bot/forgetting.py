@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from bot.caches import drop_table_caches
 from bot.channel import Channel, upload_index
-from bot.messages import Place
+from bot.messages import Answer, Place, Step
 from bot.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
@@ -69,8 +69,9 @@ async def _remove(services: Services, channel: Channel, tables: Sequence[Table],
     drop_table_caches()
 
 
-def _digests(tables: Iterable[Table], turns: Iterable[PastTurn]) -> set[str]:
-    holders = [holder for turn in turns for holder in (turn.answer, *turn.answer.steps)]
+def _digests(tables: Iterable[Table], turns: Collection[PastTurn]) -> set[str]:
+    holders: list[Answer | Step] = [turn.answer for turn in turns]
+    holders += [step for turn in turns for step in turn.answer.steps]
     made = {file.digest for holder in holders for file in (*holder.charts, *holder.files)}
     return made | {digest for table in tables for digest in (table.original, table.arrow)}
 

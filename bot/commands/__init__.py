@@ -43,6 +43,8 @@ class Item:
     remove: Callable[[], Awaitable[None]]
     aliases: tuple[str, ...] = ()
     """Other ways to name it, such as a note's text."""
+    part_of: str = ""
+    """The kind of the item of the same name that takes this one with it."""
 
 
 @cache

@@ -38,6 +38,7 @@ async def forget(turn: Turn, what: str) -> Answer:
 
 async def _forget_items(turn: Turn, named: str) -> Answer:
     found = [item for item in await _items(turn) if named in _names(item)]
+    found = [item for item in found if item.part_of not in {other.kind for other in found}]
     if not found:
         missing = f"There is no {markdown.code(clip(named, 80))} in this channel. " if named else ""
         raise ThreadsheetError(missing + _FORMS)
