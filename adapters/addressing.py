@@ -29,7 +29,7 @@ def is_for_bot(text: str, *, has_asked: bool, names_someone: bool) -> bool:
 def is_request(text: str) -> bool:
     """Whether the text is a command, or opens as a question about data does."""
     words = _words(text)
-    return bool(find_command(text) or (_REQUEST.match(words) and not _PERSONAL.search(words)))
+    return words == "stop " or bool(find_command(text) or (_REQUEST.match(words) and not _PERSONAL.search(words)))
 
 
 def is_spreadsheet(name: str) -> bool:
