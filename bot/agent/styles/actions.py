@@ -66,8 +66,9 @@ class Action:
     @property
     def input_text(self) -> str:
         values = list(self.input.values()) if isinstance(self.input, dict) else [self.input]
-        is_text = len(values) == 1 and isinstance(values[0], str)
-        return values[0] if is_text else json.dumps(self.input, ensure_ascii=False)
+        if len(values) == 1 and isinstance(values[0], str):
+            return values[0]
+        return json.dumps(self.input, ensure_ascii=False)
 
     def call(self, tools: Iterable[Signature]) -> tuple[str, dict[str, Any]]:
         by_name = {tool.name.casefold(): tool for tool in tools}
