@@ -1,19 +1,27 @@
 """Every setting, read from the environment and `.env`, and validated once."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bot.errors import ThreadsheetError
 
 PREFIX = "THREADSHEET_"
 BUILTIN = "builtin"
 DEFAULT_MODEL = "gpt-6-luna"
+
+
+def _split(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -40,7 +48,12 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
-    files_url: str | None = None
+    files_url: str | None = Field(None, pattern="^(s3|file)://.")
+    cache_mb: PositiveFloat = 4096
+    aws_access_key_id: SecretStr | None = Field(None, validation_alias="AWS_ACCESS_KEY_ID")
+    aws_secret_access_key: SecretStr | None = Field(None, validation_alias="AWS_SECRET_ACCESS_KEY")
+    aws_region: str | None = Field(None, validation_alias="AWS_REGION")
+    aws_endpoint_url: str | None = Field(None, validation_alias="AWS_ENDPOINT_URL")
 
     slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
     slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
@@ -61,10 +74,39 @@ class Settings(BaseSettings):
     idle_sandboxes: int = Field(64, ge=0)
     idle_seconds: PositiveFloat = 900
     idle_memory_mb: PositiveInt = 2048
-    retention_days: PositiveFloat = 90
+    drain_seconds: float = Field(25, ge=0)
+    retention_days: PositiveFloat | None = None
+    audit_days: PositiveInt = 365
+
+    allowed_servers: Ids = frozenset()
+    allowed_channels: Ids = frozenset()
+    direct_messages: bool | None = None
+    questions_per_minute: int = Field(30, ge=0)
+    channel_tokens_per_day: PositiveInt | None = None
+    tokens_per_day: PositiveInt | None = None
 
     host: str = "127.0.0.1"
     port: int | None = Field(None, ge=1, le=65535)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: Any,
+        dotenv_settings: Any,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """The first source to have a value wins."""
+        env_files, dotenv_files = (
+            InitSettingsSource(cls, _secrets_in_files(source.env_vars)) for source in (env_settings, dotenv_settings)
+        )
+        return init_settings, env_files, env_settings, dotenv_files, dotenv_settings
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
     @property
     def has_endpoint(self) -> bool:
@@ -95,9 +137,28 @@ def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = [f"{_variable(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
+        faults = [f"{variable_of(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
         raise ThreadsheetError("A setting is not valid. " + "; ".join(faults) + ".") from None
 
 
-def _variable(field: str) -> str:
-    return field if field.isupper() else PREFIX + field.upper()
+def variable_of(field: str) -> str:
+    """The environment variable behind a field."""
+    if field not in Settings.model_fields:
+        return field
+    return str(Settings.model_fields[field].validation_alias or PREFIX + field.upper())
+
+
+def _secrets_in_files(variables: Mapping[str, str | None]) -> dict[str, str]:
+    """Any secret NAME can be given as NAME_FILE. The keys of `variables` are in lower case."""
+    names = [variable_of(name) for name, field in Settings.model_fields.items() if field.annotation == SecretStr | None]
+    return {name: _read_secret(name, path) for name in names if (path := variables.get(f"{name}_file".lower()))}
+
+
+def _read_secret(name: str, path: str) -> str:
+    try:
+        secret = Path(path).expanduser().read_text(errors="replace").strip()
+    except OSError as error:
+        raise ThreadsheetError(f"I can't read the file that {name}_FILE names: {error.strerror}.") from None
+    if not secret:
+        raise ThreadsheetError(f"The file that {name}_FILE names is empty.")
+    return secret

@@ -1,4 +1,4 @@
-"""`threadsheet serve`."""
+"""`threadsheet serve` and `threadsheet worker`."""
 
 import asyncio
 import importlib
@@ -7,41 +7,90 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from adapters.cli.health import Health, serving_http
+from adapters.listening import Listening
 from bot.errors import ThreadsheetError
-from bot.jobs.worker import open_jobs
+from bot.jobs.queue import open_jobs
+from bot.logs import start_logging
 from bot.services import load_agent, open_services
 from bot.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
+_SIGNALS = signal.SIGTERM, signal.SIGINT
+
 
 async def serve(*, with_worker: bool) -> int:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
-    log.setLevel(logging.INFO)
-    ending = asyncio.Event()
-    for number in signal.SIGTERM, signal.SIGINT:
-        asyncio.get_running_loop().add_signal_handler(number, ending.set)
-    async with running_bot(load_settings()):
+    return await _run_until_signal(with_listeners=True, with_worker=with_worker)
+
+
+async def work() -> int:
+    return await _run_until_signal(with_listeners=False, with_worker=True)
+
+
+async def _run_until_signal(*, with_listeners: bool, with_worker: bool) -> int:
+    settings = load_settings()
+    start_logging(settings)
+    loop, ending = asyncio.get_running_loop(), asyncio.Event()
+    async with running_bot(
+        settings, with_listeners=with_listeners, with_worker=with_worker, drain_seconds=settings.drain_seconds
+    ):
+        for number in _SIGNALS:
+            loop.add_signal_handler(number, ending.set)
         await ending.wait()
+        for number in _SIGNALS:
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_DFL)
+        log.info("Draining for up to %g s. A second signal ends the process at once", settings.drain_seconds)
+    log.info("Stopped")
     return 0
 
 
 @asynccontextmanager
-async def running_bot(settings: Settings) -> AsyncIterator[None]:
+async def running_bot(
+    settings: Settings, *, with_listeners: bool = True, with_worker: bool = True, drain_seconds: float = 2
+) -> AsyncIterator[None]:
     """Each platform is a package with `platform.connect` and `listener.listen`."""
-    tokens = {"slack": settings.slack_bot_token, "discord": settings.discord_token}
-    names = [name for name, token in tokens.items() if token]
-    if not names:
-        raise ThreadsheetError("No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN.")
+    names = _platform_names(settings)
+    if not (with_listeners and with_worker):
+        _check_sharing(settings)
     async with AsyncExitStack() as opened:
         enter = opened.enter_async_context
         services = await enter(open_services(settings))
-        await load_agent()
+        if with_worker:
+            await load_agent()
         platforms = {
             name: await enter(importlib.import_module(f"adapters.{name}.platform").connect(settings)) for name in names
         }
-        inbox = await enter(open_jobs(services, platforms))
-        for name, platform in platforms.items():
-            await enter(importlib.import_module(f"adapters.{name}.listener").listen(platform, inbox, services))
-        log.info("Listening on %s with the model %s", " and ".join(names), settings.model_name)
-        yield
+        # The port opens last and closes after the drain, during which the probes must still be answered.
+        port = await enter(AsyncExitStack())
+        inbox = await enter(open_jobs(services, platforms, with_worker=with_worker, drain_seconds=drain_seconds))
+        listeners: dict[str, Listening] = {}
+        for name in names if with_listeners else ():
+            listen = importlib.import_module(f"adapters.{name}.listener").listen
+            listeners[name] = await enter(listen(platforms[name], inbox, services))
+        health = Health(services.store, listeners)
+        await port.enter_async_context(serving_http(health, listeners, settings))
+        role = "Listening on" if with_listeners else "Working for"
+        brain = f"the model {settings.model_name}" if with_worker else "no worker"
+        log.info("%s %s with %s", role, " and ".join(names), brain)
+        try:
+            yield
+        finally:
+            health.is_draining = True
+
+
+def _platform_names(settings: Settings) -> list[str]:
+    tokens = {"slack": settings.slack_bot_token, "discord": settings.discord_token}
+    if not any(tokens.values()):
+        raise ThreadsheetError("No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN.")
+    return [name for name, token in tokens.items() if token]
+
+
+def _check_sharing(settings: Settings) -> None:
+    if not settings.redis_url:
+        raise ThreadsheetError(
+            "Separate workers share their work through Redis. Set REDIS_URL, or run `threadsheet serve` alone."
+        )
+    if not settings.files_url:
+        log.warning("THREADSHEET_FILES_URL is not set, so every process needs the same THREADSHEET_HOME")

@@ -1,46 +1,129 @@
-"""Questions that have been accepted and not yet answered. Each post gets in once, however often it is delivered."""
+"""Takes questions in. Each post gets in once, however often it is delivered."""
 
+import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
-from bot.messages import Place, Question
+from bot import audit, metrics
+from bot.commands import find_command
+from bot.commands.stop import STOP
+from bot.jobs.admission import RATES, Rate, closed_because, too_fast
+from bot.jobs.lanes import STOPS, Lane
+from bot.messages import Answer, Place, Question
+from bot.record import Record
+from bot.settings import Settings
 from bot.store.interface import Entry, Store
+from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.thread import askers_collection
 
-_WAITING = "inbox/"
+SEEN = "seen/"
+
+
+class Seen(Record):
+    at: float
+    may_gain_files: bool = False
+
+
+@dataclass(frozen=True)
+class _Change:
+    """What taking one event in does to the store."""
+
+    outcome: str
+    lane: Lane
+    writes: Sequence[Entry]
+    expect: Sequence[Entry] = ()
 
 
 class Inbox:
-    def __init__(self, store: Store, wake: Callable[[str], None]) -> None:
-        self._store = store
+    def __init__(self, store: Store, settings: Settings, wake: Callable[[Lane], Awaitable[None]]) -> None:
+        # Discord never sends an event again, so one that comes during an outage is held until it can be stored.
+        self._store = PatientStore(store)
+        self._settings = settings
         self._wake = wake
+        self._people: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def accept(self, question: Question) -> bool:
-        """Stores the question, and says whether it is new. A copy of a waiting one adds its files to it."""
-        place = question.place
-        waiting = waiting_in(self._store, place.thread_key)
-        seen = Entry(f"seen/{place.channel_key}", question.id, None)
-        writes = [
-            seen._replace(value=str(time.time())),
-            waiting.entry(question.id, question),
-            Entry(askers_collection(place), question.author.id, str(question.asked_at)),
-        ]
-        is_new = await self._store.commit(writes, expect=[seen])
-        if not is_new and (first := await waiting.get(question.id)) and first.may_gain_files:
-            merged = first.model_copy(update={"files": question.files, "may_gain_files": question.may_gain_files})
-            await self._store.commit([waiting.entry(first.id, merged)], expect=[waiting.entry(first.id, first)])
-        self._wake(place.thread_key)
-        return is_new
+        """Stores the question, or the refusal that it gets, and says whether it is new. Then it may be acknowledged."""
+        seen = Records(self._store, SEEN + question.place.channel_key, Seen)
+        # The commit is what keeps processes apart. The lock spares one person's burst from racing with itself.
+        async with self._people.setdefault(_person(question), asyncio.Lock()):
+            while True:
+                earlier, as_read = await seen.read(question.id)
+                if earlier and (question.may_gain_files or not earlier.may_gain_files):
+                    metrics.EVENTS.labels("duplicate").inc()
+                    return False
+                change = await (self._complete(question) if earlier else self._admit(question))
+                mark = Seen(at=time.time(), may_gain_files=question.may_gain_files and change.outcome == "queued")
+                writes = [seen.entry(question.id, mark), *change.writes]
+                if await self._store.commit(writes, expect=[as_read, *change.expect]):
+                    break
+        metrics.EVENTS.labels(change.outcome).inc()
+        await self._wake(change.lane)
+        return earlier is None
 
     async def askers(self, place: Place) -> dict[str, float]:
         """Who has asked the bot something in this thread, and when they last did."""
         return {who: float(when) for who, when in (await self._store.items(askers_collection(place))).items()}
 
+    async def _admit(self, question: Question) -> _Change:
+        if reason := closed_because(question, self._settings):
+            return self._refuse("not_allowed", question, reason)
+        lane = Lane.of(question.place)
+        writes = [
+            *lane.adding(self._store, question),
+            Entry(askers_collection(question.place), question.author.id, str(question.asked_at)),
+        ]
+        if STOP.argument(question.text) is not None and not question.files:
+            if await self._has_work_before(question):
+                return await self._stop(question)
+            # An older question may still be on its way in.
+            writes.append(await self._stop_record(question))
+        limit = self._settings.questions_per_minute
+        if question.is_scheduled or not limit:
+            return _Change("queued", lane, writes)
 
-def waiting_in(store: Store, thread_key: str) -> Records[Question]:
-    return Records(store, _WAITING + thread_key, Question)
+        rates, now = Records(self._store, RATES, Rate), time.time()
+        rate, as_read = await rates.read(_person(question))
+        rate = rate or Rate()
+        if seconds := rate.seconds_to_wait(limit, now):
+            return self._refuse("rate_limited", question, too_fast(limit, seconds))
+        return _Change("queued", lane, [*writes, rates.entry(as_read.key, rate.after_question(now))], [as_read])
+
+    def _refuse(self, outcome: str, question: Question, reason: str) -> _Change:
+        lane, answer = Lane.for_refusals(question.place), Answer(status="refused", text=reason)
+        writes = [*lane.adding(self._store, question, answer), audit.of_turn(question, answer).entry()]
+        return _Change(outcome, lane, writes)
+
+    async def _has_work_before(self, stop: Question) -> bool:
+        jobs = await Lane.of(stop.place).jobs(self._store).all()
+        return any(not job.answer and job.question.asked_at < stop.asked_at for job in jobs.values())
+
+    async def _stop(self, question: Question) -> _Change:
+        """It needs no answer of its own: each question that it ends says so."""
+        writes = [await self._stop_record(question), audit.of_turn(question, Answer(text="")).entry()]
+        return _Change("stop", Lane.of(question.place), writes)
+
+    async def _stop_record(self, question: Question) -> Entry:
+        key = Lane.of(question.place).key
+        return Entry(STOPS, key, repr(max(question.asked_at, float(await self._store.get(STOPS, key) or 0))))
+
+    async def _complete(self, copy: Question) -> _Change:
+        """Takes in the copy of a post that has the last word on its files."""
+        lane = Lane.of(copy.place)
+        job, as_read = await lane.jobs(self._store).read(copy.id)
+        if job and not job.has_begun:
+            whole = job.question.model_copy(update={"files": copy.files, "may_gain_files": False})
+            merged = lane.jobs(self._store).entry(copy.id, job.model_copy(update={"question": whole}))
+            return _Change("duplicate", lane, [merged], [as_read])
+        if not copy.files:
+            return _Change("duplicate", lane, [])
+        # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
+        again = copy.model_copy(update={"id": f"{copy.id}+files", "text": "" if find_command(copy.text) else copy.text})
+        return _Change("late_files", lane, lane.adding(self._store, again))
 
 
-async def waiting_threads(store: Store) -> list[str]:
-    return [name.removeprefix(_WAITING) for name in await store.collections(_WAITING)]
+def _person(question: Question) -> str:
+    return f"{question.place.platform}:{question.author.id}"

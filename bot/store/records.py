@@ -16,8 +16,13 @@ class Records(Generic[R]):
     kind: type[R]
 
     async def get(self, key: str) -> R | None:
+        record, _ = await self.read(key)
+        return record
+
+    async def read(self, key: str) -> tuple[R | None, Entry]:
+        """The record, and the entry for a commit to expect if the record must not change in between."""
         text = await self.store.get(self.collection, key)
-        return None if text is None else self.kind.model_validate_json(text)
+        return None if text is None else self.kind.model_validate_json(text), Entry(self.collection, key, text)
 
     async def all(self) -> dict[str, R]:
         """In no particular order."""

@@ -1,0 +1,164 @@
+"""One try at a lane's oldest question, under its lease: take the turn, store the answer, deliver it."""
+
+import asyncio
+import dataclasses
+import logging
+import time
+from contextlib import AsyncExitStack, suppress
+
+from bot import audit, logs, metrics
+from bot.errors import StoreUnavailable, Undeliverable
+from bot.jobs import retries
+from bot.jobs.budget import over_budget, spend
+from bot.jobs.lanes import STOPS, Job, turn_id
+from bot.jobs.lease import Lease, LeaseLost
+from bot.jobs.receipts import StoredReceipts
+from bot.messages import Answer, Platform, Question, Replies
+from bot.services import Services
+from bot.store.interface import Entry
+from bot.turn import take_turn
+
+log = logging.getLogger(__name__)
+
+FILES_SECONDS = 0.5
+"""How long a question waits for another copy of its post, which may have the files."""
+_WATCH_SECONDS = 0.1
+_DELIVERY_SECONDS = 600
+_HAND_BACK_SECONDS = 2
+
+
+class Attempt:
+    def __init__(self, lease: Lease, services: Services, platform: Platform, suspects: asyncio.Lock) -> None:
+        self._lease = lease
+        self._services = dataclasses.replace(services, store=lease)
+        self._platform = platform
+        self._suspects = suspects
+        self._jobs = lease.lane.jobs(lease)
+        self._news = asyncio.Event()
+        self._job: Job | None = None
+        """As stored, once this attempt has been counted in it."""
+
+    def nudge(self) -> None:
+        """The lane has changed. Without a nudge, as from another process, a look now and then finds that out."""
+        self._news.set()
+
+    async def run(self, waiting: Entry) -> None:
+        """`waiting` is the lane's entry in WAITING, as read before its jobs are."""
+        try:
+            jobs = list((await self._jobs.all()).values())
+            writes = await self._see_through(min(jobs, key=_place_in_line)) if jobs else []
+            writes += self._lease.releasing()
+            # If a question has come in meanwhile, the entry is another, and has to stay.
+            if len(jobs) > 1 or not await self._lease.commit([*writes, waiting._replace(value=None)], expect=[waiting]):
+                await self._lease.commit(writes)
+        except LeaseLost:
+            raise
+        except asyncio.CancelledError:
+            with suppress(StoreUnavailable, TimeoutError):
+                await asyncio.wait_for(self._hand_back(self._job), _HAND_BACK_SECONDS)
+            raise
+        except Exception as error:
+            log.warning("An attempt failed and will be made again", exc_info=True)
+            metrics.RETRIES.inc()
+            job = self._job and retries.after_failure(self._job, error)
+            await self._hand_back(job, rest_seconds=retries.rest_seconds(job))
+
+    async def _see_through(self, job: Job) -> list[Entry]:
+        """Returns the writes that remove the job."""
+        logs.TURN.set(turn_id(job.question))
+        receipts = StoredReceipts(self._lease, job.question.id)
+        async with AsyncExitStack() as held:
+            if retries.is_suspect(job):
+                await held.enter_async_context(self._suspects)
+            job = await self._begin(job.question.id)
+            if retries.is_hopeless(job, time.time()):
+                _count_undelivered()
+            else:
+                replies = self._platform.replies(job.question, receipts)
+                held.push_async_callback(_close, replies)
+                await self._deliver(job, job.answer or await self._answer(job, replies), replies)
+        return [self._jobs.entry(job.question.id, None), *await receipts.removals()]
+
+    async def _begin(self, question_id: str) -> Job:
+        """Counts the attempt in the store first, since a worker that dies cannot."""
+        while True:
+            job, as_read = await self._jobs.read(question_id)
+            assert job, "Only the lease's holder removes a job"
+            if job.question.may_gain_files and not job.has_begun and time.time() < job.accepted_at + FILES_SECONDS:
+                await self._await_news()
+                continue
+            job = retries.begun(job)
+            if await self._lease.commit([self._jobs.entry(question_id, job)], expect=[as_read]):
+                self._job = job
+                return job
+
+    async def _answer(self, job: Job, replies: Replies) -> Answer:
+        question, settings = job.question, self._services.settings
+        metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
+        if reason := retries.given_up_because(job, time.time()):
+            answer = Answer(status="failed", text=reason)
+        elif reason := await over_budget(question, self._lease, settings):
+            answer = Answer(status="refused", text=reason)
+        else:
+            answer = await self._take_turn(question, replies)
+        await spend(question, answer.usage, self._lease, settings)
+        job = job.model_copy(update={"answer": answer})
+        await self._lease.commit([self._jobs.entry(question.id, job), audit.of_turn(question, answer).entry()])
+        self._job = job
+        metrics.count_turn(question.place.platform, answer)
+        log.info("A turn ended", extra=logs.fields(question, answer))
+        return answer
+
+    async def _take_turn(self, question: Question, replies: Replies) -> Answer:
+        stop = asyncio.Event()
+
+        async def look() -> None:
+            if float(await self._lease.get(STOPS, self._lease.lane.key) or 0) > question.asked_at:
+                stop.set()
+
+        async def watch() -> None:
+            while not stop.is_set():
+                await self._await_news()
+                with suppress(StoreUnavailable):
+                    await look()
+
+        await look()
+        watching = asyncio.create_task(watch())
+        try:
+            return await take_turn(question, self._services, replies, stop)
+        finally:
+            watching.cancel()
+
+    async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
+        files = self._services.channel(job.question.place.channel_key).files
+        try:
+            async with asyncio.timeout(_DELIVERY_SECONDS):
+                await replies.deliver(answer, lambda file: files.get(file.digest))
+        except Undeliverable as refusal:
+            _count_undelivered(str(refusal))
+
+    async def _hand_back(self, job: Job | None, *, rest_seconds: float = 0) -> None:
+        writes = [self._jobs.entry(job.question.id, retries.handed_back(job))] if job else []
+        await self._lease.commit([*writes, *self._lease.releasing(rest_seconds=rest_seconds)])
+
+    async def _await_news(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_WATCH_SECONDS):
+                await self._news.wait()
+        self._news.clear()
+
+
+def _place_in_line(job: Job) -> tuple[bool, float, float]:
+    return not job.has_begun, job.question.asked_at, job.accepted_at
+
+
+async def _close(replies: Replies) -> None:
+    try:
+        await replies.close()
+    except Exception:
+        log.warning("Replies did not close cleanly", exc_info=True)
+
+
+def _count_undelivered(reason: str = "Every try failed.") -> None:
+    metrics.UNDELIVERED.inc()
+    log.error("An answer was given up. %s", reason)

@@ -1,0 +1,69 @@
+"""When a job is tried again, and when it is given up."""
+
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.jobs.lanes import Job
+from bot.messages import Answer
+
+MAX_DEATHS = 3
+TURN_PATIENCE_SECONDS = 15 * 60
+DELIVERY_PATIENCE_SECONDS = 24 * 3600
+_MIN_FAILURES = 5
+"""Time alone gives nothing up: the bot may have been off."""
+_LONGEST_REST_SECONDS = 15
+_OUR_FAULTS = (ThreadsheetError, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+_CUT_DOWN = "I couldn't post this answer's steps, charts or files. The bot's log has the details."
+
+
+def is_suspect(job: Job) -> bool:
+    """A worker takes its last chances one at a time, so that a question is not blamed for its neighbour's crash."""
+    return job.starts >= MAX_DEATHS - 1
+
+
+def begun(job: Job) -> Job:
+    answer = _cut_down(job.answer) if job.answer and job.starts >= MAX_DEATHS else job.answer
+    return job.model_copy(update={"starts": job.starts + 1, "answer": answer})
+
+
+def handed_back(job: Job) -> Job:
+    return job.model_copy(update={"starts": job.starts - 1})
+
+
+def after_failure(job: Job, error: Exception) -> Job:
+    """An outage passes, but an answer that cannot be rendered never will be: its text is then tried alone."""
+    update: dict[str, object] = {"failures": job.failures + 1}
+    if isinstance(error, _OUR_FAULTS) and not isinstance(error, StoreUnavailable):
+        if job.answer and _CUT_DOWN not in job.answer.notices:
+            update["answer"] = _cut_down(job.answer)
+        else:
+            update["starts"] = job.starts + 1
+    return job.model_copy(update=update)
+
+
+def rest_seconds(job: Job | None) -> float:
+    return min(0.1 * 2.0 ** min(job.failures, 10), _LONGEST_REST_SECONDS) if job else _LONGEST_REST_SECONDS
+
+
+def given_up_because(job: Job, now: float) -> str | None:
+    """Why a job that has just begun gets no turn, if it gets none."""
+    if job.starts > MAX_DEATHS:
+        return (
+            f"I gave up on this question: the process that worked on it died {MAX_DEATHS} times, perhaps for lack of "
+            "memory. Try a smaller file or a simpler question."
+        )
+    if _has_failed_for(job, TURN_PATIENCE_SECONDS, now):
+        return "I gave up on this question: I can't reach my storage. Ask again later, or tell whoever runs me."
+    return None
+
+
+def is_hopeless(job: Job, now: float) -> bool:
+    """Not even a message that says so can be posted."""
+    return job.starts > 2 * MAX_DEATHS or _has_failed_for(job, DELIVERY_PATIENCE_SECONDS, now)
+
+
+def _has_failed_for(job: Job, seconds: float, now: float) -> bool:
+    return job.failures >= _MIN_FAILURES and now > job.accepted_at + seconds
+
+
+def _cut_down(answer: Answer) -> Answer:
+    notices = tuple(dict.fromkeys([*answer.notices, _CUT_DOWN]))
+    return answer.model_copy(update={"steps": (), "charts": (), "files": (), "offers": (), "notices": notices})

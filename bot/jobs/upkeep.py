@@ -1,0 +1,39 @@
+"""Removes the queue's own records once they have served their purpose."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from bot.audit import AUDIT, day_of
+from bot.jobs.admission import RATE_SECONDS, RATES, Rate
+from bot.jobs.budget import SPENT
+from bot.jobs.inbox import SEEN, Seen
+from bot.jobs.lanes import STOPS, WAITING
+from bot.jobs.receipts import remove_stray_receipts
+from bot.settings import Settings
+from bot.store.interface import Entry, Store
+
+SEEN_SECONDS = 3 * 24 * 3600
+"""Slack may send an event again for 24 hours."""
+_BATCH = 500
+
+
+async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> None:
+    for collection in await store.collections(SEEN):
+        await _remove(store, collection, lambda _, text: Seen.model_validate_json(text).at < now - SEEN_SECONDS)
+    await _remove(store, RATES, lambda _, text: Rate.model_validate_json(text).times[-1] < now - RATE_SECONDS)
+    waiting = await store.items(WAITING)
+    await _remove(store, STOPS, lambda lane, text: lane not in waiting and float(text) < now - SEEN_SECONDS)
+    await remove_stray_receipts(store)
+    oldest_days = {SPENT: settings.day_of(now), AUDIT: day_of(now) - timedelta(settings.audit_days)}
+    for prefix, oldest in oldest_days.items():
+        for collection in await store.collections(prefix):
+            if collection < f"{prefix}{oldest}":
+                await _remove(store, collection, lambda *_: True)
+
+
+async def _remove(store: Store, collection: str, is_old: Callable[[str, str], bool]) -> None:
+    """A batch in which something has just changed stays until the next time."""
+    old = [Entry(collection, key, text) for key, text in (await store.items(collection)).items() if is_old(key, text)]
+    for start in range(0, len(old), _BATCH):
+        batch = old[start : start + _BATCH]
+        await store.commit([entry._replace(value=None) for entry in batch], expect=batch)
