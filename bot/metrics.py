@@ -17,6 +17,7 @@ WAIT_SECONDS = Histogram("threadsheet_wait_seconds", "From the inbox to the star
 TURN_SECONDS = Histogram("threadsheet_turn_seconds", "From the start of the turn to its answer.", buckets=_SECONDS)
 RUNNING = Gauge("threadsheet_running", "Attempts under way in this process.")
 WAITING_THREADS = Gauge("threadsheet_waiting_threads", "Threads with an unanswered question, in the whole bot.")
+IDLE_SANDBOXES = Gauge("threadsheet_idle_sandboxes", "Sandboxes kept for a follow-up.")
 UP = Gauge("threadsheet_up", "Whether this process can reach the store, or hear a platform.", ["part"])
 
 

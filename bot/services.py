@@ -31,12 +31,13 @@ class Services:
 @asynccontextmanager
 async def open_services(settings: Settings) -> AsyncIterator[Services]:
     async with AsyncExitStack() as opened:
+        # First, so that data of a newer format is refused before anything is written.
+        store = await open_store(settings)
+        opened.push_async_callback(store.close)
         server = ForkServer(settings)
         opened.push_async_callback(server.close)
         sandboxes = Sandboxes(server, settings)
         opened.callback(sandboxes.close)
-        store = await open_store(settings)
-        opened.push_async_callback(store.close)
         yield Services(settings, store, FileStore(settings), sandboxes, Models(settings))
 
 

@@ -1,5 +1,6 @@
 """Every setting, read from the environment and `.env`, and validated once."""
 
+import os
 from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
@@ -48,7 +49,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
-    files_url: str | None = Field(None, pattern="^(s3|file)://.")
+    files_url: str | None = Field(None, pattern="^s3://.")
     cache_mb: PositiveFloat = 4096
     aws_access_key_id: SecretStr | None = Field(None, validation_alias="AWS_ACCESS_KEY_ID")
     aws_secret_access_key: SecretStr | None = Field(None, validation_alias="AWS_SECRET_ACCESS_KEY")
@@ -125,6 +126,9 @@ class Settings(BaseSettings):
         home = self.home.expanduser().resolve()
         try:
             home.mkdir(0o700, parents=True, exist_ok=True)
+            # A folder that was made for the bot, and not one that is in use for something else.
+            if home.stat().st_uid == os.getuid() and not any(home.iterdir()):
+                home.chmod(0o700)
         except OSError as error:
             raise ThreadsheetError(f"I can't use {home} as THREADSHEET_HOME: {error.strerror}.") from error
         return home

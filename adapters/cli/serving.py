@@ -9,11 +9,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from adapters.cli.health import Health, serving_http
 from adapters.listening import Listening
+from bot import metrics
 from bot.errors import ThreadsheetError
 from bot.jobs.queue import open_jobs
 from bot.logs import start_logging
-from bot.services import load_agent, open_services
+from bot.services import Services, load_agent, open_services
 from bot.settings import Settings, load_settings
+from bot.store.redis import RedisStore
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +59,9 @@ async def running_bot(
     async with AsyncExitStack() as opened:
         enter = opened.enter_async_context
         services = await enter(open_services(settings))
+        await _check_storage(services)
         if with_worker:
-            await load_agent()
+            await _prepare_for_turns(services)
         platforms = {
             name: await enter(importlib.import_module(f"adapters.{name}.platform").connect(settings)) for name in names
         }
@@ -94,3 +97,19 @@ def _check_sharing(settings: Settings) -> None:
         )
     if not settings.files_url:
         log.warning("THREADSHEET_FILES_URL is not set, so every process needs the same THREADSHEET_HOME")
+
+
+async def _check_storage(services: Services) -> None:
+    """A wrong bucket or key shows now, and not at the first upload."""
+    await services.files.of("").digests()
+    if isinstance(services.store, RedisStore) and await services.store.is_forgetful():
+        log.warning("Redis has appendonly off, so its crash would lose questions, tables and history")
+
+
+async def _prepare_for_turns(services: Services) -> None:
+    await load_agent()
+    if services.settings.tools:
+        from bot.tools.custom import load_tools
+
+        load_tools(services.settings.tools)
+    metrics.IDLE_SANDBOXES.set_function(lambda: len(services.sandboxes.idle))

@@ -13,12 +13,14 @@ from typing import Any
 import docket
 from redis import RedisError
 
+from bot import retention
 from bot.jobs.inbox import Inbox
 from bot.jobs.lanes import Lane
 from bot.jobs.lease import end_all_leases
-from bot.jobs.upkeep import expire_bookkeeping
+from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
 from bot.messages import Platform
+from bot.replay.schedules import post_due
 from bot.services import Services
 from bot.settings import Settings
 
@@ -26,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _WAKE = "wake"
 _WAKE_SECONDS = 1
+_SCHEDULES_SECONDS = 5
 _RESTART_SECONDS = 1
 
 
@@ -54,6 +57,7 @@ async def open_jobs(
         queue = await opened.enter_async_context(_docket(settings))
         queue.register(wake, [_WAKE])
         inbox = Inbox(services.store, settings, announce)
+        await opened.enter_async_context(_in_background(lambda: keep_copies_tidy(services.files)))
         if worker:
             if not settings.redis_url:
                 await opened.enter_async_context(_sharing_home(services))
@@ -70,11 +74,17 @@ def _docket(settings: Settings) -> docket.Docket:
 
 
 def _register_periodic_jobs(queue: docket.Docket, services: Services, inbox: Inbox) -> None:
+    often = docket.Perpetual(timedelta(seconds=_SCHEDULES_SECONDS), automatic=True)
     hourly = docket.Perpetual(timedelta(hours=1), automatic=True)
+
+    async def post_schedules(_: docket.Perpetual = often) -> None:
+        await post_due(services, inbox, time.time())
 
     async def expire(_: docket.Perpetual = hourly) -> None:
         await expire_bookkeeping(services.store, services.settings, time.time())
+        await retention.expire(services, time.time())
 
+    queue.register(post_schedules)
     queue.register(expire)
 
 

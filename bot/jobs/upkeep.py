@@ -1,20 +1,35 @@
-"""Removes the queue's own records once they have served their purpose."""
+"""Removes what has served its purpose: the queue's own records, and local copies of deleted files."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 
 from bot.audit import AUDIT, day_of
+from bot.caches import drop_table_caches
+from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
 from bot.jobs.inbox import SEEN, Seen
 from bot.jobs.lanes import STOPS, WAITING
 from bot.jobs.receipts import remove_stray_receipts
 from bot.settings import Settings
+from bot.store.files import FileStore
 from bot.store.interface import Entry, Store
 
 SEEN_SECONDS = 3 * 24 * 3600
 """Slack may send an event again for 24 hours."""
+TIDY_SECONDS = 10.0
 _BATCH = 500
+
+
+async def keep_copies_tidy(files: FileStore) -> None:
+    """Every process runs this, since each has its own copies."""
+    while True:
+        with suppress(StoreUnavailable):
+            if await files.shelf.tidy():
+                drop_table_caches()
+        await asyncio.sleep(TIDY_SECONDS)
 
 
 async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> None:

@@ -31,7 +31,8 @@ async def _check_format(store: Store) -> None:
     stored = await store.get("meta", "format")
     if stored is None:
         await store.commit([Entry("meta", "format", str(FORMAT))], expect=[Entry("meta", "format", None)])
-    elif int(stored) > FORMAT:
+    elif not stored.isdecimal() or int(stored) > FORMAT:
         raise ThreadsheetError(
-            f"The stored data has format {stored}, and this release reads up to {FORMAT}. Upgrade Threadsheet."
+            f"The stored data has format {stored}, and this release reads up to {FORMAT}. "
+            "Nothing was changed. Upgrade Threadsheet."
         )

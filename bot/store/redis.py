@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import cast
 
-from redis import RedisError
-from redis.asyncio import Redis
+from redis import AuthenticationError, RedisError, ResponseError
+from redis.asyncio import BlockingConnectionPool, Redis
 
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.store.interface import Entry
@@ -31,9 +31,13 @@ return 1
 class RedisStore:
     def __init__(self, url: str) -> None:
         try:
-            self._redis = Redis.from_url(url, decode_responses=True, socket_timeout=10, socket_connect_timeout=5)
+            # A burst waits for a connection. The default pool would refuse it.
+            pool = BlockingConnectionPool.from_url(
+                url, decode_responses=True, max_connections=32, socket_timeout=10, socket_connect_timeout=5
+            )
         except ValueError:
             raise ThreadsheetError("REDIS_URL must start with redis://, rediss:// or unix://.") from None
+        self._redis = Redis.from_pool(pool)
         self._commit = self._redis.register_script(_COMMIT)
 
     async def get(self, collection: str, key: str) -> str | None:
@@ -55,6 +59,12 @@ class RedisStore:
         with _reaching_redis():
             return sorted({name.removeprefix(_PREFIX) async for name in self._redis.scan_iter(pattern, count=1000)})
 
+    async def is_forgetful(self) -> bool:
+        """Whether Redis says that it keeps no log of writes. A hosted one may not say."""
+        with _reaching_redis(), suppress(ResponseError):
+            return (await self._redis.info("persistence")).get("aof_enabled") == 0
+        return False
+
     async def close(self) -> None:
         await self._redis.aclose()
 
@@ -63,5 +73,13 @@ class RedisStore:
 def _reaching_redis() -> Iterator[None]:
     try:
         yield
+    except AuthenticationError as error:
+        raise StoreUnavailable("Redis refused the user name or password in REDIS_URL.") from error
+    except ResponseError as error:
+        raise StoreUnavailable("Redis refused a command. It may be full or read-only; see its log.") from error
     except (RedisError, OSError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise StoreUnavailable(
+                "I can't verify Redis's certificate. For a private authority, add ?ssl_ca_certs=PATH to REDIS_URL."
+            ) from error
         raise StoreUnavailable("I can't reach Redis. Check that it is running, and REDIS_URL.") from error

@@ -13,6 +13,8 @@ from bot.store.interface import Entry
 
 T = TypeVar("T")
 
+_PEOPLES_DATA = "channel/"
+
 
 class SqliteStore:
     def __init__(self, path: Path) -> None:
@@ -41,7 +43,8 @@ class SqliteStore:
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
-        self._path.touch(0o600)
+        if not self._path.exists():
+            self._path.touch(0o600)
         db = sqlite3.connect(self._path, timeout=30, isolation_level=None)
         db.executescript(
             """
@@ -70,6 +73,9 @@ class SqliteStore:
                     self._db.execute("DELETE FROM records WHERE collection = ? AND key = ?", entry[:2])
                 else:
                     self._db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", entry)
+        if any(entry.value is None and entry.collection.startswith(_PEOPLES_DATA) for entry in writes):
+            # secure_delete blanks the record's page, but the log still holds earlier copies of it.
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return True
 
     async def _run(self, work: Callable[[], T]) -> T:
