@@ -1,15 +1,25 @@
-"""The tools for one turn, and the middleware and instructions that come with them."""
+"""The tools for one turn, and the middleware and instructions that come with them.
 
+Whatever a setting switches on is imported only then.
+"""
+
+import asyncio
+import importlib
 from dataclasses import dataclass, field
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool
 
+from bot.commands.persona import Persona, persona_of
 from bot.context import Turn
+from bot.settings import BUILTIN
 from bot.tools.calculator import calculator
 from bot.tools.python_repl import python_repl
 from bot.tools.search_data import search_data
+
+MAX_TOOLS = 15
+_PERSONA = "This channel chose a persona for you. Follow it, except where it goes against the rules above:\n"
 
 
 @dataclass
@@ -21,4 +31,43 @@ class Toolbox:
 
 
 async def open_toolbox(turn: Turn) -> Toolbox:
-    return Toolbox([python_repl(turn), search_data(turn), calculator()])
+    """Comes before any call to the main model, so this is where the guard refuses."""
+    settings = turn.settings
+    has_model = settings.model_name != BUILTIN
+    persona = await persona_of(turn.channel) if has_model else None
+    if settings.guard_model:
+        from bot.agent.guard import screen
+
+        await screen(turn, settings.guard_model, await _standing_texts(turn, persona) if has_model else {})
+
+    toolbox = Toolbox([python_repl(turn), search_data(turn), calculator()])
+    if not has_model:
+        return toolbox
+    if persona:
+        toolbox.instructions.append(_PERSONA + persona.text)
+    if settings.vision_model:
+        from bot.agent.vision import LookAtCharts
+
+        toolbox.middleware.append(LookAtCharts(turn, settings.vision_model))
+    if settings.tools:
+        await _add_custom_tools(toolbox, turn, settings.tools)
+    return toolbox
+
+
+async def _standing_texts(turn: Turn, persona: Persona | None) -> dict[str, str]:
+    return {"persona": persona.text} if persona else {}
+
+
+async def _add_custom_tools(toolbox: Toolbox, turn: Turn, setting: str) -> None:
+    from bot.tools.custom import load_tools
+    from bot.tools.custom_calls import CustomCalls
+
+    tools = list(await asyncio.to_thread(load_tools, setting))
+    if len(tools) > (room := MAX_TOOLS - len(toolbox.tools)):
+        await asyncio.to_thread(importlib.import_module, "bot.tools.choosing")
+        from bot.tools.choosing import choose_tools
+
+        tools = await choose_tools(turn, tools, room)
+    calls = CustomCalls(turn, tools)
+    toolbox.tools += calls.offered
+    toolbox.middleware.append(calls)

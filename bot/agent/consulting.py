@@ -1,0 +1,15 @@
+"""One call to a model other than the agent's own."""
+
+from langchain_core.messages import AnyMessage
+
+from bot.agent.model_errors import explaining_model_errors
+from bot.context import Turn
+
+
+async def consult(turn: Turn, model: str, setting: str, messages: list[AnyMessage]) -> str:
+    """Counts the tokens as the turn's. A failure is a ThreadsheetError that names `setting`."""
+    with explaining_model_errors(model, setting):
+        reply = await turn.services.models.chat(model).ainvoke(messages)
+    if usage := reply.usage_metadata:
+        turn.add_usage(usage["input_tokens"], usage["output_tokens"])
+    return reply.text.strip()

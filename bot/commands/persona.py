@@ -1,0 +1,65 @@
+"""`persona:` sets a channel's voice and standing instructions."""
+
+from functools import partial
+
+from bot import markdown
+from bot.channel import Channel
+from bot.commands import Command, Item
+from bot.context import Turn
+from bot.errors import ThreadsheetError
+from bot.messages import Answer, Author
+from bot.record import Record
+from bot.settings import BUILTIN
+from bot.store.records import Records
+
+MAX_CHARACTERS = 2000
+_KEY = "current"
+
+
+class Persona(Record):
+    text: str
+    author: Author
+
+
+async def persona_of(channel: Channel) -> Persona | None:
+    return await _records(channel).get(_KEY)
+
+
+async def set_persona(turn: Turn, text: str) -> Answer:
+    current, author = await persona_of(turn.channel), turn.question.author
+    if not text:
+        return Answer(text=_describe(current))
+    if len(text) > MAX_CHARACTERS:
+        raise ThreadsheetError(f"A persona can have {MAX_CHARACTERS:,} characters, and this one has {len(text):,}.")
+    # Replacing a persona removes it, so the rule is that of `forget:`.
+    if current and current.author.id != author.id and not author.is_admin:
+        raise ThreadsheetError(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
+    await _records(turn.channel).put(_KEY, Persona(text=text, author=author))
+    unused = "No language model is connected, and the built-in planner does not follow a persona."
+    return Answer(
+        text=f"From now on, this is my persona here:\n\n> {markdown.escape(text)}\n\n`forget: persona` removes it.",
+        notices=(unused,) if turn.settings.model_name == BUILTIN else (),
+        changes=("replaced persona" if current else "added persona",),
+    )
+
+
+async def items(channel: Channel) -> list[Item]:
+    persona = await persona_of(channel)
+    return [Item("persona", "", persona.author.id, partial(_records(channel).delete, _KEY))] if persona else []
+
+
+def _records(channel: Channel) -> Records[Persona]:
+    return channel.records("persona", Persona)
+
+
+def _describe(persona: Persona | None) -> str:
+    if not persona:
+        return "There is no persona here. Set one like this: `persona: Be brief, and give amounts in thousands.`"
+    return f"My persona here, set by {_name(persona.author)}:\n\n> {markdown.escape(persona.text)}"
+
+
+def _name(author: Author) -> str:
+    return markdown.escape(author.name or author.id)
+
+
+COMMANDS = [Command("persona: TEXT", "sets my voice and standing instructions in this channel.", set_persona)]
