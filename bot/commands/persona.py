@@ -6,14 +6,14 @@ from bot import markdown
 from bot.channel import Channel
 from bot.commands import Command, Item
 from bot.context import Turn
-from bot.errors import ThreadsheetError
+from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Author
 from bot.record import Record
 from bot.settings import BUILTIN
 from bot.store.records import Records
 
 MAX_CHARACTERS = 2000
-_KEY = "current"
+_KEY = "persona"
 
 
 class Persona(Record):
@@ -33,7 +33,7 @@ async def set_persona(turn: Turn, text: str) -> Answer:
         raise ThreadsheetError(f"A persona can have {MAX_CHARACTERS:,} characters, and this one has {len(text):,}.")
     # Replacing a persona removes it, so the rule is that of `forget:`.
     if current and current.author.id != author.id and not author.is_admin:
-        raise ThreadsheetError(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
+        raise Refused(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
     await _records(turn.channel).put(_KEY, Persona(text=text, author=author))
     unused = "No language model is connected, and the built-in planner does not follow a persona."
     return Answer(
@@ -45,7 +45,7 @@ async def set_persona(turn: Turn, text: str) -> Answer:
 
 async def items(channel: Channel) -> list[Item]:
     persona = await persona_of(channel)
-    return [Item("persona", "", persona.author.id, partial(_records(channel).delete, _KEY))] if persona else []
+    return [Item("persona", _KEY, persona.author.id, partial(_records(channel).delete, _KEY))] if persona else []
 
 
 def _records(channel: Channel) -> Records[Persona]:

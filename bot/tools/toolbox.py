@@ -49,6 +49,10 @@ async def open_toolbox(turn: Turn) -> Toolbox:
         from bot.agent.vision import LookAtCharts
 
         toolbox.middleware.append(LookAtCharts(turn, settings.vision_model))
+    if settings.research:
+        from bot.tools.research.agent import research
+
+        toolbox.tools.append(research(turn))
     if settings.tools:
         await _add_custom_tools(toolbox, turn, settings.tools)
     return toolbox

@@ -12,6 +12,7 @@ from aiohttp import web
 
 from tests.fakes.loopback import serving
 
+STYLES = ("tools", "react", "json", "code")
 _ids = itertools.count()
 
 
@@ -22,6 +23,36 @@ def call(tool, reason=None, **arguments):
 
 def run(code, reason=None):
     return call("python_repl", reason, code=code)
+
+
+def act(style, tool, reason="Next", **arguments):
+    """A use of a tool, as a model writes it in this action style."""
+    values = list(arguments.values())
+    given = values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments)
+    return {
+        "tools": call(tool, reason, **arguments),
+        "react": f"Thought: {reason}\nAction: {tool}\nAction Input: {given}",
+        "json": json.dumps({"thought": reason, "action": tool, "action_input": arguments}),
+        "code": f"{reason}\n```{'python' if tool == 'python_repl' else tool}\n{given}\n```",
+    }[style]
+
+
+def say(style, text):
+    """An answer, as a model writes it in this action style."""
+    forms = {"react": f"Final Answer: {text}", "json": json.dumps({"action": "Final Answer", "action_input": text})}
+    return forms.get(style, text)
+
+
+def relay(style):
+    """Answers with what the last step gave, in this action style."""
+    return lambda request: say(style, echo(request).removeprefix("Observation: "))
+
+
+def offered(request):
+    """The names of the tools in a request, in any action style."""
+    if "tools" in request:
+        return [tool["function"]["name"] for tool in request["tools"]]
+    return re.findall(r"^- ([\w-]+)\(", request["messages"][0]["content"].rpartition("Tools:")[2], re.MULTILINE)
 
 
 def echo(request):
