@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.consulting import consult
+from bot.commands.persona import Persona
 from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
+from bot.notes import read_notes
 from bot.text import keep_ends
 
 SETTING = "THREADSHEET_GUARD_MODEL"
@@ -32,24 +33,32 @@ CATEGORIES = {
 """Those of Llama Guard 3 and 4."""
 _CONTEXT_TURNS, _CONTEXT_CHARACTERS = 2, 1000
 _UNCHECKED = f"I can't answer, because the guard ({SETTING}) could not check the question."
-_passed: deque[tuple[str, str, bytes]] = deque(maxlen=1024)
-"""The standing texts that were found safe, so that an unchanged one costs no further call."""
+_MAX_PASSED = 50_000
+_passed: set[bytes] = set()
+"""Digests of the standing texts that were found safe, so that an unchanged one costs no further call."""
 
 
-async def screen(turn: Turn, model: str, standing: Mapping[str, str]) -> None:
-    """`standing` has the channel's texts that go with every question, each under words that name it."""
+async def screen_question(turn: Turn, model: str) -> None:
     if (categories := await _classify(turn, model, [*_context(turn), HumanMessage(turn.question.text)])) is not None:
         raise Refused(f"I can't help with that: the guard found the question unsafe ({_named(categories)}).")
-    for name, text in standing.items():
-        # Apart from the question, so that neither hides the other, and the refusal can say which to change.
-        if (key := (turn.channel.key, model, hashlib.sha256(text.encode()).digest())) in _passed:
+
+
+async def screen_standing_texts(turn: Turn, model: str, persona: Persona | None) -> None:
+    """The persona and the notes go with every question. Each is judged alone, so that no other text hides it."""
+    texts = {f"note {note.number}": note.text for note in await read_notes(turn.channel)}
+    if persona:
+        texts["persona"] = persona.text
+    for name, text in texts.items():
+        if (key := hashlib.sha256(f"{turn.channel.key} {model} {text}".encode()).digest()) in _passed:
             continue
         if (categories := await _classify(turn, model, [HumanMessage(text)])) is not None:
             raise Refused(
                 f"I can't answer here: the guard found this channel's {name} unsafe ({_named(categories)}). "
-                "Use `forget:` to remove that, and ask again."
+                f"Remove it with `forget: {name}`, and ask again."
             )
-        _passed.append(key)
+        if len(_passed) >= _MAX_PASSED:
+            _passed.clear()
+        _passed.add(key)
 
 
 def read_verdict(reply: str) -> list[str] | None:

@@ -11,7 +11,7 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool
 
-from bot.commands.persona import Persona, persona_of
+from bot.commands.persona import persona_of
 from bot.context import Turn
 from bot.settings import BUILTIN
 from bot.tools.calculator import calculator
@@ -36,9 +36,11 @@ async def open_toolbox(turn: Turn) -> Toolbox:
     has_model = settings.model_name != BUILTIN
     persona = await persona_of(turn.channel) if has_model else None
     if settings.guard_model:
-        from bot.agent.guard import screen
+        from bot.agent.guard import screen_question, screen_standing_texts
 
-        await screen(turn, settings.guard_model, await _standing_texts(turn, persona) if has_model else {})
+        await screen_question(turn, settings.guard_model)
+        if has_model:
+            await screen_standing_texts(turn, settings.guard_model, persona)
 
     toolbox = Toolbox([python_repl(turn), search_data(turn), calculator()])
     if not has_model:
@@ -56,10 +58,6 @@ async def open_toolbox(turn: Turn) -> Toolbox:
     if settings.tools:
         await _add_custom_tools(toolbox, turn, settings.tools)
     return toolbox
-
-
-async def _standing_texts(turn: Turn, persona: Persona | None) -> dict[str, str]:
-    return {"persona": persona.text} if persona else {}
 
 
 async def _add_custom_tools(toolbox: Toolbox, turn: Turn, setting: str) -> None:
