@@ -20,22 +20,28 @@ class DownloadRefused(UnreadableFile):
 
 
 async def download(
-    session: aiohttp.ClientSession, name: str, address: str, headers_for: HeadersFor, most: int
+    session: aiohttp.ClientSession,
+    name: str,
+    address: str,
+    headers_for: HeadersFor,
+    most: int,
+    *,
+    proxy: str | None = None,
 ) -> bytes:
     """Stops reading once it has more than `most` bytes."""
-    url = URL(address, encoded=True)
     try:
+        url = URL(address, encoded=True)
         for _ in range(_MAX_HOPS):
             if (headers := headers_for(url)) is None:
                 raise UnreadableFile(name, "it is kept outside the chat platform. Upload the file itself.")
-            async with session.get(url, headers=headers, allow_redirects=False) as response:
+            async with session.get(url, headers=headers, allow_redirects=False, proxy=proxy) as response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     url = url.join(URL(response.headers["Location"], encoded=True))
                     continue
                 if response.status != 200:
                     raise DownloadRefused(name, response.status)
                 return await _body(response, most)
-    except (aiohttp.ClientError, TimeoutError) as error:
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         raise UnreadableFile(name, "the download broke off. Upload it again.") from error
     raise UnreadableFile(name, "its link redirects too often. Upload it again.")
 

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 QUIET_SECONDS = 0.3
 _FINISH_SECONDS = 30
 _CLOSE_SECONDS = 2
+_WINDOW_SECONDS = 60
 _RECEIPT = "trace"
 
 
@@ -37,13 +38,18 @@ class Pace:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._last = -seconds
+        self._free_at = 0.0
         self._queue = asyncio.Lock()
 
     async def wait(self) -> None:
         async with self._queue:
-            await asyncio.sleep(self._last + self._seconds - time.monotonic())
-            self._last = time.monotonic()
+            await asyncio.sleep(self._free_at - time.monotonic())
+            self.spend()
+
+    def spend(self) -> None:
+        """Counts an edit that does not wait its turn, so that the others make room for it."""
+        now = time.monotonic()
+        self._free_at = min(max(self._free_at, now) + self._seconds, now + _WINDOW_SECONDS)
 
 
 class LiveTrace:
@@ -81,6 +87,7 @@ class LiveTrace:
     async def finish(self, answer: Answer) -> None:
         """Turns the message, if there is one, into the summary. Never raises."""
         if self._message_id or self._sending:
+            self._pace.spend()
             self._sending = asyncio.create_task(self._send(finished_trace(answer), after=self._sending))
             await asyncio.wait([self._sending], timeout=_FINISH_SECONDS)
 

@@ -1,44 +1,75 @@
-"""Takes Slack's events, and stores each question before it is acknowledged."""
+"""Takes Slack's events, over Socket Mode or HTTP, and stores each question before it is acknowledged."""
 
+import logging
+import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
-from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
-from slack_bolt.async_app import AsyncApp
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_bolt.authorization import AuthorizeResult
 
 from adapters.listening import Listening
-from adapters.slack.events import mentions_bot, read_post
+from adapters.slack.controls import Controls
+from adapters.slack.events import deleted_id
+from adapters.slack.intake import Intake
 from adapters.slack.platform import Slack
-from bot.errors import ThreadsheetError
+from adapters.slack.transports import open_transport
+from bot.forgetting import forget_upload
 from bot.jobs.inbox import Inbox
 from bot.services import Services
 
-
-def build_app(slack: Slack, inbox: Inbox) -> AsyncApp:
-    # By default Bolt acknowledges first, and a crash would then lose the question.
-    app = AsyncApp(client=slack.client, process_before_response=True, request_verification_enabled=False)
-
-    async def on_post(event: dict[str, Any], body: dict[str, Any]) -> None:
-        question = read_post(event, body["team_id"], slack.bot_user)
-        if question and (
-            question.is_direct or mentions_bot(event, slack.bot_user) or await inbox.askers(question.place)
-        ):
-            await inbox.accept(question)
-
-    app.event("app_mention")(on_post)
-    app.event("message")(on_post)
-    return app
+_ANY = re.compile("")
 
 
 @asynccontextmanager
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
-    settings = services.settings
-    if not settings.slack_app_token:
-        raise ThreadsheetError("Set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write.")
-    handler = AsyncSocketModeHandler(build_app(slack, inbox), settings.slack_app_token.get_secret_value())
-    try:
-        await handler.connect_async()  # type: ignore[no-untyped-call]
-        yield Listening(handler.client.is_connected)
-    finally:
-        await handler.close_async()  # type: ignore[no-untyped-call]
+    intake = Intake(slack, inbox)
+    async with (
+        aclosing(Controls(intake, services)) as controls,
+        open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,
+    ):
+        yield listening
+
+
+def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncApp:
+    slack = intake.slack
+
+    async def authorize() -> AuthorizeResult:
+        """Spares the first event a call to `auth.test`."""
+        return AuthorizeResult(enterprise_id=None, team_id=slack.team, bot_user_id=slack.bot_user)
+
+    # Bolt warns that it is not using a token, and its lower levels log whole events.
+    logger = logging.getLogger(f"{__name__}.bolt")
+    logger.setLevel(logging.ERROR)
+    app = AsyncApp(
+        name="threadsheet",
+        logger=logger,
+        client=slack.client,
+        authorize=authorize,
+        # By default Bolt acknowledges first, and a crash would then lose the question.
+        process_before_response=True,
+        # The HTTP transport checks signatures itself, before anything parses the body.
+        request_verification_enabled=False,
+        attaching_conversation_kwargs_enabled=False,
+    )
+
+    # Every event has a listener: Slack would send again one that has none.
+    @app.event(_ANY)
+    async def on_event(event: dict[str, Any], context: AsyncBoltContext) -> None:
+        team = context.team_id or slack.team
+        if gone := deleted_id(event):
+            await forget_upload(services, "slack", team, gone)
+        elif event["type"] in ("message", "app_mention"):
+            await intake.take_event(event, team)
+
+    @app.action(_ANY)
+    async def on_button(ack: AsyncAck, body: dict[str, Any], context: AsyncBoltContext) -> None:
+        await controls.press(body, context.team_id or slack.team)
+        await ack()
+
+    @app.command(_ANY)
+    async def on_command(ack: AsyncAck, body: dict[str, Any], context: AsyncBoltContext) -> None:
+        await ack(await controls.command(body, context.team_id or slack.team))
+
+    return app

@@ -2,17 +2,21 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import aiohttp
-from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.progress import Pace
+from adapters.slack.failures import FAILURES, refusal
 from adapters.slack.replies import SlackReplies
 from bot.errors import ThreadsheetError
 from bot.messages import Question, Receipts
 from bot.settings import Settings
+
+_EDIT_SECONDS = 1.25
+"""`chat.update` allows 50 calls a minute in a workspace, which all traces share."""
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,27 @@ class Slack:
     client: AsyncWebClient
     session: aiohttp.ClientSession
     bot_user: str
+    team: str
+    team_name: str
+    scopes: frozenset[str] | None
+    """None if Slack, or a proxy, does not say."""
+    edits: Pace = field(default_factory=lambda: Pace(_EDIT_SECONDS))
+
+    @property
+    def hears_channels(self) -> bool:
+        """Whether posts that do not mention the bot reach it."""
+        return self.scopes is None or "channels:history" in self.scopes
 
     def replies(self, question: Question, receipts: Receipts) -> SlackReplies:
-        return SlackReplies(self.client, self.session, question, receipts)
+        return SlackReplies(self.client, self.session, self.edits, question, receipts)
 
 
 @asynccontextmanager
 async def connect(settings: Settings) -> AsyncIterator[Slack]:
     assert settings.slack_bot_token
-    async with aiohttp.ClientSession() as session:
+    # No total: a large file may take minutes, and the turn has a limit of its own.
+    timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=30)
+    async with aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()) as session:
         client = AsyncWebClient(
             settings.slack_bot_token.get_secret_value(),
             base_url=settings.slack_api_url,
@@ -38,8 +54,19 @@ async def connect(settings: Settings) -> AsyncIterator[Slack]:
         )
         try:
             identity = await client.auth_test()
-        except SlackApiError as error:
-            raise ThreadsheetError(f"Slack refused SLACK_BOT_TOKEN ({error.response['error']}).") from None
-        except aiohttp.ClientError:
-            raise ThreadsheetError("I can't reach Slack. Check the network and SLACK_API_URL.") from None
-        yield Slack(client, session, identity["user_id"])
+        except FAILURES as error:
+            raise token_fault("SLACK_BOT_TOKEN", error) from None
+        granted = next((value for name, value in identity.headers.items() if name.lower() == "x-oauth-scopes"), "")
+        scopes = frozenset(granted.replace(",", " ").split()) or None
+        team = identity.get("team_id") or ""
+        yield Slack(client, session, identity["user_id"], team, identity.get("team") or team, scopes)
+
+
+def token_fault(variable: str, error: BaseException) -> ThreadsheetError:
+    if not (code := refusal(error)):
+        return ThreadsheetError("I can't reach Slack. Check the network and SLACK_API_URL.")
+    where = {
+        "SLACK_BOT_TOKEN": "copy the bot token (xoxb-…) from Install App",
+        "SLACK_APP_TOKEN": "make a token (xapp-…) with the scope connections:write under Basic Information",
+    }
+    return ThreadsheetError(f"Slack refused {variable} ({code}). At api.slack.com/apps, {where[variable]}.")

@@ -1,70 +1,91 @@
 """Answers one question in its Slack thread."""
 
-import html
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import aiohttp
+from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
-from yarl import URL
 
-from adapters.download import download
-from adapters.trace import footnotes, trace_lines
-from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Step
-from bot.text import clip
+from adapters.progress import LiveTrace, Pace
+from adapters.slack.downloads import Downloads
+from adapters.slack.escaping import mrkdwn
+from adapters.slack.failures import FAILURES, cause, optional, refusal
+from adapters.slack.layout import answer_messages, note_message
+from adapters.slack.posting import Poster, SlackTrace
+from adapters.slack.sharing import share
+from bot.errors import Undeliverable
+from bot.messages import Answer, Attachment, File, Question, ReadFile, Receipts, Step
+
+_SHARED, _FAILED_ONCE = "shared", "failed once"
 
 
 class SlackReplies:
     def __init__(
-        self, client: AsyncWebClient, session: aiohttp.ClientSession, question: Question, receipts: Receipts
+        self, client: AsyncWebClient, session: aiohttp.ClientSession, pace: Pace, question: Question, receipts: Receipts
     ) -> None:
         self._client = client
         self._session = session
-        self._place = question.place
+        self._question = question
         self._receipts = receipts
+        self._downloads = Downloads(client, session)
+        self._poster = Poster(client, question, receipts)
+        self._trace = LiveTrace(SlackTrace(client, question), receipts, pace, is_watched=not question.is_scheduled)
+
+    async def look_up(self, attachment: Attachment) -> Attachment:
+        return await self._downloads.look_up(attachment)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await download(self._session, attachment.name, attachment.url, self._headers_for, max_bytes)
+        return await self._downloads.download(attachment, max_bytes)
 
     def show_progress(self, text: str) -> None:
-        """The trace is posted with the answer."""
+        self._trace.show_progress(text)
 
     def show_step(self, step: Step) -> None:
-        """The trace is posted with the answer."""
+        self._trace.show_step(step)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
-        if not await self._receipts.get("answer"):
-            posted = await self._client.chat_postMessage(
-                channel=self._place.channel,
-                thread_ts=self._place.thread,
-                text=clip(html.escape(answer.text, quote=False), 3000),
-                blocks=_blocks(answer),
-                unfurl_links=False,
-                unfurl_media=False,
-            )
-            await self._receipts.put("answer", posted["ts"])
-        uploads = [
-            {"file": await read(file), "filename": file.name, "alt_txt": file.alt if isinstance(file, Chart) else None}
-            for file in (*answer.charts, *answer.files)
-        ]
-        if uploads:
-            await self._client.files_upload_v2(
-                channel=self._place.channel, thread_ts=self._place.thread, file_uploads=uploads
-            )
+        has_trace = await self._trace.stop()
+        try:
+            thread = await self._post_answer(answer, with_trace=not has_trace)
+            # A share shows late, so it follows the text. Charts go apart, since a workspace may allow only images.
+            await self._share("charts", answer.charts, read, thread)
+            await self._share("files", answer.files, read, thread)
+        except SlackApiError as error:
+            if not (code := refusal(error)):
+                raise
+            await self._trace.finish(answer)
+            raise await self._give_up(code) from None
+        await self._trace.finish(answer)
 
     async def close(self) -> None:
-        """Nothing runs in the background."""
+        await self._trace.close()
 
-    def _headers_for(self, url: URL) -> Mapping[str, str] | None:
-        is_slack = url.scheme == "https" and f".{url.host}".endswith(".slack.com")
-        if is_slack or (url.absolute and url.origin() == URL(self._client.base_url).origin()):
-            return {"Authorization": f"Bearer {self._client.token}"}
-        return None
+    async def _post_answer(self, answer: Answer, *, with_trace: bool) -> str:
+        """Returns the thread. A scheduled answer starts one with its first message."""
+        thread = "" if self._question.is_scheduled else self._question.place.thread
+        for number, message in enumerate(answer_messages(self._question, answer, with_trace=with_trace)):
+            ts = await self._poster.post_once(f"answer-{number}", message, thread or None)
+            thread = thread or ts
+        return thread
 
+    async def _share(self, part: str, files: Sequence[File], read: ReadFile, thread: str) -> None:
+        if not files or (known := await self._receipts.get(part)) == _SHARED:
+            return
+        try:
+            await share(self._client, self._session, files, read, channel=self._question.place.channel, thread=thread)
+        except FAILURES as error:
+            code = refusal(error)
+            if not code and not known:
+                await self._receipts.put(part, _FAILED_ONCE)
+                raise
+            why = cause(code, "files:write") if code else "the upload to Slack failed twice. Ask again."
+            note = note_message(f"I couldn't attach {', '.join(file.name for file in files)}: {why}")
+            await self._poster.post_once(f"{part}-note", note, thread or None)
+        await self._receipts.put(part, _SHARED)
 
-def _blocks(answer: Answer) -> list[dict[str, Any]]:
-    quiet = ["\n".join(lines) for lines in (footnotes(answer), trace_lines(answer)) if lines]
-    return [
-        {"type": "markdown", "text": clip(html.escape(answer.text, quote=False), 12_000)},
-        *({"type": "context", "elements": [{"type": "plain_text", "text": clip(text, 3000)}]} for text in quiet),
-    ]
+    async def _give_up(self, code: str) -> Undeliverable:
+        """The asker hears why in a direct message. The answer itself stays in its channel."""
+        reason = f"I couldn't answer your question in Slack: {cause(code, 'chat:write')}"
+        if not self._question.is_scheduled:
+            await optional(self._client.chat_postMessage(channel=self._question.author.id, text=mrkdwn(reason)))
+        return Undeliverable(reason)

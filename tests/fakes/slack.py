@@ -1,111 +1,147 @@
-"""A loopback Slack: the Web API, Socket Mode and files."""
+"""A loopback Slack: the people in it, and how their doings reach the bot, over Socket Mode or HTTP."""
 
-import itertools
 import json
 import time
 from contextlib import asynccontextmanager
+from urllib.parse import urlencode
 
+import aiohttp
 from aiohttp import web
+from slack_sdk.signature import SignatureVerifier
 
 from tests.fakes.loopback import serving, until
+from tests.fakes.slack_api import APP_TOKEN, BOT_TOKEN, BOT_USER, TEAM, WebApi
+from tests.fakes.slack_rules import nodes
 
-BOT_TOKEN, BOT_USER, TEAM = "xoxb-test", "UBOT", "T1"
+SIGNING_SECRET = "signing-secret"
 
 
-class FakeSlack:
+class FakeSlack(WebApi):
     def __init__(self):
-        self.url = None
-        self.messages = []
-        """What the bot has posted, as it now stands."""
-        self.shared = []
-        """The files that the bot has shared, each with `thread_ts`, `filename`, `alt_txt` and `data`."""
-        self.acks = []
-        self._files, self._uploads, self._sockets = {}, {}, []
-        self._numbers = itertools.count(1)
+        super().__init__()
+        self.acks = {}
+        """The payload of each acknowledgement, by envelope."""
+        self.request_url = None
+        """Set it to send events over HTTP."""
+        self.is_down = False
+        self._sockets = []
 
     @property
     def environment(self):
-        return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": "xapp-test", "SLACK_API_URL": f"{self.url}/api/"}
+        return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN, "SLACK_API_URL": f"{self.url}/api/"}
 
     async def post(self, text, *, files=None, thread=None, channel="C1", user="U1", mention=True, deliveries=1):
-        """A person posts. Returns the ts."""
-        event = {"type": "message", "channel": channel, "user": user, "ts": self._ts()}
-        event |= {"text": f"<@{BOT_USER}> {text}" if mention else text}
-        event |= {"channel_type": "im" if channel.startswith("D") else "channel"}
+        """A person posts. Returns the ts. `files` holds bytes by name, or is a list of file objects."""
+        event = {"type": "message", "channel": channel, "user": user, "ts": self.new_ts()}
+        if said := f"<@{BOT_USER}> {text}" if mention else text:
+            event["text"] = said
         if thread:
             event["thread_ts"] = thread
+        is_direct = channel.startswith("D")
+        message = event | {"channel_type": "im" if is_direct else "channel"}
+        if files:
+            objects = [self.add_file(*file) for file in files.items()] if isinstance(files, dict) else files
+            message |= {"subtype": "file_share", "files": objects}
+        self._posts.append(message)
+        hears_all = ("im:history" if is_direct else "channels:history") in self.scopes
         for _ in range(deliveries):
-            if mention and not channel.startswith("D"):
-                await self.send_event({**event, "type": "app_mention"})
-            if files and "files" not in event:
-                uploaded = {"subtype": "file_share", "files": [self._file(*file) for file in files.items()]}
-                event |= uploaded
-            await self.send_event(event)
+            if mention and not is_direct:
+                # Where the `message` follows, only that has the files.
+                await self.send_event({**event, "type": "app_mention", **({} if hears_all else _files_of(message))})
+            if hears_all:
+                await self.send_event(message)
         return event["ts"]
 
+    async def press(self, thread, label, *, user="U1", deliveries=1, **changed):
+        """Waits for a button whose label holds these words, and presses the newest. `changed` alters the payload."""
+        message, button = (await until(lambda: self.buttons(thread, label)))[-1]
+        payload = {
+            "type": "block_actions",
+            "team": {"id": TEAM},
+            "user": {"id": user, "username": user.lower(), "team_id": TEAM},
+            "channel": {"id": message["channel"]},
+            "container": {"type": "message", "message_ts": message["ts"], "channel_id": message["channel"]},
+            "message": message,
+            "actions": [{**button, "block_id": "b", "action_ts": self.new_ts()}],
+        }
+        for _ in range(deliveries):
+            await self._send("interactive", payload | changed)
+
+    async def command(self, text, *, channel="C1", user="U1"):
+        """Returns what only the sender sees."""
+        payload = {"command": "/threadsheet", "text": text, "team_id": TEAM, "channel_id": channel}
+        return (await self._send("slash_commands", payload | {"user_id": user, "user_name": user.lower()})).get("text")
+
     async def send_event(self, event):
-        await until(lambda: self._sockets)
-        number = f"E{next(self._numbers)}"
-        payload = {"type": "event_callback", "team_id": TEAM, "event_id": number, "event": event}
-        await self._sockets[-1].send_json({"type": "events_api", "envelope_id": number, "payload": payload})
-        await until(lambda: number in self.acks)
+        number = f"Ev{next(self._numbers)}"
+        await self._send("events_api", {"type": "event_callback", "team_id": TEAM, "event_id": number, "event": event})
 
     def texts(self, thread):
-        return [json.dumps(one, ensure_ascii=False) for one in self.messages if one.get("thread_ts") == thread]
+        return [json.dumps(one, ensure_ascii=False) for one in self.thread(thread)]
+
+    def thread(self, thread):
+        return [one for one in self.messages if one.get("thread_ts") == thread]
+
+    def buttons(self, thread, label=""):
+        found = [(message, node) for message in self.thread(thread) for node in nodes(message.get("blocks"))]
+        return [(one, node) for one, node in found if node.get("type") == "button" and label in node["text"]["text"]]
 
     async def said(self, thread, words):
         """Waits for a message of the bot in the thread that holds these words, and returns all its text."""
         return await until(lambda: next((text for text in self.texts(thread) if words in text), None))
 
-    def _ts(self):
-        return f"{int(time.time())}.{next(self._numbers):06}"
+    async def hang_up(self):
+        for socket in list(self._sockets):
+            await socket.close()
 
-    def _file(self, name, data):
-        self._files[number := f"F{next(self._numbers)}"] = data
-        return {"id": number, "name": name, "size": len(data), "url_private_download": f"{self.url}/files/{number}"}
+    async def request(self, body, content_type="application/json", *, secret=SIGNING_SECRET, age=0):
+        """Sends a signed request. Returns the status and the text of the response."""
+        timestamp = str(int(time.time() - age))
+        signature = SignatureVerifier(secret).generate_signature(timestamp=timestamp, body=body)
+        headers = {"Content-Type": content_type, "X-Slack-Request-Timestamp": timestamp, "X-Slack-Signature": signature}
+        async with aiohttp.request("POST", self.request_url, data=body, headers=headers) as response:
+            return response.status, await response.text()
 
-    async def api(self, request):
-        body = await request.json() if request.content_type == "application/json" else await request.post()
-        return web.json_response({"ok": True, **self._answer(request.match_info["method"], {**request.query, **body})})
+    async def _send(self, kind, payload):
+        if self.request_url:
+            return await self._send_over_http(kind, payload)
+        await until(lambda: self._sockets)
+        number = f"E{next(self._numbers)}"
+        await self._sockets[-1].send_json({"type": kind, "envelope_id": number, "payload": payload})
+        await until(lambda: number in self.acks)
+        return self.acks[number]
 
-    def _answer(self, method, arguments):
-        match method:
-            case "auth.test":
-                return {"user_id": BOT_USER, "bot_id": "B1", "team_id": TEAM}
-            case "apps.connections.open":
-                return {"url": self.url.replace("http", "ws") + "/socket"}
-            case "chat.postMessage":
-                self.messages.append({**arguments, "ts": self._ts()})
-                return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
-            case "files.getUploadURLExternal":
-                self._uploads[number := f"F{next(self._numbers)}"] = arguments
-                return {"file_id": number, "upload_url": f"{self.url}/upload/{number}"}
-            case "files.completeUploadExternal":
-                files = json.loads(arguments["files"])
-                self.shared += [{**self._uploads[file["id"]], "thread_ts": arguments["thread_ts"]} for file in files]
-                return {"files": files}
-        return {"ok": False, "error": "unknown_method"}
-
-    async def upload(self, request):
-        self._uploads[request.match_info["id"]]["data"] = await request.read()
-        return web.Response(text="OK")
-
-    async def download(self, request):
-        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
-            return web.Response(text="<!DOCTYPE html><title>Sign in</title>", content_type="text/html")
-        return web.Response(body=self._files[request.match_info["id"]])
+    async def _send_over_http(self, kind, payload):
+        if kind == "events_api":
+            status, text = await self.request(json.dumps(payload))
+        else:
+            form = {"payload": json.dumps(payload)} if kind == "interactive" else payload
+            status, text = await self.request(urlencode(form), "application/x-www-form-urlencoded")
+        assert status == 200
+        return {"text": text} if text else {}
 
     async def socket(self, request):
+        """An address works for one attempt."""
+        is_fresh = request.query.get("ticket") in self._tickets
+        self._tickets.discard(request.query.get("ticket"))
+        self.calls.append(("socket", dict(request.query)))
+        if self.is_down or not is_fresh:
+            raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})
         self._sockets.append(socket)
         try:
             async for message in socket:
-                self.acks.append(message.json()["envelope_id"])
+                ack = message.json()
+                self.acks[ack["envelope_id"]] = ack.get("payload") or {}
         finally:
             self._sockets.remove(socket)
         return socket
+
+
+def _files_of(message):
+    return {"files": message["files"]} if "files" in message else {}
 
 
 @asynccontextmanager
@@ -119,3 +155,4 @@ async def fake_slack():
     ]
     async with serving(routes) as fake.url:
         yield fake
+    assert fake.offences == []

@@ -1,0 +1,65 @@
+"""Slack's part of `threadsheet doctor`."""
+
+from adapters.findings import Finding
+from adapters.slack.failures import how_to_grant
+from adapters.slack.platform import Slack, connect
+from adapters.slack.transports import PATH, signing_secret, socket_address
+from bot.errors import ThreadsheetError
+from bot.settings import Settings
+
+NEEDED_SCOPES = {
+    "app_mentions:read": "I never hear a mention",
+    "chat:write": "I cannot answer",
+    "files:read": "I cannot read an upload",
+    "files:write": "I cannot share a chart",
+}
+OPTIONAL_SCOPES = {
+    "im:history": "I do not hear direct messages",
+    "channels:history": "a follow-up in a channel needs a mention",
+    "groups:history": "a follow-up in a private channel needs a mention",
+    "mpim:history": "a follow-up in a group message needs a mention",
+    "commands": "there is no /threadsheet",
+    "users:read": "nobody counts as an admin for `forget:`",
+}
+
+
+async def check(settings: Settings) -> list[Finding]:
+    try:
+        async with connect(settings) as slack:
+            token = Finding("ok", "Slack token", f"Signed in to {slack.team_name}.")
+            return [token, *_scopes(slack.scopes), await _events(slack, settings)]
+    except ThreadsheetError as error:
+        return [_fault("Slack token", error)]
+
+
+def _scopes(granted: frozenset[str] | None) -> list[Finding]:
+    subject = "Slack scopes"
+    if granted is None:
+        return [Finding("note", subject, "Slack did not list the token's scopes, so they were not checked.")]
+    lacking = [
+        Finding(
+            "fault" if scope in NEEDED_SCOPES else "note", subject, f"Without {scope}, {loss}.", how_to_grant(scope)
+        )
+        for scope, loss in (NEEDED_SCOPES | OPTIONAL_SCOPES).items()
+        if scope not in granted
+    ]
+    return lacking or [Finding("ok", subject, "All are granted.")]
+
+
+async def _events(slack: Slack, settings: Settings) -> Finding:
+    subject = "Slack events"
+    try:
+        if settings.slack_app_token:
+            await socket_address(slack, settings.slack_app_token.get_secret_value())
+            return Finding("ok", subject, "Socket Mode accepts SLACK_APP_TOKEN.")
+        signing_secret(settings)
+    except ThreadsheetError as error:
+        return _fault(subject, error)
+    text = f"They come over HTTP, to {PATH} on port {settings.port}. Only Slack can test the secret and the address."
+    return Finding("note", subject, text, "With the bot running, verify the Request URL under Event Subscriptions.")
+
+
+def _fault(subject: str, error: ThreadsheetError) -> Finding:
+    """An error's first sentence is the trouble, and the rest is the next move."""
+    trouble, _, fix = str(error).partition(". ")
+    return Finding("fault", subject, f"{trouble}.", fix)

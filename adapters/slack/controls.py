@@ -1,0 +1,114 @@
+"""Buttons and `/threadsheet`. A button carries all that it needs, so it works after a restart."""
+
+import asyncio
+import json
+import logging
+import time
+
+from slack_sdk.errors import SlackApiError
+
+from adapters.slack.escaping import mrkdwn, unlinked
+from adapters.slack.events import Payload, is_direct, place_of, plain
+from adapters.slack.failures import FAILURES, cause, refusal
+from adapters.slack.intake import Intake
+from adapters.slack.layout import NEEDS_MENTION, OFFER, PRESSED, SHOW_CODE, STOP, Message, asked_line, markdown_messages
+from adapters.slack.posting import post
+from adapters.trace import code_and_output
+from bot.messages import Author, Place, Question
+from bot.services import Services
+from bot.text import clip
+from bot.thread import turn_records
+
+log = logging.getLogger(__name__)
+
+_MAX_ECHO = 500
+
+
+class Controls:
+    def __init__(self, intake: Intake, services: Services) -> None:
+        self._intake = intake
+        self._client = intake.slack.client
+        self._services = services
+        self._showing: set[asyncio.Task[None]] = set()
+
+    async def press(self, body: Payload, team: str) -> None:
+        action, user = body["actions"][0], body["user"]
+        place = _place_of_button(body, team)
+        kind = action["action_id"].partition("-")[0]
+        if kind == SHOW_CODE:
+            thread, question_id = json.loads(action["value"])
+            # The channel is where the button was pressed, whatever its value says.
+            records = turn_records(self._services.channel(place.channel_key), place_of(team, place.channel, thread))
+            past = await records.get(question_id)
+            text = code_and_output(past.answer) if past else "I no longer have this answer's code."
+            task = asyncio.create_task(self._whisper(place, user["id"], text))
+            self._showing.add(task)
+            task.add_done_callback(self._showing.discard)
+        elif kind in (OFFER, STOP):
+            pressed_at = action.get("action_ts") or f"{time.time():.6f}"
+            question = Question(
+                id=pressed_at,
+                place=place,
+                author=Author(id=user["id"], name=user.get("name") or user.get("username") or ""),
+                text=action["value"],
+                asked_at=float(pressed_at),
+                is_direct=is_direct(place.channel),
+                reply_to={PRESSED: "yes"},
+            )
+            await self._intake.accept(question)
+
+    async def command(self, body: Payload, team: str) -> str:
+        """A command leaves no post to reply to, so the bot makes one. Returns what only the sender should see."""
+        channel, text = body["channel_id"], plain(body.get("text") or "") or "help"
+        if text.lower() == "stop":
+            return "To stop a question, press Stop or say `stop` in its thread."
+        author = Author(id=body["user_id"], name=body.get("user_name") or "")
+        try:
+            opening = Message(mrkdwn(clip(asked_line(author.name, text), _MAX_ECHO)), [])
+            ts = await post(self._client, channel, None, opening)
+        except FAILURES as error:
+            code = refusal(error)
+            return mrkdwn(f"I couldn't answer: {cause(code, 'chat:write') if code else 'Slack did not respond.'}")
+        question = Question(
+            id=ts,
+            place=place_of(team, channel, ts),
+            author=author,
+            text=text,
+            asked_at=float(ts),
+            is_direct=is_direct(channel),
+            reply_to={} if self._intake.slack.hears_channels or is_direct(channel) else {NEEDS_MENTION: "yes"},
+        )
+        await self._intake.accept(question)
+        return ""
+
+    async def aclose(self) -> None:
+        for task in self._showing:
+            task.cancel()
+        await asyncio.gather(*self._showing, return_exceptions=True)
+
+    async def _whisper(self, place: Place, user: str, markdown: str) -> None:
+        try:
+            for message in markdown_messages(markdown):
+                await self._whisper_one(place, user, message)
+        except FAILURES as error:
+            log.warning("The code could not be shown (%s)", refusal(error) or type(error).__name__)
+
+    async def _whisper_one(self, place: Place, user: str, message: Message) -> None:
+        """For the presser's eyes only, if Slack allows. Anyone in the channel could press, so it is no secret."""
+        for blocks in message.blocks, None:
+            try:
+                await self._client.chat_postEphemeral(
+                    channel=place.channel, thread_ts=place.thread, user=user, text=unlinked(message.text), blocks=blocks
+                )
+            except SlackApiError as error:
+                if not refusal(error):
+                    raise
+            else:
+                return
+        await post(self._client, place.channel, place.thread, Message(message.text, []))
+
+
+def _place_of_button(body: Payload, team: str) -> Place:
+    message, container = body.get("message") or {}, body.get("container") or {}
+    thread = message.get("thread_ts") or container.get("thread_ts") or message.get("ts") or container["message_ts"]
+    return place_of(team, (body.get("channel") or {}).get("id") or container["channel_id"], thread)

@@ -1,0 +1,123 @@
+"""Posts a question's messages: each once, and as plain text if Slack refuses its blocks."""
+
+import hashlib
+from dataclasses import dataclass
+
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.escaping import mrkdwn, unlinked
+from adapters.slack.failures import FAILURES, optional, refusal
+from adapters.slack.layout import Message, trace_message
+from adapters.splitting import split_markdown
+from adapters.trace import Trace
+from bot.messages import Question, Receipts
+
+_UNSURE = "unsure"
+"""The receipt of a post to which no reply came. It may have arrived."""
+_SHORTEST = 250
+
+
+async def post(client: AsyncWebClient, channel: str, thread: str | None, message: Message) -> str:
+    """Returns the message's ts."""
+    posted = await client.chat_postMessage(
+        channel=channel,
+        thread_ts=thread,
+        text=message.text,
+        blocks=message.blocks or None,
+        unfurl_links=False,
+        unfurl_media=False,
+    )
+    return str(posted.get("ts") or "")
+
+
+@dataclass(frozen=True)
+class Poster:
+    client: AsyncWebClient
+    question: Question
+    receipts: Receipts
+
+    async def post_once(self, part: str, message: Message, thread: str | None) -> str:
+        """Returns the ts of the message, whether it was posted now or by an earlier delivery."""
+        known = await self.receipts.get(part)
+        if known not in (None, _UNSURE):
+            return str(known)
+        mark = hashlib.sha256(f"{self.question.id} {part}".encode()).hexdigest()[:16]
+        ts = await self._find(mark, thread) if known else None
+        try:
+            ts = ts or await self._post(part, _marked(message, mark), thread)
+        except FAILURES as error:
+            if not refusal(error):
+                await self.receipts.put(part, _UNSURE)
+            raise
+        await self.receipts.put(part, ts)
+        return ts
+
+    async def _post(self, part: str, message: Message, thread: str | None) -> str:
+        try:
+            return await post(self.client, self.question.place.channel, thread, message)
+        except SlackApiError as error:
+            if not (simpler := _simpler(message, refusal(error))):
+                raise
+        posted = [await self.post_once(f"{part}.{number}", one, thread) for number, one in enumerate(simpler)]
+        return posted[0]
+
+    async def _find(self, mark: str, thread: str | None) -> str | None:
+        channel, since = self.question.place.channel, f"{self.question.asked_at:.6f}"
+        found = await optional(
+            self.client.conversations_replies(channel=channel, ts=thread, oldest=since)
+            if thread
+            else self.client.conversations_history(channel=channel, oldest=since)
+        )
+        for message in found.get("messages") or ():
+            if any(block.get("block_id") == mark for block in message.get("blocks") or ()):
+                return str(message["ts"])
+        return None
+
+
+def _marked(message: Message, mark: str) -> Message:
+    """Slack has no key that makes a post idempotent, but a block's id can be looked for afterwards."""
+    return Message(message.text, [*({**first, "block_id": mark} for first in message.blocks[:1]), *message.blocks[1:]])
+
+
+def _simpler(message: Message, code: str | None) -> list[Message]:
+    if code and message.blocks:
+        return [Message(message.text, [])]
+    if code == "msg_too_long" and len(message.text) > _SHORTEST:
+        return [Message(text, []) for text in split_markdown(message.text, len(message.text) * 2 // 3)]
+    return []
+
+
+@dataclass(frozen=True)
+class SlackTrace:
+    """The trace's message, as `LiveTrace` wants it."""
+
+    client: AsyncWebClient
+    question: Question
+
+    async def post(self, trace: Trace) -> str:
+        place, message = self.question.place, trace_message(self.question, trace)
+        try:
+            return await post(self.client, place.channel, place.thread, message)
+        except SlackApiError as error:
+            if not refusal(error):
+                raise
+        return await post(self.client, place.channel, place.thread, Message(message.text, []))
+
+    async def edit(self, message_id: str, trace: Trace) -> None:
+        full = trace_message(self.question, trace)
+        headline = mrkdwn(unlinked(trace.headline))
+        for message in full, Message(headline, full.blocks), Message(full.text, []), Message(headline, []):
+            try:
+                await self.client.chat_update(
+                    channel=self.question.place.channel, ts=message_id, text=message.text, blocks=message.blocks
+                )
+            except SlackApiError as error:
+                if not (code := refusal(error)):
+                    raise
+                if code not in ("msg_too_long", "msg_blocks_too_long", "invalid_blocks"):
+                    break
+            else:
+                return
+        if not trace.is_running:
+            await self.post(trace)

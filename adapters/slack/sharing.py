@@ -1,0 +1,41 @@
+"""Shares charts and files in a thread."""
+
+import asyncio
+from collections.abc import Sequence
+
+import aiohttp
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.slack.escaping import literal
+from bot.messages import Chart, File, ReadFile
+from bot.text import clip
+
+_MAX_ALT = 1000
+
+
+async def share(
+    client: AsyncWebClient,
+    session: aiohttp.ClientSession,
+    files: Sequence[File],
+    read: ReadFile,
+    *,
+    channel: str,
+    thread: str,
+) -> None:
+    """As one message. The SDK's `files_upload_v2` would send the files one after another."""
+
+    async def upload(file: File) -> dict[str, str | None]:
+        # Slack takes no empty file.
+        data, name = await read(file) or b"\n", literal(file.name)
+        alt = clip(literal(file.alt), _MAX_ALT) if isinstance(file, Chart) else None
+        slot = await client.files_getUploadURLExternal(filename=name, length=len(data), alt_txt=alt or None)
+        async with session.post(slot["upload_url"], data=data, proxy=client.proxy, raise_for_status=True):
+            return {"id": slot["file_id"], "title": name}
+
+    uploads = [asyncio.create_task(upload(file)) for file in files]
+    try:
+        uploaded = await asyncio.gather(*uploads)
+    finally:
+        for task in uploads:
+            task.cancel()
+    await client.files_completeUploadExternal(files=uploaded, channel_id=channel, thread_ts=thread or None)

@@ -1,0 +1,181 @@
+"""The loopback Slack's Web API and files."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections import defaultdict
+
+from aiohttp import web
+
+from tests.fakes import slack_rules as rules
+
+BOT_TOKEN, APP_TOKEN, BOT_USER, TEAM = "xoxb-test", "xapp-test", "UBOT", "T1"
+SIGN_IN_PAGE = '<!DOCTYPE html>\n<html lang="en"><title>Sign in</title></html>'
+
+_SCOPE_OF = {
+    "chat.postMessage": "chat:write",
+    "chat.postEphemeral": "chat:write",
+    "chat.update": "chat:write",
+    "conversations.history": "channels:history",
+    "conversations.replies": "channels:history",
+    "files.info": "files:read",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
+    "users.info": "users:read",
+}
+_OTHER_SCOPES = {"app_mentions:read", "commands", "im:history", "groups:history", "mpim:history"}
+
+
+class Refused(Exception):
+    pass
+
+
+class WebApi:
+    def __init__(self):
+        self.url = None
+        self.messages = []
+        """What the bot has posted, as it now stands."""
+        self.ephemeral = []
+        self.shared = []
+        """The files that the bot has shared, each with `thread_ts`, `filename`, `alt_txt` and `data`."""
+        self.calls = []
+        """Each call's method and arguments."""
+        self.offences = []
+        """Every ping and unfurl that the bot has caused, and every message of its own making that was refused."""
+        self.scopes = {*_SCOPE_OF.values(), *_OTHER_SCOPES}
+        self.lists_scopes = True
+        self.longest_text = 4000
+        self.users = {}
+        """What `users.info` adds for a user, such as `is_admin`."""
+        self.files = {}
+        """People's uploads, as `files.info` describes them."""
+        self.cdn = None
+        """An address to which downloads are redirected."""
+        self._posts, self._contents, self._uploads, self._tickets = [], {}, {}, set()
+        self._faults = defaultdict(list)
+        self._numbers = itertools.count(1)
+
+    def fail(self, method, fault, times=1):
+        """The method's next calls meet an error code, an HTTP status, "dropped" (done, with no reply) or an Event."""
+        self._faults[method] += [fault] * times
+
+    def called(self, method):
+        return [arguments for name, arguments in self.calls if name == method]
+
+    def add_file(self, name, data):
+        self._contents[number := f"F{next(self._numbers)}"] = data
+        link = f"{self.url}/files/{number}"
+        self.files[number] = {"id": number, "name": name, "mode": "hosted", "filetype": "binary", "size": len(data)}
+        self.files[number] |= {"url_private_download": link}
+        return dict(self.files[number])
+
+    def new_ts(self):
+        return f"{int(time.time())}.{next(self._numbers):06}"
+
+    async def api(self, request):
+        method = request.match_info["method"]
+        body = await request.json() if request.content_type == "application/json" else await request.post()
+        self.calls.append((method, arguments := {**request.query, **body}))
+        fault = self._faults[method].pop(0) if self._faults[method] else None
+        if isinstance(fault, asyncio.Event):
+            await fault.wait()
+        elif isinstance(fault, int):
+            error = "ratelimited" if fault == 429 else "fatal_error"
+            return web.json_response({"ok": False, "error": error}, status=fault, headers={"Retry-After": "0"})
+        try:
+            if isinstance(fault, str) and fault != "dropped":
+                raise Refused(fault)
+            reply = {"ok": True, **self._answer(method, arguments, request.headers.get("Authorization"))}
+        except Refused as refused:
+            reply = {"ok": False, "error": str(refused)}
+        if fault == "dropped":
+            request.transport.abort()
+        return web.json_response(reply, headers={"x-oauth-scopes": ",".join(self.scopes)} if self.lists_scopes else {})
+
+    def _answer(self, method, arguments, authorization):
+        if authorization != f"Bearer {APP_TOKEN if method.startswith('apps.') else BOT_TOKEN}":
+            raise Refused("invalid_auth")
+        if method in _SCOPE_OF and _SCOPE_OF[method] not in self.scopes:
+            raise Refused("missing_scope")
+        if method.startswith("chat."):
+            self._check(method, arguments)
+        match method:
+            case "auth.test":
+                return {"user_id": BOT_USER, "bot_id": "B1", "team_id": TEAM, "team": "Loopback"}
+            case "apps.connections.open":
+                self._tickets.add(ticket := str(next(self._numbers)))
+                return {"url": f"{self.url.replace('http', 'ws')}/socket?ticket={ticket}"}
+            case "chat.postMessage":
+                self.messages.append({**arguments, "ts": self.new_ts()})
+                return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
+            case "chat.postEphemeral":
+                self.ephemeral.append(arguments)
+                return {"message_ts": self.new_ts()}
+            case "chat.update":
+                _one([one for one in self.messages if one["ts"] == arguments["ts"]], "message").update(arguments)
+                return {"ts": arguments["ts"]}
+            case "conversations.replies" | "conversations.history":
+                return {"messages": self._history(arguments)}
+            case "users.info":
+                return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users.get(arguments["user"], {})}}
+            case "files.info":
+                return {"file": _one([one for one in self.files.values() if one["id"] == arguments["file"]], "file")}
+            case "files.getUploadURLExternal":
+                if not int(arguments["length"]) or len(arguments.get("alt_txt", "")) > 1000:
+                    raise Refused("invalid_arguments")
+                self._uploads[number := f"F{next(self._numbers)}"] = {"alt_txt": None, **arguments}
+                return {"file_id": number, "upload_url": f"{self.url}/upload/{number}"}
+            case "files.completeUploadExternal":
+                return self._complete(arguments)
+        raise Refused("unknown_method")
+
+    def _check(self, method, message):
+        self.offences += [*rules.pings(message), *rules.unfurls(method, message)]
+        if error := rules.refusal(message):
+            self.offences.append(error)
+        if error := error or (len(message["text"]) > self.longest_text and "msg_too_long"):
+            raise Refused(error)
+
+    def _history(self, arguments):
+        thread, oldest = arguments.get("ts"), float(arguments.get("oldest", 0))
+        found = [
+            one
+            for one in sorted([*self._posts, *self.messages], key=lambda one: one["ts"])
+            if one["channel"] == arguments["channel"] and thread in (one.get("thread_ts"), one["ts"])
+            if float(one["ts"]) >= oldest
+        ]
+        return found[: int(arguments.get("limit", 15))]
+
+    def _complete(self, arguments):
+        files = json.loads(arguments["files"])
+        uploads = [self._uploads.pop(file["id"], {}) for file in files]
+        if not all("data" in upload and len(upload["data"]) == int(upload["length"]) for upload in uploads):
+            raise Refused("file_not_found")
+        where = {"channel": arguments["channel_id"], "thread_ts": arguments.get("thread_ts")}
+        # The call returns before the files show.
+        asyncio.get_running_loop().call_later(0.02, self.shared.extend, [upload | where for upload in uploads])
+        return {"files": files}
+
+    async def upload(self, request):
+        self._uploads[request.match_info["id"]]["data"] = await request.read()
+        return web.Response(text="OK")
+
+    async def download(self, request):
+        """Two hops, of which the second still needs the token."""
+        number = request.match_info["id"]
+        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" not in self.scopes:
+            return web.Response(text=SIGN_IN_PAGE, content_type="text/html")
+        if "hop" in request.query:
+            if self.cdn:
+                raise web.HTTPFound(self.cdn)
+            return web.Response(body=self._contents[number])
+        if str(request.url) != self.files.get(number, {}).get("url_private_download"):
+            raise web.HTTPNotFound
+        raise web.HTTPFound(f"/files/{number}?hop=1")
+
+
+def _one(found, kind):
+    if not found:
+        raise Refused(f"{kind}_not_found")
+    return found[0]
