@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from bot.tables.profile import profile
-from bot.tables.reader import Unreadable, read_file
+from bot.tables.reader import read_file
+from bot.tables.sheet import Unreadable
 
 
 def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:

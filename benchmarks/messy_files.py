@@ -1,0 +1,63 @@
+"""Scores the reader on a folder of awkward files with an `expected.jsonl`.
+
+python benchmarks/messy_files.py FOLDER
+"""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from bot.tables.reader import read_file
+from bot.tables.sheet import Unreadable
+from bot.tables.values import plain
+
+
+def faults(folder: Path, expected: dict[str, Any]) -> list[str]:
+    """How the reading differs from the expected rows, columns, header and cells."""
+    try:
+        sheets = read_file((folder / expected["file"]).read_bytes())
+    except Unreadable as refusal:
+        return [str(refusal)]
+    table = next(sheet.data for sheet in sheets if expected.get("sheet") in (None, sheet.name))
+    if table.shape != (expected["rows"], expected["columns"]):
+        return [f"{table.shape} rows and columns, not {expected['rows'], expected['columns']}"]
+    header = expected["header"] or []
+    found = [
+        f"column {name!r}, not {wanted!r}"
+        for name, wanted in zip(table.column_names, header, strict=False)
+        if not _is_named(name, wanted, is_repeated=header.count(wanted) > 1)
+    ]
+    for row, column, wanted in expected["cells"]:
+        if not _is_same(value := plain(table[column][row].as_py()), wanted, table[column].type):
+            found.append(f"cell {row}, {column} is {value!r}, not {wanted!r}")
+    return found
+
+
+def _is_named(name: str, wanted: str, *, is_repeated: bool) -> bool:
+    name, wanted = ("".join(filter(str.isalnum, text.casefold())) for text in (name, wanted))
+    return name.startswith(wanted) if is_repeated or not wanted else name == wanted
+
+
+def _is_same(value: object, wanted: object, kind: object) -> bool:
+    if isinstance(wanted, int | float):
+        return isinstance(value, int | float) and math.isclose(value, wanted, rel_tol=1e-9)
+    if not isinstance(wanted, str) or not isinstance(value, str):
+        return value == wanted
+    if len(wanted) == 10 and wanted[4] == wanted[7] == "-":
+        return str(kind).startswith(("date", "timestamp")) and value[:10] == wanted
+    return value.split() == wanted.split()
+
+
+def score(folder: Path) -> dict[str, list[str]]:
+    labels = map(json.loads, (folder / "expected.jsonl").read_text().splitlines())
+    return {expected["file"]: faults(folder, expected) for expected in labels}
+
+
+if __name__ == "__main__":
+    results = score(Path(sys.argv[1]))
+    for file, found in results.items():
+        if found:
+            print(f"{file}: {'; '.join(found)}")
+    print(f"{sum(not found for found in results.values())} of {len(results)} fully right")

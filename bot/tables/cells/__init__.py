@@ -1,0 +1,1 @@
+"""Gives columns of text their types. Every decision holds for a whole column."""

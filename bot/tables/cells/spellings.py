@@ -1,0 +1,85 @@
+"""How values are written. These patterns run both in Python and in Arrow's RE2, so they keep to what both know."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
+MISSING = (
+    r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|not (?:available|applicable)|no data|k\.a\.|"
+    rf"\\N|[-–—−_.…*?:/#]+|[$€£] ?-|{ERROR}"
+)
+
+CURRENCY = (
+    r"(?:US|AU?|CA?|NZ|HK|S|R|MX|NT)?\$|[€£¥￥₹₩₽₺₪₫฿₱₦₴元円원]|zł|Kč|kr\.?|Ft|lei|руб\.?|Rs\.?|Fr\.|"
+    r"USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|RUB|TRY|AED|ILS"
+)
+GAP = "[ \xa0\u2009\u202f]"
+GROUPING = "[ \xa0\u2009\u202f'’]"
+AMOUNT = (
+    rf"(?P<open>\(?)(?P<sign>[-+−–]?){GAP}*(?P<before>{CURRENCY}|%|){GAP}*(?P<inner>[-+−(]?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|{GROUPING}[0-9]{{3}})*(?:[eE][-+]?[0-9]{{1,3}})?)"
+    rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD]R)"
+)
+
+_MONTH_NAMES = (
+    "january januar jänner janvier janv enero ene gennaio gen janeiro januari jan",
+    "february februar février févr fév febrero febbraio fevereiro fev februari feb",
+    "march märz mär mrz mars marzo março maart mrt mar",
+    "april avril avr abril abr aprile apr",
+    "may mai mayo maggio mag maio mei maj",
+    "june juni juin junio giugno giu junho jun",
+    "july juli juillet juil julio luglio lug julho jul",
+    "august août agosto ago augustus augusti aug",
+    "september septembre septiembre settembre set setembro sept sep",
+    "october oktober okt octobre octubre ottobre ott outubro out oct",
+    "november novembre noviembre novembro nov",
+    "december dezember dez décembre déc diciembre dic dicembre dezembro dec",
+)
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = "|".join(MONTHS)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+_CLOCK = (
+    r"(?:(?:T|,? +|:| at )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
+    rf"{GAP}?(?P<half>[ap]\.?m\.?)? ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{{2}}(?::?[0-9]{{2}})?)?)?"
+)
+_DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", "(?P<year>[0-9]{4}|[0-9]{2})"
+EITHER_ORDER = rf"{_WEEKDAY}(?P<day>[0-9]{{1,2}})(?:[-/]|\. ?)(?P<month>[0-9]{{1,2}})(?:[-/]|\. ?){_YEAR}{_CLOCK}"
+"""Its groups are named as if the day came first."""
+ONE_ORDER = (
+    rf"(?P<year>[0-9]{{4}})[-/.年년] ?(?P<month>[0-9]{{1,2}}|{_MONTH})[-/.月월] ?(?P<day>[0-9]{{1,2}})[日일.]?{_CLOCK}",
+    rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?:of |de )?(?P<month>{_MONTH})\.?,?[-/ ]?(?:de )?{_YEAR}{_CLOCK}",
+    rf"{_WEEKDAY}(?P<month>{_MONTH})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_CLOCK}",
+)
+
+
+class Kind(Enum):
+    EMPTY = auto()
+    MISSING = auto()
+    NUMBER = auto()
+    DATE = auto()
+    TIME = auto()
+    BOOLEAN = auto()
+    TEXT = auto()
+
+
+_KINDS = (
+    (Kind.MISSING, f"(?i){MISSING}"),
+    (Kind.BOOLEAN, "(?i)true|false"),
+    (Kind.TIME, "(?i)[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)? ?(?:[ap]m)?"),
+    *((Kind.DATE, f"(?i){pattern}") for pattern in (EITHER_ORDER, *ONE_ORDER)),
+    (Kind.NUMBER, AMOUNT),
+)
+
+
+@lru_cache(maxsize=2**14)
+def kind_of(cell: str | None) -> Kind:
+    """A quick look at one cell, good enough for finding the layout."""
+    if not cell:
+        return Kind.EMPTY
+    if len(cell) > 50:
+        return Kind.TEXT
+    return next((kind for kind, pattern in _COMPILED if pattern.fullmatch(cell)), Kind.TEXT)
+
+
+_COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _KINDS]

@@ -1,0 +1,135 @@
+"""CSV and its relatives, parsed by Arrow with every cell kept as text."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from bot.tables.formats.dialects import Dialect, find_dialect
+from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
+from bot.tables.sheet import check_width
+from bot.tables.wording import rows_named
+
+_SAMPLE = 2**17
+_BLOCK = 2**22
+_SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)')
+_RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
+
+
+def read_delimited(data: bytes, separator: str | None = None) -> Grid:
+    """`data` is UTF-8."""
+    if declared := _SEPARATOR_LINE.match(data):
+        data, separator = data[declared.end() :], separator or declared[1].decode(errors="replace")
+    if b"|" in data[:1000] and _RULE.search(data[:2000]):
+        # A Markdown table, or one printed by a database.
+        data = _RULE.sub(b"", data)
+    sample = data[:_SAMPLE].decode(errors="ignore")
+    dialect = find_dialect(sample, separator)
+    widths = Counter(len(row) for row in dialect.rows(sample[: _SAMPLE // 2]) if row)
+    check_width(max(widths, default=0))
+    width = max(widths, key=lambda width: widths[width] * width, default=1)
+    grid = _parse(data, dialect, width)
+    if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
+        grid = _mend_quotes(data, dialect, width, swallowing)
+    return replace(grid, separator=dialect.separator)
+
+
+def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
+    if dialect.is_padded:
+        # Arrow cannot skip the spaces before a quote.
+        return grid_of(columns_of(dialect.rows(data.decode())))
+    try:
+        return grid_of(_arrow(data, dialect, width).columns)
+    except pa.ArrowInvalid:
+        return _parse_ragged(data, dialect, width)
+
+
+def _arrow(data: bytes, dialect: Dialect, width: int, strays: list[csv.InvalidRow] | None = None) -> pa.Table:
+    """Rows of another width go to `strays`. Arrow only numbers them when it reads in one thread."""
+
+    def keep(row: csv.InvalidRow) -> str:
+        assert strays is not None
+        strays.append(row)
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    is_quick = strays is None
+    return csv.read_csv(
+        pa.BufferReader(data),
+        csv.ReadOptions(column_names=names, use_threads=is_quick, block_size=_BLOCK if is_quick else len(data) + 1),
+        csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            escape_char=dialect.escape or False,
+            newlines_in_values=bool(dialect.quote and dialect.quote.encode() in data),
+            ignore_empty_lines=False,
+            invalid_row_handler=None if is_quick else keep,
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, TEXT), null_values=[""], strings_can_be_null=True, check_utf8=False
+        ),
+    )
+
+
+def _parse_ragged(data: bytes, dialect: Dialect, width: int) -> Grid:
+    """Parses the rows of each width together, and puts them back in order."""
+    strays: list[csv.InvalidRow] = []
+    tables = [_arrow(data, dialect, width, strays)]
+    by_width = defaultdict(list)
+    for stray in strays:
+        by_width[stray.actual_columns].append(stray)
+    check_width(max(by_width, default=0))
+    tables += [
+        _arrow("\n".join(row.text for row in rows).encode() + b"\n", dialect, size, [])
+        for size, rows in by_width.items()
+    ]
+    places = np.array([row.number - 1 for rows in by_width.values() for row in rows], dtype=int)
+    order = np.concatenate([np.delete(np.arange(len(tables[0]) + len(places)), places), places])
+    grid = grid_of(pa.concat_tables(tables, promote_options="default").take(np.argsort(order, kind="stable")).columns)
+    is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
+    if 0 < is_long.sum() < len(grid) / 2 and not is_long[0]:
+        rows = rows_named(grid.numbers[is_long].tolist())
+        return replace(
+            grid, notices=(f"There are more cells than usual in {rows}, so values there may be in the wrong column.",)
+        )
+    return grid
+
+
+def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
+    """The rows in which a quote that was never closed has taken whole rows into one cell."""
+    mark = re.escape(dialect.separator)
+    whole_row = rf"\n(?:[^\n{mark}]*{mark}){{{min(width - 1, 500)}}}"
+    found = np.zeros(len(grid), dtype=bool)
+    for column in grid.cells.columns if width > 1 else ():
+        found |= mask(pc.match_substring_regex(column, whole_row))
+    return list(grid.numbers[found].tolist())
+
+
+def _mend_quotes(data: bytes, dialect: Dialect, width: int, swallowing: list[int]) -> Grid:
+    mark = re.escape(dialect.separator.encode())
+    lines = data.split(b"\n")
+    # A line that is a whole row, with a quote that opens a cell and nothing to close it.
+    open_rows = [
+        place
+        for place, line in enumerate(lines)
+        if line.count(b'"') % 2 and re.search(rb'(^|%s)"' % mark, line) and _is_whole(line, dialect, width)
+    ]
+    is_sound = not re.search(rb'[^"\r\n%s]"[^"\r\n%s]' % (mark, mark), data) and data.count(b'"') % 2 == 0
+    if is_sound:
+        return _parse(data, dialect, width)
+    for place in open_rows:
+        before, _, after = lines[place].rpartition(b'"')
+        lines[place] = before + after
+    grid = _parse(b"\n".join(lines), dialect, width)
+    effect = "I ignored it" if open_rows else "the rows after it may have run together"
+    return replace(grid, notices=(*grid.notices, f"A quote in row {swallowing[0]} is never closed; {effect}."))
+
+
+def _is_whole(line: bytes, dialect: Dialect, width: int) -> bool:
+    before, _, after = line.rpartition(b'"')
+    opens_cell = not before or before.endswith(dialect.separator.encode())
+    return opens_cell and [len(row) for row in dialect.rows((before + after).decode())] == [width]

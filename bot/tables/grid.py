@@ -1,0 +1,87 @@
+"""A sheet as a person sees it: rows and columns of text, before anything is a header or a number."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bot.tables.sheet import check_width
+
+Row = tuple[str | None, ...]
+Mask = NDArray[np.bool_]
+
+TEXT = pa.large_string()
+_SPACE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: pa.Table
+    """Trimmed text, with null for an empty cell."""
+    numbers: NDArray[np.int64]
+    """Each row's number, as a spreadsheet would show it."""
+    name: str | None = None
+    separator: str | None = None
+    merged: Mapping[tuple[int, str], int] = field(default_factory=dict)
+    """How many columns a merged cell spans, by its row's number and its column's name in `cells`."""
+    notices: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def rows(self, start: int, stop: int) -> list[Row]:
+        return list(zip(*(column[start:stop].to_pylist() for column in self.cells.columns), strict=True))
+
+    def between(self, start: int, stop: int) -> "Grid":
+        return replace(self, cells=self.cells[start:stop], numbers=self.numbers[start:stop])
+
+    def where(self, kept: Mask) -> "Grid":
+        if kept.all():
+            return self
+        places = np.flatnonzero(kept)
+        if len(places) and places[-1] - places[0] == len(places) - 1:
+            return self.between(places[0], places[-1] + 1)
+        return replace(self, cells=self.cells.filter(kept), numbers=self.numbers[kept])
+
+    def filled(self) -> Mask:
+        """Which rows hold anything."""
+        if any(not column.null_count for column in self.cells.columns):
+            return np.ones(len(self), dtype=bool)
+        filled = np.zeros(len(self), dtype=bool)
+        for column in self.cells.columns:
+            filled |= mask(column.is_valid())
+        return filled
+
+
+def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
+    cells = pa.table({str(place): trimmed(column) for place, column in enumerate(columns)})
+    return Grid(cells, np.arange(1, cells.num_rows + 1))
+
+
+def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:
+    """Short rows are padded."""
+    rows = list(rows)
+    check_width(max(map(len, rows), default=0))
+    return [pa.chunked_array([column], TEXT) for column in zip_longest(*rows)]
+
+
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    column = pc.utf8_trim(column, _SPACE)
+    return without(column, pc.equal(pc.binary_length(column), 0))
+
+
+def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column with null wherever `unwanted` is true."""
+    return pc.if_else(unwanted, None, column) if pc.any(unwanted).as_py() else column
+
+
+def mask(flags: pa.Array | pa.ChunkedArray) -> Mask:
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(texts, f"(?i)^(?:{pattern})$"))

@@ -1,0 +1,73 @@
+"""Splits a sheet that holds several tables, one under another or side by side."""
+
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.grid import Grid, Row
+from bot.tables.layout.shape import filled, shape_of
+
+_MOST_GAPS = 300
+_LOOK = 30
+
+
+def split_tables(grid: Grid) -> list[Grid]:
+    """`grid` has no blank rows; gaps in its numbers show where they were."""
+    return [part for block in _stacked(grid) for part in _side_by_side(block)]
+
+
+def _stacked(grid: Grid) -> list[Grid]:
+    gaps: list[int] = (np.flatnonzero(np.diff(grid.numbers) > 1) + 1).tolist()
+    if len(gaps) > _MOST_GAPS:
+        return [grid]
+    starts, has_data, titles = [0], False, None
+    for start, stop in pairwise([0, *gaps, len(grid)]):
+        rows = grid.rows(start, min(stop, start + _LOOK))
+        if all(filled(row) == 1 for row in rows):
+            titles = start
+            continue
+        if has_data and _opens_table(rows, grid.rows(max(starts[-1], start - _LOOK), start)):
+            starts.append(start if titles is None or filled(rows[0]) == 1 else titles)
+            has_data = False
+        has_data = has_data or (sum(filled(row) > 1 for row in rows) > 1 and _holds_values(rows))
+        titles = None
+    return [grid.between(start, stop) for start, stop in pairwise([*starts, len(grid)])]
+
+
+def _holds_values(rows: list[Row]) -> bool:
+    return bool(shape_of(rows).typed)
+
+
+def _opens_table(rows: list[Row], before: list[Row]) -> bool:
+    wide = [row for row in rows if filled(row) > 1]
+    if len(wide) < 2:
+        return False
+    shape, earlier = shape_of(wide), shape_of(before)
+    if shape.typed:
+        return shape.labels(wide[0]) > len(shape.typed) / 2 and not shape.values(wide[0])
+    return len(wide) > 2 and earlier.labels(wide[0]) > 0 and not any(map(earlier.values, wide))
+
+
+def _side_by_side(grid: Grid) -> list[Grid]:
+    """An empty column may be a mere spacer. It parts two tables only if each has rows, or labels, of its own."""
+    runs = groupby(grid.cells.column_names, key=lambda name: grid.cells[name].null_count < len(grid))
+    sides = [replace(grid, cells=grid.cells.select(list(names))) for is_used, names in runs if is_used]
+    if len(sides) < 2 or any(side.cells.num_columns < 2 for side in sides):
+        return [grid]
+    sides = [side.where(side.filled()) for side in sides]
+    ends = {int(side.numbers[-1]) for side in sides}
+    return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or _names_differ(sides)) else [grid]
+
+
+def _stands_alone(side: Grid) -> bool:
+    rows = side.rows(0, _LOOK)
+    is_dense = sum(map(filled, rows)) >= 0.7 * len(rows) * side.cells.num_columns
+    has_labels = sum(kind_of(row[0]) in (Kind.TEXT, Kind.DATE) for row in rows) >= 0.8 * len(rows)
+    return len(rows) > 2 and is_dense and has_labels
+
+
+def _names_differ(sides: list[Grid]) -> bool:
+    """Each side has names and then numbers, as a table of its own would."""
+    return all(shape_of(side.rows(0, _LOOK)).typed for side in sides)

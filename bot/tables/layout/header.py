@@ -1,0 +1,126 @@
+"""Finds the rows that name a table's columns."""
+
+import re
+from collections.abc import Sequence
+
+from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.grid import Row
+from bot.tables.layout.shape import Shape, filled, shape_of
+
+_MOST_ROWS = 4
+_USUAL_NAME = re.compile(r"(?i)(\w*_)?(id|name|code|date|type|title|description|key|value|country|url|email|no\.?)")
+_FORMS = (r"[A-Z]{2,3}", r"(?s).*\d.*\d.*|(?=.*\d).{12,}", r".*(@|://).*")
+"""Kinds of text that a column's name would not share with its values: codes, numbered things, addresses."""
+
+
+def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
+    """The header's places among rows that are not blank. If there is none, an empty range where the data starts."""
+    shape = shape_of(rows)
+    first = next((place for place, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
+    start = next((place for place, row in enumerate(rows) if _is_data(row, shape)), None)
+    if start is None and not any(_may_name(row, shape) for row in rows[:first]):
+        if _is_like_the_rest(rows[first], rows[first + 1 :]):
+            return range(first, first)
+        return _widen_up(rows, numbers, first, first + 1)
+    named = [place for place, row in enumerate(rows[:start]) if _may_name(row, shape)]
+    if not named:
+        return range(first, first + _names_some(rows[first], rows[first + 1 :], shape))
+    main = _fullest(named, rows, numbers)
+    stop = main + 1
+    while stop < min(start or 0, main + _MOST_ROWS) and _continues(rows[stop - 1], rows[stop], shape):
+        stop += 1
+    return _widen_up(rows, numbers, main, stop)
+
+
+def spread(row: Row) -> Row:
+    """Each name repeated over the empty cells to its right, which is how a merged cell is saved."""
+    last = None
+    return tuple(last := cell or last for cell in row)
+
+
+def _is_data(row: Row, shape: Shape) -> bool:
+    return filled(row) > 0.7 * shape.width and shape.values(row) > shape.labels(row) and not _is_caption(row, shape)
+
+
+def _is_caption(row: Row, shape: Shape) -> bool:
+    """As in "Printed on:", 2024-01-31."""
+    cells = list(filter(None, row))
+    is_misplaced = 0 in shape.typed and kind_of(row[0]) == Kind.TEXT and bool(shape.values(row))
+    return 2 <= len(cells) <= 3 and (is_misplaced or (cells[0].endswith(":") and not cells[1].endswith(":")))
+
+
+def _may_name(row: Row, shape: Shape) -> bool:
+    if not shape.labels(row) or shape.labels(row) < shape.values(row) or _is_caption(row, shape):
+        return False
+    # A table's first column often has no name.
+    return filled(row) >= max(2, 0.4 * shape.width) or filled(row) + (row[0] is None) >= shape.width
+
+
+def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
+    """Among equals, the first after the last blank line."""
+    most = max(filled(rows[place]) for place in named)
+    fullest = [place for place in named if filled(rows[place]) == most]
+    return next(place for place in fullest if numbers[fullest[-1]] - numbers[place] == fullest[-1] - place)
+
+
+def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
+    """Whether a row that is mostly values is a header all the same, as in: id, 10, 20, 30."""
+    if shape.labels(row) or not shape.values(row):
+        return True
+    counting = [str(number) for number in range(len(row))]
+    is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
+    has_corner = row[0] is None and filled(row) == len(row) - 1 and all(other[0] for other in rest)
+    is_named = bool(_USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
+    return is_counted or has_corner or is_named
+
+
+def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
+    """In a table of text, the first row is the header unless it plainly looks like the others."""
+    if len(rest) < 2:
+        return not rest and all(kind_of(cell) != Kind.TEXT for cell in row)
+    if any(cell and _USUAL_NAME.fullmatch(cell) for cell in row):
+        return False
+    votes = 0
+    for cell, column in zip(row, zip(*(other for other in rest if other != row), strict=True), strict=False):
+        if cell and (cells := list(filter(None, column))):
+            votes += cells.count(cell) > 1
+            for form in _FORMS:
+                if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
+                    votes += 1 if re.fullmatch(form, cell) else -2
+    return votes > 0
+
+
+def _continues(above: Row, row: Row, shape: Shape) -> bool:
+    """Whether a row holds units or second-level names, and is not a first row of data with words for numbers."""
+    if shape.values(row) or not shape.labels(row) or (filled(row) == 1 and row[0]):
+        return False
+    names = [above[place] for place in shape.typed if row[place]]
+    if None in names or len(set(names)) < len(names):
+        return True
+    if shape.is_years(row):
+        return False
+    texts = [(above[place], cell) for place, cell in enumerate(row) if cell and place not in shape.typed]
+    is_varied = len({row[place] for place in shape.typed}) > 2 and shape.labels(row) >= 0.8 * len(shape.typed)
+    return is_varied or (len(row) > 1 and all(cell == name or cell[0] in "([#" for name, cell in texts))
+
+
+def _widen_up(rows: Sequence[Row], numbers: Sequence[int], main: int, stop: int) -> range:
+    start = main
+    while start and stop - start < _MOST_ROWS and numbers[start - 1] == numbers[start] - 1:
+        if not _groups(rows[start - 1], rows[start:stop]):
+            break
+        start -= 1
+    return range(start, stop)
+
+
+def _groups(row: Row, header: Sequence[Row]) -> bool:
+    """Whether a row names groups of the columns below it, and is not a title."""
+    places = [place for place, cell in enumerate(row) if cell]
+    if any(str(row[place]).endswith(":") for place in places) or places == [0]:
+        return False
+    below = list(zip(*map(spread, header[:-1]), header[-1], strict=True))
+    named = [(group, names) for group, names in zip(spread(row), below, strict=True) if any(names)]
+    tells_apart = len(set(named)) > len({names for _, names in named})
+    fills_gap = any(not any(below[place]) or row[place] in below[place] for place in places)
+    first = next(place for place, names in enumerate(below) if any(names))
+    return tells_apart or (len(places) > 1 and (fills_gap or places[0] > first))

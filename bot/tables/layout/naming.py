@@ -1,0 +1,44 @@
+"""Makes one distinct name for each column from the header's rows."""
+
+from collections.abc import Sequence
+
+from bot.tables.grid import Grid, Row
+from bot.tables.layout.header import spread
+
+
+def header_names(header: Grid) -> list[str]:
+    """Joined from top to bottom. A column with no name gets ""."""
+    rows = header.rows(0, len(header))
+    if not rows:
+        return [""] * header.cells.num_columns
+    levels = [_over_group(header, place, rows) for place in range(len(rows))]
+    return [" ".join(" ".join(dict.fromkeys(filter(None, parts))).split()) for parts in zip(*levels, strict=True)]
+
+
+def _over_group(header: Grid, level: int, rows: Sequence[Row]) -> Row:
+    row = list(rows[level])
+    spans = [header.merged.get((int(header.numbers[level]), column), 1) for column in header.cells.column_names]
+    if max(spans) > 1:
+        for place, span in enumerate(spans):
+            row[place : place + span] = [row[place]] * len(row[place : place + span])
+        return tuple(row)
+    has_names_below = [any(below[place] for below in rows[level + 1 :]) for place in range(len(row))]
+    # A name with nothing under it stands for its own column alone.
+    groups = spread(
+        tuple(cell if cell is None or below else " " for cell, below in zip(row, has_names_below, strict=True))
+    )
+    return tuple(
+        cell or (group if below else None) for cell, group, below in zip(row, groups, has_names_below, strict=True)
+    )
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    given, taken = set(names), dict[str, None]()
+    for place, name in enumerate(names, 1):
+        stem = candidate = name or f"column_{place}"
+        number = 1
+        while candidate in taken or (candidate != name and candidate in given):
+            number += 1
+            candidate = f"{stem}_{number}"
+        taken[candidate] = None
+    return list(taken)

@@ -1,0 +1,69 @@
+"""What a table's ordinary rows look like, and how one row compares with them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.grid import Row
+
+_VALUES = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.BOOLEAN)
+_BLANKS = (Kind.EMPTY, Kind.MISSING)
+_YEAR = re.compile(r"(1[89]|20)\d\d(\.0)?")
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    """How many cells an ordinary row fills."""
+    typed: dict[int, Kind]
+    """The columns that hold something other than text."""
+    years: frozenset[int]
+    """The columns in which a number like 2019 is nothing special."""
+
+    def labels(self, row: Row) -> int:
+        """How many of the typed columns hold a name in this row, where a value should be."""
+        if self.is_years(row):
+            return self._held(row)
+        return sum(_is_label(row[place], kind) for place, kind in self.typed.items())
+
+    def values(self, row: Row) -> int:
+        return self._held(row) - self.labels(row)
+
+    def is_years(self, row: Row) -> bool:
+        """Years that head columns of other numbers are names."""
+        cells = {place: cell for place in self.typed if (cell := row[place]) and kind_of(cell) in _VALUES}
+        if not cells or not all(map(_YEAR.fullmatch, cells.values())):
+            return False
+        steps = {abs(float(after) - float(before)) for before, after in pairwise(cells.values())}
+        return (len(cells) > 2 and steps == {1}) or (max(steps, default=0) <= 50 and not self.years & cells.keys())
+
+    def _held(self, row: Row) -> int:
+        return sum(kind_of(row[place]) not in _BLANKS for place in self.typed)
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count(None)
+
+
+def shape_of(rows: Sequence[Row]) -> Shape:
+    counts = sorted(map(filled, rows), reverse=True)
+    # The width that covers most cells, so that neither many titles nor one long row sets it.
+    width = max(enumerate(counts[1:] or counts, 1), key=lambda pair: pair[0] * pair[1] ** 1.5, default=(0, 0))[1]
+    body = [row for row in rows if filled(row) > width / 2][1:]
+    typed, years = {}, set()
+    for place, cells in enumerate(zip(*body[-40:], strict=True)):
+        kinds = Counter(kind for kind in map(kind_of, cells) if kind not in _BLANKS)
+        kind = max(_VALUES, key=lambda kind: kinds[kind])
+        if kinds[kind] > kinds.total() / 2:
+            typed[place] = kind
+            if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, kinds[kind] / 4):
+                years.add(place)
+    return Shape(width, typed, frozenset(years))
+
+
+def _is_label(cell: str | None, column: Kind) -> bool:
+    kind = kind_of(cell)
+    return kind == Kind.TEXT or (column == Kind.NUMBER and kind in (Kind.DATE, Kind.TIME))
