@@ -1,0 +1,14 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [events.yaml, worker.yaml, redis.yaml]
+images:
+  - name: threadsheet
+    newName: registry.example.com/threadsheet
+    newTag: 0.1.0
+configMapGenerator:
+  - name: threadsheet
+    literals:
+      - REDIS_URL=redis://threadsheet-redis:6379/0
+      - THREADSHEET_FILES_URL=s3://your-bucket/threadsheet
+      - THREADSHEET_HOME=/data/home
+      - THREADSHEET_PORT=8080
