@@ -1,0 +1,59 @@
+import argparse
+import asyncio
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from benchmarks.peers import measuring, report
+from benchmarks.peers.far_side import far_side
+from benchmarks.peers.tables import write_orders
+from benchmarks.peers.tools import PEERS, Bench
+
+PARTS = ("small", "large", "cold", "long", "huge")
+
+
+async def measure(parts: list[str], rounds: int, environments: Path, scratch: Path) -> report.Figures:
+    samples = measuring.Samples()
+    small, large = write_orders(scratch, 964), write_orders(scratch, 1_000_000)
+    async with far_side() as (model, slack):
+        bench = Bench(scratch, environments, slack)
+        for peer in PEERS:
+            bench.install(peer)
+        runs = {
+            "small": lambda: measuring.conversations(bench, samples, "small", small, rounds),
+            "large": lambda: measuring.conversations(bench, samples, "large", large, rounds),
+            "cold": lambda: measuring.cold_starts(bench, samples, small, rounds),
+            "long": lambda: measuring.long_threads(bench, model, samples, small, rounds),
+            "huge": lambda: measuring.growth(
+                bench, samples, small, {"large": large, "huge": write_orders(scratch, 10_000_000)}, min(rounds, 3)
+            ),
+        }
+        for part in parts:
+            print(f"Measuring: {part}", file=sys.stderr)
+            await runs[part]()
+    return samples.medians()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.peers", description="Times Threadsheet beside its peers."
+    )
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, help="a PNG to write; needs the parts small, large and cold")
+    parser.add_argument("--environments", type=Path, default=user_cache_path("threadsheet-peers"))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        figures = asyncio.run(measure(options.only, options.rounds, options.environments.resolve(), Path(scratch)))
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    sections = report.targets_table(figures), report.figures_table(figures), report.prompt_sizes(figures)
+    print(*sections, f"Medians of {options.rounds} rounds on {machine}.", sep="\n\n")
+    if options.plot:
+        report.plot(figures, options.plot)
+
+
+main()
