@@ -38,7 +38,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
             "steps": tuple(turn.steps),
             "sources": answer.sources or tuple(table.source for table in sources),
             "notices": tuple(dict.fromkeys(filter(None, notices))),
-            "changes": (*(f"added table {table.key}" for table in turn.uploads), *answer.changes),
+            "changes": (*(f"added table {table.key}" for table in turn.uploads), *turn.changes, *answer.changes),
             "usage": turn.usage,
             "seconds": time.perf_counter() - turn.started,
         }

@@ -26,6 +26,8 @@ class Turn:
     """The tables that came into the thread in this turn."""
     steps: list[Step] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    """As `Answer.changes`, for a tool to add to."""
     usage: Usage = field(default_factory=Usage)
     started: float = field(default_factory=time.perf_counter)
     is_command: bool = False

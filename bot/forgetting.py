@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from bot.audit import record_change
 from bot.caches import drop_table_caches
 from bot.channel import Channel, upload_index
 from bot.messages import Answer, Place, Step
@@ -39,6 +40,7 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
         channel = services.channel(key)
         tables = [table for table in await channel.tables() if deleted_id in (table.upload_id, table.post_id)]
         await forget_tables(services, channel, tables)
+        await record_change(channel.store, key, "platform", *(f"removed table {table.key}" for table in tables))
         removed += tables
     return removed
 

@@ -1,5 +1,6 @@
 """Removes tables and threads that are past the retention period. Notes, personas and pins stay until forgotten."""
 
+from bot.audit import record_change
 from bot.forgetting import forget_tables, forget_thread
 from bot.services import Services
 from bot.thread import all_turns
@@ -16,7 +17,9 @@ async def expire(services: Services, now: float) -> None:
         channel = services.channel(key)
         if old := [table for table in await channel.tables() if table.uploaded_at < oldest]:
             await forget_tables(services, channel, old)
+            await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
         for place, last_asked in {question.place: question.asked_at for question in questions}.items():
             if last_asked < oldest:
                 await forget_thread(services, channel, place)
+                await record_change(channel.store, key, "retention", f"removed thread {place.thread}")

@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 from adapters.cli import terminal
+from bot import audit
 from bot.errors import ThreadsheetError
 from bot.messages import Answer, Question
 from bot.services import Services, open_services
@@ -47,6 +48,7 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
 
 async def _answer(question: Question, services: Services, replies: terminal.TerminalReplies) -> Answer:
     answer = await take_turn(question, services, replies)
+    await services.store.commit([audit.of_turn(question, answer).entry()])
     files = services.channel(question.place.channel_key).files
     await replies.deliver(answer, lambda file: files.get(file.digest))
     return answer

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its own module when it runs, so that `--help` is instant."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -89,6 +90,18 @@ def evaluate(questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl"
     from adapters.cli import evaluating, running
 
     running.run(evaluating.evaluate(questions, as_json=as_json))
+
+
+@app.command()
+def audit(
+    since: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="From this day on, in UTC.")
+    ] = None,
+) -> None:
+    """Print who asked, what ran and what changed, as JSON lines."""
+    from adapters.cli import auditing, running
+
+    running.run(auditing.audit(since))
 
 
 def main() -> None:

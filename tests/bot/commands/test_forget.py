@@ -1,5 +1,6 @@
 import time
 
+from bot.audit import read_audit
 from bot.forgetting import forget_upload
 from bot.retention import expire
 from tests.fakes.openai import call, run
@@ -96,3 +97,5 @@ async def test_retention_removes_what_is_old_and_nothing_else(open_chat):
     assert await table_names(chat) == ["costs@1"]
     [thread] = await chat.services.store.collections(f"{chat.channel.prefix}turns/")
     assert thread.endswith(":new")
+    changes = {change async for record in read_audit(chat.services.store) for change in record.changes}
+    assert changes == {"removed table sales@1", "removed thread talk"}
