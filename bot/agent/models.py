@@ -1,9 +1,10 @@
 """Clients for the configured endpoint. Each is made on first use and kept, so that connections are reused."""
 
+import asyncio
 from typing import TYPE_CHECKING, Any
 
 from bot.errors import ThreadsheetError
-from bot.settings import Settings
+from bot.settings import BUILTIN, Settings
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -18,6 +19,13 @@ class Models:
         self._settings = settings
         self._chats: dict[str, BaseChatModel] = {}
         self._embeddings: Embeddings | None = None
+
+    async def load(self) -> None:
+        """Makes the chat clients off the event loop: the first takes over a second, for its imports."""
+        settings = self._settings
+        for name in settings.model_name, settings.guard_model, settings.vision_model:
+            if name and name != BUILTIN and name not in self._chats and settings.has_endpoint:
+                await asyncio.to_thread(self.chat, name)
 
     def chat(self, name: str) -> "BaseChatModel":
         if name not in self._chats:

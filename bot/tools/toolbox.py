@@ -34,6 +34,7 @@ async def open_toolbox(turn: Turn) -> Toolbox:
     """Comes before any call to the main model, so this is where the guard refuses."""
     settings = turn.settings
     has_model = settings.model_name != BUILTIN
+    await turn.services.models.load()
     persona = await persona_of(turn.channel) if has_model else None
     if settings.guard_model:
         from bot.agent.guard import screen_question, screen_standing_texts
