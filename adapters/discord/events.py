@@ -1,38 +1,112 @@
-"""Reads a Discord message or command as a question."""
+"""Reads a Discord message or interaction as a question."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 import discord
 
+from adapters.discord.failures import CALL_ERRORS
 from bot.messages import Attachment, Author, Place, Question
 
 
-def read_question(
+@dataclass(frozen=True)
+class Origin:
+    """Where something was said."""
+
+    id: str
+    workspace: str
+    """Empty in a direct message."""
+    scope: str
+    """The channel that owns the tables: a public thread's parent, and otherwise the place itself."""
+    starts_threads: bool = False
+
+    def place(self, thread: str) -> Place:
+        return Place(platform="discord", workspace=self.workspace, channel=self.scope, thread=thread)
+
+
+async def origin_of(client: discord.Client, channel_id: int, guild_id: int | None, cached: object) -> Origin:
+    """A channel of unknown kind is taken as its own, so that nothing private is shared by mistake."""
+    channel, own_id, workspace = cached, str(channel_id), str(guild_id or "")
+    if guild_id and (channel is None or isinstance(channel, discord.PartialMessageable)):
+        with suppress(*CALL_ERRORS, discord.InvalidData):
+            channel = await client.fetch_channel(channel_id)
+    if isinstance(channel, discord.Thread) and not channel.is_private():
+        return Origin(own_id, workspace, str(channel.parent_id))
+    return Origin(own_id, workspace, own_id, starts_threads=isinstance(channel, discord.TextChannel))
+
+
+async def interaction_origin(interaction: discord.Interaction) -> Origin | None:
+    channel_id = interaction.channel_id
+    return (
+        await origin_of(interaction.client, channel_id, interaction.guild_id, interaction.channel)
+        if channel_id
+        else None
+    )
+
+
+def guild_id_of(message: discord.Message) -> int | None:
+    """`message.guild` is also None for a server that is not in the cache."""
+    return message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
+
+
+def question_of(
     post_id: int,
-    channel: object,
-    author: discord.User | discord.Member,
+    origin: Origin,
+    author: Author,
     text: str,
-    attachments: Sequence[discord.Attachment],
+    attachments: Sequence[discord.Attachment] = (),
+    *,
+    thread: str | None = None,
 ) -> Question:
-    """`post_id` is the message that a new thread would hang from; a thread has the id of that message."""
-    assert isinstance(channel, discord.abc.Snowflake)
-    guild = getattr(channel, "guild", None)
-    scope, thread, reply_to = channel.id, channel.id, {}
-    if isinstance(channel, discord.Thread):
-        scope = channel.id if channel.is_private() else channel.parent_id
-    elif isinstance(channel, discord.TextChannel):
-        thread, reply_to = post_id, {"start_thread": "yes"}
+    """With no `thread`, a post in a text channel starts one, which will have the post's id."""
+    starts_thread = origin.starts_threads and thread is None
     return Question(
         id=str(post_id),
-        place=Place(
-            platform="discord", workspace=str(guild.id) if guild else "", channel=str(scope), thread=str(thread)
-        ),
-        author=Author(id=str(author.id), name=author.display_name),
+        place=origin.place(thread or (str(post_id) if starts_thread else origin.id)),
+        author=author,
         text=text.strip(),
         asked_at=discord.utils.snowflake_time(post_id).timestamp(),
         files=tuple(
             Attachment(id=str(file.id), name=file.filename, size=file.size, url=file.url) for file in attachments
         ),
-        is_direct=guild is None,
-        reply_to=reply_to,
+        is_direct=not origin.workspace,
+        reply_to={"asked_in": origin.id, **({"start_thread": "yes"} if starts_thread else {})},
     )
+
+
+def message_author(message: discord.Message) -> Author:
+    granted = discord.Permissions.none()
+    if isinstance(message.author, discord.Member):
+        # A thread's permissions are its parent's, which may not be in the cache.
+        with suppress(discord.ClientException):
+            granted = message.channel.permissions_for(message.author)
+    return _author(message.author, granted, is_direct=guild_id_of(message) is None)
+
+
+def interaction_author(interaction: discord.Interaction) -> Author:
+    return _author(interaction.user, interaction.permissions, is_direct=interaction.guild_id is None)
+
+
+def _author(user: discord.User | discord.Member, granted: discord.Permissions, *, is_direct: bool) -> Author:
+    """Whoever may delete other people's messages here may also remove their tables."""
+    is_admin = is_direct or granted.administrator or granted.manage_messages
+    return Author(id=str(user.id), name=user.display_name, is_admin=is_admin)
+
+
+def words_of(message: discord.Message, bot_id: int) -> str:
+    text = own_mentions(message, bot_id).sub("", message.content)
+    names = {str(user.id): user.display_name for user in message.mentions}
+    return re.sub(r"<@!?(\d+)>", lambda mention: names.get(mention[1], mention[0]), text)
+
+
+def own_mentions(message: discord.Message, bot_id: int) -> re.Pattern[str]:
+    """The picker often inserts the bot's role, which has the same name, in place of the bot."""
+    role = message.guild.self_role if message.guild else None
+    return re.compile(rf"<@(!?{bot_id}{f'|&{role.id}' if role else ''})>[:,]?")
+
+
+def is_blank(message: discord.Message) -> bool:
+    """How a message arrives when it takes the message-content intent to read it."""
+    return not (message.content or message.attachments)

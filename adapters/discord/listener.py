@@ -1,49 +1,60 @@
-"""Takes Discord's events: `/ask`, mentions and direct messages. None of them needs the message-content intent."""
+"""Takes Discord's events: messages, slash commands, buttons and deletions."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import discord
-from discord import app_commands
 
-from adapters.discord.events import read_question
+from adapters.discord.commands import add_commands, sync_commands
+from adapters.discord.deletions import forget_detached, forget_posts, forget_thread_posts
+from adapters.discord.gateway import Gateway
+from adapters.discord.intake import Intake
 from adapters.discord.platform import Discord
+from adapters.discord.posts import Posts
+from adapters.discord.presses import take_press
 from adapters.listening import Listening
 from bot.jobs.inbox import Inbox
 from bot.services import Services
-from bot.text import clip
 
 
 @asynccontextmanager
 async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     client = platform.client
-    tree = app_commands.CommandTree(client)
+    intake = Intake(client, platform.intents, inbox)
+    posts = Posts(client, intake, inbox, services.settings)
+    tree = add_commands(client, intake)
 
     @client.event
     async def on_message(message: discord.Message) -> None:
-        assert client.user
-        if message.author.bot or message.is_system() or (message.guild and client.user not in message.mentions):
-            return
-        text = re.sub(rf"<@!?{client.user.id}>", "", message.content)
-        await inbox.accept(read_question(message.id, message.channel, message.author, text, message.attachments))
+        await posts.take(message)
 
-    @tree.command(description="Ask a question about a spreadsheet")
-    @app_commands.describe(question="What you want to know", file="A spreadsheet; else the channel's newest")
-    async def ask(interaction: discord.Interaction, question: str, file: discord.Attachment | None = None) -> None:
-        await interaction.response.defer()
-        echo = await interaction.edit_original_response(content=clip(discord.utils.escape_markdown(question), 2000))
-        files = [file] if file else []
-        await inbox.accept(read_question(echo.id, interaction.channel, interaction.user, question, files))
+    @client.event
+    async def on_interaction(interaction: discord.Interaction) -> None:
+        if interaction.type is discord.InteractionType.component:
+            await take_press(intake, services, interaction)
 
-    async def can_hear() -> bool:
-        return client.ws is not None and client.ws.open
+    @client.event
+    async def on_raw_message_delete(gone: discord.RawMessageDeleteEvent) -> None:
+        await forget_posts(services, gone.guild_id, [gone.message_id])
 
-    await tree.sync()
-    gateway = asyncio.create_task(client.connect())
+    @client.event
+    async def on_raw_bulk_message_delete(gone: discord.RawBulkMessageDeleteEvent) -> None:
+        await forget_posts(services, gone.guild_id, gone.message_ids)
+
+    @client.event
+    async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
+        await forget_detached(client, services, edit)
+
+    @client.event
+    async def on_raw_thread_delete(gone: discord.RawThreadDeleteEvent) -> None:
+        await forget_thread_posts(services, gone)
+
+    gateway = Gateway(client, platform.intents)
+    tasks = [asyncio.create_task(gateway.run()), asyncio.create_task(sync_commands(tree))]
     try:
-        yield Listening(can_hear)
+        yield Listening(gateway.can_hear)
     finally:
-        gateway.cancel()
-        await asyncio.wait([gateway])
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

@@ -10,16 +10,28 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
+from adapters.discord.failures import CALL_ERRORS, describe
+from adapters.discord.permissions import can_use_message_content
 from adapters.discord.replies import DiscordReplies
 from bot.errors import ThreadsheetError
 from bot.messages import Question, Receipts
 from bot.settings import Settings
+
+_API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
+
+
+class LoginFailed(ThreadsheetError):
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause} {fix}")
+        self.cause, self.fix = cause, fix
 
 
 @dataclass(frozen=True)
 class Discord:
     client: discord.Client
     session: aiohttp.ClientSession
+    intents: discord.Intents
+    """The client's own, which it reads whenever it identifies. `client.intents` is only a copy."""
 
     def replies(self, question: Question, receipts: Receipts) -> DiscordReplies:
         return DiscordReplies(self.client, self.session, question, receipts)
@@ -29,20 +41,28 @@ class Discord:
 async def connect(settings: Settings) -> AsyncIterator[Discord]:
     assert settings.discord_token
     # discord.py has no option for either address.
-    if settings.discord_api_url:
-        Route.BASE = settings.discord_api_url.rstrip("/")
-    if settings.discord_gateway_url:
-        DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.discord_gateway_url)
+    Route.BASE = (settings.discord_api_url or _API).rstrip("/")
+    DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.discord_gateway_url or _GATEWAY)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     intents = discord.Intents(guilds=True, messages=True)
     async with (
         aiohttp.ClientSession() as session,
         discord.Client(intents=intents, allowed_mentions=discord.AllowedMentions.none()) as client,
     ):
-        try:
-            await client.login(settings.discord_token.get_secret_value())
-        except discord.LoginFailure:
-            raise ThreadsheetError("Discord refused DISCORD_TOKEN. Reset it on the application's Bot page.") from None
-        except aiohttp.ClientError:
-            raise ThreadsheetError("I can't reach Discord. Check the network and DISCORD_API_URL.") from None
-        yield Discord(client, session)
+        await _log_in(client, settings.discord_token.get_secret_value())
+        # Asking for this intent while it is switched off closes the gateway.
+        intents.message_content = can_use_message_content(client.application_flags)
+        yield Discord(client, session, intents)
+
+
+async def _log_in(client: discord.Client, token: str) -> None:
+    try:
+        await client.login(token)
+    except discord.LoginFailure:
+        raise LoginFailed("Discord refused DISCORD_TOKEN.", "Reset it on the application's Bot page.") from None
+    except CALL_ERRORS as error:
+        raise LoginFailed(
+            f"I can't reach Discord ({describe(error)}).", "Check the network and DISCORD_API_URL."
+        ) from None
+    except (KeyError, TypeError):
+        raise LoginFailed("The reply to my login was not Discord's.", "Check DISCORD_API_URL.") from None

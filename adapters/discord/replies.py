@@ -1,20 +1,30 @@
-"""Answers one question in its Discord thread."""
+"""Answers one question: the text first, then charts and files, then whatever went wrong on the way."""
 
-import io
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 import aiohttp
 import discord
-from discord.http import Route
-from yarl import URL
 
-from adapters.download import download
-from adapters.trace import footnotes, trace_lines
+from adapters.discord.attachments import download_attachment
+from adapters.discord.buttons import answer_buttons
+from adapters.discord.destination import Destination
+from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal, is_shut_out
+from adapters.discord.layout import Upload, answer_messages, upload_batches
+from adapters.discord.outbox import Outbox
+from adapters.discord.permissions import ask_for
+from adapters.discord.text import escape, quiet
+from adapters.discord.trace_message import DiscordTraceMessage
+from adapters.progress import LiveTrace, Pace
+from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
 from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Step
-from bot.text import clip
 
-_THREAD_EXISTS = 160004
-_LIMIT = 2000
+_SECONDS_BETWEEN_EDITS = 1.2
+"""A channel takes five edits in five seconds."""
+_LONG_TEXT = 4000
+"""Longer text is laid out off the event loop."""
 
 
 class DiscordReplies:
@@ -24,53 +34,86 @@ class DiscordReplies:
         self._client = client
         self._session = session
         self._question = question
-        self._receipts = receipts
+        self._destination = Destination(client, question, receipts)
+        self._outbox = Outbox(self._destination, question, receipts)
+        message = DiscordTraceMessage(client, self._outbox, question)
+        self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=not question.is_scheduled)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await download(self._session, attachment.name, attachment.url, _headers_for, max_bytes)
+        return await download_attachment(self._client, self._session, self._question, attachment, max_bytes)
 
     def show_progress(self, text: str) -> None:
-        """The trace is posted with the answer."""
+        self._trace.show_progress(text)
 
     def show_step(self, step: Step) -> None:
-        """The trace is posted with the answer."""
+        self._trace.show_step(step)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
-        thread = await self._thread()
-        quiet = [f"-# {discord.utils.escape_markdown(line)}" for line in (*footnotes(answer), *trace_lines(answer))]
-        text = "\n".join([answer.text, *quiet])
-        for start in range(0, len(text), _LIMIT):
-            if await self._receipts.get(part := f"answer-{start}"):
-                continue
-            files = [
-                discord.File(io.BytesIO(await read(file)), file.name, description=_alt(file))
-                for file in (*answer.charts, *answer.files)
-                if start + _LIMIT >= len(text)
-            ]
-            posted = await thread.send(text[start : start + _LIMIT], files=files, suppress_embeds=True)
-            await self._receipts.put(part, str(posted.id))
+        has_trace = await self._trace.stop()
+        try:
+            await self._post_text(answer, with_trace=not has_trace)
+            troubles = await self._post_files(answer, read)
+            if self._destination.excuse:
+                await self._outbox.post_once("excuse", quiet(self._destination.excuse))
+            if troubles:
+                await self._outbox.post_once("troubles", quiet(" ".join(troubles)))
+        except discord.HTTPException as error:
+            if not is_refusal(error):
+                raise
+            await self._explain(error)
+            await self._trace.finish(answer)
+            raise Undeliverable(f"Discord refused the answer ({describe(error)}).") from error
+        await self._trace.finish(answer)
 
     async def close(self) -> None:
-        """Nothing runs in the background."""
+        await self._trace.close()
 
-    async def _thread(self) -> discord.PartialMessageable:
-        place = self._question.place
-        if self._question.reply_to.get("start_thread"):
-            name = clip(self._question.text or "Spreadsheet", 100)
+    async def _post_text(self, answer: Answer, *, with_trace: bool) -> None:
+        await self._destination.find()
+        with_hint = "hint" in self._question.reply_to and not (self._question.is_scheduled or self._destination.excuse)
+        lay_out = partial(answer_messages, answer, with_trace=with_trace, with_hint=with_hint)
+        messages = await asyncio.to_thread(lay_out) if len(answer.text) > _LONG_TEXT else lay_out()
+        for number, content in enumerate(messages):
+            buttons = answer_buttons(self._question, answer) if number == len(messages) - 1 else []
+            await self._outbox.post_once(f"answer-{number}", content, buttons)
+
+    async def _post_files(self, answer: Answer, read: ReadFile) -> list[str]:
+        """Returns why any were left out. The text has been posted, and stands without them."""
+        uploads, troubles = [], []
+        for file in (*answer.charts, *answer.files):
             try:
-                await self._client.http.start_thread_with_message(
-                    place.channel, place.thread, name=name, auto_archive_duration=1440
-                )
+                uploads.append(Upload(file.name, await read(file), file.alt if isinstance(file, Chart) else ""))
+            except StoreUnavailable:
+                raise
+            except ThreadsheetError:
+                troubles.append(f"I couldn't attach {file.name}. It is no longer stored.")
+        for number, batch in enumerate(upload_batches(uploads)):
+            try:
+                await self._outbox.post_once(f"files-{number}", uploads=batch)
             except discord.HTTPException as error:
-                if error.code != _THREAD_EXISTS:
+                if not is_refusal(error):
                     raise
-        return self._client.get_partial_messageable(int(place.thread))
+                troubles.append(_upload_trouble(batch, error))
+        return troubles
+
+    async def _explain(self, error: discord.HTTPException) -> None:
+        """In the thread if it was only the message that was refused, else to the asker alone."""
+        if error.code == Code.UNKNOWN_CHANNEL or error.status == 401:
+            return
+        with suppress(*CALL_ERRORS):
+            if not is_shut_out(error):
+                cause = "this server's AutoMod blocked it" if error.code == Code.BLOCKED_BY_AUTOMOD else describe(error)
+                await self._outbox.post_once("refusal", f"Discord refused my answer ({cause}). Try asking differently.")
+            elif not self._question.is_direct:
+                direct = await self._client.create_dm(discord.Object(self._question.author.id))
+                need = escape(ask_for("View Channel", "Send Messages", "Send Messages in Threads"))
+                await direct.send(f"I couldn't post my answer in <#{self._question.place.channel}>. {need}")
 
 
-def _alt(file: object) -> str | None:
-    return clip(file.alt, 1024) if isinstance(file, Chart) else None
-
-
-def _headers_for(url: URL) -> Mapping[str, str] | None:
-    is_discord = url.scheme == "https" and f".{url.host}".endswith((".discordapp.com", ".discordapp.net"))
-    return {} if is_discord or (url.absolute and url.origin() == URL(Route.BASE).origin()) else None
+def _upload_trouble(batch: Sequence[Upload], error: discord.HTTPException) -> str:
+    if error.status == 413 or error.code == Code.TOO_LARGE:
+        megabytes = sum(len(upload.data) for upload in batch) / 2**20
+        cause = f"At {megabytes:.1f} MB it is over this server's upload limit. Ask for fewer rows or columns."
+    else:
+        cause = ask_for("Attach Files") if error.status == 403 else f"Discord refused ({describe(error)})."
+    return f"I couldn't attach {', '.join(upload.name for upload in batch)}. {cause}"

@@ -1,69 +1,49 @@
-"""A loopback Discord: REST, the gateway and attachments. It has one server, with one text channel."""
+"""A loopback Discord, and the things that people do in it."""
 
-import itertools
-import json
+import math
+import re
 from contextlib import asynccontextmanager
 
 import discord
 from aiohttp import web
 
+from tests.fakes.discord_api import TOKEN, FakeApi, Fault, Interaction
+from tests.fakes.discord_gateway import FakeGateway
+from tests.fakes.discord_rules import MAX_FILE, buttons_of
+from tests.fakes.discord_world import (
+    APPLICATION,
+    BOT,
+    CHANNEL,
+    DM,
+    GUILD,
+    MODERATOR,
+    PERSON,
+    PUBLIC_THREAD,
+    World,
+)
 from tests.fakes.loopback import serving, until
 
-GUILD, CHANNEL, DM, APPLICATION = "100", "200", "300", "900"
-BOT = {"id": APPLICATION, "username": "Threadsheet", "discriminator": "0", "avatar": None, "bot": True}
-PERSON = {"id": "1", "username": "person", "discriminator": "0", "avatar": None}
-_TEXT_CHANNEL = {"id": CHANNEL, "guild_id": GUILD, "type": 0, "name": "general", "position": 0}
 
-
-def _json(body, status=200):
-    # discord.py does not parse a reply whose content type names a charset.
-    return web.Response(body=json.dumps(body).encode(), status=status, headers={"Content-Type": "application/json"})
-
-
-class FakeDiscord:
+class FakeDiscord(World):
     def __init__(self):
-        self.url = None
-        self.messages = []
-        """What the bot has posted, each with `channel_id` and its `files`."""
-        self.commands, self.threads, self.intents = [], {}, None
-        self._files, self._socket, self._originals = {}, None, {}
-        self._numbers = itertools.count(1)
+        super().__init__()
+        self.gateway = FakeGateway(self)
+        self.api = FakeApi(self, self.gateway)
+        self.redirect = None
+        """An address that every download is sent on to, with the file's id after it."""
 
     @property
     def environment(self):
-        gateway = self.url.replace("http", "ws") + "/gateway"
-        return {"DISCORD_TOKEN": "test", "DISCORD_API_URL": f"{self.url}/api/v10", "DISCORD_GATEWAY_URL": gateway}
+        return {
+            "DISCORD_TOKEN": TOKEN,
+            "DISCORD_API_URL": f"{self.url}/api/v10",
+            "DISCORD_GATEWAY_URL": self.gateway_url,
+        }
 
-    async def post(self, text, *, files=None, channel=CHANNEL, mention=True):
-        """A person posts. Returns the message's id, which is also that of its thread."""
-        message = self._message(channel, PERSON)
-        # Without the message-content intent, other messages arrive blank.
-        if mention or channel == DM:
-            message["content"] = f"<@{BOT['id']}> {text}" if mention else text
-            message["mentions"] = [BOT] if mention else []
-            message["attachments"] = [self._attachment(*file) for file in (files or {}).items()]
-        await self._dispatch("MESSAGE_CREATE", message | ({} if channel == DM else {"guild_id": GUILD}))
-        return message["id"]
-
-    async def ask(self, question, file):
-        """A person uses /ask. Returns the id of the command's reply."""
-        attachment, token = self._attachment(*file), self._id()
-        options = [
-            {"name": "question", "type": 3, "value": question},
-            {"name": "file", "type": 11, "value": attachment["id"]},
-        ]
-        resolved = {"attachments": {attachment["id"]: attachment}}
-        self._originals[token] = self._message(CHANNEL, BOT)
-        await self._dispatch(
-            "INTERACTION_CREATE",
-            {
-                **{"id": self._id(), "application_id": APPLICATION, "type": 2, "token": token, "version": 1},
-                **{"guild_id": GUILD, "channel": _TEXT_CHANNEL, "attachment_size_limit": 10 * 2**20},
-                "member": {"user": PERSON, "roles": [], "flags": 0, "permissions": "0"},
-                "data": {"id": "5", "name": "ask", "type": 1, "options": options, "resolved": resolved},
-            },
-        )
-        return self._originals[token]["id"]
+    @property
+    def messages(self):
+        """What the bot has posted, each with the bytes of its `files` and its content before its `edits`."""
+        return [message for message in self.posts.values() if message["author"] == BOT]
 
     def posted(self, channel):
         return [message for message in self.messages if message["channel_id"] == channel]
@@ -71,96 +51,94 @@ class FakeDiscord:
     async def said(self, channel, words):
         return await until(lambda: next((one for one in self.posted(channel) if words in one["content"]), None))
 
-    def _id(self):
-        return str(discord.utils.time_snowflake(discord.utils.utcnow()) + next(self._numbers))
+    def fail(self, pattern, status, code=0, *, times=math.inf):
+        self.api.faults.append(Fault(pattern, status, code, times))
 
-    def _message(self, channel, author):
-        blank = {"content": "", "attachments": [], "embeds": [], "mentions": [], "mention_roles": [], "type": 0}
-        return {**blank, "id": self._id(), "channel_id": channel, "author": author}
+    async def post(self, text, *, files=None, channel=CHANNEL, mention=True, author=PERSON, reply_to=None):
+        """Someone posts. Returns the message's id, which is also that of its thread."""
+        await self.gateway.has_session()
+        content = f"<@{APPLICATION}> {text}" if mention else text
+        message = self.add_message(channel, author, content=content, mention_roles=re.findall(r"<@&(\d+)>", content))
+        message["attachments"] = [self.add_file(*file) for file in (files or {}).items()]
+        named = re.findall(r"<@(\d+)>", content)
+        message["mentions"] = [BOT if number == APPLICATION else PERSON | {"id": number} for number in named]
+        if reply_to:
+            message["mentions"].append(reply_to["author"])
+            message["message_reference"] = {"message_id": reply_to["id"], "channel_id": channel}
+            message |= {"type": 19, "referenced_message": self.as_seen(reply_to, self.gateway.intents)}
+        await self.gateway.dispatch("MESSAGE_CREATE", self.as_seen(message, self.gateway.intents))
+        return message["id"]
 
-    def _attachment(self, name, data):
-        self._files[number := self._id()] = data
-        url = f"{self.url}/attachments/{number}"
-        return {"id": number, "filename": name, "size": len(data), "url": url, "proxy_url": url}
+    async def ask(self, question, file=None, **where):
+        """Someone uses /ask. Returns the id of the command's response, which is also that of its thread."""
+        used = await self.command("ask", file=file, **({"question": question} if question else {}), **where)
+        return (await until(lambda: used.original))["id"]
 
-    async def _dispatch(self, kind, data):
-        await until(lambda: self._socket is not None)
-        await self._socket.send_json({"op": 0, "t": kind, "s": next(self._numbers), "d": data})
+    async def command(self, name, *, file=None, channel=CHANNEL, author=PERSON, **texts):
+        options, files = [{"name": name, "type": 3, "value": value} for name, value in texts.items()], {}
+        if file:
+            attachment = self.add_file(*file)
+            options.append({"name": "file", "type": 11, "value": attachment["id"]})
+            files[attachment["id"]] = attachment
+        data = {"id": "5", "name": name, "type": 1, "options": options, "resolved": {"attachments": files}}
+        return await self._interact(channel, author, type=2, data=data)
 
-    async def api(self, request):
-        files = []
-        if request.content_type == "multipart/form-data":
-            form = await request.post()
-            body = json.loads(form["payload_json"])
-            files = [part.file.read() for name, part in form.items() if name != "payload_json"]
-        else:
-            body = await request.json() if request.can_read_body else {}
-        match request.method, request.match_info["path"].split("/"):
-            case "GET", ["users", "@me"]:
-                return _json(BOT)
-            case "GET", ["oauth2", "applications", "@me"]:
-                flags = {"bot_public": False, "bot_require_code_grant": False, "verify_key": "", "icon": None}
-                return _json({"id": APPLICATION, "name": "Threadsheet", "description": "", "owner": PERSON, **flags})
-            case "PUT", ["applications", _, "commands"]:
-                self.commands = [{**command, "id": "5", "application_id": APPLICATION} for command in body]
-                return _json(self.commands)
-            case "POST", ["interactions", number, _, "callback"]:
-                return _json({"interaction": {"id": number, "type": 2}})
-            case "PATCH", ["webhooks", _, token, "messages", "@original"]:
-                return _json(self._originals[token] | body)
-            case "POST", ["channels", channel, "messages", message, "threads"]:
-                return await self._start_thread(channel, message, body)
-            case "POST", ["channels", channel, "messages"] if channel in (CHANNEL, DM, *self.threads):
-                if len(body.get("content", "")) > 2000:
-                    return _json({"code": 50035, "message": "Invalid Form Body"}, 400)
-                message = self._message(channel, BOT)
-                self.messages.append({**message, **body, "files": files})
-                return _json(message)
-        return _json({"code": 0, "message": "Not Found"}, 404)
+    async def press(self, message, label, *, author=PERSON, channel=None):
+        [button] = [button for button in buttons_of(message) if button["label"] == label]
+        data = {"custom_id": button["custom_id"], "component_type": 2}
+        seen = self.as_seen(message, self.gateway.intents)
+        return await self._interact(channel or message["channel_id"], author, type=3, data=data, message=seen)
 
-    async def _start_thread(self, channel, message, body):
-        if message in self.threads:
-            return _json({"code": 160004, "message": "A thread has already been created for this message"}, 400)
-        metadata = {"archived": False, "auto_archive_duration": 1440, "archive_timestamp": "2026-01-01T00:00:00+00:00"}
-        thread = {"id": message, "guild_id": GUILD, "parent_id": channel, "owner_id": BOT["id"], "type": 11}
-        thread |= {"name": body["name"], "message_count": 0, "member_count": 1, "thread_metadata": metadata}
-        self.threads[message] = thread
-        await self._dispatch("THREAD_CREATE", thread)
-        return _json(thread)
+    async def open_thread(self, parent=CHANNEL, kind=PUBLIC_THREAD, *, announced=True):
+        await self.gateway.has_session()
+        thread = self.add_thread(self.new_id(), parent, "A person's thread", kind)
+        if announced:
+            await self.gateway.dispatch("THREAD_CREATE", thread)
+        return thread["id"]
+
+    async def delete(self, *ids):
+        [channel] = {self.posts.pop(number)["channel_id"] for number in ids}
+        kind, which = ("MESSAGE_DELETE_BULK", {"ids": ids}) if ids[1:] else ("MESSAGE_DELETE", {"id": ids[0]})
+        await self.gateway.dispatch(kind, {"channel_id": channel, **self.in_guild(channel), **which})
+
+    async def delete_thread(self, number):
+        thread = self.channels.pop(number)
+        await self.gateway.dispatch("THREAD_DELETE", {k: thread[k] for k in ("id", "guild_id", "parent_id", "type")})
+
+    async def edit(self, number, **fields):
+        self.posts[number] |= fields
+        await self.gateway.dispatch("MESSAGE_UPDATE", self.as_seen(self.posts[number], self.gateway.intents))
 
     async def download(self, request):
-        return web.Response(body=self._files[request.match_info["id"]])
+        if "ex" in request.query and self.redirect:
+            raise web.HTTPFound(self.redirect + request.match_info["id"])
+        if "Authorization" in request.headers or ("ex" in request.query and int(request.query["ex"], 16) < self.now()):
+            return web.Response(status=404, text="This content is no longer available.")
+        return web.Response(body=self.files[request.match_info["id"]])
 
-    async def gateway(self, request):
-        socket = web.WebSocketResponse()
-        await socket.prepare(request)
-        await socket.send_json({"op": 10, "d": {"heartbeat_interval": 40_000}})
-        async for frame in socket:
-            if frame.json()["op"] == 1:
-                await socket.send_json({"op": 11})
-            elif frame.json()["op"] == 2:
-                self.intents = discord.Intents._from_value(frame.json()["d"]["intents"])
-                guild = {"id": GUILD, "name": "Team", "channels": [_TEXT_CHANNEL], "threads": [*self.threads.values()]}
-                ready = {
-                    "user": BOT,
-                    "guilds": [guild],
-                    "session_id": "s",
-                    "application": {"id": APPLICATION, "flags": 0},
-                }
-                ready["resume_gateway_url"] = self.environment["DISCORD_GATEWAY_URL"]
-                await socket.send_json({"op": 0, "t": "READY", "s": 0, "d": ready})
-                self._socket = socket
-        self._socket = None
-        return socket
+    async def _interact(self, channel, author, **fields):
+        await self.gateway.has_session()
+        token = self.new_id()
+        self.api.interactions[token] = Interaction(channel, self.now())
+        event = {"id": token, "application_id": APPLICATION, "token": token, "version": 1, **fields}
+        event |= {"channel": self.channels[channel], "attachment_size_limit": MAX_FILE}
+        if channel == DM:
+            event["user"] = author
+        else:
+            permissions = str(discord.Permissions(manage_messages=author == MODERATOR).value)
+            event |= {"guild_id": GUILD, "app_permissions": str(self.granted.value)}
+            event["member"] = self.member(author) | {"permissions": permissions}
+        await self.gateway.dispatch("INTERACTION_CREATE", event)
+        return self.api.interactions[token]
 
 
 @asynccontextmanager
 async def fake_discord():
     fake = FakeDiscord()
     routes = [
-        web.route("*", "/api/v10/{path:.*}", fake.api),
+        web.route("*", "/api/v10/{path:.*}", fake.api.serve),
         web.get("/attachments/{id}", fake.download),
-        web.get("/gateway", fake.gateway),
+        web.get("/gateway", fake.gateway.serve),
     ]
     async with serving(routes) as fake.url:
         yield fake

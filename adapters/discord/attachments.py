@@ -1,0 +1,40 @@
+"""Downloads what people attach. Discord's links are signed, need no token, and expire after about a day."""
+
+from collections.abc import Mapping
+
+import aiohttp
+import discord
+from discord.http import Route
+from yarl import URL
+
+from adapters.discord.failures import CALL_ERRORS
+from adapters.download import DownloadRefused, download
+from bot.errors import UnreadableFile
+from bot.messages import Attachment, Question
+
+
+async def download_attachment(
+    client: discord.Client, session: aiohttp.ClientSession, question: Question, attachment: Attachment, most: int
+) -> bytes:
+    try:
+        return await download(session, attachment.name, attachment.url, _headers_for, most)
+    except DownloadRefused as refusal:
+        if refusal.http_status not in (403, 404, 410):
+            raise
+    if address := await _fresh_link(client, question, attachment):
+        return await download(session, attachment.name, address, _headers_for, most)
+    raise UnreadableFile(attachment.name, "its link has expired, or it was deleted. Upload it again.")
+
+
+async def _fresh_link(client: discord.Client, question: Question, attachment: Attachment) -> str | None:
+    channel = client.get_partial_messageable(int(question.reply_to.get("asked_in", question.place.channel)))
+    try:
+        post = await channel.fetch_message(int(question.id))
+    except CALL_ERRORS:
+        return None
+    return next((file.url for file in post.attachments if str(file.id) == attachment.id), None)
+
+
+def _headers_for(url: URL) -> Mapping[str, str] | None:
+    is_discord = url.scheme == "https" and f".{url.host}".endswith((".discordapp.com", ".discordapp.net"))
+    return {} if is_discord or (url.absolute and url.origin() == URL(Route.BASE).origin()) else None

@@ -1,0 +1,68 @@
+"""Discord's part of `threadsheet doctor`. It only reads, and opens no gateway, so the bot may be running."""
+
+from collections.abc import Iterator
+
+import discord
+
+from adapters.discord.failures import CALL_ERRORS, describe
+from adapters.discord.permissions import can_use_message_content, invite_link, missing
+from adapters.discord.platform import LoginFailed, connect
+from adapters.findings import Finding
+from bot.settings import Settings
+from bot.text import counted
+
+_SERVERS = "Discord servers"
+
+
+async def check(settings: Settings) -> list[Finding]:
+    try:
+        async with connect(settings) as platform:
+            application = platform.client.application
+            assert application
+            return [*_application(application), *await _servers(platform.client), await _commands(platform.client)]
+    except LoginFailed as failure:
+        return [Finding("fault", "Discord token", failure.cause, failure.fix)]
+
+
+def _application(application: discord.AppInfo) -> Iterator[Finding]:
+    yield Finding("ok", "Discord token", f"Logged in as {application.name}.")
+    yield Finding("ok", "Discord invite", invite_link(application.id))
+    if application.interactions_endpoint_url:
+        text = "Commands and buttons go to an Interactions Endpoint URL, so they never reach the bot."
+        yield Finding("fault", "Discord endpoint", text, "Clear it on the application's General Information page.")
+    if application.bot_require_code_grant:
+        text = "The application requires an OAuth2 code grant, so the invite link will not work."
+        yield Finding("fault", "Discord invite", text, "Switch that off on the application's Bot page.")
+    if can_use_message_content(application.flags):
+        yield Finding("ok", "Discord intent", "Message Content is on, so follow-ups in a thread need no mention.")
+    else:
+        fix = "To do without, switch on Message Content Intent on the application's Bot page."
+        yield Finding("note", "Discord intent", "Follow-ups in a thread need a mention.", fix)
+
+
+async def _servers(client: discord.Client) -> list[Finding]:
+    try:
+        servers = await client.http.get_guilds(200, with_counts=False)
+    except CALL_ERRORS as error:
+        return [Finding("note", _SERVERS, f"They could not be listed ({describe(error)}).")]
+    if not servers:
+        return [Finding("note", _SERVERS, "The bot is in no server yet.", "Open the invite link.")]
+    fix = "Open the invite link again, or grant that to the bot's role in Server Settings > Roles."
+    faults = [
+        Finding("fault", _SERVERS, f"In {server['name']} the bot lacks {', '.join(lacking)}.", fix)
+        for server in servers
+        if "permissions" in server and (lacking := missing(discord.Permissions(int(server["permissions"]))))
+    ]
+    return faults or [Finding("ok", _SERVERS, f"In {counted(len(servers), 'server')}, with no permission missing.")]
+
+
+async def _commands(client: discord.Client) -> Finding:
+    assert client.application_id
+    subject = "Discord commands"
+    try:
+        registered = await client.http.get_global_commands(client.application_id)
+    except CALL_ERRORS as error:
+        return Finding("note", subject, f"They could not be listed ({describe(error)}).")
+    if not registered:
+        return Finding("note", subject, "None are registered yet.", "`threadsheet serve` registers them as it starts.")
+    return Finding("ok", subject, ", ".join(f"/{command['name']}" for command in registered))

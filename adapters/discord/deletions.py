@@ -1,0 +1,37 @@
+"""Removes a table when its upload is deleted on Discord."""
+
+from collections.abc import Iterable
+
+import discord
+
+from adapters.discord import events
+from bot.forgetting import forget_upload
+from bot.services import Services
+from bot.thread import turn_records
+
+
+async def forget_posts(services: Services, guild_id: int | None, ids: Iterable[int | str]) -> None:
+    for deleted_id in ids:
+        await forget_upload(services, "discord", str(guild_id or ""), str(deleted_id))
+
+
+async def forget_detached(client: discord.Client, services: Services, edit: discord.RawMessageUpdateEvent) -> None:
+    """Removing one file from a post is an edit, which lists only the files that are left."""
+    message = edit.message
+    # A post that is hidden from the bot also lists no files.
+    if message.author.bot or "attachments" not in edit.data or (edit.guild_id and events.is_blank(message)):
+        return
+    origin = await events.origin_of(client, message.channel.id, edit.guild_id, message.channel)
+    tables = await services.channel(origin.place(origin.id).channel_key).tables()
+    uploaded = {table.upload_id for table in tables if table.post_id == str(message.id)}
+    await forget_posts(services, edit.guild_id, uploaded - {str(file.id) for file in message.attachments})
+
+
+async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteEvent) -> None:
+    """A thread's messages go with it, unannounced. The message in the channel that it hung from stays."""
+    thread = str(gone.thread_id)
+    scope = thread if gone.thread_type is discord.ChannelType.private_thread else str(gone.parent_id)
+    place = events.Origin(thread, str(gone.guild_id), scope).place(thread)
+    turns = await turn_records(services.channel(place.channel_key), place).all()
+    questions = [turn.question for turn in turns.values() if turn.question.reply_to.get("asked_in") == thread]
+    await forget_posts(services, gone.guild_id, [question.id for question in questions if question.files])

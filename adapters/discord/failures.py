@@ -1,0 +1,38 @@
+"""The ways in which a call to Discord fails."""
+
+from enum import IntEnum
+
+import aiohttp
+import discord
+
+NETWORK_ERRORS = (aiohttp.ClientError, OSError)
+CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
+
+
+class Code(IntEnum):
+    UNKNOWN_CHANNEL = 10003
+    UNKNOWN_MESSAGE = 10008
+    TOO_LARGE = 40005
+    ALREADY_ACKNOWLEDGED = 40060
+    THREAD_ARCHIVED = 50083
+    THREAD_EXISTS = 160004
+    THREAD_LOCKED = 160005
+    TOO_MANY_THREADS = 160006
+    BLOCKED_BY_AUTOMOD = 200000
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether the same call would fail again. discord.py has by now retried a 429 or a 5xx, but those pass in time."""
+    return isinstance(error, discord.HTTPException) and 400 <= error.status < 500 and error.status not in (408, 429)
+
+
+def is_shut_out(error: discord.HTTPException) -> bool:
+    """Whether it was the place that Discord refused, and not the message."""
+    return error.status in (403, 404) or error.code in (Code.THREAD_ARCHIVED, Code.THREAD_LOCKED)
+
+
+def describe(error: BaseException) -> str:
+    """Without Discord's own text, which may quote the message."""
+    if isinstance(error, discord.HTTPException):
+        return f"HTTP {error.status}" + (f", code {error.code}" if error.code else "")
+    return type(error).__name__

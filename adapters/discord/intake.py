@@ -1,0 +1,107 @@
+"""Hands questions to the inbox, and shows the asker that they have arrived."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import discord
+
+from adapters.discord import permissions
+from adapters.discord.events import Origin, interaction_author, question_of
+from adapters.discord.failures import CALL_ERRORS, Code, describe
+from adapters.discord.layout import echo_message
+from adapters.discord.text import quiet
+from bot.errors import StoreUnavailable
+from bot.jobs.inbox import Inbox
+from bot.messages import Question
+
+log = logging.getLogger(__name__)
+
+_SILENT_SECONDS = 0.7
+
+
+class Intake:
+    def __init__(self, client: discord.Client, intents: discord.Intents, inbox: Inbox) -> None:
+        self._client = client
+        self._intents = intents
+        self._inbox = inbox
+
+    async def take(self, question: Question) -> None:
+        asked_in = self._client.get_partial_messageable(int(question.reply_to["asked_in"]))
+        life = asyncio.create_task(self._type_if_silent(question, asked_in))
+        try:
+            await self._inbox.accept(await self._with_hint(question))
+            await life
+        except StoreUnavailable:
+            # The inbox has waited for the store as long as it will, and Discord sends no event twice.
+            await asked_in.send("I can't reach my storage, so I couldn't take that question. Ask again later.")
+        finally:
+            life.cancel()
+
+    async def take_interaction(
+        self,
+        interaction: discord.Interaction,
+        origin: Origin,
+        text: str,
+        files: Sequence[discord.Attachment] = (),
+        *,
+        thread: str | None = None,
+    ) -> None:
+        """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
+        author = interaction_author(interaction)
+        content = echo_message(author.name, text, [file.filename for file in files]) + _lacking(interaction)
+        post_id = await _echo(interaction, origin, content)
+        if post_id is None:
+            post_id, thread = interaction.id, thread or origin.id
+        await self.take(question_of(post_id, origin, author, text, files, thread=thread))
+
+    async def _with_hint(self, question: Question) -> Question:
+        """Where follow-ups need a mention, a thread's first answer says so."""
+        is_in_thread = question.place.thread != question.place.channel
+        if self._intents.message_content or not is_in_thread:
+            return question
+        if "start_thread" not in question.reply_to and await self._inbox.askers(question.place):
+            return question
+        return question.model_copy(update={"reply_to": {**question.reply_to, "hint": "yes"}})
+
+    async def _type_if_silent(self, question: Question, asked_in: discord.PartialMessageable) -> None:
+        """A question that waits for its turn has no trace yet."""
+
+        def is_our_reply(message: discord.Message) -> bool:
+            is_here = str(message.channel.id) in (question.place.thread, str(asked_in.id))
+            return is_here and message.author == self._client.user and str(message.id) != question.id
+
+        try:
+            await self._client.wait_for("message", check=is_our_reply, timeout=_SILENT_SECONDS)
+        except TimeoutError:
+            with suppress(*CALL_ERRORS):
+                await asked_in.typing()
+
+
+async def acknowledge(interaction: discord.Interaction, *, thinking: bool = True, privately: bool = False) -> None:
+    """Comes before all else, for Discord allows three seconds. If it is too late, the question still counts."""
+    try:
+        await interaction.response.defer(thinking=thinking, ephemeral=privately)
+    except (*CALL_ERRORS, TypeError, KeyError) as error:
+        if getattr(error, "code", None) != Code.ALREADY_ACKNOWLEDGED:
+            log.warning("An interaction could not be acknowledged (%s)", describe(error))
+
+
+async def _echo(interaction: discord.Interaction, origin: Origin, content: str) -> int | None:
+    with suppress(*CALL_ERRORS):
+        return (await interaction.edit_original_response(content=content)).id
+    with suppress(*CALL_ERRORS):
+        channel = interaction.client.get_partial_messageable(int(origin.id))
+        return (await channel.send(content, nonce=interaction.id, suppress_embeds=True)).id
+    return None
+
+
+def _lacking(interaction: discord.Interaction) -> str:
+    """A command's response gets through even where the answer will not."""
+    granted = interaction.app_permissions
+    if not interaction.guild_id or not granted.value:
+        return ""
+    needed = "Send Messages in Threads" if isinstance(interaction.channel, discord.Thread) else "Send Messages"
+    lacking = [name for name in permissions.missing(granted) if name in ("View Channel", needed)]
+    return f"\n{quiet(permissions.ask_for(*lacking))}" if lacking else ""

@@ -1,0 +1,73 @@
+"""Posts the parts of one answer, each at most once."""
+
+import asyncio
+import hashlib
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import discord
+
+from adapters.discord.buttons import Labelled, view_of
+from adapters.discord.destination import Destination
+from adapters.discord.failures import is_refusal, is_shut_out
+from adapters.discord.layout import Upload
+from adapters.discord.text import fit
+from bot.messages import Question, Receipts
+
+_TEXT_SECONDS, _UPLOAD_SECONDS = 45, 180
+_ALT_LIMIT = 1024
+
+
+class Outbox:
+    """Receipts stop a later attempt from posting a part again. Nonces cover a post whose reply was lost."""
+
+    def __init__(self, destination: Destination, question: Question, receipts: Receipts) -> None:
+        self._destination = destination
+        self._question = question
+        self._receipts = receipts
+
+    async def post_once(
+        self, part: str, content: str = "", buttons: Sequence[Labelled] = (), uploads: Sequence[Upload] = ()
+    ) -> None:
+        if not await self._receipts.get(part):
+            message = await (self._send(part, "", uploads=uploads) if uploads else self.post(part, content, buttons))
+            await self._receipts.put(part, str(message.id))
+
+    async def post(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> discord.Message:
+        """If Discord refuses, tries the bare text, and then the thread's channel."""
+        extras: dict[str, Any] = {"view": view_of(buttons)} if buttons else {}
+        if part == "answer-0" and (reference := await self._reference()):
+            extras["reference"] = reference
+        if extras:
+            try:
+                return await self._send(part, content, **extras)
+            except discord.HTTPException as error:
+                if not is_refusal(error):
+                    raise
+        try:
+            return await self._send(part, content)
+        except discord.HTTPException as error:
+            if not (is_shut_out(error) and self._destination.leave_thread(error)):
+                raise
+        return await self.post(part, content, buttons)
+
+    async def _send(self, part: str, content: str, *, uploads: Sequence[Upload] = (), **extras: Any) -> discord.Message:
+        channel = await self._destination.find()
+        nonce = hashlib.sha256(f"{channel.id} {self._question.id} {part}".encode()).hexdigest()[:25]
+        if uploads:
+            extras["files"] = [discord_file(upload) for upload in uploads]
+        async with asyncio.timeout(_UPLOAD_SECONDS if uploads else _TEXT_SECONDS):
+            return await channel.send(content, nonce=nonce, suppress_embeds=True, **extras)
+
+    async def _reference(self) -> discord.MessageReference | None:
+        """Among a channel's other talk, an answer points to its question."""
+        question, channel = self._question, await self._destination.find()
+        is_in_channel = str(channel.id) == question.place.channel != question.place.thread
+        if not is_in_channel or question.is_scheduled:
+            return None
+        return discord.MessageReference(message_id=int(question.id), channel_id=channel.id, fail_if_not_exists=False)
+
+
+def discord_file(upload: Upload) -> discord.File:
+    return discord.File(io.BytesIO(upload.data), upload.name, description=fit(upload.alt, _ALT_LIMIT) or None)

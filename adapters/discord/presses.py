@@ -1,0 +1,65 @@
+"""What happens when someone presses a button."""
+
+import asyncio
+
+import discord
+
+from adapters.discord.buttons import Button
+from adapters.discord.events import Origin, interaction_author, interaction_origin, question_of
+from adapters.discord.intake import Intake, acknowledge
+from adapters.discord.layout import Upload, markdown_messages
+from adapters.discord.outbox import discord_file
+from adapters.trace import code_and_output
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.messages import Answer
+from bot.services import Services
+from bot.thread import turn_records
+
+_MOST_MESSAGES = 4
+_GONE = "That answer is no longer stored."
+
+
+async def take_press(intake: Intake, services: Services, interaction: discord.Interaction) -> None:
+    button = Button.read(str(interaction.data.get("custom_id")) if interaction.data else "")
+    if button is None:
+        return
+    await acknowledge(interaction, thinking=button.action != "stop", privately=button.action == "code")
+    if (origin := await interaction_origin(interaction)) is None:
+        return
+    try:
+        match button.action:
+            case "stop":
+                author = interaction_author(interaction)
+                await intake.take(question_of(interaction.id, origin, author, "stop", thread=button.thread))
+            case "say":
+                await intake.take_interaction(interaction, origin, button.subject, thread=button.thread)
+            case "offer":
+                offer = (await _stored_answer(services, origin, button)).offers[button.number]
+                await intake.take_interaction(interaction, origin, offer.text, thread=button.thread)
+            case "code":
+                await _show_code(interaction, await _stored_answer(services, origin, button))
+    except StoreUnavailable:
+        await interaction.edit_original_response(content="I can't reach my storage. Try again in a few minutes.")
+    except ThreadsheetError as error:
+        await interaction.edit_original_response(content=str(error))
+
+
+async def _stored_answer(services: Services, origin: Origin, button: Button) -> Answer:
+    place = origin.place(button.thread)
+    past = await turn_records(services.channel(place.channel_key), place).get(button.question_id)
+    if past is None:
+        raise ThreadsheetError(_GONE)
+    return past.answer
+
+
+async def _show_code(interaction: discord.Interaction, answer: Answer) -> None:
+    """To the presser alone. Much code comes as a file, which Discord shows folded."""
+    markdown = code_and_output(answer)
+    first, *rest = await asyncio.to_thread(markdown_messages, markdown)
+    if len(rest) >= _MOST_MESSAGES:
+        file = discord_file(Upload("steps.md", markdown.encode()))
+        await interaction.edit_original_response(content="The code and output of each step:", attachments=[file])
+        return
+    await interaction.edit_original_response(content=first)
+    for content in rest:
+        await interaction.followup.send(content, ephemeral=True, suppress_embeds=True)

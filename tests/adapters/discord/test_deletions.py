@@ -1,0 +1,60 @@
+import asyncio
+
+import pytest
+
+from bot.messages import Place
+from tests.fakes.discord_world import CHANNEL, DM, GUILD
+from tests.rig import SALES
+
+
+@pytest.fixture
+def left(planner):
+    async def left(*names, workspace=GUILD, channel=CHANNEL):
+        """Waits until exactly these tables are stored."""
+        key = Place(platform="discord", workspace=workspace, channel=channel, thread="").channel_key
+        async with asyncio.timeout(60):
+            while sorted(table.name for table in await planner.services.channel(key).tables()) != sorted(names):
+                await asyncio.sleep(0.01)
+
+    return left
+
+
+async def test_deleting_a_post_or_a_commands_response_removes_its_table(server, bot, left):
+    async with bot():
+        first, second, third = [await server.post("", files={f"{name}.csv": SALES}) for name in "abc"]
+        command = await server.ask("", ("d.csv", SALES))
+        await left("a", "b", "c", "d")
+        await server.delete(first)
+        await left("b", "c", "d")
+        await server.delete(second, third)
+        await left("d")
+        await server.delete(command)
+        await left()
+
+
+async def test_deleting_an_upload_in_a_direct_message_removes_its_table(server, bot, left):
+    async with bot():
+        post = await server.post("", files={"a.csv": SALES}, channel=DM, mention=False)
+        await left("a", workspace="", channel=DM)
+        await server.delete(post)
+        await left(workspace="", channel=DM)
+
+
+async def test_removing_one_file_removes_its_table_and_an_edit_that_hides_the_post_removes_none(server, bot, left):
+    async with bot():
+        hidden = await server.post("", files={"a.csv": SALES})
+        post = await server.post("", files={"b.csv": SALES, "c.csv": SALES})
+        await left("a", "b", "c")
+        await server.edit(hidden, content="no mention now", mentions=[])
+        await server.edit(post, attachments=server.posts[post]["attachments"][1:])
+        await left("a", "c")
+
+
+async def test_deleting_a_thread_removes_what_was_uploaded_inside_it(server, bot, left):
+    async with bot():
+        thread = await server.post("", files={"outside.csv": SALES})
+        await server.said(thread, "**outside.csv**")
+        await server.post("", files={"inside.csv": SALES}, channel=thread)
+        await server.said(thread, "**inside.csv**")
+        await server.delete_thread(thread)
+        await left("outside")

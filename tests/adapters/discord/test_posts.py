@@ -1,0 +1,130 @@
+import pytest
+
+from tests.fakes.discord_world import (
+    BOT_ROLE,
+    CHANNEL,
+    COLLEAGUE,
+    DM,
+    FORUM,
+    MODERATOR,
+    MODERATORS,
+    OTHER_BOT,
+    OTHER_CHANNEL,
+    PRIVATE_THREAD,
+)
+from tests.rig import SALES
+
+FILES = {"sales.csv": SALES}
+CARD, NO_TABLE = "3 rows and 3 columns", "no table here"
+
+
+async def upload(server, channel=CHANNEL, **who):
+    """Returns where the card was posted."""
+    post = await server.post("", files=FILES, channel=channel, **who)
+    thread = post if channel in (CHANNEL, OTHER_CHANNEL) else channel
+    await server.said(thread, CARD)
+    return thread
+
+
+async def ask_total(server, expected, channel=CHANNEL):
+    post = await server.post("total revenue", channel=channel)
+    await server.said(post if channel in (CHANNEL, OTHER_CHANNEL) else channel, expected)
+
+
+def answers(server, thread):
+    return [
+        message for message in server.posted(thread) if not message["content"].startswith(("-# ", "Reading", "Work"))
+    ]
+
+
+async def test_other_talk_and_other_bots_are_ignored(server, bot):
+    async with bot():
+        await server.post("lunch?", mention=False, files=FILES)
+        await server.post(f"<@&{MODERATORS}> help", mention=False)
+        await server.post("help", author=OTHER_BOT)
+        thread = await upload(server)
+    assert {message["channel_id"] for message in server.messages} == {thread}
+
+
+async def test_a_mention_of_the_bots_role_counts(server, bot):
+    server.content_intent = True
+    async with bot():
+        thread = await server.post(f"<@&{BOT_ROLE}> total revenue", mention=False, files=FILES)
+        assert "To follow up" not in (await server.said(thread, "65"))["content"]
+    assert server.threads[thread]["name"] == "total revenue"
+
+
+async def test_a_mention_whose_words_discord_hides_is_explained(server, bot):
+    async with bot():
+        await server.post(f"<@&{BOT_ROLE}> total revenue", mention=False, files=FILES)
+        await server.said(CHANNEL, "the app, not the role")
+    assert not server.threads
+
+
+async def test_a_reply_to_the_bot_needs_no_mention(server, bot):
+    async with bot():
+        thread = await upload(server)
+        await server.post("total revenue", channel=thread, mention=False, reply_to=await server.said(thread, CARD))
+        await server.said(thread, "65")
+
+
+async def test_with_the_intent_follow_ups_are_answered_and_people_talking_are_not(server, bot):
+    server.content_intent = True
+    async with bot():
+        thread = await upload(server, mention=False)
+        said = {"channel": thread, "mention": False}
+        await server.post("thanks!", **said)
+        await server.post("<@2> total revenue looks low", **said)
+        colleagues = await server.post("I exported that on Monday", author=COLLEAGUE, **said)
+        await server.post("that explains it", **said)
+        await server.post("what was in it?", reply_to=server.posts[colleagues], **said)
+        await server.post("total revenue", channel=await server.open_thread(), mention=False)
+        await server.post("what is the total revenue", author=COLLEAGUE, **said)
+        await server.said(thread, "65")
+        await server.post("highest revenue", **said)
+        await server.said(thread, "30**")
+    assert len(answers(server, thread)) == 3
+    assert {message["channel_id"] for message in server.messages} == {thread}
+
+
+async def test_a_spreadsheet_in_a_channel_that_is_not_allowed_draws_no_reply(server, bot):
+    server.content_intent = True
+    async with bot(allowed_channels=CHANNEL):
+        await server.post("", files=FILES, channel=OTHER_CHANNEL, mention=False)
+        thread = await upload(server, mention=False)
+    assert list(server.threads) == [thread]
+
+
+async def test_a_channels_tables_reach_its_public_threads_only(server, bot):
+    async with bot():
+        await upload(server)
+        await ask_total(server, "65", await server.open_thread())
+        await ask_total(server, "65", await server.open_thread(announced=False))
+        await ask_total(server, NO_TABLE, await server.open_thread(kind=PRIVATE_THREAD))
+        await ask_total(server, NO_TABLE, OTHER_CHANNEL)
+        await ask_total(server, NO_TABLE, DM)
+
+
+@pytest.mark.parametrize("is_known", [True, False], ids=["known", "of unknown kind"])
+async def test_a_private_threads_tables_stay_in_it(server, bot, is_known):
+    server.fail(r"GET channels/\d+ ", 403, 50001)
+    async with bot():
+        thread = await upload(server, await server.open_thread(kind=PRIVATE_THREAD, announced=is_known))
+        await ask_total(server, "65", thread)
+        await ask_total(server, NO_TABLE)
+
+
+async def test_a_forums_posts_share_its_tables(server, bot):
+    async with bot():
+        await upload(server, await server.open_thread(FORUM))
+        await ask_total(server, "65", await server.open_thread(FORUM))
+    assert len(server.threads) == 2
+
+
+async def test_a_moderator_may_remove_anothers_table_and_a_colleague_may_not(server, bot):
+    async with bot():
+        thread = await upload(server)
+        await server.post("forget: sales", channel=thread, author=COLLEAGUE)
+        await server.said(thread, "Only the person who added")
+        await server.post("forget: sales", channel=thread, author=MODERATOR)
+        await server.said(thread, "I removed")
