@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from adapters.cli.terminal import console, printable, read_file
 from bot.errors import UnreadableFile
 from bot.sandbox.processes import ForkServer
-from bot.sandbox.uploads import parse_upload
+from bot.sandbox.uploads import Order, parse_upload
 from bot.settings import load_settings
 from bot.tables.names import variable_names
 from bot.tables.table import Reading
@@ -24,7 +24,10 @@ async def inspect(path: Path, rows: int, *, as_json: bool) -> int:
             print(json.dumps({"tables": [], "error": str(refusal)}, ensure_ascii=False))
         raise
     if as_json:
-        listed = [{"name": name, **reading.model_dump(mode="json")} for name, reading in tables.items()]
+        listed = [
+            {"name": name, **reading.model_dump(mode="json", exclude={"choices", "header_key"})}
+            for name, reading in tables.items()
+        ]
         print(json.dumps({"tables": listed}, ensure_ascii=False))
     else:
         for name, reading in tables.items():
@@ -38,7 +41,7 @@ async def _read(path: Path, rows: int) -> dict[str, Reading]:
     try:
         data = await read_file(path, settings.max_upload_bytes)
         check_size(path.name, len(data), settings)
-        parsed = await parse_upload(path.name, data, head_rows=rows, server=server, settings=settings)
+        parsed = await parse_upload(path.name, data, Order(rows), server=server, settings=settings)
     finally:
         await server.close()
     readings = [sheet.reading for sheet in parsed]

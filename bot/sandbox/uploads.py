@@ -5,7 +5,8 @@ import fcntl
 import mmap
 import os
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import BinaryIO
 
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from bot.errors import UnreadableFile
 from bot.record import Record
 from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.settings import Settings
+from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Reading
 
 
@@ -23,6 +25,17 @@ class Parsed:
     arrow: memoryview
 
 
+@dataclass(frozen=True)
+class Order:
+    """How to read a file."""
+
+    head_rows: int
+    said: Choices = NO_CHOICES
+    remembered: Mapping[str, Choices] = field(default_factory=dict)
+    cells_of: str | None = None
+    """Asks for this sheet's cells as they stand, instead of the file's tables. "" is for a file with no sheets."""
+
+
 class _Reply(Record):
     readings: tuple[Reading, ...] = ()
     ends: tuple[int, ...] = ()
@@ -30,16 +43,14 @@ class _Reply(Record):
     out_of_memory: bool = False
 
 
-async def parse_upload(
-    name: str, data: bytes, *, head_rows: int, server: ForkServer, settings: Settings
-) -> list[Parsed]:
+async def parse_upload(name: str, data: bytes, order: Order, *, server: ForkServer, settings: Settings) -> list[Parsed]:
     process = await server.fork(settings.cell_memory_mb)
     try:
         with _memory_file() as source, _memory_file() as target:
             await asyncio.to_thread(source.write, data)
             source.seek(0)
             async with asyncio.timeout(settings.cell_seconds):
-                request = {"do": "parse", "name": name, "head_rows": head_rows}
+                request = {"do": "parse", "processors": os.cpu_count() or 1, **asdict(order)}
                 reply = _Reply.model_validate_json((await process.call(request, [source.fileno(), target.fileno()]))[0])
             if reply.out_of_memory:
                 limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"

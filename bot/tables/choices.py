@@ -1,9 +1,11 @@
 """What people have said about how a file should be read. The jail uses it too, so it does without pydantic."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
+
+from bot.tables.wording import rows_named
 
 Mark = Literal[".", ","]
 
@@ -18,9 +20,9 @@ class Choices:
     encoding: str | None = None
     keep_totals: bool | None = None
     hidden_sheets: bool | None = None
-    header_rows: dict[str, int] = field(default_factory=dict)
-    """By sheet, with "" for a file that has none. Rows count from 1, and 0 says that there is no header."""
-    column_types: dict[str, Literal["text", "number"]] = field(default_factory=dict)
+    header_rows: dict[str, Sequence[int]] = field(default_factory=dict)
+    """By sheet, with "" for any. Rows count from 1, and none at all says that there is no header."""
+    column_types: dict[str, Literal["text", "numbers"]] = field(default_factory=dict)
     """By case-folded column name."""
 
     def then(self, later: "Choices") -> "Choices":
@@ -29,6 +31,22 @@ class Choices:
             header_rows=self.header_rows | later.header_rows,
             column_types=self.column_types | later.column_types,
         )
+
+    def __str__(self) -> str:
+        """In words that could be said in chat."""
+        said = {
+            f"dates are {'day' if self.day_first else 'month'} first": self.day_first,
+            f"decimal {'comma' if self.decimal == ',' else 'point'}": self.decimal,
+            f"the separator is {self.separator!r}": self.separator,
+            f"the encoding is {self.encoding}": self.encoding,
+            f"{'keep' if self.keep_totals else 'set aside'} the totals": self.keep_totals,
+            "read the hidden sheets": self.hidden_sheets,
+        }
+        headers = [
+            f"the header is {rows_named(rows)}" if rows else "there is no header" for rows in self.header_rows.values()
+        ]
+        columns = [f"read {name} as {kind}" for name, kind in self.column_types.items()]
+        return "; ".join([*(words for words, value in said.items() if value is not None), *headers, *columns])
 
 
 NO_CHOICES = Choices()

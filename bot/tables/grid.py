@@ -1,7 +1,9 @@
 """A sheet as a person sees it: rows and columns of text, before anything is a header or a number."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from itertools import zip_longest
 
 import numpy as np
@@ -28,6 +30,10 @@ class Grid:
     separator: str | None = None
     merged: Mapping[tuple[int, str], int] = field(default_factory=dict)
     """How many columns a merged cell spans, by its row's number and its column's name in `cells`."""
+    stored_decimals: frozenset[str] = frozenset()
+    """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
+    is_records: bool = False
+    """The format says that the first row is the header and every other row is data."""
     notices: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -60,6 +66,32 @@ class Grid:
 def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
     cells = pa.table({str(place): trimmed(column) for place, column in enumerate(columns)})
     return Grid(cells, np.arange(1, cells.num_rows + 1))
+
+
+def grid_of_values(columns: Iterable[Sequence[object]]) -> Grid:
+    """For a format whose cells have types. They are spelled in the one way that cannot be misread."""
+    texts, decimals = [], set()
+    for place, column in enumerate(columns):
+        texts.append(pa.chunked_array([[cell if isinstance(cell, str) else _spelled(cell) for cell in column]], TEXT))
+        if any(isinstance(cell, float) and not cell.is_integer() for cell in column):
+            decimals.add(str(place))
+    return replace(grid_of(texts), stored_decimals=frozenset(decimals))
+
+
+def _spelled(value: object) -> str | None:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None else str(value)
+
+
+def column_letters(place: int) -> str:
+    """A spreadsheet's name for a column: A for 0, AA for 26."""
+    return (column_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
 
 
 def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:

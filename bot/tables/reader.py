@@ -1,33 +1,49 @@
-"""Turns a file's bytes into Arrow tables. It runs inside a jail, since the bytes may be hostile."""
+"""Turns a file's bytes into Arrow tables. It runs inside a jail, since the bytes may be hostile.
 
-import io
+bytes → `formats` → grids of text → `tabulate`: `layout`, then `cells` → tables → `combining`
+"""
+
 from collections.abc import Mapping
-from dataclasses import replace
 
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.formats.delimited import read_delimited
-from bot.tables.formats.encodings import to_utf8
-from bot.tables.formats.workbooks import read_workbook
-from bot.tables.sheet import Sheet, Unreadable
+from bot.tables.combining import combine_sheets
+from bot.tables.formats.opening import open_file
+from bot.tables.grid import Grid, column_letters
+from bot.tables.sheet import MAX_TABLES, Sheet, Unreadable, check_width
 from bot.tables.tabulate import tabulate
 
 
-def read_file(data: bytes, choices: Choices = NO_CHOICES, remembered: Mapping[str, Choices] = {}) -> list[Sheet]:
-    if not data.strip():
-        raise Unreadable("it is empty.")
-    if data.lstrip()[:15].lower().startswith((b"<!doctype html", b"<html")):
-        raise Unreadable("it is a web page, perhaps a sign-in page. Upload the data file itself.")
-    if data.startswith(b"PAR1"):
-        import pyarrow.parquet as pq
-
-        return [Sheet(pq.read_table(io.BytesIO(data)))]
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grids = read_workbook(data, hidden_sheets=False)
-    else:
-        text, notices = to_utf8(data)
-        grid = read_delimited(text)
-        grids = [replace(grid, notices=(*notices, *grid.notices))]
-    sheets = [sheet for grid in grids for sheet in tabulate(grid, choices, remembered)]
+def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, Choices] | None = None) -> list[Sheet]:
+    """`said` is about this file. `remembered` is what was said about earlier ones, by the key of their header."""
+    sheets = _read(data, said, said, remembered or {})
+    # Choices about the whole file are only found once its header is, and then it must be opened again.
+    if carried := next(
+        (sheet.choices for sheet in sheets if _for_file(sheet.choices) not in (NO_CHOICES, _for_file(said))), None
+    ):
+        sheets = _read(data, carried, said, remembered or {})
     if not sheets:
-        raise Unreadable("it holds no table.")
-    return sheets
+        raise Unreadable("it holds no table. Check the file and upload it again.")
+    if len(sheets) > MAX_TABLES:
+        raise Unreadable(f"it holds more than the limit of {MAX_TABLES} tables. Upload a part of it.")
+    check_width(max(sheet.data.num_columns for sheet in sheets))
+    return sheets + combine_sheets(sheets)
+
+
+def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:
+    """One sheet as it stands: every row, as text, under the letters of its columns."""
+    for part in open_file(data, choices):
+        if isinstance(part, Grid) and part.name == sheet:
+            letters = [column_letters(place) for place in range(part.cells.num_columns)]
+            return Sheet(part.cells.rename_columns(letters), sheet)
+    raise Unreadable("this table was not laid out on a sheet, so it has no cells beyond its own.")
+
+
+def _read(data: bytes, opening: Choices, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
+    parts = open_file(data, opening)
+    return [
+        sheet for part in parts for sheet in (tabulate(part, said, remembered) if isinstance(part, Grid) else [part])
+    ]
+
+
+def _for_file(choices: Choices) -> Choices:
+    return Choices(separator=choices.separator, encoding=choices.encoding, hidden_sheets=choices.hidden_sheets)

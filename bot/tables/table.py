@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
 from bot.text import counted
 
@@ -11,6 +12,10 @@ class Reading(Profile):
 
     sheet: str | None = None
     notices: tuple[str, ...] = ()
+    choices: Choices = NO_CHOICES
+    """What people had said about how to read it."""
+    header_key: str = ""
+    """Stands for its header as the file spells it, by which those choices reach later files."""
 
 
 class Table(Reading):
@@ -35,6 +40,8 @@ class Table(Reading):
     author: str
     uploaded_at: float
     uploaded_on: date
+    derived_from: tuple[str, ...] = ()
+    """For a table that code made: the sources of the tables that it was made from."""
 
     @property
     def key(self) -> str:
@@ -43,5 +50,8 @@ class Table(Reading):
     @property
     def source(self) -> str:
         """Where an answer came from, in a form that a colleague can check."""
+        if self.derived_from:
+            origin = f"derived from {' and '.join(self.derived_from)}"
+            return f"{self.name}, {origin}, saved {self.uploaded_on}, {counted(self.rows, 'row')}"
         sheet = f", sheet {self.sheet}" if self.sheet else ""
         return f"{self.file_name}{sheet}, uploaded {self.uploaded_on}, {counted(self.rows, 'row')}"

@@ -1,6 +1,6 @@
 """The stages from a grid of text to its typed tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +14,10 @@ from bot.tables.layout.footer import count_notes
 from bot.tables.layout.header import find_header
 from bot.tables.layout.naming import distinct_names, header_names
 from bot.tables.layout.totals import find_totals
-from bot.tables.sheet import Sheet, Unreadable
+from bot.tables.sheet import Sheet
 from bot.tables.wording import quoted, rows_named
 
 _LOOK = 100
-_CARRIED = "I read this as I was told to read an earlier file with the same header."
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
@@ -28,20 +27,30 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
         return []
     carried = _carried(grid, remembered)
     choices = carried.then(said)
-    notices = (*grid.notices, *([_CARRIED] if choices != said else []))
-    header_row = choices.header_rows.get(grid.name or "")
-    blocks = _join_preamble(grid, split_tables(grid)) if header_row is None else [grid]
+    notices = grid.notices
+    if choices != said:
+        notices += (f"As I was told for an earlier file with this header: {carried}.",)
+    if grid.is_records:
+        return [_records(replace(grid, notices=notices), choices)]
+    header_rows = choices.header_rows.get(grid.name or "", choices.header_rows.get(""))
+    if header_rows and not np.isin(header_rows, grid.numbers).all():
+        notices += (f"I looked for the header myself, since there is nothing in {rows_named(header_rows)}.",)
+        header_rows = None
+    choices = replace(choices, header_rows={} if header_rows is None else {grid.name or "": header_rows})
+    blocks = _join_preamble(grid, split_tables(grid)) if header_rows is None else [grid]
     if len(blocks) > 1:
         notices += (f"There are {len(blocks)} tables here, and each is read by itself.",)
-    return [_table(replace(block, notices=notices), choices, header_row) for block in blocks]
+    return [_table(replace(block, notices=notices), choices, header_rows) for block in blocks]
 
 
 def _carried(grid: Grid, remembered: Mapping[str, Choices]) -> Choices:
     for row, number in zip(grid.rows(0, _LOOK) if remembered else (), grid.numbers, strict=False):
         if choices := remembered.get(header_key(row)):
+            if not choices.header_rows:
+                return choices
             # The header may have moved, under a longer title.
-            rows = {grid.name or "": int(number)} if choices.header_rows else {}
-            return replace(choices, header_rows=rows)
+            height = max(map(len, choices.header_rows.values()))
+            return replace(choices, header_rows={grid.name or "": list(range(number, number + height))})
     return Choices()
 
 
@@ -60,32 +69,35 @@ def _used(grid: Grid) -> int:
     return sum(column.null_count < len(grid) for column in grid.cells.columns)
 
 
-def _table(grid: Grid, choices: Choices, header_row: int | None) -> Sheet:
-    header, body, above = _cut_header(grid, header_row)
+def _records(grid: Grid, choices: Choices) -> Sheet:
+    header = grid.between(0, 1)
+    names, body, renamed = _name_columns(header, grid.between(1, len(grid)))
+    table, typing = type_columns(names, body, choices)
+    return Sheet(table, grid.name, (*grid.notices, *renamed, *typing), header_key(header.rows(0, 1)[0]), choices)
+
+
+def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None) -> Sheet:
+    header, body, above = _cut_header(grid, header_rows)
     body, repeats = _cut_repeated_header(header, body)
     body, below = _cut_notes(body)
     names, body, renamed = _name_columns(header, body)
-    table, typing = type_columns(names, body.cells.columns, choices, grid.separator)
+    table, typing = type_columns(names, body, choices)
     totals = None if choices.keep_totals else find_totals(table, body)
     if totals and totals.places:
         # Without the word "Total" in it, a column may turn out to be years or dates.
         body = body.where(~np.isin(np.arange(len(body)), totals.places))
-        table, typing = type_columns(names, body.cells.columns, choices, grid.separator)
+        table, typing = type_columns(names, body, choices)
     notices = (*grid.notices, *above, *repeats, *below, *renamed, *(totals.notices if totals else ()), *typing)
     key = header_key(header.rows(0, 1)[0]) if len(header) else ""
     return Sheet(table, grid.name, notices, key, choices)
 
 
-def _cut_header(grid: Grid, header_row: int | None) -> tuple[Grid, Grid, list[str]]:
-    if header_row is None:
+def _cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[str]]:
+    if header_rows is None:
         places = find_header(grid.rows(0, _LOOK), grid.numbers[:_LOOK].tolist())
-    elif header_row == 0:
-        places = range(0)
-    elif header_row in grid.numbers:
-        start = int(np.searchsorted(grid.numbers, header_row))
-        places = range(start, start + 1)
     else:
-        raise Unreadable(f"row {header_row} is empty, so it cannot be the header.")
+        start = int(np.searchsorted(grid.numbers, min(header_rows, default=0)))
+        places = range(start, start + len(header_rows))
     header = grid.between(places.start, places.stop)
     notices = []
     if places.start:
@@ -95,7 +107,7 @@ def _cut_header(grid: Grid, header_row: int | None) -> tuple[Grid, Grid, list[st
         )
     if len(places) > 1:
         notices.append(f"I joined {rows_named(header.numbers.tolist())} into one header.")
-    if not places and header_row is None:
+    if not places and header_rows is None:
         notices.append(
             "I found no header, so the columns are numbered. "
             f'If that is wrong, say "the header is row {grid.numbers[places.start]}".'

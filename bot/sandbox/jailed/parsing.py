@@ -1,28 +1,36 @@
 """Reads one upload inside the jail, from one descriptor into another."""
 
+import io
 import os
+from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
+from bot.tables.choices import Choices
 from bot.tables.profile import profile
-from bot.tables.reader import read_file
-from bot.tables.sheet import Unreadable
+from bot.tables.reader import read_cells, read_file
+from bot.tables.sheet import Sheet, Unreadable
+
+_MOST_THREADS = 4
 
 
 def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
     source, target = descriptors
+    # Cells keep to one thread, but someone is waiting for this, and it is soon over.
+    pa.set_cpu_count(min(_MOST_THREADS, request["processors"]))
     try:
         with os.fdopen(source, "rb", closefd=False) as upload:
-            sheets = read_file(upload.read())
+            sheets = _read(upload.read(), request)
         readings, ends = [], []
-        with os.fdopen(target, "wb", closefd=False) as output:
-            for sheet in sheets:
-                readings.append(
-                    profile(sheet.data, request["head_rows"]) | {"sheet": sheet.name, "notices": sheet.notices}
-                )
-                output.write(_arrow_file(sheet.data))
-                ends.append(output.tell())
+        for sheet in sheets:
+            # One batch, so that a frame can map the columns instead of copying them.
+            table = sheet.data.combine_chunks()
+            about = {"sheet": sheet.name, "notices": sheet.notices, "header_key": sheet.header_key}
+            readings.append(profile(table, request["head_rows"]) | about | {"choices": asdict(sheet.choices)})
+            with pa.ipc.new_file(_Appending(target), table.schema) as writer:
+                writer.write_table(table)
+            ends.append(os.lseek(target, 0, os.SEEK_CUR))
     except Unreadable as refusal:
         return {"refusal": str(refusal)}, b""
     except MemoryError:
@@ -30,11 +38,24 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
     return {"readings": readings, "ends": ends}, b""
 
 
-def _arrow_file(table: pa.Table) -> pa.Buffer:
-    """One batch, with the types that pandas uses, so that a frame can map the columns instead of copying them."""
-    fields = [field.with_type(pa.large_string()) if field.type == pa.string() else field for field in table.schema]
-    table = table.cast(pa.schema(fields)).combine_chunks()
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
+def _read(data: bytes, request: dict[str, Any]) -> list[Sheet]:
+    said = Choices(**request["said"])
+    if request["cells_of"] is not None:
+        return [read_cells(data, said, request["cells_of"] or None)]
+    return read_file(data, said, {key: Choices(**choices) for key, choices in request["remembered"].items()})
+
+
+class _Appending(io.RawIOBase):
+    """Writes after what is already there. Arrow counts the offsets in its file from the first byte that it writes."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(self._descriptor, rest) :]
+        return len(data)

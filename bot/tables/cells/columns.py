@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,13 +15,14 @@ from bot.tables.cells.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.cells.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers
 from bot.tables.cells.spellings import ERROR, MISSING, Kind, kind_of
 from bot.tables.choices import Choices
-from bot.tables.grid import TEXT, Mask, mask, matches, without
+from bot.tables.grid import TEXT, Grid, Mask, mask, matches, without
 from bot.tables.wording import quoted
 from bot.text import counted
 
 _SAMPLE = 200
 _MOST_NOTICES = 12
 _MOST_LOST = 0.05
+_FEW = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
@@ -48,13 +48,14 @@ class _Distinct:
         return f"{counted(self.cells(which), 'cell')}: {quoted(self.texts.filter(which)[:1000].to_pylist())}"
 
 
-def type_columns(
-    names: Sequence[str], columns: Sequence[pa.ChunkedArray], choices: Choices, separator: str | None
-) -> tuple[pa.Table, list[str]]:
+def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> tuple[pa.Table, list[str]]:
+    columns = body.cells.columns
     samples = [_sample(column) for column in columns]
-    convert = partial(_convert, habits=_habits(samples, Habits(choices, separator=separator)))
+    usual = _habits(samples, Habits(choices, separator=body.separator))
+    certain = replace(usual, choices=replace(choices, decimal="."))
+    habits = [certain if column in body.stored_decimals else usual for column in body.cells.column_names]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        converted = list(threads.map(convert, names, columns, samples))
+        converted = list(threads.map(_convert, names, columns, samples, habits))
     sharing = defaultdict(list)
     for name, column in zip(names, converted, strict=True):
         for notice in column.notices:
@@ -86,7 +87,7 @@ def _habits(samples: Sequence[list[str]], habits: Habits) -> Habits:
 
 
 def _share(sample: Sequence[str], kind: Kind) -> float:
-    kinds = [found for found in map(kind_of, sample[:: len(sample) // 40 + 1]) if found != Kind.MISSING]
+    kinds: list[Kind] = [found for found in map(kind_of, sample[:: len(sample) // 40 + 1]) if found != Kind.MISSING]
     return kinds.count(kind) / len(kinds) if kinds else float(kind == Kind.NUMBER)
 
 
@@ -96,7 +97,7 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
         return Converted(column)
     if not sample:
         return Converted(pa.nulls(len(column), pa.float64()))
-    if said == "number":
+    if said == "numbers":
         distinct = _Distinct.of(column)
         return _spread(distinct, to_numbers(distinct.texts, habits), "numbers")
     dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
@@ -129,8 +130,10 @@ def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
         return Converted(values)
     distinct = _Distinct.of(column)
-    if matches(distinct.texts, IDENTIFIER).any():
-        return None
+    if (is_identifier := matches(distinct.texts, IDENTIFIER)).any():
+        is_plain = distinct.cells(is_identifier) > distinct.counts.sum() / 20
+        notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
+        return None if is_plain else Converted(column, (notice,))
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts):
         return None
@@ -142,6 +145,8 @@ def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     )
     if _is_tolerable(distinct, converted, lost) and not has_codes:
         return _spread(distinct, converted, "numbers")
+    if has_codes and np.sum(lost) > _FEW:
+        return None
     notice = f"I left {{}} as text, since not all of it is numbers ({distinct.examples(lost)})."
     return Converted(column, (f'{notice} To convert the rest, say "read {name} as numbers".',))
 
@@ -151,7 +156,9 @@ def _may_be_thousands(sample: list[str], habits: Habits) -> bool:
     marked = [cell.lstrip("-") for cell in sample if "." in cell]
     if not all(re.fullmatch(EITHER_MARK, cell) for cell in marked):
         return False
-    return habits.is_continental or habits.choices.decimal == "," or habits.decimal is None
+    if habits.choices.decimal:
+        return habits.choices.decimal == ","
+    return habits.decimal != "."
 
 
 def _booleans(column: pa.ChunkedArray) -> Converted | None:

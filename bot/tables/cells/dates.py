@@ -111,7 +111,7 @@ def _fields(texts: pa.Array, patterns: tuple[str, ...]) -> _Fields:
 def _each(part: pa.Array, read: Callable[[str], float]) -> Numbers:
     """A part of a date has few distinct spellings, so each is read once."""
     coded = part.dictionary_encode()
-    return np.array([read(text) for text in coded.dictionary.to_pylist()], dtype=float)[np.asarray(coded.indices)]
+    return np.take(np.array([read(text) for text in coded.dictionary.to_pylist()], float), np.asarray(coded.indices))
 
 
 def _seconds(part: dict[str, pa.Array]) -> Numbers:

@@ -11,6 +11,7 @@ from pyarrow import csv
 
 from bot.tables.formats.dialects import Dialect, find_dialect
 from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
+from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
 from bot.tables.wording import rows_named
 
@@ -29,6 +30,8 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
         data = _RULE.sub(b"", data)
     sample = data[:_SAMPLE].decode(errors="ignore")
     dialect = find_dialect(sample, separator)
+    if not separator and dialect.separator not in "\t;|" and is_aligned(sample):
+        return read_delimited(re.sub(rb" {2,}", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t")
     widths = Counter(len(row) for row in dialect.rows(sample[: _SAMPLE // 2]) if row)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)

@@ -2,8 +2,8 @@
 
 import io
 from dataclasses import replace
+from zipfile import ZipFile
 
-import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -13,34 +13,57 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bot.tables.grid import TEXT, Grid, grid_of
-from bot.tables.sheet import Unreadable, check_width
+from bot.tables.formats.traps import Traps, find_traps
+from bot.tables.grid import Grid, grid_of_values
+from bot.tables.sheet import PROTECTED, Unreadable, check_width
+from bot.tables.wording import quoted
 
-PROTECTED = "it is password-protected. Save a copy without the password and upload that."
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
-def read_workbook(data: bytes, *, hidden_sheets: bool) -> list[Grid]:
+def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) -> list[Grid]:
+    """Hidden sheets come last, so that asking for them leaves the others in their places."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         names = [sheet.name for sheet in sheets if sheet.name not in hidden] + (hidden if hidden_sheets else [])
-        grids = [_grid(book.get_sheet_by_name(name)) for name in names]
+        traps = find_traps(archive, names) if archive else {}
+        grids = [_grid(book.get_sheet_by_name(name), traps.get(name, Traps())) for name in names]
     except CalamineError as error:
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
             raise Unreadable(PROTECTED) from error
         raise Unreadable("it is damaged, or not a workbook. Save it again as xlsx or CSV and upload that.") from error
+    grids = [grid for grid in grids if grid.filled().any()]
+    if hidden and not hidden_sheets:
+        skipped = f'I skipped what is on hidden sheets ({quoted(hidden)}). To have it, say "read the hidden sheets".'
+        if not grids:
+            raise Unreadable('its only data is on hidden sheets. Upload it again, saying "read the hidden sheets".')
+        grids[0] = replace(grids[0], notices=(skipped, *grids[0].notices))
     return grids
 
 
-def _grid(sheet: CalamineSheet) -> Grid:
+def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
     check_width(sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)
-    columns = [pa.chunked_array([[_text(cell) for cell in column]], TEXT) for column in zip(*rows, strict=True)]
-    return replace(grid_of(columns), name=sheet.name)
+    columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
+    merged, notices = {}, list(traps.notices)
+    for place, digits in traps.padded.items():
+        if place < len(columns):
+            columns[place] = [_padded(cell, digits) for cell in columns[place]]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        merged[top + 1, str(left)] = right - left + 1
+        if left == right and left < len(columns):
+            _fill_down(columns[left], top, bottom)
+    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=tuple(notices))
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
-        return str(int(cell))
-    return str(cell)
+def _padded(cell: object, digits: int) -> object:
+    return f"{int(cell):0{digits}}" if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def _fill_down(column: list[object], top: int, bottom: int) -> None:
+    """A label merged over several rows belongs to each. An amount does not: it would be counted again."""
+    span = column[top : bottom + 1]
+    is_amount = span and isinstance(span[0], int | float) and span[0] not in range(1900, 2100)
+    if not is_amount:
+        column[top : bottom + 1] = span[:1] * len(span)

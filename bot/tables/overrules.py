@@ -1,0 +1,123 @@
+"""Understands sentences such as "dates are day first", by which people overrule how a file was read."""
+
+import codecs
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from bot.tables.choices import NO_CHOICES, Choices
+
+Choose = Callable[[re.Match[str]], Choices]
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "colon": ":"}
+
+_ARE = r"(?: (?:is|are|should be|uses?)|:)"
+_NTH = rf"{'|'.join(_ORDINALS)}|[1-9](?:st|nd|rd|th)"
+_ROW = rf"(?P<row>(?:rows?|lines?) [1-9]\d{{0,5}}(?: ?(?:and|to|-) ?\d{{1,6}})?|(?:{_NTH}) (?:row|line))"
+_HEADER = r"(?:headers?(?: row)?|column names)"
+_DAY_FIRST = r"days?[- ]first|dd?[-/.]mm?(?:[-/.]y+)?|day[-/ ]month(?:[-/ ]year)?|dmy|european|uk|british"
+_MONTH_FIRST = r"months?[- ]first|mm?[-/.]dd?(?:[-/.]y+)?|month[-/ ]day(?:[-/ ]year)?|mdy|american|us"
+_DATES = rf"(?:dates?(?: format| column| here)?{_ARE}?(?: in| written)?|(?:read|treat) (?:the )?dates(?: as)?)"
+_STYLE = rf"(?: (?:format|order|style))?(?:,? not (?:{_DAY_FIRST}|{_MONTH_FIRST}))?"
+_MARK = r"(?P<mark>comma|point|dot|period)s?"
+_ROLE = r"(?P<role>decimal|thousand)s?(?: (?:mark|separator|point)s?)?"
+_SEPARATOR = rf"[\"'`]?(?P<mark>{'|'.join(_SEPARATORS)}|[,;|:^~])s?'?"
+_HIDDEN = r"(?:the |all )?hidden (?:sheet|tab)s?(?: too| as well)?"
+
+_TARGET = r"(?:the )?(?:sheet |tab )[^,.\n]{1,40}?|th(?:is|e) (?:file|one)|`?[\w-]+(?:\.\w+)*`?"
+_BEFORE = (
+    r"(?:^ *|(?<=[.?!;] )|(?<=[\n(]))[\"“`]?(?:(?:no|actually|please|note|also|oh|sorry|and|but|fyi|btw)[,:]? ){0,3}"
+    rf"(?:(?:in|for|on) (?P<before>{_TARGET})[,:]? )?(?:the |these |those |all )?"
+)
+_AFTER = (
+    rf"(?: (?:in|for|on|of) (?P<after>{_TARGET}))?(?:,? please)?[\"”`]?"
+    r"(?: *$| *[.!;,:)]+(?:\s+|$)| *\n| [-–—] | (?=and |so ))(?:(?:and|so|then|now),? )*"
+)
+_HINT = re.compile(
+    r"(?i)\bdates?\b.* |[- ]first\b|first row|header|column names|decimal|thousand|separator|delimiter|encoding|"
+    r"keep|total row|last row|hidden|read .* as"
+)
+"""Spares most questions the rules, and the time that it takes to compile them."""
+
+
+@dataclass(frozen=True)
+class Overrule:
+    choices: Choices
+    target: str
+    """The file, sheet, table or column that the message names, if any."""
+    rest: str
+    """What else the message says."""
+
+
+def find_overrule(text: str) -> Overrule | None:
+    """Only a whole sentence counts, or the words that open one: "are dates day first?" is a question."""
+    is_other_command = re.match(r"(?i)\s*(?!note|date|header|encoding|separator|delimiter|decimal)\w+\s*:", text)
+    if is_other_command or not _HINT.search(text):
+        return None
+    choices, target = NO_CHOICES, ""
+    while hit := _first_rule(text):
+        found, said = hit
+        choices, text = choices.then(said), text[: found.start()] + text[found.end() :]
+        target = found["before"] or found["after"] or target
+    target = re.sub(r"(?i)^th(is|e) (file|one)$|^(the )?(sheet|tab) ", "", target).strip("`\"'“”")
+    rest = (
+        "" if re.fullmatch(r"(?i)\W*(thanks|thank you|no|(that's |that is )?wrong)?\W*", text) else text.strip("( \n")
+    )
+    return None if choices == NO_CHOICES else Overrule(choices, target, rest)
+
+
+def _first_rule(text: str) -> tuple[re.Match[str], Choices] | None:
+    for pattern, choose in _rules():
+        if (found := pattern.search(text)) and (said := choose(found) if callable(choose) else choose) != NO_CHOICES:
+            return found, said
+    return None
+
+
+@cache
+def _rules() -> list[tuple[re.Pattern[str], Choices | Choose]]:
+    rules: dict[str, Choices | Choose] = {
+        rf"{_DATES} (?:{_DAY_FIRST}){_STYLE}|day[- ]first(?: dates)?": Choices(day_first=True),
+        rf"{_DATES} (?:{_MONTH_FIRST}){_STYLE}|month[- ]first(?: dates)?": Choices(day_first=False),
+        rf"{_HEADER}{_ARE}?(?: in| on| at)?(?: the)? {_ROW}": _header,
+        rf"(?:use (?:the )?)?{_ROW} (?:is|are|as|has|holds) (?:the |a )?{_HEADER}": _header,
+        r"(?:(?:there is|there's|(?:it|(?:this )?(?:file|table)) has) no|^no) header(?:s| row)?|"
+        r"first row is (?:data|not (?:a|the) header)": Choices(header_rows={"": []}),
+        rf"(?:(?:numbers? |it )?uses? (?:a )?)?{_ROLE}{_ARE}?(?: a| the)? {_MARK}": _decimal,
+        rf"{_MARK} (?:is|are) (?:the |a )?{_ROLE}": _decimal,
+        rf"(?:separator|delimiter){_ARE}(?: an?| the)? {_SEPARATOR}": _separator,
+        rf"encoding{_ARE} (?P<name>mac roman|shift jis|[\w-]+)": _encoding,
+        r"keep (?:the )?(?:sub)?total(?:s| rows?)|last row is (?:data|not a total)": Choices(keep_totals=True),
+        r"set aside the (?:sub)?total(?:s| rows?)": Choices(keep_totals=False),
+        rf"(?:read|include|load|use|show(?: me)?) {_HIDDEN}": Choices(hidden_sheets=True),
+        r"read (?:the )?(?:column )?(?P<name>[^\n?]{1,80}?)(?: column)? as (?:(?P<text>text)|numbers|a number)": _type,
+    }
+    return [(re.compile(f"(?i){_BEFORE}(?:{rule}){_AFTER}"), choose) for rule, choose in rules.items()]
+
+
+def _header(found: re.Match[str]) -> Choices:
+    words = found["row"].lower()
+    rows = [int(number) for number in re.findall(r"\d+", words)] or [_ORDINALS.index(words.split()[0]) + 1]
+    span = range(rows[0], rows[-1] + 1)
+    return Choices(header_rows={"": list(span)}) if 0 < len(span) <= 10 else NO_CHOICES
+
+
+def _decimal(found: re.Match[str]) -> Choices:
+    return Choices(decimal="," if (found["mark"].lower() == "comma") == (found["role"].lower() == "decimal") else ".")
+
+
+def _separator(found: re.Match[str]) -> Choices:
+    return Choices(separator=_SEPARATORS.get(found["mark"].lower(), found["mark"]))
+
+
+def _encoding(found: re.Match[str]) -> Choices:
+    try:
+        b"a".decode(found["name"], "replace")
+    except (LookupError, UnicodeError):
+        return NO_CHOICES
+    return Choices(encoding=codecs.lookup(found["name"]).name)
+
+
+def _type(found: re.Match[str]) -> Choices:
+    return Choices(column_types={found["name"].strip("`\"“”'").casefold(): "text" if found["text"] else "numbers"})
