@@ -31,7 +31,8 @@ class Choice:
 def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] = ()) -> Choice:
     """Takes the attached tables, and the newest stored ones that fit for whatever those are not meant to replace."""
     all_series = _series_of(pin.inputs)
-    others = [table for table in stored if table not in attached]
+    last_readings = {(table.upload_id, table.name): table for table in stored}
+    others = [table for table in last_readings.values() if table.upload_id not in {new.upload_id for new in attached}]
     offered = _without_side_sheets(pin, attached)
     given = [[table for table in offered if _is_meant(table, series, all_series)] for series in all_series]
     # The sheets of a workbook belong together, so a new one must bring all of them.
@@ -49,7 +50,8 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
         older = _fitting(wanted, [table for table in rivals if not is_choosy or resembles(wanted, table)])
         tables = _fill(pin, series, [*older, *_attached(pin, series, own)], rivals)
         chosen |= {id(one): table for one, table in zip(series, tables, strict=True)}
-        notices += [] if own else _passed_over(wanted, rivals, tables)
+        later = [table for table in others if table.uploaded_at > until and resembles(wanted, table)]
+        notices += _passed_over(wanted, later if own else rivals, tables)
     tables = [chosen[id(one)] for one in pin.inputs]
     _require_distinct(pin, tables)
     used = {table.upload_id for table in tables}
@@ -101,10 +103,10 @@ def _natural(name: str) -> tuple[int, str]:
 
 def _attached(pin: Pin, series: Series, own: Sequence[Table]) -> list[Table]:
     wanted = series[-1]
-    fitting = _fitting(wanted, own)
-    if own and not fitting:
-        raise DoesNotFit(pin, _why_not(wanted, own))
-    return fitting if len(series) > 1 else sorted(fitting, key=lambda table: likeness(wanted, table))
+    closest = sorted(_closest(wanted, own), key=lambda table: likeness(wanted, table))[-len(series) :]
+    if broken := [table for table in closest if misfits(wanted, table)]:
+        raise DoesNotFit(pin, _why_not(wanted, broken))
+    return _fitting(wanted, closest)
 
 
 def _fill(pin: Pin, series: Series, fitting: list[Table], rivals: Sequence[Table]) -> list[Table]:
@@ -132,8 +134,8 @@ def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]
     newer = [table for table in rivals if table.uploaded_at > max(one.uploaded_at for one in chosen)]
     files = _closest(wanted, newer)
     notices = [
-        f"I passed over the newer {table.file_name}, uploaded {table.uploaded_on}: "
-        f"{'; '.join(misfits(wanted, table)) or 'it has other columns'}."
+        f"I passed over the newer {table.file_name}, uploaded {table.uploaded_on}"
+        + (f": {'; '.join(faults)}." if (faults := misfits(wanted, table)) else ".")
         for table in sorted(files, key=lambda table: likeness(wanted, table))[-_NAMED:]
     ]
     return notices + [f"I passed over {len(files) - _NAMED} more newer files."] * (len(files) > _NAMED)

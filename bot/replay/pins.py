@@ -1,11 +1,13 @@
 """A pin: the code behind an answer, and what that code needs of its tables. It refers to no stored file."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from bot import markdown
 from bot.channel import Channel
 from bot.errors import ThreadsheetError
 from bot.record import Record
+from bot.store.interface import Entry
 from bot.store.records import Records
 from bot.tables.measures import ColumnType
 from bot.text import clip
@@ -31,6 +33,7 @@ class Input(Record):
     position: int
     upload: int
     """The same for the inputs that came in one file."""
+    rows: int
     columns: tuple[str, ...]
     needs: dict[str, ColumnType | None]
     """The columns that the code names. An empty one has no type to keep to."""
@@ -64,6 +67,12 @@ class Pin(Record):
 
 def pin_records(channel: Channel) -> Records[Pin]:
     return channel.records("pins", Pin)
+
+
+async def commit_if_pinned(channel: Channel, key: str, pin: Pin | None, writes: Sequence[Entry]) -> bool:
+    """Makes the writes unless the key has come to hold another pin, or none, since it was read."""
+    stored, as_read = await pin_records(channel).read(key)
+    return stored == pin and await channel.store.commit(writes, expect=[as_read])
 
 
 def tidy_name(text: str) -> str:

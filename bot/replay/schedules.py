@@ -64,14 +64,14 @@ async def post_due(services: Services, inbox: "Inbox", now: float) -> None:
     Times that were missed come to one late post, since each would show the same data.
     """
     index = _index(services.store)
-    for key, due in (await index.all()).items():
-        if due.at > now:
+    for key, text in (await services.store.items(index.collection)).items():
+        if (due := Due.model_validate_json(text)).at > now:
             continue
         following = None
         if schedule := await schedule_records(services.channel(due.channel_key)).get(due.pin_key):
             await inbox.accept(_question(schedule, f"schedule-{key}-{due.at:.0f}", now))
             following = due.model_copy(update={"at": schedule.timetable.next_after(now)})
-        await services.store.commit([index.entry(key, following)], expect=[index.entry(key, due)])
+        await services.store.commit([index.entry(key, following)], expect=[Entry(index.collection, key, text)])
 
 
 def _question(schedule: Schedule, question_id: str, now: float) -> Question:

@@ -1,0 +1,163 @@
+"""`pin:` keeps an answer's code, `run:` runs it again, and `pins` lists what is kept."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+
+from bot import markdown
+from bot.channel import Channel
+from bot.commands import Command, Item
+from bot.context import Turn
+from bot.errors import Refused, ThreadsheetError
+from bot.messages import Answer
+from bot.replay.history import History, history_records, mark_of
+from bot.replay.pins import MAX_NAME, Pin, commit_if_pinned, find_pin, key_of, no_such_pin, pin_records, tidy_name
+from bot.replay.recipe import make_recipe
+from bot.replay.rerun import rerun
+from bot.replay.schedules import schedule_records, schedule_removals
+from bot.tables.table import Table
+from bot.text import clip, counted
+from bot.thread import PastTurn, cells_of
+
+MAX_PINS = 100
+_FROM_BUTTON = re.compile(r"(.*?)\s*\(answer (\d{1,9})\)", re.DOTALL)
+
+
+async def pin_answer(turn: Turn, text: str) -> Answer:
+    button = _FROM_BUTTON.fullmatch(text)
+    name = tidy_name(button[1] if button else text)
+    if not 0 < len(name) <= MAX_NAME:
+        raise ThreadsheetError(f"Give the pin a name of up to {MAX_NAME} characters, as in `pin: weekly revenue`.")
+    answered = _answer_to_pin(turn, int(button[2]) if button else None)
+    pins = await pin_records(turn.channel).all()
+    if not button:
+        _require_room(turn, pins, name)
+    turn.replies.show_progress("Running the code again in a clean sandbox")
+    recipe = await make_recipe(turn, answered, name)
+    pin = recipe.pin
+    if button:
+        # Nobody chose this name, so it must not cost anyone their pin.
+        if same := next((old for old in pins.values() if (old.cells, old.inputs) == (pin.cells, pin.inputs)), None):
+            return Answer(text=f"That is already pinned. Say {markdown.code(f'run: {same.name}')} to run it.")
+        names = (name if number == 1 else f"{name} {number}" for number in count(1))
+        pin = pin.model_copy(update={"name": next(free for free in names if key_of(free) not in pins)})
+        _require_room(turn, pins, pin.name)
+
+    records, old = pin_records(turn.channel), pins.get(pin.key)
+    first_run = mark_of(
+        answered.question, turn.settings.day_of(answered.question.asked_at), recipe.shown, recipe.tables
+    )
+    writes = [records.entry(pin.key, pin), history_records(turn.channel).entry(pin.key, History(runs=(first_run,)))]
+    if not await commit_if_pinned(turn.channel, pin.key, old, writes):
+        raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
+    return Answer(
+        text=_confirmation(pin, replaced=old is not None),
+        notices=(*pin.cautions, *_other_tools(answered)),
+        changes=(f"{'replaced' if old else 'added'} pin {pin.name}",),
+    )
+
+
+def _answer_to_pin(turn: Turn, number: int | None) -> PastTurn:
+    turns = [past for past in turn.thread.turns if number in (None, past.number)]
+    coded = [past for past in turns if past.answer.status == "answered" and cells_of(past.answer.steps)]
+    if not coded:
+        raise Refused(
+            "I no longer have that answer. Ask the question again, and pin the new answer."
+            if number
+            else "There is no answer here that ran code. Ask a question, then say `pin: NAME` in its thread."
+        )
+    if coded[-1].is_command:
+        raise Refused("That answer came from a pin already. Ask a follow-up question, and pin its answer.")
+    if any(past.number > coded[-1].number and not past.is_command and past.question.text for past in turns):
+        turn.notices.append("The latest question has no answer from code, so I pinned the last one that has.")
+    return coded[-1]
+
+
+def _require_room(turn: Turn, pins: dict[str, Pin], name: str) -> None:
+    old, author = pins.get(key_of(name)), turn.question.author
+    if old and old.author != author.id and not author.is_admin:
+        raise Refused(f"Only the person who pinned {markdown.code(old.name)}, or an admin, may replace it.")
+    if not old and len(pins) >= MAX_PINS:
+        raise Refused(f"A channel can have {MAX_PINS} pins. Remove one with `forget: pin NAME`.")
+
+
+def _confirmation(pin: Pin, *, replaced: bool) -> str:
+    run, schedule = markdown.code(f"run: {pin.name}"), markdown.code(f"schedule: {pin.name} every Monday 09:00")
+    return (
+        f"I pinned “{markdown.escape(clip(pin.question, 200))}” as **{markdown.escape(pin.name)}**"
+        f"{', in place of the earlier pin' if replaced else ''}. Its code ({counted(len(pin.cells), 'cell')}) "
+        f"gave the same result in a clean sandbox. It needs {_needs(pin)}.\n\n"
+        f"Say {run}, with a new file or without, or {schedule}."
+    )
+
+
+def _needs(pin: Pin) -> str:
+    return "; and ".join(
+        f"a table like {markdown.escape(one.file_name + (f', sheet {one.sheet}' if one.sheet else ''))}"
+        + (f", with {', '.join(map(markdown.code, list(one.needs)[:20]))}" if one.needs else "")
+        for one in pin.inputs
+    )
+
+
+def _other_tools(answered: PastTurn) -> list[str]:
+    tools = sorted({step.tool for step in answered.answer.steps if step.ok and not step.cell})
+    return [f"The answer also used {' and '.join(tools)}. A run repeats only its code."] if tools else []
+
+
+async def run_pin(turn: Turn, text: str) -> Answer:
+    pin, rest = await find_pin(turn.channel, text)
+    if not rest:
+        return await rerun(turn, pin, turn.uploads or await _just_uploaded(turn))
+    if not (on := re.fullmatch(r"(?:on|with|for) (.+)", rest, re.IGNORECASE)):
+        raise no_such_pin(text, sorted(pin.name for pin in (await pin_records(turn.channel).all()).values()))
+    return await rerun(turn, pin, turn.uploads or _upload_named(on[1], await turn.channel.tables()))
+
+
+async def _just_uploaded(turn: Turn) -> list[Table]:
+    """A file that was posted alone, right before the command, counts as attached to it while it is the newest."""
+    before = turn.thread.turns[-1].question if turn.thread.turns else None
+    if not before or before.text or not before.files:
+        return []
+    since = [table for table in await turn.channel.tables() if table.uploaded_at >= before.asked_at]
+    if not since:
+        raise ThreadsheetError("I have no table from the file that was just posted, so I ran nothing. Attach another.")
+    return since if all(table.post_id == before.id for table in since) else []
+
+
+def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
+    """The tables of the newest post that brought this file or table."""
+    for table in reversed(tables):
+        if key_of(name) in map(key_of, (table.name, f"{table.name}_v{table.version}", table.file_name, table.id)):
+            return [other for other in tables if other.post_id == table.post_id]
+    raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
+
+
+async def list_pins(turn: Turn, _: str) -> Answer:
+    pins = await pin_records(turn.channel).all()
+    schedules = await schedule_records(turn.channel).all()
+    lines = []
+    for key, pin in sorted(pins.items()):
+        line = f"- {markdown.code(pin.name)}: “{markdown.escape(clip(pin.question, 100))}”, pinned {pin.pinned_on}."
+        if schedule := schedules.get(key):
+            following = schedule.timetable.show(schedule.timetable.next_after(turn.question.asked_at))
+            outlook = f"next on {following}" if schedule.is_posted else "but nothing posts in the terminal"
+            line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
+        lines.append(line)
+    return Answer(text="\n".join(lines) or str(no_such_pin("", [])))
+
+
+async def items(channel: Channel) -> list[Item]:
+    async def remove(key: str) -> None:
+        own = [pin_records(channel).entry(key, None), history_records(channel).entry(key, None)]
+        await channel.store.commit([*own, *schedule_removals(channel, key)])
+
+    pins = await pin_records(channel).all()
+    return [Item("pin", pin.name, pin.author, partial(remove, key)) for key, pin in pins.items()]
+
+
+COMMANDS = [
+    Command("pin: NAME", "keeps the code of this thread's last answer.", pin_answer),
+    Command("run: NAME", "runs a pin on the attached file, or the newest that fits, with no model.", run_pin),
+    Command("pins", "lists this channel's pins and schedules.", list_pins),
+]

@@ -1,0 +1,60 @@
+"""Finds what was typed into code and is only true of the day or the data that it was written for."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+_PERIOD = r"(?:day|week|weekend|fortnight|month|quarter|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?"
+_RELATIVE = re.compile(
+    rf"\b(?:(?:last|past|previous|prior|this|current|next)\s+"
+    rf"(?:(?!by |per |for |in )\w+\s+){{0,2}}?{_PERIOD}\b(?!\s+(?:of|in)\s+\w*\s*\d{{4}})"
+    rf"|{_PERIOD}\s+ago|{_PERIOD}[ -]to[ -]date|today|yesterday|tomorrow|[ymqw]td)\b",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\b(?:(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?[QW]\d\d?)|\d\d?[/.]\d\d?[/.](?:19|20)\d\d)\b")
+_DATE_MAKERS = {"Timestamp", "Period", "date", "datetime"}
+_DATE_PARTS = {"year", "quarter", "month", "week"}
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_CONSTANTS = {255, 365, 365.25, 1024, 1.96}
+
+
+def relative_phrase(question: str) -> str | None:
+    """Such as "last week"."""
+    found = _RELATIVE.search(question)
+    return found[0] if found else None
+
+
+def typed_dates(code: str, asked: str) -> list[str]:
+    """The dates in the code, apart from those whose year or text someone asked for."""
+    dates = (date for node in ast.walk(ast.parse(code)) for date in _dates_in(node))
+    return [date for date in dict.fromkeys(dates) if not any(year in asked for year in re.findall(r"\d{4}", date))]
+
+
+def uses_today(code: str) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(ast.parse(code)))
+
+
+def copied_numbers(code: str, printed: str, asked: str) -> list[str]:
+    """The numbers in the code that an earlier cell printed and nobody asked for. Round ones may be chance."""
+    seen, given = (set(map(float, _NUMBER.findall(text.replace(",", "")))) for text in (printed, asked))
+    values = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
+    numbers = [value for value in values if isinstance(value, int | float) and _is_particular(value)]
+    return [str(number) for number in dict.fromkeys(numbers) if number in seen - given]
+
+
+def _dates_in(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Constant(value=str(text)):
+            yield from _DATE.findall(text)
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if name in _DATE_MAKERS:
+            first = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
+            if isinstance(first, ast.Constant) and isinstance(first.value, int):
+                yield ast.unparse(node)
+        case ast.Compare(left=ast.Attribute(attr=part), comparators=[ast.Constant(value=int(number))]):
+            if part in _DATE_PARTS:
+                yield f"{part} {number}"
+
+
+def _is_particular(number: float) -> bool:
+    is_year = isinstance(number, int) and 1900 <= number <= 2100
+    return len(str(number).replace(".", "").strip("0")) >= 3 and not is_year and number not in _CONSTANTS

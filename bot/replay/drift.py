@@ -1,0 +1,56 @@
+"""Warns of the ways in which a table that fits may still not be what a pin's code expects."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from bot.channel import Channel
+from bot.replay.filters import vanished
+from bot.replay.fit import resembles
+from bot.replay.history import LastRun
+from bot.replay.pins import Input, Pin
+from bot.tables.table import Table
+from bot.text import clip, counted
+
+SHARP = 1.5
+"""A change in the number of rows by this factor, up or down."""
+_NAMED = 5
+_BY_POSITION = re.compile(r"\.(iloc|iat|values)\[[^\]]*,|\.columns\s*(\[|=[^=])")
+
+
+async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], last: LastRun | None) -> list[str]:
+    by_position = any(_BY_POSITION.search(cell.code) for cell in pin.cells)
+    notices = []
+    for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
+        notices += await _vanished_values(channel, wanted, table)
+        notices += _row_count(table, last.mark.rows[place] if last else wanted.rows)
+        notices += _other_columns(wanted, table, by_position=by_position)
+    return notices
+
+
+async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> list[str]:
+    if not wanted.filters:
+        return []
+    gone = await asyncio.to_thread(vanished, await channel.files.path(table.arrow), wanted.filters)
+    listed = ", ".join(f"“{clip(str(one.value), 60)}” in {one.column}" for one in gone[:_NAMED])
+    more = f", and {len(gone) - _NAMED} more" if len(gone) > _NAMED else ""
+    return [f"The code filters on what {_named(table)} no longer has: {listed}{more}."] if gone else []
+
+
+def _row_count(table: Table, before: int) -> list[str]:
+    if table.rows == before or max(table.rows, before) < SHARP * min(table.rows, before):
+        return []
+    return [f"The row count changed sharply: {_named(table)} has {counted(table.rows, 'row')}, after {before:,}."]
+
+
+def _other_columns(wanted: Input, table: Table, *, by_position: bool) -> list[str]:
+    columns = tuple(column.name for column in table.columns)
+    if by_position and columns != wanted.columns:
+        return [f"The code picks columns by their place, and {_named(table)} has others, or another order."]
+    if not resembles(wanted, table):
+        return [f"{_named(table)} has the columns that the code needs, but is otherwise unlike {wanted.file_name}."]
+    return []
+
+
+def _named(table: Table) -> str:
+    return table.file_name + (f" (sheet {table.sheet})" if table.sheet else "")

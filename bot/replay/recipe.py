@@ -1,0 +1,174 @@
+"""Makes a pin of one of a thread's answers, and proves it."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot import markdown
+from bot.context import Turn
+from bot.errors import Refused, TableGone, ThreadsheetError
+from bot.messages import Cell, Step
+from bot.replay import ageing
+from bot.replay.filters import filters_in
+from bot.replay.mentions import mentions_in
+from bot.replay.pins import Input, Pin, PinnedCell
+from bot.replay.printed import printed_by
+from bot.replay.running import run_clean
+from bot.replay.slicing import is_peek, needed_cells
+from bot.sandbox.sandbox import Run
+from bot.scope import assigned_names
+from bot.tables.table import Table
+from bot.thread import PastTurn, cells_of
+
+
+@dataclass(frozen=True)
+class Recipe:
+    pin: Pin
+    tables: list[Table]
+    """The versions that the answer was made on, one for each of the pin's inputs."""
+    shown: list[int]
+    """The places, among the answer's steps, of the cells that the pin shows."""
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """A cell, and where in the thread it ran."""
+
+    cell: Cell
+    step: Step
+    past: PastTurn
+
+
+async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
+    earlier = [past for past in turn.thread.turns if past.number <= answered.number]
+    origins = _origins(earlier)
+    own = [place for place, origin in enumerate(origins) if origin.past is answered]
+    shown = [place for place in own if place == own[-1] or not _is_peek(origins, place)]
+    needed = await _proven_cells(turn, origins, shown)
+    kept = [origins[place] for place in needed]
+    tables = await _tables_of(turn, [origin.cell for origin in kept])
+    places = {table.id: place for place, table in enumerate(tables)}
+    cells = [
+        PinnedCell(
+            code=origin.cell.code,
+            tables={variable: places[table_id] for variable, table_id in origin.cell.tables.items()},
+            is_shown=place in shown,
+            by_rule=origin.cell.by_rule,
+        )
+        for place, origin in zip(needed, kept, strict=True)
+    ]
+    pin = Pin(
+        name=name,
+        question=answered.question.text,
+        author=turn.question.author.id,
+        pinned_on=turn.today,
+        cells=tuple(cells),
+        inputs=tuple([await _input(turn, tables, place, cells) for place in range(len(tables))]),
+        cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier)),
+    )
+    return Recipe(pin, tables, [answered.answer.steps.index(origins[place].step) for place in shown])
+
+
+def _origins(turns: Sequence[PastTurn]) -> list[_Origin]:
+    live = {cell.id for cell in cells_of(step for past in turns for step in past.answer.steps)}
+    steps = ((step, past) for past in turns for step in past.answer.steps)
+    return [_Origin(step.cell, step, past) for step, past in steps if step.cell and step.cell.id in live]
+
+
+def _is_peek(origins: Sequence[_Origin], place: int) -> bool:
+    cell = origins[place].cell
+    remade = {name for origin in origins[:place] for name in assigned_names(origin.cell.code)}
+    return is_peek(cell.code, cell.tables.keys() - remade)
+
+
+async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[int]) -> list[int]:
+    """The cells that the answer seems to need, or else all: whichever gives its results again in a clean sandbox."""
+    fewest, every = needed_cells([origin.cell for origin in origins], shown), list(range(len(origins)))
+    for places in (fewest, every) if fewest != every else (every,):
+        runs = await run_clean(turn, [origins[place].cell for place in places], [False] * len(places))
+        error = runs[-1][0].error
+        outcomes = zip(places, runs, strict=False)
+        if error is None and all(_is_same(origins[place], run) for place, (run, _) in outcomes if place in shown):
+            return places
+    if error is not None:
+        raise ThreadsheetError(f"I didn't pin it: its code fails when it is run again.\n{markdown.fenced(error)}")
+    raise ThreadsheetError(
+        "I didn't pin it: run again on the same tables, its code gives a different result. "
+        "It may read the clock. Ask again, and say that only the tables and `today` should be used."
+    )
+
+
+def _is_same(origin: _Origin, run: Run) -> bool:
+    def without_addresses(text: str) -> str:
+        return re.sub(r"\b0x[0-9a-f]{6,}", "", text)
+
+    return run.digest == origin.cell.printed or without_addresses(run.output) == without_addresses(
+        printed_by(origin.step)
+    )
+
+
+async def _tables_of(turn: Turn, cells: Sequence[Cell]) -> list[Table]:
+    ids = {table_id for cell in cells for table_id in cell.tables.values()}
+    if not ids:
+        raise Refused("That answer's code reads no table, so it would give the same result on any file.")
+    tables = [table for table in await turn.channel.tables() if table.id in ids]
+    if len(tables) < len(ids):
+        raise TableGone("A table that this answer used has been removed. Upload it, and ask again.")
+    return sorted(tables, key=lambda table: (table.uploaded_at, len(table.name), table.name, table.version))
+
+
+async def _input(turn: Turn, tables: Sequence[Table], place: int, cells: Sequence[PinnedCell]) -> Input:
+    table = tables[place]
+    code = "\n".join(cell.code for cell in cells)
+    bound = [(variable, where) for cell in cells for variable, where in cell.tables.items()]
+    variables = {variable for variable, where in bound if where == place}
+    mentions = mentions_in(code)
+    named = mentions.columns_of(variables, {variable for variable, _ in bound} - assigned_names(code))
+    needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
+    return Input(
+        name=table.name,
+        file_name=table.file_name,
+        sheet=table.sheet,
+        position=table.position,
+        upload=[other.upload_id for other in tables].index(table.upload_id),
+        rows=table.rows,
+        columns=tuple(column.name for column in table.columns),
+        needs=needs,
+        filters=await asyncio.to_thread(filters_in, await turn.channel.files.path(table.arrow), needs, mentions),
+    )
+
+
+def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+    """Refuses code that would call one fixed week "last week" for ever."""
+    cautions = []
+    follows_today = any(ageing.uses_today(origin.cell.code) for origin in kept)
+    for origin in kept:
+        question = origin.past.question.text
+        if not (dates := ", ".join(ageing.typed_dates(origin.cell.code, question)[:4])):
+            continue
+        if (phrase := ageing.relative_phrase(question)) and not follows_today:
+            raise Refused(
+                f"I didn't pin it: the question says “{markdown.escape(phrase)}”, but its code has the dates typed in "
+                f"({markdown.escape(dates)}), so later runs would show the wrong period. "
+                "Ask again, and add: “work the dates out from `today`”."
+            )
+        if any(ageing.relative_phrase(past.question.text) for past in turns if not past.is_command):
+            cautions.append(f"The code has dates typed in, which stay the same at each run: {dates}.")
+    return cautions
+
+
+def _number_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+    steps = [step for past in turns for step in past.answer.steps]
+    asked = "\n".join(past.question.text for past in turns)
+    copied = [
+        number
+        for origin in kept
+        for number in ageing.copied_numbers(
+            origin.cell.code, "\n".join(step.output for step in steps[: steps.index(origin.step)]), asked
+        )
+    ]
+    listed = ", ".join(list(dict.fromkeys(copied))[:4])
+    return [f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."] * bool(
+        copied
+    )

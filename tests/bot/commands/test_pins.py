@@ -1,0 +1,276 @@
+import io
+from datetime import UTC, datetime
+
+import openpyxl
+import pytest
+
+from tests.fakes.openai import run
+from tests.rig import PNG, SALES
+
+FILES = {"sales.csv": SALES}
+NEXT_WEEK = {"week 2.csv": b"product;region;revenue\nTea;North;50\nTea;South;25\nTea;East;7\n"}
+NO_REGION = {"bad.csv": b"area,product,revenue\nNorth,Tea,1\n"}
+BY_REGION = "df.groupby('region').revenue.sum()"
+CHARTED = f"totals = {BY_REGION}\ntotals.plot.bar(title='Revenue')\ntotals"
+
+
+@pytest.fixture
+def answer_with(chat, model):
+    async def answer_with(*codes, question="Revenue by region?", files=None, **options):
+        model.script(*(run(code, "North had 40") for code in codes), "That is all.")
+        return await chat.ask(question, files, **options)
+
+    return answer_with
+
+
+@pytest.fixture
+def pinned(chat, answer_with):
+    async def pinned(*codes, files=FILES, **options):
+        await answer_with(*codes, files=files, **options)
+        answer = await chat.ask("pin: weekly")
+        assert answer.status == "answered", answer.text
+        return answer
+
+    return pinned
+
+
+def noon(day):
+    return datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC).timestamp()
+
+
+def workbook(**sheets):
+    book, written = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(written)
+    return written.getvalue()
+
+
+async def test_a_pin_runs_on_next_weeks_file_with_no_model(chat, model, pinned):
+    assert (await pinned("df.head()", CHARTED)).changes == ("added pin weekly",)
+    requests = len(model.requests)
+    answer = await chat.ask("run: Weekly", NEXT_WEEK, thread="new", at=noon("2031-03-04"))
+    assert answer.status == "answered"
+    assert "week 2.csv, uploaded 2031-03-04" in answer.text
+    assert "| East | 7 | new |\n| North | 50 | +10 (+25.0%) |\n| South | 25 |  |" in answer.text
+    assert [(await chat.read(chart))[:4] for chart in answer.charts] == [PNG]
+    assert len(model.requests) == requests
+    assert [step.input for step in answer.steps] == [CHARTED]
+    assert not any(old in answer.text + answer.steps[0].reason for old in ("That is all", "had 40"))
+
+
+async def test_a_pin_of_the_planners_answer_runs_too(planner):
+    await planner.ask("average revenue by product", FILES)
+    await planner.ask("bar chart of revenue by region")
+    await planner.ask("pin: weekly")
+    answer = await planner.ask("run: weekly", {"b.csv": b"region;revenue\nNorth;50\nEast;7\n"}, thread="new")
+    assert "| North | 50 | +10 (+25.0%) |" in answer.text
+    assert "No longer there: South." in answer.text
+    assert len(answer.charts) == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "fault"),
+    [
+        (b"area,product,revenue\nNorth,Tea,1\n", "`region` is missing."),
+        (b"Region,product,revenue\nNorth,Tea,1\n", "`region` is missing (there is `Region`)."),
+        (b"region,product,revenue\nNorth,Tea,lots\nSouth,Tea,few\n", "`revenue` was integer and is now text."),
+    ],
+)
+async def test_a_file_that_does_not_fit_fails_although_an_older_one_would(chat, pinned, data, fault):
+    await pinned(BY_REGION)
+    answer = await chat.ask("run: weekly", {"bad.csv": data}, thread="new")
+    assert (answer.status, answer.steps) == ("failed", ())
+    assert answer.text == f"I couldn't run `weekly`. `bad.csv`: {fault}"
+
+
+async def test_a_file_posted_just_before_counts_as_attached(chat, pinned):
+    await pinned(BY_REGION)
+    await chat.ask("", NO_REGION, thread="new")
+    assert "`region` is missing" in (await chat.ask("run: weekly", thread="new")).text
+
+
+async def test_with_no_file_the_newest_that_fits_is_used_and_a_newer_one_is_named(chat, pinned):
+    await pinned(BY_REGION)
+    await chat.ask("", NEXT_WEEK, thread="a")
+    await chat.ask("", NO_REGION, thread="b")
+    answer = await chat.ask("run: weekly", thread="c")
+    assert "| North | 50 |" in answer.text
+    assert [notice for notice in answer.notices if "passed over the newer bad.csv" in notice and "region" in notice]
+    assert "The data has not changed since the last run" in (await chat.ask("run: weekly", thread="d")).text
+
+
+async def test_a_follow_up_brings_the_cells_that_it_needs_and_shows_only_its_own(chat, answer_with, pinned):
+    await answer_with("df.groupby('product').size().plot.bar()", files=FILES)
+    await answer_with("df['label'] = df['product'].str.upper()")
+    await answer_with(f"{CHARTED}\ntotals.to_csv('totals.csv')", "missing_name")
+    await pinned("round(100 * totals.max() / totals.sum())", files=None)
+    answer = await chat.ask("run: weekly", {"b.csv": b"region,revenue\nNorth,1\nSouth,3\n"}, thread="new")
+    assert "**75**, +13 (+21.0%)" in answer.text
+    assert (len(answer.steps), answer.charts, answer.files) == (2, (), ())
+    assert "South" not in answer.text
+
+
+async def test_cleaning_that_changed_nothing_at_first_still_runs(chat, answer_with, pinned):
+    await answer_with("rows = df\nrows.drop_duplicates(inplace=True)", files=FILES)
+    await pinned("df.revenue.sum()", files=None)
+    assert "**65**" in (await chat.ask("run: weekly", {"b.csv": SALES + b"South,Tea,25\n"})).text
+
+
+async def test_all_cells_are_kept_when_fewer_give_another_result(chat, answer_with, pinned):
+    await answer_with("np.random.rand()", files=FILES)
+    assert "2 cells" in (await pinned("df.revenue.sum() + np.random.rand()", files=None)).text
+
+
+async def test_code_that_gives_another_result_each_time_is_not_pinned(chat, answer_with):
+    await answer_with("import time\nlen(df) + time.time_ns()", files=FILES)
+    answer = await chat.ask("pin: weekly")
+    assert (answer.status, "different result" in answer.text) == ("failed", True)
+    assert "no pins" in (await chat.ask("pins")).text
+
+
+async def test_a_vanished_value_and_a_sharp_change_in_rows_are_warned_of(chat, pinned):
+    await pinned("df[df['product'].isin(['Coffee', 'Tea', 'Mate'])].query('region == \"North\"').revenue.sum()")
+    answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\n"}, thread="new")
+    assert "**4**, -36 (-90.0%)" in answer.text
+    assert answer.notices == (
+        "The code filters on what b.csv no longer has: “Coffee” in product.",
+        "The row count changed sharply: b.csv has 1 row, after 3.",
+    )
+
+
+async def test_code_that_fails_says_why_and_leaves_the_thread_as_it_was(chat, model, answer_with, pinned):
+    await pinned(f"totals = {BY_REGION}\ntotals.loc['South']")
+    answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nEast,Tea,1\nWest,Tea,1\n"})
+    assert (answer.status, "KeyError: 'South'" in answer.text) == ("failed", True)
+    assert "“South” in region" in answer.notices[0]
+    assert (await answer_with("totals.sum()")).steps[0].output == "65"
+
+
+async def test_last_week_is_the_week_before_each_run(chat, pinned):
+    files = {"days.csv": b"day,revenue\n2031-03-05,10\n2031-03-12,200\n"}
+    code = "df[df.day.between(today - pd.Timedelta(days=7), today)].revenue.sum()"
+    await pinned(code, question="Revenue last week?", files=files, at=noon("2031-03-10"))
+    answer = await chat.ask("run: weekly", thread="new", at=noon("2031-03-17"))
+    assert "**200**" in answer.text
+    assert "but the results have" in answer.text
+
+
+async def test_last_week_with_its_dates_typed_in_is_refused(chat, answer_with):
+    files = {"days.csv": b"day,revenue\n2031-03-05,10\n"}
+    await answer_with("df[df.day >= '2031-03-03'].revenue.sum()", question="Revenue last week?", files=files)
+    answer = await chat.ask("pin: weekly")
+    assert (answer.status, "2031-03-03" in answer.text) == ("refused", True)
+
+
+async def test_a_number_copied_from_an_earlier_output_is_warned_of_at_each_run(chat, pinned):
+    assert (
+        "stay the same at each run: 130.5" in (await pinned("df.revenue.sum() * 2 + 0.5", "len(df) / 130.5")).notices[0]
+    )
+    assert "130.5" in (await chat.ask("run: weekly")).notices[-1]
+
+
+async def test_a_question_after_a_run_sees_the_runs_table_and_variables(chat, answer_with, pinned):
+    await pinned("totals = sales.groupby('region').revenue.sum()\ntotals")
+    await chat.ask("", NEXT_WEEK, thread="other")
+    await answer_with("sales = sales.head(0)")
+    assert "in place of its earlier ones" in (await chat.ask("run: weekly")).notices[0]
+    answer = await answer_with("totals.sum(), sales.revenue.sum(), df.revenue.sum()")
+    assert (answer.steps[0].output, answer.steps[0].notices) == ("(82, 82, 82)", ())
+    assert answer.sources[0].startswith("week 2.csv")
+
+
+async def test_of_two_tables_only_the_one_with_a_new_file_changes(chat, pinned):
+    files = {**FILES, "managers.csv": b"region,manager\nNorth,N\nSouth,S\nEast,E\n"}
+    await pinned("sales.merge(managers, on='region').groupby('manager').revenue.sum()", files=files)
+    answer = await chat.ask("run: weekly", NEXT_WEEK, thread="new")
+    assert "| E | 7 | new |" in answer.text
+    assert sorted(source.partition(",")[0] for source in answer.sources) == ["managers.csv", "week 2.csv"]
+    assert "`region` is missing" in (await chat.ask("run: weekly", NO_REGION, thread="new")).text
+
+
+async def test_a_comparison_of_versions_moves_on_by_one(chat, pinned):
+    await chat.ask("", FILES, thread="old")
+    await pinned("sales.revenue.sum() - sales_v1.revenue.sum()", files={"sales.csv": SALES + b"East,Tea,5\n"})
+    answer = await chat.ask("run: weekly", NEXT_WEEK, thread="new")
+    assert "**12**" in answer.text
+
+
+async def test_the_sheets_of_a_new_workbook_are_matched_by_name(chat, pinned):
+    def book(actual, plan):
+        return {"Plan": [["item", "cost"], ["a", plan]], "Actual": [["item", "cost"], ["a", actual]]}
+
+    await pinned("q1_actual.cost.sum() - q1_plan.cost.sum()", files={"q1.xlsx": workbook(**book(5, 3))})
+    sheets = {"Notes": [["note"], ["hello"]], **dict(reversed(book(30, 10).items()))}
+    assert "**20**" in (await chat.ask("run: weekly", {"spring.xlsx": workbook(**sheets)}, thread="new")).text
+    del sheets["Plan"]
+    answer = await chat.ask("run: weekly", {"summer.xlsx": workbook(**sheets)}, thread="new")
+    assert (answer.status, "sheet `Plan`" in answer.text) == ("failed", True)
+
+
+async def test_the_button_pins_its_own_answer_after_later_turns(chat, answer_with):
+    (button,) = (await answer_with(BY_REGION, files=FILES)).offers
+    (later,) = (await answer_with("len(df)")).offers
+    assert "as **Revenue by region**" in (await chat.ask(button.text)).text
+    assert "already pinned" in (await chat.ask(button.text, author="U2")).text
+    assert "as **Revenue by region 2**" in (await chat.ask(later.text)).text
+    assert "| North | 40 |" in (await chat.ask("run: revenue by region")).text
+
+
+async def test_an_uploads_card_offers_the_pins_that_fit_and_they_run_on_that_upload(chat, pinned):
+    await pinned(BY_REGION)
+    assert not [offer for offer in (await chat.ask("", NO_REGION, thread="a")).offers if "weekly" in offer.text]
+    (button,) = [offer for offer in (await chat.ask("", NEXT_WEEK, thread="b")).offers if offer.label == "Run weekly"]
+    await chat.ask("", FILES, thread="c")
+    answer = await chat.ask(button.text, thread="b")
+    assert "| North | 50 |" in answer.text
+    assert "passed over the newer sales.csv" in answer.notices[0]
+
+
+async def test_only_its_author_or_an_admin_may_replace_a_pin(chat, pinned):
+    await pinned(BY_REGION)
+    assert (await chat.ask("pin: WEEKLY", author="U2")).status == "refused"
+    assert (await chat.ask("pin: weekly", author="U2", is_admin=True)).changes == ("replaced pin weekly",)
+
+
+async def test_a_pin_outlives_its_table_and_keeps_none_of_its_results(chat, pinned):
+    await pinned(BY_REGION)
+    await chat.ask("forget: table sales")
+    assert "Attach one" in (await chat.ask("run: weekly")).text
+    answer = await chat.ask("run: weekly", NEXT_WEEK)
+    assert "| North | 50 |\n" in answer.text
+    assert "no longer have an earlier run" in answer.text
+
+
+async def test_a_pin_belongs_to_its_channel(open_chat, pinned):
+    await pinned(BY_REGION)
+    assert "no pins yet" in (await (await open_chat()).ask("run: weekly", FILES)).text
+
+
+async def test_without_a_jail_only_the_planners_pins_run(chat, open_chat, pinned, fork_server, monkeypatch):
+    async def is_jailed():
+        return False
+
+    await pinned(BY_REGION)
+    planner = await open_chat(chat.name)
+    await planner.ask("total revenue", thread="new")
+    await planner.ask("pin: by rule", thread="new")
+    monkeypatch.setattr(fork_server, "is_jailed", is_jailed)
+    assert "THREADSHEET_SANDBOX=off" in (await planner.ask("run: weekly")).text
+    assert "**65**" in (await planner.ask("run: by rule")).text
+
+
+async def test_what_cannot_be_done_is_explained(chat, answer_with, pinned):
+    assert "no answer here that ran code" in (await chat.ask("pin: weekly")).text
+    await answer_with("6 * 7")
+    assert "reads no table" in (await chat.ask("pin: weekly")).text
+    await pinned(BY_REGION)
+    assert "Give the pin a name" in (await chat.ask("pin:")).text
+    for text in ("run: monthly", "run: weekly report"):
+        assert "This channel has `weekly`" in (await chat.ask(text)).text
+    assert "There is no table `other`" in (await chat.ask("run: weekly on other")).text
+    await chat.ask("run:")
+    assert "came from a pin already" in (await chat.ask("pin: again")).text
