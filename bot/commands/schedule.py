@@ -1,0 +1,68 @@
+"""`schedule:` has a pin posted to the channel at set times."""
+
+import asyncio
+import shlex
+from functools import partial
+
+from bot import markdown
+from bot.channel import Channel
+from bot.commands import Command, Item
+from bot.context import Turn
+from bot.errors import Refused, ThreadsheetError
+from bot.messages import Answer
+from bot.replay.pins import commit_if_pinned, find_pin
+from bot.replay.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.replay.timetable import read_timetable
+
+
+async def schedule_pin(turn: Turn, text: str) -> Answer:
+    question = turn.question
+    pin, when = await find_pin(turn.channel, text)
+    timetable = await asyncio.to_thread(read_timetable, when, turn.settings.timezone.key)
+    old = await schedule_records(turn.channel).get(pin.key)
+    if old and old.author.id != question.author.id and not question.author.is_admin:
+        raise Refused(
+            f"Only the person who scheduled {markdown.code(pin.name)}, or an admin, may change when it posts."
+        )
+    schedule = Schedule(
+        pin=pin.name, timetable=timetable, author=question.author, place=question.place, is_direct=question.is_direct
+    )
+    writes = schedule_entries(turn.channel, schedule, question.asked_at)
+    if not await commit_if_pinned(turn.channel, pin.key, pin, writes):
+        raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
+    return Answer(
+        text=_promise(schedule, old, question.asked_at) if schedule.is_posted else _no_promise(schedule),
+        changes=(f"{'replaced' if old else 'added'} schedule {pin.name}",),
+    )
+
+
+def _promise(schedule: Schedule, old: Schedule | None, now: float) -> str:
+    timetable = schedule.timetable
+    instead = f", and no longer {old.timetable}" if old and old.timetable != timetable else ""
+    return (
+        f"I'll post **{markdown.escape(schedule.pin)}** in this channel {markdown.escape(f'{timetable}{instead}')}, "
+        f"on the newest table that fits. The first post is on {timetable.show(timetable.next_after(now))}. "
+        f"To end it, say {markdown.code(f'forget: schedule {schedule.pin}')}."
+    )
+
+
+def _no_promise(schedule: Schedule) -> str:
+    command = shlex.join(["threadsheet", "ask", "--channel", schedule.place.channel, "-q", f"run: {schedule.pin}"])
+    return (
+        f"I noted **{markdown.escape(schedule.pin)}** for {markdown.escape(str(schedule.timetable))}, but nothing will "
+        f"be posted: schedules post only in Slack and Discord. Here, have cron run this:\n{markdown.fenced(command)}"
+    )
+
+
+async def items(channel: Channel) -> list[Item]:
+    async def remove(key: str) -> None:
+        await channel.store.commit(schedule_removals(channel, key))
+
+    schedules = await schedule_records(channel).all()
+    return [
+        Item("schedule", schedule.pin, schedule.author.id, partial(remove, key), part_of="pin")
+        for key, schedule in schedules.items()
+    ]
+
+
+COMMANDS = [Command("schedule: NAME every Monday 09:00", "posts a pin in this channel at set times.", schedule_pin)]
