@@ -1,0 +1,48 @@
+"""`export` sends the thread as a notebook, with its tables."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bot.commands import Command
+from bot.context import Turn
+from bot.errors import Refused
+from bot.messages import Answer, File
+from bot.tables.table import Table
+from bot.text import counted
+from bot.thread import PastTurn
+
+
+async def export_thread(turn: Turn, _: str) -> Answer:
+    turns = [past for past in turn.thread.turns if past.answer.steps or (past.question.text and not past.is_command)]
+    if not turns:
+        raise Refused("There is nothing to export yet. Ask a question, then say `export` in its thread.")
+    turn.replies.show_progress("Writing the notebook")
+    files, steps = turn.channel.files, [step for past in turns for step in past.answer.steps if step.ok]
+    used = {table_id for step in steps for table_id in step.tables} or set(turn.thread.kept.values())
+    tables = [(table, await files.path(table.arrow)) for table in await turn.channel.tables() if table.id in used]
+    digests = {chart.digest for step in steps for chart in step.charts}
+    charts = {digest: await files.get(digest) for digest in digests if await files.has(digest)}
+    written = await asyncio.to_thread(_bundle, turns, tables, charts)
+
+    text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
+    if tables:
+        text += f" To run it, save it in one folder with its {counted(len(tables), 'table')}, under these file names."
+    gone = "A table that this thread used has been removed, so the cells that read it will not run."
+    return Answer(
+        text=text,
+        files=tuple([File(name=name, digest=await files.put(data)) for name, data in written.items()]),
+        notices=(gone,) if len(tables) < len(used) else (),
+    )
+
+
+def _bundle(
+    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, Path]], charts: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    # nbformat and pyarrow are slow to import, and this runs off the event loop.
+    from bot.replay.bundle import bundle
+
+    return bundle(turns, tables, charts)
+
+
+COMMANDS = [Command("export", "sends this thread as a Jupyter notebook, with its tables.", export_thread)]

@@ -1,0 +1,102 @@
+import io
+from datetime import datetime
+
+import nbformat
+import pyarrow as pa
+import pyarrow.parquet as pq
+from nbclient import NotebookClient
+
+from tests.fakes.openai import call, run
+from tests.rig import SALES
+
+DAY = 86400
+NO_THREADSHEET = "import sys; sys.modules['bot'] = sys.modules['adapters'] = None"
+
+
+async def saved(chat, folder):
+    answer = await chat.ask("export")
+    folder.mkdir()
+    for file in answer.files:
+        (folder / file.name).write_bytes(await chat.read(file))
+    notebook = nbformat.read(folder / "thread.ipynb", as_version=4)
+    nbformat.validate(notebook)
+    return answer, notebook
+
+
+async def execute(notebook, folder):
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(NO_THREADSHEET))
+    await NotebookClient(notebook, startup_timeout=150, resources={"metadata": {"path": folder}}).async_execute()
+
+
+def shown(notebook, code):
+    """The text and the number of pictures under each cell with this code."""
+    found = []
+    for outputs in (cell.outputs for cell in notebook.cells if cell.source == code):
+        pictures = [output for output in outputs if "image/png" in output.get("data", ())]
+        texts = [output.get("text") or output.data["text/plain"] for output in outputs if output not in pictures]
+        found.append(("".join(texts).rstrip(), len(pictures)))
+    return found
+
+
+def typed_file():
+    written = io.BytesIO()
+    columns = {
+        "code": ["007", None],
+        "at": pa.array([datetime(2031, 1, 2, 3, 4, 5), None], pa.timestamp("s")),
+        "on": [datetime(2031, 1, 2).date(), None],
+        "flag": [True, None],
+        "formula": ["=1+1", "NA"],
+    }
+    pq.write_table(pa.table(columns), written)
+    return written.getvalue()
+
+
+async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
+    files = {"sales.csv": SALES, "販売.parquet": typed_file(), "log.csv": b"at,n\n2031-01-02 03:04:05,1\n"}
+    turns = [
+        ("sales = sales[sales.revenue > 10]\nprint(sales.revenue.sum() / 3, today)", files),
+        ("print(販売.to_dict('list'), 販売.dtypes, log.dtypes)", None),
+        ("sales.groupby('region').revenue.sum().plot.bar()\nprint(len(sales), len(original('sales')), today)", None),
+        ("import random\nrandom.random(), np.random.rand(), np.random.default_rng().random()", None),
+        ("sales.revenue.sum() - sales_v1.revenue.sum()", {"sales.csv": SALES + b"East,Tea,5\n"}),
+    ]
+    expected = {}
+    for day, (code, uploads) in enumerate(turns):
+        model.script(run("sales.drop(columns='revenue', inplace=True); 1 / 0"), run(code), f"Answer {day}.")
+        step = (await chat.ask(f"Question {day}?", uploads, at=1.9e9 + day * DAY)).steps[1]
+        assert step.ok
+        expected[code] = [(step.output.partition("\n[")[0], len(step.charts))]
+    await chat.ask("pin: growth")
+    await chat.ask("run: growth", {"sales.csv": SALES + b"East,Tea,105\n"}, at=1.9e9 + 9 * DAY)
+    expected[turns[-1][0]] = [("5", 0), ("100", 0)]
+
+    answer, notebook = await saved(chat, tmp_path / "out")
+    assert [file.name.isascii() for file in answer.files] == [True] * 6
+    assert {code: shown(notebook, code) for code in expected} == expected
+    text = "\n".join(cell.source for cell in notebook.cells)
+    assert ("## Question 3?" in text, "Answer 3." in text, "1 / 0" in text, "pin: growth" in text) == (1, 1, 0, 0)
+
+    await execute(notebook, tmp_path / "out")
+    assert {code: shown(notebook, code) for code in expected} == expected
+
+
+async def test_more_tables_than_an_answer_can_carry_come_in_one_archive(chat, model, tmp_path):
+    code = " + ".join(f"t{number}.n.sum()" for number in range(10))
+    model.script(run(code), "45")
+    await chat.ask("Total?", {f"t{number}.csv": b"n\n%d\n" % number for number in range(10)})
+    answer, notebook = await saved(chat, tmp_path / "out")
+    assert [file.name.rpartition(".")[2] for file in answer.files] == ["ipynb", "zip"]
+    await execute(notebook, tmp_path / "out")
+    assert shown(notebook, code) == [("45", 0)]
+
+
+async def test_an_answer_cannot_make_the_notebook_fetch_anything(chat, model, tmp_path):
+    model.script(call("calculator", expression="6 * 7"), "$42 ![a](x.png) <img src=x> `a < b`")
+    await chat.ask("Cost?")
+    _, notebook = await saved(chat, tmp_path / "out")
+    assert "42" in notebook.cells[-2].source
+    assert notebook.cells[-1].source.startswith(r"\$42 ! [a](x.png) &lt;img src=x> `a < b`")
+
+
+async def test_an_empty_thread_has_nothing_to_export(planner):
+    assert (await planner.ask("export")).status == "refused"
