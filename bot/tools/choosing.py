@@ -33,7 +33,8 @@ async def choose_tools(turn: Turn, tools: Sequence[BaseTool], room: int) -> list
     rankings = [index.by_words(question), await _by_meaning(turn, index, question)]
     rankings += [index.by_words(past.question.text)[:_RECENT_TOOLS] for past in earlier[:1]]
     in_turns = (place for place in chain.from_iterable(zip_longest(*rankings)) if place is not None)
-    best = list(dict.fromkeys([*list(used)[:_RECENT_TOOLS], *in_turns]))[:room]
+    # Words miss a paraphrase, so any room that is left goes to the tools that are listed first.
+    best = list(dict.fromkeys([*list(used)[:_RECENT_TOOLS], *in_turns, *range(len(tools))]))[:room]
     return [tools[place] for place in sorted(best)]
 
 

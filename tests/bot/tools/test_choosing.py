@@ -77,3 +77,9 @@ async def test_a_follow_up_keeps_the_tool_that_the_thread_used(open_with_tools, 
 async def test_a_few_tools_are_all_offered_with_no_search(open_with_tools, model):
     await (await open_with_tools("FEW")).ask("?")
     assert (offered(model.requests[0])[-3:], model.embedded) == ([one.name for one in FEW], [])
+
+
+async def test_room_that_is_left_goes_to_the_tools_listed_first(open_with_tools, model):
+    await (await open_with_tools(embeddings="off")).ask("Bill them")
+    assert len(names := offered(model.requests[0])) == 15
+    assert TOOLS[0].name in names
