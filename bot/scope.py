@@ -19,14 +19,16 @@ def scope_of(
 
     `tables` are oldest first. Where a name has several versions, each is also `name_v1`, `name_v2` and so on.
     """
-    current = {table.name: table for table in sorted(tables, key=lambda table: table.version)}
+    current = {table.name: table for table in tables}
     versioned = {table.name for table in tables if table.version > 1}
     scope = {f"{table.name}_v{table.version}": table for table in tables if table.name in versioned} | current
     # A colleague's upload must not replace a variable that this thread's code made.
     made = {name for cell in cells for name in assigned_names(cell.code)}
     scope = {name: table for name, table in scope.items() if name not in made}
     if tables:
-        scope["df"] = _first_of_last_file(sorted(current.values(), key=lambda table: table.uploaded_at))
+        # A table that the agent saved never stands in for an upload.
+        newest = sorted(current.values(), key=lambda table: (not table.derived_from, table.uploaded_at))
+        scope["df"] = _first_of_last_file(newest)
     by_id = {table.id: table for table in tables}
     scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}
     if uploads:

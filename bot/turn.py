@@ -8,8 +8,9 @@ from bot.cards import describe_uploads
 from bot.commands import find_command
 from bot.context import Turn
 from bot.errors import Stopped, StoreUnavailable, ThreadsheetError
+from bot.loading import load_agent
 from bot.messages import Answer, Question, Replies
-from bot.services import Services, load_agent
+from bot.services import Services
 from bot.thread import PastTurn, Thread, turn_records
 from bot.uploads import read_uploads
 
@@ -57,7 +58,7 @@ async def _respond(turn: Turn) -> Answer:
         turn.is_command = True
         return await command(turn)
 
-    await load_agent()
+    await load_agent(turn.settings)
     from bot.agent.loop import run_agent
 
     return await run_agent(turn)

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from adapters.cli import terminal
 from bot import audit
+from bot.commands import find_command
 from bot.errors import ThreadsheetError
+from bot.loading import load_agent
 from bot.messages import Answer, Question
 from bot.services import Services, open_services
 from bot.settings import load_settings
@@ -47,7 +49,10 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
 
 
 async def _answer(question: Question, services: Services, replies: terminal.TerminalReplies) -> Answer:
-    answer = await take_turn(question, services, replies)
+    # The agent loads while the sandbox starts and the upload is read.
+    needs_agent = question.text and not find_command(question.text)
+    loading = load_agent(services.settings) if needs_agent else asyncio.sleep(0)
+    answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
     await services.store.commit([audit.of_turn(question, answer).entry()])
     files = services.channel(question.place.channel_key).files
     await replies.deliver(answer, lambda file: files.get(file.digest))

@@ -1,6 +1,7 @@
 """Runs a command's coroutine, and turns its outcome into an exit status."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Coroutine
 from typing import Any, NoReturn
@@ -16,4 +17,6 @@ def run(command: Coroutine[Any, Any, int]) -> NoReturn:
         status = 1
     except KeyboardInterrupt:
         status = 130
+    # Else Python would spend a few tenths of a second collecting what the exit frees anyway.
+    gc.freeze()
     sys.exit(status)

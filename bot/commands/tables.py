@@ -5,7 +5,7 @@ from bot.messages import Answer
 
 
 async def list_tables(turn: Turn, _: str) -> Answer:
-    current = {table.name: table for table in sorted(await turn.channel.tables(), key=lambda table: table.version)}
+    current = {table.name: table for table in await turn.channel.tables()}
     lines = [
         f"- `{name}`: {markdown.escape(table.source)}" + (f", version {table.version}" if table.version > 1 else "")
         for name, table in sorted(current.items())

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+import pyarrow as pa
+
 from bot.sandbox import wire
 from bot.sandbox.jailed import formulas, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
@@ -101,6 +103,9 @@ def _serve(link: socket.socket, folder: Path) -> None:
         for descriptor in descriptors:
             os.close(descriptor)
         wire.send(link, reply, raw)
+        # The thread may now be idle for a long time.
+        del reply, raw
+        pa.default_memory_pool().release_unused()
 
 
 def _remove(folder: Path) -> None:
