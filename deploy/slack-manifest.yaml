@@ -8,10 +8,33 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /threadsheet
+      description: Ask about this channel's tables
+      usage_hint: total revenue by region | tables | help
+      should_escape: false
 oauth_config:
   scopes:
-    bot: [app_mentions:read, chat:write, files:read, files:write, im:history, channels:history, groups:history]
+    bot:
+      - app_mentions:read
+      - chat:write
+      - files:read
+      - files:write
+      - commands
+      - users:read
+      - im:history
+      - channels:history
+      - groups:history
+      - mpim:history
 settings:
   socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
   event_subscriptions:
-    bot_events: [app_mention, message.im, message.channels, message.groups]
+    bot_events:
+      - app_mention
+      - file_deleted
+      - message.im
+      - message.channels
+      - message.groups
+      - message.mpim

@@ -14,6 +14,7 @@ from adapters.slack.intake import Intake
 from adapters.slack.layout import NEEDS_MENTION, OFFER, PRESSED, SHOW_CODE, STOP, Message, asked_line, markdown_messages
 from adapters.slack.posting import post
 from adapters.trace import code_and_output
+from bot.jobs.admission import closed_because
 from bot.messages import Author, Place, Question
 from bot.services import Services
 from bot.text import clip
@@ -36,55 +37,46 @@ class Controls:
         place = _place_of_button(body, team)
         kind = action["action_id"].partition("-")[0]
         if kind == SHOW_CODE:
-            thread, question_id = json.loads(action["value"])
-            # The channel is where the button was pressed, whatever its value says.
-            records = turn_records(self._services.channel(place.channel_key), place_of(team, place.channel, thread))
-            past = await records.get(question_id)
-            text = code_and_output(past.answer) if past else "I no longer have this answer's code."
-            task = asyncio.create_task(self._whisper(place, user["id"], text))
-            self._showing.add(task)
-            task.add_done_callback(self._showing.discard)
+            await self._show_code(place, user["id"], *json.loads(action["value"]))
         elif kind in (OFFER, STOP):
-            pressed_at = action.get("action_ts") or f"{time.time():.6f}"
-            question = Question(
-                id=pressed_at,
-                place=place,
-                author=Author(id=user["id"], name=user.get("name") or user.get("username") or ""),
-                text=action["value"],
-                asked_at=float(pressed_at),
-                is_direct=is_direct(place.channel),
-                reply_to={PRESSED: "yes"},
-            )
-            await self._intake.accept(question)
+            author = Author(id=user["id"], name=user.get("name") or user.get("username") or "")
+            pressed_at = action.get("action_ts") or _now()
+            await self._intake.accept(_question(pressed_at, place, author, action["value"], {PRESSED: "yes"}))
 
     async def command(self, body: Payload, team: str) -> str:
         """A command leaves no post to reply to, so the bot makes one. Returns what only the sender should see."""
         channel, text = body["channel_id"], plain(body.get("text") or "") or "help"
+        author = Author(id=body["user_id"], name=body.get("user_name") or "")
+        reply_to = {} if self._intake.slack.hears_channels or is_direct(channel) else {NEEDS_MENTION: "yes"}
+
+        def question(ts: str) -> Question:
+            return _question(ts, place_of(team, channel, ts), author, text, reply_to)
+
+        if reason := closed_because(question(_now()), self._services.settings):
+            return mrkdwn(reason)
         if text.lower() == "stop":
             return "To stop a question, press Stop or say `stop` in its thread."
-        author = Author(id=body["user_id"], name=body.get("user_name") or "")
+        opening = Message(mrkdwn(clip(asked_line(author.name, text), _MAX_ECHO)), [])
         try:
-            opening = Message(mrkdwn(clip(asked_line(author.name, text), _MAX_ECHO)), [])
             ts = await post(self._client, channel, None, opening)
         except FAILURES as error:
             code = refusal(error)
             return mrkdwn(f"I couldn't answer: {cause(code, 'chat:write') if code else 'Slack did not respond.'}")
-        question = Question(
-            id=ts,
-            place=place_of(team, channel, ts),
-            author=author,
-            text=text,
-            asked_at=float(ts),
-            is_direct=is_direct(channel),
-            reply_to={} if self._intake.slack.hears_channels or is_direct(channel) else {NEEDS_MENTION: "yes"},
-        )
-        await self._intake.accept(question)
+        await self._intake.accept(question(ts or _now()))
         return ""
 
     async def aclose(self) -> None:
         for task in self._showing:
             task.cancel()
         await asyncio.gather(*self._showing, return_exceptions=True)
+
+    async def _show_code(self, place: Place, user: str, thread: str, question_id: str) -> None:
+        # The channel is where the button was pressed, whatever its value says.
+        asked_in = place.model_copy(update={"thread": thread})
+        past = await turn_records(self._services.channel(place.channel_key), asked_in).get(question_id)
+        text = code_and_output(past.answer) if past else "I no longer have this answer's code."
+        self._showing.add(task := asyncio.create_task(self._whisper(place, user, text)))
+        task.add_done_callback(self._showing.discard)
 
     async def _whisper(self, place: Place, user: str, markdown: str) -> None:
         try:
@@ -106,6 +98,17 @@ class Controls:
             else:
                 return
         await post(self._client, place.channel, place.thread, Message(message.text, []))
+
+
+def _question(ts: str, place: Place, author: Author, text: str, reply_to: dict[str, str]) -> Question:
+    direct = is_direct(place.channel)
+    return Question(
+        id=ts, place=place, author=author, text=text, asked_at=float(ts), is_direct=direct, reply_to=reply_to
+    )
+
+
+def _now() -> str:
+    return f"{time.time():.6f}"
 
 
 def _place_of_button(body: Payload, team: str) -> Place:

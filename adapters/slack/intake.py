@@ -8,14 +8,17 @@ from adapters.slack.failures import optional
 from adapters.slack.layout import NEEDS_MENTION
 from adapters.slack.platform import Slack
 from bot.commands import find_command
+from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Attachment, Author, Question
+from bot.settings import Settings
 
 
 @dataclass(frozen=True)
 class Intake:
     slack: Slack
     inbox: Inbox
+    settings: Settings
 
     async def take_event(self, event: Payload, team: str) -> None:
         if not (post := read_post(event, team, self.slack.bot_user)):
@@ -46,7 +49,7 @@ class Intake:
     async def _overheard(self, post: Post) -> Question | None:
         """A post with no mention counts if it drops a spreadsheet, or follows up in one of the bot's threads."""
         question = post.question
-        if post.names_someone:
+        if post.names_someone or closed_because(question, self.settings):
             return None
         askers = await self.inbox.askers(question.place) if post.is_reply else {}
         has_asked = question.author.id in askers

@@ -24,7 +24,7 @@ _ANY = re.compile("")
 
 @asynccontextmanager
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
-    intake = Intake(slack, inbox)
+    intake = Intake(slack, inbox, services.settings)
     async with (
         aclosing(Controls(intake, services)) as controls,
         open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,

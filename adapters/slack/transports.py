@@ -18,6 +18,7 @@ from bot.errors import ThreadsheetError
 from bot.settings import Settings
 
 PATH = "/slack/events"
+_PING_SECONDS = 10
 
 
 @asynccontextmanager
@@ -51,7 +52,7 @@ def signing_secret(settings: Settings) -> str:
 
 @asynccontextmanager
 async def _over_socket(app: AsyncApp, token: str, address: str) -> AsyncIterator[Listening]:
-    handler = AsyncSocketModeHandler(app, token)
+    handler = AsyncSocketModeHandler(app, token, ping_interval=_PING_SECONDS)
     handler.client.wss_uri = address
     renewing = asyncio.create_task(_renew_address(handler.client))
     try:

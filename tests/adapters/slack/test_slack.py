@@ -1,49 +1,134 @@
+"""The bot from start to finish, set up in each of its ways."""
+
+import json
+
 import pytest
+import yaml
 
 from adapters.cli.serving import running_bot
+from adapters.slack.checks import NEEDED_SCOPES, OPTIONAL_SCOPES, check
+from bot.errors import ThreadsheetError
 from tests.adapters.journeys import both_brains, every_journey
-from tests.fakes.loopback import until
-from tests.fakes.slack import fake_slack
-from tests.rig import PNG, SALES, settings_for
+from tests.fakes.loopback import free_port, until
+from tests.fakes.slack import SIGNING_SECRET
+from tests.rig import PNG, ROOT, SALES, settings_for
+
+FILES = {"sales.csv": SALES}
+
+
+def scopes_of(manifest):
+    return set(yaml.safe_load((ROOT / "deploy" / manifest).read_text())["oauth_config"]["scopes"]["bot"])
 
 
 @pytest.fixture
-async def slack():
-    async with fake_slack() as fake:
-        yield fake
-
-
-@pytest.fixture
-async def bot(slack, tmp_path):
-    async with running_bot(settings_for(tmp_path, **slack.environment)):
-        yield
+def settings(slack, tmp_path):
+    return lambda **values: settings_for(tmp_path, **slack.environment | values)
 
 
 @every_journey
 @both_brains
-async def test_upload_answer_follow_up_and_chart(slack, model, tmp_path, journey, brain):
-    async with running_bot(settings_for(tmp_path, **slack.environment, **journey.settings(brain, model))):
+async def test_upload_answer_follow_up_and_chart(slack, model, settings, journey, brain):
+    async with running_bot(settings(**journey.settings(brain, model))):
         thread = await slack.post(journey.questions[0], files=dict([journey.file]))
-        assert f"Source: {journey.file[0]}" in await slack.said(thread, journey.answers[0])
+        assert journey.answers[0] in await slack.said(thread, f"Source: {journey.file[0]}")
         await slack.said(thread, "Count them" if brain == "model" else "python_repl")
         await slack.post(journey.questions[1], thread=thread, mention=False)
-        await slack.said(thread, journey.answers[1])
+        await until(lambda: [one for one in slack.thread(thread) if journey.answers[1] in one["text"]])
         await slack.post(journey.questions[2], thread=thread, mention=False)
         [chart] = await until(lambda: slack.shared)
     assert (chart["thread_ts"], chart["data"][:4]) == (thread, PNG)
     assert chart["alt_txt"]
 
 
-async def test_a_post_is_answered_once_however_often_it_is_delivered_and_other_talk_never(slack, bot):
-    talk = await slack.post("lunch?", mention=False)
-    await slack.post("total revenue", thread=talk, mention=False)
-    thread = await slack.post("total revenue", files={"sales.csv": SALES}, deliveries=3)
-    await slack.post("how many rows", thread=thread)
-    await slack.said(thread, "number of rows")
-    assert sum("total revenue is" in text for text in slack.texts(thread)) == 1
-    assert slack.texts(talk) == []
+async def test_buttons_work_after_a_restart(slack, settings):
+    slack.lists_scopes = False
+    async with running_bot(settings()):
+        thread = await slack.post("", files=FILES)
+        await slack.said(thread, "3 rows and 3 columns")
+    _, offer = slack.buttons(thread)[0]
+    async with running_bot(settings()):
+        await slack.press(thread, offer["value"], user="U2", deliveries=2)
+        await slack.said(thread, "Source: sales.csv")
+        await slack.post("tables", thread=thread)
+        await slack.said(thread, "`sales`")
+    assert sum(f"u2 asked: {offer['value']}" in text for text in slack.texts(thread)) == 1
 
 
-async def test_an_upload_in_a_dm_with_no_question_is_described(slack, bot):
-    thread = await slack.post("", files={"sales.csv": SALES}, channel="D1", mention=False)
-    await slack.said(thread, "3 rows and 3 columns")
+async def test_with_the_mentions_only_manifest_the_first_answer_says_to_mention(slack, settings):
+    slack.scopes = scopes_of("slack-manifest-mentions-only.yaml")
+    async with running_bot(settings()):
+        thread = await slack.post("", files=FILES)
+        assert "mention me again" in await slack.said(thread, "3 rows and 3 columns")
+        await slack.post("tables", thread=thread)
+        assert "mention me again" not in await slack.said(thread, "`sales`")
+
+
+async def test_an_unlisted_channel_hears_from_the_bot_only_when_it_asks(slack, settings):
+    async with running_bot(settings(allowed_channels="C2")):
+        await slack.post("", files=FILES, mention=False)
+        assert "THREADSHEET_ALLOWED_CHANNELS" in await slack.command("tables")
+        await slack.said(await slack.post("tables"), "THREADSHEET_ALLOWED_CHANNELS")
+    assert len(slack.messages) == 1
+
+
+async def test_over_http_only_signed_requests_are_taken(slack, settings):
+    slack.request_url = f"http://127.0.0.1:{(port := free_port())}/slack/events"
+    challenge = json.dumps({"type": "url_verification", "challenge": "c-1"})
+    async with running_bot(settings(SLACK_APP_TOKEN=None, SLACK_SIGNING_SECRET=SIGNING_SECRET, port=port)):
+        assert await slack.request(challenge) == (200, '{"challenge": "c-1"}')
+        assert (await slack.request(challenge, secret="wrong"))[0] == 401
+        assert (await slack.request(challenge, age=400))[0] == 401
+        assert (await slack.request("{not json", secret="wrong"))[0] == 401
+
+        thread = await slack.post("total revenue", files=FILES, deliveries=2)
+        await slack.press(thread, "Show code")
+        assert "65" in (await until(lambda: slack.ephemeral))[0]["text"]
+        assert "in its thread" in await slack.command("stop")
+
+
+async def test_the_socket_comes_back_after_an_outage(slack, settings, monkeypatch):
+    monkeypatch.setattr("adapters.slack.transports._PING_SECONDS", 0.5)
+    async with running_bot(settings()):
+        slack.is_down = True
+        await slack.hang_up()
+        await until(lambda: len(slack.called("socket")) > 1)
+        slack.is_down = False
+        await slack.said(await slack.post("help"), "forget:")
+
+
+async def test_a_wrong_app_token_ends_the_start_with_its_name(slack, settings):
+    with pytest.raises(ThreadsheetError, match=r"SLACK_APP_TOKEN \(invalid_auth\).*connections:write"):
+        async with running_bot(settings(SLACK_APP_TOKEN="xapp-wrong")):
+            pass
+
+
+def test_the_manifests_ask_for_the_scopes_that_the_bot_uses():
+    full = scopes_of("slack-manifest.yaml")
+    assert full == {*NEEDED_SCOPES, *OPTIONAL_SCOPES}
+    assert full - scopes_of("slack-manifest-mentions-only.yaml") == {
+        "channels:history",
+        "groups:history",
+        "mpim:history",
+    }
+
+
+async def test_doctor_names_each_missing_scope_and_where_to_grant_it(slack, settings):
+    assert {finding.level for finding in await check(settings())} == {"ok"}
+    slack.scopes -= {"files:read", "commands"}
+    fault, note = [finding for finding in await check(settings()) if finding.level != "ok"]
+    assert (fault.level, note.level) == ("fault", "note")
+    assert "add files:read under OAuth & Permissions" in fault.fix
+
+
+@pytest.mark.parametrize(
+    ("values", "fix"),
+    [
+        ({"SLACK_BOT_TOKEN": "xoxb-wrong"}, "Install App"),
+        ({"SLACK_APP_TOKEN": "xapp-wrong"}, "connections:write"),
+        ({"SLACK_APP_TOKEN": None}, "SLACK_SIGNING_SECRET"),
+        ({"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": "s"}, "THREADSHEET_PORT"),
+    ],
+)
+async def test_doctor_says_how_to_fix_a_wrong_set_up(settings, values, fix):
+    [fault] = [finding for finding in await check(settings(**values)) if finding.level == "fault"]
+    assert fix in fault.fix

@@ -1,0 +1,25 @@
+from adapters.trace import code_and_output, finished_trace, footnotes
+from bot.messages import Answer, Step, Usage
+
+
+def test_the_summary_has_seconds_steps_and_tokens():
+    steps = (Step(tool="python_repl", input="\ndf.revnue\n", ok=False), Step(reason="Fix the\nname", tool="calculator"))
+    trace = finished_trace(Answer(text="", steps=steps, seconds=12.4, usage=Usage(input_tokens=1200, output_tokens=34)))
+    assert trace.headline == "Done in 12 s · 2 steps · 1,234 tokens"
+    assert trace.lines == ("1. df.revnue (python_repl, failed)", "2. Fix the name (calculator)")
+
+
+def test_a_long_trace_keeps_its_last_steps_and_fits_any_platform():
+    trace = finished_trace(Answer(text="", steps=(Step(reason="why " * 99, tool="t" * 99, ok=False),) * 40))
+    assert (trace.lines[0], trace.lines[1][:3], trace.lines[-1][:3]) == ("… 29 earlier steps", "30.", "40.")
+    assert len("\n".join([trace.headline, *trace.lines])) < 1900
+
+
+def test_unverified_numbers_lead_the_footnotes():
+    answer = Answer(text="", unverified=("140", "7%"), notices=("Skipped a total row.",), sources=("sales.csv",))
+    assert footnotes(answer) == ["Not found in any step's output: 140, 7%", "Skipped a total row.", "Source: sales.csv"]
+
+
+def test_a_fence_in_an_output_does_not_end_its_block():
+    text = code_and_output(Answer(text="", steps=(Step(reason="Look", tool="python_repl", input="x", output="```"),)))
+    assert text.endswith("```python\nx\n```\n\n````\n```\n````")
