@@ -7,7 +7,7 @@ _GAP = "\N{ZERO WIDTH SPACE}"
 _MENTION = re.compile(
     r"<(?=!(?:channel|here|everyone|group|subteam|date)|[@#][A-Z0-9])|@(?=(?:channel|here|everyone)\b)", re.IGNORECASE
 )
-_LINK = re.compile(r":(?=//)|(?<=\w)\.(?=[a-z]{2,}/)|(?<=\bwww)\.", re.IGNORECASE)
+_LINK = re.compile(r":(?=//)|(?<=\w)\.(?=[a-z]{2,}/)|(?<=www)\.", re.IGNORECASE)
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 

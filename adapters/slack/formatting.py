@@ -1,5 +1,6 @@
 """Turns Markdown into blocks: rich text and tables, whose words Slack shows as they are and never parses."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 
@@ -21,12 +22,16 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 def pieces_of(markdown: str, most: int = MAX_TEXT) -> Iterator[Piece]:
     """A piece for each paragraph, list, table and code block, split so that none has more text than MAX_TEXT."""
-    for part in split_markdown(markdown, most):
+    for part in split_markdown(markdown, most, _escaped_size):
         pieces = [piece for node in Node(_PARSER.parse(part)).children if (piece := _piece(node))]
         if all(len(piece.text) <= MAX_TEXT for piece in pieces):
             yield from pieces
         else:
             yield from pieces_of(part, most * 2 // 3)
+
+
+def _escaped_size(text: str) -> int:
+    return len(html.escape(text, quote=False))
 
 
 def _piece(node: Node) -> Piece | None:

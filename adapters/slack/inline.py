@@ -30,18 +30,19 @@ def spans_of(node: Node, styles: frozenset[str] = frozenset()) -> Iterator[Span]
             yield Span("\n", styles)
         case "link":
             yield from _link(words_of(node), str(node.attrs["href"]), styles)
-        case "em" if _is_multiplication(node):
-            yield Span(f"*{words_of(node)}*", styles)
+        case "em" | "strong" if _is_arithmetic(node):
+            yield Span(f"{node.markup}{words_of(node)}{node.markup}", styles)
         case _:
             inner = styles | {_STYLES[node.type]} if node.type in _STYLES else styles
             for child in node.children:
                 yield from spans_of(child, inner)
 
 
-def _is_multiplication(emphasis: Node) -> bool:
+def _is_arithmetic(emphasis: Node) -> bool:
     """Markdown would turn 2*3*4 into 234."""
-    before = emphasis.previous_sibling
-    return emphasis.markup == "*" and before is not None and before.type == "text" and before.content[-1:].isalnum()
+    before, after = emphasis.previous_sibling, emphasis.next_sibling
+    around = before.content[-1:] + after.content[:1] if before and after else ""
+    return bool(re.fullmatch(r"[\w)][\w(]", around, re.ASCII))
 
 
 def _link(label: str, address: str, styles: frozenset[str]) -> list[Span]:

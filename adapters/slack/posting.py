@@ -7,14 +7,14 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.escaping import mrkdwn, unlinked
-from adapters.slack.failures import FAILURES, optional, refusal
+from adapters.slack.failures import FAILURES, refusal
 from adapters.slack.layout import Message, trace_message
 from adapters.splitting import split_markdown
 from adapters.trace import Trace
 from bot.messages import Question, Receipts
 
-_UNSURE = "unsure"
-"""The receipt of a post to which no reply came. It may have arrived."""
+_BEGUN, _SOUGHT = "begun", "sought"
+"""Receipts of a post that may have arrived: its reply was lost, or its worker died."""
 _SHORTEST = 250
 
 
@@ -40,16 +40,21 @@ class Poster:
     async def post_once(self, part: str, message: Message, thread: str | None) -> str:
         """Returns the ts of the message, whether it was posted now or by an earlier delivery."""
         known = await self.receipts.get(part)
-        if known not in (None, _UNSURE):
+        if known not in (None, _BEGUN, _SOUGHT):
             return str(known)
         mark = hashlib.sha256(f"{self.question.id} {part}".encode()).hexdigest()[:16]
-        ts = await self._find(mark, thread) if known else None
-        try:
-            ts = ts or await self._post(part, _marked(message, mark), thread)
-        except FAILURES as error:
-            if not refusal(error):
-                await self.receipts.put(part, _UNSURE)
-            raise
+        ts = None
+        if known is None:
+            await self.receipts.put(part, _BEGUN)
+        else:
+            try:
+                ts = await self._find(mark, thread)
+            except FAILURES as error:
+                # A duplicate is better than no answer, so a search that fails gets only one more chance.
+                if known == _BEGUN and not refusal(error):
+                    await self.receipts.put(part, _SOUGHT)
+                    raise
+        ts = ts or await self._post(part, _marked(message, mark), thread)
         await self.receipts.put(part, ts)
         return ts
 
@@ -64,7 +69,7 @@ class Poster:
 
     async def _find(self, mark: str, thread: str | None) -> str | None:
         channel, since = self.question.place.channel, f"{self.question.asked_at:.6f}"
-        found = await optional(
+        found = await (
             self.client.conversations_replies(channel=channel, ts=thread, oldest=since)
             if thread
             else self.client.conversations_history(channel=channel, oldest=since)

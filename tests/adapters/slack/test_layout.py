@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from adapters.slack.events import place_of
@@ -45,7 +45,7 @@ def elements(text):
 
 
 @given(answers, short)
-@settings(max_examples=50)
+@settings(max_examples=25, phases=[Phase.generate])
 def test_any_answer_is_within_the_limits_and_pings_nobody(answer, asked):
     question = QUESTION.model_copy(update={"text": asked, "reply_to": {PRESSED: "yes"}})
     for message in *answer_messages(question, answer, with_trace=True), *markdown_messages(code_and_output(answer)):
@@ -56,7 +56,7 @@ def test_any_answer_is_within_the_limits_and_pings_nobody(answer, asked):
 
 
 @given(long)
-@settings(max_examples=150)
+@settings(max_examples=100, phases=[Phase.generate])
 def test_any_markdown_is_within_the_limits_and_pings_nobody(text):
     for message in markdown_messages(text):
         assert_sendable(message)

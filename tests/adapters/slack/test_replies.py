@@ -112,8 +112,20 @@ async def test_a_second_delivery_posts_only_what_the_first_did_not(slack, delive
 
 async def test_a_post_whose_reply_was_lost_is_found_and_not_repeated(slack, deliver):
     slack.fail("chat.postMessage", "dropped")
-    with pytest.raises(FAILURES):
-        await deliver()
+    slack.fail("conversations.replies", 503)
+    for _ in range(2):
+        with pytest.raises(FAILURES):
+            await deliver()
+    await deliver()
+    assert len(slack.messages) == 1
+
+
+async def test_the_answer_arrives_where_the_thread_cannot_be_searched(slack, deliver):
+    slack.fail("chat.postMessage", 503)
+    slack.fail("conversations.replies", 500, times=9)
+    for _ in range(2):
+        with pytest.raises(FAILURES):
+            await deliver()
     await deliver()
     assert len(slack.messages) == 1
 
