@@ -16,6 +16,8 @@ from bot.context import Turn
 from bot.settings import BUILTIN
 from bot.tools.calculator import calculator
 from bot.tools.python_repl import python_repl
+from bot.tools.reshaping.saving import save_table
+from bot.tools.reshaping.sheet_cells import may_differ_from_its_sheet, sheet_cells
 from bot.tools.search_data import search_data
 
 MAX_TOOLS = 15
@@ -46,6 +48,9 @@ async def open_toolbox(turn: Turn) -> Toolbox:
     toolbox = Toolbox([python_repl(turn), search_data(turn), calculator()])
     if not has_model:
         return toolbox
+    toolbox.tools.append(save_table(turn))
+    if any(map(may_differ_from_its_sheet, turn.scope.values())):
+        toolbox.tools.append(sheet_cells(turn))
     if persona:
         toolbox.instructions.append(_PERSONA + persona.text)
     if settings.vision_model:

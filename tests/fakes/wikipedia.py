@@ -41,7 +41,7 @@ class FakeWikipedia:
         if "extracts" in properties:
             page["extract"] = text if "explaintext" in asked else f"<p>{text}</p>"
         if "info" in properties and asked.get("inprop") == "url":
-            page["fullurl"] = f"https://wiki.example/wiki/{title.replace(' ', '_')}"
+            page["fullurl"] = f"https://en.wikipedia.org/wiki/{title.replace(' ', '_')}"
         return page
 
 
