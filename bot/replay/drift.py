@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot.channel import Channel
 from bot.replay.filters import vanished
-from bot.replay.fit import resembles
+from bot.replay.fit import differences, resembles
 from bot.replay.history import LastRun
 from bot.replay.pins import Input, Pin
 from bot.tables.table import Table
@@ -15,16 +15,17 @@ from bot.text import clip, counted
 SHARP = 1.5
 """A change in the number of rows by this factor, up or down."""
 _NAMED = 5
-_BY_POSITION = re.compile(r"\.(iloc|iat|values)\[[^\]]*,|\.columns\s*(\[|=[^=])")
+_BY_POSITION = re.compile(r"\.(iloc|iat|values)\[[^\]]*,|\.columns\s*(=\s*)?\[")
+_UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
 
 
 async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], last: LastRun | None) -> list[str]:
-    by_position = any(_BY_POSITION.search(cell.code) for cell in pin.cells)
+    code = "\n".join(cell.code for cell in pin.cells)
     notices = []
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         notices += await _vanished_values(channel, wanted, table)
         notices += _row_count(table, last.mark.rows[place] if last else wanted.rows)
-        notices += _other_columns(wanted, table, by_position=by_position)
+        notices += _other_columns(wanted, table, code)
     return notices
 
 
@@ -43,10 +44,14 @@ def _row_count(table: Table, before: int) -> list[str]:
     return [f"The row count changed sharply: {_named(table)} has {counted(table.rows, 'row')}, after {before:,}."]
 
 
-def _other_columns(wanted: Input, table: Table, *, by_position: bool) -> list[str]:
-    columns = tuple(column.name for column in table.columns)
-    if by_position and columns != wanted.columns:
+def _other_columns(wanted: Input, table: Table, code: str) -> list[str]:
+    names = [column.name for column in table.columns]
+    if _BY_POSITION.search(code) and names != list(wanted.columns):
         return [f"The code picks columns by their place, and {_named(table)} has others, or another order."]
+    if _UNNAMED.search(code) and (changed := differences(wanted.columns, table)):
+        return [
+            f"The code also reads columns that it does not name. In {_named(table)}, {'; '.join(changed[:_NAMED])}."
+        ]
     if not resembles(wanted, table):
         return [f"{_named(table)} has the columns that the code needs, but is otherwise unlike {wanted.file_name}."]
     return []

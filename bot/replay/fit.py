@@ -1,10 +1,11 @@
 """Whether a table can stand in for one that a pin was made on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bot import markdown
 from bot.replay.pins import Input
+from bot.tables.measures import ColumnType
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 
@@ -17,10 +18,14 @@ _PERIODS = re.compile(
 
 
 def misfits(wanted: Input, table: Table) -> list[str]:
-    """Each column that the code needs and that is missing or has another type, in Markdown."""
+    return differences(wanted.needs, table)
+
+
+def differences(expected: Mapping[str, ColumnType | None], table: Table) -> list[str]:
+    """Each of these columns that is missing or has another type, in Markdown."""
     columns = {column.name: column for column in table.columns}
     faults = []
-    for name, kind in wanted.needs.items():
+    for name, kind in expected.items():
         if not (column := columns.get(name)):
             near = [other for other in columns if _letters(other) == _letters(name)]
             hint = f" (there is {markdown.code(near[0])})" if near else ""

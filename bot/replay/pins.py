@@ -34,7 +34,7 @@ class Input(Record):
     upload: int
     """The same for the inputs that came in one file."""
     rows: int
-    columns: tuple[str, ...]
+    columns: dict[str, ColumnType]
     needs: dict[str, ColumnType | None]
     """The columns that the code names. An empty one has no type to keep to."""
     filters: tuple[Filter, ...] = ()

@@ -15,7 +15,7 @@ from bot.replay.mentions import mentions_in
 from bot.replay.pins import Input, Pin, PinnedCell
 from bot.replay.printed import printed_by
 from bot.replay.running import run_clean
-from bot.replay.slicing import is_peek, needed_cells
+from bot.replay.slicing import is_peek, needed_cells, without_unread_tables
 from bot.sandbox.sandbox import Run
 from bot.scope import assigned_names
 from bot.tables.table import Table
@@ -47,16 +47,16 @@ async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
     shown = [place for place in own if place == own[-1] or not _is_peek(origins, place)]
     needed = await _proven_cells(turn, origins, shown)
     kept = [origins[place] for place in needed]
-    tables = await _tables_of(turn, [origin.cell for origin in kept])
+    tables = await _tables_of(turn, list(needed.values()))
     places = {table.id: place for place, table in enumerate(tables)}
     cells = [
         PinnedCell(
-            code=origin.cell.code,
-            tables={variable: places[table_id] for variable, table_id in origin.cell.tables.items()},
+            code=cell.code,
+            tables={variable: places[table_id] for variable, table_id in cell.tables.items()},
             is_shown=place in shown,
-            by_rule=origin.cell.by_rule,
+            by_rule=cell.by_rule,
         )
-        for place, origin in zip(needed, kept, strict=True)
+        for place, cell in needed.items()
     ]
     pin = Pin(
         name=name,
@@ -82,15 +82,17 @@ def _is_peek(origins: Sequence[_Origin], place: int) -> bool:
     return is_peek(cell.code, cell.tables.keys() - remade)
 
 
-async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[int]) -> list[int]:
+async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[int]) -> dict[int, Cell]:
     """The cells that the answer seems to need, or else all: whichever gives its results again in a clean sandbox."""
-    fewest, every = needed_cells([origin.cell for origin in origins], shown), list(range(len(origins)))
-    for places in (fewest, every) if fewest != every else (every,):
-        runs = await run_clean(turn, [origins[place].cell for place in places], [False] * len(places))
+    every = [origin.cell for origin in origins]
+    places = needed_cells(without_unread_tables(every), shown)
+    fewest = dict(zip(places, without_unread_tables([every[place] for place in places]), strict=True))
+    for cells in (fewest, dict(enumerate(every))):
+        runs = await run_clean(turn, list(cells.values()), [False] * len(cells))
         error = runs[-1][0].error
-        outcomes = zip(places, runs, strict=False)
+        outcomes = zip(cells, runs, strict=False)
         if error is None and all(_is_same(origins[place], run) for place, (run, _) in outcomes if place in shown):
-            return places
+            return cells
     if error is not None:
         raise ThreadsheetError(f"I didn't pin it: its code fails when it is run again.\n{markdown.fenced(error)}")
     raise ThreadsheetError(
@@ -133,7 +135,7 @@ async def _input(turn: Turn, tables: Sequence[Table], place: int, cells: Sequenc
         position=table.position,
         upload=[other.upload_id for other in tables].index(table.upload_id),
         rows=table.rows,
-        columns=tuple(column.name for column in table.columns),
+        columns={column.name: column.type for column in table.columns},
         needs=needs,
         filters=await asyncio.to_thread(filters_in, await turn.channel.files.path(table.arrow), needs, mentions),
     )

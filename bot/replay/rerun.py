@@ -9,6 +9,7 @@ from bot.messages import Answer, Step
 from bot.replay.changes import show_result
 from bot.replay.choosing import choose_tables
 from bot.replay.drift import drift_notices
+from bot.replay.fit import differences
 from bot.replay.history import History, LastRun, history_records, last_run, mark_of
 from bot.replay.pins import Pin, commit_if_pinned
 from bot.replay.printed import printed_by
@@ -81,9 +82,8 @@ def _is_same(shown: Sequence[Step], last: LastRun) -> bool:
 def _failure(pin: Pin, tables: Sequence[Table], step: Step) -> str:
     lines = [f"I couldn't run {markdown.code(pin.name)} on {_files(tables)}."]
     for wanted, table in zip(pin.inputs, tables, strict=True):
-        present = {column.name for column in table.columns}
-        if lost := [markdown.code(name) for name in wanted.columns if name not in present]:
-            lines.append(f"{markdown.code(table.file_name)} no longer has {', '.join(lost[:20])}.")
+        if changed := differences(wanted.columns, table):
+            lines.append(f"In {markdown.code(table.file_name)}, {'; '.join(changed[:20])}.")
     return f"{' '.join(lines)} The code failed:\n{markdown.fenced(keep_ends(printed_by(step), 1200))}"
 
 

@@ -44,6 +44,19 @@ def needed_cells(cells: Sequence[Cell], wanted: Collection[int]) -> list[int]:
     return needed
 
 
+def without_unread_tables(cells: Sequence[Cell]) -> list[Cell]:
+    """A cell is given every table whose name occurs in it, be it only in a comment or as the name of a column."""
+    read: set[tuple[str, str]] = set()
+    bound: dict[str, str] = {}
+    certain: set[str] = set()
+    for cell in cells:
+        certain -= {name for name, table_id in cell.tables.items() if bound.get(name) != table_id}
+        bound |= cell.tables
+        names = _free(ast.parse(cell.code).body, certain) | set(re.findall(r"original\(\W*(\w+)", cell.code))
+        read |= {(name, table_id) for name, table_id in cell.tables.items() if name in names}
+    return [cell.model_copy(update={"tables": dict(sorted(read & cell.tables.items()))}) for cell in cells]
+
+
 def is_peek(code: str, tables: Collection[str]) -> bool:
     """The cell only looks at what a table is like, as in `print(df.dtypes)` or `df["region"].unique()`."""
     return all(isinstance(line, ast.Expr) and _peeks(line.value, tables) for line in ast.parse(code).body)

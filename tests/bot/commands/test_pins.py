@@ -142,6 +142,25 @@ async def test_a_vanished_value_and_a_sharp_change_in_rows_are_warned_of(chat, p
     )
 
 
+@pytest.mark.parametrize(
+    ("code", "data", "warning"),
+    [
+        ("df.iloc[:, 2].max()", b"region,revenue,product\nN,1,a\nS,2,b\nE,3,c\n", "picks columns by their place"),
+        ("df.sum(numeric_only=True)", SALES.replace(b"0\n", b"x\n"), "`revenue` was integer and is now text"),
+    ],
+)
+async def test_a_change_in_columns_that_the_code_reads_without_naming_is_warned_of(chat, pinned, code, data, warning):
+    await pinned(code)
+    assert warning in " ".join((await chat.ask("run: weekly", {"b.csv": data}, thread="new")).notices)
+
+
+async def test_a_table_that_only_shares_its_name_with_a_word_in_the_code_is_not_needed(chat, pinned):
+    await chat.ask("", {"revenue.csv": b"region,revenue\nNorth,1\n", "totals.csv": b"n\n1\n"}, thread="other")
+    await pinned(f"totals = {BY_REGION}", "totals.max() + len(original('sales'))")
+    answer = await chat.ask("run: weekly", NEXT_WEEK, thread="new")
+    assert ("**53**" in answer.text, len(answer.sources)) == (True, 1)
+
+
 async def test_code_that_fails_says_why_and_leaves_the_thread_as_it_was(chat, model, answer_with, pinned):
     await pinned(f"totals = {BY_REGION}\ntotals.loc['South']")
     answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nEast,Tea,1\nWest,Tea,1\n"})

@@ -28,7 +28,7 @@ def pin_on(*tables, needs=("cost",)):
         Input(
             **table.model_dump(include={"name", "file_name", "sheet", "position", "rows"}),
             upload=place,
-            columns=[column.name for column in table.columns],
+            columns={column.name: column.type for column in table.columns},
             needs=dict.fromkeys(needs, "integer"),
         )
         for place, table in enumerate(tables)

@@ -1,0 +1,45 @@
+"""`run:` runs a pin on new data."""
+
+import re
+from collections.abc import Sequence
+
+from bot import markdown
+from bot.commands import Command
+from bot.context import Turn
+from bot.errors import ThreadsheetError
+from bot.messages import Answer
+from bot.replay.pins import find_pin, key_of, no_such_pin, pin_records
+from bot.replay.rerun import rerun
+from bot.tables.table import Table
+from bot.text import clip
+
+
+async def run_pin(turn: Turn, text: str) -> Answer:
+    pin, rest = await find_pin(turn.channel, text)
+    if not rest:
+        return await rerun(turn, pin, turn.uploads or await _just_uploaded(turn))
+    if not (on := re.fullmatch(r"(?:on|with|for) (.+)", rest, re.IGNORECASE)):
+        raise no_such_pin(text, sorted(pin.name for pin in (await pin_records(turn.channel).all()).values()))
+    return await rerun(turn, pin, turn.uploads or _upload_named(on[1], await turn.channel.tables()))
+
+
+async def _just_uploaded(turn: Turn) -> list[Table]:
+    """A file that was posted alone, right before the command, counts as attached to it while it is the newest."""
+    before = turn.thread.turns[-1].question if turn.thread.turns else None
+    if not before or before.text or not before.files:
+        return []
+    since = [table for table in await turn.channel.tables() if table.uploaded_at >= before.asked_at]
+    if not since:
+        raise ThreadsheetError("I have no table from the file that was just posted, so I ran nothing. Attach another.")
+    return since if all(table.post_id == before.id for table in since) else []
+
+
+def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
+    """The tables of the newest post that brought this file or table."""
+    for table in reversed(tables):
+        if key_of(name) in map(key_of, (table.name, f"{table.name}_v{table.version}", table.file_name, table.id)):
+            return [other for other in tables if other.post_id == table.post_id]
+    raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
+
+
+COMMANDS = [Command("run: NAME", "runs a pin on the attached file, or the newest that fits, with no model.", run_pin)]
