@@ -27,7 +27,7 @@ async def export_thread(turn: Turn, _: str) -> Answer:
 
     text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
     if tables:
-        text += f" To run it, save it in one folder with its {counted(len(tables), 'table')}, under these file names."
+        text += " To run it, save these files in one folder, and keep their names."
     gone = "A table that this thread used has been removed, so the cells that read it will not run."
     return Answer(
         text=text,

@@ -12,7 +12,6 @@ from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.replay.history import History, history_records, mark_of
 from bot.replay.pins import MAX_NAME, Pin, commit_if_pinned, key_of, no_such_pin, pin_records, tidy_name
-from bot.replay.recipe import make_recipe
 from bot.replay.schedules import schedule_records, schedule_removals
 from bot.text import clip, counted
 from bot.thread import PastTurn, cells_of
@@ -22,6 +21,8 @@ _FROM_BUTTON = re.compile(r"(.*?)\s*\(answer (\d{1,9})\)", re.DOTALL)
 
 
 async def pin_answer(turn: Turn, text: str) -> Answer:
+    from bot.replay.recipe import make_recipe
+
     button = _FROM_BUTTON.fullmatch(text)
     name = tidy_name(button[1] if button else text)
     if not 0 < len(name) <= MAX_NAME:

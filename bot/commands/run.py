@@ -9,12 +9,13 @@ from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
 from bot.replay.pins import find_pin, key_of, no_such_pin, pin_records
-from bot.replay.rerun import rerun
 from bot.tables.table import Table
 from bot.text import clip
 
 
 async def run_pin(turn: Turn, text: str) -> Answer:
+    from bot.replay.rerun import rerun
+
     pin, rest = await find_pin(turn.channel, text)
     if not rest:
         return await rerun(turn, pin, turn.uploads or await _just_uploaded(turn))

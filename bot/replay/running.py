@@ -12,6 +12,7 @@ from bot.messages import Cell, Step
 from bot.replay.pins import Pin
 from bot.sandbox.sandbox import Run
 from bot.tables.table import Table
+from bot.text import clip
 
 
 def cells_for(pin: Pin, tables: Sequence[Table], today: date) -> list[Cell]:
@@ -44,13 +45,13 @@ async def run_clean(turn: Turn, cells: Sequence[Cell], shown: Sequence[bool]) ->
 
 
 async def run_pin(turn: Turn, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
-    """The steps have reasons of their own: the ones that a model gave may quote the old numbers."""
+    """A step's reason is the pinned question: the one that a model gave may quote the old numbers."""
     cells = cells_for(pin, tables, today)
     runs = await run_clean(turn, cells, [cell.is_shown for cell in pin.cells])
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
         step = await step_of(cell, run, turn.channel.files)
-        reason = "Run the pinned code" if pinned.is_shown else "Prepare what the pinned code uses"
+        reason = clip(pin.question, 300) if pinned.is_shown else "Prepare what the pinned code uses"
         steps.append(step.model_copy(update={"reason": reason, "seconds": seconds}))
     return steps
 
