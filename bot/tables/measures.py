@@ -12,10 +12,28 @@ class Column(Record):
     name: str
     type: ColumnType
     missing: int
+    low: Value = None
+    high: Value = None
+    """The range of a column of numbers or dates."""
+    examples: tuple[str, ...] = ()
+    """The commonest values of a text column."""
+    distinct: int | None = None
+    """How many different values a text column has. None where only a sample was looked at."""
+
+
+class Duplicates(Record):
+    identical: int = 0
+    """Rows that repeat an earlier row."""
+    apart_from_id: int = 0
+    """Further rows that do so but for `id_column`."""
+    id_column: str | None = None
+    is_lower_bound: bool = False
+    """There were too many suspects to compare them all."""
 
 
 class Profile(Record):
     rows: int
     columns: tuple[Column, ...]
+    duplicates: Duplicates = Duplicates()
     head: tuple[tuple[Value, ...], ...]
     """The first rows. Dates are ISO strings."""

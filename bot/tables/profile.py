@@ -1,20 +1,59 @@
 """Measures a table once, inside the jail that read it. The keys are the fields of `Profile`."""
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bot.tables.duplicates import count_duplicates
 from bot.tables.values import plain
+from bot.text import clip
+
+# An upload waits for its profile, so the text of a large table is measured on a sample.
+_WHOLE_TEXT_CELLS, _SAMPLE_RUNS, _SAMPLE_RUN_ROWS = 400_000, 20, 500
+_ALL_LISTED, _EXAMPLES, _EXAMPLE_LENGTH = 12, 3, 60
 
 
 def profile(table: pa.Table, head_rows: int) -> dict[str, object]:
     head = [column.slice(0, head_rows).to_pylist() for column in table.columns]
+    kinds = [column_type(kind) for kind in table.schema.types]
+    sample = table if table.num_rows * kinds.count("text") <= _WHOLE_TEXT_CELLS else _sample(table)
     return {
         "rows": table.num_rows,
         "columns": [
-            {"name": name, "type": column_type(column.type), "missing": column.null_count}
-            for name, column in zip(table.column_names, table.columns, strict=True)
+            {"name": name, "type": kind, "missing": column.null_count}
+            | (_commonest(part, is_whole=len(part) == len(column)) if kind == "text" else _range(column))
+            for name, kind, column, part in zip(table.column_names, kinds, table.columns, sample.columns, strict=True)
         ],
+        "duplicates": count_duplicates(table),
         "head": [[plain(value) for value in row] for row in zip(*head, strict=True)],
     }
+
+
+def _sample(table: pa.Table) -> pa.Table:
+    """Runs of rows from all over the table, which may be sorted."""
+    step = max(table.num_rows // _SAMPLE_RUNS, _SAMPLE_RUN_ROWS)
+    return pa.concat_tables(table.slice(start, _SAMPLE_RUN_ROWS) for start in range(0, table.num_rows, step))
+
+
+def _range(column: pa.ChunkedArray) -> dict[str, object]:
+    if pa.types.is_boolean(column.type):
+        return {}
+    ends = pc.min_max(column)
+    try:
+        return {"low": plain(ends["min"].as_py()), "high": plain(ends["max"].as_py())}
+    except (OverflowError, ValueError):  # A date beyond Python's calendar.
+        return {}
+
+
+def _commonest(column: pa.ChunkedArray, *, is_whole: bool) -> dict[str, object]:
+    if column.null_count == len(column):
+        return {}
+    counts = pc.value_counts(column.drop_null())
+    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")
+    shown = order if len(order) <= _ALL_LISTED else order[:_EXAMPLES]
+    values = counts.field("values").take(shown).to_pylist()
+    examples = [clip(str(plain(value)), _EXAMPLE_LENGTH) for value in values]
+    return {"examples": examples, "distinct": len(counts) if is_whole else None}
 
 
 def column_type(kind: pa.DataType) -> str:

@@ -1,0 +1,125 @@
+"""Counts repeated rows by their 64-bit hashes. In a large table, a few cheap columns first pick out the suspects."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+_COMPARED_CELLS, _CHEAP_COLUMNS, _ID_ROWS = 500_000, 6, 2000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|s?no|nr|number|index|ref|#)\.?$|^id[\W_])|[a-z](?:Id|ID)$")
+
+
+def count_duplicates(table: pa.Table) -> dict[str, object]:
+    """The fields of `Duplicates`."""
+    if table.num_rows < 2 or table.num_columns < 2:
+        return {}
+    place = _id_column(table.slice(0, _ID_ROWS))
+    suspects, is_lower_bound = _suspects(table, place)
+    hashes = _hashes(_without(suspects, place), suspects.num_rows)
+    identical = alike = _repeats(hashes).size
+    if place is not None:
+        identical = _repeats(_mixed(hashes, _codes(suspects.column(place)))).size
+    return {
+        "identical": identical,
+        "apart_from_id": alike - identical,
+        "id_column": None if place is None else table.column_names[place],
+        "is_lower_bound": is_lower_bound,
+    }
+
+
+def _id_column(top: pa.Table) -> int | None:
+    """The first column that is named like an id or counts the rows, and that tells all different rows apart."""
+    if top.num_columns < 3:
+        return None
+    different_rows = None
+    for place, (name, column) in enumerate(zip(top.column_names, top.columns, strict=True)):
+        if _ID_NAME.search(name) or (place == 0 and _counts_rows(column)):
+            different_rows = different_rows or top.num_rows - _repeats(_hashes(top.columns, top.num_rows)).size
+            if pc.count_distinct(column).as_py() >= 0.98 * different_rows:
+                return place
+    return None
+
+
+def _counts_rows(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(column.type) and column.slice(0, 3).to_pylist() in ([0, 1, 2], [1, 2, 3])
+
+
+def _suspects(table: pa.Table, id_place: int | None) -> tuple[pa.Table, bool]:
+    """The rows that may have a twin, as many as can be compared quickly, and whether any had to be left out."""
+    most = max(_COMPARED_CELLS // table.num_columns, _ID_ROWS)
+    if table.num_rows <= most:
+        return table, False
+    # Text is slow to hash, so its length stands in for it. The most varied columns leave the fewest suspects.
+    columns = [column for column in _without(table, id_place) if _is_number(column) or _is_text(column)]
+    columns.sort(key=lambda column: -pc.count_distinct(_cheap(column.slice(0, _ID_ROWS))).as_py())
+    hashes = _hashes([_cheap(column) for column in columns[:_CHEAP_COLUMNS]], table.num_rows)
+    repeated = _repeats(hashes)
+    if not repeated.size:
+        return table.slice(0, 0), False
+    wanted = repeated[: most // 2]
+    rows = np.flatnonzero(hashes <= wanted[-1])
+    rows = rows[pc.is_in(hashes[rows], value_set=pa.array(wanted)).to_numpy(zero_copy_only=False)]
+    chosen = np.zeros(table.num_rows, dtype=bool)
+    chosen[rows[:most]] = True
+    return table.filter(chosen), bool(repeated[-1] > wanted[-1] or rows.size > most)
+
+
+def _without(table: pa.Table, place: int | None) -> list[pa.ChunkedArray]:
+    return [column for other, column in enumerate(table.columns) if other != place]
+
+
+def _is_number(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return any(test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_temporal))
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def _cheap(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_length(column) if _is_text(column) else column
+
+
+def _codes(column: pa.ChunkedArray) -> Hashes:
+    """A number for each cell, equal where the cells are equal."""
+    if column.null_count == len(column):
+        return np.zeros(len(column), dtype=np.uint64)
+    if pa.types.is_floating(column.type):
+        return np.asarray(column.to_numpy(), dtype=np.float64).view(np.uint64)
+    if _is_number(column):
+        whole = column if pa.types.is_integer(column.type) else column.cast(f"int{column.type.bit_width}")
+    else:
+        whole = column.combine_chunks().dictionary_encode().indices
+    if whole.null_count:
+        whole = whole.cast(pa.int64(), safe=False).fill_null(-(2**63))
+    return np.asarray(whole.to_numpy()).astype(np.int64, copy=False).view(np.uint64)
+
+
+def _hashes(columns: list[pa.ChunkedArray], rows: int) -> Hashes:
+    hashes = np.full(rows, _ODD)
+    for column in columns:
+        hashes = _mixed(hashes, _codes(column))
+    return hashes
+
+
+def _mixed(hashes: Hashes, codes: Hashes) -> Hashes:
+    """Overwrites `hashes`. Each half is folded into the other, since a round float has only high bits."""
+    halves = hashes.view(np.uint32)
+    hashes ^= codes
+    for _ in range(2):
+        halves[::2] ^= halves[1::2]
+        hashes *= _ODD
+    return hashes
+
+
+def _repeats(hashes: Hashes) -> Hashes:
+    """Each hash once for every time that it comes again, in rising order."""
+    ordered = np.sort(hashes)
+    repeats: Hashes = ordered[1:][ordered[1:] == ordered[:-1]]
+    return repeats
