@@ -1,0 +1,133 @@
+"""Finds a table's text values in a question, by way of their words."""
+
+import json
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import compress, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from bot.retrieval.words import COMMON, is_unspaced, words
+
+MAX_VALUE_LENGTH = 120
+MANY = 20_000
+"""Past this many values, words with digits are taken for codes, and a misspelling must have its first letter right."""
+MAX_WORDS = 300_000
+_QUESTION_WORDS, _LONGEST_UNSPACED = 80, 12
+_OWNERS, _CANDIDATES, _RARE = 2000, 300, 12
+_PLAIN_WORD = r"(^|\s)[^\s\d]+($|\s)"
+
+
+@dataclass(frozen=True)
+class Found:
+    column: str
+    value: str
+    score: float
+    """1 where the question has all of its words, less for each slip of the pen and each word left out."""
+
+
+def distinct_values(table: pa.Table) -> bytes:
+    """Each short text once: an Arrow file with a batch for each text column, whose names are in the metadata."""
+    columns = {name: table[name] for name in table.column_names if pa.types.is_large_string(table[name].type)}
+    schema = pa.schema([("value", pa.large_string())], metadata={"columns": json.dumps(list(columns))})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, schema) as writer:
+        for column in columns.values():
+            if len(column) > MANY and len(pc.unique(column.slice(0, 1000))) > 900:
+                column = column.filter(pc.match_substring_regex(column, _PLAIN_WORD))
+            unique = pc.unique(column)
+            short = unique.filter(pc.match_substring_regex(unique, rf"(?s)^.{{1,{MAX_VALUE_LENGTH}}}$"))
+            writer.write_batch(pa.record_batch([short], schema=schema))
+    return bytes(sink.getvalue())
+
+
+class ValueIndex:
+    """It makes no Arrow value of a Python one and calls no `to_numpy`, since either imports pandas."""
+
+    def __init__(self, distinct: bytes) -> None:
+        reader = pa.ipc.open_file(distinct)
+        self._columns: list[str] = json.loads(reader.schema.metadata[b"columns"])
+        lists = [reader.get_batch(place).column(0) for place in range(len(self._columns))]
+        self._column_ends = np.cumsum([len(values) for values in lists])
+        self._values = pa.concat_arrays(lists)
+        split = pc.utf8_split_whitespace(self._values)
+        tokens, owners = pc.list_flatten(split), pc.list_parent_indices(split)
+        if len(self._values) > MANY:
+            plain = pc.invert(pc.match_substring_regex(tokens, r"\d"))
+            tokens, owners = tokens.filter(plain), owners.filter(plain)
+        encoded = tokens.dictionary_encode()
+        codes = np.from_dlpack(encoded.indices)
+        self._owners = np.from_dlpack(owners)[np.argsort(codes, kind="stable")]
+        self._starts = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+        self._tokens: dict[str, list[int]] = {}
+        for code, token in enumerate(encoded.dictionary.slice(0, MAX_WORDS).to_pylist()):
+            for word in {*(parts := words(token)), "".join(parts)} - {""}:
+                self._tokens.setdefault(word, []).append(code)
+        self._words = sorted(self._tokens)
+
+    def search(self, question: str, column_words: Collection[str] = ()) -> list[Found]:
+        """The best first. A common word, or one that is in a column's name, counts only as a part of a whole value."""
+        asked = words(question)[:_QUESTION_WORDS]
+        dull = {*COMMON, *column_words}
+        likeness = dict(sorted(self._alike(asked, dull), key=lambda pair: pair[1]))
+        owners = {word: self._owners_of(word) for word in likeness if word not in COMMON}
+        votes: Counter[int] = Counter()
+        for places in sorted(owners.values(), key=len):
+            votes.update(places)
+        rare = {word for word, places in owners.items() if len(places) <= _RARE}
+        found = []
+        for place, _ in votes.most_common(_CANDIDATES):
+            value = self._values[place].as_py()
+            if score := _score(words(value), likeness, set(asked), dull, rare):
+                column = self._columns[int(np.searchsorted(self._column_ends, place, side="right"))]
+                found.append(Found(column, value, score))
+        return sorted(found, key=lambda one: (-one.score, -len(one.value)))
+
+    def _alike(self, asked: list[str], dull: set[str]) -> Iterator[tuple[str, float]]:
+        """The indexed words that the question may mean, each with how sure that is."""
+        for word in {*asked, *map("".join, pairwise(asked))}:
+            if word in self._tokens:
+                yield word, 1
+        for word in set(asked):
+            if is_unspaced(word):
+                ends = range(1, _LONGEST_UNSPACED + 1)
+                pieces = {word[start : start + size] for start in range(min(len(word), 200)) for size in ends}
+                yield from ((piece, 1) for piece in pieces if piece in self._tokens)
+            elif len(word) >= 4 and word.isalpha() and word not in dull and word.removesuffix("s") not in dull:
+                yield from self._misspelt(word)
+
+    def _misspelt(self, word: str) -> Iterator[tuple[str, float]]:
+        known = self._words
+        if len(known) > MANY:
+            known = known[bisect_left(known, word[0]) : bisect_left(known, chr(ord(word[0]) + 1))]
+        slips = 2 if len(word) >= 8 else 1
+        for other, distance, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=slips, limit=5):
+            # One changed letter makes another word of most short words.
+            if len(other) >= 4 and (len(word) > 4 or len(other) > 4 or sorted(word) == sorted(other)):
+                yield other, 1 - distance / len(word)
+
+    def _owners_of(self, word: str) -> list[int]:
+        runs = [self._owners[self._starts[code] : self._starts[code + 1]][:_OWNERS] for code in self._tokens[word][:20]]
+        return list(dict.fromkeys(np.concatenate(runs).tolist()))
+
+
+def _score(parts: list[str], likeness: dict[str, float], asked: set[str], dull: set[str], rare: set[str]) -> float:
+    if not any(character.isalpha() for part in parts for character in part) and len("".join(parts)) < 5:
+        return 0
+    if whole := likeness.get("".join(parts)):
+        return whole
+    scores = [1 if part in asked else likeness.get(part, 0) for part in parts]
+    if all(scores):
+        return min(scores)
+    # A part of a value names it if that is a rare word of a short value, or two words in a row.
+    named = [bool(score) and part not in dull and part.isalpha() for part, score in zip(parts, scores, strict=True)]
+    if any(map(all, pairwise(named))):
+        return 0.5 + 0.2 * sum(scores) / len(parts)
+    is_told = len(parts) <= 8 and any(part in rare and len(part) >= 4 for part in compress(parts, named))
+    return 0.5 * sum(scores) / len(parts) if is_told else 0
