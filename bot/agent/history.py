@@ -14,9 +14,9 @@ _TEXT, _OUTPUT = 2000, 1500
 def history(thread: Thread) -> list[AnyMessage]:
     messages: list[AnyMessage] = []
     room = BUDGET
-    turns = [turn for turn in thread.turns if turn.answer.steps or not turn.is_command]
+    turns = [turn for turn in thread.turns if _is_told(turn)]
     for age, turn in enumerate(reversed(turns[-MAX_TURNS:])):
-        asked = HumanMessage(keep_ends(turn.question.text, _TEXT) or "(uploaded a file)")
+        asked = HumanMessage(keep_ends(turn.question.text, _TEXT))
         said = AIMessage(keep_ends(turn.answer.text, _TEXT))
         room -= len(asked.text) + len(said.text)
         if room < 0:
@@ -27,11 +27,21 @@ def history(thread: Thread) -> list[AnyMessage]:
     return messages
 
 
+def _is_told(turn: PastTurn) -> bool:
+    """A question that the guard refused or could not screen must not reach the model by way of the next one.
+
+    An upload's card is left out too: it has rows that THREADSHEET_PREVIEW_ROWS may forbid, and the profile says more.
+    """
+    if turn.answer.status == "refused" or not turn.question.text:
+        return False
+    return bool(turn.answer.steps) or (turn.answer.status == "answered" and not turn.is_command)
+
+
 def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
     messages: list[AnyMessage] = []
     size = 0
     for index, step in reversed(list(enumerate(turn.answer.steps))):
-        if not step.ok:
+        if not step.ok or step.is_inner:
             continue
         output = keep_ends(step.output, _OUTPUT)
         if size + (cost := len(step.reason) + len(step.input) + len(output)) > room:

@@ -29,7 +29,7 @@ class RecordSteps(AgentMiddleware[Any, Any]):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage:
         async with self._one_at_a_time:
-            if len(self._turn.steps) >= (most := self._turn.settings.max_steps):
+            if sum(not step.is_inner for step in self._turn.steps) >= (most := self._turn.settings.max_steps):
                 raise Stopped(f"I stopped at the limit of {most} steps (THREADSHEET_MAX_STEPS).")
             call, started = request.tool_call, time.perf_counter()
             reason = _reason(request)

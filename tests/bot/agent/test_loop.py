@@ -54,7 +54,7 @@ async def test_the_time_limit_stops_the_turn(open_chat, model):
 
 
 async def test_a_stopped_turn_keeps_its_variables(chat, model):
-    model.script(run("a = 5"), run("while True: pass"), run("a"), echo)
+    model.script(run("a = len('fives')"), run("while True: pass"), run("a"), echo)
     stop = asyncio.Event()
     turn = asyncio.create_task(chat.ask("Go", stop=stop))
     await until(lambda: len(model.requests) == 2)

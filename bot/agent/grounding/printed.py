@@ -1,0 +1,73 @@
+"""Reads the numbers in what a program printed."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from bot.agent.grounding.claims import Claim
+from bot.agent.grounding.numerals import numerals
+
+_TYPE = re.compile(r"\b(?:u?int|float|complex|datetime|timedelta)\d+|\bmemory usage: .*", re.IGNORECASE)
+_CUT = re.compile(r"[\d.,]*\n\[… [\d,]+ characters cut …\]\n[\d.,]*")
+_DATE = re.compile(r"(?<![\d.])(\d{4})-([01]\d)(?:-([0-3]\d))?(?:[ T]\d\d:\d\d[\d:.+]*)?(?!\d)")
+_ROW_LABEL = re.compile(r"^(\d+)(?=  )", re.MULTILINE)
+_FIELDS = re.compile(r"[^\s,]*[^\d\s,$€£(-][^\s,]*,[\d.,-]+(?<!,)|\S*,\d+,\d{1,2}(?!\d)\S*")
+
+
+class Pool:
+    """Numbers that a claim may rest on."""
+
+    def __init__(self, values: Iterable[Decimal] = ()) -> None:
+        self._values = sorted(set(values))
+
+    def supports(self, claim: Claim) -> bool:
+        for low, high in claim.intervals:
+            place = bisect_left(self._values, low)
+            if place < len(self._values) and self._values[place] <= high:
+                return True
+        return False
+
+
+def written(text: str) -> Iterator[Decimal]:
+    """All that the numbers in a person's text may mean."""
+    for numeral in numerals(text):
+        for one in (numeral, *numeral.parts):
+            yield from (-amount if numeral.sign == "-" else amount for amount in one.amounts)
+
+
+def printed(text: str) -> Iterator[Decimal]:
+    """A program writes no spaces within a number, and 1.234 is never a thousand."""
+    text = _TYPE.sub(" ", _CUT.sub("\n", text))
+    # In a line of CSV, a comma is between two numbers.
+    text = _FIELDS.sub(lambda fields: f"{fields[0]} {fields[0].replace(',', ';')}", text)
+    text = re.sub(r"(?<=\d) (?=\d)", ";", text)
+    for numeral in numerals(text):
+        digits = text[numeral.start : numeral.end]
+        values = numeral.values[-1:] if "." in digits else numeral.values[:1]
+        for value in values:
+            signed = value.copy_negate() if numeral.sign == "-" else value
+            yield from (signed.scaleb(power) if power else signed for power in (0, *numeral.powers))
+        if re.fullmatch(r"\d+,(?:\d{1,2}|\d{4,})|\d{4,},\d+", digits):
+            yield from map(Decimal, digits.split(","))
+
+
+def split_labels(text: str) -> tuple[str, list[Decimal]]:
+    """Takes out the numbers that any frame is full of: its row labels 0, 1, 2, and the days and months of its dates."""
+    labels: list[Decimal] = []
+
+    def take_date(date: re.Match[str]) -> str:
+        labels.extend(map(Decimal, re.findall(r"\d+", date[0])))
+        return date[1]
+
+    counting = -1
+
+    def take_row_label(label: re.Match[str]) -> str:
+        nonlocal counting
+        if label[1] not in ("0", str(counting + 1)):
+            return label[0]
+        counting = int(label[1])
+        labels.append(Decimal(counting))
+        return ""
+
+    return _DATE.sub(take_date, _ROW_LABEL.sub(take_row_label, text)), labels

@@ -1,0 +1,62 @@
+"""What the model is told. What changes least comes first, so that providers can cache the prefix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from bot.agent.prompt.focus import Focus
+from bot.agent.prompt.quoting import as_data, fitting, quoted
+from bot.agent.prompt.tables import describe_tables
+from bot.agent.prompt.variables import describe_variables
+from bot.context import Turn
+from bot.notes import read_notes
+from bot.retrieval.values import Named, named_values
+
+_NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
+_NAMED = "Values that the question may mean, as the tables spell them:"
+_NAMED_ROOM = 1600
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    question: str
+    notes: list[str]
+    facts: str
+    """What it says of the tables as a whole, which an answer may quote without computing it."""
+
+
+async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
+    preview_rows = turn.settings.preview_rows
+    notes = [note.text for note in await read_notes(turn.channel)]
+    focus = Focus.of(turn, notes)
+    named = await named_values(turn.question.text, focus.tables(), turn.channel.files) if preview_rows else []
+    tables = describe_tables(focus.with_values(named), preview_rows)
+    values = _values(named, focus)
+    system = [
+        _rules(),
+        f"Today is {turn.today:%A}, {turn.today}.",
+        as_data(tables.text) if tables.text else "No table has been uploaded here yet.",
+        "\n- ".join([_NOTES, *notes]) if notes else "",
+        *instructions,
+    ]
+    question = [describe_variables(turn), values, turn.question.text]
+    return Prompt(_paragraphs(system), _paragraphs(question), notes, f"{tables.facts}\n{values}")
+
+
+@cache
+def _rules() -> str:
+    return (files(__name__) / "rules.md").read_text(encoding="utf-8").strip()
+
+
+def _values(named: Sequence[Named], focus: Focus) -> str:
+    by_column: dict[str, list[str]] = {}
+    for one in named:
+        by_column.setdefault(f"{focus.variables[one.table.id][0]}[{quoted(one.column)}]", []).append(quoted(one.value))
+    lines = [f"{column}: {', '.join(values)}" for column, values in by_column.items()]
+    return f"{_NAMED}\n" + as_data("\n".join(fitting(lines, _NAMED_ROOM))) if lines else ""
+
+
+def _paragraphs(texts: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, texts))

@@ -1,0 +1,91 @@
+"""Which tables and columns a question touches. Where not all fit in the prompt, those come first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.context import Turn
+from bot.retrieval.values import Named
+from bot.retrieval.words import COMMON, is_unspaced, name_words
+from bot.scope import Scope
+from bot.tables.measures import Column
+from bot.tables.table import Table
+
+_EARLIER_TURNS, _CHARACTERS = 2, 4000
+
+
+@dataclass(frozen=True)
+class Focus:
+    scope: Scope
+    weights: dict[str, float]
+    """Of each word: most for the question's, less for those of the notes that bear on it and of the last turns."""
+    question: str
+    valued: frozenset[tuple[str, str]] = frozenset()
+    """The table ids and columns that hold a value which the question names."""
+
+    @classmethod
+    def of(cls, turn: Turn, notes: Sequence[str]) -> "Focus":
+        asked = _stems(turn.question.text)
+        context = [note for note in notes if (asked - COMMON) & _stems(note)]
+        for past in turn.thread.turns[-_EARLIER_TURNS:]:
+            context += [past.question.text, *(step.input for step in past.answer.steps)]
+        weights = dict.fromkeys(set().union(*map(_stems, context)), 0.5) | dict.fromkeys(asked, 1.0)
+        return cls(turn.scope, weights, turn.question.text.casefold())
+
+    def with_values(self, named: Sequence[Named]) -> "Focus":
+        return replace(self, valued=frozenset((one.table.id, one.column) for one in named))
+
+    @cached_property
+    def variables(self) -> dict[str, list[str]]:
+        """The names of each table, by its id: `df` first, `name_v2` last."""
+        names: dict[str, list[str]] = {}
+        for name, table in sorted(self.scope.items(), key=lambda item: (item[0] != "df", len(item[0]))):
+            names.setdefault(table.id, []).append(name)
+        return names
+
+    def is_current(self, table: Table) -> bool:
+        return bool({"df", table.name} & set(self.variables[table.id]))
+
+    def tables(self) -> list[Table]:
+        """`df`, then those that the question touches, then the newest. Superseded versions are last."""
+
+        def rank(table: Table) -> tuple[bool, bool, float, float]:
+            touch = 2 * self._touches([table.name])[0] + sum(sorted(self._column_scores(table))[-3:])
+            return self.variables[table.id][0] == "df", self.is_current(table), touch, table.uploaded_at
+
+        tables = list({table.id: table for table in self.scope.values()}.values())
+        return sorted(tables, key=rank, reverse=True) if len(tables) > 1 else tables
+
+    def columns(self, table: Table) -> list[Column]:
+        scored = zip(self._column_scores(table), table.columns, strict=True)
+        return [column for _, column in sorted(scored, key=lambda pair: -pair[0])]
+
+    def _column_scores(self, table: Table) -> list[float]:
+        touches = self._touches([column.name for column in table.columns])
+        return [touch + ((table.id, c.name) in self.valued) for touch, c in zip(touches, table.columns, strict=True)]
+
+    def _touches(self, names: Sequence[str]) -> list[float]:
+        """The share of each name that is mentioned. A word that many of the names have counts for little."""
+        stems = [_stems(name) for name in names]
+        counts = Counter(stem for own in stems for stem in own)
+        shares = []
+        for name, own in zip(names, stems, strict=True):
+            if is_unspaced(name) and name.casefold() in self.question:
+                shares.append(1.0)
+                continue
+            rarity = {stem: (0.3 if stem in COMMON and len(own) > 1 else 1) / counts[stem] for stem in own}
+            mentioned = sum(self.weights.get(stem, 0) * weight for stem, weight in rarity.items())
+            shares.append(mentioned and mentioned / sum(rarity.values()))
+        return shares
+
+
+def _stems(text: str) -> set[str]:
+    """So that "countries" meets `country`, and "sensor 42" meets `sensor_0042`."""
+    return {_stem(word) for word in name_words(text[:_CHARACTERS])}
+
+
+def _stem(word: str) -> str:
+    if word.isdigit():
+        return word.lstrip("0")
+    return word if word in COMMON else word.removesuffix("s").removesuffix("e").removesuffix("y").removesuffix("i")

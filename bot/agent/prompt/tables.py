@@ -1,0 +1,108 @@
+"""The tables' profiles as the model sees them, within a budget."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.agent.prompt.focus import Focus
+from bot.agent.prompt.quoting import fitting, quoted
+from bot.tables.measures import Column, Duplicates
+from bot.tables.table import Table
+from bot.text import counted
+
+BUDGET = 10_000
+_OTHERS, _LEAST, _SUPERSEDED = 1200, 700, 700
+_NOTICES, _NOTICE, _CELL, _EXAMPLE, _PREVIEW_COLUMNS = 8, 240, 60, 40, 20
+
+
+@dataclass(frozen=True)
+class Described:
+    text: str
+    facts: str
+    """The text without the sample rows: the largest number in a sample says nothing of the table."""
+
+
+def describe_tables(focus: Focus, preview_rows: int) -> Described:
+    """With no preview rows, nothing that is written in a cell is given."""
+    tables, room = focus.tables(), BUDGET
+    parts: list[Described] = []
+    while tables and room - _OTHERS >= _LEAST:
+        table = tables.pop(0)
+        share = max((room - _OTHERS) * 2 // 3, _LEAST) if tables else room
+        parts.append(_table(table, focus, share if focus.is_current(table) else _SUPERSEDED, preview_rows))
+        room -= len(parts[-1].text)
+    if tables:
+        names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
+        others = f"Other tables: {_listed(names, _OTHERS)}"
+        parts.append(Described(others, others))
+    return Described("\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts))
+
+
+def _table(table: Table, focus: Focus, room: int, preview_rows: int) -> Described:
+    lines = [_heading(table, focus), *_duplicates(table.duplicates)]
+    if preview_rows:
+        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in table.notices[:_NOTICES]), room // 4)
+    room -= _size(lines)
+    columns: Sequence[Column] = table.columns
+    details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 4 // 5)
+    if len(details) < len(columns) or len(columns) > _PREVIEW_COLUMNS:
+        columns = focus.columns(table)
+    if len(details) < len(columns):
+        details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 2 // 5)
+        rest = _listed([quoted(column.name) for column in columns[len(details) :]], room * 2 // 5)
+        details.append(f"Other columns (see {focus.variables[table.id][0]}.columns): {rest}")
+    previewed = [column.name for column in columns[: min(len(details), _PREVIEW_COLUMNS)]]
+    preview = _preview(table, previewed, preview_rows, room - _size(details))
+    facts = [*lines, *details, *(preview if len(preview) > table.rows else [])]
+    return Described("\n".join([*lines, *details, *preview]), "\n".join(facts))
+
+
+def _heading(table: Table, focus: Focus) -> str:
+    first, *others = focus.variables[table.id]
+    also = f" (also {', '.join(others)})" if others else ""
+    earlier = "" if focus.is_current(table) else f"another version of {table.name}, "
+    sheet = f" sheet {quoted(table.sheet, 80)}" if table.sheet else ""
+    size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
+    return f"Table {first}{also}: {size}; {earlier}from {quoted(table.file_name, 80)}{sheet} of {table.uploaded_on}"
+
+
+def _duplicates(duplicates: Duplicates) -> Iterator[str]:
+    least = "at least " if duplicates.is_lower_bound else ""
+    if duplicates.identical:
+        yield f"Duplicates: {least}{counted(duplicates.identical, 'row')} the same as an earlier one"
+    if duplicates.apart_from_id:
+        rows = counted(duplicates.apart_from_id, "row")
+        yield f"Possible duplicates: {least}{rows} the same as an earlier one but for {quoted(duplicates.id_column)}"
+
+
+def _column(column: Column, *, has_values: bool) -> str:
+    facts = [f"{quoted(column.name)} {column.type}"]
+    if column.missing:
+        facts.append(f"{column.missing} missing")
+    if has_values and column.low is not None:
+        # The ends of a range are numbers or ISO dates, which need no quotes.
+        facts.append(" to ".join(quoted(end).strip("'") for end in (column.low, column.high)))
+    if column.distinct:
+        facts.append(f"{column.distinct} distinct")
+    if has_values and column.examples:
+        examples = ", ".join(quoted(example, _EXAMPLE) for example in column.examples)
+        facts.append(examples if len(column.examples) == column.distinct else f"e.g. {examples}")
+    return "- " + "; ".join(facts)
+
+
+def _preview(table: Table, names: Sequence[str], most: int, room: int) -> list[str]:
+    place = {column.name: place for place, column in enumerate(table.columns)}
+    is_whole = list(names) == list(place)
+    header = "" if is_whole else f" [{', '.join(quoted(name) for name in names)}]"
+    rows = (f"[{', '.join(quoted(row[place[name]], _CELL) for name in names)}]" for row in table.head[:most])
+    shown = fitting(rows, room - len(header))
+    title = "All rows" if len(shown) == table.rows else "First rows, only a sample"
+    return [f"{title}:{header}", *shown] if shown else []
+
+
+def _listed(names: Sequence[str], room: int) -> str:
+    shown = fitting(names, room)
+    return ", ".join([*shown, *([f"and {len(names) - len(shown)} more"] if len(shown) < len(names) else [])])
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(len(line) + 1 for line in lines)

@@ -1,0 +1,59 @@
+"""Tells the model of the thread's variables, which outlast the turns that its history has room for."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from bot.context import Turn
+from bot.text import clip
+
+MAX_NAMES, MAX_DEFINITIONS = 80, 15
+_DEFINITION = 100
+_CHANGED = re.compile(r"^\[(\S+) has been changed\.", re.MULTILINE)
+
+
+def describe_variables(turn: Turn) -> str:
+    definitions: dict[str, str] = {}
+    for cell in reversed(turn.cells):
+        for name, definition in reversed(_definitions(cell.code)):
+            if name not in turn.scope:
+                definitions.setdefault(name, definition)
+        if len(definitions) >= MAX_NAMES:
+            break
+    lines = list(dict.fromkeys(list(definitions.values())[:MAX_DEFINITIONS]))[::-1]
+    if older := list(definitions)[MAX_DEFINITIONS:MAX_NAMES]:
+        lines.insert(0, clip(", ".join(older), 1000))
+    changed = [f"{name} has been changed. original({name!r}) gives the table as uploaded." for name in _changed(turn)]
+    return "\n".join([*(["This thread's code has set:", *lines] if lines else []), *changed])
+
+
+def _changed(turn: Turn) -> list[str]:
+    """Every cell's output ends by naming the changed tables. A new upload has since put some of them right."""
+    last = next((step for step in reversed(turn.thread.steps) if step.ok and step.cell), None)
+    bound = {name: table_id for cell in turn.cells for name, table_id in cell.tables.items()}
+    names = _CHANGED.findall(last.output) if last else []
+    return [name for name in names if name in turn.scope and turn.scope[name].id == bound.get(name)]
+
+
+@lru_cache(maxsize=1024)
+def _definitions(code: str) -> tuple[tuple[str, str], ...]:
+    return tuple(_defined(ast.parse(code), code))
+
+
+def _defined(parent: ast.AST, code: str) -> Iterator[tuple[str, str]]:
+    for node in ast.iter_child_nodes(parent):
+        match node:
+            case ast.FunctionDef(name) | ast.ClassDef(name):
+                yield name, _source(node, code)
+            case ast.Assign() | ast.AnnAssign():
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                for one in (one for target in targets for one in ast.walk(target)):
+                    if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store):
+                        yield one.id, _source(node, code)
+            case ast.stmt():
+                yield from _defined(node, code)
+
+
+def _source(node: ast.AST, code: str) -> str:
+    return clip(" ".join((ast.get_source_segment(code, node) or "").split()), _DEFINITION)
