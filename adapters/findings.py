@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.errors import ThreadsheetError
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -13,4 +15,10 @@ class Finding:
     text: str
     """What was found, as plain text. Never a secret."""
     fix: str = ""
-    """The next move. Every fault has one."""
+    """The next move, unless the text has it."""
+
+
+def fault_from(subject: str, error: ThreadsheetError) -> Finding:
+    """An error's first sentence is the trouble, and the rest is the next move."""
+    trouble, stop, fix = str(error).partition(". ")
+    return Finding("fault", subject, trouble + stop.strip(), fix)

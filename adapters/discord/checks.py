@@ -6,8 +6,9 @@ import discord
 
 from adapters.discord.failures import CALL_ERRORS, describe
 from adapters.discord.permissions import can_use_message_content, invite_link, missing
-from adapters.discord.platform import LoginFailed, connect
-from adapters.findings import Finding
+from adapters.discord.platform import connect
+from adapters.findings import Finding, fault_from
+from bot.errors import ThreadsheetError
 from bot.settings import Settings
 from bot.text import counted
 
@@ -20,8 +21,8 @@ async def check(settings: Settings) -> list[Finding]:
             application = platform.client.application
             assert application
             return [*_application(application), *await _servers(platform.client), await _commands(platform.client)]
-    except LoginFailed as failure:
-        return [Finding("fault", "Discord token", failure.cause, failure.fix)]
+    except ThreadsheetError as error:
+        return [fault_from("Discord token", error)]
 
 
 def _application(application: discord.AppInfo) -> Iterator[Finding]:

@@ -20,12 +20,6 @@ from bot.settings import Settings
 _API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
 
 
-class LoginFailed(ThreadsheetError):
-    def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(f"{cause} {fix}")
-        self.cause, self.fix = cause, fix
-
-
 @dataclass(frozen=True)
 class Discord:
     client: discord.Client
@@ -59,10 +53,10 @@ async def _log_in(client: discord.Client, token: str) -> None:
     try:
         await client.login(token)
     except discord.LoginFailure:
-        raise LoginFailed("Discord refused DISCORD_TOKEN.", "Reset it on the application's Bot page.") from None
+        raise ThreadsheetError("Discord refused DISCORD_TOKEN. Reset it on the application's Bot page.") from None
     except CALL_ERRORS as error:
-        raise LoginFailed(
-            f"I can't reach Discord ({describe(error)}).", "Check the network and DISCORD_API_URL."
+        raise ThreadsheetError(
+            f"I can't reach Discord ({describe(error)}). Check the network and DISCORD_API_URL."
         ) from None
     except (KeyError, TypeError):
-        raise LoginFailed("The reply to my login was not Discord's.", "Check DISCORD_API_URL.") from None
+        raise ThreadsheetError("The reply to my login was not Discord's. Check DISCORD_API_URL.") from None

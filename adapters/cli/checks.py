@@ -1,0 +1,167 @@
+"""The doctor's checks of the core. Each uses the real thing once, and leaves nothing behind."""
+
+import asyncio
+import difflib
+import os
+import tempfile
+import time
+import uuid
+from typing import Literal, NoReturn
+
+from pydantic_settings import DotEnvSettingsSource
+
+from adapters.findings import Finding, fault_from
+from bot.agent.model_errors import explaining_model_errors
+from bot.agent.models import Models
+from bot.errors import TableGone, ThreadsheetError
+from bot.messages import Cell
+from bot.sandbox.pool import Sandboxes
+from bot.sandbox.processes import ForkServer
+from bot.sandbox.sandbox import Run
+from bot.settings import BUILTIN, PREFIX, Settings, variable_of
+from bot.store.files import FileStore
+from bot.store.interface import Entry
+from bot.store.opening import open_store
+from bot.store.redis import RedisStore
+
+_PROBE_TOOL = {
+    "name": "ready",
+    "description": "Says that you are ready.",
+    "parameters": {"type": "object", "properties": {}},
+}
+
+
+async def check_settings(settings: Settings) -> list[Finding]:
+    """A misspelt variable is silently ignored everywhere else."""
+    known = [variable_of(field) for field in Settings.model_fields]
+    given = {name.upper() for name in (*os.environ, *DotEnvSettingsSource(Settings).env_vars)}
+    findings = []
+    for name in sorted(given):
+        if name.startswith(PREFIX) and name.removesuffix("_FILE") not in known:
+            [nearest] = difflib.get_close_matches(name, known, 1, cutoff=0)
+            findings.append(Finding("note", "Settings", f"{name} is not a setting.", f"Did you mean {nearest}?"))
+    if (settings.slack_app_token or settings.slack_signing_secret) and not settings.slack_bot_token:
+        findings.append(Finding("fault", "Settings", "Slack is only half set up.", "Set SLACK_BOT_TOKEN too."))
+    return findings or [Finding("ok", "Settings", "All are valid.")]
+
+
+async def check_models(settings: Settings) -> list[Finding]:
+    models = {"Model": "model", "Guard model": "guard_model", "Vision model": "vision_model"}
+    checked = [_check_model(subject, field, settings) for subject, field in models.items()]
+    return [finding for finding in await asyncio.gather(*checked) if finding]
+
+
+async def _check_model(subject: str, field: str, settings: Settings) -> Finding | None:
+    name = settings.model_name if field == "model" else getattr(settings, field)
+    if not name:
+        return None
+    if name == BUILTIN:
+        fix = "For open questions, set OPENAI_API_KEY, or OPENAI_BASE_URL for another server."
+        return Finding("note", subject, "None. The built-in planner answers plain questions by rule.", fix)
+    calls_tools = field == "model" and settings.style == "tools"
+    try:
+        chat = await asyncio.to_thread(Models(settings).chat, name)
+        started = time.perf_counter()
+        with explaining_model_errors(name, variable_of(field)):
+            if calls_tools:
+                reply = await chat.bind_tools([_PROBE_TOOL]).ainvoke("Call the tool `ready`.")
+            else:
+                reply = await chat.ainvoke("Say: ready")
+    except ThreadsheetError as error:
+        return fault_from(subject, error)
+    if calls_tools and not reply.tool_calls:
+        fix = "If it cannot call tools, set THREADSHEET_STYLE to react, json or code."
+        return Finding("note", subject, f"{name} replied, but did not call a tool when asked to.", fix)
+    return Finding("ok", subject, f"{name} replied in {time.perf_counter() - started:.1f} s.")
+
+
+async def check_embeddings(settings: Settings) -> list[Finding]:
+    models = Models(settings)
+    if not (name := models.embeddings_name):
+        return [Finding("ok", "Embeddings", "Off. Search matches words alone.")]
+    try:
+        with explaining_model_errors(name, "THREADSHEET_EMBEDDINGS"):
+            vector = await (await asyncio.to_thread(models.embeddings)).aembed_query("ready")
+    except ThreadsheetError as error:
+        if settings.embeddings:
+            raise
+        fix = f"{error} Or set THREADSHEET_EMBEDDINGS to local or off."
+        return [Finding("note", "Embeddings", f"{name} does not work, so search matches words alone.", fix)]
+    return [Finding("ok", "Embeddings", f"{name} gives vectors of {len(vector):,} numbers.")]
+
+
+async def check_tools(settings: Settings) -> list[Finding]:
+    if not settings.tools:
+        return []
+    from bot.tools.custom import load_tools
+
+    return [Finding("ok", "Tools", ", ".join(tool.name for tool in load_tools(settings.tools)))]
+
+
+async def check_store(settings: Settings) -> list[Finding]:
+    store, probe = await open_store(settings), Entry("doctor", uuid.uuid4().hex, "1")
+    try:
+        await store.commit([probe])
+        if not await store.commit([probe._replace(value=None)], expect=[probe]):
+            return [Finding("fault", "Store", "It lost a record at once.", "Check REDIS_URL, and Redis's maxmemory.")]
+        if not isinstance(store, RedisStore):
+            return [Finding("ok", "Store", f"SQLite, in {settings.open_home()}.")]
+        if await store.is_forgetful():
+            text = "Redis works, but its crash would lose questions, tables and history."
+            return [Finding("note", "Store", text, "Start it with `--appendonly yes`.")]
+        return [Finding("ok", "Store", "Redis.")]
+    finally:
+        await store.close()
+
+
+async def check_files(settings: Settings) -> list[Finding]:
+    files = FileStore(settings).of("doctor")
+    digest = await files.put(uuid.uuid4().bytes)
+    # A listing asks the bucket itself, where a read would be served from the cache.
+    is_listed = digest in await files.digests()
+    await files.delete(digest)
+    if not is_listed:
+        return [
+            Finding("fault", "Files", "A file was gone right after it was written.", "Check THREADSHEET_FILES_URL.")
+        ]
+    return [Finding("ok", "Files", f"In {settings.files_url or settings.open_home()}.")]
+
+
+async def check_sandbox(settings: Settings) -> list[Finding]:
+    server = ForkServer(settings)
+    try:
+        return [await _check_jail(server, settings)]
+    finally:
+        await server.close()
+
+
+async def _check_jail(server: ForkServer, settings: Settings) -> Finding:
+    total = await _run_code("int(pd.Series([20, 22]).sum())", server, settings)
+    if total.output.strip() != "42":
+        return Finding("fault", "Sandbox", f"A cell failed: {total.error}", "Check THREADSHEET_CELL_MEMORY_MB.")
+    if not settings.sandbox:
+        return Finding(
+            "note", "Sandbox", "Off: a model's code can do all that the bot can.", "Unset THREADSHEET_SANDBOX."
+        )
+    if not await server.is_jailed():
+        level: Literal["note", "fault"] = "note" if settings.model_name == BUILTIN else "fault"
+        fix = "Use Linux 5.13 or later with Landlock, or the container image, or set THREADSHEET_SANDBOX=off."
+        return Finding(level, "Sandbox", "This machine cannot jail code, so a model's code is refused.", fix)
+    with tempfile.NamedTemporaryFile(dir=settings.open_home()) as canary:
+        if (await _run_code(f"open({canary.name!r}).close()", server, settings)).error is None:
+            fix = "Move THREADSHEET_HOME out of the system's and Python's library folders."
+            return Finding("fault", "Sandbox", "Jailed code can read the bot's data.", fix)
+    return Finding("ok", "Sandbox", "A cell ran, and could not read the bot's data.")
+
+
+async def _run_code(code: str, server: ForkServer, settings: Settings) -> Run:
+    sandbox = await Sandboxes(server, settings).start()
+    try:
+        cell = Cell(id="doctor", code=code, tables={}, today=settings.day_of(time.time()), by_rule=True)
+        return await sandbox.run(cell, _no_table)
+    finally:
+        sandbox.close()
+
+
+async def _no_table(table_id: str) -> NoReturn:
+    raise TableGone(table_id)
