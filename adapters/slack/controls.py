@@ -80,7 +80,7 @@ class Controls:
 
     async def _whisper(self, place: Place, user: str, markdown: str) -> None:
         try:
-            for message in markdown_messages(markdown):
+            for message in await asyncio.to_thread(markdown_messages, markdown):
                 await self._whisper_one(place, user, message)
         except FAILURES as error:
             log.warning("The code could not be shown (%s)", refusal(error) or type(error).__name__)

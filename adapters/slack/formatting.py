@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -14,6 +15,8 @@ from adapters.splitting import split_markdown
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_INDENT = 100, 20, 6
 _WIDEST_PADDING = 24
+_DEEPEST = 18
+"""The parser drops what is nested deeper, so such Markdown is shown as it was written."""
 _NUMBER = re.compile(r"[-+−]?[$€£]?\d[\d,.]*(e[-+]?\d+)?%?")
 
 # A link definition would vanish from the text, and HTML has no meaning in Slack.
@@ -23,7 +26,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 def pieces_of(markdown: str, most: int = MAX_TEXT) -> Iterator[Piece]:
     """A piece for each paragraph, list, table and code block, split so that none has more text than MAX_TEXT."""
     for part in split_markdown(markdown, most, _escaped_size):
-        pieces = [piece for node in Node(_PARSER.parse(part)).children if (piece := _piece(node))]
+        pieces = _parsed(part)
         if all(len(piece.text) <= MAX_TEXT for piece in pieces):
             yield from pieces
         else:
@@ -34,10 +37,21 @@ def _escaped_size(text: str) -> int:
     return len(html.escape(text, quote=False))
 
 
+def _parsed(markdown: str) -> list[Piece]:
+    tokens = _PARSER.parse(markdown)
+    depths = accumulate(inner.nesting for token in tokens for inner in (token, *(token.children or ())))
+    if max(depths, default=0) > _DEEPEST:
+        pieces = [_rich_text(list(section([Span(markdown)])))]
+    else:
+        pieces = [_piece(node) for node in Node(tokens).children]
+    return [piece for piece in pieces if piece]
+
+
 def _piece(node: Node) -> Piece | None:
-    if node.type == "table" and (table := _table(_rows(node))):
-        return table
-    parts = list(_elements(node))
+    return (node.type == "table" and _table(_rows(node))) or _rich_text(list(_elements(node)))
+
+
+def _rich_text(parts: Sequence[Piece]) -> Piece | None:
     if not parts:
         return None
     block = {"type": "rich_text", "elements": [part.block for part in parts]}

@@ -1,6 +1,8 @@
 """Answers one question in its Slack thread."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -17,6 +19,8 @@ from bot.errors import Undeliverable
 from bot.messages import Answer, Attachment, File, Question, ReadFile, Receipts, Step
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
+_QUICK_TO_PARSE = 1000
+"""Characters of Markdown. More could hold up the event loop."""
 
 
 class SlackReplies:
@@ -63,7 +67,9 @@ class SlackReplies:
     async def _post_answer(self, answer: Answer, *, with_trace: bool) -> str:
         """Returns the thread. A scheduled answer starts one with its first message."""
         thread = "" if self._question.is_scheduled else self._question.place.thread
-        for number, message in enumerate(answer_messages(self._question, answer, with_trace=with_trace)):
+        lay_out = partial(answer_messages, self._question, answer, with_trace=with_trace)
+        messages = await asyncio.to_thread(lay_out) if len(answer.text) > _QUICK_TO_PARSE else lay_out()
+        for number, message in enumerate(messages):
             ts = await self._poster.post_once(f"answer-{number}", message, thread or None)
             thread = thread or ts
         return thread

@@ -82,6 +82,11 @@ def test_what_only_looks_like_markup_is_kept(text):
     assert shown(markdown_messages(text)) == text
 
 
+@pytest.mark.parametrize("text", ["> " * 30 + "65", "*" * 1400 + "65" + "*" * 1400], ids=["quotes", "emphasis"])
+def test_markdown_that_is_nested_too_deeply_is_shown_as_written(text):
+    assert shown(markdown_messages(text)) == text
+
+
 def test_a_link_shows_its_address():
     [section] = elements("See [the source](https://example.com/?leak=65).")
     assert section["elements"][1] == {"type": "link", "url": "https://example.com/?leak=65"}
