@@ -14,7 +14,7 @@ from bot.errors import UnreadableFile
 from bot.messages import Attachment, File, Step
 from bot.tables.names import variable_name
 from bot.tables.table import Table
-from bot.text import counted, keep_ends
+from bot.text import counted
 from bot.tools.reshaping.lineage import made_from
 from bot.tools.step_tool import step_tool
 from bot.uploads import add_file
@@ -29,7 +29,7 @@ _flat = _flat.infer_objects()
 _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).startswith(("period", "interval", "cat"))}})
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
-_PREVIEW = 3000
+_NEXT = "[Next: show these first rows in your reply. If a total differs and should not, fix the code and save again.]"
 
 
 def save_table(turn: Turn) -> BaseTool:
@@ -56,15 +56,14 @@ async def _save(turn: Turn, variable: str) -> Step:
         table = await _store(turn, name, files[0], sources)
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
-    checks = await _checks(turn, table, sources, stored)
-    saved = f"Saved as the table {table.name} ({counted(table.rows, 'row')}), for every thread of this channel."
-    lines = [
-        f"{saved} Its first rows:",
-        keep_ends(step.output.rpartition("\n[Attached")[0], _PREVIEW),
-        *checks,
-        "[Show these rows in your reply. If a total differs and should not, fix the code and save again.]",
+    label = table.name + (f", version {table.version}" if table.version > 1 else "")
+    notices = [
+        f"Saved as the table {label} ({counted(table.rows, 'row')}), for every thread of this channel.",
+        *(f"In {label}, {line}" for line in await _checks(turn, table, sources, stored)),
     ]
-    return step.model_copy(update={"output": "\n".join(lines), "notices": (*step.notices, saved, *checks)})
+    preview = step.output.rpartition("\n[Attached")[0]
+    output = "\n".join([*(f"[{notice}]" for notice in notices), preview, _NEXT])
+    return step.model_copy(update={"output": output, "notices": (*notices, *step.notices)})
 
 
 def _is_taken(name: str, stored: Sequence[Table]) -> bool:
@@ -91,13 +90,13 @@ def _origin(table: Table) -> str:
 
 async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[str]:
     if not sources:
-        return ["It was made from no table, so it has no totals to check."]
+        return ["no value comes from a table, so no total was checked."]
     # A sheet's cells are also checked against what the reading rules made of them, which leaves out total rows.
     sheets = {(source.upload_id, source.sheet) for source in sources}
     compared = [*(other for other in stored if (other.upload_id, other.sheet) in sheets), *sources]
     paths = {other.name: await turn.channel.files.path(other.arrow) for other in compared}
     lines = await asyncio.to_thread(_check_totals, await turn.channel.files.path(table.arrow), paths)
-    return [f"In {table.name}, {line}" for line in lines] or [f"{table.name} has no column of numbers to add up."]
+    return lines or ["there is no column of amounts, so no total was checked."]
 
 
 def _check_totals(saved: Path, sources: Mapping[str, Path]) -> list[str]:
