@@ -7,6 +7,7 @@ import discord
 from discord.http import Route
 from yarl import URL
 
+from adapters.discord.events import files_of
 from adapters.discord.failures import CALL_ERRORS
 from adapters.download import DownloadRefused, download
 from bot.errors import UnreadableFile
@@ -32,7 +33,7 @@ async def _fresh_link(client: discord.Client, question: Question, attachment: At
         post = await channel.fetch_message(int(question.id))
     except CALL_ERRORS:
         return None
-    return next((file.url for file in post.attachments if str(file.id) == attachment.id), None)
+    return next((file.url for file in files_of(post) if str(file.id) == attachment.id), None)
 
 
 def _headers_for(url: URL) -> Mapping[str, str] | None:

@@ -62,6 +62,7 @@ def question_of(
 ) -> Question:
     """With no `thread`, a post in a text channel starts one, which will have the post's id."""
     starts_thread = origin.starts_threads and thread is None
+    marks = ["start_thread"] if starts_thread else ["in_channel"] if origin.starts_threads else []
     return Question(
         id=str(post_id),
         place=origin.place(thread or (str(post_id) if starts_thread else origin.id)),
@@ -72,7 +73,7 @@ def question_of(
             Attachment(id=str(file.id), name=file.filename, size=file.size, url=file.url) for file in attachments
         ),
         is_direct=not origin.workspace,
-        reply_to={"asked_in": origin.id, **({"start_thread": "yes"} if starts_thread else {})},
+        reply_to={"asked_in": origin.id} | dict.fromkeys(marks, "yes"),
     )
 
 
@@ -109,4 +110,9 @@ def own_mentions(message: discord.Message, bot_id: int) -> re.Pattern[str]:
 
 def is_blank(message: discord.Message) -> bool:
     """How a message arrives when it takes the message-content intent to read it."""
-    return not (message.content or message.attachments)
+    return not (message.content or files_of(message))
+
+
+def files_of(message: discord.Message) -> list[discord.Attachment]:
+    """Its own, and those of a message that it forwards."""
+    return [*message.attachments, *(file for original in message.message_snapshots for file in original.attachments)]

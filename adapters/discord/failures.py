@@ -7,6 +7,8 @@ import discord
 
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
+_PASSING = (401, 408, 429)
+"""Like a 5xx, these say nothing about the call itself. After a 401, a restart with a new token can still make it."""
 
 
 class Code(IntEnum):
@@ -22,8 +24,8 @@ class Code(IntEnum):
 
 
 def is_refusal(error: BaseException) -> bool:
-    """Whether the same call would fail again. discord.py has by now retried a 429 or a 5xx, but those pass in time."""
-    return isinstance(error, discord.HTTPException) and 400 <= error.status < 500 and error.status not in (408, 429)
+    """Whether the same call would always fail."""
+    return isinstance(error, discord.HTTPException) and 400 <= error.status < 500 and error.status not in _PASSING
 
 
 def is_shut_out(error: discord.HTTPException) -> bool:

@@ -58,8 +58,7 @@ class Intake:
 
     async def _with_hint(self, question: Question) -> Question:
         """Where follow-ups need a mention, a thread's first answer says so."""
-        is_in_thread = question.place.thread != question.place.channel
-        if self._intents.message_content or not is_in_thread:
+        if self._intents.message_content or question.is_direct or "in_channel" in question.reply_to:
             return question
         if "start_thread" not in question.reply_to and await self._inbox.askers(question.place):
             return question

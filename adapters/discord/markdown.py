@@ -15,7 +15,11 @@ _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
 def to_discord(markdown: str) -> str:
-    return defuse("\n\n".join(_blocks(SyntaxTreeNode(_PARSER.parse(markdown)).children)))
+    try:
+        return defuse("\n\n".join(_blocks(SyntaxTreeNode(_PARSER.parse(markdown)).children)))
+    except RecursionError:
+        # The parser puts no limit on emphasis within emphasis.
+        return escape(markdown)
 
 
 def _blocks(nodes: Iterable[SyntaxTreeNode]) -> list[str]:

@@ -18,8 +18,9 @@ def missing(granted: discord.Permissions) -> list[str]:
     return [] if granted.administrator else [name for flag, name in NAMES.items() if not getattr(granted, flag)]
 
 
-def ask_for(*names: str) -> str:
-    return f"I need {' and '.join(names)} here. An admin can grant that in Edit Channel > Permissions."
+def ask_for(*names: str, where: str = "here") -> str:
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f"I need {listed} {where}. An admin can grant that in Edit Channel > Permissions."
 
 
 def invite_link(application_id: int) -> str:

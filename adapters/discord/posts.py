@@ -44,7 +44,7 @@ class Posts:
     async def _read(self, message: discord.Message) -> Question:
         origin = await events.origin_of(self.client, message.channel.id, events.guild_id_of(message), message.channel)
         text = events.words_of(message, self._bot_id)
-        return events.question_of(message.id, origin, events.message_author(message), text, message.attachments)
+        return events.question_of(message.id, origin, events.message_author(message), text, events.files_of(message))
 
     def _is_addressed(self, message: discord.Message) -> bool:
         """A direct message, or a mention of the bot or its role. A reply that pings the bot is a mention."""
@@ -58,7 +58,7 @@ class Posts:
     async def _overheard(self, message: discord.Message) -> Question | None:
         """A post with no mention counts if it drops a spreadsheet, or follows up in one of the bot's threads."""
         may_follow_up = isinstance(message.channel, discord.Thread) and message.content
-        has_spreadsheet = any(is_spreadsheet(file.filename) for file in message.attachments)
+        has_spreadsheet = any(is_spreadsheet(file.filename) for file in events.files_of(message))
         if not (may_follow_up or has_spreadsheet) or self._names_someone(message):
             return None
         question = await self._read(message)

@@ -15,7 +15,7 @@ from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal, i
 from adapters.discord.layout import Upload, answer_messages, upload_batches
 from adapters.discord.outbox import Outbox
 from adapters.discord.permissions import ask_for
-from adapters.discord.text import escape, quiet
+from adapters.discord.text import quiet
 from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
@@ -98,7 +98,7 @@ class DiscordReplies:
 
     async def _explain(self, error: discord.HTTPException) -> None:
         """In the thread if it was only the message that was refused, else to the asker alone."""
-        if error.code == Code.UNKNOWN_CHANNEL or error.status == 401:
+        if error.code == Code.UNKNOWN_CHANNEL:
             return
         with suppress(*CALL_ERRORS):
             if not is_shut_out(error):
@@ -106,7 +106,7 @@ class DiscordReplies:
                 await self._outbox.post_once("refusal", f"Discord refused my answer ({cause}). Try asking differently.")
             elif not self._question.is_direct:
                 direct = await self._client.create_dm(discord.Object(self._question.author.id))
-                need = escape(ask_for("View Channel", "Send Messages", "Send Messages in Threads"))
+                need = ask_for("View Channel", "Send Messages", "Send Messages in Threads", where="there")
                 await direct.send(f"I couldn't post my answer in <#{self._question.place.channel}>. {need}")
 
 

@@ -32,6 +32,22 @@ async def test_deleting_a_post_or_a_commands_response_removes_its_table(server, 
         await left()
 
 
+async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server, bot, model, left):
+    async def after_an_upload_has_come_and_gone(request):
+        post = await server.post("", files={"wrong.csv": SALES}, channel=thread)
+        await server.delete(post)
+        await asyncio.sleep(0.2)
+        return "Done."
+
+    model.script(after_an_upload_has_come_and_gone)
+    async with bot(openai_base_url=model.url):
+        thread = await server.post("", files={"a.csv": SALES})
+        await server.said(thread, "**a.csv**")
+        await server.post("think", channel=thread)
+        await server.said(thread, "**wrong.csv**")
+        await left("a")
+
+
 async def test_deleting_an_upload_in_a_direct_message_removes_its_table(server, bot, left):
     async with bot():
         post = await server.post("", files={"a.csv": SALES}, channel=DM, mention=False)

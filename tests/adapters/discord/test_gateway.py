@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.discord.gateway import pause
+from adapters.discord import gateway
 from tests.fakes.loopback import until
 
 
@@ -26,12 +26,15 @@ async def test_a_gateway_that_is_down_at_the_start_is_waited_for(server, bot):
         await is_answered(server)
 
 
-async def test_an_open_socket_without_a_session_does_not_count_as_hearing(server, bot):
+async def test_an_open_socket_without_a_session_does_not_count_and_is_given_up(server, bot, monkeypatch):
+    monkeypatch.setattr(gateway, "READY_SECONDS", 0.3)
     server.gateway.is_deaf = True
     async with bot() as listening:
-        await until(lambda: server.gateway.attempts)
-        await asyncio.sleep(0.1)
-        assert not await listening.can_hear()
+        while server.gateway.attempts < 2:
+            assert not await listening.can_hear()
+            await asyncio.sleep(0.01)
+        server.gateway.is_deaf = False
+        await hears(listening, True)
 
 
 async def test_a_question_that_is_asked_during_an_outage_is_answered_after_the_resume(server, bot):
@@ -74,5 +77,9 @@ async def test_an_event_that_cannot_be_read_costs_no_connection(server, bot):
 
 
 def test_a_day_of_failing_sessions_stays_under_the_thousand_identifies_that_reset_the_token():
-    assert sum(pause(failures, identified=True) for failures in range(1000)) > 86_400
-    assert max(pause(failures, identified=False) for failures in range(1000)) <= 15
+    identifies, times = gateway.Identifies(), [0]
+    while times[-1] < 86_400:
+        identifies.count(times[-1])
+        times.append(times[-1] + identifies.seconds_to_wait(times[-1]))
+    assert times[:11] == [0] * 10 + [100]
+    assert len(times) < 1000

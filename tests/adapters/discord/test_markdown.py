@@ -33,6 +33,10 @@ def test_markdown_is_rewritten_in_discords_dialect(given, shown):
     assert to_discord(given) == shown
 
 
+def test_emphasis_that_nests_without_end_is_shown_as_text():
+    assert to_discord("*" * 3000 + "a" + "*" * 3000) == "\\*" * 3000 + "a" + "\\*" * 3000
+
+
 def test_a_table_is_aligned_with_numbers_to_the_right_and_no_escapes():
     table = markdown.table(["city", "sales"], [["東京", "1,200.5"], ["a|b*", "-3"]])
     assert to_discord(table).split("\n") == [

@@ -10,6 +10,7 @@ from tests.fakes.discord_world import (
     MODERATORS,
     OTHER_BOT,
     OTHER_CHANNEL,
+    PERSON,
     PRIVATE_THREAD,
 )
 from tests.rig import SALES
@@ -112,6 +113,17 @@ async def test_a_private_threads_tables_stay_in_it(server, bot, is_known):
         thread = await upload(server, await server.open_thread(kind=PRIVATE_THREAD, announced=is_known))
         await ask_total(server, "65", thread)
         await ask_total(server, NO_TABLE)
+    assert sum("To follow up" in message["content"] for message in server.posted(thread)) == 1
+
+
+async def test_a_file_that_is_forwarded_in_a_direct_message_is_read(server, bot):
+    original = {"type": 0, "content": "", "embeds": [], "timestamp": "2026-01-01T00:00:00+00:00"}
+    original |= {"edited_timestamp": None, "attachments": [server.add_file("sales.csv", SALES)]}
+    async with bot():
+        await server.gateway.has_session()
+        forward = server.add_message(DM, PERSON, message_snapshots=[{"message": original}])
+        await server.gateway.dispatch("MESSAGE_CREATE", forward)
+        await server.said(DM, CARD)
 
 
 async def test_a_forums_posts_share_its_tables(server, bot):
