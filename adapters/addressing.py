@@ -17,6 +17,7 @@ _REQUEST = re.compile(
     r"|(bar|line|pie|scatter) (chart|plot|graph)|histogram|(and|now|same) (by|for|in|per)) "
 )
 _PERSONAL = re.compile(r"(?<!can )(?<!could )(?<!would )\b(you|your|everyone|anyone|folks|guys)\b|^(what|how) an? ")
+_CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no (worries|problem)|will do)\b")
 
 
 def is_for_bot(text: str, *, has_asked: bool, names_someone: bool) -> bool:
@@ -30,6 +31,11 @@ def is_request(text: str) -> bool:
     """Whether the text is a command, or opens as a question about data does."""
     words = _words(text)
     return words == "stop " or bool(find_command(text) or (_REQUEST.match(words) and not _PERSONAL.search(words)))
+
+
+def may_be_a_retort(text: str) -> bool:
+    """Whether it matters who spoke last: "yes, I think so" could answer the bot or a colleague."""
+    return bool(_CHATTY.search(_words(text))) and not is_request(text)
 
 
 def is_spreadsheet(name: str) -> bool:

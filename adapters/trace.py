@@ -40,10 +40,6 @@ def step_line(number: int, step: Step) -> str:
     return f"{number}. {_one_line(what)} ({clip(step.tool, 24)}{'' if step.ok else ', failed'})"
 
 
-def trace_lines(answer: Answer) -> list[str]:
-    return list(_step_lines(answer.steps))
-
-
 def footnotes(answer: Answer) -> list[str]:
     unverified = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
     return [*unverified, *answer.notices, *(f"Source: {source}" for source in answer.sources)]

@@ -1,8 +1,9 @@
 """Decides which posts are questions, and stores them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adapters.addressing import is_for_bot, is_request, is_spreadsheet
+from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_a_retort
 from adapters.slack.events import Payload, Post, read_post
 from adapters.slack.failures import optional
 from adapters.slack.layout import NEEDS_MENTION
@@ -10,7 +11,7 @@ from adapters.slack.platform import Slack
 from bot.commands import find_command
 from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
-from bot.messages import Attachment, Author, Question
+from bot.messages import Attachment, Author, Place, Question
 from bot.settings import Settings
 
 
@@ -43,7 +44,7 @@ class Intake:
             return question.model_copy(update={"reply_to": {NEEDS_MENTION: "yes"} if is_first else {}})
         update = {"may_gain_files": may_have_twin and not question.files, "files": question.files}
         if post.is_reply and is_first and not question.files and not find_command(question.text):
-            update["files"] = await self._files_above(question)
+            update["files"] = await self._files_above(question.place)
         return question.model_copy(update=update)
 
     async def _overheard(self, post: Post) -> Question | None:
@@ -52,24 +53,34 @@ class Intake:
         if post.names_someone or closed_because(question, self.settings):
             return None
         askers = await self.inbox.askers(question.place) if post.is_reply else {}
-        has_asked = question.author.id in askers
-        # In a channel that is shared with outsiders a file has no name yet, and is read only for someone who asks.
-        files = tuple(file for file in question.files if is_spreadsheet(file.name) or (askers and _may_be_table(file)))
-        asks = is_for_bot(question.text, has_asked=has_asked, names_someone=False) if askers else False
-        if files and not asks:
-            text = question.text if is_request(question.text) else ""
-            return question.model_copy(update={"files": files, "text": text})
-        return question.model_copy(update={"files": files}) if asks else None
+        has_the_floor = question.author.id in askers and not await self._answers_a_colleague(question, askers)
+        asks = bool(askers) and is_for_bot(question.text, has_asked=has_the_floor, names_someone=False)
+        is_wanted = _may_be_table if asks or has_the_floor else _is_table
+        files = tuple(filter(is_wanted, question.files))
+        text = question.text if asks or is_request(question.text) else ""
+        return question.model_copy(update={"files": files, "text": text}) if asks or files else None
 
-    async def _files_above(self, question: Question) -> tuple[Attachment, ...]:
+    async def _answers_a_colleague(self, question: Question, askers: Mapping[str, float]) -> bool:
+        if not may_be_a_retort(question.text):
+            return False
+        last_asked = max(askers.values())
+        return any(
+            post.names_someone or post.question.author.id != question.author.id
+            for post in await self._posts_in(question.place, oldest=f"{last_asked:.6f}")
+            if last_asked < post.question.asked_at < question.asked_at
+        )
+
+    async def _files_above(self, place: Place) -> tuple[Attachment, ...]:
         """The spreadsheets of the post that opens the thread, for a mention under an upload that the bot let pass."""
-        place = question.place
-        found = await optional(self.slack.client.conversations_replies(channel=place.channel, ts=place.thread, limit=1))
-        for message in (found.get("messages") or [])[:1]:
-            opening = read_post({**message, "channel": place.channel}, place.workspace, self.slack.bot_user)
-            if opening and not opening.mentions_bot:
-                return tuple(file for file in opening.question.files if is_spreadsheet(file.name))
-        return ()
+        openings = [post for post in await self._posts_in(place, limit=1) if not (post.is_reply or post.mentions_bot)]
+        return tuple(file for post in openings for file in post.question.files if _is_table(file))
+
+    async def _posts_in(self, place: Place, *, oldest: str | None = None, limit: int | None = None) -> list[Post]:
+        found = await optional(
+            self.slack.client.conversations_replies(channel=place.channel, ts=place.thread, oldest=oldest, limit=limit)
+        )
+        messages = [{**message, "channel": place.channel} for message in found.get("messages") or ()]
+        return [post for message in messages if (post := read_post(message, place.workspace, self.slack.bot_user))]
 
     async def _known(self, author: Author) -> Author:
         user = (await optional(self.slack.client.users_info(user=author.id))).get("user") or {}
@@ -79,5 +90,10 @@ class Intake:
         return Author(id=author.id, name=name, is_admin=is_ours and bool(user.get("is_admin") or user.get("is_owner")))
 
 
+def _is_table(file: Attachment) -> bool:
+    return is_spreadsheet(file.name)
+
+
 def _may_be_table(file: Attachment) -> bool:
+    """For someone who is asking: better that the reader says no than that an older table answers."""
     return not file.name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".m4a"))

@@ -68,13 +68,18 @@ async def test_people_talking_to_each_other_are_not_answered(slack, channel):
     await slack.post("look", files={"cat.png": b"\x89PNG"}, **talk)
     await slack.post("<@U2> which of these is yours?", thread=thread, **talk)
     await slack.post("the first, I think", thread=thread, user="U2", **talk)
+    await slack.post("yes, I thought so", thread=thread, **talk)
+    await slack.post("my notes", files={"notes.pdf": b"%PDF"}, thread=thread, user="U2", **talk)
     await slack.post("thanks! :tada:", thread=thread, **talk)
     await slack.send_event({"type": "message", "bot_id": "B2", "user": "U9", "text": f"<@{BOT_USER}> hi", "ts": "1.1"})
     await slack.send_event({"type": "reaction_added", "user": "U1"})
-    slack.model.script("South is quiet.")
+    slack.model.script("South is quiet.", "Noted.")
     await slack.post("what about South?", thread=thread, user="U2", **talk)
     await slack.said(thread, "South is quiet.")
-    assert len(slack.model.requests) == 1
+    await slack.post("sorry, I meant North", thread=thread, **talk)
+    await slack.said(thread, "Noted.")
+    assert len(slack.model.requests) == 2
+    assert "notes.pdf" not in json.dumps(slack.thread(thread))
     assert {one["thread_ts"] for one in slack.messages if one["channel"] == channel} == {thread}
 
 
@@ -86,11 +91,12 @@ async def test_a_mention_under_someones_upload_reads_that_upload(slack, channel)
 
 
 async def test_twelve_steps_are_one_message_that_ends_as_a_summary(slack, channel):
-    async def once_seen(_):
-        await slack.said(thread, "11. Step 11")
-        return run("12", "Step 12")
+    async def step(_):
+        if (number := len(slack.model.requests)) in (2, 12):
+            await slack.said(thread, f"{number - 1}. Step {number - 1}")
+        return run("None", f"Step {number}")
 
-    slack.model.script(*(run(f"{number}", f"Step {number}") for number in range(1, 12)), once_seen, "All twelve.")
+    slack.model.script(*[step] * 12, "All twelve.")
     started = time.monotonic()
     thread = await slack.post("count to twelve", channel=channel)
     await slack.said(thread, "12 steps · 1,430 tokens")
