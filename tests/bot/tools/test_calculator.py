@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fakes.openai import STYLES, act, relay
+from tests.fakes.openai import STYLES, act, call, relay
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -11,3 +11,9 @@ async def test_the_calculator_needs_no_table_and_the_model_recovers_from_a_refus
     assert (answer.text, answer.unverified) == ("59.97", ())
     assert [step.ok for step in answer.steps] == [False, True]
     assert "too large" in model.prompt(1)
+
+
+async def test_a_number_that_is_only_typed_into_the_calculator_is_not_checked(chat, model):
+    model.script(call("calculator", expression="140"))
+    model.otherwise = "The record is 140."
+    assert (await chat.ask("What is the record?")).unverified == ("140",)
