@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.jobs.lanes import Lane
 from bot.messages import Place
 from tests.fakes.discord_world import CHANNEL, DM, GUILD
 from tests.rig import SALES
@@ -32,11 +33,14 @@ async def test_deleting_a_post_or_a_commands_response_removes_its_table(server, 
         await left()
 
 
-async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server, bot, model, left):
+async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server, bot, model, planner, left):
     async def after_an_upload_has_come_and_gone(request):
         post = await server.post("", files={"wrong.csv": SALES}, channel=thread)
+        lane = Lane.of(Place(platform="discord", workspace=GUILD, channel=CHANNEL, thread=thread))
+        while not await lane.jobs(planner.services.store).get(post):
+            await asyncio.sleep(0.01)
         await server.delete(post)
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(0.1)
         return "Done."
 
     model.script(after_an_upload_has_come_and_gone)
