@@ -3,23 +3,26 @@
 import time
 from collections.abc import Sequence
 
+from bot.agent.grounding.evidence import Evidence
+from bot.agent.grounding.marks import marked
 from bot.attachments import attach
 from bot.cards import what_changed
 from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.markdown import fenced
-from bot.messages import Answer, Step
+from bot.messages import Answer
 from bot.replay.offers import pin_offer
 from bot.tables.table import Table
 from bot.text import keep_ends
 
 
-def cut_short(error: ThreadsheetError, steps: Sequence[Step]) -> Answer:
-    outputs = [step.output for step in steps if step.ok and step.output]
-    text = str(error)
-    if error.status == "stopped" and outputs:
-        text += f"\n\nThis is not a finished answer. The last result so far:\n{fenced(keep_ends(outputs[-1], 1200))}"
-    return Answer(status=error.status, text=text)
+def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
+    outputs = [step.output for step in turn.steps if step.ok and step.output]
+    if error.status != "stopped" or not outputs:
+        return Answer(status=error.status, text=str(error))
+    result, unverified = marked(keep_ends(outputs[-1], 1200), Evidence.of(turn))
+    text = f"{error}\n\nThis is not a finished answer. The last result so far:\n{fenced(result)}"
+    return Answer(status=error.status, text=text, unverified=unverified)
 
 
 async def complete(answer: Answer, turn: Turn) -> Answer:

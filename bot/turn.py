@@ -36,7 +36,7 @@ async def take_turn(
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
-        answer = cut_short(error, turn.steps)
+        answer = await asyncio.to_thread(cut_short, error, turn)
     except Exception:
         log.exception("A turn failed")
         answer = Answer(status="failed", text="Something went wrong on my side. The bot's log has the details.")
