@@ -32,9 +32,9 @@ class Destination:
             self._id = self._id or await self._choose()
         return self._client.get_partial_messageable(int(self._id))
 
-    def leave_thread(self, refusal: discord.HTTPException) -> bool:
+    def leave(self, thread: discord.PartialMessageable, refusal: discord.HTTPException) -> bool:
         """Moves from a public thread to its channel. A private one is its own channel, so nothing leaves it."""
-        if self._id == self._question.place.channel or refusal.code == Code.UNKNOWN_CHANNEL:
+        if str(thread.id) == self._question.place.channel or refusal.code == Code.UNKNOWN_CHANNEL:
             return False
         self._id = self._question.place.channel
         self.excuse = f"I couldn't answer in the thread. {_cause(refusal, 'Send Messages in Threads')}"

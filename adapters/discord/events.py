@@ -38,12 +38,9 @@ async def origin_of(client: discord.Client, channel_id: int, guild_id: int | Non
 
 
 async def interaction_origin(interaction: discord.Interaction) -> Origin | None:
-    channel_id = interaction.channel_id
-    return (
-        await origin_of(interaction.client, channel_id, interaction.guild_id, interaction.channel)
-        if channel_id
-        else None
-    )
+    if interaction.channel_id is None:
+        return None
+    return await origin_of(interaction.client, interaction.channel_id, interaction.guild_id, interaction.channel)
 
 
 def guild_id_of(message: discord.Message) -> int | None:
@@ -60,7 +57,11 @@ def question_of(
     *,
     thread: str | None = None,
 ) -> Question:
-    """With no `thread`, a post in a text channel starts one, which will have the post's id."""
+    """With no `thread`, a post in a text channel starts one, which will have the post's id.
+
+    `reply_to` has the channel or thread it was `asked_in`. In a text channel it also has `start_thread`, or
+    `in_channel` where the answer needs none.
+    """
     starts_thread = origin.starts_threads and thread is None
     marks = ["start_thread"] if starts_thread else ["in_channel"] if origin.starts_threads else []
     return Question(

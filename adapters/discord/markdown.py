@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -15,11 +16,13 @@ _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
 def to_discord(markdown: str) -> str:
-    try:
-        return defuse("\n\n".join(_blocks(SyntaxTreeNode(_PARSER.parse(markdown)).children)))
-    except RecursionError:
-        # The parser puts no limit on emphasis within emphasis.
-        return escape(markdown)
+    """Markdown that nests too deeply is shown as it was written: the parser drops such blocks, and such emphasis
+    overflows the stack."""
+    with suppress(RecursionError):
+        tokens = _PARSER.parse(markdown)
+        if all(token.level < _PARSER.options["maxNesting"] - 1 for token in tokens):
+            return defuse("\n\n".join(_blocks(SyntaxTreeNode(tokens).children)))
+    return escape(markdown)
 
 
 def _blocks(nodes: Iterable[SyntaxTreeNode]) -> list[str]:

@@ -27,42 +27,45 @@ class Outbox:
         self._question = question
         self._receipts = receipts
 
-    async def post_once(
-        self, part: str, content: str = "", buttons: Sequence[Labelled] = (), uploads: Sequence[Upload] = ()
-    ) -> None:
+    async def post_once(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> None:
         if not await self._receipts.get(part):
-            message = await (self._send(part, "", uploads=uploads) if uploads else self.post(part, content, buttons))
+            await self._receipts.put(part, str((await self.post(part, content, buttons)).id))
+
+    async def attach_once(self, part: str, uploads: Sequence[Upload]) -> None:
+        if not await self._receipts.get(part):
+            files = [discord_file(upload) for upload in uploads]
+            message = await self._send(await self._destination.find(), part, "", files=files)
             await self._receipts.put(part, str(message.id))
 
     async def post(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> discord.Message:
         """If Discord refuses, tries the bare text, and then the thread's channel."""
+        channel = await self._destination.find()
         extras: dict[str, Any] = {"view": view_of(buttons)} if buttons else {}
-        if part == "answer-0" and (reference := await self._reference()):
+        if part == "answer-0" and (reference := self._reference(channel)):
             extras["reference"] = reference
         if extras:
             try:
-                return await self._send(part, content, **extras)
+                return await self._send(channel, part, content, **extras)
             except discord.HTTPException as error:
                 if not is_refusal(error):
                     raise
         try:
-            return await self._send(part, content)
+            return await self._send(channel, part, content)
         except discord.HTTPException as error:
-            if not (is_shut_out(error) and self._destination.leave_thread(error)):
+            if not (is_shut_out(error) and self._destination.leave(channel, error)):
                 raise
         return await self.post(part, content, buttons)
 
-    async def _send(self, part: str, content: str, *, uploads: Sequence[Upload] = (), **extras: Any) -> discord.Message:
-        channel = await self._destination.find()
+    async def _send(
+        self, channel: discord.PartialMessageable, part: str, content: str, **extras: Any
+    ) -> discord.Message:
         nonce = hashlib.sha256(f"{channel.id} {self._question.id} {part}".encode()).hexdigest()[:25]
-        if uploads:
-            extras["files"] = [discord_file(upload) for upload in uploads]
-        async with asyncio.timeout(_UPLOAD_SECONDS if uploads else _TEXT_SECONDS):
+        async with asyncio.timeout(_UPLOAD_SECONDS if "files" in extras else _TEXT_SECONDS):
             return await channel.send(content, nonce=nonce, suppress_embeds=True, **extras)
 
-    async def _reference(self) -> discord.MessageReference | None:
+    def _reference(self, channel: discord.PartialMessageable) -> discord.MessageReference | None:
         """Among a channel's other talk, an answer points to its question."""
-        question, channel = self._question, await self._destination.find()
+        question = self._question
         is_in_channel = str(channel.id) == question.place.channel != question.place.thread
         if not is_in_channel or question.is_scheduled:
             return None

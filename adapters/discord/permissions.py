@@ -8,10 +8,9 @@ NAMES = {
     "send_messages_in_threads": "Send Messages in Threads",
     "create_public_threads": "Create Public Threads",
     "attach_files": "Attach Files",
-    "embed_links": "Embed Links",
     "read_message_history": "Read Message History",
 }
-NEEDED = discord.Permissions(**dict.fromkeys(NAMES, True))
+_INVITED_WITH = discord.Permissions(embed_links=True, **dict.fromkeys(NAMES, True))
 
 
 def missing(granted: discord.Permissions) -> list[str]:
@@ -24,7 +23,7 @@ def ask_for(*names: str, where: str = "here") -> str:
 
 
 def invite_link(application_id: int) -> str:
-    return discord.utils.oauth_url(application_id, permissions=NEEDED)
+    return discord.utils.oauth_url(application_id, permissions=_INVITED_WITH)
 
 
 def can_use_message_content(flags: discord.ApplicationFlags) -> bool:

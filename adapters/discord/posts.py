@@ -67,14 +67,14 @@ class Posts:
         question = question.model_copy(update={"files": tuple(f for f in question.files if is_spreadsheet(f.name))})
         if may_follow_up and (askers := await self.inbox.askers(question.place)):
             has_the_floor = question.author.id in askers and not self._answers_a_colleague(message)
-            if is_for_bot(question.text, has_asked=has_the_floor, names_someone=False):
+            is_reply = _replied_to(message) == self._bot_id
+            if is_for_bot(question.text, has_asked=has_the_floor or is_reply, names_someone=False):
                 return question
         text = question.text if is_request(question.text) else ""
         return question.model_copy(update={"text": text}) if has_spreadsheet else None
 
     def _names_someone(self, message: discord.Message) -> bool:
-        replied = message.reference.resolved if message.reference else None
-        if isinstance(replied, discord.Message) and replied.author.id not in (self._bot_id, message.author.id):
+        if _replied_to(message) not in (None, self._bot_id, message.author.id):
             return True
         return bool(message.mentions or message.role_mentions or message.mention_everyone)
 
@@ -84,3 +84,8 @@ class Posts:
             if other.channel.id == message.channel.id and other.id < message.id and other.author != message.author:
                 return not (other.author.bot or self._is_addressed(other))
         return False
+
+
+def _replied_to(message: discord.Message) -> int | None:
+    replied = message.reference.resolved if message.reference else None
+    return replied.author.id if isinstance(replied, discord.Message) else None

@@ -89,7 +89,7 @@ class DiscordReplies:
                 troubles.append(f"I couldn't attach {file.name}. It is no longer stored.")
         for number, batch in enumerate(upload_batches(uploads)):
             try:
-                await self._outbox.post_once(f"files-{number}", uploads=batch)
+                await self._outbox.attach_once(f"files-{number}", batch)
             except discord.HTTPException as error:
                 if not is_refusal(error):
                     raise

@@ -5,7 +5,7 @@ import asyncio
 import discord
 
 from adapters.discord.buttons import Labelled, stop_button, view_of
-from adapters.discord.failures import NETWORK_ERRORS
+from adapters.discord.failures import NETWORK_ERRORS, is_refusal
 from adapters.discord.layout import trace_message
 from adapters.discord.outbox import Outbox
 from adapters.trace import Trace
@@ -35,15 +35,24 @@ class DiscordTraceMessage:
         return message_id
 
     async def edit(self, message_id: str, trace: Trace) -> None:
+        try:
+            async with asyncio.timeout(_EDIT_SECONDS):
+                await self._edit(message_id, trace)
+        except discord.HTTPException as error:
+            if trace.is_running or not is_refusal(error):
+                raise
+            # The message is gone or cannot be changed, and the answer went without its summary.
+            await self._outbox.post_once("summary", trace_message(trace))
+
+    async def _edit(self, message_id: str, trace: Trace) -> None:
         channel, number = map(int, message_id.split("/"))
         message = self._client.get_partial_messageable(channel).get_partial_message(number)
-        async with asyncio.timeout(_EDIT_SECONDS):
-            try:
-                await message.edit(content=trace_message(trace), view=view_of(self._buttons(trace)))
-            except discord.HTTPException as error:
-                if error.status != 400:
-                    raise
-                await message.edit(content=trace_message(trace))
+        try:
+            await message.edit(content=trace_message(trace), view=view_of(self._buttons(trace)))
+        except discord.HTTPException as error:
+            if error.status != 400:
+                raise
+            await message.edit(content=trace_message(trace))
 
     def _buttons(self, trace: Trace) -> list[Labelled]:
         return stop_button(self._question) if trace.is_running else []

@@ -54,7 +54,7 @@ class FakeDiscord(World):
     def fail(self, pattern, status, code=0, *, times=math.inf):
         self.api.faults.append(Fault(pattern, status, code, times))
 
-    async def post(self, text, *, files=None, channel=CHANNEL, mention=True, author=PERSON, reply_to=None):
+    async def post(self, text, *, files=None, channel=CHANNEL, mention=True, author=PERSON, reply_to=None, ping=True):
         """Someone posts. Returns the message's id, which is also that of its thread."""
         await self.gateway.has_session()
         content = f"<@{APPLICATION}> {text}" if mention else text
@@ -63,7 +63,7 @@ class FakeDiscord(World):
         named = re.findall(r"<@(\d+)>", content)
         message["mentions"] = [BOT if number == APPLICATION else PERSON | {"id": number} for number in named]
         if reply_to:
-            message["mentions"].append(reply_to["author"])
+            message["mentions"] += [reply_to["author"]] if ping else []
             message["message_reference"] = {"message_id": reply_to["id"], "channel_id": channel}
             message |= {"type": 19, "referenced_message": self.as_seen(reply_to, self.gateway.intents)}
         await self.gateway.dispatch("MESSAGE_CREATE", self.as_seen(message, self.gateway.intents))

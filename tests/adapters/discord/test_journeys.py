@@ -1,6 +1,8 @@
-import asyncio
+import os
+import signal
 
 from adapters.cli.serving import running_bot
+from bot.sandbox.processes import Process
 from tests.adapters.journeys import both_brains, every_journey
 from tests.fakes.discord_rules import buttons_of
 from tests.fakes.discord_world import CHANNEL, DM, OTHER_CHANNEL
@@ -62,18 +64,30 @@ async def test_a_twelve_step_trace_is_one_message_that_ends_as_a_summary(server,
     assert server.api.overruns == 0
 
 
-async def test_commands_are_served_while_a_large_file_is_read_and_a_slow_cell_runs(server, bot, model):
-    """Each command is taken and answered before the work beside it ends, which a blocked loop would not allow."""
-    large = b"id,name,amount\n" + b"".join(b"%d,name %d,%d.5\n" % (n, n, n) for n in range(400_000))
-    model.script(run("import time\ntime.sleep(60)", "Wait"))
-    async with bot(openai_base_url=model.url, cell_seconds=90):
+async def test_commands_are_served_while_a_file_is_parsed_and_a_cell_runs(server, bot, model, monkeypatch):
+    """The parser is frozen and the cell never ends, so a command that waited for either would never be answered."""
+    working, call = [], Process.call
+
+    async def watched_call(process, *arguments):
+        await until(lambda: process.pid)
+        if not working:
+            os.kill(process.pid, signal.SIGSTOP)
+        working.append(process)
+        return await call(process, *arguments)
+
+    monkeypatch.setattr(Process, "call", watched_call)
+    large = b"id,name,amount\n" + b"".join(b"%d,name %d,%d.5\n" % (n, n, n) for n in range(200_000))
+    model.script(run("import time\nwhile True: time.sleep(1)", "Wait"))
+    async with bot(openai_base_url=model.url, cell_seconds=150):
         thread = await server.ask("wait", ("large.csv", large))
-        during_reading = await server.command("tables", channel=OTHER_CHANNEL)
-        await until(lambda: during_reading.is_acknowledged)
+        await server.said(thread, "Reading large.csv…")
+        await until(lambda: working)
+        await server.command("help", channel=OTHER_CHANNEL)
+        await server.said(OTHER_CHANNEL, "forget:")
         assert not model.requests
 
-        await until(lambda: model.requests)
-        await asyncio.sleep(0.2)
+        os.kill(working[0].pid, signal.SIGCONT)
+        await server.said(thread, "Wait…")
         await server.command("help", channel=DM)
         await server.said(DM, "forget:")
         await server.post("stop", channel=thread)

@@ -33,7 +33,8 @@ def test_markdown_is_rewritten_in_discords_dialect(given, shown):
     assert to_discord(given) == shown
 
 
-def test_emphasis_that_nests_without_end_is_shown_as_text():
+def test_markdown_that_nests_without_end_is_shown_as_text():
+    assert to_discord("> " * 30 + "deep") == "\\" + "> " * 30 + "deep"
     assert to_discord("*" * 3000 + "a" + "*" * 3000) == "\\*" * 3000 + "a" + "\\*" * 3000
 
 

@@ -1,5 +1,8 @@
 import pytest
 
+from bot.errors import StoreUnavailable
+from bot.jobs.inbox import Inbox
+from tests.fakes.discord_rules import buttons_of
 from tests.fakes.discord_world import (
     BOT_ROLE,
     CHANNEL,
@@ -33,9 +36,8 @@ async def ask_total(server, expected, channel=CHANNEL):
 
 
 def answers(server, thread):
-    return [
-        message for message in server.posted(thread) if not message["content"].startswith(("-# ", "Reading", "Work"))
-    ]
+    """A trace is either running, and has a Stop button, or has been edited."""
+    return [one for one in server.posted(thread) if not one["edits"] and "Stop" not in str(buttons_of(one))]
 
 
 async def test_other_talk_and_other_bots_are_ignored(server, bot):
@@ -69,6 +71,15 @@ async def test_a_reply_to_the_bot_needs_no_mention(server, bot):
         await server.said(thread, "65")
 
 
+async def test_with_the_intent_a_colleagues_silent_reply_to_the_bot_is_answered(server, bot):
+    server.content_intent = True
+    async with bot():
+        thread = await upload(server)
+        reply = {"reply_to": await server.said(thread, CARD), "ping": False, "mention": False}
+        await server.post("highest revenue", channel=thread, author=COLLEAGUE, **reply)
+        await server.said(thread, "30**")
+
+
 async def test_with_the_intent_follow_ups_are_answered_and_people_talking_are_not(server, bot):
     server.content_intent = True
     async with bot():
@@ -78,7 +89,7 @@ async def test_with_the_intent_follow_ups_are_answered_and_people_talking_are_no
         await server.post("<@2> total revenue looks low", **said)
         colleagues = await server.post("I exported that on Monday", author=COLLEAGUE, **said)
         await server.post("that explains it", **said)
-        await server.post("what was in it?", reply_to=server.posts[colleagues], **said)
+        await server.post("what was in it?", reply_to=server.posts[colleagues], ping=False, **said)
         await server.post("total revenue", channel=await server.open_thread(), mention=False)
         await server.post("what is the total revenue", author=COLLEAGUE, **said)
         await server.said(thread, "65")
@@ -140,3 +151,13 @@ async def test_a_moderator_may_remove_anothers_table_and_a_colleague_may_not(ser
         await server.said(thread, "Only the person who added")
         await server.post("forget: sales", channel=thread, author=MODERATOR)
         await server.said(thread, "I removed")
+
+
+async def test_a_question_that_cannot_be_stored_is_not_dropped_in_silence(server, bot, monkeypatch):
+    async def give_up(self, question):
+        raise StoreUnavailable("I can't reach Redis.")
+
+    monkeypatch.setattr(Inbox, "accept", give_up)
+    async with bot():
+        await server.post("total revenue")
+        await server.said(CHANNEL, "I couldn't take that question")

@@ -1,5 +1,6 @@
 """Delivery by a worker that has no gateway."""
 
+import asyncio
 import re
 import time
 
@@ -141,6 +142,26 @@ async def test_the_trace_of_a_worker_that_died_is_finished_by_the_next(server, w
     trace, answer = server.posted(worker.thread)
     assert trace["content"].startswith("-# Done in")
     assert (buttons_of(trace), answer["content"]) == ([], "It is 65.")
+
+
+async def test_a_trace_that_cannot_be_edited_is_followed_by_its_summary(server, worker, monkeypatch):
+    monkeypatch.setattr("adapters.progress.QUIET_SECONDS", 0)
+    server.fail("PATCH", 404)
+    replies = worker.replies()
+    await server.said(worker.thread, "Working…")
+    await replies.deliver(Answer(text="It is 65."), None)
+    await replies.close()
+    assert contents(server, worker.thread) == ["Working…", "It is 65.", "-# Done in 0.1 s"]
+
+
+async def test_a_trace_and_an_answer_that_are_both_refused_in_the_thread_both_move(server, worker, monkeypatch):
+    monkeypatch.setattr("adapters.progress.QUIET_SECONDS", 0)
+    server.granted.send_messages_in_threads = False
+    replies = worker.replies()
+    await asyncio.sleep(0.001)
+    await replies.deliver(Answer(text="It is 65.", offers=(Offer(label="More", text="more"),)), None)
+    await replies.close()
+    assert buttons_of(await server.said(CHANNEL, "It is 65."))
 
 
 async def test_refused_buttons_leave_the_text(server, worker):
