@@ -5,6 +5,7 @@ import re
 
 from pydantic import JsonValue
 
+from bot.agent.grounding.marks import MARK as UNVERIFIED
 from bot.evaluation.cases import Case
 
 _SHAPES = {
@@ -30,7 +31,7 @@ def asking_for_value(case: Case) -> str:
 
 def final_value(reply: str) -> JsonValue:
     """What follows the last mark. A reply with no mark is taken whole, and so passes only if it holds one value."""
-    *before, last = _MARK.split(reply)
+    *before, last = _MARK.split(reply.replace(UNVERIFIED, ""))
     text = re.sub(r"^```\w*", "", last.strip()).strip("`* \n")
     try:
         value: JsonValue

@@ -1,116 +1,182 @@
-"""Takes the conditions out of a question: named values, years, months and comparisons."""
+"""Takes the conditions out of a question: named values, comparisons, times, gaps and mentions."""
 
 from dataclasses import replace
 from typing import cast
 
-from bot import markdown
-from bot.agent.planner.lexer import Token
-from bot.agent.planner.query import Declined, Filter, Operator
+from bot.agent.planner.lists import Found, take_list
+from bot.agent.planner.query import Declined, Filter, Filters, How, Measure, Operator, Unread, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.vocabulary import Kind
+from bot.agent.planner.times import UNTIL, time_condition
+from bot.agent.planner.tokens import Kind as K
+from bot.agent.planner.tokens import Token, kinds_of
+from bot.agent.planner.vocabulary import BE, HAVE
 
-_OPPOSITE: dict[Operator, Operator] = {"==": "!=", ">": "<=", ">=": "<", "<": ">=", "<=": ">", "in": "not in"}
+_OPPOSITE: dict[str, Operator] = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+_LINKS = BE | {"of", "the", "a", "value", "that"}
+_CLAUSE = HAVE | {"where", "whose", "when", "and"}
 
 
-def take_filters(tokens: list[Token], schema: Schema) -> tuple[list[Filter], list[Token]]:
+def take_filters(tokens: list[Token], schema: Schema) -> tuple[Filters, list[Token]]:
+    dates = {token.meaning for token in tokens if token.kind == K.COLUMN and schema.is_date(token.meaning)}
+    date = dates.pop() if len(dates) == 1 else None
     filters: list[Filter] = []
     left: list[Token] = []
     while tokens:
-        found, length = _condition(tokens, schema)
+        first, last = tokens[0], left[-1] if left else None
+        found = _condition(tokens, last, schema, date) or _continued(tokens, filters, schema)
         if not found:
-            left.append(tokens[0])
-        elif left and left[-1].kind == Kind.NOT and len(found) == 1:
+            left, tokens = [*left, first], tokens[1:]
+            continue
+        condition, tokens = found
+        if last and last.kind == K.NOT:
             left.pop()
-            found = [_negated(found[0])]
-        elif left and left[-1].kind == Kind.OR and filters and _are_alternatives(filters[-1], found[0]):
-            left.pop()
-        for condition in found:
-            if filters and _are_alternatives(filters[-1], condition):
-                filters[-1] = replace(condition, value=(*_listed(filters[-1]), *_listed(condition)))
-            else:
-                filters.append(condition)
-        tokens = tokens[length:]
-    named = [(condition.column, condition.part) for condition in filters if condition.operator in ("in", "not in")]
+            condition = _negated(condition, schema)
+        elif filters and filters[-1].negated and first.lead == {"and"}:
+            raise Declined("I can't tell how far its “not” reaches")
+        elif last and last.text == "by" and first.kind == K.VALUE and first.meaning != "flag":
+            left.pop()  # "sold by Ann"
+        filters.append(condition)
+    named = [condition.subject for condition in filters if condition.test in ("in", "between")]
     if len(set(named)) < len(named):
         raise Declined("I can't tell how its conditions fit together")
-    return filters, left
+    return tuple(filters), left
 
 
-def value_filter(value: Token, column: str | None = None) -> Filter:
-    if column is None and len(value.spellings) > 1:
-        holders = " and ".join(map(markdown.code, list(value.spellings)[:4]))
-        raise Declined(f"“{markdown.escape(value.text)}” is a value of both {holders}")
-    column = column or next(iter(value.spellings))
-    return Filter(column, "in", tuple(value.spellings[column]))
+def _condition(tokens: list[Token], last: Token | None, schema: Schema, date: str | None) -> Found | None:
+    """The condition that the tokens start with. `last` is the token before them."""
+    first = tokens[0]
+    match kinds_of(tokens[:3]):
+        case [K.COLUMN, _, *_] if not (last and last.kind == K.BY) and (found := _about_column(tokens, schema)):
+            return found
+        case [K.PERIOD, _, *_] if first.lead & {"in", "for", "during"} and not first.lead & {"which", "what"}:
+            return time_condition(tokens[1:], schema, date)  # "in the year 2024"
+        case [K.VALUE, *_]:
+            return _values(tokens, None)
+        case [K.MISSING, K.COLUMN, *_]:
+            return Filter(tokens[1].meaning, "missing"), tokens[2:]
+        case [K.MENTIONS, *_]:
+            return Filter(_prose_column(schema), "mentions", first.text), tokens[1:]
+        case [K.COLUMN, *_] if found := _had(tokens, last, schema):
+            return found
+    return _number_first(tokens, schema) or time_condition(tokens, schema, date)
 
 
-def date_column(schema: Schema) -> str:
-    if len(schema.dates) != 1:
-        choices = " or ".join(map(markdown.code, schema.dates[:4]))
-        raise Declined(f"the date could be {choices}" if choices else "this table has no column of dates")
-    return schema.dates[0]
+def _about_column(tokens: list[Token], schema: Schema) -> Found | None:
+    """As in "region is not North", "price above 5", "ship date after 2023" and "comment is missing"."""
+    column, rest = tokens[0], tokens[1:]
+    name, is_negated = column.meaning, rest[0].text in ("not", "!=") and len(rest) > 1
+    is_stated = bool(rest[0].lead & BE or column.lead & _CLAUSE or rest[0].meaning == "==")
+    rest = rest[is_negated:]
+    rest = rest[1:] if rest[0].meaning == "==" and len(rest) > 1 else rest
+    found: Found | None = None
+    if schema.is_date(name) or name in schema.years:
+        is_subject = is_stated or column.lead & {"in", "for"} or rest[0].kind == K.COMPARE
+        found = time_condition(rest, schema, name) if is_subject and not column.lead & {"which", "what"} else None
+    if found or not rest[0].lead <= _LINKS | ({"from"} if is_stated else set()):
+        pass
+    elif rest[0].kind == K.VALUE and name in rest[0].spellings:
+        found = _values(rest, name)
+    elif rest[0].kind == K.MISSING:
+        found = Filter(name, "missing"), rest[1:]
+    elif rest[0].kind == K.MENTIONS and schema.is_text(name):
+        found = Filter(name, "mentions", rest[0].text), rest[1:]
+    elif rest[0].text in ("yes", "no", "true", "false") and (flag := schema.flag(name)):
+        found = Filter(name, "in", flag[rest[0].text in ("yes", "true")]), rest[1:]
+    elif schema.is_number(name) and (is_stated or rest[0].kind == K.COMPARE or not _has_year(rest[:2])):
+        found = _numeric(name, rest)
+        if found and _owns_number(found[1], schema):
+            return None
+    return (_negated(found[0], schema), found[1]) if found and is_negated else found
 
 
-def _condition(tokens: list[Token], schema: Schema) -> tuple[list[Filter], int]:
-    """The condition that the tokens start with, if any, and how many tokens to move on by."""
-    first, kinds = tokens[0], [token.kind for token in tokens]
-    match kinds:
-        case [Kind.COLUMN, Kind.VALUE, *_] if first.meaning in tokens[1].spellings:
-            return [value_filter(tokens[1], first.meaning)], 2
-        case [Kind.COLUMN, Kind.NOT, Kind.VALUE, *_] if first.meaning in tokens[2].spellings:
-            return [_negated(value_filter(tokens[2], first.meaning))], 3
-        case [Kind.VALUE, Kind.COLUMN, *_] if tokens[1].meaning in first.spellings:
-            return [value_filter(first, tokens[1].meaning)], 2
-        case [Kind.VALUE, *_]:
-            return [value_filter(first)], 1
-        case [Kind.MONTH, *_]:
-            return [Filter(date_column(schema), "in", (int(first.meaning),), "month")], 1
-        case [Kind.NUMBER, *_] if _is_year(first):
-            return [_year("in", (first.number,), schema)], 1
-        case [Kind.COMPARE, Kind.NUMBER, *_] if first.text in ("after", "before", "since") and _is_year(tokens[1]):
-            return [_year(_operator(first), tokens[1].number, schema)], 2
-        case [Kind.BETWEEN, Kind.NUMBER, Kind.NUMBER, *_] if all(_is_year(token) for token in tokens[1:3]):
-            return [_year(">=", tokens[1].number, schema), _year("<=", tokens[2].number, schema)], 3
-        case [Kind.COMPARE, Kind.NUMBER, Kind.COLUMN, *_] if schema.is_number(tokens[2].meaning):
-            return [Filter(tokens[2].meaning, _operator(first), tokens[1].number)], 3
-        case [Kind.COLUMN, *_] if schema.is_number(first.meaning):
-            return _numeric_condition(tokens, schema)
-    return [], 1
+def _numeric(column: str, tokens: list[Token]) -> Found | None:
+    first = tokens[0]
+    match kinds_of(tokens[:3]):
+        case [K.COMPARE, K.NUMBER, *_]:
+            return Filter(column, cast(Operator, first.meaning), tokens[1].number), tokens[2:]
+        case [K.COMPARE, K.HOW, *_] if tokens[1].meaning in ("mean", "median"):
+            is_repeated = len(tokens) > 2 and tokens[2].meaning == column
+            middle = Measure(cast(How, tokens[1].meaning), column)
+            return Filter(column, cast(Operator, first.meaning), middle), tokens[2 + is_repeated :]
+        case [K.BETWEEN, K.NUMBER, K.NUMBER]:
+            return Filter(column, "between", tuple(sorted(token.number for token in tokens[1:3]))), tokens[3:]
+        case [K.NUMBER, K.NUMBER, *_] if tokens[1].lead & UNTIL:
+            return Filter(column, "between", tuple(sorted(token.number for token in tokens[:2]))), tokens[2:]
+        case [K.NUMBER, K.OR_MORE, *_]:
+            return Filter(column, cast(Operator, tokens[1].meaning), first.number), tokens[2:]
+        case [K.NUMBER, K.EXTREME | K.COMMON, *_]:
+            return None
+        case [K.NUMBER, *_] if not first.lead & {"the", "from", "to"}:
+            listed, is_each, rest = take_list(tokens, lambda token: token.kind == K.NUMBER and not token.is_year)
+            return Filter(column, "in", tuple(token.number for token in listed), is_each=is_each), rest
+    return None
 
 
-def _numeric_condition(tokens: list[Token], schema: Schema) -> tuple[list[Filter], int]:
-    column = tokens[0].meaning
-    match [token.kind for token in tokens[1:]]:
-        case [Kind.COMPARE, Kind.NUMBER, *_] if tokens[1].text not in ("after", "before", "since"):
-            return [Filter(column, _operator(tokens[1]), tokens[2].number)], 3
-        case [Kind.BETWEEN, Kind.NUMBER, Kind.NUMBER, *_] if not _is_year(tokens[2]):
-            return [Filter(column, ">=", tokens[2].number), Filter(column, "<=", tokens[3].number)], 4
-        case [Kind.NUMBER, *_] if column in schema.years or not _is_year(tokens[1]):
-            return [Filter(column, "in", (tokens[1].number,))], 2
-    return [], 1
+def _number_first(tokens: list[Token], schema: Schema) -> Found | None:
+    """As in "more than 5 units" and "with 2 children"."""
+    found = _numeric("", tokens)
+    if not found or isinstance(found[0].value, Measure) or not _owns_number(found[1], schema):
+        return None
+    if found[0].test == "in" and not tokens[0].lead & (HAVE | BE):
+        return None  # "the top 5 prices", "2024 revenue"
+    return replace(found[0], column=found[1][0].meaning), found[1][1:]
 
 
-def _is_year(token: Token) -> bool:
-    return len(token.text) == 4 and token.text.isdigit() and 1800 <= token.number <= 2100
+def _continued(tokens: list[Token], filters: list[Filter], schema: Schema) -> Found | None:
+    """The second half of "price above 5 and below 10"."""
+    if filters and filters[-1].test in _OPPOSITE and tokens[0].kind == K.COMPARE and tokens[0].lead == {"and"}:
+        return _numeric(filters[-1].column, tokens) if schema.is_number(filters[-1].column) else None
+    return None
 
 
-def _year(operator: Operator, value: float | tuple[float, ...], schema: Schema) -> Filter:
-    if schema.years:
-        return Filter(schema.years[0], operator, value)
-    return Filter(date_column(schema), operator, value, "year")
+def _values(tokens: list[Token], column: str | None) -> Found:
+    first = tokens[0]
+    holders = {column} if column else set(first.spellings)
+    listed, is_each, rest = take_list(
+        tokens, lambda token: bool(holders & set(token.spellings)) and "flag" not in (first.meaning, token.meaning)
+    )
+    holders = holders.intersection(*(token.spellings for token in listed))
+    if not column and rest and rest[0].kind == K.COLUMN and rest[0].meaning in holders and rest[0].lead <= {"as"}:
+        holders, rest = {rest[0].meaning}, rest[1:]
+    if len(holders) != 1:
+        raise Declined(f"{quoted(first.text)} could be a value of {either(first.spellings)}; say which")
+    column = holders.pop()
+    values = dict.fromkeys(spelling for token in listed for spelling in token.spellings[column])
+    return Filter(column, "in", tuple(values), is_each=is_each), rest
 
 
-def _operator(token: Token) -> Operator:
-    return cast(Operator, token.meaning)
+def _had(tokens: list[Token], last: Token | None, schema: Schema) -> Found | None:
+    """As in "with a comment" and "without children"."""
+    column, is_denied = tokens[0].meaning, bool(last and last.meaning == "without")
+    has_gaps = bool(schema.columns[column].missing)
+    if schema.flag(column) or not (is_denied or (tokens[0].lead & HAVE and tokens[0].lead & {"a", "an", "any"})):
+        return None
+    if has_gaps and not schema.adds_up(column) and (is_denied or len(tokens) == 1):
+        return Filter(column, "missing", negated=True), tokens[1:]
+    return (Filter(column, "in", (0,), negated=True), tokens[1:]) if is_denied and schema.adds_up(column) else None
 
 
-def _negated(condition: Filter) -> Filter:
-    return replace(condition, operator=_OPPOSITE[condition.operator])
+def _negated(condition: Filter, schema: Schema) -> Filter:
+    if condition.test in _OPPOSITE:
+        return replace(condition, test=_OPPOSITE[condition.test])
+    if condition.test == "in" and (flag := schema.flag(condition.column)) and condition.value in flag.values():
+        return replace(condition, value=flag[condition.value != flag[True]])
+    if condition.test in ("between", "=="):
+        raise Unread
+    return replace(condition, negated=not condition.negated, is_each=False)
 
 
-def _are_alternatives(one: Filter, other: Filter) -> bool:
-    return one.operator == other.operator == "in" and (one.column, one.part) == (other.column, other.part)
+def _owns_number(after: list[Token], schema: Schema) -> bool:
+    """Whether a column of numbers comes straight after a number, as its unit."""
+    return bool(after and after[0].kind == K.COLUMN and not after[0].lead and schema.is_measure(after[0].meaning))
 
 
-def _listed(condition: Filter) -> tuple[str | float, ...]:
-    return condition.value if isinstance(condition.value, tuple) else (condition.value,)
+def _has_year(tokens: list[Token]) -> bool:
+    return any(token.is_year for token in tokens)
+
+
+def _prose_column(schema: Schema) -> str:
+    prose = [column for column in schema.columns if schema.is_prose(column)]
+    if len(prose) != 1:
+        raise Declined(f"it doesn't say which column to look in{f', such as {either(prose)}' if prose else ''}")
+    return prose[0]

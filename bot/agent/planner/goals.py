@@ -1,150 +1,189 @@
 """The grammar of what is asked for, once the conditions and the chart are taken out."""
 
-from itertools import pairwise
-from typing import cast
+from dataclasses import replace
 
 from bot import markdown
-from bot.agent.planner.conditions import date_column
-from bot.agent.planner.lexer import Token
+from bot.agent.planner.dates import period_key
+from bot.agent.planner.measures import (
+    KEYS,
+    is_row_noun,
+    key_of,
+    numeric,
+    parse_measure,
+    stated_how,
+    take_key,
+)
 from bot.agent.planner.query import (
     Aggregate,
     ChartKind,
-    Computed,
     Correlation,
     Declined,
     Distinct,
-    Histogram,
-    How,
+    Distribution,
+    Filters,
+    Gaps,
+    Goal,
     Key,
     Measure,
-    Period,
+    Overview,
     Rank,
-    TopRows,
+    Rows,
+    Unread,
+    either,
 )
+from bot.agent.planner.rankings import parse_ranking, ranked
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.vocabulary import Kind as K
-from bot.agent.planner.words import singular
+from bot.agent.planner.times import is_time
+from bot.agent.planner.tokens import Kind as K
+from bot.agent.planner.tokens import Token, kinds_of, without
 
-UNREAD = "I know its words, but not how they fit together"
-_KEYS = (K.COLUMN, K.PERIOD)
-
-
-def parse_goal(tokens: list[Token], schema: Schema, chart: ChartKind | None) -> Computed:
-    columns = [token.meaning for token in tokens if token.kind == K.COLUMN]
-    kinds = [token.kind for token in tokens]
-    if K.CORRELATION in kinds or chart == "scatter":
-        if len(columns) != 2 or not set(kinds) <= {K.COLUMN, K.CORRELATION, K.BETWEEN, K.ANY}:
-            raise Declined(UNREAD)
-        x, y = (_numeric(column, schema) for column in columns)
-        return (
-            Correlation(y, x)
-            if any(token.text in ("against", "vs", "versus") for token in tokens)
-            else Correlation(x, y)
-        )
-    match kinds:
-        case [K.COLUMN] | [K.SPREAD_OUT, K.COLUMN] | [K.COLUMN, K.SPREAD_OUT] if chart or K.SPREAD_OUT in kinds:
-            if chart == "histogram" or (schema.is_number(columns[0]) and chart in (None, "any")):
-                return Histogram(_numeric(columns[0], schema))
-            return Aggregate(Measure("count"), Key(columns[0]), as_share=chart == "pie")
-        case [K.SHARE, K.COLUMN] | [K.SHARE, K.BY, K.COLUMN]:
-            return Aggregate(Measure("count"), Key(columns[0]), as_share=True)
-        case [K.DISTINCT, K.COLUMN] | [K.COLUMN, K.DISTINCT]:
-            return Distinct(columns[0])
-        case [K.COLUMN] if schema.type_of(columns[0]) == "text":
-            return Distinct(columns[0])
-    return _ranking(tokens, schema) or _grouped(tokens, schema)
+_FEW_VALUES = 12
 
 
-def parse_measure(tokens: list[Token], schema: Schema) -> Measure:
-    if len(tokens) > 1 and tokens[0].kind == K.COUNT and tokens[-1].meaning == "sum":
-        tokens = tokens[:-1]  # "how many rows in total"
-    if len(tokens) > 2 and tokens[-1].kind == K.ROWS:
-        tokens = tokens[:-1]  # "the mean price of all records"
-    column = next((token for token in tokens if token.kind == K.COLUMN), None)
-    name = column.meaning if column else ""
-    match [token.kind for token in tokens]:
-        case [K.COUNT] | [K.ROWS] | [K.COUNT, K.ROWS] | [K.ROWS, K.COUNT]:
-            return Measure("count")
-        case [K.COUNT, K.DISTINCT, K.COLUMN] | [K.DISTINCT, K.COLUMN]:
-            return Measure("nunique", name)
-        case [K.COUNT, K.COLUMN] if schema.type_of(name) == "text":
-            return Measure("nunique", name)
-        case [K.COUNT, K.COLUMN] if column and schema.adds_up(name) and singular(name.lower()) != name.lower():
-            return Measure("sum", name)
-        case [K.EXTREME, K.COLUMN] if schema.is_date(name) or _numeric(name, schema):
-            return Measure(cast(How, tokens[0].meaning), name)
-        case [K.HOW, K.COLUMN] | [K.COLUMN, K.HOW]:
-            how = next(token.meaning for token in tokens if token.kind == K.HOW)
-            return Measure(cast(How, how), _numeric(name, schema))
-        case [K.COLUMN]:
-            return Measure("sum" if schema.adds_up(_numeric(name, schema)) else "mean", name)
-    raise Declined(UNREAD)
+def parse_goal(tokens: list[Token], filters: Filters, chart: ChartKind | None, schema: Schema) -> Goal:
+    kinds = kinds_of(tokens)
+    if K.CORRELATION in kinds or chart == "scatter" or _sets_numbers_against(tokens, schema):
+        return _correlation(tokens, schema)
+    if K.MORE in kinds:
+        return _which_is_more(tokens, filters, schema)
+    if K.VERSUS in kinds:
+        return _side_by_side(tokens, filters, schema)
+    return (
+        (None if filters or chart else _about_table(tokens))
+        or _about_column(tokens, chart, schema)
+        or parse_ranking(tokens, schema)
+        or (None if chart else _listing(tokens, filters, schema))
+        or _aggregate(tokens, filters, schema)
+    )
 
 
-def take_key(tokens: list[Token], schema: Schema) -> tuple[Key | None, list[Token]]:
-    for place, (token, following) in enumerate(pairwise(tokens)):
-        if token.kind == K.BY and following.kind in _KEYS:
-            return _key(following, schema), tokens[:place] + tokens[place + 2 :]
-    return None, tokens
+def check_counted(measure: Measure, tokens: list[Token], filters: Filters, schema: Schema) -> None:
+    """ "How many kettles" names no rows, and where one row may hold several kettles it is not about rows."""
+    names_value = any(schema.is_text(condition.column) and condition.values for condition in filters)
+    if measure.how == "count" and not without(tokens, K.COUNT) and names_value and schema.quantities:
+        raise Declined(f"it could count rows or add up {either(schema.quantities)}")
 
 
-def _grouped(tokens: list[Token], schema: Schema) -> Aggregate:
-    key, rest = take_key(tokens, schema)
-    as_share = bool(key and rest and rest[0].kind == K.SHARE)
-    if not key and [token.kind for token in rest] == [K.COLUMN] and not schema.adds_up(rest[0].meaning):
-        raise Declined(f"it doesn't say what to work out for {markdown.code(rest[0].meaning)}")
-    measure = parse_measure(rest[as_share:], schema)
-    if as_share and measure.how not in ("count", "sum"):
-        raise Declined(UNREAD)
-    return Aggregate(measure, key, as_share=as_share)
+def _about_table(tokens: list[Token]) -> Overview | Gaps | None:
+    match kinds_of(tokens):
+        case [K.SUMMARY] | [K.SUMMARY, K.SUMMARY] | [K.COUNT, K.ROWS, K.FIELDS] | [K.COUNT, K.FIELDS, K.ROWS]:
+            return Overview()
+        case [K.FIELDS]:
+            return Overview("names")
+        case [K.COUNT, K.FIELDS]:
+            return Overview("count")
+    return Gaps() if kinds_of(without(tokens, K.COUNT, K.BY, K.FIELDS)) == [K.MISSING] else None
 
 
-def _ranking(tokens: list[Token], schema: Schema) -> Aggregate | TopRows | None:
-    """As in "which X has the highest Y", "top 3 X by Y", "the 5 most common X", "the 3 largest Y"."""
-    marks = [token for token in tokens if token.kind in (K.EXTREME, K.COMMON)]
-    numbers = [token.number for token in tokens if token.kind == K.NUMBER]
-    if len(marks) == 2 and marks[0].text == "top" and numbers:
-        tokens = [token for token in tokens if token is not marks[0]]  # "top 3 most common"
-        marks = marks[1:]
-    if len(marks) != 1 or len(numbers) > 1 or any(count < 1 or count != int(count) for count in numbers):
+def _about_column(tokens: list[Token], chart: ChartKind | None, schema: Schema) -> Goal | None:
+    """How the values of one column are spread."""
+    asks = set(kinds_of(tokens)) & {K.SPREAD_OUT, K.SUMMARY, K.SHARE}
+    rest = without(tokens, *asks)
+    rest = [token for token in rest if not is_row_noun(token, schema)] if len(rest) > 1 else rest
+    if kinds_of(rest) != [K.COLUMN] or not (asks or chart):
         return None
-    leads = tokens[0] is marks[0] or tokens[0].kind == K.NUMBER
-    rank = Rank(marks[0].meaning == "max", int(numbers[0]) if numbers else 1)
-    rest = [token for token in tokens if token is not marks[0] and token.kind != K.NUMBER]
-    kinds = [token.kind for token in rest]
-    if marks[0].kind == K.COMMON:
-        return Aggregate(Measure("count"), _key(rest[0], schema), rank) if kinds in ([K.COLUMN], [K.PERIOD]) else None
-    match kinds:
-        case [K.COLUMN] if numbers:
-            return TopRows(_numeric(rest[0].meaning, schema), rank)
-        case [K.ROWS, K.COLUMN] | [K.ROWS, K.BY, K.COLUMN]:
-            return TopRows(_numeric(rest[-1].meaning, schema), rank)
-        case [K.COLUMN | K.PERIOD, K.BY, *_] if leads and (numbers or marks[0].text in ("top", "bottom")):
-            return _ranked(_key(rest[0], schema), rest[2:], rank, schema)
-        case [K.COLUMN | K.PERIOD, _, *_] if K.BY not in kinds and (numbers or not leads):
-            return _ranked(_key(rest[0], schema), rest[1:], rank, schema)
+    column = rest[0].meaning
+    if chart == "line" and schema.is_measure(column):
+        return Aggregate(parse_measure(rest, schema), period_key(Token(K.PERIOD, "", "time"), schema))
+    has_many = schema.is_measure(column) and (K.SUMMARY in asks or schema.contents.distinct(column) > _FEW_VALUES)
+    if chart == "histogram" or (has_many and K.SHARE not in asks and chart != "pie"):
+        return Distribution(numeric(column, schema))
+    if has_many or schema.names_rows(column):
+        raise Declined(f"it doesn't say what to split {markdown.code(column)} by")
+    return Aggregate(Measure("count"), key_of(rest[0], schema), as_share=K.SHARE in asks or chart == "pie")
+
+
+def _listing(tokens: list[Token], filters: Filters, schema: Schema) -> Rows | Distinct | None:
+    """Values as they stand: "the regions", "orders over 500", "the price of tea"."""
+    match kinds_of(tokens):
+        case [K.DISTINCT, K.COLUMN] | [K.COLUMN, K.DISTINCT] | [K.DISTINCT, K.COLUMN, K.ROWS]:
+            return Distinct(without(tokens, K.DISTINCT)[0].meaning)
+        case [K.ROWS] if tokens[0].meaning != "amount":
+            return Rows()
+        case [K.COLUMN] if filters and schema.names[tokens[0].meaning].is_id and is_row_noun(tokens[0], schema):
+            return Rows()
+        case [K.COLUMN] if not schema.adds_up(name := tokens[0].meaning) and not stated_how(tokens[0]):
+            if schema.is_measure(name) and not filters:
+                raise Declined(f"it doesn't say what to work out for {markdown.code(name)}, such as the average")
+            return Distinct(name)
+        case [*columns, _] if columns and set(columns) == {K.COLUMN} and is_row_noun(tokens[-1], schema):
+            names = tuple(dict.fromkeys(token.meaning for token in tokens[:-1]))
+            is_one_figure = len(names) == 1 and (schema.adds_up(names[0]) or stated_how(tokens[0]))
+            return None if is_one_figure and "list" not in tokens[0].lead else Rows(names)
     return None
 
 
-def _ranked(key: Key, tokens: list[Token], rank: Rank, schema: Schema) -> Aggregate | TopRows:
-    if [token.kind for token in tokens] == [K.COLUMN] and not key.period:
-        column = tokens[0].meaning
-        if schema.type_of(column) == "text":
-            return Aggregate(Measure("nunique", column), key, rank)
-        if not schema.adds_up(_numeric(column, schema)) or schema.distinct.get(key.column) == schema.table.rows:
-            return TopRows(column, rank, key.column)
-    return Aggregate(parse_measure(tokens, schema), key, rank)
+def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggregate:
+    by = next((token for token in tokens if token.kind == K.BY), None)
+    key, rest = take_key(without(tokens, K.SPREAD_OUT), schema)
+    if K.SPREAD_OUT in kinds_of(tokens) and not key:
+        raise Unread
+    as_share = bool(key) and K.SHARE in kinds_of(rest)
+    rest = without(rest, K.SHARE) or [Token(K.ROWS, "")] if as_share else rest
+    if key and kinds_of(rest) == [K.COLUMN] and schema.is_text(rest[0].meaning) and schema.is_measure(key.column):
+        key, rest = Key(rest[0].meaning), [tokens[-1]]  # "regions by revenue"
+    measure = parse_measure(rest, schema)
+    check_counted(measure, rest, filters, schema)
+    if as_share and (measure.how not in ("count", "sum") or not all(is_time(one, schema) for one in filters)):
+        raise Declined("I can't tell what the percentage is out of")
+    if by and key and measure.column and measure.how in ("mean", "median"):
+        _check_per(by, tokens, measure.column, key, schema)
+        if by.text == "per" and schema.names[key.column].is_id and schema.names_rows(key.column):
+            key = None  # "the average revenue per order"
+    each = [condition for condition in filters if condition.is_each]
+    if each and not key and not any(token.kind == K.COUNT or token.meaning == "sum" for token in tokens):
+        key = Key(*each[0].subject)  # "revenue in North and South"
+    return Aggregate(measure, key, as_share=as_share)
 
 
-def _key(token: Token, schema: Schema) -> Key:
-    if token.kind == K.COLUMN:
-        return Key(token.meaning)
-    if schema.years and token.meaning in ("year", "") and not schema.dates:
-        return Key(schema.years[0])
-    return Key(date_column(schema), cast(Period, token.meaning or "month"))
+def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Schema) -> None:
+    """ "Average monthly revenue" and "average revenue per customer" usually mean the average of totals."""
+    is_of_totals = by.text == "per" or tokens[-1].meaning == column
+    is_unit = key.period or key.column in schema.years or schema.contents.distinct(key.column) > _FEW_VALUES
+    if (
+        schema.adds_up(column)
+        and is_of_totals
+        and tokens[0] is not by
+        and is_unit
+        and not schema.names_rows(key.column)
+    ):
+        unit = markdown.escape(key.period or key.column)
+        raise Declined(f"it could be one average of the totals per {unit}, or an average for each (say “by {unit}”)")
 
 
-def _numeric(column: str, schema: Schema) -> str:
-    if not schema.is_number(column):
-        raise Declined(f"{markdown.code(column)} does not hold numbers")
-    return column
+def _sets_numbers_against(tokens: list[Token], schema: Schema) -> bool:
+    is_pair = kinds_of(tokens) == [K.COLUMN, K.VERSUS, K.COLUMN]
+    return is_pair and all(schema.is_measure(token.meaning) for token in tokens[::2])
+
+
+def _correlation(tokens: list[Token], schema: Schema) -> Correlation:
+    columns = without(tokens, K.CORRELATION, K.BETWEEN, K.VERSUS, K.ROWS)
+    if kinds_of(columns) != [K.COLUMN, K.COLUMN] or columns[0].meaning == columns[1].meaning:
+        raise Unread
+    x, y = (numeric(token.meaning, schema) for token in columns)
+    return Correlation(y, x) if K.VERSUS in kinds_of(tokens) else Correlation(x, y)
+
+
+def _side_by_side(tokens: list[Token], filters: Filters, schema: Schema) -> Aggregate:
+    """As in "compare revenue in North and South", "compare revenue by region" and "revenue against month"."""
+    if tokens[-1].kind in KEYS and kinds_of(tokens[-2:-1]) == [K.VERSUS] and len(tokens) > 2:
+        return _aggregate([*tokens[:-2], Token(K.BY, "by"), tokens[-1]], filters, schema)
+    goal = _aggregate(without(tokens, K.VERSUS, K.BETWEEN), filters, schema)
+    return goal if goal.by else replace(goal, by=_choice(filters))
+
+
+def _which_is_more(tokens: list[Token], filters: Filters, schema: Schema) -> Goal:
+    """As in "which had more revenue, North or South?"."""
+    key, more = _choice(filters), next(token for token in tokens if token.kind == K.MORE)
+    if not tokens[0].lead & {"which", "who", "what"} or tokens[0].kind == K.COUNT:
+        raise Unread  # "How many more" asks for a difference.
+    subject = Token(K.PERIOD, "", key.period) if key.period else Token(K.COLUMN, "", key.column)
+    measured = [token for token in tokens if token is not more and token.meaning != subject.meaning]
+    return ranked([subject], measured, more, Rank(more.meaning == ">"), schema)
+
+
+def _choice(filters: Filters) -> Key:
+    lists = [one for one in filters if one.test == "in" and len(one.values) > 1 and not one.negated]
+    if len(lists) != 1:
+        raise Unread
+    return Key(*lists[0].subject)

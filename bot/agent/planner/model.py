@@ -1,8 +1,7 @@
 """The planner as a LangChain chat model, so that it goes through the same loop, sandbox and trace as any other."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents import create_agent
@@ -13,22 +12,23 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool
 
 from bot import markdown
-from bot.agent.planner import reading, wording
-from bot.agent.planner.parser import parse
-from bot.agent.planner.query import Declined, Overview, Query, Search
-from bot.agent.planner.schema import Schema, read_schema
+from bot.agent.planner import reading, replies
+from bot.agent.planner.definitions import check_notes
+from bot.agent.planner.planning import Plan, make_plan, schema_of
+from bot.agent.planner.query import Declined, Overview, Search
 from bot.agent.planner.suggestions import suggest
+from bot.agent.planner.wording import Statement, state
 from bot.agent.planner.writer import write
-from bot.cards import describe
 from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Step
-
-_FOLLOW_UP_DEPTH = 10
+from bot.notes import read_notes
 
 
 class Planner(BaseChatModel):
-    respond: Callable[[BaseMessage], AIMessage]
+    """Makes the one tool call that it was built with, and then has nothing to add."""
+
+    action: AIMessage
 
     @property
     def _llm_type(self) -> str:
@@ -38,48 +38,44 @@ class Planner(BaseChatModel):
         return self
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
-        return ChatResult(generations=[ChatGeneration(message=self.respond(messages[-1]))])
+        message = AIMessage("") if isinstance(messages[-1], ToolMessage) else self.action
+        return ChatResult(generations=[ChatGeneration(message=message)])
 
 
 async def answer_by_rule(turn: Turn, tools: list[BaseTool], middleware: list[AgentMiddleware[Any, Any]]) -> Answer:
     if "df" not in turn.scope:
-        raise Refused(wording.decline("there is no table here yet, so upload one", []))
-    table = turn.scope["df"]
-    schema = await asyncio.to_thread(read_schema, table, await turn.channel.files.path(table.arrow))
-    earlier = [past.question.text for past in turn.thread.turns if past.answer.steps and not past.is_command]
+        raise Refused(replies.NO_TABLE)
+    notes = await read_notes(turn.channel)
+    try:
+        plan = await make_plan(turn)
+        check_notes(notes, turn.question.text, plan.query)
+    except Declined as reason:
+        suggestions = await asyncio.to_thread(suggest, await schema_of(turn, turn.scope["df"]), notes=notes)
+        raise Refused(replies.decline(str(reason), suggestions)) from None
 
-    def respond(last: BaseMessage) -> AIMessage:
-        try:
-            query = parse(turn.question.text, schema, _last_query(earlier[-_FOLLOW_UP_DEPTH:], schema))
-        except Declined as reason:
-            raise Refused(wording.decline(str(reason), suggest(schema))) from None
-        return _conclude(query, last.artifact, schema) if isinstance(last, ToolMessage) else _act(query, schema)
-
-    agent = create_agent(Planner(respond=respond), tools, middleware=middleware)
-    state = await agent.ainvoke({"messages": [HumanMessage(turn.question.text)]})
-    return Answer(text=state["messages"][-1].text)
-
-
-def _last_query(questions: list[str], schema: Schema) -> Query | None:
-    query = None
-    for question in questions:
-        with contextlib.suppress(Declined):
-            query = parse(question, schema, query)
-    return query
-
-
-def _act(query: Query, schema: Schema) -> AIMessage:
-    if isinstance(query.goal, Overview):
-        return AIMessage(wording.reply(query, describe(schema.table)))
-    if isinstance(query.goal, Search):
-        name, arguments = "search_data", {"query": query.goal.text}
+    if isinstance(plan.query.goal, Overview):
+        statement = replies.overview(plan.query.goal, plan.schema.table)
     else:
-        name, arguments = "python_repl", {"code": write(query, "df")}
-    return AIMessage(reading.title(query), tool_calls=[{"id": "plan", "name": name, "args": arguments}])
+        agent = create_agent(Planner(action=await asyncio.to_thread(_action, plan)), tools, middleware=middleware)
+        await agent.ainvoke({"messages": [HumanMessage(turn.question.text)]})
+        statement = _conclusion(plan, turn.steps[-1])
+    return Answer(
+        status="answered" if statement.is_settled else "refused",
+        text=replies.reply(plan, statement.text, turn.steps, has_notes=bool(notes)),
+        value=statement.value,
+    )
 
 
-def _conclude(query: Query, step: Step, schema: Schema) -> AIMessage:
+def _action(plan: Plan) -> AIMessage:
+    if isinstance(plan.query.goal, Search):
+        name, arguments = "search_data", {"query": plan.query.goal.text}
+    else:
+        name, arguments = "python_repl", {"code": write(plan.query, plan.variable, plan.schema)}
+    return AIMessage(reading.title(plan.query), tool_calls=[{"id": "plan", "name": name, "args": arguments}])
+
+
+def _conclusion(plan: Plan, step: Step) -> Statement:
     if not step.ok or step.result is None:
-        asked = markdown.escape(reading.read_as(query))
+        asked = markdown.escape(reading.read_as(plan.query))
         raise ThreadsheetError(f"I couldn't work out {asked}:\n{markdown.fenced(step.output)}")
-    return AIMessage(wording.reply(query, wording.state(query, step.result, schema)))
+    return state(plan.query, step.result, plan.schema, has_file=bool(step.files))

@@ -1,11 +1,15 @@
 """What a question asks for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
+from bot import markdown
+
 How = Literal["count", "sum", "mean", "median", "std", "var", "range", "min", "max", "nunique"]
-Operator = Literal["==", "!=", ">", ">=", "<", "<=", "in", "not in"]
-Period = Literal["day", "week", "month", "quarter", "year"]
+Operator = Literal["==", ">", ">=", "<", "<="]
+Period = Literal["day", "week", "month", "quarter", "year", "weekday"]
 ChartKind = Literal["bar", "line", "pie", "scatter", "histogram", "any"]
 
 
@@ -13,13 +17,30 @@ class Declined(Exception):
     """Its text says what in the question could not be read."""
 
 
+class Unread(Declined):
+    """No rule fits. Any other reason to decline tells the asker more."""
+
+    def __init__(self) -> None:
+        super().__init__("I know its words, but not how they fit together")
+
+
+def either(names: Iterable[str]) -> str:
+    return " or ".join(map(markdown.code, list(names)[:4]))
+
+
+def quoted(text: str) -> str:
+    return f"“{markdown.escape(text)}”"
+
+
 @dataclass(frozen=True)
-class Filter:
-    column: str
-    operator: Operator
-    value: str | float | tuple[str | float, ...]
-    part: Literal["year", "month"] | None = None
-    """Compare this part of a date."""
+class Span:
+    """The days from `first` to `last`, both included."""
+
+    first: date
+    last: date
+    period: Period | None = None
+    """For a span that moves with today: it is the whole of this period, `ago` periods back."""
+    ago: int = 0
 
 
 @dataclass(frozen=True)
@@ -27,6 +48,29 @@ class Measure:
     how: How
     column: str | None = None
     """None counts rows."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    column: str
+    test: Operator | Literal["in", "between", "missing", "mentions"]
+    value: str | float | tuple[str | float, ...] | Span | Measure = ()
+    part: Period | None = None
+    """Test this part of a date."""
+    negated: bool = False
+    is_each: bool = False
+    """Its values were joined by "and", so the question may be about each of them."""
+
+    @property
+    def subject(self) -> tuple[str, Period | None]:
+        return self.column, self.part
+
+    @property
+    def values(self) -> tuple[str | float, ...]:
+        return self.value if isinstance(self.value, tuple) else ()
+
+
+Filters = tuple[Filter, ...]
 
 
 @dataclass(frozen=True)
@@ -39,6 +83,8 @@ class Key:
 class Rank:
     highest: bool
     count: int = 1
+    place: int = 1
+    """2 asks for the second highest figure alone."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +96,22 @@ class Aggregate:
 
 
 @dataclass(frozen=True)
-class TopRows:
+class Contest:
+    """A ranking that names no way to combine a group's rows. It has an answer only if all of `hows` agree."""
+
     column: str
+    hows: tuple[How, ...]
+    by: Key
     rank: Rank
-    label: str | None = None
-    """The column that names each row."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: tuple[str, ...] = ()
+    """Empty for all of them."""
+    rank: Rank | None = None
+    order: str | None = None
+    """The column to rank by. Without one, "highest" is the top of the table."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +120,23 @@ class Distinct:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Is the measure, over the rows of `left`, above or below a number or its value over other rows?"""
-
+class Share:
     measure: Measure
+    of: Filters
+    asks_if_all: bool = False
+
+
+@dataclass(frozen=True)
+class Side:
+    measure: Measure
+    filters: Filters = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    left: Side
     operator: Operator
-    right: float | Filter
-    left: Filter | None = None
+    right: Side | float
 
 
 @dataclass(frozen=True)
@@ -79,8 +146,13 @@ class Correlation:
 
 
 @dataclass(frozen=True)
-class Histogram:
+class Distribution:
     column: str
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """How many values each column is missing."""
 
 
 @dataclass(frozen=True)
@@ -90,14 +162,19 @@ class Search:
 
 @dataclass(frozen=True)
 class Overview:
-    pass
+    wants: Literal["description", "names", "count"] = "description"
+    """The last two are of the columns."""
 
 
-Computed = Aggregate | TopRows | Distinct | Comparison | Correlation | Histogram
+Goal = (
+    Aggregate | Contest | Rows | Distinct | Share | Comparison | Correlation | Distribution | Gaps | Search | Overview
+)
 
 
 @dataclass(frozen=True)
 class Query:
-    goal: Computed | Search | Overview
-    filters: tuple[Filter, ...] = ()
+    goal: Goal
+    filters: Filters = ()
     chart: ChartKind | None = None
+    claim: Filter | None = None
+    """Asks whether this is what comes first in the goal's ranking."""

@@ -1,67 +1,111 @@
-"""What the planner knows about one table: its columns, and the values that a question may name."""
+"""What the planner knows about one table, from its columns' types, names and cells."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import calendar
+from functools import cached_property
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from bot.agent.planner.vocabulary import LEVELS
-from bot.agent.planner.words import name_words, stems, words
-from bot.retrieval.arrow import open_table
+from bot.agent.planner.contents import Contents, read_contents
+from bot.agent.planner.names import QUANTITIES, Name
+from bot.agent.planner.words import Phrase, singular, stems
 from bot.tables.table import Table
 
-MAX_VALUES = 50_000
-MAX_VALUE_LENGTH = 200
-
-Values = dict[tuple[str, ...], dict[str, list[str]]]
-"""A value's words → the columns that hold it → its spellings there."""
+_YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
+_CALENDARS = [[name.lower() for name in names if name] for names in (calendar.month_name, calendar.day_name)]
 
 
-@dataclass(frozen=True)
 class Schema:
-    table: Table
-    values: Values
-    distinct: dict[str, int]
-    """How many different values each text column has."""
+    def __init__(self, table: Table, contents: Contents) -> None:
+        self.table = table
+        self.contents = contents
+        self.columns = {column.name: column for column in table.columns}
+        self.names = {column.name: Name.of(column.name) for column in table.columns}
+        self._spelled: dict[str, list[Name]] = {}
+        for name in self.names.values():
+            for spelling in {"".join(name.words), "".join(name.stems)}:
+                self._spelled.setdefault(spelling, []).append(name)
 
-    def type_of(self, column: str) -> str:
-        return next(known.type for known in self.table.columns if known.name == column)
+    def spelling(self, phrase: Phrase) -> list[Name]:
+        """The names that the phrase spells in full, give or take spaces and plurals."""
+        run = "".join(phrase)
+        return (
+            self._spelled.get(run) or self._spelled.get("".join(stems(phrase))) or self._spelled.get(singular(run), [])
+        )
+
+    def is_text(self, column: str) -> bool:
+        return self.columns[column].type == "text"
 
     def is_number(self, column: str) -> bool:
-        return self.type_of(column) in ("integer", "number")
+        return self.columns[column].type in ("integer", "number")
 
     def is_date(self, column: str) -> bool:
-        return self.type_of(column) in ("date", "datetime")
+        return self.columns[column].type in ("date", "datetime")
+
+    def bounds(self, column: str) -> tuple[float, float]:
+        """The lowest and highest number. Zero twice where there is none."""
+        low, high = self.columns[column].low, self.columns[column].high
+        return (low, high) if isinstance(low, int | float) and isinstance(high, int | float) else (0, 0)
+
+    def is_measure(self, column: str) -> bool:
+        """Its numbers are sizes, not names."""
+        return self.is_number(column) and not self.names[column].is_id and column not in self.years
 
     def adds_up(self, column: str) -> bool:
-        return self.is_number(column) and not LEVELS & set(stems(name_words(column)))
+        return self.is_number(column) and self.names[column].is_amount
 
-    @property
+    def names_rows(self, column: str) -> bool:
+        """Each row has a name or an id of its own here."""
+        if not (self.is_text(column) or self.names[column].is_id) or self.columns[column].missing:
+            return False
+        return self.contents.distinct(column) == self.table.rows
+
+    def is_prose(self, column: str) -> bool:
+        texts = self.contents.texts.get(column, [])[:200]
+        return self.is_text(column) and (not texts or sum(len(text.split()) for text in texts) > 3 * len(texts))
+
+    def flag(self, column: str) -> dict[bool, tuple[str | int, ...]]:
+        """How a yes-or-no column spells each answer. Empty for any other column."""
+        if self.columns[column].type == "boolean":
+            return {True: (True,), False: (False,)}
+        if self.columns[column].type == "integer" and self.bounds(column) == (0, 1):
+            return {True: (1,), False: (0,)}
+        texts = self.contents.texts.get(column, [])
+        if texts and all(text.strip().lower() in _YES | _NO for text in texts):
+            return {
+                yes: tuple(text for text in texts if (text.strip().lower() in _YES) == yes) for yes in (True, False)
+            }
+        return {}
+
+    def calendar_order(self, column: str) -> list[str]:
+        """The values of a column of month or weekday names, in their order. Empty for any other column."""
+        texts = self.contents.texts.get(column, [])
+        for names in _CALENDARS:
+            if all(stems((text.lower(),))[0] in names for text in texts):
+                return sorted(texts, key=lambda text: names.index(stems((text.lower(),))[0]))
+        return []
+
+    def has_word(self, among: set[str] | frozenset[str]) -> bool:
+        """Whether the name of the table, or of any column, has one of these stems."""
+        return any(among & set(name.stems) for name in (*self.names.values(), Name.of(self.table.name)))
+
+    @cached_property
+    def has_negatives(self) -> bool:
+        return any(self.bounds(column)[0] < 0 for column in self.columns if self.is_number(column))
+
+    @cached_property
     def dates(self) -> list[str]:
-        return [column.name for column in self.table.columns if column.type in ("date", "datetime")]
+        return [column for column in self.columns if self.is_date(column)]
 
-    @property
+    @cached_property
     def years(self) -> list[str]:
-        return [c.name for c in self.table.columns if c.type == "integer" and name_words(c.name) == ("year",)]
+        named = [column for column, name in self.names.items() if "year" in name.stems and self.is_number(column)]
+        return [column for column in named if 1000 <= self.bounds(column)[0] <= 2200]
+
+    @cached_property
+    def quantities(self) -> list[str]:
+        """Where a table has one of these, a row may stand for many things."""
+        counting = [column for column, name in self.names.items() if QUANTITIES & set(name.stems)]
+        return [column for column in counting if self.adds_up(column) and self.bounds(column) != (1, 1)]
 
 
 def read_schema(table: Table, path: Path) -> Schema:
-    return Schema(table, *text_values(path))
-
-
-@lru_cache(maxsize=8)
-def text_values(path: Path) -> tuple[Values, dict[str, int]]:
-    table = open_table(path)
-    values: Values = {}
-    distinct = {}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if not pa.types.is_large_string(column.type):
-            continue
-        unique = pc.unique(column).drop_null()
-        distinct[name] = len(unique)
-        for value in unique.to_pylist() if len(unique) <= MAX_VALUES else []:
-            if len(value) <= MAX_VALUE_LENGTH:
-                values.setdefault(words(value), {}).setdefault(name, []).append(value)
-    return values, distinct
+    return Schema(table, read_contents(path))

@@ -1,48 +1,71 @@
 """Questions that suit a table. Each is one that the planner can answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from bot.agent.planner.definitions import check_notes
+from bot.agent.planner.names import AMOUNTS, QUANTITIES
 from bot.agent.planner.parser import parse
 from bot.agent.planner.query import Declined
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.words import name_words
+from bot.notes import Note
 
-_MOST_GROUPS = 100
+_MOST_GROUPS, _BEST_GROUPS = 100, range(3, 13)
 
 
-def suggest(schema: Schema, count: int = 3) -> list[str]:
-    return list(islice((question for question in _candidates(schema) if _is_readable(question, schema)), count))
+def suggest(schema: Schema, count: int = 3, *, notes: Sequence[Note] = ()) -> list[str]:
+    return list(islice((text for text in _candidates(schema) if _is_readable(text, schema, notes)), count))
 
 
 def _candidates(schema: Schema) -> Iterator[str]:
-    table = schema.table
-    numbers = [c for c in table.columns if schema.is_number(c.name) and not {"id", "year"} & set(name_words(c.name))]
-    # A column that counts 0, 1, 2 or 1, 2, 3 only numbers the rows.
-    starts = {c.name: [row[place] for row in table.head[:3]] for place, c in enumerate(table.columns)}
-    numbers = [c for c in numbers if starts[c.name] not in ([0, 1, 2], [1, 2, 3])]
-    numbers.sort(key=lambda c: (not schema.adds_up(c.name), c.missing > table.rows / 2, c is not table.columns[-1]))
-    groups = [name for name, count in schema.distinct.items() if 1 < count <= min(_MOST_GROUPS, table.rows - 1)]
-    if numbers:
-        number = numbers[0].name
-        measure = f"{'total' if schema.adds_up(number) else 'average'} {number}"
+    number, groups = _main_number(schema), _groups(schema)
+    measure = f"{'total' if schema.adds_up(number) else 'average'} {number}" if number else "number of rows"
+    if groups:
+        yield f"Bar chart of {measure} by {groups[0]}"
+    if len(schema.dates) == 1 or schema.years:
+        yield f"Plot {measure} over time"
+    if number:
         if groups:
-            yield f"Bar chart of {measure} by {groups[0]}"
-        if len(schema.dates) == 1:
-            yield f"Plot {measure} by month"
-        if groups:
-            yield f"Which {groups[min(1, len(groups) - 1)]} has the highest {measure}?"
+            yield f"Which {groups[-1]} has the highest {measure}?"
         yield f"Histogram of {number}"
         yield f"What is the median {number}?"
-    for name in groups[:2]:
+    for name in groups:
         yield f"What is the most common {name}?"
     yield "How many rows are there?"
     yield "What is this data?"
 
 
-def _is_readable(question: str, schema: Schema) -> bool:
+def _main_number(schema: Schema) -> str | None:
+    """Money before counts, amounts before levels, and the last column before the others."""
+    table = schema.table
+
+    def appeal(place: int) -> tuple[bool, ...]:
+        column = table.columns[place]
+        is_money = schema.adds_up(column.name) and bool((AMOUNTS - QUANTITIES) & set(schema.names[column.name].stems))
+        is_filled = column.missing <= table.rows / 2
+        is_numbered = any(map(str.isdigit, column.name))
+        return is_filled, is_money, schema.adds_up(column.name), not is_numbered, place == len(table.columns) - 1
+
+    for place in sorted(range(len(table.columns)), key=appeal, reverse=True):
+        name = table.columns[place].name
+        numbers_rows = [row[place] for row in table.head[:3]] in ([0, 1, 2], [1, 2, 3])
+        if numbers_rows or not schema.is_measure(name) or schema.flag(name):
+            continue
+        if len(set(schema.bounds(name))) == 2:
+            return name
+    return None
+
+
+def _groups(schema: Schema) -> list[str]:
+    """The two text columns that best split the rows."""
+    sizes = {name: len(texts) for name, texts in schema.contents.texts.items()}
+    fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
+    return sorted(fitting, key=lambda name: (sizes[name] not in _BEST_GROUPS, bool(schema.columns[name].missing)))[:2]
+
+
+def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:
     try:
-        parse(question, schema)
+        check_notes(notes, question, parse(question, schema, schema.table.uploaded_on))
     except Declined:
         return False
     return True

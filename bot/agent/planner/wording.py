@@ -1,65 +1,149 @@
-"""The planner's replies, in Markdown."""
+"""States a result in Markdown, and as the plain value that an evaluation scores."""
 
-from bot import markdown
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
 from bot.agent.planner import reading
-from bot.agent.planner.query import Aggregate, Comparison, Correlation, Filter, Query, Rank, Search, TopRows
+from bot.agent.planner.grids import bold, grid, is_label
+from bot.agent.planner.query import (
+    Aggregate,
+    Comparison,
+    Contest,
+    Correlation,
+    Distinct,
+    Gaps,
+    Key,
+    Measure,
+    Query,
+    Rank,
+    Rows,
+    Search,
+    Share,
+    Side,
+)
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.writer import SHOWN_ROWS
+from bot.markdown import escape, show
 from bot.messages import Result
 from bot.tables.measures import Value
-
-_CONNECT = "For any other question, connect a model: set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own."
-
-
-def reply(query: Query, body: str) -> str:
-    return f"{body}\n\nI read this as {markdown.escape(reading.read_as(query))}. No language model was used."
+from bot.text import counted
 
 
-def decline(reason: str, suggestions: list[str]) -> str:
-    lines = [f"I can't answer that without a language model: {reason}."]
-    if suggestions:
-        lines.append("\n".join(["You could ask:", "", *(f"- {markdown.escape(question)}" for question in suggestions)]))
-    return "\n\n".join([*lines, _CONNECT])
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    value: JsonValue = None
+    is_settled: bool = True
+    """False where the figures show that the question has more than one answer."""
 
 
-def state(query: Query, result: Result, schema: Schema) -> str:
+def state(query: Query, result: Result, schema: Schema, *, has_file: bool) -> Statement:
     goal = query.goal
-    if not result.rows or (not result.columns and result.rows[0][0] is None):
-        return "Nothing matches." if isinstance(goal, Search) else "There are no values to work that out from."
-    first = result.rows[0]
+    if isinstance(goal, Gaps):
+        total = sum(int(row[1] or 0) for row in result.rows)
+        table = grid(result, schema) if total else ""
+        return Statement(f"The table has **{counted(total, 'missing value')}**.\n\n{table}".strip(), total)
+    if not result.rows or all(value is None for value in result.rows[0]):
+        return Statement("No rows match." if query.filters or isinstance(goal, Search) else "There are no values.", [])
+    if sentence := _figure(query, result.rows[0], schema):
+        return sentence
+    table = grid(result, schema, has_file=has_file)
     match goal:
-        case Comparison():
-            return _verdict(goal, *first)
-        case Correlation():
-            return f"The correlation is **{markdown.show(first[0])}**."
-        case Aggregate(measure=measure, by=None):
-            value = markdown.show(first[0], is_label=measure.column in schema.years)
-            return f"The {markdown.escape(reading.measure(measure))} is **{value}**."
-        case Aggregate(rank=Rank(count=1)) | TopRows(rank=Rank(count=1), label=str()) if result.total_rows == 1:
-            name = markdown.escape(markdown.show(first[0], is_label=True))
-            return f"**{name}**, with {markdown.show(first[1])} ({markdown.escape(result.columns[1])})."
-        case Aggregate(rank=Rank(count=count)) | TopRows(rank=Rank(count=count)) if result.total_rows > count:
-            return f"There is a tie, so here are all {result.total_rows:,}:\n\n{_grid(result, schema)}"
+        case Aggregate(rank=Rank() as rank) | Contest(rank=rank) | Rows((_, *_), Rank() as rank, str()):
+            return _ranking(query, rank, result, table, schema)
+        case Aggregate(by=Key()):
+            return Statement(_leader(goal, result) + table, {str(row[0]): row[1] for row in result.rows})
         case Search():
-            return f"The best matches:\n\n{_grid(result, schema)}"
-    return f"{markdown.escape(reading.title(query))}:\n\n{_grid(result, schema)}"
+            return Statement(f"The best matches:\n\n{table}", list(result.rows[0]))
+        case Distinct(column) | Rows((column,)):
+            if result.total_rows == 1:
+                only = result.rows[0][0]
+                return Statement(f"The {escape(column)} is {bold(only, is_label=is_label(column, schema))}.", only)
+            noun = "different value" if isinstance(goal, Distinct) else "row"
+            return Statement(f"**{counted(result.total_rows, noun)}**:\n\n{table}", [row[0] for row in result.rows])
+        case Rows(rank=rank):
+            tie = ", with ties" if rank and result.total_rows > rank.count else ""
+            rows: JsonValue = [dict(zip(result.columns, row, strict=True)) for row in result.rows]
+            return Statement(f"**{counted(result.total_rows, 'row')}**{tie}:\n\n{table}", rows)
+    return Statement(table, {str(row[0]): row[1] for row in result.rows})
 
 
-def _verdict(goal: Comparison, left: Value, right: Value, holds: Value) -> str:
-    if left is None or right is None:
-        return "There are no values to compare."
-    against = f", against {markdown.show(right)}" if isinstance(goal.right, Filter) else ""
-    measure = markdown.escape(reading.measure(goal.measure))
-    return f"**{'Yes' if holds else 'No'}.** The {measure} is {markdown.show(left)}{against}."
+def _figure(query: Query, row: tuple[Value, ...], schema: Schema) -> Statement | None:
+    """For the results that fit in a sentence."""
+    match query.goal:
+        case Comparison() as goal:
+            return _verdict(goal, row)
+        case Correlation():
+            return Statement(f"The correlation is {bold(row[0])}, on a scale from -1 to 1.", row[0])
+        case Share(asks_if_all=True):
+            holds = row[0] == 100
+            return Statement("**Yes.** They all are." if holds else f"**No.** {show(row[0])}% of them are.", holds)
+        case Share():
+            return Statement(f"The share is **{show(round(float(row[0] or 0), 2) or row[0])}%**.", row[0])
+        case Aggregate(Measure("range", str(column)), None):
+            low, high = (show(end, is_label=is_label(column, schema)) for end in row[:2])
+            unit = " days" if schema.is_date(column) else ""
+            return Statement(
+                f"The {escape(column)} runs from {low} to {high}: a range of {bold(row[2])}{unit}.", row[2]
+            )
+        case Aggregate(measure, None):
+            value = bold(row[0], is_label=measure.how in ("min", "max", "median") and is_label(measure.column, schema))
+            return Statement(f"The {escape(_measure(measure, schema))} is {value}.", row[0])
+    return None
 
 
-def _grid(result: Result, schema: Schema) -> str:
-    own = {column.name for column in schema.table.columns}
-    labels = [name in own and not schema.adds_up(name) for name in result.columns]
-    rows = [
-        [markdown.show(value, is_label=label) or "(none)" for value, label in zip(row, labels, strict=True)]
-        for row in result.rows[:SHOWN_ROWS]
-    ]
-    more = f"\n\nThese are the first {SHOWN_ROWS} of {result.total_rows:,}; the file has them all."
-    header = ["" if name == "index" else name for name in result.columns]
-    return markdown.table(header, rows, widest=200) + (more if result.total_rows > SHOWN_ROWS else "")
+def _measure(measure: Measure, schema: Schema) -> str:
+    if measure.how in ("min", "max") and measure.column and schema.is_date(measure.column):
+        return f"{'latest' if measure.how == 'max' else 'earliest'} {measure.column}"
+    return reading.measure(measure)
+
+
+def _verdict(goal: Comparison, row: tuple[Value, ...]) -> Statement:
+    *figures, holds = row
+    if None in figures:
+        return Statement("There are no values to compare.", is_settled=False)
+    sides = [side for side in (goal.left, goal.right) if isinstance(side, Side)]
+    facts = ", and ".join(
+        f"the {reading.side(side)} is {show(figure)}" for side, figure in zip(sides, figures, strict=True)
+    )
+    return Statement(f"**{'Yes' if holds else 'No'}.** T{escape(facts[1:])}.", bool(holds))
+
+
+def _ranking(query: Query, rank: Rank, result: Result, table: str, schema: Schema) -> Statement:
+    names: list[JsonValue] = [row[0] for row in result.rows]
+    has_more = result.total_rows > rank.count
+    if has_more and isinstance(query.goal, Contest) and not _is_tie(result, rank):
+        ways = " or ".join(f"the {escape(heading)}" for heading in result.columns[1:])
+        return Statement(f"That depends on whether you go by {ways}. These lead:\n\n{table}", is_settled=False)
+    if has_more and rank.count == 1 and result.total_rows == len(names) and all(name == names[0] for name in names):
+        has_more = False  # The rows that tie all give one answer.
+    if rank.count > 1 or has_more:
+        tie = f"There is a tie, so here are all {result.total_rows:,}:\n\n" if has_more else ""
+        statement = Statement(tie + table, names)
+    else:
+        figures = [
+            f"{escape(heading)}: {escape(show(figure, is_label=is_label(heading, schema)))}"
+            for heading, figure in zip(result.columns[1:], result.rows[0][1:], strict=True)
+        ]
+        name = bold(result.rows[0][0], is_label=is_label(result.columns[0], schema))
+        statement = Statement(f"{name} ({'; '.join(figures)})." if figures else f"{name}.", names[0])
+    if not query.claim:
+        return statement
+    holds = any(name in query.claim.values for name in names)
+    return Statement(f"**{'Yes' if holds else 'No'}.** {'' if has_more else 'It is '}{statement.text}", holds)
+
+
+def _is_tie(result: Result, rank: Rank) -> bool:
+    """Whether every leader beyond the count has the same figures as the last one within it."""
+    return len({row[1:] for row in result.rows[rank.count - 1 :]}) == 1 and result.total_rows == len(result.rows)
+
+
+def _leader(goal: Aggregate, result: Result) -> str:
+    """A sentence to read before the table, where the whole table is known and one group is highest."""
+    figures = [(row[1], row[0]) for row in result.rows if isinstance(row[1], int | float)]
+    best = max((figure for figure, _ in figures), default=None)
+    leaders = [name for figure, name in figures if figure == best]
+    if len(figures) < 2 or len(leaders) > 1 or result.total_rows > len(result.rows) or not goal.by:
+        return ""
+    where = f"{escape(reading.key_name(goal.by))} {bold(leaders[0], is_label=True)}"
+    return f"The {escape(reading.heading(goal))} is highest for {where}.\n\n"

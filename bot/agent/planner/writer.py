@@ -1,58 +1,74 @@
 """From a query to pandas code. Names and values enter the code only through `repr`: it may run without a jail."""
 
+import calendar
+
 from bot.agent.planner import reading
+from bot.agent.planner.drawing import draw
+from bot.agent.planner.masks import FREQUENCIES, picked
 from bot.agent.planner.query import (
     Aggregate,
     Comparison,
+    Contest,
     Correlation,
     Distinct,
-    Filter,
-    Histogram,
+    Distribution,
+    Goal,
     Key,
     Measure,
     Query,
-    TopRows,
+    Rank,
+    Rows,
+    Share,
+    Side,
 )
+from bot.agent.planner.schema import Schema
 
-SHOWN_ROWS = 30
-_BARS = 30
-_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+SHOWN_ROWS, SAVED_ROWS = 30, 10_000
 
 
-def write(query: Query, variable: str) -> str:
+def write(query: Query, variable: str, schema: Schema) -> str:
     """The last expression is the result."""
-    conditions = " & ".join(_mask(condition, variable) for condition in query.filters)
-    lines = [f"rows = {variable}[{conditions}]" if conditions else f"rows = {variable}"]
-    match query.goal:
-        case Aggregate(measure=measure, by=None):
-            return "\n".join([*lines, _measured(measure, "rows")])
-        case Aggregate(by=Key() as key) as goal:
-            lines += _grouped(goal, key)
-        case TopRows(column, rank, label):
-            chosen = f"rows.dropna(subset=[{column!r}]).{_pick(rank.highest)}({rank.count}, {column!r}, keep='all')"
-            shown = f".set_index({label!r})[{column!r}]" if label else ".reset_index(drop=True)"
-            lines.append(f"result = {chosen}{shown}")
+    rows = "rows" if query.filters else variable
+    lines = [f"rows = {picked(variable, query.filters)}"] if query.filters else []
+    *steps, result = _work(query.goal, rows, schema)
+    after = draw(query, rows, schema) if query.chart else []
+    if _may_be_long(query.goal, schema):
+        index = "" if isinstance(query.goal, Aggregate | Contest) else ", index=False"
+        after += [f"if len(result) > {SHOWN_ROWS}:", f"    result.head({SAVED_ROWS}).to_csv('result.csv'{index})"]
+    if not after:
+        return "\n".join([*lines, *steps, result])
+    return "\n".join([*lines, *steps, f"result = {result}", *after, "result"])
+
+
+def _work(goal: Goal, rows: str, schema: Schema) -> list[str]:
+    """Statements, then the expression of the result."""
+    match goal:
+        case Aggregate(Measure("range", str(column)), None):
+            ends = f"low, high = {rows}[{column!r}].min(), {rows}[{column!r}].max()"
+            width = "'days': (high - low).days" if schema.is_date(column) else "'range': high - low"
+            return [ends, f"pd.DataFrame([{{'lowest': low, 'highest': high, {width}}}])"]
+        case Aggregate(by=Key() as key):
+            return _grouped(goal, key, rows, schema)
+        case Aggregate(measure):
+            return [_measured(measure, rows)]
+        case Contest():
+            return _contested(goal, rows)
+        case Rows():
+            return [_rows(goal, rows)]
         case Distinct(column):
-            lines.append(f"result = rows[{column!r}].dropna().drop_duplicates().sort_values(ignore_index=True)")
-        case Comparison() as goal:
-            lines += _compared(goal)
+            return [f"{rows}[{column!r}].dropna().drop_duplicates().sort_values(ignore_index=True)"]
+        case Share(measure, part):
+            whole, share = (
+                f"len({x})" if measure.column is None else f"{x}[{measure.column!r}].sum()" for x in (rows, "part")
+            )
+            return [f"part = {picked(rows, part)}", f"whole = {whole}", f"100 * {share} / whole if whole else np.nan"]
+        case Comparison():
+            return _compared(goal, rows)
         case Correlation(x, y):
-            lines.append(f"result = rows[{x!r}].astype(float).corr(rows[{y!r}].astype(float))")
-        case Histogram(column):
-            lines.append(f"result = rows[{column!r}].describe()")
-    if query.chart:
-        lines += ["if len(rows):", *(f"    {line}" for line in _chart(query))]
-    if isinstance(query.goal, Aggregate | TopRows | Distinct):
-        index = isinstance(query.goal, Aggregate) or bool(getattr(query.goal, "label", None))
-        lines += [f"if len(result) > {SHOWN_ROWS}:", f"    result.to_csv('result.csv', index={index})"]
-    return "\n".join([*lines, "result"])
-
-
-def _mask(condition: Filter, frame: str) -> str:
-    column = f"{frame}[{condition.column!r}]" + (f".dt.{condition.part}" if condition.part else "")
-    if isinstance(condition.value, tuple):
-        return f"{'~' if condition.operator == 'not in' else ''}{column}.isin({list(condition.value)!r})"
-    return f"({column} {condition.operator} {condition.value!r})"
+            return [f"{rows}[{x!r}].corr({rows}[{y!r}])"]
+        case Distribution(column):
+            return [f"{rows}[{column!r}].describe().rename_axis('statistic')"]
+    return [f"{rows}.isna().sum().rename('missing values').rename_axis('column').loc[lambda count: count > 0]"]
 
 
 def _measured(measure: Measure, rows: str, *, grouped: bool = False) -> str:
@@ -65,59 +81,79 @@ def _measured(measure: Measure, rows: str, *, grouped: bool = False) -> str:
     return f"{column}.sum(min_count=1)" if measure.how == "sum" else f"{column}.{measure.how}()"
 
 
-def _grouped(goal: Aggregate, key: Key) -> list[str]:
-    by = f"rows[{key.column!r}].dt.to_period({_PERIODS[key.period]!r})" if key.period else repr(key.column)
+def _groups(key: Key, rows: str, *, with_blanks: bool = False) -> str:
+    by = repr(key.column)
+    if key.period:
+        part = "day_name()" if key.period == "weekday" else f"to_period({FREQUENCIES[key.period]!r})"
+        by = f"{rows}[{by}].dt.{part}.rename({key.period!r})"
+    return f"groups = {rows}.groupby({by}{', dropna=False' if with_blanks else ''})"
+
+
+def _grouped(goal: Aggregate, key: Key, rows: str, schema: Schema) -> list[str]:
     # Rows without a key are shown as a group, so that the parts add up, but they cannot win a ranking.
-    lines = [
-        f"groups = rows.groupby({by}, dropna={bool(goal.rank or key.period)})",
-        f"result = {_measured(goal.measure, 'groups', grouped=True)}.rename({reading.heading(goal)!r})",
-    ]
+    lines = [_groups(key, rows, with_blanks=not (goal.rank or key.period))]
+    figures = f"{_measured(goal.measure, 'groups', grouped=True)}.rename({reading.heading(goal)!r})"
     if goal.as_share:
-        lines.append("result = 100 * result / result.sum()")
+        lines, figures = [*lines, f"parts = {figures}"], "(100 * parts / parts.sum())"
+    if goal.rank and goal.rank.place > 1:
+        return [*lines, f"figures = {figures}", f"figures[{_in_place('figures', goal.rank)}]"]
     if goal.rank:
-        lines.append(f"result = result.dropna().{_pick(goal.rank.highest)}({goal.rank.count}, keep='all')")
-    elif not key.period:
-        lines += [
-            "if pd.api.types.is_string_dtype(result.index.dtype):",
-            "    result = result.sort_values(ascending=False)",
-        ]
-    return lines
+        return [*lines, f"{figures}.dropna().{_best(goal.rank)}({goal.rank.count}, keep='all')"]
+    if key.period == "weekday" or schema.calendar_order(key.column):
+        lines.append(f"order = {schema.calendar_order(key.column) or list(calendar.day_name)!r}")
+        return [*lines, f"{figures}.sort_index(key=lambda names: pd.Index(order).get_indexer(names))"]
+    return [*lines, f"{figures}.sort_values(ascending=False)" if schema.is_text(key.column) else figures]
 
 
-def _compared(goal: Comparison) -> list[str]:
-    def side(condition: Filter | None) -> str:
-        return _measured(goal.measure, f"rows[{_mask(condition, 'rows')}]" if condition else "rows")
-
+def _contested(goal: Contest, rows: str) -> list[str]:
+    headings = {reading.measure(Measure(how, goal.column)): how for how in goal.hows}
+    order = f"ascending={not goal.rank.highest}"
     return [
-        f"left = {side(goal.left)}",
-        f"right = {side(goal.right) if isinstance(goal.right, Filter) else repr(goal.right)}",
-        f"result = pd.DataFrame({{'left': [left], 'right': [right], 'holds': [left {goal.operator} right]}})",
+        _groups(goal.by, rows),
+        f"figures = groups[{goal.column!r}].agg({list(goal.hows)!r}).dropna().set_axis({list(headings)!r}, axis=1)",
+        f"leading = ({_in_place('figures', goal.rank)}).any(axis=1)",
+        f"figures[leading].sort_values({next(iter(headings))!r}, {order})",
     ]
 
 
-def _pick(highest: bool) -> str:
-    return "nlargest" if highest else "nsmallest"
+def _rows(goal: Rows, rows: str) -> str:
+    if goal.rank and goal.rank.place > 1:
+        rows += f"[{_in_place(f'{rows}[{goal.order!r}]', goal.rank)}]"
+    elif goal.rank and goal.order:
+        # Ties matter only where they would leave out some row's name.
+        ties = "" if goal.columns == (goal.order,) else ", keep='all'"
+        rows += f".dropna(subset={goal.order!r}).{_best(goal.rank)}({goal.rank.count}, {goal.order!r}{ties})"
+    elif goal.rank:
+        rows += f".{'head' if goal.rank.highest else 'tail'}({goal.rank.count})"
+    return f"{rows}[{list(goal.columns)!r}]" if goal.columns else rows
 
 
-def _chart(query: Query) -> list[str]:
-    title = reading.title(query)
-    match query.goal, query.chart:
-        case Correlation(x, y), _:
-            drawing = [f"ax.scatter(rows[{x!r}], rows[{y!r}], s=14, alpha=0.6)", f"ax.set(xlabel={x!r}, ylabel={y!r})"]
-        case Histogram(column), _:
-            drawing = [f"ax.hist(rows[{column!r}].dropna(), bins=20)", f"ax.set(xlabel={column!r}, ylabel='rows')"]
-        case _, "pie":
-            drawing = ["ax.pie(result.fillna(0), labels=result.index.map(str), autopct='%.1f%%')"]
-        case _, "line":
-            drawing = ["result.plot(ax=ax, marker='.', ylabel=result.name)"]
-        case _:
-            drawing = [
-                f"bars = result.head({_BARS})",
-                "bars.rename(lambda label: str(label)[:40]).plot.barh(ax=ax, xlabel=result.name).invert_yaxis()",
-            ]
-            return [
-                "fig, ax = plt.subplots()",
-                *drawing,
-                f"ax.set_title({title!r} + (' (first {_BARS})' if len(result) > {_BARS} else ''))",
-            ]
-    return ["fig, ax = plt.subplots()", *drawing, f"ax.set_title({title!r})"]
+def _compared(goal: Comparison, rows: str) -> list[str]:
+    sides = {"left": goal.left} | ({"right": goal.right} if isinstance(goal.right, Side) else {})
+    against = "right" if isinstance(goal.right, Side) else repr(goal.right)
+    headings = [*map(reading.side, sides.values()), f"{'the first ' * (len(sides) - 1)}{reading.test(goal)}"]
+    return [
+        *(f"{name} = {_measured(side.measure, picked(rows, side.filters))}" for name, side in sides.items()),
+        f"pd.DataFrame([[{', '.join(sides)}, left {goal.operator} {against}]], columns={headings!r})",
+    ]
+
+
+def _in_place(figures: str, rank: Rank) -> str:
+    """The second highest figure is the highest that is below the first, however many share that."""
+    method, test = ("dense", f"== {rank.place}") if rank.place > 1 else ("min", f"<= {rank.count}")
+    return f"{figures}.rank(method={method!r}, ascending={not rank.highest}) {test}"
+
+
+def _best(rank: Rank) -> str:
+    return "nlargest" if rank.highest else "nsmallest"
+
+
+def _may_be_long(goal: Goal, schema: Schema) -> bool:
+    match goal:
+        case Aggregate(by=Key(column, None)) | Contest(by=Key(column, None)) | Distinct(column):
+            return schema.contents.distinct(column) > SHOWN_ROWS
+        case Aggregate(by=Key(period=period), rank=None):
+            return period != "weekday"
+        case Rows(rank=rank):
+            return not rank or rank.count > SHOWN_ROWS or bool(goal.order and goal.columns != (goal.order,))
+    return False

@@ -1,4 +1,10 @@
+"""The planner through the real turn and sandbox. Its grammar is tested in `planner/`."""
+
+import io
+from datetime import UTC, datetime
+
 import pytest
+from openpyxl import Workbook
 
 ORDERS = b"""date,region,product,units,unit price,list price
 2023-01-05,North,Tea,1,2.0,3
@@ -10,90 +16,103 @@ ORDERS = b"""date,region,product,units,unit price,list price
 FILES = {"orders.csv": ORDERS}
 
 
-@pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        ("How many rows are there?", "**5**"),
-        ("how many orders in 2023", "**3**"),
-        ("Total units", "**20**"),
-        ("What is the average unit price for Tea?", "**2.5**"),
-        ("median units", "**4**"),
-        ("standard deviation of units", "**2.1213**"),
-        ("range of units", "**5**"),
-        ("What is the lowest unit price?", "**2**"),
-        ("How many different products?", "**3**"),
-        ("list the unique regions", "| North |\n| South |\n| West |"),
-        ("most common product", "**Tea**"),
-        ("Which region has the highest units?", "**South**, with 9"),
-        ("Which product has the highest unit price?", "**Coffee**"),
-        ("which region has the lowest average unit price", "**South**"),
-        ("top 2 products by units", "| Tea | 10 |\n| Cocoa | 6 |"),
-        ("Which region has the most rows?", "tie, so here are all 2"),
-        ("units by year", "| 2023 | 8 |\n| 2024 | 12 |"),
-        ("monthly units in 2023", "| 2023-01 | 5 |\n| 2023-02 | 3 |"),
-        ("total units in February 2024", "**6**"),
-        ("total units for North or West", "**11**"),
-        ("total units excluding Tea", "**10**"),
-        ("how many rows with units at least 4 and unit price below 5", "**2**"),
-        ("total units after 2023", "**12**"),
-        ("Is the average unit price above 3?", "**Yes.**"),
-        ("Are total units in North higher than South?", "**No.** The total units is 5, against 9"),
-        ("Are there any rows with units over 6?", "**No.**"),
-        ("correlation between unit price and list price", "**0.9"),
-        ("total units in 1999", "no values"),
-        ("search for cocoa", "West"),
-        ("What is this data?", "5 rows and 6 columns"),
-    ],
-)
-async def test_the_planner_answers_and_says_how_it_read_the_question(planner, question, expected):
-    answer = await planner.ask(question, FILES)
-    assert answer.status == "answered", answer.text
-    assert expected in answer.text
-    assert "I read this as" in answer.text
-    assert "No language model was used" in answer.text
+async def test_the_planner_answers_and_says_how_it_read_the_question(planner):
+    answer = await planner.ask("What is the average unit price for Tea?", FILES)
+    assert answer.text == (
+        "The mean unit price is **2.5**.\n\n"
+        "I read this as the mean unit price where product is Tea. No language model was used."
+    )
+    assert (answer.status, answer.value, answer.steps[0].result.rows) == ("answered", 2.5, ((2.5,),))
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
-        "bar chart of units by region",
-        "line chart of units over time",
-        "pie chart of product",
-        "scatter plot of units against unit price",
-        "histogram of units",
-    ],
-)
-async def test_the_planner_draws(planner, question):
-    assert len((await planner.ask(question, FILES)).charts) == 1
+async def test_the_planner_searches_and_describes(planner):
+    assert "West" in (await planner.ask("search for cocoa", FILES)).value
+    assert "5 rows and 6 columns" in (await planner.ask("What is this data?")).text
+    assert (await planner.ask("How many columns are there?")).value == 6
 
 
-@pytest.mark.parametrize(
-    ("question", "why"),
-    [
-        ("total units last week", "“last”"),
-        ("average price", "`unit price` or `list price`"),
-        ("average region", "does not hold numbers"),
-        ("total units by region by product", "not how they fit together"),
-        ("total units not", "not how they fit together"),
-    ],
-)
-async def test_the_planner_declines_with_the_reason_and_questions_that_it_can_answer(planner, question, why):
-    answer = await planner.ask(question, FILES)
+async def test_the_planner_draws_each_kind_of_chart_under_a_title(planner):
+    await planner.ask("", FILES)
+    titles = {
+        "bar chart of units by region in 2023": "Total units by region (2023)",
+        "bar chart of units by year": "Total units by year",
+        "line chart of units over time": "Total units by month",
+        "pie chart of product": "% of rows by product",
+        "scatter plot of units against unit price": "Pearson correlation of unit price and units",
+        "histogram of units": "Distribution of units",
+    }
+    for question, title in titles.items():
+        [chart] = (await planner.ask(question, thread=question)).charts
+        assert title in chart.alt
+
+
+async def test_a_decline_gives_the_reason_and_questions_that_the_planner_can_answer(planner):
+    answer = await planner.ask("average price", FILES)
     assert (answer.status, answer.steps) == ("refused", ())
-    assert why in answer.text
+    assert "`unit price` or `list price`" in answer.text
     assert "OPENAI_API_KEY" in answer.text
     suggested = [line[2:] for line in answer.text.splitlines() if line.startswith("- ")]
     assert [(await planner.ask(text)).status for text in suggested] == ["answered"] * 3
 
 
-async def test_a_follow_up_changes_the_last_question(planner):
+async def test_a_declined_follow_up_changes_nothing_but_a_declined_question_is_not_skipped(planner):
     await planner.ask("total units by region in 2023", FILES)
-    assert "| Tea | 4 |" in (await planner.ask("and by product?")).text
-    assert "| Cocoa | 6 |" in (await planner.ask("what about 2024?")).text
-    assert len((await planner.ask("plot that")).charts) == 1
+    assert (await planner.ask("and by prodcut?")).status == "refused"
+    assert (await planner.ask("and by product?")).value == {"Tea": 4, "Coffee": 4}
+    assert (await planner.ask("How many refunds were there?")).status == "refused"
+    assert (await planner.ask("and in 2024?")).status == "refused"
 
 
-async def test_names_and_values_stay_data_in_the_planners_code(planner):
+async def test_last_month_is_worked_out_from_the_day_and_stated(planner):
+    answer = await planner.ask("units last month", FILES, at=datetime(2024, 3, 20, tzinfo=UTC).timestamp())
+    assert answer.value == 6
+    assert "from 2024-02-01 to 2024-02-29" in answer.text
+    assert "2024" not in answer.steps[0].input
+
+
+async def test_a_long_result_comes_as_a_file_too(planner):
+    table = "shop,units\n" + "".join(f"shop {number},{number}\n" for number in range(40))
+    answer = await planner.ask("units by shop", {"shops.csv": table.encode()})
+    assert "the first 30 of 40; the file has them all" in answer.text
+    assert len((await planner.read(answer.files[0])).splitlines()) == 41
+
+
+async def test_the_table_is_the_one_named_or_the_only_one_that_fits(planner):
+    await planner.ask("", FILES)
+    await planner.ask("", {"staff.csv": b"name,salary\nAda,10\nBo,30\n"})
+    assert (await planner.ask("how many rows")).value == 2
+    assert (await planner.ask("how many rows in orders.csv")).value == 5
+    answer = await planner.ask("total units")
+    assert answer.value == 20
+    assert "I used only `orders`" in answer.text
+    assert (await planner.ask("and in 2023?")).value == 8
+
+
+async def test_a_sheet_is_picked_by_name_and_never_passed_off_as_the_workbook(planner):
+    book, saved = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, units in ("January", 1), ("February", 20):
+        sheet = book.create_sheet(name)
+        for row in ("item", "units"), ("Tea", units), ("Cocoa", units):
+            sheet.append(row)
+    book.save(saved)
+    assert "I used only" in (await planner.ask("total units", {"stock.xlsx": saved.getvalue()})).text
+    assert (await planner.ask("total units in February")).value == 40
+    assert (await planner.ask("what about January?")).value == 2
+    assert (await planner.ask("total units in January and February")).status == "refused"
+
+
+async def test_a_word_that_a_note_redefines_is_declined_and_other_notes_are_owned_up_to(planner):
+    await planner.ask("teach: units means net of returns", FILES)
+    declined = await planner.ask("total units")
+    assert declined.status == "refused"
+    assert "net of returns" in declined.text
+    assert not any("units" in line for line in declined.text.splitlines() if line.startswith("- "))
+    assert "notes were not applied" in (await planner.ask("how many rows")).text
+
+
+@pytest.mark.parametrize("question", ["total n for it's odd", "bar chart of total n by kind for it's odd"])
+async def test_names_and_values_stay_data_in_the_planners_code(planner, question):
     table = b"""kind,n'] + 1/0 #\n"it's ""odd""\\",2\nplain,3\n"""
-    answer = await planner.ask("total n for it's odd", {"odd.csv": table})
-    assert "**2**" in answer.text
+    answer = await planner.ask(question.replace(" n ", " n + 1/0 "), {"odd.csv": table})
+    assert answer.steps[0].result.rows[0][-1] == 2

@@ -1,0 +1,87 @@
+"""Finds what a phrase names in the table: a column, a value, or the rows themselves."""
+
+import re
+
+from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, Name, loosely_named
+from bot.agent.planner.query import Declined, either, quoted
+from bot.agent.planner.schema import Schema
+from bot.agent.planner.tokens import Kind, Token
+from bot.agent.planner.words import Phrase, fold, is_plural, name_words, stems
+
+
+def exact_columns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
+    names = schema.spelling(phrase)
+    return _column(phrase, [name for name in names if name.words == phrase] or names)
+
+
+def loose_nouns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
+    """For a phrase that spells no column's name in full."""
+    text, said = " ".join(phrase), stems(phrase)
+    names = _one_entity(loosely_named(phrase, list(schema.names.values())), schema)
+    if said in _row_nouns(schema) and not (len(names) == 1 and _is_meant(names[0], schema)):
+        # "Sales by region" hardly asks for a count of rows.
+        return [[Token(Kind.ROWS, text, "amount" if said[-1] in AMOUNTS else "")]]
+    if not names and said[1:] and said[-1] in CLASSES and not schema.has_word({said[-1]}):
+        names = schema.spelling(phrase[:-1])  # "the weather types"
+    return _column(phrase, names)
+
+
+def value_token(phrase: Phrase, question: str, schema: Schema, *, is_meant: bool) -> Token | None:
+    """`is_meant`: the asker marked the phrase as a name. Without that, "good" is not the title of some review."""
+    contents, said = schema.contents, stems(phrase)
+    is_plain = len(phrase) < 3 and not is_meant
+    titles = {} if is_plain else contents.titles.get(said, {})
+    holders = {column: texts for column, texts in titles.items() if len(texts) == 1} | contents.values.get(said, {})
+    spellings = {
+        column: _as_typed(texts, question)
+        for column, texts in holders.items()
+        if not (is_plain and schema.is_prose(column))
+    }
+    return Token(Kind.VALUE, " ".join(phrase), spellings=spellings) if spellings else None
+
+
+def flag_tokens(column: Token, schema: Schema) -> list[Token]:
+    """The name of a yes-or-no column also names the rows that say yes: "smokers" for `smoker`."""
+    if column.kind != Kind.COLUMN or not (yes := schema.flag(column.meaning).get(True)):
+        return []
+    return [Token(Kind.VALUE, column.text, "flag", spellings={column.meaning: yes}), Token(Kind.ROWS, column.text)]
+
+
+def _column(phrase: Phrase, names: list[Name]) -> list[list[Token]]:
+    text = " ".join(phrase)
+    if len(names) > 1:
+        raise Declined(f"{quoted(text)} could be {either(name.column for name in names)}")
+    return [[Token(Kind.COLUMN, text, name.column)] for name in names]
+
+
+def _one_entity(names: list[Name], schema: Schema) -> list[Name]:
+    """`customer id` and `customer name` are one thing, if there are as many of each."""
+    labels = [name for name in names if name.core[-1] in LABELS]
+    if len(names) == 2 and len(labels) == 1 and any(name.is_id for name in names):
+        return labels if len({schema.contents.distinct(name.column) for name in names}) == 1 else names
+    identities = [name for name in names if name.is_id]
+    return identities if len(identities) == 1 and schema.names_rows(identities[0].column) else names
+
+
+def _is_meant(name: Name, schema: Schema) -> bool:
+    """In a table of orders, "orders" are the values of `order id`, which may repeat. A title may repeat by chance."""
+    return name.core[-1] in IDS or schema.is_number(name.column) or schema.names_rows(name.column)
+
+
+def _row_nouns(schema: Schema) -> set[Phrase]:
+    """The table's name says what a row is if it is a plural, as in `world_cup_matches_v1`."""
+    plurals = [word for word in name_words(schema.table.name) if is_plural(word)][-1:]
+    nouns = {stems((word,)) for word in plurals}
+    if schema.has_word({"sex", "age"}) and not schema.quantities:
+        nouns |= {("person",), ("individual",)}
+    return nouns
+
+
+def _as_typed(texts: list[str], question: str) -> tuple[str, ...]:
+    """Spellings that differ in more than case, spacing and accents are different values: A, A+ and A-."""
+    if len({fold(text) for text in texts}) == 1:
+        return tuple(texts)
+    typed = [fold(text) for text in texts if re.search(rf"(?<!\w){re.escape(fold(text))}(?!\w)", fold(question))]
+    if not typed:
+        raise Declined(f"it could mean {either(texts)}")
+    return tuple(text for text in texts if fold(text) == max(typed, key=len))

@@ -1,0 +1,124 @@
+"""The grammar of questions that take a yes or a no."""
+
+from typing import cast
+
+from bot.agent.planner.conditions import take_filters
+from bot.agent.planner.goals import check_counted
+from bot.agent.planner.measures import is_row_noun, parse_measure, stated_how
+from bot.agent.planner.query import (
+    Aggregate,
+    Comparison,
+    Contest,
+    Declined,
+    Filter,
+    Filters,
+    Measure,
+    Operator,
+    Query,
+    Rank,
+    Rows,
+    Share,
+    Side,
+    Unread,
+)
+from bot.agent.planner.rankings import parse_ranking
+from bot.agent.planner.schema import Schema
+from bot.agent.planner.tokens import Kind as K
+from bot.agent.planner.tokens import Token, kinds_of
+
+_COUNT = Token(K.COUNT, "")
+_ANY = {"there", "any"}
+
+
+def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
+    kinds = kinds_of(tokens)
+    if "all" in tokens[0].lead and not tokens[0].lead & _ANY and tokens[0].kind not in (K.HOW, K.EXTREME):
+        return _all_of(tokens, schema)
+    if any(token.lead & {"only", "just"} or ("all" in token.lead and "of" not in token.lead) for token in tokens):
+        raise Declined("I can't tell what its “all” or “only” covers")
+    if K.MORE in kinds and K.THAN in kinds:  # "more revenue in North than in South"
+        than, more = kinds.index(K.THAN), tokens[kinds.index(K.MORE)]
+        left = [token for token in tokens[:than] if token is not more]
+        counting = [_COUNT] if "there" in tokens[0].lead else []
+        return _comparison([*counting, *left], cast(Operator, more.meaning), tokens[than + 1 :], schema)
+    if kinds[:2] == [K.COMPARE, K.NUMBER] and "there" in tokens[0].lead:  # "are there more than 3 regions"
+        return _comparison([_COUNT, *tokens[2:]], cast(Operator, tokens[0].meaning), tokens[1:2], schema)
+    if tokens[0].lead & _ANY:
+        return _existence(tokens, schema)
+    if K.COMPARE in kinds:
+        place = len(kinds) - 1 - kinds[::-1].index(K.COMPARE)
+        return _comparison(tokens[:place], cast(Operator, tokens[place].meaning), tokens[place + 1 :], schema)
+    if kinds[-1] == K.NUMBER and not tokens[-1].lead:
+        return _comparison(tokens[:-1], "==", tokens[-1:], schema)
+    return _claim(tokens, schema)
+
+
+def _existence(tokens: list[Token], schema: Schema) -> Query:
+    filters, rest = take_filters(tokens, schema)
+    nouns = [token for token in rest if not is_row_noun(token, schema)]
+    if filters and not nouns and not any(condition.is_each for condition in filters):
+        return Query(Comparison(Side(Measure("count")), ">", 0), filters)
+    if filters and kinds_of(nouns) == [K.COLUMN] and schema.is_text(nouns[0].meaning):
+        return Query(Comparison(Side(Measure("nunique", nouns[0].meaning)), ">", 0), filters)
+    raise Unread
+
+
+def _all_of(tokens: list[Token], schema: Schema) -> Query:
+    """Conditions before the noun say which rows, as in "are all online orders from the West"."""
+    noun = next((place for place, token in enumerate(tokens) if is_row_noun(token, schema)), -1)
+    whole, before = take_filters(tokens[: max(noun, 0)], schema)
+    part, after = take_filters(tokens[noun + 1 :], schema)
+    is_of_gaps = any(schema.columns[one.column].missing and one.test != "missing" for one in part)
+    if len(part) != 1 or before or after or is_of_gaps or any(token.lead & {"only", "just"} for token in tokens):
+        raise Unread
+    return Query(Share(Measure("count"), part, asks_if_all=True), whole)
+
+
+def _comparison(left: list[Token], operator: Operator, right: list[Token], schema: Schema) -> Query:
+    ours, measured = take_filters(left, schema)
+    measure = parse_measure(measured, schema)
+    check_counted(measure, measured, ours, schema)
+    if operator == "==" and measure.how in ("mean", "std", "var"):
+        raise Declined("it doesn't say how close counts as equal")
+    is_dated = any(condition.part == "year" or condition.column in schema.years for condition in ours)
+    if right and right[0].kind == K.NUMBER and not (right[0].is_year and (is_dated or "in" in right[0].lead)):
+        more, rest = take_filters(right[1:], schema)
+        is_bare = kinds_of(measured) == [K.COLUMN] and not stated_how(measured[0])
+        is_of_dates = bool(measure.column and schema.is_date(measure.column))
+        if is_bare or is_of_dates or any(token.meaning != measure.column for token in rest):
+            raise Unread
+        return Query(Comparison(Side(measure), operator, right[0].number), ours + more)
+    theirs, other = take_filters(right, schema)
+    is_same = all(token.kind == K.ROWS or token.meaning == measure.column for token in other)
+    return _two_sides(Side(measure, ours), operator, Side(measure if is_same else parse_measure(other, schema), theirs))
+
+
+def _two_sides(left: Side, operator: Operator, right: Side) -> Query:
+    """A condition on a column that only one side names holds for both."""
+    paired = {one.subject for one in left.filters} & {one.subject for one in right.filters}
+
+    def own(filters: Filters) -> Filters:
+        return tuple(one for one in filters if one.subject in paired)
+
+    ours, theirs = Side(left.measure, own(left.filters)), Side(right.measure, own(right.filters))
+    if ours == theirs or (left.filters and right.filters and not paired):
+        raise Unread
+    shared = tuple(one for one in left.filters + right.filters if one.subject not in paired)
+    return Query(Comparison(ours, operator, theirs), shared)
+
+
+def _claim(tokens: list[Token], schema: Schema) -> Query:
+    """As in "is Tea the most common product" and "is the most common product Tea"."""
+    is_first = tokens[0].kind == K.VALUE
+    value, rest = (tokens[0], tokens[1:]) if is_first else (tokens[-1], tokens[:-1])
+    filters, rest = take_filters(rest, schema)
+    match goal := parse_ranking(rest, schema):
+        case Aggregate(by=key, rank=Rank(count=1)) | Contest(by=key, rank=Rank(count=1)) if key:
+            column = key.column
+        case Rows(columns=(column, *_), rank=Rank(count=1)):
+            pass
+        case _:
+            raise Unread
+    if not goal or column not in value.spellings:
+        raise Unread
+    return Query(goal, filters, claim=Filter(column, "in", value.spellings[column]))

@@ -1,0 +1,160 @@
+import pytest
+
+ORDERS = {
+    "How many rows are there?": 5,
+    "how many orders were placed in 2023": 3,
+    "Total units": 20,
+    "How many units of Tea did we sell in total?": 10,
+    "median units": 4,
+    "standard deviation of units": 2.1213,
+    "range of units": 5,
+    "What is the lowest price?": 2,
+    "latest date": "2024-03-09",
+    "average revenue per order": 14.3,
+    "How many products are there?": 3,
+    "list the unique regions": ["North", "South", "West"],
+    "What is the price of Cocoa?": 4,
+    "most common product": "Tea",
+    "Which region has the highest revenue?": "South",
+    "In which region is revenue lowest?": "North",
+    "Which product has the highest price?": "Coffee",
+    "the cheapest product": "Tea",
+    "which region has the lowest average price": "South",
+    "Which order has the highest revenue?": "A5",
+    "region of the order with the highest revenue": "West",
+    "When was the highest revenue?": "2024-03-09",
+    "top 2 products by units": ["Tea", "Cocoa"],
+    "the 2 highest prices": [5, 4],
+    "Which region has the most orders?": ["North", "South"],
+    "Which had more revenue, North or West?": "West",
+    "units by year": {"2023": 8, "2024": 12},
+    "monthly units in 2023": {"2023-01": 5, "2023-02": 3},
+    "units by weekday": {"Thursday": 7, "Friday": 4, "Saturday": 9},
+    "units by product category": {"Leaves": 10, "Beans": 10},
+    "units in North and West": {"North": 5, "West": 6},
+    "total units by region for North and West": {"North": 5, "West": 6},
+    "total units for North or West": 11,
+    "total units not in North or West": 9,
+    "total units by product excluding Tea": {"Cocoa": 6, "Coffee": 4},
+    "total units where region ≠ North": 15,
+    "total units in February 2024": 6,
+    "total units in January and February 2023": 8,
+    "total units in Q1 2024": 12,
+    "total units after 2023": 12,
+    "total units since February 2023": 15,
+    "total units on 2023-01-20": 4,
+    "total units on January 20th, 2023": 4,
+    "total units before 2023-01-20": 1,
+    "total units from 2023-01-20 to 2024-02-01": 13,
+    "total units in 2022-2023": 8,
+    "total units this year": 12,
+    "how many rows with units at least 4 and price below 5": 2,
+    "how many orders with 4 or more units": 3,
+    "how many orders have a price above 2 and below 5": 3,
+    "how many orders have revenue above average": 3,
+    "average price with more than 5 units": 3.5,
+    "how many orders have a comment": 2,
+    "how many orders have no comment": 3,
+    "how many comments mention late": 1,
+    "are there any missing values?": 3,
+    "What percentage of Tea orders are from the North?": 33.3333,
+    "What share of units came from South in 2024?": 50,
+    "Is the average price above 3?": True,
+    "Are total units in North higher than South?": False,
+    "Did South have more revenue than North?": True,
+    "Was revenue in 2024 higher than in 2023? Yes or no": True,
+    "Are there any orders with units over 6?": False,
+    "Are there more than 2 regions?": True,
+    "Is Cocoa the most common product?": False,
+    "correlation between units and revenue": 0.9041,
+    "Which region has the second highest revenue?": "West",
+    "the third highest price": 3,
+    "What percentage of orders were placed by North?": 40,
+    "Are all orders from the North?": False,
+    "Are all Tea orders in the Leaves category?": True,
+}
+STAFF = {
+    "average income in IT": 6000,
+    "how many employees have grade A": 2,
+    "how many employees have grade A+": 1,
+    "how many employees have grade A-": 1,
+    "how many smokers are there": 2,
+    "average age of non-smokers": 40.3333,
+    "how many people where smoker is no": 3,
+    "average age by smoker": {"yes": 48.5, "no": 40.3333},
+    "how many remote employees": 3,
+    "how many employees are not remote": 2,
+    "how many women are older than 40": 1,
+    "Who is the youngest employee?": "Cy",
+    "how many employees are on floor 2": 2,
+    "most common floor": [2, 3],
+    "how many employees in 2020": 2,
+    "how many employees by department": {"IT": 2, "Sales": 2, "None": 1},
+    "average bonus": 10,
+    "how many employees have a negative bonus": 1,
+    "Are there more men than women?": True,
+    "names of the first 2 rows": ["Ada", "Bo"],
+}
+BOOKS = {
+    "how many reviews": 3,
+    "how many books": 2,
+    "the Umsatz of the top ranked review": 4,
+    "total Umsatz for Dune": 3,
+    "average grosse": 13.3333,
+    "total Umsatz in March": 1,
+    "how many reviews have the headline 'good'": 1,
+}
+CASES = [
+    (table, question, value)
+    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS}.items()
+    for question, value in cases.items()
+]
+
+
+@pytest.mark.parametrize(("table", "question", "value"), CASES)
+def test_a_plain_question_gets_the_right_value(sheets, table, question, value):
+    assert sheets[table].ask(question).value == pytest.approx(value, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("questions", "value"),
+    [
+        (["units by region in 2023", "and by product?"], {"Tea": 4, "Coffee": 4}),
+        (["units by region in 2023", "and by product?", "what about 2024?"], {"Tea": 6, "Cocoa": 6}),
+        (["units in January 2023", "what about February?"], 3),
+        (["units in North", "by region"], {"North": 5, "South": 9, "West": 6}),
+        (["units by region", "top 1"], "South"),
+        (["average price in North", "and units?"], 2.5),
+        (["total units in North", "and the median?"], 2.5),
+        (["which product has the most units", "and the lowest?"], "Coffee"),
+        (["how many orders in 2023", "how many of those are Tea?"], 2),
+        (["how many orders in 2023", "what is the total revenue of those?"], 29.5),
+        (["how many orders in 2023", "total units"], 20),
+        (["how many orders in 2023", "now show total units"], 20),
+    ],
+)
+def test_a_follow_up_keeps_what_it_does_not_change_and_a_new_question_keeps_nothing(sheets, questions, value):
+    assert sheets["orders"].ask(*questions).value == value
+
+
+def test_a_ranking_whose_readings_disagree_shows_them_and_picks_none(sheets):
+    statement = sheets["staff"].ask("Which gender has the lowest income?")
+    assert (statement.is_settled, statement.value) == (False, None)
+    assert "| Male | 3,000 | 4,500 | 13,500 |\n| Female | 4,000 | 4,500 | 9,000 |" in statement.text
+
+
+def test_a_tie_is_reported(sheets):
+    assert "There is a tie, so here are all 2" in sheets["orders"].ask("Which order has the most units?").text
+
+
+def test_an_empty_selection_is_not_a_total_of_zero(sheets):
+    assert sheets["orders"].ask("total units in 1999").text == "No rows match."
+    assert not sheets["orders"].ask("Is the average price in 1999 above 3?").is_settled
+
+
+def test_the_numbers_of_a_column_have_the_same_decimals(sheets):
+    assert "| South | 25.50 |\n| West | 24.00 |" in sheets["orders"].ask("revenue by region").text
+
+
+def test_months_come_in_the_calendars_order(sheets):
+    assert list(sheets["books"].ask("total Umsatz by month").value) == ["jan", "feb", "mar"]
