@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.agent.planner.measures import KEYS, is_row_noun, key_of, names_things, numeric, ordered, parse_measure
-from bot.agent.planner.query import Aggregate, Contest, Declined, How, Key, Measure, Rank, Rows, Unread
+from bot.agent.planner.query import Aggregate, Contest, Declined, How, Key, Measure, Rank, Rows, Unread, either
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.tokens import Kind as K
 from bot.agent.planner.tokens import Token, kinds_of, without
@@ -72,6 +72,8 @@ def ranked(subject: list[Token], measured: list[Token], mark: Token, rank: Rank,
             order, rank = numeric(column.meaning, schema), replace(rank, highest=not rank.highest)
         else:
             order = ordered(column.meaning, schema)
+        if mark.text in _OF_AMOUNT and is_plural(column.text) and not schema.adds_up(order):
+            raise Declined(f"it could count rows or go by the numbers in {either([order])}")
         if is_row_noun(subject[-1], schema) and set(kinds_of(subject[:-1])) <= {K.COLUMN}:
             shown = [token.meaning for token in subject[:-1] or subject if token.kind == K.COLUMN]
             return Rows(tuple(dict.fromkeys([*shown, order])) if shown else (), rank, order)

@@ -73,17 +73,16 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
     },
     Kind.OR: {"": "or"},
     Kind.FILLER: {
-        "": "a, an, the, of, in, on, for, to, with, within, from, at, as, and, -, among, across, during, overall, ever, "
-        "is, are, was, were, be, been, do, does, did, has, have, had, having, "
-        "get, got, come, came, belong, "
-        "what, whats, which, who, where, when, whose, how, how much, there, here, any, all, only, just, "
+        "": "a, an, the, of, in, on, for, to, with, within, from, at, as, and, -, among, across, during, overall, "
+        "is, are, was, were, be, been, do, does, did, has, have, had, having, get, got, come, came, belong, "
+        "what, whats, which, who, where, when, whose, how, how much, there, here, any, all, only, just, ever, "
         "that, this, these, those, it, its, they, them, their, our, my, we, me, us, i, you, "
         "can, could, would, may i, please, hi, hey, hello, thanks, ok, okay, want, need, would like, know, see, "
         "show, showing, give, tell, list, find, calculate, compute, make, create, display, provide, identify, "
-        "recorded, listed, present, represented, found, observed, reported, contain, appear, occur, exist, "
-        "value, data, dataset, data set, database, table, dataframe, file, sheet, spreadsheet, "
-        "include, appearing, correspond to, corresponding to, associated with, "
-        "pearson, named, called, titled, according to, now, instead, again, same, what about, how about, is it true that"
+        "recorded, listed, present, represented, found, observed, reported, contain, include, appear, appearing, "
+        "occur, exist, correspond to, corresponding to, associated with, according to, named, called, titled, "
+        "value, data, dataset, data set, database, table, dataframe, file, sheet, spreadsheet, pearson, "
+        "now, instead, again, same, what about, how about, is it true that"
     },
 }
 

@@ -46,7 +46,11 @@ ORDERS = {
     "how many more orders in 2023 compared to 2024": UNREAD,
     "which region is highest on the chart": "doesn't ask for one",
 }
-STAFF = {"how many floors are there": "or its different values", "income by department": "what to work out"}
+STAFF = {
+    "how many floors are there": "or its different values",
+    "which department has the most floors": "count rows or go by",
+    "income by department": "what to work out",
+}
 BOOKS = {
     "how many good reviews": "“good”",
     "Umsatz by month": "what to work out",
