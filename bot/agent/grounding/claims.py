@@ -56,9 +56,7 @@ class Claim:
         if not amount:
             return (amount, written / 2 if written < 1 else amount)
         # The zeros of 1,200 may be rounding. Those of 140 or 5,000 are taken so only after a word such as "about".
-        is_whole = all(
-            value == value.to_integral() and value.as_tuple().exponent == 0 for value in self.numeral.values[:1]
-        )
+        is_whole = self.numeral.values[0].as_tuple().exponent == 0
         _, digits, exponent = amount.normalize().as_tuple()
         rounded = min(Decimal(1).scaleb(int(exponent)), amount / 5) if is_whole else written
         coarse = max(written, rounded)

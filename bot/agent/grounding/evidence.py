@@ -19,6 +19,7 @@ _WORDS = (
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred half quarter dozen"
 )
 _WORD_VALUES = dict(zip(_WORDS.split(), map(str, [*range(20), *range(20, 101, 10), 0.5, 0.25, 12]), strict=True))
+_WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
 _LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?<=- \|\n)(?:\|.*\n?)+", re.MULTILINE)
 
 
@@ -39,18 +40,21 @@ class Evidence:
 
     def untraced(self, text: str) -> list[Numeral]:
         found = claims(text)
-        open_claims = [claim for claim in found if not self._is_result(claim)]
-        has_result = len(open_claims) < len(found) and any(not c.is_year and c not in open_claims for c in found)
+        traced = {claim for claim in found if self._is_result(claim)}
+        has_result = any(not claim.is_year for claim in traced)
         # "These 3 regions", above a list of three.
         counts = Pool(Decimal(len(block.splitlines())) for block in _LISTED.findall(text) if block.strip().count("\n"))
-        return [
-            claim.numeral
-            for claim in open_claims
-            if not (claim.is_year and self._years.supports(claim))
-            and not (not claim.numeral.powers and counts.supports(claim))
-            and not (has_result and re.fullmatch(r"100(\.0+)? ?%", text[claim.numeral.start : claim.numeral.end]))
-            and not ((has_result or claim.is_setting or claim.is_year) and self._is_label(claim))
-        ]
+
+        def is_excused(claim: Claim) -> bool:
+            if claim.is_year:
+                return self._years.supports(claim) or self._is_label(claim)
+            if not claim.numeral.powers and counts.supports(claim):
+                return True
+            if has_result and _WHOLE.fullmatch(text, claim.numeral.start, claim.numeral.end):
+                return True
+            return (has_result or claim.is_setting) and self._is_label(claim)
+
+        return [claim.numeral for claim in found if claim not in traced and not is_excused(claim)]
 
     def _is_result(self, claim: Claim) -> bool:
         if any(proof.results.supports(claim) for proof in self._newest_first()):
@@ -61,7 +65,8 @@ class Evidence:
         return any(proof.labels.supports(Claim(claim.numeral, is_year=claim.is_year)) for proof in self._newest_first())
 
     def _newest_first(self) -> Iterator[Proof]:
-        yield from map(self._proof, range(len(self._steps))[:-2:-1])
+        if self._steps:
+            yield self._proof(len(self._steps) - 1)
         yield self._given
         yield from map(self._proof, reversed(range(len(self._steps) - 1)))
 

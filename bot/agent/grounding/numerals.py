@@ -33,7 +33,7 @@ _PERCENT = r"per ?cent|pour ?cent|por cien?to|por cento|per cento"
 SCALE = re.compile(rf"(?:(?P<percent>{_PERCENT})|(?P<scale>{_SCALE_WORDS}))(?![{_LETTER}]|(?<=[a-zA-Z])\d)")
 
 # Each character maps to one, so that places in the text stay as they are.
-_PLAIN = str.maketrans("−﹣－＋％٪٫٬．\u00a0\u202f\u2009’⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "---+%%.,.   '⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PLAIN = str.maketrans("−﹣－＋％٪٫٬．\u00a0\u202f\u2009’", "---+%%.,.   '")
 _NUMERAL = re.compile(
     r"""
     (?:(?<![\w%)\]+-])(?P<sign>[-+])(?:[A-Z]{0,2}[$€£¥₹₩₽]\s?)? | (?<=[\u3000-\u9fff])(?P<cjk_sign>[-+]))?

@@ -1,14 +1,13 @@
 """What one step proves."""
 
 import ast
-import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from bot.agent.grounding.flow import Literal
-from bot.agent.grounding.printed import Pool, printed, split_labels, written
+from bot.agent.grounding.printed import Pool, printed, printed_readings, split_labels, written
 from bot.agent.grounding.typed import origins
 from bot.messages import Cell, Step
 from bot.scope import assigned_names
@@ -48,10 +47,9 @@ def _cell_proof(
     step: Step, text: str, cell: Cell, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]
 ) -> Proof:
     related = _related(cell, earlier)
+    tables = [name for one in (*related, cell) for name in one.tables]
     try:
-        origin = origins(
-            cell.code, [name for one in (*related, cell) for name in one.tables], [c.code for c in related]
-        )
+        origin = origins(cell.code, tables, [one.code for one in related])
     except RecursionError:
         return Proof()
     shown = origin.shown
@@ -67,7 +65,12 @@ def _cell_proof(
         literals = (node.value for node in ast.walk(ast.parse(cell.code)) if isinstance(node, ast.Constant))
         typed |= set(_numbers(one for one in literals if isinstance(one, int | float | str)))
     text, labels = split_labels(text)
-    results = [value for value in printed(text) if not any(_shows(value, one) for one in typed)]
+    results = [
+        value
+        for readings in printed_readings(text)
+        if not any(_shows(reading, one) for reading in readings for one in typed)
+        for value in readings
+    ]
     if step.result and step.result.columns and shown.is_data:
         results.append(Decimal(step.result.total_rows))
     settings = list(_numbers(origin.settings)) if origin.reads_data else []
@@ -76,14 +79,20 @@ def _cell_proof(
 
 def _related(cell: Cell, earlier: Sequence[Cell]) -> list[Cell]:
     """The cells that may have set this one's variables."""
-    words, related = set(re.findall(r"\w+", cell.code)), []
-    for other in reversed(earlier[-_CELLS_BACK:]):
-        if words & {*assigned_names(other.code), *re.findall(r"(?:def (\w+))", other.code)} or any(
-            name in words for name in re.findall(r"^\s*(\w+)(?:\[.*\] ?=[^=]|\.append\()", other.code, re.MULTILINE)
-        ):
+    recent = earlier[-_CELLS_BACK:]
+    made = {name for one in recent for name in (*assigned_names(one.code), *re.findall(r"def (\w+)", one.code))}
+    wanted, related = _words(cell) & made, []
+    for other in reversed(recent):
+        # A table's variable is in nearly every cell, so there only a change to it counts.
+        changed = {*assigned_names(other.code), *re.findall(r"(\w+)(?:\.loc)?\[.*\] ?=[^=]", other.code)}
+        if wanted & (_words(other) - other.tables.keys()) or changed & {*wanted, *cell.tables}:
             related.append(other)
-            words |= set(re.findall(r"\w+", other.code))
+            wanted |= _words(other) & made
     return related[::-1]
+
+
+def _words(cell: Cell) -> set[str]:
+    return set(re.findall(r"\w+", cell.code))
 
 
 def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, set[Decimal]]:
@@ -92,7 +101,7 @@ def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, se
     for literal in sorted(literals, key=lambda literal: -len(str(literal))):
         for piece in _PLACEHOLDER.split(literal) if isinstance(literal, str) else [literal]:
             if not isinstance(piece, str) or not re.search(r"[^\W\d]", piece):
-                bare.update(_numbers([piece]))
+                bare.update(_numbers([split_labels(piece)[0] if isinstance(piece, str) else piece]))
             elif re.search(r"\d", piece):
                 words = r"\s*".join(map(re.escape, piece.split()))
                 text = re.sub(rf"(?:(?<!\d)|(?!\d)){words}(?:(?<!\d)|(?!\d))", " ", text, flags=re.IGNORECASE)
@@ -103,10 +112,8 @@ def _numbers(literals: Iterable[Literal]) -> Iterator[Decimal]:
     for literal in literals:
         if isinstance(literal, str):
             yield from map(abs, written(literal))
-        else:
-            with contextlib.suppress(ValueError):
-                if (number := Decimal(repr(+literal))).is_finite():
-                    yield abs(number)
+        elif (number := Decimal(repr(literal) if isinstance(literal, float) else literal)).is_finite():
+            yield number.copy_abs()
 
 
 def _shows(value: Decimal, typed: Decimal) -> bool:

@@ -14,12 +14,11 @@ from bot.agent.grounding.flow import Flow, Literal, combined
 
 # These show their arguments, or hand them on as they are.
 _SHOWING = re.compile(r"p?print|display|write|(?:set_|sup)?(?:title|[xy]?label)|text|annotate|barh?|plot|pie|scatter")
-_PASSING = re.compile(r"format|join|append|extend|max|min|assign|DataFrame|Series|dict|list|concat|zip|enumerate")
-_FORMATTING = re.compile(r"round|to_string|to_markdown|range")
-_SELECTING = re.compile(
-    r"head|tail|n(?:larg|small)est|sample|quantile|percentile|rolling|ewm|shift|between|isin|query|q?cut|clip|resample"
-    r"|[gl][te]|eq|Timedelta|timedelta|DateOffset|Timestamp|Period|to_datetime|contains|startswith|KMeans"
+_PASSING = re.compile(
+    r"format|join|append|extend|max|min|assign|DataFrame|Series|dict|list|concat|zip|enumerate|apply|map|pipe"
 )
+_FORMATTING = re.compile(r"round|to_(?:string|markdown|csv|excel)|savefig|range|[lr]just|center|zfill")
+_DATES = re.compile(r"[Tt]imedelta|DateOffset|Timestamp|Period|to_datetime|date(?:time)?")
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Origins:
     shown: Flow
     """All that the cell prints, returns or writes on a chart."""
     settings: frozenset[Literal]
-    """The thresholds, dates and counts by which it selects data."""
+    """The thresholds, dates, counts and factors that it applies to data."""
     reads_data: bool
 
 
@@ -63,6 +62,9 @@ class _Reader:
                     self._assign(target, value, replaces=is_certain)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self._assign(target, value, replaces=is_certain)
+            case ast.AugAssign(target, _, value) if self.reads_data and not is_certain:
+                # A tally: the data decides how often it grows.
+                self._bind(target, self._selects(self._flow(value)) | Flow(is_data=True), replaces=True)
             case ast.AugAssign(target, op, value):
                 self._bind(target, self._flow(ast.BinOp(target, op, value)), replaces=is_certain)
             case ast.For(target, values, body):
@@ -129,7 +131,10 @@ class _Reader:
                 parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
                 return self._all([*node.generators, *parts])
             case ast.BinOp(left, op, right):
-                return combined(self._flow(left), op, self._flow(right))
+                sides = [self._flow(left), self._flow(right)]
+                if isinstance(op, ast.Mult | ast.Div) and any(side.is_data for side in sides):
+                    self.settings |= {side.value for side in sides if side.value is not None}
+                return combined(sides[0], op, sides[1])
             case ast.Call():
                 return self._call(node)
         return self._all(ast.iter_child_nodes(node))
@@ -155,12 +160,10 @@ class _Reader:
             return arguments[0]
         if _FORMATTING.fullmatch(name):
             return owner | Flow(given.is_data)
-        if _SELECTING.fullmatch(name):
-            return owner | self._selects(given)
+        if name in ("append", "extend", "fit", "update") and isinstance(call.func, ast.Attribute):
+            self._bind(call.func.value, given)
         if _PASSING.fullmatch(name):
-            if name in ("append", "extend") and isinstance(call.func, ast.Attribute):
-                self._bind(call.func.value, given)
             return owner | given
-        if owner.is_data or given.is_data:
-            return replace(owner, is_data=True, value=None)
+        if owner.is_data or given.is_data or _DATES.fullmatch(name):
+            return owner | self._selects(given)
         return (owner | given).worked_on

@@ -43,6 +43,7 @@ def flagged(answer, output="", said=""):
         ("12 345", ["12 and 345"]),
         ("[12,345,7]\nNorth,210,250", ["345, 7", "210 and 250"]),
         ("total: 1,234.5", ["1234.5"]),
+        ("goals\n0    78\n1    82\n2    90", ["The commonest is 2."]),
         ("2022,172", ["172 in 2022"]),
         ("1950-07-16 00:00:00", ["in 1950", "the 1950s"]),
         ("0.25 1234567", ["| Share (%) | Revenue ($M) |\n|---|---|\n| 25.0 | 1.23 |"]),
@@ -108,6 +109,11 @@ def test_dates_list_numerals_names_and_code_claim_nothing(answer):
 
 def test_what_people_wrote_counts_in_any_of_its_readings():
     assert flagged("Above 1500, 0.15, 2,000,000 and 3", said="over 1.500 €, 15% of 2 million, three times") == []
+
+
+@pytest.mark.parametrize("piece", ["y", "1", "1,", "|", "1 "])
+def test_a_long_run_of_one_character_does_not_hang_the_check(piece):
+    assert flagged(f"{piece * 2000}\nIt is 140.", piece * 6000)[-1:] == ["140"]
 
 
 def test_the_mark_follows_the_number_and_its_unit_once():
