@@ -1,4 +1,7 @@
-"""Finds a table's text values in a question, by way of their words."""
+"""Finds a table's text values in a question, by way of their words.
+
+Nothing here calls `pa.array`, `pa.scalar` or `to_numpy`, since each of them imports pandas.
+"""
 
 import json
 from bisect import bisect_left
@@ -22,6 +25,8 @@ MAX_WORDS = 300_000
 _QUESTION_WORDS, _LONGEST_UNSPACED = 80, 12
 _OWNERS, _CANDIDATES, _RARE = 2000, 300, 12
 _PLAIN_WORD = r"(^|\s)[^\s\d]+($|\s)"
+_TEXT = pa.large_string()
+_LONGEST = pa.Array.from_buffers(pa.int64(), 1, [None, pa.py_buffer(np.array([MAX_VALUE_LENGTH], np.int64))])[0]
 
 
 @dataclass(frozen=True)
@@ -34,22 +39,20 @@ class Found:
 
 def distinct_values(table: pa.Table) -> bytes:
     """Each short text once: an Arrow file with a batch for each text column, whose names are in the metadata."""
-    columns = {name: table[name] for name in table.column_names if pa.types.is_large_string(table[name].type)}
-    schema = pa.schema([("value", pa.large_string())], metadata={"columns": json.dumps(list(columns))})
+    columns = {field.name: table.column(place) for place, field in enumerate(table.schema) if field.type == _TEXT}
+    schema = pa.schema([("value", _TEXT)], metadata={"columns": json.dumps(list(columns))})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, schema) as writer:
         for column in columns.values():
             if len(column) > MANY and len(pc.unique(column.slice(0, 1000))) > 900:
                 column = column.filter(pc.match_substring_regex(column, _PLAIN_WORD))
             unique = pc.unique(column)
-            short = unique.filter(pc.match_substring_regex(unique, rf"(?s)^.{{1,{MAX_VALUE_LENGTH}}}$"))
+            short = unique.filter(pc.less_equal(pc.utf8_length(unique), _LONGEST))
             writer.write_batch(pa.record_batch([short], schema=schema))
     return bytes(sink.getvalue())
 
 
 class ValueIndex:
-    """It makes no Arrow value of a Python one and calls no `to_numpy`, since either imports pandas."""
-
     def __init__(self, distinct: bytes) -> None:
         reader = pa.ipc.open_file(distinct)
         self._columns: list[str] = json.loads(reader.schema.metadata[b"columns"])

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Hashes = NDArray[np.uint64]
 
 _COMPARED_CELLS, _CHEAP_COLUMNS, _ID_ROWS = 500_000, 6, 2000
+_SIEVE_BITS = 18
+_SIEVE_SHIFT = np.uint64(64 - _SIEVE_BITS)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|s?no|nr|number|index|ref|#)\.?$|^id[\W_])|[a-z](?:Id|ID)$")
 
@@ -54,19 +56,36 @@ def _suspects(table: pa.Table, id_place: int | None) -> tuple[pa.Table, bool]:
     most = max(_COMPARED_CELLS // table.num_columns, _ID_ROWS)
     if table.num_rows <= most:
         return table, False
-    # Text is slow to hash, so its length stands in for it. The most varied columns leave the fewest suspects.
-    columns = [column for column in _without(table, id_place) if _is_number(column) or _is_text(column)]
-    columns.sort(key=lambda column: -pc.count_distinct(_cheap(column.slice(0, _ID_ROWS))).as_py())
-    hashes = _hashes([_cheap(column) for column in columns[:_CHEAP_COLUMNS]], table.num_rows)
+    hashes = _rough_hashes(_without(table, id_place), table.num_rows)
     repeated = _repeats(hashes)
     if not repeated.size:
         return table.slice(0, 0), False
     wanted = repeated[: most // 2]
-    rows = np.flatnonzero(hashes <= wanted[-1])
+    # A sieve on the leading bits spares most rows the search.
+    sieve = np.zeros(1 << _SIEVE_BITS, dtype=bool)
+    sieve[wanted >> _SIEVE_SHIFT] = True
+    rows = np.flatnonzero(sieve[(hashes >> _SIEVE_SHIFT).view(np.int64)])
     rows = rows[pc.is_in(hashes[rows], value_set=pa.array(wanted)).to_numpy(zero_copy_only=False)]
     chosen = np.zeros(table.num_rows, dtype=bool)
     chosen[rows[:most]] = True
     return table.filter(chosen), bool(repeated[-1] > wanted[-1] or rows.size > most)
+
+
+def _rough_hashes(columns: list[pa.ChunkedArray], rows: int) -> Hashes:
+    """Equal for equal rows, and seldom for others. They cover the most varied columns; of a text, its length."""
+    usable = [column for column in columns if _is_number(column) or _is_text(column)]
+    variety = [pc.count_distinct(_cheap(column.slice(0, _ID_ROWS))).as_py() for column in usable]
+    hashes, combinations = np.zeros(rows, dtype=np.uint64), 1
+    for distinct, column in sorted(zip(variety, usable, strict=True), key=lambda pair: -pair[0])[:_CHEAP_COLUMNS]:
+        start = 0
+        for chunk in column.chunks:
+            part = hashes[start : start + len(chunk)]
+            part += _codes(_cheap(pa.chunked_array([chunk])))
+            part *= _ODD
+            start += len(chunk)
+        if (combinations := combinations * distinct) > 1000 * rows:
+            break
+    return hashes
 
 
 def _without(table: pa.Table, place: int | None) -> list[pa.ChunkedArray]:
@@ -88,8 +107,6 @@ def _cheap(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _codes(column: pa.ChunkedArray) -> Hashes:
     """A number for each cell, equal where the cells are equal."""
-    if column.null_count == len(column):
-        return np.zeros(len(column), dtype=np.uint64)
     if pa.types.is_floating(column.type):
         return np.asarray(column.to_numpy(), dtype=np.float64).view(np.uint64)
     if _is_number(column):
