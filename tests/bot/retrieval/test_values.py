@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.caches import drop_table_caches
+from bot.retrieval.value_index import MANY, ValueIndex, distinct_values
+
+TEAMS = [
+    "Netherlands",
+    "Zaire",
+    "Côte d'Ivoire",
+    "West Germany",
+    "Germany",
+    "Iran",
+    "U.S.A.",
+    "Łódź",
+    "The Who",
+    "Most",
+]
+OTHERS = ["北京", "Москва", "Lionel Messi", "SKU-0042", "Atomic Habits: An Easy and Proven Way to Build Good Ones"]
+
+
+def index_of(**columns):
+    table = pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()})
+    return ValueIndex(distinct_values(table))
+
+
+INDEX = index_of(team=[*TEAMS, *OTHERS, "Goals", "7", "Iraq " * 40, None, ""])
+
+
+@pytest.mark.parametrize(
+    ("question", "values"),
+    [
+        ("How did the Nethrlands do?", ["Netherlands"]),
+        ("netehrlands against ZAÏRE", ["Zaire", "Netherlands"]),
+        ("cote divoire, Lodz and the USA", ["Côte d'Ivoire", "U.S.A.", "Łódź"]),
+        ("Germany's wins", ["Germany", "West Germany"]),
+        ("北京的销售额是多少？", ["北京"]),
+        ("продажи в Москве", ["Москва"]),
+        ("Did messi score?", ["Lionel Messi"]),
+        ("stock of sku 0042", ["SKU-0042"]),
+        ("reviews of atomic habbits", [OTHERS[-1]]),
+        ("Who has the most in the top 7?", []),
+        ("What about Iraq?", []),
+    ],
+)
+def test_a_question_finds_the_values_that_it_names_and_no_others(question, values):
+    assert [found.value for found in INDEX.search(question)] == values
+
+
+def test_a_word_of_a_column_name_is_not_taken_for_a_misspelling():
+    assert [found.value for found in INDEX.search("goal count")] == ["Goals"]
+    assert INDEX.search("goal count", {"goal"}) == []
+
+
+def test_one_name_is_found_among_very_many_codes():
+    index = index_of(empty=[None] * (MANY + 2), who=[*(f"Customer {n}" for n in range(MANY + 1)), "Zaïre"])
+    assert [(found.column, found.value) for found in index.search("and zaier?")] == [("who", "Zaïre")]
+
+
+@given(st.lists(st.text(max_size=8), min_size=1, max_size=5), st.text(max_size=30))
+def test_whatever_is_found_is_in_the_table(values, question):
+    assert {found.value for found in index_of(a=values).search(f"{question} {values[0]}")} <= set(values)
+
+
+async def test_the_prompt_has_the_spelling_and_the_column_and_the_table_is_read_once(chat, model, monkeypatch):
+    rows = "".join(f"Team {n},Town {n}\n" for n in range(90))
+    model.otherwise = "Fine."
+    await chat.ask("Hello", {"games.csv": f"team,town\n{rows}Zaïre,Oslo\n".encode()})
+    assert "Zaïre" not in model.prompt()
+    drop_table_caches()
+    monkeypatch.setattr("bot.retrieval.values.open_table", None)
+    await chat.ask("And zaire?")
+    assert "df['team']: 'Zaïre'" in model.prompt()
+
+
+def test_the_index_does_not_import_pandas(tmp_path):
+    table = pa.table({"team": pa.array([f"Team {n}" for n in range(MANY + 1)], pa.large_string())})
+    with pa.ipc.new_file(tmp_path / "table", table.schema) as writer:
+        writer.write_table(table)
+    code = (
+        "import sys; from bot.retrieval.arrow import *; from bot.retrieval.value_index import *\n"
+        "print(ValueIndex(distinct_values(open_table('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"
