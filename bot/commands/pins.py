@@ -11,10 +11,10 @@ from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.replay.history import History, history_records, mark_of
-from bot.replay.pins import MAX_NAME, Pin, commit_if_pinned, key_of, no_such_pin, pin_records, tidy_name
+from bot.replay.pins import MAX_NAME, Pin, commit_if_pinned, is_own_code, key_of, no_such_pin, pin_records, tidy_name
 from bot.replay.schedules import schedule_records, schedule_removals
 from bot.text import clip, counted
-from bot.thread import PastTurn, cells_of
+from bot.thread import PastTurn
 
 MAX_PINS = 100
 _FROM_BUTTON = re.compile(r"(.*?)\s*\(answer (\d{1,9})\)", re.DOTALL)
@@ -58,7 +58,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
 
 def _answer_to_pin(turn: Turn, number: int | None) -> PastTurn:
     turns = [past for past in turn.thread.turns if number in (None, past.number)]
-    coded = [past for past in turns if past.answer.status == "answered" and cells_of(past.answer.steps)]
+    coded = [past for past in turns if past.answer.status == "answered" and any(map(is_own_code, past.answer.steps))]
     if not coded:
         raise Refused(
             "I no longer have that answer. Ask the question again, and pin the new answer."
@@ -99,7 +99,7 @@ def _needs(pin: Pin) -> str:
 
 
 def _other_tools(answered: PastTurn) -> list[str]:
-    tools = sorted({step.tool for step in answered.answer.steps if step.ok and not step.cell})
+    tools = sorted({step.tool for step in answered.answer.steps if step.ok and not is_own_code(step)})
     return [f"The answer also used {' and '.join(tools)}. A run repeats only its code."] if tools else []
 
 

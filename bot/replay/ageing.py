@@ -56,5 +56,6 @@ def _dates_in(node: ast.AST) -> Iterator[str]:
 
 
 def _is_particular(number: float) -> bool:
+    digits = re.sub(r"\D", "", str(number)).strip("0")
     is_year = isinstance(number, int) and 1900 <= number <= 2100
-    return len(str(number).replace(".", "").strip("0")) >= 3 and not is_year and number not in _CONSTANTS
+    return len(digits) >= 3 and not is_year and number not in _CONSTANTS

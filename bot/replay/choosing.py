@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot import markdown
 from bot.errors import ThreadsheetError
-from bot.replay.fit import family, likeness, misfits, overlap, resembles
+from bot.replay.fit import family, is_candidate, issue_order, likeness, misfits, overlap, resembles, table_of_grid
 from bot.replay.pins import Input, Pin
 from bot.tables.table import Table
 
@@ -31,9 +31,9 @@ class Choice:
 def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] = ()) -> Choice:
     """Takes the attached tables, and the newest stored ones that fit for whatever those are not meant to replace."""
     all_series = _series_of(pin.inputs)
-    last_readings = {(table.upload_id, table.name): table for table in stored}
+    last_readings = {(table.upload_id, table.name): table for table in stored if not table_of_grid(table, stored)}
     others = [table for table in last_readings.values() if table.upload_id not in {new.upload_id for new in attached}]
-    offered = _without_side_sheets(pin, attached)
+    offered = _without_side_sheets(pin, [table for table in attached if not table_of_grid(table, stored)])
     given = [[table for table in offered if _is_meant(table, series, all_series)] for series in all_series]
     # The sheets of a workbook belong together, so a new one must bring all of them.
     replaced = {series[-1].upload for series, own in zip(all_series, given, strict=True) if any(t.sheet for t in own)}
@@ -44,13 +44,14 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
         if not own and wanted.upload in replaced:
             raise DoesNotFit(pin, f"The new file has nothing in place of {_named(wanted)}.")
         until = max((table.uploaded_at for table in own), default=math.inf)
-        rivals = [table for table in others if table.uploaded_at <= until and _is_meant(table, series, all_series)]
+        meant = [table for table in others if is_candidate(wanted, table) and _is_meant(table, series, all_series)]
+        rivals = [table for table in meant if table.uploaded_at <= until]
         # A few common column names, or none, say too little about which table is meant.
         is_choosy = len(pin.inputs) > 1 or not wanted.needs
         older = _fitting(wanted, [table for table in rivals if not is_choosy or resembles(wanted, table)])
         tables = _fill(pin, series, [*older, *_attached(pin, series, own)], rivals)
         chosen |= {id(one): table for one, table in zip(series, tables, strict=True)}
-        later = [table for table in others if table.uploaded_at > until and resembles(wanted, table)]
+        later = [table for table in meant if table.uploaded_at > until and resembles(wanted, table)]
         notices += _passed_over(wanted, later if own else rivals, tables)
     tables = [chosen[id(one)] for one in pin.inputs]
     _require_distinct(pin, tables)
@@ -91,14 +92,11 @@ def _fitting(wanted: Input, tables: Sequence[Table]) -> list[Table]:
 
 
 def _closest(wanted: Input, tables: Sequence[Table]) -> list[Table]:
-    ranked = sorted(tables, key=lambda one: (likeness(wanted, one), not misfits(wanted, one), -one.position))
+    ranked = sorted(
+        tables, key=lambda one: (likeness(wanted, one), not misfits(wanted, one), -abs(one.position - wanted.position))
+    )
     by_file = {table.upload_id: table for table in ranked}
-    return sorted(by_file.values(), key=lambda table: (table.uploaded_at, _natural(table.name), table.version))
-
-
-def _natural(name: str) -> tuple[int, str]:
-    """Among names of one family, puts week 9 before week 10."""
-    return len(name), name
+    return sorted(by_file.values(), key=issue_order)
 
 
 def _attached(pin: Pin, series: Series, own: Sequence[Table]) -> list[Table]:
@@ -118,11 +116,11 @@ def _fill(pin: Pin, series: Series, fitting: list[Table], rivals: Sequence[Table
     if len(set(names)) == len(names) and fitting[-1].name in names and by_name.keys() >= set(names):
         return [by_name[name] for name in names]
     # The same file, uploaded twice, is one issue.
-    issues = list({table.arrow: table for table in reversed(fitting)})[: len(series)]
+    last_places = {table.arrow: place for place, table in enumerate(fitting)}
+    issues = [fitting[place] for place in sorted(last_places.values())]
     if len(issues) < len(series):
         raise DoesNotFit(pin, f"It compares {len(series)} tables like {_named(series[-1])}, and there are fewer here.")
-    by_content = {table.arrow: table for table in fitting}
-    return [by_content[arrow] for arrow in reversed(issues)]
+    return issues[-len(series) :]
 
 
 def _why_not(wanted: Input, tables: Sequence[Table]) -> str:

@@ -1,7 +1,7 @@
 """Whether a table can stand in for one that a pin was made on."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from bot import markdown
 from bot.replay.pins import Input
@@ -44,6 +44,13 @@ def likeness(wanted: Input, table: Table) -> tuple[bool, bool, bool, bool, float
     return wanted.name == table.name, shared >= 0.5, is_sheet, is_family, shared
 
 
+def is_candidate(wanted: Input, table: Table) -> bool:
+    """Unasked, an upload stands in only for an upload, and a saved table only for its earlier version."""
+    if wanted.is_saved:
+        return table.name == wanted.name
+    return not table.derived_from
+
+
 def resembles(wanted: Input, table: Table) -> bool:
     return any(likeness(wanted, table)[:3])
 
@@ -57,6 +64,19 @@ def family(file_name: str) -> str:
     """What stays the same from one export to the next: "sales" for `Sales 2025-W03 (1).csv`."""
     words = re.findall(r"[^\W\d_]+", variable_name(file_name))
     return " ".join(word for word in words if not _PERIODS.fullmatch(word))
+
+
+def table_of_grid(grid: Table, stored: Sequence[Table]) -> Table | None:
+    """If this holds the bare cells of a sheet, the table that was read from them."""
+    if not grid.name.endswith("_cells"):
+        return None
+    same_sheet = (table for table in reversed(stored) if (table.upload_id, table.sheet) == (grid.upload_id, grid.sheet))
+    return next((table for table in same_sheet if f"{table.name}_cells" == grid.name), None)
+
+
+def issue_order(table: Table) -> tuple[float, int, str, int]:
+    """Oldest first. Of the files in one post, week 9 comes before week 10."""
+    return table.uploaded_at, len(table.name), table.name, table.version
 
 
 def _letters(name: str) -> str:

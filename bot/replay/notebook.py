@@ -64,7 +64,7 @@ def write_notebook(
 
 
 def _introduction(turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str]) -> str:
-    code = "\n".join(step.input for past in turns for step in past.answer.steps if step.cell and step.ok)
+    code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
     extras = dict.fromkeys(package for word, package in _PACKAGES.items() if re.search(rf"\b{word}\b", code))
     lines = [
         "# A Threadsheet thread",

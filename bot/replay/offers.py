@@ -7,8 +7,8 @@ from bot.channel import Channel
 from bot.context import Turn
 from bot.messages import Answer, Offer
 from bot.replay.choosing import DoesNotFit, choose_tables
-from bot.replay.fit import resembles
-from bot.replay.pins import MAX_NAME, pin_records, tidy_name
+from bot.replay.fit import is_candidate, resembles
+from bot.replay.pins import MAX_NAME, is_own_code, pin_records, tidy_name
 from bot.tables.table import Table
 
 MAX_OFFERS = 3
@@ -19,7 +19,7 @@ _ROOM_FOR_NUMBER = 4
 
 def pin_offer(turn: Turn, answer: Answer) -> Offer | None:
     """Its text names the answer by its number in the thread, so it still means this one after later turns."""
-    ran_code = any(step.ok and step.cell for step in turn.steps)
+    ran_code = any(map(is_own_code, turn.steps))
     if answer.status != "answered" or turn.is_command or not ran_code or not any(cell.tables for cell in turn.cells):
         return None
     name = textwrap.shorten(tidy_name(turn.question.text[:200]), MAX_NAME - _ROOM_FOR_NUMBER, placeholder="")
@@ -37,7 +37,7 @@ async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
         except DoesNotFit:
             continue
         new = [(one, table) for one, table in zip(pin.inputs, chosen, strict=True) if table in uploads]
-        if new and all(one.needs or resembles(one, table) for one, table in new):
+        if new and all(is_candidate(one, table) and (one.needs or resembles(one, table)) for one, table in new):
             table = new[-1][1]
             text = f"run: {pin.name} on {table.name}_v{table.version}"
             text = text if len(text) <= _MAX_TEXT else f"run: {pin.name} on {table.id}"

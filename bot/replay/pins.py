@@ -6,6 +6,7 @@ from datetime import date
 from bot import markdown
 from bot.channel import Channel
 from bot.errors import ThreadsheetError
+from bot.messages import Step
 from bot.record import Record
 from bot.store.interface import Entry
 from bot.store.records import Records
@@ -38,12 +39,16 @@ class Input(Record):
     needs: dict[str, ColumnType | None]
     """The columns that the code names. An empty one has no type to keep to."""
     filters: tuple[Filter, ...] = ()
+    is_saved: bool = False
+    """Code made it, and nobody uploaded it."""
 
 
 class PinnedCell(Record):
     code: str
     tables: dict[str, int]
     """The variables that the code names, each with the place of its table among the pin's inputs."""
+    grids: tuple[str, ...] = ()
+    """Those of the variables that hold the bare cells of their table's sheet."""
     is_shown: bool
     """False for a cell that only prepares what the others use."""
     by_rule: bool = False
@@ -73,6 +78,11 @@ async def commit_if_pinned(channel: Channel, key: str, pin: Pin | None, writes: 
     """Makes the writes unless the key has come to hold another pin, or none, since it was read."""
     stored, as_read = await pin_records(channel).read(key)
     return stored == pin and await channel.store.commit(writes, expect=[as_read])
+
+
+def is_own_code(step: Step) -> bool:
+    """Other tools run cells too, such as the one that saves a table, but those are not results."""
+    return step.ok and step.cell is not None and step.tool == "python_repl"
 
 
 def tidy_name(text: str) -> str:

@@ -1,18 +1,16 @@
 """Makes a pin of one of a thread's answers, and proves it."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot import markdown
 from bot.context import Turn
-from bot.errors import Refused, TableGone, ThreadsheetError
+from bot.errors import Refused, ThreadsheetError
 from bot.messages import Cell, Step
 from bot.replay import ageing
-from bot.replay.filters import filters_in
-from bot.replay.mentions import mentions_in
-from bot.replay.pins import Input, Pin, PinnedCell
+from bot.replay.inputs import describe_input, find_inputs, input_cautions
+from bot.replay.pins import Pin, PinnedCell, is_own_code
 from bot.replay.printed import printed_by
 from bot.replay.running import run_clean
 from bot.replay.slicing import is_peek, needed_cells, without_unread_tables
@@ -43,16 +41,18 @@ class _Origin:
 async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
     earlier = [past for past in turn.thread.turns if past.number <= answered.number]
     origins = _origins(earlier)
-    own = [place for place, origin in enumerate(origins) if origin.past is answered]
+    own = [place for place, origin in enumerate(origins) if origin.past is answered and is_own_code(origin.step)]
+    if not own:
+        raise Refused("I didn't pin it: the variables that its code made were lost. Ask the question again.")
     shown = [place for place in own if place == own[-1] or not _is_peek(origins, place)]
     needed = await _proven_cells(turn, origins, shown)
     kept = [origins[place] for place in needed]
-    tables = await _tables_of(turn, list(needed.values()))
-    places = {table.id: place for place, table in enumerate(tables)}
+    tables, places = find_inputs(await turn.channel.tables(), list(needed.values()))
     cells = [
         PinnedCell(
             code=cell.code,
-            tables={variable: places[table_id] for variable, table_id in cell.tables.items()},
+            tables={variable: places[table_id].number for variable, table_id in cell.tables.items()},
+            grids=tuple(variable for variable, table_id in cell.tables.items() if places[table_id].is_grid),
             is_shown=place in shown,
             by_rule=cell.by_rule,
         )
@@ -64,8 +64,8 @@ async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
         author=turn.question.author.id,
         pinned_on=turn.today,
         cells=tuple(cells),
-        inputs=tuple([await _input(turn, tables, place, cells) for place in range(len(tables))]),
-        cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier)),
+        inputs=tuple([await describe_input(turn.channel, tables, place, cells) for place in range(len(tables))]),
+        cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier), *input_cautions(tables, cells)),
     )
     return Recipe(pin, tables, [answered.answer.steps.index(origins[place].step) for place in shown])
 
@@ -102,43 +102,9 @@ async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[
 
 
 def _is_same(origin: _Origin, run: Run) -> bool:
-    def without_addresses(text: str) -> str:
-        return re.sub(r"\b0x[0-9a-f]{6,}", "", text)
-
-    return run.digest == origin.cell.printed or without_addresses(run.output) == without_addresses(
-        printed_by(origin.step)
-    )
-
-
-async def _tables_of(turn: Turn, cells: Sequence[Cell]) -> list[Table]:
-    ids = {table_id for cell in cells for table_id in cell.tables.values()}
-    if not ids:
-        raise Refused("That answer's code reads no table, so it would give the same result on any file.")
-    tables = [table for table in await turn.channel.tables() if table.id in ids]
-    if len(tables) < len(ids):
-        raise TableGone("A table that this answer used has been removed. Upload it, and ask again.")
-    return sorted(tables, key=lambda table: (table.uploaded_at, len(table.name), table.name, table.version))
-
-
-async def _input(turn: Turn, tables: Sequence[Table], place: int, cells: Sequence[PinnedCell]) -> Input:
-    table = tables[place]
-    code = "\n".join(cell.code for cell in cells)
-    bound = [(variable, where) for cell in cells for variable, where in cell.tables.items()]
-    variables = {variable for variable, where in bound if where == place}
-    mentions = mentions_in(code)
-    named = mentions.columns_of(variables, {variable for variable, _ in bound} - assigned_names(code))
-    needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
-    return Input(
-        name=table.name,
-        file_name=table.file_name,
-        sheet=table.sheet,
-        position=table.position,
-        upload=[other.upload_id for other in tables].index(table.upload_id),
-        rows=table.rows,
-        columns={column.name: column.type for column in table.columns},
-        needs=needs,
-        filters=await asyncio.to_thread(filters_in, await turn.channel.files.path(table.arrow), needs, mentions),
-    )
+    """An object that prints its address in memory may print another one now."""
+    now, then = (re.sub(r"\b0x[0-9a-f]{6,}", "", text) for text in (run.output, printed_by(origin.step)))
+    return run.digest == origin.cell.printed or now == then
 
 
 def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
@@ -171,6 +137,5 @@ def _number_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list
         )
     ]
     listed = ", ".join(list(dict.fromkeys(copied))[:4])
-    return [f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."] * bool(
-        copied
-    )
+    caution = f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."
+    return [caution] if copied else []

@@ -41,7 +41,7 @@ async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
         text = f"**{markdown.escape(pin.name)}**: the data has not changed since the last post, on {last_post.mark.day}"
         return Answer(text=f"{text} ({_files(tables)}).", notices=choice.notices)
 
-    take_over_thread(turn, steps, tables)
+    await take_over_thread(turn, steps, tables)
     noted = history_records(channel).entry(pin.key, history.after(mark, is_post=is_post))
     await commit_if_pinned(channel, pin.key, pin, [noted])
     since = _since(shown, last, "post" if last_post else "run", is_same_data=is_same_data)

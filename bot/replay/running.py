@@ -13,14 +13,17 @@ from bot.replay.pins import Pin
 from bot.sandbox.sandbox import Run
 from bot.tables.table import Table
 from bot.text import clip
+from bot.uploads import add_grid
 
 
-def cells_for(pin: Pin, tables: Sequence[Table], today: date) -> list[Cell]:
+async def _cells_for(turn: Turn, pin: Pin, tables: Sequence[Table], today: date) -> list[Cell]:
+    gridded = {cell.tables[variable] for cell in pin.cells for variable in cell.grids}
+    grids = {place: await add_grid(turn, tables[place]) for place in gridded}
     return [
         Cell(
             id=uuid.uuid4().hex,
             code=cell.code,
-            tables={variable: tables[place].id for variable, place in cell.tables.items()},
+            tables={name: (grids if name in cell.grids else tables)[place].id for name, place in cell.tables.items()},
             today=today,
             by_rule=cell.by_rule,
         )
@@ -46,7 +49,7 @@ async def run_clean(turn: Turn, cells: Sequence[Cell], shown: Sequence[bool]) ->
 
 async def run_pin(turn: Turn, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
     """A step's reason is the pinned question: the one that a model gave may quote the old numbers."""
-    cells = cells_for(pin, tables, today)
+    cells = await _cells_for(turn, pin, tables, today)
     runs = await run_clean(turn, cells, [cell.is_shown for cell in pin.cells])
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
@@ -56,14 +59,14 @@ async def run_pin(turn: Turn, pin: Pin, tables: Sequence[Table], today: date) ->
     return steps
 
 
-def take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[Table]) -> None:
+async def take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[Table]) -> None:
     """Leaves the thread as if it had begun with this run, so that a follow-up sees its tables and its variables.
 
     The cells cannot go on top of the thread's earlier ones, which may have filtered or renamed the same variables.
     """
     if turn.cells:
         turn.notices.append("From here on this thread has the pin's variables, in place of its earlier ones.")
-    by_id = {table.id: table for table in tables}
+    by_id = {table.id: table for table in await turn.channel.tables()}
     named = {name: by_id[table_id] for step in steps if step.cell for name, table_id in step.cell.tables.items()}
     turn.scope |= {table.name: table for table in tables} | {"df": tables[-1]} | named
     for place, step in enumerate(steps):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
-from tests.fakes.openai import run
+from tests.fakes.openai import call, run
 from tests.rig import PNG, SALES
 
 FILES = {"sales.csv": SALES}
@@ -27,7 +27,7 @@ def answer_with(chat, model):
 def pinned(chat, answer_with):
     async def pinned(*codes, files=FILES, **options):
         await answer_with(*codes, files=files, **options)
-        answer = await chat.ask("pin: weekly")
+        answer = await chat.ask("pin: weekly", thread=options.get("thread", "t"))
         assert answer.status == "answered", answer.text
         return answer
 
@@ -228,6 +228,32 @@ async def test_the_sheets_of_a_new_workbook_are_matched_by_name(chat, pinned):
     del sheets["Plan"]
     answer = await chat.ask("run: weekly", {"summer.xlsx": workbook(**sheets)}, thread="new")
     assert (answer.status, "sheet `Plan`" in answer.text) == ("failed", True)
+
+
+async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(chat, model):
+    def titled(rate):
+        return {f"rate {rate}.csv": b"Rate %d,,\n,,\n" % rate + SALES}
+
+    code = "rate = int(rate_5_cells.iloc[0, 0].split()[1])\nscaled = df[['revenue']] * rate\nscaled.revenue.sum()"
+    model.script(call("sheet_cells", table="df"), run(code), call("save_table", variable="scaled"), "Saved.")
+    await chat.ask("Revenue at the sheet's rate?", titled(5))
+    await chat.ask("pin: weekly")
+    assert "The data has not changed since the last run, on" in (await chat.ask("run: weekly", thread="a")).text
+    answer = await chat.ask("run: weekly", titled(2), thread="b")
+    assert ("**130**" in answer.text, len(answer.steps)) == (True, 1)
+    assert "laid out like the first" in answer.notices[-1]
+
+
+async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, model, pinned):
+    await pinned("df.revenue.sum()")
+    model.script(run("top = df.nlargest(1, 'revenue')"), call("save_table", variable="top"), "Saved.")
+    await chat.ask("Keep the best row")
+    assert "**65**" in (await chat.ask("run: weekly", thread="a")).text
+    await pinned("top.revenue.sum()", files=None, thread="later")
+    await chat.ask("", NEXT_WEEK, thread="b")
+    answer = await chat.ask("run: weekly", thread="c")
+    assert "**30**" in answer.text
+    assert answer.notices == ("The code reads the saved table top, which new uploads do not change.",)
 
 
 async def test_the_button_pins_its_own_answer_after_later_turns(chat, answer_with):

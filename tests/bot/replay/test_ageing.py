@@ -27,5 +27,5 @@ def test_typed_dates_are_found_unless_they_were_asked_for():
 
 
 def test_a_copied_number_is_one_that_was_printed_and_not_asked_for():
-    code = "df.x[df.year == 2031].sum() / 48213.5 * 100 + 1234 + 777"
-    assert copied_numbers(code, "48,213.50 100 2031 1234", "Add 1,234") == ["48213.5"]
+    code = "df.x[df.year == 2031].sum() / 48213.5 * 100 + 1234 + 777 + True"
+    assert copied_numbers(code, "48,213.50 100 2031 1234 1", "Add 1,234") == ["48213.5"]
