@@ -70,6 +70,8 @@ async def test_a_pin_of_the_planners_answer_runs_too(planner):
     assert "| North | 50 | +10 (+25.0%) |" in answer.text
     assert "No longer there: South." in answer.text
     assert len(answer.charts) == 1
+    await planner.ask("run: weekly", NEXT_WEEK, thread="last")
+    assert "| Tea | 82 |" in (await planner.ask("and by product?", thread="last")).text
 
 
 @pytest.mark.parametrize(
