@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from bot.errors import TableGone
+from bot.errors import TableGone, UnreadableFile
 from bot.record import Record
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
@@ -13,6 +13,9 @@ from bot.store.records import Records
 from bot.tables.table import Table
 
 R = TypeVar("R", bound=Record)
+
+DELETED = "deleted"
+"""The times of recent deletions on a platform, by `upload_index`. A wrong file is often deleted before it is stored."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,18 @@ class Channel:
         known = await self.tables()
         version = 1 + max((other.version for other in known if other.name == table.name), default=0)
         identity = hashlib.sha256(f"{table.upload_id} {table.name} {table.arrow}".encode()).hexdigest()[:16]
+        index = self.index_entries(table)
+        not_deleted = [Entry(DELETED, entry.collection, None) for entry in index]
         while True:
             table = table.model_copy(update={"version": version, "id": f"{identity}-{version}"})
             entry = self.records("tables", Table).entry(table.key, table)
-            if await self.store.commit([entry, *self.index_entries(table)], expect=[entry._replace(value=None)]):
+            if await self.store.commit([entry, *index], expect=[entry._replace(value=None), *not_deleted]):
                 return table
+            if any([await self.store.get(DELETED, mark.key) for mark in not_deleted]):
+                in_use = {digest for other in await self.tables() for digest in (other.original, other.arrow)}
+                for digest in {table.original, table.arrow} - in_use:
+                    await self.files.delete(digest)
+                raise UnreadableFile(table.file_name, "it was deleted while I was reading it.")
             version += 1
 
     def index_entries(self, table: Table) -> list[Entry]:

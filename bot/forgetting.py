@@ -1,10 +1,11 @@
 """Removes tables, threads and channels: their records, their bytes, and what was built from them."""
 
+import time
 from collections.abc import Collection, Iterable, Sequence
 
 from bot.audit import record_change
 from bot.caches import drop_table_caches
-from bot.channel import Channel, upload_index
+from bot.channel import DELETED, Channel, upload_index
 from bot.messages import Answer, Place, Step
 from bot.services import Services
 from bot.store.interface import Entry
@@ -38,7 +39,9 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
     """For a file, or the post that carried it, which was deleted on the platform. Returns what was removed."""
     place = Place(platform=platform, workspace=workspace, channel="", thread="")
     removed: list[Table] = []
-    for key in await services.store.items(upload_index(place.channel_key, deleted_id)):
+    index = upload_index(place.channel_key, deleted_id)
+    await services.store.commit([Entry(DELETED, index, str(time.time()))])
+    for key in await services.store.items(index):
         channel = services.channel(key)
         tables = [table for table in await channel.tables() if deleted_id in (table.upload_id, table.post_id)]
         await forget_tables(services, channel, tables)

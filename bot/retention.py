@@ -1,8 +1,10 @@
 """Removes tables and threads that are past the retention period. Notes, personas and pins stay until forgotten."""
 
 from bot.audit import record_change
+from bot.channel import DELETED
 from bot.forgetting import forget_tables, forget_thread
 from bot.services import Services
+from bot.store.interface import Entry
 from bot.thread import all_turns
 
 _DAY = 86_400
@@ -10,6 +12,10 @@ _DAY = 86_400
 
 async def expire(services: Services, now: float) -> None:
     """`now` is in seconds since 1970. A table's age counts from its upload, and a thread's from its last question."""
+    deletions = await services.store.items(DELETED)
+    await services.store.commit(
+        [Entry(DELETED, key, None) for key, at in deletions.items() if float(at) < now - 2 * _DAY]
+    )
     if not (days := services.settings.retention_days):
         return
     oldest = now - days * _DAY

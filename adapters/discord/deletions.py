@@ -1,34 +1,18 @@
 """Removes a table when its upload is deleted on Discord."""
 
-import asyncio
 from collections.abc import Iterable
 
 import discord
 
 from adapters.discord import events
 from bot.forgetting import forget_upload
-from bot.jobs.lanes import Lane
 from bot.services import Services
 from bot.thread import turn_records
-
-_LOOK_SECONDS = 0.5
 
 
 async def forget_posts(services: Services, guild_id: int | None, ids: Iterable[int | str]) -> None:
     for deleted_id in ids:
         await forget_upload(services, "discord", str(guild_id or ""), str(deleted_id))
-
-
-async def forget_post(client: discord.Client, services: Services, gone: discord.RawMessageDeleteEvent) -> None:
-    """A wrong file is often deleted at once, before its table exists. So a question in the inbox is waited for."""
-    post = gone.cached_message
-    await forget_posts(services, gone.guild_id, [gone.message_id])
-    if post and (events.files_of(post) or post.author == client.user):
-        origin = await events.origin_of(client, gone.channel_id, gone.guild_id, post.channel)
-        jobs = Lane.of(origin.place(str(post.id) if origin.starts_threads else origin.id)).jobs(services.store)
-        while await jobs.get(str(post.id)):  # noqa: ASYNC110 (another process may have the question)
-            await asyncio.sleep(_LOOK_SECONDS)
-        await forget_posts(services, gone.guild_id, [post.id])
 
 
 async def forget_detached(client: discord.Client, services: Services, edit: discord.RawMessageUpdateEvent) -> None:

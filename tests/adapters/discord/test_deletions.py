@@ -48,7 +48,7 @@ async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server,
         thread = await server.post("", files={"a.csv": SALES})
         await server.said(thread, "**a.csv**")
         await server.post("think", channel=thread)
-        await server.said(thread, "**wrong.csv**")
+        await server.said(thread, "deleted while I was reading it")
         await left("a")
 
 
