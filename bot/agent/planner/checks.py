@@ -13,12 +13,17 @@ from bot.agent.planner.query import (
     Distinct,
     Distribution,
     Goal,
+    Key,
     Measure,
     Query,
     Rows,
+    Share,
     Side,
 )
 from bot.agent.planner.schema import Schema
+
+
+_MOST_NUMBERED_BARS = 200
 
 
 def checked(query: Query, schema: Schema, *, says_only: bool) -> Query:
@@ -33,11 +38,12 @@ def _check_row_by_row(query: Query, schema: Schema, *, says_only: bool) -> None:
     match query.goal:
         case Distinct(column) | Aggregate(Measure("nunique", str(column))):
             pass
-        case Comparison(Side(Measure("nunique", str(column)))):
+        case Comparison(Side(Measure("nunique", str(column)))) | Share(Measure("nunique", str(column))):
             pass
         case _:
             return
-    others = [condition for condition in query.filters if condition.column != column]
+    conditions = query.filters + (query.goal.of if isinstance(query.goal, Share) else ())
+    others = [condition for condition in conditions if condition.column != column]
     is_of_groups = any(
         says_only or one.is_each or (one.negated and one.test != "missing") or schema.adds_up(one.column)
         for one in others
@@ -63,6 +69,8 @@ def _fitting(goal: Goal, schema: Schema) -> tuple[ChartKind, ...]:
             return ("histogram",)
         case Correlation():
             return ("scatter",)
+        case Aggregate(by=Key(column, None), rank=None) if _is_continuous(column, schema):
+            return ("line",)
         case Aggregate(measure, key, rank) if key:
             is_in_time = key.period not in (None, "weekday") or key.column in schema.years
             # Slices are parts of a whole.
@@ -72,3 +80,7 @@ def _fitting(goal: Goal, schema: Schema) -> tuple[ChartKind, ...]:
         case Contest() | Rows(columns=(_, _), order=str()):
             return ("bar",)
     return ()
+
+
+def _is_continuous(column: str, schema: Schema) -> bool:
+    return schema.is_number(column) and schema.contents.distinct(column) > _MOST_NUMBERED_BARS

@@ -17,7 +17,7 @@ _CLAUSE = HAVE | {"where", "whose", "when", "and"}
 
 
 def take_filters(tokens: list[Token], schema: Schema) -> tuple[Filters, list[Token]]:
-    dates = {token.meaning for token in tokens if token.kind == K.COLUMN and schema.is_date(token.meaning)}
+    dates = {token.column or token.meaning for token in tokens if token.kind in (K.COLUMN, K.PERIOD)} & {*schema.dates}
     date = dates.pop() if len(dates) == 1 else None
     filters: list[Filter] = []
     left: list[Token] = []
@@ -78,7 +78,7 @@ def _about_column(tokens: list[Token], schema: Schema) -> Found | None:
         found = _values(rest, name)
     elif rest[0].kind == K.MISSING:
         found = Filter(name, "missing"), rest[1:]
-    elif rest[0].kind == K.MENTIONS and schema.is_text(name):
+    elif rest[0].kind == K.MENTIONS and schema.is_text(name) and not schema.names[name].is_id:
         found = Filter(name, "mentions", rest[0].text), rest[1:]
     elif rest[0].text in ("yes", "no", "true", "false") and (flag := schema.flag(name)):
         found = Filter(name, "in", flag[rest[0].text in ("yes", "true")]), rest[1:]

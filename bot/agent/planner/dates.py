@@ -5,6 +5,7 @@ import re
 from datetime import date, timedelta
 from typing import cast
 
+from bot import markdown
 from bot.agent.planner.query import Declined, Key, Period, Span, either
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.tokens import Kind, Token
@@ -45,20 +46,32 @@ def time_key(period: Period, schema: Schema, named: str | None = None) -> Key:
     if own and (period == "year" or not schema.dates):
         return Key(own[0])
     choices = schema.dates + (schema.years if period == "year" else [])
-    if len(choices) != 1:
-        raise Declined(f"the {period} could be that of {either(choices)}" if choices else "this table has no dates")
+    if not choices and period == "year":
+        choices = [column for column in schema.columns if _holds_years(column, schema)]
+    if len(choices) > 1:
+        ways = f"“by {period} of {markdown.escape(choices[0])}” or “where {markdown.escape(choices[0])} is in …”"
+        raise Declined(f"the {period} could be that of {either(choices)}; say {ways}")
+    if not choices:
+        raise Declined("this table has no dates")
     return Key(choices[0], period if schema.is_date(choices[0]) else None)
 
 
 def period_key(token: Token, schema: Schema) -> Key:
     if token.meaning != "time":
-        return time_key(cast(Period, token.meaning), schema)
+        return time_key(cast(Period, token.meaning), schema, token.column)
     if len(schema.dates) != 1:
         return time_key("month" if schema.dates else "year", schema)
     column = schema.columns[schema.dates[0]]
     first, last = (date.fromisoformat(str(end or date.min)[:10]) for end in (column.low, column.high))
     days = (last - first).days
     return Key(column.name, "day" if days <= _MOST_DAYS_SHOWN else "month" if days <= 3660 else "year")
+
+
+def _holds_years(column: str, schema: Schema) -> bool:
+    """By its numbers alone, for a name that is not English."""
+    low, high = schema.bounds(column)
+    is_plain = schema.columns[column].type == "integer" and schema.is_measure(column) and not schema.adds_up(column)
+    return is_plain and 1900 <= low <= high <= 2100
 
 
 def _written(text: str) -> Span | None:

@@ -53,6 +53,8 @@ def has_pointer(question: str) -> bool:
 
 def is_fragment(tokens: list[Token], schema: Schema) -> bool:
     """Says how to narrow or split a figure but names none, as "by region", "top 3" and "how many are online" do."""
+    if tokens[0].lead & {"show", "list", "find"} and tokens[0].kind == K.COLUMN:
+        return False
     _, rest = take_key(take_filters(tokens, schema)[1], schema)
     if kinds_of(rest) == [K.EXTREME, K.NUMBER]:
         return True

@@ -13,6 +13,7 @@ from bot.agent.planner.measures import (
     stated_how,
     take_key,
 )
+from bot.agent.planner.names import PEOPLE
 from bot.agent.planner.query import (
     Aggregate,
     ChartKind,
@@ -98,6 +99,8 @@ def _listing(tokens: list[Token], filters: Filters, schema: Schema) -> Rows | Di
     match kinds_of(tokens):
         case [K.DISTINCT, K.COLUMN] | [K.COLUMN, K.DISTINCT] | [K.DISTINCT, K.COLUMN, K.ROWS]:
             return Distinct(without(tokens, K.DISTINCT)[0].meaning)
+        case [] if any(one.test == "in" and schema.names_rows(one.column) for one in filters):
+            return Rows()
         case [K.ROWS] if tokens[0].meaning != "amount":
             return Rows()
         case [K.COLUMN] if filters and schema.names[tokens[0].meaning].is_id and is_row_noun(tokens[0], schema):
@@ -131,6 +134,8 @@ def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggrega
         if by.text == "per" and schema.names[key.column].is_id and schema.names_rows(key.column):
             key = None  # "the average revenue per order"
     each = [condition for condition in filters if condition.is_each]
+    if key and any(one.subject != (key.column, key.period) and not is_time(one, schema) for one in each):
+        raise Declined("I split by one column at most; to add the named values together, join them with “or”")
     if each and not key and not any(token.kind == K.COUNT or token.meaning == "sum" for token in tokens):
         key = Key(*each[0].subject)  # "revenue in North and South"
     return Aggregate(measure, key, as_share=as_share)
@@ -139,7 +144,7 @@ def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggrega
 def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Schema) -> None:
     """ "Average monthly revenue" and "average revenue per customer" usually mean the average of totals."""
     is_of_totals = by.text == "per" or tokens[-1].meaning == column
-    is_unit = key.period or key.column in schema.years or schema.contents.distinct(key.column) > _FEW_VALUES
+    is_unit = key.period or key.column in schema.years or not _is_kind(key.column, schema)
     if (
         schema.adds_up(column)
         and is_of_totals
@@ -149,6 +154,12 @@ def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Sc
     ):
         unit = markdown.escape(key.period or key.column)
         raise Declined(f"it could be one average of the totals per {unit}, or an average for each (say “by {unit}”)")
+
+
+def _is_kind(column: str, schema: Schema) -> bool:
+    """A region is a kind of row. A customer is one of many things that have rows."""
+    is_thing = schema.names[column].is_id or bool(PEOPLE & set(schema.names[column].stems))
+    return not is_thing and schema.contents.distinct(column) <= _FEW_VALUES
 
 
 def _sets_numbers_against(tokens: list[Token], schema: Schema) -> bool:

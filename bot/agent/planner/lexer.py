@@ -90,10 +90,8 @@ class _Lexer:
         follows_its_column = bool(value and named in value.spellings)
         columns = [] if number(phrase[0]) is not None and len(phrase) == 1 else exact_columns(phrase, self.schema)
         if known and known[0][-1].kind == Kind.FILLER:
-            # "IT" may be a department and "A" a grade, but mostly they are what they seem.
-            ends_clause = [word.text for word in said[end : end + 1]] in ([], ["and"], ["or"])
-            if value and (is_marked or ends_clause or len(phrase[0]) > 3):
-                return values if is_marked or follows_its_column or not ends_clause else values + known
+            if value and (is_marked or _stands_as_value(said, start, end, follows_its_column=follows_its_column)):
+                return values
             return columns + known if columns and (is_marked or len(phrase[0]) > 3) else known + columns
         if known and known[0][0].kind == Kind.NUMBER:
             return values + known if follows_its_column else known + (values + columns if is_marked else [])
@@ -130,6 +128,15 @@ class _Lexer:
     def _verb(self, phrase: Phrase) -> Meanings:
         text = " ".join(phrase)
         return [[Token(Kind.FILLER, f"did {text}")]] if self.schema.has_word(VERBS.get(text, set())) else []
+
+
+def _stands_as_value(said: list[Word], start: int, end: int, *, follows_its_column: bool) -> bool:
+    """For a filler that the table also holds: "it" may be a department, "a" a grade and "data" a team."""
+    before = said[start - 1].text if start else ""
+    if len(said[start].text) > 3:
+        return before not in ("", "the", "this", "our", "my", "is", "are") or follows_its_column
+    ends_clause = end == len(said) or said[end] in (Word("and"), Word("or"))
+    return ends_clause and (follows_its_column or before in ("in", "for", "from", "and", "or"))
 
 
 def _may_be_noun(phrase: Phrase) -> bool:

@@ -105,6 +105,8 @@ def _usual_how(column: Token, schema: Schema) -> How:
 
 
 def _how_many(column: str, schema: Schema) -> Measure:
+    if schema.adds_up(column) and schema.names[column].is_money and column not in schema.quantities:
+        raise Declined(f"it could count rows or add up {markdown.code(column)}")
     if schema.adds_up(column):
         return Measure("sum", column)
     if schema.names_rows(column):
@@ -118,19 +120,17 @@ def _how_many(column: str, schema: Schema) -> Measure:
 
 def _without_row_nouns(tokens: list[Token], schema: Schema) -> list[Token]:
     """In "the mean price of all orders" and "the mean order price", the orders are simply the rows."""
-    columns = [token for token in tokens if token.kind == K.COLUMN]
+    nouns = [token for token in tokens if token.kind in (K.COLUMN, K.ROWS)]
     if tokens and tokens[0].kind == K.COUNT:
-        first = next((token for token in tokens if token.kind in (K.COLUMN, K.ROWS)), None)
-        idle = [token for token in tokens if token is not first and is_row_noun(token, schema)]
+        idle = [token for token in nouns[1:] if is_row_noun(token, schema)]
     else:
-        spare = [
-            token
-            for token in columns
-            if is_row_noun(token, schema) or ("all" in token.lead and _is_label(token, schema))
-        ]
-        idle = [*spare, *(token for token in tokens if token.kind == K.ROWS)] if len(spare) < len(columns) else []
+        is_sum = all(token.meaning == "sum" for token in tokens if token.kind in (K.HOW, K.EXTREME))
+        idle = [token for token in nouns if is_row_noun(token, schema) or _covers_rows(token, schema, is_sum=is_sum)]
+        idle = idle if len(idle) < len(nouns) else []
     return [token for token in tokens if not any(token is other for other in idle)]
 
 
-def _is_label(column: Token, schema: Schema) -> bool:
-    return not schema.is_measure(column.meaning)
+def _covers_rows(column: Token, schema: Schema, *, is_sum: bool) -> bool:
+    """A total over orders is the total over their rows, even where an order has several. A mean is not."""
+    is_all = "all" in column.lead and not schema.is_measure(column.meaning)
+    return is_all or (is_sum and schema.names[column.meaning].is_id and names_things(column, schema))

@@ -17,7 +17,8 @@ LEVELS = _stems(
     "cumulative running balance density humidity pressure id code"
 )
 QUANTITIES = _stems("unit quantity count number n population frequency headcount copy volume death case")
-AMOUNTS = QUANTITIES | _stems("total sum amount revenue sale turnover profit expense spend spending payment earning")
+MONEY = _stems("amount revenue sale turnover profit expense spend spending payment earning")
+AMOUNTS = QUANTITIES | MONEY | {"total", "sum"}
 CLASSES = _stems("category type kind class segment group status")
 IDS = _stems("id number no code key")
 LABELS = _stems("name title")
@@ -53,6 +54,10 @@ class Name:
     @property
     def is_level(self) -> bool:
         return self.is_id or self.is_position or bool(LEVELS & set(self.stems))
+
+    @property
+    def is_money(self) -> bool:
+        return not self.is_level and bool(MONEY & set(self.stems))
 
     @property
     def is_amount(self) -> bool:

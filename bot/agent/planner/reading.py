@@ -34,7 +34,6 @@ _HOWS = {
     "range": "range of",
     "min": "lowest",
     "max": "highest",
-    "nunique": "number of different values of",
 }
 _TESTS = {"==": "is", "in": "is", ">": "is above", ">=": "is at least", "<": "is below", "<=": "is at most"}
 _TIME_TESTS = {">": "is after", ">=": "is in or after", "<": "is before", "<=": "is in or before"}
@@ -50,6 +49,8 @@ def read_as(query: Query) -> str:
 def title(query: Query) -> str:
     """With no dates that move: a pinned cell draws its chart again on later days."""
     text = _goal(query.goal).removeprefix("the ")
+    if isinstance(query.goal, Correlation) and query.chart:
+        text = f"{query.goal.y} against {query.goal.x}"
     narrowed = ", ".join(_short(condition) for condition in _with_years(query.filters))
     return clip(text[0].upper() + text[1:] + (f" ({narrowed})" if narrowed else ""), 120)
 
@@ -61,6 +62,8 @@ def heading(goal: Aggregate) -> str:
 def measure(measured: Measure) -> str:
     if measured.column is None:
         return "number of rows"
+    if measured.how == "nunique":
+        return f"number of different {measured.column} values"
     how = _HOWS[measured.how]
     return measured.column if measured.column.lower().split()[:1] == [how] else f"{how} {measured.column}"
 
@@ -133,9 +136,9 @@ def _listed(one: Filter) -> str:
 def _goal(goal: Goal) -> str:
     match goal:
         case Aggregate(_, Key() as key, Rank(count=count) as rank) if count > 1:
-            return f"the {heading(goal)} by {key_name(key)}, {_cut(rank)}"
+            return f"the {heading(goal)} by {key_name(key)} ({_cut(rank)})"
         case Contest(column, _, key, Rank(count=count) as rank) if count > 1:
-            return f"the {column} by {key_name(key)}, {_cut(rank)}"
+            return f"the {column} by {key_name(key)} ({_cut(rank)})"
         case Aggregate(Measure("count"), Key() as key, Rank() as rank):
             return f"the {key_name(key)} with the {_nth(rank)}{'most' if rank.highest else 'fewest'} rows"
         case Aggregate(_, Key() as key, Rank() as rank):

@@ -28,7 +28,7 @@ def parse_share(tokens: list[Token], schema: Schema) -> Query | None:
     measured = measured[:1] + without(measured[1:], K.ROWS)
     measure = parse_measure(measured, schema) if measured else Measure("count")
     is_unsaid = not measured and schema.quantities
-    if not part or (len(part) > 1 and not verb) or measure.how not in ("count", "sum") or is_unsaid:
+    if not part or (len(part) > 1 and not verb) or measure.how not in ("count", "sum", "nunique") or is_unsaid:
         raise Declined("I can't tell what the percentage is out of")
     return Query(Share(measure, part), whole)
 

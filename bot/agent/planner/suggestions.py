@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from bot.agent.planner.definitions import check_notes
-from bot.agent.planner.names import AMOUNTS, QUANTITIES
 from bot.agent.planner.parser import parse
 from bot.agent.planner.query import Declined
 from bot.agent.planner.schema import Schema
@@ -41,7 +40,7 @@ def _main_number(schema: Schema) -> str | None:
 
     def appeal(place: int) -> tuple[bool, ...]:
         column = table.columns[place]
-        is_money = schema.adds_up(column.name) and bool((AMOUNTS - QUANTITIES) & set(schema.names[column.name].stems))
+        is_money = schema.names[column.name].is_money
         is_filled = column.missing <= table.rows / 2
         is_numbered = any(map(str.isdigit, column.name))
         return is_filled, is_money, schema.adds_up(column.name), not is_numbered, place == len(table.columns) - 1
@@ -60,7 +59,14 @@ def _groups(schema: Schema) -> list[str]:
     """The two text columns that best split the rows."""
     sizes = {name: len(texts) for name, texts in schema.contents.texts.items()}
     fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
-    return sorted(fitting, key=lambda name: (sizes[name] not in _BEST_GROUPS, bool(schema.columns[name].missing)))[:2]
+    return sorted(
+        fitting,
+        key=lambda name: (
+            sizes[name] not in _BEST_GROUPS,
+            schema.names[name].is_id,
+            bool(schema.columns[name].missing),
+        ),
+    )[:2]
 
 
 def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:

@@ -37,6 +37,10 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
             return replace(one, kind=K.COMPARE)
         case (K.DISTINCT, K.DISTINCT) | (K.ROWS, K.ROWS) | (K.COLUMN, K.FIELDS) if not other.lead - {"and", "or"}:
             return one
+        case K.PERIOD, K.COLUMN if "of" in other.lead and schema.is_date(other.meaning):
+            return replace(one, column=other.meaning)
+        case K.COLUMN, K.PERIOD if not other.lead and schema.is_date(one.meaning):
+            return replace(other, column=one.meaning)
         case K.FIELDS, K.COLUMN if not other.lead:
             return other
         case K.COLUMN, K.COLUMN if one.meaning == other.meaning:

@@ -54,6 +54,8 @@ class Token:
     spellings: Mapping[str, tuple[str | int, ...]] = field(default_factory=dict)
     """For a value: the columns that hold it, each with its spellings there."""
     span: Span | None = None
+    column: str | None = None
+    """For a period: the column of dates that it was said to be of."""
     lead: frozenset[str] = frozenset()
     """The small words just before it. They carry no meaning alone, but show what belongs to what."""
 

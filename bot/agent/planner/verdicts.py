@@ -25,6 +25,7 @@ from bot.agent.planner.rankings import parse_ranking
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.tokens import Kind as K
 from bot.agent.planner.tokens import Token, kinds_of
+from bot.agent.planner.vocabulary import HAVE
 
 _COUNT = Token(K.COUNT, "")
 _ANY = {"there", "any"}
@@ -112,6 +113,8 @@ def _claim(tokens: list[Token], schema: Schema) -> Query:
     is_first = tokens[0].kind == K.VALUE
     value, rest = (tokens[0], tokens[1:]) if is_first else (tokens[-1], tokens[:-1])
     filters, rest = take_filters(rest, schema)
+    if is_first and kinds_of(rest[:1]) == [K.EXTREME] and rest[0].lead & HAVE and len(value.spellings) == 1:
+        rest = [Token(K.COLUMN, value.text, next(iter(value.spellings))), *rest]  # "does West have the most"
     match goal := parse_ranking(rest, schema):
         case Aggregate(by=key, rank=Rank(count=1)) | Contest(by=key, rank=Rank(count=1)) if key:
             column = key.column

@@ -106,6 +106,7 @@ PARAPHRASES = {
     **{"latest": "highest date", "most recent": "highest date", "earliest": "lowest date"},
     **{"longer": "length more", "shorter": "length less", "cheaper": "price less", "more expensive": "price more"},
     **{"ranked": "rank", "highest ranked": "top rank", "lowest ranked": "bottom rank"},
+    **{"changed over time": "trend", "change over time": "trend", "trend over time": "trend"},
     **{"trend": "plot by time", "how many times": "how many rows", "anyone": "any person", "someone": "a person"},
 }
 
@@ -113,9 +114,9 @@ PARAPHRASES = {
 VERBS = {
     verb: set(topics.split())
     for verbs, topics in {
-        "sell sold ordered placed bought purchased": "sale revenue order",
-        "earn earned generate generated made brought": "sale revenue profit income salary",
-        "spend spent pay paid": "expense spend spending payment cost charge fare",
+        "sell sells sold ordered placed bought purchased": "sale revenue order",
+        "earn earned generate generated made bring brings brought": "sale revenue profit income salary",
+        "spend spent pay paid": "sale expense spend spending payment cost charge fare",
         "score scored play played": "goal point score match game",
     }.items()
     for verb in verbs.split()

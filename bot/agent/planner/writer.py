@@ -59,7 +59,8 @@ def _work(goal: Goal, rows: str, schema: Schema) -> list[str]:
             return [f"{rows}[{column!r}].dropna().drop_duplicates().sort_values(ignore_index=True)"]
         case Share(measure, part):
             whole, share = (
-                f"len({x})" if measure.column is None else f"{x}[{measure.column!r}].sum()" for x in (rows, "part")
+                f"{frame}[{measure.column!r}].{measure.how}()" if measure.column else f"len({frame})"
+                for frame in (rows, "part")
             )
             return [f"part = {picked(rows, part)}", f"whole = {whole}", f"100 * {share} / whole if whole else np.nan"]
         case Comparison():

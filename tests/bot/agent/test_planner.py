@@ -38,7 +38,7 @@ async def test_the_planner_draws_each_kind_of_chart_under_a_title(planner):
         "bar chart of units by year": "Total units by year",
         "line chart of units over time": "Total units by month",
         "pie chart of product": "% of rows by product",
-        "scatter plot of units against unit price": "Pearson correlation of unit price and units",
+        "scatter plot of units against unit price": "Units against unit price",
         "histogram of units": "Distribution of units",
     }
     for question, title in titles.items():

@@ -42,6 +42,14 @@ Emma (The Annotated Edition For Schools),It was rather too slow for my taste,4,2
 """
 
 
+LINES = """Order ID,Order Date,Ship Date,State,Team,Sales,Returned
+1,2023-12-30,2024-01-02,IN,Data,100,No
+1,2023-12-30,2024-01-02,IN,Data,50,No
+2,2024-02-10,2024-02-15,OR,IT,300,Yes
+3,2024-02-11,2024-03-01,CA,Field,20,No
+"""
+
+
 class Sheet:
     def __init__(self, name, text, dates=()):
         self.frame = pd.read_csv(io.StringIO(text), parse_dates=list(dates))
@@ -67,4 +75,5 @@ def sheets():
         "orders": Sheet("sales", ORDERS, ["date"]),
         "staff": Sheet("employees", STAFF),
         "books": Sheet("reviews", BOOKS),
+        "lines": Sheet("shop", LINES, ["Order Date", "Ship Date"]),
     }

@@ -104,9 +104,22 @@ BOOKS = {
     "total Umsatz in March": 1,
     "how many reviews have the headline 'good'": 1,
 }
+LINES = {
+    "how many orders": 3,
+    "total sales in OR": 300,
+    "total sales in CA or IN": 170,
+    "total sales in it": 300,
+    "total sales for data": 150,
+    "total sales in the data": 470,
+    "total sales for returned orders": 300,
+    "what percentage of orders were returned": 33.3333,
+    "total sales where ship date is in 2024": 470,
+    "sales by month of order date": {"2023-12": 150, "2024-02": 320},
+    "does OR have the most sales": True,
+}
 CASES = [
     (table, question, value)
-    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS}.items()
+    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES}.items()
     for question, value in cases.items()
 ]
 

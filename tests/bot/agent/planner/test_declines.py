@@ -57,9 +57,15 @@ BOOKS = {
     "which book has the highest rank": "its lowest number or its highest",
     "total Umsatz in 2020": "no dates",
 }
+LINES = {
+    "sales in 2024": "`Order Date` or `Ship Date`",
+    "how many sales": "count rows or add up",
+    "average sales per order": "average of the totals",
+    "sales by team for CA vs IN": "one column at most",
+}
 CASES = [
     (table, question, why)
-    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS}.items()
+    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES}.items()
     for question, why in cases.items()
 ]
 
