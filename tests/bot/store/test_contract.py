@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.services import open_services
 from bot.store.interface import Entry
 from bot.store.opening import open_store
 from tests.fakes.loopback import free_port
@@ -52,6 +53,32 @@ async def test_a_newer_format_is_refused(store, settings):
     await store.commit([Entry("meta", "format", "99")])
     with pytest.raises(ThreadsheetError, match="format 99"):
         await open_store(settings)
+
+
+async def test_a_home_of_a_newer_format_is_left_as_it_is(tmp_path):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    store = await open_store(settings_for(tmp_path))
+    await store.commit([Entry("meta", "format", "2.1")])
+    await store.close()
+    before = contents()
+    with pytest.raises(ThreadsheetError, match="Upgrade"):
+        async with open_services(settings_for(tmp_path)):
+            pass
+    assert contents() == before
+
+
+async def test_a_burst_larger_than_the_pool_of_connections_gets_through(store):
+    await asyncio.gather(*(store.commit([Entry("a", str(number), "1")]) for number in range(300)))
+    assert len(await store.items("a")) == 300
+
+
+async def test_a_home_that_was_made_for_the_bot_is_closed_to_others(tmp_path):
+    tmp_path.chmod(0o755)
+    store = await open_store(settings_for(tmp_path))
+    assert {path.stat().st_mode & 0o077 for path in [tmp_path, *tmp_path.iterdir()]} == {0}
+    await store.close()
 
 
 async def test_an_absent_redis_is_named(tmp_path):

@@ -1,0 +1,227 @@
+import asyncio
+import itertools
+import time
+
+import pytest
+
+from bot.errors import StoreUnavailable, Undeliverable
+from bot.jobs import retries
+from bot.jobs.fairness import Fairness
+from bot.jobs.lanes import Job, Lane
+from bot.jobs.lease import ENDS, Lease, LeaseLost
+from bot.messages import Answer
+from bot.store.interface import Entry
+from tests.bot.jobs.board import SALES_FILE, Board, Gates, question, until_idle
+from tests.fakes.loopback import until
+from tests.fakes.openai import http_error
+
+
+def failing(*errors):
+    remaining = list(errors)
+
+    async def fail(answer):
+        if remaining:
+            raise remaining.pop(0)
+
+    return fail
+
+
+async def leave_behind(chat, asked, **job):
+    """As a process that was killed would."""
+    store, lane = chat.services.store, Lane.of(asked.place)
+    await store.commit(lane.adding(store, asked))
+    await lane.jobs(store).put(asked.id, Job(question=asked, accepted_at=time.time(), **job))
+
+
+async def test_a_thread_goes_in_the_platforms_order_while_others_run_beside_it(chat, model, board):
+    gates = Gates(model, "first")
+    first, second, third = (question(f"say {word}") for word in ("first", "second", "third"))
+    async with board.running(chat) as inbox:
+        for asked in first, third, second:
+            await inbox.accept(asked)
+        await board.ask(inbox, "say beside", thread="u")
+        gates.open("first")
+        await until_idle(chat.services.store)
+    assert board.texts() == ["beside", "first", "second", "third"]
+
+
+async def test_a_quiet_channel_does_not_wait_for_a_busy_ones_backlog(open_chat, model, board):
+    gates = Gates(model, "busy")
+    chat = await open_chat(openai_base_url=model.url, concurrency=1)
+    async with board.running(chat) as inbox:
+        for thread in "abcde":
+            await inbox.accept(question("say busy", thread=thread))
+        await gates.reached("busy")
+        await inbox.accept(question("say quiet", channel="other"))
+        assert gates.heard == ["busy"]
+        gates.open("busy")
+        await until_idle(chat.services.store)
+    assert board.texts() == ["busy", "quiet", "busy", "busy", "busy", "busy"]
+
+
+def test_free_places_even_out_the_channels():
+    waiting = {Lane(key): since for since, key in enumerate(["p:w:a:1", "p:w:a:2", "p:w:b:1", "p:w:b:2", "p:w:c:1"])}
+    order = Fairness().order(waiting, running=[Lane("p:w:a:8"), Lane("p:w:a:9")])
+    assert [lane.key[4:] for lane in order] == ["b:1", "c:1", "b:2", "a:1", "a:2"]
+
+
+async def test_only_the_delivery_is_tried_again_and_the_thread_waits_for_it(chat, model, board):
+    gates = Gates(model)
+    board.before_posting = failing(ConnectionError(), TimeoutError())
+    board.after_posting = failing(ConnectionError())
+    async with board.running(chat) as inbox:
+        await inbox.accept(question("say first"))
+        await board.ask(inbox, "say second")
+    assert board.texts() == gates.heard == ["first", "second"]
+
+
+async def test_an_answer_that_the_platform_will_never_take_does_not_block_its_thread(chat, model, board):
+    Gates(model)
+    board.before_posting = failing(Undeliverable("The channel is archived."))
+    async with board.running(chat) as inbox:
+        await inbox.accept(question("say first"))
+        await board.ask(inbox, "say second")
+    assert board.texts() == ["second"]
+
+
+async def test_an_answer_that_cannot_be_rendered_goes_out_as_its_text(planner, board):
+    async def choke_on_steps(answer):
+        if answer.steps:
+            raise KeyError("block")
+
+    board.before_posting = choke_on_steps
+    async with board.running(planner) as inbox:
+        answer = await board.ask(inbox, "total revenue", files=(SALES_FILE,))
+    assert "65" in answer.text
+    assert "couldn't post this answer's steps" in answer.notices[-1]
+
+
+def test_a_fault_in_every_delivery_ends_but_an_outage_is_waited_out_for_a_day():
+    def tries(error, seconds_each):
+        job = Job(question=question("hello"), accepted_at=0, answer=Answer(text="Hello."))
+        for number in itertools.count():
+            if retries.is_hopeless(job := retries.begun(job), number * seconds_each):
+                return number
+            job = retries.handed_back(retries.after_failure(job, error))
+
+    assert tries(TypeError(), 1) == 7
+    assert tries(ConnectionError(), 3600) == tries(StoreUnavailable(), 3600) == 25
+
+
+async def test_a_wipe_is_delivered_after_a_failure_and_leaves_no_text_on_the_disk(planner, board):
+    async with board.running(planner) as inbox:
+        await board.ask(inbox, "total revenue for Zanzibar", files=(SALES_FILE,))
+        await until_idle(planner.services.store)
+        board.before_posting = failing(ConnectionError())
+        answer = await board.ask(inbox, "forget: thread")
+        await until_idle(planner.services.store)
+        stored = b"".join(path.read_bytes() for path in planner.services.settings.home.glob("threadsheet.db*"))
+    assert (answer.status, bool(answer.changes)) == ("answered", True)
+    assert b"sales.csv" in stored
+    assert b"Zanzibar" not in stored
+
+
+async def test_a_question_that_keeps_killing_workers_is_given_up_and_the_next_is_answered(chat, model, board):
+    gates = Gates(model)
+    await leave_behind(chat, question("say poison"), starts=retries.MAX_DEATHS)
+    async with board.running(chat) as inbox:
+        await board.ask(inbox, "say next")
+    assert "I gave up on this question" in board.texts()[0]
+    assert gates.heard == ["next"]
+
+
+async def test_last_chances_are_taken_one_at_a_time(chat, model, board):
+    gates = Gates(model, "suspect")
+    for thread in "ab":
+        await leave_behind(chat, question("say suspect", thread=thread), starts=retries.MAX_DEATHS - 1)
+    async with board.running(chat) as inbox:
+        await gates.reached("suspect")
+        await board.ask(inbox, "say fresh")
+        assert gates.heard == ["suspect", "fresh"]
+        gates.open("suspect")
+        await until_idle(chat.services.store)
+    assert board.texts() == ["fresh", "suspect", "suspect"]
+
+
+async def test_a_lapsed_lease_passes_on_and_its_former_holder_cannot_write(planner):
+    store, lane = planner.services.store, Lane("p:w:c:t")
+    first, second, third = (Lease(store, lane, 30) for _ in range(3))
+    assert [await first.take(None), await second.take(None)] == [True, False]
+    end = await store.get(ENDS, lane.key)
+    assert [await second.take(end), await third.take(end)] == [True, False]
+    with pytest.raises(LeaseLost):
+        await first.commit([Entry("a", "x", "first")])
+    assert await second.commit([Entry("a", "x", "second")], expect=[Entry("a", "x", None)])
+
+
+async def test_a_worker_that_lost_its_lease_in_mid_turn_neither_stores_nor_posts(open_chat, model, board):
+    gates = Gates(model, "slow")
+    chat = await open_chat(openai_base_url=model.url, lease_seconds=600)
+    store, asked = chat.services.store, question("say slow")
+    async with board.running(chat, drain_seconds=60) as inbox:
+        await inbox.accept(asked)
+        await gates.reached("slow")
+        lane = Lane.of(asked.place)
+        assert await Lease(store, lane, 600).take(await store.get(ENDS, lane.key))
+        gates.open("slow")
+    assert (board.posts, await store.collections("channel/test:w:c/turns")) == ([], [])
+    assert not (await lane.jobs(store).get(asked.id)).answer
+
+
+async def test_a_turn_that_outlasts_its_lease_keeps_it(open_chat, model, board):
+    gates = Gates(model, "slow")
+    chat = await open_chat(openai_base_url=model.url, lease_seconds=0.3)
+    store, asked = chat.services.store, question("say slow")
+    async with board.running(chat) as inbox:
+        await inbox.accept(asked)
+        await gates.reached("slow")
+        ends = set()
+        while len(ends) < 5:
+            ends.add(await store.get(ENDS, asked.place.thread_key))
+            await asyncio.sleep(0.02)
+        gates.open("slow")
+        await board.answer_to(asked)
+    assert gates.heard == ["slow"]
+
+
+async def test_a_drain_finishes_what_it_can_and_hands_back_the_rest_unblamed(chat, model, board):
+    gates = Gates(model, "quick", "slow")
+    slow = question("say slow", thread="u")
+    async with board.running(chat, drain_seconds=3) as inbox:
+        for asked in question("say quick"), question("say unstarted"), slow:
+            await inbox.accept(asked)
+        await until(lambda: len(gates.heard) == 2)
+        asyncio.get_running_loop().call_later(0.05, gates.open, "quick")
+    assert board.texts() == ["quick"]
+    assert (await Lane.of(slow.place).jobs(chat.services.store).get(slow.id)).starts == 0
+    assert await chat.services.store.items(ENDS) == {}
+    gates.open("slow")
+    async with board.running(chat):
+        await until_idle(chat.services.store)
+    assert sorted(board.texts()) == ["quick", "slow", "unstarted"]
+
+
+async def test_the_model_goes_away_and_comes_back(chat, model, board):
+    model.otherwise = http_error(503)
+    async with board.running(chat) as inbox:
+        assert (await board.ask(inbox, "say hello")).status == "failed"
+        Gates(model)
+        assert (await board.ask(inbox, "say hello")).text == "hello"
+
+
+async def test_docket_wakes_a_worker_in_another_process(open_chat, redis_server, board, monkeypatch):
+    monkeypatch.setattr("bot.jobs.worker._LOOK_SECONDS", 600)
+    front, back = [await open_chat(redis_url=redis_server.url) for _ in range(2)]
+    async with board.running(back), Board().running(front, with_worker=False) as inbox:
+        for thread in "ab":
+            assert (await board.ask(inbox, "help", thread=thread)).status == "answered"
+            await until_idle(front.services.store)
+
+
+async def test_a_worker_leaves_alone_a_platform_that_it_has_no_token_for(planner, board):
+    asked = question("help")
+    elsewhere = asked.model_copy(update={"place": asked.place.model_copy(update={"platform": "other"})})
+    async with board.running(planner) as inbox:
+        await inbox.accept(elsewhere)
+        await board.ask(inbox, "help")
+    assert not (await Lane.of(elsewhere.place).jobs(planner.services.store).get(asked.id)).has_begun
