@@ -115,7 +115,7 @@ class Inbox:
         lane = Lane.of(copy.place)
         job, as_read = await lane.jobs(self._store).read(copy.id)
         if job and not job.has_begun:
-            whole = job.question.model_copy(update={"files": copy.files, "may_gain_files": False})
+            whole = job.question.model_copy(update={"files": copy.files or job.question.files, "may_gain_files": False})
             merged = lane.jobs(self._store).entry(copy.id, job.model_copy(update={"question": whole}))
             return _Change("duplicate", lane, [merged], [as_read])
         if not copy.files:

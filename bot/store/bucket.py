@@ -47,7 +47,7 @@ class Bucket:
         path = self._cache.root / name
         async with self._fetching.setdefault(name, asyncio.Lock()):
             try:
-                os.utime(path)
+                os.utime(path, (time.time(),) * 2)
             except FileNotFoundError:
                 if not await self._fetch(name):
                     return None

@@ -1,5 +1,4 @@
 import asyncio
-import itertools
 import time
 
 import pytest
@@ -99,10 +98,9 @@ async def test_an_answer_that_cannot_be_rendered_goes_out_as_its_text(planner, b
 def test_a_fault_in_every_delivery_ends_but_an_outage_is_waited_out_for_a_day():
     def tries(error, seconds_each):
         job = Job(question=question("hello"), accepted_at=0, answer=Answer(text="Hello."))
-        for number in itertools.count():
-            if retries.is_hopeless(job := retries.begun(job), number * seconds_each):
-                return number
+        while not retries.is_hopeless(job := retries.begun(job), job.failures * seconds_each):
             job = retries.handed_back(retries.after_failure(job, error))
+        return job.failures
 
     assert tries(TypeError(), 1) == 7
     assert tries(ConnectionError(), 3600) == tries(StoreUnavailable(), 3600) == 25
