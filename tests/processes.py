@@ -90,6 +90,6 @@ def counts(slack):
     """For each thread, what the bot's answers say, in the order of posting."""
     found = {}
     for message in slack.messages:
-        if count := re.match(r"The count is (.*)\.", message["text"], re.DOTALL):
+        if count := re.match(r"The count is (.*?)\.?$", message["text"], re.MULTILINE):
             found.setdefault(message["thread_ts"], []).append(count[1])
     return found

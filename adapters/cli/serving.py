@@ -108,6 +108,7 @@ async def _check_storage(services: Services) -> None:
 
 async def _prepare_for_turns(services: Services) -> None:
     await load_agent()
+    await services.models.load()
     if services.settings.tools:
         from bot.tools.custom import load_tools
 
