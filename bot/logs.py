@@ -11,13 +11,17 @@ import traceback
 from collections.abc import Iterable
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 
+from bot.errors import StoreUnavailable
 from bot.messages import Answer, Question
 from bot.settings import Settings
 
 TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 
 _OURS = ("bot", "adapters")
+# A line is ours by where it was written, not by its logger: a library may have been handed one of ours.
+_OUR_FOLDERS = tuple(f"{Path(__file__).parent.with_name(name)}/" for name in _OURS)
 _OPENING_WORDS = re.compile(r"[\w %.,;/-]*")
 _CREDENTIALS = r"\b(?:xox[a-z]|xapp|sk)-[\w-]+|(?<=://)[^\s/@]+(?=@)"
 _MAX_CAUSES = 8
@@ -62,7 +66,7 @@ class JsonLines(logging.Formatter):
 
 def _message(record: logging.LogRecord) -> str:
     text = _without_message(record.msg)
-    if record.name.partition(".")[0] in _OURS:
+    if record.pathname.startswith(_OUR_FOLDERS):
         arguments = tuple(map(_without_message, record.args)) if isinstance(record.args, tuple) else record.args
         return str(text) % arguments if arguments else str(text)
     opening = _OPENING_WORDS.match(str(text))
@@ -81,6 +85,15 @@ def _errors(error: BaseException | None) -> list[dict[str, object]]:
             f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}:{line}"
             for frame, line in traceback.walk_tb(error.__traceback__)
         ]
-        errors.append({"type": f"{type(error).__module__}.{type(error).__qualname__}", "frames": frames})
+        errors.append(
+            {"type": f"{type(error).__module__}.{type(error).__qualname__}", **_harmless(error), "frames": frames}
+        )
         error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
     return errors
+
+
+def _harmless(error: BaseException) -> dict[str, object]:
+    """Status numbers, and the store's own errors, whose words are fixed."""
+    numbers = {name: getattr(error, name, None) for name in ("errno", "status", "status_code")}
+    words = {"message": str(error)} if isinstance(error, StoreUnavailable) else {}
+    return {**{name: value for name, value in numbers.items() if isinstance(value, int)}, **words}

@@ -1,4 +1,4 @@
-"""Every setting, read from the environment and `.env`, and validated once."""
+"""Every setting, read from the environment and `.env`, and validated once. docs/settings.md explains each."""
 
 import os
 from collections.abc import Mapping

@@ -62,6 +62,8 @@ async def running_bot(
         await _check_storage(services)
         if with_worker:
             await _prepare_for_turns(services)
+        else:
+            await services.sandboxes.server.close()
         platforms = {
             name: await enter(importlib.import_module(f"adapters.{name}.platform").connect(settings)) for name in names
         }

@@ -71,7 +71,7 @@ class Attempt:
             if retries.is_suspect(job):
                 await held.enter_async_context(self._suspects)
             job = await self._begin(job.question.id)
-            if retries.is_hopeless(job, time.time()):
+            if retries.is_hopeless(job):
                 _count_undelivered()
             else:
                 replies = self._platform.replies(job.question, receipts)
@@ -95,7 +95,7 @@ class Attempt:
     async def _answer(self, job: Job, replies: Replies) -> Answer:
         question, settings = job.question, self._services.settings
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
-        if reason := retries.given_up_because(job, time.time()):
+        if reason := retries.given_up_because(job):
             answer = Answer(status="failed", text=reason)
         elif reason := await over_budget(question, self._lease, settings):
             answer = Answer(status="refused", text=reason)

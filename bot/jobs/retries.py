@@ -5,11 +5,11 @@ from bot.jobs.lanes import Job
 from bot.messages import Answer
 
 MAX_DEATHS = 3
-TURN_PATIENCE_SECONDS = 15 * 60
-DELIVERY_PATIENCE_SECONDS = 24 * 3600
-_MIN_FAILURES = 5
-"""Time alone gives nothing up: the bot may have been off."""
 _LONGEST_REST_SECONDS = 15
+# Tries are counted, and not time, in which the bot may have been off.
+_MAX_TURN_FAILURES = 20
+"""Over three minutes. Each try may cost tokens."""
+_MAX_FAILURES = 24 * 3600 // _LONGEST_REST_SECONDS
 _OUR_FAULTS = (ThreadsheetError, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 _CUT_DOWN = "I couldn't post this answer's steps, charts or files. The bot's log has the details."
 
@@ -35,7 +35,7 @@ def after_failure(job: Job, error: Exception) -> Job:
         if job.answer and _CUT_DOWN not in job.answer.notices:
             update["answer"] = _cut_down(job.answer)
         else:
-            update["starts"] = job.starts + 1
+            update["starts"] = job.starts + 1  # It counts like a death.
     return job.model_copy(update=update)
 
 
@@ -43,25 +43,21 @@ def rest_seconds(job: Job | None) -> float:
     return min(0.1 * 2.0 ** min(job.failures, 10), _LONGEST_REST_SECONDS) if job else _LONGEST_REST_SECONDS
 
 
-def given_up_because(job: Job, now: float) -> str | None:
+def given_up_because(job: Job) -> str | None:
     """Why a job that has just begun gets no turn, if it gets none."""
     if job.starts > MAX_DEATHS:
         return (
             f"I gave up on this question: the process that worked on it died {MAX_DEATHS} times, perhaps for lack of "
             "memory. Try a smaller file or a simpler question."
         )
-    if _has_failed_for(job, TURN_PATIENCE_SECONDS, now):
+    if job.failures >= _MAX_TURN_FAILURES:
         return "I gave up on this question: I can't reach my storage. Ask again later, or tell whoever runs me."
     return None
 
 
-def is_hopeless(job: Job, now: float) -> bool:
+def is_hopeless(job: Job) -> bool:
     """Not even a message that says so can be posted."""
-    return job.starts > 2 * MAX_DEATHS or _has_failed_for(job, DELIVERY_PATIENCE_SECONDS, now)
-
-
-def _has_failed_for(job: Job, seconds: float, now: float) -> bool:
-    return job.failures >= _MIN_FAILURES and now > job.accepted_at + seconds
+    return job.starts > 2 * MAX_DEATHS or job.failures >= _MAX_FAILURES
 
 
 def _cut_down(answer: Answer) -> Answer:

@@ -2,15 +2,14 @@ import contextvars
 import json
 import logging
 
+from bot import logs
 from bot.logs import TURN, JsonLines
 
 CELL = "Ada Lovelace, 123-45-6789"
 
 
-def line(name, message, *arguments, error=None):
-    record = logging.LogRecord(
-        name, logging.ERROR, "file.py", 7, message, arguments, error and (type(error), error, None)
-    )
+def line(message, *arguments, error=None, file=logs.__file__):
+    record = logging.LogRecord("bot", logging.ERROR, file, 7, message, arguments, error and (type(error), error, None))
     return JsonLines(["hunter2"]).format(record)
 
 
@@ -21,7 +20,7 @@ def test_an_exception_shows_its_type_and_frames_but_no_message():
         except ValueError as cause:
             raise KeyError(CELL) from cause
     except KeyError as error:
-        text = line("bot.turn", "A turn failed: %s", error, error=error)
+        text = line("A turn failed: %s", error, error=error)
     logged = json.loads(text)
     assert logged["message"] == "A turn failed: KeyError"
     assert [one["type"] for one in logged["errors"]] == ["builtins.KeyError", "builtins.ValueError"]
@@ -31,19 +30,19 @@ def test_an_exception_shows_its_type_and_frames_but_no_message():
 
 def test_a_librarys_line_is_cut_to_its_opening_words():
     messages = [
-        json.loads(line("slack_bolt", f"Failed to run listener function (error: {CELL})"))["message"],
-        json.loads(line("discord", "Ignoring exception in %s", CELL))["message"],
+        json.loads(line(f"Failed to run listener function (error: {CELL})", file="/lib/file.py"))["message"],
+        json.loads(line("Ignoring exception in %s", CELL, file="/lib/file.py"))["message"],
     ]
     assert messages == ["Failed to run listener function (file.py:7)", "Ignoring exception in %s (file.py:7)"]
 
 
 def test_secrets_are_blanked_by_value_and_by_shape():
-    logged = json.loads(line("adapters.slack", "%s, %s and %s", "hunter2", "xoxb-1-abc", "redis://me:pw@db/0"))
+    logged = json.loads(line("%s, %s and %s", "hunter2", "xoxb-1-abc", "redis://me:pw@db/0"))
     assert logged["message"] == "[secret], [secret] and redis://[secret]@db/0"
 
 
 def test_a_line_within_a_turn_carries_its_id():
     context = contextvars.copy_context()
     context.run(TURN.set, "abc")
-    assert json.loads(context.run(line, "bot", "Hello"))["turn"] == "abc"
-    assert "turn" not in json.loads(line("bot", "Hello"))
+    assert json.loads(context.run(line, "Hello"))["turn"] == "abc"
+    assert "turn" not in json.loads(line("Hello"))

@@ -96,14 +96,32 @@ async def test_an_answer_that_cannot_be_rendered_goes_out_as_its_text(planner, b
 
 
 def test_a_fault_in_every_delivery_ends_but_an_outage_is_waited_out_for_a_day():
-    def tries(error, seconds_each):
+    def seconds_until_given_up(error):
         job = Job(question=question("hello"), accepted_at=0, answer=Answer(text="Hello."))
-        while not retries.is_hopeless(job := retries.begun(job), job.failures * seconds_each):
+        seconds = 0
+        while not retries.is_hopeless(job := retries.begun(job)):
             job = retries.handed_back(retries.after_failure(job, error))
-        return job.failures
+            seconds += retries.rest_seconds(job)
+        return seconds
 
-    assert tries(TypeError(), 1) == 7
-    assert tries(ConnectionError(), 3600) == tries(StoreUnavailable(), 3600) == 25
+    assert seconds_until_given_up(TypeError()) < 60
+    assert round(seconds_until_given_up(ConnectionError()) / 3600) == 24
+
+
+async def test_a_turn_is_taken_again_when_the_files_come_back_and_given_up_if_they_do_not(planner, board, monkeypatch):
+    shelf = planner.services.files.shelf
+    put, fail = shelf.put, failing(*[StoreUnavailable()] * 22)
+
+    async def flaky_put(name, data):
+        await fail(None)
+        await put(name, data)
+
+    monkeypatch.setattr(shelf, "put", flaky_put)
+    monkeypatch.setattr(retries, "rest_seconds", lambda job: 0)
+    async with board.running(planner) as inbox:
+        given_up, answered = [await board.ask(inbox, "total revenue", files=(SALES_FILE,)) for _ in range(2)]
+    assert "I can't reach my storage" in given_up.text
+    assert "65" in answered.text
 
 
 async def test_a_wipe_is_delivered_after_a_failure_and_leaves_no_text_on_the_disk(planner, board):
