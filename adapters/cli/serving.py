@@ -12,8 +12,9 @@ from adapters.listening import Listening
 from bot import metrics
 from bot.errors import ThreadsheetError
 from bot.jobs.queue import open_jobs
+from bot.loading import load_agent
 from bot.logs import start_logging
-from bot.services import Services, load_agent, open_services
+from bot.services import Services, open_services
 from bot.settings import Settings, load_settings
 from bot.store.redis import RedisStore
 
@@ -109,7 +110,7 @@ async def _check_storage(services: Services) -> None:
 
 
 async def _prepare_for_turns(services: Services) -> None:
-    await load_agent()
+    await load_agent(services.settings)
     await services.models.load()
     if services.settings.tools:
         from bot.tools.custom import load_tools
