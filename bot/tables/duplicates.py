@@ -13,7 +13,10 @@ _COMPARED_CELLS, _CHEAP_COLUMNS, _ID_ROWS = 500_000, 6, 2000
 _SIEVE_BITS = 18
 _SIEVE_SHIFT = np.uint64(64 - _SIEVE_BITS)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|s?no|nr|number|index|ref|#)\.?$|^id[\W_])|[a-z](?:Id|ID)$")
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|s?no|nr|number|index|ref|#)\.?$|^id[\W_]|(?:order|user|row|customer|record)id$|编号)"
+    r"|[a-z](?:Id|ID|No)$"
+)
 
 
 def count_duplicates(table: pa.Table) -> dict[str, object]:
@@ -48,7 +51,12 @@ def _id_column(top: pa.Table) -> int | None:
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_integer(column.type) and column.slice(0, 3).to_pylist() in ([0, 1, 2], [1, 2, 3])
+    """As 1, 2, 3 and A-501, A-502, A-503 do. Years do not."""
+    found = [re.fullmatch(r"([A-Za-z#_-]*)(\d{1,18})", str(value)) for value in column.slice(0, 3).to_pylist()]
+    numbers = [int(one[2]) for one in found if one]
+    if not found[0] or numbers != [numbers[0], numbers[0] + 1, numbers[0] + 2]:
+        return False
+    return bool(found[0][1]) or numbers[0] <= 1 or not (numbers[0] < 100 or 1500 <= numbers[0] <= 2100)
 
 
 def _suspects(table: pa.Table, id_place: int | None) -> tuple[pa.Table, bool]:

@@ -50,6 +50,11 @@ def test_a_year_an_amount_or_a_key_that_repeats_is_no_id(name, values):
     assert measure(**{name: values}, who=[*"abb"], units=[1, 2, 2]).duplicates == Duplicates()
 
 
+@pytest.mark.parametrize("values", [[1001, 1002, 1003], ["A-7", "A-8", "A-9"]])
+def test_a_first_column_that_counts_the_rows_is_an_id_by_any_name(values):
+    assert measure(ticket=values, who=[*"abb"], units=[1, 2, 2]).duplicates.apart_from_id == 1
+
+
 cells = st.tuples(st.none() | st.integers(0, 1), st.sampled_from([None, "", "a"]), st.sampled_from([None, 0.5, 2.0]))
 
 
