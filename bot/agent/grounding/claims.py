@@ -12,7 +12,7 @@ Interval = tuple[Decimal, Decimal]
 
 
 def _after(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{words})[\s*_]*(?:[A-Z]{{0,3}}[$€£¥₹]?\s?)$", re.IGNORECASE)
+    return re.compile(rf"(?:{words})[\s*_]*(?:(?-i:[A-Z]{{0,3}})[$€£¥₹]?\s?)$", re.IGNORECASE)
 
 
 _ABOUT = _after(
@@ -27,6 +27,7 @@ _SETS = _after(
 )
 _IS_SET = re.compile(r"(?:st|nd|rd|th)\b|\+|-[a-z]|%? (?:or|and) (?:more|less|fewer|above|below|over|under|up)\b")
 _RANGE = re.compile(r"\s?(?:[-–—~]|to|and|bis|und|à|et|a|y|到|至)\s?[$€£¥₹]?")
+_MONEY = re.compile("[$€£¥₹]$")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d|2100")
 # A unit or a currency may stand right before a number. Any other letters make it part of a name, as in Q3 or COVID-19.
 _IN_NAME = re.compile(r"(?:[A-Za-zÀ-ɏ]|[^\W_]_+|[A-Z]{2}-)$")
@@ -41,13 +42,14 @@ class Claim:
     is_year: bool = False
     is_setting: bool = False
     """Worded as a choice that the code made, as in "above 500" or "7-day"."""
+    needs_scale: bool = False
+    """It says "3 million", so a bare 3 will not do."""
 
     @property
     def intervals(self) -> list[Interval]:
         """The values of which this is an honest rendering. With no sign, "fell by 5" fits -5 too."""
-        if self.is_year:
-            return [(self.numeral.values[0], self.numeral.values[0])]
-        found = [self._interval(amount) for amount in self.numeral.amounts]
+        amounts = [one for one in self.numeral.amounts if not (self.needs_scale and one in self.numeral.values and one)]
+        found = list(map(self._interval, amounts))
         negative = [(-high, -low) for low, high in found]
         return {"+": found, "-": negative}.get(self.numeral.sign, found + negative)
 
@@ -56,7 +58,7 @@ class Claim:
         if not amount:
             return (amount, written / 2 if written < 1 else amount)
         # The zeros of 1,200 may be rounding. Those of 140 or 5,000 are taken so only after a word such as "about".
-        is_whole = self.numeral.values[0].as_tuple().exponent == 0
+        is_whole = self.numeral.values[0].as_tuple().exponent == 0 and not self.is_year
         _, digits, exponent = amount.normalize().as_tuple()
         rounded = min(Decimal(1).scaleb(int(exponent)), amount / 5) if is_whole else written
         coarse = max(written, rounded)
@@ -82,14 +84,18 @@ def claims(text: str) -> list[Claim]:
         before = text[max(0, numeral.start - 24) : numeral.start]
         if not numeral.sign and _IN_NAME.search(before) and not _CURRENCY.search(before):
             continue
-        is_year = bool(_YEAR.fullmatch(text, numeral.start, numeral.end)) and not re.search("[$€£¥₹]$", before)
+        is_year = bool(_YEAR.fullmatch(text, numeral.start, numeral.end)) and not _MONEY.search(before)
+        # A short scale word may be a unit instead, as in "5 m".
+        is_scaled = min(numeral.powers, default=0) > 0 and bool(
+            _MONEY.search(before) or re.search(r"[^\W\d]{3}$", text[numeral.start : numeral.end])
+        )
         if following and not numeral.powers and _RANGE.fullmatch(text, numeral.end, following.start):
             numeral = replace(numeral, powers=following.powers)
         if not numeral.powers:
             column = (powers for start, end, powers in headers if start <= numeral.start < end)
             numeral = replace(numeral, powers=next(column, ()))
         is_setting = bool(_SETS.search(before) or _IS_SET.match(text, numeral.end))
-        result.append(Claim(numeral, before, is_year and not _ABOUT.search(before), is_setting))
+        result.append(Claim(numeral, before, is_year and not _ABOUT.search(before), is_setting, is_scaled))
     return result
 
 

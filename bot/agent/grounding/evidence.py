@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import chain
@@ -19,6 +20,11 @@ _WORDS = (
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred half quarter dozen"
 )
 _WORD_VALUES = dict(zip(_WORDS.split(), map(str, [*range(20), *range(20, 101, 10), 0.5, 0.25, 12]), strict=True))
+_SCALE_HINT = re.compile(
+    r"/\s*\(?1[_0e]{2}|/\s*1e\d|div\(1|10\s?\*\*|1e-\d|thousand|[mb]illion|\b(?:mio|mln|mrd|tsd|teur)\b|'000|000s"
+    r"|[_(\s$€£](?:k|m|mm|mn|bn)\b|млн|тыс",
+    re.IGNORECASE,
+)
 _WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
 _LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?<=- \|\n)(?:\|.*\n?)+", re.MULTILINE)
 
@@ -40,6 +46,8 @@ class Evidence:
 
     def untraced(self, text: str) -> list[Numeral]:
         found = claims(text)
+        if any(claim.needs_scale for claim in found) and self._speaks_of_scale():
+            found = [replace(claim, needs_scale=False) for claim in found]
         traced = {claim for claim in found if self._is_result(claim)}
         has_result = any(not claim.is_year for claim in traced)
         # "These 3 regions", above a list of three.
@@ -55,6 +63,11 @@ class Evidence:
             return (has_result or claim.is_setting) and self._is_label(claim)
 
         return [claim.numeral for claim in found if claim not in traced and not is_excused(claim)]
+
+    def _speaks_of_scale(self) -> bool:
+        """Whether a printed 3 may be 3 million, since the table is in millions or the code divided."""
+        steps = (text for step in self._steps if step.ok for text in (step.input, step.output))
+        return any(map(_SCALE_HINT.search, chain([self._profile], self._said, steps)))
 
     def _is_result(self, claim: Claim) -> bool:
         if any(proof.results.supports(claim) for proof in self._newest_first()):

@@ -83,7 +83,7 @@ def numerals(text: str) -> Iterator[Numeral]:
             numeral = replace(numeral, end=scale.end(), powers=powers_of(scale))
         if found["separator"] == " ":
             pieces = (tuple(_values(piece)[:1]) for piece in found["digits"].split())
-            numeral = replace(numeral, parts=tuple(Numeral(numeral.start, numeral.end, piece) for piece in pieces))
+            numeral = replace(numeral, parts=tuple(replace(numeral, values=piece, sign="") for piece in pieces))
         yield numeral
 
 

@@ -74,6 +74,7 @@ async def test_a_number_that_was_only_typed_proves_nothing(chat, model, cells):
         (["df.revenue.sum() * 1.75"], "113.75, at a rate of 1.75."),
         (["print(len(df), 'total'.ljust(65), df.revenue.sum())"], "65"),
         (["end = '2026-11-21'\nprint(end, int(df.revenue.mean()))"], "21"),
+        (["df.revenue.sum() * 50_000 / 1e6"], "3.25 million"),
         (["df.revenue.quantile(0.85)"], "The 85th percentile is 28.5."),
         (["print(len(df), today - pd.Timedelta(days=45))"], "I took the last 45 days."),
         (["df.groupby('region').revenue.sum().plot.bar()"], "North has 40."),
@@ -133,3 +134,10 @@ async def test_the_marked_reply_stands_if_the_second_chance_is_cut_short(open_ch
     model.otherwise = second_chance
     answer = await (await open_chat(openai_base_url=model.url, **limits)).ask("Total?")
     assert (answer.status, answer.unverified) == ("answered", ("140",))
+
+
+async def test_a_turn_that_is_cut_short_marks_its_last_output(open_chat, model):
+    model.otherwise = lambda _: run("print(df.revenue.sum(), 'against 140')")
+    answer = await (await open_chat(openai_base_url=model.url, max_steps=1)).ask("Total?", FILES)
+    assert (answer.status, answer.unverified) == ("stopped", ("140",))
+    assert "65 against 140 (unverified)" in answer.text
