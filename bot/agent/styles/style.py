@@ -12,12 +12,13 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from bot.agent.styles.actions import Action, Malformed, Signature, example_action, signatures
 
 _THINKING = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
-# "Action: cut prices" may be a line of a good answer, so one such line counts only where it opens the reply.
+# A good answer may hold "Action: cut prices" or a row with an "action", so those count only where they open it.
 _ATTEMPT = re.compile(
     r"""\A[*\s]*(?:Thought|Action)\**:
       | ^[*\s]*Action[ ]Input\**:
       | <tool_call>
-      | \{\s*["'](?:thought|action|tool)["']\s*:
+      | \A(?:```\w*\s*)?\{\s*["'](?:thought|action)["']\s*:
+      | "action_input"\s*:
       | \{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(?:arguments|parameters)"
     """,
     re.MULTILINE | re.VERBOSE,

@@ -100,6 +100,7 @@ def test_the_first_action_is_read_and_what_the_model_imagines_after_it_is_cut(st
         ("json", 'The row is {"name": "Tea"}', 'The row is {"name": "Tea"}'),
         ("code", "I ran:\n```text\nlen(df)\n```", "I ran:\n```text\nlen(df)\n```"),
         ("code", "Final Answer: I ran\n```python\nlen(df)\n```", "I ran\n```python\nlen(df)\n```"),
+        ("tools", 'The row is {"action": "buy"}', None),
         ("tools", "<think>Hmm.</think>\nTea.", "Tea."),
         *((style, "Tea.\nObservation: it sells.\nAction: buy more", None) for style in STYLES),
     ],
