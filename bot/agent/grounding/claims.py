@@ -48,7 +48,7 @@ class Claim:
     @property
     def intervals(self) -> list[Interval]:
         """The values of which this is an honest rendering. With no sign, "fell by 5" fits -5 too."""
-        amounts = [one for one in self.numeral.amounts if not (self.needs_scale and one in self.numeral.values and one)]
+        amounts = self.numeral.scaled if self.needs_scale else self.numeral.amounts
         found = list(map(self._interval, amounts))
         negative = [(-high, -low) for low, high in found]
         return {"+": found, "-": negative}.get(self.numeral.sign, found + negative)

@@ -68,7 +68,11 @@ class Numeral:
     @property
     def amounts(self) -> list[Decimal]:
         """Without the sign. The bare value is among them, since a column may be in millions or in percent."""
-        return [value.scaleb(power) if power else value for value in self.values for power in (0, *self.powers)]
+        return [*self.values, *self.scaled]
+
+    @property
+    def scaled(self) -> list[Decimal]:
+        return [value.scaleb(power) for value in self.values for power in self.powers]
 
 
 def numerals(text: str) -> Iterator[Numeral]:
