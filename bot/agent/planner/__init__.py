@@ -1,4 +1,6 @@
 """The built-in planner, which answers plain questions by rule when no model is set. It never guesses.
 
-question → `lexer` → tokens → `parser` → `query` → `writer` → pandas code → `wording` → reply
+question → `lexing` → tokens → `grammar` → `query` → `writing` → pandas code → `replying` → reply
+
+`model` runs these in order. `schema` is what they know about the table.
 """

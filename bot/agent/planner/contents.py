@@ -1,6 +1,7 @@
 """What the planner learns from a table's cells: the values that a question may name, and how many there are."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from bot.retrieval.arrow import open_table
 
 MAX_VALUES = 20_000
 MAX_VALUE_LENGTH = 200
+_RISING_SAMPLE = 500
 
 Holders = dict[str, list[str]]
 """The columns that hold a value, each with its spellings there."""
@@ -21,6 +23,7 @@ class Contents:
     def __init__(self, table: pa.Table) -> None:
         self._table = table
         self._distinct: dict[str, int] = {}
+        self._rising: dict[str, bool] = {}
         self.texts: dict[str, list[str]] = {}
         """The different values of each text column that has at most MAX_VALUES."""
         self.values: dict[Phrase, Holders] = {}
@@ -34,6 +37,14 @@ class Contents:
         if column not in self._distinct:
             self._distinct[column] = pc.count_distinct(self._table[column]).as_py()
         return self._distinct[column]
+
+    def keeps_rising(self, column: str) -> bool:
+        """As a running total does, even one that starts again for each country or shop."""
+        if column not in self._rising:
+            numbers = self._table[column].slice(0, _RISING_SAMPLE).drop_null().to_pylist()
+            rises = [one < other for one, other in pairwise(numbers) if one != other]
+            self._rising[column] = len(rises) >= 10 and sum(rises) >= 0.9 * len(rises)
+        return self._rising[column]
 
     def _index(self, name: str, column: pa.ChunkedArray) -> None:
         # The top of a long column of ids or prose is enough to rule it out.

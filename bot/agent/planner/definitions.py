@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bot.agent.planner import reading
 from bot.agent.planner.query import Declined, Query, quoted
+from bot.agent.planner.replying import reading
 from bot.agent.planner.words import name_words, stems
 from bot.notes import Note
 from bot.text import clip

@@ -12,13 +12,13 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool
 
 from bot import markdown
-from bot.agent.planner import reading, replies
 from bot.agent.planner.definitions import check_notes
 from bot.agent.planner.planning import Plan, make_plan, schema_of
 from bot.agent.planner.query import Declined, Overview, Search
+from bot.agent.planner.replying import reading, replies
+from bot.agent.planner.replying.wording import Statement, state
 from bot.agent.planner.suggestions import suggest
-from bot.agent.planner.wording import Statement, state
-from bot.agent.planner.writer import write
+from bot.agent.planner.writing.writer import write
 from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Step

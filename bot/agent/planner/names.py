@@ -17,6 +17,7 @@ LEVELS = _stems(
     "cumulative running balance density humidity pressure id code"
 )
 QUANTITIES = _stems("unit quantity count number n population frequency headcount copy volume death case")
+STOCKS = _stems("population headcount stock inventory follower subscriber member resident inhabitant")
 MONEY = _stems("amount revenue sale turnover profit expense spend spending payment earning")
 AMOUNTS = QUANTITIES | MONEY | {"total", "sum"}
 CLASSES = _stems("category type kind class segment group status")
@@ -73,7 +74,7 @@ def loosely_named(phrase: Phrase, names: list[Name]) -> list[Name]:
     initials = "".join(word[0] for word in phrase)
     short = [name for name in names if len(phrase) > 2 and name.words == (initials,)]
     holding = [name for name in names if _holds(_head(name), said)] or [n for n in names if _holds(n.core, said)]
-    units = [name for name in names if name.stems == name.core + said and is_plural(phrase[-1])]
+    units = [name for name in names if name.stems == name.core + said and (said[1:] or is_plural(phrase[-1]))]
     # "Income" is a kind of `monthly income`, but "tax" is not a kind of `tax rate`.
     is_fair = len(holding) > 1 or any(_head(name)[-len(said) :] == said for name in holding)
     return whole or tailed or short or (holding if is_fair else []) or units

@@ -5,8 +5,8 @@ import contextlib
 import re
 from dataclasses import dataclass
 
-from bot.agent.planner.follow_ups import has_opener, has_pointer
-from bot.agent.planner.parser import parse
+from bot.agent.planner.grammar.follow_ups import has_opener, has_pointer
+from bot.agent.planner.grammar.parser import parse
 from bot.agent.planner.query import Declined, Query, either
 from bot.agent.planner.schema import Schema, read_schema
 from bot.agent.planner.words import name_words, stems

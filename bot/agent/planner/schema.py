@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.agent.planner.contents import Contents, read_contents
-from bot.agent.planner.names import QUANTITIES, Name
+from bot.agent.planner.names import QUANTITIES, STOCKS, Name
 from bot.agent.planner.words import Phrase, singular, stems
 from bot.tables.table import Table
 
@@ -50,7 +50,11 @@ class Schema:
         return self.is_number(column) and not self.names[column].is_id and column not in self.years
 
     def adds_up(self, column: str) -> bool:
-        return self.is_number(column) and self.names[column].is_amount
+        """Over time, a stock or a running total counts the same things again in each row."""
+        name = self.names[column]
+        if not (self.is_number(column) and name.is_amount):
+            return False
+        return not ((self.dates or self.years) and (STOCKS & set(name.stems) or self.contents.keeps_rising(column)))
 
     def names_rows(self, column: str) -> bool:
         """Each row has a name or an id of its own here."""
@@ -103,8 +107,8 @@ class Schema:
     @cached_property
     def quantities(self) -> list[str]:
         """Where a table has one of these, a row may stand for many things."""
-        counting = [column for column, name in self.names.items() if QUANTITIES & set(name.stems)]
-        return [column for column in counting if self.adds_up(column) and self.bounds(column) != (1, 1)]
+        counting = [column for column, name in self.names.items() if name.is_amount and QUANTITIES & set(name.stems)]
+        return [column for column in counting if self.is_number(column) and self.bounds(column) != (1, 1)]
 
 
 def read_schema(table: Table, path: Path) -> Schema:

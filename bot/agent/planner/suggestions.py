@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from bot.agent.planner.definitions import check_notes
-from bot.agent.planner.parser import parse
+from bot.agent.planner.grammar.parser import parse
 from bot.agent.planner.query import Declined
 from bot.agent.planner.schema import Schema
 from bot.notes import Note
@@ -43,7 +43,16 @@ def _main_number(schema: Schema) -> str | None:
         is_money = schema.names[column.name].is_money
         is_filled = column.missing <= table.rows / 2
         is_numbered = any(map(str.isdigit, column.name))
-        return is_filled, is_money, schema.adds_up(column.name), not is_numbered, place == len(table.columns) - 1
+        low, high = schema.bounds(column.name)
+        is_code = column.type == "integer" and high - low < 10
+        return (
+            is_filled,
+            is_money,
+            schema.adds_up(column.name),
+            not is_numbered,
+            not is_code,
+            place == len(table.columns) - 1,
+        )
 
     for place in sorted(range(len(table.columns)), key=appeal, reverse=True):
         name = table.columns[place].name

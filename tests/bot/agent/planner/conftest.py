@@ -9,10 +9,10 @@ import pyarrow as pa
 import pytest
 
 from bot.agent.planner.contents import Contents
-from bot.agent.planner.parser import parse
+from bot.agent.planner.grammar.parser import parse
+from bot.agent.planner.replying.wording import state
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.wording import state
-from bot.agent.planner.writer import write
+from bot.agent.planner.writing.writer import write
 from bot.messages import Result
 from bot.sandbox.jailed.output import result_of
 from bot.tables.measures import Profile
@@ -50,6 +50,9 @@ LINES = """Order ID,Order Date,Ship Date,State,Team,Sales,Returned
 """
 
 
+DAYS = "day,close,doses,population\n" + "".join(f"2024-01-{n:02},{n % 3},{n * 10},{100 - n}\n" for n in range(1, 13))
+
+
 class Sheet:
     def __init__(self, name, text, dates=()):
         self.frame = pd.read_csv(io.StringIO(text), parse_dates=list(dates))
@@ -75,5 +78,6 @@ def sheets():
         "orders": Sheet("sales", ORDERS, ["date"]),
         "staff": Sheet("employees", STAFF),
         "books": Sheet("reviews", BOOKS),
+        "days": Sheet("days", DAYS, ["day"]),
         "lines": Sheet("shop", LINES, ["Order Date", "Ship Date"]),
     }

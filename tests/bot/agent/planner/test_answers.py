@@ -87,6 +87,7 @@ STAFF = {
     "how many women are older than 40": 1,
     "Who is the youngest employee?": "Cy",
     "how many employees are on floor 2": 2,
+    "How old is the oldest employee?": 61,
     "most common floor": [2, 3],
     "how many employees in 2020": 2,
     "how many employees by department": {"IT": 2, "Sales": 2, "None": 1},
@@ -171,3 +172,7 @@ def test_the_numbers_of_a_column_have_the_same_decimals(sheets):
 
 def test_months_come_in_the_calendars_order(sheets):
     assert list(sheets["books"].ask("total Umsatz by month").value) == ["jan", "feb", "mar"]
+
+
+def test_a_column_with_one_row_a_day_is_shown_over_time_as_it_stands(sheets):
+    assert list(sheets["days"].ask("close over time").value.values())[:4] == [1, 2, 0, 1]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.agent.planner.lexing.vocabulary import PARAPHRASES, PHRASES
 from bot.agent.planner.query import Declined, Overview, Search
 from bot.agent.planner.suggestions import suggest
-from bot.agent.planner.vocabulary import PARAPHRASES, PHRASES
 
 UNREAD = "not how they fit together"
 ORDERS = {
@@ -43,6 +43,7 @@ ORDERS = {
     "pie chart of average price by region": "can't be drawn",
     "how many orders have a negative price": "“negative”",
     "and in 2023?": UNREAD,
+    "revenue per unit": "a ratio",
     "how many more orders in 2023 compared to 2024": UNREAD,
     "which region is highest on the chart": "doesn't ask for one",
 }
@@ -89,6 +90,13 @@ def test_a_question_with_two_meanings_or_none_is_declined_with_the_reason(sheets
 def test_a_follow_up_that_leans_on_what_the_planner_does_not_know_is_declined(sheets, questions):
     with pytest.raises(Declined):
         sheets["orders"].read(*questions)
+
+
+@pytest.mark.parametrize("question", ["how many doses", "doses by month", "population by month"])
+def test_a_running_total_or_a_stock_is_not_added_up_unasked(sheets, question):
+    with pytest.raises(Declined):
+        sheets["days"].read(question)
+    assert sheets["days"].ask("total doses").value == 780
 
 
 def test_suggestions_put_money_before_units(sheets):

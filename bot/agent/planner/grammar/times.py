@@ -2,11 +2,11 @@
 
 from typing import Literal, cast
 
-from bot.agent.planner.dates import months, time_key
-from bot.agent.planner.lists import Found, take_list
+from bot.agent.planner.grammar.lists import Found, take_list
+from bot.agent.planner.lexing.dates import months, time_key
+from bot.agent.planner.lexing.tokens import Kind, Token, kinds_of
 from bot.agent.planner.query import Declined, Filter, Operator, Period, Span
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind, Token, kinds_of
 
 _PARTS: dict[Kind, Period] = {
     Kind.NUMBER: "year",

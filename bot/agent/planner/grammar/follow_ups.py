@@ -4,9 +4,13 @@ import re
 from dataclasses import replace
 from typing import cast
 
-from bot.agent.planner.conditions import take_filters
-from bot.agent.planner.goals import parse_goal
-from bot.agent.planner.measures import KEYS, key_of, numeric, ordered, parse_measure, take_key
+from bot.agent.planner.grammar.conditions import take_filters
+from bot.agent.planner.grammar.goals import parse_goal
+from bot.agent.planner.grammar.measures import KEYS, key_of, numeric, ordered, parse_measure, take_key
+from bot.agent.planner.grammar.rankings import ranked_by_column, take_count, take_rank
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of, without
+from bot.agent.planner.lexing.vocabulary import FOLLOW_UP_OPENERS
 from bot.agent.planner.query import (
     Aggregate,
     ChartKind,
@@ -28,11 +32,7 @@ from bot.agent.planner.query import (
     Span,
     Unread,
 )
-from bot.agent.planner.rankings import ranked_by_column, take_count, take_rank
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of, without
-from bot.agent.planner.vocabulary import FOLLOW_UP_OPENERS
 from bot.agent.planner.words import words
 
 _POINTER = re.compile(

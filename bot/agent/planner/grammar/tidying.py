@@ -3,11 +3,11 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of
 from bot.agent.planner.names import CLASSES, LABELS, PEOPLE
 from bot.agent.planner.query import Declined, Unread
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of
 from bot.agent.planner.words import Phrase, is_plural
 
 _CONTAINERS = {"tables", "files", "sheets", "spreadsheets", "datasets", "databases"}
@@ -96,7 +96,7 @@ def _check_fillers(tokens: list[Token], said: Phrase) -> None:
     asks_for_sum = not any(
         t.kind in (K.EXTREME, K.COMMON, K.COMPARE, K.NUMBER, K.HOW) and t.meaning != "sum" for t in tokens
     )
-    counts_nothing = any(
+    counts_nothing = ("values" in said and kinds_of(tokens) == [K.COUNT]) or any(
         token.kind == K.COUNT and following.lead & {"value", "values"} and following.kind != K.MISSING
         for token, following in pairwise(tokens)
     )

@@ -23,6 +23,7 @@ from bot.agent.planner.query import (
     Side,
     Span,
 )
+from bot.agent.planner.words import name_words
 from bot.text import clip
 
 _HOWS = {
@@ -65,7 +66,7 @@ def measure(measured: Measure) -> str:
     if measured.how == "nunique":
         return f"number of different {measured.column} values"
     how = _HOWS[measured.how]
-    return measured.column if measured.column.lower().split()[:1] == [how] else f"{how} {measured.column}"
+    return measured.column if name_words(measured.column)[:1] == (how,) else f"{how} {measured.column}"
 
 
 def side(one: Side) -> str:
@@ -150,7 +151,7 @@ def _goal(goal: Goal) -> str:
         case Rows():
             return _rows(goal)
         case Distinct(column):
-            return f"the different values of {column}"
+            return f"the values of {column}"
         case Share(_, part, asks_if_all=True):
             return f"whether all rows are ones{where(part)}"
         case Share(measured, part):

@@ -2,10 +2,10 @@
 
 import re
 
+from bot.agent.planner.lexing.tokens import Kind, Token
 from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, Name, loosely_named
 from bot.agent.planner.query import Declined, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind, Token
 from bot.agent.planner.words import Phrase, fold, is_plural, name_words, stems
 
 

@@ -2,9 +2,13 @@
 
 from typing import cast
 
-from bot.agent.planner.conditions import take_filters
-from bot.agent.planner.goals import check_counted
-from bot.agent.planner.measures import is_row_noun, parse_measure, stated_how
+from bot.agent.planner.grammar.conditions import take_filters
+from bot.agent.planner.grammar.goals import check_counted
+from bot.agent.planner.grammar.measures import is_row_noun, parse_measure, stated_how
+from bot.agent.planner.grammar.rankings import parse_ranking
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of
+from bot.agent.planner.lexing.vocabulary import HAVE
 from bot.agent.planner.query import (
     Aggregate,
     Comparison,
@@ -21,11 +25,7 @@ from bot.agent.planner.query import (
     Side,
     Unread,
 )
-from bot.agent.planner.rankings import parse_ranking
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of
-from bot.agent.planner.vocabulary import HAVE
 
 _COUNT = Token(K.COUNT, "")
 _ANY = {"there", "any"}

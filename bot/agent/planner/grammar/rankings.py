@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bot.agent.planner.measures import KEYS, is_row_noun, key_of, names_things, numeric, ordered, parse_measure
+from bot.agent.planner.grammar.measures import KEYS, is_row_noun, key_of, names_things, numeric, ordered, parse_measure
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of, without
+from bot.agent.planner.lexing.vocabulary import HAVE
 from bot.agent.planner.query import Aggregate, Contest, Declined, How, Key, Measure, Rank, Rows, Unread, either
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of, without
-from bot.agent.planner.vocabulary import HAVE
 from bot.agent.planner.words import is_plural
 
 Ranking = Aggregate | Contest | Rows
@@ -65,7 +65,9 @@ def take_rank(tokens: list[Token], mark: Token) -> Rank:
 def ranked(subject: list[Token], measured: list[Token], mark: Token, rank: Rank, schema: Schema) -> Ranking:
     """`subject` is what is ranked, and `measured` what it is ranked by."""
     if len(measured) > 1 and is_row_noun(measured[-1], schema) and measured[-2].kind == K.COLUMN:
-        measured = measured[:-1]
+        # "The region of the youngest person" looks up a row.
+        is_lookup = kinds_of(measured[:-1]) == [K.COLUMN] and not is_row_noun(subject[-1], schema)
+        subject, measured = [*subject, *measured[-1:] * is_lookup], measured[:-1]
     column = measured[0] if kinds_of(measured) == [K.COLUMN] else None
     if column and (mark.text not in _OF_AMOUNT or not names_things(column, schema)):
         if schema.names[column.meaning].is_position and mark.text in ("top", "bottom"):

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from bot import markdown
-from bot.agent.planner.dates import period_key
-from bot.agent.planner.measures import (
+from bot.agent.planner.grammar.measures import (
     KEYS,
     is_row_noun,
     key_of,
@@ -13,6 +12,11 @@ from bot.agent.planner.measures import (
     stated_how,
     take_key,
 )
+from bot.agent.planner.grammar.rankings import parse_ranking, ranked
+from bot.agent.planner.grammar.times import is_time
+from bot.agent.planner.lexing.dates import period_key
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of, without
 from bot.agent.planner.names import PEOPLE
 from bot.agent.planner.query import (
     Aggregate,
@@ -32,11 +36,7 @@ from bot.agent.planner.query import (
     Unread,
     either,
 )
-from bot.agent.planner.rankings import parse_ranking, ranked
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.times import is_time
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of, without
 
 _FEW_VALUES = 12
 
@@ -125,6 +125,10 @@ def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggrega
     rest = without(rest, K.SHARE) or [Token(K.ROWS, "")] if as_share else rest
     if key and kinds_of(rest) == [K.COLUMN] and schema.is_text(rest[0].meaning) and schema.is_measure(key.column):
         key, rest = Key(rest[0].meaning), [tokens[-1]]  # "regions by revenue"
+    if by and by.text == "per" and key and schema.adds_up(key.column):
+        raise Declined("it asks for a ratio")
+    if key and _is_series(tokens, rest, key, schema):
+        return Aggregate(Measure("mean", rest[0].meaning), Key(key.column, "day"))
     measure = parse_measure(rest, schema)
     check_counted(measure, rest, filters, schema)
     if as_share and (measure.how not in ("count", "sum") or not all(is_time(one, schema) for one in filters)):
@@ -139,6 +143,14 @@ def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggrega
     if each and not key and not any(token.kind == K.COUNT or token.meaning == "sum" for token in tokens):
         key = Key(*each[0].subject)  # "revenue in North and South"
     return Aggregate(measure, key, as_share=as_share)
+
+
+def _is_series(tokens: list[Token], measured: list[Token], key: Key, schema: Schema) -> bool:
+    """With one row for each date, a column can be shown over time as it stands."""
+    if not any(token.meaning == "time" for token in tokens) or kinds_of(measured) != [K.COLUMN] or not key.period:
+        return False
+    is_level = schema.is_measure(measured[0].meaning) and not schema.adds_up(measured[0].meaning)
+    return is_level and schema.contents.distinct(key.column) == schema.table.rows
 
 
 def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Schema) -> None:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from bot import markdown
-from bot.agent.planner import reading
-from bot.agent.planner.drawing import MOST_BARS
 from bot.agent.planner.planning import Plan
 from bot.agent.planner.query import (
     Aggregate,
@@ -17,7 +15,9 @@ from bot.agent.planner.query import (
     Search,
     either,
 )
-from bot.agent.planner.wording import Statement
+from bot.agent.planner.replying import reading
+from bot.agent.planner.replying.wording import Statement
+from bot.agent.planner.writing.drawing import MOST_BARS
 from bot.cards import describe
 from bot.messages import Result, Step
 from bot.tables.table import Table

@@ -1,7 +1,7 @@
 """The lines of a cell that draw its result."""
 
-from bot.agent.planner import reading
 from bot.agent.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Query, Rows
+from bot.agent.planner.replying import reading
 from bot.agent.planner.schema import Schema
 
 MOST_BARS = 30

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from bot.agent.planner import reading
-from bot.agent.planner.grids import bold, grid, is_label
 from bot.agent.planner.query import (
     Aggregate,
     Comparison,
@@ -22,6 +20,8 @@ from bot.agent.planner.query import (
     Share,
     Side,
 )
+from bot.agent.planner.replying import reading
+from bot.agent.planner.replying.grids import bold, grid, is_label
 from bot.agent.planner.schema import Schema
 from bot.markdown import escape, show
 from bot.messages import Result

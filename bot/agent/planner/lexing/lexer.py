@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice, product
 
-from bot.agent.planner.dates import date_token
-from bot.agent.planner.nouns import exact_columns, flag_tokens, loose_nouns, value_token
+from bot.agent.planner.lexing.dates import date_token
+from bot.agent.planner.lexing.nouns import exact_columns, flag_tokens, loose_nouns, value_token
+from bot.agent.planner.lexing.tokens import Kind, Token
+from bot.agent.planner.lexing.vocabulary import NUMBERS, ORDINALS, PARAPHRASES, PHRASES, SCALES, SIGNS, VERBS
 from bot.agent.planner.query import Declined, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind, Token
-from bot.agent.planner.vocabulary import NUMBERS, ORDINALS, PARAPHRASES, PHRASES, SCALES, SIGNS, VERBS
 from bot.agent.planner.words import QUOTED, Phrase, Word, is_plural, marked_words, number, stems
 
 _LONGEST_PHRASE, _LONGEST_QUESTION, _MOST_READINGS = 40, 80, 32

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot import markdown
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.writer import SAVED_ROWS, SHOWN_ROWS
+from bot.agent.planner.writing.writer import SAVED_ROWS, SHOWN_ROWS
 from bot.messages import Result
 from bot.tables.measures import Value
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from bot.agent.planner.lexing.tokens import Kind, Token
 from bot.agent.planner.query import Filter
-from bot.agent.planner.tokens import Kind, Token
 
 Found = tuple[Filter, list[Token]]
 """A condition, and the tokens after it."""

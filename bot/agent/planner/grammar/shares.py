@@ -1,13 +1,13 @@
 """The grammar of "what percentage of online orders come from the West"."""
 
-from bot.agent.planner.conditions import take_filters
-from bot.agent.planner.measures import parse_measure, take_key
+from bot.agent.planner.grammar.conditions import take_filters
+from bot.agent.planner.grammar.measures import parse_measure, take_key
+from bot.agent.planner.grammar.times import is_time
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of, without
+from bot.agent.planner.lexing.vocabulary import BE
 from bot.agent.planner.query import Declined, Measure, Query, Share
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.times import is_time
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of, without
-from bot.agent.planner.vocabulary import BE
 
 _VERBS = BE | {"has", "have", "had", "come", "comes", "came", "did", "do", "does", "belong", "belongs"}
 

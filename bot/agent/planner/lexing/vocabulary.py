@@ -2,7 +2,7 @@
 
 import calendar
 
-from bot.agent.planner.tokens import Kind
+from bot.agent.planner.lexing.tokens import Kind
 
 _MEANINGS: dict[Kind, dict[str, str]] = {
     Kind.ROWS: {"generic": "row, record, entry, observation, data point"},
@@ -68,7 +68,8 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
     Kind.BETWEEN: {"": "between"},
     Kind.MISSING: {"": "missing, empty, blank, null, nan"},
     Kind.NOT: {
-        "": "not, non, except, excluding, exclude, other than, apart from, outside, all but, but not, !=",
+        "": "not, non, except, excluding, exclude, not including, not counting, "
+        "other than, apart from, outside, all but, but not, !=",
         "without": "no, without",
     },
     Kind.OR: {"": "or"},

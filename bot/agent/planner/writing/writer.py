@@ -2,9 +2,6 @@
 
 import calendar
 
-from bot.agent.planner import reading
-from bot.agent.planner.drawing import draw
-from bot.agent.planner.masks import FREQUENCIES, picked
 from bot.agent.planner.query import (
     Aggregate,
     Comparison,
@@ -21,7 +18,10 @@ from bot.agent.planner.query import (
     Share,
     Side,
 )
+from bot.agent.planner.replying import reading
 from bot.agent.planner.schema import Schema
+from bot.agent.planner.writing.drawing import draw
+from bot.agent.planner.writing.masks import FREQUENCIES, picked
 
 SHOWN_ROWS, SAVED_ROWS = 30, 10_000
 

@@ -22,7 +22,6 @@ from bot.agent.planner.query import (
 )
 from bot.agent.planner.schema import Schema
 
-
 _MOST_NUMBERED_BARS = 200
 
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import cast
 
-from bot.agent.planner.lists import Found, take_list
+from bot.agent.planner.grammar.lists import Found, take_list
+from bot.agent.planner.grammar.times import UNTIL, time_condition
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of
+from bot.agent.planner.lexing.vocabulary import BE, HAVE
 from bot.agent.planner.query import Declined, Filter, Filters, How, Measure, Operator, Unread, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.times import UNTIL, time_condition
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of
-from bot.agent.planner.vocabulary import BE, HAVE
 
 _OPPOSITE: dict[str, Operator] = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 _LINKS = BE | {"of", "the", "a", "value", "that"}

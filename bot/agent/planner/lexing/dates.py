@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from typing import cast
 
 from bot import markdown
+from bot.agent.planner.lexing.tokens import Kind, Token
 from bot.agent.planner.query import Declined, Key, Period, Span, either
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind, Token
 from bot.agent.planner.words import Phrase, singular, stems
 
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_name) if name}

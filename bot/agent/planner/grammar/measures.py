@@ -3,12 +3,12 @@
 from typing import cast
 
 from bot import markdown
-from bot.agent.planner.dates import period_key
+from bot.agent.planner.lexing.dates import period_key
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of
+from bot.agent.planner.lexing.vocabulary import PHRASES
 from bot.agent.planner.query import Declined, How, Key, Measure, Unread, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of
-from bot.agent.planner.vocabulary import PHRASES
 from bot.agent.planner.words import is_plural
 
 KEYS = (K.COLUMN, K.PERIOD)
@@ -74,7 +74,7 @@ def names_things(column: Token, schema: Schema) -> bool:
 def stated_how(column: Token) -> How | None:
     """With a column called `max speed`, "the max speed" both names it and says what to take of it."""
     kind, meaning = PHRASES.get(column.text.split()[0], (None, ""))
-    return cast(How, meaning) if kind in (K.HOW, K.EXTREME) else None
+    return cast(How, meaning) if kind in (K.HOW, K.EXTREME) and meaning != "sum" else None
 
 
 def numeric(column: str, schema: Schema) -> str:
@@ -113,6 +113,8 @@ def _how_many(column: str, schema: Schema) -> Measure:
         return Measure("count")
     is_sparse = schema.columns[column].missing > schema.table.rows / 2
     is_remark = bool({"comment", "note", "review", "description", "text", "message"} & set(schema.names[column].stems))
+    if schema.is_number(column) and schema.names[column].is_amount:
+        raise Declined(f"{markdown.code(column)} seems to carry over from row to row; ask for its highest or its total")
     if schema.is_measure(column) or schema.flag(column) or is_sparse or is_remark:
         raise Declined(f"it could mean the rows that have a {markdown.code(column)}, or its different values")
     return Measure("nunique", column)

@@ -7,19 +7,19 @@ from datetime import date
 from functools import cache
 from typing import cast
 
-from bot.agent.planner.checks import checked
-from bot.agent.planner.conditions import take_filters
-from bot.agent.planner.follow_ups import follow_up, has_opener, has_pointer, is_fragment, is_whole
-from bot.agent.planner.goals import parse_goal
-from bot.agent.planner.lexer import readings
+from bot.agent.planner.grammar.checks import checked
+from bot.agent.planner.grammar.conditions import take_filters
+from bot.agent.planner.grammar.follow_ups import follow_up, has_opener, has_pointer, is_fragment, is_whole
+from bot.agent.planner.grammar.goals import parse_goal
+from bot.agent.planner.grammar.shares import parse_share
+from bot.agent.planner.grammar.tidying import tidy
+from bot.agent.planner.grammar.verdicts import parse_verdict
+from bot.agent.planner.lexing.lexer import readings
+from bot.agent.planner.lexing.tokens import Kind as K
+from bot.agent.planner.lexing.tokens import Token, kinds_of, without
+from bot.agent.planner.lexing.vocabulary import YES_NO_OPENERS
 from bot.agent.planner.query import ChartKind, Declined, Overview, Query, Search, Unread
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.shares import parse_share
-from bot.agent.planner.tidying import tidy
-from bot.agent.planner.tokens import Kind as K
-from bot.agent.planner.tokens import Token, kinds_of, without
-from bot.agent.planner.verdicts import parse_verdict
-from bot.agent.planner.vocabulary import YES_NO_OPENERS
 from bot.agent.planner.words import is_plural, words
 
 _SEARCH = re.compile(

@@ -1,0 +1,1 @@
+"""From tokens to a query. `parser` is the way in."""

@@ -1,0 +1,1 @@
+"""From a query and its result to words."""

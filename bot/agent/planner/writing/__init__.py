@@ -1,0 +1,1 @@
+"""From a query to a cell of pandas code. `writer` is the way in."""
