@@ -68,7 +68,7 @@ def _work(goal: Goal, rows: str, schema: Schema) -> list[str]:
         case Correlation(x, y):
             return [f"{rows}[{x!r}].corr({rows}[{y!r}])"]
         case Distribution(column):
-            return [f"{rows}[{column!r}].describe().rename_axis('statistic')"]
+            return [f"{rows}[{column!r}].describe().drop('count').rename_axis('statistic')"]
     return [f"{rows}.isna().sum().rename('missing values').rename_axis('column').loc[lambda count: count > 0]"]
 
 
