@@ -1,6 +1,6 @@
 """Slack's part of `threadsheet doctor`."""
 
-from adapters.findings import Finding
+from adapters.findings import Finding, fault_from
 from adapters.slack.failures import how_to_grant
 from adapters.slack.platform import Slack, connect
 from adapters.slack.transports import PATH, signing_secret, socket_address
@@ -29,7 +29,7 @@ async def check(settings: Settings) -> list[Finding]:
             token = Finding("ok", "Slack token", f"Signed in to {slack.team_name}.")
             return [token, *_scopes(slack.scopes), await _events(slack, settings)]
     except ThreadsheetError as error:
-        return [_fault("Slack token", error)]
+        return [fault_from("Slack token", error)]
 
 
 def _scopes(granted: frozenset[str] | None) -> list[Finding]:
@@ -54,12 +54,6 @@ async def _events(slack: Slack, settings: Settings) -> Finding:
             return Finding("ok", subject, "Socket Mode accepts SLACK_APP_TOKEN.")
         signing_secret(settings)
     except ThreadsheetError as error:
-        return _fault(subject, error)
+        return fault_from(subject, error)
     text = f"They come over HTTP, to {PATH} on port {settings.port}. Only Slack can test the secret and the address."
     return Finding("note", subject, text, "With the bot running, verify the Request URL under Event Subscriptions.")
-
-
-def _fault(subject: str, error: ThreadsheetError) -> Finding:
-    """An error's first sentence is the trouble, and the rest is the next move."""
-    trouble, _, fix = str(error).partition(". ")
-    return Finding("fault", subject, f"{trouble}.", fix)
