@@ -72,21 +72,26 @@ def _about_column(tokens: list[Token], schema: Schema) -> Found | None:
     if schema.is_date(name) or name in schema.years:
         is_subject = is_stated or column.lead & {"in", "for"} or rest[0].kind == K.COMPARE
         found = time_condition(rest, schema, name) if is_subject and not column.lead & {"which", "what"} else None
-    if found or not rest[0].lead <= _LINKS | ({"from"} if is_stated else set()):
-        pass
-    elif rest[0].kind == K.VALUE and name in rest[0].spellings:
-        found = _values(rest, name)
-    elif rest[0].kind == K.MISSING:
-        found = Filter(name, "missing"), rest[1:]
-    elif rest[0].kind == K.MENTIONS and schema.is_text(name) and not schema.names[name].is_id:
-        found = Filter(name, "mentions", rest[0].text), rest[1:]
-    elif rest[0].text in ("yes", "no", "true", "false") and (flag := schema.flag(name)):
-        found = Filter(name, "in", flag[rest[0].text in ("yes", "true")]), rest[1:]
-    elif schema.is_number(name) and (is_stated or rest[0].kind == K.COMPARE or not _has_year(rest[:2])):
-        found = _numeric(name, rest)
-        if found and _owns_number(found[1], schema):
-            return None
+    if not found and rest[0].lead <= _LINKS | ({"from"} if is_stated else set()):
+        found = _predicate(name, rest, schema, is_stated=is_stated)
     return (_negated(found[0], schema), found[1]) if found and is_negated else found
+
+
+def _predicate(column: str, tokens: list[Token], schema: Schema, *, is_stated: bool) -> Found | None:
+    """`is_stated`: a word such as "is" or "with" ties it to the column. Else "revenue 2024" is about a year."""
+    first, rest = tokens[0], tokens[1:]
+    if first.kind == K.VALUE and column in first.spellings:
+        return _values(tokens, column)
+    if first.kind == K.MISSING:
+        return Filter(column, "missing"), rest
+    if first.kind == K.MENTIONS and schema.is_text(column) and not schema.names[column].is_id:
+        return Filter(column, "mentions", first.text), rest
+    if first.text in ("yes", "no", "true", "false") and (flag := schema.flag(column)):
+        return Filter(column, "in", flag[first.text in ("yes", "true")]), rest
+    if schema.is_number(column) and (is_stated or first.kind == K.COMPARE or not _has_year(tokens[:2])):
+        found = _numeric(column, tokens)
+        return None if found and _owns_number(found[1], schema) else found
+    return None
 
 
 def _numeric(column: str, tokens: list[Token]) -> Found | None:

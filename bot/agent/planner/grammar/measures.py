@@ -126,13 +126,13 @@ def _without_row_nouns(tokens: list[Token], schema: Schema) -> list[Token]:
     if tokens and tokens[0].kind == K.COUNT:
         idle = [token for token in nouns[1:] if is_row_noun(token, schema)]
     else:
-        is_sum = all(token.meaning == "sum" for token in tokens if token.kind in (K.HOW, K.EXTREME))
-        idle = [token for token in nouns if is_row_noun(token, schema) or _covers_rows(token, schema, is_sum=is_sum)]
+        hows = {token.meaning for token in tokens if token.kind in (K.HOW, K.EXTREME)}
+        idle = [token for token in nouns if is_row_noun(token, schema) or _covers_rows(token, schema, hows)]
         idle = idle if len(idle) < len(nouns) else []
     return [token for token in tokens if not any(token is other for other in idle)]
 
 
-def _covers_rows(column: Token, schema: Schema, *, is_sum: bool) -> bool:
+def _covers_rows(column: Token, schema: Schema, hows: set[str]) -> bool:
     """A total over orders is the total over their rows, even where an order has several. A mean is not."""
-    is_all = "all" in column.lead and not schema.is_measure(column.meaning)
-    return is_all or (is_sum and schema.names[column.meaning].is_id and names_things(column, schema))
+    is_all = "all" in column.lead and not schema.is_measure(column.meaning) and not hows & {"min", "max"}
+    return is_all or (hows <= {"sum"} and schema.names[column.meaning].is_id and names_things(column, schema))

@@ -12,13 +12,14 @@ from bot.agent.planner.words import is_plural
 
 Ranking = Aggregate | Contest | Rows
 
+_MARKS = (K.EXTREME, K.COMMON, K.END)
 _UNNUMBERED_TOP = 10
 _OF_AMOUNT = ("most", "least", "fewest", "more", "less", "fewer")
 
 
 def parse_ranking(tokens: list[Token], schema: Schema) -> Ranking | None:
     """None where the tokens ask for no ranking, as "the highest price" does not."""
-    marks = [token for token in tokens if token.kind in (K.EXTREME, K.COMMON, K.END)]
+    marks = [token for token in tokens if token.kind in _MARKS]
     if len(marks) == 2 and marks[0].text == "top":  # "top 3 most common"
         tokens, marks = [token for token in tokens if token is not marks[0]], marks[1:]
     if len(marks) != 1:
@@ -47,10 +48,17 @@ def parse_ranking(tokens: list[Token], schema: Schema) -> Ranking | None:
 
 
 def take_count(tokens: list[Token]) -> int | None:
-    numbers = [token.number for token in tokens if token.kind == K.NUMBER]
-    if len(numbers) > 1 or any(number < 1 or number != int(number) for number in numbers):
+    """How many to list. The number in "the highest price for 101" is something else."""
+    kinds = kinds_of(tokens)
+    if K.NUMBER not in kinds:
+        return None
+    place = kinds.index(K.NUMBER)
+    count, lead = tokens[place].number, tokens[place].lead
+    follows_mark = place > 0 and kinds[place - 1] in _MARKS and not lead
+    leads_phrase = place < len(tokens) - 1 and ("the" in lead or not lead & {"in", "on", "at", "for", "from", "with"})
+    if kinds.count(K.NUMBER) > 1 or count < 1 or count != int(count) or not (follows_mark or leads_phrase):
         raise Unread
-    return int(numbers[0]) if numbers else None
+    return int(count)
 
 
 def take_rank(tokens: list[Token], mark: Token) -> Rank:
@@ -65,9 +73,9 @@ def take_rank(tokens: list[Token], mark: Token) -> Rank:
 def ranked(subject: list[Token], measured: list[Token], mark: Token, rank: Rank, schema: Schema) -> Ranking:
     """`subject` is what is ranked, and `measured` what it is ranked by."""
     if len(measured) > 1 and is_row_noun(measured[-1], schema) and measured[-2].kind == K.COLUMN:
-        # "The region of the youngest person" looks up a row.
-        is_lookup = kinds_of(measured[:-1]) == [K.COLUMN] and not is_row_noun(subject[-1], schema)
-        subject, measured = [*subject, *measured[-1:] * is_lookup], measured[:-1]
+        *measured, noun = measured
+        if kinds_of(measured) == [K.COLUMN] and not is_row_noun(subject[-1], schema):
+            subject = [*subject, noun]  # "The region of the youngest person" looks up a row.
     column = measured[0] if kinds_of(measured) == [K.COLUMN] else None
     if column and (mark.text not in _OF_AMOUNT or not names_things(column, schema)):
         if schema.names[column.meaning].is_position and mark.text in ("top", "bottom"):
@@ -89,7 +97,8 @@ def ranked_by_column(key: Key, column: str, rank: Rank, schema: Schema, *, is_am
     end: How = "max" if rank.highest else "min"
     if schema.is_date(column):
         return Aggregate(Measure(end, column), key, rank)
-    is_level = schema.names[column].is_level
+    name = schema.names[column]
+    is_level = name.is_level or name.is_amount  # An amount that does not add up is a stock.
     if schema.adds_up(column) or (is_amount and not is_level):
         return Aggregate(Measure("sum", column), key, rank)
     return Contest(column, (end, "mean") if is_level else (end, "mean", "sum"), key, rank)

@@ -69,6 +69,8 @@ ORDERS = {
     "correlation between units and revenue": 0.9041,
     "Which region has the second highest revenue?": "West",
     "the third highest price": 3,
+    "which 2 regions have the most units": ["South", "West"],
+    "the products of the 2 highest prices": ["Coffee", "Cocoa"],
     "What percentage of orders were placed by North?": 40,
     "Are all orders from the North?": False,
     "Are all Tea orders in the Leaves category?": True,

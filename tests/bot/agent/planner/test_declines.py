@@ -43,6 +43,8 @@ ORDERS = {
     "pie chart of average price by region": "can't be drawn",
     "how many orders have a negative price": "“negative”",
     "and in 2023?": UNREAD,
+    "the highest price for 101": UNREAD,
+    "the highest revenue of all regions": UNREAD,
     "revenue per unit": "a ratio",
     "how many more orders in 2023 compared to 2024": UNREAD,
     "which region is highest on the chart": "doesn't ask for one",
