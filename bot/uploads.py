@@ -14,11 +14,9 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_names
 from bot.tables.overrules import find_overrule
 from bot.tables.pasted import split_pasted
-from bot.tables.table import Table
+from bot.tables.table import CELLS_POSITION, Table
 
 HEAD_ROWS = 5
-_CELLS_POSITION = 10_000
-"""After every table of its file, so that a sheet's bare cells never become `df`."""
 
 
 @runtime_checkable
@@ -101,7 +99,7 @@ async def add_file(
 async def read_again(turn: Turn, table: Table, said: Choices) -> list[Table]:
     """New versions of the tables of this one's file, read from its original bytes. They keep their names."""
     earlier = {other.name: other for other in await turn.channel.tables() if other.upload_id == table.upload_id}
-    earlier = {name: other for name, other in earlier.items() if other.position < _CELLS_POSITION}
+    earlier = {name: other for name, other in earlier.items() if not other.is_grid}
     header_rows = {sheet: rows for other in earlier.values() for sheet, rows in other.choices.header_rows.items()}
     said = Choices(header_rows=header_rows).then(table.choices).then(said)
     parsed = await _parse(turn, table.file_name, await turn.channel.files.get(table.original), said=said)
@@ -116,7 +114,7 @@ async def add_grid(turn: Turn, table: Table) -> Table:
     """Stores the whole sheet that the table was read from, as text and with no rule applied."""
     data = await turn.channel.files.get(table.original)
     parsed = await _parse(turn, table.file_name, data, said=table.choices, cells_of=table.sheet or "")
-    [cells] = await _store(turn, parsed, [f"{table.name}_cells"], dict(table), _CELLS_POSITION)
+    [cells] = await _store(turn, parsed, [f"{table.name}_cells"], dict(table), CELLS_POSITION)
     return cells
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import zip_longest
@@ -64,7 +65,8 @@ class Grid:
 
 
 def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
-    cells = pa.table({str(place): trimmed(column) for place, column in enumerate(columns)})
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        cells = pa.table({str(place): column for place, column in enumerate(threads.map(_trimmed, columns))})
     return Grid(cells, np.arange(1, cells.num_rows + 1))
 
 
@@ -101,8 +103,11 @@ def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:
     return [pa.chunked_array([column], TEXT) for column in zip_longest(*rows)]
 
 
-def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.utf8_trim(column, _SPACE)
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    # Numbers and dates are mostly visible ASCII throughout, which is far quicker to see than to trim.
+    texts = [np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks]
+    if any(text.min(initial=127) <= ord(" ") for text in texts):
+        column = pc.utf8_trim(column, _SPACE)
     return without(column, pc.equal(pc.binary_length(column), 0))
 
 
@@ -112,7 +117,7 @@ def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArr
 
 
 def mask(flags: pa.Array | pa.ChunkedArray) -> Mask:
-    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
+    return np.asarray((flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False), bool)
 
 
 def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:

@@ -6,6 +6,9 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
 from bot.text import counted
 
+CELLS_POSITION = 10_000
+"""After every table of its file, so that a sheet's bare cells never become `df`."""
+
 
 class Reading(Profile):
     """One table as it was read from a file."""
@@ -46,6 +49,11 @@ class Table(Reading):
     @property
     def key(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def is_grid(self) -> bool:
+        """It holds the bare cells of a sheet, which `add_grid` stored beside the table that was read from it."""
+        return self.position >= CELLS_POSITION
 
     @property
     def source(self) -> str:

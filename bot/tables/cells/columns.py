@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,70 +12,49 @@ import pyarrow.compute as pc
 
 from bot.tables.cells.converted import Converted, Habits
 from bot.tables.cells.dates import day_comes_first, iso_dates, to_dates
+from bot.tables.cells.distinct import Distinct, marker_notice
 from bot.tables.cells.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers
-from bot.tables.cells.spellings import ERROR, MISSING, Kind, kind_of
+from bot.tables.cells.spellings import Kind, kind_of
 from bot.tables.choices import Choices
-from bot.tables.grid import TEXT, Grid, Mask, mask, matches, without
+from bot.tables.grid import TEXT, Grid, mask, matches, without
 from bot.tables.wording import quoted
-from bot.text import counted
 
 _SAMPLE = 200
 _MOST_NOTICES = 12
-_MOST_LOST = 0.05
-_FEW = 10
+_FEW_CODES = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
 
 
-@dataclass(frozen=True)
-class _Distinct:
-    """A column as its distinct texts, so that each spelling is looked at once."""
-
-    texts: pa.Array
-    places: pa.Array
-    counts: np.ndarray
-
-    @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "_Distinct":
-        coded = column.combine_chunks().dictionary_encode()
-        return cls(coded.dictionary, coded.indices, np.bincount(coded.indices.drop_null().to_numpy()))
-
-    def cells(self, which: Mask) -> int:
-        return int(self.counts[which].sum())
-
-    def examples(self, which: Mask) -> str:
-        return f"{counted(self.cells(which), 'cell')}: {quoted(self.texts.filter(which)[:1000].to_pylist())}"
-
-
-def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> tuple[pa.Table, list[str]]:
+def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Converted]:
     columns = body.cells.columns
     samples = [_sample(column) for column in columns]
     usual = _habits(samples, Habits(choices, separator=body.separator))
     certain = replace(usual, choices=replace(choices, decimal="."))
     habits = [certain if column in body.stored_decimals else usual for column in body.cells.column_names]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        converted = list(threads.map(_convert, names, columns, samples, habits))
+        return list(threads.map(_convert, names, columns, samples, habits))
+
+
+def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[str]:
+    """Columns with the same notice share a line."""
     sharing = defaultdict(list)
-    for name, column in zip(names, converted, strict=True):
+    for name, column in zip(names, columns, strict=True):
         for notice in column.notices:
             sharing[notice].append(name)
-    notices = [notice.replace("{}", quoted(columns), 1) for notice, columns in sharing.items()]
+    notices = [notice.replace("{}", quoted(named), 1) for notice, named in sharing.items()]
     if len(notices) > _MOST_NOTICES:
         others = list(dict.fromkeys(name for named in list(sharing.values())[_MOST_NOTICES:] for name in named))
         notices[_MOST_NOTICES:] = [f"There are cells that needed a choice like these in {quoted(others)} too."]
-    return pa.table([column.values for column in converted], names=list(names)), notices
+    return notices
 
 
 def _sample(column: pa.ChunkedArray) -> list[str]:
     """Cells from all along the column. They only choose what to try; the whole column decides."""
-    if len(column) > _SAMPLE:
-        column = column.drop_null() if column.null_count > 0.9 * len(column) else column
-        pieces = [column[start : start + 10] for start in range(0, len(column), max(10, len(column) // 20))]
-        return [cell for piece in pieces for cell in piece.to_pylist() if cell] or column.drop_null()[
-            :_SAMPLE
-        ].to_pylist()
-    return [cell for cell in column.to_pylist() if cell]
+    cells = column.drop_null() if column.null_count > len(column) / 2 else column
+    starts = range(0, len(cells), max(10, len(cells) * 10 // _SAMPLE))
+    return [cell for start in starts for cell in cells[start : start + 10].to_pylist() if cell]
 
 
 def _habits(samples: Sequence[list[str]], habits: Habits) -> Habits:
@@ -95,16 +74,16 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     said = habits.choices.column_types.get(name.casefold())
     if said == "text":
         return Converted(column)
-    if not sample:
+    if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
     if said == "numbers":
-        distinct = _Distinct.of(column)
-        return _spread(distinct, to_numbers(distinct.texts, habits), "numbers")
+        distinct = Distinct.of(column)
+        return distinct.spread(to_numbers(distinct.texts, habits), "a number")
     dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
     is_named_date = bool(_DATE_NAME.search(name))
     found = None
     if dates > 0.5 or (dates + numbers > 0.5 and is_named_date):
-        found = _dates(column, habits, is_named_date=is_named_date)
+        found = _dates(column, habits, from_numbers=is_named_date or dates > 0.5)
     if not found and numbers > 0.5:
         found = _numbers(name, column, sample, habits)
     if not found and _share(sample, Kind.BOOLEAN) == 1:
@@ -112,14 +91,14 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     return found or _text(name, column, sample)
 
 
-def _dates(column: pa.ChunkedArray, habits: Habits, *, is_named_date: bool) -> Converted | None:
+def _dates(column: pa.ChunkedArray, habits: Habits, *, from_numbers: bool) -> Converted | None:
     if (values := iso_dates(column)) is not None:
         return Converted(values)
-    distinct = _Distinct.of(column)
-    converted = to_dates(distinct.texts, habits, from_numbers=is_named_date)
-    lost = _lost(distinct, converted)
-    if _is_tolerable(distinct, converted, lost):
-        return _spread(distinct, converted, "dates")
+    distinct = Distinct.of(column)
+    converted = to_dates(distinct.texts, habits, from_numbers=from_numbers)
+    lost = distinct.lost(converted)
+    if distinct.can_spare(lost, converted):
+        return distinct.spread(converted, "a date")
     if distinct.cells(lost) < distinct.cells(mask(converted.values.is_valid())):
         return Converted(column, (f"I left {{}} as text, since not all of it is dates ({distinct.examples(lost)}).",))
     return None
@@ -129,73 +108,42 @@ def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     values = plain_numbers(column)
     if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
         return Converted(values)
-    distinct = _Distinct.of(column)
+    distinct = Distinct.of(column)
+    convert = f'To convert it, say "read {name} as numbers".'
     if (is_identifier := matches(distinct.texts, IDENTIFIER)).any():
-        is_plain = distinct.cells(is_identifier) > distinct.counts.sum() / 20
+        is_usual = distinct.cells(is_identifier) > len(column) / 20
         notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
-        return None if is_plain else Converted(column, (notice,))
+        return None if is_usual else Converted(column, (f"{notice} {convert}",))
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts):
         return None
-    lost = _lost(distinct, converted)
+    lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
-    has_codes = (
-        pa.types.is_integer(converted.values.type)
-        and (lost & matches(distinct.texts, r"[\pL0-9].*[0-9].*|[0-9].*")).any()
-    )
-    if _is_tolerable(distinct, converted, lost) and not has_codes:
-        return _spread(distinct, converted, "numbers")
-    if has_codes and np.sum(lost) > _FEW:
-        return None
+    codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
+    if distinct.can_spare(lost, converted) and not codes:
+        return distinct.spread(converted, "a number")
     notice = f"I left {{}} as text, since not all of it is numbers ({distinct.examples(lost)})."
-    return Converted(column, (f'{notice} To convert the rest, say "read {name} as numbers".',))
+    return None if codes > _FEW_CODES else Converted(column, (f"{notice} {convert}",))
 
 
 def _may_be_thousands(sample: list[str], habits: Habits) -> bool:
-    """Whether 1.234 might mean 1234 here. It might among whole numbers below 1000, as in 950, 1.020, 1.234."""
-    marked = [cell.lstrip("-") for cell in sample if "." in cell]
-    if not all(re.fullmatch(EITHER_MARK, cell) for cell in marked):
+    """Whether 1.234 might mean 1234 here."""
+    if not all(re.fullmatch(EITHER_MARK, cell.lstrip("-")) for cell in sample if "." in cell):
         return False
-    if habits.choices.decimal:
-        return habits.choices.decimal == ","
-    return habits.decimal != "."
+    return (habits.choices.decimal or habits.decimal) != "."
 
 
 def _booleans(column: pa.ChunkedArray) -> Converted | None:
-    distinct = _Distinct.of(column)
+    distinct = Distinct.of(column)
     is_true, is_false = matches(distinct.texts, "true"), matches(distinct.texts, "false")
     converted = Converted(pa.array(is_true, mask=~(is_true | is_false)))
-    return None if _lost(distinct, converted).any() else _spread(distinct, converted, "true or false")
+    return None if distinct.lost(converted).any() else distinct.spread(converted, "true or false")
 
 
 def _text(name: str, column: pa.ChunkedArray, sample: list[str]) -> Converted:
-    others = [cell for cell in sample if cell not in _NO_TEXT]
-    # NA is also Namibia, North America and sodium.
-    has_codes = _PLACE_NAME.search(name) or any(re.fullmatch("[A-Z]{2,5}", cell) for cell in others)
+    # NA is also Namibia and North America.
+    has_codes = _PLACE_NAME.search(name) or any(re.fullmatch("[A-Z]{2,5}", cell) for cell in {*sample} - {*_NO_TEXT})
     is_blank = pc.is_in(column, pa.array(_NO_TEXT[1:] if has_codes else _NO_TEXT, TEXT))
     if not pc.any(is_blank).as_py():
         return Converted(column)
-    markers = quoted(sorted(pc.unique(column.filter(is_blank)).to_pylist()))
-    return Converted(without(column, is_blank), (f"In {{}}, {markers} counts as missing.",))
-
-
-def _lost(distinct: _Distinct, converted: Converted) -> Mask:
-    return mask(converted.values.is_null()) & ~matches(distinct.texts, MISSING)
-
-
-def _is_tolerable(distinct: _Distinct, converted: Converted, lost: Mask) -> bool:
-    kept = distinct.cells(mask(converted.values.is_valid()))
-    return kept > 0 and distinct.cells(lost) <= max(_MOST_LOST * kept, kept >= 4)
-
-
-def _spread(distinct: _Distinct, converted: Converted, noun: str) -> Converted:
-    notices = list(converted.notices)
-    is_error = matches(distinct.texts, ERROR)
-    lost = _lost(distinct, converted)
-    if lost.any():
-        notices.append(f"What is not {noun} in {{}} counts as missing ({distinct.examples(lost)}).")
-    if is_error.any():
-        notices.append(f"Errors in {{}} count as missing ({distinct.examples(is_error)}).")
-    if (is_marker := mask(converted.values.is_null()) & ~lost & ~is_error).any():
-        notices.append(f"In {{}}, {quoted(sorted(distinct.texts.filter(is_marker).to_pylist()))} counts as missing.")
-    return Converted(converted.values.take(distinct.places), tuple(notices))
+    return Converted(without(column, is_blank), (marker_notice(pc.unique(column.filter(is_blank)).to_pylist()),))

@@ -65,8 +65,12 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
-    found = pc.extract_regex(texts, f"^{AMOUNT}$")
-    return dict(zip(found.type.names, found.flatten(), strict=True))
+    # Taking a text apart is slow, so those that are only digits and marks share one stand-in for each sign.
+    is_bare = pa.array(matches(texts, "-?[0-9][0-9.,]*"))
+    stand_ins = pc.if_else(is_bare, pc.if_else(pc.starts_with(texts, "-"), "-0", "0"), texts).dictionary_encode()
+    found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), parts["digits"])}
 
 
 def _is(part: pa.Array, *spellings: str) -> Mask:

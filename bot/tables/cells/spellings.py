@@ -7,7 +7,7 @@ from functools import lru_cache
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 MISSING = (
     r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|not (?:available|applicable)|no data|k\.a\.|"
-    rf"\\N|[-–—−_.…*?:/#]+|[$€£] ?-|{ERROR}"
+    rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|{ERROR}"
 )
 
 CURRENCY = (

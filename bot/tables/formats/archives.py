@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from bot.tables.sheet import DAMAGED, MAX_TABLES, PROTECTED, Unreadable, check_unpacked
 
 GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "workbook.xml", "content.xml"}
 _OTHER_DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a slide deck"}
 _NOT_DATA = {".md", ".pdf", ".png", ".jpg", ".jpeg", ".html", ".xml", ".docx", ".py", ".r", ".zip"}
 _PIECE = 2**24
@@ -56,6 +56,14 @@ def members(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     with _unpacking():
         return archive.read(name)
+
+
+def repacked(archive: zipfile.ZipFile) -> bytes:
+    """The same members in a well-formed zip. Some exporters write one that strict readers reject."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, read_member(archive, name))
+    return packed.getvalue()
 
 
 def _may_be_data(path: PurePosixPath) -> bool:

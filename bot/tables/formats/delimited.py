@@ -93,13 +93,30 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int) -> Grid:
     places = np.array([row.number - 1 for rows in by_width.values() for row in rows], dtype=int)
     order = np.concatenate([np.delete(np.arange(len(tables[0]) + len(places)), places), places])
     grid = grid_of(pa.concat_tables(tables, promote_options="default").take(np.argsort(order, kind="stable")).columns)
+    if _lacks_corner(grid, width, strays):
+        return _with_corner(grid)
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
+    if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
+        return replace(grid, notices=("The first row has more cells than the others, so its names may be shifted.",))
     if 0 < is_long.sum() < len(grid) / 2 and not is_long[0]:
         rows = rows_named(grid.numbers[is_long].tolist())
         return replace(
             grid, notices=(f"There are more cells than usual in {rows}, so values there may be in the wrong column.",)
         )
     return grid
+
+
+def _lacks_corner(grid: Grid, width: int, strays: list[csv.InvalidRow]) -> bool:
+    """R writes no header cell over its row names."""
+    is_short = [(stray.number, stray.actual_columns) for stray in strays] == [(1, width - 1)] and width > 2
+    return is_short and grid.cells[width - 1].null_count == 1 and len(pc.unique(grid.cells[0])) == len(grid)
+
+
+def _with_corner(grid: Grid) -> Grid:
+    names = [None, *grid.rows(0, 1)[0][:-1]]
+    columns = zip(names, grid.cells.columns, strict=True)
+    grid = grid_of([pa.chunked_array([[name], *column[1:].chunks], TEXT) for name, column in columns])
+    return replace(grid, notices=("The header is one name short, so I read the first column as the rows' names.",))
 
 
 def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:

@@ -69,7 +69,8 @@ def _score(dialect: Dialect, sample: str) -> float:
         return 0
     width = max(widths, key=lambda width: (widths[width] * width**0.5, width))
     even = [row for row in rows if len(row) == width]
-    if _is_one_column(dialect, rows, even):
+    is_all_quoted = not dialect.quote and all(len(row) < 2 for row in Dialect(dialect.separator).rows(sample)[:20])
+    if (is_all_quoted and not sample.count('"') % 2) or _is_one_column(dialect, rows, even):
         return 0
     evenness = (len(even) + 0.3 * (widths.total() - len(even))) / len(rows)
     cells = [cell.strip() for row in even[:40] for cell in row[:50]]

@@ -2,6 +2,9 @@
 
 import codecs
 import re
+from itertools import islice
+
+import pyarrow as pa
 
 from bot.tables.sheet import Unreadable
 
@@ -37,7 +40,7 @@ _OTHER_SCRIPTS = (
     "cp1256",
     "cp874",
 )
-_SAMPLE = 20_000
+_PIECE = 2**14
 
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
@@ -46,22 +49,26 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]
     if len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:4096].rstrip(b"\0"))) > len(data[:4096]) / 50:
         raise Unreadable("it is not a kind of file that I can read. Save it as CSV or xlsx and upload that.")
     data = data.removeprefix(codecs.BOM_UTF8)
-    if data.isascii():
+    if _is_utf8(data):
         return data, []
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        sample = _accented_words(data, error.start)
-    else:
-        return data, []
-    as_utf8 = data[: 2**22].decode(errors="replace")
+    as_utf8 = data[: 2**20].decode(errors="replace")
     if len(re.findall("[^\x00-\x7f\ufffd]", as_utf8)) > 3 * max(1, as_utf8.count("\ufffd")):
         return data.decode(errors="replace").encode(), ["A few characters are not valid UTF-8, and show as �."]
-    encoding = _legacy_encoding(sample)
+    encoding = _legacy_encoding(_accented_words(data))
     notice = (
         f'The text is not UTF-8; I read it as {encoding}. If letters look wrong, say "the encoding is" and its name.'
     )
     return data.decode(encoding, "replace").encode(), [notice]
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks without making a copy."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -74,28 +81,38 @@ def _wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def _accented_words(data: bytes, first: int) -> bytes:
-    """Only the words with bytes beyond ASCII say anything about the encoding, however late they come."""
-    start = max(data.rfind(b"\n", 0, first) + 1, first - 1000)
-    words = re.split(rb'[\r\n\t,;"]+', data[start : start + 2**20])
-    return (
-        b"\n".join(dict.fromkeys(word for word in words[:-1] or words if not word.isascii()))[:_SAMPLE]
-        or data[start : first + 100]
-    )
+def _accented_words(data: bytes) -> bytes:
+    """Only the cells with bytes beyond ASCII say anything about the encoding, however late they come."""
+    pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+    accented = islice((piece for piece in pieces if not piece.isascii()), 8)
+    cells = dict.fromkeys(re.split(rb'[\r\n\t,;"]+', b"".join(accented)))
+    words = [cell for cell in cells if not cell.isascii()]
+    return b"\n".join(words[:-1] if len(words) > 50 else words)
 
 
 def _legacy_encoding(sample: bytes) -> str:
+    """charset-normalizer tells scripts apart well, but not Latin code pages from a few accents."""
+    if len(re.findall("[ぁ-ヿ]{2}", sample.decode("cp932", "replace"))) > len(sample) / 10:
+        return "cp932"
     fits = {name: _latin_fit(sample.decode(name, "replace"), alphabets) for name, alphabets in _ALPHABETS.items()}
     # Mixed languages fit no one alphabet, so the commonest encoding gets the benefit of the doubt.
     latin = max(fits, key=lambda name: fits[name] + 0.1 * (name == "cp1252"))
     runs = re.findall(rb"[\x80-\xff]+", sample)
-    if sum(map(len, runs)) < 1.8 * len(runs) and fits[latin] > 0.5:
+    if fits[latin] > (0.5 if sum(map(len, runs)) < 1.8 * len(runs) else 0.9):
         return latin
     from charset_normalizer import from_bytes
 
-    whole_lines = sample.rpartition(b"\n")[0] if len(sample) == _SAMPLE else sample
-    best = from_bytes(whole_lines, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5, preemptive_behaviour=False).best()
-    return best.encoding if best and fits[latin] < 0.9 else latin
+    guesses = from_bytes(sample, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5, preemptive_behaviour=False)
+    return next((guess.encoding for guess in guesses if not _is_rare_han(str(guess))), latin)
+
+
+def _is_rare_han(text: str) -> bool:
+    """Almost any bytes decode to Chinese characters, but seldom to those in daily use."""
+    han = re.findall("[一-鿿]", text)
+    # These are the first levels of the three national standards, which hold the common characters.
+    ranges = ("gb2312", 0xB0, 0xD7), ("big5", 0xA4, 0xC6), ("shift_jis", 0x88, 0x97)
+    common = sum(any(low <= char.encode(name, "replace")[0] <= high for name, low, high in ranges) for char in han)
+    return common < 0.7 * len(han)
 
 
 def _latin_fit(text: str, alphabets: tuple[str, ...]) -> float:

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from tempfile import NamedTemporaryFile
 from zipfile import ZipFile
 
 from python_calamine import (
@@ -13,6 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from bot.tables.formats.archives import repacked
 from bot.tables.formats.traps import Traps, find_traps
 from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
@@ -24,7 +26,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) -> list[Grid]:
     """Hidden sheets come last, so that asking for them leaves the others in their places."""
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = _open(data, archive)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         names = [sheet.name for sheet in sheets if sheet.name not in hidden] + (hidden if hidden_sheets else [])
@@ -43,10 +45,23 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
     return grids
 
 
+def _open(data: bytes, archive: ZipFile | None) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        if archive:
+            return CalamineWorkbook.from_filelike(io.BytesIO(repacked(archive)))
+    # calamine only gives the cause, such as a password, when a file's name tells it the format.
+    with NamedTemporaryFile(suffix=".xls") as file:
+        file.write(data)
+        file.flush()
+        return CalamineWorkbook.from_path(file.name)
+
+
 def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
     check_width(sheet.width)
     columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
-    merged, notices = {}, list(traps.notices)
+    merged = {}
     for place, digits in traps.padded.items():
         if place < len(columns):
             columns[place] = [_padded(cell, digits) for cell in columns[place]]
@@ -54,7 +69,7 @@ def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
-    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=tuple(notices))
+    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=traps.notices)
 
 
 def _padded(cell: object, digits: int) -> object:

@@ -15,12 +15,26 @@ _LOOK = 30
 
 def split_tables(grid: Grid) -> list[Grid]:
     """`grid` has no blank rows; gaps in its numbers show where they were."""
-    return [part for block in _stacked(grid) for part in _side_by_side(block)]
+    return _main_first([part for block in _stacked(grid) for part in _side_by_side(block)])
+
+
+def _main_first(blocks: list[Grid]) -> list[Grid]:
+    """A few lines of account details above a statement must not become the table that questions are about."""
+    main = max(blocks, key=lambda block: len(block) * _used(block))
+    above = [block for block in blocks if block.numbers[-1] < main.numbers[0]]
+    is_slight = all(len(block) <= 3 or _used(block) <= max(2, _used(main) / 2) for block in above)
+    if above and is_slight and sum(len(block) * _used(block) for block in above) <= len(main) * _used(main) / 2:
+        return [main, *(block for block in blocks if block is not main)]
+    return blocks
+
+
+def _used(grid: Grid) -> int:
+    return sum(column.null_count < len(grid) for column in grid.cells.columns)
 
 
 def _stacked(grid: Grid) -> list[Grid]:
     gaps: list[int] = (np.flatnonzero(np.diff(grid.numbers) > 1) + 1).tolist()
-    if len(gaps) > _MOST_GAPS:
+    if not 0 < len(gaps) <= _MOST_GAPS:
         return [grid]
     starts, has_data, titles = [0], False, None
     for start, stop in pairwise([0, *gaps, len(grid)]):
@@ -31,9 +45,15 @@ def _stacked(grid: Grid) -> list[Grid]:
         if has_data and _opens_table(rows, grid.rows(max(starts[-1], start - _LOOK), start)):
             starts.append(start if titles is None or filled(rows[0]) == 1 else titles)
             has_data = False
-        has_data = has_data or (sum(filled(row) > 1 for row in rows) > 1 and _holds_values(rows))
+        has_data = has_data or _is_table(rows)
         titles = None
     return [grid.between(start, stop) for start, stop in pairwise([*starts, len(grid)])]
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Lines such as "Printed:", 2024-01-31 are part of a title."""
+    wide = [row for row in rows if filled(row) > 1 and not next(filter(None, row)).endswith(":")]
+    return len(wide) > 1 and _holds_values(wide)
 
 
 def _holds_values(rows: list[Row]) -> bool:
@@ -58,7 +78,12 @@ def _side_by_side(grid: Grid) -> list[Grid]:
         return [grid]
     sides = [side.where(side.filled()) for side in sides]
     ends = {int(side.numbers[-1]) for side in sides}
-    return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or _names_differ(sides)) else [grid]
+    return (
+        sides
+        if all(map(_stands_alone, sides))
+        and (len(ends) > 1 or all(_holds_values(side.rows(0, _LOOK)) for side in sides))
+        else [grid]
+    )
 
 
 def _stands_alone(side: Grid) -> bool:
@@ -66,8 +91,3 @@ def _stands_alone(side: Grid) -> bool:
     is_dense = sum(map(filled, rows)) >= 0.7 * len(rows) * side.cells.num_columns
     has_labels = sum(kind_of(row[0]) in (Kind.TEXT, Kind.DATE) for row in rows) >= 0.8 * len(rows)
     return len(rows) > 2 and is_dense and has_labels
-
-
-def _names_differ(sides: list[Grid]) -> bool:
-    """Each side has names and then numbers, as a table of its own would."""
-    return all(shape_of(side.rows(0, _LOOK)).typed for side in sides)

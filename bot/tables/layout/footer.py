@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, shape_of
+from bot.tables.layout.totals import TOTAL_LABEL
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
@@ -17,32 +18,27 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
     """How many of these last rows are notes. A row that merely has empty cells is not one."""
     shape = shape_of(head)
     start = len(rows)
-    while start > 1 and _is_sparse(rows[start - 1], shape):
+    while start > 1 and shape.width > 1 and _is_sparse(rows[start - 1], shape):
         start -= 1
-    longest = max((len(cell) for row in (*head, *rows[:start]) if filled(row) > 1 for cell in row if cell), default=0)
-    is_unbroken = sum(after - before > 1 for before, after in pairwise(numbers[:start])) <= 1
-    if shape.width < 2:
+    if start == len(rows):
         return 0
-    for place in range(start, len(rows)):
-        row = rows[place]
+    longest = max(len(cell) for row in rows[:start] for cell in row if cell)
+    is_unbroken = sum(after - before > 1 for before, after in pairwise(numbers[:start])) <= 1
+    for place, row in enumerate(rows[start:], start):
         text = next(filter(None, row))
         is_apart = is_unbroken and numbers[place] - numbers[place - 1] > 1
         if is_apart or _NOTE.match(text) or len(text) > max(40, 1.5 * longest):
             return len(rows) - place
         if shape.labels(row) and not shape.values(row):
+            # Text under a column of numbers: the loose rows around it are notes too.
             return len(rows) - start
-        if shape.labels(row[:1] + (None,) * (len(row) - 1)) and not _is_total(text):
+        if row[0] and 0 in shape.typed and shape.labels(row) and not re.fullmatch(TOTAL_LABEL, text, re.IGNORECASE):
             return len(rows) - place
     return 0
-
-
-def _is_total(text: str) -> bool:
-    return "total" in text.casefold()
 
 
 def _is_sparse(row: Row, shape: Shape) -> bool:
     if filled(row) == 1:
         return bool(row[0]) or not shape.values(row)
-    return filled(row) <= shape.width / 2 and (
-        not shape.values(row) or bool(shape.labels(row)) or any(cell.endswith(":") for cell in row if cell)
-    )
+    has_caption = any(cell.endswith(":") for cell in row if cell)
+    return filled(row) <= shape.width / 2 and (has_caption or bool(shape.labels(row)) or not shape.values(row))

@@ -23,6 +23,8 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
             return range(first, first)
         return _widen_up(rows, numbers, first, first + 1)
     named = [place for place, row in enumerate(rows[:start]) if _may_name(row, shape)]
+    if not named and first and _is_partial_header(rows[first - 1], shape):
+        return range(first - 1, first)
     if not named:
         return range(first, first + _names_some(rows[first], rows[first + 1 :], shape))
     main = _fullest(named, rows, numbers)
@@ -56,6 +58,12 @@ def _may_name(row: Row, shape: Shape) -> bool:
     return filled(row) >= max(2, 0.4 * shape.width) or filled(row) + (row[0] is None) >= shape.width
 
 
+def _is_partial_header(row: Row, shape: Shape) -> bool:
+    """Names for only some of the columns, as it happens none of the typed ones."""
+    is_text = all(kind_of(cell) == Kind.TEXT for cell in row if cell)
+    return is_text and filled(row) >= max(2, shape.width / 2) and not _is_caption(row, shape)
+
+
 def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
     """Among equals, the first after the last blank line."""
     most = max(filled(rows[place]) for place in named)
@@ -65,7 +73,10 @@ def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> i
 
 def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     """Whether a row that is mostly values is a header all the same, as in: id, 10, 20, 30."""
-    if shape.labels(row) or not shape.values(row):
+    recurs = any(
+        kind_of(cell) == Kind.TEXT and cell == other[place] for other in rest for place, cell in enumerate(row)
+    )
+    if not shape.values(row) or (shape.labels(row) and not recurs):
         return True
     counting = [str(number) for number in range(len(row))]
     is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
@@ -86,8 +97,12 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
             votes += cells.count(cell) > 1
             for form in _FORMS:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
-                    votes += 1 if re.fullmatch(form, cell) else -2
+                    votes += 1 if re.fullmatch(form, cell) and _is_as_long(cell, cells) else -2
     return votes > 0
+
+
+def _is_as_long(cell: str, others: Sequence[str]) -> bool:
+    return 0.8 * min(map(len, others)) <= len(cell) <= 1.25 * max(map(len, others))
 
 
 def _continues(above: Row, row: Row, shape: Shape) -> bool:
@@ -116,11 +131,12 @@ def _widen_up(rows: Sequence[Row], numbers: Sequence[int], main: int, stop: int)
 def _groups(row: Row, header: Sequence[Row]) -> bool:
     """Whether a row names groups of the columns below it, and is not a title."""
     places = [place for place, cell in enumerate(row) if cell]
-    if any(str(row[place]).endswith(":") for place in places) or places == [0]:
+    if places == [0] or (len(places) <= 4 and any(str(row[place]).endswith(":") for place in places)):
         return False
     below = list(zip(*map(spread, header[:-1]), header[-1], strict=True))
     named = [(group, names) for group, names in zip(spread(row), below, strict=True) if any(names)]
     tells_apart = len(set(named)) > len({names for _, names in named})
     fills_gap = any(not any(below[place]) or row[place] in below[place] for place in places)
     first = next(place for place, names in enumerate(below) if any(names))
-    return tells_apart or (len(places) > 1 and (fills_gap or places[0] > first))
+    is_over_names = any(any(below[place]) for place in places)
+    return tells_apart or (len(places) > 1 and is_over_names and (fills_gap or places[0] > first))

@@ -1,12 +1,25 @@
 """Makes one distinct name for each column from the header's rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.header import spread
+from bot.tables.wording import quoted
 
 
-def header_names(header: Grid) -> list[str]:
+def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[str]]:
+    """Leaves out the columns that have neither a name nor a value."""
+    names = _header_names(header)
+    used = [place for place, column in enumerate(body.cells.columns) if names[place] or column.null_count < len(body)]
+    names = [names[place] for place in used]
+    distinct = distinct_names(names)
+    renamed = [new for old, new in zip(names, distinct, strict=True) if old and old != new]
+    notices = [f"Some columns share a name, so the later ones are called {quoted(renamed)}."] if renamed else []
+    return distinct, replace(body, cells=body.cells.select(used)), notices
+
+
+def _header_names(header: Grid) -> list[str]:
     """Joined from top to bottom. A column with no name gets ""."""
     rows = header.rows(0, len(header))
     if not rows:

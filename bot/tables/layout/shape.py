@@ -55,13 +55,17 @@ def shape_of(rows: Sequence[Row]) -> Shape:
     body = [row for row in rows if filled(row) > width / 2][1:]
     typed, years = {}, set()
     for place, cells in enumerate(zip(*body[-40:], strict=True)):
-        kinds = Counter(kind for kind in map(kind_of, cells) if kind not in _BLANKS)
-        kind = max(_VALUES, key=lambda kind: kinds[kind])
-        if kinds[kind] > kinds.total() / 2:
+        # In a short table, header rows may outnumber the data.
+        if kind := _usual_kind(cells) or (len(cells) > 3 and _usual_kind(cells[len(cells) // 2 :])):
             typed[place] = kind
-            if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, kinds[kind] / 4):
+            if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, filled(cells) / 4):
                 years.add(place)
     return Shape(width, typed, frozenset(years))
+
+
+def _usual_kind(cells: Row) -> Kind | None:
+    kinds = Counter(kind for kind in map(kind_of, cells) if kind not in _BLANKS)
+    return next((kind for kind in _VALUES if kinds[kind] > kinds.total() / 2), None)
 
 
 def _is_label(cell: str | None, column: Kind) -> bool:

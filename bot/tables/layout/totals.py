@@ -1,5 +1,6 @@
 """Finds total and subtotal rows, which would be counted twice. The arithmetic decides, not the label alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +11,19 @@ from numpy.typing import NDArray
 from bot.tables.grid import Grid, mask, matches
 from bot.tables.wording import rows_named
 
+Values = NDArray[np.float64]
+
 _WORDS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|sous-total|totale|totaal|"
-    "totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|[合总小總][计計]|総計|합계|총계|소계|الإجمالي|المجموع"
+    "totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
 )
-_LABEL = rf"(?:.*[ (])?(?:{_WORDS})(?:[ :)].*)?|all|overall"
+TOTAL_LABEL = (
+    rf"(?:{_WORDS})(?:[ :].{{0,60}})?|.{{0,40}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
+)
 _EVERY_ROW = 50_000
 _MOST_LABELLED = 20_000
-_LAST_ROWS = 3
+_NESTED = 30
+_ROUNDING = 0.002
 
 
 @dataclass(frozen=True)
@@ -26,58 +32,70 @@ class Totals:
     notices: tuple[str, ...] = ()
 
 
-def find_totals(table: pa.Table, body: Grid) -> Totals:
-    numeric = [
-        column for column in table.columns if pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    ]
-    numeric = [column for column in numeric if column.null_count < len(column)]
-    if not numeric or len(body) < 3:
+def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
+    """`columns` are those of `body`, with their types."""
+    numeric = [column for column in columns if _is_numeric(column) and column.null_count < len(column)]
+    labelled = _labelled(body) if numeric and len(body) > 2 else []
+    if not labelled and not (len(body) > 2 and _may_end_in_total(numeric)):
         return Totals()
-    last = len(body) - 1
-    labelled = _labelled(body)
-    if not labelled and not _may_be_total(numeric):
-        return Totals()
-    values = np.column_stack([column.to_numpy() for column in numeric]).astype(float)
+    values = np.column_stack([column.to_numpy(zero_copy_only=False) for column in numeric]).astype(float)
+    has_blanks, last = _blank_names(columns, body), len(body) - 1
     found = _labelled_sums(values, labelled)
-    has_blanks = _has_blanks(table, body, last)
-    if last not in found and (_is_bare_total(values, found, has_blanks) or (last in labelled and has_blanks)):
+    if len(found) < len(labelled) / 2:
+        # The word is common here, so a sum in mid-table is chance unless the row also looks different.
+        found = [place for place in found if place == last or has_blanks[place]]
+    is_plain = last in labelled and has_blanks[last]
+    if last not in found and (is_plain or _is_bare_total(values, found, has_blanks=has_blanks[last])):
         found.append(last)
+    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found})
+    return Totals(tuple(found), _notices(body.numbers[found].tolist(), body.numbers[doubtful].tolist()))
+
+
+def _notices(found: list[int], doubtful: list[int]) -> tuple[str, ...]:
     notices = []
     if found:
         what = "subtotals or totals" if len(found) > 1 else "a total"
-        rows = rows_named(body.numbers[sorted(found)].tolist())
-        notices.append(f'I set aside {rows} as {what}, so nothing counts twice. To undo that, say "keep the totals".')
-    if doubtful := [
-        place
-        for place in labelled
-        if place not in found and (found or place == last or _has_blanks(table, body, place))
-    ]:
-        rows = rows_named(body.numbers[doubtful].tolist())
-        notices.append(f"I kept {rows}: the label says total, but the numbers are not the sum of the rows above.")
-    return Totals(tuple(found), tuple(notices))
+        notices.append(
+            f'I set aside {rows_named(found)} as {what}, so nothing counts twice. To undo that, say "keep the totals".'
+        )
+    if doubtful:
+        notices.append(f"I kept {rows_named(doubtful)}: the label says total, but the rows above do not add up to it.")
+    return tuple(notices)
+
+
+def _is_numeric(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
 def _labelled(body: Grid) -> list[int]:
-    is_labelled = np.zeros(len(body), dtype=bool)
     is_suspect = np.ones(len(body), dtype=bool)
     if len(body) > _EVERY_ROW:
         # In a long table, only rows at the ends or with unusual gaps are worth the search.
-        is_suspect[1:-_LAST_ROWS] = False
+        is_suspect[1:-3] = False
         for column in body.cells.columns:
             if 0 < column.null_count < len(body) / 4:
                 is_suspect |= mask(column.is_null())
-    for column in body.cells.columns[:10]:
-        is_labelled[is_suspect] |= matches(column.filter(is_suspect), _LABEL)
-    places: list[int] = np.flatnonzero(is_labelled).tolist()
+    suspects = body.cells.select(range(min(10, body.cells.num_columns))).filter(is_suspect)
+    is_labelled = np.any([matches(column, TOTAL_LABEL) for column in suspects.columns], axis=0)
+    places: list[int] = np.flatnonzero(is_suspect)[is_labelled].tolist()
     return places if len(places) <= min(_MOST_LABELLED, len(body) / 2) else []
 
 
-def _may_be_total(numeric: list[pa.ChunkedArray]) -> bool:
+def _may_end_in_total(numeric: list[pa.ChunkedArray]) -> bool:
     lasts = [(column, column[-1].as_py()) for column in numeric]
-    return any(last and np.isclose(pc.sum(column).as_py(), 2 * last, rtol=0.002) for column, last in lasts)
+    return any(last and np.isclose(pc.sum(column).as_py(), 2 * last, rtol=_ROUNDING) for column, last in lasts)
 
 
-def _labelled_sums(values: NDArray[np.float64], labelled: list[int]) -> list[int]:
+def _blank_names(columns: Sequence[pa.ChunkedArray], body: Grid) -> NDArray[np.bool_]:
+    """Which rows leave empty a name or a date that most other rows have."""
+    has_blanks = np.zeros(len(body), dtype=bool)
+    for place, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True)):
+        if 0 < cells.null_count < len(body) / 2 and (place == 0 or not _is_numeric(column)):
+            has_blanks |= mask(cells.is_null())
+    return has_blanks
+
+
+def _labelled_sums(values: Values, labelled: list[int]) -> list[int]:
     """The labelled rows that add up the plain rows since an earlier total, or those that follow."""
     plain = np.nan_to_num(values)
     plain[labelled] = 0
@@ -85,38 +103,24 @@ def _labelled_sums(values: NDArray[np.float64], labelled: list[int]) -> list[int
     edges = [0, *labelled, len(values)]
     found = []
     for order, place in enumerate(labelled, 1):
-        spans = [(start, place) for start in {0, *edges[max(0, order - 30) : order]}]
-        spans += [(place, edges[order + 1]), (place, len(values))]
-        if any(_adds_up(values[place], running[stop] - running[start], stop - start) for start, stop in spans):
+        starts = [start for start in (0, *edges[max(0, order - _NESTED) : order]) if start < place - 1 or not start]
+        stops = [stop for stop in (edges[order + 1], len(values)) if stop > place + 2]
+        if _adds_up(values[place], np.vstack([running[place] - running[starts], running[stops] - running[place]])):
             found.append(place)
     return found
 
 
-def _adds_up(row: NDArray[np.float64], sums: NDArray[np.float64], rows: int) -> bool:
+def _adds_up(row: Values, candidates: Values) -> bool:
     """Published totals are often rounded apart from their parts, and some columns hold averages."""
     has_value = np.nan_to_num(row) != 0
-    agrees = np.isclose(row, sums, rtol=0.002) & has_value
-    return rows > 1 and agrees.any() and bool(agrees.sum() >= has_value.sum() / 4)
+    agreeing = np.sum(np.isclose(candidates, row, rtol=_ROUNDING) & has_value, axis=1)
+    return bool(agreeing.max() >= max(1, has_value.sum() / 4))
 
 
-def _is_bare_total(values: NDArray[np.float64], subtotals: list[int], has_blanks: bool) -> bool:
+def _is_bare_total(values: Values, subtotals: list[int], *, has_blanks: bool) -> bool:
     """With no known label it takes more: an exact sum, and either blank names or agreement in several columns."""
-    above = np.delete(values[:-1], subtotals, axis=0)
-    agrees = np.isclose(values[-1], np.nansum(above, axis=0), rtol=1e-6) & (
-        np.sum(np.nan_to_num(above) != 0, axis=0) > 1
-    )
-    agrees &= values[-1] != 0
+    above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
+    agrees = np.isclose(row, above.sum(axis=0), rtol=1e-6) & (np.count_nonzero(above, axis=0) > 1) & (row != 0)
     if has_blanks:
         return bool(agrees.any())
-    return (
-        len(above) > 2 and agrees.sum() >= max(2, values.shape[1] / 2) and bool(np.abs(values[-1][agrees]).max() > 20)
-    )
-
-
-def _has_blanks(table: pa.Table, body: Grid, place: int) -> bool:
-    """Whether the row leaves empty a name or a date that nearly every other row has."""
-    return any(
-        not cells[place].is_valid and cells.null_count <= max(1, len(body) / 4)
-        for cells, column in zip(body.cells.columns, table.columns, strict=True)
-        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) or cells is body.cells.columns[0]
-    )
+    return len(above) > 2 and agrees.sum() >= max(2, len(row) / 2) and bool(np.abs(row[agrees]).max() > 20)

@@ -1,0 +1,124 @@
+import pandas as pd
+import pytest
+
+
+def column(read, *cells, name="value", **choices):
+    """Beside a column of names, so that the dialect is not in doubt."""
+    return read(f"who\t{name}\n" + "".join(f"p{n}\t{cell}\n" for n, cell in enumerate(cells)), **choices)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", "2,25", "3"], [1.5, 2.25, 3]),
+        (["1.234,50", "999,00"], [1234.5, 999]),
+        (["1,234.50", "12"], [1234.5, 12]),
+        (["1 234,5", "1\u202f000\u202f000"], [1234.5, 1_000_000]),
+        (["1'234.50", "12,34,567"], [1234.5, 1_234_567]),
+        (["$1,200", "-$5.50", "$-2", "$ (3.00)", "$ -"], [1200, -5.5, -2, -3, None]),
+        (["12,50 €", "1.000,00 €"], [12.5, 1000]),
+        (["(45)", "45-", "−45", "45 DR", "45 CR"], [-45, -45, -45, -45, 45]),
+        (["30%", "-1.5 %"], [30, -1.5]),
+        (["1e3", ".5", " 7 "], [1000, 0.5, 7]),
+        (["1", "N/A", "-", "NA", "#DIV/0!"], [1, None, None, None, None]),
+        (["TRUE", "false", ""], [True, False, None]),
+    ],
+)
+def test_numbers_are_read_as_they_are_spelled(read, cells, values):
+    assert column(read, *cells)["value"] == values
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["02134", "10001"],
+        ["12345678901234567890", "2"],
+        ["9007199254740993", "9007199254740995"],
+        ["+441632960961", "+441632960962"],
+        ["0x1F", "0x20"],
+        ["NA", "US", "DE"],
+        ["1.2.10", "1.3.12"],
+        ["None", "Some"],
+        [*map(str, range(100)), "C5363"],
+    ],
+)
+def test_what_conversion_would_destroy_stays_text(read, cells):
+    assert column(read, *cells)["value"] == cells
+
+
+@pytest.mark.parametrize(("last", "first"), [("007", "1"), ("2.5", 1), ("12345678901234567890", "1")])
+def test_the_last_of_many_rows_decides_too(read, last, first):
+    values = column(read, *range(1, 5000), last)["value"]
+    assert (values[0], str(values[-1])) == (first, last)
+
+
+def test_a_few_slips_become_missing_and_are_named(read):
+    table = column(read, *range(40), "closed")
+    assert table["value"][-2:] == [39, None]
+    assert 'counts as missing (1 cell: "closed")' in table.notices
+
+
+def test_a_column_with_many_words_stays_text_until_someone_says_otherwise(read):
+    cells = ["1", "2", "3", "DNF", "DNS"]
+    assert column(read, *cells)["value"] == cells
+    assert 'say "read value as numbers"' in column(read, *cells).notices
+    assert column(read, *cells, column_types={"value": "numbers"})["value"] == [1, 2, 3, None, None]
+
+
+def test_a_number_that_could_be_a_thousand_follows_its_neighbours_or_is_flagged(read):
+    assert read("a;b\n1.234;0,5\n2.500;1,25\n")["a"] == [1234, 2500]
+    assert read("a;b\n1.234;0.5\n2.500;1.25\n")["a"] == [1.234, 2.5]
+    alone = column(read, "1.234", "950")
+    assert (alone["value"], 'say "decimal comma"' in alone.notices) == ([1.234, 950], True)
+    assert column(read, "1.234", "950", decimal=",")["value"] == [1234, 950]
+
+
+def test_mixed_currencies_get_a_notice(read):
+    assert 'Currencies are mixed in "value" ($ and €)' in column(read, "$5", "€6").notices
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        *((cell, "2024-03-31") for cell in ["2024/3/31", "31.03.2024", "3/31/24", "31-Mar-24", "31 März 2024"]),
+        *(
+            (cell, "2024-03-31")
+            for cell in ["Sunday, March 31st, 2024", "2024年3月31日", "31MAR2024", "20240331", "45382"]
+        ),
+        ("3/31/2024 12:05 AM", "2024-03-31T00:05:00"),
+        ("31/03/2024 1:05:09 pm", "2024-03-31T13:05:09"),
+        ("2024-03-31T23:30:00.250+02:00", "2024-03-31T23:30:00.250000"),
+    ],
+)
+def test_dates_are_read_in_their_usual_spellings(read, cell, value):
+    table = column(read, cell, cell, name="date")
+    assert (table["date"], table.table["date"].type == "large_string") == ([value, value], False)
+
+
+def test_one_late_date_settles_the_order_for_all(read):
+    table = column(read, *["01/02/2024"] * 3000, "13/02/2024")
+    assert (table["value"][0], table.notices) == ("2024-02-01", "")
+
+
+def test_an_ambiguous_order_is_flagged_and_can_be_overruled(read):
+    assert "could be day first or month first; I read them month first" in column(read, "01/02/2024").notices
+    told = column(read, "01/02/2024", day_first=True)
+    assert (told["value"], told.notices) == (["2024-02-01"], "")
+
+
+def test_an_impossible_date_is_missing_and_not_rolled_over(read):
+    table = column(read, *["28/02/2023"] * 5, "30/02/2023")
+    assert (table["value"][-1], '"30/02/2023"' in table.notices) == (None, True)
+
+
+def test_times_with_different_offsets_are_converted_to_utc(read):
+    table = column(read, "2024-01-01T10:00+01:00", "2024-07-01T10:00-02:30")
+    assert table["value"] == ["2024-01-01T09:00:00", "2024-07-01T12:30:00"]
+
+
+def test_columns_reach_pandas_with_ordinary_types(read):
+    frame = read("n,gap,x,day,ok,text\n1,1,1.5,31/01/2024,true,a\n2,,2,01/02/2024,false,b\n").table.to_pandas(
+        date_as_object=False
+    )
+    assert [kind.kind for kind in frame.dtypes[:5]] == ["i", "f", "f", "M", "b"]
+    assert frame["text"].dtype == pd.Series(["a"]).dtype

@@ -1,0 +1,123 @@
+import pytest
+
+BODY = [["Tea", 1, 2.5], ["Cocoa", 20, 3.5], ["Milk", 7, 1.0]]
+CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        (f"Sales report\n\n{CSV}", 'row 1 above the table ("Sales report")'),
+        (f"Sales, by item,,\nPrinted:,2024-01-31,\n,,\n{CSV}", "rows 1 and 2 above"),
+        (f"# made by hand\n{CSV}".replace("Cocoa", "# checked\nCocoa"), "comments in row 4"),
+        (f"{CSV}\nSource: the till\n", 'row 6 below the table ("Source: the till")'),
+        (f"{CSV}* before tax,,\n", "row 5 below"),
+        (f"{CSV}Total,28,7\n", "row 5 as a total"),
+        (f"{CSV}Total,28,2.33\n", "row 5 as a total"),
+        (f"{CSV},28,\n", "row 5 as a total"),
+        (f"{CSV}Yhteensä,28,7\n", "row 5 as a total"),
+        (CSV.replace("Milk", "Subtotal,21,\nMilk") + "Subtotal,7,\nGrand total,28,\n", "rows 4, 6 and 7 as subtotals"),
+        (CSV.replace("Tea", "Total,28,7\nTea"), "row 2 as a total"),
+        (CSV.replace("Milk", "item,units,price\nMilk"), "row 4, where the header is repeated"),
+    ],
+)
+def test_rows_that_are_not_data_are_set_aside_and_named(read, text, notice):
+    table = read(text)
+    assert (table.names, table.rows) == (["item", "units", "price"], BODY)
+    assert notice in table.notices
+
+
+@pytest.mark.parametrize(
+    "text", [CSV, CSV.replace("\n", "\n\n"), CSV.replace("\n", ",,\n"), "," + CSV.replace("\n", "\n,")]
+)
+def test_empty_rows_and_columns_are_nothing_to_mention(read, text):
+    table = read(text)
+    assert (table.rows, table.notices) == (BODY, "")
+
+
+def test_a_firm_named_total_is_not_a_total_row(read):
+    assert read("firm,sites\nShell,1\nBP,2\nTotal,9\n")["firm"] == ["Shell", "BP", "Total"]
+
+
+def test_a_last_row_that_happens_to_be_the_sum_stays(read):
+    assert read("item,n\na,1\nb,2\nc,3\nd,6\n")["n"] == [1, 2, 3, 6]
+
+
+def test_a_common_word_total_that_once_meets_a_sum_removes_nothing(read):
+    rows = ["rent,5", "food,4", "total recall,9", "fuel,3", "total war,70", "gas,8", "total gym,60", "tax,2"]
+    assert len(read("item,n\n" + "\n".join(rows)).rows) == 8
+
+
+def test_totals_can_be_kept(read):
+    assert read(f"{CSV}Total,28,7\n", keep_totals=True)["item"][-1] == "Total"
+
+
+def test_without_its_total_a_column_of_years_is_numbers(read):
+    assert read("year,n\n2020,1\n2021,2\nTotal,3\n")["year"] == [2020, 2021]
+
+
+def test_a_last_row_with_only_a_name_is_data(read):
+    assert read(f"{CSV}Sugar,,\n").rows[-1] == ["Sugar", None, None]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "first"),
+    [
+        ("Tea,1\nCocoa,2\n", ["column_1", "column_2"], ["Tea", 1]),
+        ("DE,Germany\nFR,France\nIT,Italy\n", ["column_1", "column_2"], ["DE", "Germany"]),
+        ("fruit,colour\napple,red\npear,green\n", ["fruit", "colour"], ["apple", "red"]),
+        (
+            "note_01,note_02\n" + "".join(f"a long text {n}0,other text {n}1\n" for n in range(5)),
+            ["note_01", "note_02"],
+            ["a long text 00", "other text 01"],
+        ),
+        ("place,2022,2023\nOslo,5,6\nBern,7,8\n", ["place", "2022", "2023"], ["Oslo", 5, 6]),
+        ("firm,founded\nA,1999\nB,1750\nC,1600\n", ["firm", "founded"], ["A", 1999]),
+        ("a,b,c,d\nx,1,2,3\ny,5,9,2\n", ["a", "b", "c", "d"], ["x", 1, 2, 3]),
+        ("who,mark\nBob,absent\nAl,3\nJo,4\nEd,5\nMo,6\n", ["who", "mark"], ["Bob", None]),
+        ("id,id,,id_2\n1,2,3,4\n", ["id", "id_3", "column_3", "id_2"], [1, 2, 3, 4]),
+        (",n\na,1\nb,2\n", ["column_1", "n"], ["a", 1]),
+        ("x,y\nr1,1,2\nr2,3,4\n", ["column_1", "x", "y"], ["r1", 1, 2]),
+        ("who,mass\n,kg\nAl,70\nJo,60\nEd,80\n", ["who", "mass kg"], ["Al", 70]),
+        (
+            "shop,2023,,2024,\n,H1,H2,H1,H2\nA,1,2,3,4\nB,5,6,7,9\n",
+            ["shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"],
+            ["A", 1, 2, 3, 4],
+        ),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", ["a", "b", "c"], [1, 2, None]),
+    ],
+)
+def test_the_header_is_found(read, text, names, first):
+    table = read(text)
+    assert (table.names, table.rows[0]) == (names, first)
+
+
+def test_a_header_alone_is_a_table_with_no_rows(read):
+    table = read("item,units\n")
+    assert (table.names, table.rows) == (["item", "units"], [])
+
+
+def test_the_header_can_be_named_by_its_row_counting_blank_ones(read):
+    assert read(f"\n{CSV}", header_rows={"": [3]}).names == ["Tea", "1", "2.5"]
+    assert len(read(CSV, header_rows={"": []}).rows) == 4
+    assert "nothing in row 9" in read(CSV, header_rows={"": [9]}).notices
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CSV}\nStaff\nname,age\nAl,30\nJo,41\n",
+        "item,units,price,,name,age\nTea,1,2.5,,Al,30\nCocoa,20,3.5,,Jo,41\nMilk,7,1,,,\n",
+    ],
+)
+def test_several_tables_on_a_sheet_are_read_apart(read, text):
+    table = read(text)
+    assert (table.rows, table.sheets[1].data.to_pydict()) == (BODY, {"name": ["Al", "Jo"], "age": [30, 41]})
+
+
+def test_a_spacer_column_does_not_split_a_table(read):
+    assert read("a,b,,c,d\nx,1,,2,3\ny,4,,5,7\n").rows == [["x", 1, 2, 3], ["y", 4, 5, 7]]
+
+
+def test_account_details_above_a_statement_are_not_the_first_table(read):
+    assert read(f"Account,Balance\n12345,99.5\n\n{CSV}").rows == BODY
