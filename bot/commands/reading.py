@@ -9,8 +9,8 @@ from bot.channel import Channel
 from bot.commands import Command, Item
 from bot.context import Turn
 from bot.errors import ThreadsheetError
+from bot.loading import load_agent
 from bot.messages import Answer
-from bot.services import load_agent
 from bot.standing_choices import remember_choices, standing_choices
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.overrules import Overrule, find_overrule
@@ -35,7 +35,7 @@ async def overrule_reading(turn: Turn, text: str) -> Answer:
         return cards.model_copy(update={"text": f"{markdown.escape(done)}\n\n{cards.text}"})
     turn.notices.append(done)
     turn.question, turn.is_command = turn.question.model_copy(update={"text": overrule.rest}), False
-    await load_agent()
+    await load_agent(turn.settings)
     from bot.agent.loop import run_agent
 
     return await run_agent(turn)

@@ -103,7 +103,13 @@ def _legacy_encoding(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
     guesses = from_bytes(sample, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5, preemptive_behaviour=False)
-    return next((guess.encoding for guess in guesses if not _is_rare_han(str(guess))), latin)
+    best = next((guess for guess in guesses if not _is_rare_han(str(guess))), None)
+    # A word or two is too little for it, but capitals in the right places are no accident.
+    if (not best or best.multi_byte_usage) and re.fullmatch(
+        r"(?:[^А-яЁё]*[А-Я][а-яё]{2,})+", sample.decode("cp1251", "replace")
+    ):
+        return "cp1251"
+    return best.encoding if best else latin
 
 
 def _is_rare_han(text: str) -> bool:
