@@ -1,6 +1,7 @@
 """A sheet as a person sees it: rows and columns of text, before anything is a header or a number."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -108,7 +109,18 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = [np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks]
     if any(text.min(initial=127) <= ord(" ") for text in texts):
         column = pc.utf8_trim(column, _SPACE)
+    if any(text.min(initial=0) < 0 for text in texts):
+        column = _as_typed(column)
     return without(column, pc.equal(pc.binary_length(column), 0))
+
+
+def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A no-break space, or an accent stored apart from its letter, looks like what people type but does not match."""
+    if not pc.any(pc.match_substring_regex(column, "[\xa0\u0300-\u036f\u3099\u309a]")).as_py():
+        return column
+    coded = pc.replace_substring(column, "\xa0", " ").combine_chunks().dictionary_encode()
+    composed = pa.array([unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()], TEXT)
+    return pa.chunked_array([composed.take(coded.indices)])
 
 
 def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -23,6 +23,9 @@ _RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
 
 def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     """`data` is UTF-8."""
+    if data.startswith(b"```"):
+        # Saved from a chat, with its code fence.
+        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if declared := _SEPARATOR_LINE.match(data):
         data, separator = data[declared.end() :], separator or declared[1].decode(errors="replace")
     if b"|" in data[:1000] and _RULE.search(data[:2000]):

@@ -73,6 +73,10 @@ def test_a_number_that_could_be_a_thousand_follows_its_neighbours_or_is_flagged(
     assert column(read, "1.234", "950", decimal=",")["value"] == [1234, 950]
 
 
+def test_texts_that_look_the_same_are_the_same(read):
+    assert column(read, "Cafe\u0301 noir", "Café\xa0noir", "")["value"] == ["Café noir", "Café noir", None]
+
+
 def test_mixed_currencies_get_a_notice(read):
     assert 'Currencies are mixed in "value" ($ and €)' in column(read, "$5", "€6").notices
 

@@ -34,6 +34,7 @@ def parquet(**columns):
         b"item,units\rTea,1\rCocoa,20",
         b'item, "units"\n"Tea", "1"\n"Cocoa", "20"\n',
         b"'item';'units'\n'Tea';'1'\n'Cocoa';'20'\n",
+        b"```csv\nitem,units\nTea,1\nCocoa,20\n```\n",
         b"item units\nTea 1\nCocoa 20\n",
         b"item    units\nTea         1\nCocoa      20\n",
         b"| item | units |\n|---|--:|\n| Tea | 1 |\n| Cocoa | 20 |\n",
