@@ -8,29 +8,38 @@ _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".pa
 _EMOJI = re.compile(r":[\w+-]+:")
 _PLEASANTRY = re.compile(
     r"((many|thanks?|you|thx|ty|cheers|so|very|much|a lot|all|ok(ay)?|cool|nice|great|good|perfect|awesome|wow|lol"
-    r"|(ha)+|hm+|oh|got it|i see|makes sense|interesting|helpful|neat|work|job|that s|this is|looks|agreed) )*"
+    r"|(ha)+|hm+|oh|got it|i see|makes sense|interesting|helpful|neat|work|job|that s|this is|looks|agreed"
+    r"|merci|danke|gracias|grazie|obrigad[oa]|bedankt) )*"
 )
 _REQUEST = re.compile(
     r"((ok(ay)?|so|and|now|also|then|please|(can|could|would) you) )*"
     r"(what|which|how|who|when|where|why|(is|are) there|show|plot|chart|graph|draw|list|compare|count|sum|total"
     r"|average|mean|median|top|break|split|group|sort|filter|find|give|calculate|summari[sz]e|describe"
-    r"|(bar|line|pie|scatter) (chart|plot|graph)|histogram|(and|now|same) (by|for|in|per)) "
+    r"|(bar|line|pie|scatter) (chart|plot|graph)|histogram|(and|now|same) (by|for|in|per)"
+    r"|only|exclude|excluding|without) "
 )
+_QUESTION = re.compile(
+    r"(and|by|per|for|in|(is|are|was|were|do|does|did|has|have)(?! (i|we|he|she) )"
+    r"|und|warum|wie|wieso|wieviele?|welche[rsn]?|wer|pro|nach|et|pourquoi|combien|quel(le)?s?|par"
+    r"|y|por|cual|cuant[oa]s?|e|qual[ei]?|quant[oaie]s?|en|waarom|hoeveel|welke) "
+)
+"""Openings that ask about data only where a question mark ends the text."""
 _PERSONAL = re.compile(r"(?<!can )(?<!could )(?<!would )\b(you|your|everyone|anyone|folks|guys)\b|^(what|how) an? ")
 _CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no (worries|problem)|will do)\b")
 
 
-def is_for_bot(text: str, *, has_asked: bool, names_someone: bool) -> bool:
+def is_for_bot(text: str, *, has_asked: bool) -> bool:
     """For a post in one of the bot's threads. Whoever has asked there may go on in any words; others must ask."""
-    if names_someone:
-        return False
     return not _PLEASANTRY.fullmatch(_words(text)) if has_asked else is_request(text)
 
 
 def is_request(text: str) -> bool:
-    """Whether the text is a command, or opens as a question about data does."""
+    """Whether the text is a command, or opens as a question about data does. In other alphabets any question counts."""
     words = _words(text)
-    return words == "stop " or bool(find_command(text) or (_REQUEST.match(words) and not _PERSONAL.search(words)))
+    if words == "stop " or find_command(text):
+        return True
+    is_question = text.rstrip().endswith(("?", "\uff1f", "؟")) and (_QUESTION.match(words) or not words.isascii())
+    return bool(is_question or _REQUEST.match(words)) and not _PERSONAL.search(words)
 
 
 def may_be_a_retort(text: str) -> bool:

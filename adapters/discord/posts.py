@@ -57,7 +57,8 @@ class Posts:
 
     async def _overheard(self, message: discord.Message) -> Question | None:
         """A post with no mention counts if it drops a spreadsheet, or follows up in one of the bot's threads."""
-        may_follow_up = isinstance(message.channel, discord.Thread) and message.content
+        # A thread that is not in the cache arrives as a channel of unknown kind.
+        may_follow_up = isinstance(message.channel, discord.Thread | discord.PartialMessageable) and message.content
         has_spreadsheet = any(is_spreadsheet(file.filename) for file in events.files_of(message))
         if not (may_follow_up or has_spreadsheet) or self._names_someone(message):
             return None
@@ -68,7 +69,7 @@ class Posts:
         if may_follow_up and (askers := await self.inbox.askers(question.place)):
             has_the_floor = question.author.id in askers and not self._answers_a_colleague(message)
             is_reply = _replied_to(message) == self._bot_id
-            if is_for_bot(question.text, has_asked=has_the_floor or is_reply, names_someone=False):
+            if is_for_bot(question.text, has_asked=has_the_floor or is_reply):
                 return question
         text = question.text if is_request(question.text) else ""
         return question.model_copy(update={"text": text}) if has_spreadsheet else None

@@ -54,7 +54,7 @@ class Intake:
             return None
         askers = await self.inbox.askers(question.place) if post.is_reply else {}
         has_the_floor = question.author.id in askers and not await self._answers_a_colleague(question, askers)
-        asks = bool(askers) and is_for_bot(question.text, has_asked=has_the_floor, names_someone=False)
+        asks = bool(askers) and is_for_bot(question.text, has_asked=has_the_floor)
         is_wanted = _may_be_table if asks or has_the_floor else _is_table
         files = tuple(filter(is_wanted, question.files))
         text = question.text if asks or is_request(question.text) else ""

@@ -99,6 +99,14 @@ async def test_with_the_intent_follow_ups_are_answered_and_people_talking_are_no
     assert {message["channel_id"] for message in server.messages} == {thread}
 
 
+async def test_with_the_intent_a_follow_up_is_heard_in_a_thread_that_is_not_in_the_cache(server, bot):
+    server.content_intent = True
+    async with bot():
+        thread = await upload(server, await server.open_thread(announced=False))
+        await server.post("total revenue", channel=thread, mention=False)
+        await server.said(thread, "65")
+
+
 async def test_a_spreadsheet_in_a_channel_that_is_not_allowed_draws_no_reply(server, bot):
     server.content_intent = True
     async with bot(allowed_channels=CHANNEL):
