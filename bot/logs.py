@@ -22,7 +22,7 @@ TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 _OURS = ("bot", "adapters")
 # A line is ours by where it was written, not by its logger: a library may have been handed one of ours.
 _OUR_FOLDERS = tuple(f"{Path(__file__).parent.with_name(name)}/" for name in _OURS)
-_OPENING_WORDS = re.compile(r"[\w %.,;/-]*")
+_OPENING_WORDS = re.compile(r"(?:[\w %.,;/-]|(?<=n)'(?=t\b))*")
 _CREDENTIALS = r"\b(?:xox[a-z]|xapp|sk)-[\w-]+|(?<=://)[^\s/@]+(?=@)"
 _MAX_CAUSES = 8
 

@@ -31,9 +31,9 @@ def test_an_exception_shows_its_type_and_frames_but_no_message():
 def test_a_librarys_line_is_cut_to_its_opening_words():
     messages = [
         json.loads(line(f"Failed to run listener function (error: {CELL})", file="/lib/file.py"))["message"],
-        json.loads(line("Ignoring exception in %s", CELL, file="/lib/file.py"))["message"],
+        json.loads(line("Can't keep up in %s", CELL, file="/lib/file.py"))["message"],
     ]
-    assert messages == ["Failed to run listener function (file.py:7)", "Ignoring exception in %s (file.py:7)"]
+    assert messages == ["Failed to run listener function (file.py:7)", "Can't keep up in %s (file.py:7)"]
 
 
 def test_secrets_are_blanked_by_value_and_by_shape():
