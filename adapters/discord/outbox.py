@@ -13,6 +13,7 @@ from adapters.discord.destination import Destination
 from adapters.discord.failures import is_refusal, is_shut_out
 from adapters.discord.layout import Upload
 from adapters.discord.text import fit
+from bot.jobs.receipts import THREAD
 from bot.messages import Question, Receipts
 
 _TEXT_SECONDS, _UPLOAD_SECONDS = 45, 180
@@ -28,8 +29,14 @@ class Outbox:
         self._receipts = receipts
 
     async def post_once(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> None:
-        if not await self._receipts.get(part):
-            await self._receipts.put(part, str((await self.post(part, content, buttons)).id))
+        if await self._receipts.get(part):
+            return
+        message = await self.post(part, content, buttons)
+        if self._question.is_scheduled and part == "answer-0":
+            # A forum post is a thread already. A thread that someone starts from a message gets the message's id.
+            is_in_channel = str(message.channel.id) == self._question.place.channel
+            await self._receipts.put(THREAD, str(message.id if is_in_channel else message.channel.id))
+        await self._receipts.put(part, str(message.id))
 
     async def attach_once(self, part: str, uploads: Sequence[Upload]) -> None:
         if not await self._receipts.get(part):

@@ -16,6 +16,7 @@ from adapters.slack.layout import answer_messages, note_message
 from adapters.slack.posting import Poster, SlackTrace
 from adapters.slack.sharing import share
 from bot.errors import Undeliverable
+from bot.jobs.receipts import THREAD
 from bot.messages import Answer, Attachment, File, Question, ReadFile, Receipts, Step
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
@@ -71,7 +72,8 @@ class SlackReplies:
         messages = await asyncio.to_thread(lay_out) if len(answer.text) > _QUICK_TO_PARSE else lay_out()
         for number, message in enumerate(messages):
             ts = await self._poster.post_once(f"answer-{number}", message, thread or None)
-            thread = thread or ts
+            if not thread:
+                await self._receipts.put(THREAD, thread := ts)
         return thread
 
     async def _share(self, part: str, files: Sequence[File], read: ReadFile, thread: str) -> None:

@@ -10,12 +10,15 @@ from bot import audit, logs, metrics
 from bot.errors import StoreUnavailable, Undeliverable
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
-from bot.jobs.lanes import STOPS, Job, turn_id
+from bot.jobs.inbox import asker_entry
+from bot.jobs.lanes import Job, turn_id
 from bot.jobs.lease import Lease, LeaseLost
-from bot.jobs.receipts import StoredReceipts
+from bot.jobs.receipts import THREAD, StoredReceipts
+from bot.jobs.stops import Moment, is_stopped
 from bot.messages import Answer, Platform, Question, Replies
 from bot.services import Services
 from bot.store.interface import Entry
+from bot.thread import turn_records
 from bot.turn import take_turn
 
 log = logging.getLogger(__name__)
@@ -77,7 +80,17 @@ class Attempt:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
                 await self._deliver(job, job.answer or await self._answer(job, replies), replies)
+        if job.question.is_scheduled and (thread := await receipts.get(THREAD)):
+            await self._open_thread(job.question, thread)
         return [self._jobs.entry(job.question.id, None), *await receipts.removals()]
+
+    async def _open_thread(self, run: Question, thread: str) -> None:
+        """A scheduled run learns its thread only from its post. Questions there then follow on from the run."""
+        channel = self._services.channel(run.place.channel_key)
+        if past := await turn_records(channel, run.place).get(run.id):
+            opening = run.model_copy(update={"id": thread, "place": run.place.model_copy(update={"thread": thread})})
+            turn = past.model_copy(update={"question": opening, "number": 0})
+            await self._lease.commit([turn_records(channel, opening.place).entry(thread, turn), asker_entry(opening)])
 
     async def _begin(self, question_id: str) -> Job:
         """Counts the attempt in the store first, since a worker that dies cannot."""
@@ -100,7 +113,7 @@ class Attempt:
         elif reason := await over_budget(question, self._lease, settings):
             answer = Answer(status="refused", text=reason)
         else:
-            answer = await self._take_turn(question, replies)
+            answer = await self._take_turn(job, replies)
         await spend(question, answer.usage, self._lease, settings)
         job = job.model_copy(update={"answer": answer})
         await self._lease.commit([self._jobs.entry(question.id, job), audit.of_turn(question, answer).entry()])
@@ -109,11 +122,11 @@ class Attempt:
         log.info("A turn ended", extra=logs.fields(question, answer))
         return answer
 
-    async def _take_turn(self, question: Question, replies: Replies) -> Answer:
+    async def _take_turn(self, job: Job, replies: Replies) -> Answer:
         stop = asyncio.Event()
 
         async def look() -> None:
-            if float(await self._lease.get(STOPS, self._lease.lane.key) or 0) > question.asked_at:
+            if await is_stopped(self._lease, self._lease.lane, Moment.of(job)):
                 stop.set()
 
         async def watch() -> None:
@@ -125,7 +138,7 @@ class Attempt:
         await look()
         watching = asyncio.create_task(watch())
         try:
-            return await take_turn(question, self._services, replies, stop)
+            return await take_turn(job.question, self._services, replies, stop)
         finally:
             watching.cancel()
 

@@ -10,7 +10,8 @@ from bot import audit, metrics
 from bot.commands import find_command
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
-from bot.jobs.lanes import STOPS, Lane
+from bot.jobs.lanes import Lane
+from bot.jobs.stops import Moment, stopping
 from bot.messages import Answer, Place, Question
 from bot.record import Record
 from bot.settings import Settings
@@ -72,15 +73,16 @@ class Inbox:
         if reason := closed_because(question, self._settings):
             return self._refuse("not_allowed", question, reason)
         lane = Lane.of(question.place)
-        writes = [
-            *lane.adding(self._store, question),
-            Entry(askers_collection(question.place), question.author.id, str(question.asked_at)),
-        ]
+        writes = [asker_entry(question)]
         if STOP.argument(question.text) is not None and not question.files:
-            if await self._has_work_before(question):
-                return await self._stop(question)
+            stop, jobs = Moment(question.asked_at, time.time()), await lane.jobs(self._store).all()
+            record = await stopping(self._store, lane, stop)
+            if any(not job.answer and stop.follows(Moment.of(job)) for job in jobs.values()):
+                # It needs no answer of its own: each question that it ends says so.
+                return _Change("stop", lane, [*record, audit.of_turn(question, Answer(text="")).entry()])
             # An older question may still be on its way in.
-            writes.append(await self._stop_record(question))
+            writes += record
+        writes += lane.adding(self._store, question)
         limit = self._settings.questions_per_minute
         if question.is_scheduled or not limit:
             return _Change("queued", lane, writes)
@@ -97,19 +99,6 @@ class Inbox:
         writes = [*lane.adding(self._store, question, answer), audit.of_turn(question, answer).entry()]
         return _Change(outcome, lane, writes)
 
-    async def _has_work_before(self, stop: Question) -> bool:
-        jobs = await Lane.of(stop.place).jobs(self._store).all()
-        return any(not job.answer and job.question.asked_at < stop.asked_at for job in jobs.values())
-
-    async def _stop(self, question: Question) -> _Change:
-        """It needs no answer of its own: each question that it ends says so."""
-        writes = [await self._stop_record(question), audit.of_turn(question, Answer(text="")).entry()]
-        return _Change("stop", Lane.of(question.place), writes)
-
-    async def _stop_record(self, question: Question) -> Entry:
-        key = Lane.of(question.place).key
-        return Entry(STOPS, key, repr(max(question.asked_at, float(await self._store.get(STOPS, key) or 0))))
-
     async def _complete(self, copy: Question) -> _Change:
         """Takes in the copy of a post that has the last word on its files."""
         lane = Lane.of(copy.place)
@@ -123,6 +112,10 @@ class Inbox:
         # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
         again = copy.model_copy(update={"id": f"{copy.id}+files", "text": "" if find_command(copy.text) else copy.text})
         return _Change("late_files", lane, lane.adding(self._store, again))
+
+
+def asker_entry(question: Question) -> Entry:
+    return Entry(askers_collection(question.place), question.author.id, str(question.asked_at))
 
 
 def _person(question: Question) -> str:

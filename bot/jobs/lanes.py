@@ -14,8 +14,6 @@ from bot.store.records import Records
 
 WAITING = "waiting"
 """Each lane that may hold jobs, and when it last got one. It spares the workers a search of the store."""
-STOPS = "stops"
-"""For a lane, the timestamp of its last `stop`. That ends every question asked before it."""
 
 # No thread has this name: a key holds `!` only percent-encoded.
 _REFUSALS = "!refusals"

@@ -11,8 +11,9 @@ from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
 from bot.jobs.inbox import SEEN, Seen
-from bot.jobs.lanes import STOPS, WAITING
+from bot.jobs.lanes import WAITING
 from bot.jobs.receipts import remove_stray_receipts
+from bot.jobs.stops import STOPS, Moment
 from bot.settings import Settings
 from bot.store.files import FileStore
 from bot.store.interface import Entry, Store
@@ -33,11 +34,12 @@ async def keep_copies_tidy(files: FileStore) -> None:
 
 
 async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> None:
+    forgotten = now - SEEN_SECONDS
     for collection in await store.collections(SEEN):
-        await _remove(store, collection, lambda _, text: Seen.model_validate_json(text).at < now - SEEN_SECONDS)
+        await _remove(store, collection, lambda _, text: Seen.model_validate_json(text).at < forgotten)
     await _remove(store, RATES, lambda _, text: Rate.model_validate_json(text).times[-1] < now - RATE_SECONDS)
     waiting = await store.items(WAITING)
-    await _remove(store, STOPS, lambda lane, text: lane not in waiting and float(text) < now - SEEN_SECONDS)
+    await _remove(store, STOPS, lambda lane, text: lane not in waiting and Moment.read(text).accepted_at < forgotten)
     await remove_stray_receipts(store)
     oldest_days = {SPENT: settings.day_of(now), AUDIT: day_of(now) - timedelta(settings.audit_days)}
     for prefix, oldest in oldest_days.items():

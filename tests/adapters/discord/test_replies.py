@@ -11,6 +11,7 @@ import pytest
 from adapters.discord.platform import connect
 from bot.errors import ThreadsheetError, Undeliverable, UnreadableFile
 from bot.messages import Answer, Attachment, Author, Chart, File, Offer, Place, Question, Step
+from tests.adapters.receipts import KeptReceipts
 from tests.fakes.discord_rules import MAX_FILE, buttons_of
 from tests.fakes.discord_world import BOT, CHANNEL, DM, FORUM, GUILD, PERSON, PRIVATE_THREAD
 from tests.rig import PNG, SALES, settings_for
@@ -19,14 +20,6 @@ POST = r"POST channels/\d+/messages "
 CHART = Chart(name="chart.png", digest="png", alt="Bar chart. " * 200)
 ANSWER = Answer(text="It is 65.", charts=(CHART,), steps=(Step(reason="Add it up", tool="python_repl"),))
 LONG = Answer(text=" ".join(f"Sentence number {n:04} is here." for n in range(500)) + ".")
-
-
-class Receipts(dict):
-    async def get(self, part):
-        return super().get(part)
-
-    async def put(self, part, message_id):
-        self[part] = message_id
 
 
 class Worker:
@@ -44,7 +37,7 @@ class Worker:
             files=(Attachment(id=file["id"], name="sales.csv", url=file["url"]),),
             reply_to={"asked_in": CHANNEL, "start_thread": "yes"},
         )
-        self.platform, self.receipts = platform, Receipts()
+        self.platform, self.receipts = platform, KeptReceipts()
 
     def move(self, channel, thread, **update):
         place = self.question.place.model_copy(update={"channel": channel, "thread": thread})
@@ -243,6 +236,7 @@ async def test_a_scheduled_answer_goes_into_the_channel_itself(server, worker):
     await worker.deliver()
     assert contents(server, CHANNEL)[0].startswith("It is 65.")
     assert not server.threads
+    assert worker.receipts["thread"] == server.posted(CHANNEL)[0]["id"]
 
 
 async def test_a_scheduled_answer_in_a_forum_gets_one_post_of_its_own(server, worker):
@@ -251,6 +245,7 @@ async def test_a_scheduled_answer_in_a_forum_gets_one_post_of_its_own(server, wo
     await worker.deliver()
     [post] = server.threads.values()
     assert (post["name"], post["parent_id"]) == ("run: weekly", FORUM)
+    assert worker.receipts["thread"] == post["id"]
     assert [text.partition("\n")[0] for text in contents(server, post["id"])] == ["A scheduled run.", "It is 65.", ""]
 
 

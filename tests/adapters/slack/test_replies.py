@@ -45,6 +45,7 @@ def deliver(platform):
             await replies.deliver(answer, read)
         finally:
             await replies.close()
+        return receipts
 
     return deliver
 
@@ -167,9 +168,9 @@ async def test_the_asker_is_told_why_a_thread_takes_no_answer(slack, deliver):
 
 
 async def test_a_scheduled_answer_goes_into_the_channel_with_its_chart_under_it(slack, deliver):
-    await deliver(with_files(CHART), QUESTION.model_copy(update={"is_scheduled": True}))
+    receipts = await deliver(with_files(CHART), QUESTION.model_copy(update={"is_scheduled": True}))
     [message], [chart] = slack.messages, await until(lambda: slack.shared)
-    assert (message.get("thread_ts"), chart["thread_ts"]) == (None, message["ts"])
+    assert (message.get("thread_ts"), chart["thread_ts"], receipts["thread"]) == (None, message["ts"], message["ts"])
 
 
 @pytest.mark.parametrize("error", ["msg_too_long", "invalid_blocks"])

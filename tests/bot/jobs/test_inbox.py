@@ -63,6 +63,21 @@ async def test_stop_ends_the_running_and_the_waiting_question_from_another_proce
     assert len(board.posts) == 4
 
 
+@pytest.mark.parametrize(
+    ("stop_at", "next_at", "status"),
+    [(100, 100, "answered"), (9e9, 101, "answered"), (-9e9, 101, "answered"), (102, 101, "stopped")],
+    ids=["equal timestamps", "a clock far ahead", "a clock far behind", "a question that was overtaken"],
+)
+async def test_stop_ends_what_came_before_it_and_nothing_else(chat, model, board, stop_at, next_at, status):
+    gates = Gates(model, "slow")
+    async with board.running(chat) as inbox:
+        await inbox.accept(running := question("say slow", asked_at=100))
+        await gates.reached("slow")
+        await inbox.accept(question("stop", asked_at=stop_at))
+        assert (await board.answer_to(running)).status == "stopped"
+        assert (await board.ask(inbox, "say next", asked_at=next_at)).status == status
+
+
 async def test_stop_with_nothing_running_says_so_and_help_lists_it(planner, board):
     async with board.running(planner) as inbox:
         assert "Nothing is running" in (await board.ask(inbox, "stop")).text

@@ -55,7 +55,7 @@ async def test_each_kind_of_bookkeeping_expires_in_its_time(open_chat, model, bo
     assert left == [{"rates", "spent", "seen", "stops", "audit"}, {"seen", "stops", "audit"}, {"audit"}, set()]
 
 
-async def test_a_worker_runs_retention_and_due_schedules(open_chat, board, monkeypatch):
+async def test_a_worker_runs_retention_and_due_schedules_whose_posts_take_follow_ups(open_chat, board, monkeypatch):
     chat = await open_chat(retention_days=1)
     old = question("", files=(SALES_FILE,), asked_at=time.time() - 2 * DAY, channel="old")
     async with board.running(await open_chat()) as inbox:
@@ -67,9 +67,13 @@ async def test_a_worker_runs_retention_and_due_schedules(open_chat, board, monke
     today = time.time
     with monkeypatch.context() as later:
         later.setattr(time, "time", lambda: today() + DAY)
-        async with board.running(await open_chat()):
+        async with board.running(await open_chat()) as inbox:
             [answer] = await until(lambda: [answer for asked, answer in board.posts if asked.is_scheduled])
+            await until_idle(chat.services.store)
+            assert list(await inbox.askers(question("", thread="under the post").place)) == ["U1"]
+            follow_up = await board.ask(inbox, "and by region?", thread="under the post")
     assert "65" in answer.text
+    assert "the total revenue by region" in follow_up.text
     files = chat.services.channel(old.place.channel_key).files
     [path, *_] = [await files.path(digest) for digest in await files.digests()]
     async with board.running(chat):

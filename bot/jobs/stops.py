@@ -1,0 +1,40 @@
+"""A lane's last `stop`, which ends every question that came before it."""
+
+from typing import NamedTuple
+
+from bot.jobs.lanes import Job, Lane
+from bot.store.interface import Entry, Store
+
+STOPS = "stops"
+_OVERTAKING_SECONDS = 600
+"""One post can overtake another by this much: Slack's last ordinary retry comes after five minutes."""
+
+
+class Moment(NamedTuple):
+    asked_at: float
+    accepted_at: float = 0
+
+    @classmethod
+    def of(cls, job: Job) -> "Moment":
+        return cls(job.question.asked_at, job.accepted_at)
+
+    @classmethod
+    def read(cls, text: str) -> "Moment":
+        return cls(*map(float, text.split()))
+
+    def follows(self, other: "Moment") -> bool:
+        """By the platform's timestamps. Where they are equal, or too far apart to be a race, by arrival."""
+        gap = self.asked_at - other.asked_at
+        return gap > 0 if 0 < abs(gap) < _OVERTAKING_SECONDS else self.accepted_at > other.accepted_at
+
+
+async def is_stopped(store: Store, lane: Lane, moment: Moment) -> bool:
+    last = await store.get(STOPS, lane.key)
+    return last is not None and Moment.read(last).follows(moment)
+
+
+async def stopping(store: Store, lane: Lane, stop: Moment) -> list[Entry]:
+    """The write that records this stop, unless a later one has overtaken it."""
+    if await is_stopped(store, lane, stop):
+        return []
+    return [Entry(STOPS, lane.key, f"{stop.asked_at!r} {stop.accepted_at!r}")]
