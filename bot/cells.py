@@ -38,8 +38,9 @@ async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild
         input=cell.code,
         arguments={"code": cell.code},
         ok=run.error is None,
-        output="\n".join(filter(None, [*(f"[{notice}]" for notice in notices), run.output, *_remarks(run)]))
-        or "[No output. Print what you want to see.]",
+        output="\n".join(filter(None, [run.output, run.error])),
+        remarks=_remarks(run),
+        changed=run.changed,
         charts=tuple(charts),
         files=tuple([File(name=name, digest=await files.put(data)) for name, data in run.files]),
         tables=tuple(dict.fromkeys(cell.tables.values())),
@@ -50,12 +51,17 @@ async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild
     )
 
 
-def _remarks(run: Run) -> list[str]:
+def change_remark(variable: str) -> str:
+    return f"{variable} has been changed. original({variable!r}) gives the table as uploaded."
+
+
+def _remarks(run: Run) -> tuple[str, ...]:
     if run.error is not None:
-        return [run.error, "[Nothing that this cell did was kept. The variables of earlier cells are still there.]"]
-    return [
-        *(f"[Warning: {warning}]" for warning in run.warnings),
-        *(f"[Attached to your reply: {alt}]" for alt, _ in run.charts),
-        *(f"[Attached to your reply: the file {name}]" for name, _ in run.files),
-        *(f"[{name} has been changed. original({name!r}) gives the table as uploaded.]" for name in run.changed),
-    ]
+        return ("Nothing that this cell did was kept. The variables of earlier cells are still there.",)
+    remarks = (
+        *(f"Warning: {warning}" for warning in run.warnings),
+        *(f"Attached to your reply: {alt}" for alt, _ in run.charts),
+        *(f"Attached to your reply: the file {name}" for name, _ in run.files),
+        *map(change_remark, run.changed),
+    )
+    return remarks if remarks or run.output else ("No output. Print what you want to see.",)

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from bot.record import Record
 from bot.tables.measures import Value
+from bot.text import keep_ends
 
 Status = Literal["answered", "refused", "stopped", "failed"]
 
@@ -107,6 +108,9 @@ class Step(Record):
     tool: str = ""
     input: str = ""
     output: str = ""
+    """What the tool returned or the code printed, and the error if it failed."""
+    remarks: tuple[str, ...] = ()
+    """What the model is told beside the output. They prove no number."""
     ok: bool = True
     seconds: float = 0
     arguments: dict[str, object] = {}
@@ -114,15 +118,24 @@ class Step(Record):
     files: tuple[File, ...] = ()
     tables: tuple[str, ...] = ()
     """Ids of the table versions that it read."""
+    changed: tuple[str, ...] = ()
+    """The table variables that no longer held their table after it."""
     notices: tuple[str, ...] = ()
+    """For the people who asked, as well as for the model."""
     result: Result | None = None
     cell: Cell | None = None
-    evidence: str | None = None
-    """What the number check reads in place of `output`, where part of that is only another model's say-so."""
+    is_hearsay: bool = False
+    """Its output is only another model's say-so, which proves no number."""
     is_inner: bool = False
     """Taken by a sub-agent: in the trace, but not in the model's history, and not counted towards the step limit."""
     starts_clean: bool = False
     """The variables of earlier cells could not be rebuilt, and are gone from this step on."""
+
+    @property
+    def observation(self) -> str:
+        """The step's outcome as the model sees it."""
+        lines = [*(f"[{notice}]" for notice in self.notices), self.output, *(f"[{one}]" for one in self.remarks)]
+        return keep_ends("\n".join(filter(None, lines)))
 
 
 class Usage(Record):

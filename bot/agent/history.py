@@ -43,7 +43,7 @@ def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
     for index, step in reversed(list(enumerate(turn.answer.steps))):
         if not step.ok or step.is_inner:
             continue
-        output = keep_ends(step.output, _OUTPUT)
+        output = keep_ends(step.observation, _OUTPUT)
         if size + (cost := len(step.reason) + len(step.input) + len(output)) > room:
             break
         size += cost

@@ -45,7 +45,7 @@ class RecordSteps(AgentMiddleware[Any, Any]):
             )
             self._turn.add_step(step)
         status = "success" if step.ok else "error"
-        return ToolMessage(step.output, tool_call_id=call["id"], name=call["name"], status=status, artifact=step)
+        return ToolMessage(step.observation, tool_call_id=call["id"], name=call["name"], status=status)
 
 
 async def _outcome(request: ToolCallRequest, handler: CallTool) -> Step:
@@ -57,8 +57,9 @@ async def _outcome(request: ToolCallRequest, handler: CallTool) -> Step:
         return Step(ok=False, output=keep_ends(f"{type(error).__name__}: {error}"))
     if not isinstance(message, ToolMessage):
         return Step(ok=False, output="The tool returned no result.")
-    step = message.artifact if isinstance(message.artifact, Step) else Step(ok=message.status == "success")
-    return step.model_copy(update={"output": keep_ends(message.text)})
+    if isinstance(message.artifact, Step):
+        return message.artifact
+    return Step(ok=message.status == "success", output=keep_ends(message.text))
 
 
 def _reason(request: ToolCallRequest) -> str:

@@ -33,15 +33,11 @@ class LookAtCharts(AgentMiddleware[Any, Any]):
         self._turn.replies.show_progress("Looking at the chart")
         room = MAX_OUTPUT // 3 // len(step.charts)
         sights = await asyncio.gather(*(self._look(chart) for chart in step.charts))
-        lines = [
-            f"[Chart {number} looks like this: {clip(sight, room)}]" for number, sight in enumerate(sights, 1) if sight
-        ]
-        if not lines:
+        seen = [f"Chart {place} looks like this: {clip(sight, room)}" for place, sight in enumerate(sights, 1) if sight]
+        if not seen:
             return message
-        seen = "\n".join([*lines, "[That is a vision model's impression. Take numbers only from code.]"])
-        output = f"{keep_ends(message.text, MAX_OUTPUT - len(seen) - 1)}\n{seen}"
-        step = step.model_copy(update={"output": output, "evidence": step.output})
-        return message.model_copy(update={"content": output, "artifact": step})
+        remarks = (*step.remarks, *seen, "That is a vision model's impression. Take numbers only from code.")
+        return message.model_copy(update={"artifact": step.model_copy(update={"remarks": remarks})})
 
     async def _look(self, chart: Chart) -> str:
         """Empty if the model fails: the chart is still worth sending."""

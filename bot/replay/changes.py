@@ -9,7 +9,6 @@ from typing import TypeGuard
 from bot import markdown
 from bot.attachments import MAX_TABLE_ROWS
 from bot.messages import Result, Step
-from bot.replay.printed import printed_by
 from bot.tables.measures import Value
 from bot.text import clip, keep_ends
 
@@ -21,7 +20,7 @@ _LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 def show_result(step: Step, old: Step | None) -> str:
     if step.result is None or _prints(step.input):
-        return _text(printed_by(step), printed_by(old) if old else None)
+        return _text(step.output, old.output if old else None)
     before = old.result if old and old.result and old.result.columns[:1] == step.result.columns[:1] else None
     if step.result.columns:
         # A long table that is shown whole is sent as a file, which is of no use if the code has saved its own.
@@ -29,7 +28,7 @@ def show_result(step: Step, old: Step | None) -> str:
         return _grid(step.result, before, most)
     value = step.result.rows[0][0]
     if isinstance(value, str) and "\n" in value:
-        return _text(value, printed_by(old) if old else None)
+        return _text(value, old.output if old else None)
     change = _change(value, before.rows[0][0]) if before else ""
     return f"**{markdown.escape(markdown.show(value)) or 'No value'}**" + (f", {change}" if change else "")
 

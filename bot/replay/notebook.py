@@ -14,7 +14,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from bot import markdown
 from bot.messages import Cell, Step
-from bot.replay.printed import printed_by
 from bot.tables.table import Table
 from bot.thread import PastTurn
 
@@ -96,13 +95,12 @@ def _turn_cells(past: PastTurn, namespace: _Namespace, charts: Mapping[str, byte
 
 
 def _outputs(step: Step, charts: Mapping[str, bytes]) -> list[Any]:
-    text = printed_by(step)
     pictures = [
         {"image/png": base64.b64encode(charts[chart.digest]).decode(), "text/plain": chart.alt}
         for chart in step.charts
         if chart.digest in charts
     ]
-    printed = [new_output("stream", name="stdout", text=f"{text}\n")] if text else []
+    printed = [new_output("stream", name="stdout", text=f"{step.output}\n")] if step.output else []
     return [*printed, *(new_output("display_data", data=picture) for picture in pictures)]
 
 

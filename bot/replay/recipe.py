@@ -11,7 +11,6 @@ from bot.messages import Cell, Step
 from bot.replay import ageing
 from bot.replay.inputs import describe_input, find_inputs, input_cautions
 from bot.replay.pins import Pin, PinnedCell, is_own_code
-from bot.replay.printed import printed_by
 from bot.replay.running import run_clean
 from bot.replay.slicing import is_peek, needed_cells, without_unread_tables
 from bot.sandbox.sandbox import Run
@@ -103,8 +102,8 @@ async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[
 
 def _is_same(origin: _Origin, run: Run) -> bool:
     """An object that prints its address in memory may print another one now."""
-    now, then = (re.sub(r"\b0x[0-9a-f]{6,}", "", text) for text in (run.output, printed_by(origin.step)))
-    return run.digest == origin.cell.printed or now == then
+    now, then = (re.sub(r"\b0x[0-9a-f]{6,}", "", text) for text in (run.output, origin.step.output))
+    return now == then
 
 
 def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:

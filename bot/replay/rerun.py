@@ -12,7 +12,6 @@ from bot.replay.drift import drift_notices
 from bot.replay.fit import differences
 from bot.replay.history import History, LastRun, history_records, last_run, mark_of
 from bot.replay.pins import Pin, commit_if_pinned
-from bot.replay.printed import printed_by
 from bot.replay.running import leave_thread_alone, run_pin, take_over_thread
 from bot.replay.schedules import schedule_records
 from bot.tables.table import Table
@@ -74,7 +73,7 @@ def _since(shown: Sequence[Step], last: LastRun | None, what: str, *, is_same_da
 
 def _is_same(shown: Sequence[Step], last: LastRun) -> bool:
     def outcome(step: Step) -> tuple[object, ...]:
-        return printed_by(step), step.result, [chart.digest for chart in step.charts]
+        return step.output, step.result, [chart.digest for chart in step.charts]
 
     return list(map(outcome, shown)) == list(map(outcome, last.steps))
 
@@ -84,7 +83,7 @@ def _failure(pin: Pin, tables: Sequence[Table], step: Step) -> str:
     for wanted, table in zip(pin.inputs, tables, strict=True):
         if changed := differences(wanted.columns, table):
             lines.append(f"In {markdown.code(table.file_name)}, {'; '.join(changed[:20])}.")
-    return f"{' '.join(lines)} The code failed:\n{markdown.fenced(keep_ends(printed_by(step), 1200))}"
+    return f"{' '.join(lines)} The code failed:\n{markdown.fenced(keep_ends(step.output, 1200))}"
 
 
 def _files(tables: Sequence[Table]) -> str:

@@ -20,7 +20,7 @@ from bot.retrieval.index import MAX_TEXTS, RowIndex
 from bot.tables.measures import Value
 from bot.tables.table import Table
 from bot.tables.values import plain
-from bot.text import MAX_OUTPUT, clip
+from bot.text import MAX_OUTPUT, clip, keep_ends
 
 MAX_EMBEDDED_TEXTS = 5000
 MAX_TABLES = 3
@@ -47,9 +47,9 @@ async def search_tables(turn: Turn, query: str) -> Step:
         room = MAX_OUTPUT // (len(tables) * (ROWS + 1))
         lines += [f"Row {number}: {_row_text(names, row, room)}" for number, row in zip(found, rows, strict=True)]
     return Step(
-        output="\n".join([*lines, *(f"[{notice}]" for notice in dict.fromkeys(notices))]),
+        output=keep_ends("\n".join(lines)),
         tables=tuple(table.id for table in tables),
-        notices=tuple(notices),
+        notices=tuple(dict.fromkeys(notices)),
         result=results[0],
     )
 

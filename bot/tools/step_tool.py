@@ -13,7 +13,7 @@ def step_tool(name: str, argument: str, description: str, run: Callable[[str], A
             step = await run(text)
         else:
             step = Step(ok=False, output=f'{name} takes one argument, a string named "{argument}".')
-        return step.output, step
+        return step.observation, step
 
     # Tools are made for each turn, and a plain schema is far quicker to build than a pydantic model.
     schema = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}

@@ -64,7 +64,7 @@ async def test_an_example_gives_the_lines_shown(heading, open_chat, model, monke
         answer = await chat.ask(question, {(ROOT / path).name: (ROOT / path).read_bytes() for path in paths})
     assert all(step.ok for step in answer.steps)
     assert not model.replies
-    steps = [part for step in answer.steps for part in (step.reason, step.tool, step.output)]
+    steps = [part for step in answer.steps for part in (step.reason, step.tool, step.observation)]
     for line in shown.splitlines():
         assert line in "\n".join([answer.text, *answer.notices, *steps])
 

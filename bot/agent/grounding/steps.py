@@ -15,7 +15,6 @@ from bot.scope import assigned_names
 _CELLS_BACK = 50
 # Arithmetic may use these without their having a source.
 _UNITS = {0, 1, 2, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, 1024, 3600, 10**6, 10**9}
-_REMARKS = re.compile(r"^\[(?:Warning: |Attached to your reply: |\w+ has been changed\.).*", re.MULTILINE | re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-+0#]*\d*(?:\.\d+)?[dfsgei]|\n")
 
 
@@ -28,9 +27,9 @@ class Proof:
 
 def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:
     """`is_traced` says whether an operand had a source before this step."""
-    if not step.ok:
+    if not step.ok or step.is_hearsay:
         return Proof()
-    text = step.output if step.evidence is None else step.evidence
+    text = "\n".join([*step.notices, step.output, *(chart.alt for chart in step.charts)])
     if step.cell:
         return _cell_proof(step, text, step.cell, earlier, is_traced)
     given = set(printed(step.input))
@@ -57,7 +56,7 @@ def _cell_proof(
     if is_made_up and not shown.is_data:
         return Proof()
 
-    text, typed = _without_typed_text("\n".join([_REMARKS.sub("", text), *(c.alt for c in step.charts)]), shown.typed)
+    text, typed = _without_typed_text(text, shown.typed)
     typed |= set(_numbers(shown.results)) if is_made_up else set()
     # Counters start at 0 and flags are 1, which must not discredit a true 0 or 1.
     typed = typed - {0, 1} if shown.is_data else typed

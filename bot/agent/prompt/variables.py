@@ -1,16 +1,15 @@
 """Tells the model of the thread's variables, which outlast the turns that its history has room for."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from bot.cells import change_remark
 from bot.context import Turn
 from bot.text import clip
 
 MAX_NAMES, MAX_DEFINITIONS = 80, 15
 _DEFINITION = 100
-_CHANGED = re.compile(r"^\[(\S+) has been changed\.", re.MULTILINE)
 
 
 def describe_variables(turn: Turn) -> str:
@@ -24,15 +23,15 @@ def describe_variables(turn: Turn) -> str:
     lines = list(dict.fromkeys(list(definitions.values())[:MAX_DEFINITIONS]))[::-1]
     if older := list(definitions)[MAX_DEFINITIONS:MAX_NAMES]:
         lines.insert(0, clip(", ".join(older), 1000))
-    changed = [f"{name} has been changed. original({name!r}) gives the table as uploaded." for name in _changed(turn)]
+    changed = map(change_remark, _changed(turn))
     return "\n".join([*(["This thread's code has set:", *lines] if lines else []), *changed])
 
 
 def _changed(turn: Turn) -> list[str]:
-    """Every cell's output ends by naming the changed tables. A new upload has since put some of them right."""
+    """The tables that the last cell left changed, but for those that a new upload has since put right."""
     last = next((step for step in reversed(turn.thread.steps) if step.ok and step.cell), None)
     bound = {name: table_id for cell in turn.cells for name, table_id in cell.tables.items()}
-    names = _CHANGED.findall(last.output) if last else []
+    names = last.changed if last else ()
     return [name for name in names if name in turn.scope and turn.scope[name].id == bound.get(name)]
 
 

@@ -13,6 +13,7 @@ from bot.agent.calls import ModelCalls
 from bot.context import Turn
 from bot.errors import Stopped
 from bot.messages import Step
+from bot.text import keep_ends
 from bot.tools.research.queries import MAX_QUERIES, Queries
 from bot.tools.step_tool import step_tool
 
@@ -48,7 +49,7 @@ async def _research(turn: Turn, sources: list[str], question: str) -> Step:
     if not queries.read:
         # Whatever the sub-agent said then came from its memory, so it is not passed on.
         failures = dict.fromkeys(step.output for step in queries.steps if not step.ok)
-        return Step(ok=False, output=" ".join(["The research found no source.", *failures]), notices=tuple(failures))
+        return Step(ok=False, output="The research found no source.", notices=tuple(failures))
     return _report(state["messages"][-1].text.strip(), queries.read)
 
 
@@ -57,9 +58,10 @@ def _report(text: str, read: dict[int, str]) -> Step:
     cited = {int(number) for citation in _CITATION.findall(text) for number in citation.split(",")}
     listed = [number for number in read if number in cited] or list(read)[:_MAX_SOURCES]
     return Step(
-        output="\n".join([text, "Sources, which are shown under your reply:", *(f"[{n}] {read[n]}" for n in listed)]),
+        output=keep_ends(text),
+        remarks=("The sources are shown under your reply.",),
         # The facts are in the queries' own steps. The sub-agent's wording of them proves nothing.
-        evidence="",
+        is_hearsay=True,
         notices=tuple(f"Outside source [{number}]: {read[number]}" for number in listed),
     )
 

@@ -29,7 +29,7 @@ _flat = _flat.infer_objects()
 _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).startswith(("period", "interval", "cat"))}})
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
-_NEXT = "[Next: show these first rows in your reply. If a total differs and should not, fix the code and save again.]"
+_NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
 
 def save_table(turn: Turn) -> BaseTool:
@@ -49,9 +49,9 @@ async def _save(turn: Turn, variable: str) -> Step:
     step = await run_cell(turn, _CELL.format(variable=variable, file_name=f"{name}.parquet"))
     if not step.ok:
         return step
-    files, step = step.files, step.model_copy(update={"files": (), "tables": tuple(ids)})
+    files, step = step.files, step.model_copy(update={"files": (), "remarks": (), "tables": tuple(ids)})
     if not files:
-        return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save.\n{step.output}"})
+        return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
     try:
         table = await _store(turn, name, files[0], sources)
     except UnreadableFile as error:
@@ -61,9 +61,7 @@ async def _save(turn: Turn, variable: str) -> Step:
         f"Saved as the table {label} ({counted(table.rows, 'row')}), for every thread of this channel.",
         *(f"In {label}, {line}" for line in await _checks(turn, table, sources, stored)),
     ]
-    preview = step.output.rpartition("\n[Attached")[0]
-    output = "\n".join([*(f"[{notice}]" for notice in notices), preview, _NEXT])
-    return step.model_copy(update={"output": output, "notices": (*notices, *step.notices)})
+    return step.model_copy(update={"remarks": (_NEXT,), "notices": (*notices, *step.notices)})
 
 
 def _is_taken(name: str, stored: Sequence[Table]) -> bool:

@@ -36,5 +36,5 @@ async def _load(turn: Turn, variable: str) -> Step:
     # It is a table like any other, so that cells which use it can be rerun and exported.
     turn.scope[grid.name] = grid
     step = await run_cell(turn, f"# Look at the sheet's cells\n{grid.name}.head({_ROWS})")
-    said = f"[Next: reshape {grid.name} in Python, and use save_table. It has {grid.rows:,} rows, all as text.]"
-    return step.model_copy(update={"output": f"{step.output}\n{said}"})
+    said = f"Next: reshape {grid.name} in Python, and use save_table. It has {grid.rows:,} rows, all as text."
+    return step.model_copy(update={"remarks": (*step.remarks, said)})

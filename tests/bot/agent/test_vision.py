@@ -25,7 +25,7 @@ async def test_what_the_vision_model_sees_reaches_the_agent_but_proves_no_number
     answer = await chat.ask("Plot it, and add 20 and 45")
     assert (model.requests[1]["model"], image(model.requests[1])) == ("eyes", await chat.read(answer.charts[0]))
     assert "peaks in the middle" in model.prompt(2)
-    assert "peaks in the middle" in answer.steps[0].output
+    assert "peaks in the middle" in answer.steps[0].observation
     assert (answer.unverified, answer.usage.input_tokens) == (("874",), 100 * len(model.requests))
 
 

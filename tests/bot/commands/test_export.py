@@ -65,7 +65,7 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
         model.script(run("sales.drop(columns='revenue', inplace=True); 1 / 0"), run(code), f"Answer {day}.")
         step = (await chat.ask(f"Question {day}?", uploads, at=1.9e9 + day * DAY)).steps[1]
         assert step.ok
-        expected[code] = [(step.output.partition("\n[")[0], len(step.charts))]
+        expected[code] = [(step.output, len(step.charts))]
     await chat.ask("pin: growth")
     await chat.ask("run: growth", {"sales.csv": SALES + b"East,Tea,105\n"}, at=1.9e9 + 9 * DAY)
     expected[turns[-1][0]] = [("5", 0), ("100", 0)]

@@ -39,8 +39,8 @@ def test_a_row_past_the_end_of_a_cut_result_is_neither_new_nor_gone():
 
 
 def test_printed_numbers_get_their_changes_beside_them():
-    old = printed("Total: 1,000.50 on 2031-01-01\n2030   4   8\n2031   5   9\nSouth  3\n[Attached to your reply: a]")
-    new = printed("Total: 1,100.55 on 2031-01-01\n2031   5  12\nEast  3\n[Attached to your reply: b]")
+    old = printed("Total: 1,000.50 on 2031-01-01\n2030   4   8\n2031   5   9\nSouth  3")
+    new = printed("Total: 1,100.55 on 2031-01-01\n2031   5  12\nEast  3")
     assert show_result(new, old).splitlines()[1:-1] == [
         "Total: 1,100.55 on 2031-01-01   [+100.05 (+10.0%)]",
         "2031   5  12   [0, +3]",

@@ -105,7 +105,7 @@ async def test_a_colleagues_upload_does_not_replace_a_variable(cell, chat):
 
 async def test_a_mapped_table_can_be_edited_without_changing_the_stored_one(cell):
     step = await cell("df.loc[0, 'revenue'] = 0\ndf.revenue.sum(), original('df').revenue.sum()", {"sales.csv": SALES})
-    assert step.output.startswith("(55, 65)\n[df has been changed")
+    assert step.observation.startswith("(55, 65)\n[df has been changed")
 
 
 async def test_a_rebuild_that_gives_another_result_is_pointed_out(cell, chat):
@@ -117,5 +117,5 @@ async def test_a_rebuild_that_gives_another_result_is_pointed_out(cell, chat):
 async def test_a_rebuild_past_its_budget_starts_clean_and_says_so(cell, open_chat, model):
     await cell("import time; time.sleep(1.5); slow = 1", on=await open_chat("team", openai_base_url=model.url))
     hasty = await open_chat("team", openai_base_url=model.url, cell_seconds=1)
-    assert "are gone" in (await cell("fresh = 2", on=hasty)).output
-    assert (await cell("fresh, 'slow' in globals()", on=hasty)).output == "(2, False)"
+    assert "are gone" in (await cell("fresh = 2", on=hasty)).observation
+    assert (await cell("fresh, 'slow' in globals()", on=hasty)).observation == "(2, False)"
