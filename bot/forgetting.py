@@ -15,7 +15,7 @@ from bot.thread import PastTurn, all_turns, askers_collection, turn_records
 
 async def forget_tables(services: Services, channel: Channel, tables: Sequence[Table]) -> None:
     """The turns that had one of the tables go too: their outputs quote it, and would reach the model again."""
-    bare_cells = {(table.upload_id, f"{table.name}_cells") for table in tables}
+    bare_cells = {(table.upload_id, table.grid_name) for table in tables}
     tables = [*tables, *(one for one in await channel.tables() if (one.upload_id, one.name) in bare_cells)]
     ids = {table.id for table in tables}
     await _remove(services, channel, tables, [turn for turn in await all_turns(channel) if ids & turn.table_ids])

@@ -23,6 +23,8 @@ class Place(Record):
     workspace: str
     channel: str
     thread: str
+    parent: str = ""
+    """Where a Discord private thread, which is a channel of its own, was opened. Only the allow-list reads it."""
 
     @property
     def channel_key(self) -> str:

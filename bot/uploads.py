@@ -114,7 +114,7 @@ async def add_grid(turn: Turn, table: Table) -> Table:
     """Stores the whole sheet that the table was read from, as text and with no rule applied."""
     data = await turn.channel.files.get(table.original)
     parsed = await _parse(turn, table.file_name, data, said=table.choices, cells_of=table.sheet or "")
-    [cells] = await _store(turn, parsed, [f"{table.name}_cells"], dict(table), CELLS_POSITION)
+    [cells] = await _store(turn, parsed, [table.grid_name], dict(table), CELLS_POSITION)
     return cells
 
 

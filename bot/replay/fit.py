@@ -68,10 +68,8 @@ def family(file_name: str) -> str:
 
 def table_of_grid(grid: Table, stored: Sequence[Table]) -> Table | None:
     """If this holds the bare cells of a sheet, the table that was read from them."""
-    if not grid.name.endswith("_cells"):
-        return None
     same_sheet = (table for table in reversed(stored) if (table.upload_id, table.sheet) == (grid.upload_id, grid.sheet))
-    return next((table for table in same_sheet if f"{table.name}_cells" == grid.name), None)
+    return next((table for table in same_sheet if table.grid_name == grid.name), None)
 
 
 def issue_order(table: Table) -> tuple[float, int, str, int]:

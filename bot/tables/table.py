@@ -56,6 +56,11 @@ class Table(Reading):
         return self.position >= CELLS_POSITION
 
     @property
+    def grid_name(self) -> str:
+        """The name of the table, from the same upload, that holds the bare cells of this one's sheet."""
+        return f"{self.name}_cells"
+
+    @property
     def source(self) -> str:
         """Where an answer came from, in a form that a colleague can check."""
         if self.derived_from:
