@@ -16,6 +16,7 @@ _MONTH = (
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th|er|\.(?= ))?"
 _DAYS = rf"{_DAY}(?:\s?(?:[-–—]|to|and|through|bis|au|al|a)\s?{_DAY})?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
+_DAY_DOT = r"(?:[12]\d|3[01]|0?[1-9])\.(?:1[0-2]|0?[1-9])\."
 _ENDS = r"(?![\d%]|[.,]\d)"
 _STARTS = r"(?<![\d$€£])(?<!\d[.,])"
 _DATES = [
@@ -23,6 +24,9 @@ _DATES = [
     rf"{_STARTS}{_YEAR}[-/](?:1[0-2]|0[1-9]){_ENDS}",
     rf"{_STARTS}[0-3]?\d([-/.])[0-3]?\d\1(?:{_YEAR}|\d\d){_ENDS}",
     rf"{_STARTS}(?:1[0-2]|0[1-9])/{_YEAR}{_ENDS}",
+    # "30.11." is also a decimal that ends a sentence, so it counts only in a range or after a German preposition.
+    rf"{_STARTS}{_DAY_DOT}(?= ?(?:[-–—]|bis(?: zum)?) ?{_DAY_DOT})",
+    rf"(?:(?<=\b[Aa]m )|(?<=\b[Vv]om )|(?<=\bzum )|(?<=\d\. bis )|(?<=\d\.[-–—])|(?<=\d\. [-–—] )){_DAY_DOT}(?!\d)",
     rf"{_STARTS}{_DAYS}[ -](?:of |de )?{_MONTH}(?:,?[ -](?:de )?{_YEAR}{_ENDS})?",
     rf"\b{_MONTH} {_DAYS}{_ENDS}(?:,? {_YEAR}{_ENDS})?",
     rf"\b{_MONTH},? (?:of |de )?{_YEAR}{_ENDS}",
@@ -37,13 +41,16 @@ _PHRASES = [
     r"\bper (?:100|1,?000|10,?000|100,?000)(?![.,]?\d)",
     r"\b9[059] ?% (?i:confidence|CI\b|interval)",
     r"(?i:\bp(?:-value)? ?[<>≤≥]|\balpha|α|\blevel|\bsignifican\w+)[\w\s=(]{0,12}?(?<!\d)0?\.(?:05|01|001)(?!\d)",
-    r"(?<![\d.])(?:0\.0[15]|[15] ?%) (?:significance|level)",
+    r"(?<![\d.])(?:0\.0[15]|[15] ?%) (?:significance|level|threshold)",
+    r"(?<![\d.])[-−]1 (?:to|and) \+?1(?![.,]?\d)",
+    r"\b(?:ISO|RFC) \d+",
     r"\b\d decimals?\b",
     r"\[… [\d,]+ characters cut …\]",
     r"https?://[^\s)>\]]+",
     r"(?<![\d.])\d+(?:\.\d{1,2}){2,}(?!\d)",
 ]
 _PATTERNS = [re.compile(pattern) for pattern in _DATES + _PHRASES]
+_TWO_YEARS = re.compile(rf"{_STARTS}({_YEAR})[-–/](\d\d){_ENDS}")
 _CODE = re.compile(r"(`{3,})(?P<language>\w*)\n(?P<block>.*?)(?:\1|\Z)|`(?P<span>[^`\n]+)`", re.DOTALL)
 _LOOKS_LIKE_CODE = re.compile(r"[A-Za-z_](?:\(|\[)|==")
 _COUNTERS = [
@@ -56,6 +63,9 @@ _COUNTERS = [
 def exempt_spans(text: str) -> Iterator[tuple[int, int]]:
     for pattern in _PATTERNS:
         yield from (found.span() for found in pattern.finditer(text))
+    for years in _TWO_YEARS.finditer(text):
+        if (int(years[1]) + 1) % 100 == int(years[2]):
+            yield years.span(2)
     for code in _CODE.finditer(text):
         if code["language"] in ("python", "py", "sql") or _LOOKS_LIKE_CODE.search(code["block"] or code["span"] or ""):
             yield code.span()

@@ -18,6 +18,7 @@ _PASSING = re.compile(
     r"format|join|append|extend|max|min|assign|DataFrame|Series|dict|list|concat|zip|enumerate|apply|map|pipe"
 )
 _FORMATTING = re.compile(r"round|to_(?:string|markdown|csv|excel)|savefig|range|[lr]just|center|zfill")
+_PARSING = re.compile(r"StringIO|loads|read_\w+")
 _DATES = re.compile(r"[Tt]imedelta|DateOffset|Timestamp|Period|to_datetime|date(?:time)?")
 
 
@@ -166,4 +167,7 @@ class _Reader:
             return owner | given
         if owner.is_data or given.is_data or _DATES.fullmatch(name):
             return owner | self._selects(given)
+        if _PARSING.fullmatch(name):
+            # A table that is typed in as one text, often the sample rows.
+            return replace(given, operands=given.operands | given.typed)
         return (owner | given).worked_on

@@ -27,6 +27,7 @@ async def unverified(chat, model, steps, reply, question="What is it?"):
         ["print(f'{139.96:.0f}')"],
         ["exec('print(140)')"],
         ["pd.DataFrame({'goals': [90, 50]}).goals.sum()"],
+        ["import io\npd.read_csv(io.StringIO('cup,goals\\na,90\\nb,50')).goals.sum()"],
         ["record = 140", "print(record)"],
         ["record = 140", "best = record", "print(len(df), best)"],
         ["facts = {}", "facts['record'] = 140", "print(len(df), facts)"],
@@ -62,6 +63,7 @@ async def test_a_number_that_was_only_typed_proves_nothing(chat, model, cells):
     ("cells", "reply"),
     [
         (["total = df.revenue.sum()", "print(total)"], "65"),
+        (["print('[Warning: few rows]')\ndf.revenue.sum()"], "65"),
         (["total = 65", "total = df.revenue.sum()\ntotal"], "65"),
         (["total = 0\nfor value in df.revenue:\n    total += value\nprint('=' * 65, total)"], "65"),
         (["def total(frame):\n    return frame.revenue.sum()", "total(df)"], "65"),
