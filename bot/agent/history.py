@@ -44,10 +44,12 @@ def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
         if not step.ok or step.is_inner:
             continue
         output = keep_ends(step.observation, _OUTPUT)
-        if size + (cost := len(step.reason) + len(step.input) + len(output)) > room:
+        # A reason that was taken from the cell's first comment is there already.
+        reason = "" if step.reason in step.input else step.reason
+        if size + (cost := len(reason) + len(step.input) + len(output)) > room:
             break
         size += cost
         call_id = f"call_{turn.number}_{index}"
-        call = AIMessage(step.reason, tool_calls=[{"id": call_id, "name": step.tool, "args": step.arguments}])
+        call = AIMessage(reason, tool_calls=[{"id": call_id, "name": step.tool, "args": step.arguments}])
         messages = [call, ToolMessage(output, tool_call_id=call_id, name=step.tool), *messages]
     return messages, size

@@ -15,6 +15,7 @@ from bot.retrieval.values import Named, named_values
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
 _NAMED = "Values that the question may mean, as the tables spell them:"
+_BACKGROUND = "Background, which the asker does not see:"
 _NAMED_ROOM = 1600
 
 
@@ -41,8 +42,10 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
         "\n- ".join([_NOTES, *notes]) if notes else "",
         *instructions,
     ]
-    question = [describe_variables(turn), values, turn.question.text]
-    return Prompt(_paragraphs(system), _paragraphs(question), notes, f"{tables.facts}\n{values}")
+    question = turn.question.text
+    if background := _paragraphs([describe_variables(turn), values]):
+        question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
+    return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{values}")
 
 
 @cache

@@ -16,7 +16,7 @@ def describe_variables(turn: Turn) -> str:
     definitions: dict[str, str] = {}
     for cell in reversed(turn.cells):
         for name, definition in reversed(_definitions(cell.code)):
-            if name not in turn.scope:
+            if name not in turn.scope and not name.startswith("_"):
                 definitions.setdefault(name, definition)
         if len(definitions) >= MAX_NAMES:
             break

@@ -102,12 +102,14 @@ async def test_today_is_the_day_of_asking_in_the_teams_time_zone(open_chat, mode
 
 
 async def test_variables_are_told_after_their_turn_has_left_the_history(chat, model, told):
-    model.script(run("tea = df[df['product'] == 'Tea']\ndef net(x):\n    hidden = x\n[v for v in 'a']"), "Done.")
+    model.script(
+        run("tea = df[df['product'] == 'Tea']\ndef net(x):\n    hidden = x\n_own = 1\n[v for v in 'a']"), "Done."
+    )
     await chat.ask("The first question", FILES)
     for _ in range(MAX_TURNS + 1):
         text = await told("Next")
     assert "The first question" not in text
-    assert "has set:\ntea = df[df['product'] == 'Tea']\ndef net(x): hidden = x\n\n" in text
+    assert "has set:\ntea = df[df['product'] == 'Tea']\ndef net(x): hidden = x\n\nThe asker's message:\nNext" in text
 
 
 async def test_an_earlier_version_is_named_after_the_current_one(chat, told):
