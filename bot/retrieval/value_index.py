@@ -128,9 +128,10 @@ def _score(parts: list[str], likeness: dict[str, float], asked: set[str], dull: 
     scores = [1 if part in asked else likeness.get(part, 0) for part in parts]
     if all(scores):
         return min(scores)
-    # A part of a value names it if that is a rare word of a short value, or two words in a row.
+    # A part of a value names it if that is a rare word of a short value, or two in a row, "and" or "of" aside.
     named = [bool(score) and part not in dull and part.isalpha() for part, score in zip(parts, scores, strict=True)]
-    if any(map(all, pairwise(named))):
+    telling = [is_named for part, is_named in zip(parts, named, strict=True) if not (part in COMMON and part in asked)]
+    if any(map(all, pairwise(telling))):
         return 0.5 + 0.2 * sum(scores) / len(parts)
     is_told = len(parts) <= 8 and any(part in rare and len(part) >= 4 for part in compress(parts, named))
     return 0.5 * sum(scores) / len(parts) if is_told else 0

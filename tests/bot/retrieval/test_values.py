@@ -57,6 +57,12 @@ def test_a_word_of_a_column_name_is_not_taken_for_a_misspelling():
     assert INDEX.search("goal count", {"goal"}) == []
 
 
+def test_a_long_title_is_found_by_its_start():
+    title = "The Ballad of Songbirds and Snakes (A Hunger Games Novel) (The Hunger Games)"
+    found = index_of(book=["Snakes in Suits", title]).search("Who wrote The Ballad of Songbirds and Snakes?")
+    assert found[0].value == title
+
+
 def test_one_name_is_found_among_very_many_codes():
     index = index_of(empty=[None] * (MANY + 2), who=[*(f"Customer {n}" for n in range(MANY + 1)), "Zaïre"])
     assert [(found.column, found.value) for found in index.search("and zaier?")] == [("who", "Zaïre")]
