@@ -15,11 +15,14 @@ _ROWS_LEFT_IN_PLACE = 10
 _FENCE_OR_TABLE = re.compile(
     r"^(?P<fence>`{3,}).*?^(?P=fence)|^(?P<table>\|[^\n]*\n\|[-:| ]+\n(?:\|[^\n]*(?:\n|$))+)", re.MULTILINE | re.DOTALL
 )
+_CODE_OR_LOCAL_LINK = re.compile(
+    r"(`+).*?\1|!?(?<!\\)\[(?P<label>[^\[\]\n]*)\]\((?!https?:)[^\s()]*\.(?:png|jpe?g|svg|pdf|csv|xlsx)\)", re.DOTALL
+)
 
 
 async def attach(answer: Answer, turn: Turn) -> Answer:
     """A later chart or file replaces an earlier one of the same name. Past the limit, the last charts come first."""
-    text, tables = move_long_tables(answer.text)
+    text, tables = move_long_tables(_without_local_links(answer.text))
     moved = [File(name=name, digest=await turn.channel.files.put(data)) for name, data in tables.items()]
     holders: list[Step | Answer] = [*turn.steps, answer]
     charts = list({chart.name: chart for holder in holders for chart in holder.charts}.values())
@@ -39,6 +42,11 @@ async def attach(answer: Answer, turn: Turn) -> Answer:
     return answer.model_copy(
         update={"text": text, "charts": tuple(charts), "files": tuple(sent), "notices": tuple(notices)}
     )
+
+
+def _without_local_links(markdown: str) -> str:
+    """Models link to what they saved, as `sandbox:/mnt/data/chart.png`. Such a link leads nowhere."""
+    return _CODE_OR_LOCAL_LINK.sub(lambda found: found[0] if found[1] else found["label"], markdown)
 
 
 def move_long_tables(markdown: str) -> tuple[str, dict[str, bytes]]:

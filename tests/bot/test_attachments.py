@@ -20,7 +20,7 @@ def rows_of(data):
 async def test_formulas_in_sent_files_become_text_and_numbers_stay_numbers(chat, model):
     code = "t = pd.DataFrame({'=h': ['=1+1', '@x', 'ok'], 'n': [-1.5, 2, 3]})\n"
     model.script(run(code + "t.to_csv('t.csv', index=False); t.to_excel('t.xlsx', index=False)"), "Sent.")
-    text, workbook = [await chat.read(file) for file in (await chat.ask("Export")).files]
+    text, workbook = [await chat.read(file) for file in (await chat.ask("Send the file")).files]
     assert rows_of(text) == [["'=h", "n"], ["'=1+1", "-1.5"], ["'@x", "2.0"], ["ok", "3.0"]]
     sheet = openpyxl.load_workbook(io.BytesIO(workbook)).active
     assert [(cell.value, cell.data_type) for cell in sheet[2]] == [("=1+1", "s"), (-1.5, "n")]
@@ -28,7 +28,7 @@ async def test_formulas_in_sent_files_become_text_and_numbers_stay_numbers(chat,
 
 async def test_a_spreadsheet_that_cannot_be_checked_is_left_out(chat, model):
     model.script(run("open('t.xlsx', 'wb').write(b'PK\\x03\\x04 broken')"), "Sent.")
-    answer = await chat.ask("Export")
+    answer = await chat.ask("Send the file")
     assert answer.files == ()
     assert "t.xlsx was left out" in answer.notices[0]
 
@@ -58,3 +58,9 @@ async def test_a_long_table_in_a_reply_is_attached(chat, model):
     model.script(markdown.table(["name"], [["=x"]] * 40))
     [file] = (await chat.ask("List")).files
     assert rows_of(await chat.read(file)) == [["name"], *[["'=x"]] * 40]
+
+
+async def test_a_link_to_a_saved_file_becomes_its_label(chat, model):
+    kept = "`[a](a.csv)`, [the source](https://example.com/a.csv)"
+    model.script(f"![The chart](chart.png) and [the rows](sandbox:/mnt/data/rows.csv); {kept}")
+    assert (await chat.ask("Send them")).text == f"The chart and the rows; {kept}"
