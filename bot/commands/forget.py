@@ -1,6 +1,8 @@
 """`forget:` removes an item, the thread, or all of the channel's data."""
 
+import re
 from functools import partial
+from itertools import product
 
 from bot import markdown
 from bot.commands import Command, Item, all_items
@@ -12,8 +14,8 @@ from bot.record import Record
 from bot.text import clip
 from bot.thread import all_turns
 
-_THREAD = {"thread", "this thread", "the thread"}
-_CHANNEL = {"channel", "this channel", "the channel", "everything", "all", "all data"}
+_THREAD = {"thread", "conversation"}
+_CHANNEL = {"channel", "everything", "all", "all data"}
 _CONFIRM = "confirm"
 _CONFIRM_SECONDS = 600
 _FORMS = "Say `forget: table NAME`, `note NUMBER`, `pin NAME`, `schedule NAME`, `persona`, `thread` or `channel`."
@@ -119,11 +121,15 @@ def _label(item: Item) -> str:
 
 
 def _names(item: Item) -> set[str]:
-    return {_folded(name) for own in (item.name, *item.aliases) for name in (own, f"{item.kind} {own}")} - {""}
+    kinds = ("table", "file") if item.kind == "table" else (item.kind,)
+    forms = ("{own}", "{kind} {own}", "{kind}: {own}", "{own} {kind}")
+    names = product(forms, kinds, (item.name, *item.aliases))
+    return {_folded(form.format(kind=kind, own=own)) for form, kind, own in names} - {""}
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.replace("`", "").replace("#", "").casefold().split()).strip("\"'“”.")
+    words = re.sub(r"[`#\"“”]", "", text).casefold().split()
+    return " ".join(words[1:] if words[1:] and words[0] in ("the", "this", "my") else words).strip("'.")
 
 
 COMMANDS = [Command("forget: WHAT", "removes a table, note, pin or schedule, the `thread` or the `channel`.", forget)]

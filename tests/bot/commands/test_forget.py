@@ -73,6 +73,15 @@ async def test_a_wipe_asks_first_and_spares_other_channels(open_chat):
     assert "**65**" in (await theirs.ask("total revenue")).text
 
 
+async def test_an_item_may_be_named_in_everyday_ways(planner):
+    for name in "the sales table", "file sales.csv", 'table: "Sales"':
+        await planner.ask("", FILES)
+        assert (await planner.ask(f"forget: {name}")).changes == ("removed table sales",)
+    await planner.ask("persona: Be brief")
+    assert (await planner.ask("forget: the persona")).changes == ("removed persona",)
+    assert (await planner.ask("forget: this conversation")).changes == ("removed thread",)
+
+
 async def test_an_unknown_name_lists_the_forms(planner):
     answer = await planner.ask("forget: the outliers")
     assert (answer.status, "`forget: table NAME`" in answer.text) == ("failed", True)
