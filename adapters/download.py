@@ -1,5 +1,6 @@
 """Downloads an attachment, following redirects by hand so that each hop is checked."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 
 import aiohttp
@@ -51,4 +52,5 @@ async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:
     while size <= most and (part := await response.content.readany()):
         parts.append(part)
         size += len(part)
-    return b"".join(parts)
+    # Joining a large file takes long enough to hold up other people's events.
+    return await asyncio.to_thread(b"".join, parts)
