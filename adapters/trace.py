@@ -51,8 +51,8 @@ def code_and_output(answer: Answer) -> str:
     for number, step in enumerate(answer.steps, 1):
         parts.append(f"**{markdown.escape(step_line(number, step))}**")
         parts.append(markdown.fenced(step.input.strip("\n"), "python" if step.tool == "python_repl" else ""))
-        if step.output.strip():
-            parts.append(markdown.fenced(keep_ends(step.output.strip("\n"), _SHOWN_OUTPUT)))
+        if step.observation.strip():
+            parts.append(markdown.fenced(keep_ends(step.observation.strip("\n"), _SHOWN_OUTPUT)))
     return "\n\n".join(parts) or "No code ran for this answer."
 
 
