@@ -42,7 +42,8 @@ def start_logging(settings: Settings) -> None:
 def fields(question: Question, answer: Answer) -> dict[str, object]:
     """The `extra` of a line about a turn."""
     outcome = {"status": answer.status, "steps": len(answer.steps), "seconds": round(answer.seconds, 3)}
-    return {"fields": {**question.place.model_dump(), "who": question.author.id, **outcome, **dict(answer.usage)}}
+    place = question.place.model_dump(exclude={"parent"})
+    return {"fields": {**place, "who": question.author.id, **outcome, **dict(answer.usage)}}
 
 
 class JsonLines(logging.Formatter):

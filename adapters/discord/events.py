@@ -21,9 +21,13 @@ class Origin:
     scope: str
     """The channel that owns the tables: a public thread's parent, and otherwise the place itself."""
     starts_threads: bool = False
+    parent: str = ""
+    """A private thread's channel."""
 
     def place(self, thread: str) -> Place:
-        return Place(platform="discord", workspace=self.workspace, channel=self.scope, thread=thread)
+        return Place(
+            platform="discord", workspace=self.workspace, channel=self.scope, thread=thread, parent=self.parent
+        )
 
 
 async def origin_of(client: discord.Client, channel_id: int, guild_id: int | None, cached: object) -> Origin:
@@ -32,8 +36,13 @@ async def origin_of(client: discord.Client, channel_id: int, guild_id: int | Non
     if guild_id and (channel is None or isinstance(channel, discord.PartialMessageable)):
         with suppress(*CALL_ERRORS, discord.InvalidData):
             channel = await client.fetch_channel(channel_id)
-    if isinstance(channel, discord.Thread) and not channel.is_private():
-        return Origin(own_id, workspace, str(channel.parent_id))
+    if isinstance(channel, discord.Thread):
+        parent = str(channel.parent_id)
+        return (
+            Origin(own_id, workspace, own_id, parent=parent)
+            if channel.is_private()
+            else Origin(own_id, workspace, parent)
+        )
     return Origin(own_id, workspace, own_id, starts_threads=isinstance(channel, discord.TextChannel))
 
 

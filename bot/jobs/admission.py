@@ -22,8 +22,8 @@ def _unlisted(question: Question, settings: Settings) -> str | None:
     place = question.place
     if settings.allowed_servers and place.workspace not in settings.allowed_servers:
         return _not_set_up("server", place.workspace, "THREADSHEET_ALLOWED_SERVERS")
-    if settings.allowed_channels and place.channel not in settings.allowed_channels:
-        return _not_set_up("channel", place.channel, "THREADSHEET_ALLOWED_CHANNELS")
+    if settings.allowed_channels and {place.channel, place.parent}.isdisjoint(settings.allowed_channels):
+        return _not_set_up("channel", place.parent or place.channel, "THREADSHEET_ALLOWED_CHANNELS")
     return None
 
 

@@ -115,6 +115,12 @@ async def test_a_spreadsheet_in_a_channel_that_is_not_allowed_draws_no_reply(ser
     assert list(server.threads) == [thread]
 
 
+async def test_a_private_thread_is_allowed_with_its_channel(server, bot):
+    async with bot(allowed_channels=CHANNEL):
+        await upload(server, await server.open_thread(kind=PRIVATE_THREAD))
+        await ask_total(server, f"add `{OTHER_CHANNEL}`", await server.open_thread(OTHER_CHANNEL, kind=PRIVATE_THREAD))
+
+
 async def test_a_channels_tables_reach_its_public_threads_only(server, bot):
     async with bot():
         await upload(server)
