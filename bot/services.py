@@ -1,7 +1,5 @@
 """The long-lived parts that turns share."""
 
-import asyncio
-import importlib
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -39,8 +37,3 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         sandboxes = Sandboxes(server, settings)
         opened.callback(sandboxes.close)
         yield Services(settings, store, FileStore(settings), sandboxes, Models(settings))
-
-
-async def load_agent() -> None:
-    """Imports LangChain off the event loop. It takes over a second, which a command should not have to pay."""
-    await asyncio.to_thread(importlib.import_module, "bot.agent.loop")
