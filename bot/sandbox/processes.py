@@ -18,6 +18,9 @@ from bot.sandbox import wire
 from bot.settings import Settings
 
 _SERVER_LOST = -signal.SIGHUP
+_SPARES = 2
+"""One to read an upload, and one for its thread."""
+_REFILL_SECONDS = 0.15
 
 
 class ProcessEnded(Exception):
@@ -70,10 +73,27 @@ class _Connection:
         self.jailed: asyncio.Future[bool | None] = asyncio.get_running_loop().create_future()
         self.requests: asyncio.Queue[tuple[dict[str, object], socket.socket | None]] = asyncio.Queue()
         self.processes: dict[int, Process] = {}
+        self.spares: dict[int, list[Process]] = {}
+        """By their memory limit."""
+        self._numbers = itertools.count()
         self.listening = asyncio.create_task(self._listen())
         self._sending = asyncio.create_task(self._send())
 
+    def fork(self, memory_mb: int) -> Process:
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        number = next(self._numbers)
+        self.processes[number] = Process(self, number, ours)
+        self.requests.put_nowait(({"do": "fork", "id": number, "memory_mb": memory_mb}, theirs))
+        return self.processes[number]
+
+    def refill(self, memory_mb: int) -> None:
+        while not self.listening.done() and len(self.spares[memory_mb]) < _SPARES:
+            self.spares[memory_mb].append(self.fork(memory_mb))
+
     async def close(self) -> None:
+        for spare in itertools.chain(*self.spares.values()):
+            spare.kill()
         for task in self._sending, self.listening:
             task.cancel()
         await asyncio.wait([self._sending, self.listening])
@@ -110,20 +130,19 @@ class ForkServer:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._numbers = itertools.count()
         self._connection = _Connection(settings)
 
     async def is_jailed(self) -> bool:
         return bool((await self._ready()).jailed.result())
 
     async def fork(self, memory_mb: int) -> Process:
+        """A jailed process that has run nothing."""
         connection = await self._ready()
-        ours, theirs = socket.socketpair()
-        ours.setblocking(False)
-        number = next(self._numbers)
-        connection.processes[number] = Process(connection, number, ours)
-        connection.requests.put_nowait(({"do": "fork", "id": number, "memory_mb": memory_mb}, theirs))
-        return connection.processes[number]
+        spares = connection.spares.setdefault(memory_mb, [])
+        spares[:] = [spare for spare in spares if not spare.ended.done()]
+        # Later, so that the forks do not compete with the turn that is waiting.
+        asyncio.get_running_loop().call_later(_REFILL_SECONDS, connection.refill, memory_mb)
+        return spares.pop() if spares else connection.fork(memory_mb)
 
     async def close(self) -> None:
         await self._connection.close()

@@ -17,6 +17,7 @@ import pyarrow as pa
 from bot.sandbox import wire
 from bot.sandbox.jailed import formulas, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
+from bot.sandbox.jailed.warm_up import warm_up
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     jailed = sys.argv[2] == "jail" and jail.is_available()
     prepare_libraries()
+    warm_up()
     # The collector would otherwise write to every shared page in every child.
     gc.freeze()
     wire.send(control, {"jailed": jailed})
