@@ -57,7 +57,7 @@ async def parse_upload(name: str, data: bytes, order: Order, *, server: ForkServ
                 raise UnreadableFile(name, f"reading it takes more than {limit}.")
             if reply.refusal:
                 raise UnreadableFile(name, reply.refusal)
-            arrow = _sealed(target)
+            arrow = await asyncio.to_thread(_sealed, target)
     except TimeoutError:
         limit = f"{settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)"
         raise UnreadableFile(name, f"reading it takes more than {limit}.") from None

@@ -1,5 +1,6 @@
 """The shared store: a Redis hash for each collection. It needs no Redis module."""
 
+import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,6 +72,8 @@ class RedisStore:
 
 @contextmanager
 def _reaching_redis() -> Iterator[None]:
+    task = asyncio.current_task()
+    cancellations = task.cancelling() if task else 0
     try:
         yield
     except AuthenticationError as error:
@@ -83,3 +86,6 @@ def _reaching_redis() -> Iterator[None]:
                 "I can't verify Redis's certificate. For a private authority, add ?ssl_ca_certs=PATH to REDIS_URL."
             ) from error
         raise StoreUnavailable("I can't reach Redis. Check that it is running, and REDIS_URL.") from error
+    # On Python 3.11 the `wait_for` in redis-py can swallow a cancellation, and a stopped turn would run on.
+    if task and task.cancelling() > cancellations:
+        raise asyncio.CancelledError

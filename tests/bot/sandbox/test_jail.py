@@ -115,7 +115,7 @@ from sklearn.ensemble import RandomForestRegressor
 x = np.arange(20.0).reshape(-1, 1)
 RandomForestRegressor(5, n_jobs=2).fit(x, x.ravel())
 pd.Timestamp("2024-01-01", tz="Europe/Berlin")
-df.to_excel("out.xlsx"); df.to_parquet("out.parquet"); df.plot.bar()
+df.to_excel("out.xlsx"); df.to_parquet("out.parquet"); df.plot.bar(); df.to_markdown()
 print(stats.linregress(x.ravel(), 2 * x.ravel()).slope, len(set(KMeans(2).fit(x).labels_)))
 print(sum(ThreadPoolExecutor(2).map(abs, [-1, -2])), len(pd.read_excel("out.xlsx")))
 """,

@@ -84,3 +84,17 @@ async def test_a_home_that_was_made_for_the_bot_is_closed_to_others(tmp_path):
 async def test_an_absent_redis_is_named(tmp_path):
     with pytest.raises(StoreUnavailable, match="REDIS_URL"):
         await open_store(settings_for(tmp_path, redis_url=f"redis://127.0.0.1:{free_port()}"))
+
+
+async def test_a_cancellation_is_never_swallowed(store):
+    async def read_for_ever():
+        while True:
+            await store.get("a", "x")
+
+    for turns_of_the_loop in range(20):
+        reading = asyncio.create_task(read_for_ever())
+        for _ in range(turns_of_the_loop):
+            await asyncio.sleep(0)
+        reading.cancel()
+        await asyncio.wait([reading], timeout=5)
+        assert reading.cancelled()

@@ -1,0 +1,61 @@
+"""The one loop. Compiling it is slow, so that is done once, and each run brings its own parts."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain_core.language_models import BaseChatModel, ParrotFakeChatModel
+from langchain_core.messages import AnyMessage, SystemMessage, ToolMessage
+from langchain_core.tools import BaseTool
+
+Handler = Callable[[Any], Awaitable[Any]]
+
+
+@dataclass(frozen=True)
+class Agent:
+    model: BaseChatModel
+    tools: Sequence[BaseTool]
+    middleware: Sequence[AgentMiddleware[Any, Any]]
+    """The first is the outermost. Only `awrap_model_call` and `awrap_tool_call` are used."""
+    system_prompt: str | None = None
+
+    async def run(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+        """The messages, followed by those of this run."""
+        return list((await _graph().ainvoke({"messages": list(messages)}, context=self))["messages"])
+
+    def wrapped(self, hook: str, handler: Handler) -> Handler:
+        for layer in reversed(self.middleware):
+            if getattr(type(layer), hook) is not getattr(AgentMiddleware, hook):
+                handler = partial(getattr(layer, hook), handler=handler)
+        return handler
+
+
+class _WithParts(AgentMiddleware[Any, Agent]):
+    async def awrap_model_call(self, request: ModelRequest[Agent], handler: Handler) -> Any:
+        agent = request.runtime.context
+        system = SystemMessage(agent.system_prompt) if agent.system_prompt else None
+        request = request.override(model=agent.model, tools=list(agent.tools), system_message=system)
+        return await agent.wrapped("awrap_model_call", handler)(request)
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: Handler) -> Any:
+        agent: Any = request.runtime.context
+        tools = {tool.name: tool for tool in agent.tools}
+
+        async def call_if_known(request: ToolCallRequest) -> Any:
+            if request.tool:
+                return await handler(request)
+            text = f"There is no tool {request.tool_call['name']}. The tools are: {', '.join(tools)}."
+            return ToolMessage(text, tool_call_id=request.tool_call["id"], status="error")
+
+        return await agent.wrapped("awrap_tool_call", call_if_known)(
+            request.override(tool=tools.get(request.tool_call["name"]))
+        )
+
+
+@cache
+def _graph() -> Any:
+    # The model named here is never called: `_WithParts` puts the run's own in its place.
+    return create_agent(ParrotFakeChatModel(), middleware=[_WithParts()], context_schema=Agent)
