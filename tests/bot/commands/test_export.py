@@ -91,11 +91,11 @@ async def test_more_tables_than_an_answer_can_carry_come_in_one_archive(chat, mo
 
 
 async def test_an_answer_cannot_make_the_notebook_fetch_anything(chat, model, tmp_path):
-    model.script(call("calculator", expression="6 * 7"), "$42 ![a](x.png) <img src=x> `a < b`")
+    model.script(call("calculator", expression="6 * 7"), "$42 ![a](https://example.com/x.png) <img src=x> `a < b`")
     await chat.ask("Is 6 times 7 really 42?")
     _, notebook = await saved(chat, tmp_path / "out")
     assert notebook.cells[-2].source.endswith("42\n```")
-    assert notebook.cells[-1].source.startswith(r"\$42 ! [a](x.png) &lt;img src=x> `a < b`")
+    assert notebook.cells[-1].source.startswith(r"\$42 ! [a](https://example.com/x.png) &lt;img src=x> `a < b`")
 
 
 async def test_an_empty_thread_has_nothing_to_export(planner):
