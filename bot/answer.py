@@ -10,7 +10,7 @@ from bot.cards import what_changed
 from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.markdown import fenced
-from bot.messages import Answer
+from bot.messages import Answer, Status
 from bot.replay.offers import pin_offer
 from bot.tables.table import Table
 from bot.text import keep_ends
@@ -27,7 +27,7 @@ def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
 
 async def complete(answer: Answer, turn: Turn) -> Answer:
     answer = await attach(answer, turn)
-    sources = _sources(turn) if answer.status in ("answered", "stopped") else []
+    sources = _sources(turn, answer.status)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
         *turn.notices,
@@ -57,10 +57,13 @@ async def _new_versions(turn: Turn) -> list[str]:
     return [what_changed(table, stored) for table in renewed]
 
 
-def _sources(turn: Turn) -> list[Table]:
-    """The tables that the steps read. If none, the answer rests on the thread's earlier ones or the profile."""
+def _sources(turn: Turn, status: Status) -> list[Table]:
+    """The tables that the steps read. If none, an answer rests on the thread's earlier ones or the profile."""
+    if status not in ("answered", "stopped"):
+        return []
     used = [table_id for step in turn.steps if step.ok for table_id in step.tables]
-    if not used and not turn.is_command and turn.question.text:
+    is_from_outside = any(step.ok and not step.cell and step.tool != "calculator" for step in turn.steps)
+    if status == "answered" and turn.question.text and not (used or turn.is_command or is_from_outside):
         used = [table_id for cell in turn.cells for table_id in cell.tables.values()]
         used = used or [table.id for name, table in turn.scope.items() if name == "df"]
     in_scope = {table.id: table for table in turn.scope.values()}

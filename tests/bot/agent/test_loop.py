@@ -53,6 +53,13 @@ async def test_the_time_limit_stops_the_turn(open_chat, model):
     assert "THREADSHEET_TURN_SECONDS" in answer.text
 
 
+async def test_a_table_is_not_the_source_of_an_answer_that_never_came_or_came_from_elsewhere(open_chat, model):
+    chat = await open_chat(openai_base_url=model.url, tools="tests.bot.tools.test_custom_calls:TOOLS")
+    model.script("It has 3 rows.", call("policy", topic="refunds"), "", "", "")
+    answers = [await chat.ask("Size?", FILES), await chat.ask("Refunds?"), await chat.ask("Why?")]
+    assert [(one.status, len(one.sources)) for one in answers] == [("answered", 1), ("answered", 0), ("stopped", 0)]
+
+
 async def test_a_stopped_turn_keeps_its_variables(chat, model):
     model.script(run("a = len('fives')"), run("while True: pass"), run("a"), echo)
     stop = asyncio.Event()
