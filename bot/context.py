@@ -43,6 +43,11 @@ class Turn:
         return self.settings.day_of(self.question.asked_at)
 
     @property
+    def now(self) -> float:
+        """For what lies ahead. A question may have waited in the inbox, or come from a clock that is ahead of ours."""
+        return max(time.time(), self.question.asked_at)
+
+    @property
     def cells(self) -> list[Cell]:
         return cells_of([*self.thread.steps, *self.steps])
 

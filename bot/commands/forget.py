@@ -84,9 +84,7 @@ async def _forget_thread(turn: Turn) -> Answer:
 
 async def _ask_before_wiping(turn: Turn) -> Answer:
     await _require_right_to_wipe(turn)
-    await turn.channel.records("wipes", WipeRequest).put(
-        turn.question.author.id, WipeRequest(asked_at=turn.question.asked_at)
-    )
+    await turn.channel.records("wipes", WipeRequest).put(turn.question.author.id, WipeRequest(asked_at=turn.now))
     return Answer(
         text="This removes every table, thread, note, pin and schedule of this channel, and cannot be undone. "
         f"To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
@@ -96,7 +94,7 @@ async def _ask_before_wiping(turn: Turn) -> Answer:
 
 async def _wipe(turn: Turn) -> Answer:
     request = await turn.channel.records("wipes", WipeRequest).get(turn.question.author.id)
-    if not request or turn.question.asked_at - request.asked_at > _CONFIRM_SECONDS:
+    if not request or turn.now - request.asked_at > _CONFIRM_SECONDS:
         raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
     await _require_right_to_wipe(turn)
     for item in await all_items(turn.channel):

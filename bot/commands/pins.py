@@ -110,7 +110,7 @@ async def list_pins(turn: Turn, _: str) -> Answer:
     for key, pin in sorted(pins.items()):
         line = f"- {markdown.code(pin.name)}: “{markdown.escape(clip(pin.question, 100))}”, pinned {pin.pinned_on}."
         if schedule := schedules.get(key):
-            following = schedule.timetable.show(schedule.timetable.next_after(turn.question.asked_at))
+            following = schedule.timetable.show(schedule.timetable.next_after(turn.now))
             outlook = f"next on {following}" if schedule.is_posted else "but nothing posts in the terminal"
             line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
         lines.append(line)

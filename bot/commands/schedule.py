@@ -27,11 +27,11 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
     schedule = Schedule(
         pin=pin.name, timetable=timetable, author=question.author, place=question.place, is_direct=question.is_direct
     )
-    writes = schedule_entries(turn.channel, schedule, question.asked_at)
+    writes = schedule_entries(turn.channel, schedule, turn.now)
     if not await commit_if_pinned(turn.channel, pin.key, pin, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     return Answer(
-        text=_promise(schedule, old, question.asked_at) if schedule.is_posted else _no_promise(schedule),
+        text=_promise(schedule, old, turn.now) if schedule.is_posted else _no_promise(schedule),
         changes=(f"{'replaced' if old else 'added'} schedule {pin.name}",),
     )
 

@@ -1,4 +1,5 @@
 import asyncio
+import time
 from datetime import datetime
 
 import pytest
@@ -164,3 +165,10 @@ async def test_the_terminal_promises_no_post(planner, monkeypatch):
     assert "nothing will be posted" in answer.text
     assert f"threadsheet ask --channel {planner.name} -q 'run: weekly'" in answer.text
     assert await Clock(planner).strike(MONDAY) == []
+
+
+async def test_a_request_that_waited_is_not_due_at_once(planner):
+    started = time.time()
+    last_month = started - 30 * 86_400
+    assert (await (await pinned(planner, last_month)).ask(MONDAYS, at=last_month)).status == "answered"
+    assert await Clock(planner).strike(started) == []
