@@ -50,9 +50,9 @@ class _WithParts(AgentMiddleware[Any, Agent]):
             text = f"There is no tool {request.tool_call['name']}. The tools are: {', '.join(tools)}."
             return ToolMessage(text, tool_call_id=request.tool_call["id"], status="error")
 
-        return await agent.wrapped("awrap_tool_call", call_if_known)(
-            request.override(tool=tools.get(request.tool_call["name"]))
-        )
+        if tool := tools.get(request.tool_call["name"]):
+            request = request.override(tool=tool)
+        return await agent.wrapped("awrap_tool_call", call_if_known)(request)
 
 
 @cache
