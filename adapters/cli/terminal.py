@@ -77,7 +77,7 @@ class TerminalReplies:
         language = "python" if step.cell else "text"
         code = Syntax(printable(step.input), language, theme="ansi_dark", word_wrap=True)
         screen.print(Padding(code, (0, 3), expand=False))
-        screen.print(Padding(printable(keep_ends(step.output, 1000)), (0, 3, 1, 3), expand=False), style="dim")
+        screen.print(Padding(printable(keep_ends(step.observation, 1000)), (0, 3, 1, 3), expand=False), style="dim")
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         paths = {file: self._save(file, await read(file)) for file in (*answer.charts, *answer.files)}
@@ -115,7 +115,7 @@ def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:
     return {
         "status": answer.status,
         "answer": answer.text,
-        "steps": [step.model_dump(include=fields) for step in answer.steps],
+        "steps": [step.model_dump(include=fields) | {"output": step.observation} for step in answer.steps],
         "charts": [{"path": str(paths[chart]), "alt": chart.alt} for chart in answer.charts],
         "files": [{"path": str(paths[file])} for file in answer.files],
         "sources": answer.sources,
