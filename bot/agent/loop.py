@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import HumanMessage
 
 from bot.agent.calls import ModelCalls
+from bot.agent.graph import Agent
 from bot.agent.grounding.evidence import Evidence
 from bot.agent.grounding.second_chance import CheckNumbers
 from bot.agent.history import history
@@ -31,7 +31,7 @@ async def run_agent(turn: Turn) -> Answer:
         raise NoJail
     prompt = await write_prompt(turn, toolbox.instructions)
     check = CheckNumbers(turn, lambda: Evidence.of(turn, prompt.notes, prompt.facts))
-    agent = create_agent(
+    agent = Agent(
         turn.services.models.chat(turn.settings.model_name),
         toolbox.tools,
         system_prompt=prompt.system,
@@ -39,7 +39,7 @@ async def run_agent(turn: Turn) -> Answer:
     )
 
     async def reply() -> str:
-        state = await agent.ainvoke({"messages": [*history(turn.thread), HumanMessage(prompt.question)]})
-        return str(state["messages"][-1].text)
+        messages = await agent.run([*history(turn.thread), HumanMessage(prompt.question)])
+        return str(messages[-1].text)
 
     return await check.answer(reply())

@@ -29,11 +29,11 @@ class Models:
 
     def chat(self, name: str) -> "BaseChatModel":
         if name not in self._chats:
-            from langchain_openai import ChatOpenAI
+            from bot.agent.chat_client import ChatClient
 
             # Other servers have only Chat Completions. No `stop` or `temperature`: current models reject them.
             responses = False if self._settings.openai_base_url else None
-            self._chats[name] = ChatOpenAI(model=name, use_responses_api=responses, **self._connection(name))
+            self._chats[name] = ChatClient(model=name, use_responses_api=responses, **self._connection(name))
         return self._chats[name]
 
     @property

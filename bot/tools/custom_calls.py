@@ -54,6 +54,15 @@ class _Apart(BaseTool):
     tool: BaseTool
     turn: Any
 
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
+        """The loop reads from it which arguments to inject, such as a `ToolRuntime`."""
+        return self.tool.get_input_schema(config)
+
+    @property
+    def func(self) -> Any:
+        """And from this, for a tool whose schema leaves them out."""
+        return getattr(self.tool, "func", None) or getattr(self.tool, "coroutine", None)
+
     def _run(self) -> None:
         raise NotImplementedError
 
