@@ -35,7 +35,9 @@ async def download(
         for _ in range(_MAX_HOPS):
             if (headers := headers_for(url)) is None:
                 raise UnreadableFile(name, "it is kept outside the chat platform. Upload the file itself.")
-            async with session.get(url, headers=headers, allow_redirects=False, proxy=proxy) as response:
+            async with session.get(
+                url, headers=headers, allow_redirects=False, proxy=proxy, read_bufsize=2**22
+            ) as response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     url = url.join(URL(response.headers["Location"], encoded=True))
                     continue

@@ -170,6 +170,7 @@ def _environment(cache: Path) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "JOBLIB_MULTIPROCESSING": "0",
-        # The other allocators reserve gigabytes, which RLIMIT_DATA would count as used.
+        # RLIMIT_DATA counts what an allocator has only reserved. mimalloc would take a gigabyte at a time.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "MIMALLOC_ARENA_RESERVE": "64MiB",
     }
