@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.combining import combine_sheets
 from bot.tables.formats.opening import open_file
-from bot.tables.grid import Grid, column_letters
+from bot.tables.grid import TEXT, Grid, column_letters
 from bot.tables.sheet import MAX_TABLES, Sheet, Unreadable, check_width
 from bot.tables.tabulate import tabulate
+
+_COVER_ROWS = 30
 
 
 def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, Choices] | None = None) -> list[Sheet]:
@@ -26,7 +28,7 @@ def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, 
     if len(sheets) > MAX_TABLES:
         raise Unreadable(f"it holds more than the limit of {MAX_TABLES} tables. Upload a part of it.")
     check_width(max(sheet.data.num_columns for sheet in sheets))
-    return sheets + combine_sheets(sheets)
+    return _covers_last(sheets) + combine_sheets(sheets)
 
 
 def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:
@@ -43,6 +45,11 @@ def _read(data: bytes, opening: Choices, said: Choices, remembered: Mapping[str,
     return [
         sheet for part in parts for sheet in (tabulate(part, said, remembered) if isinstance(part, Grid) else [part])
     ]
+
+
+def _covers_last(sheets: list[Sheet]) -> list[Sheet]:
+    """Questions are about the first table, so that should not be a sheet of notes or contents."""
+    return sorted(sheets, key=lambda sheet: sheet.data.schema.types == [TEXT] and sheet.data.num_rows < _COVER_ROWS)
 
 
 def _for_file(choices: Choices) -> Choices:

@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 from tempfile import NamedTemporaryFile
+from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile
 
 from python_calamine import (
@@ -14,10 +15,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bot.tables.formats.archives import repacked
-from bot.tables.formats.traps import Traps, find_traps
+from bot.tables.formats.archives import read_member, repacked
 from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
+from bot.tables.traps.findings import Traps
+from bot.tables.traps.ods import ods_traps
+from bot.tables.traps.xlsx import xlsx_traps
 from bot.tables.wording import quoted
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -30,7 +33,7 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         names = [sheet.name for sheet in sheets if sheet.name not in hidden] + (hidden if hidden_sheets else [])
-        traps = find_traps(archive, names) if archive else {}
+        traps = _find_traps(data, archive, names)
         grids = [_grid(book.get_sheet_by_name(name), traps.get(name, Traps())) for name in names]
     except CalamineError as error:
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
@@ -58,22 +61,36 @@ def _open(data: bytes, archive: ZipFile | None) -> CalamineWorkbook:
         return CalamineWorkbook.from_path(file.name)
 
 
+def _find_traps(data: bytes, archive: ZipFile | None, sheets: list[str]) -> dict[str, Traps]:
+    if not archive:
+        from bot.tables.traps.xls import xls_traps
+
+        return xls_traps(data, sheets)
+    try:
+        if "content.xml" in archive.namelist():
+            return ods_traps(read_member(archive, "content.xml"))
+        return xlsx_traps(archive, sheets)
+    except (KeyError, ParseError):
+        # An unusual package, such as xlsb, whose values can be read all the same.
+        return {}
+
+
 def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
     check_width(sheet.width)
     columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
     merged = {}
-    for place, digits in traps.padded.items():
+    for place, digits in traps.padded().items():
         if place < len(columns):
             columns[place] = [_padded(cell, digits) for cell in columns[place]]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
-    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=traps.notices)
+    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=traps.notices())
 
 
 def _padded(cell: object, digits: int) -> object:
-    return f"{int(cell):0{digits}}" if isinstance(cell, float) and cell.is_integer() else cell
+    return f"{int(cell):0{digits}}" if isinstance(cell, int | float) and cell % 1 == 0 else cell
 
 
 def _fill_down(column: list[object], top: int, bottom: int) -> None:

@@ -1,6 +1,9 @@
+import io
+import zipfile
 from datetime import date, datetime
 
 import pytest
+import xlwt
 
 ROWS = [["item", "cost"], ["Tea", 1.5], ["Cocoa", 2], ["Milk", 4]]
 
@@ -39,6 +42,79 @@ def test_each_trap_gets_a_notice(read, workbook, edit, notice, costs):
     assert (table["cost"], notice in table.notices) == (costs, True)
 
 
+def test_an_xls_workbook_has_its_traps_named(read):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    for column, name in enumerate(["zip", "cost"]):
+        sheet.write(0, column, name)
+    for row in 1, 2, 3:
+        sheet.write(row, 0, 2130 + row, xlwt.easyxf(num_format_str="00000"))
+    sheet.write(1, 1, 1.5, xlwt.easyxf(num_format_str='"$"0.00'))
+    sheet.row(2).set_cell_error(1, "#DIV/0!")
+    sheet.write(3, 1, 4, xlwt.easyxf(num_format_str="0.00 [$€-407]"))
+    sheet.row(3).hidden = sheet.col(1).hidden = True
+    book.save(saved := io.BytesIO())
+    table = read(saved.getvalue())
+    assert table.rows == [["02131", 1.5], ["02132", None], ["02133", 4]]
+    for notice in "included: row 4.", "columns are included: B.", "in 1 cell: B3.", "mixed in column B ($ and €)":
+        assert notice in table.notices
+
+
+def open_document(cost, row="", column=""):
+    """As LibreOffice saves it, with `cost` in B4 under a run of blank rows."""
+
+    def line(item, cell, attributes=""):
+        return f"<table:table-row {attributes}>{text(item)}{cell}</table:table-row>"
+
+    def text(words):
+        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    content = f"""<office:document-content {spaces}
+        xmlns:calcext="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0">
+        <office:body><office:spreadsheet><table:table table:name="R&amp;D">
+        <table:table-column/><table:table-column table:number-columns-repeated="9" {column}/>
+        {line("item", text("cost"))}
+        <table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>
+        {line("Tea", cost, row)}{line("Milk", money("USD"))}
+        </table:table></office:spreadsheet></office:body></office:document-content>"""
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", content)
+    return saved.getvalue()
+
+
+def money(currency):
+    return (
+        f'<table:table-cell office:value-type="currency" office:currency="{currency}" office:value="4">'
+        "<text:p>4</text:p></table:table-cell>"
+    )
+
+
+ERROR_CELL = (
+    '<table:table-cell table:formula="of:=1/0" office:value-type="string" office:string-value="" '
+    'calcext:value-type="error"><text:p>#DIV/0!</text:p></table:table-cell>'
+)
+
+
+@pytest.mark.parametrize(
+    ("parts", "notice", "cost"),
+    [
+        ({"cost": money("USD"), "row": 'table:visibility="filter"'}, "rows are included: row 4.", 4),
+        ({"cost": money("USD"), "column": 'table:visibility="collapse"'}, "columns are included: B.", 4),
+        ({"cost": ERROR_CELL}, "#DIV/0! count as missing, in 1 cell: B4.", None),
+        ({"cost": '<table:table-cell table:formula="of:=2" table:style-name="a"/>'}, "no saved value", None),
+        ({"cost": money("EUR")}, "mixed in column B (EUR and USD)", 4),
+    ],
+)
+def test_an_ods_workbook_has_its_traps_named(read, parts, notice, cost):
+    table = read(open_document(**parts))
+    assert (table["cost"], len(table.sheets[0].notices), notice in table.notices) == ([cost, 4], 1, True)
+
+
 def test_zeros_that_only_the_format_shows_are_kept(read, workbook):
     data = workbook(lambda book: set_on(book["S"]["A2"], number_format="00000"), S=[["zip", "n"], [2134, 1]])
     assert read(data).rows == [["02134", 1]]
@@ -56,6 +132,11 @@ def test_merged_headers_and_labels_reach_every_cell_that_they_cover(read, workbo
     )
     assert table.names == ["shop", "Sales units", "Sales bonus"]
     assert table.rows == [["A", 1, 50], ["A", 2, None], ["B", 9, 7]]
+
+
+def test_a_sheet_of_notes_is_not_the_first_table(read, workbook):
+    sheets = read(workbook(About=[["Costs"], ["Kept by the shop"]], Costs=ROWS)).sheets
+    assert [sheet.name for sheet in sheets] == ["Costs", "About"]
 
 
 def test_sheets_with_the_same_columns_are_also_one_table(read, workbook):
