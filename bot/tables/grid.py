@@ -1,6 +1,7 @@
 """A sheet as a person sees it: rows and columns of text, before anything is a header or a number."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ Mask = NDArray[np.bool_]
 
 TEXT = pa.large_string()
 _SPACE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_FULL_WIDTH_VALUE = re.compile("[-+.,/:%() 0-9\uff04-\uff1a\uffe5年月日円元]+")
 
 
 @dataclass(frozen=True)
@@ -115,12 +117,15 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A no-break space, or an accent stored apart from its letter, looks like what people type but does not match."""
-    if not pc.any(pc.match_substring_regex(column, "[\xa0\u0300-\u036f\u3099\u309a]")).as_py():
+    """A no-break space, a full-width number or an accent stored apart looks like what people type, but is not."""
+    if not pc.any(pc.match_substring_regex(column, "[\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]")).as_py():
         return column
     coded = pc.replace_substring(column, "\xa0", " ").combine_chunks().dictionary_encode()
-    composed = pa.array([unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()], TEXT)
-    return pa.chunked_array([composed.take(coded.indices)])
+    composed = [
+        unicodedata.normalize("NFKC" if _FULL_WIDTH_VALUE.fullmatch(text) else "NFC", text)
+        for text in coded.dictionary.to_pylist()
+    ]
+    return pa.chunked_array([pa.array(composed, TEXT).take(coded.indices)])
 
 
 def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -14,7 +14,7 @@ from bot.tables.grid import Grid
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.naming import name_columns
 from bot.tables.layout.totals import find_totals
-from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header
+from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
 from bot.tables.sheet import Sheet
 from bot.tables.wording import rows_named
 
@@ -37,10 +37,11 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         header, body = grid.between(0, 1), grid.between(1, len(grid))
     else:
         header, body, above = cut_header(grid, header_rows)
+        body, rule = cut_rule(body)
         body, repeats = cut_repeated_header(header, body)
         body, comments = cut_comments(body)
         body, below = cut_notes(body)
-        notices += [*above, *repeats, *comments, *below]
+        notices += [*above, *rule, *repeats, *comments, *below]
     names, body, renamed = name_columns(header, body)
     columns = type_columns(names, body, choices)
     if not (choices.keep_totals or grid.is_records):

@@ -63,6 +63,14 @@ async def test_a_choice_carries_over_to_files_with_the_same_header_in_that_chann
     assert (await elsewhere.channel.tables())[0].head[0][0] == "2024-01-02"
 
 
+async def test_a_forgotten_choice_no_longer_carries_over(planner):
+    await planner.ask("dates are day first", {"orders.csv": ORDERS})
+    assert (await planner.ask("forget: reading orders", author="someone else")).status == "refused"
+    await planner.ask("forget: reading orders")
+    await planner.ask("", {"may.csv": b"date,units\n01/05/2024,7\n"}, thread="later")
+    assert [table.head[0][0] for table in await planner.channel.tables()] == ["2024-02-01", "2024-01-05"]
+
+
 async def test_a_header_row_carries_over_although_the_title_grows(planner):
     await planner.ask("", {"a.csv": b"from,to\nParis,Rome\nOslo,Bern\n"})
     await planner.ask("the header is row 2")

@@ -24,6 +24,7 @@ _MOST_NOTICES = 12
 _FEW_CODES = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
+_SO_FAR = re.compile(r"(?i)\w[ _-]to[ _-]date")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
 
 
@@ -80,7 +81,7 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
         distinct = Distinct.of(column)
         return distinct.spread(to_numbers(distinct.texts, habits), "a number")
     dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
-    is_named_date = bool(_DATE_NAME.search(name))
+    is_named_date = bool(_DATE_NAME.search(name)) and not _SO_FAR.search(name)
     found = None
     if dates > 0.5 or (dates + numbers > 0.5 and is_named_date):
         found = _dates(column, habits, from_numbers=is_named_date or dates > 0.5)

@@ -74,7 +74,7 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     day_first, notices = _choose_order(texts, fields, habits)
     fields = fields if day_first else fields.swapped()
     days, seconds = fields.days(), fields.seconds
-    if (fields.year < 100).any():
+    if (fields.year[~np.isnan(days)] < 100).any():
         notices.append(f"Two-digit years in {{}} are read as 19{_LAST_OF_2000S + 1} to 20{_LAST_OF_2000S}.")
     if len(np.unique(fields.offset[~np.isnan(fields.offset)])) > 1:
         seconds = seconds - np.nan_to_num(fields.offset)
@@ -126,7 +126,7 @@ def _seconds(part: dict[str, pa.Array]) -> Numbers:
 def _offset(zone: str) -> float:
     if found := re.search(r"([-+])(\d\d):?(\d\d)?", zone):
         return int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60)
-    return 0 if zone else np.nan
+    return 0 if zone.upper() in ("Z", "UTC", "GMT") else np.nan
 
 
 def _orders(fields: _Fields) -> tuple[int, int]:

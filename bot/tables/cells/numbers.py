@@ -54,7 +54,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     is_number = (with_point | with_comma) & (opened == (_is(parts["shut"], ")") | _is(parts["end"], ")")))
     bare = without(bare, pa.array(~is_number))
     is_negative = opened | _is(parts["sign"], "-", "−", "–") | _is(parts["inner"], "-", "−")
-    is_negative |= _is(parts["end"], "-", "DR", " DR")
+    is_negative |= _is(parts["end"], "-", "DR", " DR", "Dr", " Dr")
     values = bare.cast(pa.float64())
     values = pc.if_else(is_negative, pc.negate(values), values)
     if not matches(bare, ".*[.e].*|[0-9]{16,}").any():
@@ -70,7 +70,7 @@ def _parts(texts: pa.Array) -> dict[str, pa.Array]:
     stand_ins = pc.if_else(is_bare, pc.if_else(pc.starts_with(texts, "-"), "-0", "0"), texts).dictionary_encode()
     found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), parts["digits"])}
+    return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), pc.utf8_rtrim(parts["digits"], "-–"))}
 
 
 def _is(part: pa.Array, *spellings: str) -> Mask:
@@ -113,6 +113,8 @@ def _unit_notices(parts: dict[str, pa.Array], is_number: Mask) -> list[str]:
     units = {unit for side in ("before", "after") for unit in pc.unique(parts[side].filter(is_number)).to_pylist()}
     currencies = sorted(units - {"", "%"})
     notices = ["Percentages in {} are read as written: 30% is 30."] if "%" in units else []
+    if "%" in units and (is_number & _is(parts["before"], "") & _is(parts["after"], "")).any():
+        notices.append("Only some numbers in {} have a % sign, so the others may be on another scale.")
     if len(currencies) > 1:
         notices.append(f"Currencies are mixed in {{}} ({listed(currencies)}), so a sum of them means nothing.")
     elif currencies:

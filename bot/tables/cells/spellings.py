@@ -7,7 +7,7 @@ from functools import lru_cache
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 MISSING = (
     r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|not (?:available|applicable)|no data|k\.a\.|"
-    rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|{ERROR}"
+    rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|0000-00-00(?: 00:00:00)?|{ERROR}"
 )
 
 CURRENCY = (
@@ -18,9 +18,10 @@ GAP = "[ \xa0\u2009\u202f]"
 GROUPING = "[ \xa0\u2009\u202f'’]"
 AMOUNT = (
     rf"(?P<open>\(?)(?P<sign>[-+−–]?){GAP}*(?P<before>{CURRENCY}|%|){GAP}*(?P<inner>[-+−(]?)"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|{GROUPING}[0-9]{{3}})*(?:[eE][-+]?[0-9]{{1,3}})?)"
-    rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD]R)"
+    rf"(?P<digits>[.,]?[0-9](?:[.,][-–]{{1,2}}|[0-9.,]|{GROUPING}[0-9]{{3}})*(?:[eE][-+]?[0-9]{{1,3}})?)"
+    rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD][Rr])"
 )
+"""The dash in 12,- stands for no cents, and is not a minus."""
 
 _MONTH_NAMES = (
     "january januar jänner janvier janv enero ene gennaio gen janeiro januari jan",
@@ -40,8 +41,9 @@ MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name 
 _MONTH = "|".join(MONTHS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _CLOCK = (
-    r"(?:(?:T|,? +|:| at )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
-    rf"{GAP}?(?P<half>[ap]\.?m\.?)? ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{{2}}(?::?[0-9]{{2}})?)?)?"
+    r"(?:(?:T|,? +|:| at | - )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
+    rf"{GAP}?(?P<half>[ap]\.?m\.?)? ?"
+    r"(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?|[A-Z]{1,2}[SDE]T)?)?"
 )
 _DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", "(?P<year>[0-9]{4}|[0-9]{2})"
 EITHER_ORDER = rf"{_WEEKDAY}(?P<day>[0-9]{{1,2}})(?:[-/]|\. ?)(?P<month>[0-9]{{1,2}})(?:[-/]|\. ?){_YEAR}{_CLOCK}"

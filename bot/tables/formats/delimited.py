@@ -18,6 +18,7 @@ from bot.tables.wording import rows_named
 _SAMPLE = 2**17
 _BLOCK = 2**22
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)')
+_QUOTING_FORMULA = re.compile(rb'(?m)=(?<![^,;\t\r\n]=)(?="[^"\n]*"(?:[,;\t\r]|$))(?!"[,;\t])')
 _RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
 
 
@@ -31,6 +32,9 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     if b"|" in data[:1000] and _RULE.search(data[:2000]):
         # A Markdown table, or one printed by a database.
         data = _RULE.sub(b"", data)
+    if _QUOTING_FORMULA.search(data, 0, _SAMPLE):
+        # Exports write ="02134" so that a spreadsheet keeps the zero.
+        data = _QUOTING_FORMULA.sub(b"", data)
     sample = data[:_SAMPLE].decode(errors="ignore")
     dialect = find_dialect(sample, separator)
     if not separator and dialect.separator not in "\t;|" and is_aligned(sample):

@@ -55,8 +55,8 @@ def _variants(separator: str, sample: str) -> list[Dialect]:
     variants = [replace(plain, is_padded=separator == " "), plain]
     if '\\"' in sample or f"\\{separator}" in sample:
         variants.append(replace(plain, escape="\\"))
-    if re.search(rf"(?m)(^|{re.escape(separator)})'[^'\n]*'({re.escape(separator)}|\r?$)", sample):
-        variants.append(replace(plain, quote="'"))
+    if re.search(rf"(?m)(^|{re.escape(separator)})'[^'\n]*' *({re.escape(separator)}|\r?$)", sample):
+        variants.append(replace(plain, quote="'", is_padded=plain.is_padded or f"{separator} " in sample))
     if '"' in sample:
         variants.append(replace(plain, quote=None))
     return list(dict.fromkeys(variants))
@@ -86,7 +86,7 @@ def _tidiness(cell: str) -> float:
         or cell.count('"') % 2
         or cell[-1] == "\\"
         or '\\"' in cell
-        or re.search(r"[\t;|]|\n.*,.*,", cell)
+        or re.search(r"[\t|]|;(?! )|\n.*,.*,", cell)
     ):
         return 0.2
     return 0.5 if re.search(r",\S", cell) else 0.9

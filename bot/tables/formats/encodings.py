@@ -40,6 +40,8 @@ _OTHER_SCRIPTS = (
     "cp1256",
     "cp874",
 )
+_KANA = "[ぁ-ヿ]{2}|[ｶ-ﾄﾊ-ﾎ]ﾞ(?=[ｦ-ﾝ ])"
+"""Banks still write names in half-width kana, whose voicing mark follows only certain letters."""
 _PIECE = 2**14
 
 
@@ -92,18 +94,22 @@ def _accented_words(data: bytes) -> bytes:
 
 def _legacy_encoding(sample: bytes) -> str:
     """charset-normalizer tells scripts apart well, but not Latin code pages from a few accents."""
-    if len(re.findall("[ぁ-ヿ]{2}", sample.decode("cp932", "replace"))) > len(sample) / 10:
-        return "cp932"
+    for name in "cp932", "euc_jp":
+        text = sample.decode(name, "replace")
+        if "\ufffd" not in text and len(re.findall(_KANA, text)) > len(sample) / 20:
+            return name
     fits = {name: _latin_fit(sample.decode(name, "replace"), alphabets) for name, alphabets in _ALPHABETS.items()}
     # Mixed languages fit no one alphabet, so the commonest encoding gets the benefit of the doubt.
-    latin = max(fits, key=lambda name: fits[name] + 0.1 * (name == "cp1252"))
+    # Turkish letters have the bytes of Icelandic ð, ý and þ, which seldom come without its other letters.
+    is_turkish = re.search(rb"[\xdd\xf0\xfd\xfe]", sample) and not re.search(rb"[\xe1\xe6\xed\xf3\xfa]", sample)
+    latin = max(fits, key=lambda name: fits[name] + 0.1 * (name == ("cp1254" if is_turkish else "cp1252")))
     runs = re.findall(rb"[\x80-\xff]+", sample)
     if fits[latin] > (0.5 if sum(map(len, runs)) < 1.8 * len(runs) else 0.9):
         return latin
     from charset_normalizer import from_bytes
 
     guesses = from_bytes(sample, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.5, preemptive_behaviour=False)
-    best = next((guess for guess in guesses if not _is_rare_han(str(guess))), None)
+    best = next((guess for guess in guesses if not _is_rare(str(guess))), None)
     # A word or two is too little for it, but capitals in the right places are no accident.
     if (not best or best.multi_byte_usage) and re.fullmatch(
         r"(?:[^А-яЁё]*[А-Я][а-яё]{2,})+", sample.decode("cp1251", "replace")
@@ -112,13 +118,15 @@ def _legacy_encoding(sample: bytes) -> str:
     return best.encoding if best else latin
 
 
-def _is_rare_han(text: str) -> bool:
-    """Almost any bytes decode to Chinese characters, but seldom to those in daily use."""
+def _is_rare(text: str) -> bool:
+    """Almost any bytes decode to Chinese or Korean characters, but seldom to those in daily use."""
     han = re.findall("[一-鿿]", text)
     # These are the first levels of the three national standards, which hold the common characters.
     ranges = ("gb2312", 0xB0, 0xD7), ("big5", 0xA4, 0xC6), ("shift_jis", 0x88, 0x97)
     common = sum(any(low <= char.encode(name, "replace")[0] <= high for name, low, high in ranges) for char in han)
-    return common < 0.7 * len(han)
+    hangul = re.findall("[ㄱ-ㆎ가-힣]", text)
+    common += sum(0xB0 <= char.encode("cp949")[0] <= 0xC8 and char.encode("cp949")[1] > 0xA0 for char in hangul)
+    return common < 0.7 * len(han + hangul) or bool(hangul and len(han) > len(hangul) / 5)
 
 
 def _latin_fit(text: str, alphabets: tuple[str, ...]) -> float:

@@ -8,13 +8,18 @@ from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, shape_of
 
 _MOST_ROWS = 4
-_USUAL_NAME = re.compile(r"(?i)(\w*_)?(id|name|code|date|type|title|description|key|value|country|url|email|no\.?)")
+_USUAL_NAME = re.compile(
+    r"(?i)(\w*_|[a-z]+ )?(id|name|code|date|type|title|description|key|value|country|url|email|sku|category|status|"
+    r"address)( line \d)?|(\w*_)?no\.?"
+)
 _FORMS = (r"[A-Z]{2,3}", r"(?s).*\d.*\d.*|(?=.*\d).{12,}", r".*(@|://).*")
 """Kinds of text that a column's name would not share with its values: codes, numbered things, addresses."""
 
 
 def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     """The header's places among rows that are not blank. If there is none, an empty range where the data starts."""
+    if _is_empty_export(rows):
+        return range(len(rows) - 1, len(rows))
     shape = shape_of(rows)
     first = next((place for place, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
     start = next((place for place, row in enumerate(rows) if _is_data(row, shape)), None)
@@ -38,6 +43,13 @@ def spread(row: Row) -> Row:
     """Each name repeated over the empty cells to its right, which is how a merged cell is saved."""
     last = None
     return tuple(last := cell or last for cell in row)
+
+
+def _is_empty_export(rows: Sequence[Row]) -> bool:
+    """A short title and a header, with no rows under them."""
+    *title, last = rows
+    is_titled = 0 < len(title) <= _MOST_ROWS and all(filled(row) == 1 for row in title)
+    return is_titled and filled(last) > 2 and all(kind_of(cell) == Kind.TEXT for cell in last if cell)
 
 
 def _is_data(row: Row, shape: Shape) -> bool:
@@ -88,13 +100,14 @@ def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
 def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     """In a table of text, the first row is the header unless it plainly looks like the others."""
     if len(rest) < 2:
-        return not rest and all(kind_of(cell) != Kind.TEXT for cell in row)
+        return not rest and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
     if any(cell and _USUAL_NAME.fullmatch(cell) for cell in row):
         return False
     votes = 0
     for cell, column in zip(row, zip(*(other for other in rest if other != row), strict=True), strict=False):
         if cell and (cells := list(filter(None, column))):
-            votes += cells.count(cell) > 1
+            # Among a few values that recur, one that never does is their name.
+            votes += 1 if cells.count(cell) > 1 else -(cell not in cells and len(set(cells)) <= len(cells) / 3)
             for form in _FORMS:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
                     votes += 1 if re.fullmatch(form, cell) and _is_as_long(cell, cells) else -2

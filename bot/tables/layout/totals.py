@@ -1,5 +1,6 @@
 """Finds total and subtotal rows, which would be counted twice. The arithmetic decides, not the label alone."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _WORDS = (
 TOTAL_LABEL = (
     rf"(?:{_WORDS})(?:[ :].{{0,60}})?|.{{0,40}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
 )
+_AVERAGE_LABEL = r"(?:average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|平均):?"
 _EVERY_ROW = 50_000
 _MOST_LABELLED = 20_000
 _NESTED = 30
@@ -35,31 +37,40 @@ class Totals:
 def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
     """`columns` are those of `body`, with their types."""
     numeric = [column for column in columns if _is_numeric(column) and column.null_count < len(column)]
-    labelled = _labelled(body) if numeric and len(body) > 2 else []
-    if not labelled and not (len(body) > 2 and _may_end_in_total(numeric)):
+    if not numeric or len(body) < 2:
+        return Totals()
+    labelled, averages = _labelled(body), _labelled_averages(body)
+    if not (labelled or averages or _may_end_in_total(numeric)):
         return Totals()
     values = np.column_stack([column.to_numpy(zero_copy_only=False) for column in numeric]).astype(float)
     has_blanks, last = _blank_names(columns, body), len(body) - 1
+    averages = [place for place in averages if _is_average(values[place], np.delete(values, [*labelled, place], 0))]
+    values[averages] = np.nan
     found = _labelled_sums(values, labelled)
-    if len(found) < len(labelled) / 2:
-        # The word is common here, so a sum in mid-table is chance unless the row also looks different.
+    nil = [place for place in labelled if not np.nan_to_num(values[place]).any()]
+    if len(found) < (len(labelled) - len(nil)) / 2 or (found == [1] and len(numeric) == 1):
+        # The word is common here, or one number equals another: chance, unless the row also looks different.
         found = [place for place in found if place == last or has_blanks[place]]
+    elif len(found) > 1:
+        # A ledger also has totals for its empty accounts.
+        found += nil
     is_plain = last in labelled and has_blanks[last]
     if last not in found and (is_plain or _is_bare_total(values, found, has_blanks=has_blanks[last])):
         found.append(last)
-    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found})
-    return Totals(tuple(found), _notices(body.numbers[found].tolist(), body.numbers[doubtful].tolist()))
+    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found, *nil})
+    notices = _notices(*(body.numbers[sorted(places)].tolist() for places in (found, averages, doubtful)))
+    return Totals(tuple(sorted({*found, *averages})), notices)
 
 
-def _notices(found: list[int], doubtful: list[int]) -> tuple[str, ...]:
-    notices = []
-    if found:
-        what = "subtotals or totals" if len(found) > 1 else "a total"
-        notices.append(
-            f'I set aside {rows_named(found)} as {what}, so nothing counts twice. To undo that, say "keep the totals".'
-        )
+def _notices(found: list[int], averages: list[int], doubtful: list[int]) -> tuple[str, ...]:
+    kinds = {"subtotals or totals" if len(found) > 1 else "a total": found, "an average": averages}
+    notices = [
+        f'I set aside {rows_named(rows)} as {what}, so nothing counts twice. To undo that, say "keep the totals".'
+        for what, rows in kinds.items()
+        if rows
+    ]
     if doubtful:
-        notices.append(f"I kept {rows_named(doubtful)}: the label says total, but the rows above do not add up to it.")
+        notices.append(f"I kept {rows_named(doubtful)}: the label says total, but I found no rows that add up to it.")
     return tuple(notices)
 
 
@@ -79,6 +90,17 @@ def _labelled(body: Grid) -> list[int]:
     is_labelled = np.any([matches(column, TOTAL_LABEL) for column in suspects.columns], axis=0)
     places: list[int] = np.flatnonzero(is_suspect)[is_labelled].tolist()
     return places if len(places) <= min(_MOST_LABELLED, len(body) / 2) else []
+
+
+def _labelled_averages(body: Grid) -> list[int]:
+    """An average closes a table, before or after its total."""
+    start = max(2, len(body) - 2)
+    rows = enumerate(body.rows(start, len(body)), start)
+    return [place for place, row in rows if re.fullmatch(_AVERAGE_LABEL, next(filter(None, row)), re.IGNORECASE)]
+
+
+def _is_average(row: Values, others: Values) -> bool:
+    return _adds_up(row, np.nansum(others, axis=0, keepdims=True) / np.maximum(1, np.sum(~np.isnan(others), axis=0)))
 
 
 def _may_end_in_total(numeric: list[pa.ChunkedArray]) -> bool:

@@ -31,6 +31,14 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
     return header, grid.between(places.stop, len(grid)), notices
 
 
+def cut_rule(body: Grid) -> tuple[Grid, list[str]]:
+    """Databases print a row of dashes under the header."""
+    cells = [cell for row in body.rows(0, 1) for cell in row if cell]
+    if len(cells) < 2 or any(cell.strip("-=") for cell in cells):
+        return body, []
+    return body.between(1, len(body)), [f"I set aside row {body.numbers[0]}, which holds only dashes."]
+
+
 def cut_repeated_header(header: Grid, body: Grid) -> tuple[Grid, list[str]]:
     """Files that were joined end to end, and printed pages, have the header again further down."""
     is_repeat = np.zeros(len(body), dtype=bool)

@@ -18,6 +18,10 @@ def column(read, *cells, name="value", **choices):
         (["$1,200", "-$5.50", "$-2", "$ (3.00)", "$ -"], [1200, -5.5, -2, -3, None]),
         (["12,50 €", "1.000,00 €"], [12.5, 1000]),
         (["(45)", "45-", "−45", "45 DR", "45 CR"], [-45, -45, -45, -45, 45]),
+        (["CHF 12.-", "CHF 3.50"], [12, 3.5]),
+        (["1.200,- €", "-5,–"], [1200, -5]),
+        (["45.00 Dr", "45.00 Cr"], [-45, 45]),
+        (["１２", "１，２００", "－３", "4"], [12, 1200, -3, 4]),
         (["30%", "-1.5 %"], [30, -1.5]),
         (["1e3", ".5", " 7 "], [1000, 0.5, 7]),
         (["1", "N/A", "-", "NA", "#DIV/0!"], [1, None, None, None, None]),
@@ -77,6 +81,19 @@ def test_texts_that_look_the_same_are_the_same(read):
     assert column(read, "Cafe\u0301 noir", "Café\xa0noir", "")["value"] == ["Café noir", "Café noir", None]
 
 
+def test_a_code_that_an_export_wrote_as_a_formula_is_the_code(read):
+    assert column(read, '="02134"', '=""', '="10001"')["value"] == ["02134", None, "10001"]
+
+
+def test_amounts_to_date_are_not_dates(read):
+    assert column(read, 45000, 52000, name="Sales to date")["Sales to date"] == [45000, 52000]
+
+
+def test_percentages_among_plain_numbers_get_a_notice(read):
+    assert "another scale" in column(read, "30%", "0.25").notices
+    assert "another scale" not in column(read, "30%", "25%", "n/a").notices
+
+
 def test_mixed_currencies_get_a_notice(read):
     assert 'Currencies are mixed in "value" ($ and €)' in column(read, "$5", "€6").notices
 
@@ -89,6 +106,9 @@ def test_mixed_currencies_get_a_notice(read):
             (cell, "2024-03-31")
             for cell in ["Sunday, March 31st, 2024", "2024年3月31日", "31MAR2024", "20240331", "45382"]
         ),
+        ("２０２４年３月３１日", "2024-03-31"),
+        ("31/03/2024 - 10:30", "2024-03-31T10:30:00"),
+        ("2024-03-31 10:30:00 EDT", "2024-03-31T10:30:00"),
         ("3/31/2024 12:05 AM", "2024-03-31T00:05:00"),
         ("31/03/2024 1:05:09 pm", "2024-03-31T13:05:09"),
         ("2024-03-31T23:30:00.250+02:00", "2024-03-31T23:30:00.250000"),

@@ -71,6 +71,9 @@ def test_every_format_is_known_by_its_bytes(read, data):
         ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
         ("cp932", ["東京", "大阪", "名古屋"]),
         ("cp932", ["コーヒー"]),
+        ("cp932", ["ﾔﾏﾀﾞ ﾀﾛｳ", "ﾃﾞﾝｷﾀﾞｲ"]),
+        ("cp1254", ["Yılmaz", "Doğan"]),
+        ("cp1252", ["Þórður", "Guðrún"]),
         ("euc_jp", ["東京", "コーヒー", "お茶"]),
         ("gbk", ["北京", "上海", "广州"]),
         ("big5", ["台北", "高雄", "台中市"]),
@@ -80,6 +83,14 @@ def test_every_format_is_known_by_its_bytes(read, data):
 def test_a_legacy_encoding_is_found_although_its_first_sign_is_in_the_last_rows(read, encoding, words):
     text = "name,n\n" + "plain,1\n" * 5000 + "".join(f"{word},2\n" for word in words)
     assert read(text.encode(encoding))["name"][-len(words) :] == words
+
+
+def test_semicolons_in_prose_are_not_the_separator(read):
+    assert read("code,label\n" + "H1,Total; Estimate; Homes\n" * 60).rows[0] == ["H1", "Total; Estimate; Homes"]
+
+
+def test_single_quotes_may_be_padded(read):
+    assert read("'name' ,  'land'\n'Al',  'Peru'\n'Jo',  'Chad'\n").rows == [["Al", "Peru"], ["Jo", "Chad"]]
 
 
 def test_the_encoding_and_separator_can_be_stated(read):

@@ -11,9 +11,11 @@ CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
         (f"Sales, by item,,\nPrinted:,2024-01-31,\n,,\n{CSV}", "rows 1 and 2 above"),
         (f"# made by hand\n{CSV}".replace("Cocoa", "# checked\nCocoa"), "comments in row 4"),
         (f"{CSV}\nSource: the till\n", 'row 6 below the table ("Source: the till")'),
+        (CSV.replace("Tea", "----,-----,-----\nTea"), "row 2, which holds only dashes"),
         (f"{CSV}* before tax,,\n", "row 5 below"),
         (f"{CSV}Total,28,7\n", "row 5 as a total"),
         (f"{CSV}Total,28,2.33\n", "row 5 as a total"),
+        (f"{CSV}Total,28,7\nAverage,9.33,2.33\n", "row 6 as an average"),
         (f"{CSV},28,\n", "row 5 as a total"),
         (f"{CSV}Yhteensä,28,7\n", "row 5 as a total"),
         (CSV.replace("Milk", "Subtotal,21,\nMilk") + "Subtotal,7,\nGrand total,28,\n", "rows 4, 6 and 7 as subtotals"),
@@ -37,6 +39,25 @@ def test_empty_rows_and_columns_are_nothing_to_mention(read, text):
 
 def test_a_firm_named_total_is_not_a_total_row(read):
     assert read("firm,sites\nShell,1\nBP,2\nTotal,9\n")["firm"] == ["Shell", "BP", "Total"]
+    assert read("firm,sites\nShell,4\nTotal,4\nBP,2\n")["firm"] == ["Shell", "Total", "BP"]
+
+
+def test_a_rating_called_average_stays(read):
+    assert read("rating,n\nGood,5\nPoor,1\nAverage,9\n")["n"] == [5, 1, 9]
+
+
+def test_the_total_of_one_row_is_set_aside(read):
+    assert read("item,n\nTea,4\nTotal,4\n").rows == [["Tea", 4]]
+
+
+def test_a_ledgers_empty_accounts_do_not_hide_its_subtotals(read):
+    accounts = {"Bank": [5, 6], "Cash": [], "Loan": [], "Rent": [2, 7], "Tax": []}
+    text = "account,entry,amount\n" + "".join(
+        f"{name},,\n" + "".join(f",paid,{n}\n" for n in entries) + f"Total {name},,{sum(entries)}\n"
+        for name, entries in accounts.items()
+    )
+    table = read(text)
+    assert ([n for n in table["amount"] if n is not None], "I kept" in table.notices) == ([5, 6, 2, 7], False)
 
 
 def test_a_last_row_that_happens_to_be_the_sum_stays(read):
@@ -65,6 +86,9 @@ def test_a_last_row_with_only_a_name_is_data(read):
     [
         ("Tea,1\nCocoa,2\n", ["column_1", "column_2"], ["Tea", 1]),
         ("DE,Germany\nFR,France\nIT,Italy\n", ["column_1", "column_2"], ["DE", "Germany"]),
+        ("10 Feb 18,Shop,20.59\n", ["column_1", "column_2", "column_3"], ["2018-02-10", "Shop", 20.59]),
+        ("SKU,UOM\nABC,EA\nDEF,BOX\n", ["SKU", "UOM"], ["ABC", "EA"]),
+        ("REF,UOM\nABC,each\nDEF,each\nGHI,each\n", ["REF", "UOM"], ["ABC", "each"]),
         ("fruit,colour\napple,red\npear,green\n", ["fruit", "colour"], ["apple", "red"]),
         (
             "note_01,note_02\n" + "".join(f"a long text {n}0,other text {n}1\n" for n in range(5)),
@@ -92,9 +116,10 @@ def test_the_header_is_found(read, text, names, first):
     assert (table.names, table.rows[0]) == (names, first)
 
 
-def test_a_header_alone_is_a_table_with_no_rows(read):
-    table = read("item,units\n")
-    assert (table.names, table.rows) == (["item", "units"], [])
+@pytest.mark.parametrize("title", ["", "Sales,,\n\n"])
+def test_a_header_alone_is_a_table_with_no_rows(read, title):
+    table = read(f"{title}item,units,price\n")
+    assert (table.names, table.rows) == (["item", "units", "price"], [])
 
 
 def test_the_header_can_be_named_by_its_row_counting_blank_ones(read):
