@@ -1,5 +1,6 @@
 """Runs one cell for a turn, and words the outcome so that a model can act on it."""
 
+import re
 import uuid
 
 from bot.context import Turn
@@ -15,6 +16,8 @@ _DIFFERS = "Earlier cells were run again to rebuild the variables, and one gave 
 
 
 async def run_cell(turn: Turn, code: str) -> Step:
+    # Models that learned from notebooks start with this line, which is not Python.
+    code = re.sub(r"(?m)^%matplotlib .*\n?", "", code)
     cell = Cell(
         id=uuid.uuid4().hex,
         code=code,

@@ -1,7 +1,5 @@
 """Writes a thread as a Jupyter notebook that runs without Threadsheet."""
 
-# mypy: disable-error-code="no-untyped-call"
-
 import base64
 import re
 from collections.abc import Iterator, Mapping, Sequence

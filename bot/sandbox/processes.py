@@ -64,6 +64,7 @@ class _Connection:
                 [sys.executable, "-P", "-m", "bot.sandbox.jailed.server", str(theirs.fileno()), jail],
                 env=_environment(settings.open_home() / "cache"),
                 cwd="/",
+                umask=0o077,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

@@ -19,6 +19,7 @@ _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_
 _REFER, _TRUNCATE = 1 << 13, 1 << 14
 _READ = _READ_FILE | _READ_DIR
 _OWN = _READ | _WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER | _TRUNCATE
+_CAPABILITIES_V3, _CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 
 _SYSTEM = (
@@ -61,12 +62,21 @@ def limit(memory_mb: int) -> None:
 def confine(folder: Path, readable: list[Path]) -> None:
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise OSError("a thread that is already running would stay outside the jail")
+    _drop_capabilities()
     _call(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     # scikit-learn finds its thread pools here. Holding the file open keeps its inode, to which the rule is tied.
     os.open(_OWN_MAPS, os.O_PATH)
     _restrict_paths({**dict.fromkeys([*readable, _OWN_MAPS], _READ), Path(os.devnull): _OWN, folder: _OWN})
     code = ctypes.create_string_buffer(program := seccomp.program(platform.machine(), os.getpid()))
     _call(_libc.prctl, _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(code)), 0, 0)
+
+
+def _drop_capabilities() -> None:
+    """For a bot that runs as root. It can still read the libraries if they are in another user's folder."""
+    header, held = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
+    _call(_libc.capget, header, ctypes.addressof(held))
+    kept = struct.unpack_from("I", held)[0] & _CAP_DAC_READ_SEARCH
+    _call(_libc.capset, header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
 
 
 def _restrict_paths(rights: dict[Path, int]) -> None:

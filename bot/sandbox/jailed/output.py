@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bot.tables.values import plain
-from bot.text import MAX_OUTPUT, join_ends
+from bot.text import MAX_OUTPUT, clip, join_ends
 
-_RESULT_ROWS, _RESULT_COLUMNS = 100, 30
+_RESULT_ROWS, _RESULT_COLUMNS, _RESULT_TEXT = 100, 30, 500
 
 
 class Printed(io.TextIOBase):
@@ -65,4 +65,5 @@ def result_of(value: object) -> dict[str, object] | None:
 
 def _plain_row(row: Iterable[object]) -> list[object]:
     values = (value.item() if isinstance(value, np.generic) else value for value in row)
-    return [None if value is pd.NA or value is pd.NaT else plain(value) for value in values]
+    plains = (None if value is pd.NA or value is pd.NaT else plain(value) for value in values)
+    return [clip(value, _RESULT_TEXT) if isinstance(value, str) else value for value in plains]

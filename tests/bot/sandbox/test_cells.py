@@ -10,6 +10,7 @@ from tests.rig import PNG, SALES
     ("code", "charts"),
     [
         ("plt.plot([1, 2])", 1),
+        ("%matplotlib inline\nplt.plot([1, 2])", 1),
         ("plt.plot([1, 2]); plt.show()", 1),
         ("plt.plot([1, 2]); plt.savefig('a.png'); plt.close()", 1),
         ("plt.plot([1, 2]); plt.savefig('a.png'); plt.show()", 1),

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,13 @@ async def test_code_cannot_write_to_a_stored_table_through_its_descriptor(cell, 
     attempt = "import os\nlen(df)\nfor fd in range(4, 20):\n    try: os.write(fd, b'x')\n    except OSError: pass"
     await cell(attempt, {"sales.csv": SALES})
     assert (await cell("df.revenue.sum()", thread="other")).output == "65"
+
+
+async def test_code_holds_no_capability_but_reading_and_cannot_gain_one(cell):
+    pid = (await cell("import os; os.getpid()")).output
+    status = dict(line.split(":\t") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    assert int(status["CapPrm"], 16) in (0, 1 << 2)
+    assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
 
 
 async def test_ordinary_analysis_runs(cell):
