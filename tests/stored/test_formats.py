@@ -1,0 +1,95 @@
+"""Each folder here is what a release stored. They are never edited, and every later release must open them whole."""
+
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import redis
+
+from bot.jobs.queue import open_jobs
+from bot.thread import Thread
+from tests.fakes.loopback import until
+from tests.fakes.openai import run
+from tests.rig import PNG, Recorder
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def stored(request, tmp_path):
+    """Lays the data out as the release did, and gives the settings and the records."""
+    shutil.copytree(FORMAT_1 / "files", tmp_path / "home" / "files")
+    db = sqlite3.connect(tmp_path / "home" / "threadsheet.db" if request.param == "sqlite" else ":memory:")
+    db.executescript((FORMAT_1 / "threadsheet.sql").read_text())
+    records = db.execute("SELECT collection, key, value FROM records").fetchall()
+    db.close()
+    if request.param == "sqlite":
+        return {}, records
+    url = request.getfixturevalue("redis_server").url
+    with redis.Redis.from_url(url) as client:
+        for collection, key, value in records:
+            client.hset(f"threadsheet:{collection}", key, value)
+    return {"redis_url": url}, records
+
+
+@pytest.fixture
+async def team(open_chat, model, stored):
+    return await open_chat("team", openai_base_url=model.url, **stored[0])
+
+
+def holds(now, then):
+    """Whether every stored value is still there. Fields may have been added."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+async def test_tables_and_turns_keep_every_field_and_their_files(team, stored):
+    turns = (await Thread.load(team.channel, team.place("first"))).turns
+    opened = [record.model_dump(mode="json") for record in (*await team.channel.tables(), *turns)]
+    written = [
+        json.loads(value)
+        for collection, _, value in stored[1]
+        if collection.endswith(("/tables", "/turns/test:w:team:first"))
+    ]
+    assert len(written) == len(opened) == 10
+    assert all(any(holds(now, then) for now in opened) for then in written)
+    assert (await team.read(turns[2].answer.charts[0])).startswith(PNG)
+    assert await team.read(turns[2].answer.files[0]) == b"region,revenue\nNorth,40.5\nSouth,25.0\n"
+
+
+async def test_a_thread_goes_on_with_its_history_variables_versions_note_and_persona(team, model):
+    model.script(run("totals['North'], str(df.day[0].date()), sales_v3.revenue.sum()"), "Done.")
+    answer = await team.ask("Go on", thread="first")
+    assert (answer.steps[0].output, answer.steps[0].notices) == ("(40.5, '2026-01-02', 7)", ())
+    assert all(part in model.prompt() for part in ("North has 40.5", "net of refunds", "Be brief."))
+
+
+async def test_the_pin_its_schedule_and_the_reading_choice_still_apply(team):
+    assert "Monday 09:00" in (await team.ask("pins")).text.replace(" at ", " ")
+    rerun = await team.ask("run: regions", {"sales.csv": b"day;region;revenue\n01/09/2026;East;12,5\n"})
+    assert rerun.steps[-1].result.rows == (("East", 12.5),)
+    assert max(await team.channel.tables(), key=lambda table: table.version).head[0][0] == "2026-01-09"
+
+
+async def test_a_waiting_question_is_answered(team):
+    delivered = {}
+
+    class Replies(Recorder):
+        def __init__(self, question, receipts):
+            super().__init__({})
+            self.question = question
+
+        async def deliver(self, answer, read):
+            delivered[self.question.id] = answer
+
+        async def close(self):
+            pass
+
+    async with open_jobs(team.services, {"test": SimpleNamespace(replies=Replies)}):
+        assert "sales.csv" in (await until(lambda: delivered.get("waiting"))).text
