@@ -23,7 +23,6 @@ class Contents:
     def __init__(self, table: pa.Table) -> None:
         self._table = table
         self._distinct: dict[str, int] = {}
-        self._rising: dict[str, bool] = {}
         self.texts: dict[str, list[str]] = {}
         """The different values of each text column that has at most MAX_VALUES."""
         self.values: dict[Phrase, Holders] = {}
@@ -40,11 +39,9 @@ class Contents:
 
     def keeps_rising(self, column: str) -> bool:
         """As a running total does, even one that starts again for each country or shop."""
-        if column not in self._rising:
-            numbers = self._table[column].slice(0, _RISING_SAMPLE).drop_null().to_pylist()
-            rises = [one < other for one, other in pairwise(numbers) if one != other]
-            self._rising[column] = len(rises) >= 10 and sum(rises) >= 0.9 * len(rises)
-        return self._rising[column]
+        numbers = self._table[column].slice(0, _RISING_SAMPLE).drop_null().to_pylist()
+        rises = [one < other for one, other in pairwise(numbers) if one != other]
+        return len(rises) >= 10 and sum(rises) >= 0.9 * len(rises)
 
     def _index(self, name: str, column: pa.ChunkedArray) -> None:
         # The top of a long column of ids or prose is enough to rule it out.

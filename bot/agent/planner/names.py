@@ -23,7 +23,11 @@ AMOUNTS = QUANTITIES | MONEY | {"total", "sum"}
 CLASSES = _stems("category type kind class segment group status")
 IDS = _stems("id number no code key")
 LABELS = _stems("name title")
+REMARKS = _stems("comment note review description text message")
+MERITS = _stems("rating revenue profit sale")
+SCALE_WORDS = _stems("score rating level index amount figure")
 PEOPLE = _stems("person player author customer client employee user student member owner rep salesperson")
+SYNONYMS = [_stems(same) for same in ("match game", "movie film", "employee staff worker", "customer client")]
 # These may end a name without changing what it is the name of.
 _TAILS = _stems("index score level amount count status type category usd eur gbp kg km cm mm m") | IDS | LABELS
 _JOINTS = {"of", "the", "in", "at", "from", "for", "to", "with", "since", "per"}
@@ -51,6 +55,10 @@ class Name:
     def is_position(self) -> bool:
         """Its best value is its lowest."""
         return bool({"rank", "ranking", "position", "place"} & set(self.stems))
+
+    @property
+    def is_person(self) -> bool:
+        return bool(self.core) and set(self.core) <= PEOPLE | {"name", "full"}
 
     @property
     def is_level(self) -> bool:

@@ -36,46 +36,23 @@ def _candidates(schema: Schema) -> Iterator[str]:
 
 def _main_number(schema: Schema) -> str | None:
     """Money before counts, amounts before levels, and the last column before the others."""
-    table = schema.table
-
-    def appeal(place: int) -> tuple[bool, ...]:
-        column = table.columns[place]
-        is_money = schema.names[column.name].is_money
-        is_filled = column.missing <= table.rows / 2
-        is_numbered = any(map(str.isdigit, column.name))
-        low, high = schema.bounds(column.name)
-        is_code = column.type == "integer" and high - low < 10
-        return (
-            is_filled,
-            is_money,
-            schema.adds_up(column.name),
-            not is_numbered,
-            not is_code,
-            place == len(table.columns) - 1,
-        )
-
-    for place in sorted(range(len(table.columns)), key=appeal, reverse=True):
-        name = table.columns[place].name
+    table, appeal = schema.table, {}
+    for place, column in enumerate(table.columns):
+        name, (low, high) = column.name, schema.bounds(column.name)
         numbers_rows = [row[place] for row in table.head[:3]] in ([0, 1, 2], [1, 2, 3])
-        if numbers_rows or not schema.is_measure(name) or schema.flag(name):
-            continue
-        if len(set(schema.bounds(name))) == 2:
-            return name
-    return None
+        if low < high and schema.is_measure(name) and not (numbers_rows or schema.flag(name)):
+            merits = (column.missing <= table.rows / 2, schema.names[name].is_money, schema.adds_up(name))
+            is_code = column.type == "integer" and high - low < 10
+            appeal[name] = (*merits, not any(map(str.isdigit, name)), not is_code, column is table.columns[-1])
+    return max(appeal, key=appeal.__getitem__, default=None)
 
 
 def _groups(schema: Schema) -> list[str]:
     """The two text columns that best split the rows."""
     sizes = {name: len(texts) for name, texts in schema.contents.texts.items()}
     fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
-    return sorted(
-        fitting,
-        key=lambda name: (
-            sizes[name] not in _BEST_GROUPS,
-            schema.names[name].is_id,
-            bool(schema.columns[name].missing),
-        ),
-    )[:2]
+    fitting.sort(key=lambda name: (schema.names[name].is_id, bool(schema.columns[name].missing)))
+    return sorted(fitting, key=lambda name: sizes[name] not in _BEST_GROUPS)[:2]
 
 
 def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:

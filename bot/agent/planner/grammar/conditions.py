@@ -120,6 +120,8 @@ def _numeric(column: str, tokens: list[Token]) -> Found | None:
 def _number_first(tokens: list[Token], schema: Schema) -> Found | None:
     """As in "more than 5 units" and "with 2 children"."""
     found = _numeric("", tokens)
+    if found and found[0].test in _OPPOSITE and found[1] and found[1][0].lead == {"in"}:
+        found = found[0], [replace(found[1][0], lead=frozenset()), *found[1][1:]]  # "over 100 in revenue"
     if not found or isinstance(found[0].value, Measure) or not _owns_number(found[1], schema):
         return None
     if found[0].test == "in" and not tokens[0].lead & (HAVE | BE):

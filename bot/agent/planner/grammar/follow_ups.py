@@ -84,9 +84,9 @@ def follow_up(previous: Query, tokens: list[Token], chart: ChartKind | None, sch
     if change and is_whole(rest):
         return Query(parse_goal(rest, kept, chart, schema), kept, chart)
     goal = _changed(goal, change, schema) if change else goal
-    if key and not isinstance(goal, Aggregate | Contest):
-        raise Unread
-    if key and isinstance(goal, Aggregate | Contest):
+    if key:
+        if not isinstance(goal, Aggregate | Contest):
+            raise Unread
         goal = replace(goal, by=key)
     return Query(goal, kept, chart or (previous.chart and ("any" if rest else previous.chart)))
 
@@ -144,11 +144,11 @@ def _reranked(goal: Aggregate | Contest | Rows, tokens: list[Token], schema: Sch
     rank = take_rank(tokens, without(tokens, K.NUMBER)[0])
     if goal.rank and not take_count(tokens):
         rank = replace(rank, count=goal.rank.count)
-    if isinstance(goal, Rows | Contest):
-        ordered(goal.column if isinstance(goal, Contest) else goal.order or "", schema)
-    return (
-        ranked_by_column(goal.by, goal.column, rank, schema) if isinstance(goal, Contest) else replace(goal, rank=rank)
-    )
+    if isinstance(goal, Contest):
+        return ranked_by_column(goal.by, ordered(goal.column, schema), rank, schema)
+    if isinstance(goal, Rows):
+        ordered(goal.order or "", schema)
+    return replace(goal, rank=rank)
 
 
 def _is_key(token: Token, schema: Schema) -> bool:

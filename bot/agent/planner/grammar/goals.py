@@ -3,15 +3,7 @@
 from dataclasses import replace
 
 from bot import markdown
-from bot.agent.planner.grammar.measures import (
-    KEYS,
-    is_row_noun,
-    key_of,
-    numeric,
-    parse_measure,
-    stated_how,
-    take_key,
-)
+from bot.agent.planner.grammar.measures import KEYS, is_row_noun, key_of, numeric, parse_measure, stated_how, take_key
 from bot.agent.planner.grammar.rankings import parse_ranking, ranked
 from bot.agent.planner.grammar.times import is_time
 from bot.agent.planner.lexing.dates import period_key
@@ -43,7 +35,8 @@ _FEW_VALUES = 12
 
 def parse_goal(tokens: list[Token], filters: Filters, chart: ChartKind | None, schema: Schema) -> Goal:
     kinds = kinds_of(tokens)
-    if K.CORRELATION in kinds or chart == "scatter" or _sets_numbers_against(tokens, schema):
+    is_pair = kinds == [K.COLUMN, K.VERSUS, K.COLUMN] and all(schema.is_measure(one.meaning) for one in tokens[::2])
+    if K.CORRELATION in kinds or chart == "scatter" or is_pair:
         return _correlation(tokens, schema)
     if K.MORE in kinds:
         return _which_is_more(tokens, filters, schema)
@@ -155,15 +148,9 @@ def _is_series(tokens: list[Token], measured: list[Token], key: Key, schema: Sch
 
 def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Schema) -> None:
     """ "Average monthly revenue" and "average revenue per customer" usually mean the average of totals."""
-    is_of_totals = by.text == "per" or tokens[-1].meaning == column
+    is_of_totals = tokens[0] is not by and (by.text == "per" or tokens[-1].meaning == column)
     is_unit = key.period or key.column in schema.years or not _is_kind(key.column, schema)
-    if (
-        schema.adds_up(column)
-        and is_of_totals
-        and tokens[0] is not by
-        and is_unit
-        and not schema.names_rows(key.column)
-    ):
+    if is_of_totals and is_unit and schema.adds_up(column) and not schema.names_rows(key.column):
         unit = markdown.escape(key.period or key.column)
         raise Declined(f"it could be one average of the totals per {unit}, or an average for each (say “by {unit}”)")
 
@@ -172,11 +159,6 @@ def _is_kind(column: str, schema: Schema) -> bool:
     """A region is a kind of row. A customer is one of many things that have rows."""
     is_thing = schema.names[column].is_id or bool(PEOPLE & set(schema.names[column].stems))
     return not is_thing and schema.contents.distinct(column) <= _FEW_VALUES
-
-
-def _sets_numbers_against(tokens: list[Token], schema: Schema) -> bool:
-    is_pair = kinds_of(tokens) == [K.COLUMN, K.VERSUS, K.COLUMN]
-    return is_pair and all(schema.is_measure(token.meaning) for token in tokens[::2])
 
 
 def _correlation(tokens: list[Token], schema: Schema) -> Correlation:

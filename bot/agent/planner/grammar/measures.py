@@ -7,9 +7,10 @@ from bot.agent.planner.lexing.dates import period_key
 from bot.agent.planner.lexing.tokens import Kind as K
 from bot.agent.planner.lexing.tokens import Token, kinds_of
 from bot.agent.planner.lexing.vocabulary import PHRASES
+from bot.agent.planner.names import CLASSES, LABELS, REMARKS
 from bot.agent.planner.query import Declined, How, Key, Measure, Unread, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.words import is_plural
+from bot.agent.planner.words import is_plural, stems
 
 KEYS = (K.COLUMN, K.PERIOD)
 
@@ -32,11 +33,11 @@ def parse_measure(tokens: list[Token], schema: Schema) -> Measure:
         case [K.COUNT, K.DISTINCT, K.COLUMN] | [K.DISTINCT, K.COLUMN] | [K.COUNT, K.COLUMN, K.DISTINCT]:
             return Measure("nunique", name)
         case [K.COUNT, K.COLUMN] if column and column.lead <= {"of", "the", "all"}:
-            return _how_many(name, schema)
+            return _how_many(column, schema)
         case [K.COLUMN, K.COUNT] if schema.names_rows(name):
             return Measure("count")
         case [K.COLUMN] | [K.HOW, K.COLUMN] if column and how in ("", "sum") and names_things(column, schema):
-            return _how_many(name, schema)
+            return _how_many(column, schema)
         case [K.EXTREME, K.COLUMN] | [K.COLUMN, K.EXTREME]:
             return Measure(how, ordered(name, schema))
         case [K.HOW, K.COLUMN] | [K.COLUMN, K.HOW]:
@@ -104,19 +105,23 @@ def _usual_how(column: Token, schema: Schema) -> How:
     raise Declined(f"it doesn't say what to work out for {markdown.code(name)}, such as the total or the average")
 
 
-def _how_many(column: str, schema: Schema) -> Measure:
-    if schema.adds_up(column) and schema.names[column].is_money and column not in schema.quantities:
+def _how_many(token: Token, schema: Schema) -> Measure:
+    column, name = token.meaning, schema.names[token.meaning]
+    if schema.adds_up(column) and name.is_money and column not in schema.quantities:
         raise Declined(f"it could count rows or add up {markdown.code(column)}")
     if schema.adds_up(column):
         return Measure("sum", column)
     if schema.names_rows(column):
         return Measure("count")
-    is_sparse = schema.columns[column].missing > schema.table.rows / 2
-    is_remark = bool({"comment", "note", "review", "description", "text", "message"} & set(schema.names[column].stems))
-    if schema.is_number(column) and schema.names[column].is_amount:
+    if schema.is_number(column) and name.is_amount:
         raise Declined(f"{markdown.code(column)} seems to carry over from row to row; ask for its highest or its total")
-    if schema.is_measure(column) or schema.flag(column) or is_sparse or is_remark:
-        raise Declined(f"it could mean the rows that have a {markdown.code(column)}, or its different values")
+    filled = schema.table.rows - schema.columns[column].missing
+    unsaid = set(name.core[-1:]) - set(stems(tuple(token.text.split())))
+    # "Payments" are not the values of `payment type`, and two products may share a `product name`.
+    is_of_rows = unsaid & CLASSES or (unsaid & LABELS and filled > schema.contents.distinct(column) > filled / 2 + 1)
+    is_remark = filled < schema.table.rows / 2 or REMARKS & set(name.stems)
+    if schema.is_measure(column) or schema.flag(column) or is_remark or is_of_rows:
+        raise Declined(f"it could count the rows that have a {markdown.code(column)}, or its different values")
     return Measure("nunique", column)
 
 

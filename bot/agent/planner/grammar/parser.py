@@ -32,7 +32,8 @@ _OVERVIEW = re.compile(
 )
 # The planner's answers have these forms anyway.
 _FORM = re.compile(
-    r"\W+(?:(?:answer|reply) (?:with )?)?(?:yes or no|true or false|(?<=with )a number)\W*$", re.IGNORECASE
+    r"(?i)\W+(?:(?:(?:answer|reply) (?:with )?)?(?:yes or no|true or false)"
+    r"|(?:answer|reply) with an? (?:single )?(?:number|list|word|name|category|value))\W*$"
 )
 
 
@@ -64,7 +65,7 @@ def _parse_tokens(tokens: list[Token], question: str, schema: Schema, previous: 
     if not tokens and _OVERVIEW.fullmatch(" ".join(said)):
         return Query(Overview())
     chart = _chart(tokens)
-    tokens = tidy(_without_charts(tokens), said, schema)
+    tokens = tidy(without(tokens, K.CHART), said, schema)
     if tokens and said[0] in YES_NO_OPENERS and not _is_open(tokens):
         if previous and has_pointer(question):
             raise Declined("it refers to the last answer, so name what you mean")
@@ -74,6 +75,8 @@ def _parse_tokens(tokens: list[Token], question: str, schema: Schema, previous: 
     if not chart and (share := parse_share(tokens, schema)):
         return share
     filters, rest = take_filters(tokens, schema)
+    if not rest and said[:1] in (("show",), ("list",)):
+        rest = [Token(K.ROWS, "")]  # "show March 2024"
     return Query(parse_goal(rest, filters, chart, schema), filters, chart)
 
 
@@ -105,13 +108,3 @@ def _chart(tokens: list[Token]) -> ChartKind | None:
     if len(charts - {"any"}) > 1:
         raise Declined("it asks for two kinds of chart")
     return cast(ChartKind | None, next(iter(charts - {"any"} or charts), None))
-
-
-def _without_charts(tokens: list[Token]) -> list[Token]:
-    """The "one" of "draw one chart" goes too."""
-    following = [*kinds_of(tokens[1:]), None]
-    return [
-        t
-        for t, kind in zip(tokens, following, strict=False)
-        if t.kind != K.CHART and (t.text, kind) != ("one", K.CHART)
-    ]

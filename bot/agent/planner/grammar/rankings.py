@@ -14,6 +14,7 @@ Ranking = Aggregate | Contest | Rows
 
 _MARKS = (K.EXTREME, K.COMMON, K.END)
 _UNNUMBERED_TOP = 10
+_PAIRING = {"associated", "corresponding"}
 _OF_AMOUNT = ("most", "least", "fewest", "more", "less", "fewer")
 
 
@@ -33,7 +34,8 @@ def parse_ranking(tokens: list[Token], schema: Schema) -> Ranking | None:
         return _at_end([*before, *after], rank, schema, is_counted=bool(count))
     if K.BY in kinds_of(tokens):
         return _ranked_by(before, after, mark, rank, schema, is_counted=bool(count))
-    if before and after and tokens[len(before)].lead & {"of", "for"} and not tokens[len(before)].lead & HAVE:
+    lead = tokens[len(before)].lead
+    if before and after and ((lead & {"of", "for"} and not lead & HAVE) or (count and lead & _PAIRING)):
         # "The date of the highest price" looks up a row.
         return ranked([*before, Token(K.ROWS, "")], without(after, K.ROWS), mark, rank, schema)
     if before and after:

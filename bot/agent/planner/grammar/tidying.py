@@ -3,19 +3,22 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from bot.agent.planner.grammar.measures import is_row_noun
 from bot.agent.planner.lexing.tokens import Kind as K
 from bot.agent.planner.lexing.tokens import Token, kinds_of
-from bot.agent.planner.names import CLASSES, LABELS, PEOPLE
-from bot.agent.planner.query import Declined, Unread
+from bot.agent.planner.names import CLASSES, MERITS
+from bot.agent.planner.query import Declined, Unread, quoted
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.words import Phrase, is_plural
 
+_JUDGING = ("best", "worst", "better", "worse")
 _CONTAINERS = {"tables", "files", "sheets", "spreadsheets", "datasets", "databases"}
 
 
 def tidy(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
     """`said` is the question's words, fillers included."""
     _check_fillers(tokens, said)
+    _check_merit(tokens, schema)
     is_counting = K.COUNT in kinds_of(tokens[:1])
     is_ranking = bool({K.EXTREME, K.END} & set(kinds_of(tokens)))
     tidied: list[Token] = []
@@ -41,6 +44,8 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
             return replace(one, column=other.meaning)
         case K.COLUMN, K.PERIOD if not other.lead and schema.is_date(one.meaning):
             return replace(other, column=one.meaning)
+        case K.END, K.ROWS | K.COLUMN if "when" in one.lead and len(schema.dates) == 1 and is_row_noun(other, schema):
+            return Token(K.EXTREME, "", "min" if one.meaning == "first" else "max")  # "when was the first order"
         case K.FIELDS, K.COLUMN if not other.lead:
             return other
         case K.COLUMN, K.COLUMN if one.meaning == other.meaning:
@@ -68,9 +73,7 @@ def _with_subject(tokens: list[Token], said: Phrase, schema: Schema) -> list[Tok
     if first.kind == K.COLUMN and not schema.is_measure(first.meaning):
         return tokens
     if "who" in lead:
-        columns = [
-            column for column, name in schema.names.items() if _names_people(name.core) and schema.is_text(column)
-        ]
+        columns = [one.column for one in schema.names.values() if one.is_person and schema.is_text(one.column)]
     elif "when" in lead:
         columns = schema.dates
     elif "where" in lead or (
@@ -86,8 +89,12 @@ def _with_subject(tokens: list[Token], said: Phrase, schema: Schema) -> list[Tok
     return [Token(K.COLUMN, said[0], columns[0]), *tokens]
 
 
-def _names_people(name: Phrase) -> bool:
-    return bool(name) and set(name) <= PEOPLE | (LABELS - {"title"}) | {"full"}
+def _check_merit(tokens: list[Token], schema: Schema) -> None:
+    """The best rating is the highest. The best price or month could be anything."""
+    judging = [token.text for token in tokens if token.text in _JUDGING and token.kind in (K.EXTREME, K.MORE)]
+    sizes = [schema.names[one.meaning] for one in tokens if one.kind == K.COLUMN and schema.is_number(one.meaning)]
+    if judging and not (sizes and all(name.core[-1:] and name.core[-1] in MERITS for name in sizes)):
+        raise Declined(f"I can't tell what counts as {quoted(judging[0])}; say “highest” or “lowest”, and of what")
 
 
 def _check_fillers(tokens: list[Token], said: Phrase) -> None:

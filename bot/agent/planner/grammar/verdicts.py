@@ -29,6 +29,7 @@ from bot.agent.planner.schema import Schema
 
 _COUNT = Token(K.COUNT, "")
 _ANY = {"there", "any"}
+_HOLDS = {"there", "we", "data", "dataset", "table", "file"}
 
 
 def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
@@ -42,9 +43,9 @@ def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
         left = [token for token in tokens[:than] if token is not more]
         counting = [_COUNT] if "there" in tokens[0].lead else []
         return _comparison([*counting, *left], cast(Operator, more.meaning), tokens[than + 1 :], schema)
-    if kinds[:2] == [K.COMPARE, K.NUMBER] and "there" in tokens[0].lead:  # "are there more than 3 regions"
+    if kinds[:2] == [K.COMPARE, K.NUMBER] and tokens[0].lead & _HOLDS and "any" not in tokens[0].lead:
         return _comparison([_COUNT, *tokens[2:]], cast(Operator, tokens[0].meaning), tokens[1:2], schema)
-    if tokens[0].lead & _ANY:
+    if tokens[0].lead & _ANY or (kinds == [K.VALUE] and not tokens[0].lead & {"this", "that", "it"}):
         return _existence(tokens, schema)
     if K.COMPARE in kinds:
         place = len(kinds) - 1 - kinds[::-1].index(K.COMPARE)
@@ -57,15 +58,16 @@ def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
 def _existence(tokens: list[Token], schema: Schema) -> Query:
     filters, rest = take_filters(tokens, schema)
     nouns = [token for token in rest if not is_row_noun(token, schema)]
-    if filters and not nouns and not any(condition.is_each for condition in filters):
-        return Query(Comparison(Side(Measure("count")), ">", 0), filters)
-    if filters and kinds_of(nouns) == [K.COLUMN] and schema.is_text(nouns[0].meaning):
-        return Query(Comparison(Side(Measure("nunique", nouns[0].meaning)), ">", 0), filters)
-    raise Unread
+    column = nouns[0].meaning if kinds_of(nouns) == [K.COLUMN] and schema.is_text(nouns[0].meaning) else None
+    if not filters or (nouns and not column) or any(condition.is_each for condition in filters):
+        raise Unread
+    return Query(Comparison(Side(Measure("nunique" if column else "count", column)), ">", 0), filters)
 
 
 def _all_of(tokens: list[Token], schema: Schema) -> Query:
     """Conditions before the noun say which rows, as in "are all online orders from the West"."""
+    if kinds_of(tokens) == [K.COLUMN, K.DISTINCT] and not schema.columns[tokens[0].meaning].missing:
+        return Query(Comparison(Side(Measure("nunique", tokens[0].meaning)), "==", Side(Measure("count"))))
     noun = next((place for place, token in enumerate(tokens) if is_row_noun(token, schema)), -1)
     whole, before = take_filters(tokens[: max(noun, 0)], schema)
     part, after = take_filters(tokens[noun + 1 :], schema)
@@ -76,6 +78,8 @@ def _all_of(tokens: list[Token], schema: Schema) -> Query:
 
 
 def _comparison(left: list[Token], operator: Operator, right: list[Token], schema: Schema) -> Query:
+    if right and right[-1].text == "on average":
+        left, right = [*left, right[-1]], right[:-1]
     ours, measured = take_filters(left, schema)
     measure = parse_measure(measured, schema)
     check_counted(measure, measured, ours, schema)
@@ -85,6 +89,7 @@ def _comparison(left: list[Token], operator: Operator, right: list[Token], schem
     if right and right[0].kind == K.NUMBER and not (right[0].is_year and (is_dated or "in" in right[0].lead)):
         more, rest = take_filters(right[1:], schema)
         is_bare = kinds_of(measured) == [K.COLUMN] and not stated_how(measured[0])
+        is_bare &= not any(len(one.values) == 1 and not one.negated and schema.names_rows(one.column) for one in ours)
         is_of_dates = bool(measure.column and schema.is_date(measure.column))
         if is_bare or is_of_dates or any(token.meaning != measure.column for token in rest):
             raise Unread

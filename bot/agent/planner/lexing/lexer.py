@@ -1,5 +1,6 @@
 """Explains every word of a question as a column, a value, a number or a known word, or declines."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -118,11 +119,10 @@ class _Lexer:
             return [[Token(meaning[0], text, meaning[1])]]
         if text in SIGNS and self.schema.has_negatives:
             return [[Token(Kind.COMPARE, text, SIGNS[text]), Token(Kind.NUMBER, "0")]]
-        if text in PARAPHRASES:
-            try:
-                return [[token for meanings in self.split(PARAPHRASES[text]) for token in meanings[0]]]
-            except UnknownWords:
-                return []
+        plainer = f"with rating {phrase[0]}" if phrase[1:] == ("star",) and phrase[0].isdigit() else None
+        if plainer := plainer or PARAPHRASES.get(text):
+            with contextlib.suppress(UnknownWords):
+                return [[token for meanings in self.split(plainer) for token in meanings[0]]]
         return []
 
     def _verb(self, phrase: Phrase) -> Meanings:

@@ -3,10 +3,10 @@
 import re
 
 from bot.agent.planner.lexing.tokens import Kind, Token
-from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, Name, loosely_named
+from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, SCALE_WORDS, SYNONYMS, Name, loosely_named
 from bot.agent.planner.query import Declined, either, quoted
 from bot.agent.planner.schema import Schema
-from bot.agent.planner.words import Phrase, fold, is_plural, name_words, stems
+from bot.agent.planner.words import Phrase, fold, is_plural, name_words, stems, words
 
 
 def exact_columns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
@@ -21,9 +21,12 @@ def loose_nouns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
     if said in _row_nouns(schema) and not (len(names) == 1 and _is_meant(names[0], schema)):
         # "Sales by region" hardly asks for a count of rows.
         return [[Token(Kind.ROWS, text, "amount" if said[-1] in AMOUNTS else "")]]
-    if not names and said[1:] and said[-1] in CLASSES and not schema.has_word({said[-1]}):
-        names = schema.spelling(phrase[:-1])  # "the weather types"
-    return _column(phrase, names)
+    if not names and said[1:] and not schema.spelling(phrase[-1:]):
+        if said[-1] in CLASSES and not schema.has_word({said[-1]}):
+            names = schema.spelling(phrase[:-1])  # "the weather types"
+        elif said[-1] in SCALE_WORDS:
+            names = [name for name in schema.spelling(phrase[:-1]) if schema.is_measure(name.column)]  # "BMI scores"
+    return _column(phrase, names) or _shortened_value(phrase, schema)
 
 
 def value_token(phrase: Phrase, question: str, schema: Schema, *, is_meant: bool) -> Token | None:
@@ -54,6 +57,17 @@ def _column(phrase: Phrase, names: list[Name]) -> list[list[Token]]:
     return [[Token(Kind.COLUMN, text, name.column)] for name in names]
 
 
+def _shortened_value(phrase: Phrase, schema: Schema) -> list[list[Token]]:
+    """The start of one value, then its column: "the research department", "the 2019 season"."""
+    start, names = stems(phrase[:1]), schema.spelling(phrase[1:])
+    is_taken = start in schema.contents.values or schema.has_word(set(start)) or start in _row_nouns(schema)
+    if len(names) != 1 or is_taken or len(phrase[0]) < 4 or schema.names_rows(column := names[0].column):
+        return []
+    fitting = tuple(text for text in schema.contents.texts.get(column, []) if start[0] in stems(words(text)))
+    is_one = len(fitting) == 1 and stems(words(fitting[0]))[:1] == start
+    return [[Token(Kind.VALUE, " ".join(phrase), spellings={column: fitting})]] if is_one else []
+
+
 def _one_entity(names: list[Name], schema: Schema) -> list[Name]:
     """`customer id` and `customer name` are one thing, if there are as many of each."""
     labels = [name for name in names if name.core[-1] in LABELS]
@@ -69,12 +83,11 @@ def _is_meant(name: Name, schema: Schema) -> bool:
 
 
 def _row_nouns(schema: Schema) -> set[Phrase]:
-    """The table's name says what a row is if it is a plural, as in `world_cup_matches_v1`."""
-    plurals = [word for word in name_words(schema.table.name) if is_plural(word)][-1:]
-    nouns = {stems((word,)) for word in plurals}
-    if schema.has_word({"sex", "age"}) and not schema.quantities:
-        nouns |= {("person",), ("individual",)}
-    return nouns
+    """The table's name says what a row is if it is a plural, as in `open_tickets_v1`."""
+    nouns = {*stems(tuple(filter(is_plural, name_words(schema.table.name)))[-1:])}
+    if schema.has_word({"sex", "age", "salary"}) and not schema.quantities:
+        nouns |= {"person", "individual"} | ({"employee"} if schema.has_word({"salary", "staff"}) else set())
+    return {(noun,) for noun in nouns.union(*(same for same in SYNONYMS if same & nouns))}
 
 
 def _as_typed(texts: list[str], question: str) -> tuple[str, ...]:

@@ -19,8 +19,8 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
     Kind.COUNT: {"": "how many, number of, count, count of, total number of, total count, total count of"},
     Kind.DISTINCT: {"": "distinct, unique, different, possible, kinds of, types of"},
     Kind.EXTREME: {
-        "max": "highest, largest, biggest, greatest, maximum, max, top, most, peak",
-        "min": "lowest, smallest, minimum, min, bottom, least, fewest",
+        "max": "highest, largest, biggest, greatest, maximum, max, top, most, peak, best",
+        "min": "lowest, smallest, minimum, min, bottom, least, fewest, worst",
     },
     Kind.COMMON: {
         "max": "most common, most frequent, most often, most frequently, most commonly, commonest, mode, "
@@ -30,7 +30,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
         "represented least, appears least, appears the least, occurs least, occurs the least",
     },
     Kind.END: {"first": "first", "last": "last"},
-    Kind.SHARE: {"": "share, percent, proportion"},
+    Kind.SHARE: {"": "share, percent, per cent, proportion"},
     Kind.SPREAD_OUT: {"": "distribution, distributed, breakdown, break down, frequency"},
     Kind.SUMMARY: {"": "describe, summarise, summarize, summary, overview, statistics, summary statistics, about"},
     Kind.CORRELATION: {"": "correlation, correlated, correlate, correlation coefficient, relationship, related"},
@@ -41,7 +41,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
         "pie": "pie, pie chart, piechart",
         "scatter": "scatter, scatter plot, scatter chart, scatterplot",
         "histogram": "histogram",
-        "any": "chart, plot, graph, draw, visualise, visualize",
+        "any": "chart, plot, graph, draw, draw one, visualise, visualize",
     },
     Kind.BY: {"": "by, per, each, for every, grouped by, group by, broken down by, split by, based on, in terms of"},
     Kind.PERIOD: {
@@ -58,7 +58,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
         "<=": "<=, at most, up to, no more than, less than or equal to",
         "==": "=, ==, equal, equal to, exactly",
     },
-    Kind.MORE: {">": "more, greater, higher, larger, bigger", "<": "less, fewer, lower, smaller"},
+    Kind.MORE: {">": "more, greater, higher, larger, bigger, better", "<": "less, fewer, lower, smaller, worse"},
     Kind.THAN: {"": "than"},
     Kind.OR_MORE: {
         ">=": "+, or more, or higher, or above, or over, or greater",
@@ -82,6 +82,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
         "show, showing, give, tell, list, find, calculate, compute, make, create, display, provide, identify, "
         "recorded, listed, present, represented, found, observed, reported, contain, include, appear, appearing, "
         "occur, exist, correspond to, corresponding to, associated with, according to, named, called, titled, "
+        "containing, associated, create one, make one, "
         "value, data, dataset, data set, database, table, dataframe, file, sheet, spreadsheet, pearson, "
         "now, instead, again, same, what about, how about, is it true that"
     },
@@ -109,6 +110,9 @@ PARAPHRASES = {
     **{"ranked": "rank", "highest ranked": "top rank", "lowest ranked": "bottom rank"},
     **{"changed over time": "trend", "change over time": "trend", "trend over time": "trend"},
     **{"trend": "plot by time", "how many times": "how many rows", "anyone": "any person", "someone": "a person"},
+    **{"everyone": "all people", "stars": "rating", "earns the most": "highest salary", "best rated": "highest rating"},
+    **{"earns the least": "lowest salary", "highest paid": "highest salary", "lowest paid": "lowest salary"},
+    **{"work in": "are in", "works in": "is in"},
 }
 
 # A verb adds no condition where a word of the table's names shows that every row is about it.
@@ -116,7 +120,8 @@ VERBS = {
     verb: set(topics.split())
     for verbs, topics in {
         "sell sells sold ordered placed bought purchased": "sale revenue order",
-        "earn earned generate generated made bring brings brought": "sale revenue profit income salary",
+        "earn earns earned generate generated made bring brings brought": "sale revenue profit income salary",
+        "wrote": "review author",
         "spend spent pay paid": "sale expense spend spending payment cost charge fare",
         "score scored play played": "goal point score match game",
     }.items()

@@ -19,7 +19,7 @@ def is_label(column: str | None, schema: Schema) -> bool:
 
 def grid(result: Result, schema: Schema, *, has_file: bool = False) -> str:
     columns = [
-        _shown(values, is_label=is_label(name, schema))
+        aligned(values, is_label=is_label(name, schema))
         for name, values in zip(result.columns, zip(*result.rows[:SHOWN_ROWS], strict=True), strict=True)
     ]
     columns[0] = [shown or "(blank)" for shown in columns[0]]
@@ -32,10 +32,12 @@ def grid(result: Result, schema: Schema, *, has_file: bool = False) -> str:
     )
 
 
-def _shown(values: Sequence[Value], *, is_label: bool) -> list[str]:
+def aligned(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
     """The numbers of a column all get the same decimals."""
     sizes = [abs(value) for value in values if isinstance(value, float) and value]
     if is_label or all(size == int(size) for size in sizes) or min(sizes) < 0.001:
         return [markdown.show(value, is_label=is_label) for value in values]
-    decimals = 2 if min(sizes) >= 1 or all(round(size, 2) == size for size in sizes) else 4
+    decimals = (
+        2 if min(sizes) >= (0.1 if max(sizes) >= 10 else 1) or all(round(size, 2) == size for size in sizes) else 4
+    )
     return [f"{value:,.{decimals}f}" if isinstance(value, int | float) else value or "" for value in values]

@@ -172,10 +172,13 @@ def _goal(goal: Goal) -> str:
 
 
 def _rows(goal: Rows) -> str:
-    shown = [column for column in goal.columns if column != goal.order] or goal.columns
+    shown = [column for column in goal.columns if column != goal.order]
     of = f"the {' and '.join(shown)} of " if shown else ""
     if not goal.rank:
         return f"{of}the rows"
+    if goal.columns == (goal.order,):
+        top = f"{_end(goal.rank)} {goal.order}"
+        return f"the {goal.rank.count} {top} values" if goal.rank.count > 1 else f"the {top}"
     rows = f"{goal.rank.count} rows" if goal.rank.count > 1 else "row"
     if goal.order:
         return f"{of}the {rows} with the {_end(goal.rank)} {goal.order}"

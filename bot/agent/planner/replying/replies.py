@@ -4,17 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bot import markdown
 from bot.agent.planner.planning import Plan
-from bot.agent.planner.query import (
-    Aggregate,
-    Contest,
-    Correlation,
-    Distribution,
-    Key,
-    Measure,
-    Overview,
-    Search,
-    either,
-)
+from bot.agent.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
 from bot.agent.planner.replying import reading
 from bot.agent.planner.replying.wording import Statement
 from bot.agent.planner.writing.drawing import MOST_BARS
@@ -56,7 +46,7 @@ def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:
     match query.goal:
         case Aggregate(by=Key(column, period)) | Contest(by=Key(column, period)) if period and len(schema.dates) > 1:
             yield f"The {period} is that of {markdown.code(column)}."
-    for column in _measured(plan):
+    for column in filter(None, _measured(plan)):
         if missing := schema.columns[column].missing:
             yield f"Blanks in {markdown.code(column)} are left out; the table has {counted(missing, 'blank')} there."
     if query.chart == "bar" and result and result.total_rows > MOST_BARS and _is_cut(plan):
@@ -65,9 +55,11 @@ def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:
         yield f"I used only {markdown.code(schema.table.name)}; for {either(plan.others)}, add “in” and its name."
 
 
-def _measured(plan: Plan) -> list[str]:
+def _measured(plan: Plan) -> list[str | None]:
     match plan.query.goal:
-        case Aggregate(Measure(column=str(column))) | Contest(column) | Distribution(column):
+        case Aggregate(measure):
+            return [measure.column]
+        case Contest(column) | Distribution(column):
             return [column]
         case Correlation(x, y):
             return [x, y]

@@ -1,5 +1,6 @@
 """States a result in Markdown, and as the plain value that an evaluation scores."""
 
+import re
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -21,8 +22,9 @@ from bot.agent.planner.query import (
     Side,
 )
 from bot.agent.planner.replying import reading
-from bot.agent.planner.replying.grids import bold, grid, is_label
+from bot.agent.planner.replying.grids import aligned, bold, grid, is_label
 from bot.agent.planner.schema import Schema
+from bot.agent.planner.words import is_plural
 from bot.markdown import escape, show
 from bot.messages import Result
 from bot.tables.measures import Value
@@ -72,7 +74,7 @@ def _figure(query: Query, row: tuple[Value, ...], schema: Schema) -> Statement |
     """For the results that fit in a sentence."""
     match query.goal:
         case Comparison() as goal:
-            return _verdict(goal, row)
+            return _verdict(goal, row, query, schema)
         case Correlation():
             return Statement(f"The correlation is {bold(row[0])}, on a scale from -1 to 1.", row[0])
         case Share(asks_if_all=True):
@@ -88,25 +90,30 @@ def _figure(query: Query, row: tuple[Value, ...], schema: Schema) -> Statement |
             )
         case Aggregate(measure, None):
             value = bold(row[0], is_label=measure.how in ("min", "max", "median") and is_label(measure.column, schema))
-            return Statement(f"The {escape(_measure(measure, schema))} is {value}.", row[0])
+            return Statement(f"T{_fact(Side(measure), value, query, schema)[1:]}.", row[0])
     return None
 
 
-def _measure(measure: Measure, schema: Schema) -> str:
-    if measure.how in ("min", "max") and measure.column and schema.is_date(measure.column):
-        return f"{'latest' if measure.how == 'max' else 'earliest'} {measure.column}"
-    return reading.measure(measure)
+def _fact(side: Side, shown: str, query: Query, schema: Schema) -> str:
+    """Such as "there are 5 rows" and "the total units are 20"."""
+    how, column, text = side.measure.how, side.measure.column or "", escape(reading.side(side))
+    if how in ("count", "nunique"):
+        things = "matching " * bool(query.filters and not column) + text.removeprefix("number of ")
+        is_one = shown.strip("*") == "1"
+        return f"there is {shown} " + re.sub("(row|value)s", r"\1", things) if is_one else f"there are {shown} {things}"
+    if how in ("min", "max") and schema.is_date(column):
+        text = text.replace("highest", "latest", 1).replace("lowest", "earliest", 1)
+    is_many = how == "sum" and column[1:].islower() and column.isalpha() and is_plural(column)
+    return f"the {text} {'are' if is_many else 'is'} {shown}"
 
 
-def _verdict(goal: Comparison, row: tuple[Value, ...]) -> Statement:
+def _verdict(goal: Comparison, row: tuple[Value, ...], query: Query, schema: Schema) -> Statement:
     *figures, holds = row
     if None in figures:
         return Statement("There are no values to compare.", is_settled=False)
     sides = [side for side in (goal.left, goal.right) if isinstance(side, Side)]
-    facts = ", and ".join(
-        f"the {reading.side(side)} is {show(figure)}" for side, figure in zip(sides, figures, strict=True)
-    )
-    return Statement(f"**{'Yes' if holds else 'No'}.** T{escape(facts[1:])}.", bool(holds))
+    facts = ", and ".join(_fact(*pair, query, schema) for pair in zip(sides, aligned(figures), strict=True))
+    return Statement(f"**{'Yes' if holds else 'No'}.** T{facts[1:]}.", bool(holds))
 
 
 def _ranking(query: Query, rank: Rank, result: Result, table: str, schema: Schema) -> Statement:
@@ -145,5 +152,6 @@ def _leader(goal: Aggregate, result: Result) -> str:
     leaders = [name for figure, name in figures if figure == best]
     if len(figures) < 2 or len(leaders) > 1 or result.total_rows > len(result.rows) or not goal.by:
         return ""
-    where = f"{escape(reading.key_name(goal.by))} {bold(leaders[0], is_label=True)}"
-    return f"The {escape(reading.heading(goal))} is highest for {where}.\n\n"
+    kind = "" if isinstance(leaders[0], str) else f"{escape(reading.key_name(goal.by))} "
+    most = "most rows" if goal.measure.column is None else f"highest {reading.heading(goal).removeprefix('highest ')}"
+    return f"{kind[:1].upper()}{kind[1:]}{bold(leaders[0], is_label=True)} has the {escape(most)}.\n\n"

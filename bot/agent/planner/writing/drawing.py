@@ -11,10 +11,8 @@ MOST_SLICES = 12
 def draw(query: Query, rows: str, schema: Schema) -> list[str]:
     lines = [*_marks(query, rows, schema), f"ax.set_title({reading.title(query)!r}, wrap=True)"]
     drawn = f"{rows}[{query.goal.column!r}].count()" if isinstance(query.goal, Distribution) else "len(result)"
-    return [
-        f"if {f'len({rows})' if isinstance(query.goal, Correlation) else drawn}:",
-        *(f"    {line}" for line in lines),
-    ]
+    drawn = f"len({rows})" if isinstance(query.goal, Correlation) else drawn
+    return [f"if {drawn}:", *(f"    {line}" for line in lines)]
 
 
 def _marks(query: Query, rows: str, schema: Schema) -> list[str]:
@@ -23,12 +21,9 @@ def _marks(query: Query, rows: str, schema: Schema) -> list[str]:
             return [f"ax = {rows}.plot.scatter({x!r}, {y!r}, s=14, alpha=0.6)"]
         case Distribution(column), _:
             return [f"ax = {rows}[{column!r}].plot.hist(bins=20, xlabel={column!r}, ylabel='rows')"]
-        case Aggregate(by=Key(column, period)), "pie":
-            whole = "result.fillna(0).rename(str)"
-            if not period and schema.contents.distinct(column) <= MOST_SLICES:
-                return [f"ax = {whole}.plot.pie(autopct='%.1f%%', ylabel='')"]
+        case _, "pie":
             return [
-                f"slices = {whole}.nlargest({MOST_SLICES})",
+                f"slices = result.fillna(0).rename(str).nlargest({MOST_SLICES})",
                 f"if len(result) > {MOST_SLICES}:",
                 "    slices['all others'] = result.sum() - slices.sum()",
                 "ax = slices.plot.pie(autopct='%.1f%%', ylabel='')",

@@ -49,7 +49,14 @@ LINES = """Order ID,Order Date,Ship Date,State,Team,Sales,Returned
 3,2024-02-11,2024-03-01,CA,Field,20,No
 """
 
-
+FILMS = """film title,season,genre,ticket type,rating,price
+Orbit,2019 Summer,Science fiction,Adult,5,9
+Orbit,2019 Summer,Science fiction,Child,3,5
+Moss,2020 Spring,Not comedy,Adult,5,9
+Tide,2020 Winter,Science fiction,Adult,4,8
+Fern,2020 Winter,Drama,Child,2,5
+Salt,2020 Winter,Drama,Adult,4,9
+"""
 DAYS = "day,close,doses,population\n" + "".join(f"2024-01-{n:02},{n % 3},{n * 10},{100 - n}\n" for n in range(1, 13))
 
 
@@ -78,6 +85,7 @@ def sheets():
         "orders": Sheet("sales", ORDERS, ["date"]),
         "staff": Sheet("employees", STAFF),
         "books": Sheet("reviews", BOOKS),
+        "films": Sheet("cinema", FILMS),
         "days": Sheet("days", DAYS, ["day"]),
         "lines": Sheet("shop", LINES, ["Order Date", "Ship Date"]),
     }

@@ -73,6 +73,15 @@ ORDERS = {
     "the products of the 2 highest prices": ["Coffee", "Cocoa"],
     "What percentage of orders were placed by North?": 40,
     "Are all orders from the North?": False,
+    "how many orders were over $10 in revenue": 3,
+    "When was the first order?": "2023-01-05",
+    "when was the last order": "2024-03-09",
+    "Which region had the best revenue?": "South",
+    "Does the table have more than 5 rows?": False,
+    "Does Cocoa appear in the data?": True,
+    "Are all products unique?": False,
+    "Are all dates unique?": True,
+    "the units associated with the top 2 prices": [4, 6],
     "Are all Tea orders in the Leaves category?": True,
 }
 STAFF = {
@@ -94,6 +103,10 @@ STAFF = {
     "how many employees in 2020": 2,
     "how many employees by department": {"IT": 2, "Sales": 2, "None": 1},
     "average bonus": 10,
+    "average bonus amount": 10,
+    "how many workers work in Sales": 2,
+    "Do smokers have a higher age than non-smokers on average?": True,
+    "Is Bo's age above 52?": False,
     "how many employees have a negative bonus": 1,
     "Are there more men than women?": True,
     "names of the first 2 rows": ["Ada", "Bo"],
@@ -120,11 +133,16 @@ LINES = {
     "sales by month of order date": {"2023-12": 150, "2024-02": 320},
     "does OR have the most sales": True,
 }
-CASES = [
-    (table, question, value)
-    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES}.items()
-    for question, value in cases.items()
-]
+FILMS = {
+    "how many rows are in the 2019 season": 2,
+    "how many rows are in the science genre": 3,
+    "how many 5 star entries": 2,
+    "how many rows have a rating worse than 4": 2,
+    "how many different films": 5,
+    "how many ticket types": 2,
+}
+TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS}
+CASES = [(table, question, value) for table, cases in TABLES.items() for question, value in cases.items()]
 
 
 @pytest.mark.parametrize(("table", "question", "value"), CASES)
@@ -170,6 +188,25 @@ def test_an_empty_selection_is_not_a_total_of_zero(sheets):
 
 def test_the_numbers_of_a_column_have_the_same_decimals(sheets):
     assert "| South | 25.50 |\n| West | 24.00 |" in sheets["orders"].ask("revenue by region").text
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("revenue by region", "**South** has the highest total revenue.\n"),
+        ("orders by product", "**Tea** has the most rows.\n"),
+        ("total units", "The total units are **20**."),
+        ("how many orders in the West", "There is **1** matching row."),
+        ("how many regions", "There are **3** different region values."),
+        ("show 2024", "**2 rows**:"),
+        (
+            "Did South have more revenue than West?",
+            "**Yes.** The total revenue (South) is 25.50, and the total revenue (West) is 24.00.",
+        ),
+    ],
+)
+def test_a_reply_opens_with_a_plain_sentence(sheets, question, opening):
+    assert sheets["orders"].ask(question).text.startswith(opening)
 
 
 def test_months_come_in_the_calendars_order(sheets):

@@ -66,11 +66,15 @@ LINES = {
     "average sales per order": "average of the totals",
     "sales by team for CA vs IN": "one column at most",
 }
-CASES = [
-    (table, question, why)
-    for table, cases in {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES}.items()
-    for question, why in cases.items()
-]
+FILMS = {
+    "how many tickets": "rows that have a `ticket type`, or its different values",
+    "which genre has the most tickets": "or its different values",
+    "how many films": "or its different values",
+    "which genre has the best price": "what counts as “best”",
+    "how many rows are in the comedy genre": "“comedy”",
+}
+TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS}
+CASES = [(table, question, why) for table, cases in TABLES.items() for question, why in cases.items()]
 
 
 @pytest.mark.parametrize(("table", "question", "why"), CASES)
