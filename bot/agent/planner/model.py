@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
@@ -12,6 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool
 
 from bot import markdown
+from bot.agent.graph import Agent
 from bot.agent.planner.definitions import check_notes
 from bot.agent.planner.planning import Plan, make_plan, schema_of
 from bot.agent.planner.query import Declined, Overview, Search
@@ -56,8 +56,8 @@ async def answer_by_rule(turn: Turn, tools: list[BaseTool], middleware: list[Age
     if isinstance(plan.query.goal, Overview):
         statement = replies.overview(plan.query.goal, plan.schema.table)
     else:
-        agent = create_agent(Planner(action=await asyncio.to_thread(_action, plan)), tools, middleware=middleware)
-        await agent.ainvoke({"messages": [HumanMessage(turn.question.text)]})
+        planner = Planner(action=await asyncio.to_thread(_action, plan))
+        await Agent(planner, tools, middleware).run([HumanMessage(turn.question.text)])
         statement = _conclusion(plan, turn.steps[-1])
     return Answer(
         status="answered" if statement.is_settled else "refused",

@@ -48,7 +48,7 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
             return Token(K.EXTREME, "", "min" if one.meaning == "first" else "max")  # "when was the first order"
         case K.FIELDS, K.COLUMN if not other.lead:
             return other
-        case K.COLUMN, K.COLUMN if one.meaning == other.meaning:
+        case K.COLUMN, K.COLUMN if one.meaning == other.meaning and not other.lead & {"with", "where"}:
             return one
         case K.COLUMN | K.ROWS, K.COLUMN if not other.lead and _is_compound(one, other, schema):
             return other

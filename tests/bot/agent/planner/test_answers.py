@@ -53,6 +53,7 @@ ORDERS = {
     "how many orders have a price above 2 and below 5": 3,
     "how many orders have revenue above average": 3,
     "average price with more than 5 units": 3.5,
+    "total units where units is above 3": 16,
     "how many orders have a comment": 2,
     "how many orders have no comment": 3,
     "how many comments mention late": 1,
