@@ -13,7 +13,7 @@ from bot.tables.choices import NO_CHOICES, Choices, header_key
 from bot.tables.grid import Grid
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.naming import name_columns
-from bot.tables.layout.totals import find_totals
+from bot.tables.layout.totals import balance_notices, find_totals
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
 from bot.tables.sheet import Sheet
 from bot.tables.wording import rows_named
@@ -41,7 +41,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         body, repeats = cut_repeated_header(header, body)
         body, comments = cut_comments(body)
         body, below = cut_notes(body)
-        notices += [*above, *rule, *repeats, *comments, *below]
+        notices += [*above, *rule, *repeats, *comments, *below, *balance_notices(body)]
     names, body, renamed = name_columns(header, body)
     columns = type_columns(names, body, choices)
     if not (choices.keep_totals or grid.is_records):

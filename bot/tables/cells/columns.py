@@ -24,6 +24,7 @@ _MOST_NOTICES = 12
 _FEW_CODES = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
+_DATE_PART = re.compile(r"(?i)month|mm|day|dd|week|hour|hh|minute|monat|mois|mes")
 _SO_FAR = re.compile(r"(?i)\w[ _-]to[ _-]date")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
 
@@ -111,7 +112,8 @@ def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
         return Converted(values)
     distinct = Distinct.of(column)
     convert = f'To convert it, say "read {name} as numbers".'
-    if (is_identifier := matches(distinct.texts, IDENTIFIER)).any():
+    is_identifier = matches(distinct.texts, IDENTIFIER)
+    if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):
         is_usual = distinct.cells(is_identifier) > len(column) / 20
         notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
         return None if is_usual else Converted(column, (f"{notice} {convert}",))

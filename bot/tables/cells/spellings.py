@@ -6,7 +6,8 @@ from functools import lru_cache
 
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 MISSING = (
-    r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|not (?:available|applicable)|no data|k\.a\.|"
+    r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|no data|k\.a\.|n/k|tb[acd]|pending|"
+    r"not (?:available|applicable|known|stated|recorded|reported|disclosed)|redacted|withheld|suppressed|\[[cxz]\]|"
     rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|0000-00-00(?: 00:00:00)?|{ERROR}"
 )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from bot.tables.cells.spellings import Kind, kind_of
 
-_PRIORS = {"\t": 1.1, ";": 1.05, "|": 1.0, ",": 1.0, "\x1f": 1.0, "^": 0.7, "~": 0.7, ":": 0.5, " ": 0.5}
+_PRIORS = {"\t": 1.1, ";": 1.05, "|": 1.0, ",": 1.0, "\x1f": 1.0, "^": 0.7, "~": 0.7, "#": 0.7, ":": 0.5, " ": 0.5}
 _USUAL = "\t;|,"
 _LINES = 150
 
@@ -86,7 +86,7 @@ def _tidiness(cell: str) -> float:
         or cell.count('"') % 2
         or cell[-1] == "\\"
         or '\\"' in cell
-        or re.search(r"[\t|]|;(?! )|\n.*,.*,", cell)
+        or re.search(r"[\t|]|;(?! )|\w#\w+#|\n.*,.*,", cell)
     ):
         return 0.2
     return 0.5 if re.search(r",\S", cell) else 0.9
@@ -101,6 +101,7 @@ def _is_one_column(dialect: Dialect, rows: list[list[str]], even: list[list[str]
             len(even) < max(2, 0.9 * len(rows))
             or len(rows[0]) == 1
             or is_whole
+            or (dialect.separator == "#" and (len(even[0]) < 3 or not even[-1][0]))
             or (dialect.separator in " :" and not has_values)
         )
     if len(rows[0]) > 1:
@@ -110,7 +111,7 @@ def _is_one_column(dialect: Dialect, rows: list[list[str]], even: list[list[str]
     if len(even) < 0.4 * len(after_first) or (len(even) == 1 and len(rows) > 2):
         return True
     return dialect.separator == "," and (
-        all(kind_of(",".join(row).strip()) != Kind.TEXT for row in split)
+        all(kind_of(",".join(row).strip()) != Kind.TEXT and sum("." in cell for cell in row) < 2 for row in split)
         or (
             len(even[0]) < 4
             and all(cell.startswith(" ") for row in split for cell in row[1:])

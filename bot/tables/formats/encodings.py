@@ -14,9 +14,9 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_WESTERN = ("àâçéèêëîïôùûüœ", "äöüßé", "áéíñóúü", "áàâãçéêíóôõú", "àèéìòù", "åäöé", "æøåé", "áðéíóúýþæö")
+_WESTERN = ("àâçéèêëîïôùûüœ", "äöüßé", "áéíñóúü", "áàâãçéêíóôõú", "àèéìòù", "åäöé", "æøåé")
 _ALPHABETS = {
-    "cp1252": _WESTERN,
+    "cp1252": (*_WESTERN, "áðéíóúýþæö"),
     "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áéíóöőúüű", "ăâîşţ", "čćđšž", "áäčďéíĺľňóôŕšťúýž"),
     "mac_roman": _WESTERN,
     "cp850": _WESTERN,
@@ -25,6 +25,7 @@ _ALPHABETS = {
     "cp1257": ("ąčęėįšųūž", "āčēģīķļņšūž"),
 }
 _SYMBOLS = "£€¥¢©®™°±²³µ·×½¼¾§«»“”‘„•…ºª¿¡"
+_BEFORE_LETTERS = re.compile(r"(?<!\w)(?:[“‘•]|[£€](?=(?:[mks]|bn)\b)|µ(?=(?:[gmls]|mol)\b))(?=[a-z])")
 _JOINERS = "’´–—\xa0"
 _OTHER_SCRIPTS = (
     "cp932",
@@ -42,6 +43,8 @@ _OTHER_SCRIPTS = (
 )
 _KANA = "[ぁ-ヿ]{2}|[ｶ-ﾄﾊ-ﾎ]ﾞ(?=[ｦ-ﾝ ])"
 """Banks still write names in half-width kana, whose voicing mark follows only certain letters."""
+_WESTERN_UTF8 = re.compile(rb"[ -~]\xe2\x80[\x93-\xa6][ -~]|[a-z]\xc3[\xa0-\xbf][a-z]")
+"""A curly quote, a dash or an accent among plain letters, which no legacy encoding would spell by chance."""
 _PIECE = 2**14
 
 
@@ -56,6 +59,13 @@ def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]
     as_utf8 = data[: 2**20].decode(errors="replace")
     if len(re.findall("[^\x00-\x7f\ufffd]", as_utf8)) > 3 * max(1, as_utf8.count("\ufffd")):
         return data.decode(errors="replace").encode(), ["A few characters are not valid UTF-8, and show as �."]
+    if _WESTERN_UTF8.search(data, 0, 2**20):
+        text = re.sub(
+            "[\udc80-\udcff]",
+            lambda stray: stray[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
+            data.decode(errors="surrogateescape"),
+        )
+        return text.encode(), ["The text mixes UTF-8 with another encoding, which I read as cp1252."]
     encoding = _legacy_encoding(_accented_words(data))
     notice = (
         f'The text is not UTF-8; I read it as {encoding}. If letters look wrong, say "the encoding is" and its name.'
@@ -131,6 +141,7 @@ def _is_rare(text: str) -> bool:
 
 def _latin_fit(text: str, alphabets: tuple[str, ...]) -> float:
     """The share of the characters beyond ASCII that one language could have put where they are."""
+    text = _BEFORE_LETTERS.sub(r"\g<0> ", text)
     found = re.findall(r"(?s)(?<=(.))([^\x00-\x7f])(?=(.))", f" {text} ")
     signs, letters = 0, []
     for before, char, after in found:

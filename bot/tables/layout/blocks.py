@@ -78,12 +78,9 @@ def _side_by_side(grid: Grid) -> list[Grid]:
         return [grid]
     sides = [side.where(side.filled()) for side in sides]
     ends = {int(side.numbers[-1]) for side in sides}
-    return (
-        sides
-        if all(map(_stands_alone, sides))
-        and (len(ends) > 1 or all(_holds_values(side.rows(0, _LOOK)) for side in sides))
-        else [grid]
-    )
+    widths = [side.cells.num_columns for side in sides]
+    are_peers = max(widths) <= 2 * min(widths) and all(_holds_values(side.rows(0, _LOOK)) for side in sides)
+    return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or are_peers) else [grid]
 
 
 def _stands_alone(side: Grid) -> bool:

@@ -8,6 +8,7 @@ from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, shape_of
 
 _MOST_ROWS = 4
+_NARROW = 4
 _USUAL_NAME = re.compile(
     r"(?i)(\w*_|[a-z]+ )?(id|name|code|date|type|title|description|key|value|country|url|email|sku|category|status|"
     r"address)( line \d)?|(\w*_)?no\.?"
@@ -21,6 +22,9 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if _is_empty_export(rows):
         return range(len(rows) - 1, len(rows))
     shape = shape_of(rows)
+    if above := _count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers):
+        below = find_header(rows[above:], numbers[above:])
+        return range(above + below.start, above + below.stop)
     first = next((place for place, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
     start = next((place for place, row in enumerate(rows) if _is_data(row, shape)), None)
     if start is None and not any(_may_name(row, shape) for row in rows[:first]):
@@ -50,6 +54,33 @@ def _is_empty_export(rows: Sequence[Row]) -> bool:
     *title, last = rows
     is_titled = 0 < len(title) <= _MOST_ROWS and all(filled(row) == 1 for row in title)
     return is_titled and filled(last) > 2 and all(kind_of(cell) == Kind.TEXT for cell in last if cell)
+
+
+def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:
+    """Rows that would pass for data or names: figures over the header, or a dated title that its commas split."""
+    for place, row in enumerate(rows[1:_MOST_ROWS], 1):
+        if shape.labels(row) < len(shape.typed):
+            continue
+        has_figures = all(filled(other) < filled(row) and _is_figures(other, shape) for other in rows[:place])
+        beyond = [cell for n, cell in enumerate(rows[0]) if cell and not any(other[n] for other in rows[1:])]
+        if has_figures or (place == 1 and Kind.DATE in map(kind_of, beyond)):
+            return place
+    return 0
+
+
+def _count_preamble(rows: Sequence[Row], numbers: Sequence[int]) -> int:
+    """Over a table of text, a title and notes end at a blank line that is followed by usual names."""
+    if filled(rows[0]) > 1 and not (rows[0][0] or "").endswith(":"):
+        return 0
+    for place, row in enumerate(rows[: len(rows) // 2 + 1]):
+        if filled(row) > 1 and any(_USUAL_NAME.fullmatch(cell) for cell in row if cell):
+            is_apart = place and numbers[place] - numbers[place - 1] > 1
+            return place if is_apart and all(filled(other) <= filled(row) for other in rows[place:]) else 0
+    return 0
+
+
+def _is_figures(row: Row, shape: Shape) -> bool:
+    return not row[0] and not shape.is_years(row) and all(kind_of(cell) == Kind.NUMBER for cell in row if cell)
 
 
 def _is_data(row: Row, shape: Shape) -> bool:
@@ -103,15 +134,23 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
         return not rest and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
     if any(cell and _USUAL_NAME.fullmatch(cell) for cell in row):
         return False
-    votes = 0
+    # In a list of translations, a phrase may be its own.
+    votes = int(len(row) > 1 and len(set(row)) == 1 and any(len(set(other)) == 1 for other in rest if other != row))
     for cell, column in zip(row, zip(*(other for other in rest if other != row), strict=True), strict=False):
         if cell and (cells := list(filter(None, column))):
             # Among a few values that recur, one that never does is their name.
             votes += 1 if cells.count(cell) > 1 else -(cell not in cells and len(set(cells)) <= len(cells) / 3)
+            votes += len(cell) > 5 and all(other[:4] == cell[:4] and len(other) == len(cell) for other in cells)
+            votes += len(row) <= _NARROW and _is_prose(cell) and any(map(_is_prose, cells))
             for form in _FORMS:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
                     votes += 1 if re.fullmatch(form, cell) and _is_as_long(cell, cells) else -2
     return votes > 0
+
+
+def _is_prose(cell: str) -> bool:
+    """A survey's questions are long too, but they are names."""
+    return len(cell.split()) > 6 and "?" not in cell
 
 
 def _is_as_long(cell: str, others: Sequence[str]) -> bool:

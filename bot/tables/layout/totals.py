@@ -22,9 +22,14 @@ TOTAL_LABEL = (
     rf"(?:{_WORDS})(?:[ :].{{0,60}})?|.{{0,40}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
 )
 _AVERAGE_LABEL = r"(?:average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|平均):?"
+_BALANCE_LABEL = (
+    r"(?:opening|closing|beginning|starting|ending) balance\b.{0,25}|balance (?:brought|carried) forward|"
+    r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
+)
 _EVERY_ROW = 50_000
 _MOST_LABELLED = 20_000
 _NESTED = 30
+_FEW_ROWS = 5
 _ROUNDING = 0.002
 
 
@@ -54,12 +59,24 @@ def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
     elif len(found) > 1:
         # A ledger also has totals for its empty accounts.
         found += nil
-    is_plain = last in labelled and has_blanks[last]
+    is_plain = last in labelled and last not in found and (has_blanks[last] or _closes(values, found))
     if last not in found and (is_plain or _is_bare_total(values, found, has_blanks=has_blanks[last])):
         found.append(last)
-    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found, *nil})
+    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found})
+    doubtful = [place for place in doubtful if place == last or place not in nil]
     notices = _notices(*(body.numbers[sorted(places)].tolist() for places in (found, averages, doubtful)))
     return Totals(tuple(sorted({*found, *averages})), notices)
+
+
+def balance_notices(body: Grid) -> list[str]:
+    """A statement's first and last rows may be balances. They are worth asking about, so they stay."""
+    ends = body.between(0, 1), body.between(max(1, len(body) - 1), len(body))
+    rows = [
+        int(end.numbers[0])
+        for end in ends
+        if any(re.fullmatch(_BALANCE_LABEL, cell or "", re.IGNORECASE) for row in end.rows(0, 1) for cell in row)
+    ]
+    return [f"I kept the balance in {rows_named(rows)}. It is no transaction, so leave it out of sums."] if rows else []
 
 
 def _notices(found: list[int], averages: list[int], doubtful: list[int]) -> tuple[str, ...]:
@@ -137,6 +154,21 @@ def _adds_up(row: Values, candidates: Values) -> bool:
     has_value = np.nan_to_num(row) != 0
     agreeing = np.sum(np.isclose(candidates, row, rtol=_ROUNDING) & has_value, axis=1)
     return bool(agreeing.max() >= max(1, has_value.sum() / 4))
+
+
+def _closes(values: Values, subtotals: list[int]) -> bool:
+    """Whether a labelled last row is the total of rows that are all zero, are nested, or have figures withheld."""
+    above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
+    if not (has_value := np.nan_to_num(row) != 0).any():
+        return not above.any()
+    is_withheld = np.isnan(values[:-1, has_value]).any(axis=0).all()
+    above, row = above[:, has_value], row[has_value]
+    if len(above) < _FEW_ROWS:
+        return False
+    if is_withheld and (row > above.sum(axis=0)).all():
+        return True
+    largest = above[above[:, 0].argmax()]
+    return len(row) > 1 and bool(np.isclose(above + largest, row, rtol=_ROUNDING).all(axis=1).any())
 
 
 def _is_bare_total(values: Values, subtotals: list[int], *, has_blanks: bool) -> bool:

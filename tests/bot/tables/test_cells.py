@@ -146,3 +146,12 @@ def test_columns_reach_pandas_with_ordinary_types(read):
     )
     assert [kind.kind for kind in frame.dtypes[:5]] == ["i", "f", "f", "M", "b"]
     assert frame["text"].dtype == pd.Series(["a"]).dtype
+
+
+def test_words_for_a_value_that_is_not_given_count_as_missing(read):
+    table = read("day,cost\nPending,Redacted\nPending,Not known\n2024-01-02,4\n2024-01-03,5\n")
+    assert (table["cost"], str(table.table["day"].type)) == ([None, None, 4, 5], "date32[day]")
+
+
+def test_a_padded_month_is_a_number(read):
+    assert read("month,branch\n09,09\n10,10\n").rows == [[9, "09"], [10, "10"]]

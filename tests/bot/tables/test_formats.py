@@ -165,3 +165,26 @@ def test_an_archive_is_refused_past_the_limit(read, monkeypatch, pack):
     monkeypatch.setattr(sheet, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(Unreadable, match="unpacks to more than"):
         read(pack(CSV * 100))
+
+
+@pytest.mark.parametrize("word", ["µg/m³", "£m", "“tea”", "Österreich Besançon"])
+def test_a_word_or_two_of_cp1252_is_enough(read, word):
+    assert read(f"text,n\n{word},1\n".encode("cp1252"))["text"] == [word]
+
+
+def test_rows_in_utf8_may_follow_rows_in_cp1252(read):
+    table = read("text,n\ncafé,1\n".encode("cp1252") + "“tea” too,2\n".encode())
+    assert table["text"] == ["café", "“tea” too"]
+    assert "mixes UTF-8" in table.notices
+
+
+def test_a_hash_may_be_the_separator(read):
+    assert read("town#street#n\nAbla#Mayor, 6#1\nAdra#Mar, 3#2\n").rows == [
+        ["Abla", "Mayor, 6", 1],
+        ["Adra", "Mar, 3", 2],
+    ]
+    assert read("Order #1\nOrder #2\nOrder #3\n").table.num_columns == 1
+
+
+def test_two_decimals_are_not_one_number(read):
+    assert read("Run\n2.25,137.5\n3.75,778.5\n").rows == [[2.25, 137.5], [3.75, 778.5]]

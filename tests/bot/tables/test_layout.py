@@ -146,3 +146,56 @@ def test_a_spacer_column_does_not_split_a_table(read):
 
 def test_account_details_above_a_statement_are_not_the_first_table(read):
     assert read(f"Account,Balance\n12345,99.5\n\n{CSV}").rows == BODY
+
+
+@pytest.mark.parametrize("above", [",28,7\n", "Export,made on Saturday,at noon,February 11 2017\n"])
+def test_figures_or_a_dated_title_over_the_header_are_set_aside(read, above):
+    table = read(above + CSV)
+    assert (table.names, table.rows) == (["item", "units", "price"], BODY)
+
+
+def test_a_table_of_text_is_found_under_wide_notes(read):
+    notes = "Audit fields\nPart 1:,Cases,All trusts,* too few\nPart 2:,Results,Some trusts,* too few\n\n"
+    table = read(notes + "Field name,Format\nTrust,Text\nCases,Whole\nRate,Fraction\nRegion,Text\n")
+    assert (table.names, len(table.rows)) == (["Field name", "Format"], 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Home,Home\nHelp,Help\nTour,Rundgang\n",
+        "SALE-AbaukE\nSALE-pVnkBD\nSALE-fwoeYg\n",
+        "quiet,print nothing at all while it runs\nforce,write the file even if it exists\nfast,skip checks\n",
+    ],
+)
+def test_a_first_row_of_text_like_the_others_is_data(read, text):
+    assert len(read(text).rows) == 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("a,0,0\nb,0,0\n", "0,0"),
+        ("a,5,7\nb,*,*\nc,6,9\nd,8,5\ne,7,6\n", "29,31"),
+        ("lost,30,40\nof which late,10,15\nof which void,20,25\nwon,70,90\nof which early,5,8\n", "100,130"),
+    ],
+)
+def test_a_total_of_zeros_or_of_withheld_or_nested_figures_is_set_aside(read, rows, total):
+    table = read(f"case,x,y\n{rows}Total,{total}\n")
+    assert len(table.rows) == rows.count("\n")
+    assert "as a total" in table.notices
+
+
+def test_the_largest_firm_may_be_named_total(read):
+    assert read("firm,x,y\na,1,2\nb,2,2\nc,3,1\nd,4,4\ne,5,3\nTotal,40,50\n")["firm"][-1] == "Total"
+
+
+def test_balances_stay_with_a_warning(read):
+    table = read("text,amount\nOpening balance,10\nTea,-2\nClosing balance,8\n")
+    assert table["amount"] == [10, -2, 8]
+    assert "balance in rows 2 and 4" in table.notices
+
+
+def test_an_empty_column_does_not_cut_the_end_off_a_wide_table(read):
+    rows = "".join(f"{name},1,2,3,4,,law,5\n" for name in "xyz")
+    assert [sheet.data.shape for sheet in read(f"name,a,b,c,d,,field,e\n{rows}").sheets] == [(3, 7)]
