@@ -42,7 +42,8 @@ MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name 
 _MONTH = "|".join(MONTHS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _CLOCK = (
-    r"(?:(?:T|,? +|:| at | - )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
+    r"(?:(?:T|,? +|[:_]| at | - )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})"
+    r"(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
     rf"{GAP}?(?P<half>[ap]\.?m\.?)? ?"
     r"(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?|[A-Z]{1,2}[SDE]T)?)?"
 )
@@ -53,6 +54,9 @@ ONE_ORDER = (
     rf"(?P<year>[0-9]{{4}})[-/.年년] ?(?P<month>[0-9]{{1,2}}|{_MONTH})[-/.月월] ?(?P<day>[0-9]{{1,2}})[日일.]?{_CLOCK}",
     rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?:of |de )?(?P<month>{_MONTH})\.?,?[-/ ]?(?:de )?{_YEAR}{_CLOCK}",
     rf"{_WEEKDAY}(?P<month>{_MONTH})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_CLOCK}",
+    rf"{_WEEKDAY}(?P<month>{_MONTH}) +{_DAY}{_CLOCK} (?P<year>[0-9]{{4}})",
+    r"(?P<year>(?:19|20)[0-9]{2})(?P<month>[01][0-9])(?P<day>[0-3][0-9])[T ;]"
+    r"(?P<hour>[0-2][0-9]):?(?P<minute>[0-5][0-9]):?(?P<second>[0-5][0-9])(?P<half>)(?P<zone>Z?)",
 )
 
 

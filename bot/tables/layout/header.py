@@ -9,6 +9,7 @@ from bot.tables.layout.shape import Shape, filled, shape_of
 
 _MOST_ROWS = 4
 _NARROW = 4
+_ANSWER_KINDS = {"Response", "Open-Ended Response"}
 _USUAL_NAME = re.compile(
     r"(?i)(\w*_|[a-z]+ )?(id|name|code|date|type|title|description|key|value|country|url|email|sku|category|status|"
     r"address)( line \d)?|(\w*_)?no\.?"
@@ -30,14 +31,15 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if start is None and not any(_may_name(row, shape) for row in rows[:first]):
         if _is_like_the_rest(rows[first], rows[first + 1 :]):
             return range(first, first)
-        return _widen_up(rows, numbers, first, first + 1)
+        return _widen_up(rows, numbers, first, first + 1 + _has_second_level(rows[first:]))
     named = [place for place, row in enumerate(rows[:start]) if _may_name(row, shape)]
     if not named and first and _is_partial_header(rows[first - 1], shape):
         return range(first - 1, first)
     if not named:
-        return range(first, first + _names_some(rows[first], rows[first + 1 :], shape))
+        is_header = _names_some(rows[first], rows[first + 1 :], shape)
+        return range(first, first + is_header + (is_header and _has_second_level(rows[first:])))
     main = _fullest(named, rows, numbers)
-    stop = main + 1
+    stop = main + 1 + _has_second_level(rows[main:])
     while stop < min(start or 0, main + _MOST_ROWS) and _continues(rows[stop - 1], rows[stop], shape):
         stop += 1
     return _widen_up(rows, numbers, main, stop)
@@ -142,6 +144,7 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
             votes += 1 if cells.count(cell) > 1 else -(cell not in cells and len(set(cells)) <= len(cells) / 3)
             votes += len(cell) > 5 and all(other[:4] == cell[:4] and len(other) == len(cell) for other in cells)
             votes += len(row) <= _NARROW and _is_prose(cell) and any(map(_is_prose, cells))
+            votes -= 2 * (kind_of(cell) == Kind.NUMBER and Kind.NUMBER not in map(kind_of, cells))
             for form in _FORMS:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
                     votes += 1 if re.fullmatch(form, cell) and _is_as_long(cell, cells) else -2
@@ -155,6 +158,17 @@ def _is_prose(cell: str) -> bool:
 
 def _is_as_long(cell: str, others: Sequence[str]) -> bool:
     return 0.8 * min(map(len, others)) <= len(cell) <= 1.25 * max(map(len, others))
+
+
+def _has_second_level(rows: Sequence[Row]) -> bool:
+    """Survey tools write the kind of answer under each question. Others say the first name again."""
+    if len(rows) < 3:
+        return False
+    names, row, *rest = rows
+    if _ANSWER_KINDS & {*row} and not any(_ANSWER_KINDS & {*other} for other in rest):
+        return row[0] is None or None in names
+    is_repeat = kind_of(row[0]) == Kind.TEXT and row[:2] == names[:2] and row != names
+    return is_repeat and sum(other[0] == row[0] for other in rest) < len(rest) / 10
 
 
 def _continues(above: Row, row: Row, shape: Shape) -> bool:

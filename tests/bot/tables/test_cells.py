@@ -155,3 +155,17 @@ def test_words_for_a_value_that_is_not_given_count_as_missing(read):
 
 def test_a_padded_month_is_a_number(read):
     assert read("month,branch\n09,09\n10,10\n").rows == [[9, "09"], [10, "10"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2014-7-15", "2014-07-15"),
+        ("2014.7.15", "2014-07-15"),
+        ("Tue Jul 15 12:30:05 +0000 2014", "2014-07-15T12:30:05"),
+        ("20140715T123005Z", "2014-07-15T12:30:05"),
+        ("2014-07-15_12:30:05", "2014-07-15T12:30:05"),
+    ],
+)
+def test_dates_as_programs_write_them(read, text, moment):
+    assert read(f"at,n\n{text},1\n")["at"] == [moment]

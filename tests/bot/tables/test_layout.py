@@ -199,3 +199,19 @@ def test_balances_stay_with_a_warning(read):
 def test_an_empty_column_does_not_cut_the_end_off_a_wide_table(read):
     rows = "".join(f"{name},1,2,3,4,,law,5\n" for name in "xyz")
     assert [sheet.data.shape for sheet in read(f"name,a,b,c,d,,field,e\n{rows}").sheets] == [(3, 7)]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("id,Smoke?,Drink?\n,Response,Response", ["id", "Smoke? Response", "Drink? Response"]),
+        ("id,town,week\nid,town,one", ["id", "town", "week one"]),
+    ],
+)
+def test_a_second_header_row_over_text_is_joined(read, header, names):
+    table = read(f"{header}\n7,Yes,No\n8,No,No\n9,No,Yes\n")
+    assert (table.names, table["id"]) == (names, [7, 8, 9])
+
+
+def test_a_year_may_name_a_column_of_text(read):
+    assert read("district,2018\nAK-1,R+15\nAL-1,D+28\nAL-2,R+30\n").names == ["district", "2018"]
