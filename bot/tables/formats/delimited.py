@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from bot.tables.formats.dialects import Dialect, find_dialect
+from bot.tables.formats.dialects import ONE_COLUMN, Dialect, find_dialect
 from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
 from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
@@ -39,6 +39,9 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     dialect = find_dialect(sample, separator)
     if not separator and dialect.separator not in "\t;|" and is_aligned(sample):
         return read_delimited(re.sub(rb" {2,}", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t")
+    if dialect == ONE_COLUMN and _is_quoted_whole(sample):
+        lines = "\n".join(row[0] if row else "" for row in dialect.rows(data.decode()))
+        return replace(read_delimited(lines.encode(), ","), notices=("Each row was one quoted cell, which I split.",))
     widths = Counter(len(row) for row in dialect.rows(sample[: _SAMPLE // 2]) if row)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)
@@ -46,6 +49,14 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
         grid = _mend_quotes(data, dialect, width, swallowing)
     return replace(grid, separator=dialect.separator)
+
+
+def _is_quoted_whole(sample: str) -> bool:
+    """A spreadsheet that expects semicolons opens a CSV file as one column, and saves it so."""
+    lines = [row[0] for row in ONE_COLUMN.rows(sample)[:20] if row]
+    if len(lines) < 2 or not sample.startswith('"') or not re.fullmatch(r"[^,\d][^,]*(,[^,\d ][^,]*){2,}", lines[0]):
+        return False
+    return len({len(row) for row in Dialect(",").rows("\n".join(lines))}) == 1
 
 
 def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:

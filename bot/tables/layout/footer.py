@@ -12,6 +12,7 @@ _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
     r"end of|last updated|page \d|\(?\d+ (rows?|records?)|[(\[]\w[)\]] |[-=_]{3}|注|备注|資料|出典|※"
 )
+_WORDS = re.compile(r"\D+ \D+")
 
 
 def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]) -> int:
@@ -40,5 +41,7 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
 def _is_sparse(row: Row, shape: Shape) -> bool:
     if filled(row) == 1:
         return bool(row[0]) or not shape.values(row)
+    if 0 in shape.typed and len(shape.typed) > 1 and not shape.values(row) and _WORDS.fullmatch(row[0] or ""):
+        return bool(shape.labels(row))
     has_caption = any(cell.endswith(":") for cell in row if cell)
     return filled(row) <= shape.width / 2 and (has_caption or bool(shape.labels(row)) or not shape.values(row))

@@ -59,7 +59,10 @@ def _is_empty_export(rows: Sequence[Row]) -> bool:
 
 
 def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:
-    """Rows that would pass for data or names: figures over the header, or a dated title that its commas split."""
+    """Rows that would pass for data or names: figures over the header, and comments or a title split at commas."""
+    comments = next((place for place, row in enumerate(rows) if not re.match("[#%] ", row[0] or "")), 0)
+    if comments > 1 and shape.labels(rows[comments]) == len(shape.typed) and not shape.values(rows[comments]):
+        return comments
     for place, row in enumerate(rows[1:_MOST_ROWS], 1):
         if shape.labels(row) < len(shape.typed):
             continue

@@ -188,3 +188,8 @@ def test_a_hash_may_be_the_separator(read):
 
 def test_two_decimals_are_not_one_number(read):
     assert read("Run\n2.25,137.5\n3.75,778.5\n").rows == [[2.25, 137.5], [3.75, 778.5]]
+
+
+def test_rows_that_were_saved_as_one_quoted_cell_are_split(read):
+    assert read('"id,name,n"\n"1,""Tea, green"",3"\n"2,Milk,4"\n').rows == [[1, "Tea, green", 3], [2, "Milk", 4]]
+    assert read('"tags"\n"a,b,c"\n"d,e,f"\n').rows == [["a,b,c"], ["d,e,f"]]

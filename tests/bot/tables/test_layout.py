@@ -13,6 +13,7 @@ CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
         (f"{CSV}\nSource: the till\n", 'row 6 below the table ("Source: the till")'),
         (CSV.replace("Tea", "----,-----,-----\nTea"), "row 2, which holds only dashes"),
         (f"{CSV}* before tax,,\n", "row 5 below"),
+        (f"% made by hand\n% on Monday, at noon, by me\n{CSV}", "rows 1 and 2 above"),
         (f"{CSV}Total,28,7\n", "row 5 as a total"),
         (f"{CSV}Total,28,2.33\n", "row 5 as a total"),
         (f"{CSV}Total,28,7\nAverage,9.33,2.33\n", "row 6 as an average"),
@@ -215,3 +216,8 @@ def test_a_second_header_row_over_text_is_joined(read, header, names):
 
 def test_a_year_may_name_a_column_of_text(read):
     assert read("district,2018\nAK-1,R+15\nAL-1,D+28\nAL-2,R+30\n").names == ["district", "2018"]
+
+
+def test_a_signature_under_a_narrow_table_is_a_note(read):
+    table = read("day,firm,paid\n2024-01-02,Acme,4\n2024-01-03,Bolt,5\n2024-01-04,Cog,6\nPrepared by,Accounts,\n")
+    assert (table["paid"], "row 5 below" in table.notices) == ([4, 5, 6], True)
