@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.agent.planner.words import Phrase, is_plural, name_words, stems
+from bot.agent.planner.words import UNITS, Phrase, is_plural, name_words, stems
 
 
 def _stems(text: str) -> frozenset[str]:
@@ -28,6 +28,8 @@ MERITS = _stems("rating revenue profit sale")
 SCALE_WORDS = _stems("score rating level index amount figure")
 PEOPLE = _stems("person player author customer client employee user student member owner rep salesperson")
 SYNONYMS = [_stems(same) for same in ("match game", "movie film", "employee staff worker", "customer client")]
+# What the person in each row is called, where a column's name has one of these words.
+ROLES = {"patient": _stems("diagnosis symptom"), "student": _stems("gpa exam"), "applicant": _stems("application")}
 # These may end a name without changing what it is the name of.
 _TAILS = _stems("index score level amount count status type category usd eur gbp kg km cm mm m") | IDS | LABELS
 _JOINTS = {"of", "the", "in", "at", "from", "for", "to", "with", "since", "per"}
@@ -82,7 +84,8 @@ def loosely_named(phrase: Phrase, names: list[Name]) -> list[Name]:
     initials = "".join(word[0] for word in phrase)
     short = [name for name in names if len(phrase) > 2 and name.words == (initials,)]
     holding = [name for name in names if _holds(_head(name), said)] or [n for n in names if _holds(n.core, said)]
-    units = [name for name in names if name.stems == name.core + said and (said[1:] or is_plural(phrase[-1]))]
+    is_unit = said[1:] or said[0] in UNITS or is_plural(phrase[-1])
+    units = [name for name in names if is_unit and name.stems == name.core + said]
     # "Income" is a kind of `monthly income`, but "tax" is not a kind of `tax rate`.
     is_fair = len(holding) > 1 or any(_head(name)[-len(said) :] == said for name in holding)
     return whole or tailed or short or (holding if is_fair else []) or units

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from bot.agent.planner.contents import Contents, read_contents
 from bot.agent.planner.names import QUANTITIES, STOCKS, Name
-from bot.agent.planner.words import Phrase, singular, stems
+from bot.agent.planner.words import Phrase, is_plural, singular, stems
 from bot.tables.table import Table
 
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
+_NTH = {"1": "first", "2": "second", "3": "third", "4": "fourth", "5": "fifth"}
 _CALENDARS = [[name.lower() for name in names if name] for names in (calendar.month_name, calendar.day_name)]
 
 
@@ -23,6 +24,9 @@ class Schema:
         for name in self.names.values():
             for spelling in {"".join(name.words), "".join(name.stems)}:
                 self._spelled.setdefault(spelling, []).append(name)
+        for name in self.names.values():
+            if name.words[1:] and (nth := _NTH.get(name.words[-1])):  # "the second round" for `Round 2`
+                self._spelled.setdefault(nth + "".join(name.stems[:-1]), [name])
 
     def spelling(self, phrase: Phrase) -> list[Name]:
         """The names that the phrase spells in full, give or take spaces and plurals."""
@@ -90,6 +94,14 @@ class Schema:
     def has_word(self, among: set[str] | frozenset[str]) -> bool:
         """Whether the name of the table, or of any column, has one of these stems."""
         return any(among & set(name.stems) for name in (*self.names.values(), Name.of(self.table.name)))
+
+    @cached_property
+    def topic(self) -> Phrase:
+        """The table's name, if it is one word that picks out no column or value, and so holds for every row."""
+        said = tuple(word for word in Name.of(self.table.name).words if not word.isdigit())
+        names = (name.stems for name in self.names.values())
+        is_taken = stems(said) in self.contents.values or any(set(stems(said)) & set(name) for name in names)
+        return said if len(said) == 1 and not is_taken and not is_plural(said[0]) else ()
 
     @cached_property
     def has_negatives(self) -> bool:

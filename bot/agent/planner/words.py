@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 Phrase = tuple[str, ...]
 
+UNITS = ("kg", "lb", "mm", "cm", "km")
 _WORD = re.compile(
-    r"(?<![\w.])(?:\d{4}-\d\d(?:-\d\d)?|-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d*\.?\d+[kK]?)(?!\w|\.\d)"
+    r"(?<![\w.])(?:\d{4}-\d\d(?:-\d\d)?|-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d*\.?\d+[kK]?)"
+    rf"(?:(?!\w|\.\d)|(?=(?:{'|'.join(UNITS)})\b))"
     r"|(?<=\d)-(?=\d)|[^\W_]+|[<>!=]=|[<>=%+/*]"
 )
 _SIGNS = str.maketrans(
@@ -20,6 +22,9 @@ QUOTED = r"""(?<!\w)(?:"[^"]+"|“[^”]+”|'[^']+'|‘[^’']+[’']|`[^`]+`)(
 _SAME = {
     **{"qty": "quantity", "amt": "amount", "dept": "department", "temp": "temperature", "yr": "year", "avg": "average"},
     **{"num": "number", "pct": "percent", "percentage": "percent", "gender": "sex", "colour": "color"},
+    **{"ids": "id", "pts": "point", "hrs": "hour", "cnt": "count", "txn": "transaction", "acct": "account"},
+    **{"cust": "customer", "kilogram": "kg", "kilo": "kg", "kgs": "kg", "lbs": "lb"},
+    **{f"{size}met{end}": f"{size[0]}m" for size in ("milli", "centi", "kilo") for end in ("er", "re")},
     **{"people": "person", "children": "child", "man": "male", "men": "male", "woman": "female", "women": "female"},
     **{name[:3].lower(): name.lower() for name in (*calendar.month_name[1:], *calendar.day_name)},
 }

@@ -90,6 +90,8 @@ def _predicate(column: str, tokens: list[Token], schema: Schema, *, is_stated: b
         return Filter(column, "in", flag[first.text in ("yes", "true")]), rest
     if schema.is_number(column) and (is_stated or first.kind == K.COMPARE or not _has_year(tokens[:2])):
         found = _numeric(column, tokens)
+        if found and found[1] and _is_unit(found[1][0], column, schema):
+            return found[0], found[1][1:]
         return None if found and _owns_number(found[1], schema) else found
     return None
 
@@ -176,6 +178,13 @@ def _negated(condition: Filter, schema: Schema) -> Filter:
 def _owns_number(after: list[Token], schema: Schema) -> bool:
     """Whether a column of numbers comes straight after a number, as its unit."""
     return bool(after and after[0].kind == K.COLUMN and not after[0].lead and schema.is_measure(after[0].meaning))
+
+
+def _is_unit(token: Token, column: str, schema: Schema) -> bool:
+    """As in "longer than 500 pages" and "older than 60 years"."""
+    is_of_age = token.kind == K.PERIOD and token.text == "years" and schema.names[column].stems == ("age",)
+    is_own = token.kind == K.COLUMN and token.meaning == column and not schema.spelling(tuple(token.text.split()))
+    return not token.lead and (is_of_age or is_own)
 
 
 def _has_year(tokens: list[Token]) -> bool:

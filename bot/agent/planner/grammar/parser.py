@@ -10,6 +10,7 @@ from typing import cast
 from bot.agent.planner.grammar.checks import checked
 from bot.agent.planner.grammar.conditions import take_filters
 from bot.agent.planner.grammar.follow_ups import follow_up, has_opener, has_pointer, is_fragment, is_whole
+from bot.agent.planner.grammar.framing import unframed
 from bot.agent.planner.grammar.goals import parse_goal
 from bot.agent.planner.grammar.shares import parse_share
 from bot.agent.planner.grammar.tidying import tidy
@@ -30,16 +31,11 @@ _SEARCH = re.compile(
 _OVERVIEW = re.compile(
     r".*\bwhat (?:is |does )?(?:in )?(?:this|the|my) (?:data|dataset|table|file|sheet|spreadsheet)\b.*"
 )
-# The planner's answers have these forms anyway.
-_FORM = re.compile(
-    r"(?i)\W+(?:(?:(?:answer|reply) (?:with )?)?(?:yes or no|true or false)"
-    r"|(?:answer|reply) with an? (?:single )?(?:number|list|word|name|category|value))\W*$"
-)
 
 
 def parse(question: str, schema: Schema, today: date, earlier: Sequence[str] = ()) -> Query:
     """`earlier` holds the thread's questions so far, on the last of which a follow-up builds."""
-    question = _FORM.sub("", " ".join(question.split()))
+    question = unframed(question)
     if search := _SEARCH.fullmatch(question):
         return Query(Search(search[1]))
 

@@ -22,7 +22,7 @@ def tidy(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
     is_counting = K.COUNT in kinds_of(tokens[:1])
     is_ranking = bool({K.EXTREME, K.END} & set(kinds_of(tokens)))
     tidied: list[Token] = []
-    for token in tokens:
+    for token in _said_once(tokens):
         last = tidied[-1] if tidied else None
         if is_counting and token.meaning == "sum" and token.kind == K.HOW:
             continue  # "how many in total"
@@ -30,7 +30,30 @@ def tidy(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
             tidied[-1] = replace(joined, lead=last.lead)
         else:
             tidied.append(token)
-    return _with_subject(tidied, said, schema)
+    return _with_subject(_as_listed(tidied, said, schema), said, schema)
+
+
+def _said_once(tokens: list[Token]) -> list[Token]:
+    """Drops what the rest implies: "the [3] dates of the 3 highest prices", "unique [non-null] comments"."""
+    kinds = kinds_of(tokens)
+    for at in range(len(tokens)):
+        if kinds[at : at + 4] == [K.DISTINCT, K.NOT, K.MISSING, K.COLUMN]:
+            return tokens[: at + 1] + tokens[at + 3 :]
+    if kinds[:2] != [K.NUMBER, K.COLUMN] or not {K.EXTREME, K.END} & set(kinds):
+        return tokens
+    is_twice = any(one.kind == K.NUMBER and (one.number, one.meaning) == (tokens[0].number, "") for one in tokens[2:4])
+    return [replace(tokens[1], lead=tokens[0].lead), *tokens[2:]] if is_twice and "of" in tokens[2].lead else tokens
+
+
+def _as_listed(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
+    """Where there are no dates, "the first name listed" and "the last book in the table" go by the order of rows."""
+    is_of_rows = said[-1:] in (("listed",), ("dataset",), ("table",)) and not (schema.dates or schema.years)
+    if not is_of_rows or kinds_of(tokens[-2:-1]) != [K.END] or is_plural((noun := tokens[-1]).text) or noun.lead:
+        return tokens
+    row = Token(K.ROWS, "", "generic")
+    if len(tokens) == 2 and noun.kind == K.COLUMN and not schema.columns[noun.meaning].missing:
+        return [*tokens, row]
+    return [*tokens[:-1], row] if is_row_noun(noun, schema) else tokens
 
 
 def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Token | None:
@@ -38,7 +61,10 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
     match one.kind, other.kind:
         case K.MORE, K.THAN:
             return replace(one, kind=K.COMPARE)
-        case (K.DISTINCT, K.DISTINCT) | (K.ROWS, K.ROWS) | (K.COLUMN, K.FIELDS) if not other.lead - {"and", "or"}:
+        case (K.DISTINCT, K.DISTINCT) | (K.ROWS, K.ROWS) | (K.COLUMN, K.FIELDS) if not other.lead - {
+            "and",
+            "or",
+        }:
             return one
         case K.PERIOD, K.COLUMN if "of" in other.lead and schema.is_date(other.meaning):
             return replace(one, column=other.meaning)
@@ -52,7 +78,7 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
             return one
         case K.COLUMN | K.ROWS, K.COLUMN if not other.lead and _is_compound(one, other, schema):
             return other
-        case K.COUNT, K.COLUMN if not is_figure and one.text == "number of" and schema.is_measure(other.meaning):
+        case K.COUNT, K.COLUMN if not is_figure and one.text.startswith("number") and schema.is_measure(other.meaning):
             return other  # "the average number of children"
     return None
 
@@ -107,5 +133,7 @@ def _check_fillers(tokens: list[Token], said: Phrase) -> None:
         token.kind == K.COUNT and following.lead & {"value", "values"} and following.kind != K.MISSING
         for token, following in pairwise(tokens)
     )
+    if "single" in set(said) - spelled and {K.EXTREME, K.HOW} & set(kinds_of(tokens)) != {K.EXTREME}:
+        raise Unread  # "In a single order" is idle only beside the highest or lowest row.
     if (set(said) - spelled) & _CONTAINERS or ("value" in set(said) - spelled and asks_for_sum) or counts_nothing:
         raise Unread

@@ -30,22 +30,28 @@ from bot.agent.planner.schema import Schema
 _COUNT = Token(K.COUNT, "")
 _ANY = {"there", "any"}
 _HOLDS = {"there", "we", "data", "dataset", "table", "file"}
+_HOLDING = {"have", "contain", "include"}
 
 
 def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
     kinds = kinds_of(tokens)
+    if query := _about_column(tokens, schema):
+        return query
     if "all" in tokens[0].lead and not tokens[0].lead & _ANY and tokens[0].kind not in (K.HOW, K.EXTREME):
         return _all_of(tokens, schema)
     if any(token.lead & {"only", "just"} or ("all" in token.lead and "of" not in token.lead) for token in tokens):
         raise Declined("I can't tell what its “all” or “only” covers")
-    if K.MORE in kinds and K.THAN in kinds:  # "more revenue in North than in South"
+    is_held = tokens[0].lead & _HOLDS and tokens[0].lead & _HOLDING and is_row_noun(tokens[0], schema)
+    is_of_some_row = is_held or "any" in tokens[0].lead
+    if K.MORE in kinds and K.THAN in kinds and not is_of_some_row:  # "more revenue in North than in South"
         than, more = kinds.index(K.THAN), tokens[kinds.index(K.MORE)]
         left = [token for token in tokens[:than] if token is not more]
         counting = [_COUNT] if "there" in tokens[0].lead else []
         return _comparison([*counting, *left], cast(Operator, more.meaning), tokens[than + 1 :], schema)
     if kinds[:2] == [K.COMPARE, K.NUMBER] and tokens[0].lead & _HOLDS and "any" not in tokens[0].lead:
         return _comparison([_COUNT, *tokens[2:]], cast(Operator, tokens[0].meaning), tokens[1:2], schema)
-    if tokens[0].lead & _ANY or (kinds == [K.VALUE] and not tokens[0].lead & {"this", "that", "it"}):
+    is_named = kinds == [K.VALUE] and not tokens[0].lead & {"this", "that", "it"}
+    if is_of_some_row or is_named or "there" in tokens[0].lead:
         return _existence(tokens, schema)
     if K.COMPARE in kinds:
         place = len(kinds) - 1 - kinds[::-1].index(K.COMPARE)
@@ -53,6 +59,32 @@ def parse_verdict(tokens: list[Token], schema: Schema) -> Query:
     if kinds[-1] == K.NUMBER and not tokens[-1].lead:
         return _comparison(tokens[:-1], "==", tokens[-1:], schema)
     return _claim(tokens, schema)
+
+
+def _about_column(tokens: list[Token], schema: Schema) -> Query | None:
+    """Whether one column has gaps, repeats, a single value or a named one."""
+    columns = [token for token in tokens if token.kind == K.COLUMN]
+    leads = {word for token in tokens for word in token.lead}
+    if (len(columns) != 1 and not (columns and "same" in leads)) or leads & {"only", "just"}:
+        return None
+    named = next((token for token in columns if not is_row_noun(token, schema)), columns[0])
+    column, rest = named.meaning, [token for token in tokens if token is not named]
+    different, is_full = Side(Measure("nunique", column)), not schema.columns[column].missing
+    some = Comparison(Side(Measure("count")), ">", 0)
+    if leads & {"same", "all"}:
+        is_of_all = len(rest) == 1 and is_row_noun(rest[0], schema) and "all" in rest[0].lead
+        return Query(Comparison(different, "==", 1)) if is_of_all and is_full and "same" in leads else None
+    match kinds_of(tokens):
+        case [K.COLUMN, K.MISSING] if rest[0].lead & _HOLDING and not is_row_noun(named, schema):
+            return Query(some, (Filter(column, "missing"),))
+        case [K.REPEATED, K.COLUMN] | [K.COLUMN, K.REPEATED] if leads & _ANY and is_full:
+            if schema.spelling(tuple(named.text.split())):  # "Duplicate orders" need not be a repeated `order id`.
+                return Query(Comparison(different, "<", Side(Measure("count"))))
+        case [K.VALUE, K.COLUMN] | [K.VALUE, K.NUMBER, K.COLUMN] if column in rest[0].spellings:
+            is_member = rest[-1].text == "one" or (len(rest) == 1 and named.lead & {"a", "an", "among", "in"})
+            if is_member:
+                return Query(some, (Filter(column, "in", rest[0].spellings[column]),))
+    return None
 
 
 def _existence(tokens: list[Token], schema: Schema) -> Query:
@@ -88,7 +120,8 @@ def _comparison(left: list[Token], operator: Operator, right: list[Token], schem
     is_dated = any(condition.part == "year" or condition.column in schema.years for condition in ours)
     if right and right[0].kind == K.NUMBER and not (right[0].is_year and (is_dated or "in" in right[0].lead)):
         more, rest = take_filters(right[1:], schema)
-        is_bare = kinds_of(measured) == [K.COLUMN] and not stated_how(measured[0])
+        figure = [token for token in measured if not is_row_noun(token, schema)]
+        is_bare = kinds_of(figure) == [K.COLUMN] and not stated_how(figure[0])
         is_bare &= not any(len(one.values) == 1 and not one.negated and schema.names_rows(one.column) for one in ours)
         is_of_dates = bool(measure.column and schema.is_date(measure.column))
         if is_bare or is_of_dates or any(token.meaning != measure.column for token in rest):

@@ -17,6 +17,7 @@ from bot.agent.planner.words import QUOTED, Phrase, Word, is_plural, marked_word
 
 _LONGEST_PHRASE, _LONGEST_QUESTION, _MOST_READINGS = 40, 80, 32
 _KNOWN = {stems(tuple(phrase.lower().split())): meaning for phrase, meaning in PHRASES.items()}
+_WITHIN = ("in the", "in this", "in our")
 _MENTION = re.compile(
     rf"\b(?:mention|contain)(?:s|ing)? (?:the (?:word|phrase|text) )?({QUOTED})"
     r"|\b(?:mention(?:s|ing)?(?: the word)?|contain(?:s|ing)? the word) (\w+)\W*$",
@@ -97,7 +98,7 @@ class _Lexer:
         if known and known[0][0].kind == Kind.NUMBER:
             return values + known if follows_its_column else known + (values + columns if is_marked else [])
         if not (known or columns or values) and _may_be_noun(phrase):
-            columns = loose_nouns(phrase, self.schema) or self._verb(phrase)
+            columns = loose_nouns(phrase, self.schema) or self._idle(phrase, said[:start])
         flags = [flag for tokens in columns if (flag := flag_tokens(tokens[0], self.schema))]
         columns = flags + columns if is_plural(phrase[-1]) or phrase[-1].endswith("ed") else columns + flags
         is_object = start > 0 and said[start - 1].text in ("for", "in", "from")
@@ -115,7 +116,8 @@ class _Lexer:
             return [[Token(Kind.FILLER, "the")]]
         if moment := date_token(phrase, self.today):
             return [[moment]]
-        if meaning := _KNOWN.get(stems(phrase)):
+        meaning = _KNOWN.get(stems(phrase))
+        if meaning and not (meaning[0] == Kind.REPEATED and self.schema.has_word({"duplicate", "duplicated"})):
             return [[Token(meaning[0], text, meaning[1])]]
         if text in SIGNS and self.schema.has_negatives:
             return [[Token(Kind.COMPARE, text, SIGNS[text]), Token(Kind.NUMBER, "0")]]
@@ -125,8 +127,11 @@ class _Lexer:
                 return [[token for meanings in self.split(plainer) for token in meanings[0]]]
         return []
 
-    def _verb(self, phrase: Phrase) -> Meanings:
+    def _idle(self, phrase: Phrase, earlier: list[Word]) -> Meanings:
+        """The table's own name, or a verb, that holds for every row."""
         text = " ".join(phrase)
+        if phrase == self.schema.topic and " ".join(word.text for word in earlier[-2:]) in _WITHIN:
+            return [[Token(Kind.FILLER, "")]]
         return [[Token(Kind.FILLER, f"did {text}")]] if self.schema.has_word(VERBS.get(text, set())) else []
 
 

@@ -3,7 +3,7 @@
 import re
 
 from bot.agent.planner.lexing.tokens import Kind, Token
-from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, SCALE_WORDS, SYNONYMS, Name, loosely_named
+from bot.agent.planner.names import AMOUNTS, CLASSES, IDS, LABELS, ROLES, SCALE_WORDS, SYNONYMS, Name, loosely_named
 from bot.agent.planner.query import Declined, either, quoted
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.words import Phrase, fold, is_plural, name_words, stems, words
@@ -21,12 +21,7 @@ def loose_nouns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
     if said in _row_nouns(schema) and not (len(names) == 1 and _is_meant(names[0], schema)):
         # "Sales by region" hardly asks for a count of rows.
         return [[Token(Kind.ROWS, text, "amount" if said[-1] in AMOUNTS else "")]]
-    if not names and said[1:] and not schema.spelling(phrase[-1:]):
-        if said[-1] in CLASSES and not schema.has_word({said[-1]}):
-            names = schema.spelling(phrase[:-1])  # "the weather types"
-        elif said[-1] in SCALE_WORDS:
-            names = [name for name in schema.spelling(phrase[:-1]) if schema.is_measure(name.column)]  # "BMI scores"
-    return _column(phrase, names) or _shortened_value(phrase, schema)
+    return _column(phrase, names or _padded(phrase, schema)) or _shortened_value(phrase, schema)
 
 
 def value_token(phrase: Phrase, question: str, schema: Schema, *, is_meant: bool) -> Token | None:
@@ -55,6 +50,22 @@ def _column(phrase: Phrase, names: list[Name]) -> list[list[Token]]:
     if len(names) > 1:
         raise Declined(f"{quoted(text)} could be {either(name.column for name in names)}")
     return [[Token(Kind.COLUMN, text, name.column)] for name in names]
+
+
+def _padded(phrase: Phrase, schema: Schema) -> list[Name]:
+    """A column's name, with a word that adds nothing to it."""
+    *_, last = said = stems(phrase)
+    if said[:2] == ("amount", "of") and not schema.has_word({"amount"}):
+        return [name for name in schema.spelling(phrase[2:]) if schema.is_measure(name.column)]
+    if phrase[:1] == schema.topic and phrase[1:]:
+        return schema.spelling(phrase[1:])  # "the crime rate", in a table called `crime`
+    names = schema.spelling(phrase[:-1]) if said[1:] and not schema.spelling(phrase[-1:]) else []
+    if last in SCALE_WORDS:
+        return [name for name in names if schema.is_measure(name.column)]  # "BMI scores"
+    if last == "name":  # "product names", unless others are kept elsewhere
+        texts = [name for name in names if schema.is_text(name.column)]
+        return [] if schema.has_word(LABELS) else texts
+    return names if last in CLASSES and not schema.has_word({last}) else []  # "the weather types"
 
 
 def _shortened_value(phrase: Phrase, schema: Schema) -> list[list[Token]]:
@@ -87,6 +98,9 @@ def _row_nouns(schema: Schema) -> set[Phrase]:
     nouns = {*stems(tuple(filter(is_plural, name_words(schema.table.name)))[-1:])}
     if schema.has_word({"sex", "age", "salary"}) and not schema.quantities:
         nouns |= {"person", "individual"} | ({"employee"} if schema.has_word({"salary", "staff"}) else set())
+    if not (schema.quantities or schema.dates or schema.years):
+        roles = {role for role, signs in ROLES.items() if schema.has_word(signs)}
+        nouns |= roles | ({"participant", "respondent"} if "person" in nouns else set())
     return {(noun,) for noun in nouns.union(*(same for same in SYNONYMS if same & nouns))}
 
 

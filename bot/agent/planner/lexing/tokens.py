@@ -16,6 +16,7 @@ class Kind(Enum):
     HOW = auto()
     COUNT = auto()
     DISTINCT = auto()
+    REPEATED = auto()
     EXTREME = auto()
     COMMON = auto()
     END = auto()

@@ -8,7 +8,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
     Kind.ROWS: {"generic": "row, record, entry, observation, data point"},
     Kind.FIELDS: {"": "column, field, variable"},
     Kind.HOW: {
-        "sum": "sum, total, sum total, grand total, in total, combined, altogether, add up, sum up",
+        "sum": "sum, total, sum total, total sum, grand total, in total, combined, altogether, add up, sum up",
         "mean": "mean, average, on average, arithmetic mean",
         "median": "median",
         "std": "standard deviation, std, stdev, std dev, spread",
@@ -18,12 +18,14 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
     },
     Kind.COUNT: {"": "how many, number of, count, count of, total number of, total count, total count of"},
     Kind.DISTINCT: {"": "distinct, unique, different, possible, kinds of, types of"},
+    Kind.REPEATED: {"": "duplicate, duplicated"},
     Kind.EXTREME: {
         "max": "highest, largest, biggest, greatest, maximum, max, top, most, peak, best",
         "min": "lowest, smallest, minimum, min, bottom, least, fewest, worst",
     },
     Kind.COMMON: {
         "max": "most common, most frequent, most often, most frequently, most commonly, commonest, mode, "
+        "most repeated, most recurrent, "
         "most represented, represented most, appears most, appears the most, occurs most, occurs the most, "
         "appears most often, appears the most often, appears most frequently, appears the most frequently",
         "min": "least common, least frequent, least often, least frequently, rarest, least represented, "
@@ -82,7 +84,7 @@ _MEANINGS: dict[Kind, dict[str, str]] = {
         "show, showing, give, tell, list, find, calculate, compute, make, create, display, provide, identify, "
         "recorded, listed, present, represented, found, observed, reported, contain, include, appear, appearing, "
         "occur, exist, correspond to, corresponding to, associated with, according to, named, called, titled, "
-        "containing, associated, create one, make one, "
+        "containing, associated, create one, make one, can be considered, could be considered, in a single, "
         "value, data, dataset, data set, database, table, dataframe, file, sheet, spreadsheet, pearson, "
         "now, instead, again, same, what about, how about, is it true that"
     },
@@ -112,7 +114,12 @@ PARAPHRASES = {
     **{"trend": "plot by time", "how many times": "how many rows", "anyone": "any person", "someone": "a person"},
     **{"everyone": "all people", "stars": "rating", "earns the most": "highest salary", "best rated": "highest rating"},
     **{"earns the least": "lowest salary", "highest paid": "highest salary", "lowest paid": "lowest salary"},
-    **{"work in": "are in", "works in": "is in"},
+    **{"work in": "are in", "works in": "is in", "is every": "are all", "does every": "do all"},
+    **{"taller": "height more", "heavier": "weight more", "lighter": "weight less", "how tall": "height"},
+    "multiple": "more than one",
+    **dict.fromkeys(("weigh", "weighs", "weighing"), "with weight"),
+    **{f"{side} the age of": f"with age {side}" for side in ("over", "under", "above", "below")},
+    **{f"strictly {side}": side for side in ("more", "greater", "higher", "less", "lower", "above", "below")},
 }
 
 # A verb adds no condition where a word of the table's names shows that every row is about it.

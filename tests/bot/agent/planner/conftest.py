@@ -57,6 +57,11 @@ Tide,2020 Winter,Science fiction,Adult,4,8
 Fern,2020 Winter,Drama,Child,2,5
 Salt,2020 Winter,Drama,Adult,4,9
 """
+CLINIC = """Age,Height (cm),Weight (kg),Test pts,Diagnosis,Round 1,Round 2
+30,160,60,7,Flu,Pass,Fail
+41,170,80,9,Flu,Pass,
+25,180,70,4,Gout,Fail,Fail
+"""
 DAYS = "day,close,doses,population\n" + "".join(f"2024-01-{n:02},{n % 3},{n * 10},{100 - n}\n" for n in range(1, 13))
 
 
@@ -86,6 +91,7 @@ def sheets():
         "staff": Sheet("employees", STAFF),
         "books": Sheet("reviews", BOOKS),
         "films": Sheet("cinema", FILMS),
+        "clinic": Sheet("clinic", CLINIC),
         "days": Sheet("days", DAYS, ["day"]),
         "lines": Sheet("shop", LINES, ["Order Date", "Ship Date"]),
     }

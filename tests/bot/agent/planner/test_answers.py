@@ -84,6 +84,26 @@ ORDERS = {
     "Are all dates unique?": True,
     "the units associated with the top 2 prices": [4, 6],
     "Are all Tea orders in the Leaves category?": True,
+    "Return the 2 highest prices. The answer is a list with two values, even if they are repeated.": [5, 4],
+    "List the top 2 prices in the entire dataset. If there are fewer than 2 list as many as there are.": [5, 4],
+    "How many rows have a price between 2 and 3 (inclusive)?": 3,
+    "How many rows have a price strictly above 3?": 2,
+    "Does the dataset contain orders with a price above 4?": True,
+    "Does the comment column contain any missing values?": True,
+    "Does every order have a comment?": False,
+    "Are there duplicate order ids?": False,
+    "Are there any duplicates in the product column?": True,
+    "Do all orders have the same price?": False,
+    "Are there multiple regions?": True,
+    "Is Tea one of the products?": True,
+    "Is North listed as a region?": True,
+    "List the 2 products of the last two rows": ["Tea", "Cocoa"],
+    "What are the product names?": ["Cocoa", "Coffee", "Tea"],
+    "most repeated product": "Tea",
+    "How many unique non-null comments are there?": 2,
+    "Which region has the highest revenue in a single order?": "West",
+    "the total sum of the amount of units": 20,
+    "the 2 highest numbers of units": [6, 6],
 }
 STAFF = {
     "average income in IT": 6000,
@@ -142,7 +162,21 @@ FILMS = {
     "how many different films": 5,
     "how many ticket types": 2,
 }
-TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS}
+CLINIC = {
+    "How many patients are in the clinic?": 3,
+    "How many participants are taller than 165cm?": 2,
+    "How many people weigh more than 75 kilograms?": 1,
+    "How many people could be considered older than 26 years?": 2,
+    "How many people are under the age of 30?": 1,
+    "How tall is the oldest person?": 170,
+    "mean height in centimetres": 170,
+    "mean clinic age": 32,
+    "highest test points": 9,
+    "most common first round": "Pass",
+    "What is the last diagnosis listed?": "Gout",
+    "What is the age of the first patient in the dataset?": 30,
+}
+TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS, "clinic": CLINIC}
 CASES = [(table, question, value) for table, cases in TABLES.items() for question, value in cases.items()]
 
 

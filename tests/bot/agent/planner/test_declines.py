@@ -48,6 +48,17 @@ ORDERS = {
     "revenue per unit": "a ratio",
     "how many more orders in 2023 compared to 2024": UNREAD,
     "which region is highest on the chart": "doesn't ask for one",
+    "Do orders have a price above 4?": UNREAD,
+    "Does any order have more units than revenue?": UNREAD,
+    "Do we have orders with more units than revenue?": UNREAD,
+    "how many units in a single order": UNREAD,
+    "which region has the highest total revenue in a single order": UNREAD,
+    "average price in every region": "“every”",
+    "the first product in the dataset": UNREAD,
+    "the 2 products of the last 3 rows": UNREAD,
+    "how many duplicate products": UNREAD,
+    "Do all regions have the same price?": UNREAD,
+    "What is the average price? Answer with a percentage": "“answer”",
 }
 STAFF = {
     "how many floors are there": "or its different values",
@@ -65,6 +76,7 @@ LINES = {
     "how many sales": "count rows or add up",
     "average sales per order": "average of the totals",
     "sales by team for CA vs IN": "one column at most",
+    "Are there duplicate orders?": UNREAD,
 }
 FILMS = {
     "how many tickets": "rows that have a `ticket type`, or its different values",
@@ -73,7 +85,16 @@ FILMS = {
     "which genre has the best price": "what counts as “best”",
     "how many rows are in the comedy genre": "“comedy”",
 }
-TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS}
+CLINIC = {
+    "how many students": "“students”",
+    "how many people weigh more than 150 lb": "“lb”",
+    "how many people weigh more than 150 cm": UNREAD,
+    "how many people are older than 30 months": UNREAD,
+    "how many people have a clinic": "“clinic”",
+    "most common round": "`Round 1` or `Round 2`",
+    "the first Round 2 listed": UNREAD,
+}
+TABLES = {"orders": ORDERS, "staff": STAFF, "books": BOOKS, "lines": LINES, "films": FILMS, "clinic": CLINIC}
 CASES = [(table, question, why) for table, cases in TABLES.items() for question, why in cases.items()]
 
 
