@@ -35,6 +35,17 @@ def show(value: Value, *, is_label: bool = False) -> str:
     return f"{value:{separator}.2f}" if abs(value) >= 100 else f"{value:.4f}".rstrip("0").rstrip(".")
 
 
+def aligned(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
+    """The numbers of a column all get the same decimals."""
+    sizes = [abs(value) for value in values if isinstance(value, float) and value]
+    if is_label or all(size == int(size) for size in sizes) or min(sizes) < 0.001:
+        return [show(value, is_label=is_label) for value in values]
+    decimals = (
+        2 if min(sizes) >= (0.1 if max(sizes) >= 10 else 1) or all(round(size, 2) == size for size in sizes) else 4
+    )
+    return [f"{value:,.{decimals}f}" if isinstance(value, int | float) else value or "" for value in values]
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, widest: int = 80) -> str:
     lines = [[escape(clip(cell, widest)) for cell in row] for row in (header, *rows)]
     lines.insert(1, ["---"] * len(header))

@@ -57,8 +57,9 @@ def _grid(result: Result, before: Result | None, most: int) -> str:
     keys = max(_key_count(one) for one in (result, before) if one and one.columns == result.columns)
     header = ["" if name == "index" else name for name in result.columns]
     labels = [place < keys or bool(_LABEL.fullmatch(name)) for place, name in enumerate(result.columns)]
+    columns = zip(zip(*result.rows, strict=True), labels, strict=True)
     rows = [
-        [markdown.show(value, is_label=label) for value, label in zip(row, labels, strict=True)] for row in result.rows
+        list(row) for row in zip(*(markdown.aligned(values, is_label=label) for values, label in columns), strict=True)
     ]
     notes = [f"These are the first {most} of {result.total_rows:,} rows."] * (result.total_rows > most)
     if before and _is_keyed(result, keys) and _is_keyed(before, keys):

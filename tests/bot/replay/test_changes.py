@@ -22,7 +22,7 @@ def test_rows_are_matched_by_their_labels_and_not_by_their_place():
     new = grid(columns, (2031, "North", 3, 1500.5), (2030, "North", 1, 1000.0))
     assert show_result(new, old).splitlines()[2:] == [
         "| 2031 | North | 3 | 1,500.50 | units +1; revenue -499.50 |",
-        "| 2030 | North | 1 | 1,000 |  |",
+        "| 2030 | North | 1 | 1,000.00 |  |",
         "",
         "No longer there: 2031 West.",
     ]

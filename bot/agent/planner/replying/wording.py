@@ -22,10 +22,10 @@ from bot.agent.planner.query import (
     Side,
 )
 from bot.agent.planner.replying import reading
-from bot.agent.planner.replying.grids import aligned, bold, grid, is_label
+from bot.agent.planner.replying.grids import bold, grid, is_label
 from bot.agent.planner.schema import Schema
 from bot.agent.planner.words import is_plural
-from bot.markdown import escape, show
+from bot.markdown import aligned, escape, show
 from bot.messages import Result
 from bot.tables.measures import Value
 from bot.text import counted
