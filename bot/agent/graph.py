@@ -1,6 +1,7 @@
 """The one loop. Compiling it is slow, so that is done once, and each run brings its own parts."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -24,7 +25,11 @@ class Agent:
 
     async def run(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         """The messages, followed by those of this run."""
-        return list((await _graph().ainvoke({"messages": list(messages)}, context=self))["messages"])
+        token = _running.set(self)
+        try:
+            return list((await _graph().ainvoke({"messages": list(messages)}))["messages"])
+        finally:
+            _running.reset(token)
 
     def wrapped(self, hook: str, handler: Handler) -> Handler:
         for layer in reversed(self.middleware):
@@ -33,15 +38,19 @@ class Agent:
         return handler
 
 
-class _WithParts(AgentMiddleware[Any, Agent]):
-    async def awrap_model_call(self, request: ModelRequest[Agent], handler: Handler) -> Any:
-        agent = request.runtime.context
+# Not the graph's own context, which it hands to custom tools.
+_running: ContextVar[Agent] = ContextVar("agent")
+
+
+class _WithParts(AgentMiddleware[Any, Any]):
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
+        agent = _running.get()
         system = SystemMessage(agent.system_prompt) if agent.system_prompt else None
         request = request.override(model=agent.model, tools=list(agent.tools), system_message=system)
         return await agent.wrapped("awrap_model_call", handler)(request)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Handler) -> Any:
-        agent: Any = request.runtime.context
+        agent = _running.get()
         tools = {tool.name: tool for tool in agent.tools}
 
         async def call_if_known(request: ToolCallRequest) -> Any:
@@ -58,4 +67,4 @@ class _WithParts(AgentMiddleware[Any, Agent]):
 @cache
 def _graph() -> Any:
     # The model named here is never called: `_WithParts` puts the run's own in its place.
-    return create_agent(ParrotFakeChatModel(), middleware=[_WithParts()], context_schema=Agent)
+    return create_agent(ParrotFakeChatModel(), middleware=[_WithParts()])

@@ -56,6 +56,7 @@ async def test_stop_ends_the_turn_in_a_thread_and_points_there_from_the_channel(
         await until(lambda: model.requests)
         await server.command("stop")
         assert (await server.said(CHANNEL, "Use /stop in the thread"))["flags"] & 64
+        await until(lambda: thread in server.channels)
         await server.command("stop", channel=thread)
         await server.said(thread, "Stopped, as asked")
 

@@ -10,6 +10,7 @@ from langchain_core.tools import Tool, tool
 
 from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Action, Malformed
+from bot.tools.custom_calls import CustomCalls
 from bot.tools.step_tool import step_tool
 from bot.tools.toolbox import open_toolbox
 from tests.fakes.openai import call
@@ -59,8 +60,9 @@ def more_tools(monkeypatch):
 
     async def opened(turn):
         toolbox = await open_toolbox(turn)
-        toolbox.tools += TOOLS[1:]
-        toolbox.middleware.append(without_square)
+        custom = CustomCalls(turn, TOOLS[1:])
+        toolbox.tools += custom.offered
+        toolbox.middleware += [custom, without_square]
         return toolbox
 
     monkeypatch.setattr("bot.agent.loop.open_toolbox", opened)
