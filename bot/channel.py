@@ -50,11 +50,15 @@ class Channel:
             if await self.store.commit([entry, *index], expect=[entry._replace(value=None), *not_deleted]):
                 return table
             if any([await self.store.get(DELETED, mark.key) for mark in not_deleted]):
-                in_use = {digest for other in await self.tables() for digest in (other.original, other.arrow)}
-                for digest in {table.original, table.arrow} - in_use:
-                    await self.files.delete(digest)
+                await self.discard_files(table.original, table.arrow)
                 raise UnreadableFile(table.file_name, "it was deleted while I was reading it.")
             version += 1
+
+    async def discard_files(self, *digests: str) -> None:
+        """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
+        in_use = {digest for table in await self.tables() for digest in (table.original, table.arrow)}
+        for digest in set(digests) - in_use:
+            await self.files.delete(digest)
 
     def index_entries(self, table: Table) -> list[Entry]:
         """They lead from a deleted file or post to this channel, which the platform's event may not name."""

@@ -77,8 +77,7 @@ async def add_file(
         remembered = {key: kept.choices for key, kept in (await standing_choices(channel).all()).items()}
         parsed = await _parse(turn, attachment.name, data, said=said, remembered=remembered)
     except UnreadableFile:
-        if (original := await storing) not in {table.original for table in await channel.tables()}:
-            await channel.files.delete(original)
+        await channel.discard_files(await storing)
         raise
     finally:
         await asyncio.wait([storing])
