@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot import markdown
 from bot.messages import Answer, Step
-from bot.text import clip, counted, keep_ends
+from bot.text import markdown
+from bot.text.shortening import clip, counted, keep_ends
 
 _SHOWN_STEPS = 12
 _SHOWN_OUTPUT = 1500

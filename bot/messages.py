@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from bot.record import Record
 from bot.tables.measures import Value
-from bot.text import keep_ends
+from bot.text.shortening import keep_ends
 
 Status = Literal["answered", "refused", "stopped", "failed"]
 

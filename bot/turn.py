@@ -3,16 +3,16 @@
 import asyncio
 import logging
 
-from bot.answer import complete, cut_short
-from bot.cards import describe_uploads
+from bot.answer.cards import describe_uploads
+from bot.answer.completing import complete, cut_short
+from bot.channel.thread import PastTurn, Thread, turn_records
 from bot.commands import find_command
-from bot.context import Turn
 from bot.errors import Stopped, StoreUnavailable, ThreadsheetError
-from bot.loading import load_agent
 from bot.messages import Answer, Question, Replies
-from bot.services import Services
-from bot.thread import PastTurn, Thread, turn_records
-from bot.uploads import read_uploads
+from bot.runtime.loading import load_agent
+from bot.runtime.services import Services
+from bot.runtime.turn_state import Turn
+from bot.sources.uploads import read_uploads
 
 log = logging.getLogger(__name__)
 

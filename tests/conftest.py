@@ -4,10 +4,10 @@ import sys
 import pytest
 from hypothesis import settings
 
-from bot.agent.models import Models
+from bot.models.clients import Models
+from bot.runtime.services import Services
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
-from bot.services import Services
 from bot.store.files import FileStore
 from bot.store.opening import open_store
 from tests.fakes.openai import fake_openai

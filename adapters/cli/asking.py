@@ -8,12 +8,12 @@ import uuid
 from pathlib import Path
 
 from adapters.cli import terminal
-from bot import audit
+from bot.channel import audit
 from bot.commands import find_command
 from bot.errors import ThreadsheetError
-from bot.loading import load_agent
 from bot.messages import Answer, Question
-from bot.services import Services, open_services
+from bot.runtime.loading import load_agent
+from bot.runtime.services import Services, open_services
 from bot.settings import load_settings
 from bot.turn import take_turn
 

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 
-from bot.audit import read_audit
+from bot.channel.audit import read_audit
 from bot.settings import load_settings
 from bot.store.opening import open_store
 

@@ -11,10 +11,10 @@ from typing import Literal, NoReturn
 from pydantic_settings import DotEnvSettingsSource
 
 from adapters.findings import Finding, fault_from
-from bot.agent.model_errors import explaining_model_errors
-from bot.agent.models import Models
 from bot.errors import TableGone, ThreadsheetError
 from bot.messages import Cell
+from bot.models.clients import Models
+from bot.models.failures import explaining_model_errors
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.sandbox import Run
@@ -93,7 +93,7 @@ async def check_embeddings(settings: Settings) -> list[Finding]:
 async def check_tools(settings: Settings) -> list[Finding]:
     if not settings.tools:
         return []
-    from bot.tools.custom import load_tools
+    from bot.agent.tools.custom import load_tools
 
     return [Finding("ok", "Tools", ", ".join(tool.name for tool in load_tools(settings.tools)))]
 

@@ -10,7 +10,7 @@ from adapters.cli import checks
 from adapters.findings import Finding, fault_from
 from bot.errors import ThreadsheetError
 from bot.settings import Settings, load_settings
-from bot.text import counted
+from bot.text.shortening import counted
 
 Check = Callable[[Settings], Awaitable[list[Finding]]]
 

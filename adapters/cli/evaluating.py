@@ -14,7 +14,7 @@ from bot.errors import ThreadsheetError
 from bot.evaluation.cases import Case, read_cases
 from bot.evaluation.running import Outcome, run_case, scratch_services
 from bot.settings import Settings, load_settings
-from bot.text import clip, counted
+from bot.text.shortening import clip, counted
 
 
 async def evaluate(questions: Path, *, as_json: bool) -> int:

@@ -8,11 +8,11 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from adapters.listening import Listening
-from bot import metrics
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.jobs.lanes import WAITING
 from bot.settings import Settings
 from bot.store.interface import Store
+from bot.telemetry import metrics
 
 _CHECK_SECONDS = 2
 

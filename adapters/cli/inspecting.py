@@ -8,12 +8,12 @@ from rich.table import Table as Grid
 from adapters.cli.terminal import console, printable, read_file
 from bot.errors import UnreadableFile
 from bot.sandbox.processes import ForkServer
-from bot.sandbox.uploads import Order, parse_upload
+from bot.sandbox.reading import Order, parse_upload
 from bot.settings import load_settings
+from bot.sources.uploads import check_size
 from bot.tables.names import variable_names
 from bot.tables.table import Reading
-from bot.text import clip, counted
-from bot.uploads import check_size
+from bot.text.shortening import clip, counted
 
 
 async def inspect(path: Path, rows: int, *, as_json: bool) -> int:

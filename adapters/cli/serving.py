@@ -9,14 +9,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from adapters.cli.health import Health, serving_http
 from adapters.listening import Listening
-from bot import metrics
 from bot.errors import ThreadsheetError
 from bot.jobs.queue import open_jobs
-from bot.loading import load_agent
-from bot.logs import start_logging
-from bot.services import Services, open_services
+from bot.runtime.loading import load_agent
+from bot.runtime.services import Services, open_services
 from bot.settings import Settings, load_settings
 from bot.store.redis import RedisStore
+from bot.telemetry import metrics
+from bot.telemetry.logs import start_logging
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +113,7 @@ async def _prepare_for_turns(services: Services) -> None:
     await load_agent(services.settings)
     await services.models.load()
     if services.settings.tools:
-        from bot.tools.custom import load_tools
+        from bot.agent.tools.custom import load_tools
 
         load_tools(services.settings.tools)
     metrics.IDLE_SANDBOXES.set_function(lambda: len(services.sandboxes.idle))

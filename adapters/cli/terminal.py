@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from adapters.trace import footnotes, step_line
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.messages import Answer, Attachment, Author, File, Place, Question, ReadFile, Step
-from bot.text import keep_ends
+from bot.text.shortening import keep_ends
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -10,7 +10,7 @@ from adapters.discord.platform import connect
 from adapters.findings import Finding, fault_from
 from bot.errors import ThreadsheetError
 from bot.settings import Settings
-from bot.text import counted
+from bot.text.shortening import counted
 
 _SERVERS = "Discord servers"
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import discord
 
 from adapters.discord import events
-from bot.forgetting import forget_upload
-from bot.services import Services
-from bot.thread import turn_records
+from bot.channel.thread import turn_records
+from bot.runtime.forgetting import forget_upload
+from bot.runtime.services import Services
 
 
 async def forget_posts(services: Services, guild_id: int | None, ids: Iterable[int | str]) -> None:

@@ -15,7 +15,7 @@ from adapters.discord.posts import Posts
 from adapters.discord.presses import take_press
 from adapters.listening import Listening
 from bot.jobs.inbox import Inbox
-from bot.services import Services
+from bot.runtime.services import Services
 
 
 @asynccontextmanager

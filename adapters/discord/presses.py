@@ -10,10 +10,10 @@ from adapters.discord.intake import Intake, acknowledge
 from adapters.discord.layout import Upload, markdown_messages
 from adapters.discord.outbox import discord_file
 from adapters.trace import code_and_output
+from bot.channel.thread import turn_records
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.messages import Answer
-from bot.services import Services
-from bot.thread import turn_records
+from bot.runtime.services import Services
 
 _MOST_MESSAGES = 4
 _GONE = "That answer is no longer stored."

@@ -14,11 +14,11 @@ from adapters.slack.intake import Intake
 from adapters.slack.layout import NEEDS_MENTION, OFFER, PRESSED, SHOW_CODE, STOP, Message, asked_line, markdown_messages
 from adapters.slack.posting import post
 from adapters.trace import code_and_output
+from bot.channel.thread import turn_records
 from bot.jobs.admission import closed_because
 from bot.messages import Author, Place, Question
-from bot.services import Services
-from bot.text import clip
-from bot.thread import turn_records
+from bot.runtime.services import Services
+from bot.text.shortening import clip
 
 log = logging.getLogger(__name__)
 

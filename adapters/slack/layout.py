@@ -9,7 +9,7 @@ from adapters.slack.formatting import pieces_of
 from adapters.slack.piece import MAX_TEXT, Block, Piece
 from adapters.trace import Trace, finished_trace, footnotes
 from bot.messages import Answer, Question
-from bot.text import clip
+from bot.text.shortening import clip
 
 OFFER, STOP, SHOW_CODE = "offer", "stop", "show_code"
 """How each kind of button's action id begins."""

@@ -15,9 +15,9 @@ from adapters.slack.events import deleted_id
 from adapters.slack.intake import Intake
 from adapters.slack.platform import Slack
 from adapters.slack.transports import open_transport
-from bot.forgetting import forget_upload
 from bot.jobs.inbox import Inbox
-from bot.services import Services
+from bot.runtime.forgetting import forget_upload
+from bot.runtime.services import Services
 
 _ANY = re.compile("")
 

@@ -8,7 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.escaping import literal
 from bot.messages import Chart, File, ReadFile
-from bot.text import clip
+from bot.text.shortening import clip
 
 _MAX_ALT = 1000
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.peers.measuring import OURS
-from bot import markdown
+from bot.text import markdown
 
 Figures = dict[tuple[str, str], float]
 

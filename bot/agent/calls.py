@@ -6,12 +6,12 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, HumanMessage
 
-from bot.agent.model_errors import explaining_model_errors
 from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Malformed, example_action, signatures
-from bot.context import Turn
 from bot.errors import Stopped
-from bot.text import clip
+from bot.models.failures import explaining_model_errors
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import clip
 
 MAX_CORRECTIONS = 2
 

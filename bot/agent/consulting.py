@@ -2,8 +2,8 @@
 
 from langchain_core.messages import AnyMessage
 
-from bot.agent.model_errors import explaining_model_errors
-from bot.context import Turn
+from bot.models.failures import explaining_model_errors
+from bot.runtime.turn_state import Turn
 
 
 async def consult(turn: Turn, model: str, setting: str, messages: list[AnyMessage]) -> str:

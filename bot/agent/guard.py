@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.consulting import consult
+from bot.channel.notes import read_notes
 from bot.commands.persona import Persona
-from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
-from bot.notes import read_notes
-from bot.text import keep_ends
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import keep_ends
 
 SETTING = "THREADSHEET_GUARD_MODEL"
 CATEGORIES = {

@@ -2,8 +2,8 @@
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from bot.text import keep_ends
-from bot.thread import PastTurn, Thread
+from bot.channel.thread import PastTurn, Thread
+from bot.text.shortening import keep_ends
 
 MAX_TURNS = 8
 MAX_TURNS_WITH_STEPS = 3

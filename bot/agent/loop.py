@@ -7,17 +7,17 @@ from langchain_core.messages import HumanMessage
 
 from bot.agent.calls import ModelCalls
 from bot.agent.graph import Agent
-from bot.agent.grounding.evidence import Evidence
-from bot.agent.grounding.second_chance import CheckNumbers
 from bot.agent.history import history
-from bot.agent.planner.model import answer_by_rule
 from bot.agent.prompt import write_prompt
+from bot.agent.second_chance import CheckNumbers
 from bot.agent.steps import RecordSteps
-from bot.context import Turn
+from bot.agent.tools.toolbox import open_toolbox
 from bot.errors import NoJail
+from bot.grounding.evidence import Evidence
 from bot.messages import Answer
+from bot.planner.model import answer_by_rule
+from bot.runtime.turn_state import Turn
 from bot.settings import BUILTIN
-from bot.tools.toolbox import open_toolbox
 
 
 async def run_agent(turn: Turn) -> Answer:

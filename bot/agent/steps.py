@@ -11,10 +11,10 @@ from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.types import Command
 
-from bot.context import Turn
 from bot.errors import Stopped, ThreadsheetError
 from bot.messages import Step
-from bot.text import clip, keep_ends
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import clip, keep_ends
 
 CallTool = Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]]
 

@@ -10,10 +10,10 @@ from langgraph.types import Command
 
 from bot.agent.consulting import consult
 from bot.agent.steps import CallTool
-from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.messages import Chart, Step
-from bot.text import MAX_OUTPUT, clip, keep_ends
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import MAX_OUTPUT, clip, keep_ends
 
 _TASK = (
     "This chart was drawn to answer the question below. In at most four sentences, say what it shows: the trend, the "

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 
-from bot.channel import Channel
-from bot.context import Turn
+from bot.channel.channel import Channel
 from bot.messages import Answer
+from bot.runtime.turn_state import Turn
 
 
 @dataclass(frozen=True)

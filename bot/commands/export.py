@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from bot.channel.thread import PastTurn
 from bot.commands import Command
-from bot.context import Turn
 from bot.errors import Refused
 from bot.messages import Answer, File
+from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
-from bot.text import counted
-from bot.thread import PastTurn
+from bot.text.shortening import counted
 
 
 async def export_thread(turn: Turn, _: str) -> Answer:
@@ -40,7 +40,7 @@ def _bundle(
     turns: Sequence[PastTurn], tables: Sequence[tuple[Table, Path]], charts: Mapping[str, bytes]
 ) -> dict[str, bytes]:
     # nbformat and pyarrow are slow to import, and this runs off the event loop.
-    from bot.replay.bundle import bundle
+    from bot.export.bundle import bundle
 
     return bundle(turns, tables, charts)
 

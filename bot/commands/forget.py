@@ -4,15 +4,15 @@ import re
 from functools import partial
 from itertools import product
 
-from bot import markdown
+from bot.channel.thread import all_turns
 from bot.commands import Command, Item, all_items
-from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
-from bot.forgetting import forget_channel, forget_tables, forget_thread
 from bot.messages import Answer, Offer
 from bot.record import Record
-from bot.text import clip
-from bot.thread import all_turns
+from bot.runtime.forgetting import forget_channel, forget_tables, forget_thread
+from bot.runtime.turn_state import Turn
+from bot.text import markdown
+from bot.text.shortening import clip
 
 _THREAD = {"thread", "conversation"}
 _CHANNEL = {"channel", "everything", "all", "all data"}

@@ -1,6 +1,6 @@
 from bot.commands import Command, all_commands
-from bot.context import Turn
 from bot.messages import Answer
+from bot.runtime.turn_state import Turn
 
 
 async def show_help(turn: Turn, _: str) -> Answer:

@@ -1,12 +1,12 @@
 from functools import partial
 
-from bot import markdown
-from bot.channel import Channel
+from bot.channel.channel import Channel
+from bot.channel.notes import Note, note_records, read_notes
 from bot.commands import Command, Item
-from bot.context import Turn
 from bot.errors import Refused
 from bot.messages import Answer
-from bot.notes import Note, note_records, read_notes
+from bot.runtime.turn_state import Turn
+from bot.text import markdown
 
 # Every note goes with every question, so the dictionary as a whole has a limit too.
 MAX_NOTE, MAX_NOTES_TOGETHER = 2000, 20_000

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from bot import markdown
-from bot.channel import Channel
+from bot.channel.channel import Channel
 from bot.commands import Command, Item
-from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Author
 from bot.record import Record
+from bot.runtime.turn_state import Turn
 from bot.settings import BUILTIN
 from bot.store.records import Records
+from bot.text import markdown
 
 MAX_CHARACTERS = 2000
 _KEY = "persona"

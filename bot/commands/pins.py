@@ -4,24 +4,24 @@ import re
 from functools import partial
 from itertools import count
 
-from bot import markdown
-from bot.channel import Channel
+from bot.channel.channel import Channel
+from bot.channel.thread import PastTurn
 from bot.commands import Command, Item
-from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.replay.history import History, history_records, mark_of
-from bot.replay.pins import MAX_NAME, Pin, commit_if_pinned, is_own_code, key_of, no_such_pin, pin_records, tidy_name
-from bot.replay.schedules import schedule_records, schedule_removals
-from bot.text import clip, counted
-from bot.thread import PastTurn
+from bot.pins.past_runs import History, history_records, mark_of
+from bot.pins.pin import MAX_NAME, Pin, commit_if_pinned, is_own_code, key_of, no_such_pin, pin_records, tidy_name
+from bot.pins.schedules import schedule_records, schedule_removals
+from bot.runtime.turn_state import Turn
+from bot.text import markdown
+from bot.text.shortening import clip, counted
 
 MAX_PINS = 100
 _FROM_BUTTON = re.compile(r"(.*?)\s*\(answer (\d{1,9})\)", re.DOTALL)
 
 
 async def pin_answer(turn: Turn, text: str) -> Answer:
-    from bot.replay.recipe import make_recipe
+    from bot.pins.recipe import make_recipe
 
     button = _FROM_BUTTON.fullmatch(text)
     name = tidy_name(button[1] if button else text)

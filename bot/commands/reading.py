@@ -3,19 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from bot import markdown
-from bot.cards import describe_uploads
-from bot.channel import Channel
+from bot.answer.cards import describe_uploads
+from bot.channel.channel import Channel
+from bot.channel.standing_choices import remember_choices, standing_choices
 from bot.commands import Command, Item
-from bot.context import Turn
 from bot.errors import ThreadsheetError
-from bot.loading import load_agent
 from bot.messages import Answer
-from bot.standing_choices import remember_choices, standing_choices
+from bot.runtime.loading import load_agent
+from bot.runtime.turn_state import Turn
+from bot.sources.uploads import read_again
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.overrules import Overrule, find_overrule
 from bot.tables.table import Table
-from bot.uploads import read_again
+from bot.text import markdown
 
 
 async def overrule_reading(turn: Turn, text: str) -> Answer:

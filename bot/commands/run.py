@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from bot import markdown
 from bot.commands import Command
-from bot.context import Turn
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
-from bot.replay.pins import find_pin, key_of, no_such_pin, pin_records
+from bot.pins.pin import find_pin, key_of, no_such_pin, pin_records
+from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
-from bot.text import clip
+from bot.text import markdown
+from bot.text.shortening import clip
 
 
 async def run_pin(turn: Turn, text: str) -> Answer:
-    from bot.replay.rerun import rerun
+    from bot.pins.rerun import rerun
 
     pin, rest = await find_pin(turn.channel, text)
     if not rest:

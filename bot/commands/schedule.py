@@ -4,15 +4,15 @@ import asyncio
 import shlex
 from functools import partial
 
-from bot import markdown
-from bot.channel import Channel
+from bot.channel.channel import Channel
 from bot.commands import Command, Item
-from bot.context import Turn
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.replay.pins import commit_if_pinned, find_pin
-from bot.replay.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
-from bot.replay.timetable import read_timetable
+from bot.pins.pin import commit_if_pinned, find_pin
+from bot.pins.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.pins.timetable import read_timetable
+from bot.runtime.turn_state import Turn
+from bot.text import markdown
 
 
 async def schedule_pin(turn: Turn, text: str) -> Answer:

@@ -1,6 +1,6 @@
 from bot.commands import Command
-from bot.context import Turn
 from bot.messages import Answer
+from bot.runtime.turn_state import Turn
 
 
 async def nothing_to_stop(turn: Turn, _: str) -> Answer:

@@ -1,7 +1,7 @@
-from bot import markdown
 from bot.commands import Command
-from bot.context import Turn
 from bot.messages import Answer
+from bot.runtime.turn_state import Turn
+from bot.text import markdown
 
 
 async def list_tables(turn: Turn, _: str) -> Answer:

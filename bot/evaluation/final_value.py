@@ -5,8 +5,8 @@ import re
 
 from pydantic import JsonValue
 
-from bot.agent.grounding.marks import MARK as UNVERIFIED
 from bot.evaluation.cases import Case
+from bot.grounding.marks import MARK as UNVERIFIED
 
 _SHAPES = {
     "bool": "true or false",

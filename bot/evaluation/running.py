@@ -15,7 +15,7 @@ from bot.evaluation.final_value import asking_for_value, final_value
 from bot.evaluation.scoring import draws, is_right
 from bot.messages import Answer, Attachment, Author, Place, Question, ReadFile, Status, Step, Usage
 from bot.record import Record
-from bot.services import Services, open_services
+from bot.runtime.services import Services, open_services
 from bot.settings import BUILTIN, Settings
 from bot.turn import take_turn
 

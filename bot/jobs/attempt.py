@@ -6,7 +6,8 @@ import logging
 import time
 from contextlib import AsyncExitStack, suppress
 
-from bot import audit, logs, metrics
+from bot.channel import audit
+from bot.channel.thread import turn_records
 from bot.errors import StoreUnavailable, Undeliverable
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
@@ -16,9 +17,9 @@ from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import THREAD, StoredReceipts
 from bot.jobs.stops import Moment, is_stopped
 from bot.messages import Answer, Platform, Question, Replies
-from bot.services import Services
+from bot.runtime.services import Services
 from bot.store.interface import Entry
-from bot.thread import turn_records
+from bot.telemetry import logs, metrics
 from bot.turn import take_turn
 
 log = logging.getLogger(__name__)

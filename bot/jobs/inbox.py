@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
-from bot import audit, metrics
+from bot.channel import audit
+from bot.channel.thread import askers_collection
 from bot.commands import find_command
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
@@ -18,7 +19,7 @@ from bot.settings import Settings
 from bot.store.interface import Entry, Store
 from bot.store.patient import PatientStore
 from bot.store.records import Records
-from bot.thread import askers_collection
+from bot.telemetry import metrics
 
 SEEN = "seen/"
 

@@ -13,15 +13,15 @@ from typing import Any
 import docket
 from redis import RedisError
 
-from bot import retention
+from bot.jobs import retention
 from bot.jobs.inbox import Inbox
 from bot.jobs.lanes import Lane
 from bot.jobs.lease import end_all_leases
 from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
 from bot.messages import Platform
-from bot.replay.schedules import post_due
-from bot.services import Services
+from bot.pins.schedules import post_due
+from bot.runtime.services import Services
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)

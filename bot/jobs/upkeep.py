@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from bot.audit import AUDIT, day_of
-from bot.caches import drop_table_caches
+from bot.channel.audit import AUDIT, day_of
+from bot.channel.caches import drop_table_caches
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 
-from bot import metrics
 from bot.errors import StoreUnavailable
 from bot.jobs.attempt import Attempt
 from bot.jobs.fairness import Fairness
 from bot.jobs.lanes import WAITING, Lane
 from bot.jobs.lease import ENDS, Lease, LeaseLost
 from bot.messages import Platform
-from bot.services import Services
+from bot.runtime.services import Services
 from bot.store.interface import Entry
+from bot.telemetry import metrics
 
 log = logging.getLogger(__name__)
 

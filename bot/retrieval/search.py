@@ -10,17 +10,17 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
-from bot.agent.model_errors import explaining_model_errors
-from bot.caches import TableCache
-from bot.context import Turn
+from bot.channel.caches import TableCache
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.messages import Result, Step
-from bot.retrieval.arrow import open_table
+from bot.models.failures import explaining_model_errors
 from bot.retrieval.index import MAX_TEXTS, RowIndex
+from bot.runtime.turn_state import Turn
+from bot.tables.arrow import open_table
 from bot.tables.measures import Value
 from bot.tables.table import Table
 from bot.tables.values import plain
-from bot.text import MAX_OUTPUT, clip, keep_ends
+from bot.text.shortening import MAX_OUTPUT, clip, keep_ends
 
 MAX_EMBEDDED_TEXTS = 5000
 MAX_TABLES = 3

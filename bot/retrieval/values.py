@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.caches import TableCache
-from bot.retrieval.arrow import open_table
+from bot.channel.caches import TableCache
 from bot.retrieval.value_index import ValueIndex, distinct_values
 from bot.retrieval.words import name_words
 from bot.store.files import Files
+from bot.tables.arrow import open_table
 from bot.tables.table import Table
 
 MAX_TABLES = 6

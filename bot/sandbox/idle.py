@@ -4,7 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
-from bot.caches import drop_table_caches
+from bot.channel.caches import drop_table_caches
 from bot.sandbox.sandbox import Sandbox
 from bot.settings import Settings
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from bot.tables.duplicates import count_duplicates
 from bot.tables.values import plain
-from bot.text import clip
+from bot.text.shortening import clip
 
 # An upload waits for its profile, so the text of a large table is measured on a sample.
 _WHOLE_TEXT_CELLS, _SAMPLE_RUNS, _SAMPLE_RUN_ROWS = 400_000, 20, 500

@@ -4,7 +4,7 @@ from datetime import date
 
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
-from bot.text import counted
+from bot.text.shortening import counted
 
 CELLS_POSITION = 10_000
 """After every table of its file, so that a sheet's bare cells never become `df`."""

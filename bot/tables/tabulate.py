@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from bot.tables.cells.columns import column_notices, type_columns
-from bot.tables.cells.converted import Converted
-from bot.tables.cells.spellings import Kind, kind_of
 from bot.tables.choices import NO_CHOICES, Choices, header_key
+from bot.tables.conversion.columns import column_notices, type_columns
+from bot.tables.conversion.converted import Converted
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.naming import name_columns

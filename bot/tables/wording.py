@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.text import clip
+from bot.text.shortening import clip
 
 _SHOWN = 3
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.splitting import split_markdown
-from bot.markdown import fenced, table
+from bot.text.markdown import fenced, table
 
 markdown = st.lists(
     st.sampled_from(["```", "```py\n", "~~~", "\n", "\n\n", "| a | b |\n|-|-|\n", "word ", "End. ", "\\*", "`", "&"])

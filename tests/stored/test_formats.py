@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 import redis
 
+from bot.channel.thread import Thread
 from bot.jobs.queue import open_jobs
-from bot.thread import Thread
 from tests.fakes.loopback import until
 from tests.fakes.openai import run
 from tests.rig import PNG, Recorder

@@ -9,9 +9,9 @@ from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.quoting import as_data, fitting, quoted
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
-from bot.context import Turn
-from bot.notes import read_notes
+from bot.channel.notes import read_notes
 from bot.retrieval.values import Named, named_values
+from bot.runtime.turn_state import Turn
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
 _NAMED = "Values that the question may mean, as the tables spell them:"

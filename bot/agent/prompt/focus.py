@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bot.context import Turn
+from bot.channel.scope import Scope
 from bot.retrieval.values import Named
 from bot.retrieval.words import COMMON, is_unspaced, name_words
-from bot.scope import Scope
+from bot.runtime.turn_state import Turn
 from bot.tables.measures import Column
 from bot.tables.table import Table
 

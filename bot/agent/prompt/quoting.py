@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from bot.tables.measures import Value
-from bot.text import clip
+from bot.text.shortening import clip
 
 
 def as_data(text: str) -> str:

@@ -7,7 +7,7 @@ from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.quoting import fitting, quoted
 from bot.tables.measures import Column, Duplicates
 from bot.tables.table import Table
-from bot.text import counted
+from bot.text.shortening import counted
 
 BUDGET = 10_000
 _OTHERS, _LEAST, _SUPERSEDED = 1200, 700, 700

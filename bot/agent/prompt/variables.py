@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bot.cells import change_remark
-from bot.context import Turn
-from bot.text import clip
+from bot.runtime.cells import change_remark
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import clip
 
 MAX_NAMES, MAX_DEFINITIONS = 80, 15
 _DEFINITION = 100

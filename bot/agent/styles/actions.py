@@ -11,7 +11,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from bot.text import clip
+from bot.text.shortening import clip
 
 PYTHON = "python_repl"
 _FENCED = re.compile(r"\s*(`{3,})(?:[\w-]*[ \t]*\n)?(.*?)(?:\1|\Z)", re.DOTALL)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bot.agent.styles.actions import PYTHON, Action, Malformed, Signature, literal
 from bot.agent.styles.style import TextStyle, plain_answer
-from bot.markdown import fenced
+from bot.text.markdown import fenced
 
 _BLOCK = re.compile(r"(`{3,})[ \t]*([\w-]*)[ \t]*\r?\n(.*?)(\1[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
 _FINAL = re.compile(r"^\**Final Answer(?:\*\*:|:\*\*|:)", re.MULTILINE | re.IGNORECASE)

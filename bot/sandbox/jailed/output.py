@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bot.tables.values import plain
-from bot.text import MAX_OUTPUT, clip, join_ends
+from bot.text.shortening import MAX_OUTPUT, clip, join_ends
 
 _RESULT_ROWS, _RESULT_COLUMNS, _RESULT_TEXT = 100, 30, 500
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import Kind, kind_of
 
 _PRIORS = {"\t": 1.1, ";": 1.05, "|": 1.0, ",": 1.0, "\x1f": 1.0, "^": 0.7, "~": 0.7, "#": 0.7, ":": 0.5, " ": 0.5}
 _USUAL = "\t;|,"

@@ -18,10 +18,10 @@ from python_calamine import (
 from bot.tables.formats.archives import read_member, repacked
 from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
-from bot.tables.traps.findings import Traps
-from bot.tables.traps.ods import ods_traps
-from bot.tables.traps.xlsx import xlsx_traps
 from bot.tables.wording import quoted
+from bot.tables.workbook_checks.findings import Traps
+from bot.tables.workbook_checks.ods import ods_traps
+from bot.tables.workbook_checks.xlsx import xlsx_traps
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -63,7 +63,7 @@ def _open(data: bytes, archive: ZipFile | None) -> CalamineWorkbook:
 
 def _find_traps(data: bytes, archive: ZipFile | None, sheets: list[str]) -> dict[str, Traps]:
     if not archive:
-        from bot.tables.traps.xls import xls_traps
+        from bot.tables.workbook_checks.xls import xls_traps
 
         return xls_traps(data, sheets)
     try:

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.shape import filled, shape_of
 

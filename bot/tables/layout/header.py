@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, shape_of
 

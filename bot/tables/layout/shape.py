@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bot.tables.cells.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
 
 _VALUES = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.BOOLEAN)

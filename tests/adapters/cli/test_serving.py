@@ -8,7 +8,7 @@ from adapters.cli.auditing import audit
 from adapters.cli.health import Health, serving_http
 from adapters.cli.serving import running_bot
 from adapters.listening import Listening
-from bot.audit import record_change
+from bot.channel.audit import record_change
 from bot.errors import ThreadsheetError
 from tests.fakes.loopback import free_port
 from tests.fakes.slack import fake_slack

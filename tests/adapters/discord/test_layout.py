@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from adapters.discord.buttons import Button, answer_buttons, view_of
 from adapters.discord.layout import Upload, answer_messages, echo_message, thread_name, trace_message, upload_batches
 from adapters.trace import running_trace
-from bot import markdown
 from bot.messages import Answer, Author, Offer, Place, Question, Step
+from bot.text import markdown
 from tests.fakes.discord_rules import LIVE_MENTION, check_message, check_thread
 
 AWKWARD = [

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.discord.markdown import to_discord
-from bot import markdown
+from bot.text import markdown
 
 INVISIBLE = "\N{ZERO WIDTH SPACE}"
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from adapters.slack.events import place_of
 from adapters.slack.layout import PRESSED, answer_messages, markdown_messages, trace_message
 from adapters.trace import code_and_output, finished_trace, running_trace
-from bot import markdown
 from bot.messages import Answer, Author, Offer, Question, Step
+from bot.text import markdown
 from tests.fakes.slack_rules import nodes, pings, refusal, unfurls
 
 QUESTION = Question(id="1.1", place=place_of("T1", "C1", "1.1"), author=Author(id="U1"), text="?", asked_at=1)

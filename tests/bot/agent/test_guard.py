@@ -93,7 +93,7 @@ async def test_a_guard_that_gives_no_verdict_fails_the_turn_closed(open_guarded,
 
 
 async def test_a_guard_that_cannot_be_reached_fails_the_turn_closed(open_guarded, monkeypatch):
-    monkeypatch.setattr("bot.agent.models.RETRIES", 0)
+    monkeypatch.setattr("bot.models.clients.RETRIES", 0)
     chat = await open_guarded(model="builtin", openai_base_url=f"http://127.0.0.1:{free_port()}/v1")
     answer = await chat.ask("total revenue", {"sales.csv": SALES})
     assert (answer.status, answer.steps) == ("failed", ())

@@ -54,7 +54,7 @@ async def test_the_time_limit_stops_the_turn(open_chat, model):
 
 
 async def test_a_table_is_not_the_source_of_an_answer_that_never_came_or_came_from_elsewhere(open_chat, model):
-    chat = await open_chat(openai_base_url=model.url, tools="tests.bot.tools.test_custom_calls:TOOLS")
+    chat = await open_chat(openai_base_url=model.url, tools="tests.bot.agent.tools.test_custom_calls:TOOLS")
     model.script("It has 3 rows.", call("policy", topic="refunds"), "", "", "")
     answers = [await chat.ask("Size?", FILES), await chat.ask("Refunds?"), await chat.ask("Why?")]
     assert [(one.status, len(one.sources)) for one in answers] == [("answered", 1), ("answered", 0), ("stopped", 0)]
@@ -85,14 +85,14 @@ async def test_a_model_error_fails_the_turn_in_plain_words(chat, model, status, 
 
 
 async def test_a_model_that_hangs_times_out(open_chat, model, monkeypatch):
-    monkeypatch.setattr("bot.agent.models.RETRIES", 0)
+    monkeypatch.setattr("bot.models.clients.RETRIES", 0)
     model.otherwise = lambda _: asyncio.sleep(30)
     answer = await (await open_chat(openai_base_url=model.url, model_seconds=0.2)).ask("Hi")
     assert "THREADSHEET_MODEL_SECONDS" in answer.text
 
 
 async def test_an_absent_server_is_named(open_chat, monkeypatch):
-    monkeypatch.setattr("bot.agent.models.RETRIES", 0)
+    monkeypatch.setattr("bot.models.clients.RETRIES", 0)
     answer = await (await open_chat(openai_base_url=f"http://127.0.0.1:{free_port()}/v1")).ask("Hi")
     assert (answer.status, "OPENAI_BASE_URL" in answer.text) == ("failed", True)
 

@@ -10,9 +10,9 @@ from langchain_core.tools import Tool, tool
 
 from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Action, Malformed
-from bot.tools.custom_calls import CustomCalls
-from bot.tools.step_tool import step_tool
-from bot.tools.toolbox import open_toolbox
+from bot.agent.tools.custom_calls import CustomCalls
+from bot.agent.tools.step_tool import step_tool
+from bot.agent.tools.toolbox import open_toolbox
 from tests.fakes.openai import call
 from tests.rig import SALES
 

@@ -1,8 +1,8 @@
 import time
 
-from bot.audit import read_audit
-from bot.forgetting import forget_upload
-from bot.retention import expire
+from bot.channel.audit import read_audit
+from bot.jobs.retention import expire
+from bot.runtime.forgetting import forget_upload
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 

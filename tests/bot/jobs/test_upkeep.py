@@ -1,7 +1,7 @@
 import hashlib
 import time
 
-from bot.audit import read_audit, record_change
+from bot.channel.audit import read_audit, record_change
 from bot.jobs.upkeep import expire_bookkeeping
 from bot.store.interface import Entry
 from tests.bot.jobs.board import SALES_FILE, Gates, question, until_idle

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.caches import drop_table_caches
+from bot.channel.caches import drop_table_caches
 from bot.retrieval.value_index import MANY, ValueIndex, distinct_values
 
 TEAMS = [
@@ -89,7 +89,7 @@ def test_the_index_does_not_import_pandas(tmp_path):
     with pa.ipc.new_file(tmp_path / "table", table.schema) as writer:
         writer.write_table(table)
     code = (
-        "import sys; from bot.retrieval.arrow import *; from bot.retrieval.value_index import *\n"
+        "import sys; from bot.tables.arrow import *; from bot.retrieval.value_index import *\n"
         "print(ValueIndex(distinct_values(open_table('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.errors import StoreUnavailable, ThreadsheetError
-from bot.services import open_services
+from bot.runtime.services import open_services
 from bot.store.interface import Entry
 from bot.store.opening import open_store
 from tests.fakes.loopback import free_port

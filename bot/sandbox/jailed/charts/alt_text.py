@@ -15,9 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 from matplotlib.ticker import ScalarFormatter
 
-from bot.markdown import show
 from bot.sandbox.jailed.charts.tidy import looks_like_years
-from bot.text import clip, counted
+from bot.text.markdown import show
+from bot.text.shortening import clip, counted
 
 MAX_ALT = 1000
 _LISTED, _SERIES = 8, 4

@@ -13,7 +13,7 @@ from matplotlib.patches import Wedge
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogFormatterSciNotation, MaxNLocator, NullFormatter, ScalarFormatter
 
-from bot.text import clip
+from bot.text.shortening import clip
 
 _TITLE_CHARACTERS_PER_INCH = 8.5
 _LONGEST_LABEL = 32

@@ -1,0 +1,40 @@
+"""`sheet_cells`: a table's sheet as it stands, with no reading rule applied."""
+
+from functools import partial
+
+from langchain_core.tools import BaseTool
+
+from bot.agent.tools.step_tool import step_tool
+from bot.errors import UnreadableFile
+from bot.messages import Step
+from bot.runtime.cells import run_cell
+from bot.runtime.turn_state import Turn
+from bot.sources.uploads import add_grid
+from bot.tables.table import Table
+
+_ROWS = 30
+
+
+def sheet_cells(turn: Turn) -> BaseTool:
+    return step_tool("sheet_cells", "table", "Load a misread table's raw cells.", partial(_load, turn))
+
+
+def may_differ_from_its_sheet(table: Table) -> bool:
+    """A plain text file that was read with no notice is its own cells already."""
+    return bool(table.notices or table.sheet) and not table.derived_from
+
+
+async def _load(turn: Turn, variable: str) -> Step:
+    table = turn.scope.get(variable.strip())
+    if not table or table.derived_from:
+        names = [name for name, other in turn.scope.items() if not other.derived_from]
+        return Step(ok=False, output=f"Name an uploaded table: {', '.join(names)}.")
+    try:
+        grid = await add_grid(turn, table)
+    except UnreadableFile as error:
+        return Step(ok=False, output=str(error))
+    # It is a table like any other, so that cells which use it can be rerun and exported.
+    turn.scope[grid.name] = grid
+    step = await run_cell(turn, f"# Look at the sheet's cells\n{grid.name}.head({_ROWS})")
+    said = f"Next: reshape {grid.name} in Python, and use save_table. It has {grid.rows:,} rows, all as text."
+    return step.model_copy(update={"remarks": (*step.remarks, said)})

@@ -1,0 +1,1 @@
+"""What goes around a reply: sources, notices, cards, offers and outgoing files."""

@@ -1,0 +1,1 @@
+"""What a channel remembers. `tables` is the one door to its tables."""

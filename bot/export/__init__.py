@@ -1,0 +1,1 @@
+"""Work that leaves the chat, such as a thread's notebook."""

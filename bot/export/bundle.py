@@ -1,0 +1,56 @@
+"""A thread's notebook and its tables, as the files of one answer. Everything here blocks."""
+
+import hashlib
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from bot.answer.outgoing import MAX_ATTACHED
+from bot.channel.thread import PastTurn
+from bot.export.notebook import write_notebook
+from bot.tables.arrow import open_table
+from bot.tables.table import Table
+
+
+def bundle(
+    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, Path]], charts: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """The files by name, the notebook first. Tables that are too many to send go into one archive."""
+    files: dict[str, bytes] = {}
+    paths: dict[str, str] = {}
+    for table, arrow in tables:
+        data = _parquet(arrow)
+        paths[table.id] = _file_name(table.name, data, "parquet")
+        files[paths[table.id]] = data
+    if len(files) >= MAX_ATTACHED:
+        archive = _zipped(files)
+        name = _file_name("tables", archive, "zip")
+        files, paths = {name: archive}, {table_id: f"{name}/{path}" for table_id, path in paths.items()}
+    return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts), **files}
+
+
+def _parquet(arrow: Path) -> bytes:
+    table = open_table(arrow)
+    types = {"types": table.schema.serialize().to_pybytes().hex()}
+    written = io.BytesIO()
+    pq.write_table(table.replace_schema_metadata(types), written, compression="zstd")
+    return written.getvalue()
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    written = io.BytesIO()
+    with zipfile.ZipFile(written, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return written.getvalue()
+
+
+def _file_name(stem: str, data: bytes, ending: str) -> str:
+    """One that arrives as it is: platforms drop other letters, and a folder renames a file whose name is taken."""
+    plain = re.sub(r"[^a-z0-9_]", "", unicodedata.normalize("NFKD", stem))[:40].strip("_")
+    return f"{plain or 'table'}-{hashlib.sha256(data).hexdigest()[:8]}.{ending}"

@@ -1,0 +1,110 @@
+"""Writes a thread as a Jupyter notebook that runs without Threadsheet."""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from importlib.resources import files
+from typing import Any
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from bot.channel.thread import PastTurn
+from bot.messages import Cell, Step
+from bot.tables.table import Table
+from bot.text import markdown
+
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_SEEDS = ["random.seed(0)", "np.random.seed(0)"]
+_CODE = re.compile(r"(^`{3,}.*?^`{3,}$|`[^`\n]+`)", re.DOTALL | re.MULTILINE)
+_PACKAGES = {"scipy": "scipy", "sklearn": "scikit-learn", "openpyxl": "openpyxl", "to_excel": "openpyxl"}
+
+
+class _Namespace:
+    """Follows what the sandbox did before each cell, and says it in code."""
+
+    def __init__(self, paths: Mapping[str, str]) -> None:
+        self._paths = paths
+        self._bound: dict[str, str] = {}
+        self._today: date | None = None
+
+    def restart(self) -> None:
+        self._bound, self._today = {}, None
+
+    def prepare(self, cell: Cell) -> str:
+        lines = list(_SEEDS) if self._today is None else []
+        if cell.today != self._today:
+            lines.append(f"today = pd.Timestamp({cell.today.isoformat()!r})")
+        new = {name: table_id for name, table_id in cell.tables.items() if self._bound.get(name) != table_id}
+        if loads := [f"{name}={self._paths[table_id]!r}" for name, table_id in new.items() if table_id in self._paths]:
+            lines.append(f"load_tables({', '.join(loads)})")
+        lines += [f"# The table for {name} has been removed." for name in new if new[name] not in self._paths]
+        self._bound, self._today = self._bound | new, cell.today
+        return "\n".join(lines)
+
+
+def write_notebook(
+    turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes]
+) -> bytes:
+    """`paths` are by table id, and `charts` by digest."""
+    setup = (files("bot.export") / "notebook_setup.txt").read_text(encoding="utf-8")
+    cells = [new_markdown_cell(_introduction(turns, tables, paths)), new_code_cell(setup.rstrip())]
+    namespace = _Namespace(paths)
+    for past in turns:
+        cells += _turn_cells(past, namespace, charts)
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
+    text: str = nbformat.writes(new_notebook(cells=cells, metadata=metadata))
+    return text.encode(errors="replace")
+
+
+def _introduction(turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str]) -> str:
+    code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
+    extras = dict.fromkeys(package for word, package in _PACKAGES.items() if re.search(rf"\b{word}\b", code))
+    lines = [
+        "# A Threadsheet thread",
+        "",
+        "The questions, the code that worked, its outputs and the answers. To run it, keep its tables in the same "
+        f"folder, and install pandas 3, numpy, matplotlib, pyarrow{''.join(f', {name}' for name in extras)}.",
+        "",
+        *(f"- `{paths[table.id]}`: {_inert(markdown.escape(table.source))}" for table in tables),
+    ]
+    return "\n".join(lines).rstrip()
+
+
+def _turn_cells(past: PastTurn, namespace: _Namespace, charts: Mapping[str, bytes]) -> Iterator[Any]:
+    yield new_markdown_cell(f"## {_inert(markdown.escape(past.question.text))}")
+    for step in past.answer.steps:
+        if step.starts_clean:
+            namespace.restart()
+        if step.ok and step.cell:
+            if preparation := namespace.prepare(step.cell):
+                yield new_code_cell(preparation)
+            yield new_code_cell(step.cell.code, outputs=_outputs(step, charts))
+        elif step.ok and not step.is_inner:
+            used = f"The tool {markdown.code(step.tool)} was given {markdown.code(step.input)}, and returned:"
+            yield new_markdown_cell(f"{used}\n\n{markdown.fenced(step.output)}")
+    answer = past.answer
+    unverified = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
+    notes = [f"> {markdown.escape(note)}" for note in (*unverified, *answer.notices)]
+    yield new_markdown_cell(_inert("\n\n".join([answer.text, *notes])))
+
+
+def _outputs(step: Step, charts: Mapping[str, bytes]) -> list[Any]:
+    pictures = [
+        {"image/png": base64.b64encode(charts[chart.digest]).decode(), "text/plain": chart.alt}
+        for chart in step.charts
+        if chart.digest in charts
+    ]
+    printed = [new_output("stream", name="stdout", text=f"{step.output}\n")] if step.output else []
+    return [*printed, *(new_output("display_data", data=picture) for picture in pictures)]
+
+
+def _inert(text: str) -> str:
+    """Outside code, Jupyter would fetch a picture, render HTML, and take two prices for a formula."""
+    parts = _CODE.split(text)
+    for place in range(0, len(parts), 2):
+        parts[place] = re.sub(r"\\?<", "&lt;", parts[place]).replace("![", "! [").replace("$", r"\$")
+    return "".join(parts)

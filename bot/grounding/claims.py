@@ -1,0 +1,118 @@
+"""Decides which of an answer's numbers claim something, and how closely each must match its source."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from bot.grounding.exempt import exempt_spans
+from bot.grounding.numerals import SCALE, Numeral, numerals, powers_of
+
+Interval = tuple[Decimal, Decimal]
+
+
+def _after(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{words})[\s*_]*(?:(?-i:[A-Z]{{0,3}})[$€£¥₹]?\s?)$", re.IGNORECASE)
+
+
+_ABOUT = _after(
+    r"[~≈约約]|\b(?:about|around|roughly|approx\w*\.?|some|close to|circa|ca\.|etwa|rund|ungefähr|environ|près de"
+    r"|unos|unas|aproximadamente|cerca de|alrededor de|ongeveer|около|примерно)"
+)
+_ABOVE = _after(r"[>≥]|\b(?:over|above|more than|at least|über|mehr als|plus de|más de|mais de)|超过")
+_BELOW = _after(r"[<≤]|\b(?:under|below|less than|fewer than|nearly|almost|knapp|fast|presque|casi|quase)")
+_SETS = _after(
+    r"[<>≤≥=#]|\b(?:than|over|above|under|below|least|most|top|bottom|first|last|past|next|between|and|within|up to"
+    r"|exceed\w*|(?:threshold|cut-?off|limit|window)(?: of| is| was)?|rows?|no\.)"
+)
+_IS_SET = re.compile(r"(?:st|nd|rd|th)\b|\+|-[a-z]|%? (?:or|and) (?:more|less|fewer|above|below|over|under|up)\b")
+_RANGE = re.compile(r"\s?(?:[-–—~]|to|and|bis|und|à|et|a|y|到|至)\s?[$€£¥₹]?")
+_MONEY = re.compile("[$€£¥₹]$")
+_YEAR = re.compile(r"(?:1[89]|20)\d\d|2100")
+# A unit or a currency may stand right before a number. Any other letters make it part of a name, as in Q3 or COVID-19.
+_IN_NAME = re.compile(r"(?:[A-Za-zÀ-ɏ]|[^\W_]_+|[A-Z]{2}-)$")
+_CURRENCY = re.compile(r"\b(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|Rs|Rp|RM|kr|R|x)$")
+
+
+@dataclass(frozen=True)
+class Claim:
+    numeral: Numeral
+    before: str = ""
+    """The few characters before it, which may say "about"."""
+    is_year: bool = False
+    is_setting: bool = False
+    """Worded as a choice that the code made, as in "above 500" or "7-day"."""
+    needs_scale: bool = False
+    """It says "3 million", so a bare 3 will not do."""
+
+    @property
+    def intervals(self) -> list[Interval]:
+        """The values of which this is an honest rendering. With no sign, "fell by 5" fits -5 too."""
+        amounts = self.numeral.scaled if self.needs_scale else self.numeral.amounts
+        found = list(map(self._interval, amounts))
+        negative = [(-high, -low) for low, high in found]
+        return {"+": found, "-": negative}.get(self.numeral.sign, found + negative)
+
+    def _interval(self, amount: Decimal) -> Interval:
+        written = Decimal(1).scaleb(int(amount.as_tuple().exponent))
+        if not amount:
+            return (amount, written / 2 if written < 1 else amount)
+        # The zeros of 1,200 may be rounding. Those of 140 or 5,000 are taken so only after a word such as "about".
+        is_whole = self.numeral.values[0].as_tuple().exponent == 0 and not self.is_year
+        _, digits, exponent = amount.normalize().as_tuple()
+        rounded = min(Decimal(1).scaleb(int(exponent)), amount / 5) if is_whole else written
+        coarse = max(written, rounded)
+        if _ABOVE.search(self.before):
+            return amount - written / 2, amount + coarse
+        if _BELOW.search(self.before):
+            return amount - coarse, amount + written / 2
+        is_rounded = _ABOUT.search(self.before) or (len(digits) >= 2 and len(amount.as_tuple().digits) >= 4)
+        half = (coarse if is_rounded else written) / 2
+        return amount - half, amount + half
+
+
+def claims(text: str) -> list[Claim]:
+    exempt = bytearray(len(text))
+    for start, end in exempt_spans(text):
+        exempt[start:end] = b"\1" * (end - start)
+    # Blanking them out keeps the day in "March 3 120 were sold" from running into its neighbour.
+    text = "".join("\0" if hidden else character for character, hidden in zip(text, exempt, strict=True))
+    found = list(numerals(text))
+    headers = list(_header_powers(text))
+    result = []
+    for numeral, following in zip(found, [*found[1:], None], strict=False):
+        before = text[max(0, numeral.start - 24) : numeral.start]
+        if not numeral.sign and _IN_NAME.search(before) and not _CURRENCY.search(before):
+            continue
+        is_year = bool(_YEAR.fullmatch(text, numeral.start, numeral.end)) and not _MONEY.search(before)
+        # A short scale word may be a unit instead, as in "5 m".
+        is_scaled = min(numeral.powers, default=0) > 0 and bool(
+            _MONEY.search(before) or re.search(r"[^\W\d]{3}$", text[numeral.start : numeral.end])
+        )
+        if following and not numeral.powers and _RANGE.fullmatch(text, numeral.end, following.start):
+            numeral = replace(numeral, powers=following.powers)
+        if not numeral.powers:
+            column = (powers for start, end, powers in headers if start <= numeral.start < end)
+            numeral = replace(numeral, powers=next(column, ()))
+        is_setting = bool(_SETS.search(before) or _IS_SET.match(text, numeral.end))
+        result.append(Claim(numeral, before, is_year and not _ABOUT.search(before), is_setting, is_scaled))
+    return result
+
+
+def _header_powers(text: str) -> Iterator[tuple[int, int, tuple[int, ...]]]:
+    """The cells of Markdown tables whose header gives their unit, as "Share (%)" and "Revenue ($M)" do."""
+    for table in re.finditer(r"^(.*\|.*)\n[ |:-]+\n((?:.*\|.*\n?)+)", text, re.MULTILINE):
+        units = [_unit(header) for header in table[1].split("|")]
+        start = table.start(2)
+        for row in table[2].splitlines(keepends=True):
+            place = start
+            for cell, powers in zip(row.split("|"), units, strict=False):
+                if powers:
+                    yield place, place + len(cell), powers
+                place += len(cell) + 1
+            start += len(row)
+
+
+def _unit(header: str) -> tuple[int, ...]:
+    starts = (word.start() for word in re.finditer(r"%|\b\w", header))
+    return next((powers_of(scale) for start in starts if (scale := SCALE.match(header, start))), ())

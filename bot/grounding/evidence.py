@@ -1,0 +1,105 @@
+"""All that the numbers in a turn's answer may come from."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property, partial
+from itertools import chain
+
+from bot.channel.thread import cells_of
+from bot.grounding.claims import Claim, claims
+from bot.grounding.numerals import Numeral
+from bot.grounding.printed import Pool, printed, split_labels, written
+from bot.grounding.proofs import Proof, proof_of
+from bot.messages import Step
+from bot.runtime.turn_state import Turn
+
+_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred half quarter dozen"
+)
+_WORD_VALUES = dict(zip(_WORDS.split(), map(str, [*range(20), *range(20, 101, 10), 0.5, 0.25, 12]), strict=True))
+_SCALE_HINT = re.compile(
+    r"/\s*\(?1[_0e]{2}|/\s*1e\d|div\(1|10\s?\*\*|1e-\d|thousand|[mb]illion|\b(?:mio|mln|mrd|tsd|teur)\b|'000|000s"
+    r"|[_(\s$€£](?:k|m|mm|mn|bn)\b|млн|тыс",
+    re.IGNORECASE,
+)
+_WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
+_LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?<=- \|\n)(?:\|.*\n?)+", re.MULTILINE)
+
+
+class Evidence:
+    """Steps are read only as far back as a number makes it necessary. Call it off the event loop."""
+
+    def __init__(self, steps: Sequence[Step], *, said: Sequence[str] = (), profile: str = "", year: int) -> None:
+        """`said` is what people wrote: the thread's questions and the channel's notes."""
+        self._steps, self._said, self._profile = steps, said, profile
+        self._years = Pool(map(Decimal, range(year - 1, year + 2)))
+        self._proofs: dict[int, Proof] = {}
+
+    @classmethod
+    def of(cls, turn: Turn, notes: Sequence[str] = (), profile: str = "") -> "Evidence":
+        asked = [past.question.text for past in turn.thread.turns if not past.is_command]
+        said = [*notes, *asked, turn.question.text]
+        return cls([*turn.thread.steps, *turn.steps], said=said, profile=profile, year=turn.today.year)
+
+    def untraced(self, text: str) -> list[Numeral]:
+        found = claims(text)
+        if any(claim.needs_scale for claim in found) and self._speaks_of_scale():
+            found = [replace(claim, needs_scale=False) for claim in found]
+        traced = {claim for claim in found if self._is_result(claim)}
+        has_result = any(not claim.is_year for claim in traced)
+        # "These 3 regions", above a list of three.
+        counts = Pool(Decimal(len(block.splitlines())) for block in _LISTED.findall(text) if block.strip().count("\n"))
+
+        def is_excused(claim: Claim) -> bool:
+            if claim.is_year:
+                return self._years.supports(claim) or self._is_label(claim)
+            if not claim.numeral.powers and counts.supports(claim):
+                return True
+            if has_result and _WHOLE.fullmatch(text, claim.numeral.start, claim.numeral.end):
+                return True
+            return (has_result or claim.is_setting) and self._is_label(claim)
+
+        return [claim.numeral for claim in found if claim not in traced and not is_excused(claim)]
+
+    def _speaks_of_scale(self) -> bool:
+        """Whether a printed 3 may be 3 million, since the table is in millions or the code divided."""
+        steps = (text for step in self._steps if step.ok for text in (step.input, step.output))
+        return any(map(_SCALE_HINT.search, chain([self._profile], self._said, steps)))
+
+    def _is_result(self, claim: Claim) -> bool:
+        if any(proof.results.supports(claim) for proof in self._newest_first()):
+            return True
+        return bool(claim.numeral.parts) and all(self._is_result(Claim(part)) for part in claim.numeral.parts)
+
+    def _is_label(self, claim: Claim) -> bool:
+        return any(proof.labels.supports(Claim(claim.numeral, is_year=claim.is_year)) for proof in self._newest_first())
+
+    def _newest_first(self) -> Iterator[Proof]:
+        if self._steps:
+            yield self._proof(len(self._steps) - 1)
+        yield self._given
+        yield from map(self._proof, reversed(range(len(self._steps) - 1)))
+
+    @cached_property
+    def _given(self) -> Proof:
+        said = "\n".join(self._said)
+        spelt = [Decimal(_WORD_VALUES[word]) for word in re.findall("[a-z]+", said.lower()) if word in _WORD_VALUES]
+        profile, labels = split_labels(self._profile)
+        return Proof(Pool([*written(said), *spelt, *printed(profile)]), Pool(labels))
+
+    def _proof(self, index: int) -> Proof:
+        if index not in self._proofs:
+            earlier = cells_of(self._steps[:index])
+            self._proofs[index] = proof_of(self._steps[index], earlier, partial(self._is_operand, index))
+        return self._proofs[index]
+
+    def _is_operand(self, index: int, operand: Decimal) -> bool:
+        """15% may enter a sum as 15, 0.15, 1.15 or 0.85."""
+        forms = [operand, *([abs(operand - 1)] if 0 < operand < 2 and operand != 1 else [])]
+        wanted = [Claim(Numeral(0, 0, (form,))) for form in forms]
+        # Oldest first, so that a long chain of sums is worked through in a loop and not by recursion.
+        proofs = chain([self._given], map(self._proof, range(index)))
+        return any(proof.results.supports(claim) for proof in proofs for claim in wanted)

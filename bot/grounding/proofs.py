@@ -1,0 +1,126 @@
+"""What one step proves."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from bot.channel.scope import assigned_names
+from bot.code.flow import Literal
+from bot.code.literals import origins
+from bot.grounding.printed import Pool, printed, printed_readings, split_labels, written
+from bot.messages import Cell, Step
+
+_CELLS_BACK = 50
+# Arithmetic may use these without their having a source.
+_UNITS = {0, 1, 2, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, 1024, 3600, 10**6, 10**9}
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-+0#]*\d*(?:\.\d+)?[dfsgei]|\n")
+
+
+@dataclass(frozen=True)
+class Proof:
+    results: Pool = field(default_factory=Pool)
+    labels: Pool = field(default_factory=Pool)
+    """Thresholds, row labels and the like: fit to be named beside a result, but no result themselves."""
+
+
+def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:
+    """`is_traced` says whether an operand had a source before this step."""
+    if not step.ok or step.is_hearsay:
+        return Proof()
+    text = "\n".join([*step.notices, step.output, *(chart.alt for chart in step.charts)])
+    if step.cell:
+        return _cell_proof(step, text, step.cell, earlier, is_traced)
+    given = set(printed(step.input))
+    if step.tool == "calculator":
+        operands = map(abs, printed(re.sub(r"log10|,\s*\d\s*\)", " ", step.input).replace(",", " ;")))
+        return Proof(Pool(set(printed(text)) - given)) if _all_traced(operands, is_traced) else Proof()
+    text, labels = split_labels(text)
+    # A tool may only be repeating what it was asked.
+    found = set(printed(text))
+    return Proof(Pool(found if step.tables else found - given), Pool([*labels, *(found & given)]))
+
+
+def _cell_proof(
+    step: Step, text: str, cell: Cell, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]
+) -> Proof:
+    related = _related(cell, earlier)
+    tables = [name for one in (*related, cell) for name in one.tables]
+    try:
+        origin = origins(cell.code, tables, [one.code for one in related])
+    except RecursionError:
+        return Proof()
+    shown = origin.shown
+    is_made_up = not _all_traced(_numbers(shown.operands), is_traced)
+    if is_made_up and not shown.is_data:
+        return Proof()
+
+    text, typed = _without_typed_text(text, shown.typed)
+    typed |= set(_numbers(shown.results)) if is_made_up else set()
+    # Counters start at 0 and flags are 1, which must not discredit a true 0 or 1.
+    typed = typed - {0, 1} if shown.is_data else typed
+    if not origin.reads_data:
+        literals = (node.value for node in ast.walk(ast.parse(cell.code)) if isinstance(node, ast.Constant))
+        typed |= set(_numbers(one for one in literals if isinstance(one, int | float | str)))
+    text, labels = split_labels(text)
+    results = [
+        value
+        for readings in printed_readings(text)
+        if not any(_shows(reading, one) for reading in readings for one in typed)
+        for value in readings
+    ]
+    if step.result and step.result.columns and shown.is_data:
+        results.append(Decimal(step.result.total_rows))
+    settings = list(_numbers(origin.settings)) if origin.reads_data else []
+    return Proof(Pool(results), Pool([*labels, *settings, *(one * 100 for one in settings if one < 1)]))
+
+
+def _related(cell: Cell, earlier: Sequence[Cell]) -> list[Cell]:
+    """The cells that may have set this one's variables."""
+    recent = earlier[-_CELLS_BACK:]
+    made = {name for one in recent for name in (*assigned_names(one.code), *re.findall(r"def (\w+)", one.code))}
+    wanted, related = _words(cell) & made, []
+    for other in reversed(recent):
+        # A table's variable is in nearly every cell, so there only a change to it counts.
+        changed = {*assigned_names(other.code), *re.findall(r"(\w+)(?:\.loc)?\[.*\] ?=[^=]", other.code)}
+        if wanted & (_words(other) - other.tables.keys()) or changed & {*wanted, *cell.tables}:
+            related.append(other)
+            wanted |= _words(other) & made
+    return related[::-1]
+
+
+def _words(cell: Cell) -> set[str]:
+    return set(re.findall(r"\w+", cell.code))
+
+
+def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, set[Decimal]]:
+    """Typed words go together with their digits, so that "Top 5:" spares a computed 5. Returns the bare numbers."""
+    bare: set[Decimal] = set()
+    for literal in sorted(literals, key=lambda literal: -len(str(literal))):
+        for piece in _PLACEHOLDER.split(literal) if isinstance(literal, str) else [literal]:
+            if not isinstance(piece, str) or not re.search(r"[^\W\d]", piece):
+                bare.update(_numbers([split_labels(piece)[0] if isinstance(piece, str) else piece]))
+            elif re.search(r"\d", piece):
+                words = r"\s*".join(map(re.escape, piece.split()))
+                text = re.sub(rf"(?:(?<!\d)|(?!\d)){words}(?:(?<!\d)|(?!\d))", " ", text, flags=re.IGNORECASE)
+    return text, bare
+
+
+def _numbers(literals: Iterable[Literal]) -> Iterator[Decimal]:
+    for literal in literals:
+        if isinstance(literal, str):
+            yield from map(abs, written(literal))
+        elif (number := Decimal(repr(literal) if isinstance(literal, float) else literal)).is_finite():
+            yield number.copy_abs()
+
+
+def _shows(value: Decimal, typed: Decimal) -> bool:
+    """Whether the printed value is the typed one, perhaps as a percentage or with fewer decimals."""
+    value, exponent = abs(value), int(value.as_tuple().exponent)
+    half = Decimal(5).scaleb(exponent - 1) if exponent < 0 or value >= 10 else 0
+    return abs(value - typed) <= half or (0 < typed < 1 and abs(value - typed * 100) <= half)
+
+
+def _all_traced(operands: Iterable[Decimal], is_traced: Callable[[Decimal], bool]) -> bool:
+    return all(operand in _UNITS or is_traced(operand) for operand in operands)

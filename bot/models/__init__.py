@@ -1,0 +1,1 @@
+"""Clients for language and embedding models, and the wording of their failures."""

@@ -1,0 +1,145 @@
+"""Shows a step's result in Markdown, beside how it differs from the last run's. No old number is shown again."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeGuard
+
+from bot.answer.outgoing import MAX_TABLE_ROWS
+from bot.messages import Result, Step
+from bot.tables.measures import Value
+from bot.text import markdown
+from bot.text.shortening import clip, keep_ends
+
+_SHOWN_TEXT = 3000
+_NAMED = 10
+_NUMBER = re.compile(r"(?<![\w.:/-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w:/-]|\.\d)")
+_LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
+
+
+def show_result(step: Step, old: Step | None) -> str:
+    if step.result is None or _prints(step.input):
+        return _text(step.output, old.output if old else None)
+    before = old.result if old and old.result and old.result.columns[:1] == step.result.columns[:1] else None
+    if step.result.columns:
+        # A long table that is shown whole is sent as a file, which is of no use if the code has saved its own.
+        most = step.result.total_rows if _is_whole(step.result) and not step.files else MAX_TABLE_ROWS
+        return _grid(step.result, before, most)
+    value = step.result.rows[0][0]
+    if isinstance(value, str) and "\n" in value:
+        return _text(value, old.output if old else None)
+    change = _change(value, before.rows[0][0]) if before else ""
+    return f"**{markdown.escape(markdown.show(value)) or 'No value'}**" + (f", {change}" if change else "")
+
+
+def _prints(code: str) -> bool:
+    """Then the last expression is not all that the cell has to say."""
+    return any(isinstance(node, ast.Name) and node.id in ("print", "display") for node in ast.walk(ast.parse(code)))
+
+
+def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
+    if not (_is_number(new) and _is_number(old)):
+        return "" if new == old else "changed"
+    if abs(difference := new - old) <= 1e-9 * abs(old):
+        return ""
+    share = f" ({difference / old:+.1%})" if with_share and old > 0 else ""
+    return f"{'+' if difference > 0 else '-'}{markdown.show(round(abs(difference), 10))}{share}"
+
+
+def _is_number(value: Value) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _grid(result: Result, before: Result | None, most: int) -> str:
+    if not result.rows:
+        return "No rows."
+    keys = max(_key_count(one) for one in (result, before) if one and one.columns == result.columns)
+    header = ["" if name == "index" else name for name in result.columns]
+    labels = [place < keys or bool(_LABEL.fullmatch(name)) for place, name in enumerate(result.columns)]
+    columns = zip(zip(*result.rows, strict=True), labels, strict=True)
+    rows = [
+        list(row) for row in zip(*(markdown.aligned(values, is_label=label) for values, label in columns), strict=True)
+    ]
+    notes = [f"These are the first {most} of {result.total_rows:,} rows."] * (result.total_rows > most)
+    if before and _is_keyed(result, keys) and _is_keyed(before, keys):
+        if any(changes := _row_changes(result, before, keys)):
+            header, rows = [*header, "change"], [[*row, change] for row, change in zip(rows, changes, strict=True)]
+        notes += _gone(result, before, keys)
+    return "\n\n".join([markdown.table(header, rows[:most], widest=200), *notes])
+
+
+def _key_count(result: Result) -> int:
+    """How many of the first columns say what a row is about. A whole number does, until the rows are told apart."""
+    keys = 0
+    for place, name in enumerate(result.columns[: max(1, len(result.columns) - 1)]):
+        values = [row[place] for row in result.rows]
+        is_whole = not any(isinstance(value, float) and not value.is_integer() for value in values)
+        tells_apart = is_whole and (not _is_keyed(result, keys) or _LABEL.fullmatch(name))
+        if any(map(_is_number, values)) and not tells_apart:
+            break
+        keys += 1
+    return keys
+
+
+def _is_keyed(result: Result, keys: int) -> bool:
+    return len({row[:keys] for row in result.rows}) == len(result.rows)
+
+
+def _row_changes(result: Result, before: Result, keys: int) -> list[str]:
+    old_rows = {row[:keys]: dict(zip(before.columns, row, strict=True)) for row in before.rows}
+    several = len(result.columns) - keys > 1
+    changes = []
+    for row in result.rows:
+        if (old := old_rows.get(row[:keys])) is None:
+            changes.append("new" if _is_whole(before) else "")
+            continue
+        cells = zip(result.columns[keys:], row[keys:], strict=True)
+        found = [(name, _change(value, old.get(name), with_share=not several)) for name, value in cells]
+        changes.append("; ".join(f"{name} {change}" if several else change for name, change in found if change))
+    return changes
+
+
+def _gone(result: Result, before: Result, keys: int) -> list[str]:
+    present = {row[:keys] for row in result.rows}
+    gone = [row[:keys] for row in before.rows if row[:keys] not in present and _is_whole(result)]
+    names = [clip(" ".join(markdown.show(value, is_label=True) for value in key), 60) or "(none)" for key in gone]
+    more = f", and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return [f"No longer there: {markdown.escape(', '.join(names[:_NAMED]))}{more}."] if names else []
+
+
+def _is_whole(result: Result) -> bool:
+    return len(result.rows) == result.total_rows
+
+
+def _text(text: str, old_text: str | None) -> str:
+    """Printed lines are matched by their words, and the change of each number is put beside them."""
+    lines = text.splitlines()
+    if old_text is not None:
+        old, new = _by_wording(old_text.splitlines()), _by_wording(lines)
+        lines = [_annotated(line, old) if _split(line)[0] in new else line for line in lines]
+    return markdown.fenced(keep_ends("\n".join(lines), _SHOWN_TEXT)) if text else ""
+
+
+def _annotated(line: str, old: dict[str, list[float]]) -> str:
+    wording, numbers = _split(line)
+    changes = [
+        _change(*pair, with_share=len(numbers) == 1) for pair in zip(numbers, old.get(wording, ()), strict=False)
+    ]
+    return f"{line}   [{', '.join(change or '0' for change in changes)}]" if any(changes) else line
+
+
+def _by_wording(lines: Sequence[str]) -> dict[str, list[float]]:
+    """The lines that can be told apart by it."""
+    split = list(map(_split, lines))
+    counts = Counter(wording for wording, _ in split)
+    return {wording: numbers for wording, numbers in split if counts[wording] == 1}
+
+
+def _split(line: str) -> tuple[str, list[float]]:
+    """A line's wording and its numbers. A number that opens a row is its label if it has no other, else its place."""
+    label, rest = found.groups() if (found := re.fullmatch(r"\s*(\d+\s\s+)(\S.*)", line)) else ("", line)
+    wording = " ".join(_NUMBER.sub("#", rest).split())
+    if not wording.strip("# "):
+        wording = label.strip() + wording
+    return wording, [float(number.replace(",", "")) for number in _NUMBER.findall(rest)]

@@ -1,0 +1,58 @@
+"""Looks in a table for the values that a pin's code filters on. These functions block, and import pyarrow."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.code.mentions import Mentions
+from bot.pins.pin import Filter
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def filters_in(path: Path, columns: Iterable[str], mentions: Mentions) -> tuple[Filter, ...]:
+    """The named values that these columns hold."""
+    table = _open(path)
+    return tuple(found for column in columns for found in _held(column, table[column].unique(), mentions))
+
+
+def vanished(path: Path, filters: Iterable[Filter]) -> list[Filter]:
+    table = _open(path)
+    return [one for one in filters if not _holds(table[one.column], one)]
+
+
+def _held(column: str, values: "pa.Array", mentions: Mentions) -> Iterator[Filter]:
+    for text in sorted(mentions.texts - {""}):
+        ways = (False, True) if text in mentions.tested else (False,)
+        candidates = (Filter(column=column, value=text, is_part=is_part) for is_part in ways)
+        if found := next((one for one in candidates if _holds(values, one)), None):
+            yield found
+    for name, number, is_year in sorted(mentions.numbers):
+        if name == column and _holds(values, tested := Filter(column=column, value=number, is_part=is_year)):
+            yield tested
+
+
+def _holds(values: "pa.Array | pa.ChunkedArray", wanted: Filter) -> bool:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    try:
+        if not wanted.is_part:
+            matches = pc.equal(values, wanted.value)
+        elif isinstance(wanted.value, str):
+            matches = pc.match_substring(values, wanted.value, ignore_case=True)
+        else:
+            matches = pc.equal(pc.year(values), wanted.value)
+    except (pa.ArrowException, OverflowError):
+        # The column cannot hold a value of that kind.
+        return False
+    return bool(pc.any(matches).as_py())
+
+
+def _open(path: Path) -> "pa.Table":
+    from bot.tables.arrow import open_table
+
+    return open_table(path)

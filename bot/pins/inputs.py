@@ -1,0 +1,63 @@
+"""Describes the tables that a pin's code reads, so that others can take their place."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.channel.channel import Channel
+from bot.channel.scope import assigned_names
+from bot.code.mentions import mentions_in
+from bot.errors import Refused, TableGone
+from bot.messages import Cell
+from bot.pins.filters import filters_in
+from bot.pins.fit import issue_order, table_of_grid
+from bot.pins.pin import Input, PinnedCell
+from bot.tables.table import Table
+
+
+class Slot(NamedTuple):
+    number: int
+    """Among the inputs."""
+    is_grid: bool
+
+
+def find_inputs(stored: Sequence[Table], cells: Sequence[Cell]) -> tuple[list[Table], dict[str, Slot]]:
+    """The inputs, oldest first, and which of them is behind each table id. A grid comes with its sheet's table."""
+    ids = {table_id for cell in cells for table_id in cell.tables.values()}
+    if not ids:
+        raise Refused("That answer's code reads no table, so it would give the same result on any file.")
+    behind = {table.id: table_of_grid(table, stored) or table for table in stored if table.id in ids}
+    if len(behind) < len(ids):
+        raise TableGone("A table that this answer used has been removed. Upload it, and ask again.")
+    tables = sorted({table.id: table for table in behind.values()}.values(), key=issue_order)
+    return tables, {table_id: Slot(tables.index(table), table.id != table_id) for table_id, table in behind.items()}
+
+
+async def describe_input(channel: Channel, tables: Sequence[Table], place: int, cells: Sequence[PinnedCell]) -> Input:
+    table = tables[place]
+    code = "\n".join(cell.code for cell in cells)
+    variables = {name for cell in cells for name in cell.tables}
+    own = {name for cell in cells for name, where in cell.tables.items() if where == place and name not in cell.grids}
+    mentions = mentions_in(code)
+    named = mentions.columns_of(own, variables - assigned_names(code)) if own else set()
+    needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
+    return Input(
+        name=table.name,
+        file_name=table.file_name,
+        sheet=table.sheet,
+        position=table.position,
+        upload=[other.upload_id for other in tables].index(table.upload_id),
+        rows=table.rows,
+        columns={column.name: column.type for column in table.columns},
+        needs=needs,
+        filters=await asyncio.to_thread(filters_in, await channel.files.path(table.arrow), needs, mentions),
+        is_saved=bool(table.derived_from),
+    )
+
+
+def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[str]:
+    saved = [table.name for table in tables if table.derived_from]
+    cautions = [f"The code reads the saved table {name}, which new uploads do not change." for name in saved]
+    if any(cell.grids for cell in cells):
+        cautions.append("The code reads a sheet's cells by their place, so each file must be laid out like the first.")
+    return cautions

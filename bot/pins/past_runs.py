@@ -1,0 +1,74 @@
+"""A pin's latest runs. Their results stay in their threads, so they go when a thread or a table is forgotten."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from bot.channel.channel import Channel
+from bot.channel.thread import turn_records
+from bot.messages import Place, Question, Step
+from bot.record import Record
+from bot.store.records import Records
+from bot.tables.table import Table
+
+_KEPT = 2
+"""A run is noted before its turn is stored. After a crash between the two, the one before it still counts."""
+
+
+class Mark(Record):
+    place: Place
+    question_id: str
+    day: date
+    shown: tuple[int, ...]
+    """The places of its results among the turn's steps."""
+    rows: tuple[int, ...]
+    """Of each input."""
+    data: str
+    """A fingerprint of the inputs."""
+
+
+class History(Record):
+    """Newest first. The pinned answer is the first run."""
+
+    runs: tuple[Mark, ...] = ()
+    posts: tuple[Mark, ...] = ()
+    """The runs that a schedule asked for."""
+
+    def after(self, mark: Mark, *, is_post: bool) -> "History":
+        def newest(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+            return (mark, *(other for other in marks if other.question_id != mark.question_id))[:_KEPT]
+
+        return History(runs=newest(self.runs), posts=newest(self.posts) if is_post else self.posts)
+
+
+@dataclass(frozen=True)
+class LastRun:
+    mark: Mark
+    steps: list[Step]
+    """The ones that were shown."""
+
+
+def history_records(channel: Channel) -> Records[History]:
+    """Keyed like the pins."""
+    return channel.records("runs", History)
+
+
+def mark_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> Mark:
+    return Mark(
+        place=question.place,
+        question_id=question.id,
+        day=day,
+        shown=tuple(shown),
+        rows=tuple(table.rows for table in tables),
+        data=hashlib.sha256(" ".join(table.arrow for table in tables).encode()).hexdigest()[:16],
+    )
+
+
+async def last_run(channel: Channel, marks: Iterable[Mark]) -> LastRun | None:
+    """The first of these that is still remembered."""
+    for mark in marks:
+        past = await turn_records(channel, mark.place).get(mark.question_id)
+        if past and past.answer.status == "answered" and len(past.answer.steps) > max(mark.shown):
+            return LastRun(mark, [past.answer.steps[place] for place in mark.shown])
+    return None

@@ -1,0 +1,112 @@
+"""A pin: the code behind an answer, and what that code needs of its tables. It refers to no stored file."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from bot.channel.channel import Channel
+from bot.errors import ThreadsheetError
+from bot.messages import Step
+from bot.record import Record
+from bot.store.interface import Entry
+from bot.store.records import Records
+from bot.tables.measures import ColumnType
+from bot.text import markdown
+from bot.text.shortening import clip
+
+MAX_NAME = 50
+
+
+class Filter(Record):
+    """A value that the code names, and that a column held when it was pinned."""
+
+    column: str
+    value: str | int
+    is_part: bool = False
+    """It was found within a text, in any case, or as the year of a date."""
+
+
+class Input(Record):
+    """A table that the code reads, as it was when it was pinned."""
+
+    name: str
+    file_name: str
+    sheet: str | None
+    position: int
+    upload: int
+    """The same for the inputs that came in one file."""
+    rows: int
+    columns: dict[str, ColumnType]
+    needs: dict[str, ColumnType | None]
+    """The columns that the code names. An empty one has no type to keep to."""
+    filters: tuple[Filter, ...] = ()
+    is_saved: bool = False
+    """Code made it, and nobody uploaded it."""
+
+
+class PinnedCell(Record):
+    code: str
+    tables: dict[str, int]
+    """The variables that the code names, each with the place of its table among the pin's inputs."""
+    grids: tuple[str, ...] = ()
+    """Those of the variables that hold the bare cells of their table's sheet."""
+    is_shown: bool
+    """False for a cell that only prepares what the others use."""
+    by_rule: bool = False
+
+
+class Pin(Record):
+    name: str
+    question: str
+    author: str
+    pinned_on: date
+    cells: tuple[PinnedCell, ...]
+    inputs: tuple[Input, ...]
+    """Oldest first."""
+    cautions: tuple[str, ...] = ()
+    """What in the code may go out of date. Every run repeats them."""
+
+    @property
+    def key(self) -> str:
+        return key_of(self.name)
+
+
+def pin_records(channel: Channel) -> Records[Pin]:
+    return channel.records("pins", Pin)
+
+
+async def commit_if_pinned(channel: Channel, key: str, pin: Pin | None, writes: Sequence[Entry]) -> bool:
+    """Makes the writes unless the key has come to hold another pin, or none, since it was read."""
+    stored, as_read = await pin_records(channel).read(key)
+    return stored == pin and await channel.store.commit(writes, expect=[as_read])
+
+
+def is_own_code(step: Step) -> bool:
+    """Other tools run cells too, such as the one that saves a table, but those are not results."""
+    return step.ok and step.cell is not None and step.tool == "python_repl"
+
+
+def tidy_name(text: str) -> str:
+    return " ".join(text.replace("`", "").replace("*", "").split()).strip("\"'“”.?!,: ")
+
+
+def key_of(name: str) -> str:
+    return tidy_name(name).casefold()
+
+
+async def find_pin(channel: Channel, text: str) -> tuple[Pin, str]:
+    """The pin whose name the text starts with, and the rest of the text."""
+    pins = await pin_records(channel).all()
+    words = text.split()
+    for length in range(min(len(words), MAX_NAME), 0, -1):
+        if pin := pins.get(key_of(" ".join(words[:length]))):
+            return pin, " ".join(words[length:])
+    if not words and len(pins) == 1:
+        return next(iter(pins.values())), ""
+    raise no_such_pin(text, sorted(pin.name for pin in pins.values()))
+
+
+def no_such_pin(text: str, names: list[str]) -> ThreadsheetError:
+    if not names:
+        return ThreadsheetError("This channel has no pins yet. Ask a question, then say `pin: NAME` in its thread.")
+    opening = f"There is no pin {markdown.code(clip(text, 80))} here." if text else "Name a pin."
+    return ThreadsheetError(f"{opening} This channel has {', '.join(map(markdown.code, names[:20]))}.")

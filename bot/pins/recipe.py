@@ -1,0 +1,140 @@
+"""Makes a pin of one of a thread's answers, and proves it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.channel.scope import assigned_names
+from bot.channel.thread import PastTurn, cells_of
+from bot.code import ageing
+from bot.code.dependencies import is_peek, needed_cells, without_unread_tables
+from bot.errors import Refused, ThreadsheetError
+from bot.messages import Cell, Step
+from bot.pins.inputs import describe_input, find_inputs, input_cautions
+from bot.pins.pin import Pin, PinnedCell, is_own_code
+from bot.pins.running import run_clean
+from bot.runtime.turn_state import Turn
+from bot.sandbox.sandbox import Run
+from bot.tables.table import Table
+from bot.text import markdown
+
+
+@dataclass(frozen=True)
+class Recipe:
+    pin: Pin
+    tables: list[Table]
+    """The versions that the answer was made on, one for each of the pin's inputs."""
+    shown: list[int]
+    """The places, among the answer's steps, of the cells that the pin shows."""
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """A cell, and where in the thread it ran."""
+
+    cell: Cell
+    step: Step
+    past: PastTurn
+
+
+async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
+    earlier = [past for past in turn.thread.turns if past.number <= answered.number]
+    origins = _origins(earlier)
+    own = [place for place, origin in enumerate(origins) if origin.past is answered and is_own_code(origin.step)]
+    if not own:
+        raise Refused("I didn't pin it: the variables that its code made were lost. Ask the question again.")
+    shown = [place for place in own if place == own[-1] or not _is_peek(origins, place)]
+    needed = await _proven_cells(turn, origins, shown)
+    kept = [origins[place] for place in needed]
+    tables, places = find_inputs(await turn.channel.tables(), list(needed.values()))
+    cells = [
+        PinnedCell(
+            code=cell.code,
+            tables={variable: places[table_id].number for variable, table_id in cell.tables.items()},
+            grids=tuple(variable for variable, table_id in cell.tables.items() if places[table_id].is_grid),
+            is_shown=place in shown,
+            by_rule=cell.by_rule,
+        )
+        for place, cell in needed.items()
+    ]
+    pin = Pin(
+        name=name,
+        question=answered.question.text,
+        author=turn.question.author.id,
+        pinned_on=turn.today,
+        cells=tuple(cells),
+        inputs=tuple([await describe_input(turn.channel, tables, place, cells) for place in range(len(tables))]),
+        cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier), *input_cautions(tables, cells)),
+    )
+    return Recipe(pin, tables, [answered.answer.steps.index(origins[place].step) for place in shown])
+
+
+def _origins(turns: Sequence[PastTurn]) -> list[_Origin]:
+    live = {cell.id for cell in cells_of(step for past in turns for step in past.answer.steps)}
+    steps = ((step, past) for past in turns for step in past.answer.steps)
+    return [_Origin(step.cell, step, past) for step, past in steps if step.cell and step.cell.id in live]
+
+
+def _is_peek(origins: Sequence[_Origin], place: int) -> bool:
+    cell = origins[place].cell
+    remade = {name for origin in origins[:place] for name in assigned_names(origin.cell.code)}
+    return is_peek(cell.code, cell.tables.keys() - remade)
+
+
+async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[int]) -> dict[int, Cell]:
+    """The cells that the answer seems to need, or else all: whichever gives its results again in a clean sandbox."""
+    every = [origin.cell for origin in origins]
+    places = needed_cells(without_unread_tables(every), shown)
+    fewest = dict(zip(places, without_unread_tables([every[place] for place in places]), strict=True))
+    for cells in (fewest, dict(enumerate(every))):
+        runs = await run_clean(turn, list(cells.values()), [False] * len(cells))
+        error = runs[-1][0].error
+        outcomes = zip(cells, runs, strict=False)
+        if error is None and all(_is_same(origins[place], run) for place, (run, _) in outcomes if place in shown):
+            return cells
+    if error is not None:
+        raise ThreadsheetError(f"I didn't pin it: its code fails when it is run again.\n{markdown.fenced(error)}")
+    raise ThreadsheetError(
+        "I didn't pin it: run again on the same tables, its code gives a different result. "
+        "It may read the clock. Ask again, and say that only the tables and `today` should be used."
+    )
+
+
+def _is_same(origin: _Origin, run: Run) -> bool:
+    """An object that prints its address in memory may print another one now."""
+    now, then = (re.sub(r"\b0x[0-9a-f]{6,}", "", text) for text in (run.output, origin.step.output))
+    return now == then
+
+
+def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+    """Refuses code that would call one fixed week "last week" for ever."""
+    cautions = []
+    follows_today = any(ageing.uses_today(origin.cell.code) for origin in kept)
+    for origin in kept:
+        question = origin.past.question.text
+        if not (dates := ", ".join(ageing.typed_dates(origin.cell.code, question)[:4])):
+            continue
+        if (phrase := ageing.relative_phrase(question)) and not follows_today:
+            raise Refused(
+                f"I didn't pin it: the question says “{markdown.escape(phrase)}”, but its code has the dates typed in "
+                f"({markdown.escape(dates)}), so later runs would show the wrong period. "
+                "Ask again, and add: “work the dates out from `today`”."
+            )
+        if any(ageing.relative_phrase(past.question.text) for past in turns if not past.is_command):
+            cautions.append(f"The code has dates typed in, which stay the same at each run: {dates}.")
+    return cautions
+
+
+def _number_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+    steps = [step for past in turns for step in past.answer.steps]
+    asked = "\n".join(past.question.text for past in turns)
+    copied = [
+        number
+        for origin in kept
+        for number in ageing.copied_numbers(
+            origin.cell.code, "\n".join(step.output for step in steps[: steps.index(origin.step)]), asked
+        )
+    ]
+    listed = ", ".join(list(dict.fromkeys(copied))[:4])
+    caution = f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."
+    return [caution] if copied else []

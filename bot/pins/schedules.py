@@ -1,0 +1,94 @@
+"""A pin's schedule, and the index by which any worker finds the ones that are due."""
+
+import hashlib
+from typing import TYPE_CHECKING
+
+from bot.channel.channel import Channel
+from bot.messages import Author, Place, Question
+from bot.pins.pin import key_of
+from bot.pins.timetable import Timetable
+from bot.record import Record
+from bot.runtime.services import Services
+from bot.store.interface import Entry, Store
+from bot.store.records import Records
+
+if TYPE_CHECKING:
+    from bot.jobs.inbox import Inbox
+
+
+class Schedule(Record):
+    pin: str
+    timetable: Timetable
+    author: Author
+    place: Place
+    is_direct: bool = False
+
+    @property
+    def is_posted(self) -> bool:
+        """A worker can post to Slack and Discord, but not to someone's terminal."""
+        return self.place.platform != "terminal"
+
+
+class Due(Record):
+    """An entry of the index. The schedule itself belongs to its channel, and may be gone."""
+
+    channel_key: str
+    pin_key: str
+    at: float
+
+
+def schedule_records(channel: Channel) -> Records[Schedule]:
+    """Keyed like the pins."""
+    return channel.records("schedules", Schedule)
+
+
+def schedule_entries(channel: Channel, schedule: Schedule, now: float) -> list[Entry]:
+    key = key_of(schedule.pin)
+    due = Due(channel_key=channel.key, pin_key=key, at=schedule.timetable.next_after(now))
+    return [
+        schedule_records(channel).entry(key, schedule),
+        _index(channel.store).entry(_index_key(channel, key), due if schedule.is_posted else None),
+    ]
+
+
+def schedule_removals(channel: Channel, pin_key: str) -> list[Entry]:
+    return [
+        schedule_records(channel).entry(pin_key, None),
+        _index(channel.store).entry(_index_key(channel, pin_key), None),
+    ]
+
+
+async def post_due(services: Services, inbox: "Inbox", now: float) -> None:
+    """Asks each due schedule's question. Any number of workers may call this at any time, or die within it.
+
+    Times that were missed come to one late post, since each would show the same data.
+    """
+    index = _index(services.store)
+    for key, text in (await services.store.items(index.collection)).items():
+        if (due := Due.model_validate_json(text)).at > now:
+            continue
+        following = None
+        if schedule := await schedule_records(services.channel(due.channel_key)).get(due.pin_key):
+            await inbox.accept(_question(schedule, f"schedule-{key}-{due.at:.0f}", now))
+            following = due.model_copy(update={"at": schedule.timetable.next_after(now)})
+        await services.store.commit([index.entry(key, following)], expect=[Entry(index.collection, key, text)])
+
+
+def _question(schedule: Schedule, question_id: str, now: float) -> Question:
+    return Question(
+        id=question_id,
+        place=schedule.place.model_copy(update={"thread": question_id}),
+        author=schedule.author,
+        text=f"run: {schedule.pin}",
+        asked_at=now,
+        is_direct=schedule.is_direct,
+        is_scheduled=True,
+    )
+
+
+def _index(store: Store) -> Records[Due]:
+    return Records(store, "schedules/due", Due)
+
+
+def _index_key(channel: Channel, pin_key: str) -> str:
+    return hashlib.sha256(f"{channel.key} {pin_key}".encode()).hexdigest()[:16]

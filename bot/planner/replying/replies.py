@@ -1,0 +1,72 @@
+"""What goes around the planner's result: how the question was read, what to bear in mind, or why it declines."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.answer.cards import describe
+from bot.messages import Result, Step
+from bot.planner.planning import Plan
+from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
+from bot.planner.replying import reading
+from bot.planner.replying.wording import Statement
+from bot.planner.writing.drawing import MOST_BARS
+from bot.tables.table import Table
+from bot.text import markdown
+from bot.text.shortening import counted
+
+_CONNECT = (
+    "For any other question, connect a model: set `OPENAI_API_KEY`, or `OPENAI_BASE_URL` for a server of your own."
+)
+NO_TABLE = f"There is no table here yet. Upload a spreadsheet, and ask me about it.\n\n{_CONNECT}"
+
+
+def reply(plan: Plan, body: str, steps: Sequence[Step], *, has_notes: bool) -> str:
+    unapplied = ["The channel's notes were not applied: that takes a model."] if has_notes else []
+    remarks = " ".join(
+        [*_remarks(plan, steps[-1].result if steps else None), *unapplied, "No language model was used."]
+    )
+    return f"{body}\n\nI read this as {markdown.escape(reading.read_as(plan.query))}. {remarks}"
+
+
+def overview(goal: Overview, table: Table) -> Statement:
+    names = [column.name for column in table.columns]
+    if goal.wants == "description":
+        return Statement(describe(table), describe(table))
+    return Statement(describe(table), len(names) if goal.wants == "count" else list(names))
+
+
+def decline(reason: str, suggestions: list[str]) -> str:
+    lines = [f"I can't answer that without a language model: {reason}."]
+    if suggestions:
+        lines.append("\n".join(["You could ask:", "", *(f"- {markdown.escape(question)}" for question in suggestions)]))
+    return "\n\n".join([*lines, _CONNECT])
+
+
+def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:
+    query, schema = plan.query, plan.schema
+    match query.goal:
+        case Aggregate(by=Key(column, period)) | Contest(by=Key(column, period)) if period and len(schema.dates) > 1:
+            yield f"The {period} is that of {markdown.code(column)}."
+    for column in filter(None, _measured(plan)):
+        if missing := schema.columns[column].missing:
+            yield f"Blanks in {markdown.code(column)} are left out; the table has {counted(missing, 'blank')} there."
+    if query.chart == "bar" and result and result.total_rows > MOST_BARS and _is_cut(plan):
+        yield f"The chart shows the first {MOST_BARS}."
+    if plan.others and not isinstance(query.goal, Search):
+        yield f"I used only {markdown.code(schema.table.name)}; for {either(plan.others)}, add “in” and its name."
+
+
+def _measured(plan: Plan) -> list[str | None]:
+    match plan.query.goal:
+        case Aggregate(measure):
+            return [measure.column]
+        case Contest(column) | Distribution(column):
+            return [column]
+        case Correlation(x, y):
+            return [x, y]
+    return []
+
+
+def _is_cut(plan: Plan) -> bool:
+    """Bars along an axis of time or numbers are all drawn."""
+    goal = plan.query.goal
+    return not (isinstance(goal, Aggregate) and goal.by and not goal.rank and not plan.schema.is_text(goal.by.column))

@@ -1,0 +1,63 @@
+"""Questions that suit a table. Each is one that the planner can answer."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from bot.channel.notes import Note
+from bot.planner.definitions import check_notes
+from bot.planner.grammar.parser import parse
+from bot.planner.query import Declined
+from bot.planner.schema import Schema
+
+_MOST_GROUPS, _BEST_GROUPS = 100, range(3, 13)
+
+
+def suggest(schema: Schema, count: int = 3, *, notes: Sequence[Note] = ()) -> list[str]:
+    return list(islice((text for text in _candidates(schema) if _is_readable(text, schema, notes)), count))
+
+
+def _candidates(schema: Schema) -> Iterator[str]:
+    number, groups = _main_number(schema), _groups(schema)
+    measure = f"{'total' if schema.adds_up(number) else 'average'} {number}" if number else "number of rows"
+    if groups:
+        yield f"Bar chart of {measure} by {groups[0]}"
+    if len(schema.dates) == 1 or schema.years:
+        yield f"Plot {measure} over time"
+    if number:
+        if groups:
+            yield f"Which {groups[-1]} has the highest {measure}?"
+        yield f"Histogram of {number}"
+        yield f"What is the median {number}?"
+    for name in groups:
+        yield f"What is the most common {name}?"
+    yield "How many rows are there?"
+    yield "What is this data?"
+
+
+def _main_number(schema: Schema) -> str | None:
+    """Money before counts, amounts before levels, and the last column before the others."""
+    table, appeal = schema.table, {}
+    for place, column in enumerate(table.columns):
+        name, (low, high) = column.name, schema.bounds(column.name)
+        numbers_rows = [row[place] for row in table.head[:3]] in ([0, 1, 2], [1, 2, 3])
+        if low < high and schema.is_measure(name) and not (numbers_rows or schema.flag(name)):
+            merits = (column.missing <= table.rows / 2, schema.names[name].is_money, schema.adds_up(name))
+            is_code = column.type == "integer" and high - low < 10
+            appeal[name] = (*merits, not any(map(str.isdigit, name)), not is_code, column is table.columns[-1])
+    return max(appeal, key=appeal.__getitem__, default=None)
+
+
+def _groups(schema: Schema) -> list[str]:
+    """The two text columns that best split the rows."""
+    sizes = {name: len(texts) for name, texts in schema.contents.texts.items()}
+    fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
+    fitting.sort(key=lambda name: (schema.names[name].is_id, bool(schema.columns[name].missing)))
+    return sorted(fitting, key=lambda name: sizes[name] not in _BEST_GROUPS)[:2]
+
+
+def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:
+    try:
+        check_notes(notes, question, parse(question, schema, schema.table.uploaded_on))
+    except Declined:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""A turn in progress, and the services that turns share."""

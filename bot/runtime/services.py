@@ -1,0 +1,39 @@
+"""The long-lived parts that turns share."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from bot.channel.channel import Channel
+from bot.models.clients import Models
+from bot.sandbox.pool import Sandboxes
+from bot.sandbox.processes import ForkServer
+from bot.settings import Settings
+from bot.store.files import FileStore
+from bot.store.interface import Store
+from bot.store.opening import open_store
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    store: Store
+    files: FileStore
+    sandboxes: Sandboxes
+    models: Models
+
+    def channel(self, key: str) -> Channel:
+        return Channel(key, self.store, self.files.of(key))
+
+
+@asynccontextmanager
+async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as opened:
+        # First, so that data of a newer format is refused before anything is written.
+        store = await open_store(settings)
+        opened.push_async_callback(store.close)
+        server = ForkServer(settings)
+        opened.push_async_callback(server.close)
+        sandboxes = Sandboxes(server, settings)
+        opened.callback(sandboxes.close)
+        yield Services(settings, store, FileStore(settings), sandboxes, Models(settings))

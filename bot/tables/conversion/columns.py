@@ -1,0 +1,152 @@
+"""Decides each column's type, and says what the decision cost."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.choices import Choices
+from bot.tables.conversion.converted import Converted, Habits
+from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
+from bot.tables.conversion.distinct import Distinct, marker_notice
+from bot.tables.conversion.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers
+from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.grid import TEXT, Grid, mask, matches, without
+from bot.tables.wording import quoted
+
+_SAMPLE = 200
+_MOST_NOTICES = 12
+_FEW_CODES = 10
+_NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
+_DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
+_DATE_PART = re.compile(r"(?i)month|mm|day|dd|week|hour|hh|minute|monat|mois|mes")
+_SO_FAR = re.compile(r"(?i)\w[ _-]to[ _-]date")
+_PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
+
+
+def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Converted]:
+    columns = body.cells.columns
+    samples = [_sample(column) for column in columns]
+    usual = _habits(samples, Habits(choices, separator=body.separator))
+    certain = replace(usual, choices=replace(choices, decimal="."))
+    habits = [certain if column in body.stored_decimals else usual for column in body.cells.column_names]
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(_convert, names, columns, samples, habits))
+
+
+def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[str]:
+    """Columns with the same notice share a line."""
+    sharing = defaultdict(list)
+    for name, column in zip(names, columns, strict=True):
+        for notice in column.notices:
+            sharing[notice].append(name)
+    notices = [notice.replace("{}", quoted(named), 1) for notice, named in sharing.items()]
+    if len(notices) > _MOST_NOTICES:
+        others = list(dict.fromkeys(name for named in list(sharing.values())[_MOST_NOTICES:] for name in named))
+        notices[_MOST_NOTICES:] = [f"There are cells that needed a choice like these in {quoted(others)} too."]
+    return notices
+
+
+def _sample(column: pa.ChunkedArray) -> list[str]:
+    """Cells from all along the column. They only choose what to try; the whole column decides."""
+    cells = column.drop_null() if column.null_count > len(column) / 2 else column
+    starts = range(0, len(cells), max(10, len(cells) * 10 // _SAMPLE))
+    return [cell for start in starts for cell in cells[start : start + 10].to_pylist() if cell]
+
+
+def _habits(samples: Sequence[list[str]], habits: Habits) -> Habits:
+    def written(kind: Kind) -> pa.Array:
+        fitting = [sample for sample in samples[:100] if _share(sample, kind) > 0.8]
+        return pa.array([cell for sample in fitting for cell in sample], TEXT)
+
+    return replace(habits, decimal=decimal_mark(written(Kind.NUMBER)), day_first=day_comes_first(written(Kind.DATE)))
+
+
+def _share(sample: Sequence[str], kind: Kind) -> float:
+    kinds: list[Kind] = [found for found in map(kind_of, sample[:: len(sample) // 40 + 1]) if found != Kind.MISSING]
+    return kinds.count(kind) / len(kinds) if kinds else float(kind == Kind.NUMBER)
+
+
+def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habits) -> Converted:
+    said = habits.choices.column_types.get(name.casefold())
+    if said == "text":
+        return Converted(column)
+    if column.null_count == len(column):
+        return Converted(pa.nulls(len(column), pa.float64()))
+    if said == "numbers":
+        distinct = Distinct.of(column)
+        return distinct.spread(to_numbers(distinct.texts, habits), "a number")
+    dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
+    is_named_date = bool(_DATE_NAME.search(name)) and not _SO_FAR.search(name)
+    found = None
+    if dates > 0.5 or (dates + numbers > 0.5 and is_named_date):
+        found = _dates(column, habits, from_numbers=is_named_date or dates > 0.5)
+    if not found and numbers > 0.5:
+        found = _numbers(name, column, sample, habits)
+    if not found and _share(sample, Kind.BOOLEAN) == 1:
+        found = _booleans(column)
+    return found or _text(name, column, sample)
+
+
+def _dates(column: pa.ChunkedArray, habits: Habits, *, from_numbers: bool) -> Converted | None:
+    if (values := iso_dates(column)) is not None:
+        return Converted(values)
+    distinct = Distinct.of(column)
+    converted = to_dates(distinct.texts, habits, from_numbers=from_numbers)
+    lost = distinct.lost(converted)
+    if distinct.can_spare(lost, converted):
+        return distinct.spread(converted, "a date")
+    if distinct.cells(lost) < distinct.cells(mask(converted.values.is_valid())):
+        return Converted(column, (f"I left {{}} as text, since not all of it is dates ({distinct.examples(lost)}).",))
+    return None
+
+
+def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habits) -> Converted | None:
+    values = plain_numbers(column)
+    if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
+        return Converted(values)
+    distinct = Distinct.of(column)
+    convert = f'To convert it, say "read {name} as numbers".'
+    is_identifier = matches(distinct.texts, IDENTIFIER)
+    if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):
+        is_usual = distinct.cells(is_identifier) > len(column) / 20
+        notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
+        return None if is_usual else Converted(column, (f"{notice} {convert}",))
+    converted = to_numbers(distinct.texts, habits)
+    if converted.values.null_count == len(distinct.texts):
+        return None
+    lost = distinct.lost(converted)
+    # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
+    codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
+    if distinct.can_spare(lost, converted) and not codes:
+        return distinct.spread(converted, "a number")
+    notice = f"I left {{}} as text, since not all of it is numbers ({distinct.examples(lost)})."
+    return None if codes > _FEW_CODES else Converted(column, (f"{notice} {convert}",))
+
+
+def _may_be_thousands(sample: list[str], habits: Habits) -> bool:
+    """Whether 1.234 might mean 1234 here."""
+    if not all(re.fullmatch(EITHER_MARK, cell.lstrip("-")) for cell in sample if "." in cell):
+        return False
+    return (habits.choices.decimal or habits.decimal) != "."
+
+
+def _booleans(column: pa.ChunkedArray) -> Converted | None:
+    distinct = Distinct.of(column)
+    is_true, is_false = matches(distinct.texts, "true"), matches(distinct.texts, "false")
+    converted = Converted(pa.array(is_true, mask=~(is_true | is_false)))
+    return None if distinct.lost(converted).any() else distinct.spread(converted, "true or false")
+
+
+def _text(name: str, column: pa.ChunkedArray, sample: list[str]) -> Converted:
+    # NA is also Namibia and North America.
+    has_codes = _PLACE_NAME.search(name) or any(re.fullmatch("[A-Z]{2,5}", cell) for cell in {*sample} - {*_NO_TEXT})
+    is_blank = pc.is_in(column, pa.array(_NO_TEXT[1:] if has_codes else _NO_TEXT, TEXT))
+    if not pc.any(is_blank).as_py():
+        return Converted(column)
+    return Converted(without(column, is_blank), (marker_notice(pc.unique(column.filter(is_blank)).to_pylist()),))

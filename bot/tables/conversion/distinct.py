@@ -1,0 +1,65 @@
+"""A column as its distinct texts, so that each spelling is looked at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from bot.tables.conversion.converted import Converted
+from bot.tables.conversion.spellings import ERROR, MISSING
+from bot.tables.grid import Mask, mask, matches
+from bot.tables.wording import quoted
+from bot.text.shortening import counted
+
+_MOST_LOST = 0.05
+
+
+@dataclass(frozen=True)
+class Distinct:
+    texts: pa.Array
+    places: pa.Array
+    counts: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "Distinct":
+        coded = column.combine_chunks().dictionary_encode()
+        return cls(coded.dictionary, coded.indices, np.bincount(coded.indices.drop_null().to_numpy()))
+
+    def cells(self, which: Mask) -> int:
+        return int(self.counts[which].sum())
+
+    def examples(self, which: Mask) -> str:
+        return f"{counted(self.cells(which), 'cell')}: {quoted(self.texts.filter(which)[:1000].to_pylist())}"
+
+    def among(self, which: Mask, pattern: str) -> Mask:
+        found = np.zeros_like(which)
+        if which.any():
+            found[which] = matches(self.texts.filter(which), pattern)
+        return found
+
+    def lost(self, converted: Converted) -> Mask:
+        """The texts that did not convert, and that do not just say "no value"."""
+        failed = mask(converted.values.is_null())
+        return failed & ~self.among(failed, MISSING)
+
+    def can_spare(self, lost: Mask, converted: Converted) -> bool:
+        """A few slips, or one in a short column, do not make it text."""
+        kept = self.cells(mask(converted.values.is_valid()))
+        return kept > 0 and self.cells(lost) <= max(_MOST_LOST * kept, kept >= 4)
+
+    def spread(self, converted: Converted, noun: str) -> Converted:
+        """The whole column, from the values of its distinct texts."""
+        notices = list(converted.notices)
+        failed, lost = mask(converted.values.is_null()), self.lost(converted)
+        if lost.any():
+            notices.append(f"What is not {noun} in {{}} counts as missing ({self.examples(lost)}).")
+        if (is_error := self.among(failed, ERROR)).any():
+            notices.append(f"Errors in {{}} count as missing ({self.examples(is_error)}).")
+        if (is_marker := failed & ~lost & ~is_error).any():
+            notices.append(marker_notice(self.texts.filter(is_marker).to_pylist()))
+        return Converted(converted.values.take(self.places), tuple(notices))
+
+
+def marker_notice(markers: list[str]) -> str:
+    return f"In {{}}, {quoted(sorted(markers))} {'counts' if len(markers) == 1 else 'count'} as missing."

@@ -1,0 +1,122 @@
+"""Numbers as people write them: 1,234.50, 1.234,50, $12, 30% and (45)."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.choices import Mark
+from bot.tables.conversion.converted import Converted, Habits
+from bot.tables.conversion.spellings import AMOUNT, GROUPING
+from bot.tables.grid import Mask, mask, matches, without
+from bot.tables.wording import listed
+
+IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
+"""What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
+EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
+_EXACT = 1e15
+
+
+def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The quick way, for a column that Arrow can cast as it stands with nothing lost."""
+    for kind in pa.int64(), pa.float64():
+        try:
+            column[:100].cast(kind)
+            values = column.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+        extremes = [abs(extreme.as_py() or 0) for extreme in pc.min_max(values).values()]
+        if not max(extremes) < _EXACT or (kind == pa.float64() and pc.any(pc.is_nan(values)).as_py()):
+            return None
+        # Only a cell that sorts before "1" can start with a zero or a plus.
+        suspects = column.filter(pc.less(column, "1"))
+        return None if matches(suspects, f"{IDENTIFIER}|0x.*").any() else values
+    return None
+
+
+def decimal_mark(texts: pa.Array) -> Mark | None:
+    """The mark that these cells prove, if they prove one."""
+    return _proven(*_readable(_parts(texts)["digits"]))
+
+
+def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
+    parts = _parts(texts)
+    digits = parts["digits"]
+    with_point, with_comma = _readable(digits)
+    mark, notices = _choose_mark(digits, with_point, with_comma, habits)
+    # A cell that only one mark can explain is read with that mark, whatever the column's.
+    is_comma = with_comma & (~with_point | (mark == ","))
+    if matches(digits, f".*{GROUPING}.*").any():
+        digits = pc.replace_substring_regex(digits, GROUPING, "")
+    bare = pc.replace_substring(digits, ",", "")
+    if is_comma.any():
+        bare = pc.if_else(is_comma, pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", "."), bare)
+    opened = _is(parts["open"], "(") | _is(parts["inner"], "(")
+    is_number = (with_point | with_comma) & (opened == (_is(parts["shut"], ")") | _is(parts["end"], ")")))
+    bare = without(bare, pa.array(~is_number))
+    is_negative = opened | _is(parts["sign"], "-", "−", "–") | _is(parts["inner"], "-", "−")
+    is_negative |= _is(parts["end"], "-", "DR", " DR", "Dr", " Dr")
+    values = bare.cast(pa.float64())
+    values = pc.if_else(is_negative, pc.negate(values), values)
+    if not matches(bare, ".*[.e].*|[0-9]{16,}").any():
+        values = values.cast(pa.int64())
+    if (opened & is_number).any():
+        notices.append("Numbers in brackets in {} are read as negative.")
+    return Converted(values, (*notices, *_unit_notices(parts, is_number)))
+
+
+def _parts(texts: pa.Array) -> dict[str, pa.Array]:
+    # Taking a text apart is slow, so those that are only digits and marks share one stand-in for each sign.
+    is_bare = pa.array(matches(texts, "-?[0-9][0-9.,]*"))
+    stand_ins = pc.if_else(is_bare, pc.if_else(pc.starts_with(texts, "-"), "-0", "0"), texts).dictionary_encode()
+    found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), pc.utf8_rtrim(parts["digits"], "-–"))}
+
+
+def _is(part: pa.Array, *spellings: str) -> Mask:
+    return mask(pc.is_in(part, pa.array(spellings)))
+
+
+def _readable(digits: pa.Array) -> tuple[Mask, Mask]:
+    """Which cells are numbers with a decimal point, and which with a decimal comma."""
+
+    def pattern(group: str, mark: str, lakhs: str = "") -> str:
+        whole = rf"[0-9]*|[1-9][0-9]{{0,2}}{lakhs}(?:(?:{group}|{GROUPING})[0-9]{{3}})+"
+        return rf"(?:{whole})(?:{mark}[0-9]*)?(?:e[-+]?[0-9]+)?"
+
+    # India groups in twos above the thousands.
+    return matches(digits, pattern(",", r"\.", "(?:,[0-9]{2})*")), matches(digits, pattern(r"\.", ","))
+
+
+def _proven(with_point: Mask, with_comma: Mask) -> Mark | None:
+    points, commas = np.sum(with_point & ~with_comma), np.sum(with_comma & ~with_point)
+    return "." if points > commas else "," if commas > points else None
+
+
+def _choose_mark(digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits) -> tuple[Mark, list[str]]:
+    if habits.choices.decimal:
+        return habits.choices.decimal, []
+    proven = _proven(with_point, with_comma)
+    mark = proven or ("," if habits.is_continental else ".")
+    if (with_point & ~with_comma).any() and (with_comma & ~with_point).any():
+        return mark, ["Both decimal points and decimal commas appear in {}; each number is read as it is written."]
+    unsure = digits.filter(matches(digits, EITHER_MARK))
+    if proven or not len(unsure) or habits.decimal == mark == ".":
+        return mark, []
+    written = "," if "," in unsure[0].as_py() else "."
+    meaning = "1.234 (a decimal)" if written == mark else "1234"
+    other = "point" if mark == "," else "comma"
+    return mark, [f'In {{}}, a number like 1{written}234 is read as {meaning}. If not, say "decimal {other}".']
+
+
+def _unit_notices(parts: dict[str, pa.Array], is_number: Mask) -> list[str]:
+    units = {unit for side in ("before", "after") for unit in pc.unique(parts[side].filter(is_number)).to_pylist()}
+    currencies = sorted(units - {"", "%"})
+    notices = ["Percentages in {} are read as written: 30% is 30."] if "%" in units else []
+    if "%" in units and (is_number & _is(parts["before"], "") & _is(parts["after"], "")).any():
+        notices.append("Only some numbers in {} have a % sign, so the others may be on another scale.")
+    if len(currencies) > 1:
+        notices.append(f"Currencies are mixed in {{}} ({listed(currencies)}), so a sum of them means nothing.")
+    elif currencies:
+        notices.append(f"Amounts in {{}} are in {currencies[0]}.")
+    return notices

@@ -1,0 +1,65 @@
+"""One sheet's traps, whatever its format, and their notices."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bot.tables.grid import column_letters
+from bot.tables.wording import listed, rows_named
+from bot.text.shortening import counted
+
+_CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|kr|zł)\s*"|(?<!\[)([$€£¥₹₩])')
+
+
+@dataclass(frozen=True)
+class Traps:
+    """Rows count from 1 and columns from 0. Cells are named as in B3."""
+
+    hidden_rows: Sequence[int] = ()
+    hidden_columns: Sequence[int] = ()
+    errors: Sequence[str] = ()
+    unsaved: Sequence[str] = ()
+    formats: Mapping[int, set[str]] = field(default_factory=dict)
+    """The formats of each column's numbers, in Excel's codes."""
+
+    def padded(self) -> dict[int, int]:
+        """For each column that shows its numbers with leading zeros, how many digits it shows."""
+        return {place: len(max(codes)) for place, codes in self.formats.items() if codes and all(map(_pads, codes))}
+
+    def notices(self) -> tuple[str, ...]:
+        notices = []
+        if self.hidden_rows:
+            notices.append(f"Hidden or filtered rows are included: {rows_named(self.hidden_rows)}.")
+        if self.hidden_columns:
+            notices.append(f"Hidden columns are included: {listed([*map(column_letters, self.hidden_columns)])}.")
+        if self.errors:
+            notices.append(f"Errors such as #DIV/0! count as missing, in {_cells(self.errors)}.")
+        if self.unsaved:
+            notices.append(
+                f"Formulas with no saved value count as missing, in {_cells(self.unsaved)}. "
+                "Open and save the file in a spreadsheet program to have them worked out."
+            )
+        for place, codes in sorted(self.formats.items()):
+            if len(currencies := _currencies(codes)) > 1:
+                notices.append(
+                    f"Currencies are mixed in column {column_letters(place)} ({listed(currencies)}), "
+                    "so a sum of them means nothing."
+                )
+        return tuple(notices)
+
+
+def may_matter(codes: Collection[str]) -> bool:
+    """Whether it is worth finding out which cells have these formats."""
+    return len(_currencies(codes)) > 1 or any(map(_pads, codes))
+
+
+def _currencies(codes: Collection[str]) -> list[str]:
+    return sorted({"".join(found.groups("")).strip() for code in codes if (found := _CURRENCY.search(code))})
+
+
+def _pads(code: str) -> bool:
+    return bool(re.fullmatch("0{3,}", code))
+
+
+def _cells(names: Sequence[str]) -> str:
+    return f"{counted(len(names), 'cell')}: {listed(names)}"

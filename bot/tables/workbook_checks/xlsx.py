@@ -1,0 +1,73 @@
+"""The traps of an xlsx workbook. A second parse would take many times as long as calamine's, so the XML is searched."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from bot.tables.formats.archives import read_member
+from bot.tables.grid import column_letters
+from bot.tables.workbook_checks.findings import Traps, may_matter
+
+_DOLLAR_FORMATS = dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$")
+_HIDDEN = re.compile(rb'hidden="(?:1|true)"')
+_ERROR = re.compile(rb' t="e"')
+_UNSAVED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
+
+
+def xlsx_traps(archive: ZipFile, sheets: Collection[str]) -> dict[str, Traps]:
+    formats = _formats(archive)
+    return {name: _traps(read_member(archive, part), formats) for name, part in _parts(archive) if name in sheets}
+
+
+def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
+    return ElementTree.fromstring(read_member(archive, part)).findall(path)
+
+
+def _parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
+    links = {link.attrib["Id"]: link.attrib["Target"] for link in _elements(archive, "xl/_rels/workbook.xml.rels", "*")}
+    for sheet in _elements(archive, "xl/workbook.xml", "{*}sheets/*"):
+        target = next(links[value] for key, value in sheet.items() if key.endswith("}id"))
+        yield sheet.attrib["name"], target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _formats(archive: ZipFile) -> list[str]:
+    """The number format of each cell style."""
+    if "xl/styles.xml" not in archive.namelist():
+        return []
+    own = {
+        item.get("numFmtId", ""): item.get("formatCode", "")
+        for item in _elements(archive, "xl/styles.xml", "{*}numFmts/*")
+    }
+    codes = {**_DOLLAR_FORMATS, **own}
+    return [codes.get(style.get("numFmtId", ""), "") for style in _elements(archive, "xl/styles.xml", "{*}cellXfs/*")]
+
+
+def _traps(xml: bytes, formats: list[str]) -> Traps:
+    hidden = [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
+    rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
+    spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
+    columns = [place for first, last in spans for place in range(int(first) - 1, int(last))]
+    errors = [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
+    formulas = [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
+    unsaved = [_attribute(tag, "r") for tag in formulas if _attribute(tag, "t") != "str"]
+    columns = [place for place in columns[:500] if f'<c r="{column_letters(place)}'.encode() in xml[: 2**20]]
+    used = defaultdict(set)
+    for letters, style in set(_STYLED.findall(xml)) if may_matter(formats) else ():
+        used[_place(letters.decode())].update(formats[int(style) : int(style) + 1])
+    return Traps(rows, columns, errors, unsaved, used)
+
+
+def _tag_around(xml: bytes, position: int) -> str:
+    return xml[xml.rfind(b"<", 0, position) : xml.find(b">", position)].decode(errors="replace")
+
+
+def _attribute(tag: str, name: str) -> str:
+    found = re.search(rf' {name}="([^"]*)"', tag)
+    return found[1] if found else ""
+
+
+def _place(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -1,0 +1,1 @@
+"""Shortens, counts and escapes text."""

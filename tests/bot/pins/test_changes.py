@@ -1,0 +1,60 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.messages import Result, Step
+from bot.pins.changes import show_result
+
+VALUES = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text(max_size=5)
+ROWS = st.lists(st.tuples(VALUES, VALUES, VALUES), max_size=5)
+
+
+def grid(columns, *rows, total=None):
+    return Step(input="result", result=Result(columns=columns, rows=rows, total_rows=total or len(rows)))
+
+
+def printed(text):
+    return Step(input="print(result)", output=text)
+
+
+def test_rows_are_matched_by_their_labels_and_not_by_their_place():
+    columns = ("year", "region", "units", "revenue")
+    old = grid(columns, (2030, "North", 1, 1000.0), (2031, "North", 2, 2000.0), (2031, "West", 1, 5.0))
+    new = grid(columns, (2031, "North", 3, 1500.5), (2030, "North", 1, 1000.0))
+    assert show_result(new, old).splitlines()[2:] == [
+        "| 2031 | North | 3 | 1,500.50 | units +1; revenue -499.50 |",
+        "| 2030 | North | 1 | 1,000.00 |  |",
+        "",
+        "No longer there: 2031 West.",
+    ]
+
+
+def test_a_number_can_be_the_label_of_a_row():
+    columns = ("store", "sales")
+    assert "| 1001 | 6 | +1 (+20.0%) |" in show_result(grid(columns, (1001, 6)), grid(columns, (1001, 5), (1002, 1)))
+
+
+def test_a_row_past_the_end_of_a_cut_result_is_neither_new_nor_gone():
+    text = show_result(grid(("a", "n"), ("x", 1), total=500), grid(("a", "n"), ("y", 1), total=500))
+    assert ("new" in text, "No longer" in text, "of 500 rows" in text) == (False, False, True)
+
+
+def test_printed_numbers_get_their_changes_beside_them():
+    old = printed("Total: 1,000.50 on 2031-01-01\n2030   4   8\n2031   5   9\nSouth  3")
+    new = printed("Total: 1,100.55 on 2031-01-01\n2031   5  12\nEast  3")
+    assert show_result(new, old).splitlines()[1:-1] == [
+        "Total: 1,100.55 on 2031-01-01   [+100.05 (+10.0%)]",
+        "2031   5  12   [0, +3]",
+        "East  3",
+    ]
+
+
+def test_a_printed_frame_is_matched_by_name_whatever_its_row_numbers():
+    old, new = printed("  region  x\n0  North  4\n1  South  5"), printed("  region  x\n0  East  1\n1  North  6")
+    assert show_result(new, old).splitlines()[2:4] == ["0  East  1", "1  North  6   [+2 (+50.0%)]"]
+
+
+@given(ROWS, ROWS)
+def test_any_two_results_can_be_compared_and_none_differs_from_itself(rows, others):
+    new, old = grid(("a", "b", "c"), *rows), grid(("a", "b", "c"), *others)
+    assert show_result(new, old)
+    assert show_result(new, new) == show_result(new, None)
