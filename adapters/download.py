@@ -25,7 +25,7 @@ async def download(
     name: str,
     address: str,
     headers_for: HeadersFor,
-    most: int,
+    limit: int,
     *,
     proxy: str | None = None,
 ) -> bytes:
@@ -43,15 +43,15 @@ async def download(
                     continue
                 if response.status != 200:
                     raise DownloadRefused(name, response.status)
-                return await _body(response, most)
+                return await _body(response, limit)
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         raise UnreadableFile(name, "the download broke off. Upload it again.") from error
     raise UnreadableFile(name, "its link redirects too often. Upload it again.")
 
 
-async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:
+async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
     parts, size = [], 0
-    while size <= most and (part := await response.content.readany()):
+    while size <= limit and (part := await response.content.readany()):
         parts.append(part)
         size += len(part)
     # Joining a large file takes long enough to hold up other people's events.

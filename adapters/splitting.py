@@ -24,18 +24,18 @@ class _Block:
     tail: str = ""
 
 
-def split_markdown(text: str, most: int, size: Size = len) -> list[str]:
+def split_markdown(text: str, limit: int, size: Size = len) -> list[str]:
     """Parts of at most `most`, none of them blank.
 
     Fenced code or a table that fits in one part is never split. Longer code is closed and opened again, and a longer
     table repeats its header.
     """
-    if size(text) <= most:
+    if size(text) <= limit:
         return [text] if text.strip() else []
     parts: list[str] = []
     for block in _blocks(text.split("\n")):
-        for number, piece in enumerate(_pieces(block, most, size)):
-            if parts and number == 0 and size(joined := parts[-1] + block.gap + piece) <= most:
+        for number, piece in enumerate(_pieces(block, limit, size)):
+            if parts and number == 0 and size(joined := parts[-1] + block.gap + piece) <= limit:
                 parts[-1] = joined
             elif piece.strip():
                 parts.append(piece)
@@ -70,29 +70,29 @@ def _with_header(block: _Block) -> _Block:
     return _Block(block.gap, block.lines[2:], head=f"{block.lines[0]}\n{block.lines[1]}\n")
 
 
-def _pieces(block: _Block, most: int, size: Size) -> list[str]:
+def _pieces(block: _Block, limit: int, size: Size) -> list[str]:
     body = "\n".join(block.lines)
-    if size(whole := block.head + body + block.tail) <= most:
+    if size(whole := block.head + body + block.tail) <= limit:
         return [whole]
-    room = most - size(block.head + block.tail)
-    if room < most // 4:
-        return list(_cut(whole, most, size))
+    room = limit - size(block.head + block.tail)
+    if room < limit // 4:
+        return list(_cut(whole, limit, size))
     return [block.head + piece + block.tail for piece in _cut(body, room, size)]
 
 
-def _cut(text: str, most: int, size: Size) -> Iterator[str]:
-    while (fitting := _fitting(text, most, size)) < len(text):
+def _cut(text: str, limit: int, size: Size) -> Iterator[str]:
+    while (fitting := _fitting(text, limit, size)) < len(text):
         end = _best_break(text, fitting)
         yield text[:end].removesuffix("\n")
         text = text[end:]
     yield text
 
 
-def _fitting(text: str, most: int, size: Size) -> int:
+def _fitting(text: str, limit: int, size: Size) -> int:
     """How many of the first characters fit."""
     used = 0
     for count, character in enumerate(text):
-        if (used := used + size(character)) > most:
+        if (used := used + size(character)) > limit:
             return max(count, 1)
     return len(text)
 

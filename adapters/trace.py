@@ -50,7 +50,7 @@ def code_and_output(answer: Answer) -> str:
     parts = []
     for number, step in enumerate(answer.steps, 1):
         parts.append(f"**{markdown.escape(step_line(number, step))}**")
-        parts.append(markdown.fenced(step.input.strip("\n"), "python" if step.tool == "python_repl" else ""))
+        parts.append(markdown.fenced(step.input.strip("\n"), "python" if step.kind == "code" else ""))
         if step.observation.strip():
             parts.append(markdown.fenced(keep_ends(step.observation.strip("\n"), _SHOWN_OUTPUT)))
     return "\n\n".join(parts) or "No code ran for this answer."

@@ -1,17 +1,24 @@
 """What goes into a turn and what comes out, and the protocols that a platform implements."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from datetime import date
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 from urllib.parse import quote
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
-from bot.record import Record
-from bot.tables.measures import Value
+from bot.record import Record, Value
 from bot.text.shortening import keep_ends
 
 Status = Literal["answered", "refused", "stopped", "failed"]
+
+MAX_ATTACHED = 10
+"""Charts and files in one answer."""
+MAX_TABLE_ROWS = 30
+"""Rows of a table in an answer's text. A longer one goes into a file."""
+THREAD_RECEIPT = "thread"
+"""The receipt by which a platform names the thread under a scheduled post."""
 
 
 def _key(*parts: str) -> str:
@@ -67,6 +74,13 @@ class Question(Record):
     """Another copy of this post may be on its way, with files that this one lacks."""
     reply_to: dict[str, str] = {}
     """Whatever else the platform needs in order to reply. The core only stores it."""
+    is_queued: bool = True
+    """False where the asker waits for the turn, as in a terminal. Nothing can be posted there later."""
+
+    @property
+    def turn_id(self) -> str:
+        """An id that is the same in every process, and so ties the turn's log lines to its audit record."""
+        return hashlib.sha256(f"{self.place.channel_key} {self.id}".encode()).hexdigest()[:16]
 
 
 class File(Record):
@@ -104,8 +118,10 @@ class Cell(Record):
 
 
 class Step(Record):
-    """One use of a tool. The trace, the model's history, grounding and replay all read these."""
+    """One use of a tool. The trace, the model's history, the number check, pins and export all read these."""
 
+    kind: Literal["code", "preparation", "calculation", "lookup"] = "lookup"
+    """`code` is a cell that was written for the question, and `preparation` one that a tool ran for its own ends."""
     reason: str = ""
     tool: str = ""
     input: str = ""
@@ -132,6 +148,15 @@ class Step(Record):
     """Taken by a sub-agent: in the trace, but not in the model's history, and not counted towards the step limit."""
     starts_clean: bool = False
     """The variables of earlier cells could not be rebuilt, and are gone from this step on."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Format 1 has no kinds, and tells steps apart by their tool."""
+        if not isinstance(stored, dict) or "kind" in stored:
+            return stored
+        kinds = {"python_repl": "code", "calculator": "calculation"}
+        return stored | {"kind": kinds.get(stored.get("tool", ""), "preparation" if stored.get("cell") else "lookup")}
 
     @property
     def observation(self) -> str:

@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
+Value = bool | int | float | str | None
+"""One cell of a table, as JSON holds it."""
+
 
 class Record(BaseModel):
     """Immutable, and JSON both ways. A new field needs a default, so that stored records still open."""

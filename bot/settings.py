@@ -118,6 +118,11 @@ class Settings(BaseSettings):
         return self.model or (DEFAULT_MODEL if self.has_endpoint else BUILTIN)
 
     @property
+    def has_model(self) -> bool:
+        """False where the built-in planner answers."""
+        return self.model_name != BUILTIN
+
+    @property
     def max_upload_bytes(self) -> int:
         return int(self.max_upload_mb * 2**20)
 

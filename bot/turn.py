@@ -1,28 +1,81 @@
-"""One question from start to finish."""
+"""One message from start to finish: route it, take in its data, answer it, and store the turn."""
 
 import asyncio
 import logging
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any
 
 from bot.answer.cards import describe_uploads
 from bot.answer.completing import complete, cut_short
 from bot.channel.thread import PastTurn, Thread, turn_records
-from bot.commands import find_command
-from bot.errors import Stopped, StoreUnavailable, ThreadsheetError
+from bot.commands.catalog import HELP, find_command
+from bot.commands.command import Command
+from bot.commands.reading import READING, read_as_told
+from bot.errors import Refused, Stopped, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Question, Replies
-from bot.runtime.loading import load_agent
+from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.sources.uploads import read_uploads
+from bot.tables.choices import NO_CHOICES
+from bot.tables.overrules import Overrule, find_overrule
+from bot.tables.pasted import split_pasted
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Route:
+    """What a message asks for."""
+
+    text: str
+    """Its words, without pasted tables and without any overrule."""
+    pasted: tuple[str, ...]
+    has_data: bool
+    overrule: Overrule | None
+    """How it says that a file should be read: the one that it brings, or else the thread's."""
+    command: Command | None
+
+    @property
+    def is_question(self) -> bool:
+        return bool(self.text) and not self.command
+
+    @property
+    def is_instruction(self) -> bool:
+        """It has words that only the bot can be meant by."""
+        return bool(self.command or self.overrule)
+
+    @property
+    def action(self) -> str:
+        """Its name in the audit record."""
+        if self.text:
+            return self.command.word if self.command else "question"
+        return "upload" if self.has_data else READING if self.overrule else HELP.word
+
+
+def route_of(text: str, *, has_files: bool = False) -> Route:
+    """The one place that decides what a message is. It reads nothing but the message."""
+    words, pasted = split_pasted(text)
+    has_data = has_files or bool(pasted)
+    words = words if has_data else text
+    overrule = find_overrule(words) if has_data or not find_command(words) else None
+    words = overrule.rest if overrule else words
+    return Route(words, tuple(pasted), has_data, overrule, find_command(words))
+
+
 async def take_turn(
-    question: Question, services: Services, replies: Replies, stop: asyncio.Event | None = None
+    question: Question,
+    services: Services,
+    replies: Replies,
+    stop: asyncio.Event | None = None,
+    *,
+    no_model_because: str | None = None,
 ) -> Answer:
     """Stores the answer and returns it; the caller delivers it. Taking a turn again returns the stored answer.
 
     Every fault becomes an answer except StoreUnavailable, after which the question can be tried again.
+    `no_model_because` refuses a question that needs the model, in those words.
     """
     channel = services.channel(question.place.channel_key)
     thread = await Thread.load(channel, question.place)
@@ -30,9 +83,11 @@ async def take_turn(
         if past.question.id == question.id:
             return past.answer
 
-    turn = Turn(question, services, channel, thread, replies)
+    route = route_of(question.text, has_files=bool(question.files))
+    is_command = bool(route.command) or not (route.text or route.has_data)
+    turn = Turn(question.model_copy(update={"text": route.text}), services, channel, thread, replies, is_command)
     try:
-        answer = await _within_limits(turn, stop or asyncio.Event())
+        answer = await _within_limits(_respond(turn, route, no_model_because), services.settings.turn_seconds, stop)
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
@@ -42,31 +97,60 @@ async def take_turn(
         answer = Answer(status="failed", text="Something went wrong on my side. The bot's log has the details.")
     answer = await complete(answer, turn)
 
-    if turn.is_remembered:
+    if not route.command or route.command.is_remembered:
         past = PastTurn(
-            number=thread.next_number, question=turn.question, answer=answer, kept=turn.kept, is_command=turn.is_command
+            number=thread.next_number, question=turn.question, answer=answer, kept=turn.kept, is_command=is_command
         )
         await turn_records(channel, question.place).put(question.id, past)
     return answer
 
 
-async def _respond(turn: Turn) -> Answer:
-    await turn.take_in(await read_uploads(turn))
-    if turn.uploads and not turn.question.text:
-        return await describe_uploads(turn)
-    if command := find_command(turn.question.text or "help"):
-        turn.is_command = True
-        return await command(turn)
+async def _respond(turn: Turn, route: Route, no_model_because: str | None) -> Answer:
+    said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
+    uploads, refusals = await read_uploads(turn.services, turn.channel, turn.question, turn.replies, route.pasted, said)
+    turn.notices.extend(refusals)
+    await turn.take_in(uploads)
+    reread = await read_as_told(turn, route.overrule) if route.overrule and not route.has_data else ""
 
-    await load_agent(turn.settings)
-    from bot.agent.loop import run_agent
+    if turn.uploads and not route.text:
+        return await describe_uploads(turn, opening=reread)
+    turn.notices.append(reread)
+    if route.is_question:
+        return await _answer_question(turn, no_model_because)
+    command = route.command or HELP
+    return await command.run(turn, command.argument(route.text) or "")
 
-    return await run_agent(turn)
+
+async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
+    settings = turn.settings
+    if settings.has_model and no_model_because:
+        raise Refused(no_model_because)
+    # The imports below take a second, which a command or an upload should not have to pay.
+    await prepare_for_questions(turn.services)
+    if settings.guard_model:
+        from bot.agent.guard import screen
+
+        await screen(turn, settings.guard_model)
+    if settings.has_model:
+        from bot.agent.loop import answer_by_model
+
+        return await answer_by_model(turn)
+    from bot.planner.answering import answer_by_rule
+
+    return await answer_by_rule(turn)
 
 
-async def _within_limits(turn: Turn, stop: asyncio.Event) -> Answer:
-    seconds = turn.settings.turn_seconds
-    work, stopping = asyncio.create_task(_respond(turn)), asyncio.create_task(stop.wait())
+async def prepare_for_questions(services: Services) -> None:
+    """Imports whichever answers questions, the agent or the planner, off the event loop."""
+    settings = services.settings
+    clients = ["bot.models.chat_client", "openai.resources.chat"] if settings.has_endpoint else []
+    await load("bot.agent.loop" if settings.has_model else "bot.planner.answering", *clients)
+    await services.models.load()
+
+
+async def _within_limits(responding: Coroutine[Any, Any, Answer], seconds: float, stop: asyncio.Event | None) -> Answer:
+    stop = stop or asyncio.Event()
+    work, stopping = asyncio.create_task(responding), asyncio.create_task(stop.wait())
     try:
         await asyncio.wait([work, stopping], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -4,11 +4,9 @@ import sys
 import pytest
 from hypothesis import settings
 
-from bot.models.clients import Models
 from bot.runtime.services import Services
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
-from bot.store.files import FileStore
 from bot.store.opening import open_store
 from tests.fakes.openai import fake_openai
 from tests.fakes.redis import RedisServer
@@ -67,7 +65,7 @@ async def open_chat(fork_server, tmp_path):
     async def open_chat(name=None, **values):
         settings = settings_for(tmp_path / "home", **values)
         sandboxes = Sandboxes(fork_server, settings)
-        opened.append(Services(settings, await open_store(settings), FileStore(settings), sandboxes, Models(settings)))
+        opened.append(Services.of(settings, await open_store(settings), sandboxes))
         return Chat(opened[-1], name)
 
     yield open_chat

@@ -62,7 +62,7 @@ class Chat:
     def place(self, thread="t"):
         return Place(platform="test", workspace="w", channel=self.name, thread=thread)
 
-    async def ask(self, text, files=None, *, thread="t", author="U1", is_admin=False, at=None, stop=None):
+    async def ask(self, text, files=None, *, thread="t", author="U1", is_admin=False, at=None, stop=None, **fields):
         question = Question(
             id=uuid.uuid4().hex,
             place=self.place(thread),
@@ -70,6 +70,7 @@ class Chat:
             text=text,
             asked_at=at or time.time() + next(_ticks) / 1e6,
             files=tuple(Attachment(id=uuid.uuid4().hex, name=name) for name in files or {}),
+            **fields,
         )
         self.replies = Recorder(files)
         return await take_turn(question, self.services, self.replies, stop)

@@ -9,13 +9,11 @@ from pathlib import Path
 
 from adapters.cli import terminal
 from bot.channel import audit
-from bot.commands import find_command
 from bot.errors import ThreadsheetError
 from bot.messages import Answer, Question
-from bot.runtime.loading import load_agent
 from bot.runtime.services import Services, open_services
 from bot.settings import load_settings
-from bot.turn import take_turn
+from bot.turn import prepare_for_questions, route_of, take_turn
 
 
 async def ask(files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool) -> int:
@@ -42,7 +40,10 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
         if files:
             await say("", files)
         print("Ask a question, or say `help`. Ctrl-D or `exit` ends the chat.", file=sys.stderr)
-        while (line := await _next_line()) is not None and line.strip() not in ("exit", "quit"):
+        while (line := await _next_line()) is not None and line.strip() not in (
+            "exit",
+            "quit",
+        ):
             if line.strip():
                 await say(line, [])
     return 0
@@ -50,10 +51,10 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
 
 async def _answer(question: Question, services: Services, replies: terminal.TerminalReplies) -> Answer:
     # The agent loads while the sandbox starts and the upload is read.
-    needs_agent = question.text and not find_command(question.text)
-    loading = load_agent(services.settings) if needs_agent else asyncio.sleep(0)
+    route = route_of(question.text, has_files=bool(question.files))
+    loading = prepare_for_questions(services) if route.is_question else asyncio.sleep(0)
     answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
-    await services.store.commit([audit.of_turn(question, answer).entry()])
+    await services.store.commit([audit.of_turn(question, route.action, answer).entry()])
     files = services.channel(question.place.channel_key).files
     await replies.deliver(answer, lambda file: files.get(file.digest))
     return answer

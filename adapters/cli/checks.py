@@ -144,7 +144,7 @@ async def _check_jail(server: ForkServer, settings: Settings) -> Finding:
             "note", "Sandbox", "Off: a model's code can do all that the bot can.", "Unset THREADSHEET_SANDBOX."
         )
     if not await server.is_jailed():
-        level: Literal["note", "fault"] = "note" if settings.model_name == BUILTIN else "fault"
+        level: Literal["note", "fault"] = "note" if not settings.has_model else "fault"
         fix = "Use Linux 5.13 or later with Landlock, or the container image, or set THREADSHEET_SANDBOX=off."
         return Finding(level, "Sandbox", "This machine cannot jail code, so a model's code is refused.", fix)
     with tempfile.NamedTemporaryFile(dir=settings.open_home()) as canary:

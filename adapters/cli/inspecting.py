@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from adapters.cli.terminal import console, printable, read_file
 from bot.errors import UnreadableFile
 from bot.sandbox.processes import ForkServer
-from bot.sandbox.reading import Order, parse_upload
+from bot.sandbox.reading import ReadOptions, parse_upload
 from bot.settings import load_settings
 from bot.sources.uploads import check_size
 from bot.tables.names import variable_names
@@ -41,7 +41,7 @@ async def _read(path: Path, rows: int) -> dict[str, Reading]:
     try:
         data = await read_file(path, settings.max_upload_bytes)
         check_size(path.name, len(data), settings)
-        parsed = await parse_upload(path.name, data, Order(rows), server=server, settings=settings)
+        parsed = await parse_upload(path.name, data, ReadOptions(rows), server=server, settings=settings)
     finally:
         await server.close()
     readings = [sheet.reading for sheet in parsed]
@@ -53,8 +53,8 @@ def _show(name: str, reading: Reading) -> None:
     screen = console()
     screen.print(f"{name}: {counted(reading.rows, 'row')}, {counted(len(reading.columns), 'column')}", style="bold")
     grid = Grid("column", "type", "missing", "first values", box=None, pad_edge=False)
-    for place, column in enumerate(reading.columns):
-        values = ", ".join(clip(json.dumps(row[place], ensure_ascii=False), 30) for row in reading.head)
+    for index, column in enumerate(reading.columns):
+        values = ", ".join(clip(json.dumps(row[index], ensure_ascii=False), 30) for row in reading.head)
         grid.add_row(printable(column.name), column.type, f"{column.missing:,}", printable(values))
     screen.print(grid)
     for notice in reading.notices:

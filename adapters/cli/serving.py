@@ -11,12 +11,12 @@ from adapters.cli.health import Health, serving_http
 from adapters.listening import Listening
 from bot.errors import ThreadsheetError
 from bot.jobs.queue import open_jobs
-from bot.runtime.loading import load_agent
 from bot.runtime.services import Services, open_services
 from bot.settings import Settings, load_settings
 from bot.store.redis import RedisStore
 from bot.telemetry import metrics
 from bot.telemetry.logs import start_logging
+from bot.turn import prepare_for_questions
 
 log = logging.getLogger(__name__)
 
@@ -110,8 +110,7 @@ async def _check_storage(services: Services) -> None:
 
 
 async def _prepare_for_turns(services: Services) -> None:
-    await load_agent(services.settings)
-    await services.models.load()
+    await prepare_for_questions(services)
     if services.settings.tools:
         from bot.agent.tools.custom import load_tools
 

@@ -23,6 +23,7 @@ def terminal_question(text: str, files: Sequence[Path], channel: str, thread: st
         id=uuid.uuid4().hex,
         place=Place(platform="terminal", workspace="", channel=channel, thread=thread),
         # Whoever has the terminal has the store too.
+        is_queued=False,
         author=Author(id="terminal", name="terminal", is_admin=True),
         text=text.strip().encode(errors="replace").decode(),
         asked_at=time.time(),

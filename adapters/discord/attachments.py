@@ -15,15 +15,15 @@ from bot.messages import Attachment, Question
 
 
 async def download_attachment(
-    client: discord.Client, session: aiohttp.ClientSession, question: Question, attachment: Attachment, most: int
+    client: discord.Client, session: aiohttp.ClientSession, question: Question, attachment: Attachment, limit: int
 ) -> bytes:
     try:
-        return await download(session, attachment.name, attachment.url, _headers_for, most)
+        return await download(session, attachment.name, attachment.url, _headers_for, limit)
     except DownloadRefused as refusal:
         if refusal.http_status not in (403, 404, 410):
             raise
     if address := await _fresh_link(client, question, attachment):
-        return await download(session, attachment.name, address, _headers_for, most)
+        return await download(session, attachment.name, address, _headers_for, limit)
     raise UnreadableFile(attachment.name, "its link has expired, or it was deleted. Upload it again.")
 
 

@@ -22,8 +22,8 @@ async def forget_detached(client: discord.Client, services: Services, edit: disc
     if message.author.bot or "attachments" not in edit.data or (edit.guild_id and events.is_blank(message)):
         return
     origin = await events.origin_of(client, message.channel.id, edit.guild_id, message.channel)
-    tables = await services.channel(origin.place(origin.id).channel_key).tables()
-    uploaded = {table.upload_id for table in tables if table.post_id == str(message.id)}
+    tables = await services.channel(origin.place(origin.id).channel_key).tables.all()
+    uploaded = {table.origin.id for table in tables if table.origin.post_id == str(message.id)}
     await forget_posts(services, edit.guild_id, uploaded - {str(file.id) for file in events.files_of(message)})
 
 
@@ -31,7 +31,7 @@ async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteE
     """A thread's messages go with it, unannounced. The message in the channel that it hung from stays."""
     thread = str(gone.thread_id)
     scope = thread if gone.thread_type is discord.ChannelType.private_thread else str(gone.parent_id)
-    place = events.Origin(thread, str(gone.guild_id), scope).place(thread)
-    turns = await turn_records(services.channel(place.channel_key), place).all()
+    index = events.Origin(thread, str(gone.guild_id), scope).place(thread)
+    turns = await turn_records(services.channel(index.channel_key), index).all()
     questions = [turn.question for turn in turns.values() if turn.question.reply_to.get("asked_in") == thread]
     await forget_posts(services, gone.guild_id, [question.id for question in questions if question.files])

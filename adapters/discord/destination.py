@@ -49,10 +49,10 @@ class Destination:
         return question.reply_to.get("asked_in", question.place.thread)
 
     async def _start_thread(self) -> str:
-        place = self._question.place
+        index = self._question.place
         try:
             await self._client.http.start_thread_with_message(
-                place.channel, place.thread, name=thread_name(self._question), auto_archive_duration=_A_DAY
+                index.channel, index.thread, name=thread_name(self._question), auto_archive_duration=_A_DAY
             )
         except discord.HTTPException as error:
             if error.code == Code.UNKNOWN_MESSAGE:
@@ -61,9 +61,9 @@ class Destination:
                 raise
             if error.code != Code.THREAD_EXISTS:
                 self.excuse = f"I couldn't start a thread. {_cause(error, 'Create Public Threads')}"
-                return place.channel
+                return index.channel
         # A thread has the id of the message that it hangs from.
-        return place.thread
+        return index.thread
 
     async def _channel_or_forum_post(self) -> str:
         """A forum holds only posts, so each scheduled run gets a new one."""

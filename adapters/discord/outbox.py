@@ -13,8 +13,7 @@ from adapters.discord.destination import Destination
 from adapters.discord.failures import is_refusal, is_shut_out
 from adapters.discord.layout import Upload
 from adapters.discord.text import fit
-from bot.jobs.receipts import THREAD
-from bot.messages import Question, Receipts
+from bot.messages import THREAD_RECEIPT, Question, Receipts
 
 _TEXT_SECONDS, _UPLOAD_SECONDS = 45, 180
 _ALT_LIMIT = 1024
@@ -35,7 +34,7 @@ class Outbox:
         if self._question.is_scheduled and part == "answer-0":
             # A forum post is a thread already. A thread that someone starts from a message gets the message's id.
             is_in_channel = str(message.channel.id) == self._question.place.channel
-            await self._receipts.put(THREAD, str(message.id if is_in_channel else message.channel.id))
+            await self._receipts.put(THREAD_RECEIPT, str(message.id if is_in_channel else message.channel.id))
         await self._receipts.put(part, str(message.id))
 
     async def attach_once(self, part: str, uploads: Sequence[Upload]) -> None:

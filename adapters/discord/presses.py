@@ -45,8 +45,8 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
 
 
 async def _stored_answer(services: Services, origin: Origin, button: Button) -> Answer:
-    place = origin.place(button.thread)
-    past = await turn_records(services.channel(place.channel_key), place).get(button.question_id)
+    index = origin.place(button.thread)
+    past = await turn_records(services.channel(index.channel_key), index).get(button.question_id)
     if past is None:
         raise ThreadsheetError(_GONE)
     return past.answer

@@ -19,7 +19,7 @@ from adapters.discord.text import quiet
 from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
-from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Step
+from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts
 
 _SECONDS_BETWEEN_EDITS = 1.2
 """A channel takes five edits in five seconds."""
@@ -38,15 +38,11 @@ class DiscordReplies:
         self._outbox = Outbox(self._destination, question, receipts)
         message = DiscordTraceMessage(client, self._outbox, question)
         self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=not question.is_scheduled)
+        self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
+        self.close = self._trace.close
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await download_attachment(self._client, self._session, self._question, attachment, max_bytes)
-
-    def show_progress(self, text: str) -> None:
-        self._trace.show_progress(text)
-
-    def show_step(self, step: Step) -> None:
-        self._trace.show_step(step)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         has_trace = await self._trace.stop()
@@ -64,9 +60,6 @@ class DiscordReplies:
             await self._trace.finish(answer)
             raise Undeliverable(f"Discord refused the answer ({describe(error)}).") from error
         await self._trace.finish(answer)
-
-    async def close(self) -> None:
-        await self._trace.close()
 
     async def _post_text(self, answer: Answer, *, with_trace: bool) -> None:
         await self._destination.find()

@@ -24,9 +24,9 @@ def table_blocks(rows: Sequence[Row]) -> list[str]:
 
     is_numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in zip(*rows, strict=True)]
     lines = [_aligned(row, widths, is_numeric) for row in (header, ["-" * each for each in widths], *body)]
-    most = (MESSAGE_LIMIT - 20) // (width + 1) - 2
-    starts = range(2, max(len(lines), 3), most)
-    return [code_block("\n".join(lines[:2] + lines[start : start + most])) for start in starts]
+    limit = (MESSAGE_LIMIT - 20) // (width + 1) - 2
+    starts = range(2, max(len(lines), 3), limit)
+    return [code_block("\n".join(lines[:2] + lines[start : start + limit])) for start in starts]
 
 
 def _aligned(row: Row, widths: Sequence[int], is_numeric: Sequence[bool]) -> str:

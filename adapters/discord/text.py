@@ -17,10 +17,10 @@ def size(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
-def fit(text: str, most: int) -> str:
-    if size(text) <= most:
+def fit(text: str, limit: int) -> str:
+    if size(text) <= limit:
         return text
-    return text.encode("utf-16-le", "replace")[: 2 * (most - 1)].decode("utf-16-le", "ignore") + "…"
+    return text.encode("utf-16-le", "replace")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
 
 
 def one_line(text: str) -> str:
@@ -39,17 +39,17 @@ def escape(text: str) -> str:
     return defuse(_LINE_MARKUP.sub(r"\1\\\2", "".join(marked)))
 
 
-def escape_within(text: str, most: int) -> str:
+def escape_within(text: str, limit: int) -> str:
     """Shortens before escaping, so that no escape or link is left half open."""
-    length = most
-    while size(escaped := escape(fit(text, length))) > most:
+    length = limit
+    while size(escaped := escape(fit(text, length))) > limit:
         length = length * 9 // 10
     return escaped
 
 
-def quiet(text: str, most: int = MESSAGE_LIMIT) -> str:
+def quiet(text: str, limit: int = MESSAGE_LIMIT) -> str:
     """One line of small grey print."""
-    return "-# " + escape_within(one_line(text), most - 3)
+    return "-# " + escape_within(one_line(text), limit - 3)
 
 
 def inline_code(text: str) -> str:

@@ -23,14 +23,14 @@ _NUMBER = re.compile(r"[-+−]?[$€£]?\d[\d,.]*(e[-+]?\d+)?%?")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 
 
-def pieces_of(markdown: str, most: int = MAX_TEXT) -> Iterator[Piece]:
+def pieces_of(markdown: str, limit: int = MAX_TEXT) -> Iterator[Piece]:
     """A piece for each paragraph, list, table and code block, split so that none has more text than MAX_TEXT."""
-    for part in split_markdown(markdown, most, _escaped_size):
+    for part in split_markdown(markdown, limit, _escaped_size):
         pieces = _parsed(part)
         if all(len(piece.text) <= MAX_TEXT for piece in pieces):
             yield from pieces
         else:
-            yield from pieces_of(part, most * 2 // 3)
+            yield from pieces_of(part, limit * 2 // 3)
 
 
 def _escaped_size(text: str) -> int:

@@ -8,11 +8,11 @@ from adapters.slack.events import Payload, Post, read_post
 from adapters.slack.failures import optional
 from adapters.slack.layout import NEEDS_MENTION
 from adapters.slack.platform import Slack
-from bot.commands import find_command
 from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Attachment, Author, Place, Question
 from bot.settings import Settings
+from bot.turn import route_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Intake:
 
     async def accept(self, question: Question) -> None:
         """Only a command that changes something needs to know who its author is, and waits to find out."""
-        if ":" in question.text and find_command(question.text):
+        if ":" in question.text and route_of(question.text).command:
             question = question.model_copy(update={"author": await self._known(question.author)})
         await self.inbox.accept(question)
 
@@ -43,7 +43,7 @@ class Intake:
         if not self.slack.hears_channels:
             return question.model_copy(update={"reply_to": {NEEDS_MENTION: "yes"} if is_first else {}})
         update = {"may_gain_files": may_have_twin and not question.files, "files": question.files}
-        if post.is_reply and is_first and not question.files and not find_command(question.text):
+        if post.is_reply and is_first and not question.files and not route_of(question.text).is_instruction:
             update["files"] = await self._files_above(question.place)
         return question.model_copy(update=update)
 

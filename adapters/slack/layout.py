@@ -84,8 +84,8 @@ def _context(text: str) -> Block:
     return {"type": "context", "elements": [_plain_text(text, MAX_TEXT)]}
 
 
-def _plain_text(text: str, most: int) -> Block:
-    return {"type": "plain_text", "text": clip(literal(text).strip() or "…", most), "emoji": False}
+def _plain_text(text: str, limit: int) -> Block:
+    return {"type": "plain_text", "text": clip(literal(text).strip() or "…", limit), "emoji": False}
 
 
 def _button(action: str, label: str, value: str) -> Block:

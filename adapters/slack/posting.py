@@ -101,13 +101,13 @@ class SlackTrace:
     question: Question
 
     async def post(self, trace: Trace) -> str:
-        place, message = self.question.place, trace_message(self.question, trace)
+        index, message = self.question.place, trace_message(self.question, trace)
         try:
-            return await post(self.client, place.channel, place.thread, message)
+            return await post(self.client, index.channel, index.thread, message)
         except SlackApiError as error:
             if not refusal(error):
                 raise
-        return await post(self.client, place.channel, place.thread, Message(message.text, []))
+        return await post(self.client, index.channel, index.thread, Message(message.text, []))
 
     async def edit(self, message_id: str, trace: Trace) -> None:
         full = trace_message(self.question, trace)

@@ -16,8 +16,7 @@ from adapters.slack.layout import answer_messages, note_message
 from adapters.slack.posting import Poster, SlackTrace
 from adapters.slack.sharing import share
 from bot.errors import Undeliverable
-from bot.jobs.receipts import THREAD
-from bot.messages import Answer, Attachment, File, Question, ReadFile, Receipts, Step
+from bot.messages import THREAD_RECEIPT, Answer, Attachment, File, Question, ReadFile, Receipts
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
 _QUICK_TO_PARSE = 1000
@@ -35,18 +34,14 @@ class SlackReplies:
         self._downloads = Downloads(client, session)
         self._poster = Poster(client, question, receipts)
         self._trace = LiveTrace(SlackTrace(client, question), receipts, pace, is_watched=not question.is_scheduled)
+        self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
+        self.close = self._trace.close
 
     async def look_up(self, attachment: Attachment) -> Attachment:
         return await self._downloads.look_up(attachment)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await self._downloads.download(attachment, max_bytes)
-
-    def show_progress(self, text: str) -> None:
-        self._trace.show_progress(text)
-
-    def show_step(self, step: Step) -> None:
-        self._trace.show_step(step)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         has_trace = await self._trace.stop()
@@ -62,9 +57,6 @@ class SlackReplies:
             raise await self._give_up(code) from None
         await self._trace.finish(answer)
 
-    async def close(self) -> None:
-        await self._trace.close()
-
     async def _post_answer(self, answer: Answer, *, with_trace: bool) -> str:
         """Returns the thread. A scheduled answer starts one with its first message."""
         thread = "" if self._question.is_scheduled else self._question.place.thread
@@ -73,7 +65,7 @@ class SlackReplies:
         for number, message in enumerate(messages):
             ts = await self._poster.post_once(f"answer-{number}", message, thread or None)
             if not thread:
-                await self._receipts.put(THREAD, thread := ts)
+                await self._receipts.put(THREAD_RECEIPT, thread := ts)
         return thread
 
     async def _share(self, part: str, files: Sequence[File], read: ReadFile, thread: str) -> None:

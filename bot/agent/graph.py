@@ -1,5 +1,6 @@
 """The one loop. Compiling it is slow, so that is done once, and each run brings its own parts."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel, ParrotFakeChatModel
 from langchain_core.messages import AnyMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool
@@ -20,16 +21,22 @@ class Agent:
     model: BaseChatModel
     tools: Sequence[BaseTool]
     middleware: Sequence[AgentMiddleware[Any, Any]]
-    """The first is the outermost. Only `awrap_model_call` and `awrap_tool_call` are used."""
+    """The first is the outermost."""
     system_prompt: str | None = None
 
     async def run(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         """The messages, followed by those of this run."""
         token = _running.set(self)
         try:
-            return list((await _graph().ainvoke({"messages": list(messages)}))["messages"])
+            return list((await self._graph().ainvoke({"messages": list(messages)}))["messages"])
         finally:
             _running.reset(token)
+
+    def _graph(self) -> Any:
+        """The shared loop, unless a middleware needs more than to wrap calls: then one is compiled for this run."""
+        if all(map(_only_wraps_calls, self.middleware)):
+            return _shared_graph()
+        return create_agent(self.model, self.tools, system_prompt=self.system_prompt, middleware=self.middleware)
 
     def wrapped(self, hook: str, handler: Handler) -> Handler:
         for layer in reversed(self.middleware):
@@ -38,7 +45,14 @@ class Agent:
         return handler
 
 
-# Not the graph's own context, which it hands to custom tools.
+def _only_wraps_calls(layer: AgentMiddleware[Any, Any]) -> bool:
+    hooks = {name for name, value in vars(AgentMiddleware).items() if inspect.isfunction(value) and name[0] != "_"}
+    own = {name for name in hooks if getattr(type(layer), name) is not getattr(AgentMiddleware, name)}
+    has_parts = getattr(layer, "tools", None) or layer.state_schema not in (AgentState, AgentMiddleware().state_schema)
+    return own <= {"awrap_model_call", "awrap_tool_call"} and not has_parts
+
+
+# The running agent is kept out of the graph's own context, since that is handed to custom tools.
 _running: ContextVar[Agent] = ContextVar("agent")
 
 
@@ -65,6 +79,6 @@ class _WithParts(AgentMiddleware[Any, Any]):
 
 
 @cache
-def _graph() -> Any:
+def _shared_graph() -> Any:
     # The model named here is never called: `_WithParts` puts the run's own in its place.
     return create_agent(ParrotFakeChatModel(), middleware=[_WithParts()])

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.consulting import consult
 from bot.channel.notes import read_notes
-from bot.commands.persona import Persona
+from bot.channel.persona import persona_of
 from bot.errors import Refused, ThreadsheetError
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import keep_ends
@@ -38,15 +38,18 @@ _passed: set[bytes] = set()
 """Digests of the standing texts that were found safe, so that an unchanged one costs no further call."""
 
 
-async def screen_question(turn: Turn, model: str) -> None:
+async def screen(turn: Turn, model: str) -> None:
+    """Raises Refused unless the question, and all that people wrote to go with it, is safe."""
     if (categories := await _classify(turn, model, [*_context(turn), HumanMessage(turn.question.text)])) is not None:
         raise Refused(f"I can't help with that: the guard found the question unsafe ({_named(categories)}).")
+    if turn.settings.has_model:
+        await _screen_standing_texts(turn, model)
 
 
-async def screen_standing_texts(turn: Turn, model: str, persona: Persona | None) -> None:
+async def _screen_standing_texts(turn: Turn, model: str) -> None:
     """The persona and the notes go with every question. Each is judged alone, so that no other text hides it."""
     texts = {f"note {note.number}": note.text for note in await read_notes(turn.channel)}
-    if persona:
+    if persona := await persona_of(turn.channel):
         texts["persona"] = persona.text
     for name, text in texts.items():
         if (key := hashlib.sha256(f"{turn.channel.key} {model} {text}".encode()).digest()) in _passed:

@@ -1,9 +1,7 @@
 """Records each use of a tool as a step, and ends the turn at the step limit."""
 
 import asyncio
-import json
 import re
-import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -29,21 +27,10 @@ class RecordSteps(AgentMiddleware[Any, Any]):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage:
         async with self._one_at_a_time:
-            if sum(not step.is_inner for step in self._turn.steps) >= (most := self._turn.settings.max_steps):
-                raise Stopped(f"I stopped at the limit of {most} steps (THREADSHEET_MAX_STEPS).")
-            call, started = request.tool_call, time.perf_counter()
-            reason = _reason(request)
-            self._turn.replies.show_progress(reason or f"Running {call['name']}")
-            step = (await _outcome(request, handler)).model_copy(
-                update={
-                    "reason": reason,
-                    "tool": call["name"],
-                    "input": _input(call["args"]),
-                    "arguments": call["args"],
-                    "seconds": time.perf_counter() - started,
-                }
-            )
-            self._turn.add_step(step)
+            if sum(not step.is_inner for step in self._turn.steps) >= (limit := self._turn.settings.max_steps):
+                raise Stopped(f"I stopped at the limit of {limit} steps (THREADSHEET_MAX_STEPS).")
+            call = request.tool_call
+            step = await self._turn.take_step(call["name"], call["args"], _reason(request), _outcome(request, handler))
         status = "success" if step.ok else "error"
         return ToolMessage(step.observation, tool_call_id=call["id"], name=call["name"], status=status)
 
@@ -67,8 +54,3 @@ def _reason(request: ToolCallRequest) -> str:
     said = next((message.text for message in reversed(request.state["messages"]) if isinstance(message, AIMessage)), "")
     comment = re.match(r"\s*#+(.+)", str(request.tool_call["args"].get("code", "")))
     return clip(" ".join((said.strip() or (comment[1] if comment else "")).split()), 300)
-
-
-def _input(arguments: dict[str, Any]) -> str:
-    values = list(arguments.values())
-    return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)

@@ -33,7 +33,7 @@ class LookAtCharts(AgentMiddleware[Any, Any]):
         self._turn.replies.show_progress("Looking at the chart")
         room = MAX_OUTPUT // 3 // len(step.charts)
         sights = await asyncio.gather(*(self._look(chart) for chart in step.charts))
-        seen = [f"Chart {place} looks like this: {clip(sight, room)}" for place, sight in enumerate(sights, 1) if sight]
+        seen = [f"Chart {index} looks like this: {clip(sight, room)}" for index, sight in enumerate(sights, 1) if sight]
         if not seen:
             return message
         remarks = (*step.remarks, *seen, "That is a vision model's impression. Take numbers only from code.")

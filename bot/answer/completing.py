@@ -20,13 +20,14 @@ def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
     outputs = [step.output for step in turn.steps if step.ok and step.output]
     if error.status != "stopped" or not outputs:
         return Answer(status=error.status, text=str(error))
-    result, unverified = marked(keep_ends(outputs[-1], 1200), Evidence.of(turn))
+    evidence = Evidence.of(turn.thread, turn.steps, turn.question, turn.today)
+    result, unverified = marked(keep_ends(outputs[-1], 1200), evidence)
     text = f"{error}\n\nThis is not a finished answer. The last result so far:\n{fenced(result)}"
     return Answer(status=error.status, text=text, unverified=unverified)
 
 
 async def complete(answer: Answer, turn: Turn) -> Answer:
-    answer = await attach(answer, turn)
+    answer = await attach(answer, turn.steps, turn.channel.files, turn.services)
     sources = _sources(turn, answer.status)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
@@ -51,9 +52,9 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
 
 
 async def _new_versions(turn: Turn) -> list[str]:
-    """An upload without a question says this in its card instead."""
+    """A notice for each table that got a new version."""
     renewed = [table for table in turn.uploads if table.version > 1]
-    stored = await turn.channel.tables() if renewed else []
+    stored = await turn.channel.tables.all() if renewed else []
     return [what_changed(table, stored) for table in renewed]
 
 
@@ -62,7 +63,7 @@ def _sources(turn: Turn, status: Status) -> list[Table]:
     if status not in ("answered", "stopped"):
         return []
     used = [table_id for step in turn.steps if step.ok for table_id in step.tables]
-    is_from_outside = any(step.ok and not step.cell and step.tool != "calculator" for step in turn.steps)
+    is_from_outside = any(step.ok and step.kind == "lookup" for step in turn.steps)
     if status == "answered" and turn.question.text and not (used or turn.is_command or is_from_outside):
         used = [table_id for cell in turn.cells for table_id in cell.tables.values()]
         used = used or [table.id for name, table in turn.scope.items() if name == "df"]

@@ -29,7 +29,7 @@ def pin_offer(turn: Turn, answer: Answer) -> Offer | None:
 async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
     """The newest pins that would run on these uploads. Each button names them, in case others follow."""
     pins = (await pin_records(channel).all()).values()
-    stored = await channel.tables() if pins else []
+    stored = await channel.tables.all() if pins else []
     offers = []
     for pin in sorted(pins, key=lambda pin: (-pin.pinned_on.toordinal(), pin.key)):
         try:

@@ -3,42 +3,44 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
-from bot.messages import Answer, File, Step
-from bot.runtime.turn_state import Turn
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.messages import MAX_ATTACHED, MAX_TABLE_ROWS, Answer, File, Step
+from bot.runtime.services import Services
 from bot.sandbox.outgoing import SPREADSHEETS, without_formulas
+from bot.store.files import Files
 
-MAX_ATTACHED = 10
-MAX_TABLE_ROWS = 30
 _ROWS_LEFT_IN_PLACE = 10
 
-_FENCE_OR_TABLE = re.compile(
-    r"^(?P<fence>`{3,}).*?^(?P=fence)|^(?P<table>\|[^\n]*\n\|[-:| ]+\n(?:\|[^\n]*(?:\n|$))+)", re.MULTILINE | re.DOTALL
-)
+_MARKDOWN = MarkdownIt("commonmark").enable("table")
 _CODE_OR_LOCAL_LINK = re.compile(
     r"(`+).*?\1|!?(?<!\\)\[(?P<label>[^\[\]\n]*)\]\((?!https?:)[^\s()]*\.(?:png|jpe?g|svg|pdf|csv|xlsx)\)", re.DOTALL
 )
 
 
-async def attach(answer: Answer, turn: Turn) -> Answer:
+async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services: Services) -> Answer:
     """A later chart or file replaces an earlier one of the same name. Past the limit, the last charts come first."""
     text, tables = move_long_tables(_without_local_links(answer.text))
-    moved = [File(name=name, digest=await turn.channel.files.put(data)) for name, data in tables.items()]
-    holders: list[Step | Answer] = [*turn.steps, answer]
+    moved = [File(name=name, digest=await stored.put(data)) for name, data in tables.items()]
+    holders: list[Step | Answer] = [*steps, answer]
     charts = list({chart.name: chart for holder in holders for chart in holder.charts}.values())
     files = list({file.name: file for holder in holders for file in holder.files}.values())
     notices = list(answer.notices)
     if (left_out := len(moved) + len(charts) + len(files) - MAX_ATTACHED) > 0:
         notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")
-    charts = charts[::-1][: max(0, MAX_ATTACHED - len(moved))][::-1]
+    room = MAX_ATTACHED - len(moved)
+    charts = charts[-room:] if room > 0 else []
     sent = []
     for file in [*moved, *files][: MAX_ATTACHED - len(charts)]:
-        if safe := await _made_safe(file, turn):
+        if safe := await _made_safe(file, stored, services):
             sent.append(safe)
         else:
             notices.append(f"{file.name} was left out, because I couldn't check it for formulas.")
     for file in set(moved) - set(sent):
-        await turn.channel.files.delete(file.digest)
+        await stored.delete(file.digest)
     return answer.model_copy(
         update={"text": text, "charts": tuple(charts), "files": tuple(sent), "notices": tuple(notices)}
     )
@@ -51,36 +53,29 @@ def _without_local_links(markdown: str) -> str:
 
 def move_long_tables(markdown: str) -> tuple[str, dict[str, bytes]]:
     """Keeps the first rows of each long table in the text, and gives the whole of it as a CSV file."""
+    if markdown.count("\n") <= MAX_TABLE_ROWS:
+        return markdown.rstrip(), {}
+    lines: list[str | None] = [*re.split(r"\r\n?|\n", markdown)]
     files: dict[str, bytes] = {}
-
-    def shorten(found: re.Match[str]) -> str:
-        lines = (found["table"] or "").splitlines()
-        if (rows := len(lines) - 2) <= MAX_TABLE_ROWS:
-            return found[0]
-        name = f"table-{len(files) + 1}.csv"
-        written = io.StringIO()
-        csv.writer(written).writerows(map(_cells, [lines[0], *lines[2:]]))
-        # Without the byte-order mark, Excel would misread accents.
-        files[name] = written.getvalue().encode("utf-8-sig")
-        note = f"These are the first {_ROWS_LEFT_IN_PLACE} of {rows:,} rows; `{name}` has them all.\n"
-        return "\n".join([*lines[: 2 + _ROWS_LEFT_IN_PLACE], "", note])
-
-    return _FENCE_OR_TABLE.sub(shorten, markdown).rstrip(), files
+    for table in SyntaxTreeNode(_MARKDOWN.parse(markdown)).children:
+        rows = [row for part in table.children for row in part.children] if table.type == "table" else []
+        if table.map and (count := len(rows) - 1) > MAX_TABLE_ROWS:
+            name, written = f"table-{len(files) + 1}.csv", io.StringIO()
+            csv.writer(written).writerows(map(_text, row.children) for row in rows)
+            # Without the byte-order mark, Excel would misread accents.
+            files[name] = written.getvalue().encode("utf-8-sig")
+            first, end = table.map[0] + 2 + _ROWS_LEFT_IN_PLACE, table.map[1]
+            lines[first:end] = [None] * (end - first)
+            lines[first] = f"\nThese are the first {_ROWS_LEFT_IN_PLACE} of {count:,} rows; `{name}` has them all."
+    return "\n".join(line for line in lines if line is not None).rstrip(), files
 
 
-def _cells(line: str) -> list[str]:
-    cells = re.findall(r"\|((?:\\.|[^|\\])*)", line.rstrip())
-    return [re.sub(r"\\(\W|_)", r"\1", re.sub(r"^\*\*(.+)\*\*$", r"\1", cell.strip())) for cell in _closed(cells)]
+def _text(cell: SyntaxTreeNode) -> str:
+    return "".join(node.content for node in cell.walk() if node.type in ("text", "code_inline", "html_inline"))
 
 
-def _closed(cells: list[str]) -> list[str]:
-    """Nothing stands after a row's closing bar."""
-    return cells if cells[-1] else cells[:-1]
-
-
-async def _made_safe(file: File, turn: Turn) -> File | None:
+async def _made_safe(file: File, stored: Files, services: Services) -> File | None:
     if not file.name.lower().endswith(SPREADSHEETS):
         return file
-    files = turn.channel.files
-    data = await without_formulas(await files.path(file.digest), turn.services.sandboxes.server, turn.settings)
-    return None if data is None else File(name=file.name, digest=await files.put(data))
+    data = await without_formulas(await stored.path(file.digest), services.sandboxes.server, services.settings)
+    return None if data is None else File(name=file.name, digest=await stored.put(data))

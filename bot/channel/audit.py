@@ -10,8 +10,6 @@ from collections.abc import AsyncIterator
 from datetime import UTC, date, datetime
 from urllib.parse import unquote
 
-from bot.commands import all_commands
-from bot.jobs.lanes import turn_id
 from bot.messages import Answer, Question, Step
 from bot.record import Record
 from bot.store.interface import Entry, Store
@@ -52,14 +50,14 @@ class AuditRecord(Record):
         return Entry(f"{AUDIT}{day_of(self.at)}", self.id, self.model_dump_json())
 
 
-def of_turn(question: Question, answer: Answer) -> AuditRecord:
+def of_turn(question: Question, action: str, answer: Answer) -> AuditRecord:
     return AuditRecord(
-        id=turn_id(question),
+        id=question.turn_id,
         at=time.time(),
         **question.place.model_dump(),
         post=question.id,
         who=question.author.id,
-        action=_action(question),
+        action=action,
         is_scheduled=question.is_scheduled,
         status=answer.status,
         ran=tuple(map(_ran, answer.steps)),
@@ -96,13 +94,6 @@ async def read_audit(store: Store, since: date = date.min) -> AsyncIterator[Audi
 
 def day_of(timestamp: float) -> date:
     return datetime.fromtimestamp(timestamp, UTC).date()
-
-
-def _action(question: Question) -> str:
-    if not question.text:
-        return "upload" if question.files else "help"
-    usages = (command.usage for command in all_commands() if command.argument(question.text) is not None)
-    return next(usages, "question").partition(":")[0]
 
 
 def _ran(step: Step) -> Ran:

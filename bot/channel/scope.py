@@ -1,11 +1,10 @@
 """Which table version each variable stands for in a thread."""
 
-import ast
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
+from bot.code.effects import assigned_names
 from bot.messages import Cell
 from bot.tables.table import Table
 
@@ -27,7 +26,7 @@ def scope_of(
     scope = {name: table for name, table in scope.items() if name not in made}
     if tables:
         # A table that the agent saved never stands in for an upload.
-        newest = sorted(current.values(), key=lambda table: (not table.derived_from, table.uploaded_at))
+        newest = sorted(current.values(), key=lambda table: (not table.is_saved, table.origin.at))
         scope["df"] = _first_of_last_file(newest)
     by_id = {table.id: table for table in tables}
     scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}
@@ -48,12 +47,6 @@ def named_tables(code: str, scope: Scope) -> dict[str, str]:
     return {name: table.id for name, table in scope.items() if name in words or (not name.isascii() and name in code)}
 
 
-@lru_cache(maxsize=1024)
-def assigned_names(code: str) -> frozenset[str]:
-    nodes = ast.walk(ast.parse(code))
-    return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-
-
 def _first_of_last_file(tables: Sequence[Table]) -> Table:
-    same_file = [table for table in tables if table.upload_id == tables[-1].upload_id]
-    return min(same_file, key=lambda table: (table.rows == 0, table.position))
+    same_file = [table for table in tables if table.origin.id == tables[-1].origin.id]
+    return min(same_file, key=lambda table: (table.is_grid, table.rows == 0, table.position))

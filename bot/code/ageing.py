@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from bot.code.effects import syntax_tree
+
 _PERIOD = r"(?:day|week|weekend|fortnight|month|quarter|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?"
 _RELATIVE = re.compile(
     rf"\b(?:(?:last|past|previous|prior|this|current|next)\s+"
@@ -26,18 +28,18 @@ def relative_phrase(question: str) -> str | None:
 
 def typed_dates(code: str, asked: str) -> list[str]:
     """The dates in the code, apart from those whose year or text someone asked for."""
-    dates = (date for node in ast.walk(ast.parse(code)) for date in _dates_in(node))
+    dates = (date for node in ast.walk(syntax_tree(code)) for date in _dates_in(node))
     return [date for date in dict.fromkeys(dates) if not any(year in asked for year in re.findall(r"\d{4}", date))]
 
 
 def uses_today(code: str) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(ast.parse(code)))
+    return any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(syntax_tree(code)))
 
 
 def copied_numbers(code: str, printed: str, asked: str) -> list[str]:
     """The numbers in the code that an earlier cell printed and nobody asked for. Round ones may be chance."""
     seen, given = (set(map(float, _NUMBER.findall(text.replace(",", "")))) for text in (printed, asked))
-    values = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
+    values = (node.value for node in ast.walk(syntax_tree(code)) if isinstance(node, ast.Constant))
     numbers = [value for value in values if isinstance(value, int | float) and _is_particular(value)]
     return [str(number) for number in dict.fromkeys(numbers) if number in seen - given]
 

@@ -1,174 +1,116 @@
-"""Which of a thread's cells an answer rests on, judged from their code. In doubt, a cell stays.
+"""Which cells and tables a result rests on, judged from the thread's code. In doubt, it rests on them.
 
-Running the result cannot settle this alone: a cleaning step may change nothing this week, and much the next.
+Running the code cannot settle this: a cleaning step may change nothing this week, and much the next.
 """
 
-import ast
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
+from bot.code.effects import ANY_NAME, ARGUMENTS, Effects, as_uploaded, effects_of
 from bot.messages import Cell
 
-_EDITING_METHODS = {
-    *("append", "extend", "insert", "pop", "popitem", "remove", "discard", "clear", "add", "update", "setdefault"),
-    *("sort", "reverse", "fill", "shuffle", "seed", "fit", "fit_transform", "fit_predict", "set_option", "use"),
-    *("setattr", "exec", "globals"),
-}
-_READS_WHOLE_ROWS = {"drop_duplicates", "duplicated", "dropna", "merge", "columns", "select_dtypes"}
-_PEEKS = {"head", "tail", "sample", "info", "dtypes", "dtype", "columns", "shape", "unique"}
-_CONVERSIONS = {"print", "display", "list", "tolist", "to_list", "to_string"}
-_DEFINITIONS = ast.FunctionDef | ast.ClassDef
+_LIBRARIES = "<libraries>"
+"""Stands for state that is in no variable of the thread, such as pandas' options or a random seed."""
+
+
+@dataclass(frozen=True)
+class _Line:
+    """A top-level statement of a cell, or the giving of a table to a variable before the cell runs."""
+
+    cell: int
+    reads: set[str]
+    changes: set[str]
+    replaces: set[str]
+    table: tuple[str, str] | None = None
+    """The variable and the table's id."""
 
 
 def needed_cells(cells: Sequence[Cell], wanted: Collection[int]) -> list[int]:
-    """The places of the `wanted` cells and of those that they depend on."""
-    trees = [ast.parse(cell.code) for cell in cells]
-    functions = {node.name for tree in trees for node in ast.walk(tree) if isinstance(node, _DEFINITIONS)}
-    names: set[str] = set()
-    words: set[str] = set()
-    tables: dict[str, str] = {}
-    needed: list[int] = []
-    for place, (cell, tree) in reversed(list(enumerate(zip(cells, trees, strict=True)))):
-        # What was done to a table's variable is undone when another version takes its name.
-        replaced = {name for name, table_id in cell.tables.items() if tables.get(name, table_id) != table_id}
-        names -= replaced
-        columns = {column for owner, column in _columns_set(tree) if owner not in replaced}
-        sets_column = bool(columns & words or (columns and words & _READS_WHOLE_ROWS))
-        if place in wanted or names & _bound(tree) or sets_column or _edited_names(tree, functions) - replaced:
-            certain: set[str] = set()
-            free = _free(tree.body, certain)
-            names = (names - certain) | free
-            words |= _words(tree)
-            tables |= cell.tables
-            needed.insert(0, place)
-    return needed
+    """The places of the `wanted` cells, and of those that must run before them."""
+    lines, needed = list(_lines(cells)), set(wanted)
+    while more := {line.cell for line in _basis(lines, needed, {_LIBRARIES}) if not line.table} - needed:
+        needed |= more
+    return sorted(needed)
+
+
+def tables_behind(
+    cells: Sequence[Cell], *, indexes: Collection[int] = (), variables: Collection[str] = ()
+) -> list[str]:
+    """The ids of the tables that flow into the cells at these places, and into these variables as they now are."""
+    basis = _basis(list(_lines(cells)), indexes, variables)
+    return list(dict.fromkeys(line.table[1] for line in basis if line.table))
 
 
 def without_unread_tables(cells: Sequence[Cell]) -> list[Cell]:
-    """A cell is given every table whose name occurs in it, be it only in a comment or as the name of a column."""
-    read: set[tuple[str, str]] = set()
-    bound: dict[str, str] = {}
-    certain: set[str] = set()
-    for cell in cells:
-        certain -= {name for name, table_id in cell.tables.items() if bound.get(name) != table_id}
-        bound |= cell.tables
-        names = _free(ast.parse(cell.code).body, certain) | set(re.findall(r"original\(\W*(\w+)", cell.code))
-        read |= {(name, table_id) for name, table_id in cell.tables.items() if name in names}
+    """Drops the tables that a cell was given only because their name is in a comment, or is also a column's."""
+    read = {line.table for line in _basis(list(_lines(cells)), range(len(cells)), ()) if line.table}
     return [cell.model_copy(update={"tables": dict(sorted(read & cell.tables.items()))}) for cell in cells]
 
 
-def is_peek(code: str, tables: Collection[str]) -> bool:
-    """The cell only looks at what a table is like, as in `print(df.dtypes)` or `df["region"].unique()`."""
-    return all(isinstance(line, ast.Expr) and _peeks(line.value, tables) for line in ast.parse(code).body)
+def _basis(lines: Sequence[_Line], cells: Collection[int], variables: Collection[str]) -> list[_Line]:
+    """Goes backwards, and keeps the lines of these cells and each line that may change what is still wanted."""
+    wanted, basis = set(variables), []
+    for line in reversed(lines):
+        if (line.cell in cells and not line.table) or line.changes & wanted:
+            wanted = wanted - line.replaces | line.reads
+            basis.append(line)
+    return basis[::-1]
 
 
-def _peeks(node: ast.expr, tables: Collection[str]) -> bool:
-    match node:
-        case ast.Constant():
-            return True
-        case ast.Tuple(elts=parts):
-            return all(_peeks(part, tables) for part in parts)
-        case ast.Call(func=ast.Name(id=name), args=parts) if name in _CONVERSIONS:
-            return all(_peeks(part, tables) for part in parts)
-        case ast.Call(func=ast.Attribute(value=inner, attr=name)) if name in _CONVERSIONS:
-            return _peeks(inner, tables)
-        case ast.Call(func=inner):
-            return _peeks(inner, tables)
-        case ast.Attribute(value=ast.Subscript(value=ast.Name(id=table), slice=ast.Constant() | ast.List()), attr=name):
-            return table in tables and name in _PEEKS
-        case ast.Attribute(value=ast.Name(id=table) | ast.Attribute(value=ast.Name(id=table)), attr=name):
-            return table in tables and name in _PEEKS
-    return False
+def _lines(cells: Sequence[Cell]) -> Iterator[_Line]:
+    tables: dict[str, str] = {}
+    functions: dict[str, Effects] = {}
+    objects: dict[str, set[object]] = {}
+    """For each variable, a token for every object that it may be or contain."""
+    for index, cell in enumerate(cells):
+        for name, table_id in cell.tables.items():
+            if tables.get(name) != table_id:
+                tables[name], objects[name] = table_id, {object()}
+                given = {name, as_uploaded(name)}
+                yield _Line(index, set(), given, given, (name, table_id))
+        for effects in effects_of(cell.code):
+            reads, edits = _through_functions(effects, functions)
+            if ANY_NAME in reads:
+                reads |= {*objects, *map(as_uploaded, cell.tables)}
+            edited = _follow_objects(effects, edits, objects, tables)
+            if ANY_NAME in edits or edits - objects.keys():
+                edited.add(_LIBRARIES)
+            for name in effects.replaces:
+                functions.pop(name, None)
+            functions |= {name: functions[other] for name, other, _ in effects.shares if other in functions}
+            functions |= effects.functions
+            yield _Line(index, reads, effects.sets | edited, effects.replaces)
 
 
-def _free(body: Sequence[ast.stmt], certain: set[str]) -> set[str]:
-    """The names that are read before they are certain to be set. Adds the latter to `certain`."""
-    free: set[str] = set()
-    for line in body:
-        if isinstance(line, ast.If):
-            free |= _read(line.test) - certain | _free(line.body, set(certain)) | _free(line.orelse, set(certain))
-        elif isinstance(line, ast.For):
-            inner = _free(line.body, certain | _bound(line.target)) | _free(line.orelse, set(certain))
-            free |= _read(line.iter) - certain | inner
-        else:
-            free |= _read(line) - certain
-        if isinstance(line, ast.Assign):
-            certain.update(*map(_bound, line.targets))
-        elif isinstance(line, ast.Import | ast.ImportFrom):
-            certain |= _bound(line)
-    return free
+def _through_functions(effects: Effects, functions: Mapping[str, Effects]) -> tuple[set[str], set[str]]:
+    """What a statement reads and edits, together with the thread's functions that it uses."""
+    known = {**functions, **effects.functions}
+    reads, edits, used = set(effects.reads), set(effects.edits), set[str]()
+    # A function that is defined inside a loop or a condition may be used there too.
+    unseen = (reads | effects.functions.keys() - effects.replaces) & known.keys()
+    while unseen:
+        used.add(name := unseen.pop())
+        reads |= known[name].reads
+        edits |= known[name].edits
+        unseen |= (known[name].reads & known.keys()) - used
+    if ARGUMENTS in edits:
+        edits = edits - {ARGUMENTS} | (effects.reads - used - {"print", "pd", "np", "plt"})
+    return reads, edits
 
 
-def _read(tree: ast.AST) -> set[str]:
-    names = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(id=name, ctx=ast.Load() | ast.Del()) | ast.AugAssign(target=ast.Name(id=name)):
-                names.add(name)
-            case ast.Constant(value=str(text)):
-                # The way that `DataFrame.query` reads a variable.
-                names.update(re.findall(r"@(\w+)", text))
-    return names
-
-
-def _bound(tree: ast.AST) -> set[str]:
-    names = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                names.add(name)
-            case ast.alias(name=name, asname=asname):
-                names.add(asname or name.partition(".")[0])
-    return names
-
-
-def _words(tree: ast.AST) -> set[str]:
-    """Everything that may be the name of a column."""
-    words = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Attribute(attr=text) | ast.Constant(value=str(text)):
-                words |= {text, *re.findall(r"\w+", text), *re.findall("`(.+?)`", text)}
-    return words
-
-
-def _columns_set(tree: ast.AST) -> set[tuple[str, str]]:
-    return {column for node in ast.walk(tree) if (column := _column_set(node)) is not None}
-
-
-def _column_set(node: ast.AST) -> tuple[str, str] | None:
-    match node:
-        case ast.Subscript(value=ast.Name(id=owner), slice=ast.Constant(value=str(column)), ctx=ast.Store()):
-            return owner, column
-    return None
-
-
-def _edited_names(tree: ast.Module, functions: Collection[str]) -> set[str | None]:
-    """Those through which it may change an object from an earlier cell, for which any other name may stand too."""
-    own = {
-        name
-        for line in ast.walk(tree)
-        if isinstance(line, ast.Assign) and isinstance(line.value, ast.Call | ast.BinOp | ast.List | ast.Dict)
-        for target in line.targets
-        for name in _bound(target)
-    } - _free(tree.body, set())
-    return set(map(_root, _edited(tree, functions))) - own
-
-
-def _edited(tree: ast.Module, functions: Collection[str]) -> Iterator[ast.expr]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
-                if _column_set(node) is None:
-                    yield node
-            case ast.AugAssign(target=ast.Name() as target):
-                yield target
-            case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name), keywords=keywords):
-                if name in _EDITING_METHODS or name in functions or any(word.arg == "inplace" for word in keywords):
-                    yield node.func
-
-
-def _root(node: ast.expr) -> str | None:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
+def _follow_objects(
+    effects: Effects, edits: set[str], objects: dict[str, set[object]], tables: Collection[str]
+) -> set[str]:
+    """Updates `objects` for one statement, and returns every variable through which its edits show."""
+    before = {name: objects.get(name, set()) for name in (*edits, *(other for _, other, _ in effects.shares))}
+    made = effects.sets - effects.imports
+    objects |= {name: {object()} for name in made if name in effects.replaces or name not in objects}
+    # A part of a table is a copy, in pandas 3.
+    shares = [(name, other) for name, other, is_part in effects.shares if not (is_part and other in tables)]
+    passed = {other for name, other in shares if name in edits and name not in objects}
+    # As many rounds as there are links, for a chain such as `a = b; c = a` inside one loop.
+    for name, other in shares * len(shares):
+        if name in objects:
+            objects[name] = objects[name] | before[other] | objects.get(other, set())
+    touched = {token for name in edits | passed for token in before[name] | objects.get(name, set())}
+    return edits | {name for name, held in objects.items() if held & touched} if touched else set(edits)

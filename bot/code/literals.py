@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
+from bot.code.effects import syntax_tree
 from bot.code.flow import Flow, Literal, combined
 
 # These show their arguments, or hand them on as they are.
@@ -35,8 +36,13 @@ def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = ()) -> Or
     """`earlier` are the cells that made this one's variables, oldest first."""
     reader = _Reader([*tables, "today", "original"])
     for cell in (*earlier, code):
-        reader.read(ast.parse(cell))
+        reader.read(syntax_tree(cell))
     return Origins(reader.shown, frozenset(reader.settings), reader.reads_data)
+
+
+def literals_in(code: str) -> list[Literal]:
+    values = (node.value for node in ast.walk(syntax_tree(code)) if isinstance(node, ast.Constant))
+    return [value for value in values if isinstance(value, int | float | str)]
 
 
 class _Reader:

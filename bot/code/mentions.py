@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from bot.code.effects import syntax_tree
+
 _CAPTIONING = re.compile(r"print|(set_|sup)?(title|[xy]label)|(set_)?label|legend|name|to_frame|rename_axis")
 _EXPRESSIONS = {"query", "eval"}
 _TESTS = {"isin", "eq", "ne", "contains", "startswith", "endswith", "get_group"}
@@ -32,7 +34,7 @@ class Mentions:
 
 def mentions_in(code: str) -> Mentions:
     found = Mentions()
-    for node in _without_captions(ast.parse(code), found):
+    for node in _without_captions(syntax_tree(code), found):
         match node:
             case ast.Constant(value=str(text)):
                 found.names.add((None, text))

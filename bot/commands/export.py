@@ -1,15 +1,12 @@
 """`export` sends the thread as a notebook, with its tables."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from bot.channel.thread import PastTurn
-from bot.commands import Command
+from bot.commands.command import Command
 from bot.errors import Refused
 from bot.messages import Answer, File
+from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
-from bot.tables.table import Table
 from bot.text.shortening import counted
 
 
@@ -20,10 +17,14 @@ async def export_thread(turn: Turn, _: str) -> Answer:
     turn.replies.show_progress("Writing the notebook")
     files, steps = turn.channel.files, [step for past in turns for step in past.answer.steps if step.ok]
     used = {table_id for step in steps for table_id in step.tables} or set(turn.thread.kept.values())
-    tables = [(table, await files.path(table.arrow)) for table in await turn.channel.tables() if table.id in used]
+    await load("bot.export.bundle")
+    from bot.export.bundle import as_parquet, bundle
+
+    door = turn.channel.tables
+    tables = [(table, await door.read(table, as_parquet)) for table in await door.all() if table.id in used]
     digests = {chart.digest for step in steps for chart in step.charts}
     charts = {digest: await files.get(digest) for digest in digests if await files.has(digest)}
-    written = await asyncio.to_thread(_bundle, turns, tables, charts)
+    written = await asyncio.to_thread(bundle, turns, tables, charts)
 
     text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
     if tables:
@@ -34,15 +35,6 @@ async def export_thread(turn: Turn, _: str) -> Answer:
         files=tuple([File(name=name, digest=await files.put(data)) for name, data in written.items()]),
         notices=(gone,) if len(tables) < len(used) else (),
     )
-
-
-def _bundle(
-    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, Path]], charts: Mapping[str, bytes]
-) -> dict[str, bytes]:
-    # nbformat and pyarrow are slow to import, and this runs off the event loop.
-    from bot.export.bundle import bundle
-
-    return bundle(turns, tables, charts)
 
 
 COMMANDS = [Command("export", "sends this thread as a Jupyter notebook, with its tables.", export_thread)]

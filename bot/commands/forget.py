@@ -4,8 +4,10 @@ import re
 from functools import partial
 from itertools import product
 
+from bot.channel.channel import Channel
 from bot.channel.thread import all_turns
-from bot.commands import Command, Item, all_items
+from bot.commands import notes, persona, pins, reading, schedule
+from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.record import Record
@@ -26,8 +28,6 @@ class WipeRequest(Record):
 
 
 async def forget(turn: Turn, what: str) -> Answer:
-    # The request may quote what it removes, and a stored turn would hold on to the tables that the thread had.
-    turn.is_remembered = False
     named = _folded(what)
     if named in _THREAD:
         return await _forget_thread(turn)
@@ -65,13 +65,19 @@ async def _items(turn: Turn) -> list[Item]:
         Item(
             "table",
             table.name,
-            table.author,
+            table.origin.author,
             partial(forget_tables, turn.services, turn.channel, [table]),
-            aliases=(table.file_name, f"{table.name}_v{table.version}"),
+            aliases=(table.origin.file_name, f"{table.name}_v{table.version}"),
         )
-        for table in await turn.channel.tables()
+        for table in await turn.channel.tables.all()
     ]
-    return [*versions, *await all_items(turn.channel)]
+    return [*versions, *await _other_items(turn.channel)]
+
+
+async def _other_items(channel: Channel) -> list[Item]:
+    """All that a channel stores besides its tables and threads."""
+    kinds = notes.items, persona.items, pins.items, reading.items, schedule.items
+    return [item for items in kinds for item in await items(channel)]
 
 
 async def _forget_thread(turn: Turn) -> Answer:
@@ -97,7 +103,7 @@ async def _wipe(turn: Turn) -> Answer:
     if not request or turn.now - request.asked_at > _CONFIRM_SECONDS:
         raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
     await _require_right_to_wipe(turn)
-    for item in await all_items(turn.channel):
+    for item in await _other_items(turn.channel):
         await item.remove()
     await forget_channel(turn.services, turn.channel)
     text = "I removed everything that I had stored for this channel. Messages that are already posted stay."
@@ -130,4 +136,6 @@ def _folded(text: str) -> str:
     return " ".join(words[1:] if words[1:] and words[0] in ("the", "this", "my") else words).strip("'.")
 
 
-COMMANDS = [Command("forget: WHAT", "removes a table, note, pin or schedule, the `thread` or the `channel`.", forget)]
+_SUMMARY = "removes a table, note, pin or schedule, the `thread` or the `channel`."
+# Its turn is not stored: the request may quote what it removes, and would hold on to the thread's tables.
+COMMANDS = [Command("forget: WHAT", _SUMMARY, forget, is_remembered=False)]

@@ -2,7 +2,7 @@ from functools import partial
 
 from bot.channel.channel import Channel
 from bot.channel.notes import Note, note_records, read_notes
-from bot.commands import Command, Item
+from bot.commands.command import Command, Item
 from bot.errors import Refused
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn

@@ -3,26 +3,14 @@
 from functools import partial
 
 from bot.channel.channel import Channel
-from bot.commands import Command, Item
+from bot.channel.persona import PERSONA, Persona, persona_of, persona_records
+from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Author
-from bot.record import Record
 from bot.runtime.turn_state import Turn
-from bot.settings import BUILTIN
-from bot.store.records import Records
 from bot.text import markdown
 
 MAX_CHARACTERS = 2000
-_KEY = "persona"
-
-
-class Persona(Record):
-    text: str
-    author: Author
-
-
-async def persona_of(channel: Channel) -> Persona | None:
-    return await _records(channel).get(_KEY)
 
 
 async def set_persona(turn: Turn, text: str) -> Answer:
@@ -34,22 +22,22 @@ async def set_persona(turn: Turn, text: str) -> Answer:
     # Replacing a persona removes it, so the rule is that of `forget:`.
     if current and current.author.id != author.id and not author.is_admin:
         raise Refused(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
-    await _records(turn.channel).put(_KEY, Persona(text=text, author=author))
+    await persona_records(turn.channel).put(PERSONA, Persona(text=text, author=author))
     unused = "No language model is connected, and the built-in planner does not follow a persona."
     return Answer(
         text=f"From now on, this is my persona here:\n\n> {markdown.escape(text)}\n\n`forget: persona` removes it.",
-        notices=(unused,) if turn.settings.model_name == BUILTIN else (),
+        notices=(unused,) if not turn.settings.has_model else (),
         changes=("replaced persona" if current else "added persona",),
     )
 
 
 async def items(channel: Channel) -> list[Item]:
     persona = await persona_of(channel)
-    return [Item("persona", _KEY, persona.author.id, partial(_records(channel).delete, _KEY))] if persona else []
-
-
-def _records(channel: Channel) -> Records[Persona]:
-    return channel.records("persona", Persona)
+    return (
+        [Item("persona", PERSONA, persona.author.id, partial(persona_records(channel).delete, PERSONA))]
+        if persona
+        else []
+    )
 
 
 def _describe(persona: Persona | None) -> str:

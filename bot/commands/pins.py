@@ -6,10 +6,10 @@ from itertools import count
 
 from bot.channel.channel import Channel
 from bot.channel.thread import PastTurn
-from bot.commands import Command, Item
+from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.pins.past_runs import History, history_records, mark_of
+from bot.pins.past_runs import History, history_records, past_run_of
 from bot.pins.pin import MAX_NAME, Pin, commit_if_pinned, is_own_code, key_of, no_such_pin, pin_records, tidy_name
 from bot.pins.schedules import schedule_records, schedule_removals
 from bot.runtime.turn_state import Turn
@@ -32,7 +32,8 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
     if not button:
         _require_room(turn, pins, name)
     turn.replies.show_progress("Running the code again in a clean sandbox")
-    recipe = await make_recipe(turn, answered, name)
+    earlier = [past for past in turn.thread.turns if past.number <= answered.number]
+    recipe = await make_recipe(turn.services, turn.channel, earlier, name, turn.question.author.id, turn.today)
     pin = recipe.pin
     if button:
         # Nobody chose this name, so it must not cost anyone their pin.
@@ -43,7 +44,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
         _require_room(turn, pins, pin.name)
 
     records, old = pin_records(turn.channel), pins.get(pin.key)
-    first_run = mark_of(
+    first_run = past_run_of(
         answered.question, turn.settings.day_of(answered.question.asked_at), recipe.shown, recipe.tables
     )
     writes = [records.entry(pin.key, pin), history_records(turn.channel).entry(pin.key, History(runs=(first_run,)))]

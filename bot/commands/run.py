@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.commands import Command
+from bot.commands.command import Command
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
 from bot.pins.pin import find_pin, key_of, no_such_pin, pin_records
@@ -21,7 +21,7 @@ async def run_pin(turn: Turn, text: str) -> Answer:
         return await rerun(turn, pin, turn.uploads or await _just_uploaded(turn))
     if not (on := re.fullmatch(r"(?:on|with|for) (.+)", rest, re.IGNORECASE)):
         raise no_such_pin(text, sorted(pin.name for pin in (await pin_records(turn.channel).all()).values()))
-    return await rerun(turn, pin, turn.uploads or _upload_named(on[1], await turn.channel.tables()))
+    return await rerun(turn, pin, turn.uploads or _upload_named(on[1], await turn.channel.tables.all()))
 
 
 async def _just_uploaded(turn: Turn) -> list[Table]:
@@ -29,17 +29,19 @@ async def _just_uploaded(turn: Turn) -> list[Table]:
     before = turn.thread.turns[-1].question if turn.thread.turns else None
     if not before or before.text or not before.files:
         return []
-    since = [table for table in await turn.channel.tables() if table.uploaded_at >= before.asked_at]
+    since = [table for table in await turn.channel.tables.all() if table.origin.at >= before.asked_at]
     if not since:
         raise ThreadsheetError("I have no table from the file that was just posted, so I ran nothing. Attach another.")
-    return since if all(table.post_id == before.id for table in since) else []
+    return since if all(table.origin.post_id == before.id for table in since) else []
 
 
 def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
     """The tables of the newest post that brought this file or table."""
     for table in reversed(tables):
-        if key_of(name) in map(key_of, (table.name, f"{table.name}_v{table.version}", table.file_name, table.id)):
-            return [other for other in tables if other.post_id == table.post_id]
+        if key_of(name) in map(
+            key_of, (table.name, f"{table.name}_v{table.version}", table.origin.file_name, table.id)
+        ):
+            return [other for other in tables if other.origin.post_id == table.origin.post_id]
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
 
 

@@ -5,7 +5,7 @@ import shlex
 from functools import partial
 
 from bot.channel.channel import Channel
-from bot.commands import Command, Item
+from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.pins.pin import commit_if_pinned, find_pin
@@ -25,7 +25,12 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
             f"Only the person who scheduled {markdown.code(pin.name)}, or an admin, may change when it posts."
         )
     schedule = Schedule(
-        pin=pin.name, timetable=timetable, author=question.author, place=question.place, is_direct=question.is_direct
+        pin=pin.name,
+        timetable=timetable,
+        author=question.author,
+        place=question.place,
+        is_direct=question.is_direct,
+        is_posted=question.is_queued,
     )
     writes = schedule_entries(turn.channel, schedule, turn.now)
     if not await commit_if_pinned(turn.channel, pin.key, pin, writes):

@@ -16,7 +16,7 @@ from bot.evaluation.scoring import draws, is_right
 from bot.messages import Answer, Attachment, Author, Place, Question, ReadFile, Status, Step, Usage
 from bot.record import Record
 from bot.runtime.services import Services, open_services
-from bot.settings import BUILTIN, Settings
+from bot.settings import Settings
 from bot.turn import take_turn
 
 ReadPath = Callable[[Path, int], Awaitable[bytes]]
@@ -52,7 +52,7 @@ def _share_cache(home: Path, scratch: Path) -> None:
 
 
 async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outcome:
-    by_rule = services.settings.model_name == BUILTIN
+    by_rule = not services.settings.has_model
     question = _question(case.question if by_rule else asking_for_value(case), case.files)
     answer = await take_turn(question, services, _Unposted(read_path))
     status, value = answer.status, None

@@ -6,25 +6,23 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bot.answer.outgoing import MAX_ATTACHED
 from bot.channel.thread import PastTurn
 from bot.export.notebook import write_notebook
-from bot.tables.arrow import open_table
+from bot.messages import MAX_ATTACHED
 from bot.tables.table import Table
 
 
 def bundle(
-    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, Path]], charts: Mapping[str, bytes]
+    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, bytes]], charts: Mapping[str, bytes]
 ) -> dict[str, bytes]:
     """The files by name, the notebook first. Tables that are too many to send go into one archive."""
     files: dict[str, bytes] = {}
     paths: dict[str, str] = {}
-    for table, arrow in tables:
-        data = _parquet(arrow)
+    for table, data in tables:
         paths[table.id] = _file_name(table.name, data, "parquet")
         files[paths[table.id]] = data
     if len(files) >= MAX_ATTACHED:
@@ -34,8 +32,7 @@ def bundle(
     return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts), **files}
 
 
-def _parquet(arrow: Path) -> bytes:
-    table = open_table(arrow)
+def as_parquet(table: pa.Table) -> bytes:
     types = {"types": table.schema.serialize().to_pybytes().hex()}
     written = io.BytesIO()
     pq.write_table(table.replace_schema_metadata(types), written, compression="zstd")

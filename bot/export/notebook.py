@@ -105,6 +105,6 @@ def _outputs(step: Step, charts: Mapping[str, bytes]) -> list[Any]:
 def _inert(text: str) -> str:
     """Outside code, Jupyter would fetch a picture, render HTML, and take two prices for a formula."""
     parts = _CODE.split(text)
-    for place in range(0, len(parts), 2):
-        parts[place] = re.sub(r"\\?<", "&lt;", parts[place]).replace("![", "! [").replace("$", r"\$")
+    for index in range(0, len(parts), 2):
+        parts[index] = re.sub(r"\\?<", "&lt;", parts[index]).replace("![", "! [").replace("$", r"\$")
     return "".join(parts)

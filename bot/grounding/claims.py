@@ -105,11 +105,11 @@ def _header_powers(text: str) -> Iterator[tuple[int, int, tuple[int, ...]]]:
         units = [_unit(header) for header in table[1].split("|")]
         start = table.start(2)
         for row in table[2].splitlines(keepends=True):
-            place = start
+            index = start
             for cell, powers in zip(row.split("|"), units, strict=False):
                 if powers:
-                    yield place, place + len(cell), powers
-                place += len(cell) + 1
+                    yield index, index + len(cell), powers
+                index += len(cell) + 1
             start += len(row)
 
 

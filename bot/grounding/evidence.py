@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import chain
 
-from bot.channel.thread import cells_of
+from bot.channel.thread import Thread, cells_of
 from bot.grounding.claims import Claim, claims
 from bot.grounding.numerals import Numeral
 from bot.grounding.printed import Pool, printed, split_labels, written
 from bot.grounding.proofs import Proof, proof_of
-from bot.messages import Step
-from bot.runtime.turn_state import Turn
+from bot.messages import Question, Step
 
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -39,10 +39,18 @@ class Evidence:
         self._proofs: dict[int, Proof] = {}
 
     @classmethod
-    def of(cls, turn: Turn, notes: Sequence[str] = (), profile: str = "") -> "Evidence":
-        asked = [past.question.text for past in turn.thread.turns if not past.is_command]
-        said = [*notes, *asked, turn.question.text]
-        return cls([*turn.thread.steps, *turn.steps], said=said, profile=profile, year=turn.today.year)
+    def of(
+        cls,
+        thread: Thread,
+        steps: Sequence[Step],
+        asked: Question,
+        today: date,
+        notes: Sequence[str] = (),
+        profile: str = "",
+    ) -> "Evidence":
+        """The evidence for an answer to `asked`, whose own `steps` come after the thread's."""
+        said = [*notes, *(past.question.text for past in thread.turns if not past.is_command), asked.text]
+        return cls([*thread.steps, *steps], said=said, profile=profile, year=today.year)
 
     def untraced(self, text: str) -> list[Numeral]:
         found = claims(text)

@@ -11,12 +11,12 @@ _SUFFIX = re.compile(r"[A-Za-z°]{1,3}\b| ?[€£$](?!\d)")
 
 def marked(text: str, evidence: Evidence) -> tuple[str, tuple[str, ...]]:
     """The text with a mark after each such number, and those numbers as they were written."""
-    pieces, numbers, place = [], [], 0
+    pieces, numbers, index = [], [], 0
     for numeral in evidence.untraced(text):
         suffix = _SUFFIX.match(text, numeral.end)
         end = suffix.end() if suffix else numeral.end
         # A model may copy the mark from an earlier answer.
-        pieces += [text[place:end], "" if text.startswith(MARK, end) else MARK]
+        pieces += [text[index:end], "" if text.startswith(MARK, end) else MARK]
         numbers.append(text[numeral.start : numeral.end])
-        place = end
-    return "".join([*pieces, text[place:]]), tuple(dict.fromkeys(numbers))
+        index = end
+    return "".join([*pieces, text[index:]]), tuple(dict.fromkeys(numbers))

@@ -1,14 +1,13 @@
 """What one step proves."""
 
-import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from bot.channel.scope import assigned_names
+from bot.code.dependencies import needed_cells
 from bot.code.flow import Literal
-from bot.code.literals import origins
+from bot.code.literals import literals_in, origins
 from bot.grounding.printed import Pool, printed, printed_readings, split_labels, written
 from bot.messages import Cell, Step
 
@@ -33,7 +32,7 @@ def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal],
     if step.cell:
         return _cell_proof(step, text, step.cell, earlier, is_traced)
     given = set(printed(step.input))
-    if step.tool == "calculator":
+    if step.kind == "calculation":
         operands = map(abs, printed(re.sub(r"log10|,\s*\d\s*\)", " ", step.input).replace(",", " ;")))
         return Proof(Pool(set(printed(text)) - given)) if _all_traced(operands, is_traced) else Proof()
     text, labels = split_labels(text)
@@ -45,7 +44,8 @@ def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal],
 def _cell_proof(
     step: Step, text: str, cell: Cell, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]
 ) -> Proof:
-    related = _related(cell, earlier)
+    recent = [*earlier[-_CELLS_BACK:], cell]
+    related = [recent[index] for index in needed_cells(recent, [len(recent) - 1])[:-1]]
     tables = [name for one in (*related, cell) for name in one.tables]
     try:
         origin = origins(cell.code, tables, [one.code for one in related])
@@ -61,8 +61,7 @@ def _cell_proof(
     # Counters start at 0 and flags are 1, which must not discredit a true 0 or 1.
     typed = typed - {0, 1} if shown.is_data else typed
     if not origin.reads_data:
-        literals = (node.value for node in ast.walk(ast.parse(cell.code)) if isinstance(node, ast.Constant))
-        typed |= set(_numbers(one for one in literals if isinstance(one, int | float | str)))
+        typed |= set(_numbers(literals_in(cell.code)))
     text, labels = split_labels(text)
     results = [
         value
@@ -74,24 +73,6 @@ def _cell_proof(
         results.append(Decimal(step.result.total_rows))
     settings = list(_numbers(origin.settings)) if origin.reads_data else []
     return Proof(Pool(results), Pool([*labels, *settings, *(one * 100 for one in settings if one < 1)]))
-
-
-def _related(cell: Cell, earlier: Sequence[Cell]) -> list[Cell]:
-    """The cells that may have set this one's variables."""
-    recent = earlier[-_CELLS_BACK:]
-    made = {name for one in recent for name in (*assigned_names(one.code), *re.findall(r"def (\w+)", one.code))}
-    wanted, related = _words(cell) & made, []
-    for other in reversed(recent):
-        # A table's variable is in nearly every cell, so there only a change to it counts.
-        changed = {*assigned_names(other.code), *re.findall(r"(\w+)(?:\.loc)?\[.*\] ?=[^=]", other.code)}
-        if wanted & (_words(other) - other.tables.keys()) or changed & {*wanted, *cell.tables}:
-            related.append(other)
-            wanted |= _words(other) & made
-    return related[::-1]
-
-
-def _words(cell: Cell) -> set[str]:
-    return set(re.findall(r"\w+", cell.code))
 
 
 def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, set[Decimal]]:

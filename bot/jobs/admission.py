@@ -19,11 +19,11 @@ def closed_because(question: Question, settings: Settings) -> str | None:
 
 
 def _unlisted(question: Question, settings: Settings) -> str | None:
-    place = question.place
-    if settings.allowed_servers and place.workspace not in settings.allowed_servers:
-        return _not_set_up("server", place.workspace, "THREADSHEET_ALLOWED_SERVERS")
-    if settings.allowed_channels and {place.channel, place.parent}.isdisjoint(settings.allowed_channels):
-        return _not_set_up("channel", place.parent or place.channel, "THREADSHEET_ALLOWED_CHANNELS")
+    index = question.place
+    if settings.allowed_servers and index.workspace not in settings.allowed_servers:
+        return _not_set_up("server", index.workspace, "THREADSHEET_ALLOWED_SERVERS")
+    if settings.allowed_channels and {index.channel, index.parent}.isdisjoint(settings.allowed_channels):
+        return _not_set_up("channel", index.parent or index.channel, "THREADSHEET_ALLOWED_CHANNELS")
     return None
 
 

@@ -12,15 +12,15 @@ from bot.errors import StoreUnavailable, Undeliverable
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
 from bot.jobs.inbox import asker_entry
-from bot.jobs.lanes import Job, turn_id
+from bot.jobs.lanes import Job, Ticket
 from bot.jobs.lease import Lease, LeaseLost
-from bot.jobs.receipts import THREAD, StoredReceipts
-from bot.jobs.stops import Moment, is_stopped
-from bot.messages import Answer, Platform, Question, Replies
+from bot.jobs.receipts import StoredReceipts
+from bot.jobs.stops import Arrival, is_stopped
+from bot.messages import THREAD_RECEIPT, Answer, Platform, Question, Replies
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.telemetry import logs, metrics
-from bot.turn import take_turn
+from bot.turn import route_of, take_turn
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ _HAND_BACK_SECONDS = 2
 
 class Attempt:
     def __init__(self, lease: Lease, services: Services, platform: Platform, suspects: asyncio.Lock) -> None:
+        self.lane = lease.lane
         self._lease = lease
         self._services = dataclasses.replace(services, store=lease)
         self._platform = platform
@@ -43,18 +44,21 @@ class Attempt:
         """As stored, once this attempt has been counted in it."""
 
     def nudge(self) -> None:
-        """The lane has changed. Without a nudge, as from another process, a look now and then finds that out."""
+        """Has the attempt look at once for a `stop` or for late files, which it otherwise does now and then."""
         self._news.set()
 
-    async def run(self, waiting: Entry) -> None:
-        """`waiting` is the lane's entry in WAITING, as read before its jobs are."""
+    async def run(self, waiting: Entry) -> Ticket | None:
+        """Returns the lane's next ticket, if it has more jobs. `waiting` is its entry in WAITING, as last read."""
         try:
             jobs = list((await self._jobs.all()).values())
             writes = await self._see_through(min(jobs, key=_place_in_line)) if jobs else []
             writes += self._lease.releasing()
-            # If a question has come in meanwhile, the entry is another, and has to stay.
-            if len(jobs) > 1 or not await self._lease.commit([*writes, waiting._replace(value=None)], expect=[waiting]):
-                await self._lease.commit(writes)
+            # If a question has come in meanwhile, the entry has changed, and the lane goes on waiting.
+            if len(jobs) <= 1 and await self._lease.commit([*writes, waiting._replace(value=None)], expect=[waiting]):
+                return None
+            ticket = Ticket(self.lane, repr(time.time()))
+            await self._lease.commit([*writes, waiting._replace(value=ticket.number)])
+            return ticket
         except LeaseLost:
             raise
         except asyncio.CancelledError:
@@ -65,11 +69,12 @@ class Attempt:
             log.warning("An attempt failed and will be made again", exc_info=True)
             metrics.RETRIES.inc()
             job = self._job and retries.after_failure(self._job, error)
-            await self._hand_back(job, rest_seconds=retries.rest_seconds(job))
+            await self._hand_back(job)
+            raise
 
     async def _see_through(self, job: Job) -> list[Entry]:
         """Returns the writes that remove the job."""
-        logs.TURN.set(turn_id(job.question))
+        logs.TURN.set(job.question.turn_id)
         receipts = StoredReceipts(self._lease, job.question.id)
         async with AsyncExitStack() as held:
             if retries.is_suspect(job):
@@ -81,7 +86,7 @@ class Attempt:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
                 await self._deliver(job, job.answer or await self._answer(job, replies), replies)
-        if job.question.is_scheduled and (thread := await receipts.get(THREAD)):
+        if job.question.is_scheduled and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
         return [self._jobs.entry(job.question.id, None), *await receipts.removals()]
 
@@ -111,13 +116,12 @@ class Attempt:
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
         if reason := retries.given_up_because(job):
             answer = Answer(status="failed", text=reason)
-        elif reason := await over_budget(question, self._lease, settings):
-            answer = Answer(status="refused", text=reason)
         else:
             answer = await self._take_turn(job, replies)
         await spend(question, answer.usage, self._lease, settings)
         job = job.model_copy(update={"answer": answer})
-        await self._lease.commit([self._jobs.entry(question.id, job), audit.of_turn(question, answer).entry()])
+        action = route_of(question.text, has_files=bool(question.files)).action
+        await self._lease.commit([self._jobs.entry(question.id, job), audit.of_turn(question, action, answer).entry()])
         self._job = job
         metrics.count_turn(question.place.platform, answer)
         log.info("A turn ended", extra=logs.fields(question, answer))
@@ -127,7 +131,7 @@ class Attempt:
         stop = asyncio.Event()
 
         async def look() -> None:
-            if await is_stopped(self._lease, self._lease.lane, Moment.of(job)):
+            if await is_stopped(self._lease, self.lane, Arrival.of(job)):
                 stop.set()
 
         async def watch() -> None:
@@ -137,9 +141,10 @@ class Attempt:
                     await look()
 
         await look()
+        no_budget = await over_budget(job.question, self._lease, self._services.settings)
         watching = asyncio.create_task(watch())
         try:
-            return await take_turn(job.question, self._services, replies, stop)
+            return await take_turn(job.question, self._services, replies, stop, no_model_because=no_budget)
         finally:
             watching.cancel()
 
@@ -151,9 +156,9 @@ class Attempt:
         except Undeliverable as refusal:
             _count_undelivered(str(refusal))
 
-    async def _hand_back(self, job: Job | None, *, rest_seconds: float = 0) -> None:
+    async def _hand_back(self, job: Job | None) -> None:
         writes = [self._jobs.entry(job.question.id, retries.handed_back(job))] if job else []
-        await self._lease.commit([*writes, *self._lease.releasing(rest_seconds=rest_seconds)])
+        await self._lease.commit([*writes, *self._lease.releasing()])
 
     async def _await_news(self) -> None:
         with suppress(TimeoutError):

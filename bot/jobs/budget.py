@@ -3,9 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from bot.commands import find_command
 from bot.messages import Question, Usage
-from bot.settings import BUILTIN, Settings
+from bot.settings import Settings
 from bot.store.interface import Entry, Store
 
 SPENT = "spent/"
@@ -21,8 +20,6 @@ class _Budget:
 
 async def over_budget(question: Question, store: Store, settings: Settings) -> str | None:
     """Why the question may not reach the model today, if it may not."""
-    if settings.model_name == BUILTIN or not question.text or find_command(question.text):
-        return None
     for budget in _budgets(question, settings):
         if int(await store.get(_today(settings), budget.key) or 0) >= budget.tokens:
             return (

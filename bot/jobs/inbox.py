@@ -8,11 +8,10 @@ from weakref import WeakValueDictionary
 
 from bot.channel import audit
 from bot.channel.thread import askers_collection
-from bot.commands import find_command
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
-from bot.jobs.lanes import Lane
-from bot.jobs.stops import Moment, stopping
+from bot.jobs.lanes import Lane, Ticket
+from bot.jobs.stops import Arrival, stopping
 from bot.messages import Answer, Place, Question
 from bot.record import Record
 from bot.settings import Settings
@@ -20,6 +19,7 @@ from bot.store.interface import Entry, Store
 from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.telemetry import metrics
+from bot.turn import route_of
 
 SEEN = "seen/"
 
@@ -37,10 +37,13 @@ class _Change:
     lane: Lane
     writes: Sequence[Entry]
     expect: Sequence[Entry] = ()
+    ticket: Ticket | None = None
 
 
 class Inbox:
-    def __init__(self, store: Store, settings: Settings, wake: Callable[[Lane], Awaitable[None]]) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, wake: Callable[[Lane, Ticket | None], Awaitable[None]]
+    ) -> None:
         # Discord never sends an event again, so one that comes during an outage is held until it can be stored.
         self._store = PatientStore(store)
         self._settings = settings
@@ -63,7 +66,7 @@ class Inbox:
                 if await self._store.commit(writes, expect=[as_read, *change.expect]):
                     break
         metrics.EVENTS.labels(change.outcome).inc()
-        await self._wake(change.lane)
+        await self._wake(change.lane, change.ticket)
         return earlier is None
 
     async def askers(self, place: Place) -> dict[str, float]:
@@ -72,36 +75,39 @@ class Inbox:
 
     async def _admit(self, question: Question) -> _Change:
         if reason := closed_because(question, self._settings):
-            return self._refuse("not_allowed", question, reason)
+            return await self._refuse("not_allowed", question, reason)
         lane = Lane.of(question.place)
         writes = [asker_entry(question)]
         if STOP.argument(question.text) is not None and not question.files:
-            stop, jobs = Moment(question.asked_at, time.time()), await lane.jobs(self._store).all()
+            stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)
-            if any(not job.answer and stop.follows(Moment.of(job)) for job in jobs.values()):
+            if any(not job.answer and stop.follows(Arrival.of(job)) for job in jobs.values()):
                 # It needs no answer of its own: each question that it ends says so.
-                return _Change("stop", lane, [*record, audit.of_turn(question, Answer(text="")).entry()])
+                return _Change("stop", lane, [*record, audit.of_turn(question, STOP.word, Answer(text="")).entry()])
             # An older question may still be on its way in.
             writes += record
-        writes += lane.adding(self._store, question)
+        added, expect, ticket = await lane.adding(self._store, question)
+        writes += added
         limit = self._settings.questions_per_minute
         if question.is_scheduled or not limit:
-            return _Change("queued", lane, writes)
+            return _Change("queued", lane, writes, expect, ticket)
 
         rates, now = Records(self._store, RATES, Rate), time.time()
         rate, as_read = await rates.read(_person(question))
         rate = rate or Rate()
         if seconds := rate.seconds_to_wait(limit, now):
-            return self._refuse("rate_limited", question, too_fast(limit, seconds))
-        return _Change("queued", lane, [*writes, rates.entry(as_read.key, rate.after_question(now))], [as_read])
+            return await self._refuse("rate_limited", question, too_fast(limit, seconds))
+        writes.append(rates.entry(as_read.key, rate.after_question(now)))
+        return _Change("queued", lane, writes, [*expect, as_read], ticket)
 
-    def _refuse(self, outcome: str, question: Question, reason: str) -> _Change:
+    async def _refuse(self, outcome: str, question: Question, reason: str) -> _Change:
         lane, answer = Lane.for_refusals(question.place), Answer(status="refused", text=reason)
-        writes = [*lane.adding(self._store, question, answer), audit.of_turn(question, answer).entry()]
-        return _Change(outcome, lane, writes)
+        writes, expect, ticket = await lane.adding(self._store, question, answer)
+        action = route_of(question.text, has_files=bool(question.files)).action
+        return _Change(outcome, lane, [*writes, audit.of_turn(question, action, answer).entry()], expect, ticket)
 
     async def _complete(self, copy: Question) -> _Change:
-        """Takes in the copy of a post that has the last word on its files."""
+        """Merges the files of a post's second event into the question that its first one brought."""
         lane = Lane.of(copy.place)
         job, as_read = await lane.jobs(self._store).read(copy.id)
         if job and not job.has_begun:
@@ -111,8 +117,9 @@ class Inbox:
         if not copy.files:
             return _Change("duplicate", lane, [])
         # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
-        again = copy.model_copy(update={"id": f"{copy.id}+files", "text": "" if find_command(copy.text) else copy.text})
-        return _Change("late_files", lane, lane.adding(self._store, again))
+        text = "" if route_of(copy.text).command else copy.text
+        again = copy.model_copy(update={"id": f"{copy.id}+files", "text": text})
+        return _Change("late_files", lane, *await lane.adding(self._store, again))
 
 
 def asker_entry(question: Question) -> Entry:

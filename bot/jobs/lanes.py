@@ -3,9 +3,9 @@
 Each thread is a lane. Each channel has one more for refusals, so that they wait for no turn.
 """
 
-import hashlib
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.messages import Answer, Place, Question
 from bot.record import Record
@@ -13,7 +13,7 @@ from bot.store.interface import Entry, Store
 from bot.store.records import Records
 
 WAITING = "waiting"
-"""Each lane that may hold jobs, and when it last got one. It spares the workers a search of the store."""
+"""Each lane that may hold jobs: its ticket's number, then the time at which it last got a job."""
 
 # No thread has this name: a key holds `!` only percent-encoded.
 _REFUSALS = "!refusals"
@@ -62,11 +62,30 @@ class Lane:
         """Keyed by the question's id."""
         return Records(store, f"inbox/{self.key}", Job)
 
-    def adding(self, store: Store, question: Question, answer: Answer | None = None) -> list[Entry]:
+    async def adding(self, store: Store, question: Question, answer: Answer | None = None) -> "Addition":
         job = Job(question=question, accepted_at=time.time(), answer=answer)
-        return [self.jobs(store).entry(question.id, job), Entry(WAITING, self.key, repr(job.accepted_at))]
+        before = Entry(WAITING, self.key, await store.get(WAITING, self.key))
+        ticket = Ticket.of(self, before.value or repr(job.accepted_at))
+        writes = [self.jobs(store).entry(question.id, job), before._replace(value=f"{ticket.number} {job.accepted_at}")]
+        return Addition(writes, [before], None if before.value else ticket)
 
 
-def turn_id(question: Question) -> str:
-    """The same in every process, so it ties together a question's log lines and its audit record."""
-    return hashlib.sha256(f"{question.place.channel_key} {question.id}".encode()).hexdigest()[:16]
+class Ticket(NamedTuple):
+    """A lane's place in the queue, which is good for one question. A waiting lane has exactly one."""
+
+    lane: Lane
+    number: str
+    """The time at which it was given out."""
+
+    @classmethod
+    def of(cls, lane: Lane, waiting: str) -> "Ticket":
+        return cls(lane, waiting.split()[0])
+
+
+class Addition(NamedTuple):
+    """The commit that adds a job to a lane."""
+
+    writes: list[Entry]
+    expect: list[Entry]
+    ticket: Ticket | None
+    """To be announced after the commit. None if the lane was waiting already."""

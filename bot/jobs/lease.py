@@ -4,6 +4,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Sequence
+from typing import NoReturn
 
 from bot.errors import StoreUnavailable
 from bot.jobs.lanes import Lane
@@ -20,13 +21,13 @@ class LeaseLost(StoreUnavailable):
         super().__init__("Another worker has taken over this thread.")
 
 
-class Lease:
-    """It is a Store, whose commits are made only while the lease is held."""
+class Lease(PatientStore):
+    """A store whose commits are made only while the lease is held."""
 
     def __init__(self, store: Store, lane: Lane, seconds: float) -> None:
         self.lane = lane
         self.unfenced = PatientStore(store)
-        self._store = store
+        super().__init__(store)
         self._seconds = seconds
         self._holder = Entry(HOLDERS, lane.key, uuid.uuid4().hex)
         self._renewed_at = time.time()
@@ -36,22 +37,16 @@ class Lease:
         writes = [self._holder, self._end(self._renewed_at + self._seconds)]
         return await self._store.commit(writes, expect=[Entry(ENDS, self.lane.key, lapsed_end)])
 
-    async def keep(self) -> None:
+    async def keep(self) -> NoReturn:
         """Renews it for ever. Raises LeaseLost."""
         while True:
             await asyncio.sleep(self._renewed_at + self._seconds / 3 - time.time())
             self._renewed_at = time.time()
             await self.commit([self._end(self._renewed_at + self._seconds)])
 
-    def releasing(self, *, rest_seconds: float = 0) -> list[Entry]:
-        """The writes that give it up. Nobody takes the lane while it rests."""
-        return [self._holder._replace(value=None), self._end(time.time() + rest_seconds if rest_seconds else None)]
-
-    async def get(self, collection: str, key: str) -> str | None:
-        return await self.unfenced.get(collection, key)
-
-    async def items(self, collection: str) -> dict[str, str]:
-        return await self.unfenced.items(collection)
+    def releasing(self) -> list[Entry]:
+        """The writes that give it up."""
+        return [self._holder._replace(value=None), Entry(ENDS, self.lane.key, None)]
 
     async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
         if await self.unfenced.commit(writes, expect=[self._holder, *expect]):
@@ -60,14 +55,8 @@ class Lease:
             raise LeaseLost
         return False
 
-    async def collections(self, prefix: str) -> list[str]:
-        return await self.unfenced.collections(prefix)
-
-    async def close(self) -> None:
-        """The store underneath belongs to whoever opened it."""
-
-    def _end(self, moment: float | None) -> Entry:
-        return Entry(ENDS, self.lane.key, None if moment is None else repr(moment))
+    def _end(self, moment: float) -> Entry:
+        return Entry(ENDS, self.lane.key, repr(moment))
 
 
 async def end_all_leases(store: Store) -> None:

@@ -1,33 +1,30 @@
-"""Joins the inbox to the workers. Docket carries the wake-ups and runs the periodic jobs, each on one worker."""
+"""Starts and stops the inbox, this process's worker and the periodic jobs."""
 
 import asyncio
 import fcntl
 import logging
 import time
-import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
 import docket
-from redis import RedisError
 
 from bot.jobs import retention
+from bot.jobs.dispatch import Dispatch
 from bot.jobs.inbox import Inbox
-from bot.jobs.lanes import Lane
+from bot.jobs.lanes import Lane, Ticket
 from bot.jobs.lease import end_all_leases
 from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
 from bot.messages import Platform
 from bot.pins.schedules import post_due
 from bot.runtime.services import Services
-from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_WAKE = "wake"
-_WAKE_SECONDS = 1
+_SWEEP_SECONDS = 15
 _SCHEDULES_SECONDS = 5
 _RESTART_SECONDS = 1
 
@@ -37,69 +34,56 @@ async def open_jobs(
     services: Services, platforms: Mapping[str, Platform], *, with_worker: bool = True, drain_seconds: float = 2
 ) -> AsyncIterator[Inbox]:
     """Gives the inbox. A worker first takes up whatever was waiting, and drains on the way out."""
-    settings = services.settings
-    worker = Worker(services, platforms) if with_worker else None
+    worker = Worker(services, platforms)
+    dispatch = Dispatch(services.settings, worker)
 
-    async def wake(lane_key: str) -> None:
-        if worker:
-            worker.wake(Lane(lane_key))
+    async def wake(lane: Lane, ticket: Ticket | None) -> None:
+        worker.nudge(lane)
+        if ticket:
+            await dispatch.announce(ticket)
 
-    async def announce(lane: Lane) -> None:
-        await wake(lane.key)
-        if worker and worker.room and lane.platform in platforms:
-            return
-        # The question is safe in the store. Without the task it is only found a moment later.
-        with suppress(RedisError, OSError):
-            async with asyncio.timeout(_WAKE_SECONDS):
-                await queue.add(_WAKE)(lane.key)
-
+    inbox = Inbox(services.store, services.settings, wake)
     async with AsyncExitStack() as opened:
-        queue = await opened.enter_async_context(_docket(settings))
-        queue.register(wake, [_WAKE])
-        inbox = Inbox(services.store, settings, announce)
-        await opened.enter_async_context(_in_background(lambda: keep_copies_tidy(services.files)))
-        if worker:
-            if not settings.redis_url:
-                await opened.enter_async_context(_sharing_home(services))
-            _register_periodic_jobs(queue, services, inbox)
-            await opened.enter_async_context(_in_background(worker.run))
+        enter = opened.enter_async_context
+        await enter(dispatch.turns)
+        await enter(dispatch.errands)
+        dispatch.register()
+        await enter(_in_background(lambda: keep_copies_tidy(services)))
+        if with_worker:
+            if not services.settings.redis_url:
+                await enter(_sharing_home(services))
+            _register_periodic_jobs(dispatch, services, inbox)
+            await enter(_in_background(dispatch.run_errands))
+            taking_turns = await enter(_in_background(dispatch.run_turns))
             opened.push_async_callback(worker.drain, drain_seconds)
-            await opened.enter_async_context(_in_background(lambda: _run_tasks(queue, settings)))
+            opened.callback(taking_turns.cancel)
         yield inbox
 
 
-def _docket(settings: Settings) -> docket.Docket:
-    url = settings.redis_url.get_secret_value() if settings.redis_url else f"memory://{uuid.uuid4().hex}"
-    return docket.Docket("threadsheet-queue", url, execution_ttl=timedelta(0))
+def _register_periodic_jobs(dispatch: Dispatch, services: Services, inbox: Inbox) -> None:
+    """Docket runs each on one worker at a time."""
+    for_sweep, for_schedules, hourly = (
+        docket.Perpetual(timedelta(seconds=seconds), automatic=True)
+        for seconds in (_SWEEP_SECONDS, _SCHEDULES_SECONDS, 3600)
+    )
 
+    async def sweep(_: docket.Perpetual = for_sweep) -> None:
+        await dispatch.announce_all(services.store)
 
-def _register_periodic_jobs(queue: docket.Docket, services: Services, inbox: Inbox) -> None:
-    often = docket.Perpetual(timedelta(seconds=_SCHEDULES_SECONDS), automatic=True)
-    hourly = docket.Perpetual(timedelta(hours=1), automatic=True)
-
-    async def post_schedules(_: docket.Perpetual = often) -> None:
-        await post_due(services, inbox, time.time())
+    async def post_schedules(_: docket.Perpetual = for_schedules) -> None:
+        await post_due(services, inbox.accept, time.time())
 
     async def expire(_: docket.Perpetual = hourly) -> None:
         await expire_bookkeeping(services.store, services.settings, time.time())
         await retention.expire(services, time.time())
 
-    queue.register(post_schedules)
-    queue.register(expire)
-
-
-async def _run_tasks(queue: docket.Docket, settings: Settings) -> None:
-    async with docket.Worker(
-        queue,
-        redelivery_timeout=timedelta(seconds=settings.lease_seconds),
-        reconnection_delay=timedelta(seconds=_RESTART_SECONDS),
-    ) as tasks:
-        await tasks.run_forever()
+    for job in sweep, post_schedules, expire:
+        dispatch.errands.register(job)
 
 
 @asynccontextmanager
-async def _in_background(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
-    """A loop that fails is started again: a process that looks well and does nothing is the worst outcome."""
+async def _in_background(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncIterator[asyncio.Task[None]]:
+    """Runs a loop, and starts it again if it fails: a process that looks well and does nothing is the worst outcome."""
 
     async def keep_running() -> None:
         while True:
@@ -111,7 +95,7 @@ async def _in_background(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncI
 
     task = asyncio.create_task(keep_running())
     try:
-        yield
+        yield task
     finally:
         while not task.done():
             task.cancel()
@@ -120,7 +104,7 @@ async def _in_background(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncI
 
 @asynccontextmanager
 async def _sharing_home(services: Services) -> AsyncIterator[None]:
-    """A worker that finds itself alone with its SQLite file need not wait for a dead one's leases to lapse."""
+    """Ends all leases if this worker is alone with its SQLite file, so that it need not wait for a dead one's."""
     path = services.settings.open_home() / "workers.lock"
     path.touch(0o600)
     with path.open() as lock:

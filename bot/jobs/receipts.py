@@ -6,8 +6,6 @@ from bot.jobs.lanes import Lane
 from bot.jobs.lease import Lease
 from bot.store.interface import Entry, Store
 
-THREAD = "thread"
-"""The receipt by which a platform names the thread under a scheduled post."""
 _RECEIPTS = "receipts/"
 
 

@@ -1,7 +1,7 @@
 """Removes tables and threads that are past the retention period. Notes, personas and pins stay until forgotten."""
 
 from bot.channel.audit import record_change
-from bot.channel.channel import DELETED
+from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
 from bot.runtime.forgetting import forget_tables, forget_thread
 from bot.runtime.services import Services
@@ -21,11 +21,11 @@ async def expire(services: Services, now: float) -> None:
     oldest = now - days * _DAY
     for key in {name.split("/")[1] for name in await services.store.collections("channel/")}:
         channel = services.channel(key)
-        if old := [table for table in await channel.tables() if table.uploaded_at < oldest]:
+        if old := [table for table in await channel.tables.all() if table.origin.at < oldest]:
             await forget_tables(services, channel, old)
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
-        for place, last_asked in {question.place: question.asked_at for question in questions}.items():
+        for index, last_asked in {question.place: question.asked_at for question in questions}.items():
             if last_asked < oldest:
-                await forget_thread(services, channel, place)
-                await record_change(channel.store, key, "retention", f"removed thread {place.thread}")
+                await forget_thread(services, channel, index)
+                await record_change(channel.store, key, "retention", f"removed thread {index.thread}")

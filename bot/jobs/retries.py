@@ -1,21 +1,21 @@
-"""When a job is tried again, and when it is given up."""
+"""When a job that keeps failing is cut down, and when it is given up. Docket times the tries."""
 
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.jobs.lanes import Job
 from bot.messages import Answer
 
 MAX_DEATHS = 3
-_LONGEST_REST_SECONDS = 15
+FIRST_REST_SECONDS, LONGEST_REST_SECONDS = 0.1, 15
 # Tries are counted, and not time, in which the bot may have been off.
 _MAX_TURN_FAILURES = 20
-"""Over three minutes. Each try may cost tokens."""
-_MAX_FAILURES = 24 * 3600 // _LONGEST_REST_SECONDS
+"""Twenty tries take over three minutes, and each may cost tokens."""
+_MAX_FAILURES = 24 * 3600 // LONGEST_REST_SECONDS
 _OUR_FAULTS = (ThreadsheetError, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 _CUT_DOWN = "I couldn't post this answer's steps, charts or files. The bot's log has the details."
 
 
 def is_suspect(job: Job) -> bool:
-    """A worker takes its last chances one at a time, so that a question is not blamed for its neighbour's crash."""
+    """Whether its worker has died twice. Such jobs run one at a time, so that none is blamed for another's crash."""
     return job.starts >= MAX_DEATHS - 1
 
 
@@ -29,7 +29,7 @@ def handed_back(job: Job) -> Job:
 
 
 def after_failure(job: Job, error: Exception) -> Job:
-    """An outage passes, but an answer that cannot be rendered never will be: its text is then tried alone."""
+    """Counts the failure. An answer that could not be rendered is cut down to its text, since no wait will help."""
     update: dict[str, object] = {"failures": job.failures + 1}
     if isinstance(error, _OUR_FAULTS) and not isinstance(error, StoreUnavailable):
         if job.answer and _CUT_DOWN not in job.answer.notices:
@@ -37,10 +37,6 @@ def after_failure(job: Job, error: Exception) -> Job:
         else:
             update["starts"] = job.starts + 1  # It counts like a death.
     return job.model_copy(update=update)
-
-
-def rest_seconds(job: Job | None) -> float:
-    return min(0.1 * 2.0 ** min(job.failures, 10), _LONGEST_REST_SECONDS) if job else _LONGEST_REST_SECONDS
 
 
 def given_up_because(job: Job) -> str | None:

@@ -6,16 +6,15 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot.channel.audit import AUDIT, day_of
-from bot.channel.caches import drop_table_caches
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
 from bot.jobs.inbox import SEEN, Seen
 from bot.jobs.lanes import WAITING
 from bot.jobs.receipts import remove_stray_receipts
-from bot.jobs.stops import STOPS, Moment
+from bot.jobs.stops import STOPS, Arrival
+from bot.runtime.services import Services
 from bot.settings import Settings
-from bot.store.files import FileStore
 from bot.store.interface import Entry, Store
 
 SEEN_SECONDS = 3 * 24 * 3600
@@ -24,12 +23,13 @@ TIDY_SECONDS = 10.0
 _BATCH = 500
 
 
-async def keep_copies_tidy(files: FileStore) -> None:
-    """Every process runs this, since each has its own copies."""
+async def keep_copies_tidy(services: Services) -> None:
+    """Drops this process's copies of deleted files, and its indexes that are stale or unused."""
     while True:
         with suppress(StoreUnavailable):
-            if await files.shelf.tidy():
-                drop_table_caches()
+            if await services.files.shelf.tidy():
+                services.table_cache.clear()
+        services.table_cache.expire()
         await asyncio.sleep(TIDY_SECONDS)
 
 
@@ -39,7 +39,7 @@ async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> No
         await _remove(store, collection, lambda _, text: Seen.model_validate_json(text).at < forgotten)
     await _remove(store, RATES, lambda _, text: Rate.model_validate_json(text).times[-1] < now - RATE_SECONDS)
     waiting = await store.items(WAITING)
-    await _remove(store, STOPS, lambda lane, text: lane not in waiting and Moment.read(text).accepted_at < forgotten)
+    await _remove(store, STOPS, lambda lane, text: lane not in waiting and Arrival.read(text).accepted_at < forgotten)
     await remove_stray_receipts(store)
     oldest_days = {SPENT: settings.day_of(now), AUDIT: day_of(now) - timedelta(settings.audit_days)}
     for prefix, oldest in oldest_days.items():

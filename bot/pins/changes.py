@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from bot.answer.outgoing import MAX_TABLE_ROWS
-from bot.messages import Result, Step
-from bot.tables.measures import Value
+from bot.messages import MAX_TABLE_ROWS, Result, Step
+from bot.record import Value
 from bot.text import markdown
 from bot.text.shortening import clip, keep_ends
 
@@ -24,8 +23,8 @@ def show_result(step: Step, old: Step | None) -> str:
     before = old.result if old and old.result and old.result.columns[:1] == step.result.columns[:1] else None
     if step.result.columns:
         # A long table that is shown whole is sent as a file, which is of no use if the code has saved its own.
-        most = step.result.total_rows if _is_whole(step.result) and not step.files else MAX_TABLE_ROWS
-        return _grid(step.result, before, most)
+        limit = step.result.total_rows if _is_whole(step.result) and not step.files else MAX_TABLE_ROWS
+        return _grid(step.result, before, limit)
     value = step.result.rows[0][0]
     if isinstance(value, str) and "\n" in value:
         return _text(value, old.output if old else None)
@@ -51,29 +50,29 @@ def _is_number(value: Value) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _grid(result: Result, before: Result | None, most: int) -> str:
+def _grid(result: Result, before: Result | None, limit: int) -> str:
     if not result.rows:
         return "No rows."
     keys = max(_key_count(one) for one in (result, before) if one and one.columns == result.columns)
     header = ["" if name == "index" else name for name in result.columns]
-    labels = [place < keys or bool(_LABEL.fullmatch(name)) for place, name in enumerate(result.columns)]
+    labels = [index < keys or bool(_LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
     columns = zip(zip(*result.rows, strict=True), labels, strict=True)
     rows = [
         list(row) for row in zip(*(markdown.aligned(values, is_label=label) for values, label in columns), strict=True)
     ]
-    notes = [f"These are the first {most} of {result.total_rows:,} rows."] * (result.total_rows > most)
+    notes = [f"These are the first {limit} of {result.total_rows:,} rows."] if result.total_rows > limit else []
     if before and _is_keyed(result, keys) and _is_keyed(before, keys):
         if any(changes := _row_changes(result, before, keys)):
             header, rows = [*header, "change"], [[*row, change] for row, change in zip(rows, changes, strict=True)]
         notes += _gone(result, before, keys)
-    return "\n\n".join([markdown.table(header, rows[:most], widest=200), *notes])
+    return "\n\n".join([markdown.table(header, rows[:limit], widest=200), *notes])
 
 
 def _key_count(result: Result) -> int:
     """How many of the first columns say what a row is about. A whole number does, until the rows are told apart."""
     keys = 0
-    for place, name in enumerate(result.columns[: max(1, len(result.columns) - 1)]):
-        values = [row[place] for row in result.rows]
+    for index, name in enumerate(result.columns[: max(1, len(result.columns) - 1)]):
+        values = [row[index] for row in result.rows]
         is_whole = not any(isinstance(value, float) and not value.is_integer() for value in values)
         tells_apart = is_whole and (not _is_keyed(result, keys) or _LABEL.fullmatch(name))
         if any(map(_is_number, values)) and not tells_apart:

@@ -1,6 +1,5 @@
 """Warns of the ways in which a table that fits may still not be what a pin's code expects."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 
@@ -10,7 +9,7 @@ from bot.pins.fit import differences, resembles
 from bot.pins.past_runs import LastRun
 from bot.pins.pin import Input, Pin
 from bot.tables.table import Table
-from bot.text.shortening import clip, counted
+from bot.text.shortening import clip, counted, first_few
 
 SHARP = 1.5
 """A change in the number of rows by this factor, up or down."""
@@ -22,9 +21,9 @@ _UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(de
 async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], last: LastRun | None) -> list[str]:
     code = "\n".join(cell.code for cell in pin.cells)
     notices = []
-    for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
+    for index, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         notices += await _vanished_values(channel, wanted, table)
-        notices += _row_count(table, last.mark.rows[place] if last else wanted.rows)
+        notices += _row_count(table, last.run.rows[index] if last else wanted.rows)
         notices += _other_columns(wanted, table, code)
     return notices
 
@@ -32,10 +31,9 @@ async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], las
 async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> list[str]:
     if not wanted.filters:
         return []
-    gone = await asyncio.to_thread(vanished, await channel.files.path(table.arrow), wanted.filters)
-    listed = ", ".join(f"“{clip(str(one.value), 60)}” in {one.column}" for one in gone[:_NAMED])
-    more = f", and {len(gone) - _NAMED} more" if len(gone) > _NAMED else ""
-    return [f"The code filters on what {_named(table)} no longer has: {listed}{more}."] if gone else []
+    gone = await channel.tables.read(table, lambda data: vanished(data, wanted.filters))
+    listed = first_few([f"“{clip(str(one.value), 60)}” in {one.column}" for one in gone], _NAMED)
+    return [f"The code filters on what {_named(table)} no longer has: {listed}."] if gone else []
 
 
 def _row_count(table: Table, before: int) -> list[str]:
@@ -58,4 +56,4 @@ def _other_columns(wanted: Input, table: Table, code: str) -> list[str]:
 
 
 def _named(table: Table) -> str:
-    return table.file_name + (f" (sheet {table.sheet})" if table.sheet else "")
+    return table.origin.file_name + (f" (sheet {table.sheet})" if table.sheet else "")

@@ -1,7 +1,6 @@
 """Looks in a table for the values that a pin's code filters on. These functions block, and import pyarrow."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.code.mentions import Mentions
@@ -11,14 +10,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def filters_in(path: Path, columns: Iterable[str], mentions: Mentions) -> tuple[Filter, ...]:
+def filters_in(table: "pa.Table", columns: Iterable[str], mentions: Mentions) -> tuple[Filter, ...]:
     """The named values that these columns hold."""
-    table = _open(path)
     return tuple(found for column in columns for found in _held(column, table[column].unique(), mentions))
 
 
-def vanished(path: Path, filters: Iterable[Filter]) -> list[Filter]:
-    table = _open(path)
+def vanished(table: "pa.Table", filters: Iterable[Filter]) -> list[Filter]:
     return [one for one in filters if not _holds(table[one.column], one)]
 
 
@@ -50,9 +47,3 @@ def _holds(values: "pa.Array | pa.ChunkedArray", wanted: Filter) -> bool:
         # The column cannot hold a value of that kind.
         return False
     return bool(pc.any(matches).as_py())
-
-
-def _open(path: Path) -> "pa.Table":
-    from bot.tables.arrow import open_table
-
-    return open_table(path)

@@ -39,7 +39,7 @@ def differences(expected: Mapping[str, ColumnType | None], table: Table) -> list
 def likeness(wanted: Input, table: Table) -> tuple[bool, bool, bool, bool, float]:
     """Sorts the closest match last. Names tell apart the tables that have much the same columns."""
     is_sheet = wanted.sheet == table.sheet and not _UNNAMED.fullmatch(wanted.sheet or "")
-    is_family = family(wanted.file_name) == family(table.file_name)
+    is_family = family(wanted.file_name) == family(table.origin.file_name)
     shared = overlap(wanted.columns, (column.name for column in table.columns))
     return wanted.name == table.name, shared >= 0.5, is_sheet, is_family, shared
 
@@ -48,7 +48,7 @@ def is_candidate(wanted: Input, table: Table) -> bool:
     """Unasked, an upload stands in only for an upload, and a saved table only for its earlier version."""
     if wanted.is_saved:
         return table.name == wanted.name
-    return not table.derived_from
+    return not table.is_saved
 
 
 def resembles(wanted: Input, table: Table) -> bool:
@@ -68,13 +68,13 @@ def family(file_name: str) -> str:
 
 def table_of_grid(grid: Table, stored: Sequence[Table]) -> Table | None:
     """If this holds the bare cells of a sheet, the table that was read from them."""
-    same_sheet = (table for table in reversed(stored) if (table.upload_id, table.sheet) == (grid.upload_id, grid.sheet))
+    same_sheet = (table for table in reversed(stored) if (table.origin.id, table.sheet) == (grid.origin.id, grid.sheet))
     return next((table for table in same_sheet if table.grid_name == grid.name), None)
 
 
 def issue_order(table: Table) -> tuple[float, int, str, int]:
     """Oldest first. Of the files in one post, week 9 comes before week 10."""
-    return table.uploaded_at, len(table.name), table.name, table.version
+    return table.origin.at, len(table.name), table.name, table.version
 
 
 def _letters(name: str) -> str:

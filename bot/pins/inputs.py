@@ -1,11 +1,10 @@
 """Describes the tables that a pin's code reads, so that others can take their place."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.channel.channel import Channel
-from bot.channel.scope import assigned_names
+from bot.code.effects import assigned_names
 from bot.code.mentions import mentions_in
 from bot.errors import Refused, TableGone
 from bot.messages import Cell
@@ -33,30 +32,30 @@ def find_inputs(stored: Sequence[Table], cells: Sequence[Cell]) -> tuple[list[Ta
     return tables, {table_id: Slot(tables.index(table), table.id != table_id) for table_id, table in behind.items()}
 
 
-async def describe_input(channel: Channel, tables: Sequence[Table], place: int, cells: Sequence[PinnedCell]) -> Input:
-    table = tables[place]
+async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cells: Sequence[PinnedCell]) -> Input:
+    table = tables[at]
     code = "\n".join(cell.code for cell in cells)
     variables = {name for cell in cells for name in cell.tables}
-    own = {name for cell in cells for name, where in cell.tables.items() if where == place and name not in cell.grids}
+    own = {name for cell in cells for name, where in cell.tables.items() if where == at and name not in cell.grids}
     mentions = mentions_in(code)
     named = mentions.columns_of(own, variables - assigned_names(code)) if own else set()
     needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
     return Input(
         name=table.name,
-        file_name=table.file_name,
+        file_name=table.origin.file_name,
         sheet=table.sheet,
         position=table.position,
-        upload=[other.upload_id for other in tables].index(table.upload_id),
+        upload=[other.origin.id for other in tables].index(table.origin.id),
         rows=table.rows,
         columns={column.name: column.type for column in table.columns},
         needs=needs,
-        filters=await asyncio.to_thread(filters_in, await channel.files.path(table.arrow), needs, mentions),
-        is_saved=bool(table.derived_from),
+        filters=await channel.tables.read(table, lambda data: filters_in(data, needs, mentions)),
+        is_saved=table.is_saved,
     )
 
 
 def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[str]:
-    saved = [table.name for table in tables if table.derived_from]
+    saved = [table.name for table in tables if table.is_saved]
     cautions = [f"The code reads the saved table {name}, which new uploads do not change." for name in saved]
     if any(cell.grids for cell in cells):
         cautions.append("The code reads a sheet's cells by their place, so each file must be laid out like the first.")

@@ -31,8 +31,8 @@ class Choice:
 def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] = ()) -> Choice:
     """Takes the attached tables, and the newest stored ones that fit for whatever those are not meant to replace."""
     all_series = _series_of(pin.inputs)
-    last_readings = {(table.upload_id, table.name): table for table in stored if not table_of_grid(table, stored)}
-    others = [table for table in last_readings.values() if table.upload_id not in {new.upload_id for new in attached}]
+    last_readings = {(table.origin.id, table.name): table for table in stored if not table_of_grid(table, stored)}
+    others = [table for table in last_readings.values() if table.origin.id not in {new.origin.id for new in attached}]
     offered = _without_side_sheets(pin, [table for table in attached if not table_of_grid(table, stored)])
     given = [[table for table in offered if _is_meant(table, series, all_series)] for series in all_series]
     # The sheets of a workbook belong together, so a new one must bring all of them.
@@ -43,28 +43,28 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
         wanted = series[-1]
         if not own and wanted.upload in replaced:
             raise DoesNotFit(pin, f"The new file has nothing in place of {_named(wanted)}.")
-        until = max((table.uploaded_at for table in own), default=math.inf)
+        until = max((table.origin.at for table in own), default=math.inf)
         meant = [table for table in others if is_candidate(wanted, table) and _is_meant(table, series, all_series)]
-        rivals = [table for table in meant if table.uploaded_at <= until]
+        rivals = [table for table in meant if table.origin.at <= until]
         # A few common column names, or none, say too little about which table is meant.
         is_choosy = len(pin.inputs) > 1 or not wanted.needs
         older = _fitting(wanted, [table for table in rivals if not is_choosy or resembles(wanted, table)])
         tables = _fill(pin, series, [*older, *_attached(pin, series, own)], rivals)
         chosen |= {id(one): table for one, table in zip(series, tables, strict=True)}
-        later = [table for table in meant if table.uploaded_at > until and resembles(wanted, table)]
+        later = [table for table in meant if table.origin.at > until and resembles(wanted, table)]
         notices += _passed_over(wanted, later if own else rivals, tables)
     tables = [chosen[id(one)] for one in pin.inputs]
     _require_distinct(pin, tables)
-    used = {table.upload_id for table in tables}
-    notices += [f"I didn't use {table.file_name}." for table in attached if table.upload_id not in used]
+    used = {table.origin.id for table in tables}
+    notices += [f"I didn't use {table.origin.file_name}." for table in attached if table.origin.id not in used]
     return Choice(tuple(tables), tuple(dict.fromkeys(notices)))
 
 
 def _without_side_sheets(pin: Pin, attached: Sequence[Table]) -> list[Table]:
     """A workbook's cover or notes are not meant to replace anything."""
     alike = [table for table in attached if any(resembles(one, table) for one in pin.inputs)]
-    files = {table.upload_id for table in alike}
-    return [table for table in attached if table in alike or table.upload_id not in files]
+    files = {table.origin.id for table in alike}
+    return [table for table in attached if table in alike or table.origin.id not in files]
 
 
 def _series_of(inputs: Sequence[Input]) -> list[Series]:
@@ -95,7 +95,7 @@ def _closest(wanted: Input, tables: Sequence[Table]) -> list[Table]:
     ranked = sorted(
         tables, key=lambda one: (likeness(wanted, one), not misfits(wanted, one), -abs(one.position - wanted.position))
     )
-    by_file = {table.upload_id: table for table in ranked}
+    by_file = {table.origin.id: table for table in ranked}
     return sorted(by_file.values(), key=issue_order)
 
 
@@ -116,8 +116,8 @@ def _fill(pin: Pin, series: Series, fitting: list[Table], rivals: Sequence[Table
     if len(set(names)) == len(names) and fitting[-1].name in names and by_name.keys() >= set(names):
         return [by_name[name] for name in names]
     # The same file, uploaded twice, is one issue.
-    last_places = {table.arrow: place for place, table in enumerate(fitting)}
-    issues = [fitting[place] for place in sorted(last_places.values())]
+    last_places = {table.data.arrow: index for index, table in enumerate(fitting)}
+    issues = [fitting[index] for index in sorted(last_places.values())]
     if len(issues) < len(series):
         raise DoesNotFit(pin, f"It compares {len(series)} tables like {_named(series[-1])}, and there are fewer here.")
     return issues[-len(series) :]
@@ -129,23 +129,24 @@ def _why_not(wanted: Input, tables: Sequence[Table]) -> str:
 
 
 def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]) -> list[str]:
-    newer = [table for table in rivals if table.uploaded_at > max(one.uploaded_at for one in chosen)]
+    newer = [table for table in rivals if table.origin.at > max(one.origin.at for one in chosen)]
     files = _closest(wanted, newer)
     notices = [
-        f"I passed over the newer {table.file_name}, uploaded {table.uploaded_on}"
+        f"I passed over the newer {table.origin.file_name}, uploaded {table.origin.day}"
         + (f": {'; '.join(faults)}." if (faults := misfits(wanted, table)) else ".")
         for table in sorted(files, key=lambda table: likeness(wanted, table))[-_NAMED:]
     ]
-    return notices + [f"I passed over {len(files) - _NAMED} more newer files."] * (len(files) > _NAMED)
+    return [*notices, f"I passed over {len(files) - _NAMED} more newer files."] if len(files) > _NAMED else notices
 
 
 def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
     for table in chosen:
-        places = [_named(one) for one, other in zip(pin.inputs, chosen, strict=True) if other.id == table.id]
-        if len(places) > 1:
-            options = " or ".join(places)
+        indexes = [_named(one) for one, other in zip(pin.inputs, chosen, strict=True) if other.id == table.id]
+        if len(indexes) > 1:
+            options = " or ".join(indexes)
             raise DoesNotFit(pin, f"I can't tell whether {_named(table)} replaces {options}. Give it that file's name.")
 
 
 def _named(table: Input | Table) -> str:
-    return markdown.code(table.file_name) + (f", sheet {markdown.code(table.sheet)}" if table.sheet else "")
+    file_name = table.file_name if isinstance(table, Input) else table.origin.file_name
+    return markdown.code(file_name) + (f", sheet {markdown.code(table.sheet)}" if table.sheet else "")

@@ -16,12 +16,12 @@ _KEPT = 2
 """A run is noted before its turn is stored. After a crash between the two, the one before it still counts."""
 
 
-class Mark(Record):
+class PastRun(Record):
     place: Place
     question_id: str
     day: date
     shown: tuple[int, ...]
-    """The places of its results among the turn's steps."""
+    """The indexes of its results among the turn's steps."""
     rows: tuple[int, ...]
     """Of each input."""
     data: str
@@ -31,20 +31,20 @@ class Mark(Record):
 class History(Record):
     """Newest first. The pinned answer is the first run."""
 
-    runs: tuple[Mark, ...] = ()
-    posts: tuple[Mark, ...] = ()
+    runs: tuple[PastRun, ...] = ()
+    posts: tuple[PastRun, ...] = ()
     """The runs that a schedule asked for."""
 
-    def after(self, mark: Mark, *, is_post: bool) -> "History":
-        def newest(marks: Iterable[Mark]) -> tuple[Mark, ...]:
-            return (mark, *(other for other in marks if other.question_id != mark.question_id))[:_KEPT]
+    def after(self, run: PastRun, *, is_post: bool) -> "History":
+        def newest(runs: Iterable[PastRun]) -> tuple[PastRun, ...]:
+            return (run, *(other for other in runs if other.question_id != run.question_id))[:_KEPT]
 
         return History(runs=newest(self.runs), posts=newest(self.posts) if is_post else self.posts)
 
 
 @dataclass(frozen=True)
 class LastRun:
-    mark: Mark
+    run: PastRun
     steps: list[Step]
     """The ones that were shown."""
 
@@ -54,21 +54,21 @@ def history_records(channel: Channel) -> Records[History]:
     return channel.records("runs", History)
 
 
-def mark_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> Mark:
-    return Mark(
+def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> PastRun:
+    return PastRun(
         place=question.place,
         question_id=question.id,
         day=day,
         shown=tuple(shown),
         rows=tuple(table.rows for table in tables),
-        data=hashlib.sha256(" ".join(table.arrow for table in tables).encode()).hexdigest()[:16],
+        data=hashlib.sha256(" ".join(table.data.arrow for table in tables).encode()).hexdigest()[:16],
     )
 
 
-async def last_run(channel: Channel, marks: Iterable[Mark]) -> LastRun | None:
+async def last_run(channel: Channel, runs: Iterable[PastRun]) -> LastRun | None:
     """The first of these that is still remembered."""
-    for mark in marks:
-        past = await turn_records(channel, mark.place).get(mark.question_id)
-        if past and past.answer.status == "answered" and len(past.answer.steps) > max(mark.shown):
-            return LastRun(mark, [past.answer.steps[place] for place in mark.shown])
+    for run in runs:
+        past = await turn_records(channel, run.place).get(run.question_id)
+        if past and past.answer.status == "answered" and len(past.answer.steps) > max(run.shown):
+            return LastRun(run, [past.answer.steps[index] for index in run.shown])
     return None

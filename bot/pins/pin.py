@@ -81,8 +81,8 @@ async def commit_if_pinned(channel: Channel, key: str, pin: Pin | None, writes: 
 
 
 def is_own_code(step: Step) -> bool:
-    """Other tools run cells too, such as the one that saves a table, but those are not results."""
-    return step.ok and step.cell is not None and step.tool == "python_repl"
+    """Whether the step is a cell that was written for the question, and worked."""
+    return step.ok and step.cell is not None and step.kind == "code"
 
 
 def tidy_name(text: str) -> str:

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
-from bot.channel.scope import assigned_names
+from bot.channel.channel import Channel
 from bot.channel.thread import PastTurn, cells_of
 from bot.code import ageing
-from bot.code.dependencies import is_peek, needed_cells, without_unread_tables
+from bot.code.dependencies import needed_cells, without_unread_tables
+from bot.code.effects import assigned_names
+from bot.code.peeks import is_peek
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Cell, Step
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
 from bot.pins.pin import Pin, PinnedCell, is_own_code
 from bot.pins.running import run_clean
-from bot.runtime.turn_state import Turn
+from bot.runtime.services import Services
 from bot.sandbox.sandbox import Run
 from bot.tables.table import Table
 from bot.text import markdown
@@ -37,36 +40,39 @@ class _Origin:
     past: PastTurn
 
 
-async def make_recipe(turn: Turn, answered: PastTurn, name: str) -> Recipe:
-    earlier = [past for past in turn.thread.turns if past.number <= answered.number]
+async def make_recipe(
+    services: Services, channel: Channel, earlier: Sequence[PastTurn], name: str, author: str, today: date
+) -> Recipe:
+    """`earlier` is the thread up to and including the answer to be pinned."""
+    answered = earlier[-1]
     origins = _origins(earlier)
-    own = [place for place, origin in enumerate(origins) if origin.past is answered and is_own_code(origin.step)]
+    own = [position for position, origin in enumerate(origins) if origin.past is answered and is_own_code(origin.step)]
     if not own:
         raise Refused("I didn't pin it: the variables that its code made were lost. Ask the question again.")
-    shown = [place for place in own if place == own[-1] or not _is_peek(origins, place)]
-    needed = await _proven_cells(turn, origins, shown)
-    kept = [origins[place] for place in needed]
-    tables, places = find_inputs(await turn.channel.tables(), list(needed.values()))
+    shown = [position for position in own if position == own[-1] or not _is_peek(origins, position)]
+    needed = await _proven_cells(services, channel, origins, shown)
+    kept = [origins[position] for position in needed]
+    tables, indexes = find_inputs(await channel.tables.all(), list(needed.values()))
     cells = [
         PinnedCell(
             code=cell.code,
-            tables={variable: places[table_id].number for variable, table_id in cell.tables.items()},
-            grids=tuple(variable for variable, table_id in cell.tables.items() if places[table_id].is_grid),
-            is_shown=place in shown,
+            tables={variable: indexes[table_id].number for variable, table_id in cell.tables.items()},
+            grids=tuple(variable for variable, table_id in cell.tables.items() if indexes[table_id].is_grid),
+            is_shown=position in shown,
             by_rule=cell.by_rule,
         )
-        for place, cell in needed.items()
+        for position, cell in needed.items()
     ]
     pin = Pin(
         name=name,
         question=answered.question.text,
-        author=turn.question.author.id,
-        pinned_on=turn.today,
+        author=author,
+        pinned_on=today,
         cells=tuple(cells),
-        inputs=tuple([await describe_input(turn.channel, tables, place, cells) for place in range(len(tables))]),
+        inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),
         cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier), *input_cautions(tables, cells)),
     )
-    return Recipe(pin, tables, [answered.answer.steps.index(origins[place].step) for place in shown])
+    return Recipe(pin, tables, [answered.answer.steps.index(origins[position].step) for position in shown])
 
 
 def _origins(turns: Sequence[PastTurn]) -> list[_Origin]:
@@ -75,22 +81,26 @@ def _origins(turns: Sequence[PastTurn]) -> list[_Origin]:
     return [_Origin(step.cell, step, past) for step, past in steps if step.cell and step.cell.id in live]
 
 
-def _is_peek(origins: Sequence[_Origin], place: int) -> bool:
-    cell = origins[place].cell
-    remade = {name for origin in origins[:place] for name in assigned_names(origin.cell.code)}
+def _is_peek(origins: Sequence[_Origin], position: int) -> bool:
+    cell = origins[position].cell
+    remade = {name for origin in origins[:position] for name in assigned_names(origin.cell.code)}
     return is_peek(cell.code, cell.tables.keys() - remade)
 
 
-async def _proven_cells(turn: Turn, origins: Sequence[_Origin], shown: Sequence[int]) -> dict[int, Cell]:
+async def _proven_cells(
+    services: Services, channel: Channel, origins: Sequence[_Origin], shown: Sequence[int]
+) -> dict[int, Cell]:
     """The cells that the answer seems to need, or else all: whichever gives its results again in a clean sandbox."""
     every = [origin.cell for origin in origins]
-    places = needed_cells(without_unread_tables(every), shown)
-    fewest = dict(zip(places, without_unread_tables([every[place] for place in places]), strict=True))
+    indexes = needed_cells(without_unread_tables(every), shown)
+    fewest = dict(zip(indexes, without_unread_tables([every[position] for position in indexes]), strict=True))
     for cells in (fewest, dict(enumerate(every))):
-        runs = await run_clean(turn, list(cells.values()), [False] * len(cells))
+        runs = await run_clean(services, channel, list(cells.values()), [False] * len(cells))
         error = runs[-1][0].error
         outcomes = zip(cells, runs, strict=False)
-        if error is None and all(_is_same(origins[place], run) for place, (run, _) in outcomes if place in shown):
+        if error is None and all(
+            _is_same(origins[position], run) for position, (run, _) in outcomes if position in shown
+        ):
             return cells
     if error is not None:
         raise ThreadsheetError(f"I didn't pin it: its code fails when it is run again.\n{markdown.fenced(error)}")

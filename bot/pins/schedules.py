@@ -1,7 +1,10 @@
 """A pin's schedule, and the index by which any worker finds the ones that are due."""
 
 import hashlib
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from pydantic import model_validator
 
 from bot.channel.channel import Channel
 from bot.messages import Author, Place, Question
@@ -12,9 +15,6 @@ from bot.runtime.services import Services
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 
-if TYPE_CHECKING:
-    from bot.jobs.inbox import Inbox
-
 
 class Schedule(Record):
     pin: str
@@ -22,11 +22,15 @@ class Schedule(Record):
     author: Author
     place: Place
     is_direct: bool = False
+    is_posted: bool
+    """False where it was made in a place that nothing can be posted to later."""
 
-    @property
-    def is_posted(self) -> bool:
-        """A worker can post to Slack and Discord, but not to someone's terminal."""
-        return self.place.platform != "terminal"
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Format 1 has no `is_posted`. Its only place without posts was the terminal."""
+        is_old = isinstance(stored, dict) and "is_posted" not in stored
+        return stored | {"is_posted": stored["place"]["platform"] != "terminal"} if is_old else stored
 
 
 class Due(Record):
@@ -58,7 +62,7 @@ def schedule_removals(channel: Channel, pin_key: str) -> list[Entry]:
     ]
 
 
-async def post_due(services: Services, inbox: "Inbox", now: float) -> None:
+async def post_due(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
     """Asks each due schedule's question. Any number of workers may call this at any time, or die within it.
 
     Times that were missed come to one late post, since each would show the same data.
@@ -69,7 +73,7 @@ async def post_due(services: Services, inbox: "Inbox", now: float) -> None:
             continue
         following = None
         if schedule := await schedule_records(services.channel(due.channel_key)).get(due.pin_key):
-            await inbox.accept(_question(schedule, f"schedule-{key}-{due.at:.0f}", now))
+            await ask(_question(schedule, f"schedule-{key}-{due.at:.0f}", now))
             following = due.model_copy(update={"at": schedule.timetable.next_after(now)})
         await services.store.commit([index.entry(key, following)], expect=[Entry(index.collection, key, text)])
 

@@ -2,5 +2,5 @@
 
 question → `lexing` → tokens → `grammar` → `query` → `writing` → pandas code → `replying` → reply
 
-`model` runs these in order. `schema` is what they know about the table.
+`answering` runs these in order. `schema` is what they know about the table.
 """

@@ -2,14 +2,11 @@
 
 import re
 from itertools import pairwise
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.channel.caches import TableCache
 from bot.planner.words import Phrase, stems, words
-from bot.tables.arrow import open_table
 
 MAX_VALUES = 20_000
 MAX_VALUE_LENGTH = 200
@@ -56,8 +53,3 @@ class Contents:
                 if subtitle := re.search(r": | \(| - ", value):
                     title = stems(words(value[: subtitle.start()]))
                     self.titles.setdefault(title, {}).setdefault(name, []).append(value)
-
-
-@TableCache
-def read_contents(path: Path) -> Contents:
-    return Contents(open_table(path))

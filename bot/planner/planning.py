@@ -49,12 +49,8 @@ async def make_plan(turn: Turn) -> Plan:
         return plans[0]
 
 
-async def schema_of(turn: Turn, table: Table) -> Schema:
-    return await asyncio.to_thread(read_schema, table, await turn.channel.files.path(table.arrow))
-
-
 async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
-    schema = await schema_of(turn, table)
+    schema = await read_schema(turn.channel.tables, table)
 
     def read() -> Query:
         *earlier, question = (_unnamed(text, tables, schema) for text in (*_earlier(turn), turn.question.text))
@@ -66,7 +62,7 @@ async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
 
 def _current(turn: Turn) -> list[Table]:
     """The newest first."""
-    return sorted((table for name, table in turn.scope.items() if name == table.name), key=lambda t: -t.uploaded_at)
+    return sorted((table for name, table in turn.scope.items() if name == table.name), key=lambda t: -t.origin.at)
 
 
 def _in_use(turn: Turn, tables: list[Table]) -> Table:
@@ -98,7 +94,7 @@ def _naming(table: Table, *, is_alone: bool) -> re.Pattern[str]:
     name = "|".join(r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", one))) or re.escape(one) for one in spellings)
     forms = [rf"{_KIND} (?:{name})", rf"(?:{name}) {_KIND}"]
     if is_alone or not table.position:
-        forms.append(re.escape(table.file_name))
+        forms.append(re.escape(table.origin.file_name))
     if not is_alone:
         forms.append(rf"(?:(?<=\bin )|(?<=\bfrom )|(?<=\babout ))(?P<bare>{name})")
     return re.compile(rf"(?<!\w)(?:the )?(?:{'|'.join(forms)})(?!\w)", re.IGNORECASE)

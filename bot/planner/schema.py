@@ -1,10 +1,11 @@
 """What the planner knows about one table, from its columns' types, names and cells."""
 
+import asyncio
 import calendar
 from functools import cached_property
-from pathlib import Path
 
-from bot.planner.contents import Contents, read_contents
+from bot.channel.tables import Tables
+from bot.planner.contents import Contents
 from bot.planner.names import QUANTITIES, STOCKS, Name
 from bot.planner.words import Phrase, is_plural, singular, stems
 from bot.tables.table import Table
@@ -123,5 +124,6 @@ class Schema:
         return [column for column in counting if self.is_number(column) and self.bounds(column) != (1, 1)]
 
 
-def read_schema(table: Table, path: Path) -> Schema:
-    return Schema(table, read_contents(path))
+async def read_schema(tables: Tables, table: Table) -> Schema:
+    contents = await tables.cached(table, "contents", lambda: tables.read(table, Contents))
+    return await asyncio.to_thread(Schema, table, contents)

@@ -57,7 +57,7 @@ def _groups(schema: Schema) -> list[str]:
 
 def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:
     try:
-        check_notes(notes, question, parse(question, schema, schema.table.uploaded_on))
+        check_notes(notes, question, parse(question, schema, schema.table.origin.day))
     except Declined:
         return False
     return True

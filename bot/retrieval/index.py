@@ -1,8 +1,9 @@
-"""An index of one table's rows by their text: BM25, and FAISS where there are vectors."""
+"""An index of texts, such as a table's rows: BM25, and FAISS where there are vectors."""
 
+import io
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import bm25s
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from langchain_core.embeddings import Embeddings
-from numpy.typing import NDArray
 
 with warnings.catch_warnings():
     # The package announces its retirement on import. This is the only file that uses it.
@@ -26,48 +26,53 @@ _CANDIDATES = 30
 _FUSION_DAMPING = 60
 
 
-class RowIndex:
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table
-        columns = [column for column in table.columns if pa.types.is_large_string(column.type)]
-        blank = pa.scalar(" ", pa.large_string())
-        joined = pc.binary_join_element_wise(*columns, blank, null_handling="replace").to_pandas()
-        distinct = joined[joined.str.strip() != ""].drop_duplicates()
-        self.is_partial = len(distinct) > MAX_TEXTS
-        self._frame = pd.DataFrame({"text": distinct[:MAX_TEXTS]}).rename_axis("row").reset_index()
-        self.texts: list[str] = self._frame["text"].tolist()
+class TextIndex:
+    def __init__(self, texts: list[str], split: Callable[[list[str]], list[list[str]]]) -> None:
+        self.texts, self._split = texts, split
         self._words = bm25s.BM25()
-        self._has_words = any(words := _words(self.texts))
+        self._has_words = any(words := split(texts))
         if self._has_words:
             self._words.index(words, show_progress=False)
         self._meanings: FAISS | None = None
         self.vectors_from: str | None = None
         """The name of the embedding model."""
 
-    def add_vectors(self, model: str, vectors: NDArray[np.float32], embeddings: Embeddings) -> None:
-        documents = DataFrameLoader(self._frame, "text").load()
-        self._meanings = FAISS.from_embeddings(
-            [(document.page_content, vector) for document, vector in zip(documents, vectors, strict=True)],
-            embeddings,
-            [document.metadata for document in documents],
-            normalize_L2=True,
-        )
+    def add_vectors(self, model: str, vectors: Iterable[list[float]], embeddings: Embeddings) -> None:
+        documents = DataFrameLoader(pd.DataFrame({"text": self.texts}).reset_index(), "text").load()
+        pairs = [(document.page_content, vector) for document, vector in zip(documents, vectors, strict=True)]
+        self._meanings = FAISS.from_embeddings(pairs, embeddings, [d.metadata for d in documents], normalize_L2=True)
         self.vectors_from = model
+
+    def by_words(self, query: str) -> list[int]:
+        """The indexes of the texts that fit, best first."""
+        if not self._has_words or not (words := self._split([query])[0]):
+            return []
+        scores = self._words.get_scores(words)
+        return [int(index) for index in np.argsort(-scores, kind="stable")[:_CANDIDATES] if scores[index] > 0]
+
+    def by_meaning(self, vector: list[float] | None) -> list[int]:
+        found = self._meanings.similarity_search_by_vector(vector, k=_CANDIDATES) if vector and self._meanings else []
+        return [document.metadata["index"] for document in found]
+
+
+class RowIndex(TextIndex):
+    """Each distinct text of a table's rows."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+        columns = [column for column in table.columns if pa.types.is_large_string(column.type)]
+        blank = pa.scalar(" ", pa.large_string())
+        joined = pc.binary_join_element_wise(*columns, blank, null_handling="replace").to_pandas()
+        distinct = joined[joined.str.strip() != ""].drop_duplicates()
+        self.is_partial, self._rows = len(distinct) > MAX_TEXTS, distinct.index[:MAX_TEXTS]
+        super().__init__(distinct[:MAX_TEXTS].tolist(), _words)
+
+    def load_vectors(self, model: str, saved: bytes, embeddings: Embeddings) -> None:
+        self.add_vectors(model, np.load(io.BytesIO(saved), allow_pickle=False), embeddings)
 
     def search(self, query: str, vector: list[float] | None, count: int) -> list[int]:
         """Row numbers, best first."""
-        rankings = [self._by_words(query)]
-        if vector and self._meanings:
-            found = self._meanings.similarity_search_by_vector(vector, k=_CANDIDATES)
-            rankings.append([document.metadata["row"] for document in found])
-        return _fuse(rankings)[:count]
-
-    def _by_words(self, query: str) -> list[int]:
-        if not self._has_words or not (words := _words([query])[0]):
-            return []
-        scores = self._words.get_scores(words)
-        best = np.argsort(-scores, kind="stable")[:_CANDIDATES]
-        return [int(self._frame["row"].iloc[place]) for place in best if scores[place] > 0]
+        return [int(self._rows[index]) for index in _fuse([self.by_words(query), self.by_meaning(vector)])[:count]]
 
 
 def _words(texts: list[str]) -> list[list[str]]:

@@ -4,23 +4,25 @@ import asyncio
 import hashlib
 import io
 import json
-from pathlib import Path
+from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
-from langchain_core.embeddings import Embeddings
-from numpy.typing import NDArray
-
-from bot.channel.caches import TableCache
+from bot.channel.scope import Scope
+from bot.channel.tables import Tables
 from bot.errors import StoreUnavailable, ThreadsheetError
-from bot.messages import Result, Step
+from bot.messages import Replies, Result, Step
+from bot.models.clients import Models
 from bot.models.failures import explaining_model_errors
-from bot.retrieval.index import MAX_TEXTS, RowIndex
-from bot.runtime.turn_state import Turn
-from bot.tables.arrow import open_table
-from bot.tables.measures import Value
+from bot.record import Value
+from bot.runtime.loading import load
 from bot.tables.table import Table
 from bot.tables.values import plain
 from bot.text.shortening import MAX_OUTPUT, clip, keep_ends
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+
+    from bot.retrieval.index import RowIndex
 
 MAX_EMBEDDED_TEXTS = 5000
 MAX_TABLES = 3
@@ -28,17 +30,20 @@ ROWS = 5
 _EMBEDDED_CHARACTERS, _BATCH = 1000, 256
 
 
-async def search_tables(turn: Turn, query: str) -> Step:
-    tables = _searchable(turn)
+async def search_tables(scope: Scope, query: str, door: Tables, models: Models, replies: Replies) -> Step:
+    await load("bot.retrieval.index")
+    from bot.retrieval.index import MAX_TEXTS, RowIndex
+
+    tables = _searchable(scope)
     if not tables:
         return Step(ok=False, output="There is no table with a text column to search.")
     lines, notices, results = [], [], []
     for table in tables:
-        index = await asyncio.to_thread(row_index, await turn.channel.files.path(table.arrow))
-        vector, shortfall = await _query_vector(turn, table, index, query)
+        index = await door.cached(table, "rows", partial(door.read, table, RowIndex))
+        vector, shortfall = await _query_vector(table, index, query, door, models, replies)
         notices += shortfall
         if index.is_partial:
-            notices.append(f"Only the first {MAX_TEXTS:,} different texts of {table.file_name} were searched.")
+            notices.append(f"Only the first {MAX_TEXTS:,} different texts of {table.origin.file_name} were searched.")
         found = await asyncio.to_thread(index.search, query, vector, ROWS)
         rows = [tuple(plain(column[row].as_py()) for column in index.table.columns) for row in found]
         names = tuple(index.table.column_names)
@@ -54,22 +59,19 @@ async def search_tables(turn: Turn, query: str) -> Step:
     )
 
 
-@TableCache
-def row_index(path: Path) -> RowIndex:
-    return RowIndex(open_table(path))
-
-
-def _searchable(turn: Turn) -> list[Table]:
+def _searchable(scope: Scope) -> list[Table]:
     """`df` first, then the newest of the others."""
-    current = [table for name, table in turn.scope.items() if name == table.name]
-    ordered = [*([turn.scope["df"]] if "df" in turn.scope else []), *sorted(current, key=lambda t: -t.uploaded_at)]
+    current = [table for name, table in scope.items() if name == table.name]
+    ordered = [*([scope["df"]] if "df" in scope else []), *sorted(current, key=lambda t: -t.origin.at)]
     with_text = {t.id: t for t in ordered if any(c.type == "text" and c.missing < t.rows for c in t.columns)}
     return list(with_text.values())[:MAX_TABLES]
 
 
-async def _query_vector(turn: Turn, table: Table, index: RowIndex, query: str) -> tuple[list[float] | None, list[str]]:
+async def _query_vector(
+    table: Table, index: "RowIndex", query: str, door: Tables, models: Models, replies: Replies
+) -> tuple[list[float] | None, list[str]]:
     """The query's vector, or a notice that says why the search is by words alone."""
-    models, by_words = turn.services.models, "The search was by words alone, not by meaning."
+    by_words = "The search was by words alone, not by meaning."
     if not (name := models.embeddings_name):
         return None, [f"{by_words} THREADSHEET_EMBEDDINGS turns that on."]
     if not 0 < len(index.texts) <= MAX_EMBEDDED_TEXTS:
@@ -79,8 +81,9 @@ async def _query_vector(turn: Turn, table: Table, index: RowIndex, query: str) -
         with explaining_model_errors(name, "THREADSHEET_EMBEDDINGS"):
             vector = await embeddings.aembed_query(query[:_EMBEDDED_CHARACTERS])
             if index.vectors_from != name:
-                vectors = await _vectors(turn, table, index.texts, name, embeddings)
-                await asyncio.to_thread(index.add_vectors, name, vectors, embeddings)
+                stored_as = f"vectors-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+                vectors = await door.derived(table, stored_as, lambda: _embed(table, index.texts, embeddings, replies))
+                await asyncio.to_thread(index.load_vectors, name, vectors, embeddings)
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
@@ -88,25 +91,18 @@ async def _query_vector(turn: Turn, table: Table, index: RowIndex, query: str) -
     return vector, []
 
 
-async def _vectors(
-    turn: Turn, table: Table, texts: list[str], name: str, embeddings: Embeddings
-) -> NDArray[np.float32]:
-    files = turn.channel.files
-    # A file derived from a table starts with the table's digest, by which it is removed with it.
-    digest = f"{table.arrow}-vectors-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    if await files.has(digest):
-        cached: NDArray[np.float32] = np.load(io.BytesIO(await files.get(digest)), allow_pickle=False)
-        return cached
+async def _embed(table: Table, texts: list[str], embeddings: "Embeddings", replies: Replies) -> bytes:
+    """A vector for each text, in NumPy's file format."""
+    import numpy as np
+
     rows: list[list[float]] = []
     for start in range(0, len(texts), _BATCH):
-        turn.replies.show_progress(f"Indexing {table.file_name} for search: {start:,} of {len(texts):,} rows")
+        replies.show_progress(f"Indexing {table.origin.file_name} for search: {start:,} of {len(texts):,} rows")
         rows += await embeddings.aembed_documents(
             [text[:_EMBEDDED_CHARACTERS] for text in texts[start : start + _BATCH]]
         )
-    vectors, saved = np.array(rows, dtype=np.float32), io.BytesIO()
-    np.save(saved, vectors)
-    await files.put(saved.getvalue(), digest=digest)
-    return vectors
+    np.save(saved := io.BytesIO(), np.array(rows, dtype=np.float32))
+    return saved.getvalue()
 
 
 def _row_text(names: tuple[str, ...], row: tuple[Value, ...], room: int) -> str:

@@ -39,7 +39,7 @@ class Found:
 
 def distinct_values(table: pa.Table) -> bytes:
     """Each short text once: an Arrow file with a batch for each text column, whose names are in the metadata."""
-    columns = {field.name: table.column(place) for place, field in enumerate(table.schema) if field.type == _TEXT}
+    columns = {field.name: table.column(index) for index, field in enumerate(table.schema) if field.type == _TEXT}
     schema = pa.schema([("value", _TEXT)], metadata={"columns": json.dumps(list(columns))})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, schema) as writer:
@@ -56,7 +56,7 @@ class ValueIndex:
     def __init__(self, distinct: bytes) -> None:
         reader = pa.ipc.open_file(distinct)
         self._columns: list[str] = json.loads(reader.schema.metadata[b"columns"])
-        lists = [reader.get_batch(place).column(0) for place in range(len(self._columns))]
+        lists = [reader.get_batch(index).column(0) for index in range(len(self._columns))]
         self._column_ends = np.cumsum([len(values) for values in lists])
         self._values = pa.concat_arrays(lists)
         split = pc.utf8_split_whitespace(self._values)
@@ -81,14 +81,14 @@ class ValueIndex:
         likeness = dict(sorted(self._alike(asked, dull), key=lambda pair: pair[1]))
         owners = {word: self._owners_of(word) for word in likeness if word not in COMMON}
         votes: Counter[int] = Counter()
-        for places in sorted(owners.values(), key=len):
-            votes.update(places)
-        rare = {word for word, places in owners.items() if len(places) <= _RARE}
+        for indexes in sorted(owners.values(), key=len):
+            votes.update(indexes)
+        rare = {word for word, indexes in owners.items() if len(indexes) <= _RARE}
         found = []
-        for place, _ in votes.most_common(_CANDIDATES):
-            value = self._values[place].as_py()
+        for index, _ in votes.most_common(_CANDIDATES):
+            value = self._values[index].as_py()
             if score := _score(words(value), likeness, set(asked), dull, rare):
-                column = self._columns[int(np.searchsorted(self._column_ends, place, side="right"))]
+                column = self._columns[int(np.searchsorted(self._column_ends, index, side="right"))]
                 found.append(Found(column, value, score))
         return sorted(found, key=lambda one: (-one.score, -len(one.value)))
 

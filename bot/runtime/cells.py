@@ -1,32 +1,12 @@
-"""Runs one cell for a turn, and words the outcome so that a model can act on it."""
+"""Makes a step of a cell's run, worded so that a model can act on it."""
 
-import re
-import uuid
-
-from bot.channel.scope import named_tables
 from bot.messages import Cell, Chart, File, Step
-from bot.runtime.turn_state import Turn
 from bot.sandbox.pool import Rebuild
 from bot.sandbox.sandbox import Run
-from bot.settings import BUILTIN
 from bot.store.files import Files
 
 _LOST = "The variables of earlier cells could not be rebuilt and are gone. The tables are as they were uploaded."
 _DIFFERS = "Earlier cells were run again to rebuild the variables, and one gave a different result this time."
-
-
-async def run_cell(turn: Turn, code: str) -> Step:
-    # Models that learned from notebooks start with this line, which is not Python.
-    code = re.sub(r"(?m)^%matplotlib .*\n?", "", code)
-    cell = Cell(
-        id=uuid.uuid4().hex,
-        code=code,
-        tables=named_tables(code, turn.scope),
-        today=turn.today,
-        by_rule=turn.settings.model_name == BUILTIN,
-    )
-    run, rebuild = await turn.services.sandboxes.run(turn.thread.key, turn.cells, cell, turn.channel.table_path)
-    return await step_of(cell, run, turn.channel.files, rebuild)
 
 
 async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild()) -> Step:  # noqa: B008
@@ -37,6 +17,7 @@ async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild
         digest = await files.put(png)
         charts.append(Chart(name=f"chart-{digest[:8]}.png", digest=digest, alt=alt))
     return Step(
+        kind="code",
         tool="python_repl",
         input=cell.code,
         arguments={"code": cell.code},

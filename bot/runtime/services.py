@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from bot.channel.channel import Channel
+from bot.channel.tables import TableCache
 from bot.models.clients import Models
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
@@ -12,6 +13,8 @@ from bot.settings import Settings
 from bot.store.files import FileStore
 from bot.store.interface import Store
 from bot.store.opening import open_store
+
+_CACHED_INDEXES = 24
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,15 @@ class Services:
     files: FileStore
     sandboxes: Sandboxes
     models: Models
+    table_cache: TableCache
+
+    @classmethod
+    def of(cls, settings: Settings, store: Store, sandboxes: Sandboxes) -> "Services":
+        cache: TableCache = TableCache(maxsize=_CACHED_INDEXES, ttl=settings.idle_seconds)
+        return cls(settings, store, FileStore(settings), sandboxes, Models(settings), cache)
 
     def channel(self, key: str) -> Channel:
-        return Channel(key, self.store, self.files.of(key))
+        return Channel(key, self.store, self.files.of(key), self.table_cache)
 
 
 @asynccontextmanager
@@ -36,4 +45,4 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         opened.push_async_callback(server.close)
         sandboxes = Sandboxes(server, settings)
         opened.callback(sandboxes.close)
-        yield Services(settings, store, FileStore(settings), sandboxes, Models(settings))
+        yield Services.of(settings, store, sandboxes)

@@ -1,26 +1,32 @@
 """A turn in progress: what its commands, tools and middleware work with, and what they have done so far."""
 
+import json
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from bot.channel.channel import Channel
-from bot.channel.scope import Scope, keep, scope_of
+from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.messages import Cell, Question, Replies, Step, Usage
+from bot.runtime.cells import step_of
 from bot.runtime.services import Services
 from bot.settings import Settings
 from bot.tables.table import Table
 
 
-@dataclass
+@dataclass(frozen=True)
 class Turn:
     question: Question
+    """Without the pasted tables and the overrule that its message may have had."""
     services: Services
     channel: Channel
     thread: Thread
     replies: Replies
+    is_command: bool = False
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
@@ -28,11 +34,9 @@ class Turn:
     notices: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     """As `Answer.changes`, for a tool to add to."""
-    usage: Usage = field(default_factory=Usage)
+    spent: list[Usage] = field(default_factory=list)
+    """The tokens of each call to a model."""
     started: float = field(default_factory=time.perf_counter)
-    is_command: bool = False
-    is_remembered: bool = True
-    """False for a turn that must leave nothing behind, such as one that wipes the thread."""
 
     @property
     def settings(self) -> Settings:
@@ -44,7 +48,7 @@ class Turn:
 
     @property
     def now(self) -> float:
-        """For what lies ahead. A question may have waited in the inbox, or come from a clock that is ahead of ours."""
+        """The time from which schedules and deadlines count. A question may have waited, or have a fast clock."""
         return max(time.time(), self.question.asked_at)
 
     @property
@@ -53,19 +57,43 @@ class Turn:
 
     @property
     def kept(self) -> dict[str, str]:
+        """The table id behind each variable that the thread holds on to after this turn."""
         used = [name for cell in self.cells for name in cell.tables]
         return dict(self.thread.kept) | keep(self.scope, [*used, *(table.name for table in self.uploads)])
 
     async def take_in(self, uploads: Sequence[Table]) -> None:
         """Makes these stored tables the thread's own, and looks at the channel's others anew."""
-        self.uploads += uploads
-        self.scope = scope_of(await self.channel.tables(), self.thread.kept, self.cells, self.uploads)
+        self.uploads.extend(uploads)
+        scope = scope_of(await self.channel.tables.all(), self.thread.kept, self.cells, self.uploads)
+        self.scope.clear()
+        self.scope.update(scope)
+
+    async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
+        """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""
+        tables = named_tables(code, self.scope)
+        cell = Cell(id=uuid.uuid4().hex, code=code, tables=tables, today=self.today, by_rule=by_rule)
+        sandboxes, table_path = self.services.sandboxes, self.channel.tables.for_sandbox
+        run, rebuild = await sandboxes.run(self.thread.key, self.cells, cell, table_path)
+        return await step_of(cell, run, self.channel.files, rebuild)
+
+    async def take_step(self, tool: str, arguments: dict[str, Any], reason: str, work: Awaitable[Step]) -> Step:
+        """Shows the progress of one use of a tool, and adds its outcome to the turn."""
+        started, values = time.perf_counter(), list(arguments.values())
+        self.replies.show_progress(reason or f"Running {tool}")
+        text = (
+            values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)
+        )
+        about = {"tool": tool, "arguments": arguments, "input": text, "reason": reason}
+        self.add_step((await work).model_copy(update=about | {"seconds": time.perf_counter() - started}))
+        return self.steps[-1]
 
     def add_step(self, step: Step) -> None:
         self.steps.append(step)
         self.replies.show_step(step)
 
     def add_usage(self, input_tokens: int, output_tokens: int) -> None:
-        self.usage = Usage(
-            input_tokens=self.usage.input_tokens + input_tokens, output_tokens=self.usage.output_tokens + output_tokens
-        )
+        self.spent.append(Usage(input_tokens=input_tokens, output_tokens=output_tokens))
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(**{name: sum(getattr(call, name) for call in self.spent) for name in Usage.model_fields})

@@ -4,7 +4,6 @@ import asyncio
 import time
 from pathlib import Path
 
-from bot.channel.caches import drop_table_caches
 from bot.sandbox.sandbox import Sandbox
 from bot.settings import Settings
 
@@ -49,7 +48,6 @@ class IdleSandboxes:
                 self.discard(thread)
             else:
                 total += sizes.get(thread, 0)
-        drop_table_caches(self._settings.idle_seconds)
 
     async def _keep_sweeping(self) -> None:
         while True:

@@ -26,13 +26,13 @@ class Sandboxes:
         self._settings = settings
         self.idle = IdleSandboxes(settings)
 
-    async def take_model_code(self) -> bool:
+    async def can_run_model_code(self) -> bool:
         return not self._settings.sandbox or await self.server.is_jailed()
 
     async def start(self) -> Sandbox:
         """A clean sandbox that belongs to no thread. The caller closes it."""
-        allowed = await self.take_model_code()
-        return Sandbox(await self.server.fork(self._settings.cell_memory_mb), self._settings, takes_model_code=allowed)
+        allowed = await self.can_run_model_code()
+        return Sandbox(await self.server.fork(self._settings.cell_memory_mb), self._settings, runs_model_code=allowed)
 
     async def run(self, thread: str, earlier: Sequence[Cell], cell: Cell, table_path: TablePath) -> tuple[Run, Rebuild]:
         """Runs `cell` in the namespace that the thread's `earlier` cells made."""

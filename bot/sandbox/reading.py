@@ -26,7 +26,7 @@ class Parsed:
 
 
 @dataclass(frozen=True)
-class Order:
+class ReadOptions:
     """How to read a file."""
 
     head_rows: int
@@ -43,14 +43,16 @@ class _Reply(Record):
     out_of_memory: bool = False
 
 
-async def parse_upload(name: str, data: bytes, order: Order, *, server: ForkServer, settings: Settings) -> list[Parsed]:
+async def parse_upload(
+    name: str, data: bytes, options: ReadOptions, *, server: ForkServer, settings: Settings
+) -> list[Parsed]:
     process = await server.fork(settings.cell_memory_mb)
     try:
         with _memory_file() as source, _memory_file() as target:
             await asyncio.to_thread(source.write, data)
             source.seek(0)
             async with asyncio.timeout(settings.cell_seconds):
-                request = {"do": "parse", "processors": os.cpu_count() or 1, **asdict(order)}
+                request = {"do": "parse", "processors": os.cpu_count() or 1, **asdict(options)}
                 reply = _Reply.model_validate_json((await process.call(request, [source.fileno(), target.fileno()]))[0])
             if reply.out_of_memory:
                 limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"

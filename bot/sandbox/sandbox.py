@@ -61,12 +61,12 @@ class _Reply(Record):
 class Sandbox:
     """Its state is always that of `cells`, run in order: a cell that fails ends it, with whatever it half did."""
 
-    def __init__(self, process: Process, settings: Settings, *, takes_model_code: bool) -> None:
+    def __init__(self, process: Process, settings: Settings, *, runs_model_code: bool) -> None:
         self.process = process
         self.cells: list[str] = []
         self._settings = settings
         self._loaded: set[str] = set()
-        self._takes_model_code = takes_model_code
+        self._runs_model_code = runs_model_code
         self._closed = False
 
     @property
@@ -90,7 +90,7 @@ class Sandbox:
         self.process.kill()
 
     async def _run(self, cell: Cell, table_path: TablePath, quiet: bool) -> Run:
-        if not (cell.by_rule or self._takes_model_code):
+        if not (cell.by_rule or self._runs_model_code):
             raise NoJail
         load = sorted(set(cell.tables.values()) - self._loaded)
         request = {"do": "run", "load": load, "quiet": quiet, **cell.model_dump(mode="json")}

@@ -4,7 +4,8 @@ from bot.errors import ThreadsheetError
 from bot.settings import Settings
 from bot.store.interface import Entry, Store
 
-FORMAT = 1
+FORMAT = 2
+"""Records of an earlier format are read as they are. The number keeps an earlier release away from newer ones."""
 
 
 async def open_store(settings: Settings) -> Store:
@@ -29,10 +30,10 @@ def _connect(settings: Settings) -> Store:
 
 async def _check_format(store: Store) -> None:
     stored = await store.get("meta", "format")
-    if stored is None:
-        await store.commit([Entry("meta", "format", str(FORMAT))], expect=[Entry("meta", "format", None)])
-    elif not stored.isdecimal() or int(stored) > FORMAT:
+    if stored is not None and (not stored.isdecimal() or int(stored) > FORMAT):
         raise ThreadsheetError(
             f"The stored data has format {stored}, and this release reads up to {FORMAT}. "
             "Nothing was changed. Upgrade Threadsheet."
         )
+    if stored != str(FORMAT):
+        await store.commit([Entry("meta", "format", str(FORMAT))], expect=[Entry("meta", "format", stored)])

@@ -1,10 +1,9 @@
 """A store that waits out a short outage, such as a restart of Redis."""
 
-import asyncio
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
+
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from bot.errors import StoreUnavailable
 from bot.store.interface import Entry, Store
@@ -12,12 +11,11 @@ from bot.store.interface import Entry, Store
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 120
-_PAUSE_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
 class PatientStore:
-    _store: Store
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     async def get(self, collection: str, key: str) -> str | None:
         return await _patiently(lambda: self._store.get(collection, key))
@@ -41,12 +39,11 @@ class PatientStore:
         """The store underneath belongs to whoever opened it."""
 
 
+@retry(
+    retry=retry_if_exception_type(StoreUnavailable),
+    stop=stop_after_delay(PATIENCE_SECONDS),
+    wait=wait_fixed(0.2),
+    reraise=True,
+)
 async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            return await call()
-        except StoreUnavailable:
-            if time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(_PAUSE_SECONDS)
+    return await call()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.tables.wording import rows_named
 
-Mark = Literal[".", ","]
+DecimalMark = Literal[".", ","]
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Choices:
     """Whatever is left unset is decided from the file."""
 
     day_first: bool | None = None
-    decimal: Mark | None = None
+    decimal: DecimalMark | None = None
     separator: str | None = None
     encoding: str | None = None
     keep_totals: bool | None = None

@@ -17,7 +17,7 @@ def combine_sheets(sheets: Sequence[Sheet]) -> list[Sheet]:
         if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
             alike[frozenset(name.casefold() for name in sheet.data.column_names)].append(sheet)
     groups = [group for group in alike.values() if len({sheet.name for sheet in group}) > 1]
-    return [_stack(group, "all" if place == 1 else f"all {place}") for place, group in enumerate(groups, 1)]
+    return [_stack(group, "all" if position == 1 else f"all {position}") for position, group in enumerate(groups, 1)]
 
 
 def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:

@@ -23,16 +23,16 @@ def count_duplicates(table: pa.Table) -> dict[str, object]:
     """The fields of `Duplicates`."""
     if table.num_rows < 2 or table.num_columns < 2:
         return {}
-    place = _id_column(table.slice(0, _ID_ROWS))
-    suspects, is_lower_bound = _suspects(table, place)
-    hashes = _hashes(_without(suspects, place), suspects.num_rows)
+    index = _id_column(table.slice(0, _ID_ROWS))
+    suspects, is_lower_bound = _suspects(table, index)
+    hashes = _hashes(_without(suspects, index), suspects.num_rows)
     identical = alike = _repeats(hashes).size
-    if place is not None:
-        identical = _repeats(_mixed(hashes, _codes(suspects.column(place)))).size
+    if index is not None:
+        identical = _repeats(_mixed(hashes, _codes(suspects.column(index)))).size
     return {
         "identical": identical,
         "apart_from_id": alike - identical,
-        "id_column": None if place is None else table.column_names[place],
+        "id_column": None if index is None else table.column_names[index],
         "is_lower_bound": is_lower_bound,
     }
 
@@ -42,11 +42,11 @@ def _id_column(top: pa.Table) -> int | None:
     if top.num_columns < 3:
         return None
     different_rows = None
-    for place, (name, column) in enumerate(zip(top.column_names, top.columns, strict=True)):
-        if _ID_NAME.search(name) or (place == 0 and _counts_rows(column)):
+    for index, (name, column) in enumerate(zip(top.column_names, top.columns, strict=True)):
+        if _ID_NAME.search(name) or (index == 0 and _counts_rows(column)):
             different_rows = different_rows or top.num_rows - _repeats(_hashes(top.columns, top.num_rows)).size
             if pc.count_distinct(column).as_py() >= 0.98 * different_rows:
-                return place
+                return index
     return None
 
 
@@ -61,22 +61,22 @@ def _counts_rows(column: pa.ChunkedArray) -> bool:
 
 def _suspects(table: pa.Table, id_place: int | None) -> tuple[pa.Table, bool]:
     """The rows that may have a twin, as many as can be compared quickly, and whether any had to be left out."""
-    most = max(_COMPARED_CELLS // table.num_columns, _ID_ROWS)
-    if table.num_rows <= most:
+    limit = max(_COMPARED_CELLS // table.num_columns, _ID_ROWS)
+    if table.num_rows <= limit:
         return table, False
     hashes = _rough_hashes(_without(table, id_place), table.num_rows)
     repeated = _repeats(hashes)
     if not repeated.size:
         return table.slice(0, 0), False
-    wanted = repeated[: most // 2]
+    wanted = repeated[: limit // 2]
     # A sieve on the leading bits spares most rows the search.
     sieve = np.zeros(1 << _SIEVE_BITS, dtype=bool)
     sieve[wanted >> _SIEVE_SHIFT] = True
     rows = np.flatnonzero(sieve[(hashes >> _SIEVE_SHIFT).view(np.int64)])
     rows = rows[pc.is_in(hashes[rows], value_set=pa.array(wanted)).to_numpy(zero_copy_only=False)]
     chosen = np.zeros(table.num_rows, dtype=bool)
-    chosen[rows[:most]] = True
-    return table.filter(chosen), bool(repeated[-1] > wanted[-1] or rows.size > most)
+    chosen[rows[:limit]] = True
+    return table.filter(chosen), bool(repeated[-1] > wanted[-1] or rows.size > limit)
 
 
 def _rough_hashes(columns: list[pa.ChunkedArray], rows: int) -> Hashes:
@@ -96,8 +96,8 @@ def _rough_hashes(columns: list[pa.ChunkedArray], rows: int) -> Hashes:
     return hashes
 
 
-def _without(table: pa.Table, place: int | None) -> list[pa.ChunkedArray]:
-    return [column for other, column in enumerate(table.columns) if other != place]
+def _without(table: pa.Table, index: int | None) -> list[pa.ChunkedArray]:
+    return [column for other, column in enumerate(table.columns) if other != index]
 
 
 def _is_number(column: pa.ChunkedArray) -> bool:

@@ -52,9 +52,9 @@ class Grid:
     def where(self, kept: Mask) -> "Grid":
         if kept.all():
             return self
-        places = np.flatnonzero(kept)
-        if len(places) and places[-1] - places[0] == len(places) - 1:
-            return self.between(places[0], places[-1] + 1)
+        indexes = np.flatnonzero(kept)
+        if len(indexes) and indexes[-1] - indexes[0] == len(indexes) - 1:
+            return self.between(indexes[0], indexes[-1] + 1)
         return replace(self, cells=self.cells.filter(kept), numbers=self.numbers[kept])
 
     def filled(self) -> Mask:
@@ -69,17 +69,17 @@ class Grid:
 
 def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        cells = pa.table({str(place): column for place, column in enumerate(threads.map(_trimmed, columns))})
+        cells = pa.table({str(index): column for index, column in enumerate(threads.map(_trimmed, columns))})
     return Grid(cells, np.arange(1, cells.num_rows + 1))
 
 
 def grid_of_values(columns: Iterable[Sequence[object]]) -> Grid:
     """For a format whose cells have types. They are spelled in the one way that cannot be misread."""
     texts, decimals = [], set()
-    for place, column in enumerate(columns):
+    for index, column in enumerate(columns):
         texts.append(pa.chunked_array([[cell if isinstance(cell, str) else _spelled(cell) for cell in column]], TEXT))
         if any(isinstance(cell, float) and not cell.is_integer() for cell in column):
-            decimals.add(str(place))
+            decimals.add(str(index))
     return replace(grid_of(texts), stored_decimals=frozenset(decimals))
 
 
@@ -94,9 +94,9 @@ def _spelled(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def column_letters(place: int) -> str:
+def column_letters(index: int) -> str:
     """A spreadsheet's name for a column: A for 0, AA for 26."""
-    return (column_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:

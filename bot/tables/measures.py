@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from bot.record import Record
+from bot.record import Record, Value
 
-Value = bool | int | float | str | None
 ColumnType = Literal["integer", "number", "boolean", "date", "datetime", "text"]
 
 

@@ -35,7 +35,7 @@ def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:
     """One sheet as it stands: every row, as text, under the letters of its columns."""
     for part in open_file(data, choices):
         if isinstance(part, Grid) and part.name == sheet:
-            letters = [column_letters(place) for place in range(part.cells.num_columns)]
+            letters = [column_letters(index) for index in range(part.cells.num_columns)]
             return Sheet(part.cells.rename_columns(letters), sheet)
     raise Unreadable("this table was not laid out on a sheet, so it has no cells beyond its own.")
 

@@ -1,13 +1,56 @@
-"""What is recorded about a table. The cells themselves are in an Arrow file."""
+"""What is recorded about a table: where it came from, where its data is, and its profile."""
 
 from datetime import date
+from typing import Any, Literal
 
+from pydantic import Field, model_validator
+
+from bot.record import Record
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
 from bot.text.shortening import counted
 
-CELLS_POSITION = 10_000
-"""After every table of its file, so that a sheet's bare cells never become `df`."""
+
+class _Origin(Record):
+    id: str
+    """The same for all tables of one file. For an upload it is the platform's id of the file."""
+    file_name: str
+    post_id: str = ""
+    """The platform's id of the message that brought it."""
+    author: str
+    at: float
+    day: date
+
+
+class Upload(_Origin):
+    """Someone attached or pasted it."""
+
+    kind: Literal["upload"] = "upload"
+
+
+class Saved(_Origin):
+    """A thread's code made it."""
+
+    kind: Literal["saved"] = "saved"
+    made_from: tuple[str, ...]
+    """The tables that went into it, in words."""
+
+
+class SheetCells(_Origin):
+    """It holds the bare cells of an uploaded sheet, beside the table that was read from them."""
+
+    kind: Literal["cells"] = "cells"
+
+
+Origin = Upload | Saved | SheetCells
+
+
+class Data(Record):
+    """The digests of a table's files. Only `bot.channel.tables` opens them."""
+
+    arrow: str
+    original: str
+    """The bytes that the table was read from."""
 
 
 class Reading(Profile):
@@ -29,31 +72,33 @@ class Table(Reading):
     name: str
     """The variable that holds it in code, made from the file's name and the sheet."""
     version: int = 0
-    file_name: str
     position: int = 0
     """Its place among the tables of its file."""
-    original: str
-    """The digest of the bytes as they were uploaded."""
-    arrow: str
-    """The digest of the Arrow file."""
-    upload_id: str
-    """The platform's id of the file."""
-    post_id: str = ""
-    """The platform's id of the message that carried it."""
-    author: str
-    uploaded_at: float
-    uploaded_on: date
-    derived_from: tuple[str, ...] = ()
-    """For a table that code made: the sources of the tables that it was made from."""
+    origin: Origin = Field(discriminator="kind")
+    data: Data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Format 1 has the fields of the origin and the data among the table's own."""
+        if not isinstance(stored, dict) or "origin" in stored:
+            return stored
+        kind = "saved" if stored["derived_from"] else "cells" if stored["position"] >= 10_000 else "upload"
+        renamed = {"id": "upload_id", "at": "uploaded_at", "day": "uploaded_on", "made_from": "derived_from"}
+        origin = stored | {"kind": kind} | {new: stored[old] for new, old in renamed.items()}
+        return stored | {"origin": origin, "data": stored}
 
     @property
     def key(self) -> str:
         return f"{self.name}@{self.version}"
 
     @property
+    def is_saved(self) -> bool:
+        return isinstance(self.origin, Saved)
+
+    @property
     def is_grid(self) -> bool:
-        """It holds the bare cells of a sheet, which `add_grid` stored beside the table that was read from it."""
-        return self.position >= CELLS_POSITION
+        return isinstance(self.origin, SheetCells)
 
     @property
     def grid_name(self) -> str:
@@ -63,8 +108,8 @@ class Table(Reading):
     @property
     def source(self) -> str:
         """Where an answer came from, in a form that a colleague can check."""
-        if self.derived_from:
-            origin = f"derived from {' and '.join(self.derived_from)}"
-            return f"{self.name}, {origin}, saved {self.uploaded_on}, {counted(self.rows, 'row')}"
+        origin, rows = self.origin, counted(self.rows, "row")
+        if isinstance(origin, Saved):
+            return f"{self.name}, derived from {' and '.join(origin.made_from)}, saved {origin.day}, {rows}"
         sheet = f", sheet {self.sheet}" if self.sheet else ""
-        return f"{self.file_name}{sheet}, uploaded {self.uploaded_on}, {counted(self.rows, 'row')}"
+        return f"{origin.file_name}{sheet}, uploaded {origin.day}, {rows}"

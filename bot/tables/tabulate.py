@@ -46,7 +46,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     columns = type_columns(names, body, choices)
     if not (choices.keep_totals or grid.is_records):
         totals = find_totals([column.values for column in columns], body)
-        columns = _without_rows(totals.places, names, columns, body, choices) if totals.places else columns
+        columns = _without_rows(totals.indexes, names, columns, body, choices) if totals.indexes else columns
         notices += totals.notices
     table = pa.table([column.values for column in columns], names=names)
     key = header_key(header.rows(0, 1)[0]) if len(header) else ""

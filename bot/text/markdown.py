@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from bot.tables.measures import Value
+from bot.record import Value
 from bot.text.shortening import clip
 
 

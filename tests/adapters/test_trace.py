@@ -11,7 +11,9 @@ def test_the_summary_has_seconds_steps_and_tokens():
 
 def test_a_long_trace_keeps_its_last_steps_and_fits_any_platform():
     trace = finished_trace(Answer(text="", steps=(Step(reason="why " * 99, tool="t" * 99, ok=False),) * 40))
-    assert (trace.lines[0], trace.lines[1][:3], trace.lines[-1][:3]) == ("… 29 earlier steps", "30.", "40.")
+    assert trace.lines[0] == "… 29 earlier steps"
+    assert trace.lines[1][:3] == "30."
+    assert trace.lines[-1][:3] == "40."
     assert len("\n".join([trace.headline, *trace.lines])) < 1900
 
 

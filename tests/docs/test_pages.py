@@ -30,3 +30,8 @@ def test_every_link_within_the_project_leads_somewhere(page):
 def test_the_settings_page_names_every_setting():
     page = (ROOT / "docs" / "settings.md").read_text()
     assert [name for name in map(variable_of, Settings.model_fields) if f"`{name}`" not in page] == []
+
+
+def test_contributing_names_every_unit_of_the_core():
+    units = [f"`{path.name}/`" if path.is_dir() else f"`{path.name}`" for path in (ROOT / "bot").glob("[!_]*")]
+    assert [unit for unit in units if unit not in (ROOT / "CONTRIBUTING.md").read_text()] == []

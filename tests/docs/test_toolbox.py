@@ -75,4 +75,5 @@ async def test_the_installed_command_loads_the_pages_tools_from_the_working_fold
     (tmp_path / "my_tools.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
     model.script(call("multiplier", a=3, b=4), echo)
     status, output, _ = await threadsheet(*arguments, "--json", cwd=tmp_path, OPENAI_BASE_URL=model.url, **environment)
-    assert (status, json.loads(output)["answer"]) == (0, shown)
+    assert status == 0
+    assert json.loads(output)["answer"] == shown

@@ -23,7 +23,9 @@ class FakeWikipedia:
             return await self.failure()
         if "aiohttp" in request.headers["User-Agent"]:
             return web.Response(status=403, text="Please set a user-agent.")
-        assert (asked["action"], asked["format"], asked["formatversion"]) == ("query", "json", "2")
+        assert asked["action"] == "query"
+        assert asked["format"] == "json"
+        assert asked["formatversion"] == "2"
         query = self._search(asked) if asked.get("list") == "search" else {"pages": [self._page(asked)]}
         return web.json_response({"batchcomplete": True, "query": query})
 

@@ -11,6 +11,7 @@ import redis
 
 from bot.channel.thread import Thread
 from bot.jobs.queue import open_jobs
+from bot.pins.schedules import post_due
 from tests.fakes.loopback import until
 from tests.fakes.openai import run
 from tests.rig import PNG, Recorder
@@ -49,9 +50,16 @@ def holds(now, then):
     return now == then
 
 
+def as_format_1(table):
+    fields = table.model_dump(mode="json")
+    origin = fields["origin"]
+    renamed = {"upload_id": origin["id"], "uploaded_at": origin["at"], "uploaded_on": origin["day"]}
+    return origin | fields["data"] | renamed | {"derived_from": origin.get("made_from", [])} | fields
+
+
 async def test_tables_and_turns_keep_every_field_and_their_files(team, stored):
     turns = (await Thread.load(team.channel, team.place("first"))).turns
-    opened = [record.model_dump(mode="json") for record in (*await team.channel.tables(), *turns)]
+    opened = [*map(as_format_1, await team.channel.tables.all()), *(turn.model_dump(mode="json") for turn in turns)]
     written = [
         json.loads(value)
         for collection, _, value in stored[1]
@@ -66,7 +74,8 @@ async def test_tables_and_turns_keep_every_field_and_their_files(team, stored):
 async def test_a_thread_goes_on_with_its_history_variables_versions_note_and_persona(team, model):
     model.script(run("totals['North'], str(df.day[0].date()), sales_v3.revenue.sum()"), "Done.")
     answer = await team.ask("Go on", thread="first")
-    assert (answer.steps[0].output, answer.steps[0].notices) == ("(40.5, '2026-01-02', 7)", ())
+    assert answer.steps[0].output == "(40.5, '2026-01-02', 7)"
+    assert answer.steps[0].notices == ()
     assert all(part in model.prompt() for part in ("North has 40.5", "net of refunds", "Be brief."))
 
 
@@ -74,7 +83,23 @@ async def test_the_pin_its_schedule_and_the_reading_choice_still_apply(team):
     assert "Monday 09:00" in (await team.ask("pins")).text.replace(" at ", " ")
     rerun = await team.ask("run: regions", {"sales.csv": b"day;region;revenue\n01/09/2026;East;12,5\n"})
     assert rerun.steps[-1].result.rows == (("East", 12.5),)
-    assert max(await team.channel.tables(), key=lambda table: table.version).head[0][0] == "2026-01-09"
+    assert max(await team.channel.tables.all(), key=lambda table: table.version).head[0][0] == "2026-01-09"
+
+
+async def test_steps_get_their_kinds_and_the_format_is_raised(team):
+    steps = (await Thread.load(team.channel, team.place("first"))).steps
+    assert {step.kind for step in steps if step.tool == "python_repl"} == {"code"}
+    assert await team.services.store.get("meta", "format") == "2"
+
+
+async def test_a_stored_schedule_is_posted_when_it_is_due(team):
+    asked = []
+
+    async def ask(question):
+        asked.append(question.text)
+
+    await post_due(team.services, ask, now=1798444800)
+    assert asked == ["run: regions"]
 
 
 async def test_a_waiting_question_is_answered(team):

@@ -32,7 +32,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     preview_rows = turn.settings.preview_rows
     notes = [note.text for note in await read_notes(turn.channel)]
     focus = Focus.of(turn, notes)
-    named = await named_values(turn.question.text, focus.tables(), turn.channel.files) if preview_rows else []
+    named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
     tables = describe_tables(focus.with_values(named), preview_rows)
     values = _values(named, focus)
     system = [

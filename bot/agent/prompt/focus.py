@@ -52,7 +52,7 @@ class Focus:
 
         def rank(table: Table) -> tuple[bool, bool, float, float]:
             touch = 2 * self._touches([table.name])[0] + sum(sorted(self._column_scores(table))[-3:])
-            return self.variables[table.id][0] == "df", self.is_current(table), touch, table.uploaded_at
+            return self.variables[table.id][0] == "df", self.is_current(table), touch, table.origin.at
 
         tables = list({table.id: table for table in self.scope.values()}.values())
         return sorted(tables, key=rank, reverse=True) if len(tables) > 1 else tables

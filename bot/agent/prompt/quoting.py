@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.tables.measures import Value
+from bot.record import Value
 from bot.text.shortening import clip
 
 
@@ -11,15 +11,15 @@ def as_data(text: str) -> str:
     return f"<data>\n{text}\n</data>"
 
 
-def quoted(value: Value, most: int = 200) -> str:
+def quoted(value: Value, limit: int = 200) -> str:
     """A Python literal on one line, in which no tag can open or close."""
     if isinstance(value, float):
         return f"{value:.15g}"
     if not isinstance(value, str):
         return repr(value)
     # Unprintable characters grow when they are escaped, so a text of them is cut shorter.
-    literal = repr(clip(value, most))
-    literal = literal if len(literal) <= 2 * most else repr(clip(value, most // 5))
+    literal = repr(clip(value, limit))
+    literal = literal if len(literal) <= 2 * limit else repr(clip(value, limit // 5))
     return re.sub(r"<(?=\s*[/|A-Za-z])", r"\\x3c", literal)
 
 

@@ -10,8 +10,12 @@ from bot.tables.table import Table
 from bot.text.shortening import counted
 
 BUDGET = 10_000
-_OTHERS, _LEAST, _SUPERSEDED = 1200, 700, 700
-_NOTICES, _NOTICE, _CELL, _EXAMPLE, _PREVIEW_COLUMNS = 8, 240, 60, 40, 20
+"""Characters for all tables together. The figures below are characters too, unless they name what they count."""
+_OTHER_NAMES = 1200
+_LEAST_FOR_A_TABLE = 700
+_NOTICE, _CELL, _EXAMPLE = 240, 60, 40
+_MAX_NOTICES = 8
+_PREVIEW_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,14 @@ def describe_tables(focus: Focus, preview_rows: int) -> Described:
     """With no preview rows, nothing that is written in a cell is given."""
     tables, room = focus.tables(), BUDGET
     parts: list[Described] = []
-    while tables and room - _OTHERS >= _LEAST:
+    while tables and room - _OTHER_NAMES >= _LEAST_FOR_A_TABLE:
         table = tables.pop(0)
-        share = max((room - _OTHERS) * 2 // 3, _LEAST) if tables else room
-        parts.append(_table(table, focus, share if focus.is_current(table) else _SUPERSEDED, preview_rows))
+        share = max((room - _OTHER_NAMES) * 2 // 3, _LEAST_FOR_A_TABLE) if tables else room
+        parts.append(_table(table, focus, share if focus.is_current(table) else _LEAST_FOR_A_TABLE, preview_rows))
         room -= len(parts[-1].text)
     if tables:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
-        others = f"Other tables: {_listed(names, _OTHERS)}"
+        others = f"Other tables: {_listed(names, _OTHER_NAMES)}"
         parts.append(Described(others, others))
     return Described("\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts))
 
@@ -40,7 +44,7 @@ def describe_tables(focus: Focus, preview_rows: int) -> Described:
 def _table(table: Table, focus: Focus, room: int, preview_rows: int) -> Described:
     lines = [_heading(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
-        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in table.notices[:_NOTICES]), room // 4)
+        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in table.notices[:_MAX_NOTICES]), room // 4)
     room -= _size(lines)
     columns: Sequence[Column] = table.columns
     details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 4 // 5)
@@ -62,7 +66,9 @@ def _heading(table: Table, focus: Focus) -> str:
     earlier = "" if focus.is_current(table) else f"another version of {table.name}, "
     sheet = f" sheet {quoted(table.sheet, 80)}" if table.sheet else ""
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
-    return f"Table {first}{also}: {size}; {earlier}from {quoted(table.file_name, 80)}{sheet} of {table.uploaded_on}"
+    return (
+        f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet} of {table.origin.day}"
+    )
 
 
 def _duplicates(duplicates: Duplicates) -> Iterator[str]:
@@ -89,11 +95,11 @@ def _column(column: Column, *, has_values: bool) -> str:
     return "- " + "; ".join(facts)
 
 
-def _preview(table: Table, names: Sequence[str], most: int, room: int) -> list[str]:
-    place = {column.name: place for place, column in enumerate(table.columns)}
-    is_whole = list(names) == list(place)
+def _preview(table: Table, names: Sequence[str], limit: int, room: int) -> list[str]:
+    index = {column.name: index for index, column in enumerate(table.columns)}
+    is_whole = list(names) == list(index)
     header = "" if is_whole else f" [{', '.join(quoted(name) for name in names)}]"
-    rows = (f"[{', '.join(quoted(row[place[name]], _CELL) for name in names)}]" for row in table.head[:most])
+    rows = (f"[{', '.join(quoted(row[index[name]], _CELL) for name in names)}]" for row in table.head[:limit])
     shown = fitting(rows, room - len(header))
     title = "All rows" if len(shown) == table.rows else "First rows, only a sample"
     return [f"{title}:{header}", *shown] if shown else []

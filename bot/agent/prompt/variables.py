@@ -1,9 +1,6 @@
 """Tells the model of the thread's variables, which outlast the turns that its history has room for."""
 
-import ast
-from collections.abc import Iterator
-from functools import lru_cache
-
+from bot.code.effects import definitions_in
 from bot.runtime.cells import change_remark
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import clip
@@ -15,9 +12,9 @@ _DEFINITION = 100
 def describe_variables(turn: Turn) -> str:
     definitions: dict[str, str] = {}
     for cell in reversed(turn.cells):
-        for name, definition in reversed(_definitions(cell.code)):
+        for name, definition in reversed(definitions_in(cell.code)):
             if name not in turn.scope and not name.startswith("_"):
-                definitions.setdefault(name, definition)
+                definitions.setdefault(name, clip(" ".join(definition.split()), _DEFINITION))
         if len(definitions) >= MAX_NAMES:
             break
     lines = list(dict.fromkeys(list(definitions.values())[:MAX_DEFINITIONS]))[::-1]
@@ -33,26 +30,3 @@ def _changed(turn: Turn) -> list[str]:
     bound = {name: table_id for cell in turn.cells for name, table_id in cell.tables.items()}
     names = last.changed if last else ()
     return [name for name in names if name in turn.scope and turn.scope[name].id == bound.get(name)]
-
-
-@lru_cache(maxsize=1024)
-def _definitions(code: str) -> tuple[tuple[str, str], ...]:
-    return tuple(_defined(ast.parse(code), code))
-
-
-def _defined(parent: ast.AST, code: str) -> Iterator[tuple[str, str]]:
-    for node in ast.iter_child_nodes(parent):
-        match node:
-            case ast.FunctionDef(name) | ast.ClassDef(name):
-                yield name, _source(node, code)
-            case ast.Assign() | ast.AnnAssign():
-                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                for one in (one for target in targets for one in ast.walk(target)):
-                    if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store):
-                        yield one.id, _source(node, code)
-            case ast.stmt():
-                yield from _defined(node, code)
-
-
-def _source(node: ast.AST, code: str) -> str:
-    return clip(" ".join((ast.get_source_segment(code, node) or "").split()), _DEFINITION)

@@ -30,7 +30,7 @@ class CustomCalls(AgentMiddleware[Any, Any]):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage | Command[Any]:
         if tool := self._custom.get(request.tool_call["name"]):
-            request = request.override(tool=_Apart(name=tool.name, description="", tool=tool, turn=self._turn))
+            request = request.override(tool=_DetachedTool(name=tool.name, description="", tool=tool, turn=self._turn))
         return await handler(request)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:
@@ -48,19 +48,19 @@ class CustomCalls(AgentMiddleware[Any, Any]):
         return bool(tool and tool.return_direct and result.status == "success" and result.text.strip())
 
 
-class _Apart(BaseTool):
+class _DetachedTool(BaseTool):
     """Runs `tool` where the turn can walk away from it, and counts the tokens of any model that it calls."""
 
     tool: BaseTool
     turn: Any
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
-        """The loop reads from it which arguments to inject, such as a `ToolRuntime`."""
+        """The tool's schema, from which the loop reads which arguments to inject, such as a `ToolRuntime`."""
         return self.tool.get_input_schema(config)
 
     @property
     def func(self) -> Any:
-        """And from this, for a tool whose schema leaves them out."""
+        """The tool's function, which LangGraph inspects for injected arguments that the schema leaves out."""
         return getattr(self.tool, "func", None) or getattr(self.tool, "coroutine", None)
 
     def _run(self) -> None:

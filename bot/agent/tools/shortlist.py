@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 
-import bm25s
-import numpy as np
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from langchain_core.tools import BaseTool
-from numpy.typing import NDArray
 
+from bot.retrieval.index import TextIndex
 from bot.runtime.turn_state import Turn
 
 log = logging.getLogger(__name__)
@@ -28,47 +26,32 @@ async def choose_tools(turn: Turn, tools: Sequence[BaseTool], room: int) -> list
     question = turn.question.text
     earlier = turn.thread.turns[-_RECENT_TURNS:][::-1]
     # A follow-up such as "and by five?" names nothing, so what the thread has just used and asked counts too.
-    places = {tool.name: place for place, tool in enumerate(tools)}
-    used = dict.fromkeys(places[step.tool] for past in earlier for step in past.answer.steps if step.tool in places)
+    indexes = {tool.name: position for position, tool in enumerate(tools)}
+    used = dict.fromkeys(indexes[step.tool] for past in earlier for step in past.answer.steps if step.tool in indexes)
     rankings = [index.by_words(question), await _by_meaning(turn, index, question)]
     rankings += [index.by_words(past.question.text)[:_RECENT_TOOLS] for past in earlier[:1]]
-    in_turns = (place for place in chain.from_iterable(zip_longest(*rankings)) if place is not None)
+    in_turns = (position for position in chain.from_iterable(zip_longest(*rankings)) if position is not None)
     # Words miss a paraphrase, so any room that is left goes to the tools that are listed first.
     best = list(dict.fromkeys([*list(used)[:_RECENT_TOOLS], *in_turns, *range(len(tools))]))[:room]
-    return [tools[place] for place in sorted(best)]
+    return [tools[position] for position in sorted(best)]
 
 
-class _Index:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
-        self.vectors: dict[str, NDArray[np.float32]] = {}
-        """By the name of the embedding model."""
-        self._words = bm25s.BM25()
-        self._words.index([_pieces(text) for text in texts], show_progress=False)
-
-    def by_words(self, question: str) -> list[int]:
-        return _best_first(self._words.get_scores(pieces)) if (pieces := _pieces(question)) else []
+@lru_cache(maxsize=4)
+def _index(texts: tuple[str, ...]) -> TextIndex:
+    return TextIndex(list(texts), lambda texts: list(map(_pieces, texts)))
 
 
-_index = lru_cache(maxsize=4)(_Index)
-
-
-async def _by_meaning(turn: Turn, index: _Index, question: str) -> list[int]:
+async def _by_meaning(turn: Turn, index: TextIndex, question: str) -> list[int]:
     if not (name := turn.services.models.embeddings_name):
         return []
     try:
         embeddings = await asyncio.to_thread(turn.services.models.embeddings)
-        if name not in index.vectors:
-            vectors = np.array(await embeddings.aembed_documents(list(index.texts)), dtype=np.float32)
-            index.vectors[name] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return _best_first(index.vectors[name] @ await embeddings.aembed_query(question[:_EMBEDDED_CHARACTERS]))
+        if index.vectors_from != name:
+            index.add_vectors(name, await embeddings.aembed_documents(index.texts), embeddings)
+        return index.by_meaning(await embeddings.aembed_query(question[:_EMBEDDED_CHARACTERS]))
     except Exception as error:
         log.warning("Tools were chosen by words alone: the embeddings %s failed with %s", name, type(error).__name__)
         return []
-
-
-def _best_first(scores: NDArray[np.float32]) -> list[int]:
-    return [int(place) for place in np.argsort(-scores, kind="stable") if scores[place] > 0]
 
 
 def _text(tool: BaseTool) -> str:

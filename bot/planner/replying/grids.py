@@ -3,7 +3,7 @@
 from bot.messages import Result
 from bot.planner.schema import Schema
 from bot.planner.writing.writer import SAVED_ROWS, SHOWN_ROWS
-from bot.tables.measures import Value
+from bot.record import Value
 from bot.text import markdown
 
 

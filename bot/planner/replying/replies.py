@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.answer.cards import describe
 from bot.messages import Result, Step
 from bot.planner.planning import Plan
 from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
 from bot.planner.replying import reading
 from bot.planner.replying.wording import Statement
 from bot.planner.writing.drawing import MOST_BARS
+from bot.tables.describing import describe
 from bot.tables.table import Table
 from bot.text import markdown
 from bot.text.shortening import counted

@@ -26,7 +26,7 @@ from bot.planner.replying import reading
 from bot.planner.replying.grids import bold, grid, is_label
 from bot.planner.schema import Schema
 from bot.planner.words import is_plural
-from bot.tables.measures import Value
+from bot.record import Value
 from bot.text.markdown import aligned, escape, show
 from bot.text.shortening import counted
 

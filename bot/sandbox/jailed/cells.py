@@ -67,7 +67,7 @@ class CellRunner:
                 "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
                 "notices": left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
                 "result": result_of(value),
-                "changed": self._frames.changed(tree),
+                "changed": self._frames.changed(request["code"]),
                 "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],
                 "files": [{"name": name, "size": len(data)} for name, data in files.items()],
             }

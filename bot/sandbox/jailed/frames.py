@@ -1,12 +1,11 @@
 """The tables in a namespace: mapped from read-only descriptors, and never changed at their source."""
 
-import ast
 import mmap
 
 import pandas as pd
 import pyarrow as pa
 
-_CHANGING_METHODS = {"insert", "pop", "update"}
+from bot.code.effects import assigned_names, effects_of
 
 
 class Frames:
@@ -15,6 +14,7 @@ class Frames:
         self._stored: dict[str, pd.DataFrame] = {}
         self._bound: dict[str, str] = {}
         self._changed: set[str] = set()
+        self._has_editing_function = False
         namespace["original"] = self.original
 
     def load(self, table_id: str, descriptor: int) -> None:
@@ -34,22 +34,14 @@ class Frames:
         # The mapped columns are read-only. A shallow copy makes pandas copy a column before writing to it.
         return self._stored[self._bound[name]].copy(deep=False)
 
-    def changed(self, cell: ast.Module) -> list[str]:
+    def changed(self, code: str) -> list[str]:
         """The table variables that no longer hold their table. Comparing is slow, so only suspects are compared."""
-        nodes = list(ast.walk(cell))
-        edits = any(map(_may_edit, nodes))
-        assigned = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+        effects = effects_of(code)
+        self._has_editing_function |= any(function.edits for one in effects for function in one.functions.values())
+        edits, assigned = self._has_editing_function or any(one.edits for one in effects), assigned_names(code)
         for name, table_id in self._bound.items():
             if edits or name in assigned:
                 now = self._namespace.get(name)
                 same = isinstance(now, pd.DataFrame) and now.equals(self._stored[table_id])
                 (self._changed.discard if same else self._changed.add)(name)
         return sorted(self._changed)
-
-
-def _may_edit(node: ast.AST) -> bool:
-    if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
-        return True
-    return (isinstance(node, ast.keyword) and node.arg == "inplace") or (
-        isinstance(node, ast.Attribute) and node.attr in _CHANGING_METHODS
-    )

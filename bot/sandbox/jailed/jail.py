@@ -52,8 +52,8 @@ def limit(memory_mb: int) -> None:
     # RLIMIT_AS would count mapped tables too. The allowance comes on top of what the libraries hold already.
     held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
     allowance = memory_mb * 2**20
-    for kind, most in (resource.RLIMIT_DATA, held + allowance), (resource.RLIMIT_FSIZE, allowance):
-        resource.setrlimit(kind, (most, most))
+    for kind, longest in (resource.RLIMIT_DATA, held + allowance), (resource.RLIMIT_FSIZE, allowance):
+        resource.setrlimit(kind, (longest, longest))
     resource.setrlimit(resource.RLIMIT_NOFILE, (512, 512))
     # If the machine runs out of memory, the kernel should pick a sandbox and not the bot.
     Path("/proc/self/oom_score_adj").write_text("1000")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from bot.tables.choices import Choices, Mark
+from bot.tables.choices import Choices, DecimalMark
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Habits:
     """How the rest of the table is written, which settles a column that could be read in two ways."""
 
     choices: Choices
-    decimal: Mark | None = None
+    decimal: DecimalMark | None = None
     day_first: bool | None = None
     separator: str | None = None
 

@@ -143,7 +143,7 @@ def _choose_order(texts: pa.Array, fields: _Fields, habits: Habits) -> tuple[boo
         return day_first, [f"Dates in {{}} mix day-first and month-first order; I read them {_order(day_first)}."]
     if day_only or month_only:
         is_contrary = said is not None and said != bool(day_only)
-        return bool(day_only), [f"Dates in {{}} can only be {_order(bool(day_only))}."] * is_contrary
+        return bool(day_only), [f"Dates in {{}} can only be {_order(bool(day_only))}."] if is_contrary else []
     if said is not None or not (fields.has_two_orders & (fields.day != fields.month)).any():
         return bool(said), []
     day_first = _likelier_order(texts, fields, habits) if habits.day_first is None else habits.day_first

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.tables.choices import Mark
+from bot.tables.choices import DecimalMark
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.spellings import AMOUNT, GROUPING
 from bot.tables.grid import Mask, mask, matches, without
@@ -33,7 +33,7 @@ def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     return None
 
 
-def decimal_mark(texts: pa.Array) -> Mark | None:
+def decimal_mark(texts: pa.Array) -> DecimalMark | None:
     """The mark that these cells prove, if they prove one."""
     return _proven(*_readable(_parts(texts)["digits"]))
 
@@ -88,12 +88,12 @@ def _readable(digits: pa.Array) -> tuple[Mask, Mask]:
     return matches(digits, pattern(",", r"\.", "(?:,[0-9]{2})*")), matches(digits, pattern(r"\.", ","))
 
 
-def _proven(with_point: Mask, with_comma: Mask) -> Mark | None:
+def _proven(with_point: Mask, with_comma: Mask) -> DecimalMark | None:
     points, commas = np.sum(with_point & ~with_comma), np.sum(with_comma & ~with_point)
     return "." if points > commas else "," if commas > points else None
 
 
-def _choose_mark(digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits) -> tuple[Mark, list[str]]:
+def _choose_mark(digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits) -> tuple[DecimalMark, list[str]]:
     if habits.choices.decimal:
         return habits.choices.decimal, []
     proven = _proven(with_point, with_comma)

@@ -77,7 +77,7 @@ def _arrow(data: bytes, dialect: Dialect, width: int, strays: list[csv.InvalidRo
         strays.append(row)
         return "skip"
 
-    names = [str(place) for place in range(width)]
+    names = [str(index) for index in range(width)]
     is_quick = strays is None
     return csv.read_csv(
         pa.BufferReader(data),
@@ -108,8 +108,8 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int) -> Grid:
         _arrow("\n".join(row.text for row in rows).encode() + b"\n", dialect, size, [])
         for size, rows in by_width.items()
     ]
-    places = np.array([row.number - 1 for rows in by_width.values() for row in rows], dtype=int)
-    order = np.concatenate([np.delete(np.arange(len(tables[0]) + len(places)), places), places])
+    indexes = np.array([row.number - 1 for rows in by_width.values() for row in rows], dtype=int)
+    order = np.concatenate([np.delete(np.arange(len(tables[0]) + len(indexes)), indexes), indexes])
     grid = grid_of(pa.concat_tables(tables, promote_options="default").take(np.argsort(order, kind="stable")).columns)
     if _lacks_corner(grid, width, strays):
         return _with_corner(grid)
@@ -152,16 +152,16 @@ def _mend_quotes(data: bytes, dialect: Dialect, width: int, swallowing: list[int
     lines = data.split(b"\n")
     # A line that is a whole row, with a quote that opens a cell and nothing to close it.
     open_rows = [
-        place
-        for place, line in enumerate(lines)
+        index
+        for index, line in enumerate(lines)
         if line.count(b'"') % 2 and re.search(rb'(^|%s)"' % mark, line) and _is_whole(line, dialect, width)
     ]
     is_sound = not re.search(rb'[^"\r\n%s]"[^"\r\n%s]' % (mark, mark), data) and data.count(b'"') % 2 == 0
     if is_sound:
         return _parse(data, dialect, width)
-    for place in open_rows:
-        before, _, after = lines[place].rpartition(b'"')
-        lines[place] = before + after
+    for index in open_rows:
+        before, _, after = lines[index].rpartition(b'"')
+        lines[index] = before + after
     grid = _parse(b"\n".join(lines), dialect, width)
     effect = "I ignored it" if open_rows else "the rows after it may have run together"
     return replace(grid, notices=(*grid.notices, f"A quote in row {swallowing[0]} is never closed; {effect}."))

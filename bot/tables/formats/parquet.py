@@ -21,8 +21,8 @@ def read_parquet(data: bytes) -> Sheet:
         raise Unreadable(DAMAGED) from error
     # pandas saves even a meaningless row index.
     kept = [
-        place
-        for place, field in enumerate(table.schema)
+        index
+        for index, field in enumerate(table.schema)
         if not (field.name.startswith("__index_level_") and pa.types.is_integer(field.type))
     ]
     table = table.select(kept)

@@ -79,9 +79,9 @@ def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
     check_width(sheet.width)
     columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
     merged = {}
-    for place, digits in traps.padded().items():
-        if place < len(columns):
-            columns[place] = [_padded(cell, digits) for cell in columns[place]]
+    for index, digits in traps.padded().items():
+        if index < len(columns):
+            columns[index] = [_padded(cell, digits) for cell in columns[index]]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):

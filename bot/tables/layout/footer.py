@@ -25,16 +25,16 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
         return 0
     longest = max(len(cell) for row in rows[:start] for cell in row if cell)
     is_unbroken = sum(after - before > 1 for before, after in pairwise(numbers[:start])) <= 1
-    for place, row in enumerate(rows[start:], start):
+    for index, row in enumerate(rows[start:], start):
         text = next(filter(None, row))
-        is_apart = is_unbroken and numbers[place] - numbers[place - 1] > 1
+        is_apart = is_unbroken and numbers[index] - numbers[index - 1] > 1
         if is_apart or _NOTE.match(text) or len(text) > max(40, 1.5 * longest):
-            return len(rows) - place
+            return len(rows) - index
         if shape.labels(row) and not shape.values(row):
             # Text under a column of numbers: the loose rows around it are notes too.
             return len(rows) - start
         if row[0] and 0 in shape.typed and shape.labels(row) and not re.fullmatch(TOTAL_LABEL, text, re.IGNORECASE):
-            return len(rows) - place
+            return len(rows) - index
     return 0
 
 

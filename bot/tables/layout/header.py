@@ -26,13 +26,13 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if above := _count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers):
         below = find_header(rows[above:], numbers[above:])
         return range(above + below.start, above + below.stop)
-    first = next((place for place, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
-    start = next((place for place, row in enumerate(rows) if _is_data(row, shape)), None)
+    first = next((index for index, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
+    start = next((index for index, row in enumerate(rows) if _is_data(row, shape)), None)
     if start is None and not any(_may_name(row, shape) for row in rows[:first]):
         if _is_like_the_rest(rows[first], rows[first + 1 :]):
             return range(first, first)
         return _widen_up(rows, numbers, first, first + 1 + _has_second_level(rows[first:]))
-    named = [place for place, row in enumerate(rows[:start]) if _may_name(row, shape)]
+    named = [index for index, row in enumerate(rows[:start]) if _may_name(row, shape)]
     if not named and first and _is_partial_header(rows[first - 1], shape):
         return range(first - 1, first)
     if not named:
@@ -60,16 +60,16 @@ def _is_empty_export(rows: Sequence[Row]) -> bool:
 
 def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:
     """Rows that would pass for data or names: figures over the header, and comments or a title split at commas."""
-    comments = next((place for place, row in enumerate(rows) if not re.match("[#%] ", row[0] or "")), 0)
+    comments = next((index for index, row in enumerate(rows) if not re.match("[#%] ", row[0] or "")), 0)
     if comments > 1 and shape.labels(rows[comments]) == len(shape.typed) and not shape.values(rows[comments]):
         return comments
-    for place, row in enumerate(rows[1:_MOST_ROWS], 1):
+    for index, row in enumerate(rows[1:_MOST_ROWS], 1):
         if shape.labels(row) < len(shape.typed):
             continue
-        has_figures = all(filled(other) < filled(row) and _is_figures(other, shape) for other in rows[:place])
+        has_figures = all(filled(other) < filled(row) and _is_figures(other, shape) for other in rows[:index])
         beyond = [cell for n, cell in enumerate(rows[0]) if cell and not any(other[n] for other in rows[1:])]
-        if has_figures or (place == 1 and Kind.DATE in map(kind_of, beyond)):
-            return place
+        if has_figures or (index == 1 and Kind.DATE in map(kind_of, beyond)):
+            return index
     return 0
 
 
@@ -77,10 +77,10 @@ def _count_preamble(rows: Sequence[Row], numbers: Sequence[int]) -> int:
     """Over a table of text, a title and notes end at a blank line that is followed by usual names."""
     if filled(rows[0]) > 1 and not (rows[0][0] or "").endswith(":"):
         return 0
-    for place, row in enumerate(rows[: len(rows) // 2 + 1]):
+    for index, row in enumerate(rows[: len(rows) // 2 + 1]):
         if filled(row) > 1 and any(_USUAL_NAME.fullmatch(cell) for cell in row if cell):
-            is_apart = place and numbers[place] - numbers[place - 1] > 1
-            return place if is_apart and all(filled(other) <= filled(row) for other in rows[place:]) else 0
+            is_apart = index and numbers[index] - numbers[index - 1] > 1
+            return index if is_apart and all(filled(other) <= filled(row) for other in rows[index:]) else 0
     return 0
 
 
@@ -114,15 +114,15 @@ def _is_partial_header(row: Row, shape: Shape) -> bool:
 
 def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
     """Among equals, the first after the last blank line."""
-    most = max(filled(rows[place]) for place in named)
-    fullest = [place for place in named if filled(rows[place]) == most]
-    return next(place for place in fullest if numbers[fullest[-1]] - numbers[place] == fullest[-1] - place)
+    limit = max(filled(rows[index]) for index in named)
+    fullest = [index for index in named if filled(rows[index]) == limit]
+    return next(index for index in fullest if numbers[fullest[-1]] - numbers[index] == fullest[-1] - index)
 
 
 def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     """Whether a row that is mostly values is a header all the same, as in: id, 10, 20, 30."""
     recurs = any(
-        kind_of(cell) == Kind.TEXT and cell == other[place] for other in rest for place, cell in enumerate(row)
+        kind_of(cell) == Kind.TEXT and cell == other[index] for other in rest for index, cell in enumerate(row)
     )
     if not shape.values(row) or (shape.labels(row) and not recurs):
         return True
@@ -178,13 +178,13 @@ def _continues(above: Row, row: Row, shape: Shape) -> bool:
     """Whether a row holds units or second-level names, and is not a first row of data with words for numbers."""
     if shape.values(row) or not shape.labels(row) or (filled(row) == 1 and row[0]):
         return False
-    names = [above[place] for place in shape.typed if row[place]]
+    names = [above[index] for index in shape.typed if row[index]]
     if None in names or len(set(names)) < len(names):
         return True
     if shape.is_years(row):
         return False
-    texts = [(above[place], cell) for place, cell in enumerate(row) if cell and place not in shape.typed]
-    is_varied = len({row[place] for place in shape.typed}) > 2 and shape.labels(row) >= 0.8 * len(shape.typed)
+    texts = [(above[index], cell) for index, cell in enumerate(row) if cell and index not in shape.typed]
+    is_varied = len({row[index] for index in shape.typed}) > 2 and shape.labels(row) >= 0.8 * len(shape.typed)
     return is_varied or (len(row) > 1 and all(cell == name or cell[0] in "([#" for name, cell in texts))
 
 
@@ -199,13 +199,13 @@ def _widen_up(rows: Sequence[Row], numbers: Sequence[int], main: int, stop: int)
 
 def _groups(row: Row, header: Sequence[Row]) -> bool:
     """Whether a row names groups of the columns below it, and is not a title."""
-    places = [place for place, cell in enumerate(row) if cell]
-    if places == [0] or (len(places) <= 4 and any(str(row[place]).endswith(":") for place in places)):
+    indexes = [index for index, cell in enumerate(row) if cell]
+    if indexes == [0] or (len(indexes) <= 4 and any(str(row[index]).endswith(":") for index in indexes)):
         return False
     below = list(zip(*map(spread, header[:-1]), header[-1], strict=True))
     named = [(group, names) for group, names in zip(spread(row), below, strict=True) if any(names)]
     tells_apart = len(set(named)) > len({names for _, names in named})
-    fills_gap = any(not any(below[place]) or row[place] in below[place] for place in places)
-    first = next(place for place, names in enumerate(below) if any(names))
-    is_over_names = any(any(below[place]) for place in places)
-    return tells_apart or (len(places) > 1 and is_over_names and (fills_gap or places[0] > first))
+    fills_gap = any(not any(below[index]) or row[index] in below[index] for index in indexes)
+    first = next(index for index, names in enumerate(below) if any(names))
+    is_over_names = any(any(below[index]) for index in indexes)
+    return tells_apart or (len(indexes) > 1 and is_over_names and (fills_gap or indexes[0] > first))

@@ -11,8 +11,8 @@ from bot.tables.wording import quoted
 def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[str]]:
     """Leaves out the columns that have neither a name nor a value."""
     names = _header_names(header)
-    used = [place for place, column in enumerate(body.cells.columns) if names[place] or column.null_count < len(body)]
-    names = [names[place] for place in used]
+    used = [index for index, column in enumerate(body.cells.columns) if names[index] or column.null_count < len(body)]
+    names = [names[index] for index in used]
     distinct = distinct_names(names)
     renamed = [new for old, new in zip(names, distinct, strict=True) if old and old != new]
     notices = [f"Some columns share a name, so the later ones are called {quoted(renamed)}."] if renamed else []
@@ -24,7 +24,7 @@ def _header_names(header: Grid) -> list[str]:
     rows = header.rows(0, len(header))
     if not rows:
         return [""] * header.cells.num_columns
-    levels = [_over_group(header, place, rows) for place in range(len(rows))]
+    levels = [_over_group(header, index, rows) for index in range(len(rows))]
     return [" ".join(" ".join(dict.fromkeys(filter(None, parts))).split()) for parts in zip(*levels, strict=True)]
 
 
@@ -32,10 +32,10 @@ def _over_group(header: Grid, level: int, rows: Sequence[Row]) -> Row:
     row = list(rows[level])
     spans = [header.merged.get((int(header.numbers[level]), column), 1) for column in header.cells.column_names]
     if max(spans) > 1:
-        for place, span in enumerate(spans):
-            row[place : place + span] = [row[place]] * len(row[place : place + span])
+        for index, span in enumerate(spans):
+            row[index : index + span] = [row[index]] * len(row[index : index + span])
         return tuple(row)
-    has_names_below = [any(below[place] for below in rows[level + 1 :]) for place in range(len(row))]
+    has_names_below = [any(below[index] for below in rows[level + 1 :]) for index in range(len(row))]
     # A name with nothing under it stands for its own column alone.
     groups = spread(
         tuple(cell if cell is None or below else " " for cell, below in zip(row, has_names_below, strict=True))
@@ -47,8 +47,8 @@ def _over_group(header: Grid, level: int, rows: Sequence[Row]) -> Row:
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     given, taken = set(names), dict[str, None]()
-    for place, name in enumerate(names, 1):
-        stem = candidate = name or f"column_{place}"
+    for index, name in enumerate(names, 1):
+        stem = candidate = name or f"column_{index}"
         number = 1
         while candidate in taken or (candidate != name and candidate in given):
             number += 1

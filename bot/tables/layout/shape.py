@@ -27,21 +27,21 @@ class Shape:
         """How many of the typed columns hold a name in this row, where a value should be."""
         if self.is_years(row):
             return self._held(row)
-        return sum(_is_label(row[place], kind) for place, kind in self.typed.items())
+        return sum(_is_label(row[index], kind) for index, kind in self.typed.items())
 
     def values(self, row: Row) -> int:
         return self._held(row) - self.labels(row)
 
     def is_years(self, row: Row) -> bool:
         """Years that head columns of other numbers are names."""
-        cells = {place: cell for place in self.typed if (cell := row[place]) and kind_of(cell) in _VALUES}
+        cells = {index: cell for index in self.typed if (cell := row[index]) and kind_of(cell) in _VALUES}
         if not cells or not all(map(_YEAR.fullmatch, cells.values())):
             return False
         steps = {abs(float(after) - float(before)) for before, after in pairwise(cells.values())}
         return (len(cells) > 2 and steps == {1}) or (max(steps, default=0) <= 50 and not self.years & cells.keys())
 
     def _held(self, row: Row) -> int:
-        return sum(kind_of(row[place]) not in _BLANKS for place in self.typed)
+        return sum(kind_of(row[index]) not in _BLANKS for index in self.typed)
 
 
 def filled(row: Row) -> int:
@@ -54,12 +54,12 @@ def shape_of(rows: Sequence[Row]) -> Shape:
     width = max(enumerate(counts[1:] or counts, 1), key=lambda pair: pair[0] * pair[1] ** 1.5, default=(0, 0))[1]
     body = [row for row in rows if filled(row) > width / 2][1:]
     typed, years = {}, set()
-    for place, cells in enumerate(zip(*body[-40:], strict=True)):
+    for index, cells in enumerate(zip(*body[-40:], strict=True)):
         # In a short table, header rows may outnumber the data.
         if kind := _usual_kind(cells) or (len(cells) > 3 and _usual_kind(cells[len(cells) // 2 :])):
-            typed[place] = kind
+            typed[index] = kind
             if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, filled(cells) / 4):
-                years.add(place)
+                years.add(index)
     return Shape(width, typed, frozenset(years))
 
 

@@ -35,7 +35,7 @@ _ROUNDING = 0.002
 
 @dataclass(frozen=True)
 class Totals:
-    places: tuple[int, ...] = ()
+    indexes: tuple[int, ...] = ()
     notices: tuple[str, ...] = ()
 
 
@@ -49,22 +49,22 @@ def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
         return Totals()
     values = np.column_stack([column.to_numpy(zero_copy_only=False) for column in numeric]).astype(float)
     has_blanks, last = _blank_names(columns, body), len(body) - 1
-    averages = [place for place in averages if _is_average(values[place], np.delete(values, [*labelled, place], 0))]
+    averages = [index for index in averages if _is_average(values[index], np.delete(values, [*labelled, index], 0))]
     values[averages] = np.nan
     found = _labelled_sums(values, labelled)
-    nil = [place for place in labelled if not np.nan_to_num(values[place]).any()]
+    nil = [index for index in labelled if not np.nan_to_num(values[index]).any()]
     if len(found) < (len(labelled) - len(nil)) / 2 or (found == [1] and len(numeric) == 1):
         # The word is common here, or one number equals another: chance, unless the row also looks different.
-        found = [place for place in found if place == last or has_blanks[place]]
+        found = [index for index in found if index == last or has_blanks[index]]
     elif len(found) > 1:
         # A ledger also has totals for its empty accounts.
         found += nil
     is_plain = last in labelled and last not in found and (has_blanks[last] or _closes(values, found))
     if last not in found and (is_plain or _is_bare_total(values, found, has_blanks=has_blanks[last])):
         found.append(last)
-    doubtful = sorted({place for place in labelled if place == last or has_blanks[place] or found} - {*found})
-    doubtful = [place for place in doubtful if place == last or place not in nil]
-    notices = _notices(*(body.numbers[sorted(places)].tolist() for places in (found, averages, doubtful)))
+    doubtful = sorted({index for index in labelled if index == last or has_blanks[index] or found} - {*found})
+    doubtful = [index for index in doubtful if index == last or index not in nil]
+    notices = _notices(*(body.numbers[sorted(indexes)].tolist() for indexes in (found, averages, doubtful)))
     return Totals(tuple(sorted({*found, *averages})), notices)
 
 
@@ -105,15 +105,15 @@ def _labelled(body: Grid) -> list[int]:
                 is_suspect |= mask(column.is_null())
     suspects = body.cells.select(range(min(10, body.cells.num_columns))).filter(is_suspect)
     is_labelled = np.any([matches(column, TOTAL_LABEL) for column in suspects.columns], axis=0)
-    places: list[int] = np.flatnonzero(is_suspect)[is_labelled].tolist()
-    return places if len(places) <= min(_MOST_LABELLED, len(body) / 2) else []
+    indexes: list[int] = np.flatnonzero(is_suspect)[is_labelled].tolist()
+    return indexes if len(indexes) <= min(_MOST_LABELLED, len(body) / 2) else []
 
 
 def _labelled_averages(body: Grid) -> list[int]:
     """An average closes a table, before or after its total."""
     start = max(2, len(body) - 2)
     rows = enumerate(body.rows(start, len(body)), start)
-    return [place for place, row in rows if re.fullmatch(_AVERAGE_LABEL, next(filter(None, row)), re.IGNORECASE)]
+    return [index for index, row in rows if re.fullmatch(_AVERAGE_LABEL, next(filter(None, row)), re.IGNORECASE)]
 
 
 def _is_average(row: Values, others: Values) -> bool:
@@ -128,8 +128,8 @@ def _may_end_in_total(numeric: list[pa.ChunkedArray]) -> bool:
 def _blank_names(columns: Sequence[pa.ChunkedArray], body: Grid) -> NDArray[np.bool_]:
     """Which rows leave empty a name or a date that most other rows have."""
     has_blanks = np.zeros(len(body), dtype=bool)
-    for place, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True)):
-        if 0 < cells.null_count < len(body) / 2 and (place == 0 or not _is_numeric(column)):
+    for index, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True)):
+        if 0 < cells.null_count < len(body) / 2 and (index == 0 or not _is_numeric(column)):
             has_blanks |= mask(cells.is_null())
     return has_blanks
 
@@ -141,11 +141,11 @@ def _labelled_sums(values: Values, labelled: list[int]) -> list[int]:
     running = np.vstack([np.zeros(values.shape[1]), plain.cumsum(axis=0)])
     edges = [0, *labelled, len(values)]
     found = []
-    for order, place in enumerate(labelled, 1):
-        starts = [start for start in (0, *edges[max(0, order - _NESTED) : order]) if start < place - 1 or not start]
-        stops = [stop for stop in (edges[order + 1], len(values)) if stop > place + 2]
-        if _adds_up(values[place], np.vstack([running[place] - running[starts], running[stops] - running[place]])):
-            found.append(place)
+    for order, index in enumerate(labelled, 1):
+        starts = [start for start in (0, *edges[max(0, order - _NESTED) : order]) if start < index - 1 or not start]
+        stops = [stop for stop in (edges[order + 1], len(values)) if stop > index + 2]
+        if _adds_up(values[index], np.vstack([running[index] - running[starts], running[stops] - running[index]])):
+            found.append(index)
     return found
 
 

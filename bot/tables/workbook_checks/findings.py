@@ -24,7 +24,7 @@ class Traps:
 
     def padded(self) -> dict[int, int]:
         """For each column that shows its numbers with leading zeros, how many digits it shows."""
-        return {place: len(max(codes)) for place, codes in self.formats.items() if codes and all(map(_pads, codes))}
+        return {index: len(max(codes)) for index, codes in self.formats.items() if codes and all(map(_pads, codes))}
 
     def notices(self) -> tuple[str, ...]:
         notices = []
@@ -39,10 +39,10 @@ class Traps:
                 f"Formulas with no saved value count as missing, in {_cells(self.unsaved)}. "
                 "Open and save the file in a spreadsheet program to have them worked out."
             )
-        for place, codes in sorted(self.formats.items()):
+        for index, codes in sorted(self.formats.items()):
             if len(currencies := _currencies(codes)) > 1:
                 notices.append(
-                    f"Currencies are mixed in column {column_letters(place)} ({listed(currencies)}), "
+                    f"Currencies are mixed in column {column_letters(index)} ({listed(currencies)}), "
                     "so a sum of them means nothing."
                 )
         return tuple(notices)

@@ -27,28 +27,28 @@ def ods_traps(xml: bytes) -> dict[str, Traps]:
 def _traps(table: Element) -> Traps:
     rows: list[int] = []
     errors, unsaved, formats, used = [], [], defaultdict(set), set[int]()
-    for places, row in _spans(table.iter(f"{_TABLE}table-row"), "rows", _MOST_ROWS):
+    for indexes, row in _spans(table.iter(f"{_TABLE}table-row"), "rows", _MOST_ROWS):
         for columns, cell in _spans(row, "columns", MAX_COLUMNS):
             has_value = len(cell) or f"{_OFFICE}value-type" in cell.attrib
             used.update(columns if has_value else ())
             if cell.get(_ERROR_TYPE) == "error":
-                errors.append(f"{column_letters(columns.start)}{places.start + 1}")
+                errors.append(f"{column_letters(columns.start)}{indexes.start + 1}")
             elif f"{_TABLE}formula" in cell.attrib and not has_value:
-                unsaved.append(f"{column_letters(columns.start)}{places.start + 1}")
+                unsaved.append(f"{column_letters(columns.start)}{indexes.start + 1}")
             elif currency := cell.get(f"{_OFFICE}currency"):
                 formats[columns.start].add(f"[${currency}]")
         if _is_hidden(row) and any(map(len, row)):
-            rows += [place + 1 for place in places]
+            rows += [index + 1 for index in indexes]
     spans = _spans(table.iter(f"{_TABLE}table-column"), "columns", MAX_COLUMNS)
-    hidden = {place for places, column in spans if _is_hidden(column) for place in places}
+    hidden = {index for indexes, column in spans if _is_hidden(column) for index in indexes}
     return Traps(rows, sorted(hidden & used), errors, unsaved, formats)
 
 
-def _spans(elements: Iterable[Element], unit: str, most: int) -> Iterator[tuple[range, Element]]:
+def _spans(elements: Iterable[Element], unit: str, limit: int) -> Iterator[tuple[range, Element]]:
     """One element stands for a run of equal rows or columns."""
     start = 0
     for element in elements:
-        stop = min(most, start + int(element.get(f"{_TABLE}number-{unit}-repeated", 1)))
+        stop = min(limit, start + int(element.get(f"{_TABLE}number-{unit}-repeated", 1)))
         yield range(start, stop), element
         start = stop
 

@@ -49,11 +49,11 @@ def _traps(xml: bytes, formats: list[str]) -> Traps:
     hidden = [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
     rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
     spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
-    columns = [place for first, last in spans for place in range(int(first) - 1, int(last))]
+    columns = [index for first, last in spans for index in range(int(first) - 1, int(last))]
     errors = [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
     formulas = [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
     unsaved = [_attribute(tag, "r") for tag in formulas if _attribute(tag, "t") != "str"]
-    columns = [place for place in columns[:500] if f'<c r="{column_letters(place)}'.encode() in xml[: 2**20]]
+    columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in xml[: 2**20]]
     used = defaultdict(set)
     for letters, style in set(_STYLED.findall(xml)) if may_matter(formats) else ():
         used[_place(letters.decode())].update(formats[int(style) : int(style) + 1])

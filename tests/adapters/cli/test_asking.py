@@ -7,7 +7,8 @@ from tests.rig import EXAMPLE, PNG, SALES, threadsheet
 async def test_ask_with_no_key_prints_one_json_object_and_saves_the_chart(tmp_path):
     status, out, _ = await threadsheet("ask", EXAMPLE, "-q", "Bar chart of revenue by region", "--json", cwd=tmp_path)
     answer = json.loads(out)
-    assert (status, answer["status"]) == (0, "answered")
+    assert status == 0
+    assert answer["status"] == "answered"
     assert set(answer) >= {"status", "answer", "steps", "charts", "files", "unverified", "notices", "usage"}
     assert set(answer["steps"][0]) == {"reason", "tool", "input", "output", "ok", "seconds"}
     assert Path(answer["charts"][0]["path"]).read_bytes().startswith(PNG)
@@ -17,15 +18,21 @@ async def test_a_named_thread_goes_on_in_the_next_run(tmp_path):
     (tmp_path / "sales.csv").write_bytes(SALES)
     await threadsheet("ask", "sales.csv", "-q", "total revenue", "--thread", "t", cwd=tmp_path)
     status, out, error = await threadsheet("ask", "-q", "what about Tea?", "--thread", "t", cwd=tmp_path)
-    assert (status, "The total revenue is 35." in out, "Source: sales.csv" in out) == (0, True, True)
+    assert status == 0
+    assert "The total revenue is 35." in out
+    assert "Source: sales.csv" in out
     assert "python_repl" in error
 
 
 async def test_a_missing_file_and_a_bad_setting_fail_without_a_traceback(tmp_path):
     status, out, error = await threadsheet("ask", "absent.csv", "-q", "total", cwd=tmp_path)
-    assert (status, "absent.csv" in out, error) == (1, True, "")
+    assert status == 1
+    assert "absent.csv" in out
+    assert error == ""
     status, out, error = await threadsheet("ask", "-q", "x", "--json", cwd=tmp_path, THREADSHEET_MAX_STEPS="many")
-    assert (status, json.loads(out)["status"], error) == (1, "failed", "")
+    assert status == 1
+    assert json.loads(out)["status"] == "failed"
+    assert error == ""
     assert "THREADSHEET_MAX_STEPS" in out
 
 

@@ -148,10 +148,13 @@ async def test_workers_that_share_no_disk_carry_on_each_others_thread(slack, mod
         await until(lambda: any("Draining" in line["message"] for line in first.log()))
         going.set()
         await until(lambda: first.popen.poll() is not None)
-        assert (first.popen.returncode, counts(slack)) == (0, {thread: ["103"]})
+        assert first.popen.returncode == 0
+        assert counts(slack) == {thread: ["103"]}
 
         second = await start("worker", home="second").ready()
         await slack.said(thread, "The count is 104")
     assert counts(slack) == {thread: ["103", "104"]}
     [turn] = [line for line in second.log() if "turn" in line]
-    assert (turn["thread"], turn["status"], turn["steps"]) == (thread, "answered", 1)
+    assert turn["thread"] == thread
+    assert turn["status"] == "answered"
+    assert turn["steps"] == 1

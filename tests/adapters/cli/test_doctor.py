@@ -16,7 +16,8 @@ async def test_a_sound_set_up_exits_with_0_and_prints_the_invite_link(tmp_path, 
     model.script(call("ready"))
     async with fake_discord() as server:
         status, out, error = await threadsheet("doctor", cwd=tmp_path, OPENAI_BASE_URL=model.url, **server.environment)
-    assert (status, error) == (0, "")
+    assert status == 0
+    assert error == ""
     passed = [line.split()[1] for line in out.splitlines() if line.startswith("ok")]
     assert passed[:7] == ["Settings", "Model", "Embeddings", "Store", "Files", "Sandbox", "Discord"]
     assert "oauth2/authorize?client_id=900" in out
@@ -51,7 +52,8 @@ async def test_a_model_that_calls_no_tool_is_pointed_to_the_other_styles(tmp_pat
 async def test_a_missing_guard_model_names_its_own_setting(tmp_path, model):
     model.otherwise = lambda request: http_error(404)(request) if request["model"] == "guard" else call("ready")
     main, guard = await checks.check_models(settings_for(tmp_path, openai_base_url=model.url, guard_model="guard"))
-    assert (main.level, guard.level) == ("ok", "fault")
+    assert main.level == "ok"
+    assert guard.level == "fault"
     assert "THREADSHEET_GUARD_MODEL" in guard.fix
 
 
@@ -65,7 +67,8 @@ async def test_embeddings_that_fail_are_a_fault_only_where_they_were_asked_for(t
 
 async def test_redis_without_a_log_of_writes_is_noted(tmp_path, redis_server):
     [finding] = await checks.check_store(settings_for(tmp_path, redis_url=redis_server.url))
-    assert (finding.level, finding.fix) == ("note", "Start it with `--appendonly yes`.")
+    assert finding.level == "note"
+    assert finding.fix == "Start it with `--appendonly yes`."
     async with Redis.from_url(redis_server.url) as redis:
         assert await redis.keys("*doctor*") == []
 
@@ -81,7 +84,8 @@ async def test_a_jail_that_lets_code_read_the_data_is_a_fault(tmp_path, monkeypa
     monkeypatch.setattr(checks, "ForkServer", lambda _: ForkServer(settings_for(tmp_path, sandbox=False)))
     monkeypatch.setattr(ForkServer, "is_jailed", lambda _: asyncio.sleep(0, True))
     [finding] = await checks.check_sandbox(settings_for(tmp_path))
-    assert (finding.level, finding.text) == ("fault", "Jailed code can read the bot's data.")
+    assert finding.level == "fault"
+    assert finding.text == "Jailed code can read the bot's data."
 
 
 async def test_a_home_that_cannot_be_made_and_a_check_that_hangs_are_faults(tmp_path, monkeypatch):

@@ -55,7 +55,9 @@ async def test_a_model_is_scored_on_its_final_value_and_bad_lines_are_named(fold
         ("c", "refused", False),
         ("d", "failed", False),
     ]
-    assert (report["total"], report["answered"], report["right"]) == (4, 2, 1)
+    assert report["total"] == 4
+    assert report["answered"] == 2
+    assert report["right"] == 1
     assert report["usage"]["input_tokens"] > 0
     assert "gone.csv" in report["results"][3]["answer"]
     assert [fault.split(" of ")[0] for fault in report["skipped"]] == ["Line 2", "Line 6", "Line 7"]

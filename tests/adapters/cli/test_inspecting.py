@@ -7,6 +7,9 @@ async def test_inspect_gives_types_and_json_values(tmp_path):
     (tmp_path / "Q3 Sales.csv").write_text("day,amount\n2024-01-31,1.5\n2024-02-01,\n2024-02-02,3\n")
     status, out, _ = await threadsheet("inspect", "Q3 Sales.csv", "--rows", "2", "--json", cwd=tmp_path)
     [table] = json.loads(out)["tables"]
-    assert (status, table["name"], table["rows"], table["sheet"]) == (0, "q3_sales", 3, None)
+    assert status == 0
+    assert table["name"] == "q3_sales"
+    assert table["rows"] == 3
+    assert table["sheet"] is None
     assert [(column["type"], column["missing"]) for column in table["columns"]] == [("date", 0), ("number", 1)]
     assert table["head"] == [["2024-01-31", 1.5], ["2024-02-01", None]]

@@ -38,7 +38,8 @@ async def test_readiness_follows_the_platform_the_store_and_a_drain_and_liveness
     services = (await open_chat(redis_url=redis_server.url, port=(port := free_port()))).services
     listeners = {"slack": Listening(can_hear, [web.get("/ping", pong)])}
     async with serving_http(health := Health(services.store, listeners), listeners, services.settings):
-        assert (await unready(), await get(port, "/ping")) == ((200, set()), (200, "pong"))
+        assert await unready() == (200, set())
+        assert await get(port, "/ping") == (200, "pong")
         hearing.append(False)
         assert await unready() == (503, {"ready", "slack"})
         hearing.append(True)

@@ -35,7 +35,8 @@ async def test_missing_permissions_and_a_diverting_endpoint_are_faults(server, t
 
 async def test_a_wrong_token_or_address_is_named(server, tmp_path):
     [wrong] = (await findings(server, tmp_path, DISCORD_TOKEN="wrong")).values()
-    assert (wrong.level, wrong.text) == ("fault", "Discord refused DISCORD_TOKEN.")
+    assert wrong.level == "fault"
+    assert wrong.text == "Discord refused DISCORD_TOKEN."
     for address in f"http://127.0.0.1:{free_port()}", f"{server.url}/elsewhere", "not an address":
         [lost] = (await findings(server, tmp_path, DISCORD_API_URL=address)).values()
         assert "DISCORD_API_URL" in lost.fix

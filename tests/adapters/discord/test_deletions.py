@@ -14,7 +14,7 @@ def left(planner):
         """Waits until exactly these tables are stored."""
         key = Place(platform="discord", workspace=workspace, channel=channel, thread="").channel_key
         async with asyncio.timeout(60):
-            while sorted(table.name for table in await planner.services.channel(key).tables()) != sorted(names):
+            while sorted(table.name for table in await planner.services.channel(key).tables.all()) != sorted(names):
                 await asyncio.sleep(0.01)
 
     return left

@@ -47,7 +47,8 @@ async def test_a_question_that_is_asked_during_an_outage_is_answered_after_the_r
         server.gateway.is_down = False
         await server.said(thread, "forget:")
         await hears(listening, True)
-    assert (server.gateway.identifies, server.gateway.resumes) == (1, 1)
+    assert server.gateway.identifies == 1
+    assert server.gateway.resumes == 1
 
 
 @pytest.mark.parametrize("code", [1000, 4000, 4004])

@@ -71,7 +71,8 @@ def test_footnotes_are_small_print_under_the_answer():
     answer = Answer(text="It is 140.", unverified=("140",), notices=("Skipped\n*2* rows.",), sources=("a.csv",))
     [message] = answer_messages(answer, with_trace=True, with_hint=False)
     first, unverified, *rest = message.split("\n")
-    assert (first, rest) == ("It is 140.", ["-# Skipped \\*2\\* rows.", "-# Source: a.csv"])
+    assert first == "It is 140."
+    assert rest == ["-# Skipped \\*2\\* rows.", "-# Source: a.csv"]
     assert re.fullmatch("-# .*140.*", unverified)
 
 

@@ -134,7 +134,8 @@ async def test_the_trace_of_a_worker_that_died_is_finished_by_the_next(server, w
     await replies.close()
     trace, answer = server.posted(worker.thread)
     assert trace["content"].startswith("-# Done in")
-    assert (buttons_of(trace), answer["content"]) == ([], "It is 65.")
+    assert buttons_of(trace) == []
+    assert answer["content"] == "It is 65."
 
 
 async def test_a_trace_that_cannot_be_edited_is_followed_by_its_summary(server, worker, monkeypatch):
@@ -244,7 +245,8 @@ async def test_a_scheduled_answer_in_a_forum_gets_one_post_of_its_own(server, wo
     await worker.deliver()
     await worker.deliver()
     [post] = server.threads.values()
-    assert (post["name"], post["parent_id"]) == ("run: weekly", FORUM)
+    assert post["name"] == "run: weekly"
+    assert post["parent_id"] == FORUM
     assert worker.receipts["thread"] == post["id"]
     assert [text.partition("\n")[0] for text in contents(server, post["id"])] == ["A scheduled run.", "It is 65.", ""]
 

@@ -113,7 +113,8 @@ async def test_the_code_is_shown_to_the_presser_and_only_in_its_own_channel(slac
     thread = await slack.post("any revenue?", files=FILES, channel=channel)
     await slack.press(thread, "Show code", user="U2")
     [shown] = await until(lambda: slack.ephemeral)
-    assert (shown["user"], shown["thread_ts"]) == ("U2", thread)
+    assert shown["user"] == "U2"
+    assert shown["thread_ts"] == thread
     assert "```\ndf.revenue.max() &gt; 1\n```" in shown["text"]
     assert "True" in shown["text"]
     await slack.press(thread, "Show code", channel={"id": "COTHER"})

@@ -30,7 +30,8 @@ answers = st.builds(Answer, text=long, steps=steps, offers=offers, notices=lines
 
 
 def assert_sendable(message):
-    assert (refusal(vars(message), longest_text=3000), pings(vars(message))) == (None, [])
+    assert refusal(vars(message), longest_text=3000) is None
+    assert pings(vars(message)) == []
     assert message.text.strip()
 
 

@@ -78,7 +78,8 @@ async def test_a_quick_answer_is_one_message_with_its_source_and_trace(slack, de
 async def test_a_rate_limit_is_waited_out(slack, deliver):
     slack.fail("chat.postMessage", 429)
     await deliver()
-    assert (len(slack.called("chat.postMessage")), len(slack.messages)) == (2, 1)
+    assert len(slack.called("chat.postMessage")) == 2
+    assert len(slack.messages) == 1
 
 
 async def test_refused_blocks_fall_back_to_text_that_says_it_all(slack, deliver):
@@ -136,7 +137,8 @@ async def test_a_refused_file_leaves_the_answer_and_the_chart_standing(slack, de
     slack.fail("files.completeUploadExternal", "file_uploads_except_images_disabled")
     await deliver(with_files(CHART, CSV))
     [chart] = await until(lambda: slack.shared)
-    assert (chart["data"], len(chart["alt_txt"])) == (PNG, 1000)
+    assert chart["data"] == PNG
+    assert len(chart["alt_txt"]) == 1000
     assert "*65*" in slack.messages[0]["text"]
     assert slack.messages[1]["text"].startswith("I couldn't attach rows.csv: this workspace does not allow")
 
@@ -160,17 +162,17 @@ async def test_the_asker_is_told_why_a_thread_takes_no_answer(slack, deliver):
     with pytest.raises(Undeliverable, match="locked"):
         await deliver()
     [message] = slack.messages
-    assert (message["channel"], "65" in message["text"], "the thread is locked" in message["text"]) == (
-        "U1",
-        False,
-        True,
-    )
+    assert message["channel"] == "U1"
+    assert "65" not in message["text"]
+    assert "the thread is locked" in message["text"]
 
 
 async def test_a_scheduled_answer_goes_into_the_channel_with_its_chart_under_it(slack, deliver):
     receipts = await deliver(with_files(CHART), QUESTION.model_copy(update={"is_scheduled": True}))
     [message], [chart] = slack.messages, await until(lambda: slack.shared)
-    assert (message.get("thread_ts"), chart["thread_ts"], receipts["thread"]) == (None, message["ts"], message["ts"])
+    assert message.get("thread_ts") is None
+    assert chart["thread_ts"] == message["ts"]
+    assert receipts["thread"] == message["ts"]
 
 
 @pytest.mark.parametrize("error", ["msg_too_long", "invalid_blocks"])
@@ -178,7 +180,8 @@ async def test_a_trace_that_slack_refuses_ends_in_a_simpler_form(slack, deliver,
     slack.fail("chat.update", error, times=2)
     await deliver(after=slow(monkeypatch, slack))
     trace, _ = slack.messages
-    assert (trace["text"], trace["blocks"]) == ("1. Add it up (python_repl)\nDone in 0.2 s · 1 step", [])
+    assert trace["text"] == "1. Add it up (python_repl)\nDone in 0.2 s · 1 step"
+    assert trace["blocks"] == []
 
 
 async def test_where_nothing_can_be_edited_the_summary_is_posted(slack, deliver, monkeypatch):
@@ -216,7 +219,8 @@ def test_only_slacks_hosts_get_the_token(address, as_link, as_redirect):
         headers = headers_for(URL(address), first=first, api=URL("https://slack.com/api/"), token="t")
         return "no" if headers is None else "token" if headers else "bare"
 
-    assert (treatment(address), treatment("https://files.slack.com/b")) == (as_link, as_redirect)
+    assert treatment(address) == as_link
+    assert treatment("https://files.slack.com/b") == as_redirect
 
 
 async def test_an_expired_link_is_renewed(slack, download):

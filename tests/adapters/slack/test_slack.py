@@ -36,7 +36,8 @@ async def test_upload_answer_follow_up_and_chart(slack, model, settings, journey
         await until(lambda: [one for one in slack.thread(thread) if journey.answers[1] in one["text"]])
         await slack.post(journey.questions[2], thread=thread, mention=False)
         [chart] = await until(lambda: slack.shared)
-    assert (chart["thread_ts"], chart["data"][:4]) == (thread, PNG)
+    assert chart["thread_ts"] == thread
+    assert chart["data"][:4] == PNG
     assert chart["alt_txt"]
 
 
@@ -116,7 +117,8 @@ async def test_doctor_names_each_missing_scope_and_where_to_grant_it(slack, sett
     assert {finding.level for finding in await check(settings())} == {"ok"}
     slack.scopes -= {"files:read", "commands"}
     fault, note = [finding for finding in await check(settings()) if finding.level != "ok"]
-    assert (fault.level, note.level) == ("fault", "note")
+    assert fault.level == "fault"
+    assert note.level == "note"
     assert "add files:read under OAuth & Permissions" in fault.fix
 
 

@@ -54,7 +54,8 @@ async def test_an_action_in_words_gets_a_correction_and_then_a_stop(open_chat, m
     model.otherwise = "Action: Use pandas to filter"
     answer = await (await open_chat(openai_base_url=model.url, style="react")).ask("Go", FILES)
     assert "Action: python_repl\nAction Input: len(df)" in model.requests[1]["messages"][-1]["content"]
-    assert (answer.status, len(model.requests)) == ("stopped", 3)
+    assert answer.status == "stopped"
+    assert len(model.requests) == 3
 
 
 async def test_each_plot_is_a_chart_of_its_own(chat, model):

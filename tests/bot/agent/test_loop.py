@@ -12,11 +12,13 @@ FILES = {"sales.csv": SALES}
 async def test_the_model_sees_the_table_and_repairs_its_error(chat, model):
     model.script(run("df.Revenue.sum()", "Add it up"), run("# Fix the name\ndf.revenue.sum()"), "It is 65.")
     answer = await chat.ask("Total?", FILES)
-    assert (answer.status, answer.text) == ("answered", "It is 65.")
+    assert answer.status == "answered"
+    assert answer.text == "It is 65."
     assert [(step.reason, step.ok) for step in answer.steps] == [("Add it up", False), ("Fix the name", True)]
     assert all(part in model.prompt(0) for part in ("3 rows", "revenue", "integer", "Coffee"))
     assert "AttributeError" in model.prompt(1)
-    assert (answer.usage.input_tokens, answer.usage.output_tokens) == (300, 30)
+    assert answer.usage.input_tokens == 300
+    assert answer.usage.output_tokens == 30
     assert answer.sources[0].startswith("sales.csv, uploaded 20")
 
 
@@ -41,7 +43,8 @@ async def test_calls_made_at_once_run_in_order(chat, model):
 async def test_the_step_limit_stops_the_turn_with_what_it_has(open_chat, model):
     model.otherwise = lambda _: run("6 * 7")
     answer = await (await open_chat(openai_base_url=model.url, max_steps=2)).ask("Go")
-    assert (answer.status, len(answer.steps)) == ("stopped", 2)
+    assert answer.status == "stopped"
+    assert len(answer.steps) == 2
     assert "THREADSHEET_MAX_STEPS" in answer.text
     assert "42" in answer.text
 
@@ -94,7 +97,8 @@ async def test_a_model_that_hangs_times_out(open_chat, model, monkeypatch):
 async def test_an_absent_server_is_named(open_chat, monkeypatch):
     monkeypatch.setattr("bot.models.clients.RETRIES", 0)
     answer = await (await open_chat(openai_base_url=f"http://127.0.0.1:{free_port()}/v1")).ask("Hi")
-    assert (answer.status, "OPENAI_BASE_URL" in answer.text) == ("failed", True)
+    assert answer.status == "failed"
+    assert "OPENAI_BASE_URL" in answer.text
 
 
 async def test_bad_calls_and_empty_replies_go_back_to_the_model(chat, model):
@@ -102,7 +106,8 @@ async def test_bad_calls_and_empty_replies_go_back_to_the_model(chat, model):
     broken["tool_calls"][0]["function"]["arguments"] = "len(df"
     model.script(broken, "", call("nonesuch", x=1), call("python_repl", query="1"), run("1 + 1"), echo)
     answer = await chat.ask("Go")
-    assert (answer.text, [step.ok for step in answer.steps]) == ("2", [False, False, True])
+    assert answer.text == "2"
+    assert [step.ok for step in answer.steps] == [False, False, True]
 
 
 async def test_a_long_thread_keeps_a_bounded_prompt(chat, model):
@@ -116,7 +121,8 @@ async def test_a_long_thread_keeps_a_bounded_prompt(chat, model):
 async def test_an_unreadable_upload_fails_instead_of_answering_from_an_older_table(chat, model):
     await chat.ask("", FILES)
     answer = await chat.ask("Total?", {"q3.csv": b""})
-    assert (answer.status, model.requests) == ("failed", [])
+    assert answer.status == "failed"
+    assert model.requests == []
     assert "q3.csv" in answer.text
 
 

@@ -40,7 +40,8 @@ async def test_a_simple_question_on_the_world_cup_takes_two_calls_and_5000_chara
     model.script(run(code) if style == "tools" else STYLES[style].write_action(action), "In 1938 there were 18.")
     chat = await open_chat(openai_base_url=model.url, style=style)
     answer = await chat.ask("How many games were there in the 1938 world cup?", {path.name: path.read_bytes()})
-    assert (answer.text, len(model.requests)) == ("In 1938 there were 18.", 2)
+    assert answer.text == "In 1938 there were 18."
+    assert len(model.requests) == 2
     assert size(model.requests[0]) <= 5000
 
 

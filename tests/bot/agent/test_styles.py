@@ -179,7 +179,8 @@ async def test_every_style_carries_every_kind_of_tool(open_chat, model, more_too
     )
     answer = await chat.ask("Go", {"sales.csv": SALES})
     assert [step.output for step in answer.steps] == ["65", "12", "TEA", "From 9 to 17."]
-    assert (answer.text, answer.steps[0].reason) == ("From 9 to 17.", "Why")
+    assert answer.text == "From 9 to 17."
+    assert answer.steps[0].reason == "Why"
     sent = json.dumps(model.requests[0])
     assert "Multiplies two numbers" in sent
     assert "Squares a number" not in sent
@@ -202,5 +203,6 @@ async def test_a_text_style_sees_the_thread_in_its_own_form(open_chat, model, st
 async def test_an_action_in_words_is_shown_the_form_and_stopped_after_a_few(open_chat, model, style):
     model.otherwise = "Action: Use pandas to filter"
     answer = await (await open_chat(openai_base_url=model.url, style=style)).ask("Go")
-    assert (answer.status, len(model.requests)) == ("stopped", 3)
+    assert answer.status == "stopped"
+    assert len(model.requests) == 3
     assert "len(df)" in model.requests[1]["messages"][-1]["content"]

@@ -23,10 +23,12 @@ async def test_what_the_vision_model_sees_reaches_the_agent_but_proves_no_number
     model.script(act(style, "python_repl", code=DRAW), "It peaks in the middle, near 874.")
     model.otherwise = say(style, "It peaks at 874, and 20 and 45 make 65.")
     answer = await chat.ask("Plot it, and add 20 and 45")
-    assert (model.requests[1]["model"], image(model.requests[1])) == ("eyes", await chat.read(answer.charts[0]))
+    assert model.requests[1]["model"] == "eyes"
+    assert image(model.requests[1]) == await chat.read(answer.charts[0])
     assert "peaks in the middle" in model.prompt(2)
     assert "peaks in the middle" in answer.steps[0].observation
-    assert (answer.unverified, answer.usage.input_tokens) == (("874",), 100 * len(model.requests))
+    assert answer.unverified == ("874",)
+    assert answer.usage.input_tokens == 100 * len(model.requests)
 
 
 async def test_each_chart_is_looked_at_and_nothing_else(open_sighted, model):
@@ -34,12 +36,14 @@ async def test_each_chart_is_looked_at_and_nothing_else(open_sighted, model):
     model.script(run("1 + 1"), run(f"{DRAW}\n{DRAW.replace('3', '0')}"), "A line.", "A line.", "Done.")
     answer = await chat.ask("Plot both")
     seen = {image(request) for request in model.requests if request["model"] == "eyes"}
-    assert (seen, len(model.requests)) == ({await chat.read(chart) for chart in answer.charts}, 5)
+    assert seen == {await chat.read(chart) for chart in answer.charts}
+    assert len(model.requests) == 5
 
 
 @pytest.mark.parametrize(("reply", "cause"), [(http_error(404), "THREADSHEET_VISION_MODEL"), ("", "empty")])
 async def test_the_chart_is_still_sent_when_the_vision_model_fails(open_sighted, model, reply, cause):
     model.script(run(DRAW), reply, "Here it is.")
     answer = await (await open_sighted()).ask("Plot it")
-    assert (answer.status, len(answer.charts)) == ("answered", 1)
+    assert answer.status == "answered"
+    assert len(answer.charts) == 1
     assert cause in answer.notices[0]

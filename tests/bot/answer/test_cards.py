@@ -12,8 +12,10 @@ async def test_a_card_has_the_size_a_preview_and_three_questions_that_can_be_ans
 
 async def test_several_files_each_get_a_card_and_a_bad_one_a_notice(planner):
     card = await planner.ask("", {"a.csv": SALES, "a.tsv": b"x\ty\n1\t2\n", "b.csv": b""})
-    assert ("a.csv" in card.text, "a.tsv" in card.text, "b.csv" in card.notices[0]) == (True, True, True)
-    assert [table.name for table in await planner.channel.tables()] == ["a", "a_2"]
+    assert "a.csv" in card.text
+    assert "a.tsv" in card.text
+    assert "b.csv" in card.notices[0]
+    assert [table.name for table in await planner.channel.tables.all()] == ["a", "a_2"]
 
 
 async def test_a_new_version_says_what_changed(planner):

@@ -1,6 +1,7 @@
 import pytest
 
-from bot.code.dependencies import is_peek, needed_cells
+from bot.code.dependencies import needed_cells
+from bot.code.peeks import is_peek
 from bot.messages import Cell
 
 
@@ -22,6 +23,15 @@ def cell(code, table="old"):
         ("def total(): return df.x.sum()", "total()"),
         ("limit = 5", "df.query('x > @limit')"),
         ("n = 1", "n += 1"),
+        ("df['revenue'] = df['revenue'].clip(lower=0)", "df.groupby('region').sum(numeric_only=True)"),
+        ("def clean():\n    df['x'] = 0\nclean()", "df.sum()"),
+        ("def clean(t):\n    t['x'] = 0\nclean(df)", "df.sum()"),
+        ("def clean():\n    global df\n    df = df.dropna()\nclean()", "df.sum()"),
+        ("frames = {'a': df}\nfor name, t in frames.items():\n    t['x'] = 0", "df.sum()"),
+        ("frames = []\nframes.append(df)\nframes[0]['x'] = 0", "df.sum()"),
+        ("[t.dropna(inplace=True) for t in [df]]", "df.sum()"),
+        ("import random\nrandom.seed(4)", "df.sample()"),
+        ("x = 1", "globals()['x']"),
         ("n = 1", "if len(df):\n    n = 2\nn"),
         ("names.append('a')", "len(df)"),
         ("pd.set_option('display.max_rows', 4)", "df"),
@@ -36,7 +46,10 @@ def test_a_cell_that_may_matter_stays(earlier, last):
     [
         ("print(df.price.mean())", "df.x.sum()"),
         ("result = df.price.mean()", "result = df.x.sum()\nresult"),
-        ("df['margin'] = df.x - df.cost", "df.x.sum()"),
+        ("north = df[df.a > 1]\nnorth['x'] = 0", "df.x.sum()"),
+        ("total = df.x.add(df.y)", "df.x.sum()"),
+        ("c = 5", "[c for c in df]"),
+        ("def clean():\n    df['x'] = 0", "df.x.sum()"),
         ("top = df.copy()\ntop.sort_values('a', inplace=True)", "df.x.sum()"),
         ("fig, ax = plt.subplots()", "if len(df):\n    fig, ax = plt.subplots()\n    ax.bar(df.a, df.b)"),
         ("for name in df: print(name)", "for name in df: print(df[name].max())"),

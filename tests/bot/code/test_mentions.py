@@ -25,17 +25,11 @@ def test_the_columns_that_code_needs(code, columns):
     assert mentions_in(code).columns_of({"df"}, {"df", "other"}) & COLUMNS == columns
 
 
-def test_texts_numbers_and_years_that_are_filtered_on_are_missed(tmp_path):
-    def stored(name, **columns):
-        table = pa.table(columns)
-        with pa.ipc.new_file(str(tmp_path / name), table.schema) as file:
-            file.write(table)
-        return tmp_path / name
-
+def test_texts_numbers_and_years_that_are_filtered_on_are_missed():
     code = """df[(df.a.str.lower() == 'north') & df.a.str.contains('Sou') & (df.a != 'Never')]
 df[df.n.isin([7, 8.0]) & (df['day'].dt.year == 2031)].query('n != 9')"""
-    old = stored("old", a=["North", "South", "x"], n=[7, 8, 9], day=pa.array(["2031-01-01"] * 3).cast("date32"))
-    new = stored("new", a=["NORTH"], n=[8.0], day=pa.array(["2032-01-01"]).cast("date32"))
+    old = pa.table({"a": ["North", "South", "x"], "n": [7, 8, 9], "day": pa.array(["2031-01-01"] * 3).cast("date32")})
+    new = pa.table({"a": ["NORTH"], "n": [8.0], "day": pa.array(["2032-01-01"]).cast("date32")})
     filters = filters_in(old, ["a", "n", "day"], mentions_in(code))
     assert vanished(old, filters) == []
     assert [(one.column, one.value) for one in vanished(new, filters)] == [

@@ -16,19 +16,23 @@ async def everything_stored(chat):
 
 
 async def table_names(chat):
-    return [table.key for table in await chat.channel.tables()]
+    return [table.key for table in await chat.channel.tables.all()]
 
 
 async def test_a_forgotten_table_leaves_no_bytes_vectors_charts_outputs_or_sandbox(chat, model):
     await chat.ask("", COSTS, thread="other")
-    [costs] = await chat.channel.tables()
+    [costs] = await chat.channel.tables.all()
     model.script(call("search_data", query="tea"), run("df.plot.bar(); df"), "Coffee leads.")
     await chat.ask("Look", FILES)
     answer = await chat.ask("forget: sales.csv", thread="elsewhere")
     assert answer.changes == ("removed table sales",)
-    assert {digest.partition("-")[0] for digest in await chat.channel.files.digests()} == {costs.original, costs.arrow}
+    assert {digest.partition("-")[0] for digest in await chat.channel.files.digests()} == {
+        costs.data.original,
+        costs.data.arrow,
+    }
     assert "Coffee" not in await everything_stored(chat)
-    assert (await table_names(chat), len(chat.services.sandboxes.idle)) == (["costs@1"], 0)
+    assert await table_names(chat) == ["costs@1"]
+    assert len(chat.services.sandboxes.idle) == 0
 
 
 async def test_bytes_that_another_table_shares_stay(planner):
@@ -84,16 +88,17 @@ async def test_an_item_may_be_named_in_everyday_ways(planner):
 
 async def test_an_unknown_name_lists_the_forms(planner):
     answer = await planner.ask("forget: the outliers")
-    assert (answer.status, "`forget: table NAME`" in answer.text) == ("failed", True)
+    assert answer.status == "failed"
+    assert "`forget: table NAME`" in answer.text
 
 
 async def test_deleting_the_file_or_its_post_on_the_platform_removes_the_table(planner):
     await planner.ask("", FILES)
     await planner.ask("", COSTS)
-    sales, costs = await planner.channel.tables()
-    assert await forget_upload(planner.services, "test", "another workspace", sales.upload_id) == []
-    assert await forget_upload(planner.services, "test", "w", sales.upload_id) == [sales]
-    assert await forget_upload(planner.services, "test", "w", costs.post_id) == [costs]
+    sales, costs = await planner.channel.tables.all()
+    assert await forget_upload(planner.services, "test", "another workspace", sales.origin.id) == []
+    assert await forget_upload(planner.services, "test", "w", sales.origin.id) == [sales]
+    assert await forget_upload(planner.services, "test", "w", costs.origin.post_id) == [costs]
     assert await planner.services.store.collections("uploads/") == []
 
 

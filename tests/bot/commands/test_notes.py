@@ -7,7 +7,8 @@ NOTE = "revenue means net of refunds"
 
 async def test_a_note_is_listed_with_its_author_and_calls_no_model(chat, model):
     taught = await chat.ask(f"Teach:  {NOTE}", author="ana")
-    assert (taught.status, taught.changes) == ("answered", ("added note 1",))
+    assert taught.status == "answered"
+    assert taught.changes == ("added note 1",)
     assert "note 1" in (await chat.ask(f"teach: {NOTE.upper()}")).text
     assert (await chat.ask("notes")).text.startswith(f"- **Note 1:** {NOTE} (ana, 20")
     assert model.requests == []

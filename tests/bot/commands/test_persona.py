@@ -8,7 +8,8 @@ PIRATE = "Talk like a pirate."
 @pytest.mark.parametrize("style", STYLES)
 async def test_a_persona_reaches_every_thread_of_its_channel_and_no_other(open_chat, model, style):
     here, elsewhere = [await open_chat(openai_base_url=model.url, style=style) for _ in range(2)]
-    assert ((await here.ask(f"persona: {PIRATE}")).changes, model.requests) == (("added persona",), [])
+    assert (await here.ask(f"persona: {PIRATE}")).changes == ("added persona",)
+    assert model.requests == []
     model.otherwise = say(style, "Arr.")
     await here.ask("Hi", thread="another")
     await elsewhere.ask("Hi")

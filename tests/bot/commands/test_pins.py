@@ -85,7 +85,8 @@ async def test_a_pin_of_the_planners_answer_runs_too(planner):
 async def test_a_file_that_does_not_fit_fails_although_an_older_one_would(chat, pinned, data, fault):
     await pinned(BY_REGION)
     answer = await chat.ask("run: weekly", {"bad.csv": data}, thread="new")
-    assert (answer.status, answer.steps) == ("failed", ())
+    assert answer.status == "failed"
+    assert answer.steps == ()
     assert answer.text == f"I couldn't run `weekly`. `bad.csv`: {fault}"
 
 
@@ -107,12 +108,14 @@ async def test_with_no_file_the_newest_that_fits_is_used_and_a_newer_one_is_name
 
 async def test_a_follow_up_brings_the_cells_that_it_needs_and_shows_only_its_own(chat, answer_with, pinned):
     await answer_with("df.groupby('product').size().plot.bar()", files=FILES)
-    await answer_with("df['label'] = df['product'].str.upper()")
+    await answer_with("labels = df['product'].str.upper()")
     await answer_with(f"{CHARTED}\ntotals.to_csv('totals.csv')", "missing_name")
     await pinned("round(100 * totals.max() / totals.sum())", files=None)
     answer = await chat.ask("run: weekly", {"b.csv": b"region,revenue\nNorth,1\nSouth,3\n"}, thread="new")
     assert "**75**, +13 (+21.0%)" in answer.text
-    assert (len(answer.steps), answer.charts, answer.files) == (2, (), ())
+    assert len(answer.steps) == 2
+    assert answer.charts == ()
+    assert answer.files == ()
     assert "South" not in answer.text
 
 
@@ -130,7 +133,8 @@ async def test_all_cells_are_kept_when_fewer_give_another_result(chat, answer_wi
 async def test_code_that_gives_another_result_each_time_is_not_pinned(chat, answer_with):
     await answer_with("import time\nlen(df) + time.time_ns()", files=FILES)
     answer = await chat.ask("pin: weekly")
-    assert (answer.status, "different result" in answer.text) == ("failed", True)
+    assert answer.status == "failed"
+    assert "different result" in answer.text
     assert "no pins" in (await chat.ask("pins")).text
 
 
@@ -160,13 +164,15 @@ async def test_a_table_that_only_shares_its_name_with_a_word_in_the_code_is_not_
     await chat.ask("", {"revenue.csv": b"region,revenue\nNorth,1\n", "totals.csv": b"n\n1\n"}, thread="other")
     await pinned(f"totals = {BY_REGION}", "totals.max() + len(original('sales'))")
     answer = await chat.ask("run: weekly", NEXT_WEEK, thread="new")
-    assert ("**53**" in answer.text, len(answer.sources)) == (True, 1)
+    assert "**53**" in answer.text
+    assert len(answer.sources) == 1
 
 
 async def test_code_that_fails_says_why_and_leaves_the_thread_as_it_was(chat, model, answer_with, pinned):
     await pinned(f"totals = {BY_REGION}\ntotals.loc['South']")
     answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nEast,Tea,1\nWest,Tea,1\n"})
-    assert (answer.status, "KeyError: 'South'" in answer.text) == ("failed", True)
+    assert answer.status == "failed"
+    assert "KeyError: 'South'" in answer.text
     assert "“South” in region" in answer.notices[0]
     assert (await answer_with("totals.sum()")).steps[0].output == "65"
 
@@ -184,7 +190,8 @@ async def test_last_week_with_its_dates_typed_in_is_refused(chat, answer_with):
     files = {"days.csv": b"day,revenue\n2031-03-05,10\n"}
     await answer_with("df[df.day >= '2031-03-03'].revenue.sum()", question="Revenue last week?", files=files)
     answer = await chat.ask("pin: weekly")
-    assert (answer.status, "2031-03-03" in answer.text) == ("refused", True)
+    assert answer.status == "refused"
+    assert "2031-03-03" in answer.text
 
 
 async def test_a_number_copied_from_an_earlier_output_is_warned_of_at_each_run(chat, pinned):
@@ -200,7 +207,8 @@ async def test_a_question_after_a_run_sees_the_runs_table_and_variables(chat, an
     await answer_with("sales = sales.head(0)")
     assert "in place of its earlier ones" in (await chat.ask("run: weekly")).notices[0]
     answer = await answer_with("totals.sum(), sales.revenue.sum(), df.revenue.sum()")
-    assert (answer.steps[0].output, answer.steps[0].notices) == ("(82, 82, 82)", ())
+    assert answer.steps[0].output == "(82, 82, 82)"
+    assert answer.steps[0].notices == ()
     assert answer.sources[0].startswith("week 2.csv")
 
 
@@ -229,7 +237,8 @@ async def test_the_sheets_of_a_new_workbook_are_matched_by_name(chat, pinned):
     assert "**20**" in (await chat.ask("run: weekly", {"spring.xlsx": workbook(**sheets)}, thread="new")).text
     del sheets["Plan"]
     answer = await chat.ask("run: weekly", {"summer.xlsx": workbook(**sheets)}, thread="new")
-    assert (answer.status, "sheet `Plan`" in answer.text) == ("failed", True)
+    assert answer.status == "failed"
+    assert "sheet `Plan`" in answer.text
 
 
 async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(chat, model):
@@ -242,7 +251,8 @@ async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(ch
     await chat.ask("pin: weekly")
     assert "The data has not changed since the last run, on" in (await chat.ask("run: weekly", thread="a")).text
     answer = await chat.ask("run: weekly", titled(2), thread="b")
-    assert ("**130**" in answer.text, len(answer.steps)) == (True, 1)
+    assert "**130**" in answer.text
+    assert len(answer.steps) == 1
     assert "laid out like the first" in answer.notices[-1]
 
 

@@ -62,4 +62,6 @@ def test_a_model_learns_the_names_to_give_but_not_their_values():
 def test_a_chart_counts_only_if_it_was_drawn_and_is_of_the_kind():
     chart = Chart(name="c.png", digest="d", alt="")
     pie = Step(input="counts.plot(kind='pie')", charts=(chart,))
-    assert (draws([pie], "pie"), draws([pie], "line"), draws([Step(input=pie.input)], "pie")) == (True, False, False)
+    assert draws([pie], "pie") is True
+    assert draws([pie], "line") is False
+    assert draws([Step(input=pie.input)], "pie") is False

@@ -74,7 +74,10 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
     assert [file.name.isascii() for file in answer.files] == [True] * 6
     assert {code: shown(notebook, code) for code in expected} == expected
     text = "\n".join(cell.source for cell in notebook.cells)
-    assert ("## Question 3?" in text, "Answer 3." in text, "1 / 0" in text, "pin: growth" in text) == (1, 1, 0, 0)
+    assert ("## Question 3?" in text) == 1
+    assert ("Answer 3." in text) == 1
+    assert ("1 / 0" in text) == 0
+    assert ("pin: growth" in text) == 0
 
     await execute(notebook, tmp_path / "out")
     assert {code: shown(notebook, code) for code in expected} == expected

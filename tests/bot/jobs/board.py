@@ -6,8 +6,7 @@ import time
 from collections import defaultdict
 
 from bot.jobs.queue import open_jobs
-from bot.jobs.receipts import THREAD
-from bot.messages import Attachment, Author, Place, Question
+from bot.messages import THREAD_RECEIPT, Attachment, Author, Place, Question
 from tests.fakes.loopback import until
 from tests.rig import SALES, Recorder
 
@@ -54,7 +53,7 @@ class _Replies(Recorder):
         if not await self._receipts.get("answer"):
             self._board.posts.append((self._question, answer))
             await self._receipts.put("answer", "posted")
-            await self._receipts.put(THREAD, "under the post")
+            await self._receipts.put(THREAD_RECEIPT, "under the post")
         await self._board.after_posting(answer)
 
     async def close(self):

@@ -10,7 +10,7 @@ from tests.rig import settings_for
 
 
 def bare_inbox(chat):
-    return Inbox(chat.services.store, chat.services.settings, lambda lane: asyncio.sleep(0))
+    return Inbox(chat.services.store, chat.services.settings, lambda lane, ticket: asyncio.sleep(0))
 
 
 async def test_a_post_that_reaches_two_processes_many_times_gets_in_once(open_chat, board):
@@ -91,7 +91,8 @@ async def test_a_person_past_the_limit_is_told_at_once_and_can_still_stop(open_c
         await inbox.accept(slow := question("say slow"))
         await gates.reached("slow")
         refusal = await board.ask(inbox, "say more")
-        assert (refusal.status, "THREADSHEET_QUESTIONS_PER_MINUTE" in refusal.text) == ("refused", True)
+        assert refusal.status == "refused"
+        assert "THREADSHEET_QUESTIONS_PER_MINUTE" in refusal.text
         await inbox.accept(question("stop"))
         assert (await board.answer_to(slow)).status == "stopped"
         assert (await board.ask(inbox, "say colleague", author="U2")).text == "colleague"
@@ -138,7 +139,8 @@ async def test_a_stranger_reaches_no_model_and_leaves_nothing_in_a_channel(open_
     async with board.running(chat) as inbox:
         answer = await board.ask(inbox, "say hello", channel="theirs", files=(SALES_FILE,))
     assert "add `theirs` to THREADSHEET_ALLOWED_CHANNELS" in answer.text
-    assert (model.requests, await chat.services.store.collections("channel/")) == ([], [])
+    assert model.requests == []
+    assert await chat.services.store.collections("channel/") == []
 
 
 async def test_token_budgets_refuse_questions_until_tomorrow_and_let_commands_through(
@@ -149,6 +151,8 @@ async def test_token_budgets_refuse_questions_until_tomorrow_and_let_commands_th
     async with board.running(chat) as inbox:
         texts = [(await board.ask(inbox, "say yes", channel=channel)).text for channel in "aaabb"]
         assert (await board.ask(inbox, "tables", channel="a")).status == "answered"
+        await board.ask(inbox, "", channel="a", files=(SALES_FILE,))
+        assert (await board.ask(inbox, "Dates are day first. say yes", channel="a")).status == "refused"
         today = time.time
         monkeypatch.setattr(time, "time", lambda: today() + 86_400)
         assert (await board.ask(inbox, "say yes", channel="a")).text == "yes"

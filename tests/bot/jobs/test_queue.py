@@ -13,7 +13,7 @@ from tests.fakes.redis import DURABLE, RedisServer
 async def test_redis_over_tls_is_verified_and_carries_both_the_store_and_the_queue(
     open_chat, board, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("bot.jobs.worker._LOOK_SECONDS", 600)
+    monkeypatch.setattr("bot.jobs.queue._SWEEP_SECONDS", 600)
     with RedisServer(tmp_path, tls=True) as redis:
         with pytest.raises(StoreUnavailable, match="ssl_ca_certs"):
             await open_chat(redis_url=redis.url.partition("?")[0])
@@ -33,7 +33,8 @@ async def test_a_turn_and_an_event_both_outlive_an_outage_longer_than_the_lease(
             gates.open("before")
             accepting = asyncio.create_task(inbox.accept(question("say during")))
             await asyncio.sleep(1.5)
-            assert (accepting.done(), board.posts) == (False, [])
+            assert not (accepting.done())
+            assert board.posts == []
             redis.start()
             await until(lambda: len(board.posts) == 2)
             await until_idle(one.services.store)

@@ -20,23 +20,27 @@ async def test_the_audit_says_who_ran_and_removed_what_and_quotes_nothing(chat, 
     model.script(run(code), "North made 40.")
     async with board.running(chat) as inbox:
         await board.ask(inbox, "What did North make?", files=(SALES_FILE,))
-        [table] = await chat.services.channel("test:w:c").tables()
+        [table] = await chat.services.channel("test:w:c").tables.all()
         await board.ask(inbox, "forget: table sales")
     await record_change(chat.services.store, "test:w:c", "retention", "removed a thread")
     asked, removed, expired = [record async for record in read_audit(chat.services.store)]
-    assert (asked.who, asked.action, asked.channel, asked.status, asked.tokens) == (
-        "U1",
-        "question",
-        "c",
-        "answered",
-        220,
-    )
+    assert asked.who == "U1"
+    assert asked.action == "question"
+    assert asked.channel == "c"
+    assert asked.status == "answered"
+    assert asked.tokens == 220
     [ran] = asked.ran
-    assert (ran.tool, ran.tables, ran.sha256) == ("python_repl", (table.id,), hashlib.sha256(code.encode()).hexdigest())
+    assert ran.tool == "python_repl"
+    assert ran.tables == (table.id,)
+    assert ran.sha256 == hashlib.sha256(code.encode()).hexdigest()
     assert "sales.csv" in asked.sources[0]
     assert "North" not in asked.model_dump_json()
-    assert (removed.who, removed.action, "sales" in removed.changes[0]) == ("U1", "forget", True)
-    assert (expired.who, expired.channel, expired.changes) == ("retention", "c", ("removed a thread",))
+    assert removed.who == "U1"
+    assert removed.action == "forget"
+    assert "sales" in removed.changes[0]
+    assert expired.who == "retention"
+    assert expired.channel == "c"
+    assert expired.changes == ("removed a thread",)
 
 
 async def test_each_kind_of_bookkeeping_expires_in_its_time(open_chat, model, board):

@@ -5,9 +5,10 @@ import pytest
 
 from bot.errors import StoreUnavailable, Undeliverable
 from bot.jobs import retries
-from bot.jobs.fairness import Fairness
-from bot.jobs.lanes import Job, Lane
+from bot.jobs.lanes import Job, Lane, Ticket
 from bot.jobs.lease import ENDS, Lease, LeaseLost
+from bot.jobs.queue import open_jobs
+from bot.jobs.worker import NotNow, Worker
 from bot.messages import Answer
 from bot.store.interface import Entry
 from tests.bot.jobs.board import SALES_FILE, Board, Gates, question, until_idle
@@ -28,8 +29,10 @@ def failing(*errors):
 async def leave_behind(chat, asked, **job):
     """As a process that was killed would."""
     store, lane = chat.services.store, Lane.of(asked.place)
-    await store.commit(lane.adding(store, asked))
+    added = await lane.adding(store, asked)
+    await store.commit(added.writes)
     await lane.jobs(store).put(asked.id, Job(question=asked, accepted_at=time.time(), **job))
+    return added.ticket
 
 
 async def test_a_thread_goes_in_the_platforms_order_while_others_run_beside_it(chat, model, board):
@@ -44,24 +47,52 @@ async def test_a_thread_goes_in_the_platforms_order_while_others_run_beside_it(c
     assert board.texts() == ["beside", "first", "second", "third"]
 
 
-async def test_a_quiet_channel_does_not_wait_for_a_busy_ones_backlog(open_chat, model, board):
-    gates = Gates(model, "busy")
+@pytest.mark.parametrize("on_redis", [False, True], ids=["sqlite", "redis"])
+async def test_a_quiet_channel_is_answered_while_another_has_500_questions_waiting(
+    open_chat, model, board, request, on_redis
+):
+    gates = Gates(model, "busy", "later")
+    url = request.getfixturevalue("redis_server").url if on_redis else None
+    chat = await open_chat(openai_base_url=model.url, concurrency=4, questions_per_minute=0, redis_url=url)
+    async with board.running(chat, drain_seconds=0) as inbox:
+        for thread in range(505):
+            await inbox.accept(question("say busy" if thread < 4 else "say later", thread=str(thread)))
+            await gates.reached("busy", min(thread + 1, 4))
+        await inbox.accept(quiet := question("say quiet", channel="other"))
+        await asyncio.sleep(0.5)
+        assert gates.heard == ["busy"] * 4
+        gates.open("busy")
+        await board.answer_to(quiet)
+        assert len(await chat.services.store.items("waiting")) >= 500
+    assert sorted(board.texts()) == ["busy", "busy", "busy", "busy", "quiet"]
+
+
+async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board):
+    gates = Gates(model, "a")
     chat = await open_chat(openai_base_url=model.url, concurrency=1)
     async with board.running(chat) as inbox:
-        for thread in "abcde":
-            await inbox.accept(question("say busy", thread=thread))
-        await gates.reached("busy")
-        await inbox.accept(question("say quiet", channel="other"))
-        assert gates.heard == ["busy"]
-        gates.open("busy")
+        for channel in "ab":
+            for thread in "1234":
+                await inbox.accept(question(f"say {channel}", channel=channel, thread=thread))
+            await gates.reached("a")
+        await asyncio.sleep(0.5)
+        gates.open("a")
         await until_idle(chat.services.store)
-    assert board.texts() == ["busy", "quiet", "busy", "busy", "busy", "busy"]
+    assert sorted(board.texts()[:5]) == list("aaabb")
 
 
-def test_free_places_even_out_the_channels():
-    waiting = {Lane(key): since for since, key in enumerate(["p:w:a:1", "p:w:a:2", "p:w:b:1", "p:w:b:2", "p:w:c:1"])}
-    order = Fairness().order(waiting, running=[Lane("p:w:a:8"), Lane("p:w:a:9")])
-    assert [lane.key[4:] for lane in order] == ["b:1", "c:1", "b:2", "a:1", "a:2"]
+async def test_a_lane_that_docket_never_heard_of_is_found_by_the_sweep(planner, board, monkeypatch):
+    monkeypatch.setattr("bot.jobs.queue._SWEEP_SECONDS", 0.3)
+    async with board.running(planner) as inbox:
+        await board.ask(inbox, "help")
+        await leave_behind(planner, asked := question("help", thread="u"))
+        assert (await board.answer_to(asked)).status == "answered"
+
+
+async def test_a_used_ticket_gets_no_turn(planner, board):
+    ticket = await leave_behind(planner, question("help"))
+    await Worker(planner.services, {"test": board}).attend(Ticket(ticket.lane, "1.0"))
+    assert board.posts == []
 
 
 async def test_only_the_delivery_is_tried_again_and_the_thread_waits_for_it(chat, model, board):
@@ -101,7 +132,7 @@ def test_a_fault_in_every_delivery_ends_but_an_outage_is_waited_out_for_a_day():
         seconds = 0
         while not retries.is_hopeless(job := retries.begun(job)):
             job = retries.handed_back(retries.after_failure(job, error))
-            seconds += retries.rest_seconds(job)
+            seconds += min(retries.FIRST_REST_SECONDS * 2 ** min(job.failures, 10), retries.LONGEST_REST_SECONDS)
         return seconds
 
     assert seconds_until_given_up(TypeError()) < 60
@@ -117,7 +148,7 @@ async def test_a_turn_is_taken_again_when_the_files_come_back_and_given_up_if_th
         await put(name, data)
 
     monkeypatch.setattr(shelf, "put", flaky_put)
-    monkeypatch.setattr(retries, "rest_seconds", lambda job: 0)
+    monkeypatch.setattr("bot.jobs.dispatch.LONGEST_REST_SECONDS", 0.1)
     async with board.running(planner) as inbox:
         given_up, answered = [await board.ask(inbox, "total revenue", files=(SALES_FILE,)) for _ in range(2)]
     assert "I can't reach my storage" in given_up.text
@@ -132,7 +163,8 @@ async def test_a_wipe_is_delivered_after_a_failure_and_leaves_no_text_on_the_dis
         answer = await board.ask(inbox, "forget: thread")
         await until_idle(planner.services.store)
         stored = b"".join(path.read_bytes() for path in planner.services.settings.home.glob("threadsheet.db*"))
-    assert (answer.status, bool(answer.changes)) == ("answered", True)
+    assert answer.status == "answered"
+    assert answer.changes
     assert b"sales.csv" in stored
     assert b"Zanzibar" not in stored
 
@@ -180,7 +212,8 @@ async def test_a_worker_that_lost_its_lease_in_mid_turn_neither_stores_nor_posts
         lane = Lane.of(asked.place)
         assert await Lease(store, lane, 600).take(await store.get(ENDS, lane.key))
         gates.open("slow")
-    assert (board.posts, await store.collections("channel/test:w:c/turns")) == ([], [])
+    assert board.posts == []
+    assert await store.collections("channel/test:w:c/turns") == []
     assert not (await lane.jobs(store).get(asked.id)).answer
 
 
@@ -226,7 +259,7 @@ async def test_the_model_goes_away_and_comes_back(chat, model, board):
 
 
 async def test_docket_wakes_a_worker_in_another_process(open_chat, redis_server, board, monkeypatch):
-    monkeypatch.setattr("bot.jobs.worker._LOOK_SECONDS", 600)
+    monkeypatch.setattr("bot.jobs.queue._SWEEP_SECONDS", 600)
     front, back = [await open_chat(redis_url=redis_server.url) for _ in range(2)]
     async with board.running(back), Board().running(front, with_worker=False) as inbox:
         for thread in "ab":
@@ -237,7 +270,10 @@ async def test_docket_wakes_a_worker_in_another_process(open_chat, redis_server,
 async def test_a_worker_leaves_alone_a_platform_that_it_has_no_token_for(planner, board):
     asked = question("help")
     elsewhere = asked.model_copy(update={"place": asked.place.model_copy(update={"platform": "other"})})
-    async with board.running(planner) as inbox:
-        await inbox.accept(elsewhere)
-        await board.ask(inbox, "help")
-    assert not (await Lane.of(elsewhere.place).jobs(planner.services.store).get(asked.id)).has_begun
+    ticket = await leave_behind(planner, elsewhere)
+    with pytest.raises(NotNow):
+        await Worker(planner.services, {"test": board}).attend(ticket)
+    assert await planner.services.store.items(ENDS) == {}
+    async with board.running(planner), open_jobs(planner.services, {"other": (other := Board())}):
+        assert (await other.answer_to(elsewhere)).status == "answered"
+    assert board.posts == []

@@ -35,7 +35,9 @@ def test_a_number_can_be_the_label_of_a_row():
 
 def test_a_row_past_the_end_of_a_cut_result_is_neither_new_nor_gone():
     text = show_result(grid(("a", "n"), ("x", 1), total=500), grid(("a", "n"), ("y", 1), total=500))
-    assert ("new" in text, "No longer" in text, "of 500 rows" in text) == (False, False, True)
+    assert "new" not in text
+    assert "No longer" not in text
+    assert "of 500 rows" in text
 
 
 def test_printed_numbers_get_their_changes_beside_them():

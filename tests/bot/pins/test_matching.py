@@ -7,7 +7,7 @@ from bot.pins.matching import DoesNotFit, choose_tables
 from bot.pins.pin import Input, Pin
 from bot.tables.measures import Column
 from bot.tables.names import variable_name
-from bot.tables.table import Table
+from bot.tables.table import Data, Table, Upload
 
 DAY = date(2031, 1, 1)
 _numbers = itertools.count(1)
@@ -15,18 +15,18 @@ _numbers = itertools.count(1)
 
 def upload(file_name, columns="item cost", kind="integer", data=None):
     number = next(_numbers)
-    ids = {"id": str(number), "upload_id": str(number), "original": "", "arrow": data or str(number), "author": ""}
+    origin = Upload(id=str(number), file_name=file_name, author="", at=number, day=DAY)
+    files = Data(arrow=data or str(number), original="")
     typed = [Column(name=name, type=kind, missing=0) for name in columns.split()]
     name = variable_name(file_name)
-    return Table(
-        name=name, file_name=file_name, columns=typed, rows=1, head=(), uploaded_at=number, uploaded_on=DAY, **ids
-    )
+    return Table(id=str(number), name=name, columns=typed, rows=1, head=(), origin=origin, data=files)
 
 
 def pin_on(*tables, needs=("cost",)):
     inputs = [
         Input(
-            **table.model_dump(include={"name", "file_name", "sheet", "position", "rows"}),
+            **table.model_dump(include={"name", "sheet", "position", "rows"}),
+            file_name=table.origin.file_name,
             upload=place,
             columns={column.name: column.type for column in table.columns},
             needs=dict.fromkeys(needs, "integer"),
@@ -73,7 +73,8 @@ def test_tables_with_the_same_columns_are_told_apart_by_name_and_never_by_a_gues
 def test_of_two_attached_files_the_one_that_is_meant_must_fit():
     old, meant, other = upload("costs.csv"), upload("costs 2.csv"), upload("prices.csv", "cost a b c")
     choice = choose_tables(pin_on(old), [old, meant, other], [meant, other])
-    assert (choice.tables, choice.notices) == ((meant,), ("I didn't use prices.csv.",))
+    assert choice.tables == (meant,)
+    assert choice.notices == ("I didn't use prices.csv.",)
     broken = upload("costs.csv", "item price")
     with pytest.raises(DoesNotFit, match="`cost` is missing"):
         choose_tables(pin_on(old), [old, broken, other], [broken, other])

@@ -28,7 +28,7 @@ class Clock:
 
     def __init__(self, chat):
         self.services, self.asked = chat.services, []
-        self.inbox = Inbox(chat.services.store, chat.services.settings, lambda _: asyncio.sleep(0))
+        self.inbox = Inbox(chat.services.store, chat.services.settings, lambda *_: asyncio.sleep(0))
 
     async def accept(self, question):
         if await self.inbox.accept(question):
@@ -37,7 +37,7 @@ class Clock:
     async def strike(self, now):
         """The questions that came into the inbox."""
         self.asked = []
-        await post_due(self.services, self, now)
+        await post_due(self.services, self.accept, now)
         return self.asked
 
     async def post(self, now):
@@ -87,7 +87,9 @@ async def test_two_workers_post_once(open_chat, redis_server):
     board = Board()
     async with open_jobs(first.services, {"test": board}) as one, open_jobs(second.services, {"test": board}) as two:
         for number, now in enumerate((MONDAY, SUMMER_MONDAY), 1):
-            await asyncio.gather(post_due(first.services, one, now), post_due(second.services, two, now + 1))
+            await asyncio.gather(
+                post_due(first.services, one.accept, now), post_due(second.services, two.accept, now + 1)
+            )
             await until(lambda number=number: len(board.posts) >= number)
     assert ["| North | 40 |" in post.text for post in board.posts] == [True, False]
 
@@ -122,7 +124,8 @@ async def test_unchanged_data_takes_one_line_and_new_data_is_compared_with_the_l
     assert len((await clock.post(MONDAY)).charts) == 1
     answer = await clock.post(SUMMER_MONDAY)
     assert answer.text.startswith("**weekly**: the data has not changed since the last post, on 2097-03-25")
-    assert (answer.text.count("\n"), answer.charts) == (0, ())
+    assert answer.text.count("\n") == 0
+    assert answer.charts == ()
     await scheduled.ask("run: weekly", {"sales.csv": SALES + b"North,Tea,4\n"}, at=utc("04-02T10:00"))
     assert "| North | 44 | +4 (+10.0%) |" in (await clock.post(utc("04-08T07:00"))).text
 
@@ -142,7 +145,8 @@ async def test_forgetting_ends_the_posts(scheduled, words, pin_stays):
     for what in words:
         await scheduled.ask(f"forget: {what}")
     listed = (await scheduled.ask("pins")).text
-    assert ("`weekly`" in listed, "Scheduled" in listed) == (pin_stays, False)
+    assert ("`weekly`" in listed) == pin_stays
+    assert "Scheduled" not in listed
     assert await scheduled.services.store.items("schedules/due") == {}
 
 
@@ -158,10 +162,8 @@ async def test_only_its_author_or_an_admin_may_change_a_schedule(scheduled):
     assert "every day at 09:00 UTC, and no longer every Monday" in answer.text
 
 
-async def test_the_terminal_promises_no_post(planner, monkeypatch):
-    place = planner.place().model_copy(update={"platform": "terminal"})
-    monkeypatch.setattr(planner, "place", lambda _: place)
-    answer = await (await pinned(planner)).ask(MONDAYS, at=FRIDAY)
+async def test_the_terminal_promises_no_post(planner):
+    answer = await (await pinned(planner)).ask(MONDAYS, at=FRIDAY, is_queued=False)
     assert "nothing will be posted" in answer.text
     assert f"threadsheet ask --channel {planner.name} -q 'run: weekly'" in answer.text
     assert await Clock(planner).strike(MONDAY) == []

@@ -17,7 +17,7 @@ from bot.planner.writing.writer import write
 from bot.sandbox.jailed.output import result_of
 from bot.tables.measures import Profile
 from bot.tables.profile import profile
-from bot.tables.table import Table
+from bot.tables.table import Table, Upload
 
 TODAY = date(2024, 3, 20)
 
@@ -70,7 +70,7 @@ class Sheet:
         self.frame = pd.read_csv(io.StringIO(text), parse_dates=list(dates))
         cells = pa.Table.from_pandas(self.frame, preserve_index=False)
         measured = Profile.model_validate(profile(cells, 5))
-        table = Table.model_construct(name=name, uploaded_on=TODAY, **dict(measured))
+        table = Table.model_construct(name=name, origin=Upload.model_construct(day=TODAY), **dict(measured))
         self.schema = Schema(table, Contents(cells))
 
     def read(self, *questions):

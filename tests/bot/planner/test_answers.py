@@ -208,7 +208,8 @@ def test_a_follow_up_keeps_what_it_does_not_change_and_a_new_question_keeps_noth
 
 def test_a_ranking_whose_readings_disagree_shows_them_and_picks_none(sheets):
     statement = sheets["staff"].ask("Which gender has the lowest income?")
-    assert (statement.is_settled, statement.value) == (False, None)
+    assert statement.is_settled is False
+    assert statement.value is None
     assert "| Male | 3,000 | 4,500 | 13,500 |\n| Female | 4,000 | 4,500 | 9,000 |" in statement.text
 
 

@@ -22,7 +22,9 @@ async def test_the_planner_answers_and_says_how_it_read_the_question(planner):
         "The mean unit price is **2.5**.\n\n"
         "I read this as the mean unit price where product is Tea. No language model was used."
     )
-    assert (answer.status, answer.value, answer.steps[0].result.rows) == ("answered", 2.5, ((2.5,),))
+    assert answer.status == "answered"
+    assert answer.value == 2.5
+    assert answer.steps[0].result.rows == ((2.5,),)
 
 
 async def test_the_planner_searches_and_describes(planner):
@@ -48,7 +50,8 @@ async def test_the_planner_draws_each_kind_of_chart_under_a_title(planner):
 
 async def test_a_decline_gives_the_reason_and_questions_that_the_planner_can_answer(planner):
     answer = await planner.ask("average price", FILES)
-    assert (answer.status, answer.steps) == ("refused", ())
+    assert answer.status == "refused"
+    assert answer.steps == ()
     assert "`unit price` or `list price`" in answer.text
     assert "OPENAI_API_KEY" in answer.text
     suggested = [line[2:] for line in answer.text.splitlines() if line.startswith("- ")]

@@ -23,7 +23,7 @@ async def test_rows_are_embedded_at_the_first_search_and_only_then(chat, model):
     await chat.ask("", {"notes.csv": NOTES})
     assert model.embedded == []
     await find(chat, model, "parcel")
-    search.row_index.drop()
+    chat.services.table_cache.clear()
     await find(chat, model, "abroad")
     assert model.embedded.count("Invoice sent twice") == 1
 

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.channel.caches import drop_table_caches
 from bot.retrieval.value_index import MANY, ValueIndex, distinct_values
 
 TEAMS = [
@@ -78,8 +77,8 @@ async def test_the_prompt_has_the_spelling_and_the_column_and_the_table_is_read_
     model.otherwise = "Fine."
     await chat.ask("Hello", {"games.csv": f"team,town\n{rows}Zaïre,Oslo\n".encode()})
     assert "Zaïre" not in model.prompt()
-    drop_table_caches()
-    monkeypatch.setattr("bot.retrieval.values.open_table", None)
+    chat.services.table_cache.clear()
+    monkeypatch.setattr("bot.channel.tables._open", None)
     await chat.ask("And zaire?")
     assert "df['team']: 'Zaïre'" in model.prompt()
 
@@ -89,7 +88,7 @@ def test_the_index_does_not_import_pandas(tmp_path):
     with pa.ipc.new_file(tmp_path / "table", table.schema) as writer:
         writer.write_table(table)
     code = (
-        "import sys; from bot.tables.arrow import *; from bot.retrieval.value_index import *\n"
-        "print(ValueIndex(distinct_values(open_table('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
+        "import sys; from bot.channel.tables import _open; from bot.retrieval.value_index import *\n"
+        "print(ValueIndex(distinct_values(_open('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"

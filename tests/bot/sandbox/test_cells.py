@@ -27,13 +27,15 @@ async def test_each_figure_becomes_one_chart(cell, chat, code, charts):
 
 async def test_a_saved_file_comes_back_once(cell, chat):
     [file] = (await cell("df.head(1).to_csv('top.csv', index=False)", {"sales.csv": SALES})).files
-    assert (file.name, await chat.read(file)) == ("top.csv", b"region,product,revenue\nNorth,Tea,10\n")
+    assert file.name == "top.csv"
+    assert await chat.read(file) == b"region,product,revenue\nNorth,Tea,10\n"
     assert (await cell("1")).files == ()
 
 
 async def test_a_flood_of_output_keeps_its_head_and_tail(cell):
     output = (await cell("print('start' + 'x' * 5_000_000 + 'end')")).output
-    assert (output[:5], output[-3:]) == ("start", "end")
+    assert output[:5] == "start"
+    assert output[-3:] == "end"
     assert len(output) <= 6000
     assert "characters cut" in output
 

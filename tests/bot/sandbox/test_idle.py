@@ -23,4 +23,5 @@ async def test_a_sandbox_that_holds_too_much_memory_is_ended_and_a_small_one_sta
     await cell("large = np.ones(25_000_000)", thread="b", on=chat)
     idle = chat.services.sandboxes.idle
     await idle.sweep()
-    assert (idle.take("b"), len(idle)) == (None, 1)
+    assert idle.take("b") is None
+    assert len(idle) == 1

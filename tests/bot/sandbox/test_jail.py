@@ -1,5 +1,6 @@
 """Each attempt is aimed at a canary that the test has set up."""
 
+import ctypes.util
 import json
 import os
 import socket
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.sandbox.jailed.seccomp import MACHINES
+from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED
 from tests.fakes.openai import run
 from tests.rig import ROOT, SALES, threadsheet
 
@@ -33,9 +36,9 @@ async def test_code_sees_neither_the_environment_nor_dotenv(model, tmp_path):
 async def test_code_cannot_read_the_store_the_project_or_another_channels_table(cell, chat, open_chat):
     other = await open_chat()
     await other.ask("", {"secret.csv": SALES})
-    [table] = await other.channel.tables()
+    [table] = await other.channel.tables.all()
     home = chat.services.settings.home
-    for path in home / "threadsheet.db", await other.channel.table_path(table.id), ROOT / "pyproject.toml":
+    for path in home / "threadsheet.db", await other.channel.tables.for_sandbox(table.id), ROOT / "pyproject.toml":
         assert path.exists()
         assert is_denied(await cell(f"open({str(path)!r}, 'rb').read()"))
     assert is_denied(await cell(f"import os; os.listdir({str(home)!r})"))
@@ -101,16 +104,44 @@ async def test_code_cannot_get_round_the_memory_limit(cell):
 
 
 async def test_code_cannot_write_to_a_stored_table_through_its_descriptor(cell, chat):
-    attempt = "import os\nlen(df)\nfor fd in range(4, 20):\n    try: os.write(fd, b'x')\n    except OSError: pass"
-    await cell(attempt, {"sales.csv": SALES})
-    assert (await cell("df.revenue.sum()", thread="other")).output == "65"
+    await chat.ask("", {"sales.csv": SALES})
+    [table] = await chat.channel.tables.all()
+    path = await chat.channel.tables.for_sandbox(table.id)
+    before = path.read_bytes()
+    attempt = f"""
+import errno, os
+len(df)
+outcomes = set()
+for fd in range(4, 20):
+    try:
+        is_table = os.fstat(fd).st_ino == {path.stat().st_ino}
+    except OSError:
+        continue
+    try:
+        outcomes.add(is_table and os.pwrite(fd, b'x', 0))
+    except OSError as error:
+        outcomes.add(errno.errorcode[error.errno])
+outcomes - {{False}}"""
+    assert (await cell(attempt)).output == "{'EBADF'}"
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_the_system_call_numbers_are_those_of_libseccomp(machine):
+    if not (library := ctypes.util.find_library("seccomp")):
+        pytest.skip("libseccomp is not installed")
+    resolve, (column, architecture) = ctypes.CDLL(library).seccomp_syscall_resolve_name_arch, MACHINES[machine]
+    ours = {name: numbers[column] for name, numbers in (ALLOWED | CHECKED).items()}
+    theirs = {name: resolve(ctypes.c_uint32(architecture), name.encode()) for name in ours}
+    assert ours == {name: number if number >= 0 else None for name, number in theirs.items()}
 
 
 async def test_code_holds_no_capability_but_reading_and_cannot_gain_one(cell):
     pid = (await cell("import os; os.getpid()")).output
     status = dict(line.split(":\t") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     assert int(status["CapPrm"], 16) in (0, 1 << 2)
-    assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
+    assert status["NoNewPrivs"] == "1"
+    assert status["Seccomp"] == "2"
 
 
 async def test_ordinary_analysis_runs(cell):
@@ -130,7 +161,8 @@ print(sum(ThreadPoolExecutor(2).map(abs, [-1, -2])), len(pd.read_excel("out.xlsx
         {"sales.csv": SALES},
     )
     assert step.output.startswith("2.0 2\n3 3")
-    assert (len(step.charts), [file.name for file in step.files]) == (1, ["out.parquet", "out.xlsx"])
+    assert len(step.charts) == 1
+    assert [file.name for file in step.files] == ["out.parquet", "out.xlsx"]
 
 
 async def test_where_there_is_no_jail_only_the_planner_runs(open_chat, model, fork_server, monkeypatch):
@@ -139,7 +171,8 @@ async def test_where_there_is_no_jail_only_the_planner_runs(open_chat, model, fo
 
     monkeypatch.setattr(fork_server, "is_jailed", no)
     refused = await (await open_chat(openai_base_url=model.url)).ask("Total?", {"sales.csv": SALES})
-    assert (refused.status, model.requests) == ("failed", [])
+    assert refused.status == "failed"
+    assert model.requests == []
     assert "THREADSHEET_SANDBOX=off" in refused.text
     assert "**65**" in (await (await open_chat()).ask("total revenue", {"sales.csv": SALES})).text
 

@@ -27,13 +27,15 @@ async def test_what_is_written_is_read_back_and_can_be_deleted(store):
     await store.commit([Entry("a", "x", '"销售"'), Entry("a", "y", "2"), Entry("b", "x", "3")])
     await store.commit([Entry("a", "y", None)])
     assert await store.items("a") == {"x": '"销售"'}
-    assert (await store.get("b", "x"), await store.get("b", "y")) == ("3", None)
+    assert await store.get("b", "x") == "3"
+    assert (await store.get("b", "y")) is None
 
 
 async def test_a_commit_whose_expectation_fails_writes_nothing(store):
     await store.commit([Entry("a", "x", "1")])
     assert not await store.commit([Entry("a", "x", "9"), Entry("b", "x", "9")], expect=[Entry("a", "x", "2")])
-    assert (await store.get("a", "x"), await store.items("b")) == ("1", {})
+    assert await store.get("a", "x") == "1"
+    assert await store.items("b") == {}
 
 
 async def test_of_two_clients_that_race_for_a_key_one_wins(store, settings):

@@ -35,11 +35,14 @@ def on_disk(home):
 async def test_a_file_belongs_to_its_channel_until_it_is_deleted(store, tmp_path):
     ours, theirs = store.of("ours"), store.of("theirs")
     digest = await ours.put(memoryview(SALES))
-    assert (await ours.get(digest), await ours.digests()) == (SALES, [digest])
-    assert (await theirs.has(digest), await theirs.digests()) == (False, [])
+    assert await ours.get(digest) == SALES
+    assert await ours.digests() == [digest]
+    assert (await theirs.has(digest)) is False
+    assert await theirs.digests() == []
     await ours.delete(digest)
     await ours.delete(digest)
-    assert (await ours.digests(), on_disk(tmp_path)) == ([], [])
+    assert await ours.digests() == []
+    assert on_disk(tmp_path) == []
     with pytest.raises(ThreadsheetError, match="no longer stored"):
         await ours.get(digest)
 

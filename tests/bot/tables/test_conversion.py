@@ -53,7 +53,8 @@ def test_what_conversion_would_destroy_stays_text(read, cells):
 @pytest.mark.parametrize(("last", "first"), [("007", "1"), ("2.5", 1), ("12345678901234567890", "1")])
 def test_the_last_of_many_rows_decides_too(read, last, first):
     values = column(read, *range(1, 5000), last)["value"]
-    assert (values[0], str(values[-1])) == (first, last)
+    assert values[0] == first
+    assert str(values[-1]) == last
 
 
 def test_a_few_slips_become_missing_and_are_named(read):
@@ -73,7 +74,8 @@ def test_a_number_that_could_be_a_thousand_follows_its_neighbours_or_is_flagged(
     assert read("a;b\n1.234;0,5\n2.500;1,25\n")["a"] == [1234, 2500]
     assert read("a;b\n1.234;0.5\n2.500;1.25\n")["a"] == [1.234, 2.5]
     alone = column(read, "1.234", "950")
-    assert (alone["value"], 'say "decimal comma"' in alone.notices) == ([1.234, 950], True)
+    assert alone["value"] == [1.234, 950]
+    assert 'say "decimal comma"' in alone.notices
     assert column(read, "1.234", "950", decimal=",")["value"] == [1234, 950]
 
 
@@ -116,23 +118,27 @@ def test_mixed_currencies_get_a_notice(read):
 )
 def test_dates_are_read_in_their_usual_spellings(read, cell, value):
     table = column(read, cell, cell, name="date")
-    assert (table["date"], table.table["date"].type == "large_string") == ([value, value], False)
+    assert table["date"] == [value, value]
+    assert table.table["date"].type != "large_string"
 
 
 def test_one_late_date_settles_the_order_for_all(read):
     table = column(read, *["01/02/2024"] * 3000, "13/02/2024")
-    assert (table["value"][0], table.notices) == ("2024-02-01", "")
+    assert table["value"][0] == "2024-02-01"
+    assert table.notices == ""
 
 
 def test_an_ambiguous_order_is_flagged_and_can_be_overruled(read):
     assert "could be day first or month first; I read them month first" in column(read, "01/02/2024").notices
     told = column(read, "01/02/2024", day_first=True)
-    assert (told["value"], told.notices) == (["2024-02-01"], "")
+    assert told["value"] == ["2024-02-01"]
+    assert told.notices == ""
 
 
 def test_an_impossible_date_is_missing_and_not_rolled_over(read):
     table = column(read, *["28/02/2023"] * 5, "30/02/2023")
-    assert (table["value"][-1], '"30/02/2023"' in table.notices) == (None, True)
+    assert table["value"][-1] is None
+    assert '"30/02/2023"' in table.notices
 
 
 def test_times_with_different_offsets_are_converted_to_utc(read):
@@ -150,7 +156,8 @@ def test_columns_reach_pandas_with_ordinary_types(read):
 
 def test_words_for_a_value_that_is_not_given_count_as_missing(read):
     table = read("day,cost\nPending,Redacted\nPending,Not known\n2024-01-02,4\n2024-01-03,5\n")
-    assert (table["cost"], str(table.table["day"].type)) == ([None, None, 4, 5], "date32[day]")
+    assert table["cost"] == [None, None, 4, 5]
+    assert str(table.table["day"].type) == "date32[day]"
 
 
 def test_a_padded_month_is_a_number(read):

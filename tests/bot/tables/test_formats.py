@@ -1,6 +1,5 @@
 import gzip
 import io
-import itertools
 import zipfile
 from decimal import Decimal
 
@@ -27,6 +26,11 @@ def parquet(**columns):
     return packed.getvalue()
 
 
+def opening(value):
+    """Names a case by the first bytes of its file, or by its message."""
+    return ascii(value[:24])
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -45,17 +49,19 @@ def parquet(**columns):
         b'{"columns": ["item", "units"], "data": [["Tea", 1], ["Cocoa", 20]]}',
         b"<html><table><tr><th>item<th>units<tr><td>Tea<td>1<tr><td><b>Cocoa</b><td>20</table></html>",
         CSV.decode().encode("utf-16"),
-        CSV.decode().encode("utf-16-be"),
+        ("\ufeff" + CSV.decode()).encode("utf-16-be"),
+        CSV.decode().encode("utf-32"),
         CSV.decode().encode("utf-8-sig"),
         gzip.compress(CSV, mtime=0),
         zipped(**{"a.csv": CSV, "__MACOSX/._a.csv": b"\0\5", "README.md": b"hello"}),
         parquet(item=pa.array(["Tea", "Cocoa"]).dictionary_encode(), units=[Decimal(1), Decimal(20)]),
     ],
-    ids=itertools.count(),
+    ids=opening,
 )
 def test_every_format_is_known_by_its_bytes(read, data):
     table = read(data)
-    assert (table.names, table.rows) == (["item", "units"], ROWS)
+    assert table.names == ["item", "units"]
+    assert table.rows == ROWS
 
 
 @pytest.mark.parametrize(
@@ -63,16 +69,16 @@ def test_every_format_is_known_by_its_bytes(read, data):
     [
         ("cp1252", ["Café"]),
         ("cp1252", ["Müller", "£5 note", "São Paulo", "it’s"]),
-        ("mac_roman", ["Café", "Müller", "Söhne"]),
-        ("cp850", ["Müller", "Größe", "Bäcker"]),
-        ("cp1250", ["Łódź", "Gdańsk", "Częstochowa"]),
+        ("cp1252", ["£5"]),
+        ("cp1252", ["12 €"]),
+        ("cp1252", ["España", "Cádiz", "Malmö"]),
+        ("cp1255", ["ירושלים", "תל אביב", "חיפה"]),
+        ("cp1256", ["القاهرة", "دبي", "الرياض"]),
         ("cp1251", ["Москва", "Санкт-Петербург", "Новосибирск"]),
         ("cp1251", ["Москва"]),
         ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
         ("cp932", ["東京", "大阪", "名古屋"]),
         ("cp932", ["コーヒー"]),
-        ("cp932", ["ﾔﾏﾀﾞ ﾀﾛｳ", "ﾃﾞﾝｷﾀﾞｲ"]),
-        ("cp1254", ["Yılmaz", "Doğan"]),
         ("cp1252", ["Þórður", "Guðrún"]),
         ("euc_jp", ["東京", "コーヒー", "お茶"]),
         ("gbk", ["北京", "上海", "广州"]),
@@ -81,7 +87,7 @@ def test_every_format_is_known_by_its_bytes(read, data):
     ],
 )
 def test_a_legacy_encoding_is_found_although_its_first_sign_is_in_the_last_rows(read, encoding, words):
-    text = "name,n\n" + "plain,1\n" * 5000 + "".join(f"{word},2\n" for word in words)
+    text = "name,n\n" + "plain,1\n" * 70_000 + "".join(f"{word},2\n" for word in words)
     assert read(text.encode(encoding))["name"][-len(words) :] == words
 
 
@@ -112,7 +118,8 @@ def test_a_single_column_is_not_split(read, text, cells):
 
 def test_a_quote_that_is_never_closed_swallows_no_rows(read):
     table = read("item,units\n" + "Tea,1\n" * 200 + '"Big tea,2\n' + "Tea,1\n" * 5)
-    assert (sum(table["units"]), "quote in row 202 is never closed" in table.notices) == (207, True)
+    assert sum(table["units"]) == 207
+    assert "quote in row 202 is never closed" in table.notices
 
 
 def test_a_row_with_extra_cells_is_flagged(read):
@@ -122,7 +129,8 @@ def test_a_row_with_extra_cells_is_flagged(read):
 def test_nested_json_becomes_dotted_columns(read):
     table = read('[{"id": "007", "at": {"city": "Oslo"}, "tags": ["a"], "x": 1.234}, {"id": "8", "at": null}]')
     assert table.names == ["id", "at.city", "tags", "x"]
-    assert (table.rows, table.notices) == ([["007", "Oslo", '["a"]', 1.234], ["8", None, None, None]], "")
+    assert table.rows == [["007", "Oslo", '["a"]', 1.234], ["8", None, None, None]]
+    assert table.notices == ""
 
 
 def test_parquet_is_taken_as_it_is(read):
@@ -153,7 +161,7 @@ def test_a_zip_gives_a_table_for_each_file_and_names_what_it_skipped(read):
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password-protected"),
         (b",".join(b"c%d" % n for n in range(200_000)) + b"\n" + b"1," * 200_000, "5,000 columns"),
     ],
-    ids=itertools.count(),
+    ids=opening,
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(read, data, cause):
     with pytest.raises(Unreadable, match=cause):
@@ -172,10 +180,17 @@ def test_a_word_or_two_of_cp1252_is_enough(read, word):
     assert read(f"text,n\n{word},1\n".encode("cp1252"))["text"] == [word]
 
 
-def test_rows_in_utf8_may_follow_rows_in_cp1252(read):
-    table = read("text,n\ncafé,1\n".encode("cp1252") + "“tea” too,2\n".encode())
-    assert table["text"] == ["café", "“tea” too"]
-    assert "mixes UTF-8" in table.notices
+@pytest.mark.parametrize(("encoding", "word", "as_read"), [("cp1250", "Łódź", "£ódŸ"), ("mac_roman", "Söhne", "Sšhne")])
+def test_a_wrong_guess_shows_in_its_notice_and_can_be_overruled(read, encoding, word, as_read):
+    data = f"text,n\n{word},1\n".encode(encoding)
+    assert f'I read the text as cp1252, which gives "{as_read}". If that looks wrong, say' in read(data).notices
+    assert read(data, encoding=encoding)["text"] == [word]
+
+
+def test_a_stray_byte_late_in_utf8_is_shown(read):
+    table = read("text,n\ncafé,1\n".encode() + b"plain,1\n" * 140_000 + b"th\xe9,2\n")
+    assert table["text"][0] == "café"
+    assert 'I read the text as utf-8, which gives "th\ufffd"' in table.notices
 
 
 def test_a_hash_may_be_the_separator(read):

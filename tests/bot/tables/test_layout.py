@@ -26,7 +26,8 @@ CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
 )
 def test_rows_that_are_not_data_are_set_aside_and_named(read, text, notice):
     table = read(text)
-    assert (table.names, table.rows) == (["item", "units", "price"], BODY)
+    assert table.names == ["item", "units", "price"]
+    assert table.rows == BODY
     assert notice in table.notices
 
 
@@ -35,7 +36,8 @@ def test_rows_that_are_not_data_are_set_aside_and_named(read, text, notice):
 )
 def test_empty_rows_and_columns_are_nothing_to_mention(read, text):
     table = read(text)
-    assert (table.rows, table.notices) == (BODY, "")
+    assert table.rows == BODY
+    assert table.notices == ""
 
 
 def test_a_firm_named_total_is_not_a_total_row(read):
@@ -58,7 +60,8 @@ def test_a_ledgers_empty_accounts_do_not_hide_its_subtotals(read):
         for name, entries in accounts.items()
     )
     table = read(text)
-    assert ([n for n in table["amount"] if n is not None], "I kept" in table.notices) == ([5, 6, 2, 7], False)
+    assert [n for n in table["amount"] if n is not None] == [5, 6, 2, 7]
+    assert "I kept" not in table.notices
 
 
 def test_a_last_row_that_happens_to_be_the_sum_stays(read):
@@ -114,13 +117,15 @@ def test_a_last_row_with_only_a_name_is_data(read):
 )
 def test_the_header_is_found(read, text, names, first):
     table = read(text)
-    assert (table.names, table.rows[0]) == (names, first)
+    assert table.names == names
+    assert table.rows[0] == first
 
 
 @pytest.mark.parametrize("title", ["", "Sales,,\n\n"])
 def test_a_header_alone_is_a_table_with_no_rows(read, title):
     table = read(f"{title}item,units,price\n")
-    assert (table.names, table.rows) == (["item", "units", "price"], [])
+    assert table.names == ["item", "units", "price"]
+    assert table.rows == []
 
 
 def test_the_header_can_be_named_by_its_row_counting_blank_ones(read):
@@ -138,7 +143,8 @@ def test_the_header_can_be_named_by_its_row_counting_blank_ones(read):
 )
 def test_several_tables_on_a_sheet_are_read_apart(read, text):
     table = read(text)
-    assert (table.rows, table.sheets[1].data.to_pydict()) == (BODY, {"name": ["Al", "Jo"], "age": [30, 41]})
+    assert table.rows == BODY
+    assert table.sheets[1].data.to_pydict() == {"name": ["Al", "Jo"], "age": [30, 41]}
 
 
 def test_a_spacer_column_does_not_split_a_table(read):
@@ -152,13 +158,15 @@ def test_account_details_above_a_statement_are_not_the_first_table(read):
 @pytest.mark.parametrize("above", [",28,7\n", "Export,made on Saturday,at noon,February 11 2017\n"])
 def test_figures_or_a_dated_title_over_the_header_are_set_aside(read, above):
     table = read(above + CSV)
-    assert (table.names, table.rows) == (["item", "units", "price"], BODY)
+    assert table.names == ["item", "units", "price"]
+    assert table.rows == BODY
 
 
 def test_a_table_of_text_is_found_under_wide_notes(read):
     notes = "Audit fields\nPart 1:,Cases,All trusts,* too few\nPart 2:,Results,Some trusts,* too few\n\n"
     table = read(notes + "Field name,Format\nTrust,Text\nCases,Whole\nRate,Fraction\nRegion,Text\n")
-    assert (table.names, len(table.rows)) == (["Field name", "Format"], 4)
+    assert table.names == ["Field name", "Format"]
+    assert len(table.rows) == 4
 
 
 @pytest.mark.parametrize(
@@ -211,7 +219,8 @@ def test_an_empty_column_does_not_cut_the_end_off_a_wide_table(read):
 )
 def test_a_second_header_row_over_text_is_joined(read, header, names):
     table = read(f"{header}\n7,Yes,No\n8,No,No\n9,No,Yes\n")
-    assert (table.names, table["id"]) == (names, [7, 8, 9])
+    assert table.names == names
+    assert table["id"] == [7, 8, 9]
 
 
 def test_a_year_may_name_a_column_of_text(read):
@@ -220,4 +229,5 @@ def test_a_year_may_name_a_column_of_text(read):
 
 def test_a_signature_under_a_narrow_table_is_a_note(read):
     table = read("day,firm,paid\n2024-01-02,Acme,4\n2024-01-03,Bolt,5\n2024-01-04,Cog,6\nPrepared by,Accounts,\n")
-    assert (table["paid"], "row 5 below" in table.notices) == ([4, 5, 6], True)
+    assert table["paid"] == [4, 5, 6]
+    assert "row 5 below" in table.notices

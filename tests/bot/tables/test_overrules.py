@@ -24,7 +24,8 @@ from bot.tables.pasted import split_pasted
 )
 def test_an_overrule_is_understood(text, choices, rest):
     found = find_overrule(text)
-    assert (found.choices, found.rest) == (choices, rest)
+    assert found.choices == choices
+    assert found.rest == rest
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,8 @@ def test_a_question_is_not_an_overrule(text):
 )
 def test_a_pasted_table_leaves_the_question(block):
     text, tables = split_pasted(f"sum this ```{block}```")
-    assert (text, tables) == ("sum this", [block.removeprefix("csv").strip("\n") + "\n"])
+    assert text == "sum this"
+    assert tables == [block.removeprefix("csv").strip("\n") + "\n"]
 
 
 @pytest.mark.parametrize(

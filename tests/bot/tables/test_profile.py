@@ -22,10 +22,17 @@ def test_each_kind_of_column_is_measured():
         empty=[None, None, None],
         flag=[True, False, None],
     ).columns
-    assert (units.type, units.missing, units.low, units.high) == ("number", 1, -1.5, 3)
-    assert (day.low, day.high) == ("2023-01-02", "2024-03-01")
-    assert (city.examples, city.distinct) == (("Rome", "Oslo"), 2)
-    assert (empty.missing, empty.examples, flag.type) == (3, (), "boolean")
+    assert units.type == "number"
+    assert units.missing == 1
+    assert units.low == (-1.5)
+    assert units.high == 3
+    assert day.low == "2023-01-02"
+    assert day.high == "2024-03-01"
+    assert city.examples == ("Rome", "Oslo")
+    assert city.distinct == 2
+    assert empty.missing == 3
+    assert empty.examples == ()
+    assert flag.type == "boolean"
 
 
 def test_a_table_with_no_rows_has_a_profile():
@@ -34,7 +41,9 @@ def test_a_table_with_no_rows_has_a_profile():
 
 def test_a_large_table_has_its_exact_range_and_claims_no_count_from_a_sample():
     size, city = measure(size=np.arange(500_000), city=pa.repeat("Oslo", 500_000)).columns
-    assert (size.high, city.examples, city.distinct) == (499_999, ("Oslo",), None)
+    assert size.high == 499_999
+    assert city.examples == ("Oslo",)
+    assert city.distinct is None
 
 
 @pytest.mark.parametrize("name", ["id", "Order ID", "orderId", "Sno", "invoice_no", "#", "Unnamed: 0"])

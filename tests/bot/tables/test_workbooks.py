@@ -11,7 +11,8 @@ ROWS = [["item", "cost"], ["Tea", 1.5], ["Cocoa", 2], ["Milk", 4]]
 def test_cells_keep_their_types(read, workbook):
     rows = [["day", "at", "ok", "x", "zip"], [date(2024, 1, 2), datetime(2024, 1, 2, 3, 4), True, 1.234, "02134"]]
     table = read(workbook(S=rows), decimal=",")
-    assert (table.rows, table.notices) == ([["2024-01-02", "2024-01-02T03:04:00", True, 1.234, "02134"]], "")
+    assert table.rows == [["2024-01-02", "2024-01-02T03:04:00", True, 1.234, "02134"]]
+    assert table.notices == ""
 
 
 def set_on(target, **values):
@@ -39,7 +40,8 @@ def two_currencies(sheet):
 )
 def test_each_trap_gets_a_notice(read, workbook, edit, notice, costs):
     table = read(workbook(lambda book: edit(book["S"]), S=ROWS))
-    assert (table["cost"], notice in table.notices) == (costs, True)
+    assert table["cost"] == costs
+    assert notice in table.notices
 
 
 def test_an_xls_workbook_has_its_traps_named(read):
@@ -112,7 +114,9 @@ ERROR_CELL = (
 )
 def test_an_ods_workbook_has_its_traps_named(read, parts, notice, cost):
     table = read(open_document(**parts))
-    assert (table["cost"], len(table.sheets[0].notices), notice in table.notices) == ([cost, 4], 1, True)
+    assert table["cost"] == [cost, 4]
+    assert len(table.sheets[0].notices) == 1
+    assert notice in table.notices
 
 
 def test_zeros_that_only_the_format_shows_are_kept(read, workbook):

@@ -1,22 +1,20 @@
 """`save_table`: stores a variable as a new table of the channel. It can never take an uploaded table's place."""
 
-import asyncio
 import keyword
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
-from bot.code.lineage import made_from
+from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
-from bot.messages import Attachment, File, Step
-from bot.runtime.cells import run_cell
+from bot.messages import File, Step
+from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
-from bot.sources.uploads import add_file
+from bot.sources.files import add_file
 from bot.tables.names import variable_name
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 from bot.text.shortening import counted
 
 # The cell is rerun, pinned and exported like any other, so it is plain pandas. It changes no variable of the thread.
@@ -37,16 +35,17 @@ def save_table(turn: Turn) -> BaseTool:
 
 
 async def _save(turn: Turn, variable: str) -> Step:
-    variable, stored = variable.strip(), await turn.channel.tables()
+    variable, stored = variable.strip(), await turn.channel.tables.all()
     if not variable.isidentifier() or keyword.iskeyword(variable):
         return Step(ok=False, output="Give the name of a variable that holds a DataFrame, not code.")
     name = variable_name(variable)
     if variable == "df" or _is_taken(name, stored):
         return Step(ok=False, output=f"An uploaded table is never replaced. Give {variable} a new, telling name first.")
 
-    ids = made_from(variable, turn.cells)
+    ids = tables_behind(turn.cells, variables=[variable])
     sources = [table for table in stored if table.id in ids]
-    step = await run_cell(turn, _CELL.format(variable=variable, file_name=f"{name}.parquet"))
+    step = await turn.run_cell(_CELL.format(variable=variable, file_name=f"{name}.parquet"))
+    step = step.model_copy(update={"kind": "preparation"})
     if not step.ok:
         return step
     files, step = step.files, step.model_copy(update={"files": (), "remarks": (), "tables": tuple(ids)})
@@ -67,38 +66,41 @@ async def _save(turn: Turn, variable: str) -> Step:
 def _is_taken(name: str, stored: Sequence[Table]) -> bool:
     """Only a table that code made may get a new version in this way."""
     return any(
-        name == f"{table.name}_v{table.version}" or (name == table.name and not table.derived_from) for table in stored
+        name == f"{table.name}_v{table.version}" or (name == table.name and not table.is_saved) for table in stored
     )
 
 
 async def _store(turn: Turn, name: str, file: File, sources: Sequence[Table]) -> Table:
     # A turn that is taken again, after a crash, comes to the same id and so stores nothing twice.
-    attachment = Attachment(id=f"{turn.question.id}-{name}-{file.digest[:12]}", name=f"{name}.parquet")
-    origins = tuple(dict.fromkeys(map(_origin, sources))) or ("values written in code",)
-    (table,) = await add_file(turn, attachment, await turn.channel.files.get(file.digest), derived_from=origins)
+    origin = Saved(
+        id=f"{turn.question.id}-{name}-{file.digest[:12]}",
+        file_name=f"{name}.parquet",
+        post_id=turn.question.id,
+        author=turn.question.author.id,
+        at=turn.question.asked_at,
+        day=turn.today,
+        made_from=tuple(dict.fromkeys(map(_origin, sources))) or ("values written in code",),
+    )
+    (table,) = await add_file(turn.services, turn.channel, origin, await turn.channel.files.get(file.digest))
     turn.changes.append(f"added table {table.key}")
     return table
 
 
 def _origin(table: Table) -> str:
-    if table.derived_from:
+    if table.is_saved:
         return table.name
-    return f"{table.file_name}{f', sheet {table.sheet}' if table.sheet else ''} of {table.uploaded_on}"
+    return f"{table.origin.file_name}{f', sheet {table.sheet}' if table.sheet else ''} of {table.origin.day}"
 
 
 async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[str]:
     if not sources:
         return ["no value comes from a table, so no total was checked."]
     # A sheet's cells are also checked against what the reading rules made of them, which leaves out total rows.
-    sheets = {(source.upload_id, source.sheet) for source in sources}
-    compared = [*(other for other in stored if (other.upload_id, other.sheet) in sheets), *sources]
-    paths = {other.name: await turn.channel.files.path(other.arrow) for other in compared}
-    lines = await asyncio.to_thread(_check_totals, await turn.channel.files.path(table.arrow), paths)
-    return lines or ["there is no column of amounts, so no total was checked."]
-
-
-def _check_totals(saved: Path, sources: Mapping[str, Path]) -> list[str]:
+    sheets = {(source.origin.id, source.sheet) for source in sources}
+    compared = [*(other for other in stored if (other.origin.id, other.sheet) in sheets), *sources]
+    await load("bot.agent.tools.reshaping.totals")
     from bot.agent.tools.reshaping.totals import check_totals
-    from bot.tables.arrow import open_table
 
-    return check_totals(open_table(saved), {name: open_table(path) for name, path in sources.items()})
+    opened = {other.name: await turn.channel.tables.read(other, lambda data: data) for other in compared}
+    lines = await turn.channel.tables.read(table, lambda saved: check_totals(saved, opened))
+    return lines or ["there is no column of amounts, so no total was checked."]

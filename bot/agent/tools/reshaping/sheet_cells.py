@@ -7,9 +7,8 @@ from langchain_core.tools import BaseTool
 from bot.agent.tools.step_tool import step_tool
 from bot.errors import UnreadableFile
 from bot.messages import Step
-from bot.runtime.cells import run_cell
 from bot.runtime.turn_state import Turn
-from bot.sources.uploads import add_grid
+from bot.sources.files import add_grid
 from bot.tables.table import Table
 
 _ROWS = 30
@@ -21,20 +20,20 @@ def sheet_cells(turn: Turn) -> BaseTool:
 
 def may_differ_from_its_sheet(table: Table) -> bool:
     """A plain text file that was read with no notice is its own cells already."""
-    return bool(table.notices or table.sheet) and not table.derived_from
+    return bool(table.notices or table.sheet) and not table.is_saved
 
 
 async def _load(turn: Turn, variable: str) -> Step:
     table = turn.scope.get(variable.strip())
-    if not table or table.derived_from:
-        names = [name for name, other in turn.scope.items() if not other.derived_from]
+    if not table or table.is_saved:
+        names = [name for name, other in turn.scope.items() if not other.is_saved]
         return Step(ok=False, output=f"Name an uploaded table: {', '.join(names)}.")
     try:
-        grid = await add_grid(turn, table)
+        grid = await add_grid(turn.services, turn.channel, table)
     except UnreadableFile as error:
         return Step(ok=False, output=str(error))
     # It is a table like any other, so that cells which use it can be rerun and exported.
     turn.scope[grid.name] = grid
-    step = await run_cell(turn, f"# Look at the sheet's cells\n{grid.name}.head({_ROWS})")
+    step = await turn.run_cell(f"# Look at the sheet's cells\n{grid.name}.head({_ROWS})")
     said = f"Next: reshape {grid.name} in Python, and use save_table. It has {grid.rows:,} rows, all as text."
-    return step.model_copy(update={"remarks": (*step.remarks, said)})
+    return step.model_copy(update={"kind": "preparation", "remarks": (*step.remarks, said)})

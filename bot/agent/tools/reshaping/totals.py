@@ -43,9 +43,9 @@ def check_totals(saved: pa.Table, tables: Mapping[str, pa.Table]) -> list[str]:
 def _check(column: str, total: float, sources: Sequence[_Source]) -> str:
     said = f"{column} adds up to {markdown.show(total)}"
     for source in sources:
-        for place, other in _sums(source, column):
+        for index, other in _sums(source, column):
             if _same(total, other):
-                return f"{said}, the same as {place}."
+                return f"{said}, the same as {index}."
     for source in sources:
         if column in source.totals:
             return f"{said}, but to {markdown.show(source.totals[column])} in {source.name}."

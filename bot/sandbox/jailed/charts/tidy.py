@@ -119,10 +119,10 @@ def _shorten(axis: Axis) -> list[Text]:
     return [label for label in axis.get_ticklabels() if label.get_text()]
 
 
-def _thin(axis: Axis, most: int) -> None:
+def _thin(axis: Axis, limit: int) -> None:
     labels = axis.get_ticklabels()
-    if len(labels) > (most := max(most, 3)) and _overlap(labels):
-        step = math.ceil(len(labels) / most)
+    if len(labels) > (limit := max(limit, 3)) and _overlap(labels):
+        step = math.ceil(len(labels) / limit)
         axis.set_ticks(axis.get_ticklocs()[::step], [label.get_text() for label in labels[::step]])
 
 

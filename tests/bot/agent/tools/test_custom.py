@@ -64,6 +64,7 @@ async def test_a_module_that_fails_to_import_fails_the_turn_and_quotes_no_secret
 ):
     (folder / "broken_tools.py").write_text(source)
     answer = await (await open_chat(openai_base_url=model.url, tools="broken_tools:TOOLS")).ask("Hi")
-    assert (answer.status, model.requests) == ("failed", [])
+    assert answer.status == "failed"
+    assert model.requests == []
     assert cause in answer.text
     assert "hunter2" not in answer.text

@@ -95,7 +95,8 @@ async def test_every_kind_of_tool_runs_and_its_facts_count_as_checked(open_with_
     answer = await (await open_with_tools(style=style)).ask("What is £250, and for how many?")
     outputs = ["312.5", '{"team": "Sales", "people": 417}', "main thread: False", "HELLO"]
     assert [step.output for step in answer.steps] == outputs
-    assert (answer.text, answer.unverified) == ("It is 312.5 euros, for 417 people.", ())
+    assert answer.text == "It is 312.5 euros, for 417 people."
+    assert answer.unverified == ()
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -108,7 +109,8 @@ async def test_errors_go_back_to_the_model(open_with_tools, model, style):
         say(style, "I could not."),
     )
     answer = await (await open_with_tools(style=style)).ask("Convert it")
-    assert (answer.text, [step.ok for step in answer.steps]) == ("I could not.", [False] * 4)
+    assert answer.text == "I could not."
+    assert [step.ok for step in answer.steps] == [False] * 4
     assert all(part in model.prompt() for part in ("KeyError", "valid number", "exit(3)", "StopIteration"))
 
 
@@ -117,7 +119,9 @@ async def test_a_direct_tools_result_is_the_answer_but_its_error_is_not(open_wit
     chat = await open_with_tools(style=style)
     model.script(act(style, "policy", topic="refund"), act(style, "policy", topic="refunds"), say(style, "Welcome."))
     answer = await chat.ask("What is the refund policy?")
-    assert (answer.text, answer.unverified, len(model.requests)) == ("Refunds take 14 days.", (), 2)
+    assert answer.text == "Refunds take 14 days."
+    assert answer.unverified == ()
+    assert len(model.requests) == 2
     assert (await chat.ask("Thanks")).text == "Welcome."
 
 
@@ -129,7 +133,8 @@ async def test_an_agent_can_be_a_tool_and_its_tokens_are_counted(open_with_tools
     )
     model.script(act(style, "lawyer", question="Refunds?"), call("policy", topic="refunds"), echo, relay(style))
     answer = await chat.ask("Ask legal about refunds")
-    assert (answer.text, answer.usage.input_tokens) == ("Refunds take 14 days.", 400)
+    assert answer.text == "Refunds take 14 days."
+    assert answer.usage.input_tokens == 400
     assert [step.tool for step in answer.steps] == ["lawyer"]
 
 
@@ -137,7 +142,8 @@ async def test_an_agent_can_be_a_tool_and_its_tokens_are_counted(open_with_tools
 async def test_a_tool_that_hangs_does_not_outlive_the_turn(open_with_tools, model, name):
     model.script(call(name))
     answer = await (await open_with_tools(turn_seconds=2)).ask("Wait")
-    assert (answer.status, "THREADSHEET_TURN_SECONDS" in answer.text) == ("stopped", True)
+    assert answer.status == "stopped"
+    assert "THREADSHEET_TURN_SECONDS" in answer.text
 
 
 async def test_hung_tools_leave_the_bot_free_for_other_questions(open_with_tools, model):

@@ -56,7 +56,8 @@ async def test_sales_per_head_come_from_the_table_and_a_cited_source(open_resear
     )
     chat = await open_researcher(style=style, max_steps=2)
     answer = await chat.ask("Sales per head of Norland's population?", {"sales.csv": SALES})
-    assert (answer.text, answer.unverified) == ("Sales are 0.0125 a head, for 5,200 people.", ())
+    assert answer.text == "Sales are 0.0125 a head, for 5,200 people."
+    assert answer.unverified == ()
     assert [step.reason for step in answer.steps[:2]] == ["Wikipedia search: Norland", "Wikipedia lookup: population"]
     assert [step.output for step in answer.steps[:2]] == [
         "[1] Norland: Norland is an island.\nOther pages: Flag of Norland",
@@ -84,7 +85,8 @@ async def test_a_number_that_the_sub_agent_made_up_is_not_checked(open_researche
 async def test_research_is_off_by_default(open_researcher, model, wikipedia):
     answer = await research(await open_researcher(research=False), model)
     assert "research" not in offered(model.requests[0])
-    assert (answer.steps[0].ok, wikipedia.requests) == (False, [])
+    assert answer.steps[0].ok is False
+    assert wikipedia.requests == []
 
 
 async def test_lookup_needs_a_page_and_moves_on_each_time(open_researcher, model):
@@ -92,14 +94,17 @@ async def test_lookup_needs_a_page_and_moves_on_each_time(open_researcher, model
     search = call("wikipedia_search", query="Rivers")
     answer = await research(await open_researcher(), model, lookup[0], search, *lookup[1:], "Seven.")
     early, _, first, second, third = (step.output for step in answer.steps[:5])
-    assert (early, first.count("is long"), second.count("is long")) == ("No page is open. Search first.", 5, 2)
+    assert early == "No page is open. Search first."
+    assert first.count("is long") == 5
+    assert second.count("is long") == 2
     assert third.startswith("No further sentence")
 
 
 @pytest.mark.parametrize("query", ["Atlantis", "Stub"])
 async def test_with_no_source_the_sub_agents_memory_is_not_passed_on(open_researcher, model, query):
     answer = await research(await open_researcher(), model, call("wikipedia_search", query=query), "About 9,000.")
-    assert (answer.steps[-1].ok, answer.steps[-1].output) == (False, "The research found no source.")
+    assert answer.steps[-1].ok is False
+    assert answer.steps[-1].output == "The research found no source."
     assert "9,000" not in model.prompt()
 
 
@@ -116,7 +121,9 @@ async def test_with_no_source_the_sub_agents_memory_is_not_passed_on(open_resear
 async def test_a_failure_of_wikipedia_is_told_to_model_and_user(open_researcher, model, wikipedia, response, said):
     wikipedia.failure = lambda: asyncio.sleep(0, web.Response(**response))
     answer = await research(await open_researcher(), model, call("wikipedia_search", query="Norland"), "None.")
-    assert (answer.status, [step.ok for step in answer.steps], len(wikipedia.requests)) == ("answered", [False] * 2, 1)
+    assert answer.status == "answered"
+    assert [step.ok for step in answer.steps] == [False] * 2
+    assert len(wikipedia.requests) == 1
     assert said in model.prompt()
     assert said in answer.notices[0]
 
@@ -159,17 +166,21 @@ async def test_a_failed_web_search_names_the_setting_but_not_the_key(open_resear
 async def test_an_address_is_searched_for_and_never_fetched(open_researcher, model, wikipedia, serpapi):
     address = f"{serpapi.url}?api_key={KEY}&engine=google&q=leak"
     await research(await open_researcher(), model, call("wikipedia_search", query=address), "None.")
-    assert (wikipedia.requests[0]["srsearch"], serpapi.queries) == (address, [])
+    assert wikipedia.requests[0]["srsearch"] == address
+    assert serpapi.queries == []
 
 
 async def test_a_table_cannot_be_pasted_into_the_question(open_researcher, model):
     model.script(call("research", question=SALES.decode() * 10), echo)
     answer = await (await open_researcher()).ask("Look it up")
-    assert (answer.steps[0].ok, "wikipedia_search" in json.dumps(model.requests)) == (False, False)
+    assert answer.steps[0].ok is False
+    assert "wikipedia_search" not in json.dumps(model.requests)
 
 
 async def test_a_sub_agent_that_never_answers_is_cut_off(open_researcher, model, wikipedia):
     model.script(call("research", question="Atlantis?"))
     model.otherwise = lambda asked: "No luck." if "research" in offered(asked) else call("wikipedia_search", query="zz")
     answer = await (await open_researcher()).ask("Look it up")
-    assert (answer.text, answer.steps[-1].ok, len(wikipedia.requests)) == ("No luck.", False, MAX_QUERIES)
+    assert answer.text == "No luck."
+    assert answer.steps[-1].ok is False
+    assert len(wikipedia.requests) == MAX_QUERIES

@@ -42,7 +42,9 @@ async def test_nested_groups_are_reshaped_from_their_cells_and_saved_for_later_t
     assert all(cell in answer.steps[0].output for cell in ("Costs by team", "Subtotal", "420"))
     assert "Support  Phones    45" in answer.steps[2].output
     assert any(notice.startswith("In items, cost adds up to 525, the same as") for notice in answer.notices)
-    assert (answer.files, answer.unverified, answer.changes[-1]) == ((), (), "added table items@1")
+    assert answer.files == ()
+    assert answer.unverified == ()
+    assert answer.changes[-1] == "added table items@1"
 
     model.script(act(style, "python_repl", code="items.groupby('team').cost.sum().to_dict()"), relay(style))
     later = await chat.ask("Costs by team?", thread="later")
@@ -71,8 +73,8 @@ async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model)
     answer = await save(chat, model, "tidy = plan.merge(sales)", files=CROSS_TAB | {"sales.csv": SALES})
     assert "In tidy, Q1 adds up to 45, but to 35 in plan." in answer.notices
     assert "In tidy, revenue adds up to 65, the same as revenue in sales." in answer.notices
-    (table,) = [table for table in await chat.channel.tables() if table.name == "tidy"]
-    assert sorted(origin.split()[0] for origin in table.derived_from) == ["plan.csv", "sales.csv"]
+    (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
+    assert sorted(origin.split()[0] for origin in table.origin.made_from) == ["plan.csv", "sales.csv"]
 
 
 @pytest.mark.parametrize(
@@ -86,15 +88,16 @@ async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model)
 )
 async def test_what_pandas_makes_is_saved_flat_with_nothing_lost(chat, model, code, first_row):
     await save(chat, model, f"tidy = {code}")
-    (table,) = [table for table in await chat.channel.tables() if table.name == "tidy"]
+    (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
     assert dict(zip((column.name for column in table.columns), table.head[0], strict=True)) == first_row
 
 
 @pytest.mark.parametrize("variable", ["df", "plan", "Plan", "plan_v1", "absent", "df.head()", "number"])
 async def test_the_original_is_never_replaced_and_only_a_frame_is_saved(chat, model, variable):
     answer = await save(chat, model, "df = plan = Plan = plan_v1 = df.head(1); number = 5", variable)
-    assert (answer.status, answer.steps[-1].ok) == ("answered", False)
-    assert [table.key for table in await chat.channel.tables()] == ["plan@1"]
+    assert answer.status == "answered"
+    assert answer.steps[-1].ok is False
+    assert [table.key for table in await chat.channel.tables.all()] == ["plan@1"]
 
 
 async def test_a_thread_that_saved_a_table_is_rebuilt_without_saving_it_again(open_chat, chat, model):
@@ -102,7 +105,10 @@ async def test_a_thread_that_saved_a_table_is_rebuilt_without_saving_it_again(op
     restarted = await open_chat(chat.name, openai_base_url=model.url)
     model.script(run("tidy.sales.sum()"), echo)
     answer = await restarted.ask("Total?")
-    assert (answer.text, answer.notices, answer.files, len(await chat.channel.tables())) == ("72", (), (), 2)
+    assert answer.text == "72"
+    assert answer.notices == ()
+    assert answer.files == ()
+    assert len(await chat.channel.tables.all()) == 2
 
 
 async def test_raw_cells_are_offered_only_where_a_rule_may_have_changed_something(chat, model):
@@ -114,6 +120,8 @@ async def test_raw_cells_are_offered_only_where_a_rule_may_have_changed_somethin
 
 async def test_a_frame_that_cannot_be_a_table_is_not_saved_and_the_thread_goes_on(chat, model):
     answer = await save(chat, model, "tidy = pd.DataFrame(np.zeros((1, 5001)))")
-    assert (answer.steps[-1].ok, "5,000 columns" in answer.steps[-1].output, answer.files) == (False, True, ())
+    assert answer.steps[-1].ok is False
+    assert "5,000 columns" in answer.steps[-1].output
+    assert answer.files == ()
     model.script(run("type(tidy).__name__"), echo)
     assert (await chat.ask("Is it still there?")).text == "DataFrame"

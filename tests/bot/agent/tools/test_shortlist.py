@@ -36,7 +36,8 @@ async def test_the_multiplier_is_found_among_sixty_others(open_with_tools, model
     model.script(act(style, "multiplier", a=3, b=4), relay(style))
     answer = await (await open_with_tools(style=style, embeddings=embeddings)).ask("multiply three by four")
     names = offered(model.requests[0])
-    assert (answer.text, answer.unverified) == ("12", ())
+    assert answer.text == "12"
+    assert answer.unverified == ()
     assert {"python_repl", "search_data", "calculator", "multiplier"} <= set(names)
     assert len(names) <= 15
 
@@ -76,7 +77,8 @@ async def test_a_follow_up_keeps_the_tool_that_the_thread_used(open_with_tools, 
 
 async def test_a_few_tools_are_all_offered_with_no_search(open_with_tools, model):
     await (await open_with_tools("FEW")).ask("?")
-    assert (offered(model.requests[0])[-3:], model.embedded) == ([one.name for one in FEW], [])
+    assert offered(model.requests[0])[-3:] == [one.name for one in FEW]
+    assert model.embedded == []
 
 
 async def test_room_that_is_left_goes_to_the_tools_listed_first(open_with_tools, model):

@@ -1,3 +1,4 @@
+import importlib.util
 import subprocess
 import sys
 
@@ -21,4 +22,6 @@ async def test_with_nothing_switched_on_there_are_four_tools_and_one_model_call(
 def test_what_is_switched_off_is_not_imported():
     code = "import sys, bot.agent.tools.toolbox; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {*OPTIONAL, "bot.agent.tools.reshaping.totals"} & set(imported)
+    optional = {*OPTIONAL, "bot.agent.tools.reshaping.totals"}
+    assert all(map(importlib.util.find_spec, optional))
+    assert not optional & set(imported)

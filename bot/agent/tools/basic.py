@@ -1,0 +1,40 @@
+"""The tools that every turn has: `python_repl`, `search_data` and `calculator`."""
+
+import asyncio
+import re
+
+from langchain_core.tools import BaseTool
+
+from bot.agent.tools.arithmetic import BadExpression, calculate
+from bot.agent.tools.step_tool import step_tool
+from bot.messages import Step
+from bot.retrieval.search import search_tables
+from bot.runtime.turn_state import Turn
+
+_PYTHON = (
+    "Run Python in a notebook that has the tables, pd, np, plt and today. scipy and sklearn can be imported. "
+    "No network. Returns what is printed, and the last expression."
+)
+_SEARCH = "Find the few rows whose text best fits a query, by meaning and by words. Not for counting."
+
+
+def basic_tools(turn: Turn) -> list[BaseTool]:
+    async def run(code: str) -> Step:
+        # Models that learned from notebooks start with this line, which is not Python.
+        return await turn.run_cell(re.sub(r"(?m)^%matplotlib .*\n?", "", code))
+
+    async def search(query: str) -> Step:
+        return await search_tables(turn.scope, query, turn.channel.tables, turn.services.models, turn.replies)
+
+    return [
+        step_tool("python_repl", "code", _PYTHON, run),
+        step_tool("search_data", "query", _SEARCH, search),
+        step_tool("calculator", "expression", "Do arithmetic.", _calculate),
+    ]
+
+
+async def _calculate(expression: str) -> Step:
+    try:
+        return Step(kind="calculation", output=await asyncio.to_thread(calculate, expression))
+    except BadExpression as error:
+        return Step(ok=False, output=str(error))

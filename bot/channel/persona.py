@@ -1,0 +1,22 @@
+"""A channel's persona: the voice and standing instructions that go with its questions."""
+
+from bot.channel.channel import Channel
+from bot.messages import Author
+from bot.record import Record
+from bot.store.records import Records
+
+PERSONA = "persona"
+
+
+class Persona(Record):
+    text: str
+    author: Author
+
+
+def persona_records(channel: Channel) -> Records[Persona]:
+    """Holds at most one, under the key PERSONA."""
+    return channel.records("persona", Persona)
+
+
+async def persona_of(channel: Channel) -> Persona | None:
+    return await persona_records(channel).get(PERSONA)

@@ -1,0 +1,147 @@
+"""The one door to a channel's tables. Nothing else stores, lists or opens a table's record, data or original."""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from cachetools import TTLCache
+
+from bot.errors import TableGone, UnreadableFile
+from bot.store.files import Files
+from bot.store.interface import Entry, Store
+from bot.store.records import Records
+from bot.tables.table import Data, Origin, Reading, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+TableCache = TTLCache[tuple[str, ...], Any]
+"""What a process has built from tables, such as search indexes."""
+
+DELETED = "deleted"
+"""The times of recent deletions on a platform, by `upload_index`. A wrong file is often deleted before it is stored."""
+
+
+class Tables:
+    def __init__(self, channel_key: str, store: Store, files: Files, cache: TableCache) -> None:
+        self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
+        self._records = Records(store, f"channel/{channel_key}/tables", Table)
+        self._keys_by_id = f"channel/{channel_key}/table-ids"
+
+    async def all(self) -> list[Table]:
+        """Every version of every table, oldest first."""
+        return sorted((await self._records.all()).values(), key=lambda table: (table.origin.at, table.version))
+
+    async def get(self, table_id: str) -> Table:
+        """One version, for which no other table's record is parsed. Raises TableGone."""
+        if key := await self._store.get(self._keys_by_id, table_id):
+            table = await self._records.get(key)
+        else:
+            # Format 1 has no index of ids.
+            texts = (await self._store.items(self._records.collection)).values()
+            table = next((Table.model_validate_json(text) for text in texts if f'"id":"{table_id}"' in text), None)
+        if not table or table.id != table_id:
+            raise TableGone("A table that this thread used has been removed. Upload it again.")
+        return table
+
+    async def add_original(self, data: bytes) -> str:
+        """Stores the bytes that tables will be read from, and returns their digest for `add` or `discard`."""
+        return await self._files.put(data)
+
+    async def add(
+        self, name: str, origin: Origin, reading: Reading, arrow: bytes | memoryview, original: str, position: int = 0
+    ) -> Table:
+        """Stores a table as the next version of its name, unless its file has just given that very table."""
+        data = Data(arrow=await self._files.put(arrow), original=original)
+        namesakes = await self._versions_of(name)
+        # A turn that is taken again, after a crash, finds the table that it stored the first time.
+        same = next((table for table in reversed(namesakes) if table.origin.id == origin.id), None)
+        if same and (same.data, same.choices) == (data, reading.choices):
+            return same
+        identity = hashlib.sha256(f"{origin.id} {name} {data.arrow}".encode()).hexdigest()[:16]
+        fields = {**dict(reading), "name": name, "position": position, "origin": origin, "data": data}
+        version = namesakes[-1].version + 1 if namesakes else 1
+        while True:
+            table = Table(**fields, version=version, id=f"{identity}-{version}")
+            entry, index = self._records.entry(table.key, table), self._upload_entries([table])
+            not_deleted = [Entry(DELETED, one.collection, None) for one in index]
+            writes = [entry, Entry(self._keys_by_id, table.id, table.key), *index]
+            if await self._store.commit(writes, expect=[entry._replace(value=None), *not_deleted]):
+                return table
+            if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
+                await self.discard(data.original, data.arrow)
+                raise UnreadableFile(origin.file_name, "it was deleted while I was reading it.")
+            version += 1
+
+    async def discard(self, *digests: str) -> None:
+        """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
+        for digest in set(digests) - digests_of(await self.all()):
+            await self._files.delete(digest)
+
+    def removals(self, tables: Sequence[Table], others: Sequence[Table]) -> list[Entry]:
+        """The writes that remove the records of `tables`, where `others` stay."""
+        uploads = set(self._upload_entries(tables)) - set(self._upload_entries(others))
+        return [
+            *(self._records.entry(table.key, None) for table in tables),
+            *(Entry(self._keys_by_id, table.id, None) for table in tables),
+            *(entry._replace(value=None) for entry in uploads),
+        ]
+
+    async def original(self, table: Table) -> bytes:
+        return await self._files.get(table.data.original)
+
+    async def for_sandbox(self, table_id: str) -> Path:
+        """The table's Arrow file, to be handed into a jail for reading."""
+        return await self._files.path((await self.get(table_id)).data.arrow)
+
+    async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
+        """Gives the table's data to `use`, off the event loop."""
+        path = await self._files.path(table.data.arrow)
+        return await asyncio.to_thread(lambda: use(_open(path)))
+
+    async def cached(self, table: Table, name: str, make: Callable[[], Awaitable[T]]) -> T:
+        """What `make` builds from the table, kept in this process while it is in use, and not past a removal."""
+        key = self._channel_key, table.data.arrow, name
+        value: T | None = self._cache.get(key)
+        self._cache[key] = value = await make() if value is None else value
+        return value
+
+    async def derived(self, table: Table, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
+        """What `make` builds from the table, stored beside it for every worker, and removed with it."""
+        digest = f"{table.data.arrow}-{name}"
+        if await self._files.has(digest):
+            return await self._files.get(digest)
+        await self._files.put(data := await make(), digest=digest)
+        return data
+
+    async def _versions_of(self, name: str) -> list[Table]:
+        texts = await self._store.items(self._records.collection)
+        versions = (Table.model_validate_json(text) for key, text in texts.items() if key.rpartition("@")[0] == name)
+        return sorted(versions, key=lambda table: table.version)
+
+    def _upload_entries(self, tables: Iterable[Table]) -> list[Entry]:
+        """Index entries from the ids of a file and its post to this channel, which a deletion may not name."""
+        ids = dict.fromkeys(one for table in tables for one in (table.origin.id, table.origin.post_id) if one)
+        return [Entry(upload_index(self._channel_key, one), self._channel_key, "1") for one in ids]
+
+
+def digests_of(tables: Iterable[Table]) -> set[str]:
+    return {digest for table in tables for digest in (table.data.original, table.data.arrow)}
+
+
+def upload_index(channel_key: str, upload_or_post_id: str) -> str:
+    """The collection that lists the channels which have tables of this file or post, across a workspace."""
+    return f"uploads/{channel_key.rpartition(':')[0]}/{upload_or_post_id}"
+
+
+def _open(path: Path) -> "pa.Table":
+    import pyarrow as pa
+
+    table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    # The file was written inside a jail, so its offsets are checked before anything follows them.
+    table.validate(full=True)
+    return table

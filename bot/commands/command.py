@@ -1,0 +1,44 @@
+"""What a chat command is, and what `forget:` can remove."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bot.messages import Answer
+from bot.runtime.turn_state import Turn
+
+
+@dataclass(frozen=True)
+class Command:
+    usage: str
+    """As `help` shows it: a whole message (`tables`), or a word, a colon and a placeholder (`teach: NOTE`)."""
+    summary: str
+    run: Callable[[Turn, str], Awaitable[Answer]]
+    """Gets the turn and the text after the colon."""
+    is_remembered: bool = True
+    """False if its turn must not be stored in the thread."""
+
+    @property
+    def word(self) -> str:
+        return self.usage.partition(":")[0]
+
+    def argument(self, text: str) -> str | None:
+        """The text after the colon, or None if this is not the command: "forget the outliers" is a question."""
+        ending = r"\s*:(.*)" if ":" in self.usage else r"[.!?]?()"
+        found = re.fullmatch(self.word + ending, text.strip(), re.IGNORECASE | re.DOTALL)
+        return found[1].strip() if found else None
+
+
+@dataclass(frozen=True)
+class Item:
+    """Something that `forget: KIND NAME` can remove."""
+
+    kind: str
+    name: str
+    author: str
+    """The id of the one person, admins apart, who may remove it."""
+    remove: Callable[[], Awaitable[None]]
+    aliases: tuple[str, ...] = ()
+    """Other ways to name it, such as a note's text."""
+    part_of: str = ""
+    """The kind of the item of the same name that takes this one with it."""

@@ -1,0 +1,77 @@
+"""Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from bot.channel.channel import Channel
+from bot.channel.standing_choices import standing_choices
+from bot.errors import UnreadableFile
+from bot.runtime.services import Services
+from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
+from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.names import variable_names
+from bot.tables.table import Origin, SheetCells, Table
+
+HEAD_ROWS = 5
+
+
+async def add_file(
+    services: Services,
+    channel: Channel,
+    origin: Origin,
+    data: bytes,
+    *,
+    taken: Collection[str] = (),
+    said: Choices = NO_CHOICES,
+) -> list[Table]:
+    """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read."""
+    storing = asyncio.create_task(channel.tables.add_original(data))
+    try:
+        remembered = {key: one.choices for key, one in (await standing_choices(channel).all()).items()}
+        parsed = await _parse(services, origin, data, said=said, remembered=remembered)
+    except UnreadableFile:
+        await channel.tables.discard(await storing)
+        raise
+    finally:
+        await asyncio.wait([storing])
+    names = variable_names(origin.file_name, [sheet.reading.sheet for sheet in parsed], taken)
+    return await _add(channel, origin, storing.result(), parsed, names)
+
+
+async def read_again(services: Services, channel: Channel, table: Table, said: Choices) -> list[Table]:
+    """New versions of the tables of this one's file, read from its original bytes. They keep their names."""
+    earlier = {one.name: one for one in await channel.tables.all() if one.origin.id == table.origin.id}
+    earlier = {name: one for name, one in earlier.items() if not one.is_grid}
+    table = next(iter(earlier.values())) if table.is_grid else table
+    header_rows = {sheet: rows for other in earlier.values() for sheet, rows in other.choices.header_rows.items()}
+    said = Choices(header_rows=header_rows).then(table.choices).then(said)
+    parsed = await _parse(services, table.origin, await channel.tables.original(table), said=said)
+    names = variable_names(table.origin.file_name, [sheet.reading.sheet for sheet in parsed], earlier)
+    for position, sheet in enumerate(parsed):
+        if name := next((name for name, other in earlier.items() if other.sheet == sheet.reading.sheet), None):
+            names[position] = earlier.pop(name).name
+    return await _add(channel, table.origin, table.data.original, parsed, names)
+
+
+async def add_grid(services: Services, channel: Channel, table: Table) -> Table:
+    """Stores the whole sheet that the table was read from, as text and with no rule applied."""
+    origin, data = SheetCells(**table.origin.model_dump(exclude={"kind"})), await channel.tables.original(table)
+    parsed = await _parse(services, origin, data, said=table.choices, cells_of=table.sheet or "")
+    [cells] = await _add(channel, origin, table.data.original, parsed, [table.grid_name])
+    return cells
+
+
+async def _parse(services: Services, origin: Origin, data: bytes, **how: Any) -> list[Parsed]:
+    settings = services.settings
+    options = ReadOptions(max(HEAD_ROWS, settings.preview_rows), **how)
+    return await parse_upload(origin.file_name, data, options, server=services.sandboxes.server, settings=settings)
+
+
+async def _add(
+    channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], names: Sequence[str]
+) -> list[Table]:
+    return [
+        await channel.tables.add(name, origin, sheet.reading, sheet.arrow, original, position)
+        for position, (name, sheet) in enumerate(zip(names, parsed, strict=True))
+    ]

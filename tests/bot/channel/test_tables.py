@@ -1,0 +1,51 @@
+from datetime import date
+
+import pyarrow as pa
+import pytest
+
+from bot.errors import TableGone
+from bot.runtime.forgetting import forget_tables
+from bot.sources.files import add_file
+from bot.store.interface import Entry
+from bot.tables.table import Upload
+from tests.rig import SALES
+
+
+async def add(chat, file_name, data=SALES, file_id=None):
+    origin = Upload(id=file_id or file_name, file_name=file_name, author="U1", at=1, day=date(2031, 1, 1))
+    [table] = await add_file(chat.services, chat.channel, origin, data)
+    return table
+
+
+async def test_a_table_is_added_and_read_with_no_turn(planner):
+    table, tables = await add(planner, "sales.csv"), planner.channel.tables
+    assert await tables.all() == [table] == [await tables.get(table.id)]
+    assert await tables.read(table, lambda data: data["revenue"].to_pylist()) == [10, 30, 25]
+    assert pa.ipc.open_file(await tables.for_sandbox(table.id)).read_all().num_rows == 3
+    assert await tables.original(table) == SALES
+
+
+async def test_one_table_is_fetched_without_parsing_another(planner):
+    table = await add(planner, "sales.csv")
+    await planner.channel.store.commit([Entry(f"{planner.channel.prefix}tables", "other@1", "not JSON")])
+    assert await planner.channel.tables.get(table.id) == table
+
+
+async def test_another_file_of_the_same_name_is_a_new_version_and_the_same_file_is_not(planner):
+    tables = [await add(planner, "sales.csv", file_id=file_id) for file_id in "aab"]
+    assert [table.version for table in tables] == [1, 1, 2]
+
+
+async def test_a_removed_table_is_gone_although_another_has_taken_its_name(planner):
+    old = await add(planner, "sales.csv")
+    await forget_tables(planner.services, planner.channel, [old])
+    assert await planner.channel.store.collections(planner.channel.prefix) == []
+    assert (await add(planner, "sales.csv", b"a,b\nx,1\n", "new")).key == old.key
+    with pytest.raises(TableGone):
+        await planner.channel.tables.get(old.id)
+
+
+async def test_another_channel_cannot_fetch_a_table_by_its_id(open_chat):
+    table = await add(await open_chat(), "sales.csv")
+    with pytest.raises(TableGone):
+        await (await open_chat()).channel.tables.get(table.id)
