@@ -110,11 +110,21 @@ class Cell(Record):
     code: str
     tables: dict[str, str]
     """The variables that the code names, each with the id of the table version behind it."""
+    files: dict[str, str] = {}
+    """The uploads that the code opens by name, each with the id of a table that was read from it."""
     today: date
+    seed: int = 0
+    """Where the thread's random numbers start. Only its first cell's counts."""
     by_rule: bool = False
     """The built-in planner wrote it, so it may run where there is no jail."""
     printed: str = ""
     """A digest of the first run's output, by which a rebuild notices a different result."""
+    made: str = ""
+    """The same for its charts, files and frames."""
+
+    @property
+    def table_ids(self) -> list[str]:
+        return list(dict.fromkeys([*self.tables.values(), *self.files.values()]))
 
 
 class Step(Record):

@@ -43,6 +43,8 @@ class Settings(BaseSettings):
     vision_model: str | None = None
     guard_model: str | None = None
     research: bool = False
+    shell: bool = False
+    max_labelled_texts: PositiveInt = 2000
     serpapi_api_key: SecretStr | None = Field(None, validation_alias="SERPAPI_API_KEY")
     serpapi_url: str = "https://serpapi.com/search.json"
     wikipedia_url: str = "https://en.wikipedia.org/w/api.php"

@@ -98,6 +98,10 @@ class Tables:
         """The table's Arrow file, to be handed into a jail for reading."""
         return await self._files.path((await self.get(table_id)).data.arrow)
 
+    async def original_for_sandbox(self, table_id: str) -> Path:
+        """The file that the table was read from, to be handed into a jail for reading."""
+        return await self._files.path((await self.get(table_id)).data.original)
+
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
         """Gives the table's data to `use`, off the event loop."""
         path = await self._files.path(table.data.arrow)
