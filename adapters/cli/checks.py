@@ -6,12 +6,12 @@ import os
 import tempfile
 import time
 import uuid
-from typing import Literal, NoReturn
+from typing import Literal
 
 from pydantic_settings import DotEnvSettingsSource
 
 from adapters.findings import Finding, fault_from
-from bot.errors import TableGone, ThreadsheetError
+from bot.errors import ThreadsheetError
 from bot.messages import Cell
 from bot.models.clients import Models
 from bot.models.failures import explaining_model_errors
@@ -158,10 +158,6 @@ async def _run_code(code: str, server: ForkServer, settings: Settings) -> Run:
     sandbox = await Sandboxes(server, settings).start()
     try:
         cell = Cell(id="doctor", code=code, tables={}, today=settings.day_of(time.time()), by_rule=True)
-        return await sandbox.run(cell, _no_table)
+        return await sandbox.run(cell, None)
     finally:
         sandbox.close()
-
-
-async def _no_table(table_id: str) -> NoReturn:
-    raise TableGone(table_id)

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
 from bot.errors import Stopped, ThreadsheetError
 from bot.messages import Step
+from bot.runtime.cells import NOT_RUN
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import clip, keep_ends
 
@@ -22,15 +23,28 @@ class RecordSteps(AgentMiddleware[Any, Any]):
 
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        # Calls that a model makes at once still share one namespace, so they run in the order written.
-        self._one_at_a_time = asyncio.Lock()
+        self._due: list[ToolCall] = []
+        """The calls of the model's last reply that have not ended. They share a namespace, so they run in order."""
+        self._progress = asyncio.Condition()
+        self._is_state_lost = False
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage:
-        async with self._one_at_a_time:
+        call = request.tool_call
+        async with self._progress:
+            if not self._due:
+                self._due, self._is_state_lost = list(_last_reply(request).tool_calls), False
+            await self._progress.wait_for(lambda: self._due[0]["id"] == call["id"])
             if sum(not step.is_inner for step in self._turn.steps) >= (limit := self._turn.settings.max_steps):
                 raise Stopped(f"I stopped at the limit of {limit} steps (THREADSHEET_MAX_STEPS).")
-            call = request.tool_call
-            step = await self._turn.take_step(call["name"], call["args"], _reason(request), _outcome(request, handler))
+            if self._is_state_lost:
+                step = Step(ok=False, output=NOT_RUN)
+            else:
+                step = await self._turn.take_step(
+                    call["name"], call["args"], _reason(request), _outcome(request, handler)
+                )
+                self._is_state_lost = step.starts_clean
+            del self._due[0]
+            self._progress.notify_all()
         status = "success" if step.ok else "error"
         return ToolMessage(step.observation, tool_call_id=call["id"], name=call["name"], status=status)
 
@@ -49,8 +63,12 @@ async def _outcome(request: ToolCallRequest, handler: CallTool) -> Step:
     return Step(ok=message.status == "success", output=keep_ends(message.text))
 
 
+def _last_reply(request: ToolCallRequest) -> AIMessage:
+    return next(message for message in reversed(request.state["messages"]) if isinstance(message, AIMessage))
+
+
 def _reason(request: ToolCallRequest) -> str:
     """What the model said before acting. Many say nothing beside a tool call, so a cell's first comment counts too."""
-    said = next((message.text for message in reversed(request.state["messages"]) if isinstance(message, AIMessage)), "")
+    said = _last_reply(request).text
     comment = re.match(r"\s*#+(.+)", str(request.tool_call["args"].get("code", "")))
     return clip(" ".join((said.strip() or (comment[1] if comment else "")).split()), 300)

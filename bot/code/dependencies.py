@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.code.effects import ANY_NAME, ARGUMENTS, Effects, as_uploaded, effects_of
+from bot.code.file_names import matching_files
 from bot.messages import Cell
 
 _LIBRARIES = "<libraries>"
@@ -15,14 +16,14 @@ _LIBRARIES = "<libraries>"
 
 @dataclass(frozen=True)
 class _Line:
-    """A top-level statement of a cell, or the giving of a table to a variable before the cell runs."""
+    """A top-level statement of a cell, or the handing over of a table or an upload before the cell runs."""
 
     cell: int
     reads: set[str]
     changes: set[str]
     replaces: set[str]
     table: tuple[str, str] | None = None
-    """The variable and the table's id."""
+    """The variable or the file's name, and the table's id."""
 
 
 def needed_cells(cells: Sequence[Cell], wanted: Collection[int]) -> list[int]:
@@ -59,6 +60,7 @@ def _basis(lines: Sequence[_Line], cells: Collection[int], variables: Collection
 
 def _lines(cells: Sequence[Cell]) -> Iterator[_Line]:
     tables: dict[str, str] = {}
+    files: dict[str, str] = {}
     functions: dict[str, Effects] = {}
     objects: dict[str, set[object]] = {}
     """For each variable, a token for every object that it may be or contain."""
@@ -68,8 +70,12 @@ def _lines(cells: Sequence[Cell]) -> Iterator[_Line]:
                 tables[name], objects[name] = table_id, {object()}
                 given = {name, as_uploaded(name)}
                 yield _Line(index, set(), given, given, (name, table_id))
+        for name, table_id in cell.files.items() - files.items():
+            files[name] = table_id
+            yield _Line(index, set(), {f"/{name}"}, {f"/{name}"}, (name, table_id))
         for effects in effects_of(cell.code):
-            reads, edits = _through_functions(effects, functions)
+            reads, edits, texts = _through_functions(effects, functions)
+            reads |= {f"/{name}" for name in matching_files(texts, files)} if files else set()
             if ANY_NAME in reads:
                 reads |= {*objects, *map(as_uploaded, cell.tables)}
             edited = _follow_objects(effects, edits, objects, tables)
@@ -82,8 +88,8 @@ def _lines(cells: Sequence[Cell]) -> Iterator[_Line]:
             yield _Line(index, reads, effects.sets | edited, effects.replaces)
 
 
-def _through_functions(effects: Effects, functions: Mapping[str, Effects]) -> tuple[set[str], set[str]]:
-    """What a statement reads and edits, together with the thread's functions that it uses."""
+def _through_functions(effects: Effects, functions: Mapping[str, Effects]) -> tuple[set[str], set[str], set[str]]:
+    """What a statement reads, edits and may open, together with the thread's functions that it uses."""
     known = {**functions, **effects.functions}
     reads, edits, used = set(effects.reads), set(effects.edits), set[str]()
     # A function that is defined inside a loop or a condition may be used there too.
@@ -95,7 +101,7 @@ def _through_functions(effects: Effects, functions: Mapping[str, Effects]) -> tu
         unseen |= (known[name].reads & known.keys()) - used
     if ARGUMENTS in edits:
         edits = edits - {ARGUMENTS} | (effects.reads - used - {"print", "pd", "np", "plt"})
-    return reads, edits
+    return reads, edits, effects.texts.union(*(known[name].texts for name in used))
 
 
 def _follow_objects(

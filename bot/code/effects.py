@@ -18,6 +18,7 @@ _EDITS = re.compile(
 )
 """These count where their value is thrown away: `seen.add(x)` is an edit, and `total = a.add(b)` is none."""
 _HANDS_ON = {"zip", "enumerate", "items", "values", "get", "list", "tuple", "dict", "sorted", "reversed"}
+_LISTS_FOLDER = {"listdir", "scandir", "iterdir", "walk"}
 _PICKS_BY_NAME = {"globals", "locals", "vars", "eval", "exec", "original"}
 
 
@@ -35,6 +36,8 @@ class Effects:
     """Those whose value it may change in place, as `df["x"] = 0` does."""
     shares: set[tuple[str, str, bool]] = field(default_factory=set)
     """A variable, another whose very object it may now hold, and whether that is only a part, such as `other[0]`."""
+    texts: set[str] = field(default_factory=set)
+    """What may name a file. `*` stands for a part that is filled in, and a listing of the folder counts as `*.*`."""
     functions: dict[str, "Effects"] = field(default_factory=dict)
     """What each function that it defines will do when it is used."""
 
@@ -48,7 +51,13 @@ def syntax_tree(code: str) -> ast.Module:
 @lru_cache(maxsize=1024)
 def effects_of(code: str) -> tuple[Effects, ...]:
     """One for each of the cell's top-level statements."""
-    return tuple(_effects([statement]) for statement in syntax_tree(code).body)
+    try:
+        return tuple(_effects([statement]) for statement in syntax_tree(code).body)
+    except (SyntaxError, ValueError):
+        return ()
+    except (RecursionError, MemoryError):
+        # It is nested too deeply to follow.
+        return (Effects(reads={ANY_NAME}, edits={ANY_NAME}),)
 
 
 def assigned_names(code: str) -> set[str]:
@@ -58,7 +67,7 @@ def assigned_names(code: str) -> set[str]:
 @lru_cache(maxsize=1024)
 def definitions_in(code: str) -> list[tuple[str, str]]:
     """Each variable or function that the cell defines, with its statement, in the order written."""
-    statements = zip(effects_of(code), syntax_tree(code).body, strict=True)
+    statements = zip(effects_of(code), syntax_tree(code).body, strict=False)
     return [
         (name, ast.get_source_segment(code, statement) or "")
         for effects, statement in statements
@@ -90,7 +99,12 @@ def _visit(node: ast.AST, found: Effects, known: set[str]) -> None:
         case ast.alias(name, None) | ast.alias(_, str(name)):
             found.imports.add(name := name.partition(".")[0])
             children = [ast.Name(name, ast.Store())]
+        case ast.JoinedStr(parts):
+            found.texts.add("".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in parts))
+        case ast.BinOp(_, ast.Add(), ast.Constant(str(ending))):
+            found.texts.add(f"*{ending}")
         case ast.Constant(str(text)):
+            found.texts.add(text)
             # This is how `DataFrame.query` reads a variable.
             found.reads |= set(re.findall(r"@(\w+)", text)) - known
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
@@ -144,6 +158,8 @@ def _visit(node: ast.AST, found: Effects, known: set[str]) -> None:
         case ast.Call(function, _, options):
             if isinstance(function, ast.Name) and function.id in _PICKS_BY_NAME:
                 found.reads.add(ANY_NAME)
+            if _called(node) in _LISTS_FOLDER or (_called(node) == "glob" and "'*'" in ast.unparse(node)):
+                found.texts.add("*.*")
             if _EDITS_AND_RETURNS.fullmatch(_called(node)) or any(option.arg == "inplace" for option in options):
                 _edit_by_call(node, found)
     for child in filter(None, children):
@@ -171,12 +187,13 @@ def _when_called(arguments: ast.arguments, body: Iterable[ast.AST]) -> Effects:
 def _outside_view(inside: Effects) -> Effects:
     """The effects of a function's or a comprehension's body, without its local variables."""
     edits = inside.edits | {other for name, other, _ in inside.shares if name in inside.edits}
-    return Effects(reads=inside.reads, edits=edits - (inside.sets - inside.reads))
+    return Effects(reads=inside.reads, edits=edits - (inside.sets - inside.reads), texts=inside.texts)
 
 
 def _include(part: Effects, found: Effects, known: set[str]) -> None:
     found.reads |= part.reads - known
     found.edits |= part.edits
+    found.texts |= part.texts
 
 
 def _share(targets: Iterable[ast.expr], value: ast.expr, found: Effects) -> None:

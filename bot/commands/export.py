@@ -22,9 +22,11 @@ async def export_thread(turn: Turn, _: str) -> Answer:
 
     door = turn.channel.tables
     tables = [(table, await door.read(table, as_parquet)) for table in await door.all() if table.id in used]
+    opened = {table_id for step in steps if step.cell for table_id in step.cell.files.values()}
+    uploads = {table.id: await door.original(table) for table, _ in tables if table.id in opened}
     digests = {chart.digest for step in steps for chart in step.charts}
     charts = {digest: await files.get(digest) for digest in digests if await files.has(digest)}
-    written = await asyncio.to_thread(bundle, turns, tables, charts)
+    written = await asyncio.to_thread(bundle, turns, tables, uploads, charts)
 
     text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
     if tables:

@@ -11,24 +11,34 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bot.channel.thread import PastTurn
-from bot.export.notebook import write_notebook
+from bot.export.notebook import upload_key, write_notebook
 from bot.messages import MAX_ATTACHED
 from bot.tables.table import Table
 
 
 def bundle(
-    turns: Sequence[PastTurn], tables: Sequence[tuple[Table, bytes]], charts: Mapping[str, bytes]
+    turns: Sequence[PastTurn],
+    tables: Sequence[tuple[Table, bytes]],
+    uploads: Mapping[str, bytes],
+    charts: Mapping[str, bytes],
 ) -> dict[str, bytes]:
-    """The files by name, the notebook first. Tables that are too many to send go into one archive."""
+    """The files by name, the notebook first. Tables that are too many to send go into one archive.
+
+    So do the `uploads` that cells open, by table id: sent on their own, they would lose their formulas.
+    """
     files: dict[str, bytes] = {}
     paths: dict[str, str] = {}
     for table, data in tables:
         paths[table.id] = _file_name(table.name, data, "parquet")
         files[paths[table.id]] = data
-    if len(files) >= MAX_ATTACHED:
+    if len(files) + bool(uploads) >= MAX_ATTACHED:
         archive = _zipped(files)
         name = _file_name("tables", archive, "zip")
         files, paths = {name: archive}, {table_id: f"{name}/{path}" for table_id, path in paths.items()}
+    if uploads:
+        name = _file_name("uploads", archive := _zipped(uploads), "zip")
+        files[name] = archive
+        paths |= {upload_key(table_id): f"{name}/{table_id}" for table_id in uploads}
     return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts), **files}
 
 

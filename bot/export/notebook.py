@@ -16,9 +16,21 @@ from bot.tables.table import Table
 from bot.text import markdown
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-_SEEDS = ["random.seed(0)", "np.random.seed(0)"]
 _CODE = re.compile(r"(^`{3,}.*?^`{3,}$|`[^`\n]+`)", re.DOTALL | re.MULTILINE)
-_PACKAGES = {"scipy": "scipy", "sklearn": "scikit-learn", "openpyxl": "openpyxl", "to_excel": "openpyxl"}
+_PACKAGES = {
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "openpyxl": "openpyxl",
+    "to_excel": "openpyxl",
+    "read_excel": "openpyxl",
+    "style": "jinja2",
+}
+_PACKAGES |= {name: name for name in ("seaborn", "statsmodels", "xlsxwriter")}
+
+
+def upload_key(table_id: str) -> str:
+    """The key, among a notebook's paths, of the file that a table was read from."""
+    return f"{table_id}.upload"
 
 
 class _Namespace:
@@ -33,13 +45,16 @@ class _Namespace:
         self._bound, self._today = {}, None
 
     def prepare(self, cell: Cell) -> str:
-        lines = list(_SEEDS) if self._today is None else []
+        lines = [f"random.seed({cell.seed})", f"np.random.seed({cell.seed})"] if self._today is None else []
         if cell.today != self._today:
             lines.append(f"today = pd.Timestamp({cell.today.isoformat()!r})")
         new = {name: table_id for name, table_id in cell.tables.items() if self._bound.get(name) != table_id}
         if loads := [f"{name}={self._paths[table_id]!r}" for name, table_id in new.items() if table_id in self._paths]:
             lines.append(f"load_tables({', '.join(loads)})")
         lines += [f"# The table for {name} has been removed." for name in new if new[name] not in self._paths]
+        for name, table_id in cell.files.items() - self._bound.items():
+            new[name], path = table_id, self._paths.get(upload_key(table_id))
+            lines.append(f"unpack_upload({path!r}, {name!r})" if path else f"# The upload {name!r} has been removed.")
         self._bound, self._today = self._bound | new, cell.today
         return "\n".join(lines)
 
@@ -47,7 +62,7 @@ class _Namespace:
 def write_notebook(
     turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes]
 ) -> bytes:
-    """`paths` are by table id, and `charts` by digest."""
+    """`paths` are by table id or `upload_key`, and `charts` by digest."""
     setup = (files("bot.export") / "notebook_setup.txt").read_text(encoding="utf-8")
     cells = [new_markdown_cell(_introduction(turns, tables, paths)), new_code_cell(setup.rstrip())]
     namespace = _Namespace(paths)

@@ -22,7 +22,7 @@ class Slot(NamedTuple):
 
 def find_inputs(stored: Sequence[Table], cells: Sequence[Cell]) -> tuple[list[Table], dict[str, Slot]]:
     """The inputs, oldest first, and which of them is behind each table id. A grid comes with its sheet's table."""
-    ids = {table_id for cell in cells for table_id in cell.tables.values()}
+    ids = {table_id for cell in cells for table_id in cell.table_ids}
     if not ids:
         raise Refused("That answer's code reads no table, so it would give the same result on any file.")
     behind = {table.id: table_of_grid(table, stored) or table for table in stored if table.id in ids}
@@ -59,4 +59,8 @@ def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list
     cautions = [f"The code reads the saved table {name}, which new uploads do not change." for name in saved]
     if any(cell.grids for cell in cells):
         cautions.append("The code reads a sheet's cells by their place, so each file must be laid out like the first.")
+    if any(cell.files for cell in cells):
+        cautions.append(
+            "The code opens the uploaded file itself, so each file must have the first one's format and layout."
+        )
     return cautions

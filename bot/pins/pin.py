@@ -49,6 +49,8 @@ class PinnedCell(Record):
     """The variables that the code names, each with the place of its table among the pin's inputs."""
     grids: tuple[str, ...] = ()
     """Those of the variables that hold the bare cells of their table's sheet."""
+    files: dict[str, int] = {}
+    """The names by which the code opens uploads, each with the place of its table among the inputs."""
     is_shown: bool
     """False for a cell that only prepares what the others use."""
     by_rule: bool = False
@@ -62,6 +64,7 @@ class Pin(Record):
     cells: tuple[PinnedCell, ...]
     inputs: tuple[Input, ...]
     """Oldest first."""
+    seed: int = 0
     cautions: tuple[str, ...] = ()
     """What in the code may go out of date. Every run repeats them."""
 

@@ -1,6 +1,5 @@
 """Makes a pin of one of a thread's answers, and proves it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -18,6 +17,7 @@ from bot.pins.pin import Pin, PinnedCell, is_own_code
 from bot.pins.running import run_clean
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Run
+from bot.sandbox.wire import without_addresses
 from bot.tables.table import Table
 from bot.text import markdown
 
@@ -58,6 +58,7 @@ async def make_recipe(
             code=cell.code,
             tables={variable: indexes[table_id].number for variable, table_id in cell.tables.items()},
             grids=tuple(variable for variable, table_id in cell.tables.items() if indexes[table_id].is_grid),
+            files={name: indexes[table_id].number for name, table_id in cell.files.items()},
             is_shown=position in shown,
             by_rule=cell.by_rule,
         )
@@ -69,6 +70,7 @@ async def make_recipe(
         author=author,
         pinned_on=today,
         cells=tuple(cells),
+        seed=origins[0].cell.seed,
         inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),
         cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier), *input_cautions(tables, cells)),
     )
@@ -111,9 +113,8 @@ async def _proven_cells(
 
 
 def _is_same(origin: _Origin, run: Run) -> bool:
-    """An object that prints its address in memory may print another one now."""
-    now, then = (re.sub(r"\b0x[0-9a-f]{6,}", "", text) for text in (run.output, origin.step.output))
-    return now == then
+    is_printed = without_addresses(run.output) == without_addresses(origin.step.output)
+    return is_printed and origin.cell.made in ("", run.made)
 
 
 def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:

@@ -27,7 +27,9 @@ async def _cells_for(
             id=uuid.uuid4().hex,
             code=cell.code,
             tables={name: (grids if name in cell.grids else tables)[index].id for name, index in cell.tables.items()},
+            files={name: tables[index].id for name, index in cell.files.items()},
             today=today,
+            seed=pin.seed,
             by_rule=cell.by_rule,
         )
         for cell in pin.cells
@@ -43,7 +45,7 @@ async def run_clean(
     try:
         for cell, is_shown in zip(cells, shown, strict=True):
             started = time.perf_counter()
-            run = await sandbox.run(cell, channel.tables.for_sandbox, quiet=not is_shown)
+            run = await sandbox.run(cell, channel.tables, quiet=not is_shown)
             runs.append((run if is_shown else replace(run, charts=(), files=()), time.perf_counter() - started))
             if run.error is not None:
                 break

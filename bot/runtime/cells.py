@@ -6,11 +6,14 @@ from bot.sandbox.sandbox import Run
 from bot.store.files import Files
 
 _LOST = "The variables of earlier cells could not be rebuilt and are gone. The tables are as they were uploaded."
+NOT_RUN = "This code was not run. Do again whatever it needs from earlier cells, such as filters, and then run it."
 _DIFFERS = "Earlier cells were run again to rebuild the variables, and one gave a different result this time."
 
 
-async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild()) -> Step:  # noqa: B008
-    """Stores the run's charts and files."""
+async def step_of(cell: Cell, run: Run | None, files: Files, rebuild: Rebuild = Rebuild()) -> Step:  # noqa: B008
+    """Stores the run's charts and files. There is no run where the thread's variables turned out to be lost."""
+    if run is None:
+        return Step(kind="code", ok=False, output=NOT_RUN, notices=(_LOST,), starts_clean=True)
     notices = (*([_LOST] if rebuild.lost else [_DIFFERS] if rebuild.differs else []), *run.notices)
     charts = []
     for alt, png in run.charts:
@@ -27,10 +30,10 @@ async def step_of(cell: Cell, run: Run, files: Files, rebuild: Rebuild = Rebuild
         changed=run.changed,
         charts=tuple(charts),
         files=tuple([File(name=name, digest=await files.put(data)) for name, data in run.files]),
-        tables=tuple(dict.fromkeys(cell.tables.values())),
+        tables=tuple(cell.table_ids),
         notices=notices,
         result=run.result,
-        cell=cell.model_copy(update={"printed": run.digest}),
+        cell=cell.model_copy(update={"printed": run.digest, "made": run.made}),
         starts_clean=rebuild.lost,
     )
 

@@ -1,6 +1,8 @@
 """A turn in progress: what its commands, tools and middleware work with, and what they have done so far."""
 
 import json
+import re
+import secrets
 import time
 import uuid
 from collections.abc import Awaitable, Sequence
@@ -11,11 +13,14 @@ from typing import Any
 from bot.channel.channel import Channel
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
+from bot.code.file_names import files_named
 from bot.messages import Cell, Question, Replies, Step, Usage
 from bot.runtime.cells import step_of
 from bot.runtime.services import Services
 from bot.settings import Settings
-from bot.tables.table import Table
+from bot.tables.table import Table, Upload
+
+_UPLOADS_OFFERED = 10
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,21 @@ class Turn:
     def kept(self) -> dict[str, str]:
         """The table id behind each variable that the thread holds on to after this turn."""
         used = [name for cell in self.cells for name in cell.tables]
+        opened = {table_id for cell in self.cells for table_id in cell.files.values()}
+        used += [name for name, table in self.scope.items() if table.id in opened] if opened else []
         return dict(self.thread.kept) | keep(self.scope, [*used, *(table.name for table in self.uploads)])
+
+    @property
+    def files_by_name(self) -> dict[str, Table]:
+        """For each upload's file name, the first table of the file that it stands for here. The thread's come first."""
+        own = {*self.thread.kept.values(), *(table.id for table in self.uploads)}
+        tables = [table for table in self.scope.values() if isinstance(table.origin, Upload)]
+        files: dict[str, Table] = {}
+        for table in sorted(tables, key=lambda one: (one.id not in own, -one.origin.at, one.position, -one.version)):
+            # The name becomes a path in the sandbox's folder.
+            if re.fullmatch(r"[^/\0.][^/\0]*", table.origin.file_name):
+                files.setdefault(table.origin.file_name, table)
+        return files
 
     async def take_in(self, uploads: Sequence[Table]) -> None:
         """Makes these stored tables the thread's own, and looks at the channel's others anew."""
@@ -70,10 +89,28 @@ class Turn:
 
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
         """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""
-        tables = named_tables(code, self.scope)
-        cell = Cell(id=uuid.uuid4().hex, code=code, tables=tables, today=self.today, by_rule=by_rule)
-        sandboxes, table_path = self.services.sandboxes, self.channel.tables.for_sandbox
-        run, rebuild = await sandboxes.run(self.thread.key, self.cells, cell, table_path)
+        earlier, uploads = self.cells, self.files_by_name
+        bound = {name: table_id for cell in earlier for name, table_id in cell.tables.items()}
+        # A function from an earlier cell may use a table that this one does not name.
+        renewed = {
+            name: self.scope[name].id for name in bound if name in self.scope and self.scope[name].id != bound[name]
+        }
+        copied = {name: table_id for cell in earlier for name, table_id in cell.files.items()}
+        files = [
+            *files_named(code, uploads),
+            *(name for name in copied if name in uploads and uploads[name].id != copied[name]),
+        ]
+        cell = Cell(
+            id=uuid.uuid4().hex,
+            code=code,
+            tables=renewed | named_tables(code, self.scope),
+            files={name: uploads[name].id for name in files},
+            today=self.today,
+            seed=earlier[0].seed if earlier else secrets.randbits(32),
+            by_rule=by_rule,
+        )
+        offered = list(uploads)[:_UPLOADS_OFFERED]
+        run, rebuild = await self.services.sandboxes.run(self.thread.key, earlier, cell, self.channel.tables, offered)
         return await step_of(cell, run, self.channel.files, rebuild)
 
     async def take_step(self, tool: str, arguments: dict[str, Any], reason: str, work: Awaitable[Step]) -> Step:

@@ -8,7 +8,7 @@ from bot.errors import TableGone
 from bot.messages import Cell
 from bot.sandbox.idle import IdleSandboxes
 from bot.sandbox.processes import ForkServer
-from bot.sandbox.sandbox import Run, Sandbox, TablePath
+from bot.sandbox.sandbox import Run, Sandbox, TableFiles
 from bot.settings import Settings
 
 
@@ -17,7 +17,7 @@ class Rebuild:
     lost: bool = False
     """The earlier cells could not be run again in time, so the namespace is a clean one."""
     differs: bool = False
-    """An earlier cell printed something else this time."""
+    """An earlier cell printed, drew, saved or built something else this time."""
 
 
 class Sandboxes:
@@ -34,10 +34,15 @@ class Sandboxes:
         allowed = await self.can_run_model_code()
         return Sandbox(await self.server.fork(self._settings.cell_memory_mb), self._settings, runs_model_code=allowed)
 
-    async def run(self, thread: str, earlier: Sequence[Cell], cell: Cell, table_path: TablePath) -> tuple[Run, Rebuild]:
-        """Runs `cell` in the namespace that the thread's `earlier` cells made."""
-        sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, table_path)
-        run = await sandbox.run(cell, table_path)
+    async def run(
+        self, thread: str, earlier: Sequence[Cell], cell: Cell, tables: TableFiles, uploads: Sequence[str] = ()
+    ) -> tuple[Run | None, Rebuild]:
+        """Runs `cell` in the namespace that the thread's `earlier` cells made.
+
+        If that is lost, a model's cell is not run, since it may count on what those cells did to a table.
+        """
+        sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, tables)
+        run = None if rebuild.lost and not cell.by_rule else await sandbox.run(cell, tables, uploads=uploads)
         if sandbox.is_alive:
             self.idle.put(thread, sandbox)
         return run, rebuild
@@ -49,7 +54,7 @@ class Sandboxes:
         self.idle.close()
 
     async def _catch_up(
-        self, sandbox: Sandbox | None, cells: Sequence[Cell], table_path: TablePath
+        self, sandbox: Sandbox | None, cells: Sequence[Cell], tables: TableFiles
     ) -> tuple[Sandbox, Rebuild]:
         if sandbox and not (sandbox.is_alive and sandbox.cells == [cell.id for cell in cells[: len(sandbox.cells)]]):
             sandbox.close()
@@ -59,12 +64,13 @@ class Sandboxes:
         try:
             async with asyncio.timeout(2 * self._settings.cell_seconds):
                 for cell in cells[len(sandbox.cells) :]:
-                    run = await sandbox.run(cell, table_path, quiet=True)
+                    run = await sandbox.run(cell, tables, quiet=True)
                     if run.error is not None:
                         break
-                    differs |= run.digest != cell.printed
+                    differs |= run.digest != cell.printed or cell.made not in ("", run.made)
                 else:
                     return sandbox, Rebuild(differs=differs)
         except (TimeoutError, TableGone):
-            sandbox.close()
+            pass
+        sandbox.close()
         return await self.start(), Rebuild(lost=True)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from bot.errors import ThreadsheetError
 from bot.sandbox import wire
+from bot.sandbox.scratch import Scratch, remove_abandoned
 from bot.settings import Settings
 
 _SERVER_LOST = -signal.SIGHUP
@@ -27,6 +28,11 @@ class ProcessEnded(Exception):
     def __init__(self, code: int) -> None:
         self.code = code
         """The exit status, or minus the number of the signal."""
+
+    @property
+    def is_not_its_fault(self) -> bool:
+        """The fork server died or had no room, so the same work may succeed in another process."""
+        return self.code in (_SERVER_LOST, wire.NO_ROOM)
 
 
 class Process:
@@ -49,7 +55,10 @@ class Process:
     def kill(self) -> None:
         if self._link.fileno() >= 0:
             self._link.close()
-            self._server.requests.put_nowait(({"do": "kill", "id": self._number}, None))
+            self.signal(signal.SIGKILL)
+
+    def signal(self, number: int) -> None:
+        self._server.requests.put_nowait(({"do": "signal", "id": self._number, "signal": number}, None))
 
 
 class _Connection:
@@ -59,9 +68,18 @@ class _Connection:
         self._control, theirs = socket.socketpair()
         self._control.setblocking(False)
         jail = "jail" if settings.sandbox else "off"
+        self.scratch = Scratch()
         with theirs:
             self._server = subprocess.Popen(
-                [sys.executable, "-P", "-m", "bot.sandbox.jailed.server", str(theirs.fileno()), jail],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "bot.sandbox.jailed.server",
+                    str(theirs.fileno()),
+                    jail,
+                    self.scratch.path,
+                ],
                 env=_environment(settings.open_home() / "cache"),
                 cwd="/",
                 umask=0o077,
@@ -77,8 +95,10 @@ class _Connection:
         self.spares: dict[int, list[Process]] = {}
         """By their memory limit."""
         self._numbers = itertools.count()
+        self._is_closed = asyncio.Event()
         self.listening = asyncio.create_task(self._listen())
         self._sending = asyncio.create_task(self._send())
+        self._removing = asyncio.create_task(self._remove_scratch_at_end())
 
     def fork(self, memory_mb: int) -> Process:
         ours, theirs = socket.socketpair()
@@ -101,7 +121,17 @@ class _Connection:
         self._control.close()
         if not self.jailed.done() or self.jailed.result() is None:
             self._server.kill()
+        self._is_closed.set()
+        await self._removing
+
+    async def _remove_scratch_at_end(self) -> None:
+        """Removes the sandboxes' files, which a server that was killed could not."""
+        await asyncio.to_thread(remove_abandoned)
+        await asyncio.wait([self.listening])
+        if self.listening.cancelled():
+            await self._is_closed.wait()
         await asyncio.to_thread(self._server.wait)
+        await asyncio.to_thread(self.scratch.remove)
 
     async def _send(self) -> None:
         while True:
@@ -144,6 +174,10 @@ class ForkServer:
         # Later, so that the forks do not compete with the turn that is waiting.
         asyncio.get_running_loop().call_later(_REFILL_SECONDS, connection.refill, memory_mb)
         return spares.pop() if spares else connection.fork(memory_mb)
+
+    async def scratch(self) -> Path:
+        """A folder that is removed with the server, whatever becomes of either."""
+        return (await self._ready()).scratch.path
 
     async def close(self) -> None:
         await self._connection.close()

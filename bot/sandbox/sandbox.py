@@ -4,21 +4,32 @@ import asyncio
 import hashlib
 import io
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Protocol
 
 from pydantic import ValidationError
 
 from bot.errors import NoJail
 from bot.messages import Cell, Result
 from bot.record import Record
+from bot.sandbox import wire
 from bot.sandbox.processes import Process, ProcessEnded
 from bot.settings import Settings
 
-TablePath = Callable[[str], Awaitable[Path]]
-"""Finds the Arrow file of a table id."""
+_INTERRUPT_SECONDS = 1
+"""How long a cell has to give up once its time is over. After that its sandbox is killed."""
+_PAUSE_AFTER_SECONDS = 0.2
+
+
+class TableFiles(Protocol):
+    """Finds the files behind a table's id."""
+
+    async def for_sandbox(self, table_id: str) -> Path: ...
+
+    async def original_for_sandbox(self, table_id: str) -> Path: ...
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,12 @@ class Run:
     charts: tuple[tuple[str, bytes], ...] = ()
     """Alt text and PNG."""
     files: tuple[tuple[str, bytes], ...] = ()
+    made: str = ""
+    """A digest of its charts, files and frames."""
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.output.encode()).hexdigest()[:16]
+        return hashlib.sha256(wire.without_addresses(self.output).encode()).hexdigest()[:16]
 
 
 class _Part(Record):
@@ -50,6 +63,8 @@ class _Reply(Record):
     output: str
     error: str = ""
     out_of_memory: bool = False
+    is_undone: bool = False
+    made: str = ""
     notices: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     result: Result | None = None
@@ -59,7 +74,7 @@ class _Reply(Record):
 
 
 class Sandbox:
-    """Its state is always that of `cells`, run in order: a cell that fails ends it, with whatever it half did."""
+    """Its state is always that of `cells`, run in order: a cell that fails is undone, or else ends the sandbox."""
 
     def __init__(self, process: Process, settings: Settings, *, runs_model_code: bool) -> None:
         self.process = process
@@ -67,62 +82,100 @@ class Sandbox:
         self._settings = settings
         self._loaded: set[str] = set()
         self._runs_model_code = runs_model_code
+        self._copied: dict[str, str] = {}
         self._closed = False
+        self._pausing: asyncio.TimerHandle | None = None
 
     @property
     def is_alive(self) -> bool:
         return not self._closed and not self.process.ended.done()
 
-    async def run(self, cell: Cell, table_path: TablePath, *, quiet: bool = False) -> Run:
-        """`quiet` drops the charts and files."""
-        run = None
+    async def run(
+        self, cell: Cell, tables: TableFiles | None, *, quiet: bool = False, uploads: Sequence[str] = ()
+    ) -> Run:
+        """`quiet` drops the charts and files. `uploads` are the names that an error may offer for a missing file."""
+        if self._pausing:
+            self._pausing.cancel()
+            self.process.signal(signal.SIGCONT)
+        is_sound = False
         try:
-            run = await self._run(cell, table_path, quiet)
-            return run
+            run, is_sound = await self._run(cell, tables, {"quiet": quiet, "uploads": uploads})
         finally:
-            if run and run.error is None:
-                self.cells.append(cell.id)
-            else:
+            if not is_sound:
                 self.close()
+        if run.error is None:
+            self.cells.append(cell.id)
+        if is_sound:
+            # A thread that the cell started must not run on while the sandbox waits.
+            self._pausing = asyncio.get_running_loop().call_later(
+                _PAUSE_AFTER_SECONDS, self.process.signal, signal.SIGSTOP
+            )
+        return run
 
     def close(self) -> None:
         self._closed = True
         self.process.kill()
 
-    async def _run(self, cell: Cell, table_path: TablePath, quiet: bool) -> Run:
+    async def _run(self, cell: Cell, tables: TableFiles | None, options: dict[str, object]) -> tuple[Run, bool]:
+        """The run, and whether the sandbox can be used again."""
         if not (cell.by_rule or self._runs_model_code):
             raise NoJail
         load = sorted(set(cell.tables.values()) - self._loaded)
-        request = {"do": "run", "load": load, "quiet": quiet, **cell.model_dump(mode="json")}
+        copy = {name: table_id for name, table_id in cell.files.items() if self._copied.get(name) != table_id}
+        if len(load) + len(copy) > wire.MAX_DESCRIPTORS:
+            return Run(error=f"One cell can name at most {wire.MAX_DESCRIPTORS} tables and files."), True
+        request = {"do": "run", "load": load, "copy": list(copy), "is_first": not self.cells, **options}
+        too_slow = (
+            f"The cell ran past the time limit of {self._settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)."
+        )
         try:
             with ExitStack() as opened:
-                files = [opened.enter_context((await table_path(table_id)).open("rb")) for table_id in load]
-                async with asyncio.timeout(self._settings.cell_seconds):
-                    text, raw = await self.process.call(request, [file.fileno() for file in files])
+                paths = [await tables.for_sandbox(one) for one in load] if tables else []
+                paths += [await tables.original_for_sandbox(one) for one in copy.values()] if tables else []
+                files = [opened.enter_context(path.open("rb")) for path in paths]
+                text, raw, is_late = await self._call(request | cell.model_dump(mode="json"), files)
             reply = _Reply.model_validate_json(text)
         except TimeoutError:
-            seconds = self._settings.cell_seconds
-            return Run(error=f"The cell ran past the time limit of {seconds:g} seconds (THREADSHEET_CELL_SECONDS).")
+            return Run(error=too_slow), False
         except ProcessEnded as ended:
-            return Run(error=self._why(ended.code))
+            return Run(error=self._why(ended)), False
         except ValidationError:
-            return Run(error="The code interfered with the sandbox, which was ended.")
-        if not reply.ok:
-            return Run(
-                reply.output, f"The cell ran out of memory: {self._limit}." if reply.out_of_memory else reply.error
-            )
+            return Run(error="The code interfered with the sandbox, which was ended."), False
         self._loaded.update(load)
+        self._copied |= copy
+        if is_late or not reply.ok:
+            no_memory = f"The cell ran out of memory: {self._limit}."
+            error = too_slow if is_late else no_memory if reply.out_of_memory else reply.error
+            return Run(reply.output, error), reply.is_undone
         read = io.BytesIO(raw).read
         charts = tuple((part.name, read(part.size)) for part in reply.charts)
         saved = tuple((_file_name(part.name), read(part.size)) for part in reply.files)
-        return Run(reply.output, None, reply.warnings, reply.notices, reply.result, reply.changed, charts, saved)
+        run = Run(
+            reply.output, None, reply.warnings, reply.notices, reply.result, reply.changed, charts, saved, reply.made
+        )
+        return run, True
+
+    async def _call(self, request: dict[str, object], files: Sequence[IO[bytes]]) -> tuple[bytes, bytes, bool]:
+        """The reply, and whether it came past the time limit. At the limit the cell is interrupted, to be undone."""
+        loop, seconds = asyncio.get_running_loop(), self._settings.cell_seconds
+        interrupting = loop.call_later(seconds, self.process.signal, signal.SIGINT)
+        try:
+            async with asyncio.timeout(seconds + _INTERRUPT_SECONDS):
+                text, raw = await self.process.call(request, [file.fileno() for file in files])
+            return text, raw, loop.time() >= interrupting.when()
+        finally:
+            interrupting.cancel()
 
     @property
     def _limit(self) -> str:
         return f"the limit is {self._settings.cell_memory_mb:,} MB (THREADSHEET_CELL_MEMORY_MB)"
 
-    def _why(self, code: int) -> str:
-        if code >= 0:
+    def _why(self, ended: ProcessEnded) -> str:
+        if ended.is_not_its_fault:
+            return (
+                "The sandbox was lost, or the bot's temporary folder is full. The code is not at fault: run it again."
+            )
+        if (code := ended.code) >= 0:
             return f"The code made the sandbox exit, with status {code}."
         return f"The sandbox was killed ({signal.strsignal(-code)}), perhaps for lack of memory: {self._limit}."
 

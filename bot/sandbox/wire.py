@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import struct
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,8 @@ from typing import Any
 MAX_JSON_BYTES = 64 * 2**20
 MAX_RAW_BYTES = 64 * 2**20
 MAX_DESCRIPTORS = 250
+NO_ROOM = 1000
+"""In place of an exit status: the process or its folder could not be made."""
 
 _LENGTHS = struct.Struct("!II")
 
@@ -57,3 +60,8 @@ async def _exactly(link: socket.socket, size: int) -> bytes:
             raise EOFError
         size -= len(parts[-1])
     return b"".join(parts)
+
+
+def without_addresses(text: str) -> str:
+    """The text without the places in memory that some objects print, which differ from one sandbox to the next."""
+    return re.sub(r"\b0x[0-9a-f]{6,}", "", text)

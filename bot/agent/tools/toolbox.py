@@ -11,6 +11,7 @@ from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.basic import basic_tools
+from bot.agent.tools.labelling import has_free_text, label_rows
 from bot.agent.tools.reshaping.saving import save_table
 from bot.agent.tools.reshaping.sheet_cells import may_differ_from_its_sheet, sheet_cells
 from bot.channel.persona import persona_of
@@ -34,6 +35,12 @@ async def open_toolbox(turn: Turn) -> Toolbox:
     toolbox = Toolbox([*basic_tools(turn), save_table(turn)])
     if any(map(may_differ_from_its_sheet, turn.scope.values())):
         toolbox.tools.append(sheet_cells(turn))
+    if any(has_free_text(table) for name, table in turn.scope.items() if name in ("df", table.name)):
+        toolbox.tools.append(label_rows(turn))
+    if settings.shell:
+        from bot.agent.tools.shell import shell
+
+        toolbox.tools.append(shell(turn))
     if persona := await persona_of(turn.channel):
         toolbox.instructions.append(_PERSONA + persona.text)
     if settings.vision_model:
@@ -54,6 +61,8 @@ async def _add_custom_tools(toolbox: Toolbox, turn: Turn, setting: str) -> None:
     from bot.agent.tools.custom_calls import CustomCalls
 
     tools = list(await asyncio.to_thread(load_tools, setting))
+    # An operator's own `shell` or `label_rows` takes the place of ours.
+    toolbox.tools = [tool for tool in toolbox.tools if tool.name not in {own.name for own in tools}]
     if len(tools) > (room := MAX_TOOLS - len(toolbox.tools)):
         await load("bot.agent.tools.shortlist")
         from bot.agent.tools.shortlist import choose_tools

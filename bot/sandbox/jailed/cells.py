@@ -6,7 +6,7 @@ import linecache
 import mimetypes
 import random
 import re
-import traceback
+import signal
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 
+from bot.code.effects import ANY_NAME, effects_of
+from bot.sandbox.jailed.advice import CELL, explain
 from bot.sandbox.jailed.charts.capture import Figures
 from bot.sandbox.jailed.charts.style import set_style
+from bot.sandbox.jailed.fingerprint import Fingerprint
 from bot.sandbox.jailed.frames import Frames
 from bot.sandbox.jailed.output import Printed, result_of, set_display
 from bot.sandbox.jailed.saved import Folder
+from bot.sandbox.jailed.undo import Undo
 
-_CELL = "<cell>"
 _NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 _NO_FONT = "A font is missing on the bot's machine, so the chart shows some characters as boxes. Noto fonts have them."
 
@@ -30,6 +33,10 @@ _NO_FONT = "A font is missing on the bot's machine, so the chart shows some char
 def prepare_libraries() -> None:
     set_display()
     set_style()
+    # Otherwise an SVG file has random ids, and a rebuild would take it for a different result.
+    plt.rcParams["svg.hashsalt"] = "threadsheet"
+    # With XlsxWriter installed pandas would prefer it, but code that names no engine expects openpyxl.
+    pd.set_option("io.excel.xlsx.writer", "openpyxl")
     # openpyxl needs this, and it reads files that the jail does not offer.
     mimetypes.init()
     unseeded = np.random.default_rng
@@ -43,47 +50,82 @@ class CellRunner:
         self._frames = Frames(self._namespace)
         self._figures = Figures()
         self._folder = Folder(folder)
-        random.seed(0)
-        np.random.seed(0)
+        self._is_running = False
+        signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
-        printed = Printed()
+        """The descriptors are those of the tables to load, and then those of the uploads to copy."""
+        printed, undo = Printed(), None
         try:
+            self._prepare(request, descriptors)
+            reads = {name for effects in effects_of(request["code"]) for name in effects.reads}
+            undo = Undo(self._namespace, self._namespace if ANY_NAME in reads else reads)
             with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-                for table_id, descriptor in zip(request["load"], descriptors, strict=True):
-                    self._frames.load(table_id, descriptor)
-                self._frames.bind(request["tables"])
-                self._namespace["today"] = pd.Timestamp(request["today"])
-                tree = ast.parse(request["code"], _CELL)
-                with warnings.catch_warnings(record=True) as warned:
-                    warnings.filterwarnings("always", "Glyph")
-                    value = self._execute(tree, request["code"])
-                    charts = self._figures.collect(wanted=not request["quiet"])
-            files, left_out = self._folder.new_files(self._figures.saved)
-            messages = list(dict.fromkeys(str(warning.message)[:300] for warning in warned))
-            reply = {
-                "ok": True,
-                "output": printed.text(),
-                "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
-                "notices": left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
-                "result": result_of(value),
-                "changed": self._frames.changed(request["code"]),
-                "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],
-                "files": [{"name": name, "size": len(data)} for name, data in files.items()],
-            }
-            return reply, b"" if request["quiet"] else b"".join([*(chart.png for chart in charts), *files.values()])
+                self._is_running = True
+                try:
+                    return self._run(request, printed)
+                finally:
+                    self._is_running = False
         except BaseException as error:
-            self._namespace.clear()
-            reply = {"ok": False, "output": printed.text(), "error": _explain(error)}
-            return reply | {"out_of_memory": isinstance(error, MemoryError)}, b""
+            reply = {"ok": False, "output": printed.text(), "out_of_memory": isinstance(error, MemoryError)}
+            reply["error"] = explain(error, request["uploads"])
+        self._figures.discard()
+        return reply | {"is_undone": bool(undo and undo.apply() and self._folder.undo())}, b""
+
+    def _prepare(self, request: dict[str, Any], descriptors: list[int]) -> None:
+        """What is done here outlasts a failed cell, since any later cell that needs it would do the same."""
+        handed = iter(descriptors)
+        for table_id in request["load"]:
+            self._frames.load(table_id, next(handed))
+        for name in request["copy"]:
+            self._folder.copy_in(name, next(handed))
+        self._frames.bind(request["tables"])
+        self._namespace["today"] = pd.Timestamp(request["today"])
+        if request["is_first"]:
+            random.seed(request["seed"])
+            np.random.seed(request["seed"])
+
+    def _run(self, request: dict[str, Any], printed: Printed) -> tuple[dict[str, object], bytes]:
+        code, made = request["code"], Fingerprint()
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.filterwarnings("always", "Glyph")
+            self._figures.begin(made, is_quiet=request["quiet"])
+            value = self._execute(ast.parse(code, CELL), code)
+            charts, too_many = self._figures.collect()
+        result, changed = result_of(value), self._frames.changed(code)
+        for name in sorted({name for effects in effects_of(code) for name in effects.sets | effects.edits}):
+            made.add_variable(self._namespace.get(name))
+        self._is_running = False
+        files, left_out = self._folder.new_files(self._figures.saved)
+        for data in files.values():
+            made.add_file(data)
+        messages = list(dict.fromkeys(str(warning.message)[:300] for warning in warned))
+        reply = {
+            "ok": True,
+            "output": printed.text(),
+            "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
+            "notices": too_many + left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
+            "result": result,
+            "changed": changed,
+            "made": str(made),
+            "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],
+            "files": [{"name": name, "size": len(data)} for name, data in files.items()],
+        }
+        return reply, b"" if request["quiet"] else b"".join([*(chart.png for chart in charts), *files.values()])
+
+    def _interrupt(self, *_: object) -> None:
+        """The bot signals when a cell's time is up. A signal that comes just too late is ignored."""
+        if self._is_running:
+            self._is_running = False
+            raise KeyboardInterrupt
 
     def _execute(self, tree: ast.Module, code: str) -> object:
-        linecache.cache[_CELL] = (len(code), None, code.splitlines(keepends=True), _CELL)
+        linecache.cache[CELL] = (len(code), None, code.splitlines(keepends=True), CELL)
         if not tree.body or not isinstance(last := tree.body[-1], ast.Expr):
-            exec(compile(tree, _CELL, "exec"), self._namespace)
+            exec(compile(tree, CELL, "exec"), self._namespace)
             return None
-        exec(compile(ast.Module(tree.body[:-1], []), _CELL, "exec"), self._namespace)
-        value = eval(compile(ast.Expression(last.value), _CELL, "eval"), self._namespace)
+        exec(compile(ast.Module(tree.body[:-1], []), CELL, "exec"), self._namespace)
+        value = eval(compile(ast.Expression(last.value), CELL, "eval"), self._namespace)
         if value is not None and not _is_drawing(value):
             print(value)
         return value
@@ -93,12 +135,3 @@ def _is_drawing(value: object) -> bool:
     if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object and value.ndim):
         return any(map(_is_drawing, value[:3]))
     return isinstance(value, Artist)
-
-
-def _explain(error: BaseException) -> str:
-    """The cell's own line and the message: a library's frames would only distract the model."""
-    if isinstance(error, SystemExit):
-        return "The code called exit(), which ends the sandbox."
-    lines = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _CELL]
-    place = f"Line {lines[0].lineno}: {lines[0].line}\n" if lines else ""
-    return (place + "".join(traceback.format_exception_only(error)).strip())[:2000]

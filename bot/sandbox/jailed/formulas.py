@@ -12,6 +12,7 @@ from typing import Any
 _NUMBER = re.compile(r"[-+]?\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s?%?|[-+]|-inf")
 # Also after a semicolon or a tab, since some spreadsheets split a line there whatever the file's separator is.
 _INNER_FORMULA = re.compile(r"([;\t])(?=[=@]|[-+][A-Za-z]+[(|])")
+_MAY_START_ONE = re.compile(r"[;\t]\s*[-+=@]")
 
 
 def neutralise(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
@@ -28,7 +29,7 @@ def neutralise_text(data: bytes) -> bytes:
     separator = max(",;\t|", key=text.partition("\n")[0].count)
     csv.field_size_limit(len(text) + 1)
     rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
-    safe = [[_as_text(cell) for cell in row] for row in rows]
+    safe = [list(map(_as_text, row)) if _MAY_START_ONE.search("\t".join(["", *row])) else row for row in rows]
     if safe == rows:
         return data
     written = io.StringIO()

@@ -16,7 +16,7 @@ from bot.sandbox.jailed import seccomp
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 2, 4, 8, 16, 32, 128, 256
-_REFER, _TRUNCATE = 1 << 13, 1 << 14
+_EXECUTE, _REFER, _TRUNCATE = 1, 1 << 13, 1 << 14
 _READ = _READ_FILE | _READ_DIR
 _OWN = _READ | _WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER | _TRUNCATE
 _CAPABILITIES_V3, _CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
@@ -26,7 +26,8 @@ _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/usr/share/zoneinfo"),
     *("/usr/share/fonts", "/usr/local/share/fonts", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
 )
-
+_PROGRAMS = ("/usr/bin", "/bin", "/lib", "/lib64", "/usr/lib", "/usr/lib64")
+"""With the libraries, among which is the loader."""
 _OWN_MAPS = Path("/proc/self/maps")
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -44,11 +45,16 @@ def readable_paths() -> list[Path]:
     return [Path(path) for path in dict.fromkeys(paths) if path and Path(path).exists()]
 
 
+def end_with_parent() -> None:
+    if sys.platform == "linux":
+        _call(_libc.prctl, _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
 def limit(memory_mb: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform != "linux":
         return
-    _call(_libc.prctl, _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    end_with_parent()
     # RLIMIT_AS would count mapped tables too. The allowance comes on top of what the libraries hold already.
     held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
     allowance = memory_mb * 2**20
@@ -60,14 +66,25 @@ def limit(memory_mb: int) -> None:
 
 
 def confine(folder: Path, readable: list[Path]) -> None:
+    # scikit-learn finds its thread pools here. Holding the file open keeps its inode, to which the rule is tied.
+    os.open(_OWN_MAPS, os.O_PATH)
+    _confine(folder, dict.fromkeys([*readable, _OWN_MAPS], _READ), may_execute=False)
+
+
+def confine_program(folder: Path) -> None:
+    """Confines a process that is about to become one of the system's programs."""
+    rights = dict.fromkeys(_SYSTEM, _READ) | dict.fromkeys(_PROGRAMS, _READ | _EXECUTE)
+    _confine(folder, {Path(path): granted for path, granted in rights.items() if Path(path).exists()}, may_execute=True)
+
+
+def _confine(folder: Path, rights: dict[Path, int], *, may_execute: bool) -> None:
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise OSError("a thread that is already running would stay outside the jail")
     _drop_capabilities()
     _call(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    # scikit-learn finds its thread pools here. Holding the file open keeps its inode, to which the rule is tied.
-    os.open(_OWN_MAPS, os.O_PATH)
-    _restrict_paths({**dict.fromkeys([*readable, _OWN_MAPS], _READ), Path(os.devnull): _OWN, folder: _OWN})
-    code = ctypes.create_string_buffer(program := seccomp.program(platform.machine(), os.getpid()))
+    _restrict_paths({**rights, Path(os.devnull): _OWN, folder: _OWN})
+    program = seccomp.program(platform.machine(), os.getpid(), may_execute=may_execute)
+    code = ctypes.create_string_buffer(program)
     _call(_libc.prctl, _PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(code)), 0, 0)
 
 

@@ -7,7 +7,7 @@ import os
 import struct
 import termios
 
-from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED
+from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED, FOR_PROGRAMS
 
 # For each machine: its place in the tables of numbers, and its AUDIT_ARCH value.
 MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
@@ -22,12 +22,12 @@ _ABSENT: Instruction = (_RETURN, 0, 0, 0x50000 | errno.ENOSYS)
 _KILL: Instruction = (_RETURN, 0, 0, 0x80000000)
 
 
-def program(machine: str, pid: int) -> bytes:
+def program(machine: str, pid: int, *, may_execute: bool) -> bytes:
     """The filter as classic BPF. Whatever is not listed fails with EPERM."""
     place, architecture = MACHINES[machine]
-    rules = {name: [_ALLOW] for name in ALLOWED} | _rules(pid)
+    rules = {name: [_ALLOW] for name in ALLOWED | FOR_PROGRAMS} | _rules(pid)
     code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), _KILL, (_LOAD, 0, 0, 0)]
-    for name, numbers in (ALLOWED | CHECKED).items():
+    for name, numbers in (ALLOWED | CHECKED | (FOR_PROGRAMS if may_execute else {})).items():
         if (number := numbers[place]) is not None:
             code += [(_IF_EQUAL, 0, len(rules[name]), number), *rules[name]]
     return b"".join(struct.pack("HBBI", *instruction) for instruction in [*code, _DENY])

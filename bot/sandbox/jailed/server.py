@@ -3,7 +3,6 @@
 import gc
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
@@ -17,7 +16,9 @@ import pyarrow as pa
 from bot.sandbox import wire
 from bot.sandbox.jailed import formulas, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
+from bot.sandbox.jailed.saved import skip_file_attributes
 from bot.sandbox.jailed.warm_up import warm_up
+from bot.sandbox.scratch import remove_folder
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,9 @@ class _Child:
 
 
 class _Server:
-    def __init__(self, control: socket.socket, *, jailed: bool) -> None:
+    def __init__(self, control: socket.socket, scratch: Path, *, jailed: bool) -> None:
         self._control = control
+        self._scratch = scratch
         self._readable = jail.readable_paths() if jailed else None
         self._children: dict[int, _Child] = {}
 
@@ -49,20 +51,25 @@ class _Server:
             for pid, child in self._children.items():
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
-                _remove(child.folder)
+                remove_folder(child.folder)
 
     def _obey(self) -> None:
         request, descriptors = wire.receive(self._control)
-        if request["do"] == "kill":
+        if request["do"] == "signal":
             # Only the parent can know that a pid has not passed to another process.
             for pid, child in self._children.items():
                 if child.id == request["id"]:
-                    os.kill(pid, signal.SIGKILL)
+                    os.kill(pid, request["signal"])
             return
-        folder = Path(tempfile.mkdtemp(prefix="threadsheet-"))
-        if not (pid := os.fork()):
-            _be_child(descriptors[0], folder, request["memory_mb"], self._readable)
-        os.close(descriptors[0])
+        try:
+            folder = Path(tempfile.mkdtemp(dir=self._scratch))
+            if not (pid := os.fork()):
+                _be_child(descriptors[0], folder, request["memory_mb"], self._readable)
+        except OSError:
+            wire.send(self._control, {"id": request["id"], "exit": wire.NO_ROOM})
+            return
+        finally:
+            os.close(descriptors[0])
         self._children[pid] = _Child(request["id"], folder)
         wire.send(self._control, {"id": request["id"], "pid": pid})
 
@@ -72,7 +79,7 @@ class _Server:
             if not pid:
                 return
             if child := self._children.pop(pid, None):
-                _remove(child.folder)
+                remove_folder(child.folder)
                 wire.send(self._control, {"id": child.id, "exit": os.waitstatus_to_exitcode(status)})
 
 
@@ -91,6 +98,7 @@ def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path
         jail.limit(memory_mb)
         if readable is not None:
             jail.confine(folder, readable)
+        skip_file_attributes(folder)
         _serve(link, folder)
     finally:
         os._exit(70)
@@ -109,13 +117,6 @@ def _serve(link: socket.socket, folder: Path) -> None:
         pa.default_memory_pool().release_unused()
 
 
-def _remove(folder: Path) -> None:
-    try:
-        shutil.rmtree(folder, ignore_errors=True)
-    except RecursionError:
-        sys.stderr.write(f"Could not remove {folder}: its folders are nested too deeply.\n")
-
-
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     jailed = sys.argv[2] == "jail" and jail.is_available()
@@ -124,7 +125,8 @@ def main() -> None:
     # The collector would otherwise write to every shared page in every child.
     gc.freeze()
     wire.send(control, {"jailed": jailed})
-    _Server(control, jailed=jailed).run()
+    _Server(control, scratch := Path(sys.argv[3]), jailed=jailed).run()
+    remove_folder(scratch)
     os._exit(0)
 
 

@@ -31,3 +31,9 @@ CHECKED: dict[str, tuple[int, int | None]] = {
     "open": (2, None), "openat": (257, 56), "mmap": (9, 222), "clone": (56, 220), "clone3": (435, 435),
     "kill": (62, 129), "tgkill": (234, 131), "prlimit64": (302, 261), "fcntl": (72, 25), "ioctl": (16, 29),
 }  # fmt: skip
+
+# What it takes to become another program, which only the shell's jail allows.
+FOR_PROGRAMS: dict[str, tuple[int, int | None]] = {
+    "execve": (59, 221), "arch_prctl": (158, None), "statfs": (137, 43), "fstatfs": (138, 44),
+    "getpgrp": (111, None), "getpgid": (121, 155),
+}  # fmt: skip

@@ -125,6 +125,15 @@ async def test_cleaning_that_changed_nothing_at_first_still_runs(chat, answer_wi
     assert "**65**" in (await chat.ask("run: weekly", {"b.csv": SALES + b"South,Tea,25\n"})).text
 
 
+async def test_a_column_that_an_earlier_cell_cleans_is_cleaned_although_the_result_does_not_name_it(
+    chat, answer_with, pinned
+):
+    await answer_with('df["revenue"] = df["revenue"].clip(lower=0)', files=FILES)
+    await pinned('df.groupby("region").sum(numeric_only=True)', files=None)
+    answer = await chat.ask("run: weekly", {"b.csv": SALES + b"South,Tea,-20\n"})
+    assert answer.steps[-1].result.rows == (("North", 40), ("South", 25))
+
+
 async def test_all_cells_are_kept_when_fewer_give_another_result(chat, answer_with, pinned):
     await answer_with("np.random.rand()", files=FILES)
     assert "2 cells" in (await pinned("df.revenue.sum() + np.random.rand()", files=None)).text

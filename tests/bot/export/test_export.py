@@ -57,6 +57,7 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
         ("sales = sales[sales.revenue > 10]\nprint(sales.revenue.sum() / 3, today)", files),
         ("print(販売.to_dict('list'), 販売.dtypes, log.dtypes)", None),
         ("sales.groupby('region').revenue.sum().plot.bar()\nprint(len(sales), len(original('sales')), today)", None),
+        ("open('log.csv').read(), len(pd.read_csv('sales.csv'))", None),
         ("import random\nrandom.random(), np.random.rand(), np.random.default_rng().random()", None),
         ("sales.revenue.sum() - sales_v1.revenue.sum()", {"sales.csv": SALES + b"East,Tea,5\n"}),
     ]
@@ -71,7 +72,7 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
     expected[turns[-1][0]] = [("5", 0), ("100", 0)]
 
     answer, notebook = await saved(chat, tmp_path / "out")
-    assert [file.name.isascii() for file in answer.files] == [True] * 6
+    assert [file.name.isascii() for file in answer.files] == [True] * 7
     assert {code: shown(notebook, code) for code in expected} == expected
     text = "\n".join(cell.source for cell in notebook.cells)
     assert ("## Question 3?" in text) == 1

@@ -120,5 +120,6 @@ async def test_a_rebuild_that_gives_another_result_is_pointed_out(cell, chat):
 async def test_a_rebuild_past_its_budget_starts_clean_and_says_so(cell, open_chat, model):
     await cell("import time; time.sleep(1.5); slow = 1", on=await open_chat("team", openai_base_url=model.url))
     hasty = await open_chat("team", openai_base_url=model.url, cell_seconds=1)
-    assert "are gone" in (await cell("fresh = 2", on=hasty)).observation
+    assert "are gone" in (await cell("fresh = 1", on=hasty)).observation
+    await cell("fresh = 2", on=hasty)
     assert (await cell("fresh, 'slow' in globals()", on=hasty)).observation == "(2, False)"

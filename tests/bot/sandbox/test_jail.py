@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bot.sandbox.jailed.seccomp import MACHINES
-from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED
+from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED, FOR_PROGRAMS
 from tests.fakes.openai import run
 from tests.rig import ROOT, SALES, threadsheet
 
@@ -131,7 +131,7 @@ def test_the_system_call_numbers_are_those_of_libseccomp(machine):
     if not (library := ctypes.util.find_library("seccomp")):
         pytest.skip("libseccomp is not installed")
     resolve, (column, architecture) = ctypes.CDLL(library).seccomp_syscall_resolve_name_arch, MACHINES[machine]
-    ours = {name: numbers[column] for name, numbers in (ALLOWED | CHECKED).items()}
+    ours = {name: numbers[column] for name, numbers in (ALLOWED | CHECKED | FOR_PROGRAMS).items()}
     theirs = {name: resolve(ctypes.c_uint32(architecture), name.encode()) for name in ours}
     assert ours == {name: number if number >= 0 else None for name, number in theirs.items()}
 

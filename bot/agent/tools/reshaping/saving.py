@@ -1,5 +1,7 @@
 """`save_table`: stores a variable as a new table of the channel. It can never take an uploaded table's place."""
 
+import asyncio
+import hashlib
 import keyword
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +11,7 @@ from langchain_core.tools import BaseTool
 from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
-from bot.messages import File, Step
+from bot.messages import Step
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
@@ -27,6 +29,7 @@ _flat = _flat.infer_objects()
 _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).startswith(("period", "interval", "cat"))}})
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
+BY_A_MODEL = "labelled by a language model"
 _NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
 
@@ -39,7 +42,7 @@ async def _save(turn: Turn, variable: str) -> Step:
     if not variable.isidentifier() or keyword.iskeyword(variable):
         return Step(ok=False, output="Give the name of a variable that holds a DataFrame, not code.")
     name = variable_name(variable)
-    if variable == "df" or _is_taken(name, stored):
+    if variable == "df" or is_name_taken(name, stored):
         return Step(ok=False, output=f"An uploaded table is never replaced. Give {variable} a new, telling name first.")
 
     ids = tables_behind(turn.cells, variables=[variable])
@@ -52,7 +55,8 @@ async def _save(turn: Turn, variable: str) -> Step:
     if not files:
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
     try:
-        table = await _store(turn, name, files[0], sources)
+        made_from = list(map(source_in_words, sources)) or ["values written in code"]
+        table = await save(turn, name, await turn.channel.files.get(files[0].digest), made_from)
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
@@ -63,32 +67,35 @@ async def _save(turn: Turn, variable: str) -> Step:
     return step.model_copy(update={"remarks": (_NEXT,), "notices": (*notices, *step.notices)})
 
 
-def _is_taken(name: str, stored: Sequence[Table]) -> bool:
-    """Only a table that code made may get a new version in this way."""
+def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
+    """Whether an upload has the name. Only a table that code made may get a new version by being saved."""
     return any(
         name == f"{table.name}_v{table.version}" or (name == table.name and not table.is_saved) for table in stored
     )
 
 
-async def _store(turn: Turn, name: str, file: File, sources: Sequence[Table]) -> Table:
+async def save(turn: Turn, name: str, parquet: bytes, made_from: Sequence[str]) -> Table:
+    """Stores a table that this turn made."""
+    digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
     # A turn that is taken again, after a crash, comes to the same id and so stores nothing twice.
     origin = Saved(
-        id=f"{turn.question.id}-{name}-{file.digest[:12]}",
+        id=f"{turn.question.id}-{name}-{digest[:12]}",
         file_name=f"{name}.parquet",
         post_id=turn.question.id,
         author=turn.question.author.id,
         at=turn.question.asked_at,
         day=turn.today,
-        made_from=tuple(dict.fromkeys(map(_origin, sources))) or ("values written in code",),
+        made_from=tuple(dict.fromkeys(made_from)),
     )
-    (table,) = await add_file(turn.services, turn.channel, origin, await turn.channel.files.get(file.digest))
+    (table,) = await add_file(turn.services, turn.channel, origin, parquet)
     turn.changes.append(f"added table {table.key}")
     return table
 
 
-def _origin(table: Table) -> str:
-    if table.is_saved:
-        return table.name
+def source_in_words(table: Table) -> str:
+    if isinstance(table.origin, Saved):
+        is_labelled = any(BY_A_MODEL in source for source in table.origin.made_from)
+        return f"{table.name}, in part {BY_A_MODEL}" if is_labelled else table.name
     return f"{table.origin.file_name}{f', sheet {table.sheet}' if table.sheet else ''} of {table.origin.day}"
 
 

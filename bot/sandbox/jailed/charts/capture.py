@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from matplotlib.figure import Figure
 
 from bot.sandbox.jailed.charts.alt_text import describe
 from bot.sandbox.jailed.charts.tidy import tidy
+from bot.sandbox.jailed.fingerprint import Fingerprint
 
+MAX_CHARTS = 10
 _LONGEST_SIDE_PIXELS = 2400
 _save, _clear = Figure.savefig, Figure.clear
 
@@ -41,19 +44,41 @@ class Figures:
             # Code may save a figure, clear it and draw the next chart on it.
             if figure in self._shown:
                 del self._shown[figure]
-                self._cleared.append(_draw(figure))
+                self._take(figure)
             _clear(figure, *arguments, **options)
 
-        self._cleared: list[Drawn] = []
+        self.begin(Fingerprint(), is_quiet=True)
         Figure.savefig = savefig  # type: ignore[assignment,method-assign]
         Figure.clear = clear  # type: ignore[assignment,method-assign]
         Figure.show = lambda *_, **__: None  # type: ignore[method-assign]
         plt.show = lambda *_, **__: self._show_open()
 
-    def collect(self, *, wanted: bool) -> list[Drawn]:
+    def begin(self, made: Fingerprint, *, is_quiet: bool) -> None:
+        """Starts a cell. A quiet one's figures only go into its fingerprint, and are not drawn."""
+        self._made, self._is_quiet = made, is_quiet
+        self._drawn: deque[Drawn] = deque(maxlen=MAX_CHARTS)
+        self._count = 0
+
+    def collect(self) -> tuple[list[Drawn], list[str]]:
+        """The cell's last charts, and a line if it made more than can be sent."""
         self._show_open()
-        figures, cleared, self._shown, self._cleared = self._shown, self._cleared, {}, []
-        return [*cleared, *(_draw(figure) for figure in figures if _has_content(figure))] if wanted else []
+        figures, self._shown = list(filter(_has_content, self._shown)), {}
+        for index, figure in enumerate(figures):
+            self._take(figure, is_sent=index >= len(figures) - MAX_CHARTS)
+        too_many = f"The code made {self._count} charts, and only the last {MAX_CHARTS} are sent."
+        return list(self._drawn), [too_many] if self._count > MAX_CHARTS else []
+
+    def discard(self) -> None:
+        self._shown = {}
+        plt.close("all")
+
+    def _take(self, figure: Figure, *, is_sent: bool = True) -> None:
+        self._count += 1
+        # A figure of a kind that this does not foresee is still worth sending.
+        with contextlib.suppress(Exception):
+            self._made.add_figure(figure)
+        if is_sent and not self._is_quiet:
+            self._drawn.append(_draw(figure))
 
     def _show_open(self) -> None:
         self._shown |= dict.fromkeys(map(plt.figure, plt.get_fignums()))

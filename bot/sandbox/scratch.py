@@ -1,0 +1,42 @@
+"""The temporary folder that holds one fork server's sandboxes, and the files that their cells saved."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+_PREFIX = "threadsheet-sandboxes-"
+
+
+class Scratch:
+    """It is locked while its bot lives, so that a later bot can tell one that was left behind by a crash."""
+
+    def __init__(self) -> None:
+        unlocked = Path(tempfile.mkdtemp(prefix="threadsheet-new-"))
+        self._lock = os.open(unlocked, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.path = unlocked.rename(unlocked.with_name(unlocked.name.replace("threadsheet-new-", _PREFIX)))
+
+    def remove(self) -> None:
+        remove_folder(self.path)
+        os.close(self._lock)
+
+
+def remove_abandoned() -> None:
+    for path in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with contextlib.suppress(OSError):
+            lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.fstat(lock).st_uid == os.getuid():
+                    remove_folder(path)
+            finally:
+                os.close(lock)
+
+
+def remove_folder(path: Path) -> None:
+    # Code can nest folders more deeply than Python can follow.
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
