@@ -25,6 +25,8 @@ _REWORDINGS = {
     r"\bfirst( day)?\b": "1st",
     r"\b(last( day)?|end)\b": "31st",
     r"\bon (?:the|day) (\d+)\b(?![:.]\d| ?[ap]\.?m)": r"\1th",
+    r"\b(month\b.{0,40}?)\bon (\d+)\b(?![:.]\d| ?[ap]\.?m)": r"\1\2th",
+    r"\bon (\d+)(?= (?:of )?(?:every|each|the) month\b)": r"\1th",
     r"(?<=[a-z])\s*[-–]\s*(?=[a-z])|\b(through|thru)\b": " to ",
 }
 _CLOCK = re.compile(r"\b(\d{1,2})(?:[:.h](\d\d))?\s*(?:([ap])\.?m\b\.?|\b)")
