@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.table import Table as Grid
 
-from adapters.cli.terminal import console, printable, read_file
+from adapters.cli.terminal import as_utf8, console, print_json, printable, read_file
 from bot.errors import UnreadableFile
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.reading import ReadOptions, parse_upload
@@ -21,14 +21,14 @@ async def inspect(path: Path, rows: int, *, as_json: bool) -> int:
         tables = await _read(path, rows)
     except UnreadableFile as refusal:
         if as_json:
-            print(json.dumps({"tables": [], "error": str(refusal)}, ensure_ascii=False))
+            print_json({"tables": [], "error": str(refusal)})
         raise
     if as_json:
         listed = [
             {"name": name, **reading.model_dump(mode="json", exclude={"choices", "header_key"})}
             for name, reading in tables.items()
         ]
-        print(json.dumps({"tables": listed}, ensure_ascii=False))
+        print_json({"tables": listed})
     else:
         for name, reading in tables.items():
             _show(name, reading)
@@ -36,16 +36,16 @@ async def inspect(path: Path, rows: int, *, as_json: bool) -> int:
 
 
 async def _read(path: Path, rows: int) -> dict[str, Reading]:
-    settings = load_settings()
+    settings, name = load_settings(), as_utf8(path.name)
     server = ForkServer(settings)
     try:
         data = await read_file(path, settings.max_upload_bytes)
-        check_size(path.name, len(data), settings)
-        parsed = await parse_upload(path.name, data, ReadOptions(rows), server=server, settings=settings)
+        check_size(name, len(data), settings)
+        parsed = await parse_upload(name, data, ReadOptions(rows), server=server, settings=settings)
     finally:
         await server.close()
     readings = [sheet.reading for sheet in parsed]
-    return dict(zip(variable_names(path.name, [reading.sheet for reading in readings]), readings, strict=True))
+    return dict(zip(variable_names(name, [reading.sheet for reading in readings]), readings, strict=True))
 
 
 def _show(name: str, reading: Reading) -> None:

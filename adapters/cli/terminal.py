@@ -1,13 +1,17 @@
 """The terminal's side of a question: files from disk, steps as they happen, and the answer."""
 
 import asyncio
+import io
 import json
+import os
 import re
+import sys
 import time
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote_to_bytes
 
 from adapters.trace import footnotes, step_line
 from bot.errors import ThreadsheetError, UnreadableFile
@@ -25,10 +29,20 @@ def terminal_question(text: str, files: Sequence[Path], channel: str, thread: st
         # Whoever has the terminal has the store too.
         is_queued=False,
         author=Author(id="terminal", name="terminal", is_admin=True),
-        text=text.strip().encode(errors="replace").decode(),
+        text=as_utf8(text).strip(),
         asked_at=time.time(),
-        files=tuple(Attachment(id=uuid.uuid4().hex, name=path.name, url=str(path)) for path in files),
+        files=tuple(Attachment(id=uuid.uuid4().hex, name=as_utf8(one.name), url=quote(bytes(one))) for one in files),
     )
+
+
+def as_utf8(argument: str) -> str:
+    """An argument or a file's name as it was typed. In the C locale Python leaves its accents undecoded."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def print_json(value: object) -> None:
+    """Where the output is not UTF-8, accents are written as escapes, which every reader of JSON undoes."""
+    print(json.dumps(value, ensure_ascii=sys.stdout.encoding != "utf-8"))
 
 
 async def read_file(path: Path, max_bytes: int) -> bytes:
@@ -39,7 +53,7 @@ async def read_file(path: Path, max_bytes: int) -> bytes:
     try:
         return await asyncio.to_thread(read)
     except OSError as error:
-        raise UnreadableFile(str(path), f"{(error.strerror or 'it cannot be opened').lower()}.") from None
+        raise UnreadableFile(as_utf8(str(path)), f"{(error.strerror or 'it cannot be opened').lower()}.") from None
 
 
 def printable(text: str) -> str:
@@ -50,6 +64,8 @@ def printable(text: str) -> str:
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
 
 
@@ -60,7 +76,7 @@ class TerminalReplies:
         self._steps = 0
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await read_file(Path(attachment.url), max_bytes)
+        return await read_file(Path(os.fsdecode(unquote_to_bytes(attachment.url))), max_bytes)
 
     def show_progress(self, text: str) -> None:
         if not self._as_json and (screen := console(stderr=True)).is_terminal:
@@ -83,7 +99,7 @@ class TerminalReplies:
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         paths = {file: self._save(file, await read(file)) for file in (*answer.charts, *answer.files)}
         if self._as_json:
-            print(json.dumps(as_json(answer, paths), ensure_ascii=False))
+            print_json(as_json(answer, paths))
             return
         from rich.markdown import Markdown
 
@@ -98,7 +114,7 @@ class TerminalReplies:
 
     def _save(self, file: File, data: bytes) -> Path:
         """Never over another file: the name comes from a model's code."""
-        path = self._out / file.name
+        path = self._out / os.fsdecode(file.name.encode())
         try:
             if path.exists() and path.read_bytes() != data:
                 path = path.with_stem(f"{path.stem}-{file.digest[:8]}")
@@ -117,8 +133,8 @@ def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:
         "status": answer.status,
         "answer": answer.text,
         "steps": [step.model_dump(include=fields) | {"output": step.observation} for step in answer.steps],
-        "charts": [{"path": str(paths[chart]), "alt": chart.alt} for chart in answer.charts],
-        "files": [{"path": str(paths[file])} for file in answer.files],
+        "charts": [{"path": as_utf8(str(paths[chart])), "alt": chart.alt} for chart in answer.charts],
+        "files": [{"path": as_utf8(str(paths[file]))} for file in answer.files],
         "sources": answer.sources,
         "unverified": answer.unverified,
         "notices": answer.notices,
