@@ -30,11 +30,16 @@ class TableGone(ThreadsheetError):
     """A cell names a table version that is no longer stored."""
 
 
+class FileLost(ThreadsheetError):
+    """A stored file is missing, or no longer matches its digest."""
+
+
 class NoJail(ThreadsheetError):
     def __init__(self) -> None:
         super().__init__(
             "This machine cannot jail the code that a model writes: that takes Linux 5.13 or later, with Landlock. "
-            "Run the container image (deploy/Dockerfile), or set THREADSHEET_SANDBOX=off to run such code unconfined."
+            "The host's kernel decides that, in a container too. Whoever runs me can move me to such a host, "
+            "or set THREADSHEET_SANDBOX=off to run such code unconfined."
         )
 
 

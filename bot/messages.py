@@ -55,6 +55,12 @@ class Attachment(Record):
     name: str
     size: int | None = None
     url: str = ""
+    post_id: str = ""
+    """The earlier post that carries it, where the question only points at that post."""
+    text: str = ""
+    """Cells that were pasted, as CSV. There is then nothing to download."""
+    problem: str = ""
+    """Why the platform will not give it, as the end of a sentence that starts "I couldn't read NAME:"."""
 
 
 class Question(Record):
@@ -66,6 +72,8 @@ class Question(Record):
     asked_at: float
     """The platform's timestamp, in seconds since 1970. It orders a thread's questions."""
     files: tuple[Attachment, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """Notices about data that the asker may mean, and that the platform could not look at."""
     is_direct: bool = False
     """Asked in a direct message."""
     is_scheduled: bool = False

@@ -2,25 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
 from bot.answer.cards import describe_uploads
-from bot.answer.completing import complete, cut_short
+from bot.answer.completing import complete, cut_short, with_record
+from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread, turn_records
 from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
 from bot.commands.reading import READING, read_as_told
-from bot.errors import Refused, Stopped, StoreUnavailable, ThreadsheetError
+from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Question, Replies
 from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
-from bot.sources.uploads import read_uploads
+from bot.settings import Settings
+from bot.sources.uploads import read_uploads, unopened_links
 from bot.tables.choices import NO_CHOICES
 from bot.tables.overrules import Overrule, find_overrule
 from bot.tables.pasted import split_pasted
+from bot.text.surrogates import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +50,11 @@ class Route:
         return bool(self.command or self.overrule)
 
     @property
+    def takes_files(self) -> bool:
+        """It would work on a file that it points at: one in the post that it replies to, or earlier in its thread."""
+        return not self.command or self.command.takes_files
+
+    @property
     def action(self) -> str:
         """Its name in the audit record."""
         if self.text:
@@ -54,12 +62,13 @@ class Route:
         return "upload" if self.has_data else READING if self.overrule else HELP.word
 
 
-def route_of(text: str, *, has_files: bool = False) -> Route:
-    """The one place that decides what a message is. It reads nothing but the message."""
+def route_of(text: str, *, has_files: bool = False, follows_export: bool = False) -> Route:
+    """The one place that decides what a message is. `follows_export` says that the last answer had a file."""
     words, pasted = split_pasted(text)
     has_data = has_files or bool(pasted)
     words = words if has_data else text
-    overrule = find_overrule(words) if has_data or not find_command(words) else None
+    may_overrule = has_data or not find_command(words)
+    overrule = find_overrule(words, has_data=has_data, follows_export=follows_export) if may_overrule else None
     words = overrule.rest if overrule else words
     return Route(words, tuple(pasted), has_data, overrule, find_command(words))
 
@@ -83,42 +92,95 @@ async def take_turn(
         if past.question.id == question.id:
             return past.answer
 
-    route = route_of(question.text, has_files=bool(question.files))
+    too_long = _length_refusal(question.text, services.settings)
+    follows_export = any(past.answer.files for past in thread.turns[-1:])
+    route = route_of("" if too_long else question.text, has_files=bool(question.files), follows_export=follows_export)
     is_command = bool(route.command) or not (route.text or route.has_data)
     turn = Turn(question.model_copy(update={"text": route.text}), services, channel, thread, replies, is_command)
-    try:
-        answer = await _within_limits(_respond(turn, route, no_model_because), services.settings.turn_seconds, stop)
-    except StoreUnavailable:
-        raise
-    except ThreadsheetError as error:
-        answer = await asyncio.to_thread(cut_short, error, turn)
-    except Exception:
-        log.exception("A turn failed")
-        answer = Answer(status="failed", text="Something went wrong on my side. The bot's log has the details.")
-    answer = await complete(answer, turn)
+    refusals: list[str] = []
 
+    async def respond() -> Answer:
+        reread = await _take_in_data(turn, route, refusals)
+        if too_long:
+            raise Refused(too_long)
+        return await _respond(turn, route, reread, no_model_because)
+
+    answer = await _answer_of(turn, _within_limits(respond(), services.settings.turn_seconds, stop))
     if not route.command or route.command.is_remembered:
+        # Pasted cells are kept as a table, and nowhere else.
+        files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
         past = PastTurn(
-            number=thread.next_number, question=turn.question, answer=answer, kept=turn.kept, is_command=is_command
+            number=thread.next_number,
+            question=turn.question.model_copy(update={"files": files}),
+            answer=answer,
+            kept=turn.kept,
+            is_command=is_command,
+            refusals=tuple(refusals),
         )
-        await turn_records(channel, question.place).put(question.id, past)
+        await turn_records(channel, question.place).put(question.id, well_formed(past))
     return answer
 
 
-async def _respond(turn: Turn, route: Route, no_model_because: str | None) -> Answer:
-    said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
-    uploads, refusals = await read_uploads(turn.services, turn.channel, turn.question, turn.replies, route.pasted, said)
-    turn.notices.extend(refusals)
-    await turn.take_in(uploads)
-    reread = await read_as_told(turn, route.overrule) if route.overrule and not route.has_data else ""
+def _length_refusal(text: str, settings: Settings) -> str | None:
+    if len(text) <= settings.max_message_chars:
+        return None
+    return (
+        f"That message has {len(text):,} characters, and I read at most {settings.max_message_chars:,} "
+        "(THREADSHEET_MAX_MESSAGE_CHARS). Ask in fewer words, and upload any data as a file."
+    )
 
-    if turn.uploads and not route.text:
-        return await describe_uploads(turn, opening=reread)
-    turn.notices.append(reread)
-    if route.is_question:
-        return await _answer_question(turn, no_model_because)
-    command = route.command or HELP
-    return await command.run(turn, command.argument(route.text) or "")
+
+async def _answer_of(turn: Turn, responding: Awaitable[Answer]) -> Answer:
+    """The complete answer, whatever goes wrong other than an outage of the store."""
+    try:
+        try:
+            answer = await responding
+        except StoreUnavailable:
+            raise
+        except ThreadsheetError as error:
+            answer = await asyncio.to_thread(cut_short, error, turn)
+        return well_formed(await complete(well_formed(answer), turn))
+    except StoreUnavailable:
+        raise
+    except Exception:
+        log.exception("A turn failed")
+        text = "Something went wrong on my side. The bot's log has the details."
+        return well_formed(with_record(Answer(status="failed", text=text), turn))
+
+
+async def _take_in_data(turn: Turn, route: Route, refusals: list[str]) -> str:
+    """Reads the message's files, adding to `refusals`, or else rereads one as told. Returns what it says of that."""
+    said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
+    uploads, unread = await read_uploads(turn.services, turn.channel, turn.question, turn.replies, route.pasted, said)
+    refusals += unread
+    if unread and not uploads:
+        # An older table must not answer in their place.
+        raise ThreadsheetError("\n\n".join(unread))
+    turn.notices.extend(unread)
+    if route.is_question and not uploads:
+        earlier = [f"An earlier file in this thread is not in this answer. {one}" for one in turn.thread.open_refusals]
+        turn.notices.extend([*turn.question.caveats, *unopened_links(route.text), *earlier])
+    await turn.take_in(uploads)
+    return await read_as_told(turn, route.overrule) if route.overrule and not route.has_data else ""
+
+
+async def _respond(turn: Turn, route: Route, reread: str, no_model_because: str | None) -> Answer:
+    """Starts again if a table turns out to be damaged and its rebuilt data is a new version."""
+    while True:
+        try:
+            if turn.uploads and not route.text:
+                return await describe_uploads(turn, opening=reread)
+            turn.notices.append(reread)
+            if route.is_question:
+                return await _answer_question(turn, no_model_because)
+            command = route.command or HELP
+            return await command.run(turn, command.argument(route.text) or "")
+        except TableReplaced as replaced:
+            if str(replaced) in turn.notices:
+                raise
+            turn.notices.append(str(replaced))
+            turn.changes.append(f"added table {replaced.new.key}")
+            turn.scope.update({name: replaced.new for name, one in turn.scope.items() if one.id == replaced.old.id})
 
 
 async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
@@ -131,10 +193,13 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
         from bot.agent.guard import screen
 
         await screen(turn, settings.guard_model)
-    if settings.has_model:
+    if settings.has_model and await turn.services.sandboxes.can_run_model_code():
         from bot.agent.loop import answer_by_model
 
         return await answer_by_model(turn)
+    if settings.has_model:
+        turn.notices.append(f"The language model was not used. {NoJail()}")
+    await load("bot.planner.answering")
     from bot.planner.answering import answer_by_rule
 
     return await answer_by_rule(turn)

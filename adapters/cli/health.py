@@ -1,6 +1,8 @@
 """What is served on THREADSHEET_PORT: liveness, readiness, metrics, and any platform's own routes."""
 
 import asyncio
+import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 
@@ -11,15 +13,19 @@ from adapters.listening import Listening
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.jobs.lanes import WAITING
 from bot.settings import Settings
-from bot.store.interface import Store
+from bot.store.files import FileStore
+from bot.store.interface import Entry, Store
 from bot.telemetry import metrics
+
+log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 2
 
 
 class Health:
-    def __init__(self, store: Store, listeners: Mapping[str, Listening]) -> None:
-        self._store = store
+    def __init__(self, store: Store, listeners: Mapping[str, Listening], files: FileStore) -> None:
+        self._store, self._files = store, files
+        self._store_fault = ""
         self._checks = {"store": self._reach_store} | {name: one.can_hear for name, one in listeners.items()}
         self.is_draining = False
 
@@ -46,8 +52,18 @@ class Health:
         return dict(zip(self._checks, await asyncio.gather(*map(_passes, self._checks.values())), strict=True))
 
     async def _reach_store(self) -> bool:
-        metrics.WAITING_THREADS.set(len(await self._store.items(WAITING)))
-        return True
+        """It writes, since a full disk and a full Redis can still be read."""
+        fault = ""
+        try:
+            metrics.WAITING_THREADS.set(len(await self._store.items(WAITING)))
+            await self._store.commit([Entry("meta", "last-probe", repr(time.time()))])
+            await self._files.shelf.check_room()
+        except ThreadsheetError as error:
+            fault = str(error)
+        if fault and fault != self._store_fault:
+            log.error("Nothing can be stored. %s", fault)
+        self._store_fault = fault
+        return not fault
 
 
 async def _passes(check: Callable[[], Awaitable[bool]]) -> bool:

@@ -75,7 +75,7 @@ async def running_bot(
         for name in names if with_listeners else ():
             listen = importlib.import_module(f"adapters.{name}.listener").listen
             listeners[name] = await enter(listen(platforms[name], inbox, services))
-        health = Health(services.store, listeners)
+        health = Health(services.store, listeners, services.files)
         await port.enter_async_context(serving_http(health, listeners, settings))
         role = "Listening on" if with_listeners else "Working for"
         brain = f"the model {settings.model_name}" if with_worker else "no worker"

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from bot.answer.cards import what_changed
 from bot.answer.offers import pin_offer
 from bot.answer.outgoing import attach
-from bot.errors import ThreadsheetError
+from bot.answer.sources import sources_of
+from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
-from bot.messages import Answer, Status
+from bot.messages import Answer
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text.markdown import fenced
@@ -27,8 +28,14 @@ def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
 
 
 async def complete(answer: Answer, turn: Turn) -> Answer:
-    answer = await attach(answer, turn.steps, turn.channel.files, turn.services)
-    sources = _sources(turn, answer.status)
+    try:
+        answer = await attach(answer, turn.steps, turn.channel.files, turn.services)
+    except StoreUnavailable:
+        raise
+    except ThreadsheetError as error:
+        left_out = f"This answer's charts and files were left out. {error}"
+        answer = answer.model_copy(update={"charts": (), "files": (), "notices": (*answer.notices, left_out)})
+    sources = await sources_of(answer, turn)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
         *turn.notices,
@@ -37,18 +44,26 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
     ]
-    answer = answer.model_copy(
+    answer = with_record(answer, turn).model_copy(
         update={
-            "steps": tuple(turn.steps),
             "sources": answer.sources or tuple(table.source for table in sources),
             "notices": tuple(dict.fromkeys(filter(None, notices))),
+        }
+    )
+    pin = pin_offer(turn, answer)
+    return answer.model_copy(update={"offers": (*answer.offers, pin)}) if pin else answer
+
+
+def with_record(answer: Answer, turn: Turn) -> Answer:
+    """Adds what the turn did and spent, which even a failed one must account for."""
+    return answer.model_copy(
+        update={
+            "steps": tuple(turn.steps),
             "changes": (*(f"added table {table.key}" for table in turn.uploads), *turn.changes, *answer.changes),
             "usage": turn.usage,
             "seconds": time.perf_counter() - turn.started,
         }
     )
-    pin = pin_offer(turn, answer)
-    return answer.model_copy(update={"offers": (*answer.offers, pin)}) if pin else answer
 
 
 async def _new_versions(turn: Turn) -> list[str]:
@@ -56,19 +71,6 @@ async def _new_versions(turn: Turn) -> list[str]:
     renewed = [table for table in turn.uploads if table.version > 1]
     stored = await turn.channel.tables.all() if renewed else []
     return [what_changed(table, stored) for table in renewed]
-
-
-def _sources(turn: Turn, status: Status) -> list[Table]:
-    """The tables that the steps read. If none, an answer rests on the thread's earlier ones or the profile."""
-    if status not in ("answered", "stopped"):
-        return []
-    used = [table_id for step in turn.steps if step.ok for table_id in step.tables]
-    is_from_outside = any(step.ok and step.kind == "lookup" for step in turn.steps)
-    if status == "answered" and turn.question.text and not (used or turn.is_command or is_from_outside):
-        used = [table_id for cell in turn.cells for table_id in cell.tables.values()]
-        used = used or [table.id for name, table in turn.scope.items() if name == "df"]
-    in_scope = {table.id: table for table in turn.scope.values()}
-    return [in_scope[table_id] for table_id in dict.fromkeys(used) if table_id in in_scope]
 
 
 def _reading_notices(tables: Sequence[Table]) -> list[str]:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-from bot.channel.tables import TableCache, Tables
+from bot.channel.table_cache import TableCache
+from bot.channel.tables import Parse, Tables
 from bot.record import Record
 from bot.store.files import Files
 from bot.store.interface import Store
@@ -18,6 +19,7 @@ class Channel:
     store: Store
     files: Files
     table_cache: TableCache
+    parse: Parse
 
     @property
     def prefix(self) -> str:
@@ -26,7 +28,7 @@ class Channel:
 
     @property
     def tables(self) -> Tables:
-        return Tables(self.key, self.store, self.files, self.table_cache)
+        return Tables(self.key, self.store, self.files, self.table_cache, self.parse)
 
     def records(self, name: str, kind: type[R]) -> Records[R]:
         return Records(self.store, self.prefix + name, kind)

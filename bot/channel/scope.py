@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bot.code.effects import assigned_names
 from bot.messages import Cell
+from bot.tables.names import name_as_copy
 from bot.tables.table import Table
 
 Scope = dict[str, Table]
@@ -19,8 +20,10 @@ def scope_of(
     `tables` are oldest first. Where a name has several versions, each is also `name_v1`, `name_v2` and so on.
     """
     current = {table.name: table for table in tables}
+    named = list(_by_variable(tables))
     versioned = {table.name for table in tables if table.version > 1}
-    scope = {f"{table.name}_v{table.version}": table for table in tables if table.name in versioned} | current
+    versioned |= {name for name, table in named if name != table.name}
+    scope = {f"{table.name}_v{table.version}": table for table in tables if table.name in versioned} | dict(named)
     # A colleague's upload must not replace a variable that this thread's code made.
     made = {name for cell in cells for name in assigned_names(cell.code)}
     scope = {name: table for name, table in scope.items() if name not in made}
@@ -31,7 +34,7 @@ def scope_of(
     by_id = {table.id: table for table in tables}
     scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}
     if uploads:
-        scope |= {table.name: table for table in uploads} | {"df": _first_of_last_file(uploads)}
+        scope |= dict(_by_variable(uploads)) | {"df": _first_of_last_file(uploads)}
     return scope
 
 
@@ -45,6 +48,16 @@ def named_tables(code: str, scope: Scope) -> dict[str, str]:
     words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", code)))
     # `\w` leaves out the combining marks that some scripts have in their names.
     return {name: table.id for name, table in scope.items() if name in words or (not name.isascii() and name in code)}
+
+
+def variables_of(table: Table) -> list[str]:
+    """The table's name and, if it came from a copy such as `orders (1).csv`, the name that the copy would have had."""
+    other = name_as_copy(table.name, table.origin.file_name, table.sheet)
+    return [table.name, other] if other else [table.name]
+
+
+def _by_variable(tables: Iterable[Table]) -> Iterator[tuple[str, Table]]:
+    return ((name, table) for table in tables for name in variables_of(table))
 
 
 def _first_of_last_file(tables: Sequence[Table]) -> Table:

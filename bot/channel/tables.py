@@ -2,13 +2,15 @@
 
 import asyncio
 import hashlib
+import logging
+import uuid
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from cachetools import TTLCache
-
-from bot.errors import TableGone, UnreadableFile
+from bot.channel.table_cache import Listing, TableCache
+from bot.errors import FileLost, TableGone, UnreadableFile
+from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
@@ -17,24 +19,46 @@ from bot.tables.table import Data, Origin, Reading, Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
-TableCache = TTLCache[tuple[str, ...], Any]
-"""What a process has built from tables, such as search indexes."""
+Parse = Callable[[str, bytes, ReadOptions], Awaitable[list[Parsed]]]
+"""Reads a file, given its name and bytes, in a jail."""
 
 DELETED = "deleted"
 """The times of recent deletions on a platform, by `upload_index`. A wrong file is often deleted before it is stored."""
 
 
+class TableReplaced(TableGone):
+    """A version's data was damaged, and reading its file again gave other data, which is now a new version."""
+
+    def __init__(self, old: Table, new: Table) -> None:
+        super().__init__(
+            f"My stored copy of {old.name} was damaged, so I read {old.origin.file_name} again. It came out "
+            f"differently, and is now version {new.version}. Earlier answers are not corrected."
+        )
+        self.old, self.new = old, new
+
+
 class Tables:
-    def __init__(self, channel_key: str, store: Store, files: Files, cache: TableCache) -> None:
+    def __init__(self, channel_key: str, store: Store, files: Files, cache: TableCache, parse: Parse) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
         self._keys_by_id = f"channel/{channel_key}/table-ids"
+        self._revision = Entry(f"channel/{channel_key}/table-revision", "revision", None)
+        """It changes with every addition and removal. While it is absent, no listing is trusted."""
+        self._parse = parse
 
     async def all(self) -> list[Table]:
         """Every version of every table, oldest first."""
-        return sorted((await self._records.all()).values(), key=lambda table: (table.origin.at, table.version))
+        revision = await self._store.get(self._revision.collection, self._revision.key)
+        listing = self._cache.listings.get(self._channel_key) or Listing()
+        if not revision or revision != listing.revision:
+            records = await self._store.items(self._records.collection)
+            listing = await asyncio.to_thread(listing.revised, revision, records)
+        self._cache.listings[self._channel_key] = listing
+        return list(listing.tables)
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
@@ -69,7 +93,7 @@ class Tables:
             table = Table(**fields, version=version, id=f"{identity}-{version}")
             entry, index = self._records.entry(table.key, table), self._upload_entries([table])
             not_deleted = [Entry(DELETED, one.collection, None) for one in index]
-            writes = [entry, Entry(self._keys_by_id, table.id, table.key), *index]
+            writes = [entry, Entry(self._keys_by_id, table.id, table.key), *index, self._revised()]
             if await self._store.commit(writes, expect=[entry._replace(value=None), *not_deleted]):
                 return table
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
@@ -79,8 +103,7 @@ class Tables:
 
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
-        for digest in set(digests) - digests_of(await self.all()):
-            await self._files.delete(digest)
+        await self._files.delete(*set(digests) - digests_of(await self.all()))
 
     def removals(self, tables: Sequence[Table], others: Sequence[Table]) -> list[Entry]:
         """The writes that remove the records of `tables`, where `others` stay."""
@@ -89,6 +112,7 @@ class Tables:
             *(self._records.entry(table.key, None) for table in tables),
             *(Entry(self._keys_by_id, table.id, None) for table in tables),
             *(entry._replace(value=None) for entry in uploads),
+            self._revised() if others else self._revision,
         ]
 
     async def original(self, table: Table) -> bytes:
@@ -96,7 +120,7 @@ class Tables:
 
     async def for_sandbox(self, table_id: str) -> Path:
         """The table's Arrow file, to be handed into a jail for reading."""
-        return await self._files.path((await self.get(table_id)).data.arrow)
+        return await self._data_path(await self.get(table_id))
 
     async def original_for_sandbox(self, table_id: str) -> Path:
         """The file that the table was read from, to be handed into a jail for reading."""
@@ -104,28 +128,56 @@ class Tables:
 
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
         """Gives the table's data to `use`, off the event loop."""
-        path = await self._files.path(table.data.arrow)
+        path = await self._data_path(table)
         return await asyncio.to_thread(lambda: use(_open(path)))
 
     async def cached(self, table: Table, name: str, make: Callable[[], Awaitable[T]]) -> T:
         """What `make` builds from the table, kept in this process while it is in use, and not past a removal."""
         key = self._channel_key, table.data.arrow, name
-        value: T | None = self._cache.get(key)
-        self._cache[key] = value = await make() if value is None else value
+        value: T | None = self._cache.built.get(key)
+        self._cache.built[key] = value = await make() if value is None else value
         return value
 
     async def derived(self, table: Table, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
         """What `make` builds from the table, stored beside it for every worker, and removed with it."""
-        digest = f"{table.data.arrow}-{name}"
-        if await self._files.has(digest):
-            return await self._files.get(digest)
-        await self._files.put(data := await make(), digest=digest)
+        if (data := await self._files.get_derived(table.data.arrow, name)) is None:
+            await self._files.put_derived(table.data.arrow, name, data := await make())
         return data
 
+    async def _data_path(self, table: Table) -> Path:
+        """Raises TableReplaced, or FileLost if the original is damaged too."""
+        try:
+            return await self._files.path(table.data.arrow)
+        except FileLost:
+            await self._rebuild(table)
+        return await self._files.path(table.data.arrow)
+
+    async def _rebuild(self, table: Table) -> None:
+        """Reads the original again, in the same way. Only the very same data may take the place of what was lost."""
+        options = ReadOptions(len(table.head), table.choices, cells_of=(table.sheet or "") if table.is_grid else None)
+        sheets = await self._parse(table.origin.file_name, await self.original(table), options)
+        digests = await asyncio.to_thread(lambda: [hashlib.sha256(sheet.arrow).hexdigest() for sheet in sheets])
+        if table.data.arrow in digests:
+            await self._files.put(sheets[digests.index(table.data.arrow)].arrow)
+            log.warning("A table's stored data was rebuilt from its original")
+            return
+        later = [one for one in await self._versions_of(table.name) if one.version > table.version]
+        later = [one for one in later if one.origin.id == table.origin.id]
+        if done := next((one for one in later if one.data.arrow in digests), None):
+            raise TableReplaced(table, done)
+        # A reading that someone has overruled must not become the newest again.
+        places = [] if later else [n for n, sheet in enumerate(sheets) if sheet.reading.sheet == table.sheet]
+        if len(places) != 1 and table.position not in places:
+            raise FileLost(f"My stored copy of `{table.name}` is damaged, and I can't rebuild it. Upload it again.")
+        sheet = sheets[table.position if table.position in places else places[0]]
+        new = await self.add(table.name, table.origin, sheet.reading, sheet.arrow, table.data.original, table.position)
+        raise TableReplaced(table, new)
+
     async def _versions_of(self, name: str) -> list[Table]:
-        texts = await self._store.items(self._records.collection)
-        versions = (Table.model_validate_json(text) for key, text in texts.items() if key.rpartition("@")[0] == name)
-        return sorted(versions, key=lambda table: table.version)
+        return sorted((table for table in await self.all() if table.name == name), key=lambda table: table.version)
+
+    def _revised(self) -> Entry:
+        return self._revision._replace(value=uuid.uuid4().hex)
 
     def _upload_entries(self, tables: Iterable[Table]) -> list[Entry]:
         """Index entries from the ids of a file and its post to this channel, which a deletion may not name."""

@@ -16,6 +16,8 @@ class PastTurn(Record):
     kept: dict[str, str] = {}
     """The table version behind each variable that the thread holds on to."""
     is_command: bool = False
+    refusals: tuple[str, ...] = ()
+    """Why each of its message's files that could not be read was refused."""
 
     @property
     def table_ids(self) -> set[str]:
@@ -53,6 +55,17 @@ class Thread:
     @property
     def kept(self) -> Mapping[str, str]:
         return self.turns[-1].kept if self.turns else {}
+
+    @property
+    def open_refusals(self) -> tuple[str, ...]:
+        """Those of the last message with refused files, unless a question has been answered or a file read since."""
+        for turn in reversed(self.turns):
+            is_answered = turn.answer.status == "answered" and not turn.is_command
+            if turn.refusals and not (is_answered and turn.question.text):
+                return turn.refusals
+            if is_answered:
+                break
+        return ()
 
     @property
     def next_number(self) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn
+from bot.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Command:
     """Gets the turn and the text after the colon."""
     is_remembered: bool = True
     """False if its turn must not be stored in the thread."""
+    takes_files: bool = False
+    """It works on a file that its message points at, as a question does."""
 
     @property
     def word(self) -> str:
@@ -37,7 +40,8 @@ class Item:
     name: str
     author: str
     """The id of the one person, admins apart, who may remove it."""
-    remove: Callable[[], Awaitable[None]]
+    remove: Callable[[], Awaitable[None]] | Table
+    """How to remove it, or the table version that it is. Those are removed together, in one pass over the channel."""
     aliases: tuple[str, ...] = ()
     """Other ways to name it, such as a note's text."""
     part_of: str = ""

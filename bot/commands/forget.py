@@ -1,20 +1,24 @@
 """`forget:` removes an item, the thread, or all of the channel's data."""
 
+import asyncio
 import re
-from functools import partial
+from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 
 from bot.channel.channel import Channel
+from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
 from bot.commands import notes, persona, pins, reading, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.record import Record
-from bot.runtime.forgetting import forget_channel, forget_tables, forget_thread
+from bot.runtime.forgetting import forget_channel, forget_tables, forget_threads
 from bot.runtime.turn_state import Turn
+from bot.tables.table import Table
 from bot.text import markdown
-from bot.text.shortening import clip
+from bot.text.shortening import clip, first_few
 
 _THREAD = {"thread", "conversation"}
 _CHANNEL = {"channel", "everything", "all", "all data"}
@@ -39,8 +43,10 @@ async def forget(turn: Turn, what: str) -> Answer:
 
 
 async def _forget_items(turn: Turn, named: str) -> Answer:
-    found = [item for item in await _items(turn) if named in _names(item)]
-    found = [item for item in found if item.part_of not in {other.kind for other in found}]
+    items = await _items(turn)
+    found = await asyncio.to_thread(lambda: [item for item in items if named in _names(item)])
+    kinds = {item.kind for item in found}
+    found = [item for item in found if item.part_of not in kinds]
     if not found:
         missing = f"There is no {markdown.code(clip(named, 80))} in this channel. " if named else ""
         raise ThreadsheetError(missing + _FORMS)
@@ -50,14 +56,36 @@ async def _forget_items(turn: Turn, named: str) -> Answer:
     allowed = [item for item in found if _may_remove(turn, {item.author})]
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
-    for item in allowed:
-        await item.remove()
-    labels = list(dict.fromkeys(map(_label, allowed)))
-    text = f"I removed {', '.join(map(markdown.code, labels))}"
+    await _remove(turn, allowed)
+    labels = _labels(allowed, items)
+    text = f"I removed {first_few([markdown.code(label) for label in labels], 10)}"
     text += ", and what I remembered of the answers that drew on it." if found[0].kind == "table" else "."
     if len(allowed) < len(found):
         text += " What other people added under that name stays; they or an admin can remove it."
     return Answer(text=text, changes=tuple(f"removed {label}" for label in labels))
+
+
+async def _remove(turn: Turn, items: Sequence[Item]) -> None:
+    await forget_tables(turn.services, turn.channel, [item.remove for item in items if isinstance(item.remove, Table)])
+    for item in items:
+        if not isinstance(item.remove, Table):
+            await item.remove()
+
+
+def _labels(removed: Sequence[Item], stored: Sequence[Item]) -> list[str]:
+    """A table of which other versions stay is named by the versions that went."""
+    left = Counter(map(_label, stored)) - Counter(map(_label, removed))
+
+    def label(item: Item) -> str:
+        if isinstance(item.remove, Table) and left[_label(item)]:
+            return f"table {_version_name(item.remove)}"
+        return _label(item)
+
+    return list(dict.fromkeys(map(label, removed)))
+
+
+def _version_name(table: Table) -> str:
+    return f"{table.name}_v{table.version}"
 
 
 async def _items(turn: Turn) -> list[Item]:
@@ -66,8 +94,8 @@ async def _items(turn: Turn) -> list[Item]:
             "table",
             table.name,
             table.origin.author,
-            partial(forget_tables, turn.services, turn.channel, [table]),
-            aliases=(table.origin.file_name, f"{table.name}_v{table.version}"),
+            table,
+            aliases=(table.origin.file_name, _version_name(table), *variables_of(table)[1:]),
         )
         for table in await turn.channel.tables.all()
     ]
@@ -83,7 +111,7 @@ async def _other_items(channel: Channel) -> list[Item]:
 async def _forget_thread(turn: Turn) -> Answer:
     if not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
         raise Refused("Only the person who started this thread, or an admin, may remove it.")
-    await forget_thread(turn.services, turn.channel, turn.question.place)
+    await forget_threads(turn.services, turn.channel, [turn.question.place])
     text = "I removed this thread's history, variables, charts and files. The channel's tables stay."
     return Answer(text=text, changes=("removed thread",))
 
@@ -103,8 +131,7 @@ async def _wipe(turn: Turn) -> Answer:
     if not request or turn.now - request.asked_at > _CONFIRM_SECONDS:
         raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
     await _require_right_to_wipe(turn)
-    for item in await _other_items(turn.channel):
-        await item.remove()
+    await _remove(turn, await _other_items(turn.channel))
     await forget_channel(turn.services, turn.channel)
     text = "I removed everything that I had stored for this channel. Messages that are already posted stay."
     return Answer(text=text, changes=("removed channel",))

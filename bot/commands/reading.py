@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.channel.channel import Channel
+from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices, standing_choices
 from bot.commands.command import Item
 from bot.errors import ThreadsheetError
@@ -60,7 +61,12 @@ def _meant_table(turn: Turn, overrule: Overrule) -> Table:
 
 
 def _ways_to_name(table: Table) -> set[str]:
-    names = [table.name, table.origin.file_name, table.sheet or "", *(column.name for column in table.columns)]
+    names = [
+        *variables_of(table),
+        table.origin.file_name,
+        table.sheet or "",
+        *(column.name for column in table.columns),
+    ]
     return {name.casefold() for name in names}
 
 

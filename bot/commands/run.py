@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.channel.scope import variables_of
 from bot.commands.command import Command
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
@@ -32,17 +33,18 @@ async def _just_uploaded(turn: Turn) -> list[Table]:
     since = [table for table in await turn.channel.tables.all() if table.origin.at >= before.asked_at]
     if not since:
         raise ThreadsheetError("I have no table from the file that was just posted, so I ran nothing. Attach another.")
-    return since if all(table.origin.post_id == before.id for table in since) else []
+    posts = {before.id, *(file.post_id for file in before.files)}
+    return since if all(table.origin.post_id in posts for table in since) else []
 
 
 def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
     """The tables of the newest post that brought this file or table."""
     for table in reversed(tables):
-        if key_of(name) in map(
-            key_of, (table.name, f"{table.name}_v{table.version}", table.origin.file_name, table.id)
-        ):
+        ways = *variables_of(table), f"{table.name}_v{table.version}", table.origin.file_name, table.id
+        if key_of(name) in map(key_of, ways):
             return [other for other in tables if other.origin.post_id == table.origin.post_id]
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
 
 
-COMMANDS = [Command("run: NAME", "runs a pin on the attached file, or the newest that fits, with no model.", run_pin)]
+_SUMMARY = "runs a pin on the attached file, or the newest that fits, with no model."
+COMMANDS = [Command("run: NAME", _SUMMARY, run_pin, takes_files=True)]

@@ -19,6 +19,7 @@ from bot.store.interface import Entry, Store
 from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.telemetry import metrics
+from bot.text.surrogates import well_formed
 from bot.turn import route_of
 
 SEEN = "seen/"
@@ -52,6 +53,7 @@ class Inbox:
 
     async def accept(self, question: Question) -> bool:
         """Stores the question, or the refusal that it gets, and says whether it is new. Then it may be acknowledged."""
+        question = well_formed(question)
         seen = Records(self._store, SEEN + question.place.channel_key, Seen)
         # The commit is what keeps processes apart. The lock spares one person's burst from racing with itself.
         async with self._people.setdefault(_person(question), asyncio.Lock()):
@@ -70,14 +72,18 @@ class Inbox:
         return earlier is None
 
     async def askers(self, place: Place) -> dict[str, float]:
-        """Who has asked the bot something in this thread, and when they last did."""
+        """Who has asked the bot something in this thread, and when they last sent a question or a file."""
         return {who: float(when) for who, when in (await self._store.items(askers_collection(place))).items()}
 
     async def _admit(self, question: Question) -> _Change:
         if reason := closed_because(question, self._settings):
             return await self._refuse("not_allowed", question, reason)
         lane = Lane.of(question.place)
-        writes = [asker_entry(question)]
+        asker, route = asker_entry(question), route_of(question.text, has_files=bool(question.files))
+        if not (route.takes_files or route.has_data):
+            # A file that was posted before this command is still unread after it.
+            asker = asker._replace(value=await self._store.get(asker.collection, asker.key) or "0")
+        writes = [asker]
         if STOP.argument(question.text) is not None and not question.files:
             stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)
@@ -111,10 +117,11 @@ class Inbox:
         lane = Lane.of(copy.place)
         job, as_read = await lane.jobs(self._store).read(copy.id)
         if job and not job.has_begun:
-            whole = job.question.model_copy(update={"files": copy.files or job.question.files, "may_gain_files": False})
+            files = {"files": copy.files, "caveats": copy.caveats} if copy.files else {}
+            whole = job.question.model_copy(update={**files, "may_gain_files": False})
             merged = lane.jobs(self._store).entry(copy.id, job.model_copy(update={"question": whole}))
             return _Change("duplicate", lane, [merged], [as_read])
-        if not copy.files:
+        if all(file.post_id for file in copy.files):
             return _Change("duplicate", lane, [])
         # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
         text = "" if route_of(copy.text).command else copy.text

@@ -3,7 +3,7 @@
 from bot.channel.audit import record_change
 from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
-from bot.runtime.forgetting import forget_tables, forget_thread
+from bot.runtime.forgetting import forget_tables, forget_threads
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 
@@ -25,7 +25,7 @@ async def expire(services: Services, now: float) -> None:
             await forget_tables(services, channel, old)
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
-        for index, last_asked in {question.place: question.asked_at for question in questions}.items():
-            if last_asked < oldest:
-                await forget_thread(services, channel, index)
-                await record_change(channel.store, key, "retention", f"removed thread {index.thread}")
+        last_asked = {question.place: question.asked_at for question in questions}
+        if idle := [place for place, at in last_asked.items() if at < oldest]:
+            await forget_threads(services, channel, idle)
+            await record_change(channel.store, key, "retention", *(f"removed thread {one.thread}" for one in idle))

@@ -41,6 +41,8 @@ def after_failure(job: Job, error: Exception) -> Job:
 
 def given_up_because(job: Job) -> str | None:
     """Why a job that has just begun gets no turn, if it gets none."""
+    if job.starts > MAX_DEATHS and job.failures >= MAX_DEATHS:
+        return "I gave up on this question: something went wrong on my side each time. The bot's log has the details."
     if job.starts > MAX_DEATHS:
         return (
             f"I gave up on this question: the process that worked on it died {MAX_DEATHS} times, perhaps for lack of "

@@ -20,8 +20,9 @@ from bot.text.shortening import clip
 
 
 async def answer_by_rule(turn: Turn) -> Answer:
+    advice = "" if turn.settings.has_model else f"\n\n{replies.CONNECT}"
     if "df" not in turn.scope:
-        raise Refused(replies.NO_TABLE)
+        raise Refused(replies.NO_TABLE + advice)
     notes = await read_notes(turn.channel)
     try:
         plan = await make_plan(turn)
@@ -30,7 +31,7 @@ async def answer_by_rule(turn: Turn) -> Answer:
         suggestions = await asyncio.to_thread(
             suggest, await read_schema(turn.channel.tables, turn.scope["df"]), notes=notes
         )
-        raise Refused(replies.decline(str(reason), suggestions)) from None
+        raise Refused(replies.decline(str(reason), suggestions) + advice) from None
 
     if isinstance(plan.query.goal, Overview):
         statement = replies.overview(plan.query.goal, plan.schema.table)

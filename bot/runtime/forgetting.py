@@ -1,7 +1,8 @@
 """Removes tables, threads and channels: their records, their bytes, and what was built from them."""
 
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeVar
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
@@ -12,27 +13,31 @@ from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
 
+T = TypeVar("T")
+
 
 async def forget_tables(services: Services, channel: Channel, tables: Sequence[Table]) -> None:
     """The turns that had one of the tables go too: their outputs quote it, and would reach the model again."""
     bare_cells = {(table.origin.id, table.grid_name) for table in tables}
-    tables = [*tables, *(one for one in await channel.tables.all() if (one.origin.id, one.name) in bare_cells)]
     ids = {table.id for table in tables}
-    await _remove(services, channel, tables, [turn for turn in await all_turns(channel) if ids & turn.table_ids])
+    ids |= {one.id for one in await channel.tables.all() if (one.origin.id, one.name) in bare_cells}
+    if ids:
+        await _remove(services, channel, lambda table: table.id in ids, lambda turn: not ids.isdisjoint(turn.table_ids))
 
 
-async def forget_thread(services: Services, channel: Channel, place: Place) -> None:
-    """Its history, variables, charts and files. Its uploads belong to the channel, and stay."""
-    await _remove(services, channel, [], (await turn_records(channel, place).all()).values())
-    await _empty(channel, askers_collection(place))
+async def forget_threads(services: Services, channel: Channel, places: Sequence[Place]) -> None:
+    """Their history, variables, charts and files. Their uploads belong to the channel, and stay."""
+    keys = {place.thread_key for place in places}
+    await _remove(services, channel, lambda _: False, lambda turn: turn.question.place.thread_key in keys)
+    for place in places:
+        await _empty(channel, askers_collection(place))
 
 
 async def forget_channel(services: Services, channel: Channel) -> None:
-    await _remove(services, channel, await channel.tables.all(), await all_turns(channel))
+    await _remove(services, channel, lambda _: True, lambda _: True)
     for collection in await channel.store.collections(channel.prefix):
         await _empty(channel, collection)
-    for digest in await channel.files.digests():
-        await channel.files.delete(digest)
+    await channel.files.delete(*await channel.files.digests())
 
 
 async def forget_upload(services: Services, platform: str, workspace: str, deleted_id: str) -> list[Table]:
@@ -52,23 +57,28 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
     return removed
 
 
-async def _remove(services: Services, channel: Channel, tables: Sequence[Table], turns: Collection[PastTurn]) -> None:
-    gone_tables, gone_turns = {table.id for table in tables}, {turn.question.id for turn in turns}
-    other_tables = [table for table in await channel.tables.all() if table.id not in gone_tables]
-    other_turns = [turn for turn in await all_turns(channel) if turn.question.id not in gone_turns]
+async def _remove(
+    services: Services, channel: Channel, table_goes: Callable[[Table], bool], turn_goes: Callable[[PastTurn], bool]
+) -> None:
+    """Reads the channel once, however much goes."""
+    tables, other_tables = _parted(await channel.tables.all(), table_goes)
+    turns, other_turns = _parted(await all_turns(channel), turn_goes)
 
     # Bytes first: after a crash here the records still lead to whatever is left of them.
     unused = _digests(tables, turns) - _digests(other_tables, other_turns)
-    for digest in await channel.files.digests():
-        # A file that is derived from a table has the table's digest, a dash and a name.
-        if digest.partition("-")[0] in unused:
-            await channel.files.delete(digest)
+    # A file that is derived from a table has the table's digest, a dash and a name.
+    await channel.files.delete(*(one for one in await channel.files.digests() if one.partition("-")[0] in unused))
 
     turn_removals = [turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns]
     await channel.store.commit([*channel.tables.removals(tables, other_tables), *turn_removals])
-    for turn in turns:
-        services.sandboxes.discard(turn.question.place.thread_key)
-    services.table_cache.clear()
+    for thread in {turn.question.place.thread_key for turn in turns}:
+        services.sandboxes.discard(thread)
+    services.table_cache.forget(channel.key)
+
+
+def _parted(things: Sequence[T], goes: Callable[[T], bool]) -> tuple[list[T], list[T]]:
+    """Those that go, and those that stay."""
+    return [one for one in things if goes(one)], [one for one in things if not goes(one)]
 
 
 def _digests(tables: Iterable[Table], turns: Collection[PastTurn]) -> set[str]:

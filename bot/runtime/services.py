@@ -3,18 +3,18 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from bot.channel.channel import Channel
-from bot.channel.tables import TableCache
+from bot.channel.table_cache import TableCache
 from bot.models.clients import Models
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
+from bot.sandbox.reading import parse_upload
 from bot.settings import Settings
 from bot.store.files import FileStore
 from bot.store.interface import Store
 from bot.store.opening import open_store
-
-_CACHED_INDEXES = 24
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,12 @@ class Services:
 
     @classmethod
     def of(cls, settings: Settings, store: Store, sandboxes: Sandboxes) -> "Services":
-        cache: TableCache = TableCache(maxsize=_CACHED_INDEXES, ttl=settings.idle_seconds)
+        cache = TableCache(settings.idle_seconds)
         return cls(settings, store, FileStore(settings), sandboxes, Models(settings), cache)
 
     def channel(self, key: str) -> Channel:
-        return Channel(key, self.store, self.files.of(key), self.table_cache)
+        parse = partial(parse_upload, server=self.sandboxes.server, settings=self.settings)
+        return Channel(key, self.store, self.files.of(key), self.table_cache, parse)
 
 
 @asynccontextmanager

@@ -6,12 +6,12 @@ from typing import Any
 
 from bot.channel.channel import Channel
 from bot.channel.standing_choices import standing_choices
-from bot.errors import UnreadableFile
+from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_names
-from bot.tables.table import Origin, SheetCells, Table
+from bot.tables.table import Origin, Reading, SheetCells, Table, Upload
 
 HEAD_ROWS = 5
 
@@ -24,19 +24,46 @@ async def add_file(
     *,
     taken: Collection[str] = (),
     said: Choices = NO_CHOICES,
+    copy_of: str = "",
 ) -> list[Table]:
-    """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read."""
+    """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read.
+
+    `copy_of` names another file. Where that file's table has the same columns, this one's becomes its next version.
+    """
     storing = asyncio.create_task(channel.tables.add_original(data))
     try:
         remembered = {key: one.choices for key, one in (await standing_choices(channel).all()).items()}
         parsed = await _parse(services, origin, data, said=said, remembered=remembered)
-    except UnreadableFile:
+        names = variable_names(origin.file_name, [sheet.reading.sheet for sheet in parsed], taken)
+        if copy_of:
+            names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())
+        return await _add(channel, origin, await asyncio.shield(storing), parsed, names)
+    except StoreUnavailable:
+        raise
+    except (ThreadsheetError, asyncio.CancelledError):
         await channel.tables.discard(await storing)
         raise
     finally:
         await asyncio.wait([storing])
-    names = variable_names(origin.file_name, [sheet.reading.sheet for sheet in parsed], taken)
-    return await _add(channel, origin, storing.result(), parsed, names)
+
+
+def _as_next_versions(
+    names: Sequence[str], parsed: Sequence[Parsed], copy_of: str, taken: Collection[str], stored: Sequence[Table]
+) -> list[str]:
+    """For each sheet, the name of the first file's table if that has the same columns, or else its own."""
+    current = {table.name: table for table in stored}
+    firsts = variable_names(copy_of, [sheet.reading.sheet for sheet in parsed])
+
+    def is_continued(first: str, reading: Reading) -> bool:
+        table = None if first in taken else current.get(first)
+        return table is not None and isinstance(table.origin, Upload) and _columns(table) == _columns(reading)
+
+    sheets = zip(names, firsts, parsed, strict=True)
+    return [first if is_continued(first, sheet.reading) else own for own, first, sheet in sheets]
+
+
+def _columns(reading: Reading) -> set[str]:
+    return {column.name for column in reading.columns}
 
 
 async def read_again(services: Services, channel: Channel, table: Table, said: Choices) -> list[Table]:

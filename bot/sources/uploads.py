@@ -1,17 +1,26 @@
 """Turns a message's attachments, and the tables pasted into it, into the channel's tables."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from bot.channel.channel import Channel
+from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
-from bot.errors import ThreadsheetError, UnreadableFile
+from bot.errors import UnreadableFile
 from bot.messages import Attachment, Question, Replies
 from bot.runtime.services import Services
 from bot.settings import Settings
 from bot.sources.files import add_file
 from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.names import variable_name, without_copy_number
 from bot.tables.table import Table, Upload
+
+PASTED = "pasted.csv"
+_SPREADSHEET_LINK = re.compile(
+    r"(?i)docs\.google\.com/spreadsheets/|sharepoint\.com/:x:/|\.(csv|tsv|xlsx?|ods|parquet)\b"
+)
 
 
 @runtime_checkable
@@ -25,38 +34,59 @@ class LooksUpFiles(Protocol):
 async def read_uploads(
     services: Services, channel: Channel, question: Question, replies: Replies, pasted: Sequence[str], said: Choices
 ) -> tuple[list[Table], list[str]]:
-    """The new tables, and a notice for each file that could not be read.
-
-    If none could, it raises: an older table must not answer in their place.
-    """
-    blocks = {Attachment(id=f"{question.id}/{n}", name="pasted.csv"): block for n, block in enumerate(pasted)}
+    """The tables of the message's files, and a notice for each file that could not be read."""
+    blocks = [Attachment(id=f"{question.id}/{n}", name=PASTED, text=block) for n, block in enumerate(pasted)]
+    attachments, refusals = await _named([*question.files, *blocks], replies)
+    first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
-    refusals = []
-    for attachment in (*question.files, *blocks):
+    for attachment in attachments:
+        if attachment.post_id and said == NO_CHOICES and (known := await _read_before(channel, attachment)):
+            tables += known
+            continue
+        origin = Upload(
+            id=attachment.id,
+            file_name=attachment.name,
+            post_id=attachment.post_id or question.id,
+            author=question.author.id,
+            at=question.asked_at,
+            day=services.settings.day_of(question.asked_at),
+        )
+        # A file and its copy in one message are meant to be compared.
+        first = without_copy_number(attachment.name)
+        copy_of = first if first != attachment.name and first_names[variable_name(first)] == 1 else ""
+        taken = {name for table in tables for name in variables_of(table)}
         try:
-            if not attachment.name and isinstance(replies, LooksUpFiles):
-                attachment = await replies.look_up(attachment)
-            replies.show_progress(f"Reading {attachment.name}")
-            if attachment in blocks:
-                data = blocks[attachment].encode(errors="replace")
-            else:
-                data = await _download(attachment, replies, services.settings)
-            origin = Upload(
-                id=attachment.id,
-                file_name=attachment.name,
-                post_id=question.id,
-                author=question.author.id,
-                at=question.asked_at,
-                day=services.settings.day_of(question.asked_at),
-            )
-            tables += await add_file(services, channel, origin, data, taken={one.name for one in tables}, said=said)
+            data = await _bytes_of(attachment, replies, services.settings)
+            tables += await add_file(services, channel, origin, data, taken=taken, said=said, copy_of=copy_of)
         except UnreadableFile as refusal:
             refusals.append(str(refusal))
-    if refusals and not tables:
-        raise ThreadsheetError("\n\n".join(refusals))
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
     return tables, refusals
+
+
+def unopened_links(text: str) -> list[str]:
+    """A notice if the text links to a spreadsheet, which the asker may think has been read."""
+    if not any(_SPREADSHEET_LINK.search(link) for link in re.findall(r"https?://\S+", text)):
+        return []
+    return ["I don't open links, so the spreadsheet that you linked to was not read. Upload it as a file."]
+
+
+async def _read_before(channel: Channel, attachment: Attachment) -> list[Table]:
+    """The newest reading of an earlier post's file, if the channel has it already."""
+    stored = [table for table in await channel.tables.all() if table.origin.id == attachment.id and not table.is_grid]
+    return sorted({table.name: table for table in stored}.values(), key=lambda table: table.position)
+
+
+async def _named(attachments: Sequence[Attachment], replies: Replies) -> tuple[list[Attachment], list[str]]:
+    """The attachments with their names, and a refusal for each that the platform will not describe."""
+    named, refusals = [], []
+    for one in attachments:
+        try:
+            named.append(await replies.look_up(one) if not one.name and isinstance(replies, LooksUpFiles) else one)
+        except UnreadableFile as refusal:
+            refusals.append(str(refusal))
+    return named, refusals
 
 
 def check_size(name: str, size: int, settings: Settings) -> None:
@@ -65,8 +95,11 @@ def check_size(name: str, size: int, settings: Settings) -> None:
         raise UnreadableFile(name, f"it is larger than the limit of {limit}. Upload a part of it.")
 
 
-async def _download(attachment: Attachment, replies: Replies, settings: Settings) -> bytes:
+async def _bytes_of(attachment: Attachment, replies: Replies, settings: Settings) -> bytes:
+    if attachment.problem:
+        raise UnreadableFile(attachment.name, attachment.problem)
+    replies.show_progress(f"Reading {attachment.name}")
     check_size(attachment.name, attachment.size or 0, settings)
-    data = await replies.download(attachment, settings.max_upload_bytes)
+    data = attachment.text.encode(errors="replace") or await replies.download(attachment, settings.max_upload_bytes)
     check_size(attachment.name, len(data), settings)
     return data

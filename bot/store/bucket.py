@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -33,31 +33,38 @@ class Bucket:
         self._known_deletion = b""
 
     async def put(self, name: str, data: bytes | memoryview) -> None:
-        # A local copy proves nothing: another worker may just have deleted the original.
-        if not await self._is_stored(name):
-            with _reaching_s3():
-                await self._remote.put_async(name, data)
+        with _reaching_s3():
+            await self._remote.put_async(name, data)
         await self._cache.put(name, data)
         await self._trim()
 
     async def has(self, name: str) -> bool:
-        return await self._cache.has(name) or await self._is_stored(name)
+        with _reaching_s3(), suppress(FileNotFoundError):
+            return await self._cache.has(name) or bool(await self._remote.head_async(name))
+        return False
 
     async def path(self, name: str) -> Path | None:
         path = self._cache.root / name
         async with self._fetching.setdefault(name, asyncio.Lock()):
             try:
-                os.utime(path, (time.time(),) * 2)
+                os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
             except FileNotFoundError:
                 if not await self._fetch(name):
                     return None
         return path
 
-    async def delete(self, name: str) -> None:
+    async def drop_copy(self, name: str) -> bool:
+        await self._cache.delete([name])
+        return True
+
+    async def check_room(self) -> None:
+        await self._cache.check_room()
+
+    async def delete(self, names: Sequence[str]) -> None:
         with _reaching_s3():
-            await self._remote.delete_async(name)
+            await self._remote.delete_async(list(names))
             await self._remote.put_async(_LAST_DELETION, uuid.uuid4().hex.encode())
-        await self._cache.delete(name)
+        await self._cache.delete(names)
 
     async def names(self, prefix: str) -> list[str]:
         with _reaching_s3():
@@ -72,16 +79,9 @@ class Bucket:
         copies = set(await self._cache.names("*"))
         for prefix in {name.partition("/")[0] for name in copies}:
             copies.difference_update(await self.names(prefix))
-        for name in copies:
-            if name.partition("-partial-")[0] not in self._fetching:
-                await self._cache.delete(name)
+        await self._cache.delete([name for name in copies if name.partition("-partial-")[0] not in self._fetching])
         self._known_deletion = deletion
         return True
-
-    async def _is_stored(self, name: str) -> bool:
-        with _reaching_s3(), suppress(FileNotFoundError):
-            return bool(await self._remote.head_async(name))
-        return False
 
     async def _fetch(self, name: str) -> bool:
         with _reaching_s3():
@@ -105,7 +105,7 @@ def _evict(root: Path, max_bytes: int) -> None:
     for path in root.glob("*/*"):
         with suppress(FileNotFoundError):
             found = path.stat()
-            copies.append((found.st_mtime, found.st_size, path))
+            copies.append((found.st_atime, found.st_size, path))
     excess = sum(size for _, size, _ in copies) - max_bytes
     for used_at, size, path in sorted(copies):
         if excess <= 0 or used_at > time.time() - IN_USE_SECONDS:
@@ -127,6 +127,8 @@ def _connect(settings: Settings) -> S3Store:
         return S3Store.from_url(
             str(settings.files_url),
             client_options={"allow_http": str(settings.aws_endpoint_url).startswith("http:"), "timeout": "120s"},
+            # Google's and Alibaba's S3 modes have no `POST ?delete`.
+            disable_bulk_delete=True,
             retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)},
             **{name: value for name, value in config.items() if value},
         )
@@ -143,5 +145,6 @@ def _reaching_s3() -> Iterator[None]:
         yield
     except (BaseError, OSError) as error:
         raise StoreUnavailable(
-            "I can't use the bucket in THREADSHEET_FILES_URL. Check that it exists, the AWS keys and AWS_ENDPOINT_URL."
+            "I can't use the bucket in THREADSHEET_FILES_URL. Check that it exists, that AWS_REGION is its region, "
+            "the AWS keys and AWS_ENDPOINT_URL."
         ) from error

@@ -5,25 +5,43 @@ They live in THREADSHEET_HOME. With THREADSHEET_FILES_URL they live in a bucket,
 
 import asyncio
 import hashlib
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from bot.errors import ThreadsheetError
+from cachetools import LRUCache
+
+from bot.errors import FileLost
 from bot.settings import Settings
 from bot.store.folder import Folder
+
+log = logging.getLogger(__name__)
+
+_Checked = LRUCache[str, tuple[int, ...]]
+"""The stamps of the files that this process has written, or has found to match their digests."""
+_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 class Shelf(Protocol):
     """Bytes by name. A name is a prefix, a slash and a digest. Every method may raise StoreUnavailable."""
 
-    async def put(self, name: str, data: bytes | memoryview) -> None: ...
+    async def put(self, name: str, data: bytes | memoryview) -> None:
+        """Replaces what has this name, which may be damaged."""
 
     async def has(self, name: str) -> bool: ...
 
     async def path(self, name: str) -> Path | None: ...
 
-    async def delete(self, name: str) -> None: ...
+    async def drop_copy(self, name: str) -> bool:
+        """Drops this machine's copy if it can be fetched again, and says whether it can."""
+
+    async def delete(self, names: Sequence[str]) -> None: ...
+
+    async def check_room(self) -> None:
+        """Raises ThreadsheetError if this machine cannot store a small file."""
 
     async def names(self, prefix: str) -> list[str]: ...
 
@@ -34,9 +52,10 @@ class Shelf(Protocol):
 class FileStore:
     def __init__(self, settings: Settings) -> None:
         self.shelf = _shelf(settings)
+        self._checked: _Checked = LRUCache(maxsize=10_000)
 
     def of(self, channel_key: str) -> "Files":
-        return Files(self.shelf, hashlib.sha256(channel_key.encode()).hexdigest()[:32])
+        return Files(self.shelf, hashlib.sha256(channel_key.encode()).hexdigest()[:32], self._checked)
 
 
 def _shelf(settings: Settings) -> Shelf:
@@ -51,30 +70,81 @@ def _shelf(settings: Settings) -> Shelf:
 class Files:
     _shelf: Shelf
     _prefix: str
+    _checked: _Checked
 
-    async def put(self, data: bytes | memoryview, *, digest: str | None = None) -> str:
-        """Returns the digest. A cache passes its own: that of whatever the data was derived from."""
-        digest = digest or await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
-        await self._shelf.put(self._name(digest), data)
+    async def put(self, data: bytes | memoryview) -> str:
+        """Returns the digest."""
+        digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
+        await self._shelf.put(name := self._name(digest), data)
+        with suppress(FileNotFoundError):
+            if path := await self._shelf.path(name):
+                self._checked[name] = _stamp(path)
         return digest
 
     async def get(self, digest: str) -> bytes:
         return await asyncio.to_thread((await self.path(digest)).read_bytes)
 
     async def path(self, digest: str) -> Path:
-        """A copy on this machine, for reading only. Open it soon: a cache may later drop it."""
-        if path := await self._shelf.path(self._name(digest)):
+        """A copy on this machine that matches its digest, for reading only. Open it soon: a cache may later drop it.
+
+        Raises FileLost.
+        """
+        name = self._name(digest)
+        if not (path := await self._shelf.path(name)):
+            raise FileLost("A file that this thread needs is no longer stored. Upload it again.")
+        if await self._matches(path, digest):
             return path
-        raise ThreadsheetError("A file that this thread needs is no longer stored. Upload it again.")
+        if await self._shelf.drop_copy(name) and await self._shelf.path(name) and await self._matches(path, digest):
+            return path
+        log.error("The stored file %s does not match its digest", name)
+        raise FileLost("A file that this thread needs has been damaged in my storage. Upload it again.")
+
+    async def put_derived(self, digest: str, name: str, data: bytes) -> None:
+        """Stores what was built from the file `digest`. Its name cannot vouch for it, so its own digest leads it."""
+        sealed = await asyncio.to_thread(lambda: hashlib.sha256(data).digest() + data)
+        await self._shelf.put(self._name(f"{digest}-{name}"), sealed)
+
+    async def get_derived(self, digest: str, name: str) -> bytes | None:
+        """None if it is missing or damaged."""
+        path = await self._shelf.path(self._name(f"{digest}-{name}"))
+        return await asyncio.to_thread(_unsealed, path) if path else None
 
     async def has(self, digest: str) -> bool:
         return await self._shelf.has(self._name(digest))
 
-    async def delete(self, digest: str) -> None:
-        await self._shelf.delete(self._name(digest))
+    async def delete(self, *digests: str) -> None:
+        if digests:
+            await self._shelf.delete([self._name(digest) for digest in digests])
 
     async def digests(self) -> list[str]:
         return [name.partition("/")[2] for name in await self._shelf.names(self._prefix)]
 
     def _name(self, digest: str) -> str:
         return f"{self._prefix}/{digest}"
+
+    async def _matches(self, path: Path, digest: str) -> bool:
+        try:
+            stamp = _stamp(path)
+            if self._checked.get(self._name(digest)) != stamp and await asyncio.to_thread(_digest, path) != digest:
+                return False
+        except OSError:
+            return False
+        self._checked[self._name(digest)] = stamp
+        return True
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    found = path.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _unsealed(path: Path) -> bytes | None:
+    with suppress(OSError), path.open("rb") as file:
+        digest, data = file.read(_DIGEST_BYTES), file.read()
+        return data if hashlib.sha256(data).digest() == digest else None
+    return None

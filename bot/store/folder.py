@@ -3,12 +3,14 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from bot.errors import ThreadsheetError
+
+_PROBE_BYTES = 2**16
 
 
 class Folder:
@@ -17,11 +19,10 @@ class Folder:
 
     async def put(self, name: str, data: bytes | memoryview) -> None:
         def write() -> None:
-            with self.writing(name) as file:
+            with self.writing(name, is_durable=True) as file:
                 file.write(data)
 
-        if not await self.has(name):
-            await asyncio.to_thread(write)
+        await asyncio.to_thread(write)
 
     async def has(self, name: str) -> bool:
         return (self.root / name).exists()
@@ -29,8 +30,22 @@ class Folder:
     async def path(self, name: str) -> Path | None:
         return self.root / name if await self.has(name) else None
 
-    async def delete(self, name: str) -> None:
-        await asyncio.to_thread((self.root / name).unlink, missing_ok=True)
+    async def drop_copy(self, name: str) -> bool:
+        return False
+
+    async def delete(self, names: Sequence[str]) -> None:
+        def unlink() -> None:
+            for name in names:
+                (self.root / name).unlink(missing_ok=True)
+
+        await asyncio.to_thread(unlink)
+
+    async def check_room(self) -> None:
+        def write() -> None:
+            with _using_home(), tempfile.TemporaryFile(dir=self.root.parent) as file:
+                file.write(bytes(_PROBE_BYTES))
+
+        await asyncio.to_thread(write)
 
     async def names(self, prefix: str) -> list[str]:
         """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
@@ -42,17 +57,38 @@ class Folder:
         return False
 
     @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
+    def writing(self, name: str, *, is_durable: bool = False) -> Iterator[IO[bytes]]:
+        """`is_durable` waits for the disk, so that a power cut cannot leave a record whose file is empty or absent."""
         path = self.root / name
-        try:
+        with _using_home():
+            is_first = not path.parent.exists()
             for folder in self.root, path.parent:
                 folder.mkdir(0o700, exist_ok=True)
             descriptor, partial = tempfile.mkstemp(prefix=f"{path.name}-partial-", dir=path.parent)
             try:
                 with os.fdopen(descriptor, "wb") as file:
                     yield file
+                if is_durable:
+                    _sync(Path(partial))
                 Path(partial).replace(path)
+                if is_durable:
+                    _sync(*path.parents[: 3 if is_first else 1])
             finally:
                 Path(partial).unlink(missing_ok=True)
-        except OSError as error:
-            raise ThreadsheetError(f"I can't store a file in THREADSHEET_HOME: {error.strerror}.") from error
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _using_home() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ThreadsheetError(f"I can't store a file in THREADSHEET_HOME: {error.strerror}.") from error

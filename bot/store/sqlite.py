@@ -2,8 +2,10 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +16,8 @@ from bot.store.interface import Entry
 T = TypeVar("T")
 
 _PEOPLES_DATA = "channel/"
+_WAIT_MS, _BRIEF_WAIT_MS = 30_000, 100
+RETRY_SECONDS = 1.0
 
 
 class SqliteStore:
@@ -21,6 +25,8 @@ class SqliteStore:
         self._path = path
         # One thread owns the connection, so that a wait for the disk never holds up the event loop.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
+        self._empty_log_at: float | None = None
+        """When to try again, while the log holds something that has been removed."""
 
     async def get(self, collection: str, key: str) -> str | None:
         return await self._run(lambda: self._get(collection, key))
@@ -38,14 +44,14 @@ class SqliteStore:
 
     async def close(self) -> None:
         if "_db" in vars(self):
-            await self._run(self._db.close)
+            await self._run(self._close)
         self._thread.shutdown()
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
         if not self._path.exists():
             self._path.touch(0o600)
-        db = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+        db = sqlite3.connect(self._path, timeout=_WAIT_MS / 1000, isolation_level=None)
         db.executescript(
             """
             PRAGMA journal_mode = WAL;
@@ -74,12 +80,33 @@ class SqliteStore:
                 else:
                     self._db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", entry)
         if any(entry.value is None and entry.collection.startswith(_PEOPLES_DATA) for entry in writes):
-            # secure_delete blanks the record's page, but the log still holds earlier copies of it.
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._empty_log()
         return True
 
-    async def _run(self, work: Callable[[], T]) -> T:
+    def _empty_log(self) -> None:
+        """secure_delete blanks a record's page, but the log still holds earlier copies of it.
+
+        Another process's open read prevents this. Every channel would wait with it, so it is tried again later.
+        """
+        self._db.execute(f"PRAGMA busy_timeout = {0 if self._empty_log_at else _BRIEF_WAIT_MS}")
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            is_busy, *_ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+        self._empty_log_at = time.monotonic() + RETRY_SECONDS if is_busy else None
+
+    def _close(self) -> None:
+        with closing(self._db):
+            if self._empty_log_at:
+                self._empty_log()
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        def run() -> T:
+            if self._empty_log_at and time.monotonic() >= self._empty_log_at:
+                self._empty_log()
+            return work()
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, run)
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.") from error

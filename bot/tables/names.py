@@ -8,6 +8,19 @@ from collections.abc import Collection, Sequence
 
 _TAKEN = {"df", "pd", "np", "plt", "today", "original", *dir(builtins), *keyword.kwlist}
 _ENDINGS = re.compile(r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip))+$", re.IGNORECASE)
+_COPY = re.compile(r" ?\([1-9]\d?\)(?=(?:\.\w{2,7}){0,2}$)")
+
+
+def without_copy_number(file_name: str) -> str:
+    """The name of a file before a browser saved it a second time, as `orders (1).csv`."""
+    return _COPY.sub("", file_name) or file_name if ")" in file_name else file_name
+
+
+def name_as_copy(name: str, file_name: str, sheet: str | None) -> str | None:
+    """The other variable of a table that a copy gave a new version: `orders_1`, for `orders` from `orders (1).csv`."""
+    if (first := without_copy_number(file_name)) == file_name:
+        return None
+    return next((variable_name(file_name, one) for one in (None, sheet) if variable_name(first, one) == name), None)
 
 
 def variable_name(file_name: str, sheet: str | None = None) -> str:

@@ -36,10 +36,17 @@ _AFTER = (
     r"(?: *$| *[.!;,:)]+(?:\s+|$)| *\n| [-–—] | (?=and |so ))(?:(?:and|so|then|now),? )*"
 )
 _HINT = re.compile(
-    r"(?i)\bdates?\b.* |[- ]first\b|first row|header|column names|decimal|thousand|separator|delimiter|encoding|"
-    r"keep|total row|last row|hidden|read .* as"
+    r"(?i)\bdates?\b|[- ]first\b|first row|header|column names|decimal|thousand|separator|delimiter|encoding|"
+    r"keep|total row|last row|hidden|\bread "
 )
 """Spares most questions the rules, and the time that it takes to compile them."""
+_SMALL_TALK = re.compile(
+    r"(?i)\s*(?:(?:hi|hello|hey|no|nope|oops|ok|okay|wait|sorry|thanks|thank you|"
+    r"(?:that['’]s |that is |this is )?(?:wrong|not right))[.,!]+\s+){1,3}"
+)
+_NOTHING_MORE = ("", "thanks", "thank you", "no", "wrong", "that's wrong", "that is wrong")
+_WISH = re.compile(r"(?i)\bshould be\b|\buse (?:an? )?(?:decimal|thousand)")
+_MAX_OVERRULES, _ENDS = 20, 500
 
 
 @dataclass(frozen=True)
@@ -51,28 +58,56 @@ class Overrule:
     """What else the message says."""
 
 
-def find_overrule(text: str) -> Overrule | None:
-    """Only a whole sentence counts, or the words that open one: "are dates day first?" is a question."""
+def find_overrule(text: str, *, has_data: bool = False, follows_export: bool = False) -> Overrule | None:
+    """Only a whole sentence counts, or the words that open one: "are dates day first?" is a question.
+
+    It must open the message, unless the message `has_data`. After a question, "keep the totals" is about the result.
+    So is what something "should be", after a question or where the message `follows_export`.
+    """
     is_other_command = re.match(r"(?i)\s*(?!note|date|header|encoding|separator|delimiter|decimal)\w+\s*:", text)
     if is_other_command or not _HINT.search(text):
         return None
-    choices, target = NO_CHOICES, ""
-    while hit := _first_rule(text):
+    choices, target, asked = NO_CHOICES, "", ""
+    opening = _SMALL_TALK.match(text)
+    text = text[opening.end() :] if opening else text
+    for _ in range(_MAX_OVERRULES):
+        hit = _rule_at_start(text, takes_wishes=not asked and (has_data or not follows_export))
+        if not (hit := hit or (_first_rule(text) if has_data else None)):
+            break
         found, said = hit
-        choices, text = choices.then(said), text[: found.start()] + text[found.end() :]
+        choices, asked, text = choices.then(said), asked + text[: found.start()], text[found.end() :]
         target = found["before"] or found["after"] or target
     target = re.sub(r"(?i)^th(is|e) (file|one)$|^(the )?(sheet|tab) ", "", target).strip("`\"'“”")
-    rest = (
-        "" if re.fullmatch(r"(?i)\W*(thanks|thank you|no|(that's |that is )?wrong)?\W*", text) else text.strip("( \n")
-    )
-    return None if choices == NO_CHOICES else Overrule(choices, target, rest)
+    text = asked + text
+    is_all = " ".join(re.findall(r"[\w']+", text.lower())) in _NOTHING_MORE
+    return None if choices == NO_CHOICES else Overrule(choices, target, "" if is_all else text.strip("( \n"))
+
+
+def _rule_at_start(text: str, *, takes_wishes: bool) -> tuple[re.Match[str], Choices] | None:
+    hits = (_said(pattern.match(text), choose, takes_wishes=takes_wishes) for pattern, choose in _rules())
+    return next(filter(None, hits), None)
 
 
 def _first_rule(text: str) -> tuple[re.Match[str], Choices] | None:
-    for pattern, choose in _rules():
-        if (found := pattern.search(text)) and (said := choose(found) if callable(choose) else choose) != NO_CHOICES:
-            return found, said
-    return None
+    """Looks in the sentences at either end of the text, where people put such a remark."""
+    spans = [(0, len(text))] if len(text) <= 2 * _ENDS else [(0, _ENDS), (len(text) - _ENDS, len(text))]
+    hits = [
+        hit
+        for pattern, choose in _rules()
+        for start, end in spans
+        for found in pattern.finditer(text, start, end)
+        if (hit := _said(pattern.match(text, found.start()), choose, takes_wishes=False))
+    ]
+    return min(hits, key=lambda hit: hit[0].start(), default=None)
+
+
+def _said(
+    found: re.Match[str] | None, choose: Choices | Choose, *, takes_wishes: bool
+) -> tuple[re.Match[str], Choices] | None:
+    if not found or (not takes_wishes and _WISH.search(found[0])):
+        return None
+    said = choose(found) if callable(choose) else choose
+    return None if said == NO_CHOICES else (found, said)
 
 
 @cache

@@ -1,11 +1,18 @@
-"""Finds tables that were pasted into a message between code fences."""
+"""Finds tables that were pasted into a message: between code fences, or as rows with tabs."""
 
 import csv
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
-_FENCED = re.compile(r"(`{3,})(.*?)\1", re.DOTALL)
+_FENCE = re.compile("`{3,10}")
+_MAX_BLOCKS = 20
+"""In one message. Any more stay part of its words."""
+_TAB = re.compile(r"\t|(?<=\S) {4,}+(?=\S)")
+"""Discord turns a tab into four spaces."""
+_LIST_ITEM = re.compile(r"\s*(?:[-*•◦▪·o]|\w{1,2}[.)])\s")
 _DATA_LANGUAGES = ("csv", "tsv", "json", "jsonl", "text", "txt", "md", "markdown")
 _CODE = re.compile(
     r"""(?mx)^\s*(?:import\s\w|from\s\S+\simport|def\s\w+\(|for\s.*:\s*$|if\s.*:\s*$|return\b|Traceback|File\s"|>>>|\$\s
@@ -16,16 +23,58 @@ _CODE = re.compile(
 
 def split_pasted(text: str) -> tuple[str, list[str]]:
     """The message without its tables, and the tables. Code stays in the message."""
-    tables = []
+    words, tables, done = [], [], 0
+    for start, end, table in islice(_blocks(text), _MAX_BLOCKS):
+        if table is not None:
+            words.append(text[done:start])
+            tables.append(table)
+            done = end
+    return (" ".join([*words, text[done:]]).strip() if tables else text), tables
 
-    def take(block: re.Match[str]) -> str:
-        if (table := _table_in(block[2])) is None:
-            return block[0]
-        tables.append(table)
-        return " "
 
-    rest = _FENCED.sub(take, text)
-    return (rest.strip() if tables else text), tables
+def _blocks(text: str) -> Iterator[tuple[int, int, str | None]]:
+    """Where each fenced block or run of rows starts and ends, and its table if it is one."""
+    done = 0
+    while opening := _FENCE.search(text, done):
+        fence = opening[0] if text.find(opening[0], opening.end()) >= 0 else "```"
+        if (closing := text.find(fence, opening.end())) < 0:
+            break
+        yield from _rows_with_tabs(text, done, opening.start())
+        done = closing + len(fence)
+        yield opening.start(), done, _table_in(text[opening.end() : closing])
+    yield from _rows_with_tabs(text, done, len(text))
+
+
+def _rows_with_tabs(text: str, start: int, end: int) -> Iterator[tuple[int, int, str | None]]:
+    rows: list[str] = []
+    for line in [*text[start:end].split("\n"), None]:
+        if line is not None and rows and _ends_in_quotes(rows[-1]):
+            rows[-1] += f"\n{line}"
+        elif line is not None and _TAB.search(line):
+            rows.append(line)
+        else:
+            size = sum(len(row) + 1 for row in rows)
+            if len(rows) > 1:
+                # The question may be on the header's line.
+                asked = re.match(r"(?:(?! {4})[^\t])*[?:] ++(?=\S)", rows[0])
+                rows[0] = rows[0][(skipped := asked.end() if asked else 0) :]
+                yield start + skipped, start + size - 1, "\n".join(rows) + "\n" if _are_cells(rows) else None
+            start, rows = start + size + len(line or "") + 1, []
+
+
+def _ends_in_quotes(row: str) -> bool:
+    """A spreadsheet puts quotes around a cell that has a line break. Such a cell is taken to be short."""
+    cell = row[-2000:].rpartition("\t")[2]
+    return len(cell) < 2000 and cell.startswith('"') and cell.count('"') % 2 == 1
+
+
+def _are_cells(rows: list[str]) -> bool:
+    rows = rows[:50]
+    if _is_code(rows) or all(map(_LIST_ITEM.match, rows)):
+        return False
+    if all("\t" in row for row in rows):
+        return sum("\t" in row.strip() for row in rows) > len(rows) / 2 or "\t" in rows[-1].strip()
+    return is_aligned("\n".join(rows)) and any(map(str.isdigit, "".join(rows)))
 
 
 def is_aligned(text: str) -> bool:
@@ -58,8 +107,13 @@ def _is_records(block: str) -> bool:
     return False
 
 
+def _is_code(lines: list[str]) -> bool:
+    looks = [bool(_CODE.match(line[:1000])) for line in lines]
+    return looks[0] or sum(looks) > len(lines) / 3
+
+
 def _is_grid(lines: list[str]) -> bool:
-    if _CODE.match(lines[0]) or sum(bool(_CODE.match(line)) for line in lines) > len(lines) / 3:
+    if _is_code(lines):
         return False
     for separator in ",\t;|":
         rows = [next(csv.reader([line[:10_000].rstrip(separator)], delimiter=separator), []) for line in lines]

@@ -1,10 +1,15 @@
 import dataclasses
+import errno
+import os
 
 import pytest
 
 from bot.runtime.turn_state import Turn
 from bot.turn import route_of
+from tests.fakes.openai import echo, run
 from tests.rig import SALES
+
+FILES = {"sales.csv": SALES}
 
 
 @pytest.mark.parametrize(
@@ -39,3 +44,86 @@ async def test_a_question_behind_an_overrule_is_screened_by_the_guard(open_chat,
     model.script("unsafe\nS1")
     assert (await chat.ask("Dates are day first. Something bad?")).status == "refused"
     assert [request["model"] for request in model.requests] == ["guard"]
+
+
+async def test_a_wish_after_a_question_reaches_the_model_and_leaves_the_table_alone(chat, model):
+    await chat.ask("", {"sales.csv": SALES + b"Total,,65\n"})
+    for text in "Total revenue. Keep the totals.", "Give me the rows as CSV. The separator should be a semicolon.":
+        model.script(run("df.to_csv('rows.csv'); int(df.revenue.sum())"), lambda request: echo(request).split()[0])
+        assert (await chat.ask(text)).text == "65"
+        assert text in model.prompt()
+    model.script("Changed.")
+    assert (await chat.ask("The separator should be a semicolon")).text == "Changed."
+    assert [table.key for table in await chat.channel.tables.all()] == ["sales@1"]
+
+
+async def test_rows_pasted_with_tabs_answer_in_place_of_the_channels_table(planner):
+    await planner.ask("", FILES)
+    assert "**12**" in (await planner.ask("total revenue\nregion\trevenue\nNorth\t5\nSouth\t7")).text
+
+
+async def test_the_model_hears_of_a_refused_file_in_that_turn_and_in_the_next_question(chat, model):
+    model.otherwise = "I can't say."
+    await chat.ask("Compare them", FILES | {"q3.csv": b""})
+    assert "I couldn't read `q3.csv`" in model.prompt()
+    assert (await chat.ask("And this?", {"q4.csv": b""})).status == "failed"
+    assert "I couldn't read `q4.csv`" in (await chat.ask("Its total?")).notices[0]
+    assert "I couldn't read `q4.csv`" in model.prompt()
+    assert (await chat.ask("Then the old one's?")).notices == ()
+
+
+async def test_a_link_to_a_spreadsheet_is_said_not_to_have_been_read(chat, model):
+    await chat.ask("", FILES)
+    model.script("I can't say.")
+    answer = await chat.ask("Total of https://docs.google.com/spreadsheets/d/1/edit ?")
+    assert "linked to was not read" in answer.notices[0]
+    assert "linked to was not read" in model.prompt()
+
+
+async def test_a_message_past_the_limit_is_refused_and_its_file_is_kept(open_chat):
+    chat = await open_chat(max_message_chars=13)
+    answer = await chat.ask("total revenue?", FILES)
+    assert answer.status == "refused"
+    assert "14 characters, and I read at most 13 (THREADSHEET_MAX_MESSAGE_CHARS)" in answer.text
+    assert "**65**" in (await chat.ask("total revenue")).text
+
+
+async def test_a_lone_surrogate_in_a_reply_is_replaced_and_the_turn_is_stored(chat, model):
+    model.script("Fine \ud83d\n\n|a|\n|-|\n" + "|\ud83d|\n" * 40, "Next.")
+    assert (await chat.ask("Well?", FILES)).text.startswith("Fine \N{REPLACEMENT CHARACTER}")
+    await chat.ask("And?")
+    assert "Fine \N{REPLACEMENT CHARACTER}" in model.prompt()
+
+
+async def test_an_answer_whose_file_cannot_be_stored_keeps_its_text(chat, model, monkeypatch):
+    def fill_up(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    model.script("Here.\n\n|a|\n|-|\n" + "|x|\n" * 40)
+    answer = await chat.ask("List them")
+    assert answer.text.count("|x|") == 40
+    assert "No space left on device" in answer.notices[0]
+
+
+async def test_a_fault_while_completing_an_answer_is_an_answer_that_counts_its_tokens(chat, model, monkeypatch):
+    monkeypatch.setattr("bot.answer.completing.pin_offer", None)
+    model.script("Here.")
+    answer = await chat.ask("Well?")
+    assert answer.status == "failed"
+    assert answer.usage.input_tokens == 100
+
+
+async def test_with_a_model_and_no_jail_the_planner_answers_what_it_can(chat, model, monkeypatch):
+    async def no():
+        return False
+
+    monkeypatch.setattr(chat.services.sandboxes.server, "is_jailed", no)
+    answered, declined = await chat.ask("total revenue", FILES), await chat.ask("Why is tea slow?")
+    assert "**65**" in answered.text
+    assert declined.status == "refused"
+    assert "OPENAI_API_KEY" not in declined.text
+    for answer in answered, declined:
+        assert "The host's kernel decides" in answer.notices[0]
+        assert "THREADSHEET_SANDBOX=off" in answer.notices[0]
+    assert model.requests == []

@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from bot.agent.prompt.focus import Focus
+from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
@@ -43,7 +44,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
         *instructions,
     ]
     question = turn.question.text
-    if background := _paragraphs([describe_variables(turn), values]):
+    if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices)]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{values}")
 

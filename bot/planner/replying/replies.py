@@ -13,10 +13,10 @@ from bot.tables.table import Table
 from bot.text import markdown
 from bot.text.shortening import counted
 
-_CONNECT = (
+CONNECT = (
     "For any other question, connect a model: set `OPENAI_API_KEY`, or `OPENAI_BASE_URL` for a server of your own."
 )
-NO_TABLE = f"There is no table here yet. Upload a spreadsheet, and ask me about it.\n\n{_CONNECT}"
+NO_TABLE = "There is no table here yet. Upload a spreadsheet, and ask me about it."
 
 
 def reply(plan: Plan, body: str, steps: Sequence[Step], *, has_notes: bool) -> str:
@@ -38,7 +38,7 @@ def decline(reason: str, suggestions: list[str]) -> str:
     lines = [f"I can't answer that without a language model: {reason}."]
     if suggestions:
         lines.append("\n".join(["You could ask:", "", *(f"- {markdown.escape(question)}" for question in suggestions)]))
-    return "\n\n".join([*lines, _CONNECT])
+    return "\n\n".join(lines)
 
 
 def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:

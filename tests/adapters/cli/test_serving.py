@@ -1,7 +1,10 @@
 import json
+import resource
 import socket
+from contextlib import contextmanager
 
 import pytest
+import redis
 from aiohttp import web
 
 from adapters.cli.auditing import audit
@@ -37,7 +40,7 @@ async def test_readiness_follows_the_platform_the_store_and_a_drain_and_liveness
 
     services = (await open_chat(redis_url=redis_server.url, port=(port := free_port()))).services
     listeners = {"slack": Listening(can_hear, [web.get("/ping", pong)])}
-    async with serving_http(health := Health(services.store, listeners), listeners, services.settings):
+    async with serving_http(health := Health(services.store, listeners, services.files), listeners, services.settings):
         assert await unready() == (200, set())
         assert await get(port, "/ping") == (200, "pong")
         hearing.append(False)
@@ -66,7 +69,9 @@ async def test_routes_with_no_port_and_a_port_in_use_are_explained(open_chat):
         for port, words in (None, "Set THREADSHEET_PORT"), (taken.getsockname()[1], "already in use"):
             services = (await open_chat(port=port)).services
             with pytest.raises(ThreadsheetError, match=words):
-                async with serving_http(Health(services.store, listeners), listeners, services.settings):
+                async with serving_http(
+                    Health(services.store, listeners, services.files), listeners, services.settings
+                ):
                     pass
 
 
@@ -85,3 +90,35 @@ async def test_the_audit_record_prints_as_json_lines(planner, tmp_path, monkeypa
         await record_change(planner.services.store, "slack:T1:C1", who, "removed table sales")
     await audit(None)
     assert [json.loads(line)["who"] for line in capsys.readouterr().out.splitlines()] == ["U1", "U2"]
+
+
+@contextmanager
+def full_redis(server):
+    with redis.Redis.from_url(server.url) as client:
+        client.config_set("maxmemory", 1)
+        yield
+        client.config_set("maxmemory", 0)
+
+
+@contextmanager
+def full_disk(_):
+    """No file can grow past a page."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize(("on_redis", "full"), [(True, full_redis), (True, full_disk), (False, full_disk)])
+async def test_a_store_that_takes_no_write_is_not_ready(open_chat, redis_server, caplog, on_redis, full):
+    services = (await open_chat(redis_url=redis_server.url if on_redis else None, port=(port := free_port()))).services
+    async with serving_http(Health(services.store, {}, services.files), {}, services.settings):
+        with full(redis_server):
+            status, _ = await get(port, "/readyz")
+            _, metrics = await get(port, "/metrics")
+        assert status == 503
+        assert 'threadsheet_up{part="store"} 0.0' in metrics
+        assert caplog.text.count("Nothing can be stored") == 1
+        assert (await get(port, "/readyz"))[0] == 200

@@ -49,3 +49,17 @@ async def test_another_channel_cannot_fetch_a_table_by_its_id(open_chat):
     table = await add(await open_chat(), "sales.csv")
     with pytest.raises(TableGone):
         await (await open_chat()).channel.tables.get(table.id)
+
+
+async def test_a_listing_is_read_once_and_follows_another_processs_changes(open_chat, monkeypatch):
+    ours, theirs = await open_chat("c"), await open_chat("c")
+    first = await add(theirs, "a.csv")
+    assert await ours.channel.tables.all() == [first]
+    with monkeypatch.context() as patch:
+        patch.setattr(ours.services.store, "items", None)
+        assert await ours.channel.tables.all() == [first]
+    second = await add(theirs, "b.csv")
+    assert await ours.channel.tables.all() == [first, second]
+    for gone, left in (first, [second]), (second, []):
+        await forget_tables(theirs.services, theirs.channel, [gone])
+        assert await ours.channel.tables.all() == left

@@ -1,4 +1,7 @@
+import asyncio
+import sqlite3
 import time
+from contextlib import closing
 
 from bot.channel.audit import read_audit
 from bot.jobs.retention import expire
@@ -113,3 +116,33 @@ async def test_retention_removes_what_is_old_and_nothing_else(open_chat):
     assert thread.endswith(":new")
     changes = {change async for record in read_audit(chat.services.store) for change in record.changes}
     assert changes == {"removed table sales@1", "removed thread talk"}
+
+
+async def test_removing_one_version_says_which(planner):
+    for _ in range(3):
+        await planner.ask("", FILES)
+    assert (await planner.ask("forget: table sales_v1")).text.startswith("I removed `table sales_v1`, and")
+    assert (await planner.ask("forget: table sales")).text.startswith("I removed `table sales`, and")
+
+
+async def test_forgetting_many_versions_reads_the_turns_once(planner, monkeypatch):
+    for _ in range(4):
+        await planner.ask("", FILES, thread="uploads")
+    read, items = [], planner.services.store.items
+    monkeypatch.setattr(planner.services.store, "items", lambda name: read.append(name) or items(name))
+    await planner.ask("forget: table sales")
+    assert await table_names(planner) == []
+    assert sum(name.endswith(":uploads") for name in read) == 1
+
+
+async def test_a_reader_of_the_database_holds_nothing_up_and_the_log_is_emptied_after_it(planner, monkeypatch):
+    monkeypatch.setattr("bot.store.sqlite.RETRY_SECONDS", 0)
+    await planner.ask("", FILES)
+    home = planner.services.settings.home
+    with closing(sqlite3.connect(home / "threadsheet.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM records").fetchall()
+        async with asyncio.timeout(20):
+            assert (await planner.ask("forget: table sales")).status == "answered"
+        assert b"Coffee" in (home / "threadsheet.db-wal").read_bytes()
+    await planner.ask("tables")
+    assert not any(b"Coffee" in path.read_bytes() for path in home.glob("threadsheet.db*"))

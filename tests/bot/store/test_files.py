@@ -1,10 +1,13 @@
+import os
 import uuid
+from pathlib import Path
 
 import pytest
+from aiohttp import web
 
-from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.errors import FileLost, StoreUnavailable, ThreadsheetError
 from bot.store.files import FileStore
-from tests.fakes.loopback import free_port
+from tests.fakes.loopback import free_port, serving
 from tests.fakes.s3 import fake_s3
 from tests.rig import SALES, settings_for
 
@@ -89,3 +92,43 @@ async def test_a_bucket_that_is_away_or_absent_is_named(on_s3):
     for wrong in {"aws_endpoint_url": f"http://127.0.0.1:{free_port()}"}, {"files_url": "s3://no-such-bucket"}:
         with pytest.raises(StoreUnavailable, match="THREADSHEET_FILES_URL"):
             await on_s3("a", **wrong).of("c").digests()
+
+
+async def test_a_damaged_local_copy_is_fetched_again(on_s3):
+    files = on_s3("a").of("c")
+    (await files.path(digest := await files.put(SALES))).write_bytes(b"other bytes")
+    assert await files.get(digest) == SALES
+
+
+async def test_a_damaged_file_is_refused_until_it_is_stored_again(store):
+    files = store.of("c")
+    digest = await files.put(SALES)
+    [name] = await store.shelf.names(files._prefix)
+    await store.shelf.put(name, b"other bytes")
+    with pytest.raises(FileLost, match="damaged"):
+        await files.get(digest)
+    assert await files.get(await files.put(SALES)) == SALES
+
+
+async def test_a_file_is_on_the_disk_before_it_has_its_name_and_then_so_is_the_name(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(Path(f"/proc/self/fd/{descriptor}").readlink()))
+    files = FileStore(settings_for(tmp_path)).of("c")
+    path = await files.path(await files.put(SALES))
+    assert synced[0].name.startswith(f"{path.name}-partial-")
+    assert synced[1:] == list(path.parents[:3])
+
+
+async def test_a_delete_needs_no_bulk_request_and_a_bucket_elsewhere_names_the_region(on_s3):
+    calls = []
+
+    async def answer(request):
+        calls.append(request.method)
+        return web.Response(status=301 if request.method == "GET" else 200, headers={"ETag": '"1"'})
+
+    async with serving([web.route("*", "/{path:.*}", answer)]) as address:
+        files = on_s3("a", aws_endpoint_url=address).of("c")
+        await files.delete("a", "b")
+        assert calls == ["DELETE", "DELETE", "PUT"]
+        with pytest.raises(StoreUnavailable, match="AWS_REGION"):
+            await files.digests()

@@ -1,0 +1,51 @@
+"""What one process keeps in memory of the channels' tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from cachetools import TTLCache
+
+from bot.tables.table import Table
+
+_CHANNELS, _BUILT = 256, 24
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A channel's table records, parsed. It is good for as long as the channel's revision mark stays the same."""
+
+    revision: str | None = None
+    tables: tuple[Table, ...] = ()
+    """Oldest first."""
+    _parsed: Mapping[int, Table] = field(default_factory=dict)
+    """By the hash of the record's text."""
+
+    def revised(self, revision: str | None, records: Mapping[str, str]) -> "Listing":
+        """A version never changes, so only the new records are parsed."""
+        parsed = {
+            hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in records.values()
+        }
+        oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
+        return Listing(revision, tuple(oldest_first), parsed)
+
+
+class TableCache:
+    def __init__(self, seconds: float) -> None:
+        self.listings: TTLCache[str, Listing] = TTLCache(maxsize=_CHANNELS, ttl=seconds)
+        """By channel."""
+        self.built: TTLCache[tuple[str, ...], Any] = TTLCache(maxsize=_BUILT, ttl=seconds)
+        """Such as search indexes, by channel, digest and name."""
+
+    def forget(self, channel_key: str) -> None:
+        self.listings.pop(channel_key, None)
+        for key in [key for key in self.built if key[0] == channel_key]:
+            self.built.pop(key, None)
+
+    def expire(self) -> None:
+        self.listings.expire()
+        self.built.expire()
+
+    def clear(self) -> None:
+        self.listings.clear()
+        self.built.clear()
