@@ -1,9 +1,9 @@
 """A store that waits out a short outage, such as a restart of Redis."""
 
+import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
-
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from bot.errors import StoreUnavailable
 from bot.store.interface import Entry, Store
@@ -11,6 +11,7 @@ from bot.store.interface import Entry, Store
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 120
+_PAUSE_SECONDS = 0.2
 
 
 class PatientStore:
@@ -39,11 +40,12 @@ class PatientStore:
         """The store underneath belongs to whoever opened it."""
 
 
-@retry(
-    retry=retry_if_exception_type(StoreUnavailable),
-    stop=stop_after_delay(PATIENCE_SECONDS),
-    wait=wait_fixed(0.2),
-    reraise=True,
-)
 async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
-    return await call()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return await call()
+        except StoreUnavailable:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(_PAUSE_SECONDS)
