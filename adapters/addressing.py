@@ -51,6 +51,11 @@ def is_spreadsheet(name: str) -> bool:
     return name.lower().endswith(_SPREADSHEETS)
 
 
+def may_be_table(name: str) -> bool:
+    """For someone who is asking: better that the reader says no than that an older table answers."""
+    return not name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".m4a"))
+
+
 def _words(text: str) -> str:
     """In lower case, each followed by a space."""
     return "".join(f"{word} " for word in re.findall(r"\w+", _EMOJI.sub(" ", text).lower()))

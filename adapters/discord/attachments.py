@@ -18,19 +18,21 @@ async def download_attachment(
     client: discord.Client, session: aiohttp.ClientSession, question: Question, attachment: Attachment, limit: int
 ) -> bytes:
     try:
-        return await download(session, attachment.name, attachment.url, _headers_for, limit)
+        return await download(session, attachment.name, attachment.url, _headers_for, limit, proxy=client.http.proxy)
     except DownloadRefused as refusal:
         if refusal.http_status not in (403, 404, 410):
             raise
     if address := await _fresh_link(client, question, attachment):
-        return await download(session, attachment.name, address, _headers_for, limit)
+        return await download(session, attachment.name, address, _headers_for, limit, proxy=client.http.proxy)
     raise UnreadableFile(attachment.name, "its link has expired, or it was deleted. Upload it again.")
 
 
 async def _fresh_link(client: discord.Client, question: Question, attachment: Attachment) -> str | None:
-    channel = client.get_partial_messageable(int(question.reply_to.get("asked_in", question.place.channel)))
+    # The post that a thread was started from has the thread's id, and is in the channel.
+    is_opening = attachment.post_id == question.place.thread and "start_thread" not in question.reply_to
+    where = question.place.channel if is_opening else question.reply_to.get("asked_in", question.place.channel)
     try:
-        post = await channel.fetch_message(int(question.id))
+        post = await client.get_partial_messageable(int(where)).fetch_message(int(attachment.post_id or question.id))
     except CALL_ERRORS:
         return None
     return next((file.url for file in files_of(post) if str(file.id) == attachment.id), None)

@@ -19,7 +19,8 @@ _STOP_ELSEWHERE = "Use /stop in the thread of the question, or press its Stop bu
 
 
 def add_commands(client: discord.Client, intake: Intake) -> app_commands.CommandTree:
-    tree = app_commands.CommandTree(client)
+    # Answers are posted as the bot, which a server that has only a person's install of the app does not allow.
+    tree = app_commands.CommandTree(client, allowed_installs=app_commands.AppInstallationType(guild=True, user=False))
 
     async def say_here(interaction: discord.Interaction, text: str) -> None:
         """A short reply needs no thread of its own."""
@@ -85,7 +86,7 @@ def _outline(commands: Iterable[Mapping[str, Any]]) -> dict[str, object]:
     """Discord adds fields of its own to a command, and drops those that are false."""
     return {
         command["name"]: [
-            (part["name"], part.get("type"), part.get("description"), bool(part.get("required")))
+            (part["name"], *map(part.get, ("type", "description", "integration_types")), bool(part.get("required")))
             for part in (command, *(command.get("options") or ()))
         ]
         for command in commands

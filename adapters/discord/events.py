@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 import discord
 
@@ -79,12 +80,17 @@ def question_of(
         author=author,
         text=text.strip(),
         asked_at=discord.utils.snowflake_time(post_id).timestamp(),
-        files=tuple(
-            Attachment(id=str(file.id), name=file.filename, size=file.size, url=file.url) for file in attachments
-        ),
+        files=tuple(map(read_file, attachments)),
         is_direct=not origin.workspace,
         reply_to={"asked_in": origin.id} | dict.fromkeys(marks, "yes"),
     )
+
+
+def read_file(file: discord.Attachment) -> Attachment:
+    """Discord strips accents, spaces and other alphabets from a file's name. Its title has them, but no ending."""
+    ending = PurePosixPath(f"_{file.filename}").suffix
+    name = file.title.removesuffix(ending) + ending if file.title else file.filename
+    return Attachment(id=str(file.id), name=name, size=file.size, url=file.url)
 
 
 def message_author(message: discord.Message) -> Author:

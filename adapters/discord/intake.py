@@ -8,7 +8,7 @@ from contextlib import suppress
 import discord
 
 from adapters.discord import permissions
-from adapters.discord.events import Origin, interaction_author, question_of
+from adapters.discord.events import Origin, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
 from adapters.discord.text import quiet
@@ -50,7 +50,7 @@ class Intake:
     ) -> None:
         """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
         author = interaction_author(interaction)
-        content = echo_message(author.name, text, [file.filename for file in files]) + _lacking(interaction)
+        content = echo_message(author.name, text, [read_file(file).name for file in files]) + _lacking(interaction)
         post_id = await _echo(interaction, origin, content)
         if post_id is None:
             post_id, thread = interaction.id, thread or origin.id

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import discord
@@ -41,12 +42,19 @@ async def connect(settings: Settings) -> AsyncIterator[Discord]:
     intents = discord.Intents(guilds=True, messages=True)
     async with (
         aiohttp.ClientSession() as session,
-        discord.Client(intents=intents, allowed_mentions=discord.AllowedMentions.none()) as client,
+        discord.Client(
+            intents=intents, allowed_mentions=discord.AllowedMentions.none(), proxy=_proxy(URL(Route.BASE))
+        ) as client,
     ):
         await _log_in(client, settings.discord_token.get_secret_value())
         # Asking for this intent while it is switched off closes the gateway.
         intents.message_content = can_use_message_content(client.application_flags)
         yield Discord(client, session, intents)
+
+
+def _proxy(api: URL) -> str | None:
+    """What HTTPS_PROXY and NO_PROXY say, which discord.py does not read."""
+    return None if proxy_bypass(api.host or "") else getproxies().get(api.scheme)
 
 
 async def _log_in(client: discord.Client, token: str) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import discord
 
-from adapters.addressing import is_for_bot, is_request, is_spreadsheet
+from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_table
 from adapters.discord import events
+from adapters.discord.earlier import EarlierPosts
 from adapters.discord.failures import CALL_ERRORS
 from adapters.discord.intake import Intake
 from bot.jobs.admission import closed_because
@@ -36,7 +37,7 @@ class Posts:
             if question := await self._overheard(message):
                 await self.intake.take(question)
         elif not events.is_blank(message):
-            await self.intake.take(await self._read(message))
+            await self.intake.take(await self._with_data(await self._read(message), message, is_mention=True))
         elif events.guild_id_of(message) and not message.stickers:
             with suppress(*CALL_ERRORS):
                 await message.channel.send(_HIDDEN)
@@ -45,6 +46,11 @@ class Posts:
         origin = await events.origin_of(self.client, message.channel.id, events.guild_id_of(message), message.channel)
         text = events.words_of(message, self._bot_id)
         return events.question_of(message.id, origin, events.message_author(message), text, events.files_of(message))
+
+    async def _with_data(self, question: Question, message: discord.Message, *, is_mention: bool) -> Question:
+        if closed_because(question, self.settings):
+            return question
+        return await EarlierPosts(self.client, self.inbox).with_data(question, message, is_mention=is_mention)
 
     def _is_addressed(self, message: discord.Message) -> bool:
         """A direct message, or a mention of the bot or its role. A reply that pings the bot is a mention."""
@@ -65,14 +71,15 @@ class Posts:
         question = await self._read(message)
         if closed_because(question, self.settings):
             return None
-        question = question.model_copy(update={"files": tuple(f for f in question.files if is_spreadsheet(f.name))})
         if may_follow_up and (askers := await self.inbox.askers(question.place)):
             has_the_floor = question.author.id in askers and not self._answers_a_colleague(message)
             is_reply = _replied_to(message) == self._bot_id
             if is_for_bot(question.text, has_asked=has_the_floor or is_reply):
-                return question
+                files = tuple(file for file in question.files if may_be_table(file.name))
+                return await self._with_data(question.model_copy(update={"files": files}), message, is_mention=False)
         text = question.text if is_request(question.text) else ""
-        return question.model_copy(update={"text": text}) if has_spreadsheet else None
+        files = tuple(file for file in question.files if is_spreadsheet(file.name))
+        return question.model_copy(update={"text": text, "files": files}) if files else None
 
     def _names_someone(self, message: discord.Message) -> bool:
         if _replied_to(message) not in (None, self._bot_id, message.author.id):

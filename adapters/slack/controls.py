@@ -7,8 +7,9 @@ import time
 
 from slack_sdk.errors import SlackApiError
 
+from adapters.slack.contents import Payload
 from adapters.slack.escaping import mrkdwn, unlinked
-from adapters.slack.events import Payload, is_direct, place_of, plain
+from adapters.slack.events import is_direct, place_of, plain
 from adapters.slack.failures import FAILURES, cause, refusal
 from adapters.slack.intake import Intake
 from adapters.slack.layout import NEEDS_MENTION, OFFER, PRESSED, SHOW_CODE, STOP, Message, asked_line, markdown_messages
@@ -32,9 +33,9 @@ class Controls:
         self._services = services
         self._showing: set[asyncio.Task[None]] = set()
 
-    async def press(self, body: Payload, team: str) -> None:
+    async def press(self, body: Payload) -> None:
         action, user = body["actions"][0], body["user"]
-        place = _place_of_button(body, team)
+        place = _place_of_button(body, self._intake.slack.team)
         kind = action["action_id"].partition("-")[0]
         if kind == SHOW_CODE:
             await self._show_code(place, user["id"], *json.loads(action["value"]))
@@ -43,14 +44,14 @@ class Controls:
             pressed_at = action.get("action_ts") or _now()
             await self._intake.accept(_question(pressed_at, place, author, action["value"], {PRESSED: "yes"}))
 
-    async def command(self, body: Payload, team: str) -> str:
+    async def command(self, body: Payload) -> str:
         """A command leaves no post to reply to, so the bot makes one. Returns what only the sender should see."""
         channel, text = body["channel_id"], plain(body.get("text") or "") or "help"
         author = Author(id=body["user_id"], name=body.get("user_name") or "")
         reply_to = {} if self._intake.slack.hears_channels or is_direct(channel) else {NEEDS_MENTION: "yes"}
 
         def question(ts: str) -> Question:
-            return _question(ts, place_of(team, channel, ts), author, text, reply_to)
+            return _question(ts, place_of(self._intake.slack.team, channel, ts), author, text, reply_to)
 
         if reason := closed_because(question(_now()), self._services.settings):
             return mrkdwn(reason)

@@ -10,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from adapters.download import DownloadRefused, download
-from adapters.slack.events import read_file
+from adapters.slack.contents import read_file
 from adapters.slack.failures import FAILURES, cause, how_to_grant, refusal
 from bot.errors import UnreadableFile
 from bot.messages import Attachment

@@ -2,16 +2,14 @@
 
 import html
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from adapters.slack.contents import Payload, cells_in, files_in, forwarded_texts
 from bot.messages import Attachment, Author, Place, Question
+from bot.sources.uploads import pasted_files
+from bot.tables.pasted import split_pasted
 
-Payload = Mapping[str, Any]
-
-_POSTS = (None, "file_share", "thread_broadcast")
-_NOT_DOWNLOADABLE = ("tombstone", "hidden_by_limit", "external")
+_POSTS = (None, "file_share", "thread_broadcast", "bot_message")
 _SOMEONE = re.compile(r"<@|<!(channel|here|everyone|subteam)")
 
 
@@ -21,6 +19,8 @@ class Post:
     """What the post asks, if it turns out to be for the bot."""
     mentions_bot: bool
     names_someone: bool
+    is_by_app: bool
+    """A bot or a workflow made it, or a person by way of an app."""
 
     @property
     def is_reply(self) -> bool:
@@ -28,22 +28,29 @@ class Post:
 
 
 def read_post(event: Payload, team: str, bot_user: str) -> Post | None:
-    """None for anything but a person's post."""
-    if event.get("subtype") not in _POSTS or event.get("bot_id") or event.get("user") in (None, bot_user, "USLACKBOT"):
+    """None for the bot's own post, and for an event that is not a post."""
+    author = event.get("user") or event.get("bot_id")
+    if event.get("subtype") not in _POSTS or author in (None, bot_user, "USLACKBOT") or "channel" not in event:
         return None
-    text, mentions = re.subn(rf"<@{re.escape(bot_user)}(\|[^>]*)?>[:,]? ?", "", event.get("text") or "")
+    text, mentions = re.subn(rf"<@{re.escape(bot_user)}(\|[^<>]*)?>[:,]? ?", "", event.get("text") or "")
     profile = event.get("user_profile") or {}
     question = Question(
         # A mention arrives as two events; both carry the same ts.
         id=event["ts"],
         place=place_of(team, event["channel"], event.get("thread_ts") or event["ts"]),
-        author=Author(id=event["user"], name=profile.get("display_name") or profile.get("real_name") or ""),
+        author=Author(id=str(author), name=profile.get("display_name") or profile.get("real_name") or ""),
         text=plain(text),
         asked_at=float(event["ts"]),
-        files=tuple(map(read_file, event.get("files") or ())),
+        files=_data_of(event),
         is_direct=event.get("channel_type") == "im" or is_direct(event["channel"]),
     )
-    return Post(question, bool(mentions) or event.get("type") == "app_mention", bool(_SOMEONE.search(text)))
+    mentions_bot = bool(mentions) or event.get("type") == "app_mention"
+    return Post(question, mentions_bot, bool(_SOMEONE.search(text)), is_by_app=bool(event.get("bot_id")))
+
+
+def _data_of(event: Payload) -> tuple[Attachment, ...]:
+    quoted = [table for text in forwarded_texts(event) for table in split_pasted(plain(text))[1]]
+    return (*files_in(event), *pasted_files(f"{event['ts']}/cells", [*cells_in(event), *quoted]))
 
 
 def deleted_id(event: Payload) -> str | None:
@@ -55,13 +62,6 @@ def deleted_id(event: Payload) -> str | None:
     # A deleted post that has replies stays as a tombstone.
     message = event.get("message") or {}
     return message.get("ts") if message.get("subtype") == "tombstone" else None
-
-
-def read_file(file: Payload) -> Attachment:
-    """A stub, as Slack Connect sends, has no name or address; nor has a file that cannot be downloaded an address."""
-    url = "" if file.get("mode") in _NOT_DOWNLOADABLE else file.get("url_private_download") or file.get("url_private")
-    name = file.get("name") or file.get("title") or ""
-    return Attachment(id=file["id"], name=name, size=file.get("size"), url=url or "")
 
 
 def place_of(team: str, channel: str, thread: str) -> Place:

@@ -1,18 +1,22 @@
 """Decides which posts are questions, and stores them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_a_retort
-from adapters.slack.events import Payload, Post, read_post
+from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_a_retort, may_be_table
+from adapters.pointing import UNSEEN_POSTS, EarlierPost, nearest_data, needs_data
+from adapters.slack.contents import Payload
+from adapters.slack.events import Post, read_post
 from adapters.slack.failures import optional
 from adapters.slack.layout import NEEDS_MENTION
 from adapters.slack.platform import Slack
 from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
-from bot.messages import Attachment, Author, Place, Question
+from bot.messages import Attachment, Author, Question
 from bot.settings import Settings
 from bot.turn import route_of
+
+_MAX_POSTS = 200
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,9 @@ class Intake:
     inbox: Inbox
     settings: Settings
 
-    async def take_event(self, event: Payload, team: str) -> None:
-        if not (post := read_post(event, team, self.slack.bot_user)):
+    async def take_event(self, event: Payload) -> None:
+        post = read_post(event, self.slack.team, self.slack.bot_user)
+        if not post or (post.is_by_app and not await self._may_app_ask(post)):
             return
         if post.question.is_direct:
             await self.accept(post.question)
@@ -37,14 +42,29 @@ class Intake:
             question = question.model_copy(update={"author": await self._known(question.author)})
         await self.inbox.accept(question)
 
-    async def _mentioned(self, post: Post, *, may_have_twin: bool) -> Question:
+    async def _may_app_ask(self, post: Post) -> bool:
+        """A bot or a workflow gets one answer in a thread, so that two bots cannot keep each other talking."""
         question = post.question
-        is_first = not post.is_reply or not await self.inbox.askers(question.place)
-        if not self.slack.hears_channels:
-            return question.model_copy(update={"reply_to": {NEEDS_MENTION: "yes"} if is_first else {}})
-        update = {"may_gain_files": may_have_twin and not question.files, "files": question.files}
-        if post.is_reply and is_first and not question.files and not route_of(question.text).is_instruction:
-            update["files"] = await self._files_above(question.place)
+        if not (post.mentions_bot or question.is_direct):
+            return False
+        last_asked = (await self.inbox.askers(question.place)).get(question.author.id)
+        # The same time means the post's second event, which may have its files.
+        if last_asked in (None, question.asked_at):
+            return True
+        user = (await optional(self.slack.client.users_info(user=question.author.id))).get("user") or {}
+        return user.get("is_bot") is False
+
+    async def _mentioned(self, post: Post, *, may_have_twin: bool) -> Question:
+        question, hears = post.question, self.slack.hears_channels
+        askers = await self.inbox.askers(question.place) if post.is_reply else {}
+        update: dict[str, object] = {
+            "may_gain_files": hears and may_have_twin and not question.files,
+            "reply_to": {} if hears or askers else {NEEDS_MENTION: "yes"},
+        }
+        if post.is_reply and needs_data(question):
+            since = await self._posts_since_asked(question, askers) if hears else None
+            update["files"] = _data_above(since or [], is_mention=True)
+            update["caveats"] = (UNSEEN_POSTS,) if since is None and not askers else ()
         return question.model_copy(update=update)
 
     async def _overheard(self, post: Post) -> Question | None:
@@ -53,34 +73,36 @@ class Intake:
         if post.names_someone or closed_because(question, self.settings):
             return None
         askers = await self.inbox.askers(question.place) if post.is_reply else {}
-        has_the_floor = question.author.id in askers and not await self._answers_a_colleague(question, askers)
-        asks = bool(askers) and is_for_bot(question.text, has_asked=has_the_floor)
-        is_wanted = _may_be_table if asks or has_the_floor else _is_table
-        files = tuple(filter(is_wanted, question.files))
+        has_the_floor = question.author.id in askers
+        may_ask = bool(askers) and is_for_bot(question.text, has_asked=has_the_floor)
+        since = (await self._posts_since_asked(question, askers) if may_ask else None) or []
+        has_the_floor = has_the_floor and not _answers_a_colleague(question, since)
+        asks = may_ask and is_for_bot(question.text, has_asked=has_the_floor)
+        if asks or has_the_floor:
+            files = tuple(file for file in question.files if may_be_table(file.name))
+        else:
+            files = tuple(file for file in question.files if is_spreadsheet(file.name) and not file.text)
         text = question.text if asks or is_request(question.text) else ""
-        return question.model_copy(update={"files": files, "text": text}) if asks or files else None
+        question = question.model_copy(update={"files": files, "text": text})
+        if asks and needs_data(question):
+            return question.model_copy(update={"files": _data_above(since, is_mention=False)})
+        return question if asks or files else None
 
-    async def _answers_a_colleague(self, question: Question, askers: Mapping[str, float]) -> bool:
-        if not may_be_a_retort(question.text):
-            return False
-        last_asked = max(askers.values())
-        return any(
-            post.names_someone or post.question.author.id != question.author.id
-            for post in await self._posts_in(question.place, oldest=f"{last_asked:.6f}")
-            if last_asked < post.question.asked_at < question.asked_at
-        )
-
-    async def _files_above(self, place: Place) -> tuple[Attachment, ...]:
-        """The spreadsheets of the post that opens the thread, for a mention under an upload that the bot let pass."""
-        openings = [post for post in await self._posts_in(place, limit=1) if not (post.is_reply or post.mentions_bot)]
-        return tuple(file for post in openings for file in post.question.files if _is_table(file))
-
-    async def _posts_in(self, place: Place, *, oldest: str | None = None, limit: int | None = None) -> list[Post]:
+    async def _posts_since_asked(self, question: Question, askers: Mapping[str, float]) -> list[Post] | None:
+        """Others' posts in the thread between the last question and this one, oldest first. None if Slack won't say."""
+        place, last_asked = question.place, max(askers.values(), default=0)
+        if last_asked >= question.asked_at:
+            return []
         found = await optional(
-            self.slack.client.conversations_replies(channel=place.channel, ts=place.thread, oldest=oldest, limit=limit)
+            self.slack.client.conversations_replies(
+                channel=place.channel, ts=place.thread, oldest=f"{last_asked:.6f}", limit=_MAX_POSTS
+            )
         )
-        messages = [{**message, "channel": place.channel} for message in found.get("messages") or ()]
-        return [post for message in messages if (post := read_post(message, place.workspace, self.slack.bot_user))]
+        if "messages" not in found or found.get("has_more"):
+            return None
+        messages = [{**one, "channel": place.channel} for one in found["messages"]]
+        messages = [one for one in messages if last_asked < float(one["ts"]) < question.asked_at]
+        return [post for one in messages if (post := read_post(one, place.workspace, self.slack.bot_user))]
 
     async def _known(self, author: Author) -> Author:
         user = (await optional(self.slack.client.users_info(user=author.id))).get("user") or {}
@@ -90,10 +112,13 @@ class Intake:
         return Author(id=author.id, name=name, is_admin=is_ours and bool(user.get("is_admin") or user.get("is_owner")))
 
 
-def _is_table(file: Attachment) -> bool:
-    return is_spreadsheet(file.name)
+def _answers_a_colleague(question: Question, since: Sequence[Post]) -> bool:
+    people = [post for post in since if not post.is_by_app]
+    others_spoke = any(post.names_someone or post.question.author.id != question.author.id for post in people)
+    return others_spoke and may_be_a_retort(question.text)
 
 
-def _may_be_table(file: Attachment) -> bool:
-    """For someone who is asking: better that the reader says no than that an older table answers."""
-    return not file.name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".m4a"))
+def _data_above(since: Sequence[Post], *, is_mention: bool) -> tuple[Attachment, ...]:
+    """A post that mentions the bot is read by itself."""
+    unread = [post.question for post in since if not post.mentions_bot]
+    return nearest_data([EarlierPost(one.id, one.text, one.files) for one in unread], is_mention=is_mention)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
-from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from adapters.listening import Listening
@@ -56,20 +56,19 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
 
     # Every event has a listener: Slack would send again one that has none.
     @app.event(_ANY)
-    async def on_event(event: dict[str, Any], context: AsyncBoltContext) -> None:
-        team = context.team_id or slack.team
+    async def on_event(event: dict[str, Any]) -> None:
         if gone := deleted_id(event):
-            await forget_upload(services, "slack", team, gone)
+            await forget_upload(services, "slack", slack.team, gone)
         elif event["type"] in ("message", "app_mention"):
-            await intake.take_event(event, team)
+            await intake.take_event(event)
 
     @app.action(_ANY)
-    async def on_button(ack: AsyncAck, body: dict[str, Any], context: AsyncBoltContext) -> None:
-        await controls.press(body, context.team_id or slack.team)
+    async def on_button(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await controls.press(body)
         await ack()
 
     @app.command(_ANY)
-    async def on_command(ack: AsyncAck, body: dict[str, Any], context: AsyncBoltContext) -> None:
-        await ack(await controls.command(body, context.team_id or slack.team))
+    async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(await controls.command(body))
 
     return app

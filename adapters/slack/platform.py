@@ -25,6 +25,7 @@ class Slack:
     session: aiohttp.ClientSession
     bot_user: str
     team: str
+    """The token's workspace, under which all is stored. A payload from a shared channel may name another."""
     team_name: str
     scopes: frozenset[str] | None
     """None if Slack, or a proxy, does not say."""

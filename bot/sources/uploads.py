@@ -17,7 +17,6 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name, without_copy_number
 from bot.tables.table import Table, Upload
 
-PASTED = "pasted.csv"
 _SPREADSHEET_LINK = re.compile(
     r"(?i)docs\.google\.com/spreadsheets/|sharepoint\.com/:x:/|\.(csv|tsv|xlsx?|ods|parquet)\b"
 )
@@ -35,8 +34,7 @@ async def read_uploads(
     services: Services, channel: Channel, question: Question, replies: Replies, pasted: Sequence[str], said: Choices
 ) -> tuple[list[Table], list[str]]:
     """The tables of the message's files, and a notice for each file that could not be read."""
-    blocks = [Attachment(id=f"{question.id}/{n}", name=PASTED, text=block) for n, block in enumerate(pasted)]
-    attachments, refusals = await _named([*question.files, *blocks], replies)
+    attachments, refusals = await _named([*question.files, *pasted_files(question.id, pasted)], replies)
     first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
     for attachment in attachments:
@@ -63,6 +61,10 @@ async def read_uploads(
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
     return tables, refusals
+
+
+def pasted_files(source_id: str, tables: Sequence[str]) -> list[Attachment]:
+    return [Attachment(id=f"{source_id}/{n}", name="pasted.csv", text=table) for n, table in enumerate(tables)]
 
 
 def unopened_links(text: str) -> list[str]:

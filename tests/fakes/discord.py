@@ -89,9 +89,9 @@ class FakeDiscord(World):
         seen = self.as_seen(message, self.gateway.intents)
         return await self._interact(channel or message["channel_id"], author, type=3, data=data, message=seen)
 
-    async def open_thread(self, parent=CHANNEL, kind=PUBLIC_THREAD, *, announced=True):
+    async def open_thread(self, parent=CHANNEL, kind=PUBLIC_THREAD, *, announced=True, under=None):
         await self.gateway.has_session()
-        thread = self.add_thread(self.new_id(), parent, "A person's thread", kind)
+        thread = self.add_thread(under or self.new_id(), parent, "A person's thread", kind)
         if announced:
             await self.gateway.dispatch("THREAD_CREATE", thread)
         return thread["id"]

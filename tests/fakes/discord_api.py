@@ -129,6 +129,11 @@ class FakeApi:
                 return {}
             case "POST", ["messages"]:
                 return await self._post(channel, body, files)
+            case "GET", ["messages"]:
+                self._need(channel, "read_message_history")
+                posts = [one for one in reversed(self._world.posts.values()) if one["channel_id"] == channel]
+                earlier = [one for one in posts if int(one["id"]) < int(body["before"])]
+                return [self._seen(one) for one in earlier[: int(body["limit"])]]
             case "GET", ["messages", number]:
                 self._need(channel, "read_message_history")
                 return self._seen(self._message(channel, number))
@@ -232,7 +237,7 @@ class FakeApi:
 
 async def _read(request):
     if request.content_type != "multipart/form-data":
-        return await request.json() if request.can_read_body else {}, []
+        return await request.json() if request.can_read_body else dict(request.query), []
     form = await request.post()
     files = []
     for name, part in form.items():

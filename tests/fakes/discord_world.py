@@ -1,6 +1,7 @@
 """What the loopback Discord holds: one server, its people, channels, messages and files."""
 
 import itertools
+import re
 import time
 
 import discord
@@ -95,7 +96,8 @@ class World:
 
     def add_file(self, name, data):
         self.files[number := self.new_id()] = data
-        return self.signed({"id": number, "filename": name, "size": len(data)})
+        file = {"id": number, "filename": re.sub(r"(?a)[^\w.-]", "", name.replace(" ", "_")), "size": len(data)}
+        return self.signed(file if file["filename"] == name else file | {"title": name.rpartition(".")[0]})
 
     def signed(self, attachment):
         url = f"{self.url}/attachments/{attachment['id']}?ex={int(self.now()) + 86400:x}"

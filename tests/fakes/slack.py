@@ -30,9 +30,9 @@ class FakeSlack(WebApi):
     def environment(self):
         return {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN, "SLACK_API_URL": f"{self.url}/api/"}
 
-    async def post(self, text, *, files=None, thread=None, channel="C1", user="U1", mention=True, deliveries=1):
-        """A person posts. Returns the ts. `files` holds bytes by name, or is a list of file objects."""
-        event = {"type": "message", "channel": channel, "user": user, "ts": self.new_ts()}
+    async def post(self, text, *, files=None, thread=None, channel="C1", user="U1", mention=True, deliveries=1, **more):
+        """Someone posts. Returns the ts. `files` holds bytes by name, or is a list of file objects."""
+        event = {"type": "message", "channel": channel, "user": user, "ts": self.new_ts(), **more}
         if said := f"<@{BOT_USER}> {text}" if mention else text:
             event["text"] = said
         if thread:
@@ -67,9 +67,9 @@ class FakeSlack(WebApi):
         for _ in range(deliveries):
             await self._send("interactive", payload | changed)
 
-    async def command(self, text, *, channel="C1", user="U1"):
+    async def command(self, text, *, channel="C1", user="U1", team=TEAM):
         """Returns what only the sender sees."""
-        payload = {"command": "/threadsheet", "text": text, "team_id": TEAM, "channel_id": channel}
+        payload = {"command": "/threadsheet", "text": text, "team_id": team, "channel_id": channel}
         return (await self._send("slash_commands", payload | {"user_id": user, "user_name": user.lower()})).get("text")
 
     async def send_event(self, event):

@@ -82,3 +82,12 @@ async def test_the_response_names_a_permission_without_which_no_answer_can_be_po
     async with bot():
         await server.ask("total revenue", FILE)
         await server.said(CHANNEL, "I need View Channel here")
+
+
+async def test_commands_that_a_person_could_install_are_registered_again_for_servers_only(server, bot):
+    async with bot():
+        await until(lambda: server.api.commands)
+    server.api.commands[0]["integration_types"] = [0, 1]
+    async with bot():
+        await until(lambda: server.api.calls.count(SYNC) == 2)
+        await until(lambda: all(command["integration_types"] == [0] for command in server.api.commands))

@@ -8,7 +8,6 @@ import pytest
 
 from tests.fakes.loopback import until
 from tests.fakes.openai import echo, run
-from tests.fakes.slack_api import BOT_USER
 from tests.rig import SALES
 
 FILES = {"sales.csv": SALES}
@@ -71,7 +70,7 @@ async def test_people_talking_to_each_other_are_not_answered(slack, channel):
     await slack.post("yes, I thought so", thread=thread, **talk)
     await slack.post("my notes", files={"notes.pdf": b"%PDF"}, thread=thread, user="U2", **talk)
     await slack.post("thanks! :tada:", thread=thread, **talk)
-    await slack.send_event({"type": "message", "bot_id": "B2", "user": "U9", "text": f"<@{BOT_USER}> hi", "ts": "1.1"})
+    await slack.post("what about North?", thread=thread, user="U9", bot_id="B2", **talk)
     await slack.send_event({"type": "reaction_added", "user": "U1"})
     slack.model.script("South is quiet.", "Noted.")
     await slack.post("what about South?", thread=thread, user="U2", **talk)

@@ -5,8 +5,9 @@ from aiohttp import web
 from yarl import URL
 
 from adapters import progress
+from adapters.slack.contents import read_file
 from adapters.slack.downloads import headers_for
-from adapters.slack.events import place_of, read_file
+from adapters.slack.events import place_of
 from adapters.slack.failures import FAILURES
 from adapters.slack.platform import connect
 from bot.errors import Undeliverable, UnreadableFile

@@ -1,0 +1,61 @@
+"""The data in a Slack post: its files, the cells pasted into it, and both in a message that it forwards."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bot.messages import Attachment
+
+Payload = Mapping[str, Any]
+
+_NOT_DOWNLOADABLE = ("tombstone", "hidden_by_limit", "external")
+
+
+def files_in(post: Payload) -> list[Attachment]:
+    files = [read_file(file) for part in _parts(post) for file in part.get("files") or () if file.get("id")]
+    return list({file.id: file for file in files}.values())
+
+
+def cells_in(post: Payload) -> list[str]:
+    """Each table block, as CSV. Slack makes one of pasted cells, and puts them in neither the text nor the files."""
+    blocks = [block for part in _parts(post) for block in part.get("blocks") or ()]
+    tables = [_as_csv(block) for block in blocks if block.get("type") in ("table", "data_table") and block.get("rows")]
+    return list(dict.fromkeys(tables))
+
+
+def forwarded_texts(post: Payload) -> list[str]:
+    return [part.get("text") or "" for part in post.get("attachments") or () if part.get("is_msg_unfurl")]
+
+
+def read_file(file: Payload) -> Attachment:
+    """A stub, as Slack Connect sends, has no name or address; nor has a file that cannot be downloaded an address."""
+    url = "" if file.get("mode") in _NOT_DOWNLOADABLE else file.get("url_private_download") or file.get("url_private")
+    name = file.get("name") or file.get("title") or ""
+    return Attachment(id=file["id"], name=name, size=file.get("size"), url=url or "")
+
+
+def _parts(post: Payload) -> Iterator[Payload]:
+    yield post
+    for attachment in post.get("attachments") or ():
+        yield attachment
+        yield from (quoted.get("message") or {} for quoted in attachment.get("message_blocks") or ())
+
+
+def _as_csv(block: Payload) -> str:
+    written = io.StringIO()
+    rows = ([_text(cell).strip() for cell in row] for row in block["rows"])
+    csv.writer(written, lineterminator="\n").writerows(rows)
+    return written.getvalue()
+
+
+def _text(node: Payload | None) -> str:
+    """A cell is plain text, a number, or rich text in sections."""
+    if not node:
+        return ""
+    if "elements" in node:
+        return ("\n" if node.get("type") in ("rich_text", "rich_text_list") else "").join(map(_text, node["elements"]))
+    if node.get("type") == "emoji":
+        return f":{node.get('name')}:"
+    fields = "text", "value", "url", "user_id", "channel_id", "fallback"
+    return next((str(node[field]) for field in fields if node.get(field) not in (None, "")), "")
