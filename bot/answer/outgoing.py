@@ -1,5 +1,6 @@
 """The charts and files of an answer: long tables moved into files, formulas neutralised, and not too many."""
 
+import asyncio
 import csv
 import io
 import re
@@ -17,13 +18,16 @@ _ROWS_LEFT_IN_PLACE = 10
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 _CODE_OR_LOCAL_LINK = re.compile(
-    r"(`+).*?\1|!?(?<!\\)\[(?P<label>[^\[\]\n]*)\]\((?!https?:)[^\s()]*\.(?:png|jpe?g|svg|pdf|csv|xlsx)\)", re.DOTALL
+    r"(?<!`)(`{1,10})(?!`).*?\1"
+    r"|!?(?<!\\)\[(?P<label>[^\[\]\n]*)\]\((?!https?:)[^\s()]*\.(?:png|jpe?g|svg|pdf|csv|xlsx)\)",
+    re.DOTALL,
 )
 
 
 async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services: Services) -> Answer:
     """A later chart or file replaces an earlier one of the same name. Past the limit, the last charts come first."""
-    text, tables = move_long_tables(_without_local_links(answer.text))
+    text = without_local_links(answer.text)
+    text, tables = await asyncio.to_thread(move_long_tables, text) if "|" in text else (text.rstrip(), {})
     moved = [File(name=name, digest=await stored.put(data)) for name, data in tables.items()]
     holders: list[Step | Answer] = [*steps, answer]
     charts = list({chart.name: chart for holder in holders for chart in holder.charts}.values())
@@ -39,14 +43,13 @@ async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services:
             sent.append(safe)
         else:
             notices.append(f"{file.name} was left out, because I couldn't check it for formulas.")
-    for file in set(moved) - set(sent):
-        await stored.delete(file.digest)
+    await stored.delete(*(file.digest for file in set(moved) - set(sent)))
     return answer.model_copy(
         update={"text": text, "charts": tuple(charts), "files": tuple(sent), "notices": tuple(notices)}
     )
 
 
-def _without_local_links(markdown: str) -> str:
+def without_local_links(markdown: str) -> str:
     """Models link to what they saved, as `sandbox:/mnt/data/chart.png`. Such a link leads nowhere."""
     return _CODE_OR_LOCAL_LINK.sub(lambda found: found[0] if found[1] else found["label"], markdown)
 

@@ -17,7 +17,7 @@ from bot.text import markdown
 from bot.text.shortening import clip, counted
 
 MAX_PINS = 100
-_FROM_BUTTON = re.compile(r"(.*?)\s*\(answer (\d{1,9})\)", re.DOTALL)
+_FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
 
 
 async def pin_answer(turn: Turn, text: str) -> Answer:

@@ -42,6 +42,7 @@ _CLOCKS_OF = {
 _FORMS = "Say, for example, `every Monday 09:00 Europe/Berlin`, `every weekday at 9am` or `every month on the 1st`."
 _ONLY = "a schedule posts on days of the week or on a day of the month, once on each"
 _LAST_DAY = 31
+_LONGEST = 300
 
 
 class Timetable(Record):
@@ -80,6 +81,8 @@ class Timetable(Record):
 
 def read_timetable(text: str, default_zone: str) -> Timetable:
     """Every word must be understood: "every other Monday" is not every Monday. The first call reads the disk."""
+    if len(text) > _LONGEST:
+        raise _unread(text, "it is too long")
     zone, rest = _take_zone(re.sub(r"[,()`]", " ", text.lower()).rstrip(".! "))
     for pattern, wording in _REWORDINGS.items():
         rest = re.sub(pattern, wording, rest)

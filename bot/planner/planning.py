@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bot.planner.grammar.follow_ups import has_opener, has_pointer
 from bot.planner.grammar.parser import parse
@@ -30,7 +32,7 @@ async def make_plan(turn: Turn) -> Plan:
     """A table that the question names, else the one in use, else the only other one that explains its words."""
     tables = list({table.id: table for table in (turn.scope["df"], *_current(turn))}.values())
     text = turn.question.text
-    named = [table for table in tables if _naming(table, is_alone=len(tables) == 1).search(text)]
+    named = [table for table, naming in _namings(text, tables) if naming.search(text)]
     if len(named) > 1:
         raise Declined(f"I read one table at a time, and it names {either(table.name for table in named)}")
     first = named[0] if named else _in_use(turn, tables)
@@ -88,6 +90,19 @@ def _leans_back(text: str) -> bool:
     return has_opener(text) or has_pointer(text) or text.lower().startswith(("by ", "in "))
 
 
+def _namings(text: str, tables: list[Table]) -> Iterator[tuple[Table, re.Pattern[str]]]:
+    """Only for the tables whose letters are in the text, since a channel may have hundreds."""
+    said = _letters.__wrapped__(text)
+    for table in tables:
+        if any(_letters(one) in said for one in (table.name, table.origin.file_name, table.sheet) if one):
+            yield table, _naming(table, is_alone=len(tables) == 1)
+
+
+@lru_cache(maxsize=4096)
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def _naming(table: Table, *, is_alone: bool) -> re.Pattern[str]:
     """Matches "in q3.xlsx" and "the orders table". Among several tables, "in orders" is enough."""
     spellings = filter(None, (table.name, table.sheet))
@@ -107,6 +122,6 @@ def _unnamed(question: str, tables: list[Table], schema: Schema) -> str:
         bare = name_words(found.groupdict().get("bare") or "")
         return found[0] if bare and (stems(bare) in schema.contents.values or schema.spelling(bare)) else "the table"
 
-    for table in tables:
-        question = _naming(table, is_alone=len(tables) == 1).sub(dropped, question)
+    for _, naming in _namings(question, tables):
+        question = naming.sub(dropped, question)
     return question

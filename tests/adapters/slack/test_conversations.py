@@ -51,7 +51,7 @@ async def test_a_post_is_answered_once_however_often_it_is_delivered(slack, chan
 async def test_an_upload_with_no_text_gets_a_card(slack, channel, where, mention):
     thread = await upload(slack, where + channel, mention=mention)
     assert '"type": "table"' in await slack.said(thread, CARD)
-    assert len(slack.buttons(thread)) == 3
+    assert sum(button["action_id"].startswith("offer") for _, button in slack.buttons(thread)) == 3
 
 
 async def test_a_file_stub_is_looked_up(slack, channel):
