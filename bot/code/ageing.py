@@ -21,7 +21,7 @@ _CONSTANTS = {255, 365, 365.25, 1024, 1.96}
 
 
 def relative_phrase(question: str) -> str | None:
-    """Such as "last week"."""
+    """The question's first phrase for a time that moves with the day, such as "last week"."""
     found = _RELATIVE.search(question)
     return found[0] if found else None
 

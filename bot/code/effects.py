@@ -44,13 +44,13 @@ class Effects:
 
 @lru_cache(maxsize=1024)
 def syntax_tree(code: str) -> ast.Module:
-    """The tree is shared between callers, so it must not be changed."""
+    """The cell's parsed code. It is shared between callers, so it must not be changed."""
     return ast.parse(code)
 
 
 @lru_cache(maxsize=1024)
 def effects_of(code: str) -> tuple[Effects, ...]:
-    """One for each of the cell's top-level statements."""
+    """The effects of each of the cell's top-level statements."""
     try:
         return tuple(_effects([statement]) for statement in syntax_tree(code).body)
     except (SyntaxError, ValueError):
@@ -88,7 +88,7 @@ def _effects(nodes: Iterable[ast.AST], parameters: Iterable[str] = ()) -> Effect
 
 
 def _visit(node: ast.AST, found: Effects, known: set[str]) -> None:
-    """`known` has the names that are certainly set by this point, and gains those that the node certainly sets."""
+    """Adds a node's effects to `found`. `known` has the names that are certainly set by now, and gains more."""
     children: Iterable[ast.AST | None] = ast.iter_child_nodes(node)
     match node:
         case ast.Name(name, ast.Load()):
@@ -167,7 +167,7 @@ def _visit(node: ast.AST, found: Effects, known: set[str]) -> None:
 
 
 def _edit_by_call(call: ast.Call, found: Effects) -> None:
-    """What is passed may be changed too, as by `random.shuffle(rows)`, or be kept, as by `frames.append(df)`."""
+    """Notes a call that edits its owner, and may change or keep its arguments, as `frames.append(df)` does."""
     found.edits.add(_root(call.func))
     if not _called(call).startswith(("fit", "partial_fit", "update")):
         _share([call.func], ast.Tuple(call.args), found)

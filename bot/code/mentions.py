@@ -28,7 +28,7 @@ class Mentions:
     """A column, a whole number that it is compared with, and whether it is the column's year that is compared."""
 
     def columns_of(self, variables: Collection[str], others: Collection[str]) -> set[str]:
-        """For a table in `variables`, where `others` are known to hold other tables."""
+        """The columns named of the table in `variables`, where `others` are known to hold other tables."""
         return {name for owner, name in self.names if owner in variables or owner not in others}
 
 

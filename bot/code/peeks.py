@@ -10,7 +10,7 @@ _CONVERSIONS = {"print", "display", "list", "tolist", "to_list", "to_string"}
 
 
 def is_peek(code: str, tables: Collection[str]) -> bool:
-    """The cell only looks at what a table is like, as in `print(df.dtypes)` or `df["region"].unique()`."""
+    """Whether the cell only looks at a table, as `print(df.dtypes)` and `df["region"].unique()` do."""
     return all(isinstance(line, ast.Expr) and _peeks(line.value, tables) for line in syntax_tree(code).body)
 
 

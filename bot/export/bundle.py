@@ -58,6 +58,6 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def _file_name(stem: str, data: bytes, ending: str) -> str:
-    """One that arrives as it is: platforms drop other letters, and a folder renames a file whose name is taken."""
+    """A name that survives posting and saving: plain letters, and a digest so that it is never taken."""
     plain = re.sub(r"[^a-z0-9_]", "", unicodedata.normalize("NFKD", stem))[:40].strip("_")
     return f"{plain or 'table'}-{hashlib.sha256(data).hexdigest()[:8]}.{ending}"

@@ -62,7 +62,7 @@ class _Namespace:
 def write_notebook(
     turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes]
 ) -> bytes:
-    """`paths` are by table id or `upload_key`, and `charts` by digest."""
+    """The notebook's file. `paths` are by table id or `upload_key`, and `charts` by digest."""
     setup = (files("bot.export") / "notebook_setup.txt").read_text(encoding="utf-8")
     cells = [new_markdown_cell(_introduction(turns, tables, paths)), new_code_cell(setup.rstrip())]
     namespace = _Namespace(paths)
@@ -118,7 +118,7 @@ def _outputs(step: Step, charts: Mapping[str, bytes]) -> list[Any]:
 
 
 def _inert(text: str) -> str:
-    """Outside code, Jupyter would fetch a picture, render HTML, and take two prices for a formula."""
+    """Escapes what Jupyter would act on outside code: pictures, HTML, and two prices that look like a formula."""
     parts = _CODE.split(text)
     for index in range(0, len(parts), 2):
         parts[index] = re.sub(r"\\?<", "&lt;", parts[index]).replace("![", "! [").replace("$", r"\$")

@@ -33,7 +33,7 @@ def show_result(step: Step, old: Step | None) -> str:
 
 
 def _prints(code: str) -> bool:
-    """Then the last expression is not all that the cell has to say."""
+    """Whether the cell prints, in which case its last expression is not all that it has to say."""
     return any(isinstance(node, ast.Name) and node.id in ("print", "display") for node in ast.walk(ast.parse(code)))
 
 
@@ -112,7 +112,7 @@ def _is_whole(result: Result) -> bool:
 
 
 def _text(text: str, old_text: str | None) -> str:
-    """Printed lines are matched by their words, and the change of each number is put beside them."""
+    """The printed text with each number's change beside it. Lines are matched by their words."""
     lines = text.splitlines()
     if old_text is not None:
         old, new = _by_wording(old_text.splitlines()), _by_wording(lines)
@@ -129,7 +129,7 @@ def _annotated(line: str, old: dict[str, list[float]]) -> str:
 
 
 def _by_wording(lines: Sequence[str]) -> dict[str, list[float]]:
-    """The lines that can be told apart by it."""
+    """The numbers of each line whose wording no other line has."""
     split = list(map(_split, lines))
     counts = Counter(wording for wording, _ in split)
     return {wording: numbers for wording, numbers in split if counts[wording] == 1}

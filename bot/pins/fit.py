@@ -45,7 +45,7 @@ def likeness(wanted: Input, table: Table) -> tuple[bool, bool, bool, bool, float
 
 
 def is_candidate(wanted: Input, table: Table) -> bool:
-    """Unasked, an upload stands in only for an upload, and a saved table only for its earlier version."""
+    """Whether the table may be chosen unasked: an upload for an upload, a saved table for its own name."""
     if wanted.is_saved:
         return table.name == wanted.name
     return not table.is_saved
@@ -73,7 +73,7 @@ def table_of_grid(grid: Table, stored: Sequence[Table]) -> Table | None:
 
 
 def issue_order(table: Table) -> tuple[float, int, str, int]:
-    """Oldest first. Of the files in one post, week 9 comes before week 10."""
+    """A sort key that puts the oldest first and, of the files in one post, week 9 before week 10."""
     return table.origin.at, len(table.name), table.name, table.version
 
 

@@ -61,7 +61,7 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
 
 
 def _without_side_sheets(pin: Pin, attached: Sequence[Table]) -> list[Table]:
-    """A workbook's cover or notes are not meant to replace anything."""
+    """The attached tables, less a workbook's cover or notes, which are not meant to replace anything."""
     alike = [table for table in attached if any(resembles(one, table) for one in pin.inputs)]
     files = {table.origin.id for table in alike}
     return [table for table in attached if table in alike or table.origin.id not in files]
@@ -108,7 +108,7 @@ def _attached(pin: Pin, series: Series, own: Sequence[Table]) -> list[Table]:
 
 
 def _fill(pin: Pin, series: Series, fitting: list[Table], rivals: Sequence[Table]) -> list[Table]:
-    """`fitting` ends with the best. A series moves on by one with each new issue, unless its names come again."""
+    """One table for each input of a series: those of the same names, or else the last of `fitting`."""
     if not fitting:
         why = f"The closest is {_why_not(series[-1], rivals)}" if rivals else "Attach one."
         raise DoesNotFit(pin, f"No table here can stand in for {_named(series[-1])}. {why}")

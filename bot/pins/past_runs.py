@@ -29,7 +29,7 @@ class PastRun(Record):
 
 
 class History(Record):
-    """Newest first. The pinned answer is the first run."""
+    """A pin's latest runs, newest first. The pinned answer is the first run."""
 
     runs: tuple[PastRun, ...] = ()
     posts: tuple[PastRun, ...] = ()
@@ -50,7 +50,7 @@ class LastRun:
 
 
 def history_records(channel: Channel) -> Records[History]:
-    """Keyed like the pins."""
+    """Each pin's history, keyed like the pins."""
     return channel.records("runs", History)
 
 

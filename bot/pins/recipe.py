@@ -43,7 +43,7 @@ class _Origin:
 async def make_recipe(
     services: Services, channel: Channel, earlier: Sequence[PastTurn], name: str, author: str, today: date
 ) -> Recipe:
-    """`earlier` is the thread up to and including the answer to be pinned."""
+    """Makes a pin of the last turn in `earlier`, which is the thread up to it, and proves it by running it."""
     answered = earlier[-1]
     origins = _origins(earlier)
     own = [position for position, origin in enumerate(origins) if origin.past is answered and is_own_code(origin.step)]

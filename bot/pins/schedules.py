@@ -28,7 +28,7 @@ class Schedule(Record):
     @model_validator(mode="before")
     @classmethod
     def _from_format_1(cls, stored: Any) -> Any:
-        """Format 1 has no `is_posted`. Its only place without posts was the terminal."""
+        """Fills in `is_posted` for format 1, whose only place without posts was the terminal."""
         is_old = isinstance(stored, dict) and "is_posted" not in stored
         return stored | {"is_posted": stored["place"]["platform"] != "terminal"} if is_old else stored
 
@@ -42,7 +42,7 @@ class Due(Record):
 
 
 def schedule_records(channel: Channel) -> Records[Schedule]:
-    """Keyed like the pins."""
+    """The channel's schedules, keyed like the pins."""
     return channel.records("schedules", Schedule)
 
 

@@ -10,7 +10,7 @@ SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xltx", ".xls", ".ods
 
 
 async def without_formulas(path: Path, server: ForkServer, settings: Settings) -> bytes | None:
-    """None if the file could not be checked."""
+    """The file with its formulas made text, or None if it could not be checked."""
     process = await server.fork(settings.cell_memory_mb)
     try:
         with await asyncio.to_thread(path.open, "rb") as source:

@@ -21,7 +21,7 @@ _UNSUPPORTED = (
 
 
 class BadCommand(Exception):
-    """Its text tells a model what to change."""
+    """A command that this shell cannot run. Its text tells a model what to change."""
 
 
 @dataclass

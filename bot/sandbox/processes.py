@@ -157,7 +157,7 @@ class _Connection:
 
 
 class ForkServer:
-    """Starts at once, so that it loads its libraries while the bot loads its own. Starts again if it dies."""
+    """Gives out jailed processes. It starts at once, to load its libraries early, and again if it dies."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -193,7 +193,7 @@ class ForkServer:
 
 
 def _environment(cache: Path) -> dict[str, str]:
-    """None of the bot's own variables, so there is no secret for code to find."""
+    """The fork server's environment, which has none of the bot's variables and so no secret."""
     processor = {name: value for name, value in os.environ.items() if name in ("OPENBLAS_CORETYPE", "TMPDIR")}
     return processor | {
         "PYTHONHASHSEED": "0",

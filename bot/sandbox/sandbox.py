@@ -74,7 +74,7 @@ class _Reply(Record):
 
 
 class Sandbox:
-    """Its state is always that of `cells`, run in order: a cell that fails is undone, or else ends the sandbox."""
+    """A namespace in the state that `cells` left. A cell that fails is undone, or else ends the sandbox."""
 
     def __init__(self, process: Process, settings: Settings, *, runs_model_code: bool) -> None:
         self.process = process
@@ -93,7 +93,7 @@ class Sandbox:
     async def run(
         self, cell: Cell, tables: TableFiles | None, *, quiet: bool = False, uploads: Sequence[str] = ()
     ) -> Run:
-        """`quiet` drops the charts and files. `uploads` are the names that an error may offer for a missing file."""
+        """Runs a cell. `quiet` drops its charts and files. An error for a missing file offers the `uploads`."""
         if self._pausing:
             self._pausing.cancel()
             self.process.signal(signal.SIGCONT)
@@ -181,5 +181,5 @@ class Sandbox:
 
 
 def _file_name(name: str) -> str:
-    """The name comes from the jail, and may become a path on a user's disk."""
+    """Makes a name from the jail safe to be a path on a user's disk."""
     return "".join(char if char.isalnum() or char in " ._-()" else "_" for char in name).lstrip(". ")[-120:] or "file"

@@ -11,7 +11,7 @@ _PREFIX = "threadsheet-sandboxes-"
 
 
 class Scratch:
-    """It is locked while its bot lives, so that a later bot can tell one that was left behind by a crash."""
+    """A temporary folder that is locked while its bot lives, so that a later bot can tell an abandoned one."""
 
     def __init__(self) -> None:
         unlocked = Path(tempfile.mkdtemp(prefix="threadsheet-new-"))

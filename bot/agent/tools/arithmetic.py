@@ -46,7 +46,7 @@ _ALLOWED = (
 
 
 class BadExpression(Exception):
-    """Its text tells a model what to change."""
+    """An expression that cannot be worked out. Its text tells a model what to change."""
 
 
 def calculate(expression: str) -> str:
@@ -90,6 +90,6 @@ def _value(node: ast.expr, text: str) -> Decimal:
 
 
 def _shown(value: Decimal) -> str:
-    """The whole part in full, and never an exponent."""
+    """The number as text, with its whole part in full and no exponent."""
     digits = min(max(_SHOWN_DIGITS, value.adjusted() + 5), MAX_DIGITS)
     return f"{decimal.Context(prec=digits).plus(value).normalize():f}"

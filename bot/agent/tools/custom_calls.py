@@ -95,7 +95,7 @@ def _is_async(tool: BaseTool) -> bool:
 
 
 def _in_own_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
-    """A hung call would take a shared pool's worker for good, and keep the process from exiting."""
+    """Runs a function in a daemon thread, so that a hung call neither uses up a pool nor blocks the exit."""
     outcome: Future[Any] = Future()
     outcome.set_running_or_notify_cancel()
 

@@ -38,7 +38,7 @@ _LINE = re.compile(r"^[^\w\n]{0,4}(\d{1,4})[^\w\n:.)]{0,3}[:.)](.*)$", re.MULTIL
 
 
 class _Unfit(Exception):
-    """Its text tells the model what to change."""
+    """A call that cannot be carried out. Its text tells the model what to change."""
 
 
 def has_free_text(table: Table) -> bool:

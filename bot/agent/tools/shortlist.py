@@ -21,7 +21,7 @@ _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 
 
 async def choose_tools(turn: Turn, tools: Sequence[BaseTool], room: int) -> list[BaseTool]:
-    """In their listed order, so that providers can cache the prompt."""
+    """The tools that best fit the question, in their listed order so that providers can cache the prompt."""
     index = await asyncio.to_thread(_index, tuple(_text(tool) for tool in tools))
     question = turn.question.text
     earlier = turn.thread.turns[-_RECENT_TURNS:][::-1]

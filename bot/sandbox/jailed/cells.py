@@ -54,7 +54,7 @@ class CellRunner:
         signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
-        """The descriptors are those of the tables to load, and then those of the uploads to copy."""
+        """Runs one cell. The descriptors are those of the tables to load, and then those of the uploads to copy."""
         printed, undo = Printed(), None
         try:
             self._prepare(request, descriptors)
@@ -73,7 +73,7 @@ class CellRunner:
         return reply | {"is_undone": bool(undo and undo.apply() and self._folder.undo())}, b""
 
     def _prepare(self, request: dict[str, Any], descriptors: list[int]) -> None:
-        """What is done here outlasts a failed cell, since any later cell that needs it would do the same."""
+        """Gives the cell its tables, uploads, day and seed. A failed cell leaves these, as the next would set them."""
         handed = iter(descriptors)
         for table_id in request["load"]:
             self._frames.load(table_id, next(handed))
@@ -114,7 +114,7 @@ class CellRunner:
         return reply, b"" if request["quiet"] else b"".join([*(chart.png for chart in charts), *files.values()])
 
     def _interrupt(self, *_: object) -> None:
-        """The bot signals when a cell's time is up. A signal that comes just too late is ignored."""
+        """Ends the running cell when the bot signals that its time is up. A late signal is ignored."""
         if self._is_running:
             self._is_running = False
             raise KeyboardInterrupt

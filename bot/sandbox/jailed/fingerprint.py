@@ -27,7 +27,7 @@ class Fingerprint:
         return f"{self._sum:08x}"
 
     def add_variable(self, value: object) -> None:
-        """Frames and arrays count: all their numbers and dates, and an even sample of their texts."""
+        """Adds a frame or an array: all its numbers and dates, and an even sample of its texts."""
         if isinstance(value, pd.Series | np.ndarray):
             self._add_values(value)
         if isinstance(value, pd.DataFrame):
@@ -45,7 +45,7 @@ class Fingerprint:
         self._add(_STAMPS.sub(b"", data))
 
     def add_figure(self, figure: Figure) -> None:
-        """Goes by the plotted data, since a rebuild does not draw the picture."""
+        """Adds a figure's plotted data, and not its picture, which a rebuild does not draw."""
         for values in _plotted(figure):
             self._add_values(np.asarray(values))
 

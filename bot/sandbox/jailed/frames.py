@@ -22,7 +22,7 @@ class Frames:
         self._stored[table_id] = pa.ipc.open_file(mapped).read_all().to_pandas(split_blocks=True, date_as_object=False)
 
     def bind(self, tables: dict[str, str]) -> None:
-        """A variable keeps whatever the code made of it, until another table version takes its name."""
+        """Gives variables their tables. One that already has that version keeps whatever the code made of it."""
         for name, table_id in tables.items():
             if self._bound.get(name) != table_id:
                 self._bound[name] = table_id

@@ -38,7 +38,7 @@ def is_available() -> bool:
 
 
 def readable_paths() -> list[Path]:
-    """Not all of `sys.path`: an editable install puts the project's folder there, and `.env` with it."""
+    """The libraries that code may read. Not all of `sys.path`: an editable install puts `.env` there."""
     python = [sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED"), *site.getsitepackages()]
     installed = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
     paths = [*_SYSTEM, *python, *installed, *bot.__path__, f"{sys.base_prefix}/lib"]
@@ -89,7 +89,7 @@ def _confine(folder: Path, rights: dict[Path, int], *, may_execute: bool) -> Non
 
 
 def _drop_capabilities() -> None:
-    """For a bot that runs as root. It can still read the libraries if they are in another user's folder."""
+    """Drops root's capabilities, except for reading, since the libraries may be in another user's folder."""
     header, held = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
     _call(_libc.capget, header, ctypes.addressof(held))
     kept = struct.unpack_from("I", held)[0] & _CAP_DAC_READ_SEARCH

@@ -62,7 +62,7 @@ def _rules(pid: int) -> dict[str, list[Instruction]]:
 
 
 def _opening(flags: int) -> list[Instruction]:
-    """Before its third version, Landlock let a file be truncated by an opening that does not ask to write."""
+    """A rule against truncating a file that is not opened for writing, which Landlock 1 and 2 allowed."""
     mode = os.O_WRONLY | os.O_RDWR
     return [*_when(flags, [os.O_TRUNC, os.O_TRUNC | mode], _DENY, mask=os.O_TRUNC | mode), _ALLOW]
 

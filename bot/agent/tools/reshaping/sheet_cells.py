@@ -19,7 +19,7 @@ def sheet_cells(turn: Turn) -> BaseTool:
 
 
 def may_differ_from_its_sheet(table: Table) -> bool:
-    """A plain text file that was read with no notice is its own cells already."""
+    """Whether reading may have left something out, which it has not for a text file with no notice."""
     return bool(table.notices or table.sheet) and not table.is_saved
 
 

@@ -64,7 +64,7 @@ def _sums(source: _Source, column: str) -> Iterator[tuple[str, float]]:
 
 
 def _spans(totals: Mapping[str, float]) -> Iterator[tuple[str, float]]:
-    """A cross-tab spreads one measure over neighbouring columns, or over every second or third if it has several."""
+    """The groups of columns that one measure may be spread over: neighbours, or every second or third."""
     names = list(totals)[:_MAX_SPANNED]
     for stride in range(1, _MAX_STRIDE + 1):
         for first, name in enumerate(names):
@@ -105,7 +105,7 @@ def _numbers_in_text(column: pa.ChunkedArray) -> Numbers:
 
 
 def _are_years(numbers: Numbers) -> bool:
-    """True of no numbers, too."""
+    """Whether all the numbers, if there are any, look like years."""
     return bool(np.all((numbers >= 1900) & (numbers <= 2100) & (numbers % 1 == 0)))
 
 
