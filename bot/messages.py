@@ -159,6 +159,8 @@ class Step(Record):
     notices: tuple[str, ...] = ()
     """For the people who asked, as well as for the model."""
     result: Result | None = None
+    parts: tuple[str | Result, ...] = ()
+    """The output again, with each frame that was printed as a grid. Empty if it printed none."""
     cell: Cell | None = None
     is_hearsay: bool = False
     """Its output is only another model's say-so, which proves no number."""
