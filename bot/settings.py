@@ -68,6 +68,7 @@ class Settings(BaseSettings):
 
     sandbox: bool = True
     max_upload_mb: PositiveFloat = 200
+    max_scanned_pages: PositiveInt = 10
     max_message_chars: PositiveInt = 40_000
     cell_seconds: PositiveFloat = 30
     cell_memory_mb: PositiveInt = 2048

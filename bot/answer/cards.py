@@ -62,4 +62,4 @@ def _preview(table: Table) -> str:
 
 
 def _as_read(value: Value) -> str:
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)

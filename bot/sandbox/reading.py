@@ -5,8 +5,9 @@ import fcntl
 import mmap
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from typing import BinaryIO
 
 from pydantic import ValidationError
@@ -17,6 +18,18 @@ from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.settings import Settings
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Reading
+
+
+class ProseFile(UnreadableFile):
+    """The file is text to be read, such as a manual, and holds no table."""
+
+
+class PictureFile(UnreadableFile):
+    """The file is a screenshot or a scan. `pages` are PNGs, made in the jail, for the vision model."""
+
+    def __init__(self, name: str, pages: Sequence[bytes]) -> None:
+        super().__init__(name, "it is a picture or a scan, which I read only as an upload in a chat.")
+        self.pages = pages
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,8 @@ class _Reply(Record):
     readings: tuple[Reading, ...] = ()
     ends: tuple[int, ...] = ()
     refusal: str | None = None
+    is_prose: bool = False
+    picture_ends: tuple[int, ...] = ()
     out_of_memory: bool = False
 
 
@@ -53,12 +68,13 @@ async def parse_upload(
             source.seek(0)
             async with asyncio.timeout(settings.cell_seconds):
                 request = {"do": "parse", "processors": os.cpu_count() or 1, **asdict(options)}
+                request["most_pictures"] = settings.max_scanned_pages if settings.vision_model else 0
                 reply = _Reply.model_validate_json((await process.call(request, [source.fileno(), target.fileno()]))[0])
             if reply.out_of_memory:
                 limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
                 raise UnreadableFile(name, f"reading it takes more than {limit}.")
             if reply.refusal:
-                raise UnreadableFile(name, reply.refusal)
+                raise (ProseFile if reply.is_prose else UnreadableFile)(name, reply.refusal)
             arrow = await asyncio.to_thread(_sealed, target)
     except TimeoutError:
         limit = f"{settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)"
@@ -67,6 +83,8 @@ async def parse_upload(
         raise UnreadableFile(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
     finally:
         process.kill()
+    if ends := reply.picture_ends[: settings.max_scanned_pages]:
+        raise PictureFile(name, [bytes(arrow[start:end]) for start, end in pairwise((0, *ends))])
     spans = zip(reply.readings, (0, *reply.ends), reply.ends, strict=False)
     return [Parsed(reading, arrow[start:end]) for reading, start, end in spans]
 

@@ -4,40 +4,76 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bot.tables.grid import TEXT
+from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.naming import distinct_names
 from bot.tables.sheet import Sheet
 from bot.tables.wording import quoted
 
+_MOST_NOTICES = 6
 
-def combine_sheets(sheets: Sequence[Sheet]) -> list[Sheet]:
+
+def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """Files of one kind are parts of one table, which comes before them. Sheets may be a plan and its outcome."""
     alike = defaultdict(list)
     for sheet in sheets:
         if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
             alike[frozenset(name.casefold() for name in sheet.data.column_names)].append(sheet)
     groups = [group for group in alike.values() if len({sheet.name for sheet in group}) > 1]
-    return [_stack(group, "all" if position == 1 else f"all {position}") for position, group in enumerate(groups, 1)]
+    ordered = list(sheets)
+    for number, group in enumerate(groups, 1):
+        first = next(place for place, sheet in enumerate(ordered) if sheet is group[0])
+        place = first if all(sheet.is_file for sheet in group) else len(ordered)
+        ordered.insert(place, _stack(group, "all" if number == 1 else f"all {number}"))
+    return ordered
 
 
 def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     names = sheets[0].data.column_names
-    notices = [f"This is the sheets {quoted([str(sheet.name) for sheet in sheets])} as one table: the same rows again."]
+    stacked = tuple(str(sheet.name) for sheet in sheets)
+    are_files = all(sheet.is_file for sheet in sheets)
+    notices = [f"This is the {'files' if are_files else 'sheets'} {quoted(stacked)} as one table: the same rows again."]
     columns = []
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
         kind = _shared_type({part.type for part in parts if part.null_count < len(part)})
+        if kind == pa.float64() and any(_is_long(part) for part in parts):
+            kind = TEXT
         if kind == TEXT and any(part.type != TEXT and part.null_count < len(part) for part in parts):
             notices.append(f"The sheets hold different kinds of value in {quoted([column])}, so it is text here.")
         cast = [
-            part.cast(kind, safe=False)
-            if part.null_count < len(part)
-            else pa.chunked_array([pa.nulls(len(part), kind)])
+            _cast(part, kind) if part.null_count < len(part) else pa.chunked_array([pa.nulls(len(part), kind)])
             for part in parts
         ]
         columns.append(pa.chunked_array([chunk for part in cast for chunk in part.chunks], kind))
     origin = pa.chunked_array([pa.repeat(pa.scalar(sheet.name, TEXT), sheet.data.num_rows) for sheet in sheets])
-    return Sheet(pa.table([*columns, origin], names=distinct_names([*names, "sheet"])), name, tuple(notices))
+    table = pa.table([*columns, origin], names=distinct_names([*names, "sheet"]))
+    return Sheet(table, name, (*notices, *(_passed_on(sheets) if are_files else ())), parts=stacked)
+
+
+def _passed_on(sheets: Sequence[Sheet]) -> list[str]:
+    """A stack that comes first answers in place of its parts, so it must carry their warnings."""
+    holders = defaultdict(list)
+    for sheet in sheets:
+        for notice in sheet.notices:
+            holders[notice].append(str(sheet.name))
+    notices = [f"In {quoted(names)}: {notice}" for notice, names in holders.items()]
+    more = len(notices) - _MOST_NOTICES
+    return [*notices[:_MOST_NOTICES], f"The files' own tables have {more:,} more notices."] if more > 1 else notices
+
+
+def _is_long(column: pa.ChunkedArray) -> bool:
+    """Whether it has whole numbers that a float would round."""
+    return pa.types.is_integer(column.type) and any(
+        abs(end.as_py() or 0) > 2**53 for end in pc.min_max(column).values()
+    )
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if kind == TEXT and pa.types.is_duration(column.type):
+        return grid_of_values([column.to_pylist()]).cells[0]
+    return column.cast(kind, safe=False)
 
 
 def _column(table: pa.Table, name: str) -> pa.ChunkedArray:

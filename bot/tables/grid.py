@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bot.tables.sheet import check_width
+from bot.tables.values import clock_form
 
 Row = tuple[str | None, ...]
 Mask = NDArray[np.bool_]
@@ -36,9 +37,16 @@ class Grid:
     """How many columns a merged cell spans, by its row's number and its column's name in `cells`."""
     stored_decimals: frozenset[str] = frozenset()
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
+    stored_durations: frozenset[str] = frozenset()
     is_records: bool = False
     """The format says that the first row is the header and every other row is data."""
     notices: tuple[str, ...] = ()
+    document: str = ""
+    """How it was got out of a PDF, a Word file or a picture. It completes "I read this table …"."""
+    text_above: tuple[str, ...] = ()
+    text_below: tuple[str, ...] = ()
+    """The lines of a document that are in no table."""
+    is_file: bool = False
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -75,20 +83,21 @@ def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
 
 def grid_of_values(columns: Iterable[Sequence[object]]) -> Grid:
     """For a format whose cells have types. They are spelled in the one way that cannot be misread."""
-    texts, decimals = [], set()
+    texts, decimals, durations = [], set(), set()
     for index, column in enumerate(columns):
         texts.append(pa.chunked_array([[cell if isinstance(cell, str) else _spelled(cell) for cell in column]], TEXT))
         if any(isinstance(cell, float) and not cell.is_integer() for cell in column):
             decimals.add(str(index))
-    return replace(grid_of(texts), stored_decimals=frozenset(decimals))
+        if timedelta in set(map(type, column)):
+            durations.add(str(index))
+    return replace(grid_of(texts), stored_decimals=frozenset(decimals), stored_durations=frozenset(durations))
 
 
 def _spelled(value: object) -> str | None:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        return clock_form(value)
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return None if value is None else str(value)

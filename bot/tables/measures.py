@@ -18,6 +18,8 @@ class Column(Record):
     """The commonest values of a text column."""
     distinct: int | None = None
     """How many different values a text column has. None where only a sample was looked at."""
+    is_duration: bool = False
+    """It holds lengths of time. Their type is "text", as they are written, but code gets timedeltas."""
 
 
 class Duplicates(Record):

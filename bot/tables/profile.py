@@ -48,6 +48,8 @@ def _range(column: pa.ChunkedArray) -> dict[str, object]:
 def _commonest(column: pa.ChunkedArray, *, is_whole: bool) -> dict[str, object]:
     if column.null_count == len(column):
         return {}
+    if pa.types.is_duration(column.type):
+        return {"is_duration": True, **(_range(column) if is_whole else {})}
     counts = pc.value_counts(column.drop_null())
     order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")
     shown = order if len(order) <= _ALL_LISTED else order[:_EXAMPLES]

@@ -6,7 +6,7 @@ bytes → `formats` → grids of text → `tabulate`: `layout`, then `cells` →
 from collections.abc import Mapping
 
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.combining import combine_sheets
+from bot.tables.combining import with_stacks
 from bot.tables.formats.opening import open_file
 from bot.tables.grid import TEXT, Grid, column_letters
 from bot.tables.sheet import MAX_TABLES, Sheet, Unreadable, check_width
@@ -28,7 +28,7 @@ def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, 
     if len(sheets) > MAX_TABLES:
         raise Unreadable(f"it holds more than the limit of {MAX_TABLES} tables. Upload a part of it.")
     check_width(max(sheet.data.num_columns for sheet in sheets))
-    return _covers_last(sheets) + combine_sheets(sheets)
+    return with_stacks(_covers_last(sheets))
 
 
 def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:

@@ -1,9 +1,11 @@
 """What reading a file gives: its tables, or the reason that there are none."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
 
 MAX_COLUMNS = 5000
@@ -18,6 +20,24 @@ class Unreadable(Exception):
     """Its text completes "I couldn't read this file: …"."""
 
 
+class Prose(Unreadable):
+    """The file is text to be read, and not a table."""
+
+    def __init__(self) -> None:
+        super().__init__("it is prose, not a table. Upload the data as CSV or xlsx, with a header row.")
+
+
+class Pictures(Unreadable):
+    """The file is a screenshot or a scan, which only a vision model can read. `render` gives each page as a PNG."""
+
+    def __init__(self, count: int, render: Callable[[], Iterator[bytes]]) -> None:
+        super().__init__(
+            "it is a picture or a scan, which I read only in a chat, with THREADSHEET_VISION_MODEL set. "
+            "Upload the table as CSV or xlsx."
+        )
+        self.count, self.render = count, render
+
+
 @dataclass(frozen=True)
 class Sheet:
     data: pa.Table
@@ -25,6 +45,13 @@ class Sheet:
     notices: tuple[str, ...] = ()
     header_key: str = ""
     choices: Choices = NO_CHOICES
+    asides: tuple[Aside, ...] = ()
+    form: tuple[str, ...] = ()
+    document: str = ""
+    parts: tuple[str, ...] = ()
+    """These four are described at `Reading`."""
+    is_file: bool = False
+    """It is all that one file of an archive holds."""
 
 
 def check_width(columns: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from bot.record import Record
+from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
 from bot.text.shortening import counted
@@ -62,6 +63,14 @@ class Reading(Profile):
     """What people had said about how to read it."""
     header_key: str = ""
     """Stands for its header as the file spells it, by which those choices reach later files."""
+    asides: tuple[Aside, ...] = ()
+    """Its titles, notes, headings and the labels of its totals."""
+    form: tuple[str, ...] = ()
+    """For the first table of a small sheet that is no list, each row: its first cell's address, then its cells."""
+    document: str = ""
+    """How it was got out of a PDF, a Word file or a picture, in words. Empty for a format that has cells."""
+    parts: tuple[str, ...] = ()
+    """The sheets or files that it stacks."""
 
 
 class Table(Reading):

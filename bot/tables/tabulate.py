@@ -1,20 +1,25 @@
 """The stages from a grid of text to its typed tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import NO_CHOICES, Choices, header_key
 from bot.tables.conversion.columns import column_notices, type_columns
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid
+from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
+from bot.tables.layout.headings import find_headings, with_sections
 from bot.tables.layout.naming import name_columns
-from bot.tables.layout.totals import balance_notices, find_totals
+from bot.tables.layout.statistics import find_statistics
+from bot.tables.layout.totals import Totals, balance_notices, find_totals
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
+from bot.tables.printed_totals import document_notices
 from bot.tables.sheet import Sheet
 from bot.tables.wording import rows_named
 
@@ -29,7 +34,8 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
     if len(blocks) > 1:
         notices.append(f"There are {len(blocks)} tables here, and each is read by itself.")
-    return [_table(block, choices, header_rows, [*grid.notices, *notices]) for block in blocks]
+    sheets = [_table(block, choices, header_rows, [*grid.notices, *notices]) for block in blocks]
+    return [replace(sheets[0], form=form_cells(grid, sheets)), *sheets[1:]]
 
 
 def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[str]) -> Sheet:
@@ -41,31 +47,101 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         body, repeats = cut_repeated_header(header, body)
         body, comments = cut_comments(body)
         body, below = cut_notes(body)
-        notices += [*above, *rule, *repeats, *comments, *below, *balance_notices(body)]
+        notices += [*above, *rule, *repeats, *comments, *below]
+    outside = _outside(grid, header, body)
     names, body, renamed = name_columns(header, body)
-    columns = type_columns(names, body, choices)
+    typed = _Typed(names, type_columns(names, body, choices), body, choices)
+    rows: dict[int, AsideKind] = {}
+    totals = Totals()
+    if not grid.is_records:
+        notices += balance_notices(typed.values, body)
     if not (choices.keep_totals or grid.is_records):
-        totals = find_totals([column.values for column in columns], body)
-        columns = _without_rows(totals.indexes, names, columns, body, choices) if totals.indexes else columns
-        notices += totals.notices
-    table = pa.table([column.values for column in columns], names=names)
-    key = header_key(header.rows(0, 1)[0]) if len(header) else ""
-    return Sheet(table, grid.name, (*notices, *renamed, *column_notices(names, columns)), key, choices)
+        typed, rows, totals, said = _without_summaries(typed)
+        notices += said
+    table = pa.table(typed.values, names=typed.names)
+    if grid.document:
+        notices = [*document_notices(grid, table, names, totals.stated), *notices]
+    return Sheet(
+        table,
+        grid.name,
+        (*notices, *renamed, *column_notices(typed.names, typed.columns)),
+        header_key(header.rows(0, 1)[0]) if len(header) else "",
+        choices,
+        asides=fitted([*outside, *within(body, rows)]),
+        document=grid.document,
+        is_file=grid.is_file,
+    )
 
 
-def _without_rows(
-    places: Sequence[int], names: list[str], columns: list[Converted], body: Grid, choices: Choices
-) -> list[Converted]:
-    """A column that held the word "Total" is typed again, since the rest of it may be years or dates."""
-    is_kept = np.ones(len(body), dtype=bool)
-    is_kept[list(places)] = False
-    cut = body.cells.filter(~is_kept)
-    worded = [
-        n for n, cells in enumerate(cut.columns) if {*map(kind_of, cells.to_pylist())} - {Kind.NUMBER, Kind.EMPTY}
-    ]
-    rest = replace(body, cells=body.cells.select(worded)).where(is_kept)
-    again = dict(zip(worded, type_columns([names[n] for n in worded], rest, choices), strict=True))
-    return [again.get(n) or replace(column, values=column.values.filter(is_kept)) for n, column in enumerate(columns)]
+def _outside(grid: Grid, header: Grid, body: Grid) -> list[Aside]:
+    """The titles and notes: every row that is neither data nor the header, and a document's own text."""
+    asides = [Aside("above", line) for line in grid.text_above]
+    if len(header) + len(body) < len(grid):
+        rest = grid.where(~np.isin(grid.numbers, np.concatenate([header.numbers, body.numbers]), kind="table"))
+        start = int(np.searchsorted(rest.numbers, body.numbers[0])) if len(body) else len(rest)
+        names = {aside.text for aside in around(header, "above")}
+        rows = [*around(rest.between(0, start), "above"), *around(rest.between(start, len(rest)), "below")]
+        asides += [aside for aside in dict.fromkeys(rows) if aside.text not in names and aside.text.strip("-=| ")]
+    return [*asides, *(Aside("below", line) for line in grid.text_below)]
+
+
+@dataclass(frozen=True)
+class _Typed:
+    """A body with its columns' names and types."""
+
+    names: list[str]
+    columns: list[Converted]
+    body: Grid
+    choices: Choices
+
+    @property
+    def values(self) -> list[pa.ChunkedArray]:
+        return [column.values for column in self.columns]
+
+    def without(self, places: Sequence[int], headings: Sequence[int] = ()) -> "_Typed":
+        """A column that held the word "Total" is typed again, since the rest of it may be years or dates."""
+        if not places:
+            return self
+        is_aside = np.zeros(len(self.body), dtype=bool)
+        is_aside[list(places)] = True
+        body, sections = with_sections(self.body, is_aside, headings)
+        cut, rest = body.cells.filter(is_aside), body.where(~is_aside)
+        worded = [
+            place
+            for place, cells in enumerate(cut.columns)
+            if place in sections or {*map(kind_of, cells.unique().to_pylist())} - {Kind.NUMBER, Kind.EMPTY}
+        ]
+        names = [self.names[place] for place in worded]
+        again = type_columns(names, replace(rest, cells=rest.cells.select(worded)), self.choices)
+        columns = [replace(column, values=column.values.filter(~is_aside)) for column in self.columns]
+        for place, column in zip(worded, again, strict=True):
+            columns[place] = column
+        # A column with no name may have held only the labels.
+        used = [
+            place
+            for place, cells in enumerate(rest.cells.columns)
+            if cells.null_count < len(rest) or not self.names[place].startswith("column_")
+        ]
+        rest = replace(rest, cells=rest.cells.select(used))
+        return _Typed([self.names[n] for n in used], [columns[n] for n in used], rest, self.choices)
+
+
+def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Totals, list[str]]:
+    """Takes out statistics, totals and headings. Also gives their places, what is known of the totals, and notices."""
+    statistics, notices = find_statistics(typed.values, typed.body)
+    places = np.delete(np.arange(len(typed.body)), statistics)
+    typed = typed.without(statistics)
+    body = typed.body
+    totals = find_totals(typed.values, body)
+    headings = find_headings(body, totals.found)
+    notices += totals.notices(body)
+    if headings:
+        rows = rows_named(body.numbers[headings].tolist())
+        notices.append(f"I set aside {rows} as {'headings' if len(headings) > 1 else 'a heading'} within the table.")
+    kinds: dict[int, AsideKind] = dict.fromkeys([*statistics, *places[list(totals.found)].tolist()], "total")
+    kinds.update((place, "heading") for place in places[headings].tolist())
+    openings = [*headings, *totals.opening]
+    return typed.without([*totals.found, *headings], openings), kinds, totals, notices
 
 
 def _choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[str]]:

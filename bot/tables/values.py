@@ -1,7 +1,7 @@
 """A cell's value in the form that JSON can carry."""
 
 import math
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 MAX_TEXT = 10_000
@@ -16,4 +16,13 @@ def plain(value: object) -> bool | int | float | str | None:
         return value.date().isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        return clock_form(value)
     return str(value)[:MAX_TEXT].encode(errors="replace").decode()
+
+
+def clock_form(length: timedelta) -> str:
+    """As 37:30:00, with thousandths of a second if it has any."""
+    minutes, thousandths = divmod(round(abs(length.total_seconds()) * 1000), 60_000)
+    seconds = f"{thousandths / 1000:06.3f}".removesuffix(".000")
+    return f"{'-' if length.days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds}"

@@ -14,7 +14,16 @@ from bot.tables.choices import Choices
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Distinct, marker_notice
-from bot.tables.conversion.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers
+from bot.tables.conversion.durations import to_durations
+from bot.tables.conversion.numbers import (
+    EITHER_MARK,
+    IDENTIFIER,
+    KEEPS_DIGITS,
+    decimal_mark,
+    plain_numbers,
+    to_numbers,
+    too_long,
+)
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, mask, matches, without
 from bot.tables.wording import quoted
@@ -35,6 +44,10 @@ def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Con
     usual = _habits(samples, Habits(choices, separator=body.separator))
     certain = replace(usual, choices=replace(choices, decimal="."))
     habits = [certain if column in body.stored_decimals else usual for column in body.cells.column_names]
+    habits = [
+        replace(own, has_durations=True) if column in body.stored_durations else own
+        for column, own in zip(body.cells.column_names, habits, strict=True)
+    ]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         return list(threads.map(_convert, names, columns, samples, habits))
 
@@ -90,6 +103,8 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
         found = _numbers(name, column, sample, habits)
     if not found and _share(sample, Kind.BOOLEAN) == 1:
         found = _booleans(column)
+    if not found and _share(sample, Kind.TIME) > 0.5:
+        found = _durations(name, column, habits)
     return found or _text(name, column, sample)
 
 
@@ -120,6 +135,8 @@ def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts):
         return None
+    if (is_long := too_long(distinct.texts, converted.values)).any():
+        return Converted(column, (f"I left {{}} as text, {KEEPS_DIGITS} ({distinct.examples(is_long)}). {convert}",))
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
     codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
@@ -134,6 +151,14 @@ def _may_be_thousands(sample: list[str], habits: Habits) -> bool:
     if not all(re.fullmatch(EITHER_MARK, cell.lstrip("-")) for cell in sample if "." in cell):
         return False
     return (habits.choices.decimal or habits.decimal) != "."
+
+
+def _durations(name: str, column: pa.ChunkedArray, habits: Habits) -> Converted | None:
+    distinct = Distinct.of(column)
+    converted = to_durations(name, distinct.texts, is_certain=habits.has_durations)
+    if converted and distinct.can_spare(distinct.lost(converted), converted):
+        return distinct.spread(converted, "a length of time")
+    return None
 
 
 def _booleans(column: pa.ChunkedArray) -> Converted | None:

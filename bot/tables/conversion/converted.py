@@ -15,6 +15,8 @@ class Habits:
     decimal: DecimalMark | None = None
     day_first: bool | None = None
     separator: str | None = None
+    has_durations: bool = False
+    """The file stored this column's cells as lengths of time."""
 
     @property
     def is_continental(self) -> bool:

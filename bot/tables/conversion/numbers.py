@@ -1,5 +1,7 @@
 """Numbers as people write them: 1,234.50, 1.234,50, $12, 30% and (45)."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +15,8 @@ from bot.tables.wording import listed
 IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
 """What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
 EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
-_EXACT = 1e15
+KEEPS_DIGITS = "since a number would lose some of its digits"
+_EXACT, _EXACT_CENTS = 1e15, 1e13
 
 
 def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -25,12 +28,27 @@ def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         except pa.ArrowInvalid:
             continue
         extremes = [abs(extreme.as_py() or 0) for extreme in pc.min_max(values).values()]
-        if not max(extremes) < _EXACT or (kind == pa.float64() and pc.any(pc.is_nan(values)).as_py()):
+        if not max(extremes) < (_EXACT if kind == pa.int64() else _EXACT_CENTS) or (
+            kind == pa.float64() and pc.any(pc.is_nan(values)).as_py()
+        ):
             return None
         # Only a cell that sorts before "1" can start with a zero or a plus.
         suspects = column.filter(pc.less(column, "1"))
         return None if matches(suspects, f"{IDENTIFIER}|0x.*").any() else values
     return None
+
+
+def too_long(texts: pa.Array, values: pa.Array) -> Mask:
+    """Which texts have digits, down to their cents, that their float does not."""
+    is_long = mask(pc.greater_equal(pc.abs(values.cast(pa.float64(), safe=False)), _EXACT_CENTS))
+    for place in np.flatnonzero(is_long):
+        text, value = texts[place].as_py(), values[place].as_py()
+        written = re.sub(r"\D", "", text).strip("0")
+        whole = len(f"{abs(value):.0f}")
+        spellings = (repr(value), f"{value:.{max(0, len(written) - whole)}f}")
+        is_kept = any(written == re.sub(r"e.*|\D", "", spelling).strip("0") for spelling in spellings)
+        is_long[place] = not is_kept and not re.search(r"\d[eE][-+]?\d", text)
+    return is_long
 
 
 def decimal_mark(texts: pa.Array) -> DecimalMark | None:

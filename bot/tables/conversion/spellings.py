@@ -58,6 +58,9 @@ ONE_ORDER = (
     r"(?P<year>(?:19|20)[0-9]{2})(?P<month>[01][0-9])(?P<day>[0-3][0-9])[T ;]"
     r"(?P<hour>[0-2][0-9]):?(?P<minute>[0-5][0-9]):?(?P<second>[0-5][0-9])(?P<half>)(?P<zone>Z?)",
 )
+DURATION = (
+    r"(?P<sign>-?)(?P<first>[0-9]{1,6}):(?P<second>[0-5][0-9](?:\.[0-9]+)?)(?::(?P<third>[0-5][0-9](?:\.[0-9]+)?))?"
+)
 
 
 class Kind(Enum):
@@ -74,6 +77,7 @@ _KINDS = (
     (Kind.MISSING, f"(?i){MISSING}"),
     (Kind.BOOLEAN, "(?i)true|false"),
     (Kind.TIME, "(?i)[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)? ?(?:[ap]m)?"),
+    (Kind.TIME, DURATION),
     *((Kind.DATE, f"(?i){pattern}") for pattern in (EITHER_ORDER, *ONE_ORDER)),
     (Kind.NUMBER, AMOUNT),
 )

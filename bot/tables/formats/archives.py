@@ -4,7 +4,7 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
@@ -12,8 +12,8 @@ from bot.tables.sheet import DAMAGED, MAX_TABLES, PROTECTED, Unreadable, check_u
 
 GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "workbook.xml", "content.xml"}
-_OTHER_DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a slide deck"}
-_NOT_DATA = {".md", ".pdf", ".png", ".jpg", ".jpeg", ".html", ".xml", ".docx", ".py", ".r", ".zip"}
+_NOT_DATA = {".md", ".png", ".jpg", ".jpeg", ".html", ".xml", ".py", ".r", ".zip"}
+_DOCUMENTS = {".pdf", ".docx"}
 _PIECE = 2**24
 
 
@@ -35,8 +35,8 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
     names = set(archive.namelist())
     if "Index/Document.iwa" in names:
         raise Unreadable("it is an Apple Numbers or Pages file. Export it as xlsx or CSV and upload that.")
-    for part in names & _OTHER_DOCUMENTS.keys():
-        raise Unreadable(f"it is {_OTHER_DOCUMENTS[part]}. Save the table as xlsx or CSV and upload that.")
+    if "ppt/presentation.xml" in names:
+        raise Unreadable("it is a slide deck. Save the table as xlsx or CSV and upload that.")
     return archive
 
 
@@ -44,13 +44,15 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.lower().replace("\\", "/") in _WORKBOOK_PARTS for name in archive.namelist())
 
 
-def members(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
-    """The files that may hold data, each with its name."""
-    wanted = [name for name in archive.namelist() if not name.endswith("/") and _may_be_data(PurePosixPath(name))]
+def members(archive: zipfile.ZipFile) -> tuple[list[str], list[str]]:
+    """The paths of the files that may hold data, and those of the others. Hidden files are in neither."""
+    paths = [name for name in archive.namelist() if not name.endswith("/") and not _is_hidden(PurePosixPath(name))]
+    wanted = [name for name in paths if _may_be_data(PurePosixPath(name))]
+    # Beside data files, a document is their manual.
+    wanted = [name for name in wanted if PurePosixPath(name).suffix.lower() not in _DOCUMENTS] or wanted
     if len(wanted) > MAX_TABLES:
         raise Unreadable(f"it holds more than the limit of {MAX_TABLES} files. Upload a part of it.")
-    for name in wanted:
-        yield name, read_member(archive, name)
+    return wanted, sorted({*paths} - {*wanted})
 
 
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -58,17 +60,20 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
         return archive.read(name)
 
 
-def repacked(archive: zipfile.ZipFile) -> bytes:
-    """The same members in a well-formed zip. Some exporters write one that strict readers reject."""
+def repacked(archive: zipfile.ZipFile, changed: Mapping[str, bytes] | None = None) -> bytes:
+    """The members, some perhaps `changed`, in a well-formed zip, which not every exporter writes."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
         for name in dict.fromkeys(archive.namelist()):
-            copy.writestr(name, read_member(archive, name))
+            copy.writestr(name, (changed or {}).get(name) or read_member(archive, name))
     return packed.getvalue()
 
 
+def _is_hidden(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
+
+
 def _may_be_data(path: PurePosixPath) -> bool:
-    is_hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
-    return not is_hidden and path.suffix.lower() not in _NOT_DATA and path.stem.lower() not in ("readme", "license")
+    return path.suffix.lower() not in _NOT_DATA and path.stem.lower() not in ("readme", "license")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
 from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
 from bot.tables.wording import rows_named
+from bot.text.shortening import counted
 
 _SAMPLE = 2**17
 _BLOCK = 2**22
@@ -47,7 +48,7 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     width = max(widths, key=lambda width: widths[width] * width, default=1)
     grid = _parse(data, dialect, width)
     if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
-        grid = _mend_quotes(data, dialect, width, swallowing)
+        grid = _mend_quotes(grid, data, dialect, width, swallowing)
     return replace(grid, separator=dialect.separator)
 
 
@@ -147,7 +148,7 @@ def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
     return list(grid.numbers[found].tolist())
 
 
-def _mend_quotes(data: bytes, dialect: Dialect, width: int, swallowing: list[int]) -> Grid:
+def _mend_quotes(grid: Grid, data: bytes, dialect: Dialect, width: int, swallowing: list[int]) -> Grid:
     mark = re.escape(dialect.separator.encode())
     lines = data.split(b"\n")
     # A line that is a whole row, with a quote that opens a cell and nothing to close it.
@@ -158,13 +159,30 @@ def _mend_quotes(data: bytes, dialect: Dialect, width: int, swallowing: list[int
     ]
     is_sound = not re.search(rb'[^"\r\n%s]"[^"\r\n%s]' % (mark, mark), data) and data.count(b'"') % 2 == 0
     if is_sound:
-        return _parse(data, dialect, width)
+        return replace(grid, notices=(*grid.notices, *_swallowed_notices(grid, dialect, width, swallowing)))
     for index in open_rows:
         before, _, after = lines[index].rpartition(b'"')
         lines[index] = before + after
     grid = _parse(b"\n".join(lines), dialect, width)
     effect = "I ignored it" if open_rows else "the rows after it may have run together"
     return replace(grid, notices=(*grid.notices, f"A quote in row {swallowing[0]} is never closed; {effect}."))
+
+
+def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: list[int]) -> list[str]:
+    """Two stray quotes make sound CSV of all that lies between them. That shows in a row's separators for each line."""
+    suspects = grid.where(np.isin(grid.numbers, swallowing))
+    lost = np.zeros(len(suspects), dtype=int)
+    for column in suspects.cells.columns:
+        lines, marks = (np.asarray(pc.count_substring(column, one).fill_null(0)) for one in ("\n", dialect.separator))
+        spare = np.abs(marks - lines * (width - 1))
+        lost += lines * np.where(lines > 2, spare < width, (spare == 0) & (width > 2))
+    if not lost.any():
+        return []
+    rows = rows_named(suspects.numbers[lost > 0].tolist())
+    return [
+        f"In {rows}, text in quotes runs over {counted(int(lost.sum()), 'more line')} shaped like rows, and no sum "
+        "includes those. If the quotes are stray ones, remove them and upload the file again."
+    ]
 
 
 def _is_whole(line: bytes, dialect: Dialect, width: int) -> bool:

@@ -57,7 +57,9 @@ def _variants(separator: str, sample: str) -> list[Dialect]:
         variants.append(replace(plain, escape="\\"))
     if re.search(rf"(?m)(^|{re.escape(separator)})'[^'\n]*' *({re.escape(separator)}|\r?$)", sample):
         variants.append(replace(plain, quote="'", is_padded=plain.is_padded or f"{separator} " in sample))
-    if '"' in sample:
+    # Quotes that each enclose a whole cell are meant, even if ignoring them would make the rows more even.
+    mark = re.escape(separator)
+    if '"' in re.sub(rf'(?m)(?:^|(?<={mark}))"(?:[^"\r\n]|"")*+"(?={mark}|\r|$)', "", sample):
         variants.append(replace(plain, quote=None))
     return list(dict.fromkeys(variants))
 

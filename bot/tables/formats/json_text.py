@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -11,6 +12,7 @@ from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import Unreadable, check_width
 
 _START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|\[[^\]\n]*\]\s*$)')
+_LONG_NUMBER = re.compile(rb"\.(?<=[0-9]{14}\.)")
 
 
 def is_json(text: bytes) -> bool:
@@ -27,17 +29,23 @@ def read_json(text: bytes) -> list[Grid]:
 
 
 def _load(text: bytes) -> Any:
+    # Such a number is kept as it is written, to be checked like any other text.
+    loads = partial(json.loads, parse_float=_float_or_text if _LONG_NUMBER.search(text) else None)
     try:
         try:
-            return json.loads(text)
+            return loads(text)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":
                 raise
-            return json.loads(b"[%s]" % b",\n".join(line for line in text.splitlines() if line.strip()))
+            return loads(b"[%s]" % b",\n".join(line for line in text.splitlines() if line.strip()))
     except json.JSONDecodeError as error:
         raise Unreadable(f"its JSON is damaged at line {error.lineno}. Export it again and upload that.") from error
     except (RecursionError, ValueError) as error:
         raise Unreadable("its JSON is not a list of records. Export it as CSV and upload that.") from error
+
+
+def _float_or_text(written: str) -> float | str:
+    return written if _LONG_NUMBER.search(written.encode()) else float(written)
 
 
 def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:

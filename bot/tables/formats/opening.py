@@ -1,10 +1,14 @@
 """Decides from a file's bytes what it is, and opens it as that."""
 
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
 from bot.tables.choices import Choices
+from bot.tables.documents.markdown import read_prose, read_transcript
+from bot.tables.documents.pictures import is_picture, picture_pages
 from bot.tables.formats import archives
 from bot.tables.formats.delimited import read_delimited
 from bot.tables.formats.encodings import to_utf8
@@ -13,16 +17,16 @@ from bot.tables.formats.parquet import PARQUET, read_parquet
 from bot.tables.formats.web_pages import is_markup, read_markup
 from bot.tables.formats.workbooks import OLD_OFFICE, read_workbook
 from bot.tables.grid import Grid
-from bot.tables.sheet import Sheet, Unreadable
+from bot.tables.sheet import Pictures, Sheet, Unreadable
+from bot.tables.transcripts import TRANSCRIPT
+from bot.text.shortening import first_few
 
 _UNSUPPORTED = {
-    (b"%PDF",): "a PDF",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"): "a picture",
     (b"SQLite format 3",): "a SQLite database",
     (b"{\\rtf",): "a text document",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd"): "an archive other than zip or gzip",
 }
-_DEEPEST = 2
+_DEEPEST, _EXPLAINED, _NAMED = 2, 5, 20
 
 
 def open_file(data: bytes, choices: Choices, depth: int = 0) -> list[Grid | Sheet]:
@@ -35,8 +39,21 @@ def open_file(data: bytes, choices: Choices, depth: int = 0) -> list[Grid | Shee
     if data.startswith(archives.GZIP):
         return open_file(archives.gunzip(data), choices, depth + 1)
     if data.startswith(PARQUET) and b"\0" in data[:1000]:
-        return [read_parquet(data)]
+        return [read_parquet(data, choices)]
+    if is_picture(data):
+        raise Pictures(1, partial(picture_pages, data))
+    if data.startswith(TRANSCRIPT):
+        return [*read_transcript(data)]
+    # The libraries for documents are slow to import.
+    if data[:1000].lstrip().startswith(b"%PDF"):
+        from bot.tables.documents.pdf import read_pdf
+
+        return [*read_pdf(data)]
     archive = archives.open_zip(data) if data.startswith(archives.ZIP) else None
+    if archive and "word/document.xml" in archive.namelist():
+        from bot.tables.documents.word import read_word
+
+        return [*read_word(data)]
     if archive and not archives.is_workbook(archive):
         return _open_members(archive, choices, depth + 1)
     if archive or data.startswith(OLD_OFFICE):
@@ -53,22 +70,37 @@ def _open_text(data: bytes, choices: Choices) -> list[Grid]:
     elif is_json(text):
         grids = read_json(text)
     else:
-        grids = [read_delimited(text, choices.separator)]
+        # Whoever says how a file is laid out has said that it is a table.
+        marked = None if choices.separator or choices.header_rows else read_prose(text)
+        grids = marked or [read_delimited(text, choices.separator)]
     return [replace(grid, notices=(*notices, *grid.notices)) for grid in grids]
 
 
 def _open_members(archive: ZipFile, choices: Choices, depth: int) -> list[Grid | Sheet]:
     opened: list[Grid | Sheet] = []
-    skipped = []
-    for path, data in archives.members(archive):
+    paths, others = archives.members(archive)
+    stems, skipped = Counter(map(_stem, paths)), []
+    for path in paths:
+        data = archives.read_member(archive, path)
         try:
             parts = open_file(data, choices, depth)
         except Unreadable as refusal:
             skipped.append(f"{path}: {refusal}")
             continue
-        stem = PurePosixPath(path).name.partition(".")[0]
-        opened += [replace(part, name=f"{stem} {part.name}" if len(parts) > 1 else stem) for part in parts]
+        # Folders often tell apart files of one name, as in 2023/sales.csv and 2024/sales.csv.
+        stem = _stem(path) if stems[_stem(path)] == 1 else str(PurePosixPath(path).with_suffix(""))
+        if len(parts) == 1:
+            opened.append(replace(parts[0], name=stem, is_file=True))
+        else:
+            opened += [replace(part, name=f"{stem} {part.name}") for part in parts]
     if not opened:
         raise Unreadable(f"inside it is {skipped[0]}" if skipped else "it holds no CSV file or workbook.")
-    opened[0] = replace(opened[0], notices=(*opened[0].notices, *(f"I skipped {why}" for why in skipped[:5])))
+    notices = [f"I skipped {why}" for why in skipped[:_EXPLAINED]]
+    if others := [*(why.partition(": ")[0] for why in skipped[_EXPLAINED:]), *others]:
+        notices.append(f"I read no table from {first_few(others, _NAMED)}.")
+    opened[0] = replace(opened[0], notices=(*opened[0].notices, *notices))
     return opened
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).name.partition(".")[0]

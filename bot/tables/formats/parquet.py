@@ -1,15 +1,23 @@
 """Parquet has its own header and types, so it is taken as it is, in types that pandas works with."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bot.tables.choices import Choices
+from bot.tables.conversion.columns import column_notices
+from bot.tables.conversion.converted import Converted
+from bot.tables.conversion.numbers import KEEPS_DIGITS
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.naming import distinct_names
 from bot.tables.sheet import DAMAGED, Sheet, Unreadable, check_unpacked, check_width
 
 PARQUET = b"PAR1"
+_FLOAT_DIGITS = 15
+_ROUNDS_WELL = 10**11
+"""Below this, a float still has four decimals right."""
 
 
-def read_parquet(data: bytes) -> Sheet:
+def read_parquet(data: bytes, choices: Choices) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -26,18 +34,43 @@ def read_parquet(data: bytes) -> Sheet:
         if not (field.name.startswith("__index_level_") and pa.types.is_integer(field.type))
     ]
     table = table.select(kept)
-    return Sheet(pa.table([_ordinary(column) for column in table.columns], names=distinct_names(table.column_names)))
+    names = distinct_names(table.column_names)
+    columns = [
+        _ordinary(column, as_numbers=choices.column_types.get(name.casefold()) == "numbers")
+        for name, column in zip(names, table.columns, strict=True)
+    ]
+    table = pa.table([column.values for column in columns], names=names)
+    return Sheet(table, notices=tuple(column_notices(names, columns)), choices=choices)
 
 
-def _ordinary(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _ordinary(column: pa.ChunkedArray, *, as_numbers: bool) -> Converted:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _ordinary(column.cast(kind.value_type))
-    if pa.types.is_decimal(kind) or pa.types.is_null(kind) or pa.types.is_floating(kind):
-        return column.cast(pa.float64())
-    if pa.types.is_integer(kind) and kind != pa.uint64():
-        # Arithmetic in a narrow type overflows without a word.
-        return column.cast(pa.int64())
+        return _ordinary(column.cast(kind.value_type), as_numbers=as_numbers)
+    if pa.types.is_decimal(kind) or pa.types.is_integer(kind):
+        return _exact(column, as_numbers=as_numbers)
+    if pa.types.is_null(kind) or pa.types.is_floating(kind):
+        return Converted(column.cast(pa.float64()))
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_time(kind):
-        return column.cast(TEXT)
-    return column if pa.types.is_primitive(kind) else grid_of_values([column.to_pylist()]).cells[0]
+        return Converted(column.cast(TEXT))
+    return Converted(column if pa.types.is_primitive(kind) else grid_of_values([column.to_pylist()]).cells[0])
+
+
+def _exact(column: pa.ChunkedArray, *, as_numbers: bool) -> Converted:
+    """Whole numbers and decimals, as the first of integers, floats and text that keeps their digits."""
+    is_whole = pa.types.is_integer(column.type) or column.type.scale <= 0
+    largest = max(abs(end.as_py() or 0) for end in pc.min_max(column).values())
+    # Arithmetic in a narrow type overflows without a word, and pandas makes floats of integers with a gap.
+    if is_whole and largest < (2**53 if column.null_count else 2**63):
+        return Converted(column.cast(pa.int64()))
+    if column.type == pa.uint64() and not column.null_count:
+        return Converted(column)
+    texts = column.cast(TEXT)
+    # Arrow's direct cast is not always to the nearest float.
+    floats = texts.cast(pa.float64())
+    digits = pc.utf8_length(pc.utf8_trim(pc.replace_substring_regex(texts, r"E.*|\D", ""), "0"))
+    if not is_whole and pc.max(digits).as_py() in (None, *range(_FLOAT_DIGITS + 1)):
+        return Converted(floats)
+    if as_numbers or (largest < _ROUNDS_WELL and pc.count_distinct(floats) == pc.count_distinct(texts)):
+        return Converted(floats, (f"Numbers in {{}} are rounded to about {_FLOAT_DIGITS + 1} digits.",))
+    return Converted(texts, (f"I left {{}} as text, {KEEPS_DIGITS}.",))

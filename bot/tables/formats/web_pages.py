@@ -4,11 +4,14 @@ import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.sheet import MAX_COLUMNS, Unreadable
 
-_START = re.compile(rb"(?i)\s*<(!doctype|html|head|body|meta|table|div|style|script|\?xml|!--)")
-_PAGE = re.compile(rb"(?i)<(form|input)\b")
+_START = re.compile(
+    rb"(?i)\s*<(!doctype|html|head|body|meta|table|div|style|script|title|h[1-6]\b|p>|form\b|\?xml|!--)"
+)
+_PASSWORD = re.compile(rb"(?i)<input\b[^<>]{0,300}password")
 
 
 def is_markup(text: bytes) -> bool:
@@ -18,15 +21,22 @@ def is_markup(text: bytes) -> bool:
 def read_markup(text: bytes) -> list[Grid]:
     """HTML tables, and those of Excel's XML Spreadsheet format, whose rows and cells differ only in name."""
     parser = _Tables()
-    if not _PAGE.search(text):
-        parser.feed(text.decode())
-    grids = [grid_of(columns_of(rows)) for rows in parser.tables if len(rows) > 1 and max(map(len, rows)) > 1]
+    parser.feed(text.decode())
+    asks_password = bool(_PASSWORD.search(text))
+    grids = [grid_of(columns_of(rows)) for rows in parser.tables if _holds_data(rows, needs_figures=asks_password)]
     if not grids and b"<?xml" in text[:100] and b"<html" not in text[:1000].lower():
         raise Unreadable("it is XML with no table that I know. Export it as CSV and upload that.")
     if not grids:
         raise Unreadable("it is a web page, perhaps a sign-in page. Upload the data file itself.")
     grids.sort(key=lambda grid: -len(grid) * grid.cells.num_columns)
     return grids if len(grids) == 1 else [replace(grid, name=f"table {n}") for n, grid in enumerate(grids, 1)]
+
+
+def _holds_data(rows: list[list[str]], *, needs_figures: bool) -> bool:
+    """A table that only lays out a form has one label to a row, beside an empty field."""
+    wide = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
+    figures = (kind_of(cell.strip()) in (Kind.NUMBER, Kind.DATE) for row in wide for cell in row)
+    return len(wide) > 1 and (not needs_figures or any(figures))
 
 
 class _Tables(HTMLParser):
@@ -60,7 +70,7 @@ class _Tables(HTMLParser):
             self._spanning = {}
 
     def handle_data(self, data: str) -> None:
-        if self._cell is not None:
+        if self._cell is not None and self.cdata_elem not in ("script", "style"):
             self._open[-1][-1][self._cell] += re.sub(r"[ \t\r\n]+", " ", data)
 
     def _open_cell(self, rows: list[list[str]], sizes: dict[str, int]) -> None:

@@ -6,6 +6,8 @@ from tempfile import NamedTemporaryFile
 from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile
 
+import numpy as np
+from numpy.typing import NDArray
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -16,6 +18,7 @@ from python_calamine import (
 )
 
 from bot.tables.formats.archives import read_member, repacked
+from bot.tables.formats.sparse import DrawnIn, draw_in
 from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
 from bot.tables.wording import quoted
@@ -34,7 +37,10 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         names = [sheet.name for sheet in sheets if sheet.name not in hidden] + (hidden if hidden_sheets else [])
         traps = _find_traps(data, archive, names)
-        grids = [_grid(book.get_sheet_by_name(name), traps.get(name, Traps())) for name in names]
+        drawn = _drawn_in(archive, names)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(drawn.data)) if drawn else book
+        numbers = drawn.numbers if drawn else {}
+        grids = [_grid(book.get_sheet_by_name(name), traps.get(name, Traps()), numbers.get(name)) for name in names]
     except CalamineError as error:
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
             raise Unreadable(PROTECTED) from error
@@ -75,7 +81,16 @@ def _find_traps(data: bytes, archive: ZipFile | None, sheets: list[str]) -> dict
         return {}
 
 
-def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
+def _drawn_in(archive: ZipFile | None, sheets: list[str]) -> DrawnIn | None:
+    try:
+        return draw_in(archive, sheets) if archive else None
+    except (KeyError, ParseError):
+        # It is not xlsx.
+        return None
+
+
+def _grid(sheet: CalamineSheet, traps: Traps, numbers: NDArray[np.int64] | None) -> Grid:
+    """`numbers` are those that its rows had before they were drawn in."""
     check_width(sheet.width)
     columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
     merged = {}
@@ -86,7 +101,11 @@ def _grid(sheet: CalamineSheet, traps: Traps) -> Grid:
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
-    return replace(grid_of_values(columns), name=sheet.name, merged=merged, notices=traps.notices())
+    grid = grid_of_values(columns)
+    if numbers is not None:
+        grid = replace(grid, numbers=numbers[: len(grid)])
+        merged = {(int(numbers[row - 1]), column): span for (row, column), span in merged.items() if row <= len(grid)}
+    return replace(grid, name=sheet.name, merged=merged, notices=traps.notices())
 
 
 def _padded(cell: object, digits: int) -> object:

@@ -11,6 +11,7 @@ from bot.tables.layout.shape import filled, shape_of
 
 _MOST_GAPS = 300
 _LOOK = 30
+_LONGEST_LIST = 200
 
 
 def split_tables(grid: Grid) -> list[Grid]:
@@ -63,7 +64,8 @@ def _holds_values(rows: list[Row]) -> bool:
 def _opens_table(rows: list[Row], before: list[Row]) -> bool:
     wide = [row for row in rows if filled(row) > 1]
     if len(wide) < 2:
-        return False
+        # An export of several reports gives even an empty one its title, as a comment, and its header.
+        return bool(wide) and (rows[0][0] or "").startswith("#") and not shape_of(before).values(wide[0])
     shape, earlier = shape_of(wide), shape_of(before)
     if shape.typed:
         return shape.labels(wide[0]) > len(shape.typed) / 2 and not shape.values(wide[0])
@@ -74,6 +76,8 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     """An empty column may be a mere spacer. It parts two tables only if each has rows, or labels, of its own."""
     runs = groupby(grid.cells.column_names, key=lambda name: grid.cells[name].null_count < len(grid))
     sides = [replace(grid, cells=grid.cells.select(list(names))) for is_used, names in runs if is_used]
+    if len(sides) > 1 and all(_is_side_list(side, sides[0]) for side in sides[1:]):
+        return [side.where(side.filled()) for side in sides]
     if len(sides) < 2 or any(side.cells.num_columns < 2 for side in sides):
         return [grid]
     sides = [side.where(side.filled()) for side in sides]
@@ -81,6 +85,18 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     widths = [side.cells.num_columns for side in sides]
     are_peers = max(widths) <= 2 * min(widths) and all(_holds_values(side.rows(0, _LOOK)) for side in sides)
     return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or are_peers) else [grid]
+
+
+def _is_side_list(side: Grid, main: Grid) -> bool:
+    """One short column of different words, such as the choices for a drop-down cell."""
+    if side.cells.num_columns > 1 or main.cells.num_columns < 2:
+        return False
+    places = np.flatnonzero(side.filled())
+    if not 2 < len(places) <= min(_LONGEST_LIST, len(main) - 2) or places[-1] - places[0] >= len(places):
+        return False
+    cells = [row[0] for row in side.rows(places[0], places[-1] + 1)]
+    is_words = all(kind_of(cell) == Kind.TEXT for cell in cells)
+    return is_words and len(set(cells)) == len(cells) and main.filled()[places[-1] + 1 :].sum() > 1
 
 
 def _stands_alone(side: Grid) -> bool:

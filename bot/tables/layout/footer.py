@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.tables.grid import Row
+from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.shape import Shape, filled, shape_of
-from bot.tables.layout.totals import TOTAL_LABEL
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"

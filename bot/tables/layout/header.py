@@ -45,6 +45,26 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     return _widen_up(rows, numbers, main, stop)
 
 
+def find_preface(rows: Sequence[Row]) -> range:
+    """The rows between a header and a series of dates that each describe the columns: unit, source, frequency."""
+    start = len(rows)
+    while start and kind_of(rows[start - 1][0]) == Kind.DATE:
+        start -= 1
+    if not _MOST_ROWS < start < len(rows) - 1:
+        return range(0)
+    first, width = start, filled(rows[start - 1])
+    while first and kind_of(rows[first - 1][0]) == Kind.TEXT and filled(rows[first - 1]) >= max(2, 0.8 * width):
+        first -= 1
+    has_corner = first > 0 and rows[first - 1][0] is None and filled(rows[first - 1]) >= width - 1
+    first -= has_corner
+    # Account details above a header look much the same, but then the last of these rows names the dates.
+    is_series = has_corner or (width > 2 and not re.search("(?i)dat|time|period|day|month", rows[start - 1][0] or ""))
+    is_wide = width >= max(map(filled, rows[start:])) and all(
+        kind_of(cell) == Kind.TEXT for cell in rows[first] if cell
+    )
+    return range(first + 1, start) if is_series and is_wide and start - first > _MOST_ROWS else range(0)
+
+
 def spread(row: Row) -> Row:
     """Each name repeated over the empty cells to its right, which is how a merged cell is saved."""
     last = None
@@ -206,6 +226,9 @@ def _groups(row: Row, header: Sequence[Row]) -> bool:
     named = [(group, names) for group, names in zip(spread(row), below, strict=True) if any(names)]
     tells_apart = len(set(named)) > len({names for _, names in named})
     fills_gap = any(not any(below[index]) or row[index] in below[index] for index in indexes)
+    if indexes == [0, len(row) - 1] and len(row) > 3 and any(below[-1]) and not tells_apart:
+        # A printed report has its title at the left, and its date or basis at the right.
+        return False
     first = next(index for index, names in enumerate(below) if any(names))
     is_over_names = any(any(below[index]) for index in indexes)
     return tells_apart or (len(indexes) > 1 and is_over_names and (fills_gap or indexes[0] > first))

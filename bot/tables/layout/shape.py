@@ -11,6 +11,7 @@ from bot.tables.grid import Row
 
 _VALUES = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.BOOLEAN)
 _BLANKS = (Kind.EMPTY, Kind.MISSING)
+_MOST_HEADER_ROWS = 3
 _YEAR = re.compile(r"(1[89]|20)\d\d(\.0)?")
 
 
@@ -60,7 +61,17 @@ def shape_of(rows: Sequence[Row]) -> Shape:
             typed[index] = kind
             if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, filled(cells) / 4):
                 years.add(index)
+    if not typed and 1 < len(wide := [row for row in rows if filled(row) > width / 2]) <= _MOST_HEADER_ROWS + 1:
+        typed = _only_row(wide)
     return Shape(width, typed, frozenset(years))
+
+
+def _only_row(rows: Sequence[Row]) -> dict[int, Kind]:
+    """The kinds of value in a table's one row of data, if the rows above it hold only names."""
+    *above, last = rows
+    typed = {index: kind for index, cell in enumerate(last) if (kind := kind_of(cell)) in _VALUES}
+    is_named = all(kind_of(cell) not in _VALUES for row in above for cell in row)
+    return typed if is_named and len(typed) >= min(2, len(above)) else {}
 
 
 def _usual_kind(cells: Row) -> Kind | None:

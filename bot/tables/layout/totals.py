@@ -1,180 +1,281 @@
-"""Finds total and subtotal rows, which would be counted twice. The arithmetic decides, not the label alone."""
+"""Finds the rows that would count other rows again.
+
+There are three signs of a total: arithmetic, a label, and a layout unlike that of the other rows. Two of them set a
+row aside. One only gets a warning.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from bot.tables.grid import Grid, mask, matches
+from bot.tables.grid import TEXT, Grid, Mask, mask
+from bot.tables.layout.labels import BALANCE_LABEL, EVERY_ROW, ONLY_TOTAL, TOTAL_LABEL, labels_in, totalled
+from bot.tables.layout.sums import ROUNDING, UNLIKELY, Figures, Values, closest
 from bot.tables.wording import rows_named
 
-Values = NDArray[np.float64]
+_MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
+_FEW_ROWS, _SHORT = 5, 30
+_DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
 
-_WORDS = (
-    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|sous-total|totale|totaal|"
-    "totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
-)
-TOTAL_LABEL = (
-    rf"(?:{_WORDS})(?:[ :].{{0,60}})?|.{{0,40}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
-)
-_AVERAGE_LABEL = r"(?:average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|平均):?"
-_BALANCE_LABEL = (
-    r"(?:opening|closing|beginning|starting|ending) balance\b.{0,25}|balance (?:brought|carried) forward|"
-    r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
-)
-_EVERY_ROW = 50_000
-_MOST_LABELLED = 20_000
-_NESTED = 30
-_FEW_ROWS = 5
-_ROUNDING = 0.002
+
+@dataclass(frozen=True)
+class Stated:
+    """One figure of a total row, beside the sum of the rows that it stands for."""
+
+    row: int
+    """As the sheet numbers it."""
+    column: int
+    printed: float
+    summed: float
 
 
 @dataclass(frozen=True)
 class Totals:
-    indexes: tuple[int, ...] = ()
-    notices: tuple[str, ...] = ()
+    """Rows are places in the body."""
+
+    found: Sequence[int] = ()
+    """The rows to set aside."""
+    unproven: Sequence[int] = ()
+    """Those of them to which no rows add up."""
+    only_labelled: Sequence[int] = ()
+    only_sums: Sequence[int] = ()
+    opening: Sequence[int] = ()
+    """Those found that have no label and stand above their group, whose name they may hold."""
+    stated: Sequence[Stated] = ()
+
+    def notices(self, body: Grid) -> list[str]:
+        what = "subtotals or totals" if len(self.found) > 1 else "a total"
+        sayings = [
+            (self.found, f'I set aside {{}} as {what}. To undo that, say "keep the totals".'),
+            (self.unproven, "No rows here add up to the total in {}, so it may cover more than this table does."),
+            (self.only_labelled, "I kept {}: the label says total, but I found no rows that add up to it."),
+            (self.only_sums, "I kept {}, but the numbers there are made up of other rows, so a sum may count twice."),
+        ]
+        return [saying.format(rows_named(body.numbers[list(rows)].tolist())) for rows, saying in sayings if rows]
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
+
+
+def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
+    """The places of the columns that hold numbers, and those numbers, with NaN for a missing one."""
+    places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
+    whole = (columns[n].cast(pa.int64()) if pa.types.is_duration(columns[n].type) else columns[n] for n in places)
+    arrays = [column.to_numpy(zero_copy_only=False) for column in whole]
+    return places, np.column_stack(arrays).astype(float, copy=False) if arrays else np.empty((0, 0))
 
 
 def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
     """`columns` are those of `body`, with their types."""
-    numeric = [column for column in columns if _is_numeric(column) and column.null_count < len(column)]
-    if not numeric or len(body) < 2:
+    labelled = _labelled(columns, body, TOTAL_LABEL) if len(body) > 1 else []
+    if len(body) < 2 or (len(body) > EVERY_ROW and not labelled and not _may_have_totals(columns)):
         return Totals()
-    labelled, averages = _labelled(body), _labelled_averages(body)
-    if not (labelled or averages or _may_end_in_total(numeric)):
+    places, values = numbers_of(columns)
+    if not places:
         return Totals()
-    values = np.column_stack([column.to_numpy(zero_copy_only=False) for column in numeric]).astype(float)
-    has_blanks, last = _blank_names(columns, body), len(body) - 1
-    averages = [index for index in averages if _is_average(values[index], np.delete(values, [*labelled, index], 0))]
-    values[averages] = np.nan
-    found = _labelled_sums(values, labelled)
-    nil = [index for index in labelled if not np.nan_to_num(values[index]).any()]
-    if len(found) < (len(labelled) - len(nil)) / 2 or (found == [1] and len(numeric) == 1):
-        # The word is common here, or one number equals another: chance, unless the row also looks different.
-        found = [index for index in found if index == last or has_blanks[index]]
-    elif len(found) > 1:
-        # A ledger also has totals for its empty accounts.
-        found += nil
-    is_plain = last in labelled and last not in found and (has_blanks[last] or _closes(values, found))
-    if last not in found and (is_plain or _is_bare_total(values, found, has_blanks=has_blanks[last])):
-        found.append(last)
-    doubtful = sorted({index for index in labelled if index == last or has_blanks[index] or found} - {*found})
-    doubtful = [index for index in doubtful if index == last or index not in nil]
-    notices = _notices(*(body.numbers[sorted(indexes)].tolist() for indexes in (found, averages, doubtful)))
-    return Totals(tuple(sorted({*found, *averages})), notices)
-
-
-def balance_notices(body: Grid) -> list[str]:
-    """A statement's first and last rows may be balances. They are worth asking about, so they stay."""
-    ends = body.between(0, 1), body.between(max(1, len(body) - 1), len(body))
-    rows = [
-        int(end.numbers[0])
-        for end in ends
-        if any(re.fullmatch(_BALANCE_LABEL, cell or "", re.IGNORECASE) for row in end.rows(0, 1) for cell in row)
+    rows = _Rows(columns, body, values, labelled)
+    sums = rows.by_layout()
+    sums |= rows.by_label(sums)
+    if heads := Figures(values, [*labelled, *sums]).outline():
+        # A pivot table marks only its grand total, which is then the sum of the rows that head no group.
+        confirmed = rows.by_label({*sums, *heads} - {*labelled})
+        if any(np.allclose(one, Figures(values, [*labelled, *sums, *heads]).total) for one in confirmed.values()):
+            sums |= confirmed | heads
+    unproven = rows.by_label_and_layout(sums)
+    # A ledger also has totals for its empty accounts.
+    nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
+    rest = Figures(values, [*labelled, *sums])
+    if rows.ends_in_sum(rest):
+        sums[rows.last] = rest.total - rest.values[rows.last]
+    found = {*sums, *unproven, *nil}
+    rest = Figures(values, [*labelled, *found])
+    is_outline = len(heads) > 1 and sum(rest.surprise(*head) for head in [*heads.items()][:_SHORT]) >= UNLIKELY
+    only_sums = {*(heads if is_outline else ()), *rest.of_all_others()}
+    only_sums |= {*rest.of_neighbours(), *rest.of_totals(found)} if len(body) <= EVERY_ROW else set()
+    sums |= dict.fromkeys(unproven, rest.total)
+    stated = [
+        Stated(int(body.numbers[index]), place, float(printed), float(summed))
+        for index in sorted(sums)[-_SHORT:]
+        for place, printed, summed in zip(places, values[index], sums[index], strict=True)
+        if not np.isnan(printed)
     ]
+    doubted = [index for index in rows.doubted(has_totals=bool(found)) if index not in found]
+    bare = found - {*labelled}
+    opening = sorted(bare) if bare and min(bare) < rest.counts.argmax() else []
+    return Totals(sorted(found), sorted({*unproven} - {*nil}), doubted, sorted(only_sums - found), opening, stated)
+
+
+def balance_notices(columns: Sequence[pa.ChunkedArray], body: Grid) -> list[str]:
+    """A statement's balances are worth asking about, so they stay."""
+    rows = body.numbers[_labelled(columns, body, BALANCE_LABEL)].tolist()
     return [f"I kept the balance in {rows_named(rows)}. It is no transaction, so leave it out of sums."] if rows else []
 
 
-def _notices(found: list[int], averages: list[int], doubtful: list[int]) -> tuple[str, ...]:
-    kinds = {"subtotals or totals" if len(found) > 1 else "a total": found, "an average": averages}
-    notices = [
-        f'I set aside {rows_named(rows)} as {what}, so nothing counts twice. To undo that, say "keep the totals".'
-        for what, rows in kinds.items()
-        if rows
-    ]
-    if doubtful:
-        notices.append(f"I kept {rows_named(doubtful)}: the label says total, but I found no rows that add up to it.")
-    return tuple(notices)
+def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[int]:
+    """A word that nearly all of a column's rows have marks none of them."""
+    most = len(body) - 1 if len(body) <= _SHORT else 0.8 * len(body)
+    marks = [rows for rows in labels_in(columns, body, pattern) if rows.sum() <= most]
+    indexes: list[int] = np.flatnonzero(np.any(marks, axis=0)).tolist() if marks else []
+    return indexes if len(indexes) < len(body) else []
 
 
-def _is_numeric(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
-
-
-def _labelled(body: Grid) -> list[int]:
-    is_suspect = np.ones(len(body), dtype=bool)
-    if len(body) > _EVERY_ROW:
-        # In a long table, only rows at the ends or with unusual gaps are worth the search.
-        is_suspect[1:-3] = False
-        for column in body.cells.columns:
-            if 0 < column.null_count < len(body) / 4:
-                is_suspect |= mask(column.is_null())
-    suspects = body.cells.select(range(min(10, body.cells.num_columns))).filter(is_suspect)
-    is_labelled = np.any([matches(column, TOTAL_LABEL) for column in suspects.columns], axis=0)
-    indexes: list[int] = np.flatnonzero(is_suspect)[is_labelled].tolist()
-    return indexes if len(indexes) <= min(_MOST_LABELLED, len(body) / 2) else []
-
-
-def _labelled_averages(body: Grid) -> list[int]:
-    """An average closes a table, before or after its total."""
-    start = max(2, len(body) - 2)
-    rows = enumerate(body.rows(start, len(body)), start)
-    return [index for index, row in rows if re.fullmatch(_AVERAGE_LABEL, next(filter(None, row)), re.IGNORECASE)]
-
-
-def _is_average(row: Values, others: Values) -> bool:
-    return _adds_up(row, np.nansum(others, axis=0, keepdims=True) / np.maximum(1, np.sum(~np.isnan(others), axis=0)))
-
-
-def _may_end_in_total(numeric: list[pa.ChunkedArray]) -> bool:
-    lasts = [(column, column[-1].as_py()) for column in numeric]
-    return any(last and np.isclose(pc.sum(column).as_py(), 2 * last, rtol=_ROUNDING) for column, last in lasts)
-
-
-def _blank_names(columns: Sequence[pa.ChunkedArray], body: Grid) -> NDArray[np.bool_]:
-    """Which rows leave empty a name or a date that most other rows have."""
-    has_blanks = np.zeros(len(body), dtype=bool)
-    for index, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True)):
-        if 0 < cells.null_count < len(body) / 2 and (index == 0 or not _is_numeric(column)):
-            has_blanks |= mask(cells.is_null())
-    return has_blanks
-
-
-def _labelled_sums(values: Values, labelled: list[int]) -> list[int]:
-    """The labelled rows that add up the plain rows since an earlier total, or those that follow."""
-    plain = np.nan_to_num(values)
-    plain[labelled] = 0
-    running = np.vstack([np.zeros(values.shape[1]), plain.cumsum(axis=0)])
-    edges = [0, *labelled, len(values)]
-    found = []
-    for order, index in enumerate(labelled, 1):
-        starts = [start for start in (0, *edges[max(0, order - _NESTED) : order]) if start < index - 1 or not start]
-        stops = [stop for stop in (edges[order + 1], len(values)) if stop > index + 2]
-        if _adds_up(values[index], np.vstack([running[index] - running[starts], running[stops] - running[index]])):
-            found.append(index)
-    return found
-
-
-def _adds_up(row: Values, candidates: Values) -> bool:
-    """Published totals are often rounded apart from their parts, and some columns hold averages."""
-    has_value = np.nan_to_num(row) != 0
-    agreeing = np.sum(np.isclose(candidates, row, rtol=_ROUNDING) & has_value, axis=1)
-    return bool(agreeing.max() >= max(1, has_value.sum() / 4))
-
-
-def _closes(values: Values, subtotals: list[int]) -> bool:
-    """Whether a labelled last row is the total of rows that are all zero, are nested, or have figures withheld."""
-    above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
-    if not (has_value := np.nan_to_num(row) != 0).any():
-        return not above.any()
-    is_withheld = np.isnan(values[:-1, has_value]).any(axis=0).all()
-    above, row = above[:, has_value], row[has_value]
-    if len(above) < _FEW_ROWS:
-        return False
-    if is_withheld and (row > above.sum(axis=0)).all():
+def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
+    """A quick look at a long table with no labels: an end that is half of its column, or a few rows with no name."""
+    if any(not is_numeric(column) and 0 < column.null_count <= _MOST_SEGMENTS for column in columns[:3]):
         return True
-    largest = above[above[:, 0].argmax()]
-    return len(row) > 1 and bool(np.isclose(above + largest, row, rtol=_ROUNDING).all(axis=1).any())
+    numeric = [column for column in columns if is_numeric(column) and not pa.types.is_duration(column.type)]
+    ends = [(pc.sum(column).as_py(), column[end].as_py()) for column in numeric for end in (0, -1)]
+    return any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends)
 
 
-def _is_bare_total(values: Values, subtotals: list[int], *, has_blanks: bool) -> bool:
-    """With no known label it takes more: an exact sum, and either blank names or agreement in several columns."""
-    above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
-    agrees = np.isclose(row, above.sum(axis=0), rtol=1e-6) & (np.count_nonzero(above, axis=0) > 1) & (row != 0)
-    if has_blanks:
-        return bool(agrees.any())
-    return len(above) > 2 and agrees.sum() >= max(2, len(row) / 2) and bool(np.abs(row[agrees]).max() > 20)
+class _Rows:
+    """A body's numbers, with the labels and the gaps that tell which sums are meant."""
+
+    def __init__(self, columns: Sequence[pa.ChunkedArray], body: Grid, values: Values, labelled: list[int]) -> None:
+        self._columns, self._body, self._values, self._labelled = columns, body, values, labelled
+        self.last = len(body) - 1
+        self._has_figures = np.asarray(~np.isnan(values).all(axis=1))
+        self._names = [
+            cells
+            for place, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True))
+            if place == 0 or not is_numeric(column)
+        ][:_NAME_COLUMNS]
+        is_ordinary = self._has_figures.copy()
+        is_ordinary[labelled] = False
+        blanks = (mask(cells.is_null()) | mask(pc.is_in(cells, _DASHES)) for cells in self._names)
+        self._gaps = np.zeros(len(body), dtype=np.int64)
+        """For each row, a bit for every name or date that it lacks and that most ordinary rows have."""
+        for bit, is_blank in enumerate(blanks):
+            if np.sum(is_blank & is_ordinary) < is_ordinary.sum() / 2:
+                self._gaps |= is_blank.astype(np.int64) << bit
+        self._is_ordinary = is_ordinary
+        self._breaks = np.flatnonzero(~self._has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
+
+    def by_layout(self) -> dict[int, Values]:
+        """Unlabelled rows that lack the same names, where most such rows are the sum of their neighbours."""
+        layouts, counts = np.unique(self._gaps[self._is_ordinary & (self._gaps > 0)], return_counts=True)
+        found: dict[int, Values] = {}
+        # The innermost subtotals are the most numerous, and must be out of the way of the outer ones.
+        for layout in layouts[np.argsort(-counts, kind="stable")][:_MOST_LAYOUTS]:
+            alike = np.flatnonzero(self._is_ordinary & (self._gaps == layout)).tolist()
+            figures = Figures(self._values, [*self._labelled, *found, *alike])
+            edges = sorted({*self._labelled, *found, *alike, *self._breaks})
+            sums: dict[int, Values] = {}
+            for tried, index in enumerate(alike[:_MOST_MARKED]):
+                if tried - len(sums) > min(_SHORT, len(alike) / 3):
+                    break
+                candidates = np.vstack([figures.beside(index, edges), figures.total])
+                is_exact = figures.same(candidates, figures.values[index]).any(axis=1)
+                if (one := closest(figures.values[index], candidates[is_exact])) is not None:
+                    sums[index] = one
+            if len(sums) >= 2 / 3 * len(alike) and self._is_meant(figures, sums):
+                found |= sums
+        return found
+
+    def _is_meant(self, figures: Figures, sums: dict[int, Values]) -> bool:
+        """A row that only repeats another may be data with a name left out. So may one sum of small numbers."""
+        new = [n for n in [*sums][:_SHORT] if (figures.same(sums[n], figures.values[n]) & figures.is_new(n)).any()]
+        closes = any(index in (0, self.last) and np.array_equal(sums[index], figures.total) for index in new)
+        return closes or sum(figures.surprise(index, sums[index]) for index in new) >= UNLIKELY
+
+    def by_label(self, others: Collection[int]) -> dict[int, Values]:
+        """The labelled rows that add up their neighbours or their segment, each with that sum."""
+        labelled = self._labelled if len(self._labelled) <= _MOST_MARKED else []
+        figures = Figures(self._values, [*labelled, *others])
+        edges = sorted({*labelled, *others, *self._breaks})
+        due = [index for index in labelled if figures.values[index].any()]
+        sums = {n: closest(figures.values[n], np.vstack([figures.beside(n, edges), figures.total])) for n in due}
+        if len(left := [index for index in due if sums[index] is None]) <= _MOST_SEGMENTS:
+            for index in left:
+                segments = np.array([figures.plain[rows].sum(axis=0) for rows in self._segments(index)])
+                one = closest(figures.values[index], segments) if len(segments) else None
+                sums[index] = figures.near(index) if one is None else one
+        found = {index: one for index, one in sums.items() if one is not None}
+        is_weak = len(found) == 1 and self._values.shape[1] == 1 and not self._is_meant(figures, found)
+        if is_weak or len(found) < len(due) / 2:
+            # The word is common here, or one number equals another: chance, unless the row also looks different.
+            return {
+                index: one
+                for index, one in found.items()
+                if index == self.last or self._gaps[index] or self._is_sum_of_several(figures, index, one)
+            }
+        return found
+
+    def _is_sum_of_several(self, figures: Figures, index: int, sums: Values) -> bool:
+        is_label = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(index))
+        is_sure = is_label or figures.surprise(index, sums) >= UNLIKELY
+        return len(self._labelled) <= 2 and is_sure and bool(figures.is_new(index).all())
+
+    def _segments(self, index: int) -> Iterator[Mask]:
+        """The rows that share one of this row's names, or all of them, or that have the name in its label."""
+        own = self._cells(index)
+        named = {totalled(cell) for cell in own if cell and re.fullmatch(TOTAL_LABEL, cell, re.IGNORECASE)} - {""}
+        shared = []
+        for cells, cell in zip(self._names, own, strict=True):
+            if cell and (rows := mask(pc.equal(cells, cell)) & self._is_ordinary).any():
+                shared.append(rows)
+            if named and (rows := mask(pc.is_in(pc.utf8_lower(cells), pa.array(named, TEXT)))).any():
+                shared.append(rows)
+        yield from shared
+        if len(shared) > 1:
+            yield np.all(shared, axis=0)
+
+    def _cells(self, index: int) -> list[str | None]:
+        return [cells[index].as_py() for cells in self._names]
+
+    def by_label_and_layout(self, sums: dict[int, Values]) -> list[int]:
+        """Labelled rows to which nothing adds up, but which lack names and stand at an end or among other totals."""
+        ordinary = np.flatnonzero(self._is_ordinary)
+        if not len(ordinary):
+            return []
+        is_usual = len(sums) >= len(self._labelled) / 2
+        only = _labelled(self._columns, self._body, ONLY_TOTAL) if self._labelled[:1] == [0] else []
+        found = [
+            index
+            for index in self._labelled
+            if index not in sums
+            and (
+                (self._gaps[index] and (index > ordinary[-1] or is_usual or (index < ordinary[0] and index in only)))
+                or (index == self.last and (self._body.document or self._closes([*sums])))
+            )
+        ]
+        return found[:_MOST_MARKED]
+
+    def _closes(self, subtotals: list[int]) -> bool:
+        """Whether a labelled last row is the total of rows that are all zero, are nested, or have figures withheld."""
+        values = self._values
+        above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
+        if not (has_value := np.nan_to_num(row) != 0).any():
+            return not above.any()
+        is_withheld = np.isnan(values[:-1, has_value]).any(axis=0).all()
+        above, row = above[:, has_value], row[has_value]
+        if len(above) < _FEW_ROWS:
+            return False
+        if is_withheld and (row > above.sum(axis=0)).all():
+            return True
+        largest = above[above[:, 0].argmax()]
+        return len(row) > 1 and bool(np.isclose(above + largest, row, rtol=ROUNDING).all(axis=1).any())
+
+    def ends_in_sum(self, rest: Figures) -> bool:
+        """A last row that is exactly the sum in several columns is a total, in whatever language its label is."""
+        if not rest.counts[-1] or rest.counts.sum() < 4:
+            return False
+        row = rest.values[-1]
+        agrees = rest.same(rest.total - row, row) & (np.count_nonzero(rest.plain, axis=0) > 2)
+        return bool(agrees.sum() >= max(2, len(row) / 2) and np.abs(row[agrees]).max() > 20)
+
+    def doubted(self, *, has_totals: bool) -> list[int]:
+        """The labelled rows that deserve a warning if they stay."""
+        only = {*_labelled(self._columns, self._body, ONLY_TOTAL)} if self._labelled else set()
+        return [
+            index
+            for index in self._labelled
+            if np.nan_to_num(self._values[index]).any()
+            and (has_totals or index == self.last or self._gaps[index] or index in only)
+        ]

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from bot.tables.grid import Grid, mask
 from bot.tables.layout.footer import count_notes
-from bot.tables.layout.header import find_header
+from bot.tables.layout.header import find_header, find_preface
 from bot.tables.wording import quoted, rows_named
 
 LOOK = 100
@@ -16,8 +16,11 @@ LOOK = 100
 
 def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[str]]:
     """Returns the header first."""
+    preface = range(0)
     if header_rows is None:
-        places = find_header(grid.rows(0, LOOK), grid.numbers[:LOOK].tolist())
+        rows = grid.rows(0, LOOK)
+        preface = find_preface(rows)
+        places = range(preface.start - 1, preface.start) if preface else find_header(rows, grid.numbers[:LOOK].tolist())
     else:
         start = int(np.searchsorted(grid.numbers, min(header_rows, default=0)))
         places = range(start, start + len(header_rows))
@@ -28,7 +31,10 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
     if not places and header_rows is None:
         overrule = f"the header is row {grid.numbers[places.start]}"
         notices.append(f'I found no header, so the columns are numbered. If that is wrong, say "{overrule}".')
-    return header, grid.between(places.stop, len(grid)), notices
+    if preface:
+        rows_aside = rows_named(grid.numbers[preface.start : preface.stop].tolist())
+        notices.append(f"I set aside {rows_aside}, which describe the columns.")
+    return header, grid.between(places.stop + len(preface), len(grid)), notices
 
 
 def cut_rule(body: Grid) -> tuple[Grid, list[str]]:

@@ -19,14 +19,14 @@ _STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 
 def xlsx_traps(archive: ZipFile, sheets: Collection[str]) -> dict[str, Traps]:
     formats = _formats(archive)
-    return {name: _traps(read_member(archive, part), formats) for name, part in _parts(archive) if name in sheets}
+    return {name: _traps(read_member(archive, part), formats) for name, part in sheet_parts(archive) if name in sheets}
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
     return ElementTree.fromstring(read_member(archive, part)).findall(path)
 
 
-def _parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
+def sheet_parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
     links = {link.attrib["Id"]: link.attrib["Target"] for link in _elements(archive, "xl/_rels/workbook.xml.rels", "*")}
     for sheet in _elements(archive, "xl/workbook.xml", "{*}sheets/*"):
         target = next(links[value] for key, value in sheet.items() if key.endswith("}id"))
@@ -56,7 +56,7 @@ def _traps(xml: bytes, formats: list[str]) -> Traps:
     columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in xml[: 2**20]]
     used = defaultdict(set)
     for letters, style in set(_STYLED.findall(xml)) if may_matter(formats) else ():
-        used[_place(letters.decode())].update(formats[int(style) : int(style) + 1])
+        used[column_place(letters.decode())].update(formats[int(style) : int(style) + 1])
     return Traps(rows, columns, errors, unsaved, used)
 
 
@@ -69,5 +69,5 @@ def _attribute(tag: str, name: str) -> str:
     return found[1] if found else ""
 
 
-def _place(letters: str) -> int:
+def column_place(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -129,7 +129,7 @@ async def test_a_refused_file_leaves_the_channel_as_it_was(planner):
     before = await planner.channel.tables.all(), sorted(await planner.channel.files.digests())
     answer = await planner.ask("total units", {"orders.csv": b"%PDF-1.7 ..."})
     assert answer.status == "failed"
-    assert answer.text[:44] == "I couldn't read `orders.csv`: it is a PDF, w"
+    assert answer.text[:44] == "I couldn't read `orders.csv`: it is damaged "
     assert (await planner.channel.tables.all(), sorted(await planner.channel.files.digests())) == before
 
 

@@ -176,3 +176,25 @@ def test_a_padded_month_is_a_number(read):
 )
 def test_dates_as_programs_write_them(read, text, moment):
     assert read(f"at,n\n{text},1\n")["at"] == [moment]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "lengths"),
+    [
+        ("week", ["37:30", "8:15"], ["37:30:00", "08:15:00"]),
+        ("Duration", ["1:02:03", "45:10"], ["01:02:03", "00:45:10"]),
+        ("pace (min)", ["4:30", "5:05"], ["00:04:30", "00:05:05"]),
+        ("flexi", ["-0:45", "112:00"], ["-00:45:00", "112:00:00"]),
+        ("lap", ["58:01.5", "59:02.25"], ["00:58:01.500", "00:59:02.250"]),
+    ],
+)
+def test_lengths_of_time_are_timedeltas(read, name, cells, lengths):
+    table = column(read, *cells, name=name)
+    assert table.table.to_pandas()[name].dtype.kind == "m"
+    assert table[name] == lengths
+    assert "is read as" in table.notices
+
+
+@pytest.mark.parametrize(("name", "cells"), [("at", ["09:30", "24:00"]), ("opening hours", ["09:00", "10:00"])])
+def test_times_of_day_stay_text(read, name, cells):
+    assert column(read, *cells, name=name)[name] == cells

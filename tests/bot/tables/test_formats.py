@@ -138,9 +138,79 @@ def test_parquet_is_taken_as_it_is(read):
 
 
 def test_a_zip_gives_a_table_for_each_file_and_names_what_it_skipped(read):
-    table = read(zipped(**{"jan.csv": CSV, "x/feb.csv": CSV, "scan.bin": b"%PDF-1"}))
-    assert [(part.name, part.data.num_rows) for part in table.sheets] == [("jan", 2), ("feb", 2), ("all", 4)]
-    assert "I skipped scan.bin: it is a PDF" in table.notices
+    table = read(zipped(**{"jan.csv": CSV, "x/feb.csv": CSV, "scan.bin": b"%PDF-1", "logo.png": b""}))
+    assert [(part.name, part.data.num_rows) for part in table.sheets] == [("all", 4), ("jan", 2), ("feb", 2)]
+    assert "I skipped scan.bin: it is damaged" in table.notices
+    assert "I read no table from logo.png" in table.notices
+
+
+def test_stacked_files_come_just_before_their_first_part_with_its_warnings(read):
+    sheets = read(zipped(**{"main.csv": b"a,b\nx,1\n", "2023/s.csv": CSV, "2024/s.csv": CSV + b"Total,21\n"})).sheets
+    assert [sheet.name for sheet in sheets] == ["main", "all", "2023/s", "2024/s"]
+    assert sheets[1].parts == ("2023/s", "2024/s")
+    assert sheets[1].notices[1].startswith('In "2024/s": I set aside row 4 as a total')
+
+
+def test_two_stray_quotes_that_swallow_rows_get_a_notice(read):
+    rows = ["7,Cable,10"] * 1000
+    rows[500], rows[700] = '7,"Big TV,10', '7,Monitor 27",10'
+    notices = read("id,item,price\n" + "\n".join(rows)).notices
+    assert "In row 502, text in quotes runs over 200 more lines shaped like rows" in notices
+
+
+def test_an_address_on_several_lines_is_no_stray_quote(read):
+    assert read('id,address,n\n1,"Flat 2\n5 High St, Leeds, UK\nLS1",3\n2,Hull,4\n').notices == ""
+
+
+def test_a_page_with_a_search_form_and_a_table_is_read(read):
+    page = b"<html><form><input name=q></form><table><tr><th>item<th>units<tr><td>Tea<td>1<tr><td>Cocoa<td>20</table>"
+    assert read(page).rows == ROWS
+    assert read(page.replace(b"name=q", b"type=password")).rows == ROWS
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "cells"),
+    [
+        (
+            [Decimal("123456789012345678"), Decimal("123456789012345679")],
+            pa.decimal128(18),
+            [123456789012345678, 123456789012345679],
+        ),
+        (
+            [Decimal("12345678901234567890"), Decimal("12345678901234567891")],
+            pa.decimal128(38),
+            ["12345678901234567890", "12345678901234567891"],
+        ),
+        ([2**60 + 1, None], pa.int64(), [str(2**60 + 1), None]),
+        ([2**64 - 1, None], pa.uint64(), [str(2**64 - 1), None]),
+        ([Decimal("12345678901234567.89")], pa.decimal128(20, 2), ["12345678901234567.89"]),
+        ([Decimal("0.1"), Decimal("19.99"), None], pa.decimal128(38, 18), [0.1, 19.99, None]),
+        ([None], pa.decimal128(9, 2), [None]),
+    ],
+)
+def test_parquet_numbers_reach_pandas_with_every_digit(read, values, kind, cells):
+    table = read(parquet(n=pa.array(values, kind)))
+    assert table["n"] == cells
+    assert table.table.to_pandas()["n"].dropna().tolist() == [cell for cell in cells if cell]
+    assert ("would lose some of its digits" in table.notices) == isinstance(cells[0], str)
+
+
+def test_a_long_fraction_in_parquet_is_rounded_with_a_notice(read):
+    table = read(parquet(n=pa.array([Decimal("0.333333333333333333")], pa.decimal128(38, 18))))
+    assert table["n"] == [1 / 3]
+    assert "rounded" in table.notices
+
+
+@pytest.mark.parametrize("form", ["n,a\n{},1\n5.5,2\n", '[{{"n": {}, "a": 1}}, {{"n": 5.5, "a": 2}}]'])
+def test_an_amount_too_long_for_a_float_stays_text_in_any_format(read, form):
+    table = read(form.format("12345678901234567.89"))
+    assert table["n"] == ["12345678901234567.89", "5.5"]
+    assert "would lose some of its digits" in table.notices
+    assert read(form.format("18745075687000.004"))["n"] == [18745075687000.004, 5.5]
+
+
+def test_stacking_rounds_no_long_number(read):
+    assert read(zipped(a=parquet(n=[2**60 + 1]), b=parquet(n=[0.5])))["n"] == [str(2**60 + 1), "0.5"]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +227,7 @@ def test_a_zip_gives_a_table_for_each_file_and_names_what_it_skipped(read):
         (zipped(**{"xl/workbook.xml": b"<"}), "damaged"),
         (parquet(a=[1])[:-9], "damaged"),
         (b'[{"a": 1},\n{"a": ', "damaged at line 2"),
-        (zipped(**{"word/document.xml": b""}), "a Word document"),
+        (zipped(**{"word/document.xml": b""}), "damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password-protected"),
         (b",".join(b"c%d" % n for n in range(200_000)) + b"\n" + b"1," * 200_000, "5,000 columns"),
     ],

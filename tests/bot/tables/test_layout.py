@@ -231,3 +231,27 @@ def test_a_signature_under_a_narrow_table_is_a_note(read):
     table = read("day,firm,paid\n2024-01-02,Acme,4\n2024-01-03,Bolt,5\n2024-01-04,Cog,6\nPrepared by,Accounts,\n")
     assert table["paid"] == [4, 5, 6]
     assert "row 5 below" in table.notices
+
+
+@pytest.mark.parametrize("title", ["Sales report\n", "Sales report\n\n", "Sales report,,\nMarch,,\n"])
+def test_a_title_over_one_row_leaves_its_numbers_numbers(read, title):
+    table = read(f"{title}item,units,price\nTea,1,2.5\n")
+    assert table.names == ["item", "units", "price"]
+    assert table.rows == BODY[:1]
+
+
+def test_a_title_at_both_edges_is_not_part_of_the_header(read):
+    assert read("March,,,Cash basis\nday,who,n,paid\n2024-03-04,Al,1,2\n2024-03-05,Jo,3,9\n").names[-1] == "paid"
+
+
+def test_rows_that_describe_a_series_are_not_its_header(read):
+    about = "Unit,t,t\nKind,Flow,Flow\nPeriod,Month,Month\nCount,3,3\nCode,A1,B2\n"
+    table = read(f",Apples,Pears\n{about}2024-01-01,5,6\n2024-02-01,7,9\n2024-03-01,4,4\n")
+    assert table.names[1:] == ["Apples", "Pears"]
+    assert table["Pears"] == [6, 9, 4]
+
+
+def test_a_list_of_choices_beside_a_table_is_a_table_of_its_own(read):
+    table = read("item,n,,Choices\nTea,1,,Tea\nMilk,5,,Milk\nTea,2,,\nTea,9,,\n")
+    assert table.names == ["item", "n"]
+    assert table.sheets[1].data.to_pydict() == {"Choices": ["Tea", "Milk"]}

@@ -70,5 +70,9 @@ def test_any_text_gives_sound_tables_or_a_refusal(text, encoding):
             assert len(set(sheet.data.column_names)) == sheet.data.num_columns > 0
 
 
+def test_the_exports_of_real_tools_are_read_right():
+    assert [file for file, faults in score(shared("exports")).items() if faults] == []
+
+
 def test_the_public_awkward_files_are_read_right_but_for_one_in_mac_roman():
     assert [file for file, faults in score(shared("messy")).items() if faults] == ["music-library.csv"]

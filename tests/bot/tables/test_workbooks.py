@@ -1,9 +1,12 @@
 import io
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 import xlwt
+
+from bot.tables.choices import NO_CHOICES
+from bot.tables.reader import read_cells
 
 ROWS = [["item", "cost"], ["Tea", 1.5], ["Cocoa", 2], ["Milk", 4]]
 
@@ -147,3 +150,21 @@ def test_sheets_with_the_same_columns_are_also_one_table(read, workbook):
     sheets = read(workbook(Jan=ROWS[:2], Feb=[["Cost", "Item"], [3, "Tea"]], Notes=[["hello"]])).sheets
     assert [sheet.name for sheet in sheets] == ["Jan", "Feb", "Notes", "all"]
     assert sheets[-1].data.to_pydict() == {"item": ["Tea", "Tea"], "cost": [1.5, 3], "sheet": ["Jan", "Feb"]}
+
+
+@pytest.mark.parametrize("corner", ["Z1048576", "XFD1048576", "XFD2"])
+def test_a_space_in_a_far_corner_is_no_part_of_the_sheet(read, workbook, corner):
+    data = workbook(lambda book: set_on(book["S"][corner], value=" "), S=ROWS)
+    assert read(data).rows == ROWS[1:]
+    assert read_cells(data, NO_CHOICES, "S").data.shape < (10, 30)
+
+
+def test_a_far_note_keeps_its_row_number(read, workbook):
+    table = read(workbook(lambda book: set_on(book["S"]["A900000"], value="Source: the till"), S=ROWS))
+    assert table.rows == ROWS[1:]
+    assert 'row 900000 below the table ("Source: the till")' in table.notices
+
+
+def test_a_stored_duration_is_one_whatever_its_name(read, workbook):
+    table = read(workbook(S=[["who", "x"], ["Al", timedelta(hours=7, minutes=30)], ["Jo", timedelta(hours=2)]]))
+    assert table.table.to_pandas()["x"].sum() == timedelta(hours=9, minutes=30)

@@ -1,0 +1,145 @@
+"""Finds the tables that have no ruled lines, from the way their phrases stand under each other, across pages."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.documents.columns import Columns, rows_of
+from bot.tables.documents.lines import Line
+from bot.tables.documents.pieces import Block, Piece
+from bot.tables.layout.labels import SUMMARY
+from bot.text.shortening import counted
+
+_CLOSE, _APART = 1.2, 3
+"""Gaps, in lines of text: at most that to a cell's next line, and that to the next row."""
+_LIST_MARK = re.compile(r"[•·▪◦*–-]|\(?\w{1,2}[.)]|(?:\d+\.)+\d*|\(cid:\d+\)")
+_WORDS_IN_A_CELL = 4
+_ROW = Kind.DATE, Kind.NUMBER
+
+
+class _Run:
+    """Lines that may be one table."""
+
+    def __init__(self, first: Line) -> None:
+        self.lines: list[Line] = []
+        self.rows = 0
+        """How many of its lines hold values."""
+        self._columns = Columns()
+        self._valued: list[tuple[float, float]] = []
+        self._forms: set[tuple[Kind, bool, bool]] = set()
+        self.page = first.page
+        self.add([first])
+
+    def add(self, lines: Sequence[Line]) -> None:
+        for line in lines:
+            self.lines.append(line)
+            self.page = line.page
+            if len(line.phrases) > 1:
+                self._columns.widen(line)
+            if line.has_values:
+                self.rows += 1
+                self._forms.add(_form(line))
+                self._valued = [*self._valued[-100:], *((one.left, one.right) for one in line.phrases if one.is_value)]
+
+    def takes(self, line: Line, above: Line) -> bool:
+        """`above` is the line before it, if nothing but lone phrases stands between it and this run."""
+        is_summary = line.has_values and any(SUMMARY.fullmatch(cell) for cell in line.cells)
+        over_values = [
+            phrase
+            for phrase in line.phrases
+            if any(phrase.left < right and left < phrase.right for left, right in self._valued)
+        ]
+        is_near = line.gap_from(above) <= _APART
+        if is_summary and self.rows:
+            return is_near or any(phrase.is_value for phrase in over_values)
+        if not self._columns.fits(line):
+            return False
+        # Words where the figures go belong to another table's header, or to the top of a page.
+        is_unlike = any(kind_of(phrase.text) == Kind.TEXT for phrase in over_values)
+        if not line.has_values:
+            return line.gap_from(above) <= (_CLOSE if self.rows else _APART) and not is_unlike
+        is_alike = _form(line) in self._forms and not is_unlike
+        return is_alike or line.gap_from(above) <= _CLOSE or (is_near and self.rows < 2)
+
+    def holds_rest(self, line: Line) -> bool:
+        """Whether a lone phrase under the last row may be the rest of one of its cells."""
+        under = self._columns.under(line.phrases[0].left, line.phrases[0].right)
+        is_close = line.gap_from(self.lines[-1]) <= _CLOSE / 2
+        return is_close and len(under) == 1 and (under != [0] or line.cells[0][0].islower())
+
+    @property
+    def is_table(self) -> bool:
+        """Two columns of an article line up too, and so do the items of a list."""
+        wide = [line for line in self.lines if len(line.phrases) > 1]
+        if len(wide) < 2 or all(len(line.phrases) == 2 and _LIST_MARK.fullmatch(line.cells[0]) for line in wide):
+            return False
+        if self.rows >= len(wide) / 2:
+            return len(wide) > 2 or (not wide[0].has_values and len(wide[0].phrases) > 2)
+        shortest = median(min(len(phrase.words) for phrase in line.phrases) for line in wide)
+        return len(wide) > 3 and shortest < _WORDS_IN_A_CELL and len(wide) >= len(self.lines) / 2
+
+
+def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:
+    """Lines that line up become blocks, and the others text. Blocks pass through."""
+    parts: list[_Run | Line | Block] = []
+    run = main = None
+    lone: list[Line] = []
+    for item in items:
+        if isinstance(item, Line) and len(item.phrases) == 1:
+            if run and not lone and run.holds_rest(item):
+                run.add([item])
+            else:
+                lone.append(item)
+            continue
+        if isinstance(item, Line) and main and main.lines[0].cells == item.cells and not item.has_values:
+            run, main.page = main, item.page
+        elif isinstance(item, Line) and main and _resumes(main, run, item):
+            run = main
+            run.add([item])
+        elif isinstance(item, Line) and run and run.page == item.page and run.takes(item, (lone or run.lines)[-1]):
+            is_within = len(lone) <= _APART and all(line.page == run.lines[-1].page for line in [*lone, item])
+            run.add([*(lone if is_within else ()), item])
+            lone = [] if is_within else lone
+        else:
+            run = _Run(item) if isinstance(item, Line) else None
+            parts += [*lone, run or item]
+            lone = []
+        parts += lone
+        lone = []
+        if run and run.rows > 1 and (not main or run.rows > 2 or len(run.lines[0].phrases) > 2):
+            main = run
+    return _pieces([*parts, *lone])
+
+
+def _resumes(main: _Run, run: _Run | None, line: Line) -> bool:
+    """Whether a row on a new page belongs to the table that the last page left open."""
+    has_own_header = (
+        run and run is not main and run.page == line.page and len(run.lines[0].phrases) >= len(line.phrases)
+    )
+    return main.page < line.page and not has_own_header and line.has_values and main.takes(line, main.lines[-1])
+
+
+def _form(line: Line) -> tuple[Kind, bool, bool]:
+    """What the rows of one table share: how they start, being more than a pair, and having cents."""
+    return kind_of(line.cells[0]), len(line.phrases) > 2, any(re.search(r"\d[.,]\d\d\b", cell) for cell in line.cells)
+
+
+def _pieces(parts: Sequence[_Run | Line | Block]) -> list[Piece]:
+    is_table = [isinstance(part, _Run) and part.is_table for part in parts]
+    loose = [part.lines if isinstance(part, _Run) else [part] for part in parts]
+    strays = sum(
+        isinstance(line, Line) and len(line.phrases) > 2 and (kind_of(line.cells[0]), kind_of(line.cells[-1])) == _ROW
+        for lines, is_kept in zip(loose, is_table, strict=True)
+        if not is_kept
+        for line in lines
+    )
+    notices = (f"I left out {counted(strays, 'line')} with a date and an amount, in no table.",) if strays else ()
+    pieces: list[Piece] = []
+    for part, lines, is_kept in zip(parts, loose, is_table, strict=True):
+        if is_kept and isinstance(part, _Run):
+            rows, filling = rows_of(part.lines)
+            pieces.append(Block(rows, "from how the words of a PDF line up", part.page, (*notices, *filling)))
+        else:
+            pieces += [" | ".join(line.cells) if isinstance(line, Line) else line for line in lines]
+    return pieces

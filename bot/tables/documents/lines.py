@@ -1,0 +1,75 @@
+"""A page's words as lines, each parted into phrases wherever a gap is wider than a space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from bot.tables.conversion.spellings import Kind, kind_of
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def is_in(self, box: tuple[float, float, float, float]) -> bool:
+        return box[0] <= (self.left + self.right) / 2 <= box[2] and box[1] <= (self.top + self.bottom) / 2 <= box[3]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    words: Sequence[Word]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @property
+    def left(self) -> float:
+        return self.words[0].left
+
+    @property
+    def right(self) -> float:
+        return self.words[-1].right
+
+    @property
+    def is_value(self) -> bool:
+        return kind_of(self.text) in (Kind.NUMBER, Kind.DATE)
+
+
+@dataclass(frozen=True)
+class Line:
+    phrases: Sequence[Phrase]
+    page: int
+    top: float
+    bottom: float
+
+    @property
+    def cells(self) -> list[str]:
+        return [phrase.text for phrase in self.phrases]
+
+    @property
+    def has_values(self) -> bool:
+        return any(phrase.is_value for phrase in self.phrases)
+
+    def gap_from(self, above: "Line") -> float:
+        """In lines of text. Endless across a page break."""
+        return (self.top - above.bottom) / max(1, self.bottom - self.top) if self.page == above.page else float("inf")
+
+
+def line_of(words: Sequence[Word], page: int) -> Line:
+    words = sorted(words, key=lambda word: word.left)
+    # No space is wider than a character, even in a typewriter's font.
+    widest_space = 1.1 * median((word.right - word.left) / len(word.text) for word in words)
+    groups = [[words[0]]]
+    for before, word in pairwise(words):
+        # Accounts put the currency at the left of a cell, far from its amount.
+        if word.left - before.right > widest_space and before.text not in ("$", "£", "€"):
+            groups.append([])
+        groups[-1].append(word)
+    top, bottom = min(word.top for word in words), max(word.bottom for word in words)
+    return Line([Phrase(group) for group in groups], page, top, bottom)

@@ -1,0 +1,85 @@
+"""PDF files, read by pdfplumber. A ruled table is taken cell by cell, and any other from how its words line up."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pdfplumber
+from pdfminer.pdfdocument import PDFPasswordIncorrect
+from pdfplumber.page import Page
+from pdfplumber.table import Table
+from pdfplumber.utils.clustering import cluster_objects
+from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
+
+from bot.tables.documents.alignment import aligned_tables
+from bot.tables.documents.lines import Line, Word, line_of
+from bot.tables.documents.pictures import as_png
+from bot.tables.documents.pieces import Block, grids_of, has_values
+from bot.tables.grid import Grid
+from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
+from bot.tables.wording import listed
+
+_FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE = 80, 2000, 3
+
+
+def read_pdf(data: bytes) -> list[Grid]:
+    items: list[Line | Block] = []
+    scanned = []
+    try:
+        with pdfplumber.open(io.BytesIO(data)) as document:
+            count = len(document.pages)
+            for page in document.pages:
+                scanned += [str(page.page_number)] if _is_scan(page) else []
+                items += _items(page)
+                page.close()
+    except (PdfminerException, MalformedPDFException) as error:
+        is_locked = any(isinstance(cause, PDFPasswordIncorrect) for cause in error.args)
+        raise Unreadable(PROTECTED if is_locked else DAMAGED) from error
+    pieces = aligned_tables(items)
+    if scanned and not any(isinstance(piece, Block) and piece.is_table for piece in pieces):
+        raise Pictures(len(scanned), partial(_pages, data, [int(number) - 1 for number in scanned]))
+    if not count:
+        raise Unreadable(DAMAGED)
+    unread = [f"I could not read what is only a picture, on page {listed(scanned)}."] if scanned else []
+    return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces)]
+
+
+def _is_scan(page: Page) -> bool:
+    area = sum(image["width"] * image["height"] for image in page.images)
+    return len(page.chars) < _FEW_CHARACTERS and bool(area > page.width * page.height / 20)
+
+
+def _pages(data: bytes, indexes: list[int]) -> Iterator[bytes]:
+    import pypdfium2
+
+    document = pypdfium2.PdfDocument(data)
+    for index in indexes:
+        page = document[index]
+        yield as_png(page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil())
+
+
+def _items(page: Page) -> list[Line | Block]:
+    """From top to bottom: each ruled table, and each line outside them."""
+    page = page.dedupe_chars()
+    ruled = [(table.bbox, rows) for table in page.find_tables() if (rows := _ruled_rows(table))]
+    words = [
+        Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
+        for word in page.extract_words(x_tolerance_ratio=0.15)
+        if word["upright"]
+    ]
+    outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
+    level = cluster_objects([{"word": word} for word in outside], lambda one: one["word"].bottom, _SAME_LINE)
+    lines = [line_of([one["word"] for one in row], page.page_number) for row in level]
+    placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
+    placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
+    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _ruled_rows(table: Table) -> list[list[str]]:
+    """None at all where the lines only shade a row or frame many, and so are not the table's cells."""
+    rows = [[cell or "" for cell in row] for row in table.extract()]
+    cells = [cell.splitlines() for row in rows for cell in row]
+    if len(rows) < 2 or len(rows[0]) < 2 or any(sum(has_values([line]) for line in cell) > 1 for cell in cells):
+        return []
+    return [[" ".join(cell.split()) for cell in row] for row in rows]

@@ -1,0 +1,62 @@
+"""The words with which people mark a row as a total, a statistic or a balance."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from bot.tables.grid import TEXT, Grid, Mask, mask, matches
+
+_WORDS = (
+    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag)?|insgesamt|zwischensumme|sous-total|totale|"
+    "totaal|totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
+)
+TOTAL_LABEL = (
+    rf"(?:{_WORDS})(?:[ :(].{{0,80}})?|.{{0,60}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
+)
+ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
+"""A label that is not also the start of a name, as "Total Recall" is."""
+BALANCE_LABEL = (
+    r"(?:opening|closing|beginning|starting|ending|previous|new) balance\b.{0,25}|"
+    r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])|"
+    r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
+)
+SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
+EVERY_ROW = 50_000
+"""Up to this many rows, each is searched."""
+_FIRST_ROWS, _FIRST_COLUMNS, _LAST_COLUMNS = 1000, 10, 2
+
+
+def labels_in(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[Mask]:
+    """For each column that has such a label, the rows that do. `columns` are those of `body`, with their types."""
+    worded = [
+        cells
+        for cells, column in zip(body.cells.columns, columns, strict=True)
+        if column.type == TEXT or column.null_count > cells.null_count
+    ]
+    worded = worded[:_FIRST_COLUMNS] + worded[_FIRST_COLUMNS:][-_LAST_COLUMNS:]
+    if worded and len(body) > EVERY_ROW:
+        telling = _telling_rows(body)
+        worded = [cells for cells in worded if matches(cells.filter(telling), pattern).any()]
+    return [rows for cells in worded if (rows := _matching(cells, pattern)).any()]
+
+
+def totalled(label: str) -> str:
+    """What a total's label names, case-folded: "rent" for "Total for Rent"."""
+    return re.sub(rf"(?i)^(?:{_WORDS})\b(?: for| of)?|\b(?:{_WORDS})\W*$", "", label).strip(" :-()").casefold()
+
+
+def _telling_rows(body: Grid) -> Mask:
+    """In a long table, a column is only worth the search if it has a label at an end or in a row with unusual gaps."""
+    is_telling = np.ones(len(body), dtype=bool)
+    is_telling[_FIRST_ROWS:-30] = False
+    for column in body.cells.columns:
+        if 0 < column.null_count < len(body) / 4:
+            is_telling |= mask(column.is_null())
+    return is_telling
+
+
+def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
+    coded = cells.combine_chunks().dictionary_encode()
+    return mask(pa.array(matches(coded.dictionary, pattern)).take(coded.indices))

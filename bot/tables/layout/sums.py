@@ -1,0 +1,203 @@
+"""The arithmetic of totals: which rows of numbers are made of other rows. It knows no label."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.tables.grid import Mask
+
+Values = NDArray[np.float64]
+
+ROUNDING = 0.002
+"""Published totals are often rounded apart from their parts."""
+UNLIKELY = 2
+"""A match counts when chance would give it once in ten to this power."""
+_AROUND = 3
+_NESTED, _NEAR, _DEEPEST, _LEADS, _SAMPLE, _MOST_MATCHES = 30, 100, 3, 3, 2000, 2000
+
+
+class Figures:
+    """A table's numbers, of which the rows in `apart` are in no sum."""
+
+    def __init__(self, values: Values, apart: Collection[int] = ()) -> None:
+        self.values: Values = np.nan_to_num(values, posinf=0, neginf=0)
+        self.counts: Mask = np.asarray(~np.isnan(values).all(axis=1))
+        self.counts[list(apart)] = False
+        self._rows = np.flatnonzero(self.counts)
+        self.plain: Values = self.values * self.counts[:, None]
+        self._running = np.vstack([np.zeros(values.shape[1]), self.plain.cumsum(axis=0)])
+        self._counted = np.concatenate([[0], self.counts.cumsum()])
+
+    @property
+    def total(self) -> Values:
+        return np.asarray(self._running[-1])
+
+    def beside(self, index: int, edges: Sequence[int]) -> Values:
+        """The sums of the rows from this one up to each of the last few `edges`, and down to the next."""
+        order = int(np.searchsorted(edges, index))
+        ends = np.array([*edges[max(0, order - _NESTED) : order][::-1], 0, *edges[order:][:_NESTED], len(self.values)])
+        ends = ends[self._counted[ends] != self._counted[index]]
+        return np.asarray(np.sign(index - ends)[:, None] * (self._running[index] - self._running[ends]))
+
+    def near(self, index: int) -> Values | None:
+        """The sum of rows just above this one that it equals too closely for chance, wherever they start."""
+        sums = self._running[index] - self._running[max(0, index - _NEAR) : index]
+        sums = sums[self.same(sums, self.values[index]).any(axis=1)]
+        return next((one for one in sums if self.surprise(index, one) >= UNLIKELY), None)
+
+    def same(self, sums: Values, row: Values) -> Mask:
+        """Exact, but for a cent or two in a column of fractions. A zero proves nothing."""
+        slack = np.where(self._units < 1, np.minimum(0.021, 1e-4 * np.abs(row)), 0) + 1e-12 * np.abs(row)
+        return np.asarray((np.abs(sums - row) <= slack) & (row != 0))
+
+    def surprise(self, index: int, sums: Values) -> float:
+        """How many digits a row shares with a sum. Columns often follow each other, so the later ones count less."""
+        row = self.values[index]
+        agrees = self.same(sums, row)
+        if agrees.sum() < max(1, np.count_nonzero(row) / 3):
+            return 0
+        digits = np.log10(np.maximum(1, np.minimum(np.abs(row) / self._units, self._spreads)))
+        agrees &= self.is_new(index)
+        _, distinct = np.unique(np.where(agrees, row, 0), return_index=True)
+        shared = (digits * agrees)[distinct]
+        return float(shared.max() + shared.sum()) / 2
+
+    def is_new(self, index: int) -> Mask:
+        """The columns in which a row does not just repeat one of the rows around it."""
+        place = self._counted[index]
+        around = self._rows[max(0, place - _AROUND) : place + _AROUND + 1]
+        return np.asarray(~self.same(self.values[around[around != index]], self.values[index]).any(axis=0))
+
+    def outline(self) -> dict[int, Values]:
+        """If every row is in a group that starts or ends with its sum, as in a pivot: each such head, and that sum."""
+        for column in self._leads:
+            # A column with only a few values, such as a year, falls into groups of its own accord.
+            if len(np.unique(self._samples[column])) < min(2 + len(self._rows) // 10, _NESTED):
+                continue
+            for order, depth in product((self._rows, self._rows[::-1]), range(_DEEPEST, 0, -1)):
+                groups = _tile(self.values[order, column], depth, 0.021 if self._units[column] < 1 else 0)
+                # Rows that merely come in equal pairs are no groups.
+                if groups and len(groups) < depth * (len(order) - len(groups)):
+                    return {
+                        int(order[head]): self.values[order[head + 1 : stop]].sum(axis=0) / level
+                        for head, stop, level in groups
+                    }
+        return {}
+
+    def of_all_others(self) -> list[int]:
+        """The rows that add up the whole table, wherever they stand."""
+        found = []
+        halves = np.isclose(2 * self.plain, self.total, rtol=ROUNDING / 2, atol=0) & (np.abs(self.plain) > 20)
+        halves &= np.count_nonzero(self.plain, axis=0) > 2
+        for index in np.flatnonzero(halves.any(axis=1))[:_NEAR].tolist():
+            row = self.values[index]
+            is_exact = self.same(self.total - row, row)
+            is_end = self._counted[index] in (0, self._counted[-1] - 1)
+            if (
+                len({*row[halves[index]]}) >= max(3, np.count_nonzero(row) / 3)
+                or (is_end and is_exact.sum() >= np.count_nonzero(row) / 2)
+                or self.surprise(index, self.total - row) >= UNLIKELY
+            ):
+                found.append(index)
+        return found
+
+    def of_neighbours(self) -> list[int]:
+        """The rows that add up two or more rows just above or below them, too closely for chance in a table so long."""
+        needed, found = np.log10(max(1, self._counted[-1])) + UNLIKELY + 0.5, set()
+        for index, sums in self._runs():
+            if index not in found and self.surprise(index, sums) >= needed:
+                found.add(index)
+        return sorted(found)
+
+    def of_totals(self, totals: Collection[int]) -> list[int]:
+        """The rows that follow a total and are one total less another, or plus another, as a profit is."""
+        found: list[int] = []
+        recent: list[int] = []
+        for index in np.flatnonzero(self.values.any(axis=1)).tolist():
+            if index in totals:
+                recent.append(index)
+            elif recent and index - recent[-1] <= 2 and self.counts[index]:
+                rows = self.values[recent[-4:]]
+                sums = [one + sign * other for one, other in combinations(rows, 2) for sign in (1, -1)]
+                sums += [rows[-1]] if recent[-1:] == found[-1:] else []
+                if any(self.surprise(index, one) >= 1 for one in sums):
+                    found.append(index)
+                    recent.append(index)
+        return found
+
+    def _runs(self) -> Iterator[tuple[int, Values]]:
+        """Rows that equal a run of their neighbours in a leading column, each with the sums of that run."""
+        for column in self._leads:
+            running, own = (np.round(one[:, column] / self._units[column]) for one in (self._running, self.plain))
+            order, filled = np.argsort(running, kind="stable"), np.concatenate([[0], (own != 0).cumsum()])
+            for step, sign in (0, -1), (1, 1):
+                near = np.arange(len(own)) + step
+                wanted = running[near] + sign * own
+                far = order[np.minimum(np.searchsorted(running[order], wanted), len(own))]
+                is_run = (running[far] == wanted) & (own != 0) & (sign * (filled[far] - filled[near]) > 1)
+                rows = np.flatnonzero(is_run)
+                sums = sign * (self._running[far[rows]] - self._running[near[rows]])
+                agreeing = self.same(sums, self.values[rows]).sum(axis=1)
+                for place in np.argsort(-agreeing, kind="stable")[: _MOST_MATCHES if agreeing.any() else 0]:
+                    if agreeing[place] > 1 or len(own) < 10 * self._spreads[column]:
+                        yield int(rows[place]), sums[place]
+
+    @cached_property
+    def _leads(self) -> list[int]:
+        """The fullest columns, and of those the ones whose numbers are least likely to meet by chance."""
+        fullness = np.round(np.count_nonzero(self.plain, axis=0) / max(1, self._counted[-1]), 1)
+        return [int(column) for column in np.lexsort((-self._spreads, -fullness))[:_LEADS] if fullness[column]]
+
+    @cached_property
+    def _samples(self) -> list[Values]:
+        return [np.abs(column[column != 0][:_SAMPLE]) for column in self.values.T]
+
+    @cached_property
+    def _units(self) -> Values:
+        """The step between each column's possible values: 0.01 for money, 100 for round sums."""
+        wholes = (np.round(np.minimum(sample, 1e14) * 1e4).astype(np.int64) for sample in self._samples)
+        return np.array([max(1, np.gcd.reduce(whole, initial=0)) / 1e4 for whole in wholes])
+
+    @cached_property
+    def _spreads(self) -> Values:
+        """Among how many values each column's numbers fall."""
+        spreads = []
+        for sample, unit in zip(self._samples, self._units, strict=True):
+            distinct = len(np.unique(sample))
+            spread = float(np.median(sample)) / unit if distinct else 1
+            spreads.append(min(spread, distinct) if distinct < len(sample) / 2 else spread)
+        return np.array(spreads, dtype=float)
+
+
+def closest(row: Values, candidates: Values) -> Values | None:
+    """The sums that a labelled row states, if any. Some of its columns may hold averages or rates."""
+    agreeing = np.sum(np.isclose(candidates, row, rtol=ROUNDING, atol=0) & (row != 0), axis=1)
+    if not len(candidates) or agreeing.max() < max(1, np.count_nonzero(row) / 4):
+        return None
+    best = candidates[agreeing == agreeing.max()]
+    return np.asarray(best[np.abs(best - row).sum(axis=1).argmin()])
+
+
+def _tile(column: Values, depth: int, slack: float) -> list[tuple[int, int, int]] | None:
+    """Each group's head, end and depth, if groups cover the column. Under a head, its value comes once a level."""
+    heads, start = [], 0
+    while start < len(column):
+        for reach in _NEAR, len(column):
+            below = column[start + 1 : start + 1 + reach]
+            allowed = min(slack, 1e-4 * abs(column[start])) + 1e-12 * abs(column[start])
+            ends = np.flatnonzero(np.abs(below.cumsum() / depth - column[start]) <= allowed)
+            if len(ends) and ends[-1] < reach - 1:
+                break
+        if not len(ends):
+            return None
+        # Zeros after the last part belong to the group too.
+        stop = start + 2 + int(ends[0]) + int(np.sum(ends - ends[0] == np.arange(len(ends)))) - 1
+        inner = _tile(column[start + 1 : stop], depth - 1, slack) if depth > 1 else []
+        if inner is None:
+            return None
+        heads += [(start, stop, depth), *((start + 1 + a, start + 1 + b, level) for a, b, level in inner)]
+        start = stop
+    return heads

@@ -1,0 +1,104 @@
+"""Says how a table was got out of a document, and checks it against the totals and balances printed there."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+
+from bot.tables.choices import NO_CHOICES
+from bot.tables.conversion.converted import Habits
+from bot.tables.conversion.numbers import to_numbers
+from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.grid import TEXT, Grid
+from bot.tables.layout.labels import TOTAL_LABEL
+from bot.tables.layout.sums import Values
+from bot.tables.layout.totals import Stated, numbers_of
+from bot.tables.wording import listed, quoted
+
+_HALF_CENT = 0.0051
+_BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
+_LABELLED_FIGURE = re.compile(r"(?P<label>\D{3,80}?)[ :|]+(?P<figure>\S{0,4} ?\d[\d.,' ]*\S{0,4})")
+_MOST_COLUMNS = 8
+
+
+def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: Sequence[Stated]) -> list[str]:
+    """`names` are those of the columns that `stated` counts."""
+    places, values = numbers_of(table.columns)
+    columns = {table.column_names[place]: values[:, order] for order, place in enumerate(places)}
+    figures = [
+        (names[one.column], one.printed, one.summed)
+        for one in stated
+        # A smaller figure is an average or a rate, and a balance is no sum.
+        if abs(one.printed) > abs(one.summed) / 2 and not _BALANCE.search(names[one.column])
+    ]
+    figures += _in_text([*grid.text_above, *grid.text_below], columns, may_differ=not figures)
+    wrong = [
+        f"{quoted([name])} adds up to {_shown(summed)}, but the printed total is {_shown(printed)}"
+        for name, printed, summed in figures
+        if abs(printed - summed) > _HALF_CENT
+    ]
+    notices = [f"I read this table {grid.document}."]
+    if wrong:
+        notices.append(f"Rows may be missing or misread: {'; '.join(wrong[:3])}.")
+    elif figures:
+        last = {name: printed for name, printed, _ in figures}
+        totals = listed([f"{_shown(printed)} in {quoted([name])}" for name, printed in last.items()])
+        notices.append(f"Its rows add up to the printed total: {totals}.")
+    notices += _running_balance(columns)
+    return notices if len(notices) > 1 or not columns else [*notices, "I found no printed total to check it against."]
+
+
+def _in_text(lines: Sequence[str], columns: dict[str, Values], *, may_differ: bool) -> list[tuple[str, float, float]]:
+    """Totals that are printed outside the table, each with the column that is nearest to it."""
+    sums = [(name, _part(values, sign)) for name, values in columns.items() for sign in (0, 1, -1)]
+    sums = [(name, total) for name, total in sums if total and not _BALANCE.search(name)]
+    found = []
+    for printed in _printed(lines) if sums else ():
+        name, total = min(sums, key=lambda pair: abs(pair[1] - printed))
+        found.append((name, printed, total))
+    agreeing = [one for one in found if abs(one[1] - one[2]) <= _HALF_CENT]
+    # A statement also prints totals of other things, such as a year's fees. One that is close is likelier a misreading.
+    return [
+        one
+        for one in found
+        if one in agreeing or (may_differ and (not agreeing or abs(one[1] - one[2]) < abs(one[1]) / 4))
+    ]
+
+
+def _part(values: Values, sign: int) -> float:
+    return abs(float(np.nansum(values[np.sign(values) == sign] if sign else values)))
+
+
+def _printed(lines: Sequence[str]) -> Iterator[float]:
+    for line in lines:
+        for found in _LABELLED_FIGURE.finditer(line[:300]):
+            label, figure = found["label"].rpartition("|")[2].strip(" :"), found["figure"].strip(" .|")
+            if re.fullmatch(TOTAL_LABEL, label, re.IGNORECASE) and kind_of(figure) == Kind.NUMBER:
+                [value] = to_numbers(pa.array([figure], TEXT), Habits(NO_CHOICES)).values.to_pylist()
+                yield from [abs(value)] if value else []
+
+
+def _running_balance(columns: dict[str, Values]) -> list[str]:
+    """On a statement, each balance is the one before with the amounts between, so a lost row or digit shows."""
+    name = next((name for name in columns if _BALANCE.search(name)), None)
+    if not name or len(rows := np.flatnonzero(~np.isnan(columns[name]))) < 4:
+        return []
+    others = [np.nan_to_num(values) for other, values in columns.items() if other != name][:_MOST_COLUMNS]
+    amounts = [*others, *(-one for one in others), *(one - other for one, other in permutations(others, 2))]
+    amounts += [one + other for one, other in permutations(others, 2)]
+    steps = np.diff(columns[name][rows])
+    # The newest row may come last or first.
+    moves = [np.diff(one.cumsum()[rows]) for one in amounts] + [-np.diff((one.cumsum() - one)[rows]) for one in amounts]
+    breaks = min((np.flatnonzero(np.abs(move - steps) > _HALF_CENT) for move in moves), key=len, default=rows)
+    if not len(breaks):
+        return [f"Each figure in {quoted([name])} follows from the one before it."]
+    if len(breaks) > len(steps) / 2:
+        return []
+    at = listed([_shown(columns[name][rows[step + 1]]) for step in breaks])
+    return [f"Rows may be missing or misread: {quoted([name])} does not follow from the amounts where it is {at}."]
+
+
+def _shown(number: float) -> str:
+    return f"{number:,.2f}".removesuffix(".00")

@@ -1,0 +1,163 @@
+import io
+
+import docx
+import pytest
+from fpdf import FPDF
+
+from bot.tables.sheet import Pictures, Prose, Unreadable
+from bot.tables.transcripts import transcript_of
+from tests.documents import entries, money, picture, scan, statement
+
+ENTRIES = entries(50)
+PARAGRAPH = "Revenue always means completed orders, net of refunds, and our financial year starts on 1 April. "
+TABLE = "| item | units |\n|---|--:|\n| Tea | 1 |\n| Cocoa | 20 |\n"
+
+
+def page(write):
+    pdf = FPDF()
+    pdf.add_page()
+    pdf.set_font("Times", size=10)
+    write(pdf)
+    return bytes(pdf.output())
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        {},
+        {"font": "Courier"},
+        {"repeats_header": False},
+        {"wraps": True, "dates_once": True},
+        {"border": 1},
+        {"border": "B"},
+        {"border": "LR"},
+    ],
+    ids=str,
+)
+def test_a_statement_of_two_pages_gives_every_row_and_its_total(read, style):
+    table = read(statement(ENTRIES, **style))
+    assert len(table.sheets) == 1
+    assert table.names == ["Date", "Description", "Paid out", "Paid in", "Balance"]
+    assert table["Date"] == [day.isoformat() for day, _, _ in ENTRIES]
+    assert [text.removesuffix(" Card ending 4471") for text in table["Description"]] == [row[1] for row in ENTRIES]
+    assert table["Paid out"] == [-cents / 100 if cents < 0 else None for _, _, cents in ENTRIES]
+    assert table["Paid in"] == [cents / 100 if cents > 0 else None for _, _, cents in ENTRIES]
+    paid = money(sum(cents for _, _, cents in ENTRIES if cents < 0))
+    assert f'Its rows add up to the printed total: {paid} in "Paid out"' in table.notices
+    assert 'Each figure in "Balance" follows' in table.notices
+    assert "of a PDF" in table.notices
+    assert "Statement for March 2024. Amounts are in GBP." in [aside.text for aside in table.sheets[0].asides]
+
+
+def test_a_lost_row_shows_against_the_total_and_the_balance(read):
+    notices = read(statement(ENTRIES, lost=31)).notices
+    assert "but the printed total is" in notices
+    assert "does not follow from the amounts" in notices
+    assert "Its rows add up" not in notices
+
+
+@pytest.mark.parametrize(("printed", "notice"), [("£21.00", "add up to the printed total"), ("£22.00", "total is 22")])
+def test_a_total_in_the_text_checks_the_table(read, printed, notice):
+    assert notice in read(transcript_of([f"Total due: {printed}\n\n{TABLE}"])).notices
+
+
+def test_a_transcript_goes_on_across_pages_and_says_how_it_was_read(read):
+    table = read(transcript_of([f"```markdown\n{TABLE}```", TABLE + "| **Total** | 43 |"]))
+    assert table["units"] == [1, 20, 1, 20]
+    assert "from a picture with a vision model" in table.notices
+    assert '"units" adds up to 42, but the printed total is 43' in table.notices
+
+
+def test_two_tables_on_a_page_are_read_apart(read):
+    def write(pdf):
+        for rows in (
+            [("Team", "Staff"), ("Sales", "4"), ("Legal", "9")],
+            [("City", "Rent", "Desks"), ("York", "900", "5"), ("Hull", "750", "8")],
+        ):
+            pdf.multi_cell(0, 5, PARAGRAPH * 2, new_x="LMARGIN")
+            with pdf.table(rows, borders_layout="NONE", width=120):
+                pass
+
+    assert [sheet.data.to_pydict() for sheet in read(page(write)).sheets] == [
+        {"City": ["York", "Hull"], "Rent": [900, 750], "Desks": [5, 8]},
+        {"Team": ["Sales", "Legal"], "Staff": [4, 9]},
+    ]
+
+
+def word(*parts):
+    document = docx.Document()
+    for part in parts:
+        if isinstance(part, str):
+            document.add_paragraph(part)
+            continue
+        table = document.add_table(len(part), len(part[0]))
+        for row, texts in zip(table.rows, part, strict=True):
+            for cell, text in zip(row.cells, texts, strict=True):
+                cell.text = text or ""
+        for number, texts in enumerate(part):
+            for place in (place for place, text in enumerate(texts) if text is None):
+                table.cell(number - 1, place).merge(table.cell(number, place))
+    document.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_a_word_table_is_read_with_its_text_and_a_merged_amount_counts_once(read):
+    rows = [["shop", "item", "cost"], ["A", "Tea", "5"], [None, "Milk", None], ["B", "Jam", "7"], ["Total", "", "12"]]
+    table = read(word("Costs in EUR", rows))
+    assert table.rows == [["A", "Tea", 5], ["A", "Milk", None], ["B", "Jam", 7]]
+    assert "from a Word document" in table.notices
+    assert "add up to the printed total: 12" in table.notices
+    assert table.sheets[0].asides[0].text == "Costs in EUR"
+
+
+def article(pdf):
+    with pdf.text_columns(ncols=2, text_align="J", balance=True) as columns:
+        columns.write(PARAGRAPH * 30)
+
+
+def numbered(pdf):
+    for number in range(1, 8):
+        pdf.cell(10, 6, f"{number}.")
+        pdf.cell(0, 6, PARAGRAPH, new_x="LMARGIN", new_y="NEXT")
+
+
+PROSE = {
+    "lines": f"{PARAGRAPH}\n{PARAGRAPH}\nAlways leave out the test account, C0007.\n",
+    "titled": f"Definitions\n\n{PARAGRAPH}\n\n{PARAGRAPH}\n",
+    "markdown": f"# Orders\n\n{PARAGRAPH}\n\n{TABLE}\n## Rules\n\n- {PARAGRAPH}\n",
+    "word": word("Orders", PARAGRAPH, [[PARAGRAPH]]),
+    "pdf": page(lambda pdf: pdf.multi_cell(0, 5, PARAGRAPH * 20, border=1)),
+    "columns": page(article),
+    "list": page(numbered),
+}
+
+
+@pytest.mark.parametrize("kind", PROSE)
+def test_prose_is_refused_as_prose(read, kind):
+    with pytest.raises(Prose):
+        read(PROSE[kind])
+
+
+@pytest.mark.parametrize("header", ["comment", "What did you think of the food that we served?"])
+def test_a_column_of_comments_is_a_table(read, header):
+    assert read(f"{header}\nThe soup was cold when it came.\nWe liked all of it very much.\n").table.shape == (2, 1)
+
+
+def test_markdown_that_is_a_table_under_a_title_stays_a_table(read):
+    table = read(f"# Sales, by item\n\nIn boxes.\n\n{TABLE}")
+    assert table.rows == [["Tea", 1], ["Cocoa", 20]]
+    assert [aside.text for aside in table.sheets[0].asides] == ["Sales, by item", "In boxes."]
+
+
+@pytest.mark.parametrize(
+    ("data", "count"), [(picture("JPEG"), 1), (picture("WEBP"), 1), (scan(2), 2)], ids=["jpeg", "webp", "scan"]
+)
+def test_pictures_and_scans_become_pages_for_a_vision_model(read, data, count):
+    with pytest.raises(Pictures) as raised:
+        read(data)
+    assert [png[:4] for png in raised.value.render()] == [b"\x89PNG"] * count
+
+
+def test_a_locked_pdf_is_refused_with_the_cause(read):
+    with pytest.raises(Unreadable, match="password-protected"):
+        read(page(lambda pdf: pdf.set_encryption("owner", "user")))

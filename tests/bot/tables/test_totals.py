@@ -1,0 +1,124 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+MAY_COUNT_TWICE = "a sum may count twice"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "place,sales\nNorth,70\nLeeds,30\nYork,40\nSouth,26\nBath,15\nPoole,11\nGrand Total,96",
+        "place,sales\nLeeds,30\nYork,40\nNorth,70\nBath,15\nPoole,11\nSouth,26\nGrand Total,96",
+        "place,sales\nUK,96\nNorth,70\nLeeds,30\nYork,40\nSouth,26\nBath,15\nPoole,11\nGrand Total,96",
+        "place,sales\n,96,Grand total\nLeeds,30\nYork,40\nBath,15\nPoole,11",
+        "place,sales\nNorth total,70\nLeeds,30\nYork,40\nSouth total,26\nBath,15\nPoole,11",
+        "area,place,sales\nN,Leeds,30\nN,York,40\nN,,70\nS,Bath,15\nS,Poole,11\nS,,26\n,,96",
+        "area,place,sales\nN,Leeds,30\nS,Bath,15\nN,York,40\nS,Poole,11\nN,Total,70\nS,Total,26",
+        "area,place,sales\nN,Leeds,30\nS,Bath,15\nN,York,40\nS,Poole,11\n--,Total: N,70\n--,Total: Account,500",
+        "sales,place\n30,Leeds\n40,York\n15,Bath\n11,Poole\n96,Total",
+    ],
+)
+def test_totals_are_set_aside_wherever_they_stand(read, text):
+    table = read(text)
+    assert sorted(table["sales"]) == [11, 15, 30, 40]
+    assert "I kept" not in table.notices
+
+
+def test_a_total_of_more_than_the_table_says_so(read):
+    notices = read("ad,kind,cost\nSpring,Video,30.5\nAutumn,Search,19.5\nTotal: Account,,80").notices
+    assert "No rows here add up to the total in row 4" in notices
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("place,n\nWorld,9127\nAsia,4513\nAfrica,3871\nEurope,743", "row 2"),
+        ("place,n\nAfrica,3871\nAsia,4513\nEarth,9127\nEurope,743", "row 4"),
+        ("place,n\nNorth,713\nLeeds,301\nYork,412\nSouth,268\nBath,157\nPoole,111", "rows 2 and 5"),
+        ("place,n\nOslo,911.4\nLeeds,301.17\nYork,412.02\nBoth,713.19\nBath,157.5\nRome,88.03", "row 5"),
+    ],
+)
+def test_arithmetic_alone_only_warns(read, text, rows):
+    table = read(text)
+    assert len(table.rows) == text.count("\n")
+    assert f"I kept {rows}, but the numbers there are made up of other rows" in table.notices
+
+
+def test_small_numbers_that_add_up_are_data(read):
+    table = read("item,n\na,1\nb,2\nc,3\n")
+    assert table["n"] == [1, 2, 3]
+    assert table.notices == ""
+
+
+def test_a_profit_among_a_statements_totals_stays_with_a_warning(read):
+    table = read(
+        "account,amount\nIncome,\nSales,910.5\nFees,85\nTotal Income,995.5\n"
+        "Costs,\nRent,400\nPower,61.25\nTotal Costs,461.25\nNet Income,534.25\n"
+    )
+    assert table["account"] == ["Sales", "Fees", "Rent", "Power", "Net Income"]
+    assert "I kept row 10" in table.notices
+    assert "nothing counts twice" not in table.notices
+
+
+def test_rows_that_lack_a_name_and_repeat_a_neighbour_are_data(read):
+    rows = [f"e{n},{100 + n},7,{'' if n in (6, 7, 9) else 'metal'}" for n in range(10)]
+    assert len(read("name,number,period,kind\n" + "\n".join(rows)).rows) == 10
+
+
+def test_closing_statistics_do_not_turn_numbers_into_text(read):
+    table = read("run,mass\n1,2.5\n2,4\n3,9.5\n4,4\nMean,5\nMax,9.5\nMin,2.5\n")
+    assert table.rows == [[1, 2.5], [2, 4], [3, 9.5], [4, 4]]
+    assert "rows 6 to 8 as statistics" in table.notices
+
+
+def test_people_named_max_and_min_stay(read):
+    assert len(read("who,score\nAl,4\nJo,9\nEd,6\nMax,5\nMin,7\n").rows) == 5
+
+
+def test_a_heading_with_a_column_of_its_own_names_each_row_under_it(read):
+    table = read(
+        ",date,amount\nBank,,\n,2024-01-02,51\n,2024-01-03,60\nTotal for Bank,,111\n"
+        "Rent,,\n,2024-01-04,22\n,2024-01-05,7\nTotal for Rent,,29\n"
+    )
+    assert table["column_1"] == ["Bank", "Bank", "Rent", "Rent"]
+
+
+def test_a_total_of_durations_is_set_aside(read):
+    assert read("who,week\nAl,37:30\nJo,40:15\nTotal,77:45\n")["who"] == ["Al", "Jo"]
+
+
+def test_subtotals_are_found_in_a_table_too_long_to_search_row_by_row(read):
+    groups = [[(n * 37 + group) % 991 for n in range(20_000)] for group in range(3)]
+    text = "".join("".join(f"x,y,{n}\n" for n in group) + f"x,,{sum(group)}\n" for group in groups)
+    assert sum(read(f"a,b,n\n{text}")["n"]) == sum(map(sum, groups))
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from(["above", "below"]), st.sampled_from(["label", "gap", "pivot"]))
+def test_a_random_report_adds_up_to_its_own_rows(read, seed, side, sign):
+    dice = random.Random(seed)
+    lines, cents = [], []
+    for group in range(dice.randint(2, 6)):
+        own = [dice.randint(100, 10**6) for _ in range(dice.randint(1 if group else 2, 6))]
+        rows = [f"g{group},item {n},{amount / 100}" for n, amount in enumerate(own)]
+        total = f"g{group},{ {'label': 'Subtotal', 'gap': '', 'pivot': 'Everything'}[sign] },{sum(own) / 100}"
+        lines += [total, *rows] if side == "above" else [*rows, total]
+        cents += own
+    table = read("\n".join(["group,item,amount", *lines, f"Grand Total,,{sum(cents) / 100}"]))
+    assert table["amount"] == [amount / 100 for amount in cents]
+
+
+def test_random_lists_lose_no_row_and_seldom_get_a_warning(read):
+    dice, warned = random.Random(0), 0
+    for _ in range(100):
+        rows = [
+            f"{dice.choice(['Al', 'Jo', 'Ed', 'Mo', 'Bo', ''])},x,{dice.randint(1, 9)},{dice.randint(1, 300)}"
+            for _ in range(dice.choice([5, 12, 40, 200]))
+        ]
+        table = read("who,what,units,paid\n" + "\n".join(rows))
+        assert len(table.rows) == len(rows)
+        warned += MAY_COUNT_TWICE in table.notices
+    assert warned <= 2
