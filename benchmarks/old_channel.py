@@ -16,7 +16,6 @@ from pathlib import Path
 
 from bot.channel.thread import all_turns, turn_records
 from bot.runtime.services import Services, open_services
-from bot.tables.table import Reading
 from tests.fakes.openai import FakeOpenAI, fake_openai, run
 from tests.rig import EXAMPLE, Chat, settings_for
 
@@ -33,17 +32,14 @@ async def age(chat: Chat, share: float) -> None:
     await chat.ask("total revenue by region", FILES, thread="seed")
     door, [turn] = chat.channel.tables, await all_turns(chat.channel)
     [table] = await door.all()
-    arrow = (await door.for_sandbox(table.id)).read_bytes()
-    fields = {name: getattr(table, name) for name in Reading.model_fields}
     tables, versions = int(TABLES * share), int(VERSIONS * share)
-    ids = []
+    ids, entries = [f"table-{number}" for number in range(versions)], []
     for number in range(1, versions):
-        name = f"report_{number}" if number < tables - 1 else "weekly"
+        name, version = (f"report_{number}", 1) if number < tables - 1 else ("weekly", number - tables + 2)
         columns = tuple(column.model_copy(update={"name": f"{column.name} {name}"}) for column in table.columns)
         origin = table.origin.model_copy(update={"id": f"F{number}", "file_name": f"{name}.csv", "at": number})
-        reading = Reading(**fields | {"columns": columns})
-        ids.append((await door.add(name, origin, reading, arrow, table.data.original)).id)
-    entries = []
+        fields = {"id": ids[number], "name": name, "version": version, "columns": columns, "origin": origin}
+        entries += door.additions(table.model_copy(update=fields))
     for number in range(1, int(TURNS * share)):
         question = turn.question.model_copy(update={"id": f"q{number}", "place": chat.place(f"t{number // 5}")})
         past = turn.model_copy(update={"question": question, "number": number, "kept": {"df": ids[number % len(ids)]}})

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from bot.code.effects import assigned_names
 from bot.messages import Cell
@@ -12,27 +13,37 @@ from bot.tables.table import Table
 Scope = dict[str, Table]
 
 
-def scope_of(
-    tables: Sequence[Table], kept: Mapping[str, str], cells: Iterable[Cell], uploads: Sequence[Table]
-) -> Scope:
-    """The channel's current tables, overlaid by the versions that the thread has used, then by its new uploads.
+class Versions(list[Table]):
+    """Every version of a channel's tables, oldest first. Turns share one, so nothing may change it."""
 
-    `tables` are oldest first. Where a name has several versions, each is also `name_v1`, `name_v2` and so on.
-    """
-    current = {table.name: table for table in tables}
-    named = list(_by_variable(tables))
-    versioned = {table.name for table in tables if table.version > 1}
-    versioned |= {name for name, table in named if name != table.name}
-    scope = {f"{table.name}_v{table.version}": table for table in tables if table.name in versioned} | dict(named)
+    @cached_property
+    def by_id(self) -> dict[str, Table]:
+        return {table.id: table for table in self}
+
+    @cached_property
+    def by_variable(self) -> Scope:
+        """The current tables. Where a name has several versions, each is also `name_v1`, `name_v2` and so on."""
+        named = list(_by_variable(self))
+        versioned = {table.name for table in self if table.version > 1}
+        versioned |= {name for name, table in named if name != table.name}
+        return {f"{table.name}_v{table.version}": table for table in self if table.name in versioned} | dict(named)
+
+    @cached_property
+    def newest(self) -> Table:
+        """A table that the agent saved never stands in for an upload."""
+        current = {table.name: table for table in self}.values()
+        return _first_of_last_file(sorted(current, key=lambda table: (not table.is_saved, table.origin.at)))
+
+
+def scope_of(tables: Versions, kept: Mapping[str, str], cells: Iterable[Cell], uploads: Sequence[Table]) -> Scope:
+    """The channel's current tables, overlaid by the versions that the thread has used, then by its new uploads."""
+    scope = tables.by_variable.copy()
     # A colleague's upload must not replace a variable that this thread's code made.
-    made = {name for cell in cells for name in assigned_names(cell.code)}
-    scope = {name: table for name, table in scope.items() if name not in made}
+    for name in {name for cell in cells for name in assigned_names(cell.code)}:
+        scope.pop(name, None)
     if tables:
-        # A table that the agent saved never stands in for an upload.
-        newest = sorted(current.values(), key=lambda table: (not table.is_saved, table.origin.at))
-        scope["df"] = _first_of_last_file(newest)
-    by_id = {table.id: table for table in tables}
-    scope |= {name: by_id[table_id] for name, table_id in kept.items() if table_id in by_id}
+        scope["df"] = tables.newest
+    scope |= {name: tables.by_id[table_id] for name, table_id in kept.items() if table_id in tables.by_id}
     if uploads:
         scope |= dict(_by_variable(uploads)) | {"df": _first_of_last_file(uploads)}
     return scope
@@ -41,13 +52,14 @@ def scope_of(
 def keep(scope: Scope, names: Iterable[str]) -> dict[str, str]:
     """What a thread holds on to: `df`, the table behind it, and the variables named."""
     wanted = {*names, "df", *([scope["df"].name] if "df" in scope else [])}
-    return {name: table.id for name, table in scope.items() if name in wanted}
+    return {name: scope[name].id for name in scope if name in wanted}
 
 
 def named_tables(code: str, scope: Scope) -> dict[str, str]:
     words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", code)))
     # `\w` leaves out the combining marks that some scripts have in their names.
-    return {name: table.id for name, table in scope.items() if name in words or (not name.isascii() and name in code)}
+    words |= set() if code.isascii() else {name for name in scope if not name.isascii() and name in code}
+    return {name: scope[name].id for name in scope if name in words}
 
 
 def variables_of(table: Table) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from bot.channel.scope import Versions
 from bot.tables.table import Table
 
 _CHANNELS, _BUILT = 256, 24
@@ -16,8 +17,7 @@ class Listing:
     """A channel's table records, parsed. It is good for as long as the channel's revision mark stays the same."""
 
     revision: str | None = None
-    tables: tuple[Table, ...] = ()
-    """Oldest first."""
+    tables: Versions = field(default_factory=Versions)
     _parsed: Mapping[int, Table] = field(default_factory=dict)
     """By the hash of the record's text."""
 
@@ -27,7 +27,7 @@ class Listing:
             hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in records.values()
         }
         oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
-        return Listing(revision, tuple(oldest_first), parsed)
+        return Listing(revision, Versions(oldest_first), parsed)
 
 
 class TableCache:

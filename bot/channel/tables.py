@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from bot.channel.scope import Versions
 from bot.channel.table_cache import Listing, TableCache
 from bot.errors import FileLost, TableGone, UnreadableFile
 from bot.sandbox.reading import Parsed, ReadOptions
@@ -50,7 +51,7 @@ class Tables:
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
         self._parse = parse
 
-    async def all(self) -> list[Table]:
+    async def all(self) -> Versions:
         """Every version of every table, oldest first."""
         revision = await self._store.get(self._revision.collection, self._revision.key)
         listing = self._cache.listings.get(self._channel_key) or Listing()
@@ -58,7 +59,7 @@ class Tables:
             records = await self._store.items(self._records.collection)
             listing = await asyncio.to_thread(listing.revised, revision, records)
         self._cache.listings[self._channel_key] = listing
-        return list(listing.tables)
+        return listing.tables
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
@@ -91,10 +92,9 @@ class Tables:
         version = namesakes[-1].version + 1 if namesakes else 1
         while True:
             table = Table(**fields, version=version, id=f"{identity}-{version}")
-            entry, index = self._records.entry(table.key, table), self._upload_entries([table])
+            is_new, index = self._records.entry(table.key, None), self._upload_entries([table])
             not_deleted = [Entry(DELETED, one.collection, None) for one in index]
-            writes = [entry, Entry(self._keys_by_id, table.id, table.key), *index, self._revised()]
-            if await self._store.commit(writes, expect=[entry._replace(value=None), *not_deleted]):
+            if await self._store.commit(self.additions(table), expect=[is_new, *not_deleted]):
                 return table
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
                 await self.discard(data.original, data.arrow)
@@ -104,6 +104,11 @@ class Tables:
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
         await self._files.delete(*set(digests) - digests_of(await self.all()))
+
+    def additions(self, table: Table) -> list[Entry]:
+        """The writes that store a table's record."""
+        by_id = Entry(self._keys_by_id, table.id, table.key)
+        return [self._records.entry(table.key, table), by_id, *self._upload_entries([table]), self._revised()]
 
     def removals(self, tables: Sequence[Table], others: Sequence[Table]) -> list[Entry]:
         """The writes that remove the records of `tables`, where `others` stay."""

@@ -55,7 +55,9 @@ async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
     schema = await read_schema(turn.channel.tables, table)
 
     def read() -> Query:
-        *earlier, question = (_unnamed(text, tables, schema) for text in (*_earlier(turn), turn.question.text))
+        texts = *_earlier(turn), turn.question.text
+        namings = [naming for _, naming in _namings(" ".join(texts), tables)]
+        *earlier, question = (_unnamed(text, namings, schema) for text in texts)
         return parse(question, schema, turn.today, earlier)
 
     variable = next(name for name in ("df", *turn.scope) if turn.scope[name].id == table.id)
@@ -94,7 +96,8 @@ def _namings(text: str, tables: list[Table]) -> Iterator[tuple[Table, re.Pattern
     """Only for the tables whose letters are in the text, since a channel may have hundreds."""
     said = _letters.__wrapped__(text)
     for table in tables:
-        if any(_letters(one) in said for one in (table.name, table.origin.file_name, table.sheet) if one):
+        name, file, sheet = table.name, table.origin.file_name, table.sheet
+        if _letters(name) in said or _letters(file) in said or (sheet and _letters(sheet) in said):
             yield table, _naming(table, is_alone=len(tables) == 1)
 
 
@@ -115,13 +118,13 @@ def _naming(table: Table, *, is_alone: bool) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:the )?(?:{'|'.join(forms)})(?!\w)", re.IGNORECASE)
 
 
-def _unnamed(question: str, tables: list[Table], schema: Schema) -> str:
+def _unnamed(question: str, namings: list[re.Pattern[str]], schema: Schema) -> str:
     """The question without a table's name, unless the name is also a value or a column here."""
 
     def dropped(found: re.Match[str]) -> str:
         bare = name_words(found.groupdict().get("bare") or "")
         return found[0] if bare and (stems(bare) in schema.contents.values or schema.spelling(bare)) else "the table"
 
-    for _, naming in _namings(question, tables):
+    for naming in namings:
         question = naming.sub(dropped, question)
     return question

@@ -1,9 +1,10 @@
 """Which tables and columns a question touches. Where not all fit in the prompt, those come first."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bot.channel.scope import Scope
 from bot.retrieval.values import Named
@@ -13,6 +14,8 @@ from bot.tables.measures import Column
 from bot.tables.table import Table
 
 _EARLIER_TURNS, _CHARACTERS = 2, 4000
+_SCORED_TABLES, _OTHER_VERSIONS = 12, 30
+"""More than a prompt has room to describe. They keep a question's cost from growing with its channel."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,10 @@ class Focus:
         for past in turn.thread.turns[-_EARLIER_TURNS:]:
             context += [past.question.text, *(step.input for step in past.answer.steps)]
         weights = dict.fromkeys(set().union(*map(_stems, context)), 0.5) | dict.fromkeys(asked, 1.0)
-        return cls(turn.scope, weights, turn.question.text.casefold())
+        return cls(_within_reach(turn), weights, turn.question.text.casefold())
 
     def with_values(self, named: Sequence[Named]) -> "Focus":
-        return replace(self, valued=frozenset((one.table.id, one.column) for one in named))
+        return replace(self, valued=frozenset((one.table.id, one.column) for one in named)) if named else self
 
     @cached_property
     def variables(self) -> dict[str, list[str]]:
@@ -51,11 +54,26 @@ class Focus:
         """`df`, then those that the question touches, then the newest. Superseded versions are last."""
 
         def rank(table: Table) -> tuple[bool, bool, float, float]:
-            touch = 2 * self._touches([table.name])[0] + sum(sorted(self._column_scores(table))[-3:])
+            columns = self._column_scores(table) if self.is_current(table) else []
+            touch = 2 * self._touches([table.name])[0] + sum(sorted(columns)[-3:])
             return self.variables[table.id][0] == "df", self.is_current(table), touch, table.origin.at
 
-        tables = list({table.id: table for table in self.scope.values()}.values())
-        return sorted(tables, key=rank, reverse=True) if len(tables) > 1 else tables
+        tables = self._roughly_ranked
+        return [*sorted(tables[:_SCORED_TABLES], key=rank, reverse=True), *tables[_SCORED_TABLES:]]
+
+    @cached_property
+    def _roughly_ranked(self) -> list[Table]:
+        """By how many of the words are in a table's name, and then in its columns' names."""
+        valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
+
+        def rank(table: Table) -> tuple[bool, bool, float, float]:
+            names, columns = self.variables[table.id], "\n".join([column.name for column in table.columns])
+            touch = 2 * len(words & _name_stems(table.name)) + len(words & _name_stems(columns)) + (table.id in valued)
+            if not (columns.isascii() and table.name.isascii()):
+                touch += sum(name in self.question for name in (table.name, *columns.casefold().split("\n")))
+            return names[0] == "df", names[0] == "df" or table.name in names, touch, table.origin.at
+
+        return sorted({table.id: table for table in self.scope.values()}.values(), key=rank, reverse=True)
 
     def columns(self, table: Table) -> list[Column]:
         scored = zip(self._column_scores(table), table.columns, strict=True)
@@ -67,7 +85,7 @@ class Focus:
 
     def _touches(self, names: Sequence[str]) -> list[float]:
         """The share of each name that is mentioned. A word that many of the names have counts for little."""
-        stems = [_stems(name) for name in names]
+        stems = [_name_stems(name) for name in names]
         counts = Counter(stem for own in stems for stem in own)
         shares = []
         for name, own in zip(names, stems, strict=True):
@@ -78,6 +96,20 @@ class Focus:
             mentioned = sum(self.weights.get(stem, 0) * weight for stem, weight in rarity.items())
             shares.append(mentioned and mentioned / sum(rarity.values()))
         return shares
+
+
+def _within_reach(turn: Turn) -> Scope:
+    """The current tables, the newest other versions, and any that the thread holds or the question names."""
+    others = [name for name, table in turn.scope.items() if name != table.name]
+    if len(others) <= _OTHER_VERSIONS:
+        return turn.scope
+    wanted = {"df", *others[-_OTHER_VERSIONS:], *turn.thread.kept, *re.findall(r"\w+", turn.question.text.casefold())}
+    return {name: table for name, table in turn.scope.items() if name in wanted or name == table.name}
+
+
+@lru_cache(maxsize=8192)
+def _name_stems(names: str) -> frozenset[str]:
+    return frozenset(map(_stem, name_words(names)))
 
 
 def _stems(text: str) -> set[str]:
