@@ -9,8 +9,13 @@ from adapters import addressing
 from adapters.discord import layout as discord_layout
 from adapters.slack import layout as slack_layout
 from adapters.slack.events import read_post
+from bot.agent.styles.actions import Malformed
+from bot.agent.styles.fenced import CodeStyle
+from bot.agent.styles.json_object import JsonStyle
+from bot.agent.styles.react import ReactStyle
 from bot.answer import outgoing
 from bot.errors import ThreadsheetError
+from bot.grounding.claims import claims
 from bot.pins.timetable import read_timetable
 from bot.sources.uploads import unopened_links
 from bot.tables.names import variable_name, without_copy_number
@@ -49,6 +54,9 @@ KNOWN = [
     Shape("pin: a", (" ",), "x"),
     Shape("", ("```a\nb",), ""),
     Shape("", ("keep the totals. ",), ""),
+    Shape("a", ("\n",), "x"),
+    Shape("a", ("*",), ""),
+    Shape("", ("|-",), ""),
 ]
 
 
@@ -68,7 +76,19 @@ def _timetable(text):
         read_timetable(text, "UTC")
 
 
+def _reply_in(style):
+    def parse(text):
+        with suppress(Malformed):
+            style().parse(text, [])
+
+    return parse
+
+
 PARSERS = {
+    "code style": _reply_in(CodeStyle),
+    "JSON style": _reply_in(JsonStyle),
+    "ReAct style": _reply_in(ReactStyle),
+    "numbers": claims,
     "route": route_of,
     "route with a file": lambda text: route_of(text, has_files=True),
     "addressing": lambda text: (addressing.is_for_bot(text, has_asked=True), addressing.may_be_a_retort(text)),

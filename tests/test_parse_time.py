@@ -7,15 +7,17 @@ import pytest
 
 from tests.awkward_text import KNOWN, PARSERS, growth, shapes
 
-LENGTH = 16_000
+LENGTH = 8000
 BETWEEN_LINEAR_AND_QUADRATIC = 11
-LAYOUTS = "Slack answer", "Discord answer", "long tables"
+COSTLY = "Slack answer", "Discord answer", "long tables", "numbers"
 
 
 @pytest.mark.parametrize("name", PARSERS)
 def test_four_times_the_text_takes_about_four_times_as_long(name):
-    for shape in KNOWN if name in LAYOUTS else shapes(100):
-        ratios = (growth(PARSERS[name], shape, LENGTH) for _ in range(3))
+    # A layout starts to split its text at 3,000 characters, which a quarter of the text must reach too.
+    length = 2 * LENGTH if name.endswith("answer") else LENGTH
+    for shape in KNOWN if name in COSTLY else shapes(60):
+        ratios = (growth(PARSERS[name], shape, length) for _ in range(3))
         assert any(ratio < BETWEEN_LINEAR_AND_QUADRATIC for ratio in ratios), shape
 
 

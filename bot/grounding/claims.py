@@ -101,7 +101,7 @@ def claims(text: str) -> list[Claim]:
 
 def _header_powers(text: str) -> Iterator[tuple[int, int, tuple[int, ...]]]:
     """The cells of Markdown tables whose header gives their unit, as "Share (%)" and "Revenue ($M)" do."""
-    for table in re.finditer(r"^(.*\|.*)\n[ |:-]+\n((?:.*\|.*\n?)+)", text, re.MULTILINE):
+    for table in re.finditer(r"^([^|\n]*\|.*)\n[ |:-]+\n((?:[^|\n]*\|.*\n?)+)", text, re.MULTILINE):
         units = [_unit(header) for header in table[1].split("|")]
         start = table.start(2)
         for row in table[2].splitlines(keepends=True):

@@ -51,7 +51,7 @@ _PHRASES = [
 ]
 _PATTERNS = [re.compile(pattern) for pattern in _DATES + _PHRASES]
 _TWO_YEARS = re.compile(rf"{_STARTS}({_YEAR})[-–/](\d\d){_ENDS}")
-_CODE = re.compile(r"(`{3,})(?P<language>\w*)\n(?P<block>.*?)(?:\1|\Z)|`(?P<span>[^`\n]+)`", re.DOTALL)
+_CODE = re.compile(r"(`{3,10})(?P<language>\w*)\n(?P<block>.*?)(?:\1|\Z)|`(?P<span>[^`\n]+)`", re.DOTALL)
 _LOOKS_LIKE_CODE = re.compile(r"[A-Za-z_](?:\(|\[)|==")
 _COUNTERS = [
     re.compile(r"^[ \t>#*_]*(\d{1,3})(?:\\?[.)][*_]*[ \t]+\S|、)", re.MULTILINE),

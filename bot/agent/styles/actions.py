@@ -14,7 +14,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from bot.text.shortening import clip
 
 PYTHON = "python_repl"
-_FENCED = re.compile(r"\s*(`{3,})(?:[\w-]*[ \t]*\n)?(.*?)(?:\1|\Z)", re.DOTALL)
+_FENCED = re.compile(r"\s*(`{3,10})(?:[\w-]*[ \t]*\n)?(.*?)(?:\1|\Z)", re.DOTALL)
 
 
 class Malformed(Exception):

@@ -9,7 +9,7 @@ from bot.agent.styles.actions import PYTHON, Action, Malformed, Signature, liter
 from bot.agent.styles.style import TextStyle, plain_answer
 from bot.text.markdown import fenced
 
-_BLOCK = re.compile(r"(`{3,})[ \t]*([\w-]*)[ \t]*\r?\n(.*?)(\1[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"(`{3,10})[ \t]*+([\w-]*+)[ \t]*+\r?\n(.*?)(\1[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
 _FINAL = re.compile(r"^\**Final Answer(?:\*\*:|:\*\*|:)", re.MULTILINE | re.IGNORECASE)
 
 

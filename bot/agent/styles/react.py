@@ -7,7 +7,7 @@ from bot.agent.styles.actions import Action, Malformed, Signature
 from bot.agent.styles.style import TextStyle, plain_answer
 
 _LABEL = re.compile(
-    r"(?:^[ \t]*\**(Thought|Action Input|Action|Observation|Final Answer)|\**(?-i:(Action Input|Final Answer)))"
+    r"(?:^[ \t]*\**(Thought|Action Input|Action|Observation|Final Answer)|\*{0,3}(?-i:(Action Input|Final Answer)))"
     r"(?: \d+)?(?:\*\*:|:\*\*|:)[ \t]*",
     re.MULTILINE | re.IGNORECASE,
 )

@@ -15,7 +15,7 @@ _THINKING = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 # A good answer may hold "Action: cut prices" or a row with an "action", so those count only where they open it.
 _ATTEMPT = re.compile(
     r"""\A[*\s]*(?:Thought|Action)\**:
-      | ^[*\s]*Action[ ]Input\**:
+      | ^[* \t]*Action[ ]Input\**:
       | <tool_call>
       | \A(?:```\w*\s*)?\{\s*["'](?:thought|action)["']\s*:
       | "action_input"\s*:
