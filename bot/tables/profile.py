@@ -38,9 +38,11 @@ def _sample(table: pa.Table) -> pa.Table:
 def _range(column: pa.ChunkedArray) -> dict[str, object]:
     if pa.types.is_boolean(column.type):
         return {}
-    ends = pc.min_max(column)
+    # Arrow has no order for durations.
+    ends = pc.min_max(column.cast(pa.int64()) if pa.types.is_duration(column.type) else column)
     try:
-        return {"low": plain(ends["min"].as_py()), "high": plain(ends["max"].as_py())}
+        low, high = (plain(pa.array([ends[end]]).cast(column.type)[0].as_py()) for end in ("min", "max"))
+        return {"low": low, "high": high}
     except (OverflowError, ValueError):  # A date beyond Python's calendar.
         return {}
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
+from bot.agent.prompt.set_aside import describe_set_aside
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
@@ -35,18 +36,19 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     focus = Focus.of(turn, notes)
     named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
     tables = describe_tables(focus.with_values(named), preview_rows)
+    set_aside = describe_set_aside(focus, tables.text, has_values=preview_rows > 0)
     values = _values(named, focus)
     system = [
         _rules(),
         f"Today is {turn.today:%A}, {turn.today}.",
-        as_data(tables.text) if tables.text else "No table has been uploaded here yet.",
+        as_data(_paragraphs([tables.text, set_aside])) if tables.text else "No table has been uploaded here yet.",
         "\n- ".join([_NOTES, *notes]) if notes else "",
         *instructions,
     ]
     question = turn.question.text
     if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices)]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
-    return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{values}")
+    return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{set_aside}\n{values}")
 
 
 @cache

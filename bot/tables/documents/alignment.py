@@ -7,7 +7,7 @@ from statistics import median
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.columns import Columns, rows_of
 from bot.tables.documents.lines import Line
-from bot.tables.documents.pieces import Block, Piece
+from bot.tables.documents.pieces import Block, Piece, has_values
 from bot.tables.layout.labels import SUMMARY
 from bot.text.shortening import counted
 
@@ -74,10 +74,18 @@ class _Run:
         wide = [line for line in self.lines if len(line.phrases) > 1]
         if len(wide) < 2 or all(len(line.phrases) == 2 and _LIST_MARK.fullmatch(line.cells[0]) for line in wide):
             return False
+        # A transcript or a contract numbers its lines.
+        numbered = [line.cells[0].isdecimal() and not has_values(line.cells[1:]) for line in wide]
+        if wide[0].has_values and sum(numbered) > 0.7 * len(wide):
+            return False
+        if sum(not self._columns.fits(line) for line in wide) > len(wide) / 3:
+            return False
         if self.rows >= len(wide) / 2:
             return len(wide) > 2 or (not wide[0].has_values and len(wide[0].phrases) > 2)
         shortest = median(min(len(phrase.words) for phrase in line.phrases) for line in wide)
-        return len(wide) > 3 and shortest < _WORDS_IN_A_CELL and len(wide) >= len(self.lines) / 2
+        is_full = median(len(line.phrases) for line in self.lines) > 0.6 * len(self._columns.spans)
+        is_named = not any(cell[0].islower() and " " in cell for cell in wide[0].cells)
+        return len(wide) > 3 and shortest < _WORDS_IN_A_CELL and is_full and is_named
 
 
 def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:

@@ -1,6 +1,7 @@
 """PDF files, read by pdfplumber. A ruled table is taken cell by cell, and any other from how its words line up."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,33 +22,44 @@ from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
 from bot.tables.wording import listed
 
 _FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE = 80, 2000, 3
+_SPACE = 0.15
+"""A gap of this share of the font's size parts two words."""
 
 
 def read_pdf(data: bytes) -> list[Grid]:
     items: list[Line | Block] = []
-    scanned = []
+    scanned, sideways = [], []
     try:
         with pdfplumber.open(io.BytesIO(data)) as document:
             count = len(document.pages)
             for page in document.pages:
                 scanned += [str(page.page_number)] if _is_scan(page) else []
                 items += _items(page)
+                sideways += [str(page.page_number)] if _is_sideways(page) else []
                 page.close()
     except (PdfminerException, MalformedPDFException) as error:
         is_locked = any(isinstance(cause, PDFPasswordIncorrect) for cause in error.args)
         raise Unreadable(PROTECTED if is_locked else DAMAGED) from error
     pieces = aligned_tables(items)
-    if scanned and not any(isinstance(piece, Block) and piece.is_table for piece in pieces):
+    has_table = any(isinstance(piece, Block) and piece.is_table for piece in pieces)
+    if scanned and not has_table:
         raise Pictures(len(scanned), partial(_pages, data, [int(number) - 1 for number in scanned]))
+    if sideways and not has_table:
+        raise Unreadable("its text runs sideways. Turn the pages upright, or upload the table as CSV or xlsx.")
     if not count:
         raise Unreadable(DAMAGED)
-    unread = [f"I could not read what is only a picture, on page {listed(scanned)}."] if scanned else []
+    causes = {"is only a picture": scanned, "runs sideways": sideways}
+    unread = [f"I could not read what {cause}, on page {listed(pages)}." for cause, pages in causes.items() if pages]
     return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces)]
 
 
 def _is_scan(page: Page) -> bool:
     area = sum(image["width"] * image["height"] for image in page.images)
     return len(page.chars) < _FEW_CHARACTERS and bool(area > page.width * page.height / 20)
+
+
+def _is_sideways(page: Page) -> bool:
+    return sum(not char["upright"] for char in page.chars) > len(page.chars) / 2
 
 
 def _pages(data: bytes, indexes: list[int]) -> Iterator[bytes]:
@@ -61,11 +73,14 @@ def _pages(data: bytes, indexes: list[int]) -> Iterator[bytes]:
 
 def _items(page: Page) -> list[Line | Block]:
     """From top to bottom: each ruled table, and each line outside them."""
-    page = page.dedupe_chars()
+    # Some programs make bold by printing twice. pdfplumber's own remedy takes time with the square of a page's text.
+    once = {(char["text"], round(char["x0"]), round(char["top"])): id(char) for char in page.chars}
+    kept = set(once.values())
+    page = page.filter(lambda item: item["object_type"] != "char" or id(item) in kept)
     ruled = [(table.bbox, rows) for table in page.find_tables() if (rows := _ruled_rows(table))]
     words = [
         Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
-        for word in page.extract_words(x_tolerance_ratio=0.15)
+        for word in page.extract_words(x_tolerance_ratio=_SPACE)
         if word["upright"]
     ]
     outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
@@ -76,10 +91,14 @@ def _items(page: Page) -> list[Line | Block]:
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
+def _is_row(line: str) -> bool:
+    return has_values([line]) or bool(re.search(r"\d[.,]\d\d$", line))
+
+
 def _ruled_rows(table: Table) -> list[list[str]]:
     """None at all where the lines only shade a row or frame many, and so are not the table's cells."""
-    rows = [[cell or "" for cell in row] for row in table.extract()]
+    rows = [[cell or "" for cell in row] for row in table.extract(x_tolerance_ratio=_SPACE)]
     cells = [cell.splitlines() for row in rows for cell in row]
-    if len(rows) < 2 or len(rows[0]) < 2 or any(sum(has_values([line]) for line in cell) > 1 for cell in cells):
+    if len(rows) < 2 or len(rows[0]) < 2 or any(sum(map(_is_row, cell)) > 1 for cell in cells):
         return []
     return [[" ".join(cell.split()) for cell in row] for row in rows]

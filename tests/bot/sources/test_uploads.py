@@ -5,6 +5,7 @@ import pytest
 
 from bot.channel.scope import scope_of
 from bot.sources.files import add_grid
+from tests.fakes.openai import echo, run
 
 ORDERS = b"date,units\n01/02/2024,1\n03/04/2024,20\n05/02/2024,300\n"
 FEBRUARY = "total units in February 2024"
@@ -142,3 +143,12 @@ async def test_a_sheets_bare_cells_are_stored_once_and_never_become_df(planner):
     assert cells.head == (("Title", None), (None, None), ("item", "units"), ("Tea", "2"))
     assert await add_grid(planner.services, planner.channel, table) == cells
     assert scope_of(await planner.channel.tables.all(), {}, [], [])["df"] == table
+
+
+async def test_durations_keep_the_type_name_text_and_are_timedeltas_in_a_cell(chat, model):
+    model.script(run("print(df['week'].sum().total_seconds() / 3600)"), echo)
+    answer = await chat.ask("Total hours?", {"hours.csv": b"who,week\nAl,37:30\nJo,40:15\nMo,\n"})
+    [table] = await chat.channel.tables.all()
+    assert table.columns[1].type == "text"
+    assert table.columns[1].high == "40:15:00"
+    assert "77.75" in answer.text

@@ -121,6 +121,11 @@ def numbered(pdf):
         pdf.cell(0, 6, PARAGRAPH, new_x="LMARGIN", new_y="NEXT")
 
 
+def stretched(pdf):
+    pdf.set_font("Courier", size=10)
+    pdf.multi_cell(110, 5, PARAGRAPH * 12, align="J")
+
+
 PROSE = {
     "lines": f"{PARAGRAPH}\n{PARAGRAPH}\nAlways leave out the test account, C0007.\n",
     "titled": f"Definitions\n\n{PARAGRAPH}\n\n{PARAGRAPH}\n",
@@ -129,6 +134,7 @@ PROSE = {
     "pdf": page(lambda pdf: pdf.multi_cell(0, 5, PARAGRAPH * 20, border=1)),
     "columns": page(article),
     "list": page(numbered),
+    "justified": page(stretched),
 }
 
 
