@@ -82,7 +82,7 @@ def _files(tables: Sequence[Table], focus: Focus, described: str) -> Iterator[st
 
 def _alike(tables: Sequence[Table]) -> Iterator[str]:
     """The files of one message that have the same columns. Those of an archive are stacked already."""
-    groups = defaultdict(dict[str, str])
+    groups: dict[tuple[str, frozenset[str]], dict[str, str]] = defaultdict(dict)
     for table in tables:
         if table.origin.post_id and not table.position and not table.is_saved:
             groups[table.origin.post_id, frozenset(one.name for one in table.columns)][table.origin.id] = table.name

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,14 +53,14 @@ class Figures:
         slack = np.where(self._units < 1, np.minimum(0.021, 1e-4 * np.abs(row)), 0) + 1e-12 * np.abs(row)
         return np.asarray((np.abs(sums - row) <= slack) & (row != 0))
 
-    def surprise(self, index: int, sums: Values) -> float:
+    def surprise(self, index: int, sums: Values, *, may_repeat: bool = False) -> float:
         """How many digits a row shares with a sum. Columns often follow each other, so the later ones count less."""
         row = self.values[index]
         agrees = self.same(sums, row)
         if agrees.sum() < max(1, np.count_nonzero(row) / 3):
             return 0
         digits = np.log10(np.maximum(1, np.minimum(np.abs(row) / self._units, self._spreads)))
-        agrees &= self.is_new(index)
+        agrees &= may_repeat or self.is_new(index)
         _, distinct = np.unique(np.where(agrees, row, 0), return_index=True)
         shared = (digits * agrees)[distinct]
         return float(shared.max() + shared.sum()) / 2
@@ -115,17 +115,21 @@ class Figures:
     def of_totals(self, totals: Collection[int]) -> list[int]:
         """The rows that follow a total and are one total less another, or plus another, as a profit is."""
         found: list[int] = []
-        recent: list[int] = []
-        for index in np.flatnonzero(self.values.any(axis=1)).tolist():
-            if index in totals:
-                recent.append(index)
-            elif recent and index - recent[-1] <= 2 and self.counts[index]:
-                rows = self.values[recent[-4:]]
-                sums = [one + sign * other for one, other in combinations(rows, 2) for sign in (1, -1)]
-                sums += [rows[-1]] if recent[-1:] == found[-1:] else []
-                if any(self.surprise(index, one) >= 1 for one in sums):
-                    found.append(index)
-                    recent.append(index)
+        earlier: list[int] = []
+        since = 0
+        for index in np.flatnonzero(self.values.any(axis=1)).tolist() if totals else ():
+            since += 1
+            if index not in totals:
+                if not earlier or since > 2 or not self.counts[index]:
+                    continue
+                rows, last = self.values[earlier[-_NESTED:-1]], self.values[earlier[-1]]
+                sums = np.vstack([rows - last, rows + last, last - rows, self.values[found[-1:]]])
+                sums = sums[self.same(sums, self.values[index]).any(axis=1)]
+                if not any(self.surprise(index, one, may_repeat=True) >= 1 + len(rows) / _NESTED for one in sums):
+                    continue
+                found.append(index)
+            earlier.append(index)
+            since = 0
         return found
 
     def _runs(self) -> Iterator[tuple[int, Values]]:

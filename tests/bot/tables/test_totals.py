@@ -63,6 +63,15 @@ def test_a_profit_among_a_statements_totals_stays_with_a_warning(read):
     assert "nothing counts twice" not in table.notices
 
 
+def test_each_profit_of_a_long_statement_is_named(read):
+    costs = "".join(f"a{n},{n}1.5\nb{n},{n}7\nSubtotal,{20 * n + 8.5}\n" for n in range(1, 7))
+    table = read(
+        "account,amount\nSales,910.5\nFees,85\nTotal Income,995.5\nParts,11\nFreight,22.25\nTotal Parts,33.25\n"
+        f"Gross Profit,962.25\n{costs}Total Costs,471\nOperating Profit,491.25\nTotal Tax,0\nNet Profit,491.25\n"
+    )
+    assert "I kept rows 8, 28 and 30," in table.notices
+
+
 def test_rows_that_lack_a_name_and_repeat_a_neighbour_are_data(read):
     rows = [f"e{n},{100 + n},7,{'' if n in (6, 7, 9) else 'metal'}" for n in range(10)]
     assert len(read("name,number,period,kind\n" + "\n".join(rows)).rows) == 10
