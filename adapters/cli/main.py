@@ -85,11 +85,27 @@ def doctor() -> None:
 
 
 @app.command("eval")
-def evaluate(questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl")], as_json: Json = False) -> None:
+def evaluate(
+    questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl")],
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many questions to ask side by side.")] = 1,
+    as_json: Json = False,
+) -> None:
     """Score the configured model on a question set."""
     from adapters.cli import evaluating, running
 
-    running.run(evaluating.evaluate(questions, as_json=as_json))
+    running.run(evaluating.evaluate(questions, as_json=as_json, jobs=jobs))
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="BEFORE.json")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER.json")],
+    as_json: Json = False,
+) -> None:
+    """Compare two runs that `eval --json` printed."""
+    from adapters.cli import evaluating, running
+
+    running.run(evaluating.compare(before, after, as_json=as_json))
 
 
 @app.command()

@@ -31,6 +31,8 @@ class Outcome(Record):
     right: bool
     seconds: float
     usage: Usage
+    steps: int = 0
+    unverified: tuple[str, ...] = ()
 
 
 @asynccontextmanager
@@ -69,6 +71,8 @@ async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outco
         right=status == "answered" and is_right(case, value) and (not case.chart or draws(answer.steps, case.chart)),
         seconds=answer.seconds,
         usage=answer.usage,
+        steps=len(answer.steps),
+        unverified=answer.unverified,
     )
 
 

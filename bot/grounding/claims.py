@@ -44,6 +44,15 @@ class Claim:
     """Worded as a choice that the code made, as in "above 500" or "7-day"."""
     needs_scale: bool = False
     """It says "3 million", so a bare 3 will not do."""
+    has_point: bool = False
+    is_exact: bool = False
+
+    @property
+    def exactly(self) -> "Claim":
+        """The same claim, but a bare whole number up to 100 is no longer taken for a rounded one."""
+        value = self.numeral.values[0]
+        is_bare = not self.numeral.powers and not any(words.search(self.before) for words in (_ABOUT, _ABOVE, _BELOW))
+        return replace(self, is_exact=is_bare and value <= 100 and value.as_tuple().exponent == 0)
 
     @property
     def intervals(self) -> list[Interval]:
@@ -55,6 +64,8 @@ class Claim:
 
     def _interval(self, amount: Decimal) -> Interval:
         written = Decimal(1).scaleb(int(amount.as_tuple().exponent))
+        if self.is_exact:
+            return amount, amount
         if not amount:
             return (amount, written / 2 if written < 1 else amount)
         # The zeros of 1,200 may be rounding. Those of 140 or 5,000 are taken so only after a word such as "about".
@@ -95,7 +106,8 @@ def claims(text: str) -> list[Claim]:
             column = (powers for start, end, powers in headers if start <= numeral.start < end)
             numeral = replace(numeral, powers=next(column, ()))
         is_setting = bool(_SETS.search(before) or _IS_SET.match(text, numeral.end))
-        result.append(Claim(numeral, before, is_year and not _ABOUT.search(before), is_setting, is_scaled))
+        is_year, has_point = is_year and not _ABOUT.search(before), "." in text[numeral.start : numeral.end]
+        result.append(Claim(numeral, before, is_year, is_setting, is_scaled, has_point))
     return result
 
 

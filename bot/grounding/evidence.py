@@ -1,7 +1,7 @@
 """All that the numbers in a turn's answer may come from."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -10,9 +10,10 @@ from itertools import chain
 
 from bot.channel.thread import Thread, cells_of
 from bot.grounding.claims import Claim, claims
+from bot.grounding.derived import follows_from
 from bot.grounding.numerals import Numeral
 from bot.grounding.printed import Pool, printed, split_labels, written
-from bot.grounding.proofs import Proof, proof_of
+from bot.grounding.proofs import Proof, proof_of, shown_by
 from bot.messages import Question, Step
 
 _WORDS = (
@@ -25,6 +26,7 @@ _SCALE_HINT = re.compile(
     r"|[_(\s$€£](?:k|m|mm|mn|bn)\b|млн|тыс",
     re.IGNORECASE,
 )
+_STEPS_WITH_LABELS = 20
 _WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
 _LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?<=- \|\n)(?:\|.*\n?)+", re.MULTILINE)
 
@@ -37,6 +39,7 @@ class Evidence:
         self._steps, self._said, self._profile = steps, said, profile
         self._years = Pool(map(Decimal, range(year - 1, year + 2)))
         self._proofs: dict[int, Proof] = {}
+        self._shown: dict[int, Pool] = {}
 
     @classmethod
     def of(
@@ -70,7 +73,11 @@ class Evidence:
                 return True
             return (has_result or claim.is_setting) and self._is_label(claim)
 
-        return [claim.numeral for claim in found if claim not in traced and not is_excused(claim)]
+        doubted = [claim for claim in found if claim not in traced and not is_excused(claim)]
+        operands = [claim for claim in found if claim in traced]
+        # A number that is worked out in one place may be repeated in another.
+        derived = {claim.numeral.values for claim in doubted if follows_from(claim, operands, text)}
+        return [claim.numeral for claim in doubted if claim.numeral.values not in derived]
 
     def _speaks_of_scale(self) -> bool:
         """Whether a printed 3 may be 3 million, since the table is in millions or the code divided."""
@@ -78,18 +85,22 @@ class Evidence:
         return any(map(_SCALE_HINT.search, chain([self._profile], self._said, steps)))
 
     def _is_result(self, claim: Claim) -> bool:
-        if any(proof.results.supports(claim) for proof in self._newest_first()):
+        if self._given.results.supports(claim) or self._is_proved(claim, reversed(range(len(self._steps)))):
             return True
         return bool(claim.numeral.parts) and all(self._is_result(Claim(part)) for part in claim.numeral.parts)
 
-    def _is_label(self, claim: Claim) -> bool:
-        return any(proof.labels.supports(Claim(claim.numeral, is_year=claim.is_year)) for proof in self._newest_first())
+    def _is_proved(self, claim: Claim, indexes: Iterable[int]) -> bool:
+        """Following a cell's code is slow, so it is done only for a step that shows the number at all."""
+        return any(self._shows(index, claim) and self._proof(index).results.supports(claim) for index in indexes)
 
-    def _newest_first(self) -> Iterator[Proof]:
-        if self._steps:
-            yield self._proof(len(self._steps) - 1)
-        yield self._given
-        yield from map(self._proof, reversed(range(len(self._steps) - 1)))
+    def _shows(self, index: int, claim: Claim) -> bool:
+        if index not in self._shown:
+            self._shown[index] = shown_by(self._steps[index])
+        return self._shown[index].has_near(claim)
+
+    def _is_label(self, claim: Claim) -> bool:
+        bare, recent = Claim(claim.numeral, is_year=claim.is_year), range(len(self._steps))[-_STEPS_WITH_LABELS:]
+        return any(proof.labels.supports(bare) for proof in chain([self._given], map(self._proof, reversed(recent))))
 
     @cached_property
     def _given(self) -> Proof:
@@ -109,5 +120,4 @@ class Evidence:
         forms = [operand, *([abs(operand - 1)] if 0 < operand < 2 and operand != 1 else [])]
         wanted = [Claim(Numeral(0, 0, (form,))) for form in forms]
         # Oldest first, so that a long chain of sums is worked through in a loop and not by recursion.
-        proofs = chain([self._given], map(self._proof, range(index)))
-        return any(proof.results.supports(claim) for proof in proofs for claim in wanted)
+        return any(self._given.results.supports(claim) or self._is_proved(claim, range(index)) for claim in wanted)

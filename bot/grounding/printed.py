@@ -15,7 +15,10 @@ _DATE = re.compile(r"(?<![\d.])(\d{4})-([01]\d)(?:-([0-3]\d))?(?:[ T]\d\d:\d\d[\
 _ROW_LABEL = re.compile(r"^(\d+)(?=  )", re.MULTILINE)
 _INDEX_NAME = re.compile(r"^\w[\w ]*\n\Z", re.MULTILINE)
 _WORD = re.compile(r"\S+")
+_QUARTILE = re.compile(r"^(25|50|75)%(?=  )", re.MULTILINE)
 _FIELD_END = re.compile(r"[^\d$€£(,-],[\d-]|,\d{1,2},|\.\d+,\d|\d,\d{3},\d{1,2}(?!\d)|\d,[A-Za-z]")
+_CROWDED = 40
+"""Among more numbers than this, one is likely to round to any small whole number."""
 
 
 class Pool:
@@ -25,6 +28,9 @@ class Pool:
         self._values = sorted(set(values))
 
     def supports(self, claim: Claim) -> bool:
+        return self.has_near(claim.exactly if len(self._values) > _CROWDED else claim)
+
+    def has_near(self, claim: Claim) -> bool:
         for low, high in claim.intervals:
             place = bisect_left(self._values, low)
             if place < len(self._values) and self._values[place] <= high:
@@ -83,4 +89,6 @@ def split_labels(text: str) -> tuple[str, list[Decimal]]:
         labels.append(Decimal(counting))
         return ""
 
+    labels += map(Decimal, _QUARTILE.findall(text))
+    text = _QUARTILE.sub("", text)
     return _DATE.sub(take_date, _ROW_LABEL.sub(take_row_label, text)), labels

@@ -24,11 +24,20 @@ class Proof:
     """Thresholds, row labels and the like: fit to be named beside a result, but no result themselves."""
 
 
+def shown_by(step: Step) -> Pool:
+    """Every number that the step could prove, wherever it came from."""
+    return Pool([*printed(_text_of(step)), *([Decimal(step.result.total_rows)] if step.result else [])])
+
+
+def _text_of(step: Step) -> str:
+    return "\n".join([*step.notices, step.output, *(chart.alt for chart in step.charts)])
+
+
 def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:
     """`is_traced` says whether an operand had a source before this step."""
     if not step.ok or step.is_hearsay:
         return Proof()
-    text = "\n".join([*step.notices, step.output, *(chart.alt for chart in step.charts)])
+    text = _text_of(step)
     if step.cell:
         return _cell_proof(step, text, step.cell, earlier, is_traced)
     given = set(printed(step.input))

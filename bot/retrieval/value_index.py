@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import compress, pairwise
 
 import numpy as np
@@ -23,7 +24,7 @@ MANY = 20_000
 """Past this many values, words with digits are taken for codes, and a misspelling must have its first letter right."""
 MAX_WORDS = 300_000
 _QUESTION_WORDS, _LONGEST_UNSPACED = 80, 12
-_OWNERS, _CANDIDATES, _RARE = 2000, 300, 12
+_OWNERS, _CANDIDATES, _RARE = 2000, 300, 3
 _PLAIN_WORD = r"(^|\s)[^\s\d]+($|\s)"
 _TEXT = pa.large_string()
 _LONGEST = pa.Array.from_buffers(pa.int64(), 1, [None, pa.py_buffer(np.array([MAX_VALUE_LENGTH], np.int64))])[0]
@@ -34,7 +35,7 @@ class Found:
     column: str
     value: str
     score: float
-    """1 where the question has all of its words, less for each slip of the pen and each word left out."""
+    """1 where the question has it word for word, less for another order, a slip of the pen or a word left out."""
 
 
 def distinct_values(table: pa.Table) -> bytes:
@@ -67,6 +68,7 @@ class ValueIndex:
         encoded = tokens.dictionary_encode()
         codes = np.from_dlpack(encoded.indices)
         self._owners = np.from_dlpack(owners)[np.argsort(codes, kind="stable")]
+        self._lengths = np.bincount(self._owners)
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(codes))])
         self._tokens: dict[str, list[int]] = {}
         for code, token in enumerate(encoded.dictionary.slice(0, MAX_WORDS).to_pylist()):
@@ -85,12 +87,13 @@ class ValueIndex:
             votes.update(indexes)
         rare = {word for word, indexes in owners.items() if len(indexes) <= _RARE}
         found = []
-        for index, _ in votes.most_common(_CANDIDATES):
+        # Those with the fewest other words first, so that "Park" is not lost among a thousand longer names.
+        for index in nlargest(_CANDIDATES, votes, key=lambda index: 3 * votes[index] - self._lengths[index]):
             value = self._values[index].as_py()
-            if score := _score(words(value), likeness, set(asked), dull, rare):
+            if score := _score(words(value), likeness, asked, dull, rare):
                 column = self._columns[int(np.searchsorted(self._column_ends, index, side="right"))]
                 found.append(Found(column, value, score))
-        return sorted(found, key=lambda one: (-one.score, -len(one.value)))
+        return _unexplained(sorted(found, key=lambda one: (-one.score, -len(one.value))), likeness)
 
     def _alike(self, asked: list[str], dull: set[str]) -> Iterator[tuple[str, float]]:
         """The indexed words that the question may mean, each with how sure that is."""
@@ -102,6 +105,8 @@ class ValueIndex:
                 ends = range(1, _LONGEST_UNSPACED + 1)
                 pieces = {word[start : start + size] for start in range(min(len(word), 200)) for size in ends}
                 yield from ((piece, 1) for piece in pieces if piece in self._tokens)
+            elif word in self._tokens:
+                yield from ((form, 0.9) for form in (f"{word}s", word.removesuffix("s")) if form in self._tokens)
             elif len(word) >= 4 and word.isalpha() and word not in dull and word.removesuffix("s") not in dull:
                 yield from self._misspelt(word)
 
@@ -112,7 +117,8 @@ class ValueIndex:
         slips = 2 if len(word) >= 8 else 1
         for other, distance, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=slips, limit=5):
             # One changed letter makes another word of most short words.
-            if len(other) >= 4 and (len(word) > 4 or len(other) > 4 or sorted(word) == sorted(other)):
+            is_slip = max(len(word), len(other)) > 5 or sorted(word) == sorted(other) or word in other or other in word
+            if len(other) >= 4 and is_slip:
                 yield other, 1 - distance / len(word)
 
     def _owners_of(self, word: str) -> list[int]:
@@ -120,18 +126,28 @@ class ValueIndex:
         return list(dict.fromkeys(np.concatenate(runs).tolist()))
 
 
-def _score(parts: list[str], likeness: dict[str, float], asked: set[str], dull: set[str], rare: set[str]) -> float:
+def _unexplained(found: list[Found], likeness: Collection[str]) -> list[Found]:
+    """Drops a value that the question names in part, if values named in full have those words and more."""
+    whole = [set(words(one.value)) for one in found if one.score == 1]
+    return [one for one in found if one.score > 0.7 or not any(_met(one, likeness) < other for other in whole)]
+
+
+def _met(found: Found, likeness: Collection[str]) -> set[str]:
+    return {word for word in words(found.value) if word in likeness}
+
+
+def _score(parts: list[str], likeness: dict[str, float], asked: list[str], dull: set[str], rare: set[str]) -> float:
     if not any(character.isalpha() for part in parts for character in part) and len("".join(parts)) < 5:
         return 0
     if whole := likeness.get("".join(parts)):
         return whole
     scores = [1 if part in asked else likeness.get(part, 0) for part in parts]
     if all(scores):
-        return min(scores)
+        return min(scores) * (1 if f" {' '.join(parts)} " in f" {' '.join(asked)} " else 0.9)
     # A part of a value names it if that is a rare word of a short value, or two in a row, "and" or "of" aside.
     named = [bool(score) and part not in dull and part.isalpha() for part, score in zip(parts, scores, strict=True)]
     telling = [is_named for part, is_named in zip(parts, named, strict=True) if not (part in COMMON and part in asked)]
     if any(map(all, pairwise(telling))):
         return 0.5 + 0.2 * sum(scores) / len(parts)
-    is_told = len(parts) <= 8 and any(part in rare and len(part) >= 4 for part in compress(parts, named))
+    is_told = len(parts) <= 3 and any(part in rare and len(part) >= 4 for part in compress(parts, named))
     return 0.5 * sum(scores) / len(parts) if is_told else 0

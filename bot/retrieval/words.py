@@ -13,7 +13,7 @@ COMMON = frozenset(
     it its last least less list lowest make many me mean month more most much my no not number of on one only or other
     our out over per please plot row rows show so some sum table tell than that the their them then there these they
     this those time times to top total under us value values was we were what when where which who why will with would
-    year you""".split()  # noqa: SIM905
+    year you alone answer cannot end false final json line null reply short string true yes""".split()  # noqa: SIM905
 )
 """The words of an English question that name nothing in a table."""
 

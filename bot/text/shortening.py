@@ -1,5 +1,6 @@
 """Shortening and counting in text."""
 
+import re
 from collections.abc import Sequence
 
 MAX_OUTPUT = 6000
@@ -15,9 +16,19 @@ def keep_ends(text: str, limit: int = MAX_OUTPUT) -> str:
 
 
 def join_ends(head: str, tail: str, size: int, limit: int = MAX_OUTPUT) -> str:
-    """At most `most` characters for a text of `size`, with a note of what was cut."""
+    """At most `limit` characters for a text of `size`, with a note of what was cut. Rows stay whole where they can."""
     half = (limit - 60) // 2
-    return f"{head[:half]}\n[… {size - 2 * half:,} characters cut …]\n{tail[-half:]}"
+    head, tail = head[:half], tail[-half:]
+    if (end := head.rfind("\n")) >= half // 2:
+        head = head[:end]
+    if 0 <= (start := tail.find("\n")) < half // 2:
+        tail = tail[start + 1 :]
+    return f"{head}\n[… {size - len(head) - len(tail):,} characters cut …]\n{tail}"
+
+
+def without_padding(text: str) -> str:
+    """Narrows the gaps between a printed table's columns. Indents stay, since they show the levels of an index."""
+    return re.sub(r"(?<=\S) {3,}", "  ", re.sub(r"(?m)^ {41,}", " " * 40, text))
 
 
 def counted(number: int, noun: str) -> str:

@@ -16,7 +16,7 @@ from bot.retrieval.values import Named, named_values
 from bot.runtime.turn_state import Turn
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
-_NAMED = "Values that the question may mean, as the tables spell them:"
+_NAMED = "Values that the question may mean:"
 _BACKGROUND = "Background, which the asker does not see:"
 _NAMED_ROOM = 1600
 
@@ -37,7 +37,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
     tables = describe_tables(focus.with_values(named), preview_rows)
     set_aside = describe_set_aside(focus, tables.text, has_values=preview_rows > 0)
-    values = _values(named, focus)
+    values = _values([one for one in named if not tables.shows(one.column, one.value)], focus)
     system = [
         _rules(),
         f"Today is {turn.today:%A}, {turn.today}.",
@@ -60,7 +60,10 @@ def _values(named: Sequence[Named], focus: Focus) -> str:
     by_column: dict[str, list[str]] = {}
     for one in named:
         by_column.setdefault(f"{focus.variables[one.table.id][0]}[{quoted(one.column)}]", []).append(quoted(one.value))
-    lines = [f"{column}: {', '.join(values)}" for column, values in by_column.items()]
+    by_values: dict[str, list[str]] = {}
+    for column, values in by_column.items():
+        by_values.setdefault(", ".join(values), []).append(column)
+    lines = [f"{', '.join(columns)}: {values}" for values, columns in by_values.items()]
     return f"{_NAMED}\n" + as_data("\n".join(fitting(lines, _NAMED_ROOM))) if lines else ""
 
 

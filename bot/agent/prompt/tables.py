@@ -16,6 +16,8 @@ _LEAST_FOR_A_TABLE = 700
 _NOTICE, _CELL, _EXAMPLE = 240, 60, 40
 _MAX_NOTICES = 8
 _PREVIEW_COLUMNS = 20
+_SAMPLE, _EXAMPLES, _ALL_VALUES = 240, 45, 160
+"""For sample rows, for some of a column's values, and for all of them."""
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,23 @@ class Described:
     facts: str
     """The text without the sample rows: the largest number in a sample says nothing of the table."""
 
+    def shows(self, column: str, value: str) -> bool:
+        """Whether the value is among the examples of every column of this name."""
+        lines = [line for line in self.facts.splitlines() if line.startswith(f"- {quoted(column)} ")]
+        return bool(lines) and all(quoted(value) in line.partition(";")[2] for line in lines)
+
 
 def describe_tables(focus: Focus, preview_rows: int) -> Described:
     """With no preview rows, nothing that is written in a cell is given."""
     tables, room = focus.tables(), BUDGET
     parts: list[Described] = []
+    first_with: dict[tuple[str, ...], Table] = {}
     while tables and room - _OTHER_NAMES >= _LEAST_FOR_A_TABLE:
         table = tables.pop(0)
         share = max((room - _OTHER_NAMES) * 2 // 3, _LEAST_FOR_A_TABLE) if tables else room
-        parts.append(_table(table, focus, share if focus.is_current(table) else _LEAST_FOR_A_TABLE, preview_rows))
+        share = share if focus.is_current(table) else _LEAST_FOR_A_TABLE
+        like = first_with.setdefault(tuple(column.name for column in table.columns), table)
+        parts.append(_table(table, like, focus, share, preview_rows))
         room -= len(parts[-1].text)
     if tables:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
@@ -41,11 +51,17 @@ def describe_tables(focus: Focus, preview_rows: int) -> Described:
     return Described("\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts))
 
 
-def _table(table: Table, focus: Focus, room: int, preview_rows: int) -> Described:
+def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int) -> Described:
+    """`like` is the first table with the same columns. Only what differs from it is told again."""
     lines = [_heading(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
         lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in table.notices[:_MAX_NOTICES]), room // 4)
     room -= _size(lines)
+    if like is not table and table.rows > preview_rows:
+        unlike = [own for own, other in zip(table.columns, like.columns, strict=True) if _differs(own, other)]
+        lines.append(f"Same column names as {focus.variables[like.id][0]}")
+        lines += fitting((_column(column, has_values=preview_rows > 0) for column in unlike), room)
+        return Described("\n".join(lines), "\n".join(lines))
     columns: Sequence[Column] = table.columns
     details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 4 // 5)
     if len(details) < len(columns) or len(columns) > _PREVIEW_COLUMNS:
@@ -56,6 +72,8 @@ def _table(table: Table, focus: Focus, room: int, preview_rows: int) -> Describe
         details.append(f"Other columns (see {focus.variables[table.id][0]}.columns): {rest}")
     previewed = [column.name for column in columns[: min(len(details), _PREVIEW_COLUMNS)]]
     preview = _preview(table, previewed, preview_rows, room - _size(details))
+    if len(preview) > table.rows and len(previewed) == len(columns):
+        details = [_column(column, has_values=False) for column in columns]
     facts = [*lines, *details, *(preview if len(preview) > table.rows else [])]
     return Described("\n".join([*lines, *details, *preview]), "\n".join(facts))
 
@@ -89,10 +107,26 @@ def _column(column: Column, *, has_values: bool) -> str:
         facts.append(" to ".join(quoted(end).strip("'") for end in (column.low, column.high)))
     if column.distinct:
         facts.append(f"{column.distinct} distinct")
-    if has_values and column.examples:
-        examples = ", ".join(quoted(example, _EXAMPLE) for example in column.examples)
-        facts.append(examples if len(column.examples) == column.distinct else f"e.g. {examples}")
+    examples = [quoted(example, _EXAMPLE) for example in column.examples] if has_values else []
+    if examples and _lists_every_value(column):
+        facts.append(", ".join(examples))
+    elif some := fitting(examples[:2], _EXAMPLES):
+        facts.append(f"e.g. {', '.join(some)}")
     return "- " + "; ".join(facts)
+
+
+def _lists_every_value(column: Column) -> bool:
+    sizes = [len(str(example)) for example in column.examples]
+    return len(sizes) == column.distinct and max(sizes, default=0) <= _EXAMPLE and sum(sizes) <= _ALL_VALUES
+
+
+def _differs(column: Column, other: Column) -> bool:
+    """In a way that code written for the other would trip over, or that tells the two tables apart."""
+    if column.type != other.type or (column.missing and not other.missing):
+        return True
+    if column.type.startswith("date"):
+        return (column.low, column.high) != (other.low, other.high)
+    return _lists_every_value(column) and not set(column.examples) <= set(other.examples)
 
 
 def _preview(table: Table, names: Sequence[str], limit: int, room: int) -> list[str]:
@@ -101,7 +135,9 @@ def _preview(table: Table, names: Sequence[str], limit: int, room: int) -> list[
     header = "" if is_whole else f" [{', '.join(quoted(name) for name in names)}]"
     rows = (f"[{', '.join(quoted(row[index[name]], _CELL) for name in names)}]" for row in table.head[:limit])
     shown = fitting(rows, room - len(header))
-    title = "All rows" if len(shown) == table.rows else "First rows, only a sample"
+    if len(shown) < table.rows:
+        shown = fitting(shown, _SAMPLE) or shown[:1]
+    title = "All rows" if len(shown) == table.rows else "Sample"
     return [f"{title}:{header}", *shown] if shown else []
 
 

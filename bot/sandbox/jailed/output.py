@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bot.tables.values import plain
-from bot.text.shortening import MAX_OUTPUT, clip, join_ends
+from bot.text.shortening import MAX_OUTPUT, clip, join_ends, keep_ends, without_padding
 
+_KEPT = 20 * MAX_OUTPUT
+"""Most of a wide frame is padding, which goes before any row does."""
 _RESULT_ROWS, _RESULT_COLUMNS, _RESULT_TEXT = 100, 30, 500
 
 
@@ -23,13 +25,18 @@ class Printed(io.TextIOBase):
         self._size = 0
 
     def write(self, text: str) -> int:
-        self._head += text[: MAX_OUTPUT - len(self._head)]
+        self._head += text[: _KEPT - len(self._head)]
         self._tail = (self._tail + text[-MAX_OUTPUT:])[-MAX_OUTPUT:]
         self._size += len(text)
         return len(text)
 
     def text(self) -> str:
-        return (self._head if self._size <= MAX_OUTPUT else join_ends(self._head, self._tail, self._size)).rstrip()
+        if self._size <= MAX_OUTPUT:
+            return self._head.rstrip()
+        head = without_padding(self._head)
+        if self._size <= _KEPT:
+            return keep_ends(head).rstrip()
+        return join_ends(head, without_padding(self._tail), self._size).rstrip()
 
 
 def set_display() -> None:

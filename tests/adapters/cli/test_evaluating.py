@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from adapters.cli.evaluating import evaluate
+from adapters.cli.evaluating import compare, evaluate
 from bot.errors import ThreadsheetError
+from tests.fakes.loopback import until
 from tests.fakes.openai import run
 from tests.rig import EXAMPLE, SALES
 
@@ -66,3 +67,29 @@ async def test_a_model_is_scored_on_its_final_value_and_bad_lines_are_named(fold
 async def test_a_missing_set_is_a_clear_error(folder):
     with pytest.raises(ThreadsheetError, match=r"none\.jsonl: no such file"):
         await evaluate(folder / "none.jsonl", as_json=False)
+
+
+async def test_questions_run_side_by_side_and_keep_their_order(folder, model, monkeypatch, capsys):
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    (folder / "set.jsonl").write_text("\n".join(line(name, 3) for name in "abc"))
+
+    async def once_all_have_asked(_):
+        await until(lambda: len(model.requests) == 3, seconds=30)
+        return "Final value: 3"
+
+    model.otherwise = once_all_have_asked
+    assert await evaluate(folder / "set.jsonl", as_json=True, jobs=3) == 0
+    out, progress = capsys.readouterr()
+    assert [result["id"] for result in json.loads(out)["results"] if result["right"]] == ["a", "b", "c"]
+    assert [text.split()[0] for text in progress.splitlines()] == ["1/3", "2/3", "3/3"]
+
+
+async def test_two_runs_are_compared_on_the_questions_that_both_have(folder, capsys):
+    for name, lines in ("old", [line("a", 65), line("b", 1)]), ("new", [line("a", 1), line("b", 65), line("c", 1)]):
+        (folder / "set.jsonl").write_text("\n".join(lines))
+        await evaluate(folder / "set.jsonl", as_json=True)
+        (folder / name).write_text(capsys.readouterr().out)
+    await compare(folder / "old", folder / "new", as_json=False)
+    assert "Now right: b.\nNo longer right: a.\nI left out 1 question" in capsys.readouterr().out
+    with pytest.raises(ThreadsheetError, match="is not a run"):
+        await compare(folder / "old", folder / "sales.csv", as_json=False)

@@ -92,3 +92,17 @@ def test_the_index_does_not_import_pandas(tmp_path):
         "print(ValueIndex(distinct_values(_open('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"
+
+
+def test_a_word_about_the_form_of_the_answer_names_nothing():
+    assert index_of(genre=["True Crime", "Short Stories"]).search("Answer true or false, in a short line") == []
+
+
+def test_an_exact_match_is_not_lost_among_longer_values():
+    names = [f"{a}{b}{c} Park" for a in "bcdfghjk" for b in "aeiou" for c in "lmnprstvwxz"]
+    assert index_of(place=[*names, "Park"]).search("Visits to Park?")[0].value == "Park"
+
+
+def test_a_value_named_in_full_hides_those_that_share_a_word_with_it():
+    index = index_of(school=["Academy of Arts", "Naval Academy"])
+    assert [found.value for found in index.search("Who is at the Academy of Arts?")] == ["Academy of Arts"]
