@@ -8,7 +8,16 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bot.errors import ThreadsheetError
@@ -32,6 +41,18 @@ class Settings(BaseSettings):
 
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    provider: Literal["openai", "anthropic", "google", "azure", "bedrock", "ollama"] = "openai"
+    api: Literal["auto", "chat", "responses"] = "auto"
+    stream: bool = True
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str = Field("https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
+    google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")
+    google_base_url: str | None = Field(None, validation_alias="GOOGLE_GEMINI_BASE_URL")
+    azure_openai_api_key: SecretStr | None = Field(None, validation_alias="AZURE_OPENAI_API_KEY")
+    azure_openai_endpoint: str | None = Field(None, validation_alias="AZURE_OPENAI_ENDPOINT")
+    bedrock_url: str | None = Field(None, validation_alias="AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
+    ollama_host: str = Field("http://127.0.0.1:11434", validation_alias="OLLAMA_HOST")
+    context_tokens: PositiveInt = 16_384
     model: str | None = None
     model_seconds: PositiveFloat = 60
     style: Literal["tools", "react", "json", "code"] = "tools"
@@ -45,6 +66,7 @@ class Settings(BaseSettings):
     research: bool = False
     shell: bool = False
     max_labelled_texts: PositiveInt = 2000
+    contact: str | None = Field(None, pattern="^[ -~]+$")
     serpapi_api_key: SecretStr | None = Field(None, validation_alias="SERPAPI_API_KEY")
     serpapi_url: str = "https://serpapi.com/search.json"
     wikipedia_url: str = "https://en.wikipedia.org/w/api.php"
@@ -94,6 +116,13 @@ class Settings(BaseSettings):
     port: int | None = Field(None, ge=1, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    @field_validator("model")
+    @classmethod
+    def _is_named_if_need_be(cls, model: str | None, info: ValidationInfo) -> str | None:
+        if not model and info.data.get("provider", "openai") != "openai":
+            raise ValueError("with this THREADSHEET_PROVIDER, name one of its models")
+        return model
+
     @classmethod
     def settings_customise_sources(
         cls,
@@ -115,7 +144,7 @@ class Settings(BaseSettings):
 
     @property
     def has_endpoint(self) -> bool:
-        return bool(self.openai_api_key or self.openai_base_url)
+        return bool(self.openai_api_key or self.openai_base_url) or self.provider != "openai"
 
     @property
     def model_name(self) -> str:

@@ -16,6 +16,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _OURS = ("THREADSHEET_", "OPENAI_", "SLACK_", "DISCORD_", "REDIS_", "SERPAPI_", "LANGSMITH_", "LANGCHAIN_", "AWS_")
+_OURS += ("ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OLLAMA_")
 for name in list(os.environ):
     if name.startswith(_OURS) or name.lower().endswith("_proxy"):
         del os.environ[name]

@@ -3,18 +3,23 @@
 import asyncio
 import difflib
 import os
+import re
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from typing import Literal
 
 from pydantic_settings import DotEnvSettingsSource
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
-from adapters.findings import Finding, fault_from
+from adapters.findings import Finding
 from bot.errors import ThreadsheetError
 from bot.messages import Cell
 from bot.models.clients import Models
 from bot.models.failures import explaining_model_errors
+from bot.runtime.loading import load
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.sandbox import Run
@@ -24,11 +29,7 @@ from bot.store.interface import Entry
 from bot.store.opening import open_store
 from bot.store.redis import RedisStore
 
-_PROBE_TOOL = {
-    "name": "ready",
-    "description": "Says that you are ready.",
-    "parameters": {"type": "object", "properties": {}},
-}
+_OLDEST_REDIS = (6, 2)
 
 
 async def check_settings(settings: Settings) -> list[Finding]:
@@ -48,31 +49,20 @@ async def check_settings(settings: Settings) -> list[Finding]:
 async def check_models(settings: Settings) -> list[Finding]:
     models = {"Model": "model", "Guard model": "guard_model", "Vision model": "vision_model"}
     checked = [_check_model(subject, field, settings) for subject, field in models.items()]
-    return [finding for finding in await asyncio.gather(*checked) if finding]
+    return [finding for findings in await asyncio.gather(*checked) for finding in findings]
 
 
-async def _check_model(subject: str, field: str, settings: Settings) -> Finding | None:
+async def _check_model(subject: str, field: str, settings: Settings) -> list[Finding]:
     name = settings.model_name if field == "model" else getattr(settings, field)
     if not name:
-        return None
+        return []
     if name == BUILTIN:
-        fix = "For open questions, set OPENAI_API_KEY, or OPENAI_BASE_URL for another server."
-        return Finding("note", subject, "None. The built-in planner answers plain questions by rule.", fix)
-    calls_tools = field == "model" and settings.style == "tools"
-    try:
-        chat = await asyncio.to_thread(Models(settings).chat, name)
-        started = time.perf_counter()
-        with explaining_model_errors(name, variable_of(field)):
-            if calls_tools:
-                reply = await chat.bind_tools([_PROBE_TOOL]).ainvoke("Call the tool `ready`.")
-            else:
-                reply = await chat.ainvoke("Say: ready")
-    except ThreadsheetError as error:
-        return fault_from(subject, error)
-    if calls_tools and not reply.tool_calls:
-        fix = "If it cannot call tools, set THREADSHEET_STYLE to react, json or code."
-        return Finding("note", subject, f"{name} replied, but did not call a tool when asked to.", fix)
-    return Finding("ok", subject, f"{name} replied in {time.perf_counter() - started:.1f} s.")
+        fix = "For open questions, set OPENAI_API_KEY, or see docs/models.md for other providers."
+        return [Finding("note", subject, "None. The built-in planner answers plain questions by rule.", fix)]
+    await load("adapters.cli.model_checks")
+    from adapters.cli.model_checks import check_model
+
+    return await check_model(subject, field, name, settings)
 
 
 async def check_embeddings(settings: Settings) -> list[Finding]:
@@ -80,7 +70,7 @@ async def check_embeddings(settings: Settings) -> list[Finding]:
     if not (name := models.embeddings_name):
         return [Finding("ok", "Embeddings", "Off. Search matches words alone.")]
     try:
-        with explaining_model_errors(name, "THREADSHEET_EMBEDDINGS"):
+        with explaining_model_errors(settings, name, "THREADSHEET_EMBEDDINGS"):
             vector = await (await asyncio.to_thread(models.embeddings)).aembed_query("ready")
     except ThreadsheetError as error:
         if settings.embeddings:
@@ -106,12 +96,24 @@ async def check_store(settings: Settings) -> list[Finding]:
             return [Finding("fault", "Store", "It lost a record at once.", "Check REDIS_URL, and Redis's maxmemory.")]
         if not isinstance(store, RedisStore):
             return [Finding("ok", "Store", f"SQLite, in {settings.open_home()}.")]
+        await require_recent_redis(settings)
         if await store.is_forgetful():
             text = "Redis works, but its crash would lose questions, tables and history."
             return [Finding("note", "Store", text, "Start it with `--appendonly yes`.")]
         return [Finding("ok", "Store", "Redis.")]
     finally:
         await store.close()
+
+
+async def require_recent_redis(settings: Settings) -> None:
+    """The queue needs XAUTOCLAIM. A hosted Redis may not give its version, and is then taken on trust."""
+    if not settings.redis_url:
+        return
+    async with Redis.from_url(settings.redis_url.get_secret_value()) as redis:
+        with suppress(RedisError, KeyError):
+            version = str((await redis.info("server"))["redis_version"])
+            if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_REDIS:
+                raise ThreadsheetError(f"Redis {version} is too old for the queue. Use Redis 6.2 or later, or Valkey.")
 
 
 async def check_files(settings: Settings) -> list[Finding]:
@@ -145,7 +147,7 @@ async def _check_jail(server: ForkServer, settings: Settings) -> Finding:
         )
     if not await server.is_jailed():
         level: Literal["note", "fault"] = "note" if not settings.has_model else "fault"
-        fix = "Use Linux 5.13 or later with Landlock, or the container image, or set THREADSHEET_SANDBOX=off."
+        fix = "Use a host with Linux 5.13 or later and Landlock, for a container too, or set THREADSHEET_SANDBOX=off."
         return Finding(level, "Sandbox", "This machine cannot jail code, so a model's code is refused.", fix)
     with tempfile.NamedTemporaryFile(dir=settings.open_home()) as canary:
         if (await _run_code(f"open({canary.name!r}).close()", server, settings)).error is None:

@@ -65,13 +65,15 @@ async def _check_platform(name: str, variable: str, has_token: bool, settings: S
 
 
 async def _run(subject: str, check: Check, settings: Settings) -> list[Finding]:
+    # The model's check makes several calls, and a slow model has been given more time for each.
+    seconds = CHECK_SECONDS * (max(1, settings.model_seconds / 20) if subject == "Model" else 1)
     try:
-        async with asyncio.timeout(CHECK_SECONDS):
+        async with asyncio.timeout(seconds):
             return await check(settings)
     except ThreadsheetError as error:
         return [fault_from(subject, error)]
     except TimeoutError:
-        return [Finding("fault", subject, f"No reply in {CHECK_SECONDS:g} seconds.", "Check the network and address.")]
+        return [Finding("fault", subject, f"No reply in {seconds:g} seconds.", "Check the network and address.")]
     except Exception as error:
         # Its text may quote a secret.
         text = f"The check broke off with {type(error).__name__}."

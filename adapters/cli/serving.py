@@ -7,9 +7,10 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from adapters.cli.checks import require_recent_redis
 from adapters.cli.health import Health, serving_http
 from adapters.listening import Listening
-from bot.errors import ThreadsheetError
+from bot.errors import NoJail, ThreadsheetError
 from bot.jobs.queue import open_jobs
 from bot.runtime.services import Services, open_services
 from bot.settings import Settings, load_settings
@@ -105,12 +106,15 @@ def _check_sharing(settings: Settings) -> None:
 async def _check_storage(services: Services) -> None:
     """A wrong bucket or key shows now, and not at the first upload."""
     await services.files.of("").digests()
+    await require_recent_redis(services.settings)
     if isinstance(services.store, RedisStore) and await services.store.is_forgetful():
         log.warning("Redis has appendonly off, so its crash would lose questions, tables and history")
 
 
 async def _prepare_for_turns(services: Services) -> None:
     await prepare_for_questions(services)
+    if services.settings.has_model and not await services.sandboxes.can_run_model_code():
+        log.warning("The language model will not be used, and only the planner answers. %s", str(NoJail()))
     if services.settings.tools:
         from bot.agent.tools.custom import load_tools
 

@@ -1,6 +1,7 @@
 """Sees that every model call ends in a usable reply or a plain error, and counts its tokens."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -10,7 +11,9 @@ from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Malformed, example_action, signatures
 from bot.errors import Stopped
 from bot.models.failures import explaining_model_errors
+from bot.models.replies import is_cut_off, refuse_if_filtered
 from bot.runtime.turn_state import Turn
+from bot.settings import Settings
 from bot.text.shortening import clip, without_padding
 
 MAX_CORRECTIONS = 2
@@ -20,37 +23,92 @@ _PRINTABLE_ROWS = 100
 CallModel = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 
 
-class ModelCalls(AgentMiddleware[Any, Any]):
+class StyledCalls(AgentMiddleware[Any, Any]):
     """The innermost middleware. Those around it see ordinary tool calls, whatever the action style."""
 
-    def __init__(self, turn: Turn) -> None:
-        self._turn = turn
-        self._style = STYLES[turn.settings.style]
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._style = STYLES[settings.style]
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:
-        needless = _needless_tools(self._turn)
-        tools = [tool for tool in request.tools if getattr(tool, "name", "") not in needless]
-        sent = self._style.prepare(request.override(messages=list(map(_unpadded, request.messages)), tools=tools))
+        sent = self._style.prepare(self._trimmed(request))
         for _ in range(1 + MAX_CORRECTIONS):
             reply = await self._call(sent, handler)
             try:
-                return ModelResponse(result=[self._style.read(reply, request)])
+                return ModelResponse(result=[self._read(reply, request)])
             except Malformed as fault:
                 said = AIMessage(clip(reply.text.strip(), 1000) or "(nothing)")
                 form = self._style.form(example_action(signatures(request.tools)))
                 sent = sent.override(messages=[*sent.messages, said, HumanMessage(f"{fault}\n{form}")])
+        if is_cut_off(reply):
+            raise Stopped(
+                "I stopped, because the model's replies were cut off at its length limit. "
+                "Ask for less at once, or raise that limit on the model's server."
+            )
         raise Stopped(
             "I stopped, because the model kept replying with neither a valid action nor an answer. "
             "Another THREADSHEET_STYLE may suit it better."
         )
 
+    def _trimmed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        return request.override(messages=_out_of_the_loop(list(map(_unpadded, request.messages))))
+
+    def _read(self, reply: AIMessage, request: ModelRequest[Any]) -> AIMessage:
+        if not is_cut_off(reply):
+            return self._style.read(reply, request)
+        # A written action is whole if the end of the text makes no difference to it.
+        with suppress(Malformed):
+            whole, shorter = (self._style.read(AIMessage(text), request) for text in (reply.text, reply.text[:-3]))
+            if not reply.tool_calls and whole.tool_calls and _calls(whole) == _calls(shorter):
+                return whole
+        raise Malformed("Your reply was cut off at its length limit. Write a much shorter one.")
+
     async def _call(self, request: ModelRequest[Any], handler: CallModel) -> AIMessage:
-        with explaining_model_errors(self._turn.settings.model_name):
+        with explaining_model_errors(self._settings, self._settings.model_name, sent=lambda: _text_of(request)):
             reply = (await handler(request)).result[-1]
         assert isinstance(reply, AIMessage)
+        self._count(reply)
+        refuse_if_filtered(reply)
+        return reply
+
+    def _count(self, reply: AIMessage) -> None:
+        """Outside a turn, nobody is charged for the tokens."""
+
+
+class ModelCalls(StyledCalls):
+    """The calls of a turn."""
+
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn.settings)
+        self._turn = turn
+
+    def _trimmed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        needless = _needless_tools(self._turn)
+        tools = [tool for tool in request.tools if getattr(tool, "name", "") not in needless]
+        return super()._trimmed(request).override(tools=tools)
+
+    def _count(self, reply: AIMessage) -> None:
         if usage := reply.usage_metadata:
             self._turn.add_usage(usage["input_tokens"], usage["output_tokens"])
-        return reply
+
+
+def _calls(message: AnyMessage) -> list[tuple[str, object]]:
+    return [(call["name"], call["args"]) for call in getattr(message, "tool_calls", ())]
+
+
+def _text_of(request: ModelRequest[Any]) -> str:
+    return " ".join([request.system_prompt or "", *(f"{one.text} {_calls(one)}" for one in request.messages)])
+
+
+def _out_of_the_loop(messages: list[AnyMessage]) -> list[AnyMessage]:
+    """A small model that has made the same call twice will go on doing so, unless it is told."""
+    match messages[-4:]:
+        case [first, ToolMessage() as earlier, second, ToolMessage() as last]:
+            if _calls(first) == _calls(second) and earlier.text == last.text:
+                advice = "Change the code" if last.status == "error" else "Answer now, in words, from this result"
+                nudged = last.model_copy(update={"content": f"{last.text}\n[Do not run it again. {advice}.]"})
+                return [*messages[:-1], nudged]
+    return messages
 
 
 def _unpadded(message: AnyMessage) -> AnyMessage:

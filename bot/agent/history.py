@@ -27,6 +27,11 @@ def history(thread: Thread) -> list[AnyMessage]:
     return messages
 
 
+def call_id(turn_number: int, step_index: int) -> str:
+    """Nine letters and digits, since Mistral takes no other id."""
+    return f"c{turn_number:05}{step_index:03}"
+
+
 def _is_told(turn: PastTurn) -> bool:
     """A question that the guard refused or could not screen must not reach the model by way of the next one.
 
@@ -49,7 +54,7 @@ def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
         if size + (cost := len(reason) + len(step.input) + len(output)) > room:
             break
         size += cost
-        call_id = f"call_{turn.number}_{index}"
-        call = AIMessage(reason, tool_calls=[{"id": call_id, "name": step.tool, "args": step.arguments}])
-        messages = [call, ToolMessage(output, tool_call_id=call_id, name=step.tool), *messages]
+        made_id = call_id(turn.number, index)
+        call = AIMessage(reason, tool_calls=[{"id": made_id, "name": step.tool, "args": step.arguments}])
+        messages = [call, ToolMessage(output, tool_call_id=made_id, name=step.tool), *messages]
     return messages, size

@@ -11,7 +11,7 @@ from bot.channel.scope import Scope
 from bot.channel.tables import Tables
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.messages import Replies, Result, Step
-from bot.models.clients import Models
+from bot.models.clients import EMBEDDING_BATCH, Models
 from bot.models.failures import explaining_model_errors
 from bot.record import Value
 from bot.runtime.loading import load
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAX_EMBEDDED_TEXTS = 5000
 MAX_TABLES = 3
 ROWS = 5
-_EMBEDDED_CHARACTERS, _BATCH = 1000, 256
+_EMBEDDED_CHARACTERS = 1000
 
 
 async def search_tables(scope: Scope, query: str, door: Tables, models: Models, replies: Replies) -> Step:
@@ -78,7 +78,9 @@ async def _query_vector(
         return None, [f"{by_words} That is done for tables of up to {MAX_EMBEDDED_TEXTS:,} different texts."]
     try:
         embeddings = await asyncio.to_thread(models.embeddings)
-        with explaining_model_errors(name, "THREADSHEET_EMBEDDINGS"):
+        with explaining_model_errors(
+            models.settings, name, "THREADSHEET_EMBEDDINGS", lambda: " ".join([query, *index.texts])
+        ):
             vector = await embeddings.aembed_query(query[:_EMBEDDED_CHARACTERS])
             if index.vectors_from != name:
                 stored_as = f"vectors-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
@@ -96,10 +98,10 @@ async def _embed(table: Table, texts: list[str], embeddings: "Embeddings", repli
     import numpy as np
 
     rows: list[list[float]] = []
-    for start in range(0, len(texts), _BATCH):
+    for start in range(0, len(texts), EMBEDDING_BATCH):
         replies.show_progress(f"Indexing {table.origin.file_name} for search: {start:,} of {len(texts):,} rows")
         rows += await embeddings.aembed_documents(
-            [text[:_EMBEDDED_CHARACTERS] for text in texts[start : start + _BATCH]]
+            [text[:_EMBEDDED_CHARACTERS] for text in texts[start : start + EMBEDDING_BATCH]]
         )
     np.save(saved := io.BytesIO(), np.array(rows, dtype=np.float32))
     return saved.getvalue()

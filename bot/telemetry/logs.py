@@ -17,6 +17,7 @@ import bot
 from bot.errors import StoreUnavailable
 from bot.messages import Answer, Question
 from bot.settings import Settings
+from bot.text.masking import without_secrets
 
 TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 
@@ -24,7 +25,6 @@ _OURS = ("bot", "adapters")
 # A line is ours by where it was written, not by its logger: a library may have been handed one of ours.
 _OUR_FOLDERS = tuple(f"{Path(bot.__file__).parent.with_name(name)}/" for name in _OURS)
 _OPENING_WORDS = re.compile(r"(?:[\w %.,;/-]|(?<=n)'(?=t\b))*")
-_CREDENTIALS = r"\b(?:xox[a-z]|xapp|sk)-[\w-]+|(?<=://)[^\s/@]+(?=@)"
 _MAX_CAUSES = 8
 
 
@@ -50,15 +50,14 @@ def fields(question: Question, answer: Answer) -> dict[str, object]:
 class JsonLines(logging.Formatter):
     def __init__(self, secrets: Iterable[str]) -> None:
         super().__init__()
-        known = [re.escape(secret) for secret in sorted(secrets, key=len, reverse=True)]
-        self._secrets = re.compile("|".join([*known, _CREDENTIALS]))
+        self._secrets = list(secrets)
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": self._secrets.sub("[secret]", _message(record)),
+            "message": without_secrets(_message(record), self._secrets),
             "turn": TURN.get(),
             **getattr(record, "fields", {}),
             "errors": _errors(record.exc_info[1]) if record.exc_info else None,

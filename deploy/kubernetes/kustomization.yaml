@@ -12,3 +12,7 @@ configMapGenerator:
       - THREADSHEET_FILES_URL=s3://your-bucket/threadsheet
       - THREADSHEET_HOME=/data/home
       - THREADSHEET_PORT=8080
+      # Past its memory limit, Kubernetes kills every process of a container. These keep a worker under its 8 GiB.
+      - THREADSHEET_CONCURRENCY=4
+      - THREADSHEET_CELL_MEMORY_MB=1536
+      - THREADSHEET_IDLE_MEMORY_MB=1024

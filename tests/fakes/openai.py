@@ -64,6 +64,39 @@ def http_error(status, message="scripted"):
     return lambda _: web.json_response({"error": {"message": message}}, status=status, headers={"retry-after-ms": "1"})
 
 
+def events(*payloads):
+    """A response of server-sent events."""
+    lines = ((f"event: {one['type']}\n" if "type" in one else "") + f"data: {json.dumps(one)}\n\n" for one in payloads)
+    return web.Response(text="".join(lines), content_type="text/event-stream")
+
+
+def _deltas(message):
+    """A message in pieces, as Chat Completions streams it."""
+    text, calls = message.pop("content", None) or "", message.pop("tool_calls", [])
+    yield {"role": "assistant", "content": text[:3], **message}
+    yield {"content": text[3:]}
+    for index, one in enumerate(calls):
+        yield {"tool_calls": [{**one, "index": index, "function": {"name": one["function"]["name"], "arguments": ""}}]}
+        yield {"tool_calls": [{"index": index, "function": {"arguments": one["function"]["arguments"]}}]}
+
+
+def _item_events(output):
+    for index, item in enumerate(output):
+        place = {"output_index": index, "item_id": item["id"]}
+        if item["type"] == "message":
+            yield {"type": "response.output_item.added", **place, "item": {**item, "content": []}}
+            yield {
+                "type": "response.output_text.delta",
+                **place,
+                "content_index": 0,
+                "delta": item["content"][0]["text"],
+            }
+        else:
+            yield {"type": "response.output_item.added", **place, "item": {**item, "arguments": ""}}
+            yield {"type": "response.function_call_arguments.delta", **place, "delta": item["arguments"]}
+        yield {"type": "response.output_item.done", **place, "item": item}
+
+
 class FakeOpenAI:
     """A reply is a text, a message such as `run(...)`, a web response, or a function from the request to one."""
 
@@ -96,17 +129,24 @@ class FakeOpenAI:
         body, reply = await self._next(request)
         if isinstance(reply, web.StreamResponse):
             return reply
-        choice = {
-            "index": 0,
-            "message": {"role": "assistant", **reply},
-            "finish_reason": "tool_calls" if reply.get("tool_calls") else "stop",
-        }
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        reply = dict(reply)
+        ending = reply.pop("finish_reason", "tool_calls" if reply.get("tool_calls") else "stop")
+        sent = reply.pop("prompt_tokens", 100)
+        usage = {"prompt_tokens": sent, "completion_tokens": 10, "total_tokens": sent + 10}
         head = {"id": f"chat-{next(_ids)}", "object": "chat.completion", "created": 0, "model": body["model"]}
-        return web.json_response({**head, "choices": [choice], "usage": usage})
+        if not body.get("stream"):
+            choice = {"index": 0, "message": {"role": "assistant", **reply}, "finish_reason": ending}
+            return web.json_response({**head, "choices": [choice], "usage": usage})
+        head["object"] = "chat.completion.chunk"
+        choices = [*({"delta": delta} for delta in _deltas(reply)), {"delta": {}, "finish_reason": ending}]
+        counted = [{**head, "choices": [], "usage": usage}] if body.get("stream_options") else []
+        return events(*({**head, "choices": [{"index": 0, **choice}]} for choice in choices), *counted)
 
     async def responses(self, request):
         body, reply = await self._next(request)
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        texts = {"commentary": reply.get("commentary"), "final_answer": reply.get("content")}
         output = [
             {"type": "function_call", "id": f"fc_{one['id']}", "call_id": one["id"], **one["function"]}
             for one in reply.get("tool_calls", [])
@@ -115,12 +155,20 @@ class FakeOpenAI:
                 "type": "message",
                 "id": f"msg_{next(_ids)}",
                 "role": "assistant",
-                "content": [{"type": "output_text", "text": reply["content"], "annotations": []}],
+                "phase": phase,
+                "content": [{"type": "output_text", "text": text, "annotations": []}],
             }
+            for phase, text in texts.items()
+            if text is not None
         ]
-        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        sent = reply.get("prompt_tokens", 100)
+        usage = {"input_tokens": sent, "output_tokens": 10, "total_tokens": sent + 10}
         head = {"id": f"resp_{next(_ids)}", "object": "response", "created_at": 0, "model": body["model"]}
-        return web.json_response({**head, "status": "completed", "output": output, "usage": usage})
+        whole = {**head, "status": "completed", "output": output, "usage": usage}
+        if not body.get("stream"):
+            return web.json_response(whole)
+        started = {"type": "response.created", "response": {**head, "status": "in_progress", "output": []}}
+        return events(started, *_item_events(output), {"type": "response.completed", "response": whole})
 
     async def embeddings(self, request):
         if self.embeddings_fail:

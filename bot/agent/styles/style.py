@@ -3,20 +3,20 @@
 import re
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage, merge_message_runs
 
 from bot.agent.styles.actions import Action, Malformed, Signature, example_action, signatures
+from bot.agent.styles.written_calls import MARKUP, written_call
+from bot.models.replies import spoken
 
-_THINKING = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 # A good answer may hold "Action: cut prices" or a row with an "action", so those count only where they open it.
 _ATTEMPT = re.compile(
     r"""\A[*\s]*(?:Thought|Action)\**:
       | ^[* \t]*Action[ ]Input\**:
-      | <tool_call>
       | \A(?:```\w*\s*)?\{\s*["'](?:thought|action)["']\s*:
       | "action_input"\s*:
       | \{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(?:arguments|parameters)"
@@ -65,14 +65,7 @@ class TextStyle(Style):
         if reply.tool_calls:
             return reply
         tools = signatures(request.tools)
-        parsed = self.parse(spoken(reply), tools)
-        if isinstance(parsed, str):
-            if not parsed.strip():
-                raise Malformed("Your reply had neither an action nor an answer.")
-            return AIMessage(parsed.strip())
-        name, arguments = parsed.call(tools)
-        call_id = f"call_{uuid.uuid4().hex[:12]}"
-        return AIMessage(parsed.thought.strip(), tool_calls=[{"id": call_id, "name": name, "args": arguments}])
+        return read_text(spoken(reply), tools, lambda text: self.parse(text, tools))
 
     def _as_text(self, messages: Sequence[AnyMessage]) -> Iterator[AnyMessage]:
         for message in messages:
@@ -85,9 +78,22 @@ class TextStyle(Style):
                 yield message
 
 
-def spoken(reply: AIMessage) -> str:
-    """The reply without the reasoning that some open models write before it."""
-    return _THINKING.sub("", reply.text).strip()
+def read_text(text: str, tools: Sequence[Signature], parse: Callable[[str], Action | str]) -> AIMessage:
+    """A tool call or an answer. What the style's own `parse` rejects may be a call in the model's own markup."""
+    parsed: Action | str | None
+    try:
+        parsed = parse(text)
+        if isinstance(parsed, str) and MARKUP.search(parsed):
+            raise Malformed("That is not an action that I can run.")
+    except Malformed:
+        if not (parsed := written_call(text)):
+            raise
+    if isinstance(parsed, str):
+        if not parsed.strip():
+            raise Malformed("Your reply had neither an action nor an answer.")
+        return AIMessage(parsed.strip())
+    name, arguments = parsed.call(tools)
+    return AIMessage(parsed.thought.strip(), tool_calls=[{"id": uuid.uuid4().hex[:9], "name": name, "args": arguments}])
 
 
 def plain_answer(text: str) -> str:

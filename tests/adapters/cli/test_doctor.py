@@ -8,12 +8,13 @@ from bot.errors import ThreadsheetError
 from bot.sandbox.processes import ForkServer
 from tests.fakes.discord import fake_discord
 from tests.fakes.loopback import free_port
-from tests.fakes.openai import call, http_error
+from tests.fakes.openai import act, http_error
+from tests.fakes.providers import mistral as obliging
 from tests.rig import settings_for, threadsheet
 
 
 async def test_a_sound_set_up_exits_with_0_and_prints_the_invite_link(tmp_path, model):
-    model.script(call("ready"))
+    model.otherwise = obliging
     async with fake_discord() as server:
         status, out, error = await threadsheet("doctor", cwd=tmp_path, OPENAI_BASE_URL=model.url, **server.environment)
     assert status == 0
@@ -45,12 +46,14 @@ async def test_a_model_that_calls_no_tool_is_pointed_to_the_other_styles(tmp_pat
     model.otherwise = "Ready."
     [finding] = await checks.check_models(settings_for(tmp_path, openai_base_url=model.url))
     assert "THREADSHEET_STYLE" in finding.fix
-    [finding] = await checks.check_models(settings_for(tmp_path, openai_base_url=model.url, style="react"))
+    model.script(act("react", "python_repl", code="len(df)"))
+    finding, context = await checks.check_models(settings_for(tmp_path, openai_base_url=model.url, style="react"))
     assert finding.level == "ok"
+    assert "does not count tokens" in context.text
 
 
 async def test_a_missing_guard_model_names_its_own_setting(tmp_path, model):
-    model.otherwise = lambda request: http_error(404)(request) if request["model"] == "guard" else call("ready")
+    model.otherwise = lambda request: http_error(404)(request) if request["model"] == "guard" else obliging(request)
     main, guard = await checks.check_models(settings_for(tmp_path, openai_base_url=model.url, guard_model="guard"))
     assert main.level == "ok"
     assert guard.level == "fault"
@@ -96,3 +99,9 @@ async def test_a_home_that_cannot_be_made_and_a_check_that_hangs_are_faults(tmp_
     faults = {finding.subject: finding.text for finding in findings if finding.level == "fault"}
     assert list(faults) == ["Model", "Store", "Files", "Sandbox"]
     assert "THREADSHEET_HOME" in faults["Store"]
+
+
+async def test_a_redis_that_is_too_old_is_a_fault(tmp_path, redis_server, monkeypatch):
+    monkeypatch.setattr(checks, "_OLDEST_REDIS", (99, 0))
+    with pytest.raises(ThreadsheetError, match="too old"):
+        await checks.check_store(settings_for(tmp_path, redis_url=redis_server.url))

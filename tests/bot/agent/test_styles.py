@@ -122,7 +122,7 @@ def test_an_answer_is_not_taken_for_an_action(style, text, answer):
         ("json", '{"action": "python_repl", "action_input": "len(df', "not valid JSON"),
         ("json", '{"thought": "hmm"}', 'no "action"'),
         ("code", "```python\nlen(", "not closed"),
-        ("tools", '{"name": "python_repl", "arguments": {"code": "1"}}', "not an action"),
+        ("tools", '{"name": "python_repl", "arguments": {"code": "1"', "not an action"),
         ("tools", "<think>I never finish", "empty"),
     ],
 )

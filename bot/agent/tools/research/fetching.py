@@ -11,8 +11,6 @@ from bot.record import Record
 
 SECONDS = 20
 MAX_BYTES = 4 * 2**20
-# Wikimedia refuses clients that do not name themselves.
-_HEADERS = {"User-Agent": "Threadsheet (a self-hosted spreadsheet bot)"}
 
 R = TypeVar("R", bound=Record)
 
@@ -28,10 +26,12 @@ class Unavailable(Exception):
     """Its text never holds the address, in which there may be a key."""
 
 
-async def fetch(service: str, url: str, parameters: Mapping[str, str], kind: type[R]) -> R:
+async def fetch(service: str, url: str, parameters: Mapping[str, str], kind: type[R], contact: str | None = None) -> R:
+    # Wikimedia refuses clients that do not name themselves, and slows those that name no operator.
+    headers = {"User-Agent": f"Threadsheet ({contact or 'a self-hosted spreadsheet bot'})"}
     try:
         async with (
-            aiohttp.ClientSession(headers=_HEADERS, timeout=aiohttp.ClientTimeout(SECONDS), trust_env=True) as session,
+            aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(SECONDS), trust_env=True) as session,
             session.get(url, params=parameters, allow_redirects=False) as response,
         ):
             if response.status != 200:

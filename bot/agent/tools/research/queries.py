@@ -34,7 +34,7 @@ class Queries:
 
     def tools(self) -> list[BaseTool]:
         settings = self._turn.settings
-        wikipedia = Wikipedia(settings.wikipedia_url)
+        wikipedia = Wikipedia(settings.wikipedia_url, settings.contact)
         tools = [
             self._tool("wikipedia_search", "query", "Open the best Wikipedia page for a subject.", wikipedia.search),
             self._tool("wikipedia_lookup", "term", "Find the open page's sentences with a term.", wikipedia.lookup),

@@ -16,6 +16,7 @@ class _Result(Record):
     answer: str | float = ""
     result: str | float = ""
     snippet: str = ""
+    description: str = ""
 
 
 class _Metadata(Record):
@@ -26,6 +27,8 @@ class _Reply(Record):
     search_metadata: _Metadata = _Metadata()
     error: str = ""
     answer_box: _Result | tuple[_Result, ...] = ()
+    answer_box_list: tuple[_Result, ...] = ()
+    knowledge_graph: _Result = _Result()
     organic_results: tuple[_Result, ...] = ()
 
 
@@ -37,7 +40,11 @@ async def search_web(url: str, key: SecretStr, query: str) -> list[Passage | str
     boxes = reply.answer_box if isinstance(reply.answer_box, tuple) else (reply.answer_box,)
     found: list[Passage | str] = [
         Passage(result.title or "Google's answer box", result.link, clip(text, _CHARACTERS))
-        for result in (*boxes, *reply.organic_results)
-        if (text := " ".join(str(part) for part in (result.answer, result.result, result.snippet) if part))
+        for result in (*boxes, *reply.answer_box_list, reply.knowledge_graph, *reply.organic_results)
+        if (
+            text := " ".join(
+                str(part) for part in (result.answer, result.result, result.snippet, result.description) if part
+            )
+        )
     ]
     return found[:_RESULTS] or ["Nothing matches. Try other words."]

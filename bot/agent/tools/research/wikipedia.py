@@ -34,8 +34,8 @@ class _Reply(Record):
 class Wikipedia:
     """Has one page open at a time, as a reader does."""
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, contact: str | None = None) -> None:
+        self._url, self._contact = url, contact
         self._page: Passage | None = None
         self._unread: dict[str, list[str]] = {}
 
@@ -70,7 +70,7 @@ class Wikipedia:
 
     async def _ask(self, **parameters: str) -> _Query:
         parameters |= {"action": "query", "format": "json", "formatversion": "2"}
-        reply = await fetch(_SERVICE, self._url, parameters, _Reply)
+        reply = await fetch(_SERVICE, self._url, parameters, _Reply, self._contact)
         if reply.error:
             raise Unavailable(f"{_SERVICE} replied with the error {clip(reply.error.code, 60)}.")
         return reply.query
