@@ -3,6 +3,7 @@
 from langchain_core.messages import AnyMessage
 
 from bot.models.failures import explaining_model_errors
+from bot.models.replies import spoken
 from bot.runtime.turn_state import Turn
 
 
@@ -12,4 +13,4 @@ async def consult(turn: Turn, model: str, setting: str, messages: list[AnyMessag
         reply = await turn.services.models.chat(model).ainvoke(messages)
     if usage := reply.usage_metadata:
         turn.add_usage(usage["input_tokens"], usage["output_tokens"])
-    return reply.text.strip()
+    return spoken(reply)

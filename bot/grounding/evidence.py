@@ -76,8 +76,9 @@ class Evidence:
         doubted = [claim for claim in found if claim not in traced and not is_excused(claim)]
         operands = [claim for claim in found if claim in traced]
         # A number that is worked out in one place may be repeated in another.
-        derived = {claim.numeral.values for claim in doubted if follows_from(claim, operands, text)}
-        return [claim.numeral for claim in doubted if claim.numeral.values not in derived]
+        derived = [claim.numeral for claim in doubted if follows_from(claim, operands, text)]
+        passed = {(numeral.values, powers) for numeral in derived for powers in (numeral.powers, ())}
+        return [claim.numeral for claim in doubted if (claim.numeral.values, claim.numeral.powers) not in passed]
 
     def _speaks_of_scale(self) -> bool:
         """Whether a printed 3 may be 3 million, since the table is in millions or the code divided."""

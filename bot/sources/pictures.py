@@ -35,13 +35,14 @@ async def _transcribe_page(services: Services, png: bytes, count_tokens: CountTo
     from langchain_core.messages import HumanMessage
 
     from bot.models.failures import explaining_model_errors
+    from bot.models.replies import is_cut_off, spoken
 
     model, url = services.settings.vision_model or "", f"data:image/png;base64,{base64.b64encode(png).decode()}"
     asked = HumanMessage([{"type": "text", "text": _TASK}, {"type": "image_url", "image_url": {"url": url}}])
-    with explaining_model_errors(model, "THREADSHEET_VISION_MODEL"):
+    with explaining_model_errors(services.settings, model, "THREADSHEET_VISION_MODEL"):
         reply = await services.models.chat(model).ainvoke([asked])
     if usage := reply.usage_metadata:
         count_tokens(usage["input_tokens"], usage["output_tokens"])
-    if reply.response_metadata.get("finish_reason") == "length":
+    if is_cut_off(reply):
         raise ThreadsheetError("Its reply was cut off. Upload the table in smaller parts.")
-    return reply.text
+    return spoken(reply)

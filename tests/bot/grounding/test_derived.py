@@ -33,6 +33,7 @@ def test_right_arithmetic_on_the_replys_own_numbers_passes(reply):
     [
         ("North has 412 and South 275, together 688.", ("688",)),
         ("South's 275 is 68% of North's 412.", ("68%",)),
+        ("412 and 275 make 687, or $687 million.", ("687 million",)),
         ("Together they have 687.", ("687",)),
         ("North has 412 and Mars 300, together 712.", ("300", "712")),
     ],
