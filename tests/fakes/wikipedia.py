@@ -13,12 +13,14 @@ class FakeWikipedia:
         self.url = None
         self.pages = dict(pages)
         self.requests = []
+        self.user_agent = None
         self.failure = None
         """A function that gives the response to every request."""
 
     async def api(self, request):
         asked = dict(request.query)
         self.requests.append(asked)
+        self.user_agent = request.headers["User-Agent"]
         if self.failure:
             return await self.failure()
         if "aiohttp" in request.headers["User-Agent"]:

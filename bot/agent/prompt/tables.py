@@ -137,7 +137,7 @@ def _preview(table: Table, names: Sequence[str], limit: int, room: int) -> list[
     shown = fitting(rows, room - len(header))
     if len(shown) < table.rows:
         shown = fitting(shown, _SAMPLE) or shown[:1]
-    title = "All rows" if len(shown) == table.rows else "Sample"
+    title = "All rows" if len(shown) == table.rows else "Rows, only a sample"
     return [f"{title}:{header}", *shown] if shown else []
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import resource
 import socket
@@ -122,3 +123,12 @@ async def test_a_store_that_takes_no_write_is_not_ready(open_chat, redis_server,
         assert 'threadsheet_up{part="store"} 0.0' in metrics
         assert caplog.text.count("Nothing can be stored") == 1
         assert (await get(port, "/readyz"))[0] == 200
+
+
+async def test_a_bot_with_a_model_and_no_jail_warns_as_it_starts(tmp_path, model, monkeypatch, caplog):
+    monkeypatch.setattr("bot.sandbox.processes.ForkServer.is_jailed", lambda _: asyncio.sleep(0, False))
+    async with (
+        fake_slack() as slack,
+        running_bot(settings_for(tmp_path, openai_base_url=model.url, **slack.environment)),
+    ):
+        assert "only the planner answers" in caplog.text

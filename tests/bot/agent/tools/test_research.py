@@ -184,3 +184,21 @@ async def test_a_sub_agent_that_never_answers_is_cut_off(open_researcher, model,
     assert answer.text == "No luck."
     assert answer.steps[-1].ok is False
     assert len(wikipedia.requests) == MAX_QUERIES
+
+
+async def test_wikipedia_is_told_how_to_reach_the_operator(open_researcher, model, wikipedia):
+    await research(
+        await open_researcher(contact="ops@example.com"), model, call("wikipedia_search", query="x"), "None."
+    )
+    assert wikipedia.user_agent == "Threadsheet (ops@example.com)"
+
+
+async def test_googles_other_boxes_are_read(open_researcher, model, serpapi):
+    serpapi.results["Norland"] = {
+        "answer_box_list": [{"title": "Census", "answer": "5,200"}],
+        "knowledge_graph": {"title": "Norland", "description": "An island."},
+    }
+    answer = await research(
+        await open_researcher(serpapi_api_key=KEY), model, call("web_search", query="Norland"), "No."
+    )
+    assert answer.steps[0].output == "[1] Census: 5,200\n[2] Norland: An island."
