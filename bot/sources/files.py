@@ -9,6 +9,7 @@ from bot.channel.standing_choices import standing_choices
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
+from bot.sources.durations import as_before, clock_columns, with_notices
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_names
 from bot.tables.table import Origin, Reading, SheetCells, Table, Upload
@@ -34,6 +35,10 @@ async def add_file(
     try:
         remembered = {key: one.choices for key, one in (await standing_choices(channel).all()).items()}
         parsed = await _parse(services, origin, data, said=said, remembered=remembered)
+        readings = [sheet.reading for sheet in parsed]
+        if clock_columns(readings) and (kept := as_before(readings, await channel.tables.all())) != NO_CHOICES:
+            parsed = await _parse(services, origin, data, said=kept.then(said), remembered=remembered)
+            parsed = [with_notices(sheet, kept) for sheet in parsed]
         names = variable_names(origin.file_name, [sheet.reading.sheet for sheet in parsed], taken)
         if copy_of:
             names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())

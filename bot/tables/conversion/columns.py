@@ -93,6 +93,8 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
         return Converted(pa.nulls(len(column), pa.float64()))
     if said == "numbers":
         distinct = Distinct.of(column)
+        if _share(sample, Kind.TIME) > 0.5 and (lengths := to_durations(name, distinct.texts, is_certain=True)):
+            return distinct.spread(lengths, "a length of time")
         return distinct.spread(to_numbers(distinct.texts, habits), "a number")
     dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
     is_named_date = bool(_DATE_NAME.search(name)) and not _SO_FAR.search(name)

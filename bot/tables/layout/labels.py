@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
 
@@ -31,7 +32,8 @@ _FIRST_ROWS, _FIRST_COLUMNS, _LAST_COLUMNS = 1000, 10, 2
 def labels_in(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[Mask]:
     """For each column that has such a label, the rows that do. `columns` are those of `body`, with their types."""
     worded = [
-        cells
+        # Among numbers or dates, a label is one of the few cells that did not convert.
+        cells if column.type == TEXT else pc.if_else(column.is_null(), cells, None)
         for cells, column in zip(body.cells.columns, columns, strict=True)
         if column.type == TEXT or column.null_count > cells.null_count
     ]

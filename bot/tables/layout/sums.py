@@ -107,7 +107,8 @@ class Figures:
     def of_neighbours(self) -> list[int]:
         """The rows that add up two or more rows just above or below them, too closely for chance in a table so long."""
         needed, found = np.log10(max(1, self._counted[-1])) + UNLIKELY + 0.5, set()
-        for index, sums in self._runs():
+        digits = np.log10(np.maximum(1, self._spreads))
+        for index, sums in self._runs() if (digits.max() + digits.sum()) / 2 >= needed else ():
             if index not in found and self.surprise(index, sums) >= needed:
                 found.add(index)
         return sorted(found)
@@ -157,7 +158,7 @@ class Figures:
 
     @cached_property
     def _samples(self) -> list[Values]:
-        return [np.abs(column[column != 0][:_SAMPLE]) for column in self.values.T]
+        return [np.abs(column[column != 0][:_SAMPLE]) for column in self.values[: 10 * _SAMPLE].T]
 
     @cached_property
     def _units(self) -> Values:

@@ -152,3 +152,19 @@ async def test_durations_keep_the_type_name_text_and_are_timedeltas_in_a_cell(ch
     assert table.columns[1].type == "text"
     assert table.columns[1].high == "40:15:00"
     assert "77.75" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "code"),
+    [
+        ("07:30", "37:30", "df['week'].str.split(':').map(lambda parts: int(parts[0]) + int(parts[1]) / 60).sum()"),
+        ("37:30", "17:30", "df['week'].sum().total_seconds() / 3600"),
+    ],
+)
+async def test_a_pin_keeps_running_whether_it_was_made_on_text_or_on_durations(chat, model, first, later, code):
+    model.script(run(f"print({code})"), echo)
+    await chat.ask("Total hours?", {"week1.csv": f"who,week\nAl,{first}\nJo,01:00\n".encode()})
+    await chat.ask("pin: hours")
+    answer = await chat.ask("run: hours", {"week2.csv": f"who,week\nAl,{later}\nJo,02:15\n".encode()}, thread="next")
+    assert answer.status == "answered"
+    assert f"{int(later[:2]) + 2}.75" in answer.text
