@@ -19,6 +19,7 @@ from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.settings import Settings
+from bot.sources.pictures import Allowance
 from bot.sources.uploads import read_uploads, unopened_links
 from bot.tables.choices import NO_CHOICES
 from bot.tables.overrules import Overrule, find_overrule
@@ -100,7 +101,7 @@ async def take_turn(
     refusals: list[str] = []
 
     async def respond() -> Answer:
-        reread = await _take_in_data(turn, route, refusals)
+        reread = await _take_in_data(turn, route, refusals, no_model_because)
         if too_long:
             raise Refused(too_long)
         return await _respond(turn, route, reread, no_model_because)
@@ -148,10 +149,13 @@ async def _answer_of(turn: Turn, responding: Awaitable[Answer]) -> Answer:
         return well_formed(with_record(Answer(status="failed", text=text), turn))
 
 
-async def _take_in_data(turn: Turn, route: Route, refusals: list[str]) -> str:
+async def _take_in_data(turn: Turn, route: Route, refusals: list[str], no_model_because: str | None) -> str:
     """Reads the message's files, adding to `refusals`, or else rereads one as told. Returns what it says of that."""
     said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
-    uploads, unread = await read_uploads(turn.services, turn.channel, turn.question, turn.replies, route.pasted, said)
+    allowance = Allowance(turn.add_usage, no_model_because)
+    uploads, unread = await read_uploads(
+        turn.services, turn.channel, turn.question, turn.replies, route.pasted, said, allowance
+    )
     refusals += unread
     if unread and not uploads:
         # An older table must not answer in their place.

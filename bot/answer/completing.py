@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 
 from bot.answer.cards import what_changed
+from bot.answer.copies import csv_copies
 from bot.answer.offers import pin_offer
 from bot.answer.outgoing import attach
 from bot.answer.sources import sources_of
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
-from bot.messages import Answer
+from bot.messages import Answer, File
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text.markdown import fenced
@@ -28,13 +29,19 @@ def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
 
 
 async def complete(answer: Answer, turn: Turn) -> Answer:
+    copies: list[File] = []
     try:
+        copies = await csv_copies(turn.uploads, turn.channel)
+        answer = answer.model_copy(update={"files": (*answer.files, *copies)})
         answer = await attach(answer, turn.steps, turn.channel.files, turn.services)
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
         left_out = f"This answer's charts and files were left out. {error}"
         answer = answer.model_copy(update={"charts": (), "files": (), "notices": (*answer.notices, left_out)})
+    # A copy that was replaced by a safe one, or left out, is in no record by which it could be forgotten later.
+    if unsent := {one.digest for one in copies} - {one.digest for one in answer.files}:
+        await turn.channel.tables.discard(*unsent)
     sources = await sources_of(answer, turn)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [

@@ -19,7 +19,9 @@ _MOST_COPIES = 3
 async def csv_copies(uploads: Sequence[Table], channel: Channel) -> list[File]:
     """Only the first few, which leaves room for an answer's own charts and files."""
     return [
-        File(name=f"{table.name}.csv", digest=await channel.files.put(await channel.tables.read(table, _as_csv)))
+        File(
+            name=f"{table.name}_as_read.csv", digest=await channel.files.put(await channel.tables.read(table, _as_csv))
+        )
         for table in [table for table in uploads if table.document][:_MOST_COPIES]
     ]
 

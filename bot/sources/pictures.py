@@ -3,12 +3,20 @@
 import asyncio
 import base64
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.runtime.services import Services
 from bot.tables.transcripts import transcript_of
 
-CountTokens = Callable[[int, int], None]
+
+@dataclass(frozen=True)
+class Allowance:
+    """Whether a turn may call a model, and where its tokens are counted."""
+
+    count_tokens: Callable[[int, int], None]
+    refusal: str | None = None
+
 
 _TASK = (
     "Transcribe this picture. Write each table as a Markdown table, with every row, totals included, and each cell "
@@ -18,10 +26,12 @@ _TASK = (
 )
 
 
-async def transcribe(services: Services, name: str, pages: Sequence[bytes], count_tokens: CountTokens) -> bytes:
+async def transcribe(services: Services, name: str, pages: Sequence[bytes], allowance: Allowance) -> bytes:
     """`pages` are PNGs. Raises UnreadableFile if any of them fails, since a part of a table gives wrong sums."""
+    if allowance.refusal:
+        raise UnreadableFile(name, f"a picture needs the vision model. {allowance.refusal}")
     await services.models.load()
-    readings = [asyncio.create_task(_transcribe_page(services, page, count_tokens)) for page in pages]
+    readings = [asyncio.create_task(_transcribe_page(services, page, allowance)) for page in pages]
     try:
         return transcript_of(await asyncio.gather(*readings))
     except ThreadsheetError as error:
@@ -31,7 +41,7 @@ async def transcribe(services: Services, name: str, pages: Sequence[bytes], coun
             reading.cancel()
 
 
-async def _transcribe_page(services: Services, png: bytes, count_tokens: CountTokens) -> str:
+async def _transcribe_page(services: Services, png: bytes, allowance: Allowance) -> str:
     from langchain_core.messages import HumanMessage
 
     from bot.models.failures import explaining_model_errors
@@ -42,7 +52,7 @@ async def _transcribe_page(services: Services, png: bytes, count_tokens: CountTo
     with explaining_model_errors(services.settings, model, "THREADSHEET_VISION_MODEL"):
         reply = await services.models.chat(model).ainvoke([asked])
     if usage := reply.usage_metadata:
-        count_tokens(usage["input_tokens"], usage["output_tokens"])
+        allowance.count_tokens(usage["input_tokens"], usage["output_tokens"])
     if is_cut_off(reply):
         raise ThreadsheetError("Its reply was cut off. Upload the table in smaller parts.")
     return spoken(reply)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 from bot.channel.channel import Channel
@@ -11,8 +12,10 @@ from bot.channel.standing_choices import remember_choices
 from bot.errors import UnreadableFile
 from bot.messages import Attachment, Question, Replies
 from bot.runtime.services import Services
+from bot.sandbox.reading import PictureFile
 from bot.settings import Settings
 from bot.sources.files import add_file
+from bot.sources.pictures import Allowance, transcribe
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name, without_copy_number
 from bot.tables.table import Table, Upload
@@ -31,7 +34,13 @@ class LooksUpFiles(Protocol):
 
 
 async def read_uploads(
-    services: Services, channel: Channel, question: Question, replies: Replies, pasted: Sequence[str], said: Choices
+    services: Services,
+    channel: Channel,
+    question: Question,
+    replies: Replies,
+    pasted: Sequence[str],
+    said: Choices,
+    allowance: Allowance,
 ) -> tuple[list[Table], list[str]]:
     """The tables of the message's files, and a notice for each file that could not be read."""
     attachments, refusals = await _named([*question.files, *pasted_files(question.id, pasted)], replies)
@@ -53,9 +62,13 @@ async def read_uploads(
         first = without_copy_number(attachment.name)
         copy_of = first if first != attachment.name and first_names[variable_name(first)] == 1 else ""
         taken = {name for table in tables for name in variables_of(table)}
+        add = partial(add_file, services, channel, origin, taken=taken, said=said, copy_of=copy_of)
         try:
-            data = await _bytes_of(attachment, replies, services.settings)
-            tables += await add_file(services, channel, origin, data, taken=taken, said=said, copy_of=copy_of)
+            try:
+                tables += await add(await _bytes_of(attachment, replies, services.settings))
+            except PictureFile as picture:
+                replies.show_progress(f"Transcribing {attachment.name}")
+                tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
         except UnreadableFile as refusal:
             refusals.append(str(refusal))
     if said != NO_CHOICES:
