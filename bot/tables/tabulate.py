@@ -14,14 +14,14 @@ from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
-from bot.tables.layout.headings import find_headings, with_sections
+from bot.tables.layout.headings import find_headings, named_once, with_sections
 from bot.tables.layout.naming import name_columns
 from bot.tables.layout.statistics import find_statistics
 from bot.tables.layout.totals import Totals, balance_notices, find_totals
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
 from bot.tables.printed_totals import document_notices
 from bot.tables.sheet import Sheet
-from bot.tables.wording import rows_named
+from bot.tables.wording import quoted, rows_named
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
@@ -138,6 +138,9 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     if headings:
         rows = rows_named(body.numbers[headings].tolist())
         notices.append(f"I set aside {rows} as {'headings' if len(headings) > 1 else 'a heading'} within the table.")
+    is_aside = np.isin(np.arange(len(body)), [*totals.found, *headings]) if totals.found else None
+    if is_aside is not None and (once := [typed.names[place] for place in named_once(body, is_aside)]):
+        notices.append(f"Only the first row of each group has its {quoted(once)}, so fill that down before grouping.")
     kinds: dict[int, AsideKind] = dict.fromkeys([*statistics, *places[list(totals.found)].tolist()], "total")
     kinds.update((place, "heading") for place in places[headings].tolist())
     openings = [*headings, *totals.opening]

@@ -25,6 +25,7 @@ def describe_set_aside(focus: Focus, described: str, *, has_values: bool) -> str
     tables = [table for table in focus.tables() if focus.is_current(table) and not table.is_grid]
     stacked = {(table.origin.id, part) for table in tables for part in table.parts}
     lines = [*_files(tables, focus, described), *_alike(tables)]
+    near = {table.origin.id for table in tables[:1]} | {one.origin.id for one in tables if one.name in focus.question}
     words, forms = _WORDS_ROOM, _FORM_ROOM
     for table in tables[:_TABLES]:
         variable = focus.variables[table.id][0]
@@ -33,7 +34,7 @@ def describe_set_aside(focus: Focus, described: str, *, has_values: bool) -> str
         if not has_values or ((table.origin.id, table.sheet) in stacked and table is not tables[0]):
             continue
         cells = [quoted(line, _FORM_ROOM)[1:-1] for line in table.form]
-        if cells and len(fitting(cells, forms)) == len(cells):
+        if cells and table.origin.id in near and len(fitting(cells, forms)) == len(cells):
             forms -= sum(map(len, cells))
             lines += [
                 f"The sheet of {variable} is no plain list. Its rows, each from the cell named (^: as above):",

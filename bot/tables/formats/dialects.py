@@ -12,8 +12,6 @@ _PRIORS = {"\t": 1.1, ";": 1.05, "|": 1.0, ",": 1.0, "\x1f": 1.0, "^": 0.7, "~":
 _USUAL = "\t;|,"
 _LINES = 150
 
-csv.field_size_limit(2**30)
-
 
 @dataclass(frozen=True)
 class Dialect:
@@ -24,6 +22,8 @@ class Dialect:
     """Spaces follow the separator, even before a quote."""
 
     def rows(self, text: str) -> list[list[str]]:
+        # The limit belongs to the process, and other code sets it too.
+        csv.field_size_limit(2**30)
         lines = io.StringIO(text, newline="")
         return list(
             csv.reader(

@@ -57,6 +57,15 @@ def with_sections(body: Grid, is_aside: Mask, headings: Sequence[int]) -> tuple[
     return replace(body, cells=cells), filled
 
 
+def named_once(body: Grid, is_aside: Mask) -> list[int]:
+    """The columns that name a group only on its first row, where subtotals part the groups."""
+    starts = (~is_aside & np.concatenate([[True], is_aside[:-1]]))[~is_aside]
+    if starts.sum() < 2 or starts.all():
+        return []
+    columns = enumerate(body.cells.columns[:_LABEL_COLUMNS])
+    return [place for place, column in columns if np.array_equal(mask(column.is_valid())[~is_aside], starts)]
+
+
 def _holds_no_text(column: pa.ChunkedArray, is_data: Mask, *, has_totals: bool) -> bool:
     kinds = [kind_of(cell) for cell in column.filter(is_data).drop_null()[:_SAMPLE].to_pylist()]
     if not kinds:

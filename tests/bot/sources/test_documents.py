@@ -4,12 +4,13 @@ import io
 
 import docx
 import pytest
-from aiohttp import web
 
+from bot.messages import Attachment, Author, Question
 from bot.sandbox.reading import ProseFile, ReadOptions, parse_upload
+from bot.turn import take_turn
 from tests.documents import entries, picture, scan, statement
 from tests.fakes.openai import echo, http_error, run
-from tests.rig import PNG
+from tests.rig import PNG, Recorder
 
 TRANSCRIPT = "Sales in GBP\n\n| Region | Q3 |\n|---|---|\n| North | 120 |\n| =1+1 | 98 |\n| Total | 218 |"
 
@@ -68,11 +69,6 @@ async def test_the_pages_of_a_scan_make_one_table(sighted, model):
     assert [table.rows for table in await sighted.channel.tables.all()] == [4]
 
 
-def cut_off(request):
-    choice = {"index": 0, "message": {"role": "assistant", "content": TRANSCRIPT[:-20]}, "finish_reason": "length"}
-    return web.json_response({"id": "c", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]})
-
-
 @pytest.mark.parametrize(
     ("data", "reply", "cause"),
     [
@@ -80,7 +76,7 @@ def cut_off(request):
         (picture()[:40], TRANSCRIPT, "damaged"),
         (picture(), "A cat on a sofa.", "found no table"),
         (picture(), http_error(404), "THREADSHEET_VISION_MODEL"),
-        (picture(), cut_off, "cut off"),
+        (picture(), {"content": TRANSCRIPT[:-20], "finish_reason": "length"}, "cut off"),
     ],
     ids=["long", "damaged", "no table", "no model", "cut off"],
 )
@@ -107,3 +103,19 @@ async def test_forgetting_a_pictures_table_leaves_no_copy_of_it(sighted, model, 
     [table] = await sighted.channel.tables.all()
     await sighted.ask(f"forget: table {table.name}", thread="other")
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"North" in path.read_bytes()] == []
+
+
+async def test_a_picture_is_not_sent_once_the_token_budget_is_spent(sighted, model):
+    question = Question(
+        id="q",
+        place=sighted.place(),
+        author=Author(id="U1", name="U1"),
+        text="",
+        asked_at=1,
+        files=(Attachment(id="f", name="a.png"),),
+    )
+    answer = await take_turn(
+        question, sighted.services, Recorder({"a.png": picture()}), no_model_because="It is spent."
+    )
+    assert "It is spent." in answer.text
+    assert model.requests == []

@@ -95,6 +95,12 @@ def test_a_heading_with_a_column_of_its_own_names_each_row_under_it(read):
     assert table["column_1"] == ["Bank", "Bank", "Rent", "Rent"]
 
 
+def test_a_group_that_is_named_only_on_its_first_row_gets_a_notice(read):
+    table = read("team,item,n\nSales,Pay,51\n,Rent,60\nTotal Sales,,111\nLegal,Pay,22\n,Rent,7\nTotal Legal,,29\n")
+    assert table["n"] == [51, 60, 22, 7]
+    assert 'Only the first row of each group has its "team"' in table.notices
+
+
 def test_a_total_of_durations_is_set_aside(read):
     assert read("who,week\nAl,37:30\nJo,40:15\nTotal,77:45\n")["who"] == ["Al", "Jo"]
 
