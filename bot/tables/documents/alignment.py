@@ -80,9 +80,10 @@ class _Run:
             return False
         if sum(not self._columns.fits(line) for line in wide) > len(wide) / 3:
             return False
-        # A sentence that starts under one column and runs on under the next belongs to neither.
+        # A sentence that starts under one column and runs on under the next is prose, unless it is among figures.
         sentences = [one for line in self.lines for one in line.phrases if len(one.words) > 2 * _WORDS_IN_A_CELL]
-        if sum(len(self._columns.under(one.left, one.right)) > 1 for one in sentences) > len(wide) / 4:
+        spanning = sum(len(self._columns.under(one.left, one.right)) > 1 for one in sentences)
+        if spanning > len(wide) / 4 and sum(has_values(line.cells[1:]) for line in wide) < len(wide) / 4:
             return False
         if self.rows >= len(wide) / 2:
             return len(wide) > 2 or (not wide[0].has_values and len(wide[0].phrases) > 2)
