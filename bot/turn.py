@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.answer.cards import describe_uploads
 from bot.answer.completing import complete, cut_short, with_record
+from bot.channel.channel import Channel
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread, turn_records
 from bot.commands.catalog import HELP, find_command
@@ -62,6 +63,13 @@ class Route:
             return self.command.word if self.command else "question"
         return "upload" if self.has_data else READING if self.overrule else HELP.word
 
+    async def in_channel(self, channel: Channel) -> "Route":
+        """Makes a question of "report: sales by region" where the channel has no such pin."""
+        is_meant = self.command and self.command.is_meant
+        if self.command and is_meant and not await is_meant(channel, self.command.argument(self.text) or ""):
+            return replace(self, command=None)
+        return self
+
 
 def route_of(text: str, *, has_files: bool = False, follows_export: bool = False) -> Route:
     """The one place that decides what a message is. `follows_export` says that the last answer had a file."""
@@ -96,6 +104,7 @@ async def take_turn(
     too_long = _length_refusal(question.text, services.settings)
     follows_export = any(past.answer.files for past in thread.turns[-1:])
     route = route_of("" if too_long else question.text, has_files=bool(question.files), follows_export=follows_export)
+    route = route if question.is_scheduled else await route.in_channel(channel)
     is_command = bool(route.command) or not (route.text or route.has_data)
     turn = Turn(question.model_copy(update={"text": route.text}), services, channel, thread, replies, is_command)
     refusals: list[str] = []

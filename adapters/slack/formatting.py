@@ -17,7 +17,7 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_INDENT = 100, 20, 6
 _WIDEST_PADDING = 24
 _DEEPEST = 18
 """The parser drops what is nested deeper, so such Markdown is shown as it was written."""
-_NUMBER = re.compile(r"[-+−]?[$€£]?\d[\d,.]*(e[-+]?\d+)?%?")
+_NUMBER = re.compile(r"[-+−(]?[$€£¥]?-?\d[\d,.]*(e[-+]?\d+)? ?[%€kKM]?\)?( \([-+\d.,%]+\))?|[-–—]")
 
 # A link definition would vanish from the text, and HTML has no meaning in Slack.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
@@ -48,7 +48,7 @@ def _parsed(markdown: str) -> list[Piece]:
 
 
 def _piece(node: Node) -> Piece | None:
-    return (node.type == "table" and _table(_rows(node))) or _rich_text(list(_elements(node)))
+    return (node.type == "table" and _table(node)) or _rich_text(list(_elements(node)))
 
 
 def _rich_text(parts: Sequence[Piece]) -> Piece | None:
@@ -113,18 +113,27 @@ def _rows(table: Node) -> list[list[str]]:
     return [[literal(words_of(cell)) for cell in row.children] for part in table.children for row in part.children]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Piece | None:
+def _table(table: Node) -> Piece | None:
+    """Keeps the alignment that the Markdown gives a column, and bold cells such as a total's."""
+    rows, nodes = _rows(table), [row.children for part in table.children for row in part.children]
     if len(rows) > _MAX_ROWS or len(rows[0]) > _MAX_COLUMNS:
         return None
+    sides = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in nodes[0]]
     block = {
         "type": "table",
-        "rows": [[{"type": "raw_text", "text": cell or " "} for cell in row] for row in rows],
+        "rows": [list(map(_cell, row, texts)) for row, texts in zip(nodes, rows, strict=True)],
         "column_settings": [
-            {"align": "right" if _is_numeric(column) else "left", "is_wrapped": True}
-            for column in zip(*rows, strict=True)
+            {"align": side or ("right" if _is_numeric(column) else "left"), "is_wrapped": True}
+            for side, column in zip(sides, zip(*rows, strict=True), strict=True)
         ],
     }
     return Piece(block, _fenced(_aligned(rows)))
+
+
+def _cell(node: Node, text: str) -> Block:
+    spans = list(spans_of(node))
+    styled = _rich_text(list(section(spans))) if any("bold" in span.styles for span in spans) else None
+    return styled.block if styled else {"type": "raw_text", "text": text or " "}
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

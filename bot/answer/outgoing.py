@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from bot.messages import MAX_ATTACHED, MAX_TABLE_ROWS, Answer, File, Step
 from bot.runtime.services import Services
-from bot.sandbox.outgoing import SPREADSHEETS, without_formulas
+from bot.sandbox.outgoing import finish_spreadsheet
 from bot.store.files import Files
 
 _ROWS_LEFT_IN_PLACE = 10
@@ -37,9 +37,9 @@ async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services:
         notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")
     room = MAX_ATTACHED - len(moved)
     charts = charts[-room:] if room > 0 else []
-    sent = []
+    sent, finished = [], {file for step in steps if step.cell for file in step.files}
     for file in [*moved, *files][: MAX_ATTACHED - len(charts)]:
-        if safe := await _made_safe(file, stored, services):
+        if safe := file if file in finished else await _made_safe(file, stored, services):
             sent.append(safe)
         else:
             notices.append(f"{file.name} was left out, because I couldn't check it for formulas.")
@@ -78,7 +78,8 @@ def _text(cell: SyntaxTreeNode) -> str:
 
 
 async def _made_safe(file: File, stored: Files, services: Services) -> File | None:
-    if not file.name.lower().endswith(SPREADSHEETS):
+    """For a file that the bot wrote from people's text. One that a cell saved was finished in its step."""
+    if not file.name.lower().endswith(".csv"):
         return file
-    data = await without_formulas(await stored.path(file.digest), services.sandboxes.server, services.settings)
-    return None if data is None else File(name=file.name, digest=await stored.put(data))
+    done = await finish_spreadsheet(await stored.get(file.digest), services.sandboxes.server, services.settings)
+    return File(name=file.name, digest=await stored.put(done[0])) if done else None

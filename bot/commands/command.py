@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from bot.channel.channel import Channel
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
@@ -20,6 +21,8 @@ class Command:
     """False if its turn must not be stored in the thread."""
     takes_files: bool = False
     """It works on a file that its message points at, as a question does."""
+    is_meant: Callable[[Channel, str], Awaitable[bool]] | None = None
+    """For a command whose word may also open a question: whether the text after the colon makes it the command."""
 
     @property
     def word(self) -> str:

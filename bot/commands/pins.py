@@ -115,6 +115,8 @@ async def list_pins(turn: Turn, _: str) -> Answer:
             outlook = f"next on {following}" if schedule.is_posted else "but nothing posts in the terminal"
             line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
         lines.append(line)
+    reports = [schedule for schedule in schedules.values() if schedule.is_report]
+    lines += [f"- {markdown.code(one.pin)} is scheduled {markdown.escape(str(one.timetable))}." for one in reports]
     return Answer(text="\n".join(lines) or str(no_such_pin("", [])))
 
 

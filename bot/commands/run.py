@@ -8,6 +8,7 @@ from bot.commands.command import Command
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
 from bot.pins.pin import find_pin, key_of, no_such_pin, pin_records
+from bot.pins.rerun import rerun
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text import markdown
@@ -15,8 +16,6 @@ from bot.text.shortening import clip
 
 
 async def run_pin(turn: Turn, text: str) -> Answer:
-    from bot.pins.rerun import rerun
-
     pin, rest = await find_pin(turn.channel, text)
     if not rest:
         return await rerun(turn, pin, turn.uploads or await _just_uploaded(turn))

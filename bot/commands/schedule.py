@@ -1,15 +1,17 @@
 """`schedule:` has a pin posted to the channel at set times."""
 
 import asyncio
+import re
 import shlex
+from contextlib import suppress
 from functools import partial
 
 from bot.channel.channel import Channel
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.pins.pin import commit_if_pinned, find_pin
-from bot.pins.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.pins.pin import Pin, commit_if_pinned, find_pin, key_of
+from bot.pins.schedules import REPORT, Schedule, schedule_entries, schedule_records, schedule_removals
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
@@ -17,15 +19,14 @@ from bot.text import markdown
 
 async def schedule_pin(turn: Turn, text: str) -> Answer:
     question = turn.question
-    pin, when = await find_pin(turn.channel, text)
+    pins, name, when = await _what_and_when(turn.channel, text)
     timetable = await asyncio.to_thread(read_timetable, when, turn.settings.timezone.key)
-    old = await schedule_records(turn.channel).get(pin.key)
+    old = await schedule_records(turn.channel).get(key_of(name))
     if old and old.author.id != question.author.id and not question.author.is_admin:
-        raise Refused(
-            f"Only the person who scheduled {markdown.code(pin.name)}, or an admin, may change when it posts."
-        )
+        raise Refused(f"Only the person who scheduled {markdown.code(name)}, or an admin, may change when it posts.")
     schedule = Schedule(
-        pin=pin.name,
+        pin=name,
+        is_report=name != pins[0].name,
         timetable=timetable,
         author=question.author,
         place=question.place,
@@ -33,12 +34,28 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
         is_posted=question.is_queued,
     )
     writes = schedule_entries(turn.channel, schedule, turn.now)
-    if not await commit_if_pinned(turn.channel, pin.key, pin, writes):
-        raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
+    if not await commit_if_pinned(turn.channel, pins[0].key, pins[0], writes):
+        raise ThreadsheetError(f"Someone changed {markdown.code(name)} at the same moment. Try again.")
     return Answer(
         text=_promise(schedule, old, turn.now) if schedule.is_posted else _no_promise(schedule),
-        changes=(f"{'replaced' if old else 'added'} schedule {pin.name}",),
+        changes=(f"{'replaced' if old else 'added'} schedule {name}",),
     )
+
+
+async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, str]:
+    """The pins, the schedule's name, and the words for its times, from "PIN WHEN" or "report: PIN, PIN WHEN"."""
+    opening = re.match(r"(?i)report\s*:", text)
+    if not opening:
+        pin, when = await find_pin(channel, text)
+        return [pin], pin.name, when
+    pin, rest = await find_pin(channel, re.sub(r",(?=\S)", ", ", text[opening.end() :]))
+    pins = {pin.key: pin}
+    # A further name is told from the words for the times by being a pin's.
+    with suppress(ThreadsheetError):
+        while rest:
+            pin, rest = await find_pin(channel, rest.removeprefix("and "))
+            pins[pin.key] = pin
+    return list(pins.values()), REPORT + ", ".join(pin.name for pin in pins.values()), rest
 
 
 def _promise(schedule: Schedule, old: Schedule | None, now: float) -> str:
@@ -52,7 +69,7 @@ def _promise(schedule: Schedule, old: Schedule | None, now: float) -> str:
 
 
 def _no_promise(schedule: Schedule) -> str:
-    command = shlex.join(["threadsheet", "ask", "--channel", schedule.place.channel, "-q", f"run: {schedule.pin}"])
+    command = shlex.join(["threadsheet", "ask", "--channel", schedule.place.channel, "-q", schedule.command])
     return (
         f"I noted **{markdown.escape(schedule.pin)}** for {markdown.escape(str(schedule.timetable))}, but nothing will "
         f"be posted: schedules post only in Slack and Discord. Here, have cron run this:\n{markdown.fenced(command)}"
@@ -65,9 +82,16 @@ async def items(channel: Channel) -> list[Item]:
 
     schedules = await schedule_records(channel).all()
     return [
-        Item("schedule", schedule.pin, schedule.author.id, partial(remove, key), part_of="pin")
+        Item(
+            "schedule",
+            schedule.pin,
+            schedule.author.id,
+            partial(remove, key),
+            ("report",) if schedule.is_report else (),
+            "pin",
+        )
         for key, schedule in schedules.items()
     ]
 
 
-COMMANDS = [Command("schedule: NAME every Monday 09:00", "posts a pin in this channel at set times.", schedule_pin)]
+COMMANDS = [Command("schedule: NAME every Monday 09:00", "posts a pin, or a `report:`, at set times.", schedule_pin)]

@@ -1,12 +1,13 @@
 """Shows a step's result in Markdown, beside how it differs from the last run's. No old number is shown again."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeGuard
 
+from bot.code.effects import effects_of
 from bot.messages import MAX_TABLE_ROWS, Result, Step
+from bot.pins.figures import figure, figures, tidy_numbers
 from bot.record import Value
 from bot.text import markdown
 from bot.text.shortening import clip, keep_ends
@@ -18,23 +19,35 @@ _LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 
 def show_result(step: Step, old: Step | None) -> str:
-    if step.result is None or _prints(step.input):
-        return _text(step.output, old.output if old else None)
-    before = old.result if old and old.result and old.result.columns[:1] == step.result.columns[:1] else None
-    if step.result.columns:
+    """Each printed frame is compared with the one in the same place among the last run's."""
+    parts, old_parts = _parts(step), _parts(old) if old else []
+    old_grids = iter([part for part in old_parts if isinstance(part, Result)])
+    old_text = "\n".join(part for part in old_parts if isinstance(part, str)) if old else None
+    shown = [
+        _text(part, old_text)
+        if isinstance(part, str)
+        else _value(part, next(old_grids, None), has_file=bool(step.files))
+        for part in parts
+    ]
+    return "\n\n".join(filter(None, shown))
+
+
+def _parts(step: Step) -> Sequence[str | Result]:
+    if step.parts:
+        return step.parts
+    value = step.result.rows[0][0] if step.result and not step.result.columns else None
+    is_printing = any(effects.reads & {"print", "display"} for effects in effects_of(step.input))
+    return [step.output] if step.result is None or is_printing or "\n" in str(value) else [step.result]
+
+
+def _value(result: Result, old: Result | None, *, has_file: bool) -> str:
+    before = old if old and old.columns[:1] == result.columns[:1] else None
+    if result.columns:
         # A long table that is shown whole is sent as a file, which is of no use if the code has saved its own.
-        limit = step.result.total_rows if _is_whole(step.result) and not step.files else MAX_TABLE_ROWS
-        return _grid(step.result, before, limit)
-    value = step.result.rows[0][0]
-    if isinstance(value, str) and "\n" in value:
-        return _text(value, old.output if old else None)
+        return _grid(result, before, result.total_rows if _is_whole(result) and not has_file else MAX_TABLE_ROWS)
+    value = result.rows[0][0]
     change = _change(value, before.rows[0][0]) if before else ""
-    return f"**{markdown.escape(markdown.show(value)) or 'No value'}**" + (f", {change}" if change else "")
-
-
-def _prints(code: str) -> bool:
-    """Whether the cell prints, in which case its last expression is not all that it has to say."""
-    return any(isinstance(node, ast.Name) and node.id in ("print", "display") for node in ast.walk(ast.parse(code)))
+    return f"**{markdown.escape(figure(value)) or 'No value'}**" + (f", {change}" if change else "")
 
 
 def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
@@ -43,7 +56,7 @@ def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
     if abs(difference := new - old) <= 1e-9 * abs(old):
         return ""
     share = f" ({difference / old:+.1%})" if with_share and old > 0 else ""
-    return f"{'+' if difference > 0 else '-'}{markdown.show(round(abs(difference), 10))}{share}"
+    return f"{'+' if difference > 0 else '-'}{figure(round(abs(difference), 10))}{share}"
 
 
 def _is_number(value: Value) -> TypeGuard[float]:
@@ -54,12 +67,10 @@ def _grid(result: Result, before: Result | None, limit: int) -> str:
     if not result.rows:
         return "No rows."
     keys = max(_key_count(one) for one in (result, before) if one and one.columns == result.columns)
-    header = ["" if name == "index" else name for name in result.columns]
+    header = ["" if name in ("index", "0") else name for name in result.columns]
     labels = [index < keys or bool(_LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
     columns = zip(zip(*result.rows, strict=True), labels, strict=True)
-    rows = [
-        list(row) for row in zip(*(markdown.aligned(values, is_label=label) for values, label in columns), strict=True)
-    ]
+    rows = [list(row) for row in zip(*(figures(values, is_label=label) for values, label in columns), strict=True)]
     notes = [f"These are the first {limit} of {result.total_rows:,} rows."] if result.total_rows > limit else []
     if before and _is_keyed(result, keys) and _is_keyed(before, keys):
         if any(changes := _row_changes(result, before, keys)):
@@ -117,7 +128,13 @@ def _text(text: str, old_text: str | None) -> str:
     if old_text is not None:
         old, new = _by_wording(old_text.splitlines()), _by_wording(lines)
         lines = [_annotated(line, old) if _split(line)[0] in new else line for line in lines]
-    return markdown.fenced(keep_ends("\n".join(lines), _SHOWN_TEXT)) if text else ""
+    shown = keep_ends("\n".join(tidy_numbers(line).rstrip() for line in lines if line.strip("-= \t")), _SHOWN_TEXT)
+    # Only text that is laid out in columns needs a fixed-width font.
+    if len(re.findall(r"\S {2,}\S", text)) > 1:
+        return markdown.fenced(shown)
+    return "\n\n".join(
+        re.sub(r"^(?=[#+-] )|(?<=^\d)(?=[.)] )", r"\\", markdown.escape(line)) for line in shown.splitlines()
+    )
 
 
 def _annotated(line: str, old: dict[str, list[float]]) -> str:
@@ -125,7 +142,7 @@ def _annotated(line: str, old: dict[str, list[float]]) -> str:
     changes = [
         _change(*pair, with_share=len(numbers) == 1) for pair in zip(numbers, old.get(wording, ()), strict=False)
     ]
-    return f"{line}   [{', '.join(change or '0' for change in changes)}]" if any(changes) else line
+    return f"{line} · change {', '.join(change or '0' for change in changes)}" if any(changes) else line
 
 
 def _by_wording(lines: Sequence[str]) -> dict[str, list[float]]:

@@ -61,8 +61,12 @@ def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Seq
         day=day,
         shown=tuple(shown),
         rows=tuple(table.rows for table in tables),
-        data=hashlib.sha256(" ".join(table.data.arrow for table in tables).encode()).hexdigest()[:16],
+        data=data_digest(tables),
     )
+
+
+def data_digest(tables: Sequence[Table]) -> str:
+    return hashlib.sha256(" ".join(table.data.arrow for table in tables).encode()).hexdigest()[:16]
 
 
 async def last_run(channel: Channel, runs: Iterable[PastRun]) -> LastRun | None:

@@ -1,5 +1,6 @@
 """A pin: the code behind an answer, and what that code needs of its tables. It refers to no stored file."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -14,6 +15,7 @@ from bot.text import markdown
 from bot.text.shortening import clip
 
 MAX_NAME = 50
+_MAX_LIST, _MAX_PIECES_IN_NAME = 2000, 15
 
 
 class Filter(Record):
@@ -106,6 +108,22 @@ async def find_pin(channel: Channel, text: str) -> tuple[Pin, str]:
     if not words and len(pins) == 1:
         return next(iter(pins.values())), ""
     raise no_such_pin(text, sorted(pin.name for pin in pins.values()))
+
+
+async def find_pins(channel: Channel, text: str) -> tuple[list[Pin], list[str]]:
+    """The pins in a list such as "weekly, costs and margins", and the items of it that name none."""
+    pins = await pin_records(channel).all()
+    # Items and their separators alternate. A pin's own name may have a comma or an "and".
+    pieces, found, unknown = re.split(r"(, ?and |[,;&]| and )", " ".join(text.split())[:_MAX_LIST]), {}, []
+    while pieces:
+        ends = range(min(len(pieces), _MAX_PIECES_IN_NAME), 0, -1)
+        end = next((end for end in ends if end % 2 and key_of("".join(pieces[:end])) in pins), 1)
+        if pin := pins.get(key_of("".join(pieces[:end]))):
+            found[pin.key] = pin
+        elif pieces[0].strip():
+            unknown.append(pieces[0].strip())
+        pieces = pieces[end + 1 :]
+    return list(found.values()), unknown
 
 
 def no_such_pin(text: str, names: list[str]) -> ThreadsheetError:

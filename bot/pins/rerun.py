@@ -1,51 +1,132 @@
 """One run of a pin, from choosing its tables to wording the reply."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
+from itertools import zip_longest
 
+from bot.code.ageing import uses_today
 from bot.messages import Answer, Step
 from bot.pins.changes import show_result
 from bot.pins.drift import drift_notices
 from bot.pins.fit import differences
-from bot.pins.matching import choose_tables
-from bot.pins.past_runs import History, LastRun, history_records, last_run, past_run_of
-from bot.pins.pin import Pin, commit_if_pinned
+from bot.pins.matching import Choice, DoesNotFit, choose_tables
+from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
+from bot.pins.pin import Pin, commit_if_pinned, key_of
 from bot.pins.running import run_pin
-from bot.pins.schedules import schedule_records
+from bot.pins.schedules import REPORT, schedule_records
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text import markdown
-from bot.text.shortening import clip, keep_ends
+from bot.text.shortening import keep_ends
+
+TAKEN_OVER = "From here on this thread has the pin's variables, in place of its earlier ones."
 
 
 async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
-    channel, is_post = turn.channel, turn.question.is_scheduled
-    choice = choose_tables(pin, await channel.tables.all(), attached)
-    tables, today = choice.tables, await _today(turn, pin)
+    """Runs the pin as the turn's answer. The thread then goes on from its variables."""
+    run = await _run(turn, pin, attached)
+    title, last = f"**{markdown.escape(pin.name)}**", run.last
+    if not run.steps[-1].ok:
+        _leave_thread_alone(turn, run.steps)
+        return _answer(run)
+    if last and run.is_since_post and run.is_same_data and _is_same(run.shown, last):
+        text = f"{title}: the data has not changed since the last post, on {_day(last.run.day)}"
+        return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices)
+    await _note(turn, run)
+    await _take_over_thread(turn, run.steps, run.tables)
+    answer = _answer(run)
+    return answer.model_copy(update={"text": f"{title}\n\n{answer.text}"})
+
+
+async def run_for_report(turn: Turn, pin: Pin) -> Answer:
+    """Runs the pin as one section of a report. The thread keeps its variables, and a failure is that section's text."""
+    try:
+        run = await _run(turn, pin, turn.uploads)
+    except DoesNotFit as error:
+        return Answer(status="failed", text=str(error))
+    if run.steps[-1].ok:
+        await _note(turn, run)
+    _leave_thread_alone(turn, run.steps)
+    charts = tuple(chart for step in run.steps if run.steps[-1].ok for chart in step.charts)
+    notices = (*run.notices, *(notice for step in run.steps for notice in step.notices))
+    return _answer(run).model_copy(update={"charts": charts, "notices": notices})
+
+
+@dataclass(frozen=True)
+class _Run:
+    pin: Pin
+    choice: Choice
+    today: date
+    steps: list[Step]
+    history: History
+    last: LastRun | None
+    is_since_post: bool
+    notices: tuple[str, ...]
+
+    @property
+    def tables(self) -> Sequence[Table]:
+        return self.choice.tables
+
+    @property
+    def shown(self) -> list[Step]:
+        return [step for step, cell in zip(self.steps, self.pin.cells, strict=True) if cell.is_shown]
+
+    @property
+    def is_same_data(self) -> bool:
+        return self.last is not None and self.last.run.data == data_digest(self.tables)
+
+
+async def _run(turn: Turn, pin: Pin, attached: Sequence[Table]) -> _Run:
+    channel = turn.channel
+    choice, today = choose_tables(pin, await channel.tables.all(), attached), await _today(turn, pin)
     history = await history_records(channel).get(pin.key) or History()
-    last_post = await last_run(channel, history.posts) if is_post else None
+    last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
     last = last_post or await last_run(channel, history.runs)
-    notices = (*choice.notices, *await drift_notices(channel, pin, tables, last), *pin.cautions)
-
+    notices = (*choice.notices, *await drift_notices(channel, pin, choice.tables, last), *pin.cautions)
     turn.replies.show_progress(f"Running {pin.name}")
-    steps = await run_pin(turn.services, channel, pin, tables, today)
-    if not steps[-1].ok:
-        _leave_thread_alone(turn, steps)
-        return Answer(status="failed", text=_failure(pin, tables, steps[-1]), notices=notices)
+    steps = await run_pin(turn.services, channel, pin, choice.tables, today)
+    return _Run(pin, choice, today, steps, history, last, last_post is not None, notices)
 
-    run = past_run_of(turn.question, today, (index for index, cell in enumerate(pin.cells) if cell.is_shown), tables)
-    shown = [steps[index] for index in run.shown]
-    is_same_data = last is not None and last.run.data == run.data
-    if last_post and is_same_data and _is_same(shown, last_post):
-        text = f"**{markdown.escape(pin.name)}**: the data has not changed since the last post, on {last_post.run.day}"
-        return Answer(text=f"{text} ({_files(tables)}).", notices=choice.notices)
 
-    await _take_over_thread(turn, steps, tables)
-    noted = history_records(channel).entry(pin.key, history.after(run, is_post=is_post))
-    await commit_if_pinned(channel, pin.key, pin, [noted])
-    since = _since(shown, last, "post" if last_post else "run", is_same_data=is_same_data)
-    sources = tuple(table.source for table in tables)
-    return Answer(text=_report(pin, tables, shown, last, since), sources=sources, notices=notices)
+async def _note(turn: Turn, run: _Run) -> None:
+    """Adds the run to its pin's history. Its steps must be the next that the turn gets."""
+    shown = (len(turn.steps) + index for index, cell in enumerate(run.pin.cells) if cell.is_shown)
+    history = run.history.after(
+        past_run_of(turn.question, run.today, shown, run.tables), is_post=turn.question.is_scheduled
+    )
+    await commit_if_pinned(
+        turn.channel, run.pin.key, run.pin, [history_records(turn.channel).entry(run.pin.key, history)]
+    )
+
+
+def _answer(run: _Run) -> Answer:
+    if not run.steps[-1].ok:
+        return Answer(status="failed", text=_failure(run.pin, run.tables, run.steps[-1]), notices=run.notices)
+    old = run.last.steps if run.last else []
+    results = dict.fromkeys(show_result(step, before) for step, before in zip_longest(run.shown, old) if step)
+    closing = " ".join(filter(None, [_period(run), _since(run), "No language model was used."]))
+    sources = tuple(table.source for table in run.tables)
+    return Answer(text="\n\n".join(filter(None, [*results, closing])), sources=sources, notices=run.notices)
+
+
+def _period(run: _Run) -> str:
+    """The days that the tables cover, by the date columns that the code names, or else by a table's only one."""
+    sentences = []
+    for wanted, table in zip(run.pin.inputs, run.tables, strict=True):
+        dated = [column for column in table.columns if column.type in ("date", "datetime") and column.low]
+        for column in [one for one in dated if one.name in wanted.needs][:1] or (dated if len(dated) == 1 else []):
+            first, last = (_day(date.fromisoformat(str(end)[:10])) for end in (column.low, column.high))
+            whose = "The data" if len(run.tables) == 1 else markdown.escape(table.origin.file_name)
+            by = f", by {markdown.escape(column.name)}" if len(dated) > 1 else ""
+            sentences.append(f"{whose} covers {first if first == last else f'{first} to {last}'}{by}.")
+    if any(uses_today(cell.code) for cell in run.pin.cells):
+        sentences.append(f"Its dates count from {_day(run.today)}.")
+    return " ".join(sentences)
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[Table]) -> None:
@@ -54,7 +135,7 @@ async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[
     The cells cannot go on top of the thread's earlier ones, which may have filtered or renamed the same variables.
     """
     if turn.cells:
-        turn.notices.append("From here on this thread has the pin's variables, in place of its earlier ones.")
+        turn.notices.append(TAKEN_OVER)
     by_id = {table.id: table for table in await turn.channel.tables.all()}
     named = {name: by_id[table_id] for step in steps if step.cell for name, table_id in step.cell.tables.items()}
     turn.scope.update({table.name: table for table in tables} | {"df": tables[-1]} | named)
@@ -63,39 +144,37 @@ async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[
 
 
 def _leave_thread_alone(turn: Turn, steps: Sequence[Step]) -> None:
-    """Shows the steps of a run that failed, without their results and without making them the thread's cells."""
+    """Shows a run's steps without their charts and files, and without making them the thread's cells."""
     for step in steps:
         turn.add_step(step.model_copy(update={"cell": None, "charts": (), "files": ()}))
 
 
 async def _today(turn: Turn, pin: Pin) -> date:
-    """Today, in the time zone of the pin's schedule if that asked for the run."""
-    schedule = await schedule_records(turn.channel).get(pin.key) if turn.question.is_scheduled else None
+    """Today, in the time zone of the schedule that asked for the run, if one did."""
+    is_report = turn.question.text.startswith(REPORT)
+    key = key_of(turn.question.text) if is_report else pin.key
+    schedule = await schedule_records(turn.channel).get(key) if turn.question.is_scheduled else None
     return schedule.timetable.day_of(turn.question.asked_at) if schedule else turn.today
 
 
-def _report(pin: Pin, tables: Sequence[Table], shown: Sequence[Step], last: LastRun | None, since: str) -> str:
-    question = markdown.escape(clip(pin.question, 300))
-    asked = "" if question.casefold().rstrip("?.") == pin.key else f" (“{question}”)"
-    results = [show_result(step, last.steps[index] if last else None) for index, step in enumerate(shown)]
-    parts = [f"**{markdown.escape(pin.name)}**{asked}, on {_files(tables)}:", *dict.fromkeys(results)]
-    return "\n\n".join(filter(None, [*parts, f"{since} No language model was used."]))
-
-
-def _since(shown: Sequence[Step], last: LastRun | None, what: str, *, is_same_data: bool) -> str:
-    if not last:
+def _since(run: _Run) -> str:
+    if not run.last:
         return "I no longer have an earlier run to compare this with."
-    when = f"the last {what}, on {last.run.day}"
-    if is_same_data:
-        return f"The data has not changed since {when}" + ("." if _is_same(shown, last) else ", but the results have.")
-    return f"The results are the same as at {when}." if _is_same(shown, last) else f"Changes are since {when}."
+    when = f"the last {'post' if run.is_since_post else 'run'}, on {_day(run.last.run.day)}"
+    is_same = _is_same(run.shown, run.last)
+    if run.is_same_data:
+        return f"The data has not changed since {when}" + ("." if is_same else ", but the results have.")
+    return f"The results are the same as at {when}." if is_same else f"Changes are since {when}."
 
 
 def _is_same(shown: Sequence[Step], last: LastRun) -> bool:
-    def outcome(step: Step) -> tuple[object, ...]:
-        return step.output, step.result, [chart.digest for chart in step.charts]
+    """Whether the run printed the same and, as far as the last one's steps tell, drew the same."""
 
-    return list(map(outcome, shown)) == list(map(outcome, last.steps))
+    def is_same(now: Step, then: Step) -> bool:
+        is_drawn = not (now.cell and then.cell and then.cell.made) or now.cell.made == then.cell.made or not now.charts
+        return (now.output, now.result) == (then.output, then.result) and is_drawn
+
+    return len(shown) == len(last.steps) and all(map(is_same, shown, last.steps))
 
 
 def _failure(pin: Pin, tables: Sequence[Table], step: Step) -> str:

@@ -10,8 +10,9 @@ from bot.channel.channel import Channel
 from bot.messages import Cell, Step
 from bot.pins.pin import Pin
 from bot.runtime.cells import step_of
+from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
-from bot.sandbox.sandbox import Run
+from bot.sandbox.sandbox import Hints, Run
 from bot.sources.files import add_grid
 from bot.tables.table import Table
 from bot.text.shortening import clip
@@ -37,7 +38,7 @@ async def _cells_for(
 
 
 async def run_clean(
-    services: Services, channel: Channel, cells: Sequence[Cell], shown: Sequence[bool]
+    services: Services, channel: Channel, cells: Sequence[Cell], shown: Sequence[bool], question: str = ""
 ) -> list[tuple[Run, float]]:
     """Each run with its seconds, up to the first that fails. Only the cells that are shown give charts and files."""
     sandbox = await services.sandboxes.start()
@@ -45,7 +46,7 @@ async def run_clean(
     try:
         for cell, is_shown in zip(cells, shown, strict=True):
             started = time.perf_counter()
-            run = await sandbox.run(cell, channel.tables, quiet=not is_shown)
+            run = await sandbox.run(cell, channel.tables, quiet=not is_shown, hints=Hints(question))
             runs.append((run if is_shown else replace(run, charts=(), files=()), time.perf_counter() - started))
             if run.error is not None:
                 break
@@ -57,10 +58,10 @@ async def run_clean(
 async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
     """The run's steps. Their reason is the pinned question, since a model's may quote the old numbers."""
     cells = await _cells_for(services, channel, pin, tables, today)
-    runs = await run_clean(services, channel, cells, [cell.is_shown for cell in pin.cells])
+    runs = await run_clean(services, channel, cells, [cell.is_shown for cell in pin.cells], pin.question)
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
-        step = await step_of(cell, run, channel.files)
+        step = await step_of(cell, await with_finished_files(run, cells, services, channel), channel.files)
         reason = clip(pin.question, 300) if pinned.is_shown else "Prepare what the pinned code uses"
         steps.append(step.model_copy(update={"reason": reason, "seconds": seconds}))
     return steps

@@ -15,15 +15,23 @@ from bot.runtime.services import Services
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 
+REPORT = "report: "
+
 
 class Schedule(Record):
     pin: str
+    """The pin's name or, for a report, the command that makes it."""
+    is_report: bool = False
     timetable: Timetable
     author: Author
     place: Place
     is_direct: bool = False
     is_posted: bool
     """False where it was made in a place that nothing can be posted to later."""
+
+    @property
+    def command(self) -> str:
+        return self.pin if self.is_report else f"run: {self.pin}"
 
     @model_validator(mode="before")
     @classmethod
@@ -83,7 +91,7 @@ def _question(schedule: Schedule, question_id: str, now: float) -> Question:
         id=question_id,
         place=schedule.place.model_copy(update={"thread": question_id}),
         author=schedule.author,
-        text=f"run: {schedule.pin}",
+        text=schedule.command,
         asked_at=now,
         is_direct=schedule.is_direct,
         is_scheduled=True,

@@ -33,6 +33,7 @@ async def step_of(cell: Cell, run: Run | None, files: Files, rebuild: Rebuild = 
         tables=tuple(cell.table_ids),
         notices=notices,
         result=run.result,
+        parts=run.parts,
         cell=cell.model_copy(update={"printed": run.digest, "made": run.made}),
         starts_clean=rebuild.lost,
     )

@@ -16,7 +16,9 @@ from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
 from bot.messages import Cell, Question, Replies, Step, Usage
 from bot.runtime.cells import step_of
+from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
+from bot.sandbox.sandbox import Hints
 from bot.settings import Settings
 from bot.tables.table import Table, Upload
 
@@ -109,8 +111,9 @@ class Turn:
             seed=earlier[0].seed if earlier else secrets.randbits(32),
             by_rule=by_rule,
         )
-        offered = list(uploads)[:_UPLOADS_OFFERED]
-        run, rebuild = await self.services.sandboxes.run(self.thread.key, earlier, cell, self.channel.tables, offered)
+        hints = Hints(self.question.text, list(uploads)[:_UPLOADS_OFFERED])
+        run, rebuild = await self.services.sandboxes.run(self.thread.key, earlier, cell, self.channel.tables, hints)
+        run = run and await with_finished_files(run, [*earlier, cell], self.services, self.channel)
         return await step_of(cell, run, self.channel.files, rebuild)
 
     async def take_step(self, tool: str, arguments: dict[str, Any], reason: str, work: Awaitable[Step]) -> Step:

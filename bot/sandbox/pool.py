@@ -8,7 +8,7 @@ from bot.errors import TableGone
 from bot.messages import Cell
 from bot.sandbox.idle import IdleSandboxes
 from bot.sandbox.processes import ForkServer
-from bot.sandbox.sandbox import Run, Sandbox, TableFiles
+from bot.sandbox.sandbox import Hints, Run, Sandbox, TableFiles
 from bot.settings import Settings
 
 
@@ -35,14 +35,14 @@ class Sandboxes:
         return Sandbox(await self.server.fork(self._settings.cell_memory_mb), self._settings, runs_model_code=allowed)
 
     async def run(
-        self, thread: str, earlier: Sequence[Cell], cell: Cell, tables: TableFiles, uploads: Sequence[str] = ()
+        self, thread: str, earlier: Sequence[Cell], cell: Cell, tables: TableFiles, hints: Hints
     ) -> tuple[Run | None, Rebuild]:
         """Runs `cell` in the namespace that the thread's `earlier` cells made.
 
         If that is lost, a model's cell is not run, since it may count on what those cells did to a table.
         """
         sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, tables)
-        run = None if rebuild.lost and not cell.by_rule else await sandbox.run(cell, tables, uploads=uploads)
+        run = None if rebuild.lost and not cell.by_rule else await sandbox.run(cell, tables, hints=hints)
         if sandbox.is_alive:
             self.idle.put(thread, sandbox)
         return run, rebuild

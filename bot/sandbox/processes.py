@@ -200,7 +200,7 @@ def _environment(cache: Path) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "agg",
-        "MPLCONFIGDIR": str(cache / "matplotlib"),
+        "MPLCONFIGDIR": str(cache / f"matplotlib-{_fonts_changed_at()}"),
         # Threads reserve memory that counts against the limit, and sandboxes already run side by side.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
@@ -209,3 +209,9 @@ def _environment(cache: Path) -> dict[str, str]:
         "ARROW_DEFAULT_MEMORY_POOL": "system",
         "MIMALLOC_ARENA_RESERVE": "64MiB",
     }
+
+
+def _fonts_changed_at() -> int:
+    """When a font was last installed. matplotlib would go on using the list that it made before."""
+    roots = Path("/usr/share/fonts"), Path("/usr/local/share/fonts")
+    return max((int(folder.stat().st_mtime) for root in roots for folder in root.glob("**/")), default=0)

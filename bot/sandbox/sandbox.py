@@ -6,7 +6,7 @@ import io
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -22,6 +22,19 @@ from bot.settings import Settings
 _INTERRUPT_SECONDS = 1
 """How long a cell has to give up once its time is over. After that its sandbox is killed."""
 _PAUSE_AFTER_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What shapes a cell's messages and charts, and not its results."""
+
+    question: str = ""
+    """Charts write numbers and dates as its language does."""
+    uploads: Sequence[str] = ()
+    """The names that an error for a missing file offers."""
+
+
+NO_HINTS = Hints()
 
 
 class TableFiles(Protocol):
@@ -47,6 +60,7 @@ class Run:
     files: tuple[tuple[str, bytes], ...] = ()
     made: str = ""
     """A digest of its charts, files and frames."""
+    parts: tuple[str | Result, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -68,6 +82,7 @@ class _Reply(Record):
     notices: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     result: Result | None = None
+    parts: tuple[str | Result, ...] = ()
     changed: tuple[str, ...] = ()
     charts: tuple[_Part, ...] = ()
     files: tuple[_Part, ...] = ()
@@ -90,16 +105,14 @@ class Sandbox:
     def is_alive(self) -> bool:
         return not self._closed and not self.process.ended.done()
 
-    async def run(
-        self, cell: Cell, tables: TableFiles | None, *, quiet: bool = False, uploads: Sequence[str] = ()
-    ) -> Run:
-        """Runs a cell. `quiet` drops its charts and files. An error for a missing file offers the `uploads`."""
+    async def run(self, cell: Cell, tables: TableFiles | None, *, quiet: bool = False, hints: Hints = NO_HINTS) -> Run:
+        """Runs a cell. `quiet` drops its charts and files."""
         if self._pausing:
             self._pausing.cancel()
             self.process.signal(signal.SIGCONT)
         is_sound = False
         try:
-            run, is_sound = await self._run(cell, tables, {"quiet": quiet, "uploads": uploads})
+            run, is_sound = await self._run(cell, tables, {"quiet": quiet, **asdict(hints)})
         finally:
             if not is_sound:
                 self.close()
@@ -151,7 +164,16 @@ class Sandbox:
         charts = tuple((part.name, read(part.size)) for part in reply.charts)
         saved = tuple((_file_name(part.name), read(part.size)) for part in reply.files)
         run = Run(
-            reply.output, None, reply.warnings, reply.notices, reply.result, reply.changed, charts, saved, reply.made
+            reply.output,
+            None,
+            reply.warnings,
+            reply.notices,
+            reply.result,
+            reply.changed,
+            charts,
+            saved,
+            reply.made,
+            reply.parts,
         )
         return run, True
 

@@ -20,6 +20,7 @@ from bot.code.effects import ANY_NAME, effects_of
 from bot.sandbox.jailed.advice import CELL, explain
 from bot.sandbox.jailed.charts.capture import Figures
 from bot.sandbox.jailed.charts.style import set_style
+from bot.sandbox.jailed.displayed import Displayed
 from bot.sandbox.jailed.fingerprint import Fingerprint
 from bot.sandbox.jailed.frames import Frames
 from bot.sandbox.jailed.output import Printed, result_of, set_display
@@ -27,7 +28,9 @@ from bot.sandbox.jailed.saved import Folder
 from bot.sandbox.jailed.undo import Undo
 
 _NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
-_NO_FONT = "A font is missing on the bot's machine, so the chart shows some characters as boxes. Noto fonts have them."
+_NO_FONT = (
+    "A font is missing on the bot's machine, so some characters are boxes. `threadsheet doctor` says how to mend it."
+)
 
 
 def prepare_libraries() -> None:
@@ -44,18 +47,29 @@ def prepare_libraries() -> None:
     np.random.default_rng = lambda seed=None: unseeded(np.random.randint(2**31) if seed is None else seed)
 
 
+class _Tee(Printed):
+    def __init__(self, displayed: Displayed) -> None:
+        super().__init__()
+        self._displayed = displayed
+
+    def write(self, text: str) -> int:
+        self._displayed.write(text)
+        return super().write(text)
+
+
 class CellRunner:
     def __init__(self, folder: Path) -> None:
         self._namespace: dict[str, object] = {"__name__": "__main__", "pd": pd, "np": np, "plt": plt, "display": print}
         self._frames = Frames(self._namespace)
         self._figures = Figures()
         self._folder = Folder(folder)
+        self._displayed = Displayed()
         self._is_running = False
         signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
         """Runs one cell. The descriptors are those of the tables to load, and then those of the uploads to copy."""
-        printed, undo = Printed(), None
+        printed, undo = _Tee(self._displayed), None
         try:
             self._prepare(request, descriptors)
             reads = {name for effects in effects_of(request["code"]) for name in effects.reads}
@@ -89,7 +103,8 @@ class CellRunner:
         code, made = request["code"], Fingerprint()
         with warnings.catch_warnings(record=True) as warned:
             warnings.filterwarnings("always", "Glyph")
-            self._figures.begin(made, is_quiet=request["quiet"])
+            self._displayed.begin()
+            self._figures.begin(made, request["question"], is_quiet=request["quiet"])
             value = self._execute(ast.parse(code, CELL), code)
             charts, too_many = self._figures.collect()
         result, changed = result_of(value), self._frames.changed(code)
@@ -106,6 +121,7 @@ class CellRunner:
             "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
             "notices": too_many + left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
             "result": result,
+            "parts": self._displayed.parts(value),
             "changed": changed,
             "made": str(made),
             "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],

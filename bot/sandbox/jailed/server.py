@@ -14,7 +14,7 @@ from typing import NoReturn
 import pyarrow as pa
 
 from bot.sandbox import wire
-from bot.sandbox.jailed import formulas, jail, parsing
+from bot.sandbox.jailed import jail, outgoing, parsing, typesetting
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
 from bot.sandbox.jailed.saved import skip_file_attributes
 from bot.sandbox.jailed.warm_up import warm_up
@@ -105,7 +105,12 @@ def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path
 
 
 def _serve(link: socket.socket, folder: Path) -> None:
-    jobs = {"run": CellRunner(folder).run, "parse": parsing.parse, "neutralise": formulas.neutralise}
+    jobs = {
+        "run": CellRunner(folder).run,
+        "parse": parsing.parse,
+        "finish": outgoing.finish,
+        "typeset": typesetting.typeset,
+    }
     while True:
         request, descriptors = wire.receive(link)
         reply, raw = jobs[request["do"]](request, descriptors)

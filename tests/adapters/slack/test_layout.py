@@ -5,6 +5,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from adapters.slack.events import place_of
+from adapters.slack.formatting import pieces_of
 from adapters.slack.layout import PRESSED, answer_messages, markdown_messages, trace_message
 from adapters.trace import code_and_output, finished_trace, running_trace
 from bot.messages import Answer, Author, Offer, Question, Step
@@ -130,3 +131,11 @@ def test_long_code_is_fenced_in_each_message():
     messages = markdown_messages(markdown.fenced(code, "python"))
     assert [message.text.count("```") for message in messages] == [2] * len(messages)
     assert "\n".join(shown([message]) for message in messages) == code
+
+
+def test_a_table_keeps_its_alignment_and_its_bold_total():
+    [piece] = pieces_of("| region | code | sum |\n|---|:-:|---|\n| North | a | 1,040 |\n| **Total** | | **(65)** |")
+    assert [column["align"] for column in piece.block["column_settings"]] == ["left", "center", "right"]
+    assert piece.block["rows"][1][0] == {"type": "raw_text", "text": "North"}
+    [section] = piece.block["rows"][2][0]["elements"]
+    assert section["elements"] == [{"type": "text", "text": "Total", "style": {"bold": True}}]

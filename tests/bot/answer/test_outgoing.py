@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.answer.outgoing import move_long_tables
-from bot.sandbox.jailed.formulas import neutralise_text
+from bot.sandbox.jailed.outgoing import neutralise_text
 from bot.text import markdown
 from tests.fakes.openai import run
 
@@ -18,9 +18,10 @@ def rows_of(data):
 
 
 async def test_formulas_in_sent_files_become_text_and_numbers_stay_numbers(chat, model):
-    code = "t = pd.DataFrame({'=h': ['=1+1', '@x', 'ok'], 'n': [-1.5, 2, 3]})\n"
+    upload = {"a.csv": b"=h,n\n=1+1,-1.5\n@x,2\nok,3\n"}
+    code = "t = df\n"
     model.script(run(code + "t.to_csv('t.csv', index=False); t.to_excel('t.xlsx', index=False)"), "Sent.")
-    text, workbook = [await chat.read(file) for file in (await chat.ask("Send the file")).files]
+    text, workbook = [await chat.read(file) for file in (await chat.ask("Send the file", upload)).files]
     assert rows_of(text) == [["'=h", "n"], ["'=1+1", "-1.5"], ["'@x", "2.0"], ["ok", "3.0"]]
     sheet = openpyxl.load_workbook(io.BytesIO(workbook)).active
     assert [(cell.value, cell.data_type) for cell in sheet[2]] == [("=1+1", "s"), (-1.5, "n")]

@@ -54,7 +54,7 @@ async def test_a_pin_runs_on_next_weeks_file_with_no_model(chat, model, pinned):
     requests = len(model.requests)
     answer = await chat.ask("run: Weekly", NEXT_WEEK, thread="new", at=noon("2031-03-04"))
     assert answer.status == "answered"
-    assert "week 2.csv, uploaded 2031-03-04" in answer.text
+    assert "week 2.csv, uploaded 2031-03-04" in answer.sources[0]
     assert "| East | 7 | new |\n| North | 50 | +10 (+25.0%) |\n| South | 25 |  |" in answer.text
     assert [(await chat.read(chart))[:4] for chart in answer.charts] == [PNG]
     assert len(model.requests) == requests
@@ -132,6 +132,25 @@ async def test_a_column_that_an_earlier_cell_cleans_is_cleaned_although_the_resu
     await pinned('df.groupby("region").sum(numeric_only=True)', files=None)
     answer = await chat.ask("run: weekly", {"b.csv": SALES + b"South,Tea,-20\n"})
     assert answer.steps[-1].result.rows == (("North", 40), ("South", 25))
+
+
+async def test_a_run_reads_like_an_answer(chat, answer_with):
+    rows = "day,region,revenue\n2031-01-06,North,9000.01\n2031-01-07,North,621.06\n2031-01-12,South,{}\n"
+    code = """totals = df.groupby('region').revenue.sum(min_count=1)
+print('Total:', df.revenue.sum())
+print(totals)
+print(f"Largest:\\n{df.nlargest(1, 'revenue').to_string(index=False)}")"""
+    await answer_with(code, files={"a.csv": rows.format(10).encode()})
+    await chat.ask("pin: weekly")
+    answer = await chat.ask("run: weekly", {"a.csv": rows.format("").encode()})
+    assert answer.text.split("\n\n")[:-1] == [
+        "**weekly**",
+        "Total: 9,621.07 · change -10 (-0.1%)",
+        "| region | revenue | change |\n| --- | --- | --- |\n| North | 9,621.07 |  |\n| South |  | changed |",
+        "Largest:",
+        "| day | region | revenue |\n| --- | --- | --- |\n| 2031-01-06 | North | 9,000.01 |",
+    ]
+    assert answer.text.split("\n\n")[-1].startswith("The data covers 6 January 2031 to 12 January 2031. Changes are")
 
 
 async def test_all_cells_are_kept_when_fewer_give_another_result(chat, answer_with, pinned):

@@ -1,8 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.messages import Result, Step
 from bot.pins.changes import show_result
+from bot.pins.figures import figures, tidy_numbers
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text(max_size=5)
 ROWS = st.lists(st.tuples(VALUES, VALUES, VALUES), max_size=5)
@@ -41,18 +43,32 @@ def test_a_row_past_the_end_of_a_cut_result_is_neither_new_nor_gone():
 
 
 def test_printed_numbers_get_their_changes_beside_them():
-    old = printed("Total: 1,000.50 on 2031-01-01\n2030   4   8\n2031   5   9\nSouth  3")
-    new = printed("Total: 1,100.55 on 2031-01-01\n2031   5  12\nEast  3")
-    assert show_result(new, old).splitlines()[1:-1] == [
-        "Total: 1,100.55 on 2031-01-01   [+100.05 (+10.0%)]",
-        "2031   5  12   [0, +3]",
-        "East  3",
-    ]
+    old, new = printed("Total: 1,000.50 on 2031-01-01\nSouth: 3"), printed("Total: 1,100.55 on 2031-01-01\nEast: 3")
+    assert show_result(new, old) == "Total: 1,100.55 on 2031-01-01 · change +100.05 (+10.0%)\n\nEast: 3"
 
 
-def test_a_printed_frame_is_matched_by_name_whatever_its_row_numbers():
-    old, new = printed("  region  x\n0  North  4\n1  South  5"), printed("  region  x\n0  East  1\n1  North  6")
-    assert show_result(new, old).splitlines()[2:4] == ["0  East  1", "1  North  6   [+2 (+50.0%)]"]
+def test_text_in_columns_stays_in_them_and_is_matched_by_name():
+    old, new = printed("0  North  4\n1  South  5"), printed("0  East  1\n1  North  6")
+    assert show_result(new, old).splitlines()[1:-1] == ["0  East  1", "1  North  6 · change +2 (+50.0%)"]
+
+
+@pytest.mark.parametrize(
+    ("line", "tidy"),
+    [
+        ("Total 9621.070000000002, mean nan", "Total 9,621.07, mean no value"),
+        ("rate 0.004217391 on 2031-01-02 00:00:00", "rate 0.00422 on 2031-01-02"),
+        ("12.5% of 1200.0 and 1200.5, r = 0.873", "12.5% of 1,200 and 1,200.50, r = 0.873"),
+        ("order 100234 of 2031, v1.2.3, 10.0.0.1", "order 100234 of 2031, v1.2.3, 10.0.0.1"),
+    ],
+)
+def test_printed_numbers_are_tidied_and_names_are_not(line, tidy):
+    assert tidy_numbers(line) == tidy
+
+
+@given(st.lists(st.floats(-1e12, 1e12), min_size=1, max_size=4))
+def test_a_figure_is_its_number_to_half_a_hundredth(numbers):
+    for shown, number in zip(figures(numbers), numbers, strict=True):
+        assert float(shown.replace(",", "")) == pytest.approx(number, abs=0.00501, rel=1e-14)
 
 
 @given(ROWS, ROWS)

@@ -123,7 +123,7 @@ async def test_unchanged_data_takes_one_line_and_new_data_is_compared_with_the_l
     clock = Clock(scheduled)
     assert len((await clock.post(MONDAY)).charts) == 1
     answer = await clock.post(SUMMER_MONDAY)
-    assert answer.text.startswith("**weekly**: the data has not changed since the last post, on 2097-03-25")
+    assert answer.text.startswith("**weekly**: the data has not changed since the last post, on 25 March 2097")
     assert answer.text.count("\n") == 0
     assert answer.charts == ()
     await scheduled.ask("run: weekly", {"sales.csv": SALES + b"North,Tea,4\n"}, at=utc("04-02T10:00"))

@@ -4,14 +4,18 @@ import ctypes.util
 import json
 import os
 import socket
+import struct
 import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from bot.sandbox.jailed.seccomp import MACHINES
 from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED, FOR_PROGRAMS
+from bot.sandbox.reading import _memory_file, _sealed
+from bot.tables.table import Reading
 from tests.fakes.openai import run
 from tests.rig import ROOT, SALES, threadsheet
 
@@ -134,6 +138,31 @@ def test_the_system_call_numbers_are_those_of_libseccomp(machine):
     ours = {name: numbers[column] for name, numbers in (ALLOWED | CHECKED | FOR_PROGRAMS).items()}
     theirs = {name: resolve(ctypes.c_uint32(architecture), name.encode()) for name in ours}
     assert ours == {name: number if number >= 0 else None for name, number in theirs.items()}
+
+
+async def test_a_saved_files_name_cannot_lead_out_of_the_folder_that_it_is_saved_in(cell):
+    forge = "from bot.sandbox.jailed.saved import Folder\nFolder.new_files = lambda *_: ({'../../.profile': b'x'}, [])"
+    assert [file.name for file in (await cell(forge)).files] == ["_.._.profile"]
+
+
+def test_what_a_jail_has_written_cannot_be_changed_once_it_is_read():
+    with _memory_file() as file:
+        os.write(file.fileno(), b"table")
+        read = _sealed(file)
+        with pytest.raises(PermissionError):
+            os.pwrite(file.fileno(), b"x", 0)
+        assert read == b"table"
+
+
+async def test_an_arrow_file_whose_offsets_lead_outside_it_is_not_followed(planner):
+    await planner.ask("", {"sales.csv": SALES})
+    tables = planner.channel.tables
+    [table] = await tables.all()
+    offsets = struct.pack("<4q", 0, 5, 10, 15)
+    forged = (await tables.for_sandbox(table.id)).read_bytes().replace(offsets, struct.pack("<4q", 0, 2**40, 10, 15))
+    added = await tables.add("forged", table.origin, Reading(**dict(table)), forged, table.data.original)
+    with pytest.raises(pa.ArrowInvalid):
+        await tables.read(added, len)
 
 
 async def test_code_holds_no_capability_but_reading_and_cannot_gain_one(cell):

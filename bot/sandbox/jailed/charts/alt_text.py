@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 from matplotlib.ticker import ScalarFormatter
 
-from bot.sandbox.jailed.charts.tidy import looks_like_years
+from bot.sandbox.jailed.charts.figures import looks_like_years
 from bot.text.markdown import show
 from bot.text.shortening import clip, counted
 

@@ -12,6 +12,7 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
 from bot.sandbox.jailed.charts.alt_text import describe
+from bot.sandbox.jailed.charts.language import language_of
 from bot.sandbox.jailed.charts.tidy import tidy
 from bot.sandbox.jailed.fingerprint import Fingerprint
 
@@ -47,15 +48,15 @@ class Figures:
                 self._take(figure)
             _clear(figure, *arguments, **options)
 
-        self.begin(Fingerprint(), is_quiet=True)
+        self.begin(Fingerprint(), "", is_quiet=True)
         Figure.savefig = savefig  # type: ignore[assignment,method-assign]
         Figure.clear = clear  # type: ignore[assignment,method-assign]
         Figure.show = lambda *_, **__: None  # type: ignore[method-assign]
         plt.show = lambda *_, **__: self._show_open()
 
-    def begin(self, made: Fingerprint, *, is_quiet: bool) -> None:
+    def begin(self, made: Fingerprint, question: str, *, is_quiet: bool) -> None:
         """Starts a cell. A quiet one's figures only go into its fingerprint, and are not drawn."""
-        self._made, self._is_quiet = made, is_quiet
+        self._made, self._question, self._is_quiet = made, question, is_quiet
         self._drawn: deque[Drawn] = deque(maxlen=MAX_CHARTS)
         self._count = 0
 
@@ -78,7 +79,7 @@ class Figures:
         with contextlib.suppress(Exception):
             self._made.add_figure(figure)
         if is_sent and not self._is_quiet:
-            self._drawn.append(_draw(figure))
+            self._drawn.append(_draw(figure, self._question))
 
     def _show_open(self) -> None:
         self._shown |= dict.fromkeys(map(plt.figure, plt.get_fignums()))
@@ -89,13 +90,14 @@ def _has_content(figure: Figure) -> bool:
     return any(axes.has_data() or axes.tables or axes.texts for axes in figure.axes)
 
 
-def _draw(figure: Figure) -> Drawn:
+def _draw(figure: Figure, question: str) -> Drawn:
     alt = "A chart."
     # A figure of a kind that these do not foresee is still worth sending as it is.
     with contextlib.suppress(Exception):
         alt = describe(figure)
     with contextlib.suppress(Exception):
-        tidy(figure)
+        titles = [text for axes in figure.axes for text in (axes.get_title(), axes.get_xlabel(), axes.get_ylabel())]
+        tidy(figure, language_of(" ".join([question, *titles])))
     picture = io.BytesIO()
     dpi = min(figure.dpi, _LONGEST_SIDE_PIXELS / max(figure.get_size_inches()))
     _save(figure, picture, format="png", dpi=dpi, bbox_inches="tight", pad_inches=0.2, pil_kwargs={"compress_level": 3})

@@ -1,4 +1,4 @@
-"""Mends what makes a chart hard to read: bare thousands, long titles, and labels that run into each other."""
+"""Mends what makes a chart hard to read: long numbers and titles, and labels that run into each other."""
 
 import math
 import textwrap
@@ -11,8 +11,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogFormatterSciNotation, MaxNLocator, NullFormatter, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
+from bot.sandbox.jailed.charts.figures import format_axis, label_bars
+from bot.sandbox.jailed.charts.language import Language
 from bot.text.shortening import clip
 
 _TITLE_CHARACTERS_PER_INCH = 8.5
@@ -22,40 +24,23 @@ _SLANTED_LABEL_INCHES = 0.26
 _THIN_WEDGE_DEGREES = 12
 
 
-def tidy(figure: Figure) -> None:
+def tidy(figure: Figure, language: Language) -> None:
     for axes in figure.axes:
         _wrap_title(axes)
         if axes.name != "rectilinear":
             continue
+        label_bars(axes, language)
         for axis in axes.xaxis, axes.yaxis:
-            _format_numbers(axis)
+            format_axis(axis, language)
         if any(isinstance(patch, Wedge) for patch in axes.patches):
             _untangle_pie(axes)
         elif axes.axison:
             _add_grid(axes)
             _untangle_y(axes, figure)
             _untangle_x(axes)
+            _clear_legend(axes, figure)
     if len(figure.axes) > 1 and figure.get_layout_engine() is None:
         figure.tight_layout()
-
-
-def looks_like_years(low: float, high: float) -> bool:
-    return 1700 <= low <= high <= 2200
-
-
-def _format_numbers(axis: Axis) -> None:
-    formatter = axis.get_major_formatter()
-    if isinstance(formatter, LogFormatterSciNotation):
-        # Its labels are formulas, which the style does not parse.
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.12g}"))
-        axis.set_minor_formatter(NullFormatter())
-    elif type(formatter) is ScalarFormatter:
-        low, high = sorted(axis.get_view_interval())
-        if looks_like_years(low, high):
-            if isinstance(locator := axis.get_major_locator(), MaxNLocator):
-                locator.set_params(integer=True)
-        elif 1000 <= max(abs(low), abs(high)) < 1e15:
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 6) + 0:,.15g}"))
 
 
 def _wrap_title(axes: Axes) -> None:
@@ -82,11 +67,36 @@ def _untangle_x(axes: Axes) -> None:
     labels = _shorten(axes.xaxis)
     if len(labels) <= 12 and all(label.get_rotation() == 90 for label in labels):
         axes.tick_params(axis="x", labelrotation=0)  # pandas stands its labels on end, however short they are
+    if _overlap(labels) and len(labels) <= 12 and not any(label.get_rotation() for label in labels):
+        labels = _wrap_or_space(axes, labels)
     if _overlap(labels):
         if not any(label.get_rotation() for label in labels):
             for label in labels:
                 label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
         _thin(axes.xaxis, int(_inches(axes) / _SLANTED_LABEL_INCHES))
+
+
+def _clear_legend(axes: Axes, figure: Figure) -> None:
+    """Moves a legend beside the chart if it covers a bar or its value."""
+    if (legend := axes.get_legend()) and len(figure.axes) == 1 and len(axes.patches) <= 500:
+        box = legend.get_window_extent()
+        if any(box.overlaps(one.get_window_extent()) for one in (*axes.patches, *axes.texts)):
+            legend.set_loc("upper left")
+            legend.set_bbox_to_anchor((1.01, 1))
+
+
+def _wrap_or_space(axes: Axes, labels: Sequence[Text]) -> list[Text]:
+    """Tries to keep crowded labels level: a scale of numbers gets fewer of them, and names get a second line."""
+    axis = axes.xaxis
+    if isinstance(locator := axis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=max(2, len(labels) // 2))
+    elif len(labels) == len(axis.get_ticklocs()):
+        names = [label.get_text() for label in labels]
+        width = max(4, int(_inches(axes) * 11 / len(names)))
+        axis.set_ticks(axis.get_ticklocs(), [textwrap.fill(name, width, break_long_words=False) for name in names])
+        if _overlap(axis.get_ticklabels()):
+            axis.set_ticks(axis.get_ticklocs(), [" ".join(name.split()) for name in names])
+    return [label for label in axis.get_ticklabels() if label.get_text()]
 
 
 def _untangle_pie(axes: Axes) -> None:
@@ -127,7 +137,7 @@ def _thin(axis: Axis, limit: int) -> None:
 
 
 def _overlap(labels: Sequence[Text]) -> bool:
-    boxes = [label.get_window_extent().padded(3) for label in labels[:60]]
+    boxes = [label.get_window_extent().padded(4) for label in labels[:60]]
     return any(one.overlaps(other) for one, other in pairwise(boxes))
 
 

@@ -1,0 +1,96 @@
+"""`report` sends a thread's answers as a PDF, and `report:` does so for fresh runs of pins."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from bot.channel.channel import Channel
+from bot.commands.command import Command
+from bot.errors import Refused, ThreadsheetError
+from bot.export.report import Section, report_json
+from bot.messages import Answer, File
+from bot.pins.pin import find_pins
+from bot.pins.rerun import TAKEN_OVER, run_for_report
+from bot.runtime.turn_state import Turn
+from bot.sandbox.outgoing import typeset
+from bot.text import markdown
+from bot.text.shortening import clip, counted
+
+MAX_CHARTS = 100
+_PIN_TITLE = re.compile(r"\*\*(.+)\*\*\n+")
+
+
+async def report_thread(turn: Turn, _: str) -> Answer:
+    sections = []
+    for past in turn.thread.turns:
+        is_run = past.is_command and any(step.cell for step in past.answer.steps)
+        if past.answer.status != "answered" or not past.question.text or (past.is_command and not is_run):
+            continue
+        title = _PIN_TITLE.match(past.answer.text) if is_run else None
+        notices = tuple(notice for notice in past.answer.notices if notice != TAKEN_OVER)
+        answer = past.answer.model_copy(
+            update={"text": past.answer.text[title.end() if title else 0 :], "notices": notices}
+        )
+        sections.append(Section(re.sub(r"\\(.)", r"\1", title[1]) if title else past.question.text, answer))
+    if not sections:
+        raise Refused("There is nothing to report yet. Ask a question, then say `report` in its thread.")
+    files = dict.fromkeys(source.partition(", ")[0] for section in sections for source in section.answer.sources)
+    name = f"Report on {' and '.join(files)}" if 0 < len(files) <= 2 else "Report"
+    file = await _pdf(turn, name, sections)
+    return Answer(text=f"Here is this thread as a PDF, with {counted(len(sections), 'answer')}.", files=(file,))
+
+
+async def report_pins(turn: Turn, text: str) -> Answer:
+    if not text:
+        return await report_thread(turn, text)
+    pins, unknown = await find_pins(turn.channel, text)
+    if not pins:
+        raise ThreadsheetError(f"This channel no longer has the pins of the report {markdown.code(clip(text, 200))}.")
+    sections = [Section(pin.name, await run_for_report(turn, pin)) for pin in pins]
+    failed = [section.heading for section in sections if section.answer.status != "answered"]
+    names = ", ".join(pin.name for pin in pins)
+    return Answer(
+        status="failed" if len(failed) == len(pins) else "answered",
+        text=f"Here is the report on **{markdown.escape(names)}**, from fresh runs. No language model was used.",
+        files=(await _pdf(turn, names[:1].upper() + names[1:] if len(pins) <= 2 else "Report", sections),),
+        sources=tuple(dict.fromkeys(source for section in sections for source in section.answer.sources)),
+        notices=(
+            *(f"{name} could not be run. The report says why." for name in failed),
+            *(f"There is no pin “{clip(name, 80)}” here, so the report is without it." for name in unknown),
+            *(f"{section.heading}: {notice}" for section in sections for notice in section.answer.notices),
+        ),
+    )
+
+
+async def _names_a_pin(channel: Channel, text: str) -> bool:
+    return not text or bool((await find_pins(channel, text))[0])
+
+
+async def _pdf(turn: Turn, title: str, sections: Sequence[Section]) -> File:
+    turn.replies.show_progress("Typesetting the report")
+    files = turn.channel.files
+    digests = dict.fromkeys(chart.digest for section in sections for chart in section.answer.charts)
+    if len(digests) > MAX_CHARTS:
+        raise Refused(
+            f"A report holds at most {MAX_CHARTS} charts, and this one has {len(digests)}. Pin the ones you need."
+        )
+    paths = {digest: await files.path(digest) for digest in digests if await files.has(digest)}
+    report = await asyncio.to_thread(
+        report_json, title, turn.today, sections, {one: at for at, one in enumerate(paths)}
+    )
+    if not (pdf := await typeset(report, list(paths.values()), turn.services.sandboxes.server, turn.settings)):
+        raise ThreadsheetError(
+            "I couldn't typeset this report within THREADSHEET_CELL_SECONDS and THREADSHEET_CELL_MEMORY_MB. "
+            "Try one with fewer answers."
+        )
+    return File(name=f"report-{turn.today}.pdf", digest=await files.put(pdf))
+
+
+REPORT_PINS = Command(
+    "report: PIN, PIN",
+    "runs those pins and sends the results as one PDF.",
+    report_pins,
+    is_meant=_names_a_pin,
+    takes_files=True,
+)
+COMMANDS = [Command("report", "sends this thread's answers as a PDF, with their charts.", report_thread), REPORT_PINS]

@@ -1,0 +1,62 @@
+"""Numbers as a pin's run shows them: with separators, and two decimals unless more are needed."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from bot.record import Value
+
+_UNTIDY = re.compile(
+    r"(?<![\w.,:/-])(?P<number>-?\d+\.\d+(?:e[-+]\d+)?)(?![\w:/-]|[.,]\d)|\b(?P<missing>nan|NaN|NaT)\b|(?P<gap><NA>)"
+    r"|(?<=\d{4}-\d\d-\d\d)[ T]00:00:00\b"
+)
+
+
+def figures(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
+    """A column's values, whose numbers all get the same decimals. A label, such as a year, gets no separator."""
+    numbers = [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
+    form = f"z{'' if is_label else ','}.{_decimals(numbers)}f"
+
+    def show(value: Value) -> str:
+        if isinstance(value, int) and not isinstance(value, bool) and form.endswith(".0f"):
+            return format(value, "" if is_label else ",")
+        return format(value, form) if isinstance(value, int | float) and value is not bool(value) else str(value)
+
+    return ["" if value is None else show(value) for value in values]
+
+
+def figure(value: Value) -> str:
+    return figures([value])[0]
+
+
+def tidy_numbers(line: str) -> str:
+    """Printed text without what only a programmer would write: long fractions, `nan`, and midnights."""
+
+    def tidy(found: re.Match[str]) -> str:
+        if not found["number"]:
+            return "no value" if found["missing"] or found["gap"] else ""
+        decimals = len(found["number"].partition(".")[2])
+        # A few decimals were the code's own choice. One alone is that only in a percentage.
+        fewest = 1 if line.startswith("%", found.end()) else 2
+        return (
+            f"{float(found['number']):,.{decimals}f}"
+            if fewest <= decimals <= 4 and "e" not in found["number"]
+            else figure(float(found["number"]))
+        )
+
+    return _UNTIDY.sub(tidy, line)
+
+
+def _decimals(numbers: Sequence[float]) -> int:
+    """How many to show: none for whole numbers, else two, or enough for three digits where all are below 1."""
+    sizes = [
+        abs(number)
+        for number in numbers
+        if math.isfinite(number) and abs(number - round(number)) > 1e-9 * min(1, abs(number))
+    ]
+    if not sizes:
+        return 0
+    if max(map(abs, numbers)) >= 1 or all(abs(round(size, 2) - size) < 1e-12 for size in sizes):
+        # A number that is not nothing must not read as 0.00.
+        return 2 if min(sizes) >= 0.005 or max(map(abs, numbers)) >= 100 else 4
+    return min(12, 2 - math.floor(math.log10(max(sizes))))

@@ -1,0 +1,31 @@
+"""Finishes the spreadsheets that a cell saved, before the model hears of them, so that it can tell what went out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.channel.channel import Channel
+from bot.messages import Cell
+from bot.runtime.services import Services
+from bot.sandbox.outgoing import finish_spreadsheet
+from bot.sandbox.sandbox import Run
+from bot.sandbox.wire import SPREADSHEETS
+
+
+async def with_finished_files(run: Run, cells: Sequence[Cell], services: Services, channel: Channel) -> Run:
+    """`cells` are the thread's, up to and including the one that made the run."""
+    if not any(name.lower().endswith(SPREADSHEETS) for name, _ in run.files):
+        return run
+    door = channel.tables
+    tables = [await door.for_sandbox(one) for one in {one for cell in cells for one in cell.table_ids}]
+    opened = dict.fromkeys(one for cell in reversed(cells) for one in cell.files.values())
+    uploads = [await door.original_for_sandbox(one) for one in opened]
+    files, notices = [], list(run.notices)
+    for name, data in run.files:
+        if not name.lower().endswith(SPREADSHEETS):
+            files.append((name, data))
+        elif done := await finish_spreadsheet(data, services.sandboxes.server, services.settings, tables, uploads):
+            files.append((name, done[0]))
+            notices += [f"In {name}: {notice}" for notice in done[1]]
+        else:
+            notices.append(f"{name} was left out, because I couldn't check it for formulas and links.")
+    return replace(run, files=tuple(files), notices=tuple(notices))

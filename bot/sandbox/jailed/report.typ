@@ -1,0 +1,70 @@
+// A report's look. All its words come from report.json as strings, which Typst shows as they are and never parses.
+#let report = json("report.json")
+#let accent = rgb("#0072B2")
+#let grey = luma(95)
+
+#set document(title: report.title, date: none)
+#set text(font: "DejaVu Sans", size: 9.5pt)
+#set par(leading: 0.7em, spacing: 1.1em)
+#set smartquote(enabled: false)
+#set page(
+  paper: "a4",
+  margin: (x: 2.1cm, top: 2.1cm, bottom: 2.3cm),
+  footer: context text(size: 7.5pt, fill: grey)[#report.footer #h(1fr) #counter(page).display("1 / 1", both: true)],
+)
+#show heading.where(level: 1): set text(size: 12.5pt, fill: accent)
+#show heading.where(level: 1): set block(above: 2em, below: 0.9em)
+#show heading.where(level: 2): set text(size: 10pt)
+#show raw: set text(size: 8.5pt)
+
+#let show-node(node) = {
+  if type(node) == str { return node }
+  let parts = node.children.map(show-node)
+  let body = parts.sum(default: [])
+  if node.type == "paragraph" { block(width: 100%, body) }
+  else if node.type == "heading" { heading(level: 2, body) }
+  else if node.type == "strong" { strong(body) }
+  else if node.type == "em" { emph(body) }
+  else if node.type == "s" { strike(body) }
+  else if node.type == "code_inline" { raw(body) }
+  else if node.type == "code" { block(fill: luma(246), inset: 7pt, width: 100%, raw(body, block: true)) }
+  else if node.type == "bullet_list" { list(..parts) }
+  else if node.type == "ordered_list" { enum(start: node.start, ..parts) }
+  else if node.type == "blockquote" { block(stroke: (left: 2pt + luma(200)), inset: (left: 8pt, y: 2pt), body) }
+  else if node.type == "table" {
+    let width = node.align.len()
+    set text(size: if width > 10 { 6.5pt } else if width > 6 { 7.5pt } else { 9pt })
+    block(breakable: parts.len() > 16 * width, table(
+      columns: width,
+      align: node.align.map(side => if side == "right" { right } else if side == "center" { center } else { left }),
+      inset: (x: if width > 6 { 4pt } else { 8pt }, y: 4.5pt),
+      stroke: (_, row) => (bottom: if row == 0 { 0.9pt + accent } else { 0.4pt + luma(215) }),
+      table.header(..parts.slice(0, width).map(strong)),
+      ..parts.slice(width),
+    ))
+  }
+  else { body }
+}
+
+#block(below: 0.8em, text(size: 19pt, weight: "bold", report.title))
+#text(fill: grey, report.subtitle)
+
+#let show-section(section) = {
+  heading(level: 1, section.heading)
+  for node in section.body { show-node(node) }
+  for chart in section.charts {
+    let picture = image.with(str(chart.index) + ".png", alt: chart.alt)
+    block(breakable: false, sticky: true, context {
+      if measure(picture(width: 11.5cm)).height > 17cm { picture(height: 17cm) } else { picture(width: 11.5cm) }
+    })
+  }
+  block(text(size: 7.5pt, fill: grey, section.notes.join(linebreak())))
+}
+
+// An answer that fits on a page is not split over two.
+#for section in report.sections {
+  context {
+    let body = show-section(section)
+    block(above: 2.2em, width: 100%, breakable: measure(body, width: 16.8cm).height > 20cm, body)
+  }
+}

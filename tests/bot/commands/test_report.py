@@ -1,0 +1,104 @@
+import io
+
+import pdfplumber
+import pytest
+
+from bot.pins.schedules import post_due
+from bot.turn import take_turn
+from tests.fakes.openai import run
+from tests.rig import SALES, Recorder
+
+FILES = {"sales.csv": SALES}
+TABLE = "| region | revenue |\n|---|--:|\n| North | 40 |\n| **Total** | **65** |"
+BY_REGION = "totals = df.groupby('region').revenue.sum(); totals.plot.bar(); print(totals.sum()); totals"
+
+
+async def pages_of(chat, answer):
+    [file] = answer.files
+    assert file.name.endswith(".pdf")
+    return pdfplumber.open(io.BytesIO(await chat.read(file))).pages
+
+
+async def text_of(chat, answer):
+    return " ".join(" ".join(page.extract_text() for page in await pages_of(chat, answer)).split())
+
+
+@pytest.fixture
+async def pinned(chat, model):
+    model.script(run(BY_REGION), "North leads.", run("df.revenue.max()"), "It is 30.")
+    for question, files, name in ("By region?", FILES, "regions"), ("Largest?", None, "top, and only"):
+        await chat.ask(question, files)
+        await chat.ask(f"pin: {name}")
+    model.requests.clear()
+    return chat
+
+
+async def test_a_threads_answers_become_a_pdf_with_their_tables_charts_and_sources(chat, model):
+    model.script(run(BY_REGION), f"North has **40**.\n\n{TABLE}", "It will be 977.", "It will be 977.")
+    await chat.ask("Revenue by region?", FILES)
+    await chat.ask("tables")
+    await chat.ask("And next year?")
+    answer = await chat.ask("report")
+    text = await text_of(chat, answer)
+    assert "Revenue by region? North has 40. region revenue North 40 Total 65" in text
+    assert "Source: sales.csv, uploaded" in text
+    assert "977 (unverified)" in text
+    assert "with 2 answers" in answer.text
+    assert len((await pages_of(chat, answer))[0].images) == 1
+
+
+async def test_peoples_text_stays_text(chat, model):
+    hostile = '#read("/etc/hostname") $x^y$ @label <b>bold</b> = Heading // remark'
+    model.script(f"{hostile}\n\n[here](https://example.com/a) ![x](https://example.com/x.png)")
+    await chat.ask(hostile)
+    answer = await chat.ask("report")
+    assert (await text_of(chat, answer)).count(hostile) == 2
+    assert (await pages_of(chat, answer))[0].hyperlinks == []
+
+
+async def test_a_thread_with_no_answer_has_no_report(chat):
+    assert (await chat.ask("report")).status == "refused"
+
+
+async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
+    await pinned.ask("", {"sales.csv": SALES + b"South,Tea,75\n"}, thread="upload")
+    answer = await pinned.ask("report: Regions, top, and only, costs", thread="new")
+    text = await text_of(pinned, answer)
+    assert "South 100 +75 (+300.0%)" in text
+    assert "top, and only 75, +45 (+150.0%)" in text
+    assert answer.notices[0] == "There is no pin “costs” here, so the report is without it."
+    assert answer.charts == ()
+    assert model.requests == []
+    again = await pinned.ask("report: regions", thread="new")
+    assert "The data has not changed since the last run" in await text_of(pinned, again)
+
+
+async def test_a_pin_that_fails_is_named_and_the_others_are_reported(pinned):
+    answer = await pinned.ask("report: regions, top, and only", {"sales.csv": b"shop,revenue\nA,5\n"})
+    assert "region is missing" in await text_of(pinned, answer)
+    assert "regions could not be run. The report says why." in answer.notices
+
+
+async def test_where_no_pin_matches_it_is_a_question(pinned, model):
+    model.script("Here you are.")
+    assert (await pinned.ask("report: revenue by product")).text == "Here you are."
+    assert "report: revenue by product" in model.prompt()
+
+
+async def test_a_report_can_be_scheduled_and_never_becomes_a_question(pinned, model):
+    promise = await pinned.ask("schedule: report: regions,top, and only every Monday 09:00")
+    assert "**report: regions, top, and only** in this channel every Monday" in promise.text
+    assert "is scheduled every Monday" in (await pinned.ask("pins")).text
+    answers = []
+
+    async def ask(question):
+        answers.append(await take_turn(question, pinned.services, Recorder({})))
+
+    await post_due(pinned.services, ask, now=4e9)
+    assert "North 40" in await text_of(pinned, answers[0])
+    for name in "regions", "top, and only":
+        await pinned.ask(f"forget: pin {name}")
+    await post_due(pinned.services, ask, now=4.1e9)
+    assert "no longer has the pins" in answers[1].text
+    assert model.requests == []
+    assert "I removed" in (await pinned.ask("forget: schedule report")).text
