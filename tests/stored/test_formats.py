@@ -12,19 +12,24 @@ import redis
 from bot.channel.thread import Thread
 from bot.jobs.queue import open_jobs
 from bot.pins.schedules import post_due
+from bot.store.opening import FORMAT
 from tests.fakes.loopback import until
 from tests.fakes.openai import run
 from tests.rig import PNG, Recorder
 
-FORMAT_1 = Path(__file__).with_name("format-1")
+
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format-{}".format)
+def folder(request):
+    """Every format up to the current one needs a folder. They hold the same conversation, and later ones add to it."""
+    return Path(__file__).with_name(f"format-{request.param}")
 
 
 @pytest.fixture(params=["sqlite", "redis"])
-def stored(request, tmp_path):
+def stored(request, folder, tmp_path):
     """Lays the data out as the release did, and gives the settings and the records."""
-    shutil.copytree(FORMAT_1 / "files", tmp_path / "home" / "files")
+    shutil.copytree(folder / "files", tmp_path / "home" / "files")
     db = sqlite3.connect(tmp_path / "home" / "threadsheet.db" if request.param == "sqlite" else ":memory:")
-    db.executescript((FORMAT_1 / "threadsheet.sql").read_text())
+    db.executescript((folder / "threadsheet.sql").read_text())
     records = db.execute("SELECT collection, key, value FROM records").fetchall()
     db.close()
     if request.param == "sqlite":
@@ -50,7 +55,8 @@ def holds(now, then):
     return now == then
 
 
-def as_format_1(table):
+def in_every_format(table):
+    """The table's fields, also under the names that format 1 gave them."""
     fields = table.model_dump(mode="json")
     origin = fields["origin"]
     renamed = {"upload_id": origin["id"], "uploaded_at": origin["at"], "uploaded_on": origin["day"]}
@@ -59,7 +65,7 @@ def as_format_1(table):
 
 async def test_tables_and_turns_keep_every_field_and_their_files(team, stored):
     turns = (await Thread.load(team.channel, team.place("first"))).turns
-    opened = [*map(as_format_1, await team.channel.tables.all()), *(turn.model_dump(mode="json") for turn in turns)]
+    opened = [*map(in_every_format, await team.channel.tables.all()), *(turn.model_dump(mode="json") for turn in turns)]
     written = [
         json.loads(value)
         for collection, _, value in stored[1]
@@ -100,6 +106,22 @@ async def test_a_stored_schedule_is_posted_when_it_is_due(team):
 
     await post_due(team.services, ask, now=1798444800)
     assert asked == ["run: regions"]
+
+
+@pytest.mark.parametrize("folder", [2], ids="format-{}".format, indirect=True)
+async def test_a_stored_report_schedule_is_posted_on_its_own_day(team):
+    asked = []
+
+    async def ask(question):
+        asked.append(question.text)
+
+    await post_due(team.services, ask, now=1798531199)
+    assert asked == ["run: regions"]
+    await post_due(team.services, ask, now=1798531200)
+    assert asked == ["run: regions", "report: regions"]
+    report = await team.ask(asked[-1], is_scheduled=True)
+    pdf = await team.read(report.files[0])
+    assert pdf.startswith(b"%PDF")
 
 
 async def test_a_waiting_question_is_answered(team):
