@@ -54,17 +54,17 @@
   for node in section.body { show-node(node) }
   for chart in section.charts {
     let picture = image.with(str(chart.index) + ".png", alt: chart.alt)
-    block(breakable: false, sticky: true, context {
+    block(above: 2em, breakable: false, sticky: true, context {
       if measure(picture(width: 11.5cm)).height > 17cm { picture(height: 17cm) } else { picture(width: 11.5cm) }
     })
   }
   block(text(size: 7.5pt, fill: grey, section.notes.join(linebreak())))
 }
 
-// An answer that fits on a page is not split over two.
+// A short answer is not split over two pages. A long one may be, or it would leave the page before it half empty.
 #for section in report.sections {
   context {
     let body = show-section(section)
-    block(above: 2.2em, width: 100%, breakable: measure(body, width: 16.8cm).height > 20cm, body)
+    block(above: 2.2em, width: 100%, breakable: measure(body, width: 16.8cm).height > 12cm, body)
   }
 }
