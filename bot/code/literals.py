@@ -20,6 +20,7 @@ _PASSING = re.compile(
 )
 _FORMATTING = re.compile(r"round|to_(?:string|markdown|csv|excel)|savefig|range|[lr]just|center|zfill")
 _PARSING = re.compile(r"StringIO|loads|read_\w+")
+_OPENING = re.compile(r"open|read_\w+|load_workbook|ExcelFile")
 _DATES = re.compile(r"[Tt]imedelta|DateOffset|Timestamp|Period|to_datetime|date(?:time)?")
 
 
@@ -32,9 +33,9 @@ class Origins:
     reads_data: bool
 
 
-def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = ()) -> Origins:
+def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = (), *, opens_uploads: bool = False) -> Origins:
     """`earlier` are the cells that made this one's variables, oldest first."""
-    reader = _Reader([*tables, "today", "original"])
+    reader = _Reader([*tables, "today", "original"], opens_uploads)
     for cell in (*earlier, code):
         reader.read(syntax_tree(cell))
     return Origins(reader.shown, frozenset(reader.settings), reader.reads_data)
@@ -46,7 +47,8 @@ def literals_in(code: str) -> list[Literal]:
 
 
 class _Reader:
-    def __init__(self, data: Iterable[str]) -> None:
+    def __init__(self, data: Iterable[str], opens_uploads: bool) -> None:
+        self._opens_uploads = opens_uploads
         self._names = dict.fromkeys(data, Flow(is_data=True))
         self._returned = Flow()
         self.shown = Flow()
@@ -173,6 +175,10 @@ class _Reader:
             return owner | given
         if owner.is_data or given.is_data or _DATES.fullmatch(name):
             return owner | self._selects(given)
+        # Text that was typed into a StringIO has operands, and a file's name has none.
+        if self._opens_uploads and _OPENING.fullmatch(name) and not given.operands:
+            self.reads_data = True
+            return Flow(is_data=True)
         if _PARSING.fullmatch(name):
             # A table that is typed in as one text, often the sample rows.
             return replace(given, operands=given.operands | given.typed)

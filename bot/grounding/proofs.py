@@ -56,8 +56,9 @@ def _cell_proof(
     recent = [*earlier[-_CELLS_BACK:], cell]
     related = [recent[index] for index in needed_cells(recent, [len(recent) - 1])[:-1]]
     tables = [name for one in (*related, cell) for name in one.tables]
+    opens_uploads = any(one.files for one in (*related, cell))
     try:
-        origin = origins(cell.code, tables, [one.code for one in related])
+        origin = origins(cell.code, tables, [one.code for one in related], opens_uploads=opens_uploads)
     except RecursionError:
         return Proof()
     shown = origin.shown

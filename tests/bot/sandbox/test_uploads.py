@@ -110,3 +110,17 @@ async def test_a_cell_that_does_not_use_those_libraries_does_not_load_them(cell)
 )
 async def test_an_error_says_what_to_use(cell, code, advice):
     assert advice in (await cell(code, {"sales.csv": SALES})).output
+
+
+@pytest.mark.parametrize(
+    ("code", "unverified"),
+    [
+        ("pd.read_csv('costs 7731.csv').cost.sum()", ()),
+        ("import io; open('costs 7731.csv').close(); pd.read_csv(io.StringIO('cost\\n400\\n19')).cost.sum()", ("419",)),
+    ],
+)
+async def test_a_number_from_an_opened_upload_is_traced_and_a_typed_one_is_not(chat, model, code, unverified):
+    model.script(run(code), "It is 419.", "It is 419.")
+    answer = await chat.ask("Total cost?", {"costs 7731.csv": b"item,cost\nRent,300\nTea,119\n"})
+    assert answer.steps[0].output == "419"
+    assert tuple(answer.unverified) == unverified
