@@ -30,6 +30,7 @@ from bot.store.opening import open_store
 from bot.store.redis import RedisStore
 
 _OLDEST_REDIS = (6, 2)
+_FONT_SAMPLE = "うりあげ 销售 매출"
 
 
 async def check_settings(settings: Settings) -> list[Finding]:
@@ -132,7 +133,8 @@ async def check_files(settings: Settings) -> list[Finding]:
 async def check_sandbox(settings: Settings) -> list[Finding]:
     server = ForkServer(settings)
     try:
-        return [await _check_jail(server, settings)]
+        jail = await _check_jail(server, settings)
+        return [jail, *([] if jail.level == "fault" else await _check_fonts(server, settings))]
     finally:
         await server.close()
 
@@ -154,6 +156,14 @@ async def _check_jail(server: ForkServer, settings: Settings) -> Finding:
             fix = "Move THREADSHEET_HOME out of the system's and Python's library folders."
             return Finding("fault", "Sandbox", "Jailed code can read the bot's data.", fix)
     return Finding("ok", "Sandbox", "A cell ran, and could not read the bot's data.")
+
+
+async def _check_fonts(server: ForkServer, settings: Settings) -> list[Finding]:
+    """Draws a chart with a Japanese, Chinese and Korean title, and has a finding only where a character is missing."""
+    if not (await _run_code(f"plt.plot([1]); plt.title({_FONT_SAMPLE!r})", server, settings)).notices:
+        return []
+    text = "Japanese, Chinese or Korean text is drawn as boxes in charts and reports."
+    return [Finding("note", "Fonts", text, "Run `apt-get install fonts-noto-cjk`, and start the bot again.")]
 
 
 async def _run_code(code: str, server: ForkServer, settings: Settings) -> Run:

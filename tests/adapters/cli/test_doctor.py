@@ -83,6 +83,14 @@ async def test_a_machine_with_no_jail_is_a_fault_where_a_model_writes_the_code(t
     assert "THREADSHEET_SANDBOX=off" in finding.fix
 
 
+@pytest.mark.parametrize(("sample", "subjects"), [("\U0010fffd", ["Sandbox", "Fonts"]), ("Sales", ["Sandbox"])])
+async def test_a_missing_font_is_noted_with_the_command_that_mends_it(tmp_path, monkeypatch, sample, subjects):
+    monkeypatch.setattr(checks, "_FONT_SAMPLE", sample)
+    findings = await checks.check_sandbox(settings_for(tmp_path))
+    assert [finding.subject for finding in findings] == subjects
+    assert all("apt-get install fonts-noto-cjk" in finding.fix for finding in findings[1:])
+
+
 async def test_a_jail_that_lets_code_read_the_data_is_a_fault(tmp_path, monkeypatch):
     monkeypatch.setattr(checks, "ForkServer", lambda _: ForkServer(settings_for(tmp_path, sandbox=False)))
     monkeypatch.setattr(ForkServer, "is_jailed", lambda _: asyncio.sleep(0, True))
