@@ -7,7 +7,9 @@ import unicodedata
 from collections.abc import Collection, Sequence
 
 _TAKEN = {"df", "pd", "np", "plt", "today", "original", *dir(builtins), *keyword.kwlist}
-_ENDINGS = re.compile(r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip))+$", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip|pdf|docx|png|jpe?g))+$", re.IGNORECASE
+)
 _COPY = re.compile(r" ?\([1-9]\d?\)(?=(?:\.\w{2,7}){0,2}$)")
 
 
