@@ -79,7 +79,10 @@ async def parse_upload(
     except TimeoutError:
         limit = f"{settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)"
         raise UnreadableFile(name, f"reading it takes more than {limit}.") from None
-    except (ProcessEnded, ValidationError):
+    except (ProcessEnded, ValidationError) as error:
+        if isinstance(error, ProcessEnded) and error.is_not_its_fault:
+            cause = "the sandbox was lost, or the bot's temporary folder is full. The file is not at fault"
+            raise UnreadableFile(name, f"{cause}: send it again.") from None
         raise UnreadableFile(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
     finally:
         process.kill()

@@ -10,8 +10,9 @@ import psutil
 import pytest
 
 from bot.agent.steps import RecordSteps
-from bot.sandbox.processes import ForkServer
+from bot.sandbox.processes import ForkServer, Process, ProcessEnded
 from bot.sandbox.scratch import Scratch, remove_abandoned
+from bot.sandbox.wire import NO_ROOM
 from tests.fakes.loopback import until
 from tests.fakes.openai import run
 from tests.rig import SALES, settings_for
@@ -184,6 +185,15 @@ async def test_a_full_temporary_folder_fails_one_cell_and_not_the_fork_server(ce
     assert "temporary folder is full" in (await cell("1")).output
     assert await server.scratch() == scratch
     await server.close()
+
+
+async def test_an_upload_is_not_blamed_for_a_lost_fork_server(chat, monkeypatch):
+    async def lost(*_):
+        raise ProcessEnded(NO_ROOM)
+
+    monkeypatch.setattr(Process, "call", lost)
+    answer = await chat.ask("", FILES)
+    assert "The file is not at fault: send it again." in " ".join([answer.text, *answer.notices])
 
 
 def test_what_a_killed_bot_left_is_removed_and_a_living_ones_is_not(tmp_path, monkeypatch):
