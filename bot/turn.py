@@ -9,8 +9,9 @@ from typing import Any
 from bot.answer.cards import describe_uploads
 from bot.answer.completing import complete, cut_short, with_record
 from bot.channel.channel import Channel
+from bot.channel.storing import store_turn
 from bot.channel.tables import TableReplaced
-from bot.channel.thread import PastTurn, Thread, turn_records
+from bot.channel.thread import PastTurn, Thread
 from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
 from bot.commands.reading import READING, read_as_told
@@ -94,6 +95,7 @@ async def take_turn(
 
     Every fault becomes an answer except StoreUnavailable, after which the question can be tried again.
     `no_model_because` refuses a question that needs the model, in those words.
+    If one of the turn's tables is removed meanwhile, nothing is stored and the answer says so.
     """
     channel = services.channel(question.place.channel_key)
     thread = await Thread.load(channel, question.place)
@@ -127,8 +129,19 @@ async def take_turn(
             is_command=is_command,
             refusals=tuple(refusals),
         )
-        await turn_records(channel, question.place).put(question.id, well_formed(past))
+        if not await store_turn(channel, well_formed(past), [*turn.scope.values(), *turn.uploads]):
+            services.sandboxes.discard(thread.key)
+            return _withdrawn(answer)
     return answer
+
+
+def _withdrawn(answer: Answer) -> Answer:
+    """Keeps only what the audit record and the budgets must account for."""
+    text = (
+        "A table that this thread used was removed while I was working, so I discarded this answer "
+        "with its steps, charts and files. Ask again to use the tables that are left, or upload it again."
+    )
+    return Answer(status="failed", text=text, changes=answer.changes, usage=answer.usage, seconds=answer.seconds)
 
 
 def _length_refusal(text: str, settings: Settings) -> str | None:

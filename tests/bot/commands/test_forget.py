@@ -3,9 +3,12 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
+
 from bot.channel.audit import read_audit
 from bot.jobs.retention import expire
 from bot.runtime.forgetting import forget_upload
+from bot.store.interface import Entry
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 
@@ -146,3 +149,78 @@ async def test_a_reader_of_the_database_holds_nothing_up_and_the_log_is_emptied_
         assert b"Coffee" in (home / "threadsheet.db-wal").read_bytes()
     await planner.ask("tables")
     assert not any(b"Coffee" in path.read_bytes() for path in home.glob("threadsheet.db*"))
+
+
+def after(action, reply):
+    """A reply of the model before which something else happens in the channel."""
+
+    async def respond(_):
+        await action()
+        return reply
+
+    return respond
+
+
+@pytest.mark.parametrize("way", ["wipe", "table", "platform"])
+async def test_a_turn_that_runs_through_a_removal_leaves_nothing(chat, model, way):
+    await chat.ask("", FILES, thread="upload")
+    [sales] = await chat.channel.tables.all()
+
+    async def remove():
+        [step] = chat.replies.steps
+        assert (len(step.charts), len(step.files)) == (1, 1)
+        if way == "platform":
+            await forget_upload(chat.services, "test", "w", sales.origin.id)
+        for text in {"wipe": ["forget: channel", "forget: confirm"], "table": ["forget: sales"]}.get(way, []):
+            await chat.ask(text, thread="elsewhere")
+
+    look = run("rows = df.copy(); rows.plot.bar(); rows.to_csv('rows.csv'); rows")
+    model.script(look, after(remove, "Coffee leads."))
+    answer = await chat.ask("Look")
+    assert not model.replies
+    assert answer.status == "failed"
+    assert "was removed while I was working" in answer.text
+    assert (answer.steps, answer.charts, answer.files) == ((), (), ())
+    assert answer.usage.input_tokens > 0
+    assert "Coffee" not in await everything_stored(chat)
+    assert await chat.channel.files.digests() == []
+    assert len(chat.services.sandboxes.idle) == 0
+
+    model.script(run("'rows' in globals(), int(df.cost.sum())"), "Done.")
+    assert (await chat.ask("Go on", COSTS)).steps[0].output == "(False, 5)"
+    assert "Coffee" not in model.prompt()
+
+
+async def test_a_running_turn_outlives_the_removal_of_another_table(chat, model):
+    await chat.ask("", COSTS, thread="other")
+    remove = after(lambda: chat.ask("forget: costs", thread="other"), "Added.")
+    model.script(run("total = int(df.revenue.sum())"), remove, run("total"), "Done.")
+    assert (await chat.ask("Add up", FILES)).status == "answered"
+    assert await table_names(chat) == ["sales@1"]
+    assert (await chat.ask("Again")).steps[0].output == "65"
+
+
+async def test_a_turn_is_stored_where_tables_have_no_index_of_ids(planner):
+    await planner.ask("", FILES, thread="upload")
+    [sales] = await planner.channel.tables.all()
+    await planner.services.store.commit([Entry(f"{planner.channel.prefix}table-ids", sales.id, None)])
+    assert "**65**" in (await planner.ask("total revenue")).text
+    assert "total revenue" in await everything_stored(planner)
+
+
+async def test_a_stored_turn_that_a_removal_missed_goes_with_the_next_one(planner):
+    await planner.ask("revenue by product", FILES)
+    await planner.services.store.commit(planner.channel.tables.removals(await planner.channel.tables.all(), []))
+    assert (await planner.ask("total revenue")).status == "failed"
+    assert "Coffee" not in await everything_stored(planner)
+    assert "**5**" in (await planner.ask("total cost", COSTS)).text
+
+
+async def test_a_chart_that_is_drawn_after_the_removal_is_deleted_too(chat, model):
+    remove = after(lambda: chat.ask("forget: sales", thread="elsewhere"), run("rows.plot.bar(); rows"))
+    model.script(run("rows = df.copy()"), remove, "Coffee leads.")
+    assert "was removed while I was working" in (await chat.ask("Look", FILES)).text
+    assert not model.replies
+    assert "Coffee" not in await everything_stored(chat)
+    assert await chat.channel.files.digests() == []
+    assert len(chat.services.sandboxes.idle) == 0

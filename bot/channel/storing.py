@@ -1,0 +1,56 @@
+"""Stores a turn only while its tables exist. A removal finds the stored turns, but cannot see one that is running."""
+
+from collections.abc import Collection
+
+from bot.channel.channel import Channel
+from bot.channel.tables import digests_of
+from bot.channel.thread import PastTurn, all_turns, turn_records
+from bot.messages import Answer, Step
+from bot.store.interface import Entry
+from bot.tables.table import Table
+
+
+async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) -> bool:
+    """If one of its tables has been removed, deletes what the turn made instead, and returns False.
+
+    `seen` are the tables that the turn had at hand. While they cover its own, nothing is read.
+    """
+    write, ids = turn_records(channel, turn.question.place).entry(turn.question.id, turn), turn.table_ids
+    own = {table.id: table for table in seen if table.id in ids}
+    indexed = [_entry(channel, table, table.id) for table in own.values()]
+    if own.keys() == ids and await channel.store.commit([write], expect=indexed):
+        return True
+    # Format 1 has no index of ids, so the records themselves decide.
+    while ids <= (stored := (await channel.tables.all()).by_id).keys():
+        places = [_entry(channel, stored[table_id], stored[table_id].key) for table_id in ids]
+        records = [one._replace(value=await channel.store.get(one.collection, one.key)) for one in places]
+        # A new upload may have taken the key of a removed table between the listing and these reads.
+        is_unchanged = ids <= (await channel.tables.all()).by_id.keys()
+        if is_unchanged and await channel.store.commit([write], expect=records):
+            return True
+    await _discard(channel, turn, seen, ids - stored.keys())
+    return False
+
+
+def _entry(channel: Channel, table: Table, key: str) -> Entry:
+    """The table's record, given its key, or its place in the index, given its id."""
+    return next(entry for entry in channel.tables.additions(table) if entry.key == key)
+
+
+async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], gone: set[str]) -> None:
+    """A stored turn that still has one of the tables goes too, or its thread could never store another."""
+    stored = await all_turns(channel)
+    stale = [past for past in stored if past.table_ids & gone]
+    others = [past for past in stored if not past.table_ids & gone]
+    unused = (_made([turn, *stale]) | digests_of(seen)) - _made(others) - digests_of(await channel.tables.all())
+    # A file that is derived from a table has the table's digest, a dash and a name.
+    await channel.files.delete(*(one for one in await channel.files.digests() if one.partition("-")[0] in unused))
+    for past in stale:
+        await turn_records(channel, past.question.place).delete(past.question.id)
+    channel.table_cache.forget(channel.key)
+
+
+def _made(turns: Collection[PastTurn]) -> set[str]:
+    holders: list[Answer | Step] = [turn.answer for turn in turns]
+    holders += [step for turn in turns for step in turn.answer.steps]
+    return {file.digest for holder in holders for file in (*holder.charts, *holder.files)}
