@@ -20,9 +20,11 @@ from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Hints
 from bot.settings import Settings
-from bot.tables.table import Table, Upload
+from bot.tables.table import Table
 
 _UPLOADS_OFFERED = 10
+_FIT_FOR_A_PATH = re.compile(r"[^/\0.][^/\0]*")
+"""A file's name becomes a path in the sandbox's folder."""
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,18 @@ class Turn:
     def files_by_name(self) -> dict[str, Table]:
         """For each upload's file name, the first table of the file that it stands for here. The thread's come first."""
         own = {*self.thread.kept.values(), *(table.id for table in self.uploads)}
-        tables = [table for table in self.scope.values() if isinstance(table.origin, Upload)]
-        files: dict[str, Table] = {}
-        for table in sorted(tables, key=lambda one: (one.id not in own, -one.origin.at, one.position, -one.version)):
-            # The name becomes a path in the sandbox's folder.
-            if re.fullmatch(r"[^/\0.][^/\0]*", table.origin.file_name):
-                files.setdefault(table.origin.file_name, table)
-        return files
+        firsts: dict[str, tuple[tuple[bool, float, int, int], int, Table]] = {}
+        # From the end, where the newest are, so that a file's many older versions are passed over at a glance.
+        for index, table in enumerate(reversed(self.scope.values())):
+            origin = table.origin
+            first = firsts.get(origin.file_name)
+            if first and origin.at < first[2].origin.at and table.id not in own:
+                continue
+            rank = table.id not in own, -origin.at, table.position, -table.version
+            if origin.kind == "upload" and (not first or rank <= first[0]):
+                firsts[origin.file_name] = rank, -index, table
+        files = {table.origin.file_name: table for _, _, table in sorted(firsts.values())}
+        return {name: table for name, table in files.items() if _FIT_FOR_A_PATH.fullmatch(name)}
 
     async def take_in(self, uploads: Sequence[Table]) -> None:
         """Makes these stored tables the thread's own, and looks at the channel's others anew."""

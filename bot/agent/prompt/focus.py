@@ -48,20 +48,23 @@ class Focus:
         return names
 
     def is_current(self, table: Table) -> bool:
-        return bool({"df", table.name} & set(self.variables[table.id]))
+        names = self.variables[table.id]
+        return "df" in names or table.name in names
 
     def tables(self) -> list[Table]:
         """`df`, then those that the question touches, then the newest. Superseded versions are last."""
+        return list(self._ranked)
 
+    @cached_property
+    def _ranked(self) -> list[Table]:
         def rank(table: Table) -> tuple[bool, bool, float, float]:
             columns = self._column_scores(table) if self.is_current(table) else []
             touch = 2 * self._touches([table.name])[0] + sum(sorted(columns)[-3:])
             return self.variables[table.id][0] == "df", self.is_current(table), touch, table.origin.at
 
-        tables = self._roughly_ranked
+        tables = self._roughly_ranked()
         return [*sorted(tables[:_SCORED_TABLES], key=rank, reverse=True), *tables[_SCORED_TABLES:]]
 
-    @cached_property
     def _roughly_ranked(self) -> list[Table]:
         """By how many of the words are in a table's name, and then in its columns' names."""
         valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
@@ -100,11 +103,12 @@ class Focus:
 
 def _within_reach(turn: Turn) -> Scope:
     """The current tables, the newest other versions, and any that the thread holds or the question names."""
-    others = [name for name, table in turn.scope.items() if name != table.name]
+    current = {name for name, table in turn.scope.items() if name == table.name}
+    others = [name for name in turn.scope if name not in current]
     if len(others) <= _OTHER_VERSIONS:
         return turn.scope
     wanted = {"df", *others[-_OTHER_VERSIONS:], *turn.thread.kept, *re.findall(r"\w+", turn.question.text.casefold())}
-    return {name: table for name, table in turn.scope.items() if name in wanted or name == table.name}
+    return {name: table for name, table in turn.scope.items() if name in current or name in wanted}
 
 
 @lru_cache(maxsize=8192)
