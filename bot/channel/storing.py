@@ -1,6 +1,6 @@
 """Stores a turn only while its tables exist. A removal finds the stored turns, but cannot see one that is running."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from bot.channel.channel import Channel
 from bot.channel.tables import digests_of
@@ -42,15 +42,19 @@ async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], go
     stored = await all_turns(channel)
     stale = [past for past in stored if past.table_ids & gone]
     others = [past for past in stored if not past.table_ids & gone]
-    unused = (_made([turn, *stale]) | digests_of(seen)) - _made(others) - digests_of(await channel.tables.all())
-    # A file that is derived from a table has the table's digest, a dash and a name.
-    await channel.files.delete(*(one for one in await channel.files.digests() if one.partition("-")[0] in unused))
+    await delete_files(channel, held_by(seen, [turn, *stale]) - held_by(await channel.tables.all(), others))
     for past in stale:
         await turn_records(channel, past.question.place).delete(past.question.id)
     channel.table_cache.forget(channel.key)
 
 
-def _made(turns: Collection[PastTurn]) -> set[str]:
+async def delete_files(channel: Channel, digests: set[str]) -> None:
+    """Also deletes the files derived from them, which are named with the digest, a dash and a name."""
+    await channel.files.delete(*(one for one in await channel.files.digests() if one.partition("-")[0] in digests))
+
+
+def held_by(tables: Iterable[Table], turns: Collection[PastTurn]) -> set[str]:
+    """The digests of the tables' files, and of the charts and files that the turns made."""
     holders: list[Answer | Step] = [turn.answer for turn in turns]
     holders += [step for turn in turns for step in turn.answer.steps]
-    return {file.digest for holder in holders for file in (*holder.charts, *holder.files)}
+    return {file.digest for holder in holders for file in (*holder.charts, *holder.files)} | digests_of(tables)

@@ -1,14 +1,15 @@
 """Removes tables, threads and channels: their records, their bytes, and what was built from them."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
-from bot.channel.tables import DELETED, digests_of, upload_index
+from bot.channel.storing import delete_files, held_by
+from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, turn_records
-from bot.messages import Answer, Place, Step
+from bot.messages import Place
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
@@ -65,9 +66,7 @@ async def _remove(
     turns, other_turns = _parted(await all_turns(channel), turn_goes)
 
     # Bytes first: after a crash here the records still lead to whatever is left of them.
-    unused = _digests(tables, turns) - _digests(other_tables, other_turns)
-    # A file that is derived from a table has the table's digest, a dash and a name.
-    await channel.files.delete(*(one for one in await channel.files.digests() if one.partition("-")[0] in unused))
+    await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
 
     turn_removals = [turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns]
     await channel.store.commit([*channel.tables.removals(tables, other_tables), *turn_removals])
@@ -79,13 +78,6 @@ async def _remove(
 def _parted(things: Sequence[T], goes: Callable[[T], bool]) -> tuple[list[T], list[T]]:
     """Those that go, and those that stay."""
     return [one for one in things if goes(one)], [one for one in things if not goes(one)]
-
-
-def _digests(tables: Iterable[Table], turns: Collection[PastTurn]) -> set[str]:
-    holders: list[Answer | Step] = [turn.answer for turn in turns]
-    holders += [step for turn in turns for step in turn.answer.steps]
-    made = {file.digest for holder in holders for file in (*holder.charts, *holder.files)}
-    return made | digests_of(tables)
 
 
 async def _empty(channel: Channel, collection: str) -> None:
