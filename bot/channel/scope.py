@@ -34,26 +34,6 @@ class Versions(list[Table]):
         current = {table.name: table for table in self}.values()
         return _first_of_last_file(sorted(current, key=lambda table: (not table.is_saved, table.origin.at)))
 
-    def without_outdated(self, scope: Scope, spared: Iterable[str]) -> list[Table]:
-        """The scope's tables, less those that a later upload of their file outdates there and whose id is not spared.
-
-        It goes by identity, since reading thousands of versions is what takes the time.
-        """
-        latest, outdated = self._latest_and_outdated
-        if any(scope.get(name) is not table for name, table in latest):
-            return list(scope.values())
-        dropped = outdated - {id(self.by_id[table_id]) for table_id in spared if table_id in self.by_id}
-        return [table for table in scope.values() if id(table) not in dropped]
-
-    @cached_property
-    def _latest_and_outdated(self) -> tuple[list[tuple[str, Table]], set[int]]:
-        """A variable for the latest upload of each file name that has earlier ones, and the identities of those."""
-        uploads = [(name, table) for name, table in self.by_variable.items() if table.origin.kind == "upload"]
-        uploads.sort(key=lambda item: (item[1].origin.at, item[0] != item[1].name))
-        latest = {table.origin.file_name: (name, table) for name, table in uploads}
-        older = [table for _, table in uploads if table.origin.at < latest[table.origin.file_name][1].origin.at]
-        return [latest[name] for name in {table.origin.file_name for table in older}], set(map(id, older))
-
 
 def scope_of(tables: Versions, kept: Mapping[str, str], cells: Iterable[Cell], uploads: Sequence[Table]) -> Scope:
     """The channel's current tables, overlaid by the versions that the thread has used, then by its new uploads."""

@@ -11,7 +11,7 @@ from datetime import date
 from typing import Any
 
 from bot.channel.channel import Channel
-from bot.channel.scope import Scope, Versions, keep, named_tables, scope_of
+from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
 from bot.messages import Cell, Question, Replies, Step, Usage
@@ -37,8 +37,6 @@ class Turn:
     replies: Replies
     is_command: bool = False
     scope: Scope = field(default_factory=dict)
-    listings: list[Versions] = field(default_factory=list)
-    """The channel's tables at each look. The scope was made from the last."""
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
     steps: list[Step] = field(default_factory=list)
@@ -78,18 +76,23 @@ class Turn:
     def files_by_name(self) -> dict[str, Table]:
         """For each upload's file name, the first table of the file that it stands for here. The thread's come first."""
         own = {*self.thread.kept.values(), *(table.id for table in self.uploads)}
-        tables = self.listings[-1].without_outdated(self.scope, own) if self.listings else self.scope.values()
-        files: dict[str, Table] = {}
-        for table in sorted(tables, key=lambda one: (one.id not in own, -one.origin.at, one.position, -one.version)):
-            if table.origin.kind == "upload" and _FIT_FOR_A_PATH.fullmatch(table.origin.file_name):
-                files.setdefault(table.origin.file_name, table)
-        return files
+        firsts: dict[str, tuple[tuple[bool, float, int, int], int, Table]] = {}
+        # From the end, where the newest are, so that a file's many older versions are passed over at a glance.
+        for index, table in enumerate(reversed(self.scope.values())):
+            origin = table.origin
+            first = firsts.get(origin.file_name)
+            if first and origin.at < first[2].origin.at and table.id not in own:
+                continue
+            rank = table.id not in own, -origin.at, table.position, -table.version
+            if origin.kind == "upload" and (not first or rank <= first[0]):
+                firsts[origin.file_name] = rank, -index, table
+        files = {table.origin.file_name: table for _, _, table in sorted(firsts.values())}
+        return {name: table for name, table in files.items() if _FIT_FOR_A_PATH.fullmatch(name)}
 
     async def take_in(self, uploads: Sequence[Table]) -> None:
         """Makes these stored tables the thread's own, and looks at the channel's others anew."""
         self.uploads.extend(uploads)
-        self.listings.append(await self.channel.tables.all())
-        scope = scope_of(self.listings[-1], self.thread.kept, self.cells, self.uploads)
+        scope = scope_of(await self.channel.tables.all(), self.thread.kept, self.cells, self.uploads)
         self.scope.clear()
         self.scope.update(scope)
 
