@@ -81,7 +81,7 @@ def test_other_bars_get_no_values(axes, draw):
 
 
 def test_a_legend_does_not_cover_a_bar(axes):
-    pd.DataFrame([[1] * 8] * 4).plot.bar(stacked=True, ax=axes)
+    pd.DataFrame([[1] * 8] * 4).plot.bar(stacked=True, width=0.9, ax=axes)
     tidy(axes.figure, Language("en"))
     assert axes.get_legend().get_window_extent().x0 > axes.get_window_extent().x1
 

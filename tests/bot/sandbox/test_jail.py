@@ -199,10 +199,10 @@ async def test_where_there_is_no_jail_only_the_planner_runs(open_chat, model, fo
         return False
 
     monkeypatch.setattr(fork_server, "is_jailed", no)
-    refused = await (await open_chat(openai_base_url=model.url)).ask("Total?", {"sales.csv": SALES})
-    assert refused.status == "failed"
+    answer = await (await open_chat(openai_base_url=model.url)).ask("total revenue", {"sales.csv": SALES})
+    assert "**65**" in answer.text
     assert model.requests == []
-    assert "THREADSHEET_SANDBOX=off" in refused.text
+    assert any("THREADSHEET_SANDBOX=off" in notice for notice in answer.notices)
     assert "**65**" in (await (await open_chat()).ask("total revenue", {"sales.csv": SALES})).text
 
 
