@@ -71,13 +71,15 @@ def _files(tables: Sequence[Table], focus: Focus, described: str) -> Iterator[st
     for table in sorted(tables, key=lambda table: (-table.origin.at, not table.parts)):
         if not words & {*focus.variables[table.id]}:
             unnamed[table.origin.file_name].append(table)
-    lines = []
-    for file_name, own in unnamed.items():
+
+    def line(file_name: str) -> str:
+        own = unnamed[file_name]
         names = [f"{one.name} (stacks {len(one.parts)} of these)" if one.parts else one.name for one in own]
         shown = max(1, len(fitting(names, _FILES_ROOM // len(unnamed))))
-        lines.append(f"Also from {quoted(file_name, 80)}: {first_few(names, shown)}")
-    yield from (shown_lines := fitting(lines, 2 * _FILES_ROOM))
-    if more := len(lines) - len(shown_lines):
+        return f"Also from {quoted(file_name, 80)}: {first_few(names, shown)}"
+
+    yield from (lines := fitting(map(line, unnamed), 2 * _FILES_ROOM))
+    if more := len(unnamed) - len(lines):
         yield f"And tables from {counted(more, 'older file')}."
 
 
