@@ -15,6 +15,7 @@ from bot.runtime.services import Services
 from bot.sandbox.sandbox import Hints, Run
 from bot.sources.files import add_grid
 from bot.tables.table import Table
+from bot.text.shortening import clip
 
 
 async def _cells_for(
@@ -55,12 +56,15 @@ async def run_clean(
 
 
 async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
-    """The run's steps. Their reason names the pin, since a model's may quote the old numbers."""
+    """The run's steps. Their reason is the pinned question, since a model's may quote the old numbers.
+
+    The planner reads that reason to follow up on the run.
+    """
     cells = await _cells_for(services, channel, pin, tables, today)
     runs = await run_clean(services, channel, cells, [cell.is_shown for cell in pin.cells], pin.question)
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
         step = await step_of(cell, await with_finished_files(run, cells, services, channel), channel.files)
-        reason = f"Run the pin {pin.name}" if pinned.is_shown else "Prepare what the pinned code uses"
+        reason = clip(pin.question, 300) if pinned.is_shown else "Prepare what the pinned code uses"
         steps.append(step.model_copy(update={"reason": reason, "seconds": seconds}))
     return steps

@@ -60,7 +60,6 @@ async def test_a_pin_runs_on_next_weeks_file_with_no_model(chat, model, pinned):
     assert len(model.requests) == requests
     assert [step.input for step in answer.steps] == [CHARTED]
     assert not any(old in answer.text + answer.steps[0].reason for old in ("That is all", "had 40"))
-    assert answer.steps[0].reason.startswith("Run the pin ")
 
 
 async def test_a_pin_of_the_planners_answer_runs_too(planner):
