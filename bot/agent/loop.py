@@ -9,15 +9,12 @@ from bot.agent.prompt import write_prompt
 from bot.agent.second_chance import CheckNumbers
 from bot.agent.steps import RecordSteps
 from bot.agent.tools.toolbox import open_toolbox
-from bot.errors import NoJail
 from bot.grounding.evidence import Evidence
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn
 
 
 async def answer_by_model(turn: Turn) -> Answer:
-    if not await turn.services.sandboxes.can_run_model_code():
-        raise NoJail
     toolbox = await open_toolbox(turn)
     prompt = await write_prompt(turn, toolbox.instructions)
     check = CheckNumbers(
