@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
+from bot.channel.cut_off import cutting_off
 from bot.channel.storing import delete_files, held_by
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, turn_records
@@ -69,7 +70,9 @@ async def _remove(
     await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
 
     turn_removals = [turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns]
-    await channel.store.commit([*channel.tables.removals(tables, other_tables), *turn_removals])
+    await channel.store.commit(
+        [*channel.tables.removals(tables, other_tables), *turn_removals, cutting_off(channel.key)]
+    )
     for thread in {turn.question.place.thread_key for turn in turns}:
         services.sandboxes.discard(thread)
     services.table_cache.forget(channel.key)
