@@ -28,11 +28,11 @@ def running_trace(doing: str, steps: Sequence[Step]) -> Trace:
 
 def finished_trace(answer: Answer) -> Trace:
     facts = [f"{_ENDINGS[answer.status]} in {_duration(answer.seconds)}"]
-    if answer.steps:
-        facts.append(counted(len(answer.steps), "step"))
+    if answer.working:
+        facts.append(counted(len(answer.working), "step"))
     if tokens := answer.usage.input_tokens + answer.usage.output_tokens:
         facts.append(counted(tokens, "token"))
-    return Trace(" · ".join(facts), _step_lines(answer.steps))
+    return Trace(" · ".join(facts), _step_lines(answer.working))
 
 
 def step_line(number: int, step: Step) -> str:
@@ -45,10 +45,19 @@ def footnotes(answer: Answer) -> list[str]:
     return [*unverified, *answer.notices, *(f"Source: {source}" for source in answer.sources)]
 
 
+def proposal_lines(answer: Answer) -> list[str]:
+    """What each button that the model proposed would run, in full."""
+    return [
+        f"Press “{offer.label}” to run: {offer.after + ', then ' if offer.after else ''}{offer.text}"
+        for offer in answer.offers
+        if offer.is_proposal
+    ]
+
+
 def code_and_output(answer: Answer) -> str:
     """Markdown, of any length: each step's input in full, and the ends of its output."""
     parts = []
-    for number, step in enumerate(answer.steps, 1):
+    for number, step in enumerate(answer.working, 1):
         parts.append(f"**{markdown.escape(step_line(number, step))}**")
         parts.append(markdown.fenced(step.input.strip("\n"), "python" if step.kind == "code" else ""))
         if step.observation.strip():

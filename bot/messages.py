@@ -46,6 +46,12 @@ class Author(Record):
     id: str
     name: str = ""
     is_admin: bool = False
+    manages_workspace: bool | None = None
+    """Whether they are an admin of the whole workspace. None where the platform has only one kind of admin."""
+
+    @property
+    def is_workspace_admin(self) -> bool:
+        return self.is_admin if self.manages_workspace is None else self.manages_workspace
 
 
 class Attachment(Record):
@@ -61,6 +67,15 @@ class Attachment(Record):
     """Cells that were pasted, as CSV. There is then nothing to download."""
     problem: str = ""
     """Why the platform will not give it, as the end of a sentence that starts "I couldn't read NAME:"."""
+
+
+class Remark(Record):
+    """A post in the discussion around a question. It names people as `<@ID>`."""
+
+    id: str
+    author: str
+    text: str
+    at: float
 
 
 class Question(Record):
@@ -84,6 +99,12 @@ class Question(Record):
     """Whatever else the platform needs in order to reply. The core only stores it."""
     is_queued: bool = True
     """False where the asker waits for the turn, as in a terminal. Nothing can be posted there later."""
+    can_press: bool = True
+    """False where nobody can take up an offer, as in an evaluation."""
+    joins_discussion: bool = False
+    """People have posted above it what the bot has not heard. `ReadsDiscussion` gets that when the turn needs it."""
+    about: Remark | None = None
+    """The post that it was asked about, which the platform may not show again. A stored turn is without it."""
 
     @property
     def turn_id(self) -> str:
@@ -138,8 +159,11 @@ class Cell(Record):
 class Step(Record):
     """One use of a tool. The trace, the model's history, the number check, pins and export all read these."""
 
-    kind: Literal["code", "preparation", "calculation", "lookup"] = "lookup"
-    """`code` is a cell that was written for the question, and `preparation` one that a tool ran for its own ends."""
+    kind: Literal["code", "preparation", "calculation", "lookup", "proposal"] = "lookup"
+    """`code` is a cell that was written for the question, and `preparation` one that a tool ran for its own ends.
+
+    A `proposal` only offers a command, and is no part of the working.
+    """
     reason: str = ""
     tool: str = ""
     input: str = ""
@@ -195,6 +219,10 @@ class Offer(Record):
 
     label: str
     text: str
+    is_proposal: bool = False
+    """The model wrote the text, so a platform must show all of it beside the button."""
+    after: str = ""
+    """The proposal that makes the pin which this one needs. A press runs that first, unless the pin exists."""
 
 
 class Answer(Record):
@@ -208,6 +236,8 @@ class Answer(Record):
     """For each table behind the answer: file, sheet, upload date and rows."""
     unverified: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
+    """Those of the notices that go behind a button."""
     offers: tuple[Offer, ...] = ()
     value: JsonValue = None
     """The final value alone, where it is known exactly. An evaluation scores it."""
@@ -215,6 +245,11 @@ class Answer(Record):
     """What the turn added to the channel or removed from it, for the audit record. Names only, no contents."""
     usage: Usage = Usage()
     seconds: float = 0
+
+    @property
+    def working(self) -> tuple[Step, ...]:
+        """The steps that people are shown."""
+        return tuple(step for step in self.steps if step.kind != "proposal")
 
 
 ReadFile = Callable[[File], Awaitable[bytes]]

@@ -14,6 +14,7 @@ from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
 from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
+from bot.commands.proposals import command_forms, offer_for, run_command
 from bot.commands.reading import READING, read_as_told
 from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Question, Replies
@@ -199,8 +200,7 @@ async def _respond(turn: Turn, route: Route, reread: str, no_model_because: str 
             turn.notices.append(reread)
             if route.is_question:
                 return await _answer_question(turn, no_model_because)
-            command = route.command or HELP
-            return await command.run(turn, command.argument(route.text) or "")
+            return await run_command(turn, route.command or HELP, route.text)
         except TableReplaced as replaced:
             if str(replaced) in turn.notices:
                 raise
@@ -221,8 +221,9 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
         await screen(turn, settings.guard_model)
     if settings.has_model and await turn.services.sandboxes.can_run_model_code():
         from bot.agent.loop import answer_by_model
+        from bot.agent.tools.propose import Proposals
 
-        return await answer_by_model(turn)
+        return await answer_by_model(turn, Proposals(command_forms(), offer_for))
     if settings.has_model:
         turn.notices.append(f"The language model was not used. {NoJail()}")
     await load("bot.planner.answering")

@@ -105,7 +105,7 @@ class TerminalReplies:
 
         screen = console()
         screen.print(Markdown(printable(answer.text), hyperlinks=False))
-        offers = [f"You can say: {offer.text}" for offer in answer.offers if not answer.steps]
+        offers = [f"You can say: {offer.text}" for offer in answer.offers if offer.is_proposal or not answer.steps]
         for line in (*footnotes(answer), *offers, *(f"Saved: {path}" for path in paths.values())):
             screen.print(printable(line), style="dim", soft_wrap=True)
 
@@ -138,5 +138,6 @@ def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:
         "sources": answer.sources,
         "unverified": answer.unverified,
         "notices": answer.notices,
+        "offers": [{"label": offer.label, "message": offer.text} for offer in answer.offers],
         "usage": answer.usage.model_dump(),
     }

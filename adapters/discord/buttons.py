@@ -56,7 +56,7 @@ def answer_buttons(question: Question, answer: Answer) -> list[Labelled]:
         # Not every answer is stored, so the words travel in the button whenever they fit.
         button = Button("say", thread, number, offer.text)
         buttons.append((offer.label, button if _fits(button) else Button("offer", thread, number, stored)))
-    if answer.steps:
+    if answer.working:
         buttons.append(("Show code", Button("code", thread, subject=stored)))
     return _usable(buttons)
 

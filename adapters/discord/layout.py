@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.discord.markdown import to_discord
 from adapters.discord.text import MESSAGE_LIMIT, escape_within, fit, one_line, quiet, size
 from adapters.splitting import split_markdown
-from adapters.trace import Trace, finished_trace, footnotes
+from adapters.trace import Trace, finished_trace, footnotes, proposal_lines
 from bot.messages import Answer, Question
 
 _FILES_A_MESSAGE = 10
@@ -28,8 +28,9 @@ def markdown_messages(markdown: str) -> list[str]:
 def answer_messages(answer: Answer, *, with_trace: bool, with_hint: bool) -> list[str]:
     """The trace comes last, so that the messages before it are the same in every attempt at delivery."""
     messages = markdown_messages(answer.text) or ["(The answer has no text.)"]
-    small_print = [quiet(line) for line in (*footnotes(answer), *([_FOLLOW_UP] if with_hint else [])) if line.strip()]
-    if with_trace and (answer.steps or answer.usage.output_tokens):
+    lines = *footnotes(answer), *([_FOLLOW_UP] if with_hint else []), *proposal_lines(answer)
+    small_print = [quiet(line) for line in lines if line.strip()]
+    if with_trace and answer.working:
         small_print.append(trace_message(finished_trace(answer)))
     for piece in small_print:
         if size(joined := f"{messages[-1]}\n{piece}") <= MESSAGE_LIMIT:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from adapters.slack.escaping import literal, mrkdwn, unlinked
 from adapters.slack.formatting import pieces_of
 from adapters.slack.piece import MAX_TEXT, Block, Piece
-from adapters.trace import Trace, finished_trace, footnotes
+from adapters.trace import Trace, finished_trace, footnotes, proposal_lines
 from bot.messages import Answer, Question
 from bot.text.shortening import clip
 
@@ -34,10 +34,10 @@ def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> 
     if question.reply_to.get(PRESSED):
         pieces[:0] = _quiet([asked_line(question.author.name, question.text)])
     hints = ["To follow up in this thread, mention me again."] if question.reply_to.get(NEEDS_MENTION) else []
-    pieces += _quiet([*footnotes(answer), *hints])
+    pieces += _quiet([*footnotes(answer), *hints, *proposal_lines(answer)])
     offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 1]
     buttons = [_button(f"{OFFER}-{number}", offer.label, offer.text) for number, offer in enumerate(offers)]
-    if with_trace and answer.steps:
+    if with_trace and answer.working:
         trace = finished_trace(answer)
         pieces += _quiet([*trace.lines, trace.headline])
         buttons.append(_code_button(question))

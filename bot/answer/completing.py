@@ -57,8 +57,9 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
             "notices": tuple(dict.fromkeys(filter(None, notices))),
         }
     )
-    pin = pin_offer(turn, answer)
-    return answer.model_copy(update={"offers": (*answer.offers, pin)}) if pin else answer
+    proposed = turn.offers if answer.status == "answered" else []
+    pin = None if any(offer.label == "Pin" for offer in proposed) else pin_offer(turn, answer)
+    return answer.model_copy(update={"offers": (*proposed, *answer.offers, *([pin] if pin else []))})
 
 
 def with_record(answer: Answer, turn: Turn) -> Answer:

@@ -32,8 +32,10 @@ def _table_ids(answer: Answer, turn: Turn) -> list[str]:
     if used or is_from_outside or turn.is_command or not turn.question.text or answer.status != "answered":
         return used
     numbers = set(_NUMBER.findall(answer.text))
-    worked = [past for past in turn.thread.turns if any(step.ok for step in past.answer.steps)]
+    worked = [past for past in turn.thread.turns if any(step.ok for step in past.answer.working)]
     quoted = [past for past in worked if not numbers.isdisjoint(_NUMBER.findall(past.answer.text))][-3:]
+    if turn.offers and not quoted:
+        return []
     for past in quoted or ([] if turn.uploads else worked[-1:]):
         before = [step for one in turn.thread.turns if one.number < past.number for step in one.answer.steps]
         used += _behind(before, past.answer.steps)

@@ -23,6 +23,8 @@ class Command:
     """It works on a file that its message points at, as a question does."""
     is_meant: Callable[[Channel, str], Awaitable[bool]] | None = None
     """For a command whose word may also open a question: whether the text after the colon makes it the command."""
+    button: str = ""
+    """The label of a button that runs it, where its word would not do."""
 
     @property
     def word(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from bot.channel.channel import Channel
+from bot.channel.cut_off import cutting_off
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
 from bot.commands import notes, persona, pins, reading, schedule
@@ -42,8 +43,20 @@ async def forget(turn: Turn, what: str) -> Answer:
     return await _forget_items(turn, named)
 
 
-async def _forget_items(turn: Turn, named: str) -> Answer:
-    items = await _items(turn)
+async def check_proposal(turn: Turn, what: str) -> None:
+    """Raises unless this names something to remove. The last word on wiping a channel is never the model's."""
+    if (named := _folded(what)) == _CONFIRM:
+        raise Refused("Only a person may say that.")
+    if named not in _THREAD | _CHANNEL:
+        items = await _items(turn)
+        try:
+            await _named_items(items, named)
+        except ThreadsheetError as error:
+            stored = first_few(list(dict.fromkeys(map(_label, items))), 30)
+            raise ThreadsheetError(f"{error} This channel has: {stored or 'nothing'}.") from None
+
+
+async def _named_items(items: Sequence[Item], named: str) -> list[Item]:
     found = await asyncio.to_thread(lambda: [item for item in items if named in _names(item)])
     kinds = {item.kind for item in found}
     found = [item for item in found if item.part_of not in kinds]
@@ -53,6 +66,12 @@ async def _forget_items(turn: Turn, named: str) -> Answer:
     if len({item.kind for item in found}) > 1:
         choices = dict.fromkeys(markdown.code(f"forget: {_label(item)}") for item in found)
         raise ThreadsheetError(f"That fits more than one thing. Say {' or '.join(choices)}.")
+    return found
+
+
+async def _forget_items(turn: Turn, named: str) -> Answer:
+    items = await _items(turn)
+    found = await _named_items(items, named)
     allowed = [item for item in found if _may_remove(turn, {item.author})]
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
@@ -70,6 +89,7 @@ async def _remove(turn: Turn, items: Sequence[Item]) -> None:
     for item in items:
         if not isinstance(item.remove, Table):
             await item.remove()
+    await turn.channel.store.commit([cutting_off(turn.channel.key)])
 
 
 def _labels(removed: Sequence[Item], stored: Sequence[Item]) -> list[str]:
@@ -165,4 +185,4 @@ def _folded(text: str) -> str:
 
 _SUMMARY = "removes a table, note, pin or schedule, the `thread` or the `channel`."
 # Its turn is not stored: the request may quote what it removes, and would hold on to the thread's tables.
-COMMANDS = [Command("forget: WHAT", _SUMMARY, forget, is_remembered=False)]
+COMMANDS = [Command("forget: WHAT", _SUMMARY, forget, is_remembered=False, button="Remove")]

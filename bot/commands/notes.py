@@ -56,6 +56,11 @@ async def items(channel: Channel) -> list[Item]:
 
 
 COMMANDS = [
-    Command("teach: NOTE", "keeps a definition or a fact for every later question in this channel.", teach),
+    Command(
+        "teach: NOTE",
+        "keeps a definition or a fact for every later question in this channel.",
+        teach,
+        button="Remember",
+    ),
     Command("notes", "lists what I have been taught here.", list_notes),
 ]

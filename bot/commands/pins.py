@@ -68,7 +68,8 @@ def _answer_to_pin(turn: Turn, number: int | None) -> PastTurn:
         )
     if coded[-1].is_command:
         raise Refused("That answer came from a pin already. Ask a follow-up question, and pin its answer.")
-    if any(past.number > coded[-1].number and not past.is_command and past.question.text for past in turns):
+    later = [past for past in turns if past.number > coded[-1].number and not past.is_command and past.question.text]
+    if not all(any(offer.is_proposal for offer in past.answer.offers) for past in later):
         turn.notices.append("The latest question has no answer from code, so I pinned the last one that has.")
     return coded[-1]
 
@@ -100,7 +101,7 @@ def _needs(pin: Pin) -> str:
 
 
 def _other_tools(answered: PastTurn) -> list[str]:
-    tools = sorted({step.tool for step in answered.answer.steps if step.ok and not is_own_code(step)})
+    tools = sorted({step.tool for step in answered.answer.working if step.ok and not is_own_code(step)})
     return [f"The answer also used {' and '.join(tools)}. A run repeats only its code."] if tools else []
 
 

@@ -84,6 +84,7 @@ def _question(text: str, files: tuple[Path, ...]) -> Question:
         author=Author(id=name, name="eval"),
         text=text.strip(),
         asked_at=time.time(),
+        can_press=False,
         files=tuple(Attachment(id=uuid.uuid4().hex, name=path.name, url=str(path)) for path in files),
     )
 

@@ -91,7 +91,7 @@ def _introduction(turns: Sequence[PastTurn], tables: Sequence[Table], paths: Map
 
 def _turn_cells(past: PastTurn, namespace: _Namespace, charts: Mapping[str, bytes]) -> Iterator[Any]:
     yield new_markdown_cell(f"## {_inert(markdown.escape(past.question.text))}")
-    for step in past.answer.steps:
+    for step in past.answer.working:
         if step.starts_clean:
             namespace.restart()
         if step.ok and step.cell:

@@ -14,7 +14,7 @@ from bot.channel.channel import Channel
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
-from bot.messages import Cell, Question, Replies, Step, Usage
+from bot.messages import Cell, Offer, Question, Remark, Replies, Step, Usage
 from bot.runtime.cells import step_of
 from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
@@ -43,6 +43,12 @@ class Turn:
     notices: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     """As `Answer.changes`, for a tool to add to."""
+    offers: list[Offer] = field(default_factory=list)
+    """What the model has proposed."""
+    discussion: list[Remark] = field(default_factory=list)
+    """What people said around the question. The model sees it, and it is never stored."""
+    guides: list[str] = field(default_factory=list)
+    """The names of the guides that the model was given."""
     spent: list[Usage] = field(default_factory=list)
     """The tokens of each call to a model."""
     started: float = field(default_factory=time.perf_counter)
@@ -126,7 +132,7 @@ class Turn:
     async def take_step(self, tool: str, arguments: dict[str, Any], reason: str, work: Awaitable[Step]) -> Step:
         """Shows the progress of one use of a tool, and adds its outcome to the turn."""
         started, values = time.perf_counter(), list(arguments.values())
-        self.replies.show_progress(reason or f"Running {tool}")
+        self.replies.show_progress(reason or "Working")
         text = (
             values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)
         )
@@ -136,7 +142,8 @@ class Turn:
 
     def add_step(self, step: Step) -> None:
         self.steps.append(step)
-        self.replies.show_step(step)
+        if step.kind != "proposal":
+            self.replies.show_step(step)
 
     def add_usage(self, input_tokens: int, output_tokens: int) -> None:
         self.spent.append(Usage(input_tokens=input_tokens, output_tokens=output_tokens))

@@ -12,6 +12,7 @@ from langchain_core.tools import BaseTool
 
 from bot.agent.tools.basic import basic_tools
 from bot.agent.tools.labelling import has_free_text, label_rows
+from bot.agent.tools.propose import Proposals, propose
 from bot.agent.tools.reshaping.saving import save_table
 from bot.agent.tools.reshaping.sheet_cells import may_differ_from_its_sheet, sheet_cells
 from bot.channel.persona import persona_of
@@ -30,9 +31,11 @@ class Toolbox:
     """Paragraphs for the end of the system prompt."""
 
 
-async def open_toolbox(turn: Turn) -> Toolbox:
+async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
     settings = turn.settings
     toolbox = Toolbox([*basic_tools(turn), save_table(turn)])
+    if turn.question.can_press:
+        toolbox.tools.append(propose(turn, proposals))
     if any(map(may_differ_from_its_sheet, turn.scope.values())):
         toolbox.tools.append(sheet_cells(turn))
     if any(has_free_text(table) for name, table in turn.scope.items() if name in ("df", table.name)):

@@ -13,10 +13,10 @@ OPTIONAL = [
 ]
 
 
-async def test_with_nothing_switched_on_there_are_four_tools_and_one_model_call(chat, model):
+async def test_with_nothing_switched_on_there_are_five_tools_and_one_model_call(chat, model):
     model.script("Hello.")
     await chat.ask("Hi")
-    assert list(map(offered, model.requests)) == [["python_repl", "search_data", "calculator", "save_table"]]
+    assert list(map(offered, model.requests)) == [["python_repl", "search_data", "calculator", "save_table", "propose"]]
 
 
 def test_what_is_switched_off_is_not_imported():

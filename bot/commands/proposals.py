@@ -1,0 +1,133 @@
+"""Turns a command that the model proposes into a button, and runs it when a person presses."""
+
+import asyncio
+import re
+from dataclasses import replace
+from functools import cache
+
+from bot.commands import forget, reading
+from bot.commands.catalog import COMMANDS, find_command
+from bot.commands.command import Command
+from bot.errors import Refused, StoreUnavailable, ThreadsheetError
+from bot.messages import Answer, Offer
+from bot.pins.pin import MAX_NAME, find_pin, find_pins, is_own_code, key_of, pin_records, tidy_name
+from bot.pins.timetable import read_timetable
+from bot.runtime.turn_state import Turn
+from bot.tables.overrules import find_overrule
+from bot.text.shortening import clip, first_few
+
+MAX_PROPOSALS, MAX_LENGTH = 4, 400
+"""In one answer, and in one command: all of it must be in view."""
+_NEVER = {"unhide", "stop"}
+_ON_A_PIN = {"run", "schedule", "alert"}
+_PIN = "pin"
+
+
+@cache
+def command_forms() -> str:
+    """The commands that may be proposed, for the model."""
+    return "; ".join([*(command.usage for command in COMMANDS if command.word not in _NEVER), reading.READING])
+
+
+async def offer_for(turn: Turn, text: str) -> Offer:
+    """Changes nothing. Raises ThreadsheetError, worded so that the model can put the command right."""
+    # A character that does not show could make the command differ from what people read.
+    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    text = re.sub(r"^`(.+)`$", r"\1", text)
+    if len(text) > MAX_LENGTH:
+        raise Refused(f"A command may have {MAX_LENGTH} characters.")
+    if len(turn.offers) >= MAX_PROPOSALS:
+        raise Refused(f"An answer may propose {MAX_PROPOSALS} commands.")
+    if not (command := find_command(text)):
+        if (overrule := find_overrule(text)) and not overrule.rest:
+            return Offer(label="Read again", text=text, is_proposal=True)
+        raise Refused(f"That is no command. The forms are: {command_forms()}")
+    if command.word in _NEVER:
+        raise Refused("Only a person may say that.")
+    try:
+        after = await _check(turn, command, command.argument(text) or "")
+    except StoreUnavailable:
+        raise
+    except ThreadsheetError as error:
+        raise Refused(f"{error} (`{command.usage}` {command.summary})") from None
+    label = f"Pin and {command.word}" if after else command.button or command.word.capitalize()
+    if alike := sum(offer.label.startswith(label) for offer in turn.offers if offer.after == after):
+        label = f"{label} ({alike + 1})"
+    return Offer(label=label, text=text, is_proposal=True, after=after)
+
+
+async def _check(turn: Turn, command: Command, argument: str) -> str:
+    """Raises for a command that would fail when pressed. Returns the proposal that must run first, if there is one."""
+    if ":" in command.usage and not argument:
+        raise ThreadsheetError("Something must follow the colon.")
+    if command.word == "forget":
+        await forget.check_proposal(turn, argument)
+    elif command.word == _PIN:
+        await _check_pin(turn, argument)
+    elif command.word == "report" and argument:
+        if unknown := (await find_pins(turn.channel, argument))[1]:
+            await _after_pin(turn, unknown[0])
+    elif command.word in _ON_A_PIN and not re.match(r"(?i)report\s*:", argument):
+        after, rest = _proposed_pin(turn, argument) or ("", await _after_pin(turn, argument))
+        if command.word == "schedule":
+            await asyncio.to_thread(read_timetable, rest, turn.settings.timezone.key)
+        return after
+    return ""
+
+
+async def _check_pin(turn: Turn, name: str) -> None:
+    if not 0 < len(tidy_name(name)) <= MAX_NAME:
+        raise ThreadsheetError(f"A name has up to {MAX_NAME} characters.")
+    if not any(map(is_own_code, [*turn.thread.steps, *turn.steps])):
+        raise ThreadsheetError("There is no answer to pin yet. Compute it first.")
+    if old := await pin_records(turn.channel).get(key_of(name)):
+        raise Refused(f"That pin exists, for {clip(old.question, 200)!r}. Use it, or choose another name.")
+
+
+async def _after_pin(turn: Turn, argument: str) -> str:
+    try:
+        return (await find_pin(turn.channel, argument))[1]
+    except StoreUnavailable:
+        raise
+    except ThreadsheetError:
+        names = first_few(sorted(pin.name for pin in (await pin_records(turn.channel).all()).values()), 30)
+        raise Refused(f"Start with a pin's name, or propose `pin: NAME` first. The pins: {names or 'none'}.") from None
+
+
+def _proposed_pin(turn: Turn, argument: str) -> tuple[str, str] | None:
+    """This answer's proposal of the pin that the argument starts with, and the rest of the argument."""
+    words = argument.split()
+    for offer in reversed(turn.offers):
+        word, _, name = offer.text.partition(":")
+        length = len(name.split())
+        if key_of(word) == _PIN and key_of(" ".join(words[:length])) == key_of(name):
+            return offer.text, " ".join(words[length:])
+    return None
+
+
+async def run_command(turn: Turn, command: Command, text: str) -> Answer:
+    """A proposal means the thread as it was when it was made, whatever has been asked there since."""
+    offer, then = _as_proposed(turn, text)
+    if offer and command.word == _PIN:
+        return await command.run(then, command.argument(text) or "")
+    pinning = find_command(offer.after) if offer else None
+    name = pinning.argument(offer.after) if offer and pinning else None
+    if not (pinning and name) or await pin_records(turn.channel).get(key_of(name)):
+        return await command.run(turn, command.argument(text) or "")
+    pinned = await pinning.run(then, name)
+    turn.changes.extend(pinned.changes)
+    turn.notices.extend(pinned.notices)
+    answer = await command.run(turn, command.argument(text) or "")
+    # The pin's last paragraph is advice on what to do next, which has now been done.
+    return answer.model_copy(update={"text": f"{pinned.text.splitlines()[0]}\n\n{answer.text}"})
+
+
+def _as_proposed(turn: Turn, text: str) -> tuple[Offer | None, Turn]:
+    """The proposal that these words take up, and the turn with the thread cut after it."""
+    turns = turn.thread.turns
+    for index, past in reversed(list(enumerate(turns))):
+        if past.question.text == text and past.answer.status == "answered":
+            break
+        if offer := next((one for one in past.answer.offers if one.is_proposal and one.text == text), None):
+            return offer, replace(turn, thread=replace(turn.thread, turns=turns[: index + 1]))
+    return None, turn
