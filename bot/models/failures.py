@@ -55,7 +55,7 @@ def explaining_model_errors(
         raise
     except Exception as error:
         chain = list(_chain(error))
-        status = next(filter(None, map(_status, chain)), 0)
+        status = next(filter(None, map(status_of, chain)), 0)
         reason = clip(" ".join(without_secrets(_reason(error), settings.secrets).split()), 500)
         private = set(_WORD.findall(sent().casefold())) - _API_WORDS
         logged = _WORD.sub(lambda word: "…" if word[0].casefold() in private else word[0], reason)
@@ -95,7 +95,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _status(error: BaseException) -> int:
+def status_of(error: BaseException) -> int:
     response = getattr(error, "response", None)
     from_aws = response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
     codes = getattr(error, "status_code", None), from_aws, getattr(error, "code", None)

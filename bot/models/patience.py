@@ -1,4 +1,4 @@
-"""Makes any provider's client stream, and give up only when the model falls silent."""
+"""Makes any provider's client stream, try again after a passing fault, and give up when the model falls silent."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -8,6 +8,10 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from bot.models.failures import status_of
+
+_FIRST_REST_SECONDS = 0.5
+
 
 @cache
 def patient(client: type[BaseChatModel]) -> type[BaseChatModel]:
@@ -15,19 +19,35 @@ def patient(client: type[BaseChatModel]) -> type[BaseChatModel]:
 
     class Patient(client):  # type: ignore[valid-type, misc]
         silence_seconds: float
+        retries: int
         call_options: dict[str, Any] = {}
 
         def _should_stream(self, **options: Any) -> bool:
             return bool(super()._should_stream(**options | {"stream": True}))
 
         async def _astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
-            async with aclosing(super()._astream(*arguments, **self.call_options | options)) as pieces:
-                while True:
-                    async with asyncio.timeout(self.silence_seconds):
-                        piece = await anext(pieces, None)
-                    if piece is None:
-                        return
-                    yield piece
+            for tried in range(self.retries + 1):
+                async with aclosing(super()._astream(*arguments, **self.call_options | options)) as pieces:
+                    try:
+                        piece = await self._next(pieces)
+                    except Exception as error:
+                        if tried == self.retries or not self._is_ours_to_retry(error):
+                            raise
+                        await asyncio.sleep(_FIRST_REST_SECONDS * 2**tried)
+                        continue
+                    while piece is not None:
+                        yield piece
+                        piece = await self._next(pieces)
+                    return
+
+        async def _next(self, pieces: AsyncIterator[Any]) -> Any:
+            async with asyncio.timeout(self.silence_seconds):
+                return await anext(pieces, None)
+
+        def _is_ours_to_retry(self, error: Exception) -> bool:
+            """A client retries a bad HTTP status itself, if at all, but never an error that comes inside a stream."""
+            was_retried = "max_retries" in client.model_fields and hasattr(error, "response")
+            return not was_retried and (status_of(error) == 429 or status_of(error) >= 500)
 
         async def _agenerate(self, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any) -> Any:
             async with asyncio.timeout(self.silence_seconds):

@@ -41,7 +41,8 @@ def chat_client(settings: Settings, model: str, retries: int) -> "BaseChatModel"
     except ImportError:
         extra = settings.provider
         raise ThreadsheetError(f"THREADSHEET_PROVIDER={extra} needs Threadsheet's `{extra}` extra.") from None
-    options = provider.options(settings, model) | {"model": model, "silence_seconds": settings.model_seconds}
+    options = provider.options(settings, model) | {"model": model}
+    options |= {"silence_seconds": settings.model_seconds, "retries": retries}
     if "max_retries" in client.model_fields:
         # The client's own timeout comes after ours, since it would start a slow reply all over again.
         options |= {"max_retries": retries, "timeout": int(settings.model_seconds) + 5}

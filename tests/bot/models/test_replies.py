@@ -34,9 +34,24 @@ async def test_the_log_has_no_secret_and_nothing_from_the_table(open_chat, model
     assert "Malformed near …, key [secret]" in caplog.text
 
 
-async def test_an_error_inside_a_stream_is_explained(chat, model):
-    model.script(events({"error": {"code": 502, "message": "Upstream failed"}}))
+async def test_an_error_inside_a_stream_is_retried_and_then_explained(chat, model, monkeypatch):
+    monkeypatch.setattr("bot.models.patience._FIRST_REST_SECONDS", 0)
+    failures = [events({"error": {"code": 502, "message": "Upstream failed"}}) for _ in range(5)]
+    model.script(*failures, "Hello.")
     assert "HTTP 502" in (await chat.ask("Hi")).text
+    assert (await chat.ask("Hi")).text == "Hello."
+
+
+async def test_a_busy_ollama_is_asked_again(open_chat):
+    done = {"model": "m", "message": {"role": "assistant", "content": "Hello."}, "done": True, "done_reason": "stop"}
+    replies = [web.json_response({"error": "server busy"}, status=503), web.Response(text=json.dumps(done) + "\n")]
+
+    async def reply(request):
+        return replies.pop(0)
+
+    async with serving([web.post("/api/chat", reply)]) as url:
+        chat = await open_chat(provider="ollama", model="m", ollama_host=url)
+        assert (await chat.ask("Hi")).text == "Hello."
 
 
 async def test_a_reply_that_was_cut_off_is_no_answer(chat, model):
