@@ -195,10 +195,15 @@ async def test_wikipedia_is_told_how_to_reach_the_operator(open_researcher, mode
 
 async def test_googles_other_boxes_are_read(open_researcher, model, serpapi):
     serpapi.results["Norland"] = {
-        "answer_box_list": [{"title": "Census", "answer": "5,200"}],
+        "answer_box_list": [
+            {"title": "Census", "answer": "5,200"},
+            {"temperature": 12, "thumbnail": "https://x.example"},
+        ],
         "knowledge_graph": {"title": "Norland", "description": "An island."},
     }
     answer = await research(
         await open_researcher(serpapi_api_key=KEY), model, call("web_search", query="Norland"), "No."
     )
-    assert answer.steps[0].output == "[1] Census: 5,200\n[2] Norland: An island."
+    assert (
+        answer.steps[0].output == "[1] Census: 5,200\n[2] Google's answer box: temperature: 12\n[3] Norland: An island."
+    )
