@@ -52,7 +52,10 @@ def offered(request):
     """The names of the tools in a request, in any action style."""
     if "tools" in request:
         return [tool["function"]["name"] for tool in request["tools"]]
-    return re.findall(r"^- ([\w-]+)\(", request["messages"][0]["content"].rpartition("Tools:")[2], re.MULTILINE)
+    system = request["messages"][0]["content"]
+    if blocks := re.findall(r"^A `([\w-]+)` block", system, re.MULTILINE):
+        return ["python_repl" if name == "python" else name for name in blocks]
+    return re.findall(r"^- ([\w-]+)\(", system.rpartition("Tools:")[2], re.MULTILINE)
 
 
 def echo(request):

@@ -5,6 +5,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+
 from bot.agent.styles.actions import PYTHON, Action, Malformed, Signature, literal
 from bot.agent.styles.style import TextStyle, plain_answer
 from bot.text.markdown import fenced
@@ -17,9 +19,28 @@ class CodeStyle(TextStyle):
     def form(self, example: Action) -> str:
         return (
             f"To act, write one block and stop. You will get an Observation.\n{self.write_action(example)}\n"
-            "For another tool, mark the block with its name; several inputs go in one JSON object. "
             "A reply with no such block is your answer; there, mark code as `text`."
         )
+
+    def describe(self, tools: Sequence[Signature]) -> str:
+        """A list of functions makes small models answer in the JSON that they were trained to call functions with."""
+        lines = [f"A `python` block: {tool.description}" for tool in tools if tool.name == PYTHON]
+        for tool in (tool for tool in tools if tool.name != PYTHON):
+            inputs = str(tool).removeprefix(f"{tool.name}(").partition("): ")[0].removesuffix(": string")
+            holding = f"the {inputs}" if len(tool.parameters) == 1 else f"one JSON object ({inputs})"
+            lines.append(f"A `{tool.name}` block, with {holding}: {' '.join(tool.description.split())}")
+        return "\n".join(lines)
+
+    def opening(self, tools: Sequence[Signature]) -> list[AnyMessage]:
+        """One exchange as an example, which small models follow better than any rule. It says nothing of a table."""
+        if not any(tool.name == PYTHON for tool in tools):
+            return []
+        return [
+            HumanMessage("What is 15% of 240?"),
+            AIMessage(fenced("# The share of the amount\nprint(240 * 0.15)", "python")),
+            HumanMessage("Observation: 36.0"),
+            AIMessage("It is 36."),
+        ]
 
     def parse(self, text: str, tools: Sequence[Signature]) -> Action | str:
         final = _FINAL.search(text)

@@ -18,7 +18,7 @@ _ATTEMPT = re.compile(
     r"""\A[*\s]*(?:Thought|Action)\**:
       | ^[* \t]*Action[ ]Input\**:
       | \A(?:```\w*\s*)?\{\s*["'](?:thought|action)["']\s*:
-      | "action_input"\s*:
+      | "(?:action_input|tool_call)"\s*:
       | \{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(?:arguments|parameters)"
     """,
     re.MULTILINE | re.VERBOSE,
@@ -52,12 +52,19 @@ class TextStyle(Style):
     @abstractmethod
     def write_answer(self, text: str) -> str: ...
 
+    def describe(self, tools: Sequence[Signature]) -> str:
+        return "\n".join(["Tools:", *(f"- {tool}" for tool in tools)])
+
+    def opening(self, tools: Sequence[Signature]) -> list[AnyMessage]:
+        """Messages that go before the thread's own."""
+        return []
+
     def prepare(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         tools = signatures(request.tools)
-        listed = "\n".join(["Tools:", *(f"- {tool}" for tool in tools)])
-        system = "\n\n".join(filter(None, [request.system_prompt, listed, self.form(example_action(tools))]))
+        parts = request.system_prompt, self.describe(tools), self.form(example_action(tools))
+        system = "\n\n".join(filter(None, parts))
         # Many chat templates insist that the two sides take turns.
-        merged = merge_message_runs(list(self._as_text(request.messages)), chunk_separator="\n\n")
+        merged = merge_message_runs([*self.opening(tools), *self._as_text(request.messages)], chunk_separator="\n\n")
         messages = cast("list[AnyMessage]", merged)
         return request.override(system_message=SystemMessage(system), messages=messages, tools=[], tool_choice=None)
 

@@ -194,8 +194,8 @@ async def test_a_text_style_sees_the_thread_in_its_own_form(open_chat, model, st
     assert (await chat.ask("Total?", {"sales.csv": SALES})).text == "It is 65."
     await chat.ask("How?")
     messages = model.requests[-1]["messages"]
-    assert [message["role"] for message in messages[1:]] == ["user", "assistant", "user", "assistant", "user"]
-    assert [message["content"] for message in messages[2:5]] == [action, "Observation: 65", answer]
+    assert [message["role"] for message in messages[1:]] == ["user", "assistant"] * (len(messages) // 2 - 1) + ["user"]
+    assert [message["content"] for message in messages[-4:-1]] == [action, "Observation: 65", answer]
     assert not {"tools", "stop"} & set(model.requests[-1])
 
 
