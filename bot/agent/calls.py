@@ -18,7 +18,8 @@ from bot.text.shortening import clip, without_padding
 
 MAX_CORRECTIONS = 2
 _SHORT_OUTPUT = 500
-_PRINTABLE_ROWS = 100
+_WORTH_IT_PAST = {"search_data": 100, "label_rows": 20}
+"""A table of so few rows can be printed and read."""
 
 CallModel = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 
@@ -125,4 +126,4 @@ def _needless_tools(turn: Turn) -> set[str]:
     """
     if not (sizes := [table.rows for table in turn.scope.values()]):
         return set()
-    return {"calculator", "search_data"} if max(sizes) <= _PRINTABLE_ROWS else {"calculator"}
+    return {"calculator", *(tool for tool, rows in _WORTH_IT_PAST.items() if max(sizes) <= rows)}

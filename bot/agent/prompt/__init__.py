@@ -8,7 +8,7 @@ from importlib.resources import files
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
-from bot.agent.prompt.set_aside import describe_set_aside
+from bot.agent.prompt.set_aside import describe_set_aside, forms_shown
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
@@ -35,8 +35,9 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     notes = [note.text for note in await read_notes(turn.channel)]
     focus = Focus.of(turn, notes)
     named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
-    tables = describe_tables(focus.with_values(named), preview_rows)
-    set_aside = describe_set_aside(focus, tables.text, has_values=preview_rows > 0)
+    forms = forms_shown(focus) if preview_rows else {}
+    tables = describe_tables(focus.with_values(named), preview_rows, forms)
+    set_aside = describe_set_aside(focus, tables.text, forms, has_values=preview_rows > 0)
     values = _values([one for one in named if not tables.shows(one.column, one.value)], focus)
     system = [
         _rules(),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, lru_cache
 
 from bot.channel.scope import Scope
@@ -24,6 +25,7 @@ class Focus:
     weights: dict[str, float]
     """Of each word: most for the question's, less for those of the notes that bear on it and of the last turns."""
     question: str
+    today: date
     valued: frozenset[tuple[str, str]] = frozenset()
     """The table ids and columns that hold a value which the question names."""
 
@@ -34,7 +36,7 @@ class Focus:
         for past in turn.thread.turns[-_EARLIER_TURNS:]:
             context += [past.question.text, *(step.input for step in past.answer.steps)]
         weights = dict.fromkeys(set().union(*map(_stems, context)), 0.5) | dict.fromkeys(asked, 1.0)
-        return cls(_within_reach(turn), weights, turn.question.text.casefold())
+        return cls(_within_reach(turn), weights, turn.question.text.casefold(), turn.today)
 
     def with_values(self, named: Sequence[Named]) -> "Focus":
         return replace(self, valued=frozenset((one.table.id, one.column) for one in named)) if named else self

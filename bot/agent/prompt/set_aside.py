@@ -1,7 +1,7 @@
 """What the files hold beyond the tables' profiles: titles, notes, removed rows, a form's cells, and files not named."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.quoting import fitting, quoted
@@ -20,33 +20,51 @@ _TITLES = {
 }
 
 
-def describe_set_aside(focus: Focus, described: str, *, has_values: bool) -> str:
-    """Adds to `described`, and repeats nothing that is in it. Without `has_values`, no cell's text is given."""
-    tables = [table for table in focus.tables() if focus.is_current(table) and not table.is_grid]
-    stacked = {(table.origin.id, part) for table in tables for part in table.parts}
-    lines = [*_files(tables, focus, described), *_alike(tables)]
+def forms_shown(focus: Focus) -> dict[str, list[str]]:
+    """By table id, the rows of each sheet that is no plain list, is near the question, and fits whole."""
+    tables = _current(focus)
     near = {table.origin.id for table in tables[:1]} | {one.origin.id for one in tables if one.name in focus.question}
-    words, forms = _WORDS_ROOM, _FORM_ROOM
+    forms, room = {}, _FORM_ROOM
+    for table in tables[:_TABLES]:
+        cells = [quoted(line, _FORM_ROOM)[1:-1] for line in table.form]
+        if cells and table.origin.id in near and not _is_stacked(table, tables) and fitting(cells, room) == cells:
+            forms[table.id], room = cells, room - sum(map(len, cells))
+    return forms
+
+
+def describe_set_aside(focus: Focus, described: str, forms: Mapping[str, list[str]], *, has_values: bool) -> str:
+    """Adds to `described`, and repeats nothing that is in it. Without `has_values`, no cell's text is given."""
+    tables, words = _current(focus), _WORDS_ROOM
+    lines = [*_files(tables, focus, described), *_alike(tables)]
     for table in tables[:_TABLES]:
         variable = focus.variables[table.id][0]
         if durations := [quoted(column.name) for column in table.columns if column.is_duration]:
             lines.append(f"In {variable}, these are timedeltas: {first_few(durations, _NAMES)}")
-        if not has_values or ((table.origin.id, table.sheet) in stacked and table is not tables[0]):
+        if not has_values or _is_stacked(table, tables):
             continue
-        cells = [quoted(line, _FORM_ROOM)[1:-1] for line in table.form]
-        if cells and table.origin.id in near and len(fitting(cells, forms)) == len(cells):
-            forms -= sum(map(len, cells))
+        if cells := forms.get(table.id):
             lines += [
                 f"The sheet of {variable} is no plain list. Its rows, each from the cell named (^: as above):",
                 *cells,
             ]
-        elif said := _asides(table.asides, described, words * 2 // 3 if len(tables) > 1 else words):
+        elif said := _asides(table.asides, words * 2 // 3 if len(tables) > 1 else words):
             words -= sum(map(len, said))
             lines += [f"Not in the rows of {variable}:", *said]
     return "\n".join(lines)
 
 
-def _asides(asides: Sequence[Aside], described: str, room: int) -> list[str]:
+def _current(focus: Focus) -> list[Table]:
+    return [table for table in focus.tables() if focus.is_current(table) and not table.is_grid]
+
+
+def _is_stacked(table: Table, tables: Sequence[Table]) -> bool:
+    """Whether another table has its rows, and it is not the one that the question is about."""
+    return table is not tables[0] and any(
+        one.origin.id == table.origin.id and table.sheet in one.parts for one in tables
+    )
+
+
+def _asides(asides: Sequence[Aside], room: int) -> list[str]:
     """Titles and notes come first, since they hold the units."""
     left_out = sum(aside.before for aside in asides if aside.kind == "more")
     lines = []
@@ -55,7 +73,7 @@ def _asides(asides: Sequence[Aside], described: str, room: int) -> list[str]:
         texts = [
             quoted(aside.text, _LONGEST) + place.format(aside.before)
             for aside in asides
-            if aside.kind == kind and aside.text and f'("{aside.text}")' not in described
+            if aside.kind == kind and aside.text
         ]
         shown = fitting(texts, room)
         room -= sum(map(len, shown))

@@ -1,6 +1,7 @@
 """The tables' profiles as the model sees them, within a budget."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.agent.prompt.focus import Focus
@@ -18,6 +19,10 @@ _MAX_NOTICES = 8
 _PREVIEW_COLUMNS = 20
 _SAMPLE, _EXAMPLES, _ALL_VALUES = 240, 45, 160
 """For sample rows, for some of a column's values, and for all of them."""
+_FOR_PEOPLE = re.compile(
+    r'^I set aside rows? .{1,40} (?:above|below) the table \(.*|^I joined rows .*| [^."]*, say "[^"]*"\.$'
+)
+"""What the model has no use for: how to overrule a choice, and rows whose words it is given in another place."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,11 @@ class Described:
         return bool(lines) and all(quoted(value) in line.partition(";")[2] for line in lines)
 
 
-def describe_tables(focus: Focus, preview_rows: int) -> Described:
-    """With no preview rows, nothing that is written in a cell is given."""
+def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str] = ()) -> Described:
+    """With no preview rows, nothing that is written in a cell is given.
+
+    The tables whose ids are in `shown_whole` have their cells elsewhere in the prompt, and so need no sample.
+    """
     tables, room = focus.tables(), BUDGET
     parts: list[Described] = []
     first_with: dict[tuple[str, ...], Table] = {}
@@ -42,7 +50,7 @@ def describe_tables(focus: Focus, preview_rows: int) -> Described:
         share = max((room - _OTHER_NAMES) * 2 // 3, _LEAST_FOR_A_TABLE) if tables else room
         share = share if focus.is_current(table) else _LEAST_FOR_A_TABLE
         like = first_with.setdefault(tuple(column.name for column in table.columns), table)
-        parts.append(_table(table, like, focus, share, preview_rows))
+        parts.append(_table(table, like, focus, share, preview_rows, is_shown=table.id in shown_whole))
         room -= len(parts[-1].text)
     if tables:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
@@ -51,11 +59,12 @@ def describe_tables(focus: Focus, preview_rows: int) -> Described:
     return Described("\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts))
 
 
-def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int) -> Described:
+def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int, *, is_shown: bool) -> Described:
     """`like` is the first table with the same columns. Only what differs from it is told again."""
     lines = [_heading(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
-        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in table.notices[:_MAX_NOTICES]), room // 4)
+        notices = [short for notice in table.notices if (short := _FOR_PEOPLE.sub("", notice))][:_MAX_NOTICES]
+        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in notices), room // 4)
     room -= _size(lines)
     if like is not table and table.rows > preview_rows:
         unlike = [own for own, other in zip(table.columns, like.columns, strict=True) if _differs(own, other)]
@@ -63,6 +72,8 @@ def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int
         lines += fitting((_column(column, has_values=preview_rows > 0) for column in unlike), room)
         return Described("\n".join(lines), "\n".join(lines))
     columns: Sequence[Column] = table.columns
+    if is_shown and _size(bare := [_column(column, has_values=False) for column in columns]) <= room:
+        return Described("\n".join([*lines, *bare]), "\n".join([*lines, *bare]))
     details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 4 // 5)
     if len(details) < len(columns) or len(columns) > _PREVIEW_COLUMNS:
         columns = focus.columns(table)
@@ -84,9 +95,8 @@ def _heading(table: Table, focus: Focus) -> str:
     earlier = "" if focus.is_current(table) else f"another version of {table.name}, "
     sheet = f" sheet {quoted(table.sheet, 80)}" if table.sheet else ""
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
-    return (
-        f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet} of {table.origin.day}"
-    )
+    day = "" if table.origin.day == focus.today else f" of {table.origin.day}"
+    return f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet}{day}"
 
 
 def _duplicates(duplicates: Duplicates) -> Iterator[str]:

@@ -12,8 +12,8 @@ from bot.retrieval.search import search_tables
 from bot.runtime.turn_state import Turn
 
 _PYTHON = (
-    "Run Python in a notebook that has the tables, pd, np, plt and today. scipy, sklearn, statsmodels and seaborn "
-    "can be imported. No network. Returns what is printed, and the last expression."
+    "Run Python in a notebook with the tables loaded, pd, np, plt and today. It has scipy, sklearn, statsmodels and "
+    "seaborn, and no network. Returns prints and the last value."
 )
 _SEARCH = "Find the few rows whose text best fits a query, by meaning and by words. Not for counting."
 

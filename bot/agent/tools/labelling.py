@@ -42,10 +42,14 @@ class _Unfit(Exception):
 
 
 def has_free_text(table: Table) -> bool:
-    texts = (value for row in table.head for value in row if isinstance(value, str))
-    examples = (example for column in table.columns for example in column.examples)
-    # Chinese and Japanese have no spaces between words.
-    return any(len(re.findall(r"[\u3040-\u9fff]{2}|\S+", text[:200])) >= _PROSE_WORDS for text in (*texts, *examples))
+    """Whether a column shows sentences for a good part of its values."""
+    for place, column in enumerate(table.columns):
+        texts = {*column.examples, *(text for row in table.head if isinstance(text := row[place], str))}
+        # Chinese and Japanese have no spaces between words.
+        prose = sum(len(re.findall(r"[\u3040-\u9fff]{2}|\S+", text[:200])) >= _PROSE_WORDS for text in texts)
+        if prose > len(texts) / 3:
+            return True
+    return False
 
 
 def label_rows(turn: Turn) -> BaseTool:

@@ -61,3 +61,16 @@ async def test_files_with_the_same_columns_and_columns_of_durations_are_pointed_
     prompt = await prompt_for(chat, model, files)
     assert "concat: feb, jan" in prompt
     assert "these are timedeltas: 'week'" in prompt
+
+
+async def test_a_sheet_that_is_shown_whole_is_not_also_sampled(chat, model):
+    form = b"Item,Figure\nRent,5117\nOwner,Facilities\nPower,230\nDue,Monthly\nWater,75\nNote,Estimate\n"
+    prompt = await prompt_for(chat, model, {"form.csv": form})
+    assert "is no plain list" in prompt
+    assert prompt.count("5117") == 1
+
+
+async def test_the_model_is_told_of_a_choice_but_not_how_people_overrule_it(chat, model):
+    prompt = await prompt_for(chat, model, {"spend.csv": REPORT})
+    assert "as a total" in prompt
+    assert "keep the totals" not in prompt

@@ -19,8 +19,8 @@ def sheet_cells(turn: Turn) -> BaseTool:
 
 
 def may_differ_from_its_sheet(table: Table) -> bool:
-    """Whether reading may have left something out, which it has not for a text file with no notice."""
-    return bool(table.notices or table.sheet) and not table.is_saved
+    """Whether reading may have left something out, which it has not for a plain list with no notice."""
+    return bool(table.notices or table.form) and not table.is_saved
 
 
 async def _load(turn: Turn, variable: str) -> Step:
