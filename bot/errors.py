@@ -21,6 +21,10 @@ class Stopped(ThreadsheetError):
     status = "stopped"
 
 
+class Withheld(Refused):
+    """It would give away the values of a hidden column."""
+
+
 class UnreadableFile(ThreadsheetError):
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(f"I couldn't read `{name}`: {cause}")

@@ -6,7 +6,9 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from bot.channel.masks import Masks
 from bot.channel.scope import Versions
+from bot.tables.personal.withholding import judged_by_record
 from bot.tables.table import Table
 
 _CHANNELS, _BUILT = 256, 24
@@ -18,16 +20,19 @@ class Listing:
 
     revision: str | None = None
     tables: Versions = field(default_factory=Versions)
+    masks: Masks = field(default_factory=Masks)
     _parsed: Mapping[int, Table] = field(default_factory=dict)
     """By the hash of the record's text."""
 
-    def revised(self, revision: str | None, records: Mapping[str, str]) -> "Listing":
+    def revised(self, revision: str | None, records: Mapping[str, str], masks: Masks) -> "Listing":
         """A version never changes, so only the new records are parsed."""
-        parsed = {
-            hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in records.values()
-        }
+        parsed = {hash(text): self._parsed.get(hash(text)) or parse_table(text) for text in records.values()}
         oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
-        return Listing(revision, Versions(oldest_first), parsed)
+        return Listing(revision, Versions(oldest_first), masks, parsed)
+
+
+def parse_table(record: str) -> Table:
+    return judged_by_record(Table.model_validate_json(record))
 
 
 class TableCache:

@@ -1,16 +1,24 @@
-"""The one door to a channel's tables. Nothing else stores, lists or opens a table's record, data or original."""
+"""The one door to a channel's tables. Nothing else stores, lists or opens a table's record, data or original.
+
+Where values are hidden, the record and the data that it gives out are the masked ones, and it refuses the original.
+"""
 
 import asyncio
 import hashlib
 import logging
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from bot.channel.masker import Masker, Remasking
+from bot.channel.masks import Masks
 from bot.channel.scope import Versions
-from bot.channel.table_cache import Listing, TableCache
-from bot.errors import FileLost, TableGone, UnreadableFile
+from bot.channel.table_cache import Listing, TableCache, parse_table
+from bot.errors import FileLost, TableGone, UnreadableFile, Withheld
 from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
@@ -27,8 +35,16 @@ T = TypeVar("T")
 Parse = Callable[[str, bytes, ReadOptions], Awaitable[list[Parsed]]]
 """Reads a file, given its name and bytes, in a jail."""
 
+REVISIONS, REVISION, _MASKS = "revisions/", "revision", "masks"
 DELETED = "deleted"
 """The times of recent deletions on a platform, by `upload_index`. A wrong file is often deleted before it is stored."""
+
+
+class NewTable(NamedTuple):
+    name: str
+    reading: Reading
+    arrow: bytes | memoryview
+    position: int
 
 
 class TableReplaced(TableGone):
@@ -46,29 +62,32 @@ class Tables:
     def __init__(self, channel_key: str, store: Store, files: Files, cache: TableCache, parse: Parse) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
+        self._unmasked_records = Records(store, f"channel/{channel_key}/unmasked-tables", Table)
+        """By id, for each table in which something is hidden, the record that it would otherwise have."""
+        self._masks = Records(store, f"channel/{channel_key}/masks", Masks)
+        self._no_masks = self._masks.entry(_MASKS, None)
         self._keys_by_id = f"channel/{channel_key}/table-ids"
-        self._revision = Entry(f"channel/{channel_key}/table-revision", "revision", None)
+        self._revision = Entry(revisions_of(channel_key), REVISION, None)
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
         self._parse = parse
 
     async def all(self) -> Versions:
         """Every version of every table, oldest first."""
-        revision = await self._store.get(self._revision.collection, self._revision.key)
-        listing = self._cache.listings.get(self._channel_key) or Listing()
-        if not revision or revision != listing.revision:
-            records = await self._store.items(self._records.collection)
-            listing = await asyncio.to_thread(listing.revised, revision, records)
-        self._cache.listings[self._channel_key] = listing
-        return listing.tables
+        return (await self._listing()).tables
+
+    async def at_revision(self, revision: str | None) -> Versions:
+        """As `all`, for a caller that has just read the revision."""
+        return (await self._listing_at(revision)).tables
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
         if key := await self._store.get(self._keys_by_id, table_id):
-            table = await self._records.get(key)
+            text = await self._store.get(self._records.collection, key)
         else:
             # Format 1 has no index of ids.
             texts = (await self._store.items(self._records.collection)).values()
-            table = next((Table.model_validate_json(text) for text in texts if f'"id":"{table_id}"' in text), None)
+            text = next((text for text in texts if f'"id":"{table_id}"' in text), None)
+        table = parse_table(text) if text else None
         if not table or table.id != table_id:
             raise TableGone("A table that this thread used has been removed. Upload it again.")
         return table
@@ -80,26 +99,54 @@ class Tables:
     async def add(
         self, name: str, origin: Origin, reading: Reading, arrow: bytes | memoryview, original: str, position: int = 0
     ) -> Table:
-        """Stores a table as the next version of its name, unless its file has just given that very table."""
-        data = Data(arrow=await self._files.put(arrow), original=original)
-        namesakes = await self._versions_of(name)
-        # A turn that is taken again, after a crash, finds the table that it stored the first time.
-        same = next((table for table in reversed(namesakes) if table.origin.id == origin.id), None)
-        if same and (same.data, same.choices) == (data, reading.choices):
-            return same
-        identity = hashlib.sha256(f"{origin.id} {name} {data.arrow}".encode()).hexdigest()[:16]
-        fields = {**dict(reading), "name": name, "position": position, "origin": origin, "data": data}
-        version = namesakes[-1].version + 1 if namesakes else 1
+        [table] = await self.add_all(origin, original, [NewTable(name, reading, arrow, position)])
+        return table
+
+    async def add_all(self, origin: Origin, original: str, new: Sequence[NewTable]) -> list[Table]:
+        """Stores each of a file's tables as the next version of its name, unless the file has just given that one."""
+        drafts = [await self._draft(origin, original, one) for one in new]
         while True:
-            table = Table(**fields, version=version, id=f"{identity}-{version}")
-            is_new, index = self._records.entry(table.key, None), self._upload_entries([table])
-            not_deleted = [Entry(DELETED, one.collection, None) for one in index]
-            if await self._store.commit(self.additions(table), expect=[is_new, *not_deleted]):
-                return table
+            listing = await self._listing()
+            tables = [_placed(draft, listing) for draft in drafts]
+            unmasked = [table for table in tables if table.id not in listing.tables.by_id]
+            masked = await self._masker(listing).apply(unmasked, [*await self._unmasked(listing), *unmasked])
+            not_deleted = [Entry(DELETED, one.collection, None) for one in self._upload_entries(masked)]
+            are_new = [self._records.entry(table.key, None) for table in masked]
+            writes = [entry for pair in zip(masked, unmasked, strict=True) for entry in self._with_unmasked(*pair)]
+            # What is hidden in them depends on the masks and, if there are any, on the other tables.
+            unchanged = self._revision._replace(value=listing.revision) if listing.masks.key else self._no_masks
+            if await self._store.commit(writes, expect=[*are_new, *not_deleted, unchanged]):
+                stored = listing.tables.by_id | {table.id: table for table in masked}
+                return [stored[table.id] for table in tables]
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
-                await self.discard(data.original, data.arrow)
+                await self.discard(*digests_of(masked))
                 raise UnreadableFile(origin.file_name, "it was deleted while I was reading it.")
-            version += 1
+            await self.discard(*digests_of(masked) - digests_of(drafts))
+            self._cache.listings.pop(self._channel_key, None)
+
+    async def masks(self) -> Masks:
+        return (await self._listing()).masks
+
+    async def remask(self, revise: Callable[[Masks], Masks], *, only_current: bool = False) -> Remasking:
+        """Prepares the tables for other masks, or for new values. Nothing changes until its writes are made."""
+        listing = await self._listing()
+        masks, unmasked = revise(listing.masks), await self._unmasked(listing, everything=True)
+        wanted = list({table.name: table for table in unmasked}.values()) if only_current else unmasked
+        masker = self._masker(replace(listing, masks=masks))
+        pairs = zip(await masker.apply(wanted, unmasked), wanted, strict=True)
+        changed = [(table, plain) for table, plain in pairs if table != listing.tables.by_id[table.id]]
+        return Remasking(
+            masks=masks,
+            before=[listing.tables.by_id[table.id] for table, _ in changed],
+            after=[table for table, _ in changed],
+            writes=[
+                *(e for pair in changed for e in self._with_unmasked(*pair)),
+                self._masks.entry(_MASKS, masks),
+                self._revised(),
+            ],
+            expect=[self._revision._replace(value=listing.revision)],
+            quotes=partial(masker.quotes, unmasked),
+        )
 
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
@@ -116,11 +163,18 @@ class Tables:
         return [
             *(self._records.entry(table.key, None) for table in tables),
             *(Entry(self._keys_by_id, table.id, None) for table in tables),
+            *(self._unmasked_records.entry(table.id, None) for table in tables),
             *(entry._replace(value=None) for entry in uploads),
             self._revised() if others else self._revision,
         ]
 
     async def original(self, table: Table) -> bytes:
+        """Raises Withheld if the file has hidden values."""
+        await self._require_nothing_hidden(table)
+        return await self.original_to_parse(table)
+
+    async def original_to_parse(self, table: Table) -> bytes:
+        """Only for reading the file again, into tables that come back through this door."""
         return await self._files.get(table.data.original)
 
     async def for_sandbox(self, table_id: str) -> Path:
@@ -128,8 +182,9 @@ class Tables:
         return await self._data_path(await self.get(table_id))
 
     async def original_for_sandbox(self, table_id: str) -> Path:
-        """The file that the table was read from, to be handed into a jail for reading."""
-        return await self._files.path((await self.get(table_id)).data.original)
+        """The file that the table was read from, to be handed into a jail for reading. Raises Withheld."""
+        await self._require_nothing_hidden(table := await self.get(table_id))
+        return await self._files.path(table.data.original)
 
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
         """Gives the table's data to `use`, off the event loop."""
@@ -149,6 +204,54 @@ class Tables:
             await self._files.put_derived(table.data.arrow, name, data := await make())
         return data
 
+    async def _listing(self) -> Listing:
+        return await self._listing_at(await self._store.get(self._revision.collection, self._revision.key))
+
+    async def _listing_at(self, revision: str | None) -> Listing:
+        listing = self._cache.listings.get(self._channel_key) or Listing()
+        if not revision or revision != listing.revision:
+            records, masks = await self._store.items(self._records.collection), await self._masks.get(_MASKS)
+            listing = await asyncio.to_thread(listing.revised, revision, records, masks or Masks())
+        self._cache.listings[self._channel_key] = listing
+        return listing
+
+    async def _draft(self, origin: Origin, original: str, new: NewTable) -> Table:
+        """Stores the data. The record has no id or version yet, and no value of a column that looks personal."""
+        data = Data(arrow=await self._files.put(new.arrow), original=original)
+        fields = {name: getattr(new.reading, name) for name in Reading.model_fields}
+        table = Table(**fields, name=new.name, position=new.position, origin=origin, data=data)
+        if any(column.personal for column in table.columns):
+            return await asyncio.to_thread(_without_personal_values, table, await self._files.path(data.arrow))
+        return table
+
+    async def _unmasked(self, listing: Listing, *, everything: bool = False) -> list[Table]:
+        """The records as they are with nothing hidden. Unless `everything`, only of the tables that have tokens."""
+        masked = [table for table in listing.tables if table.data.unmasked]
+        records = await self._unmasked_records.all() if masked else {}
+        return [records.get(table.id, table) for table in (listing.tables if everything else masked)]
+
+    def _with_unmasked(self, table: Table, unmasked: Table) -> list[Entry]:
+        return [*self.additions(table), self._unmasked_records.entry(table.id, unmasked if table != unmasked else None)]
+
+    def _masker(self, listing: Listing) -> Masker:
+        return Masker(listing.masks, self._files, self._path_if_restorable)
+
+    async def _path_if_restorable(self, table: Table) -> Path | None:
+        with suppress(FileLost, UnreadableFile):
+            with suppress(FileLost):
+                return await self._files.path(table.data.arrow)
+            await self._restore(table)
+            return await self._files.path(table.data.arrow)
+        return None
+
+    async def _require_nothing_hidden(self, table: Table) -> None:
+        same_file = [one for one in await self.all() if one.data.original == table.data.original]
+        if masked := next((one for one in same_file if one.data.unmasked), None):
+            raise Withheld(
+                f"{table.origin.file_name} has hidden values, so the file itself cannot be opened or sent. "
+                f"Use the table {masked.name}, which has tokens in their place."
+            )
+
     async def _data_path(self, table: Table) -> Path:
         """Raises TableReplaced, or FileLost if the original is damaged too."""
         try:
@@ -157,18 +260,29 @@ class Tables:
             await self._rebuild(table)
         return await self._files.path(table.data.arrow)
 
-    async def _rebuild(self, table: Table) -> None:
-        """Reads the original again, in the same way. Only the very same data may take the place of what was lost."""
+    async def _restore(self, table: Table) -> tuple[list[Parsed], list[str]]:
+        """Reads the original again, in the same way. Only the very same data may take the place of what was lost.
+
+        Returns what the file gave, and the digests.
+        """
         options = ReadOptions(len(table.head), table.choices, cells_of=(table.sheet or "") if table.is_grid else None)
-        sheets = await self._parse(table.origin.file_name, await self.original(table), options)
+        sheets = await self._parse(table.origin.file_name, await self.original_to_parse(table), options)
         digests = await asyncio.to_thread(lambda: [hashlib.sha256(sheet.arrow).hexdigest() for sheet in sheets])
-        if table.data.arrow in digests:
-            await self._files.put(sheets[digests.index(table.data.arrow)].arrow)
+        if table.data.as_read in digests:
+            await self._files.put(sheets[digests.index(table.data.as_read)].arrow)
             log.warning("A table's stored data was rebuilt from its original")
+        return sheets, digests
+
+    async def _rebuild(self, table: Table) -> None:
+        sheets, digests = await self._restore(table)
+        if table.data.as_read in digests:
+            if table.data.unmasked:
+                unmasked = await self._unmasked(listing := await self._listing())
+                await self._masker(listing).apply([one for one in unmasked if one.id == table.id], unmasked)
             return
         later = [one for one in await self._versions_of(table.name) if one.version > table.version]
         later = [one for one in later if one.origin.id == table.origin.id]
-        if done := next((one for one in later if one.data.arrow in digests), None):
+        if done := next((one for one in later if one.data.as_read in digests), None):
             raise TableReplaced(table, done)
         # A reading that someone has overruled must not become the newest again.
         places = [] if later else [n for n, sheet in enumerate(sheets) if sheet.reading.sheet == table.sheet]
@@ -190,8 +304,36 @@ class Tables:
         return [Entry(upload_index(self._channel_key, one), self._channel_key, "1") for one in ids]
 
 
+def _placed(draft: Table, listing: Listing) -> Table:
+    """The table with its id and version, or the stored one that is the same."""
+    namesakes = sorted((table for table in listing.tables if table.name == draft.name), key=lambda table: table.version)
+    # A turn that is taken again, after a crash, finds the table that it stored the first time.
+    same = next((table for table in reversed(namesakes) if table.origin.id == draft.origin.id), None)
+    if same and (same.data.as_read, same.data.original, same.choices) == (
+        draft.data.arrow,
+        draft.data.original,
+        draft.choices,
+    ):
+        return same
+    identity = hashlib.sha256(f"{draft.origin.id} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
+    version = namesakes[-1].version + 1 if namesakes else 1
+    made_under = tuple(mask.id for mask in listing.masks.hidden) if draft.is_saved else ()
+    return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
+
+
+def _without_personal_values(table: Table, path: Path) -> Table:
+    from bot.tables.personal.masked_tables import without_personal_values
+
+    return without_personal_values(table, path)
+
+
 def digests_of(tables: Iterable[Table]) -> set[str]:
-    return {digest for table in tables for digest in (table.data.original, table.data.arrow)}
+    return {digest for table in tables for digest in (table.data.original, table.data.arrow, table.data.as_read)}
+
+
+def revisions_of(channel_key: str) -> str:
+    """The collection with the marks of the channel's last changes. A wipe leaves its own mark there."""
+    return REVISIONS + channel_key
 
 
 def upload_index(channel_key: str, upload_or_post_id: str) -> str:

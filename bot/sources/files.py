@@ -1,18 +1,20 @@
 """Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from bot.channel.channel import Channel
 from bot.channel.standing_choices import standing_choices
-from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.channel.tables import NewTable
+from bot.errors import StoreUnavailable, ThreadsheetError, Withheld
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.sources.durations import as_before, clock_columns, with_notices
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_names
 from bot.tables.table import Origin, Reading, SheetCells, Table, Upload
+from bot.text import markdown
 
 HEAD_ROWS = 5
 
@@ -78,12 +80,25 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
     table = next(iter(earlier.values())) if table.is_grid else table
     header_rows = {sheet: rows for other in earlier.values() for sheet, rows in other.choices.header_rows.items()}
     said = Choices(header_rows=header_rows).then(table.choices).then(said)
-    parsed = await _parse(services, table.origin, await channel.tables.original(table), said=said)
+    parsed = await _parse(services, table.origin, await channel.tables.original_to_parse(table), said=said)
+    _require_hidden_columns(earlier.values(), parsed)
     names = variable_names(table.origin.file_name, [sheet.reading.sheet for sheet in parsed], earlier)
     for position, sheet in enumerate(parsed):
         if name := next((name for name, other in earlier.items() if other.sheet == sheet.reading.sheet), None):
             names[position] = earlier.pop(name).name
     return await _add(channel, table.origin, table.data.original, parsed, names)
+
+
+def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:
+    """A column is hidden by its name, which another header would take from it."""
+    found = {(sheet.reading.sheet, column.name) for sheet in parsed for column in sheet.reading.columns}
+    for table in tables:
+        for column in table.columns:
+            if column.is_hidden and (table.sheet, column.name) not in found:
+                raise Withheld(
+                    f"Read in that way, the file would lose its hidden column {markdown.code(column.name)}, and show "
+                    "its values under another name. Unhide it first."
+                )
 
 
 async def add_grid(services: Services, channel: Channel, table: Table) -> Table:
@@ -103,7 +118,6 @@ async def _parse(services: Services, origin: Origin, data: bytes, **how: Any) ->
 async def _add(
     channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], names: Sequence[str]
 ) -> list[Table]:
-    return [
-        await channel.tables.add(name, origin, sheet.reading, sheet.arrow, original, position)
-        for position, (name, sheet) in enumerate(zip(names, parsed, strict=True))
-    ]
+    sheets = enumerate(zip(names, parsed, strict=True))
+    new = [NewTable(name, sheet.reading, sheet.arrow, position) for position, (name, sheet) in sheets]
+    return await channel.tables.add_all(origin, original, new)

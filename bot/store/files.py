@@ -6,9 +6,9 @@ They live in THREADSHEET_HOME. With THREADSHEET_FILES_URL they live in a bucket,
 import asyncio
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -71,11 +71,14 @@ class Files:
     _shelf: Shelf
     _prefix: str
     _checked: _Checked
+    written: set[str] = field(default_factory=set)
+    """The digests of all that was stored through this object, by which an overtaken turn takes its files back."""
 
     async def put(self, data: bytes | memoryview) -> str:
         """Returns the digest."""
         digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
-        await self._shelf.put(name := self._name(digest), data)
+        name = self._name(digest)
+        await self._store(digest, self._shelf.put(name, data))
         with suppress(FileNotFoundError):
             if path := await self._shelf.path(name):
                 self._checked[name] = _stamp(path)
@@ -102,7 +105,7 @@ class Files:
     async def put_derived(self, digest: str, name: str, data: bytes) -> None:
         """Stores what was built from the file `digest`. Its name cannot vouch for it, so its own digest leads it."""
         sealed = await asyncio.to_thread(lambda: hashlib.sha256(data).digest() + data)
-        await self._shelf.put(self._name(f"{digest}-{name}"), sealed)
+        await self._store(digest, self._shelf.put(self._name(f"{digest}-{name}"), sealed))
 
     async def get_derived(self, digest: str, name: str) -> bytes | None:
         """None if it is missing or damaged."""
@@ -118,6 +121,15 @@ class Files:
 
     async def digests(self) -> list[str]:
         return [name.partition("/")[2] for name in await self._shelf.names(self._prefix)]
+
+    async def _store(self, digest: str, writing: Awaitable[None]) -> None:
+        """A cancellation waits for the write, or the file could appear after it was deleted."""
+        self.written.add(digest)
+        task = asyncio.ensure_future(writing)
+        try:
+            await asyncio.shield(task)
+        finally:
+            await asyncio.wait([task])
 
     def _name(self, digest: str) -> str:
         return f"{self._prefix}/{digest}"

@@ -20,6 +20,12 @@ class Column(Record):
     """How many different values a text column has. None where only a sample was looked at."""
     is_duration: bool = False
     """It holds lengths of time. Their type is "text", as they are written, but code gets timedeltas."""
+    personal: str | None = None
+    """What it holds if it looks personal, or else empty. None where it was stored before columns were judged."""
+    is_hidden: bool = False
+    """Every value is a token."""
+    has_tokens: bool = False
+    """It is hidden, or some of its cells are tokens because they quote a hidden value."""
 
 
 class Duplicates(Record):

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.duplicates import count_duplicates
+from bot.tables.personal.judging import personal_kinds
 from bot.tables.values import plain
 from bot.text.shortening import clip
 
@@ -20,9 +21,11 @@ def profile(table: pa.Table, head_rows: int) -> dict[str, object]:
     return {
         "rows": table.num_rows,
         "columns": [
-            {"name": name, "type": kind, "missing": column.null_count}
+            {"name": name, "type": kind, "missing": column.null_count, "personal": personal}
             | (_commonest(part, is_whole=len(part) == len(column)) if kind == "text" else _range(column))
-            for name, kind, column, part in zip(table.column_names, kinds, table.columns, sample.columns, strict=True)
+            for name, kind, personal, column, part in zip(
+                table.column_names, kinds, personal_kinds(table), table.columns, sample.columns, strict=True
+            )
         ],
         "duplicates": count_duplicates(table),
         "head": [[plain(value) for value in row] for row in zip(*head, strict=True)],

@@ -52,6 +52,12 @@ class Data(Record):
     arrow: str
     original: str
     """The bytes that the table was read from."""
+    unmasked: str = ""
+    """Where values are hidden, `arrow` has their tokens, and this is the data as it was read."""
+
+    @property
+    def as_read(self) -> str:
+        return self.unmasked or self.arrow
 
 
 class Reading(Profile):
@@ -74,7 +80,7 @@ class Reading(Profile):
 
 
 class Table(Reading):
-    """One version of a channel's table. It never changes."""
+    """One version of a channel's table. It never changes, except that values in it may be hidden."""
 
     id: str = ""
     """Set when the table is stored, as is its version."""
@@ -85,6 +91,8 @@ class Table(Reading):
     """Its place among the tables of its file."""
     origin: Origin = Field(discriminator="kind")
     data: Data
+    made_under: tuple[str, ...] = ()
+    """For a table that a model made, the ids of the masks that were in force. It saw none of their values."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,127 @@
+"""Applies a channel's masks to its tables. Only the table door uses it."""
+
+import asyncio
+import importlib
+import mmap
+import tempfile
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.channel.masks import Masks
+from bot.store.files import Files
+from bot.store.interface import Entry
+from bot.tables.table import Saved, Table
+
+if TYPE_CHECKING:
+    from bot.tables.personal.finding import Sought
+    from bot.tables.personal.masked_tables import HiddenColumn
+
+_LOST = "lost"
+"""In place of the digest of masked data that could not be made."""
+
+
+@dataclass(frozen=True)
+class Remasking:
+    """A change of masks, ready to be committed."""
+
+    masks: Masks
+    before: Sequence[Table]
+    after: Sequence[Table]
+    """The tables that change, as they are and as they will be."""
+    writes: Sequence[Entry]
+    expect: Sequence[Entry]
+    quotes: Callable[[Sequence[str], bool], Awaitable[list[bool]]]
+    """As `Masker.quotes`, given the texts and `is_eager`."""
+
+
+class Masker:
+    """Every table that it is given is an unmasked one. `path_of` finds its data, unless that is lost."""
+
+    def __init__(self, masks: Masks, files: Files, path_of: Callable[[Table], Awaitable[Path | None]]) -> None:
+        self._masks, self._files, self._path_of = masks, files, path_of
+        self._read: dict[tuple[str, str], HiddenColumn] = {}
+        self._built: dict[object, Sought] = {}
+
+    async def apply(self, tables: Sequence[Table], known: Sequence[Table]) -> list[Table]:
+        """The tables as the channel may see them, with their data stored. The hidden values are those in `known`."""
+        if not (self._masks.hidden and tables):
+            return list(tables)
+        hidden = await self._hidden_columns(known)
+        return [await self._masked(table, hidden, known) for table in tables]
+
+    async def quotes(self, known: Sequence[Table], texts: Sequence[str], is_eager: bool) -> list[bool]:
+        """Whether each text has a hidden value in it. `is_eager` counts those too that could be there by chance."""
+        hidden = [one for one in await self._hidden_columns(known) if is_eager or one.is_telling]
+        return await asyncio.to_thread((await self._sought(hidden, is_eager=is_eager)).quoted_by, texts)
+
+    async def _hidden_columns(self, tables: Sequence[Table]) -> list["HiddenColumn"]:
+        await asyncio.to_thread(importlib.import_module, "bot.tables.personal.masked_tables")
+        from bot.tables.personal.masked_tables import HiddenColumn
+
+        for table in tables:
+            for column in table.columns:
+                key = table.id, column.name
+                if self._hides(table, column.name) and key not in self._read and (path := await self._path_of(table)):
+                    self._read[key] = await asyncio.to_thread(HiddenColumn.read, table, column, path)
+        return list(self._read.values())
+
+    def _hides(self, table: Table, column: str) -> bool:
+        """A model could learn any token by saving a table of guesses, so no mask that it worked under applies."""
+        mask = self._masks.covering(column)
+        return mask is not None and mask.id not in table.made_under
+
+    async def _sought(self, hidden: Sequence["HiddenColumn"], *, is_eager: bool = False) -> "Sought":
+        from bot.tables.personal.finding import Sought
+
+        key = is_eager, *((one.table.id, one.column.name) for one in hidden)
+        if key not in self._built:
+            self._built[key] = await asyncio.to_thread(Sought, [one.values for one in hidden], is_eager=is_eager)
+        return self._built[key]
+
+    async def _masked(self, table: Table, hidden: Sequence["HiddenColumn"], known: Sequence[Table]) -> Table:
+        from bot.tables.personal.masked_tables import copied_columns, mask_table
+
+        hidden = [one for one in hidden if self._hides(table, one.column.name)]
+        columns = [column.name for column in table.columns if self._hides(table, column.name)]
+        names = _made_from(table, known)
+        sources = [one for one in hidden if one.table.name in names]
+        sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in names])
+        if not (columns or sources or sought):
+            return table
+        if not (source := await self._path_of(table)):
+            return _with_data(_blank(table), _LOST) if columns else table
+        if sources:
+            columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
+        with tempfile.NamedTemporaryFile(prefix="threadsheet-masked-") as target:
+            key = bytes.fromhex(self._masks.key)
+            masked = await asyncio.to_thread(mask_table, table, source, Path(target.name), key, columns, sought)
+            if not masked:
+                return table
+            written = memoryview(mmap.mmap(target.fileno(), 0, prot=mmap.PROT_READ))
+            return _with_data(masked, await self._files.put(written))
+
+
+def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
+    """The names of the tables that went into a saved one, at any remove. Its origin has them only in words."""
+    names, waiting = {table.name}, [table]
+    while waiting:
+        origin = waiting.pop().origin
+        words = " ".join(origin.made_from) if isinstance(origin, Saved) else ""
+        for one in known if words else ():
+            if one.name not in names and (one.name if one.is_saved else one.origin.file_name) in words:
+                names.add(one.name)
+                waiting.append(one)
+    return names - {table.name}
+
+
+def _with_data(table: Table, digest: str) -> Table:
+    data = table.data.model_copy(update={"arrow": digest, "unmasked": table.data.arrow})
+    return table.model_copy(update={"data": data})
+
+
+def _blank(table: Table) -> Table:
+    """The record with no cell's value at all."""
+    columns = tuple(one.model_copy(update={"low": None, "high": None, "examples": ()}) for one in table.columns)
+    return table.model_copy(update={"columns": columns, "head": (), "notices": (), "asides": (), "form": ()})

@@ -1,0 +1,62 @@
+"""What a column's name says about whether it is personal. It imports nothing slow."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+EMAIL, PHONE, NAME, BIRTH = "email addresses", "phone numbers", "people's names", "birth dates"
+NUMBER, ACCOUNT, ADDRESS, IP = "identity numbers", "card or bank numbers", "street addresses", "IP addresses"
+
+_ROLE = (
+    "employee|emp|staff|worker|person|customer|cust|client|patient|student|pupil|member|candidate|applicant|contact|"
+    "manager|supervisor|owner|user|guest|passenger|tenant|respondent|recipient|holder|cardholder|driver|donor|parent|"
+    "guardian|spouse|salesperson|sales rep|rep|assignee|requester|approver|buyer|billing|shipping|next of kin|"
+    "mitarbeiter|kunde|employe|salarie|empleado|cliente|funcionario|medewerker"
+)
+_SAYS = {
+    EMAIL: "e ?mail|mail|courriel|correo|邮箱|メール",
+    PHONE: "(tele|cell|mobile)?phone|tel|mobile|cell|fax|contact (number|no)|"
+    "whatsapp|telefo+n[eo]?|handy|movil|celular|电话|手机|電話",
+    BIRTH: "dob|birth ?(date|day)|date of birth|born|geburts(datum|tag)|naissance|nacimiento|nascimento|nascita|"
+    "geboortedatum|出生日期|生日|生年月日",
+    ACCOUNT: "iban|(credit|debit) ?card|(card|bank account|bank|account) (number|no|num)|bank account|kontonummer",
+    NUMBER: "ssn|sin|nino|ni|nhs|bsn|cpf|dni|nie|pesel|aadhaa?r|personnummer|passport|social (security|insurance)|"
+    "insurance (number|no)|national (insurance|id|identity)|(tax|taxpayer|personal) (id|number|no)|id card|"
+    "licen[cs]e (number|no)|codice fiscale|steuer ?id|sozialversicherungsnummer|securite sociale|身份证",
+    IP: "ip",
+    ADDRESS: "address\\d?|addr|street|adresse|anschrift|strasse|direccion|endereco|indirizzo|adres|住址|住所",
+    NAME: f"(first|last|given|family|middle|maiden|full|legal|preferred|{_ROLE})( s)? ?names?|surname|forename|"
+    "[fl]name|vorname|nachname|prenom|apellidos?|sobrenome|cognome|voornaam|achternaam|姓名|氏名",
+}
+_PATTERNS = {kind: re.compile(f"(?<![a-z])(?:{words})(?![a-z])") for kind, words in _SAYS.items()}
+_IS_ROLE = re.compile(f"(\\w+ )?({_ROLE})|\\w+ by|assigned to|person in charge|reports to")
+_IS_ANY_NAME = re.compile("names?|nom|nombre|nome|naam")
+_OF_PEOPLE = re.compile(
+    f"\\b({_ROLE}|age|gender|sex|salary|wage|department|dept|job|hired?|gehalt|abteilung|salaire|salario|edad)\\b"
+)
+
+
+def words_of(name: str) -> str:
+    """The name in lower case, without accents, and with single spaces between its words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    plain = "".join(char for char in unicodedata.normalize("NFKD", spaced) if not "\u0300" <= char <= "\u036f")
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain).casefold()))
+
+
+def kinds_named(name: str) -> list[str]:
+    """The kinds of personal data that a column of this name may hold."""
+    words = words_of(name)
+    return [kind for kind, pattern in _PATTERNS.items() if pattern.search(words)]
+
+
+def is_about_people(names: Iterable[str]) -> bool:
+    """Whether a table with these columns seems to have a row for each person."""
+    return any(
+        _OF_PEOPLE.search(words_of(name)) or {EMAIL, PHONE, BIRTH, NUMBER} & {*kinds_named(name)} for name in names
+    )
+
+
+def may_name_people(name: str, *, is_about_people: bool) -> bool:
+    """Whether it is a name such as `manager`, which may head people as well as firms or codes."""
+    words = words_of(name)
+    return bool(_IS_ROLE.fullmatch(words) or (is_about_people and _IS_ANY_NAME.fullmatch(words)))

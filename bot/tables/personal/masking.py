@@ -1,0 +1,91 @@
+"""Replaces values with tokens, from one file of a table's data to another."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.personal.finding import TEXT, Sought, as_text
+from bot.tables.personal.withholding import TOKEN_PREFIX
+
+_TOKEN_BYTES, _BATCH_ROWS = 8, 2**20
+_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
+"""A token has no digit, so nothing takes a part of it for a number."""
+
+
+def token_of(text: str, key: bytes) -> str:
+    """The same for equal values. Without the key, a guess at the value cannot be tested against it."""
+    return TOKEN_PREFIX + hashlib.blake2b(text.encode(), key=key, digest_size=_TOKEN_BYTES).hexdigest().translate(
+        _LETTERS
+    )
+
+
+@dataclass(frozen=True)
+class Masking:
+    """What becomes a token in one table."""
+
+    key: bytes = field(repr=False)
+    columns: Collection[str]
+    """Every value of these."""
+    sought: Sought
+    """Any other text cell that has one of these values."""
+    names: Mapping[str, str]
+    """The name of each column afterwards."""
+
+
+def mask_file(source: Path, target: Path, masking: Masking) -> set[str]:
+    """Writes the masked table, one batch at a time. Returns the columns, by their old names, in which it hid cells."""
+    changed = set(masking.columns)
+    fields = [(masking.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
+    with pa.ipc.new_file(str(target), schema := pa.schema(fields)) as writer:
+        for batch in batches_of(source):
+            columns = []
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                masked = _masked(column, masking, is_whole=name in masking.columns)
+                changed |= set() if masked is column else {name}
+                columns.append(masked)
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+    return changed
+
+
+def schema_of(path: Path) -> pa.Schema:
+    return pa.ipc.open_file(pa.memory_map(str(path))).schema
+
+
+def batches_of(path: Path) -> Iterator[pa.RecordBatch]:
+    reader = pa.ipc.open_file(pa.memory_map(str(path)))
+    for number in range(reader.num_record_batches):
+        batch = reader.get_batch(number)
+        # The file was written inside a jail, so its offsets are checked before anything follows them.
+        batch.validate(full=True)
+        yield from (batch.slice(start, _BATCH_ROWS) for start in range(0, batch.num_rows, _BATCH_ROWS))
+
+
+def first_rows(path: Path, count: int) -> pa.Table:
+    batch = next(batches_of(path), None)
+    return pa.Table.from_batches([] if batch is None else [batch.slice(0, count)], schema_of(path))
+
+
+def values_of(path: Path, column: str) -> pa.Array:
+    """The column's different values, as text."""
+    parts = [as_text(batch[column]).unique() for batch in batches_of(path)]
+    return pa.chunked_array(parts, TEXT).unique().drop_null()
+
+
+def _masked(column: pa.Array, masking: Masking, *, is_whole: bool) -> pa.Array:
+    """The very same array if nothing in it is hidden."""
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    if not (is_whole or (is_text and masking.sought)):
+        return column
+    coded = as_text(column).dictionary_encode()
+    texts = coded.dictionary
+    hides = pa.repeat(True, len(texts)) if is_whole else masking.sought.found_in(texts)
+    # A table that was sent out with its tokens, and comes back, still joins.
+    hides = pc.and_not(hides, pc.match_substring_regex(texts, f"^{TOKEN_PREFIX}[b-v]{{{2 * _TOKEN_BYTES}}}$"))
+    if not (is_whole or pc.any(hides).as_py()):
+        return column
+    tokens = pa.array([token_of(text, masking.key) for text in texts.filter(hides).to_pylist()], TEXT)
+    return pc.replace_with_mask(texts, hides, tokens).take(coded.indices).cast(TEXT if is_whole else column.type)
