@@ -65,6 +65,8 @@ class Attachment(Record):
     """The earlier post that carries it, where the question only points at that post."""
     text: str = ""
     """Cells that were pasted, as CSV. There is then nothing to download."""
+    link: str = ""
+    """The address of the Google Sheet that it stands for. The core fetches that, and the platform gives nothing."""
     problem: str = ""
     """Why the platform will not give it, as the end of a sentence that starts "I couldn't read NAME:"."""
 
@@ -239,6 +241,8 @@ class Answer(Record):
     details: tuple[str, ...] = ()
     """Those of the notices that go behind a button."""
     offers: tuple[Offer, ...] = ()
+    mentions_asker: bool = False
+    """The post pings the question's author, as an alert does. No text can ping anyone."""
     value: JsonValue = None
     """The final value alone, where it is known exactly. An evaluation scores it."""
     changes: tuple[str, ...] = ()

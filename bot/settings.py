@@ -73,6 +73,15 @@ class Settings(BaseSettings):
     serpapi_url: str = "https://serpapi.com/search.json"
     wikipedia_url: str = "https://en.wikipedia.org/w/api.php"
 
+    sources: Path | None = None
+    link_hosts: Ids = frozenset()
+    google_url: str | None = Field(None, pattern="^https?://.")
+    google_service_account: SecretStr | None = None
+    fetch_seconds: PositiveFloat = 60
+    fresh_seconds: PositiveFloat = 20
+    max_query_rows: PositiveInt = 5_000_000
+    max_links: PositiveInt = 20
+
     home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
     files_url: str | None = Field(None, pattern="^s3://.")

@@ -8,7 +8,7 @@ from functools import cached_property
 from bot.code.effects import assigned_names
 from bot.messages import Cell
 from bot.tables.names import name_as_copy
-from bot.tables.table import Table
+from bot.tables.table import Linked, Queried, Table
 
 Scope = dict[str, Table]
 
@@ -29,10 +29,20 @@ class Versions(list[Table]):
         return {f"{table.name}_v{table.version}": table for table in self if table.name in versioned} | dict(named)
 
     @cached_property
-    def newest(self) -> Table:
-        """A table that the agent saved never stands in for an upload."""
-        current = {table.name: table for table in self}.values()
-        return _first_of_last_file(sorted(current, key=lambda table: (not table.is_saved, table.origin.at)))
+    def newest(self) -> Table | None:
+        """A new thread's `df`. A saved table never stands in for an upload, and a query's result is never taken."""
+        current = [one for one in {table.name: table for table in self}.values() if not isinstance(one.origin, Queried)]
+        return _first_of_last_file(sorted(current, key=_claim_to_df)) if current else None
+
+    @cached_property
+    def latest_fetches(self) -> dict[str, list[Table]]:
+        """For each link and query, by its feed, the tables of its last fetch in their order."""
+        fetches: dict[str, dict[str, Table]] = {}
+        for table in self:
+            if table.feed:
+                fetches.setdefault(table.origin.id, {})[table.name] = table
+        in_order = (sorted(fetch.values(), key=lambda table: table.position) for fetch in fetches.values())
+        return {tables[0].feed: tables for tables in in_order}
 
 
 def scope_of(tables: Versions, kept: Mapping[str, str], cells: Iterable[Cell], uploads: Sequence[Table]) -> Scope:
@@ -41,7 +51,7 @@ def scope_of(tables: Versions, kept: Mapping[str, str], cells: Iterable[Cell], u
     # A colleague's upload must not replace a variable that this thread's code made.
     for name in {name for cell in cells for name in assigned_names(cell.code)}:
         scope.pop(name, None)
-    if tables:
+    if tables.newest:
         scope["df"] = tables.newest
     scope |= {name: tables.by_id[table_id] for name, table_id in kept.items() if table_id in tables.by_id}
     if uploads:
@@ -70,6 +80,16 @@ def variables_of(table: Table) -> list[str]:
 
 def _by_variable(tables: Iterable[Table]) -> Iterator[tuple[str, Table]]:
     return ((name, table) for table in tables for name in variables_of(table))
+
+
+def _claim_to_df(table: Table) -> tuple[bool, bool, float, float]:
+    origin = table.origin
+    return (
+        not table.is_saved,
+        not table.is_grid,
+        origin.linked_at if isinstance(origin, Linked) else origin.at,
+        origin.at,
+    )
 
 
 def _first_of_last_file(tables: Sequence[Table]) -> Table:

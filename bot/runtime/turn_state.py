@@ -39,6 +39,10 @@ class Turn:
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
+    fetched: Scope = field(default_factory=dict)
+    """The variables that this turn gave freshly fetched tables. Unlike an upload, none becomes `df` by that."""
+    stale: dict[str, str] = field(default_factory=dict)
+    """For each feed that could not be fetched again in this turn, a notice for an answer that rests on it."""
     steps: list[Step] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
@@ -76,7 +80,9 @@ class Turn:
         used = [name for cell in self.cells for name in cell.tables]
         opened = {table_id for cell in self.cells for table_id in cell.files.values()}
         used += [name for name, table in self.scope.items() if table.id in opened] if opened else []
-        return dict(self.thread.kept) | keep(self.scope, [*used, *(table.name for table in self.uploads)])
+        return dict(self.thread.kept) | keep(
+            self.scope, [*used, *self.fetched, *(table.name for table in self.uploads)]
+        )
 
     @property
     def files_by_name(self) -> dict[str, Table]:
@@ -90,7 +96,7 @@ class Turn:
             if first and origin.at < first[2].origin.at and table.id not in own:
                 continue
             rank = table.id not in own, -origin.at, table.position, -table.version
-            if origin.kind == "upload" and (not first or rank <= first[0]):
+            if origin.kind in ("upload", "link") and (not first or rank <= first[0]):
                 firsts[origin.file_name] = rank, -index, table
         files = {table.origin.file_name: table for _, _, table in sorted(firsts.values())}
         return {name: table for name, table in files.items() if _FIT_FOR_A_PATH.fullmatch(name)}
@@ -101,6 +107,11 @@ class Turn:
         scope = scope_of(await self.channel.tables.all(), self.thread.kept, self.cells, self.uploads)
         self.scope.clear()
         self.scope.update(scope)
+
+    def hold(self, tables: Scope) -> None:
+        """Gives these variables freshly fetched tables, for the rest of the thread."""
+        self.fetched.update(tables)
+        self.scope.update(tables)
 
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
         """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""

@@ -1,7 +1,8 @@
 """Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Sequence
+import hashlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.channel.channel import Channel
@@ -28,10 +29,12 @@ async def add_file(
     taken: Collection[str] = (),
     said: Choices = NO_CHOICES,
     copy_of: str = "",
+    last_fetch: Sequence[Table] = (),
 ) -> list[Table]:
     """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read.
 
     `copy_of` names another file. Where that file's table has the same columns, this one's becomes its next version.
+    The tables of a `last_fetch` keep their names. If the file holds just the same, they are returned and none is added.
     """
     storing = asyncio.create_task(channel.tables.add_original(data))
     try:
@@ -41,7 +44,11 @@ async def add_file(
         if clock_columns(readings) and (kept := as_before(readings, await channel.tables.all())) != NO_CHOICES:
             parsed = await _parse(services, origin, data, said=kept.then(said), remembered=remembered)
             parsed = [with_notices(sheet, kept) for sheet in parsed]
-        names = variable_names(origin.file_name, [sheet.reading.sheet for sheet in parsed], taken)
+        is_same = await asyncio.to_thread(_holds_the_same, parsed, last_fetch) if last_fetch else False
+        if is_same:
+            await channel.tables.discard(await storing)
+            return list(last_fetch)
+        names = _names(origin, parsed, {table.name: table for table in last_fetch if table.name not in taken}, taken)
         if copy_of:
             names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())
         return await _add(channel, origin, await asyncio.shield(storing), parsed, names)
@@ -52,6 +59,24 @@ async def add_file(
         raise
     finally:
         await asyncio.wait([storing])
+
+
+def _holds_the_same(parsed: Sequence[Parsed], tables: Sequence[Table]) -> bool:
+    """Goes by the tables, since two exports of one sheet differ in their bytes."""
+    read = [(sheet.reading.sheet, hashlib.sha256(sheet.arrow).hexdigest()) for sheet in parsed]
+    return read == [(table.sheet, table.data.arrow) for table in tables]
+
+
+def _names(origin: Origin, parsed: Sequence[Parsed], earlier: Mapping[str, Table], taken: Collection[str]) -> list[str]:
+    """A sheet keeps the name that it had among the `earlier` tables."""
+    sheets, free = [sheet.reading.sheet for sheet in parsed], dict(earlier)
+    if len(sheets) == len(earlier) == 1:
+        return list(earlier)
+    names = variable_names(origin.file_name, sheets, {*taken, *earlier})
+    for position, sheet in enumerate(sheets):
+        if name := next((name for name, other in free.items() if other.sheet == sheet), None):
+            names[position] = free.pop(name).name
+    return names
 
 
 def _as_next_versions(
@@ -82,11 +107,7 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
     said = Choices(header_rows=header_rows).then(table.choices).then(said)
     parsed = await _parse(services, table.origin, await channel.tables.original_to_parse(table), said=said)
     _require_hidden_columns(earlier.values(), parsed)
-    names = variable_names(table.origin.file_name, [sheet.reading.sheet for sheet in parsed], earlier)
-    for position, sheet in enumerate(parsed):
-        if name := next((name for name, other in earlier.items() if other.sheet == sheet.reading.sheet), None):
-            names[position] = earlier.pop(name).name
-    return await _add(channel, table.origin, table.data.original, parsed, names)
+    return await _add(channel, table.origin, table.data.original, parsed, _names(table.origin, parsed, earlier, ()))
 
 
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:

@@ -43,7 +43,37 @@ class SheetCells(_Origin):
     kind: Literal["cells"] = "cells"
 
 
-Origin = Upload | Saved | SheetCells
+class Fetched(_Origin):
+    """It can be fetched again. Each fetch that differs has an id of its own."""
+
+    feed: str
+    """The same for every fetch of one link, or of one query."""
+    clock: str
+    """The time of day of the fetch, with its zone."""
+
+
+class Linked(Fetched):
+    """It came from a Google Sheet, or from a file at an address. It counts as an upload."""
+
+    kind: Literal["link"] = "link"
+    linked_at: float
+    """When someone brought the link. A refresh does not make it the channel's newest upload."""
+
+
+class Query(Record):
+    source: str
+    """The operator's name for the database."""
+    sql: str
+
+
+class Queried(Fetched):
+    """It is the result of a query on a database. It counts as a saved table."""
+
+    kind: Literal["query"] = "query"
+    query: Query
+
+
+Origin = Upload | Saved | SheetCells | Linked | Queried
 
 
 class Data(Record):
@@ -111,7 +141,19 @@ class Table(Reading):
 
     @property
     def is_saved(self) -> bool:
-        return isinstance(self.origin, Saved)
+        """Code or a query made it, so it never stands in for an upload."""
+        return isinstance(self.origin, Saved | Queried)
+
+    @property
+    def feed(self) -> str:
+        """Empty unless the table can be fetched again."""
+        return self.origin.feed if isinstance(self.origin, Fetched) else ""
+
+    @property
+    def arrival(self) -> str:
+        """How and when it came, as in "uploaded 2025-03-01"."""
+        origin = self.origin
+        return f"fetched {origin.day} {origin.clock}" if isinstance(origin, Fetched) else f"uploaded {origin.day}"
 
     @property
     def is_grid(self) -> bool:
@@ -128,5 +170,7 @@ class Table(Reading):
         origin, rows = self.origin, counted(self.rows, "row")
         if isinstance(origin, Saved):
             return f"{self.name}, derived from {' and '.join(origin.made_from)}, saved {origin.day}, {rows}"
+        if isinstance(origin, Queried):
+            return f"{self.name}, from a query on {origin.query.source}, {self.arrival}, {rows}"
         sheet = f", sheet {self.sheet}" if self.sheet else ""
-        return f"{origin.file_name}{sheet}, uploaded {origin.day}, {rows}"
+        return f"{origin.file_name}{sheet}, {self.arrival}, {rows}"

@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlglot import exp
+
+from bot.sources.databases.guard import BadQuery, check
+from bot.sources.databases.schema import Schema, SourceColumn, SourceTable
+
+
+def table(name, *columns):
+    return SourceTable("public", name, tuple(SourceColumn(column, "text") for column in columns))
+
+
+TABLES = table("orders", "id", "customer", "total"), table("people", "customer", "email")
+POSTGRESQL, MYSQL = Schema("postgres", TABLES), Schema("mysql", TABLES)
+
+
+@pytest.mark.parametrize(
+    ("sql", "why"),
+    [
+        ("delete from orders", "Only one SELECT"),
+        ("select 1 from orders; select 2 from orders", "Only one SELECT"),
+        ("with d as (delete from orders returning *) select * from d", "Only one SELECT"),
+        ("select * into copied from orders", "Only one SELECT"),
+        ("select * from orders for update", "Only one SELECT"),
+        ("explain analyze delete from orders", "Only one SELECT"),
+        ("select nextval('s') from orders", "nextval is not allowed"),
+        ('select "pg_sleep"(1) from orders', "pg_sleep is not allowed"),
+        ("select * from orders, pg_ls_dir('.')", "pg_ls_dir is not allowed"),
+        ("select public.lower(customer) from orders", "of a schema"),
+        ("select * from orders, public.lower('x')", "no table"),
+        ("select (customer).pg_read_file from orders", "no field"),
+        ("select f.pg_read_file from orders, lower('x') f", "no column pg_read_file"),
+        ("select lower.pg_read_file from orders, lower('x')", "no column pg_read_file"),
+        ("select f.pg_read_file from orders, lateral lower(customer) f", "no column pg_read_file"),
+        ("select f.pg_read_file, 1 as pg_read_file from orders, unnest(array['x']) f", "no column pg_read_file"),
+        ("select p.row_to_json from people p", "no column row_to_json"),
+        ("select * from pg_shadow", "no table pg_shadow"),
+        ("with pg_shadow as (select * from pg_shadow) select * from pg_shadow, orders", "no table pg_shadow"),
+        ("select * from information_schema.tables", "no table information_schema.tables"),
+        ("select current_user from orders", "who is connected"),
+        ("select * from order_s", "It has orders"),
+        ("select 4217", "reads none"),
+        ("select from from", "can't read"),
+        ("select " + "(" * 5000 + "1" + ")" * 5000, "can't read"),
+        ("", "Only one SELECT"),
+    ],
+    ids=lambda value: value[:50],
+)
+def test_a_refusal_says_why(sql, why):
+    with pytest.raises(BadQuery, match=why):
+        check(sql, POSTGRESQL)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select @a := total from orders",
+        "select @@datadir from orders",
+        "select load_file('x') from orders",
+        "select sleep(1) from orders",
+        "select * from orders into outfile 'x'",
+        "select /*+ MAX_EXECUTION_TIME(0) */ id from orders",
+        "select * from mysql.user",
+    ],
+)
+def test_mysqls_own_ways_out_are_refused(sql):
+    with pytest.raises(BadQuery):
+        check(sql, MYSQL)
+
+
+def test_no_comment_is_sent():
+    assert check("select id from orders /*!50000 into outfile 'x' */; -- end", MYSQL).sql == "SELECT id FROM orders"
+
+
+@pytest.mark.parametrize(
+    ("sql", "columns"),
+    [
+        ("select count(*) from people", ""),
+        ('select p."EMAIL" as e from people p', "email"),
+        ("select id from orders where customer in (select customer from people where email > '')", "customer email id"),
+        ("select id from orders join people using (customer)", "customer id"),
+        ("select id from orders natural join people", "customer email id total"),
+        ("select * from people", "customer email"),
+        ("select count(p.*) from people p", "customer email"),
+        ("select p::text from people p", "customer email"),
+        ("select b from people as p(a, b)", "customer email"),
+        ("with p as (select 1) select p.row_to_json from people p", "customer email"),
+    ],
+)
+def test_the_columns_that_a_query_may_read_are_known(sql, columns):
+    assert check(sql, POSTGRESQL).columns == set(columns.split())
+
+
+@settings(max_examples=60)
+@given(st.text("ab'\"\\;-/*!%: \n", max_size=12), st.sampled_from([POSTGRESQL, MYSQL]))
+def test_any_text_in_a_query_stays_that_text(text, schema):
+    checked = check(f"select id from orders where customer = {exp.convert(text).sql(schema.dialect)}", schema)
+    assert [literal.name for literal in checked.tree.find_all(exp.Literal)] == [text]
