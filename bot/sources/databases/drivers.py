@@ -1,0 +1,108 @@
+"""Opens a fresh, read-only connection to any kind of source, in a thread that the bot can walk away from."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from bot.errors import ThreadsheetError
+from bot.settings import Settings
+from bot.sources.databases.catalog import Source
+from bot.sources.databases.schema import Schema
+from bot.sources.fetcher import Unreachable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 5
+_GRACE_SECONDS = 1
+"""How long after our own deadline the server ends a statement by itself."""
+
+
+class Connection(Protocol):
+    def schema(self) -> Schema: ...
+
+    def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        """At least one, which may be empty. Raises BadQuery where the database turns the query down."""
+
+    def can_write(self) -> bool | None:
+        """Whether the role could, but for the guards. None where that cannot be told."""
+
+    def interrupt(self) -> None:
+        """Ends the running statement, from another thread."""
+
+    def close(self) -> None: ...
+
+
+class SourceDown(Unreachable):
+    def __init__(self, source: Source, cause: str) -> None:
+        super().__init__(
+            f"I couldn't reach the source `{source.name}`. Whoever runs me can see why with `threadsheet doctor`."
+        )
+        self.cause = source.masked(" ".join(cause.split()))
+        """For the operator alone: it may name the host and the role."""
+
+
+async def with_connection(source: Source, settings: Settings, use: Callable[[Connection], T]) -> T:
+    """Raises Unreachable, or what `use` raises of the bot's own errors. No driver's error gets out."""
+    outcome: Future[T] = Future()
+    opened: list[Connection] = []
+
+    def work() -> None:
+        # Past the deadline the outcome is cancelled, and takes no value.
+        with suppress(InvalidStateError):
+            try:
+                with closing(_connect(source, settings)) as connection:
+                    if outcome.cancelled():
+                        return
+                    opened.append(connection)
+                    try:
+                        result = use(connection)
+                    finally:
+                        opened.clear()
+            except Exception as error:
+                outcome.set_exception(error if isinstance(error, ThreadsheetError) else SourceDown(source, str(error)))
+            else:
+                outcome.set_result(result)
+
+    def interrupt() -> None:
+        with suppress(Exception):
+            opened[0].interrupt()
+
+    # Daemons, since a driver that waits for a dead server can hold up neither the bot's pool of threads nor its exit.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        async with asyncio.timeout(settings.fetch_seconds):
+            return await asyncio.wrap_future(outcome)
+    except TimeoutError:
+        limit = f"{settings.fetch_seconds:g} seconds (THREADSHEET_FETCH_SECONDS)"
+        raise Unreachable(f"The source `{source.name}` did not answer within {limit}.") from None
+    finally:
+        if opened:
+            threading.Thread(target=interrupt, daemon=True).start()
+
+
+def _connect(source: Source, settings: Settings) -> Connection:
+    if source.unset:
+        raise SourceDown(source, f"Its url needs {' and '.join(source.unset)}, which is not set.")
+    kind, seconds = source.url.partition(":")[0].partition("+")[0], settings.fetch_seconds + _GRACE_SECONDS
+    try:
+        if kind in ("postgresql", "postgres"):
+            from bot.sources.databases.postgresql import PostgreSQL
+
+            return PostgreSQL(source, settings.timezone, seconds)
+        if kind in ("mysql", "mariadb"):
+            from bot.sources.databases.mysql import MySQL
+
+            return MySQL(source, settings.timezone, seconds)
+        from bot.sources.databases.general import General, SQLite
+
+        return SQLite(source) if kind == "sqlite" else General(source)
+    except ModuleNotFoundError as error:
+        extra = {"postgres": "postgresql", "mariadb": "mysql"}.get(kind, kind)
+        package = f"threadsheet[{extra}]" if extra in ("postgresql", "mysql") else error.name
+        raise SourceDown(source, f"Its driver is missing. Install `{package}`.") from None

@@ -1,0 +1,156 @@
+"""Collects a query's rows on disk, within the limits, and writes them as Parquet.
+
+A column's type is settled only at the end: the last row may have 20 digits, or SQLite's one text among numbers.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from bot.settings import Settings
+from bot.sources.databases.guard import BadQuery
+from bot.tables.layout.naming import distinct_names
+from bot.tables.measures import ColumnType
+
+DECIMALS = {b"holds": b"decimals"}
+"""The metadata of a field whose texts are exact numbers."""
+MAYBE_DATES = {b"holds": b"maybe dates"}
+"""That of a field from a database which keeps its dates as text."""
+
+_FLOAT_DIGITS, _DECIMAL_DIGITS = 15, 76
+_PLAIN: tuple[set[type], ...] = (
+    {bool},
+    {int},
+    {float},
+    {str},
+    {date},
+    {datetime},
+    {time},
+    {timedelta},
+    {int, float},
+    set(),
+)
+_TYPES = {
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "datetime": pa.timestamp("us"),
+    "text": pa.string(),
+}
+
+
+def write_parquet(
+    batches: Iterable[pa.RecordBatch], target: Path, settings: Settings, like: Mapping[str, ColumnType]
+) -> None:
+    """There is at least one batch. A column with neither a value nor a type gets its type in `like`."""
+    spool, ends, rows, wanted = target.with_suffix(".spool"), [0], 0, []
+    with pa.OSFile(str(spool), "wb") as file:
+        for batch in batches:
+            with pa.ipc.new_stream(file, batch.schema) as stream:
+                stream.write_batch(batch)
+            ends.append(file.tell())
+            _check_size(rows := rows + batch.num_rows, ends[-1], settings)
+            wanted.append([_type_for(*column) for column in zip(batch.schema, batch.columns, strict=True)])
+            names = distinct_names(batch.schema.names)
+    kinds = [_common_type(own, settings.timezone.key) for own in zip(*wanted, strict=True)]
+    schema = pa.schema(
+        (name, kind or _TYPES[like.get(name, "number")]) for name, kind in zip(names, kinds, strict=True)
+    )
+    quickly = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    with pa.memory_map(str(spool)) as file, pq.ParquetWriter(target, schema, **quickly) as writer:
+        for start, end in pairwise(ends):
+            batch = pa.ipc.open_stream(file.read_buffer(end - start)).read_next_batch()
+            writer.write_batch(pa.record_batch(list(map(_cast, batch.columns, schema.types)), schema=schema))
+
+
+def column_of(name: str, values: Sequence[Any], *, may_hold_dates: bool = False) -> tuple[pa.Field, pa.Array]:
+    """One column of a batch, from the values that a Python driver gives."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds in _PLAIN:
+        # A whole number may be too large for its type.
+        with suppress(OverflowError, pa.ArrowInvalid):
+            array = pa.array(values)
+            return pa.field(name, array.type, metadata=MAYBE_DATES if may_hold_dates and str in kinds else None), array
+    texts = pa.array([None if value is None else _as_text(value) for value in values], pa.string())
+    return pa.field(name, pa.string(), metadata=DECIMALS if kinds <= {Decimal, int, float} else None), texts
+
+
+def batch_of(columns: Sequence[tuple[pa.Field, pa.Array]]) -> pa.RecordBatch:
+    return pa.record_batch([array for _, array in columns], schema=pa.schema(field for field, _ in columns))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, Decimal | float):
+        return format(Decimal(str(value)), "f")
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+
+
+def _check_size(rows: int, size: int, settings: Settings) -> None:
+    if rows > settings.max_query_rows:
+        limit = f"{settings.max_query_rows:,} rows (THREADSHEET_MAX_QUERY_ROWS)"
+    elif size > settings.max_upload_bytes:
+        limit = f"{settings.max_upload_mb:g} MB (THREADSHEET_MAX_UPLOAD_MB)"
+    else:
+        return
+    raise BadQuery(
+        f"The result is past the limit of {limit}, so none of it was kept. Filter or aggregate in the query."
+    )
+
+
+def _type_for(field: pa.Field, values: pa.Array) -> pa.DataType:
+    """The narrowest type that holds these values as they are."""
+    if field.metadata == DECIMALS:
+        return _number_type(values)
+    if field.metadata == MAYBE_DATES:
+        for kind in pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"):
+            with suppress(pa.ArrowInvalid):
+                return values.cast(kind).type
+    return field.type
+
+
+def _number_type(texts: pa.Array) -> pa.DataType:
+    lengths, points = pc.binary_length(texts), pc.find_substring(texts, ".")
+    longest, last_point = pc.max(lengths).as_py(), pc.max(points).as_py()
+    if longest is None:
+        return pa.null()
+    if longest <= _FLOAT_DIGITS and last_point >= 0:
+        return pa.float64()
+    if pc.any(pc.match_substring(texts, "n", ignore_case=True)).as_py():  # NaN or infinity.
+        return pa.float64()
+    if longest <= _FLOAT_DIGITS:
+        return pa.int64()
+    scale = pc.max(pc.if_else(pc.less(points, 0), 0, pc.subtract(pc.subtract(lengths, points), 1))).as_py()
+    # The reader of Parquet decides what becomes of digits that a float cannot hold, and says so.
+    return pa.decimal256(_DECIMAL_DIGITS, scale) if scale <= _DECIMAL_DIGITS // 2 else pa.float64()
+
+
+def _common_type(wanted: Iterable[pa.DataType], zone: str) -> pa.DataType | None:
+    kinds = {pa.timestamp("us", zone) if getattr(kind, "tz", None) else kind for kind in wanted} - {pa.null()}
+    if len(kinds) <= 1:
+        return next(iter(kinds), None)
+    if kinds == {pa.date32(), pa.timestamp("us")}:
+        return pa.timestamp("us")
+    decimals = set(filter(pa.types.is_decimal, kinds))
+    if not kinds - decimals <= {pa.int64(), pa.float64()}:
+        return pa.string()
+    scales = [kind.scale for kind in decimals] + ([_FLOAT_DIGITS] if pa.float64() in kinds else [])
+    return pa.decimal256(_DECIMAL_DIGITS, max(scales)) if decimals else pa.float64()
+
+
+def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    try:
+        return pa.nulls(len(values), kind) if values.null_count == len(values) else values.cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise BadQuery("A column's values fit no one type without loss. Round it, or cast it to text.") from None

@@ -1,0 +1,73 @@
+"""What fetching a link and running a query share: who does it, and how a fetch becomes a version."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from bot.channel.channel import Channel
+from bot.errors import ThreadsheetError
+from bot.messages import Place, Question
+from bot.runtime.services import Services
+from bot.settings import Settings
+from bot.sources.files import add_file
+from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.table import Linked, Queried, Table
+
+
+class Unreachable(ThreadsheetError):
+    """A link or a database gave no data this time."""
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    services: Services
+    channel: Channel
+    question: Question
+    """The message, schedule or alert for which data is fetched."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def place(self) -> Place:
+        return self.question.place
+
+    async def last_fetch(self, feed: str) -> list[Table]:
+        return (await self.channel.tables.all()).latest_fetches.get(feed, [])
+
+    async def origin_fields(self, feed: str, path: Path) -> dict[str, Any]:
+        """Two workers that fetch the same change come to the same id, and so store it once."""
+        before = next((table.origin for table in await self.last_fetch(feed)), None)
+        digest = await asyncio.to_thread(digest_of, path)
+        # Versions are ordered by their time, and another worker's clock may be ahead.
+        at = max(time.time(), self.question.asked_at, before.at + 0.001 if before else 0)
+        return {
+            "id": hashlib.sha256(f"{feed} {before and before.id} {digest}".encode()).hexdigest()[:24],
+            "feed": feed,
+            "post_id": before.post_id if before else self.question.id,
+            "author": before.author if before else self.question.author.id,
+            "at": at,
+            "day": self.settings.day_of(at),
+            "clock": f"{datetime.fromtimestamp(at, self.settings.timezone):%H:%M %Z}",
+        }
+
+    async def add(
+        self, origin: Linked | Queried, path: Path, *, taken: Collection[str] = (), said: Choices = NO_CHOICES
+    ) -> list[Table]:
+        """The fetch's tables: new versions if anything differs, and else those of the last fetch."""
+        before = await self.last_fetch(origin.feed)
+        if before and said == NO_CHOICES and before[0].data.original == await asyncio.to_thread(digest_of, path):
+            return before
+        data = await asyncio.to_thread(path.read_bytes)
+        return await add_file(self.services, self.channel, origin, data, taken=taken, said=said, last_fetch=before)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,91 @@
+"""Streams an address to a file. Redirects are followed by hand, so that each hop is checked before it is asked."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import aiohttp
+from yarl import URL
+
+from bot.errors import UnreadableFile
+from bot.settings import Settings
+
+_MAX_HOPS, _CONNECT_SECONDS, _CHUNK = 5, 5, 2**20
+
+HeadersFor = Callable[[URL], Mapping[str, str]]
+"""The headers to send to an address. Raises UnreadableFile if it must not be asked."""
+
+
+def is_listed(url: URL, settings: Settings) -> bool:
+    """A host that is listed without a port is listed with all."""
+    host = f"[{url.raw_host}]" if ":" in (url.raw_host or "") else url.raw_host
+    listed = {one.lower() for one in settings.link_hosts}
+    return url.scheme in ("http", "https") and not listed.isdisjoint([host, f"{host}:{url.port}"])
+
+
+def require_listed(name: str, url: URL, settings: Settings) -> None:
+    """Never repeats a path or a query, which may be signed."""
+    if url.raw_user or url.raw_password:
+        raise UnreadableFile(name, "its address has a login in it. No secret belongs in chat, so change that password.")
+    if not is_listed(url, settings):
+        host = url.host_port_subcomponent or "that address"
+        raise UnreadableFile(
+            name,
+            f"I don't fetch from `{host}`. Whoever runs me can add it to THREADSHEET_LINK_HOSTS, or upload the file.",
+        )
+
+
+@asynccontextmanager
+async def open_session(name: str, settings: Settings) -> AsyncIterator[aiohttp.ClientSession]:
+    """One fetch's session, with its deadline. A client's error is dropped, since its text has the address."""
+    waits = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
+    try:
+        async with (
+            asyncio.timeout(settings.fetch_seconds),
+            aiohttp.ClientSession(timeout=waits, trust_env=True) as session,
+        ):
+            yield session
+    except (aiohttp.ClientError, ValueError):
+        raise UnreadableFile(name, "its server could not be reached, or broke off. Try again later.") from None
+    except TimeoutError:
+        limit = f"{settings.fetch_seconds:g} seconds (THREADSHEET_FETCH_SECONDS)"
+        raise UnreadableFile(name, f"it did not arrive within {limit}.") from None
+
+
+@asynccontextmanager
+async def following(
+    session: aiohttp.ClientSession, name: str, url: URL, headers_for: HeadersFor
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    """The first response that is no redirect."""
+    for _ in range(_MAX_HOPS):
+        async with session.get(url, headers=headers_for(url), allow_redirects=False) as response:
+            if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
+                yield response
+                return
+            url = url.join(URL(response.headers["Location"], encoded=True))
+    raise UnreadableFile(name, "its address redirects too often.")
+
+
+async def save(response: aiohttp.ClientResponse, name: str, target: Path, settings: Settings) -> str:
+    """Returns the name that the server gives the file, if any."""
+    if response.status != 200:
+        raise UnreadableFile(name, f"its server answered HTTP {response.status}.")
+    with await asyncio.to_thread(target.open, "wb") as file:
+        async for chunk in response.content.iter_chunked(_CHUNK):
+            if max(file.tell() + len(chunk), response.content_length or 0) > settings.max_upload_bytes:
+                limit = f"{settings.max_upload_mb:g} MB (THREADSHEET_MAX_UPLOAD_MB)"
+                raise UnreadableFile(name, f"it is larger than the limit of {limit}.")
+            await asyncio.to_thread(file.write, chunk)
+    return (response.content_disposition and response.content_disposition.filename) or ""
+
+
+async def download_file(name: str, url: URL, target: Path, settings: Settings) -> str:
+    """For a file at a listed host. Returns its name, if the server gives one."""
+
+    def headers_for(hop: URL) -> dict[str, str]:
+        require_listed(name, hop, settings)
+        return {"Cache-Control": "no-cache"}
+
+    async with open_session(name, settings) as session, following(session, name, url, headers_for) as response:
+        return await save(response, name, target, settings)

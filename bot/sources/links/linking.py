@@ -1,0 +1,117 @@
+"""Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
+
+import tempfile
+from collections.abc import Collection, Mapping
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from yarl import URL
+
+from bot.channel.links import Link, feed_of, link_records
+from bot.errors import Refused, UnreadableFile
+from bot.sources.fetcher import Fetcher
+from bot.sources.links.addresses import sheet_address, sheet_id
+from bot.sources.links.download import download_file, require_listed
+from bot.sources.links.google import export_sheet
+from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.names import variable_name
+from bot.tables.table import Linked, Table
+from bot.text.shortening import clip
+
+_SHEET = "Google Sheet"
+
+
+async def add_link(
+    fetcher: Fetcher,
+    address: str,
+    name: str = "",
+    *,
+    may_allow: bool = False,
+    taken: Collection[str] = (),
+    said: Choices = NO_CHOICES,
+) -> list[Table]:
+    """Its tables as they are now. `may_allow` lets the service account read it. Raises UnreadableFile or Refused."""
+    question, records = fetcher.question, link_records(fetcher.channel)
+    address = sheet_address(sheet) if (sheet := sheet_id(address)) else _checked(address, fetcher)
+    links = await records.all()
+    same = [link for link in links.values() if link.address == address]
+    old = links.get(feed_of(variable_name(name))) if name else next(iter(same), None)
+    _require_room(fetcher, links, old, address)
+    allowed_by = next((link.allowed_by for link in same if link.allowed_by), question.author.id if may_allow else "")
+    with tempfile.TemporaryDirectory() as folder:
+        path, label = (
+            Path(folder, "linked"),
+            name or (old.file_name if old else _SHEET if sheet else _last_part(address)),
+        )
+        given, is_private = await _download(fetcher, address, label, path, is_allowed=bool(allowed_by))
+        if old and old.address == address:
+            link = old
+        else:
+            file_name = _file_name(given, name, links)
+            link = Link(
+                name=variable_name(file_name),
+                address=address,
+                file_name=file_name,
+                author=question.author.id,
+                post_id=question.id,
+                linked_at=question.asked_at,
+            )
+        link = link.model_copy(update={"allowed_by": allowed_by if is_private else ""})
+        tables = await _add(fetcher, link, path, taken, said)
+    await records.put(link.feed, link)
+    return tables
+
+
+async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
+    """Raises UnreadableFile."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "linked")
+        await _download(fetcher, link.address, link.file_name, path, is_allowed=bool(link.allowed_by))
+        if not await link_records(fetcher.channel).get(link.feed):
+            raise UnreadableFile(link.file_name, "its link was removed while I was fetching it.")
+        return await _add(fetcher, link, path, (), NO_CHOICES)
+
+
+async def _download(fetcher: Fetcher, address: str, label: str, path: Path, *, is_allowed: bool) -> tuple[str, bool]:
+    """The file's own name, and whether it took the service account."""
+    if sheet := sheet_id(address):
+        export = await export_sheet(label, sheet, path, fetcher.settings, is_allowed=is_allowed)
+        return f"{export.title or _SHEET}.xlsx", export.is_private
+    return await download_file(label, URL(address), path, fetcher.settings) or _last_part(address), False
+
+
+async def _add(fetcher: Fetcher, link: Link, path: Path, taken: Collection[str], said: Choices) -> list[Table]:
+    own = link.model_dump(include={"file_name", "author", "post_id", "linked_at"})
+    return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, path) | own), path, taken=taken, said=said)
+
+
+def _checked(address: str, fetcher: Fetcher) -> str:
+    try:
+        url = URL(address).with_fragment(None)
+    except ValueError:
+        raise Refused("That is no address that I can read. Give one that starts with `https://`.") from None
+    require_listed(_last_part(address), url, fetcher.settings)
+    return str(url)
+
+
+def _require_room(fetcher: Fetcher, links: Mapping[str, Link], old: Link | None, address: str) -> None:
+    author, limit = fetcher.question.author, fetcher.settings.max_links
+    if old and old.address != address and old.author != author.id and not author.is_admin:
+        raise Refused(f"Only the person who linked `{old.name}`, or an admin, may give that name to another address.")
+    if not old and len(links) >= limit:
+        raise Refused(f"A channel can have {limit} links (THREADSHEET_MAX_LINKS). Remove one with `forget: link NAME`.")
+
+
+def _last_part(address: str) -> str:
+    return URL(address).name or "data"
+
+
+def _file_name(given: str, chosen: str, links: Mapping[str, Link]) -> str:
+    """The chosen name with the file's ending, or else the file's own name, numbered if another link has it."""
+    own = PurePosixPath(" ".join(given.replace("/", " ").replace("`", "'").split()).lstrip(".") or "data")
+    ending = own.suffix if variable_name(own.name) == variable_name(own.stem) else ""
+    if chosen:
+        return variable_name(chosen) + ending
+    stem = clip(own.name.removesuffix(ending), 70)
+    names = (f"{stem}{f' {number}' if number > 1 else ''}{ending}" for number in count(1))
+    return next(name for name in names if feed_of(variable_name(name)) not in links)

@@ -1,0 +1,72 @@
+"""Fetches links and queries again."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bot.channel.links import link_records
+from bot.errors import Refused, UnreadableFile
+from bot.runtime.loading import load
+from bot.sources.fetcher import Fetcher, Unreachable
+from bot.tables.measures import ColumnType
+from bot.tables.table import Queried, Query, Table
+
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Feed:
+    """All that is needed to fetch a table again, even after its last version has expired."""
+
+    key: str
+    query: Query | None = None
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table) -> "Feed":
+        query = table.origin.query if isinstance(table.origin, Queried) else None
+        return cls(table.feed, query, {column.name: column.type for column in table.columns})
+
+    @property
+    def name(self) -> str:
+        return self.key.split(":")[1]
+
+
+async def refresh(fetcher: Fetcher, feed: Feed) -> list[Table]:
+    """The feed's tables as they are now. Raises Unreachable, whatever the cause."""
+    try:
+        if feed.query:
+            await load("bot.sources.databases.querying")
+            from bot.sources.databases.querying import fetch_query
+
+            return [await fetch_query(fetcher, feed.query, feed.name, feed.types)]
+        if not (link := await link_records(fetcher.channel).get(feed.key)):
+            raise Unreachable(f"The link `{feed.name}` has been removed. Say `link: ADDRESS as {feed.name}`.")
+        await load("bot.sources.links.linking")
+        from bot.sources.links.linking import fetch_link
+
+        return await fetch_link(fetcher, link)
+    except UnreadableFile as error:
+        raise Unreachable(str(error)) from None
+    except Refused as error:
+        raise Unreachable(f"The query behind `{feed.name}` no longer runs. {error}") from None
+
+
+async def refresh_each(
+    fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool = False
+) -> dict[str, list[Table] | Unreachable]:
+    """By feed, its tables or why there are none. `hurried` waits only as long as a new thread may."""
+    turns, seconds = asyncio.Semaphore(_AT_ONCE), fetcher.settings.fresh_seconds
+
+    async def outcome(feed: Feed) -> list[Table] | Unreachable:
+        try:
+            async with asyncio.timeout(seconds if hurried else None), turns:
+                return await refresh(fetcher, feed)
+        except Unreachable as error:
+            return error
+        except TimeoutError:
+            limit = f"{seconds:g} seconds (THREADSHEET_FRESH_SECONDS)"
+            return Unreachable(f"`{feed.name}` did not arrive within {limit}. `refresh` waits longer.")
+
+    distinct = {feed.key: feed for feed in feeds}
+    return dict(zip(distinct, await asyncio.gather(*map(outcome, distinct.values())), strict=True))
