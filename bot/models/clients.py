@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
 
+    from bot.models.sent import Sent
+
 RETRIES = 3
 EMBEDDING_BATCH = 100
 """The most that Gemini takes."""
@@ -19,6 +21,8 @@ DEFAULT_EMBEDDINGS = "text-embedding-3-small"
 class Models:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.sent: Sent | None = None
+        """Where each request is written down. Set it before the first client is made."""
         self._chats: dict[str, BaseChatModel] = {}
         self._embeddings: Embeddings | None = None
 
@@ -31,7 +35,10 @@ class Models:
 
     def chat(self, name: str) -> "BaseChatModel":
         if name not in self._chats:
-            self._chats[name] = chat_client(self.settings, name, RETRIES)
+            client = chat_client(self.settings, name, RETRIES)
+            if self.sent:
+                self.sent.watch_chat(client, self.settings.provider)
+            self._chats[name] = client
         return self._chats[name]
 
     @property
@@ -51,7 +58,7 @@ class Models:
             from langchain_openai import OpenAIEmbeddings
 
             # The length check would download a tokenizer. Texts are cut before they get here.
-            self._embeddings = OpenAIEmbeddings(
+            client = OpenAIEmbeddings(
                 model=name,
                 check_embedding_ctx_length=False,
                 chunk_size=EMBEDDING_BATCH,
@@ -59,4 +66,7 @@ class Models:
                 max_retries=RETRIES,
                 **openai_connection(self.settings, name),
             )
+            if self.sent:
+                self.sent.watch_embeddings(client)
+            self._embeddings = client
         return self._embeddings
