@@ -23,6 +23,7 @@ async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
     for index, table in enumerate(turn.uploads):
         paragraphs += [describe(table), _preview(table)] if index < _PREVIEWED_TABLES else [f"{headline(table)}."]
         paragraphs.append(markdown.escape(what_changed(table, stored)))
+    paragraphs.append(_personal(turn.uploads))
     await load("bot.planner.suggestions")
     from bot.planner.schema import read_schema
     from bot.planner.suggestions import suggest
@@ -56,9 +57,22 @@ def what_changed(table: Table, stored: Sequence[Table]) -> str:
 
 
 def _preview(table: Table) -> str:
-    names = [column.name for column in table.columns[:_PREVIEW_COLUMNS]]
-    rows = [list(map(_as_read, row[:_PREVIEW_COLUMNS])) for row in table.head[:_PREVIEW_ROWS]]
-    return markdown.table(names, rows, widest=_PREVIEW_WIDTH) if rows else ""
+    places = [place for place, one in enumerate(table.columns) if not (one.personal or one.is_hidden)][
+        :_PREVIEW_COLUMNS
+    ]
+    names = [table.columns[place].name for place in places]
+    rows = [[_as_read(row[place]) for place in places] for row in table.head[:_PREVIEW_ROWS]]
+    return markdown.table(names, rows, widest=_PREVIEW_WIDTH) if rows and names else ""
+
+
+def _personal(tables: Sequence[Table]) -> str:
+    columns = (one for table in tables for one in table.columns if one.personal and not one.is_hidden)
+    if not (names := list(dict.fromkeys(markdown.code(column.name) for column in columns))):
+        return ""
+    return (
+        f"I don't preview what looks personal: {first_few(names, 8)}. An answer can still show it, unless someone "
+        "says `hide: COLUMN`."
+    )
 
 
 def _as_read(value: Value) -> str:

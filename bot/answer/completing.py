@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bot.answer.cards import what_changed
 from bot.answer.copies import csv_copies
+from bot.answer.hidden import hidden_notices
 from bot.answer.offers import pin_offer
 from bot.answer.outgoing import attach
 from bot.answer.sources import sources_of
@@ -46,6 +47,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
         *turn.notices,
+        *hidden_notices(turn.uploads, sources, turn.steps),
         *(await _new_versions(turn) if turn.question.text else []),
         *_reading_notices([*turn.uploads, *(table for table in sources if table.id not in known)]),
         *(notice for step in turn.steps for notice in step.notices),

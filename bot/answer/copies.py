@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.channel.channel import Channel
@@ -20,13 +21,20 @@ async def csv_copies(uploads: Sequence[Table], channel: Channel) -> list[File]:
     """Only the first few, which leaves room for an answer's own charts and files."""
     return [
         File(
-            name=f"{table.name}_as_read.csv", digest=await channel.files.put(await channel.tables.read(table, _as_csv))
+            name=f"{table.name}_as_read.csv",
+            digest=await channel.files.put(await channel.tables.read(table, partial(_as_csv, _shown(table)))),
         )
-        for table in [table for table in uploads if table.document][:_MOST_COPIES]
+        for table in [table for table in uploads if table.document and _shown(table)][:_MOST_COPIES]
     ]
 
 
-def _as_csv(table: "pa.Table") -> bytes:
+def _shown(table: Table) -> list[str]:
+    """Nobody asked for the copy, so it leaves out what looks personal, as the card does."""
+    return [column.name for column in table.columns if not column.personal]
+
+
+def _as_csv(columns: Sequence[str], table: "pa.Table") -> bytes:
+    table = table.select(columns)
     writer = csv.writer(written := io.StringIO())
     writer.writerow(table.column_names)
     writer.writerows(zip(*(map(plain, column.to_pylist()) for column in table.columns), strict=True))

@@ -1,6 +1,7 @@
 """Applies a channel's masks to its tables. Only the table door uses it."""
 
 import asyncio
+import hashlib
 import importlib
 import mmap
 import tempfile
@@ -70,7 +71,13 @@ class Masker:
     def _hides(self, table: Table, column: str) -> bool:
         """A model could learn any token by saving a table of guesses, so no mask that it worked under applies."""
         mask = self._masks.covering(column)
-        return mask is not None and mask.id not in table.made_under
+        return mask is not None and not (isinstance(table.origin, Saved) and mask.id in table.made_under)
+
+    def _key_for(self, table: Table) -> bytes:
+        """A query can select guesses too, but also real values. So it is masked, with tokens that are its own."""
+        key = bytes.fromhex(self._masks.key)
+        is_own = table.made_under and not isinstance(table.origin, Saved)
+        return hashlib.blake2b(table.name.encode(), key=key).digest() if is_own else key
 
     async def _sought(self, hidden: Sequence["HiddenColumn"], *, is_eager: bool = False) -> "Sought":
         from bot.tables.personal.finding import Sought
@@ -95,7 +102,7 @@ class Masker:
         if sources:
             columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
         with tempfile.NamedTemporaryFile(prefix="threadsheet-masked-") as target:
-            key = bytes.fromhex(self._masks.key)
+            key = self._key_for(table)
             masked = await asyncio.to_thread(mask_table, table, source, Path(target.name), key, columns, sought)
             if not masked:
                 return table

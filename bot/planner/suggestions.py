@@ -21,7 +21,7 @@ def _candidates(schema: Schema) -> Iterator[str]:
     measure = f"{'total' if schema.adds_up(number) else 'average'} {number}" if number else "number of rows"
     if groups:
         yield f"Bar chart of {measure} by {groups[0]}"
-    if len(schema.dates) == 1 or schema.years:
+    if (len(schema.dates) == 1 or schema.years) and not _personal(schema).intersection(schema.dates):
         yield f"Plot {measure} over time"
     if number:
         if groups:
@@ -49,10 +49,16 @@ def _main_number(schema: Schema) -> str | None:
 
 def _groups(schema: Schema) -> list[str]:
     """The two text columns that best split the rows."""
-    sizes = {name: len(texts) for name, texts in schema.contents.texts.items()}
+    personal = _personal(schema)
+    sizes = {name: len(texts) for name, texts in schema.contents.texts.items() if name not in personal}
     fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
     fitting.sort(key=lambda name: (schema.names[name].is_id, bool(schema.columns[name].missing)))
     return sorted(fitting, key=lambda name: sizes[name] not in _BEST_GROUPS)[:2]
+
+
+def _personal(schema: Schema) -> set[str]:
+    """The columns that no suggestion uses. One of numbers has no range on record, and so is never the main number."""
+    return {name for name, column in schema.columns.items() if column.personal or column.has_tokens}
 
 
 def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:

@@ -110,6 +110,12 @@ def _duplicates(duplicates: Duplicates) -> Iterator[str]:
 
 def _column(column: Column, *, has_values: bool) -> str:
     facts = [f"{quoted(column.name)} {column.type}"]
+    if column.is_hidden:
+        facts.append("hidden: tokens, only to count, group or join by")
+    elif column.has_tokens:
+        facts.append("some values hidden as tokens")
+    elif column.personal:
+        facts.append("personal, so not shown here")
     if column.missing:
         facts.append(f"{column.missing} missing")
     if has_values and column.low is not None:

@@ -6,6 +6,7 @@ from functools import partial
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
+from bot.errors import Withheld
 from bot.messages import Step
 from bot.runtime.turn_state import Turn
 from bot.sandbox.pipelines import BadCommand, parse_command
@@ -37,7 +38,13 @@ async def _run(turn: Turn, command: str) -> Step:
     ]
     is_listing = any(program.words[0][0] in _LISTING for program in programs)
     handed = list(dict.fromkeys([*named, *(uploads if is_listing else ())]))
-    paths = {name: await turn.channel.tables.original_for_sandbox(uploads[name].id) for name in handed[:_MAX_FILES]}
+    paths = {}
+    for name in handed[:_MAX_FILES]:
+        try:
+            paths[name] = await turn.channel.tables.original_for_sandbox(uploads[name].id)
+        except Withheld as refusal:
+            if name in named:
+                return Step(ok=False, output=str(refusal))
     printed, failure = await run_pipelines(pipelines, paths, turn.services.sandboxes.server, turn.settings)
     return Step(
         ok=failure is None,
