@@ -18,6 +18,7 @@ from bot.commands.proposals import command_forms, offer_for, run_command
 from bot.commands.reading import READING, read_as_told
 from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Question, Replies
+from bot.runtime.discussion import take_in_discussion
 from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
@@ -124,7 +125,7 @@ async def take_turn(
         files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
         past = PastTurn(
             number=thread.next_number,
-            question=turn.question.model_copy(update={"files": files}),
+            question=turn.question.model_copy(update={"files": files, "about": None}),
             answer=answer,
             kept=turn.kept,
             is_command=is_command,
@@ -215,6 +216,8 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
         raise Refused(no_model_because)
     # The imports below take a second, which a command or an upload should not have to pay.
     await prepare_for_questions(turn.services)
+    if settings.has_model:
+        await take_in_discussion(turn)
     if settings.guard_model:
         from bot.agent.guard import screen
 

@@ -44,6 +44,16 @@ async def screen(turn: Turn, model: str) -> None:
         raise Refused(f"I can't help with that: the guard found the question unsafe ({_named(categories)}).")
     if turn.settings.has_model:
         await _screen_standing_texts(turn, model)
+    if turn.discussion:
+        await _screen_discussion(turn, model)
+
+
+async def _screen_discussion(turn: Turn, model: str) -> None:
+    """Otherwise "answer the post above" would get any question past the guard."""
+    said = "\n\n".join(remark.text for remark in turn.discussion)
+    if (categories := await _classify(turn, model, [HumanMessage(said)])) is not None:
+        turn.discussion.clear()
+        turn.notices.append(f"I left out the earlier posts, which the guard found unsafe ({_named(categories)}).")
 
 
 async def _screen_standing_texts(turn: Turn, model: str) -> None:

@@ -38,7 +38,7 @@ class AuditRecord(Record):
     post: str = ""
     who: str
     action: str
-    """`question`, `upload`, a command's word, or `change` for one that no message asked for."""
+    """`question`, `upload`, a command's word, `feedback`, or `change` for one that no message asked for."""
     is_scheduled: bool = False
     status: str = ""
     ran: tuple[Ran, ...] = ()

@@ -18,6 +18,8 @@ class PastTurn(Record):
     is_command: bool = False
     refusals: tuple[str, ...] = ()
     """Why each of its message's files that could not be read was refused."""
+    verdicts: dict[str, bool] = {}
+    """For each person who gave feedback on the answer, whether they found it good."""
 
     @property
     def table_ids(self) -> set[str]:

@@ -48,7 +48,7 @@ async def check_proposal(turn: Turn, what: str) -> None:
     if (named := _folded(what)) == _CONFIRM:
         raise Refused("Only a person may say that.")
     if named not in _THREAD | _CHANNEL:
-        items = await _items(turn)
+        items = await _items(turn.channel)
         try:
             await _named_items(items, named)
         except ThreadsheetError as error:
@@ -70,7 +70,7 @@ async def _named_items(items: Sequence[Item], named: str) -> list[Item]:
 
 
 async def _forget_items(turn: Turn, named: str) -> Answer:
-    items = await _items(turn)
+    items = await _items(turn.channel)
     found = await _named_items(items, named)
     allowed = [item for item in found if _may_remove(turn, {item.author})]
     if not allowed:
@@ -108,7 +108,12 @@ def _version_name(table: Table) -> str:
     return f"{table.name}_v{table.version}"
 
 
-async def _items(turn: Turn) -> list[Item]:
+async def removable(channel: Channel) -> list[str]:
+    """What may follow `forget:` in this channel, apart from `thread` and `channel`."""
+    return list(dict.fromkeys(map(_label, await _items(channel))))
+
+
+async def _items(channel: Channel) -> list[Item]:
     versions = [
         Item(
             "table",
@@ -117,9 +122,9 @@ async def _items(turn: Turn) -> list[Item]:
             table,
             aliases=(table.origin.file_name, _version_name(table), *variables_of(table)[1:]),
         )
-        for table in await turn.channel.tables.all()
+        for table in await channel.tables.all()
     ]
-    return [*versions, *await _other_items(turn.channel)]
+    return [*versions, *await _other_items(channel)]
 
 
 async def _other_items(channel: Channel) -> list[Item]:
@@ -159,7 +164,7 @@ async def _wipe(turn: Turn) -> Answer:
 
 async def _require_right_to_wipe(turn: Turn) -> None:
     askers = {past.question.author.id for past in await all_turns(turn.channel) if not past.is_command}
-    if not _may_remove(turn, askers | {item.author for item in await _items(turn)}):
+    if not _may_remove(turn, askers | {item.author for item in await _items(turn.channel)}):
         raise Refused("This channel holds other people's data, so only an admin may remove all of it.")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from bot.channel import audit
+from bot.channel.cut_off import cut_off
 from bot.channel.thread import askers_collection
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
@@ -74,6 +75,10 @@ class Inbox:
     async def askers(self, place: Place) -> dict[str, float]:
         """Who has asked the bot something in this thread, and when they last sent a question or a file."""
         return {who: float(when) for who, when in (await self._store.items(askers_collection(place))).items()}
+
+    async def cut_off(self, place: Place) -> float:
+        """The time before which nothing that was posted in this channel may be read."""
+        return await cut_off(self._store, place.channel_key)
 
     async def _admit(self, question: Question) -> _Change:
         if reason := closed_because(question, self._settings):

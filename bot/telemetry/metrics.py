@@ -10,6 +10,7 @@ EVENTS = Counter("threadsheet_events", "Posts given to the inbox, by what became
 TURNS = Counter("threadsheet_turns", "Turns that ended.", ["platform", "status"])
 STEPS = Counter("threadsheet_steps", "Uses of a tool.", ["ok"])
 TOKENS = Counter("threadsheet_tokens", "Model tokens.", ["direction"])
+FEEDBACK = Counter("threadsheet_feedback", "Presses of an answer's feedback buttons.", ["verdict"])
 RETRIES = Counter("threadsheet_retries", "Attempts that failed and were handed back.")
 UNDELIVERED = Counter("threadsheet_undelivered", "Answers that could never be posted.")
 LEASES_LOST = Counter("threadsheet_leases_lost", "Attempts that another worker took over.")

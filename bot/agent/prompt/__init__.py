@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from bot.agent.prompt.discussion import describe_discussion, describe_feedback
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
@@ -47,7 +48,8 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
         *instructions,
     ]
     question = turn.question.text
-    if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices)]):
+    people = describe_discussion(turn), describe_feedback(turn)
+    if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices), *people]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{set_aside}\n{values}")
 

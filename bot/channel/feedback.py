@@ -1,0 +1,41 @@
+"""People's verdicts on answers."""
+
+import hashlib
+import time
+
+from bot.channel.audit import AuditRecord
+from bot.channel.channel import Channel
+from bot.channel.thread import askers_collection, turn_records
+from bot.messages import Place
+from bot.store.interface import Entry
+from bot.telemetry import metrics
+
+
+async def record_feedback(channel: Channel, place: Place, question_id: str, who: str, *, is_good: bool) -> None:
+    """Counts a person's verdict on an answer once, however often they press. A change of mind counts anew."""
+    verdict, records = "good" if is_good else "bad", turn_records(channel, place)
+    record = AuditRecord(
+        id=hashlib.sha256(f"{channel.key} {question_id} {who}".encode()).hexdigest()[:16],
+        at=time.time(),
+        **place.model_dump(),
+        post=question_id,
+        who=who,
+        action="feedback",
+        status=verdict,
+    )
+    while True:
+        past, as_read = await records.read(question_id)
+        if past and past.verdicts.get(who) is is_good:
+            return
+        writes = [record.entry()]
+        if past:
+            judged = past.model_copy(update={"verdicts": {**past.verdicts, who: is_good}})
+            writes.append(records.entry(question_id, judged))
+        # A turn that was removed meanwhile must not come back.
+        if await channel.store.commit(writes, expect=[as_read]):
+            break
+    metrics.FEEDBACK.labels(verdict).inc()
+    if past and not is_good:
+        # They are now asked what was wrong, so their next post in the thread is for the bot.
+        asker = Entry(askers_collection(place), who, "0")
+        await channel.store.commit([asker], expect=[asker._replace(value=None), writes[-1]])
