@@ -5,6 +5,7 @@ import re
 from bot.turn import route_of
 
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+_DOCUMENTS = (".pdf", ".docx")
 _EMOJI = re.compile(r":[\w+-]+:")
 _PLEASANTRY = re.compile(
     r"((many|thanks?|you|thx|ty|cheers|so|very|much|a lot|all|ok(ay)?|cool|nice|great|good|perfect|awesome|wow|lol"
@@ -49,6 +50,20 @@ def may_be_a_retort(text: str) -> bool:
 
 def is_spreadsheet(name: str) -> bool:
     return name.lower().endswith(_SPREADSHEETS)
+
+
+def is_data_file(name: str) -> bool:
+    return name.lower().endswith((*_SPREADSHEETS, *_DOCUMENTS))
+
+
+def is_dropped_for_bot(name: str, text: str) -> bool:
+    """For a file in a post with no mention. Most documents are for people, so one counts only with a request."""
+    return is_spreadsheet(name) or (is_data_file(name) and is_request(text))
+
+
+def is_remark(text: str) -> bool:
+    """Whether a post that the bot let pass adds anything to a discussion."""
+    return not (_PLEASANTRY.fullmatch(_words(text)) or route_of(text).command)
 
 
 def may_be_table(name: str) -> bool:

@@ -10,6 +10,8 @@ A platform delivers an answer in three moves, so that the answer never waits for
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Protocol
 
 from adapters.trace import Trace, finished_trace, running_trace
@@ -22,6 +24,11 @@ _FINISH_SECONDS = 30
 _CLOSE_SECONDS = 2
 _WINDOW_SECONDS = 60
 _RECEIPT = "trace"
+_STATUS_SECONDS = 60
+"""A status line lapses unless it is set again."""
+
+ShowStatus = Callable[[str], Awaitable[bool]]
+"""Sets a platform's own status line, or clears it. Returns False where there is none, and never raises."""
 
 
 class TraceMessage(Protocol):
@@ -55,8 +62,18 @@ class Pace:
 class LiveTrace:
     """Its clock starts when it is made. Where nobody is waiting, as for a schedule, pass `is_watched=False`."""
 
-    def __init__(self, message: TraceMessage, receipts: Receipts, pace: Pace, *, is_watched: bool = True) -> None:
+    def __init__(
+        self,
+        message: TraceMessage,
+        receipts: Receipts,
+        pace: Pace,
+        *,
+        is_watched: bool = True,
+        status: ShowStatus | None = None,
+    ) -> None:
         self._message = message
+        self._status = status
+        self._has_status = False
         self._receipts = receipts
         self._pace = pace
         self._doing = ""
@@ -86,6 +103,8 @@ class LiveTrace:
 
     async def finish(self, answer: Answer) -> None:
         """Turns the message, if there is one, into the summary. Never raises."""
+        if self._status and self._has_status:
+            await self._status("")
         if self._message_id or self._sending:
             self._pace.spend()
             self._sending = asyncio.create_task(self._send(finished_trace(answer), after=self._sending))
@@ -101,6 +120,8 @@ class LiveTrace:
 
     async def _follow(self) -> None:
         await asyncio.sleep(QUIET_SECONDS)
+        if self._status:
+            await self._follow_in_status(self._status)
         while True:
             self._changed.clear()
             self._sending = asyncio.create_task(self._send(running_trace(self._doing, self._steps)))
@@ -109,6 +130,17 @@ class LiveTrace:
                 return  # The post may have arrived all the same, so another could make two.
             await self._changed.wait()
             await self._pace.wait()
+
+    async def _follow_in_status(self, status: ShowStatus) -> None:
+        """Returns only if the platform does not show it."""
+        self._has_status = True
+        while await status(running_trace(self._doing, ()).headline):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STATUS_SECONDS):
+                    await self._changed.wait()
+            await self._pace.wait()
+            self._changed.clear()
+        self._has_status = False
 
     async def _send(self, trace: Trace, after: asyncio.Task[None] | None = None) -> None:
         if after:

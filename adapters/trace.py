@@ -9,6 +9,8 @@ from bot.text.shortening import clip, counted, keep_ends
 
 _SHOWN_STEPS = 12
 _SHOWN_OUTPUT = 1500
+_SHOWN_WARNINGS, _SHOWN_SOURCES = 4, 4
+_WORK = {"code": "Ran code", "preparation": "Prepared a table", "calculation": "Did a sum"}
 _ENDINGS = {"answered": "Done", "refused": "Declined", "stopped": "Stopped", "failed": "Failed"}
 
 
@@ -27,22 +29,46 @@ def running_trace(doing: str, steps: Sequence[Step]) -> Trace:
 
 
 def finished_trace(answer: Answer) -> Trace:
-    facts = [f"{_ENDINGS[answer.status]} in {_duration(answer.seconds)}"]
-    if answer.working:
-        facts.append(counted(len(answer.working), "step"))
-    if tokens := answer.usage.input_tokens + answer.usage.output_tokens:
-        facts.append(counted(tokens, "token"))
-    return Trace(" · ".join(facts), _step_lines(answer.working))
+    return Trace(f"{_ENDINGS[answer.status]} in {_duration(answer.seconds)}", _step_lines(answer.working))
 
 
 def step_line(number: int, step: Step) -> str:
-    what = step.reason or next(iter(step.input.strip().splitlines()), "")
-    return f"{number}. {_one_line(what)} ({clip(step.tool, 24)}{'' if step.ok else ', failed'})"
+    return f"{number}. {_one_line(step.reason or _work_of(step))}{'' if step.ok else ' (failed)'}"
 
 
-def footnotes(answer: Answer) -> list[str]:
-    unverified = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
-    return [*unverified, *answer.notices, *(f"Source: {source}" for source in answer.sources)]
+def _work_of(step: Step) -> str:
+    """For a step that came with no reason."""
+    is_words = step.input.strip() and not step.input.startswith("{")
+    return _WORK.get(step.kind) or (f"Looked up “{step.input}”" if is_words else "Used a tool")
+
+
+def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:
+    """The warnings that could change the answer, and one line of sources. `rest` says where any others are."""
+    lines = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
+    warnings, more = _warnings(answer)
+    lines += [*warnings, *([f"{more:,} more warnings are {rest}."] if more else [])]
+    if sources := answer.sources:
+        others = f"; and {len(sources) - _SHOWN_SOURCES:,} more" if sources[_SHOWN_SOURCES:] else ""
+        lines.append(f"Source: {'; '.join(sources[:_SHOWN_SOURCES])}{others}")
+    return lines
+
+
+def has_details(answer: Answer) -> bool:
+    return bool(answer.details or _warnings(answer)[1] or answer.sources[_SHOWN_SOURCES:])
+
+
+def details(answer: Answer) -> str:
+    """Markdown, of any length: every notice and source."""
+    lines = [*answer.notices, *(f"Source: {source}" for source in answer.sources)]
+    return "\n".join(f"- {markdown.escape(line)}" for line in lines) or "There is nothing more to say of this answer."
+
+
+def _warnings(answer: Answer) -> tuple[list[str], int]:
+    """Those that are shown, and how many are not."""
+    minor = set(answer.details)
+    warnings = [notice for notice in answer.notices if notice not in minor]
+    more = len(warnings) - _SHOWN_WARNINGS
+    return (warnings[:_SHOWN_WARNINGS], more) if more > 1 else (warnings, 0)
 
 
 def proposal_lines(answer: Answer) -> list[str]:
@@ -58,11 +84,13 @@ def code_and_output(answer: Answer) -> str:
     """Markdown, of any length: each step's input in full, and the ends of its output."""
     parts = []
     for number, step in enumerate(answer.working, 1):
-        parts.append(f"**{markdown.escape(step_line(number, step))}**")
+        parts.append(f"**{markdown.escape(step_line(number, step))}** {markdown.code(clip(step.tool, 64))}")
         parts.append(markdown.fenced(step.input.strip("\n"), "python" if step.kind == "code" else ""))
         if step.observation.strip():
             parts.append(markdown.fenced(keep_ends(step.observation.strip("\n"), _SHOWN_OUTPUT)))
-    return "\n\n".join(parts) or "No code ran for this answer."
+    tokens = answer.usage.input_tokens + answer.usage.output_tokens
+    cost = [f"The model read and wrote {counted(tokens, 'token')}."] if tokens else []
+    return "\n\n".join([*(parts or ["No code ran for this answer."]), *cost])
 
 
 def _step_lines(steps: Sequence[Step]) -> tuple[str, ...]:

@@ -9,6 +9,11 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  shortcuts:
+    - name: Ask about this
+      type: message
+      callback_id: ask_about_this
+      description: Read this post's file, or check it against the data
   slash_commands:
     - command: /threadsheet
       description: Ask about this channel's tables

@@ -8,6 +8,20 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  agent_view:
+    agent_description: Drop in a spreadsheet and ask it a question.
+    suggested_prompts:
+      - title: What can you do?
+        message: help
+      - title: My tables
+        message: tables
+      - title: My pins and schedules
+        message: pins
+  shortcuts:
+    - name: Ask about this
+      type: message
+      callback_id: ask_about_this
+      description: Read this post's file, or check it against the data
   slash_commands:
     - command: /threadsheet
       description: Ask about this channel's tables
@@ -21,6 +35,7 @@ oauth_config:
       - files:read
       - files:write
       - commands
+      - assistant:write
       - users:read
       - im:history
       - channels:history
@@ -32,6 +47,7 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - file_deleted
       - message.im

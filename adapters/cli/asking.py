@@ -53,7 +53,10 @@ async def _answer(question: Question, services: Services, replies: terminal.Term
     # The agent loads while the sandbox starts and the upload is read.
     route = route_of(question.text, has_files=bool(question.files))
     loading = prepare_for_questions(services) if route.is_question else asyncio.sleep(0)
-    answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
+    try:
+        answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
+    finally:
+        await replies.close()
     await services.store.commit([audit.of_turn(question, route.action, answer).entry()])
     files = services.channel(question.place.channel_key).files
     await replies.deliver(answer, lambda file: files.get(file.digest))

@@ -1,4 +1,4 @@
-"""The terminal's side of a question: files from disk, steps as they happen, and the answer."""
+"""The terminal's side of a question: files from disk, progress, the answer, and then its steps."""
 
 import asyncio
 import io
@@ -20,6 +20,7 @@ from bot.text.shortening import keep_ends
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.status import Status
 
 
 def terminal_question(text: str, files: Sequence[Path], channel: str, thread: str) -> Question:
@@ -73,30 +74,25 @@ class TerminalReplies:
     def __init__(self, out: Path, *, as_json: bool) -> None:
         self._out = out
         self._as_json = as_json
-        self._steps = 0
+        self._status: Status | None = None
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await read_file(Path(os.fsdecode(unquote_to_bytes(attachment.url))), max_bytes)
 
     def show_progress(self, text: str) -> None:
-        if not self._as_json and (screen := console(stderr=True)).is_terminal:
-            screen.print(f"… {printable(text)}", style="dim", no_wrap=True, overflow="ellipsis")
+        """One line, which the answer replaces."""
+        if not self._as_json and sys.stderr.isatty():
+            from rich.text import Text
+
+            self._status = self._status or console(stderr=True).status("")
+            self._status.update(Text(printable(text), style="dim", no_wrap=True, overflow="ellipsis"))
+            self._status.start()
 
     def show_step(self, step: Step) -> None:
-        if self._as_json:
-            return
-        from rich.padding import Padding
-        from rich.syntax import Syntax
-
-        self._steps += 1
-        screen = console(stderr=True)
-        screen.print(printable(step_line(self._steps, step)), style="bold" if step.ok else "bold red")
-        language = "python" if step.cell else "text"
-        code = Syntax(printable(step.input), language, theme="ansi_dark", word_wrap=True)
-        screen.print(Padding(code, (0, 3), expand=False))
-        screen.print(Padding(printable(keep_ends(step.observation, 1000)), (0, 3, 1, 3), expand=False), style="dim")
+        """Steps follow the answer."""
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
+        await self.close()
         paths = {file: self._save(file, await read(file)) for file in (*answer.charts, *answer.files)}
         if self._as_json:
             print_json(as_json(answer, paths))
@@ -105,12 +101,23 @@ class TerminalReplies:
 
         screen = console()
         screen.print(Markdown(printable(answer.text), hyperlinks=False))
-        offers = [f"You can say: {offer.text}" for offer in answer.offers if offer.is_proposal or not answer.steps]
-        for line in (*footnotes(answer), *offers, *(f"Saved: {path}" for path in paths.values())):
+        offers = [
+            f"{'To go ahead, say' if offer.is_proposal else 'You can say'}: {offer.text}"
+            for offer in answer.offers
+            if offer.is_proposal or not answer.steps
+        ]
+        for line in (
+            *footnotes(answer, rest="in the output of --json"),
+            *offers,
+            *(f"Saved: {path}" for path in paths.values()),
+        ):
             screen.print(printable(line), style="dim", soft_wrap=True)
+        for number, step in enumerate(answer.working, 1):
+            _print_step(number, step)
 
     async def close(self) -> None:
-        """Nothing runs in the background."""
+        if self._status:
+            self._status.stop()
 
     def _save(self, file: File, data: bytes) -> Path:
         """Never over another file: the name comes from a model's code."""
@@ -125,6 +132,17 @@ class TerminalReplies:
                 f"I couldn't save {path}: {error.strerror}. Name another folder with --out."
             ) from None
         return path.absolute()
+
+
+def _print_step(number: int, step: Step) -> None:
+    from rich.padding import Padding
+    from rich.syntax import Syntax
+
+    screen = console(stderr=True)
+    screen.print("\n" + printable(step_line(number, step)), style="bold" if step.ok else "bold red")
+    code = Syntax(printable(step.input), "python" if step.cell else "text", theme="ansi_dark", word_wrap=True)
+    screen.print(Padding(code, (0, 3), expand=False))
+    screen.print(Padding(printable(keep_ends(step.observation, 1000)), (0, 3), expand=False), style="dim")
 
 
 def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:

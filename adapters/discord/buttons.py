@@ -7,12 +7,14 @@ from urllib.parse import quote, unquote
 
 import discord
 
+from adapters import feedback
 from adapters.discord.text import fit, one_line, size
+from adapters.trace import has_details
 from bot.messages import Answer, Question
 
 _ID_LIMIT, _LABEL_LIMIT, _MOST = 100, 80, 25
 
-Action = Literal["stop", "code", "say", "offer"]
+Action = Literal["stop", "code", "say", "offer", "details", "good", "bad"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Button:
     number: int = 0
     """Which of an answer's offers."""
     subject: str = ""
-    """For `say`, the words. For `code` and `offer`, the id of a stored question, unless it is the thread's."""
+    """For `say`, the words. For the others but `stop`, the id of a stored question, unless it is the thread's."""
 
     @property
     def custom_id(self) -> str:
@@ -52,12 +54,17 @@ def stop_button(question: Question) -> list[Labelled]:
 def answer_buttons(question: Question, answer: Answer) -> list[Labelled]:
     thread, buttons = question.place.thread, []
     stored = "" if question.id == thread else question.id
-    for number, offer in enumerate(answer.offers[: _MOST - 1]):
+    for number, offer in enumerate(answer.offers[: _MOST - 4]):
         # Not every answer is stored, so the words travel in the button whenever they fit.
         button = Button("say", thread, number, offer.text)
         buttons.append((offer.label, button if _fits(button) else Button("offer", thread, number, stored)))
     if answer.working:
         buttons.append(("Show code", Button("code", thread, subject=stored)))
+    if has_details(answer):
+        buttons.append(("Details", Button("details", thread, subject=stored)))
+    if feedback.takes_feedback(answer):
+        buttons.append((feedback.GOOD, Button("good", thread, subject=stored)))
+        buttons.append((feedback.BAD, Button("bad", thread, subject=stored)))
     return _usable(buttons)
 
 

@@ -1,4 +1,4 @@
-"""The slash commands. Each says in the chat what could as well have been typed."""
+"""The slash commands and the context menu. Each says in the chat what could as well have been typed."""
 
 import asyncio
 import logging
@@ -8,9 +8,12 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from adapters.discord.events import interaction_origin
+from adapters.discord.completions import completing, pin_names, things_to_forget
+from adapters.discord.events import earlier_post, interaction_origin
 from adapters.discord.failures import CALL_ERRORS, describe, is_refusal
 from adapters.discord.intake import Intake, acknowledge
+from adapters.pointing import ASK_ABOUT, OWN_POST, words_about
+from bot.runtime.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +21,7 @@ SYNC_PAUSE = 60
 _STOP_ELSEWHERE = "Use /stop in the thread of the question, or press its Stop button."
 
 
-def add_commands(client: discord.Client, intake: Intake) -> app_commands.CommandTree:
+def add_commands(client: discord.Client, intake: Intake, services: Services) -> app_commands.CommandTree:
     # Answers are posted as the bot, which a server that has only a person's install of the app does not allow.
     tree = app_commands.CommandTree(client, allowed_installs=app_commands.AppInstallationType(guild=True, user=False))
 
@@ -36,6 +39,38 @@ def add_commands(client: discord.Client, intake: Intake) -> app_commands.Command
             text = question or ("" if file else "help")
             await intake.take_interaction(interaction, origin, text, [file] if file else [])
 
+    @tree.context_menu(name=ASK_ABOUT)
+    async def ask_about(interaction: discord.Interaction, message: discord.Message) -> None:
+        if message.author == client.user:
+            await interaction.response.send_message(OWN_POST, ephemeral=True)
+            return
+        await acknowledge(interaction)
+        if origin := await interaction_origin(interaction):
+            await intake.take_interaction(interaction, origin, words_about(earlier_post(message)), about=message)
+
+    @tree.command(description="Keep the code of this thread's last answer")
+    @app_commands.describe(name="What to call it, such as weekly revenue")
+    async def pin(interaction: discord.Interaction, name: str) -> None:
+        await say_here(interaction, f"pin: {name}")
+
+    @tree.command(description="List this channel's pins and schedules")
+    async def pins(interaction: discord.Interaction) -> None:
+        await say_here(interaction, "pins")
+
+    @tree.command(description="Run a pin, with no language model")
+    @app_commands.describe(pin="Its name", file="A spreadsheet; else the newest that fits is used")
+    @app_commands.autocomplete(pin=completing(services, pin_names))
+    async def run(interaction: discord.Interaction, pin: str, file: discord.Attachment | None = None) -> None:
+        await acknowledge(interaction)
+        if origin := await interaction_origin(interaction):
+            await intake.take_interaction(interaction, origin, f"run: {pin}", [file] if file else [])
+
+    @tree.command(description="Post a pin in this channel at set times")
+    @app_commands.describe(pin="Its name", when="Such as every Monday 09:00")
+    @app_commands.autocomplete(pin=completing(services, pin_names))
+    async def schedule(interaction: discord.Interaction, pin: str, when: str) -> None:
+        await say_here(interaction, f"schedule: {pin} {when}")
+
     @tree.command(name="help", description="Show what I can do")
     async def show_help(interaction: discord.Interaction) -> None:
         await say_here(interaction, "help")
@@ -46,6 +81,7 @@ def add_commands(client: discord.Client, intake: Intake) -> app_commands.Command
 
     @tree.command(description="Remove a table, this thread's history, or all of this channel's data")
     @app_commands.describe(what="A table's name, thread, or channel")
+    @app_commands.autocomplete(what=completing(services, things_to_forget))
     async def forget(interaction: discord.Interaction, what: str = "") -> None:
         await say_here(interaction, f"forget: {what}")
 
@@ -84,10 +120,10 @@ async def _is_current(tree: app_commands.CommandTree) -> bool:
 
 def _outline(commands: Iterable[Mapping[str, Any]]) -> dict[str, object]:
     """Discord adds fields of its own to a command, and drops those that are false."""
+    fields = "name", "type", "description", "integration_types", "required", "autocomplete"
     return {
         command["name"]: [
-            (part["name"], *map(part.get, ("type", "description", "integration_types")), bool(part.get("required")))
-            for part in (command, *(command.get("options") or ()))
+            [part.get(field) or None for field in fields] for part in (command, *(command.get("options") or ()))
         ]
         for command in commands
     }

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import Final
 
 import discord
 
-from adapters.discord.failures import Code, describe, is_refusal
+from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal
 from adapters.discord.layout import thread_name
 from adapters.discord.permissions import ask_for
 from bot.errors import Undeliverable
@@ -15,6 +16,8 @@ from bot.messages import Question, Receipts
 log = logging.getLogger(__name__)
 
 _A_DAY: Final = 1440
+NOTIFY = "notify"
+"""A key of `Question.reply_to`: the thread hangs from the bot's own post, so the asker is not yet a member."""
 
 
 class Destination:
@@ -62,6 +65,9 @@ class Destination:
             if error.code != Code.THREAD_EXISTS:
                 self.excuse = f"I couldn't start a thread. {_cause(error, 'Create Public Threads')}"
                 return index.channel
+        if NOTIFY in self._question.reply_to:
+            with suppress(*CALL_ERRORS):
+                await self._client.http.add_user_to_thread(index.thread, self._question.author.id)
         # A thread has the id of the message that it hangs from.
         return index.thread
 

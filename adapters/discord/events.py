@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 import discord
 
 from adapters.discord.failures import CALL_ERRORS
+from adapters.pointing import EarlierPost
 from bot.messages import Attachment, Author, Place, Question
 
 
@@ -109,7 +110,8 @@ def interaction_author(interaction: discord.Interaction) -> Author:
 def _author(user: discord.User | discord.Member, granted: discord.Permissions, *, is_direct: bool) -> Author:
     """Whoever may delete other people's messages here may also remove their tables."""
     is_admin = is_direct or granted.administrator or granted.manage_messages
-    return Author(id=str(user.id), name=user.display_name, is_admin=is_admin)
+    manages = not is_direct and (granted.administrator or granted.manage_guild)
+    return Author(id=str(user.id), name=user.display_name, is_admin=is_admin, manages_workspace=manages)
 
 
 def words_of(message: discord.Message, bot_id: int) -> str:
@@ -122,6 +124,15 @@ def own_mentions(message: discord.Message, bot_id: int) -> re.Pattern[str]:
     """The picker often inserts the bot's role, which has the same name, in place of the bot."""
     role = message.guild.self_role if message.guild else None
     return re.compile(rf"<@(!?{bot_id}{f'|&{role.id}' if role else ''})>[:,]?")
+
+
+def earlier_post(message: discord.Message) -> EarlierPost:
+    files = tuple(map(read_file, files_of(message)))
+    return EarlierPost(str(message.id), message.content, files, message.created_at.timestamp())
+
+
+def replied_id(message: discord.Message) -> int | None:
+    return message.reference.message_id if message.reference and message.type is discord.MessageType.reply else None
 
 
 def is_blank(message: discord.Message) -> bool:

@@ -8,13 +8,19 @@ from contextlib import suppress
 import discord
 
 from adapters.discord import permissions
-from adapters.discord.events import Origin, interaction_author, question_of, read_file
+from adapters.discord.destination import NOTIFY
+from adapters.discord.discussion import REPLIES_TO
+from adapters.discord.earlier import EarlierPosts
+from adapters.discord.events import Origin, earlier_post, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
 from adapters.discord.text import quiet
+from adapters.pointing import asking_about
 from bot.errors import StoreUnavailable
+from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Question
+from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +28,8 @@ _SILENT_SECONDS = 0.7
 
 
 class Intake:
-    def __init__(self, client: discord.Client, intents: discord.Intents, inbox: Inbox) -> None:
+    def __init__(self, client: discord.Client, intents: discord.Intents, inbox: Inbox, settings: Settings) -> None:
+        self._settings = settings
         self._client = client
         self._intents = intents
         self._inbox = inbox
@@ -47,14 +54,25 @@ class Intake:
         files: Sequence[discord.Attachment] = (),
         *,
         thread: str | None = None,
+        about: discord.Message | None = None,
     ) -> None:
         """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
         author = interaction_author(interaction)
-        content = echo_message(author.name, text, [read_file(file).name for file in files]) + _lacking(interaction)
+        names = [file.name for file in (earlier_post(about).data if about else map(read_file, files))]
+        link = about.jump_url if about else ""
+        content = echo_message(author.name, text, names, link) + _lacking(interaction)
         post_id = await _echo(interaction, origin, content)
         if post_id is None:
             post_id, thread = interaction.id, thread or origin.id
-        await self.take(question_of(post_id, origin, author, text, files, thread=thread))
+        question = question_of(post_id, origin, author, text, files, thread=thread)
+        question = question.model_copy(update={"reply_to": {**question.reply_to, NOTIFY: "yes"}})
+        if about:
+            replying = {**question.reply_to, REPLIES_TO: str(about.id)}
+            question = asking_about(question, earlier_post(about), str(about.author.id))
+            question = question.model_copy(update={"reply_to": replying})
+        elif thread is None and not closed_because(question, self._settings):
+            question = await EarlierPosts(self._client, self._inbox).with_data(question, None, is_mention=False)
+        await self.take(question)
 
     async def _with_hint(self, question: Question) -> Question:
         """Where follow-ups need a mention, a thread's first answer says so."""

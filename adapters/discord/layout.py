@@ -46,12 +46,13 @@ def trace_message(trace: Trace) -> str:
     return "\n".join([headline, *(quiet(line, room) for line in trace.lines)])
 
 
-def echo_message(name: str, text: str, file_names: Sequence[str]) -> str:
+def echo_message(name: str, text: str, file_names: Sequence[str], link: str = "") -> str:
     """Shows everyone who asked what: a command or a button leaves no post of its own."""
     said = (
         f"asked: {escape_within(one_line(text), 1400)}" if text.strip() else "shared a file" if file_names else "asked"
     )
-    return "\n".join([f"**{escape_within(name, 100)}** {said}", *(quiet(file, 200) for file in file_names)])
+    line = f"**{escape_within(name, 100)}** {f'asked about {link}' if link else said}"
+    return f"{line}\n{quiet(', '.join(file_names), 200)}" if file_names else line
 
 
 def thread_name(question: Question) -> str:

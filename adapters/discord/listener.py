@@ -21,9 +21,9 @@ from bot.runtime.services import Services
 @asynccontextmanager
 async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     client = platform.client
-    intake = Intake(client, platform.intents, inbox)
+    intake = Intake(client, platform.intents, inbox, services.settings)
     posts = Posts(client, intake, inbox, services.settings)
-    tree = add_commands(client, intake)
+    tree = add_commands(client, intake, services)
 
     @client.event
     async def on_message(message: discord.Message) -> None:

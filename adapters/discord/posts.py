@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import discord
 
-from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_table
+from adapters.addressing import is_dropped_for_bot, is_for_bot, is_remark, is_request, may_be_table
 from adapters.discord import events
+from adapters.discord.discussion import is_in_thread
 from adapters.discord.earlier import EarlierPosts
 from adapters.discord.failures import CALL_ERRORS
 from adapters.discord.intake import Intake
@@ -65,8 +66,8 @@ class Posts:
         """A post with no mention counts if it drops a spreadsheet, or follows up in one of the bot's threads."""
         # A thread that is not in the cache arrives as a channel of unknown kind.
         may_follow_up = isinstance(message.channel, discord.Thread | discord.PartialMessageable) and message.content
-        has_spreadsheet = any(is_spreadsheet(file.filename) for file in events.files_of(message))
-        if not (may_follow_up or has_spreadsheet) or self._names_someone(message):
+        has_data = any(is_dropped_for_bot(file.filename, message.content) for file in events.files_of(message))
+        if not (may_follow_up or has_data) or self._names_someone(message):
             return None
         question = await self._read(message)
         if closed_because(question, self.settings):
@@ -78,8 +79,9 @@ class Posts:
                 files = tuple(file for file in question.files if may_be_table(file.name))
                 return await self._with_data(question.model_copy(update={"files": files}), message, is_mention=False)
         text = question.text if is_request(question.text) else ""
-        files = tuple(file for file in question.files if is_spreadsheet(file.name))
-        return question.model_copy(update={"text": text, "files": files}) if files else None
+        files = tuple(file for file in question.files if is_dropped_for_bot(file.name, question.text))
+        joins = is_in_thread(question) or (not text and is_remark(question.text))
+        return question.model_copy(update={"text": text, "files": files, "joins_discussion": joins}) if files else None
 
     def _names_someone(self, message: discord.Message) -> bool:
         if _replied_to(message) not in (None, self._bot_id, message.author.id):

@@ -11,6 +11,7 @@ import discord
 from adapters.discord.attachments import download_attachment
 from adapters.discord.buttons import answer_buttons
 from adapters.discord.destination import Destination
+from adapters.discord.discussion import read_discussion
 from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal, is_shut_out
 from adapters.discord.layout import Upload, answer_messages, upload_batches
 from adapters.discord.outbox import Outbox
@@ -19,7 +20,7 @@ from adapters.discord.text import quiet
 from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
-from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts
+from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Remark
 
 _SECONDS_BETWEEN_EDITS = 1.2
 """A channel takes five edits in five seconds."""
@@ -40,6 +41,9 @@ class DiscordReplies:
         self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=not question.is_scheduled)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
         self.close = self._trace.close
+
+    async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
+        return await read_discussion(self._client, self._question, joining)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await download_attachment(self._client, self._session, self._question, attachment, max_bytes)

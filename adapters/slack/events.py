@@ -2,8 +2,10 @@
 
 import html
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from adapters.pointing import EarlierPost
 from adapters.slack.contents import Payload, cells_in, files_in, forwarded_texts
 from bot.messages import Attachment, Author, Place, Question
 from bot.sources.uploads import pasted_files
@@ -21,6 +23,12 @@ class Post:
     names_someone: bool
     is_by_app: bool
     """A bot or a workflow made it, or a person by way of an app."""
+    words: str
+    """Its text as a `Remark` has it, with people as `<@ID>`."""
+
+    @property
+    def earlier(self) -> EarlierPost:
+        return EarlierPost(self.question.id, self.words, self.question.files, self.question.asked_at)
 
     @property
     def is_reply(self) -> bool:
@@ -45,7 +53,14 @@ def read_post(event: Payload, team: str, bot_user: str) -> Post | None:
         is_direct=event.get("channel_type") == "im" or is_direct(event["channel"]),
     )
     mentions_bot = bool(mentions) or event.get("type") == "app_mention"
-    return Post(question, mentions_bot, bool(_SOMEONE.search(text)), is_by_app=bool(event.get("bot_id")))
+    words = plain(re.sub(r"<@(\w+)(\|[^<>]*)?>", r"&lt;@\1&gt;", text))
+    return Post(question, mentions_bot, bool(_SOMEONE.search(text)), bool(event.get("bot_id")), words)
+
+
+def read_posts(messages: Iterable[Payload], place: Place, bot_user: str) -> list[Post]:
+    """Others' posts among the messages of a history, which do not name their channel."""
+    posts = (read_post({**one, "channel": place.channel}, place.workspace, bot_user) for one in messages)
+    return [post for post in posts if post]
 
 
 def _data_of(event: Payload) -> tuple[Attachment, ...]:

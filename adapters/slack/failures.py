@@ -53,10 +53,10 @@ def how_to_grant(scope: str) -> str:
     return f"At api.slack.com/apps, add {scope} under OAuth & Permissions, Bot Token Scopes, and reinstall the app."
 
 
-async def optional(call: Awaitable[AsyncSlackResponse]) -> Mapping[str, Any]:
+async def optional(call: Awaitable[AsyncSlackResponse], seconds: float = _OPTIONAL_SECONDS) -> Mapping[str, Any]:
     """The reply to a call that the bot can do without, or nothing if it fails or is slow."""
     try:
-        async with asyncio.timeout(_OPTIONAL_SECONDS):
+        async with asyncio.timeout(seconds):
             data = (await call).data
     except FAILURES as error:
         log.info("An optional call to Slack failed (%s)", refusal(error) or type(error).__name__)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from adapters.addressing import is_for_bot, is_request, is_spreadsheet, may_be_a_retort, may_be_table
-from adapters.pointing import UNSEEN_POSTS, EarlierPost, nearest_data, needs_data
+from adapters.addressing import is_dropped_for_bot, is_for_bot, is_remark, is_request, may_be_a_retort, may_be_table
+from adapters.pointing import RECENT_POSTS, UNSEEN_POSTS, nearest_data, needs_data, points_above, with_file_above
 from adapters.slack.contents import Payload
-from adapters.slack.events import Post, read_post
+from adapters.slack.direct import in_conversation
+from adapters.slack.discussion import adds_to_discussion
+from adapters.slack.events import Post, read_post, read_posts
 from adapters.slack.failures import optional
 from adapters.slack.layout import NEEDS_MENTION
 from adapters.slack.platform import Slack
@@ -14,6 +16,7 @@ from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Attachment, Author, Question
 from bot.settings import Settings
+from bot.store.interface import Store
 from bot.turn import route_of
 
 _MAX_POSTS = 200
@@ -24,23 +27,37 @@ class Intake:
     slack: Slack
     inbox: Inbox
     settings: Settings
+    store: Store
 
     async def take_event(self, event: Payload) -> None:
         post = read_post(event, self.slack.team, self.slack.bot_user)
         if not post or (post.is_by_app and not await self._may_app_ask(post)):
             return
         if post.question.is_direct:
-            await self.accept(post.question)
+            await self.accept(post.question, is_by_app=post.is_by_app)
         elif post.mentions_bot:
             await self.accept(await self._mentioned(post, may_have_twin=event["type"] == "app_mention"))
         elif question := await self._overheard(post):
             await self.accept(question)
 
-    async def accept(self, question: Question) -> None:
+    async def accept(self, question: Question, *, is_by_app: bool = False) -> None:
         """Only a command that changes something needs to know who its author is, and waits to find out."""
         if ":" in question.text and route_of(question.text).command:
             question = question.model_copy(update={"author": await self._known(question.author)})
+        if not closed_because(question, self.settings):
+            if question.is_direct and not is_by_app:
+                question = await in_conversation(question, self.store)
+            elif points_above(question) and not await self.inbox.askers(question.place):
+                question = await self._with_file_above(question)
         await self.inbox.accept(question)
+
+    async def _with_file_above(self, question: Question) -> Question:
+        place = question.place
+        found = await optional(
+            self.slack.client.conversations_history(channel=place.channel, latest=place.thread, limit=RECENT_POSTS)
+        )
+        posts = [post.earlier for post in read_posts(found.get("messages") or (), place, self.slack.bot_user)]
+        return with_file_above(question, posts, await self.inbox.cut_off(place))
 
     async def _may_app_ask(self, post: Post) -> bool:
         """A bot or a workflow gets one answer in a thread, so that two bots cannot keep each other talking."""
@@ -61,10 +78,12 @@ class Intake:
             "may_gain_files": hears and may_have_twin and not question.files,
             "reply_to": {} if hears or askers else {NEEDS_MENTION: "yes"},
         }
-        if post.is_reply and needs_data(question):
+        if post.is_reply and route_of(question.text).takes_files:
             since = await self._posts_since_asked(question, askers) if hears else None
-            update["files"] = _data_above(since or [], is_mention=True)
-            update["caveats"] = (UNSEEN_POSTS,) if since is None and not askers else ()
+            update["joins_discussion"] = hears and (since is None or any(map(adds_to_discussion, since)))
+            if needs_data(question):
+                update["files"] = _data_above(since or [], is_mention=True)
+                update["caveats"] = (UNSEEN_POSTS,) if since is None and not askers else ()
         return question.model_copy(update=update)
 
     async def _overheard(self, post: Post) -> Question | None:
@@ -81,9 +100,13 @@ class Intake:
         if asks or has_the_floor:
             files = tuple(file for file in question.files if may_be_table(file.name))
         else:
-            files = tuple(file for file in question.files if is_spreadsheet(file.name) and not file.text)
+            files = tuple(
+                file for file in question.files if is_dropped_for_bot(file.name, question.text) and not file.text
+            )
         text = question.text if asks or is_request(question.text) else ""
-        question = question.model_copy(update={"files": files, "text": text})
+        is_unheard = (post.is_reply and not may_ask) or (not text and is_remark(question.text))
+        joins = is_unheard or any(map(adds_to_discussion, since))
+        question = question.model_copy(update={"files": files, "text": text, "joins_discussion": joins})
         if asks and needs_data(question):
             return question.model_copy(update={"files": _data_above(since, is_mention=False)})
         return question if asks or files else None
@@ -100,9 +123,8 @@ class Intake:
         )
         if "messages" not in found or found.get("has_more"):
             return None
-        messages = [{**one, "channel": place.channel} for one in found["messages"]]
-        messages = [one for one in messages if last_asked < float(one["ts"]) < question.asked_at]
-        return [post for one in messages if (post := read_post(one, place.workspace, self.slack.bot_user))]
+        messages = [one for one in found["messages"] if last_asked < float(one["ts"]) < question.asked_at]
+        return read_posts(messages, place, self.slack.bot_user)
 
     async def _known(self, author: Author) -> Author:
         user = (await optional(self.slack.client.users_info(user=author.id))).get("user") or {}
@@ -120,5 +142,4 @@ def _answers_a_colleague(question: Question, since: Sequence[Post]) -> bool:
 
 def _data_above(since: Sequence[Post], *, is_mention: bool) -> tuple[Attachment, ...]:
     """A post that mentions the bot is read by itself."""
-    unread = [post.question for post in since if not post.mentions_bot]
-    return nearest_data([EarlierPost(one.id, one.text, one.files) for one in unread], is_mention=is_mention)
+    return nearest_data([post.earlier for post in since if not post.mentions_bot], is_mention=is_mention)

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from adapters import feedback
 from adapters.slack.escaping import literal, mrkdwn, unlinked
 from adapters.slack.formatting import pieces_of
 from adapters.slack.piece import MAX_TEXT, Block, Piece
-from adapters.trace import Trace, finished_trace, footnotes, proposal_lines
+from adapters.trace import Trace, finished_trace, footnotes, has_details, proposal_lines
 from bot.messages import Answer, Question
 from bot.text.shortening import clip
 
-OFFER, STOP, SHOW_CODE = "offer", "stop", "show_code"
+OFFER, STOP, SHOW_CODE, DETAILS, GOOD, BAD = "offer", "stop", "show_code", "details", "good", "bad"
 """How each kind of button's action id begins."""
 PRESSED, NEEDS_MENTION = "pressed", "needs_mention"
 """Keys of `Question.reply_to`: a button asked the question; the bot hears this thread only when mentioned."""
@@ -31,18 +32,22 @@ class Message:
 def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> list[Message]:
     """The trace comes last, so that the messages before it are the same in every delivery."""
     pieces = list(pieces_of(answer.text)) or list(pieces_of("I have no answer to that."))
-    if question.reply_to.get(PRESSED):
+    if question.reply_to.get(PRESSED) and question.text:
         pieces[:0] = _quiet([asked_line(question.author.name, question.text)])
     hints = ["To follow up in this thread, mention me again."] if question.reply_to.get(NEEDS_MENTION) else []
     pieces += _quiet([*footnotes(answer), *hints, *proposal_lines(answer)])
-    offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 1]
+    offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 4]
     buttons = [_button(f"{OFFER}-{number}", offer.label, offer.text) for number, offer in enumerate(offers)]
     if with_trace and answer.working:
         trace = finished_trace(answer)
         pieces += _quiet([*trace.lines, trace.headline])
         buttons.append(_code_button(question))
+    if has_details(answer):
+        buttons.append(_about(question, DETAILS, "Details"))
+    if feedback.takes_feedback(answer):
+        buttons += [_about(question, GOOD, feedback.GOOD), _about(question, BAD, feedback.BAD)]
     if buttons:
-        choices = clip(" · ".join(offer.text for offer in offers), _MAX_NOTE)
+        choices = clip(" · ".join(offer.text for offer in offers if not offer.is_proposal), _MAX_NOTE)
         pieces.append(Piece({"type": "actions", "elements": buttons}, choices and mrkdwn(f"You can say: {choices}")))
     return _packed(pieces)
 
@@ -93,7 +98,12 @@ def _button(action: str, label: str, value: str) -> Block:
 
 
 def _code_button(question: Question) -> Block:
-    return _button(SHOW_CODE, "Show code", json.dumps([question.place.thread, question.id]))
+    return _about(question, SHOW_CODE, "Show code")
+
+
+def _about(question: Question, action: str, label: str) -> Block:
+    """A button that names the stored turn."""
+    return _button(action, label, json.dumps([question.place.thread, question.id]))
 
 
 def _packed(pieces: Iterable[Piece]) -> list[Message]:
@@ -105,7 +115,7 @@ def _packed(pieces: Iterable[Piece]) -> list[Message]:
             groups.append([groups[-1].pop(), piece])
         else:
             groups.append([piece])
-    return [Message(_text(group) or "The code behind this answer", [one.block for one in group]) for group in groups]
+    return [Message(_text(group) or "More about this answer", [one.block for one in group]) for group in groups]
 
 
 def _introduces(group: Sequence[Piece], piece: Piece) -> bool:

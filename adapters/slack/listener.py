@@ -24,7 +24,7 @@ _ANY = re.compile("")
 
 @asynccontextmanager
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
-    intake = Intake(slack, inbox, services.settings)
+    intake = Intake(slack, inbox, services.settings, services.store)
     async with (
         aclosing(Controls(intake, services)) as controls,
         open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,
@@ -65,6 +65,11 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
     @app.action(_ANY)
     async def on_button(ack: AsyncAck, body: dict[str, Any]) -> None:
         await controls.press(body)
+        await ack()
+
+    @app.message_shortcut(_ANY)
+    async def on_shortcut(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await controls.ask_about(body)
         await ack()
 
     @app.command(_ANY)

@@ -37,7 +37,10 @@ class Slack:
         return self.scopes is None or "channels:history" in self.scopes
 
     def replies(self, question: Question, receipts: Receipts) -> SlackReplies:
-        return SlackReplies(self.client, self.session, self.edits, question, receipts)
+        is_agent = "assistant:write" in (self.scopes or ())
+        return SlackReplies(
+            self.client, self.session, self.edits, question, receipts, bot_user=self.bot_user, is_agent=is_agent
+        )
 
 
 @asynccontextmanager

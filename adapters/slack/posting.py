@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.escaping import mrkdwn, unlinked
-from adapters.slack.failures import FAILURES, refusal
+from adapters.slack.direct import thread_of
+from adapters.slack.escaping import literal, mrkdwn, unlinked
+from adapters.slack.failures import FAILURES, optional, refusal
 from adapters.slack.layout import Message, trace_message
+from adapters.slack.sortable import sortable
 from adapters.splitting import split_markdown
 from adapters.trace import Trace
 from bot.messages import Question, Receipts
@@ -59,6 +61,12 @@ class Poster:
         return ts
 
     async def _post(self, part: str, message: Message, thread: str | None) -> str:
+        if (blocks := list(map(sortable, message.blocks))) != message.blocks:
+            try:
+                return await post(self.client, self.question.place.channel, thread, Message(message.text, blocks))
+            except SlackApiError as error:
+                if not refusal(error):
+                    raise
         try:
             return await post(self.client, self.question.place.channel, thread, message)
         except SlackApiError as error:
@@ -101,13 +109,21 @@ class SlackTrace:
     question: Question
 
     async def post(self, trace: Trace) -> str:
-        index, message = self.question.place, trace_message(self.question, trace)
+        channel, thread = self.question.place.channel, thread_of(self.question)
+        message = trace_message(self.question, trace)
         try:
-            return await post(self.client, index.channel, index.thread, message)
+            return await post(self.client, channel, thread, message)
         except SlackApiError as error:
             if not refusal(error):
                 raise
-        return await post(self.client, index.channel, index.thread, Message(message.text, []))
+        return await post(self.client, channel, thread, Message(message.text, []))
+
+    async def show_status(self, text: str) -> bool:
+        """The line that Slack shows under an agent's conversation."""
+        setting = self.client.assistant_threads_setStatus(
+            channel_id=self.question.place.channel, thread_ts=thread_of(self.question), status=unlinked(literal(text))
+        )
+        return bool(await optional(setting))
 
     async def edit(self, message_id: str, trace: Trace) -> None:
         full = trace_message(self.question, trace)

@@ -9,6 +9,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.progress import LiveTrace, Pace
+from adapters.slack.direct import thread_of
+from adapters.slack.discussion import read_discussion
 from adapters.slack.downloads import Downloads
 from adapters.slack.escaping import mrkdwn
 from adapters.slack.failures import FAILURES, cause, optional, refusal
@@ -16,7 +18,7 @@ from adapters.slack.layout import answer_messages, note_message
 from adapters.slack.posting import Poster, SlackTrace
 from adapters.slack.sharing import share
 from bot.errors import Undeliverable
-from bot.messages import THREAD_RECEIPT, Answer, Attachment, File, Question, ReadFile, Receipts
+from bot.messages import THREAD_RECEIPT, Answer, Attachment, File, Question, ReadFile, Receipts, Remark
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
 _QUICK_TO_PARSE = 1000
@@ -25,20 +27,34 @@ _QUICK_TO_PARSE = 1000
 
 class SlackReplies:
     def __init__(
-        self, client: AsyncWebClient, session: aiohttp.ClientSession, pace: Pace, question: Question, receipts: Receipts
+        self,
+        client: AsyncWebClient,
+        session: aiohttp.ClientSession,
+        pace: Pace,
+        question: Question,
+        receipts: Receipts,
+        *,
+        bot_user: str,
+        is_agent: bool,
     ) -> None:
+        self._bot_user = bot_user
         self._client = client
         self._session = session
         self._question = question
         self._receipts = receipts
         self._downloads = Downloads(client, session)
         self._poster = Poster(client, question, receipts)
-        self._trace = LiveTrace(SlackTrace(client, question), receipts, pace, is_watched=not question.is_scheduled)
+        trace = SlackTrace(client, question)
+        status = trace.show_status if is_agent and question.is_direct else None
+        self._trace = LiveTrace(trace, receipts, pace, is_watched=not question.is_scheduled, status=status)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
         self.close = self._trace.close
 
     async def look_up(self, attachment: Attachment) -> Attachment:
         return await self._downloads.look_up(attachment)
+
+    async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
+        return await read_discussion(self._client, self._question, self._bot_user)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await self._downloads.download(attachment, max_bytes)
@@ -59,7 +75,7 @@ class SlackReplies:
 
     async def _post_answer(self, answer: Answer, *, with_trace: bool) -> str:
         """Returns the thread. A scheduled answer starts one with its first message."""
-        thread = "" if self._question.is_scheduled else self._question.place.thread
+        thread = "" if self._question.is_scheduled else thread_of(self._question)
         lay_out = partial(answer_messages, self._question, answer, with_trace=with_trace)
         messages = await asyncio.to_thread(lay_out) if len(answer.text) > _QUICK_TO_PARSE else lay_out()
         for number, message in enumerate(messages):

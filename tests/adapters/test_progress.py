@@ -11,7 +11,7 @@ from tests.fakes.loopback import until
 
 STEP = Step(reason="Add it up", tool="python_repl")
 ANSWER = Answer(text="65", steps=(STEP,), seconds=2)
-SUMMARY = Trace("Done in 2.0 s · 1 step", ("1. Add it up (python_repl)",))
+SUMMARY = Trace("Done in 2.0 s", ("1. Add it up",))
 
 
 class Board:

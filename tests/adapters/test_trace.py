@@ -1,12 +1,21 @@
-from adapters.trace import code_and_output, finished_trace, footnotes
+from adapters.trace import code_and_output, details, finished_trace, footnotes
 from bot.messages import Answer, Step, Usage
 
 
-def test_the_summary_has_seconds_steps_and_tokens():
-    steps = (Step(tool="python_repl", input="\ndf.revnue\n", ok=False), Step(reason="Fix the\nname", tool="calculator"))
-    trace = finished_trace(Answer(text="", steps=steps, seconds=12.4, usage=Usage(input_tokens=1200, output_tokens=34)))
-    assert trace.headline == "Done in 12 s · 2 steps · 1,234 tokens"
-    assert trace.lines == ("1. df.revnue (python_repl, failed)", "2. Fix the name (calculator)")
+def test_the_summary_is_in_words_and_tools_and_tokens_come_with_the_code():
+    steps = Step(kind="code", tool="python_repl", input="df.revnue", ok=False), Step(reason="Fix the\nname")
+    answer = Answer(text="", steps=steps, seconds=12.4, usage=Usage(input_tokens=1200, output_tokens=34))
+    assert finished_trace(answer).headline == "Done in 12 s"
+    assert finished_trace(answer).lines == ("1. Ran code (failed)", "2. Fix the name")
+    assert "`python_repl`" in code_and_output(answer)
+    assert "1,234 tokens" in code_and_output(answer)
+
+
+def test_many_warnings_are_counted_and_sources_share_a_line():
+    notices = tuple(f"Warning {number}." for number in range(283))
+    answer = Answer(text="", notices=notices, details=notices[:3], sources=("a.csv", "b.csv"))
+    assert footnotes(answer) == [*notices[3:7], "276 more warnings are under Details.", "Source: a.csv; b.csv"]
+    assert details(answer).count("Warning") == 283
 
 
 def test_a_long_trace_keeps_its_last_steps_and_fits_any_platform():

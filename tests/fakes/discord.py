@@ -74,7 +74,7 @@ class FakeDiscord(World):
         used = await self.command("ask", file=file, **({"question": question} if question else {}), **where)
         return (await until(lambda: used.original))["id"]
 
-    async def command(self, name, *, file=None, channel=CHANNEL, author=PERSON, **texts):
+    async def command(self, name, /, *, file=None, channel=CHANNEL, author=PERSON, **texts):
         options, files = [{"name": name, "type": 3, "value": value} for name, value in texts.items()], {}
         if file:
             attachment = self.add_file(*file)
@@ -82,6 +82,22 @@ class FakeDiscord(World):
             files[attachment["id"]] = attachment
         data = {"id": "5", "name": name, "type": 1, "options": options, "resolved": {"attachments": files}}
         return await self._interact(channel, author, type=2, data=data)
+
+    async def complete(self, name, option, typed, *, channel=CHANNEL):
+        """Someone types into an option of a command. Returns what is suggested."""
+        data = {"id": "5", "name": name, "type": 1}
+        data["options"] = [{"name": option, "type": 3, "value": typed, "focused": True}]
+        used = await self._interact(channel, PERSON, type=4, data=data)
+        await until(lambda: used.is_acknowledged)
+        return [choice["value"] for choice in used.choices]
+
+    async def ask_about(self, number, *, author=PERSON):
+        """Someone uses the context menu on a post, which comes whole. Returns the id of the command's response."""
+        picked = self.as_seen(self.posts[number], discord.Intents.all())
+        data = {"id": "5", "name": "Ask about this", "type": 3, "target_id": number}
+        data["resolved"] = {"messages": {number: picked}}
+        used = await self._interact(picked["channel_id"], author, type=2, data=data)
+        return (await until(lambda: used.original))["id"]
 
     async def press(self, message, label, *, author=PERSON, channel=None):
         [button] = [button for button in buttons_of(message) if button["label"] == label]

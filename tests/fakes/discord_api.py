@@ -30,6 +30,7 @@ class Interaction:
     began: float
     is_acknowledged: bool = False
     original: dict | None = None
+    choices: list | None = None
 
 
 def _json(body, status=200, headers=()):
@@ -125,6 +126,9 @@ class FakeApi:
         match method, path:
             case "GET", []:
                 return self._world.channels[channel]
+            case "PUT", ["thread-members", user] if channel in self._world.threads:
+                self._world.thread_members.append((channel, user))
+                return {}
             case "POST", ["typing"]:
                 return {}
             case "POST", ["messages"]:
@@ -207,9 +211,12 @@ class FakeApi:
             raise Refusal(400, 40060, "Interaction has already been acknowledged.")
         if self._world.now() - interaction.began > self.seconds_to_acknowledge:
             raise Refusal(404, 10062, "Unknown interaction")
-        require(body["type"] in (4, 5, 6), "type")
+        require(body["type"] in (4, 5, 6, 8), "type")
         interaction.is_acknowledged = True
-        if body["type"] != 6:
+        if body["type"] == 8:
+            interaction.choices = body["data"]["choices"]
+            require(len(interaction.choices) <= 25, "choices")
+        elif body["type"] != 6:
             interaction.original = self._world.add_message(interaction.channel, BOT, token=token, edits=[])
             self._fill(interaction.original, body.get("data") or {}, [])
             await self._announce(interaction.original)
@@ -249,6 +256,6 @@ async def _read(request):
 
 def _registered(command):
     """Discord adds fields, and drops those that are false or empty."""
-    options = [{name: value for name, value in option.items() if value} for option in command["options"]]
+    options = [{name: value for name, value in option.items() if value} for option in command.get("options", ())]
     kept = {name: value for name, value in (command | {"options": options}).items() if value}
-    return kept | {"id": "5", "application_id": APPLICATION, "version": "1"}
+    return {"description": ""} | kept | {"id": "5", "application_id": APPLICATION, "version": "1"}

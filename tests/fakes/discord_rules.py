@@ -47,6 +47,9 @@ def check_thread(body):
 
 def check_commands(commands):
     for command in commands:
+        if command["type"] == 3:
+            require(1 <= length(command["name"]) <= 32 and not command.get("description"), "context menu")
+            continue
         for part in command, *command["options"]:
             require(re.fullmatch(r"[-_a-z0-9]{1,32}", part["name"]), "name")
             require(1 <= length(part["description"]) <= 100, "description")

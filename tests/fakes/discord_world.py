@@ -7,7 +7,7 @@ import time
 import discord
 
 GUILD, CHANNEL, OTHER_CHANNEL, FORUM, DM, APPLICATION = "100", "200", "201", "202", "300", "900"
-BOT_ROLE, MODERATORS = "910", "911"
+BOT_ROLE, MODERATORS, MANAGERS = "910", "911", "912"
 TEXT, DIRECT, PUBLIC_THREAD, PRIVATE_THREAD, FORUM_TYPE = 0, 1, 11, 12, 15
 INVITED_WITH = discord.Permissions(309237763072)
 
@@ -18,6 +18,7 @@ def _user(number, name, **more):
 
 BOT = _user(APPLICATION, "Threadsheet", bot=True)
 PERSON, COLLEAGUE, MODERATOR = _user("1", "person"), _user("2", "colleague"), _user("3", "moderator")
+MANAGER = _user("5", "manager")
 OTHER_BOT = _user("4", "another bot", bot=True)
 
 
@@ -38,6 +39,8 @@ class World:
         self.posts = {}
         """Every message, by id."""
         self.files = {}
+        self.thread_members = []
+        """Each thread and person that the bot has added to it."""
         self._numbers = itertools.count(1)
 
     @property
@@ -62,7 +65,8 @@ class World:
         return {} if channel == DM else {"guild_id": GUILD}
 
     def member(self, user):
-        return {"user": user, "roles": {"3": [MODERATORS], APPLICATION: [BOT_ROLE]}.get(user["id"], []), "flags": 0}
+        roles = {"3": [MODERATORS], "5": [MANAGERS], APPLICATION: [BOT_ROLE]}
+        return {"user": user, "roles": roles.get(user["id"], []), "flags": 0}
 
     def ready(self):
         session = {"session_id": "s", "resume_gateway_url": self.gateway_url, "user": BOT}
@@ -75,6 +79,7 @@ class World:
         roles = [
             {"id": GUILD, "name": "@everyone", "permissions": str(INVITED_WITH.value)},
             {"id": MODERATORS, "name": "Moderators", "permissions": str(discord.Permissions.manage_messages.flag)},
+            {"id": MANAGERS, "name": "Managers", "permissions": str(discord.Permissions.manage_guild.flag)},
             {"id": BOT_ROLE, "name": "Threadsheet", "managed": True, "tags": {"bot_id": APPLICATION}},
         ]
         channels = [self.channels[number] for number in (CHANNEL, OTHER_CHANNEL, FORUM)]

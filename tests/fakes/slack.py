@@ -67,8 +67,16 @@ class FakeSlack(WebApi):
         for _ in range(deliveries):
             await self._send("interactive", payload | changed)
 
+    async def ask_about(self, ts, *, user="U1"):
+        """Someone uses the message shortcut on a post."""
+        [message] = [one for one in (*self._posts, *self.messages) if one["ts"] == ts]
+        payload = {"type": "message_action", "callback_id": "ask_about_this", "action_ts": self.new_ts()}
+        payload |= {"team": {"id": TEAM}, "user": {"id": user, "name": user.lower()}}
+        await self._send("interactive", payload | {"channel": {"id": message["channel"]}, "message": message})
+
     async def command(self, text, *, channel="C1", user="U1", team=TEAM):
         """Returns what only the sender sees."""
+        self.may_ping.add(f"<@{user}")
         payload = {"command": "/threadsheet", "text": text, "team_id": team, "channel_id": channel}
         return (await self._send("slash_commands", payload | {"user_id": user, "user_name": user.lower()})).get("text")
 

@@ -23,6 +23,7 @@ _SCOPE_OF = {
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "users.info": "users:read",
+    "assistant.threads.setStatus": "assistant:write",
 }
 _OTHER_SCOPES = {"app_mentions:read", "commands", "im:history", "groups:history", "mpim:history"}
 
@@ -44,6 +45,10 @@ class WebApi:
         self.offences = []
         """Every ping and unfurl that the bot has caused, and every message of its own making that was refused."""
         self.scopes = {*_SCOPE_OF.values(), *_OTHER_SCOPES}
+        self.may_ping = set()
+        """The mentions that people have asked for."""
+        self.lacks_blocks = set()
+        """The types of block that this workspace does not have."""
         self.lists_scopes = True
         self.longest_text = 4000
         self.users = {}
@@ -54,6 +59,7 @@ class WebApi:
         """An address to which downloads are redirected."""
         self._posts, self._contents, self._uploads, self._tickets = [], {}, {}, set()
         self._faults = defaultdict(list)
+        self._last_ts = 0
         self._numbers = itertools.count(1)
 
     def fail(self, method, fault, times=1):
@@ -71,7 +77,8 @@ class WebApi:
         return dict(self.files[number])
 
     def new_ts(self):
-        return f"{int(time.time())}.{next(self._numbers):06}"
+        self._last_ts = max(self._last_ts + 2e-6, time.time())
+        return f"{self._last_ts:.6f}"
 
     async def api(self, request):
         method = request.match_info["method"]
@@ -116,7 +123,9 @@ class WebApi:
                 _one([one for one in self.messages if one["ts"] == arguments["ts"]], "message").update(arguments)
                 return {"ts": arguments["ts"]}
             case "conversations.replies" | "conversations.history":
-                return {"messages": self._history(arguments)}
+                return self._history(arguments)
+            case "assistant.threads.setStatus":
+                return {}
             case "users.info":
                 return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users.get(arguments["user"], {})}}
             case "files.info":
@@ -131,9 +140,14 @@ class WebApi:
         raise Refused("unknown_method")
 
     def _check(self, method, message):
-        self.offences += [*rules.pings(message), *rules.unfurls(method, message)]
+        self.offences += [
+            *(ping for ping in rules.pings(message) if ping not in self.may_ping),
+            *rules.unfurls(method, message),
+        ]
         if error := rules.refusal(message):
             self.offences.append(error)
+        if any(block["type"] in self.lacks_blocks for block in message.get("blocks") or ()):
+            raise Refused("invalid_blocks")
         if error := error or (len(message["text"]) > self.longest_text and "msg_too_long"):
             raise Refused(error)
 
@@ -143,9 +157,14 @@ class WebApi:
             one
             for one in sorted([*self._posts, *self.messages], key=lambda one: one["ts"])
             if one["channel"] == arguments["channel"] and thread in (one.get("thread_ts"), one["ts"])
-            if float(one["ts"]) >= oldest
+            if oldest <= float(one["ts"]) < float(arguments.get("latest", "inf"))
         ]
-        return found[: int(arguments.get("limit", 15))]
+        # A thread comes oldest first, and a channel newest first.
+        found = found if thread else found[::-1]
+        start = int(arguments.get("cursor", 0))
+        end = start + int(arguments.get("limit", 15))
+        more = {"has_more": True, "response_metadata": {"next_cursor": str(end)}} if found[end:] else {}
+        return {"messages": found[start:end], **more}
 
     def _complete(self, arguments):
         files = json.loads(arguments["files"])

@@ -22,7 +22,7 @@ def refusal(message, longest_text=4000):
     actions = list(_strings(blocks, "action_id"))
     is_valid = (
         len(blocks) <= 50
-        and sum(block["type"] == "table" for block in blocks) <= 1
+        and sum(block["type"] in ("table", "data_table") for block in blocks) <= 1
         and len(actions) == len(set(actions))
         and all(map(_parses, blocks))
         and all(map(_is_valid, nodes(blocks)))

@@ -21,7 +21,7 @@ async def test_a_named_thread_goes_on_in_the_next_run(tmp_path):
     assert status == 0
     assert "The total revenue is 35." in out
     assert "Source: sales.csv" in out
-    assert "python_repl" in error
+    assert "1. Total revenue" in error
 
 
 async def test_a_missing_file_and_a_bad_setting_fail_without_a_traceback(tmp_path):

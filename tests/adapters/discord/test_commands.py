@@ -12,7 +12,8 @@ SYNC = f"PUT applications/{APPLICATION}/commands"
 async def test_commands_are_registered_only_when_they_have_changed(server, bot):
     async with bot():
         await until(lambda: server.api.commands)
-    assert {command["name"] for command in server.api.commands} == {"ask", "help", "tables", "forget", "stop"}
+    names = {"ask", "help", "tables", "forget", "stop", "pin", "pins", "run", "schedule", "Ask about this"}
+    assert {command["name"] for command in server.api.commands} == names
     async with bot():
         await server.said(await server.post("help"), "forget:")
     assert server.api.calls.count(SYNC) == 1

@@ -56,9 +56,9 @@ async def test_a_twelve_step_trace_is_one_message_that_ends_as_a_summary(server,
     model.script(*(run(f"x = {n}", f"Step {n}") for n in range(1, 12)), once_eleven_are_shown, echo)
     async with bot(openai_base_url=model.url, max_steps=13):
         thread = await server.post("total revenue?", files=dict([FILE]))
-        await server.said(thread, "12 steps · 1,430 tokens")
+        await server.said(thread, "Done in")
     trace, answer = server.posted(thread)
-    assert [f"{n}. Step {n} (python_repl)" for n in range(1, 13)] == trace["content"].split("\n-# ")[1:]
+    assert [f"{n}. Step {n}" for n in range(1, 13)] == trace["content"].split("\n-# ")[1:]
     assert buttons_of(trace) == []
     assert answer["content"].startswith("65")
     assert server.api.overruns == 0

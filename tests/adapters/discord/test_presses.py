@@ -52,7 +52,7 @@ async def test_long_code_comes_in_several_messages_and_very_long_code_as_a_file(
     codes = ["\n".join(f"value_{n} = {n}" for n in range(lines)) for lines in (200, 1000)]
     model.script(run(codes[0]), "Done.", run(codes[1]), "Done.")
     async with bot(openai_base_url=model.url):
-        for words in "value_199 = 199", "The code and output":
+        for words in "value_199 = 199", "The steps of this answer":
             thread = await server.post("go", files=FILES)
             await server.press(await until(lambda thread=thread: labelled(server, thread, "Show code")), "Show code")
             assert (shown := await server.said(thread, words))["flags"] & EPHEMERAL

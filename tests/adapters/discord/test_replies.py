@@ -80,7 +80,7 @@ def contents(server, channel):
 async def test_a_quick_answer_carries_its_trace_and_the_chart_follows(server, worker):
     await worker.deliver()
     text, chart = server.posted(worker.thread)
-    assert text["content"] == "It is 65.\n-# Done in 0.1 s · 1 step\n-# 1. Add it up (python_repl)"
+    assert text["content"] == "It is 65.\n-# Done in 0.1 s\n-# 1. Add it up"
     assert text["flags"] == discord.MessageFlags.suppress_embeds.flag
     assert chart["files"] == [PNG]
     assert chart["attachments"][0]["description"].startswith("Bar chart.")

@@ -98,11 +98,11 @@ async def test_twelve_steps_are_one_message_that_ends_as_a_summary(slack, channe
     slack.model.script(*[step] * 12, "All twelve.")
     started = time.monotonic()
     thread = await slack.post("count to twelve", channel=channel)
-    await slack.said(thread, "12 steps · 1,430 tokens")
+    await slack.said(thread, "Done in")
     trace, answer = slack.thread(thread)
-    assert trace["text"].split("\n")[:12] == [f"{number}. Step {number} (python_repl)" for number in range(1, 13)]
+    assert trace["text"].split("\n")[:12] == [f"{number}. Step {number}" for number in range(1, 13)]
     assert answer["text"] == "All twelve."
-    assert [button["text"]["text"] for _, button in slack.buttons(thread)] == ["Show code"]
+    assert [button["text"]["text"] for _, button in slack.buttons(thread)] == ["Show code", "👍", "👎"]
     edits = [edit for edit in slack.called("chat.update") if edit["ts"] == trace["ts"]]
     assert len(edits) <= 2 + (time.monotonic() - started) * 50 / 60
 
@@ -118,7 +118,7 @@ async def test_the_code_is_shown_to_the_presser_and_only_in_its_own_channel(slac
     assert "True" in shown["text"]
     await slack.press(thread, "Show code", channel={"id": "COTHER"})
     await until(lambda: slack.ephemeral[1:])
-    assert slack.ephemeral[1]["text"] == "I no longer have this answer's code."
+    assert slack.ephemeral[1]["text"] == "I no longer have this answer."
 
 
 @pytest.mark.parametrize("how", ["button", "word"])
@@ -139,7 +139,7 @@ async def test_a_command_opens_a_thread_or_says_why_it_cannot(slack, channel):
     await upload(slack, channel)
     assert await slack.command("tables", channel=channel) is None
     [opening] = [one for one in slack.thread(None) if one["channel"] == channel]
-    assert opening["text"] == "u1 asked: tables"
+    assert opening["text"] == "<@U1> asked: tables"
     await slack.said(opening["ts"], "sales.csv")
     slack.fail("chat.postMessage", "not_in_channel")
     assert "/invite" in await slack.command("", channel="CELSEWHERE")

@@ -71,7 +71,7 @@ def slow(monkeypatch, slack):
 async def test_a_quick_answer_is_one_message_with_its_source_and_trace(slack, deliver):
     await deliver()
     assert [message["text"] for message in slack.messages] == [
-        "The total is *65*.\n\nSource: sales.csv\n\n1. Add it up (python_repl)\nDone in 0.2 s · 1 step"
+        "The total is *65*.\n\nSource: sales.csv\n\n1. Add it up\nDone in 0.2 s"
     ]
     assert slack.buttons(THREAD, "Show code")
 
@@ -181,7 +181,7 @@ async def test_a_trace_that_slack_refuses_ends_in_a_simpler_form(slack, deliver,
     slack.fail("chat.update", error, times=2)
     await deliver(after=slow(monkeypatch, slack))
     trace, _ = slack.messages
-    assert trace["text"] == "1. Add it up (python_repl)\nDone in 0.2 s · 1 step"
+    assert trace["text"] == "1. Add it up\nDone in 0.2 s"
     assert trace["blocks"] == []
 
 

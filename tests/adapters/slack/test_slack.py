@@ -31,7 +31,7 @@ async def test_upload_answer_follow_up_and_chart(slack, model, settings, journey
     async with running_bot(settings(**journey.settings(brain, model))):
         thread = await slack.post(journey.questions[0], files=dict([journey.file]))
         assert journey.answers[0] in await slack.said(thread, f"Source: {journey.file[0]}")
-        await slack.said(thread, "Count them" if brain == "model" else "python_repl")
+        await slack.said(thread, "Count them" if brain == "model" else "Done in")
         await slack.post(journey.questions[1], thread=thread, mention=False)
         await until(lambda: [one for one in slack.thread(thread) if journey.answers[1] in one["text"]])
         await slack.post(journey.questions[2], thread=thread, mention=False)
@@ -107,6 +107,7 @@ def test_the_manifests_ask_for_the_scopes_that_the_bot_uses():
     full = scopes_of("slack-manifest.yaml")
     assert full == {*NEEDED_SCOPES, *OPTIONAL_SCOPES}
     assert full - scopes_of("slack-manifest-mentions-only.yaml") == {
+        "assistant:write",
         "channels:history",
         "groups:history",
         "mpim:history",

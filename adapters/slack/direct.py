@@ -1,0 +1,25 @@
+"""Makes one conversation of a person's direct messages, although each is answered in a thread of its own."""
+
+from bot.messages import Question
+from bot.store.interface import Entry, Store
+
+_CONVERSATION = "direct"
+"""The thread under which the core keeps it."""
+_THREAD = "thread"
+
+
+async def in_conversation(question: Question, store: Store) -> Question:
+    """A thread that the person did not start with a message of their own, such as a scheduled post's, stays apart."""
+    place = question.place
+    opening = Entry(f"channel/{place.channel_key}/conversation", place.thread, "1")
+    if question.id == place.thread:
+        await store.commit([opening])
+    elif not await store.get(opening.collection, opening.key):
+        return question
+    moved = place.model_copy(update={"thread": _CONVERSATION})
+    return question.model_copy(update={"place": moved, "reply_to": {**question.reply_to, _THREAD: place.thread}})
+
+
+def thread_of(question: Question) -> str:
+    """Slack's thread, in which the question is answered."""
+    return question.reply_to.get(_THREAD, question.place.thread)
