@@ -1,11 +1,11 @@
 """Downloads an attachment, following redirects by hand so that each hop is checked."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 
 import aiohttp
 from yarl import URL
 
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 
 _MAX_HOPS = 5
@@ -25,11 +25,12 @@ async def download(
     name: str,
     address: str,
     headers_for: HeadersFor,
+    target: Blob,
     limit: int,
     *,
     proxy: str | None = None,
-) -> bytes:
-    """Stops reading once it has more than `most` bytes."""
+) -> None:
+    """Fills `target`, and stops once that has more than `limit` bytes."""
     try:
         url = URL(address, encoded=True)
         for _ in range(_MAX_HOPS):
@@ -43,16 +44,7 @@ async def download(
                     continue
                 if response.status != 200:
                     raise DownloadRefused(name, response.status)
-                return await _body(response, limit)
+                return await target.fill(response.content.iter_any(), limit)
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         raise UnreadableFile(name, "the download broke off. Upload it again.") from error
     raise UnreadableFile(name, "its link redirects too often. Upload it again.")
-
-
-async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    parts, size = [], 0
-    while size <= limit and (part := await response.content.readany()):
-        parts.append(part)
-        size += len(part)
-    # Joining a large file takes long enough to hold up other people's events.
-    return await asyncio.to_thread(b"".join, parts)

@@ -53,3 +53,7 @@ class StoreUnavailable(ThreadsheetError):
 
 class Undeliverable(ThreadsheetError):
     """The platform will never take this answer, so trying again is pointless."""
+
+
+class TooLarge(Refused):
+    """The table is kept on disk, and what was asked needs all of it in memory."""

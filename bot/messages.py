@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from pydantic import JsonValue, model_validator
 
+from bot.blob import Blob
 from bot.record import Record, Value
 from bot.text.shortening import keep_ends
 
@@ -262,8 +263,8 @@ ReadFile = Callable[[File], Awaitable[bytes]]
 class Replies(Protocol):
     """A platform's side of one question."""
 
-    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        """Raises UnreadableFile. May stop reading once it has more than `max_bytes`."""
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        """Fills `target`. Raises UnreadableFile. May stop once it has more than `max_bytes`."""
 
     def show_progress(self, text: str) -> None:
         """Says what is happening now. Must return at once."""

@@ -100,11 +100,15 @@ class Settings(BaseSettings):
     discord_gateway_url: str | None = Field(None, validation_alias="DISCORD_GATEWAY_URL")
 
     sandbox: bool = True
-    max_upload_mb: PositiveFloat = 200
+    max_upload_mb: PositiveFloat = 1024
+    max_unpacked_mb: PositiveInt = 3072
+    read_seconds: PositiveFloat | None = None
+    reading_memory_mb: PositiveInt = 4608
     max_scanned_pages: PositiveInt = 10
     max_message_chars: PositiveInt = 40_000
     cell_seconds: PositiveFloat = 30
     cell_memory_mb: PositiveInt = 2048
+    spill_mb: PositiveInt = 4096
     max_steps: PositiveInt = 12
     turn_seconds: PositiveFloat = 180
     lease_seconds: PositiveFloat = 30
@@ -169,6 +173,10 @@ class Settings(BaseSettings):
     @property
     def max_upload_bytes(self) -> int:
         return int(self.max_upload_mb * 2**20)
+
+    @property
+    def seconds_to_read(self) -> float:
+        return self.read_seconds or max(600, self.cell_seconds)
 
     def open_home(self) -> Path:
         """The data folder, made if need be, for its owner only."""

@@ -117,9 +117,10 @@ async def take_turn(
         reread = await _take_in_data(turn, route, refusals, no_model_because)
         if too_long:
             raise Refused(too_long)
-        return await _respond(turn, route, reread, no_model_because)
+        async with turn.clock.running(services.settings.turn_seconds):
+            return await _respond(turn, route, reread, no_model_because)
 
-    answer = await _answer_of(turn, _within_limits(respond(), services.settings.turn_seconds, stop))
+    answer = await _answer_of(turn, _until_stopped(respond(), stop))
     if not route.command or route.command.is_remembered:
         # Pasted cells are kept as a table, and nowhere else.
         files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
@@ -243,17 +244,15 @@ async def prepare_for_questions(services: Services) -> None:
     await services.models.load()
 
 
-async def _within_limits(responding: Coroutine[Any, Any, Answer], seconds: float, stop: asyncio.Event | None) -> Answer:
+async def _until_stopped(responding: Coroutine[Any, Any, Answer], stop: asyncio.Event | None) -> Answer:
     stop = stop or asyncio.Event()
     work, stopping = asyncio.create_task(responding), asyncio.create_task(stop.wait())
     try:
-        await asyncio.wait([work, stopping], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
     finally:
         work.cancel()
         stopping.cancel()
         await asyncio.wait([work])
-    if not work.cancelled():
-        return work.result()
-    if stop.is_set():
+    if work.cancelled():
         raise Stopped("Stopped, as asked.")
-    raise Stopped(f"I stopped at the time limit of {seconds:g} seconds (THREADSHEET_TURN_SECONDS).")
+    return work.result()

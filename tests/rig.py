@@ -4,12 +4,14 @@ import asyncio
 import itertools
 import os
 import sys
+import tempfile
 import time
 import uuid
 from pathlib import Path
 
 import pytest
 
+from bot.blob import Blob
 from bot.messages import Attachment, Author, Place, Question
 from bot.settings import Settings
 from bot.turn import take_turn
@@ -34,6 +36,11 @@ def settings_for(home, **values):
     return Settings(_env_file=None, home=home, **{aliases.get(name, name): value for name, value in values.items()})
 
 
+async def downloaded(replies, attachment, max_bytes):
+    await replies.download(attachment, target := Blob.empty(Path(tempfile.gettempdir())), max_bytes)
+    return bytes(target)
+
+
 class Recorder:
     """Replies that are kept instead of posted."""
 
@@ -41,8 +48,8 @@ class Recorder:
         self.files = files
         self.progress, self.steps = [], []
 
-    async def download(self, attachment, max_bytes):
-        return self.files[attachment.name]
+    async def download(self, attachment, target, max_bytes):
+        target.file.write(self.files[attachment.name])
 
     def show_progress(self, text):
         self.progress.append(text)

@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.table import Table as Grid
 
 from adapters.cli.terminal import as_utf8, console, print_json, printable, read_file
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.reading import ReadOptions, parse_upload
@@ -39,7 +40,7 @@ async def _read(path: Path, rows: int) -> dict[str, Reading]:
     settings, name = load_settings(), as_utf8(path.name)
     server = ForkServer(settings)
     try:
-        data = await read_file(path, settings.max_upload_bytes)
+        await read_file(path, data := Blob.empty(settings.open_home()), settings.max_upload_bytes)
         check_size(name, len(data), settings)
         parsed = await parse_upload(name, data, ReadOptions(rows), server=server, settings=settings)
     finally:

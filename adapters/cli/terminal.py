@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote_to_bytes
 
 from adapters.trace import footnotes, step_line
+from bot.blob import Blob
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.messages import Answer, Attachment, Author, File, Place, Question, ReadFile, Step
 from bot.text.shortening import keep_ends
@@ -46,13 +47,14 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=sys.stdout.encoding != "utf-8"))
 
 
-async def read_file(path: Path, max_bytes: int) -> bytes:
-    def read() -> bytes:
+async def read_file(path: Path, target: Blob, max_bytes: int) -> None:
+    def read() -> None:
         with path.open("rb") as file:
-            return file.read(max_bytes + 1)
+            while target.file.tell() <= max_bytes and (piece := file.read(2**20)):
+                target.file.write(piece)
 
     try:
-        return await asyncio.to_thread(read)
+        await asyncio.to_thread(read)
     except OSError as error:
         raise UnreadableFile(as_utf8(str(path)), f"{(error.strerror or 'it cannot be opened').lower()}.") from None
 
@@ -76,8 +78,8 @@ class TerminalReplies:
         self._as_json = as_json
         self._status: Status | None = None
 
-    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await read_file(Path(os.fsdecode(unquote_to_bytes(attachment.url))), max_bytes)
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        await read_file(Path(os.fsdecode(unquote_to_bytes(attachment.url))), target, max_bytes)
 
     def show_progress(self, text: str) -> None:
         """One line, which the answer replaces."""

@@ -10,20 +10,29 @@ from yarl import URL
 from adapters.discord.events import files_of
 from adapters.discord.failures import CALL_ERRORS
 from adapters.download import DownloadRefused, download
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 from bot.messages import Attachment, Question
 
 
 async def download_attachment(
-    client: discord.Client, session: aiohttp.ClientSession, question: Question, attachment: Attachment, limit: int
-) -> bytes:
+    client: discord.Client,
+    session: aiohttp.ClientSession,
+    question: Question,
+    attachment: Attachment,
+    target: Blob,
+    limit: int,
+) -> None:
+    async def fetch(address: str) -> None:
+        await download(session, attachment.name, address, _headers_for, target, limit, proxy=client.http.proxy)
+
     try:
-        return await download(session, attachment.name, attachment.url, _headers_for, limit, proxy=client.http.proxy)
+        return await fetch(attachment.url)
     except DownloadRefused as refusal:
         if refusal.http_status not in (403, 404, 410):
             raise
     if address := await _fresh_link(client, question, attachment):
-        return await download(session, attachment.name, address, _headers_for, limit, proxy=client.http.proxy)
+        return await fetch(address)
     raise UnreadableFile(attachment.name, "its link has expired, or it was deleted. Upload it again.")
 
 

@@ -19,6 +19,7 @@ from adapters.discord.permissions import ask_for
 from adapters.discord.text import quiet
 from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
+from bot.blob import Blob
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
 from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Remark
 
@@ -45,8 +46,8 @@ class DiscordReplies:
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await read_discussion(self._client, self._question, joining)
 
-    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await download_attachment(self._client, self._session, self._question, attachment, max_bytes)
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        await download_attachment(self._client, self._session, self._question, attachment, target, max_bytes)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         has_trace = await self._trace.stop()

@@ -12,6 +12,7 @@ from yarl import URL
 from adapters.download import DownloadRefused, download
 from adapters.slack.contents import read_file
 from adapters.slack.failures import FAILURES, cause, how_to_grant, refusal
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 from bot.messages import Attachment
 
@@ -47,29 +48,28 @@ class Downloads:
             raise UnreadableFile(found.name, _UNREADABLE_MODES.get(file.get("mode", ""), "Slack gives no link to it."))
         return found
 
-    async def download(self, attachment: Attachment, limit: int) -> bytes:
+    async def download(self, attachment: Attachment, target: Blob, limit: int) -> None:
         if not attachment.url:
-            return await self._fetch(await self.look_up(attachment), limit)
+            return await self._fetch(await self.look_up(attachment), target, limit)
         try:
-            return await self._fetch(attachment, limit)
+            return await self._fetch(attachment, target, limit)
         except (DownloadRefused, _NotTheFile) as first:
             # The link may have expired, or the file changed, while the question waited.
             try:
                 fresh = await self.look_up(attachment)
             except UnreadableFile as second:
                 raise (first if isinstance(first, _NotTheFile) else second) from None
-        return await self._fetch(fresh, limit)
+        return await self._fetch(fresh, target, limit)
 
-    async def _fetch(self, file: Attachment, limit: int) -> bytes:
+    async def _fetch(self, file: Attachment, target: Blob, limit: int) -> None:
         headers = partial(headers_for, first=file.url, api=URL(self.client.base_url), token=str(self.client.token))
-        data = await download(self.session, file.name, file.url, headers, limit, proxy=self.client.proxy)
+        await download(self.session, file.name, file.url, headers, target, limit, proxy=self.client.proxy)
         # Some programs export HTML under the name .xls; such a file has the size that Slack gave.
-        if len(data) != file.size and _PAGE.match(data[:1024]):
+        if len(target) != file.size and _PAGE.match(target.start(1024)):
             why = f"Slack sent a sign-in page in its place, as it does without the scope {_SCOPE}."
             raise _NotTheFile(file.name, f"{why} {how_to_grant(_SCOPE)}")
-        if len(data) < min(file.size or 0, limit):
+        if len(target) < min(file.size or 0, limit):
             raise _NotTheFile(file.name, "only a part of it arrived. Upload it again.")
-        return data
 
 
 def headers_for(url: URL, *, first: str, api: URL, token: str) -> Mapping[str, str] | None:

@@ -17,6 +17,7 @@ from adapters.slack.failures import FAILURES, cause, optional, refusal
 from adapters.slack.layout import answer_messages, note_message
 from adapters.slack.posting import Poster, SlackTrace
 from adapters.slack.sharing import share
+from bot.blob import Blob
 from bot.errors import Undeliverable
 from bot.messages import THREAD_RECEIPT, Answer, Attachment, File, Question, ReadFile, Receipts, Remark
 
@@ -56,8 +57,8 @@ class SlackReplies:
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await read_discussion(self._client, self._question, self._bot_user)
 
-    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await self._downloads.download(attachment, max_bytes)
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        await self._downloads.download(attachment, target, max_bytes)
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         has_trace = await self._trace.stop()

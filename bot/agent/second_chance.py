@@ -1,7 +1,6 @@
 """Gives the model one chance to compute the numbers that it only asserted."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -53,8 +52,7 @@ class CheckNumbers(AgentMiddleware[Any, Any]):
         if not (draft := await self._checked(reply.text)).unverified:
             return response
         self._draft = reply.text
-        left = self._turn.settings.turn_seconds - (time.perf_counter() - self._turn.started)
-        self._deadline.reschedule(asyncio.get_running_loop().time() + left - _SECONDS_TO_FINISH)
+        self._deadline.reschedule(self._turn.clock.deadline - _SECONDS_TO_FINISH)
         self._turn.replies.show_progress("Checking the numbers")
         exchange: list[AnyMessage] = [reply, HumanMessage(_request(draft))]
         again = await handler(request.override(messages=[*request.messages, *exchange]))

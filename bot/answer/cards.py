@@ -28,7 +28,8 @@ async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
     from bot.planner.schema import read_schema
     from bot.planner.suggestions import suggest
 
-    questions = await asyncio.to_thread(suggest, await read_schema(turn.channel.tables, turn.scope["df"]))
+    main = turn.scope["df"]
+    questions = [] if main.is_large else await asyncio.to_thread(suggest, await read_schema(turn.channel.tables, main))
     offers = tuple(Offer(label=question, text=question) for question in questions)
     pins = await run_offers(turn.channel, turn.uploads)
     return Answer(text="\n\n".join(filter(None, paragraphs)), offers=(*pins, *offers))

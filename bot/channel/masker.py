@@ -3,13 +3,13 @@
 import asyncio
 import hashlib
 import importlib
-import mmap
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bot.blob import Blob
 from bot.channel.masks import Masks
 from bot.store.files import Files
 from bot.store.interface import Entry
@@ -106,8 +106,7 @@ class Masker:
             masked = await asyncio.to_thread(mask_table, table, source, Path(target.name), key, columns, sought)
             if not masked:
                 return table
-            written = memoryview(mmap.mmap(target.fileno(), 0, prot=mmap.PROT_READ))
-            return _with_data(masked, await self._files.put(written))
+            return _with_data(masked, await self._files.put(Blob.at(Path(target.name))))
 
 
 def _made_from(table: Table, known: Sequence[Table]) -> set[str]:

@@ -7,18 +7,19 @@ import asyncio
 import hashlib
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from bot.blob import Blob
 from bot.channel.masker import Masker, Remasking
 from bot.channel.masks import Masks
 from bot.channel.scope import Versions
 from bot.channel.table_cache import Listing, TableCache, parse_table
-from bot.errors import FileLost, TableGone, UnreadableFile, Withheld
+from bot.errors import FileLost, TableGone, TooLarge, UnreadableFile, Withheld
 from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
@@ -32,8 +33,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-Parse = Callable[[str, bytes, ReadOptions], Awaitable[list[Parsed]]]
-"""Reads a file, given its name and bytes, in a jail."""
+Parse = Callable[[str, Blob, ReadOptions], Awaitable[list[Parsed]]]
+"""Reads a file, given its name and content, in a jail."""
 
 REVISIONS, REVISION, _MASKS = "revisions/", "revision", "masks"
 DELETED = "deleted"
@@ -43,7 +44,7 @@ DELETED = "deleted"
 class NewTable(NamedTuple):
     name: str
     reading: Reading
-    arrow: bytes | memoryview
+    arrow: Blob
     position: int
 
 
@@ -92,12 +93,12 @@ class Tables:
             raise TableGone("A table that this thread used has been removed. Upload it again.")
         return table
 
-    async def add_original(self, data: bytes) -> str:
+    async def add_original(self, data: Blob) -> str:
         """Stores the bytes that tables will be read from, and returns their digest for `add` or `discard`."""
         return await self._files.put(data)
 
     async def add(
-        self, name: str, origin: Origin, reading: Reading, arrow: bytes | memoryview, original: str, position: int = 0
+        self, name: str, origin: Origin, reading: Reading, arrow: Blob, original: str, position: int = 0
     ) -> Table:
         [table] = await self.add_all(origin, original, [NewTable(name, reading, arrow, position)])
         return table
@@ -168,17 +169,17 @@ class Tables:
             self._revised() if others else self._revision,
         ]
 
-    async def original(self, table: Table) -> bytes:
+    async def original(self, table: Table) -> Blob:
         """Raises Withheld if the file has hidden values."""
         await self._require_nothing_hidden(table)
         return await self.original_to_parse(table)
 
-    async def original_to_parse(self, table: Table) -> bytes:
+    async def original_to_parse(self, table: Table) -> Blob:
         """Only for reading the file again, into tables that come back through this door."""
-        return await self._files.get(table.data.original)
+        return Blob.at(await self._files.path(table.data.original))
 
     async def for_sandbox(self, table_id: str) -> Path:
-        """The table's Arrow file, to be handed into a jail for reading."""
+        """The table's Arrow or Parquet file, to be handed into a jail for reading."""
         return await self._data_path(await self.get(table_id))
 
     async def original_for_sandbox(self, table_id: str) -> Path:
@@ -187,9 +188,17 @@ class Tables:
         return await self._files.path(table.data.original)
 
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
-        """Gives the table's data to `use`, off the event loop."""
+        """Gives the table's data to `use`, off the event loop. Raises TooLarge."""
+        if table.is_large:
+            raise TooLarge(f"{table.name} has {table.rows:,} rows, which is too many for that. Query it with SQL.")
+        return await self.scan(table, lambda pieces: use(next(pieces)))
+
+    async def scan(
+        self, table: Table, use: Callable[[Iterator["pa.Table"]], T], columns: Sequence[str] | None = None
+    ) -> T:
+        """As `read`, for a table of any size, which comes in one piece or more."""
         path = await self._data_path(table)
-        return await asyncio.to_thread(lambda: use(_open(path)))
+        return await asyncio.to_thread(lambda: use(_pieces(path, columns)))
 
     async def cached(self, table: Table, name: str, make: Callable[[], Awaitable[T]]) -> T:
         """What `make` builds from the table, kept in this process while it is in use, and not past a removal."""
@@ -267,7 +276,7 @@ class Tables:
         """
         options = ReadOptions(len(table.head), table.choices, cells_of=(table.sheet or "") if table.is_grid else None)
         sheets = await self._parse(table.origin.file_name, await self.original_to_parse(table), options)
-        digests = await asyncio.to_thread(lambda: [hashlib.sha256(sheet.arrow).hexdigest() for sheet in sheets])
+        digests = [sheet.arrow.digest for sheet in sheets]
         if table.data.as_read in digests:
             await self._files.put(sheets[digests.index(table.data.as_read)].arrow)
             log.warning("A table's stored data was rebuilt from its original")
@@ -341,10 +350,7 @@ def upload_index(channel_key: str, upload_or_post_id: str) -> str:
     return f"uploads/{channel_key.rpartition(':')[0]}/{upload_or_post_id}"
 
 
-def _open(path: Path) -> "pa.Table":
-    import pyarrow as pa
+def _pieces(path: Path, columns: Sequence[str] | None) -> Iterator["pa.Table"]:
+    from bot.tables.stored import pieces_at
 
-    table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
-    # The file was written inside a jail, so its offsets are checked before anything follows them.
-    table.validate(full=True)
-    return table
+    return pieces_at(path, columns)

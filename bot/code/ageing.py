@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bot.code.effects import syntax_tree
+from bot.code.queries import is_query, queries_in
 
 _PERIOD = r"(?:day|week|weekend|fortnight|month|quarter|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?"
 _RELATIVE = re.compile(
@@ -17,6 +18,9 @@ _DATE = re.compile(r"\b(?:(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?[QW]\d\d?)|\
 _DATE_MAKERS = {"Timestamp", "Period", "date", "datetime"}
 _DATE_PARTS = {"year", "quarter", "month", "week"}
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_SQL_NUMBER = re.compile(r"(?<![\w.])(?:[1-9]\d*|0)(?:\.\d+)?(?![\w.])")
+_SQL_TODAY = re.compile(r"(?i)\bcurrent_(?:date|timestamp)\b|\b(?:today|now)\(\)")
+_SQL_DATE_PART = re.compile(r"(?i)\b(year|quarter|month|week)\b[^()=]*(?:\([^()]*)?\)\s*=\s*(\d+)")
 _CONSTANTS = {255, 365, 365.25, 1024, 1.96}
 
 
@@ -33,14 +37,18 @@ def typed_dates(code: str, asked: str) -> list[str]:
 
 
 def uses_today(code: str) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(syntax_tree(code)))
+    is_named = any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(syntax_tree(code)))
+    return is_named or any(_SQL_TODAY.search(query) for query in queries_in(syntax_tree(code)))
 
 
 def copied_numbers(code: str, printed: str, asked: str) -> list[str]:
     """The numbers in the code that an earlier cell printed and nobody asked for. Round ones may be chance."""
     seen, given = (set(map(float, _NUMBER.findall(text.replace(",", "")))) for text in (printed, asked))
     values = (node.value for node in ast.walk(syntax_tree(code)) if isinstance(node, ast.Constant))
-    numbers = [value for value in values if isinstance(value, int | float) and _is_particular(value)]
+    in_queries = (
+        ast.literal_eval(one) for query in queries_in(syntax_tree(code)) for one in _SQL_NUMBER.findall(query)
+    )
+    numbers = [value for value in (*values, *in_queries) if isinstance(value, int | float) and _is_particular(value)]
     return [str(number) for number in dict.fromkeys(numbers) if number in seen - given]
 
 
@@ -48,6 +56,7 @@ def _dates_in(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.Constant(value=str(text)):
             yield from _DATE.findall(text)
+            yield from (" ".join(found) for found in _SQL_DATE_PART.findall(text) if is_query(text))
         case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if name in _DATE_MAKERS:
             first = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
             if isinstance(first, ast.Constant) and isinstance(first.value, int):

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from bot.code.queries import fills_in_a_table, query_of, text_of, words_in
+
 ANY_NAME = "*"
 """Stands for a variable that the code picks as it runs, as `globals()[name]` does."""
 ARGUMENTS = "()"
@@ -153,6 +155,9 @@ def _visit(node: ast.AST, found: Effects, known: set[str]) -> None:
             found.edits.add(_root(node))
         case ast.Call(ast.Name("original"), [ast.Constant(str(name))]):
             found.reads.add(as_uploaded(name))
+        case ast.Call() if query := query_of(node):
+            written = text_of(query)
+            found.reads |= {ANY_NAME} if written is None or fills_in_a_table(written) else words_in(written) - known
         case ast.Expr(ast.Call() as call) if _EDITS.fullmatch(_called(call)):
             _edit_by_call(call, found)
         case ast.Call(function, _, options):

@@ -12,6 +12,7 @@ from operator import or_
 
 from bot.code.effects import syntax_tree
 from bot.code.flow import Flow, Literal, combined
+from bot.code.queries import flow_of, query_of, text_of, words_in
 
 # These show their arguments, or hand them on as they are.
 _SHOWING = re.compile(r"p?print|display|write|(?:set_|sup)?(?:title|[xy]?label)|text|annotate|barh?|plot|pie|scatter")
@@ -50,6 +51,8 @@ class _Reader:
     def __init__(self, data: Iterable[str], opens_uploads: bool) -> None:
         self._opens_uploads = opens_uploads
         self._names = dict.fromkeys(data, Flow(is_data=True))
+        self._texts: dict[str, str | None] = {}
+        """The text that each variable was last given, if it was written out. It may be a query."""
         self._returned = Flow()
         self.shown = Flow()
         self.settings: set[Literal] = set()
@@ -96,6 +99,8 @@ class _Reader:
             self._run(node)
 
     def _assign(self, target: ast.expr, value: ast.expr, *, replaces: bool) -> None:
+        if isinstance(target, ast.Name):
+            self._texts[target.id] = text_of(value)
         if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
             for one, flow in zip(target.elts, list(map(self._flow, value.elts)), strict=True):
                 self._bind(one, flow, replaces=replaces)
@@ -144,6 +149,8 @@ class _Reader:
                 if isinstance(op, ast.Mult | ast.Div) and any(side.is_data for side in sides):
                     self.settings |= {side.value for side in sides if side.value is not None}
                 return combined(sides[0], op, sides[1])
+            case ast.Call() if query := query_of(node):
+                return self._query(query)
             case ast.Call():
                 return self._call(node)
         return self._all(ast.iter_child_nodes(node))
@@ -154,6 +161,21 @@ class _Reader:
     def _selects(self, flow: Flow) -> Flow:
         self.settings |= flow.typed
         return Flow(flow.is_data)
+
+    def _query(self, query: ast.expr) -> Flow:
+        given = self._flow(query)
+        written = self._texts.get(query.id) if isinstance(query, ast.Name) else text_of(query)
+        text = written or " ".join(one for one in given.typed if isinstance(one, str))
+        tables = {name: self._names[name] for name in words_in(text) & self._names.keys()}
+        data = [name for name, flow in tables.items() if flow.is_data]
+        # A query that is put together from pieces cannot be parsed, so each of its numbers counts as typed.
+        flow, settings = flow_of(written, data) if written else (Flow(bool(data), frozenset(text.split())), set())
+        self.settings |= settings
+        self.reads_data |= flow.is_data
+        filled_in = frozenset(one for one in given.typed if not isinstance(one, str))
+        return (
+            reduce(or_, tables.values(), flow | Flow(typed=filled_in)) if flow.is_data else flow | Flow(typed=filled_in)
+        )
 
     def _call(self, call: ast.Call) -> Flow:
         name = call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from bot.code.effects import syntax_tree
+from bot.code.queries import queries_in, texts_in, words_in
 
 _CAPTIONING = re.compile(r"print|(set_|sup)?(title|[xy]label)|(set_)?label|legend|name|to_frame|rename_axis")
 _EXPRESSIONS = {"query", "eval"}
@@ -34,6 +35,8 @@ class Mentions:
 
 def mentions_in(code: str) -> Mentions:
     found = Mentions()
+    for query in queries_in(syntax_tree(code)):
+        _add_query(query, found)
     for node in _without_captions(syntax_tree(code), found):
         match node:
             case ast.Constant(value=str(text)):
@@ -96,6 +99,14 @@ def _add_test(left: ast.expr, right: ast.expr, found: Mentions) -> None:
         case ast.Attribute(attr=column) | ast.Subscript(slice=ast.Constant(value=str(column))):
             whole = [int(value) for value in values if isinstance(value, int | float) and float(value).is_integer()]
             found.numbers |= {(column, number, is_year) for number in whole}
+
+
+def _add_query(query: str, found: Mentions) -> None:
+    found.names |= {(None, word) for word in words_in(query)}
+    found.tested |= (texts := {text.strip("%") for text in texts_in(query)})
+    found.texts |= texts
+    compared = re.findall(r'(?i)(year\s*\(\s*)?"?(\w+)"?\s*\)?\s*=\s*(\d+)(?![.\w])', query)
+    found.numbers |= {(column, int(number), bool(year)) for year, column, number in compared}
 
 
 def _add_expression(expression: ast.expr, found: Mentions) -> None:

@@ -9,6 +9,11 @@ from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import counted
 
+_TOO_LARGE = (
+    "{name} is too large to send, so put your own copy beside the notebook. DuckDB reads it there without my "
+    "reading rules, so compare the results with the saved ones."
+)
+
 
 async def export_thread(turn: Turn, _: str) -> Answer:
     turns = [past for past in turn.thread.turns if past.answer.steps or (past.question.text and not past.is_command)]
@@ -21,9 +26,10 @@ async def export_thread(turn: Turn, _: str) -> Answer:
     from bot.export.bundle import as_parquet, bundle
 
     door = turn.channel.tables
-    tables = [(table, await door.read(table, as_parquet)) for table in await door.all() if table.id in used]
+    stored = [table for table in await door.all() if table.id in used]
+    tables = [(table, None if table.is_large else await door.read(table, as_parquet)) for table in stored]
     opened = {table_id for step in steps if step.cell for table_id in step.cell.files.values()}
-    uploads = {table.id: await door.original(table) for table, _ in tables if table.id in opened}
+    uploads = {table.id: await door.original(table) for table in stored if table.id in opened and not table.is_large}
     digests = {chart.digest for step in steps for chart in step.charts}
     charts = {digest: await files.get(digest) for digest in digests if await files.has(digest)}
     written = await asyncio.to_thread(bundle, turns, tables, uploads, charts)
@@ -32,10 +38,11 @@ async def export_thread(turn: Turn, _: str) -> Answer:
     if tables:
         text += " To run it, save these files in one folder, and keep their names."
     gone = "A table that this thread used has been removed, so the cells that read it will not run."
+    too_large = [_TOO_LARGE.format(name=table.origin.file_name) for table in stored if table.is_large]
     return Answer(
         text=text,
         files=tuple([File(name=name, digest=await files.put(data)) for name, data in written.items()]),
-        notices=(gone,) if len(tables) < len(used) else (),
+        notices=(*too_large, *([gone] if len(tables) < len(used) else [])),
     )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from bot.blob import Blob
 from bot.evaluation.cases import Case
 from bot.evaluation.final_value import asking_for_value, final_value
 from bot.evaluation.scoring import draws, is_right
@@ -19,7 +20,7 @@ from bot.runtime.services import Services, open_services
 from bot.settings import Settings
 from bot.turn import take_turn
 
-ReadPath = Callable[[Path, int], Awaitable[bytes]]
+ReadPath = Callable[[Path, Blob, int], Awaitable[None]]
 
 
 class Outcome(Record):
@@ -95,8 +96,8 @@ class _Unposted:
 
     read_path: ReadPath
 
-    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        return await self.read_path(Path(attachment.url), max_bytes)
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        await self.read_path(Path(attachment.url), target, max_bytes)
 
     def show_progress(self, text: str) -> None: ...
 

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from importlib.resources import files
 from typing import Any
@@ -24,6 +24,7 @@ _PACKAGES = {
     "to_excel": "openpyxl",
     "read_excel": "openpyxl",
     "style": "jinja2",
+    "sql": "duckdb",
 }
 _PACKAGES |= {name: name for name in ("seaborn", "statsmodels", "xlsxwriter")}
 
@@ -36,8 +37,8 @@ def upload_key(table_id: str) -> str:
 class _Namespace:
     """Follows what the sandbox did before each cell, and says it in code."""
 
-    def __init__(self, paths: Mapping[str, str]) -> None:
-        self._paths = paths
+    def __init__(self, paths: Mapping[str, str], large: Collection[str]) -> None:
+        self._paths, self._large = paths, large
         self._bound: dict[str, str] = {}
         self._today: date | None = None
 
@@ -49,8 +50,9 @@ class _Namespace:
         if cell.today != self._today:
             lines.append(f"today = pd.Timestamp({cell.today.isoformat()!r})")
         new = {name: table_id for name, table_id in cell.tables.items() if self._bound.get(name) != table_id}
-        if loads := [f"{name}={self._paths[table_id]!r}" for name, table_id in new.items() if table_id in self._paths]:
-            lines.append(f"load_tables({', '.join(loads)})")
+        for function, ids in ("load_tables", self._paths.keys() - self._large), ("open_large_tables", self._large):
+            if loads := [f"{name}={self._paths[table_id]!r}" for name, table_id in new.items() if table_id in ids]:
+                lines.append(f"{function}({', '.join(loads)})")
         lines += [f"# The table for {name} has been removed." for name in new if new[name] not in self._paths]
         for name, table_id in cell.files.items() - self._bound.items():
             new[name], path = table_id, self._paths.get(upload_key(table_id))
@@ -63,9 +65,13 @@ def write_notebook(
     turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes]
 ) -> bytes:
     """The notebook's file. `paths` are by table id or `upload_key`, and `charts` by digest."""
-    setup = (files("bot.export") / "notebook_setup.txt").read_text(encoding="utf-8")
-    cells = [new_markdown_cell(_introduction(turns, tables, paths)), new_code_cell(setup.rstrip())]
-    namespace = _Namespace(paths)
+    code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
+    extras = dict.fromkeys(package for word, package in _PACKAGES.items() if re.search(rf"\b{word}\b", code))
+    large = {table.id for table in tables if table.is_large}
+    setups = ["notebook_setup.txt", *(["notebook_sql.txt"] if large or "duckdb" in extras else [])]
+    cells = [new_markdown_cell(_introduction(extras, tables, paths))]
+    cells += [new_code_cell((files("bot.export") / name).read_text(encoding="utf-8").rstrip()) for name in setups]
+    namespace = _Namespace(paths, large)
     for past in turns:
         cells += _turn_cells(past, namespace, charts)
     for number, cell in enumerate(cells):
@@ -75,16 +81,14 @@ def write_notebook(
     return text.encode(errors="replace")
 
 
-def _introduction(turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str]) -> str:
-    code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
-    extras = dict.fromkeys(package for word, package in _PACKAGES.items() if re.search(rf"\b{word}\b", code))
+def _introduction(extras: Collection[str], tables: Sequence[Table], paths: Mapping[str, str]) -> str:
     lines = [
         "# A Threadsheet thread",
         "",
         "The questions, the code that worked, its outputs and the answers. To run it, keep its tables in the same "
         f"folder, and install pandas 3, numpy, matplotlib, pyarrow{''.join(f', {name}' for name in extras)}.",
         "",
-        *(f"- `{paths[table.id]}`: {_inert(markdown.escape(table.source))}" for table in tables),
+        *(f"- {markdown.code(paths[table.id])}: {_inert(markdown.escape(table.source))}" for table in tables),
     ]
     return "\n".join(lines).rstrip()
 

@@ -31,7 +31,8 @@ async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], las
 async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> list[str]:
     if not wanted.filters:
         return []
-    gone = await channel.tables.read(table, lambda data: vanished(data, wanted.filters))
+    columns = list({one.column for one in wanted.filters})
+    gone = await channel.tables.scan(table, lambda pieces: vanished(pieces, wanted.filters), columns)
     listed = first_few([f"“{clip(str(one.value), 60)}” in {one.column}" for one in gone], _NAMED)
     return [f"The code filters on what {_named(table)} no longer has: {listed}."] if gone else []
 

@@ -10,13 +10,18 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def filters_in(table: "pa.Table", columns: Iterable[str], mentions: Mentions) -> tuple[Filter, ...]:
-    """The named values that these columns hold."""
-    return tuple(found for column in columns for found in _held(column, table[column].unique(), mentions))
+def filters_in(pieces: Iterable["pa.Table"], mentions: Mentions) -> tuple[Filter, ...]:
+    """The named values that the table's columns hold."""
+    columns = ((name, piece[name].unique()) for piece in pieces for name in piece.column_names)
+    return tuple(dict.fromkeys(found for name, values in columns for found in _held(name, values, mentions)))
 
 
-def vanished(table: "pa.Table", filters: Iterable[Filter]) -> list[Filter]:
-    return [one for one in filters if not _holds(table[one.column], one)]
+def vanished(pieces: Iterable["pa.Table"], filters: Iterable[Filter]) -> list[Filter]:
+    left = list(filters)
+    for piece in pieces:
+        if not (left := [one for one in left if not _holds(piece[one.column], one)]):
+            break
+    return left
 
 
 def _held(column: str, values: "pa.Array", mentions: Mentions) -> Iterator[Filter]:

@@ -49,7 +49,7 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
         rows=table.rows,
         columns={column.name: column.type for column in table.columns},
         needs=needs,
-        filters=await channel.tables.read(table, lambda data: filters_in(data, needs, mentions)),
+        filters=await channel.tables.scan(table, lambda pieces: filters_in(pieces, mentions), list(needs)),
         is_saved=table.is_saved,
     )
 

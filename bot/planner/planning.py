@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from bot.errors import TooLarge
 from bot.planner.grammar.follow_ups import has_opener, has_pointer
 from bot.planner.grammar.parser import parse
 from bot.planner.query import Declined, Query, either
@@ -41,7 +42,7 @@ async def make_plan(turn: Turn) -> Plan:
     except Declined:
         plans = []
         for table in [] if named or has_opener(text) else [t for t in tables if t is not first][:_MOST_TABLES]:
-            with contextlib.suppress(Declined):
+            with contextlib.suppress(Declined, TooLarge):
                 plans.append(await _plan(turn, table, tables))
         if len(plans) > 1:
             names = [plan.schema.table.name for plan in plans]

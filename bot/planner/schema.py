@@ -5,10 +5,12 @@ import calendar
 from functools import cached_property
 
 from bot.channel.tables import Tables
+from bot.errors import TooLarge
 from bot.planner.contents import Contents
 from bot.planner.names import QUANTITIES, STOCKS, Name
 from bot.planner.words import Phrase, is_plural, singular, stems
 from bot.tables.table import Table
+from bot.text import markdown
 
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 _NTH = {"1": "first", "2": "second", "3": "third", "4": "fourth", "5": "fifth"}
@@ -125,5 +127,8 @@ class Schema:
 
 
 async def read_schema(tables: Tables, table: Table) -> Schema:
+    if table.is_large:
+        size = f"{markdown.code(table.name)} has {table.rows:,} rows"
+        raise TooLarge(f"{size}, which is too many for the built-in planner. Only a language model can query it.")
     contents = await tables.cached(table, "contents", lambda: tables.read(table, Contents))
     return await asyncio.to_thread(Schema, table, contents)

@@ -34,10 +34,11 @@ async def search_tables(scope: Scope, query: str, door: Tables, models: Models, 
     await load("bot.retrieval.index")
     from bot.retrieval.index import MAX_TEXTS, RowIndex
 
-    tables = _searchable(scope)
+    tables, large = _searchable(scope), {table.name for table in scope.values() if table.is_large}
+    lines = [f"{name} is too large to search in this way. Use sql with ILIKE." for name in sorted(large)]
     if not tables:
-        return Step(ok=False, output="There is no table with a text column to search.")
-    lines, notices, results = [], [], []
+        return Step(ok=False, output="\n".join(lines) or "There is no table with a text column to search.")
+    notices, results = [], []
     for table in tables:
         index = await door.cached(table, "rows", partial(door.read, table, RowIndex))
         vector, shortfall = await _query_vector(table, index, query, door, models, replies)
@@ -64,7 +65,7 @@ def _searchable(scope: Scope) -> list[Table]:
     current = [table for name, table in scope.items() if name == table.name]
     ordered = [*([scope["df"]] if "df" in scope else []), *sorted(current, key=lambda t: -t.origin.at)]
     with_text = {t.id: t for t in ordered if any(c.type == "text" and c.missing < t.rows for c in t.columns)}
-    return list(with_text.values())[:MAX_TABLES]
+    return [table for table in with_text.values() if not table.is_large][:MAX_TABLES]
 
 
 async def _query_vector(

@@ -23,6 +23,8 @@ MAX_VALUE_LENGTH = 120
 MANY = 20_000
 """Past this many values, words with digits are taken for codes, and a misspelling must have its first letter right."""
 MAX_WORDS = 300_000
+_MOST_VALUES = 500_000
+"""Once a large table has given so many for a column, its later rows add none."""
 _QUESTION_WORDS, _LONGEST_UNSPACED = 80, 12
 _OWNERS, _CANDIDATES, _RARE = 2000, 300, 3
 _PLAIN_WORD = r"(^|\s)[^\s\d]+($|\s)"
@@ -38,19 +40,27 @@ class Found:
     """1 where the question has it word for word, less for another order, a slip of the pen or a word left out."""
 
 
-def distinct_values(table: pa.Table) -> bytes:
+def distinct_values(pieces: Iterator[pa.Table]) -> bytes:
     """Each short text once: an Arrow file with a batch for each text column, whose names are in the metadata."""
-    columns = {field.name: table.column(index) for index, field in enumerate(table.schema) if field.type == _TEXT}
+    columns: dict[str, pa.Array] = {}
+    for piece in pieces:
+        for name, column in zip(piece.column_names, piece.columns, strict=True):
+            if column.type == _TEXT and len(columns.get(name, ())) < _MOST_VALUES:
+                short = _short_values(column)
+                columns[name] = pc.unique(pa.concat_arrays([columns[name], short])) if name in columns else short
     schema = pa.schema([("value", _TEXT)], metadata={"columns": json.dumps(list(columns))})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, schema) as writer:
-        for column in columns.values():
-            if len(column) > MANY and len(pc.unique(column.slice(0, 1000))) > 900:
-                column = column.filter(pc.match_substring_regex(column, _PLAIN_WORD))
-            unique = pc.unique(column)
-            short = unique.filter(pc.less_equal(pc.utf8_length(unique), _LONGEST))
-            writer.write_batch(pa.record_batch([short], schema=schema))
+        for values in columns.values():
+            writer.write_batch(pa.record_batch([values], schema=schema))
     return bytes(sink.getvalue())
+
+
+def _short_values(column: pa.ChunkedArray) -> pa.Array:
+    if len(column) > MANY and len(pc.unique(column.slice(0, 1000))) > 900:
+        column = column.filter(pc.match_substring_regex(column, _PLAIN_WORD))
+    unique = pc.unique(column)
+    return unique.filter(pc.less_equal(pc.utf8_length(unique), _LONGEST))
 
 
 class ValueIndex:

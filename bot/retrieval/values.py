@@ -30,7 +30,8 @@ async def named_values(question: str, tables: Sequence[Table], door: Tables) -> 
 
 async def _index(table: Table, door: Tables) -> ValueIndex:
     """The first question about a table stores its distinct values, so that no later one reads the whole table."""
-    distinct = await door.derived(table, "values", lambda: door.read(table, distinct_values))
+    texts = [column.name for column in table.columns if column.type == "text"]
+    distinct = await door.derived(table, "values", lambda: door.scan(table, distinct_values, texts))
     return await asyncio.to_thread(ValueIndex, distinct)
 
 

@@ -16,6 +16,7 @@ from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
 from bot.messages import Cell, Offer, Question, Remark, Replies, Step, Usage
 from bot.runtime.cells import step_of
+from bot.runtime.clock import Clock
 from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Hints
@@ -56,6 +57,7 @@ class Turn:
     spent: list[Usage] = field(default_factory=list)
     """The tokens of each call to a model."""
     started: float = field(default_factory=time.perf_counter)
+    clock: Clock = field(default_factory=Clock)
 
     @property
     def settings(self) -> Settings:

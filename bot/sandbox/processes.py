@@ -15,6 +15,7 @@ from pathlib import Path
 
 from bot.errors import ThreadsheetError
 from bot.sandbox import wire
+from bot.sandbox.room import Room
 from bot.sandbox.scratch import Scratch, remove_abandoned
 from bot.settings import Settings
 
@@ -162,6 +163,8 @@ class ForkServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._connection = _Connection(settings)
+        self.room = Room()
+        """The memory that the uploads being read share."""
 
     async def is_jailed(self) -> bool:
         return bool((await self._ready()).jailed.result())

@@ -1,23 +1,27 @@
-"""Has an upload parsed in a jail of its own, under the limits of a cell."""
+"""Has an upload parsed in a jail of its own, with the memory of a cell."""
 
 import asyncio
-import fcntl
-import mmap
+import itertools
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import pairwise
-from typing import BinaryIO
+from typing import IO
 
 from pydantic import ValidationError
 
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 from bot.record import Record
 from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.settings import Settings
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Reading
+
+_PROGRESS_SECONDS = 3
+_PACKED = (b"\x1f\x8b", b"PK", b"PAR1", b"%PDF")
+_LEAST_MB, _TEXT_GROWTH, _PACKED_GROWTH = 64, 12, 60
 
 
 class ProseFile(UnreadableFile):
@@ -35,7 +39,8 @@ class PictureFile(UnreadableFile):
 @dataclass(frozen=True)
 class Parsed:
     reading: Reading
-    arrow: memoryview
+    arrow: Blob
+    """Parquet, if the table is a large one."""
 
 
 @dataclass(frozen=True)
@@ -59,25 +64,46 @@ class _Reply(Record):
 
 
 async def parse_upload(
-    name: str, data: bytes, options: ReadOptions, *, server: ForkServer, settings: Settings
+    name: str,
+    data: Blob,
+    options: ReadOptions,
+    *,
+    server: ForkServer,
+    settings: Settings,
+    show_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Parsed]:
+    target = Blob.empty(settings.open_home())
+    with data.for_reading() as source:
+        waiting = partial(show_progress, f"Waiting for memory to read {name}")
+        async with server.room.taken(_likely_memory_mb(source, settings), settings.reading_memory_mb, waiting):
+            telling = asyncio.create_task(_tell_progress(name, source, show_progress))
+            try:
+                reply, tables = await _parse(name, source, target, options, server, settings)
+            finally:
+                telling.cancel()
+    if ends := reply.picture_ends[: settings.max_scanned_pages]:
+        raise PictureFile(name, [bytes(target.part(start, end)) for start, end in pairwise((0, *ends))])
+    return [Parsed(reading, table) for reading, table in zip(reply.readings, tables, strict=False)]
+
+
+async def _parse(
+    name: str, source: IO[bytes], target: Blob, options: ReadOptions, server: ForkServer, settings: Settings
+) -> tuple[_Reply, list[Blob]]:
+    request = {
+        "do": "parse",
+        "processors": os.cpu_count() or 1,
+        "memory_mb": settings.cell_memory_mb,
+        "max_unpacked_mb": settings.max_unpacked_mb,
+        "most_pictures": settings.max_scanned_pages if settings.vision_model else 0,
+    }
+    seconds = settings.seconds_to_read
     process = await server.fork(settings.cell_memory_mb)
     try:
-        with _memory_file() as source, _memory_file() as target:
-            await asyncio.to_thread(source.write, data)
-            source.seek(0)
-            async with asyncio.timeout(settings.cell_seconds):
-                request = {"do": "parse", "processors": os.cpu_count() or 1, **asdict(options)}
-                request["most_pictures"] = settings.max_scanned_pages if settings.vision_model else 0
-                reply = _Reply.model_validate_json((await process.call(request, [source.fileno(), target.fileno()]))[0])
-            if reply.out_of_memory:
-                limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
-                raise UnreadableFile(name, f"reading it takes more than {limit}.")
-            if reply.refusal:
-                raise (ProseFile if reply.is_prose else UnreadableFile)(name, reply.refusal)
-            arrow = await asyncio.to_thread(_sealed, target)
+        async with asyncio.timeout(seconds):
+            text, _ = await process.call(request | asdict(options), [source.fileno(), target.file.fileno()])
+        reply = _Reply.model_validate_json(text)
     except TimeoutError:
-        limit = f"{settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)"
+        limit = f"{seconds:g} seconds (THREADSHEET_READ_SECONDS)"
         raise UnreadableFile(name, f"reading it takes more than {limit}.") from None
     except (ProcessEnded, ValidationError) as error:
         if isinstance(error, ProcessEnded) and error.is_not_its_fault:
@@ -86,20 +112,31 @@ async def parse_upload(
         raise UnreadableFile(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
     finally:
         process.kill()
-    if ends := reply.picture_ends[: settings.max_scanned_pages]:
-        raise PictureFile(name, [bytes(arrow[start:end]) for start, end in pairwise((0, *ends))])
-    spans = zip(reply.readings, (0, *reply.ends), reply.ends, strict=False)
-    return [Parsed(reading, arrow[start:end]) for reading, start, end in spans]
+    if reply.out_of_memory:
+        limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
+        raise UnreadableFile(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
+    if reply.refusal:
+        raise (ProseFile if reply.is_prose else UnreadableFile)(name, reply.refusal)
+    tables = [target.part(start, end) for start, end in pairwise((0, *reply.ends))]
+    # The jail can write to the file until its process is gone. What storing it will need is done meanwhile.
+    digesting = asyncio.to_thread(lambda: [table.digest for table in tables])
+    syncing = asyncio.to_thread(lambda: list(map(Blob.sync, tables)))
+    await asyncio.gather(asyncio.shield(process.ended), digesting, syncing)
+    return reply, tables
 
 
-def _memory_file() -> BinaryIO:
-    if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("table", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC), "w+b")
-    return tempfile.TemporaryFile()
+def _likely_memory_mb(source: IO[bytes], settings: Settings) -> int:
+    """A generous guess, made without parsing anything."""
+    growth = _PACKED_GROWTH if os.pread(source.fileno(), 4, 0).startswith(_PACKED) else _TEXT_GROWTH
+    return min(settings.cell_memory_mb, _LEAST_MB + growth * os.fstat(source.fileno()).st_size // 2**20)
 
 
-def _sealed(file: BinaryIO) -> memoryview:
-    """The file's bytes, which the jail can no longer change or take away."""
-    if hasattr(fcntl, "F_ADD_SEALS"):
-        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
-    return memoryview(mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ))
+async def _tell_progress(name: str, source: IO[bytes], show: Callable[[str], None]) -> None:
+    """The jail's descriptor shares its place in the file with this one."""
+    size = os.fstat(source.fileno()).st_size
+    for ticks in itertools.count(1):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        share = 100 * source.tell() // max(1, size)
+        show(
+            f"Reading {name}: " + (f"{share}%" if 0 < share < 100 else f"{ticks * _PROGRESS_SECONDS:g} seconds so far")
+        )

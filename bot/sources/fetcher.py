@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.errors import ThreadsheetError
 from bot.messages import Place, Question
@@ -64,7 +65,7 @@ class Fetcher:
         before = await self.last_fetch(origin.feed)
         if before and said == NO_CHOICES and before[0].data.original == await asyncio.to_thread(digest_of, path):
             return before
-        data = await asyncio.to_thread(path.read_bytes)
+        data = Blob.at(path)
         return await add_file(self.services, self.channel, origin, data, taken=taken, said=said, last_fetch=before)
 
 

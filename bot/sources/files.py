@@ -1,14 +1,14 @@
 """Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
 
 import asyncio
-import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
-from bot.errors import StoreUnavailable, ThreadsheetError, Withheld
+from bot.errors import StoreUnavailable, ThreadsheetError, UnreadableFile, Withheld
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.sources.durations import as_before, clock_columns, with_notices
@@ -24,28 +24,29 @@ async def add_file(
     services: Services,
     channel: Channel,
     origin: Origin,
-    data: bytes,
+    data: bytes | Blob,
     *,
     taken: Collection[str] = (),
     said: Choices = NO_CHOICES,
     copy_of: str = "",
     last_fetch: Sequence[Table] = (),
+    show_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Table]:
     """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read.
 
     `copy_of` names another file. Where that file's table has the same columns, this one's becomes its next version.
     The tables of a `last_fetch` keep their names. If the file holds just the same, they are returned and none is added.
     """
+    data = data if isinstance(data, Blob) else await asyncio.to_thread(Blob.of, data, services.settings.open_home())
     storing = asyncio.create_task(channel.tables.add_original(data))
     try:
         remembered = {key: one.choices for key, one in (await standing_choices(channel).all()).items()}
-        parsed = await _parse(services, origin, data, said=said, remembered=remembered)
+        parsed = await _parse(services, origin, data, show_progress, said=said, remembered=remembered)
         readings = [sheet.reading for sheet in parsed]
         if clock_columns(readings) and (kept := as_before(readings, await channel.tables.all())) != NO_CHOICES:
-            parsed = await _parse(services, origin, data, said=kept.then(said), remembered=remembered)
+            parsed = await _parse(services, origin, data, show_progress, said=kept.then(said), remembered=remembered)
             parsed = [with_notices(sheet, kept) for sheet in parsed]
-        is_same = await asyncio.to_thread(_holds_the_same, parsed, last_fetch) if last_fetch else False
-        if is_same:
+        if last_fetch and _holds_the_same(parsed, last_fetch):
             await channel.tables.discard(await storing)
             return list(last_fetch)
         names = _names(origin, parsed, {table.name: table for table in last_fetch if table.name not in taken}, taken)
@@ -63,8 +64,8 @@ async def add_file(
 
 def _holds_the_same(parsed: Sequence[Parsed], tables: Sequence[Table]) -> bool:
     """Goes by the tables, since two exports of one sheet differ in their bytes."""
-    read = [(sheet.reading.sheet, hashlib.sha256(sheet.arrow).hexdigest()) for sheet in parsed]
-    return read == [(table.sheet, table.data.arrow) for table in tables]
+    read = [(sheet.reading.sheet, sheet.arrow.digest) for sheet in parsed]
+    return read == [(table.sheet, table.data.as_read) for table in tables]
 
 
 def _names(origin: Origin, parsed: Sequence[Parsed], earlier: Mapping[str, Table], taken: Collection[str]) -> list[str]:
@@ -124,16 +125,20 @@ def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -
 
 async def add_grid(services: Services, channel: Channel, table: Table) -> Table:
     """Stores the whole sheet that the table was read from, as text and with no rule applied."""
+    if table.is_large:
+        raise UnreadableFile(table.origin.file_name, "it is too large to load as bare cells.")
     origin, data = SheetCells(**table.origin.model_dump(exclude={"kind"})), await channel.tables.original(table)
     parsed = await _parse(services, origin, data, said=table.choices, cells_of=table.sheet or "")
     [cells] = await _add(channel, origin, table.data.original, parsed, [table.grid_name])
     return cells
 
 
-async def _parse(services: Services, origin: Origin, data: bytes, **how: Any) -> list[Parsed]:
-    settings = services.settings
+async def _parse(
+    services: Services, origin: Origin, data: Blob, show: Callable[[str], None] = lambda _: None, **how: Any
+) -> list[Parsed]:
+    settings, server = services.settings, services.sandboxes.server
     options = ReadOptions(max(HEAD_ROWS, settings.preview_rows), **how)
-    return await parse_upload(origin.file_name, data, options, server=services.sandboxes.server, settings=settings)
+    return await parse_upload(origin.file_name, data, options, server=server, settings=settings, show_progress=show)
 
 
 async def _add(

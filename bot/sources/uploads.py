@@ -1,11 +1,13 @@
 """Turns a message's attachments, and the tables pasted into it, into the channel's tables."""
 
+import asyncio
 import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Protocol, runtime_checkable
 
+from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
@@ -62,10 +64,19 @@ async def read_uploads(
         first = without_copy_number(attachment.name)
         copy_of = first if first != attachment.name and first_names[variable_name(first)] == 1 else ""
         taken = {name for table in tables for name in variables_of(table)}
-        add = partial(add_file, services, channel, origin, taken=taken, said=said, copy_of=copy_of)
+        add = partial(
+            add_file,
+            services,
+            channel,
+            origin,
+            taken=taken,
+            said=said,
+            copy_of=copy_of,
+            show_progress=replies.show_progress,
+        )
         try:
             try:
-                tables += await add(await _bytes_of(attachment, replies, services.settings))
+                tables += await add(await _content_of(attachment, replies, services.settings))
             except PictureFile as picture:
                 replies.show_progress(f"Transcribing {attachment.name}")
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
@@ -110,11 +121,21 @@ def check_size(name: str, size: int, settings: Settings) -> None:
         raise UnreadableFile(name, f"it is larger than the limit of {limit}. Upload a part of it.")
 
 
-async def _bytes_of(attachment: Attachment, replies: Replies, settings: Settings) -> bytes:
+async def _content_of(attachment: Attachment, replies: Replies, settings: Settings) -> Blob:
     if attachment.problem:
         raise UnreadableFile(attachment.name, attachment.problem)
     replies.show_progress(f"Reading {attachment.name}")
     check_size(attachment.name, attachment.size or 0, settings)
-    data = attachment.text.encode(errors="replace") or await replies.download(attachment, settings.max_upload_bytes)
+    try:
+        data = Blob.of(attachment.text.encode(errors="replace"), settings.open_home())
+        if not attachment.text:
+            async with asyncio.timeout(settings.seconds_to_read):
+                await replies.download(attachment, data, settings.max_upload_bytes)
+    except TimeoutError:
+        limit = f"{settings.seconds_to_read:g} seconds (THREADSHEET_READ_SECONDS)"
+        raise UnreadableFile(attachment.name, f"downloading it takes more than {limit}.") from None
+    except OSError as error:
+        cause = f"the bot could not keep it ({error.strerror}). The file is not at fault: tell whoever runs me."
+        raise UnreadableFile(attachment.name, cause) from None
     check_size(attachment.name, len(data), settings)
     return data

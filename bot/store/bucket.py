@@ -14,12 +14,14 @@ from weakref import WeakValueDictionary
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
+from bot.blob import Blob
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.settings import Settings
 from bot.store.folder import Folder
 
 _LAST_DELETION = "last-deletion"
 """It changes with every deletion. That tells other workers to compare their caches with the bucket."""
+_PART_BYTES, _PARTS_AT_ONCE = 8 * 2**20, 4
 IN_USE_SECONDS = 60
 """A copy that was asked for this recently may be about to be opened, and so is never evicted."""
 
@@ -32,9 +34,12 @@ class Bucket:
         self._fetching: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._known_deletion = b""
 
-    async def put(self, name: str, data: bytes | memoryview) -> None:
+    async def put(self, name: str, data: bytes | Blob) -> None:
+        body = (
+            iter(data) if isinstance(data, Blob) and len(data) > _PART_BYTES else await asyncio.to_thread(bytes, data)
+        )
         with _reaching_s3():
-            await self._remote.put_async(name, data)
+            await self._remote.put_async(name, body, chunk_size=_PART_BYTES, max_concurrency=_PARTS_AT_ONCE)
         await self._cache.put(name, data)
         await self._trim()
 
@@ -89,9 +94,11 @@ class Bucket:
                 found = await self._remote.get_async(name)
             except FileNotFoundError:
                 return False
-            with self._cache.writing(name) as file:
-                async for chunk in found.stream():
-                    await asyncio.to_thread(file.write, chunk)
+            with self._cache.writing(name) as draft:
+                draft.touch(0o600)
+                with draft.open("wb") as file:
+                    async for chunk in found.stream():
+                        await asyncio.to_thread(file.write, chunk)
         await self._trim()
         return True
 

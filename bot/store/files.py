@@ -14,6 +14,7 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
+from bot.blob import Blob
 from bot.errors import FileLost
 from bot.settings import Settings
 from bot.store.folder import Folder
@@ -28,7 +29,7 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 class Shelf(Protocol):
     """Bytes by name. A name is a prefix, a slash and a digest. Every method may raise StoreUnavailable."""
 
-    async def put(self, name: str, data: bytes | memoryview) -> None:
+    async def put(self, name: str, data: bytes | Blob) -> None:
         """Replaces what has this name, which may be damaged."""
 
     async def has(self, name: str) -> bool: ...
@@ -74,9 +75,11 @@ class Files:
     written: set[str] = field(default_factory=set)
     """The digests of all that was stored through this object, by which an overtaken turn takes its files back."""
 
-    async def put(self, data: bytes | memoryview) -> str:
+    async def put(self, data: bytes | Blob) -> str:
         """Returns the digest."""
-        digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
+        digest = await asyncio.to_thread(
+            lambda: data.digest if isinstance(data, Blob) else hashlib.sha256(data).hexdigest()
+        )
         name = self._name(digest)
         await self._store(digest, self._shelf.put(name, data))
         with suppress(FileNotFoundError):

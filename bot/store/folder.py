@@ -3,11 +3,12 @@
 import asyncio
 import os
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
+from bot.blob import Blob
 from bot.errors import ThreadsheetError
 
 _PROBE_BYTES = 2**16
@@ -17,10 +18,14 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    async def put(self, name: str, data: bytes | memoryview) -> None:
+    async def put(self, name: str, data: bytes | Blob) -> None:
         def write() -> None:
-            with self.writing(name, is_durable=True) as file:
-                file.write(data)
+            with self.writing(name, is_durable=True) as draft:
+                if isinstance(data, Blob):
+                    data.save_as(draft)
+                else:
+                    draft.touch(0o600)
+                    draft.write_bytes(data)
 
         await asyncio.to_thread(write)
 
@@ -57,24 +62,26 @@ class Folder:
         return False
 
     @contextmanager
-    def writing(self, name: str, *, is_durable: bool = False) -> Iterator[IO[bytes]]:
-        """`is_durable` waits for the disk, so that a power cut cannot leave a record whose file is empty or absent."""
+    def writing(self, name: str, *, is_durable: bool = False) -> Iterator[Path]:
+        """Gives the path at which to make the file.
+
+        `is_durable` waits for the disk, so that a power cut cannot leave a record whose file is empty or absent.
+        """
         path = self.root / name
         with _using_home():
             is_first = not path.parent.exists()
             for folder in self.root, path.parent:
                 folder.mkdir(0o700, exist_ok=True)
-            descriptor, partial = tempfile.mkstemp(prefix=f"{path.name}-partial-", dir=path.parent)
+            partial = path.with_name(f"{path.name}-partial-{uuid.uuid4().hex[:8]}")
             try:
-                with os.fdopen(descriptor, "wb") as file:
-                    yield file
+                yield partial
                 if is_durable:
-                    _sync(Path(partial))
-                Path(partial).replace(path)
+                    _sync(partial)
+                partial.replace(path)
                 if is_durable:
                     _sync(*path.parents[: 3 if is_first else 1])
             finally:
-                Path(partial).unlink(missing_ok=True)
+                partial.unlink(missing_ok=True)
 
 
 def _sync(*paths: Path) -> None:

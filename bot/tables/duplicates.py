@@ -23,7 +23,7 @@ def count_duplicates(table: pa.Table) -> dict[str, object]:
     """The fields of `Duplicates`."""
     if table.num_rows < 2 or table.num_columns < 2:
         return {}
-    index = _id_column(table.slice(0, _ID_ROWS))
+    index = id_column(table)
     suspects, is_lower_bound = _suspects(table, index)
     hashes = _hashes(_without(suspects, index), suspects.num_rows)
     identical = alike = _repeats(hashes).size
@@ -37,9 +37,9 @@ def count_duplicates(table: pa.Table) -> dict[str, object]:
     }
 
 
-def _id_column(top: pa.Table) -> int | None:
+def id_column(table: pa.Table) -> int | None:
     """The first column that is named like an id or counts the rows, and that tells all different rows apart."""
-    if top.num_columns < 3:
+    if (top := table.slice(0, _ID_ROWS)).num_columns < 3:
         return None
     different_rows = None
     for index, (name, column) in enumerate(zip(top.column_names, top.columns, strict=True)):

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
-_TAKEN = {"df", "pd", "np", "plt", "today", "original", *dir(builtins), *keyword.kwlist}
+_TAKEN = {"df", "pd", "np", "plt", "today", "original", "sql", *dir(builtins), *keyword.kwlist}
 _ENDINGS = re.compile(
     r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip|pdf|docx|png|jpe?g))+$", re.IGNORECASE
 )

@@ -1,6 +1,7 @@
 """What reading a file gives: its tables, or the reason that there are none."""
 
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from bot.tables.choices import NO_CHOICES, Choices
 
 MAX_COLUMNS = 5000
 MAX_TABLES = 200
-MAX_UNPACKED_BYTES = 2**30
+MAX_UNPACKED_MB: ContextVar[float] = ContextVar("max_unpacked_mb", default=3072)
 
 DAMAGED = "it is damaged or cut short. Save it again and upload the new copy."
 PROTECTED = "it is password-protected. Save a copy without the password and upload that."
@@ -60,5 +61,6 @@ def check_width(columns: int) -> None:
 
 
 def check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise Unreadable("it unpacks to more than the limit of 1 GB. Upload a part of it.")
+    if size > MAX_UNPACKED_MB.get() * 2**20:
+        limit = f"{MAX_UNPACKED_MB.get():,g} MB (THREADSHEET_MAX_UNPACKED_MB)"
+        raise Unreadable(f"it unpacks to more than the limit of {limit}. Upload a part of it.")

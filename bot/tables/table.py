@@ -107,6 +107,8 @@ class Reading(Profile):
     """How it was got out of a PDF, a Word file or a picture, in words. Empty for a format that has cells."""
     parts: tuple[str, ...] = ()
     """The sheets or files that it stacks."""
+    is_large: bool = False
+    """It would not fit in a cell as a DataFrame. Its data is Parquet, which only `sql` reads there."""
 
 
 class Table(Reading):

@@ -29,7 +29,7 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     grid = grid.where(grid.filled())
     if not len(grid):
         return []
-    choices, notices = _choices_for(grid, said, remembered)
+    choices, notices = choices_for(grid, said, remembered)
     header_rows = choices.header_rows.get(grid.name or "")
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
     if len(blocks) > 1:
@@ -147,7 +147,7 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     return typed.without([*totals.found, *headings], openings), kinds, totals, notices
 
 
-def _choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[str]]:
+def choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[str]]:
     """The choices that hold for this sheet, with the header rows of no other."""
     carried = _carried(grid, remembered)
     choices = carried.then(said)

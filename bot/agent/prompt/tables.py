@@ -16,6 +16,7 @@ _OTHER_NAMES = 1200
 _LEAST_FOR_A_TABLE = 700
 _NOTICE, _CELL, _EXAMPLE = 240, 60, 40
 _MAX_NOTICES = 8
+_QUICKER_IN_SQL = 1_000_000
 _PREVIEW_COLUMNS = 20
 _SAMPLE, _EXAMPLES, _ALL_VALUES = 240, 45, 160
 """For sample rows, for some of a column's values, and for all of them."""
@@ -61,7 +62,7 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
 
 def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int, *, is_shown: bool) -> Described:
     """`like` is the first table with the same columns. Only what differs from it is told again."""
-    lines = [_heading(table, focus), *_duplicates(table.duplicates)]
+    lines = [_heading(table, focus), *_advice_on_size(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
         notices = [short for notice in table.notices if (short := _FOR_PEOPLE.sub("", notice))][:_MAX_NOTICES]
         lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in notices), room // 4)
@@ -97,6 +98,14 @@ def _heading(table: Table, focus: Focus) -> str:
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
     day = "" if table.origin.day == focus.today else f" of {table.origin.day}"
     return f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet}{day}"
+
+
+def _advice_on_size(table: Table, focus: Focus) -> Iterator[str]:
+    example = f'sql("select count(*) from {focus.variables[table.id][0]}")'
+    if table.is_large:
+        yield f"It is too large for pandas, and is no DataFrame. Query it with DuckDB, which gives one: {example}"
+    elif table.rows >= _QUICKER_IN_SQL:
+        yield f"DuckDB is quicker than pandas at this size, and gives a DataFrame: {example}"
 
 
 def _duplicates(duplicates: Duplicates) -> Iterator[str]:

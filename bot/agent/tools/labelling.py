@@ -81,6 +81,8 @@ def read_labels(reply: str, labels: Sequence[str]) -> dict[int, str]:
 def _checked(turn: Turn, variable: str, column_name: str, labels: object) -> tuple[Table, Column, list[str]]:
     if not (table := turn.scope.get(variable.strip())):
         raise _Unfit(f"There is no table {variable!r}. To label a frame that you made, use save_table first.")
+    if table.is_large:
+        raise _Unfit(f"{variable} is too large to label. Select a sample with sql, save it, and label that.")
     texts = {column.name: column for column in table.columns if column.type == "text"}
     if column_name not in texts:
         raise _Unfit(f"Name one of its text columns: {clip(', '.join(map(repr, texts)), 1000)}.")

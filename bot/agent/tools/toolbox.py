@@ -38,7 +38,7 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         toolbox.tools.append(propose(turn, proposals))
     if any(map(may_differ_from_its_sheet, turn.scope.values())):
         toolbox.tools.append(sheet_cells(turn))
-    if any(has_free_text(table) for name, table in turn.scope.items() if name in ("df", table.name)):
+    if any(has_free_text(one) and not one.is_large for name, one in turn.scope.items() if name in ("df", one.name)):
         toolbox.tools.append(label_rows(turn))
     if settings.shell:
         from bot.agent.tools.shell import shell

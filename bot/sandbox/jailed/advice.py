@@ -32,6 +32,8 @@ def explain(error: BaseException, uploads: Sequence[str]) -> str:
 def _advice(error: BaseException, uploads: Sequence[str]) -> str:
     if isinstance(error, ImportError):
         return f"Nothing can be installed. Use the standard library, {_LIBRARIES}."
+    if type(error).__name__ in ("PermissionException", "IOException", "HTTPException"):
+        return "sql() reads only the tables and frames, by their names. There is no network here, and no extension."
     if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_PERM", "SQLITE_IOERR")):
         return 'SQLite cannot lock a file here. Use sqlite3.connect(":memory:").'
     if not isinstance(error, OSError):

@@ -7,9 +7,10 @@ import mimetypes
 import random
 import re
 import signal
+import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -26,6 +27,9 @@ from bot.sandbox.jailed.frames import Frames
 from bot.sandbox.jailed.output import Printed, result_of, set_display
 from bot.sandbox.jailed.saved import Folder
 from bot.sandbox.jailed.undo import Undo
+
+if TYPE_CHECKING:
+    from bot.sandbox.jailed.queries import Queries
 
 _NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 _NO_FONT = (
@@ -65,6 +69,18 @@ class CellRunner:
         self._folder = Folder(folder)
         self._displayed = Displayed()
         self._is_running = False
+        self._limits: dict[str, int] = {}
+        queries: Queries | None = None
+
+        def sql(query: str) -> pd.DataFrame:
+            """Runs a DuckDB query on the tables and frames that it names."""
+            nonlocal queries
+            from bot.sandbox.jailed.queries import Queries
+
+            queries = queries or Queries(folder, self._limits)
+            return queries.run(query, self._namespace | sys._getframe(1).f_locals)
+
+        self._namespace["sql"] = sql
         signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
@@ -94,6 +110,7 @@ class CellRunner:
         for name in request["copy"]:
             self._folder.copy_in(name, next(handed))
         self._frames.bind(request["tables"])
+        self._limits = request["limits"]
         self._namespace["today"] = pd.Timestamp(request["today"])
         if request["is_first"]:
             random.seed(request["seed"])

@@ -1,17 +1,37 @@
 """The tables in a namespace: mapped from read-only descriptors, and never changed at their source."""
 
 import mmap
+from typing import NoReturn, cast
 
 import pandas as pd
 import pyarrow as pa
 
 from bot.code.effects import assigned_names, effects_of
+from bot.tables.stored import is_parquet
+
+
+class LargeTable:
+    """Stands in the namespace for a table that is too large for pandas. Only `sql` can read it."""
+
+    def __init__(self, table_id: str, parquet: pa.Buffer) -> None:
+        self.table_id, self.parquet = table_id, parquet
+
+    def __repr__(self) -> str:
+        return 'This table is too large for pandas. Query it by its name, as in sql("select count(*) from df").'
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise (AttributeError if name.startswith("_") else TypeError)(repr(self))
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(repr(self))
+
+    __getitem__ = __setitem__ = __len__ = __iter__ = __contains__ = __array__ = _refuse
 
 
 class Frames:
     def __init__(self, namespace: dict[str, object]) -> None:
         self._namespace = namespace
-        self._stored: dict[str, pd.DataFrame] = {}
+        self._stored: dict[str, pd.DataFrame | LargeTable] = {}
         self._bound: dict[str, str] = {}
         self._changed: set[str] = set()
         self._has_editing_function = False
@@ -19,6 +39,9 @@ class Frames:
 
     def load(self, table_id: str, descriptor: int) -> None:
         mapped = pa.py_buffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ))
+        if is_parquet(pa.BufferReader(mapped)):
+            self._stored[table_id] = LargeTable(table_id, mapped)
+            return
         self._stored[table_id] = pa.ipc.open_file(mapped).read_all().to_pandas(split_blocks=True, date_as_object=False)
 
     def bind(self, tables: dict[str, str]) -> None:
@@ -29,10 +52,11 @@ class Frames:
                 self._namespace[name] = self.original(name)
                 self._changed.discard(name)
 
-    def original(self, name: str) -> pd.DataFrame:
+    def original(self, name: str) -> pd.DataFrame | LargeTable:
         """The table as it was uploaded, whatever has since been done to its variable."""
+        stored = self._stored[self._bound[name]]
         # The mapped columns are read-only. A shallow copy makes pandas copy a column before writing to it.
-        return self._stored[self._bound[name]].copy(deep=False)
+        return stored if isinstance(stored, LargeTable) else stored.copy(deep=False)
 
     def changed(self, code: str) -> list[str]:
         """The table variables that no longer hold their table. Comparing is slow, so only suspects are compared."""
@@ -41,7 +65,7 @@ class Frames:
         edits, assigned = self._has_editing_function or any(one.edits for one in effects), assigned_names(code)
         for name, table_id in self._bound.items():
             if edits or name in assigned:
-                now = self._namespace.get(name)
-                same = isinstance(now, pd.DataFrame) and now.equals(self._stored[table_id])
+                now, stored = self._namespace.get(name), self._stored[table_id]
+                same = now is stored if isinstance(stored, LargeTable) else stored.equals(cast("pd.DataFrame", now))
                 (self._changed.discard if same else self._changed.add)(name)
         return sorted(self._changed)

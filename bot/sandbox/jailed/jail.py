@@ -28,7 +28,8 @@ _SYSTEM = (
 )
 _PROGRAMS = ("/usr/bin", "/bin", "/lib", "/lib64", "/usr/lib", "/usr/lib64")
 """With the libraries, among which is the loader."""
-_OWN_MAPS = Path("/proc/self/maps")
+_LIMIT_FILES = ("memory.max", "cpu.max", "memory.limit_in_bytes", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+_OWN_FILES = Path("/proc/self/maps"), Path("/proc/self/cgroup")
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -41,8 +42,16 @@ def readable_paths() -> list[Path]:
     """The libraries that code may read. Not all of `sys.path`: an editable install puts `.env` there."""
     python = [sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED"), *site.getsitepackages()]
     installed = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
-    paths = [*_SYSTEM, *python, *installed, *bot.__path__, f"{sys.base_prefix}/lib"]
+    paths = [*_SYSTEM, *_cgroup_limits(), *python, *installed, *bot.__path__, f"{sys.base_prefix}/lib"]
     return [Path(path) for path in dict.fromkeys(paths) if path and Path(path).exists()]
+
+
+def _cgroup_limits() -> list[str]:
+    """The files with the bot's limits on memory and processors, without which DuckDB will not start."""
+    root, listed = Path("/sys/fs/cgroup"), _OWN_FILES[1]
+    groups = [line.split(":", 2) for line in listed.read_text().splitlines()] if listed.exists() else []
+    folders = {root / kind / under for _, kind, path in groups for under in ("", path.lstrip("/"))}
+    return [str(folder / name) for folder in folders | {root, root / "cpu"} for name in _LIMIT_FILES]
 
 
 def end_with_parent() -> None:
@@ -66,9 +75,12 @@ def limit(memory_mb: int) -> None:
 
 
 def confine(folder: Path, readable: list[Path]) -> None:
-    # scikit-learn finds its thread pools here. Holding the file open keeps its inode, to which the rule is tied.
-    os.open(_OWN_MAPS, os.O_PATH)
-    _confine(folder, dict.fromkeys([*readable, _OWN_MAPS], _READ), may_execute=False)
+    # scikit-learn finds its thread pools in the first, and DuckDB its limits by the second. Holding a file open keeps
+    # its inode, to which the rule is tied.
+    own = [path for path in _OWN_FILES if path.exists()]
+    for path in own:
+        os.open(path, os.O_PATH)
+    _confine(folder, dict.fromkeys([*readable, *own], _READ), may_execute=False)
 
 
 def confine_program(folder: Path) -> None:

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.sandbox.wire import SPREADSHEETS
+from bot.tables.stored import pieces_of
 
 _ZIP = b"PK\x03\x04"
 _NUMBER = re.compile(r"[-+]?\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s?%?|[-+]|-inf")
@@ -57,8 +58,9 @@ def _finished_workbook(data: bytes, tables: list[int], uploads: list[int]) -> tu
 
     known = Known()
     for descriptor in tables:
-        for text in _texts_with_equals(pa.ipc.open_file(pa.py_buffer(_mapped(descriptor))).read_all()):
-            known.add_text(text)
+        for piece in pieces_of(pa.BufferReader(pa.py_buffer(_mapped(descriptor)))):
+            for text in _texts_with_equals(piece):
+                known.add_text(text)
     originals = [_read(descriptor) for descriptor in uploads]
     books = [
         Package(one) for one in originals if one.startswith(_ZIP) and _is_workbook(zipfile.ZipFile(io.BytesIO(one)))

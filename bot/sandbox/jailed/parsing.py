@@ -1,19 +1,29 @@
 """Reads one upload inside the jail, from one descriptor into another."""
 
+import errno
 import io
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import accumulate
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
 from bot.tables.choices import Choices
 from bot.tables.profile import profile
 from bot.tables.reader import read_cells, read_file
-from bot.tables.sheet import Pictures, Prose, Sheet, Unreadable
+from bot.tables.sheet import MAX_UNPACKED_MB, Pictures, Prose, Sheet, Unreadable
 
 _MOST_THREADS = 4
+_PACKED = (b"\x1f\x8b", b"PK", b"PAR1")
+_TEXT_GROWTH, _PACKED_GROWTH = 40, 2000
+"""A file is not worth a closer look if so many times its size fit in memory."""
+_FULL = {
+    errno.ENOSPC: "the bot's disk is full. The file is not at fault: tell whoever runs me.",
+    errno.EFBIG: "its table takes more disk than one file may (THREADSHEET_CELL_MEMORY_MB). Upload a part of it.",
+}
 
 
 def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
@@ -23,25 +33,65 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
     # It reuses freed memory and asks for huge pages, which saves a fifth of the time. This process will not idle.
     if "mimalloc" in pa.supported_memory_backends():
         pa.set_memory_pool(pa.mimalloc_memory_pool())
+    MAX_UNPACKED_MB.set(request["max_unpacked_mb"])
     try:
         try:
             with os.fdopen(source, "rb", closefd=False) as upload:
-                sheets = _read(upload.read(), request)
+                return _parse(upload, target, request), b""
         except Pictures as pictures:
             return _render(pictures, request["most_pictures"], target), b""
-        readings, ends = [], []
-        for sheet in sheets:
-            # One batch, so that a frame can map the columns instead of copying them.
-            table = sheet.data.combine_chunks()
-            readings.append(profile(table, request["head_rows"]) | _about(sheet))
-            with pa.ipc.new_file(_Appending(target), table.schema) as writer:
-                writer.write_table(table)
-            ends.append(os.lseek(target, 0, os.SEEK_CUR))
     except Unreadable as refusal:
         return {"refusal": str(refusal), "is_prose": isinstance(refusal, Prose)}, b""
     except MemoryError:
         return {"out_of_memory": True}, b""
-    return {"readings": readings, "ends": ends}, b""
+    except OSError as error:
+        if error.errno not in _FULL:
+            raise
+        return {"refusal": _FULL[error.errno]}, b""
+
+
+def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str, object]:
+    """Reads the file whole, unless it is too large for that or turns out to be."""
+    said, head_rows, memory = Choices(**request["said"]), request["head_rows"], request["memory_mb"] * 2**20
+    remembered = {key: Choices(**choices) for key, choices in request["remembered"].items()}
+    if request["cells_of"] is not None:
+        return _write([read_cells(upload.read(), said, request["cells_of"] or None)], target, head_rows)
+
+    def in_pieces(*, at_any_size: bool) -> dict[str, object] | None:
+        from bot.tables.large.reading import Request, read_large
+
+        with os.fdopen(target, "r+b", closefd=False) as written:
+            large = read_large(upload, written, Request(said, remembered, head_rows, memory), at_any_size=at_any_size)
+        if large and large.profile:
+            reading = large.profile | _about(large.sheet) | {"is_large": True}
+            return {"readings": [reading], "ends": [os.fstat(target).st_size]}
+        return _write([large.sheet], target, head_rows) if large else None
+
+    growth = _PACKED_GROWTH if os.pread(upload.fileno(), 4, 0).startswith(_PACKED) else _TEXT_GROWTH
+    if os.fstat(upload.fileno()).st_size * growth > memory and (reply := in_pieces(at_any_size=False)):
+        return reply
+    with suppress(MemoryError):
+        upload.seek(0)
+        return _write(read_file(upload.read(), said, remembered), target, head_rows)
+    return in_pieces(at_any_size=True) or {"out_of_memory": True}
+
+
+def _write(sheets: list[Sheet], target: int, head_rows: int) -> dict[str, object]:
+    readings, ends = [], []
+    os.lseek(target, 0, os.SEEK_SET)
+    with ThreadPoolExecutor(1) as beside:
+        for sheet in sheets:
+            writing = beside.submit(_write_arrow, sheet.data, target)
+            readings.append(profile(sheet.data, head_rows) | _about(sheet))
+            ends.append(writing.result())
+    return {"readings": readings, "ends": ends}
+
+
+def _write_arrow(table: pa.Table, target: int) -> int:
+    """As one batch, so that a frame can map the columns instead of copying them. Returns where it ends."""
+    with pa.ipc.new_file(_Appending(target), table.schema) as writer:
+        writer.write_table(table.combine_chunks())
+    return os.lseek(target, 0, os.SEEK_CUR)
 
 
 def _render(pictures: Pictures, limit: int, target: int) -> dict[str, object]:
@@ -68,13 +118,6 @@ def _about(sheet: Sheet) -> dict[str, object]:
         "document": sheet.document,
         "parts": sheet.parts,
     }
-
-
-def _read(data: bytes, request: dict[str, Any]) -> list[Sheet]:
-    said = Choices(**request["said"])
-    if request["cells_of"] is not None:
-        return [read_cells(data, said, request["cells_of"] or None)]
-    return read_file(data, said, {key: Choices(**choices) for key, choices in request["remembered"].items()})
 
 
 class _Appending(io.RawIOBase):

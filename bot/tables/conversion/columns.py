@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from bot.tables.choices import Choices
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
-from bot.tables.conversion.distinct import Distinct, marker_notice
+from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
 from bot.tables.conversion.numbers import (
     EITHER_MARK,
@@ -39,17 +39,19 @@ _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code"
 
 
 def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Converted]:
-    columns = body.cells.columns
-    samples = [_sample(column) for column in columns]
+    samples = [sample_of(column) for column in body.cells.columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(convert_column, names, body.cells.columns, samples, habits_of(body, samples, choices)))
+
+
+def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> list[Habits]:
+    """For each column."""
     usual = _habits(samples, Habits(choices, separator=body.separator))
     certain = replace(usual, choices=replace(choices, decimal="."))
-    habits = [certain if column in body.stored_decimals else usual for column in body.cells.column_names]
-    habits = [
-        replace(own, has_durations=True) if column in body.stored_durations else own
-        for column, own in zip(body.cells.column_names, habits, strict=True)
+    return [
+        replace(certain if column in body.stored_decimals else usual, has_durations=column in body.stored_durations)
+        for column in body.cells.column_names
     ]
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return list(threads.map(_convert, names, columns, samples, habits))
 
 
 def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[str]:
@@ -65,7 +67,7 @@ def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[s
     return notices
 
 
-def _sample(column: pa.ChunkedArray) -> list[str]:
+def sample_of(column: pa.ChunkedArray) -> list[str]:
     """Cells from all along the column. They only choose what to try; the whole column decides."""
     cells = column.drop_null() if column.null_count > len(column) / 2 else column
     starts = range(0, len(cells), max(10, len(cells) * 10 // _SAMPLE))
@@ -85,14 +87,25 @@ def _share(sample: Sequence[str], kind: Kind) -> float:
     return kinds.count(kind) / len(kinds) if kinds else float(kind == Kind.NUMBER)
 
 
-def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habits) -> Converted:
+def convert_column(
+    name: str,
+    column: pa.ChunkedArray,
+    sample: list[str],
+    habits: Habits,
+    *,
+    counts: Counts | None = None,
+    is_text: bool = False,
+) -> Converted:
+    """`counts` is as for `Distinct.of`. `is_text` says that earlier rows have shown the column to be text."""
     said = habits.choices.column_types.get(name.casefold())
     if said == "text":
-        return Converted(column)
+        return Converted(column, is_plain=True)
+    if is_text:
+        return _text(name, column, sample)
     if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
     if said == "numbers":
-        distinct = Distinct.of(column)
+        distinct = Distinct.of(column, counts)
         if _share(sample, Kind.TIME) > 0.5 and (lengths := to_durations(name, distinct.texts, is_certain=True)):
             return distinct.spread(lengths, "a length of time")
         return distinct.spread(to_numbers(distinct.texts, habits), "a number")
@@ -100,45 +113,49 @@ def _convert(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habi
     is_named_date = bool(_DATE_NAME.search(name)) and not _SO_FAR.search(name)
     found = None
     if dates > 0.5 or (dates + numbers > 0.5 and is_named_date):
-        found = _dates(column, habits, from_numbers=is_named_date or dates > 0.5)
+        found = _dates(column, counts, habits, from_numbers=is_named_date or dates > 0.5)
     if not found and numbers > 0.5:
-        found = _numbers(name, column, sample, habits)
+        found = _numbers(name, column, counts, sample, habits)
     if not found and _share(sample, Kind.BOOLEAN) == 1:
-        found = _booleans(column)
+        found = _booleans(column, counts)
     if not found and _share(sample, Kind.TIME) > 0.5:
-        found = _durations(name, column, habits)
+        found = _durations(name, column, counts, habits)
     return found or _text(name, column, sample)
 
 
-def _dates(column: pa.ChunkedArray, habits: Habits, *, from_numbers: bool) -> Converted | None:
+def _dates(column: pa.ChunkedArray, counts: Counts | None, habits: Habits, *, from_numbers: bool) -> Converted | None:
     if (values := iso_dates(column)) is not None:
-        return Converted(values)
-    distinct = Distinct.of(column)
+        return Converted(values, is_plain=True)
+    distinct = Distinct.of(column, counts)
     converted = to_dates(distinct.texts, habits, from_numbers=from_numbers)
     lost = distinct.lost(converted)
     if distinct.can_spare(lost, converted):
         return distinct.spread(converted, "a date")
     if distinct.cells(lost) < distinct.cells(mask(converted.values.is_valid())):
-        return Converted(column, (f"I left {{}} as text, since not all of it is dates ({distinct.examples(lost)}).",))
+        notice = f"I left {{}} as text, since not all of it is dates ({distinct.examples(lost)})."
+        return Converted(column, (notice,), traits=lost)
     return None
 
 
-def _numbers(name: str, column: pa.ChunkedArray, sample: list[str], habits: Habits) -> Converted | None:
+def _numbers(
+    name: str, column: pa.ChunkedArray, counts: Counts | None, sample: list[str], habits: Habits
+) -> Converted | None:
     values = plain_numbers(column)
     if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
-        return Converted(values)
-    distinct = Distinct.of(column)
+        return Converted(values, is_plain=True)
+    distinct = Distinct.of(column, counts)
     convert = f'To convert it, say "read {name} as numbers".'
     is_identifier = matches(distinct.texts, IDENTIFIER)
     if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):
-        is_usual = distinct.cells(is_identifier) > len(column) / 20
+        is_usual = distinct.cells(is_identifier) > (len(column) if counts is None else counts.sum()) / 20
         notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
         return None if is_usual else Converted(column, (f"{notice} {convert}",))
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts):
         return None
     if (is_long := too_long(distinct.texts, converted.values)).any():
-        return Converted(column, (f"I left {{}} as text, {KEEPS_DIGITS} ({distinct.examples(is_long)}). {convert}",))
+        notice = f"I left {{}} as text, {KEEPS_DIGITS} ({distinct.examples(is_long)}). {convert}"
+        return Converted(column, (notice,), traits=is_long)
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
     codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
@@ -155,16 +172,16 @@ def _may_be_thousands(sample: list[str], habits: Habits) -> bool:
     return (habits.choices.decimal or habits.decimal) != "."
 
 
-def _durations(name: str, column: pa.ChunkedArray, habits: Habits) -> Converted | None:
-    distinct = Distinct.of(column)
+def _durations(name: str, column: pa.ChunkedArray, counts: Counts | None, habits: Habits) -> Converted | None:
+    distinct = Distinct.of(column, counts)
     converted = to_durations(name, distinct.texts, is_certain=habits.has_durations)
     if converted and distinct.can_spare(distinct.lost(converted), converted):
         return distinct.spread(converted, "a length of time")
     return None
 
 
-def _booleans(column: pa.ChunkedArray) -> Converted | None:
-    distinct = Distinct.of(column)
+def _booleans(column: pa.ChunkedArray, counts: Counts | None) -> Converted | None:
+    distinct = Distinct.of(column, counts)
     is_true, is_false = matches(distinct.texts, "true"), matches(distinct.texts, "false")
     converted = Converted(pa.array(is_true, mask=~(is_true | is_false)))
     return None if distinct.lost(converted).any() else distinct.spread(converted, "true or false")
@@ -175,5 +192,6 @@ def _text(name: str, column: pa.ChunkedArray, sample: list[str]) -> Converted:
     has_codes = _PLACE_NAME.search(name) or any(re.fullmatch("[A-Z]{2,5}", cell) for cell in {*sample} - {*_NO_TEXT})
     is_blank = pc.is_in(column, pa.array(_NO_TEXT[1:] if has_codes else _NO_TEXT, TEXT))
     if not pc.any(is_blank).as_py():
-        return Converted(column)
-    return Converted(without(column, is_blank), (marker_notice(pc.unique(column.filter(is_blank)).to_pylist()),))
+        return Converted(column, is_plain=True)
+    notice = marker_notice(pc.unique(column.filter(is_blank)).to_pylist())
+    return Converted(without(column, is_blank), (notice,), is_plain=True)

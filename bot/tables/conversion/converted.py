@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bot.tables.choices import Choices, DecimalMark
 
@@ -30,3 +32,7 @@ class Converted:
     """Null where a cell did not convert."""
     notices: tuple[str, ...] = ()
     """Each has `{}` for the column's name, so that columns with the same notice can share a line."""
+    is_plain: bool = False
+    """Each cell would be read the same whatever the others held."""
+    traits: NDArray[np.generic] | None = None
+    """For each distinct text, a number for what its digits tell the rules, such as that a day is past the 12th."""

@@ -86,7 +86,9 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     is_missing = np.isnan(days)
     micros = np.nan_to_num(days).astype(np.int64) * _DAY * 10**6 + np.round(seconds * 10**6).astype(np.int64)
     values = pa.array(micros, pa.timestamp("us"), mask=is_missing)
-    return Converted(values if seconds[~is_missing].any() else values.cast(pa.date32()), tuple(notices))
+    parts = [np.minimum(fields.day, 13) * 14 + np.minimum(fields.month, 13), seconds != 0, fields.offset // 60]
+    traits = np.nan_to_num(parts, nan=-1000).T @ [1, 200, 1000]
+    return Converted(values if seconds[~is_missing].any() else values.cast(pa.date32()), tuple(notices), traits=traits)
 
 
 def _fields(texts: pa.Array, patterns: tuple[str, ...]) -> _Fields:

@@ -12,6 +12,8 @@ from bot.tables.grid import Mask, mask, matches
 from bot.tables.wording import quoted
 from bot.text.shortening import counted
 
+Counts = NDArray[np.int64]
+
 _MOST_LOST = 0.05
 
 
@@ -19,12 +21,14 @@ _MOST_LOST = 0.05
 class Distinct:
     texts: pa.Array
     places: pa.Array
-    counts: NDArray[np.intp]
+    counts: Counts
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "Distinct":
+    def of(cls, column: pa.ChunkedArray, counts: Counts | None = None) -> "Distinct":
+        """`counts` says for how many cells each of the column's stands, if not for one."""
         coded = column.combine_chunks().dictionary_encode()
-        return cls(coded.dictionary, coded.indices, np.bincount(coded.indices.drop_null().to_numpy()))
+        weights = None if counts is None else counts[mask(column.is_valid())]
+        return cls(coded.dictionary, coded.indices, np.bincount(coded.indices.drop_null(), weights).astype(np.int64))
 
     def cells(self, which: Mask) -> int:
         return int(self.counts[which].sum())
@@ -58,7 +62,7 @@ class Distinct:
             notices.append(f"Errors in {{}} count as missing ({self.examples(is_error)}).")
         if (is_marker := failed & ~lost & ~is_error).any():
             notices.append(marker_notice(self.texts.filter(is_marker).to_pylist()))
-        return Converted(converted.values.take(self.places), tuple(notices))
+        return Converted(converted.values.take(self.places), tuple(notices), traits=converted.traits)
 
 
 def marker_notice(markers: list[str]) -> str:

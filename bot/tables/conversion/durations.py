@@ -18,9 +18,9 @@ _HOURS_NAME = re.compile(r"(?i)hours|\bhrs\b|\bh+:mm|stunden")
 
 def to_durations(name: str, texts: pa.Array, *, is_certain: bool) -> Converted | None:
     """None where they may be times of day. `is_certain` says that the file stored them as lengths."""
-    is_past_a_day = matches(texts, r"(?:-[0-9]+|2[5-9]|[3-9][0-9]|[0-9]{3,}):[0-9:.]+").any()
+    is_past_a_day = matches(texts, r"(?:-[0-9]+|2[5-9]|[3-9][0-9]|[0-9]{3,}):[0-9:.]+")
     is_named = _LENGTH_NAME.search(name) or _MINUTES_NAME.search(name)
-    if not (is_certain or ((is_past_a_day or is_named) and not _CLOCK_NAME.search(name))):
+    if not (is_certain or ((is_past_a_day.any() or is_named) and not _CLOCK_NAME.search(name))):
         return None
     is_duration = matches(texts, DURATION)
     found = pc.extract_regex(texts.filter(is_duration), f"^{DURATION}$")
@@ -38,8 +38,7 @@ def to_durations(name: str, texts: pa.Array, *, is_certain: bool) -> Converted |
     seconds[is_duration] *= np.where(mask(pc.equal(sign, "-")), -1, 1)
     values = pa.array(np.round(seconds * 10**6).astype(np.int64), pa.duration("us"), mask=~is_duration)
     if not is_short.any():
-        return Converted(values)
+        return Converted(values, traits=is_past_a_day)
     example = texts.filter(is_duration).filter(is_short)[0].as_py()
-    return Converted(
-        values, (f"In {{}}, {example} is read as {'minutes and seconds' if in_minutes else 'hours and minutes'}.",)
-    )
+    notice = f"In {{}}, {example} is read as {'minutes and seconds' if in_minutes else 'hours and minutes'}."
+    return Converted(values, (notice,), traits=is_past_a_day)

@@ -1,12 +1,15 @@
 """Opens gzip and zip files, and stops as soon as they unpack to too much."""
 
-import gzip
+import errno
 import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePosixPath
+from typing import IO, cast
+
+from isal import igzip, isal_zlib
 
 from bot.tables.sheet import DAMAGED, MAX_TABLES, PROTECTED, Unreadable, check_unpacked
 
@@ -14,20 +17,35 @@ GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "workbook.xml", "content.xml"}
 _NOT_DATA = {".md", ".png", ".jpg", ".jpeg", ".html", ".xml", ".py", ".r", ".zip"}
 _DOCUMENTS = {".pdf", ".docx"}
-_PIECE = 2**24
+_PIECE = 2**20
 
 
 def gunzip(data: bytes) -> bytes:
-    with _unpacking(), gzip.open(io.BytesIO(data)) as stream:
-        # Measured before it is kept, so that a bomb costs no memory.
-        while stream.read(_PIECE):
-            check_unpacked(stream.tell())
-        return gzip.decompress(data)
+    # Measured before it is kept, so that a bomb costs no memory.
+    size = gunzipped_size(io.BytesIO(data))
+    with gunzipping(io.BytesIO(data)) as stream:
+        return stream.read(size)
 
 
-def open_zip(data: bytes) -> zipfile.ZipFile:
+def gunzipped_size(file: IO[bytes]) -> int:
+    """The size that a gzip file states wraps round at 4 GB, so it has to be unpacked once to be measured."""
+    size, piece = 0, bytearray(_PIECE)
+    with gunzipping(file) as stream:
+        while read := stream.readinto(piece):  # type: ignore[attr-defined]
+            check_unpacked(size := size + read)
+    return size
+
+
+@contextmanager
+def gunzipping(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    file.seek(0)
+    with _unpacking(), igzip.open(file) as stream:  # type: ignore[no-untyped-call]
+        yield stream
+
+
+def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     with _unpacking():
-        archive = zipfile.ZipFile(io.BytesIO(data))
+        archive = zipfile.ZipFile(file)
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise Unreadable(PROTECTED)
     # zipfile never yields more than a member's declared size.
@@ -60,6 +78,12 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
         return archive.read(name)
 
 
+@contextmanager
+def opening_member(archive: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
+    with _unpacking(), archive.open(name) as stream:
+        yield stream
+
+
 def repacked(archive: zipfile.ZipFile, changed: Mapping[str, bytes] | None = None) -> bytes:
     """The members, some perhaps `changed`, in a well-formed zip, which not every exporter writes."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
@@ -80,5 +104,15 @@ def _may_be_data(path: PurePosixPath) -> bool:
 def _unpacking() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, NotImplementedError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        cast(type[Exception], isal_zlib.error),
+        OSError,
+        EOFError,
+        NotImplementedError,
+        ValueError,
+    ) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+            raise
         raise Unreadable(DAMAGED) from error

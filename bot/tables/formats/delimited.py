@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from bot.tables.formats.dialects import ONE_COLUMN, Dialect, find_dialect
@@ -16,15 +18,17 @@ from bot.tables.sheet import check_width
 from bot.tables.wording import rows_named
 from bot.text.shortening import counted
 
-_SAMPLE = 2**17
+Renumber = Callable[[NDArray[np.int64]], NDArray[np.int64]]
+
+SAMPLE = 2**17
 _BLOCK = 2**22
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)')
 _QUOTING_FORMULA = re.compile(rb'(?m)=(?<![^,;\t\r\n]=)(?="[^"\n]*"(?:[,;\t\r]|$))(?!"[,;\t])')
 _RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
 
 
-def read_delimited(data: bytes, separator: str | None = None) -> Grid:
-    """`data` is UTF-8."""
+def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber = np.asarray) -> Grid:
+    """`data` is UTF-8. `renumber` gives the rows their numbers in the file, where this is only a piece of it."""
     if data.startswith(b"```"):
         # Saved from a chat, with its code fence.
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
@@ -33,22 +37,24 @@ def read_delimited(data: bytes, separator: str | None = None) -> Grid:
     if b"|" in data[:1000] and _RULE.search(data[:2000]):
         # A Markdown table, or one printed by a database.
         data = _RULE.sub(b"", data)
-    if _QUOTING_FORMULA.search(data, 0, _SAMPLE):
+    if _QUOTING_FORMULA.search(data, 0, SAMPLE):
         # Exports write ="02134" so that a spreadsheet keeps the zero.
         data = _QUOTING_FORMULA.sub(b"", data)
-    sample = data[:_SAMPLE].decode(errors="ignore")
+    sample = data[:SAMPLE].decode(errors="ignore")
     dialect = find_dialect(sample, separator)
     if not separator and dialect.separator not in "\t;|" and is_aligned(sample):
-        return read_delimited(re.sub(rb" {2,}", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t")
+        return read_delimited(re.sub(rb" {2,}", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t", renumber)
     if dialect == ONE_COLUMN and _is_quoted_whole(sample):
         lines = "\n".join(row[0] if row else "" for row in dialect.rows(data.decode()))
-        return replace(read_delimited(lines.encode(), ","), notices=("Each row was one quoted cell, which I split.",))
-    widths = Counter(len(row) for row in dialect.rows(sample[: _SAMPLE // 2]) if row)
+        return replace(
+            read_delimited(lines.encode(), ",", renumber), notices=("Each row was one quoted cell, which I split.",)
+        )
+    widths = Counter(len(row) for row in dialect.rows(sample[: SAMPLE // 2]) if row)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)
-    grid = _parse(data, dialect, width)
+    grid = _parse(data, dialect, width, renumber)
     if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
-        grid = _mend_quotes(grid, data, dialect, width, swallowing)
+        grid = _mend_quotes(grid, data, dialect, width, swallowing, renumber)
     return replace(grid, separator=dialect.separator)
 
 
@@ -60,14 +66,18 @@ def _is_quoted_whole(sample: str) -> bool:
     return len({len(row) for row in Dialect(",").rows("\n".join(lines))}) == 1
 
 
-def _parse(data: bytes, dialect: Dialect, width: int) -> Grid:
+def _parse(data: bytes, dialect: Dialect, width: int, renumber: Renumber) -> Grid:
     if dialect.is_padded:
         # Arrow cannot skip the spaces before a quote.
-        return grid_of(columns_of(dialect.rows(data.decode())))
+        return _numbered(grid_of(columns_of(dialect.rows(data.decode()))), renumber)
     try:
-        return grid_of(_arrow(data, dialect, width).columns)
+        return _numbered(grid_of(_arrow(data, dialect, width).columns), renumber)
     except pa.ArrowInvalid:
-        return _parse_ragged(data, dialect, width)
+        return _parse_ragged(data, dialect, width, renumber)
+
+
+def _numbered(grid: Grid, renumber: Renumber) -> Grid:
+    return replace(grid, numbers=renumber(grid.numbers))
 
 
 def _arrow(data: bytes, dialect: Dialect, width: int, strays: list[csv.InvalidRow] | None = None) -> pa.Table:
@@ -97,7 +107,7 @@ def _arrow(data: bytes, dialect: Dialect, width: int, strays: list[csv.InvalidRo
     )
 
 
-def _parse_ragged(data: bytes, dialect: Dialect, width: int) -> Grid:
+def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber) -> Grid:
     """Parses the rows of each width together, and puts them back in order."""
     strays: list[csv.InvalidRow] = []
     tables = [_arrow(data, dialect, width, strays)]
@@ -113,7 +123,8 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int) -> Grid:
     order = np.concatenate([np.delete(np.arange(len(tables[0]) + len(indexes)), indexes), indexes])
     grid = grid_of(pa.concat_tables(tables, promote_options="default").take(np.argsort(order, kind="stable")).columns)
     if _lacks_corner(grid, width, strays):
-        return _with_corner(grid)
+        return _numbered(_with_corner(grid), renumber)
+    grid = _numbered(grid, renumber)
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
         return replace(grid, notices=("The first row has more cells than the others, so its names may be shifted.",))
@@ -148,7 +159,9 @@ def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
     return list(grid.numbers[found].tolist())
 
 
-def _mend_quotes(grid: Grid, data: bytes, dialect: Dialect, width: int, swallowing: list[int]) -> Grid:
+def _mend_quotes(
+    grid: Grid, data: bytes, dialect: Dialect, width: int, swallowing: list[int], renumber: Renumber
+) -> Grid:
     mark = re.escape(dialect.separator.encode())
     lines = data.split(b"\n")
     # A line that is a whole row, with a quote that opens a cell and nothing to close it.
@@ -163,7 +176,7 @@ def _mend_quotes(grid: Grid, data: bytes, dialect: Dialect, width: int, swallowi
     for index in open_rows:
         before, _, after = lines[index].rpartition(b'"')
         lines[index] = before + after
-    grid = _parse(b"\n".join(lines), dialect, width)
+    grid = _parse(b"\n".join(lines), dialect, width, renumber)
     effect = "I ignored it" if open_rows else "the rows after it may have run together"
     return replace(grid, notices=(*grid.notices, f"A quote in row {swallowing[0]} is never closed; {effect}."))
 

@@ -2,8 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Iterator
 
-from w3lib.encoding import html_encoding, to_unicode
+from w3lib.encoding import html_encoding
 
 from bot.tables.sheet import Unreadable
 
@@ -15,15 +16,30 @@ _OVERRULE = 'If that looks wrong, say "the encoding is" and its name.'
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
     """The text, and a notice if its encoding was a guess or some bytes did not fit it."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = encoding or "utf-32"  # Browsers do not know this mark.
-    if not encoding and data.isascii():
-        return _checked(data), []
-    name = encoding or html_encoding(None, _sample(data), url=_COUNTRY)
-    text = (data.decode(name, "replace") if encoding else to_unicode(data, name)).removeprefix("\ufeff")
-    telling = None if encoding else re.search("\ufffd" if name.startswith("utf") else r"[^\x00-\x7f]", text)
-    notices = [f'I read the text as {name}, which gives "{_word_at(telling)}". {_OVERRULE}'] if telling else []
-    return _checked(text.encode()), notices
+    notices: list[str] = []
+    return _checked(b"".join(utf8_pieces([data], encoding, notices))), notices
+
+
+def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[str]) -> Iterator[bytes]:
+    """As `to_utf8`, for a text that comes in pieces. It adds to `notices`."""
+    decoder = None
+    for piece in pieces:
+        if not decoder:
+            if piece.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+                encoding = encoding or "utf-32"  # Browsers do not know this mark.
+            if not encoding and piece.isascii():
+                yield piece
+                continue
+            name = encoding or html_encoding(None, _sample(piece), url=_COUNTRY)
+            decoder = codecs.getincrementaldecoder(name)("replace")
+        text = decoder.decode(piece).removeprefix("\ufeff")
+        if not (encoding or notices) and (
+            odd := re.search("\ufffd" if name.startswith("utf") else r"[^\0-\x7f]", text)
+        ):
+            notices.append(f'I read the text as {name}, which gives "{_word_at(odd)}". {_OVERRULE}')
+        yield text.encode()
+    if decoder and (rest := decoder.decode(b"", final=True)):
+        yield rest.encode()
 
 
 def _sample(data: bytes) -> bytes:

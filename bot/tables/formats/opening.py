@@ -1,5 +1,6 @@
 """Decides from a file's bytes what it is, and opens it as that."""
 
+import io
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -13,11 +14,12 @@ from bot.tables.formats import archives
 from bot.tables.formats.delimited import read_delimited
 from bot.tables.formats.encodings import to_utf8
 from bot.tables.formats.json_text import is_json, read_json
-from bot.tables.formats.parquet import PARQUET, read_parquet
+from bot.tables.formats.parquet import read_parquet
 from bot.tables.formats.web_pages import is_markup, read_markup
 from bot.tables.formats.workbooks import OLD_OFFICE, read_workbook
 from bot.tables.grid import Grid
 from bot.tables.sheet import Pictures, Sheet, Unreadable
+from bot.tables.stored import PARQUET
 from bot.tables.transcripts import TRANSCRIPT
 from bot.text.shortening import first_few
 
@@ -49,7 +51,7 @@ def open_file(data: bytes, choices: Choices, depth: int = 0) -> list[Grid | Shee
         from bot.tables.documents.pdf import read_pdf
 
         return [*read_pdf(data)]
-    archive = archives.open_zip(data) if data.startswith(archives.ZIP) else None
+    archive = archives.open_zip(io.BytesIO(data)) if data.startswith(archives.ZIP) else None
     if archive and "word/document.xml" in archive.namelist():
         from bot.tables.documents.word import read_word
 

@@ -1,5 +1,9 @@
 """Parquet has its own header and types, so it is taken as it is, in types that pandas works with."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -7,34 +11,67 @@ from bot.tables.choices import Choices
 from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.numbers import KEEPS_DIGITS
-from bot.tables.grid import TEXT, grid_of_values
+from bot.tables.grid import TEXT, grid_of_values, without
 from bot.tables.layout.naming import distinct_names
 from bot.tables.sheet import DAMAGED, Sheet, Unreadable, check_unpacked, check_width
 
-PARQUET = b"PAR1"
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
+
 _FLOAT_DIGITS = 15
 _ROUNDS_WELL = 10**11
 """Below this, a float still has four decimals right."""
 
 
-def read_parquet(data: bytes, choices: Choices) -> Sheet:
+@contextmanager
+def opening_parquet(file: IO[bytes] | pa.NativeFile) -> Iterator["ParquetFile"]:
     from pyarrow.parquet import ParquetFile
 
     try:
-        file = ParquetFile(pa.BufferReader(data))
-        check_width(len(file.schema_arrow))
-        check_unpacked(sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)))
-        table = file.read()
+        parquet = ParquetFile(file, pre_buffer=False, buffer_size=2**20)
+        check_width(len(parquet.schema_arrow))
+        check_unpacked(unpacked_size(parquet))
+        yield parquet
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
         raise Unreadable(DAMAGED) from error
+
+
+def unpacked_size(file: "ParquetFile") -> int:
+    return sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+
+
+def parquet_pieces(source: IO[bytes], piece_bytes: int) -> Iterator[pa.Table]:
+    """Only SQL will read them. It has decimals and wide integers of its own, but takes NaN for a number."""
+
+    def for_sql(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        if pa.types.is_dictionary(column.type):
+            return for_sql(column.cast(column.type.value_type))
+        if pa.types.is_decimal(column.type) or pa.types.is_integer(column.type):
+            return column.cast(pa.int64()) if column.type.bit_width < 64 else column
+        values = _ordinary(column, as_numbers=False).values
+        return without(values, pc.is_nan(values)) if pa.types.is_floating(values.type) else values
+
+    with opening_parquet(source) as file:
+        row_bytes = max(unpacked_size(file) // max(1, file.metadata.num_rows), 16 * len(file.schema_arrow))
+        for batch in file.iter_batches(max(1, piece_bytes // row_bytes)):
+            table = _named(pa.table(batch))
+            yield pa.table(list(map(for_sql, table.columns)), table.column_names)
+
+
+def _named(table: pa.Table) -> pa.Table:
     # pandas saves even a meaningless row index.
     kept = [
         index
         for index, field in enumerate(table.schema)
         if not (field.name.startswith("__index_level_") and pa.types.is_integer(field.type))
     ]
-    table = table.select(kept)
-    names = distinct_names(table.column_names)
+    return (table := table.select(kept)).rename_columns(distinct_names(table.column_names))
+
+
+def read_parquet(data: bytes, choices: Choices) -> Sheet:
+    with opening_parquet(pa.BufferReader(data)) as file:
+        table = _named(file.read())
+    names = table.column_names
     columns = [
         _ordinary(column, as_numbers=choices.column_types.get(name.casefold()) == "numbers")
         for name, column in zip(names, table.columns, strict=True)

@@ -9,14 +9,19 @@ from bot.tables.wording import quoted
 
 
 def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[str]]:
-    """Leaves out the columns that have neither a name nor a value."""
+    names, used, notices = names_for(header, [column.null_count < len(body) for column in body.cells.columns])
+    return names, replace(body, cells=body.cells.select(used)), notices
+
+
+def names_for(header: Grid, filled: Sequence[bool]) -> tuple[list[str], list[int], list[str]]:
+    """The names and places of the columns that have a name or are `filled`, and notices."""
     names = _header_names(header)
-    used = [index for index, column in enumerate(body.cells.columns) if names[index] or column.null_count < len(body)]
+    used = [index for index, is_filled in enumerate(filled) if names[index] or is_filled]
     names = [names[index] for index in used]
     distinct = distinct_names(names)
     renamed = [new for old, new in zip(names, distinct, strict=True) if old and old != new]
     notices = [f"Some columns share a name, so the later ones are called {quoted(renamed)}."] if renamed else []
-    return distinct, replace(body, cells=body.cells.select(used)), notices
+    return distinct, used, notices
 
 
 def _header_names(header: Grid) -> list[str]:

@@ -47,7 +47,8 @@ class Totals:
     """Those found that have no label and stand above their group, whose name they may hold."""
     stated: Sequence[Stated] = ()
 
-    def notices(self, body: Grid) -> list[str]:
+    def notices(self, body: Grid | None) -> list[str]:
+        """With no body, the rows are taken to be numbers on the sheet already."""
         what = "subtotals or totals" if len(self.found) > 1 else "a total"
         sayings = [
             (self.found, f'I set aside {{}} as {what}. To undo that, say "keep the totals".'),
@@ -55,7 +56,8 @@ class Totals:
             (self.only_labelled, "I kept {}: the label says total, but I found no rows that add up to it."),
             (self.only_sums, "I kept {}, but the numbers there are made up of other rows, so a sum may count twice."),
         ]
-        return [saying.format(rows_named(body.numbers[list(rows)].tolist())) for rows, saying in sayings if rows]
+        numbered = [(rows if body is None else body.numbers[list(rows)].tolist(), text) for rows, text in sayings]
+        return [text.format(rows_named(rows)) for rows, text in numbered if rows]
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:

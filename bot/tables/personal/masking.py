@@ -1,7 +1,7 @@
 """Replaces values with tokens, from one file of a table's data to another."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from bot.tables.personal.finding import TEXT, Sought, as_text
 from bot.tables.personal.withholding import TOKEN_PREFIX
+from bot.tables.stored import pieces_at, writer_like
 
 _TOKEN_BYTES, _BATCH_ROWS = 8, 2**20
 _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -40,7 +41,7 @@ def mask_file(source: Path, target: Path, masking: Masking) -> set[str]:
     """Writes the masked table, one batch at a time. Returns the columns, by their old names, in which it hid cells."""
     changed = set(masking.columns)
     fields = [(masking.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
-    with pa.ipc.new_file(str(target), schema := pa.schema(fields)) as writer:
+    with writer_like(source, target, schema := pa.schema(fields)) as writer:
         for batch in batches_of(source):
             columns = []
             for name, column in zip(batch.schema.names, batch.columns, strict=True):
@@ -52,26 +53,20 @@ def mask_file(source: Path, target: Path, masking: Masking) -> set[str]:
 
 
 def schema_of(path: Path) -> pa.Schema:
-    return pa.ipc.open_file(pa.memory_map(str(path))).schema
+    return next(pieces_at(path)).schema
 
 
-def batches_of(path: Path) -> Iterator[pa.RecordBatch]:
-    reader = pa.ipc.open_file(pa.memory_map(str(path)))
-    for number in range(reader.num_record_batches):
-        batch = reader.get_batch(number)
-        # The file was written inside a jail, so its offsets are checked before anything follows them.
-        batch.validate(full=True)
-        yield from (batch.slice(start, _BATCH_ROWS) for start in range(0, batch.num_rows, _BATCH_ROWS))
+def batches_of(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    return (batch for piece in pieces_at(path, columns) for batch in piece.to_batches(_BATCH_ROWS))
 
 
 def first_rows(path: Path, count: int) -> pa.Table:
-    batch = next(batches_of(path), None)
-    return pa.Table.from_batches([] if batch is None else [batch.slice(0, count)], schema_of(path))
+    return next(pieces_at(path)).slice(0, count)
 
 
 def values_of(path: Path, column: str) -> pa.Array:
     """The column's different values, as text."""
-    parts = [as_text(batch[column]).unique() for batch in batches_of(path)]
+    parts = [as_text(batch[column]).unique() for batch in batches_of(path, [column])]
     return pa.chunked_array(parts, TEXT).unique().drop_null()
 
 

@@ -14,7 +14,7 @@ from bot.messages import Answer, Attachment, Author, Chart, File, Offer, Place, 
 from tests.adapters.receipts import KeptReceipts
 from tests.fakes.discord_rules import MAX_FILE, buttons_of
 from tests.fakes.discord_world import BOT, CHANNEL, DM, FORUM, GUILD, PERSON, PRIVATE_THREAD
-from tests.rig import PNG, SALES, settings_for
+from tests.rig import PNG, SALES, downloaded, settings_for
 
 POST = r"POST channels/\d+/messages "
 CHART = Chart(name="chart.png", digest="png", alt="Bar chart. " * 200)
@@ -61,7 +61,7 @@ class Worker:
     async def download(self):
         replies = self.replies()
         await replies.close()
-        return await replies.download(self.question.files[0], 1000)
+        return await downloaded(replies, self.question.files[0], 1000)
 
 
 @pytest.fixture

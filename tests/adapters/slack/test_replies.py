@@ -14,7 +14,7 @@ from bot.errors import Undeliverable, UnreadableFile
 from bot.messages import Answer, Author, Chart, File, Offer, Question, Step
 from tests.adapters.receipts import KeptReceipts
 from tests.fakes.loopback import serving, until
-from tests.rig import PNG, SALES, settings_for
+from tests.rig import PNG, SALES, downloaded, settings_for
 
 THREAD = "1.000001"
 QUESTION = Question(id=THREAD, place=place_of("T1", "C1", THREAD), author=Author(id="U1"), text="total?", asked_at=1)
@@ -54,7 +54,7 @@ def deliver(platform):
 @pytest.fixture
 async def download(platform):
     replies = platform.replies(QUESTION, KeptReceipts())
-    yield lambda file, most=10**6: replies.download(read_file(file), most)
+    yield lambda file, most=10**6: downloaded(replies, read_file(file), most)
     await replies.close()
 
 

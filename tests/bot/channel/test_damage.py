@@ -64,7 +64,7 @@ async def test_with_the_original_damaged_too_nothing_is_answered_until_it_is_upl
     assert answer.status == "failed"
     assert "damaged in my storage. Upload it again." in answer.text
     assert "**65**" in (await planner.ask("total revenue", FILES)).text
-    assert await planner.channel.tables.original(table) == SALES
+    assert bytes(await planner.channel.tables.original(table)) == SALES
 
 
 async def test_data_that_now_reads_differently_is_a_new_version_and_each_thread_is_told(chat, model):

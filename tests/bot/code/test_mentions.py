@@ -30,9 +30,9 @@ def test_texts_numbers_and_years_that_are_filtered_on_are_missed():
 df[df.n.isin([7, 8.0]) & (df['day'].dt.year == 2031)].query('n != 9')"""
     old = pa.table({"a": ["North", "South", "x"], "n": [7, 8, 9], "day": pa.array(["2031-01-01"] * 3).cast("date32")})
     new = pa.table({"a": ["NORTH"], "n": [8.0], "day": pa.array(["2032-01-01"]).cast("date32")})
-    filters = filters_in(old, ["a", "n", "day"], mentions_in(code))
-    assert vanished(old, filters) == []
-    assert [(one.column, one.value) for one in vanished(new, filters)] == [
+    filters = filters_in([old], mentions_in(code))
+    assert vanished([old], filters) == []
+    assert [(one.column, one.value) for one in vanished([new], filters)] == [
         ("a", "Sou"),
         ("n", 7),
         ("n", 9),

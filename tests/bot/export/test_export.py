@@ -58,6 +58,10 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
         ("print(販売.to_dict('list'), 販売.dtypes, log.dtypes)", None),
         ("sales.groupby('region').revenue.sum().plot.bar()\nprint(len(sales), len(original('sales')), today)", None),
         ("open('log.csv').read(), len(pd.read_csv('sales.csv'))", None),
+        (
+            "per = sales.groupby('region').revenue.sum()\nprint(sql('select sum(revenue), max(region) from per'))",
+            None,
+        ),
         ("import random\nrandom.random(), np.random.rand(), np.random.default_rng().random()", None),
         ("sales.revenue.sum() - sales_v1.revenue.sum()", {"sales.csv": SALES + b"East,Tea,5\n"}),
     ]

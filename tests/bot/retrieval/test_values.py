@@ -25,7 +25,7 @@ OTHERS = ["北京", "Москва", "Lionel Messi", "SKU-0042", "Atomic Habits: 
 
 def index_of(**columns):
     table = pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()})
-    return ValueIndex(distinct_values(table))
+    return ValueIndex(distinct_values([table]))
 
 
 INDEX = index_of(team=[*TEAMS, *OTHERS, "Goals", "7", "Iraq " * 40, None, ""])
@@ -78,7 +78,7 @@ async def test_the_prompt_has_the_spelling_and_the_column_and_the_table_is_read_
     await chat.ask("Hello", {"games.csv": f"team,town\n{rows}Zaïre,Oslo\n".encode()})
     assert "Zaïre" not in model.prompt()
     chat.services.table_cache.clear()
-    monkeypatch.setattr("bot.channel.tables._open", None)
+    monkeypatch.setattr("bot.channel.tables._pieces", None)
     await chat.ask("And zaire?")
     assert "df['team']: 'Zaïre'" in model.prompt()
 
@@ -88,8 +88,8 @@ def test_the_index_does_not_import_pandas(tmp_path):
     with pa.ipc.new_file(tmp_path / "table", table.schema) as writer:
         writer.write_table(table)
     code = (
-        "import sys; from bot.channel.tables import _open; from bot.retrieval.value_index import *\n"
-        "print(ValueIndex(distinct_values(_open('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
+        "import sys; from bot.tables.stored import pieces_at; from bot.retrieval.value_index import *\n"
+        "print(ValueIndex(distinct_values(pieces_at('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"
 

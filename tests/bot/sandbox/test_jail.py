@@ -1,6 +1,7 @@
 """Each attempt is aimed at a canary that the test has set up."""
 
 import ctypes.util
+import fcntl
 import json
 import os
 import socket
@@ -12,9 +13,11 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from bot.blob import Blob
 from bot.sandbox.jailed.seccomp import MACHINES
 from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED, FOR_PROGRAMS
-from bot.sandbox.reading import _memory_file, _sealed
+from bot.sandbox.processes import Process
+from bot.sandbox.reading import ReadOptions, parse_upload
 from bot.tables.table import Reading
 from tests.fakes.openai import run
 from tests.rig import ROOT, SALES, threadsheet
@@ -145,13 +148,21 @@ async def test_a_saved_files_name_cannot_lead_out_of_the_folder_that_it_is_saved
     assert [file.name for file in (await cell(forge)).files] == ["_.._.profile"]
 
 
-def test_what_a_jail_has_written_cannot_be_changed_once_it_is_read():
-    with _memory_file() as file:
-        os.write(file.fileno(), b"table")
-        read = _sealed(file)
-        with pytest.raises(PermissionError):
-            os.pwrite(file.fileno(), b"x", 0)
-        assert read == b"table"
+async def test_a_reader_cannot_write_the_upload_and_is_gone_before_its_table_is_used(planner, fork_server, monkeypatch):
+    processes, modes, call = [], [], Process.call
+
+    def watched(process, request, descriptors):
+        processes.append(process)
+        modes.append(fcntl.fcntl(descriptors[0], fcntl.F_GETFL) & os.O_ACCMODE)
+        return call(process, request, descriptors)
+
+    monkeypatch.setattr(Process, "call", watched)
+    settings = planner.services.settings
+    await parse_upload(
+        "sales.csv", Blob.of(SALES, settings.home), ReadOptions(5), server=fork_server, settings=settings
+    )
+    assert modes == [os.O_RDONLY]
+    assert processes[0].ended.done()
 
 
 async def test_an_arrow_file_whose_offsets_lead_outside_it_is_not_followed(planner):
@@ -160,6 +171,7 @@ async def test_an_arrow_file_whose_offsets_lead_outside_it_is_not_followed(plann
     [table] = await tables.all()
     offsets = struct.pack("<4q", 0, 5, 10, 15)
     forged = (await tables.for_sandbox(table.id)).read_bytes().replace(offsets, struct.pack("<4q", 0, 2**40, 10, 15))
+    forged = Blob.of(forged, planner.services.settings.home)
     added = await tables.add("forged", table.origin, Reading(**dict(table)), forged, table.data.original)
     with pytest.raises(pa.ArrowInvalid):
         await tables.read(added, len)

@@ -43,7 +43,7 @@ async def test_a_workbooks_formulas_and_comments_can_be_read(cell):
 async def test_writing_to_an_uploads_name_leaves_the_stored_file_alone(cell, chat):
     step = await cell("df.head(1).to_csv('sales.csv', index=False)", {"sales.csv": SALES})
     assert [file.name for file in step.files] == ["sales.csv"]
-    assert await chat.channel.tables.original((await chat.channel.tables.all())[0]) == SALES
+    assert bytes(await chat.channel.tables.original((await chat.channel.tables.all())[0])) == SALES
     assert (await cell("len(pd.read_csv('sales.csv'))", thread="other")).output == "3"
 
 

@@ -5,6 +5,7 @@ import io
 import docx
 import pytest
 
+from bot.blob import Blob
 from bot.messages import Attachment, Author, Question
 from bot.sandbox.reading import ProseFile, ReadOptions, parse_upload
 from bot.turn import take_turn
@@ -94,7 +95,13 @@ async def test_without_a_vision_model_the_refusal_names_the_setting(chat, model)
 async def test_prose_has_a_refusal_of_its_own(chat, fork_server):
     text = b"Revenue always means completed orders, net of refunds.\nOur financial year starts on the first of April.\n"
     with pytest.raises(ProseFile, match="prose, not a table"):
-        await parse_upload("notes.txt", text, ReadOptions(5), server=fork_server, settings=chat.services.settings)
+        await parse_upload(
+            "notes.txt",
+            Blob.of(text, chat.services.settings.home),
+            ReadOptions(5),
+            server=fork_server,
+            settings=chat.services.settings,
+        )
 
 
 async def test_forgetting_a_pictures_table_leaves_no_copy_of_it(sighted, model, tmp_path):

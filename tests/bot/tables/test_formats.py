@@ -1,6 +1,7 @@
 import gzip
 import io
 import zipfile
+from contextvars import ContextVar
 from decimal import Decimal
 
 import pyarrow as pa
@@ -240,7 +241,7 @@ def test_what_cannot_be_read_is_refused_with_the_cause(read, data, cause):
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped(a=data)])
 def test_an_archive_is_refused_past_the_limit(read, monkeypatch, pack):
-    monkeypatch.setattr(sheet, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(sheet, "MAX_UNPACKED_MB", ContextVar("limit", default=0.001))
     with pytest.raises(Unreadable, match="unpacks to more than"):
         read(pack(CSV * 100))
 

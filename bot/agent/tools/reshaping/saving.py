@@ -102,6 +102,8 @@ def source_in_words(table: Table) -> str:
 async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[str]:
     if not sources:
         return ["no value comes from a table, so no total was checked."]
+    if any(one.is_large for one in (table, *sources)):
+        return ["no total was checked, because a table is too large for that."]
     # A sheet's cells are also checked against what the reading rules made of them, which leaves out total rows.
     sheets = {(source.origin.id, source.sheet) for source in sources}
     compared = [*(other for other in stored if (other.origin.id, other.sheet) in sheets), *sources]

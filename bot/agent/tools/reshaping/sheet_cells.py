@@ -20,7 +20,7 @@ def sheet_cells(turn: Turn) -> BaseTool:
 
 def may_differ_from_its_sheet(table: Table) -> bool:
     """Whether reading may have left something out, which it has not for a plain list with no notice."""
-    return bool(table.notices or table.form) and not table.is_saved
+    return bool(table.notices or table.form) and not (table.is_saved or table.is_large)
 
 
 async def _load(turn: Turn, variable: str) -> Step:

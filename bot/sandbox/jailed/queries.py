@@ -1,0 +1,125 @@
+"""`sql(query)` in a cell: DuckDB on the namespace's frames and large tables. Its first use imports this module."""
+
+import re
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+from fsspec import AbstractFileSystem
+
+from bot.sandbox.jailed.frames import LargeTable
+
+_MOST_THREADS, _BATCH_ROWS = 4, 2**18
+_UNORDERED = re.compile(r"(?is)(?!.*\border\s+by\b).*\b(?:group\s+by|distinct|union|pivot)\b")
+
+
+class Queries:
+    def __init__(self, folder: Path, limits: Mapping[str, int]) -> None:
+        self._limits = limits
+        self._files = _MappedFiles()
+        # DuckDB does not see the jail's limit on memory. It gets half, and spills to disk beyond that.
+        config: dict[str, Any] = {
+            "memory_limit": f"{limits['memory_mb'] // 2}MiB",
+            "temp_directory": str(folder / ".spill"),
+            "max_temp_directory_size": f"{limits['spill_mb']}MiB",
+            "threads": 1,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+        self._database = duckdb.connect(config=config)
+        self._database.execute("SET GLOBAL TimeZone = 'UTC'")
+        self._database.register_filesystem(self._files)
+
+    def run(self, query: str, variables: Mapping[str, object]) -> pd.DataFrame:
+        """Runs the query in a transaction that is never committed, so that no later cell can depend on it unseen."""
+        named = {name: variables[name] for name in set(re.findall(r"\w+", query)) if name in variables}
+        is_large = any(isinstance(value, LargeTable) for value in named.values())
+        with closing(self._database.cursor()) as cursor:
+            # One thread gives the same digits and order each time, and is quick enough for whatever fits in a frame.
+            threads = min(_MOST_THREADS, self._limits["processors"]) if is_large else 1
+            cursor.execute(f"SET threads = {threads}; BEGIN")
+            for name, value in named.items():
+                if isinstance(value, LargeTable):
+                    cursor.register(name, cursor.read_parquet(self._files.offer(value)))
+                elif isinstance(value, pd.DataFrame | pd.Series):
+                    cursor.register(name, _as_arrow(pd.DataFrame(value)))
+            if [one.type.name for one in cursor.extract_statements(query)][-1:] not in (["SELECT"], ["MULTI"]):
+                raise ValueError("sql() takes a query that gives rows. To keep them, assign it to a variable.")
+            try:
+                result = cursor.sql(query)
+                return self._as_frame(result.order("ALL") if _UNORDERED.match(query) else result)
+            except (duckdb.OutOfMemoryException, OSError) as error:
+                if "max_temp_directory_size" in str(error):
+                    limit = f"{self._limits['spill_mb']:,} MB of disk (THREADSHEET_SPILL_MB)"
+                    raise RuntimeError(f"The query needs more than {limit}. Filter or aggregate sooner.") from None
+                raise (MemoryError if "Out of Memory" in str(error) else error) from None
+
+    def _as_frame(self, result: duckdb.DuckDBPyRelation) -> pd.DataFrame:
+        room, batches = self._limits["memory_mb"] * 2**20 // 4, []
+        with result.to_arrow_reader(_BATCH_ROWS) as reader:
+            for batch in reader:
+                if (room := room - batch.nbytes) < 0:
+                    raise ValueError("The result is too large for a DataFrame. Aggregate it, or add a LIMIT.")
+                batches.append(batch)
+            table = pa.Table.from_batches(batches, reader.schema)
+        frame: pd.DataFrame = pa.table(list(map(_plain, table.columns)), table.column_names).to_pandas(
+            date_as_object=False
+        )
+        return frame
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """DuckDB sums whole numbers into decimals, and gives small integers, in which pandas overflows without a word."""
+    kind = column.type
+    if pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and not kind.scale):
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    # Arrow's direct cast is not always to the nearest float.
+    return column.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(kind) else column
+
+
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    """A named index becomes columns. What SQL has no type for, such as a period, becomes text."""
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+
+    def converted(column: pd.Series) -> pa.Array:
+        with suppress(pa.ArrowException):
+            values = pa.array(column)
+            if not isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
+                return values
+        return pa.array(column.astype("str"))
+
+    return pa.table([converted(column) for _, column in frame.items()], [str(name) for name in frame.columns])
+
+
+class _MappedFiles(AbstractFileSystem):  # type: ignore[misc]
+    """Lets DuckDB's own Parquet reader at tables that the jail has only as descriptors, with no path."""
+
+    protocol = "table"
+    cachable = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tables: dict[str, pa.Buffer] = {}
+
+    def offer(self, table: LargeTable) -> str:
+        self._tables[table.table_id] = table.parquet
+        return f"{self.protocol}://{table.table_id}"
+
+    def info(self, path: str, **_: object) -> dict[str, object]:
+        name = self._strip_protocol(path)
+        if name not in self._tables:
+            raise FileNotFoundError(path)
+        return {"name": name, "size": self._tables[name].size, "type": "file"}
+
+    def modified(self, path: str) -> pd.Timestamp:
+        return pd.Timestamp(0, tz="UTC")
+
+    def _open(self, path: str, *_: object, **__: object) -> pa.BufferReader:
+        return pa.BufferReader(self._tables[path])

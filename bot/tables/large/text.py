@@ -1,0 +1,177 @@
+"""From a stream of delimited text to the typed pieces of its one table, with the notices of the whole."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from bot.tables.aside import Aside
+from bot.tables.choices import Choices, header_key
+from bot.tables.conversion.columns import column_notices, habits_of, sample_of
+from bot.tables.grid import TEXT, Grid
+from bot.tables.keeping import around, fitted
+from bot.tables.large.columns import Column
+from bot.tables.large.rows import grids_of
+from bot.tables.large.totals import RunningTotals
+from bot.tables.layout.blocks import split_tables
+from bot.tables.layout.naming import names_for
+from bot.tables.layout.totals import balance_notices
+from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
+from bot.tables.sheet import Sheet
+from bot.tables.tabulate import choices_for
+from bot.tables.wording import rows_named
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+_MOST_READINGS, _ALIKE = 4, 2
+
+
+@dataclass
+class _Found:
+    """What one reading of the file has found beside its rows."""
+
+    header: Grid
+    choices: Choices
+    notices: list[str]
+    asides: list[Aside]
+    totals: RunningTotals = field(default_factory=RunningTotals)
+
+
+class LargeText:
+    def __init__(self, opener: Opener, piece_bytes: int, said: Choices, remembered: Mapping[str, Choices]) -> None:
+        self._opener, self._piece_bytes, self._said, self._remembered = opener, piece_bytes, said, remembered
+        self._opening = said
+        self._columns: dict[int, Column] = {}
+        """By their place in the file."""
+        self._readings = 0
+        self.sheet: Sheet | None = None
+        """All but the data. It is set once `pieces` has given the table as it should be read."""
+
+    def pieces(self) -> Iterator[pa.Table]:
+        """Reads the file through. It stops giving pieces if a later one shows that they were misread."""
+        self._readings += 1
+        with self._opener() as stream, ThreadPoolExecutor(pa.cpu_count()) as threads:
+            grids = grids_of(stream, self._piece_bytes, self._opening)
+            found, first = self._begin(next(grids))
+            if (
+                carried := found.choices
+            ).separator != self._opening.separator or carried.encoding != self._opening.encoding:
+                self._opening = carried
+                return
+            is_settled, places = True, None
+            for body in self._bodies(first, grids, found):
+                body, renamed = self._used(body, found)
+                is_settled &= (places := places or [*self._columns]) == [*self._columns]
+                table = self._typed(body, found, threads)
+                if is_settled := is_settled and all(column.is_settled for column in self._columns.values()):
+                    yield table
+        verdicts = [column.verdict() for column in self._columns.values()]
+        if not (is_settled and all(is_right for is_right, _ in verdicts)):
+            is_last = self._readings >= _MOST_READINGS - 1
+            self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
+            return
+        totals = [] if found.choices.keep_totals else found.totals.notices(body)
+        typing = column_notices(table.column_names, [whole for _, whole in verdicts])
+        self.sheet = Sheet(
+            table.slice(0, 0),
+            notices=(*_few_of_each(found.notices), *totals, *renamed, *typing),
+            header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
+            choices=found.choices,
+            asides=fitted(found.asides),
+        )
+
+    def _begin(self, grid: Grid) -> tuple[_Found, Grid]:
+        grid = grid.where(grid.filled())
+        choices, notices = choices_for(grid, self._said, self._remembered)
+        header_rows = choices.header_rows.get("")
+        last = max(split_tables(grid), key=lambda block: block.numbers[0]) if header_rows is None else grid
+        # A few lines of account details may stand above the table.
+        start = int(np.searchsorted(grid.numbers, last.numbers[0])) if last.numbers[0] <= LOOK else 0
+        if start:
+            notices.append(f"I set aside {rows_named(grid.numbers[:start].tolist())} above the table.")
+        header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
+        body, rule = cut_rule(body)
+        titles = grid.between(0, int(np.searchsorted(grid.numbers, (header if len(header) else body).numbers[0])))
+        return _Found(header, choices, [*notices, *above, *rule], [*around(titles, "above")]), body
+
+    def _bodies(self, first: Grid, grids: Iterator[Grid], found: _Found) -> Iterator[Grid]:
+        """The rows of data. The next piece is parsed meanwhile, and a short last one joins the piece before it."""
+        with ThreadPoolExecutor(1) as ahead:
+            body: Grid | None = first
+            coming = ahead.submit(next, grids, None)
+            while body is not None:
+                following = coming.result()
+                coming = ahead.submit(next, grids, None)
+                if following is not None and len(following) < LOOK and coming.result() is None:
+                    body, following = _joined(body, following), None
+                if len(body := self._trimmed(body, found, is_last=following is None)):
+                    yield body
+                body = following
+
+    def _trimmed(self, grid: Grid, found: _Found, *, is_last: bool) -> Grid:
+        width = max(grid.cells.num_columns, found.header.cells.num_columns)
+        found.header, body = _widened(found.header, width), _widened(grid.where(grid.filled()), width)
+        body, repeats = cut_repeated_header(found.header, body)
+        whole, comments = cut_comments(body)
+        body, below = cut_notes(whole) if is_last else (whole, [])
+        found.asides += around(whole.between(len(body), len(whole)), "below")
+        found.notices += [*grid.notices, *repeats, *comments, *below]
+        if later := sorted({int(block.numbers[0]) for block in split_tables(body)} if len(body) else ())[1:]:
+            where = rows_named(later[:1])
+            found.notices.append(f"Another table may start in {where}. A file this large is read as one table.")
+        return body
+
+    def _used(self, body: Grid, found: _Found) -> tuple[Grid, list[str]]:
+        """The columns that have a name, or have had a value anywhere."""
+        body = _widened(body, max([0, *self._columns]) + 1)
+        filled = [n in self._columns or one.null_count < len(body) for n, one in enumerate(body.cells.columns)]
+        names, used, renamed = names_for(_widened(found.header, len(filled)), filled)
+        body = replace(body, cells=body.cells.select(used))
+        if used != [*self._columns]:
+            habits = habits_of(body, [*map(sample_of, body.cells.columns)], found.choices)
+            new = (Column(name, own) for name, own in zip(names, habits, strict=True))
+            self._columns = {
+                n: replace(self._columns.get(n, one), name=one.name) for n, one in zip(used, new, strict=True)
+            }
+        return body, renamed
+
+    def _typed(self, body: Grid, found: _Found, threads: ThreadPoolExecutor) -> pa.Table:
+        def read(rows: Grid) -> tuple[tuple[Column, ...], tuple[pa.ChunkedArray, ...]]:
+            columns, values = zip(*threads.map(Column.read, self._columns.values(), rows.cells.columns), strict=True)
+            return columns, values
+
+        columns, values = read(body)
+        found.notices += balance_notices(values, body)
+        if not found.choices.keep_totals and (totals := found.totals.find(values, body)):
+            # The word "Total" must not count against a column of dates.
+            columns, values = read(body.where(~np.isin(np.arange(len(body)), totals)))
+        self._columns = dict(zip(self._columns, columns, strict=True))
+        return pa.table(values, [column.name for column in columns])
+
+
+def _widened(grid: Grid, width: int) -> Grid:
+    cells = grid.cells
+    for place in range(cells.num_columns, width):
+        cells = cells.append_column(str(place), pa.nulls(len(grid), TEXT))
+    return replace(grid, cells=cells)
+
+
+def _joined(grid: Grid, following: Grid) -> Grid:
+    cells = pa.concat_tables([grid.cells, following.cells], promote_options="default")
+    numbers = np.concatenate([grid.numbers, following.numbers])
+    return replace(grid, cells=cells, numbers=numbers, notices=(*grid.notices, *following.notices))
+
+
+def _few_of_each(notices: list[str]) -> list[str]:
+    """Every piece may give a notice that differs from the last only in its rows."""
+    alike = defaultdict(list)
+    for notice in dict.fromkeys(notices):
+        alike[re.sub(r"rows? \d[\d, ]*(?:(?:and|to) [\d,]+(?: more)?)?", "", notice)].append(notice)
+    more = " The same holds for rows further down."
+    return [one + more * (n == _ALIKE < len(same)) for same in alike.values() for n, one in enumerate(same[:_ALIKE], 1)]
