@@ -4,16 +4,17 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Awaitable
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from benchmarks.peers import measuring, report
 from benchmarks.peers.far_side import far_side
-from benchmarks.peers.tables import write_orders
+from benchmarks.peers.tables import write_gzipped_orders, write_orders, write_workbook
 from benchmarks.peers.tools import PEERS, Bench
 
-PARTS = ("small", "large", "cold", "long", "huge")
+PARTS = ("small", "large", "cold", "long", "huge", "workbook")
 
 
 async def measure(parts: list[str], rounds: int, environments: Path, scratch: Path) -> report.Figures:
@@ -21,16 +22,19 @@ async def measure(parts: list[str], rounds: int, environments: Path, scratch: Pa
     small, large = write_orders(scratch, 964), write_orders(scratch, 1_000_000)
     async with far_side() as (model, slack):
         bench = Bench(scratch, environments, slack)
-        for peer in PEERS:
+        for peer in PEERS if {"small", "large", "cold"} & set(parts) else ():
             bench.install(peer)
+
+        def beside_bare(size: str, file: Path) -> Awaitable[None]:
+            return measuring.beside_a_bare_reader(bench, samples, size, (small, file), min(rounds, 2))
+
         runs = {
             "small": lambda: measuring.conversations(bench, samples, "small", small, rounds),
             "large": lambda: measuring.conversations(bench, samples, "large", large, rounds),
             "cold": lambda: measuring.cold_starts(bench, samples, small, rounds),
             "long": lambda: measuring.long_threads(bench, model, samples, small, rounds),
-            "huge": lambda: measuring.growth(
-                bench, samples, small, {"large": large, "huge": write_orders(scratch, 10_000_000)}, min(rounds, 3)
-            ),
+            "huge": lambda: beside_bare("huge", write_gzipped_orders(scratch, 50_000_000)),
+            "workbook": lambda: beside_bare("workbook", write_workbook(scratch, 1_000_000)),
         }
         for part in parts:
             print(f"Measuring: {part}", file=sys.stderr)
@@ -51,7 +55,7 @@ def main() -> None:
         figures = asyncio.run(measure(options.only, options.rounds, options.environments.resolve(), Path(scratch)))
     machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
     sections = report.targets_table(figures), report.figures_table(figures), report.prompt_sizes(figures)
-    print(*sections, f"Medians of {options.rounds} rounds on {machine}.", sep="\n\n")
+    print(*sections, report.bare_times(figures), f"Medians of {options.rounds} rounds on {machine}.", sep="\n\n")
     if options.plot:
         report.plot(figures, options.plot)
 

@@ -55,6 +55,7 @@ def _reply(tool: str, messages: list[dict[str, Any]]) -> dict[str, Any]:
 class Slack:
     def __init__(self) -> None:
         self.url = ""
+        self.last_answer = ""
         self._numbers = itertools.count(1)
         self._sockets: asyncio.Queue[web.WebSocketResponse] = asyncio.Queue()
         self._answered = asyncio.Event()
@@ -90,11 +91,12 @@ class Slack:
                 "event": post | {"type": kind},
             }
             await self._socket.send_json({"type": "events_api", "envelope_id": payload["event_id"], "payload": payload})
-        await asyncio.wait_for(self._answered.wait(), 300)
+        await asyncio.wait_for(self._answered.wait(), 900)
         return thread or str(post["ts"]), time.perf_counter() - started
 
     async def api(self, request: web.Request) -> web.Response:
         if "The result" in (sent := await request.text()) and RESULT_MARK in sent:
+            self.last_answer = sent
             self._answered.set()
         known = {"user_id": "UBOT", "bot_id": "B1", "team_id": "T1", "url": self.url.replace("http", "ws") + "/socket"}
         return web.json_response({"ok": True, "ts": self._ts(), **known}, headers={"x-oauth-scopes": _SCOPES})

@@ -1,6 +1,10 @@
 """Takes the measurements. Tools take turns within each round, so that a slow spell of the machine falls on all."""
 
 import asyncio
+import json
+import re
+import subprocess
+import sys
 import threading
 from collections import defaultdict
 from contextlib import AsyncExitStack
@@ -8,17 +12,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.peers.far_side import Model
-from benchmarks.peers.script import FIRST, FOLLOW_UP, RESULT_MARK
+from benchmarks.peers.script import FIRST, FOLLOW_UP, IN_SQL, RESULT_MARK
 from benchmarks.peers.tools import PEERS, Bench, Threadsheet, Tool, megabytes
 
 OURS = "threadsheet"
 _PAUSE = 0.25
 """Between questions, as people leave one. It lets a tool finish whatever it does after answering."""
-_RAISED = {
-    "THREADSHEET_MAX_UPLOAD_MB": "2000",
-    "THREADSHEET_CELL_MEMORY_MB": "12000",
-    "THREADSHEET_CELL_SECONDS": "120",
-}
 
 
 class Samples:
@@ -48,6 +47,9 @@ async def conversations(bench: Bench, samples: Samples, size: str, file: Path, r
                     samples.add(f"{size} follow-up", name, await _paced(tool, FOLLOW_UP))
         for name in PEERS:
             samples.add(f"{size} memory", name, (megabytes(tools[name]) - before[name]) / rounds)
+        await ours.ask(IN_SQL)
+        for _ in range(3 * rounds):
+            samples.add(f"{size} sql", OURS, await _paced(ours, IN_SQL))
         await _further_threads(ours, samples, size, rounds)
 
 
@@ -81,28 +83,35 @@ async def long_threads(bench: Bench, model: Model, samples: Samples, file: Path,
                     samples.add(f"prompt {number}", OURS, model.prompt_characters)
 
 
-async def growth(bench: Bench, samples: Samples, small: Path, files: dict[str, Path], rounds: int) -> None:
-    """Memory is the peak during the turn, less what the bot held before it."""
+async def beside_a_bare_reader(
+    bench: Bench, samples: Samples, size: str, files: tuple[Path, Path], rounds: int
+) -> None:
+    """At the default limits. Memory is the peak of all the bot's processes. The two must agree on a total."""
+    small, file = files
     for _ in range(rounds):
-        for size, file in files.items():
-            async with bench.threadsheet(**_RAISED) as ours:
-                await ours.ask(FIRST, small)
-                samples.add(f"{size} raised", OURS, await _paced(ours, FIRST, file))
-            # Looking at the memory slows a process down, so it has a run of its own.
-            async with bench.threadsheet(**_RAISED) as ours:
-                await ours.ask(FIRST, small)
-                before, done = megabytes(ours), threading.Event()
-                peak = asyncio.create_task(asyncio.to_thread(_peak, ours, done))
-                try:
-                    await ours.ask(FIRST, file)
-                finally:
-                    done.set()
-                samples.add(f"{size} peak", OURS, await peak - before)
+        command = [sys.executable, "-m", "benchmarks.peers.bare", file]
+        bare = json.loads(await asyncio.to_thread(subprocess.check_output, command))
+        for measure in bare.keys() - {"total"}:
+            samples.add(f"{size} {measure}", "bare", bare[measure])
+        async with bench.threadsheet() as ours:
+            await ours.ask(FIRST, small)
+            done = threading.Event()
+            peak = asyncio.create_task(asyncio.to_thread(_peak, ours, done))
+            try:
+                samples.add(f"{size} first", OURS, await _paced(ours, FIRST, file))
+            finally:
+                done.set()
+            samples.add(f"{size} peak", OURS, await peak)
+            for _ in range(3):
+                samples.add(f"{size} follow-up", OURS, await _paced(ours, FOLLOW_UP))
+        total = float(re.findall(rf"{RESULT_MARK} +([\d.]+)", bench.slack.last_answer)[0])
+        if abs(total - bare["total"]) > 0.005:
+            raise RuntimeError(f"The totals differ: {total} here, and {bare['total']} from the bare reader.")
 
 
 def _peak(tool: Tool, done: threading.Event) -> float:
     highest = 0.0
-    while not done.wait(0.002):
+    while not done.wait(0.5):
         highest = max(highest, megabytes(tool))
     return highest
 

@@ -39,19 +39,26 @@ def _versus(label: str, measure: str, theirs: str, what: str, limit: float) -> T
     return Target(label, f"{{}} times LangChain's {what}", limit, (measure, OURS), (theirs, "langchain"))
 
 
-_HUGE = "10,000,000 rows, limits raised"
+def _versus_bare(label: str, measure: str, reader: str, limit: float) -> Target:
+    return Target(label, f"{{}} times bare {reader}", limit, (measure, OURS), (measure, "bare"))
+
+
+_HUGE = "50,000,000 rows of gzipped CSV"
 TARGETS = [
     _faster("small first", 20),
     _faster("small follow-up", 8),
-    _versus(_COMPARED["small follow-up"], "small follow-up", "small follow-up", "follow-up", 2.5),
-    _versus(_COMPARED["large first"], "large first", "large first", "first answer", 2),
-    _versus(_COMPARED["large follow-up"], "large follow-up", "large follow-up", "follow-up", 1.5),
-    _versus("1,000,000 rows: new thread on a known table", "large new thread", "large first", "first answer", 0.5),
-    _versus("Cold `threadsheet ask`", "cold", "cold", "cold start", 1.25),
+    _versus(_COMPARED["small follow-up"], "small follow-up", "small follow-up", "follow-up", 1.75),
+    _versus(_COMPARED["large first"], "large first", "large first", "first answer", 1.5),
+    _versus(_COMPARED["large follow-up"], "large follow-up", "large follow-up", "follow-up", 0.6),
+    _versus("1,000,000 rows: follow-up through `sql`", "large sql", "large follow-up", "follow-up", 0.3),
+    _versus("1,000,000 rows: new thread on a known table", "large new thread", "large first", "first answer", 0.25),
+    _versus("Cold `threadsheet ask`", "cold", "cold", "cold start", 0.9),
     _versus("`threadsheet --help`", "help", "cold", "cold start", 0.1),
     Target(_COMPARED["large memory"], "{} MB (Pss)", 20, ("large memory", OURS)),
-    Target(_HUGE, "{} times the time of 1,000,000", 12, ("huge raised", OURS), ("large raised", OURS)),
-    Target(_HUGE, "{} times the memory of 1,000,000", 12, ("huge peak", OURS), ("large peak", OURS)),
+    _versus_bare(f"{_HUGE}: upload and first answer", "huge first", "DuckDB reading it to Parquet", 2),
+    Target(f"{_HUGE}: peak memory", "{} MB (Pss)", 2048, ("huge peak", OURS)),
+    _versus_bare(f"{_HUGE}: grouped follow-up", "huge follow-up", "DuckDB", 1.5),
+    _versus_bare("A workbook of 1,000,000 rows by 20 columns", "workbook first", "calamine", 1.5),
     Target("The 50th question in a thread", "{} times the 2nd", 1.5, ("question 50", OURS), ("question 2", OURS)),
 ]
 
@@ -62,7 +69,9 @@ def targets_table(figures: Figures) -> str:
         value = figures[target.over] / (figures[target.under] if target.under else 1)
         met = value >= target.limit if target.at_least else value <= target.limit
         goal = f"at {'least' if target.at_least else 'most'} {target.limit:g}"
-        measured = target.wording.format(f"{value:.2f}" if value < 10 else f"{value:.1f}")
+        measured = target.wording.format(
+            f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
+        )
         lines.append(f"| {target.measure} | {measured} | {goal} | {'yes' if met else '**no**'} |")
     return "\n".join(lines)
 
@@ -78,6 +87,13 @@ def figures_table(figures: Figures) -> str:
         if (measure, OURS) in figures
     ]
     return markdown.table(["Measure", *NAMES.values(), "Best"], rows)
+
+
+def bare_times(figures: Figures) -> str:
+    measures = [measure for measure, tool in figures if tool == "bare"]
+    times = [f"{one}: {figures[one, OURS]:.2f} s, and {figures[one, 'bare']:.2f} s bare" for one in sorted(measures)]
+    peaks = [f"{one}: {value:,.0f} MB" for (one, _), value in figures.items() if one.endswith("peak")]
+    return "\n".join([*times, *peaks])
 
 
 def prompt_sizes(figures: Figures) -> str:
