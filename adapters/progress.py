@@ -11,7 +11,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Protocol
 
 from adapters.trace import Trace, finished_trace, running_trace
@@ -24,11 +23,9 @@ _FINISH_SECONDS = 30
 _CLOSE_SECONDS = 2
 _WINDOW_SECONDS = 60
 _RECEIPT = "trace"
-_STATUS_SECONDS = 60
-"""A status line lapses unless it is set again."""
 
-ShowStatus = Callable[[str], Awaitable[bool]]
-"""Sets a platform's own status line, or clears it. Returns False where there is none, and never raises."""
+ShowStatus = Callable[[bool], Awaitable[bool]]
+"""Has a platform show in its own way whether the bot is at work. Returns False where it cannot, and never raises."""
 
 
 class TraceMessage(Protocol):
@@ -104,7 +101,7 @@ class LiveTrace:
     async def finish(self, answer: Answer) -> None:
         """Turns the message, if there is one, into the summary. Never raises."""
         if self._status and self._has_status:
-            await self._status("")
+            await self._status(False)
         if self._message_id or self._sending:
             self._pace.spend()
             self._sending = asyncio.create_task(self._send(finished_trace(answer), after=self._sending))
@@ -121,7 +118,10 @@ class LiveTrace:
     async def _follow(self) -> None:
         await asyncio.sleep(QUIET_SECONDS)
         if self._status:
-            await self._follow_in_status(self._status)
+            # Set first, since a call that is cut short may have arrived.
+            self._has_status = True
+            if await self._status(True):
+                return
         while True:
             self._changed.clear()
             self._sending = asyncio.create_task(self._send(running_trace(self._doing, self._steps)))
@@ -130,17 +130,6 @@ class LiveTrace:
                 return  # The post may have arrived all the same, so another could make two.
             await self._changed.wait()
             await self._pace.wait()
-
-    async def _follow_in_status(self, status: ShowStatus) -> None:
-        """Returns only if the platform does not show it."""
-        self._has_status = True
-        while await status(running_trace(self._doing, ()).headline):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_STATUS_SECONDS):
-                    await self._changed.wait()
-            await self._pace.wait()
-            self._changed.clear()
-        self._has_status = False
 
     async def _send(self, trace: Trace, after: asyncio.Task[None] | None = None) -> None:
         if after:

@@ -47,6 +47,7 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
+      - agent_session_stopped
       - app_home_opened
       - app_mention
       - file_deleted

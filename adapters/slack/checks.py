@@ -19,7 +19,7 @@ OPTIONAL_SCOPES = {
     "groups:history": "a follow-up in a private channel needs a mention",
     "mpim:history": "a follow-up in a group message needs a mention",
     "commands": "there is no /threadsheet",
-    "assistant:write": "a direct message has no status line or suggested prompts",
+    "assistant:write": "a direct message has no status or suggested prompts",
     "users:read": "nobody counts as an admin for `forget:`",
 }
 

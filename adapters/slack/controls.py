@@ -50,6 +50,11 @@ class Controls:
             pressed_at = action.get("action_ts") or _now()
             await self._intake.accept(_question(pressed_at, place, _author(user), action["value"], {PRESSED: "yes"}))
 
+    async def stop(self, event: Payload) -> None:
+        """Slack's own stop button, in an agent's conversation."""
+        place = place_of(self._intake.slack.team, event["channel"], event["thread_ts"])
+        await self._intake.accept(_question(event["event_ts"], place, Author(id=event["user"]), "stop", {}))
+
     async def ask_about(self, body: Payload) -> None:
         """The message shortcut. It is answered in the thread of the post that was picked."""
         slack, user = self._intake.slack, body["user"]

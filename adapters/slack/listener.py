@@ -61,6 +61,8 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
             await forget_upload(services, "slack", slack.team, gone)
         elif event["type"] in ("message", "app_mention"):
             await intake.take_event(event)
+        elif event["type"] == "agent_session_stopped":
+            await controls.stop(event)
 
     @app.action(_ANY)
     async def on_button(ack: AsyncAck, body: dict[str, Any]) -> None:

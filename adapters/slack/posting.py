@@ -7,7 +7,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.direct import thread_of
-from adapters.slack.escaping import literal, mrkdwn, unlinked
+from adapters.slack.escaping import mrkdwn, unlinked
 from adapters.slack.failures import FAILURES, optional, refusal
 from adapters.slack.layout import Message, trace_message
 from adapters.slack.sortable import sortable
@@ -118,10 +118,12 @@ class SlackTrace:
                 raise
         return await post(self.client, channel, thread, Message(message.text, []))
 
-    async def show_status(self, text: str) -> bool:
-        """The line that Slack shows under an agent's conversation."""
-        setting = self.client.assistant_threads_setStatus(
-            channel_id=self.question.place.channel, thread_ts=thread_of(self.question), status=unlinked(literal(text))
+    async def show_status(self, is_working: bool) -> bool:
+        """In an agent's conversation Slack shows this, with a stop button of its own."""
+        setting = self.client.agents_sessions_setStatus(
+            channel_id=self.question.place.channel,
+            thread_ts=thread_of(self.question),
+            status="processing" if is_working else "active",
         )
         return bool(await optional(setting))
 

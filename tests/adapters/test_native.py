@@ -32,19 +32,29 @@ async def test_slack_direct_messages_are_one_conversation(open_chat):
 async def test_slack_shows_a_status_in_place_of_a_running_trace_where_it_can(open_chat, model, refuses):
     async with open_room("slack", open_chat, openai_base_url=model.url) as room:
         slack = room.fake
-        slack.fail("assistant.threads.setStatus", "not_allowed", times=refuses)
+        slack.fail("agents.sessions.setStatus", "not_allowed", times=refuses)
 
         async def once_shown(_):
-            await until(
-                lambda: slack.buttons(thread, "Stop") if refuses else slack.called("assistant.threads.setStatus")
-            )
+            await until(lambda: slack.buttons(thread, "Stop") if refuses else slack.called("agents.sessions.setStatus"))
             return "Hello."
 
         model.script(once_shown)
         thread = await slack.post("think", channel="D1", mention=False)
         await room.said(thread, "Hello.")
-        await until(lambda: refuses or slack.called("assistant.threads.setStatus")[-1]["status"] == "")
+        await until(lambda: refuses or slack.called("agents.sessions.setStatus")[-1]["status"] == "active")
         assert len(room.texts(thread)) == (2 if refuses else 1)
+
+
+async def test_slacks_own_stop_button_ends_the_turn_and_the_status(open_chat, model):
+    async with open_room("slack", open_chat, openai_base_url=model.url) as room:
+        slack = room.fake
+        model.script(lambda _: asyncio.sleep(60, "Too late."))
+        thread = await slack.post("think", channel="D1", mention=False)
+        await until(lambda: slack.called("agents.sessions.setStatus"))
+        stopped = {"channel": "D1", "thread_ts": thread, "user": "U1", "event_ts": slack.new_ts()}
+        await slack.send_event({"type": "agent_session_stopped", **stopped})
+        await room.said(thread, "Stopped, as asked.")
+        await until(lambda: slack.called("agents.sessions.setStatus")[-1]["status"] == "active")
 
 
 async def test_a_slack_app_from_the_old_manifest_sets_no_status(open_chat, model):
@@ -54,7 +64,7 @@ async def test_a_slack_app_from_the_old_manifest_sets_no_status(open_chat, model
     async with open_room("slack", open_chat, old, openai_base_url=model.url) as room:
         model.script(lambda _: asyncio.sleep(0.5, "Hello."))
         await room.said(await room.fake.post("think", channel="D1", mention=False), "Hello.")
-        assert room.fake.called("assistant.threads.setStatus") == []
+        assert room.fake.called("agents.sessions.setStatus") == []
 
 
 async def test_a_slack_table_is_sortable_unless_the_workspace_refuses_that(open_chat):

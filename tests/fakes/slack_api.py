@@ -23,7 +23,7 @@ _SCOPE_OF = {
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "users.info": "users:read",
-    "assistant.threads.setStatus": "assistant:write",
+    "agents.sessions.setStatus": "assistant:write",
 }
 _OTHER_SCOPES = {"app_mentions:read", "commands", "im:history", "groups:history", "mpim:history"}
 
@@ -124,7 +124,9 @@ class WebApi:
                 return {"ts": arguments["ts"]}
             case "conversations.replies" | "conversations.history":
                 return self._history(arguments)
-            case "assistant.threads.setStatus":
+            case "agents.sessions.setStatus":
+                if arguments["status"] not in ("active", "processing", "suspended", "closed"):
+                    raise Refused("invalid_arguments")
                 return {}
             case "users.info":
                 return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users.get(arguments["user"], {})}}
