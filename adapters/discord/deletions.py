@@ -1,10 +1,11 @@
-"""Removes a table when its upload is deleted on Discord."""
+"""Removes a table or a guide when its upload is deleted on Discord."""
 
 from collections.abc import Iterable
 
 import discord
 
 from adapters.discord import events
+from bot.channel.guides import read_guides
 from bot.channel.thread import turn_records
 from bot.runtime.forgetting import forget_upload
 from bot.runtime.services import Services
@@ -22,8 +23,9 @@ async def forget_detached(client: discord.Client, services: Services, edit: disc
     if message.author.bot or "attachments" not in edit.data or (edit.guild_id and events.is_blank(message)):
         return
     origin = await events.origin_of(client, message.channel.id, edit.guild_id, message.channel)
-    tables = await services.channel(origin.place(origin.id).channel_key).tables.all()
-    uploaded = {table.origin.id for table in tables if table.origin.post_id == str(message.id)}
+    channel = services.channel(origin.place(origin.id).channel_key)
+    origins = [*(one.origin for one in await channel.tables.all()), *(one.origin for one in await read_guides(channel))]
+    uploaded = {one.id for one in origins if one.post_id == str(message.id)}
     await forget_posts(services, edit.guild_id, uploaded - {str(file.id) for file in events.files_of(message)})
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.consulting import consult
+from bot.agent.prompt.guides import excerpts_for
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
 from bot.errors import Refused, ThreadsheetError
@@ -57,11 +58,12 @@ async def _screen_discussion(turn: Turn, model: str) -> None:
 
 
 async def _screen_standing_texts(turn: Turn, model: str) -> None:
-    """The persona and the notes go with every question. Each is judged alone, so that no other text hides it."""
-    texts = {f"note {note.number}": note.text for note in await read_notes(turn.channel)}
+    """The persona, notes and guides go with every question. Each is judged alone, so that no other hides it."""
+    texts = {note.name: note.text for note in await read_notes(turn.channel)}
     if persona := await persona_of(turn.channel):
         texts["persona"] = persona.text
-    for name, text in texts.items():
+    guides = [(f"guide {excerpt.guide}", excerpt.text) for excerpt in await excerpts_for(turn)]
+    for name, text in (*texts.items(), *guides):
         if (key := hashlib.sha256(f"{turn.channel.key} {model} {text}".encode()).digest()) in _passed:
             continue
         if (categories := await _classify(turn, model, [HumanMessage(text)])) is not None:

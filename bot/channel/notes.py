@@ -1,5 +1,6 @@
-"""The team's dictionary: what people have taught the bot in one channel."""
+"""The team's dictionary: what people have taught the bot in one channel, or for a whole workspace."""
 
+import asyncio
 from datetime import date
 
 from bot.channel.channel import Channel
@@ -13,13 +14,25 @@ class Note(Record):
     author: str
     author_name: str = ""
     taught_on: date
+    is_everywhere: bool = False
+
+    @property
+    def kind(self) -> str:
+        return "workspace note" if self.is_everywhere else "note"
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.number}"
 
 
-def note_records(channel: Channel) -> Records[Note]:
+def note_records(channel: Channel, *, everywhere: bool = False) -> Records[Note]:
     """Keyed by the note's number."""
+    if everywhere:
+        return Records(channel.store, f"workspace/{channel.key.rpartition(':')[0]}/notes", Note)
     return channel.records("notes", Note)
 
 
 async def read_notes(channel: Channel) -> list[Note]:
-    """Oldest first."""
-    return sorted((await note_records(channel).all()).values(), key=lambda note: note.number)
+    """The workspace's, then the channel's own, which so count as the later. Each oldest first."""
+    shared, own = await asyncio.gather(note_records(channel, everywhere=True).all(), note_records(channel).all())
+    return [note for notes in (shared, own) for note in sorted(notes.values(), key=lambda note: note.number)]

@@ -51,3 +51,5 @@ class Item:
     """Other ways to name it, such as a note's text."""
     part_of: str = ""
     """The kind of the item of the same name that takes this one with it."""
+    is_everywhere: bool = False
+    """It belongs to the workspace, so only the workspace's admins may remove it, and it outlasts any channel."""

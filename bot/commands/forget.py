@@ -25,7 +25,10 @@ _THREAD = {"thread", "conversation"}
 _CHANNEL = {"channel", "everything", "all", "all data"}
 _CONFIRM = "confirm"
 _CONFIRM_SECONDS = 600
-_FORMS = "Say `forget: table NAME`, `note NUMBER`, `pin NAME`, `schedule NAME`, `persona`, `thread` or `channel`."
+_FORMS = (
+    "Say `forget: table NAME`, `note NUMBER`, `guide NAME`, `pin NAME`, `schedule NAME`, `persona`, "
+    "`thread` or `channel`."
+)
 
 
 class WipeRequest(Record):
@@ -72,7 +75,9 @@ async def _named_items(items: Sequence[Item], named: str) -> list[Item]:
 async def _forget_items(turn: Turn, named: str) -> Answer:
     items = await _items(turn.channel)
     found = await _named_items(items, named)
-    allowed = [item for item in found if _may_remove(turn, {item.author})]
+    if found[0].is_everywhere:
+        notes.require_workspace_admin(turn.question)
+    allowed = [item for item in found if item.is_everywhere or _may_remove(turn, {item.author})]
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
     await _remove(turn, allowed)
@@ -145,7 +150,7 @@ async def _ask_before_wiping(turn: Turn) -> Answer:
     await _require_right_to_wipe(turn)
     await turn.channel.records("wipes", WipeRequest).put(turn.question.author.id, WipeRequest(asked_at=turn.now))
     return Answer(
-        text="This removes every table, thread, note, pin and schedule of this channel, and cannot be undone. "
+        text="This removes every table, thread, note, guide, pin and schedule of this channel, and cannot be undone. "
         f"To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
         offers=(Offer(label="Remove everything", text=f"forget: {_CONFIRM}"),),
     )
@@ -156,7 +161,7 @@ async def _wipe(turn: Turn) -> Answer:
     if not request or turn.now - request.asked_at > _CONFIRM_SECONDS:
         raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
     await _require_right_to_wipe(turn)
-    await _remove(turn, await _other_items(turn.channel))
+    await _remove(turn, [item for item in await _other_items(turn.channel) if not item.is_everywhere])
     await forget_channel(turn.services, turn.channel)
     text = "I removed everything that I had stored for this channel. Messages that are already posted stay."
     return Answer(text=text, changes=("removed channel",))
@@ -164,7 +169,7 @@ async def _wipe(turn: Turn) -> Answer:
 
 async def _require_right_to_wipe(turn: Turn) -> None:
     askers = {past.question.author.id for past in await all_turns(turn.channel) if not past.is_command}
-    if not _may_remove(turn, askers | {item.author for item in await _items(turn.channel)}):
+    if not _may_remove(turn, askers | {item.author for item in await _items(turn.channel) if not item.is_everywhere}):
         raise Refused("This channel holds other people's data, so only an admin may remove all of it.")
 
 
@@ -188,6 +193,6 @@ def _folded(text: str) -> str:
     return " ".join(words[1:] if words[1:] and words[0] in ("the", "this", "my") else words).strip("'.")
 
 
-_SUMMARY = "removes a table, note, pin or schedule, the `thread` or the `channel`."
+_SUMMARY = "removes a table, note, guide, pin or schedule, the `thread` or the `channel`."
 # Its turn is not stored: the request may quote what it removes, and would hold on to the thread's tables.
 COMMANDS = [Command("forget: WHAT", _SUMMARY, forget, is_remembered=False, button="Remove")]

@@ -1,58 +1,103 @@
+"""What the team has taught: a channel's notes and guides, and the workspace's notes."""
+
 from functools import partial
+from pathlib import PurePosixPath
 
 from bot.channel.channel import Channel
+from bot.channel.guides import read_guides, remove_guide
 from bot.channel.notes import Note, note_records, read_notes
 from bot.commands.command import Command, Item
 from bot.errors import Refused
-from bot.messages import Answer
+from bot.messages import Answer, Question
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
+from bot.text.shortening import counted
 
 # Every note goes with every question, so the dictionary as a whole has a limit too.
 MAX_NOTE, MAX_NOTES_TOGETHER = 2000, 20_000
 _EXAMPLE = "`teach: revenue means net of refunds`"
 
 
-async def teach(turn: Turn, text: str) -> Answer:
+async def teach(turn: Turn, text: str, *, everywhere: bool = False) -> Answer:
+    if everywhere:
+        require_workspace_admin(turn.question)
     text = " ".join(text.split())
     if not text:
         raise Refused(f"Say what I should remember, as in {_EXAMPLE}.")
     if len(text) > MAX_NOTE:
         raise Refused(f"A note holds at most {MAX_NOTE:,} characters, and this one has {len(text):,}. Split it up.")
-    author = turn.question.author
+    author, scope = turn.question.author, "workspace" if everywhere else "channel"
     while True:
-        notes = await read_notes(turn.channel)
+        notes = [note for note in await read_notes(turn.channel) if note.is_everywhere == everywhere]
         if same := next((note for note in notes if note.text.casefold() == text.casefold()), None):
-            return Answer(text=f"I have that already, as note {same.number}.")
+            return Answer(text=f"I have that already, as {same.name}.")
         if sum(len(note.text) for note in notes) + len(text) > MAX_NOTES_TOGETHER:
             raise Refused(
-                f"This channel's notes hold at most {MAX_NOTES_TOGETHER:,} characters together. "
-                "See `notes`, and remove one with `forget: note NUMBER`."
+                f"This {scope}'s notes hold at most {MAX_NOTES_TOGETHER:,} characters together. "
+                f"See `notes`, and remove one with `forget: {notes[0].kind} NUMBER`."
             )
-        number = notes[-1].number + 1 if notes else 1
-        note = Note(number=number, text=text, author=author.id, author_name=author.name, taught_on=turn.today)
-        if await note_records(turn.channel).add(str(number), note):
+        note = Note(
+            number=notes[-1].number + 1 if notes else 1,
+            text=text,
+            author=author.id,
+            author_name=author.name,
+            taught_on=turn.today,
+            is_everywhere=everywhere,
+        )
+        if await note_records(turn.channel, everywhere=everywhere).add(str(note.number), note):
             return Answer(
-                text=f"Noted for this channel: {markdown.escape(text)}\n\n`forget: note {number}` removes it.",
-                changes=(f"added note {number}",),
+                text=f"Noted for this {scope}: {markdown.escape(text)}\n\n`forget: {note.name}` removes it.",
+                changes=(f"added {note.name}",),
             )
+
+
+def require_workspace_admin(question: Question) -> None:
+    """In a direct message everyone is the admin, and nobody else would see the change."""
+    if question.is_direct:
+        raise Refused("Notes for the whole workspace can only be changed in a channel. `teach:` keeps one for here.")
+    if not question.author.is_workspace_admin:
+        who = "someone with Manage Server" if question.place.platform == "discord" else "an admin"
+        raise Refused(f"Only {who} may change the notes of the whole workspace. `teach:` keeps one for this channel.")
 
 
 async def list_notes(turn: Turn, _: str) -> Answer:
     lines = [
-        f"- **Note {note.number}:** {markdown.escape(note.text)} "
+        f"- **{note.name.capitalize()}:** {markdown.escape(note.text)} "
         f"({markdown.escape(note.author_name or note.author)}, {note.taught_on})"
         for note in await read_notes(turn.channel)
     ]
-    return Answer(text="\n".join(lines) or f"There are no notes here yet. Add one, as in {_EXAMPLE}.")
+    lines += [
+        f"- **Guide {markdown.escape(guide.name)}:** {counted(len(guide.text.split()), 'word')} "
+        f"({markdown.escape(guide.author_name or guide.origin.author)}, {guide.origin.day})"
+        for guide in await read_guides(turn.channel)
+    ]
+    none = f"There are no notes here yet. Add one, as in {_EXAMPLE}, or send me a data dictionary."
+    return Answer(text="\n".join(lines) or none)
 
 
 async def items(channel: Channel) -> list[Item]:
-    remove = note_records(channel).delete
-    return [
-        Item("note", str(note.number), note.author, partial(remove, str(note.number)), aliases=(note.text,))
+    notes = [
+        Item(
+            note.kind,
+            str(note.number),
+            note.author,
+            partial(note_records(channel, everywhere=note.is_everywhere).delete, str(note.number)),
+            aliases=(note.text,),
+            is_everywhere=note.is_everywhere,
+        )
         for note in await read_notes(channel)
     ]
+    guides = [
+        Item(
+            "guide",
+            guide.name,
+            guide.origin.author,
+            partial(remove_guide, channel, guide),
+            aliases=(guide.origin.file_name, PurePosixPath(guide.name).stem),
+        )
+        for guide in await read_guides(channel)
+    ]
+    return [*notes, *guides]
 
 
 COMMANDS = [
@@ -62,5 +107,11 @@ COMMANDS = [
         teach,
         button="Remember",
     ),
-    Command("notes", "lists what I have been taught here.", list_notes),
+    Command(
+        "teach everywhere: NOTE",
+        "does so for every channel. Only an admin may.",
+        partial(teach, everywhere=True),
+        button="Remember everywhere",
+    ),
+    Command("notes", "lists this channel's notes and guides.", list_notes),
 ]

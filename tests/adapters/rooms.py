@@ -9,7 +9,7 @@ from adapters.slack import platform as slack_platform
 from bot.jobs.queue import open_jobs
 from tests.fakes.discord import fake_discord
 from tests.fakes.discord_rules import buttons_of
-from tests.fakes.discord_world import CHANNEL, COLLEAGUE, GUILD, MANAGER, OTHER_CHANNEL, PERSON
+from tests.fakes.discord_world import CHANNEL, COLLEAGUE, GUILD, MANAGER, MODERATOR, OTHER_CHANNEL, PERSON
 from tests.fakes.loopback import until
 from tests.fakes.slack import fake_slack
 from tests.fakes.slack_api import TEAM
@@ -17,7 +17,7 @@ from tests.fakes.slack_api import TEAM
 
 class SlackRoom:
     key = f"slack:{TEAM}:C1"
-    people = {"person": "U1", "colleague": "U2", "admin": "U5"}
+    people = {"person": "U1", "colleague": "U2", "moderator": "U3", "admin": "U5"}
 
     def __init__(self, fake):
         self.fake = fake
@@ -58,7 +58,7 @@ class SlackRoom:
 
 class DiscordRoom(SlackRoom):
     key = f"discord:{GUILD}:{CHANNEL}"
-    people = {"person": PERSON, "colleague": COLLEAGUE, "admin": MANAGER}
+    people = {"person": PERSON, "colleague": COLLEAGUE, "moderator": MODERATOR, "admin": MANAGER}
 
     def __init__(self, fake):
         self.fake = fake

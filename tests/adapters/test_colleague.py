@@ -161,3 +161,10 @@ async def test_an_instruction_planted_in_a_cell_changes_nothing_without_a_press(
     await room.press(thread, "Remove (2)", who="colleague")
     await room.said(thread, "Only the person who added")
     assert len(await room.channel.tables.all()) == 1
+
+
+async def test_teaching_everywhere_takes_an_admin_of_the_whole_workspace(room, model):
+    await room.said(await room.post("teach everywhere: tea is free", who="moderator"), "may change the notes")
+    await room.said(await room.post("teach everywhere: coffee is dear", who="admin"), "Noted for this workspace")
+    listed = await room.said(await room.post("notes", elsewhere=True), "coffee is dear")
+    assert "tea" not in listed

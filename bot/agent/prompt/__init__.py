@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from bot.agent.prompt.discussion import describe_discussion, describe_feedback
 from bot.agent.prompt.focus import Focus
+from bot.agent.prompt.guides import describe_guides, excerpts_for
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
 from bot.agent.prompt.set_aside import describe_set_aside, forms_shown
@@ -27,6 +28,7 @@ class Prompt:
     system: str
     question: str
     notes: list[str]
+    """The texts of the notes, and what it quotes of the guides."""
     facts: str
     """What it says of the tables as a whole, which an answer may quote without computing it."""
 
@@ -34,6 +36,8 @@ class Prompt:
 async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     preview_rows = turn.settings.preview_rows
     notes = [note.text for note in await read_notes(turn.channel)]
+    excerpts = await excerpts_for(turn)
+    turn.guides[:] = dict.fromkeys(excerpt.guide for excerpt in excerpts)
     focus = Focus.of(turn, notes)
     named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
     forms = forms_shown(focus) if preview_rows else {}
@@ -44,14 +48,16 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
         _rules(),
         f"Today is {turn.today:%A}, {turn.today}.",
         as_data(_paragraphs([tables.text, set_aside])) if tables.text else "No table has been uploaded here yet.",
+        describe_guides(excerpts, whole=True),
         "\n- ".join([_NOTES, *notes]) if notes else "",
         *instructions,
     ]
     question = turn.question.text
-    people = describe_discussion(turn), describe_feedback(turn)
+    people = describe_guides(excerpts, whole=False), describe_discussion(turn), describe_feedback(turn)
     if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices), *people]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
-    return Prompt(_paragraphs(system), question, notes, f"{tables.facts}\n{set_aside}\n{values}")
+    taught = [*notes, *(excerpt.text for excerpt in excerpts)]
+    return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{set_aside}\n{values}")
 
 
 @cache

@@ -1,5 +1,6 @@
 import asyncio
 
+from bot.channel.notes import read_notes
 from bot.commands.notes import MAX_NOTE, MAX_NOTES_TOGETHER
 
 NOTE = "revenue means net of refunds"
@@ -47,3 +48,29 @@ async def test_an_empty_note_a_long_one_and_one_too_many_are_refused(chat):
     for number in range(MAX_NOTES_TOGETHER // MAX_NOTE):
         assert (await chat.ask(f"teach: {number:0{MAX_NOTE}}")).status == "answered"
     assert "20,000 characters" in (await chat.ask("teach: one more")).text
+
+
+async def test_an_admins_note_holds_for_the_whole_workspace_and_outlasts_the_channel(chat, open_chat, model):
+    taught = await chat.ask(f"teach everywhere: {NOTE}", is_admin=True)
+    assert taught.changes == ("added workspace note 1",)
+    await chat.ask("forget: channel", author="U2")
+    assert (await chat.ask("forget: confirm", author="U2")).changes == ("removed channel",)
+
+    other = await open_chat(openai_base_url=model.url)
+    await other.ask("teach: revenue means gross")
+    model.otherwise = "I see."
+    await other.ask("Revenue?")
+    assert f"- {NOTE}\n- revenue means gross" in model.requests[-1]["messages"][0]["content"]
+    assert (await other.ask("notes")).text.startswith(f"- **Workspace note 1:** {NOTE}")
+    assert await read_notes(chat.services.channel("test:another:channel")) == []
+
+    assert (await other.ask("forget: workspace note 1")).status == "refused"
+    assert (await other.ask("forget: workspace note 1", is_admin=True, is_direct=True)).status == "refused"
+    assert (await other.ask("forget: workspace note 1", is_admin=True)).changes == ("removed workspace note 1",)
+    assert [note.text for note in await read_notes(other.channel)] == ["revenue means gross"]
+
+
+async def test_only_an_admin_teaches_everywhere_and_never_in_a_direct_message(chat):
+    assert "Only an admin" in (await chat.ask(f"teach everywhere: {NOTE}")).text
+    assert "only be changed in a channel" in (await chat.ask("teach everywhere: x", is_admin=True, is_direct=True)).text
+    assert await read_notes(chat.channel) == []

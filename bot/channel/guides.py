@@ -1,0 +1,75 @@
+"""Documents that explain a channel's data. Only their text is kept."""
+
+from collections.abc import Sequence
+
+from bot.channel.channel import Channel
+from bot.channel.tables import DELETED, upload_index
+from bot.errors import UnreadableFile
+from bot.record import Record
+from bot.store.interface import Entry
+from bot.store.records import Records
+from bot.tables.names import without_copy_number
+from bot.tables.table import Upload
+
+WHOLE_GUIDES = 4000
+"""So many characters of guides go with every question. The others are searched."""
+
+
+class Guide(Record):
+    origin: Upload
+    author_name: str = ""
+    text: str
+
+    @property
+    def name(self) -> str:
+        return without_copy_number(self.origin.file_name)
+
+    @property
+    def key(self) -> str:
+        """A person's next upload of the name replaces their own guide, and nobody else's."""
+        return f"{self.origin.author} {self.name.casefold()}"
+
+
+def _records(channel: Channel) -> Records[Guide]:
+    return channel.records("guides", Guide)
+
+
+async def read_guides(channel: Channel) -> list[Guide]:
+    """Oldest first."""
+    return sorted((await _records(channel).all()).values(), key=lambda guide: (guide.origin.at, guide.key))
+
+
+def sent_whole(guides: Sequence[Guide]) -> list[Guide]:
+    """The shortest, as many as fit."""
+    room, keys = WHOLE_GUIDES, set()
+    for guide in sorted(guides, key=lambda guide: len(guide.text)):
+        if (room := room - len(guide.text)) >= 0:
+            keys.add(guide.key)
+    return [guide for guide in guides if guide.key in keys]
+
+
+async def add_guide(channel: Channel, guide: Guide, replaced: Guide | None) -> None:
+    entries = _index(channel, guide, channel.key)
+    stale = [one for one in _index(channel, replaced, None) if one._replace(value=channel.key) not in entries]
+    marks = [Entry(DELETED, upload_index(channel.key, one), None) for one in _ids(guide)]
+    if not await channel.store.commit([*stale, *entries, _records(channel).entry(guide.key, guide)], expect=marks):
+        raise UnreadableFile(guide.origin.file_name, "it was deleted while I was reading it.")
+
+
+async def remove_guide(channel: Channel, guide: Guide) -> None:
+    await channel.store.commit([_records(channel).entry(guide.key, None), *_index(channel, guide, None)])
+
+
+def guide_index(channel_key: str, upload_or_post_id: str) -> str:
+    """The collection whose values are the channels, across a workspace, that have a guide of this file or post."""
+    return f"{upload_index(channel_key, upload_or_post_id)}/guides"
+
+
+def _index(channel: Channel, guide: Guide | None, value: str | None) -> list[Entry]:
+    if not guide:
+        return []
+    return [Entry(guide_index(channel.key, one), f"{channel.key} {guide.key}", value) for one in _ids(guide)]
+
+
+def _ids(guide: Guide) -> set[str]:
+    return {guide.origin.id, guide.origin.post_id}
