@@ -1,17 +1,20 @@
 """Answers a question by rule: plans it, takes the one step that the plan needs, and words the result."""
 
 import asyncio
+from collections.abc import Sequence
 
+from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes
 from bot.errors import Refused, ThreadsheetError
-from bot.messages import Answer, Step
-from bot.planner.definitions import check_notes
-from bot.planner.planning import Plan, make_plan
-from bot.planner.query import Declined, Overview, Search
+from bot.messages import Answer, Offer, Step
+from bot.planner.definitions import Definition, check_definitions, definitions_in
+from bot.planner.grammar.parser import parse
+from bot.planner.nearest import nearest
+from bot.planner.planning import Plan, earlier_questions, make_plan
+from bot.planner.query import Declined, Overview, Query, Search
 from bot.planner.replying import reading, replies
 from bot.planner.replying.wording import Statement, state
 from bot.planner.schema import read_schema
-from bot.planner.suggestions import suggest
 from bot.planner.writing.writer import write
 from bot.retrieval.search import search_tables
 from bot.runtime.turn_state import Turn
@@ -23,24 +26,43 @@ async def answer_by_rule(turn: Turn) -> Answer:
     advice = "" if turn.settings.has_model else f"\n\n{replies.CONNECT}"
     if "df" not in turn.scope:
         raise Refused(replies.NO_TABLE + advice)
-    notes = await read_notes(turn.channel)
+    notes, guides = await read_notes(turn.channel), await read_guides(turn.channel)
+    definitions = await asyncio.to_thread(definitions_in, notes, guides) if notes or guides else []
     try:
         plan = await make_plan(turn)
-        check_notes(notes, turn.question.text, plan.query)
+        check_definitions(definitions, turn.question.text, plan.query)
     except Declined as reason:
-        suggestions = await asyncio.to_thread(
-            suggest, await read_schema(turn.channel.tables, turn.scope["df"]), notes=notes
-        )
-        raise Refused(replies.decline(str(reason), suggestions) + advice) from None
+        return await _decline(turn, reason, definitions, advice)
 
     if isinstance(plan.query.goal, Overview):
         statement = replies.overview(plan.query.goal, plan.schema.table)
     else:
         statement = _conclusion(plan, await _carry_out(turn, plan))
+    taught = [kind for kind, found in (("notes", notes), ("guides", guides)) if found]
     return Answer(
         status="answered" if statement.is_settled else "refused",
-        text=replies.reply(plan, statement.text, turn.steps, has_notes=bool(notes)),
+        text=replies.reply(plan, statement.text, turn.steps, unapplied=" and ".join(taught)),
         value=statement.value,
+    )
+
+
+async def _decline(turn: Turn, reason: Declined, definitions: Sequence[Definition], advice: str) -> Answer:
+    schema, earlier = await read_schema(turn.channel.tables, turn.scope["df"]), earlier_questions(turn)
+
+    def read(question: str) -> Query:
+        check_definitions(definitions, question, query := parse(question, schema, turn.today, earlier))
+        return query
+
+    questions = await asyncio.to_thread(nearest, turn.question.text, reason, schema, read)
+    try:
+        # That a guide defines the word says more than that no column has it.
+        check_definitions(definitions, turn.question.text)
+    except Declined as defined:
+        reason = defined
+    return Answer(
+        status="refused",
+        text=f"I can't answer that without a language model: {reason}.{advice}",
+        offers=tuple(Offer(label=question, text=question) for question in questions),
     )
 
 

@@ -1,24 +1,46 @@
-"""The planner cannot apply a channel's notes, so it declines where one gives a word of the question its own meaning."""
+"""The planner cannot apply notes or guides, so it declines where one gives a word of the question its own meaning."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from bot.channel.guides import Guide
 from bot.channel.notes import Note
 from bot.planner.query import Declined, Query, quoted
 from bot.planner.replying import reading
 from bot.planner.words import name_words, stems
+from bot.text import markdown
 from bot.text.shortening import clip
 
-_DEFINITION = re.compile(
-    r"(?:an? |the |our |by )?(.+?)(?:\s*[=:]|\s(?:we mean|means?|refers? to|is defined as|excludes?|should|must)\b)",
-    re.IGNORECASE,
-)
+_OPENING = r"(?:an? |the |our |by )?"
+_MEANS = r"\s(?:always |here )?(?:we mean|means?|refers? to|is defined as|excludes?"
+_IN_NOTE = re.compile(rf"{_OPENING}(.+?)(?:\s*[=:]|{_MEANS}|should|must)\b)", re.IGNORECASE)
+# In a dictionary, "amount: gross GBP" only describes a column.
+_IN_GUIDE = re.compile(rf"(?:^[-*• ]*|(?<=\. )){_OPENING}([^.\n|]{{1,60}}?){_MEANS})\b[^.\n]*", re.I | re.MULTILINE)
 
 
-def check_notes(notes: Sequence[Note], question: str, query: Query) -> None:
-    for note in notes:
-        defined = _DEFINITION.match(note.text)
-        term = set(stems(name_words(defined[1]))) if defined else set()
-        # The reading adds the words that a follow-up leaves out.
-        if term and term <= set(stems(name_words(f"{question} {reading.read_as(query)}"))):
-            raise Declined(f"this channel has the note {quoted(clip(note.text, 200))}, which I can't apply")
+@dataclass(frozen=True)
+class Definition:
+    term: frozenset[str]
+    said: str
+    """Who says what, for a reply."""
+
+
+def definitions_in(notes: Sequence[Note], guides: Sequence[Guide] = ()) -> list[Definition]:
+    found = [(_IN_NOTE.match(note.text), "this channel has the note", note.text) for note in notes]
+    for guide in guides:
+        where = f"the guide {markdown.code(guide.name)} says"
+        found += [(one, where, one[0].strip("-*• ")) for one in _IN_GUIDE.finditer(guide.text)]
+    return [
+        Definition(term, f"{where} {quoted(clip(text, 200))}")
+        for defined, where, text in found
+        if defined and (term := frozenset(stems(name_words(defined[1]))))
+    ]
+
+
+def check_definitions(definitions: Sequence[Definition], question: str, query: Query | None = None) -> None:
+    # The reading adds the words that a follow-up leaves out.
+    said = set(stems(name_words(f"{question} {reading.read_as(query) if query else ''}"))) if definitions else set()
+    for definition in definitions:
+        if definition.term <= said:
+            raise Declined(f"{definition.said}, which I can't apply")

@@ -56,7 +56,7 @@ async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
     schema = await read_schema(turn.channel.tables, table)
 
     def read() -> Query:
-        texts = *_earlier(turn), turn.question.text
+        texts = *earlier_questions(turn), turn.question.text
         namings = [naming for _, naming in _namings(" ".join(texts), tables)]
         *earlier, question = (_unnamed(text, namings, schema) for text in texts)
         return parse(question, schema, turn.today, earlier)
@@ -77,7 +77,7 @@ def _in_use(turn: Turn, tables: list[Table]) -> Table:
     return next((table for table in tables if leans_back and table.id in last), tables[0])
 
 
-def _earlier(turn: Turn) -> list[str]:
+def earlier_questions(turn: Turn) -> list[str]:
     """A follow-up that was declined changed nothing, so the next one builds on the question before it."""
     questions = []
     for past in turn.thread.turns[-_FOLLOW_UP_DEPTH:]:

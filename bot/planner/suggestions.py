@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from bot.channel.notes import Note
-from bot.planner.definitions import check_notes
+from bot.planner.definitions import Definition, check_definitions
 from bot.planner.grammar.parser import parse
 from bot.planner.query import Declined
 from bot.planner.schema import Schema
@@ -12,16 +11,16 @@ from bot.planner.schema import Schema
 _MOST_GROUPS, _BEST_GROUPS = 100, range(3, 13)
 
 
-def suggest(schema: Schema, count: int = 3, *, notes: Sequence[Note] = ()) -> list[str]:
-    return list(islice((text for text in _candidates(schema) if _is_readable(text, schema, notes)), count))
+def suggest(schema: Schema, count: int = 3, *, definitions: Sequence[Definition] = ()) -> list[str]:
+    return list(islice((text for text in candidates(schema) if _is_readable(text, schema, definitions)), count))
 
 
-def _candidates(schema: Schema) -> Iterator[str]:
-    number, groups = _main_number(schema), _groups(schema)
+def candidates(schema: Schema) -> Iterator[str]:
+    number, groups = next(iter(measures(schema)), None), _groups(schema)
     measure = f"{'total' if schema.adds_up(number) else 'average'} {number}" if number else "number of rows"
     if groups:
         yield f"Bar chart of {measure} by {groups[0]}"
-    if (len(schema.dates) == 1 or schema.years) and not _personal(schema).intersection(schema.dates):
+    if (len(schema.dates) == 1 or schema.years) and not personal(schema).intersection(schema.dates):
         yield f"Plot {measure} over time"
     if number:
         if groups:
@@ -34,7 +33,7 @@ def _candidates(schema: Schema) -> Iterator[str]:
     yield "What is this data?"
 
 
-def _main_number(schema: Schema) -> str | None:
+def measures(schema: Schema) -> list[str]:
     """Money before counts, amounts before levels, and the last column before the others."""
     table, appeal = schema.table, {}
     for place, column in enumerate(table.columns):
@@ -44,26 +43,26 @@ def _main_number(schema: Schema) -> str | None:
             merits = (column.missing <= table.rows / 2, schema.names[name].is_money, schema.adds_up(name))
             is_code = column.type == "integer" and high - low < 10
             appeal[name] = (*merits, not any(map(str.isdigit, name)), not is_code, column is table.columns[-1])
-    return max(appeal, key=appeal.__getitem__, default=None)
+    return sorted(appeal, key=appeal.__getitem__, reverse=True)
 
 
 def _groups(schema: Schema) -> list[str]:
     """The two text columns that best split the rows."""
-    personal = _personal(schema)
-    sizes = {name: len(texts) for name, texts in schema.contents.texts.items() if name not in personal}
+    private = personal(schema)
+    sizes = {name: len(texts) for name, texts in schema.contents.texts.items() if name not in private}
     fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
     fitting.sort(key=lambda name: (schema.names[name].is_id, bool(schema.columns[name].missing)))
     return sorted(fitting, key=lambda name: sizes[name] not in _BEST_GROUPS)[:2]
 
 
-def _personal(schema: Schema) -> set[str]:
+def personal(schema: Schema) -> set[str]:
     """The columns that no suggestion uses. One of numbers has no range on record, and so is never the main number."""
     return {name for name, column in schema.columns.items() if column.personal or column.has_tokens}
 
 
-def _is_readable(question: str, schema: Schema, notes: Sequence[Note]) -> bool:
+def _is_readable(question: str, schema: Schema, definitions: Sequence[Definition]) -> bool:
     try:
-        check_notes(notes, question, parse(question, schema, schema.table.origin.day))
+        check_definitions(definitions, question, parse(question, schema, schema.table.origin.day))
     except Declined:
         return False
     return True

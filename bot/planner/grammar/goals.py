@@ -174,6 +174,8 @@ def _side_by_side(tokens: list[Token], filters: Filters, schema: Schema) -> Aggr
     if tokens[-1].kind in KEYS and kinds_of(tokens[-2:-1]) == [K.VERSUS] and len(tokens) > 2:
         return _aggregate([*tokens[:-2], Token(K.BY, "by"), tokens[-1]], filters, schema)
     goal = _aggregate(without(tokens, K.VERSUS, K.BETWEEN), filters, schema)
+    if goal.by and filters and tokens[-1].kind == K.VERSUS:
+        raise Declined("I work out one figure at a time, split by one column at most")
     return goal if goal.by else replace(goal, by=_choice(filters))
 
 

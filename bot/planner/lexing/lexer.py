@@ -31,6 +31,7 @@ Meanings = list[list[Token]]
 class UnknownWords(Declined):
     def __init__(self, unknown: list[str]) -> None:
         super().__init__(f"I don't know what to make of {', '.join(map(quoted, list(dict.fromkeys(unknown))[:6]))}")
+        self.words = list(dict.fromkeys(unknown))
 
 
 def readings(question: str, schema: Schema, today: date) -> Iterator[list[Token]]:

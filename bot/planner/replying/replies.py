@@ -19,11 +19,10 @@ CONNECT = (
 NO_TABLE = "There is no table here yet. Upload a spreadsheet, and ask me about it."
 
 
-def reply(plan: Plan, body: str, steps: Sequence[Step], *, has_notes: bool) -> str:
-    unapplied = ["The channel's notes were not applied: that takes a model."] if has_notes else []
-    remarks = " ".join(
-        [*_remarks(plan, steps[-1].result if steps else None), *unapplied, "No language model was used."]
-    )
+def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> str:
+    """`unapplied` names what the channel has been taught, if anything."""
+    caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
+    remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats, "No language model was used."])
     return f"{body}\n\nI read this as {markdown.escape(reading.read_as(plan.query))}. {remarks}"
 
 
@@ -32,13 +31,6 @@ def overview(goal: Overview, table: Table) -> Statement:
     if goal.wants == "description":
         return Statement(describe(table), describe(table))
     return Statement(describe(table), len(names) if goal.wants == "count" else list(names))
-
-
-def decline(reason: str, suggestions: list[str]) -> str:
-    lines = [f"I can't answer that without a language model: {reason}."]
-    if suggestions:
-        lines.append("\n".join(["You could ask:", "", *(f"- {markdown.escape(question)}" for question in suggestions)]))
-    return "\n\n".join(lines)
 
 
 def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:

@@ -47,6 +47,7 @@ ORDERS = {
     "the highest revenue of all regions": UNREAD,
     "revenue per unit": "a ratio",
     "how many more orders in 2023 compared to 2024": UNREAD,
+    "total revenue by region compared with last year": "one figure at a time",
     "which region is highest on the chart": "doesn't ask for one",
     "Do orders have a price above 4?": UNREAD,
     "Does any order have more units than revenue?": UNREAD,

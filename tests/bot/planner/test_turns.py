@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from openpyxl import Workbook
 
+from tests.rig import EXAMPLE
+
 ORDERS = b"""date,region,product,units,unit price,list price
 2023-01-05,North,Tea,1,2.0,3
 2023-01-20,North,Coffee,4,5.0,6
@@ -54,8 +56,21 @@ async def test_a_decline_gives_the_reason_and_questions_that_the_planner_can_ans
     assert answer.steps == ()
     assert "`unit price` or `list price`" in answer.text
     assert "OPENAI_API_KEY" in answer.text
-    suggested = [line[2:] for line in answer.text.splitlines() if line.startswith("- ")]
-    assert [(await planner.ask(text)).status for text in suggested] == ["answered"] * 3
+    assert [offer.text for offer in answer.offers] == ["average unit price", "average list price"]
+
+
+async def test_a_decline_offers_the_nearest_questions_that_can_be_answered(planner):
+    await planner.ask("", {"sales.csv": EXAMPLE.read_bytes()})
+    nearest = {
+        "top 5 products": ["top 5 products by revenue", "top 5 products by units"],
+        "total reveune in Nroth": ["total revenue in North"],
+        "total profit by region in 2025": ["Total revenue by region in 2025", "Total units by region in 2025"],
+        "Revenue by region and channel": ["Total revenue by region", "Total revenue by channel"],
+    }
+    for question, offered in nearest.items():
+        assert [offer.text for offer in (await planner.ask(question, thread=question)).offers] == offered
+        assert (await planner.ask(offered[0], thread=question)).status == "answered"
+    assert (await planner.ask("what's the weather?")).offers[0].text == "Bar chart of total revenue by region"
 
 
 async def test_a_declined_follow_up_changes_nothing_but_a_declined_question_is_not_skipped(planner):
@@ -110,7 +125,7 @@ async def test_a_word_that_a_note_redefines_is_declined_and_other_notes_are_owne
     declined = await planner.ask("total units")
     assert declined.status == "refused"
     assert "net of returns" in declined.text
-    assert not any("units" in line for line in declined.text.splitlines() if line.startswith("- "))
+    assert [offer for offer in declined.offers if "units" in offer.text] == []
     assert "notes were not applied" in (await planner.ask("how many rows")).text
 
 
