@@ -20,6 +20,7 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Reading
 
 _PROGRESS_SECONDS = 3
+_LARGE_WORKBOOK = 10 * 2**20
 _PACKED = (b"\x1f\x8b", b"PK", b"PAR1", b"%PDF")
 _LEAST_MB, _TEXT_GROWTH, _PACKED_GROWTH = 64, 12, 60
 
@@ -97,7 +98,8 @@ async def _parse(
         "most_pictures": settings.max_scanned_pages if settings.vision_model else 0,
     }
     seconds = settings.seconds_to_read
-    process = await server.fork(settings.cell_memory_mb)
+    memory_mb = _allowance_mb(source, settings)
+    process = await server.fork(memory_mb)
     try:
         async with asyncio.timeout(seconds):
             text, _ = await process.call(request | asdict(options), [source.fileno(), target.file.fileno()])
@@ -113,7 +115,7 @@ async def _parse(
     finally:
         process.kill()
     if reply.out_of_memory:
-        limit = f"{settings.cell_memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
+        limit = f"{memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
         raise UnreadableFile(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
     if reply.refusal:
         raise (ProseFile if reply.is_prose else UnreadableFile)(name, reply.refusal)
@@ -125,10 +127,16 @@ async def _parse(
     return reply, tables
 
 
+def _allowance_mb(source: IO[bytes], settings: Settings) -> int:
+    """A cell's memory. A large workbook gets twice that, since it can only be read whole."""
+    is_large_zip = os.pread(source.fileno(), 2, 0) == b"PK" and os.fstat(source.fileno()).st_size > _LARGE_WORKBOOK
+    return settings.cell_memory_mb * (2 if is_large_zip else 1)
+
+
 def _likely_memory_mb(source: IO[bytes], settings: Settings) -> int:
     """A generous guess, made without parsing anything."""
     growth = _PACKED_GROWTH if os.pread(source.fileno(), 4, 0).startswith(_PACKED) else _TEXT_GROWTH
-    return min(settings.cell_memory_mb, _LEAST_MB + growth * os.fstat(source.fileno()).st_size // 2**20)
+    return min(_allowance_mb(source, settings), _LEAST_MB + growth * os.fstat(source.fileno()).st_size // 2**20)
 
 
 async def _tell_progress(name: str, source: IO[bytes], show: Callable[[str], None]) -> None:

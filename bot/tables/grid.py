@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -81,16 +81,33 @@ def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
     return Grid(cells, np.arange(1, cells.num_rows + 1))
 
 
-def grid_of_values(columns: Iterable[Sequence[object]]) -> Grid:
+def grid_of_values(columns: Iterable[Collection[object]]) -> Grid:
     """For a format whose cells have types. They are spelled in the one way that cannot be misread."""
     texts, decimals, durations = [], set(), set()
-    for index, column in enumerate(columns):
-        texts.append(pa.chunked_array([[cell if isinstance(cell, str) else _spelled(cell) for cell in column]], TEXT))
-        if any(isinstance(cell, float) and not cell.is_integer() for cell in column):
-            decimals.add(str(index))
-        if timedelta in set(map(type, column)):
-            durations.add(str(index))
-    return replace(grid_of(texts), stored_decimals=frozenset(decimals), stored_durations=frozenset(durations))
+    with ThreadPoolExecutor(1) as beside:
+        for index, column in enumerate(columns):
+            cells = np.fromiter(column, object, len(column))
+            kinds = np.fromiter(map(type, cells), object, len(cells))
+            numbers, is_float = np.full(len(cells), np.nan), np.equal(kinds, np.array(float, object))
+            numbers[is_float] = cells[is_float]
+            # Arrow spells these as Python does, and many times faster.
+            is_usual = (numbers == 0) | ((np.abs(numbers) >= 1e-4) & (np.abs(numbers) < 1e10))
+            others = [cell if isinstance(cell, str) else _spelled(cell) for cell in cells[~is_usual].tolist()]
+            texts.append(beside.submit(_interleaved, is_usual, numbers[is_usual], pa.array(others, TEXT)))
+            if (np.isinf(floats := numbers[is_float]) | (floats != np.floor(floats))).any():
+                decimals.add(str(index))
+            if timedelta in set(kinds[~is_float].tolist()):
+                durations.add(str(index))
+    grid = grid_of([column.result() for column in texts])
+    return replace(grid, stored_decimals=frozenset(decimals), stored_durations=frozenset(durations))
+
+
+def _interleaved(is_number: Mask, numbers: NDArray[np.float64], others: pa.Array) -> pa.ChunkedArray:
+    # Adding zero turns -0 into 0.
+    both = pa.concat_arrays([others, pa.array(numbers + 0.0).cast(TEXT)])
+    if len(numbers) and len(others):
+        both = both.take(np.where(is_number, len(others) + np.cumsum(is_number), np.cumsum(~is_number)) - 1)
+    return pa.chunked_array([both])
 
 
 def _spelled(value: object) -> str | None:

@@ -1,6 +1,7 @@
 """Reads one upload inside the jail, from one descriptor into another."""
 
 import errno
+import gc
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,8 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
     # It reuses freed memory and asks for huge pages, which saves a fifth of the time. This process will not idle.
     if "mimalloc" in pa.supported_memory_backends():
         pa.set_memory_pool(pa.mimalloc_memory_pool())
+    # A workbook's rows are a million lists, which the collector would go through again and again.
+    gc.set_threshold(100_000, 50, 100)
     MAX_UNPACKED_MB.set(request["max_unpacked_mb"])
     try:
         try:

@@ -8,11 +8,13 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.tables.formats.archives import read_member, repacked
+from bot.tables.formats.archives import opening_member, read_member, repacked
 from bot.tables.grid import column_letters
 from bot.tables.workbook_checks.xlsx import column_place, sheet_parts
 
 _FAR_ROWS, _FAR_COLUMNS = 5000, 200
+_BYTES_A_CELL = range(10, 300)
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _ROW = re.compile(rb'<row r="(\d+)"')
 _FAR_COLUMN = re.compile(rb'<c r="[A-Z]{3}')
 _COLUMN = re.compile(rb'<c r="([A-Z]+)')
@@ -31,9 +33,17 @@ def draw_in(archive: ZipFile, sheets: Collection[str]) -> DrawnIn | None:
     """The workbook with each wide gap between cells narrowed. None if it has no such gap."""
     changed, numbers = {}, {}
     for name, part in sheet_parts(archive):
-        if name in sheets and _is_sparse(xml := read_member(archive, part)):
+        if name in sheets and not _says_it_is_full(archive, part) and _is_sparse(xml := read_member(archive, part)):
             changed[part], numbers[name] = _narrowed(xml)
     return DrawnIn(repacked(archive, changed), numbers) if changed else None
+
+
+def _says_it_is_full(archive: ZipFile, part: str) -> bool:
+    """Whether its stated rectangle has about as many cells as its XML has room for. That saves unpacking it."""
+    with opening_member(archive, part) as stream:
+        stated = _DIMENSION.search(stream.read(2**12))
+    cells = (column_place(stated[1].decode()) + 1) * int(stated[2]) if stated else 0
+    return cells > _FAR_ROWS * _FAR_COLUMNS and archive.getinfo(part).file_size // cells in _BYTES_A_CELL
 
 
 def _is_sparse(xml: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks, read by calamine."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from tempfile import NamedTemporaryFile
 from xml.etree.ElementTree import ParseError
@@ -36,11 +37,15 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         names = [sheet.name for sheet in sheets if sheet.name not in hidden] + (hidden if hidden_sheets else [])
-        traps = _find_traps(data, archive, names)
         drawn = _drawn_in(archive, names)
         book = CalamineWorkbook.from_filelike(io.BytesIO(drawn.data)) if drawn else book
         numbers = drawn.numbers if drawn else {}
-        grids = [_grid(book.get_sheet_by_name(name), traps.get(name, Traps()), numbers.get(name)) for name in names]
+        with ThreadPoolExecutor(1) as beside:
+            traps = beside.submit(_find_traps, data, archive, names)
+            grids = [
+                _grid(book.get_sheet_by_name(name), traps.result().get(name, Traps()), numbers.get(name))
+                for name in names
+            ]
     except CalamineError as error:
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
             raise Unreadable(PROTECTED) from error
@@ -92,7 +97,7 @@ def _drawn_in(archive: ZipFile | None, sheets: list[str]) -> DrawnIn | None:
 def _grid(sheet: CalamineSheet, traps: Traps, numbers: NDArray[np.int64] | None) -> Grid:
     """`numbers` are those that its rows had before they were drawn in."""
     check_width(sheet.width)
-    columns: list[list[object]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
+    columns = np.array(sheet.to_python(skip_empty_area=False), object).T
     merged = {}
     for index, digits in traps.padded().items():
         if index < len(columns):
@@ -112,9 +117,9 @@ def _padded(cell: object, digits: int) -> object:
     return f"{int(cell):0{digits}}" if isinstance(cell, int | float) and cell % 1 == 0 else cell
 
 
-def _fill_down(column: list[object], top: int, bottom: int) -> None:
+def _fill_down(column: NDArray[np.object_], top: int, bottom: int) -> None:
     """A label merged over several rows belongs to each. An amount does not: it would be counted again."""
     span = column[top : bottom + 1]
-    is_amount = span and isinstance(span[0], int | float) and span[0] not in range(1900, 2100)
+    is_amount = len(span) and isinstance(span[0], int | float) and span[0] not in range(1900, 2100)
     if not is_amount:
-        column[top : bottom + 1] = span[:1] * len(span)
+        column[top : bottom + 1] = span[:1]

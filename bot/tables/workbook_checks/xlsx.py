@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from bot.tables.formats.archives import read_member
+from bot.tables.formats.archives import opening_member, read_member
 from bot.tables.grid import column_letters
 from bot.tables.workbook_checks.findings import Traps, may_matter
 
 _DOLLAR_FORMATS = dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$")
+_PIECE = 2**22
 _HIDDEN = re.compile(rb'hidden="(?:1|true)"')
 _ERROR = re.compile(rb' t="e"')
 _UNSAVED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
@@ -19,7 +20,7 @@ _STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 
 def xlsx_traps(archive: ZipFile, sheets: Collection[str]) -> dict[str, Traps]:
     formats = _formats(archive)
-    return {name: _traps(read_member(archive, part), formats) for name, part in sheet_parts(archive) if name in sheets}
+    return {name: _traps(_pieces(archive, part), formats) for name, part in sheet_parts(archive) if name in sheets}
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
@@ -45,17 +46,32 @@ def _formats(archive: ZipFile) -> list[str]:
     return [codes.get(style.get("numFmtId", ""), "") for style in _elements(archive, "xl/styles.xml", "{*}cellXfs/*")]
 
 
-def _traps(xml: bytes, formats: list[str]) -> Traps:
-    hidden = [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
+def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
+    """A sheet's XML, cut between rows."""
+    rest = b""
+    with opening_member(archive, part) as stream:
+        while more := stream.read(_PIECE):
+            whole, row, rest = (rest + more).rpartition(b"<row ")
+            rest = row + rest
+            yield whole
+    yield rest
+
+
+def _traps(pieces: Iterable[bytes], formats: list[str]) -> Traps:
+    start, hidden, errors, formulas, styled = b"", [], [], [], set[tuple[bytes, bytes]]()
+    for xml in pieces:
+        start += xml[: 2**20 - len(start)]
+        hidden += [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
+        errors += [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
+        formulas += [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
+        styled.update(_STYLED.findall(xml) if may_matter(formats) else ())
     rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
     spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
     columns = [index for first, last in spans for index in range(int(first) - 1, int(last))]
-    errors = [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
-    formulas = [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
     unsaved = [_attribute(tag, "r") for tag in formulas if _attribute(tag, "t") != "str"]
-    columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in xml[: 2**20]]
+    columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in start]
     used = defaultdict(set)
-    for letters, style in set(_STYLED.findall(xml)) if may_matter(formats) else ():
+    for letters, style in styled:
         used[column_place(letters.decode())].update(formats[int(style) : int(style) + 1])
     return Traps(rows, columns, errors, unsaved, used)
 
