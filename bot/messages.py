@@ -189,6 +189,8 @@ class Step(Record):
     parts: tuple[str | Result, ...] = ()
     """The output again, with each frame that was printed as a grid. Empty if it printed none."""
     cell: Cell | None = None
+    query: str = ""
+    """The SQL that a database ran for it. Its cell, if it has one, only shows the result."""
     is_hearsay: bool = False
     """Its output is only another model's say-so, which proves no number."""
     is_inner: bool = False
@@ -244,6 +246,8 @@ class Answer(Record):
     offers: tuple[Offer, ...] = ()
     mentions_asker: bool = False
     """The post pings the question's author, as an alert does. No text can ping anyone."""
+    is_silent: bool = False
+    """A scheduled turn had nothing to say. It is neither posted nor kept in a thread."""
     value: JsonValue = None
     """The final value alone, where it is known exactly. An evaluation scores it."""
     changes: tuple[str, ...] = ()

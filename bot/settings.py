@@ -81,6 +81,7 @@ class Settings(BaseSettings):
     fresh_seconds: PositiveFloat = 20
     max_query_rows: PositiveInt = 5_000_000
     max_links: PositiveInt = 20
+    max_alerts: PositiveInt = 50
 
     home: Path = Field(default_factory=lambda: user_data_path("threadsheet"))
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")

@@ -14,6 +14,7 @@ from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
 from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
+from bot.commands.links import freshen_links
 from bot.commands.proposals import command_forms, offer_for, run_command
 from bot.commands.reading import READING, read_as_told
 from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetError
@@ -23,6 +24,7 @@ from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.settings import Settings
+from bot.sources.links.addresses import split_sheets, without_logins
 from bot.sources.pictures import Allowance
 from bot.sources.uploads import read_uploads, unopened_links
 from bot.tables.choices import NO_CHOICES
@@ -38,8 +40,10 @@ class Route:
     """What a message asks for."""
 
     text: str
-    """Its words, without pasted tables and without any overrule."""
+    """Its words, without pasted tables, Google Sheets and any overrule."""
     pasted: tuple[str, ...]
+    sheets: tuple[str, ...]
+    """The addresses of the Google Sheets in it."""
     has_data: bool
     overrule: Overrule | None
     """How it says that a file should be read: the one that it brings, or else the thread's."""
@@ -78,11 +82,14 @@ def route_of(text: str, *, has_files: bool = False, follows_export: bool = False
     """The one place that decides what a message is. `follows_export` says that the last answer had a file."""
     words, pasted = split_pasted(text)
     has_data = has_files or bool(pasted)
-    words = words if has_data else text
+    words = without_logins(words if has_data else text)
+    command = find_command(words)
+    words, sheets = split_sheets(words) if not command or command.takes_files else (words, [])
+    has_data = has_data or bool(sheets)
     may_overrule = has_data or not find_command(words)
     overrule = find_overrule(words, has_data=has_data, follows_export=follows_export) if may_overrule else None
     words = overrule.rest if overrule else words
-    return Route(words, tuple(pasted), has_data, overrule, find_command(words))
+    return Route(words, tuple(pasted), tuple(sheets), has_data, overrule, find_command(words))
 
 
 async def take_turn(
@@ -121,7 +128,7 @@ async def take_turn(
             return await _respond(turn, route, reread, no_model_because)
 
     answer = await _answer_of(turn, _until_stopped(respond(), stop))
-    if not route.command or route.command.is_remembered:
+    if (not route.command or route.command.is_remembered) and not answer.is_silent:
         # Pasted cells are kept as a table, and nowhere else.
         files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
         past = PastTurn(
@@ -179,7 +186,7 @@ async def _take_in_data(turn: Turn, route: Route, refusals: list[str], no_model_
     said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
     allowance = Allowance(turn.add_usage, no_model_because)
     uploads, unread = await read_uploads(
-        turn.services, turn.channel, turn.question, turn.replies, route.pasted, said, allowance
+        turn.services, turn.channel, turn.question, turn.replies, route.pasted, route.sheets, said, allowance
     )
     refusals += unread
     if unread and not uploads:
@@ -217,6 +224,7 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
         raise Refused(no_model_because)
     # The imports below take a second, which a command or an upload should not have to pay.
     await prepare_for_questions(turn.services)
+    await freshen_links(turn)
     if settings.has_model:
         await take_in_discussion(turn)
     if settings.guard_model:
@@ -227,7 +235,7 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
         from bot.agent.loop import answer_by_model
         from bot.agent.tools.propose import Proposals
 
-        return await answer_by_model(turn, Proposals(command_forms(), offer_for))
+        return await answer_by_model(turn, Proposals(command_forms(turn), offer_for))
     if settings.has_model:
         turn.notices.append(f"The language model was not used. {NoJail()}")
     await load("bot.planner.answering")

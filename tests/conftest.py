@@ -8,6 +8,7 @@ from bot.runtime.services import Services
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
 from bot.store.opening import open_store
+from tests.fakes.google import fake_google
 from tests.fakes.openai import fake_openai
 from tests.fakes.redis import RedisServer
 from tests.rig import Chat, settings_for
@@ -20,6 +21,8 @@ _OURS += ("ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OLLAMA_")
 for name in list(os.environ):
     if name.startswith(_OURS) or name.lower().endswith("_proxy"):
         del os.environ[name]
+# Nothing listens there. Without it, a sheet's address in any test's message would be fetched from Google.
+os.environ["THREADSHEET_GOOGLE_URL"] = "http://127.0.0.1:1"
 
 
 def _only_loopback(event, arguments):
@@ -47,6 +50,12 @@ async def fork_server(tmp_path_factory):
 @pytest.fixture
 async def model():
     async with fake_openai() as fake:
+        yield fake
+
+
+@pytest.fixture
+async def google():
+    async with fake_google() as fake:
         yield fake
 
 

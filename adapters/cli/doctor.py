@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from adapters.cli import checks
+from adapters.cli import checks, source_checks
 from adapters.findings import Finding, fault_from
 from bot.errors import ThreadsheetError
 from bot.settings import Settings, load_settings
@@ -35,6 +35,8 @@ async def examine(settings: Settings) -> list[Finding]:
         "Model": checks.check_models,
         "Embeddings": checks.check_embeddings,
         "Tools": checks.check_tools,
+        "Sources": source_checks.check_sources,
+        "Google": source_checks.check_google,
         "Store": checks.check_store,
         "Files": checks.check_files,
         "Sandbox": checks.check_sandbox,

@@ -25,9 +25,12 @@ def markdown_messages(markdown: str) -> list[str]:
     return split_markdown(to_discord(markdown), MESSAGE_LIMIT, size)
 
 
-def answer_messages(answer: Answer, *, with_trace: bool, with_hint: bool) -> list[str]:
+def answer_messages(answer: Answer, *, with_trace: bool, with_hint: bool, mention: str = "") -> list[str]:
     """The trace comes last, so that the messages before it are the same in every attempt at delivery."""
     messages = markdown_messages(answer.text) or ["(The answer has no text.)"]
+    if mention:
+        opening = f"<@{mention}>\n{messages[0]}"
+        messages[:1] = [opening] if size(opening) <= MESSAGE_LIMIT else [f"<@{mention}>", messages[0]]
     lines = *footnotes(answer), *([_FOLLOW_UP] if with_hint else []), *proposal_lines(answer)
     small_print = [quiet(line) for line in lines if line.strip()]
     if with_trace and answer.working:

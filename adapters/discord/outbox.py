@@ -27,10 +27,12 @@ class Outbox:
         self._question = question
         self._receipts = receipts
 
-    async def post_once(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> None:
+    async def post_once(
+        self, part: str, content: str, buttons: Sequence[Labelled] = (), *, pings: bool = False
+    ) -> None:
         if await self._receipts.get(part):
             return
-        message = await self.post(part, content, buttons)
+        message = await self.post(part, content, buttons, pings=pings)
         if self._question.is_scheduled and part == "answer-0":
             # A forum post is a thread already. A thread that someone starts from a message gets the message's id.
             is_in_channel = str(message.channel.id) == self._question.place.channel
@@ -43,24 +45,27 @@ class Outbox:
             message = await self._send(await self._destination.find(), part, "", files=files)
             await self._receipts.put(part, str(message.id))
 
-    async def post(self, part: str, content: str, buttons: Sequence[Labelled] = ()) -> discord.Message:
-        """If Discord refuses, tries the bare text, and then the thread's channel."""
+    async def post(
+        self, part: str, content: str, buttons: Sequence[Labelled] = (), *, pings: bool = False
+    ) -> discord.Message:
+        """If Discord refuses, tries the bare text, and then the thread's channel. `pings` lets it ping the asker."""
         channel = await self._destination.find()
+        allowed = discord.AllowedMentions(users=[discord.Object(self._question.author.id)]) if pings else None
         extras: dict[str, Any] = {"view": view_of(buttons)} if buttons else {}
         if part == "answer-0" and (reference := self._reference(channel)):
             extras["reference"] = reference
         if extras:
             try:
-                return await self._send(channel, part, content, **extras)
+                return await self._send(channel, part, content, allowed_mentions=allowed, **extras)
             except discord.HTTPException as error:
                 if not is_refusal(error):
                     raise
         try:
-            return await self._send(channel, part, content)
+            return await self._send(channel, part, content, allowed_mentions=allowed)
         except discord.HTTPException as error:
             if not (is_shut_out(error) and self._destination.leave(channel, error)):
                 raise
-        return await self.post(part, content, buttons)
+        return await self.post(part, content, buttons, pings=pings)
 
     async def _send(
         self, channel: discord.PartialMessageable, part: str, content: str, **extras: Any

@@ -69,11 +69,12 @@ class DiscordReplies:
     async def _post_text(self, answer: Answer, *, with_trace: bool) -> None:
         await self._destination.find()
         with_hint = "hint" in self._question.reply_to and not (self._question.is_scheduled or self._destination.excuse)
-        lay_out = partial(answer_messages, answer, with_trace=with_trace, with_hint=with_hint)
+        mention = self._question.author.id if answer.mentions_asker else ""
+        lay_out = partial(answer_messages, answer, with_trace=with_trace, with_hint=with_hint, mention=mention)
         messages = await asyncio.to_thread(lay_out) if len(answer.text) > _LONG_TEXT else lay_out()
         for number, content in enumerate(messages):
             buttons = answer_buttons(self._question, answer) if number == len(messages) - 1 else []
-            await self._outbox.post_once(f"answer-{number}", content, buttons)
+            await self._outbox.post_once(f"answer-{number}", content, buttons, pings=bool(mention) and not number)
 
     async def _post_files(self, answer: Answer, read: ReadFile) -> list[str]:
         """Returns why any were left out. The text has been posted, and stands without them."""

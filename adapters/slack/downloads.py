@@ -44,7 +44,7 @@ class Downloads:
             code = refusal(error)
             raise UnreadableFile(name, cause(code, _SCOPE) if code else "Slack did not answer. Try again.") from None
         found = read_file({"id": attachment.id, "name": name, **file})
-        if not found.url:
+        if not (found.url or found.link):
             raise UnreadableFile(found.name, _UNREADABLE_MODES.get(file.get("mode", ""), "Slack gives no link to it."))
         return found
 

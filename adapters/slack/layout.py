@@ -34,6 +34,9 @@ def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> 
     pieces = list(pieces_of(answer.text)) or list(pieces_of("I have no answer to that."))
     if question.reply_to.get(PRESSED) and question.text:
         pieces[:0] = _quiet([asked_line(question.author.name, question.text)])
+    if answer.mentions_asker:
+        mention = f"<@{question.author.id}>"
+        pieces.insert(0, Piece({"type": "section", "text": {"type": "mrkdwn", "text": mention}}, mention))
     hints = ["To follow up in this thread, mention me again."] if question.reply_to.get(NEEDS_MENTION) else []
     pieces += _quiet([*footnotes(answer), *hints, *proposal_lines(answer)])
     offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 4]

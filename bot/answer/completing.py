@@ -46,6 +46,11 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
     sources = await sources_of(answer, turn)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
     notices = [
+        *(
+            f"{turn.stale[one.feed]} This answer uses the version {one.arrival}."
+            for one in sources
+            if one.feed in turn.stale
+        ),
         *turn.notices,
         *hidden_notices(turn.uploads, sources, turn.steps),
         *(await _new_versions(turn) if turn.question.text else []),

@@ -24,7 +24,7 @@ from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
-from bot.tables.table import Data, Origin, Reading, Table
+from bot.tables.table import Data, Origin, Reading, Saved, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -326,7 +326,7 @@ def _placed(draft: Table, listing: Listing) -> Table:
         return same
     identity = hashlib.sha256(f"{draft.origin.id} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
     version = namesakes[-1].version + 1 if namesakes else 1
-    made_under = tuple(mask.id for mask in listing.masks.hidden) if draft.is_saved else ()
+    made_under = tuple(mask.id for mask in listing.masks.hidden) if isinstance(draft.origin, Saved) else ()
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
 
 

@@ -1,6 +1,20 @@
 """Every chat command, in the order in which `help` lists them."""
 
-from bot.commands import export, forget, notes, persona, pins, reading, report, run, schedule, stop, tables
+from bot.commands import (
+    alerts,
+    export,
+    forget,
+    links,
+    notes,
+    persona,
+    pins,
+    reading,
+    report,
+    run,
+    schedule,
+    stop,
+    tables,
+)
 from bot.commands.command import Command
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn
@@ -13,7 +27,7 @@ async def _show_help(turn: Turn, _: str) -> Answer:
 
 
 HELP = Command("help", "shows this list.", _show_help)
-_MODULES = tables, notes, persona, pins, run, schedule, report, export, forget, stop
+_MODULES = tables, links, notes, persona, pins, run, schedule, alerts, report, export, forget, stop
 COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP]
 
 

@@ -8,9 +8,10 @@ from itertools import product
 
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
+from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
-from bot.commands import notes, persona, pins, reading, schedule
+from bot.commands import alerts, links, notes, persona, pins, reading, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -26,8 +27,8 @@ _CHANNEL = {"channel", "everything", "all", "all data"}
 _CONFIRM = "confirm"
 _CONFIRM_SECONDS = 600
 _FORMS = (
-    "Say `forget: table NAME`, `note NUMBER`, `guide NAME`, `pin NAME`, `schedule NAME`, `persona`, "
-    "`thread` or `channel`."
+    "Say `forget: table NAME`, `link NAME`, `note NUMBER`, `guide NAME`, `pin NAME`, `schedule NAME`, `alert NAME`, "
+    "`persona`, `thread` or `channel`."
 )
 
 
@@ -80,10 +81,13 @@ async def _forget_items(turn: Turn, named: str) -> Answer:
     allowed = [item for item in found if item.is_everywhere or _may_remove(turn, {item.author})]
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
+    linked = await link_records(turn.channel).all()
     await _remove(turn, allowed)
-    labels = _labels(allowed, items)
+    left = await link_records(turn.channel).all()
+    unlinked = [f"link {link.name}" for feed, link in linked.items() if feed not in left]
+    labels = list(dict.fromkeys([*_labels(allowed, items), *unlinked]))
     text = f"I removed {first_few([markdown.code(label) for label in labels], 10)}"
-    text += ", and what I remembered of the answers that drew on it." if found[0].kind == "table" else "."
+    text += ", and what I remembered of the answers that drew on it." if found[0].kind in ("table", "link") else "."
     if len(allowed) < len(found):
         text += " What other people added under that name stays; they or an admin can remove it."
     return Answer(text=text, changes=tuple(f"removed {label}" for label in labels))
@@ -134,7 +138,7 @@ async def _items(channel: Channel) -> list[Item]:
 
 async def _other_items(channel: Channel) -> list[Item]:
     """All that a channel stores besides its tables and threads."""
-    kinds = notes.items, persona.items, pins.items, reading.items, schedule.items
+    kinds = notes.items, persona.items, pins.items, reading.items, schedule.items, alerts.items, links.items
     return [item for items in kinds for item in await items(channel)]
 
 
@@ -150,8 +154,8 @@ async def _ask_before_wiping(turn: Turn) -> Answer:
     await _require_right_to_wipe(turn)
     await turn.channel.records("wipes", WipeRequest).put(turn.question.author.id, WipeRequest(asked_at=turn.now))
     return Answer(
-        text="This removes every table, thread, note, guide, pin and schedule of this channel, and cannot be undone. "
-        f"To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
+        text="This removes every table, link, thread, note, guide, pin, schedule and alert of this channel, and cannot "
+        f"be undone. To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
         offers=(Offer(label="Remove everything", text=f"forget: {_CONFIRM}"),),
     )
 
@@ -193,6 +197,6 @@ def _folded(text: str) -> str:
     return " ".join(words[1:] if words[1:] and words[0] in ("the", "this", "my") else words).strip("'.")
 
 
-_SUMMARY = "removes a table, note, guide, pin or schedule, the `thread` or the `channel`."
+_SUMMARY = "removes a table, link, note, guide, pin, schedule or alert, the `thread` or the `channel`."
 # Its turn is not stored: the request may quote what it removes, and would hold on to the thread's tables.
 COMMANDS = [Command("forget: WHAT", _SUMMARY, forget, is_remembered=False, button="Remove")]

@@ -9,8 +9,19 @@ from bot.channel.thread import PastTurn
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
+from bot.pins.alerts import Alert, alert_records, alerts_on
 from bot.pins.past_runs import History, history_records, past_run_of
-from bot.pins.pin import MAX_NAME, Pin, commit_if_pinned, is_own_code, key_of, no_such_pin, pin_records, tidy_name
+from bot.pins.pin import (
+    MAX_NAME,
+    Input,
+    Pin,
+    commit_if_pinned,
+    is_own_code,
+    key_of,
+    no_such_pin,
+    pin_records,
+    tidy_name,
+)
 from bot.pins.schedules import schedule_records, schedule_removals
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
@@ -84,20 +95,21 @@ def _require_room(turn: Turn, pins: dict[str, Pin], name: str) -> None:
 
 def _confirmation(pin: Pin, *, replaced: bool) -> str:
     run, schedule = markdown.code(f"run: {pin.name}"), markdown.code(f"schedule: {pin.name} every Monday 09:00")
+    needs = "; and ".join(dict.fromkeys(map(_needs, pin.inputs)))
     return (
         f"I pinned “{markdown.escape(clip(pin.question, 200))}” as **{markdown.escape(pin.name)}**"
         f"{', in place of the earlier pin' if replaced else ''}. Its code ({counted(len(pin.cells), 'cell')}) "
-        f"gave the same result in a clean sandbox. It needs {_needs(pin)}.\n\n"
-        f"Say {run}, with a new file or without, or {schedule}."
+        f"gave the same result in a clean sandbox. It needs {needs}.\n\n"
+        f"Say {run}{'' if all(one.feed for one in pin.inputs) else ', with a new file or without,'} or {schedule}."
     )
 
 
-def _needs(pin: Pin) -> str:
-    return "; and ".join(
-        f"a table like {markdown.escape(one.file_name + (f', sheet {one.sheet}' if one.sheet else ''))}"
-        + (f", with {', '.join(map(markdown.code, list(one.needs)[:20]))}" if one.needs else "")
-        for one in pin.inputs
-    )
+def _needs(one: Input) -> str:
+    if one.query:
+        return f"its query on {markdown.code(one.query.source)}, which each run sends again"
+    file = markdown.escape(one.file_name + (f", sheet {one.sheet}" if one.sheet else ""))
+    columns = f", with {', '.join(map(markdown.code, list(one.needs)[:20]))}" if one.needs else ""
+    return f"the link {file}{columns}, which each run fetches again" if one.feed else f"a table like {file}{columns}"
 
 
 def _other_tools(answered: PastTurn) -> list[str]:
@@ -108,22 +120,28 @@ def _other_tools(answered: PastTurn) -> list[str]:
 async def list_pins(turn: Turn, _: str) -> Answer:
     pins = await pin_records(turn.channel).all()
     schedules = await schedule_records(turn.channel).all()
-    lines = []
+    alerts, lines = (await alert_records(turn.channel).all()).values(), []
     for key, pin in sorted(pins.items()):
         line = f"- {markdown.code(pin.name)}: “{markdown.escape(clip(pin.question, 100))}”, pinned {pin.pinned_on}."
         if schedule := schedules.get(key):
             following = schedule.timetable.show(schedule.timetable.next_after(turn.now))
             outlook = f"next on {following}" if schedule.is_posted else "but nothing posts in the terminal"
             line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
-        lines.append(line)
+        lines.append(" ".join([line, *(_alert_in_words(one) for one in alerts if key_of(one.pin) == key)]))
     reports = [schedule for schedule in schedules.values() if schedule.is_report]
     lines += [f"- {markdown.code(one.pin)} is scheduled {markdown.escape(str(one.timetable))}." for one in reports]
     return Answer(text="\n".join(lines) or str(no_such_pin("", [])))
 
 
+def _alert_in_words(alert: Alert) -> str:
+    state = "cannot be checked" if alert.state.is_blind else "is crossed" if alert.state.is_crossed else "is clear"
+    return f"{markdown.escape(alert.author.name or alert.author.id)}'s alert {alert.line} {state}."
+
+
 async def items(channel: Channel) -> list[Item]:
     async def remove(key: str) -> None:
         own = [pin_records(channel).entry(key, None), history_records(channel).entry(key, None)]
+        own += [alert_records(channel).entry(one.key, None) for one in await alerts_on(channel, key)]
         await channel.store.commit([*own, *schedule_removals(channel, key)])
 
     pins = await pin_records(channel).all()
@@ -132,5 +150,5 @@ async def items(channel: Channel) -> list[Item]:
 
 COMMANDS = [
     Command("pin: NAME", "keeps the code of this thread's last answer.", pin_answer),
-    Command("pins", "lists this channel's pins and schedules.", list_pins),
+    Command("pins", "lists this channel's pins, schedules and alerts.", list_pins),
 ]

@@ -3,13 +3,13 @@
 import asyncio
 import re
 from dataclasses import replace
-from functools import cache
 
 from bot.commands import forget, reading
 from bot.commands.catalog import COMMANDS, find_command
 from bot.commands.command import Command
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer
+from bot.pins.alerts import read_line
 from bot.pins.pin import MAX_NAME, find_pin, find_pins, is_own_code, key_of, pin_records, tidy_name
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
@@ -18,15 +18,15 @@ from bot.text.shortening import clip, first_few
 
 MAX_PROPOSALS, MAX_LENGTH = 4, 400
 """In one answer, and in one command: all of it must be in view."""
-_NEVER = {"unhide", "stop"}
+_NEVER = {"unhide", "stop", "link"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
 
 
-@cache
-def command_forms() -> str:
+def command_forms(turn: Turn) -> str:
     """The commands that may be proposed, for the model."""
-    return "; ".join([*(command.usage for command in COMMANDS if command.word not in _NEVER), reading.READING])
+    left_out = _NEVER if any(table.feed for table in turn.scope.values()) else {*_NEVER, "refresh"}
+    return "; ".join([*(command.usage for command in COMMANDS if command.word not in left_out), reading.READING])
 
 
 async def offer_for(turn: Turn, text: str) -> Offer:
@@ -41,7 +41,7 @@ async def offer_for(turn: Turn, text: str) -> Offer:
     if not (command := find_command(text)):
         if (overrule := find_overrule(text)) and not overrule.rest:
             return Offer(label="Read again", text=text, is_proposal=True)
-        raise Refused(f"That is no command. The forms are: {command_forms()}")
+        raise Refused(f"That is no command. The forms are: {command_forms(turn)}")
     if command.word in _NEVER:
         raise Refused("Only a person may say that.")
     try:
@@ -71,6 +71,8 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
         after, rest = _proposed_pin(turn, argument) or ("", await _after_pin(turn, argument))
         if command.word == "schedule":
             await asyncio.to_thread(read_timetable, rest, turn.settings.timezone.key)
+        elif command.word == "alert":
+            read_line(rest)
         return after
     return ""
 

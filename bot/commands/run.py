@@ -27,7 +27,7 @@ async def run_pin(turn: Turn, text: str) -> Answer:
 async def _just_uploaded(turn: Turn) -> list[Table]:
     """A file that was posted alone, right before the command, counts as attached to it while it is the newest."""
     before = turn.thread.turns[-1].question if turn.thread.turns else None
-    if not before or before.text or not before.files:
+    if not before or before.text or all(file.link for file in before.files):
         return []
     since = [table for table in await turn.channel.tables.all() if table.origin.at >= before.asked_at]
     if not since:

@@ -10,8 +10,9 @@ from bot.channel.channel import Channel
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
+from bot.pins.alerts import Alert, alerts_on
 from bot.pins.pin import Pin, commit_if_pinned, find_pin, key_of
-from bot.pins.schedules import REPORT, Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.pins.schedules import REPORT, Schedule, only_checks, schedule_entries, schedule_records, schedule_removals
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
@@ -21,6 +22,8 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
     question = turn.question
     pins, name, when = await _what_and_when(turn.channel, text)
     timetable = await asyncio.to_thread(read_timetable, when, turn.settings.timezone.key)
+    if timetable.is_hourly and name != pins[0].name:
+        raise Refused("A report is posted at most once a day. Schedule a single pin every hour.")
     old = await schedule_records(turn.channel).get(key_of(name))
     if old and old.author.id != question.author.id and not question.author.is_admin:
         raise Refused(f"Only the person who scheduled {markdown.code(name)}, or an admin, may change when it posts.")
@@ -36,8 +39,10 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
     writes = schedule_entries(turn.channel, schedule, turn.now)
     if not await commit_if_pinned(turn.channel, pins[0].key, pins[0], writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(name)} at the same moment. Try again.")
+    alerts = [one for one in await alerts_on(turn.channel, key_of(name)) if one.is_posted]
+    what = _what_happens(schedule, pins, alerts)
     return Answer(
-        text=_promise(schedule, old, turn.now) if schedule.is_posted else _no_promise(schedule),
+        text=_promise(schedule, old, what, turn.now) if schedule.is_posted else _no_promise(schedule),
         changes=(f"{'replaced' if old else 'added'} schedule {name}",),
     )
 
@@ -58,12 +63,21 @@ async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, s
     return list(pins.values()), REPORT + ", ".join(pin.name for pin in pins.values()), rest
 
 
-def _promise(schedule: Schedule, old: Schedule | None, now: float) -> str:
-    timetable = schedule.timetable
+def _what_happens(schedule: Schedule, pins: list[Pin], alerts: list[Alert]) -> tuple[str, str]:
+    """The verb, and the words for the data."""
+    is_live = any(one.feed for pin in pins for one in pin.inputs)
+    data = "on freshly fetched data" if is_live else "on the newest table that fits"
+    if only_checks(schedule, alerts):
+        return "check", f"{data}, and post only what its alerts have to say"
+    return "post", data + (", if anything has changed" if schedule.timetable.is_hourly else "")
+
+
+def _promise(schedule: Schedule, old: Schedule | None, what: tuple[str, str], now: float) -> str:
+    timetable, (verb, data) = schedule.timetable, what
     instead = f", and no longer {old.timetable}" if old and old.timetable != timetable else ""
     return (
-        f"I'll post **{markdown.escape(schedule.pin)}** in this channel {markdown.escape(f'{timetable}{instead}')}, "
-        f"on the newest table that fits. The first post is on {timetable.show(timetable.next_after(now))}. "
+        f"I'll {verb} **{markdown.escape(schedule.pin)}** in this channel {markdown.escape(f'{timetable}{instead}')}, "
+        f"{data}. The first {verb} is on {timetable.show(timetable.next_after(now))}. "
         f"To end it, say {markdown.code(f'forget: schedule {schedule.pin}')}."
     )
 

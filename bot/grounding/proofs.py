@@ -8,6 +8,7 @@ from decimal import Decimal
 from bot.code.dependencies import needed_cells
 from bot.code.flow import Literal
 from bot.code.literals import literals_in, origins
+from bot.code.queries import flow_of
 from bot.grounding.printed import Pool, printed, printed_readings, split_labels, written
 from bot.messages import Cell, Step
 
@@ -61,7 +62,10 @@ def _cell_proof(
         origin = origins(cell.code, tables, [one.code for one in related], opens_uploads=opens_uploads)
     except RecursionError:
         return Proof()
-    shown = origin.shown
+    shown, settings = origin.shown, list(_numbers(origin.settings)) if origin.reads_data else []
+    if step.query:
+        flow, thresholds = flow_of(step.query, ())
+        shown, settings = shown | flow, [*settings, *_numbers(thresholds)]
     is_made_up = not _all_traced(_numbers(shown.operands), is_traced)
     if is_made_up and not shown.is_data:
         return Proof()
@@ -81,7 +85,6 @@ def _cell_proof(
     ]
     if step.result and step.result.columns and shown.is_data:
         results.append(Decimal(step.result.total_rows))
-    settings = list(_numbers(origin.settings)) if origin.reads_data else []
     return Proof(Pool(results), Pool([*labels, *settings, *(one * 100 for one in settings if one < 1)]))
 
 

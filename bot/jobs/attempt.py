@@ -149,6 +149,8 @@ class Attempt:
             watching.cancel()
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
+        if answer.is_silent:
+            return
         files = self._services.channel(job.question.place.channel_key).files
         try:
             async with asyncio.timeout(_DELIVERY_SECONDS):

@@ -88,7 +88,7 @@ class Inbox:
         if not (route.takes_files or route.has_data):
             # A file that was posted before this command is still unread after it.
             asker = asker._replace(value=await self._store.get(asker.collection, asker.key) or "0")
-        writes = [asker]
+        writes = [] if question.is_scheduled else [asker]
         if STOP.argument(question.text) is not None and not question.files:
             stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)

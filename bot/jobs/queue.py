@@ -19,6 +19,7 @@ from bot.jobs.lease import end_all_leases
 from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
 from bot.messages import Platform
+from bot.pins.alerts import check_new_versions
 from bot.pins.schedules import post_due
 from bot.runtime.services import Services
 
@@ -72,6 +73,7 @@ def _register_periodic_jobs(dispatch: Dispatch, services: Services, inbox: Inbox
 
     async def post_schedules(_: docket.Perpetual = for_schedules) -> None:
         await post_due(services, inbox.accept, time.time())
+        await check_new_versions(services, inbox.accept, time.time())
 
     async def expire(_: docket.Perpetual = hourly) -> None:
         await expire_bookkeeping(services.store, services.settings, time.time())

@@ -1,10 +1,11 @@
-"""Removes tables and threads that are past the retention period. Notes, personas and pins stay until forgotten."""
+"""Removes tables and threads past the retention period, and fetches that nothing uses. Notes, pins and links stay."""
 
 from bot.channel.audit import record_change
 from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
 from bot.runtime.forgetting import forget_tables, forget_threads
 from bot.runtime.services import Services
+from bot.sources.old_versions import drop_old_versions
 from bot.store.interface import Entry
 
 _DAY = 86_400
@@ -16,13 +17,15 @@ async def expire(services: Services, now: float) -> None:
     await services.store.commit(
         [Entry(DELETED, key, None) for key, at in deletions.items() if float(at) < now - 2 * _DAY]
     )
-    if not (days := services.settings.retention_days):
-        return
-    oldest = now - days * _DAY
     for key in {name.split("/")[1] for name in await services.store.collections("channel/")}:
         channel = services.channel(key)
+        if unused := await drop_old_versions(services, channel, now):
+            await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in unused))
+        if not (days := services.settings.retention_days):
+            continue
+        oldest = now - days * _DAY
         if old := [table for table in await channel.tables.all() if table.origin.at < oldest]:
-            await forget_tables(services, channel, old)
+            await forget_tables(services, channel, old, keeps_links=True)
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
         last_asked = {question.place: question.asked_at for question in questions}

@@ -20,7 +20,7 @@ _LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 def show_result(step: Step, old: Step | None) -> str:
     """Each printed frame is compared with the one in the same place among the last run's."""
-    parts, old_parts = _parts(step), _parts(old) if old else []
+    parts, old_parts = parts_of(step), parts_of(old) if old else []
     old_grids = iter([part for part in old_parts if isinstance(part, Result)])
     old_text = "\n".join(part for part in old_parts if isinstance(part, str)) if old else None
     shown = [
@@ -32,7 +32,7 @@ def show_result(step: Step, old: Step | None) -> str:
     return "\n\n".join(filter(None, shown))
 
 
-def _parts(step: Step) -> Sequence[str | Result]:
+def parts_of(step: Step) -> Sequence[str | Result]:
     if step.parts:
         return step.parts
     value = step.result.rows[0][0] if step.result and not step.result.columns else None
@@ -51,7 +51,7 @@ def _value(result: Result, old: Result | None, *, has_file: bool) -> str:
 
 
 def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
-    if not (_is_number(new) and _is_number(old)):
+    if not (is_number(new) and is_number(old)):
         return "" if new == old else "changed"
     if abs(difference := new - old) <= 1e-9 * abs(old):
         return ""
@@ -59,14 +59,14 @@ def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
     return f"{'+' if difference > 0 else '-'}{figure(round(abs(difference), 10))}{share}"
 
 
-def _is_number(value: Value) -> TypeGuard[float]:
+def is_number(value: Value) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _grid(result: Result, before: Result | None, limit: int) -> str:
     if not result.rows:
         return "No rows."
-    keys = max(_key_count(one) for one in (result, before) if one and one.columns == result.columns)
+    keys = max(key_count(one) for one in (result, before) if one and one.columns == result.columns)
     header = ["" if name in ("index", "0") else name for name in result.columns]
     labels = [index < keys or bool(_LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
     columns = zip(zip(*result.rows, strict=True), labels, strict=True)
@@ -79,14 +79,14 @@ def _grid(result: Result, before: Result | None, limit: int) -> str:
     return "\n\n".join([markdown.table(header, rows[:limit], widest=200), *notes])
 
 
-def _key_count(result: Result) -> int:
+def key_count(result: Result) -> int:
     """How many of the first columns say what a row is about. A whole number does, until the rows are told apart."""
     keys = 0
     for index, name in enumerate(result.columns[: max(1, len(result.columns) - 1)]):
         values = [row[index] for row in result.rows]
         is_whole = not any(isinstance(value, float) and not value.is_integer() for value in values)
         tells_apart = is_whole and (not _is_keyed(result, keys) or _LABEL.fullmatch(name))
-        if any(map(_is_number, values)) and not tells_apart:
+        if any(map(is_number, values)) and not tells_apart:
             break
         keys += 1
     return keys
@@ -158,4 +158,9 @@ def _split(line: str) -> tuple[str, list[float]]:
     wording = " ".join(_NUMBER.sub("#", rest).split())
     if not wording.strip("# "):
         wording = label.strip() + wording
-    return wording, [float(number.replace(",", "")) for number in _NUMBER.findall(rest)]
+    return wording, numbers_in(rest)
+
+
+def numbers_in(text: str) -> list[float]:
+    """Without the parts of dates and times."""
+    return [float(number.replace(",", "")) for number in _NUMBER.findall(text)]

@@ -57,4 +57,4 @@ def _other_columns(wanted: Input, table: Table, code: str) -> list[str]:
 
 
 def _named(table: Table) -> str:
-    return table.origin.file_name + (f" (sheet {table.sheet})" if table.sheet else "")
+    return table.label + (f" (sheet {table.sheet})" if table.sheet else "")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import date
 
 from bot.record import Value
 
@@ -27,6 +28,10 @@ def figures(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
 
 def figure(value: Value) -> str:
     return figures([value])[0]
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def tidy_numbers(line: str) -> str:

@@ -45,7 +45,9 @@ def likeness(wanted: Input, table: Table) -> tuple[bool, bool, bool, bool, float
 
 
 def is_candidate(wanted: Input, table: Table) -> bool:
-    """Whether the table may be chosen unasked: an upload for an upload, a saved table for its own name."""
+    """Whether the table may be chosen unasked: an upload for an upload, and any other only for itself."""
+    if wanted.feed:
+        return table.feed == wanted.feed and (table.name == wanted.name or wanted.query is not None)
     if wanted.is_saved:
         return table.name == wanted.name
     return not table.is_saved

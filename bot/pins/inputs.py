@@ -11,7 +11,7 @@ from bot.messages import Cell
 from bot.pins.filters import filters_in
 from bot.pins.fit import issue_order, table_of_grid
 from bot.pins.pin import Input, PinnedCell
-from bot.tables.table import Table
+from bot.tables.table import Queried, Table
 
 
 class Slot(NamedTuple):
@@ -51,11 +51,13 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
         needs=needs,
         filters=await channel.tables.scan(table, lambda pieces: filters_in(pieces, mentions), list(needs)),
         is_saved=table.is_saved,
+        feed=table.feed,
+        query=table.origin.query if isinstance(table.origin, Queried) else None,
     )
 
 
 def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[str]:
-    saved = [table.name for table in tables if table.is_saved]
+    saved = [table.name for table in tables if table.is_saved and not table.feed]
     cautions = [f"The code reads the saved table {name}, which new uploads do not change." for name in saved]
     if any(cell.grids for cell in cells):
         cautions.append("The code reads a sheet's cells by their place, so each file must be laid out like the first.")

@@ -19,6 +19,7 @@ Series = list[Input]
 class DoesNotFit(ThreadsheetError):
     def __init__(self, pin: Pin, why: str) -> None:
         super().__init__(f"I couldn't run {markdown.code(pin.name)}. {why}")
+        self.why = why
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,16 @@ def _series_of(inputs: Sequence[Input]) -> list[Series]:
 
 def _is_next_issue(old: Input, new: Input) -> bool:
     is_family = family(old.file_name) == family(new.file_name) and old.position == new.position
+    if old.feed or new.feed:
+        return (old.feed, old.name) == (new.feed, new.name)
     return old.name == new.name or (is_family and overlap(old.columns, new.columns) >= 0.5)
 
 
 def _is_meant(table: Table, series: Series, all_series: list[Series]) -> bool:
-    return likeness(series[-1], table) == max(likeness(other[-1], table) for other in all_series)
+    if series[-1].query or (series[-1].feed and is_candidate(series[-1], table)):
+        return is_candidate(series[-1], table)
+    rivals = (other[-1] for other in all_series if not other[-1].query)
+    return likeness(series[-1], table) == max(likeness(other, table) for other in rivals)
 
 
 def _fitting(wanted: Input, tables: Sequence[Table]) -> list[Table]:
@@ -132,7 +138,7 @@ def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]
     newer = [table for table in rivals if table.origin.at > max(one.origin.at for one in chosen)]
     files = _closest(wanted, newer)
     notices = [
-        f"I passed over the newer {table.origin.file_name}, uploaded {table.origin.day}"
+        f"I passed over the newer {table.label}, {table.arrival}"
         + (f": {'; '.join(faults)}." if (faults := misfits(wanted, table)) else ".")
         for table in sorted(files, key=lambda table: likeness(wanted, table))[-_NAMED:]
     ]
@@ -148,5 +154,5 @@ def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
 
 
 def _named(table: Input | Table) -> str:
-    file_name = table.file_name if isinstance(table, Input) else table.origin.file_name
+    file_name = (table.name if table.query else table.file_name) if isinstance(table, Input) else table.label
     return markdown.code(file_name) + (f", sheet {markdown.code(table.sheet)}" if table.sheet else "")

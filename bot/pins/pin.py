@@ -11,6 +11,7 @@ from bot.record import Record
 from bot.store.interface import Entry
 from bot.store.records import Records
 from bot.tables.measures import ColumnType
+from bot.tables.table import Query
 from bot.text import markdown
 from bot.text.shortening import clip
 
@@ -43,6 +44,9 @@ class Input(Record):
     filters: tuple[Filter, ...] = ()
     is_saved: bool = False
     """Code made it, and nobody uploaded it."""
+    feed: str = ""
+    """The link or query that it came from, which each run fetches again."""
+    query: Query | None = None
 
 
 class PinnedCell(Record):

@@ -18,7 +18,7 @@ from bot.pins.running import run_clean
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Run
 from bot.sandbox.wire import without_addresses
-from bot.tables.table import Table
+from bot.tables.table import Queried, Table
 from bot.text import markdown
 
 
@@ -72,7 +72,11 @@ async def make_recipe(
         cells=tuple(cells),
         seed=origins[0].cell.seed,
         inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),
-        cautions=(*_date_cautions(kept, earlier), *_number_cautions(kept, earlier), *input_cautions(tables, cells)),
+        cautions=(
+            *_date_cautions(_code_of(kept, origins, tables), earlier),
+            *_number_cautions(kept, earlier),
+            *input_cautions(tables, cells),
+        ),
     )
     return Recipe(pin, tables, [answered.answer.steps.index(origins[position].step) for position in shown])
 
@@ -84,7 +88,9 @@ def _origins(turns: Sequence[PastTurn]) -> list[_Origin]:
 
 
 def _is_peek(origins: Sequence[_Origin], position: int) -> bool:
-    cell = origins[position].cell
+    cell, later = origins[position].cell, origins[position + 1 :]
+    if origins[position].step.query:
+        return any(name in origin.cell.tables for origin in later for name in cell.tables)
     remade = {name for origin in origins[:position] for name in assigned_names(origin.cell.code)}
     return is_peek(cell.code, cell.tables.keys() - remade)
 
@@ -117,13 +123,21 @@ def _is_same(origin: _Origin, run: Run) -> bool:
     return is_printed and origin.cell.made in ("", run.made)
 
 
-def _date_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+def _code_of(kept: Sequence[_Origin], every: Sequence[_Origin], tables: Sequence[Table]) -> list[tuple[str, PastTurn]]:
+    """Each cell's code and each query, as a text in Python, with the turn that it was written for."""
+    asked = {origin.step.query: origin.past for origin in every}
+    queries = [table.origin.query.sql for table in tables if isinstance(table.origin, Queried)]
+    own = [(origin.cell.code, origin.past) for origin in kept]
+    return [*own, *((repr(sql), asked.get(sql, kept[-1].past)) for sql in queries)]
+
+
+def _date_cautions(kept: Sequence[tuple[str, PastTurn]], turns: Sequence[PastTurn]) -> list[str]:
     """Refuses code that would call one fixed week "last week" for ever."""
     cautions = []
-    follows_today = any(ageing.uses_today(origin.cell.code) for origin in kept)
-    for origin in kept:
-        question = origin.past.question.text
-        if not (dates := ", ".join(ageing.typed_dates(origin.cell.code, question)[:4])):
+    follows_today = any(ageing.uses_today(code) for code, _ in kept)
+    for code, past in kept:
+        question = past.question.text
+        if not (dates := ", ".join(ageing.typed_dates(code, question)[:4])):
             continue
         if (phrase := ageing.relative_phrase(question)) and not follows_today:
             raise Refused(

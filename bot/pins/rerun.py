@@ -8,7 +8,10 @@ from itertools import zip_longest
 from bot.code.ageing import uses_today
 from bot.messages import Answer, Step
 from bot.pins.changes import show_result
+from bot.pins.coverage import require_period_in_sources
 from bot.pins.drift import drift_notices
+from bot.pins.fetching import fetch_inputs, query_steps, require_last_fetches
+from bot.pins.figures import day_in_words
 from bot.pins.fit import differences
 from bot.pins.matching import Choice, DoesNotFit, choose_tables
 from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
@@ -16,7 +19,8 @@ from bot.pins.pin import Pin, commit_if_pinned, key_of
 from bot.pins.running import run_pin
 from bot.pins.schedules import REPORT, schedule_records
 from bot.runtime.turn_state import Turn
-from bot.tables.table import Table
+from bot.sources.fetcher import Fetcher
+from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import keep_ends
 
@@ -25,24 +29,36 @@ TAKEN_OVER = "From here on this thread has the pin's variables, in place of its 
 
 async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
     """Runs the pin as the turn's answer. The thread then goes on from its variables."""
-    run = await _run(turn, pin, attached)
+    await fetch_inputs(turn, pin, attached)
+    run = await run_on_stored(turn, pin, attached)
     title, last = f"**{markdown.escape(pin.name)}**", run.last
     if not run.steps[-1].ok:
         _leave_thread_alone(turn, run.steps)
         return _answer(run)
     if last and run.is_since_post and run.is_same_data and _is_same(run.shown, last):
-        text = f"{title}: the data has not changed since the last post, on {_day(last.run.day)}"
-        return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices)
-    await _note(turn, run)
-    await _take_over_thread(turn, run.steps, run.tables)
-    answer = _answer(run)
+        text = f"{title}: the data has not changed since the last post, on {day_in_words(last.run.day)}"
+        schedule = await schedule_records(turn.channel).get(pin.key)
+        is_hourly = schedule is not None and schedule.timetable.is_hourly
+        return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_hourly)
+    answer = await show_run(turn, run, is_noted=True)
     return answer.model_copy(update={"text": f"{title}\n\n{answer.text}"})
+
+
+async def show_run(turn: Turn, run: "PinRun", *, is_noted: bool = False) -> Answer:
+    """Gives the thread a run that worked. Later runs are compared with one that `is_noted`."""
+    for step in query_steps(run.tables):
+        turn.add_step(step)
+    if is_noted:
+        await _note(turn, run)
+    await _take_over_thread(turn, run.steps, run.tables)
+    return _answer(run)
 
 
 async def run_for_report(turn: Turn, pin: Pin) -> Answer:
     """Runs the pin as one section of a report. The thread keeps its variables, and a failure is that section's text."""
     try:
-        run = await _run(turn, pin, turn.uploads)
+        await fetch_inputs(turn, pin, turn.uploads)
+        run = await run_on_stored(turn, pin, turn.uploads)
     except DoesNotFit as error:
         return Answer(status="failed", text=str(error))
     if run.steps[-1].ok:
@@ -54,7 +70,7 @@ async def run_for_report(turn: Turn, pin: Pin) -> Answer:
 
 
 @dataclass(frozen=True)
-class _Run:
+class PinRun:
     pin: Pin
     choice: Choice
     today: date
@@ -77,19 +93,22 @@ class _Run:
         return self.last is not None and self.last.run.data == data_digest(self.tables)
 
 
-async def _run(turn: Turn, pin: Pin, attached: Sequence[Table]) -> _Run:
-    channel = turn.channel
-    choice, today = choose_tables(pin, await channel.tables.all(), attached), await _today(turn, pin)
+async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinRun:
+    """Runs the pin on what has been fetched, and adds nothing to the turn. Raises DoesNotFit."""
+    channel, stored = turn.channel, await turn.channel.tables.all()
+    choice, today = choose_tables(pin, stored, attached), await _today(turn, pin)
+    require_last_fetches(pin, choice.tables, attached, stored)
+    await require_period_in_sources(Fetcher(turn.services, turn.channel, turn.question), pin, choice.tables)
     history = await history_records(channel).get(pin.key) or History()
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
     last = last_post or await last_run(channel, history.runs)
     notices = (*choice.notices, *await drift_notices(channel, pin, choice.tables, last), *pin.cautions)
     turn.replies.show_progress(f"Running {pin.name}")
     steps = await run_pin(turn.services, channel, pin, choice.tables, today)
-    return _Run(pin, choice, today, steps, history, last, last_post is not None, notices)
+    return PinRun(pin, choice, today, steps, history, last, last_post is not None, notices)
 
 
-async def _note(turn: Turn, run: _Run) -> None:
+async def _note(turn: Turn, run: PinRun) -> None:
     """Adds the run to its pin's history. Its steps must be the next that the turn gets."""
     shown = (len(turn.steps) + index for index, cell in enumerate(run.pin.cells) if cell.is_shown)
     history = run.history.after(
@@ -100,7 +119,7 @@ async def _note(turn: Turn, run: _Run) -> None:
     )
 
 
-def _answer(run: _Run) -> Answer:
+def _answer(run: PinRun) -> Answer:
     if not run.steps[-1].ok:
         return Answer(status="failed", text=_failure(run.pin, run.tables, run.steps[-1]), notices=run.notices)
     old = run.last.steps if run.last else []
@@ -110,23 +129,19 @@ def _answer(run: _Run) -> Answer:
     return Answer(text="\n\n".join(filter(None, [*results, closing])), sources=sources, notices=run.notices)
 
 
-def _period(run: _Run) -> str:
+def _period(run: PinRun) -> str:
     """The days that the tables cover, by the date columns that the code names, or else by a table's only one."""
     sentences = []
     for wanted, table in zip(run.pin.inputs, run.tables, strict=True):
         dated = [column for column in table.columns if column.type in ("date", "datetime") and column.low]
         for column in [one for one in dated if one.name in wanted.needs][:1] or (dated if len(dated) == 1 else []):
-            first, last = (_day(date.fromisoformat(str(end)[:10])) for end in (column.low, column.high))
-            whose = "The data" if len(run.tables) == 1 else markdown.escape(table.origin.file_name)
+            first, last = (day_in_words(date.fromisoformat(str(end)[:10])) for end in (column.low, column.high))
+            whose = "The data" if len(run.tables) == 1 else markdown.escape(table.label)
             by = f", by {markdown.escape(column.name)}" if len(dated) > 1 else ""
             sentences.append(f"{whose} covers {first if first == last else f'{first} to {last}'}{by}.")
     if any(uses_today(cell.code) for cell in run.pin.cells):
-        sentences.append(f"Its dates count from {_day(run.today)}.")
+        sentences.append(f"Its dates count from {day_in_words(run.today)}.")
     return " ".join(sentences)
-
-
-def _day(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
 
 
 async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[Table]) -> None:
@@ -138,7 +153,8 @@ async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[
         turn.notices.append(TAKEN_OVER)
     by_id = {table.id: table for table in await turn.channel.tables.all()}
     named = {name: by_id[table_id] for step in steps if step.cell for name, table_id in step.cell.tables.items()}
-    turn.scope.update({table.name: table for table in tables} | {"df": tables[-1]} | named)
+    files = [table for table in tables if not isinstance(table.origin, Queried)]
+    turn.scope.update({table.name: table for table in tables} | ({"df": files[-1]} if files else {}) | named)
     for index, step in enumerate(steps):
         turn.add_step(step.model_copy(update={"starts_clean": index == 0}))
 
@@ -157,10 +173,10 @@ async def _today(turn: Turn, pin: Pin) -> date:
     return schedule.timetable.day_of(turn.question.asked_at) if schedule else turn.today
 
 
-def _since(run: _Run) -> str:
+def _since(run: PinRun) -> str:
     if not run.last:
         return "I no longer have an earlier run to compare this with."
-    when = f"the last {'post' if run.is_since_post else 'run'}, on {_day(run.last.run.day)}"
+    when = f"the last {'post' if run.is_since_post else 'run'}, on {day_in_words(run.last.run.day)}"
     is_same = _is_same(run.shown, run.last)
     if run.is_same_data:
         return f"The data has not changed since {when}" + ("." if is_same else ", but the results have.")
@@ -181,7 +197,7 @@ def _failure(pin: Pin, tables: Sequence[Table], step: Step) -> str:
     lines = [f"I couldn't run {markdown.code(pin.name)} on {_files(tables)}."]
     for wanted, table in zip(pin.inputs, tables, strict=True):
         if changed := differences(wanted.columns, table):
-            lines.append(f"In {markdown.code(table.origin.file_name)}, {'; '.join(changed[:20])}.")
+            lines.append(f"In {markdown.code(table.label)}, {'; '.join(changed[:20])}.")
     return f"{' '.join(lines)} The code failed:\n{markdown.fenced(keep_ends(step.output, 1200))}"
 
 
@@ -189,6 +205,6 @@ def _files(tables: Sequence[Table]) -> str:
     def named(table: Table) -> str:
         is_twin = sum(other.name == table.name for other in tables) > 1
         details = filter(None, [table.sheet and f"sheet {table.sheet}", f"version {table.version}" if is_twin else ""])
-        return markdown.escape(", ".join([table.origin.file_name, *details, f"uploaded {table.origin.day}"]))
+        return markdown.escape(", ".join([table.label, *details, table.arrival]))
 
     return " and ".join(map(named, tables))

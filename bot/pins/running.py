@@ -8,6 +8,7 @@ from datetime import date
 
 from bot.channel.channel import Channel
 from bot.messages import Cell, Step
+from bot.pins.coverage import probe_of, require_period_in_tables
 from bot.pins.pin import Pin
 from bot.runtime.cells import step_of
 from bot.runtime.saved_files import with_finished_files
@@ -56,12 +57,16 @@ async def run_clean(
 
 
 async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
-    """The run's steps. Their reason is the pinned question, since a model's may quote the old numbers.
+    """The run's steps. Raises DataEnds. Their reason is the pinned question, since a model's may quote the old numbers.
 
     The planner reads that reason to follow up on the run.
     """
     cells = await _cells_for(services, channel, pin, tables, today)
-    runs = await run_clean(services, channel, cells, [cell.is_shown for cell in pin.cells], pin.question)
+    probe = {"id": uuid.uuid4().hex, "code": probe_of(pin), "tables": {}, "files": {}}
+    probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
+    shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]
+    runs = await run_clean(services, channel, [*cells, *probes], shown, pin.question)
+    require_period_in_tables(pin, tables, runs[-1][0].output if len(runs) > len(cells) else "", today)
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
         step = await step_of(cell, await with_finished_files(run, cells, services, channel), channel.files)

@@ -1,13 +1,14 @@
 """A pin's schedule, and the index by which any worker finds the ones that are due."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from pydantic import model_validator
 
 from bot.channel.channel import Channel
 from bot.messages import Author, Place, Question
+from bot.pins.alerts import Alert, alerts_on, check_of
 from bot.pins.pin import key_of
 from bot.pins.timetable import Timetable
 from bot.record import Record
@@ -70,8 +71,13 @@ def schedule_removals(channel: Channel, pin_key: str) -> list[Entry]:
     ]
 
 
+def only_checks(schedule: Schedule, alerts: Iterable[Alert]) -> bool:
+    """Someone who has a pin checked every hour for their alert does not want it posted every hour."""
+    return schedule.timetable.is_hourly and any(alert.author.id == schedule.author.id for alert in alerts)
+
+
 async def post_due(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
-    """Asks each due schedule's question. Any number of workers may call this at any time, or die within it.
+    """Asks each due schedule's question, and checks its alerts. Any number of workers may call this, or die in it.
 
     Times that were missed come to one late post, since each would show the same data.
     """
@@ -79,9 +85,14 @@ async def post_due(services: Services, ask: Callable[[Question], Awaitable[objec
     for key, text in (await services.store.items(index.collection)).items():
         if (due := Due.model_validate_json(text)).at > now:
             continue
-        following = None
-        if schedule := await schedule_records(services.channel(due.channel_key)).get(due.pin_key):
-            await ask(_question(schedule, f"schedule-{key}-{due.at:.0f}", now))
+        following, channel = None, services.channel(due.channel_key)
+        if schedule := await schedule_records(channel).get(due.pin_key):
+            occasion = f"schedule-{key}-{due.at:.0f}"
+            alerts = [one for one in await alerts_on(channel, due.pin_key) if one.is_posted]
+            if not only_checks(schedule, alerts):
+                await ask(_question(schedule, occasion, now))
+            for alert in alerts:
+                await ask(check_of(alert, occasion, now))
             following = due.model_copy(update={"at": schedule.timetable.next_after(now)})
         await services.store.commit([index.entry(key, following)], expect=[Entry(index.collection, key, text)])
 

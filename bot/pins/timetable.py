@@ -40,7 +40,7 @@ _CLOCKS_OF = {
     "Europe/London": "bst uk",
 }
 _FORMS = "Say, for example, `every Monday 09:00 Europe/Berlin`, `every weekday at 9am` or `every month on the 1st`."
-_ONLY = "a schedule posts on days of the week or on a day of the month, once on each"
+_ONLY = "a schedule posts every hour, or once on days of the week or on a day of the month"
 _LAST_DAY = 31
 _LONGEST = 300
 
@@ -52,9 +52,15 @@ class Timetable(Record):
     """A month that is too short for it uses its last day."""
     at: time
     zone: str
+    is_hourly: bool = False
+    """Only the minute of `at` counts."""
 
     def next_after(self, moment: float) -> float:
         """A time that the clocks skip comes as much later as they jump. One that they repeat comes the first time."""
+        if self.is_hourly:
+            clock = datetime.fromtimestamp(int(moment), ZoneInfo(self.zone))
+            hours = count(int(moment) - clock.second + 60 * (self.at.minute - clock.minute), 3600)
+            return next(due for due in hours if due > moment and self._is_on(self.day_of(due)))
         days = (self.day_of(moment) + timedelta(ahead) for ahead in count(-1))
         moments = (datetime.combine(day, self.at, ZoneInfo(self.zone)).timestamp() for day in days if self._is_on(day))
         return next(due for due in moments if due > moment)
@@ -71,6 +77,9 @@ class Timetable(Record):
         else:
             spans = (word for word, span in _SPANS.items() if tuple(span) == self.weekdays)
             days = next(spans, " and ".join(_DAYS[day] for day in self.weekdays))
+        if self.is_hourly:
+            minute = f" at :{self.at:%M}" if self.at.minute else ""
+            return f"every hour{minute}{'' if days == 'day' else f' of every {days}'} {self.zone}"
         return f"every {days} at {self.at:%H:%M} {self.zone}"
 
     def _is_on(self, day: date) -> bool:
@@ -86,8 +95,10 @@ def read_timetable(text: str, default_zone: str) -> Timetable:
     zone, rest = _take_zone(re.sub(r"[,()`]", " ", text.lower()).rstrip(".! "))
     for pattern, wording in _REWORDINGS.items():
         rest = re.sub(pattern, wording, rest)
-    if re.search(r"(every|each) \d+ (day|week|month)", rest):
+    if re.search(r"(every|each) \d+ (min|hour|day|week|month)", rest):
         raise _unread(text, _ONLY)
+    if re.search(r"\bhour(ly)?\b", rest):
+        return _hourly(rest, text, zone or default_zone)
     at = _time_of(rest, text)
     words = [word for word in _CLOCK.sub(" ", rest).replace("&", " ").split() if word not in _FILLERS]
     if "month" in words:
@@ -96,6 +107,15 @@ def read_timetable(text: str, default_zone: str) -> Timetable:
     if not weekdays:
         raise _unread(text, "it names no day")
     return Timetable(weekdays=tuple(weekdays), at=at, zone=zone or default_zone)
+
+
+def _hourly(rest: str, text: str, zone: str) -> Timetable:
+    minute = re.search(r"(?<!\d):([0-5]\d)\b", rest)
+    rest = re.sub(r"\b(an )?hour(ly)?\b|&", " ", rest.replace(minute[0], " ", 1) if minute else rest)
+    if re.search(r"\d|morning", rest):
+        raise _unread(text, "an hourly schedule takes only a minute, as in `every hour at :15`, and days of the week")
+    weekdays = _weekdays([word for word in rest.split() if word not in _FILLERS]) or range(7)
+    return Timetable(weekdays=tuple(weekdays), at=time(0, int(minute[1]) if minute else 0), zone=zone, is_hourly=True)
 
 
 def _take_zone(text: str) -> tuple[str | None, str]:

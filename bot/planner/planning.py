@@ -66,8 +66,9 @@ async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
 
 
 def _current(turn: Turn) -> list[Table]:
-    """The newest first."""
-    return sorted((table for name, table in turn.scope.items() if name == table.name), key=lambda t: -t.origin.at)
+    """The newest first. A query's result is left out: only a model can tell what its rows stand for."""
+    current = (table for name, table in turn.scope.items() if name == table.name and table.origin.kind != "query")
+    return sorted(current, key=lambda table: -table.origin.at)
 
 
 def _in_use(turn: Turn, tables: list[Table]) -> Table:

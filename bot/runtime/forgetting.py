@@ -7,6 +7,7 @@ from typing import TypeVar
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
+from bot.channel.links import link_records
 from bot.channel.storing import delete_files, held_by
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, turn_records
@@ -18,8 +19,17 @@ from bot.tables.table import Table
 T = TypeVar("T")
 
 
-async def forget_tables(services: Services, channel: Channel, tables: Sequence[Table]) -> None:
-    """The turns that had one of the tables go too: their outputs quote it, and would reach the model again."""
+async def forget_tables(
+    services: Services, channel: Channel, tables: Sequence[Table], *, keeps_links: bool = False
+) -> None:
+    """The turns that had one of the tables go too: their outputs quote it, and would reach the model again.
+
+    So does a link whose last fetch loses a table, which the next fetch would bring back.
+    """
+    if not keeps_links:
+        last = (await channel.tables.all()).latest_fetches
+        for feed in {table.feed for table in tables if table in last.get(table.feed, ())}:
+            await link_records(channel).delete(feed)
     bare_cells = {(table.origin.id, table.grid_name) for table in tables}
     ids = {table.id for table in tables}
     ids |= {one.id for one in await channel.tables.all() if (one.origin.id, one.name) in bare_cells}

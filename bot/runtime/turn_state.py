@@ -149,8 +149,9 @@ class Turn:
         text = (
             values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)
         )
-        about = {"tool": tool, "arguments": arguments, "input": text, "reason": reason}
-        self.add_step((await work).model_copy(update=about | {"seconds": time.perf_counter() - started}))
+        step = await work
+        about = {"tool": tool, "arguments": arguments, "input": step.query or text, "reason": reason}
+        self.add_step(step.model_copy(update=about | {"seconds": time.perf_counter() - started}))
         return self.steps[-1]
 
     def add_step(self, step: Step) -> None:

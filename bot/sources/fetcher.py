@@ -6,7 +6,6 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from bot.blob import Blob
@@ -39,13 +38,16 @@ class Fetcher:
     def place(self) -> Place:
         return self.question.place
 
+    def new_file(self) -> Blob:
+        return Blob.empty(self.settings.open_home())
+
     async def last_fetch(self, feed: str) -> list[Table]:
         return (await self.channel.tables.all()).latest_fetches.get(feed, [])
 
-    async def origin_fields(self, feed: str, path: Path) -> dict[str, Any]:
+    async def origin_fields(self, feed: str, data: Blob) -> dict[str, Any]:
         """Two workers that fetch the same change come to the same id, and so store it once."""
         before = next((table.origin for table in await self.last_fetch(feed)), None)
-        digest = await asyncio.to_thread(digest_of, path)
+        digest = await asyncio.to_thread(lambda: data.digest)
         # Versions are ordered by their time, and another worker's clock may be ahead.
         at = max(time.time(), self.question.asked_at, before.at + 0.001 if before else 0)
         return {
@@ -59,16 +61,10 @@ class Fetcher:
         }
 
     async def add(
-        self, origin: Linked | Queried, path: Path, *, taken: Collection[str] = (), said: Choices = NO_CHOICES
+        self, origin: Linked | Queried, data: Blob, *, taken: Collection[str] = (), said: Choices = NO_CHOICES
     ) -> list[Table]:
         """The fetch's tables: new versions if anything differs, and else those of the last fetch."""
         before = await self.last_fetch(origin.feed)
-        if before and said == NO_CHOICES and before[0].data.original == await asyncio.to_thread(digest_of, path):
+        if before and said == NO_CHOICES and before[0].data.original == data.digest:
             return before
-        data = Blob.at(path)
         return await add_file(self.services, self.channel, origin, data, taken=taken, said=said, last_fetch=before)
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

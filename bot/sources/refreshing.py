@@ -32,6 +32,19 @@ class Feed:
         return self.key.split(":")[1]
 
 
+@dataclass(frozen=True)
+class Outcomes:
+    tables: dict[str, list[Table]]
+    failures: dict[str, Unreachable]
+    """Both by feed."""
+    new: list[Table]
+
+    @property
+    def changes(self) -> list[str]:
+        """For the audit record."""
+        return [f"added table {table.key}" for table in self.new]
+
+
 async def refresh(fetcher: Fetcher, feed: Feed) -> list[Table]:
     """The feed's tables as they are now. Raises Unreachable, whatever the cause."""
     try:
@@ -52,10 +65,8 @@ async def refresh(fetcher: Fetcher, feed: Feed) -> list[Table]:
         raise Unreachable(f"The query behind `{feed.name}` no longer runs. {error}") from None
 
 
-async def refresh_each(
-    fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool = False
-) -> dict[str, list[Table] | Unreachable]:
-    """By feed, its tables or why there are none. `hurried` waits only as long as a new thread may."""
+async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool = False) -> Outcomes:
+    """`hurried` waits only as long as a new thread may."""
     turns, seconds = asyncio.Semaphore(_AT_ONCE), fetcher.settings.fresh_seconds
 
     async def outcome(feed: Feed) -> list[Table] | Unreachable:
@@ -68,5 +79,11 @@ async def refresh_each(
             limit = f"{seconds:g} seconds (THREADSHEET_FRESH_SECONDS)"
             return Unreachable(f"`{feed.name}` did not arrive within {limit}. `refresh` waits longer.")
 
-    distinct = {feed.key: feed for feed in feeds}
-    return dict(zip(distinct, await asyncio.gather(*map(outcome, distinct.values())), strict=True))
+    distinct, known = {feed.key: feed for feed in feeds}, (await fetcher.channel.tables.all()).by_id
+    outcomes = dict(zip(distinct, await asyncio.gather(*map(outcome, distinct.values())), strict=True))
+    tables = {key: one for key, one in outcomes.items() if isinstance(one, list)}
+    return Outcomes(
+        tables,
+        {key: one for key, one in outcomes.items() if isinstance(one, Unreachable)},
+        [table for own in tables.values() for table in own if table.id not in known],
+    )

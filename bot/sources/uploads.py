@@ -1,4 +1,4 @@
-"""Turns a message's attachments, and the tables pasted into it, into the channel's tables."""
+"""Turns a message's attachments, its Google Sheets and the tables pasted into it into the channel's tables."""
 
 import asyncio
 import re
@@ -11,20 +11,20 @@ from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
-from bot.errors import UnreadableFile
+from bot.errors import Refused, UnreadableFile
 from bot.messages import Attachment, Question, Replies
+from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.sandbox.reading import PictureFile
 from bot.settings import Settings
+from bot.sources.fetcher import Fetcher
 from bot.sources.files import add_file
 from bot.sources.pictures import Allowance, transcribe
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name, without_copy_number
 from bot.tables.table import Table, Upload
 
-_SPREADSHEET_LINK = re.compile(
-    r"(?i)docs\.google\.com/spreadsheets/|sharepoint\.com/:x:/|\.(csv|tsv|xlsx?|ods|parquet)\b"
-)
+_SPREADSHEET_LINK = re.compile(r"(?i)drive\.google\.com/|sharepoint\.com/:x:/|\.(csv|tsv|xlsx?|ods|parquet)\b")
 
 
 @runtime_checkable
@@ -41,14 +41,15 @@ async def read_uploads(
     question: Question,
     replies: Replies,
     pasted: Sequence[str],
+    sheets: Sequence[str],
     said: Choices,
     allowance: Allowance,
 ) -> tuple[list[Table], list[str]]:
-    """The tables of the message's files, and a notice for each file that could not be read."""
+    """The tables of the message's files and Google Sheets, and a notice for each that could not be read."""
     attachments, refusals = await _named([*question.files, *pasted_files(question.id, pasted)], replies)
     first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
-    for attachment in attachments:
+    for attachment in (one for one in attachments if not one.link):
         if attachment.post_id and said == NO_CHOICES and (known := await _read_before(channel, attachment)):
             tables += known
             continue
@@ -82,6 +83,17 @@ async def read_uploads(
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
         except UnreadableFile as refusal:
             refusals.append(str(refusal))
+    # Slack's Drive app attaches the very sheet that the text links to.
+    for address in dict.fromkeys([*sheets, *(one.link for one in attachments if one.link)]):
+        await load("bot.sources.links.linking")
+        from bot.sources.links.linking import add_link
+
+        replies.show_progress("Fetching the Google Sheet")
+        taken = {name for table in tables for name in variables_of(table)}
+        try:
+            tables += await add_link(Fetcher(services, channel, question), address, taken=taken, said=said)
+        except (UnreadableFile, Refused) as refusal:
+            refusals.append(str(refusal))
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
     return tables, refusals
@@ -95,7 +107,10 @@ def unopened_links(text: str) -> list[str]:
     """A notice if the text links to a spreadsheet, which the asker may think has been read."""
     if not any(_SPREADSHEET_LINK.search(link) for link in re.findall(r"https?://\S+", text)):
         return []
-    return ["I don't open links, so the spreadsheet that you linked to was not read. Upload it as a file."]
+    return [
+        "The file that you linked to was not read: in a question I open only Google Sheets. "
+        "Upload it, or say “link: ADDRESS” if whoever runs me has listed its host."
+    ]
 
 
 async def _read_before(channel: Channel, attachment: Attachment) -> list[Table]:

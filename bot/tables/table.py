@@ -152,6 +152,11 @@ class Table(Reading):
         return self.origin.feed if isinstance(self.origin, Fetched) else ""
 
     @property
+    def label(self) -> str:
+        """What people know it by: its file's name, or its own if a query made it."""
+        return self.name if isinstance(self.origin, Queried) else self.origin.file_name
+
+    @property
     def arrival(self) -> str:
         """How and when it came, as in "uploaded 2025-03-01"."""
         origin = self.origin

@@ -75,7 +75,7 @@ async def test_the_model_hears_of_a_refused_file_in_that_turn_and_in_the_next_qu
 async def test_a_link_to_a_spreadsheet_is_said_not_to_have_been_read(chat, model):
     await chat.ask("", FILES)
     model.script("I can't say.")
-    answer = await chat.ask("Total of https://docs.google.com/spreadsheets/d/1/edit ?")
+    answer = await chat.ask("Total of http://127.0.0.1:1/sales.csv ?")
     assert "linked to was not read" in answer.notices[0]
     assert "linked to was not read" in model.prompt()
 

@@ -66,7 +66,7 @@ class _Server:
 
 
 class PostgreSQL(_Server):
-    stopping = signal.SIGINT
+    stopping = signal.SIGQUIT
 
     def create(self):
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
@@ -86,20 +86,20 @@ class PostgreSQL(_Server):
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=self.folder, user=self._user)
         self._wait()
 
-    def _connect(self, name="postgres"):
+    def _connect(self):
         return psycopg.connect(
-            host="127.0.0.1", port=self.port, user="owner", password=PASSWORD, dbname=name, autocommit=True
+            host="127.0.0.1", port=self.port, user="owner", password=PASSWORD, dbname="postgres", autocommit=True
         )
 
     def new_database(self):
-        name = f"shop_{uuid.uuid4().hex[:8]}"
-        Database("", self._connect).run(f"create database {name} strategy file_copy")
-        url = f"postgresql://owner:${{TEST_PASSWORD}}@127.0.0.1:{self.port}/{name}"
-        return Database(url, lambda: self._connect(name))
+        """Empties the one that there is, which is far quicker than making another."""
+        database = Database(f"postgresql://owner:${{TEST_PASSWORD}}@127.0.0.1:{self.port}/postgres", self._connect)
+        database.run("drop schema public cascade", "create schema public", "grant usage on schema public to public")
+        return database
 
 
 class MariaDB(_Server):
-    stopping = signal.SIGTERM
+    stopping = signal.SIGKILL
 
     def create(self):
         self._program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")

@@ -1,4 +1,4 @@
-"""Of many custom tools, finds those that fit a question: by its words, and by meaning where there are embeddings."""
+"""Of many custom tools or tables of a database, finds those that fit a question: by its words, and by meaning."""
 
 import asyncio
 import logging
@@ -22,23 +22,28 @@ _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 
 async def choose_tools(turn: Turn, tools: Sequence[BaseTool], room: int) -> list[BaseTool]:
     """The tools that best fit the question, in their listed order so that providers can cache the prompt."""
-    index = await asyncio.to_thread(_index, tuple(_text(tool) for tool in tools))
-    question = turn.question.text
     earlier = turn.thread.turns[-_RECENT_TURNS:][::-1]
     # A follow-up such as "and by five?" names nothing, so what the thread has just used and asked counts too.
     indexes = {tool.name: position for position, tool in enumerate(tools)}
     used = dict.fromkeys(indexes[step.tool] for past in earlier for step in past.answer.steps if step.tool in indexes)
-    rankings = [index.by_words(question), await _by_meaning(turn, index, question)]
-    rankings += [index.by_words(past.question.text)[:_RECENT_TOOLS] for past in earlier[:1]]
-    in_turns = (position for position in chain.from_iterable(zip_longest(*rankings)) if position is not None)
+    ranked = await ranked_by_fit(turn, [f"{tool.name}: {tool.description}" for tool in tools])
     # Words miss a paraphrase, so any room that is left goes to the tools that are listed first.
-    best = list(dict.fromkeys([*list(used)[:_RECENT_TOOLS], *in_turns, *range(len(tools))]))[:room]
+    best = list(dict.fromkeys([*list(used)[:_RECENT_TOOLS], *ranked, *range(len(tools))]))[:room]
     return [tools[position] for position in sorted(best)]
 
 
-@lru_cache(maxsize=4)
+async def ranked_by_fit(turn: Turn, texts: Sequence[str]) -> list[int]:
+    """The places of the texts that fit the question, or the one before it, best first."""
+    index, question = await asyncio.to_thread(_index, tuple(texts)), turn.question.text
+    rankings = [index.by_words(question), await _by_meaning(turn, index, question)]
+    rankings += [index.by_words(past.question.text)[:_RECENT_TOOLS] for past in turn.thread.turns[-1:]]
+    return list(dict.fromkeys(place for place in chain.from_iterable(zip_longest(*rankings)) if place is not None))
+
+
+@lru_cache(maxsize=8)
 def _index(texts: tuple[str, ...]) -> TextIndex:
-    return TextIndex(list(texts), lambda texts: list(map(_pieces, texts)))
+    spaced = [re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", text[:_EMBEDDED_CHARACTERS]) for text in texts]
+    return TextIndex(spaced, lambda texts: list(map(_pieces, texts)))
 
 
 async def _by_meaning(turn: Turn, index: TextIndex, question: str) -> list[int]:
@@ -50,13 +55,8 @@ async def _by_meaning(turn: Turn, index: TextIndex, question: str) -> list[int]:
             index.add_vectors(name, await embeddings.aembed_documents(index.texts), embeddings)
         return index.by_meaning(await embeddings.aembed_query(question[:_EMBEDDED_CHARACTERS]))
     except Exception as error:
-        log.warning("Tools were chosen by words alone: the embeddings %s failed with %s", name, type(error).__name__)
+        log.warning("A shortlist went by words alone: the embeddings %s failed with %s", name, type(error).__name__)
         return []
-
-
-def _text(tool: BaseTool) -> str:
-    name = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", tool.name)
-    return f"{name}: {tool.description}"[:_EMBEDDED_CHARACTERS]
 
 
 def _pieces(text: str) -> list[str]:

@@ -18,6 +18,7 @@ from bot.agent.tools.reshaping.sheet_cells import may_differ_from_its_sheet, she
 from bot.channel.persona import persona_of
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.sources.databases.catalog import sources_in
 
 MAX_TOOLS = 15
 _PERSONA = "This channel chose a persona for you. Follow it, except where it goes against the rules above:\n"
@@ -40,6 +41,13 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         toolbox.tools.append(sheet_cells(turn))
     if any(has_free_text(one) and not one.is_large for name, one in turn.scope.items() if name in ("df", one.name)):
         toolbox.tools.append(label_rows(turn))
+    if sources := sources_in(turn.question.place, settings):
+        await load("bot.agent.prompt.sources", "bot.agent.tools.databases")
+        from bot.agent.prompt.sources import describe_sources
+        from bot.agent.tools.databases import query_source
+
+        toolbox.tools.append(query_source(turn))
+        toolbox.instructions.append(await describe_sources(turn, sources))
     if settings.shell:
         from bot.agent.tools.shell import shell
 

@@ -6,7 +6,7 @@ This is one guard of several. The drivers add a read-only transaction on a fresh
 import difflib
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import sqlglot
@@ -72,6 +72,16 @@ def check(sql: str, schema: Schema) -> Checked:
     _check_qualified_columns(tree, read)
     tables = tuple(dict.fromkeys(table for _, tables in read for table in tables))
     return Checked(sql, tree, tables, _columns_read(tree, read))
+
+
+def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:
+    """The columns, case-folded, that a checked query gave these names, at any remove."""
+    aliases = list(sqlglot.parse_one(sql, dialect).find_all(exp.Alias))
+    found = {name.casefold() for name in names}
+    for _ in aliases:
+        named = [alias for alias in aliases if alias.alias.casefold() in found]
+        found |= {column.name.casefold() for alias in named for column in alias.find_all(exp.Column)}
+    return found
 
 
 def _regenerated(sql: str, dialect: str) -> tuple[str, exp.Query]:

@@ -2,22 +2,22 @@
 
 import asyncio
 import hashlib
-import tempfile
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 
 from cachetools import TTLCache
 
-from bot.errors import UnreadableFile
+from bot.channel.channel import Channel
+from bot.errors import UnreadableFile, Withheld
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source, source_named
 from bot.sources.databases.drivers import with_connection
-from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check
+from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check, columns_behind
 from bot.sources.databases.results import write_parquet
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Fetcher
 from bot.tables.measures import ColumnType
 from bot.tables.table import Queried, Query, Table
+from bot.text import markdown
 
 _schemas: TTLCache[Source, Schema] = TTLCache(maxsize=64, ttl=300)
 
@@ -30,36 +30,59 @@ async def schema_of(source: Source, settings: Settings) -> Schema:
 
 
 async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked]:
-    """Every statement that reaches a database comes through here. Raises BadQuery or Unreachable."""
+    """Every statement that reaches a database comes through here. Raises Refused or Unreachable."""
     source = source_named(query.source, fetcher.place, fetcher.settings)
     was_known = source in _schemas
+    schema = await schema_of(source, fetcher.settings)
     try:
-        return source, await asyncio.to_thread(check, query.sql, await schema_of(source, fetcher.settings))
+        checked = await asyncio.to_thread(check, query.sql, schema)
     except UnknownName:
         if not was_known:
             raise
-    _schemas.pop(source, None)
-    return await checked_query(fetcher, query)
+        _schemas.pop(source, None)
+        return await checked_query(fetcher, query)
+    _require_none_hidden(checked.columns, await hidden_columns(fetcher.channel, source, schema))
+    return source, checked
+
+
+async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Callable[[str], bool]:
+    """Tells the names that the channel has hidden, and those from which a query made a column that it then hid."""
+    masks, behind = await channel.tables.masks(), set[str]()
+    for table in await channel.tables.all() if masks.hidden else ():
+        if isinstance(table.origin, Queried) and table.origin.query.source == source.name:
+            names = [column.name for column in table.columns if masks.covering(column.name)]
+            behind |= columns_behind(table.origin.query.sql, schema.dialect, names) if names else set()
+    return lambda name: masks.covering(name) is not None or name.casefold() in behind
+
+
+def _require_none_hidden(columns: Iterable[str], is_hidden: Callable[[str], bool]) -> None:
+    """The database has the real values, so even a filter or a count on such a column would give them away."""
+    if hidden := sorted(filter(is_hidden, columns)):
+        raise Withheld(
+            f"The column {markdown.code(hidden[0])} is hidden in this channel, so no query may read it or give a "
+            "column of that name. Name the other columns, with no `*`."
+        )
 
 
 async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[str, ColumnType]) -> Table:
     """The result as a table, which is the last fetch's if it is the same. `like` has its types in an earlier result.
 
-    Raises BadQuery or Unreachable.
+    Raises Refused or Unreachable.
     """
     source, checked = await checked_query(fetcher, query)
     query, settings = Query(source=source.name, sql=checked.sql), fetcher.settings
     feed = f"query:{name}:{hashlib.sha256(query.model_dump_json().encode()).hexdigest()[:16]}"
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "result.parquet")
-        await with_connection(
-            source, settings, lambda one: write_parquet(one.batches(checked.sql), path, settings, like)
-        )
-        stored = await fetcher.channel.tables.all()
-        origin = Queried(**await fetcher.origin_fields(feed, path), file_name=f"{name}.parquet", query=query)
-        uploaded = {table.name for table in stored if not table.is_saved}
-        try:
-            (table,) = await fetcher.add(origin, path, taken=uploaded)
-        except UnreadableFile as error:
-            raise BadQuery(f"{error} Filter or aggregate in the query.") from None
+    data = fetcher.new_file()
+    names = await with_connection(
+        source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
+    )
+    # Any value under a hidden name would come back as its token, and so tell whose that is.
+    masks = await fetcher.channel.tables.masks()
+    _require_none_hidden(names, lambda column: masks.covering(column) is not None)
+    origin = Queried(**await fetcher.origin_fields(feed, data), file_name=f"{name}.parquet", query=query)
+    uploaded = {table.name for table in await fetcher.channel.tables.all() if not table.is_saved}
+    try:
+        (table,) = await fetcher.add(origin, data, taken=uploaded)
+    except UnreadableFile as error:
+        raise BadQuery(f"{error} Filter or aggregate in the query.") from None
     return table

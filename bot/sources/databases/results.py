@@ -9,13 +9,13 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from bot.blob import Blob
 from bot.settings import Settings
 from bot.sources.databases.guard import BadQuery
 from bot.tables.layout.naming import distinct_names
@@ -50,11 +50,11 @@ _TYPES = {
 
 
 def write_parquet(
-    batches: Iterable[pa.RecordBatch], target: Path, settings: Settings, like: Mapping[str, ColumnType]
-) -> None:
-    """There is at least one batch. A column with neither a value nor a type gets its type in `like`."""
-    spool, ends, rows, wanted = target.with_suffix(".spool"), [0], 0, []
-    with pa.OSFile(str(spool), "wb") as file:
+    batches: Iterable[pa.RecordBatch], target: Blob, settings: Settings, like: Mapping[str, ColumnType]
+) -> list[str]:
+    """Returns the columns' names, given one batch or more. One with no value or type gets its type in `like`."""
+    spool, ends, rows, wanted = Blob.empty(settings.open_home()), [0], 0, []
+    with pa.OSFile(_path(spool), "wb") as file:
         for batch in batches:
             with pa.ipc.new_stream(file, batch.schema) as stream:
                 stream.write_batch(batch)
@@ -67,10 +67,17 @@ def write_parquet(
         (name, kind or _TYPES[like.get(name, "number")]) for name, kind in zip(names, kinds, strict=True)
     )
     quickly = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-    with pa.memory_map(str(spool)) as file, pq.ParquetWriter(target, schema, **quickly) as writer:
+    with pa.OSFile(_path(spool)) as file, pq.ParquetWriter(_path(target), schema, **quickly) as writer:
+        file.seek(0)
         for start, end in pairwise(ends):
             batch = pa.ipc.open_stream(file.read_buffer(end - start)).read_next_batch()
             writer.write_batch(pa.record_batch(list(map(_cast, batch.columns, schema.types)), schema=schema))
+    return names
+
+
+def _path(blob: Blob) -> str:
+    """Given a Python file, Arrow would take the interpreter's lock for each write."""
+    return f"/dev/fd/{blob.file.fileno()}"
 
 
 def column_of(name: str, values: Sequence[Any], *, may_hold_dates: bool = False) -> tuple[pa.Field, pa.Array]:

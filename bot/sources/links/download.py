@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import aiohttp
 from yarl import URL
 
+from bot.blob import Blob
 from bot.errors import UnreadableFile
 from bot.settings import Settings
 
@@ -67,20 +67,19 @@ async def following(
     raise UnreadableFile(name, "its address redirects too often.")
 
 
-async def save(response: aiohttp.ClientResponse, name: str, target: Path, settings: Settings) -> str:
+async def save(response: aiohttp.ClientResponse, name: str, target: Blob, settings: Settings) -> str:
     """Returns the name that the server gives the file, if any."""
     if response.status != 200:
         raise UnreadableFile(name, f"its server answered HTTP {response.status}.")
-    with await asyncio.to_thread(target.open, "wb") as file:
-        async for chunk in response.content.iter_chunked(_CHUNK):
-            if max(file.tell() + len(chunk), response.content_length or 0) > settings.max_upload_bytes:
-                limit = f"{settings.max_upload_mb:g} MB (THREADSHEET_MAX_UPLOAD_MB)"
-                raise UnreadableFile(name, f"it is larger than the limit of {limit}.")
-            await asyncio.to_thread(file.write, chunk)
+    if (response.content_length or 0) <= settings.max_upload_bytes:
+        await target.fill(response.content.iter_chunked(_CHUNK), settings.max_upload_bytes)
+    if max(len(target), response.content_length or 0) > settings.max_upload_bytes:
+        limit = f"{settings.max_upload_mb:g} MB (THREADSHEET_MAX_UPLOAD_MB)"
+        raise UnreadableFile(name, f"it is larger than the limit of {limit}.")
     return (response.content_disposition and response.content_disposition.filename) or ""
 
 
-async def download_file(name: str, url: URL, target: Path, settings: Settings) -> str:
+async def download_file(name: str, url: URL, target: Blob, settings: Settings) -> str:
     """For a file at a listed host. Returns its name, if the server gives one."""
 
     def headers_for(hop: URL) -> dict[str, str]:

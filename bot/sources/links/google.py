@@ -4,11 +4,11 @@ import asyncio
 import json
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import aiohttp
 from yarl import URL
 
+from bot.blob import Blob
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.settings import Settings
 from bot.sources.links.download import following, open_session, require_listed, save
@@ -43,7 +43,7 @@ def service_account(settings: Settings) -> dict[str, str] | None:
         ) from None
 
 
-async def export_sheet(name: str, sheet: str, target: Path, settings: Settings, *, is_allowed: bool) -> Export:
+async def export_sheet(name: str, sheet: str, target: Blob, settings: Settings, *, is_allowed: bool) -> Export:
     """`is_allowed` says that an admin lets the service account read this sheet here. Raises UnreadableFile."""
     async with open_session(name, settings) as session:
         try:
@@ -94,7 +94,7 @@ def _assertion(account: dict[str, str]) -> str:
     return str(jwt.encode(signer, claims | {"iat": now, "exp": now + _TOKEN_SECONDS}).decode())
 
 
-async def _public(session: aiohttp.ClientSession, name: str, sheet: str, target: Path, settings: Settings) -> str:
+async def _public(session: aiohttp.ClientSession, name: str, sheet: str, target: Blob, settings: Settings) -> str:
     docs = URL(settings.google_url or _DOCS)
     path, query = ("pub", {"output": "xlsx"}) if sheet.startswith("e/") else ("export", {"format": "xlsx"})
 
@@ -114,7 +114,7 @@ async def _private(
     session: aiohttp.ClientSession,
     name: str,
     sheet: str,
-    target: Path,
+    target: Blob,
     settings: Settings,
     account: dict[str, str],
     token: str,

@@ -1,12 +1,12 @@
 """Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
 
-import tempfile
 from collections.abc import Collection, Mapping
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from yarl import URL
 
+from bot.blob import Blob
 from bot.channel.links import Link, feed_of, link_records
 from bot.errors import Refused, UnreadableFile
 from bot.sources.fetcher import Fetcher
@@ -38,51 +38,46 @@ async def add_link(
     old = links.get(feed_of(variable_name(name))) if name else next(iter(same), None)
     _require_room(fetcher, links, old, address)
     allowed_by = next((link.allowed_by for link in same if link.allowed_by), question.author.id if may_allow else "")
-    with tempfile.TemporaryDirectory() as folder:
-        path, label = (
-            Path(folder, "linked"),
-            name or (old.file_name if old else _SHEET if sheet else _last_part(address)),
+    data, label = fetcher.new_file(), name or (old.file_name if old else _SHEET if sheet else _last_part(address))
+    given, is_private = await _download(fetcher, address, label, data, is_allowed=bool(allowed_by))
+    if old and old.address == address:
+        link = old
+    else:
+        file_name = _file_name(given, name, links)
+        link = Link(
+            name=variable_name(file_name),
+            address=address,
+            file_name=file_name,
+            author=question.author.id,
+            post_id=question.id,
+            linked_at=question.asked_at,
         )
-        given, is_private = await _download(fetcher, address, label, path, is_allowed=bool(allowed_by))
-        if old and old.address == address:
-            link = old
-        else:
-            file_name = _file_name(given, name, links)
-            link = Link(
-                name=variable_name(file_name),
-                address=address,
-                file_name=file_name,
-                author=question.author.id,
-                post_id=question.id,
-                linked_at=question.asked_at,
-            )
-        link = link.model_copy(update={"allowed_by": allowed_by if is_private else ""})
-        tables = await _add(fetcher, link, path, taken, said)
+    link = link.model_copy(update={"allowed_by": allowed_by if is_private else ""})
+    tables = await _add(fetcher, link, data, taken, said)
     await records.put(link.feed, link)
     return tables
 
 
 async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
     """Raises UnreadableFile."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "linked")
-        await _download(fetcher, link.address, link.file_name, path, is_allowed=bool(link.allowed_by))
-        if not await link_records(fetcher.channel).get(link.feed):
-            raise UnreadableFile(link.file_name, "its link was removed while I was fetching it.")
-        return await _add(fetcher, link, path, (), NO_CHOICES)
+    data = fetcher.new_file()
+    await _download(fetcher, link.address, link.file_name, data, is_allowed=bool(link.allowed_by))
+    if not await link_records(fetcher.channel).get(link.feed):
+        raise UnreadableFile(link.file_name, "its link was removed while I was fetching it.")
+    return await _add(fetcher, link, data, (), NO_CHOICES)
 
 
-async def _download(fetcher: Fetcher, address: str, label: str, path: Path, *, is_allowed: bool) -> tuple[str, bool]:
+async def _download(fetcher: Fetcher, address: str, label: str, data: Blob, *, is_allowed: bool) -> tuple[str, bool]:
     """The file's own name, and whether it took the service account."""
     if sheet := sheet_id(address):
-        export = await export_sheet(label, sheet, path, fetcher.settings, is_allowed=is_allowed)
+        export = await export_sheet(label, sheet, data, fetcher.settings, is_allowed=is_allowed)
         return f"{export.title or _SHEET}.xlsx", export.is_private
-    return await download_file(label, URL(address), path, fetcher.settings) or _last_part(address), False
+    return await download_file(label, URL(address), data, fetcher.settings) or _last_part(address), False
 
 
-async def _add(fetcher: Fetcher, link: Link, path: Path, taken: Collection[str], said: Choices) -> list[Table]:
+async def _add(fetcher: Fetcher, link: Link, data: Blob, taken: Collection[str], said: Choices) -> list[Table]:
     own = link.model_dump(include={"file_name", "author", "post_id", "linked_at"})
-    return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, path) | own), path, taken=taken, said=said)
+    return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, data) | own), data, taken=taken, said=said)
 
 
 def _checked(address: str, fetcher: Fetcher) -> str:

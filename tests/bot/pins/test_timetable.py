@@ -41,6 +41,8 @@ def following(text, start, count):
         ("every business day at 18", "weekday at 18:00 Asia/Tokyo"),
         ("every Tues and Thurs, 4pm, berlin", "Tuesday and Thursday at 16:00 Europe/Berlin"),
         ("Saturday to Monday", "Monday and Saturday and Sunday at 09:00 Asia/Tokyo"),
+        ("hourly", "hour Asia/Tokyo"),
+        ("every hour at :15 on weekdays, berlin", "hour at :15 of every weekday Europe/Berlin"),
         ("weekly", "Monday at 09:00 Asia/Tokyo"),
         ("every week on Friday at 12 PM.", "Friday at 12:00 Asia/Tokyo"),
         ("every month", "month on the 1st at 09:00 Asia/Tokyo"),
@@ -57,12 +59,20 @@ def test_the_ways_that_people_say_when(text, meaning):
     assert str(read_timetable(text, "Asia/Tokyo")) == f"every {meaning}"
 
 
+def test_an_hourly_schedule_keeps_to_its_days_and_misses_no_hour_when_the_clocks_go_back():
+    assert following("hourly on weekdays Kolkata", "2025-10-24T17:00Z", 2) == ["10-24 17:30", "10-26 18:30"]
+    assert following("every hour Berlin", "2025-10-25T23:30Z", 3) == ["10-26 00:00", "10-26 01:00", "10-26 02:00"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "",
         "9am",
-        "every hour",
+        "every 2 hours",
+        "every other hour",
+        "every half hour",
+        "every hour from 9 to 17",
         "every other Monday",
         "every 2 weeks",
         "every 3 days",

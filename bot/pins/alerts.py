@@ -1,0 +1,156 @@
+"""An alert: a line that a pin's result may cross, and the index by which any worker finds those to check."""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Literal
+
+from bot.channel.channel import Channel
+from bot.channel.tables import REVISION, revisions_of
+from bot.errors import ThreadsheetError
+from bot.messages import Author, Place, Question
+from bot.pins.matching import DoesNotFit, choose_tables
+from bot.pins.pin import Pin, key_of, pin_records
+from bot.record import Record
+from bot.runtime.services import Services
+from bot.store.interface import Entry
+from bot.store.records import Records
+from bot.tables.table import Table
+
+_WATCHED = "alerts/watched"
+"""By channel, the revision of its tables that its alerts were last held against."""
+_FOR_A_VERSION = "version-"
+_SIDES = {"above": "above|over|exceeds|more than|greater than|>", "below": "below|under|less than|<"}
+_LINE = re.compile(
+    r"(?:(?:if|when) )?(?:it )?(?:(?:is|goes|rises|falls|drops) )?"
+    rf"(?:(?:(?P<above>{_SIDES['above']})|{_SIDES['below']}) ?(?P<sign>[-−]?)[$€£]?"
+    r"(?P<number>[1-9]\d{0,2}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,18}(?:\.\d{1,9})?|\.\d{1,9}) ?(?P<scale>k|m)?"
+    r"|(?:on )?any rows?)"
+)
+FORMS = "Say `alert: PIN above 500`, `alert: PIN below 0.25` or `alert: PIN on any row`."
+
+
+class Line(Record):
+    side: Literal["above", "below", "on any row"]
+    value: float = 0
+
+    def is_crossed_by(self, number: float) -> bool:
+        """A sum of cents that comes to the line may miss it in its last binary digit."""
+        number = float(f"{number:.15g}")
+        return number < self.value if self.side == "below" else number > self.value
+
+    def __str__(self) -> str:
+        number = f"{self.value:,.9f}".rstrip("0").removesuffix(".")
+        return self.side if self.side == "on any row" else f"{self.side} {number}"
+
+
+def read_line(text: str) -> Line:
+    """Every character must be understood: "1,5" is not 15, and "5%" may be 5 or 0.05."""
+    if not (found := _LINE.fullmatch(" ".join(text.lower().split()).rstrip(".!"))):
+        raise ThreadsheetError(f"{FORMS} Write the number as the pin shows it, with no unit.")
+    if not found["number"]:
+        return Line(side="on any row")
+    exponent = {"k": 3, "m": 6}.get(found["scale"], 0)
+    value = float(f"{'-' if found['sign'] else ''}{found['number'].replace(',', '')}e{exponent}")
+    return Line(side="above" if found["above"] else "below", value=value)
+
+
+class State(Record):
+    """What the channel has last been told."""
+
+    is_crossed: bool = False
+    is_blind: bool = False
+    """The last check could not be made. `is_crossed` is then that of the one before."""
+
+
+class Alert(Record):
+    pin: str
+    line: Line
+    author: Author
+    place: Place
+    is_direct: bool
+    is_posted: bool
+    """False where it was set in a place that nothing can be posted to later."""
+    state: State = State()
+    changed_by: str = ""
+    before: State = State()
+    """The check that last changed the state, and what it found. Taken again after a crash, it starts from there."""
+    tables: str = ""
+    """A fingerprint of what the last check had to run on."""
+    down: tuple[str, ...] = ()
+    """The feeds that it could not fetch."""
+
+    @property
+    def key(self) -> str:
+        return alert_key(self.pin, self.line, self.author)
+
+    @property
+    def command(self) -> str:
+        return f"alert: {self.pin} {self.line}"
+
+
+def alert_key(pin: str, line: Line, author: Author) -> str:
+    """Each person has one alert of each kind on a pin."""
+    return f"{author.id} {line.side} {key_of(pin)}"
+
+
+def alert_records(channel: Channel) -> Records[Alert]:
+    return channel.records("alerts", Alert)
+
+
+async def alerts_on(channel: Channel, pin_key: str) -> list[Alert]:
+    return [alert for alert in (await alert_records(channel).all()).values() if key_of(alert.pin) == pin_key]
+
+
+def alert_entries(channel: Channel, alert: Alert) -> list[Entry]:
+    """The index gets a revision that no table ever has, so that a version which came meanwhile is not missed."""
+    watched = [Entry(_WATCHED, channel.key, uuid.uuid4().hex)] if alert.is_posted else []
+    return [alert_records(channel).entry(alert.key, alert), *watched]
+
+
+def tables_fingerprint(pin: Pin, stored: Sequence[Table]) -> str:
+    """It also changes with a new table that the pin cannot run on."""
+    try:
+        choice = choose_tables(pin, stored)
+        parts = [*(table.id for table in choice.tables), *choice.notices]
+    except DoesNotFit as error:
+        parts = [str(error)]
+    return _digest(*parts)
+
+
+def check_of(alert: Alert, occasion: str, now: float) -> Question:
+    """Every worker comes to the same id for one occasion, and the inbox takes an id once."""
+    question_id = f"{occasion}-{_digest(alert.key)}"
+    return Question(
+        id=question_id,
+        place=alert.place.model_copy(update={"thread": question_id}),
+        author=alert.author,
+        text=alert.command,
+        asked_at=now,
+        is_direct=alert.is_direct,
+        is_scheduled=True,
+    )
+
+
+def is_for_a_version(check: Question) -> bool:
+    return check.id.startswith(_FOR_A_VERSION)
+
+
+async def check_new_versions(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
+    """Asks for a check of each alert whose tables have changed. Any number of workers may call this, or die in it."""
+    store = services.store
+    for key, seen in (await store.items(_WATCHED)).items():
+        if (revision := await store.get(revisions_of(key), REVISION) or "none") == seen:
+            continue
+        channel = services.channel(key)
+        alerts = [alert for alert in (await alert_records(channel).all()).values() if alert.is_posted]
+        pins, stored = await pin_records(channel).all(), await channel.tables.all()
+        for alert in alerts:
+            if (pin := pins.get(key_of(alert.pin))) and tables_fingerprint(pin, stored) != alert.tables:
+                await ask(check_of(alert, _FOR_A_VERSION + _digest(revision, seen), now))
+        await store.commit([Entry(_WATCHED, key, revision if alerts else None)], expect=[Entry(_WATCHED, key, seen)])
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

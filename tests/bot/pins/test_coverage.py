@@ -1,0 +1,61 @@
+from datetime import date, datetime
+
+import pytest
+
+from bot.code.periods import earliest_start
+from tests.fakes.openai import run
+
+DAYS = b"day,kind,revenue\n2031-02-20,refund,5\n2031-03-03,sale,500\n2031-03-09,sale,36.37\n"
+MONDAY, LATER = (datetime.fromisoformat(f"2031-{day}T09:00Z").timestamp() for day in ("03-10", "05-12"))
+WEEK = "start = pd.Timestamp(today) - pd.Timedelta(days=7)\n"
+
+
+async def pinned(chat, model, question, code):
+    model.script(run(code), "Done.")
+    await chat.ask(question, {"sales.csv": DAYS}, at=MONDAY)
+    assert (await chat.ask("pin: recent", at=MONDAY)).status == "answered"
+    return await chat.ask("run: recent", at=MONDAY), await chat.ask("run: recent", at=LATER)
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "start"),
+    [
+        ("Umsatz letzte Woche?", WEEK + "df[df.day >= start].revenue.sum()", "5 May"),
+        (
+            "Refunds?",
+            WEEK + "r = df[df.kind == 'refund']\nr[r.day.between(start, pd.Timestamp(today))].shape[0]",
+            "5 May",
+        ),
+        ("Umsatz?", "df[df.day.dt.to_period('M') == pd.Period(today, 'M')].revenue.sum()", "1 May"),
+        ("Revenue this month?", "df[df.day.dt.month == today.month].revenue.sum()", "1 May"),
+    ],
+)
+async def test_data_that_ends_before_the_period_gives_no_zeros(chat, model, question, code, start):
+    in_time, late = await pinned(chat, model, question, code)
+    assert in_time.status == "answered"
+    assert (late.status, late.steps, late.charts) == ("failed", (), ())
+    assert late.text == (
+        "I couldn't run `recent`. The data in `sales.csv` ends on 9 March 2031, before the period asked about, "
+        f"which starts on {start} 2031."
+    )
+
+
+async def test_a_question_with_no_period_runs_on_old_data(chat, model):
+    code = "(df.day < pd.Timestamp(today)).sum() + (df.day > pd.Timestamp(today)).sum()"
+    assert "**3**" in (await pinned(chat, model, "How many are not from today?", code))[1].text
+
+
+@pytest.mark.parametrize(
+    ("words", "start"),
+    [
+        ("yesterday", "03-11"),
+        ("in the past 10 days", "03-02"),
+        ("last week", "03-02"),
+        ("the last two months", "01-01"),
+        ("year to date", "01-01"),
+        ("as of today", None),
+        ("the last few weeks", None),
+    ],
+)
+def test_a_phrase_starts_no_later_than_it_can_mean(words, start):
+    assert earliest_start(f"sales {words}", date(2031, 3, 12)) == (start and date.fromisoformat(f"2031-{start}"))
