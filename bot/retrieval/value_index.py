@@ -20,6 +20,8 @@ from rapidfuzz.distance import OSA
 from bot.retrieval.words import COMMON, is_unspaced, words
 
 MAX_VALUE_LENGTH = 120
+IN_PART = 0.7
+"""The best score of a value that a question names only in part."""
 MANY = 20_000
 """Past this many values, words with digits are taken for codes, and a misspelling must have its first letter right."""
 MAX_WORDS = 300_000
@@ -139,7 +141,7 @@ class ValueIndex:
 def _unexplained(found: list[Found], likeness: Collection[str]) -> list[Found]:
     """Drops a value that the question names in part, if values named in full have those words and more."""
     whole = [set(words(one.value)) for one in found if one.score == 1]
-    return [one for one in found if one.score > 0.7 or not any(_met(one, likeness) < other for other in whole)]
+    return [one for one in found if one.score > IN_PART or not any(_met(one, likeness) < other for other in whole)]
 
 
 def _met(found: Found, likeness: Collection[str]) -> set[str]:

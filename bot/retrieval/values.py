@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.channel.tables import Tables
-from bot.retrieval.value_index import ValueIndex, distinct_values
+from bot.retrieval.value_index import IN_PART, ValueIndex, distinct_values
 from bot.retrieval.words import name_words
 from bot.tables.table import Table
 
@@ -22,7 +22,7 @@ class Named:
 
 
 async def named_values(question: str, tables: Sequence[Table], door: Tables) -> list[Named]:
-    """The likeliest first. Only the first few tables are searched."""
+    """The likeliest first. Only the first few tables are searched. A personal value must be named in full."""
     with_text = [table for table in tables if any(c.type == "text" and c.missing < table.rows for c in table.columns)]
     indexes = [(one, await door.cached(one, "values", partial(_index, one, door))) for one in with_text[:MAX_TABLES]]
     return await asyncio.to_thread(_search, question, indexes) if indexes else []
@@ -39,8 +39,10 @@ def _search(question: str, indexes: Sequence[tuple[Table, ValueIndex]]) -> list[
     scored = []
     for table, index in indexes:
         column_words = set(name_words(" ".join(column.name for column in table.columns)))
+        personal = {column.name for column in table.columns if column.personal}
         for found in index.search(question, column_words):
-            scored.append((found.score, Named(table, found.column, found.value)))
+            if found.score > IN_PART or found.column not in personal:
+                scored.append((found.score, Named(table, found.column, found.value)))
     ranked = [named for _, named in sorted(scored, key=lambda pair: -pair[0])]
     # One value may be in many columns, and must not crowd out the others.
     places: dict[str, list[Named]] = {}

@@ -31,9 +31,9 @@ _SAYS = {
 _PATTERNS = {kind: re.compile(f"(?<![a-z])(?:{words})(?![a-z])") for kind, words in _SAYS.items()}
 _IS_ROLE = re.compile(f"(\\w+ )?({_ROLE})|\\w+ by|assigned to|person in charge|reports to")
 _IS_ANY_NAME = re.compile("names?|nom|nombre|nome|naam")
-_OF_PEOPLE = re.compile(
-    f"\\b({_ROLE}|age|gender|sex|salary|wage|department|dept|job|hired?|gehalt|abteilung|salaire|salario|edad)\\b"
-)
+_TRAIT = "age|gender|sex|salary|wage|pay|hired?|gehalt|salaire|salario|edad"
+_OF_A_PERSON = re.compile(f"\\b({_TRAIT})\\b")
+_OF_PEOPLE = re.compile(f"\\b({_ROLE}|{_TRAIT}|department|dept|job|abteilung)\\b")
 
 
 def words_of(name: str) -> str:
@@ -54,6 +54,12 @@ def is_about_people(names: Iterable[str]) -> bool:
     return any(
         _OF_PEOPLE.search(words_of(name)) or {EMAIL, PHONE, BIRTH, NUMBER} & {*kinds_named(name)} for name in names
     )
+
+
+def names_each_person(name: str, others: Iterable[str]) -> bool:
+    """Whether it is a bare `name` beside what only a person has, so that first names alone are enough."""
+    is_bare = _IS_ANY_NAME.fullmatch(words_of(name))
+    return bool(is_bare) and any(_OF_A_PERSON.search(words_of(one)) or BIRTH in kinds_named(one) for one in others)
 
 
 def may_name_people(name: str, *, is_about_people: bool) -> bool:

@@ -36,10 +36,11 @@ _PARTICLES = {"de", "del", "della", "di", "da", "dos", "du", "la", "le", "van", 
 
 def personal_kinds(table: pa.Table) -> list[str]:
     """For each column, what it holds if it looks personal, or else "". The cost does not grow with the rows."""
-    is_about_people = headers.is_about_people(table.column_names)
+    names = table.column_names
+    is_about_people = headers.is_about_people(names)
     return [
-        _kind(name, _spread(column), is_about_people=is_about_people)
-        for name, column in zip(table.column_names, table.columns, strict=True)
+        _kind(name, _spread(column), names, is_about_people=is_about_people)
+        for name, column in zip(names, table.columns, strict=True)
     ]
 
 
@@ -57,11 +58,13 @@ def _spread(column: pa.ChunkedArray) -> list[str]:
     return [text[:_LONGEST].strip() for text in texts[:: max(1, len(texts) // _SPREAD)]]
 
 
-def _kind(name: str, values: Sequence[str], *, is_about_people: bool) -> str:
+def _kind(name: str, values: Sequence[str], names: Sequence[str], *, is_about_people: bool) -> str:
     for kind in headers.kinds_named(name):
         if _mostly(_SHAPES[kind], values, share=0.5):
             return kind
     if headers.may_name_people(name, is_about_people=is_about_people) and _mostly(_is_full_name, values):
+        return NAME
+    if headers.names_each_person(name, names) and _mostly(_is_name, values):
         return NAME
     for kind, is_valid in _VALIDATORS:
         if _mostly(is_valid, values):

@@ -70,6 +70,8 @@ def test_other_columns_are_not(name, values):
 
 def test_a_bare_name_is_a_persons_in_a_table_of_people():
     assert kind("Name", PEOPLE, salary=[1, 2, 3, 4, 5]) == "people's names"
+    assert kind("name", ["Ada", "Bo"], age=[30, 40]) == "people's names"
+    assert kind("name", ["Apollo", "Zephyr"], department=["IT", "HR"]) == ""
 
 
 @pytest.mark.parametrize("digits", range(7, 19))
