@@ -36,8 +36,9 @@ def is_for_bot(text: str, *, has_asked: bool) -> bool:
 
 def is_request(text: str) -> bool:
     """Whether the text is a command, or opens as a question about data does. In other alphabets any question counts."""
-    words = _words(text)
-    if words == "stop " or route_of(text).is_instruction:
+    route = route_of(text)
+    words = _words(route.text if route.is_private else text)
+    if words == "stop " or route.is_instruction:
         return True
     is_question = text.rstrip().endswith(("?", "\uff1f", "؟")) and (_QUESTION.match(words) or not words.isascii())
     return bool(is_question or _REQUEST.match(words)) and not _PERSONAL.search(words)

@@ -94,6 +94,8 @@ class Question(Record):
     """Notices about data that the asker may mean, and that the platform could not look at."""
     is_direct: bool = False
     """Asked in a direct message."""
+    is_unasked: bool = False
+    """Its files were posted for people, with no word to the bot. They are stored, and no row of them is shown."""
     is_scheduled: bool = False
     """Asked by a schedule. There is no post to reply to, so the answer goes into the channel itself."""
     may_gain_files: bool = False

@@ -58,6 +58,7 @@ class Settings(BaseSettings):
     style: Literal["tools", "react", "json", "code"] = "tools"
     embeddings: str | None = None
     preview_rows: int = Field(5, ge=0)
+    hide_personal: bool = False
     read_discussion: bool = True
     max_guide_chars: PositiveInt = 500_000
     timezone: ZoneInfo = ZoneInfo("UTC")

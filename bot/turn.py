@@ -4,22 +4,26 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Coroutine
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from bot.answer.cards import describe_uploads
 from bot.answer.completing import complete, cut_short, with_record
 from bot.channel.channel import Channel
+from bot.channel.fence import Overtaken
 from bot.channel.storing import store_turn
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
 from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
 from bot.commands.links import freshen_links
+from bot.commands.private import PRIVATE, without_request
 from bot.commands.proposals import command_forms, offer_for, run_command
 from bot.commands.reading import READING, read_as_told
 from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Question, Replies
 from bot.runtime.discussion import take_in_discussion
+from bot.runtime.fencing import Fenced, behind_fence
 from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
@@ -48,6 +52,8 @@ class Route:
     overrule: Overrule | None
     """How it says that a file should be read: the one that it brings, or else the thread's."""
     command: Command | None
+    is_private: bool = False
+    """It asks for an answer to its author alone. Those words are not in `text`."""
 
     @property
     def is_question(self) -> bool:
@@ -86,10 +92,20 @@ def route_of(text: str, *, has_files: bool = False, follows_export: bool = False
     command = find_command(words)
     words, sheets = split_sheets(words) if not command or command.takes_files else (words, [])
     has_data = has_data or bool(sheets)
+    if (rest := without_request(words, command)) is not None:
+        # A command, or a way to read a file, would change what the whole channel has.
+        is_asked = rest and not (find_command(rest) or find_overrule(rest, has_data=has_data))
+        asked, command = (rest, None) if is_asked else (f"{PRIVATE.word}:", PRIVATE)
+        return Route(asked, tuple(pasted), tuple(sheets), has_data, None, command, is_private=True)
     may_overrule = has_data or not find_command(words)
     overrule = find_overrule(words, has_data=has_data, follows_export=follows_export) if may_overrule else None
     words = overrule.rest if overrule else words
     return Route(words, tuple(pasted), tuple(sheets), has_data, overrule, find_command(words))
+
+
+def is_private(question: Question) -> bool:
+    """Whether its answer must go to its author alone. A direct message is private already."""
+    return not question.is_direct and route_of(question.text, has_files=bool(question.files)).is_private
 
 
 async def take_turn(
@@ -104,8 +120,16 @@ async def take_turn(
 
     Every fault becomes an answer except StoreUnavailable, after which the question can be tried again.
     `no_model_because` refuses a question that needs the model, in those words.
-    If one of the turn's tables is removed meanwhile, nothing is stored and the answer says so.
+    If something that the turn has is removed or hidden meanwhile, nothing is stored and the answer says so.
+    A private answer is not stored, and the caller discards its files once it is delivered.
     """
+    return await behind_fence(services, question, partial(_take_turn, question, replies, stop, no_model_because))
+
+
+async def _take_turn(
+    question: Question, replies: Replies, stop: asyncio.Event | None, no_model_because: str | None, fenced: Fenced
+) -> Answer:
+    services = fenced.services
     channel = services.channel(question.place.channel_key)
     thread = await Thread.load(channel, question.place)
     for past in thread.turns:
@@ -117,7 +141,10 @@ async def take_turn(
     route = route_of("" if too_long else question.text, has_files=bool(question.files), follows_export=follows_export)
     route = route if question.is_scheduled else await route.in_channel(channel)
     is_command = bool(route.command) or not (route.text or route.has_data)
-    turn = Turn(question.model_copy(update={"text": route.text}), services, channel, thread, replies, is_command)
+    is_remembered, privately = not route.command or route.command.is_remembered, is_private(question)
+    asked = question.model_copy(update={"text": route.text, "can_press": question.can_press and not privately})
+    turn = Turn(asked, services, channel, thread, replies, is_command, privately)
+    fenced.watch(turn, only_removes=not is_remembered)
     refusals: list[str] = []
 
     async def respond() -> Answer:
@@ -128,7 +155,11 @@ async def take_turn(
             return await _respond(turn, route, reread, no_model_because)
 
     answer = await _answer_of(turn, _until_stopped(respond(), stop))
-    if (not route.command or route.command.is_remembered) and not answer.is_silent:
+    if privately:
+        await turn.require_current()
+        services.sandboxes.discard(thread.key)
+        return answer.model_copy(update={"offers": ()})
+    if is_remembered and not answer.is_silent:
         # Pasted cells are kept as a table, and nowhere else.
         files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
         past = PastTurn(
@@ -139,19 +170,8 @@ async def take_turn(
             is_command=is_command,
             refusals=tuple(refusals),
         )
-        if not await store_turn(channel, well_formed(past), [*turn.scope.values(), *turn.uploads]):
-            services.sandboxes.discard(thread.key)
-            return _withdrawn(answer)
+        await store_turn(channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
     return answer
-
-
-def _withdrawn(answer: Answer) -> Answer:
-    """Keeps only what the audit record and the budgets must account for."""
-    text = (
-        "A table that this thread used was removed while I was working, so I discarded this answer "
-        "with its steps, charts and files. Ask again to use the tables that are left, or upload it again."
-    )
-    return Answer(status="failed", text=text, changes=answer.changes, usage=answer.usage, seconds=answer.seconds)
 
 
 def _length_refusal(text: str, settings: Settings) -> str | None:
@@ -168,12 +188,12 @@ async def _answer_of(turn: Turn, responding: Awaitable[Answer]) -> Answer:
     try:
         try:
             answer = await responding
-        except StoreUnavailable:
+        except (StoreUnavailable, Overtaken):
             raise
         except ThreadsheetError as error:
             answer = await asyncio.to_thread(cut_short, error, turn)
         return well_formed(await complete(well_formed(answer), turn))
-    except StoreUnavailable:
+    except (StoreUnavailable, Overtaken):
         raise
     except Exception:
         log.exception("A turn failed")
@@ -227,6 +247,8 @@ async def _answer_question(turn: Turn, no_model_because: str | None) -> Answer:
     await freshen_links(turn)
     if settings.has_model:
         await take_in_discussion(turn)
+        # Taking in its data may have hidden a column that the thread has quoted.
+        await turn.require_current()
     if settings.guard_model:
         from bot.agent.guard import screen
 

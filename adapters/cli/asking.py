@@ -5,21 +5,28 @@ import json
 import sys
 import threading
 import uuid
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from adapters.cli import terminal
 from bot.channel import audit
+from bot.channel.storing import discard_files, files_of
 from bot.errors import ThreadsheetError
 from bot.messages import Answer, Question
+from bot.models.sent import writing_sent
 from bot.runtime.services import Services, open_services
 from bot.settings import load_settings
-from bot.turn import prepare_for_questions, route_of, take_turn
+from bot.turn import is_private, prepare_for_questions, route_of, take_turn
 
 
-async def ask(files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool) -> int:
+async def ask(
+    files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool, sent: Path | None
+) -> int:
     question = terminal.terminal_question(text, files, channel, thread or uuid.uuid4().hex)
     try:
-        async with open_services(load_settings()) as services:
+        async with open_services(load_settings()) as services, AsyncExitStack() as opened:
+            if sent:
+                services.models.sent = opened.enter_context(writing_sent(sent))
             answer = await _answer(question, services, terminal.TerminalReplies(out, as_json=as_json))
     except ThreadsheetError as error:
         if not as_json:
@@ -58,8 +65,10 @@ async def _answer(question: Question, services: Services, replies: terminal.Term
     finally:
         await replies.close()
     await services.store.commit([audit.of_turn(question, route.action, answer).entry()])
-    files = services.channel(question.place.channel_key).files
-    await replies.deliver(answer, lambda file: files.get(file.digest))
+    channel = services.channel(question.place.channel_key)
+    await replies.deliver(answer, lambda file: channel.files.get(file.digest))
+    if is_private(question):
+        await discard_files(channel, files_of(answer))
     return answer
 
 

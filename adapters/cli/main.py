@@ -31,11 +31,15 @@ def ask(
     thread: Thread = None,
     out: Out = OUT,
     as_json: Json = False,
+    show_sent: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write each request to the model's provider here, as JSON lines."),
+    ] = None,
 ) -> None:
     """Answer one question. Exits with 0 when it is answered."""
     from adapters.cli import asking, running
 
-    running.run(asking.ask(files or [], question, channel, thread, out, as_json=as_json))
+    running.run(asking.ask(files or [], question, channel, thread, out, as_json=as_json, sent=show_sent))
 
 
 @app.command()

@@ -13,7 +13,9 @@ from adapters.discord.events import earlier_post, interaction_origin
 from adapters.discord.failures import CALL_ERRORS, describe, is_refusal
 from adapters.discord.intake import Intake, acknowledge
 from adapters.pointing import ASK_ABOUT, OWN_POST, words_about
+from bot.commands.private import PRIVATE
 from bot.runtime.services import Services
+from bot.turn import route_of
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +34,26 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
             await intake.take_interaction(interaction, origin, text, thread=origin.id)
 
     @tree.command(description="Ask a question about a spreadsheet")
-    @app_commands.describe(question="What you want to know", file="A spreadsheet; else the channel's newest is used")
-    async def ask(interaction: discord.Interaction, question: str = "", file: discord.Attachment | None = None) -> None:
-        await acknowledge(interaction)
-        if origin := await interaction_origin(interaction):
-            text = question or ("" if file else "help")
+    @app_commands.describe(
+        question="What you want to know",
+        file="A spreadsheet; else the channel's newest is used",
+        private="Answer only me, by direct message",
+    )
+    async def ask(
+        interaction: discord.Interaction,
+        question: str = "",
+        file: discord.Attachment | None = None,
+        private: bool = False,
+    ) -> None:
+        text = f"{PRIVATE.word}: {question}" if private and not route_of(question).is_private else question
+        is_private = bool(interaction.guild_id) and route_of(text).is_private
+        await acknowledge(interaction, privately=is_private)
+        if not (origin := await interaction_origin(interaction)):
+            return
+        if is_private:
+            await intake.take_private(interaction, origin, text, has_file=bool(file))
+        else:
+            text = text or ("" if file else "help")
             await intake.take_interaction(interaction, origin, text, [file] if file else [])
 
     @tree.context_menu(name=ASK_ABOUT)

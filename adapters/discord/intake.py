@@ -16,15 +16,18 @@ from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
 from adapters.discord.text import quiet
 from adapters.pointing import asking_about
+from adapters.private import COMING, NO_DATA
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Question
 from bot.settings import Settings
+from bot.turn import route_of
 
 log = logging.getLogger(__name__)
 
 _SILENT_SECONDS = 0.7
+_NO_STORE = "I can't reach my storage, so I couldn't take that question. Ask again later."
 
 
 class Intake:
@@ -42,7 +45,7 @@ class Intake:
             await life
         except StoreUnavailable:
             # The inbox has waited for the store as long as it will, and Discord sends no event twice.
-            await asked_in.send("I can't reach my storage, so I couldn't take that question. Ask again later.")
+            await asked_in.send(_NO_STORE)
         finally:
             life.cancel()
 
@@ -73,6 +76,19 @@ class Intake:
         elif thread is None and not closed_because(question, self._settings):
             question = await EarlierPosts(self._client, self._inbox).with_data(question, None, is_mention=False)
         await self.take(question)
+
+    async def take_private(
+        self, interaction: discord.Interaction, origin: Origin, text: str, *, has_file: bool
+    ) -> None:
+        """For an interaction that has been acknowledged privately. The channel sees nothing of it, not even typing."""
+        reply = NO_DATA if has_file or route_of(text).has_data else COMING
+        if reply == COMING:
+            try:
+                await self._inbox.accept(question_of(interaction.id, origin, interaction_author(interaction), text))
+            except StoreUnavailable:
+                reply = _NO_STORE
+        with suppress(*CALL_ERRORS):
+            await interaction.edit_original_response(content=reply)
 
     async def _with_hint(self, question: Question) -> Question:
         """Where follow-ups need a mention, a thread's first answer says so."""

@@ -13,10 +13,13 @@ from yarl import URL
 
 from adapters.discord.failures import CALL_ERRORS, describe
 from adapters.discord.permissions import can_use_message_content
+from adapters.discord.private import in_direct_message
 from adapters.discord.replies import DiscordReplies
+from adapters.private import PrivateReplies
 from bot.errors import ThreadsheetError
-from bot.messages import Question, Receipts
+from bot.messages import Question, Receipts, Replies
 from bot.settings import Settings
+from bot.turn import is_private
 
 _API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
 
@@ -28,8 +31,13 @@ class Discord:
     intents: discord.Intents
     """The client's own, which it reads whenever it identifies. `client.intents` is only a copy."""
 
-    def replies(self, question: Question, receipts: Receipts) -> DiscordReplies:
-        return DiscordReplies(self.client, self.session, question, receipts)
+    def replies(self, question: Question, receipts: Receipts) -> Replies:
+        async def open_direct() -> Replies:
+            direct = await in_direct_message(self.client, question, receipts)
+            return DiscordReplies(self.client, self.session, direct, receipts)
+
+        here = DiscordReplies(self.client, self.session, question, receipts)
+        return PrivateReplies(here, open_direct) if is_private(question) else here
 
 
 @asynccontextmanager

@@ -81,7 +81,8 @@ class Posts:
         text = question.text if is_request(question.text) else ""
         files = tuple(file for file in question.files if is_dropped_for_bot(file.name, question.text))
         joins = is_in_thread(question) or (not text and is_remark(question.text))
-        return question.model_copy(update={"text": text, "files": files, "joins_discussion": joins}) if files else None
+        heard = {"files": files, "text": text, "joins_discussion": joins, "is_unasked": not text}
+        return question.model_copy(update=heard) if files else None
 
     def _names_someone(self, message: discord.Message) -> bool:
         if _replied_to(message) not in (None, self._bot_id, message.author.id):

@@ -22,6 +22,7 @@ from adapters.progress import LiveTrace, Pace
 from bot.blob import Blob
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
 from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Remark
+from bot.turn import is_private
 
 _SECONDS_BETWEEN_EDITS = 1.2
 """A channel takes five edits in five seconds."""
@@ -39,7 +40,8 @@ class DiscordReplies:
         self._destination = Destination(client, question, receipts)
         self._outbox = Outbox(self._destination, question, receipts)
         message = DiscordTraceMessage(client, self._outbox, question)
-        self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=not question.is_scheduled)
+        is_watched = not (question.is_scheduled or is_private(question))
+        self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=is_watched)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
         self.close = self._trace.close
 

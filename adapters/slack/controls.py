@@ -9,6 +9,7 @@ from slack_sdk.errors import SlackApiError
 
 from adapters.feedback import reply_to_feedback
 from adapters.pointing import OWN_POST, asking_about, words_about
+from adapters.private import COMING, NO_DATA
 from adapters.slack import layout
 from adapters.slack.contents import Payload
 from adapters.slack.escaping import mrkdwn, unlinked
@@ -24,6 +25,7 @@ from bot.jobs.admission import closed_because
 from bot.messages import Author, Place, Question
 from bot.runtime.services import Services
 from bot.text.shortening import clip
+from bot.turn import is_private, route_of
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +84,11 @@ class Controls:
             return mrkdwn(reason)
         if text.lower() == "stop":
             return "To stop a question, press Stop or say `stop` in its thread."
+        if is_private(unposted := question(_now())):
+            if route_of(text).has_data:
+                return NO_DATA
+            await self._intake.accept(unposted)
+            return COMING
         # The mention makes the asker follow the thread, and so hear of the answer.
         opening = Message(f"<@{author.id}> asked: {mrkdwn(clip(text, _MAX_ECHO))}", [])
         try:

@@ -106,7 +106,8 @@ class Intake:
         text = question.text if asks or is_request(question.text) else ""
         is_unheard = (post.is_reply and not may_ask) or (not text and is_remark(question.text))
         joins = is_unheard or any(map(adds_to_discussion, since))
-        question = question.model_copy(update={"files": files, "text": text, "joins_discussion": joins})
+        heard = {"files": files, "text": text, "joins_discussion": joins, "is_unasked": not text}
+        question = question.model_copy(update=heard)
         if asks and needs_data(question):
             return question.model_copy(update={"files": _data_above(since, is_mention=False)})
         return question if asks or files else None

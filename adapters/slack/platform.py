@@ -8,12 +8,15 @@ import aiohttp
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.private import PrivateReplies
 from adapters.progress import Pace
 from adapters.slack.failures import FAILURES, refusal
+from adapters.slack.private import in_direct_message
 from adapters.slack.replies import SlackReplies
 from bot.errors import ThreadsheetError
-from bot.messages import Question, Receipts
+from bot.messages import Question, Receipts, Replies
 from bot.settings import Settings
+from bot.turn import is_private
 
 _EDIT_SECONDS = 1.25
 """`chat.update` allows 50 calls a minute in a workspace, which all traces share."""
@@ -36,7 +39,14 @@ class Slack:
         """Whether posts that do not mention the bot reach it."""
         return self.scopes is None or "channels:history" in self.scopes
 
-    def replies(self, question: Question, receipts: Receipts) -> SlackReplies:
+    def replies(self, question: Question, receipts: Receipts) -> Replies:
+        async def open_direct() -> Replies:
+            return self._in_place(await in_direct_message(self.client, question, receipts), receipts)
+
+        here = self._in_place(question, receipts)
+        return PrivateReplies(here, open_direct) if is_private(question) else here
+
+    def _in_place(self, question: Question, receipts: Receipts) -> SlackReplies:
         is_agent = "assistant:write" in (self.scopes or ())
         return SlackReplies(
             self.client, self.session, self.edits, question, receipts, bot_user=self.bot_user, is_agent=is_agent

@@ -21,7 +21,8 @@ async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
     stored = await turn.channel.tables.all()
     paragraphs = [markdown.escape(opening)]
     for index, table in enumerate(turn.uploads):
-        paragraphs += [describe(table), _preview(table)] if index < _PREVIEWED_TABLES else [f"{headline(table)}."]
+        rows = "" if turn.question.is_unasked else _preview(table)
+        paragraphs += [describe(table), rows] if index < _PREVIEWED_TABLES else [f"{headline(table)}."]
         paragraphs.append(markdown.escape(what_changed(table, stored)))
     paragraphs.append(_personal(turn.uploads))
     await load("bot.planner.suggestions")

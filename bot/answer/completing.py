@@ -14,6 +14,7 @@ from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
 from bot.messages import Answer, File
 from bot.runtime.turn_state import Turn
+from bot.tables.personal.withholding import without_examples
 from bot.tables.table import Table
 from bot.text.markdown import fenced
 from bot.text.shortening import keep_ends
@@ -32,7 +33,7 @@ def cut_short(error: ThreadsheetError, turn: Turn) -> Answer:
 async def complete(answer: Answer, turn: Turn) -> Answer:
     copies: list[File] = []
     try:
-        copies = await csv_copies(turn.uploads, turn.channel)
+        copies = [] if turn.question.is_unasked else await csv_copies(turn.uploads, turn.channel)
         answer = answer.model_copy(update={"files": (*answer.files, *copies)})
         answer = await attach(answer, turn.steps, turn.channel.files, turn.services)
     except StoreUnavailable:
@@ -45,6 +46,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         await turn.channel.tables.discard(*unsent)
     sources = await sources_of(answer, turn)
     known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
+    readings = _reading_notices([*turn.uploads, *(table for table in sources if table.id not in known)])
     notices = [
         *(
             f"{turn.stale[one.feed]} This answer uses the version {one.arrival}."
@@ -54,7 +56,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         *turn.notices,
         *hidden_notices(turn.uploads, sources, turn.steps),
         *(await _new_versions(turn) if turn.question.text else []),
-        *_reading_notices([*turn.uploads, *(table for table in sources if table.id not in known)]),
+        *(map(without_examples, readings) if turn.question.is_unasked else readings),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
     ]

@@ -1,6 +1,6 @@
 """A channel: its tables, its files and its other records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bot.channel.table_cache import TableCache
@@ -20,6 +20,8 @@ class Channel:
     files: Files
     table_cache: TableCache
     parse: Parse
+    opened: set[str] = field(default_factory=set)
+    """The ids of the tables that were handed to a sandbox through this object."""
 
     @property
     def prefix(self) -> str:
@@ -28,7 +30,7 @@ class Channel:
 
     @property
     def tables(self) -> Tables:
-        return Tables(self.key, self.store, self.files, self.table_cache, self.parse)
+        return Tables(self.key, self.store, self.files, self.table_cache, self.parse, self.opened)
 
     def records(self, name: str, kind: type[R]) -> Records[R]:
         return Records(self.store, self.prefix + name, kind)

@@ -36,7 +36,8 @@ def _records(channel: Channel) -> Records[Guide]:
 
 async def read_guides(channel: Channel) -> list[Guide]:
     """Oldest first."""
-    return sorted((await _records(channel).all()).values(), key=lambda guide: (guide.origin.at, guide.key))
+    guides = sorted((await _records(channel).all()).values(), key=lambda guide: (guide.origin.at, guide.key))
+    return await channel.tables.without_hidden(guides)
 
 
 def sent_whole(guides: Sequence[Guide]) -> list[Guide]:

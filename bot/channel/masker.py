@@ -54,8 +54,11 @@ class Masker:
 
     async def quotes(self, known: Sequence[Table], texts: Sequence[str], is_eager: bool) -> list[bool]:
         """Whether each text has a hidden value in it. `is_eager` counts those too that could be there by chance."""
+        return await asyncio.to_thread((await self.hidden_values(known, is_eager=is_eager)).quoted_by, texts)
+
+    async def hidden_values(self, known: Sequence[Table], *, is_eager: bool = False) -> "Sought":
         hidden = [one for one in await self._hidden_columns(known) if is_eager or one.is_telling]
-        return await asyncio.to_thread((await self._sought(hidden, is_eager=is_eager)).quoted_by, texts)
+        return await self._sought(hidden, is_eager=is_eager)
 
     async def _hidden_columns(self, tables: Sequence[Table]) -> list["HiddenColumn"]:
         await asyncio.to_thread(importlib.import_module, "bot.tables.personal.masked_tables")

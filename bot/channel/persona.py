@@ -19,4 +19,5 @@ def persona_records(channel: Channel) -> Records[Persona]:
 
 
 async def persona_of(channel: Channel) -> Persona | None:
-    return await persona_records(channel).get(PERSONA)
+    persona = await persona_records(channel).get(PERSONA)
+    return persona and (await channel.tables.without_hidden([persona]))[0]

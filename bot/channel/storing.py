@@ -1,8 +1,9 @@
-"""Stores a turn only while its tables exist. A removal finds the stored turns, but cannot see one that is running."""
+"""Stores a turn only while its tables exist, and deletes the files that no turn or table holds."""
 
 from collections.abc import Collection, Iterable
 
 from bot.channel.channel import Channel
+from bot.channel.fence import Overtaken, turn_mark
 from bot.channel.tables import digests_of
 from bot.channel.thread import PastTurn, all_turns, turn_records
 from bot.messages import Answer, Step
@@ -10,26 +11,27 @@ from bot.store.interface import Entry
 from bot.tables.table import Table
 
 
-async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) -> bool:
-    """If one of its tables has been removed, deletes what the turn made instead, and returns False.
+async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) -> None:
+    """Raises Overtaken if one of its tables is gone.
 
     `seen` are the tables that the turn had at hand. While they cover its own, nothing is read.
     """
-    write, ids = turn_records(channel, turn.question.place).entry(turn.question.id, turn), turn.table_ids
+    question, ids = turn.question, turn.table_ids
+    writes = [turn_records(channel, question.place).entry(question.id, turn), turn_mark(channel.key, question.turn_id)]
     own = {table.id: table for table in seen if table.id in ids}
     indexed = [_entry(channel, table, table.id) for table in own.values()]
-    if own.keys() == ids and await channel.store.commit([write], expect=indexed):
-        return True
+    if own.keys() == ids and await channel.store.commit(writes, expect=indexed):
+        return
     # Format 1 has no index of ids, so the records themselves decide.
     while ids <= (stored := (await channel.tables.all()).by_id).keys():
         places = [_entry(channel, stored[table_id], stored[table_id].key) for table_id in ids]
         records = [one._replace(value=await channel.store.get(one.collection, one.key)) for one in places]
         # A new upload may have taken the key of a removed table between the listing and these reads.
         is_unchanged = ids <= (await channel.tables.all()).by_id.keys()
-        if is_unchanged and await channel.store.commit([write], expect=records):
-            return True
+        if is_unchanged and await channel.store.commit(writes, expect=records):
+            return
     await _discard(channel, turn, seen, ids - stored.keys())
-    return False
+    raise Overtaken
 
 
 def _entry(channel: Channel, table: Table, key: str) -> Entry:
@@ -45,7 +47,12 @@ async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], go
     await delete_files(channel, held_by(seen, [turn, *stale]) - held_by(await channel.tables.all(), others))
     for past in stale:
         await turn_records(channel, past.question.place).delete(past.question.id)
-    channel.table_cache.forget(channel.key)
+
+
+async def discard_files(channel: Channel, digests: set[str]) -> None:
+    """Deletes those that no stored table or turn has."""
+    if digests:
+        await delete_files(channel, digests - held_by(await channel.tables.all(), await all_turns(channel)))
 
 
 async def delete_files(channel: Channel, digests: set[str]) -> None:
@@ -55,6 +62,9 @@ async def delete_files(channel: Channel, digests: set[str]) -> None:
 
 def held_by(tables: Iterable[Table], turns: Collection[PastTurn]) -> set[str]:
     """The digests of the tables' files, and of the charts and files that the turns made."""
-    holders: list[Answer | Step] = [turn.answer for turn in turns]
-    holders += [step for turn in turns for step in turn.answer.steps]
-    return {file.digest for holder in holders for file in (*holder.charts, *holder.files)} | digests_of(tables)
+    return digests_of(tables).union(*(files_of(turn.answer) for turn in turns))
+
+
+def files_of(answer: Answer) -> set[str]:
+    holders: list[Answer | Step] = [answer, *answer.steps]
+    return {file.digest for holder in holders for file in (*holder.charts, *holder.files)}

@@ -20,10 +20,12 @@ from bot.channel.masks import Masks
 from bot.channel.scope import Versions
 from bot.channel.table_cache import Listing, TableCache, parse_table
 from bot.errors import FileLost, TableGone, TooLarge, UnreadableFile, Withheld
+from bot.record import Record
 from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
+from bot.tables.personal.withholding import without_quoting_lines
 from bot.tables.table import Data, Origin, Reading, Saved, Table
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+W = TypeVar("W", bound=Record)
 
 Parse = Callable[[str, Blob, ReadOptions], Awaitable[list[Parsed]]]
 """Reads a file, given its name and content, in a jail."""
@@ -60,7 +63,9 @@ class TableReplaced(TableGone):
 
 
 class Tables:
-    def __init__(self, channel_key: str, store: Store, files: Files, cache: TableCache, parse: Parse) -> None:
+    def __init__(
+        self, channel_key: str, store: Store, files: Files, cache: TableCache, parse: Parse, opened: set[str]
+    ) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
         self._unmasked_records = Records(store, f"channel/{channel_key}/unmasked-tables", Table)
@@ -70,15 +75,11 @@ class Tables:
         self._keys_by_id = f"channel/{channel_key}/table-ids"
         self._revision = Entry(revisions_of(channel_key), REVISION, None)
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
-        self._parse = parse
+        self._parse, self._opened = parse, opened
 
     async def all(self) -> Versions:
         """Every version of every table, oldest first."""
         return (await self._listing()).tables
-
-    async def at_revision(self, revision: str | None) -> Versions:
-        """As `all`, for a caller that has just read the revision."""
-        return (await self._listing_at(revision)).tables
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
@@ -127,6 +128,20 @@ class Tables:
 
     async def masks(self) -> Masks:
         return (await self._listing()).masks
+
+    async def without_hidden(self, records: Sequence[W]) -> list[W]:
+        """Records of people's words, without the lines of their `text` that quote a hidden value."""
+        if not (records and (listing := await self._listing()).masks.hidden):
+            return list(records)
+        key = self._channel_key, listing.revision or "", "hidden values"
+        if (sought := self._cache.built.get(key)) is None:
+            sought = await self._masker(listing).hidden_values(await self._unmasked(listing))
+            self._cache.built[key] = sought
+
+        def kept(record: W) -> W:
+            return record.model_copy(update={"text": without_quoting_lines(vars(record)["text"], sought.quoted_by)})
+
+        return await asyncio.to_thread(lambda: list(map(kept, records)))
 
     async def remask(self, revise: Callable[[Masks], Masks], *, only_current: bool = False) -> Remasking:
         """Prepares the tables for other masks, or for new values. Nothing changes until its writes are made."""
@@ -180,10 +195,12 @@ class Tables:
 
     async def for_sandbox(self, table_id: str) -> Path:
         """The table's Arrow or Parquet file, to be handed into a jail for reading."""
+        self._opened.add(table_id)
         return await self._data_path(await self.get(table_id))
 
     async def original_for_sandbox(self, table_id: str) -> Path:
         """The file that the table was read from, to be handed into a jail for reading. Raises Withheld."""
+        self._opened.add(table_id)
         await self._require_nothing_hidden(table := await self.get(table_id))
         return await self._files.path(table.data.original)
 
@@ -214,9 +231,7 @@ class Tables:
         return data
 
     async def _listing(self) -> Listing:
-        return await self._listing_at(await self._store.get(self._revision.collection, self._revision.key))
-
-    async def _listing_at(self, revision: str | None) -> Listing:
+        revision = await self._store.get(self._revision.collection, self._revision.key)
         listing = self._cache.listings.get(self._channel_key) or Listing()
         if not revision or revision != listing.revision:
             records, masks = await self._store.items(self._records.collection), await self._masks.get(_MASKS)

@@ -4,10 +4,12 @@ from bot.commands import (
     alerts,
     export,
     forget,
+    hide,
     links,
     notes,
     persona,
     pins,
+    private,
     reading,
     report,
     run,
@@ -27,7 +29,7 @@ async def _show_help(turn: Turn, _: str) -> Answer:
 
 
 HELP = Command("help", "shows this list.", _show_help)
-_MODULES = tables, links, notes, persona, pins, run, schedule, alerts, report, export, forget, stop
+_MODULES = tables, links, notes, persona, pins, run, schedule, alerts, report, export, private, hide, forget, stop
 COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP]
 
 

@@ -11,7 +11,7 @@ from bot.channel.cut_off import cutting_off
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
-from bot.commands import alerts, links, notes, persona, pins, reading, schedule
+from bot.commands import alerts, links, notes, persona, pins, reading, schedule, set_aside
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -138,8 +138,8 @@ async def _items(channel: Channel) -> list[Item]:
 
 async def _other_items(channel: Channel) -> list[Item]:
     """All that a channel stores besides its tables and threads."""
-    kinds = notes.items, persona.items, pins.items, reading.items, schedule.items, alerts.items, links.items
-    return [item for items in kinds for item in await items(channel)]
+    modules = notes, persona, pins, reading, schedule, alerts, links, set_aside
+    return [item for module in modules for item in await module.items(channel)]
 
 
 async def _forget_thread(turn: Turn) -> Answer:

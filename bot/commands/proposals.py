@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import replace
 
-from bot.commands import forget, reading
+from bot.commands import forget, hide, reading
 from bot.commands.catalog import COMMANDS, find_command
 from bot.commands.command import Command
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
@@ -18,15 +18,20 @@ from bot.text.shortening import clip, first_few
 
 MAX_PROPOSALS, MAX_LENGTH = 4, 400
 """In one answer, and in one command: all of it must be in view."""
-_NEVER = {"unhide", "stop", "link"}
+_NEVER = {"unhide", "stop", "link", "private"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
 
 
 def command_forms(turn: Turn) -> str:
-    """The commands that may be proposed, for the model."""
-    left_out = _NEVER if any(table.feed for table in turn.scope.values()) else {*_NEVER, "refresh"}
-    return "; ".join([*(command.usage for command in COMMANDS if command.word not in left_out), reading.READING])
+    """The commands that may be proposed, for the model, less those that these tables have no use for."""
+    current = (table for name, table in turn.scope.items() if name in ("df", table.name))
+    is_of_use = {
+        "refresh": any(table.feed for table in turn.scope.values()),
+        "hide": any(one.personal and not one.is_hidden for table in current for one in table.columns),
+    }
+    told = [command for command in COMMANDS if command.word not in _NEVER and is_of_use.get(command.word, True)]
+    return "; ".join([*(command.usage for command in told), reading.READING])
 
 
 async def offer_for(turn: Turn, text: str) -> Offer:
@@ -62,6 +67,8 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
         raise ThreadsheetError("Something must follow the colon.")
     if command.word == "forget":
         await forget.check_proposal(turn, argument)
+    elif command.word == "hide":
+        await hide.columns_to_hide(turn, argument)
     elif command.word == _PIN:
         await _check_pin(turn, argument)
     elif command.word == "report" and argument:

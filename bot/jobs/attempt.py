@@ -7,6 +7,7 @@ import time
 from contextlib import AsyncExitStack, suppress
 
 from bot.channel import audit
+from bot.channel.storing import discard_files, files_of
 from bot.channel.thread import turn_records
 from bot.errors import StoreUnavailable, Undeliverable
 from bot.jobs import retries
@@ -20,7 +21,7 @@ from bot.messages import THREAD_RECEIPT, Answer, Platform, Question, Replies
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.telemetry import logs, metrics
-from bot.turn import route_of, take_turn
+from bot.turn import is_private, route_of, take_turn
 
 log = logging.getLogger(__name__)
 
@@ -151,12 +152,14 @@ class Attempt:
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         if answer.is_silent:
             return
-        files = self._services.channel(job.question.place.channel_key).files
+        channel = self._services.channel(job.question.place.channel_key)
         try:
             async with asyncio.timeout(_DELIVERY_SECONDS):
-                await replies.deliver(answer, lambda file: files.get(file.digest))
+                await replies.deliver(answer, lambda file: channel.files.get(file.digest))
         except Undeliverable as refusal:
             _count_undelivered(str(refusal))
+        if is_private(job.question):
+            await discard_files(channel, files_of(answer))
 
     async def _hand_back(self, job: Job | None) -> None:
         writes = [self._jobs.entry(job.question.id, retries.handed_back(job))] if job else []

@@ -21,7 +21,7 @@ from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.telemetry import metrics
 from bot.text.surrogates import well_formed
-from bot.turn import route_of
+from bot.turn import is_private, route_of
 
 SEEN = "seen/"
 
@@ -88,7 +88,8 @@ class Inbox:
         if not (route.takes_files or route.has_data):
             # A file that was posted before this command is still unread after it.
             asker = asker._replace(value=await self._store.get(asker.collection, asker.key) or "0")
-        writes = [] if question.is_scheduled else [asker]
+        # A private question does not bring the bot into its thread.
+        writes = [] if question.is_scheduled or is_private(question) else [asker]
         if STOP.argument(question.text) is not None and not question.files:
             stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)

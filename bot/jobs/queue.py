@@ -21,6 +21,7 @@ from bot.jobs.worker import Worker
 from bot.messages import Platform
 from bot.pins.alerts import check_new_versions
 from bot.pins.schedules import post_due
+from bot.runtime.live_sandboxes import keep_checking_sandboxes
 from bot.runtime.services import Services
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ async def open_jobs(
             if not services.settings.redis_url:
                 await enter(_sharing_home(services))
             _register_periodic_jobs(dispatch, services, inbox)
+            await enter(_in_background(lambda: keep_checking_sandboxes(services)))
             await enter(_in_background(dispatch.run_errands))
             taking_turns = await enter(_in_background(dispatch.run_turns))
             opened.push_async_callback(worker.drain, drain_seconds)

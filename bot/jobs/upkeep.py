@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot.channel.audit import AUDIT, day_of
+from bot.channel.fence import expire_removals
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
@@ -41,6 +42,7 @@ async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> No
     waiting = await store.items(WAITING)
     await _remove(store, STOPS, lambda lane, text: lane not in waiting and Arrival.read(text).accepted_at < forgotten)
     await remove_stray_receipts(store)
+    await expire_removals(store, forgotten - settings.idle_seconds)
     oldest_days = {SPENT: settings.day_of(now), AUDIT: day_of(now) - timedelta(settings.audit_days)}
     for prefix, oldest in oldest_days.items():
         for collection in await store.collections(prefix):

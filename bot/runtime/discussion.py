@@ -46,7 +46,7 @@ async def take_in_discussion(turn: Turn) -> None:
     if any(post.id not in kept for post in about) or (not kept and joining == [question]):
         turn.notices.append(_CUT_OFF)
     remarks = map(_without_tables, sorted(kept.values(), key=_in_order))
-    turn.discussion[:] = [remark for remark in remarks if remark.text]
+    turn.discussion[:] = await turn.channel.tables.without_hidden([remark for remark in remarks if remark.text])
 
 
 def _in_order(post: Remark) -> tuple[float, str]:

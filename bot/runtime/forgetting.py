@@ -1,17 +1,21 @@
 """Removes tables, threads and channels: their records, their bytes, and what was built from them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from functools import partial
 from typing import TypeVar
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
+from bot.channel.fence import Marks, Removal
 from bot.channel.links import link_records
+from bot.channel.masker import Remasking
 from bot.channel.storing import delete_files, held_by
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, turn_records
 from bot.messages import Place
+from bot.runtime.live_sandboxes import check_sandboxes
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
@@ -34,22 +38,23 @@ async def forget_tables(
     ids = {table.id for table in tables}
     ids |= {one.id for one in await channel.tables.all() if (one.origin.id, one.name) in bare_cells}
     if ids:
-        await _remove(services, channel, lambda table: table.id in ids, lambda turn: not ids.isdisjoint(turn.table_ids))
+        await remove(services, channel, Removal(tables=frozenset(ids)))
 
 
 async def forget_threads(services: Services, channel: Channel, places: Sequence[Place]) -> None:
     """Their history, variables, charts and files. Their uploads belong to the channel, and stay."""
-    keys = {place.thread_key for place in places}
-    await _remove(services, channel, lambda _: False, lambda turn: turn.question.place.thread_key in keys)
+    await remove(services, channel, Removal(threads=frozenset(place.thread_key for place in places)))
     for place in places:
         await _empty(channel, askers_collection(place))
 
 
 async def forget_channel(services: Services, channel: Channel) -> None:
-    await _remove(services, channel, lambda _: True, lambda _: True)
+    await remove(services, channel, Removal(is_everything=True))
     for collection in await channel.store.collections(channel.prefix):
         await _empty(channel, collection)
     await channel.files.delete(*await channel.files.digests())
+    # A turn that began in between may have read what had not yet gone.
+    await remove(services, channel, Removal(is_everything=True))
 
 
 async def forget_upload(services: Services, platform: str, workspace: str, deleted_id: str) -> list[Table]:
@@ -69,23 +74,49 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
     return removed
 
 
-async def _remove(
-    services: Services, channel: Channel, table_goes: Callable[[Table], bool], turn_goes: Callable[[PastTurn], bool]
-) -> None:
-    """Reads the channel once, however much goes."""
-    tables, other_tables = _parted(await channel.tables.all(), table_goes)
-    turns, other_turns = _parted(await all_turns(channel), turn_goes)
+async def remove(
+    services: Services,
+    channel: Channel,
+    removal: Removal,
+    remasking: Remasking | None = None,
+    also: Callable[[list[PastTurn]], Awaitable[list[PastTurn]]] | None = None,
+) -> list[PastTurn] | None:
+    """Makes the removal, with the change of masks, in one commit. `also` picks further turns to go.
 
-    # Bytes first: after a crash here the records still lead to whatever is left of them.
-    await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
+    Returns the turns that went, or None if the change of masks is out of date.
+    """
+    writes, expect = (remasking.writes, remasking.expect) if remasking else ((), ())
+    while True:
+        marks = await Marks.read(channel.store, channel.key)
+        if not set(expect) <= set(marks.unchanged):
+            return None
+        tables, other_tables = _parted(
+            await channel.tables.all(), lambda table: removal.is_everything or table.id in removal.tables
+        )
+        stored = await all_turns(channel)
+        picked = {turn.question.turn_id for turn in await also(stored)} if also else set()
+        turns, other_turns = _parted(stored, partial(_goes, removal, picked))
 
-    turn_removals = [turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns]
-    await channel.store.commit(
-        [*channel.tables.removals(tables, other_tables), *turn_removals, cutting_off(channel.key)]
-    )
-    for thread in {turn.question.place.thread_key for turn in turns}:
-        services.sandboxes.discard(thread)
+        # Bytes first: after a crash here the records still lead to whatever is left of them.
+        await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
+
+        threads = removal.threads | {turn.question.place.thread_key for turn in turns}
+        removals = [
+            *channel.tables.removals(tables, other_tables),
+            *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),
+            *marks.recording(channel.store, removal.model_copy(update={"threads": threads})),
+            cutting_off(channel.key),
+        ]
+        if await channel.store.commit([*writes, *removals], expect=marks.unchanged):
+            break
+    await check_sandboxes(services, channel.key)
     services.table_cache.forget(channel.key)
+    return turns
+
+
+def _goes(removal: Removal, picked: Collection[str], turn: PastTurn) -> bool:
+    is_named = turn.question.turn_id in picked or turn.question.place.thread_key in removal.threads
+    return removal.is_everything or is_named or not removal.tables.isdisjoint(turn.table_ids)
 
 
 def _parted(things: Sequence[T], goes: Callable[[T], bool]) -> tuple[list[T], list[T]]:

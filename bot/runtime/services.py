@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from bot.channel.channel import Channel
+from bot.channel.fence import Fence
 from bot.channel.table_cache import TableCache
 from bot.models.clients import Models
 from bot.sandbox.pool import Sandboxes
@@ -25,6 +26,8 @@ class Services:
     sandboxes: Sandboxes
     models: Models
     table_cache: TableCache
+    sandbox_fences: dict[str, Fence] = field(default_factory=dict)
+    """By thread, what tells whether its idle sandbox holds something that has been removed."""
 
     @classmethod
     def of(cls, settings: Settings, store: Store, sandboxes: Sandboxes) -> "Services":

@@ -37,6 +37,8 @@ class Turn:
     thread: Thread
     replies: Replies
     is_command: bool = False
+    is_private: bool = False
+    """Its answer is for the asker alone, so it leaves nothing in the channel."""
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
@@ -150,9 +152,14 @@ class Turn:
             values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)
         )
         step = await work
+        await self.require_current()
         about = {"tool": tool, "arguments": arguments, "input": step.query or text, "reason": reason}
         self.add_step(step.model_copy(update=about | {"seconds": time.perf_counter() - started}))
         return self.steps[-1]
+
+    async def require_current(self) -> None:
+        """Raises Overtaken if something that the turn has was removed meanwhile. Its store is a fence."""
+        await self.channel.store.commit([])
 
     def add_step(self, step: Step) -> None:
         self.steps.append(step)

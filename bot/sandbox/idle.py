@@ -20,6 +20,9 @@ class IdleSandboxes:
     def __len__(self) -> int:
         return len(self._waiting)
 
+    def __contains__(self, thread: str) -> bool:
+        return thread in self._waiting
+
     def take(self, thread: str) -> Sandbox | None:
         return self._waiting.pop(thread)[0] if thread in self._waiting else None
 

@@ -13,7 +13,7 @@ from typing import IO, Protocol
 
 from pydantic import ValidationError
 
-from bot.errors import NoJail
+from bot.errors import NoJail, Withheld
 from bot.messages import Cell, Result
 from bot.record import Record
 from bot.sandbox import wire
@@ -151,6 +151,8 @@ class Sandbox:
                 files = [opened.enter_context(path.open("rb")) for path in paths]
                 text, raw, is_late = await self._call(request | cell.model_dump(mode="json"), files)
             reply = _Reply.model_validate_json(text)
+        except Withheld as refusal:
+            return Run(error=str(refusal)), True
         except TimeoutError:
             return Run(error=too_slow), False
         except ProcessEnded as ended:

@@ -9,12 +9,13 @@ from bot.channel.channel import Channel
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
 from bot.errors import StoreUnavailable, ThreadsheetError, UnreadableFile, Withheld
+from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.sources.durations import as_before, clock_columns, with_notices
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_names
-from bot.tables.table import Origin, Reading, SheetCells, Table, Upload
+from bot.tables.table import Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
 
 HEAD_ROWS = 5
@@ -52,7 +53,7 @@ async def add_file(
         names = _names(origin, parsed, {table.name: table for table in last_fetch if table.name not in taken}, taken)
         if copy_of:
             names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())
-        return await _add(channel, origin, await asyncio.shield(storing), parsed, names)
+        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, names)
     except StoreUnavailable:
         raise
     except (ThreadsheetError, asyncio.CancelledError):
@@ -108,7 +109,9 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
     said = Choices(header_rows=header_rows).then(table.choices).then(said)
     parsed = await _parse(services, table.origin, await channel.tables.original_to_parse(table), said=said)
     _require_hidden_columns(earlier.values(), parsed)
-    return await _add(channel, table.origin, table.data.original, parsed, _names(table.origin, parsed, earlier, ()))
+    return await _add(
+        services, channel, table.origin, table.data.original, parsed, _names(table.origin, parsed, earlier, ())
+    )
 
 
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:
@@ -129,7 +132,7 @@ async def add_grid(services: Services, channel: Channel, table: Table) -> Table:
         raise UnreadableFile(table.origin.file_name, "it is too large to load as bare cells.")
     origin, data = SheetCells(**table.origin.model_dump(exclude={"kind"})), await channel.tables.original(table)
     parsed = await _parse(services, origin, data, said=table.choices, cells_of=table.sheet or "")
-    [cells] = await _add(channel, origin, table.data.original, parsed, [table.grid_name])
+    [cells] = await _add(services, channel, origin, table.data.original, parsed, [table.grid_name])
     return cells
 
 
@@ -142,8 +145,12 @@ async def _parse(
 
 
 async def _add(
-    channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], names: Sequence[str]
+    services: Services, channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], names: Sequence[str]
 ) -> list[Table]:
     sheets = enumerate(zip(names, parsed, strict=True))
     new = [NewTable(name, sheet.reading, sheet.arrow, position) for position, (name, sheet) in sheets]
-    return await channel.tables.add_all(origin, original, new)
+    # Code saves only what it could see already, and bare cells have no names to hide by.
+    if not isinstance(origin, Saved | SheetCells):
+        await hide_personal(services, channel, [sheet.reading for sheet in parsed])
+    tables = await channel.tables.add_all(origin, original, new)
+    return await hide_new_values(services, channel, tables)

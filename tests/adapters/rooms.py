@@ -114,4 +114,5 @@ async def open_room(name, open_chat, prepare=None, **values):
             open_jobs(services, {name: platform}, with_worker=True) as inbox,
             listen(platform, inbox, services),
         ):
+            room.inbox = inbox
             yield room

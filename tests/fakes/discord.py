@@ -75,7 +75,8 @@ class FakeDiscord(World):
         return (await until(lambda: used.original))["id"]
 
     async def command(self, name, /, *, file=None, channel=CHANNEL, author=PERSON, **texts):
-        options, files = [{"name": name, "type": 3, "value": value} for name, value in texts.items()], {}
+        options = [{"name": name, "type": 5 if one is True else 3, "value": one} for name, one in texts.items()]
+        files = {}
         if file:
             attachment = self.add_file(*file)
             options.append({"name": "file", "type": 11, "value": attachment["id"]})

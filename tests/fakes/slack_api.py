@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 import time
 from collections import defaultdict
 
@@ -115,7 +116,8 @@ class WebApi:
                 return {"url": f"{self.url.replace('http', 'ws')}/socket?ticket={ticket}"}
             case "chat.postMessage":
                 self.messages.append({**arguments, "ts": self.new_ts()})
-                return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
+                # A post to a person's id goes into their conversation with the app.
+                return {"ts": self.messages[-1]["ts"], "channel": re.sub("^U", "D", arguments["channel"])}
             case "chat.postEphemeral":
                 self.ephemeral.append(arguments)
                 return {"message_ts": self.new_ts()}
@@ -169,6 +171,8 @@ class WebApi:
         return {"messages": found[start:end], **more}
 
     def _complete(self, arguments):
+        if arguments["channel_id"].startswith("U"):
+            raise Refused("invalid_arguments")
         files = json.loads(arguments["files"])
         uploads = [self._uploads.pop(file["id"], {}) for file in files]
         if not all("data" in upload and len(upload["data"]) == int(upload["length"]) for upload in uploads):

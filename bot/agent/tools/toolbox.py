@@ -34,14 +34,21 @@ class Toolbox:
 
 async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
     settings = turn.settings
-    toolbox = Toolbox([*basic_tools(turn), save_table(turn)])
+    toolbox = Toolbox(basic_tools(turn))
+    # A table belongs to the whole channel, so a private answer makes none.
+    if not turn.is_private:
+        toolbox.tools.append(save_table(turn))
     if turn.question.can_press:
         toolbox.tools.append(propose(turn, proposals))
     if any(map(may_differ_from_its_sheet, turn.scope.values())):
         toolbox.tools.append(sheet_cells(turn))
-    if any(has_free_text(one) and not one.is_large for name, one in turn.scope.items() if name in ("df", one.name)):
+    current = (table for name, table in turn.scope.items() if name in ("df", table.name) and not table.is_large)
+    if not turn.is_private and any(map(has_free_text, current)):
         toolbox.tools.append(label_rows(turn))
-    if sources := sources_in(turn.question.place, settings):
+    sources = sources_in(turn.question.place, settings)
+    if sources and turn.is_private:
+        turn.notices.append("A private answer cannot query a database, since the result would be the whole channel's.")
+    elif sources:
         await load("bot.agent.prompt.sources", "bot.agent.tools.databases")
         from bot.agent.prompt.sources import describe_sources
         from bot.agent.tools.databases import query_source

@@ -39,7 +39,7 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
     def notice_of(notice: str) -> str:
         # A cell that could not be read is quoted too, and is none of the column's values. A long list names no column.
         if any(quoted([column.name]) in notice for column in own) or (own and " more " in notice):
-            notice = _EXAMPLES.sub(r"\1)", notice)
+            notice = without_examples(notice)
         return rewritten(notice, _QUOTED)
 
     def row_of(row: Sequence[object]) -> tuple[object, ...]:
@@ -57,6 +57,18 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
             "form": tuple(rewritten(line, _FORM_CELL) for line in table.form) if is_findable else (),
         }
     )
+
+
+def without_examples(notice: str) -> str:
+    """The notice with the count of the cells that it is about, and none of them."""
+    return _EXAMPLES.sub(r"\1)", notice)
+
+
+def without_quoting_lines(text: str, quotes: Quotes) -> str:
+    """A value that runs over two lines takes the whole text with it."""
+    lines = text.split("\n")
+    kept = "\n".join(WITHHELD if is_quoting else line for line, is_quoting in zip(lines, quotes(lines), strict=True))
+    return WITHHELD if len(lines) > 1 and quotes([kept])[0] else kept
 
 
 def judged_by_record(table: Table) -> Table:

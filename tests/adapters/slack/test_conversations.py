@@ -50,7 +50,7 @@ async def test_a_post_is_answered_once_however_often_it_is_delivered(slack, chan
 @pytest.mark.parametrize(("where", "mention"), [("C", True), ("C", False), ("D", False)])
 async def test_an_upload_with_no_text_gets_a_card(slack, channel, where, mention):
     thread = await upload(slack, where + channel, mention=mention)
-    assert '"type": "table"' in await slack.said(thread, CARD)
+    assert ('table"' in await slack.said(thread, CARD)) == (mention or where == "D")
     assert sum(button["action_id"].startswith("offer") for _, button in slack.buttons(thread)) == 3
 
 

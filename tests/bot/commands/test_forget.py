@@ -220,7 +220,7 @@ async def test_a_chart_that_is_drawn_after_the_removal_is_deleted_too(chat, mode
     remove = after(lambda: chat.ask("forget: sales", thread="elsewhere"), run("rows.plot.bar(); rows"))
     model.script(run("rows = df.copy()"), remove, "Coffee leads.")
     assert "was removed while I was working" in (await chat.ask("Look", FILES)).text
-    assert not model.replies
+    assert len(model.requests) == 2
     assert "Coffee" not in await everything_stored(chat)
     assert await chat.channel.files.digests() == []
     assert len(chat.services.sandboxes.idle) == 0

@@ -105,8 +105,8 @@ async def test_the_model_is_told_every_command_of_the_catalog_in_few_words(chat,
     [tool] = [one["function"] for one in model.requests[0]["tools"] if one["function"]["name"] == "propose"]
     # A link can open a private sheet to the channel, and there is nothing here to refresh.
     untold = {one.word for one in COMMANDS if one.usage not in tool["description"]}
-    assert untold - {"unhide"} == {"link", "refresh", "stop"}
-    assert "unhide" not in json.dumps(tool)
+    assert untold == {"link", "refresh", "stop", "private", "hide", "unhide"}
+    assert "hide" not in json.dumps(tool)
     assert len(tool["description"]) < 600
 
 

@@ -1,0 +1,69 @@
+"""Delivers a private answer by direct message. Nothing of it is ever posted where it was asked."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from adapters.trace import code_and_output, details
+from bot.blob import Blob
+from bot.messages import Answer, Attachment, File, Question, ReadFile, Remark, Replies, Step
+from bot.runtime.discussion import ReadsDiscussion
+from bot.sources.uploads import LooksUpFiles
+
+COMING = "I'll answer you in a direct message."
+NO_DATA = "Any data that you send here becomes this channel's. To keep it to yourself, send it to me directly."
+_NOT_KEPT = "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
+_STEPS = File(name="steps.md", digest="")
+
+
+def as_direct(question: Question, channel: str, thread: str, reply_to: dict[str, str]) -> Question:
+    """The question as if it had been asked in this direct conversation."""
+    place = question.place.model_copy(update={"channel": channel, "thread": thread})
+    return question.model_copy(update={"place": place, "is_direct": True, "reply_to": reply_to})
+
+
+@dataclass(frozen=True)
+class PrivateReplies:
+    """Reads through the replies of the place where the question was asked, and shows no progress there."""
+
+    here: Replies
+    open_direct: Callable[[], Awaitable[Replies]]
+    """Raises Undeliverable, having told the asker why."""
+
+    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
+        await self.here.download(attachment, target, max_bytes)
+
+    async def look_up(self, attachment: Attachment) -> Attachment:
+        return await self.here.look_up(attachment) if isinstance(self.here, LooksUpFiles) else attachment
+
+    async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
+        return await self.here.discussion(joining) if isinstance(self.here, ReadsDiscussion) else None
+
+    def show_progress(self, text: str) -> None:
+        """The channel must not see it."""
+
+    def show_step(self, step: Step) -> None:
+        """The steps come with the answer."""
+
+    async def deliver(self, answer: Answer, read: ReadFile) -> None:
+        """A button needs a stored turn, so what would be behind one is sent at once."""
+
+        async def read_or_steps(file: File) -> bytes:
+            return code_and_output(answer).encode() if file == _STEPS else await read(file)
+
+        files = (*answer.files, _STEPS) if answer.working else answer.files
+        whole = Answer(
+            status=answer.status,
+            text=f"{answer.text}\n\n{details(answer)}" if answer.notices or answer.sources else answer.text,
+            charts=answer.charts,
+            files=files,
+            unverified=answer.unverified,
+            notices=(_NOT_KEPT,) if answer.status == "answered" else (),
+        )
+        direct = await self.open_direct()
+        try:
+            await direct.deliver(whole, read_or_steps)
+        finally:
+            await direct.close()
+
+    async def close(self) -> None:
+        await self.here.close()

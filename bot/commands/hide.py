@@ -1,0 +1,144 @@
+"""`hide:` replaces a column's values with tokens in all of the channel's tables, and `unhide:` brings them back."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from bot.channel.channel import Channel
+from bot.channel.cut_off import cutting_off
+from bot.channel.guides import read_guides
+from bot.channel.masks import Masks, column_key
+from bot.channel.notes import read_notes
+from bot.channel.persona import persona_of
+from bot.commands.command import Command
+from bot.commands.set_aside import bring_back, set_aside
+from bot.errors import Refused, ThreadsheetError
+from bot.messages import Answer
+from bot.runtime.hiding import Change, change_masks
+from bot.runtime.turn_state import Turn
+from bot.tables.personal.withholding import WITHHELD
+from bot.tables.table import Table
+from bot.text import markdown
+from bot.text.shortening import counted, first_few
+
+_LISTED = 12
+_FILLER = re.compile(r"(?i)^\s*(the |columns? )+| columns?\W*$")
+
+
+async def hide(turn: Turn, text: str) -> Answer:
+    if not text:
+        return Answer(text=_overview(await turn.channel.tables.all(), await turn.channel.tables.masks()))
+    names = await columns_to_hide(turn, text)
+    turn.replies.show_progress("Hiding the values")
+    change = await change_masks(turn.services, turn.channel, lambda masks: masks.hiding(names, turn.question.author.id))
+    aside = await set_aside(turn.channel, change.remasking)
+    await turn.channel.store.commit([cutting_off(turn.channel.key)])
+    paragraphs = [
+        f"I hid {_listed(names)} in this channel's tables, and will in later files. Each value is now a token, so I "
+        "can still count, group and join by it, but not look one up, sort it or add it up.",
+        " ".join(_effects(change, names, aside, await _withholds_notes(turn.channel))),
+        "Messages and files that are already posted stay. The uploader or an admin can say "
+        f"{markdown.code('unhide: ' + ', '.join(names))}.",
+    ]
+    return Answer(text="\n\n".join(filter(None, paragraphs)), changes=tuple(f"hid column {name}" for name in names))
+
+
+async def columns_to_hide(turn: Turn, text: str) -> list[str]:
+    tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
+    known = [column.name for table in reversed(tables) if not table.is_grid for column in table.columns]
+    return _named(text, [*known, *(mask.column for mask in masks.hidden)], "column")
+
+
+async def unhide(turn: Turn, text: str) -> Answer:
+    tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
+    if not (text and masks.hidden):
+        return Answer(text=_overview(tables, masks))
+    names = _named(text, [mask.column for mask in masks.hidden], "hidden column")
+    author = turn.question.author
+    for name in names:
+        if not author.is_admin and _owners(name, tables, masks) != {author.id}:
+            raise Refused(
+                f"Only an admin, or the person who uploaded every table with {markdown.code(name)}, may unhide it."
+            )
+    turn.replies.show_progress("Bringing the values back")
+    change = await change_masks(turn.services, turn.channel, lambda masks: masks.showing(names))
+    back = await bring_back(turn.channel, change.remasking, turn.now)
+    ids = {mask.id for name in names if (mask := masks.covering(name))}
+    saved = dict.fromkeys(table.name for table in tables if ids.intersection(table.made_under))
+    sentences = [
+        f"I unhid {_listed(names)}. Anyone here can ask for the values again, and they can reach the model.",
+        f"I removed {counted(len(change.turns), 'earlier answer')} that worked on the tokens." if change.turns else "",
+        f"I brought back {counted(back, 'pin')}." if back else "",
+        f"Any tokens in {_listed(saved)}, made in the meantime, stay tokens." if saved else "",
+    ]
+    return Answer(text=" ".join(filter(None, sentences)), changes=tuple(f"unhid column {name}" for name in names))
+
+
+def _owners(name: str, tables: Sequence[Table], masks: Masks) -> set[str]:
+    """Who brought the column into the channel. Uploading another file with it must not give anyone the right."""
+    key = column_key(name)
+    holders = [one for one in tables if one.origin.kind != "saved" and key in (column_key(c.name) for c in one.columns)]
+    return {table.origin.author for table in holders} or {mask.author for mask in [masks.covering(name)] if mask}
+
+
+def _named(text: str, known: Iterable[str], noun: str) -> list[str]:
+    """The columns in a list such as "email, phone and name", as the tables spell them. A name may have a comma."""
+    by_key: dict[str, str] = {}
+    for name in known:
+        by_key.setdefault(column_key(name), name)
+    pieces = [text] if column_key(text) in by_key else [one for one in re.split(r"[,;\n]", text) if one.strip()]
+    keys = []
+    for piece in pieces:
+        parts = [piece] if column_key(piece) in by_key else filter(str.strip, re.split(r"\band\b|&", piece))
+        keys += [column_key(one if column_key(one) in by_key else _FILLER.sub("", one)) for one in parts]
+    if not keys or any(key not in by_key for key in keys):
+        # What was typed is not repeated, since it may be a value.
+        choices = f" There {'is' if len(by_key) == 1 else 'are'} {_listed(by_key.values(), 40)}." if by_key else ""
+        raise ThreadsheetError(f"I changed nothing, because that does not name a {noun} of this channel.{choices}")
+    return [by_key[key] for key in dict.fromkeys(keys)]
+
+
+def _effects(change: Change, names: Sequence[str], aside: int, withholds_notes: bool) -> list[str]:
+    keys, plan = set(map(column_key, names)), change.remasking
+    others = dict.fromkeys(
+        f"{markdown.code(new.name)} in {markdown.code(table.name)}"
+        for before, table in zip(plan.before, plan.after, strict=True)
+        for old, new in zip(before.columns, table.columns, strict=True)
+        if new.has_tokens and not old.has_tokens and column_key(new.name) not in keys and not table.is_grid
+    )
+    effects = [
+        f"Cells that hold the same values are tokens too: {first_few(list(others), _LISTED)}." if others else "",
+        f"I removed {counted(len(change.turns), 'earlier answer')} from my memory." if change.turns else "",
+        f"I set aside {counted(aside, 'pin')} that quoted a value, with any schedule or alert." if aside else "",
+        "Lines of the notes, guides or persona that quote a value are withheld." if withholds_notes else "",
+    ]
+    return list(filter(None, effects))
+
+
+async def _withholds_notes(channel: Channel) -> bool:
+    taught = *await read_notes(channel), *await read_guides(channel), await persona_of(channel)
+    return any(one and WITHHELD in one.text for one in taught)
+
+
+def _overview(tables: Sequence[Table], masks: Masks) -> str:
+    hidden = [mask.column for mask in masks.hidden]
+    current = {table.name: table for table in tables if not table.is_grid}.values()
+    personal = dict.fromkeys(
+        one.name for table in current for one in table.columns if one.personal and not one.is_hidden
+    )
+    sentences = [
+        f"Hidden in this channel: {_listed(hidden, 40)}." if hidden else "No column is hidden in this channel.",
+        f"These look personal, and are not hidden: {_listed(personal, 40)}." if personal else "",
+        "Say `hide: COLUMN`, or `unhide: COLUMN`." if hidden else "Say `hide: COLUMN` to hide one.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _listed(names: Iterable[str], most: int = _LISTED) -> str:
+    return first_few(list(map(markdown.code, names)), most)
+
+
+# Their turns are not stored: they would hold on to the thread's tables as those were before.
+COMMANDS = [
+    Command("hide: COLUMN", "replaces a column's values with tokens, in every table here.", hide, is_remembered=False),
+    Command("unhide: COLUMN", "brings them back, for the uploader or an admin.", unhide, is_remembered=False),
+]

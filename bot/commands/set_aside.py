@@ -1,0 +1,88 @@
+"""Keeps the pins that quote a hidden value out of use, and brings them back with the value.
+
+They are not removed, since anyone may hide a column, and only a pin's author may remove it.
+"""
+
+import uuid
+from collections.abc import Sequence
+from functools import partial
+
+from bot.channel.channel import Channel
+from bot.channel.masker import Remasking
+from bot.channel.masks import Masks
+from bot.commands.command import Item
+from bot.pins.alerts import Alert, alert_entries, alert_records, alerts_on
+from bot.pins.past_runs import history_records
+from bot.pins.pin import Pin, pin_records
+from bot.pins.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.record import Record
+from bot.store.interface import Entry
+from bot.store.records import Records
+from bot.tables.personal.withholding import TOKEN_PREFIX
+
+
+class SetAside(Record):
+    pin: Pin
+    schedule: Schedule | None = None
+    alerts: tuple[Alert, ...] = ()
+
+
+async def set_aside(channel: Channel, plan: Remasking) -> int:
+    """Returns how many."""
+    pins, schedules = list((await pin_records(channel).all()).values()), await schedule_records(channel).all()
+    going = [pin for pin, quotes in zip(pins, await _quoting(pins, plan), strict=True) if quotes]
+    writes: list[Entry] = []
+    for pin in going:
+        aside = SetAside(pin=pin, schedule=schedules.get(pin.key), alerts=tuple(await alerts_on(channel, pin.key)))
+        writes += [
+            _records(channel).entry(uuid.uuid4().hex, aside),
+            *(alert_records(channel).entry(alert.key, None) for alert in aside.alerts),
+            pin_records(channel).entry(pin.key, None),
+            history_records(channel).entry(pin.key, None),
+            *schedule_removals(channel, pin.key),
+        ]
+    await channel.store.commit(writes)
+    return len(going)
+
+
+async def bring_back(channel: Channel, plan: Remasking, now: float) -> int:
+    """Those that quote nothing hidden any more. One whose name has been taken meanwhile stays aside."""
+    stored, count = await _records(channel).all(), 0
+    quoting = await _quoting([one.pin for one in stored.values()], plan)
+    for (key, one), quotes in zip(stored.items(), quoting, strict=True):
+        if not quotes:
+            place = pin_records(channel).entry(one.pin.key, one.pin)
+            posts = schedule_entries(channel, one.schedule, now) if one.schedule else []
+            posts += [entry for alert in one.alerts for entry in alert_entries(channel, alert)]
+            writes = [place, *posts, _records(channel).entry(key, None)]
+            count += await channel.store.commit(writes, expect=[place._replace(value=None)])
+    return count
+
+
+async def items(channel: Channel) -> list[Item]:
+    """Their names are never listed, since those may be what quotes a value."""
+    records = _records(channel)
+    return [
+        Item("pin", "set aside", one.pin.author, partial(records.delete, key), aliases=(one.pin.name,))
+        for key, one in (await records.all()).items()
+    ]
+
+
+async def _quoting(pins: Sequence[Pin], plan: Remasking) -> list[bool]:
+    quotes = await plan.quotes(list(map(_text_of, pins)), False) if pins else []
+    return [one or _filters_on_hidden(pin, plan.masks) for pin, one in zip(pins, quotes, strict=True)]
+
+
+def _text_of(pin: Pin) -> str:
+    queries = (one.query.sql for one in pin.inputs if one.query)
+    return "\n".join([pin.name, pin.question, *(cell.code for cell in pin.cells), *queries])
+
+
+def _filters_on_hidden(pin: Pin, masks: Masks) -> bool:
+    """Such a filter would now match no row, even if its value is as common as "North"."""
+    filters = (one for wanted in pin.inputs for one in wanted.filters)
+    return any(masks.covering(one.column) and not str(one.value).startswith(TOKEN_PREFIX) for one in filters)
+
+
+def _records(channel: Channel) -> Records[SetAside]:
+    return channel.records("set-aside", SetAside)

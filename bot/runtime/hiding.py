@@ -1,0 +1,122 @@
+"""Hides and unhides columns: changes the channel's tables, and removes the turns that quote what is now hidden."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bot.channel.audit import record_change
+from bot.channel.channel import Channel
+from bot.channel.fence import Removal
+from bot.channel.masker import Remasking
+from bot.channel.masks import Masks, column_key
+from bot.channel.storing import delete_files
+from bot.channel.tables import digests_of
+from bot.channel.thread import PastTurn
+from bot.runtime.forgetting import remove
+from bot.runtime.services import Services
+from bot.tables.table import Reading, Table
+
+_SETTING = "THREADSHEET_HIDE_PERSONAL"
+
+
+@dataclass(frozen=True)
+class Change:
+    remasking: Remasking
+    turns: Sequence[PastTurn] = ()
+    """Those that were removed."""
+
+
+async def change_masks(
+    services: Services, channel: Channel, revise: Callable[[Masks], Masks], *, only_current: bool = False
+) -> Change:
+    """The masks, the tables and the turns change in one commit. `only_current` leaves earlier versions as they are."""
+    while True:
+        before = await channel.tables.masks()
+        plan = await channel.tables.remask(revise, only_current=only_current)
+        if not plan.after:
+            if plan.masks == before or await channel.store.commit(plan.writes, expect=plan.expect):
+                return Change(plan)
+            continue
+        # The bare cells of a sheet are as good as its file.
+        files = {table.data.original for table in plan.after if table.data.unmasked}
+        grids = {one.id for one in await channel.tables.all() if one.is_grid and one.data.original in files}
+        removal = Removal(tables=frozenset(grids), remasked=frozenset(table.data.arrow for table in plan.before))
+        try:
+            turns = await remove(services, channel, removal, plan, partial(_turns_that_go, plan, grids))
+        finally:
+            await delete_files(
+                channel, digests_of([*plan.before, *plan.after]) - digests_of(await channel.tables.all())
+            )
+        if turns is not None:
+            return Change(plan, turns)
+
+
+async def hide_personal(services: Services, channel: Channel, readings: Sequence[Reading]) -> None:
+    """Hides the columns that look personal in a file that is about to be added, if the operator has asked for that."""
+    personal = [column.name for reading in readings for column in reading.columns if column.personal]
+    if not (personal and services.settings.hide_personal):
+        return
+
+    def unmasked(masks: Masks) -> list[str]:
+        return [name for name in personal if column_key(name) not in masks.unhidden and not masks.covering(name)]
+
+    if names := unmasked(await channel.tables.masks()):
+        # First, since the change may overtake this very turn.
+        await record_change(channel.store, channel.key, _SETTING, *(f"hid column {name}" for name in names))
+        await change_masks(services, channel, lambda masks: masks.hiding(unmasked(masks), _SETTING))
+
+
+async def hide_new_values(services: Services, channel: Channel, added: list[Table]) -> list[Table]:
+    """A hidden column may bring values that other tables show under another name. Returns `added`, up to date."""
+    if not any(column.is_hidden for table in added for column in table.columns):
+        return added
+    change = await change_masks(services, channel, lambda masks: masks, only_current=True)
+    changed = {table.id: table for table in change.remasking.after}
+    return [changed.get(table.id, table) for table in added]
+
+
+async def _turns_that_go(plan: Remasking, grids: Collection[str], turns: list[PastTurn]) -> list[PastTurn]:
+    """After a turn with code, the rest of its thread goes too, since later cells may build on that code."""
+    changed = list(zip(plan.before, plan.after, strict=True))
+    hiding = {new.id for _, new in changed if new.data.unmasked}
+    columns = {
+        before.name
+        for old, new in changed
+        for before, after in zip(old.columns, new.columns, strict=True)
+        if after.has_tokens or before.has_tokens or before.name != after.name
+    }
+    ids = {table.id for table in plan.after}
+    texts = list(map(_text_of, turns))
+    plainly, perhaps = await plan.quotes(texts, False), await plan.quotes(texts, True)
+
+    def goes(turn: PastTurn, is_plain: bool, is_possible: bool) -> bool:
+        if is_plain or not turn.table_ids.isdisjoint(grids) or (is_possible and turn.table_ids & hiding):
+            return True
+        # Code can print a value in any form, and a chart or a file cannot be searched.
+        steps = turn.answer.steps if turn.table_ids & ids else ()
+        is_named = any(_names(f"{step.input}\n{step.output}", name) for step in steps for name in columns)
+        is_opened = any(hiding.intersection(step.cell.files.values() if step.cell else step.tables) for step in steps)
+        return is_named or is_opened or bool(turn.table_ids & hiding and (turn.answer.charts or turn.answer.files))
+
+    gone, broken = [], set()
+    for turn, *quoting in sorted(zip(turns, plainly, perhaps, strict=True), key=lambda row: row[0].number):
+        thread = turn.question.place.thread_key
+        if thread in broken or goes(turn, *quoting):
+            gone.append(turn)
+            broken |= {thread} if any(step.cell for step in turn.answer.steps) else set()
+    return gone
+
+
+def _names(text: str, column: str) -> bool:
+    return column in text and bool(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", text))
+
+
+def _text_of(turn: PastTurn) -> str:
+    answer = turn.answer
+    texts = [turn.question.text, answer.text, *answer.notices, *turn.refusals, *(one.text for one in answer.offers)]
+    for step in answer.steps:
+        texts += [step.reason, step.input, step.output, *step.notices, *step.remarks]
+        grids = [part for part in (step.result, *step.parts) if part and not isinstance(part, str)]
+        texts += [str(value) for grid in grids for row in (grid.columns, *grid.rows) for value in row]
+    return "\n".join(texts)

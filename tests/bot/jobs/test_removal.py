@@ -1,0 +1,133 @@
+"""A removal on one worker, while a turn runs on another."""
+
+import asyncio
+import tempfile
+from contextlib import AsyncExitStack
+
+import pytest
+
+from bot.channel.thread import all_turns
+from bot.jobs.queue import open_jobs
+from bot.messages import Attachment
+from bot.runtime import forgetting
+from bot.runtime.forgetting import forget_threads, forget_upload
+from bot.runtime.services import open_services
+from tests.bot.jobs.board import Board, question, until_idle
+from tests.fakes.loopback import until
+from tests.fakes.openai import run
+from tests.rig import SALES, Chat, Recorder, settings_for
+
+MARK = b"Zqxmarked"
+STAFF = b"who,n\n" + b"".join(b"%s%d,%d\n" % (MARK, n, n) for n in range(5))
+COPY = run("rows = open('staff.csv').read(); df.to_csv('out.csv'); df.plot.bar(); print(rows)")
+
+
+class Workspace(Board):
+    def replies(self, question, receipts):
+        replies = super().replies(question, receipts)
+        replies.files = {"staff.csv": STAFF}
+        return replies
+
+
+def marked_files(*folders):
+    def is_marked(path):
+        try:
+            return path.is_file() and MARK in path.read_bytes()
+        except FileNotFoundError:
+            return False
+
+    return [path for folder in folders for path in folder.rglob("*") if is_marked(path)]
+
+
+async def everything_in(store):
+    return str({name: await store.items(name) for name in await store.collections("")}).encode()
+
+
+@pytest.mark.parametrize("store", ["sqlite", "redis"])
+async def test_a_wipe_on_one_worker_leaves_nothing_of_a_turn_on_another(request, tmp_path, model, monkeypatch, store):
+    (scratch := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr("bot.runtime.live_sandboxes.IDLE_SECONDS", 0.1)
+    shared = {"redis_url": request.getfixturevalue("redis_server").url} if store == "redis" else {}
+    settings = settings_for(home := tmp_path / "home", openai_base_url=model.url, **shared)
+    board, thinking, never = Workspace(), asyncio.Event(), asyncio.Event()
+
+    async def think(_):
+        thinking.set()
+        await never.wait()
+
+    async with AsyncExitStack() as opened:
+        one, other = [await opened.enter_async_context(open_services(settings)) for _ in range(2)]
+        opened.callback(never.set)
+        inbox = await opened.enter_async_context(open_jobs(one, {"test": board}))
+        model.script(COPY, "Done.", COPY, think)
+        await board.ask(inbox, "Look", thread="idle", files=(Attachment(id="F1", name="staff.csv"),))
+        await inbox.accept(running := question("Look again", thread="running"))
+        await thinking.wait()
+        assert len({path.parent for path in marked_files(scratch)}) == 2
+        assert marked_files(home)
+        assert MARK in await everything_in(other.store)
+
+        wiper = Chat(other, "c")
+        await wiper.ask("forget: channel", thread="wipe")
+        assert "I removed everything" in (await wiper.ask("forget: confirm", thread="wipe")).text
+        answer = await board.answer_to(running)
+        await until_idle(one.store)
+
+        assert "was removed while I was working" in answer.text
+        assert MARK not in answer.model_dump_json().encode()
+        assert MARK not in await everything_in(other.store)
+        assert await other.channel(running.place.channel_key).files.digests() == []
+        await until(lambda: not marked_files(home, scratch))
+        assert len(one.sandboxes.idle) == 0
+
+
+async def test_a_turn_that_is_stored_while_a_removal_lists_the_others_goes_too(planner, monkeypatch):
+    await planner.ask("", {"sales.csv": SALES})
+    late = ["revenue by product"]
+
+    async def list_then_store(channel):
+        turns = await all_turns(channel)
+        if late:
+            assert (await planner.ask(late.pop(), thread="late")).status == "answered"
+        return turns
+
+    monkeypatch.setattr(forgetting, "all_turns", list_then_store)
+    await planner.ask("forget: sales")
+    assert not late
+    assert b"Coffee" not in await everything_in(planner.services.store)
+    assert len(planner.services.sandboxes.idle) == 0
+
+
+async def test_a_file_that_is_still_downloading_at_a_wipe_is_not_stored(planner, monkeypatch):
+    async def download(_, attachment, target, max_bytes):
+        await planner.ask("forget: channel", thread="wipe")
+        await planner.ask("forget: confirm", thread="wipe")
+        target.file.write(STAFF)
+
+    monkeypatch.setattr(Recorder, "download", download)
+    assert (await planner.ask("", {"staff.csv": b""})).status == "failed"
+    assert MARK not in await everything_in(planner.services.store)
+    assert await planner.channel.files.digests() == []
+
+
+@pytest.mark.parametrize("what", ["thread", "upload", "column"])
+async def test_nothing_more_goes_to_the_model_after_a_removal(chat, model, what):
+    await chat.ask("", {"staff.csv": STAFF}, thread="upload")
+    [table] = await chat.channel.tables.all()
+    remove = {
+        "thread": lambda: forget_threads(chat.services, chat.channel, [chat.place()]),
+        "upload": lambda: forget_upload(chat.services, "test", "w", table.origin.id),
+        "column": lambda: chat.ask("hide: who", thread="other"),
+    }[what]
+
+    async def remove_then_print(_):
+        await remove()
+        return run("print(rows)")
+
+    model.script(run("rows = df.copy()"), remove_then_print, "Unsaid.")
+    answer = await chat.ask("Look")
+    assert answer.status == "failed"
+    assert len(model.requests) == 2
+    assert [turn for turn in await all_turns(chat.channel) if turn.question.text] == []
+    assert len(chat.services.sandboxes.idle) == 0
