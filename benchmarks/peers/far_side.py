@@ -99,7 +99,9 @@ class Slack:
             self.last_answer = sent
             self._answered.set()
         known = {"user_id": "UBOT", "bot_id": "B1", "team_id": "T1", "url": self.url.replace("http", "ws") + "/socket"}
-        return web.json_response({"ok": True, "ts": self._ts(), **known}, headers={"x-oauth-scopes": _SCOPES})
+        return web.json_response(
+            {"ok": True, "ts": self._ts(), "messages": [], **known}, headers={"x-oauth-scopes": _SCOPES}
+        )
 
     async def socket(self, request: web.Request) -> web.WebSocketResponse:
         socket = web.WebSocketResponse()

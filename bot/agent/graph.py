@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+import langsmith
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
 from langchain_core.language_models import BaseChatModel, ParrotFakeChatModel
@@ -78,7 +79,13 @@ class _WithParts(AgentMiddleware[Any, Any]):
         return await agent.wrapped("awrap_tool_call", call_if_known)(request)
 
 
+async def _in_place(_: object, context: Context, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return context.run(work, *arguments, **options)
+
+
 @cache
 def _shared_graph() -> Any:
+    # LangChain hands its tracing to a thread twice for each call, even while tracing is off.
+    langsmith.set_runtime_overrides(aio_to_thread=_in_place)
     # The model named here is never called: `_WithParts` puts the run's own in its place.
     return create_agent(ParrotFakeChatModel(), middleware=[_WithParts()])

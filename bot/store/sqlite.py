@@ -4,11 +4,11 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bot.errors import StoreUnavailable
 from bot.store.interface import Entry
@@ -17,23 +17,29 @@ T = TypeVar("T")
 
 _PEOPLES_DATA = "channel/"
 _WAIT_MS, _BRIEF_WAIT_MS = 30_000, 100
+_FEW = 16
 RETRY_SECONDS = 1.0
 
 
 class SqliteStore:
     def __init__(self, path: Path) -> None:
         self._path = path
-        # One thread owns the connection, so that a wait for the disk never holds up the event loop.
+        # One thread does the writing, so that a wait for the disk or for a lock never holds up the event loop.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
+        self._last_work: Future[Any] | None = None
         self._empty_log_at: float | None = None
         """When to try again, while the log holds something that has been removed."""
 
     async def get(self, collection: str, key: str) -> str | None:
-        return await self._run(lambda: self._get(collection, key))
+        return await self._run(lambda: self._get(collection, key), is_quick=True)
 
     async def items(self, collection: str) -> dict[str, str]:
-        query = "SELECT key, value FROM records WHERE collection = ?"
-        return await self._run(lambda: dict(self._db.execute(query, (collection,))))
+        def read(limit: int) -> dict[str, str]:
+            query = "SELECT key, value FROM records WHERE collection = ? LIMIT ?"
+            return dict(self._db.execute(query, (collection, limit)))
+
+        few = await self._run(lambda: read(_FEW), is_quick=True)
+        return few if len(few) < _FEW else await self._run(lambda: read(-1))
 
     async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
         return await self._run(lambda: self._commit(writes, expect))
@@ -51,7 +57,7 @@ class SqliteStore:
     def _db(self) -> sqlite3.Connection:
         if not self._path.exists():
             self._path.touch(0o600)
-        db = sqlite3.connect(self._path, timeout=_WAIT_MS / 1000, isolation_level=None)
+        db = sqlite3.connect(self._path, timeout=_WAIT_MS / 1000, isolation_level=None, check_same_thread=False)
         db.executescript(
             """
             PRAGMA journal_mode = WAL;
@@ -100,13 +106,24 @@ class SqliteStore:
             if self._empty_log_at:
                 self._empty_log()
 
-    async def _run(self, work: Callable[[], T]) -> T:
+    async def _run(self, work: Callable[[], T], *, is_quick: bool = False) -> T:
+        """A small read takes less time than handing it over, so it is done here whenever the thread is idle."""
+
         def run() -> T:
             if self._empty_log_at and time.monotonic() >= self._empty_log_at:
                 self._empty_log()
             return work()
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+            if is_quick:
+                await asyncio.sleep(0)
+                if (
+                    self._last_work
+                    and self._last_work.done()
+                    and not (self._last_work.cancelled() or self._empty_log_at)
+                ):
+                    return work()
+            self._last_work = self._thread.submit(run)
+            return await asyncio.wrap_future(self._last_work)
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.") from error

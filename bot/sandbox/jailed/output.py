@@ -59,11 +59,12 @@ def result_of(value: object) -> dict[str, object] | None:
     if isinstance(value, pd.Series):
         value = value.to_frame("value" if value.name is None else value.name)
     if isinstance(value, pd.DataFrame):
-        top = value.iloc[:_RESULT_ROWS, :_RESULT_COLUMNS]
+        is_small = len(value) <= _RESULT_ROWS and value.shape[1] <= _RESULT_COLUMNS
+        top = value if is_small else value.iloc[:_RESULT_ROWS, :_RESULT_COLUMNS]
         if any(top.index.names) or not pd.api.types.is_integer_dtype(top.index):
             top = top.reset_index(allow_duplicates=True)
         names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in top.columns]
-        rows = [_plain_row(row) for row in top.itertuples(index=False, name=None)]
+        rows = [_plain_row(row) for row in zip(*(column for _, column in top.items()), strict=True)]
         return {"columns": names, "rows": rows, "total_rows": len(value)}
     if isinstance(value, int | float | str | date | np.generic) or value is pd.NA:
         return {"columns": [], "rows": [_plain_row([value])], "total_rows": 1}
