@@ -11,6 +11,8 @@ x-bot: &bot
   environment:
     REDIS_URL: redis://redis:6379/0
     THREADSHEET_PORT: "8080"
+    # /tmp is in memory. It holds this much for each of 16 turns, and one cell's largest file.
+    THREADSHEET_SPILL_MB: "256"
   depends_on:
     redis:
       condition: service_healthy
@@ -21,7 +23,7 @@ x-bot: &bot
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   read_only: true
-  tmpfs: ["/tmp:size=2g"]
+  tmpfs: ["/tmp:size=6g"]
   pids_limit: 4096
   init: true
   restart: unless-stopped

@@ -123,7 +123,7 @@ class SqliteStore:
                     and not (self._last_work.cancelled() or self._empty_log_at)
                 ):
                     return work()
-            self._last_work = self._thread.submit(run)
-            return await asyncio.wrap_future(self._last_work)
+            self._last_work = working = self._thread.submit(run)
+            return await asyncio.wrap_future(working)
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.") from error

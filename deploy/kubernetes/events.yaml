@@ -51,9 +51,9 @@ spec:
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: data
-          emptyDir: {sizeLimit: 6Gi}
+          emptyDir: {sizeLimit: 1Gi}
         - name: tmp
-          emptyDir: {sizeLimit: 4Gi}
+          emptyDir: {sizeLimit: 1Gi}
 ---
 # For Slack over HTTP, point an ingress at /slack/events only.
 apiVersion: v1

@@ -12,7 +12,8 @@ configMapGenerator:
       - THREADSHEET_FILES_URL=s3://your-bucket/threadsheet
       - THREADSHEET_HOME=/data/home
       - THREADSHEET_PORT=8080
-      # Past its memory limit, Kubernetes kills every process of a container. These keep a worker under its 8 GiB.
+      # Past its memory limit, Kubernetes kills every process of a container, and past a volume's size it evicts the
+      # pod. These keep a worker within both. docs/operations.md has the sums.
       - THREADSHEET_CONCURRENCY=4
-      - THREADSHEET_CELL_MEMORY_MB=1536
+      - THREADSHEET_SPILL_MB=2048
       - THREADSHEET_IDLE_MEMORY_MB=1024

@@ -41,7 +41,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 2Gi}
-            limits: {memory: 8Gi}
+            limits: {memory: 12Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -51,6 +51,6 @@ spec:
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: data
-          emptyDir: {sizeLimit: 6Gi}
+          emptyDir: {sizeLimit: 16Gi}
         - name: tmp
-          emptyDir: {sizeLimit: 4Gi}
+          emptyDir: {sizeLimit: 16Gi}
