@@ -30,7 +30,7 @@ def orders():
     return table.to_pandas(), written.getvalue()
 
 
-async def test_a_large_table_is_queried_pinned_and_exported_and_is_no_frame(open_chat, model):
+async def test_a_large_table_is_queried_pinned_exported_and_masked_and_is_no_frame(open_chat, model):
     chat = await open_chat("team", openai_base_url=model.url, cell_memory_mb=MEMORY_MB)
     frame, text = orders()
     card = await chat.ask("", {"orders.csv.gz": gzip.compress(text, 1)})
@@ -56,6 +56,12 @@ async def test_a_large_table_is_queried_pinned_and_exported_and_is_no_frame(open
     exported = await chat.ask("export")
     assert [file.name for file in exported.files] == ["thread.ipynb"]
     assert "orders.csv.gz is too large to send" in exported.notices[0]
+
+    assert (await chat.ask("hide: region")).status == "answered"
+    model.script(run("sql('select region, count(*) from df group by 1 order by 2')"), "Done.")
+    counts = (await chat.ask("Rows by region?", thread="w")).steps[0].result.rows
+    assert [count for _, count in counts] == sorted(frame.region.value_counts())
+    assert not {name for name, _ in counts} & set(frame.region.unique())
 
     planner = await open_chat("team", cell_memory_mb=MEMORY_MB)
     declined = await planner.ask("total cents", thread="v")

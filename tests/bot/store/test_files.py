@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
+from bot.blob import Blob
 from bot.errors import FileLost, StoreUnavailable, ThreadsheetError
 from bot.store.files import FileStore
 from tests.fakes.loopback import free_port, serving
@@ -37,7 +38,7 @@ def on_disk(home):
 
 async def test_a_file_belongs_to_its_channel_until_it_is_deleted(store, tmp_path):
     ours, theirs = store.of("ours"), store.of("theirs")
-    digest = await ours.put(memoryview(SALES))
+    digest = await ours.put(Blob.of(SALES, tmp_path))
     assert await ours.get(digest) == SALES
     assert await ours.digests() == [digest]
     assert (await theirs.has(digest)) is False
@@ -48,6 +49,12 @@ async def test_a_file_belongs_to_its_channel_until_it_is_deleted(store, tmp_path
     assert on_disk(tmp_path) == []
     with pytest.raises(ThreadsheetError, match="no longer stored"):
         await ours.get(digest)
+
+
+async def test_a_large_file_goes_to_the_bucket_in_parts_and_reaches_another_machine(on_s3, tmp_path):
+    data = os.urandom(20 * 2**20)
+    digest = await on_s3("a").of("c").put(Blob.of(b"before" + data + b"after", tmp_path).part(6, 6 + len(data)))
+    assert await on_s3("b").of("c").get(digest) == data
 
 
 async def test_local_data_is_for_its_owner_only(store, tmp_path):
