@@ -1,6 +1,7 @@
 """`sql(query)` in a cell: DuckDB on the namespace's frames and large tables. Its first use imports this module."""
 
 import re
+import threading
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -121,5 +122,27 @@ class _MappedFiles(AbstractFileSystem):  # type: ignore[misc]
     def modified(self, path: str) -> pd.Timestamp:
         return pd.Timestamp(0, tz="UTC")
 
-    def _open(self, path: str, *_: object, **__: object) -> pa.BufferReader:
-        return pa.BufferReader(self._tables[path])
+    def _open(self, path: str, *_: object, **__: object) -> "_SharedFile":
+        return _SharedFile(self._tables[path])
+
+
+class _SharedFile:
+    """DuckDB's threads seek and then read in one open file, so each needs a position of its own."""
+
+    def __init__(self, data: pa.Buffer) -> None:
+        self._data = memoryview(data)
+        self._positions: dict[int, int] = {}
+
+    def seek(self, position: int) -> None:
+        self._positions[threading.get_ident()] = position
+
+    def tell(self) -> int:
+        return self._positions.get(threading.get_ident(), 0)
+
+    def read(self, size: int) -> bytes:
+        start = self.tell()
+        self.seek(start + len(piece := self._data[start : start + size]))
+        return piece.tobytes()
+
+    def close(self) -> None:
+        """The mapping belongs to the table."""

@@ -1,7 +1,11 @@
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 
+from bot.sandbox.jailed.frames import LargeTable
+from bot.sandbox.jailed.queries import _MappedFiles
 from tests.fakes.openai import run
 from tests.rig import SALES
 
@@ -42,6 +46,15 @@ async def test_an_order_that_was_asked_for_is_kept(cell):
 async def test_a_table_can_be_pivoted_and_summarised(cell):
     assert (await cell("sql('pivot df on product using sum(revenue)').Tea.tolist()", FILES)).output == "[10, 25]"
     assert (await cell("len(sql('summarize df'))")).output == "3"
+
+
+def test_one_threads_seek_in_a_large_table_does_not_move_anothers_read():
+    files = _MappedFiles()
+    file = files.open(files.offer(LargeTable("t", pa.py_buffer(b"0123456789"))))
+    file.seek(2)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(lambda: (file.seek(7), file.read(5))[1]).result() == b"789"
+    assert file.read(3) == b"234"
 
 
 async def test_a_query_leaves_nothing_behind(cell):
