@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -87,6 +86,9 @@ class _Repeats:
     """Counts repeated rows by their hashes, which wait on disk."""
 
     def __init__(self, first: pa.Table, alike: IO[bytes], identical: IO[bytes]) -> None:
+        # Here, since a file that turns out to fit in a frame should not wait for it.
+        import duckdb
+
         self._id = id_column(first)
         self._id_name = None if self._id is None else first.column_names[self._id]
         self._files = [alike] if self._id is None else [alike, identical]
