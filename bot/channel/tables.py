@@ -26,7 +26,7 @@ from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.personal.withholding import without_quoting_lines
-from bot.tables.table import Data, Origin, Reading, Saved, Table
+from bot.tables.table import Data, Origin, Reading, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -341,7 +341,7 @@ def _placed(draft: Table, listing: Listing) -> Table:
         return same
     identity = hashlib.sha256(f"{draft.origin.id} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
     version = namesakes[-1].version + 1 if namesakes else 1
-    made_under = tuple(mask.id for mask in listing.masks.hidden) if isinstance(draft.origin, Saved) else ()
+    made_under = tuple(mask.id for mask in listing.masks.hidden) if draft.is_saved else ()
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
 
 

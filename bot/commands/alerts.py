@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.channel.channel import Channel
+from bot.channel.fence import Overtaken
 from bot.commands.command import Command, Item
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -147,7 +148,7 @@ async def _check(turn: Turn, pin: Pin, line: Line, only: Collection[str] | None 
                 raise ThreadsheetError(f"Its code failed. {markdown.code(f'run: {pin.name}')} shows how.")
             _require_newest(pin, run.tables, stored)
             return _Check(tables, run, read_against(line, run.shown[-1]))
-    except StoreUnavailable:
+    except (StoreUnavailable, Overtaken):
         raise
     except ThreadsheetError as error:
         return _Check(tables, run, fault=error)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
@@ -14,7 +15,10 @@ from bot.commands.set_aside import bring_back, set_aside
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.runtime.hiding import Change, change_masks
+from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.sources.databases.catalog import sources_in
+from bot.sources.fetcher import Unreachable
 from bot.tables.personal.withholding import WITHHELD
 from bot.tables.table import Table
 from bot.text import markdown
@@ -45,7 +49,20 @@ async def hide(turn: Turn, text: str) -> Answer:
 async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
     known = [column.name for table in reversed(tables) if not table.is_grid for column in table.columns]
-    return _named(text, [*known, *(mask.column for mask in masks.hidden)], "column")
+    return _named(text, [*known, *(mask.column for mask in masks.hidden), *await _source_columns(turn)], "column")
+
+
+async def _source_columns(turn: Turn) -> list[str]:
+    """A database's column can be hidden before any query has read it."""
+    names = []
+    for source in sources_in(turn.question.place, turn.settings).values():
+        await load("bot.sources.databases.querying")
+        from bot.sources.databases.querying import schema_of
+
+        with suppress(Unreachable):
+            schema = await schema_of(source, turn.settings)
+            names += [column.name for table in schema.tables for column in table.columns]
+    return names
 
 
 async def unhide(turn: Turn, text: str) -> Answer:

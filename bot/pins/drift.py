@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.channel.channel import Channel
+from bot.messages import MAX_TABLE_ROWS
 from bot.pins.filters import vanished
 from bot.pins.fit import differences, resembles
 from bot.pins.past_runs import LastRun
@@ -38,6 +39,9 @@ async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> lis
 
 
 def _row_count(table: Table, before: int) -> list[str]:
+    # A short result of a query is the answer itself.
+    if table.origin.kind == "query" and max(table.rows, before) <= MAX_TABLE_ROWS:
+        return []
     if table.rows == before or max(table.rows, before) < SHARP * min(table.rows, before):
         return []
     return [f"The row count changed sharply: {_named(table)} has {counted(table.rows, 'row')}, after {before:,}."]

@@ -133,7 +133,9 @@ def _period(run: PinRun) -> str:
     """The days that the tables cover, by the date columns that the code names, or else by a table's only one."""
     sentences = []
     for wanted, table in zip(run.pin.inputs, run.tables, strict=True):
-        dated = [column for column in table.columns if column.type in ("date", "datetime") and column.low]
+        # A query's dates may only be the names of weeks or months.
+        columns = () if wanted.query else table.columns
+        dated = [column for column in columns if column.type in ("date", "datetime") and column.low]
         for column in [one for one in dated if one.name in wanted.needs][:1] or (dated if len(dated) == 1 else []):
             first, last = (day_in_words(date.fromisoformat(str(end)[:10])) for end in (column.low, column.high))
             whose = "The data" if len(run.tables) == 1 else markdown.escape(table.label)

@@ -19,6 +19,8 @@ from bot.text.shortening import counted
 _DESCRIPTION = "Run one SELECT on a source. The result is shown, and is the table `name` in Python."
 _PARAMETERS = {name: {"type": "string"} for name in ("source", "sql", "name")}
 _COLUMNS_ROOM = 1500
+# With its count, so that nothing takes the first rows for all of them.
+_LARGE = 'print(sql("select count(*) as row_count from {0}"))\nprint(sql("select * from {0} limit 5"))'
 
 
 def query_source(turn: Turn) -> BaseTool:
@@ -52,7 +54,7 @@ async def _query(turn: Turn, query: Query, wanted: str) -> Step:
     if table.id not in stored.by_id:
         turn.changes.append(f"added table {table.key}")
     turn.hold({table.name: table})
-    step = await turn.run_cell(f'sql("select * from {table.name} limit 5")' if table.is_large else table.name)
+    step = await turn.run_cell(_LARGE.format(table.name) if table.is_large else table.name)
     assert isinstance(table.origin, Queried)
     return step.model_copy(update={"query": table.origin.query.sql, "remarks": (_described(table), *step.remarks)})
 

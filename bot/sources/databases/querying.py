@@ -76,7 +76,7 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
     names = await with_connection(
         source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
     )
-    # Any value under a hidden name would come back as its token, and so tell whose that is.
+    # A column may get a hidden name from the database, as `lower(…)` does, or through an alias.
     masks = await fetcher.channel.tables.masks()
     _require_none_hidden(names, lambda column: masks.covering(column) is not None)
     origin = Queried(**await fetcher.origin_fields(feed, data), file_name=f"{name}.parquet", query=query)

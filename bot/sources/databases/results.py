@@ -27,6 +27,7 @@ MAYBE_DATES = {b"holds": b"maybe dates"}
 """That of a field from a database which keeps its dates as text."""
 
 _FLOAT_DIGITS, _DECIMAL_DIGITS = 15, 76
+_QUOTIENT_DECIMALS, _ROUNDS_WELL = 8, 10**11
 _PLAIN: tuple[set[type], ...] = (
     {bool},
     {int},
@@ -139,6 +140,9 @@ def _number_type(texts: pa.Array) -> pa.DataType:
     if longest <= _FLOAT_DIGITS:
         return pa.int64()
     scale = pc.max(pc.if_else(pc.less(points, 0), 0, pc.subtract(pc.subtract(lengths, points), 1))).as_py()
+    # The endless fraction of an average is no digit that anyone stored.
+    if scale >= _QUOTIENT_DECIMALS and pc.max(pc.abs(texts.cast(pa.float64()))).as_py() < _ROUNDS_WELL:
+        return pa.float64()
     # The reader of Parquet decides what becomes of digits that a float cannot hold, and says so.
     return pa.decimal256(_DECIMAL_DIGITS, scale) if scale <= _DECIMAL_DIGITS // 2 else pa.float64()
 

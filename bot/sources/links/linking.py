@@ -1,6 +1,7 @@
 """Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -81,12 +82,11 @@ async def _add(fetcher: Fetcher, link: Link, data: Blob, taken: Collection[str],
 
 
 def _checked(address: str, fetcher: Fetcher) -> str:
-    try:
-        url = URL(address).with_fragment(None)
-    except ValueError:
-        raise Refused("That is no address that I can read. Give one that starts with `https://`.") from None
-    require_listed(_last_part(address), url, fetcher.settings)
-    return str(url)
+    with suppress(ValueError):
+        if (url := URL(address).with_fragment(None)).scheme in ("http", "https") and url.host:
+            require_listed(_last_part(address), url, fetcher.settings)
+            return str(url)
+    raise Refused("That is no address that I can read. Give one that starts with `https://`.")
 
 
 def _require_room(fetcher: Fetcher, links: Mapping[str, Link], old: Link | None, address: str) -> None:

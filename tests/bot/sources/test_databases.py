@@ -2,15 +2,19 @@
 
 import json
 import logging
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
+from urllib.parse import quote
 
 import pytest
 
 from adapters.cli.source_checks import check_sources
-from bot.errors import Refused
-from bot.sources.databases.catalog import all_sources
+from bot.errors import Refused, Withheld
+from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
+from bot.sources.databases.general import General
 from bot.sources.databases.querying import fetch_query
+from bot.sources.databases.schema import SourceColumn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
 from tests.bot.jobs.board import question
@@ -170,6 +174,13 @@ async def test_decimals_time_zones_and_nulls_arrive_right(open_shop, shop):
     assert [day and str(day)[:10] for day in data["day"]] == ["2025-03-04", None, "2025-04-03"]
     assert [one and str(one)[:19] for one in data["moment"]] == ["2025-07-02 08:30:00", None, None]
     assert await fetched(chat, "select id, zip from odd where id > 3") == {"id": [], "zip": []}
+    if shop.kind != "sqlite":
+        data = await fetched(
+            chat, "select 123456789012345678.91 + id as wide, id / 3.000000 as part from odd order by id"
+        )
+        assert data["wide"][0] == "123456789012345679.91"
+        assert data["part"][0] == pytest.approx(1 / 3, rel=1e-3)
+        assert len((await chat.channel.tables.all())[-1].notices) == 1
 
 
 @on(*ALL)
@@ -184,7 +195,7 @@ async def test_a_result_past_the_limit_is_refused_and_none_of_it_is_kept(open_sh
 async def test_a_slow_query_ends_at_the_deadline(open_shop):
     chat = await open_shop(fetch_seconds=0.7)
     with pytest.raises(Unreachable, match="THREADSHEET_FETCH_SECONDS"):
-        await fetched(chat, f"select count(*) from {', '.join(f'orders t{number}' for number in range(36))}")
+        await fetched(chat, f"select sum(t0.id * t35.id) from {', '.join(f'orders t{number}' for number in range(36))}")
 
 
 @on(*ALL)
@@ -273,6 +284,56 @@ async def test_a_pin_keeps_its_own_queries_whatever_takes_their_names(open_shop,
     await chat.ask("In cents?", thread="other")
     shop.run("update orders set total = 31.5 where id = 2")
     assert (await chat.ask("run: gap", thread="run")).text.startswith("**gap**\n\n**21.25**, +1 ")
+
+
+@on(*ALL)
+async def test_a_query_that_touches_a_hidden_column_is_refused(open_shop, model):
+    chat = await open_shop()
+    assert (await chat.ask("hide: E-mail")).status == "answered"
+    for sql in (
+        "select upper(EMAIL) as contact from orders",
+        "select * from orders",
+        "select count(*) as n from orders where email like 'a%'",
+        "select id from orders order by email",
+        "with o as (select * from orders) select id from o",
+        "select total as email from orders",
+    ):
+        with pytest.raises(Withheld, match="`email` is hidden"):
+            await fetched(chat, sql)
+    model.script(querying("select email from orders"), querying(TOTAL), "Done.")
+    assert [step.ok for step in (await chat.ask("Who spent what?")).steps] == [False, True]
+    assert "email (hidden" in model.prompt(0)
+    assert "@example.com" not in json.dumps(model.requests)
+
+
+async def test_hiding_a_results_column_stops_its_pin_and_hides_what_it_was_made_from(open_shop, shop, model):
+    chat = await open_shop()
+    model.script(querying("select email as contact, total from orders"), "Done.")
+    await chat.ask("Who spent what?")
+    await chat.ask("pin: spenders")
+    await chat.ask("hide: contact")
+    shop.run("update orders set email = 'new@example.com'")
+    for text in "run: spenders", "refresh":
+        assert "`email` is hidden" in (await chat.ask(text, thread="new")).text
+    with pytest.raises(Withheld):
+        await fetched(chat, "select email from orders")
+    assert len(await chat.channel.tables.all()) == 1
+
+
+async def test_personal_columns_are_hidden_in_the_first_result(open_shop, model):
+    model.script(querying("select email, total from orders"), echo)
+    answer = await (await open_shop(hide_personal=True)).ask("Who spent what?")
+    assert "30.5" in answer.text
+    assert "@example.com" not in json.dumps(model.requests) + answer.model_dump_json()
+
+
+@on("postgresql")
+def test_any_other_dialect_goes_through_sqlalchemy(shop, tmp_path):
+    shop.run("comment on column orders.total is 'In euros'")
+    url = shop.url.replace("postgresql", "postgresql+psycopg").replace("${TEST_PASSWORD}", quote(PASSWORD, safe=""))
+    with closing(General(Source("shop", url, frozenset(), "", tmp_path))) as connection:
+        assert connection.schema().tables[0].columns[-1] == SourceColumn("total", "numeric(10, 2)", "In euros")
+        assert list(connection.batches(f"{TOTAL} where email like '%.com'"))[-1].to_pydict() == {"revenue": ["40.75"]}
 
 
 @on("postgresql")

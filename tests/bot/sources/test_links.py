@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bot.jobs import retention
 from bot.runtime.forgetting import forget_upload
 from bot.sources.links.addresses import sheet_id, split_sheets
+from bot.tables.personal.withholding import TOKEN_PREFIX
 from tests.fakes.google import ROBOT, TOKEN, fake_google, key_pair
 from tests.fakes.openai import echo, offered, run
 from tests.live import HOUR, Ticks, stored_bytes
@@ -100,6 +101,8 @@ async def test_a_file_comes_only_from_a_listed_host_on_every_hop(linked, google,
         for address in f"{unlisted.url}/files/sales.csv", f"{google.url}/files/far.csv":
             assert f"I don't fetch from `{unlisted.host}`" in (await linked.ask(f"link: {address}")).text
         assert unlisted.requests == []
+    for address in "sales.csv", f"ftp://{google.host}/files/sales.csv", "http://[":
+        assert "no address that I can read" in (await linked.ask(f"link: {address}")).text
     answer = await linked.ask(f"link: http://me:marked-password@{google.host}/files/sales.csv")
     assert "has a login in it" in answer.text
     assert b"marked-password" not in stored_bytes(tmp_path / "home")
@@ -134,6 +137,18 @@ async def test_a_pin_on_an_upload_refreshes_the_link_that_takes_its_place(linked
     await linked.ask(f"link: {google.url}/files/live.csv", thread="other")
     google.files["live.csv"] = SALES + b"West,Tea,2\n"
     assert "**67**" in (await linked.ask("run: total")).text
+
+
+async def test_a_mask_and_a_way_of_reading_hold_for_each_new_fetch(linked, google):
+    google.files["people.csv"] = b"email,joined\nada@example.com,03/04/2025\n"
+    for text in f"link: {google.url}/files/people.csv", "dates are day first", "hide: email":
+        assert (await linked.ask(text)).status == "answered"
+    assert "has not changed" in (await linked.ask("refresh")).text
+    google.files["people.csv"] += b"bo@example.com,05/04/2025\n"
+    await linked.ask("refresh")
+    data = await linked.channel.tables.read((await linked.channel.tables.all())[-1], lambda data: data.to_pydict())
+    assert [str(day)[:10] for day in data["joined"]] == ["2025-04-03", "2025-04-05"]
+    assert [email.startswith(TOKEN_PREFIX) for email in data["email"]] == [True, True]
 
 
 @pytest.mark.parametrize("what", ["link sales", "table sales", "sales", None])
