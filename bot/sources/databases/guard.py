@@ -90,10 +90,21 @@ def _regenerated(sql: str, dialect: str) -> tuple[str, exp.Query]:
         statements = [one for one in sqlglot.parse(sql, dialect) if one and not isinstance(one, exp.Semicolon)]
         if len(statements) != 1 or not isinstance(tree := statements[0], exp.Query):
             raise BadQuery(_NO_WRITES)
-        if (written := tree.sql(dialect, comments=False, unsupported_level=ErrorLevel.RAISE)) == sql:
+        if (written := _written(tree, dialect)) == sql:
             return sql, tree
         sql = written
     raise BadQuery("I can't be sure what that SQL means. Write it more plainly.")
+
+
+def _written(tree: exp.Expr, dialect: str) -> str:
+    def as_operator(node: exp.Expr) -> exp.Expr:
+        """sqlglot would write MySQL's function, which MariaDB lacks. Both have the operator."""
+        if not isinstance(node, exp.RegexpLike) or node.args.get("flag"):
+            return node
+        return exp.var(f"{_written(node.this, dialect)} REGEXP {_written(node.expression, dialect)}")
+
+    tree = tree.transform(as_operator) if dialect == "mysql" else tree
+    return tree.sql(dialect, comments=False, unsupported_level=ErrorLevel.RAISE)
 
 
 def _check_node(node: exp.Expr, dialect: str) -> None:

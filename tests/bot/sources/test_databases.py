@@ -13,7 +13,8 @@ from bot.errors import Refused, Withheld
 from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.general import General
-from bot.sources.databases.querying import fetch_query
+from bot.sources.databases.guard import check
+from bot.sources.databases.querying import fetch_query, schema_of
 from bot.sources.databases.schema import SourceColumn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
@@ -181,6 +182,23 @@ async def test_decimals_time_zones_and_nulls_arrive_right(open_shop, shop):
         assert data["wide"][0] == "123456789012345679.91"
         assert data["part"][0] == pytest.approx(1 / 3, rel=1e-3)
         assert len((await chat.channel.tables.all())[-1].notices) == 1
+
+
+OWN_WORDS = {
+    "postgresql": "to_char(day, 'IYYY-IW'), date_trunc('month', day), day - interval '1 month', email ~* '^A', id ^ 2",
+    "mariadb": "date_format(day, '%x-%v %i'), yearweek(day, 1), id div 2, email regexp '^a', email not rlike 'b'",
+    "sqlite": "strftime('%W %w', day), date(day, 'start of month', '-1 day'), max(id, 2), email glob 'a*'",
+}
+
+
+@on(*ALL)
+async def test_a_query_means_the_same_when_it_is_written_anew(open_shop, shop):
+    shop.run("insert into orders values (3, '2024-12-30', null, 7)")
+    settings = (await open_shop()).services.settings
+    schema = await schema_of(all_sources(settings)["shop"], settings)
+    common = "id / 2, -total % 7, round(total, 1), lag(total) over (order by email), email like '%a_a%'"
+    sql = f"select {common}, {OWN_WORDS[shop.kind]} from orders order by email desc"
+    assert shop.run(check(sql, schema).sql) == shop.run(sql)
 
 
 @on(*ALL)
