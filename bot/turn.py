@@ -24,6 +24,7 @@ from bot.errors import NoJail, Refused, Stopped, StoreUnavailable, ThreadsheetEr
 from bot.messages import Answer, Question, Replies
 from bot.runtime.discussion import take_in_discussion
 from bot.runtime.fencing import Fenced, behind_fence
+from bot.runtime.hiding import LOST_TURNS
 from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
@@ -145,6 +146,8 @@ async def _take_turn(
     asked = question.model_copy(update={"text": route.text, "can_press": question.can_press and not privately})
     turn = Turn(asked, services, channel, thread, replies, is_command, privately)
     fenced.watch(turn, only_removes=not is_remembered)
+    if route.is_question and await fenced.fence.has_lost_turns_since(thread.last_asked_at):
+        turn.notices.append(LOST_TURNS)
     refusals: list[str] = []
 
     async def respond() -> Answer:

@@ -70,6 +70,11 @@ class Thread:
         return ()
 
     @property
+    def last_asked_at(self) -> float:
+        """The time of its last question that was no command, or 0."""
+        return max((turn.question.asked_at for turn in self.turns if not turn.is_command), default=0)
+
+    @property
     def next_number(self) -> int:
         return self.turns[-1].number + 1 if self.turns else 1
 

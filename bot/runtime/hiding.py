@@ -17,6 +17,10 @@ from bot.runtime.forgetting import remove
 from bot.runtime.services import Services
 from bot.tables.table import Reading, Table
 
+LOST_TURNS = (
+    "Earlier answers in this thread were removed when a column was hidden or unhidden, with their filters and "
+    "variables. If this question builds on them, ask it in full."
+)
 _SETTING = "THREADSHEET_HIDE_PERSONAL"
 
 

@@ -66,9 +66,13 @@ class Sought:
 
 
 def _words(texts: pa.Array) -> pa.Array:
-    # Chinese and Japanese have no spaces between words.
-    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"(\p{Han})", r" \1 ")
-    plain = pc.replace_substring_regex(spaced, r"[^\pL\pN\pM]+", " ")
+    # Arrow compiles a pattern at each call, and the one for all scripts takes 5 ms.
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        plain = pc.replace_substring_regex(pc.ascii_lower(texts), "[^a-z0-9]+", " ")
+    else:
+        # Chinese and Japanese have no spaces between words.
+        spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"(\p{Han})", r" \1 ")
+        plain = pc.replace_substring_regex(spaced, r"[^\pL\pN\pM]+", " ")
     return pc.split_pattern(pc.utf8_trim(plain, " "), " ")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from bot.channel.cut_off import cut_off
 from bot.channel.thread import all_turns
+from bot.runtime.hiding import LOST_TURNS
 from bot.tables.measures import Column
 from tests.fakes.openai import call, run
 from tests.rig import SALES
@@ -134,6 +135,9 @@ async def test_only_the_turns_that_quote_the_values_go_with_what_builds_on_them(
     left = sorted(turn.question.place.thread for turn in await all_turns(chat.channel))
     assert left == ["clean", "quoting", "upload"]
     assert re.fullmatch(rf"\(2, '{TOKEN}'\)", await value(chat, model, "len(ops), ops.email[0]", thread="clean"))
+    model.otherwise = "Hello."
+    told = [LOST_TURNS in (await chat.ask("And?", thread=one)).notices for one in ("clean", "cut", "quoting", "cut")]
+    assert told == [False, True, True, False]
 
 
 async def test_a_sandbox_on_another_worker_is_not_used_again(open_chat, model):
