@@ -7,6 +7,9 @@ import time
 from contextlib import AsyncExitStack, suppress
 
 from bot.channel import audit
+from bot.channel.channel import Channel
+from bot.channel.cut_off import cut_off
+from bot.channel.fence import Overtaken, turn_mark
 from bot.channel.storing import discard_files, files_of
 from bot.channel.thread import turn_records
 from bot.errors import StoreUnavailable, Undeliverable
@@ -86,18 +89,45 @@ class Attempt:
             else:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
-                await self._deliver(job, job.answer or await self._answer(job, replies), replies)
+                await self._deliver(job, await self._waiting_answer(job) or await self._answer(job, replies), replies)
         if job.question.is_scheduled and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
-        return [self._jobs.entry(job.question.id, None), *await receipts.removals()]
+        removals = [self._jobs.entry(job.question.id, None), *await receipts.removals()]
+        if await self._has_met_removal(job):
+            # SQLite's log has copies of the job, which only the removal of something of a channel's clears.
+            removals.append(Entry(self._channel(job.question).prefix, job.question.id, None))
+        return removals
+
+    async def _waiting_answer(self, job: Job) -> Answer | None:
+        """One that an earlier attempt could not post, unless a removal has taken its turn since."""
+        question, answer = job.question, job.answer
+        if not (answer and (answer.steps or answer.status == "answered") and await self._has_met_removal(job)):
+            return answer
+        command = route_of(question.text, has_files=bool(question.files)).command
+        if answer.is_silent or (command and not command.is_remembered):
+            return answer
+        is_stored = await turn_records(self._channel(question), question.place).get(question.id)
+        if not is_stored:
+            await discard_files(self._channel(question), files_of(answer))
+        return answer if is_stored else Answer(status="failed", text=str(Overtaken()))
+
+    async def _has_met_removal(self, job: Job) -> bool:
+        return await cut_off(self._lease, job.question.place.channel_key) > job.accepted_at
+
+    def _channel(self, question: Question) -> Channel:
+        return self._services.channel(question.place.channel_key)
 
     async def _open_thread(self, run: Question, thread: str) -> None:
         """A scheduled run learns its thread only from its post. Questions there then follow on from the run."""
-        channel = self._services.channel(run.place.channel_key)
-        if past := await turn_records(channel, run.place).get(run.id):
+        channel = self._channel(run)
+        past, as_read = await turn_records(channel, run.place).read(run.id)
+        if past:
             opening = run.model_copy(update={"id": thread, "place": run.place.model_copy(update={"thread": thread})})
             turn = past.model_copy(update={"question": opening, "number": 0})
-            await self._lease.commit([turn_records(channel, opening.place).entry(thread, turn), asker_entry(opening)])
+            copy = turn_records(channel, opening.place).entry(thread, turn)
+            # A removal at this moment must take both or neither.
+            writes = [copy, asker_entry(opening), turn_mark(channel.key, opening.turn_id)]
+            await self._lease.commit(writes, expect=[as_read])
 
     async def _begin(self, question_id: str) -> Job:
         """Counts the attempt in the store first, since a worker that dies cannot."""
@@ -152,7 +182,7 @@ class Attempt:
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         if answer.is_silent:
             return
-        channel = self._services.channel(job.question.place.channel_key)
+        channel = self._channel(job.question)
         try:
             async with asyncio.timeout(_DELIVERY_SECONDS):
                 await replies.deliver(answer, lambda file: channel.files.get(file.digest))

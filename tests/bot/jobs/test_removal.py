@@ -82,6 +82,22 @@ async def test_a_wipe_on_one_worker_leaves_nothing_of_a_turn_on_another(request,
         assert len(one.sandboxes.idle) == 0
 
 
+async def test_an_answer_that_waits_to_be_posted_goes_with_a_wipe_and_leaves_the_disk(planner):
+    async def wipe_and_fail(answer):
+        if answer.steps:
+            for text in "forget: channel", "forget: confirm":
+                await Chat(planner.services, "c").ask(text, thread="wipe")
+            raise ConnectionError
+
+    board = Board()
+    board.before_posting = wipe_and_fail
+    async with board.running(planner) as inbox:
+        answer = await board.ask(inbox, f"total n by who\n```\n{STAFF.decode()}```")
+        await until_idle(planner.services.store)
+        assert marked_files(planner.services.settings.home) == []
+    assert "was removed while I was working" in answer.text
+
+
 async def test_a_turn_that_is_stored_while_a_removal_lists_the_others_goes_too(planner, monkeypatch):
     await planner.ask("", {"sales.csv": SALES})
     late = ["revenue by product"]
@@ -109,6 +125,19 @@ async def test_a_file_that_is_still_downloading_at_a_wipe_is_not_stored(planner,
     assert (await planner.ask("", {"staff.csv": b""})).status == "failed"
     assert MARK not in await everything_in(planner.services.store)
     assert await planner.channel.files.digests() == []
+
+
+async def test_a_running_cell_ends_when_its_upload_is_deleted_though_it_is_not_the_threads_own(chat, model):
+    await chat.ask("", {"staff.csv": STAFF}, thread="upload")
+    [staff] = await chat.channel.tables.all()
+    model.script(run("staff.to_csv('copy.csv')\nwhile True: pass"))
+    asking = asyncio.create_task(chat.ask("Look", {"sales.csv": SALES}))
+    scratch = await chat.services.sandboxes.server.scratch()
+    await until(lambda: marked_files(scratch))
+    await forget_upload(chat.services, "test", "w", staff.origin.id)
+    # It is the cell's own limit that would end it otherwise.
+    assert "was removed while I was working" in (await asyncio.wait_for(asking, 20)).text
+    await until(lambda: not marked_files(scratch))
 
 
 @pytest.mark.parametrize("what", ["thread", "upload", "column"])
