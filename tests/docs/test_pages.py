@@ -11,7 +11,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 
 async def test_the_readmes_exchange_is_what_its_command_gives(planner):
     readme = PAGES[0].read_text()
-    *_, file, _, question = shlex.split(re.search(r"^uv run threadsheet ask .*", readme, re.MULTILINE)[0])
+    *_, file, _, question = shlex.split(re.search(r"^uv run .*threadsheet ask .*", readme, re.MULTILINE)[0])
     answer = await planner.ask(question, {"sales.csv": (ROOT / file).read_bytes()})
     assert answer.text == "\n".join(line[2:] for line in readme.splitlines() if line.startswith(">"))
     assert len(answer.charts) == 1
