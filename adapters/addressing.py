@@ -2,10 +2,10 @@
 
 import re
 
+from bot.sources.guides import GUIDE_ENDINGS
 from bot.turn import route_of
 
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
-_DOCUMENTS = (".pdf", ".docx")
 _EMOJI = re.compile(r":[\w+-]+:")
 _PLEASANTRY = re.compile(
     r"((many|thanks?|you|thx|ty|cheers|so|very|much|a lot|all|ok(ay)?|cool|nice|great|good|perfect|awesome|wow|lol"
@@ -54,7 +54,7 @@ def is_spreadsheet(name: str) -> bool:
 
 
 def is_data_file(name: str) -> bool:
-    return name.lower().endswith((*_SPREADSHEETS, *_DOCUMENTS))
+    return name.lower().endswith((*_SPREADSHEETS, *GUIDE_ENDINGS))
 
 
 def is_dropped_for_bot(name: str, text: str) -> bool:

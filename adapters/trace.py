@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.answer.quiet import warnings_of
 from bot.messages import Answer, Step
 from bot.text import markdown
 from bot.text.shortening import clip, counted, keep_ends
 
 _SHOWN_STEPS = 12
 _SHOWN_OUTPUT = 1500
-_SHOWN_WARNINGS, _SHOWN_SOURCES = 4, 4
+_SHOWN_SOURCES = 4
 _WORK = {"code": "Ran code", "preparation": "Prepared a table", "calculation": "Did a sum"}
 _ENDINGS = {"answered": "Done", "refused": "Declined", "stopped": "Stopped", "failed": "Failed"}
 
@@ -45,7 +46,7 @@ def _work_of(step: Step) -> str:
 def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:
     """The warnings that could change the answer, and one line of sources. `rest` says where any others are."""
     lines = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
-    warnings, more = _warnings(answer)
+    warnings, more = warnings_of(answer)
     lines += [*warnings, *([f"{more:,} more warnings are {rest}."] if more else [])]
     if sources := answer.sources:
         others = f"; and {len(sources) - _SHOWN_SOURCES:,} more" if sources[_SHOWN_SOURCES:] else ""
@@ -54,21 +55,13 @@ def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:
 
 
 def has_details(answer: Answer) -> bool:
-    return bool(answer.details or _warnings(answer)[1] or answer.sources[_SHOWN_SOURCES:])
+    return bool(answer.details or warnings_of(answer)[1] or answer.sources[_SHOWN_SOURCES:])
 
 
 def details(answer: Answer) -> str:
     """Markdown, of any length: every notice and source."""
     lines = [*answer.notices, *(f"Source: {source}" for source in answer.sources)]
     return "\n".join(f"- {markdown.escape(line)}" for line in lines) or "There is nothing more to say of this answer."
-
-
-def _warnings(answer: Answer) -> tuple[list[str], int]:
-    """Those that are shown, and how many are not."""
-    minor = set(answer.details)
-    warnings = [notice for notice in answer.notices if notice not in minor]
-    more = len(warnings) - _SHOWN_WARNINGS
-    return (warnings[:_SHOWN_WARNINGS], more) if more > 1 else (warnings, 0)
 
 
 def proposal_lines(answer: Answer) -> list[str]:

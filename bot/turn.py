@@ -14,7 +14,7 @@ from bot.channel.fence import Overtaken
 from bot.channel.storing import store_turn
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
-from bot.commands.catalog import HELP, find_command
+from bot.commands.catalog import HELP, asks_for_help, find_command
 from bot.commands.command import Command
 from bot.commands.links import freshen_links
 from bot.commands.private import PRIVATE, without_request
@@ -35,6 +35,7 @@ from bot.sources.uploads import read_uploads, unopened_links
 from bot.tables.choices import NO_CHOICES
 from bot.tables.overrules import Overrule, find_overrule
 from bot.tables.pasted import split_pasted
+from bot.text import markdown
 from bot.text.surrogates import well_formed
 
 log = logging.getLogger(__name__)
@@ -141,6 +142,8 @@ async def _take_turn(
     follows_export = any(past.answer.files for past in thread.turns[-1:])
     route = route_of("" if too_long else question.text, has_files=bool(question.files), follows_export=follows_export)
     route = route if question.is_scheduled else await route.in_channel(channel)
+    if route.is_question and not services.settings.has_model and asks_for_help(route.text):
+        route = replace(route, text="")
     is_command = bool(route.command) or not (route.text or route.has_data)
     is_remembered, privately = not route.command or route.command.is_remembered, is_private(question)
     asked = question.model_copy(update={"text": route.text, "can_press": question.can_press and not privately})
@@ -151,11 +154,11 @@ async def _take_turn(
     refusals: list[str] = []
 
     async def respond() -> Answer:
-        reread = await _take_in_data(turn, route, refusals, no_model_because)
+        opening = await _take_in_data(turn, route, refusals, no_model_because)
         if too_long:
             raise Refused(too_long)
         async with turn.clock.running(services.settings.turn_seconds):
-            return await _respond(turn, route, reread, no_model_because)
+            return await _respond(turn, route, opening, no_model_because)
 
     answer = await _answer_of(turn, _until_stopped(respond(), stop))
     if privately:
@@ -205,31 +208,33 @@ async def _answer_of(turn: Turn, responding: Awaitable[Answer]) -> Answer:
 
 
 async def _take_in_data(turn: Turn, route: Route, refusals: list[str], no_model_because: str | None) -> str:
-    """Reads the message's files, adding to `refusals`, or else rereads one as told. Returns what it says of that."""
+    """Reads the message's files, adding to `refusals`, or rereads one as told. Returns what to say first."""
     said = route.overrule.choices if route.overrule and route.has_data else NO_CHOICES
     allowance = Allowance(turn.add_usage, no_model_because)
-    uploads, unread = await read_uploads(
+    uploads, guides, unread = await read_uploads(
         turn.services, turn.channel, turn.question, turn.replies, route.pasted, route.sheets, said, allowance
     )
     refusals += unread
+    turn.changes.extend(f"added guide {guide.name}" for guide in guides if guide.is_new)
+    kept = " ".join(guide.notice for guide in guides)
     if unread and not uploads:
         # An older table must not answer in their place.
-        raise ThreadsheetError("\n\n".join(unread))
+        raise ThreadsheetError("\n\n".join([*unread, markdown.escape(kept)]).strip())
     turn.notices.extend(unread)
     if route.is_question and not uploads:
         earlier = [f"An earlier file in this thread is not in this answer. {one}" for one in turn.thread.open_refusals]
         turn.notices.extend([*turn.question.caveats, *unopened_links(route.text), *earlier])
     await turn.take_in(uploads)
-    return await read_as_told(turn, route.overrule) if route.overrule and not route.has_data else ""
+    return await read_as_told(turn, route.overrule) if route.overrule and not route.has_data else kept
 
 
-async def _respond(turn: Turn, route: Route, reread: str, no_model_because: str | None) -> Answer:
+async def _respond(turn: Turn, route: Route, opening: str, no_model_because: str | None) -> Answer:
     """Starts again if a table turns out to be damaged and its rebuilt data is a new version."""
     while True:
         try:
-            if turn.uploads and not route.text:
-                return await describe_uploads(turn, opening=reread)
-            turn.notices.append(reread)
+            if (turn.uploads or opening) and not route.text:
+                return await describe_uploads(turn, opening)
+            turn.notices.append(opening)
             if route.is_question:
                 return await _answer_question(turn, no_model_because)
             return await run_command(turn, route.command or HELP, route.text)

@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote_to_bytes
 from adapters.trace import footnotes, step_line
 from bot.blob import Blob
 from bot.errors import ThreadsheetError, UnreadableFile
-from bot.messages import Answer, Attachment, Author, File, Place, Question, ReadFile, Step
+from bot.messages import Answer, Attachment, Author, File, Offer, Place, Question, ReadFile, Step
 from bot.text.shortening import keep_ends
 
 if TYPE_CHECKING:
@@ -103,14 +103,9 @@ class TerminalReplies:
 
         screen = console()
         screen.print(Markdown(printable(answer.text), hyperlinks=False))
-        offers = [
-            f"{'To go ahead, say' if offer.is_proposal else 'You can say'}: {offer.text}"
-            for offer in answer.offers
-            if offer.is_proposal or not answer.steps
-        ]
         for line in (
             *footnotes(answer, rest="in the output of --json"),
-            *offers,
+            *filter(None, map(_offer_line, answer.offers)),
             *(f"Saved: {path}" for path in paths.values()),
         ):
             screen.print(printable(line), style="dim", soft_wrap=True)
@@ -136,6 +131,14 @@ class TerminalReplies:
         return path.absolute()
 
 
+def _offer_line(offer: Offer) -> str:
+    if offer.is_proposal:
+        return f"To go ahead, say: {offer.text}"
+    if offer.label == "Pin":
+        return ""
+    return f"You can say: {offer.text}" if offer.label == offer.text else f"{offer.label}: say “{offer.text}”"
+
+
 def _print_step(number: int, step: Step) -> None:
     from rich.padding import Padding
     from rich.syntax import Syntax
@@ -144,7 +147,9 @@ def _print_step(number: int, step: Step) -> None:
     screen.print("\n" + printable(step_line(number, step)), style="bold" if step.ok else "bold red")
     code = Syntax(printable(step.input), "python" if step.cell else "text", theme="ansi_dark", word_wrap=True)
     screen.print(Padding(code, (0, 3), expand=False))
-    screen.print(Padding(printable(keep_ends(step.observation, 1000)), (0, 3), expand=False), style="dim")
+    # The planner's answer is its step's output.
+    if step.output and not (step.cell and step.cell.by_rule):
+        screen.print(Padding(printable(keep_ends(step.output, 1000)), (0, 3), expand=False), style="dim")
 
 
 def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:

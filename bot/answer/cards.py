@@ -9,6 +9,7 @@ from bot.record import Value
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.tables.describing import describe, headline
+from bot.tables.number_formats import as_shown
 from bot.tables.table import Table
 from bot.text import markdown
 from bot.text.shortening import first_few
@@ -18,6 +19,8 @@ _PREVIEWED_TABLES = 3
 
 
 async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
+    if not turn.uploads:
+        return Answer(text=markdown.escape(opening))
     stored = await turn.channel.tables.all()
     paragraphs = [markdown.escape(opening)]
     for index, table in enumerate(turn.uploads):
@@ -25,15 +28,22 @@ async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
         paragraphs += [describe(table), rows] if index < _PREVIEWED_TABLES else [f"{headline(table)}."]
         paragraphs.append(markdown.escape(what_changed(table, stored)))
     paragraphs.append(_personal(turn.uploads))
-    await load("bot.planner.suggestions")
-    from bot.planner.schema import read_schema
-    from bot.planner.suggestions import suggest
-
     main = turn.scope["df"]
-    questions = [] if main.is_large else await asyncio.to_thread(suggest, await read_schema(turn.channel.tables, main))
+    questions = [] if main.is_large else await _questions_about(main, turn)
     offers = tuple(Offer(label=question, text=question) for question in questions)
     pins = await run_offers(turn.channel, turn.uploads)
     return Answer(text="\n\n".join(filter(None, paragraphs)), offers=(*pins, *offers))
+
+
+async def _questions_about(table: Table, turn: Turn) -> list[str]:
+    await load("bot.planner.suggestions")
+    from bot.planner.definitions import read_definitions
+    from bot.planner.schema import read_schema
+    from bot.planner.suggestions import suggest
+
+    # With no model, a question about a word that the team has defined would only be declined.
+    definitions = [] if turn.settings.has_model else (await read_definitions(turn.channel))[0]
+    return await asyncio.to_thread(suggest, await read_schema(turn.channel.tables, table), definitions=definitions)
 
 
 def what_changed(table: Table, stored: Sequence[Table]) -> str:
@@ -63,7 +73,11 @@ def _preview(table: Table) -> str:
         :_PREVIEW_COLUMNS
     ]
     names = [table.columns[place].name for place in places]
-    rows = [[_as_read(row[place]) for place in places] for row in table.head[:_PREVIEW_ROWS]]
+    formats = {(row, place): code for row, codes in enumerate(table.head_formats) for place, code in enumerate(codes)}
+    rows = [
+        [_as_shown(values[place], formats.get((row, place), "")) for place in places]
+        for row, values in enumerate(table.head[:_PREVIEW_ROWS])
+    ]
     return markdown.table(names, rows, widest=_PREVIEW_WIDTH) if rows and names else ""
 
 
@@ -77,5 +91,7 @@ def _personal(tables: Sequence[Table]) -> str:
     )
 
 
-def _as_read(value: Value) -> str:
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+def _as_shown(value: Value, code: str) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return as_shown(value, code)
+    return "" if value is None else str(value)

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.answer.cards import what_changed
 from bot.answer.copies import csv_copies
 from bot.answer.hidden import hidden_notices
-from bot.answer.offers import pin_offer
+from bot.answer.offers import offers_under
 from bot.answer.outgoing import attach
+from bot.answer.quiet import reading_notices
 from bot.answer.sources import sources_of
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
@@ -45,8 +47,20 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
     if unsent := {one.digest for one in copies} - {one.digest for one in answer.files}:
         await turn.channel.tables.discard(*unsent)
     sources = await sources_of(answer, turn)
-    known = {table_id for past in turn.thread.turns for table_id in past.table_ids}
-    readings = _reading_notices([*turn.uploads, *(table for table in sources if table.id not in known)])
+    answer = await _with_notices(with_record(answer, turn), turn, sources)
+    # A reply that only offers a command rests on no guide.
+    guides = turn.guides if answer.status == "answered" and (sources or not turn.offers) else []
+    cited = (*(answer.sources or (table.source for table in sources)), *(f"guide {name}" for name in guides))
+    return answer.model_copy(update={"sources": cited, "offers": await offers_under(answer, turn)})
+
+
+async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) -> Answer:
+    """The most pressing come first, since only a few are shown."""
+    is_card = not turn.question.text
+    readings = reading_notices(turn.uploads, sources, turn.thread, turn.steps, is_card=is_card)
+    if turn.question.is_unasked:
+        readings = [replace(one, text=without_examples(one.text)) for one in readings]
+    versions = {} if is_card else await _new_versions(turn)
     notices = [
         *(
             f"{turn.stale[one.feed]} This answer uses the version {one.arrival}."
@@ -55,20 +69,18 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         ),
         *turn.notices,
         *hidden_notices(turn.uploads, sources, turn.steps),
-        *(await _new_versions(turn) if turn.question.text else []),
-        *(map(without_examples, readings) if turn.question.is_unasked else readings),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
+        *versions.values(),
+        *(one.text for one in readings),
     ]
-    answer = with_record(answer, turn).model_copy(
-        update={
-            "sources": answer.sources or tuple(table.source for table in sources),
-            "notices": tuple(dict.fromkeys(filter(None, notices))),
-        }
-    )
-    proposed = turn.offers if answer.status == "answered" else []
-    pin = None if any(offer.label == "Pin" for offer in proposed) else pin_offer(turn, answer)
-    return answer.model_copy(update={"offers": (*proposed, *answer.offers, *([pin] if pin else []))})
+    used = {table.id for table in sources}
+    details = [
+        *(notice for table_id, notice in versions.items() if table_id not in used),
+        *(one.text for one in readings if not one.could_matter),
+    ]
+    update = {"notices": notices, "details": details}
+    return answer.model_copy(update={name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in update.items()})
 
 
 def with_record(answer: Answer, turn: Turn) -> Answer:
@@ -83,13 +95,8 @@ def with_record(answer: Answer, turn: Turn) -> Answer:
     )
 
 
-async def _new_versions(turn: Turn) -> list[str]:
-    """A notice for each table that got a new version."""
+async def _new_versions(turn: Turn) -> dict[str, str]:
+    """A notice for each table that got a new version, by its id."""
     renewed = [table for table in turn.uploads if table.version > 1]
     stored = await turn.channel.tables.all() if renewed else []
-    return [what_changed(table, stored) for table in renewed]
-
-
-def _reading_notices(tables: Sequence[Table]) -> list[str]:
-    several = len({table.id for table in tables}) > 1
-    return [f"{table.name}: {notice}" if several else notice for table in tables for notice in table.notices]
+    return {table.id: what_changed(table, stored) for table in renewed}

@@ -7,17 +7,54 @@ from bot.channel.channel import Channel
 from bot.messages import Answer, Offer
 from bot.pins.fit import is_candidate, resembles
 from bot.pins.matching import DoesNotFit, choose_tables
-from bot.pins.pin import MAX_NAME, is_own_code, pin_records, tidy_name
+from bot.pins.pin import MAX_NAME, Pin, is_own_code, pin_records, tidy_name
+from bot.retrieval.words import words
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
+from bot.text.shortening import clip
 
 MAX_OFFERS = 3
 _MAX_TEXT = 80
 """Discord gives a button 100 characters in all."""
 _ROOM_FOR_NUMBER = 4
+_ALIKE = 0.75
+_FILLERS = frozenset(
+    """a an the what whats which is are was were our my we me us of for in by per each please show give tell can could
+    you do does did have has""".split()  # noqa: SIM905
+)
 
 
-def pin_offer(turn: Turn, answer: Answer) -> Offer | None:
+async def offers_under(answer: Answer, turn: Turn) -> tuple[Offer, ...]:
+    """What the model proposed, the answer's own, and a pin: one that asks the same, or else a new one."""
+    proposed = turn.offers if answer.status == "answered" else []
+    if any(offer.label == "Pin" for offer in proposed):
+        return *proposed, *answer.offers
+    is_asked = turn.question.text and not (turn.is_command or proposed) and answer.status in ("answered", "refused")
+    pin = (await _matching_pin(turn) if is_asked else None) or _pin_offer(turn, answer)
+    return *proposed, *answer.offers, *([pin] if pin else [])
+
+
+async def _matching_pin(turn: Turn) -> Offer | None:
+    """A pin whose name the question has, or whose own question has nearly the same words."""
+    asked = _telling_words(turn.question.text)
+
+    def likeness(pin: Pin) -> float:
+        own, name = _telling_words(pin.question), _telling_words(pin.name)
+        is_named = name == asked or (len(name) > 1 and name <= asked)
+        return max(len(own & asked) / len(own | asked), _ALIKE if is_named else 0)
+
+    pins = sorted((await pin_records(turn.channel).all()).values(), key=lambda pin: pin.key) if asked else []
+    if not pins or likeness(pin := max(pins, key=likeness)) < _ALIKE:
+        return None
+    by = f" (pinned by {clip(pin.author_name, 20)})" if pin.author_name else ""
+    return Offer(label=f"Run {clip(pin.name, 38 if by else MAX_NAME)}{by}", text=f"run: {pin.name}")
+
+
+def _telling_words(text: str) -> set[str]:
+    return {word.removesuffix("s") or word for word in words(text[:1000]) if word not in _FILLERS}
+
+
+def _pin_offer(turn: Turn, answer: Answer) -> Offer | None:
     """Its text names the answer by its number in the thread, so it still means this one after later turns."""
     ran_code = any(map(is_own_code, turn.steps))
     if answer.status != "answered" or turn.is_command or not ran_code or not any(cell.tables for cell in turn.cells):

@@ -14,6 +14,11 @@ _TESTS = {"isin", "eq", "ne", "contains", "startswith", "endswith", "get_group"}
 _MODULES = {"pd", "np", "plt", "today"}
 _ACCESSORS = {"dt", "str", "cat", "index", "plot"}
 _FRAME_ATTRIBUTES = {*_ACCESSORS, "columns", "values", "shape", "size", "empty", "loc", "iloc", "at", "T"}
+_ANY_COLUMN = re.compile(
+    r"\b(?:i?loc|iat|columns|select_dtypes|numeric_only|axis|melt|stack|filter|describe|drop|dropna\(|\w*duplicate[ds]"
+    r"|set_index|pivot\w*|iter\w+|apply|sql|for|merge|join|to_csv|to_excel)(?!\w)"
+    r"|(?:\bdf|\))\.(?:sum|mean|median|min|max|std|count|isna|corr|agg)\("
+)
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -49,6 +54,12 @@ def mentions_in(code: str) -> Mentions:
             case ast.Call(func=ast.Attribute(attr=method), args=[expression, *_]) if method in _EXPRESSIONS:
                 _add_expression(expression, found)
     return found
+
+
+def may_use_column(code: str, column: str) -> bool:
+    """False only where the code picks its columns by name, and this is not among them."""
+    picks = re.search(r"""\[\[?['"]|\bdf\.\w+\.""", code)
+    return not picks or column in code or repr(column)[1:-1] in code or bool(_ANY_COLUMN.search(code))
 
 
 def _without_captions(node: ast.AST, found: Mentions) -> Iterator[ast.AST]:

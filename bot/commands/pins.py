@@ -44,7 +44,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
         _require_room(turn, pins, name)
     turn.replies.show_progress("Running the code again in a clean sandbox")
     earlier = [past for past in turn.thread.turns if past.number <= answered.number]
-    recipe = await make_recipe(turn.services, turn.channel, earlier, name, turn.question.author.id, turn.today)
+    recipe = await make_recipe(turn.services, turn.channel, earlier, name, turn.question.author, turn.today)
     pin = recipe.pin
     if button:
         # Nobody chose this name, so it must not cost anyone their pin.

@@ -57,7 +57,12 @@ async def report_pins(turn: Turn, text: str) -> Answer:
         notices=(
             *(f"{name} could not be run. The report says why." for name in failed),
             *(f"There is no pin “{clip(name, 80)}” here, so the report is without it." for name in unknown),
-            *(f"{section.heading}: {notice}" for section in sections for notice in section.answer.notices),
+            *(
+                f"{section.heading}: {notice}"
+                for section in sections
+                for notice in section.answer.notices
+                if notice not in section.answer.details
+            ),
         ),
     )
 

@@ -49,10 +49,11 @@ def report_json(title: str, day: date, sections: Sequence[Section], pictures: Ma
 
 
 def _notes(answer: Answer) -> list[str]:
-    more = len(answer.notices) - _NOTICES
+    warnings = [notice for notice in answer.notices if notice not in answer.details]
+    more = len(warnings) - _NOTICES
     return [
         *([f"No step computed these numbers: {', '.join(answer.unverified)}."] if answer.unverified else []),
-        *answer.notices[:_NOTICES],
+        *warnings[:_NOTICES],
         *([f"The answer in the thread has {more} more notices."] if more > 0 else []),
         *([f"Source: {'; '.join(answer.sources)}"] if answer.sources else []),
     ]

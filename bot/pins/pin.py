@@ -66,6 +66,7 @@ class Pin(Record):
     name: str
     question: str
     author: str
+    author_name: str = ""
     pinned_on: date
     cells: tuple[PinnedCell, ...]
     inputs: tuple[Input, ...]

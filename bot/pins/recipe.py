@@ -11,7 +11,7 @@ from bot.code.dependencies import needed_cells, without_unread_tables
 from bot.code.effects import assigned_names
 from bot.code.peeks import is_peek
 from bot.errors import Refused, ThreadsheetError
-from bot.messages import Cell, Step
+from bot.messages import Author, Cell, Step
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
 from bot.pins.pin import Pin, PinnedCell, is_own_code
 from bot.pins.running import run_clean
@@ -41,7 +41,7 @@ class _Origin:
 
 
 async def make_recipe(
-    services: Services, channel: Channel, earlier: Sequence[PastTurn], name: str, author: str, today: date
+    services: Services, channel: Channel, earlier: Sequence[PastTurn], name: str, author: Author, today: date
 ) -> Recipe:
     """Makes a pin of the last turn in `earlier`, which is the thread up to it, and proves it by running it."""
     answered = earlier[-1]
@@ -67,7 +67,8 @@ async def make_recipe(
     pin = Pin(
         name=name,
         question=answered.question.text,
-        author=author,
+        author=author.id,
+        author_name=author.name,
         pinned_on=today,
         cells=tuple(cells),
         seed=origins[0].cell.seed,

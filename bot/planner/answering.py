@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
-from bot.channel.guides import read_guides
-from bot.channel.notes import read_notes
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer, Step
-from bot.planner.definitions import Definition, check_definitions, definitions_in
+from bot.planner.definitions import Definition, check_definitions, read_definitions
 from bot.planner.grammar.parser import parse
 from bot.planner.nearest import nearest
 from bot.planner.planning import Plan, earlier_questions, make_plan
@@ -26,8 +24,7 @@ async def answer_by_rule(turn: Turn) -> Answer:
     advice = "" if turn.settings.has_model else f"\n\n{replies.CONNECT}"
     if "df" not in turn.scope:
         raise Refused(replies.NO_TABLE + advice)
-    notes, guides = await read_notes(turn.channel), await read_guides(turn.channel)
-    definitions = await asyncio.to_thread(definitions_in, notes, guides) if notes or guides else []
+    definitions, taught = await read_definitions(turn.channel)
     try:
         plan = await make_plan(turn)
         check_definitions(definitions, turn.question.text, plan.query)
@@ -38,10 +35,9 @@ async def answer_by_rule(turn: Turn) -> Answer:
         statement = replies.overview(plan.query.goal, plan.schema.table)
     else:
         statement = _conclusion(plan, await _carry_out(turn, plan))
-    taught = [kind for kind, found in (("notes", notes), ("guides", guides)) if found]
     return Answer(
         status="answered" if statement.is_settled else "refused",
-        text=replies.reply(plan, statement.text, turn.steps, unapplied=" and ".join(taught)),
+        text=replies.reply(plan, statement.text, turn.steps, unapplied=taught),
         value=statement.value,
     )
 

@@ -1,11 +1,13 @@
 """The planner cannot apply notes or guides, so it declines where one gives a word of the question its own meaning."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.channel.guides import Guide
-from bot.channel.notes import Note
+from bot.channel.channel import Channel
+from bot.channel.guides import Guide, read_guides
+from bot.channel.notes import Note, read_notes
 from bot.planner.query import Declined, Query, quoted
 from bot.planner.replying import reading
 from bot.planner.words import name_words, stems
@@ -26,7 +28,14 @@ class Definition:
     """Who says what, for a reply."""
 
 
-def definitions_in(notes: Sequence[Note], guides: Sequence[Guide] = ()) -> list[Definition]:
+async def read_definitions(channel: Channel) -> tuple[list[Definition], str]:
+    """Also names what the channel has been taught, if anything: "notes", "guides" or both."""
+    notes, guides = await read_notes(channel), await read_guides(channel)
+    taught = " and ".join(kind for kind, found in (("notes", notes), ("guides", guides)) if found)
+    return await asyncio.to_thread(_definitions_in, notes, guides) if taught else [], taught
+
+
+def _definitions_in(notes: Sequence[Note], guides: Sequence[Guide]) -> list[Definition]:
     found = [(_IN_NOTE.match(note.text), "this channel has the note", note.text) for note in notes]
     for guide in guides:
         where = f"the guide {markdown.code(guide.name)} says"

@@ -9,6 +9,7 @@ from bot.channel.audit import record_change
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
 from bot.channel.fence import Marks, Removal
+from bot.channel.guides import guide_index, read_guides, remove_guide
 from bot.channel.links import link_records
 from bot.channel.masker import Remasking
 from bot.channel.storing import delete_files, held_by
@@ -58,11 +59,17 @@ async def forget_channel(services: Services, channel: Channel) -> None:
 
 
 async def forget_upload(services: Services, platform: str, workspace: str, deleted_id: str) -> list[Table]:
-    """For a file, or the post that carried it, which was deleted on the platform. Returns what was removed."""
+    """For a file, or the post that carried it, which was deleted on the platform. Returns the tables removed."""
     place = Place(platform=platform, workspace=workspace, channel="", thread="")
     removed: list[Table] = []
     index = upload_index(place.channel_key, deleted_id)
     await services.store.commit([Entry(DELETED, index, str(time.time()))])
+    for key in set((await services.store.items(guide_index(place.channel_key, deleted_id))).values()):
+        channel = services.channel(key)
+        for guide in await read_guides(channel):
+            if deleted_id in (guide.origin.id, guide.origin.post_id):
+                await remove_guide(channel, guide)
+                await record_change(channel.store, key, "platform", f"removed guide {guide.name}")
     for key in await services.store.items(index):
         channel = services.channel(key)
         tables = [

@@ -26,7 +26,11 @@ _LEAST_MB, _TEXT_GROWTH, _PACKED_GROWTH = 64, 12, 60
 
 
 class ProseFile(UnreadableFile):
-    """The file is text to be read, such as a manual, and holds no table."""
+    """The file is text to be read, such as a manual, and no table. `text` is cut just past the limit on guides."""
+
+    def __init__(self, name: str, cause: str, text: str) -> None:
+        super().__init__(name, cause)
+        self.text = text
 
 
 class PictureFile(UnreadableFile):
@@ -59,7 +63,7 @@ class _Reply(Record):
     readings: tuple[Reading, ...] = ()
     ends: tuple[int, ...] = ()
     refusal: str | None = None
-    is_prose: bool = False
+    prose: str = ""
     picture_ends: tuple[int, ...] = ()
     out_of_memory: bool = False
 
@@ -94,6 +98,7 @@ async def _parse(
         "do": "parse",
         "processors": os.cpu_count() or 1,
         "memory_mb": settings.cell_memory_mb,
+        "max_guide_chars": settings.max_guide_chars,
         "max_unpacked_mb": settings.max_unpacked_mb,
         "most_pictures": settings.max_scanned_pages if settings.vision_model else 0,
     }
@@ -118,7 +123,7 @@ async def _parse(
         limit = f"{memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
         raise UnreadableFile(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
     if reply.refusal:
-        raise (ProseFile if reply.is_prose else UnreadableFile)(name, reply.refusal)
+        raise ProseFile(name, reply.refusal, reply.prose) if reply.prose else UnreadableFile(name, reply.refusal)
     tables = [target.part(start, end) for start, end in pairwise((0, *reply.ends))]
     # The jail can write to the file until its process is gone. What storing it will need is done meanwhile.
     digesting = asyncio.to_thread(lambda: [table.digest for table in tables])

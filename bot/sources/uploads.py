@@ -1,4 +1,4 @@
-"""Turns a message's attachments, its Google Sheets and the tables pasted into it into the channel's tables."""
+"""Turns a message's attachments, its Google Sheets and the tables pasted into it into tables and guides."""
 
 import asyncio
 import re
@@ -9,16 +9,18 @@ from typing import Protocol, runtime_checkable
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
+from bot.channel.guides import Guide
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
 from bot.errors import Refused, UnreadableFile
 from bot.messages import Attachment, Question, Replies
 from bot.runtime.loading import load
 from bot.runtime.services import Services
-from bot.sandbox.reading import PictureFile
+from bot.sandbox.reading import PictureFile, ProseFile
 from bot.settings import Settings
 from bot.sources.fetcher import Fetcher
 from bot.sources.files import add_file
+from bot.sources.guides import GUIDE_ENDINGS, KeptGuide, keep_guide
 from bot.sources.pictures import Allowance, transcribe
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name, without_copy_number
@@ -44,11 +46,12 @@ async def read_uploads(
     sheets: Sequence[str],
     said: Choices,
     allowance: Allowance,
-) -> tuple[list[Table], list[str]]:
-    """The tables of the message's files and Google Sheets, and a notice for each that could not be read."""
+) -> tuple[list[Table], list[KeptGuide], list[str]]:
+    """The tables and guides of the message's files and Google Sheets, and a notice for each that could not be read."""
     attachments, refusals = await _named([*question.files, *pasted_files(question.id, pasted)], replies)
     first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
+    guides: list[KeptGuide] = []
     for attachment in (one for one in attachments if not one.link):
         if attachment.post_id and said == NO_CHOICES and (known := await _read_before(channel, attachment)):
             tables += known
@@ -78,6 +81,11 @@ async def read_uploads(
         try:
             try:
                 tables += await add(await _content_of(attachment, replies, services.settings))
+            except ProseFile as prose:
+                if not attachment.name.lower().endswith(GUIDE_ENDINGS):
+                    raise
+                guide = Guide(origin=origin, author_name=question.author.name, text=prose.text)
+                guides.append(await keep_guide(channel, guide, services.settings))
             except PictureFile as picture:
                 replies.show_progress(f"Transcribing {attachment.name}")
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
@@ -96,7 +104,7 @@ async def read_uploads(
             refusals.append(str(refusal))
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
-    return tables, refusals
+    return tables, guides, refusals
 
 
 def pasted_files(source_id: str, tables: Sequence[str]) -> list[Attachment]:

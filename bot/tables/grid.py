@@ -35,6 +35,8 @@ class Grid:
     separator: str | None = None
     merged: Mapping[tuple[int, str], int] = field(default_factory=dict)
     """How many columns a merged cell spans, by its row's number and its column's name in `cells`."""
+    formats: Mapping[tuple[int, str], str] = field(default_factory=dict)
+    """The number formats of a workbook's first cells, keyed likewise."""
     stored_decimals: frozenset[str] = frozenset()
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
     stored_durations: frozenset[str] = frozenset()

@@ -44,3 +44,5 @@ class Profile(Record):
     duplicates: Duplicates = Duplicates()
     head: tuple[tuple[Value, ...], ...]
     """The first rows. Dates are ISO strings."""
+    head_formats: tuple[tuple[str, ...], ...] = ()
+    """For the top left of a workbook's table, each cell's number format in Excel's notation."""

@@ -24,8 +24,9 @@ class Unreadable(Exception):
 class Prose(Unreadable):
     """The file is text to be read, and not a table."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__("it is prose, not a table. Upload the data as CSV or xlsx, with a header row.")
+        self.text = text
 
 
 class Pictures(Unreadable):
@@ -50,7 +51,8 @@ class Sheet:
     form: tuple[str, ...] = ()
     document: str = ""
     parts: tuple[str, ...] = ()
-    """These four are described at `Reading`."""
+    head_formats: tuple[tuple[str, ...], ...] = ()
+    """These five are described at `Reading`."""
     is_file: bool = False
     """It is all that one file of an archive holds."""
 

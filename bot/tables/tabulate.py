@@ -23,6 +23,8 @@ from bot.tables.printed_totals import document_notices
 from bot.tables.sheet import Sheet
 from bot.tables.wording import quoted, rows_named
 
+_FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
+
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
     """`said` is about this file. `remembered` is what was said about earlier ones, by header."""
@@ -69,8 +71,15 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         choices,
         asides=fitted([*outside, *within(body, rows)]),
         document=grid.document,
+        head_formats=_head_formats(typed.body),
         is_file=grid.is_file,
     )
+
+
+def _head_formats(body: Grid) -> tuple[tuple[str, ...], ...]:
+    rows, columns = body.numbers[:_FORMATTED_ROWS].tolist(), body.cells.column_names[:_FORMATTED_COLUMNS]
+    formats = tuple(tuple(body.formats.get((row, column), "") for column in columns) for row in rows)
+    return formats if any(map(any, formats)) else ()
 
 
 def _outside(grid: Grid, header: Grid, body: Grid) -> list[Aside]:

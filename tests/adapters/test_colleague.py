@@ -7,6 +7,7 @@ from prometheus_client import REGISTRY
 
 from adapters.feedback import BAD, GOOD
 from bot.channel.audit import read_audit
+from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes
 from bot.channel.thread import all_turns
 from bot.pins.schedules import schedule_records
@@ -168,3 +169,17 @@ async def test_teaching_everywhere_takes_an_admin_of_the_whole_workspace(room, m
     await room.said(await room.post("teach everywhere: coffee is dear", who="admin"), "Noted for this workspace")
     listed = await room.said(await room.post("notes", elsewhere=True), "coffee is dear")
     assert "tea" not in listed
+
+
+async def test_a_dictionary_is_a_guide_only_where_it_is_addressed_to_the_bot(room, model):
+    terms = {"terms.md": b"# Terms\n\nRevenue always means completed orders, net of refunds.\n"}
+    await room.said(await room.post("", FILES), "3 rows")
+    dropped = await room.post("for the new people", terms, who="colleague", mention=False)
+    await room.said(await room.post("notes"), "no notes here")
+    assert await read_guides(room.channel) == []
+    model.script("I will use it.")
+    await room.said(await room.post("use the document above"), "as a guide for this channel")
+    thread = await answered(room, model)
+    assert "guide terms.md" in await room.said(thread, "Source:")
+    assert "net of refunds" in model.prompt()
+    assert room.texts(dropped) == []

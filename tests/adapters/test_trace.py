@@ -14,7 +14,7 @@ def test_the_summary_is_in_words_and_tools_and_tokens_come_with_the_code():
 def test_many_warnings_are_counted_and_sources_share_a_line():
     notices = tuple(f"Warning {number}." for number in range(283))
     answer = Answer(text="", notices=notices, details=notices[:3], sources=("a.csv", "b.csv"))
-    assert footnotes(answer) == [*notices[3:7], "276 more warnings are under Details.", "Source: a.csv; b.csv"]
+    assert footnotes(answer) == [*notices[3:8], "275 more warnings are under Details.", "Source: a.csv; b.csv"]
     assert details(answer).count("Warning") == 283
 
 

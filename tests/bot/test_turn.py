@@ -107,7 +107,7 @@ async def test_an_answer_whose_file_cannot_be_stored_keeps_its_text(chat, model,
 
 
 async def test_a_fault_while_completing_an_answer_is_an_answer_that_counts_its_tokens(chat, model, monkeypatch):
-    monkeypatch.setattr("bot.answer.completing.pin_offer", None)
+    monkeypatch.setattr("bot.answer.completing.offers_under", None)
     model.script("Here.")
     answer = await chat.ask("Well?")
     assert answer.status == "failed"
@@ -127,3 +127,10 @@ async def test_with_a_model_and_no_jail_the_planner_answers_what_it_can(chat, mo
         assert "The host's kernel decides" in answer.notices[0]
         assert "THREADSHEET_SANDBOX=off" in answer.notices[0]
     assert model.requests == []
+
+
+@pytest.mark.parametrize("text", ["hi", "Hello! What can you do?", "what can you do?"])
+async def test_with_no_model_a_greeting_shows_the_help_which_opens_with_an_example(planner, text):
+    answer = await planner.ask(text)
+    assert answer.text == (await planner.ask("help")).text
+    assert "“total revenue by region”" in answer.text.splitlines()[0]

@@ -43,8 +43,10 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
                 return _parse(upload, target, request), b""
         except Pictures as pictures:
             return _render(pictures, request["most_pictures"], target), b""
+    except Prose as prose:
+        return {"refusal": str(prose), "prose": prose.text.strip()[: request["max_guide_chars"] + 1]}, b""
     except Unreadable as refusal:
-        return {"refusal": str(refusal), "is_prose": isinstance(refusal, Prose)}, b""
+        return {"refusal": str(refusal)}, b""
     except MemoryError:
         return {"out_of_memory": True}, b""
     except OSError as error:
@@ -120,6 +122,7 @@ def _about(sheet: Sheet) -> dict[str, object]:
         "form": sheet.form,
         "document": sheet.document,
         "parts": sheet.parts,
+        "head_formats": sheet.head_formats,
     }
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from bot.tables.documents.guides import has_guide_title
 from bot.tables.documents.pieces import Block, Piece, grids_of
 from bot.tables.grid import Grid
 from bot.tables.sheet import Prose, Unreadable
@@ -12,6 +13,7 @@ _SAMPLE = 2**15
 _RULE = re.compile(r"(?m)^ *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?\r?$")
 _MARKUP = re.compile(r"#{1,6} \S|[-*•] \S|\d+[.)] \D")
 _DELIMITED = re.compile(r'[^\d\s],\S|\d,[^\d\s]|[;|]\S|\S\t|^"|\S {2,}\S.* {2,}\S')
+_DEFINITION = re.compile(r"(?:[-*•] )?[*`]*[^\W\d][\w ]{0,40}[*`]*(?::| [=–—-]) [^\W\d]+,? \w")
 _SENTENCE_WORDS, _NAME_WORDS = 6, 4
 
 
@@ -19,7 +21,7 @@ def read_transcript(data: bytes) -> list[Grid]:
     pages = data.removeprefix(TRANSCRIPT).decode(errors="replace").split(PAGE_BREAK)
     how = "from a picture with a vision model, which can misread a digit"
     try:
-        return grids_of([piece for page, text in enumerate(pages) for piece in _pieces(text, how, page)])
+        return grids_of([one for page, text in enumerate(pages) for one in _pieces(text, how, page)], is_table=True)
     except Prose:
         raise Unreadable("the vision model found no table in it. Upload the data as CSV or xlsx.") from None
 
@@ -30,19 +32,20 @@ def read_prose(data: bytes) -> list[Grid] | None:
     lines = [line.strip() for line in sample.splitlines() if line.strip()]
     if not _RULE.search(sample):
         if _is_prose(lines, sample):
-            raise Prose
+            raise Prose(data.decode(errors="replace"))
         return None
     text = [line for line in lines if "|" not in line and not line.startswith("```")]
     sentences = [line for line in text if _is_sentence(line) and not line.startswith("#")]
     if len(sentences) > 1 and sum(map(len, sentences)) > len(sample) / 4:
-        raise Prose
-    return grids_of(list(_pieces(data.decode(), "", 0))) if text else None
+        raise Prose(data.decode(errors="replace"))
+    return grids_of(list(_pieces(data.decode(), "", 0)), is_table=False) if text else None
 
 
 def _is_prose(lines: list[str], sample: str) -> bool:
     """A column of comments has sentences too, but under a name, and with no paragraphs or headings."""
-    sentences = [line for line in lines if _is_sentence(line)]
-    if sum(map(len, sentences)) < 0.5 * sum(map(len, lines)):
+    sentences = [line for line in lines if _is_sentence(line) or _DEFINITION.match(line)]
+    is_titled = has_guide_title(lines[:1]) and not re.search(r"[,;|\t]", lines[0])
+    if sum(map(len, sentences)) < (0.2 if is_titled else 0.5) * sum(map(len, lines)):
         return False
     commas = {line.count(",") for line in lines[len(lines) // 4 :]}
     is_even = len(lines) > 3 and len(commas) == 1 and commas != {0} and not lines[-1].endswith(".")
@@ -53,7 +56,7 @@ def _is_prose(lines: list[str], sample: str) -> bool:
     )
     has_paragraphs = bool(re.match(r"\s*.+\r?\n[ =-]*\r?\n", sample))
     is_name = lines[0].endswith("?") or all(len(name.split()) <= _NAME_WORDS for name in re.split("[,;]", lines[0]))
-    return is_marked or has_paragraphs or not is_name
+    return is_marked or has_paragraphs or is_titled or bool(_DEFINITION.match(lines[0])) or not is_name
 
 
 def _is_sentence(line: str) -> bool:

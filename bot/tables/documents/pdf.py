@@ -26,7 +26,7 @@ _SPACE = 0.15
 """A gap of this share of the font's size parts two words."""
 
 
-def read_pdf(data: bytes) -> list[Grid]:
+def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
     items: list[Line | Block] = []
     scanned, sideways = [], []
     try:
@@ -50,7 +50,7 @@ def read_pdf(data: bytes) -> list[Grid]:
         raise Unreadable(DAMAGED)
     causes = {"is only a picture": scanned, "runs sideways": sideways}
     unread = [f"I could not read what {cause}, on page {listed(pages)}." for cause, pages in causes.items() if pages]
-    return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces)]
+    return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces, is_table=is_table)]
 
 
 def _is_scan(page: Page) -> bool:

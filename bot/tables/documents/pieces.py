@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.sheet import Prose
 from bot.text.shortening import clip
@@ -29,12 +30,16 @@ class Block:
 Piece = str | Block
 
 
-def grids_of(pieces: Sequence[Piece]) -> list[Grid]:
-    """The largest table first, each with the text between it and its neighbours."""
+def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
+    """The largest table first, each with the text between it and its neighbours.
+
+    Raises Prose for a guide, unless someone has said that it `is_table`.
+    """
     pieces = [part for piece in _joined(pieces) for part in _unboxed(piece)]
     places = [place for place, piece in enumerate(pieces) if isinstance(piece, Block)]
-    if not places:
-        raise Prose
+    tables = [piece.rows for piece in pieces if isinstance(piece, Block)]
+    if not places or (not is_table and is_guide([piece for piece in pieces if isinstance(piece, str)], tables)):
+        raise Prose("\n".join(map(_as_text, pieces)))
     grids = []
     for number, (before, place, after) in enumerate(zip([-1, *places], places, [*places[1:], None], strict=False), 1):
         block = pieces[place]
@@ -69,6 +74,10 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
             last, page = len(joined), piece.page
         joined.append(piece)
     return joined
+
+
+def _as_text(piece: Piece) -> str:
+    return piece if isinstance(piece, str) else "\n".join(f"| {' | '.join(row)} |" for row in piece.rows)
 
 
 def _unboxed(piece: Piece) -> list[Piece]:

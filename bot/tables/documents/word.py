@@ -12,7 +12,7 @@ from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, Unreadable
 
 
-def read_word(data: bytes) -> list[Grid]:
+def read_word(data: bytes, *, is_table: bool) -> list[Grid]:
     try:
         pieces = list(_pieces(docx.Document(io.BytesIO(data))))
     except MemoryError:
@@ -20,7 +20,7 @@ def read_word(data: bytes) -> list[Grid]:
     except Exception as error:
         # python-docx passes on whatever its zip and XML libraries raise.
         raise Unreadable(DAMAGED) from error
-    return grids_of(pieces)
+    return grids_of(pieces, is_table=is_table)
 
 
 def _pieces(container: Document | _Cell) -> Iterator[Piece]:

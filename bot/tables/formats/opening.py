@@ -50,12 +50,12 @@ def open_file(data: bytes, choices: Choices, depth: int = 0) -> list[Grid | Shee
     if data[:1000].lstrip().startswith(b"%PDF"):
         from bot.tables.documents.pdf import read_pdf
 
-        return [*read_pdf(data)]
+        return [*read_pdf(data, is_table=bool(choices.header_rows))]
     archive = archives.open_zip(io.BytesIO(data)) if data.startswith(archives.ZIP) else None
     if archive and "word/document.xml" in archive.namelist():
         from bot.tables.documents.word import read_word
 
-        return [*read_word(data)]
+        return [*read_word(data, is_table=bool(choices.header_rows))]
     if archive and not archives.is_workbook(archive):
         return _open_members(archive, choices, depth + 1)
     if archive or data.startswith(OLD_OFFICE):

@@ -110,7 +110,8 @@ def _grid(sheet: CalamineSheet, traps: Traps, numbers: NDArray[np.int64] | None)
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])
         merged = {(int(numbers[row - 1]), column): span for (row, column), span in merged.items() if row <= len(grid)}
-    return replace(grid, name=sheet.name, merged=merged, notices=traps.notices())
+    formats = {(row, str(column)): code for (row, column), code in traps.first_formats.items()}
+    return replace(grid, name=sheet.name, merged=merged, formats=formats, notices=traps.notices())
 
 
 def _padded(cell: object, digits: int) -> object:

@@ -21,6 +21,8 @@ class Traps:
     unsaved: Sequence[str] = ()
     formats: Mapping[int, set[str]] = field(default_factory=dict)
     """The formats of each column's numbers, in Excel's codes."""
+    first_formats: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    """The format of each number near the top, by row and column."""
 
     def padded(self) -> dict[int, int]:
         """For each column that shows its numbers with leading zeros, how many digits it shows."""

@@ -8,6 +8,8 @@ import xlrd
 
 from bot.tables.workbook_checks.findings import Traps
 
+_TOP_ROWS = 100
+
 
 def xls_traps(data: bytes, sheets: Collection[str]) -> dict[str, Traps]:
     try:
@@ -20,13 +22,15 @@ def xls_traps(data: bytes, sheets: Collection[str]) -> dict[str, Traps]:
 
 
 def _traps(sheet: xlrd.sheet.Sheet, formats: list[str]) -> Traps:
-    errors, used = [], defaultdict(set)
+    errors, used, first = [], defaultdict(set), {}
     for row in range(sheet.nrows):
         for column, kind in enumerate(sheet.row_types(row)):
             if kind == xlrd.XL_CELL_ERROR:
                 errors.append(xlrd.cellname(row, column))
             elif kind == xlrd.XL_CELL_NUMBER:
-                used[column].add(formats[sheet.cell_xf_index(row, column)])
+                used[column].add(code := formats[sheet.cell_xf_index(row, column)])
+                if row < _TOP_ROWS:
+                    first[row + 1, column] = code
     rows = [row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden and row < sheet.nrows]
     columns = [column for column, info in sheet.colinfo_map.items() if info.hidden and column < sheet.ncols]
-    return Traps(sorted(rows), sorted(columns), errors, formats=used)
+    return Traps(sorted(rows), sorted(columns), errors, formats=used, first_formats=first)

@@ -10,11 +10,18 @@ from bot.tables.formats.archives import opening_member, read_member
 from bot.tables.grid import column_letters
 from bot.tables.workbook_checks.findings import Traps, may_matter
 
-_DOLLAR_FORMATS = dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$")
-_PIECE = 2**22
+_BUILT_IN = {
+    **{"1": "0", "2": "0.00", "9": "0%", "10": "0.00%"},
+    **dict.fromkeys(("3", "37", "38", "41"), "#,##0"),
+    **dict.fromkeys(("4", "39", "40", "43"), "#,##0.00"),
+    **dict.fromkeys(("5", "6", "42"), "$#,##0"),
+    **dict.fromkeys(("7", "8", "44"), "$#,##0.00"),
+}
+_PIECE, _TOP_BYTES = 2**22, 2**16
 _HIDDEN = re.compile(rb'hidden="(?:1|true)"')
 _ERROR = re.compile(rb' t="e"')
 _UNSAVED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_PLACED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(\d+)"(?: t="n")?>')
 _STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 
 
@@ -42,7 +49,7 @@ def _formats(archive: ZipFile) -> list[str]:
         item.get("numFmtId", ""): item.get("formatCode", "")
         for item in _elements(archive, "xl/styles.xml", "{*}numFmts/*")
     }
-    codes = {**_DOLLAR_FORMATS, **own}
+    codes = {**_BUILT_IN, **own}
     return [codes.get(style.get("numFmtId", ""), "") for style in _elements(archive, "xl/styles.xml", "{*}cellXfs/*")]
 
 
@@ -73,7 +80,11 @@ def _traps(pieces: Iterable[bytes], formats: list[str]) -> Traps:
     used = defaultdict(set)
     for letters, style in styled:
         used[column_place(letters.decode())].update(formats[int(style) : int(style) + 1])
-    return Traps(rows, columns, errors, unsaved, used)
+    first = {
+        (int(row), column_place(letters.decode())): "".join(formats[int(style) : int(style) + 1])
+        for letters, row, style in _PLACED.findall(start[:_TOP_BYTES])
+    }
+    return Traps(rows, columns, errors, unsaved, used, first)
 
 
 def _tag_around(xml: bytes, position: int) -> str:

@@ -359,3 +359,13 @@ async def test_what_cannot_be_done_is_explained(chat, answer_with, pinned):
     assert "There is no table `other`" in (await chat.ask("run: weekly on other")).text
     await chat.ask("run:")
     assert "came from a pin already" in (await chat.ask("pin: again")).text
+
+
+async def test_a_question_that_matches_a_pin_is_offered_it_by_name_and_author(planner):
+    await planner.ask("total revenue by region", {"sales.csv": SALES})
+    await planner.ask("pin: weekly numbers", author="Ana")
+    for question in "What is the total revenue per region?", "how are the weekly numbers?":
+        offer = (await planner.ask(question, thread=question)).offers[-1]
+        assert (offer.label, offer.text) == ("Run weekly numbers (pinned by Ana)", "run: weekly numbers")
+    for question in "total revenue by product", "average revenue by region":
+        assert [offer.label for offer in (await planner.ask(question, thread=question)).offers] == ["Pin"]

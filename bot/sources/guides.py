@@ -1,0 +1,38 @@
+"""Keeps a document that holds no data as a guide of the channel."""
+
+from dataclasses import dataclass
+
+from bot.channel.channel import Channel
+from bot.channel.guides import Guide, add_guide, read_guides, sent_whole
+from bot.errors import UnreadableFile
+from bot.settings import Settings
+
+GUIDE_ENDINGS = (".md", ".markdown", ".txt", ".docx", ".pdf")
+
+
+@dataclass(frozen=True)
+class KeptGuide:
+    name: str
+    notice: str
+    is_new: bool = True
+
+
+async def keep_guide(channel: Channel, guide: Guide, settings: Settings) -> KeptGuide:
+    stored = await read_guides(channel)
+    if same := next((one for one in stored if one.text == guide.text and one.origin.id != guide.origin.id), None):
+        return KeptGuide(same.name, f"I have {guide.origin.file_name} already, as the guide {same.name}.", False)
+    replaced = next((one for one in stored if one.key == guide.key), None)
+    together = [*(one for one in stored if one is not replaced), guide]
+    if sum(len(one.text) for one in together) > settings.max_guide_chars:
+        limit = f"{settings.max_guide_chars:,} characters together (THREADSHEET_MAX_GUIDE_CHARS)"
+        advice = "Upload a part of it" + (", or remove a guide that `notes` lists." if together[1:] else ".")
+        raise UnreadableFile(guide.origin.file_name, f"a channel's guides hold at most {limit}. {advice}")
+    await add_guide(channel, guide, replaced)
+    if not settings.has_model:
+        use = "Applying it takes a language model, and none is connected."
+    elif guide in sent_whole(together):
+        use = "I will read it with every question here."
+    else:
+        use = "I will search it for every question here."
+    instead = ", in place of your earlier one" if replaced and replaced.origin.id != guide.origin.id else ""
+    return KeptGuide(guide.name, f"I kept {guide.name} as a guide for this channel{instead}. {use}")
