@@ -13,25 +13,33 @@ from bot.pins.alerts import read_line
 from bot.pins.pin import MAX_NAME, find_pin, find_pins, is_own_code, key_of, pin_records, tidy_name
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
+from bot.sources.links.addresses import sheet_id
 from bot.tables.overrules import find_overrule
 from bot.text.shortening import clip, first_few
 
 MAX_PROPOSALS, MAX_LENGTH = 4, 400
 """In one answer, and in one command: all of it must be in view."""
-_NEVER = {"unhide", "stop", "link", "private"}
+_NEVER = {"unhide", "stop", "private"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
+_ADDRESS = re.compile(r"https?://[^\s<>|]+")
 
 
 def command_forms(turn: Turn) -> str:
-    """The commands that may be proposed, for the model, less those that these tables have no use for."""
-    current = (table for name, table in turn.scope.items() if name in ("df", table.name))
+    """The commands that may be proposed, for the model, less those that this thread has no use for."""
     is_of_use = {
         "refresh": any(table.feed for table in turn.scope.values()),
-        "hide": any(one.personal and not one.is_hidden for table in current for one in table.columns),
+        "hide": bool(turn.scope),
+        "link": bool(_addresses(turn)),
     }
     told = [command for command in COMMANDS if command.word not in _NEVER and is_of_use.get(command.word, True)]
     return "; ".join([*(command.usage for command in told), reading.READING])
+
+
+def _addresses(turn: Turn) -> set[str]:
+    """Those in the thread's questions. Any other could carry data out, or open a private sheet at an admin's press."""
+    texts = [turn.question.text, *(past.question.text for past in turn.thread.turns)]
+    return {found.rstrip(".,;:!?)") for text in texts for found in _ADDRESS.findall(text) if not sheet_id(found)}
 
 
 async def offer_for(turn: Turn, text: str) -> Offer:
@@ -67,6 +75,9 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
         raise ThreadsheetError("Something must follow the colon.")
     if command.word == "forget":
         await forget.check_proposal(turn, argument)
+    elif command.word == "link":
+        if argument.split()[0].strip("<>") not in _addresses(turn):
+            raise Refused("Offer only an address that was given in a question here.")
     elif command.word == "hide":
         await hide.columns_to_hide(turn, argument)
     elif command.word == _PIN:

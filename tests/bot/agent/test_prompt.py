@@ -154,3 +154,12 @@ async def test_long_output_is_cut_between_rows(chat, model):
     model.script(run("for n in range(3000): print(f'row {n:04} end')"), "Done.")
     lines = (await chat.ask("Go")).steps[0].output.splitlines()
     assert [line[:3] for line in lines if len(line) != len("row 0000 end")] == ["[… "]
+
+
+async def test_the_first_prompt_on_the_world_cup_offers_propose_within_6000_characters(chat, told, model):
+    path = shared("worldcup/world_cup_matches_v1.csv")
+    await told("How many games were there in the 1938 world cup?", {path.name: path.read_bytes()})
+    [propose] = [tool["function"] for tool in model.requests[0]["tools"] if tool["function"]["name"] == "propose"]
+    assert "hide: COLUMN" in propose["description"]
+    assert "alert: " in propose["description"]
+    assert size(model.requests[0]) < 6000

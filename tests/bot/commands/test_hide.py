@@ -227,10 +227,10 @@ async def test_a_file_that_hides_what_its_thread_has_quoted_is_answered_without_
     assert "example.com" not in model.prompt(2) + model.prompt(3)
 
 
-async def test_the_model_hears_of_hiding_only_where_something_looks_personal(chat, model):
+async def test_the_model_can_propose_to_hide_a_column_that_exists(chat, model):
     model.script("Hello.", call("propose", command="hide: emial"), call("propose", command="hide: email"), "Press.")
     await chat.ask("Hello", {"sales.csv": SALES})
-    assert not re.search("hid|personal|withheld|private", json.dumps(model.requests[0]))
+    assert not re.search("hidden|personal|withheld|private", json.dumps(model.requests[0]))
     assert [offer.text for offer in (await chat.ask("Mask the addresses", STAFF)).offers] == ["hide: email"]
     assert "hide: COLUMN" in json.dumps(model.requests[1])
 

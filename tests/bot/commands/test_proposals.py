@@ -103,7 +103,7 @@ async def test_the_model_is_told_every_command_of_the_catalog_in_few_words(chat,
     model.script("Hello.")
     await chat.ask("What can you do?")
     [tool] = [one["function"] for one in model.requests[0]["tools"] if one["function"]["name"] == "propose"]
-    # A link can open a private sheet to the channel, and there is nothing here to refresh.
+    # There is no address here to link, and nothing to refresh.
     untold = {one.word for one in COMMANDS if one.usage not in tool["description"]}
     assert untold == {"link", "refresh", "stop", "private", "hide", "unhide"}
     assert "hide" not in json.dumps(tool)
@@ -114,3 +114,12 @@ async def test_nothing_is_proposed_where_nobody_can_press(chat, model):
     model.script("Hello.")
     await chat.ask("What can you do?", can_press=False)
     assert "propose" not in offered(model.requests[0])
+
+
+async def test_a_link_is_proposed_only_for_an_address_that_a_person_gave(chat, model):
+    given = "http://127.0.0.1:9/stock.csv"
+    sheet = "https://docs.google.com/spreadsheets/d/" + "a" * 44
+    links = f"link: {given}?secret=65", f"link: {sheet}", f"link: {given} as stock"
+    model.script(*(call("propose", command=link) for link in links), "Press it.")
+    assert [offer.text for offer in (await chat.ask(f"Use {given}.")).offers] == [links[2]]
+    assert "link: ADDRESS" in model.requests[0]["tools"][-1]["function"]["description"]
