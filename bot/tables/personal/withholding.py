@@ -15,6 +15,8 @@ Quotes = Callable[[Sequence[str]], Sequence[bool]]
 
 _QUOTED = re.compile(r'("[^"]*")')
 _EXAMPLES = re.compile(r'(\([\d,]+ cells?): ".*\)')
+_FIGURE = re.compile(r'(?P<kept>"[^"]*"|[\d,]+ (?:cells?|rows?|more)\b|\brow \d+)|-?\d(?:[\d,.:/-]*\d)?')
+"""A number or a time that a notice gives without quotes. Counts are passed over."""
 _FORM_CELL = re.compile(r"(^[A-Z]+\d+ |\|)")
 
 
@@ -40,6 +42,8 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
         # A cell that could not be read is quoted too, and is none of the column's values. A long list names no column.
         if any(quoted([column.name]) in notice for column in own) or (own and " more " in notice):
             notice = without_examples(notice)
+        if any(quoted([column.name]) in notice for column in own):
+            notice = _FIGURE.sub(lambda found: found["kept"] or WITHHELD, notice)
         return rewritten(notice, _QUOTED)
 
     def row_of(row: Sequence[object]) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from bot.channel.cut_off import cut_off
 from bot.channel.thread import all_turns
 from bot.runtime.hiding import LOST_TURNS
 from bot.tables.measures import Column
+from tests.documents import entries, statement
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 
@@ -255,6 +256,15 @@ async def test_the_setting_hides_personal_columns_from_the_start_and_says_which(
     await chat.ask("unhide: name")
     await chat.ask("", STAFF)
     assert re.fullmatch(rf"\('Ada Quill', '{TOKEN}'\)", await value(chat, model, "df.name[0], df.email[0]"))
+
+
+async def test_a_notice_keeps_its_warning_and_loses_the_hidden_figure(chat, model):
+    card = await chat.ask("", {"bank.pdf": statement(entries(12), lost=5)})
+    assert re.search(r'"Balance" does not follow from the amounts where it is [\d,]+', " ".join(card.notices))
+    await chat.ask("hide: balance")
+    model.script("Hello.")
+    assert "amounts where it is (withheld)." in " ".join((await chat.ask("Hello", thread="new")).notices)
+    assert "amounts where it is (withheld)." in model.prompt()
 
 
 async def test_masked_data_that_is_damaged_is_masked_again(chat, model):
