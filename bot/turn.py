@@ -149,7 +149,7 @@ async def _take_turn(
     asked = question.model_copy(update={"text": route.text, "can_press": question.can_press and not privately})
     turn = Turn(asked, services, channel, thread, replies, is_command, privately)
     fenced.watch(turn, only_removes=not is_remembered)
-    if route.is_question and await fenced.fence.has_lost_turns_since(thread.last_asked_at):
+    if route.is_question and thread.has_lost_answers:
         turn.notices.append(LOST_TURNS)
     refusals: list[str] = []
 

@@ -68,7 +68,7 @@ async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) ->
             if one.feed in turn.stale
         ),
         *turn.notices,
-        *hidden_notices(turn.uploads, sources, turn.steps),
+        *hidden_notices(turn, sources),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
         *versions.values(),

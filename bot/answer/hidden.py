@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
-from bot.messages import Step
+from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text.shortening import first_few
 
 _LISTED = 12
 
 
-def hidden_notices(uploads: Sequence[Table], sources: Sequence[Table], steps: Sequence[Step]) -> list[str]:
-    """For every such column of the new tables, and for those of the answer's tables that its code names."""
-    code = "\n".join(step.input for step in steps if step.cell)
+def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[str]:
+    """For every such column of the new tables, and for those of the answer's that its question or code names."""
+    asked = "" if turn.is_command else turn.question.text
+    words = "\n".join([asked, *(step.input for step in turn.steps if step.cell)]).casefold()
+    # A question that was declined has no sources.
+    used = sources or [table for name, table in turn.scope.items() if name == "df"]
     columns = [
-        *((table, one) for table in uploads for one in table.columns if one.has_tokens),
-        *((table, one) for table in sources for one in table.columns if one.has_tokens and one.name in code),
+        *((table, one) for table in turn.uploads for one in table.columns if one.has_tokens),
+        *((table, one) for table in used for one in table.columns if one.has_tokens and one.name.casefold() in words),
     ]
     whole = [*dict.fromkeys(f'"{one.name}"' for _, one in columns if one.is_hidden)]
     partly = [*dict.fromkeys(f'"{one.name}"' for _, one in columns if not one.is_hidden)]

@@ -134,13 +134,6 @@ class Fence:
     async def close(self) -> None:
         """The store underneath belongs to whoever opened it."""
 
-    async def has_lost_turns_since(self, moment: float) -> bool:
-        """Whether a change of masks took turns from the thread after that time. The record of it lasts some days."""
-        if float(self.stamp.value or 0) <= moment:
-            return False
-        recorded = (await _removals(self.store, self.place.channel_key).all()).items()
-        return any(float(at) > moment and one.remasked and self.place.thread_key in one.threads for at, one in recorded)
-
     def for_sandbox(self) -> "Fence":
         """Goes on watching for the sandbox that the turn leaves.
 

@@ -1,7 +1,8 @@
 """A thread's history, from which its variables and its view of the tables follow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bot.channel.channel import Channel
 from bot.messages import Answer, Cell, Place, Question, Step
@@ -20,10 +21,31 @@ class PastTurn(Record):
     """Why each of its message's files that could not be read was refused."""
     verdicts: dict[str, bool] = {}
     """For each person who gave feedback on the answer, whether they found it good."""
+    replaces_answers: bool = False
+    """It stands in for answers that a change of masks removed."""
 
     @property
     def table_ids(self) -> set[str]:
         return {*self.kept.values(), *(table_id for step in self.answer.steps for table_id in step.tables)}
+
+
+def stand_ins(removed: Sequence[PastTurn], gone_tables: Collection[str]) -> list[PastTurn]:
+    """For each thread, a turn without words that holds on to the tables which its removed turns had."""
+    lasts: dict[str, PastTurn] = {}
+    for turn in sorted(removed, key=lambda turn: turn.number):
+        asked, before = turn.question, lasts.get(turn.question.place.thread_key)
+        was_answer = bool(turn.answer.steps or (asked.text and not turn.is_command))
+        lasts[asked.place.thread_key] = PastTurn(
+            number=turn.number,
+            question=Question(
+                id=f"{asked.id}+", place=asked.place, author=asked.author, text="", asked_at=asked.asked_at
+            ),
+            answer=Answer(status="failed", text=""),
+            kept={name: table_id for name, table_id in turn.kept.items() if table_id not in gone_tables},
+            is_command=True,
+            replaces_answers=was_answer or turn.replaces_answers or bool(before and before.replaces_answers),
+        )
+    return list(lasts.values())
 
 
 def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
@@ -70,9 +92,9 @@ class Thread:
         return ()
 
     @property
-    def last_asked_at(self) -> float:
-        """The time of its last question that was no command, or 0."""
-        return max((turn.question.asked_at for turn in self.turns if not turn.is_command), default=0)
+    def has_lost_answers(self) -> bool:
+        """Whether a change of masks has taken some since its last question."""
+        return any(turn.replaces_answers for turn in takewhile(lambda turn: turn.is_command, reversed(self.turns)))
 
     @property
     def next_number(self) -> int:

@@ -14,7 +14,7 @@ from bot.channel.links import link_records
 from bot.channel.masker import Remasking
 from bot.channel.storing import delete_files, held_by
 from bot.channel.tables import DELETED, upload_index
-from bot.channel.thread import PastTurn, all_turns, askers_collection, turn_records
+from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
 from bot.runtime.services import Services
@@ -108,9 +108,11 @@ async def remove(
         await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
 
         threads = removal.threads | {turn.question.place.thread_key for turn in turns}
+        left = stand_ins(turns, removal.tables) if remasking else []
         removals = [
             *channel.tables.removals(tables, other_tables),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),
+            *(turn_records(channel, turn.question.place).entry(turn.question.id, turn) for turn in left),
             *marks.recording(channel.store, removal.model_copy(update={"threads": threads})),
             cutting_off(channel.key),
         ]

@@ -53,7 +53,7 @@ async def change_masks(
                 channel, digests_of([*plan.before, *plan.after]) - digests_of(await channel.tables.all())
             )
         if turns is not None:
-            return Change(plan, turns)
+            return Change(plan, [turn for turn in turns if turn.answer.text])
 
 
 async def hide_personal(services: Services, channel: Channel, readings: Sequence[Reading]) -> None:

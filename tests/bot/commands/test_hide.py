@@ -78,6 +78,16 @@ async def test_the_reply_says_where_else_the_values_were_and_nothing_earlier_is_
     )
 
 
+async def test_a_thread_that_lost_its_card_keeps_its_table_and_is_told_why_it_gets_no_average(planner):
+    await planner.ask("", STAFF)
+    await planner.ask("", {"sales.csv": SALES}, thread="other")
+    assert "I removed 1 earlier answer" in (await planner.ask("hide: salary")).text
+    answer = await planner.ask("average Salary")
+    assert answer.status == "refused"
+    assert answer.notices[0].startswith('Hidden here: "salary".')
+    assert (await planner.ask("number of rows by team")).notices == ()
+
+
 async def test_an_unknown_name_changes_nothing_and_is_not_repeated(planner):
     await planner.ask("", STAFF)
     answer = await planner.ask("hide: email, Ada Quill")
@@ -133,7 +143,7 @@ async def test_only_the_turns_that_quote_the_values_go_with_what_builds_on_them(
             await value(chat, model, code, thread=thread)
     assert "I removed 5 earlier answers" in (await chat.ask("hide: email", thread="other")).text
     assert len(chat.services.sandboxes.idle) == 0
-    left = sorted(turn.question.place.thread for turn in await all_turns(chat.channel))
+    left = sorted(turn.question.place.thread for turn in await all_turns(chat.channel) if turn.answer.text)
     assert left == ["clean", "quoting", "upload"]
     assert re.fullmatch(rf"\(2, '{TOKEN}'\)", await value(chat, model, "len(ops), ops.email[0]", thread="clean"))
     model.otherwise = "Hello."
