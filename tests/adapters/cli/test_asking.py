@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from tests.fakes.openai import run
 from tests.rig import EXAMPLE, PNG, SALES, threadsheet
 
 
@@ -12,6 +13,15 @@ async def test_ask_with_no_key_prints_one_json_object_and_saves_the_chart(tmp_pa
     assert set(answer) >= {"status", "answer", "steps", "charts", "files", "unverified", "notices", "usage"}
     assert set(answer["steps"][0]) == {"reason", "tool", "input", "output", "ok", "seconds"}
     assert Path(answer["charts"][0]["path"]).read_bytes().startswith(PNG)
+
+
+async def test_show_sent_writes_out_the_very_requests_that_the_provider_got(tmp_path, model):
+    model.script(run("len(df)"), "960.")
+    asking = "ask", EXAMPLE, "-q", "How many?", "--show-sent", "sent.jsonl"
+    assert (await threadsheet(*asking, cwd=tmp_path, OPENAI_BASE_URL=model.url))[0] == 0
+    sent = list(map(json.loads, (tmp_path / "sent.jsonl").read_text().splitlines()))
+    assert len(sent) == 2
+    assert sent == [{"url": f"{model.url}/chat/completions", "body": body} for body in model.requests]
 
 
 async def test_a_named_thread_goes_on_in_the_next_run(tmp_path):
