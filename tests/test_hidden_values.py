@@ -68,6 +68,12 @@ def hours(header="who"):
     return f"{header},hours\n".encode() + "".join(f"{email},{n}\n" for n, (_, email) in enumerate(PEOPLE)).encode()
 
 
+def guide(name, value):
+    return {
+        name: f"# {name}\n\nThe staff file has a row for each person whom we pay.\n\nAsk {value} about it.\n".encode()
+    }
+
+
 def query(sql, name):
     return call("query_source", source="shop", sql=sql, name=name)
 
@@ -122,6 +128,7 @@ async def before_hiding(driver):
     await say("her pay", run(f"int(df[df.name == {PEOPLE[3][0]!r}].salary.sum())"), thread=quoting)
     await say("pin: her pay", thread=quoting)
     await say(f"teach: {PEOPLE[4][0]} has left")
+    await say("", files=guide("about.md", PEOPLE[10][0]))
     await say(f"persona: You work for {PEOPLE[5][0]}")
     await driver.room.post(f"Ask {PEOPLE[6][1]} about it", thread=quiet, mention=False, who="colleague")
     driver.old_threads = [saving, quiet, quoting]
@@ -152,6 +159,7 @@ async def ask_about_new_files(driver):
     say, room = driver.say, driver.room
     await say("", files={"hours.csv": hours("E-mail")})
     await say("```\nemail,days\nzqxnew@example.com,1\nzqxnewer@example.com,2\n```")
+    await say("", files=guide("later.md", PEOPLE[11][1]))
     driver.thread = thread = await say("", files=staff(7_391_200))
     await say("dates are day first", thread=thread)
     await say("the header is row 5", thread=thread, status="refused")
@@ -332,6 +340,7 @@ async def test_no_hidden_value_goes_out_by_any_route(driver, caplog):
     on_offer = {name for request in driver.model.requests if "tools" in request for name in offered(request)}
     assert (tools_in_source() | on_offer) - driver.tools == set()
     endings = {one["filename"].rpartition(".")[2] for one in driver.room.fake.shared}
+    assert "a row for each person whom we pay" in json.dumps(driver.model.requests)
     assert endings >= {"png", "xlsx", "csv", "pdf", "ipynb", "parquet", "md"}
 
 
