@@ -21,24 +21,37 @@ class Shop(BaseHTTPRequestHandler):
         pass
 
 
+def wait_for_prompt(chat: subprocess.Popen[bytes]) -> None:
+    assert chat.stderr
+    heard = b""
+    while not heard.endswith(b"\n> "):
+        heard += chat.stderr.read(1) or sys.exit(heard.decode() or "The chat ended.")
+
+
+def say(chat: subprocess.Popen[bytes], text: str) -> None:
+    assert chat.stdin
+    print(f"\n> {text}", flush=True)
+    chat.stdin.write(f"{text}\n".encode())
+    wait_for_prompt(chat)
+
+
 def main() -> None:
     with HTTPServer(("127.0.0.1", 0), Shop) as server, tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         host = f"127.0.0.1:{server.server_port}"
-        # The demonstration keeps away from any store and model that you have set up.
-        environment = {"PATH": os.environ["PATH"], "THREADSHEET_HOME": folder, "THREADSHEET_LINK_HOSTS": host}
-
-        def say(text: str) -> None:
-            print(f"\n> {text}", flush=True)
-            command = [str(Path(sys.executable).with_name("threadsheet")), "ask", "--thread", "demo", "-q", text]
-            subprocess.run(command, cwd=folder, env=environment, check=True)
-
-        say(f"link: http://{host}/orders.csv")
-        say("total revenue by region")
-        say("pin: regions")
-        ORDERS.append("South,456.37")
-        print("\nThe file on the server gains an order. Nobody uploads anything.")
-        say("run: regions")
+        # With these settings alone, it keeps away from any store and model that you have set up.
+        settings = {"THREADSHEET_HOME": folder, "THREADSHEET_LINK_HOSTS": host}
+        environment = {"PATH": os.environ["PATH"], "PYTHONUNBUFFERED": "1", **settings}
+        command, pipe = [str(Path(sys.executable).with_name("threadsheet")), "chat"], subprocess.PIPE
+        with subprocess.Popen(command, bufsize=0, stdin=pipe, stderr=pipe, cwd=folder, env=environment) as chat:
+            wait_for_prompt(chat)
+            say(chat, f"link: http://{host}/orders.csv")
+            say(chat, "total revenue by region")
+            say(chat, "pin: regions")
+            ORDERS.append("South,456.37")
+            print("\nThe file on the server gains an order. Nobody uploads anything.")
+            say(chat, "run: regions")
+            chat.communicate()
         server.shutdown()
 
 
