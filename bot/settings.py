@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     azure_openai_endpoint: str | None = Field(None, validation_alias="AZURE_OPENAI_ENDPOINT")
     bedrock_url: str | None = Field(None, validation_alias="AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
     ollama_host: str = Field("http://127.0.0.1:11434", validation_alias="OLLAMA_HOST")
+    temperature: float | None = Field(None, ge=0, le=2)
     context_tokens: PositiveInt = 16_384
     model: str | None = None
     model_seconds: PositiveFloat = 60

@@ -1,4 +1,4 @@
-"""How each provider's client is made. None is given `stop` or `temperature`, which current models reject."""
+"""How each provider's client is made. Current models reject `stop`, and some any `temperature`."""
 
 import importlib
 import os
@@ -43,6 +43,7 @@ def chat_client(settings: Settings, model: str, retries: int) -> "BaseChatModel"
         raise ThreadsheetError(f"THREADSHEET_PROVIDER={extra} needs Threadsheet's `{extra}` extra.") from None
     options = provider.options(settings, model) | {"model": model}
     options |= {"silence_seconds": settings.model_seconds, "retries": retries}
+    options |= {} if settings.temperature is None else {"temperature": settings.temperature}
     if "max_retries" in client.model_fields:
         # The client's own timeout comes after ours, since it would start a slow reply all over again.
         options |= {"max_retries": retries, "timeout": int(settings.model_seconds) + 5}

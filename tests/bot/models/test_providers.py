@@ -50,6 +50,12 @@ async def test_prompts_are_cached_and_responses_are_not_stored(open_chat, far, n
     assert words in json.dumps(far[1][0])
 
 
+@pytest.mark.parametrize("name", ["deepseek-v4", "ollama"])
+async def test_a_temperature_of_zero_is_sent_when_it_is_set(open_chat, far, name):
+    await (await open_chat(**far[0][name], temperature=0)).ask("Total?", {"sales.csv": SALES})
+    assert '"temperature": 0' in json.dumps(far[1][0])
+
+
 @pytest.mark.parametrize("name", KEYS)
 async def test_a_wrong_key_is_named_as_the_cause(tmp_path, far, name):
     [finding] = await check_models(settings_for(tmp_path, **far[0][name] | {KEYS[name]: "dummy-wrong"}))
