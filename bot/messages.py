@@ -146,6 +146,8 @@ class Cell(Record):
     """The variables that the code names, each with the id of the table version behind it."""
     files: dict[str, str] = {}
     """The uploads that the code opens by name, each with the id of a table that was read from it."""
+    queries: tuple[str, ...] = ()
+    """The SQL from which a database made any of its tables. A number that was typed there is no result."""
     today: date
     seed: int = 0
     """Where the thread's random numbers start. Only its first cell's counts."""

@@ -24,7 +24,7 @@ class Process:
             self.popen = subprocess.Popen(
                 [Path(sys.executable).with_name("threadsheet"), *arguments],
                 cwd=home.parent,
-                env={"PATH": os.environ["PATH"], **environment, **ours},
+                env={"PATH": os.environ["PATH"], "THREADSHEET_GOOGLE_URL": "http://127.0.0.1:1", **environment, **ours},
                 stdout=log,
                 stderr=log,
             )

@@ -63,8 +63,8 @@ def _cell_proof(
     except RecursionError:
         return Proof()
     shown, settings = origin.shown, list(_numbers(origin.settings)) if origin.reads_data else []
-    if step.query:
-        flow, thresholds = flow_of(step.query, ())
+    for query in {query for one in (*related, cell) for query in one.queries}:
+        flow, thresholds = flow_of(query, ())
         shown, settings = shown | flow, [*settings, *_numbers(thresholds)]
     is_made_up = not _all_traced(_numbers(shown.operands), is_traced)
     if is_made_up and not shown.is_data:

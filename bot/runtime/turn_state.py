@@ -130,10 +130,13 @@ class Turn:
             *files_named(code, uploads),
             *(name for name in copied if name in uploads and uploads[name].id != copied[name]),
         ]
+        named = named_tables(code, self.scope)
+        origins = [self.scope[name].origin for name in named]
         cell = Cell(
             id=uuid.uuid4().hex,
             code=code,
-            tables=renewed | named_tables(code, self.scope),
+            tables=renewed | named,
+            queries=tuple(origin.query.sql for origin in origins if origin.kind == "query"),
             files={name: uploads[name].id for name in files},
             today=self.today,
             seed=earlier[0].seed if earlier else secrets.randbits(32),

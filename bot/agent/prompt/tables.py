@@ -52,6 +52,9 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
         share = share if focus.is_current(table) else _LEAST_FOR_A_TABLE
         like = first_with.setdefault(tuple(column.name for column in table.columns), table)
         parts.append(_table(table, like, focus, share, preview_rows, is_shown=table.id in shown_whole))
+        if table.origin.kind == "query":
+            # Its values may have been typed into the SQL, which only a cell that reads it can tell.
+            parts[-1] = Described(parts[-1].text, _heading(table, focus))
         room -= len(parts[-1].text)
     if tables:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]

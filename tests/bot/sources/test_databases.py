@@ -280,6 +280,15 @@ async def test_a_number_typed_into_a_query_proves_nothing(open_shop, model):
     assert (await (await open_shop()).ask("Revenue of the large orders?")).unverified == ("4217",)
 
 
+async def test_nor_does_it_once_code_reads_the_result_even_in_another_thread(open_shop, model):
+    chat = await open_shop()
+    model.script(querying("select 4217 as revenue, sum(total) as spent from orders"), "Done.")
+    await chat.ask("Look.")
+    model.script(run("row = result.iloc[0]"), run("print(row.revenue, row.spent)"))
+    model.otherwise = "Revenue is 4217, and 40.75 was spent."
+    assert (await chat.ask("Revenue?", thread="u")).unverified == ("4217",)
+
+
 async def test_a_result_never_takes_the_place_of_an_upload(open_shop, model):
     chat = await open_shop()
     model.script(run("df.revenue.sum()"), echo)
