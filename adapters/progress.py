@@ -29,12 +29,15 @@ ShowStatus = Callable[[bool], Awaitable[bool]]
 
 
 class TraceMessage(Protocol):
-    """How a platform shows a trace. Either method may raise anything."""
+    """How a platform shows a trace. Any method may raise anything."""
 
     async def post(self, trace: Trace) -> str:
         """Returns the new message's id."""
 
     async def edit(self, message_id: str, trace: Trace) -> None: ...
+
+    async def remove(self, message_id: str) -> bool:
+        """Whether the message is gone. Where it is not, it becomes the summary."""
 
 
 class Pace:
@@ -99,12 +102,14 @@ class LiveTrace:
         return bool(self._message_id or self._sending)
 
     async def finish(self, answer: Answer) -> None:
-        """Turns the message, if there is one, into the summary. Never raises."""
+        """Turns the message, if there is one, into the summary, or removes it if there are no steps. Never raises."""
         if self._status and self._has_status:
             await self._status(False)
         if self._message_id or self._sending:
             self._pace.spend()
-            self._sending = asyncio.create_task(self._send(finished_trace(answer), after=self._sending))
+            is_empty = not answer.working and answer.status in ("answered", "refused")
+            ending = self._send(finished_trace(answer), after=self._sending, removing=is_empty)
+            self._sending = asyncio.create_task(ending)
             await asyncio.wait([self._sending], timeout=_FINISH_SECONDS)
 
     async def close(self) -> None:
@@ -131,11 +136,13 @@ class LiveTrace:
             await self._changed.wait()
             await self._pace.wait()
 
-    async def _send(self, trace: Trace, after: asyncio.Task[None] | None = None) -> None:
+    async def _send(self, trace: Trace, after: asyncio.Task[None] | None = None, *, removing: bool = False) -> None:
         if after:
             await after
         try:
             self._message_id = self._message_id or await self._receipts.get(_RECEIPT)
+            if removing and (not self._message_id or await self._message.remove(self._message_id)):
+                return
             if self._message_id:
                 await self._message.edit(self._message_id, trace)
             else:

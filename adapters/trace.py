@@ -33,6 +33,12 @@ def finished_trace(answer: Answer) -> Trace:
     return Trace(f"{_ENDINGS[answer.status]} in {_duration(answer.seconds)}", _step_lines(answer.working))
 
 
+def steps_under(answer: Answer) -> tuple[str, ...]:
+    """For a turn too quick for a trace of its own. The planner's one step would repeat how it read the question."""
+    is_by_rule = all(step.cell and step.cell.by_rule for step in answer.working)
+    return () if is_by_rule else _step_lines(answer.working)
+
+
 def step_line(number: int, step: Step) -> str:
     return f"{number}. {_one_line(step.reason or _work_of(step))}{'' if step.ok else ' (failed)'}"
 

@@ -14,7 +14,7 @@ from bot.channel.fence import Overtaken
 from bot.channel.storing import store_turn
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
-from bot.commands.catalog import HELP, asks_for_help, find_command
+from bot.commands.catalog import HELP, find_command
 from bot.commands.command import Command
 from bot.commands.links import freshen_links
 from bot.commands.private import PRIVATE, without_request
@@ -36,6 +36,7 @@ from bot.tables.choices import NO_CHOICES
 from bot.tables.overrules import Overrule, find_overrule
 from bot.tables.pasted import split_pasted
 from bot.text import markdown
+from bot.text.greetings import asks_for_help
 from bot.text.surrogates import well_formed
 
 log = logging.getLogger(__name__)

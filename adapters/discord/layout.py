@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.discord.markdown import to_discord
 from adapters.discord.text import MESSAGE_LIMIT, escape_within, fit, one_line, quiet, size
 from adapters.splitting import split_markdown
-from adapters.trace import Trace, finished_trace, footnotes, proposal_lines
+from adapters.trace import Trace, footnotes, proposal_lines, steps_under
 from bot.messages import Answer, Question
 
 _FILES_A_MESSAGE = 10
@@ -33,8 +33,8 @@ def answer_messages(answer: Answer, *, with_trace: bool, with_hint: bool, mentio
         messages[:1] = [opening] if size(opening) <= MESSAGE_LIMIT else [f"<@{mention}>", messages[0]]
     lines = *footnotes(answer), *([_FOLLOW_UP] if with_hint else []), *proposal_lines(answer)
     small_print = [quiet(line) for line in lines if line.strip()]
-    if with_trace and answer.working:
-        small_print.append(trace_message(finished_trace(answer)))
+    if with_trace and (steps := steps_under(answer)):
+        small_print.append("\n".join(quiet(line, MESSAGE_LIMIT // len(steps) - 1) for line in steps))
     for piece in small_print:
         if size(joined := f"{messages[-1]}\n{piece}") <= MESSAGE_LIMIT:
             messages[-1] = joined

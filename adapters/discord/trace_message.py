@@ -44,9 +44,19 @@ class DiscordTraceMessage:
             # The message is gone or cannot be changed, and the answer went without its summary.
             await self._outbox.post_once("summary", trace_message(trace))
 
-    async def _edit(self, message_id: str, trace: Trace) -> None:
+    async def remove(self, message_id: str) -> bool:
+        try:
+            await self._message(message_id).delete()
+        except discord.HTTPException as error:
+            return error.status == 404
+        return True
+
+    def _message(self, message_id: str) -> discord.PartialMessage:
         channel, number = map(int, message_id.split("/"))
-        message = self._client.get_partial_messageable(channel).get_partial_message(number)
+        return self._client.get_partial_messageable(channel).get_partial_message(number)
+
+    async def _edit(self, message_id: str, trace: Trace) -> None:
+        message = self._message(message_id)
         try:
             await message.edit(content=trace_message(trace), view=view_of(self._buttons(trace)))
         except discord.HTTPException as error:

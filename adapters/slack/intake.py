@@ -16,6 +16,7 @@ from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Attachment, Author, Question
 from bot.settings import Settings
+from bot.sources.guides import GUIDE_ENDINGS
 from bot.store.interface import Store
 from bot.turn import route_of
 
@@ -41,8 +42,9 @@ class Intake:
             await self.accept(question)
 
     async def accept(self, question: Question, *, is_by_app: bool = False) -> None:
-        """Only a command that changes something needs to know who its author is, and waits to find out."""
-        if ":" in question.text and route_of(question.text).command:
+        """Only a command that changes something, or a guide, needs to know who its author is, and waits to find out."""
+        may_bring_guide = any(file.name.lower().endswith(GUIDE_ENDINGS) for file in question.files)
+        if may_bring_guide or (":" in question.text and route_of(question.text).command):
             question = question.model_copy(update={"author": await self._known(question.author)})
         if not closed_because(question, self.settings):
             if question.is_direct and not is_by_app:

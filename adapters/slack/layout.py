@@ -8,7 +8,7 @@ from adapters import feedback
 from adapters.slack.escaping import literal, mrkdwn, unlinked
 from adapters.slack.formatting import pieces_of
 from adapters.slack.piece import MAX_TEXT, Block, Piece
-from adapters.trace import Trace, finished_trace, footnotes, has_details, proposal_lines
+from adapters.trace import Trace, footnotes, has_details, proposal_lines, steps_under
 from bot.messages import Answer, Question
 from bot.text.shortening import clip
 
@@ -42,8 +42,7 @@ def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> 
     offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 4]
     buttons = [_button(f"{OFFER}-{number}", offer.label, offer.text) for number, offer in enumerate(offers)]
     if with_trace and answer.working:
-        trace = finished_trace(answer)
-        pieces += _quiet([*trace.lines, trace.headline])
+        pieces += _quiet(steps_under(answer))
         buttons.append(_code_button(question))
     if has_details(answer):
         buttons.append(_about(question, DETAILS, "Details"))

@@ -118,6 +118,13 @@ class SlackTrace:
                 raise
         return await post(self.client, channel, thread, Message(message.text, []))
 
+    async def remove(self, message_id: str) -> bool:
+        try:
+            await self.client.chat_delete(channel=self.question.place.channel, ts=message_id)
+        except SlackApiError as error:
+            return refusal(error) == "message_not_found"
+        return True
+
     async def show_status(self, is_working: bool) -> bool:
         """In an agent's conversation Slack shows this, with a stop button of its own."""
         setting = self.client.agents_sessions_setStatus(

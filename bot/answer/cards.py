@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from itertools import groupby, islice
 
 from bot.answer.offers import run_offers
 from bot.messages import Answer, Offer
@@ -12,10 +13,10 @@ from bot.tables.describing import describe, headline
 from bot.tables.number_formats import as_shown
 from bot.tables.table import Table
 from bot.text import markdown
-from bot.text.shortening import first_few
+from bot.text.shortening import counted, first_few
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_WIDTH = 5, 6, 24
-_PREVIEWED_TABLES = 3
+_PREVIEWED_FILES, _NAMED_TABLES, _TOLD_CHANGES = 3, 12, 5
 
 
 async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
@@ -23,10 +24,13 @@ async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
         return Answer(text=markdown.escape(opening))
     stored = await turn.channel.tables.all()
     paragraphs = [markdown.escape(opening)]
-    for index, table in enumerate(turn.uploads):
-        rows = "" if turn.question.is_unasked else _preview(table)
-        paragraphs += [describe(table), rows] if index < _PREVIEWED_TABLES else [f"{headline(table)}."]
-        paragraphs.append(markdown.escape(what_changed(table, stored)))
+    for index, (_, of_file) in enumerate(groupby(turn.uploads, lambda table: table.origin.id)):
+        first, *others = of_file
+        rows = "" if turn.question.is_unasked else _preview(first)
+        paragraphs += [describe(first), rows] if index < _PREVIEWED_FILES else [f"{headline(first)}."]
+        paragraphs.append(_other_tables(others))
+        changes = filter(None, (what_changed(table, stored) for table in (first, *others)))
+        paragraphs += map(markdown.escape, islice(changes, _TOLD_CHANGES))
     paragraphs.append(_personal(turn.uploads))
     main = turn.scope["df"]
     questions = [] if main.is_large else await _questions_about(main, turn)
@@ -66,6 +70,11 @@ def what_changed(table: Table, stored: Sequence[Table]) -> str:
     }
     changes = [f"{what}: {first_few(names, 8)}" for what, names in columns.items() if names] or ["the same columns"]
     return f"{opening}: {'; '.join([rows, *changes])}. The one before is still there, as {old.name}_v{old.version}."
+
+
+def _other_tables(tables: Sequence[Table]) -> str:
+    named = [f"**{markdown.escape(table.sheet or table.name)}** ({counted(table.rows, 'row')})" for table in tables]
+    return f"It also has {first_few(named, _NAMED_TABLES)}." if named else ""
 
 
 def _preview(table: Table) -> str:

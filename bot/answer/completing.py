@@ -10,7 +10,7 @@ from bot.answer.hidden import hidden_notices
 from bot.answer.offers import offers_under
 from bot.answer.outgoing import attach
 from bot.answer.quiet import reading_notices
-from bot.answer.sources import sources_of
+from bot.answer.sources import is_small_talk, sources_of
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
@@ -48,8 +48,10 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         await turn.channel.tables.discard(*unsent)
     sources = await sources_of(answer, turn)
     answer = await _with_notices(with_record(answer, turn), turn, sources)
-    # A reply that only offers a command rests on no guide.
-    guides = turn.guides if answer.status == "answered" and (sources or not turn.offers) else []
+    # A reply that only greets, or offers a command, rests on no guide.
+    guides = (
+        turn.guides if answer.status == "answered" and (sources or not (turn.offers or is_small_talk(turn))) else []
+    )
     cited = (*(answer.sources or (table.source for table in sources)), *(f"guide {name}" for name in guides))
     return answer.model_copy(update={"sources": cited, "offers": await offers_under(answer, turn)})
 

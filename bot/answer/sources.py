@@ -11,18 +11,23 @@ from bot.errors import TableGone
 from bot.messages import Answer, Step
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
+from bot.text.greetings import asks_for_help
 
 _NUMBER = re.compile(r"\d[\d,.]{0,30}\d")
 
 
 async def sources_of(answer: Answer, turn: Turn) -> list[Table]:
-    if answer.status not in ("answered", "stopped"):
+    if answer.status not in ("answered", "stopped") or is_small_talk(turn):
         return []
     tables = []
     for table_id in dict.fromkeys(await asyncio.to_thread(_table_ids, answer, turn)):
         with suppress(TableGone):
             tables.append(await turn.channel.tables.get(table_id))
     return tables
+
+
+def is_small_talk(turn: Turn) -> bool:
+    return not (turn.steps or turn.uploads) and asks_for_help(turn.question.text)
 
 
 def _table_ids(answer: Answer, turn: Turn) -> list[str]:

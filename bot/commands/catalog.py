@@ -1,7 +1,5 @@
 """Every chat command, in the order in which `help` lists them."""
 
-import re
-
 from bot.commands import (
     alerts,
     export,
@@ -26,11 +24,6 @@ from bot.runtime.turn_state import Turn
 _EXAMPLE = "Upload a spreadsheet and ask, say, “total revenue by region”. Then follow up in the thread: “plot that”."
 _WITH_MODEL = "Plain words work for the rest too, as in “remember that” or “post this every Monday”."
 _WITHOUT_MODEL = "No language model is connected, so use plain English and the table's own words."
-_ASKS_FOR_HELP = re.compile(
-    r"((hi|hello|hey|hallo|hola|bonjour|good (morning|afternoon|evening))( there| all| bot| threadsheet)?)? ?"
-    r"(what (else )?(can|do) you do|what can i (ask|do|say)( you)?|(who|what) are you|how (do you|does (this|it)) work"
-    r"|how do i (use (you|this|it)|start)|(please |i need |can you )?help( me)?( please)?)?"
-)
 
 
 async def _show_help(turn: Turn, _: str) -> Answer:
@@ -42,12 +35,6 @@ async def _show_help(turn: Turn, _: str) -> Answer:
 HELP = Command("help", "shows this list.", _show_help)
 _MODULES = tables, links, notes, persona, pins, run, schedule, alerts, report, export, private, hide, forget, stop
 COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP]
-
-
-def asks_for_help(text: str) -> bool:
-    """A greeting, or a question about the bot, which the planner would only decline."""
-    said = " ".join(re.findall(r"\w+", text[:200].lower()))
-    return bool(said and _ASKS_FOR_HELP.fullmatch(said))
 
 
 def find_command(text: str) -> Command | None:

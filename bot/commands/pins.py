@@ -25,7 +25,7 @@ from bot.pins.pin import (
 from bot.pins.schedules import schedule_records, schedule_removals
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
-from bot.text.shortening import clip, counted
+from bot.text.shortening import clip
 
 MAX_PINS = 100
 _FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
@@ -42,7 +42,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
     pins = await pin_records(turn.channel).all()
     if not button:
         _require_room(turn, pins, name)
-    turn.replies.show_progress("Running the code again in a clean sandbox")
+    turn.replies.show_progress("Checking that the code gives the same result again")
     earlier = [past for past in turn.thread.turns if past.number <= answered.number]
     recipe = await make_recipe(turn.services, turn.channel, earlier, name, turn.question.author, turn.today)
     pin = recipe.pin
@@ -96,10 +96,10 @@ def _require_room(turn: Turn, pins: dict[str, Pin], name: str) -> None:
 def _confirmation(pin: Pin, *, replaced: bool) -> str:
     run, schedule = markdown.code(f"run: {pin.name}"), markdown.code(f"schedule: {pin.name} every Monday 09:00")
     needs = "; and ".join(dict.fromkeys(map(_needs, pin.inputs)))
+    asked = f"“{markdown.escape(clip(pin.question, 200))}”"
+    named = "" if key_of(pin.question) == pin.key else f" as **{markdown.escape(pin.name)}**"
     return (
-        f"I pinned “{markdown.escape(clip(pin.question, 200))}” as **{markdown.escape(pin.name)}**"
-        f"{', in place of the earlier pin' if replaced else ''}. Its code ({counted(len(pin.cells), 'cell')}) "
-        f"gave the same result in a clean sandbox. It needs {needs}.\n\n"
+        f"I pinned {asked}{named}{', in place of the earlier pin' if replaced else ''}. It needs {needs}.\n\n"
         f"Say {run}{'' if all(one.feed for one in pin.inputs) else ', with a new file or without,'} or {schedule}."
     )
 

@@ -21,7 +21,8 @@ from bot.text.shortening import clip
 
 
 async def answer_by_rule(turn: Turn) -> Answer:
-    advice = "" if turn.settings.has_model else f"\n\n{replies.CONNECT}"
+    is_advised = any(replies.CONNECT in past.answer.text for past in turn.thread.turns)
+    advice = "" if turn.settings.has_model or is_advised else f"\n\n{replies.CONNECT}"
     if "df" not in turn.scope:
         raise Refused(replies.NO_TABLE + advice)
     definitions, taught = await read_definitions(turn.channel)

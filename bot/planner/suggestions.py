@@ -8,7 +8,7 @@ from bot.planner.grammar.parser import parse
 from bot.planner.query import Declined
 from bot.planner.schema import Schema
 
-_MOST_GROUPS, _BEST_GROUPS = 100, range(3, 13)
+_MOST_GROUPS, _BEST_GROUPS, _FEW_ROWS = 100, range(3, 13), 30
 
 
 def suggest(schema: Schema, count: int = 3, *, definitions: Sequence[Definition] = ()) -> list[str]:
@@ -17,7 +17,9 @@ def suggest(schema: Schema, count: int = 3, *, definitions: Sequence[Definition]
 
 def candidates(schema: Schema) -> Iterator[str]:
     number, groups = next(iter(measures(schema)), None), _groups(schema)
-    measure = f"{'total' if schema.adds_up(number) else 'average'} {number}" if number else "number of rows"
+    is_summary = schema.table.rows <= _FEW_ROWS and bool(groups) and schema.names_rows(groups[0])
+    figure = "total" if number and (is_summary or schema.adds_up(number)) else "average"
+    measure = f"{figure} {number}" if number else "number of rows"
     if groups:
         yield f"Bar chart of {measure} by {groups[0]}"
     if (len(schema.dates) == 1 or schema.years) and not personal(schema).intersection(schema.dates):
@@ -25,16 +27,19 @@ def candidates(schema: Schema) -> Iterator[str]:
     if number:
         if groups:
             yield f"Which {groups[-1]} has the highest {measure}?"
-        yield f"Histogram of {number}"
+        if is_summary:
+            yield f"Which {groups[0]} has the lowest {measure}?"
+        else:
+            yield f"Histogram of {number}"
         yield f"What is the median {number}?"
-    for name in groups:
+    for name in () if is_summary else groups:
         yield f"What is the most common {name}?"
     yield "How many rows are there?"
     yield "What is this data?"
 
 
 def measures(schema: Schema) -> list[str]:
-    """Money before counts, amounts before levels, and the last column before the others."""
+    """Money before counts, amounts before levels, sizes before shares and changes, and the last column first."""
     table, appeal = schema.table, {}
     for place, column in enumerate(table.columns):
         name, (low, high) = column.name, schema.bounds(column.name)
@@ -42,7 +47,9 @@ def measures(schema: Schema) -> list[str]:
         if low < high and schema.is_measure(name) and not (numbers_rows or schema.flag(name)):
             merits = (column.missing <= table.rows / 2, schema.names[name].is_money, schema.adds_up(name))
             is_code = column.type == "integer" and high - low < 10
-            appeal[name] = (*merits, not any(map(str.isdigit, name)), not is_code, column is table.columns[-1])
+            is_plain = "%" not in name and low >= 0
+            is_last = column is table.columns[-1]
+            appeal[name] = (*merits, not any(map(str.isdigit, name)), not is_code, is_plain, is_last)
     return sorted(appeal, key=appeal.__getitem__, reverse=True)
 
 
@@ -51,6 +58,9 @@ def _groups(schema: Schema) -> list[str]:
     private = personal(schema)
     sizes = {name: len(texts) for name, texts in schema.contents.texts.items() if name not in private}
     fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
+    if not fitting and schema.table.rows <= _FEW_ROWS:
+        # A summary has one row for each of its labels.
+        fitting = [name for name in sizes if schema.names_rows(name) and not schema.is_prose(name)][:1]
     fitting.sort(key=lambda name: (schema.names[name].is_id, bool(schema.columns[name].missing)))
     return sorted(fitting, key=lambda name: sizes[name] not in _BEST_GROUPS)[:2]
 

@@ -183,3 +183,17 @@ async def test_a_dictionary_is_a_guide_only_where_it_is_addressed_to_the_bot(roo
     assert "guide terms.md" in await room.said(thread, "Source:")
     assert "net of refunds" in model.prompt()
     assert room.texts(dropped) == []
+
+
+async def test_a_greeting_leaves_no_trace_source_or_buttons(room, model):
+    await room.said(await room.post("", FILES), "3 rows")
+
+    async def once_the_trace_shows(_):
+        await until(lambda: "Stop" in room.labels(thread))
+        return "Hello."
+
+    model.script(once_the_trace_shows)
+    thread = await room.post("hi")
+    await until(lambda: [text[:6] for text in room.texts(thread)] == ["Hello."])
+    assert "Source" not in room.texts(thread)[0]
+    assert room.labels(thread) == []

@@ -42,7 +42,7 @@ async def test_slack_shows_a_status_in_place_of_a_running_trace_where_it_can(ope
         thread = await slack.post("think", channel="D1", mention=False)
         await room.said(thread, "Hello.")
         await until(lambda: refuses or slack.called("agents.sessions.setStatus")[-1]["status"] == "active")
-        assert len(room.texts(thread)) == (2 if refuses else 1)
+        await until(lambda: len(room.texts(thread)) == 1)
 
 
 async def test_slacks_own_stop_button_ends_the_turn_and_the_status(open_chat, model):

@@ -141,6 +141,9 @@ class FakeApi:
             case "GET", ["messages", number]:
                 self._need(channel, "read_message_history")
                 return self._seen(self._message(channel, number))
+            case "DELETE", ["messages", number]:
+                del self._world.posts[self._message(channel, number)["id"]]
+                return {}
             case "PATCH", ["messages", number]:
                 if self._world.channels[channel].get("thread_metadata", {}).get("archived"):
                     raise Refusal(400, 50083, "Thread is archived")

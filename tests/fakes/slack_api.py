@@ -18,6 +18,7 @@ _SCOPE_OF = {
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
     "chat.update": "chat:write",
+    "chat.delete": "chat:write",
     "conversations.history": "channels:history",
     "conversations.replies": "channels:history",
     "files.info": "files:read",
@@ -106,7 +107,7 @@ class WebApi:
             raise Refused("invalid_auth")
         if method in _SCOPE_OF and _SCOPE_OF[method] not in self.scopes:
             raise Refused("missing_scope")
-        if method.startswith("chat."):
+        if method.startswith("chat.") and method != "chat.delete":
             self._check(method, arguments)
         match method:
             case "auth.test":
@@ -121,6 +122,9 @@ class WebApi:
             case "chat.postEphemeral":
                 self.ephemeral.append(arguments)
                 return {"message_ts": self.new_ts()}
+            case "chat.delete":
+                self.messages.remove(_one([one for one in self.messages if one["ts"] == arguments["ts"]], "message"))
+                return {"ts": arguments["ts"]}
             case "chat.update":
                 _one([one for one in self.messages if one["ts"] == arguments["ts"]], "message").update(arguments)
                 return {"ts": arguments["ts"]}

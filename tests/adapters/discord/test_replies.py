@@ -80,7 +80,7 @@ def contents(server, channel):
 async def test_a_quick_answer_carries_its_trace_and_the_chart_follows(server, worker):
     await worker.deliver()
     text, chart = server.posted(worker.thread)
-    assert text["content"] == "It is 65.\n-# Done in 0.1 s\n-# 1. Add it up"
+    assert text["content"] == "It is 65.\n-# 1. Add it up"
     assert text["flags"] == discord.MessageFlags.suppress_embeds.flag
     assert chart["files"] == [PNG]
     assert chart["attachments"][0]["description"].startswith("Bar chart.")
@@ -141,6 +141,7 @@ async def test_the_trace_of_a_worker_that_died_is_finished_by_the_next(server, w
 async def test_a_trace_that_cannot_be_edited_is_followed_by_its_summary(server, worker, monkeypatch):
     monkeypatch.setattr("adapters.progress.QUIET_SECONDS", 0)
     server.fail("PATCH", 404)
+    server.fail("DELETE", 403)
     replies = worker.replies()
     await server.said(worker.thread, "Working…")
     await replies.deliver(Answer(text="It is 65."), None)

@@ -170,7 +170,7 @@ async def test_names_and_cells_ping_nobody(slack, channel):
     slack.model.script(run("print(df.to_csv())", "Ask <!everyone> at https://a.example"), echo)
     thread = await slack.post("show it", files={"<!channel>.csv": data}, channel=channel)
     assert "U123" in await slack.said(thread, "Source:")
-    await slack.said(thread, "Done in")
+    await until(lambda: slack.buttons(thread, "Show code"))
     assert slack.offences == []
 
 

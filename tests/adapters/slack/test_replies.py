@@ -71,7 +71,7 @@ def slow(monkeypatch, slack):
 async def test_a_quick_answer_is_one_message_with_its_source_and_trace(slack, deliver):
     await deliver()
     assert [message["text"] for message in slack.messages] == [
-        "The total is *65*.\n\nSource: sales.csv\n\n1. Add it up\nDone in 0.2 s"
+        "The total is *65*.\n\nSource: sales.csv\n\n1. Add it up"
     ]
     assert slack.buttons(THREAD, "Show code")
 

@@ -31,7 +31,7 @@ async def test_upload_answer_follow_up_and_chart(slack, model, settings, journey
     async with running_bot(settings(**journey.settings(brain, model))):
         thread = await slack.post(journey.questions[0], files=dict([journey.file]))
         assert journey.answers[0] in await slack.said(thread, f"Source: {journey.file[0]}")
-        await slack.said(thread, "Count them" if brain == "model" else "Done in")
+        await slack.said(thread, "Count them" if brain == "model" else "I read this as")
         await slack.post(journey.questions[1], thread=thread, mention=False)
         await until(lambda: [one for one in slack.thread(thread) if journey.answers[1] in one["text"]])
         await slack.post(journey.questions[2], thread=thread, mention=False)

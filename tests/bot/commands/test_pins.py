@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
+from bot.pins.pin import pin_records
 from tests.fakes.openai import call, run
 from tests.rig import PNG, SALES
 
@@ -155,7 +156,8 @@ print(f"Largest:\\n{df.nlargest(1, 'revenue').to_string(index=False)}")"""
 
 async def test_all_cells_are_kept_when_fewer_give_another_result(chat, answer_with, pinned):
     await answer_with("np.random.rand()", files=FILES)
-    assert "2 cells" in (await pinned("df.revenue.sum() + np.random.rand()", files=None)).text
+    await pinned("df.revenue.sum() + np.random.rand()", files=None)
+    assert len((await pin_records(chat.channel).get("weekly")).cells) == 2
 
 
 async def test_code_that_gives_another_result_each_time_is_not_pinned(chat, answer_with):
@@ -281,7 +283,7 @@ async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(ch
     answer = await chat.ask("run: weekly", titled(2), thread="b")
     assert "**130**" in answer.text
     assert len(answer.steps) == 1
-    assert "laid out like the first" in answer.notices[-1]
+    assert "laid out like the first" in answer.notices[0]
 
 
 async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, model, pinned):
@@ -299,7 +301,7 @@ async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, 
 async def test_the_button_pins_its_own_answer_after_later_turns(chat, answer_with):
     (button,) = (await answer_with(BY_REGION, files=FILES)).offers
     (later,) = (await answer_with("len(df)")).offers
-    assert "as **Revenue by region**" in (await chat.ask(button.text)).text
+    assert "`run: Revenue by region`" in (await chat.ask(button.text)).text
     assert "already pinned" in (await chat.ask(button.text, author="U2")).text
     assert "as **Revenue by region 2**" in (await chat.ask(later.text)).text
     assert "| North | 40 |" in (await chat.ask("run: revenue by region")).text
