@@ -14,13 +14,14 @@ from bot.agent.prompt.set_aside import describe_set_aside, forms_shown
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
+from bot.pins.pin import pin_records
 from bot.retrieval.values import Named, named_values
 from bot.runtime.turn_state import Turn
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
 _NAMED = "Values that the question may mean:"
 _BACKGROUND = "Background, which the asker does not see:"
-_NAMED_ROOM = 1600
+_NAMED_ROOM, _PINS_ROOM = 1600, 600
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
         as_data(_paragraphs([tables.text, set_aside])) if tables.text else "No table has been uploaded here yet.",
         describe_guides(excerpts, whole=True),
         "\n- ".join([_NOTES, *notes]) if notes else "",
+        await _pins(turn) if turn.question.can_press else "",
         *instructions,
     ]
     question = turn.question.text
@@ -63,6 +65,12 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
 @cache
 def _rules() -> str:
     return (files(__name__) / "rules.md").read_text(encoding="utf-8").strip()
+
+
+async def _pins(turn: Turn) -> str:
+    """By these names the model can propose to run, schedule or remove a pin that exists."""
+    names = sorted(quoted(pin.name) for pin in (await pin_records(turn.channel).all()).values())
+    return "Pins:\n" + as_data(", ".join(fitting(names, _PINS_ROOM))) if names else ""
 
 
 def _values(named: Sequence[Named], focus: Focus) -> str:

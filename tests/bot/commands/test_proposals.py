@@ -123,3 +123,11 @@ async def test_a_link_is_proposed_only_for_an_address_that_a_person_gave(chat, m
     model.script(*(call("propose", command=link) for link in links), "Press it.")
     assert [offer.text for offer in (await chat.ask(f"Use {given}.")).offers] == [links[2]]
     assert "link: ADDRESS" in model.requests[0]["tools"][-1]["function"]["description"]
+
+
+async def test_the_model_is_told_the_names_of_the_channels_pins(answered, model):
+    assert "Pins:" not in model.prompt()
+    await answered.ask("pin: weekly")
+    model.script("Press it.")
+    await answered.ask("Post the weekly one on Fridays", thread="new")
+    assert "Pins:\n<data>\n'weekly'\n</data>" in model.requests[-1]["messages"][0]["content"]
