@@ -11,7 +11,7 @@ from bot.answer.cards import describe_uploads
 from bot.answer.completing import complete, cut_short, with_record
 from bot.channel.channel import Channel
 from bot.channel.fence import Overtaken
-from bot.channel.storing import store_turn
+from bot.channel.storing import note_loose_files, store_turn
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn, Thread
 from bot.commands.catalog import HELP, find_command
@@ -162,6 +162,7 @@ async def _take_turn(
             return await _respond(turn, route, opening, no_model_because)
 
     answer = await _answer_of(turn, _until_stopped(respond(), stop))
+    await note_loose_files(channel, question.turn_id, answer)
     if privately:
         await turn.require_current()
         services.sandboxes.discard(thread.key)

@@ -49,6 +49,23 @@ async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], go
         await turn_records(channel, past.question.place).delete(past.question.id)
 
 
+async def note_loose_files(channel: Channel, turn_id: str, answer: Answer) -> None:
+    """Notes what the turn stored and its answer lacks, such as the charts in a report, for the next removal to take.
+
+    They cannot go at once: another run of the same pin may be about to post the very same file.
+    """
+    if not (channel.opened and (loose := channel.files.written - files_of(answer))):
+        return
+    loose -= digests_of(await channel.tables.all())
+    if writes := [Entry(loose_files(channel), one, "1") for one in loose if await channel.files.has(one)]:
+        await channel.store.commit([*writes, turn_mark(channel.key, turn_id)])
+
+
+def loose_files(channel: Channel) -> str:
+    """The collection whose keys are their digests."""
+    return f"{channel.prefix}loose-files"
+
+
 async def discard_files(channel: Channel, digests: set[str]) -> None:
     """Deletes those that no stored table or turn has."""
     if digests:

@@ -12,7 +12,7 @@ from bot.channel.fence import Marks, Removal
 from bot.channel.guides import guide_index, read_guides, remove_guide
 from bot.channel.links import link_records
 from bot.channel.masker import Remasking
-from bot.channel.storing import delete_files, held_by
+from bot.channel.storing import delete_files, held_by, loose_files
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records
 from bot.messages import Place
@@ -104,8 +104,9 @@ async def remove(
         picked = {turn.question.turn_id for turn in await also(stored)} if also else set()
         turns, other_turns = _parted(stored, partial(_goes, removal, picked))
 
+        loose = (await channel.store.items(loose_files(channel))).keys()
         # Bytes first: after a crash here the records still lead to whatever is left of them.
-        await delete_files(channel, held_by(tables, turns) - held_by(other_tables, other_turns))
+        await delete_files(channel, (held_by(tables, turns) | loose) - held_by(other_tables, other_turns))
 
         threads = removal.threads | {turn.question.place.thread_key for turn in turns}
         left = stand_ins(turns, removal.tables) if remasking else []
@@ -113,6 +114,7 @@ async def remove(
             *channel.tables.removals(tables, other_tables),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, turn) for turn in left),
+            *(Entry(loose_files(channel), digest, None) for digest in loose),
             *marks.recording(channel.store, removal.model_copy(update={"threads": threads})),
             cutting_off(channel.key),
         ]

@@ -41,6 +41,16 @@ async def test_a_forgotten_table_leaves_no_bytes_vectors_charts_outputs_or_sandb
     assert len(chat.services.sandboxes.idle) == 0
 
 
+async def test_a_forgotten_table_takes_the_charts_and_files_of_runs_that_did_not_show_them(chat, model):
+    model.script(run("df.to_csv('rows.csv'); df.plot.bar(); int(df.revenue.sum())"), "Done.")
+    await chat.ask("Look", FILES)
+    await chat.ask("pin: total")
+    for number, text in enumerate(["report: total", "alert: total above 5"]):
+        assert (await chat.ask(text, {"sales.csv": SALES + b"West,Tea,%d\n" % number})).status == "answered"
+    await chat.ask("forget: table sales")
+    assert await chat.channel.files.digests() == []
+
+
 async def test_bytes_that_another_table_shares_stay(planner):
     await planner.ask("", {"a.csv": SALES, "b.csv": SALES})
     await planner.ask("forget: table b")

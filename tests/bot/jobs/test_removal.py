@@ -1,8 +1,10 @@
 """A removal on one worker, while a turn runs on another."""
 
 import asyncio
+import os
 import tempfile
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 
@@ -36,7 +38,9 @@ def marked_files(*folders):
         except FileNotFoundError:
             return False
 
-    return [path for folder in folders for path in folder.rglob("*") if is_marked(path)]
+    # Unlike `rglob`, it passes over a folder that is removed meanwhile.
+    paths = (Path(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names)
+    return list(filter(is_marked, paths))
 
 
 async def everything_in(store):
