@@ -77,6 +77,11 @@ class Thread:
         return [step for turn in self.turns for step in turn.answer.steps]
 
     @property
+    def to_forward(self) -> list[PastTurn]:
+        """Its turns, less those that only offered a button, which mean nothing outside the chat."""
+        return [turn for turn in self.turns if turn.answer.working or not turn.answer.steps]
+
+    @property
     def kept(self) -> Mapping[str, str]:
         return self.turns[-1].kept if self.turns else {}
 

@@ -16,7 +16,7 @@ _TOO_LARGE = (
 
 
 async def export_thread(turn: Turn, _: str) -> Answer:
-    turns = [past for past in turn.thread.turns if past.answer.steps or (past.question.text and not past.is_command)]
+    turns = [one for one in turn.thread.to_forward if one.answer.steps or (one.question.text and not one.is_command)]
     if not turns:
         raise Refused("There is nothing to export yet. Ask a question, then say `export` in its thread.")
     turn.replies.show_progress("Writing the notebook")

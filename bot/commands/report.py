@@ -22,7 +22,7 @@ _PIN_TITLE = re.compile(r"\*\*(.+)\*\*\n+")
 
 async def report_thread(turn: Turn, _: str) -> Answer:
     sections = []
-    for past in turn.thread.turns:
+    for past in turn.thread.to_forward:
         is_run = past.is_command and any(step.cell for step in past.answer.steps)
         if past.answer.status != "answered" or not past.question.text or (past.is_command and not is_run):
             continue

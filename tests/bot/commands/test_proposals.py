@@ -131,3 +131,12 @@ async def test_the_model_is_told_the_names_of_the_channels_pins(answered, model)
     model.script("Press it.")
     await answered.ask("Post the weekly one on Fridays", thread="new")
     assert "Pins:\n<data>\n'weekly'\n</data>" in model.requests[-1]["messages"][0]["content"]
+
+
+async def test_the_request_for_a_report_or_a_notebook_is_not_in_it(answered, model):
+    model.script(propose("report", "export", reply="Press a button."))
+    await answered.ask("Can I have this for my boss?")
+    assert "with 1 answer." in (await answered.ask("report")).text
+    notebook = await answered.read((await answered.ask("export")).files[0])
+    assert b"total revenue" in notebook
+    assert b"my boss" not in notebook
