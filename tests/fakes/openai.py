@@ -13,12 +13,15 @@ from aiohttp import web
 from tests.fakes.loopback import serving
 
 STYLES = ("tools", "react", "json", "code")
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+"""Tests look for numbers in a request, and must not find one in a call's id."""
 _ids = itertools.count()
 
 
 def call(tool, reason=None, **arguments):
     function = {"name": tool, "arguments": json.dumps(arguments)}
-    return {"content": reason, "tool_calls": [{"id": f"c{next(_ids)}", "type": "function", "function": function}]}
+    name = f"c{next(_ids)}".translate(_LETTERS)
+    return {"content": reason, "tool_calls": [{"id": name, "type": "function", "function": function}]}
 
 
 def run(code, reason=None):

@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
@@ -6,8 +7,10 @@ from adapters.discord import gateway
 from adapters.discord.listener import listen
 from adapters.discord.platform import connect
 from bot.jobs.queue import open_jobs
+from bot.messages import Place
 from tests.fakes.discord import fake_discord
 from tests.fakes.discord_rules import LIVE_MENTION
+from tests.fakes.discord_world import CHANNEL, GUILD
 
 
 @pytest.fixture
@@ -37,3 +40,15 @@ def bot(server, open_chat):
             yield listening
 
     return running
+
+
+@pytest.fixture
+def left(planner):
+    async def left(*names, workspace=GUILD, channel=CHANNEL):
+        """Waits until exactly these tables are stored."""
+        key = Place(platform="discord", workspace=workspace, channel=channel, thread="").channel_key
+        async with asyncio.timeout(60):
+            while sorted(table.name for table in await planner.services.channel(key).tables.all()) != sorted(names):
+                await asyncio.sleep(0.01)
+
+    return left

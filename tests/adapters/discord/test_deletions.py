@@ -1,23 +1,9 @@
 import asyncio
 
-import pytest
-
 from bot.jobs.lanes import Lane
 from bot.messages import Place
 from tests.fakes.discord_world import CHANNEL, DM, GUILD
 from tests.rig import SALES
-
-
-@pytest.fixture
-def left(planner):
-    async def left(*names, workspace=GUILD, channel=CHANNEL):
-        """Waits until exactly these tables are stored."""
-        key = Place(platform="discord", workspace=workspace, channel=channel, thread="").channel_key
-        async with asyncio.timeout(60):
-            while sorted(table.name for table in await planner.services.channel(key).tables.all()) != sorted(names):
-                await asyncio.sleep(0.01)
-
-    return left
 
 
 async def test_deleting_a_post_or_a_commands_response_removes_its_table(server, bot, left):

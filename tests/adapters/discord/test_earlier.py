@@ -19,7 +19,7 @@ async def answer(server, thread):
     return (await server.said(thread, "Source:"))["content"]
 
 
-async def test_a_reply_to_an_upload_reads_it_until_that_post_is_deleted(server, bot):
+async def test_a_reply_to_an_upload_reads_it_until_that_post_is_deleted(server, bot, left):
     server.content_intent = True
     async with bot():
         await upload(server)
@@ -27,7 +27,7 @@ async def test_a_reply_to_an_upload_reads_it_until_that_post_is_deleted(server, 
         reply = await server.post(TOTAL, reply_to=server.posts[export])
         assert "**12**" in await answer(server, reply)
         await server.delete(export)
-        await server.said(await server.post("help"), "forget:")
+        await left("sales")
         assert "**65**" in await answer(server, await server.post(TOTAL))
 
 

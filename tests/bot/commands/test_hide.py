@@ -272,8 +272,8 @@ async def test_a_notice_keeps_its_warning_and_loses_the_hidden_figure(chat, mode
     card = await chat.ask("", {"bank.pdf": statement(entries(12), lost=5)})
     assert re.search(r'"Balance" does not follow from the amounts where it is [\d,]+', " ".join(card.notices))
     await chat.ask("hide: balance")
-    model.script("Hello.")
-    assert "amounts where it is (withheld)." in " ".join((await chat.ask("Hello", thread="new")).notices)
+    model.script(run("len(df)"), "Twelve.")
+    assert "amounts where it is (withheld)." in " ".join((await chat.ask("How many?", thread="new")).notices)
     assert "amounts where it is (withheld)." in model.prompt()
 
 
