@@ -17,31 +17,31 @@ def follows_from(claim: Claim, traced: Sequence[Claim], text: str) -> bool:
 
 
 def _worked_out(claim: Claim, operands: Sequence[Claim], text: str) -> Iterator[Decimal]:
-    place, is_share = claim.numeral.start, _is_share(claim)
+    place, wants_share = claim.numeral.start, is_share(claim)
     nearest: dict[Decimal, Claim] = {}
     for operand in sorted(operands, key=lambda one: abs(one.numeral.start - place)):
         if len(nearest) < _NEAREST:
             nearest.setdefault(_value(operand), operand)
     has_decimals = int(claim.numeral.values[0].as_tuple().exponent) < 0
     for (a, first), (b, second) in permutations(nearest.items(), 2):
-        if _is_share(first) != _is_share(second):
+        if is_share(first) != is_share(second):
             continue
-        if is_share == _is_share(first):
+        if wants_share == is_share(first):
             yield from (a + b, a - b)
-        elif not is_share:
+        elif not wants_share:
             # Percentage points.
             yield from ((a + b) * 100, (a - b) * 100)
-        if b and (is_share or has_decimals):
+        if b and (wants_share or has_decimals):
             yield a / b
-        if b and is_share:
+        if b and wants_share:
             yield (a - b) / b
-    column = [one for one in operands if _is_share(one) == is_share and _column(one, text) == _column(claim, text)]
+    column = [one for one in operands if is_share(one) == wants_share and _column(one, text) == _column(claim, text)]
     before = [one for one in reversed(column) if one.numeral.start < place]
     for run in before, column[len(before) :]:
         yield from list(accumulate(map(_value, run[:_LONGEST_SUM])))[1:]
 
 
-def _is_share(claim: Claim) -> bool:
+def is_share(claim: Claim) -> bool:
     return min(claim.numeral.powers, default=0) < 0
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 
 from bot.channel.thread import Thread, cells_of
 from bot.grounding.claims import Claim, claims
-from bot.grounding.derived import follows_from
+from bot.grounding.derived import follows_from, is_share
 from bot.grounding.numerals import Numeral
 from bot.grounding.printed import Pool, printed, split_labels, written
 from bot.grounding.proofs import Proof, proof_of, shown_by
@@ -75,9 +75,10 @@ class Evidence:
 
         doubted = [claim for claim in found if claim not in traced and not is_excused(claim)]
         operands = [claim for claim in found if claim in traced]
-        # A number that is worked out in one place may be repeated in another.
+        # A share, or a number that is worked out in one place, may be repeated in another.
         derived = [claim.numeral for claim in doubted if follows_from(claim, operands, text)]
-        passed = {(numeral.values, powers) for numeral in derived for powers in (numeral.powers, ())}
+        shares = [claim.numeral for claim in operands if is_share(claim)]
+        passed = {(numeral.values, powers) for numeral in derived + shares for powers in (numeral.powers, ())}
         return [claim.numeral for claim in doubted if (claim.numeral.values, claim.numeral.powers) not in passed]
 
     def _speaks_of_scale(self) -> bool:

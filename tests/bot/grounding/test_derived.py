@@ -42,6 +42,11 @@ def test_wrong_arithmetic_and_unseen_operands_are_marked(reply, numbers):
     assert doubted(reply) == numbers
 
 
+def test_a_traced_share_may_be_repeated_without_its_sign():
+    assert doubted("It passed 86% of tests.\n\n| Pass rate |\n|-|\n| 86 |", "0.8574") == ()
+    assert doubted("It passed 86 tests.", "0.8574") == ("86",)
+
+
 def test_a_look_at_a_table_vouches_only_for_the_whole_numbers_that_it_shows():
     table = pd.read_csv(EXAMPLE)
     output = f"{table.describe().to_string()}\n{table.head(20).to_string()}"
