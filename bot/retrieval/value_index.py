@@ -4,6 +4,7 @@ Nothing here calls `pa.array`, `pa.scalar` or `to_numpy`, since each of them imp
 """
 
 import json
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -28,7 +29,7 @@ MAX_WORDS = 300_000
 _MOST_VALUES = 500_000
 """Once a large table has given so many for a column, its later rows add none."""
 _QUESTION_WORDS, _LONGEST_UNSPACED = 80, 12
-_OWNERS, _CANDIDATES, _RARE = 2000, 300, 3
+_OWNERS, _CANDIDATES, _RARE, _RARE_NAME = 2000, 300, 3, 10
 _PLAIN_WORD = r"(^|\s)[^\s\d]+($|\s)"
 _TEXT = pa.large_string()
 _LONGEST = pa.Array.from_buffers(pa.int64(), 1, [None, pa.py_buffer(np.array([MAX_VALUE_LENGTH], np.int64))])[0]
@@ -97,7 +98,10 @@ class ValueIndex:
         votes: Counter[int] = Counter()
         for indexes in sorted(owners.values(), key=len):
             votes.update(indexes)
-        rare = {word for word, indexes in owners.items() if len(indexes) <= _RARE}
+        if names := _capitalised(question):
+            rare = {word: 5 for word, _ in self._alike(names, dull) if len(owners.get(word, ())) <= _RARE_NAME}
+        else:
+            rare = {word: 3 for word, indexes in owners.items() if len(indexes) <= _RARE}
         found = []
         # Those with the fewest other words first, so that "Park" is not lost among a thousand longer names.
         for index in nlargest(_CANDIDATES, votes, key=lambda index: 3 * votes[index] - self._lengths[index]):
@@ -138,6 +142,13 @@ class ValueIndex:
         return list(dict.fromkeys(np.concatenate(runs).tolist()))
 
 
+def _capitalised(question: str) -> list[str]:
+    """Its words with a capital, if the asker writes names so. Its other words then name no value by themselves."""
+    if not any(word.istitle() for word in re.findall(r"(?<=[\w,] )\w{2,}", question)):
+        return []
+    return words(" ".join(word for word in question.split() if not word.islower()))[:_QUESTION_WORDS]
+
+
 def _unexplained(found: list[Found], likeness: Collection[str]) -> list[Found]:
     """Drops a value that the question names in part, if values named in full have those words and more."""
     whole = [set(words(one.value)) for one in found if one.score == 1]
@@ -148,7 +159,10 @@ def _met(found: Found, likeness: Collection[str]) -> set[str]:
     return {word for word in words(found.value) if word in likeness}
 
 
-def _score(parts: list[str], likeness: dict[str, float], asked: list[str], dull: set[str], rare: set[str]) -> float:
+def _score(
+    parts: list[str], likeness: dict[str, float], asked: list[str], dull: set[str], rare: dict[str, int]
+) -> float:
+    """`rare` has the words that name a value by themselves, each with how many words that value may have."""
     if not any(character.isalpha() for part in parts for character in part) and len("".join(parts)) < 5:
         return 0
     if whole := likeness.get("".join(parts)):
@@ -161,5 +175,5 @@ def _score(parts: list[str], likeness: dict[str, float], asked: list[str], dull:
     telling = [is_named for part, is_named in zip(parts, named, strict=True) if not (part in COMMON and part in asked)]
     if any(map(all, pairwise(telling))):
         return 0.5 + 0.2 * sum(scores) / len(parts)
-    is_told = len(parts) <= 3 and any(part in rare and len(part) >= 4 for part in compress(parts, named))
+    is_told = any(len(parts) <= rare.get(part, 0) and len(part) >= 4 for part in compress(parts, named))
     return 0.5 * sum(scores) / len(parts) if is_told else 0

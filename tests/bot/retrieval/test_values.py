@@ -106,3 +106,10 @@ def test_an_exact_match_is_not_lost_among_longer_values():
 def test_a_value_named_in_full_hides_those_that_share_a_word_with_it():
     index = index_of(school=["Academy of Arts", "Naval Academy"])
     assert [found.value for found in index.search("Who is at the Academy of Arts?")] == ["Academy of Arts"]
+
+
+def test_where_names_have_capitals_only_they_find_the_values_that_hold_them():
+    sites = [f"Wollaston @ {street} Street (DCR)" for street in ("Sachem", "Rice", "Milton", "Channing")]
+    index = index_of(beach=[*sites, "Conway Swimming Pool", "Sutton Place"])
+    found = index.search("Did Quincy's Wollaston meet swimming standards, to 3 decimal places?")
+    assert {one.value for one in found} == set(sites)
