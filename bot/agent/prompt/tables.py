@@ -24,6 +24,7 @@ _FOR_PEOPLE = re.compile(
     r'^I set aside rows? .{1,40} (?:above|below) the table \(.*|^I joined rows .*| [^."]*, say "[^"]*"\.$'
 )
 """What the model has no use for: how to overrule a choice, and rows whose words it is given in another place."""
+_ABOUT_A_COLUMN = re.compile(r'([^"]*)"([^"]+)"([^"(]*) \(\d[\d,]* cells?: .*')
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,7 @@ def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int
     """`like` is the first table with the same columns. Only what differs from it is told again."""
     lines = [_heading(table, focus), *_advice_on_size(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
-        notices = [short for notice in table.notices if (short := _FOR_PEOPLE.sub("", notice))][:_MAX_NOTICES]
-        lines += fitting((f"Read so: {quoted(notice, _NOTICE)}" for notice in notices), room // 4)
+        lines += fitting(_notices(table)[:_MAX_NOTICES], room // 4)
     room -= _size(lines)
     if like is not table and table.rows > preview_rows:
         unlike = [own for own, other in zip(table.columns, like.columns, strict=True) if _differs(own, other)]
@@ -101,6 +101,21 @@ def _heading(table: Table, focus: Focus) -> str:
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
     day = "" if table.origin.day == focus.today else f" of {table.origin.day}"
     return f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet}{day}"
+
+
+def _notices(table: Table) -> list[str]:
+    """Of those that say the same of several columns, two are given, with the other columns' names."""
+    names = {column.name for column in table.columns}
+    alike: dict[str, list[tuple[str, str]]] = {}
+    for notice in filter(None, (_FOR_PEOPLE.sub("", notice) for notice in table.notices)):
+        about = _ABOUT_A_COLUMN.fullmatch(notice)
+        kind, name = (about.expand(r"\1\3"), about[2]) if about and about[2] in names else (notice, "")
+        alike.setdefault(kind, []).append((notice, quoted(name)))
+    lines = []
+    for same in alike.values():
+        lines += [f"Read so: {quoted(notice, _NOTICE)}" for notice, _ in same[:2]]
+        lines[-1] += f" Likewise {_listed([name for _, name in same[2:]], _NOTICE)}" if same[2:] else ""
+    return lines
 
 
 def _advice_on_size(table: Table, focus: Focus) -> Iterator[str]:

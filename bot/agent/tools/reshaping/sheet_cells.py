@@ -35,5 +35,5 @@ async def _load(turn: Turn, variable: str) -> Step:
     # It is a table like any other, so that cells which use it can be rerun and exported.
     turn.scope[grid.name] = grid
     step = await turn.run_cell(f"# Look at the sheet's cells\n{grid.name}.head({_ROWS})")
-    said = f"Next: reshape {grid.name} in Python, and use save_table. It has {grid.rows:,} rows, all as text."
+    said = f"{grid.name} has {grid.rows:,} rows, all as text. If asked to tidy it, reshape it and use save_table."
     return step.model_copy(update={"kind": "preparation", "remarks": (*step.remarks, said)})
