@@ -167,10 +167,10 @@ class _Reader:
         written = self._texts.get(query.id) if isinstance(query, ast.Name) else text_of(query)
         text = written or " ".join(one for one in given.typed if isinstance(one, str))
         tables = {name: self._names[name] for name in words_in(text) & self._names.keys()}
-        data = [name for name, flow in tables.items() if flow.is_data]
+        data = frozenset(name for name, flow in tables.items() if flow.is_data)
         # A query that is put together from pieces cannot be parsed, so each of its numbers counts as typed.
-        flow, settings = flow_of(written, data) if written else (Flow(bool(data), frozenset(text.split())), set())
-        self.settings |= settings
+        flow, settings = flow_of(written, data) if written else (Flow(bool(data), frozenset(text.split())), ())
+        self.settings.update(settings)
         self.reads_data |= flow.is_data
         filled_in = frozenset(one for one in given.typed if not isinstance(one, str))
         return (

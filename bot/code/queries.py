@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection
+from functools import lru_cache
 
 from bot.code.flow import Flow, Literal
 
@@ -47,7 +47,8 @@ def fills_in_a_table(query: str) -> bool:
     return bool(re.search(rf'(?i)(?:^|\bfrom|\bjoin)\s*"?\w*{FILLED_IN}', query))
 
 
-def flow_of(query: str, data: Collection[str]) -> tuple[Flow, set[Literal]]:
+@lru_cache(maxsize=256)
+def flow_of(query: str, data: frozenset[str] = frozenset()) -> tuple[Flow, frozenset[Literal]]:
     """What is in a query's result, and the thresholds that it applies. `data` are the names that hold data."""
     from sqlglot import exp, parse
     from sqlglot.errors import SqlglotError
@@ -56,7 +57,7 @@ def flow_of(query: str, data: Collection[str]) -> tuple[Flow, set[Literal]]:
     try:
         trees = [tree for tree in parse(query, "duckdb") if tree]
     except SqlglotError:
-        return Flow(bool(words_in(query) & {*data}), frozenset(re.findall(r"\b\d[\d.]*", query))), set()
+        return Flow(bool(words_in(query) & data), frozenset(re.findall(r"\b\d[\d.]*", query))), frozenset()
     typed, settings = set[Literal](), set[Literal]()
     clauses = exp.Select, exp.Limit, exp.Offset, exp.Group, exp.Order, exp.Where
     for literal in (one for tree in trees for one in tree.find_all(exp.Literal)):
@@ -69,4 +70,4 @@ def flow_of(query: str, data: Collection[str]) -> tuple[Flow, set[Literal]]:
         else:
             settings.add(literal.name)
     is_data = any(table.name in data or FILLED_IN in table.name for tree in trees for table in tree.find_all(exp.Table))
-    return Flow(is_data, frozenset(typed)), settings
+    return Flow(is_data, frozenset(typed)), frozenset(settings)

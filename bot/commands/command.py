@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.channel.channel import Channel
 from bot.messages import Answer
@@ -26,15 +27,18 @@ class Command:
     button: str = ""
     """The label of a button that runs it, where its word would not do."""
 
-    @property
+    @cached_property
     def word(self) -> str:
         return self.usage.partition(":")[0]
 
     def argument(self, text: str) -> str | None:
         """The text after the colon, or None if this is not the command: "forget the outliers" is a question."""
-        ending = r"\s*:(.*)" if ":" in self.usage else r"[.!?]?()"
-        found = re.fullmatch(self.word + ending, text.strip(), re.IGNORECASE | re.DOTALL)
+        found = self._pattern.fullmatch(text.strip())
         return found[1].strip() if found else None
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self.word + (r"\s*:(.*)" if ":" in self.usage else r"[.!?]?()"), re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def _cell_proof(
         return Proof()
     shown, settings = origin.shown, list(_numbers(origin.settings)) if origin.reads_data else []
     for query in {query for one in (*related, cell) for query in one.queries}:
-        flow, thresholds = flow_of(query, ())
+        flow, thresholds = flow_of(query)
         shown, settings = shown | flow, [*settings, *_numbers(thresholds)]
     is_made_up = not _all_traced(_numbers(shown.operands), is_traced)
     if is_made_up and not shown.is_data:

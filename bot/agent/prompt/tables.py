@@ -16,7 +16,7 @@ _OTHER_NAMES = 1200
 _LEAST_FOR_A_TABLE = 700
 _NOTICE, _CELL, _EXAMPLE = 240, 60, 40
 _MAX_NOTICES = 8
-_QUICKER_IN_SQL = 1_000_000
+_LIGHTER_IN_SQL = 5_000_000
 _PREVIEW_COLUMNS = 20
 _SAMPLE, _EXAMPLES, _ALL_VALUES = 240, 45, 160
 """For sample rows, for some of a column's values, and for all of them."""
@@ -122,8 +122,8 @@ def _advice_on_size(table: Table, focus: Focus) -> Iterator[str]:
     example = f'sql("select count(*) from {focus.variables[table.id][0]}")'
     if table.is_large:
         yield f"It is too large for pandas, and is no DataFrame. Query it with DuckDB, which gives one: {example}"
-    elif table.rows >= _QUICKER_IN_SQL:
-        yield f"DuckDB is quicker than pandas at this size, and gives a DataFrame: {example}"
+    elif table.rows >= _LIGHTER_IN_SQL:
+        yield f"DuckDB needs far less memory than pandas at this size, and gives a DataFrame: {example}"
 
 
 def _duplicates(duplicates: Duplicates) -> Iterator[str]:

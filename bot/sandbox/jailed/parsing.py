@@ -18,6 +18,8 @@ from bot.tables.reader import read_cells, read_file
 from bot.tables.sheet import MAX_UNPACKED_MB, Pictures, Prose, Sheet, Unreadable
 
 _MOST_THREADS = 4
+_SMALL_BYTES = 2**18
+"""Threads and huge pages cost a file of this size more than they save."""
 _PACKED = (b"\x1f\x8b", b"PK", b"PAR1")
 _TEXT_GROWTH, _PACKED_GROWTH = 40, 2000
 """A file is not worth a closer look if so many times its size fit in memory."""
@@ -29,11 +31,12 @@ _FULL = {
 
 def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
     source, target = descriptors
-    # Cells keep to one thread, but someone is waiting for this, and it is soon over.
-    pa.set_cpu_count(min(_MOST_THREADS, request["processors"]))
-    # It reuses freed memory and asks for huge pages, which saves a fifth of the time. This process will not idle.
-    if "mimalloc" in pa.supported_memory_backends():
-        pa.set_memory_pool(pa.mimalloc_memory_pool())
+    if os.fstat(source).st_size > _SMALL_BYTES:
+        # Cells keep to one thread, but someone is waiting for this, and it is soon over.
+        pa.set_cpu_count(min(_MOST_THREADS, request["processors"]))
+        # It reuses freed memory and asks for huge pages, which saves a fifth of the time. This process will not idle.
+        if "mimalloc" in pa.supported_memory_backends():
+            pa.set_memory_pool(pa.mimalloc_memory_pool())
     # A workbook's rows are a million lists, which the collector would go through again and again.
     gc.set_threshold(100_000, 50, 100)
     MAX_UNPACKED_MB.set(request["max_unpacked_mb"])

@@ -43,13 +43,13 @@ def read_prose(data: bytes) -> list[Grid] | None:
 
 def _is_prose(lines: list[str], sample: str) -> bool:
     """A column of comments has sentences too, but under a name, and with no paragraphs or headings."""
-    sentences = [line for line in lines if _is_sentence(line) or _DEFINITION.match(line)]
-    is_titled = has_guide_title(lines[:1]) and not re.search(r"[,;|\t]", lines[0])
-    if sum(map(len, sentences)) < (0.2 if is_titled else 0.5) * sum(map(len, lines)):
-        return False
     commas = {line.count(",") for line in lines[len(lines) // 4 :]}
     is_even = len(lines) > 3 and len(commas) == 1 and commas != {0} and not lines[-1].endswith(".")
     if is_even or sum(bool(_DELIMITED.search(line)) for line in lines) >= 0.4 * len(lines):
+        return False
+    sentences = [line for line in lines if _is_sentence(line) or _DEFINITION.match(line)]
+    is_titled = has_guide_title(lines[:1]) and not re.search(r"[,;|\t]", lines[0])
+    if sum(map(len, sentences)) < (0.2 if is_titled else 0.5) * sum(map(len, lines)):
         return False
     is_marked = (
         bool(re.match(r"#{1,6} \S", lines[0])) or sum(bool(_MARKUP.match(line)) for line in lines) > len(lines) / 3
