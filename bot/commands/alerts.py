@@ -5,8 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from bot.answer.quiet import reading_notices
 from bot.channel.channel import Channel
 from bot.channel.fence import Overtaken
+from bot.channel.thread import Thread
 from bot.commands.command import Command, Item
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -18,9 +20,11 @@ from bot.pins.alerts import (
     alert_key,
     alert_records,
     is_for_a_version,
+    kind_of_doubt,
     read_line,
     tables_fingerprint,
 )
+from bot.pins.drift import ROW_COUNT
 from bot.pins.fetching import NotFetched, fetch_inputs
 from bot.pins.fit import is_candidate, misfits, resembles
 from bot.pins.matching import DoesNotFit
@@ -44,10 +48,13 @@ class _Check:
     reading: Reading | None = None
     fault: ThreadsheetError | None = None
     """Why there is no reading."""
+    warnings: Sequence[str] = ()
+    """What may keep the result from crossing the line when it should."""
 
     def applied_to(self, alert: Alert, told: State) -> Alert:
         is_crossed = self.reading.is_crossed if self.reading else told.is_crossed
-        state = State(is_crossed=is_crossed, is_blind=not self.reading)
+        doubts = told.doubts.union(map(kind_of_doubt, () if is_crossed else self.warnings))
+        state = State(is_crossed=is_crossed, is_blind=not self.reading, doubts=doubts)
         down = self.fault.feeds if isinstance(self.fault, NotFetched) else ()
         return alert.model_copy(update={"state": state, "tables": self.tables, "down": down})
 
@@ -77,6 +84,7 @@ async def alert(turn: Turn, text: str) -> Answer:
     return Answer(
         text=f"{_promise(new, old)} {now}\n\n{_when(new, schedule, is_unfetched=is_unfetched)}",
         sources=tuple(table.source for table in check.run.tables) if check.run and check.reading else (),
+        notices=tuple(check.warnings),
         offers=(Offer(label="Check every hour", text=f"schedule: {pin.name} every hour"),) if is_unfetched else (),
         changes=(f"{'replaced' if old else 'added'} alert {pin.name}",),
     )
@@ -113,7 +121,8 @@ async def _check_again(turn: Turn) -> Answer:
         if not old or not (pin := await pin_records(turn.channel).get(key_of(old.pin))):
             return _SILENCE
         # A fetch for each new version would never end on a source that always differs.
-        check = await _check(turn, pin, old.line, old.down if is_for_a_version(question) else None)
+        only = (*old.down, *await _expired_links(turn.channel, pin)) if is_for_a_version(question) else None
+        check = await _check(turn, pin, old.line, only)
         told = old.before if old.changed_by == question.id else old.state
         new = check.applied_to(old, told)
         if new.state != told:
@@ -122,17 +131,24 @@ async def _check_again(turn: Turn) -> Answer:
             return await _post(turn, new, told, check) if new.state != told else _SILENCE
 
 
+async def _expired_links(channel: Channel, pin: Pin) -> list[str]:
+    """Retention takes a link's table and keeps the link."""
+    fetched = (await channel.tables.all()).latest_fetches
+    return [one.feed for one in pin.inputs if one.feed and not one.query and one.feed not in fetched]
+
+
 async def _post(turn: Turn, now: Alert, told: State, check: _Check) -> Answer:
     name = f"**{markdown.escape(now.pin)}**"
     if not (check.run and check.reading):
         text = f"I can't check the alert on {name} ({now.line}). {check.why} I'll say when I can check it again."
         return Answer(status="failed", text=text, mentions_asker=True)
-    is_news = now.state.is_crossed != told.is_crossed
-    opening = ("Alert" if now.state.is_crossed else "Cleared") if is_news else "I can check the alert again"
+    if now.state.is_crossed != told.is_crossed:
+        opening = "Alert" if now.state.is_crossed else "Cleared"
+    else:
+        opening = "I can check the alert again" if told.is_blind else "Check the warning below"
     answer = await show_run(turn, check.run)
-    return answer.model_copy(
-        update={"text": f"{opening}: {name} {check.reading.words}.\n\n{answer.text}", "mentions_asker": True}
-    )
+    text, notices = f"{opening}: {name} {check.reading.words}.\n\n{answer.text}", (*check.warnings, *answer.notices)
+    return answer.model_copy(update={"text": text, "notices": notices, "mentions_asker": True})
 
 
 async def _check(turn: Turn, pin: Pin, line: Line, only: Collection[str] | None = None) -> _Check:
@@ -147,13 +163,28 @@ async def _check(turn: Turn, pin: Pin, line: Line, only: Collection[str] | None 
             if not run.steps[-1].ok:
                 raise ThreadsheetError(f"Its code failed. {markdown.code(f'run: {pin.name}')} shows how.")
             _require_newest(pin, run.tables, stored)
-            return _Check(tables, run, read_against(line, run.shown[-1]))
+            return _Check(tables, run, read_against(line, run.shown[-1]), warnings=_warnings(run))
     except (StoreUnavailable, Overtaken):
         raise
     except ThreadsheetError as error:
         return _Check(tables, run, fault=error)
     except TimeoutError:
         return _Check(tables, fault=ThreadsheetError("It took too long (THREADSHEET_TURN_SECONDS)."))
+
+
+def _warnings(run: PinRun) -> list[str]:
+    """Those that `run:` would show, less what every run says, and a table's ordinary growth."""
+    inputs = list(zip(run.pin.inputs, run.tables, strict=True))
+    has_shrunk = any(table.rows < wanted.rows for wanted, table in inputs)
+    own = (one for one in run.notices if one not in run.pin.cautions and (has_shrunk or not one.startswith(ROW_COUNT)))
+    readings = reading_notices((), run.tables, Thread("", ()), run.steps, is_card=False)
+    used = (column for wanted, table in inputs for column in table.columns if column.name in wanted.needs)
+    hidden = (column.name for column in used if column.is_hidden)
+    return [
+        *own,
+        *(one.text for one in readings if one.could_matter),
+        *(f'The code uses "{name}", which is hidden, so a test of its values matches no row.' for name in hidden),
+    ]
 
 
 def _require_newest(pin: Pin, tables: Sequence[Table], stored: Sequence[Table]) -> None:

@@ -18,9 +18,10 @@ from bot.runtime.hiding import Change, change_masks
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.databases.catalog import sources_in
+from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Unreachable
 from bot.tables.personal.withholding import WITHHELD
-from bot.tables.table import Table
+from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
 
@@ -49,20 +50,28 @@ async def hide(turn: Turn, text: str) -> Answer:
 async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
     known = [column.name for table in reversed(tables) if not table.is_grid for column in table.columns]
-    return _named(text, [*known, *(mask.column for mask in masks.hidden), *await _source_columns(turn)], "column")
+    schemas = await _schemas(turn)
+    # A database's column can be hidden before any query has read it.
+    unread = [column.name for schema in schemas.values() for table in schema.tables for column in table.columns]
+    names = _named(text, [*known, *(mask.column for mask in masks.hidden), *unread], "column")
+    for table in tables:
+        if isinstance(table.origin, Queried) and (schema := schemas.get(table.origin.query.source)):
+            from bot.sources.databases.guard import names_for
+
+            renamed = names_for(table.origin.query.sql, schema.dialect, names)
+            names += [column.name for column in table.columns if column.name.casefold() in renamed]
+    return list({column_key(name): name for name in names}.values())
 
 
-async def _source_columns(turn: Turn) -> list[str]:
-    """A database's column can be hidden before any query has read it."""
-    names = []
+async def _schemas(turn: Turn) -> dict[str, Schema]:
+    schemas = {}
     for source in sources_in(turn.question.place, turn.settings).values():
         await load("bot.sources.databases.querying")
         from bot.sources.databases.querying import schema_of
 
         with suppress(Unreachable):
-            schema = await schema_of(source, turn.settings)
-            names += [column.name for table in schema.tables for column in table.columns]
-    return names
+            schemas[source.name] = await schema_of(source, turn.settings)
+    return schemas
 
 
 async def unhide(turn: Turn, text: str) -> Answer:

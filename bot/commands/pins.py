@@ -9,7 +9,7 @@ from bot.channel.thread import PastTurn
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.pins.alerts import Alert, alert_records, alerts_on
+from bot.pins.alerts import Alert, alert_records, alerts_on, looking_again
 from bot.pins.past_runs import History, history_records, past_run_of
 from bot.pins.pin import (
     MAX_NAME,
@@ -59,6 +59,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
         answered.question, turn.settings.day_of(answered.question.asked_at), recipe.shown, recipe.tables
     )
     writes = [records.entry(pin.key, pin), history_records(turn.channel).entry(pin.key, History(runs=(first_run,)))]
+    writes += [looking_again(turn.channel)] if await alerts_on(turn.channel, pin.key) else []
     if not await commit_if_pinned(turn.channel, pin.key, old, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     return Answer(

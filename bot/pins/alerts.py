@@ -62,6 +62,8 @@ class State(Record):
     is_crossed: bool = False
     is_blind: bool = False
     """The last check could not be made. `is_crossed` is then that of the one before."""
+    doubts: frozenset[str] = frozenset()
+    """A digest of each kind of warning that has come with a result that is not past the line."""
 
 
 class Alert(Record):
@@ -104,19 +106,28 @@ async def alerts_on(channel: Channel, pin_key: str) -> list[Alert]:
 
 
 def alert_entries(channel: Channel, alert: Alert) -> list[Entry]:
-    """The index gets a revision that no table ever has, so that a version which came meanwhile is not missed."""
-    watched = [Entry(_WATCHED, channel.key, uuid.uuid4().hex)] if alert.is_posted else []
-    return [alert_records(channel).entry(alert.key, alert), *watched]
+    """A version may have come since it was checked."""
+    return [alert_records(channel).entry(alert.key, alert), *([looking_again(channel)] if alert.is_posted else [])]
+
+
+def looking_again(channel: Channel) -> Entry:
+    """Gives the index a revision that no table ever has, so that the channel's alerts are held against its tables."""
+    return Entry(_WATCHED, channel.key, uuid.uuid4().hex)
 
 
 def tables_fingerprint(pin: Pin, stored: Sequence[Table]) -> str:
-    """It also changes with a new table that the pin cannot run on."""
+    """It also changes with a new table that the pin cannot run on, with a hidden column, and with the pin's code."""
     try:
         choice = choose_tables(pin, stored)
-        parts = [*(table.id for table in choice.tables), *choice.notices]
+        parts = [*(table.id + table.data.arrow for table in choice.tables), *choice.notices]
     except DoesNotFit as error:
         parts = [str(error)]
-    return _digest(*parts)
+    return _digest(*parts, *(cell.code for cell in pin.cells))
+
+
+def kind_of_doubt(warning: str) -> str:
+    """The same for a warning that comes again with other counts or examples."""
+    return _digest(re.sub(r"\d[\d,.]*|\(.*\)", "", warning))
 
 
 def check_of(alert: Alert, occasion: str, now: float) -> Question:

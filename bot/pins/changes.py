@@ -14,7 +14,10 @@ from bot.text.shortening import clip, keep_ends
 
 _SHOWN_TEXT = 3000
 _NAMED = 10
-_NUMBER = re.compile(r"(?<![\w.:/-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w:/-]|\.\d)")
+_NUMBER = re.compile(
+    r"(?<![\w.:/−-])([-−](?:(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3}) ?)?)?(\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?)(?![\w:/-]|\.\d)"
+)
+"""A currency may stand between the sign and the digits."""
 _LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 
@@ -163,4 +166,4 @@ def _split(line: str) -> tuple[str, list[float]]:
 
 def numbers_in(text: str) -> list[float]:
     """Without the parts of dates and times."""
-    return [float(number.replace(",", "")) for number in _NUMBER.findall(text)]
+    return [float(digits.replace(",", "")) * (-1 if sign else 1) for sign, digits in _NUMBER.findall(text)]

@@ -14,6 +14,7 @@ from bot.text.shortening import clip, counted, first_few
 
 SHARP = 1.5
 """A change in the number of rows by this factor, up or down."""
+ROW_COUNT = "The row count changed sharply"
 _NAMED = 5
 _BY_POSITION = re.compile(r"\.(iloc|iat|values)\[[^\]]*,|\.columns\s*(=\s*)?\[")
 _UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
@@ -26,6 +27,8 @@ async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], las
         notices += await _vanished_values(channel, wanted, table)
         notices += _row_count(table, last.run.rows[index] if last else wanted.rows)
         notices += _other_columns(wanted, table, code)
+        if wanted.feed and table.feed and wanted.sheet != table.sheet:
+            notices.append(f"It was pinned on the sheet {wanted.sheet}, and now reads {_named(table)}.")
     return notices
 
 
@@ -34,8 +37,13 @@ async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> lis
         return []
     columns = list({one.column for one in wanted.filters})
     gone = await channel.tables.scan(table, lambda pieces: vanished(pieces, wanted.filters), columns)
+    if not gone:
+        return []
     listed = first_few([f"“{clip(str(one.value), 60)}” in {one.column}" for one in gone], _NAMED)
-    return [f"The code filters on what {_named(table)} no longer has: {listed}."] if gone else []
+    loosely = [one.model_copy(update={"is_part": True}) for one in gone if isinstance(one.value, str)]
+    unlike = await channel.tables.scan(table, lambda pieces: vanished(pieces, loosely), columns)
+    hint = " It has a similar spelling." if len(unlike) < len(loosely) else ""
+    return [f"The code filters on what {_named(table)} no longer has: {listed}.{hint}"]
 
 
 def _row_count(table: Table, before: int) -> list[str]:
@@ -44,7 +52,7 @@ def _row_count(table: Table, before: int) -> list[str]:
         return []
     if table.rows == before or max(table.rows, before) < SHARP * min(table.rows, before):
         return []
-    return [f"The row count changed sharply: {_named(table)} has {counted(table.rows, 'row')}, after {before:,}."]
+    return [f"{ROW_COUNT}: {_named(table)} has {counted(table.rows, 'row')}, after {before:,}."]
 
 
 def _other_columns(wanted: Input, table: Table, code: str) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from zoneinfo import ZoneInfo
 
 from bot.channel.scope import Versions
 from bot.messages import Step
 from bot.pins.fit import misfits
 from bot.pins.matching import DoesNotFit, choose_tables
-from bot.pins.pin import Pin
+from bot.pins.pin import Pin, key_of
+from bot.pins.schedules import REPORT, schedule_records
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.sources.refreshing import Feed, refresh_each
@@ -22,6 +24,13 @@ class NotFetched(DoesNotFit):
         self.feeds = tuple(failures)
 
 
+async def fetcher_for(turn: Turn, pin: Pin) -> Fetcher:
+    """It has the time zone of the schedule that asked for the run, if one did."""
+    key = key_of(turn.question.text) if turn.question.text.startswith(REPORT) else pin.key
+    schedule = await schedule_records(turn.channel).get(key) if turn.question.is_scheduled else None
+    return Fetcher(turn.services, turn.channel, turn.question, ZoneInfo(schedule.timetable.zone) if schedule else None)
+
+
 async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Collection[str] | None = None) -> None:
     """Raises NotFetched. `only` names the feeds to fetch, where the others have just been."""
 
@@ -29,7 +38,7 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
         if not (due := [feed for feed in feeds if only is None or feed.key in only]):
             return
         turn.replies.show_progress("Fetching the data again")
-        outcomes = await refresh_each(Fetcher(turn.services, turn.channel, turn.question), due)
+        outcomes = await refresh_each(await fetcher_for(turn, pin), due)
         turn.changes.extend(outcomes.changes)
         if outcomes.failures:
             raise NotFetched(pin, outcomes.failures)

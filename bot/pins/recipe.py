@@ -75,7 +75,7 @@ async def make_recipe(
         inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),
         cautions=(
             *_date_cautions(_code_of(kept, origins, tables), earlier),
-            *_number_cautions(kept, earlier),
+            *_number_cautions(kept, tables, earlier),
             *input_cautions(tables, cells),
         ),
     )
@@ -151,15 +151,16 @@ def _date_cautions(kept: Sequence[tuple[str, PastTurn]], turns: Sequence[PastTur
     return cautions
 
 
-def _number_cautions(kept: Sequence[_Origin], turns: Sequence[PastTurn]) -> list[str]:
+def _number_cautions(kept: Sequence[_Origin], tables: Sequence[Table], turns: Sequence[PastTurn]) -> list[str]:
     steps = [step for past in turns for step in past.answer.steps]
     asked = "\n".join(past.question.text for past in turns)
+    queries = {table.origin.query.sql for table in tables if isinstance(table.origin, Queried)}
+    written = [(origin.cell.code, origin.step) for origin in kept]
+    written += [(repr(step.query), step) for step in steps if step.query in queries]
     copied = [
         number
-        for origin in kept
-        for number in ageing.copied_numbers(
-            origin.cell.code, "\n".join(step.output for step in steps[: steps.index(origin.step)]), asked
-        )
+        for code, step in written
+        for number in ageing.copied_numbers(code, "\n".join(one.output for one in steps[: steps.index(step)]), asked)
     ]
     listed = ", ".join(list(dict.fromkeys(copied))[:4])
     caution = f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."

@@ -10,16 +10,15 @@ from bot.messages import Answer, Step
 from bot.pins.changes import show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.drift import drift_notices
-from bot.pins.fetching import fetch_inputs, query_steps, require_last_fetches
+from bot.pins.fetching import fetch_inputs, fetcher_for, query_steps, require_last_fetches
 from bot.pins.figures import day_in_words
 from bot.pins.fit import differences
 from bot.pins.matching import Choice, DoesNotFit, choose_tables
 from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
-from bot.pins.pin import Pin, commit_if_pinned, key_of
+from bot.pins.pin import Pin, commit_if_pinned
 from bot.pins.running import run_pin
-from bot.pins.schedules import REPORT, schedule_records
+from bot.pins.schedules import schedule_records
 from bot.runtime.turn_state import Turn
-from bot.sources.fetcher import Fetcher
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import keep_ends
@@ -96,9 +95,10 @@ class PinRun:
 async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinRun:
     """Runs the pin on what has been fetched, and adds nothing to the turn. Raises DoesNotFit."""
     channel, stored = turn.channel, await turn.channel.tables.all()
-    choice, today = choose_tables(pin, stored, attached), await _today(turn, pin)
+    choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
+    today = fetcher.settings.day_of(turn.question.asked_at) if fetcher.zone else turn.today
     require_last_fetches(pin, choice.tables, attached, stored)
-    await require_period_in_sources(Fetcher(turn.services, turn.channel, turn.question), pin, choice.tables)
+    await require_period_in_sources(fetcher, pin, choice.tables)
     history = await history_records(channel).get(pin.key) or History()
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
     last = last_post or await last_run(channel, history.runs)
@@ -165,14 +165,6 @@ def _leave_thread_alone(turn: Turn, steps: Sequence[Step]) -> None:
     """Shows a run's steps without their charts and files, and without making them the thread's cells."""
     for step in steps:
         turn.add_step(step.model_copy(update={"cell": None, "charts": (), "files": ()}))
-
-
-async def _today(turn: Turn, pin: Pin) -> date:
-    """Today, in the time zone of the schedule that asked for the run, if one did."""
-    is_report = turn.question.text.startswith(REPORT)
-    key = key_of(turn.question.text) if is_report else pin.key
-    schedule = await schedule_records(turn.channel).get(key) if turn.question.is_scheduled else None
-    return schedule.timetable.day_of(turn.question.asked_at) if schedule else turn.today
 
 
 def _since(run: PinRun) -> str:

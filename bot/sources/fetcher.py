@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
@@ -29,10 +30,13 @@ class Fetcher:
     channel: Channel
     question: Question
     """The message, schedule or alert for which data is fetched."""
+    zone: ZoneInfo | None = None
+    """In place of the bot's own, for a query's clock and times."""
 
     @property
     def settings(self) -> Settings:
-        return self.services.settings
+        own = self.services.settings
+        return own.model_copy(update={"timezone": self.zone}) if self.zone else own
 
     @property
     def place(self) -> Place:

@@ -50,7 +50,9 @@ async def add_file(
         if last_fetch and _holds_the_same(parsed, last_fetch):
             await channel.tables.discard(await storing)
             return list(last_fetch)
-        names = _names(origin, parsed, {table.name: table for table in last_fetch if table.name not in taken}, taken)
+        # A tab that is blank for a while has no table in the last fetch.
+        fetched = [one for one in await channel.tables.all() if one.feed == last_fetch[0].feed] if last_fetch else []
+        names = _names(origin, parsed, {table.name: table for table in fetched if table.name not in taken}, taken)
         if copy_of:
             names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())
         return await _add(services, channel, origin, await asyncio.shield(storing), parsed, names)

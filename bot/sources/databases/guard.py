@@ -84,6 +84,17 @@ def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:
     return found
 
 
+def names_for(sql: str, dialect: str, columns: Collection[str]) -> set[str]:
+    """The names, case-folded, under which a checked query may show these columns' values. A count or a sum does not."""
+    aliases = list(sqlglot.parse_one(sql, dialect).find_all(exp.Alias))
+    found = {name.casefold() for name in columns}
+    for _ in aliases:
+        for alias in aliases:
+            shown = (one for one in alias.find_all(exp.Column) if not one.find_ancestor(exp.Count, exp.Sum, exp.Avg))
+            found |= {alias.alias.casefold()} if any(one.name.casefold() in found for one in shown) else set()
+    return found
+
+
 def _regenerated(sql: str, dialect: str) -> tuple[str, exp.Query]:
     """Writes the statement until that changes nothing, so that the tree which is checked is that of the text sent."""
     for _ in range(_REWRITINGS):

@@ -1,8 +1,10 @@
 """Finds out whether a source's rows end before the period that a query counts from the clock."""
 
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from sqlglot import exp
@@ -11,61 +13,124 @@ from bot.sources.databases.drivers import Connection, with_connection
 from bot.sources.databases.functions import CLOCK
 from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.querying import checked_query, schema_of
-from bot.sources.fetcher import Fetcher
+from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
 
 _MOST_PROBES = 4
+_RECENT_DAYS, _MONTH_STARTS_FOR = 35, 740
+_TESTS = exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between
 
 
 async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | None:
     """The last day of the data and the first of the period, if the one is before the other. Raises Unreachable."""
     source, checked = await checked_query(fetcher, query)
     dialect = (await schema_of(source, fetcher.settings)).dialect
-    probes = dict.fromkeys((one.sql(dialect), is_after) for one, is_after in _probes(checked.tree, dialect))
-    for probe, is_after in list(probes)[:_MOST_PROBES]:
+    prober = _Prober(fetcher, query.source, dialect, checked.tree, fetcher.settings.day_of(time.time()))
+    tests = [one for one in checked.tree.find_all(*_TESTS) if one.find(exp.Column) and uses_clock(one, dialect)]
+    for test in list(dict.fromkeys(tests))[:_MOST_PROBES]:
         # A condition may not stand alone, as when it names a column of an outer query.
         with suppress(BadQuery, ValueError):
-            sql = (await checked_query(fetcher, Query(source=query.source, sql=probe)))[1].sql
-
-            def days(connection: Connection, sql: str = sql) -> list[str]:
-                rows = [batch for batch in connection.batches(sql) if batch.num_rows]
-                return [str(column[0].as_py()) for batch in rows for column in batch.columns]
-
-            end, bound = (one.strip() for one in await with_connection(source, fetcher.settings, days))
-            last, start = date.fromisoformat(end[:10]), date.fromisoformat(bound[:10])
-            # A bare date counts as its midnight.
-            if len(end) == len("2000-01-01") and (is_after or bound[11:19].strip("0:")):
-                start += timedelta(1)
-            # A condition that looks ahead asks for what the data need not have.
-            if last < start <= fetcher.settings.day_of(time.time()):
-                return last, start
+            bound = next(_lower_bounds(test, dialect), None)
+            if gap := await (prober.before_bound(test, *bound) if bound else prober.before_first_match(test)):
+                return gap
     return None
 
 
 def uses_clock(node: exp.Expr, dialect: str) -> bool:
-    """SQLite has `date('now')` where the others have a function."""
+    """SQLite has `date('now')` where the others have a function, and PostgreSQL's `age(day)` counts from today."""
     parts = (one.sql(dialect) for one in node.find_all(exp.Func, exp.Literal))
-    return any(part.lower().partition("(")[0] in CLOCK or part.lower() == "'now'" for part in parts)
+    return any(
+        part.lower().partition("(")[0] in CLOCK or re.fullmatch(r"(?i)'now'|age\([^,]*\)", part) for part in parts
+    )
 
 
-def _probes(tree: exp.Query, dialect: str) -> Iterator[tuple[exp.Select, bool]]:
-    """For each `day >= now() - …`, a query for the last `day` and for that start, and whether the test is `>`."""
-    for test in tree.find_all(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between):
-        sides = [(test.this, test.args["low"] if isinstance(test, exp.Between) else test.expression)]
-        sides = [sides[0][::-1]] if isinstance(test, exp.LT | exp.LTE) else sides
-        for day, start in [*sides, *([sides[0][::-1]] if isinstance(test, exp.EQ) else [])]:
-            is_period = day.find(exp.Column) and not start.find(exp.Column) and uses_clock(start, dialect)
-            is_ahead = isinstance(test, exp.GT | exp.LT) and start.sql(dialect).lower().removesuffix("()") in CLOCK
-            if is_period and not is_ahead and (select := test.parent_select):
-                # As text, a time is in the connection's zone.
-                ends = [exp.cast(exp.Max(this=one.copy()), "char(40)") for one in (day, start)]
-                probe = exp.select(exp.alias_(ends[0], "last_day"), exp.alias_(ends[1], "first_day"))
-                for part, whole in ("from_", select), ("joins", select), ("with_", tree):
-                    probe.set(part, whole.copy().args.get(part))
-                # Where the day's own table is known, a join would only cost time, and may leave out its last rows.
-                owners = {column.table for column in day.find_all(exp.Column)}
-                tables = (one.this for one in probe.find_all(exp.From, exp.Join) if one.parent is probe)
-                if own := next((table for table in tables if {table.alias_or_name} == owners), None):
-                    probe.set("joins", None)
-                    probe.set("from_", exp.From(this=own.copy()))
-                yield probe, isinstance(test, exp.GT | exp.LT)
+def _lower_bounds(test: exp.Expr, dialect: str) -> Iterator[tuple[exp.Expr, exp.Expr]]:
+    """The two sides of a test such as `day >= now() - …`."""
+    sides = [(test.this, test.args["low"] if isinstance(test, exp.Between) else test.expression)]
+    sides = [sides[0][::-1]] if isinstance(test, exp.LT | exp.LTE) else sides
+    for day, start in [*sides, *([sides[0][::-1]] if isinstance(test, exp.EQ) else [])]:
+        is_day = isinstance(day, exp.Column | exp.Cast | exp.Date | exp.TsOrDsToDate) and not uses_clock(day, dialect)
+        if is_day and not start.find(exp.Column):
+            yield day, start
+
+
+@dataclass(frozen=True)
+class _Prober:
+    """Asks the database about a query's tests. Raises BadQuery, or ValueError for what turns out to be no date."""
+
+    fetcher: Fetcher
+    source: str
+    dialect: str
+    tree: exp.Query
+    today: date
+
+    async def before_bound(self, test: exp.Expr, day: exp.Expr, bound: exp.Expr) -> tuple[date, date] | None:
+        is_after = isinstance(test, exp.GT | exp.LT)
+        # A condition that looks ahead asks for what the data need not have.
+        if is_after and bound.sql(self.dialect).lower().removesuffix("()") in CLOCK:
+            return None
+        end, first = await self._last_and(test, day, exp.Max(this=bound.copy()))
+        last, start = date.fromisoformat(end[:10]), date.fromisoformat(first[:10])
+        # A bare date counts as its midnight.
+        if len(end) == len("2000-01-01") and (is_after or first[11:19].strip("0:")):
+            start += timedelta(1)
+        return (last, start) if last < start <= self.today else None
+
+    async def before_first_match(self, test: exp.Expr) -> tuple[date, date] | None:
+        """For any other test of one column: there is a gap if its last value fails, and a later day would pass."""
+        column, *others = dict.fromkeys(test.find_all(exp.Column))
+        if others or test.find_ancestor(exp.Not):
+            return None
+        chain = test
+        while isinstance(chain.parent, exp.And | exp.Paren):
+            chain = chain.parent
+        # A month and a year are tested apart, and mean one period.
+        parts = chain.unnest().flatten() if isinstance(chain.unnest(), exp.And) else [test]
+        own = [one for one in parts if {*one.find_all(exp.Column)} == {column} and uses_clock(one, self.dialect)]
+
+        def first_passing(values: Sequence[exp.Expr]) -> exp.Case:
+            case, whole = exp.Case(), exp.and_(*own or [test])
+            for place, value in enumerate(values):
+                case = case.when(_replacing(whole, column, value), exp.Literal.number(place))
+            return case.else_(exp.Literal.number(len(values)))
+
+        async def first_of(days: Sequence[date]) -> int:
+            values = [exp.cast(exp.Literal.string(day.isoformat()), "date") for day in days]
+            return int((await self._last_and(test, column, first_passing(values)))[1])
+
+        end, fails = await self._last_and(test, column, first_passing([exp.Max(this=column.copy())]))
+        last = date.fromisoformat(end[:10])
+        since = [self.today - timedelta(back) for back in range(min((self.today - last).days, _MONTH_STARTS_FOR))][::-1]
+        tried = [day for day in since if day.day == 1 or day in since[-_RECENT_DAYS:]]
+        if not (int(fails) and tried) or (place := await first_of(tried)) == len(tried):
+            return None
+        skipped = [day for day in since if day <= tried[place]][-_RECENT_DAYS:]
+        return last, skipped[await first_of(skipped)]
+
+    async def _last_and(self, test: exp.Expr, day: exp.Expr, other: exp.Expr) -> tuple[str, str]:
+        """The last `day` in the tables that the test looks at, and another value. As text, a time is in our zone."""
+        ends = [exp.cast(one, "char(40)") for one in (exp.Max(this=day.copy()), other)]
+        probe = exp.select(exp.alias_(ends[0], "last_day"), exp.alias_(ends[1], "other_value"))
+        select = test.parent_select or self.tree
+        for part, whole in ("from_", select), ("joins", select), ("with_", self.tree):
+            probe.set(part, whole.copy().args.get(part))
+        # Where the day's own table is known, a join would only cost time, and may leave out its last rows.
+        owners = {column.table for column in day.find_all(exp.Column)}
+        tables = (one.this for one in probe.find_all(exp.From, exp.Join) if one.parent is probe)
+        if own := next((table for table in tables if {table.alias_or_name} == owners), None):
+            probe.set("joins", None)
+            probe.set("from_", exp.From(this=own.copy()))
+        source, checked = await checked_query(self.fetcher, Query(source=self.source, sql=probe.sql(self.dialect)))
+
+        def row(connection: Connection) -> list[object]:
+            batches = [batch for batch in connection.batches(checked.sql) if batch.num_rows]
+            return [column[0].as_py() for batch in batches for column in batch.columns]
+
+        end, value = await with_connection(source, self.fetcher.settings, row)
+        if end is None:
+            raise Unreachable(f"The table that it reads in `{self.source}` has no dates at all.")
+        return str(end).strip(), str(value).strip()
+
+
+def _replacing(condition: exp.Expr, column: exp.Column, value: exp.Expr) -> exp.Expr:
+    return condition.transform(lambda node: value.copy() if node == column else node)

@@ -126,6 +126,10 @@ def grid(*rows, columns=("region", "revenue"), total=None):
     ("step", "words"),
     [
         (Step(output="2025-03-03 to 2025-03-09: 1,536.37 EUR"), "is 1,536.37, which is above 500"),
+        (Step(output="Balance: -$4,200.00"), "is -4,200, which is not above 500"),
+        (Step(output="Balance: −EUR 600"), "is -600, which is not above 500"),
+        (Step(output="1.20e+06"), "is 1,200,000, which is above 500"),
+        (grid((900, 0.5), (200, 0.25), columns=("n", "rate")), "is not above 500 in `rate` in any of its 2 rows"),
         (grid((500.001,), columns=()), "is 500.001, which is above 500"),
         (grid((500.00000000000006,), columns=()), "is 500, which is not above 500"),
         (grid(("N", 1), ("S", 2)), "is not above 500 in any of its 2 rows"),
@@ -140,6 +144,8 @@ def test_the_number_is_found(step, words):
     ("step", "is_of_its_kind"),
     [
         (Step(output="Total: nan"), False),
+        (Step(output="Top 5 average: $nan"), False),
+        (Step(output="Balance: ($4,200.00)"), True),
         (grid((None,), columns=()), False),
         (grid(("N", None), ("S", 2)), False),
         (grid(), False),

@@ -3,7 +3,7 @@
 import json
 import logging
 from contextlib import closing
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from urllib.parse import quote
 
 import pytest
@@ -19,7 +19,8 @@ from bot.sources.databases.schema import SourceColumn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
 from tests.bot.jobs.board import question
-from tests.fakes.databases import PASSWORD, Database, MariaDB, PostgreSQL, running, sqlite_database
+from tests.bot.sources.conftest import TODAY
+from tests.fakes.databases import PASSWORD, Database
 from tests.fakes.loopback import free_port
 from tests.fakes.openai import STYLES, act, call, echo, offered, relay, run
 from tests.live import HOUR, Ticks, stored_bytes
@@ -27,47 +28,10 @@ from tests.rig import SALES
 
 TOTAL = "select sum(total) as revenue from orders"
 SERVERS, ALL = ("postgresql", "mariadb"), ("postgresql", "mariadb", "sqlite")
-TODAY = datetime.now(UTC).date()
 
 
 def on(*kinds):
     return pytest.mark.parametrize("shop", kinds, indirect=True)
-
-
-@pytest.fixture(scope="module")
-def postgresql():
-    with running(PostgreSQL()) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def mariadb():
-    with running(MariaDB()) as server:
-        yield server
-
-
-@pytest.fixture
-def shop(request, tmp_path):
-    kind = getattr(request, "param", "sqlite")
-    made = sqlite_database(tmp_path / "shop.db") if kind == "sqlite" else request.getfixturevalue(kind).new_database()
-    made.kind = kind
-    made.run(
-        "create table orders (id integer primary key, day date, email varchar(40), total decimal(10, 2))",
-        f"insert into orders values (1, '{TODAY}', 'ada@example.com', 10.25), (2, '{TODAY}', 'bo@example.com', 30.5)",
-    )
-    return made
-
-
-@pytest.fixture
-def open_shop(open_chat, shop, model, tmp_path, monkeypatch):
-    monkeypatch.setenv("TEST_PASSWORD", PASSWORD)
-
-    async def open_shop(name="finance", database=shop, **values):
-        path = tmp_path / f"sources-{id(database)}.toml"
-        path.write_text(f'[shop]\nurl = "{database.url}"\nchannels = ["finance"]\nabout = "Nightly orders"\n')
-        return await open_chat(name, sources=path, openai_base_url=model.url, **values)
-
-    return open_shop
 
 
 def querying(sql, name="result"):

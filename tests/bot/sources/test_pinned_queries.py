@@ -1,0 +1,83 @@
+"""A pinned query, weeks later."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from tests.bot.sources.test_databases import ALL, TODAY, on, querying
+from tests.fakes.openai import echo, run
+from tests.live import HOUR, Ticks
+
+WEEK, MONTH = TODAY - timedelta(7), TODAY.replace(day=1)
+PERIODS = {
+    "postgresql": {
+        "current_date - day <= 7": WEEK,
+        "current_date - day <= 50": TODAY - timedelta(50),
+        "age(day) <= interval '7 days'": WEEK,
+        "date_part('month', day) = date_part('month', now()) and to_char(day, 'YYYY') = to_char(now(), 'YYYY')": MONTH,
+        "current_date - day > 9000": None,
+        "day - current_date > 0": None,
+    },
+    "mariadb": {
+        "datediff(curdate(), day) <= 7": WEEK,
+        "date_format(day, '%Y-%m') = date_format(now(), '%Y-%m')": MONTH,
+    },
+    "sqlite": {
+        "strftime('%Y-%m', day) = strftime('%Y-%m', 'now')": MONTH,
+        "julianday('now') - julianday(day) < 8": WEEK,
+    },
+}
+
+
+async def pinned(chat, model, name, *queries):
+    model.script(*(querying(sql, f"{name}_{number}") for number, sql in enumerate(queries)), "Done.")
+    await chat.ask("How many?", thread=name)
+    return await chat.ask(f"pin: {name}", thread=name)
+
+
+@on(*ALL)
+async def test_data_that_ends_early_is_noticed_however_the_period_is_written(open_shop, shop, model):
+    chat, periods, last = await open_shop(), PERIODS[shop.kind], TODAY - timedelta(70)
+    for number, condition in enumerate(periods):
+        await pinned(chat, model, f"p{number}", f"select count(*) as n from orders where total > 0 and {condition}")
+        assert (await chat.ask(f"run: p{number}")).status == "answered"
+    shop.run(f"update orders set day = '{last}'")
+    for number, start in enumerate(periods.values()):
+        answer = await chat.ask(f"run: p{number}")
+        assert answer.status == ("failed" if start else "answered")
+        assert not start or f"ends on {last.day} {last:%B %Y}" in answer.text
+        assert not start or answer.text.endswith(f"which starts on {start.day} {start:%B %Y}.")
+
+
+async def test_an_emptied_table_gives_no_zero(open_shop, shop, model):
+    chat = await open_shop()
+    await pinned(chat, model, "recent", "select count(*) as n from orders where day >= date('now', '-7 days')")
+    shop.run("delete from orders")
+    assert (await chat.ask("run: recent")).text.endswith("in `shop` has no dates at all.")
+
+
+@on("postgresql")
+async def test_a_scheduled_query_has_the_day_of_its_schedule(open_shop, shop, model):
+    chat = await open_shop()
+    # At any moment, one of the two has another day than UTC.
+    zone = "Pacific/Kiritimati" if datetime.now(UTC).hour >= 10 else "Pacific/Pago_Pago"
+    await pinned(chat, model, "day", "select cast(current_date as text) as d from orders limit 1")
+    await chat.ask(f"schedule: day every day {zone}")
+    [post] = await Ticks(chat).posts(24 * HOUR)
+    assert f"| {datetime.now(ZoneInfo(zone)).date()} " in post.text
+
+
+async def test_a_number_copied_into_a_query_gets_a_warning(open_shop, model):
+    queries = "select avg(total) as a from orders", "select count(*) as n from orders where total > 20.375"
+    [notice] = (await pinned(await open_shop(), model, "above", *queries)).notices
+    assert notice.endswith("copied from an earlier result, which stay the same at each run: 20.375.")
+
+
+async def test_hiding_a_column_hides_the_names_that_results_gave_its_values(open_shop, shop, model):
+    shop.run("create table patients (diagnosis text)", "insert into patients values ('Chronic zebra fever')")
+    chat = await open_shop()
+    model.script(querying("select diagnosis as ailment, count(diagnosis) as n from patients group by 1", "cases"), echo)
+    await chat.ask("List the cases")
+    assert (await chat.ask("hide: diagnosis")).text.startswith("I hid `diagnosis`, `ailment` in")
+    model.script(run("cases"), echo)
+    assert "hid_" in (await chat.ask("Show the cases", thread="new")).text
+    assert "zebra" not in model.prompt()
