@@ -72,7 +72,7 @@ class ValueIndex:
         self._columns: list[str] = json.loads(reader.schema.metadata[b"columns"])
         lists = [reader.get_batch(index).column(0) for index in range(len(self._columns))]
         self._column_ends = np.cumsum([len(values) for values in lists])
-        self._values = pa.concat_arrays(lists)
+        self._values = pa.concat_arrays([*lists, pa.nulls(0, _TEXT)])
         split = pc.utf8_split_whitespace(self._values)
         tokens, owners = pc.list_flatten(split), pc.list_parent_indices(split)
         if len(self._values) > MANY:

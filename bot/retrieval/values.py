@@ -23,16 +23,21 @@ class Named:
 
 async def named_values(question: str, tables: Sequence[Table], door: Tables) -> list[Named]:
     """The likeliest first. Only the first few tables are searched. A personal value must be named in full."""
-    with_text = [table for table in tables if any(c.type == "text" and c.missing < table.rows for c in table.columns)]
+    with_text = [table for table in tables if _texts(table)]
     indexes = [(one, await door.cached(one, "values", partial(_index, one, door))) for one in with_text[:MAX_TABLES]]
     return await asyncio.to_thread(_search, question, indexes) if indexes else []
 
 
 async def _index(table: Table, door: Tables) -> ValueIndex:
     """The first question about a table stores its distinct values, so that no later one reads the whole table."""
-    texts = [column.name for column in table.columns if column.type == "text"]
-    distinct = await door.derived(table, "values", lambda: door.scan(table, distinct_values, texts))
+    distinct = await door.derived(table, "values", lambda: door.scan(table, distinct_values, _texts(table)))
     return await asyncio.to_thread(ValueIndex, distinct)
+
+
+def _texts(table: Table) -> list[str]:
+    return [
+        one.name for one in table.columns if one.type == "text" and not one.is_duration and one.missing < table.rows
+    ]
 
 
 def _search(question: str, indexes: Sequence[tuple[Table, ValueIndex]]) -> list[Named]:

@@ -113,3 +113,9 @@ def test_where_names_have_capitals_only_they_find_the_values_that_hold_them():
     index = index_of(beach=[*sites, "Conway Swimming Pool", "Sutton Place"])
     found = index.search("Did Quincy's Wollaston meet swimming standards, to 3 decimal places?")
     assert {one.value for one in found} == set(sites)
+
+
+async def test_a_table_whose_only_text_is_a_duration_can_be_asked_about(chat, model):
+    model.script("Fine.")
+    answer = await chat.ask("How many calls?", {"calls.csv": b"duration,calls\n0:01:30,4\n0:02:30,7\n"})
+    assert answer.text == "Fine."
