@@ -7,8 +7,9 @@ from functools import lru_cache
 from bot.code.flow import Flow, Literal
 
 FILLED_IN = "filled_in"
-_QUOTED_TEXT = re.compile(r"'((?:[^']|'')*)'")
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+_PIECE = re.compile(rf"""{_COMMENT.pattern}|'((?:[^']|'')*)'|"([^"]+)"|(\w+)""", re.DOTALL)
+"""A comment, a text, a quoted name or a word. Read in one pass, since any of the first three may hold an apostrophe."""
 
 
 def query_of(call: ast.Call) -> ast.expr | None:
@@ -35,12 +36,12 @@ def queries_in(cell: ast.Module) -> list[str]:
 
 def words_in(query: str) -> set[str]:
     """Whatever may name a table or a column."""
-    bare = _COMMENT.sub(" ", _QUOTED_TEXT.sub(" ", query))
-    return {*re.findall(r"\w+", bare), *re.findall(r'"([^"]+)"', bare)}
+    names = {name or word for _, name, word in _PIECE.findall(query)} - {""}
+    return names.union(*(re.findall(r"\w+", name) for name in names))
 
 
 def texts_in(query: str) -> set[str]:
-    return {text.replace("''", "'") for text in _QUOTED_TEXT.findall(query)}
+    return {piece[1].replace("''", "'") for piece in _PIECE.finditer(query) if piece[1] is not None}
 
 
 def fills_in_a_table(query: str) -> bool:
@@ -65,7 +66,11 @@ def flow_of(query: str, data: frozenset[str] = frozenset()) -> tuple[Flow, froze
         constant: exp.Expr = literal
         while (around := constant.parent) and not (isinstance(around, clauses) or around.find(exp.Column, exp.Star)):
             constant = around
-        if isinstance(around, exp.Select | exp.Add | exp.Coalesce | exp.DPipe | exp.Concat | None):
+        # A number that a CASE gives comes out as it is, unless it is there to be counted.
+        is_given = isinstance(literal.parent, exp.If | exp.Case) and literal.arg_key != "this" and literal.is_number
+        if is_given and not literal.find_ancestor(exp.AggFunc, exp.Order, exp.Where):
+            typed.add(literal.name)
+        elif isinstance(around, exp.Select | exp.Add | exp.Coalesce | exp.DPipe | exp.Concat | None):
             typed |= {literal.name, *(one.name for one in simplify(constant.copy()).find_all(exp.Literal))}
         else:
             settings.add(literal.name)

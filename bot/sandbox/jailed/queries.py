@@ -11,11 +11,14 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 from fsspec import AbstractFileSystem
+from pyarrow.parquet import read_schema
 
 from bot.sandbox.jailed.frames import LargeTable
 
 _MOST_THREADS, _BATCH_ROWS = 4, 2**18
-_UNORDERED = re.compile(r"(?is)(?!.*\border\s+by\b).*\b(?:group\s+by|distinct|union|pivot)\b")
+_UNORDERED = re.compile(r"(?is)(?!.*\b(?:order\s+by|union)\b).*\b(?:group\s+by|select\s+distinct|pivot)\b")
+"""The parts of a union come in the order in which they were written, and code relies on that."""
+_MICROSECONDS_A_DAY = 86_400_000_000
 
 
 class Queries:
@@ -46,9 +49,11 @@ class Queries:
             cursor.execute(f"SET threads = {threads}; BEGIN")
             for name, value in named.items():
                 if isinstance(value, LargeTable):
-                    cursor.register(name, cursor.read_parquet(self._files.offer(value)))
+                    schema = read_schema(pa.BufferReader(value.parquet))
+                    cursor.register(name, _with_intervals(cursor.read_parquet(self._files.offer(value)), schema))
                 elif isinstance(value, pd.DataFrame | pd.Series):
-                    cursor.register(name, _as_arrow(pd.DataFrame(value)))
+                    table = _as_arrow(pd.DataFrame(value))
+                    cursor.register(name, _with_intervals(cursor.from_arrow(table), table.schema))
             if [one.type.name for one in cursor.extract_statements(query)][-1:] not in (["SELECT"], ["MULTI"]):
                 raise ValueError("sql() takes a query that gives rows. To keep them, assign it to a variable.")
             try:
@@ -74,9 +79,24 @@ class Queries:
         return frame
 
 
+def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.DuckDBPyRelation:
+    """Gives each duration its days, as the difference of two times has them. Parquet holds one as a bare number."""
+    replaced = []
+    for column, own, kind in zip(rows.columns, rows.types, schema.types, strict=True):
+        if pa.types.is_duration(kind):
+            name = '"' + column.replace('"', '""') + '"'
+            micros = name + {"s": " * 1000000", "ms": " * 1000", "us": "", "ns": " // 1000"}[kind.unit]
+            span = name if str(own) == "INTERVAL" else f"to_microseconds({micros})"
+            replaced.append(f"TIMESTAMP 'epoch' + {span} - TIMESTAMP 'epoch' AS {name}")
+    return rows.project(f"* REPLACE ({', '.join(replaced)})") if replaced else rows
+
+
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """DuckDB sums whole numbers into decimals, and gives small integers, in which pandas overflows without a word."""
     kind = column.type
+    if pa.types.is_interval(kind) and not any(span and span.months for span in column.to_pylist()):
+        micros = [span and span.days * _MICROSECONDS_A_DAY + span.nanoseconds // 1000 for span in column.to_pylist()]
+        return pa.chunked_array([pa.array(micros, pa.duration("us"))])
     if pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and not kind.scale):
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.int64())

@@ -1,11 +1,13 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from bot.sandbox.jailed.frames import LargeTable
-from bot.sandbox.jailed.queries import _MappedFiles
+from bot.sandbox.jailed.queries import Queries, _MappedFiles
 from tests.fakes.openai import run
 from tests.rig import SALES
 
@@ -41,6 +43,40 @@ async def test_an_order_that_was_asked_for_is_kept(cell):
     assert step.result.rows == (("North",), ("South",))
     step = await cell("sql('select region from df group by 1 order by abs(sum(revenue))')")
     assert step.result.rows == (("South",), ("North",))
+
+
+async def test_only_groups_are_sorted_unasked(cell):
+    step = await cell("sql('select sum(revenue) n from df union all select count(*) from df').n.tolist()", FILES)
+    assert step.output == "[65, 3]"
+    step = await cell("sql('select revenue from df where region is distinct from product').revenue.tolist()")
+    assert step.output == "[10, 30, 25]"
+
+
+async def test_a_duration_keeps_its_days_on_the_way_in_and_out(cell):
+    step = await cell(
+        "waits = pd.DataFrame({'d': pd.to_timedelta(['7 days 02:00:00', '12:00:00', None])})\n"
+        "found = sql('select max(d) m, avg(d) a, max(extract(day from d)) n from waits')\n"
+        "print(found.m[0].days, found.a[0] == waits.d.mean(), found.n[0], sql('from waits').d.isna().sum())"
+    )
+    assert step.output == "7 True 7 1"
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_a_large_tables_durations_are_intervals(tmp_path, unit):
+    spans = pa.array([timedelta(seconds=90), timedelta(seconds=150), timedelta(2)], pa.duration(unit))
+    pq.write_table(pa.table({'a "long" call': spans}), written := pa.BufferOutputStream())
+    queries = Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 2})
+    query = "select count(*) n, max(d) m from calls as t(d) where d > interval 2 minute"
+    found = queries.run(query, {"calls": LargeTable("t", written.getvalue())})
+    assert (found.n[0], found.m[0]) == (2, timedelta(2))
+
+
+@pytest.mark.parametrize("start", ["-- let's add it up\nselect sum(refund)", 'select sum(refund) as "Year\'s"'])
+async def test_an_apostrophe_hides_no_table(chat, model, start):
+    await chat.ask("", {"refunds.csv": b"region,refund\nNorth,13\nSouth,114\n"}, thread="earlier")
+    model.script(run(f"sql({start + ' from refunds where region <> ' + repr('x')!r})"), "It is 127.")
+    await chat.ask("", FILES, thread="later")
+    assert [source.partition(",")[0] for source in (await chat.ask("Refunds?")).sources] == ["refunds.csv"]
 
 
 async def test_a_table_can_be_pivoted_and_summarised(cell):
@@ -120,6 +156,8 @@ async def test_duckdb_reaches_no_file_socket_or_extension(cell, tmp_path):
         "sql('select 4217')",
         "sql('select 4217 as total from df limit 1')",
         "sql('select 4000 + 217 from df')",
+        "sql(\"select case region when 'North' then 4217 else 1 end from df\")",
+        "sql('select case when revenue < 0 then 1 else 4217 end from df')",
         "sql('from (values (4217)) t(total)')",
         "query = 'select max(4217) from sales'\nsql(query)",
         "guess = 4217\nsql(f'select {guess} from df')",

@@ -1,0 +1,40 @@
+"""A notebook has its own `sql`, which must give what the sandbox's gives."""
+
+import zipfile
+from importlib.resources import files
+
+import pandas as pd
+import pytest
+
+from bot.sandbox.jailed.queries import Queries
+
+WAITS = pd.DataFrame({"team": ["b", "a", "b"], "n": [5, 1, 2], "wait": pd.to_timedelta(["50h", "1h", None])})
+
+
+@pytest.fixture
+def notebook():
+    namespace = {"pd": pd, "waits": WAITS}
+    exec((files("bot.export") / "notebook_sql.txt").read_text(), namespace)
+    return namespace
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select team, sum(n) n from waits group by 1",
+        "select sum(n) n from waits union all select min(n) from waits",
+        "select n from waits where team is distinct from 'c'",
+        "select max(wait) longest, max(extract(day from wait)) as whole_days, 0.1 tenth from waits",
+    ],
+)
+def test_a_query_gives_the_same_frame(notebook, tmp_path, query):
+    queries = Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 1})
+    pd.testing.assert_frame_equal(notebook["sql"](query), queries.run(query, {"waits": WAITS}))
+
+
+def test_a_large_table_may_be_in_a_zip(notebook, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with zipfile.ZipFile("orders.zip", "w") as archive:
+        archive.writestr("export/orders.csv", "id,n\n1,5\n2,7\n")
+    notebook["open_large_tables"](orders="orders.zip")
+    assert notebook["sql"]("select sum(n) n from orders").n[0] == 12
