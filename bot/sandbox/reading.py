@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -41,6 +42,10 @@ class PictureFile(UnreadableFile):
         self.pages = pages
 
 
+class _NoRoom(UnreadableFile):
+    """The reader ran out of memory, or died as it then may."""
+
+
 @dataclass(frozen=True)
 class Parsed:
     reading: Reading
@@ -68,6 +73,9 @@ class _Reply(Record):
     out_of_memory: bool = False
 
 
+_Outcome = tuple[_Reply, list[Blob]]
+
+
 async def parse_upload(
     name: str,
     data: Blob,
@@ -83,7 +91,7 @@ async def parse_upload(
         async with server.room.taken(_likely_memory_mb(source, settings), settings.reading_memory_mb, waiting):
             telling = asyncio.create_task(_tell_progress(name, source, show_progress))
             try:
-                reply, tables = await _parse(name, source, target, options, server, settings)
+                reply, tables = await _parse_somehow(partial(_parse, name, source, target, options, server, settings))
             finally:
                 telling.cancel()
     if ends := reply.picture_ends[: settings.max_scanned_pages]:
@@ -91,11 +99,28 @@ async def parse_upload(
     return [Parsed(reading, table) for reading, table in zip(reply.readings, tables, strict=False)]
 
 
+async def _parse_somehow(parse: Callable[[bool], Awaitable[_Outcome]]) -> _Outcome:
+    """Whole, or else in pieces. That takes a new process, since running out of memory may end one or leave it full."""
+    try:
+        return await parse(False)
+    except _NoRoom as first:
+        with suppress(_NoRoom):
+            return await parse(True)
+        raise first from None
+
+
 async def _parse(
-    name: str, source: IO[bytes], target: Blob, options: ReadOptions, server: ForkServer, settings: Settings
-) -> tuple[_Reply, list[Blob]]:
+    name: str,
+    source: IO[bytes],
+    target: Blob,
+    options: ReadOptions,
+    server: ForkServer,
+    settings: Settings,
+    in_pieces: bool,
+) -> _Outcome:
     request = {
         "do": "parse",
+        "in_pieces": in_pieces,
         "processors": os.cpu_count() or 1,
         "memory_mb": settings.cell_memory_mb,
         "max_guide_chars": settings.max_guide_chars,
@@ -116,12 +141,13 @@ async def _parse(
         if isinstance(error, ProcessEnded) and error.is_not_its_fault:
             cause = "the sandbox was lost, or the bot's temporary folder is full. The file is not at fault"
             raise UnreadableFile(name, f"{cause}: send it again.") from None
-        raise UnreadableFile(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
+        raise _NoRoom(name, "it is damaged, or too large to read within THREADSHEET_CELL_MEMORY_MB.") from None
     finally:
         process.kill()
     if reply.out_of_memory:
+        await asyncio.shield(process.ended)
         limit = f"{memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
-        raise UnreadableFile(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
+        raise _NoRoom(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
     if reply.refusal:
         raise ProseFile(name, reply.refusal, reply.prose) if reply.prose else UnreadableFile(name, reply.refusal)
     tables = [target.part(start, end) for start, end in pairwise((0, *reply.ends))]

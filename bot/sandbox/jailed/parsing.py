@@ -5,7 +5,6 @@ import gc
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import asdict
 from itertools import accumulate
 from typing import IO, Any
@@ -59,7 +58,7 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
 
 
 def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str, object]:
-    """Reads the file whole, unless it is too large for that or turns out to be."""
+    """Reads the file whole, unless it is too large for that, or an earlier try has run out of memory."""
     said, head_rows, memory = Choices(**request["said"]), request["head_rows"], request["memory_mb"] * 2**20
     remembered = {key: Choices(**choices) for key, choices in request["remembered"].items()}
     if request["cells_of"] is not None:
@@ -75,13 +74,13 @@ def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str,
             return {"readings": [reading], "ends": [os.fstat(target).st_size]}
         return _write([large.sheet], target, head_rows) if large else None
 
+    if request["in_pieces"]:
+        return in_pieces(at_any_size=True) or {"out_of_memory": True}
     growth = _PACKED_GROWTH if os.pread(upload.fileno(), 4, 0).startswith(_PACKED) else _TEXT_GROWTH
     if os.fstat(upload.fileno()).st_size * growth > memory and (reply := in_pieces(at_any_size=False)):
         return reply
-    with suppress(MemoryError):
-        upload.seek(0)
-        return _write(read_file(upload.read(), said, remembered), target, head_rows)
-    return in_pieces(at_any_size=True) or {"out_of_memory": True}
+    upload.seek(0)
+    return _write(read_file(upload.read(), said, remembered), target, head_rows)
 
 
 def _write(sheets: list[Sheet], target: int, head_rows: int) -> dict[str, object]:

@@ -70,8 +70,11 @@ def read_large(file: IO[bytes], target: IO[bytes], request: Request, *, at_any_s
 
 def _read_parquet(file: IO[bytes], target: IO[bytes], request: Request, room: int) -> Large | None:
     with opening_parquet(file) as parquet:
-        if max(unpacked_size(parquet), 8 * parquet.metadata.num_rows * len(parquet.schema_arrow)) < room * 3 // 2:
-            return None
+        rows, unpacked = parquet.metadata.num_rows, unpacked_size(parquet)
+    # A text that repeats is stored once, so only rows that have been read tell what the table takes.
+    first = next(parquet_pieces(file, _SNIFFED), None)
+    if first is None or max(unpacked, first.nbytes * rows // max(1, len(first))) < room * 3 // 4:
+        return None
     _empty(target)
     written = write_pieces(parquet_pieces(file, request.memory // _PIECES_IN_MEMORY), target, request.head_rows)
     return Large(Sheet(pa.table({}), choices=request.said), written.profile) if written else None

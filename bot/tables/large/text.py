@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
@@ -20,6 +20,7 @@ from bot.tables.large.columns import Column
 from bot.tables.large.rows import grids_of
 from bot.tables.large.totals import RunningTotals
 from bot.tables.layout.blocks import split_tables
+from bot.tables.layout.headings import find_headings
 from bot.tables.layout.naming import names_for
 from bot.tables.layout.totals import balance_notices
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
@@ -40,7 +41,7 @@ class _Found:
     choices: Choices
     notices: list[str]
     asides: list[Aside]
-    totals: RunningTotals = field(default_factory=RunningTotals)
+    totals: RunningTotals
 
 
 class LargeText:
@@ -50,6 +51,7 @@ class LargeText:
         self._columns: dict[int, Column] = {}
         """By their place in the file."""
         self._readings = 0
+        self._openings: set[int] = set()
         self.sheet: Sheet | None = None
         """All but the data. It is set once `pieces` has given the table as it should be read."""
 
@@ -72,7 +74,9 @@ class LargeText:
                 if is_settled := is_settled and all(column.is_settled for column in self._columns.values()):
                     yield table
         verdicts = [column.verdict() for column in self._columns.values()]
-        if not (is_settled and all(is_right for is_right, _ in verdicts)):
+        missed = set() if self._openings else found.totals.openings.missed()
+        self._openings |= missed
+        if missed or not (is_settled and all(is_right for is_right, _ in verdicts)):
             is_last = self._readings >= _MOST_READINGS - 1
             self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
             return
@@ -98,7 +102,8 @@ class LargeText:
         header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
         body, rule = cut_rule(body)
         titles = grid.between(0, int(np.searchsorted(grid.numbers, (header if len(header) else body).numbers[0])))
-        return _Found(header, choices, [*notices, *above, *rule], [*around(titles, "above")]), body
+        totals = RunningTotals(self._openings)
+        return _Found(header, choices, [*notices, *above, *rule], [*around(titles, "above")], totals), body
 
     def _bodies(self, first: Grid, grids: Iterator[Grid], found: _Found) -> Iterator[Grid]:
         """The rows of data. The next piece is parsed meanwhile, and a short last one joins the piece before it."""
@@ -148,7 +153,14 @@ class LargeText:
 
         columns, values = read(body)
         found.notices += balance_notices(values, body)
-        if not found.choices.keep_totals and (totals := found.totals.find(values, body)):
+        totals = [] if found.choices.keep_totals else found.totals.find(values, body)
+        if headings := find_headings(body, totals):
+            rows = rows_named(body.numbers[headings].tolist())
+            found.notices.append(
+                f"I kept the section headings in {rows}, as the file is so large. Leave them out of counts: "
+                "the rows below a heading do not have its name."
+            )
+        if totals:
             # The word "Total" must not count against a column of dates.
             columns, values = read(body.where(~np.isin(np.arange(len(body)), totals)))
         self._columns = dict(zip(self._columns, columns, strict=True))

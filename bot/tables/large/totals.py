@@ -1,7 +1,7 @@
 """Finds the totals of a table that comes in pieces. Two made-up rows carry the sums of the pieces before."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import Grid
+from bot.tables.large.openings import Openings
 from bot.tables.layout.statistics import STATISTIC_LABEL
 from bot.tables.layout.sums import ROUNDING
 from bot.tables.layout.totals import Totals, find_totals, is_numeric
@@ -19,7 +20,9 @@ _LISTS = [field.name for field in fields(Totals)][:4]
 
 
 class RunningTotals:
-    def __init__(self) -> None:
+    def __init__(self, known: Collection[int]) -> None:
+        """`known` are the numbers of rows that an earlier reading found to be totals only at its end."""
+        self._known, self.openings = list(known), Openings()
         self._sums: dict[int, tuple[float, float]] = {}
         """For each column of numbers, its sum down to the last total, and its sum since."""
         self._first: dict[int, float] = {}
@@ -31,6 +34,10 @@ class RunningTotals:
         carried = _CARRIED if self._sums else 0
         totals = find_totals(*self._behind_sums(columns, body)) if carried else find_totals(columns, body)
         places = {name: [one - carried for one in getattr(totals, name) if one >= carried] for name in _LISTS}
+        if known := np.flatnonzero(np.isin(body.numbers, self._known)).tolist():
+            places = {name: sorted({*own} - {*known}) for name, own in places.items()}
+            places["found"] = sorted([*places["found"], *known])
+        self.openings.add(columns, body, places["found"], places["only_labelled"])
         for name, own in places.items():
             self._rows[name] += body.numbers[own].tolist()
         self._add(columns, body, places["found"])

@@ -113,6 +113,30 @@ def test_random_oddities_are_read_as_in_the_whole_file(in_pieces, seed):
     assert sorted(large.sheet.notices) == sorted(expected.notices)
 
 
+@pytest.mark.parametrize("label", ["", "Total"])
+@pytest.mark.parametrize("size", [20, 700, ROWS])
+def test_subtotals_above_groups_that_end_in_a_later_piece_are_set_aside(in_pieces, label, size):
+    chance, lines = random.Random(2), ["region,item,amount,units"]
+    for group in range(ROWS // size):
+        rows = [(chance.randint(100, 9999), chance.randint(1, 50)) for _ in range(size)]
+        lines.append(f"R{group},{label},{sum(row[0] for row in rows)},{sum(row[1] for row in rows)}")
+        lines += [f"R{group},item {n},{amount},{units}" for n, (amount, units) in enumerate(rows)]
+    large, table = in_pieces("\n".join(lines).encode())
+    assert len(table) == ROWS // size * size
+    assert large.sheet.notices[0].startswith("I set aside row")
+
+
+def test_rows_that_only_lack_a_name_stay(in_pieces):
+    data = "region,item,amount\n" + "".join(f"R,{'tea' if n % 500 != 497 else ''},{n % 4 + 1}\n" for n in range(ROWS))
+    assert len(in_pieces(data.encode())[1]) == ROWS
+
+
+def test_section_headings_get_a_warning(in_pieces):
+    rows = (f",item {n},{n % 89}.5,{n % 7}" if n % 2000 else f"Section {n},,," for n in range(ROWS))
+    large, _ = in_pieces("\n".join(["group,item,amount,units", *rows]).encode())
+    assert large.sheet.notices[0].startswith("I kept the section headings in row 2,")
+
+
 def test_numbers_that_give_way_to_words_stay_text(in_pieces):
     data = text_of(lambda n, chance: whole(n, chance) if n < 3000 else f"word{chr(97 + n % 3)}").encode()
     large, table = in_pieces(data)
@@ -188,3 +212,10 @@ def test_parquet_keeps_its_decimals_and_takes_nan_for_missing(in_pieces):
 def test_an_archive_that_is_cut_short_is_refused(in_pieces):
     with pytest.raises(Unreadable, match="cut short"):
         in_pieces(gzip.compress(FILES["plain"].encode())[:-2000])
+
+
+def test_parquet_is_large_by_what_its_rows_take_in_memory(tmp_path):
+    pq.write_table(pa.table({"remark": ["The same long remark. " * 10] * ROWS}), tmp_path / "upload")
+    with (tmp_path / "upload").open("rb") as file, (tmp_path / "table").open("w+b") as target:
+        assert read_large(file, target, Request(NO_CHOICES, {}, 5, MEMORY)).profile["rows"] == ROWS
+        assert read_large(file, target, Request(NO_CHOICES, {}, 5, 2 * MEMORY)) is None
