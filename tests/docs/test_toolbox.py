@@ -26,7 +26,7 @@ SCRIPTS = {
         call("save_table", variable="budget_long"),
         "Saved.",
     ],
-    "An example: your database": [call("query_warehouse", sql="SELECT count(*) FROM customers"), echo],
+    "A longer example": [call("query_warehouse", sql="SELECT count(*) FROM customers"), echo],
     "Research": [
         call("research", question="What is the population of Luxembourg?"),
         call("wikipedia_search", query="Luxembourg"),
