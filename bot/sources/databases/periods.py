@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 
 from sqlglot import exp
 
@@ -19,6 +20,7 @@ from bot.tables.table import Query
 _MOST_PROBES = 4
 _RECENT_DAYS, _MONTH_STARTS_FOR = 35, 740
 _TESTS = exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between
+_PLAIN_DAY = exp.Column, exp.Cast, exp.Date, exp.TsOrDsToDate
 
 
 async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | None:
@@ -27,11 +29,19 @@ async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | N
     dialect = (await schema_of(source, fetcher.settings)).dialect
     prober = _Prober(fetcher, query.source, dialect, checked.tree, fetcher.settings.day_of(time.time()))
     tests = [one for one in checked.tree.find_all(*_TESTS) if one.find(exp.Column) and uses_clock(one, dialect)]
-    for test in list(dict.fromkeys(tests))[:_MOST_PROBES]:
+    by_days, by_bounds = [], []
+    # The same test may be put to several tables.
+    for test in {(test, *_tables_of(test)): test for test in tests}.values():
+        bound = next(_lower_bounds(test, dialect), None)
+        if bound:
+            by_bounds.append(partial(prober.before_bound, test, *bound))
+        # Trying days gives the data's own last day, where a bound would give that of an expression such as its month.
+        if not (bound and isinstance(bound[0], _PLAIN_DAY)):
+            by_days.append(partial(prober.before_first_match, test))
+    for probe in (*by_days[:_MOST_PROBES], *by_bounds[:_MOST_PROBES]):
         # A condition may not stand alone, as when it names a column of an outer query.
         with suppress(BadQuery, ValueError):
-            bound = next(_lower_bounds(test, dialect), None)
-            if gap := await (prober.before_bound(test, *bound) if bound else prober.before_first_match(test)):
+            if gap := await probe():
                 return gap
     return None
 
@@ -44,13 +54,17 @@ def uses_clock(node: exp.Expr, dialect: str) -> bool:
     )
 
 
+def _tables_of(test: exp.Expr) -> list[exp.Expr]:
+    parts = test.parent_select.args if test.parent_select else {}
+    return list(filter(None, [parts.get("from_"), *(parts.get("joins") or ())]))
+
+
 def _lower_bounds(test: exp.Expr, dialect: str) -> Iterator[tuple[exp.Expr, exp.Expr]]:
     """The two sides of a test such as `day >= now() - …`."""
     sides = [(test.this, test.args["low"] if isinstance(test, exp.Between) else test.expression)]
     sides = [sides[0][::-1]] if isinstance(test, exp.LT | exp.LTE) else sides
     for day, start in [*sides, *([sides[0][::-1]] if isinstance(test, exp.EQ) else [])]:
-        is_day = isinstance(day, exp.Column | exp.Cast | exp.Date | exp.TsOrDsToDate) and not uses_clock(day, dialect)
-        if is_day and not start.find(exp.Column):
+        if day.find(exp.Column) and not start.find(exp.Column) and uses_clock(start, dialect):
             yield day, start
 
 

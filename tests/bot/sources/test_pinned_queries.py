@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from tests.bot.sources.test_databases import ALL, TODAY, on, querying
 from tests.fakes.openai import echo, run
 from tests.live import HOUR, Ticks
@@ -81,3 +83,20 @@ async def test_hiding_a_column_hides_the_names_that_results_gave_its_values(open
     model.script(run("cases"), echo)
     assert "hid_" in (await chat.ask("Show the cases", thread="new")).text
     assert "zebra" not in model.prompt()
+
+
+@on("postgresql")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select count(*) as n from refunds where coalesce(paid, day) >= current_date - 7",
+        "select count(*) as n from refunds where day + interval '1 hour' >= now() - interval '1 second'",
+        "select (select count(*) from orders where day >= current_date - 7) as sold, "
+        "(select count(*) from refunds where day >= current_date - 7) as refunded",
+    ],
+)
+async def test_data_that_ends_early_is_noticed_behind_an_expression_and_in_each_table(open_shop, shop, model, sql):
+    shop.run("create table refunds (day date, paid date)", f"insert into refunds values ('{TODAY - timedelta(70)}')")
+    chat = await open_shop()
+    await pinned(chat, model, "late", sql)
+    assert "before the period asked about" in (await chat.ask("run: late")).text
