@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import os
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -91,7 +92,8 @@ async def parse_upload(
         async with server.room.taken(_likely_memory_mb(source, settings), settings.reading_memory_mb, waiting):
             telling = asyncio.create_task(_tell_progress(name, source, show_progress))
             try:
-                reply, tables = await _parse_somehow(partial(_parse, name, source, target, options, server, settings))
+                parse = partial(_parse, name, source, target, options, server, settings)
+                reply, tables = await _parse_somehow(parse, settings.seconds_to_read, options)
             finally:
                 telling.cancel()
     if ends := reply.picture_ends[: settings.max_scanned_pages]:
@@ -99,13 +101,18 @@ async def parse_upload(
     return [Parsed(reading, table) for reading, table in zip(reply.readings, tables, strict=False)]
 
 
-async def _parse_somehow(parse: Callable[[bool], Awaitable[_Outcome]]) -> _Outcome:
+async def _parse_somehow(
+    parse: Callable[[bool, float], Awaitable[_Outcome]], seconds: float, options: ReadOptions
+) -> _Outcome:
     """Whole, or else in pieces. That takes a new process, since running out of memory may end one or leave it full."""
+    deadline = time.monotonic() + seconds
     try:
-        return await parse(False)
+        return await parse(False, seconds)
     except _NoRoom as first:
-        with suppress(_NoRoom):
-            return await parse(True)
+        # Bare cells can only be read whole.
+        if options.cells_of is None:
+            with suppress(_NoRoom):
+                return await parse(True, deadline - time.monotonic())
         raise first from None
 
 
@@ -117,6 +124,7 @@ async def _parse(
     server: ForkServer,
     settings: Settings,
     in_pieces: bool,
+    seconds: float,
 ) -> _Outcome:
     request = {
         "do": "parse",
@@ -127,7 +135,6 @@ async def _parse(
         "max_unpacked_mb": settings.max_unpacked_mb,
         "most_pictures": settings.max_scanned_pages if settings.vision_model else 0,
     }
-    seconds = settings.seconds_to_read
     memory_mb = _allowance_mb(source, settings)
     process = await server.fork(memory_mb)
     try:
@@ -135,7 +142,7 @@ async def _parse(
             text, _ = await process.call(request | asdict(options), [source.fileno(), target.file.fileno()])
         reply = _Reply.model_validate_json(text)
     except TimeoutError:
-        limit = f"{seconds:g} seconds (THREADSHEET_READ_SECONDS)"
+        limit = f"{settings.seconds_to_read:g} seconds (THREADSHEET_READ_SECONDS)"
         raise UnreadableFile(name, f"reading it takes more than {limit}.") from None
     except (ProcessEnded, ValidationError) as error:
         if isinstance(error, ProcessEnded) and error.is_not_its_fault:

@@ -132,3 +132,19 @@ async def test_reading_has_a_time_limit_of_its_own(open_chat, model, monkeypatch
     hasty = await open_chat(read_seconds=0.2)
     assert "more than 0.2 seconds (THREADSHEET_READ_SECONDS)" in (await hasty.ask("", {"sales.csv": SALES})).text
     assert await hasty.channel.files.digests() == []
+
+
+@pytest.mark.parametrize(("each_takes", "said"), [(0, "3 rows"), (3, "more than 5 seconds (THREADSHEET_READ_SECONDS)")])
+async def test_a_file_that_runs_out_of_memory_is_read_in_pieces_within_the_same_time(
+    open_chat, monkeypatch, each_takes, said
+):
+    call = Process.call
+
+    async def full_when_whole(process, request, descriptors=()):
+        await asyncio.sleep(each_takes)
+        return await call(process, request, descriptors) if request["in_pieces"] else (b'{"out_of_memory": true}', b"")
+
+    chat = await open_chat(read_seconds=5)
+    await chat.services.sandboxes.server.is_jailed()
+    monkeypatch.setattr(Process, "call", full_when_whole)
+    assert said in (await chat.ask("", {"sales.csv": SALES})).text
