@@ -96,7 +96,7 @@ async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinR
     """Runs the pin on what has been fetched, and adds nothing to the turn. Raises DoesNotFit."""
     channel, stored = turn.channel, await turn.channel.tables.all()
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
-    today = fetcher.settings.day_of(turn.question.asked_at) if fetcher.zone else turn.today
+    today = fetcher.settings.day_of(turn.question.asked_at)
     require_last_fetches(pin, choice.tables, attached, stored)
     await require_period_in_sources(fetcher, pin, choice.tables)
     history = await history_records(channel).get(pin.key) or History()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from bot.channel.tables import Tables
 from bot.retrieval.value_index import IN_PART, ValueIndex, distinct_values
@@ -23,8 +24,8 @@ class Named:
 
 async def named_values(question: str, tables: Sequence[Table], door: Tables) -> list[Named]:
     """The likeliest first. Only the first few tables are searched. A personal value must be named in full."""
-    with_text = [table for table in tables if _texts(table)]
-    indexes = [(one, await door.cached(one, "values", partial(_index, one, door))) for one in with_text[:MAX_TABLES]]
+    with_text = islice(filter(_texts, tables), MAX_TABLES)
+    indexes = [(one, await door.cached(one, "values", partial(_index, one, door))) for one in with_text]
     return await asyncio.to_thread(_search, question, indexes) if indexes else []
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -33,7 +34,7 @@ class Fetcher:
     zone: ZoneInfo | None = None
     """In place of the bot's own, for a query's clock and times."""
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         own = self.services.settings
         return own.model_copy(update={"timezone": self.zone}) if self.zone else own

@@ -94,8 +94,11 @@ def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """DuckDB sums whole numbers into decimals, and gives small integers, in which pandas overflows without a word."""
     kind = column.type
-    if pa.types.is_interval(kind) and not any(span and span.months for span in column.to_pylist()):
-        micros = [span and span.days * _MICROSECONDS_A_DAY + span.nanoseconds // 1000 for span in column.to_pylist()]
+    if pa.types.is_interval(kind):
+        spans = column.to_pylist()
+        if any(span and span.months for span in spans):
+            return column
+        micros = [span and span.days * _MICROSECONDS_A_DAY + span.nanoseconds // 1000 for span in spans]
         return pa.chunked_array([pa.array(micros, pa.duration("us"))])
     if pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and not kind.scale):
         with suppress(pa.ArrowInvalid):

@@ -2,15 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from bot.tables.grid import Grid, mask
-from bot.tables.layout.sums import Values
-from bot.tables.layout.totals import is_numeric
+from bot.tables.layout.totals import as_floats, is_numeric
 
 _MOST_ALIKE, _NAME_COLUMNS = 20_000, 20
 _LABELLED = 1 << _NAME_COLUMNS
@@ -32,35 +31,39 @@ class _Row(NamedTuple):
 class Openings:
     def __init__(self) -> None:
         self._layouts: dict[int, list[_Row]] = defaultdict(list)
-        self._sums: dict[int, float] = defaultdict(float)
         self._last_row = 0
 
     def add(
-        self, columns: Sequence[pa.ChunkedArray], body: Grid, totals: Sequence[int], labelled: Sequence[int]
+        self,
+        columns: Sequence[pa.ChunkedArray],
+        body: Grid,
+        totals: Sequence[int],
+        labelled: Sequence[int],
+        before: Mapping[int, float],
     ) -> None:
+        """`before` has each column's sum over the earlier pieces, less their totals."""
+        self._last_row = int(body.numbers[-1])
         layouts = self._layouts_of(columns, body)
         layouts[[row for row in (*totals, *labelled) if not layouts[row]]] = _LABELLED
-        marked = np.flatnonzero(layouts)
+        if not len(marked := np.flatnonzero(layouts)):
+            return
         figures, sums = {}, {}
         for place, column in enumerate(columns):
             if is_numeric(column):
-                numbers = _floats(column)
+                numbers = as_floats(column).fill_null(0).to_numpy().copy()
                 figures[place] = numbers[marked]
                 numbers[list(totals)] = 0
-                if len(marked):
-                    sums[place] = self._sums[place] + np.cumsum(numbers)[marked]
-                self._sums[place] += numbers.sum()
+                sums[place] = before.get(place, 0) + np.cumsum(numbers)[marked]
         is_total = np.isin(marked, totals)
         for at, row in enumerate(marked.tolist()):
             if len(alike := self._layouts[layouts[row]]) <= _MOST_ALIKE:
                 own, so_far = ({place: values[at] for place, values in one.items()} for one in (figures, sums))
                 alike.append(_Row(int(body.numbers[row]), is_total[at], own, so_far))
-        self._last_row = int(body.numbers[-1])
 
-    def missed(self) -> set[int]:
+    def missed(self, whole: dict[int, float]) -> set[int]:
         """The numbers of the rows that sum all down to the next of their layout, where most of that layout are sums."""
         found: list[_Row] = []
-        end = _Row(self._last_row + 1, True, {}, self._sums)
+        end = _Row(self._last_row + 1, True, {}, whole)
         # The innermost are the most numerous, and must be out of the way of the outer ones.
         for alike in sorted(self._layouts.values(), key=len, reverse=True):
             pairs = zip(alike, [*alike[1:], end], strict=True) if len(alike) <= _MOST_ALIKE else ()
@@ -93,11 +96,3 @@ def _opens(row: _Row, following: _Row, inner: Sequence[_Row]) -> bool:
     # Exact, but for a cent or two.
     agree = [math.isclose(one, group_sum(place), abs_tol=0.021) for place, one in row.figures.items() if abs(one) > 1]
     return following.number - row.number > 2 and sum(agree) >= max(1, len(agree) / 2)
-
-
-def _floats(column: pa.ChunkedArray) -> Values:
-    whole = column.cast(pa.int64()) if pa.types.is_duration(column.type) else column
-    numbers: Values = whole.to_numpy(zero_copy_only=False).astype(float)
-    if whole.null_count:
-        numbers[np.isnan(numbers)] = 0
-    return numbers

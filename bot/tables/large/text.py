@@ -74,7 +74,7 @@ class LargeText:
                 if is_settled := is_settled and all(column.is_settled for column in self._columns.values()):
                     yield table
         verdicts = [column.verdict() for column in self._columns.values()]
-        missed = set() if self._openings else found.totals.openings.missed()
+        missed = found.totals.missed()
         self._openings |= missed
         if missed or not (is_settled and all(is_right for is_right, _ in verdicts)):
             is_last = self._readings >= _MOST_READINGS - 1

@@ -12,7 +12,7 @@ from bot.tables.grid import Grid
 from bot.tables.large.openings import Openings
 from bot.tables.layout.statistics import STATISTIC_LABEL
 from bot.tables.layout.sums import ROUNDING
-from bot.tables.layout.totals import Totals, find_totals, is_numeric
+from bot.tables.layout.totals import Totals, as_floats, find_totals, is_numeric
 from bot.tables.wording import rows_named
 
 _CARRIED, _LAST_ROWS = 2, 12
@@ -22,7 +22,7 @@ _LISTS = [field.name for field in fields(Totals)][:4]
 class RunningTotals:
     def __init__(self, known: Collection[int]) -> None:
         """`known` are the numbers of rows that an earlier reading found to be totals only at its end."""
-        self._known, self.openings = list(known), Openings()
+        self._known, self._openings = list(known), Openings()
         self._sums: dict[int, tuple[float, float]] = {}
         """For each column of numbers, its sum down to the last total, and its sum since."""
         self._first: dict[int, float] = {}
@@ -37,11 +37,19 @@ class RunningTotals:
         if known := np.flatnonzero(np.isin(body.numbers, self._known)).tolist():
             places = {name: sorted({*own} - {*known}) for name, own in places.items()}
             places["found"] = sorted([*places["found"], *known])
-        self.openings.add(columns, body, places["found"], places["only_labelled"])
+        if not self._known:
+            self._openings.add(columns, body, places["found"], places["only_labelled"], self._so_far())
         for name, own in places.items():
             self._rows[name] += body.numbers[own].tolist()
         self._add(columns, body, places["found"])
         return places["found"]
+
+    def missed(self) -> set[int]:
+        """The numbers of the totals that show only now, at the table's end. Nothing, once some are known."""
+        return self._openings.missed(self._so_far())
+
+    def _so_far(self) -> dict[int, float]:
+        return {place: sum(sums) for place, sums in self._sums.items()}
 
     def notices(self, last: Grid) -> list[str]:
         """`last` is the table's last piece."""
@@ -65,7 +73,7 @@ class RunningTotals:
         def behind(column: pa.ChunkedArray, sums: tuple[float, float] | None) -> pa.ChunkedArray:
             if sums is None:
                 return pa.chunked_array([*column[place : place + 1].chunks * _CARRIED, *column.chunks], column.type)
-            return pa.chunked_array([pa.array(sums, pa.float64()), *_as_floats(column).chunks])
+            return pa.chunked_array([pa.array(sums, pa.float64()), *as_floats(column).chunks])
 
         cells = pa.concat_tables([*[body.cells.slice(place, 1)] * _CARRIED, body.cells])
         numbers = np.concatenate([[body.numbers[0] - 3, body.numbers[0] - 1], body.numbers])
@@ -76,17 +84,13 @@ class RunningTotals:
         is_first, end = not self._sums, found[-1] + 1 if found else 0
         for place, column in enumerate(columns):
             if is_numeric(column):
-                numbers = _as_floats(column)
+                numbers = as_floats(column)
                 closed, since = self._sums.get(place, (0, 0))
                 if found:
                     closed, since = closed + since + _sum(numbers[:end]) - _sum(numbers.take(found)), 0
                 self._sums[place] = closed, since + _sum(numbers[end:])
                 if is_first and 0 not in found:
                     self._first[place], self._first_row = numbers[0].as_py() or 0, int(body.numbers[0])
-
-
-def _as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
 
 
 def _sum(numbers: pa.ChunkedArray) -> float:

@@ -65,6 +65,10 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
 
 
+def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
+
+
 def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
     """The places of the columns that hold numbers, and those numbers, with NaN for a missing one."""
     places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
