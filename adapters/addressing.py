@@ -2,8 +2,8 @@
 
 import re
 
+from bot.messages import Question
 from bot.sources.guides import GUIDE_ENDINGS
-from bot.turn import route_of
 
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 _EMOJI = re.compile(r":[\w+-]+:")
@@ -29,14 +29,14 @@ _PERSONAL = re.compile(r"(?<!can )(?<!could )(?<!would )\b(you|your|everyone|any
 _CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no (worries|problem)|will do)\b")
 
 
-def is_for_bot(text: str, *, has_asked: bool) -> bool:
+def is_for_bot(question: Question, *, has_asked: bool) -> bool:
     """For a post in one of the bot's threads. Whoever has asked there may go on in any words; others must ask."""
-    return not _PLEASANTRY.fullmatch(_words(text)) if has_asked else is_request(text)
+    return not _PLEASANTRY.fullmatch(_words(question.text)) if has_asked else is_request(question)
 
 
-def is_request(text: str) -> bool:
-    """Whether the text is a command, or opens as a question about data does. In other alphabets any question counts."""
-    route = route_of(text)
+def is_request(question: Question) -> bool:
+    """Whether the post is a command, or opens as a question about data does. In other alphabets any question counts."""
+    text, route = question.text, question.route
     words = _words(route.text if route.is_private else text)
     if words == "stop " or route.is_instruction:
         return True
@@ -44,9 +44,9 @@ def is_request(text: str) -> bool:
     return bool(is_question or _REQUEST.match(words)) and not _PERSONAL.search(words)
 
 
-def may_be_a_retort(text: str) -> bool:
+def may_be_a_retort(question: Question) -> bool:
     """Whether it matters who spoke last: "yes, I think so" could answer the bot or a colleague."""
-    return bool(_CHATTY.search(_words(text))) and not is_request(text)
+    return bool(_CHATTY.search(_words(question.text))) and not is_request(question)
 
 
 def is_spreadsheet(name: str) -> bool:
@@ -57,14 +57,14 @@ def is_data_file(name: str) -> bool:
     return name.lower().endswith((*_SPREADSHEETS, *GUIDE_ENDINGS))
 
 
-def is_dropped_for_bot(name: str, text: str) -> bool:
+def is_dropped_for_bot(name: str, question: Question) -> bool:
     """For a file in a post with no mention. Most documents are for people, so one counts only with a request."""
-    return is_spreadsheet(name) or (is_data_file(name) and is_request(text))
+    return is_spreadsheet(name) or (is_data_file(name) and is_request(question))
 
 
-def is_remark(text: str) -> bool:
+def is_remark(question: Question) -> bool:
     """Whether a post that the bot let pass adds anything to a discussion."""
-    return not (_PLEASANTRY.fullmatch(_words(text)) or route_of(text).command)
+    return not (_PLEASANTRY.fullmatch(_words(question.text)) or question.route.command)
 
 
 def may_be_table(name: str) -> bool:

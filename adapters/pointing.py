@@ -2,22 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import takewhile
 
-from adapters.addressing import is_data_file, is_request, is_spreadsheet, may_be_table
-from bot.messages import Attachment, Question, Remark
-from bot.sources.uploads import pasted_files
-from bot.tables.pasted import split_pasted
-from bot.turn import route_of
+from adapters.addressing import is_data_file, is_request, is_spreadsheet
+from adapters.posts import Post
+from bot.messages import Attachment, Question
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 
-UNSEEN_POSTS = (
-    "I can't see the earlier posts of this thread. If you mean something in one of them, send it with your question."
-)
 ASK_ABOUT = "Ask about this"
 OWN_POST = "To ask about one of my answers, reply in its thread."
-RECENT_POSTS = 30
-"""How far up a channel "the file above" is looked for."""
-_NO_FILE_ABOVE = "I can't see a recent upload above this message. If my source is not the file you mean, attach it."
 _CHECK = "Answer this post from the data, or check what it claims."
 _FILE = r"(?:file|(?:spread)?sheet|workbook|csv|xlsx?|excel|pdf|docx?|document|upload|attachment|export)"
 _ABOVE = re.compile(
@@ -30,66 +24,66 @@ _ABOVE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class EarlierPost:
-    id: str
-    text: str
-    files: tuple[Attachment, ...]
-    at: float
-
-    @property
-    def data(self) -> tuple[Attachment, ...]:
-        """All in it that may be a table."""
-        files = [file for file in self.files if may_be_table(file.name)]
-        return self._own([*files, *pasted_files(self.id, split_pasted(self.text)[1])])
-
-    def named(self, counts: Callable[[str], bool]) -> tuple[Attachment, ...]:
-        return self._own([file for file in self.files if counts(file.name) and not file.text])
-
-    def _own(self, files: Sequence[Attachment]) -> tuple[Attachment, ...]:
-        return tuple(file.model_copy(update={"post_id": self.id}) for file in files)
-
-
 def needs_data(question: Question) -> bool:
-    route = route_of(question.text, has_files=bool(question.files))
-    return route.takes_files and not route.has_data
+    return question.route.takes_files and not question.has_data
 
 
-def nearest_data(unread: Sequence[EarlierPost], *, is_mention: bool) -> tuple[Attachment, ...]:
-    """`unread` is oldest first. Any file counts right above a mention, and a document only with a mention."""
-    if is_mention and unread and (data := unread[-1].data):
-        return data
-    return _last_files(unread, is_data_file if is_mention else is_spreadsheet)
+def as_reply(question: Question, replied: Post | None) -> Question:
+    """Gives the question the data of the post that it replies to."""
+    if not replied:
+        return question
+    if replied.is_hidden:
+        return question.model_copy(update={"files": replied.question.files}) if needs_data(question) else question
+    update = {"files": (*replied.data, *question.files), "joins_discussion": not question.is_direct}
+    return question.model_copy(update=update).replying(post=replied.question.id)
 
 
-def _last_files(posts: Sequence[EarlierPost], counts: Callable[[str], bool]) -> tuple[Attachment, ...]:
-    return next(filter(None, (post.named(counts) for post in reversed(posts))), ())
+def after_posts(question: Question, since: Sequence[Post], *, is_mention: bool) -> Question:
+    """Notes whether people have talked since the thread's last question, and gives it their data if it has none."""
+    if question.route.takes_files and any(post.adds_to_discussion for post in since):
+        question = question.model_copy(update={"joins_discussion": True})
+    if not needs_data(question):
+        return question
+    # A post that mentions the bot is read by itself.
+    unread = [post for post in since if not post.mentions_bot]
+    # Any file counts right above a mention, and a document only with a mention.
+    files = unread[-1].data if is_mention and unread else ()
+    files = files or _last_files(unread, is_data_file if is_mention else is_spreadsheet)
+    return question.model_copy(update={"files": files})
+
+
+def _last_files(posts: Sequence[Post], counts: Callable[[str], bool]) -> tuple[Attachment, ...]:
+    """`posts` are oldest first. A hidden one may have the file, so none above it is taken in its place."""
+    seen = takewhile(lambda post: not post.is_hidden, reversed(posts))
+    return next(filter(None, (post.named(counts) for post in seen)), ())
 
 
 def points_above(question: Question) -> bool:
     """Whether it brings no data, and speaks of "the file above"."""
-    return not question.is_direct and bool(_ABOVE.search(question.text[:2000])) and needs_data(question)
+    return bool(_ABOVE.search(question.text[:2000])) and needs_data(question)
 
 
-def with_file_above(question: Question, posts: Sequence[EarlierPost], cut_off: float) -> Question:
+def with_file_above(question: Question, posts: Sequence[Post], cut_off: float) -> Question:
     """`posts` are the channel's latest. A file from before `cut_off` may be one that was removed."""
-    recent = sorted(
-        (post for post in posts if cut_off < post.at <= question.asked_at), key=lambda post: (post.at, post.id)
-    )
-    if files := _last_files(recent, is_data_file):
+    recent = [post for post in posts if cut_off < post.question.asked_at <= question.asked_at]
+    if files := _last_files(sorted(recent, key=lambda post: (post.question.asked_at, post.question.id)), is_data_file):
         return question.model_copy(update={"files": files})
-    return question.model_copy(update={"caveats": question.caveats or (_NO_FILE_ABOVE,)})
+    return question.model_copy(update={"caveats": question.caveats or (Notice(NoticeKind.NO_FILE_ABOVE),)})
 
 
-def words_about(post: EarlierPost) -> str:
+def words_about(post: Post) -> str:
     """What "Ask about this" asks. Never a command: that would run with the rights of whoever picked the post."""
-    route = route_of(post.text)
-    if is_request(route.text) and not route.is_instruction and "<@" not in route.text:
+    route = post.question.route
+    if is_request(post.question) and not route.is_instruction and "<@" not in post.words:
         return route.text
-    has_claim = any(map(str.isdigit, re.sub(r"<[@#][^<>]*>", "", route.text)))
+    has_claim = any(map(str.isdigit, re.sub(r"<[@#][^<>]*>|[@#]\w+", "", route.text)))
     return _CHECK if has_claim or not post.data else ""
 
 
-def asking_about(question: Question, post: EarlierPost, author: str) -> Question:
-    about = Remark(id=post.id, author=author, text=post.text, at=post.at) if question.text == _CHECK else None
-    return question.model_copy(update={"files": post.data, "about": about, "joins_discussion": True})
+def asking_about(question: Question, post: Post, *, hears_all: bool) -> Question:
+    update = {
+        "files": post.data,
+        "about": post.remark if question.text == _CHECK else None,
+        "joins_discussion": hears_all and not question.is_direct,
+    }
+    return question.model_copy(update=update).replying(post=post.question.id)

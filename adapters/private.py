@@ -5,20 +5,32 @@ from dataclasses import dataclass
 
 from adapters.trace import code_and_output, details
 from bot.blob import Blob
-from bot.messages import Answer, Attachment, File, Question, ReadFile, Remark, Replies, Step
-from bot.runtime.discussion import ReadsDiscussion
-from bot.sources.uploads import LooksUpFiles
+from bot.faces import LooksUpFiles, ReadFile, ReadsDiscussion, Replies
+from bot.jobs.admission import closed_because
+from bot.messages import Answer, Attachment, File, Question, Remark, ReplyTo, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.settings import Settings
 
 COMING = "I'll answer you in a direct message."
 NO_DATA = "Any data that you send here becomes this channel's. To keep it to yourself, send it to me directly."
-_NOT_KEPT = "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
 _STEPS = File(name="steps.md", digest="")
 
 
-def as_direct(question: Question, channel: str, thread: str, reply_to: dict[str, str]) -> Question:
+async def take_unposted(question: Question, settings: Settings, accept: Callable[[Question], Awaitable[object]]) -> str:
+    """Takes a private question that came by a slash command. Returns what its sender alone is told."""
+    if reason := closed_because(question, settings):
+        return reason
+    if question.has_data:
+        return NO_DATA
+    await accept(question)
+    return COMING
+
+
+def as_direct(question: Question, channel: str, thread: str) -> Question:
     """The question as if it had been asked in this direct conversation."""
     place = question.place.model_copy(update={"channel": channel, "thread": thread})
-    return question.model_copy(update={"place": place, "is_direct": True, "reply_to": reply_to})
+    return question.model_copy(update={"place": place, "is_direct": True, "reply_to": ReplyTo(channel=channel)})
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ class PrivateReplies:
             charts=answer.charts,
             files=files,
             unverified=answer.unverified,
-            notices=(_NOT_KEPT,) if answer.status == "answered" else (),
+            notices=(Notice(NoticeKind.PRIVATE_NOT_KEPT),) if answer.status == "answered" else (),
         )
         direct = await self.open_direct()
         try:

@@ -14,7 +14,8 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from adapters.trace import Trace, finished_trace, running_trace
-from bot.messages import Answer, Receipts, Step
+from bot.faces import Receipts
+from bot.messages import Answer, Step
 
 log = logging.getLogger(__name__)
 

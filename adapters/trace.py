@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.answer.quiet import warnings_of
 from bot.messages import Answer, Step
+from bot.notices.wording import sentences
 from bot.text import markdown
 from bot.text.shortening import clip, counted, keep_ends
 
@@ -52,8 +52,8 @@ def _work_of(step: Step) -> str:
 def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:
     """The warnings that could change the answer, and one line of sources. `rest` says where any others are."""
     lines = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
-    warnings, more = warnings_of(answer)
-    lines += [*warnings, *([f"{more:,} more warnings are {rest}."] if more else [])]
+    warnings, more = answer.warnings
+    lines += [*sentences(warnings), *([f"{more:,} more warnings are {rest}."] if more else [])]
     if sources := answer.sources:
         others = f"; and {len(sources) - _SHOWN_SOURCES:,} more" if sources[_SHOWN_SOURCES:] else ""
         lines.append(f"Source: {'; '.join(sources[:_SHOWN_SOURCES])}{others}")
@@ -61,12 +61,12 @@ def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:
 
 
 def has_details(answer: Answer) -> bool:
-    return bool(answer.details or warnings_of(answer)[1] or answer.sources[_SHOWN_SOURCES:])
+    return bool(len(answer.warnings[0]) < len(answer.notices) or answer.sources[_SHOWN_SOURCES:])
 
 
 def details(answer: Answer) -> str:
     """Markdown, of any length: every notice and source."""
-    lines = [*answer.notices, *(f"Source: {source}" for source in answer.sources)]
+    lines = [*sentences(answer.notices), *(f"Source: {source}" for source in answer.sources)]
     return "\n".join(f"- {markdown.escape(line)}" for line in lines) or "There is nothing more to say of this answer."
 
 

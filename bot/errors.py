@@ -21,7 +21,7 @@ class Stopped(ThreadsheetError):
     status = "stopped"
 
 
-class Withheld(Refused):
+class Hidden(Refused):
     """It would give away the values of a hidden column."""
 
 

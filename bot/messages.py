@@ -1,14 +1,14 @@
-"""What goes into a turn and what comes out, and the protocols that a platform implements."""
+"""What goes into a turn and what comes out."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
 from datetime import date
-from typing import Any, Literal, Protocol
+from typing import Literal
 from urllib.parse import quote
 
-from pydantic import JsonValue, model_validator
+from pydantic import JsonValue
 
-from bot.blob import Blob
+from bot.notices.notice import Notice, gravest_first
+from bot.notices.wording import for_model
 from bot.record import Record, Value
 from bot.text.shortening import keep_ends
 
@@ -18,8 +18,7 @@ MAX_ATTACHED = 10
 """Charts and files in one answer."""
 MAX_TABLE_ROWS = 30
 """Rows of a table in an answer's text. A longer one goes into a file."""
-THREAD_RECEIPT = "thread"
-"""The receipt by which a platform names the thread under a scheduled post."""
+_SHOWN_WARNINGS = 5
 
 
 def _key(*parts: str) -> str:
@@ -81,6 +80,50 @@ class Remark(Record):
     at: float
 
 
+class Route(Record):
+    """What a message's words ask for. `bot.stages.routing` works it out once, and it travels with the question."""
+
+    text: str = ""
+    """The words, without pasted tables, Google Sheets and any request for a private answer."""
+    pasted: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    """The addresses of the Google Sheets in it."""
+    command: str = ""
+    """The word of the command that it reads as."""
+    takes_files: bool = True
+    """It would work on a file that it points at: one in the post that it replies to, or earlier in its thread."""
+    is_instruction: bool = False
+    """It has words that only the bot can be meant by: a command, or a way to read a file."""
+    is_private: bool = False
+
+
+class ReplyTo(Record):
+    """What a platform needs in order to reply, beside the question's place. The core only stores it."""
+
+    channel: str = ""
+    thread: str = ""
+    """Where it was asked, on a platform where that is not its place."""
+    post: str = ""
+    """The post that it replies to, or was asked about."""
+    starts_thread: bool = False
+    """The platform must open a thread for the answer."""
+    in_channel: bool = False
+    """The answer goes into the channel itself."""
+    is_pressed: bool = False
+    """The asker used a button or a menu, and so has no post of their own."""
+    needs_mention: bool = False
+    """The answer says that the bot hears a follow-up only if it is mentioned."""
+
+
+class Check(Record):
+    """A request to check an alert."""
+
+    alert: str
+    """The alert's key."""
+    is_for_a_version: bool = False
+    """A new version of a table asked for it, and no schedule."""
+
+
 class Question(Record):
     id: str
     """The post's id, unique in its channel. Every delivery of one post has the same id."""
@@ -89,8 +132,10 @@ class Question(Record):
     text: str
     asked_at: float
     """The platform's timestamp, in seconds since 1970. It orders a thread's questions."""
+    route: Route = Route()
+    """Empty until the question is routed, and again in a stored turn, whose `text` is the bare question."""
     files: tuple[Attachment, ...] = ()
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[Notice, ...] = ()
     """Notices about data that the asker may mean, and that the platform could not look at."""
     is_direct: bool = False
     """Asked in a direct message."""
@@ -100,8 +145,9 @@ class Question(Record):
     """Asked by a schedule. There is no post to reply to, so the answer goes into the channel itself."""
     may_gain_files: bool = False
     """Another copy of this post may be on its way, with files that this one lacks."""
-    reply_to: dict[str, str] = {}
-    """Whatever else the platform needs in order to reply. The core only stores it."""
+    check: Check | None = None
+    """For an alert's check, which runs whatever the text says."""
+    reply_to: ReplyTo = ReplyTo()
     is_queued: bool = True
     """False where the asker waits for the turn, as in a terminal. Nothing can be posted there later."""
     can_press: bool = True
@@ -110,6 +156,22 @@ class Question(Record):
     """People have posted above it what the bot has not heard. `ReadsDiscussion` gets that when the turn needs it."""
     about: Remark | None = None
     """The post that it was asked about, which the platform may not show again. A stored turn is without it."""
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.files or self.route.pasted or self.route.sheets)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether its answer must go to its author alone. A direct message is private already."""
+        return self.route.is_private and not self.is_direct
+
+    def without_words(self) -> "Question":
+        return self.model_copy(update={"text": "", "route": Route()})
+
+    def replying(self, **fields: object) -> "Question":
+        """The question with these fields of `reply_to` set."""
+        return self.model_copy(update={"reply_to": self.reply_to.model_copy(update=fields)})
 
     @property
     def turn_id(self) -> str:
@@ -156,7 +218,7 @@ class Cell(Record):
     printed: str = ""
     """A digest of the first run's output, by which a rebuild notices a different result."""
     made: str = ""
-    """The same for its charts, files and frames."""
+    """The same for its charts, files and frames. Empty where that is not known."""
 
     @property
     def table_ids(self) -> list[str]:
@@ -187,7 +249,7 @@ class Step(Record):
     """Ids of the table versions that it read."""
     changed: tuple[str, ...] = ()
     """The table variables that no longer held their table after it."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     """For the people who asked, as well as for the model."""
     result: Result | None = None
     parts: tuple[str | Result, ...] = ()
@@ -202,19 +264,11 @@ class Step(Record):
     starts_clean: bool = False
     """The variables of earlier cells could not be rebuilt, and are gone from this step on."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """Format 1 has no kinds, and tells steps apart by their tool."""
-        if not isinstance(stored, dict) or "kind" in stored:
-            return stored
-        kinds = {"python_repl": "code", "calculator": "calculation"}
-        return stored | {"kind": kinds.get(stored.get("tool", ""), "preparation" if stored.get("cell") else "lookup")}
-
     @property
     def observation(self) -> str:
         """The step's outcome as the model sees it."""
-        lines = [*(f"[{notice}]" for notice in self.notices), self.output, *(f"[{one}]" for one in self.remarks)]
+        notices = (f"[{for_model(notice)}]" for notice in self.notices)
+        lines = [*notices, self.output, *(f"[{remark}]" for remark in self.remarks)]
         return keep_ends("\n".join(filter(None, lines)))
 
 
@@ -228,6 +282,8 @@ class Offer(Record):
 
     label: str
     text: str
+    command: str = ""
+    """The word of the command that it runs. Empty for a question."""
     is_proposal: bool = False
     """The model wrote the text, so a platform must show all of it beside the button."""
     after: str = ""
@@ -238,15 +294,17 @@ class Answer(Record):
     status: Status = "answered"
     text: str
     """Markdown. It may hold anything from a table or a model, so a platform must escape it."""
+    title: str = ""
+    """For a pin's run, the pin's name, with which the text opens."""
+    action: str = ""
+    """What the turn took its message for: `question`, `upload` or a command's word."""
     steps: tuple[Step, ...] = ()
     charts: tuple[Chart, ...] = ()
     files: tuple[File, ...] = ()
     sources: tuple[str, ...] = ()
     """For each table behind the answer: file, sheet, upload date and rows."""
     unverified: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
-    details: tuple[str, ...] = ()
-    """Those of the notices that go behind a button."""
+    notices: tuple[Notice, ...] = ()
     offers: tuple[Offer, ...] = ()
     mentions_asker: bool = False
     """The post pings the question's author, as an alert does. No text can ping anyone."""
@@ -260,42 +318,13 @@ class Answer(Record):
     seconds: float = 0
 
     @property
+    def warnings(self) -> tuple[list[Notice], int]:
+        """The notices that are shown under the answer, and how many more would be if there were room."""
+        pressing = gravest_first([notice for notice in self.notices if notice.is_pressing])
+        more = len(pressing) - _SHOWN_WARNINGS
+        return (pressing[:_SHOWN_WARNINGS], more) if more > 1 else (pressing, 0)
+
+    @property
     def working(self) -> tuple[Step, ...]:
         """The steps that people are shown."""
         return tuple(step for step in self.steps if step.kind != "proposal")
-
-
-ReadFile = Callable[[File], Awaitable[bytes]]
-
-
-class Replies(Protocol):
-    """A platform's side of one question."""
-
-    async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
-        """Fills `target`. Raises UnreadableFile. May stop once it has more than `max_bytes`."""
-
-    def show_progress(self, text: str) -> None:
-        """Says what is happening now. Must return at once."""
-
-    def show_step(self, step: Step) -> None:
-        """Adds a finished step to the trace. Must return at once."""
-
-    async def deliver(self, answer: Answer, read: ReadFile) -> None:
-        """Posts the answer. After an exception it may be called again, here or on a new object."""
-
-    async def close(self) -> None:
-        """Ends any background work. Always called, whether or not an answer was delivered."""
-
-
-class Receipts(Protocol):
-    """What has already been posted for one question, so that a second delivery posts only the rest."""
-
-    async def get(self, part: str) -> str | None: ...
-
-    async def put(self, part: str, message_id: str) -> None: ...
-
-
-class Platform(Protocol):
-    """The sending half of a platform. A worker has it even where no events are taken."""
-
-    def replies(self, question: Question, receipts: Receipts) -> Replies: ...

@@ -105,7 +105,7 @@ class Settings(BaseSettings):
     sandbox: bool = True
     max_upload_mb: PositiveFloat = 1024
     max_unpacked_mb: PositiveInt = 3072
-    read_seconds: PositiveFloat | None = None
+    read_seconds: PositiveFloat = 600
     reading_memory_mb: PositiveInt = 4608
     max_scanned_pages: PositiveInt = 10
     max_message_chars: PositiveInt = 40_000
@@ -176,10 +176,6 @@ class Settings(BaseSettings):
     @property
     def max_upload_bytes(self) -> int:
         return int(self.max_upload_mb * 2**20)
-
-    @property
-    def seconds_to_read(self) -> float:
-        return self.read_seconds or max(600, self.cell_seconds)
 
     def open_home(self) -> Path:
         """The data folder, made if need be, for its owner only."""

@@ -18,9 +18,9 @@ from bot.errors import ThreadsheetError
 from bot.grounding.claims import claims
 from bot.pins.timetable import read_timetable
 from bot.sources.uploads import unopened_links
+from bot.stages.routing import route_of
 from bot.tables.names import variable_name, without_copy_number
 from bot.text import markdown
-from bot.turn import route_of
 
 UNITS = [
     *"`<>*_~|[](){}\\\"'“ \t\n.,:;-=#!?&@$%/+a1Aé中",

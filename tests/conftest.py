@@ -39,6 +39,11 @@ def _only_loopback(event, arguments):
 sys.addaudithook(_only_loopback)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keeps a file's bytes out of a test's name. A zip holds the time, so each worker would collect other names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 async def fork_server(tmp_path_factory):
     """It takes a second to start, so tests share one."""

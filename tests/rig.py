@@ -13,6 +13,7 @@ import pytest
 
 from bot.blob import Blob
 from bot.messages import Attachment, Author, Place, Question
+from bot.notices.wording import sentences
 from bot.settings import Settings
 from bot.turn import take_turn
 
@@ -28,6 +29,11 @@ def shared(path):
     if not found.exists():
         pytest.skip(f"the public table ../shared/data/{path} is not here")
     return found
+
+
+def notices_of(holder):
+    """The notices of an answer, a step or a table, as people read them."""
+    return tuple(sentences(holder.notices))
 
 
 def settings_for(home, **values):

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 from langchain_core.tools import tool
 
-from adapters.feedback import BAD
+from adapters.buttons import BAD
 from bot.agent.tools import propose
 from bot.channel.audit import read_audit
 from bot.commands.catalog import COMMANDS, find_command
@@ -346,6 +346,6 @@ async def test_no_hidden_value_goes_out_by_any_route(driver, caplog):
 
 async def test_with_the_mask_off_they_are_found(driver, caplog, monkeypatch):
     """No log line has a value, hidden or not. A part of the tour is enough for the other routes."""
-    monkeypatch.setattr("bot.tables.personal.masking.token_of", lambda text, key: text)
+    monkeypatch.setattr("bot.tables.hiding.tokens.token_of", lambda text, key: text)
     found = await leaks(driver, caplog, [before_hiding], [ask_about_new_files])
     assert found.keys() == {"model", "embeddings", "posts", "files"}

@@ -9,17 +9,15 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from adapters.cli import terminal
-from bot.channel import audit
-from bot.channel.storing import discard_files, files_of
+from bot.asking import ask
 from bot.errors import ThreadsheetError
-from bot.messages import Answer, Question
+from bot.messages import Answer
 from bot.models.sent import writing_sent
-from bot.runtime.services import Services, open_services
+from bot.runtime.services import open_services
 from bot.settings import load_settings
-from bot.turn import is_private, prepare_for_questions, route_of, take_turn
 
 
-async def ask(
+async def ask_once(
     files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool, sent: Path | None
 ) -> int:
     question = terminal.terminal_question(text, files, channel, thread or uuid.uuid4().hex)
@@ -27,7 +25,7 @@ async def ask(
         async with open_services(load_settings()) as services, AsyncExitStack() as opened:
             if sent:
                 services.models.sent = opened.enter_context(writing_sent(sent))
-            answer = await _answer(question, services, terminal.TerminalReplies(out, as_json=as_json))
+            answer = await ask(question, services, terminal.TerminalReplies(out, as_json=as_json))
     except ThreadsheetError as error:
         if not as_json:
             raise
@@ -42,7 +40,7 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
 
         async def say(text: str, uploads: list[Path]) -> None:
             question = terminal.terminal_question(text, uploads, channel, thread)
-            await _answer(question, services, terminal.TerminalReplies(out, as_json=False))
+            await ask(question, services, terminal.TerminalReplies(out, as_json=False))
 
         if files:
             await say("", files)
@@ -54,22 +52,6 @@ async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -
             if line.strip():
                 await say(line, [])
     return 0
-
-
-async def _answer(question: Question, services: Services, replies: terminal.TerminalReplies) -> Answer:
-    # The agent loads while the sandbox starts and the upload is read.
-    route = route_of(question.text, has_files=bool(question.files))
-    loading = prepare_for_questions(services) if route.is_question else asyncio.sleep(0)
-    try:
-        answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
-    finally:
-        await replies.close()
-    await services.store.commit([audit.of_turn(question, route.action, answer).entry()])
-    channel = services.channel(question.place.channel_key)
-    await replies.deliver(answer, lambda file: channel.files.get(file.digest))
-    if is_private(question):
-        await discard_files(channel, files_of(answer))
-    return answer
 
 
 async def _next_line() -> str | None:

@@ -8,6 +8,7 @@ from rich.table import Table as Grid
 from adapters.cli.terminal import as_utf8, console, print_json, printable, read_file
 from bot.blob import Blob
 from bot.errors import UnreadableFile
+from bot.notices.wording import sentences
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.reading import ReadOptions, parse_upload
 from bot.settings import load_settings
@@ -26,7 +27,11 @@ async def inspect(path: Path, rows: int, *, as_json: bool) -> int:
         raise
     if as_json:
         listed = [
-            {"name": name, **reading.model_dump(mode="json", exclude={"choices", "header_key"})}
+            {
+                "name": name,
+                **reading.model_dump(mode="json", exclude={"choices", "header_key"}),
+                "notices": sentences(reading.notices),
+            }
             for name, reading in tables.items()
         ]
         print_json({"tables": listed})
@@ -58,5 +63,5 @@ def _show(name: str, reading: Reading) -> None:
         values = ", ".join(clip(json.dumps(row[index], ensure_ascii=False), 30) for row in reading.head)
         grid.add_row(printable(column.name), column.type, f"{column.missing:,}", printable(values))
     screen.print(grid)
-    for notice in reading.notices:
+    for notice in sentences(reading.notices):
         screen.print(printable(notice), style="dim")

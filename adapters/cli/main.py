@@ -39,7 +39,7 @@ def ask(
     """Answer one question. Exits with 0 when it is answered."""
     from adapters.cli import asking, running
 
-    running.run(asking.ask(files or [], question, channel, thread, out, as_json=as_json, sent=show_sent))
+    running.run(asking.ask_once(files or [], question, channel, thread, out, as_json=as_json, sent=show_sent))
 
 
 @app.command()

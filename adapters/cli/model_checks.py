@@ -4,13 +4,13 @@ import asyncio
 import time
 from typing import Any
 
+from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from adapters.findings import Finding, fault_from
 from bot.agent.calls import CallModel, StyledCalls
-from bot.agent.graph import Agent
 from bot.agent.history import call_id
 from bot.agent.tools.step_tool import step_tool
 from bot.errors import Stopped, ThreadsheetError
@@ -48,14 +48,17 @@ async def _converse(chat: BaseChatModel, settings: Settings) -> bool:
         return Step(output="42")
 
     tool = step_tool("python_repl", "code", "Run Python. The table df is loaded.", count_rows)
-    agent = Agent(chat, [tool], [_FewCalls(), StyledCalls(settings)], "You are a data analyst.")
-    if not any(isinstance(message, ToolMessage) for message in await agent.run([_QUESTION])):
+    agent = create_agent(
+        chat, [tool], system_prompt="You are a data analyst.", middleware=[_FewCalls(), StyledCalls(settings)]
+    )
+    first = await agent.ainvoke({"messages": [_QUESTION]})
+    if not any(isinstance(message, ToolMessage) for message in first["messages"]):
         return False
     # As a thread's history has it: rebuilt from the steps, with ids of our own and no reasoning.
     call = {"id": call_id(1, 0), "name": tool.name, "args": {"code": "len(df)"}}
     result = ToolMessage("42", tool_call_id=call["id"], name=tool.name)
     history: list[AnyMessage] = [_QUESTION, AIMessage("", tool_calls=[call]), result, AIMessage("It is 42.")]
-    await agent.run([*history, HumanMessage("Say that number again.")])
+    await agent.ainvoke({"messages": [*history, HumanMessage("Say that number again.")]})
     return True
 
 

@@ -14,10 +14,10 @@ from bot.errors import NoJail, ThreadsheetError
 from bot.jobs.queue import open_jobs
 from bot.runtime.services import Services, open_services
 from bot.settings import Settings, load_settings
+from bot.stages.questions import prepare_for_questions
 from bot.store.redis import RedisStore
 from bot.telemetry import metrics
 from bot.telemetry.logs import start_logging
-from bot.turn import prepare_for_questions
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,9 @@ from urllib.parse import quote, unquote_to_bytes
 from adapters.trace import footnotes, step_line
 from bot.blob import Blob
 from bot.errors import ThreadsheetError, UnreadableFile
-from bot.messages import Answer, Attachment, Author, File, Offer, Place, Question, ReadFile, Step
+from bot.faces import ReadFile
+from bot.messages import Answer, Attachment, Author, File, Offer, Place, Question, Step
+from bot.notices.wording import sentences
 from bot.text.shortening import keep_ends
 
 if TYPE_CHECKING:
@@ -134,9 +136,9 @@ class TerminalReplies:
 def _offer_line(offer: Offer) -> str:
     if offer.is_proposal:
         return f"To go ahead, say: {offer.text}"
-    if offer.label == "Pin":
+    if offer.command == "pin":
         return ""
-    return f"You can say: {offer.text}" if offer.label == offer.text else f"{offer.label}: say “{offer.text}”"
+    return f"{offer.label}: say “{offer.text}”" if offer.command else f"You can say: {offer.text}"
 
 
 def _print_step(number: int, step: Step) -> None:
@@ -162,7 +164,7 @@ def as_json(answer: Answer, paths: dict[File, Path]) -> dict[str, object]:
         "files": [{"path": as_utf8(str(paths[file]))} for file in answer.files],
         "sources": answer.sources,
         "unverified": answer.unverified,
-        "notices": answer.notices,
+        "notices": sentences(answer.notices),
         "offers": [{"label": offer.label, "message": offer.text} for offer in answer.offers],
         "usage": answer.usage.model_dump(),
     }

@@ -38,8 +38,8 @@ async def download_attachment(
 
 async def _fresh_link(client: discord.Client, question: Question, attachment: Attachment) -> str | None:
     # The post that a thread was started from has the thread's id, and is in the channel.
-    is_opening = attachment.post_id == question.place.thread and "start_thread" not in question.reply_to
-    where = question.place.channel if is_opening else question.reply_to.get("asked_in", question.place.channel)
+    is_opening = attachment.post_id == question.place.thread and not question.reply_to.starts_thread
+    where = question.place.channel if is_opening else question.reply_to.channel or question.place.channel
     try:
         post = await client.get_partial_messageable(int(where)).fetch_message(int(attachment.post_id or question.id))
     except CALL_ERRORS:

@@ -1,4 +1,4 @@
-"""Buttons. All that a press needs is in the button's id or in the store, so it works after a restart."""
+"""Gives buttons their ids. All that a press needs is in the id or in the store, so it works after a restart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,21 +7,19 @@ from urllib.parse import quote, unquote
 
 import discord
 
-from adapters import feedback
+from adapters.buttons import STOP, Action, buttons_under
 from adapters.discord.text import fit, one_line, size
-from adapters.trace import has_details
 from bot.messages import Answer, Question
 
-_ID_LIMIT, _LABEL_LIMIT, _MOST = 100, 80, 25
-
-Action = Literal["stop", "code", "say", "offer", "details", "good", "bad"]
+_ID_LIMIT, _LABEL_LIMIT = 100, 80
 
 
 @dataclass(frozen=True)
-class Button:
+class ButtonId:
     """It names no channel: that is always the one where it is pressed."""
 
-    action: Action
+    action: Action | Literal["offer"]
+    """`offer` is a `say` whose words are too long for an id, and are looked up in the stored answer."""
     thread: str
     number: int = 0
     """Which of an answer's offers."""
@@ -39,32 +37,27 @@ class Button:
     @classmethod
     def read(cls, custom_id: str) -> Self | None:
         match custom_id.split("|", 3):
-            case [action, thread, number, subject] if action in get_args(Action) and number.isdecimal():
+            case [action, thread, number, subject] if action in (*get_args(Action), "offer") and number.isdecimal():
                 return cls(cast(Action, action), unquote(thread), int(number), subject)
         return None
 
 
-Labelled = tuple[str, Button]
+Labelled = tuple[str, ButtonId]
 
 
 def stop_button(question: Question) -> list[Labelled]:
-    return _usable([("Stop", Button("stop", question.place.thread))])
+    return _usable([(STOP.label, ButtonId(STOP.action, question.place.thread))])
 
 
 def answer_buttons(question: Question, answer: Answer) -> list[Labelled]:
     thread, buttons = question.place.thread, []
     stored = "" if question.id == thread else question.id
-    for number, offer in enumerate(answer.offers[: _MOST - 4]):
+    for number, button in enumerate(buttons_under(answer)):
         # Not every answer is stored, so the words travel in the button whenever they fit.
-        button = Button("say", thread, number, offer.text)
-        buttons.append((offer.label, button if _fits(button) else Button("offer", thread, number, stored)))
-    if answer.working:
-        buttons.append(("Show code", Button("code", thread, subject=stored)))
-    if has_details(answer):
-        buttons.append(("Details", Button("details", thread, subject=stored)))
-    if feedback.takes_feedback(answer):
-        buttons.append((feedback.GOOD, Button("good", thread, subject=stored)))
-        buttons.append((feedback.BAD, Button("bad", thread, subject=stored)))
+        own = ButtonId(button.action, thread, number if button.text else 0, button.text or stored)
+        buttons.append(
+            (button.label, own if _fits(own) or not button.text else ButtonId("offer", thread, number, stored))
+        )
     return _usable(buttons)
 
 
@@ -82,5 +75,5 @@ def _usable(buttons: Sequence[Labelled]) -> list[Labelled]:
     return [(fit(one_line(label) or "Ask", _LABEL_LIMIT), button) for label, button in buttons if _fits(button)]
 
 
-def _fits(button: Button) -> bool:
+def _fits(button: ButtonId) -> bool:
     return size(button.custom_id) <= _ID_LIMIT

@@ -9,13 +9,13 @@ import discord
 from discord import app_commands
 
 from adapters.discord.completions import completing, pin_names, things_to_forget
-from adapters.discord.events import earlier_post, interaction_origin
+from adapters.discord.events import interaction_origin, post_of
 from adapters.discord.failures import CALL_ERRORS, describe, is_refusal
 from adapters.discord.intake import Intake, acknowledge
 from adapters.pointing import ASK_ABOUT, OWN_POST, words_about
 from bot.commands.private import PRIVATE
 from bot.runtime.services import Services
-from bot.turn import route_of
+from bot.stages.routing import route_of
 
 log = logging.getLogger(__name__)
 
@@ -45,16 +45,18 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
         file: discord.Attachment | None = None,
         private: bool = False,
     ) -> None:
-        text = f"{PRIVATE.word}: {question}" if private and not route_of(question).is_private else question
-        is_private = bool(interaction.guild_id) and route_of(text).is_private
+        # Discord must be told at once who may see the response, before the question can be made.
+        says_so = route_of(question).is_private
+        text = f"{PRIVATE.word}: {question}" if private and not says_so else question
+        is_private, files = bool(interaction.guild_id) and (private or says_so), [file] if file else []
         await acknowledge(interaction, privately=is_private)
         if not (origin := await interaction_origin(interaction)):
             return
         if is_private:
-            await intake.take_private(interaction, origin, text, has_file=bool(file))
+            await intake.take_private(interaction, origin, text, files)
         else:
             text = text or ("" if file else "help")
-            await intake.take_interaction(interaction, origin, text, [file] if file else [])
+            await intake.take_interaction(interaction, origin, text, files)
 
     @tree.context_menu(name=ASK_ABOUT)
     async def ask_about(interaction: discord.Interaction, message: discord.Message) -> None:
@@ -63,7 +65,8 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
             return
         await acknowledge(interaction)
         if origin := await interaction_origin(interaction):
-            await intake.take_interaction(interaction, origin, words_about(earlier_post(message)), about=message)
+            post = post_of(message, origin, client)
+            await intake.take_interaction(interaction, origin, words_about(post), about=post, link=message.jump_url)
 
     @tree.command(description="Keep the code of this thread's last answer")
     @app_commands.describe(name="What to call it, such as weekly revenue")

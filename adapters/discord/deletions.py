@@ -35,5 +35,5 @@ async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteE
     scope = thread if gone.thread_type is discord.ChannelType.private_thread else str(gone.parent_id)
     index = events.Origin(thread, str(gone.guild_id), scope).place(thread)
     turns = await turn_records(services.channel(index.channel_key), index).all()
-    questions = [turn.question for turn in turns.values() if turn.question.reply_to.get("asked_in") == thread]
+    questions = [turn.question for turn in turns.values() if turn.question.reply_to.channel == thread]
     await forget_posts(services, gone.guild_id, [question.id for question in questions if question.files])

@@ -11,13 +11,12 @@ from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal
 from adapters.discord.layout import thread_name
 from adapters.discord.permissions import ask_for
 from bot.errors import Undeliverable
-from bot.messages import Question, Receipts
+from bot.faces import Receipts
+from bot.messages import Question
 
 log = logging.getLogger(__name__)
 
 _A_DAY: Final = 1440
-NOTIFY = "notify"
-"""A key of `Question.reply_to`: the thread hangs from the bot's own post, so the asker is not yet a member."""
 
 
 class Destination:
@@ -47,9 +46,9 @@ class Destination:
         question = self._question
         if question.is_scheduled:
             return await self._channel_or_forum_post()
-        if question.reply_to.get("start_thread"):
+        if question.reply_to.starts_thread:
             return await self._start_thread()
-        return question.reply_to.get("asked_in", question.place.thread)
+        return question.reply_to.channel or question.place.thread
 
     async def _start_thread(self) -> str:
         index = self._question.place
@@ -65,7 +64,8 @@ class Destination:
             if error.code != Code.THREAD_EXISTS:
                 self.excuse = f"I couldn't start a thread. {_cause(error, 'Create Public Threads')}"
                 return index.channel
-        if NOTIFY in self._question.reply_to:
+        if self._question.reply_to.is_pressed:
+            # The thread hangs from the bot's own post, so the asker is not yet a member.
             with suppress(*CALL_ERRORS):
                 await self._client.http.add_user_to_thread(index.thread, self._question.author.id)
         # A thread has the id of the message that it hangs from.

@@ -1,7 +1,7 @@
-"""Reads a Discord message or interaction as a question."""
+"""Reads a Discord message or interaction as a post or a question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -9,8 +9,14 @@ from pathlib import PurePosixPath
 import discord
 
 from adapters.discord.failures import CALL_ERRORS
-from adapters.pointing import EarlierPost
-from bot.messages import Attachment, Author, Place, Question
+from adapters.posts import Post
+from bot.messages import Attachment, Author, Place, Question, ReplyTo
+from bot.stages.routing import routed
+
+_HIDDEN = (
+    "Discord hides it from me. Right-click it and choose Apps, then Ask about this. "
+    "To ask about this channel's tables, ask without replying."
+)
 
 
 @dataclass(frozen=True)
@@ -68,14 +74,9 @@ def question_of(
     *,
     thread: str | None = None,
 ) -> Question:
-    """With no `thread`, a post in a text channel starts one, which will have the post's id.
-
-    `reply_to` has the channel or thread it was `asked_in`. In a text channel it also has `start_thread`, or
-    `in_channel` where the answer needs none.
-    """
+    """With no `thread`, a post in a text channel starts one, which will have the post's id."""
     starts_thread = origin.starts_threads and thread is None
-    marks = ["start_thread"] if starts_thread else ["in_channel"] if origin.starts_threads else []
-    return Question(
+    question = Question(
         id=str(post_id),
         place=origin.place(thread or (str(post_id) if starts_thread else origin.id)),
         author=author,
@@ -83,7 +84,61 @@ def question_of(
         asked_at=discord.utils.snowflake_time(post_id).timestamp(),
         files=tuple(map(read_file, attachments)),
         is_direct=not origin.workspace,
-        reply_to={"asked_in": origin.id} | dict.fromkeys(marks, "yes"),
+        reply_to=ReplyTo(
+            channel=origin.id, starts_thread=starts_thread, in_channel=origin.starts_threads and not starts_thread
+        ),
+    )
+    return routed(question)
+
+
+def is_in_thread(question: Question) -> bool:
+    return not (question.is_direct or question.reply_to.starts_thread or question.reply_to.in_channel)
+
+
+def post_of(message: discord.Message, origin: Origin, client: discord.Client) -> Post:
+    assert client.user
+    bot_id, replied = client.user.id, message.reference.resolved if message.reference else None
+    replied_author = replied.author.id if isinstance(replied, discord.Message) else None
+    question = question_of(message.id, origin, message_author(message), words_of(message, bot_id), files_of(message))
+    is_mention = mentions_bot(message, bot_id)
+    # A thread that is not in the cache arrives as a channel of unknown kind. A voice channel's chat is no thread.
+    is_thread = isinstance(message.channel, discord.Thread | discord.PartialMessageable)
+    return Post(
+        question,
+        message.content,
+        mentions_bot=is_mention,
+        names_someone=bool(message.mentions or message.role_mentions or message.mention_everyone)
+        or replied_author not in (None, bot_id, message.author.id),
+        replies_to_bot=replied_author == bot_id,
+        is_in_thread=is_in_thread(question) and (is_thread or is_mention),
+        is_by_app=message.author.bot,
+    )
+
+
+def posts_around(question: Question, messages: Iterable[discord.Message], client: discord.Client) -> list[Post]:
+    """Others' posts among messages that were read for this question."""
+    origin = Origin(question.reply_to.channel, question.place.workspace, question.place.channel)
+    is_open = client.intents.message_content or question.is_direct
+    return [
+        post_of(one, origin, client) if is_open or one.stickers or not is_blank(one) else hidden_post(one.id, question)
+        for one in messages
+        if one.author != client.user and not one.is_system()
+    ]
+
+
+def hidden_post(post_id: int, near: Question) -> Post:
+    file = Attachment(id=str(post_id), name="the message that you replied to", problem=_HIDDEN)
+    at = discord.utils.snowflake_time(post_id).timestamp()
+    question = Question(id=file.id, place=near.place, author=Author(id=""), text="", asked_at=at, files=(file,))
+    return Post(question, "", is_hidden=True)
+
+
+def mentions_bot(message: discord.Message, bot_id: int) -> bool:
+    """A mention of the bot's role counts, and so does a reply that pings the bot."""
+    return (
+        any(user.id == bot_id for user in message.mentions)
+        or bool(message.guild and message.guild.self_role in message.role_mentions)
+        or bool(own_mentions(message, bot_id).search(message.content))
     )
 
 
@@ -124,11 +179,6 @@ def own_mentions(message: discord.Message, bot_id: int) -> re.Pattern[str]:
     """The picker often inserts the bot's role, which has the same name, in place of the bot."""
     role = message.guild.self_role if message.guild else None
     return re.compile(rf"<@(!?{bot_id}{f'|&{role.id}' if role else ''})>[:,]?")
-
-
-def earlier_post(message: discord.Message) -> EarlierPost:
-    files = tuple(map(read_file, files_of(message)))
-    return EarlierPost(str(message.id), message.content, files, message.created_at.timestamp())
 
 
 def replied_id(message: discord.Message) -> int | None:

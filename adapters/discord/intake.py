@@ -7,26 +7,25 @@ from contextlib import suppress
 
 import discord
 
-from adapters.discord import permissions
-from adapters.discord.destination import NOTIFY
-from adapters.discord.discussion import REPLIES_TO
-from adapters.discord.earlier import EarlierPosts
-from adapters.discord.events import Origin, earlier_post, interaction_author, question_of, read_file
+from adapters.discord import events, permissions
+from adapters.discord.events import Origin, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
+from adapters.discord.surroundings import DiscordSurroundings
 from adapters.discord.text import quiet
+from adapters.hearing import Hearing, with_hint
 from adapters.pointing import asking_about
-from adapters.private import COMING, NO_DATA
+from adapters.posts import Post
+from adapters.private import take_unposted
 from bot.errors import StoreUnavailable
-from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Question
 from bot.settings import Settings
-from bot.turn import route_of
 
 log = logging.getLogger(__name__)
 
 _SILENT_SECONDS = 0.7
+_HIDDEN = "Discord hid that message from me. Mention me (the app, not the role of the same name), or use /ask."
 _NO_STORE = "I can't reach my storage, so I couldn't take that question. Ask again later."
 
 
@@ -37,11 +36,29 @@ class Intake:
         self._intents = intents
         self._inbox = inbox
 
+    async def take_message(self, message: discord.Message) -> None:
+        assert self._client.user
+        guild_id = events.guild_id_of(message)
+        if message.is_system() or message.author == self._client.user:
+            return
+        if events.is_blank(message):
+            if (
+                guild_id
+                and not (message.author.bot or message.stickers)
+                and events.mentions_bot(message, self._client.user.id)
+            ):
+                with suppress(*CALL_ERRORS):
+                    await message.channel.send(_HIDDEN)
+            return
+        origin = await events.origin_of(self._client, message.channel.id, guild_id, message.channel)
+        if question := await self._hearing(message).question_in(events.post_of(message, origin, self._client)):
+            await self.take(question)
+
     async def take(self, question: Question) -> None:
-        asked_in = self._client.get_partial_messageable(int(question.reply_to["asked_in"]))
+        asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))
         life = asyncio.create_task(self._type_if_silent(question, asked_in))
         try:
-            await self._inbox.accept(await self._with_hint(question))
+            await self._inbox.accept(await with_hint(question, self._inbox, hears_all=self._intents.message_content))
             await life
         except StoreUnavailable:
             # The inbox has waited for the store as long as it will, and Discord sends no event twice.
@@ -57,46 +74,37 @@ class Intake:
         files: Sequence[discord.Attachment] = (),
         *,
         thread: str | None = None,
-        about: discord.Message | None = None,
+        about: Post | None = None,
+        link: str = "",
     ) -> None:
         """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
         author = interaction_author(interaction)
-        names = [file.name for file in (earlier_post(about).data if about else map(read_file, files))]
-        link = about.jump_url if about else ""
+        names = [file.name for file in (about.data if about else map(read_file, files))]
         content = echo_message(author.name, text, names, link) + _lacking(interaction)
         post_id = await _echo(interaction, origin, content)
         if post_id is None:
             post_id, thread = interaction.id, thread or origin.id
-        question = question_of(post_id, origin, author, text, files, thread=thread)
-        question = question.model_copy(update={"reply_to": {**question.reply_to, NOTIFY: "yes"}})
+        question = question_of(post_id, origin, author, text, files, thread=thread).replying(is_pressed=True)
         if about:
-            replying = {**question.reply_to, REPLIES_TO: str(about.id)}
-            question = asking_about(question, earlier_post(about), str(about.author.id))
-            question = question.model_copy(update={"reply_to": replying})
-        elif thread is None and not closed_because(question, self._settings):
-            question = await EarlierPosts(self._client, self._inbox).with_data(question, None, is_mention=False)
+            question = asking_about(question, about, hears_all=self._intents.message_content)
+        elif thread is None:
+            question = await self._hearing().with_data(Post(question, text, is_in_thread=events.is_in_thread(question)))
         await self.take(question)
 
     async def take_private(
-        self, interaction: discord.Interaction, origin: Origin, text: str, *, has_file: bool
+        self, interaction: discord.Interaction, origin: Origin, text: str, files: Sequence[discord.Attachment]
     ) -> None:
         """For an interaction that has been acknowledged privately. The channel sees nothing of it, not even typing."""
-        reply = NO_DATA if has_file or route_of(text).has_data else COMING
-        if reply == COMING:
-            try:
-                await self._inbox.accept(question_of(interaction.id, origin, interaction_author(interaction), text))
-            except StoreUnavailable:
-                reply = _NO_STORE
+        question = question_of(interaction.id, origin, interaction_author(interaction), text, files)
+        try:
+            reply = await take_unposted(question, self._settings, self._inbox.accept)
+        except StoreUnavailable:
+            reply = _NO_STORE
         with suppress(*CALL_ERRORS):
             await interaction.edit_original_response(content=reply)
 
-    async def _with_hint(self, question: Question) -> Question:
-        """Where follow-ups need a mention, a thread's first answer says so."""
-        if self._intents.message_content or question.is_direct or "in_channel" in question.reply_to:
-            return question
-        if "start_thread" not in question.reply_to and await self._inbox.askers(question.place):
-            return question
-        return question.model_copy(update={"reply_to": {**question.reply_to, "hint": "yes"}})
+    def _hearing(self, message: discord.Message | None = None) -> Hearing:
+        return Hearing(DiscordSurroundings(self._client, message), self._inbox, self._settings)
 
     async def _type_if_silent(self, question: Question, asked_in: discord.PartialMessageable) -> None:
         """A question that waits for its turn has no trace yet."""

@@ -11,7 +11,6 @@ from adapters.discord.deletions import forget_detached, forget_posts, forget_thr
 from adapters.discord.gateway import Gateway
 from adapters.discord.intake import Intake
 from adapters.discord.platform import Discord
-from adapters.discord.posts import Posts
 from adapters.discord.presses import take_press
 from adapters.listening import Listening
 from bot.jobs.inbox import Inbox
@@ -22,12 +21,11 @@ from bot.runtime.services import Services
 async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     client = platform.client
     intake = Intake(client, platform.intents, inbox, services.settings)
-    posts = Posts(client, intake, inbox, services.settings)
     tree = add_commands(client, intake, services)
 
     @client.event
     async def on_message(message: discord.Message) -> None:
-        await posts.take(message)
+        await intake.take_message(message)
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:

@@ -13,7 +13,8 @@ from adapters.discord.destination import Destination
 from adapters.discord.failures import is_refusal, is_shut_out
 from adapters.discord.layout import Upload
 from adapters.discord.text import fit
-from bot.messages import THREAD_RECEIPT, Question, Receipts
+from bot.faces import THREAD_RECEIPT, Receipts
+from bot.messages import Question
 
 _TEXT_SECONDS, _UPLOAD_SECONDS = 45, 180
 _ALT_LIMIT = 1024

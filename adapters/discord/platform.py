@@ -17,9 +17,9 @@ from adapters.discord.private import in_direct_message
 from adapters.discord.replies import DiscordReplies
 from adapters.private import PrivateReplies
 from bot.errors import ThreadsheetError
-from bot.messages import Question, Receipts, Replies
+from bot.faces import Receipts, Replies
+from bot.messages import Question
 from bot.settings import Settings
-from bot.turn import is_private
 
 _API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
 
@@ -37,7 +37,7 @@ class Discord:
             return DiscordReplies(self.client, self.session, direct, receipts)
 
         here = DiscordReplies(self.client, self.session, question, receipts)
-        return PrivateReplies(here, open_direct) if is_private(question) else here
+        return PrivateReplies(here, open_direct) if question.is_private else here
 
 
 @asynccontextmanager

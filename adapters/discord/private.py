@@ -8,8 +8,8 @@ from adapters.discord.failures import CALL_ERRORS, describe, is_refusal
 from adapters.discord.layout import echo_message
 from adapters.private import as_direct
 from bot.errors import Undeliverable
-from bot.messages import Question, Receipts
-from bot.turn import route_of
+from bot.faces import Receipts
+from bot.messages import Question
 
 _OPENED = "direct"
 _CLOSED = "I couldn't send a private answer. To get one, allow direct messages from this server, and ask again."
@@ -20,13 +20,13 @@ async def in_direct_message(client: discord.Client, question: Question, receipts
     if not (channel := await receipts.get(_OPENED)):
         try:
             direct = await client.create_dm(discord.Object(question.author.id))
-            asked = echo_message("You", route_of(question.text).text, [])
+            asked = echo_message("You", question.route.text, [])
             await direct.send(asked, nonce=question.turn_id, suppress_embeds=True)
         except discord.HTTPException as error:
             if not is_refusal(error):
                 raise
             with suppress(*CALL_ERRORS):
-                await client.get_partial_messageable(int(question.reply_to["asked_in"])).send(_CLOSED)
+                await client.get_partial_messageable(int(question.reply_to.channel)).send(_CLOSED)
             raise Undeliverable(f"Discord refused a direct message ({describe(error)}).") from error
         await receipts.put(_OPENED, channel := str(direct.id))
-    return as_direct(question, channel, channel, {"asked_in": channel})
+    return as_direct(question, channel, channel)

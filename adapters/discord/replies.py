@@ -21,8 +21,8 @@ from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
 from bot.blob import Blob
 from bot.errors import StoreUnavailable, ThreadsheetError, Undeliverable
-from bot.messages import Answer, Attachment, Chart, Question, ReadFile, Receipts, Remark
-from bot.turn import is_private
+from bot.faces import ReadFile, Receipts
+from bot.messages import Answer, Attachment, Chart, Question, Remark
 
 _SECONDS_BETWEEN_EDITS = 1.2
 """A channel takes five edits in five seconds."""
@@ -40,7 +40,7 @@ class DiscordReplies:
         self._destination = Destination(client, question, receipts)
         self._outbox = Outbox(self._destination, question, receipts)
         message = DiscordTraceMessage(client, self._outbox, question)
-        is_watched = not (question.is_scheduled or is_private(question))
+        is_watched = not (question.is_scheduled or question.is_private)
         self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=is_watched)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
         self.close = self._trace.close
@@ -70,7 +70,9 @@ class DiscordReplies:
 
     async def _post_text(self, answer: Answer, *, with_trace: bool) -> None:
         await self._destination.find()
-        with_hint = "hint" in self._question.reply_to and not (self._question.is_scheduled or self._destination.excuse)
+        with_hint = self._question.reply_to.needs_mention and not (
+            self._question.is_scheduled or self._destination.excuse
+        )
         mention = self._question.author.id if answer.mentions_asker else ""
         lay_out = partial(answer_messages, answer, with_trace=with_trace, with_hint=with_hint, mention=mention)
         messages = await asyncio.to_thread(lay_out) if len(answer.text) > _LONG_TEXT else lay_out()

@@ -5,7 +5,6 @@ from bot.store.interface import Entry, Store
 
 _CONVERSATION = "direct"
 """The thread under which the core keeps it."""
-_THREAD = "thread"
 
 
 async def in_conversation(question: Question, store: Store) -> Question:
@@ -17,9 +16,9 @@ async def in_conversation(question: Question, store: Store) -> Question:
     elif not await store.get(opening.collection, opening.key):
         return question
     moved = place.model_copy(update={"thread": _CONVERSATION})
-    return question.model_copy(update={"place": moved, "reply_to": {**question.reply_to, _THREAD: place.thread}})
+    return question.model_copy(update={"place": moved}).replying(thread=place.thread)
 
 
 def thread_of(question: Question) -> str:
     """Slack's thread, in which the question is answered."""
-    return question.reply_to.get(_THREAD, question.place.thread)
+    return question.reply_to.thread or question.place.thread

@@ -3,36 +3,16 @@
 import html
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from adapters.pointing import EarlierPost
+from adapters.posts import Post
 from adapters.slack.contents import Payload, cells_in, files_in, forwarded_texts
 from bot.messages import Attachment, Author, Place, Question
 from bot.sources.uploads import pasted_files
+from bot.stages.routing import routed
 from bot.tables.pasted import split_pasted
 
 _POSTS = (None, "file_share", "thread_broadcast", "bot_message")
 _SOMEONE = re.compile(r"<@|<!(channel|here|everyone|subteam)")
-
-
-@dataclass(frozen=True)
-class Post:
-    question: Question
-    """What the post asks, if it turns out to be for the bot."""
-    mentions_bot: bool
-    names_someone: bool
-    is_by_app: bool
-    """A bot or a workflow made it, or a person by way of an app."""
-    words: str
-    """Its text as a `Remark` has it, with people as `<@ID>`."""
-
-    @property
-    def earlier(self) -> EarlierPost:
-        return EarlierPost(self.question.id, self.words, self.question.files, self.question.asked_at)
-
-    @property
-    def is_reply(self) -> bool:
-        return self.question.id != self.question.place.thread
 
 
 def read_post(event: Payload, team: str, bot_user: str) -> Post | None:
@@ -54,7 +34,14 @@ def read_post(event: Payload, team: str, bot_user: str) -> Post | None:
     )
     mentions_bot = bool(mentions) or event.get("type") == "app_mention"
     words = plain(re.sub(r"<@(\w+)(\|[^<>]*)?>", r"&lt;@\1&gt;", text))
-    return Post(question, mentions_bot, bool(_SOMEONE.search(text)), bool(event.get("bot_id")), words)
+    return Post(
+        routed(question),
+        words,
+        mentions_bot=mentions_bot,
+        names_someone=bool(_SOMEONE.search(text)),
+        is_in_thread=question.id != question.place.thread,
+        is_by_app=bool(event.get("bot_id")),
+    )
 
 
 def read_posts(messages: Iterable[Payload], place: Place, bot_user: str) -> list[Post]:

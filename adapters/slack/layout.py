@@ -4,20 +4,25 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from adapters import feedback
+from adapters.buttons import STOP, Action, Button, buttons_under
 from adapters.slack.escaping import literal, mrkdwn, unlinked
 from adapters.slack.formatting import pieces_of
 from adapters.slack.piece import MAX_TEXT, Block, Piece
-from adapters.trace import Trace, footnotes, has_details, proposal_lines, steps_under
+from adapters.trace import Trace, footnotes, proposal_lines, steps_under
 from bot.messages import Answer, Question
 from bot.text.shortening import clip
 
-OFFER, STOP, SHOW_CODE, DETAILS, GOOD, BAD = "offer", "stop", "show_code", "details", "good", "bad"
+ACTION_IDS: dict[Action, str] = {
+    "say": "offer",
+    "stop": "stop",
+    "code": "show_code",
+    "details": "details",
+    "good": "good",
+    "bad": "bad",
+}
 """How each kind of button's action id begins."""
-PRESSED, NEEDS_MENTION = "pressed", "needs_mention"
-"""Keys of `Question.reply_to`: a button asked the question; the bot hears this thread only when mentioned."""
 
-_MAX_BLOCKS, _MAX_BUTTONS, _MAX_LABEL, _MAX_VALUE = 50, 25, 75, 2000
+_MAX_BLOCKS, _MAX_LABEL, _MAX_VALUE = 50, 75, 2000
 _MAX_NOTE = 580
 """Short enough to fit a message even if every character needs an escape."""
 
@@ -32,25 +37,18 @@ class Message:
 def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> list[Message]:
     """The trace comes last, so that the messages before it are the same in every delivery."""
     pieces = list(pieces_of(answer.text)) or list(pieces_of("I have no answer to that."))
-    if question.reply_to.get(PRESSED) and question.text:
+    if question.reply_to.is_pressed and question.text:
         pieces[:0] = _quiet([asked_line(question.author.name, question.text)])
     if answer.mentions_asker:
         mention = f"<@{question.author.id}>"
         pieces.insert(0, Piece({"type": "section", "text": {"type": "mrkdwn", "text": mention}}, mention))
-    hints = ["To follow up in this thread, mention me again."] if question.reply_to.get(NEEDS_MENTION) else []
+    hints = ["To follow up in this thread, mention me again."] if question.reply_to.needs_mention else []
     pieces += _quiet([*footnotes(answer), *hints, *proposal_lines(answer)])
-    offers = [offer for offer in answer.offers if 0 < len(offer.text) <= _MAX_VALUE][: _MAX_BUTTONS - 4]
-    buttons = [_button(f"{OFFER}-{number}", offer.label, offer.text) for number, offer in enumerate(offers)]
-    if with_trace and answer.working:
+    if with_trace:
         pieces += _quiet(steps_under(answer))
-        buttons.append(_code_button(question))
-    if has_details(answer):
-        buttons.append(_about(question, DETAILS, "Details"))
-    if feedback.takes_feedback(answer):
-        buttons += [_about(question, GOOD, feedback.GOOD), _about(question, BAD, feedback.BAD)]
-    if buttons:
-        choices = clip(" · ".join(offer.text for offer in offers if not offer.is_proposal), _MAX_NOTE)
-        pieces.append(Piece({"type": "actions", "elements": buttons}, choices and mrkdwn(f"You can say: {choices}")))
+    if buttons := [button for button in buttons_under(answer) if len(button.text) <= _MAX_VALUE]:
+        choices = clip(" · ".join(offer.text for offer in answer.offers if not offer.is_proposal), _MAX_NOTE)
+        pieces.append(Piece(_actions(question, buttons), choices and mrkdwn(f"You can say: {choices}")))
     return _packed(pieces)
 
 
@@ -58,9 +56,7 @@ def trace_message(question: Question, trace: Trace) -> Message:
     lines = unlinked("\n".join([*trace.lines, trace.headline]))
     blocks = [_context(lines)]
     if trace.is_running:
-        blocks.append({"type": "actions", "elements": [_button(STOP, "Stop", "stop")]})
-    elif trace.lines:
-        blocks.append({"type": "actions", "elements": [_code_button(question)]})
+        blocks.append(_actions(question, [STOP]))
     text = mrkdwn(lines)
     return Message(text if len(text) <= MAX_TEXT else mrkdwn(unlinked(trace.headline)), blocks)
 
@@ -95,17 +91,19 @@ def _plain_text(text: str, limit: int) -> Block:
     return {"type": "plain_text", "text": clip(literal(text).strip() or "…", limit), "emoji": False}
 
 
-def _button(action: str, label: str, value: str) -> Block:
-    return {"type": "button", "action_id": action, "text": _plain_text(label, _MAX_LABEL), "value": value}
-
-
-def _code_button(question: Question) -> Block:
-    return _about(question, SHOW_CODE, "Show code")
-
-
-def _about(question: Question, action: str, label: str) -> Block:
-    """A button that names the stored turn."""
-    return _button(action, label, json.dumps([question.place.thread, question.id]))
+def _actions(question: Question, buttons: Sequence[Button]) -> Block:
+    """A button's value is the words that it says, or else names the stored turn."""
+    stored = json.dumps([question.place.thread, question.id])
+    elements = [
+        {
+            "type": "button",
+            "action_id": ACTION_IDS[button.action] + (f"-{number}" if button.action == "say" else ""),
+            "text": _plain_text(button.label, _MAX_LABEL),
+            "value": button.text or stored,
+        }
+        for number, button in enumerate(buttons)
+    ]
+    return {"type": "actions", "elements": elements}
 
 
 def _packed(pieces: Iterable[Piece]) -> list[Message]:

@@ -14,9 +14,9 @@ from adapters.slack.failures import FAILURES, refusal
 from adapters.slack.private import in_direct_message
 from adapters.slack.replies import SlackReplies
 from bot.errors import ThreadsheetError
-from bot.messages import Question, Receipts, Replies
+from bot.faces import Receipts, Replies
+from bot.messages import Question
 from bot.settings import Settings
-from bot.turn import is_private
 
 _EDIT_SECONDS = 1.25
 """`chat.update` allows 50 calls a minute in a workspace, which all traces share."""
@@ -44,7 +44,7 @@ class Slack:
             return self._in_place(await in_direct_message(self.client, question, receipts), receipts)
 
         here = self._in_place(question, receipts)
-        return PrivateReplies(here, open_direct) if is_private(question) else here
+        return PrivateReplies(here, open_direct) if question.is_private else here
 
     def _in_place(self, question: Question, receipts: Receipts) -> SlackReplies:
         is_agent = "assistant:write" in (self.scopes or ())

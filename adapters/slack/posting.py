@@ -13,7 +13,8 @@ from adapters.slack.layout import Message, trace_message
 from adapters.slack.sortable import sortable
 from adapters.splitting import split_markdown
 from adapters.trace import Trace
-from bot.messages import Question, Receipts
+from bot.faces import Receipts
+from bot.messages import Question
 
 _BEGUN, _SOUGHT = "begun", "sought"
 """Receipts of a post that may have arrived: its reply was lost, or its worker died."""

@@ -7,9 +7,9 @@ from adapters.private import as_direct
 from adapters.slack.escaping import mrkdwn
 from adapters.slack.failures import cause, optional, refusal
 from bot.errors import Undeliverable
-from bot.messages import Question, Receipts
+from bot.faces import Receipts
+from bot.messages import Question
 from bot.text.shortening import clip
-from bot.turn import route_of
 
 _OPENED, _MAX_ECHO = "direct", 500
 
@@ -17,7 +17,7 @@ _OPENED, _MAX_ECHO = "direct", 500
 async def in_direct_message(client: AsyncWebClient, question: Question, receipts: Receipts) -> Question:
     """Posting to a person's id needs no further scope, and gives the conversation's id, which sharing a file needs."""
     if not (opened := await receipts.get(_OPENED)):
-        asked = mrkdwn(clip(route_of(question.text).text, _MAX_ECHO))
+        asked = mrkdwn(clip(question.route.text, _MAX_ECHO))
         text = f"You asked in <#{question.place.channel}>: {asked}\nThe answer is in this thread."
         try:
             posted = await client.chat_postMessage(
@@ -32,4 +32,4 @@ async def in_direct_message(client: AsyncWebClient, question: Question, receipts
             raise Undeliverable(why) from None
         await receipts.put(_OPENED, opened := f"{posted['channel']} {posted['ts']}")
     channel, thread = opened.split()
-    return as_direct(question, channel, thread, {})
+    return as_direct(question, channel, thread)

@@ -19,8 +19,8 @@ from adapters.slack.posting import Poster, SlackTrace
 from adapters.slack.sharing import share
 from bot.blob import Blob
 from bot.errors import Undeliverable
-from bot.messages import THREAD_RECEIPT, Answer, Attachment, File, Question, ReadFile, Receipts, Remark
-from bot.turn import is_private
+from bot.faces import THREAD_RECEIPT, ReadFile, Receipts
+from bot.messages import Answer, Attachment, File, Question, Remark
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
 _QUICK_TO_PARSE = 1000
@@ -48,7 +48,7 @@ class SlackReplies:
         self._poster = Poster(client, question, receipts)
         trace = SlackTrace(client, question)
         status = trace.show_status if is_agent and question.is_direct else None
-        is_watched = not (question.is_scheduled or is_private(question))
+        is_watched = not (question.is_scheduled or question.is_private)
         self._trace = LiveTrace(trace, receipts, pace, is_watched=is_watched, status=status)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
         self.close = self._trace.close

@@ -7,7 +7,8 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.escaping import literal
-from bot.messages import Chart, File, ReadFile
+from bot.faces import ReadFile
+from bot.messages import Chart, File
 from bot.text.shortening import clip
 
 _MAX_ALT = 1000

@@ -108,7 +108,7 @@ def prompt_sizes(figures: Figures) -> str:
 def plot(figures: Figures, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    from bot.sandbox.jailed.charts.style import COLOURS, set_style
+    from bot.finishing.charts.style import COLOURS, set_style
 
     set_style()
     figure, panels = plt.subplots(3, 2, figsize=(10, 6.5), layout="constrained")

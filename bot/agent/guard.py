@@ -11,6 +11,8 @@ from bot.agent.prompt.guides import excerpts_for
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
 from bot.errors import Refused, ThreadsheetError
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import keep_ends
 
@@ -54,7 +56,7 @@ async def _screen_discussion(turn: Turn, model: str) -> None:
     said = "\n\n".join(remark.text for remark in turn.discussion)
     if (categories := await _classify(turn, model, [HumanMessage(said)])) is not None:
         turn.discussion.clear()
-        turn.notices.append(f"I left out the earlier posts, which the guard found unsafe ({_named(categories)}).")
+        turn.notices.append(Notice(NoticeKind.POSTS_UNSAFE, [_named(categories)]))
 
 
 async def _screen_standing_texts(turn: Turn, model: str) -> None:

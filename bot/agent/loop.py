@@ -1,9 +1,9 @@
 """Builds the channel's agent for one turn, and runs it."""
 
+from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage
 
 from bot.agent.calls import ModelCalls
-from bot.agent.graph import Agent
 from bot.agent.history import history
 from bot.agent.prompt import write_prompt
 from bot.agent.second_chance import CheckNumbers
@@ -21,7 +21,7 @@ async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
     check = CheckNumbers(
         turn, lambda: Evidence.of(turn.thread, turn.steps, turn.question, turn.today, prompt.notes, prompt.facts)
     )
-    agent = Agent(
+    agent = create_agent(
         turn.services.models.chat(turn.settings.model_name),
         toolbox.tools,
         system_prompt=prompt.system,
@@ -29,7 +29,7 @@ async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
     )
 
     async def reply() -> str:
-        messages = await agent.run([*history(turn.thread), HumanMessage(prompt.question)])
-        return str(messages[-1].text)
+        state = await agent.ainvoke({"messages": [*history(turn.thread), HumanMessage(prompt.question)]})
+        return str(state["messages"][-1].text)
 
     return await check.answer(reply())

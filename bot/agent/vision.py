@@ -12,6 +12,8 @@ from bot.agent.consulting import consult
 from bot.agent.steps import CallTool
 from bot.errors import ThreadsheetError
 from bot.messages import Chart, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import MAX_OUTPUT, clip, keep_ends
 
@@ -54,5 +56,5 @@ class LookAtCharts(AgentMiddleware[Any, Any]):
             cause = "Its reply was empty."
         except ThreadsheetError as error:
             cause = str(error)
-        self._turn.notices.append(f"The vision model could not look at a chart. {cause}")
+        self._turn.notices.append(Notice(NoticeKind.VISION_FAILED, [cause]))
         return ""

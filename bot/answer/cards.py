@@ -6,6 +6,9 @@ from itertools import groupby, islice
 
 from bot.answer.offers import run_offers
 from bot.messages import Answer, Offer
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.notices.wording import for_people
 from bot.record import Value
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
@@ -19,18 +22,19 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_WIDTH = 5, 6, 24
 _PREVIEWED_FILES, _NAMED_TABLES, _TOLD_CHANGES = 3, 12, 5
 
 
-async def describe_uploads(turn: Turn, opening: str = "") -> Answer:
+async def describe_uploads(turn: Turn, opening: Sequence[Notice] = ()) -> Answer:
+    said = markdown.escape(" ".join(map(for_people, opening)))
     if not turn.uploads:
-        return Answer(text=markdown.escape(opening))
+        return Answer(text=said)
     stored = await turn.channel.tables.all()
-    paragraphs = [markdown.escape(opening)]
+    paragraphs = [said]
     for index, (_, of_file) in enumerate(groupby(turn.uploads, lambda table: table.origin.id)):
         first, *others = of_file
         rows = "" if turn.question.is_unasked else _preview(first)
         paragraphs += [describe(first), rows] if index < _PREVIEWED_FILES else [f"{headline(first)}."]
         paragraphs.append(_other_tables(others))
         changes = filter(None, (what_changed(table, stored) for table in (first, *others)))
-        paragraphs += map(markdown.escape, islice(changes, _TOLD_CHANGES))
+        paragraphs += [markdown.escape(for_people(change)) for change in islice(changes, _TOLD_CHANGES)]
     paragraphs.append(_personal(turn.uploads))
     main = turn.scope["df"]
     questions = [] if main.is_large else await _questions_about(main, turn)
@@ -50,15 +54,14 @@ async def _questions_about(table: Table, turn: Turn) -> list[str]:
     return await asyncio.to_thread(suggest, await read_schema(turn.channel.tables, table), definitions=definitions)
 
 
-def what_changed(table: Table, stored: Sequence[Table]) -> str:
-    """Plain text about the step from the version before. Empty for a table's first version."""
+def what_changed(table: Table, stored: Sequence[Table]) -> Notice | None:
+    """The step from the version before. None for a table's first version."""
     earlier = [other for other in stored if other.name == table.name and other.version < table.version]
     if not earlier:
-        return ""
+        return None
     old = max(earlier, key=lambda other: other.version)
-    opening = f"This is version {table.version} of {table.name}"
     if old.data.arrow == table.data.arrow:
-        return f"{opening}; its rows and columns are the same as in the one before."
+        return Notice(NoticeKind.SAME_VERSION, [str(table.version)], [table.name])
     before, now = ({column.name: column.type for column in one.columns} for one in (old, table))
     rows = f"rows went from {old.rows:,} to {table.rows:,}" if old.rows != table.rows else "the same number of rows"
     columns = {
@@ -69,7 +72,11 @@ def what_changed(table: Table, stored: Sequence[Table]) -> str:
         ],
     }
     changes = [f"{what}: {first_few(names, 8)}" for what, names in columns.items() if names] or ["the same columns"]
-    return f"{opening}: {'; '.join([rows, *changes])}. The one before is still there, as {old.name}_v{old.version}."
+    return Notice(
+        NoticeKind.NEW_VERSION,
+        [str(table.version), "; ".join([rows, *changes]), f"{old.name}_v{old.version}"],
+        [table.name],
+    )
 
 
 def _other_tables(tables: Sequence[Table]) -> str:

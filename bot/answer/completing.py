@@ -9,14 +9,15 @@ from bot.answer.copies import csv_copies
 from bot.answer.hidden import hidden_notices
 from bot.answer.offers import offers_under
 from bot.answer.outgoing import attach
-from bot.answer.quiet import reading_notices
 from bot.answer.sources import is_small_talk, sources_of
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
 from bot.messages import Answer, File
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.runtime.bearing import reading_notices
 from bot.runtime.turn_state import Turn
-from bot.tables.personal.withholding import without_examples
 from bot.tables.table import Table
 from bot.text.markdown import fenced
 from bot.text.shortening import keep_ends
@@ -41,7 +42,7 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
-        left_out = f"This answer's charts and files were left out. {error}"
+        left_out = Notice(NoticeKind.ATTACHMENTS_LOST, [str(error)])
         answer = answer.model_copy(update={"charts": (), "files": (), "notices": (*answer.notices, left_out)})
     # A copy that was replaced by a safe one, or left out, is in no record by which it could be forgotten later.
     if unsent := {one.digest for one in copies} - {one.digest for one in answer.files}:
@@ -61,11 +62,12 @@ async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) ->
     is_card = not turn.question.text
     readings = reading_notices(turn.uploads, sources, turn.thread, turn.steps, is_card=is_card)
     if turn.question.is_unasked:
-        readings = [replace(one, text=without_examples(one.text)) for one in readings]
+        readings = [notice.without_values() for notice in readings]
     versions = {} if is_card else await _new_versions(turn)
+    used = {table.id for table in sources}
     notices = [
         *(
-            f"{turn.stale[one.feed]} This answer uses the version {one.arrival}."
+            Notice(NoticeKind.STALE, [turn.stale[one.feed], one.arrival], [one.name])
             for one in sources
             if one.feed in turn.stale
         ),
@@ -73,22 +75,20 @@ async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) ->
         *hidden_notices(turn, sources),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
-        *versions.values(),
-        *(one.text for one in readings),
+        *(replace(notice, is_minor=table_id not in used) for table_id, notice in versions.items()),
+        *readings,
     ]
-    used = {table.id for table in sources}
-    details = [
-        *(notice for table_id, notice in versions.items() if table_id not in used),
-        *(one.text for one in readings if not one.could_matter),
-    ]
-    update = {"notices": notices, "details": details}
-    return answer.model_copy(update={name: tuple(dict.fromkeys(filter(None, texts))) for name, texts in update.items()})
+    once: dict[Notice, Notice] = {}
+    for notice in notices:
+        once.setdefault(replace(notice, is_minor=False), notice)
+    return answer.model_copy(update={"notices": tuple(once.values())})
 
 
 def with_record(answer: Answer, turn: Turn) -> Answer:
     """Adds what the turn did and spent, which even a failed one must account for."""
     return answer.model_copy(
         update={
+            "action": turn.action,
             "steps": tuple(turn.steps),
             "changes": (*(f"added table {table.key}" for table in turn.uploads), *turn.changes, *answer.changes),
             "usage": turn.usage,
@@ -97,8 +97,8 @@ def with_record(answer: Answer, turn: Turn) -> Answer:
     )
 
 
-async def _new_versions(turn: Turn) -> dict[str, str]:
+async def _new_versions(turn: Turn) -> dict[str, Notice]:
     """A notice for each table that got a new version, by its id."""
     renewed = [table for table in turn.uploads if table.version > 1]
     stored = await turn.channel.tables.all() if renewed else []
-    return {table.id: what_changed(table, stored) for table in renewed}
+    return {table.id: notice for table in renewed if (notice := what_changed(table, stored))}

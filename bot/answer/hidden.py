@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
-from bot.text.shortening import first_few
-
-_LISTED = 12
 
 
-def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[str]:
+def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[Notice]:
     """For every such column of the new tables, and for those of the answer's that its question or code names."""
     asked = "" if turn.is_command else turn.question.text
     words = "\n".join([asked, *(step.input for step in turn.steps if step.cell)]).casefold()
@@ -19,17 +18,10 @@ def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[str]:
         *((table, one) for table in turn.uploads for one in table.columns if one.has_tokens),
         *((table, one) for table in used for one in table.columns if one.has_tokens and one.name.casefold() in words),
     ]
-    whole = [*dict.fromkeys(f'"{one.name}"' for _, one in columns if one.is_hidden)]
-    partly = [*dict.fromkeys(f'"{one.name}"' for _, one in columns if not one.is_hidden)]
+    notices = []
+    for kind, is_whole in (NoticeKind.HIDDEN, True), (NoticeKind.PARTLY_HIDDEN, False):
+        if own := [(table.name, one.name) for table, one in columns if one.is_hidden == is_whole]:
+            tables, names = (list(dict.fromkeys(part)) for part in zip(*own, strict=True))
+            notices.append(Notice(kind, tables=tables, columns=names))
     apart = [*dict.fromkeys(table.name for table, _ in columns if table.made_under)]
-    notices = [
-        f"Hidden here: {first_few(whole, _LISTED)}. Those values are tokens, which can be counted, grouped and joined, "
-        "but not looked up, sorted or added up."
-        if whole
-        else "",
-        f"Cells of {first_few(partly, _LISTED)} that have a hidden value in them are tokens." if partly else "",
-        f"The tokens of {first_few(apart, _LISTED)} may match no other table's, so do not join by them."
-        if apart
-        else "",
-    ]
-    return list(filter(None, notices))
+    return [*notices, Notice(NoticeKind.OWN_TOKENS, apart, apart)] if apart else notices

@@ -27,7 +27,7 @@ _FILLERS = frozenset(
 async def offers_under(answer: Answer, turn: Turn) -> tuple[Offer, ...]:
     """What the model proposed, the answer's own, and a pin: one that asks the same, or else a new one."""
     proposed = turn.offers if answer.status == "answered" else []
-    if any(offer.label == "Pin" for offer in proposed):
+    if any(offer.command == "pin" for offer in proposed):
         return *proposed, *answer.offers
     is_asked = turn.question.text and not (turn.is_command or proposed) and answer.status in ("answered", "refused")
     pin = (await _matching_pin(turn) if is_asked else None) or _pin_offer(turn, answer)
@@ -47,7 +47,7 @@ async def _matching_pin(turn: Turn) -> Offer | None:
     if not pins or likeness(pin := max(pins, key=likeness)) < _ALIKE:
         return None
     by = f" (pinned by {clip(pin.author_name, 20)})" if pin.author_name else ""
-    return Offer(label=f"Run {clip(pin.name, 38 if by else MAX_NAME)}{by}", text=f"run: {pin.name}")
+    return Offer(label=f"Run {clip(pin.name, 38 if by else MAX_NAME)}{by}", text=f"run: {pin.name}", command="run")
 
 
 def _telling_words(text: str) -> set[str]:
@@ -60,7 +60,9 @@ def _pin_offer(turn: Turn, answer: Answer) -> Offer | None:
     if answer.status != "answered" or turn.is_command or not ran_code or not any(cell.tables for cell in turn.cells):
         return None
     name = textwrap.shorten(tidy_name(turn.question.text[:200]), MAX_NAME - _ROOM_FOR_NUMBER, placeholder="")
-    return Offer(label="Pin", text=f"pin: {tidy_name(name) or 'answer'} (answer {turn.thread.next_number})")
+    return Offer(
+        label="Pin", text=f"pin: {tidy_name(name) or 'answer'} (answer {turn.thread.next_number})", command="pin"
+    )
 
 
 async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
@@ -78,5 +80,5 @@ async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
             table = new[-1][1]
             text = f"run: {pin.name} on {table.name}_v{table.version}"
             text = text if len(text) <= _MAX_TEXT else f"run: {pin.name} on {table.id}"
-            offers.append(Offer(label=f"Run {pin.name}", text=text))
+            offers.append(Offer(label=f"Run {pin.name}", text=text, command="run"))
     return offers[:MAX_OFFERS]

@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from bot.messages import MAX_ATTACHED, MAX_TABLE_ROWS, Answer, File, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.services import Services
 from bot.sandbox.outgoing import finish_spreadsheet
 from bot.store.files import Files
@@ -34,7 +36,7 @@ async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services:
     files = list({file.name: file for holder in holders for file in holder.files}.values())
     notices = list(answer.notices)
     if (left_out := len(moved) + len(charts) + len(files) - MAX_ATTACHED) > 0:
-        notices.append(f"An answer carries at most {MAX_ATTACHED} charts and files, so {left_out} more were left out.")
+        notices.append(Notice(NoticeKind.TOO_MANY_ATTACHED, [str(MAX_ATTACHED)], count=left_out))
     room = MAX_ATTACHED - len(moved)
     charts = charts[-room:] if room > 0 else []
     sent, finished = [], {file for step in steps if step.cell for file in step.files}
@@ -42,7 +44,7 @@ async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services:
         if safe := file if file in finished else await _made_safe(file, stored, services):
             sent.append(safe)
         else:
-            notices.append(f"{file.name} was left out, because I couldn't check it for formulas.")
+            notices.append(Notice(NoticeKind.FILE_UNCHECKED, [file.name]))
     await stored.delete(*(file.digest for file in set(moved) - set(sent)))
     return answer.model_copy(
         update={"text": text, "charts": tuple(charts), "files": tuple(sent), "notices": tuple(notices)}

@@ -23,7 +23,7 @@ class Removal(Record):
     threads: frozenset[str] = frozenset()
     """Those that were forgotten, or lost a turn."""
     tables: frozenset[str] = frozenset()
-    remasked: frozenset[str] = frozenset()
+    replaced: frozenset[str] = frozenset()
     """The digests of data that its tables no longer show."""
 
 
@@ -132,14 +132,14 @@ class Fence:
         return await self.store.collections(prefix)
 
     async def close(self) -> None:
-        """The store underneath belongs to whoever opened it."""
+        """Does nothing, since the store underneath belongs to whoever opened it."""
 
     def for_sandbox(self) -> "Fence":
         """Goes on watching for the sandbox that the turn leaves.
 
-        That may have loaded any table under older masks. A table's removal takes a turn of the thread with it.
+        That may have loaded any table before a column was hidden. A table's removal takes a turn of the thread with it.
         """
-        return Fence(self.store, self.place, self.stamp, lambda one: bool(one.remasked), removals=dict(self.removals))
+        return Fence(self.store, self.place, self.stamp, lambda one: bool(one.replaced), removals=dict(self.removals))
 
 
 async def expire_removals(store: Store, oldest: float) -> None:

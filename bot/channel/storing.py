@@ -18,25 +18,14 @@ async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) 
     """
     question, ids = turn.question, turn.table_ids
     writes = [turn_records(channel, question.place).entry(question.id, turn), turn_mark(channel.key, question.turn_id)]
-    own = {table.id: table for table in seen if table.id in ids}
-    indexed = [_entry(channel, table, table.id) for table in own.values()]
-    if own.keys() == ids and await channel.store.commit(writes, expect=indexed):
+    known = {table.id: table for table in seen}
+    known = known if ids <= known.keys() else (await channel.tables.all()).by_id
+    if ids <= known.keys() and await channel.store.commit(
+        writes, expect=[channel.tables.index_entry(known[one]) for one in ids]
+    ):
         return
-    # Format 1 has no index of ids, so the records themselves decide.
-    while ids <= (stored := (await channel.tables.all()).by_id).keys():
-        places = [_entry(channel, stored[table_id], stored[table_id].key) for table_id in ids]
-        records = [one._replace(value=await channel.store.get(one.collection, one.key)) for one in places]
-        # A new upload may have taken the key of a removed table between the listing and these reads.
-        is_unchanged = ids <= (await channel.tables.all()).by_id.keys()
-        if is_unchanged and await channel.store.commit(writes, expect=records):
-            return
-    await _discard(channel, turn, seen, ids - stored.keys())
+    await _discard(channel, turn, seen, ids - (await channel.tables.all()).by_id.keys())
     raise Overtaken
-
-
-def _entry(channel: Channel, table: Table, key: str) -> Entry:
-    """The table's record, given its key, or its place in the index, given its id."""
-    return next(entry for entry in channel.tables.additions(table) if entry.key == key)
 
 
 async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], gone: set[str]) -> None:

@@ -6,9 +6,8 @@ from typing import Any
 
 from cachetools import TTLCache
 
-from bot.channel.masks import Masks
+from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
-from bot.tables.personal.withholding import judged_by_record
 from bot.tables.table import Table
 
 _CHANNELS, _BUILT = 256, 24
@@ -20,19 +19,17 @@ class Listing:
 
     revision: str | None = None
     tables: Versions = field(default_factory=Versions)
-    masks: Masks = field(default_factory=Masks)
+    hiding: Hiding = field(default_factory=Hiding)
     _parsed: Mapping[int, Table] = field(default_factory=dict)
     """By the hash of the record's text."""
 
-    def revised(self, revision: str | None, records: Mapping[str, str], masks: Masks) -> "Listing":
+    def revised(self, revision: str | None, records: Mapping[str, str], hiding: Hiding) -> "Listing":
         """A version never changes, so only the new records are parsed."""
-        parsed = {hash(text): self._parsed.get(hash(text)) or parse_table(text) for text in records.values()}
+        parsed = {
+            hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in records.values()
+        }
         oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
-        return Listing(revision, Versions(oldest_first), masks, parsed)
-
-
-def parse_table(record: str) -> Table:
-    return judged_by_record(Table.model_validate_json(record))
+        return Listing(revision, Versions(oldest_first), hiding, parsed)
 
 
 class TableCache:

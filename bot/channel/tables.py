@@ -1,6 +1,6 @@
 """The one door to a channel's tables. Nothing else stores, lists or opens a table's record, data or original.
 
-Where values are hidden, the record and the data that it gives out are the masked ones, and it refuses the original.
+Where values are hidden, the record and the data that it gives out have tokens, and it refuses the original.
 """
 
 import asyncio
@@ -15,17 +15,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from bot.blob import Blob
-from bot.channel.masker import Masker, Remasking
-from bot.channel.masks import Masks
+from bot.channel.hider import Hider, HidingPlan
+from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
-from bot.channel.table_cache import Listing, TableCache, parse_table
-from bot.errors import FileLost, TableGone, TooLarge, UnreadableFile, Withheld
+from bot.channel.table_cache import Listing, TableCache
+from bot.errors import FileLost, Hidden, TableGone, TooLarge, UnreadableFile
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.notices.wording import for_people
 from bot.record import Record
 from bot.sandbox.reading import Parsed, ReadOptions
 from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
-from bot.tables.personal.withholding import without_quoting_lines
+from bot.tables.hiding.records import without_quoting_lines
 from bot.tables.table import Data, Origin, Reading, Table
 
 if TYPE_CHECKING:
@@ -39,7 +42,7 @@ W = TypeVar("W", bound=Record)
 Parse = Callable[[str, Blob, ReadOptions], Awaitable[list[Parsed]]]
 """Reads a file, given its name and content, in a jail."""
 
-REVISIONS, REVISION, _MASKS = "revisions/", "revision", "masks"
+REVISIONS, REVISION, _HIDING = "revisions/", "revision", "hiding"
 DELETED = "deleted"
 """The times of recent deletions on a platform, by `upload_index`. A wrong file is often deleted before it is stored."""
 
@@ -55,10 +58,8 @@ class TableReplaced(TableGone):
     """A version's data was damaged, and reading its file again gave other data, which is now a new version."""
 
     def __init__(self, old: Table, new: Table) -> None:
-        super().__init__(
-            f"My stored copy of {old.name} was damaged, so I read {old.origin.file_name} again. It came out "
-            f"differently, and is now version {new.version}. Earlier answers are not corrected."
-        )
+        self.notice = Notice(NoticeKind.TABLE_REBUILT, [old.origin.file_name, str(new.version)], [old.name])
+        super().__init__(for_people(self.notice))
         self.old, self.new = old, new
 
 
@@ -68,10 +69,10 @@ class Tables:
     ) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
-        self._unmasked_records = Records(store, f"channel/{channel_key}/unmasked-tables", Table)
+        self._unhidden_records = Records(store, f"channel/{channel_key}/unhidden-tables", Table)
         """By id, for each table in which something is hidden, the record that it would otherwise have."""
-        self._masks = Records(store, f"channel/{channel_key}/masks", Masks)
-        self._no_masks = self._masks.entry(_MASKS, None)
+        self._hiding = Records(store, f"channel/{channel_key}/hiding", Hiding)
+        self._nothing_hidden = self._hiding.entry(_HIDING, None)
         self._keys_by_id = f"channel/{channel_key}/table-ids"
         self._revision = Entry(revisions_of(channel_key), REVISION, None)
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
@@ -83,13 +84,8 @@ class Tables:
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
-        if key := await self._store.get(self._keys_by_id, table_id):
-            text = await self._store.get(self._records.collection, key)
-        else:
-            # Format 1 has no index of ids.
-            texts = (await self._store.items(self._records.collection)).values()
-            text = next((text for text in texts if f'"id":"{table_id}"' in text), None)
-        table = parse_table(text) if text else None
+        key = await self._store.get(self._keys_by_id, table_id)
+        table = await self._records.get(key) if key else None
         if not table or table.id != table_id:
             raise TableGone("A table that this thread used has been removed. Upload it again.")
         return table
@@ -110,32 +106,32 @@ class Tables:
         while True:
             listing = await self._listing()
             tables = [_placed(draft, listing) for draft in drafts]
-            unmasked = [table for table in tables if table.id not in listing.tables.by_id]
-            masked = await self._masker(listing).apply(unmasked, [*await self._unmasked(listing), *unmasked])
-            not_deleted = [Entry(DELETED, one.collection, None) for one in self._upload_entries(masked)]
-            are_new = [self._records.entry(table.key, None) for table in masked]
-            writes = [entry for pair in zip(masked, unmasked, strict=True) for entry in self._with_unmasked(*pair)]
-            # What is hidden in them depends on the masks and, if there are any, on the other tables.
-            unchanged = self._revision._replace(value=listing.revision) if listing.masks.key else self._no_masks
+            unhidden = [table for table in tables if table.id not in listing.tables.by_id]
+            with_tokens = await self._hider(listing).apply(unhidden, [*await self._unhidden(listing), *unhidden])
+            not_deleted = [Entry(DELETED, one.collection, None) for one in self._upload_entries(with_tokens)]
+            are_new = [self._records.entry(table.key, None) for table in with_tokens]
+            writes = [entry for pair in zip(with_tokens, unhidden, strict=True) for entry in self._with_unhidden(*pair)]
+            # What is hidden in them depends on the hidden columns and, if there are any, on the other tables.
+            unchanged = self._revision._replace(value=listing.revision) if listing.hiding.key else self._nothing_hidden
             if await self._store.commit(writes, expect=[*are_new, *not_deleted, unchanged]):
-                stored = listing.tables.by_id | {table.id: table for table in masked}
+                stored = listing.tables.by_id | {table.id: table for table in with_tokens}
                 return [stored[table.id] for table in tables]
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
-                await self.discard(*digests_of(masked))
+                await self.discard(*digests_of(with_tokens))
                 raise UnreadableFile(origin.file_name, "it was deleted while I was reading it.")
-            await self.discard(*digests_of(masked) - digests_of(drafts))
+            await self.discard(*digests_of(with_tokens) - digests_of(drafts))
             self._cache.listings.pop(self._channel_key, None)
 
-    async def masks(self) -> Masks:
-        return (await self._listing()).masks
+    async def hiding(self) -> Hiding:
+        return (await self._listing()).hiding
 
     async def without_hidden(self, records: Sequence[W]) -> list[W]:
         """Records of people's words, without the lines of their `text` that quote a hidden value."""
-        if not (records and (listing := await self._listing()).masks.hidden):
+        if not (records and (listing := await self._listing()).hiding.hidden):
             return list(records)
         key = self._channel_key, listing.revision or "", "hidden values"
         if (sought := self._cache.built.get(key)) is None:
-            sought = await self._masker(listing).hidden_values(await self._unmasked(listing))
+            sought = await self._hider(listing).hidden_values(await self._unhidden(listing))
             self._cache.built[key] = sought
 
         def kept(record: W) -> W:
@@ -143,35 +139,43 @@ class Tables:
 
         return await asyncio.to_thread(lambda: list(map(kept, records)))
 
-    async def remask(self, revise: Callable[[Masks], Masks], *, only_current: bool = False) -> Remasking:
-        """Prepares the tables for other masks, or for new values. Nothing changes until its writes are made."""
+    async def plan_hiding(self, revise: Callable[[Hiding], Hiding], *, only_current: bool = False) -> HidingPlan:
+        """Prepares the tables for other hidden columns or new values. Nothing changes until its writes are made."""
         listing = await self._listing()
-        masks, unmasked = revise(listing.masks), await self._unmasked(listing, everything=True)
-        wanted = list({table.name: table for table in unmasked}.values()) if only_current else unmasked
-        masker = self._masker(replace(listing, masks=masks))
-        pairs = zip(await masker.apply(wanted, unmasked), wanted, strict=True)
+        hiding, unhidden = revise(listing.hiding), await self._unhidden(listing, everything=True)
+        wanted = list({table.name: table for table in unhidden}.values()) if only_current else unhidden
+        hider = self._hider(replace(listing, hiding=hiding))
+        pairs = zip(await hider.apply(wanted, unhidden), wanted, strict=True)
         changed = [(table, plain) for table, plain in pairs if table != listing.tables.by_id[table.id]]
-        return Remasking(
-            masks=masks,
+        return HidingPlan(
+            hiding=hiding,
             before=[listing.tables.by_id[table.id] for table, _ in changed],
             after=[table for table, _ in changed],
             writes=[
-                *(e for pair in changed for e in self._with_unmasked(*pair)),
-                self._masks.entry(_MASKS, masks),
+                *(e for pair in changed for e in self._with_unhidden(*pair)),
+                self._hiding.entry(_HIDING, hiding),
                 self._revised(),
             ],
             expect=[self._revision._replace(value=listing.revision)],
-            quotes=partial(masker.quotes, unmasked),
+            quotes=partial(hider.quotes, unhidden),
         )
 
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
         await self._files.delete(*set(digests) - digests_of(await self.all()))
 
+    def index_entry(self, table: Table) -> Entry:
+        """The entry that is there for as long as the table is."""
+        return Entry(self._keys_by_id, table.id, table.key)
+
     def additions(self, table: Table) -> list[Entry]:
         """The writes that store a table's record."""
-        by_id = Entry(self._keys_by_id, table.id, table.key)
-        return [self._records.entry(table.key, table), by_id, *self._upload_entries([table]), self._revised()]
+        return [
+            self._records.entry(table.key, table),
+            self.index_entry(table),
+            *self._upload_entries([table]),
+            self._revised(),
+        ]
 
     def removals(self, tables: Sequence[Table], others: Sequence[Table]) -> list[Entry]:
         """The writes that remove the records of `tables`, where `others` stay."""
@@ -179,13 +183,13 @@ class Tables:
         return [
             *(self._records.entry(table.key, None) for table in tables),
             *(Entry(self._keys_by_id, table.id, None) for table in tables),
-            *(self._unmasked_records.entry(table.id, None) for table in tables),
+            *(self._unhidden_records.entry(table.id, None) for table in tables),
             *(entry._replace(value=None) for entry in uploads),
             self._revised() if others else self._revision,
         ]
 
     async def original(self, table: Table) -> Blob:
-        """Raises Withheld if the file has hidden values."""
+        """Raises Hidden if the file has hidden values."""
         await self._require_nothing_hidden(table)
         return await self.original_to_parse(table)
 
@@ -199,7 +203,7 @@ class Tables:
         return await self._data_path(await self.get(table_id))
 
     async def original_for_sandbox(self, table_id: str) -> Path:
-        """The file that the table was read from, to be handed into a jail for reading. Raises Withheld."""
+        """The file that the table was read from, to be handed into a jail for reading. Raises Hidden."""
         self._opened.add(table_id)
         await self._require_nothing_hidden(table := await self.get(table_id))
         return await self._files.path(table.data.original)
@@ -234,8 +238,8 @@ class Tables:
         revision = await self._store.get(self._revision.collection, self._revision.key)
         listing = self._cache.listings.get(self._channel_key) or Listing()
         if not revision or revision != listing.revision:
-            records, masks = await self._store.items(self._records.collection), await self._masks.get(_MASKS)
-            listing = await asyncio.to_thread(listing.revised, revision, records, masks or Masks())
+            records, hiding = await self._store.items(self._records.collection), await self._hiding.get(_HIDING)
+            listing = await asyncio.to_thread(listing.revised, revision, records, hiding or Hiding())
         self._cache.listings[self._channel_key] = listing
         return listing
 
@@ -248,17 +252,17 @@ class Tables:
             return await asyncio.to_thread(_without_personal_values, table, await self._files.path(data.arrow))
         return table
 
-    async def _unmasked(self, listing: Listing, *, everything: bool = False) -> list[Table]:
+    async def _unhidden(self, listing: Listing, *, everything: bool = False) -> list[Table]:
         """The records as they are with nothing hidden. Unless `everything`, only of the tables that have tokens."""
-        masked = [table for table in listing.tables if table.data.unmasked]
-        records = await self._unmasked_records.all() if masked else {}
-        return [records.get(table.id, table) for table in (listing.tables if everything else masked)]
+        with_tokens = [table for table in listing.tables if table.data.unhidden]
+        records = await self._unhidden_records.all() if with_tokens else {}
+        return [records.get(table.id, table) for table in (listing.tables if everything else with_tokens)]
 
-    def _with_unmasked(self, table: Table, unmasked: Table) -> list[Entry]:
-        return [*self.additions(table), self._unmasked_records.entry(table.id, unmasked if table != unmasked else None)]
+    def _with_unhidden(self, table: Table, unhidden: Table) -> list[Entry]:
+        return [*self.additions(table), self._unhidden_records.entry(table.id, unhidden if table != unhidden else None)]
 
-    def _masker(self, listing: Listing) -> Masker:
-        return Masker(listing.masks, self._files, self._path_if_restorable)
+    def _hider(self, listing: Listing) -> Hider:
+        return Hider(listing.hiding, self._files, self._path_if_restorable)
 
     async def _path_if_restorable(self, table: Table) -> Path | None:
         with suppress(FileLost, UnreadableFile):
@@ -270,10 +274,10 @@ class Tables:
 
     async def _require_nothing_hidden(self, table: Table) -> None:
         same_file = [one for one in await self.all() if one.data.original == table.data.original]
-        if masked := next((one for one in same_file if one.data.unmasked), None):
-            raise Withheld(
+        if with_tokens := next((one for one in same_file if one.data.unhidden), None):
+            raise Hidden(
                 f"{table.origin.file_name} has hidden values, so the file itself cannot be opened or sent. "
-                f"Use the table {masked.name}, which has tokens in their place."
+                f"Use the table {with_tokens.name}, which has tokens in their place."
             )
 
     async def _data_path(self, table: Table) -> Path:
@@ -300,9 +304,9 @@ class Tables:
     async def _rebuild(self, table: Table) -> None:
         sheets, digests = await self._restore(table)
         if table.data.as_read in digests:
-            if table.data.unmasked:
-                unmasked = await self._unmasked(listing := await self._listing())
-                await self._masker(listing).apply([one for one in unmasked if one.id == table.id], unmasked)
+            if table.data.unhidden:
+                unhidden = await self._unhidden(listing := await self._listing())
+                await self._hider(listing).apply([one for one in unhidden if one.id == table.id], unhidden)
             return
         later = [one for one in await self._versions_of(table.name) if one.version > table.version]
         later = [one for one in later if one.origin.id == table.origin.id]
@@ -341,12 +345,12 @@ def _placed(draft: Table, listing: Listing) -> Table:
         return same
     identity = hashlib.sha256(f"{draft.origin.id} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
     version = namesakes[-1].version + 1 if namesakes else 1
-    made_under = tuple(mask.id for mask in listing.masks.hidden) if draft.is_saved else ()
+    made_under = tuple(one.id for one in listing.hiding.hidden) if draft.is_saved else ()
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
 
 
 def _without_personal_values(table: Table, path: Path) -> Table:
-    from bot.tables.personal.masked_tables import without_personal_values
+    from bot.tables.hiding.tables import without_personal_values
 
     return without_personal_values(table, path)
 

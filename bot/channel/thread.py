@@ -3,11 +3,17 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import TypeVar
 
 from bot.channel.channel import Channel
 from bot.messages import Answer, Cell, Place, Question, Step
+from bot.notices.notice import Notice
 from bot.record import Record
 from bot.store.records import Records
+from bot.tables.hiding.records import without_values_of
+from bot.tables.table import Table
+
+H = TypeVar("H", Answer, Step)
 
 
 class PastTurn(Record):
@@ -17,12 +23,12 @@ class PastTurn(Record):
     kept: dict[str, str] = {}
     """The table version behind each variable that the thread holds on to."""
     is_command: bool = False
-    refusals: tuple[str, ...] = ()
+    refusals: tuple[Notice, ...] = ()
     """Why each of its message's files that could not be read was refused."""
     verdicts: dict[str, bool] = {}
     """For each person who gave feedback on the answer, whether they found it good."""
     replaces_answers: bool = False
-    """It stands in for answers that a change of masks removed."""
+    """It stands in for answers that hiding or unhiding removed."""
 
     @property
     def table_ids(self) -> set[str]:
@@ -46,6 +52,23 @@ def stand_ins(removed: Sequence[PastTurn], gone_tables: Collection[str]) -> list
             replaces_answers=was_answer or turn.replaces_answers or bool(before and before.replaces_answers),
         )
     return list(lasts.values())
+
+
+def without_hidden_values(turns: Iterable[PastTurn], tables: Sequence[Table]) -> list[PastTurn]:
+    """Empties the values of the notices about these tables' hidden columns. Returns the turns that this changes."""
+
+    def cleared(holder: H, columns: Collection[str]) -> H:
+        notices = tuple(without_values_of(notice, columns) for notice in holder.notices)
+        return holder.model_copy(update={"notices": notices})
+
+    changed = []
+    for turn in turns:
+        own = (table for table in tables if table.id in turn.table_ids)
+        if columns := {column.name for table in own for column in table.columns if column.has_tokens}:
+            steps = tuple(cleared(step, columns) for step in turn.answer.steps)
+            answer = cleared(turn.answer, columns).model_copy(update={"steps": steps})
+            changed += [turn.model_copy(update={"answer": answer})] if answer != turn.answer else []
+    return changed
 
 
 def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
@@ -72,6 +95,9 @@ class Thread:
         turns = await turn_records(channel, place).all()
         return cls(place.thread_key, tuple(sorted(turns.values(), key=lambda turn: turn.number)))
 
+    def answer_to(self, question: Question) -> Answer | None:
+        return next((past.answer for past in self.turns if past.question.id == question.id), None)
+
     @property
     def steps(self) -> list[Step]:
         return [step for turn in self.turns for step in turn.answer.steps]
@@ -86,7 +112,7 @@ class Thread:
         return self.turns[-1].kept if self.turns else {}
 
     @property
-    def open_refusals(self) -> tuple[str, ...]:
+    def open_refusals(self) -> tuple[Notice, ...]:
         """Those of the last message with refused files, unless a question has been answered or a file read since."""
         for turn in reversed(self.turns):
             is_answered = turn.answer.status == "answered" and not turn.is_command
@@ -98,7 +124,7 @@ class Thread:
 
     @property
     def has_lost_answers(self) -> bool:
-        """Whether a change of masks has taken some since its last question."""
+        """Whether hiding or unhiding has taken some since its last question."""
         return any(turn.replaces_answers for turn in takewhile(lambda turn: turn.is_command, reversed(self.turns)))
 
     @property

@@ -39,3 +39,8 @@ COMMANDS: list[Command] = [*(command for module in _MODULES for command in modul
 
 def find_command(text: str) -> Command | None:
     return next((command for command in COMMANDS if command.argument(text) is not None), None)
+
+
+def is_remembered(word: str) -> bool:
+    """False for the word of a command whose turn is not stored."""
+    return all(command.is_remembered for command in COMMANDS if command.word == word)

@@ -5,14 +5,11 @@ import asyncio
 from bot.commands.command import Command
 from bot.errors import Refused
 from bot.messages import Answer, File
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import counted
-
-_TOO_LARGE = (
-    "{name} is too large to send, so put your own copy beside the notebook. DuckDB reads it there without my "
-    "reading rules, so compare the results with the saved ones."
-)
 
 
 async def export_thread(turn: Turn, _: str) -> Answer:
@@ -37,12 +34,15 @@ async def export_thread(turn: Turn, _: str) -> Answer:
     text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
     if tables:
         text += " To run it, save these files in one folder, and keep their names."
-    gone = "A table that this thread used has been removed, so the cells that read it will not run."
-    too_large = [_TOO_LARGE.format(name=table.origin.file_name) for table in stored if table.is_large]
+    too_large = [
+        Notice(NoticeKind.TOO_LARGE_TO_SEND, [table.origin.file_name], [table.name])
+        for table in stored
+        if table.is_large
+    ]
     return Answer(
         text=text,
         files=tuple([File(name=name, digest=await files.put(data)) for name, data in written.items()]),
-        notices=(*too_large, *([gone] if len(tables) < len(used) else [])),
+        notices=(*too_large, *([Notice(NoticeKind.EXPORTED_TABLE_GONE)] if len(tables) < len(used) else [])),
     )
 
 

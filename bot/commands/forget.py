@@ -11,7 +11,7 @@ from bot.channel.cut_off import cutting_off
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
-from bot.commands import alerts, links, notes, persona, pins, reading, schedule, set_aside
+from bot.commands import alerts, hidden_pins, links, notes, persona, pins, reading, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -138,7 +138,7 @@ async def _items(channel: Channel) -> list[Item]:
 
 async def _other_items(channel: Channel) -> list[Item]:
     """All that a channel stores besides its tables and threads."""
-    modules = notes, persona, pins, reading, schedule, alerts, links, set_aside
+    modules = notes, persona, pins, reading, schedule, alerts, links, hidden_pins
     return [item for module in modules for item in await module.items(channel)]
 
 
@@ -156,7 +156,7 @@ async def _ask_before_wiping(turn: Turn) -> Answer:
     return Answer(
         text="This removes every table, link, thread, note, guide, pin, schedule and alert of this channel, and cannot "
         f"be undone. To go ahead, say `forget: {_CONFIRM}` within {_CONFIRM_SECONDS // 60} minutes.",
-        offers=(Offer(label="Remove everything", text=f"forget: {_CONFIRM}"),),
+        offers=(Offer(label="Remove everything", text=f"forget: {_CONFIRM}", command="forget"),),
     )
 
 

@@ -7,20 +7,22 @@ from contextlib import suppress
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
 from bot.channel.guides import read_guides
-from bot.channel.masks import Masks, column_key
+from bot.channel.hider import HidingPlan
+from bot.channel.hiding import Hiding, column_key
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
 from bot.commands.command import Command
-from bot.commands.set_aside import bring_back, set_aside
+from bot.commands.hidden_pins import bring_back, hiding_pins
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
-from bot.runtime.hiding import Change, change_masks
+from bot.notices.wording import WITHHELD
+from bot.runtime.hiding import Change, change_hiding
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.databases.catalog import sources_in
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Unreachable
-from bot.tables.personal.withholding import WITHHELD
+from bot.store.interface import Entry
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
@@ -31,16 +33,22 @@ _FILLER = re.compile(r"(?i)^\s*(the |columns? )+| columns?\W*$")
 
 async def hide(turn: Turn, text: str) -> Answer:
     if not text:
-        return Answer(text=_overview(await turn.channel.tables.all(), await turn.channel.tables.masks()))
+        return Answer(text=_overview(await turn.channel.tables.all(), await turn.channel.tables.hiding()))
     names = await columns_to_hide(turn, text)
     turn.replies.show_progress("Hiding the values")
-    change = await change_masks(turn.services, turn.channel, lambda masks: masks.hiding(names, turn.question.author.id))
-    aside = await set_aside(turn.channel, change.remasking)
-    await turn.channel.store.commit([cutting_off(turn.channel.key)])
+    pins = 0
+
+    async def also(plan: HidingPlan) -> list[Entry]:
+        nonlocal pins
+        writes, pins = await hiding_pins(turn.channel, plan)
+        return [*writes, cutting_off(turn.channel.key)]
+
+    author = turn.question.author.id
+    change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.with_hidden(names, author), also)
     paragraphs = [
         f"I hid {_listed(names)} in this channel's tables, and will in later files. Each value is now a token, so I "
         "can still count, group and join by it, but not look one up, sort it or add it up.",
-        " ".join(_effects(change, names, aside, await _withholds_notes(turn.channel))),
+        " ".join(_effects(change, names, pins, await _hides_notes(turn.channel))),
         "Messages and files that are already posted stay. The uploader or an admin can say "
         f"{markdown.code('unhide: ' + ', '.join(names))}.",
     ]
@@ -48,12 +56,12 @@ async def hide(turn: Turn, text: str) -> Answer:
 
 
 async def columns_to_hide(turn: Turn, text: str) -> list[str]:
-    tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
+    tables, hiding = await turn.channel.tables.all(), await turn.channel.tables.hiding()
     known = [column.name for table in reversed(tables) if not table.is_grid for column in table.columns]
     schemas = await _schemas(turn)
     # A database's column can be hidden before any query has read it.
     unread = [column.name for schema in schemas.values() for table in schema.tables for column in table.columns]
-    names = _named(text, [*known, *(mask.column for mask in masks.hidden), *unread], "column")
+    names = _named(text, [*known, *(one.column for one in hiding.hidden), *unread], "column")
     for table in tables:
         if isinstance(table.origin, Queried) and (schema := schemas.get(table.origin.query.source)):
             from bot.sources.databases.guard import names_for
@@ -75,20 +83,20 @@ async def _schemas(turn: Turn) -> dict[str, Schema]:
 
 
 async def unhide(turn: Turn, text: str) -> Answer:
-    tables, masks = await turn.channel.tables.all(), await turn.channel.tables.masks()
-    if not (text and masks.hidden):
-        return Answer(text=_overview(tables, masks))
-    names = _named(text, [mask.column for mask in masks.hidden], "hidden column")
+    tables, hiding = await turn.channel.tables.all(), await turn.channel.tables.hiding()
+    if not (text and hiding.hidden):
+        return Answer(text=_overview(tables, hiding))
+    names = _named(text, [one.column for one in hiding.hidden], "hidden column")
     author = turn.question.author
     for name in names:
-        if not author.is_admin and _owners(name, tables, masks) != {author.id}:
+        if not author.is_admin and _owners(name, tables, hiding) != {author.id}:
             raise Refused(
                 f"Only an admin, or the person who uploaded every table with {markdown.code(name)}, may unhide it."
             )
     turn.replies.show_progress("Bringing the values back")
-    change = await change_masks(turn.services, turn.channel, lambda masks: masks.showing(names))
-    back = await bring_back(turn.channel, change.remasking, turn.now)
-    ids = {mask.id for name in names if (mask := masks.covering(name))}
+    change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.showing(names))
+    back = await bring_back(turn.channel, change.plan, turn.now)
+    ids = {one.id for name in names if (one := hiding.covering(name))}
     saved = dict.fromkeys(table.name for table in tables if ids.intersection(table.made_under))
     sentences = [
         f"I unhid {_listed(names)}. Anyone here can ask for the values again, and they can reach the model.",
@@ -99,11 +107,11 @@ async def unhide(turn: Turn, text: str) -> Answer:
     return Answer(text=" ".join(filter(None, sentences)), changes=tuple(f"unhid column {name}" for name in names))
 
 
-def _owners(name: str, tables: Sequence[Table], masks: Masks) -> set[str]:
+def _owners(name: str, tables: Sequence[Table], hiding: Hiding) -> set[str]:
     """Who brought the column into the channel. Uploading another file with it must not give anyone the right."""
     key = column_key(name)
     holders = [one for one in tables if one.origin.kind != "saved" and key in (column_key(c.name) for c in one.columns)]
-    return {table.origin.author for table in holders} or {mask.author for mask in [masks.covering(name)] if mask}
+    return {table.origin.author for table in holders} or {one.author for one in [hiding.covering(name)] if one}
 
 
 def _named(text: str, known: Iterable[str], noun: str) -> list[str]:
@@ -123,8 +131,8 @@ def _named(text: str, known: Iterable[str], noun: str) -> list[str]:
     return [by_key[key] for key in dict.fromkeys(keys)]
 
 
-def _effects(change: Change, names: Sequence[str], aside: int, withholds_notes: bool) -> list[str]:
-    keys, plan = set(map(column_key, names)), change.remasking
+def _effects(change: Change, names: Sequence[str], pins: int, hides_notes: bool) -> list[str]:
+    keys, plan = set(map(column_key, names)), change.plan
     others = dict.fromkeys(
         f"{markdown.code(new.name)} in {markdown.code(table.name)}"
         for before, table in zip(plan.before, plan.after, strict=True)
@@ -134,19 +142,19 @@ def _effects(change: Change, names: Sequence[str], aside: int, withholds_notes: 
     effects = [
         f"Cells that hold the same values are tokens too: {first_few(list(others), _LISTED)}." if others else "",
         f"I removed {counted(len(change.turns), 'earlier answer')} from my memory." if change.turns else "",
-        f"I set aside {counted(aside, 'pin')} that quoted a value, with any schedule or alert." if aside else "",
-        "Lines of the notes, guides or persona that quote a value are withheld." if withholds_notes else "",
+        f"I set aside {counted(pins, 'pin')} that quoted a value, with any schedule or alert." if pins else "",
+        "Lines of the notes, guides or persona that quote a value are withheld." if hides_notes else "",
     ]
     return list(filter(None, effects))
 
 
-async def _withholds_notes(channel: Channel) -> bool:
+async def _hides_notes(channel: Channel) -> bool:
     taught = *await read_notes(channel), *await read_guides(channel), await persona_of(channel)
     return any(one and WITHHELD in one.text for one in taught)
 
 
-def _overview(tables: Sequence[Table], masks: Masks) -> str:
-    hidden = [mask.column for mask in masks.hidden]
+def _overview(tables: Sequence[Table], hiding: Hiding) -> str:
+    hidden = [one.column for one in hiding.hidden]
     current = {table.name: table for table in tables if not table.is_grid}.values()
     personal = dict.fromkeys(
         one.name for table in current for one in table.columns if one.personal and not one.is_hidden

@@ -11,6 +11,9 @@ from bot.channel.links import link_records
 from bot.commands.command import Command, Item
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.notices.wording import for_people
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher
@@ -56,11 +59,15 @@ async def refresh(turn: Turn, name: str) -> Answer:
         lines.append(f"- {error}" + (f" I still have the version {last[0].arrival}." if last else ""))
     for tables in outcomes.tables.values():
         if tables[0] in outcomes.new:
-            lines += [f"- {markdown.escape(what_changed(one, stored) or f'{one.name} is new.')}" for one in tables]
+            changes = ((one, what_changed(one, stored)) for one in tables)
+            lines += [
+                f"- {markdown.escape(for_people(change) if change else f'{one.name} is new.')}"
+                for one, change in changes
+            ]
         else:
             lines.append(f"- `{Feed.of(tables[0]).name}` has not changed since it was {tables[0].arrival}.")
     if turn.cells and turn.fetched:
-        turn.notices.append("Earlier answers in this thread, and what they worked out, are not recomputed.")
+        turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
     await _drop_old(turn)
     return Answer(status="answered" if outcomes.tables else "failed", text="\n".join(lines))
 
@@ -78,7 +85,7 @@ async def _feeds_named(turn: Turn, name: str) -> list[Feed]:
     if not (links or queries):
         raise ThreadsheetError("Nothing here can be fetched again. `link: ADDRESS` adds a table that can.")
     if queries[_MOST_QUERIES:]:
-        turn.notices.append(f"I ran only the {_MOST_QUERIES} newest queries. Say `refresh: NAME` for an older one.")
+        turn.notices.append(Notice(NoticeKind.OLD_QUERIES_SKIPPED, count=_MOST_QUERIES))
     return [*links, *queries[:_MOST_QUERIES]]
 
 

@@ -7,6 +7,8 @@ from bot.channel.persona import PERSONA, Persona, persona_of, persona_records
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Author
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
 
@@ -23,10 +25,9 @@ async def set_persona(turn: Turn, text: str) -> Answer:
     if current and current.author.id != author.id and not author.is_admin:
         raise Refused(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
     await persona_records(turn.channel).put(PERSONA, Persona(text=text, author=author))
-    unused = "No language model is connected, and the built-in planner does not follow a persona."
     return Answer(
         text=f"From now on, this is my persona here:\n\n> {markdown.escape(text)}\n\n`forget: persona` removes it.",
-        notices=(unused,) if not turn.settings.has_model else (),
+        notices=(Notice(NoticeKind.PERSONA_UNUSED),) if not turn.settings.has_model else (),
         changes=("replaced persona" if current else "added persona",),
     )
 

@@ -9,6 +9,8 @@ from bot.channel.thread import PastTurn
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.alerts import Alert, alert_records, alerts_on, looking_again
 from bot.pins.past_runs import History, history_records, past_run_of
 from bot.pins.pin import (
@@ -31,7 +33,8 @@ MAX_PINS = 100
 _FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
 
 
-async def pin_answer(turn: Turn, text: str) -> Answer:
+async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answer:
+    """`with_advice` adds what to say next, which a press that goes on to a schedule or a run does not need."""
     from bot.pins.recipe import make_recipe
 
     button = _FROM_BUTTON.fullmatch(text)
@@ -63,7 +66,7 @@ async def pin_answer(turn: Turn, text: str) -> Answer:
     if not await commit_if_pinned(turn.channel, pin.key, old, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     return Answer(
-        text=_confirmation(pin, replaced=old is not None),
+        text=_confirmation(pin, replaced=old is not None) + (f"\n\n{_advice(pin)}" if with_advice else ""),
         notices=(*pin.cautions, *_other_tools(answered)),
         changes=(f"{'replaced' if old else 'added'} pin {pin.name}",),
     )
@@ -82,7 +85,7 @@ def _answer_to_pin(turn: Turn, number: int | None) -> PastTurn:
         raise Refused("That answer came from a pin already. Ask a follow-up question, and pin its answer.")
     later = [past for past in turns if past.number > coded[-1].number and not past.is_command and past.question.text]
     if not all(any(offer.is_proposal for offer in past.answer.offers) for past in later):
-        turn.notices.append("The latest question has no answer from code, so I pinned the last one that has.")
+        turn.notices.append(Notice(NoticeKind.EARLIER_ANSWER_PINNED))
     return coded[-1]
 
 
@@ -95,14 +98,15 @@ def _require_room(turn: Turn, pins: dict[str, Pin], name: str) -> None:
 
 
 def _confirmation(pin: Pin, *, replaced: bool) -> str:
-    run, schedule = markdown.code(f"run: {pin.name}"), markdown.code(f"schedule: {pin.name} every Monday 09:00")
     needs = "; and ".join(dict.fromkeys(map(_needs, pin.inputs)))
     asked = f"“{markdown.escape(clip(pin.question, 200))}”"
     named = "" if key_of(pin.question) == pin.key else f" as **{markdown.escape(pin.name)}**"
-    return (
-        f"I pinned {asked}{named}{', in place of the earlier pin' if replaced else ''}. It needs {needs}.\n\n"
-        f"Say {run}{'' if all(one.feed for one in pin.inputs) else ', with a new file or without,'} or {schedule}."
-    )
+    return f"I pinned {asked}{named}{', in place of the earlier pin' if replaced else ''}. It needs {needs}."
+
+
+def _advice(pin: Pin) -> str:
+    run, schedule = markdown.code(f"run: {pin.name}"), markdown.code(f"schedule: {pin.name} every Monday 09:00")
+    return f"Say {run}{'' if all(one.feed for one in pin.inputs) else ', with a new file or without,'} or {schedule}."
 
 
 def _needs(one: Input) -> str:
@@ -113,9 +117,9 @@ def _needs(one: Input) -> str:
     return f"the link {file}{columns}, which each run fetches again" if one.feed else f"a table like {file}{columns}"
 
 
-def _other_tools(answered: PastTurn) -> list[str]:
+def _other_tools(answered: PastTurn) -> list[Notice]:
     tools = sorted({step.tool for step in answered.answer.working if step.ok and not is_own_code(step)})
-    return [f"The answer also used {' and '.join(tools)}. A run repeats only its code."] if tools else []
+    return [Notice(NoticeKind.OTHER_TOOLS, tools)] if tools else []
 
 
 async def list_pins(turn: Turn, _: str) -> Answer:

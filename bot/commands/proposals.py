@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.commands import forget, hide, reading
 from bot.commands.catalog import COMMANDS, find_command
 from bot.commands.command import Command
+from bot.commands.pins import pin_answer
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.pins.alerts import read_line
@@ -53,7 +54,7 @@ async def offer_for(turn: Turn, text: str) -> Offer:
         raise Refused(f"An answer may propose {MAX_PROPOSALS} commands.")
     if not (command := find_command(text)):
         if (overrule := find_overrule(text)) and not overrule.rest:
-            return Offer(label="Read again", text=text, is_proposal=True)
+            return Offer(label="Read again", text=text, command=reading.READING, is_proposal=True)
         raise Refused(f"That is no command. The forms are: {command_forms(turn)}")
     if command.word in _NEVER:
         raise Refused("Only a person may say that.")
@@ -64,9 +65,9 @@ async def offer_for(turn: Turn, text: str) -> Offer:
     except ThreadsheetError as error:
         raise Refused(f"{error} (`{command.usage}` {command.summary})") from None
     label = f"Pin and {command.word}" if after else command.button or command.word.capitalize()
-    if alike := sum(offer.label.startswith(label) for offer in turn.offers if offer.after == after):
+    if alike := sum((offer.command, offer.after) == (command.word, after) for offer in turn.offers):
         label = f"{label} ({alike + 1})"
-    return Offer(label=label, text=text, is_proposal=True, after=after)
+    return Offer(label=label, text=text, command=command.word, is_proposal=True, after=after)
 
 
 async def _check(turn: Turn, command: Command, argument: str) -> str:
@@ -118,9 +119,9 @@ def _proposed_pin(turn: Turn, argument: str) -> tuple[str, str] | None:
     """This answer's proposal of the pin that the argument starts with, and the rest of the argument."""
     words = argument.split()
     for offer in reversed(turn.offers):
-        word, _, name = offer.text.partition(":")
+        name = offer.text.partition(":")[2]
         length = len(name.split())
-        if key_of(word) == _PIN and key_of(" ".join(words[:length])) == key_of(name):
+        if offer.command == _PIN and key_of(" ".join(words[:length])) == key_of(name):
             return offer.text, " ".join(words[length:])
     return None
 
@@ -130,16 +131,14 @@ async def run_command(turn: Turn, command: Command, text: str) -> Answer:
     offer, then = _as_proposed(turn, text)
     if offer and command.word == _PIN:
         return await command.run(then, command.argument(text) or "")
-    pinning = find_command(offer.after) if offer else None
-    name = pinning.argument(offer.after) if offer and pinning else None
-    if not (pinning and name) or await pin_records(turn.channel).get(key_of(name)):
+    name = offer.after.partition(":")[2].strip() if offer else ""
+    if not name or await pin_records(turn.channel).get(key_of(name)):
         return await command.run(turn, command.argument(text) or "")
-    pinned = await pinning.run(then, name)
+    pinned = await pin_answer(then, name, with_advice=False)
     turn.changes.extend(pinned.changes)
     turn.notices.extend(pinned.notices)
     answer = await command.run(turn, command.argument(text) or "")
-    # The pin's last paragraph is advice on what to do next, which has now been done.
-    return answer.model_copy(update={"text": f"{pinned.text.splitlines()[0]}\n\n{answer.text}"})
+    return answer.model_copy(update={"text": f"{pinned.text}\n\n{answer.text}"})
 
 
 def _as_proposed(turn: Turn, text: str) -> tuple[Offer | None, Turn]:

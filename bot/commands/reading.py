@@ -8,6 +8,8 @@ from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices, standing_choices
 from bot.commands.command import Item
 from bot.errors import ThreadsheetError
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again
 from bot.tables.choices import NO_CHOICES, Choices
@@ -22,8 +24,8 @@ HELP = (
 )
 
 
-async def read_as_told(turn: Turn, overrule: Overrule) -> str:
-    """Reads the thread's file again, makes the result the thread's own, and says in plain text what was done."""
+async def read_as_told(turn: Turn, overrule: Overrule) -> Notice:
+    """Reads the thread's file again, makes the result the thread's own, and says what was done."""
     table = _meant_table(turn, overrule)
     said = _for_table(overrule.choices, table)
     turn.replies.show_progress(f"Reading {table.origin.file_name} again")
@@ -31,10 +33,10 @@ async def read_as_told(turn: Turn, overrule: Overrule) -> str:
     await remember_choices(turn.channel, tables, turn.question.author.id)
     await turn.take_in(tables)
     is_same = {other.data.arrow for other in tables} == {table.data.arrow}
-    outcome = "It comes out the same" if is_same else "Earlier answers are not corrected"
-    return (
-        f"I read {table.origin.file_name} again: {said}. {outcome}. "
-        "Later files with the same header are read this way too."
+    return Notice(
+        NoticeKind.READ_AGAIN_SAME if is_same else NoticeKind.READ_AGAIN,
+        [table.origin.file_name, str(said)],
+        [table.name],
     )
 
 

@@ -1,23 +1,24 @@
 """`report` sends a thread's answers as a PDF, and `report:` does so for fresh runs of pins."""
 
 import asyncio
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.channel.channel import Channel
 from bot.commands.command import Command
 from bot.errors import Refused, ThreadsheetError
 from bot.export.report import Section, report_json
 from bot.messages import Answer, File
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.pin import find_pins
-from bot.pins.rerun import TAKEN_OVER, run_for_report
+from bot.pins.rerun import run_for_report, titled
 from bot.runtime.turn_state import Turn
 from bot.sandbox.outgoing import typeset
 from bot.text import markdown
 from bot.text.shortening import clip, counted
 
 MAX_CHARTS = 100
-_PIN_TITLE = re.compile(r"\*\*(.+)\*\*\n+")
 
 
 async def report_thread(turn: Turn, _: str) -> Answer:
@@ -26,15 +27,16 @@ async def report_thread(turn: Turn, _: str) -> Answer:
         is_run = past.is_command and any(step.cell for step in past.answer.steps)
         if past.answer.status != "answered" or not past.question.text or (past.is_command and not is_run):
             continue
-        title = _PIN_TITLE.match(past.answer.text) if is_run else None
-        notices = tuple(notice for notice in past.answer.notices if notice != TAKEN_OVER)
-        answer = past.answer.model_copy(
-            update={"text": past.answer.text[title.end() if title else 0 :], "notices": notices}
-        )
-        sections.append(Section(re.sub(r"\\(.)", r"\1", title[1]) if title else past.question.text, answer))
+        notices = tuple(notice for notice in past.answer.notices if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER)
+        text = past.answer.text.removeprefix(titled(past.answer.title, "")) if past.answer.title else past.answer.text
+        answer = past.answer.model_copy(update={"text": text, "notices": notices})
+        sections.append(Section(past.answer.title or past.question.text, answer))
     if not sections:
         raise Refused("There is nothing to report yet. Ask a question, then say `report` in its thread.")
-    files = dict.fromkeys(source.partition(", ")[0] for section in sections for source in section.answer.sources)
+    used = {table_id for section in sections for step in section.answer.steps if step.ok for table_id in step.tables}
+    files = dict.fromkeys(
+        one.name if one.is_saved else one.label for one in await turn.channel.tables.all() if one.id in used
+    )
     name = f"Report on {' and '.join(files)}" if 0 < len(files) <= 2 else "Report"
     file = await _pdf(turn, name, sections)
     return Answer(text=f"Here is this thread as a PDF, with {counted(len(sections), 'answer')}.", files=(file,))
@@ -55,13 +57,13 @@ async def report_pins(turn: Turn, text: str) -> Answer:
         files=(await _pdf(turn, names[:1].upper() + names[1:] if len(pins) <= 2 else "Report", sections),),
         sources=tuple(dict.fromkeys(source for section in sections for source in section.answer.sources)),
         notices=(
-            *(f"{name} could not be run. The report says why." for name in failed),
-            *(f"There is no pin “{clip(name, 80)}” here, so the report is without it." for name in unknown),
+            *(Notice(NoticeKind.SECTION_FAILED, [name]) for name in failed),
+            *(Notice(NoticeKind.PIN_MISSING, [clip(name, 80)]) for name in unknown),
             *(
-                f"{section.heading}: {notice}"
+                replace(notice, label=section.heading)
                 for section in sections
                 for notice in section.answer.notices
-                if notice not in section.answer.details
+                if notice.is_pressing
             ),
         ),
     )

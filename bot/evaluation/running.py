@@ -10,15 +10,16 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from bot.asking import ask
 from bot.blob import Blob
 from bot.evaluation.cases import Case
 from bot.evaluation.final_value import asking_for_value, final_value
 from bot.evaluation.scoring import draws, is_right
-from bot.messages import Answer, Attachment, Author, Place, Question, ReadFile, Status, Step, Usage
+from bot.faces import ReadFile
+from bot.messages import Answer, Attachment, Author, Place, Question, Status, Step, Usage
 from bot.record import Record
 from bot.runtime.services import Services, open_services
 from bot.settings import Settings
-from bot.turn import take_turn
 
 ReadPath = Callable[[Path, Blob, int], Awaitable[None]]
 
@@ -57,7 +58,7 @@ def _share_cache(home: Path, scratch: Path) -> None:
 async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outcome:
     by_rule = not services.settings.has_model
     question = _question(case.question if by_rule else asking_for_value(case), case.files)
-    answer = await take_turn(question, services, _Unposted(read_path))
+    answer = await ask(question, services, _Unposted(read_path))
     status, value = answer.status, None
     if status == "answered":
         value = answer.value if by_rule else final_value(answer.text)

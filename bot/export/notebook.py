@@ -12,6 +12,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from bot.channel.thread import PastTurn
 from bot.messages import Cell, Step
+from bot.notices.wording import sentences
 from bot.tables.table import Table
 from bot.text import markdown
 
@@ -107,7 +108,7 @@ def _turn_cells(past: PastTurn, namespace: _Namespace, charts: Mapping[str, byte
             yield new_markdown_cell(f"{used}\n\n{markdown.fenced(step.output)}")
     answer = past.answer
     unverified = [f"Not found in any step's output: {', '.join(answer.unverified)}"] if answer.unverified else []
-    notes = [f"> {markdown.escape(note)}" for note in (*unverified, *answer.notices)]
+    notes = [f"> {markdown.escape(note)}" for note in (*unverified, *sentences(answer.notices))]
     yield new_markdown_cell(_inert("\n\n".join([answer.text, *notes])))
 
 

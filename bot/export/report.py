@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from bot.messages import Answer
+from bot.notices.notice import gravest_first
+from bot.notices.wording import sentences
 from bot.text.shortening import clip
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
@@ -49,7 +51,7 @@ def report_json(title: str, day: date, sections: Sequence[Section], pictures: Ma
 
 
 def _notes(answer: Answer) -> list[str]:
-    warnings = [notice for notice in answer.notices if notice not in answer.details]
+    warnings = sentences(gravest_first([notice for notice in answer.notices if notice.is_pressing]))
     more = len(warnings) - _NOTICES
     return [
         *([f"No step computed these numbers: {', '.join(answer.unverified)}."] if answer.unverified else []),

@@ -31,7 +31,9 @@ def shown_by(step: Step) -> Pool:
 
 
 def _text_of(step: Step) -> str:
-    return "\n".join([*step.notices, step.output, *(chart.alt for chart in step.charts)])
+    return "\n".join(
+        [*(notice.contents for notice in step.notices), step.output, *(chart.alt for chart in step.charts)]
+    )
 
 
 def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:

@@ -6,13 +6,15 @@ import logging
 import time
 from contextlib import AsyncExitStack, suppress
 
-from bot.channel import audit
+from bot.asking import audit_entry, deliver
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cut_off
 from bot.channel.fence import Overtaken, turn_mark
 from bot.channel.storing import discard_files, files_of
 from bot.channel.thread import turn_records
+from bot.commands.catalog import is_remembered
 from bot.errors import StoreUnavailable, Undeliverable
+from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
 from bot.jobs.inbox import asker_entry
@@ -20,11 +22,12 @@ from bot.jobs.lanes import Job, Ticket
 from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import StoredReceipts
 from bot.jobs.stops import Arrival, is_stopped
-from bot.messages import THREAD_RECEIPT, Answer, Platform, Question, Replies
+from bot.messages import Answer, Question, Route
 from bot.runtime.services import Services
+from bot.stages.routing import routed
 from bot.store.interface import Entry
 from bot.telemetry import logs, metrics
-from bot.turn import is_private, route_of, take_turn
+from bot.turn import take_turn
 
 log = logging.getLogger(__name__)
 
@@ -103,8 +106,7 @@ class Attempt:
         question, answer = job.question, job.answer
         if not (answer and (answer.steps or answer.status == "answered") and await self._has_met_removal(job)):
             return answer
-        command = route_of(question.text, has_files=bool(question.files)).command
-        if answer.is_silent or (command and not command.is_remembered):
+        if answer.is_silent or not is_remembered(answer.action or question.route.command):
             return answer
         is_stored = await turn_records(self._channel(question), question.place).get(question.id)
         if not is_stored:
@@ -122,7 +124,9 @@ class Attempt:
         channel = self._channel(run)
         past, as_read = await turn_records(channel, run.place).read(run.id)
         if past:
-            opening = run.model_copy(update={"id": thread, "place": run.place.model_copy(update={"thread": thread})})
+            opening = run.model_copy(
+                update={"id": thread, "route": Route(), "place": run.place.model_copy(update={"thread": thread})}
+            )
             turn = past.model_copy(update={"question": opening, "number": 0})
             copy = turn_records(channel, opening.place).entry(thread, turn)
             # A removal at this moment must take both or neither.
@@ -137,7 +141,7 @@ class Attempt:
             if job.question.may_gain_files and not job.has_begun and time.time() < job.accepted_at + FILES_SECONDS:
                 await self._await_news()
                 continue
-            job = retries.begun(job)
+            job = retries.begun(job.model_copy(update={"question": routed(job.question)}))
             if await self._lease.commit([self._jobs.entry(question_id, job)], expect=[as_read]):
                 self._job = job
                 return job
@@ -151,8 +155,7 @@ class Attempt:
             answer = await self._take_turn(job, replies)
         await spend(question, answer.usage, self._lease, settings)
         job = job.model_copy(update={"answer": answer})
-        action = route_of(question.text, has_files=bool(question.files)).action
-        await self._lease.commit([self._jobs.entry(question.id, job), audit.of_turn(question, action, answer).entry()])
+        await self._lease.commit([self._jobs.entry(question.id, job), audit_entry(question, answer)])
         self._job = job
         metrics.count_turn(question.place.platform, answer)
         log.info("A turn ended", extra=logs.fields(question, answer))
@@ -180,16 +183,11 @@ class Attempt:
             watching.cancel()
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
-        if answer.is_silent:
-            return
-        channel = self._channel(job.question)
         try:
             async with asyncio.timeout(_DELIVERY_SECONDS):
-                await replies.deliver(answer, lambda file: channel.files.get(file.digest))
+                await deliver(job.question, answer, self._services, replies)
         except Undeliverable as refusal:
             _count_undelivered(str(refusal))
-        if is_private(job.question):
-            await discard_files(channel, files_of(answer))
 
     async def _hand_back(self, job: Job | None) -> None:
         writes = [self._jobs.entry(job.question.id, retries.handed_back(job))] if job else []

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
-from bot.channel import audit
+from bot.asking import audit_entry
 from bot.channel.cut_off import cut_off
 from bot.channel.thread import askers_collection
 from bot.commands.stop import STOP
@@ -16,12 +16,12 @@ from bot.jobs.stops import Arrival, stopping
 from bot.messages import Answer, Place, Question
 from bot.record import Record
 from bot.settings import Settings
+from bot.stages.routing import routed
 from bot.store.interface import Entry, Store
 from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.telemetry import metrics
 from bot.text.surrogates import well_formed
-from bot.turn import is_private, route_of
 
 SEEN = "seen/"
 
@@ -54,7 +54,7 @@ class Inbox:
 
     async def accept(self, question: Question) -> bool:
         """Stores the question, or the refusal that it gets, and says whether it is new. Then it may be acknowledged."""
-        question = well_formed(question)
+        question = routed(well_formed(question))
         seen = Records(self._store, SEEN + question.place.channel_key, Seen)
         # The commit is what keeps processes apart. The lock spares one person's burst from racing with itself.
         async with self._people.setdefault(_person(question), asyncio.Lock()):
@@ -84,18 +84,18 @@ class Inbox:
         if reason := closed_because(question, self._settings):
             return await self._refuse("not_allowed", question, reason)
         lane = Lane.of(question.place)
-        asker, route = asker_entry(question), route_of(question.text, has_files=bool(question.files))
-        if not (route.takes_files or route.has_data):
+        asker, route = asker_entry(question), question.route
+        if not (route.takes_files or question.has_data):
             # A file that was posted before this command is still unread after it.
             asker = asker._replace(value=await self._store.get(asker.collection, asker.key) or "0")
         # A private question does not bring the bot into its thread.
-        writes = [] if question.is_scheduled or is_private(question) else [asker]
-        if STOP.argument(question.text) is not None and not question.files:
+        writes = [] if question.is_scheduled or question.is_private else [asker]
+        if route.command == STOP.word and not question.has_data:
             stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)
             if any(not job.answer and stop.follows(Arrival.of(job)) for job in jobs.values()):
                 # It needs no answer of its own: each question that it ends says so.
-                return _Change("stop", lane, [*record, audit.of_turn(question, STOP.word, Answer(text="")).entry()])
+                return _Change("stop", lane, [*record, audit_entry(question, Answer(text=""))])
             # An older question may still be on its way in.
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
@@ -115,8 +115,7 @@ class Inbox:
     async def _refuse(self, outcome: str, question: Question, reason: str) -> _Change:
         lane, answer = Lane.for_refusals(question.place), Answer(status="refused", text=reason)
         writes, expect, ticket = await lane.adding(self._store, question, answer)
-        action = route_of(question.text, has_files=bool(question.files)).action
-        return _Change(outcome, lane, [*writes, audit.of_turn(question, action, answer).entry()], expect, ticket)
+        return _Change(outcome, lane, [*writes, audit_entry(question, answer)], expect, ticket)
 
     async def _complete(self, copy: Question) -> _Change:
         """Merges the files of a post's second event into the question that its first one brought."""
@@ -130,8 +129,7 @@ class Inbox:
         if all(file.post_id for file in copy.files):
             return _Change("duplicate", lane, [])
         # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
-        text = "" if route_of(copy.text).command else copy.text
-        again = copy.model_copy(update={"id": f"{copy.id}+files", "text": text})
+        again = (copy.without_words() if copy.route.command else copy).model_copy(update={"id": f"{copy.id}+files"})
         return _Change("late_files", lane, *await lane.adding(self._store, again))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import docket
 
+from bot.faces import Platform
 from bot.jobs import retention
 from bot.jobs.dispatch import Dispatch
 from bot.jobs.inbox import Inbox
@@ -18,7 +19,6 @@ from bot.jobs.lanes import Lane, Ticket
 from bot.jobs.lease import end_all_leases
 from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
-from bot.messages import Platform
 from bot.pins.alerts import check_new_versions
 from bot.pins.schedules import post_due
 from bot.runtime.live_sandboxes import keep_checking_sandboxes

@@ -3,6 +3,8 @@
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.jobs.lanes import Job
 from bot.messages import Answer
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 
 MAX_DEATHS = 3
 FIRST_REST_SECONDS, LONGEST_REST_SECONDS = 0.1, 15
@@ -11,7 +13,7 @@ _MAX_TURN_FAILURES = 20
 """Twenty tries take over three minutes, and each may cost tokens."""
 _MAX_FAILURES = 24 * 3600 // LONGEST_REST_SECONDS
 _OUR_FAULTS = (ThreadsheetError, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
-_CUT_DOWN = "I couldn't post this answer's steps, charts or files. The bot's log has the details."
+_CUT_DOWN = Notice(NoticeKind.CUT_DOWN)
 
 
 def is_suspect(job: Job) -> bool:

@@ -5,10 +5,10 @@ import logging
 import time
 from collections.abc import Mapping
 
+from bot.faces import Platform
 from bot.jobs.attempt import Attempt
 from bot.jobs.lanes import WAITING, Lane, Ticket
 from bot.jobs.lease import ENDS, Lease, LeaseLost
-from bot.messages import Platform
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.telemetry import metrics

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from bot.errors import ThreadsheetError
 from bot.models.providers import PROVIDERS, Provider
+from bot.models.statuses import status_of
 from bot.settings import Settings
-from bot.text.masking import without_secrets
+from bot.text.credentials import without_secrets
 from bot.text.shortening import clip
 
 log = logging.getLogger(__name__)
@@ -93,13 +94,6 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
         error = error.__cause__
-
-
-def status_of(error: BaseException) -> int:
-    response = getattr(error, "response", None)
-    from_aws = response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
-    codes = getattr(error, "status_code", None), from_aws, getattr(error, "code", None)
-    return next((int(str(code)) for code in codes if re.fullmatch(r"[45]\d\d", str(code))), 0)
 
 
 def _reason(error: Exception) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from bot.models.failures import status_of
+from bot.models.statuses import status_of
 
 _FIRST_REST_SECONDS = 0.5
 

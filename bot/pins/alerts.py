@@ -9,7 +9,7 @@ from typing import Literal
 from bot.channel.channel import Channel
 from bot.channel.tables import REVISION, revisions_of
 from bot.errors import ThreadsheetError
-from bot.messages import Author, Place, Question
+from bot.messages import Author, Check, Place, Question
 from bot.pins.matching import DoesNotFit, choose_tables
 from bot.pins.pin import Pin, key_of, pin_records
 from bot.record import Record
@@ -20,7 +20,6 @@ from bot.tables.table import Table
 
 _WATCHED = "alerts/watched"
 """By channel, the revision of its tables that its alerts were last held against."""
-_FOR_A_VERSION = "version-"
 _SIDES = {"above": "above|over|exceeds|more than|greater than|>", "below": "below|under|less than|<"}
 _LINE = re.compile(
     r"(?:(?:if|when) )?(?:it )?(?:(?:is|goes|rises|falls|drops) )?"
@@ -63,7 +62,11 @@ class State(Record):
     is_blind: bool = False
     """The last check could not be made. `is_crossed` is then that of the one before."""
     doubts: frozenset[str] = frozenset()
-    """A digest of each kind of warning that has come with a result that is not past the line."""
+    """The subjects of the warnings that came with the last result that was not past the line."""
+
+    def is_news_after(self, told: "State") -> bool:
+        """A warning that has gone is no news, and is told again if it comes back."""
+        return (self.is_crossed, self.is_blind) != (told.is_crossed, told.is_blind) or not self.doubts <= told.doubts
 
 
 class Alert(Record):
@@ -119,20 +122,15 @@ def tables_fingerprint(pin: Pin, stored: Sequence[Table]) -> str:
     """It also changes with a new table that the pin cannot run on, with a hidden column, and with the pin's code."""
     try:
         choice = choose_tables(pin, stored)
-        parts = [*(table.id + table.data.arrow for table in choice.tables), *choice.notices]
+        parts = [*(table.id + table.data.arrow for table in choice.tables), *(one.contents for one in choice.notices)]
     except DoesNotFit as error:
         parts = [str(error)]
-    return _digest(*parts, *(cell.code for cell in pin.cells))
+    return digest_of(*parts, *(cell.code for cell in pin.cells))
 
 
-def kind_of_doubt(warning: str) -> str:
-    """The same for a warning that comes again with other counts or examples."""
-    return _digest(re.sub(r"\d[\d,.]*|\(.*\)", "", warning))
-
-
-def check_of(alert: Alert, occasion: str, now: float) -> Question:
+def check_of(alert: Alert, occasion: str, now: float, *, is_for_a_version: bool = False) -> Question:
     """Every worker comes to the same id for one occasion, and the inbox takes an id once."""
-    question_id = f"{occasion}-{_digest(alert.key)}"
+    question_id = f"{occasion}-{digest_of(alert.key)}"
     return Question(
         id=question_id,
         place=alert.place.model_copy(update={"thread": question_id}),
@@ -141,11 +139,8 @@ def check_of(alert: Alert, occasion: str, now: float) -> Question:
         asked_at=now,
         is_direct=alert.is_direct,
         is_scheduled=True,
+        check=Check(alert=alert.key, is_for_a_version=is_for_a_version),
     )
-
-
-def is_for_a_version(check: Question) -> bool:
-    return check.id.startswith(_FOR_A_VERSION)
 
 
 async def check_new_versions(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
@@ -159,9 +154,9 @@ async def check_new_versions(services: Services, ask: Callable[[Question], Await
         pins, stored = await pin_records(channel).all(), await channel.tables.all()
         for alert in alerts:
             if (pin := pins.get(key_of(alert.pin))) and tables_fingerprint(pin, stored) != alert.tables:
-                await ask(check_of(alert, _FOR_A_VERSION + _digest(revision, seen), now))
+                await ask(check_of(alert, f"version-{digest_of(revision, seen)}", now, is_for_a_version=True))
         await store.commit([Entry(_WATCHED, key, revision if alerts else None)], expect=[Entry(_WATCHED, key, seen)])
 
 
-def _digest(*parts: str) -> str:
+def digest_of(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

@@ -8,6 +8,8 @@ from bot.code.effects import assigned_names
 from bot.code.mentions import mentions_in
 from bot.errors import Refused, TableGone
 from bot.messages import Cell
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.filters import filters_in
 from bot.pins.fit import issue_order, table_of_grid
 from bot.pins.pin import Input, PinnedCell
@@ -56,13 +58,11 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
     )
 
 
-def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[str]:
+def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[Notice]:
     saved = [table.name for table in tables if table.is_saved and not table.feed]
-    cautions = [f"The code reads the saved table {name}, which new uploads do not change." for name in saved]
+    cautions = [Notice(NoticeKind.READS_SAVED_TABLE, tables=[name]) for name in saved]
     if any(cell.grids for cell in cells):
-        cautions.append("The code reads a sheet's cells by their place, so each file must be laid out like the first.")
+        cautions.append(Notice(NoticeKind.READS_CELLS))
     if any(cell.files for cell in cells):
-        cautions.append(
-            "The code opens the uploaded file itself, so each file must have the first one's format and layout."
-        )
+        cautions.append(Notice(NoticeKind.OPENS_FILE))
     return cautions

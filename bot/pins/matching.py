@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.errors import ThreadsheetError
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.fit import family, is_candidate, issue_order, likeness, misfits, overlap, resembles, table_of_grid
 from bot.pins.pin import Input, Pin
 from bot.tables.table import Table
@@ -26,7 +28,7 @@ class DoesNotFit(ThreadsheetError):
 class Choice:
     tables: tuple[Table, ...]
     """One for each of the pin's inputs."""
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] = ()) -> Choice:
@@ -39,7 +41,7 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
     # The sheets of a workbook belong together, so a new one must bring all of them.
     replaced = {series[-1].upload for series, own in zip(all_series, given, strict=True) if any(t.sheet for t in own)}
     chosen: dict[int, Table] = {}
-    notices: list[str] = []
+    notices: list[Notice] = []
     for series, own in zip(all_series, given, strict=True):
         wanted = series[-1]
         if not own and wanted.upload in replaced:
@@ -57,7 +59,9 @@ def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] =
     tables = [chosen[id(one)] for one in pin.inputs]
     _require_distinct(pin, tables)
     used = {table.origin.id for table in tables}
-    notices += [f"I didn't use {table.origin.file_name}." for table in attached if table.origin.id not in used]
+    notices += [
+        Notice(NoticeKind.FILE_UNUSED, [table.origin.file_name]) for table in attached if table.origin.id not in used
+    ]
     return Choice(tuple(tables), tuple(dict.fromkeys(notices)))
 
 
@@ -134,15 +138,18 @@ def _why_not(wanted: Input, tables: Sequence[Table]) -> str:
     return f"{_named(closest)}: {'; '.join(misfits(wanted, closest)) or 'it has other columns'}."
 
 
-def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]) -> list[str]:
+def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]) -> list[Notice]:
     newer = [table for table in rivals if table.origin.at > max(one.origin.at for one in chosen)]
     files = _closest(wanted, newer)
     notices = [
-        f"I passed over the newer {table.label}, {table.arrival}"
-        + (f": {'; '.join(faults)}." if (faults := misfits(wanted, table)) else ".")
+        Notice(NoticeKind.MISFIT_PASSED_OVER, [table.label, table.arrival, "; ".join(faults)], [table.name])
+        if (faults := misfits(wanted, table))
+        else Notice(NoticeKind.PASSED_OVER, [table.label, table.arrival], [table.name])
         for table in sorted(files, key=lambda table: likeness(wanted, table))[-_NAMED:]
     ]
-    return [*notices, f"I passed over {len(files) - _NAMED} more newer files."] if len(files) > _NAMED else notices
+    return (
+        [*notices, Notice(NoticeKind.MORE_PASSED_OVER, count=len(files) - _NAMED)] if len(files) > _NAMED else notices
+    )
 
 
 def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:

@@ -7,6 +7,7 @@ from datetime import date
 from bot.channel.channel import Channel
 from bot.errors import ThreadsheetError
 from bot.messages import Step
+from bot.notices.notice import Notice
 from bot.record import Record
 from bot.store.interface import Entry
 from bot.store.records import Records
@@ -72,7 +73,7 @@ class Pin(Record):
     inputs: tuple[Input, ...]
     """Oldest first."""
     seed: int = 0
-    cautions: tuple[str, ...] = ()
+    cautions: tuple[Notice, ...] = ()
     """What in the code may go out of date. Every run repeats them."""
 
     @property

@@ -12,6 +12,8 @@ from bot.code.effects import assigned_names
 from bot.code.peeks import is_peek
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Author, Cell, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
 from bot.pins.pin import Pin, PinnedCell, is_own_code
 from bot.pins.running import run_clean
@@ -132,7 +134,7 @@ def _code_of(kept: Sequence[_Origin], every: Sequence[_Origin], tables: Sequence
     return [*own, *((repr(sql), asked.get(sql, kept[-1].past)) for sql in queries)]
 
 
-def _date_cautions(kept: Sequence[tuple[str, PastTurn]], turns: Sequence[PastTurn]) -> list[str]:
+def _date_cautions(kept: Sequence[tuple[str, PastTurn]], turns: Sequence[PastTurn]) -> list[Notice]:
     """Refuses code that would call one fixed week "last week" for ever."""
     cautions = []
     follows_today = any(ageing.uses_today(code) for code, _ in kept)
@@ -147,11 +149,11 @@ def _date_cautions(kept: Sequence[tuple[str, PastTurn]], turns: Sequence[PastTur
                 "Ask again, and add: “work the dates out from `today`”."
             )
         if any(ageing.relative_phrase(past.question.text) for past in turns if not past.is_command):
-            cautions.append(f"The code has dates typed in, which stay the same at each run: {dates}.")
+            cautions.append(Notice(NoticeKind.TYPED_DATES, [dates]))
     return cautions
 
 
-def _number_cautions(kept: Sequence[_Origin], tables: Sequence[Table], turns: Sequence[PastTurn]) -> list[str]:
+def _number_cautions(kept: Sequence[_Origin], tables: Sequence[Table], turns: Sequence[PastTurn]) -> list[Notice]:
     steps = [step for past in turns for step in past.answer.steps]
     asked = "\n".join(past.question.text for past in turns)
     queries = {table.origin.query.sql for table in tables if isinstance(table.origin, Queried)}
@@ -163,5 +165,4 @@ def _number_cautions(kept: Sequence[_Origin], tables: Sequence[Table], turns: Se
         for number in ageing.copied_numbers(code, "\n".join(one.output for one in steps[: steps.index(step)]), asked)
     ]
     listed = ", ".join(list(dict.fromkeys(copied))[:4])
-    caution = f"The code has numbers copied from an earlier result, which stay the same at each run: {listed}."
-    return [caution] if copied else []
+    return [Notice(NoticeKind.COPIED_NUMBERS, [listed])] if copied else []

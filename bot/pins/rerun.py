@@ -7,6 +7,8 @@ from itertools import zip_longest
 
 from bot.code.ageing import uses_today
 from bot.messages import Answer, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.changes import show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.drift import drift_notices
@@ -23,8 +25,6 @@ from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import keep_ends
 
-TAKEN_OVER = "From here on this thread has the pin's variables, in place of its earlier ones."
-
 
 async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
     """Runs the pin as the turn's answer. The thread then goes on from its variables."""
@@ -40,7 +40,11 @@ async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
         is_hourly = schedule is not None and schedule.timetable.is_hourly
         return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_hourly)
     answer = await show_run(turn, run, is_noted=True)
-    return answer.model_copy(update={"text": f"{title}\n\n{answer.text}"})
+    return answer.model_copy(update={"title": pin.name, "text": titled(pin.name, answer.text)})
+
+
+def titled(title: str, text: str) -> str:
+    return f"**{markdown.escape(title)}**\n\n{text}"
 
 
 async def show_run(turn: Turn, run: "PinRun", *, is_noted: bool = False) -> Answer:
@@ -77,7 +81,7 @@ class PinRun:
     history: History
     last: LastRun | None
     is_since_post: bool
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     @property
     def tables(self) -> Sequence[Table]:
@@ -152,7 +156,7 @@ async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[
     The cells cannot go on top of the thread's earlier ones, which may have filtered or renamed the same variables.
     """
     if turn.cells:
-        turn.notices.append(TAKEN_OVER)
+        turn.notices.append(Notice(NoticeKind.VARIABLES_TAKEN_OVER))
     by_id = {table.id: table for table in await turn.channel.tables.all()}
     named = {name: by_id[table_id] for step in steps if step.cell for name, table_id in step.cell.tables.items()}
     files = [table for table in tables if not isinstance(table.origin, Queried)]

@@ -2,9 +2,6 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any
-
-from pydantic import model_validator
 
 from bot.channel.channel import Channel
 from bot.messages import Author, Place, Question
@@ -33,13 +30,6 @@ class Schedule(Record):
     @property
     def command(self) -> str:
         return self.pin if self.is_report else f"run: {self.pin}"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """Fills in `is_posted` for format 1, whose only place without posts was the terminal."""
-        is_old = isinstance(stored, dict) and "is_posted" not in stored
-        return stored | {"is_posted": stored["place"]["platform"] != "terminal"} if is_old else stored
 
 
 class Due(Record):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer, Step
+from bot.planner import reading
 from bot.planner.definitions import Definition, check_definitions, read_definitions
 from bot.planner.grammar.parser import parse
 from bot.planner.nearest import nearest
 from bot.planner.planning import Plan, earlier_questions, make_plan
 from bot.planner.query import Declined, Overview, Query, Search
-from bot.planner.replying import reading, replies
+from bot.planner.replying import replies
 from bot.planner.replying.wording import Statement, state
 from bot.planner.schema import read_schema
 from bot.planner.writing.writer import write

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from bot.channel.channel import Channel
 from bot.channel.guides import Guide, read_guides
 from bot.channel.notes import Note, read_notes
+from bot.planner import reading
 from bot.planner.query import Declined, Query, quoted
-from bot.planner.replying import reading
 from bot.planner.words import name_words, stems
 from bot.text import markdown
 from bot.text.shortening import clip

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING
 from bot.channel.scope import Scope
 from bot.channel.tables import Tables
 from bot.errors import StoreUnavailable, ThreadsheetError
-from bot.messages import Replies, Result, Step
+from bot.faces import Replies
+from bot.messages import Result, Step
 from bot.models.clients import EMBEDDING_BATCH, Models
 from bot.models.failures import explaining_model_errors
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.record import Value
 from bot.runtime.loading import load
 from bot.tables.table import Table
@@ -44,7 +47,7 @@ async def search_tables(scope: Scope, query: str, door: Tables, models: Models, 
         vector, shortfall = await _query_vector(table, index, query, door, models, replies)
         notices += shortfall
         if index.is_partial:
-            notices.append(f"Only the first {MAX_TEXTS:,} different texts of {table.origin.file_name} were searched.")
+            notices.append(Notice(NoticeKind.SEARCHED_IN_PART, [table.origin.file_name], [table.name], count=MAX_TEXTS))
         found = await asyncio.to_thread(index.search, query, vector, ROWS)
         rows = [tuple(plain(column[row].as_py()) for column in index.table.columns) for row in found]
         names = tuple(index.table.column_names)
@@ -70,13 +73,12 @@ def _searchable(scope: Scope) -> list[Table]:
 
 async def _query_vector(
     table: Table, index: "RowIndex", query: str, door: Tables, models: Models, replies: Replies
-) -> tuple[list[float] | None, list[str]]:
+) -> tuple[list[float] | None, list[Notice]]:
     """The query's vector, or a notice that says why the search is by words alone."""
-    by_words = "The search was by words alone, not by meaning."
     if not (name := models.embeddings_name):
-        return None, [f"{by_words} THREADSHEET_EMBEDDINGS turns that on."]
+        return None, [Notice(NoticeKind.EMBEDDINGS_OFF)]
     if not 0 < len(index.texts) <= MAX_EMBEDDED_TEXTS:
-        return None, [f"{by_words} That is done for tables of up to {MAX_EMBEDDED_TEXTS:,} different texts."]
+        return None, [Notice(NoticeKind.TOO_MANY_TO_EMBED, count=MAX_EMBEDDED_TEXTS)]
     try:
         embeddings = await asyncio.to_thread(models.embeddings)
         with explaining_model_errors(
@@ -90,7 +92,7 @@ async def _query_vector(
     except StoreUnavailable:
         raise
     except ThreadsheetError as error:
-        return None, [f"{by_words} {error}"]
+        return None, [Notice(NoticeKind.EMBEDDINGS_FAILED, [str(error)])]
     return vector, []
 
 

@@ -1,13 +1,14 @@
 """Makes a step of a cell's run, worded so that a model can act on it."""
 
 from bot.messages import Cell, Chart, File, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.sandbox.pool import Rebuild
 from bot.sandbox.sandbox import Run
 from bot.store.files import Files
 
-_LOST = "The variables of earlier cells could not be rebuilt and are gone. The tables are as they were uploaded."
+_LOST, _DIFFERS = Notice(NoticeKind.VARIABLES_LOST), Notice(NoticeKind.REBUILD_DIFFERS)
 NOT_RUN = "This code was not run. Do again whatever it needs from earlier cells, such as filters, and then run it."
-_DIFFERS = "Earlier cells were run again to rebuild the variables, and one gave a different result this time."
 
 
 async def step_of(cell: Cell, run: Run | None, files: Files, rebuild: Rebuild = Rebuild()) -> Step:  # noqa: B008

@@ -1,28 +1,15 @@
 """Reads what people said around a question. It is fetched for each turn that needs it, and never stored."""
 
-from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
-
 from bot.channel.cut_off import cut_off
-from bot.messages import Question, Remark
+from bot.faces import ReadsDiscussion
+from bot.messages import Remark
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.tables.pasted import split_pasted
 from bot.text.shortening import clip
 
 MAX_REMARKS, _LONGEST = 30, 2000
-_UNREAD = "I couldn't read the earlier posts here. If you mean one of them, quote it in your question."
-_CUT_OFF = "I don't read posts from before the last removal in this channel. If you mean one, quote it."
-
-
-@runtime_checkable
-class ReadsDiscussion(Protocol):
-    """Replies on a platform where people also talk to each other."""
-
-    async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
-        """The posts above the question that are neither by the bot nor to it. None if the platform will not say.
-
-        `joining` are the thread's questions, oldest first, that came into a discussion.
-        """
 
 
 async def take_in_discussion(turn: Turn) -> None:
@@ -33,7 +20,7 @@ async def take_in_discussion(turn: Turn) -> None:
     if joining and turn.settings.read_discussion and isinstance(turn.replies, ReadsDiscussion):
         posts = await turn.replies.discussion(joining)
         if posts is None and question.joins_discussion and not (question.caveats or question.about):
-            turn.notices.append(_UNREAD)
+            turn.notices.append(Notice(NoticeKind.POSTS_UNREAD))
         # The model has those that were questions in its history, or must not have them at all.
         asked = {one.id for one in (*earlier, question) if one.text}
         found = [post for post in posts or () if post.id not in asked and post.at <= question.asked_at]
@@ -44,7 +31,7 @@ async def take_in_discussion(turn: Turn) -> None:
     recent = sorted((post for post in found if post.at > since), key=_in_order)[-MAX_REMARKS:]
     kept = {post.id: post for post in (*recent, *about) if post.at > since}
     if any(post.id not in kept for post in about) or (not kept and joining == [question]):
-        turn.notices.append(_CUT_OFF)
+        turn.notices.append(Notice(NoticeKind.POSTS_CUT_OFF))
     remarks = map(_without_tables, sorted(kept.values(), key=_in_order))
     turn.discussion[:] = await turn.channel.tables.without_hidden([remark for remark in remarks if remark.text])
 

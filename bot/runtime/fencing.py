@@ -33,12 +33,12 @@ class Fenced:
         self.turn, self.fence.only_removes = turn, only_removes
 
     def is_hit(self, removal: Removal) -> bool:
-        """Any table in scope may be described in the prompt, so other masks on any of them count."""
+        """Any table in scope may be described in the prompt, so a change to what is hidden in any of them counts."""
         if not (turn := self.turn):
             return False
         ids = {*turn.kept.values(), *turn.channel.opened, *(one for step in turn.steps for one in step.tables)}
         shown = (table.data.arrow for table in (*turn.scope.values(), *turn.uploads))
-        return not (removal.tables.isdisjoint(ids) and removal.remasked.isdisjoint(shown))
+        return not (removal.tables.isdisjoint(ids) and removal.replaced.isdisjoint(shown))
 
 
 async def behind_fence(services: Services, question: Question, take: Callable[[Fenced], Awaitable[Answer]]) -> Answer:
@@ -97,4 +97,6 @@ def _withdrawn(turn: Turn | None) -> Answer:
         return answer
     changes = (*(f"added table {table.key}" for table in turn.uploads), *turn.changes)
     seconds = time.perf_counter() - turn.started
-    return answer.model_copy(update={"changes": changes, "usage": turn.usage, "seconds": seconds})
+    return answer.model_copy(
+        update={"action": turn.action, "changes": changes, "usage": turn.usage, "seconds": seconds}
+    )

@@ -10,11 +10,11 @@ from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
 from bot.channel.fence import Marks, Removal
 from bot.channel.guides import guide_index, read_guides, remove_guide
+from bot.channel.hider import HidingPlan
 from bot.channel.links import link_records
-from bot.channel.masker import Remasking
 from bot.channel.storing import delete_files, held_by, loose_files
 from bot.channel.tables import DELETED, upload_index
-from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records
+from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records, without_hidden_values
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
 from bot.runtime.services import Services
@@ -85,14 +85,14 @@ async def remove(
     services: Services,
     channel: Channel,
     removal: Removal,
-    remasking: Remasking | None = None,
+    plan: HidingPlan | None = None,
     also: Callable[[list[PastTurn]], Awaitable[list[PastTurn]]] | None = None,
 ) -> list[PastTurn] | None:
-    """Makes the removal, with the change of masks, in one commit. `also` picks further turns to go.
+    """Makes the removal, with any plan for hiding, in one commit. `also` picks further turns to go.
 
-    Returns the turns that went, or None if the change of masks is out of date.
+    Returns the turns that went, or None if the plan is out of date.
     """
-    writes, expect = (remasking.writes, remasking.expect) if remasking else ((), ())
+    writes, expect = (plan.writes, plan.expect) if plan else ((), ())
     while True:
         marks = await Marks.read(channel.store, channel.key)
         if not set(expect) <= set(marks.unchanged):
@@ -109,7 +109,7 @@ async def remove(
         await delete_files(channel, (held_by(tables, turns) | loose) - held_by(other_tables, other_turns))
 
         threads = removal.threads | {turn.question.place.thread_key for turn in turns}
-        left = stand_ins(turns, removal.tables) if remasking else []
+        left = [*stand_ins(turns, removal.tables), *without_hidden_values(other_turns, plan.after)] if plan else []
         removals = [
             *channel.tables.removals(tables, other_tables),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),

@@ -1,51 +1,57 @@
 """Hides and unhides columns: changes the channel's tables, and removes the turns that quote what is now hidden."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
 from bot.channel.fence import Removal
-from bot.channel.masker import Remasking
-from bot.channel.masks import Masks, column_key
+from bot.channel.hider import HidingPlan
+from bot.channel.hiding import Hiding, column_key
 from bot.channel.storing import delete_files
 from bot.channel.tables import digests_of
 from bot.channel.thread import PastTurn
 from bot.runtime.forgetting import remove
 from bot.runtime.services import Services
+from bot.store.interface import Entry
 from bot.tables.table import Reading, Table
 
-LOST_TURNS = (
-    "Earlier answers in this thread were removed when a column was hidden or unhidden, with their filters and "
-    "variables. If this question builds on them, ask it in full."
-)
 _SETTING = "THREADSHEET_HIDE_PERSONAL"
 
 
 @dataclass(frozen=True)
 class Change:
-    remasking: Remasking
+    plan: HidingPlan
     turns: Sequence[PastTurn] = ()
     """Those that were removed."""
 
 
-async def change_masks(
-    services: Services, channel: Channel, revise: Callable[[Masks], Masks], *, only_current: bool = False
+async def change_hiding(
+    services: Services,
+    channel: Channel,
+    revise: Callable[[Hiding], Hiding],
+    also: Callable[[HidingPlan], Awaitable[list[Entry]]] | None = None,
+    *,
+    only_current: bool = False,
 ) -> Change:
-    """The masks, the tables and the turns change in one commit. `only_current` leaves earlier versions as they are."""
+    """Changes what is hidden, the tables and the turns in one commit, together with the writes that `also` gives.
+
+    `only_current` leaves earlier versions as they are.
+    """
     while True:
-        before = await channel.tables.masks()
-        plan = await channel.tables.remask(revise, only_current=only_current)
+        before = await channel.tables.hiding()
+        plan = await channel.tables.plan_hiding(revise, only_current=only_current)
+        plan = replace(plan, writes=[*plan.writes, *await also(plan)]) if also else plan
         if not plan.after:
-            if plan.masks == before or await channel.store.commit(plan.writes, expect=plan.expect):
+            if (plan.hiding == before and not also) or await channel.store.commit(plan.writes, expect=plan.expect):
                 return Change(plan)
             continue
         # The bare cells of a sheet are as good as its file.
-        files = {table.data.original for table in plan.after if table.data.unmasked}
+        files = {table.data.original for table in plan.after if table.data.unhidden}
         grids = {one.id for one in await channel.tables.all() if one.is_grid and one.data.original in files}
-        removal = Removal(tables=frozenset(grids), remasked=frozenset(table.data.arrow for table in plan.before))
+        removal = Removal(tables=frozenset(grids), replaced=frozenset(table.data.arrow for table in plan.before))
         try:
             turns = await remove(services, channel, removal, plan, partial(_turns_that_go, plan, grids))
         finally:
@@ -62,28 +68,28 @@ async def hide_personal(services: Services, channel: Channel, readings: Sequence
     if not (personal and services.settings.hide_personal):
         return
 
-    def unmasked(masks: Masks) -> list[str]:
-        return [name for name in personal if column_key(name) not in masks.unhidden and not masks.covering(name)]
+    def still_shown(hiding: Hiding) -> list[str]:
+        return [name for name in personal if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
 
-    if names := unmasked(await channel.tables.masks()):
+    if names := still_shown(await channel.tables.hiding()):
         # First, since the change may overtake this very turn.
         await record_change(channel.store, channel.key, _SETTING, *(f"hid column {name}" for name in names))
-        await change_masks(services, channel, lambda masks: masks.hiding(unmasked(masks), _SETTING))
+        await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), _SETTING))
 
 
 async def hide_new_values(services: Services, channel: Channel, added: list[Table]) -> list[Table]:
     """A hidden column may bring values that other tables show under another name. Returns `added`, up to date."""
     if not any(column.is_hidden for table in added for column in table.columns):
         return added
-    change = await change_masks(services, channel, lambda masks: masks, only_current=True)
-    changed = {table.id: table for table in change.remasking.after}
+    change = await change_hiding(services, channel, lambda hiding: hiding, only_current=True)
+    changed = {table.id: table for table in change.plan.after}
     return [changed.get(table.id, table) for table in added]
 
 
-async def _turns_that_go(plan: Remasking, grids: Collection[str], turns: list[PastTurn]) -> list[PastTurn]:
+async def _turns_that_go(plan: HidingPlan, grids: Collection[str], turns: list[PastTurn]) -> list[PastTurn]:
     """After a turn with code, the rest of its thread goes too, since later cells may build on that code."""
     changed = list(zip(plan.before, plan.after, strict=True))
-    hiding = {new.id for _, new in changed if new.data.unmasked}
+    with_tokens = {new.id for _, new in changed if new.data.unhidden}
     columns = {
         before.name
         for old, new in changed
@@ -95,13 +101,15 @@ async def _turns_that_go(plan: Remasking, grids: Collection[str], turns: list[Pa
     plainly, perhaps = await plan.quotes(texts, False), await plan.quotes(texts, True)
 
     def goes(turn: PastTurn, is_plain: bool, is_possible: bool) -> bool:
-        if is_plain or not turn.table_ids.isdisjoint(grids) or (is_possible and turn.table_ids & hiding):
+        if is_plain or not turn.table_ids.isdisjoint(grids) or (is_possible and turn.table_ids & with_tokens):
             return True
         # Code can print a value in any form, and a chart or a file cannot be searched.
         steps = turn.answer.steps if turn.table_ids & ids else ()
         is_named = any(_names(f"{step.input}\n{step.output}", name) for step in steps for name in columns)
-        is_opened = any(hiding.intersection(step.cell.files.values() if step.cell else step.tables) for step in steps)
-        return is_named or is_opened or bool(turn.table_ids & hiding and (turn.answer.charts or turn.answer.files))
+        is_opened = any(
+            with_tokens.intersection(step.cell.files.values() if step.cell else step.tables) for step in steps
+        )
+        return is_named or is_opened or bool(turn.table_ids & with_tokens and (turn.answer.charts or turn.answer.files))
 
     gone, broken = [], set()
     for turn, *quoting in sorted(zip(turns, plainly, perhaps, strict=True), key=lambda row: row[0].number):
@@ -118,9 +126,10 @@ def _names(text: str, column: str) -> bool:
 
 def _text_of(turn: PastTurn) -> str:
     answer = turn.answer
-    texts = [turn.question.text, answer.text, *answer.notices, *turn.refusals, *(one.text for one in answer.offers)]
+    notices = [*answer.notices, *turn.refusals, *(notice for step in answer.steps for notice in step.notices)]
+    texts = [turn.question.text, answer.text, *(one.contents for one in notices), *(one.text for one in answer.offers)]
     for step in answer.steps:
-        texts += [step.reason, step.input, step.output, *step.notices, *step.remarks]
+        texts += [step.reason, step.input, step.output, *step.remarks]
         grids = [part for part in (step.result, *step.parts) if part and not isinstance(part, str)]
         texts += [str(value) for grid in grids for row in (grid.columns, *grid.rows) for value in row]
     return "\n".join(texts)

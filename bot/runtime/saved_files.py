@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.channel.channel import Channel
+from bot.finishing.endings import SPREADSHEETS
 from bot.messages import Cell
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.services import Services
 from bot.sandbox.outgoing import finish_spreadsheet
 from bot.sandbox.sandbox import Run
-from bot.sandbox.wire import SPREADSHEETS
 
 
 async def with_finished_files(run: Run, cells: Sequence[Cell], services: Services, channel: Channel) -> Run:
@@ -25,7 +27,7 @@ async def with_finished_files(run: Run, cells: Sequence[Cell], services: Service
             files.append((name, data))
         elif done := await finish_spreadsheet(data, services.sandboxes.server, services.settings, tables, uploads):
             files.append((name, done[0]))
-            notices += [f"In {name}: {notice}" for notice in done[1]]
+            notices += [replace(notice, parts=["/".join([name, *notice.parts])]) for notice in done[1]]
         else:
-            notices.append(f"{name} was left out, because I couldn't check it for formulas and links.")
+            notices.append(Notice(NoticeKind.FILE_UNCHECKED, [name]))
     return replace(run, files=tuple(files), notices=tuple(notices))

@@ -14,7 +14,9 @@ from bot.channel.channel import Channel
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
-from bot.messages import Cell, Offer, Question, Remark, Replies, Step, Usage
+from bot.faces import Replies
+from bot.messages import Cell, Offer, Question, Remark, Step, Usage
+from bot.notices.notice import Notice
 from bot.runtime.cells import step_of
 from bot.runtime.clock import Clock
 from bot.runtime.saved_files import with_finished_files
@@ -36,18 +38,22 @@ class Turn:
     channel: Channel
     thread: Thread
     replies: Replies
+    action: str
+    """Its name in the audit record."""
     is_command: bool = False
-    is_private: bool = False
-    """Its answer is for the asker alone, so it leaves nothing in the channel."""
+    no_model_because: str | None = None
+    """Refuses anything that needs the model, in those words."""
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
     fetched: Scope = field(default_factory=dict)
     """The variables that this turn gave freshly fetched tables. Unlike an upload, none becomes `df` by that."""
     stale: dict[str, str] = field(default_factory=dict)
-    """For each feed that could not be fetched again in this turn, a notice for an answer that rests on it."""
+    """For each feed that could not be fetched again in this turn, the reason, for an answer that rests on it."""
     steps: list[Step] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    refusals: list[Notice] = field(default_factory=list)
+    """Why each of the message's files that could not be read was refused."""
     changes: list[str] = field(default_factory=list)
     """As `Answer.changes`, for a tool to add to."""
     offers: list[Offer] = field(default_factory=list)
@@ -64,6 +70,11 @@ class Turn:
     @property
     def settings(self) -> Settings:
         return self.services.settings
+
+    @property
+    def is_private(self) -> bool:
+        """Its answer is for the asker alone, so it leaves nothing in the channel."""
+        return self.question.is_private
 
     @property
     def today(self) -> date:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from bot.notices.notice import Notice
 from bot.record import Record
 from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.sandbox.wire import MAX_DESCRIPTORS
@@ -13,12 +14,12 @@ from bot.settings import Settings
 
 
 class _Reply(Record):
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 async def finish_spreadsheet(
     data: bytes, server: ForkServer, settings: Settings, tables: Sequence[Path] = (), uploads: Sequence[Path] = ()
-) -> tuple[bytes, tuple[str, ...]] | None:
+) -> tuple[bytes, tuple[Notice, ...]] | None:
     """The file as it may go out and what was changed in it, or None if it could not be checked.
 
     `tables` and `uploads` are what the code could have copied text or sheets from.
@@ -38,7 +39,7 @@ async def typeset(report: str, pictures: Sequence[Path], server: ForkServer, set
 
 async def _in_clean_jail(
     request: Mapping[str, object], paths: Sequence[Path], server: ForkServer, settings: Settings
-) -> tuple[bytes, tuple[str, ...]] | None:
+) -> tuple[bytes, tuple[Notice, ...]] | None:
     if len(paths) > MAX_DESCRIPTORS:
         return None
     process = await server.fork(settings.cell_memory_mb)

@@ -93,7 +93,7 @@ async def parse_upload(
             telling = asyncio.create_task(_tell_progress(name, source, show_progress))
             try:
                 parse = partial(_parse, name, source, target, options, server, settings)
-                reply, tables = await _parse_somehow(parse, settings.seconds_to_read, options)
+                reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
             finally:
                 telling.cancel()
     if ends := reply.picture_ends[: settings.max_scanned_pages]:
@@ -142,7 +142,7 @@ async def _parse(
             text, _ = await process.call(request | asdict(options), [source.fileno(), target.file.fileno()])
         reply = _Reply.model_validate_json(text)
     except TimeoutError:
-        limit = f"{settings.seconds_to_read:g} seconds (THREADSHEET_READ_SECONDS)"
+        limit = f"{settings.read_seconds:g} seconds (THREADSHEET_READ_SECONDS)"
         raise UnreadableFile(name, f"reading it takes more than {limit}.") from None
     except (ProcessEnded, ValidationError) as error:
         if isinstance(error, ProcessEnded) and error.is_not_its_fault:

@@ -13,8 +13,9 @@ from typing import IO, Protocol
 
 from pydantic import ValidationError
 
-from bot.errors import NoJail, Withheld
+from bot.errors import Hidden, NoJail
 from bot.messages import Cell, Result
+from bot.notices.notice import Notice
 from bot.record import Record
 from bot.sandbox import wire
 from bot.sandbox.processes import Process, ProcessEnded
@@ -51,7 +52,7 @@ class Run:
     output: str = ""
     error: str | None = None
     warnings: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     """For the people who asked, as well as for the model."""
     result: Result | None = None
     changed: tuple[str, ...] = ()
@@ -80,7 +81,7 @@ class _Reply(Record):
     out_of_memory: bool = False
     is_undone: bool = False
     made: str = ""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     warnings: tuple[str, ...] = ()
     result: Result | None = None
     parts: tuple[str | Result, ...] = ()
@@ -151,7 +152,7 @@ class Sandbox:
                 files = [opened.enter_context(path.open("rb")) for path in paths]
                 text, raw, is_late = await self._call(request | cell.model_dump(mode="json"), files)
             reply = _Reply.model_validate_json(text)
-        except Withheld as refusal:
+        except Hidden as refusal:
             return Run(error=str(refusal)), True
         except TimeoutError:
             return Run(error=too_slow), False

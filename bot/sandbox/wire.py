@@ -13,7 +13,6 @@ MAX_RAW_BYTES = 64 * 2**20
 MAX_DESCRIPTORS = 250
 NO_ROOM = 1000
 """In place of an exit status: the process or its folder could not be made."""
-SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xltx", ".xls", ".ods", ".slk", ".dif", ".zip")
 """A zip may hold any of the others."""
 
 _LENGTHS = struct.Struct("!II")

@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.sandbox.reading import Parsed
 from bot.tables.choices import Choices
 from bot.tables.measures import Column
 from bot.tables.table import Reading, Table
-from bot.tables.wording import quoted
 
 _CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(\.\d+)?")
 
@@ -42,8 +43,7 @@ def as_before(readings: Sequence[Reading], stored: Sequence[Table]) -> Choices:
 
 def with_notices(sheet: Parsed, kept: Choices) -> Parsed:
     notices = [
-        f"I left {quoted([column.name])} as text, as it was in this channel's earlier file. "
-        f'To have it as lengths of time, say "read {column.name} as numbers".'
+        Notice(NoticeKind.TEXT_AS_BEFORE, columns=[column.name])
         for column in sheet.reading.columns
         if kept.column_types.get(column.name.casefold()) == "text" and not column.is_duration
     ]

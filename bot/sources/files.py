@@ -8,7 +8,7 @@ from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
-from bot.errors import StoreUnavailable, ThreadsheetError, UnreadableFile, Withheld
+from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
 from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
@@ -122,7 +122,7 @@ def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -
     for table in tables:
         for column in table.columns:
             if column.is_hidden and (table.sheet, column.name) not in found:
-                raise Withheld(
+                raise Hidden(
                     f"Read in that way, the file would lose its hidden column {markdown.code(column.name)}, and show "
                     "its values under another name. Unhide it first."
                 )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from bot.channel.channel import Channel
 from bot.channel.guides import Guide, add_guide, read_guides, sent_whole
 from bot.errors import UnreadableFile
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.settings import Settings
 
 GUIDE_ENDINGS = (".md", ".markdown", ".txt", ".docx", ".pdf")
@@ -13,14 +15,14 @@ GUIDE_ENDINGS = (".md", ".markdown", ".txt", ".docx", ".pdf")
 @dataclass(frozen=True)
 class KeptGuide:
     name: str
-    notice: str
+    notices: tuple[Notice, ...]
     is_new: bool = True
 
 
 async def keep_guide(channel: Channel, guide: Guide, settings: Settings) -> KeptGuide:
     stored = await read_guides(channel)
     if same := next((one for one in stored if one.text == guide.text and one.origin.id != guide.origin.id), None):
-        return KeptGuide(same.name, f"I have {guide.origin.file_name} already, as the guide {same.name}.", False)
+        return KeptGuide(same.name, (Notice(NoticeKind.GUIDE_KNOWN, [guide.origin.file_name, same.name]),), False)
     replaced = next((one for one in stored if one.key == guide.key), None)
     together = [*(one for one in stored if one is not replaced), guide]
     if sum(len(one.text) for one in together) > settings.max_guide_chars:
@@ -29,10 +31,10 @@ async def keep_guide(channel: Channel, guide: Guide, settings: Settings) -> Kept
         raise UnreadableFile(guide.origin.file_name, f"a channel's guides hold at most {limit}. {advice}")
     await add_guide(channel, guide, replaced)
     if not settings.has_model:
-        use = "Applying it takes a language model, and none is connected."
+        use = NoticeKind.GUIDE_UNUSED
     elif guide in sent_whole(together):
-        use = "I will read it with every question here."
+        use = NoticeKind.GUIDE_READ
     else:
-        use = "I will search it for every question here."
-    instead = ", in place of your earlier one" if replaced and replaced.origin.id != guide.origin.id else ""
-    return KeptGuide(guide.name, f"I kept {guide.name} as a guide for this channel{instead}. {use}")
+        use = NoticeKind.GUIDE_SEARCHED
+    kept = NoticeKind.GUIDE_REPLACED if replaced and replaced.origin.id != guide.origin.id else NoticeKind.GUIDE_KEPT
+    return KeptGuide(guide.name, (Notice(kept, [guide.name]), Notice(use)))

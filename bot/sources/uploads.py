@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Protocol, runtime_checkable
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
@@ -13,7 +12,10 @@ from bot.channel.guides import Guide
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
 from bot.errors import Refused, UnreadableFile
-from bot.messages import Attachment, Question, Replies
+from bot.faces import LooksUpFiles, Replies
+from bot.messages import Attachment, Question
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.services import Services
 from bot.sandbox.reading import PictureFile, ProseFile
@@ -29,26 +31,16 @@ from bot.tables.table import Table, Upload
 _SPREADSHEET_LINK = re.compile(r"(?i)drive\.google\.com/|sharepoint\.com/:x:/|\.(csv|tsv|xlsx?|ods|parquet)\b")
 
 
-@runtime_checkable
-class LooksUpFiles(Protocol):
-    """Replies on a platform whose events may carry only a file's id."""
-
-    async def look_up(self, attachment: Attachment) -> Attachment:
-        """The attachment with its name and size. Raises UnreadableFile."""
-
-
 async def read_uploads(
     services: Services,
     channel: Channel,
     question: Question,
     replies: Replies,
-    pasted: Sequence[str],
-    sheets: Sequence[str],
     said: Choices,
     allowance: Allowance,
-) -> tuple[list[Table], list[KeptGuide], list[str]]:
+) -> tuple[list[Table], list[KeptGuide], list[Notice]]:
     """The tables and guides of the message's files and Google Sheets, and a notice for each that could not be read."""
-    attachments, refusals = await _named([*question.files, *pasted_files(question.id, pasted)], replies)
+    attachments, refusals = await _named([*question.files, *pasted_files(question.id, question.route.pasted)], replies)
     first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
     guides: list[KeptGuide] = []
@@ -90,9 +82,9 @@ async def read_uploads(
                 replies.show_progress(f"Transcribing {attachment.name}")
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
         except UnreadableFile as refusal:
-            refusals.append(str(refusal))
+            refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
     # Slack's Drive app attaches the very sheet that the text links to.
-    for address in dict.fromkeys([*sheets, *(one.link for one in attachments if one.link)]):
+    for address in dict.fromkeys([*question.route.sheets, *(one.link for one in attachments if one.link)]):
         await load("bot.sources.links.linking")
         from bot.sources.links.linking import add_link
 
@@ -101,7 +93,7 @@ async def read_uploads(
         try:
             tables += await add_link(Fetcher(services, channel, question), address, taken=taken, said=said)
         except (UnreadableFile, Refused) as refusal:
-            refusals.append(str(refusal))
+            refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
     return tables, guides, refusals
@@ -111,14 +103,11 @@ def pasted_files(source_id: str, tables: Sequence[str]) -> list[Attachment]:
     return [Attachment(id=f"{source_id}/{n}", name="pasted.csv", text=table) for n, table in enumerate(tables)]
 
 
-def unopened_links(text: str) -> list[str]:
+def unopened_links(text: str) -> list[Notice]:
     """A notice if the text links to a spreadsheet, which the asker may think has been read."""
     if not any(_SPREADSHEET_LINK.search(link) for link in re.findall(r"https?://\S+", text)):
         return []
-    return [
-        "The file that you linked to was not read: in a question I open only Google Sheets. "
-        "Upload it, or say “link: ADDRESS” if whoever runs me has listed its host."
-    ]
+    return [Notice(NoticeKind.LINK_UNOPENED)]
 
 
 async def _read_before(channel: Channel, attachment: Attachment) -> list[Table]:
@@ -127,14 +116,14 @@ async def _read_before(channel: Channel, attachment: Attachment) -> list[Table]:
     return sorted({table.name: table for table in stored}.values(), key=lambda table: table.position)
 
 
-async def _named(attachments: Sequence[Attachment], replies: Replies) -> tuple[list[Attachment], list[str]]:
+async def _named(attachments: Sequence[Attachment], replies: Replies) -> tuple[list[Attachment], list[Notice]]:
     """The attachments with their names, and a refusal for each that the platform will not describe."""
     named, refusals = [], []
     for one in attachments:
         try:
             named.append(await replies.look_up(one) if not one.name and isinstance(replies, LooksUpFiles) else one)
         except UnreadableFile as refusal:
-            refusals.append(str(refusal))
+            refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
     return named, refusals
 
 
@@ -152,10 +141,10 @@ async def _content_of(attachment: Attachment, replies: Replies, settings: Settin
     try:
         data = Blob.of(attachment.text.encode(errors="replace"), settings.open_home())
         if not attachment.text:
-            async with asyncio.timeout(settings.seconds_to_read):
+            async with asyncio.timeout(settings.read_seconds):
                 await replies.download(attachment, data, settings.max_upload_bytes)
     except TimeoutError:
-        limit = f"{settings.seconds_to_read:g} seconds (THREADSHEET_READ_SECONDS)"
+        limit = f"{settings.read_seconds:g} seconds (THREADSHEET_READ_SECONDS)"
         raise UnreadableFile(attachment.name, f"downloading it takes more than {limit}.") from None
     except OSError as error:
         cause = f"the bot could not keep it ({error.strerror}). The file is not at fault: tell whoever runs me."

@@ -4,14 +4,16 @@ from bot.errors import ThreadsheetError
 from bot.settings import Settings
 from bot.store.interface import Entry, Store
 
-FORMAT = 2
-"""Records of an earlier format are read as they are. The number keeps an earlier release away from newer ones."""
+FORMAT = 3
+"""Keeps an earlier release away from newer records. `upgrades.py` brings earlier records up to it."""
+_UPGRADES = 9
+"""How many there are. A store that has had them all is opened without importing them."""
 
 
 async def open_store(settings: Settings) -> Store:
     store = _connect(settings)
     try:
-        await _check_format(store)
+        await _bring_up_to_date(store)
     except BaseException:
         await store.close()
         raise
@@ -28,8 +30,10 @@ def _connect(settings: Settings) -> Store:
     return SqliteStore(settings.open_home() / "threadsheet.db")
 
 
-async def _check_format(store: Store) -> None:
-    stored = await store.get("meta", "format")
+async def _bring_up_to_date(store: Store) -> None:
+    """Raises the format first, which shuts earlier releases out, and then makes the upgrades that are still due."""
+    meta = await store.items("meta")
+    stored = meta.get("format")
     if stored is not None and (not stored.isdecimal() or int(stored) > FORMAT):
         raise ThreadsheetError(
             f"The stored data has format {stored}, and this release reads up to {FORMAT}. "
@@ -37,3 +41,12 @@ async def _check_format(store: Store) -> None:
         )
     if stored != str(FORMAT):
         await store.commit([Entry("meta", "format", str(FORMAT))], expect=[Entry("meta", "format", stored)])
+    if (done := int(meta.get("upgrades", 0))) >= _UPGRADES:
+        return
+    from bot.store.upgrades import UPGRADES
+
+    for number in range(done + 1, _UPGRADES + 1):
+        await UPGRADES[number](store)
+        # If another process has got further meanwhile, its count stays.
+        before = Entry("meta", "upgrades", str(number - 1) if number > 1 else None)
+        await store.commit([before._replace(value=str(number))], expect=[before])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
-from bot.tables.wording import rows_named
+from bot.text.lists import rows_named
 
 DecimalMark = Literal[".", ","]
 

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.naming import distinct_names
 from bot.tables.sheet import Sheet
-from bot.tables.wording import quoted
-
-_MOST_NOTICES = 6
 
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
@@ -33,7 +33,7 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     names = sheets[0].data.column_names
     stacked = tuple(str(sheet.name) for sheet in sheets)
     are_files = all(sheet.is_file for sheet in sheets)
-    notices = [f"This is the {'files' if are_files else 'sheets'} {quoted(stacked)} as one table: the same rows again."]
+    notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]
     columns = []
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
@@ -41,7 +41,7 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
         if kind == pa.float64() and any(_is_long(part) for part in parts):
             kind = TEXT
         if kind == TEXT and any(part.type != TEXT and part.null_count < len(part) for part in parts):
-            notices.append(f"The sheets hold different kinds of value in {quoted([column])}, so it is text here.")
+            notices.append(Notice(NoticeKind.STACKED_AS_TEXT, columns=[column]))
         cast = [
             _cast(part, kind) if part.null_count < len(part) else pa.chunked_array([pa.nulls(len(part), kind)])
             for part in parts
@@ -52,15 +52,13 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     return Sheet(table, name, (*notices, *(_passed_on(sheets) if are_files else ())), parts=stacked)
 
 
-def _passed_on(sheets: Sequence[Sheet]) -> list[str]:
+def _passed_on(sheets: Sequence[Sheet]) -> list[Notice]:
     """A stack that comes first answers in place of its parts, so it must carry their warnings."""
     holders = defaultdict(list)
     for sheet in sheets:
         for notice in sheet.notices:
             holders[notice].append(str(sheet.name))
-    notices = [f"In {quoted(names)}: {notice}" for notice, names in holders.items()]
-    more = len(notices) - _MOST_NOTICES
-    return [*notices[:_MOST_NOTICES], f"The files' own tables have {more:,} more notices."] if more > 1 else notices
+    return [replace(notice, parts=names) for notice, names in holders.items()]
 
 
 def _is_long(column: pa.ChunkedArray) -> bool:

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from bot.notices.notice import Notice
 from bot.tables.sheet import check_width
 from bot.tables.values import clock_form
 
@@ -42,7 +43,7 @@ class Grid:
     stored_durations: frozenset[str] = frozenset()
     is_records: bool = False
     """The format says that the first row is the header and every other row is data."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     document: str = ""
     """How it was got out of a PDF, a Word file or a picture. It completes "I read this table …"."""
     text_above: tuple[str, ...] = ()

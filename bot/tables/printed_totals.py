@@ -7,6 +7,8 @@ from itertools import permutations
 import numpy as np
 import pyarrow as pa
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.choices import NO_CHOICES
 from bot.tables.conversion.converted import Habits
 from bot.tables.conversion.numbers import to_numbers
@@ -15,7 +17,6 @@ from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.sums import Values
 from bot.tables.layout.totals import Stated, numbers_of
-from bot.tables.wording import listed, quoted
 
 _HALF_CENT = 0.0051
 _BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
@@ -23,7 +24,7 @@ _LABELLED_FIGURE = re.compile(r"(?P<label>\D{3,80}?)[ :|]+(?P<figure>\S{0,4} ?\d
 _MOST_COLUMNS = 8
 
 
-def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: Sequence[Stated]) -> list[str]:
+def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: Sequence[Stated]) -> list[Notice]:
     """`names` are those of the columns that `stated` counts."""
     places, values = numbers_of(table.columns)
     columns = {table.column_names[place]: values[:, order] for order, place in enumerate(places)}
@@ -35,19 +36,21 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
     ]
     figures += _in_text([*grid.text_above, *grid.text_below], columns, may_differ=not figures)
     wrong = [
-        f"{quoted([name])} adds up to {_shown(summed)}, but the printed total is {_shown(printed)}"
+        Notice(NoticeKind.PRINTED_TOTAL_DIFFERS, columns=[name], values=[_shown(summed), _shown(printed)])
         for name, printed, summed in figures
         if abs(printed - summed) > _HALF_CENT
     ]
-    notices = [f"I read this table {grid.document}."]
+    notices = [Notice(NoticeKind.FROM_DOCUMENT, [grid.document])]
     if wrong:
-        notices.append(f"Rows may be missing or misread: {'; '.join(wrong[:3])}.")
+        notices += wrong[:3]
     elif figures:
         last = {name: printed for name, printed, _ in figures}
-        totals = listed([f"{_shown(printed)} in {quoted([name])}" for name, printed in last.items()])
-        notices.append(f"Its rows add up to the printed total: {totals}.")
+        notices += [
+            Notice(NoticeKind.PRINTED_TOTAL_AGREES, columns=[name], values=[_shown(printed)])
+            for name, printed in last.items()
+        ]
     notices += _running_balance(columns)
-    return notices if len(notices) > 1 or not columns else [*notices, "I found no printed total to check it against."]
+    return notices if len(notices) > 1 or not columns else [*notices, Notice(NoticeKind.NO_PRINTED_TOTAL)]
 
 
 def _in_text(lines: Sequence[str], columns: dict[str, Values], *, may_differ: bool) -> list[tuple[str, float, float]]:
@@ -80,7 +83,7 @@ def _printed(lines: Sequence[str]) -> Iterator[float]:
                 yield from [abs(value)] if value else []
 
 
-def _running_balance(columns: dict[str, Values]) -> list[str]:
+def _running_balance(columns: dict[str, Values]) -> list[Notice]:
     """On a statement, each balance is the one before with the amounts between, so a lost row or digit shows."""
     name = next((name for name in columns if _BALANCE.search(name)), None)
     if not name or len(rows := np.flatnonzero(~np.isnan(columns[name]))) < 4:
@@ -93,11 +96,14 @@ def _running_balance(columns: dict[str, Values]) -> list[str]:
     moves = [np.diff(one.cumsum()[rows]) for one in amounts] + [-np.diff((one.cumsum() - one)[rows]) for one in amounts]
     breaks = min((np.flatnonzero(np.abs(move - steps) > _HALF_CENT) for move in moves), key=len, default=rows)
     if not len(breaks):
-        return [f"Each figure in {quoted([name])} follows from the one before it."]
+        return [Notice(NoticeKind.BALANCE_FOLLOWS, columns=[name])]
     if len(breaks) > len(steps) / 2:
         return []
-    at = listed([_shown(columns[name][rows[step + 1]]) for step in breaks])
-    return [f"Rows may be missing or misread: {quoted([name])} does not follow from the amounts where it is {at}."]
+    return [
+        Notice(
+            NoticeKind.BALANCE_BREAKS, columns=[name], values=[_shown(columns[name][rows[step + 1]]) for step in breaks]
+        )
+    ]
 
 
 def _shown(number: float) -> str:

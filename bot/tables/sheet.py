@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from bot.notices.notice import Notice
 from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
 
@@ -44,7 +45,7 @@ class Pictures(Unreadable):
 class Sheet:
     data: pa.Table
     name: str | None = None
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     header_key: str = ""
     choices: Choices = NO_CHOICES
     asides: tuple[Aside, ...] = ()

@@ -1,15 +1,18 @@
 """What is recorded about a table: where it came from, where its data is, and its profile."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
+from bot.notices.notice import Notice
 from bot.record import Record
 from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
 from bot.text.shortening import counted
+
+_BY_A_MODEL = "labelled by a language model"
 
 
 class _Origin(Record):
@@ -29,12 +32,41 @@ class Upload(_Origin):
     kind: Literal["upload"] = "upload"
 
 
+class Parent(Record):
+    """A table that went into a saved one. It may have been removed since."""
+
+    id: str
+    name: str
+    file_name: str = ""
+    """Empty for a table that was saved too."""
+    sheet: str | None = None
+    day: date | None = None
+    has_labels: bool = False
+    """A language model chose some of its values."""
+
+    @classmethod
+    def of(cls, table: "Table") -> "Parent":
+        if isinstance(origin := table.origin, Saved):
+            return cls(id=table.id, name=table.name, has_labels=origin.has_labels)
+        return cls(id=table.id, name=table.name, file_name=origin.file_name, sheet=table.sheet, day=origin.day)
+
+    def __str__(self) -> str:
+        if not self.file_name:
+            return f"{self.name}, in part {_BY_A_MODEL}" if self.has_labels else self.name
+        return f"{self.file_name}{f', sheet {self.sheet}' if self.sheet else ''} of {self.day}"
+
+
 class Saved(_Origin):
     """A thread's code made it."""
 
     kind: Literal["saved"] = "saved"
-    made_from: tuple[str, ...]
-    """The tables that went into it, in words."""
+    parents: tuple[Parent, ...]
+    label_column: str = ""
+    """The column whose values a language model chose, if there is one."""
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.label_column) or any(parent.has_labels for parent in self.parents)
 
 
 class SheetCells(_Origin):
@@ -82,19 +114,19 @@ class Data(Record):
     arrow: str
     original: str
     """The bytes that the table was read from."""
-    unmasked: str = ""
+    unhidden: str = ""
     """Where values are hidden, `arrow` has their tokens, and this is the data as it was read."""
 
     @property
     def as_read(self) -> str:
-        return self.unmasked or self.arrow
+        return self.unhidden or self.arrow
 
 
 class Reading(Profile):
     """One table as it was read from a file."""
 
     sheet: str | None = None
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     choices: Choices = NO_CHOICES
     """What people had said about how to read it."""
     header_key: str = ""
@@ -124,18 +156,7 @@ class Table(Reading):
     origin: Origin = Field(discriminator="kind")
     data: Data
     made_under: tuple[str, ...] = ()
-    """For a table that a model made, the ids of the masks that were in force. It saw none of their values."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """Format 1 has the fields of the origin and the data among the table's own."""
-        if not isinstance(stored, dict) or "origin" in stored:
-            return stored
-        kind = "saved" if stored["derived_from"] else "cells" if stored["position"] >= 10_000 else "upload"
-        renamed = {"id": "upload_id", "at": "uploaded_at", "day": "uploaded_on", "made_from": "derived_from"}
-        origin = stored | {"kind": kind} | {new: stored[old] for new, old in renamed.items()}
-        return stored | {"origin": origin, "data": stored}
+    """For a table that a model made, the ids of the columns that were hidden then. It saw none of their values."""
 
     @property
     def key(self) -> str:
@@ -176,7 +197,9 @@ class Table(Reading):
         """Where an answer came from, in a form that a colleague can check."""
         origin, rows = self.origin, counted(self.rows, "row")
         if isinstance(origin, Saved):
-            return f"{self.name}, derived from {' and '.join(origin.made_from)}, saved {origin.day}, {rows}"
+            parents = " and ".join(dict.fromkeys(map(str, origin.parents))) or "values written in code"
+            labels = f", with {origin.label_column} {_BY_A_MODEL}" if origin.label_column else ""
+            return f"{self.name}, derived from {parents}{labels}, saved {origin.day}, {rows}"
         if isinstance(origin, Queried):
             return f"{self.name}, from a query on {origin.query.source}, {self.arrival}, {rows}"
         sheet = f", sheet {self.sheet}" if self.sheet else ""

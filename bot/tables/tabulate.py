@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import NO_CHOICES, Choices, header_key
 from bot.tables.conversion.columns import column_notices, type_columns
@@ -21,7 +23,6 @@ from bot.tables.layout.totals import Totals, balance_notices, find_totals
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
 from bot.tables.printed_totals import document_notices
 from bot.tables.sheet import Sheet
-from bot.tables.wording import quoted, rows_named
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
 
@@ -35,12 +36,12 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     header_rows = choices.header_rows.get(grid.name or "")
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
     if len(blocks) > 1:
-        notices.append(f"There are {len(blocks)} tables here, and each is read by itself.")
+        notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(blocks)))
     sheets = [_table(block, choices, header_rows, [*grid.notices, *notices]) for block in blocks]
     return [replace(sheets[0], form=form_cells(grid, sheets)), *sheets[1:]]
 
 
-def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[str]) -> Sheet:
+def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[Notice]) -> Sheet:
     if grid.is_records:
         header, body = grid.between(0, 1), grid.between(1, len(grid))
     else:
@@ -135,7 +136,7 @@ class _Typed:
         return _Typed([self.names[n] for n in used], [columns[n] for n in used], rest, self.choices)
 
 
-def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Totals, list[str]]:
+def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Totals, list[Notice]]:
     """Takes out statistics, totals and headings. Also gives their places, what is known of the totals, and notices."""
     statistics, notices = find_statistics(typed.values, typed.body)
     places = np.delete(np.arange(len(typed.body)), statistics)
@@ -145,25 +146,24 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     headings = find_headings(body, totals.found)
     notices += totals.notices(body)
     if headings:
-        rows = rows_named(body.numbers[headings].tolist())
-        notices.append(f"I set aside {rows} as {'headings' if len(headings) > 1 else 'a heading'} within the table.")
+        notices.append(Notice(NoticeKind.HEADINGS, rows=body.numbers[headings].tolist()))
     is_aside = np.isin(np.arange(len(body)), [*totals.found, *headings]) if totals.found else None
     if is_aside is not None and (once := [typed.names[place] for place in named_once(body, is_aside)]):
-        notices.append(f"Only the first row of each group has its {quoted(once)}, so fill that down before grouping.")
+        notices.append(Notice(NoticeKind.NAMED_ONCE, columns=once))
     kinds: dict[int, AsideKind] = dict.fromkeys([*statistics, *places[list(totals.found)].tolist()], "total")
     kinds.update((place, "heading") for place in places[headings].tolist())
     openings = [*headings, *totals.opening]
     return typed.without([*totals.found, *headings], openings), kinds, totals, notices
 
 
-def choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[str]]:
+def choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[Notice]]:
     """The choices that hold for this sheet, with the header rows of no other."""
     carried = _carried(grid, remembered)
     choices = carried.then(said)
-    notices = [f"As I was told for an earlier file with this header: {carried}."] if choices != said else []
+    notices = [Notice(NoticeKind.AS_TOLD_BEFORE, [str(carried)])] if choices != said else []
     rows = said.header_rows.get(grid.name or "", said.header_rows.get("", carried.header_rows.get(grid.name or "")))
     if rows and not np.isin(rows, grid.numbers).all():
-        notices.append(f"I looked for the header myself, since there is nothing in {rows_named(rows)}.")
+        notices.append(Notice(NoticeKind.HEADER_ROW_EMPTY, rows=rows))
         rows = None
     return replace(choices, header_rows={} if rows is None else {grid.name or "": rows}), notices
 

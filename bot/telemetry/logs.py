@@ -17,7 +17,7 @@ import bot
 from bot.errors import StoreUnavailable
 from bot.messages import Answer, Question
 from bot.settings import Settings
-from bot.text.masking import without_secrets
+from bot.text.credentials import without_secrets
 
 TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 

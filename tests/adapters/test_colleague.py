@@ -5,7 +5,7 @@ import json
 import pytest
 from prometheus_client import REGISTRY
 
-from adapters.feedback import BAD, GOOD
+from adapters.buttons import BAD, GOOD
 from bot.channel.audit import read_audit
 from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes

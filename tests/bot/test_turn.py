@@ -5,9 +5,9 @@ import os
 import pytest
 
 from bot.runtime.turn_state import Turn
-from bot.turn import route_of
+from bot.stages.routing import route_of
 from tests.fakes.openai import echo, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 
@@ -67,7 +67,7 @@ async def test_the_model_hears_of_a_refused_file_in_that_turn_and_in_the_next_qu
     await chat.ask("Compare them", FILES | {"q3.csv": b""})
     assert "I couldn't read `q3.csv`" in model.prompt()
     assert (await chat.ask("And this?", {"q4.csv": b""})).status == "failed"
-    assert "I couldn't read `q4.csv`" in (await chat.ask("Its total?")).notices[0]
+    assert "I couldn't read `q4.csv`" in notices_of(await chat.ask("Its total?"))[0]
     assert "I couldn't read `q4.csv`" in model.prompt()
     assert (await chat.ask("Then the old one's?")).notices == ()
 
@@ -76,7 +76,7 @@ async def test_a_link_to_a_spreadsheet_is_said_not_to_have_been_read(chat, model
     await chat.ask("", FILES)
     model.script("I can't say.")
     answer = await chat.ask("Total of http://127.0.0.1:1/sales.csv ?")
-    assert "linked to was not read" in answer.notices[0]
+    assert "linked to was not read" in notices_of(answer)[0]
     assert "linked to was not read" in model.prompt()
 
 
@@ -103,7 +103,7 @@ async def test_an_answer_whose_file_cannot_be_stored_keeps_its_text(chat, model,
     model.script("Here.\n\n|a|\n|-|\n" + "|x|\n" * 40)
     answer = await chat.ask("List them")
     assert answer.text.count("|x|") == 40
-    assert "No space left on device" in answer.notices[0]
+    assert "No space left on device" in notices_of(answer)[0]
 
 
 async def test_a_fault_while_completing_an_answer_is_an_answer_that_counts_its_tokens(chat, model, monkeypatch):
@@ -124,8 +124,8 @@ async def test_with_a_model_and_no_jail_the_planner_answers_what_it_can(chat, mo
     assert declined.status == "refused"
     assert "OPENAI_API_KEY" not in declined.text
     for answer in answered, declined:
-        assert "The host's kernel decides" in answer.notices[0]
-        assert "THREADSHEET_SANDBOX=off" in answer.notices[0]
+        assert "The host's kernel decides" in notices_of(answer)[0]
+        assert "THREADSHEET_SANDBOX=off" in notices_of(answer)[0]
     assert model.requests == []
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.fakes.openai import call, echo, run
 from tests.fakes.wikipedia import fake_wikipedia
-from tests.rig import ROOT, threadsheet
+from tests.rig import ROOT, notices_of, threadsheet
 
 PAGE = (ROOT / "docs" / "toolbox.md").read_text()
 EXAMPLES = {
@@ -66,7 +66,7 @@ async def test_an_example_gives_the_lines_shown(heading, open_chat, model, monke
     assert not model.replies
     steps = [part for step in answer.steps for part in (step.reason, step.tool, step.observation)]
     for line in shown.splitlines():
-        assert line in "\n".join([answer.text, *answer.notices, *steps])
+        assert line in "\n".join([answer.text, *notices_of(answer), *steps])
 
 
 async def test_the_installed_command_loads_the_pages_tools_from_the_working_folder(model, tmp_path):

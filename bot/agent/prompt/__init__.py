@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from bot.agent.prompt.asides import describe_asides, forms_shown
 from bot.agent.prompt.discussion import describe_discussion, describe_feedback
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.guides import describe_guides, excerpts_for
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
-from bot.agent.prompt.set_aside import describe_set_aside, forms_shown
 from bot.agent.prompt.tables import describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
@@ -43,12 +43,12 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
     forms = forms_shown(focus) if preview_rows else {}
     tables = describe_tables(focus.with_values(named), preview_rows, forms)
-    set_aside = describe_set_aside(focus, tables.text, forms, has_values=preview_rows > 0)
+    asides = describe_asides(focus, tables.text, forms, has_values=preview_rows > 0)
     values = _values([one for one in named if not tables.shows(one.column, one.value)], focus)
     system = [
         _rules(),
         f"Today is {turn.today:%A}, {turn.today}.",
-        as_data(_paragraphs([tables.text, set_aside])) if tables.text else "No table has been uploaded here yet.",
+        as_data(_paragraphs([tables.text, asides])) if tables.text else "No table has been uploaded here yet.",
         describe_guides(excerpts, whole=True),
         "\n- ".join([_NOTES, *notes]) if notes else "",
         await _pins(turn) if turn.question.can_press else "",
@@ -59,7 +59,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices), *people]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     taught = [*notes, *(excerpt.text for excerpt in excerpts)]
-    return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{set_aside}\n{values}")
+    return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{asides}\n{values}")
 
 
 @cache

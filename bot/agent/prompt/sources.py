@@ -48,8 +48,8 @@ async def _source(turn: Turn, source: Source, room: int) -> str:
 
 async def _by_fit(turn: Turn, tables: Sequence[SourceTable]) -> list[int]:
     """Those that the thread has queried, the best for the question, those that they refer to, and the rest."""
-    await load("bot.agent.tools.shortlist")
-    from bot.agent.tools.shortlist import ranked_by_fit
+    await load("bot.agent.shortlist")
+    from bot.agent.shortlist import ranked_by_fit
 
     def words(table: SourceTable) -> str:
         columns = (f"{column.name} {column.comment}" for column in table.columns)

@@ -1,11 +1,13 @@
 """The tables' profiles as the model sees them, within a budget."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.quoting import fitting, quoted
+from bot.notices.kinds import Level
+from bot.notices.notice import Notice, gravest_first
+from bot.notices.wording import for_model
 from bot.tables.measures import Column, Duplicates
 from bot.tables.table import Table
 from bot.text.shortening import counted
@@ -20,11 +22,6 @@ _LIGHTER_IN_SQL = 5_000_000
 _PREVIEW_COLUMNS = 20
 _SAMPLE, _EXAMPLES, _ALL_VALUES = 240, 45, 160
 """For sample rows, for some of a column's values, and for all of them."""
-_FOR_PEOPLE = re.compile(
-    r'^I set aside rows? .{1,40} (?:above|below) the table \(.*|^I joined rows .*| [^."]*, say "[^"]*"\.$'
-)
-"""What the model has no use for: how to overrule a choice, and rows whose words it is given in another place."""
-_ABOUT_A_COLUMN = re.compile(r'([^"]*)"([^"]+)"([^"(]*) \(\d[\d,]* cells?: .*')
 
 
 @dataclass(frozen=True)
@@ -105,16 +102,17 @@ def _heading(table: Table, focus: Focus) -> str:
 
 def _notices(table: Table) -> list[str]:
     """Of those that say the same of several columns, two are given, with the other columns' names."""
-    names = {column.name for column in table.columns}
-    alike: dict[str, list[tuple[str, str]]] = {}
-    for notice in filter(None, (_FOR_PEOPLE.sub("", notice) for notice in table.notices)):
-        about = _ABOUT_A_COLUMN.fullmatch(notice)
-        kind, name = (about.expand(r"\1\3"), about[2]) if about and about[2] in names else (notice, "")
-        alike.setdefault(kind, []).append((notice, quoted(name)))
+    alike: dict[Notice, list[Notice]] = {}
+    for notice in gravest_first([notice for notice in table.notices if notice.kind.is_for_model]):
+        alike.setdefault(replace(notice, columns=(), count=0, values=()) if notice.columns else notice, []).append(
+            notice
+        )
     lines = []
     for same in alike.values():
-        lines += [f"Read so: {quoted(notice, _NOTICE)}" for notice, _ in same[:2]]
-        lines[-1] += f" Likewise {_listed([name for _, name in same[2:]], _NOTICE)}" if same[2:] else ""
+        opening = "Doubt" if same[0].kind.level == Level.DOUBT else "Read so"
+        lines += [f"{opening}: {quoted(for_model(notice), _NOTICE)}" for notice in same[:2]]
+        others = [quoted(column) for notice in same[2:] for column in notice.columns]
+        lines[-1] += f" Likewise {_listed(others, _NOTICE)}" if others else ""
     return lines
 
 

@@ -15,7 +15,18 @@ from bot.errors import ThreadsheetError
 
 log = logging.getLogger(__name__)
 
-BUILT_IN = ("python_repl", "search_data", "calculator", "save_table", "sheet_cells", "research")
+BUILT_IN = (
+    "python_repl",
+    "search_data",
+    "calculator",
+    "save_table",
+    "sheet_cells",
+    "research",
+    "propose",
+    "label_rows",
+    "query_source",
+    "shell",
+)
 
 
 class BadTools(ThreadsheetError):

@@ -9,6 +9,8 @@ from bot.agent.tools.reshaping.saving import is_name_taken
 from bot.code.effects import assigned_names
 from bot.errors import Refused
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sources.databases.querying import fetch_query
 from bot.sources.fetcher import Fetcher, Unreachable
@@ -30,7 +32,9 @@ def query_source(turn: Turn) -> BaseTool:
         except Refused as refusal:
             step = Step(ok=False, output=str(refusal), query=str(sql))
         except Unreachable as error:
-            step = Step(ok=False, notices=(str(error).replace("`", ""),), query=str(sql))
+            step = Step(
+                ok=False, notices=(Notice(NoticeKind.SOURCE_DOWN, [str(error).replace("`", "")]),), query=str(sql)
+            )
         return step.observation, step
 
     schema = {"type": "object", "properties": _PARAMETERS, "required": list(_PARAMETERS)}

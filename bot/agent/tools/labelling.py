@@ -6,19 +6,22 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool, StructuredTool
 
 from bot.agent.consulting import consult
-from bot.agent.tools.reshaping.saving import BY_A_MODEL, is_name_taken, save, source_in_words
+from bot.agent.tools.reshaping.saving import is_name_taken, save
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.tables.measures import Column
 from bot.tables.names import variable_name
 from bot.tables.table import Table
-from bot.text.shortening import clip, counted
+from bot.text.shortening import clip
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -111,14 +114,14 @@ async def _label(turn: Turn, table: Table, column: Column, labels: list[str], na
 
     label_column = f"{column.name}_label"
     data, counts = await tables.read(table, lambda data: _with_labels(data, column.name, label_column, found))
-    made_from = f"{source_in_words(table)}, with {label_column} {BY_A_MODEL}"
-    saved = await save(turn, name, data, [made_from])
+    saved = await save(turn, name, data, [table], label_column)
     turn.scope[saved.name] = saved
-    notices = [f"A language model chose each {label_column} in {saved.name}, so counts of it are estimates."]
+    about = partial(Notice, tables=[saved.name], columns=[label_column])
+    notices = [about(NoticeKind.LABELLED)]
     if skipped := len(texts) - len(found):
-        notices.append(f"{counted(skipped, 'different text')} got no label, and {label_column} is empty there.")
+        notices.append(about(NoticeKind.UNLABELLED, count=skipped))
     if long := sum(len(text) > MAX_CHARACTERS for text in texts):
-        notices.append(f"{counted(long, 'long text')} were labelled by their first {MAX_CHARACTERS} characters.")
+        notices.append(about(NoticeKind.LABELLED_IN_PART, [str(MAX_CHARACTERS)], count=long))
     lines = [f"{label or 'no label'}: {count}" for label, count in counts.most_common()]
     output = "\n".join([f"Saved as the table {saved.name}. Rows by {label_column!r}:", *lines])
     return Step(output=output, tables=(saved.id, table.id), notices=tuple(notices))

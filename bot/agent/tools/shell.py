@@ -6,8 +6,10 @@ from functools import partial
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
-from bot.errors import Withheld
+from bot.errors import Hidden
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sandbox.pipelines import BadCommand, parse_command
 from bot.sandbox.shell import run_pipelines
@@ -42,7 +44,7 @@ async def _run(turn: Turn, command: str) -> Step:
     for name in handed[:_MAX_FILES]:
         try:
             paths[name] = await turn.channel.tables.original_for_sandbox(uploads[name].id)
-        except Withheld as refusal:
+        except Hidden as refusal:
             if name in named:
                 return Step(ok=False, output=str(refusal))
     printed, failure = await run_pipelines(pipelines, paths, turn.services.sandboxes.server, turn.settings)
@@ -50,6 +52,6 @@ async def _run(turn: Turn, command: str) -> Step:
         ok=failure is None,
         output=keep_ends("\n".join(filter(None, [printed, failure]))),
         tables=tuple(uploads[name].id for name in named[:_MAX_FILES]),
-        notices=(f"The command saw only {_MAX_FILES} of the channel's files.",) if handed[_MAX_FILES:] else (),
+        notices=(Notice(NoticeKind.SOME_FILES_SEEN, count=_MAX_FILES),) if handed[_MAX_FILES:] else (),
         remarks=() if printed or failure else ("No output.",),
     )

@@ -16,6 +16,8 @@ from bot.agent.tools.propose import Proposals, propose
 from bot.agent.tools.reshaping.saving import save_table
 from bot.agent.tools.reshaping.sheet_cells import may_differ_from_its_sheet, sheet_cells
 from bot.channel.persona import persona_of
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.databases.catalog import sources_in
@@ -47,7 +49,7 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         toolbox.tools.append(label_rows(turn))
     sources = sources_in(turn.question.place, settings)
     if sources and turn.is_private:
-        turn.notices.append("A private answer cannot query a database, since the result would be the whole channel's.")
+        turn.notices.append(Notice(NoticeKind.PRIVATE_NO_QUERIES))
     elif sources:
         await load("bot.agent.prompt.sources", "bot.agent.tools.databases")
         from bot.agent.prompt.sources import describe_sources
@@ -79,11 +81,9 @@ async def _add_custom_tools(toolbox: Toolbox, turn: Turn, setting: str) -> None:
     from bot.agent.tools.custom_calls import CustomCalls
 
     tools = list(await asyncio.to_thread(load_tools, setting))
-    # An operator's own `shell` or `label_rows` takes the place of ours.
-    toolbox.tools = [tool for tool in toolbox.tools if tool.name not in {own.name for own in tools}]
     if len(tools) > (room := MAX_TOOLS - len(toolbox.tools)):
-        await load("bot.agent.tools.shortlist")
-        from bot.agent.tools.shortlist import choose_tools
+        await load("bot.agent.shortlist")
+        from bot.agent.shortlist import choose_tools
 
         tools = await choose_tools(turn, tools, room)
     calls = CustomCalls(turn, tools)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from bot.messages import Result, Step
+from bot.planner import reading
 from bot.planner.planning import Plan
 from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
-from bot.planner.replying import reading
 from bot.planner.replying.wording import Statement
 from bot.planner.writing.drawing import MOST_BARS
 from bot.tables.describing import describe

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from bot.messages import Result
+from bot.planner import reading
 from bot.planner.query import (
     Aggregate,
     Comparison,
@@ -22,7 +23,6 @@ from bot.planner.query import (
     Share,
     Side,
 )
-from bot.planner.replying import reading
 from bot.planner.replying.grids import bold, grid, is_label
 from bot.planner.schema import Schema
 from bot.planner.words import is_plural

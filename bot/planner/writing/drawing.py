@@ -1,7 +1,7 @@
 """The lines of a cell that draw its result."""
 
+from bot.planner import reading
 from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Query, Rows
-from bot.planner.replying import reading
 from bot.planner.schema import Schema
 
 MOST_BARS = 30

@@ -2,6 +2,7 @@
 
 import calendar
 
+from bot.planner import reading
 from bot.planner.query import (
     Aggregate,
     Comparison,
@@ -18,10 +19,9 @@ from bot.planner.query import (
     Share,
     Side,
 )
-from bot.planner.replying import reading
 from bot.planner.schema import Schema
 from bot.planner.writing.drawing import draw
-from bot.planner.writing.masks import FREQUENCIES, picked
+from bot.planner.writing.filters import FREQUENCIES, picked
 
 SHOWN_ROWS, SAVED_ROWS = 30, 10_000
 

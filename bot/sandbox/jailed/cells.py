@@ -9,6 +9,7 @@ import re
 import signal
 import sys
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,10 +19,12 @@ import pandas as pd
 from matplotlib.artist import Artist
 
 from bot.code.effects import ANY_NAME, effects_of
+from bot.finishing.charts.style import set_style
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.sandbox.jailed.advice import CELL, explain
-from bot.sandbox.jailed.charts.capture import Figures
-from bot.sandbox.jailed.charts.style import set_style
 from bot.sandbox.jailed.displayed import Displayed
+from bot.sandbox.jailed.figures import Figures
 from bot.sandbox.jailed.fingerprint import Fingerprint
 from bot.sandbox.jailed.frames import Frames
 from bot.sandbox.jailed.output import Printed, result_of, set_display
@@ -32,9 +35,6 @@ if TYPE_CHECKING:
     from bot.sandbox.jailed.queries import Queries
 
 _NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
-_NO_FONT = (
-    "A font is missing on the bot's machine, so some characters are boxes. `threadsheet doctor` says how to mend it."
-)
 
 
 def prepare_libraries() -> None:
@@ -132,11 +132,12 @@ class CellRunner:
         for data in files.values():
             made.add_file(data)
         messages = list(dict.fromkeys(str(warning.message)[:300] for warning in warned))
+        no_font = [Notice(NoticeKind.FONT_MISSING)] if any(map(_NO_GLYPH.match, messages)) else []
         reply = {
             "ok": True,
             "output": printed.text(),
             "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
-            "notices": too_many + left_out + ([_NO_FONT] if any(map(_NO_GLYPH.match, messages)) else []),
+            "notices": list(map(asdict, [*too_many, *left_out, *no_font])),
             "result": result,
             "parts": self._displayed.parts(value),
             "changed": changed,

@@ -117,7 +117,7 @@ def _about(sheet: Sheet) -> dict[str, object]:
     """The fields that `Reading` adds to a profile."""
     return {
         "sheet": sheet.name,
-        "notices": sheet.notices,
+        "notices": [asdict(notice) for notice in sheet.notices],
         "header_key": sheet.header_key,
         "choices": asdict(sheet.choices),
         "asides": [asdict(aside) for aside in sheet.asides],

@@ -10,6 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+
 MAX_FILES = 10
 MAX_BYTES = 40 * 2**20
 
@@ -25,8 +28,8 @@ class Folder:
             shutil.copyfileobj(upload, copy, 2**22)
         self._seen[path] = _stamp(path)
 
-    def new_files(self, ignored: set[Path]) -> tuple[dict[str, bytes], list[str]]:
-        """The files that are new or changed since the last call, and a line for any that are too much to send."""
+    def new_files(self, ignored: set[Path]) -> tuple[dict[str, bytes], list[Notice]]:
+        """The files that are new or changed since the last call, and a notice for any that are too much to send."""
         files: dict[str, bytes] = {}
         left_out = []
         self._seen = {path: stamp for path, stamp in self._seen.items() if path.is_file()}
@@ -38,8 +41,8 @@ class Folder:
                 files["_".join(path.relative_to(self._path).parts)] = path.read_bytes()
             else:
                 left_out.append(path.name)
-        limit = f"a cell can send {MAX_FILES} files, of {MAX_BYTES // 2**20} MB in all"
-        return files, [f"Not sent, because {limit}: {', '.join(left_out[:10])}"] if left_out else []
+        facts = [str(MAX_FILES), str(MAX_BYTES // 2**20), ", ".join(left_out[:10])]
+        return files, [Notice(NoticeKind.TOO_MANY_FILES, facts)] if left_out else []
 
     def undo(self) -> bool:
         """Deletes the files that are new since the last call, and says whether the older ones are as they were."""

@@ -16,7 +16,7 @@ from bot.errors import ThreadsheetError
 from bot.messages import Place
 from bot.settings import Settings
 from bot.sources.fetcher import Unreachable
-from bot.text.masking import without_secrets
+from bot.text.credentials import without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Source:
     unset: tuple[str, ...] = ()
     """The variables that its address names, and that have no value."""
 
-    def masked(self, text: str) -> str:
+    def without_secrets(self, text: str) -> str:
         """A driver's words without the password."""
         found = [one for groups in _PASSWORD.findall(self.url) for one in groups if one]
         return without_secrets(text, [*found, *map(unquote, found)])

@@ -2,40 +2,21 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TypeVar
 
 from bot.errors import ThreadsheetError
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
-from bot.sources.databases.schema import Schema
+from bot.sources.databases.connection import Connection
 from bot.sources.fetcher import Unreachable
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 5
 _GRACE_SECONDS = 1
 """How long after our own deadline the server ends a statement by itself."""
-
-
-class Connection(Protocol):
-    def schema(self) -> Schema: ...
-
-    def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
-        """At least one, which may be empty. Raises BadQuery where the database turns the query down."""
-
-    def can_write(self) -> bool | None:
-        """Whether the role could, but for the guards. None where that cannot be told."""
-
-    def interrupt(self) -> None:
-        """Ends the running statement, from another thread."""
-
-    def close(self) -> None: ...
 
 
 class SourceDown(Unreachable):
@@ -43,7 +24,7 @@ class SourceDown(Unreachable):
         super().__init__(
             f"I couldn't reach the source `{source.name}`. Whoever runs me can see why with `threadsheet doctor`."
         )
-        self.cause = source.masked(" ".join(cause.split()))
+        self.cause = source.without_secrets(" ".join(cause.split()))
         """For the operator alone: it may name the host and the role."""
 
 

@@ -68,7 +68,7 @@ class General:
         except DBAPIError as error:
             if error.connection_invalidated:
                 raise
-            raise BadQuery(f"The database said: {self._source.masked(str(error.orig))[:500]}") from None
+            raise BadQuery(f"The database said: {self._source.without_secrets(str(error.orig))[:500]}") from None
 
     def interrupt(self) -> None:
         """Nobody waits for the result any more, so the rest of it can be left."""

@@ -14,7 +14,7 @@ from pymysql.cursors import SSCursor
 from sqlalchemy import make_url
 
 from bot.sources.databases.catalog import Source
-from bot.sources.databases.drivers import CONNECT_SECONDS
+from bot.sources.databases.connection import CONNECT_SECONDS
 from bot.sources.databases.general import BATCH_ROWS
 from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.results import batch_of, column_of
@@ -89,7 +89,7 @@ class MySQL:
             # Such an error names the role and its host.
             said = re.sub(r" (to|for) user '.*?'@'.*?'", "", str(error.args[-1]))
             self._streaming = None
-            raise BadQuery(f"The database said: {self._source.masked(said)}") from None
+            raise BadQuery(f"The database said: {self._source.without_secrets(said)}") from None
 
     def interrupt(self) -> None:
         with closing(pymysql.connect(**self._options, read_timeout=CONNECT_SECONDS)) as other:

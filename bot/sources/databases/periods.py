@@ -10,7 +10,8 @@ from functools import partial
 
 from sqlglot import exp
 
-from bot.sources.databases.drivers import Connection, with_connection
+from bot.sources.databases.connection import Connection
+from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.functions import CLOCK
 from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.querying import checked_query, schema_of

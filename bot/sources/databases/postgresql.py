@@ -10,7 +10,7 @@ from adbc_driver_manager import Error
 from adbc_driver_postgresql.dbapi import connect
 
 from bot.sources.databases.catalog import Source
-from bot.sources.databases.drivers import CONNECT_SECONDS
+from bot.sources.databases.connection import CONNECT_SECONDS
 from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.results import DECIMALS, batch_of
 from bot.sources.databases.schema import Schema, tables_of
@@ -87,7 +87,7 @@ class PostgreSQL:
             said = _SERVERS_WORDS.search(str(error))
             if not said or (getattr(error, "sqlstate", None) or "").startswith(_NOT_THE_QUERYS_FAULT):
                 raise
-            raise BadQuery(f"The database said: {self._source.masked(said[1])}") from None
+            raise BadQuery(f"The database said: {self._source.without_secrets(said[1])}") from None
 
     def interrupt(self) -> None:
         self._cursor.adbc_cancel()

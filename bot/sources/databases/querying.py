@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from cachetools import TTLCache
 
 from bot.channel.channel import Channel
-from bot.errors import UnreadableFile, Withheld
+from bot.errors import Hidden, UnreadableFile
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source, source_named
 from bot.sources.databases.drivers import with_connection
@@ -47,18 +47,18 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
 
 async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Callable[[str], bool]:
     """Tells the names that the channel has hidden, and those from which a query made a column that it then hid."""
-    masks, behind = await channel.tables.masks(), set[str]()
-    for table in await channel.tables.all() if masks.hidden else ():
+    hiding, behind = await channel.tables.hiding(), set[str]()
+    for table in await channel.tables.all() if hiding.hidden else ():
         if isinstance(table.origin, Queried) and table.origin.query.source == source.name:
-            names = [column.name for column in table.columns if masks.covering(column.name)]
+            names = [column.name for column in table.columns if hiding.covering(column.name)]
             behind |= columns_behind(table.origin.query.sql, schema.dialect, names) if names else set()
-    return lambda name: masks.covering(name) is not None or name.casefold() in behind
+    return lambda name: hiding.covering(name) is not None or name.casefold() in behind
 
 
 def _require_none_hidden(columns: Iterable[str], is_hidden: Callable[[str], bool]) -> None:
     """The database has the real values, so even a filter or a count on such a column would give them away."""
     if hidden := sorted(filter(is_hidden, columns)):
-        raise Withheld(
+        raise Hidden(
             f"The column {markdown.code(hidden[0])} is hidden in this channel, so no query may read it or give a "
             "column of that name. Name the other columns, with no `*`."
         )
@@ -77,8 +77,8 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
         source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
     )
     # A column may get a hidden name from the database, as `lower(…)` does, or through an alias.
-    masks = await fetcher.channel.tables.masks()
-    _require_none_hidden(names, lambda column: masks.covering(column) is not None)
+    hiding = await fetcher.channel.tables.hiding()
+    _require_none_hidden(names, lambda column: hiding.covering(column) is not None)
     origin = Queried(**await fetcher.origin_fields(feed, data), file_name=f"{name}.parquet", query=query)
     uploaded = {table.name for table in await fetcher.channel.tables.all() if not table.is_saved}
     try:

@@ -10,23 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
-from bot.tables.conversion.numbers import (
-    EITHER_MARK,
-    IDENTIFIER,
-    KEEPS_DIGITS,
-    decimal_mark,
-    plain_numbers,
-    to_numbers,
-    too_long,
-)
+from bot.tables.conversion.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers, too_long
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, mask, matches, without
-from bot.tables.wording import quoted
 
 _SAMPLE = 200
 _MOST_NOTICES = 12
@@ -54,17 +47,23 @@ def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> lis
     ]
 
 
-def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[str]:
-    """Columns with the same notice share a line."""
+def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[Notice]:
+    """Gives each notice its column. Columns with the same notice share one, as do all of a kind past the first few."""
     sharing = defaultdict(list)
     for name, column in zip(names, columns, strict=True):
         for notice in column.notices:
             sharing[notice].append(name)
-    notices = [notice.replace("{}", quoted(named), 1) for notice, named in sharing.items()]
-    if len(notices) > _MOST_NOTICES:
-        others = list(dict.fromkeys(name for named in list(sharing.values())[_MOST_NOTICES:] for name in named))
-        notices[_MOST_NOTICES:] = [f"There are cells that needed a choice like these in {quoted(others)} too."]
-    return notices
+    notices = [replace(notice, columns=named) for notice, named in sharing.items()]
+    alike = defaultdict(list)
+    for notice in notices[_MOST_NOTICES:]:
+        alike[notice.kind, notice.facts].append(notice)
+    return [*notices[:_MOST_NOTICES], *map(_as_one, alike.values())]
+
+
+def _as_one(notices: Sequence[Notice]) -> Notice:
+    columns = [column for notice in notices for column in notice.columns]
+    count = sum(notice.count * len(notice.columns) for notice in notices)
+    return replace(notices[0], columns=columns, count=count, values=())
 
 
 def sample_of(column: pa.ChunkedArray) -> list[str]:
@@ -132,8 +131,7 @@ def _dates(column: pa.ChunkedArray, counts: Counts | None, habits: Habits, *, fr
     if distinct.can_spare(lost, converted):
         return distinct.spread(converted, "a date")
     if distinct.cells(lost) < distinct.cells(mask(converted.values.is_valid())):
-        notice = f"I left {{}} as text, since not all of it is dates ({distinct.examples(lost)})."
-        return Converted(column, (notice,), traits=lost)
+        return Converted(column, (distinct.notice(NoticeKind.NOT_ALL_DATES, lost),), traits=lost)
     return None
 
 
@@ -144,25 +142,21 @@ def _numbers(
     if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
         return Converted(values, is_plain=True)
     distinct = Distinct.of(column, counts)
-    convert = f'To convert it, say "read {name} as numbers".'
     is_identifier = matches(distinct.texts, IDENTIFIER)
     if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):
         is_usual = distinct.cells(is_identifier) > (len(column) if counts is None else counts.sum()) / 20
-        notice = f"I left {{}} as text, to keep leading zeros and long ids ({distinct.examples(is_identifier)})."
-        return None if is_usual else Converted(column, (f"{notice} {convert}",))
+        return None if is_usual else Converted(column, (distinct.notice(NoticeKind.IDENTIFIERS, is_identifier),))
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts):
         return None
     if (is_long := too_long(distinct.texts, converted.values)).any():
-        notice = f"I left {{}} as text, {KEEPS_DIGITS} ({distinct.examples(is_long)}). {convert}"
-        return Converted(column, (notice,), traits=is_long)
+        return Converted(column, (distinct.notice(NoticeKind.TOO_MANY_DIGITS, is_long),), traits=is_long)
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
     codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(converted, "a number")
-    notice = f"I left {{}} as text, since not all of it is numbers ({distinct.examples(lost)})."
-    return None if codes > _FEW_CODES else Converted(column, (f"{notice} {convert}",))
+    return None if codes > _FEW_CODES else Converted(column, (distinct.notice(NoticeKind.NOT_ALL_NUMBERS, lost),))
 
 
 def _may_be_thousands(sample: list[str], habits: Habits) -> bool:

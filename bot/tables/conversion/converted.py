@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bot.notices.notice import Notice
 from bot.tables.choices import Choices, DecimalMark
 
 
@@ -30,8 +31,8 @@ class Habits:
 class Converted:
     values: pa.Array | pa.ChunkedArray
     """Null where a cell did not convert."""
-    notices: tuple[str, ...] = ()
-    """Each has `{}` for the column's name, so that columns with the same notice can share a line."""
+    notices: tuple[Notice, ...] = ()
+    """They name no column yet, so that columns with the same notice can share one."""
     is_plain: bool = False
     """Each cell would be read the same whatever the others held."""
     traits: NDArray[np.generic] | None = None

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.spellings import EITHER_ORDER, MONTHS, ONE_ORDER
 from bot.tables.grid import Mask, mask, matches
@@ -75,14 +77,14 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     fields = fields if day_first else fields.swapped()
     days, seconds = fields.days(), fields.seconds
     if (fields.year[~np.isnan(days)] < 100).any():
-        notices.append(f"Two-digit years in {{}} are read as 19{_LAST_OF_2000S + 1} to 20{_LAST_OF_2000S}.")
+        notices.append(Notice(NoticeKind.TWO_DIGIT_YEARS, [f"19{_LAST_OF_2000S + 1}", f"20{_LAST_OF_2000S}"]))
     if len(np.unique(fields.offset[~np.isnan(fields.offset)])) > 1:
         seconds = seconds - np.nan_to_num(fields.offset)
-        notices.append("Times in {} have different offsets, so they are converted to UTC.")
+        notices.append(Notice(NoticeKind.OFFSETS))
     if from_numbers and (is_serial := matches(texts, _SERIAL)).any():
         serials = texts.filter(is_serial).cast(pa.float64()).to_numpy()
         days[is_serial], seconds[is_serial] = serials // 1 - _SERIAL_OF_1970, np.round(serials % 1 * _DAY)
-        notices.append("Plain numbers in {} are read as a spreadsheet's dates: 45292 is 2024-01-01.")
+        notices.append(Notice(NoticeKind.SERIAL_DATES))
     is_missing = np.isnan(days)
     micros = np.nan_to_num(days).astype(np.int64) * _DAY * 10**6 + np.round(seconds * 10**6).astype(np.int64)
     values = pa.array(micros, pa.timestamp("us"), mask=is_missing)
@@ -137,22 +139,19 @@ def _orders(fields: _Fields) -> tuple[int, int]:
     return int(np.sum(by_day & ~by_month)), int(np.sum(by_month & ~by_day))
 
 
-def _choose_order(texts: pa.Array, fields: _Fields, habits: Habits) -> tuple[bool, list[str]]:
+def _choose_order(texts: pa.Array, fields: _Fields, habits: Habits) -> tuple[bool, list[Notice]]:
     day_only, month_only = _orders(fields)
     said = habits.choices.day_first
     if day_only and month_only:
         day_first = day_only >= month_only if said is None else said
-        return day_first, [f"Dates in {{}} mix day-first and month-first order; I read them {_order(day_first)}."]
+        return day_first, [Notice(NoticeKind.DATE_ORDERS_MIXED, [_order(day_first)])]
     if day_only or month_only:
         is_contrary = said is not None and said != bool(day_only)
-        return bool(day_only), [f"Dates in {{}} can only be {_order(bool(day_only))}."] if is_contrary else []
+        return bool(day_only), [Notice(NoticeKind.DATE_ORDER_PROVEN, [_order(bool(day_only))])] if is_contrary else []
     if said is not None or not (fields.has_two_orders & (fields.day != fields.month)).any():
         return bool(said), []
     day_first = _likelier_order(texts, fields, habits) if habits.day_first is None else habits.day_first
-    return day_first, [
-        f"Dates in {{}} could be day first or month first; I read them {_order(day_first)}. "
-        f'If that is wrong, say "dates are {_order(not day_first)}".'
-    ]
+    return day_first, [Notice(NoticeKind.DATE_ORDER_GUESSED, [_order(day_first), _order(not day_first)])]
 
 
 def _likelier_order(texts: pa.Array, fields: _Fields, habits: Habits) -> bool:
@@ -168,4 +167,4 @@ def _likelier_order(texts: pa.Array, fields: _Fields, habits: Habits) -> bool:
 
 
 def _order(day_first: bool) -> str:
-    return "day first" if day_first else "month first"
+    return "day" if day_first else "month"

@@ -6,15 +6,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import ERROR, MISSING
 from bot.tables.grid import Mask, mask, matches
-from bot.tables.wording import quoted
-from bot.text.shortening import counted
+from bot.text.shortening import clip
 
 Counts = NDArray[np.int64]
 
 _MOST_LOST = 0.05
+_EXAMPLES, _LONGEST_EXAMPLE = 5, 100
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,10 @@ class Distinct:
     def cells(self, which: Mask) -> int:
         return int(self.counts[which].sum())
 
-    def examples(self, which: Mask) -> str:
-        return f"{counted(self.cells(which), 'cell')}: {quoted(self.texts.filter(which)[:1000].to_pylist())}"
+    def notice(self, kind: NoticeKind, which: Mask, *facts: str) -> Notice:
+        """A notice that counts these cells, and quotes the first of them."""
+        values = [clip(text, _LONGEST_EXAMPLE) for text in self.texts.filter(which)[:_EXAMPLES].to_pylist()]
+        return Notice(kind, facts, count=self.cells(which), values=values)
 
     def among(self, which: Mask, pattern: str) -> Mask:
         found = np.zeros_like(which)
@@ -57,13 +61,13 @@ class Distinct:
         notices = list(converted.notices)
         failed, lost = mask(converted.values.is_null()), self.lost(converted)
         if lost.any():
-            notices.append(f"What is not {noun} in {{}} counts as missing ({self.examples(lost)}).")
+            notices.append(self.notice(NoticeKind.BAD_CELLS, lost, noun))
         if (is_error := self.among(failed, ERROR)).any():
-            notices.append(f"Errors in {{}} count as missing ({self.examples(is_error)}).")
+            notices.append(self.notice(NoticeKind.ERRORS, is_error))
         if (is_marker := failed & ~lost & ~is_error).any():
             notices.append(marker_notice(self.texts.filter(is_marker).to_pylist()))
         return Converted(converted.values.take(self.places), tuple(notices), traits=converted.traits)
 
 
-def marker_notice(markers: list[str]) -> str:
-    return f"In {{}}, {quoted(sorted(markers))} {'counts' if len(markers) == 1 else 'count'} as missing."
+def marker_notice(markers: list[str]) -> Notice:
+    return Notice(NoticeKind.MARKERS, count=len(markers), values=sorted(markers))

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import DURATION
 from bot.tables.grid import mask, matches
@@ -40,5 +42,5 @@ def to_durations(name: str, texts: pa.Array, *, is_certain: bool) -> Converted |
     if not is_short.any():
         return Converted(values, traits=is_past_a_day)
     example = texts.filter(is_duration).filter(is_short)[0].as_py()
-    notice = f"In {{}}, {example} is read as {'minutes and seconds' if in_minutes else 'hours and minutes'}."
+    notice = Notice(NoticeKind.IN_MINUTES if in_minutes else NoticeKind.IN_HOURS, values=[example])
     return Converted(values, (notice,), traits=is_past_a_day)

@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.choices import DecimalMark
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.spellings import AMOUNT, GROUPING
 from bot.tables.grid import Mask, mask, matches, without
-from bot.tables.wording import listed
 
 IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
 """What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
 EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
-KEEPS_DIGITS = "since a number would lose some of its digits"
 _EXACT, _EXACT_CENTS = 1e15, 1e13
 
 
@@ -78,7 +78,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     if not matches(bare, ".*[.e].*|[0-9]{16,}").any():
         values = values.cast(pa.int64())
     if (opened & is_number).any():
-        notices.append("Numbers in brackets in {} are read as negative.")
+        notices.append(Notice(NoticeKind.BRACKETS))
     return Converted(values, (*notices, *_unit_notices(parts, is_number)))
 
 
@@ -111,30 +111,32 @@ def _proven(with_point: Mask, with_comma: Mask) -> DecimalMark | None:
     return "." if points > commas else "," if commas > points else None
 
 
-def _choose_mark(digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits) -> tuple[DecimalMark, list[str]]:
+def _choose_mark(
+    digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits
+) -> tuple[DecimalMark, list[Notice]]:
     if habits.choices.decimal:
         return habits.choices.decimal, []
     proven = _proven(with_point, with_comma)
     mark = proven or ("," if habits.is_continental else ".")
     if (with_point & ~with_comma).any() and (with_comma & ~with_point).any():
-        return mark, ["Both decimal points and decimal commas appear in {}; each number is read as it is written."]
+        return mark, [Notice(NoticeKind.BOTH_MARKS)]
     unsure = digits.filter(matches(digits, EITHER_MARK))
     if proven or not len(unsure) or habits.decimal == mark == ".":
         return mark, []
     written = "," if "," in unsure[0].as_py() else "."
-    meaning = "1.234 (a decimal)" if written == mark else "1234"
+    kind = NoticeKind.MARK_AS_DECIMAL if written == mark else NoticeKind.MARK_AS_THOUSANDS
     other = "point" if mark == "," else "comma"
-    return mark, [f'In {{}}, a number like 1{written}234 is read as {meaning}. If not, say "decimal {other}".']
+    return mark, [Notice(kind, [written, other])]
 
 
-def _unit_notices(parts: dict[str, pa.Array], is_number: Mask) -> list[str]:
+def _unit_notices(parts: dict[str, pa.Array], is_number: Mask) -> list[Notice]:
     units = {unit for side in ("before", "after") for unit in pc.unique(parts[side].filter(is_number)).to_pylist()}
     currencies = sorted(units - {"", "%"})
-    notices = ["Percentages in {} are read as written: 30% is 30."] if "%" in units else []
+    notices = [Notice(NoticeKind.PERCENTAGES)] if "%" in units else []
     if "%" in units and (is_number & _is(parts["before"], "") & _is(parts["after"], "")).any():
-        notices.append("Only some numbers in {} have a % sign, so the others may be on another scale.")
+        notices.append(Notice(NoticeKind.SOME_PERCENTAGES))
     if len(currencies) > 1:
-        notices.append(f"Currencies are mixed in {{}} ({listed(currencies)}), so a sum of them means nothing.")
+        notices.append(Notice(NoticeKind.MIXED_CURRENCIES, currencies))
     elif currencies:
-        notices.append(f"Amounts in {{}} are in {currencies[0]}.")
+        notices.append(Notice(NoticeKind.CURRENCY, currencies))
     return notices

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.columns import Columns, rows_of
 from bot.tables.documents.lines import Line
 from bot.tables.documents.pieces import Block, Piece, has_values
 from bot.tables.layout.labels import SUMMARY
-from bot.text.shortening import counted
 
 _CLOSE, _APART = 1.2, 3
 """Gaps, in lines of text: at most that to a cell's next line, and that to the next row."""
@@ -147,7 +148,7 @@ def _pieces(parts: Sequence[_Run | Line | Block]) -> list[Piece]:
         if not is_kept
         for line in lines
     )
-    notices = (f"I left out {counted(strays, 'line')} with a date and an amount, in no table.",) if strays else ()
+    notices = (Notice(NoticeKind.STRAY_LINES, count=strays),) if strays else ()
     pieces: list[Piece] = []
     for part, lines, is_kept in zip(parts, loose, is_table, strict=True):
         if is_kept and isinstance(part, _Run):

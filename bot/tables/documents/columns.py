@@ -4,6 +4,8 @@ from bisect import insort
 from collections.abc import Sequence
 from itertools import pairwise
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.lines import Line, Phrase
 from bot.tables.layout.labels import SUMMARY
@@ -54,7 +56,7 @@ class Columns:
         return overlaps.index(max(overlaps))
 
 
-def rows_of(lines: Sequence[Line]) -> tuple[list[list[str]], list[str]]:
+def rows_of(lines: Sequence[Line]) -> tuple[list[list[str]], list[Notice]]:
     """The table's rows, and a notice if dates were filled in."""
     columns = Columns()
     # The fullest rows of data say where the columns are. A header or a title may reach over several.
@@ -102,7 +104,7 @@ def _unwrapped(rows: list[list[str]], lines: Sequence[Line], named: int) -> list
     return joined
 
 
-def _fill_dates(rows: list[list[str]]) -> list[str]:
+def _fill_dates(rows: list[list[str]]) -> list[Notice]:
     """A statement prints a date only beside that day's first entry."""
     firsts = [row[0] for row in rows[1:] if row[0]]
     if not firsts or sum(kind_of(cell) == Kind.DATE for cell in firsts) < 0.7 * len(firsts):
@@ -113,7 +115,7 @@ def _fill_dates(rows: list[list[str]]) -> list[str]:
             day = row[0] if kind_of(row[0]) == Kind.DATE else ""
         elif day and _has_amount(row) and not _is_summary(row) and Kind.TEXT in map(kind_of, row):
             row[0], filled = day, filled + 1
-    return ["Rows that are printed with no date have that of the row above."] if filled else []
+    return [Notice(NoticeKind.DATES_FILLED)] if filled else []
 
 
 def _both(first: list[str], second: list[str]) -> list[str]:

@@ -13,13 +13,14 @@ from pdfplumber.table import Table
 from pdfplumber.utils.clustering import cluster_objects
 from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
 from bot.tables.documents.lines import Line, Word, line_of
 from bot.tables.documents.pictures import as_png
 from bot.tables.documents.pieces import Block, grids_of, has_values
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
-from bot.tables.wording import listed
 
 _FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE = 80, 2000, 3
 _SPACE = 0.15
@@ -48,8 +49,8 @@ def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
         raise Unreadable("its text runs sideways. Turn the pages upright, or upload the table as CSV or xlsx.")
     if not count:
         raise Unreadable(DAMAGED)
-    causes = {"is only a picture": scanned, "runs sideways": sideways}
-    unread = [f"I could not read what {cause}, on page {listed(pages)}." for cause, pages in causes.items() if pages]
+    causes = {NoticeKind.SCANNED_PAGES: scanned, NoticeKind.SIDEWAYS_PAGES: sideways}
+    unread = [Notice(kind, pages) for kind, pages in causes.items() if pages]
     return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces, is_table=is_table)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
@@ -19,7 +20,7 @@ class Block:
     """Completes "I read this table …"."""
     page: int = 0
     """The last one that it is on."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @property
     def is_table(self) -> bool:

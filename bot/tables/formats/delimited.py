@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.formats.dialects import ONE_COLUMN, Dialect, find_dialect
 from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
 from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
-from bot.tables.wording import rows_named
 from bot.text.shortening import counted
 
 Renumber = Callable[[NDArray[np.int64]], NDArray[np.int64]]
@@ -46,9 +47,7 @@ def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber
         return read_delimited(re.sub(rb" {2,}", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t", renumber)
     if dialect == ONE_COLUMN and _is_quoted_whole(sample):
         lines = "\n".join(row[0] if row else "" for row in dialect.rows(data.decode()))
-        return replace(
-            read_delimited(lines.encode(), ",", renumber), notices=("Each row was one quoted cell, which I split.",)
-        )
+        return replace(read_delimited(lines.encode(), ",", renumber), notices=(Notice(NoticeKind.QUOTED_ROWS),))
     widths = Counter(len(row) for row in dialect.rows(sample[: SAMPLE // 2]) if row)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)
@@ -127,12 +126,9 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
     grid = _numbered(grid, renumber)
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
-        return replace(grid, notices=("The first row has more cells than the others, so its names may be shifted.",))
+        return replace(grid, notices=(Notice(NoticeKind.LONG_HEADER),))
     if 0 < is_long.sum() < len(grid) / 2 and not is_long[0]:
-        rows = rows_named(grid.numbers[is_long].tolist())
-        return replace(
-            grid, notices=(f"There are more cells than usual in {rows}, so values there may be in the wrong column.",)
-        )
+        return replace(grid, notices=(Notice(NoticeKind.LONG_ROWS, rows=grid.numbers[is_long].tolist()),))
     return grid
 
 
@@ -146,7 +142,7 @@ def _with_corner(grid: Grid) -> Grid:
     names = [None, *grid.rows(0, 1)[0][:-1]]
     columns = zip(names, grid.cells.columns, strict=True)
     grid = grid_of([pa.chunked_array([[name], *column[1:].chunks], TEXT) for name, column in columns])
-    return replace(grid, notices=("The header is one name short, so I read the first column as the rows' names.",))
+    return replace(grid, notices=(Notice(NoticeKind.SHORT_HEADER),))
 
 
 def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
@@ -177,11 +173,11 @@ def _mend_quotes(
         before, _, after = lines[index].rpartition(b'"')
         lines[index] = before + after
     grid = _parse(b"\n".join(lines), dialect, width, renumber)
-    effect = "I ignored it" if open_rows else "the rows after it may have run together"
-    return replace(grid, notices=(*grid.notices, f"A quote in row {swallowing[0]} is never closed; {effect}."))
+    kind = NoticeKind.QUOTE_IGNORED if open_rows else NoticeKind.QUOTE_OPEN
+    return replace(grid, notices=(*grid.notices, Notice(kind, rows=swallowing[:1])))
 
 
-def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: list[int]) -> list[str]:
+def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: list[int]) -> list[Notice]:
     """Two stray quotes make sound CSV of all that lies between them. That shows in a row's separators for each line."""
     suspects = grid.where(np.isin(grid.numbers, swallowing))
     lost = np.zeros(len(suspects), dtype=int)
@@ -191,10 +187,10 @@ def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: lis
         lost += lines * np.where(lines > 2, spare < width, (spare == 0) & (width > 2))
     if not lost.any():
         return []
-    rows = rows_named(suspects.numbers[lost > 0].tolist())
     return [
-        f"In {rows}, text in quotes runs over {counted(int(lost.sum()), 'more line')} shaped like rows, and no sum "
-        "includes those. If the quotes are stray ones, remove them and upload the file again."
+        Notice(
+            NoticeKind.ROWS_IN_QUOTES, [counted(int(lost.sum()), "more line")], rows=suspects.numbers[lost > 0].tolist()
+        )
     ]
 
 

@@ -6,21 +6,22 @@ from collections.abc import Iterable, Iterator
 
 from w3lib.encoding import html_encoding
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.sheet import Unreadable
 
 _PIECE = 2**19
 _COUNTRY = "https://example.uk"
 """Only a hint, which is never fetched. Without one, a lone £ is taken for a Polish letter."""
-_OVERRULE = 'If that looks wrong, say "the encoding is" and its name.'
 
 
-def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
+def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[Notice]]:
     """The text, and a notice if its encoding was a guess or some bytes did not fit it."""
-    notices: list[str] = []
+    notices: list[Notice] = []
     return _checked(b"".join(utf8_pieces([data], encoding, notices))), notices
 
 
-def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[str]) -> Iterator[bytes]:
+def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[Notice]) -> Iterator[bytes]:
     """As `to_utf8`, for a text that comes in pieces. It adds to `notices`."""
     decoder = None
     for piece in pieces:
@@ -33,10 +34,9 @@ def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[str
             name = encoding or html_encoding(None, _sample(piece), url=_COUNTRY)
             decoder = codecs.getincrementaldecoder(name)("replace")
         text = decoder.decode(piece).removeprefix("\ufeff")
-        if not (encoding or notices) and (
-            odd := re.search("\ufffd" if name.startswith("utf") else r"[^\0-\x7f]", text)
-        ):
-            notices.append(f'I read the text as {name}, which gives "{_word_at(odd)}". {_OVERRULE}')
+        if not (encoding or notices) and ("\ufffd" in text if name.startswith("utf") else not text.isascii()):
+            # It quotes no word, since nobody knows yet which column that is in, or whether the column is hidden.
+            notices.append(Notice(NoticeKind.BAD_BYTES if name.startswith("utf") else NoticeKind.ENCODING, [name]))
         yield text.encode()
     if decoder and (rest := decoder.decode(b"", final=True)):
         yield rest.encode()
@@ -47,12 +47,6 @@ def _sample(data: bytes) -> bytes:
     start = next(at for at in range(0, len(data), _PIECE) if not data[at : at + _PIECE].isascii())
     line_end = re.compile(rb"[\r\n,]|\Z").search(data, start + 2 * _PIECE)
     return data[start : line_end.end() if line_end else None]
-
-
-def _word_at(found: re.Match[str]) -> str:
-    text, at = found.string, found.start()
-    before, after = text[max(0, at - 20) : at], text[at : at + 20]
-    return re.split(r'[ \t\r\n,;|"]', before)[-1] + re.split(r'[ \t\r\n,;|"]', after)[0]
 
 
 def _checked(text: bytes) -> bytes:

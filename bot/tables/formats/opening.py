@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.tables import archives
 from bot.tables.choices import Choices
 from bot.tables.documents.markdown import read_prose, read_transcript
 from bot.tables.documents.pictures import is_picture, picture_pages
-from bot.tables.formats import archives
 from bot.tables.formats.delimited import read_delimited
 from bot.tables.formats.encodings import to_utf8
 from bot.tables.formats.json_text import is_json, read_json
@@ -21,14 +23,13 @@ from bot.tables.grid import Grid
 from bot.tables.sheet import Pictures, Sheet, Unreadable
 from bot.tables.stored import PARQUET
 from bot.tables.transcripts import TRANSCRIPT
-from bot.text.shortening import first_few
 
 _UNSUPPORTED = {
     (b"SQLite format 3",): "a SQLite database",
     (b"{\\rtf",): "a text document",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd"): "an archive other than zip or gzip",
 }
-_DEEPEST, _EXPLAINED, _NAMED = 2, 5, 20
+_DEEPEST, _EXPLAINED = 2, 5
 
 
 def open_file(data: bytes, choices: Choices, depth: int = 0) -> list[Grid | Sheet]:
@@ -87,7 +88,7 @@ def _open_members(archive: ZipFile, choices: Choices, depth: int) -> list[Grid |
         try:
             parts = open_file(data, choices, depth)
         except Unreadable as refusal:
-            skipped.append(f"{path}: {refusal}")
+            skipped.append((path, str(refusal)))
             continue
         # Folders often tell apart files of one name, as in 2023/sales.csv and 2024/sales.csv.
         stem = _stem(path) if stems[_stem(path)] == 1 else str(PurePosixPath(path).with_suffix(""))
@@ -96,10 +97,10 @@ def _open_members(archive: ZipFile, choices: Choices, depth: int) -> list[Grid |
         else:
             opened += [replace(part, name=f"{stem} {part.name}") for part in parts]
     if not opened:
-        raise Unreadable(f"inside it is {skipped[0]}" if skipped else "it holds no CSV file or workbook.")
-    notices = [f"I skipped {why}" for why in skipped[:_EXPLAINED]]
-    if others := [*(why.partition(": ")[0] for why in skipped[_EXPLAINED:]), *others]:
-        notices.append(f"I read no table from {first_few(others, _NAMED)}.")
+        raise Unreadable(f"inside it is {': '.join(skipped[0])}" if skipped else "it holds no CSV file or workbook.")
+    notices = [Notice(NoticeKind.MEMBER_SKIPPED, why) for why in skipped[:_EXPLAINED]]
+    if others := [*(path for path, _ in skipped[_EXPLAINED:]), *others]:
+        notices.append(Notice(NoticeKind.MEMBERS_UNREAD, others))
     opened[0] = replace(opened[0], notices=(*opened[0].notices, *notices))
     return opened
 

@@ -7,10 +7,11 @@ from typing import IO, TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import Converted
-from bot.tables.conversion.numbers import KEEPS_DIGITS
 from bot.tables.grid import TEXT, grid_of_values, without
 from bot.tables.layout.naming import distinct_names
 from bot.tables.sheet import DAMAGED, Sheet, Unreadable, check_unpacked, check_width
@@ -109,5 +110,5 @@ def _exact(column: pa.ChunkedArray, *, as_numbers: bool) -> Converted:
     if not is_whole and pc.max(digits).as_py() in (None, *range(_FLOAT_DIGITS + 1)):
         return Converted(floats)
     if as_numbers or (largest < _ROUNDS_WELL and pc.count_distinct(floats) == pc.count_distinct(texts)):
-        return Converted(floats, (f"Numbers in {{}} are rounded to about {_FLOAT_DIGITS + 1} digits.",))
-    return Converted(texts, (f"I left {{}} as text, {KEEPS_DIGITS}.",))
+        return Converted(floats, (Notice(NoticeKind.ROUNDED, [str(_FLOAT_DIGITS + 1)]),))
+    return Converted(texts, (Notice(NoticeKind.LONG_DECIMALS),))

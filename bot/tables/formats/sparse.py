@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.tables.formats.archives import opening_member, read_member, repacked
+from bot.tables.archives import opening_member, read_member, repacked
 from bot.tables.grid import column_letters
 from bot.tables.workbook_checks.xlsx import column_place, sheet_parts
 

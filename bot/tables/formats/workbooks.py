@@ -18,11 +18,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bot.tables.formats.archives import read_member, repacked
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.tables.archives import read_member, repacked
 from bot.tables.formats.sparse import DrawnIn, draw_in
 from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
-from bot.tables.wording import quoted
 from bot.tables.workbook_checks.findings import Traps
 from bot.tables.workbook_checks.ods import ods_traps
 from bot.tables.workbook_checks.xlsx import xlsx_traps
@@ -52,7 +53,7 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         raise Unreadable("it is damaged, or not a workbook. Save it again as xlsx or CSV and upload that.") from error
     grids = [grid for grid in grids if grid.filled().any()]
     if hidden and not hidden_sheets:
-        skipped = f'I skipped what is on hidden sheets ({quoted(hidden)}). To have it, say "read the hidden sheets".'
+        skipped = Notice(NoticeKind.HIDDEN_SHEETS, hidden)
         if not grids:
             raise Unreadable('its only data is on hidden sheets. Upload it again, saying "read the hidden sheets".')
         grids[0] = replace(grids[0], notices=(skipped, *grids[0].notices))

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.columns import convert_column, sample_of
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.distinct import Counts, Distinct
@@ -17,7 +19,6 @@ from bot.tables.grid import TEXT, mask, matches
 
 _MOST_SHAPES = 2000
 _WIDER = {pa.int64(): pa.float64(), pa.date32(): pa.timestamp("us")}
-_MIXED = "I left {} as text, since its cells are written in ways that contradict each other."
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Column:
     def verdict(self) -> tuple[bool, Converted]:
         """Whether the pieces were read as the whole column should be, and the notices that the whole gives."""
         if self.is_given_up:
-            return True, Converted(self.texts, (_MIXED,))
+            return True, Converted(self.texts, (Notice(NoticeKind.CONTRADICTING_CELLS),))
         whole = self._convert(pa.chunked_array([self.texts]), self.counts)
         return self.is_settled and (self.is_plain or _flat(whole.values).equals(self.values)), whole
 

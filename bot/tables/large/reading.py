@@ -12,8 +12,8 @@ from typing import IO
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from bot.tables import archives
 from bot.tables.choices import Choices
-from bot.tables.formats import archives
 from bot.tables.formats.opening import open_file
 from bot.tables.formats.parquet import opening_parquet, parquet_pieces, unpacked_size
 from bot.tables.grid import Grid

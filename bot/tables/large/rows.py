@@ -7,6 +7,7 @@ from typing import IO
 
 import numpy as np
 
+from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.formats.delimited import SAMPLE, read_delimited
 from bot.tables.formats.encodings import utf8_pieces
@@ -17,7 +18,7 @@ _LINES_BACK = 2000
 
 def grids_of(stream: IO[bytes], piece_bytes: int, choices: Choices) -> Iterator[Grid]:
     """Each piece is parsed behind the file's first lines, so that all of them are taken to be written alike."""
-    notices: list[str] = []
+    notices: list[Notice] = []
     head, head_rows, rows = b"", 0, 0
     for piece in _whole_rows(utf8_pieces(iter(partial(stream.read, piece_bytes), b""), choices.encoding, notices)):
         gap = rows - head_rows

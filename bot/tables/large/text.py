@@ -1,7 +1,5 @@
 """From a stream of delimited text to the typed pieces of its one table, with the notices of the whole."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -11,6 +9,8 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.aside import Aside
 from bot.tables.choices import Choices, header_key
 from bot.tables.conversion.columns import column_notices, habits_of, sample_of
@@ -26,11 +26,10 @@ from bot.tables.layout.totals import balance_notices
 from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
 from bot.tables.sheet import Sheet
 from bot.tables.tabulate import choices_for
-from bot.tables.wording import rows_named
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-_MOST_READINGS, _ALIKE = 4, 2
+_MOST_READINGS = 4
 
 
 @dataclass
@@ -39,7 +38,7 @@ class _Found:
 
     header: Grid
     choices: Choices
-    notices: list[str]
+    notices: list[Notice]
     asides: list[Aside]
     totals: RunningTotals
 
@@ -84,7 +83,7 @@ class LargeText:
         typing = column_notices(table.column_names, [whole for _, whole in verdicts])
         self.sheet = Sheet(
             table.slice(0, 0),
-            notices=(*_few_of_each(found.notices), *totals, *renamed, *typing),
+            notices=(*_across_pieces(found.notices), *totals, *renamed, *typing),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=found.choices,
             asides=fitted(found.asides),
@@ -98,7 +97,7 @@ class LargeText:
         # A few lines of account details may stand above the table.
         start = int(np.searchsorted(grid.numbers, last.numbers[0])) if last.numbers[0] <= LOOK else 0
         if start:
-            notices.append(f"I set aside {rows_named(grid.numbers[:start].tolist())} above the table.")
+            notices.append(Notice(NoticeKind.ROWS_ABOVE, rows=grid.numbers[:start].tolist()))
         header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
         body, rule = cut_rule(body)
         titles = grid.between(0, int(np.searchsorted(grid.numbers, (header if len(header) else body).numbers[0])))
@@ -128,11 +127,10 @@ class LargeText:
         found.asides += around(whole.between(len(body), len(whole)), "below")
         found.notices += [*grid.notices, *repeats, *comments, *below]
         if later := sorted({int(block.numbers[0]) for block in split_tables(body)} if len(body) else ())[1:]:
-            where = rows_named(later[:1])
-            found.notices.append(f"Another table may start in {where}. A file this large is read as one table.")
+            found.notices.append(Notice(NoticeKind.ANOTHER_TABLE, rows=later[:1]))
         return body
 
-    def _used(self, body: Grid, found: _Found) -> tuple[Grid, list[str]]:
+    def _used(self, body: Grid, found: _Found) -> tuple[Grid, list[Notice]]:
         """The columns that have a name, or have had a value anywhere."""
         body = _widened(body, max([0, *self._columns]) + 1)
         filled = [n in self._columns or one.null_count < len(body) for n, one in enumerate(body.cells.columns)]
@@ -155,11 +153,7 @@ class LargeText:
         found.notices += balance_notices(values, body)
         totals = [] if found.choices.keep_totals else found.totals.find(values, body)
         if headings := find_headings(body, totals):
-            rows = rows_named(body.numbers[headings].tolist())
-            found.notices.append(
-                f"I kept the section headings in {rows}, as the file is so large. Leave them out of counts: "
-                "the rows below a heading do not have its name."
-            )
+            found.notices.append(Notice(NoticeKind.HEADINGS_KEPT, rows=body.numbers[headings].tolist()))
         if totals:
             # The word "Total" must not count against a column of dates.
             columns, values = read(body.where(~np.isin(np.arange(len(body)), totals)))
@@ -180,10 +174,14 @@ def _joined(grid: Grid, following: Grid) -> Grid:
     return replace(grid, cells=cells, numbers=numbers, notices=(*grid.notices, *following.notices))
 
 
-def _few_of_each(notices: list[str]) -> list[str]:
-    """Every piece may give a notice that differs from the last only in its rows."""
-    alike = defaultdict(list)
+def _across_pieces(notices: list[Notice]) -> list[Notice]:
+    """Makes one notice of those that the pieces gave, and that differ only in their rows."""
+    merged: dict[Notice, Notice] = {}
     for notice in dict.fromkeys(notices):
-        alike[re.sub(r"rows? \d[\d, ]*(?:(?:and|to) [\d,]+(?: more)?)?", "", notice)].append(notice)
-    more = " The same holds for rows further down."
-    return [one + more * (n == _ALIKE < len(same)) for same in alike.values() for n, one in enumerate(same[:_ALIKE], 1)]
+        if earlier := merged.get(key := replace(notice, rows=(), count=0)):
+            # Each piece is parsed behind the file's first lines, so it may name some of those rows again.
+            rows = sorted({*earlier.rows, *notice.rows})
+            repeated = len(earlier.rows) + len(notice.rows) - len(rows)
+            notice = replace(notice, rows=rows, count=earlier.count + notice.count - repeated)
+        merged[key] = notice
+    return list(merged.values())

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import Grid
 from bot.tables.large.openings import Openings
 from bot.tables.layout.statistics import STATISTIC_LABEL
 from bot.tables.layout.sums import ROUNDING
 from bot.tables.layout.totals import Totals, as_floats, find_totals, is_numeric
-from bot.tables.wording import rows_named
 
 _CARRIED, _LAST_ROWS = 2, 12
 _LISTS = [field.name for field in fields(Totals)][:4]
@@ -51,7 +52,7 @@ class RunningTotals:
     def _so_far(self) -> dict[int, float]:
         return {place: sum(sums) for place, sums in self._sums.items()}
 
-    def notices(self, last: Grid) -> list[str]:
+    def notices(self, last: Grid) -> list[Notice]:
         """`last` is the table's last piece."""
         halves = [one for place, one in self._first.items() if np.isclose(2 * one, sum(self._sums[place]), ROUNDING)]
         if any(halves) and self._first_row not in self._rows["only_sums"]:
@@ -61,8 +62,7 @@ class RunningTotals:
         labels = [next(filter(None, row), "") for row in end.rows(0, len(end))]
         is_named = [bool(re.fullmatch(STATISTIC_LABEL, label, re.IGNORECASE)) for label in labels]
         if any(is_named) and not all(is_named):
-            rows = rows_named(end.numbers[is_named].tolist())
-            notices.append(f"I kept {rows}, but the label there names a statistic, so leave it out of sums.")
+            notices.append(Notice(NoticeKind.STATISTIC_KEPT, rows=end.numbers[is_named].tolist()))
         return notices
 
     def _behind_sums(self, columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[list[pa.ChunkedArray], Grid]:

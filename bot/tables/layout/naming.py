@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.header import spread
-from bot.tables.wording import quoted
 
 
-def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[str]]:
+def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[Notice]]:
     names, used, notices = names_for(header, [column.null_count < len(body) for column in body.cells.columns])
     return names, replace(body, cells=body.cells.select(used)), notices
 
 
-def names_for(header: Grid, filled: Sequence[bool]) -> tuple[list[str], list[int], list[str]]:
+def names_for(header: Grid, filled: Sequence[bool]) -> tuple[list[str], list[int], list[Notice]]:
     """The names and places of the columns that have a name or are `filled`, and notices."""
     names = _header_names(header)
     used = [index for index, is_filled in enumerate(filled) if names[index] or is_filled]
     names = [names[index] for index in used]
     distinct = distinct_names(names)
     renamed = [new for old, new in zip(names, distinct, strict=True) if old and old != new]
-    notices = [f"Some columns share a name, so the later ones are called {quoted(renamed)}."] if renamed else []
+    notices = [Notice(NoticeKind.NAMES_SHARED, columns=renamed)] if renamed else []
     return distinct, used, notices
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import Grid
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.sums import Values
 from bot.tables.layout.totals import numbers_of
-from bot.tables.wording import rows_named
 
 _MEAN = "average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|media|平均"
 _STATISTICS: dict[str, Callable[[Values], object]] = {
@@ -27,7 +28,7 @@ STATISTIC_LABEL = rf"(?:{'|'.join(_STATISTICS)})\.?:?"
 _MOST_ROWS = 12
 
 
-def find_statistics(columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[list[int], list[str]]:
+def find_statistics(columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[list[int], list[Notice]]:
     """Their places and a notice, if at least half of them are what they say. A rating called Average is not."""
     closing, end = {}, len(body)
     for row in reversed(body.rows(max(2, len(body) - _MOST_ROWS), len(body))):
@@ -43,10 +44,8 @@ def find_statistics(columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[lis
     if sum(_holds(how, values[index], values[:end]) for index, how in closing.items()) < len(closing) / 2:
         return [], []
     rows = sorted(closing)
-    what = "an average" if [*closing.values()] == [np.mean] else "statistics of the other rows"
-    return rows, [
-        f'I set aside {rows_named(body.numbers[rows].tolist())} as {what}. To undo that, say "keep the totals".'
-    ]
+    kind = NoticeKind.AVERAGE if [*closing.values()] == [np.mean] else NoticeKind.STATISTICS
+    return rows, [Notice(kind, rows=body.numbers[rows].tolist())]
 
 
 def _holds(how: Callable[[Values], object], row: Values, above: Values) -> bool:

@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.labels import BALANCE_LABEL, EVERY_ROW, ONLY_TOTAL, TOTAL_LABEL, labels_in, totalled
 from bot.tables.layout.sums import ROUNDING, UNLIKELY, Figures, Values, closest
-from bot.tables.wording import rows_named
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
 _FEW_ROWS, _SHORT = 5, 30
@@ -47,17 +48,19 @@ class Totals:
     """Those found that have no label and stand above their group, whose name they may hold."""
     stated: Sequence[Stated] = ()
 
-    def notices(self, body: Grid | None) -> list[str]:
+    def notices(self, body: Grid | None) -> list[Notice]:
         """With no body, the rows are taken to be numbers on the sheet already."""
-        what = "subtotals or totals" if len(self.found) > 1 else "a total"
-        sayings = [
-            (self.found, f'I set aside {{}} as {what}. To undo that, say "keep the totals".'),
-            (self.unproven, "No rows here add up to the total in {}, so it may cover more than this table does."),
-            (self.only_labelled, "I kept {}: the label says total, but I found no rows that add up to it."),
-            (self.only_sums, "I kept {}, but the numbers there are made up of other rows, so a sum may count twice."),
+        kinds = {
+            NoticeKind.TOTALS: self.found,
+            NoticeKind.TOTAL_UNPROVEN: self.unproven,
+            NoticeKind.LABELLED_TOTAL_KEPT: self.only_labelled,
+            NoticeKind.SUM_KEPT: self.only_sums,
+        }
+        return [
+            Notice(kind, rows=rows if body is None else body.numbers[list(rows)].tolist())
+            for kind, rows in kinds.items()
+            if rows
         ]
-        numbered = [(rows if body is None else body.numbers[list(rows)].tolist(), text) for rows, text in sayings]
-        return [text.format(rows_named(rows)) for rows, text in numbered if rows]
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
@@ -117,10 +120,10 @@ def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
     return Totals(sorted(found), sorted({*unproven} - {*nil}), doubted, sorted(only_sums - found), opening, stated)
 
 
-def balance_notices(columns: Sequence[pa.ChunkedArray], body: Grid) -> list[str]:
+def balance_notices(columns: Sequence[pa.ChunkedArray], body: Grid) -> list[Notice]:
     """A statement's balances are worth asking about, so they stay."""
     rows = body.numbers[_labelled(columns, body, BALANCE_LABEL)].tolist()
-    return [f"I kept the balance in {rows_named(rows)}. It is no transaction, so leave it out of sums."] if rows else []
+    return [Notice(NoticeKind.BALANCE_KEPT, rows=rows)] if rows else []
 
 
 def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[int]:

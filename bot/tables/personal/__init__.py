@@ -1,1 +1,1 @@
-"""Personal data in tables: which columns look personal, and how values are kept out of sight."""
+"""Tells which of a table's columns look personal."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.grid import column_letters
-from bot.tables.wording import listed, rows_named
-from bot.text.shortening import counted
+from bot.text.lists import listed
 
 _CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|kr|zł)\s*"|(?<!\[)([$€£¥₹₩])')
 
@@ -28,25 +29,19 @@ class Traps:
         """For each column that shows its numbers with leading zeros, how many digits it shows."""
         return {index: len(max(codes)) for index, codes in self.formats.items() if codes and all(map(_pads, codes))}
 
-    def notices(self) -> tuple[str, ...]:
+    def notices(self) -> tuple[Notice, ...]:
         notices = []
         if self.hidden_rows:
-            notices.append(f"Hidden or filtered rows are included: {rows_named(self.hidden_rows)}.")
+            notices.append(Notice(NoticeKind.FILTERED_ROWS, rows=self.hidden_rows))
         if self.hidden_columns:
-            notices.append(f"Hidden columns are included: {listed([*map(column_letters, self.hidden_columns)])}.")
+            notices.append(Notice(NoticeKind.FILTERED_COLUMNS, [*map(column_letters, self.hidden_columns)]))
         if self.errors:
-            notices.append(f"Errors such as #DIV/0! count as missing, in {_cells(self.errors)}.")
+            notices.append(Notice(NoticeKind.ERROR_CELLS, [listed(self.errors)], count=len(self.errors)))
         if self.unsaved:
-            notices.append(
-                f"Formulas with no saved value count as missing, in {_cells(self.unsaved)}. "
-                "Open and save the file in a spreadsheet program to have them worked out."
-            )
+            notices.append(Notice(NoticeKind.UNSAVED_FORMULAS, [listed(self.unsaved)], count=len(self.unsaved)))
         for index, codes in sorted(self.formats.items()):
             if len(currencies := _currencies(codes)) > 1:
-                notices.append(
-                    f"Currencies are mixed in column {column_letters(index)} ({listed(currencies)}), "
-                    "so a sum of them means nothing."
-                )
+                notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, [column_letters(index), listed(currencies)]))
         return tuple(notices)
 
 
@@ -61,7 +56,3 @@ def _currencies(codes: Collection[str]) -> list[str]:
 
 def _pads(code: str) -> bool:
     return bool(re.fullmatch("0{3,}", code))
-
-
-def _cells(names: Sequence[str]) -> str:
-    return f"{counted(len(names), 'cell')}: {listed(names)}"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from bot.tables.formats.archives import opening_member, read_member
+from bot.tables.archives import opening_member, read_member
 from bot.tables.grid import column_letters
 from bot.tables.workbook_checks.findings import Traps, may_matter
 

@@ -3,7 +3,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.discord.buttons import Button, answer_buttons, view_of
+from adapters.buttons import Button
+from adapters.discord.buttons import answer_buttons, view_of
 from adapters.discord.layout import Upload, answer_messages, echo_message, thread_name, trace_message, upload_batches
 from adapters.trace import running_trace
 from bot.messages import Answer, Author, Offer, Place, Question, Step

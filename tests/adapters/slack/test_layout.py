@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.slack.events import place_of
 from adapters.slack.formatting import pieces_of
-from adapters.slack.layout import PRESSED, answer_messages, markdown_messages, trace_message
+from adapters.slack.layout import answer_messages, markdown_messages, trace_message
 from adapters.trace import code_and_output, finished_trace, running_trace
 from bot.messages import Answer, Author, Offer, Question, Step
 from bot.text import markdown
@@ -49,7 +49,7 @@ def elements(text):
 @given(answers, short)
 @settings(max_examples=25, phases=[Phase.generate])
 def test_any_answer_is_within_the_limits_and_pings_nobody(answer, asked):
-    question = QUESTION.model_copy(update={"text": asked, "reply_to": {PRESSED: "yes"}})
+    question = QUESTION.model_copy(update={"text": asked}).replying(is_pressed=True)
     for message in *answer_messages(question, answer, with_trace=True), *markdown_messages(code_and_output(answer)):
         assert_sendable(message)
     for trace in finished_trace(answer), running_trace(answer.text, answer.steps):

@@ -3,7 +3,7 @@
 import json
 
 from tests.fakes.openai import echo, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 HUNDRED = {"scores.csv": ("x\n" + "".join(f"{977 if row == 90 else 200 + row}\n" for row in range(100))).encode()}
@@ -75,7 +75,7 @@ async def test_chinese_names_reach_the_model_and_the_chart(chat, model):
     assert model.requests[1]["messages"][-1]["content"].count("上午") == 2
     # With no font for them, both titles are the same row of boxes.
     first, second = answer.steps[0].charts
-    assert (first.digest == second.digest) == any("font is missing" in notice for notice in answer.notices)
+    assert (first.digest == second.digest) == any("font is missing" in notice for notice in notices_of(answer))
 
 
 async def test_very_long_cells_leave_the_prompt_small(chat, model):

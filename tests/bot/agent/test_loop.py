@@ -4,7 +4,7 @@ import pytest
 
 from tests.fakes.loopback import free_port, until
 from tests.fakes.openai import call, echo, http_error, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 
@@ -135,4 +135,4 @@ async def test_an_answer_carries_at_most_ten_charts_and_files(chat, model):
     model.script(*[run(f"for n in range(6): open(f'{name}{{n}}.txt', 'w').close()") for name in "ab"], "Done.")
     answer = await chat.ask("Go")
     assert len(answer.files) == 10
-    assert "2 more were left out" in answer.notices[0]
+    assert "2 more were left out" in notices_of(answer)[0]

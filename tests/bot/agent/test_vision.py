@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from tests.fakes.openai import STYLES, act, http_error, run, say
+from tests.rig import notices_of
 
 DRAW = "plt.figure(figsize=(1, 1)); plt.plot([1, 3, 2]); print(20 + 45)"
 
@@ -46,4 +47,4 @@ async def test_the_chart_is_still_sent_when_the_vision_model_fails(open_sighted,
     answer = await (await open_sighted()).ask("Plot it")
     assert answer.status == "answered"
     assert len(answer.charts) == 1
-    assert cause in answer.notices[0]
+    assert cause in notices_of(answer)[0]

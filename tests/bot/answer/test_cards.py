@@ -1,4 +1,4 @@
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 NEXT_WEEK = b"region,revenue,units\nNorth,10.5,1\nSouth,25,2\n"
 
@@ -14,7 +14,7 @@ async def test_several_files_each_get_a_card_and_a_bad_one_a_notice(planner):
     card = await planner.ask("", {"a.csv": SALES, "a.tsv": b"x\ty\n1\t2\n", "b.csv": b""})
     assert "a.csv" in card.text
     assert "a.tsv" in card.text
-    assert "b.csv" in card.notices[0]
+    assert "b.csv" in notices_of(card)[0]
     assert [table.name for table in await planner.channel.tables.all()] == ["a", "a_2"]
 
 

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.answer.outgoing import move_long_tables
-from bot.sandbox.jailed.outgoing import neutralise_text
+from bot.finishing.spreadsheets import neutralise_text
 from bot.text import markdown
 from tests.fakes.openai import run
+from tests.rig import notices_of
 
 CELLS = st.text(st.sampled_from('=+-@ a1.,;"|\\*_`é\n\t'), max_size=6)
 
@@ -31,7 +32,7 @@ async def test_a_spreadsheet_that_cannot_be_checked_is_left_out(chat, model):
     model.script(run("open('t.xlsx', 'wb').write(b'PK\\x03\\x04 broken')"), "Sent.")
     answer = await chat.ask("Send the file")
     assert answer.files == ()
-    assert "t.xlsx was left out" in answer.notices[0]
+    assert "t.xlsx was left out" in notices_of(answer)[0]
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), max_size=4))

@@ -11,7 +11,7 @@ from bot.sources.files import add_grid
 from bot.tables.table import Reading
 from tests.bot.sources.test_uploads import ORDERS, workbook
 from tests.fakes.openai import echo, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 
@@ -83,7 +83,7 @@ async def test_data_that_now_reads_differently_is_a_new_version_and_each_thread_
     for thread in "new", "second":
         answer = await chat.ask("Total?", thread=thread)
         assert answer.text == "65"
-        assert "It came out differently, and is now version 3." in answer.notices[0]
+        assert "It came out differently, and is now version 3." in notices_of(answer)[0]
     assert [one.version for one in await door.all()] == [1, 2, 3]
 
 

@@ -7,11 +7,12 @@ import pytest
 
 from bot.channel.cut_off import cut_off
 from bot.channel.thread import all_turns
-from bot.runtime.hiding import LOST_TURNS
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.measures import Column
 from tests.documents import entries, statement
 from tests.fakes.openai import call, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 STAFF = {
     "staff.csv": b"name,email,team,salary\nAda Quill,ada@example.com,Ops,52000\n"
@@ -84,7 +85,7 @@ async def test_a_thread_that_lost_its_card_keeps_its_table_and_is_told_why_it_ge
     assert "I removed 1 earlier answer" in (await planner.ask("hide: salary")).text
     answer = await planner.ask("average Salary")
     assert answer.status == "refused"
-    assert answer.notices[0].startswith('Hidden here: "salary".')
+    assert notices_of(answer)[0].startswith('Hidden here: "salary".')
     assert (await planner.ask("number of rows by team")).notices == ()
 
 
@@ -93,7 +94,7 @@ async def test_an_unknown_name_changes_nothing_and_is_not_repeated(planner):
     answer = await planner.ask("hide: email, Ada Quill")
     assert answer.status == "failed"
     assert "Quill" not in answer.text
-    assert (await planner.channel.tables.masks()).hidden == ()
+    assert (await planner.channel.tables.hiding()).hidden == ()
 
 
 async def test_another_channel_has_other_tokens_and_a_restart_the_same(open_chat, model):
@@ -147,7 +148,8 @@ async def test_only_the_turns_that_quote_the_values_go_with_what_builds_on_them(
     assert left == ["clean", "quoting", "upload"]
     assert re.fullmatch(rf"\(2, '{TOKEN}'\)", await value(chat, model, "len(ops), ops.email[0]", thread="clean"))
     model.otherwise = "Hello."
-    told = [LOST_TURNS in (await chat.ask("And?", thread=one)).notices for one in ("clean", "cut", "quoting", "cut")]
+    answers = [await chat.ask("And?", thread=one) for one in ("clean", "cut", "quoting", "cut")]
+    told = [Notice(NoticeKind.ANSWERS_LOST) in answer.notices for answer in answers]
     assert told == [False, True, True, False]
 
 
@@ -261,7 +263,7 @@ async def test_the_setting_hides_personal_columns_from_the_start_and_says_which(
     answer = await chat.ask("Look", STAFF)
     assert re.findall("Quill|example", answer.model_dump_json() + model.prompt()) == []
     assert "52000" in answer.steps[0].output
-    assert [notice for notice in answer.notices if 'Hidden here: "name", "email"' in notice]
+    assert [notice for notice in notices_of(answer) if 'Hidden here: "name", "email"' in notice]
     assert not [notice for notice in answer.details if "hidden" in notice]
     await chat.ask("unhide: name")
     await chat.ask("", STAFF)
@@ -270,10 +272,10 @@ async def test_the_setting_hides_personal_columns_from_the_start_and_says_which(
 
 async def test_a_notice_keeps_its_warning_and_loses_the_hidden_figure(chat, model):
     card = await chat.ask("", {"bank.pdf": statement(entries(12), lost=5)})
-    assert re.search(r'"Balance" does not follow from the amounts where it is [\d,]+', " ".join(card.notices))
+    assert re.search(r'"Balance" does not follow from the amounts where it is [\d,]+', " ".join(notices_of(card)))
     await chat.ask("hide: balance")
     model.script(run("len(df)"), "Twelve.")
-    assert "amounts where it is (withheld)." in " ".join((await chat.ask("How many?", thread="new")).notices)
+    assert "amounts where it is (withheld)." in " ".join(notices_of(await chat.ask("How many?", thread="new")))
     assert "amounts where it is (withheld)." in model.prompt()
 
 
@@ -281,11 +283,11 @@ async def test_masked_data_that_is_damaged_is_masked_again(chat, model):
     await chat.ask("", STAFF)
     await chat.ask("hide: email")
     [table] = await chat.channel.tables.all()
-    await chat.channel.files.delete(table.data.arrow, table.data.unmasked)
+    await chat.channel.files.delete(table.data.arrow, table.data.unhidden)
     assert re.fullmatch(TOKEN, await value(chat, model, "df.email[0]"))
 
 
-async def test_forgetting_a_table_takes_its_unmasked_data_too(planner):
+async def test_forgetting_a_table_takes_its_unhidden_data_too(planner):
     await planner.ask("", STAFF)
     await planner.ask("hide: salary")
     await planner.ask("forget: staff")

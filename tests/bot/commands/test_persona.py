@@ -1,6 +1,7 @@
 import pytest
 
 from tests.fakes.openai import STYLES, say
+from tests.rig import notices_of
 
 PIRATE = "Talk like a pirate."
 
@@ -47,4 +48,4 @@ async def test_a_persona_has_a_length_limit(chat):
 
 
 async def test_the_planner_says_that_it_follows_no_persona(planner):
-    assert "does not follow a persona" in (await planner.ask(f"persona: {PIRATE}")).notices[0]
+    assert "does not follow a persona" in notices_of(await planner.ask(f"persona: {PIRATE}"))[0]

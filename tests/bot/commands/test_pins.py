@@ -6,7 +6,7 @@ import pytest
 
 from bot.pins.pin import pin_records
 from tests.fakes.openai import call, run
-from tests.rig import PNG, SALES
+from tests.rig import PNG, SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 NEXT_WEEK = {"week 2.csv": b"product;region;revenue\nTea;North;50\nTea;South;25\nTea;East;7\n"}
@@ -103,7 +103,7 @@ async def test_with_no_file_the_newest_that_fits_is_used_and_a_newer_one_is_name
     await chat.ask("", NO_REGION, thread="b")
     answer = await chat.ask("run: weekly", thread="c")
     assert "| North | 50 |" in answer.text
-    assert [notice for notice in answer.notices if "passed over the newer bad.csv" in notice and "region" in notice]
+    assert [notice for notice in notices_of(answer) if "passed over the newer bad.csv" in notice and "region" in notice]
     assert "The data has not changed since the last run" in (await chat.ask("run: weekly", thread="d")).text
 
 
@@ -172,7 +172,7 @@ async def test_a_vanished_value_and_a_sharp_change_in_rows_are_warned_of(chat, p
     await pinned("df[df['product'].isin(['Coffee', 'Tea', 'Mate'])].query('region == \"North\"').revenue.sum()")
     answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\n"}, thread="new")
     assert "**4**, -36 (-90.0%)" in answer.text
-    assert answer.notices == (
+    assert notices_of(answer) == (
         "The code filters on what b.csv no longer has: “Coffee” in product.",
         "The row count changed sharply: b.csv has 1 row, after 3.",
     )
@@ -187,7 +187,7 @@ async def test_a_vanished_value_and_a_sharp_change_in_rows_are_warned_of(chat, p
 )
 async def test_a_change_in_columns_that_the_code_reads_without_naming_is_warned_of(chat, pinned, code, data, warning):
     await pinned(code)
-    assert warning in " ".join((await chat.ask("run: weekly", {"b.csv": data}, thread="new")).notices)
+    assert warning in " ".join(notices_of(await chat.ask("run: weekly", {"b.csv": data}, thread="new")))
 
 
 async def test_a_table_that_only_shares_its_name_with_a_word_in_the_code_is_not_needed(chat, pinned):
@@ -203,7 +203,7 @@ async def test_code_that_fails_says_why_and_leaves_the_thread_as_it_was(chat, mo
     answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nEast,Tea,1\nWest,Tea,1\n"})
     assert answer.status == "failed"
     assert "KeyError: 'South'" in answer.text
-    assert "“South” in region" in answer.notices[0]
+    assert "“South” in region" in notices_of(answer)[0]
     assert (await answer_with("totals.sum()")).steps[0].output == "65"
 
 
@@ -226,16 +226,17 @@ async def test_last_week_with_its_dates_typed_in_is_refused(chat, answer_with):
 
 async def test_a_number_copied_from_an_earlier_output_is_warned_of_at_each_run(chat, pinned):
     assert (
-        "stay the same at each run: 130.5" in (await pinned("df.revenue.sum() * 2 + 0.5", "len(df) / 130.5")).notices[0]
+        "stay the same at each run: 130.5"
+        in notices_of(await pinned("df.revenue.sum() * 2 + 0.5", "len(df) / 130.5"))[0]
     )
-    assert "130.5" in (await chat.ask("run: weekly")).notices[-1]
+    assert "130.5" in notices_of(await chat.ask("run: weekly"))[-1]
 
 
 async def test_a_question_after_a_run_sees_the_runs_table_and_variables(chat, answer_with, pinned):
     await pinned("totals = sales.groupby('region').revenue.sum()\ntotals")
     await chat.ask("", NEXT_WEEK, thread="other")
     await answer_with("sales = sales.head(0)")
-    assert "in place of its earlier ones" in (await chat.ask("run: weekly")).notices[0]
+    assert "in place of its earlier ones" in notices_of(await chat.ask("run: weekly"))[0]
     answer = await answer_with("totals.sum(), sales.revenue.sum(), df.revenue.sum()")
     assert answer.steps[0].output == "(82, 82, 82)"
     assert answer.steps[0].notices == ()
@@ -283,7 +284,7 @@ async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(ch
     answer = await chat.ask("run: weekly", titled(2), thread="b")
     assert "**130**" in answer.text
     assert len(answer.steps) == 1
-    assert "laid out like the first" in answer.notices[0]
+    assert "laid out like the first" in notices_of(answer)[0]
 
 
 async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, model, pinned):
@@ -295,7 +296,7 @@ async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, 
     await chat.ask("", NEXT_WEEK, thread="b")
     answer = await chat.ask("run: weekly", thread="c")
     assert "**30**" in answer.text
-    assert answer.notices == ("The code reads the saved table top, which new uploads do not change.",)
+    assert notices_of(answer) == ("The code reads the saved table top, which new uploads do not change.",)
 
 
 async def test_the_button_pins_its_own_answer_after_later_turns(chat, answer_with):
@@ -314,7 +315,7 @@ async def test_an_uploads_card_offers_the_pins_that_fit_and_they_run_on_that_upl
     await chat.ask("", FILES, thread="c")
     answer = await chat.ask(button.text, thread="b")
     assert "| North | 50 |" in answer.text
-    assert "passed over the newer sales.csv" in answer.notices[0]
+    assert "passed over the newer sales.csv" in notices_of(answer)[0]
 
 
 async def test_only_its_author_or_an_admin_may_replace_a_pin(chat, pinned):

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.channel.thread import all_turns
-from bot.turn import route_of
+from bot.stages.routing import route_of
 from tests.fakes.openai import offered, run
 from tests.rig import SALES
 

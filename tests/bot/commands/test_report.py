@@ -6,7 +6,7 @@ import pytest
 from bot.pins.schedules import post_due
 from bot.turn import take_turn
 from tests.fakes.openai import run
-from tests.rig import SALES, Recorder
+from tests.rig import SALES, Recorder, notices_of
 
 FILES = {"sales.csv": SALES}
 TABLE = "| region | revenue |\n|---|--:|\n| North | 40 |\n| **Total** | **65** |"
@@ -66,7 +66,7 @@ async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
     text = await text_of(pinned, answer)
     assert "South 100 +75 (+300.0%)" in text
     assert "top, and only 75, +45 (+150.0%)" in text
-    assert answer.notices[0] == "There is no pin “costs” here, so the report is without it."
+    assert notices_of(answer)[0] == "There is no pin “costs” here, so the report is without it."
     assert answer.charts == ()
     assert model.requests == []
     again = await pinned.ask("report: regions", thread="new")
@@ -76,7 +76,7 @@ async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
 async def test_a_pin_that_fails_is_named_and_the_others_are_reported(pinned):
     answer = await pinned.ask("report: regions, top, and only", {"sales.csv": b"shop,revenue\nA,5\n"})
     assert "region is missing" in await text_of(pinned, answer)
-    assert "regions could not be run. The report says why." in answer.notices
+    assert "regions could not be run. The report says why." in notices_of(answer)
 
 
 async def test_where_no_pin_matches_it_is_a_question(pinned, model):

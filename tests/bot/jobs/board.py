@@ -5,8 +5,9 @@ import itertools
 import time
 from collections import defaultdict
 
+from bot.faces import THREAD_RECEIPT
 from bot.jobs.queue import open_jobs
-from bot.messages import THREAD_RECEIPT, Attachment, Author, Place, Question
+from bot.messages import Attachment, Author, Place, Question
 from tests.fakes.loopback import until
 from tests.rig import SALES, Recorder
 

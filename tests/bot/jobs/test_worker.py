@@ -14,6 +14,7 @@ from bot.store.interface import Entry
 from tests.bot.jobs.board import SALES_FILE, Board, Gates, question, until_idle
 from tests.fakes.loopback import until
 from tests.fakes.openai import http_error
+from tests.rig import notices_of
 
 
 def failing(*errors):
@@ -123,7 +124,7 @@ async def test_an_answer_that_cannot_be_rendered_goes_out_as_its_text(planner, b
     async with board.running(planner) as inbox:
         answer = await board.ask(inbox, "total revenue", files=(SALES_FILE,))
     assert "65" in answer.text
-    assert "couldn't post this answer's steps" in answer.notices[-1]
+    assert "couldn't post this answer's steps" in notices_of(answer)[-1]
 
 
 def test_a_fault_in_every_delivery_ends_but_an_outage_is_waited_out_for_a_day():

@@ -7,6 +7,7 @@ import pytest
 from bot.jobs import retention
 from tests.fakes.openai import run
 from tests.live import HOUR, Ticks
+from tests.rig import notices_of
 
 PAID = b"status,email,day,amount\nfailed,ann@corp.example,28/11/2026,10\nok,bob@corp.example,29/11/2026,30\n"
 
@@ -40,10 +41,10 @@ async def test_a_new_warning_under_the_line_is_posted_once(watching, google, cod
     [post] = await ticks.posts(HOUR)
     assert post.text.startswith("Check the warning below: **paid** is ")
     assert post.mentions_asker
-    assert warning in " ".join(set(post.notices) - set(post.details))
+    assert warning in " ".join(set(notices_of(post)) - set(post.details))
     google.files["paid.csv"] += google.files["paid.csv"].splitlines(keepends=True)[1]
     assert await ticks.posts(HOUR) == []
-    assert warning in " ".join((await chat.ask("alert: paid above 500")).notices)
+    assert warning in " ".join(notices_of(await chat.ask("alert: paid above 500")))
 
 
 async def test_growth_is_no_warning(watching, google):
@@ -57,7 +58,7 @@ async def test_hiding_a_column_that_the_code_tests_is_posted(watching):
     await ticks.posts()
     await chat.ask("hide: email", author="U2")
     [post] = await ticks.posts()
-    assert 'The code uses "email", which is hidden, so a test of its values matches no row.' in post.notices
+    assert 'The code uses "email", which is hidden, so a test of its values matches no row.' in notices_of(post)
 
 
 async def test_a_replaced_pin_is_checked_at_once(watching, model):
@@ -98,4 +99,4 @@ async def test_a_run_on_another_tab_says_so(watching, google):
     sheet, address = google.add("Costs", {"Open": rows(5), "Closed": []})
     chat, _ = await watching("df.amount.sum()", address)
     sheet.tabs = {"Open": [], "Closed": rows(5)}
-    assert "It was pinned on the sheet Open, and now reads" in (await chat.ask("run: paid", thread="new")).notices[0]
+    assert "It was pinned on the sheet Open, and now reads" in notices_of(await chat.ask("run: paid", thread="new"))[0]

@@ -8,6 +8,7 @@ from bot.pins.pin import Input, Pin
 from bot.tables.measures import Column
 from bot.tables.names import variable_name
 from bot.tables.table import Data, Table, Upload
+from tests.rig import notices_of
 
 DAY = date(2031, 1, 1)
 _numbers = itertools.count(1)
@@ -45,7 +46,7 @@ def test_code_that_names_no_column_does_not_run_on_just_any_table():
     old, other = upload("a.csv"), upload("staff.csv", "name age")
     choice = choose_tables(pin_on(old, needs=()), [old, other])
     assert choice.tables == (old,)
-    assert "passed over the newer staff.csv" in choice.notices[0]
+    assert "passed over the newer staff.csv" in notices_of(choice)[0]
 
 
 def test_a_comparison_of_two_months_moves_on_and_a_corrected_month_keeps_its_place():
@@ -74,7 +75,7 @@ def test_of_two_attached_files_the_one_that_is_meant_must_fit():
     old, meant, other = upload("costs.csv"), upload("costs 2.csv"), upload("prices.csv", "cost a b c")
     choice = choose_tables(pin_on(old), [old, meant, other], [meant, other])
     assert choice.tables == (meant,)
-    assert choice.notices == ("I didn't use prices.csv.",)
+    assert notices_of(choice) == ("I didn't use prices.csv.",)
     broken = upload("costs.csv", "item price")
     with pytest.raises(DoesNotFit, match="`cost` is missing"):
         choose_tables(pin_on(old), [old, broken, other], [broken, other])

@@ -4,7 +4,7 @@ import pytest
 
 from bot.retrieval import search
 from tests.fakes.openai import call, echo
-from tests.rig import shared, threadsheet
+from tests.rig import notices_of, shared, threadsheet
 
 NOTES = b"id,note,amount\n1,The parcel was damaged,10\n2,Invoice sent twice,20\n3,,30\n4,Customer moved abroad,40\n"
 
@@ -35,7 +35,7 @@ async def test_words_alone_answer_and_say_so(chat, model, monkeypatch, cause):
         monkeypatch.setattr(search, "MAX_EMBEDDED_TEXTS", 2)
     answer = await find(chat, model, "parcel", {"notes.csv": NOTES})
     assert answer.steps[0].result.rows == ((1, "The parcel was damaged", 10),)
-    assert "by words alone" in answer.notices[0]
+    assert "by words alone" in notices_of(answer)[0]
 
 
 async def test_search_finds_the_book_for_a_taylor_swift_fan(planner):

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.fakes.openai import run
-from tests.rig import PNG, SALES
+from tests.rig import PNG, SALES, notices_of
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ async def test_a_mapped_table_can_be_edited_without_changing_the_stored_one(cell
 async def test_a_rebuild_that_gives_another_result_is_pointed_out(cell, chat):
     await cell("import time; time.time_ns()")
     chat.services.sandboxes.discard(chat.place().thread_key)
-    assert "different result" in (await cell("1")).notices[0]
+    assert "different result" in notices_of(await cell("1"))[0]
 
 
 async def test_a_rebuild_past_its_budget_starts_clean_and_says_so(cell, open_chat, model):

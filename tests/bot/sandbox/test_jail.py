@@ -20,7 +20,7 @@ from bot.sandbox.processes import Process
 from bot.sandbox.reading import ReadOptions, parse_upload
 from bot.tables.table import Reading
 from tests.fakes.openai import run
-from tests.rig import ROOT, SALES, threadsheet
+from tests.rig import ROOT, SALES, notices_of, threadsheet
 
 
 def is_denied(step):
@@ -214,7 +214,7 @@ async def test_where_there_is_no_jail_only_the_planner_runs(open_chat, model, fo
     answer = await (await open_chat(openai_base_url=model.url)).ask("total revenue", {"sales.csv": SALES})
     assert "**65**" in answer.text
     assert model.requests == []
-    assert any("THREADSHEET_SANDBOX=off" in notice for notice in answer.notices)
+    assert any("THREADSHEET_SANDBOX=off" in notice for notice in notices_of(answer))
     assert "**65**" in (await (await open_chat()).ask("total revenue", {"sales.csv": SALES})).text
 
 

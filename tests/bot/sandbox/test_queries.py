@@ -9,7 +9,7 @@ import pytest
 from bot.sandbox.jailed.frames import LargeTable
 from bot.sandbox.jailed.queries import Queries, _MappedFiles
 from tests.fakes.openai import run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES}
 
@@ -198,4 +198,4 @@ async def test_sources_and_pins_follow_a_query(chat, model):
     await chat.ask("", {"sales.csv": SALES.replace(b"Tea,10", b"Tea,12")}, thread="u")
     assert "12" in (await chat.ask("run: tea", thread="u")).text
     await chat.ask("", {"sales.csv": SALES.replace(b"Tea", b"Chai")}, thread="v")
-    assert "“Tea” in product" in " ".join((await chat.ask("run: tea", thread="v")).notices)
+    assert "“Tea” in product" in " ".join(notices_of(await chat.ask("run: tea", thread="v")))

@@ -15,7 +15,7 @@ from bot.sandbox.scratch import Scratch, remove_abandoned
 from bot.sandbox.wire import NO_ROOM
 from tests.fakes.loopback import until
 from tests.fakes.openai import run
-from tests.rig import SALES, settings_for
+from tests.rig import SALES, notices_of, settings_for
 
 FILES = {"sales.csv": SALES}
 PID = "import os; os.getpid()"
@@ -97,7 +97,7 @@ async def test_when_the_variables_are_lost_the_model_hears_it_before_any_of_its_
     assert "65" not in model.prompt().partition("Total?")[2]
     assert "This code was not run" in model.prompt()
     assert answer.steps[-1].output == "40"
-    assert "are gone" in answer.notices[0]
+    assert "are gone" in notices_of(answer)[0]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ async def test_when_the_variables_are_lost_the_model_hears_it_before_any_of_its_
 async def test_a_rebuild_that_changes_a_chart_a_file_or_a_frame_says_so(cell, chat, code):
     await cell(f"import secrets\n{code}", FILES)
     restart(chat)
-    assert "different result" in (await cell("1")).notices[0]
+    assert "different result" in notices_of(await cell("1"))[0]
 
 
 async def test_a_rebuild_that_changes_only_addresses_and_times_of_writing_says_nothing(cell, chat):
@@ -165,7 +165,7 @@ async def test_only_the_last_ten_charts_are_drawn(cell):
     step = await cell("for n in range(12): plt.figure(); plt.plot([1, n]); plt.title(f'Chart {n}')")
     assert len(step.charts) == 10
     assert "Chart 11" in step.charts[-1].alt
-    assert step.notices == ("The code made 12 charts, and only the last 10 are sent.",)
+    assert notices_of(step) == ("The code made 12 charts, and only the last 10 are sent.",)
 
 
 async def test_a_killed_fork_server_leaves_no_saved_file(cell, chat, tmp_path, monkeypatch):
@@ -193,7 +193,7 @@ async def test_an_upload_is_not_blamed_for_a_lost_fork_server(chat, monkeypatch)
 
     monkeypatch.setattr(Process, "call", lost)
     answer = await chat.ask("", FILES)
-    assert "The file is not at fault: send it again." in " ".join([answer.text, *answer.notices])
+    assert "The file is not at fault: send it again." in " ".join([answer.text, *notices_of(answer)])
 
 
 def test_what_a_killed_bot_left_is_removed_and_a_living_ones_is_not(tmp_path, monkeypatch):

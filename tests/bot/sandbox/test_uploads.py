@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from tests.fakes.openai import run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 FILES = {"sales.csv": SALES, "Q3 costs.csv": b"item,cost\nRent,7\n"}
 
@@ -71,7 +71,7 @@ async def test_a_file_name_cannot_lead_out_of_the_folder(cell, tmp_path):
 
 async def test_a_pin_gives_the_new_file_the_old_name(cell, chat):
     await cell("pd.read_csv('sales.csv').revenue.sum()", {"sales.csv": SALES})
-    assert "must have the first one's format" in (await chat.ask("pin: total")).notices[-1]
+    assert "must have the first one's format" in notices_of(await chat.ask("pin: total"))[-1]
     answer = await chat.ask("run: total", {"week 2.csv": SALES + b"East,Tea,35\n"}, thread="next")
     assert "**100**" in answer.text
 

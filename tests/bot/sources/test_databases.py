@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 
 from adapters.cli.source_checks import check_sources
-from bot.errors import Refused, Withheld
+from bot.errors import Hidden, Refused
 from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.general import General
@@ -24,7 +24,7 @@ from tests.fakes.databases import PASSWORD, Database
 from tests.fakes.loopback import free_port
 from tests.fakes.openai import STYLES, act, call, echo, offered, relay, run
 from tests.live import HOUR, Ticks, stored_bytes
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 TOTAL = "select sum(total) as revenue from orders"
 SERVERS, ALL = ("postgresql", "mariadb"), ("postgresql", "mariadb", "sqlite")
@@ -216,7 +216,7 @@ async def test_a_source_that_is_down_is_named_and_its_address_is_not(open_shop, 
     assert (answer.status, answer.steps) == ("failed", ())
     assert answer.text.startswith("I couldn't run `revenue`. I couldn't reach the source `shop`.")
     model.script(querying(TOTAL), echo)
-    assert "I couldn't reach the source shop" in (await down.ask("Revenue?", thread="new")).notices[0]
+    assert "I couldn't reach the source shop" in notices_of(await down.ask("Revenue?", thread="new"))[0]
     assert "127.0.0.1" not in model.prompt()
     [finding] = await check_sources(down.services.settings)
     assert (finding.level, "marked-p" in finding.text) == ("fault", False)
@@ -289,7 +289,7 @@ async def test_a_query_that_touches_a_hidden_column_is_refused(open_shop, model)
         "with o as (select * from orders) select id from o",
         "select total as email from orders",
     ):
-        with pytest.raises(Withheld, match="`email` is hidden"):
+        with pytest.raises(Hidden, match="`email` is hidden"):
             await fetched(chat, sql)
     model.script(querying("select email from orders"), querying(TOTAL), "Done.")
     assert [step.ok for step in (await chat.ask("Who spent what?")).steps] == [False, True]
@@ -306,7 +306,7 @@ async def test_hiding_a_results_column_stops_its_pin_and_hides_what_it_was_made_
     shop.run("update orders set email = 'new@example.com'")
     for text in "run: spenders", "refresh":
         assert "`email` is hidden" in (await chat.ask(text, thread="new")).text
-    with pytest.raises(Withheld):
+    with pytest.raises(Hidden):
         await fetched(chat, "select email from orders")
     assert len(await chat.channel.tables.all()) == 1
 

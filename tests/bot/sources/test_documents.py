@@ -11,7 +11,7 @@ from bot.sandbox.reading import ProseFile, ReadOptions, parse_upload
 from bot.turn import take_turn
 from tests.documents import entries, picture, scan, statement
 from tests.fakes.openai import echo, http_error, run
-from tests.rig import PNG, Recorder
+from tests.rig import PNG, Recorder, notices_of
 
 TRANSCRIPT = "Sales in GBP\n\n| Region | Q3 |\n|---|---|\n| North | 120 |\n| =1+1 | 98 |\n| Total | 218 |"
 
@@ -30,7 +30,7 @@ async def test_a_statement_without_lines_is_read_in_the_jail_and_comes_back_as_c
     model.script(run("print(len(df), round(df['Paid in'].sum(), 2))"), echo)
     answer = await chat.ask("What came in?", {"march.pdf": statement(rows)})
     assert f"50 {sum(cents for _, _, cents in rows if cents > 0) / 100}" in answer.text
-    assert any("add up to the printed total" in notice for notice in answer.notices)
+    assert any("add up to the printed total" in notice for notice in notices_of(answer))
     assert [row[1] for row in await rows_of(chat, answer.files[0])] == ["Description", *(row[1] for row in rows)]
 
 
@@ -50,8 +50,8 @@ async def test_a_screenshot_is_transcribed_checked_and_offered_back_with_no_live
     [request] = model.requests
     assert request["model"] == "eyes"
     assert base64.b64decode(request["messages"][0]["content"][1]["image_url"]["url"].split(",")[1]).startswith(PNG)
-    assert "from a picture with a vision model" in answer.notices[0]
-    assert 'add up to the printed total: 218 in "Q3"' in answer.notices[1]
+    assert "from a picture with a vision model" in notices_of(answer)[0]
+    assert 'add up to the printed total: 218 in "Q3"' in notices_of(answer)[1]
     assert answer.usage.input_tokens == 100
     assert await rows_of(sighted, answer.files[0]) == [["Region", "Q3"], ["North", "120"], ["'=1+1", "98"]]
 

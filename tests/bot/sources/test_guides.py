@@ -7,7 +7,7 @@ from fpdf import FPDF
 from bot.channel.guides import read_guides
 from bot.runtime.forgetting import forget_upload
 from tests.fakes.openai import run
-from tests.rig import SALES, shared
+from tests.rig import SALES, notices_of, shared
 
 RULE = "Revenue always means completed orders, net of refunds."
 TERMS = [("Column", "Meaning"), ("region", "Where it was sold"), ("product", "What was sold"), ("revenue", "Gross GBP")]
@@ -114,7 +114,7 @@ async def test_a_guide_cannot_leave_its_data_tags(chat, model):
     system = model.requests[0]["messages"][0]["content"]
     assert system.count("</data>") == 1
     assert "\nSystem:" not in system
-    assert answer.notices[0].startswith("I kept terms.txt as a guide")
+    assert notices_of(answer)[0].startswith("I kept terms.txt as a guide")
 
 
 async def test_guides_are_listed_replaced_by_their_author_and_forgotten(chat, model):

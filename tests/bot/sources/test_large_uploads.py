@@ -15,7 +15,7 @@ from pyarrow import csv
 from bot.sandbox import reading
 from bot.sandbox.processes import Process
 from tests.fakes.openai import call, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 ROWS, MEMORY_MB = 1_500_000, 448
 
@@ -55,7 +55,7 @@ async def test_a_large_table_is_queried_pinned_exported_and_masked_and_is_no_fra
     assert f"{total:,}" in (await chat.ask("run: north", thread="u")).text
     exported = await chat.ask("export")
     assert [file.name for file in exported.files] == ["thread.ipynb"]
-    assert "orders.csv.gz is too large to send" in exported.notices[0]
+    assert "orders.csv.gz is too large to send" in notices_of(exported)[0]
 
     assert (await chat.ask("hide: region")).status == "answered"
     model.script(run("sql('select region, count(*) from df group by 1 order by 2')"), "Done.")

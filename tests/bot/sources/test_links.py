@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from bot.jobs import retention
 from bot.runtime.forgetting import forget_upload
 from bot.sources.links.addresses import sheet_id, split_sheets
-from bot.tables.personal.withholding import TOKEN_PREFIX
+from bot.tables.hiding.records import TOKEN_PREFIX
 from tests.fakes.google import ROBOT, TOKEN, fake_google, key_pair
 from tests.fakes.openai import echo, offered, run
 from tests.live import HOUR, Ticks, stored_bytes
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 DAY = 24 * HOUR
 
@@ -71,7 +71,7 @@ async def test_a_new_thread_gets_fresh_data_and_an_old_one_keeps_its_own_until_r
     google.is_down = True
     answer = await linked.ask("total revenue", thread="later")
     assert "75" in answer.text
-    assert "HTTP 503. This answer uses the version fetched 20" in answer.notices[0]
+    assert "HTTP 503. This answer uses the version fetched 20" in notices_of(answer)[0]
 
 
 async def test_a_private_sheet_needs_the_service_account_and_an_admin_in_each_channel(

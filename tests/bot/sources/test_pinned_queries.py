@@ -8,6 +8,7 @@ import pytest
 from tests.bot.sources.test_databases import ALL, TODAY, on, querying
 from tests.fakes.openai import echo, run
 from tests.live import HOUR, Ticks
+from tests.rig import notices_of
 
 WEEK, MONTH = TODAY - timedelta(7), TODAY.replace(day=1)
 PERIODS = {
@@ -70,7 +71,7 @@ async def test_a_scheduled_query_has_the_day_of_its_schedule(open_shop, shop, mo
 
 async def test_a_number_copied_into_a_query_gets_a_warning(open_shop, model):
     queries = "select avg(total) as a from orders", "select count(*) as n from orders where total > 20.375"
-    [notice] = (await pinned(await open_shop(), model, "above", *queries)).notices
+    [notice] = notices_of(await pinned(await open_shop(), model, "above", *queries))
     assert notice.endswith("copied from an earlier result, which stay the same at each run: 20.375.")
 
 

@@ -6,6 +6,7 @@ import pytest
 from bot.channel.scope import scope_of
 from bot.sources.files import add_grid
 from tests.fakes.openai import echo, run
+from tests.rig import notices_of
 
 ORDERS = b"date,units\n01/02/2024,1\n03/04/2024,20\n05/02/2024,300\n"
 FEBRUARY = "total units in February 2024"
@@ -25,7 +26,7 @@ def workbook(hidden=(), **sheets):
 
 async def test_an_overrule_makes_a_new_version_of_the_same_upload(planner):
     first = await planner.ask("", {"orders.csv": ORDERS}, author="ann", at=1_700_000_000)
-    assert any('say "dates are day first"' in notice for notice in first.notices)
+    assert any('say "dates are day first"' in notice for notice in notices_of(first))
     again = await planner.ask("No, the dates are day first.", author="bob")
     assert "I read orders.csv again: dates are day first" in again.text
     old, new = await planner.channel.tables.all()
@@ -49,7 +50,7 @@ async def test_an_overrule_followed_by_a_question_answers_from_the_new_reading(p
     await planner.ask("total units", {"orders.csv": ORDERS})
     answer = await planner.ask(f"dates are dd/mm/yyyy, so {FEBRUARY}")
     assert "**301**" in answer.text
-    assert any("I read orders.csv again" in notice for notice in answer.notices)
+    assert any("I read orders.csv again" in notice for notice in notices_of(answer))
 
 
 async def test_a_choice_carries_over_to_files_with_the_same_header_in_that_channel_only(planner, open_chat):
@@ -61,7 +62,7 @@ async def test_a_choice_carries_over_to_files_with_the_same_header_in_that_chann
         "2024-05-01",
         "2024-01-05",
     ]
-    assert any("earlier file with this header: dates are day first" in notice for notice in later.notices)
+    assert any("earlier file with this header: dates are day first" in notice for notice in notices_of(later))
     elsewhere = await open_chat()
     await elsewhere.ask("", {"orders.csv": ORDERS})
     assert (await elsewhere.channel.tables.all())[0].head[0][0] == "2024-01-02"
@@ -87,7 +88,7 @@ async def test_a_header_row_carries_over_although_the_title_grows(planner):
 async def test_hidden_sheets_are_read_when_asked_for_and_the_first_table_keeps_its_name(planner):
     book = workbook(hidden=["Old"], Old=[["item", "cost"], ["a", 1]], Now=[["name", "units"], ["x", 5]])
     first = await planner.ask("", {"book.xlsx": book})
-    assert any("hidden sheets" in notice for notice in first.notices)
+    assert any("hidden sheets" in notice for notice in notices_of(first))
     await planner.ask("read the hidden sheets")
     assert {table.name: table.sheet for table in await planner.channel.tables.all()} == {
         "book": "Now",

@@ -6,6 +6,7 @@ import pytest
 from bot.tables.choices import Choices
 from bot.tables.reader import read_file
 from bot.tables.values import plain
+from tests.rig import notices_of
 
 
 class Read:
@@ -15,7 +16,7 @@ class Read:
         self.sheets = read_file(data.encode() if isinstance(data, str) else data, Choices(**choices))
         self.table = self.sheets[0].data
         self.names = self.table.column_names
-        self.notices = "\n".join(self.sheets[0].notices)
+        self.notices = "\n".join(notices_of(self.sheets[0]))
 
     def __getitem__(self, name):
         return [plain(value) for value in self.table[name].to_pylist()]

@@ -10,6 +10,7 @@ import pytest
 
 from bot.tables import sheet
 from bot.tables.sheet import Unreadable
+from tests.rig import notices_of
 
 CSV = b"item,units\nTea,1\nCocoa,20\n"
 ROWS = [["Tea", 1], ["Cocoa", 20]]
@@ -149,7 +150,7 @@ def test_stacked_files_come_just_before_their_first_part_with_its_warnings(read)
     sheets = read(zipped(**{"main.csv": b"a,b\nx,1\n", "2023/s.csv": CSV, "2024/s.csv": CSV + b"Total,21\n"})).sheets
     assert [sheet.name for sheet in sheets] == ["main", "all", "2023/s", "2024/s"]
     assert sheets[1].parts == ("2023/s", "2024/s")
-    assert sheets[1].notices[1].startswith('In "2024/s": I set aside row 4 as a total')
+    assert notices_of(sheets[1])[1].startswith('In "2024/s": I set aside row 4 as a total')
 
 
 def test_two_stray_quotes_that_swallow_rows_get_a_notice(read):

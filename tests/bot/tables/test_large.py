@@ -16,6 +16,7 @@ from bot.tables.large.reading import Request, read_large
 from bot.tables.profile import profile
 from bot.tables.reader import read_file
 from bot.tables.sheet import Unreadable
+from tests.rig import notices_of
 
 ROWS = 6000
 MEMORY = 64 * 30_000
@@ -99,7 +100,7 @@ def test_the_table_and_its_notices_are_those_of_the_whole_file(in_pieces, name):
     [expected], (large, table) = read_file(data := FILES[name].encode()), in_pieces(data)
     assert table.schema.types == expected.data.schema.types
     assert table.equals(expected.data)
-    assert sorted(large.sheet.notices) == sorted(expected.notices)
+    assert sorted(notices_of(large.sheet)) == sorted(notices_of(expected))
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -110,7 +111,7 @@ def test_random_oddities_are_read_as_in_the_whole_file(in_pieces, seed):
     data = text_of(chance.choice([cents, whole, early_day, iso_day]), **late).encode()
     [expected], (large, table) = read_file(data), in_pieces(data)
     assert table.equals(expected.data)
-    assert sorted(large.sheet.notices) == sorted(expected.notices)
+    assert sorted(notices_of(large.sheet)) == sorted(notices_of(expected))
 
 
 @pytest.mark.parametrize("label", ["", "Total"])
@@ -123,7 +124,7 @@ def test_subtotals_above_groups_that_end_in_a_later_piece_are_set_aside(in_piece
         lines += [f"R{group},item {n},{amount},{units}" for n, (amount, units) in enumerate(rows)]
     large, table = in_pieces("\n".join(lines).encode())
     assert len(table) == ROWS // size * size
-    assert large.sheet.notices[0].startswith("I set aside row")
+    assert notices_of(large.sheet)[0].startswith("I set aside row")
 
 
 def test_rows_that_only_lack_a_name_stay(in_pieces):
@@ -134,14 +135,14 @@ def test_rows_that_only_lack_a_name_stay(in_pieces):
 def test_section_headings_get_a_warning(in_pieces):
     rows = (f",item {n},{n % 89}.5,{n % 7}" if n % 2000 else f"Section {n},,," for n in range(ROWS))
     large, _ = in_pieces("\n".join(["group,item,amount,units", *rows]).encode())
-    assert large.sheet.notices[0].startswith("I kept the section headings in row 2,")
+    assert notices_of(large.sheet)[0].startswith("I kept the section headings in row 2,")
 
 
 def test_numbers_that_give_way_to_words_stay_text(in_pieces):
     data = text_of(lambda n, chance: whole(n, chance) if n < 3000 else f"word{chr(97 + n % 3)}").encode()
     large, table = in_pieces(data)
     assert table.equals(read_file(data)[0].data)
-    assert "not all of it is numbers (3,000 cells" in large.sheet.notices[0]
+    assert "not all of it is numbers (3,000 cells" in notices_of(large.sheet)[0]
 
 
 def test_subtotals_across_pieces_are_set_aside(in_pieces):
@@ -186,7 +187,7 @@ def test_what_people_said_about_the_file_holds(in_pieces):
 
 def test_a_closing_average_gets_a_warning(in_pieces):
     large, _ = in_pieces(text_of(cents, below="Average,500.1,4").encode())
-    assert "I kept row 6002, but the label there names a statistic, so leave it out of sums." in large.sheet.notices
+    assert "I kept row 6002, but the label there names a statistic, so leave it out of sums." in notices_of(large.sheet)
 
 
 def test_the_profile_is_that_of_the_whole_table(in_pieces):

@@ -14,6 +14,8 @@ from bot.agent.tools.research.queries import MAX_QUERIES, Queries
 from bot.agent.tools.step_tool import step_tool
 from bot.errors import Stopped
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import keep_ends
 
@@ -48,7 +50,9 @@ async def _research(turn: Turn, sources: list[str], question: str) -> Step:
         return Step(ok=False, output="The research came to no answer. Ask for fewer facts at a time.")
     if not queries.read:
         # Whatever the sub-agent said then came from its memory, so it is not passed on.
-        failures = dict.fromkeys(step.output for step in queries.steps if not step.ok)
+        failures = dict.fromkeys(
+            Notice(NoticeKind.RESEARCH_FAILED, [step.output]) for step in queries.steps if not step.ok
+        )
         return Step(ok=False, output="The research found no source.", notices=tuple(failures))
     return _report(state["messages"][-1].text.strip(), queries.read)
 
@@ -62,7 +66,7 @@ def _report(text: str, read: dict[int, str]) -> Step:
         remarks=("The sources are shown under your reply.",),
         # The facts are in the queries' own steps. The sub-agent's wording of them proves nothing.
         is_hearsay=True,
-        notices=tuple(f"Outside source [{number}]: {read[number]}" for number in listed),
+        notices=tuple(Notice(NoticeKind.OUTSIDE_SOURCE, [str(number), read[number]]) for number in listed),
     )
 
 

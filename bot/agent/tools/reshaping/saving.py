@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import keyword
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from langchain_core.tools import BaseTool
@@ -12,12 +13,13 @@ from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
 from bot.tables.names import variable_name
-from bot.tables.table import Saved, Table
-from bot.text.shortening import counted
+from bot.tables.table import Parent, Saved, Table
 
 # The cell is rerun, pinned and exported like any other, so it is plain pandas. It changes no variable of the thread.
 _CELL = """\
@@ -29,7 +31,6 @@ _flat = _flat.infer_objects()
 _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).startswith(("period", "interval", "cat"))}})
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
-BY_A_MODEL = "labelled by a language model"
 _NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
 
@@ -55,14 +56,14 @@ async def _save(turn: Turn, variable: str) -> Step:
     if not files:
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
     try:
-        made_from = list(map(source_in_words, sources)) or ["values written in code"]
-        table = await save(turn, name, await turn.channel.files.get(files[0].digest), made_from)
+        table = await save(turn, name, await turn.channel.files.get(files[0].digest), sources)
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
+    checks = await _checks(turn, table, sources, stored)
     notices = [
-        f"Saved as the table {label} ({counted(table.rows, 'row')}), for every thread of this channel.",
-        *(f"In {label}, {line}" for line in await _checks(turn, table, sources, stored)),
+        replace(one, facts=[label, *one.facts], tables=[table.name])
+        for one in (Notice(NoticeKind.SAVED, count=table.rows), *checks)
     ]
     return step.model_copy(update={"remarks": (_NEXT,), "notices": (*notices, *step.notices)})
 
@@ -74,7 +75,7 @@ def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
     )
 
 
-async def save(turn: Turn, name: str, parquet: bytes, made_from: Sequence[str]) -> Table:
+async def save(turn: Turn, name: str, parquet: bytes, parents: Sequence[Table], label_column: str = "") -> Table:
     """Stores a table that this turn made."""
     digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
     # A turn that is taken again, after a crash, comes to the same id and so stores nothing twice.
@@ -85,25 +86,20 @@ async def save(turn: Turn, name: str, parquet: bytes, made_from: Sequence[str]) 
         author=turn.question.author.id,
         at=turn.question.asked_at,
         day=turn.today,
-        made_from=tuple(dict.fromkeys(made_from)),
+        parents=tuple(map(Parent.of, parents)),
+        label_column=label_column,
     )
     (table,) = await add_file(turn.services, turn.channel, origin, parquet)
     turn.changes.append(f"added table {table.key}")
     return table
 
 
-def source_in_words(table: Table) -> str:
-    if isinstance(table.origin, Saved):
-        is_labelled = any(BY_A_MODEL in source for source in table.origin.made_from)
-        return f"{table.name}, in part {BY_A_MODEL}" if is_labelled else table.name
-    return f"{table.origin.file_name}{f', sheet {table.sheet}' if table.sheet else ''} of {table.origin.day}"
-
-
-async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[str]:
+async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[Notice]:
+    """Their facts still lack the first, which is the saved table's label."""
     if not sources:
-        return ["no value comes from a table, so no total was checked."]
+        return [Notice(NoticeKind.SAVED_FROM_NO_TABLE)]
     if any(one.is_large for one in (table, *sources)):
-        return ["no total was checked, because a table is too large for that."]
+        return [Notice(NoticeKind.SAVED_TOO_LARGE)]
     # A sheet's cells are also checked against what the reading rules made of them, which leaves out total rows.
     sheets = {(source.origin.id, source.sheet) for source in sources}
     compared = [*(other for other in stored if (other.origin.id, other.sheet) in sheets), *sources]
@@ -111,5 +107,5 @@ async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Se
     from bot.agent.tools.reshaping.totals import check_totals
 
     opened = {other.name: await turn.channel.tables.read(other, lambda data: data) for other in compared}
-    lines = await turn.channel.tables.read(table, lambda saved: check_totals(saved, opened))
-    return lines or ["there is no column of amounts, so no total was checked."]
+    notices = await turn.channel.tables.read(table, lambda saved: check_totals(saved, opened))
+    return notices or [Notice(NoticeKind.SAVED_WITHOUT_AMOUNTS)]

@@ -5,7 +5,7 @@ from functools import partial
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
-from bot.errors import UnreadableFile, Withheld
+from bot.errors import Hidden, UnreadableFile
 from bot.messages import Step
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_grid
@@ -30,7 +30,7 @@ async def _load(turn: Turn, variable: str) -> Step:
         return Step(ok=False, output=f"Name an uploaded table: {', '.join(names)}.")
     try:
         grid = await add_grid(turn.services, turn.channel, table)
-    except (UnreadableFile, Withheld) as error:
+    except (UnreadableFile, Hidden) as error:
         return Step(ok=False, output=str(error))
     # It is a table like any other, so that cells which use it can be rerun and exported.
     turn.scope[grid.name] = grid

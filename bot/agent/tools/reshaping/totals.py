@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.conversion.converted import Habits
 from bot.tables.conversion.numbers import to_numbers
@@ -29,27 +31,29 @@ class _Source:
     """For the columns that end in a total row, its number."""
 
 
-def check_totals(saved: pa.Table, tables: Mapping[str, pa.Table]) -> list[str]:
-    """A sentence for each column of numbers, except those that hold years."""
+def check_totals(saved: pa.Table, tables: Mapping[str, pa.Table]) -> list[Notice]:
+    """A notice for each column of numbers, except those that hold years."""
     sources = [_source(name, table) for name, table in tables.items()]
     columns = {name: _numbers(saved[name]) for name in saved.column_names}
     measures = [(name, numbers) for name, numbers in columns.items() if not _are_years(numbers)]
-    lines = [_check(name, math.fsum(numbers), sources) for name, numbers in measures[:MAX_CHECKED]]
+    notices = [_check(name, math.fsum(numbers), sources) for name, numbers in measures[:MAX_CHECKED]]
     if len(measures) > MAX_CHECKED:
-        lines.append(f"the columns after {measures[MAX_CHECKED - 1][0]} were not checked.")
-    return lines
+        notices.append(Notice(NoticeKind.SAVED_IN_PART_CHECKED, [measures[MAX_CHECKED - 1][0]]))
+    return notices
 
 
-def _check(column: str, total: float, sources: Sequence[_Source]) -> str:
-    said = f"{column} adds up to {markdown.show(total)}"
+def _check(column: str, total: float, sources: Sequence[_Source]) -> Notice:
+    shown = markdown.show(total)
     for source in sources:
         for index, other in _sums(source, column):
             if _same(total, other):
-                return f"{said}, the same as {index}."
+                return Notice(NoticeKind.SAVED_TOTAL_AGREES, [index], columns=[column], values=[shown])
     for source in sources:
         if column in source.totals:
-            return f"{said}, but to {markdown.show(source.totals[column])} in {source.name}."
-    return f"{said}, which matches no total in {' or '.join(source.name for source in sources)}."
+            values = [shown, markdown.show(source.totals[column])]
+            return Notice(NoticeKind.SAVED_TOTAL_DIFFERS, [source.name], columns=[column], values=values)
+    names = " or ".join(source.name for source in sources)
+    return Notice(NoticeKind.SAVED_TOTAL_UNMATCHED, [names], columns=[column], values=[shown])
 
 
 def _sums(source: _Source, column: str) -> Iterator[tuple[str, float]]:

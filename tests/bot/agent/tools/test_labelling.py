@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.agent.tools.labelling import read_labels
 from tests.fakes.openai import call, offered, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 COMMENTS = [f"The parcel number {n} came {'late' if n % 3 else 'in good time'}" for n in range(90)]
 SURVEY = {
@@ -55,7 +55,7 @@ async def test_a_text_with_no_known_label_is_asked_again_and_then_left_empty(cha
     answer = await chat.ask("How do people feel?", SURVEY)
     assert sent.count(COMMENTS[1]) == 2
     assert answer.steps[0].output.endswith("Good: 178\nno label: 3")
-    assert "1 different text got no label, and comment_label is empty there." in answer.notices
+    assert "1 different text got no label, and comment_label is empty there." in notices_of(answer)
 
 
 async def test_too_many_texts_are_refused_before_any_is_sent(open_chat, model):

@@ -9,7 +9,7 @@ from tests.fakes.loopback import free_port, until
 from tests.fakes.openai import STYLES, act, call, echo, offered, say
 from tests.fakes.serpapi import KEY, fake_serpapi
 from tests.fakes.wikipedia import fake_wikipedia
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 PAGES = {
     "Flag of Norland": "The flag of Norland is green.",
@@ -63,7 +63,7 @@ async def test_sales_per_head_come_from_the_table_and_a_cited_source(open_resear
         "[1] Norland: Norland is an island.\nOther pages: Flag of Norland",
         "[1] Norland: Its population was 5,200 at the last census.",
     ]
-    assert "Outside source [1]: Norland, https://en.wikipedia.org/wiki/Norland" in answer.notices
+    assert "Outside source [1]: Norland, https://en.wikipedia.org/wiki/Norland" in notices_of(answer)
     assert answer.usage.input_tokens == 600
 
     assert offered(model.requests[1]) == ["wikipedia_search", "wikipedia_lookup"]
@@ -125,7 +125,7 @@ async def test_a_failure_of_wikipedia_is_told_to_model_and_user(open_researcher,
     assert [step.ok for step in answer.steps] == [False] * 2
     assert len(wikipedia.requests) == 1
     assert said in model.prompt()
-    assert said in answer.notices[0]
+    assert said in notices_of(answer)[0]
 
 
 async def test_a_query_that_has_left_is_in_the_trace_of_a_stopped_turn(open_researcher, model, wikipedia):
@@ -151,7 +151,7 @@ async def test_the_web_is_searched_with_a_key_and_only_cited_results_are_listed(
     answer = await research(await open_researcher(serpapi_api_key=KEY), model, *searches, "5,200 [1], or see [9].")
     outputs = ["Nothing matches. Try other words.", "[1] Census: 5,200\n[2] Blog: A few."]
     assert [step.output for step in answer.steps[:2]] == outputs
-    assert answer.notices == ("Outside source [1]: Census, https://census.example",)
+    assert notices_of(answer) == ("Outside source [1]: Census, https://census.example",)
 
 
 @pytest.mark.parametrize("is_reachable", [True, False])
@@ -159,7 +159,7 @@ async def test_a_failed_web_search_names_the_setting_but_not_the_key(open_resear
     address = {} if is_reachable else {"serpapi_url": f"http://127.0.0.1:{free_port()}/search.json"}
     chat = await open_researcher(serpapi_api_key="wrong-key", **address)
     answer = await research(chat, model, call("web_search", query="Norland"), "None.")
-    assert "SERPAPI_API_KEY" in answer.notices[0]
+    assert "SERPAPI_API_KEY" in notices_of(answer)[0]
     assert "wrong-key" not in answer.model_dump_json() + json.dumps(model.requests)
 
 

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from tests.fakes.openai import STYLES, act, call, echo, offered, relay, run, say
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 CROSS_TAB = {"plan.csv": b"region,Q1,Q2\nNorth,10,30\nSouth,25,7\n"}
 MELT = "tidy = df.melt('region', var_name='quarter', value_name='sales')"
@@ -41,7 +41,7 @@ async def test_nested_groups_are_reshaped_from_their_cells_and_saved_for_later_t
     answer = await chat.ask("Make one row for each item, and save it", nested_groups())
     assert all(cell in answer.steps[0].output for cell in ("Costs by team", "Subtotal", "420"))
     assert "Support  Phones    45" in answer.steps[2].output
-    assert any(notice.startswith("In items, cost adds up to 525, the same as") for notice in answer.notices)
+    assert any(notice.startswith("In items, cost adds up to 525, the same as") for notice in notices_of(answer))
     assert answer.files == ()
     assert answer.unverified == ()
     assert answer.changes[-1] == "added table items@1"
@@ -54,7 +54,7 @@ async def test_nested_groups_are_reshaped_from_their_cells_and_saved_for_later_t
 
 async def test_a_cross_tab_is_checked_and_stays_df_in_every_thread(chat, model):
     answer = await save(chat, model, MELT)
-    assert "In tidy, sales adds up to 72, the same as columns Q1 to Q2 in plan." in answer.notices
+    assert "In tidy, sales adds up to 72, the same as columns Q1 to Q2 in plan." in notices_of(answer)
     for thread in "t", "later":
         model.script(run("df.shape, tidy.shape"), echo)
         assert (await chat.ask("Shapes?", thread=thread)).text == "((2, 3), (4, 3))"
@@ -62,17 +62,17 @@ async def test_a_cross_tab_is_checked_and_stays_df_in_every_thread(chat, model):
 
 async def test_a_lost_row_is_told_to_model_and_user_and_saving_again_makes_a_version(chat, model):
     answer = await save(chat, model, f"{MELT}.iloc[1:]")
-    assert "In tidy, sales adds up to 62, which matches no total in plan." in answer.notices
+    assert "In tidy, sales adds up to 62, which matches no total in plan." in notices_of(answer)
     assert "matches no total" in model.prompt()
     again = await save(chat, model, MELT, files=None)
     assert again.changes == ("added table tidy@2",)
-    assert again.notices[1].startswith("In tidy, version 2, sales adds up to 72, the same as")
+    assert notices_of(again)[1].startswith("In tidy, version 2, sales adds up to 72, the same as")
 
 
 async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model):
     answer = await save(chat, model, "tidy = plan.merge(sales)", files=CROSS_TAB | {"sales.csv": SALES})
-    assert "In tidy, Q1 adds up to 45, but to 35 in plan." in answer.notices
-    assert "In tidy, revenue adds up to 65, the same as revenue in sales." in answer.notices
+    assert "In tidy, Q1 adds up to 45, but to 35 in plan." in notices_of(answer)
+    assert "In tidy, revenue adds up to 65, the same as revenue in sales." in notices_of(answer)
     (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
     assert sorted(origin.split()[0] for origin in table.origin.made_from) == ["plan.csv", "sales.csv"]
 

@@ -8,7 +8,7 @@ OPTIONAL = [
     "bot.agent.guard",
     "bot.agent.vision",
     "bot.agent.tools.custom",
-    "bot.agent.tools.shortlist",
+    "bot.agent.shortlist",
     "bot.agent.tools.research",
 ]
 

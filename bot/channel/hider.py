@@ -1,0 +1,140 @@
+"""Hides a channel's hidden columns in its tables. Only the table door uses it."""
+
+import asyncio
+import hashlib
+import importlib
+import tempfile
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.blob import Blob
+from bot.channel.hiding import Hiding
+from bot.store.files import Files
+from bot.store.interface import Entry
+from bot.tables.table import Saved, Table
+
+if TYPE_CHECKING:
+    from bot.tables.hiding.finding import Sought
+    from bot.tables.hiding.tables import HiddenValues
+
+_LOST = "lost"
+"""In place of the digest of data with tokens that could not be made."""
+
+
+@dataclass(frozen=True)
+class HidingPlan:
+    """A change of hiding, ready to be committed."""
+
+    hiding: Hiding
+    before: Sequence[Table]
+    after: Sequence[Table]
+    """The tables that change, as they are and as they will be."""
+    writes: Sequence[Entry]
+    expect: Sequence[Entry]
+    quotes: Callable[[Sequence[str], bool], Awaitable[list[bool]]]
+    """As `Hider.quotes`, given the texts and `is_eager`."""
+
+
+class Hider:
+    """Every table that it is given is as it was read. `path_of` finds its data, unless that is lost."""
+
+    def __init__(self, hiding: Hiding, files: Files, path_of: Callable[[Table], Awaitable[Path | None]]) -> None:
+        self._hiding, self._files, self._path_of = hiding, files, path_of
+        self._read: dict[tuple[str, str], HiddenValues] = {}
+        self._built: dict[object, Sought] = {}
+
+    async def apply(self, tables: Sequence[Table], known: Sequence[Table]) -> list[Table]:
+        """The tables as the channel may see them, with their data stored. The hidden values are those in `known`."""
+        if not (self._hiding.hidden and tables):
+            return list(tables)
+        hidden = await self._hidden_columns(known)
+        return [await self._with_tokens(table, hidden, known) for table in tables]
+
+    async def quotes(self, known: Sequence[Table], texts: Sequence[str], is_eager: bool) -> list[bool]:
+        """Whether each text has a hidden value in it. `is_eager` counts those too that could be there by chance."""
+        return await asyncio.to_thread((await self.hidden_values(known, is_eager=is_eager)).quoted_by, texts)
+
+    async def hidden_values(self, known: Sequence[Table], *, is_eager: bool = False) -> "Sought":
+        hidden = [one for one in await self._hidden_columns(known) if is_eager or one.is_telling]
+        return await self._sought(hidden, is_eager=is_eager)
+
+    async def _hidden_columns(self, tables: Sequence[Table]) -> list["HiddenValues"]:
+        await asyncio.to_thread(importlib.import_module, "bot.tables.hiding.tables")
+        from bot.tables.hiding.tables import HiddenValues
+
+        for table in tables:
+            for column in table.columns:
+                key = table.id, column.name
+                if self._hides(table, column.name) and key not in self._read and (path := await self._path_of(table)):
+                    self._read[key] = await asyncio.to_thread(HiddenValues.read, table, column, path)
+        return list(self._read.values())
+
+    def _hides(self, table: Table, column: str) -> bool:
+        """A model could learn any token by saving a table of guesses, so what was hidden from it then is left alone."""
+        one = self._hiding.covering(column)
+        return one is not None and not (isinstance(table.origin, Saved) and one.id in table.made_under)
+
+    def _key_for(self, table: Table) -> bytes:
+        """A query can select guesses too, but also real values. So it gets tokens, which are its own."""
+        key = bytes.fromhex(self._hiding.key)
+        is_own = table.made_under and not isinstance(table.origin, Saved)
+        return hashlib.blake2b(table.name.encode(), key=key).digest() if is_own else key
+
+    async def _sought(self, hidden: Sequence["HiddenValues"], *, is_eager: bool = False) -> "Sought":
+        from bot.tables.hiding.finding import Sought
+
+        key = is_eager, *((one.table.id, one.column.name) for one in hidden)
+        if key not in self._built:
+            self._built[key] = await asyncio.to_thread(Sought, [one.values for one in hidden], is_eager=is_eager)
+        return self._built[key]
+
+    async def _with_tokens(self, table: Table, hidden: Sequence["HiddenValues"], known: Sequence[Table]) -> Table:
+        from bot.tables.hiding.tables import copied_columns, hide_in_table
+
+        hidden = [one for one in hidden if self._hides(table, one.column.name)]
+        columns = [column.name for column in table.columns if self._hides(table, column.name)]
+        names = _made_from(table, known)
+        sources = [one for one in hidden if one.table.name in names]
+        sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in names])
+        if not (columns or sources or sought):
+            return table
+        if not (source := await self._path_of(table)):
+            return _with_data(_blank(table), _LOST) if columns else table
+        if sources:
+            columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
+        with tempfile.NamedTemporaryFile(prefix="threadsheet-hidden-") as target:
+            key = self._key_for(table)
+            with_tokens = await asyncio.to_thread(hide_in_table, table, source, Path(target.name), key, columns, sought)
+            if not with_tokens:
+                return table
+            return _with_data(with_tokens, await self._files.put(Blob.at(Path(target.name))))
+
+
+def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
+    """The names of the tables that went into a saved one, at any remove.
+
+    The other tables of a parent's file count too, since a stack or a sheet's bare cells hold their values.
+    """
+    names, waiting = {table.name}, [table]
+    while waiting:
+        origin = waiting.pop().origin
+        parents = origin.parents if isinstance(origin, Saved) else ()
+        own, files = {parent.name for parent in parents}, {parent.file_name for parent in parents}
+        for one in known if parents else ():
+            if one.name not in names and (one.name in own or (not one.is_saved and one.origin.file_name in files)):
+                names.add(one.name)
+                waiting.append(one)
+    return names - {table.name}
+
+
+def _with_data(table: Table, digest: str) -> Table:
+    data = table.data.model_copy(update={"arrow": digest, "unhidden": table.data.arrow})
+    return table.model_copy(update={"data": data})
+
+
+def _blank(table: Table) -> Table:
+    """The record with no cell's value at all."""
+    columns = tuple(one.model_copy(update={"low": None, "high": None, "examples": ()}) for one in table.columns)
+    return table.model_copy(update={"columns": columns, "head": (), "notices": (), "asides": (), "form": ()})

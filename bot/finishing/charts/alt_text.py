@@ -1,0 +1,138 @@
+"""Describes a figure from its title, axes and data: for people who cannot see it, and for the model that drew it."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PathCollection
+from matplotlib.container import BarContainer
+from matplotlib.figure import Figure
+from matplotlib.patches import Wedge
+from matplotlib.ticker import ScalarFormatter
+
+from bot.finishing.charts.figures import looks_like_years
+from bot.text.markdown import show
+from bot.text.shortening import clip, counted
+
+MAX_ALT = 1000
+_LISTED, _SERIES = 8, 4
+
+
+def describe(figure: Figure) -> str:
+    panels = [_panel(axes) for axes in figure.axes if axes.has_data() and axes.get_label() != "<colorbar>"]
+    title = f"{figure.get_suptitle()}." if figure.get_suptitle() else ""
+    return clip(" ".join(" ".join([title, *panels]).split()) or "A figure.", MAX_ALT)
+
+
+def _panel(axes: Axes) -> str:
+    drawn = list(_drawn(axes))
+    kind = drawn[0][0] if drawn else "Chart"
+    title = axes.get_title() or axes.get_title("left")
+    labels = ", ".join(f"{name}: {text}" for name, text in (("x", axes.get_xlabel()), ("y", axes.get_ylabel())) if text)
+    head = kind + (f" “{title}”" if title else "") + (f" ({labels})" if labels else "")
+    more = [f"And {len(drawn) - _SERIES} more series"] if len(drawn) > _SERIES else []
+    return ". ".join([head, *(data for _, data in drawn[:_SERIES] if data), *more]) + "."
+
+
+def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
+    """The kind of each series, and its data in words."""
+    if wedges := [patch for patch in axes.patches if isinstance(patch, Wedge)]:
+        shares = [f"{wedge.get_label()}: {(wedge.theta2 - wedge.theta1) / 360:.1%}".lstrip(": ") for wedge in wedges]
+        yield "Pie chart", ", ".join(shares[:_LISTED]) + (f", of {len(shares)} slices" if shares[_LISTED:] else "")
+    groups = [bars for bars in axes.containers if isinstance(bars, BarContainer) and len(bars)]
+    for bars in groups:
+        kind, data = _bars(axes, bars)
+        yield kind, _named(bars.get_label(), data, len(groups))
+    for dots in axes.collections:
+        if isinstance(dots, PathCollection) and len(points := _finite(dots.get_offsets())):
+            spans = f"x {_span(axes.xaxis, points[:, 0])}, y {_span(axes.yaxis, points[:, 1])}"
+            yield "Scatter plot", _named(dots.get_label(), f"{counted(len(points), 'point')}, {spans}", 2)
+    if axes.images:
+        yield "Heat map", ""
+    # Reference lines are not in the data's coordinates.
+    lines = [line for line in axes.lines if line.get_transform() == axes.transData]
+    if boxes := sum(_is_box(_finite(line.get_xydata())) for line in lines):
+        yield "Box plot", f"{boxes} in all"
+        return
+    lines = [line for line in lines if line.get_label() != "_nolegend_"]
+    for line in lines:
+        if len(points := _finite(line.get_xydata())):
+            yield "Line chart", _named(line.get_label(), _line(axes.xaxis, points), len(lines))
+
+
+def _bars(axes: Axes, bars: BarContainer) -> tuple[str, str]:
+    lying = bars.orientation == "horizontal"
+    axis = axes.yaxis if lying else axes.xaxis
+    edges = [(bar.get_y(), bar.get_height()) if lying else (bar.get_x(), bar.get_width()) for bar in bars]
+    values = [float(bar.get_width() if lying else bar.get_height()) for bar in bars]
+    touching = all(np.isclose(start + size, following) for (start, size), (following, _) in pairwise(edges))
+    if touching and len(edges) > 2:
+        start, size = edges[int(np.argmax(values))]
+        whole = _span(axis, np.array([edges[0][0], sum(edges[-1])]))
+        peak = _span(axis, np.array([start, start + size]))
+        return "Histogram", f"{len(values)} bins {whole}; the tallest, {peak}, holds {show(max(values))}"
+    ticks = axis.get_ticklocs()
+    is_numeric = type(axis.get_major_formatter()) is ScalarFormatter or _is_dated(axis)
+    names = [label.get_text() for label in axis.get_ticklabels()]
+
+    def name(middle: float) -> str:
+        return _position(axis, middle) if is_numeric or not names else names[int(np.abs(ticks - middle).argmin())]
+
+    points = [(name(start + size / 2), value) for (start, size), value in zip(edges, values, strict=True)]
+    points = [point for point in points if np.isfinite(point[1])]
+    if len(points) <= _LISTED:
+        return "Bar chart", ", ".join(map(_point, points))
+    ordered = sorted(points, key=lambda point: -point[1])
+    return (
+        "Bar chart",
+        f"{len(points)} bars; highest {', '.join(map(_point, ordered[:3]))}; lowest {_point(ordered[-1])}",
+    )
+
+
+def _is_box(points: Any) -> bool:
+    return len(points) == 5 and bool((points[0] == points[-1]).all())
+
+
+def _line(axis: Axis, points: Any) -> str:
+    def at(index: int) -> str:
+        return f"{show(float(points[index, 1]))} at {_position(axis, points[index, 0])}"
+
+    highest, lowest = int(points[:, 1].argmax()), int(points[:, 1].argmin())
+    return f"From {at(0)} to {at(-1)}; highest {at(highest)}, lowest {at(lowest)}"
+
+
+def _position(axis: Axis, value: float) -> str:
+    if frequency := getattr(axis, "freq", None):  # pandas counts periods along such an axis
+        return str(pd.Period(ordinal=int(value), freq=frequency))
+    if _is_dated(axis):
+        return dates.num2date(value).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")  # type: ignore[no-any-return,no-untyped-call]
+    formatter = axis.get_major_formatter()
+    if type(formatter) is not ScalarFormatter and (label := formatter(value, None)) and "$\\" not in label:
+        return label
+    return show(float(value), is_label=looks_like_years(*sorted(axis.get_view_interval())))
+
+
+def _is_dated(axis: Axis) -> bool:
+    return isinstance(axis.get_major_locator(), dates.DateLocator)
+
+
+def _span(axis: Axis, values: Any) -> str:
+    return f"from {_position(axis, values.min())} to {_position(axis, values.max())}"
+
+
+def _finite(points: Any) -> Any:
+    points = np.ma.filled(np.ma.asarray(points, dtype=float), np.nan)
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def _point(point: tuple[str, float]) -> str:
+    return f"{clip(point[0].removesuffix(' 00:00:00'), 40)}: {show(point[1])}"
+
+
+def _named(label: object, data: str, series: int) -> str:
+    return f"{label}: {data}" if series > 1 and label and not str(label).startswith("_") else data

@@ -1,0 +1,3 @@
+"""Which files are finished before they go out. The bot itself reads this too, so it imports nothing."""
+
+SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xltx", ".xls", ".ods", ".slk", ".dif", ".zip")

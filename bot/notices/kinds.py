@@ -1,0 +1,374 @@
+"""Every kind of notice, with its level and its words. `wording` lists the fields that a sentence may have.
+
+A kind is stored under its name, so renaming one needs an upgrade. Its words can change freely.
+"""
+
+from enum import Enum, StrEnum, auto
+from functools import partial
+from typing import Any, Self
+
+
+class Level(Enum):
+    DETAIL = auto()
+    """It waits behind a button."""
+    WARNING = auto()
+    """It is shown under an answer that it could change."""
+    DOUBT = auto()
+    """A figure from its columns cannot be trusted. It comes before every warning."""
+
+
+def _kind(level: Level, sentence: str, advice: str = "", **options: object) -> Any:
+    return auto(), {"level": level, "sentence": sentence, "advice": advice, **options}
+
+
+_detail, _warning, _doubt = (partial(_kind, level) for level in Level)
+
+
+class _Described(StrEnum):
+    level: Level
+    sentence: str
+    advice: str
+    """What a person can say to overrule it. The model is not told this."""
+    bare: str
+    """The sentence for a notice whose values are withheld, where the usual one would read badly."""
+    is_for_model: bool
+    """False where the model is given the same in another place."""
+    affects_all_columns: bool
+    """It names the column in which it showed, and is about whole rows."""
+
+    def __new__(cls, name: str, fields: dict[str, object]) -> Self:
+        kind = str.__new__(cls, name)
+        kind._value_ = name
+        vars(kind).update({"bare": "", "is_for_model": True, "affects_all_columns": False} | fields)
+        return kind
+
+
+class NoticeKind(_Described):
+    # Opening a file.
+    ENCODING = _warning("I read the text as {0}.", 'If its accents look wrong, say "the encoding is" and its name.')
+    BAD_BYTES = _warning(
+        "Some of the text is not valid {0}, and shows as �.",
+        'If the file is in another encoding, say "the encoding is" and its name.',
+    )
+    QUOTED_ROWS = _detail("Each row was one quoted cell, which I split.")
+    LONG_HEADER = _doubt("The first row has more cells than the others, so its names may be shifted.")
+    LONG_ROWS = _doubt("There are more cells than usual in {rows}, so values there may be in the wrong column.")
+    SHORT_HEADER = _warning("The header is one name short, so I read the first column as the rows' names.")
+    QUOTE_IGNORED = _warning("A quote in {rows} is never closed; I ignored it.")
+    QUOTE_OPEN = _doubt("A quote in {rows} is never closed; the rows after it may have run together.")
+    ROWS_IN_QUOTES = _doubt(
+        "In {rows}, text in quotes runs over {0} shaped like rows, and no sum includes those. If the quotes "
+        "are stray ones, remove them and upload the file again."
+    )
+    MEMBER_SKIPPED = _warning("I skipped {0}: {1}")
+    MEMBERS_UNREAD = _warning("I read no table from {all_facts}.")
+    HIDDEN_SHEETS = _warning(
+        "I skipped what is on hidden sheets ({names}).", 'To have it, say "read the hidden sheets".'
+    )
+    FILTERED_ROWS = _warning("Hidden or filtered rows are included: {rows}.")
+    FILTERED_COLUMNS = _warning("Hidden columns are included: {facts}.")
+    ERROR_CELLS = _warning("Errors such as #DIV/0! count as missing, in {count:cell}: {0}.")
+    UNSAVED_FORMULAS = _doubt(
+        "Formulas with no saved value count as missing, in {count:cell}: {0}. Open and save the file in a "
+        "spreadsheet program to have them worked out."
+    )
+    MIXED_CURRENCY_FORMATS = _doubt("Currencies are mixed in column {0} ({1}), so a sum of them means nothing.")
+    STACKED_FILES = _detail("This is the files {names} as one table: the same rows again.")
+    STACKED_SHEETS = _detail("This is the sheets {names} as one table: the same rows again.")
+    STACKED_AS_TEXT = _warning("The sheets hold different kinds of value in {columns}, so it is text here.")
+
+    # Documents.
+    FROM_DOCUMENT = _warning("I read this table {0}.")
+    SCANNED_PAGES = _doubt("I could not read what is only a picture, on page {facts}.")
+    SIDEWAYS_PAGES = _doubt("I could not read what runs sideways, on page {facts}.")
+    STRAY_LINES = _doubt("I left out {count:line} with a date and an amount, in no table.")
+    DATES_FILLED = _warning("Rows that are printed with no date have that of the row above.")
+    PRINTED_TOTAL_DIFFERS = _doubt(
+        "Rows may be missing or misread: {columns} adds up to {value[0]}, but the printed total is {value[1]}.",
+        bare="Rows may be missing or misread: {columns} does not add up to the printed total.",
+        affects_all_columns=True,
+    )
+    PRINTED_TOTAL_AGREES = _detail(
+        "Its rows add up to the printed total: {value[0]} in {columns}.",
+        bare="Its rows add up to the printed total in {columns}.",
+    )
+    NO_PRINTED_TOTAL = _warning("I found no printed total to check it against.")
+    BALANCE_FOLLOWS = _detail("Each figure in {columns} follows from the one before it.")
+    BALANCE_BREAKS = _doubt(
+        "Rows may be missing or misread: {columns} does not follow from the amounts where it is {figures}.",
+        affects_all_columns=True,
+    )
+
+    # A sheet's layout.
+    AS_TOLD_BEFORE = _warning("As I was told for an earlier file with this header: {0}.")
+    HEADER_ROW_EMPTY = _warning("I looked for the header myself, since there is nothing in {rows}.")
+    SEVERAL_TABLES = _warning("There are {count:table} here, and each is read by itself.")
+    ANOTHER_TABLE = _doubt("Another table may start in {rows}. A file this large is read as one table.")
+    ROWS_ABOVE = _detail(
+        "I set aside {rows} above the table ({values}).", bare="I set aside {rows} above the table.", is_for_model=False
+    )
+    NOTES_BELOW = _detail(
+        "I set aside {rows} below the table ({values}).", bare="I set aside {rows} below the table.", is_for_model=False
+    )
+    FIGURES_BELOW = _warning(
+        "I set aside {rows} below the table ({values}).", bare="I set aside {rows} below the table.", is_for_model=False
+    )
+    HEADER_JOINED = _detail("I joined {rows} into one header.", is_for_model=False)
+    NO_HEADER = _warning(
+        "I found no header, so the columns are numbered.", 'If that is wrong, say "the header is {rows}".'
+    )
+    DESCRIBING_ROWS = _detail("I set aside {rows}, which describe the columns.")
+    DASHES = _detail("I set aside {rows}, which holds only dashes.")
+    HEADER_REPEATED = _warning("I set aside {rows}, where the header is repeated.")
+    COMMENTS = _detail("I set aside the comments in {rows}.")
+    NAMES_SHARED = _detail("Some columns share a name, so the later ones are called {columns}.")
+    HEADINGS = _detail("I set aside {rows} as {count:a heading|headings} within the table.")
+    HEADINGS_KEPT = _warning(
+        "I kept the section headings in {rows}, as the file is so large. Leave them out of counts: the rows "
+        "below a heading do not have its name."
+    )
+    NAMED_ONCE = _warning("Only the first row of each group has its {columns}, so fill that down before grouping.")
+
+    # Totals.
+    TOTALS = _warning(
+        "I set aside {rows} as {count:a total|subtotals or totals}.", 'To undo that, say "keep the totals".'
+    )
+    AVERAGE = _warning("I set aside {rows} as an average.", 'To undo that, say "keep the totals".')
+    STATISTICS = _warning("I set aside {rows} as statistics of the other rows.", 'To undo that, say "keep the totals".')
+    TOTAL_UNPROVEN = _warning("No rows here add up to the total in {rows}, so it may cover more than this table does.")
+    LABELLED_TOTAL_KEPT = _warning("I kept {rows}: the label says total, but I found no rows that add up to it.")
+    SUM_KEPT = _doubt("I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.")
+    STATISTIC_KEPT = _doubt("I kept {rows}, but the label there names a statistic, so leave it out of sums.")
+    BALANCE_KEPT = _warning("I kept the balance in {rows}. It is no transaction, so leave it out of sums.")
+
+    # Columns' types.
+    NOT_ALL_DATES = _warning("I left {columns} as text, since not all of it is dates ({examples}).")
+    NOT_ALL_NUMBERS = _warning(
+        "I left {columns} as text, since not all of it is numbers ({examples}).",
+        'To convert it, say "read {column} as numbers".',
+    )
+    IDENTIFIERS = _detail(
+        "I left {columns} as text, to keep leading zeros and long ids ({examples}).",
+        'To convert it, say "read {column} as numbers".',
+    )
+    TOO_MANY_DIGITS = _warning(
+        "I left {columns} as text, since a number would lose some of its digits ({examples}).",
+        'To convert it, say "read {column} as numbers".',
+    )
+    LONG_DECIMALS = _warning("I left {columns} as text, since a number would lose some of its digits.")
+    CONTRADICTING_CELLS = _warning(
+        "I left {columns} as text, since its cells are written in ways that contradict each other."
+    )
+    TEXT_AS_BEFORE = _warning(
+        "I left {columns} as text, as it was in this channel's earlier file.",
+        'To have it as lengths of time, say "read {column} as numbers".',
+    )
+    ROUNDED = _warning("Numbers in {columns} are rounded to about {0} digits.")
+    BAD_CELLS = _warning("What is not {0} in {columns} counts as missing ({examples}).")
+    ERRORS = _warning("Errors in {columns} count as missing ({examples}).")
+    MARKERS = _warning(
+        "In {columns}, {values} {count:counts|count} as missing.",
+        bare='In {columns}, cells that only say "no value" count as missing.',
+    )
+    TWO_DIGIT_YEARS = _warning("Two-digit years in {columns} are read as {0} to {1}.")
+    OFFSETS = _warning("Times in {columns} have different offsets, so they are converted to UTC.")
+    SERIAL_DATES = _warning("Plain numbers in {columns} are read as a spreadsheet's dates: 45292 is 2024-01-01.")
+    DATE_ORDERS_MIXED = _doubt("Dates in {columns} mix day-first and month-first order; I read them {0} first.")
+    DATE_ORDER_PROVEN = _warning("Dates in {columns} can only be {0} first.")
+    DATE_ORDER_GUESSED = _warning(
+        "Dates in {columns} could be day first or month first; I read them {0} first.",
+        'If that is wrong, say "dates are {1} first".',
+    )
+    IN_MINUTES = _warning(
+        "In {columns}, {value[0]} is read as minutes and seconds.",
+        bare="In {columns}, a time with one colon is read as minutes and seconds.",
+    )
+    IN_HOURS = _warning(
+        "In {columns}, {value[0]} is read as hours and minutes.",
+        bare="In {columns}, a time with one colon is read as hours and minutes.",
+    )
+    BRACKETS = _warning("Numbers in brackets in {columns} are read as negative.")
+    BOTH_MARKS = _warning(
+        "Both decimal points and decimal commas appear in {columns}; each number is read as it is written."
+    )
+    MARK_AS_DECIMAL = _warning(
+        "In {columns}, a number like 1{0}234 is read as 1.234 (a decimal).", 'If not, say "decimal {1}".'
+    )
+    MARK_AS_THOUSANDS = _warning("In {columns}, a number like 1{0}234 is read as 1234.", 'If not, say "decimal {1}".')
+    PERCENTAGES = _detail("Percentages in {columns} are read as written: 30% is 30.")
+    SOME_PERCENTAGES = _doubt("Only some numbers in {columns} have a % sign, so the others may be on another scale.")
+    CURRENCY = _detail("Amounts in {columns} are in {0}.")
+    MIXED_CURRENCIES = _doubt("Currencies are mixed in {columns} ({facts}), so a sum of them means nothing.")
+
+    # A message's data, and the posts around it.
+    FILE_UNREAD = _warning("{0}")
+    EARLIER_FILE_UNREAD = _warning("An earlier file in this thread is not in this answer. {0}")
+    LINK_UNOPENED = _warning(
+        "The file that you linked to was not read: in a question I open only Google Sheets. Upload it, or say"
+        " “link: ADDRESS” if whoever runs me has listed its host."
+    )
+    READ_AGAIN = _warning(
+        "I read {0} again: {1}. Earlier answers are not corrected. Later files with the same header are read "
+        "this way too."
+    )
+    READ_AGAIN_SAME = _warning(
+        "I read {0} again: {1}. It comes out the same. Later files with the same header are read this way too."
+    )
+    NEW_VERSION = _warning("This is version {0} of {table}: {1}. The one before is still there, as {2}.")
+    SAME_VERSION = _warning("This is version {0} of {table}; its rows and columns are the same as in the one before.")
+    TABLE_REBUILT = _warning(
+        "My stored copy of {table} was damaged, so I read {0} again. It came out differently, and is now "
+        "version {1}. Earlier answers are not corrected."
+    )
+    STALE = _warning("{0} This answer uses the version {1}.")
+    NOT_RECOMPUTED = _warning("Earlier answers in this thread, and what they worked out, are not recomputed.")
+    OLD_QUERIES_SKIPPED = _warning("I ran only the {count} newest queries. Say `refresh: NAME` for an older one.")
+    GUIDE_KNOWN = _warning("I have {0} already, as the guide {1}.")
+    GUIDE_KEPT = _warning("I kept {0} as a guide for this channel.")
+    GUIDE_REPLACED = _warning("I kept {0} as a guide for this channel, in place of your earlier one.")
+    GUIDE_UNUSED = _warning("Applying it takes a language model, and none is connected.")
+    GUIDE_READ = _warning("I will read it with every question here.")
+    GUIDE_SEARCHED = _warning("I will search it for every question here.")
+    POSTS_UNSEEN = _warning(
+        "I can't see the earlier posts of this thread. If you mean something in one of them, send it with "
+        "your question."
+    )
+    NO_FILE_ABOVE = _warning(
+        "I can't see a recent upload above this message. If my source is not the file you mean, attach it."
+    )
+    POSTS_UNREAD = _warning(
+        "I couldn't read the earlier posts here. If you mean one of them, quote it in your question."
+    )
+    POSTS_CUT_OFF = _warning(
+        "I don't read posts from before the last removal in this channel. If you mean one, quote it."
+    )
+    POSTS_UNSAFE = _warning("I left out the earlier posts, which the guard found unsafe ({0}).")
+
+    # Hiding and private answers.
+    HIDDEN = _warning(
+        "Hidden here: {columns}. Those values are tokens, which can be counted, grouped and joined, but not "
+        "looked up, sorted or added up."
+    )
+    PARTLY_HIDDEN = _warning("Cells of {columns} that have a hidden value in them are tokens.")
+    OWN_TOKENS = _warning("The tokens of {all_facts} may match no other table's, so do not join by them.")
+    ANSWERS_LOST = _warning(
+        "Earlier answers in this thread were removed when a column was hidden or unhidden, with their filters"
+        " and variables. If this question builds on them, ask it in full."
+    )
+    PRIVATE_NOT_KEPT = _warning(
+        "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
+    )
+    PRIVATE_NO_QUERIES = _warning(
+        "A private answer cannot query a database, since the result would be the whole channel's."
+    )
+
+    # Cells and tools.
+    MODEL_UNUSED = _warning("The language model was not used. {0}")
+    PERSONA_UNUSED = _warning("No language model is connected, and the built-in planner does not follow a persona.")
+    VARIABLES_LOST = _warning(
+        "The variables of earlier cells could not be rebuilt and are gone. The tables are as they were uploaded."
+    )
+    REBUILD_DIFFERS = _warning(
+        "Earlier cells were run again to rebuild the variables, and one gave a different result this time."
+    )
+    SOURCE_DOWN = _warning("{0}")
+    RESEARCH_FAILED = _warning("{0}")
+    OUTSIDE_SOURCE = _warning("Outside source [{0}]: {1}")
+    VISION_FAILED = _warning("The vision model could not look at a chart. {0}")
+    SOME_FILES_SEEN = _warning("The command saw only {count} of the channel's files.")
+    SEARCHED_IN_PART = _warning("Only the first {count} different texts of {0} were searched.")
+    EMBEDDINGS_OFF = _warning("The search was by words alone, not by meaning. THREADSHEET_EMBEDDINGS turns that on.")
+    TOO_MANY_TO_EMBED = _warning(
+        "The search was by words alone, not by meaning. That is done for tables of up to {count} different texts."
+    )
+    EMBEDDINGS_FAILED = _warning("The search was by words alone, not by meaning. {0}")
+    LABELLED = _warning("A language model chose each {column} in {table}, so counts of it are estimates.")
+    UNLABELLED = _warning("{count:different text} got no label, and {column} is empty there.")
+    LABELLED_IN_PART = _warning(
+        "{count:long text} {count:was|were} labelled by {count:its|their} first {0} characters."
+    )
+    SAVED = _warning("Saved as the table {0} ({count:row}), for every thread of this channel.")
+    SAVED_TOTAL_AGREES = _warning("In {0}, {column} adds up to {value[0]}, the same as {1}.")
+    SAVED_TOTAL_DIFFERS = _warning("In {0}, {column} adds up to {value[0]}, but to {value[1]} in {1}.")
+    SAVED_TOTAL_UNMATCHED = _warning("In {0}, {column} adds up to {value[0]}, which matches no total in {1}.")
+    SAVED_IN_PART_CHECKED = _warning("In {0}, the columns after {1} were not checked.")
+    SAVED_FROM_NO_TABLE = _warning("In {0}, no value comes from a table, so no total was checked.")
+    SAVED_TOO_LARGE = _warning("In {0}, no total was checked, because a table is too large for that.")
+    SAVED_WITHOUT_AMOUNTS = _warning("In {0}, there is no column of amounts, so no total was checked.")
+
+    # Charts and files that go out.
+    FONT_MISSING = _warning(
+        "A font is missing on the bot's machine, so some characters are boxes. `threadsheet doctor` says how "
+        "to mend it."
+    )
+    TOO_MANY_CHARTS = _warning("The code made {count} charts, and only the last {0} are sent.")
+    TOO_MANY_FILES = _warning("Not sent, because a cell can send {0} files, of {1} MB in all: {2}")
+    TOO_MANY_ATTACHED = _warning("An answer carries at most {0} charts and files, so {count} more were left out.")
+    ATTACHMENTS_LOST = _warning("This answer's charts and files were left out. {0}")
+    CUT_DOWN = _warning("I couldn't post this answer's steps, charts or files. The bot's log has the details.")
+    FILE_UNCHECKED = _warning("{0} was left out, because I couldn't check it for formulas and links.")
+    FORMULAS_QUOTED = _warning("Cells that would be taken for formulas start with ', to keep them text.")
+    FORMULAS_AS_TEXT = _warning("{0} {count:is|are} text and not a formula, because {1}.")
+    FORMULAS_AS_VALUES = _warning("{0} {count:is|are} the upload's last value and not a formula, because {1}.")
+    LINKS_REMOVED = _warning("I took out its {all_facts}.")
+    FORMULAS_CIRCULAR = _warning(
+        "Its formulas have no results yet, because some refer to themselves. A spreadsheet program works them out."
+    )
+    FORMULAS_UNSUPPORTED = _warning(
+        "Its formulas have no results yet, because my calculator does not support all of them. A spreadsheet "
+        "program works them out."
+    )
+    FORMULA_ERRORS = _warning("Some formulas give errors: {0}.")
+    PARTS_LOST = _warning("Not all of the upload could be kept. It has lost: {all_facts}.")
+    CHARTS_REWRITTEN = _warning("The upload's charts were written anew, and may look a little different.")
+    TOO_LARGE_TO_SEND = _warning(
+        "{0} is too large to send, so put your own copy beside the notebook. DuckDB reads it there without my"
+        " reading rules, so compare the results with the saved ones."
+    )
+    EXPORTED_TABLE_GONE = _warning(
+        "A table that this thread used has been removed, so the cells that read it will not run."
+    )
+
+    # Pins, alerts and reports.
+    EARLIER_ANSWER_PINNED = _warning("The latest question has no answer from code, so I pinned the last one that has.")
+    OTHER_TOOLS = _warning("The answer also used {facts}. A run repeats only its code.")
+    TYPED_DATES = _warning("The code has dates typed in, which stay the same at each run: {0}.")
+    COPIED_NUMBERS = _warning(
+        "The code has numbers copied from an earlier result, which stay the same at each run: {0}."
+    )
+    READS_SAVED_TABLE = _warning("The code reads the saved table {table}, which new uploads do not change.")
+    READS_CELLS = _warning(
+        "The code reads a sheet's cells by their place, so each file must be laid out like the first."
+    )
+    OPENS_FILE = _warning(
+        "The code opens the uploaded file itself, so each file must have the first one's format and layout."
+    )
+    FILE_UNUSED = _warning("I didn't use {0}.")
+    PASSED_OVER = _warning("I passed over the newer {0}, {1}.")
+    MISFIT_PASSED_OVER = _warning("I passed over the newer {0}, {1}: {2}.")
+    MORE_PASSED_OVER = _warning("I passed over {count} more newer files.")
+    VALUE_GONE = _warning(
+        "The code filters on what {0} no longer has: “{value[0]}” in {column}.",
+        bare="The code filters on a value that {0} no longer has in {column}.",
+    )
+    VALUE_RESPELT = _doubt(
+        "The code filters on what {0} no longer has: “{value[0]}” in {column}. It has a similar spelling.",
+        bare="The code filters on a value that {0} now spells differently in {column}.",
+    )
+    ROWS_GREW = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
+    ROWS_SHRANK = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
+    COLUMNS_MOVED = _doubt("The code picks columns by their place, and {0} has others, or another order.")
+    COLUMNS_CHANGED = _warning("The code also reads columns that it does not name. In {0}, {1}.")
+    TABLE_UNLIKE = _warning("{0} has the columns that the code needs, but is otherwise unlike {1}.")
+    OTHER_SHEET = _warning("It was pinned on the sheet {0}, and now reads {1}.")
+    TESTS_HIDDEN = _doubt("The code uses {columns}, which is hidden, so a test of its values matches no row.")
+    VARIABLES_TAKEN_OVER = _warning("From here on this thread has the pin's variables, in place of its earlier ones.")
+    SECTION_FAILED = _warning("{0} could not be run. The report says why.")
+    PIN_MISSING = _warning("There is no pin “{0}” here, so the report is without it.")
+
+    # Sentences that an earlier release stored. Only its upgrade makes these.
+    TEXT = _warning("{0}")
+    TEXT_WITH_VALUES = _warning(
+        "{value[0]}",
+        bare="A notice from an earlier release is withheld here, since it may quote a hidden or personal value.",
+    )

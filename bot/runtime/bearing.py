@@ -1,0 +1,42 @@
+"""Tells the notices about how a file was read that could change an answer from those that can wait behind a button."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.channel.thread import Thread
+from bot.code.mentions import may_use_column
+from bot.messages import Step
+from bot.notices.notice import Notice
+from bot.tables.table import Table
+
+
+def reading_notices(
+    uploads: Sequence[Table], sources: Sequence[Table], thread: Thread, steps: Sequence[Step], *, is_card: bool
+) -> list[Notice]:
+    """All of a table's notices come with its first answer in a thread. One that was put aside returns if it matters."""
+    known = {table_id for past in thread.turns for table_id in past.table_ids} - {table.id for table in uploads}
+    tables = {table.id: table for table in (*sources, *uploads)}
+    bearing = {table.id for table in (uploads[:1] if is_card else sources)}
+    seen = {replace(warning, label="") for past in thread.turns for warning in past.answer.warnings[0]}
+    ran = [step for step in (*thread.steps, *steps) if step.ok and step.cell]
+    is_by_code = any(step.cell for step in steps) and all(step.cell or not step.tables for step in steps)
+    found = []
+    for table in tables.values():
+        for notice in (replace(notice, tables=[table.name]) for notice in table.notices):
+            matters = table.id in bearing and notice.is_pressing and (not is_by_code or _bears_on(ran, notice, table))
+            if table.id not in known or (matters and notice not in seen):
+                found.append(replace(notice, label=table.name if len(tables) > 1 else "", is_minor=not matters))
+    return found
+
+
+def _bears_on(ran: Sequence[Step], notice: Notice, table: Table) -> bool:
+    """False only for a notice about some of the table's columns, none of which the code can have used."""
+    columns = set(notice.columns)
+    if notice.kind.affects_all_columns or not columns or not columns <= {column.name for column in table.columns}:
+        return True
+    return any(
+        column in step.output or may_use_column(step.cell.code, column)
+        for step in ran
+        if step.cell
+        for column in columns
+    )

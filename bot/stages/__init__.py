@@ -1,0 +1,1 @@
+"""The stages of a turn, which `bot/turn.py` puts in order."""

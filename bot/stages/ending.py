@@ -1,0 +1,71 @@
+"""Brings a turn to an answer whatever goes wrong, and stores it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from bot.answer.completing import complete, cut_short, with_record
+from bot.channel.fence import Overtaken
+from bot.channel.storing import note_loose_files, store_turn
+from bot.channel.tables import TableReplaced
+from bot.channel.thread import PastTurn
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.messages import Answer, Route
+from bot.runtime.turn_state import Turn
+from bot.text.surrogates import well_formed
+
+log = logging.getLogger(__name__)
+
+
+async def despite_damage(turn: Turn, respond: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Calls `respond` again if a table turns out to be damaged, and its rebuilt data is a new version."""
+    while True:
+        try:
+            return await respond()
+        except TableReplaced as replaced:
+            if replaced.notice in turn.notices:
+                raise
+            turn.notices.append(replaced.notice)
+            turn.changes.append(f"added table {replaced.new.key}")
+            turn.scope.update({name: replaced.new for name, one in turn.scope.items() if one.id == replaced.old.id})
+
+
+async def completed(turn: Turn, responding: Awaitable[Answer]) -> Answer:
+    """Adds the steps, sources and notices to the reply. Any fault but an outage of the store becomes the answer."""
+    try:
+        try:
+            answer = await responding
+        except (StoreUnavailable, Overtaken):
+            raise
+        except ThreadsheetError as error:
+            answer = await asyncio.to_thread(cut_short, error, turn)
+        return well_formed(await complete(well_formed(answer), turn))
+    except (StoreUnavailable, Overtaken):
+        raise
+    except Exception:
+        log.exception("A turn failed")
+        text = "Something went wrong on my side. The bot's log has the details."
+        return well_formed(with_record(Answer(status="failed", text=text), turn))
+
+
+async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answer:
+    """Stores the turn in its thread, unless it is private, silent or not to be remembered. Returns what to deliver."""
+    question = turn.question
+    await note_loose_files(turn.channel, question.turn_id, answer)
+    if turn.is_private:
+        await turn.require_current()
+        turn.services.sandboxes.discard(turn.thread.key)
+        return answer.model_copy(update={"offers": ()})
+    if is_remembered and not answer.is_silent:
+        # Pasted cells are kept as a table, and nowhere else.
+        files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
+        past = PastTurn(
+            number=turn.thread.next_number,
+            question=question.model_copy(update={"files": files, "route": Route(), "about": None}),
+            answer=answer,
+            kept=turn.kept,
+            is_command=turn.is_command,
+            refusals=tuple(turn.refusals),
+        )
+        await store_turn(turn.channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
+    return answer

@@ -1,0 +1,1 @@
+"""Hides values in a table: tokens in its data, and no trace of them in its record."""

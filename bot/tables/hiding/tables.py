@@ -1,0 +1,99 @@
+"""Works out a table as its channel may see it: its data with tokens, and the record to match. All of it blocks."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.hiding.finding import Sought
+from bot.tables.hiding.records import without_values
+from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
+from bot.tables.measures import Column
+from bot.tables.table import Table
+from bot.tables.values import plain
+
+_ROWS_IN_RECORD = 1000
+"""A record quotes rows beyond these only in notices that name their column."""
+_FEW_VALUES = 12
+
+
+@dataclass(frozen=True)
+class HiddenValues:
+    """The values of one table's hidden column."""
+
+    table: Table
+    column: Column
+    values: pa.Array
+
+    @classmethod
+    def read(cls, table: Table, column: Column, path: Path) -> "HiddenValues":
+        return cls(table, column, values_of(path, column.name))
+
+    @property
+    def is_telling(self) -> bool:
+        """Its values stand for someone or something wherever they turn up, as "yes" and "North" do not."""
+        is_varied = len(self.values) > min(_FEW_VALUES, 0.9 * (self.table.rows - self.column.missing))
+        return bool(self.column.personal) or (is_varied and self.column.type in ("text", "integer"))
+
+
+def without_personal_values(table: Table, path: Path) -> Table:
+    """The record with no value of a column that looks personal. Its data is left alone."""
+    names = [column.name for column in table.columns if column.personal]
+    columns = first_rows(path, _ROWS_IN_RECORD).select(names).columns
+    return without_values(table, names, Sought(one for column in columns for one in column.chunks).quoted_by)
+
+
+def copied_columns(table: Table, path: Path, hidden: Sequence[HiddenValues]) -> list[str]:
+    """The columns that hold nothing but the values of a hidden one, in a table that code made from it."""
+
+    def is_copy(column: Column) -> bool:
+        values = values_of(path, column.name)
+        return any(pc.all(pc.is_in(values, one.values)).as_py() for one in hidden)
+
+    return [column.name for column in table.columns if is_copy(column)]
+
+
+def hide_in_table(
+    table: Table, source: Path, target: Path, key: bytes, columns: Collection[str], sought: Sought
+) -> Table | None:
+    """Writes the data with tokens, and returns its record, whose `data` is yet to be set. None if it hides nothing."""
+    old_names = [column.name for column in table.columns]
+    # A pivot has values for the names of its columns.
+    is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
+    names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
+    changed = hide_in_file(source, target, Replacing(key, columns, sought, names))
+    own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
+    nearby = Sought((one for column in own for one in column.chunks), is_eager=True)
+
+    def quotes(texts: Sequence[str]) -> list[bool]:
+        return [far or near for far, near in zip(sought.quoted_by(texts), nearby.quoted_by(texts), strict=True)]
+
+    bare = without_values(table, changed, sought.quoted_by)
+    if not changed and bare == table and list(names.values()) == old_names:
+        return None
+    # Short values are looked for only in the sheet's own words. In other columns they are there by chance.
+    words = without_values(table, changed, quotes)
+    # A personal column may have other cells than tokens, and those stay withheld.
+    shown = {one.name for one in table.columns if one.name in columns or (one.name in changed and not one.personal)}
+    head = first_rows(target, len(table.head))
+    firsts = [
+        list(map(plain, tokens.to_pylist())) if name in shown else [row[place] for row in bare.head[: head.num_rows]]
+        for place, (name, tokens) in enumerate(zip(old_names, head.columns, strict=True))
+    ]
+
+    def described(column: Column) -> Column:
+        hidden = {"type": "text", "is_duration": False, "is_hidden": True} if column.name in columns else {}
+        return column.model_copy(update={"name": names[column.name], "has_tokens": column.name in changed} | hidden)
+
+    duplicates = table.duplicates.model_copy(update={"id_column": names.get(table.duplicates.id_column or "")})
+    return bare.model_copy(
+        update={
+            "columns": tuple(map(described, bare.columns)),
+            "head": tuple(zip(*firsts, strict=True)),
+            "duplicates": duplicates,
+            "asides": words.asides,
+            "form": words.form,
+        }
+    )

@@ -1,0 +1,86 @@
+"""Replaces values with tokens, from one file of a table's data to another."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.hiding.finding import TEXT, Sought, as_text
+from bot.tables.hiding.records import TOKEN_PREFIX
+from bot.tables.stored import pieces_at, writer_like
+
+_TOKEN_BYTES, _BATCH_ROWS = 8, 2**20
+_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
+"""A token has no digit, so nothing takes a part of it for a number."""
+
+
+def token_of(text: str, key: bytes) -> str:
+    """The same for equal values. Without the key, a guess at the value cannot be tested against it."""
+    return TOKEN_PREFIX + hashlib.blake2b(text.encode(), key=key, digest_size=_TOKEN_BYTES).hexdigest().translate(
+        _LETTERS
+    )
+
+
+@dataclass(frozen=True)
+class Replacing:
+    """What becomes a token in one table."""
+
+    key: bytes = field(repr=False)
+    columns: Collection[str]
+    """Every value of these."""
+    sought: Sought
+    """Any other text cell that has one of these values."""
+    names: Mapping[str, str]
+    """The name of each column afterwards."""
+
+
+def hide_in_file(source: Path, target: Path, replacing: Replacing) -> set[str]:
+    """Writes the table with its tokens. Returns the columns, by their old names, in which it hid cells."""
+    changed = set(replacing.columns)
+    fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
+    with writer_like(source, target, schema := pa.schema(fields)) as writer:
+        for batch in batches_of(source):
+            columns = []
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                with_tokens = _with_tokens(column, replacing, is_whole=name in replacing.columns)
+                changed |= set() if with_tokens is column else {name}
+                columns.append(with_tokens)
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+    return changed
+
+
+def schema_of(path: Path) -> pa.Schema:
+    return next(pieces_at(path)).schema
+
+
+def batches_of(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    return (batch for piece in pieces_at(path, columns) for batch in piece.to_batches(_BATCH_ROWS))
+
+
+def first_rows(path: Path, count: int) -> pa.Table:
+    return next(pieces_at(path)).slice(0, count)
+
+
+def values_of(path: Path, column: str) -> pa.Array:
+    """The column's different values, as text."""
+    parts = [as_text(batch[column]).unique() for batch in batches_of(path, [column])]
+    return pa.chunked_array(parts, TEXT).unique().drop_null()
+
+
+def _with_tokens(column: pa.Array, replacing: Replacing, *, is_whole: bool) -> pa.Array:
+    """The very same array if nothing in it is hidden."""
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    if not (is_whole or (is_text and replacing.sought)):
+        return column
+    coded = as_text(column).dictionary_encode()
+    texts = coded.dictionary
+    hides = pa.repeat(True, len(texts)) if is_whole else replacing.sought.found_in(texts)
+    # A table that was sent out with its tokens, and comes back, still joins.
+    hides = pc.and_not(hides, pc.match_substring_regex(texts, f"^{TOKEN_PREFIX}[b-v]{{{2 * _TOKEN_BYTES}}}$"))
+    if not (is_whole or pc.any(hides).as_py()):
+        return column
+    tokens = pa.array([token_of(text, replacing.key) for text in texts.filter(hides).to_pylist()], TEXT)
+    return pc.replace_with_mask(texts, hides, tokens).take(coded.indices).cast(TEXT if is_whole else column.type)

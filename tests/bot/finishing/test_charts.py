@@ -1,0 +1,156 @@
+from itertools import pairwise
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+
+from bot.finishing.charts.alt_text import describe
+from bot.finishing.charts.language import Language, language_of
+from bot.finishing.charts.style import set_style
+from bot.finishing.charts.tidy import tidy
+from tests.rig import SALES, notices_of
+
+
+@pytest.fixture
+def axes():
+    with mpl.rc_context():
+        set_style()
+        yield plt.subplots()[1]
+    plt.close("all")
+
+
+def labels(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def test_large_numbers_are_short_and_years_are_left_alone(axes):
+    axes.plot([2021, 2022, 2023], [1_000_000, 2_000_000, 3_000_000])
+    tidy(axes.figure, Language("en"))
+    assert "2M" in labels(axes.yaxis)
+    assert "2022" in labels(axes.xaxis)
+    assert all(label.isdigit() for label in labels(axes.xaxis))
+
+
+def test_long_labels_are_slanted_and_short_ones_laid_flat(axes):
+    axes.bar([f"Extraordinarily-long-name {n}" for n in range(6)], range(6))
+    short = pd.Series([1, 2], ["North", "South"]).plot.bar(ax=plt.subplots()[1])
+    for one in axes, short:
+        tidy(one.figure, Language("en"))
+    assert [one.get_xticklabels()[0].get_rotation() for one in (axes, short)] == [40, 0]
+
+
+@pytest.mark.parametrize(("kind", "count"), [("bar", 120), ("barh", 40), ("barh", 120)])
+def test_many_labels_do_not_overlap(axes, kind, count):
+    pd.Series(range(count), [f"shop {n}" for n in range(count)]).plot(kind=kind, ax=axes)
+    tidy(axes.figure, Language("en"))
+    boxes = [label.get_window_extent() for label in (axes.xaxis if kind == "bar" else axes.yaxis).get_ticklabels()]
+    assert len(boxes) > 10
+    assert not any(one.overlaps(other) for one, other in pairwise(boxes))
+
+
+@pytest.mark.parametrize(
+    ("code", "values", "ticks"),
+    [
+        ("en", ["199,750", "109,494"], "150K"),
+        ("de", ["199.750", "109.494"], "150.000"),
+        ("ja", ["199,750", "109,494"], "15万"),
+    ],
+)
+def test_a_few_bars_get_their_values_as_the_language_writes_them(axes, code, values, ticks):
+    axes.barh(["West", "South"], [199_750.28, 109_494.24])
+    tidy(axes.figure, Language(code))
+    assert [text.get_text() for text in axes.texts] == values
+    assert ticks in labels(axes.xaxis)
+    assert {label.get_rotation() for label in axes.get_xticklabels()} == {0}
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda ax: pd.DataFrame({"a": [1, 2], "b": [3, 4]}).plot.bar(stacked=True, ax=ax),
+        lambda ax: ax.bar(range(40), range(40)),
+        lambda ax: pd.Series([0.1, 0.2]).plot.bar(ax=ax).yaxis.set_major_formatter("{x:.0%}"),
+    ],
+    ids=["stacked", "many", "a format of its own"],
+)
+def test_other_bars_get_no_values(axes, draw):
+    draw(axes)
+    tidy(axes.figure, Language("en"))
+    assert list(axes.texts) == []
+
+
+def test_a_legend_does_not_cover_a_bar(axes):
+    pd.DataFrame([[1] * 8] * 4).plot.bar(stacked=True, width=0.9, ax=axes)
+    tidy(axes.figure, Language("en"))
+    assert axes.get_legend().get_window_extent().x0 > axes.get_window_extent().x1
+
+
+def test_a_narrow_range_of_large_numbers_keeps_its_digits(axes):
+    axes.plot([1_000_001, 1_000_009])
+    tidy(axes.figure, Language("en"))
+    assert "1,000,005" in labels(axes.yaxis)
+
+
+@pytest.mark.parametrize("kind", ["line", "bar"])
+@pytest.mark.parametrize(
+    "index", [pd.period_range("2024-10", periods=4, freq="M"), pd.date_range("2024-10", periods=4, freq="ME")]
+)
+def test_months_are_named_in_the_language(axes, kind, index):
+    pd.Series([1, 2, 3, 4], index).plot(kind=kind, ax=axes)
+    tidy(axes.figure, Language("de"))
+    assert labels(axes.xaxis) == ["Okt\n2024", "Nov", "Dez", "Jan\n2025"]
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("Bar chart of Umsatz by Region", "en"),
+        ("top 5 products", "en"),
+        ("Zeig den Umsatz nach Region", "de"),
+        ("地域別の売上", "ja"),
+    ],
+)
+def test_the_language_is_the_questions_and_english_in_doubt(question, code):
+    assert language_of(question).code == code
+
+
+def test_colliding_pie_labels_move_into_a_legend(axes):
+    axes.pie([990, 6, 4], labels=["big", "small", "tiny"], autopct="%.1f%%")
+    tidy(axes.figure, Language("en"))
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["big (99.0%)", "small (0.6%)", "tiny (0.4%)"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "alt"),
+    [
+        (lambda ax: ax.barh(["a", "b"], [1500, 2]), "Bar chart “T” (y: Y). a: 1,500, b: 2."),
+        (lambda ax: ax.bar([2023, 2024], [1, 2]), "Bar chart “T” (y: Y). 2023: 1, 2024: 2."),
+        (lambda ax: ax.pie([3, 1], labels=["a", "b"]), "Pie chart “T” (y: Y). a: 75.0%, b: 25.0%."),
+        (lambda ax: ax.scatter([1, 2], [5, 9]), "Scatter plot “T” (y: Y). 2 points, x from 1 to 2, y from 5 to 9."),
+        (
+            lambda ax: ax.hist([0, 1, 1, 3], 3),
+            "Histogram “T” (y: Y). 3 bins from 0 to 3; the tallest, from 1 to 2, holds 2.",
+        ),
+        (lambda ax: ax.boxplot([[1, 2, 3], [2, 5]]), "Box plot “T” (y: Y). 2 in all."),
+        (
+            lambda ax: pd.Series([2, 9, 4], pd.period_range("2024-01", periods=3, freq="M")).plot(ax=ax),
+            "Line chart “T” (y: Y). From 2 at 2024-01 to 4 at 2024-03; highest 9 at 2024-02, lowest 2 at 2024-01.",
+        ),
+    ],
+)
+def test_alt_text_gives_the_kind_title_axes_and_data(axes, draw, alt):
+    draw(axes)
+    axes.set(title="T", ylabel="Y")
+    assert describe(axes.figure) == alt
+
+
+async def test_the_model_is_told_what_it_drew(cell, model):
+    [chart] = (await cell("df.groupby('region').revenue.sum().plot.bar()", {"sales.csv": SALES})).charts
+    assert "North: 40, South: 25" in chart.alt
+    assert chart.alt in model.prompt()
+
+
+async def test_a_character_that_no_font_has_is_pointed_out_each_time(cell):
+    for _ in range(2):
+        assert "font is missing" in notices_of(await cell("plt.plot([1]); plt.title('\\U0010fffd')"))[0]
