@@ -26,7 +26,7 @@ _QUESTION = re.compile(
 )
 """Openings that ask about data only where a question mark ends the text."""
 _PERSONAL = re.compile(r"(?<!can )(?<!could )(?<!would )\b(you|your|everyone|anyone|folks|guys)\b|^(what|how) an? ")
-_CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no (worries|problem)|will do)\b")
+_CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no (worries|problem)|will do)\b|^that ")
 
 
 def is_for_bot(question: Question, *, has_asked: bool) -> bool:

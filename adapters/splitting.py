@@ -25,7 +25,7 @@ class _Block:
 
 
 def split_markdown(text: str, limit: int, size: Size = len) -> list[str]:
-    """Parts of at most `most`, none of them blank.
+    """Parts of at most `limit`, none of them blank.
 
     Fenced code or a table that fits in one part is never split. Longer code is closed and opened again, and a longer
     table repeats its header.

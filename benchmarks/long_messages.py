@@ -17,10 +17,10 @@ from collections.abc import Coroutine
 from pathlib import Path
 
 from adapters.cli.serving import running_bot
+from benchmarks.awkward_text import Shape, shapes
 from bot.channel.audit import AUDIT
 from bot.jobs.lanes import WAITING
 from bot.store.opening import open_store
-from tests.awkward_text import Shape, shapes
 from tests.fakes.openai import fake_openai
 from tests.fakes.slack import fake_slack
 from tests.rig import SALES, settings_for

@@ -13,8 +13,11 @@ import pytest
 
 from bot.blob import Blob
 from bot.messages import Attachment, Author, Place, Question
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.settings import Settings
+from bot.stages.routing import routed
 from bot.turn import take_turn
 
 ROOT = Path(__file__).parent.parent
@@ -34,6 +37,17 @@ def shared(path):
 def notices_of(holder):
     """The notices of an answer, a step or a table, as people read them."""
     return tuple(sentences(holder.notices))
+
+
+def saying(text, **fields):
+    """A warning whose sentence is this text."""
+    return Notice(NoticeKind.SOURCE_DOWN, [text], **fields)
+
+
+def question_of(text, **fields):
+    """A routed question."""
+    place = Place(platform="test", workspace="w", channel="c", thread="t")
+    return routed(Question(id="1", place=place, author=Author(id="U1", name="U1"), text=text, asked_at=1, **fields))
 
 
 def settings_for(home, **values):

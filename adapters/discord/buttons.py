@@ -54,7 +54,7 @@ def answer_buttons(question: Question, answer: Answer) -> list[Labelled]:
     stored = "" if question.id == thread else question.id
     for number, button in enumerate(buttons_under(answer)):
         # Not every answer is stored, so the words travel in the button whenever they fit.
-        own = ButtonId(button.action, thread, number if button.text else 0, button.text or stored)
+        own = ButtonId(button.action, thread, number if button.action == "say" else 0, button.text or stored)
         buttons.append(
             (button.label, own if _fits(own) or not button.text else ButtonId("offer", thread, number, stored))
         )

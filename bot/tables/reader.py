@@ -1,6 +1,6 @@
 """Turns a file's bytes into Arrow tables. It runs inside a jail, since the bytes may be hostile.
 
-bytes → `formats` → grids of text → `tabulate`: `layout`, then `cells` → tables → `combining`
+bytes → `formats` → grids of text → `tabulate`: `layout`, then `conversion` → tables → `combining`
 """
 
 from collections.abc import Mapping

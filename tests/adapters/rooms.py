@@ -30,6 +30,10 @@ class SlackRoom:
         where = {"thread": thread, "channel": "C2" if elsewhere else "C1"}
         return await self.fake.post(text, files=files, user=self.people[who], mention=mention, **where)
 
+    async def recall(self, post, text):
+        """Gives the fake a post from before it was started."""
+        self.fake._posts.append({"type": "message", "channel": "C1", "user": "U1", "ts": post, "text": text})
+
     async def thread_under(self, post):
         return post
 
@@ -70,6 +74,9 @@ class DiscordRoom(SlackRoom):
     async def post(self, text, files=None, *, thread=None, who="person", mention=True, elsewhere=False):
         channel = thread or (OTHER_CHANNEL if elsewhere else CHANNEL)
         return await self.fake.post(text, files=files, channel=channel, author=self.people[who], mention=mention)
+
+    async def recall(self, post, text):
+        self.fake.add_message(CHANNEL, PERSON, id=post, content=text)
 
     async def thread_under(self, post):
         return await self.fake.open_thread(under=post)

@@ -4,10 +4,11 @@ import os
 
 import pytest
 
+from bot.messages import Attachment
 from bot.runtime.turn_state import Turn
-from bot.stages.routing import route_of
+from bot.stages.routing import request_of
 from tests.fakes.openai import echo, run
-from tests.rig import SALES, notices_of
+from tests.rig import SALES, notices_of, question_of
 
 FILES = {"sales.csv": SALES}
 
@@ -28,14 +29,13 @@ FILES = {"sales.csv": SALES}
     ],
 )
 def test_a_message_has_one_route(text, has_files, action, words):
-    route = route_of(text, has_files=has_files)
-    assert route.action == action
-    assert route.text == words
+    request = request_of(question_of(text, files=[Attachment(id="1", name="a.csv")] * has_files))
+    assert (request.action, request.text) == (action, words)
 
 
 def test_a_turns_question_cannot_be_replaced():
     with pytest.raises(dataclasses.FrozenInstanceError):
-        Turn(None, None, None, None, None).question = "another"
+        Turn(None, None, None, None, None, "question").question = "another"
 
 
 async def test_a_question_behind_an_overrule_is_screened_by_the_guard(open_chat, model):

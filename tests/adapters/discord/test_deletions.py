@@ -1,5 +1,6 @@
 import asyncio
 
+from bot.channel.tables import DELETED
 from bot.jobs.lanes import Lane
 from bot.messages import Place
 from tests.fakes.discord_world import CHANNEL, DM, GUILD
@@ -26,7 +27,8 @@ async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server,
         while not await lane.jobs(planner.services.store).get(post):
             await asyncio.sleep(0.01)
         await server.delete(post)
-        await asyncio.sleep(0.1)
+        while not await planner.services.store.items(DELETED):
+            await asyncio.sleep(0.01)
         return "Done."
 
     model.script(after_an_upload_has_come_and_gone)

@@ -3,13 +3,13 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.buttons import Button
-from adapters.discord.buttons import answer_buttons, view_of
+from adapters.discord.buttons import ButtonId, answer_buttons, view_of
 from adapters.discord.layout import Upload, answer_messages, echo_message, thread_name, trace_message, upload_batches
 from adapters.trace import running_trace
 from bot.messages import Answer, Author, Offer, Place, Question, Step
 from bot.text import markdown
 from tests.fakes.discord_rules import LIVE_MENTION, check_message, check_thread
+from tests.rig import saying
 
 AWKWARD = [
     *("@everyone", "@here", "@", "everyone", "<@1>", "<@!1>", "<@&2>", "<#3>", "&#64;here", "&lt;@1>", "\\@here"),
@@ -24,7 +24,7 @@ answers = st.builds(
     Answer,
     text=texts | tables | texts.map(markdown.fenced),
     steps=st.tuples(steps, st.integers(0, 20)).map(lambda pair: (pair[0],) * pair[1]),
-    notices=st.lists(texts, max_size=2),
+    notices=st.lists(texts.map(saying), max_size=2),
     sources=st.lists(texts, max_size=2),
     unverified=st.lists(texts, max_size=2),
     offers=st.tuples(st.builds(Offer, label=texts, text=texts), st.integers(0, 30)).map(lambda p: (p[0],) * p[1]),
@@ -65,11 +65,11 @@ def test_no_word_is_lost_or_cut(words, times):
 @given(st.text(max_size=20), st.text(max_size=120))
 def test_a_button_reads_back_as_it_was_written(thread, text):
     for _, button in answer_buttons(question(thread=thread), Answer(text="", offers=(Offer(label="a", text=text),))):
-        assert Button.read(button.custom_id) == button
+        assert ButtonId.read(button.custom_id) == button
 
 
 def test_footnotes_are_small_print_under_the_answer():
-    answer = Answer(text="It is 140.", unverified=("140",), notices=("Skipped\n*2* rows.",), sources=("a.csv",))
+    answer = Answer(text="It is 140.", unverified=("140",), notices=[saying("Skipped\n*2* rows.")], sources=("a.csv",))
     [message] = answer_messages(answer, with_trace=True, with_hint=False)
     first, unverified, *rest = message.split("\n")
     assert first == "It is 140."

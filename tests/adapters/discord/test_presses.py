@@ -43,7 +43,7 @@ async def test_the_code_is_shown_to_the_presser_alone_and_only_in_its_channel(se
         await server.press(answer, "Show code")
         shown = await server.said(thread, "```python\ndf.revenue.sum()\n```")
         await server.press(answer, "Show code", channel=OTHER_CHANNEL)
-        await server.said(OTHER_CHANNEL, "no longer stored")
+        await server.said(OTHER_CHANNEL, "no longer have this answer")
     assert "65" in shown["content"]
     assert shown["flags"] & EPHEMERAL
 

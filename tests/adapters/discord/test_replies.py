@@ -10,7 +10,7 @@ import pytest
 
 from adapters.discord.platform import connect
 from bot.errors import ThreadsheetError, Undeliverable, UnreadableFile
-from bot.messages import Answer, Attachment, Author, Chart, File, Offer, Place, Question, Step
+from bot.messages import Answer, Attachment, Author, Chart, File, Offer, Place, Question, ReplyTo, Step
 from tests.adapters.receipts import KeptReceipts
 from tests.fakes.discord_rules import MAX_FILE, buttons_of
 from tests.fakes.discord_world import BOT, CHANNEL, DM, FORUM, GUILD, PERSON, PRIVATE_THREAD
@@ -35,13 +35,13 @@ class Worker:
             text="total " * 50,
             asked_at=time.time(),
             files=(Attachment(id=file["id"], name="sales.csv", url=file["url"]),),
-            reply_to={"asked_in": CHANNEL, "start_thread": "yes"},
+            reply_to=ReplyTo(channel=CHANNEL, starts_thread=True),
         )
         self.platform, self.receipts = platform, KeptReceipts()
 
     def move(self, channel, thread, **update):
         place = self.question.place.model_copy(update={"channel": channel, "thread": thread})
-        self.question = self.question.model_copy(update={"place": place, "reply_to": {"asked_in": thread}, **update})
+        self.question = self.question.model_copy(update={"place": place, "reply_to": ReplyTo(channel=thread), **update})
 
     def replies(self):
         return self.platform.replies(self.question, self.receipts)

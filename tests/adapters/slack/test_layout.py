@@ -11,6 +11,7 @@ from adapters.trace import code_and_output, finished_trace, running_trace
 from bot.messages import Answer, Author, Offer, Question, Step
 from bot.text import markdown
 from tests.fakes.slack_rules import nodes, pings, refusal, unfurls
+from tests.rig import saying
 
 QUESTION = Question(id="1.1", place=place_of("T1", "C1", "1.1"), author=Author(id="U1"), text="?", asked_at=1)
 GAP = "\N{ZERO WIDTH SPACE}"
@@ -27,7 +28,8 @@ long = st.lists(st.builds(str.__mul__, short, st.sampled_from([1, 1, 1, 3, 120])
 steps = st.lists(st.builds(Step, reason=long, tool=short, input=short, output=short), max_size=14).map(tuple)
 offers = st.lists(st.builds(Offer, label=long, text=long), max_size=3).map(tuple)
 lines = st.lists(long, max_size=2).map(tuple)
-answers = st.builds(Answer, text=long, steps=steps, offers=offers, notices=lines, sources=lines, unverified=lines)
+notices = lines.map(lambda texts: list(map(saying, texts)))
+answers = st.builds(Answer, text=long, steps=steps, offers=offers, notices=notices, sources=lines, unverified=lines)
 
 
 def assert_sendable(message):

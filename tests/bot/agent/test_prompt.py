@@ -165,11 +165,11 @@ async def test_the_first_prompt_on_the_world_cup_offers_propose_within_6000_char
     assert size(model.requests[0]) < 6000
 
 
-async def test_one_notice_about_many_columns_is_given_twice_and_names_the_rest(chat, model):
+async def test_one_notice_about_many_columns_is_given_once(chat, model):
     months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct"]
     rows = [["flooded" if row % 7 == 3 else str(row * 7 + at) for at in range(10)] for row in range(20)]
     model.script("Fine.")
     await chat.ask("Rain?", {"rain.csv": "\n".join(map(",".join, [months, *rows])).encode()})
     told = [line for line in model.requests[0]["messages"][0]["content"].splitlines() if "Read so" in line]
-    assert len(told) == 2
-    assert told[1].endswith("Likewise " + ", ".join(map(repr, months[2:])))
+    assert len(told) == 1
+    assert '"Jan", "Feb", "Mar" and 7 more as text' in told[0]

@@ -3,6 +3,7 @@ import io
 import pytest
 from openpyxl import Workbook
 
+from bot.notices.wording import for_people, sentences
 from bot.tables.number_formats import as_shown
 from tests.fakes.openai import run
 
@@ -27,14 +28,14 @@ async def test_a_warning_is_shown_once_with_the_first_answer_that_it_could_chang
     assert len(first.notices) == 2
     assert first.warnings == ([], 0)
     [warning], _ = (await planner.ask("total paid by month")).warnings
-    assert "could be day first or month first" in warning
+    assert "could be day first or month first" in for_people(warning)
     assert (await planner.ask("average paid by month")).notices == ()
 
 
 @pytest.mark.parametrize("code", ["df.iloc[:, 2].max().month", "[df[name].max() for name in df][2].month"])
 async def test_code_that_may_use_a_column_without_naming_it_gets_its_warning(chat, model, code):
     model.script(run(f"df['paid'].sum(), {code}"), "Done.")
-    assert "day first" in (await chat.ask("The last month?", {"q.csv": REPORT})).warnings[0][0]
+    assert "day first" in for_people((await chat.ask("The last month?", {"q.csv": REPORT})).warnings[0][0])
 
 
 async def test_only_the_sheet_that_was_used_has_warnings(planner):
@@ -42,7 +43,9 @@ async def test_only_the_sheet_that_was_used_has_warnings(planner):
     sheets = {f"Shop {letter}": [*rows[:2], ("item", "units", letter), *rows[3:]] for letter in "ABCDEFGH"}
     answer = await planner.ask("total units", {"shops.xlsx": workbook(sheets)})
     assert len(answer.notices) == 16
-    assert answer.warnings[0] == ['shops_shop_a: I set aside row 6 as a total. To undo that, say "keep the totals".']
+    assert sentences(answer.warnings[0]) == [
+        'shops_shop_a: I set aside row 6 as a total. To undo that, say "keep the totals".'
+    ]
 
 
 async def test_a_card_shows_each_cell_in_its_own_format(planner):

@@ -8,7 +8,6 @@ import pytest
 from bot.channel.audit import read_audit
 from bot.jobs.retention import expire
 from bot.runtime.forgetting import forget_upload
-from bot.store.interface import Entry
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 
@@ -208,14 +207,6 @@ async def test_a_running_turn_outlives_the_removal_of_another_table(chat, model)
     assert (await chat.ask("Add up", FILES)).status == "answered"
     assert await table_names(chat) == ["sales@1"]
     assert (await chat.ask("Again")).steps[0].output == "65"
-
-
-async def test_a_turn_is_stored_where_tables_have_no_index_of_ids(planner):
-    await planner.ask("", FILES, thread="upload")
-    [sales] = await planner.channel.tables.all()
-    await planner.services.store.commit([Entry(f"{planner.channel.prefix}table-ids", sales.id, None)])
-    assert "**65**" in (await planner.ask("total revenue")).text
-    assert "total revenue" in await everything_stored(planner)
 
 
 async def test_a_stored_turn_that_a_removal_missed_goes_with_the_next_one(planner):

@@ -9,6 +9,7 @@ from bot.channel.cut_off import cut_off
 from bot.channel.thread import all_turns
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.store.interface import Entry
 from bot.tables.measures import Column
 from tests.documents import entries, statement
 from tests.fakes.openai import call, run
@@ -37,7 +38,7 @@ async def test_no_card_or_prompt_shows_a_personal_column_though_code_can_read_it
     assert not [offer for offer in card.offers if re.search("name|phone|born", offer.text)]
 
 
-async def test_a_table_from_before_columns_were_judged_goes_by_their_names(chat, model):
+async def test_a_table_from_before_columns_were_judged_goes_by_their_names(chat, open_chat, model):
     await chat.ask("", {"sales.csv": b"surname,product,revenue\nQuill,Tea,1\n"})
     [table] = await chat.channel.tables.all()
     columns = (Column(name="surname", type="text", missing=0, examples=("Quill",)), *table.columns[1:])
@@ -46,8 +47,9 @@ async def test_a_table_from_before_columns_were_judged_goes_by_their_names(chat,
         "head": (("Quill", "Tea", 1),),
     }
     await chat.channel.store.commit(chat.channel.tables.additions(table.model_copy(update=old)))
+    await chat.channel.store.commit([Entry("meta", "upgrades", None)])
     model.script("Hello.")
-    await chat.ask("Hello", thread="new")
+    await (await open_chat(chat.name, openai_base_url=model.url)).ask("Hello", thread="new")
     assert "Quill" not in model.prompt()
     assert "Tea" in model.prompt()
 
@@ -263,8 +265,7 @@ async def test_the_setting_hides_personal_columns_from_the_start_and_says_which(
     answer = await chat.ask("Look", STAFF)
     assert re.findall("Quill|example", answer.model_dump_json() + model.prompt()) == []
     assert "52000" in answer.steps[0].output
-    assert [notice for notice in notices_of(answer) if 'Hidden here: "name", "email"' in notice]
-    assert not [notice for notice in answer.details if "hidden" in notice]
+    assert [one.columns for one in answer.warnings[0] if one.kind == NoticeKind.HIDDEN] == [("name", "email")]
     await chat.ask("unhide: name")
     await chat.ask("", STAFF)
     assert re.fullmatch(rf"\('Ada Quill', '{TOKEN}'\)", await value(chat, model, "df.name[0], df.email[0]"))
@@ -292,4 +293,4 @@ async def test_forgetting_a_table_takes_its_unhidden_data_too(planner):
     await planner.ask("hide: salary")
     await planner.ask("forget: staff")
     assert await planner.channel.files.digests() == []
-    assert await planner.channel.store.collections(planner.channel.prefix) == [f"{planner.channel.prefix}masks"]
+    assert await planner.channel.store.collections(planner.channel.prefix) == [f"{planner.channel.prefix}hiding"]

@@ -23,7 +23,7 @@ from tests.rig import SALES
 )
 def test_a_private_answer_is_asked_for_in_everyday_words(text):
     route = route_of(text)
-    assert (route.is_private, route.is_question, route.text) == (True, True, "total pay?")
+    assert (route.is_private, route.command, route.text) == (True, "", "total pay?")
 
 
 @pytest.mark.parametrize(

@@ -221,7 +221,7 @@ async def test_what_an_upload_loses_is_said_and_its_links_become_their_values(sa
     data, step = await saved(code, {"up.xlsx": upload.getvalue()})
     assert [cell.value for cell in opened(data)["Plan"]["B"][1:]] == [1.25, '=INDIRECT("A3")*B2']
     assert "Plan!B2 is the upload's last value and not a formula" in notices_of(step)[0]
-    assert notices_of(step)[-1] == "In back.xlsx: Not all of the upload could be kept. It has lost: sparklines."
+    assert notices_of(step)[-1] == 'In "back.xlsx": Not all of the upload could be kept. It has lost: sparklines.'
 
 
 async def test_a_pins_workbook_is_finished_too(saved, chat):

@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -30,12 +31,12 @@ async def test_a_turn_and_an_event_both_outlive_an_outage_longer_than_the_lease(
             await inbox.accept(question("say before"))
             await gates.reached("before")
             redis.kill()
+            lease_end = time.time() + one.services.settings.lease_seconds
             gates.open("before")
             accepting = asyncio.create_task(inbox.accept(question("say during")))
-            await asyncio.sleep(1.5)
-            assert not (accepting.done())
-            assert board.posts == []
+            await until(lambda: time.time() > lease_end)
             redis.start()
+            assert await accepting
             await until(lambda: len(board.posts) == 2)
             await until_idle(one.services.store)
     assert board.texts() == gates.heard == ["before", "during"]

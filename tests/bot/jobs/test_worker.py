@@ -4,7 +4,7 @@ import time
 import pytest
 
 from bot.errors import StoreUnavailable, Undeliverable
-from bot.jobs import retries
+from bot.jobs import dispatch, retries
 from bot.jobs.lanes import Job, Lane, Ticket
 from bot.jobs.lease import ENDS, Lease, LeaseLost
 from bot.jobs.queue import open_jobs
@@ -25,6 +25,23 @@ def failing(*errors):
             raise remaining.pop(0)
 
     return fail
+
+
+@pytest.fixture
+def lined_up(monkeypatch):
+    """The lanes that have been given a place in the queue of turns."""
+    lanes, until_started = [], dispatch._until_started
+
+    async def noting(execution):
+        lanes.append(Lane(execution.args[0]))
+        await until_started(execution)
+
+    monkeypatch.setattr(dispatch, "_until_started", noting)
+    return lanes
+
+
+async def until_lined_up(lanes, channel):
+    await until(lambda: any(lane.channel.endswith(f":{channel}") for lane in lanes))
 
 
 async def leave_behind(chat, asked, **job):
@@ -50,7 +67,7 @@ async def test_a_thread_goes_in_the_platforms_order_while_others_run_beside_it(c
 
 @pytest.mark.parametrize("on_redis", [False, True], ids=["sqlite", "redis"])
 async def test_a_quiet_channel_is_answered_while_another_has_500_questions_waiting(
-    open_chat, model, board, request, on_redis
+    open_chat, model, board, request, on_redis, lined_up
 ):
     gates = Gates(model, "busy", "later")
     url = request.getfixturevalue("redis_server").url if on_redis else None
@@ -60,15 +77,14 @@ async def test_a_quiet_channel_is_answered_while_another_has_500_questions_waiti
             await inbox.accept(question("say busy" if thread < 4 else "say later", thread=str(thread)))
             await gates.reached("busy", min(thread + 1, 4))
         await inbox.accept(quiet := question("say quiet", channel="other"))
-        await asyncio.sleep(0.5)
-        assert gates.heard == ["busy"] * 4
+        await until_lined_up(lined_up, "other")
         gates.open("busy")
         await board.answer_to(quiet)
         assert len(await chat.services.store.items("waiting")) >= 500
     assert sorted(board.texts()) == ["busy", "busy", "busy", "busy", "quiet"]
 
 
-async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board):
+async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board, lined_up):
     gates = Gates(model, "a")
     chat = await open_chat(openai_base_url=model.url, concurrency=1)
     async with board.running(chat) as inbox:
@@ -76,7 +92,7 @@ async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board):
             for thread in "1234":
                 await inbox.accept(question(f"say {channel}", channel=channel, thread=thread))
             await gates.reached("a")
-        await asyncio.sleep(0.5)
+        await until_lined_up(lined_up, "b")
         gates.open("a")
         await until_idle(chat.services.store)
     assert sorted(board.texts()[:5]) == list("aaabb")

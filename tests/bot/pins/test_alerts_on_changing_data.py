@@ -5,6 +5,7 @@ import time
 import pytest
 
 from bot.jobs import retention
+from bot.notices.wording import sentences
 from tests.fakes.openai import run
 from tests.live import HOUR, Ticks
 from tests.rig import notices_of
@@ -41,7 +42,7 @@ async def test_a_new_warning_under_the_line_is_posted_once(watching, google, cod
     [post] = await ticks.posts(HOUR)
     assert post.text.startswith("Check the warning below: **paid** is ")
     assert post.mentions_asker
-    assert warning in " ".join(set(notices_of(post)) - set(post.details))
+    assert warning in " ".join(sentences(post.warnings[0]))
     google.files["paid.csv"] += google.files["paid.csv"].splitlines(keepends=True)[1]
     assert await ticks.posts(HOUR) == []
     assert warning in " ".join(notices_of(await chat.ask("alert: paid above 500")))

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import csv
 
+from bot.runtime.clock import Clock
 from bot.sandbox import reading
 from bot.sandbox.processes import Process
 from tests.fakes.openai import call, run
@@ -118,17 +119,24 @@ async def test_an_archive_past_the_limit_is_refused_in_less_memory_than_it_would
 
 
 async def test_reading_has_a_time_limit_of_its_own(open_chat, model, monkeypatch):
-    call = Process.call
+    call, running, events = Process.call, Clock.running, []
 
-    async def slow(process, request, descriptors=()):
-        await asyncio.sleep(3 if request.get("do") == "parse" else 0)
+    async def noting(process, request, descriptors=()):
+        events.append(request.get("do"))
         return await call(process, request, descriptors)
 
-    patient = await open_chat(openai_base_url=model.url, turn_seconds=2.5)
-    model.script("Hello.", "It has sales.")
-    await patient.ask("Warm up.")
-    monkeypatch.setattr(Process, "call", slow)
-    assert (await patient.ask("What is this?", {"sales.csv": SALES})).text == "It has sales."
+    async def hanging(process, request, descriptors=()):
+        if request.get("do") == "parse":
+            await asyncio.Event().wait()
+        return await call(process, request, descriptors)
+
+    monkeypatch.setattr(Process, "call", noting)
+    monkeypatch.setattr(Clock, "running", lambda *arguments: events.append("clock") or running(*arguments))
+    model.script("It has sales.")
+    chat = await open_chat(openai_base_url=model.url)
+    assert (await chat.ask("What is this?", {"sales.csv": SALES})).text == "It has sales."
+    assert [event for event in events if event in ("parse", "clock")] == ["parse", "clock"]
+    monkeypatch.setattr(Process, "call", hanging)
     hasty = await open_chat(read_seconds=0.2)
     assert "more than 0.2 seconds (THREADSHEET_READ_SECONDS)" in (await hasty.ask("", {"sales.csv": SALES})).text
     assert await hasty.channel.files.digests() == []

@@ -255,14 +255,15 @@ def test_a_word_or_two_of_cp1252_is_enough(read, word):
 @pytest.mark.parametrize(("encoding", "word", "as_read"), [("cp1250", "Łódź", "£ódŸ"), ("mac_roman", "Söhne", "Sšhne")])
 def test_a_wrong_guess_shows_in_its_notice_and_can_be_overruled(read, encoding, word, as_read):
     data = f"text,n\n{word},1\n".encode(encoding)
-    assert f'I read the text as cp1252, which gives "{as_read}". If that looks wrong, say' in read(data).notices
+    assert "I read the text as cp1252. If its accents look wrong, say" in read(data).notices
+    assert read(data)["text"] == [as_read]
     assert read(data, encoding=encoding)["text"] == [word]
 
 
 def test_a_stray_byte_late_in_utf8_is_shown(read):
     table = read("text,n\ncafé,1\n".encode() + b"plain,1\n" * 140_000 + b"th\xe9,2\n")
     assert table["text"][0] == "café"
-    assert 'I read the text as utf-8, which gives "th\ufffd"' in table.notices
+    assert "Some of the text is not valid utf-8" in table.notices
 
 
 def test_a_hash_may_be_the_separator(read):

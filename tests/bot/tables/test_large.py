@@ -135,7 +135,7 @@ def test_rows_that_only_lack_a_name_stay(in_pieces):
 def test_section_headings_get_a_warning(in_pieces):
     rows = (f",item {n},{n % 89}.5,{n % 7}" if n % 2000 else f"Section {n},,," for n in range(ROWS))
     large, _ = in_pieces("\n".join(["group,item,amount,units", *rows]).encode())
-    assert notices_of(large.sheet)[0].startswith("I kept the section headings in row 2,")
+    assert notices_of(large.sheet)[0].startswith("I kept the section headings in rows 2, 2002 and 4002,")
 
 
 def test_numbers_that_give_way_to_words_stay_text(in_pieces):

@@ -74,7 +74,7 @@ async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model)
     assert "In tidy, Q1 adds up to 45, but to 35 in plan." in notices_of(answer)
     assert "In tidy, revenue adds up to 65, the same as revenue in sales." in notices_of(answer)
     (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
-    assert sorted(origin.split()[0] for origin in table.origin.made_from) == ["plan.csv", "sales.csv"]
+    assert sorted(parent.file_name for parent in table.origin.parents) == ["plan.csv", "sales.csv"]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,17 @@
+from dataclasses import replace
+
 import pyarrow as pa
 import pytest
 
-from bot.agent.tools.reshaping.totals import check_totals
+from bot.agent.tools.reshaping import totals
+from bot.notices.wording import for_people
 
 CROSS_TAB = pa.table({"region": ["N", "S"], "Q1": [1, 20], "Q2": [300, 4000], "Q3": [0.1, 0.2]})
+
+
+def check_totals(saved, sources):
+    named = (replace(notice, facts=["it", *notice.facts]) for notice in totals.check_totals(saved, sources))
+    return [for_people(notice).removeprefix("In it, ") for notice in named]
 
 
 def cells(**columns):

@@ -1,7 +1,15 @@
-"""Texts that make a careless parser slow, and every parser of chat text and of a model's reply."""
+"""Whether any parser of chat text or of a model's reply takes time that grows faster than its input.
+
+    python -m benchmarks.awkward_text
+
+It gives each parser texts that make a careless one slow, and exits with 1 if four times the text takes over eleven
+times as long in each of three tries.
+"""
 
 import random
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -16,12 +24,15 @@ from bot.agent.styles.react import ReactStyle
 from bot.answer import outgoing
 from bot.errors import ThreadsheetError
 from bot.grounding.claims import claims
+from bot.messages import Attachment
 from bot.pins.timetable import read_timetable
 from bot.sources.uploads import unopened_links
-from bot.stages.routing import route_of
+from bot.stages.routing import request_of, route_of
 from bot.tables.names import variable_name, without_copy_number
 from bot.text import markdown
+from tests.rig import question_of
 
+Parser = Callable[[str], object]
 UNITS = [
     *"`<>*_~|[](){}\\\"'“ \t\n.,:;-=#!?&@$%/+a1Aé中",
     *("```", "```a\nb", "1,", "1.", "1 ", "a ", "a,", "a.", "a\t", "a\n", "a_", ":a", ". ", "- ", "> ", "1. ", "\n\n"),
@@ -41,7 +52,7 @@ class Shape:
     units: tuple[str, ...]
     ending: str
 
-    def text(self, length):
+    def text(self, length: int) -> str:
         room = (length - len(self.opening) - len(self.ending)) // len(self.units)
         return self.opening + "".join(unit * (room // len(unit)) for unit in self.units) + self.ending
 
@@ -60,7 +71,7 @@ KNOWN = [
 ]
 
 
-def shapes(count, seed=0):
+def shapes(count: int, seed: int = 0) -> list[Shape]:
     """Shapes that have been slow, then each unit alone, then random pairs: one after the other, or in turns."""
     chance = random.Random(seed)
     units = [(unit,) for unit in chance.sample(UNITS, len(UNITS))]
@@ -71,13 +82,13 @@ def shapes(count, seed=0):
     return [*KNOWN, *made][:count]
 
 
-def _timetable(text):
+def _timetable(text: str) -> None:
     with suppress(ThreadsheetError):
         read_timetable(text, "UTC")
 
 
-def _reply_in(style):
-    def parse(text):
+def _reply_in(style: type) -> Parser:
+    def parse(text: str) -> None:
         with suppress(Malformed):
             style().parse(text, [])
 
@@ -90,8 +101,8 @@ PARSERS = {
     "ReAct style": _reply_in(ReactStyle),
     "numbers": claims,
     "route": route_of,
-    "route with a file": lambda text: route_of(text, has_files=True),
-    "addressing": lambda text: (addressing.is_for_bot(text, has_asked=True), addressing.may_be_a_retort(text)),
+    "route with a file": lambda text: request_of(question_of(text, files=(Attachment(id="1", name="a.csv"),))),
+    "addressing": lambda text: (addressing.is_request(asked := question_of(text)), addressing.may_be_a_retort(asked)),
     "Slack post": lambda text: read_post({"user": "U", "channel": "C", "ts": "1", "text": text}, "T", "UBOT"),
     "links": unopened_links,
     "file name": lambda text: variable_name(without_copy_number(text)),
@@ -104,13 +115,13 @@ PARSERS = {
 }
 
 
-def cpu_seconds(parse, text):
+def cpu_seconds(parse: Parser, text: str) -> float:
     started = time.thread_time()
     parse(text)
     return time.thread_time() - started
 
 
-def growth(parse, shape, length):
+def growth(parse: Parser, shape: Shape, length: int) -> float:
     """The time for `length` characters over that for a quarter of them: 4 if it is linear, and 16 if quadratic.
 
     It is 0 for a time that is too short to compare.
@@ -119,3 +130,18 @@ def growth(parse, shape, length):
         return 0
     short, long = (min(cpu_seconds(parse, shape.text(size)) for _ in range(2)) for size in (length // 4, length))
     return long / short if long >= length * 1e-6 else 0
+
+
+def main() -> None:
+    is_slow = False
+    for name, parse in PARSERS.items():
+        # A layout starts to split its text at 3,000 characters, which a quarter of the text must reach too.
+        length = 16_000 if name.endswith("answer") else 8000
+        worst = max((min(growth(parse, shape, length) for _ in range(3)), repr(shape)) for shape in shapes(60))
+        print(f"{worst[0]:5.1f}  {name}  {worst[1] if worst[0] else ''}", flush=True)
+        is_slow |= worst[0] > 11
+    sys.exit(is_slow)
+
+
+if __name__ == "__main__":
+    main()
