@@ -5,9 +5,10 @@ from typing import Literal
 
 from adapters.trace import code_and_output, details, has_details
 from bot.channel.feedback import record_feedback
+from bot.channel.standing import ForMembers, Standing
 from bot.channel.thread import turn_records
 from bot.errors import StoreUnavailable, ThreadsheetError
-from bot.messages import Answer, Place
+from bot.messages import Answer, Author, Place
 from bot.runtime.services import Services
 from bot.settings import Settings
 
@@ -45,25 +46,29 @@ def buttons_under(answer: Answer) -> list[Button]:
 
 
 async def reply_to_press(
-    action: Action, place: Place, question_id: str, who: str, services: Services, *, needs_mention: bool
+    action: Action, place: Place, question_id: str, who: Author, services: Services, *, needs_mention: bool
 ) -> str:
     """Acts on a button that names a stored turn. Returns Markdown that only the presser sees."""
     try:
         if action in ("good", "bad"):
             await record_feedback(
-                services.channel(place.channel_key), place, question_id, who, is_good=action == "good"
+                services.channel(place.channel_key), place, question_id, who.id, is_good=action == "good"
             )
             return _thanks(services.settings, is_good=action == "good", needs_mention=needs_mention)
-        return (code_and_output if action == "code" else details)(await stored_answer(place, question_id, services))
+        return (code_and_output if action == "code" else details)(
+            await stored_answer(place, question_id, who, services)
+        )
     except StoreUnavailable:
         return "I can't reach my storage. Try again in a few minutes."
     except ThreadsheetError as error:
         return str(error)
 
 
-async def stored_answer(place: Place, question_id: str, services: Services) -> Answer:
+async def stored_answer(place: Place, question_id: str, who: Author, services: Services) -> Answer:
     if not (past := await turn_records(services.channel(place.channel_key), place).get(question_id)):
         raise ThreadsheetError(_GONE)
+    if not Standing(who.is_outsider, opened=services.settings.open_to_outsiders).sees(past):
+        raise ForMembers("The working of this answer")
     return past.answer
 
 

@@ -32,6 +32,8 @@ class Place(Record):
     thread: str
     parent: str = ""
     """Where a Discord private thread, which is a channel of its own, was opened. Only the allow-list reads it."""
+    is_own: bool | None = None
+    """Where anyone can add the bot, whether it is the operator's server, or a direct message with a member of one."""
 
     @property
     def channel_key(self) -> str:
@@ -48,6 +50,8 @@ class Author(Record):
     is_admin: bool = False
     manages_workspace: bool | None = None
     """Whether they are an admin of the whole workspace. None where the platform has only one kind of admin."""
+    is_outsider: bool = False
+    """A guest, someone from another organisation, or someone whom the platform could not vouch for."""
 
     @property
     def is_workspace_admin(self) -> bool:
@@ -139,6 +143,8 @@ class Question(Record):
     """Notices about data that the asker may mean, and that the platform could not look at."""
     is_direct: bool = False
     """Asked in a direct message."""
+    is_shared: bool = False
+    """Another organisation is in its channel, or may be."""
     is_unasked: bool = False
     """Its files were posted for people, with no word to the bot. They are stored, and no row of them is shown."""
     is_scheduled: bool = False

@@ -11,3 +11,10 @@ class Record(BaseModel):
 
     # Schemas are built on first use, which keeps start-up quick.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Derived(Record):
+    """A record that may be made from more than was posted in its channel. `bot.channel.standing` has the rule."""
+
+    draws_on: tuple[str, ...] = ()
+    """The names of the holdings behind it, such as a database's."""

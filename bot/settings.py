@@ -126,6 +126,7 @@ class Settings(BaseSettings):
     allowed_servers: Ids = frozenset()
     allowed_channels: Ids = frozenset()
     direct_messages: bool | None = None
+    open_to_outsiders: Ids = frozenset()
     questions_per_minute: int = Field(30, ge=0)
     channel_tokens_per_day: PositiveInt | None = None
     tokens_per_day: PositiveInt | None = None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bot.answer.cards import describe_uploads
+from bot.channel.standing import Standing
 from bot.channel.thread import Thread
 from bot.commands.catalog import HELP
 from bot.commands.proposals import run_command
@@ -19,6 +20,7 @@ from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.stages.ending import completed, despite_damage, keep_turn
 from bot.stages.intake import take_in_data
+from bot.stages.outsiders import apply_standing
 from bot.stages.questions import answer_question
 from bot.stages.routing import Request, request_in, routed
 
@@ -38,7 +40,9 @@ async def take_turn(
     """
 
     async def take(fenced: Fenced) -> Answer:
-        channel = fenced.services.channel(question.place.channel_key)
+        channel = fenced.services.channel(question.place.channel_key).seen_with(
+            Standing.of(question, services.settings)
+        )
         thread = await Thread.load(channel, question.place)
         if stored := thread.answer_to(question):
             return stored
@@ -56,6 +60,7 @@ async def take_turn(
 
 
 async def _respond(turn: Turn, request: Request) -> Answer:
+    await apply_standing(turn, request)
     opening = await take_in_data(turn, request)
     if request.refusal:
         raise Refused(request.refusal)

@@ -28,6 +28,9 @@ oauth_config:
       - files:write
       - commands
       - users:read
+      - channels:read
+      - groups:read
+      - mpim:read
       - im:history
 settings:
   socket_mode_enabled: true

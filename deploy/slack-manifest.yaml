@@ -8,15 +8,6 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
-  agent_view:
-    agent_description: Drop in a spreadsheet and ask it a question.
-    suggested_prompts:
-      - title: What can you do?
-        message: help
-      - title: My tables
-        message: tables
-      - title: My pins and schedules
-        message: pins
   shortcuts:
     - name: Ask about this
       type: message
@@ -35,8 +26,10 @@ oauth_config:
       - files:read
       - files:write
       - commands
-      - assistant:write
       - users:read
+      - channels:read
+      - groups:read
+      - mpim:read
       - im:history
       - channels:history
       - groups:history
@@ -47,8 +40,6 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
-      - agent_session_stopped
-      - app_home_opened
       - app_mention
       - file_deleted
       - message.im

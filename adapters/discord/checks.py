@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import discord
 
 from adapters.discord.failures import CALL_ERRORS, describe
+from adapters.discord.ownership import is_owned
 from adapters.discord.permissions import can_use_message_content, invite_link, missing
 from adapters.discord.platform import connect
 from adapters.findings import Finding, fault_from
@@ -20,7 +21,11 @@ async def check(settings: Settings) -> list[Finding]:
         async with connect(settings) as platform:
             application = platform.client.application
             assert application
-            return [*_application(application), *await _servers(platform.client), await _commands(platform.client)]
+            return [
+                *_application(application),
+                *await _servers(platform.client, settings),
+                await _commands(platform.client),
+            ]
     except ThreadsheetError as error:
         return [fault_from("Discord token", error)]
 
@@ -41,7 +46,7 @@ def _application(application: discord.AppInfo) -> Iterator[Finding]:
         yield Finding("note", "Discord intent", "Follow-ups in a thread need a mention.", fix)
 
 
-async def _servers(client: discord.Client) -> list[Finding]:
+async def _servers(client: discord.Client, settings: Settings) -> list[Finding]:
     try:
         servers = await client.http.get_guilds(200, with_counts=False)
     except CALL_ERRORS as error:
@@ -54,7 +59,18 @@ async def _servers(client: discord.Client) -> list[Finding]:
         for server in servers
         if "permissions" in server and (lacking := missing(discord.Permissions(int(server["permissions"]))))
     ]
-    return faults or [Finding("ok", _SERVERS, f"In {counted(len(servers), 'server')}, with no permission missing.")]
+    closed = [
+        Finding(
+            "note",
+            _SERVERS,
+            f"The bot does not answer in {server['name']}, which is not the application's owner's or team's.",
+            f"If it should, add {server['id']} to THREADSHEET_ALLOWED_SERVERS.",
+        )
+        for server in (servers if client.application and client.application.bot_public else ())
+        if str(server["id"]) not in settings.allowed_servers and not await is_owned(int(server["id"]), client)
+    ]
+    fine = Finding("ok", _SERVERS, f"In {counted(len(servers), 'server')}, with no permission missing.")
+    return [*(faults or [fine]), *closed]
 
 
 async def _commands(client: discord.Client) -> Finding:

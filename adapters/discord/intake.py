@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import discord
 
@@ -11,6 +12,7 @@ from adapters.discord import events, permissions
 from adapters.discord.events import Origin, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
+from adapters.discord.ownership import with_ownership
 from adapters.discord.surroundings import DiscordSurroundings
 from adapters.discord.text import quiet
 from adapters.hearing import Hearing, with_hint
@@ -51,10 +53,13 @@ class Intake:
                     await message.channel.send(_HIDDEN)
             return
         origin = await events.origin_of(self._client, message.channel.id, guild_id, message.channel)
-        if question := await self._hearing(message).question_in(events.post_of(message, origin, self._client)):
+        post = events.post_of(message, origin, self._client)
+        post = replace(post, question=await self._vetted(post.question))
+        if question := await self._hearing(message).question_in(post):
             await self.take(question)
 
     async def take(self, question: Question) -> None:
+        question = await self._vetted(question)
         asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))
         life = asyncio.create_task(self._type_if_silent(question, asked_in))
         try:
@@ -85,6 +90,7 @@ class Intake:
         if post_id is None:
             post_id, thread = interaction.id, thread or origin.id
         question = question_of(post_id, origin, author, text, files, thread=thread).replying(is_pressed=True)
+        question = await self._vetted(question)
         if about:
             question = asking_about(question, about, hears_all=self._intents.message_content)
         elif thread is None:
@@ -97,11 +103,14 @@ class Intake:
         """For an interaction that has been acknowledged privately. The channel sees nothing of it, not even typing."""
         question = question_of(interaction.id, origin, interaction_author(interaction), text, files)
         try:
-            reply = await take_unposted(question, self._settings, self._inbox.accept)
+            reply = await take_unposted(await self._vetted(question), self._settings, self._inbox.accept)
         except StoreUnavailable:
             reply = _NO_STORE
         with suppress(*CALL_ERRORS):
             await interaction.edit_original_response(content=reply)
+
+    async def _vetted(self, question: Question) -> Question:
+        return await with_ownership(question, self._client, self._settings)
 
     def _hearing(self, message: discord.Message | None = None) -> Hearing:
         return Hearing(DiscordSurroundings(self._client, message), self._inbox, self._settings)

@@ -33,7 +33,7 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
             await intake.take_interaction(interaction, origin, button.subject, thread=button.thread)
         case "offer":
             try:
-                offer = (await stored_answer(place, button.question_id, services)).offers[button.number]
+                offer = (await stored_answer(place, button.question_id, author, services)).offers[button.number]
             except ThreadsheetError as error:
                 await interaction.edit_original_response(content=str(error))
             else:
@@ -41,7 +41,7 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
         case action:
             needs_mention = bool(origin.workspace) and not interaction.client.intents.message_content
             reply = await reply_to_press(
-                action, place, button.question_id, author.id, services, needs_mention=needs_mention
+                action, place, button.question_id, author, services, needs_mention=needs_mention
             )
             await _show(interaction, reply, "steps" if action == "code" else "details")
 

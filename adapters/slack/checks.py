@@ -12,15 +12,18 @@ NEEDED_SCOPES = {
     "chat:write": "I cannot answer",
     "files:read": "I cannot read an upload",
     "files:write": "I cannot share a chart",
+    "users:read": "a guest can pass for a member, and nobody counts as an admin",
 }
+_BY_LAST_POST = "a button or /threadsheet goes by the last question to tell whether"
 OPTIONAL_SCOPES = {
     "im:history": "I do not hear direct messages",
     "channels:history": "a follow-up in a channel needs a mention",
     "groups:history": "a follow-up in a private channel needs a mention",
     "mpim:history": "a follow-up in a group message needs a mention",
     "commands": "there is no /threadsheet",
-    "assistant:write": "a direct message has no status or suggested prompts",
-    "users:read": "nobody counts as an admin for `forget:`",
+    "channels:read": f"{_BY_LAST_POST} a channel is shared",
+    "groups:read": f"{_BY_LAST_POST} a private channel is shared",
+    "mpim:read": f"{_BY_LAST_POST} a group message is shared",
 }
 
 
@@ -44,7 +47,11 @@ def _scopes(granted: frozenset[str] | None) -> list[Finding]:
         for scope, loss in (NEEDED_SCOPES | OPTIONAL_SCOPES).items()
         if scope not in granted
     ]
-    return lacking or [Finding("ok", subject, "All are granted.")]
+    findings = lacking or [Finding("ok", subject, "All are granted.")]
+    if "assistant:write" in granted:
+        fix = "To let them in, paste the current manifest under App Manifest, and reinstall the app."
+        findings.append(Finding("note", "Slack guests", "Slack keeps guests from an app that is an agent.", fix))
+    return findings
 
 
 async def _events(slack: Slack, settings: Settings) -> Finding:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import time
+from functools import partial
 
 from slack_sdk.errors import SlackApiError
 
@@ -19,6 +20,7 @@ from adapters.slack.failures import FAILURES, cause, refusal
 from adapters.slack.intake import Intake
 from adapters.slack.layout import Message, markdown_messages
 from adapters.slack.posting import post
+from adapters.slack.standing import Claims
 from bot.jobs.admission import closed_because
 from bot.messages import Author, Place, Question
 from bot.runtime.services import Services
@@ -28,6 +30,7 @@ from bot.text.shortening import clip
 log = logging.getLogger(__name__)
 
 _MAX_ECHO = 500
+_NO_WHISPER = "Slack would not let me show that to one person alone, so I have not shown it."
 _ACTIONS = {name: action for action, name in layout.ACTION_IDS.items()}
 
 
@@ -44,21 +47,20 @@ class Controls:
         kind = _ACTIONS.get(action["action_id"].partition("-")[0])
         if kind in ("say", "stop"):
             question = _question(action.get("action_ts") or _now(), place, _author(user), action["value"])
-            await self._intake.accept(question.replying(is_pressed=True))
+            await self._intake.accept(question.replying(is_pressed=True), Claims.of_control(body))
         elif kind:
             thread, question_id = json.loads(action["value"])
             # The channel is where the button was pressed, whatever its value says.
             asked_in = place.model_copy(update={"thread": thread})
             needs_mention = not (self._intake.slack.hears_channels or is_direct(place.channel))
-            reply = await reply_to_press(
-                kind, asked_in, question_id, user["id"], self._services, needs_mention=needs_mention
-            )
-            self._tell(place, user["id"], reply)
+            who, _ = await self._intake.standings.look_up(_author(user), place, Claims.of_control(body))
+            reply = await reply_to_press(kind, asked_in, question_id, who, self._services, needs_mention=needs_mention)
+            self._tell(place, who.id, reply)
 
     async def stop(self, event: Payload) -> None:
         """Slack's own stop button, in an agent's conversation."""
         place = place_of(self._intake.slack.team, event["channel"], event["thread_ts"])
-        await self._intake.accept(_question(event["event_ts"], place, Author(id=event["user"]), "stop"))
+        await self._intake.accept(_question(event["event_ts"], place, Author(id=event["user"]), "stop"), Claims())
 
     async def ask_about(self, body: Payload) -> None:
         """The message shortcut. It is answered in the thread of the post that was picked."""
@@ -69,7 +71,8 @@ class Controls:
             return
         question = _question(body.get("action_ts") or _now(), place, _author(user), words_about(posts[0]))
         await self._intake.accept(
-            asking_about(question, posts[0], hears_all=slack.hears_channels).replying(is_pressed=True)
+            asking_about(question, posts[0], hears_all=slack.hears_channels).replying(is_pressed=True),
+            Claims.of_control(body),
         )
 
     async def command(self, body: Payload) -> str:
@@ -78,8 +81,9 @@ class Controls:
         author = Author(id=body["user_id"], name=body.get("user_name") or "")
         now = _now()
         question = _question(now, place_of(self._intake.slack.team, channel, now), author, text)
+        accept = partial(self._intake.accept, claims=Claims.of_control(body))
         if question.is_private:
-            return mrkdwn(await take_unposted(question, self._services.settings, self._intake.accept))
+            return mrkdwn(await take_unposted(question, self._services.settings, accept))
         if reason := closed_because(question, self._services.settings):
             return mrkdwn(reason)
         if question.route.command == "stop":
@@ -93,7 +97,7 @@ class Controls:
             return mrkdwn(f"I couldn't answer: {cause(code, 'chat:write') if code else 'Slack did not respond.'}")
         ts = ts or now
         posted = {"id": ts, "place": place_of(self._intake.slack.team, channel, ts), "asked_at": float(ts)}
-        await self._intake.accept(await self._intake.hearing.with_data(Post(question.model_copy(update=posted), text)))
+        await accept(await self._intake.hearing.with_data(Post(question.model_copy(update=posted), text)))
         return ""
 
     async def aclose(self) -> None:
@@ -113,7 +117,7 @@ class Controls:
             log.warning("A reply to a button could not be shown (%s)", refusal(error) or type(error).__name__)
 
     async def _whisper_one(self, place: Place, user: str, message: Message) -> None:
-        """For the presser's eyes only, if Slack allows. Anyone in the channel could press, so it is no secret."""
+        """For the presser's eyes only, since an outsider in the channel may have no right to it."""
         for blocks in message.blocks, None:
             try:
                 await self._client.chat_postEphemeral(
@@ -124,7 +128,7 @@ class Controls:
                     raise
             else:
                 return
-        await post(self._client, place.channel, place.thread, Message(message.text, []))
+        await post(self._client, place.channel, place.thread, Message(_NO_WHISPER, []))
 
 
 def _question(ts: str, place: Place, author: Author, text: str) -> Question:

@@ -14,6 +14,7 @@ from adapters.slack.controls import Controls
 from adapters.slack.events import deleted_id
 from adapters.slack.intake import Intake
 from adapters.slack.platform import Slack
+from adapters.slack.standing import Standings
 from adapters.slack.transports import open_transport
 from bot.jobs.inbox import Inbox
 from bot.runtime.forgetting import forget_upload
@@ -24,7 +25,7 @@ _ANY = re.compile("")
 
 @asynccontextmanager
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
-    intake = Intake(slack, inbox, services.settings, services.store)
+    intake = Intake(slack, inbox, services.settings, services.store, Standings(slack, services.store))
     async with (
         aclosing(Controls(intake, services)) as controls,
         open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,
@@ -56,11 +57,11 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
 
     # Every event has a listener: Slack would send again one that has none.
     @app.event(_ANY)
-    async def on_event(event: dict[str, Any]) -> None:
+    async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
         if gone := deleted_id(event):
             await forget_upload(services, "slack", slack.team, gone)
         elif event["type"] in ("message", "app_mention"):
-            await intake.take_event(event)
+            await intake.take_event(body)
         elif event["type"] == "agent_session_stopped":
             await controls.stop(event)
 

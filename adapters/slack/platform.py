@@ -32,6 +32,8 @@ class Slack:
     team_name: str
     scopes: frozenset[str] | None
     """None if Slack, or a proxy, does not say."""
+    enterprise: str = ""
+    """The id of its Enterprise Grid organisation, if it has one."""
     edits: Pace = field(default_factory=lambda: Pace(_EDIT_SECONDS))
 
     @property
@@ -73,7 +75,15 @@ async def connect(settings: Settings) -> AsyncIterator[Slack]:
         granted = next((value for name, value in identity.headers.items() if name.lower() == "x-oauth-scopes"), "")
         scopes = frozenset(granted.replace(",", " ").split()) or None
         team = identity.get("team_id") or ""
-        yield Slack(client, session, identity["user_id"], team, identity.get("team") or team, scopes)
+        yield Slack(
+            client,
+            session,
+            identity["user_id"],
+            team,
+            identity.get("team") or team,
+            scopes,
+            identity.get("enterprise_id") or "",
+        )
 
 
 def token_fault(variable: str, error: BaseException) -> ThreadsheetError:

@@ -1,8 +1,9 @@
 """A channel: its tables, its files and its other records."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from bot.channel.standing import SeenRecords, Standing
 from bot.channel.table_cache import TableCache
 from bot.channel.tables import Parse, Tables
 from bot.record import Record
@@ -22,6 +23,16 @@ class Channel:
     parse: Parse
     opened: set[str] = field(default_factory=set)
     """The ids of the tables that were handed to a sandbox through this object."""
+    standing: Standing = field(default_factory=Standing)
+    """Of the person through whose eyes it is seen."""
+
+    def seen_with(self, standing: Standing) -> "Channel":
+        return replace(self, standing=standing)
+
+    @property
+    def whole(self) -> "Channel":
+        """The channel with nothing withheld, for removing, hiding and clearing up. Show nobody what it gives."""
+        return self.seen_with(replace(self.standing, is_outsider=False))
 
     @property
     def prefix(self) -> str:
@@ -30,7 +41,7 @@ class Channel:
 
     @property
     def tables(self) -> Tables:
-        return Tables(self.key, self.store, self.files, self.table_cache, self.parse, self.opened)
+        return Tables(self.key, self.store, self.files, self.table_cache, self.parse, self.opened, self.standing)
 
     def records(self, name: str, kind: type[R]) -> Records[R]:
-        return Records(self.store, self.prefix + name, kind)
+        return SeenRecords(self.store, self.prefix + name, kind, self.standing)

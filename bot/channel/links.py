@@ -1,11 +1,11 @@
 """The addresses from which a channel's linked tables are fetched."""
 
 from bot.channel.channel import Channel
-from bot.record import Record
+from bot.record import Derived
 from bot.store.records import Records
 
 
-class Link(Record):
+class Link(Derived):
     name: str
     address: str
     file_name: str

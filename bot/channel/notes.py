@@ -33,7 +33,11 @@ def note_records(channel: Channel, *, everywhere: bool = False) -> Records[Note]
 
 
 async def read_notes(channel: Channel) -> list[Note]:
-    """The workspace's, then the channel's own, which so count as the later. Each oldest first."""
+    """The workspace's, then the channel's own, which so count as the later. Each oldest first.
+
+    The workspace's are left out for an outsider, and in a shared channel.
+    """
     shared, own = await asyncio.gather(note_records(channel, everywhere=True).all(), note_records(channel).all())
+    shared = shared if channel.standing.gets_workspace_notes else {}
     notes = [note for notes in (shared, own) for note in sorted(notes.values(), key=lambda note: note.number)]
     return await channel.tables.without_hidden(notes)

@@ -16,7 +16,7 @@ async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) 
 
     `seen` are the tables that the turn had at hand. While they cover its own, nothing is read.
     """
-    question, ids = turn.question, turn.table_ids
+    question, ids, channel = turn.question, turn.table_ids, channel.whole
     writes = [turn_records(channel, question.place).entry(question.id, turn), turn_mark(channel.key, question.turn_id)]
     known = {table.id: table for table in seen}
     known = known if ids <= known.keys() else (await channel.tables.all()).by_id
@@ -45,7 +45,7 @@ async def note_loose_files(channel: Channel, turn_id: str, answer: Answer) -> No
     """
     if not (channel.opened and (loose := channel.files.written - files_of(answer))):
         return
-    loose -= digests_of(await channel.tables.all())
+    loose -= digests_of(await channel.whole.tables.all())
     if writes := [Entry(loose_files(channel), one, "1") for one in loose if await channel.files.has(one)]:
         await channel.store.commit([*writes, turn_mark(channel.key, turn_id)])
 
@@ -58,7 +58,7 @@ def loose_files(channel: Channel) -> str:
 async def discard_files(channel: Channel, digests: set[str]) -> None:
     """Deletes those that no stored table or turn has."""
     if digests:
-        await delete_files(channel, digests - held_by(await channel.tables.all(), await all_turns(channel)))
+        await delete_files(channel, digests - held_by(await channel.whole.tables.all(), await all_turns(channel.whole)))
 
 
 async def delete_files(channel: Channel, digests: set[str]) -> None:

@@ -1,6 +1,7 @@
 """The one door to a channel's tables. Nothing else stores, lists or opens a table's record, data or original.
 
 Where values are hidden, the record and the data that it gives out have tokens, and it refuses the original.
+To an outsider it gives out only the tables that their standing allows.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ from bot.blob import Blob
 from bot.channel.hider import Hider, HidingPlan
 from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
+from bot.channel.standing import ForMembers, Standing
 from bot.channel.table_cache import Listing, TableCache
 from bot.errors import FileLost, Hidden, TableGone, TooLarge, UnreadableFile
 from bot.notices.kinds import NoticeKind
@@ -29,7 +31,7 @@ from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.hiding.records import without_quoting_lines
-from bot.tables.table import Data, Origin, Reading, Table
+from bot.tables.table import Data, Linked, Origin, Queried, Reading, SheetCells, Table, Upload
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -65,7 +67,14 @@ class TableReplaced(TableGone):
 
 class Tables:
     def __init__(
-        self, channel_key: str, store: Store, files: Files, cache: TableCache, parse: Parse, opened: set[str]
+        self,
+        channel_key: str,
+        store: Store,
+        files: Files,
+        cache: TableCache,
+        parse: Parse,
+        opened: set[str],
+        standing: Standing,
     ) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
@@ -76,11 +85,12 @@ class Tables:
         self._keys_by_id = f"channel/{channel_key}/table-ids"
         self._revision = Entry(revisions_of(channel_key), REVISION, None)
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
-        self._parse, self._opened = parse, opened
+        self._parse, self._opened, self._standing = parse, opened, standing
 
     async def all(self) -> Versions:
         """Every version of every table, oldest first."""
-        return (await self._listing()).tables
+        tables = (await self._listing()).tables
+        return Versions(filter(self._is_seen, tables)) if self._standing.is_outsider else tables
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
@@ -88,6 +98,8 @@ class Tables:
         table = await self._records.get(key) if key else None
         if not table or table.id != table_id:
             raise TableGone("A table that this thread used has been removed. Upload it again.")
+        if not self._is_seen(table):
+            raise ForMembers("That table")
         return table
 
     async def add_original(self, data: Blob) -> str:
@@ -102,6 +114,7 @@ class Tables:
 
     async def add_all(self, origin: Origin, original: str, new: Sequence[NewTable]) -> list[Table]:
         """Stores each of a file's tables as the next version of its name, unless the file has just given that one."""
+        origin = await self._with_holdings(origin, [one.name for one in new])
         drafts = [await self._draft(origin, original, one) for one in new]
         while True:
             listing = await self._listing()
@@ -162,7 +175,7 @@ class Tables:
 
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
-        await self._files.delete(*set(digests) - digests_of(await self.all()))
+        await self._files.delete(*set(digests) - digests_of((await self._listing()).tables))
 
     def index_entry(self, table: Table) -> Entry:
         """The entry that is there for as long as the table is."""
@@ -200,12 +213,15 @@ class Tables:
     async def for_sandbox(self, table_id: str) -> Path:
         """The table's Arrow or Parquet file, to be handed into a jail for reading."""
         self._opened.add(table_id)
-        return await self._data_path(await self.get(table_id))
+        table = await self.get(table_id)
+        self._standing.use(table.origin.draws_on)
+        return await self._data_path(table)
 
     async def original_for_sandbox(self, table_id: str) -> Path:
         """The file that the table was read from, to be handed into a jail for reading. Raises Hidden."""
         self._opened.add(table_id)
         await self._require_nothing_hidden(table := await self.get(table_id))
+        self._standing.use(table.origin.draws_on)
         return await self._files.path(table.data.original)
 
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
@@ -233,6 +249,24 @@ class Tables:
         if (data := await self._files.get_derived(table.data.arrow, name)) is None:
             await self._files.put_derived(table.data.arrow, name, data := await make())
         return data
+
+    def _is_seen(self, table: Table) -> bool:
+        return self._standing.sees(table.origin)
+
+    async def _with_holdings(self, origin: Origin, names: Sequence[str]) -> Origin:
+        """Completes what the origin draws on. Only an outsider's upload may succeed a table that they cannot see."""
+        if isinstance(origin, Upload):
+            return origin
+        stored, holdings = (await self._listing()).tables, set(origin.draws_on)
+        if any(not self._is_seen(stored.by_variable[name]) for name in names if name in stored.by_variable):
+            raise UnreadableFile(origin.file_name, "a table that only members can use has its name. Choose another.")
+        if isinstance(origin, Queried):
+            holdings.add(origin.query.source)
+        elif not isinstance(origin, Linked | SheetCells):
+            # Code can copy in any value that its thread has seen.
+            parents = (stored.by_id[parent.id] for parent in origin.parents if parent.id in stored.by_id)
+            holdings.update(self._standing.used, *(parent.origin.draws_on for parent in parents))
+        return origin.model_copy(update={"draws_on": tuple(sorted(holdings))})
 
     async def _listing(self) -> Listing:
         revision = await self._store.get(self._revision.collection, self._revision.key)
@@ -273,11 +307,11 @@ class Tables:
         return None
 
     async def _require_nothing_hidden(self, table: Table) -> None:
-        same_file = [one for one in await self.all() if one.data.original == table.data.original]
+        same_file = [one for one in (await self._listing()).tables if one.data.original == table.data.original]
         if with_tokens := next((one for one in same_file if one.data.unhidden), None):
             raise Hidden(
                 f"{table.origin.file_name} has hidden values, so the file itself cannot be opened or sent. "
-                f"Use the table {with_tokens.name}, which has tokens in their place."
+                f"Use the table {(with_tokens if self._is_seen(with_tokens) else table).name}, which has tokens in their place."
             )
 
     async def _data_path(self, table: Table) -> Path:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from bot.channel.channel import Channel
 from bot.messages import Answer, Cell, Place, Question, Step
 from bot.notices.notice import Notice
-from bot.record import Record
+from bot.record import Derived
 from bot.store.records import Records
 from bot.tables.hiding.records import without_values_of
 from bot.tables.table import Table
@@ -16,7 +16,7 @@ from bot.tables.table import Table
 H = TypeVar("H", Answer, Step)
 
 
-class PastTurn(Record):
+class PastTurn(Derived):
     number: int
     question: Question
     answer: Answer
@@ -29,6 +29,8 @@ class PastTurn(Record):
     """For each person who gave feedback on the answer, whether they found it good."""
     replaces_answers: bool = False
     """It stands in for answers that hiding or unhiding removed."""
+    is_apart: bool = False
+    """An outsider asked it, without some of the thread's earlier turns or tables."""
 
     @property
     def table_ids(self) -> set[str]:
@@ -77,8 +79,8 @@ def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
 
 
 async def all_turns(channel: Channel) -> list[PastTurn]:
-    collections = await channel.store.collections(f"{channel.prefix}turns/")
-    return [turn for name in collections for turn in (await Records(channel.store, name, PastTurn).all()).values()]
+    names = [name.removeprefix(channel.prefix) for name in await channel.store.collections(f"{channel.prefix}turns/")]
+    return [turn for name in names for turn in (await channel.records(name, PastTurn).all()).values()]
 
 
 def askers_collection(place: Place) -> str:
@@ -89,11 +91,18 @@ def askers_collection(place: Place) -> str:
 class Thread:
     key: str
     turns: tuple[PastTurn, ...]
+    withheld: tuple[int, ...] = ()
+    """The numbers of the turns that the asker may not have."""
 
     @classmethod
     async def load(cls, channel: Channel, place: Place) -> "Thread":
-        turns = await turn_records(channel, place).all()
-        return cls(place.thread_key, tuple(sorted(turns.values(), key=lambda turn: turn.number)))
+        """Reads the thread as the channel's standing may see it, and counts what its turns drew on as used."""
+        standing, stored = channel.standing, await turn_records(channel.whole, place).all()
+        turns: list[PastTurn] = []
+        for turn in sorted(filter(standing.sees, stored.values()), key=lambda turn: turn.number):
+            standing.use(turn.draws_on)
+            turns.append(_only_words(turn, turns) if turn.is_apart and not standing.is_outsider else turn)
+        return cls(place.thread_key, tuple(turns), tuple(t.number for t in stored.values() if not standing.sees(t)))
 
     def answer_to(self, question: Question) -> Answer | None:
         return next((past.answer for past in self.turns if past.question.id == question.id), None)
@@ -129,7 +138,13 @@ class Thread:
 
     @property
     def next_number(self) -> int:
-        return self.turns[-1].number + 1 if self.turns else 1
+        return max([0, *self.withheld, *(turn.number for turn in self.turns)]) + 1
+
+
+def _only_words(turn: PastTurn, earlier: Sequence[PastTurn]) -> PastTurn:
+    """Keeps an outsider's code out of the members' variables, where its names would mean other data."""
+    kept = turn.kept | (earlier[-1].kept if earlier else {})
+    return turn.model_copy(update={"answer": turn.answer.model_copy(update={"steps": ()}), "kept": kept})
 
 
 def cells_of(steps: Iterable[Step]) -> list[Cell]:

@@ -143,7 +143,7 @@ async def _other_items(channel: Channel) -> list[Item]:
 
 
 async def _forget_thread(turn: Turn) -> Answer:
-    if not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
+    if turn.thread.withheld or not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
         raise Refused("Only the person who started this thread, or an admin, may remove it.")
     await forget_threads(turn.services, turn.channel, [turn.question.place])
     text = "I removed this thread's history, variables, charts and files. The channel's tables stay."
@@ -172,8 +172,9 @@ async def _wipe(turn: Turn) -> Answer:
 
 
 async def _require_right_to_wipe(turn: Turn) -> None:
-    askers = {past.question.author.id for past in await all_turns(turn.channel) if not past.is_command}
-    if not _may_remove(turn, askers | {item.author for item in await _items(turn.channel) if not item.is_everywhere}):
+    channel = turn.channel.whole
+    askers = {past.question.author.id for past in await all_turns(channel) if not past.is_command}
+    if not _may_remove(turn, askers | {item.author for item in await _items(channel) if not item.is_everywhere}):
         raise Refused("This channel holds other people's data, so only an admin may remove all of it.")
 
 

@@ -11,6 +11,7 @@ from bot.channel.hider import HidingPlan
 from bot.channel.hiding import Hiding, column_key
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
+from bot.channel.standing import Standing
 from bot.commands.command import Command
 from bot.commands.hidden_pins import bring_back, hiding_pins
 from bot.errors import Refused, ThreadsheetError
@@ -40,7 +41,7 @@ async def hide(turn: Turn, text: str) -> Answer:
 
     async def also(plan: HidingPlan) -> list[Entry]:
         nonlocal pins
-        writes, pins = await hiding_pins(turn.channel, plan)
+        writes, pins = await hiding_pins(turn.channel.whole, plan)
         return [*writes, cutting_off(turn.channel.key)]
 
     author = turn.question.author.id
@@ -48,7 +49,7 @@ async def hide(turn: Turn, text: str) -> Answer:
     paragraphs = [
         f"I hid {_listed(names)} in this channel's tables, and will in later files. Each value is now a token, so I "
         "can still count, group and join by it, but not look one up, sort it or add it up.",
-        " ".join(_effects(change, names, pins, await _hides_notes(turn.channel))),
+        " ".join(_effects(change, turn.channel.standing, names, pins, await _hides_notes(turn.channel))),
         "Messages and files that are already posted stay. The uploader or an admin can say "
         f"{markdown.code('unhide: ' + ', '.join(names))}.",
     ]
@@ -73,7 +74,7 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
 
 async def _schemas(turn: Turn) -> dict[str, Schema]:
     schemas = {}
-    for source in sources_in(turn.question.place, turn.settings).values():
+    for source in sources_in(turn.question.place, turn.channel.standing, turn.settings).values():
         await load("bot.sources.databases.querying")
         from bot.sources.databases.querying import schema_of
 
@@ -89,13 +90,13 @@ async def unhide(turn: Turn, text: str) -> Answer:
     names = _named(text, [one.column for one in hiding.hidden], "hidden column")
     author = turn.question.author
     for name in names:
-        if not author.is_admin and _owners(name, tables, hiding) != {author.id}:
+        if not author.is_admin and _owners(name, await turn.channel.whole.tables.all(), hiding) != {author.id}:
             raise Refused(
                 f"Only an admin, or the person who uploaded every table with {markdown.code(name)}, may unhide it."
             )
     turn.replies.show_progress("Bringing the values back")
     change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.showing(names))
-    back = await bring_back(turn.channel, change.plan, turn.now)
+    back = await bring_back(turn.channel.whole, change.plan, turn.now)
     ids = {one.id for name in names if (one := hiding.covering(name))}
     saved = dict.fromkeys(table.name for table in tables if ids.intersection(table.made_under))
     sentences = [
@@ -131,13 +132,14 @@ def _named(text: str, known: Iterable[str], noun: str) -> list[str]:
     return [by_key[key] for key in dict.fromkeys(keys)]
 
 
-def _effects(change: Change, names: Sequence[str], pins: int, hides_notes: bool) -> list[str]:
+def _effects(change: Change, standing: Standing, names: Sequence[str], pins: int, hides_notes: bool) -> list[str]:
     keys, plan = set(map(column_key, names)), change.plan
     others = dict.fromkeys(
         f"{markdown.code(new.name)} in {markdown.code(table.name)}"
         for before, table in zip(plan.before, plan.after, strict=True)
         for old, new in zip(before.columns, table.columns, strict=True)
         if new.has_tokens and not old.has_tokens and column_key(new.name) not in keys and not table.is_grid
+        if standing.sees(table.origin)
     )
     effects = [
         f"Cells that hold the same values are tokens too: {first_few(list(others), _LISTED)}." if others else "",

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from bot.channel.channel import Channel
 from bot.channel.guides import read_guides, remove_guide
 from bot.channel.notes import Note, note_records, read_notes
+from bot.channel.standing import WORKSPACE_NOTES
 from bot.commands.command import Command, Item
 from bot.errors import Refused
 from bot.messages import Answer, Question
@@ -55,16 +56,20 @@ def require_workspace_admin(question: Question) -> None:
     """In a direct message everyone is the admin, and nobody else would see the change."""
     if question.is_direct:
         raise Refused("Notes for the whole workspace can only be changed in a channel. `teach:` keeps one for here.")
+    if question.is_shared:
+        raise Refused("Notes for the whole workspace stay out of shared channels. `teach:` keeps one for here.")
     if not question.author.is_workspace_admin:
         who = "someone with Manage Server" if question.place.platform == "discord" else "an admin"
         raise Refused(f"Only {who} may change the notes of the whole workspace. `teach:` keeps one for this channel.")
 
 
 async def list_notes(turn: Turn, _: str) -> Answer:
+    notes = await read_notes(turn.channel)
+    turn.channel.standing.use(WORKSPACE_NOTES for note in notes if note.is_everywhere)
     lines = [
         f"- **{note.name.capitalize()}:** {markdown.escape(note.text)} "
         f"({markdown.escape(note.author_name or note.author)}, {note.taught_on})"
-        for note in await read_notes(turn.channel)
+        for note in notes
     ]
     lines += [
         f"- **Guide {markdown.escape(guide.name)}:** {counted(len(guide.text.split()), 'word')} "

@@ -13,6 +13,11 @@ def closed_because(question: Question, settings: Settings) -> str | None:
     if question.is_direct and settings.direct_messages:
         return None
     unlisted = _unlisted(question, settings)
+    if question.is_direct and question.place.is_own is False and settings.direct_messages is None:
+        return (
+            "I answer direct messages only from members of the servers that I'm set up for. Whoever runs me can add "
+            "your server's id to THREADSHEET_ALLOWED_SERVERS, or set THREADSHEET_DIRECT_MESSAGES=on."
+        )
     if question.is_direct and (unlisted or settings.direct_messages is False):
         return "I don't answer direct messages (THREADSHEET_DIRECT_MESSAGES). Ask me in a channel."
     return unlisted
@@ -20,7 +25,8 @@ def closed_because(question: Question, settings: Settings) -> str | None:
 
 def _unlisted(question: Question, settings: Settings) -> str | None:
     index = question.place
-    if settings.allowed_servers and index.workspace not in settings.allowed_servers:
+    is_open = not settings.allowed_servers if index.is_own is None else index.is_own
+    if not is_open and index.workspace not in settings.allowed_servers:
         return _not_set_up("server", index.workspace, "THREADSHEET_ALLOWED_SERVERS")
     if settings.allowed_channels and {index.channel, index.parent}.isdisjoint(settings.allowed_channels):
         return _not_set_up("channel", index.parent or index.channel, "THREADSHEET_ALLOWED_CHANNELS")

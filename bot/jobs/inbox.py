@@ -1,6 +1,7 @@
 """Takes questions in. Each post gets in once, however often it is delivered."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from bot.store.patient import PatientStore
 from bot.store.records import Records
 from bot.telemetry import metrics
 from bot.text.surrogates import well_formed
+
+log = logging.getLogger(__name__)
 
 SEEN = "seen/"
 
@@ -82,6 +85,7 @@ class Inbox:
 
     async def _admit(self, question: Question) -> _Change:
         if reason := closed_because(question, self._settings):
+            log.warning("A question from %s was refused: %s", question.place.channel_key, reason)
             return await self._refuse("not_allowed", question, reason)
         lane = Lane.of(question.place)
         asker, route = asker_entry(question), question.route

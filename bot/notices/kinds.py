@@ -258,6 +258,14 @@ class NoticeKind(_Described):
     PRIVATE_NOT_KEPT = _warning(
         "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
     )
+    ASKED_BY_OUTSIDER = _warning(
+        "The asker is not known to be a member of this workspace, so I use only what was posted in this channel. "
+        "Any database, private link or workspace note is left out, with the tables, pins and answers made from it."
+    )
+    WORKSPACE_NOTES_UNUSED = _warning(
+        "The workspace's notes are not used here, since another organisation is in this channel, or may be.",
+        "`teach:` keeps a definition for this channel.",
+    )
     PRIVATE_NO_QUERIES = _warning(
         "A private answer cannot query a database, since the result would be the whole channel's."
     )

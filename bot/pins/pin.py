@@ -8,7 +8,7 @@ from bot.channel.channel import Channel
 from bot.errors import ThreadsheetError
 from bot.messages import Step
 from bot.notices.notice import Notice
-from bot.record import Record
+from bot.record import Derived, Record
 from bot.store.interface import Entry
 from bot.store.records import Records
 from bot.tables.measures import ColumnType
@@ -63,7 +63,7 @@ class PinnedCell(Record):
     by_rule: bool = False
 
 
-class Pin(Record):
+class Pin(Derived):
     name: str
     question: str
     author: str

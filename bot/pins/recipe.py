@@ -72,6 +72,7 @@ async def make_recipe(
         author=author.id,
         author_name=author.name,
         pinned_on=today,
+        draws_on=answered.draws_on,
         cells=tuple(cells),
         seed=origins[0].cell.seed,
         inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),

@@ -61,6 +61,7 @@ async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequen
 
     The planner reads that reason to follow up on the run.
     """
+    channel.standing.use(pin.draws_on)
     cells = await _cells_for(services, channel, pin, tables, today)
     probe = {"id": uuid.uuid4().hex, "code": probe_of(pin), "tables": {}, "files": {}}
     probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []

@@ -31,6 +31,7 @@ async def forget_tables(
 
     So does a link whose last fetch loses a table, which the next fetch would bring back.
     """
+    channel = channel.whole
     if not keeps_links:
         last = (await channel.tables.all()).latest_fetches
         for feed in {table.feed for table in tables if table in last.get(table.feed, ())}:
@@ -92,6 +93,7 @@ async def remove(
 
     Returns the turns that went, or None if the plan is out of date.
     """
+    channel = channel.whole
     writes, expect = (plan.writes, plan.expect) if plan else ((), ())
     while True:
         marks = await Marks.read(channel.store, channel.key)

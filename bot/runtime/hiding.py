@@ -40,6 +40,7 @@ async def change_hiding(
 
     `only_current` leaves earlier versions as they are.
     """
+    channel = channel.whole
     while True:
         before = await channel.tables.hiding()
         plan = await channel.tables.plan_hiding(revise, only_current=only_current)

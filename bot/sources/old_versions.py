@@ -17,6 +17,7 @@ async def drop_old_versions(
 
     A thread that only had it at hand, as after `refresh`, gets the newest in its place. The ids in `held` stay too.
     """
+    channel = channel.whole
     stored = await channel.tables.all()
     if not (successors := _superseded(stored, now - services.settings.turn_seconds)):
         return []

@@ -66,6 +66,23 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
             kept=turn.kept,
             is_command=turn.is_command,
             refusals=tuple(turn.refusals),
+            draws_on=await _holdings_behind(turn, answer),
+            is_apart=await _is_apart(turn),
         )
         await store_turn(turn.channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
     return answer
+
+
+async def _holdings_behind(turn: Turn, answer: Answer) -> tuple[str, ...]:
+    """Names all that the turn and its thread have used. An answer that read no table may quote the thread's own."""
+    read = {table_id for step in answer.steps for table_id in step.tables}
+    read = read if read or turn.is_command else set(turn.kept.values())
+    stored = (await turn.channel.tables.all()).by_id if read else {}
+    tables = [*(stored[one] for one in read if one in stored), *turn.uploads]
+    return tuple(sorted(turn.channel.standing.used.union(*(table.origin.draws_on for table in tables))))
+
+
+async def _is_apart(turn: Turn) -> bool:
+    if not turn.channel.standing.is_outsider:
+        return False
+    return bool(turn.thread.withheld or set(turn.thread.kept.values()) - (await turn.channel.tables.all()).by_id.keys())

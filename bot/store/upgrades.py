@@ -203,6 +203,59 @@ async def _questions_and_buttons_say_what_they_are(store: Store) -> None:
         await _rewrite(store, [collection], partial(change, await store.items(f"{_channel_of(collection)}/alerts")))
 
 
+async def _records_name_their_holdings(store: Store) -> None:
+    """A link that has been removed may have been private, so its tables get a name that nobody can open."""
+    for channel in {_channel_of(collection) for collection in await _in_channels(store, "tables|links|pins")}:
+        await _name_holdings(store, channel)
+
+
+async def _name_holdings(store: Store, channel: str) -> None:
+    def of_link(link: Json) -> set[str]:
+        if sheet := re.fullmatch(r"https://docs\.google\.com/spreadsheets/d/(.+)", link["address"]):
+            return {sheet[1]} if link.get("allowed_by") else set()
+        return {link["address"].split("/")[2]}
+
+    def of_fetch(record: Json) -> set[str]:
+        if record.get("query"):
+            return {record["query"]["source"]}
+        return links.get(record["feed"], {"a removed link"}) if record.get("feed") else set()
+
+    def of_table(table: Json) -> set[str]:
+        origin = table["origin"]
+        parents = (tables[parent["id"]] for parent in origin.get("parents", ()) if parent["id"] in tables)
+        return of_fetch(fetches.get(origin["id"], {})).union(*map(of_table, parents))
+
+    def of_pin(pin: Json) -> set[str]:
+        saved = {one["name"] for one in pin["inputs"] if one.get("is_saved")}
+        behind = (of_table(table) for table in tables.values() if table["name"] in saved)
+        return set[str]().union(*map(of_fetch, pin["inputs"]), *behind)
+
+    def of_turn(turn: Json, thread: list[Json]) -> set[str]:
+        earlier = [one for one in thread if one["number"] <= turn["number"]]
+        steps = [step for one in earlier for step in one["answer"].get("steps", ())]
+        ids = {one for step in steps for one in step.get("tables", ())} or set(turn.get("kept", {}).values())
+        failed = {"a failed query" for step in steps if step.get("query") and not step.get("tables")}
+        return failed.union(*(of_table(tables[one]) for one in ids if one in tables))
+
+    async def mark(name: str, holdings: Callable[[Json], set[str]], part: str = "") -> None:
+        def change(record: Json) -> None:
+            if names := holdings(record):
+                record.get(part, record).setdefault("draws_on", sorted(names))
+
+        await _rewrite(store, [f"{channel}/{name}"], change)
+
+    links = {f"link:{link['name']}": of_link(link) for link in await _records(store, f"{channel}/links")}
+    tables = {table["id"]: table for table in await _records(store, f"{channel}/tables")}
+    fetches = {table["origin"]["id"]: table["origin"] for table in tables.values() if table["origin"].get("feed")}
+    await mark("links", of_link)
+    await mark("tables", of_table, "origin")
+    await mark("unhidden-tables", of_table, "origin")
+    await mark("pins", of_pin)
+    await mark("hidden-pins", lambda hidden: of_pin(hidden["pin"]), "pin")
+    for thread in await store.collections(f"{channel}/turns/"):
+        await mark(thread.removeprefix(f"{channel}/"), partial(of_turn, thread=await _records(store, thread)))
+
+
 UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     1: _tables_get_origins_and_an_index,
     2: _steps_get_kinds,
@@ -213,6 +266,7 @@ UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     7: _notices_become_records,
     8: _saved_tables_know_their_parents,
     9: _questions_and_buttons_say_what_they_are,
+    10: _records_name_their_holdings,
 }
 
 _OLD_DETAILS = re.compile(

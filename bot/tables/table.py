@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from bot.notices.notice import Notice
-from bot.record import Record
+from bot.record import Derived, Record
 from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.measures import Profile
@@ -15,7 +15,7 @@ from bot.text.shortening import counted
 _BY_A_MODEL = "labelled by a language model"
 
 
-class _Origin(Record):
+class _Origin(Derived):
     id: str
     """The same for all tables of one file. For an upload it is the platform's id of the file."""
     file_name: str

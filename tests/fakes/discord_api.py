@@ -100,6 +100,12 @@ class FakeApi:
                 return named | flags | world.application
             case "GET", ["users", "@me", "guilds"]:
                 return [{"id": GUILD, "name": "Team", "permissions": str(world.granted.value)}]
+            case "GET", ["guilds", _]:
+                return world.guild()
+            case "GET", ["guilds", _, "members", user]:
+                if user in world.strangers:
+                    raise Refusal(404, 10007, "Unknown Member")
+                return world.member(PERSON | {"id": user})
             case "POST", ["users", "@me", "channels"]:
                 return world.channels[DM]
             case "GET", ["applications", _, "commands"]:

@@ -30,6 +30,9 @@ class World:
         self.application = {}
         """Further fields of the application."""
         self.granted = discord.Permissions(INVITED_WITH.value)
+        self.server_owner = "99"
+        self.strangers = set()
+        """The ids of people who are not in the server."""
         self.skipped = 0
         """Seconds that Discord's clock is ahead."""
         self.channels = {
@@ -83,7 +86,13 @@ class World:
             {"id": BOT_ROLE, "name": "Threadsheet", "managed": True, "tags": {"bot_id": APPLICATION}},
         ]
         channels = [self.channels[number] for number in (CHANNEL, OTHER_CHANNEL, FORUM)]
-        guild = {"id": GUILD, "name": "Team", "owner_id": "99", "unavailable": False, "members": [self.member(BOT)]}
+        guild = {
+            "id": GUILD,
+            "name": "Team",
+            "owner_id": self.server_owner,
+            "unavailable": False,
+            "members": [self.member(BOT)],
+        }
         return guild | {"roles": roles, "channels": channels, "threads": [*self.threads.values()]}
 
     def add_message(self, channel, author, **fields):

@@ -35,6 +35,8 @@ class FakeSlack(WebApi):
         event = {"type": "message", "channel": channel, "user": user, "ts": self.new_ts(), **more}
         if said := f"<@{BOT_USER}> {text}" if mention else text:
             event["text"] = said
+        if channel in self.connected:
+            event |= {"team": TEAM, "user_team": self.team_of(user)}
         if thread:
             event["thread_ts"] = thread
         is_direct = channel.startswith("D")
@@ -58,7 +60,7 @@ class FakeSlack(WebApi):
         payload = {
             "type": "block_actions",
             "team": {"id": TEAM},
-            "user": {"id": user, "username": user.lower(), "team_id": TEAM},
+            "user": {"id": user, "username": user.lower(), "team_id": self.team_of(user)},
             "channel": {"id": message["channel"]},
             "container": {"type": "message", "message_ts": message["ts"], "channel_id": message["channel"]},
             "message": message,
@@ -82,7 +84,11 @@ class FakeSlack(WebApi):
 
     async def send_event(self, event):
         number = f"Ev{next(self._numbers)}"
-        await self._send("events_api", {"type": "event_callback", "team_id": TEAM, "event_id": number, "event": event})
+        body = {"type": "event_callback", "team_id": TEAM, "event_id": number, "event": event}
+        await self._send("events_api", body | {"is_ext_shared_channel": event.get("channel") in self.connected})
+
+    def team_of(self, user):
+        return self.users.get(user, {}).get("team_id", TEAM)
 
     def texts(self, thread):
         return [json.dumps(one, ensure_ascii=False) for one in self.thread(thread)]

@@ -21,13 +21,22 @@ _SCOPE_OF = {
     "chat.delete": "chat:write",
     "conversations.history": "channels:history",
     "conversations.replies": "channels:history",
+    "conversations.info": "channels:read",
     "files.info": "files:read",
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "users.info": "users:read",
     "agents.sessions.setStatus": "assistant:write",
 }
-_OTHER_SCOPES = {"app_mentions:read", "commands", "im:history", "groups:history", "mpim:history"}
+_OTHER_SCOPES = {
+    "app_mentions:read",
+    "commands",
+    "im:history",
+    "groups:history",
+    "mpim:history",
+    "groups:read",
+    "mpim:read",
+}
 
 
 class Refused(Exception):
@@ -55,6 +64,9 @@ class WebApi:
         self.longest_text = 4000
         self.users = {}
         """What `users.info` adds for a user, such as `is_admin`."""
+        self.enterprise = None
+        self.connected = set()
+        """The channels that are shared with another organisation."""
         self.files = {}
         """People's uploads, as `files.info` describes them."""
         self.cdn = None
@@ -111,7 +123,13 @@ class WebApi:
             self._check(method, arguments)
         match method:
             case "auth.test":
-                return {"user_id": BOT_USER, "bot_id": "B1", "team_id": TEAM, "team": "Loopback"}
+                return {
+                    "user_id": BOT_USER,
+                    "bot_id": "B1",
+                    "team_id": TEAM,
+                    "team": "Loopback",
+                    "enterprise_id": self.enterprise,
+                }
             case "apps.connections.open":
                 self._tickets.add(ticket := str(next(self._numbers)))
                 return {"url": f"{self.url.replace('http', 'ws')}/socket?ticket={ticket}"}
@@ -134,7 +152,13 @@ class WebApi:
                 if arguments["status"] not in ("active", "processing", "suspended", "closed"):
                     raise Refused("invalid_arguments")
                 return {}
+            case "conversations.info":
+                return {
+                    "channel": {"id": arguments["channel"], "is_ext_shared": arguments["channel"] in self.connected}
+                }
             case "users.info":
+                if arguments["user"].startswith("B"):
+                    raise Refused("user_not_found")
                 return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users.get(arguments["user"], {})}}
             case "files.info":
                 return {"file": _one([one for one in self.files.values() if one["id"] == arguments["file"]], "file")}

@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 from bot.channel.guides import read_guides
+from bot.channel.links import link_records
+from bot.channel.standing import Standing
 from bot.channel.thread import all_turns
 from bot.jobs.queue import open_jobs
+from bot.pins.pin import pin_records
 from bot.store import opening, upgrades
 from bot.store.interface import Entry
 from tests.adapters.rooms import _PLATFORMS
@@ -129,3 +132,16 @@ async def test_an_upgrade_that_is_killed_at_any_write_finishes_at_the_next_start
 
 def test_every_upgrade_is_due():
     assert list(upgrades.UPGRADES) == list(range(1, opening._UPGRADES + 1))
+
+
+async def test_an_outsider_gets_nothing_that_was_made_from_a_database_or_a_listed_host(team):
+    theirs = team.channel.seen_with(Standing(is_outsider=True))
+    assert {table.name for table in await theirs.tables.all()} == {"march", "big", "survey", "moods", "crew", "staff"}
+    assert (await pin_records(team.channel).all()).keys() - (await pin_records(theirs).all()).keys() == {
+        "failed",
+        "takings",
+    }
+    assert await link_records(theirs).all() == {}
+    seen = (await theirs.tables.all()).by_id.keys()
+    read = {one for turn in await all_turns(theirs) for step in turn.answer.steps for one in step.tables}
+    assert set() < read <= seen

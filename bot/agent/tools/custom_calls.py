@@ -30,6 +30,7 @@ class CustomCalls(AgentMiddleware[Any, Any]):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: CallTool) -> ToolMessage | Command[Any]:
         if tool := self._custom.get(request.tool_call["name"]):
+            self._turn.channel.standing.use([tool.name])
             request = request.override(tool=_DetachedTool(name=tool.name, description="", tool=tool, turn=self._turn))
         return await handler(request)
 

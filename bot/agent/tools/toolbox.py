@@ -47,7 +47,7 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
     current = (table for name, table in turn.scope.items() if name in ("df", table.name) and not table.is_large)
     if not turn.is_private and any(map(has_free_text, current)):
         toolbox.tools.append(label_rows(turn))
-    sources = sources_in(turn.question.place, settings)
+    sources = sources_in(turn.question.place, turn.channel.standing, settings)
     if sources and turn.is_private:
         turn.notices.append(Notice(NoticeKind.PRIVATE_NO_QUERIES))
     elif sources:
@@ -80,7 +80,7 @@ async def _add_custom_tools(toolbox: Toolbox, turn: Turn, setting: str) -> None:
     from bot.agent.tools.custom import load_tools
     from bot.agent.tools.custom_calls import CustomCalls
 
-    tools = list(await asyncio.to_thread(load_tools, setting))
+    tools = [tool for tool in await asyncio.to_thread(load_tools, setting) if turn.channel.standing.allows([tool.name])]
     if len(tools) > (room := MAX_TOOLS - len(toolbox.tools)):
         await load("bot.agent.shortlist")
         from bot.agent.shortlist import choose_tools

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 
 from dotenv import dotenv_values
 
+from bot.channel.standing import Standing
 from bot.errors import ThreadsheetError
 from bot.messages import Place
 from bot.settings import Settings
@@ -57,20 +58,20 @@ def all_sources(settings: Settings) -> Mapping[str, Source]:
         raise ThreadsheetError(f"The file that THREADSHEET_SOURCES names is not valid TOML{place}.") from None
 
 
-def sources_in(place: Place, settings: Settings) -> dict[str, Source]:
-    """Those that the channel may query. A fault in the file is logged, since chat must not hear of other sources."""
+def sources_in(place: Place, standing: Standing, settings: Settings) -> dict[str, Source]:
+    """Those that may be queried here. A fault in the file is logged, since chat must not hear of other sources."""
     try:
         sources = all_sources(settings)
     except ThreadsheetError as error:
         log.error("No database can be queried. %s", str(error))
         return {}
     here = {place.channel, place.parent} - {""}
-    return {name: source for name, source in sources.items() if here & source.channels}
+    return {name: source for name, source in sources.items() if here & source.channels and standing.allows([name])}
 
 
-def source_named(name: str, place: Place, settings: Settings) -> Source:
+def source_named(name: str, place: Place, standing: Standing, settings: Settings) -> Source:
     """Says the same of another channel's source as of one that does not exist."""
-    if not (source := sources_in(place, settings).get(name)):
+    if not (source := sources_in(place, standing, settings).get(name)):
         raise Unreachable(f"This channel has no source `{name}`. Whoever runs me lists them in THREADSHEET_SOURCES.")
     return source
 

@@ -31,7 +31,8 @@ async def schema_of(source: Source, settings: Settings) -> Schema:
 
 async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked]:
     """Every statement that reaches a database comes through here. Raises Refused or Unreachable."""
-    source = source_named(query.source, fetcher.place, fetcher.settings)
+    source = source_named(query.source, fetcher.place, fetcher.channel.standing, fetcher.settings)
+    fetcher.channel.standing.use([source.name])
     was_known = source in _schemas
     schema = await schema_of(source, fetcher.settings)
     try:
@@ -48,7 +49,7 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
 async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Callable[[str], bool]:
     """Tells the names that the channel has hidden, and those from which a query made a column that it then hid."""
     hiding, behind = await channel.tables.hiding(), set[str]()
-    for table in await channel.tables.all() if hiding.hidden else ():
+    for table in await channel.whole.tables.all() if hiding.hidden else ():
         if isinstance(table.origin, Queried) and table.origin.query.source == source.name:
             names = [column.name for column in table.columns if hiding.covering(column.name)]
             behind |= columns_behind(table.origin.query.sql, schema.dialect, names) if names else set()

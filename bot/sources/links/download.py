@@ -18,10 +18,11 @@ HeadersFor = Callable[[URL], Mapping[str, str]]
 
 
 def is_listed(url: URL, settings: Settings) -> bool:
-    """A host that is listed without a port is listed with all."""
+    """A host that is listed without a port is listed with 80 and 443."""
     host = f"[{url.raw_host}]" if ":" in (url.raw_host or "") else url.raw_host
+    names = [f"{host}:{url.port}", *([host] if url.port in (80, 443) else [])]
     listed = {one.lower() for one in settings.link_hosts}
-    return url.scheme in ("http", "https") and not listed.isdisjoint([host, f"{host}:{url.port}"])
+    return url.scheme in ("http", "https") and not listed.isdisjoint(names)
 
 
 def require_listed(name: str, url: URL, settings: Settings) -> None:

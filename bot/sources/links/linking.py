@@ -1,5 +1,6 @@
 """Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import count
@@ -9,6 +10,7 @@ from yarl import URL
 
 from bot.blob import Blob
 from bot.channel.links import Link, feed_of, link_records
+from bot.channel.standing import ForMembers
 from bot.errors import Refused, UnreadableFile
 from bot.sources.fetcher import Fetcher
 from bot.sources.links.addresses import sheet_address, sheet_id
@@ -53,7 +55,9 @@ async def add_link(
             post_id=question.id,
             linked_at=question.asked_at,
         )
-    link = link.model_copy(update={"allowed_by": allowed_by if is_private else ""})
+    link = link.model_copy(
+        update={"allowed_by": allowed_by if is_private else "", "draws_on": _holdings(address, is_private=is_private)}
+    )
     tables = await _add(fetcher, link, data, taken, said)
     await records.put(link.feed, link)
     return tables
@@ -73,11 +77,24 @@ async def _download(fetcher: Fetcher, address: str, label: str, data: Blob, *, i
     if sheet := sheet_id(address):
         export = await export_sheet(label, sheet, data, fetcher.settings, is_allowed=is_allowed)
         return f"{export.title or _SHEET}.xlsx", export.is_private
-    return await download_file(label, URL(address), data, fetcher.settings) or _last_part(address), False
+    standing, settings = fetcher.channel.standing, fetcher.settings
+    if not standing.allows(_holdings(address)):
+        raise ForMembers("That host")
+    # A redirect must not lead an outsider to another host.
+    hosts = frozenset(host for host in settings.link_hosts if standing.allows([re.sub(":(80|443)$", "", host).lower()]))
+    given = await download_file(label, URL(address), data, settings.model_copy(update={"link_hosts": hosts}))
+    return given or _last_part(address), False
+
+
+def _holdings(address: str, *, is_private: bool = False) -> tuple[str, ...]:
+    """Names a private sheet by its id, and any other file by its host. A public sheet is anyone's."""
+    if sheet := sheet_id(address):
+        return (sheet,) if is_private else ()
+    return (URL(address).host_port_subcomponent or address,)
 
 
 async def _add(fetcher: Fetcher, link: Link, data: Blob, taken: Collection[str], said: Choices) -> list[Table]:
-    own = link.model_dump(include={"file_name", "author", "post_id", "linked_at"})
+    own = link.model_dump(include={"file_name", "author", "post_id", "linked_at", "draws_on"})
     return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, data) | own), data, taken=taken, said=said)
 
 

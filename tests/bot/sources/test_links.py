@@ -4,15 +4,17 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from yarl import URL
 
 from bot.jobs import retention
 from bot.runtime.forgetting import forget_upload
 from bot.sources.links.addresses import sheet_id, split_sheets
+from bot.sources.links.download import is_listed
 from bot.tables.hiding.records import TOKEN_PREFIX
 from tests.fakes.google import ROBOT, TOKEN, fake_google, key_pair
 from tests.fakes.openai import echo, offered, run
 from tests.live import HOUR, Ticks, stored_bytes
-from tests.rig import SALES, notices_of
+from tests.rig import SALES, notices_of, settings_for
 
 DAY = 24 * HOUR
 
@@ -192,3 +194,17 @@ def test_only_the_id_is_taken_from_a_sheets_address(tail):
 )
 def test_an_address_that_only_looks_like_googles_is_no_sheet(address):
     assert (sheet_id(address), split_sheets(address)[1]) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("address", "expected"),
+    [
+        ("http://a.example/x", True),
+        ("https://a.example/x", True),
+        ("https://a.example:8443/x", False),
+        ("http://b.example:8080/x", True),
+        ("http://b.example/x", False),
+    ],
+)
+def test_a_host_with_no_port_means_80_and_443(address, expected, tmp_path):
+    assert is_listed(URL(address), settings_for(tmp_path, link_hosts="a.example, b.example:8080")) == expected
