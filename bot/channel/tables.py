@@ -259,7 +259,7 @@ class Tables:
             return origin
         stored, holdings = (await self._listing()).tables, set(origin.draws_on)
         if any(not self._is_seen(stored.by_variable[name]) for name in names if name in stored.by_variable):
-            raise UnreadableFile(origin.file_name, "a table that only members can use has its name. Choose another.")
+            raise UnreadableFile(origin.file_name, "a table that only members can use has its name.")
         if isinstance(origin, Queried):
             holdings.add(origin.query.source)
         elif not isinstance(origin, Linked | SheetCells):
@@ -307,11 +307,11 @@ class Tables:
         return None
 
     async def _require_nothing_hidden(self, table: Table) -> None:
-        same_file = [one for one in (await self._listing()).tables if one.data.original == table.data.original]
+        same_file = [one for one in await self.all() if one.data.original == table.data.original]
         if with_tokens := next((one for one in same_file if one.data.unhidden), None):
             raise Hidden(
                 f"{table.origin.file_name} has hidden values, so the file itself cannot be opened or sent. "
-                f"Use the table {(with_tokens if self._is_seen(with_tokens) else table).name}, which has tokens in their place."
+                f"Use the table {with_tokens.name}, which has tokens in their place."
             )
 
     async def _data_path(self, table: Table) -> Path:

@@ -45,7 +45,7 @@ async def link(turn: Turn, text: str) -> Answer:
     name = Feed.of(tables[0]).name
     closing = f"I fetch it again for each new thread, for each run of a pin, and when you say `refresh: {name}`."
     if record and record.allowed_by:
-        closing += f" The sheet is private, and everyone here can now ask about it, until `forget: link {name}`."
+        closing += f" The sheet is private, and every member here can now ask about it, until `forget: link {name}`."
     return card.model_copy(update={"text": f"{card.text}\n\n{closing}", "changes": (f"added link {name}",)})
 
 

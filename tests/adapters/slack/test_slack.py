@@ -107,7 +107,6 @@ def test_the_manifests_ask_for_the_scopes_that_the_bot_uses():
     full = scopes_of("slack-manifest.yaml")
     assert full == {*NEEDED_SCOPES, *OPTIONAL_SCOPES}
     assert full - scopes_of("slack-manifest-mentions-only.yaml") == {
-        "assistant:write",
         "channels:history",
         "groups:history",
         "mpim:history",
@@ -115,6 +114,8 @@ def test_the_manifests_ask_for_the_scopes_that_the_bot_uses():
 
 
 async def test_doctor_names_each_missing_scope_and_where_to_grant_it(slack, settings):
+    assert [finding.subject for finding in await check(settings()) if finding.level != "ok"] == ["Slack guests"]
+    slack.scopes.remove("assistant:write")
     assert {finding.level for finding in await check(settings())} == {"ok"}
     slack.scopes -= {"files:read", "commands"}
     fault, note = [finding for finding in await check(settings()) if finding.level != "ok"]

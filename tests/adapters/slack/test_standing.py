@@ -91,6 +91,7 @@ async def test_a_press_and_a_slash_command_have_their_senders_standing(open_chat
     async with open_room("slack", open_chat, link_hosts=google.host) as room:
         room.fake.users["U2"] = {"is_restricted": True}
         card = await room.post(f"link: {google.url}/files/sales.csv")
+        await until_idle(room.services.store)
         thread = await room.post("total revenue")
         await until_idle(room.services.store)
         assert "65" in "".join(room.texts(thread))
