@@ -20,6 +20,8 @@ class Notice:
     """The names of the tables that it is about. A table's own notices get its name when they join an answer."""
     columns: Sequence[str] = ()
     """The columns that it is about. With none, it is about the whole of its tables."""
+    places: Sequence[int] = ()
+    """Its columns on the sheet, counted from 0, while they have no names yet."""
     rows: Sequence[int] = ()
     """As a spreadsheet numbers them. Of many, only the first few and the last are kept."""
     count: int = 0
@@ -40,6 +42,7 @@ class Notice:
         vars(self).update(
             {name: tuple(texts) for name, texts in lists.items()},
             rows=tuple(map(int, rows)),
+            places=tuple(self.places),
             count=int(self.count or len(self.rows)),
         )
 

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
+from itertools import product
 from typing import Any
 
 from bot.notices.kinds import NoticeKind
@@ -116,7 +117,8 @@ async def _alerts_know_their_warnings_by_subject(store: Store) -> None:
                     if told & {_digest(re.sub(r"\d[\d,.]*|\(.*\)", "", form)) for form in forms}:
                         notice: Json = _of_table(table, sentence)
                         columns = notice.get("columns") or [""]
-                        subjects |= {f"{place} {notice['kind']} {column}" for place in places for column in columns}
+                        kinds = [notice["kind"], *_kinds_worded_as(sentence)]
+                        subjects |= {" ".join(map(str, one)) for one in product(places, kinds, columns)}
             state["doubts"] = sorted(subjects)
 
     for collection in await _in_channels(store, "alerts"):
@@ -282,7 +284,7 @@ _OLD_KINDS = {
     "From here on this thread has the pin's": NoticeKind.VARIABLES_TAKEN_OVER,
     "I couldn't post this answer's steps": NoticeKind.CUT_DOWN,
 }
-_NO_VALUES = re.compile(r'say "[^"]*"|rows? \d[\d, ]*(?:(?:and|to) [\d,]+)?|[\d,]+ cells?|30% is 30|1[.,]?234')
+_VALUES = re.compile(r'["“]|up to [-−$€£(]?\d|printed total:|where it is|each run: ')
 
 
 def _of_table(table: Json, sentence: str) -> Json:
@@ -293,6 +295,11 @@ def _of_table(table: Json, sentence: str) -> Json:
         "is_minor": bool(_OLD_DETAILS.match(re.sub(r'^In ".*?": ', "", sentence)))
     }
     return notice | {"values": []} if secret and secret.intersection(notice.get("columns") or names) else notice
+
+
+def _kinds_worded_as(sentence: str) -> list[NoticeKind]:
+    longest = {kind: max(re.split(r"\{.*?\}", kind.sentence), key=len) for kind in NoticeKind}
+    return [kind for kind, words in longest.items() if words and words in sentence]
 
 
 def _convert(holder: Json, name: str, hidden: Collection[str] = (), minor: Collection[str] = ()) -> None:
@@ -316,7 +323,7 @@ def _notice(sentence: str, names: Iterable[str]) -> Json:
         rest = rest.replace(quoted([column]), "")
     is_about_rows = re.search(r"(?i)\brows?\b|\d more\b|sheets", re.sub(r'"[^"]*"', "", sentence))
     about = {"columns": [] if is_about_rows else columns}
-    if re.search(r'["“\d]', _NO_VALUES.sub("", rest)):
+    if _VALUES.search(re.sub(r'say "[^"]*"', "", rest)):
         return {"kind": NoticeKind.TEXT_WITH_VALUES, "values": [sentence], **about}
     return {"kind": NoticeKind.TEXT, "facts": [sentence], **about}
 

@@ -53,6 +53,8 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         notices += [*above, *rule, *repeats, *comments, *below]
     outside = _outside(grid, header, body)
     names, body, renamed = name_columns(header, body)
+    by_place = dict(zip(map(int, body.cells.column_names), names, strict=True))
+    notices = [_with_names(notice, by_place) for notice in notices]
     typed = _Typed(names, type_columns(names, body, choices), body, choices)
     rows: dict[int, AsideKind] = {}
     totals = Totals()
@@ -75,6 +77,11 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         head_formats=_head_formats(typed.body),
         is_file=grid.is_file,
     )
+
+
+def _with_names(notice: Notice, by_place: Mapping[int, str]) -> Notice:
+    names = [by_place[place] for place in notice.places if place in by_place]
+    return replace(notice, columns=names, places=()) if notice.places else notice
 
 
 def _head_formats(body: Grid) -> tuple[tuple[str, ...], ...]:

@@ -77,6 +77,9 @@ async def test_pins_run_and_alerts_go_on_from_what_they_had_told(team, google):
     ticks = Ticks(team)
     assert await ticks.posts(HOUR) == []
 
+    google.files["paid.csv"] += b"ok,1\n"
+    assert await ticks.posts(HOUR) == []
+
     google.files["paid.csv"] += b"failed,900\n"
     team.shop.run("delete from orders where id = 2")
     await team.ask("refresh: takings")
@@ -145,3 +148,18 @@ async def test_an_outsider_gets_nothing_that_was_made_from_a_database_or_a_liste
     seen = (await theirs.tables.all()).by_id.keys()
     read = {one for turn in await all_turns(theirs) for step in turn.answer.steps for one in step.tables}
     assert set() < read <= seen
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_kept"),
+    [
+        ("Formulas with no saved value count as missing, in 2 cells: B5 and B9.", True),
+        ("In row 4, text in quotes runs over 3 more lines shaped like rows, and no sum includes those.", True),
+        ('I set aside row 9 as a total. To undo that, say "keep the totals".', True),
+        ('I set aside row 1 above the table ("Sent to ann@example.com").', False),
+        ("Its rows add up to the printed total: 4,480.51 in pay.", False),
+    ],
+)
+def test_an_old_sentence_is_withheld_beside_a_personal_column_only_if_it_may_quote_a_value(sentence, is_kept):
+    notice = upgrades._of_table({"columns": [{"name": "email", "personal": "email"}]}, sentence)
+    assert (sentence in str(notice)) == is_kept

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -35,19 +36,24 @@ class Traps:
             notices.append(Notice(NoticeKind.FILTERED_ROWS, rows=self.hidden_rows))
         if self.hidden_columns:
             notices.append(Notice(NoticeKind.FILTERED_COLUMNS, [*map(column_letters, self.hidden_columns)]))
-        if self.errors:
-            notices.append(Notice(NoticeKind.ERROR_CELLS, [listed(self.errors)], count=len(self.errors)))
-        if self.unsaved:
-            notices.append(Notice(NoticeKind.UNSAVED_FORMULAS, [listed(self.unsaved)], count=len(self.unsaved)))
+        for kind, cells in (NoticeKind.ERROR_CELLS, self.errors), (NoticeKind.UNSAVED_FORMULAS, self.unsaved):
+            if cells:
+                notices.append(Notice(kind, [listed(cells)], count=len(cells), places=_places(cells)))
         for index, codes in sorted(self.formats.items()):
             if len(currencies := _currencies(codes)) > 1:
-                notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, [column_letters(index), listed(currencies)]))
+                facts = [column_letters(index), listed(currencies)]
+                notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, facts, places=[index]))
         return tuple(notices)
 
 
 def may_matter(codes: Collection[str]) -> bool:
     """Whether it is worth finding out which cells have these formats."""
     return len(_currencies(codes)) > 1 or any(map(_pads, codes))
+
+
+def _places(cells: Sequence[str]) -> list[int]:
+    letters = {cell.rstrip("0123456789") for cell in cells}
+    return sorted(reduce(lambda number, letter: number * 26 + ord(letter) - 64, one, 0) - 1 for one in letters)
 
 
 def _currencies(codes: Collection[str]) -> list[str]:

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import pytest
+from openpyxl import Workbook
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -111,3 +112,12 @@ async def test_nonsense_for_every_sentence_changes_nothing_but_the_words(open_ch
             monkeypatch.setitem(vars(kind), field, f"Blah {field} {number}.")
     assert for_people(Notice(NoticeKind.ENCODING)).startswith("Blah")
     assert await what_happens() == usual
+
+
+async def test_a_workbooks_notice_names_the_columns_of_its_cells(planner):
+    book = Workbook()
+    for row in ("day", "north", "south"), (1, 2, "=1+1"), (2, 3, 4), (3, "#DIV/0!", 5):
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    about = {one.kind: one.columns for one in (await planner.ask("", {"a.xlsx": saved.getvalue()})).notices}
+    assert (about[NoticeKind.UNSAVED_FORMULAS], about[NoticeKind.ERROR_CELLS]) == (("south",), ("north",))
