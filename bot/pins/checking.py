@@ -44,6 +44,8 @@ class Checked:
         is_crossed = self.reading.is_crossed if self.reading else told.is_crossed
         is_clear = self.run and self.reading and not is_crossed
         doubts = _subjects(self.warnings, self.run.tables) if self.run and is_clear else told.doubts
+        # What was told of a column is remembered until that column has no warning at all.
+        doubts |= {old for old in told.doubts if any(_same_column(old, new) for new in doubts)}
         state = State(is_crossed=is_crossed, is_blind=not self.reading, doubts=doubts)
         down = self.fault.feeds if isinstance(self.fault, NotFetched) else ()
         return alert.model_copy(update={"state": state, "tables": self.tables, "down": down})
@@ -139,6 +141,10 @@ def _subjects(warnings: Sequence[Notice], tables: Sequence[Table]) -> frozenset[
         for table in notice.tables or [""]
         for column in notice.columns or [""]
     )
+
+
+def _same_column(one: str, other: str) -> bool:
+    return one.split(" ", 2)[::2] == other.split(" ", 2)[::2]
 
 
 def _require_newest(pin: Pin, tables: Sequence[Table], stored: Sequence[Table]) -> None:
