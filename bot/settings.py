@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     embeddings: str | None = None
     preview_rows: int = Field(5, ge=0)
     hide_personal: bool = False
+    stand_ins: bool = True
     read_discussion: bool = True
     max_guide_chars: PositiveInt = 500_000
     timezone: ZoneInfo = ZoneInfo("UTC")

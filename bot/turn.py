@@ -12,10 +12,12 @@ from bot.commands.proposals import run_command
 from bot.errors import Refused
 from bot.faces import Replies
 from bot.messages import Answer, Question
+from bot.models.stand_ins import standing_in
 from bot.notices.notice import Notice
 from bot.pins.checking import check_again
 from bot.runtime.clock import until_stopped
 from bot.runtime.fencing import Fenced, behind_fence
+from bot.runtime.identifiers import stand_ins_for
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.stages.ending import completed, despite_damage, keep_turn
@@ -52,7 +54,8 @@ async def take_turn(
             asked, fenced.services, channel, thread, replies, request.action, request.is_command, no_model_because
         )
         fenced.watch(turn, only_removes=not request.is_remembered)
-        answer = await completed(turn, until_stopped(_respond(turn, request), stop))
+        with standing_in(stand_ins_for(turn)):
+            answer = await completed(turn, until_stopped(_respond(turn, request), stop))
         return await keep_turn(turn, answer, is_remembered=request.is_remembered)
 
     question = routed(question)

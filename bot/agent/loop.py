@@ -1,6 +1,9 @@
 """Builds the channel's agent for one turn, and runs it."""
 
+from typing import Any
+
 from langchain.agents import create_agent
+from langchain.agents.middleware import ModelRequest, dynamic_prompt
 from langchain_core.messages import HumanMessage
 
 from bot.agent.calls import ModelCalls
@@ -13,6 +16,7 @@ from bot.agent.tools.toolbox import open_toolbox
 from bot.grounding.evidence import Evidence
 from bot.messages import Answer
 from bot.runtime.turn_state import Turn
+from bot.runtime.unasked import unused_drops
 
 
 async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
@@ -21,11 +25,27 @@ async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
     check = CheckNumbers(
         turn, lambda: Evidence.of(turn.thread, turn.steps, turn.question, turn.today, prompt.notes, prompt.facts)
     )
+    unused = unused_drops(turn)
+
+    @dynamic_prompt
+    async def system_prompt(_: ModelRequest[Any]) -> str:
+        """Once a step has read a file that was dropped unasked, its titles and doubts bear on the answer."""
+        nonlocal prompt, unused
+        if unused - unused_drops(turn):
+            prompt, unused = await write_prompt(turn, toolbox.instructions), unused_drops(turn)
+        return prompt.system
+
     agent = create_agent(
         turn.services.models.chat(turn.settings.model_name),
         toolbox.tools,
-        system_prompt=prompt.system,
-        middleware=[RecordSteps(turn), *toolbox.middleware, check, ReplyWithProposal(), ModelCalls(turn)],
+        middleware=[
+            system_prompt,
+            RecordSteps(turn),
+            *toolbox.middleware,
+            check,
+            ReplyWithProposal(),
+            ModelCalls(turn),
+        ],
     )
 
     async def reply() -> str:

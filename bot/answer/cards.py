@@ -30,7 +30,7 @@ async def describe_uploads(turn: Turn, opening: Sequence[Notice] = ()) -> Answer
     paragraphs = [said]
     for index, (_, of_file) in enumerate(groupby(turn.uploads, lambda table: table.origin.id)):
         first, *others = of_file
-        rows = "" if turn.question.is_unasked else _preview(first)
+        rows = "" if turn.question.is_unasked or any(column.personal for column in first.columns) else _preview(first)
         paragraphs += [describe(first), rows] if index < _PREVIEWED_FILES else [f"{headline(first)}."]
         paragraphs.append(_other_tables(others))
         changes = filter(None, (what_changed(table, stored) for table in (first, *others)))
@@ -85,9 +85,7 @@ def _other_tables(tables: Sequence[Table]) -> str:
 
 
 def _preview(table: Table) -> str:
-    places = [place for place, one in enumerate(table.columns) if not (one.personal or one.is_hidden)][
-        :_PREVIEW_COLUMNS
-    ]
+    places = [place for place, one in enumerate(table.columns) if not one.is_hidden][:_PREVIEW_COLUMNS]
     names = [table.columns[place].name for place in places]
     formats = {(row, place): code for row, codes in enumerate(table.head_formats) for place, code in enumerate(codes)}
     rows = [
@@ -102,8 +100,8 @@ def _personal(tables: Sequence[Table]) -> str:
     if not (names := list(dict.fromkeys(markdown.code(column.name) for column in columns))):
         return ""
     return (
-        f"I don't preview what looks personal: {first_few(names, 8)}. An answer can still show it, unless someone "
-        "says `hide: COLUMN`."
+        f"I show no rows beside what looks personal: {first_few(names, 8)}. An answer can still show it, unless "
+        "someone says `hide: COLUMN`."
     )
 
 

@@ -22,7 +22,7 @@ class Channel:
     table_cache: TableCache
     parse: Parse
     opened: set[str] = field(default_factory=set)
-    """The ids of the tables that were handed to a sandbox through this object."""
+    """The ids of the tables that were handed to a sandbox or a model through this object."""
     standing: Standing = field(default_factory=Standing)
     """Of the person through whose eyes it is seen."""
 

@@ -13,6 +13,7 @@ from bot.blob import Blob
 from bot.channel.hiding import Hiding
 from bot.store.files import Files
 from bot.store.interface import Entry
+from bot.tables.hiding.records import without_any_value
 from bot.tables.table import Saved, Table
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ class Hider:
         if not (columns or sources or sought):
             return table
         if not (source := await self._path_of(table)):
-            return _with_data(_blank(table), _LOST) if columns else table
+            return _with_data(without_any_value(table), _LOST) if columns else table
         if sources:
             columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
         with tempfile.NamedTemporaryFile(prefix="threadsheet-hidden-") as target:
@@ -132,9 +133,3 @@ def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
 def _with_data(table: Table, digest: str) -> Table:
     data = table.data.model_copy(update={"arrow": digest, "unhidden": table.data.arrow})
     return table.model_copy(update={"data": data})
-
-
-def _blank(table: Table) -> Table:
-    """The record with no cell's value at all."""
-    columns = tuple(one.model_copy(update={"low": None, "high": None, "examples": ()}) for one in table.columns)
-    return table.model_copy(update={"columns": columns, "head": (), "notices": (), "asides": (), "form": ()})

@@ -12,6 +12,7 @@ class Link(Derived):
     author: str
     post_id: str
     linked_at: float
+    is_unasked: bool = False
     allowed_by: str = ""
     """The admin who let the service account read this private sheet for this channel."""
 

@@ -55,11 +55,12 @@ class Models:
 
             self._embeddings = MiniLM(self.settings.open_home() / "cache" / "models")
         elif self._embeddings is None:
-            from langchain_openai import OpenAIEmbeddings
+            from bot.models.embeddings_client import EmbeddingsClient
 
             # The length check would download a tokenizer. Texts are cut before they get here.
-            client = OpenAIEmbeddings(
+            client = EmbeddingsClient(
                 model=name,
+                uses_stand_ins=self.settings.stand_ins,
                 check_embedding_ctx_length=False,
                 chunk_size=EMBEDDING_BATCH,
                 request_timeout=self.settings.model_seconds,

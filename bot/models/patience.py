@@ -8,6 +8,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from bot.models.stand_ins import current_stand_ins
 from bot.models.statuses import status_of
 
 _FIRST_REST_SECONDS = 0.5
@@ -20,7 +21,16 @@ def patient(client: type[BaseChatModel]) -> type[BaseChatModel]:
     class Patient(client):  # type: ignore[valid-type, misc]
         silence_seconds: float
         retries: int
+        uses_stand_ins: bool
         call_options: dict[str, Any] = {}
+
+        async def ainvoke(self, input: Any, *arguments: Any, **options: Any) -> Any:
+            """Every request to a chat model leaves here."""
+            if not self.uses_stand_ins:
+                return await super().ainvoke(input, *arguments, **options)
+            stand_ins = current_stand_ins()
+            messages = await stand_ins.conceal_messages(self._convert_input(input).to_messages())
+            return stand_ins.restore(await super().ainvoke(messages, *arguments, **options))
 
         def _should_stream(self, **options: Any) -> bool:
             return bool(super()._should_stream(**options | {"stream": True}))

@@ -16,6 +16,7 @@ from bot.channel.thread import PastTurn
 from bot.runtime.forgetting import remove
 from bot.runtime.services import Services
 from bot.store.interface import Entry
+from bot.tables.hiding.records import FIGURE
 from bot.tables.table import Reading, Table
 
 _SETTING = "THREADSHEET_HIDE_PERSONAL"
@@ -100,6 +101,11 @@ async def _turns_that_go(plan: HidingPlan, grids: Collection[str], turns: list[P
     ids = {table.id for table in plan.after}
     texts = list(map(_text_of, turns))
     plainly, perhaps = await plan.quotes(texts, False), await plan.quotes(texts, True)
+    # The prompt had a sheet's printed totals, so an answer can quote one without a step.
+    totals = set().union(*(_printed_figures(old) - _printed_figures(new) for old, new in changed))
+    plainly = [
+        is_plain or bool(totals and totals & _figures(text)) for is_plain, text in zip(plainly, texts, strict=True)
+    ]
 
     def goes(turn: PastTurn, is_plain: bool, is_possible: bool) -> bool:
         if is_plain or not turn.table_ids.isdisjoint(grids) or (is_possible and turn.table_ids & with_tokens):
@@ -119,6 +125,16 @@ async def _turns_that_go(plan: HidingPlan, grids: Collection[str], turns: list[P
             gone.append(turn)
             broken |= {thread} if any(step.cell for step in turn.answer.steps) else set()
     return gone
+
+
+def _printed_figures(table: Table) -> set[str]:
+    return _figures("\n".join(aside.text for aside in table.asides))
+
+
+def _figures(text: str) -> set[str]:
+    """Their digits, but for zero cents. A year or a small number could be there by chance."""
+    digits = (re.sub(r"[.,]00?$|\D", "", figure) for figure in FIGURE.findall(text))
+    return {one for one in digits if len(one) > 3 and not re.fullmatch(r"(19|20)\d\d", one)}
 
 
 def _names(text: str, column: str) -> bool:

@@ -55,6 +55,7 @@ async def read_uploads(
             author=question.author.id,
             at=question.asked_at,
             day=services.settings.day_of(question.asked_at),
+            is_unasked=question.is_unasked,
         )
         # A file and its copy in one message are meant to be compared.
         first = without_copy_number(attachment.name)

@@ -24,6 +24,8 @@ class _Origin(Derived):
     author: str
     at: float
     day: date
+    is_unasked: bool = False
+    """It was posted for people, with no word to the bot."""
 
 
 class Upload(_Origin):

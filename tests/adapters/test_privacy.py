@@ -59,8 +59,8 @@ async def test_a_file_that_is_not_for_the_bot_is_stored_and_shows_no_cell(room, 
     model.script(run("int(df.pay.min())"), echo)
     await room.said(await room.post("what is the lowest pay?", STAFF, mention=False), "52000")
     card = await room.said(await room.post("", STAFF), "32 rows")
-    assert "Zebras" in card
-    assert "Quill" not in card
+    assert [cell for cell in ("Quill", "Zebras", "52000") if cell in card] == []
+    assert "Coffee" in await room.said(await room.post("", {"sales.csv": SALES}), "3 rows")
 
 
 @pytest.mark.parametrize("way", ["mention", "command"])

@@ -40,7 +40,8 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     excerpts = await excerpts_for(turn)
     turn.guides[:] = dict.fromkeys(excerpt.guide for excerpt in excerpts)
     focus = Focus.of(turn, notes)
-    named = await named_values(turn.question.text, focus.tables(), turn.channel.tables) if preview_rows else []
+    asked_about = [table for table in focus.tables() if table.id not in focus.unused]
+    named = await named_values(turn.question.text, asked_about, turn.channel.tables) if preview_rows else []
     forms = forms_shown(focus) if preview_rows else {}
     tables = describe_tables(focus.with_values(named), preview_rows, forms)
     asides = describe_asides(focus, tables.text, forms, has_values=preview_rows > 0)

@@ -11,6 +11,8 @@ from bot.channel.scope import Scope
 from bot.retrieval.values import Named
 from bot.retrieval.words import COMMON, is_unspaced, name_words
 from bot.runtime.turn_state import Turn
+from bot.runtime.unasked import unused_drops
+from bot.tables.hiding.records import without_any_value
 from bot.tables.measures import Column
 from bot.tables.table import Table
 
@@ -28,6 +30,8 @@ class Focus:
     today: date
     valued: frozenset[tuple[str, str]] = frozenset()
     """The table ids and columns that hold a value which the question names."""
+    unused: frozenset[str] = frozenset()
+    """The ids of the tables of which the model gets no value yet."""
 
     @classmethod
     def of(cls, turn: Turn, notes: Sequence[str]) -> "Focus":
@@ -36,7 +40,9 @@ class Focus:
         for past in turn.thread.turns[-_EARLIER_TURNS:]:
             context += [past.question.text, *(step.input for step in past.answer.steps)]
         weights = dict.fromkeys(set().union(*map(_stems, context)), 0.5) | dict.fromkeys(asked, 1.0)
-        return cls(_within_reach(turn), weights, turn.question.text.casefold(), turn.today)
+        unused = frozenset(unused_drops(turn))
+        scope = {name: without_any_value(one) if one.id in unused else one for name, one in _within_reach(turn).items()}
+        return cls(scope, weights, turn.question.text.casefold(), turn.today, unused=unused)
 
     def with_values(self, named: Sequence[Named]) -> "Focus":
         return replace(self, valued=frozenset((one.table.id, one.column) for one in named)) if named else self

@@ -66,6 +66,8 @@ def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int
     lines = [_heading(table, focus), *_advice_on_size(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
         lines += fitting(_notices(table)[:_MAX_NOTICES], room // 4)
+    if table.id in focus.unused:
+        lines.append("Its values are not shown until a cell reads it. Look at them before you filter.")
     room -= _size(lines)
     if like is not table and table.rows > preview_rows:
         unlike = [own for own, other in zip(table.columns, like.columns, strict=True) if _differs(own, other)]

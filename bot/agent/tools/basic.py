@@ -10,6 +10,8 @@ from bot.agent.tools.step_tool import step_tool
 from bot.messages import Step
 from bot.retrieval.search import search_tables
 from bot.runtime.turn_state import Turn
+from bot.runtime.unasked import unused_drops
+from bot.text.shortening import first_few
 
 _PYTHON = (
     "Run Python in a notebook with the tables loaded, pd, np, plt and today. It has scipy, sklearn, statsmodels and "
@@ -24,7 +26,14 @@ def basic_tools(turn: Turn) -> list[BaseTool]:
         return await turn.run_cell(re.sub(r"(?m)^%matplotlib .*\n?", "", code))
 
     async def search(query: str) -> Step:
-        return await search_tables(turn.scope, query, turn.channel.tables, turn.services.models, turn.replies)
+        unused = unused_drops(turn)
+        # Where the channel has nothing else, the question can only be about what was dropped.
+        scope = {name: table for name, table in turn.scope.items() if table.id not in unused} or turn.scope
+        step = await search_tables(scope, query, turn.channel.tables, turn.services.models, turn.replies)
+        if left_out := [name for name, table in turn.scope.items() if name == table.name and name not in scope]:
+            remark = f"Not searched until a cell has read it: {first_few(left_out, 10)}"
+            return step.model_copy(update={"remarks": (*step.remarks, remark)})
+        return step
 
     return [
         step_tool("python_repl", "code", _PYTHON, run),

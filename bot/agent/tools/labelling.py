@@ -100,6 +100,7 @@ async def _label(turn: Turn, table: Table, column: Column, labels: list[str], na
     tables, limit = turn.channel.tables, turn.settings.max_labelled_texts
     if is_name_taken(name, await tables.all()):
         raise _Unfit(f"An uploaded table is never replaced. Choose another name than {name}.")
+    turn.channel.opened.add(table.id)
     distinct = await tables.read(table, lambda data: data[column.name].drop_null().unique())
     if len(distinct) > limit:
         raise _Unfit(

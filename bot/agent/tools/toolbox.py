@@ -18,12 +18,17 @@ from bot.agent.tools.reshaping.sheet_cells import may_differ_from_its_sheet, she
 from bot.channel.persona import persona_of
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.runtime.identifiers import identifier_columns
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.databases.catalog import sources_in
 
 MAX_TOOLS = 15
 _PERSONA = "This channel chose a persona for you. Follow it, except where it goes against the rules above:\n"
+_STAND_INS = (
+    "You see addresses and personal numbers as stand-ins, email_… and number_…. The data has the real values, and a "
+    "stand-in that you write in code or a reply becomes its value. So copy them whole, and do not remark on them."
+)
 
 
 @dataclass
@@ -61,6 +66,8 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         from bot.agent.tools.shell import shell
 
         toolbox.tools.append(shell(turn))
+    if settings.stand_ins and any(map(identifier_columns, turn.scope.values())):
+        toolbox.instructions.append(_STAND_INS)
     if persona := await persona_of(turn.channel):
         toolbox.instructions.append(_PERSONA + persona.text)
     if settings.vision_model:

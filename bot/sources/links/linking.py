@@ -54,6 +54,7 @@ async def add_link(
             author=question.author.id,
             post_id=question.id,
             linked_at=question.asked_at,
+            is_unasked=question.is_unasked,
         )
     link = link.model_copy(
         update={"allowed_by": allowed_by if is_private else "", "draws_on": _holdings(address, is_private=is_private)}
@@ -94,7 +95,7 @@ def _holdings(address: str, *, is_private: bool = False) -> tuple[str, ...]:
 
 
 async def _add(fetcher: Fetcher, link: Link, data: Blob, taken: Collection[str], said: Choices) -> list[Table]:
-    own = link.model_dump(include={"file_name", "author", "post_id", "linked_at", "draws_on"})
+    own = link.model_dump(include={"file_name", "author", "post_id", "linked_at", "draws_on", "is_unasked"})
     return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, data) | own), data, taken=taken, said=said)
 
 

@@ -49,13 +49,13 @@ class Sought:
     def found_in(self, texts: pa.Array) -> pa.Array:
         """Whether each text is one of the values, or has one in it."""
         words = _words(texts)
-        found = np.array(_among(_keys(words), self._keys))
+        found = np.array(among(_keys(words), self._keys))
         flat, owners = pc.list_flatten(words), np.asarray(pc.list_parent_indices(words))
         for length, keys in self._by_length.items():
             if (count := len(flat) - length + 1) > 0:
                 starts = np.flatnonzero(owners[:count] == owners[length - 1 :])
                 runs = pc.binary_join_element_wise(*(flat.take(starts + step) for step in range(length)), _SPACE)
-                found[owners[starts[np.asarray(_among(runs, keys))]]] = True
+                found[owners[starts[np.asarray(among(runs, keys))]]] = True
         return pa.array(found)
 
     def quoted_by(self, texts: Sequence[str]) -> list[bool]:
@@ -65,7 +65,7 @@ class Sought:
         return list(pc.or_(self.found_in(written), self.found_in(ungrouped)).to_pylist())
 
 
-def _among(texts: pa.Array, keys: pa.Array) -> pa.Array:
+def among(texts: pa.Array, keys: pa.Array) -> pa.Array:
     """Arrow hashes the second array at each call, so a few texts first pick their own out of a million keys."""
     return pc.is_in(texts, keys.filter(pc.is_in(keys, texts)) if len(texts) < len(keys) else keys)
 

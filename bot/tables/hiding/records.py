@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bot.notices.notice import Notice
 from bot.notices.wording import WITHHELD
+from bot.tables.aside import Aside
 from bot.tables.measures import Column
 from bot.tables.table import Table
 
@@ -13,6 +14,7 @@ TOKEN_PREFIX = "hid_"
 Quotes = Callable[[Sequence[str]], Sequence[bool]]
 """Says of each text whether it has one of the values in it."""
 
+FIGURE = re.compile(r"\d+(?:[.,':\xa0\u202f ]\d+)*")
 _FORM_CELL = re.compile(r"(^[A-Z]+\d+ |\|)")
 
 
@@ -58,6 +60,22 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
             "asides": tuple(replace(one, text="") if one.text in told else one for one in table.asides),
             "form": tuple(rewritten(line, _FORM_CELL) for line in table.form) if is_findable else (),
         }
+    )
+
+
+def without_any_value(table: Table) -> Table:
+    """The record with nothing that is written in a cell, but for the columns' names."""
+    columns = tuple(one.model_copy(update={"low": None, "high": None, "examples": ()}) for one in table.columns)
+    return table.model_copy(update={"columns": columns, "head": (), "notices": (), "asides": (), "form": ()})
+
+
+def without_figures(asides: Sequence[Aside], hidden: Sequence[Column]) -> tuple[Aside, ...]:
+    """Withholds what may be a hidden column's total. No aside says which column its figures belong to."""
+    amounts = [column for column in hidden if not column.personal]
+    has_numbers = any(column.type in ("integer", "number") or column.is_duration for column in amounts)
+    return tuple(
+        replace(one, text=FIGURE.sub(WITHHELD, one.text)) if has_numbers or (amounts and one.kind == "total") else one
+        for one in asides
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.hiding.finding import Sought
-from bot.tables.hiding.records import without_values
+from bot.tables.hiding.records import without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
 from bot.tables.measures import Column
 from bot.tables.table import Table
@@ -75,6 +75,7 @@ def hide_in_table(
         return None
     # Short values are looked for only in the sheet's own words. In other columns they are there by chance.
     words = without_values(table, changed, quotes)
+    asides = without_figures(words.asides, [one for one in table.columns if one.name in columns])
     # A personal column may have other cells than tokens, and those stay withheld.
     shown = {one.name for one in table.columns if one.name in columns or (one.name in changed and not one.personal)}
     head = first_rows(target, len(table.head))
@@ -93,7 +94,7 @@ def hide_in_table(
             "columns": tuple(map(described, bare.columns)),
             "head": tuple(zip(*firsts, strict=True)),
             "duplicates": duplicates,
-            "asides": words.asides,
-            "form": words.form,
+            "asides": asides,
+            "form": words.form if asides == words.asides else (),
         }
     )

@@ -31,6 +31,9 @@ _SCHEMES_BY_LENGTH = {
 _FIRM = re.compile(
     r"(?i)\b(inc|ltd|llc|llp|plc|gmbh|ag|bv|corp|corporation|co|company|group|holdings|industries|bank|university)\b"
 )
+_CARD_LAYOUT = re.compile(r"\d{15,16}|\d{4}([ -]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{5}")
+_DIALLED = re.compile(r"\(?0[1-9]\d{1,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}|0[1-9]([ .]\d\d){4}")
+"""A phone number as most countries write it at home. No amount starts with a zero."""
 _PARTICLES = {"de", "del", "della", "di", "da", "dos", "du", "la", "le", "van", "von", "der", "den", "bin", "al", "y"}
 
 
@@ -42,6 +45,14 @@ def personal_kinds(table: pa.Table) -> list[str]:
         _kind(name, _spread(column), names, is_about_people=is_about_people)
         for name, column in zip(names, table.columns, strict=True)
     ]
+
+
+def is_identifying_number(text: str) -> bool:
+    """Whether its shape alone shows it to be a phone, card, bank or insurance number."""
+    if len(text) < 9 or not re.match(r"[+(\d]|[A-Z]{2} ?\d\d", text):
+        return False
+    is_card = _CARD_LAYOUT.fullmatch(text) and _is_card(text)
+    return bool(is_card or _DIALLED.fullmatch(text) or _is_phone(text) or _is_iban(text) or _is_insurance_number(text))
 
 
 def _spread(column: pa.ChunkedArray) -> list[str]:

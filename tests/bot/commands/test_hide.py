@@ -82,7 +82,7 @@ async def test_the_reply_says_where_else_the_values_were_and_nothing_earlier_is_
 
 
 async def test_a_thread_that_lost_its_card_keeps_its_table_and_is_told_why_it_gets_no_average(planner):
-    await planner.ask("", STAFF)
+    await planner.ask("", {"staff.csv": b"team,salary\nOps,52000\nOps,61000\nDev,48000\n"})
     await planner.ask("", {"sales.csv": SALES}, thread="other")
     assert "I removed 1 earlier answer" in (await planner.ask("hide: salary")).text
     answer = await planner.ask("average Salary")

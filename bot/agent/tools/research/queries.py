@@ -12,6 +12,7 @@ from bot.agent.tools.research.web import search_web
 from bot.agent.tools.research.wikipedia import Wikipedia
 from bot.agent.tools.step_tool import step_tool
 from bot.messages import Step
+from bot.models.stand_ins import current_stand_ins
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import clip
 
@@ -53,6 +54,8 @@ class Queries:
                 return Step(ok=False, output="You have no queries left. Answer with what you have.")
             if not 0 < len(query := " ".join(query.split())) <= MAX_CHARACTERS:
                 return Step(ok=False, output=f"Give a few words, of at most {MAX_CHARACTERS} characters.")
+            # The model's stand-ins were put back in its call, and a search engine must get no more than it had.
+            [query] = await current_stand_ins().conceal([query])
             reason, started = f"{name.replace('_', ' ').capitalize()}: {query}", time.perf_counter()
             self._turn.replies.show_progress(reason)
             ok, output = False, "The turn ended before the reply came."
