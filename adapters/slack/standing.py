@@ -1,6 +1,7 @@
 """Finds out who a person is in Slack, and whether another organisation shares a channel."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 from cachetools import TTLCache
@@ -9,6 +10,7 @@ from adapters.slack.contents import Payload
 from adapters.slack.events import is_direct
 from adapters.slack.failures import optional
 from adapters.slack.platform import Slack
+from bot.errors import StoreUnavailable
 from bot.messages import Author, Place
 from bot.store.interface import Entry, Store
 
@@ -77,12 +79,15 @@ class Standings:
             return bool(claims.is_shared)
         if claims.is_shared is not None:
             said = Entry(_SHARING, place.channel_key, str(int(claims.is_shared)))
-            if await self._store.get(said.collection, said.key) != said.value:
-                await self._store.commit([said])
+            with suppress(StoreUnavailable):
+                if await self._store.get(said.collection, said.key) != said.value:
+                    await self._store.commit([said])
             return claims.is_shared
         if channel := (await optional(self._slack.client.conversations_info(channel=place.channel))).get("channel"):
             return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
-        return await self._store.get(_SHARING, place.channel_key) != "0"
+        with suppress(StoreUnavailable):
+            return await self._store.get(_SHARING, place.channel_key) != "0"
+        return True
 
 
 def _is_guest(user: Payload) -> bool:

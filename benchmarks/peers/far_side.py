@@ -89,6 +89,7 @@ class Slack:
                 "team_id": "T1",
                 "event_id": f"{kind}{number}",
                 "event": post | {"type": kind},
+                "is_ext_shared_channel": False,
             }
             await self._socket.send_json({"type": "events_api", "envelope_id": payload["event_id"], "payload": payload})
         await asyncio.wait_for(self._answered.wait(), 900)
@@ -100,7 +101,8 @@ class Slack:
             self._answered.set()
         known = {"user_id": "UBOT", "bot_id": "B1", "team_id": "T1", "url": self.url.replace("http", "ws") + "/socket"}
         return web.json_response(
-            {"ok": True, "ts": self._ts(), "messages": [], **known}, headers={"x-oauth-scopes": _SCOPES}
+            {"ok": True, "ts": self._ts(), "messages": [], "user": {"team_id": "T1"}, **known},
+            headers={"x-oauth-scopes": _SCOPES},
         )
 
     async def socket(self, request: web.Request) -> web.WebSocketResponse:

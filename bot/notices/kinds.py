@@ -259,8 +259,8 @@ class NoticeKind(_Described):
         "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
     )
     ASKED_BY_OUTSIDER = _warning(
-        "The asker is not known to be a member of this workspace, so I use only what was posted in this channel. "
-        "Any database, private link or workspace note is left out, with the tables, pins and answers made from it."
+        "The asker is not known to be a member of this workspace, so databases, private links and workspace notes are "
+        "left out unless they are open to guests. So are the tables, pins and answers that were made from them."
     )
     WORKSPACE_NOTES_UNUSED = _warning(
         "The workspace's notes are not used here, since another organisation is in this channel, or may be.",

@@ -14,12 +14,20 @@ async def apply_standing(turn: Turn, request: Request) -> None:
     if thread.withheld:
         # Even a cell that failed has loaded its tables.
         turn.services.sandboxes.discard(thread.key)
-    kind = NoticeKind.ASKED_BY_OUTSIDER if standing.is_outsider else None
-    if request.is_question and await note_records(turn.channel, everywhere=True).all():
-        if not standing.gets_workspace_notes:
-            kind = kind or NoticeKind.WORKSPACE_NOTES_UNUSED
-        elif turn.settings.has_model:
-            standing.use([WORKSPACE_NOTES])
-    told = {notice.kind for past in thread.turns for notice in past.answer.notices}
-    if kind and kind not in told and request.text and not turn.question.is_scheduled:
+    if not request.text or turn.question.is_scheduled or not (request.is_question or standing.is_outsider):
+        return
+    has_notes = bool(await note_records(turn.channel, everywhere=True).all())
+    if has_notes and standing.gets_workspace_notes and request.is_question and turn.settings.has_model:
+        standing.use([WORKSPACE_NOTES])
+    kind = NoticeKind.ASKED_BY_OUTSIDER if standing.is_outsider else NoticeKind.WORKSPACE_NOTES_UNUSED
+    lacks_something = (has_notes and not standing.gets_workspace_notes) or await _lacks_data(turn)
+    if lacks_something and all(notice.kind != kind for past in thread.turns for notice in past.answer.notices):
         turn.notices.append(Notice(kind))
+
+
+async def _lacks_data(turn: Turn) -> bool:
+    channel, settings = turn.channel, turn.settings
+    if not channel.standing.is_outsider:
+        return False
+    may_lack = turn.thread.withheld or settings.sources or settings.tools
+    return bool(may_lack) or len(await channel.tables.all()) < len(await channel.whole.tables.all())

@@ -40,3 +40,11 @@ async def test_an_alert_pings_the_person_who_set_it_and_nobody_else(open_chat, p
     if platform == "discord":
         allowed = post["allowed_mentions"]
         assert (allowed["parse"], list(map(str, allowed["users"]))) == ([], [room.people["colleague"]["id"]])
+
+
+@pytest.mark.parametrize("platform", ["slack", "discord"])
+async def test_a_listed_host_is_not_fetched_from_at_another_port(platform, open_chat, google):
+    google.files["sales.csv"] = b"region,revenue\nNorth,1\n"
+    async with open_room(platform, open_chat, link_hosts="127.0.0.1") as room:
+        refusal = await room.said(await room.post(f"link: {google.url}/files/sales.csv"), "I don't fetch from")
+        assert (google.host in refusal, google.requests) == (True, [])
