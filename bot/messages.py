@@ -164,6 +164,11 @@ class Question(Record):
     """The post that it was asked about, which the platform may not show again. A stored turn is without it."""
 
     @property
+    def post_id(self) -> str:
+        """A post that is answered again, after an edit or with late files, has an id that goes on after a plus."""
+        return self.id.partition("+")[0]
+
+    @property
     def has_data(self) -> bool:
         return bool(self.files or self.route.pasted or self.route.sheets)
 

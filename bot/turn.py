@@ -56,6 +56,7 @@ async def take_turn(
         fenced.watch(turn, only_removes=not request.is_remembered)
         with standing_in(stand_ins_for(turn)):
             answer = await completed(turn, until_stopped(_respond(turn, request), stop))
+        await fenced.require_no_quotation(answer)
         return await keep_turn(turn, answer, is_remembered=request.is_remembered)
 
     question = routed(question)

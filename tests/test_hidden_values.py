@@ -110,7 +110,8 @@ class Driver:
             return "safe"
         if "You label the texts" in request["messages"][0]["content"]:
             return "\n".join(f"{number}: Bad" for number, _ in enumerate(echo(request).splitlines(), 1))
-        return self._actions.popleft() if self._actions else f"I saw: {echo(request)[-1500:]}"
+        action = self._actions.popleft() if self._actions else f"I saw: {echo(request)[-1500:]}"
+        return action(request) if callable(action) else action
 
 
 async def before_hiding(driver):

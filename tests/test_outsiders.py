@@ -15,6 +15,7 @@ from bot.channel.standing import Standing
 from bot.commands.catalog import COMMANDS
 from bot.pins.pin import pin_records
 from bot.pins.schedules import post_due
+from tests import identifiers
 from tests.adapters.rooms import open_room
 from tests.fakes.databases import sqlite_database
 from tests.fakes.loopback import until
@@ -25,7 +26,8 @@ from tests.test_hidden_values import Driver, marked_in, query, text_of, tools_in
 
 OUTSIDER = "colleague"
 POSTED = "Shop report\n\nregion,revenue,remark\n" + "".join(
-    f"{'North' if n % 2 else 'South'},{n},The parcel came late on day {n} we were told\n" for n in range(1, 31)
+    f"{'North' if n % 2 else 'South'},{n},The parcel came late on day {n} said wvj{n}@example.com\n"
+    for n in range(1, 31)
 )
 HELD = b"client,owed\nZqxhost,7391001\nZqxother,7391002\n"
 EVERYTHING = """\
@@ -147,7 +149,32 @@ async def change_what_is_kept(driver, say):
     await say("forget: table guess")
 
 
-TOUR = go_on_in_members_threads, reach_for_what_is_held, use_what_was_posted, change_what_is_kept
+async def ask_about_identifiers(driver, say):
+    """People see the values, in whichever format they came. What the provider gets is checked for the whole tour."""
+    printing = run("print(df, df.head(2).to_json(), df.head(2).to_csv(), df.email.tolist(), sep='\\n')")
+    threads = [await say("who owes most?", printing, files={name: data}) for name, data in identifiers.files().items()]
+    threads.append(thread := await say(f"and here?\n```\n{identifiers.PEOPLE.to_csv(index=False)}```", printing))
+    assert all("P8812245" in "".join(driver.room.texts(one)) for one in threads)
+
+    def with_a_stand_in(tool, argument):
+        return lambda request: call(tool, **{argument: re.findall(r"(?:email|number)_[a-z]{12}", str(request))[-1]})
+
+    labels = call("label_rows", table="df", column="remark", labels=["Bad", "Good"], name="rings")
+    chart = run("df.plot.bar(x='email'); df.astype({'passport': int})")
+    await say("any late?", call("search_data", query="late"), labels, chart, thread=thread, failing=1)
+    searches = with_a_stand_in("web_search", "query"), with_a_stand_in("wikipedia_search", "query"), "Nobody."
+    # Neither search finds anything, so the research fails.
+    await say(
+        "who is it?",
+        run("df.passport[0]"),
+        with_a_stand_in("research", "question"),
+        *searches,
+        thread=thread,
+        failing=1,
+    )
+
+
+TOUR = go_on_in_members_threads, reach_for_what_is_held, use_what_was_posted, ask_about_identifiers, change_what_is_kept
 
 
 async def leaks(driver, tour):
@@ -182,6 +209,9 @@ async def test_an_outsider_gets_nothing_but_what_was_posted(open_driver, model, 
             assert (tools_in_source() | on_offer) - driver.tools == set()
             assert on_offer.isdisjoint({"query_source", "crm"})
             assert not re.search("ledger|drive", str(google.requests))
+            outside = str([serpapi.queries, wikipedia.requests])
+            assert identifiers.planted_in(json.dumps([model.requests, model.embedded]) + outside) == []
+            assert "number_" in str(serpapi.queries)
             assert "revenue is net" in json.dumps(model.requests)
 
             # The outsider's removals and uploads have cost the members nothing.

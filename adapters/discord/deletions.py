@@ -1,4 +1,4 @@
-"""Removes a table or a guide when its upload is deleted on Discord."""
+"""Removes what came of a post or a file when that is deleted on Discord."""
 
 from collections.abc import Iterable
 
@@ -7,13 +7,15 @@ import discord
 from adapters.discord import events
 from bot.channel.guides import read_guides
 from bot.channel.thread import turn_records
-from bot.runtime.forgetting import forget_upload
+from bot.runtime.deletions import forget_posts, forget_upload
 from bot.runtime.services import Services
 
 
-async def forget_posts(services: Services, guild_id: int | None, ids: Iterable[int | str]) -> None:
-    for deleted_id in ids:
-        await forget_upload(services, "discord", str(guild_id or ""), str(deleted_id))
+async def forget_messages(
+    client: discord.Client, services: Services, channel_id: int, guild_id: int | None, ids: Iterable[int]
+) -> None:
+    origin = await events.origin_of(client, channel_id, guild_id, client.get_channel(channel_id))
+    await forget_posts(services, origin.place(origin.id), set(map(str, ids)))
 
 
 async def forget_detached(client: discord.Client, services: Services, edit: discord.RawMessageUpdateEvent) -> None:
@@ -26,7 +28,9 @@ async def forget_detached(client: discord.Client, services: Services, edit: disc
     channel = services.channel(origin.place(origin.id).channel_key)
     origins = [*(one.origin for one in await channel.tables.all()), *(one.origin for one in await read_guides(channel))]
     uploaded = {one.id for one in origins if one.post_id == str(message.id)}
-    await forget_posts(services, edit.guild_id, uploaded - {str(file.id) for file in events.files_of(message)})
+    # Pasted cells are no attachment, and neither is a link or a saved table.
+    for file_id in set(filter(str.isdecimal, uploaded)) - {str(file.id) for file in events.files_of(message)}:
+        await forget_upload(services, "discord", origin.workspace, file_id)
 
 
 async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteEvent) -> None:
@@ -36,4 +40,4 @@ async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteE
     index = events.Origin(thread, str(gone.guild_id), scope).place(thread)
     turns = await turn_records(services.channel(index.channel_key), index).all()
     questions = [turn.question for turn in turns.values() if turn.question.reply_to.channel == thread]
-    await forget_posts(services, gone.guild_id, [question.id for question in questions if question.files])
+    await forget_posts(services, index, {question.post_id for question in questions})

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import discord
 
 from adapters.discord.commands import add_commands, sync_commands
-from adapters.discord.deletions import forget_detached, forget_posts, forget_thread_posts
+from adapters.discord.deletions import forget_detached, forget_messages, forget_thread_posts
 from adapters.discord.gateway import Gateway
 from adapters.discord.intake import Intake
 from adapters.discord.platform import Discord
@@ -34,11 +34,11 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
 
     @client.event
     async def on_raw_message_delete(gone: discord.RawMessageDeleteEvent) -> None:
-        await forget_posts(services, gone.guild_id, [gone.message_id])
+        await forget_messages(client, services, gone.channel_id, gone.guild_id, [gone.message_id])
 
     @client.event
     async def on_raw_bulk_message_delete(gone: discord.RawBulkMessageDeleteEvent) -> None:
-        await forget_posts(services, gone.guild_id, gone.message_ids)
+        await forget_messages(client, services, gone.channel_id, gone.guild_id, gone.message_ids)
 
     @client.event
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:

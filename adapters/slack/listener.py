@@ -11,13 +11,13 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.listening import Listening
 from adapters.slack.controls import Controls
-from adapters.slack.events import deleted_id
+from adapters.slack.events import deleted_id, place_of
 from adapters.slack.intake import Intake
 from adapters.slack.platform import Slack
 from adapters.slack.standing import Standings
 from adapters.slack.transports import open_transport
 from bot.jobs.inbox import Inbox
-from bot.runtime.forgetting import forget_upload
+from bot.runtime.deletions import forget_posts, forget_upload
 from bot.runtime.services import Services
 
 _ANY = re.compile("")
@@ -58,8 +58,10 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
     # Every event has a listener: Slack would send again one that has none.
     @app.event(_ANY)
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
-        if gone := deleted_id(event):
+        if (gone := deleted_id(event)) and event["type"] == "file_deleted":
             await forget_upload(services, "slack", slack.team, gone)
+        elif gone:
+            await forget_posts(services, place_of(slack.team, event.get("channel", ""), ""), [gone])
         elif event["type"] in ("message", "app_mention"):
             await intake.take_event(body)
         elif event["type"] == "agent_session_stopped":

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.channel.tables import REVISION, REVISIONS, revisions_of
+from bot.channel.tables import DELETED, REVISION, REVISIONS, revisions_of, upload_index
 from bot.errors import ThreadsheetError
 from bot.messages import Place
 from bot.record import Record
@@ -80,12 +80,17 @@ class Fence:
     """Whether a removal takes one of the tables that the turn has by now."""
     only_removes: bool = False
     """The turn keeps and quotes nothing of the channel, so only someone else's wipe overtakes it."""
+    post_id: str = ""
+    is_deleted: bool = False
+    """The turn's own post has been deleted."""
     removals: dict[str, Removal] = field(default_factory=dict)
     """Those since the turn began, by their stamps."""
     _own: set[str] = field(default_factory=set)
 
     async def catch_up(self) -> None:
         """Reads the removals that are new."""
+        for mark in self._not_deleted:
+            self.is_deleted = bool(await self.store.get(mark.collection, mark.key))
         seen, latest = self.stamp.value, await self.store.get(self.stamp.collection, self.stamp.key)
         if latest != seen:
             recorded = await _removals(self.store, self.place.channel_key).all()
@@ -93,13 +98,17 @@ class Fence:
             self.stamp = self.stamp._replace(value=latest)
 
     @property
+    def _not_deleted(self) -> list[Entry]:
+        return [Entry(DELETED, upload_index(self.place.channel_key, self.post_id), None)] if self.post_id else []
+
+    @property
     def is_overtaken(self) -> bool:
-        return bool(self._overtaking)
+        return self.is_deleted or bool(self._overtaking)
 
     @property
     def has_overtaken_itself(self) -> bool:
         """As when a new file has a column that is hidden from the start, and the thread has quoted it."""
-        return self.is_overtaken and self._overtaking <= self._own
+        return bool(self._overtaking) and self._overtaking <= self._own
 
     @property
     def _overtaking(self) -> set[str]:
@@ -114,11 +123,11 @@ class Fence:
         while not self.is_overtaken:
             # Before the commit, since `catch_up` may see it first.
             self._own |= own
-            if await self.store.commit(writes, expect=[stamp := self.stamp, *expect]):
+            if await self.store.commit(writes, expect=[stamp := self.stamp, *self._not_deleted, *expect]):
                 return True
             self._own -= own
             await self.catch_up()
-            if stamp == self.stamp:
+            if stamp == self.stamp and not self.is_deleted:
                 return False
         raise Overtaken
 

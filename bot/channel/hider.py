@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import importlib
-import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bot.blob import Blob
 from bot.channel.hiding import Hiding
+from bot.sandbox.scratch import scratch_folder
 from bot.store.files import Files
 from bot.store.interface import Entry
 from bot.tables.hiding.records import without_any_value
@@ -105,12 +105,12 @@ class Hider:
             return _with_data(without_any_value(table), _LOST) if columns else table
         if sources:
             columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
-        with tempfile.NamedTemporaryFile(prefix="threadsheet-hidden-") as target:
-            key = self._key_for(table)
-            with_tokens = await asyncio.to_thread(hide_in_table, table, source, Path(target.name), key, columns, sought)
+        with scratch_folder() as folder:
+            key, target = self._key_for(table), folder / "hidden"
+            with_tokens = await asyncio.to_thread(hide_in_table, table, source, target, key, columns, sought)
             if not with_tokens:
                 return table
-            return _with_data(with_tokens, await self._files.put(Blob.at(Path(target.name))))
+            return _with_data(with_tokens, await self._files.put(Blob.at(target)))
 
 
 def _made_from(table: Table, known: Sequence[Table]) -> set[str]:

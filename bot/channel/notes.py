@@ -15,6 +15,8 @@ class Note(Record):
     author_name: str = ""
     taught_on: date
     is_everywhere: bool = False
+    post_id: str = ""
+    """The post that taught it, whose deletion removes it."""
 
     @property
     def kind(self) -> str:

@@ -39,6 +39,10 @@ class TableCache:
         self.built: TTLCache[tuple[str, ...], Any] = TTLCache(maxsize=_BUILT, ttl=seconds)
         """Such as search indexes, by channel, digest and name."""
 
+    @property
+    def channels(self) -> set[str]:
+        return {*self.listings, *(key[0] for key in self.built)}
+
     def forget(self, channel_key: str) -> None:
         self.listings.pop(channel_key, None)
         for key in [key for key in self.built if key[0] == channel_key]:

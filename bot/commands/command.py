@@ -57,3 +57,5 @@ class Item:
     """The kind of the item of the same name that takes this one with it."""
     is_everywhere: bool = False
     """It belongs to the workspace, so only the workspace's admins may remove it, and it outlasts any channel."""
+    text: str = ""
+    """What the model is told of it. The answers that quote this go with it."""

@@ -16,7 +16,7 @@ from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.record import Record
-from bot.runtime.forgetting import forget_channel, forget_tables, forget_threads
+from bot.runtime.forgetting import forget_channel, forget_quotations, forget_tables, forget_threads, with_descendants
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text import markdown
@@ -26,6 +26,7 @@ _THREAD = {"thread", "conversation"}
 _CHANNEL = {"channel", "everything", "all", "all data"}
 _CONFIRM = "confirm"
 _CONFIRM_SECONDS = 600
+_AND_MORE = " and what was made from it"
 _FORMS = (
     "Say `forget: table NAME`, `link NAME`, `note NUMBER`, `guide NAME`, `pin NAME`, `schedule NAME`, `alert NAME`, "
     "`persona`, `thread` or `channel`."
@@ -44,7 +45,7 @@ async def forget(turn: Turn, what: str) -> Answer:
         return await _ask_before_wiping(turn)
     if named == _CONFIRM:
         return await _wipe(turn)
-    return await _forget_items(turn, named)
+    return await _forget_items(turn, named.removesuffix(_AND_MORE), is_sure=named.endswith(_AND_MORE))
 
 
 async def check_proposal(turn: Turn, what: str) -> None:
@@ -73,7 +74,7 @@ async def _named_items(items: Sequence[Item], named: str) -> list[Item]:
     return found
 
 
-async def _forget_items(turn: Turn, named: str) -> Answer:
+async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
     items = await _items(turn.channel)
     found = await _named_items(items, named)
     if found[0].is_everywhere:
@@ -81,24 +82,56 @@ async def _forget_items(turn: Turn, named: str) -> Answer:
     allowed = [item for item in found if item.is_everywhere or _may_remove(turn, {item.author})]
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
+    own = [item.remove for item in allowed if isinstance(item.remove, Table)]
+    made = _made_from(own, with_descendants(own, await turn.channel.whole.tables.all()))
+    if not is_sure and (others := [table for table in made if table.origin.author != turn.question.author.id]):
+        return _ask_before_taking(turn, named, others)
     linked = await link_records(turn.channel).all()
-    await _remove(turn, allowed)
+    made = _made_from(own, await _remove(turn, allowed))
     left = await link_records(turn.channel).all()
     unlinked = [f"link {link.name}" for feed, link in linked.items() if feed not in left]
     labels = list(dict.fromkeys([*_labels(allowed, items), *unlinked]))
     text = f"I removed {first_few([markdown.code(label) for label in labels], 10)}"
     text += ", and what I remembered of the answers that drew on it." if found[0].kind in ("table", "link") else "."
+    if made:
+        text += f" What was made from it went too: {_listed(turn, made)}."
     if len(allowed) < len(found):
         text += " What other people added under that name stays; they or an admin can remove it."
-    return Answer(text=text, changes=tuple(f"removed {label}" for label in labels))
+    return Answer(text=text, changes=tuple(f"removed {one}" for one in (*labels, *(f"table {t.key}" for t in made))))
 
 
-async def _remove(turn: Turn, items: Sequence[Item]) -> None:
-    await forget_tables(turn.services, turn.channel, [item.remove for item in items if isinstance(item.remove, Table)])
+def _made_from(named: Sequence[Table], going: Sequence[Table]) -> list[Table]:
+    ids = {table.id for table in named}
+    return [table for table in going if table.id not in ids and not table.is_grid]
+
+
+def _listed(turn: Turn, tables: Sequence[Table]) -> str:
+    """An outsider is not told the names of the tables that only members can use."""
+    sees = turn.channel.standing.sees
+    names = (markdown.code(table.name) if sees(table.origin) else "a table for members" for table in tables)
+    return first_few(list(dict.fromkeys(names)), 30)
+
+
+def _ask_before_taking(turn: Turn, named: str, others: Sequence[Table]) -> Answer:
+    command = f"forget: {named}{_AND_MORE}"
+    return Answer(
+        text=f"That would also remove what other people made from it: {_listed(turn, others)}. Nothing is removed yet. "
+        f"To go ahead, say {markdown.code(command)}.",
+        offers=(Offer(label="Remove them all", text=command, command="forget"),),
+    )
+
+
+async def _remove(turn: Turn, items: Sequence[Item]) -> list[Table]:
+    """Returns the tables that went."""
+    tables = [item.remove for item in items if isinstance(item.remove, Table)]
+    gone = await forget_tables(turn.services, turn.channel, tables)
     for item in items:
         if not isinstance(item.remove, Table):
             await item.remove()
+        if item.text:
+            await forget_quotations(turn.services, turn.channel, item.text, everywhere=item.is_everywhere)
     await turn.channel.store.commit([cutting_off(turn.channel.key)])
+    return gone
 
 
 def _labels(removed: Sequence[Item], stored: Sequence[Item]) -> list[str]:
@@ -166,7 +199,7 @@ async def _wipe(turn: Turn) -> Answer:
         raise Refused("There is nothing for you to confirm. Say `forget: channel` first.")
     await _require_right_to_wipe(turn)
     await _remove(turn, [item for item in await _other_items(turn.channel) if not item.is_everywhere])
-    await forget_channel(turn.services, turn.channel)
+    await forget_channel(turn.services, turn.channel, turn.question.asked_at)
     text = "I removed everything that I had stored for this channel. Messages that are already posted stay."
     return Answer(text=text, changes=("removed channel",))
 

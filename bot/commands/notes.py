@@ -44,6 +44,7 @@ async def teach(turn: Turn, text: str, *, everywhere: bool = False) -> Answer:
             author_name=author.name,
             taught_on=turn.today,
             is_everywhere=everywhere,
+            post_id=turn.question.post_id,
         )
         if await note_records(turn.channel, everywhere=everywhere).add(str(note.number), note):
             return Answer(
@@ -89,6 +90,7 @@ async def items(channel: Channel) -> list[Item]:
             partial(note_records(channel, everywhere=note.is_everywhere).delete, str(note.number)),
             aliases=(note.text,),
             is_everywhere=note.is_everywhere,
+            text=note.text,
         )
         for note in await read_notes(channel)
     ]
@@ -99,6 +101,7 @@ async def items(channel: Channel) -> list[Item]:
             guide.origin.author,
             partial(remove_guide, channel, guide),
             aliases=(guide.origin.file_name, PurePosixPath(guide.name).stem),
+            text=guide.text,
         )
         for guide in await read_guides(channel)
     ]

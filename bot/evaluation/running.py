@@ -1,6 +1,5 @@
 """Puts a set's questions to the bot, each in a channel of its own, in a store that is thrown away."""
 
-import tempfile
 import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -19,6 +18,7 @@ from bot.faces import ReadFile
 from bot.messages import Answer, Attachment, Author, Place, Question, Status, Step, Usage
 from bot.record import Record
 from bot.runtime.services import Services, open_services
+from bot.sandbox.scratch import scratch_folder
 from bot.settings import Settings
 
 ReadPath = Callable[[Path, Blob, int], Awaitable[None]]
@@ -40,11 +40,9 @@ class Outcome(Record):
 @asynccontextmanager
 async def scratch_services(settings: Settings) -> AsyncIterator[Services]:
     """The configured model and limits, with none of the configured stores."""
-    with tempfile.TemporaryDirectory(prefix="threadsheet-eval-") as home:
-        _share_cache(settings.home, Path(home))
-        apart = settings.model_copy(
-            update={"home": Path(home), "redis_url": None, "files_url": None, "idle_sandboxes": 0}
-        )
+    with scratch_folder() as home:
+        _share_cache(settings.home, home)
+        apart = settings.model_copy(update={"home": home, "redis_url": None, "files_url": None, "idle_sandboxes": 0})
         async with open_services(apart) as services:
             yield services
 

@@ -17,6 +17,7 @@ from bot.jobs.dispatch import Dispatch
 from bot.jobs.inbox import Inbox
 from bot.jobs.lanes import Lane, Ticket
 from bot.jobs.lease import end_all_leases
+from bot.jobs.sweeping import sweep_files
 from bot.jobs.upkeep import expire_bookkeeping, keep_copies_tidy
 from bot.jobs.worker import Worker
 from bot.pins.alerts import check_new_versions
@@ -80,6 +81,7 @@ def _register_periodic_jobs(dispatch: Dispatch, services: Services, inbox: Inbox
     async def expire(_: docket.Perpetual = hourly) -> None:
         await expire_bookkeeping(services.store, services.settings, time.time())
         await retention.expire(services, time.time())
+        await sweep_files(services, time.time())
 
     for job in sweep, post_schedules, expire:
         dispatch.errands.register(job)

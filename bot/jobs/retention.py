@@ -25,7 +25,7 @@ async def expire(services: Services, now: float) -> None:
             continue
         oldest = now - days * _DAY
         if old := [table for table in await channel.tables.all() if table.origin.at < oldest]:
-            await forget_tables(services, channel, old, keeps_links=True)
+            old = await forget_tables(services, channel, old, keeps_links=True)
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)
         last_asked = {question.place: question.asked_at for question in questions}

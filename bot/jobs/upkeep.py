@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot.channel.audit import AUDIT, day_of
+from bot.channel.cut_off import cut_off
 from bot.channel.fence import expire_removals
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
@@ -26,8 +27,14 @@ _BATCH = 500
 
 async def keep_copies_tidy(services: Services) -> None:
     """Drops this process's copies of deleted files, and its indexes that are stale or unused."""
+    cut_offs: dict[str, float] = {}
     while True:
         with suppress(StoreUnavailable):
+            for key in services.table_cache.channels:
+                # Another worker may have removed something.
+                if (latest := await cut_off(services.store, key)) > cut_offs.get(key, 0):
+                    services.table_cache.forget(key)
+                    cut_offs[key] = latest
             if await services.files.shelf.tidy():
                 services.table_cache.clear()
         services.table_cache.expire()

@@ -6,11 +6,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from bot.channel.cut_off import cut_off, wiped_at
 from bot.channel.fence import Fence, Marks, Overtaken, Removal
+from bot.channel.guides import read_guides
+from bot.channel.notes import read_notes
 from bot.channel.storing import discard_files
+from bot.channel.tables import DELETED, upload_index
 from bot.errors import StoreUnavailable
 from bot.messages import Answer, Place, Question
 from bot.runtime.live_sandboxes import check_sandbox, leave_sandbox
+from bot.runtime.quotations import phrases_of, recorded_phrases, repeats
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 
@@ -23,6 +28,8 @@ class Fenced:
     services: Services
     """Their store is the fence."""
     fence: Fence
+    cut_off: float
+    """The channel's, when the turn began."""
     turn: Turn | None = None
 
     def watch(self, turn: Turn, *, only_removes: bool) -> None:
@@ -31,6 +38,21 @@ class Fenced:
             turn.spent.extend(self.turn.spent)
             turn.changes.extend(self.turn.changes)
         self.turn, self.fence.only_removes = turn, only_removes
+
+    async def require_no_quotation(self, answer: Answer) -> None:
+        """Raises Overtaken if the answer repeats something of its prompt that has been removed since."""
+        if not ((turn := self.turn) and turn.spent):
+            return
+        channel = turn.channel
+        if await cut_off(channel.store, channel.key) == self.cut_off:
+            return
+        tables = await channel.tables.all()
+        standing = [*await read_notes(channel), *await read_guides(channel)]
+        kept = "\n".join(vars(one)["text"] for one in standing)
+        phrases = recorded_phrases(table for table in turn.scope.values() if table.id not in tables.by_id)
+        phrases |= phrases_of(text for text in turn.told if text not in kept)
+        if phrases and repeats(turn.question, answer, phrases - phrases_of([kept]) - recorded_phrases(tables)):
+            raise Overtaken
 
     def is_hit(self, removal: Removal) -> bool:
         """Any table in scope may be described in the prompt, so a change to what is hidden in any of them counts."""
@@ -47,10 +69,14 @@ async def behind_fence(services: Services, question: Question, take: Callable[[F
     while True:
         # First, so that nothing of the channel is read before the stamp.
         marks = await Marks.read(services.store, place.channel_key)
+        if cancelled := await _cancelled(services, question):
+            return _withdrawn(earlier) if earlier else cancelled
         if idle := services.sandbox_fences.pop(place.thread_key, None):
             await check_sandbox(services, idle, marks)
-        fence = Fence(services.store, place, marks.stamp)
-        fenced = Fenced(replace(services, store=fence), fence, earlier)
+        fence = Fence(services.store, place, marks.stamp, post_id=question.post_id)
+        fenced = Fenced(
+            replace(services, store=fence), fence, await cut_off(services.store, place.channel_key), earlier
+        )
         fence.is_hit = fenced.is_hit
         try:
             answer = await _until_overtaken(fence, take(fenced))
@@ -64,6 +90,18 @@ async def behind_fence(services: Services, question: Question, take: Callable[[F
         await _take_back(services, place, earlier := fenced.turn)
         if not (fence.has_overtaken_itself or question.is_scheduled):
             return _withdrawn(earlier)
+
+
+async def _cancelled(services: Services, question: Question) -> Answer | None:
+    """The answer to a message that was deleted, or whose channel was wiped, while it waited."""
+    key = question.place.channel_key
+    is_deleted = bool(await services.store.get(DELETED, upload_index(key, question.post_id)))
+    if not is_deleted and question.asked_at >= await wiped_at(services.store, key):
+        return None
+    text = (
+        "This channel's data was removed while this message waited, so I have not read it. Send it again to go ahead."
+    )
+    return Answer(status="stopped", text=text, is_silent=is_deleted or question.is_scheduled)
 
 
 async def _until_overtaken(fence: Fence, taking: Awaitable[Answer]) -> Answer | None:

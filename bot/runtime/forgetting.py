@@ -1,46 +1,85 @@
 """Removes tables, threads and channels: their records, their bytes, and what was built from them."""
 
-import time
+import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
-from bot.channel.audit import record_change
 from bot.channel.channel import Channel
-from bot.channel.cut_off import cutting_off
+from bot.channel.cut_off import cutting_off, wiping
 from bot.channel.fence import Marks, Removal
-from bot.channel.guides import guide_index, read_guides, remove_guide
 from bot.channel.hider import HidingPlan
 from bot.channel.links import link_records
+from bot.channel.scope import Versions
 from bot.channel.storing import delete_files, held_by, loose_files
-from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records, without_hidden_values
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
+from bot.runtime.quotations import Phrases, has_any, phrases_of, recorded_phrases, repeats
 from bot.runtime.services import Services
 from bot.store.interface import Entry
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 
 T = TypeVar("T")
 
 
 async def forget_tables(
     services: Services, channel: Channel, tables: Sequence[Table], *, keeps_links: bool = False
-) -> None:
-    """The turns that had one of the tables go too: their outputs quote it, and would reach the model again.
+) -> list[Table]:
+    """Removes the tables and all that were made from them, and returns them all.
 
-    So does a link whose last fetch loses a table, which the next fetch would bring back.
+    The turns that had one go too: their outputs quote it, and would reach the model again. So does a link whose last
+    fetch loses a table, which the next fetch would bring back.
     """
     channel = channel.whole
     if not keeps_links:
         last = (await channel.tables.all()).latest_fetches
         for feed in {table.feed for table in tables if table in last.get(table.feed, ())}:
             await link_records(channel).delete(feed)
-    bare_cells = {(table.origin.id, table.grid_name) for table in tables}
-    ids = {table.id for table in tables}
-    ids |= {one.id for one in await channel.tables.all() if (one.origin.id, one.name) in bare_cells}
-    if ids:
-        await remove(services, channel, Removal(tables=frozenset(ids)))
+    gone: dict[str, Table] = {}
+    # Another turn may have saved a table from one of them just before they went.
+    while going := with_descendants([*tables, *gone.values()], stored := await channel.tables.all()):
+        ids = frozenset(table.id for table in going)
+        phrases = recorded_phrases(going) - recorded_phrases(table for table in stored if table.id not in ids)
+        await remove(services, channel, Removal(tables=ids), also=partial(_repeating, phrases))
+        gone |= {table.id: table for table in going}
+    return list(gone.values())
+
+
+def with_descendants(tables: Sequence[Table], stored: Versions) -> list[Table]:
+    """The stored tables among these, their sheets' bare cells, and all that were saved from any, at any remove."""
+    ids, bare_cells = {table.id for table in tables}, {(table.origin.id, table.grid_name) for table in tables}
+    ids |= {one.id for one in stored if (one.origin.id, one.name) in bare_cells}
+    # A parent that was cleared out as an old version goes by its name, once the last of that name goes.
+    names = {table.name for table in tables} - {one.name for one in stored if one.id not in ids}
+
+    def is_child(table: Table) -> bool:
+        parents = table.origin.parents if isinstance(table.origin, Saved) else ()
+        return any(one.id in ids or (one.name in names and one.id not in stored.by_id) for one in parents)
+
+    while children := {table.id for table in stored if table.id not in ids and is_child(table)}:
+        ids |= children
+    return [table for table in stored if table.id in ids]
+
+
+async def forget_quotations(services: Services, channel: Channel, text: str, *, everywhere: bool = False) -> None:
+    """Removes the turns that quote a note or a guide which has gone, in its channel or in all of its workspace."""
+    phrases, keys = phrases_of([text]), {channel.key}
+    if everywhere:
+        names = await channel.store.collections(f"channel/{channel.key.rpartition(':')[0]}:")
+        keys |= {name.split("/")[1] for name in names}
+
+    async def quoting(turns: list[PastTurn]) -> list[PastTurn]:
+        taught = (turn for turn in turns if turn.is_command and has_any(turn.question.text, phrases))
+        return [*taught, *await _repeating(phrases, turns)]
+
+    for one in map(services.channel, keys):
+        if await quoting(await all_turns(one)):
+            await remove(services, one, Removal(), also=quoting)
+
+
+async def _repeating(phrases: Phrases, turns: list[PastTurn]) -> list[PastTurn]:
+    return await asyncio.to_thread(lambda: [turn for turn in turns if repeats(turn.question, turn.answer, phrases)])
 
 
 async def forget_threads(services: Services, channel: Channel, places: Sequence[Place]) -> None:
@@ -50,36 +89,15 @@ async def forget_threads(services: Services, channel: Channel, places: Sequence[
         await _empty(channel, askers_collection(place))
 
 
-async def forget_channel(services: Services, channel: Channel) -> None:
+async def forget_channel(services: Services, channel: Channel, at: float) -> None:
+    """Also cancels whatever was posted before `at`, by the platform's clock, and still waits for its turn."""
+    await channel.store.commit([wiping(channel.key, at)])
     await remove(services, channel, Removal(is_everything=True))
     for collection in await channel.store.collections(channel.prefix):
         await _empty(channel, collection)
     await channel.files.delete(*await channel.files.digests())
     # A turn that began in between may have read what had not yet gone.
     await remove(services, channel, Removal(is_everything=True))
-
-
-async def forget_upload(services: Services, platform: str, workspace: str, deleted_id: str) -> list[Table]:
-    """For a file, or the post that carried it, which was deleted on the platform. Returns the tables removed."""
-    place = Place(platform=platform, workspace=workspace, channel="", thread="")
-    removed: list[Table] = []
-    index = upload_index(place.channel_key, deleted_id)
-    await services.store.commit([Entry(DELETED, index, str(time.time()))])
-    for key in set((await services.store.items(guide_index(place.channel_key, deleted_id))).values()):
-        channel = services.channel(key)
-        for guide in await read_guides(channel):
-            if deleted_id in (guide.origin.id, guide.origin.post_id):
-                await remove_guide(channel, guide)
-                await record_change(channel.store, key, "platform", f"removed guide {guide.name}")
-    for key in await services.store.items(index):
-        channel = services.channel(key)
-        tables = [
-            table for table in await channel.tables.all() if deleted_id in (table.origin.id, table.origin.post_id)
-        ]
-        await forget_tables(services, channel, tables)
-        await record_change(channel.store, key, "platform", *(f"removed table {table.key}" for table in tables))
-        removed += tables
-    return removed
 
 
 async def remove(

@@ -62,6 +62,8 @@ class Turn:
     """What people said around the question. The model sees it, and it is never stored."""
     guides: list[str] = field(default_factory=list)
     """The names of the guides that the model was given."""
+    told: list[str] = field(default_factory=list)
+    """The texts of the notes and guides that the model was given."""
     spent: list[Usage] = field(default_factory=list)
     """The tokens of each call to a model."""
     started: float = field(default_factory=time.perf_counter)

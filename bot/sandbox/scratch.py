@@ -1,10 +1,11 @@
-"""The temporary folder that holds one fork server's sandboxes, and the files that their cells saved."""
+"""Temporary folders, such as the one for a fork server's sandboxes, that are swept if their bot is killed."""
 
 import contextlib
 import fcntl
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 _PREFIX = "threadsheet-sandboxes-"
@@ -24,8 +25,22 @@ class Scratch:
         os.close(self._lock)
 
 
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    scratch = Scratch()
+    try:
+        yield scratch.path
+    finally:
+        scratch.remove()
+
+
 def remove_abandoned() -> None:
-    for path in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+    folder = Path(tempfile.gettempdir())
+    # Earlier releases kept these copies of tables outside any folder.
+    for path in (*folder.glob("threadsheet-hidden-*"), *folder.glob("threadsheet-masked-*")):
+        with contextlib.suppress(OSError):
+            path.unlink()
+    for path in folder.glob(f"{_PREFIX}*"):
         with contextlib.suppress(OSError):
             lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
             try:

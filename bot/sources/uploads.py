@@ -51,7 +51,7 @@ async def read_uploads(
         origin = Upload(
             id=attachment.id,
             file_name=attachment.name,
-            post_id=attachment.post_id or question.id,
+            post_id=attachment.post_id or question.post_id,
             author=question.author.id,
             at=question.asked_at,
             day=services.settings.day_of(question.asked_at),

@@ -1,6 +1,7 @@
 """Files in S3, which workers that share no disk can all reach, behind a local cache of bounded size."""
 
 import asyncio
+import math
 import os
 import time
 import uuid
@@ -71,9 +72,10 @@ class Bucket:
             await self._remote.put_async(_LAST_DELETION, uuid.uuid4().hex.encode())
         await self._cache.delete(names)
 
-    async def names(self, prefix: str) -> list[str]:
+    async def names(self, prefix: str, before: float = math.inf) -> list[str]:
         with _reaching_s3():
-            return [item["path"] for item in await self._remote.list(prefix).collect_async()]
+            items = await self._remote.list(prefix).collect_async()
+        return [item["path"] for item in items if item["last_modified"].timestamp() < before]
 
     async def tidy(self) -> bool:
         deletion = b""

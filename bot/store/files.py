@@ -6,6 +6,7 @@ They live in THREADSHEET_HOME. With THREADSHEET_FILES_URL they live in a bucket,
 import asyncio
 import hashlib
 import logging
+import math
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,7 +45,8 @@ class Shelf(Protocol):
     async def check_room(self) -> None:
         """Raises ThreadsheetError if this machine cannot store a small file."""
 
-    async def names(self, prefix: str) -> list[str]: ...
+    async def names(self, prefix: str, before: float = math.inf) -> list[str]:
+        """Those that were last written before this time."""
 
     async def tidy(self) -> bool:
         """Catches up with other machines, and says whether they have deleted anything."""
@@ -122,8 +124,8 @@ class Files:
         if digests:
             await self._shelf.delete([self._name(digest) for digest in digests])
 
-    async def digests(self) -> list[str]:
-        return [name.partition("/")[2] for name in await self._shelf.names(self._prefix)]
+    async def digests(self, before: float = math.inf) -> list[str]:
+        return [name.partition("/")[2] for name in await self._shelf.names(self._prefix, before)]
 
     async def _store(self, digest: str, writing: Awaitable[None]) -> None:
         """A cancellation waits for the write, or the file could appear after it was deleted."""

@@ -1,11 +1,12 @@
 """Files on this machine, readable by their owner only. Each appears whole or not at all."""
 
 import asyncio
+import math
 import os
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bot.blob import Blob
@@ -52,11 +53,16 @@ class Folder:
 
         await asyncio.to_thread(write)
 
-    async def names(self, prefix: str) -> list[str]:
+    async def names(self, prefix: str, before: float = math.inf) -> list[str]:
         """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
-        return await asyncio.to_thread(
-            lambda: [f"{one.parent.name}/{one.name}" for one in self.root.glob(f"{prefix}/*")]
-        )
+
+        def listed() -> Iterator[str]:
+            for path in self.root.glob(f"{prefix}/*"):
+                with suppress(FileNotFoundError):
+                    if before == math.inf or path.stat().st_mtime < before:
+                        yield f"{path.parent.name}/{path.name}"
+
+        return await asyncio.to_thread(list, listed())
 
     async def tidy(self) -> bool:
         return False

@@ -185,6 +185,10 @@ class Table(Reading):
         origin = self.origin
         return f"fetched {origin.day} {origin.clock}" if isinstance(origin, Fetched) else f"uploaded {origin.day}"
 
+    def is_pasted_in(self, post_id: str) -> bool:
+        """Pasted cells have no id on the platform, so theirs goes on from their post's."""
+        return isinstance(self.origin, Upload) and self.origin.id.startswith((f"{post_id}/", f"{post_id}+"))
+
     @property
     def is_grid(self) -> bool:
         return isinstance(self.origin, SheetCells)

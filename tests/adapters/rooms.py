@@ -34,6 +34,11 @@ class SlackRoom:
         """Gives the fake a post from before it was started."""
         self.fake._posts.append({"type": "message", "channel": "C1", "user": "U1", "ts": post, "text": text})
 
+    async def delete(self, post):
+        await self.fake.send_event(
+            {"type": "message", "subtype": "message_deleted", "channel": "C1", "deleted_ts": post}
+        )
+
     async def thread_under(self, post):
         return post
 
@@ -77,6 +82,9 @@ class DiscordRoom(SlackRoom):
 
     async def recall(self, post, text):
         self.fake.add_message(CHANNEL, PERSON, id=post, content=text)
+
+    async def delete(self, post):
+        await self.fake.delete(post)
 
     async def thread_under(self, post):
         return await self.fake.open_thread(under=post)

@@ -60,6 +60,7 @@ async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
     if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices), *people]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     taught = [*notes, *(excerpt.text for excerpt in excerpts)]
+    turn.told.extend(taught)
     return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{asides}\n{values}")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.channel.audit import read_audit
 from bot.jobs.retention import expire
-from bot.runtime.forgetting import forget_upload
+from bot.runtime.deletions import forget_upload
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 

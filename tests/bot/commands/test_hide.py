@@ -11,7 +11,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.store.interface import Entry
 from bot.tables.measures import Column
-from tests.documents import entries, statement
+from tests.documents import entries, money, statement
 from tests.fakes.openai import call, run
 from tests.rig import SALES, notices_of
 
@@ -294,3 +294,27 @@ async def test_forgetting_a_table_takes_its_unhidden_data_too(planner):
     await planner.ask("forget: staff")
     assert await planner.channel.files.digests() == []
     assert await planner.channel.store.collections(planner.channel.prefix) == [f"{planner.channel.prefix}hiding"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "column", "total"),
+    [
+        (
+            "pay.csv",
+            b"Pay in pounds\n\nteam,salary\nOps,100012\nDev,90012\nLaw,77012\nTotal,267036\n",
+            "salary",
+            "267036",
+        ),
+        ("bank.pdf", statement(entries(40)), "Paid out", money(sum(row[2] for row in entries(40) if row[2] < 0))),
+    ],
+)
+async def test_a_hidden_column_s_printed_total_is_withheld(chat, model, name, data, column, total):
+    model.script(f"The sheet says {total}.", "Fine.")
+    await chat.ask("what does it say?", {name: data})
+    assert total in model.prompt(0)
+    await chat.ask(f"hide: {column}", thread="other")
+    model.requests.clear()
+    model.script("Fine.")
+    await chat.ask("and now?")
+    assert "Total" in model.prompt()
+    assert total.replace(",", "") not in model.prompt().replace(",", "")

@@ -12,7 +12,8 @@ from bot.channel.thread import all_turns
 from bot.jobs.queue import open_jobs
 from bot.messages import Attachment
 from bot.runtime import forgetting
-from bot.runtime.forgetting import forget_threads, forget_upload
+from bot.runtime.deletions import forget_upload
+from bot.runtime.forgetting import forget_threads
 from bot.runtime.services import open_services
 from tests.bot.jobs.board import Board, question, until_idle
 from tests.fakes.loopback import until

@@ -5,7 +5,7 @@ import pytest
 from fpdf import FPDF
 
 from bot.channel.guides import read_guides
-from bot.runtime.forgetting import forget_upload
+from bot.runtime.deletions import forget_upload
 from tests.fakes.openai import run
 from tests.rig import SALES, notices_of, shared
 

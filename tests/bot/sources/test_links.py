@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from bot.jobs import retention
-from bot.runtime.forgetting import forget_upload
+from bot.runtime.deletions import forget_upload
 from bot.sources.links.addresses import sheet_id, split_sheets
 from bot.sources.links.download import is_listed
 from bot.tables.hiding.records import TOKEN_PREFIX
