@@ -104,7 +104,7 @@ async def _embed(table: Table, texts: list[str], embeddings: "Embeddings", repli
     for start in range(0, len(texts), EMBEDDING_BATCH):
         replies.show_progress(f"Indexing {table.origin.file_name} for search: {start:,} of {len(texts):,} rows")
         rows += await embeddings.aembed_documents(
-            [text[:_EMBEDDED_CHARACTERS] for text in texts[start : start + EMBEDDING_BATCH]]
+            [clip(text, _EMBEDDED_CHARACTERS) for text in texts[start : start + EMBEDDING_BATCH]]
         )
     np.save(saved := io.BytesIO(), np.array(rows, dtype=np.float32))
     return saved.getvalue()

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 
 MAX_OUTPUT = 6000
 """Characters of a step's output that the model sees."""
+_UNCUT = re.compile(r"[\w.+'-]+@[\w.-]+|(?<!\d)\d(?:[ ().-]?\d){6,23}(?!\d)")
+_REACH = 64
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return text if len(text) <= limit else text[: _around(text, limit - 1)[0]] + "…"
+
+
+def _around(text: str, cut: int) -> tuple[int, int]:
+    """The start and end of any address or long number that the cut would split. Half of one would get no stand-in."""
+    spans = (found.span() for found in _UNCUT.finditer(text, max(0, cut - _REACH), cut + _REACH))
+    return next(((start, end) for start, end in spans if start < cut < end), (cut, cut))
 
 
 def keep_ends(text: str, limit: int = MAX_OUTPUT) -> str:
@@ -18,7 +26,7 @@ def keep_ends(text: str, limit: int = MAX_OUTPUT) -> str:
 def join_ends(head: str, tail: str, size: int, limit: int = MAX_OUTPUT) -> str:
     """At most `limit` characters for a text of `size`, with a note of what was cut. Rows stay whole where they can."""
     half = (limit - 60) // 2
-    head, tail = head[:half], tail[-half:]
+    head, tail = head[: _around(head, half)[0]], tail[_around(tail, max(0, len(tail) - half))[1] :]
     if (end := head.rfind("\n")) >= half // 2:
         head = head[:end]
     if 0 <= (start := tail.find("\n")) < half // 2:

@@ -3,6 +3,7 @@ import asyncio
 from bot.channel.tables import DELETED
 from bot.jobs.lanes import Lane
 from bot.messages import Place
+from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import CHANNEL, DM, GUILD
 from tests.rig import SALES
 
@@ -36,7 +37,8 @@ async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server,
         thread = await server.post("", files={"a.csv": SALES})
         await server.said(thread, "**a.csv**")
         await server.post("think", channel=thread)
-        await server.said(thread, "deleted while I was reading it")
+        await server.said(thread, "Done.")
+        await until_idle(planner.services.store)
         await left("a")
 
 
