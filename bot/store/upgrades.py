@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from dataclasses import asdict
 from functools import partial
 from itertools import product
 from typing import Any
@@ -16,6 +17,9 @@ from typing import Any
 from bot.notices.kinds import NoticeKind
 from bot.notices.wording import WITHHELD
 from bot.store.interface import Entry, Store
+from bot.tables.aside import Aside
+from bot.tables.hiding.records import without_figures
+from bot.tables.measures import Column
 from bot.tables.personal import headers
 from bot.text.lists import quoted
 
@@ -258,6 +262,21 @@ async def _name_holdings(store: Store, channel: str) -> None:
         await mark(thread.removeprefix(f"{channel}/"), partial(of_turn, thread=await _records(store, thread)))
 
 
+async def _hidden_columns_lose_their_printed_totals(store: Store) -> None:
+    def change(unhidden: dict[str, str], table: Json) -> None:
+        if table["id"] not in unhidden:
+            return
+        pairs = zip(json.loads(unhidden[table["id"]])["columns"], table["columns"], strict=True)
+        hidden = [Column.model_validate(plain) for plain, column in pairs if column.get("is_hidden")]
+        asides = tuple(Aside(**aside) for aside in table.get("asides", ()))
+        if (kept := without_figures(asides, hidden)) != asides:
+            table.update(asides=list(map(asdict, kept)), form=[])
+
+    for collection in await _in_channels(store, "tables"):
+        unhidden = await store.items(f"{_channel_of(collection)}/unhidden-tables")
+        await _rewrite(store, [collection], partial(change, unhidden))
+
+
 UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     1: _tables_get_origins_and_an_index,
     2: _steps_get_kinds,
@@ -269,6 +288,7 @@ UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     8: _saved_tables_know_their_parents,
     9: _questions_and_buttons_say_what_they_are,
     10: _records_name_their_holdings,
+    11: _hidden_columns_lose_their_printed_totals,
 }
 
 _OLD_DETAILS = re.compile(

@@ -163,3 +163,15 @@ async def test_an_outsider_gets_nothing_that_was_made_from_a_database_or_a_liste
 def test_an_old_sentence_is_withheld_beside_a_personal_column_only_if_it_may_quote_a_value(sentence, is_kept):
     notice = upgrades._of_table({"columns": [{"name": "email", "personal": "email"}]}, sentence)
     assert (sentence in str(notice)) == is_kept
+
+
+async def test_a_total_that_an_earlier_release_left_beside_a_hidden_column_is_withheld(planner):
+    await planner.ask("", {"pay.csv": b"team,salary\nOps,100012\nDev,90012\nLaw,77012\nTotal,267036\n"})
+    [plain] = await planner.channel.tables.all()
+    await planner.ask("hide: salary")
+    [hidden] = await planner.channel.tables.all()
+    assert "267036" in plain.asides[0].text
+    store = planner.services.store
+    await store.commit(planner.channel.tables.additions(hidden.model_copy(update={"asides": plain.asides})))
+    await upgrades.UPGRADES[11](store)
+    assert await planner.channel.tables.get(hidden.id) == hidden
