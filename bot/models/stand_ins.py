@@ -37,9 +37,15 @@ class StandIns:
     columns: Callable[[], Awaitable[list["pa.Array"]]] = _no_columns
     """Gives the keys of the values that no shape gives away."""
     _real: dict[str, str] = field(default_factory=dict)
+    _done: dict[int, dict[str, str]] = field(default_factory=dict)
+    """Each request repeats the texts of the last. They are searched again only when there are more columns."""
 
     async def conceal(self, texts: Sequence[str]) -> list[str]:
-        return await asyncio.to_thread(self._concealed, texts, await self.columns())
+        columns = await self.columns()
+        done = self._done.setdefault(len(columns), {})
+        if new := [text for text in dict.fromkeys(texts) if text not in done]:
+            done |= zip(new, await asyncio.to_thread(self._concealed, new, columns), strict=True)
+        return [done[text] for text in texts]
 
     async def conceal_messages(self, messages: Sequence[M]) -> list[M]:
         texts: list[str] = []
