@@ -1,96 +1,121 @@
-"""A follow-up in an old channel beside one in a new channel, and `forget: table` as a channel grows.
+"""A run, a check, an upload and a follow-up in an old channel, each beside the same in a new one.
 
-    python -m benchmarks.old_channel [--rounds 41]
+    python -m benchmarks.old_channel [--rounds 15]
 
-The old channel has 500 tables, 2,000 versions in all and 5,000 turns. The turn, SQLite and the sandbox are real, and
-the model is a loopback server that replies at once. Exits with 1 if a follow-up takes over 1.5 times as long there.
+The old channel has a year of a link's hourly versions, each with its post, and 500 other tables. The turn, SQLite and
+the sandbox are real, and the model and the link are loopback servers that reply at once. A figure is the median CPU
+time of the bot's own process, which leaves out the jail. Exits with 1 if a ratio is above 1.3.
 """
 
 import argparse
 import asyncio
+import itertools
 import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from bot.channel.thread import all_turns, turn_records
-from bot.runtime.services import Services, open_services
+from bot.messages import Answer, Check
+from bot.pins.alerts import alert_records
+from bot.runtime.services import open_services
+from tests.fakes.google import FakeGoogle, fake_google
 from tests.fakes.openai import FakeOpenAI, fake_openai, run
 from tests.rig import EXAMPLE, Chat, settings_for
 
-TABLES, VERSIONS, TURNS = 500, 2000, 5000
-LIMIT = 1.5
+TABLES, HOURS, LIMIT = 500, 8760, 1.3
 FILES = {"sales.csv": EXAMPLE.read_bytes()}
+_numbers = itertools.count()
 
 
-async def age(chat: Chat, share: float) -> None:
-    """Fills the channel with copies of one real upload and turn. Each table has column names of its own.
+def payments() -> bytes:
+    rows = (f"p{row}@example.com,{next(_numbers)}\n" for row in range(200))
+    return ("email,amount\n" + "".join(rows)).encode()
 
-    All the versions beyond the first of each table belong to `weekly`.
-    """
-    await chat.ask("total revenue by region", FILES, thread="seed")
-    door, [turn] = chat.channel.tables, await all_turns(chat.channel)
-    [table] = await door.all()
-    tables, versions = int(TABLES * share), int(VERSIONS * share)
-    ids, entries = [f"table-{number}" for number in range(versions)], []
-    for number in range(1, versions):
-        name, version = (f"report_{number}", 1) if number < tables - 1 else ("weekly", number - tables + 2)
-        columns = tuple(column.model_copy(update={"name": f"{column.name} {name}"}) for column in table.columns)
-        origin = table.origin.model_copy(update={"id": f"F{number}", "file_name": f"{name}.csv", "at": number})
-        fields = {"id": ids[number], "name": name, "version": version, "columns": columns, "origin": origin}
-        entries += door.additions(table.model_copy(update=fields))
-    for number in range(1, int(TURNS * share)):
-        question = turn.question.model_copy(update={"id": f"q{number}", "place": chat.place(f"t{number // 5}")})
-        past = turn.model_copy(update={"question": question, "number": number, "kept": {"df": ids[number % len(ids)]}})
+
+async def prepare(chat: Chat, model: FakeOpenAI, google: FakeGoogle, *, is_hidden: bool) -> None:
+    await chat.ask("", FILES, thread="upload")
+    google.files["paid.csv"] = payments()
+    await chat.ask(f"link: {google.url}/files/paid.csv")
+    await chat.ask("hide: email" if is_hidden else "tables")
+    model.script(run("int(paid.amount.sum())"), "Done.")
+    for text in "Total?", "pin: paid", "alert: paid below 0":
+        assert (await chat.ask(text)).status == "answered"
+
+
+async def age(chat: Chat) -> None:
+    """Fills the channel with copies of its real upload, fetch and run."""
+    door = chat.channel.tables
+    upload, fetch = await door.all()
+    await chat.ask("run: paid", thread="run", is_scheduled=True)
+    [post] = [turn for turn in await all_turns(chat.channel) if turn.question.is_scheduled]
+    entries = []
+    for number in range(1, TABLES):
+        name = "report " + "".join(chr(97 + int(digit)) for digit in str(number))
+        origin = upload.origin.model_copy(update={"id": f"F{number}", "file_name": f"{name}.csv", "at": number})
+        issue = upload.issue and upload.issue.model_copy(update={"export": f"{name}/", "family": name})
+        fields = {"id": f"upload-{number}", "name": name.replace(" ", "_"), "origin": origin, "issue": issue}
+        entries += door.additions(upload.model_copy(update=fields))
+    for number in range(2, HOURS):
+        origin = fetch.origin.model_copy(update={"id": f"L{number}", "at": fetch.origin.at + number / 1e6})
+        entries += door.additions(fetch.model_copy(update={"id": f"L{number}", "version": number, "origin": origin}))
+        question = post.question.model_copy(update={"id": f"q{number}", "place": chat.place(f"hour-{number}")})
+        past = post.model_copy(update={"question": question, "kept": {"df": f"L{number}"}})
         entries.append(turn_records(chat.channel, question.place).entry(question.id, past))
     await chat.channel.store.commit(entries)
 
 
-async def follow_ups(services: Services, model: FakeOpenAI, rounds: int) -> dict[str, float]:
-    """The median seconds in each channel. The two take turns."""
-    times: dict[str, list[float]] = {"new": [], "old": []}
-    for number in range(rounds):
-        for name, samples in times.items():
-            chat, thread = Chat(services, name), f"{services.settings.has_model} {number // 10}"
-            for _ in range(2 if number % 10 == 0 else 1):
-                model.replies.clear()
-                model.script(run("len(df)"), "Here it is.")
-                started = time.perf_counter()
-                answer = await chat.ask("average revenue by product", thread=thread)
-                assert answer.steps[0].ok
-            samples.append(time.perf_counter() - started)
-    return {name: statistics.median(samples) for name, samples in times.items()}
+def measures(model: FakeOpenAI, google: FakeGoogle) -> dict[str, Callable[[Chat], Awaitable[Answer]]]:
+    async def hourly(chat: Chat, **fields: object) -> Answer:
+        google.files["paid.csv"] = payments()
+        return await chat.ask("run: paid", thread=str(next(_numbers)), is_scheduled=True, **fields)
+
+    async def check(chat: Chat) -> Answer:
+        [key] = await alert_records(chat.channel).all()
+        return await hourly(chat, check=Check(alert=key))
+
+    async def upload(chat: Chat) -> Answer:
+        return await chat.ask(
+            "", {"sales.csv": FILES["sales.csv"] + b"\n" * next(_numbers)}, thread=str(next(_numbers))
+        )
+
+    async def follow_up(chat: Chat) -> Answer:
+        model.script(run("len(df)"), "Here it is.")
+        return await chat.ask("And how many rows?", thread="upload")
+
+    return {"A run": hourly, "A check": check, "An upload": upload, "A follow-up": follow_up}
 
 
 async def measure(home: Path, rounds: int) -> float:
-    """Returns the worse ratio."""
+    """Returns the worst ratio."""
     ratios = []
-    async with fake_openai() as model, open_services(settings_for(home)) as services:
-        await Chat(services, "new").ask("", FILES)
-        await age(Chat(services, "old"), 1)
-        print("| A follow-up | New channel, ms | Old channel, ms | Ratio |\n|---|---|---|---|")
-        async with open_services(settings_for(home, openai_base_url=model.url)) as with_model:
-            for name, answering in ("With a model", with_model), ("With the planner", services):
-                new, old = (await follow_ups(answering, model, rounds)).values()
-                ratios.append(old / new)
-                print(f"| {name} | {1000 * new:.1f} | {1000 * old:.1f} | {old / new:.2f} |", flush=True)
-
-        print("\n| `forget: table`, share of the old channel | CPU s | For each version, ms |\n|---|---|---|")
-        for share in 0.125, 0.25, 0.5, 1:
-            chat = Chat(services, "old" if share == 1 else None)
-            if share < 1:
-                await age(chat, share)
-            before, started = len(await chat.channel.tables.all()), time.process_time()
-            await chat.ask("forget: table weekly")
-            seconds, removed = time.process_time() - started, before - len(await chat.channel.tables.all())
-            print(f"| {share:g}: {removed:,} versions | {seconds:.2f} | {1000 * seconds / removed:.2f} |", flush=True)
+    print("| | New channel, ms | Old channel, ms | Ratio |\n|---|---|---|---|")
+    async with fake_openai() as model, fake_google() as google:
+        settings = settings_for(home, openai_base_url=model.url, link_hosts=google.host)
+        async with open_services(settings) as services:
+            for is_hidden in False, True:
+                chats = Chat(services), Chat(services)
+                for chat in chats:
+                    await prepare(chat, model, google, is_hidden=is_hidden)
+                await age(chats[1])
+                for name, act in measures(model, google).items():
+                    times: tuple[list[float], ...] = [], []
+                    for _, (chat, samples) in itertools.product(range(rounds), zip(chats, times, strict=True)):
+                        started = time.process_time()
+                        assert (await act(chat)).status == "answered"
+                        samples.append(time.process_time() - started)
+                    new, old = map(statistics.median, times)
+                    ratios.append(old / new)
+                    label = name + ", with a hidden column" * is_hidden
+                    print(f"| {label} | {1000 * new:.1f} | {1000 * old:.1f} | {old / new:.2f} |", flush=True)
     return max(ratios)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=41)
+    parser.add_argument("--rounds", type=int, default=15)
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(asyncio.run(measure(Path(folder), parser.parse_args().rounds)) > LIMIT)
 

@@ -121,6 +121,7 @@ class Settings(BaseSettings):
     idle_seconds: PositiveFloat = 900
     idle_memory_mb: PositiveInt = 2048
     drain_seconds: float = Field(25, ge=0)
+    keep_hourly_days: float = Field(7, ge=0)
     retention_days: PositiveFloat | None = None
     audit_days: PositiveInt = 365
 

@@ -232,6 +232,9 @@ async def take_answers_away(driver):
 
 async def change_what_is_kept(driver):
     await driver.say("teach everywhere: pay is in pounds", who="admin")
+    await driver.say("collect: staff as everyone by email")
+    await driver.say("add: crew to everyone", files={"crew.xlsx": staff(7_391_500)["staff.xlsx"]})
+    await driver.say("show everyone", run("print(everyone.to_csv())"))
     await driver.say("hide: desk")
     await driver.say("unhide: email", who="colleague", status="refused")
     await driver.say("unhide: desk")

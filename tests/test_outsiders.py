@@ -136,6 +136,9 @@ async def use_what_was_posted(driver, say):
     _, public = driver.google.add("Desks", {"Desks": [["desk", "floor"], ["a", 1], ["b", 2]]})
     for text in f"link: {public}", "refresh", "refresh: desks", "report: total, buyers", "alert: total above 1":
         await say(text)
+    await say("collect: df as guesses by a", files={"guess w1.csv": b"a,b\n1,2\n"})
+    await say("add: other to guesses", files={"other.csv": b"a,b\n3,4\n"})
+    await say("collect: ledger as copy", status="failed")
     await say("schedule: mine every Monday")
     await post_due(driver.room.services, driver.room.inbox.accept, time.time() + 8 * 86_400)
     await driver.record_of(lambda one: one.is_scheduled and one.action == "run")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from itertools import groupby, islice
 
+from bot.answer.issues import issue_notice, issue_offers
 from bot.answer.offers import run_offers
 from bot.messages import Answer, Offer
 from bot.notices.kinds import NoticeKind
@@ -26,21 +27,24 @@ async def describe_uploads(turn: Turn, opening: Sequence[Notice] = ()) -> Answer
     said = markdown.escape(" ".join(map(for_people, opening)))
     if not turn.uploads:
         return Answer(text=said)
-    stored = await turn.channel.tables.all()
+    stored = await turn.channel.tables.current()
     paragraphs = [said]
     for index, (_, of_file) in enumerate(groupby(turn.uploads, lambda table: table.origin.id)):
         first, *others = of_file
         rows = "" if turn.question.is_unasked or any(column.personal for column in first.columns) else _preview(first)
         paragraphs += [describe(first), rows] if index < _PREVIEWED_FILES else [f"{headline(first)}."]
         paragraphs.append(_other_tables(others))
-        changes = filter(None, (what_changed(table, stored) for table in (first, *others)))
+        changes = filter(None, [issue_notice(first, stored), *(what_changed(one, stored) for one in (first, *others))])
         paragraphs += [markdown.escape(for_people(change)) for change in islice(changes, _TOLD_CHANGES)]
     paragraphs.append(_personal(turn.uploads))
     main = turn.scope["df"]
     questions = [] if main.is_large else await _questions_about(main, turn)
     offers = tuple(Offer(label=question, text=question) for question in questions)
     pins = await run_offers(turn.channel, turn.uploads)
-    return Answer(text="\n\n".join(filter(None, paragraphs)), offers=(*pins, *offers))
+    return Answer(
+        text="\n\n".join(filter(None, paragraphs)),
+        offers=(*await issue_offers(turn.channel, turn.uploads), *pins, *offers),
+    )
 
 
 async def _questions_about(table: Table, turn: Turn) -> list[str]:

@@ -7,10 +7,13 @@ from dataclasses import replace
 from bot.answer.cards import what_changed
 from bot.answer.copies import csv_copies
 from bot.answer.hidden import hidden_notices
+from bot.answer.issues import issue_notice
 from bot.answer.offers import offers_under
 from bot.answer.outgoing import attach
 from bot.answer.sources import is_small_talk, sources_of
+from bot.channel.scope import Versions
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.following.updating import lag_notices
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
 from bot.messages import Answer, File
@@ -72,6 +75,7 @@ async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) ->
             if one.feed in turn.stale
         ),
         *turn.notices,
+        *await lag_notices(turn.channel, sources),
         *hidden_notices(turn, sources),
         *(notice for step in turn.steps for notice in step.notices),
         *answer.notices,
@@ -98,7 +102,9 @@ def with_record(answer: Answer, turn: Turn) -> Answer:
 
 
 async def _new_versions(turn: Turn) -> dict[str, Notice]:
-    """A notice for each table that got a new version, by its id."""
-    renewed = [table for table in turn.uploads if table.version > 1]
-    stored = await turn.channel.tables.all() if renewed else []
-    return {table.id: notice for table in renewed if (notice := what_changed(table, stored))}
+    """A notice for each table that got a new version or joined an export, by its id."""
+    stored = await turn.channel.tables.current() if turn.uploads else Versions()
+    told = (
+        (one, what_changed(one, stored) or (not one.position and issue_notice(one, stored))) for one in turn.uploads
+    )
+    return {table.id: notice for table, notice in told if notice}

@@ -4,9 +4,11 @@ import textwrap
 from collections.abc import Sequence
 
 from bot.channel.channel import Channel
+from bot.channel.scope import Versions
 from bot.messages import Answer, Offer
-from bot.pins.fit import is_candidate, resembles
-from bot.pins.matching import DoesNotFit, choose_tables
+from bot.pins.fit import resembles
+from bot.pins.matching import DoesNotFit, choose_tables, exports_read
+from bot.pins.offering import run_on
 from bot.pins.pin import MAX_NAME, Pin, is_own_code, pin_records, tidy_name
 from bot.retrieval.words import words
 from bot.runtime.turn_state import Turn
@@ -14,8 +16,6 @@ from bot.tables.table import Table
 from bot.text.shortening import clip
 
 MAX_OFFERS = 3
-_MAX_TEXT = 80
-"""Discord gives a button 100 characters in all."""
 _ROOM_FOR_NUMBER = 4
 _ALIKE = 0.75
 _FILLERS = frozenset(
@@ -68,7 +68,7 @@ def _pin_offer(turn: Turn, answer: Answer) -> Offer | None:
 async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
     """The newest pins that would run on these uploads. Each button names them, in case others follow."""
     pins = (await pin_records(channel).all()).values()
-    stored = await channel.tables.all() if pins else []
+    stored = await channel.tables.current() if pins else Versions()
     offers = []
     for pin in sorted(pins, key=lambda pin: (-pin.pinned_on.toordinal(), pin.key)):
         try:
@@ -76,9 +76,11 @@ async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
         except DoesNotFit:
             continue
         new = [(one, table) for one, table in zip(pin.inputs, chosen, strict=True) if table in uploads]
-        if new and all(is_candidate(one, table) and (one.needs or resembles(one, table)) for one, table in new):
-            table = new[-1][1]
-            text = f"run: {pin.name} on {table.name}_v{table.version}"
-            text = text if len(text) <= _MAX_TEXT else f"run: {pin.name} on {table.id}"
-            offers.append(Offer(label=f"Run {pin.name}", text=text, command="run"))
+        if new and all(
+            not (one.feed and one.feed != table.feed) and not one.is_saved and (one.needs or resembles(one, table))
+            for one, table in new
+        ):
+            offers.append(run_on(pin, new[-1][1], f"Run {pin.name}"))
+        elif not new and any(table.export in exports_read(pin, stored) for table in uploads):
+            offers.append(Offer(label=f"Run {pin.name}", text=f"run: {pin.name}", command="run"))
     return offers[:MAX_OFFERS]

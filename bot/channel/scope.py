@@ -14,7 +14,7 @@ Scope = dict[str, Table]
 
 
 class Versions(list[Table]):
-    """Every version of a channel's tables, oldest first. Turns share one, so nothing may change it."""
+    """Versions of a channel's tables, oldest first. Turns share one, so nothing may change it."""
 
     @cached_property
     def by_id(self) -> dict[str, Table]:
@@ -29,10 +29,32 @@ class Versions(list[Table]):
         return {f"{table.name}_v{table.version}": table for table in self if table.name in versioned} | dict(named)
 
     @cached_property
+    def by_export(self) -> dict[str, list[Table]]:
+        """Each export's issues, oldest first. Of a file that was read again, only the last reading counts."""
+        exports: dict[str, dict[str, Table]] = {}
+        for table in self:
+            if not table.is_grid:
+                exports.setdefault(table.export, {})[table.origin.id] = table
+        return {export: sorted(own.values(), key=lambda table: table.order) for export, own in exports.items()}
+
+    def newest_issue(self, table: Table) -> Table:
+        """The newest issue of the table's export, which may be the table itself."""
+        return self.by_export.get(table.export, [table])[-1]
+
+    @cached_property
     def newest(self) -> Table | None:
         """A new thread's `df`. A saved table never stands in for an upload, and a query's result is never taken."""
         current = [one for one in {table.name: table for table in self}.values() if not isinstance(one.origin, Queried)]
-        return _first_of_last_file(sorted(current, key=_claim_to_df)) if current else None
+        return self.newest_issue(_first_of_last_file(sorted(current, key=_claim_to_df))) if current else None
+
+    @cached_property
+    def superseded(self) -> list[Table]:
+        """The versions that the bot has since renewed twice. No turn looks at them unless it asks for one."""
+        renewed: dict[str, list[Table]] = {}
+        for table in self:
+            if table.is_renewed:
+                renewed.setdefault(table.name, []).append(table)
+        return [table for versions in renewed.values() for table in versions[:-2]]
 
     @cached_property
     def latest_fetches(self) -> dict[str, list[Table]]:

@@ -1,6 +1,7 @@
 """What a channel has said about reading a file, kept for its later files with the same header."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bot.channel.channel import Channel
 from bot.record import Record
@@ -24,5 +25,5 @@ def standing_choices(channel: Channel) -> Records[StandingChoices]:
 async def remember_choices(channel: Channel, tables: Iterable[Table], author: str) -> None:
     for table in tables:
         if table.header_key:
-            standing = StandingChoices(choices=table.choices, table=table.name, author=author)
+            standing = StandingChoices(choices=replace(table.choices, spellings={}), table=table.name, author=author)
             await standing_choices(channel).put(table.header_key, standing)

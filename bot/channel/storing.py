@@ -19,7 +19,7 @@ async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) 
     question, ids, channel = turn.question, turn.table_ids, channel.whole
     writes = [turn_records(channel, question.place).entry(question.id, turn), turn_mark(channel.key, question.turn_id)]
     known = {table.id: table for table in seen}
-    known = known if ids <= known.keys() else (await channel.tables.all()).by_id
+    known = known if ids <= known.keys() else (await channel.tables.current(ids)).by_id
     if ids <= known.keys() and await channel.store.commit(
         writes, expect=[channel.tables.index_entry(known[one]) for one in ids]
     ):
@@ -45,7 +45,7 @@ async def note_loose_files(channel: Channel, turn_id: str, answer: Answer) -> No
     """
     if not (channel.opened and (loose := channel.files.written - files_of(answer))):
         return
-    loose -= digests_of(await channel.whole.tables.all())
+    loose -= digests_of(await channel.whole.tables.current())
     if writes := [Entry(loose_files(channel), one, "1") for one in loose if await channel.files.has(one)]:
         await channel.store.commit([*writes, turn_mark(channel.key, turn_id)])
 

@@ -20,31 +20,35 @@ class Listing:
     revision: str | None = None
     tables: Versions = field(default_factory=Versions)
     hiding: Hiding = field(default_factory=Hiding)
+    shelved: frozenset[str] = frozenset()
+    """The keys of those of its tables that are on the shelf."""
     _parsed: Mapping[int, Table] = field(default_factory=dict)
     """By the hash of the record's text."""
 
-    def revised(self, revision: str | None, records: Mapping[str, str], hiding: Hiding) -> "Listing":
+    def revised(
+        self, revision: str | None, records: Mapping[str, str], shelf: Mapping[str, str], hiding: Hiding
+    ) -> "Listing":
         """A version never changes, so only the new records are parsed."""
-        parsed = {
-            hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in records.values()
-        }
+        texts = {**records, **shelf}.values()
+        parsed = {hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in texts}
         oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
-        return Listing(revision, Versions(oldest_first), hiding, parsed)
+        return Listing(revision, Versions(oldest_first), hiding, frozenset(shelf), parsed)
 
 
 class TableCache:
     def __init__(self, seconds: float) -> None:
-        self.listings: TTLCache[str, Listing] = TTLCache(maxsize=_CHANNELS, ttl=seconds)
-        """By channel."""
+        self.listings: TTLCache[tuple[str, bool], Listing] = TTLCache(maxsize=_CHANNELS, ttl=seconds)
+        """By channel, and by whether it has the shelved versions."""
         self.built: TTLCache[tuple[str, ...], Any] = TTLCache(maxsize=_BUILT, ttl=seconds)
         """Such as search indexes, by channel, digest and name."""
 
     @property
     def channels(self) -> set[str]:
-        return {*self.listings, *(key[0] for key in self.built)}
+        return {key[0] for key in self.listings} | {key[0] for key in self.built}
 
     def forget(self, channel_key: str) -> None:
-        self.listings.pop(channel_key, None)
+        self.listings.pop((channel_key, False), None)
+        self.listings.pop((channel_key, True), None)
         for key in [key for key in self.built if key[0] == channel_key]:
             self.built.pop(key, None)
 

@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -31,7 +31,7 @@ from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.hiding.records import without_quoting_lines
-from bot.tables.table import Data, Linked, Origin, Queried, Reading, SheetCells, Table, Upload
+from bot.tables.table import Data, Issue, Linked, Origin, Queried, Reading, SheetCells, Table, Upload
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,6 +54,7 @@ class NewTable(NamedTuple):
     reading: Reading
     arrow: Blob
     position: int
+    issue: Issue | None = None
 
 
 class TableReplaced(TableGone):
@@ -78,6 +79,8 @@ class Tables:
     ) -> None:
         self._channel_key, self._store, self._files, self._cache = channel_key, store, files, cache
         self._records = Records(store, f"channel/{channel_key}/tables", Table)
+        self._shelf = Records(store, f"channel/{channel_key}/shelved-tables", Table)
+        """The superseded versions, kept apart so that a turn's work does not grow with their number."""
         self._unhidden_records = Records(store, f"channel/{channel_key}/unhidden-tables", Table)
         """By id, for each table in which something is hidden, the record that it would otherwise have."""
         self._hiding = Records(store, f"channel/{channel_key}/hiding", Hiding)
@@ -88,15 +91,24 @@ class Tables:
         self._parse, self._opened, self._standing = parse, opened, standing
 
     async def all(self) -> Versions:
-        """Every version of every table, oldest first."""
+        """Every version of every table, oldest first. It is slow in an old channel, so most turns do without."""
+        return self._seen((await self._listing(everything=True)).tables)
+
+    async def current(self, also: Iterable[str] = ()) -> Versions:
+        """All versions but the superseded ones, oldest first, and those of the ids in `also` that are still there."""
         tables = (await self._listing()).tables
-        return Versions(filter(self._is_seen, tables)) if self._standing.is_outsider else tables
+        if not (older := [table for one in set(also) - tables.by_id.keys() if (table := await self._stored(one))]):
+            return self._seen(tables)
+        return self._seen(Versions(sorted([*older, *tables], key=lambda table: (table.origin.at, table.version))))
+
+    async def superseded(self, name: str, version: int) -> Table | None:
+        table = await self._shelf.get(f"{name}@{version}")
+        return table if table and self._is_seen(table) else None
 
     async def get(self, table_id: str) -> Table:
         """One version, for which no other table's record is parsed. Raises TableGone."""
-        key = await self._store.get(self._keys_by_id, table_id)
-        table = await self._records.get(key) if key else None
-        if not table or table.id != table_id:
+        table = await self._stored(table_id)
+        if not table:
             raise TableGone("A table that this thread used has been removed. Upload it again.")
         if not self._is_seen(table):
             raise ForMembers("That table")
@@ -124,16 +136,30 @@ class Tables:
             not_deleted = [Entry(DELETED, one.collection, None) for one in self._upload_entries(with_tokens)]
             are_new = [self._records.entry(table.key, None) for table in with_tokens]
             writes = [entry for pair in zip(with_tokens, unhidden, strict=True) for entry in self._with_unhidden(*pair)]
+            shelved = listing.tables.superseded
+            writes += [entry for table in shelved for entry in self._record_entries(table, is_shelved=True)]
+            are_there = list(map(self.index_entry, shelved))
             # What is hidden in them depends on the hidden columns and, if there are any, on the other tables.
             unchanged = self._revision._replace(value=listing.revision) if listing.hiding.key else self._nothing_hidden
-            if await self._store.commit(writes, expect=[*are_new, *not_deleted, unchanged]):
+            if await self._store.commit(writes, expect=[*are_new, *are_there, *not_deleted, unchanged]):
                 stored = listing.tables.by_id | {table.id: table for table in with_tokens}
                 return [stored[table.id] for table in tables]
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
                 await self.discard(*digests_of(with_tokens))
                 raise UnreadableFile(origin.file_name, "it was deleted while I was reading it.")
             await self.discard(*digests_of(with_tokens) - digests_of(drafts))
-            self._cache.listings.pop(self._channel_key, None)
+            self._cache.listings.pop((self._channel_key, False), None)
+
+    async def move(self, issues: Mapping[str, Issue]) -> None:
+        """Gives the tables of these ids other places in an export."""
+        while True:
+            listing, writes = await self._listing(everything=True), []
+            for table, plain in zip(listing.tables, await self._unhidden(listing, everything=True), strict=True):
+                if issue := issues.get(table.id):
+                    table, plain = (one.model_copy(update={"issue": issue}) for one in (table, plain))
+                    writes += self._with_unhidden(table, plain, is_shelved=table.key in listing.shelved)
+            if await self._store.commit(writes, expect=[self._revision._replace(value=listing.revision)]):
+                return
 
     async def hiding(self) -> Hiding:
         return (await self._listing()).hiding
@@ -154,7 +180,7 @@ class Tables:
 
     async def plan_hiding(self, revise: Callable[[Hiding], Hiding], *, only_current: bool = False) -> HidingPlan:
         """Prepares the tables for other hidden columns or new values. Nothing changes until its writes are made."""
-        listing = await self._listing()
+        listing = await self._listing(everything=not only_current)
         hiding, unhidden = revise(listing.hiding), await self._unhidden(listing, everything=True)
         wanted = list({table.name: table for table in unhidden}.values()) if only_current else unhidden
         hider = self._hider(replace(listing, hiding=hiding))
@@ -165,7 +191,7 @@ class Tables:
             before=[listing.tables.by_id[table.id] for table, _ in changed],
             after=[table for table, _ in changed],
             writes=[
-                *(e for pair in changed for e in self._with_unhidden(*pair)),
+                *(e for pair in changed for e in self._with_unhidden(*pair, is_shelved=pair[0].key in listing.shelved)),
                 self._hiding.entry(_HIDING, hiding),
                 self._revised(),
             ],
@@ -175,16 +201,16 @@ class Tables:
 
     async def discard(self, *digests: str) -> None:
         """Deletes the files of an upload that did not become a table, except any that a stored table shares."""
-        await self._files.delete(*set(digests) - digests_of((await self._listing()).tables))
+        await self._files.delete(*set(digests) - digests_of((await self._listing(everything=True)).tables))
 
     def index_entry(self, table: Table) -> Entry:
         """The entry that is there for as long as the table is."""
         return Entry(self._keys_by_id, table.id, table.key)
 
-    def additions(self, table: Table) -> list[Entry]:
+    def additions(self, table: Table, *, is_shelved: bool = False) -> list[Entry]:
         """The writes that store a table's record."""
         return [
-            self._records.entry(table.key, table),
+            *self._record_entries(table, is_shelved=is_shelved),
             self.index_entry(table),
             *self._upload_entries([table]),
             self._revised(),
@@ -193,8 +219,13 @@ class Tables:
     def removals(self, tables: Sequence[Table], others: Sequence[Table]) -> list[Entry]:
         """The writes that remove the records of `tables`, where `others` stay."""
         uploads = set(self._upload_entries(tables)) - set(self._upload_entries(others))
+        names = {table.name for table in tables if table.is_renewed}
+        left = Versions(table for table in others if table.name in names)
+        newest = left.by_id.keys() - {table.id for table in left.superseded}
         return [
-            *(self._records.entry(table.key, None) for table in tables),
+            *(records.entry(table.key, None) for table in tables for records in (self._records, self._shelf)),
+            *(self._records.entry(left.by_id[one].key, left.by_id[one]) for one in newest),
+            *(self._shelf.entry(left.by_id[one].key, None) for one in newest),
             *(Entry(self._keys_by_id, table.id, None) for table in tables),
             *(self._unhidden_records.entry(table.id, None) for table in tables),
             *(entry._replace(value=None) for entry in uploads),
@@ -250,6 +281,19 @@ class Tables:
             await self._files.put_derived(table.data.arrow, name, data := await make())
         return data
 
+    def _record_entries(self, table: Table, *, is_shelved: bool) -> list[Entry]:
+        if is_shelved:
+            return [self._shelf.entry(table.key, table), self._records.entry(table.key, None)]
+        return [self._records.entry(table.key, table)]
+
+    async def _stored(self, table_id: str) -> Table | None:
+        key = await self._store.get(self._keys_by_id, table_id)
+        table = (await self._records.get(key) or await self._shelf.get(key)) if key else None
+        return table if table and table.id == table_id else None
+
+    def _seen(self, tables: Versions) -> Versions:
+        return Versions(filter(self._is_seen, tables)) if self._standing.is_outsider else tables
+
     def _is_seen(self, table: Table) -> bool:
         return self._standing.sees(table.origin)
 
@@ -265,23 +309,27 @@ class Tables:
         elif not isinstance(origin, Linked | SheetCells):
             # Code can copy in any value that its thread has seen.
             parents = (stored.by_id[parent.id] for parent in origin.parents if parent.id in stored.by_id)
-            holdings.update(self._standing.used, *(parent.origin.draws_on for parent in parents))
+            used = () if origin.kind == "collection" else self._standing.used
+            holdings.update(used, *(parent.origin.draws_on for parent in parents))
         return origin.model_copy(update={"draws_on": tuple(sorted(holdings))})
 
-    async def _listing(self) -> Listing:
+    async def _listing(self, *, everything: bool = False) -> Listing:
+        key = self._channel_key, everything
+        listing = self._cache.listings.get(key) or self._cache.listings.get((self._channel_key, False)) or Listing()
         revision = await self._store.get(self._revision.collection, self._revision.key)
-        listing = self._cache.listings.get(self._channel_key) or Listing()
-        if not revision or revision != listing.revision:
+        if not revision or revision != listing.revision or key not in self._cache.listings:
+            # In this order, a version that is being shelved is in one of the two at least.
             records, hiding = await self._store.items(self._records.collection), await self._hiding.get(_HIDING)
-            listing = await asyncio.to_thread(listing.revised, revision, records, hiding or Hiding())
-        self._cache.listings[self._channel_key] = listing
+            shelf = await self._store.items(self._shelf.collection) if everything else {}
+            listing = await asyncio.to_thread(listing.revised, revision, records, shelf, hiding or Hiding())
+        self._cache.listings[key] = listing
         return listing
 
     async def _draft(self, origin: Origin, original: str, new: NewTable) -> Table:
         """Stores the data. The record has no id or version yet, and no value of a column that looks personal."""
         data = Data(arrow=await self._files.put(new.arrow), original=original)
         fields = {name: getattr(new.reading, name) for name in Reading.model_fields}
-        table = Table(**fields, name=new.name, position=new.position, origin=origin, data=data)
+        table = Table(**fields, name=new.name, position=new.position, origin=origin, data=data, issue=new.issue)
         if any(column.personal for column in table.columns):
             return await asyncio.to_thread(_without_personal_values, table, await self._files.path(data.arrow))
         return table
@@ -289,11 +337,12 @@ class Tables:
     async def _unhidden(self, listing: Listing, *, everything: bool = False) -> list[Table]:
         """The records as they are with nothing hidden. Unless `everything`, only of the tables that have tokens."""
         with_tokens = [table for table in listing.tables if table.data.unhidden]
-        records = await self._unhidden_records.all() if with_tokens else {}
-        return [records.get(table.id, table) for table in (listing.tables if everything else with_tokens)]
+        records = {table.id: await self._unhidden_records.get(table.id) for table in with_tokens}
+        return [records.get(table.id) or table for table in (listing.tables if everything else with_tokens)]
 
-    def _with_unhidden(self, table: Table, unhidden: Table) -> list[Entry]:
-        return [*self.additions(table), self._unhidden_records.entry(table.id, unhidden if table != unhidden else None)]
+    def _with_unhidden(self, table: Table, unhidden: Table, *, is_shelved: bool = False) -> list[Entry]:
+        plain = self._unhidden_records.entry(table.id, unhidden if table != unhidden else None)
+        return [*self.additions(table, is_shelved=is_shelved), plain]
 
     def _hider(self, listing: Listing) -> Hider:
         return Hider(listing.hiding, self._files, self._path_if_restorable)
@@ -307,7 +356,7 @@ class Tables:
         return None
 
     async def _require_nothing_hidden(self, table: Table) -> None:
-        same_file = [one for one in await self.all() if one.data.original == table.data.original]
+        same_file = [one for one in (table, *await self.current()) if one.data.original == table.data.original]
         if with_tokens := next((one for one in same_file if one.data.unhidden), None):
             raise Hidden(
                 f"{table.origin.file_name} has hidden values, so the file itself cannot be opened or sent. "
@@ -339,7 +388,7 @@ class Tables:
         sheets, digests = await self._restore(table)
         if table.data.as_read in digests:
             if table.data.unhidden:
-                unhidden = await self._unhidden(listing := await self._listing())
+                unhidden = await self._unhidden(listing := await self._listing(everything=True))
                 await self._hider(listing).apply([one for one in unhidden if one.id == table.id], unhidden)
             return
         later = [one for one in await self._versions_of(table.name) if one.version > table.version]
@@ -351,7 +400,8 @@ class Tables:
         if len(places) != 1 and table.position not in places:
             raise FileLost(f"My stored copy of `{table.name}` is damaged, and I can't rebuild it. Upload it again.")
         sheet = sheets[table.position if table.position in places else places[0]]
-        new = await self.add(table.name, table.origin, sheet.reading, sheet.arrow, table.data.original, table.position)
+        again = NewTable(table.name, sheet.reading, sheet.arrow, table.position, table.issue)
+        [new] = await self.add_all(table.origin, table.data.original, [again])
         raise TableReplaced(table, new)
 
     async def _versions_of(self, name: str) -> list[Table]:

@@ -29,6 +29,8 @@ class PastTurn(Derived):
     """For each person who gave feedback on the answer, whether they found it good."""
     replaces_answers: bool = False
     """It stands in for answers that hiding or unhiding removed."""
+    has_lost_data: bool = False
+    """It stands in for a scheduled post whose version of the data has been thinned out."""
     is_apart: bool = False
     """An outsider asked it, without some of the thread's earlier turns or tables."""
 

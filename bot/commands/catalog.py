@@ -2,6 +2,7 @@
 
 from bot.commands import (
     alerts,
+    collect,
     export,
     forget,
     hide,
@@ -33,7 +34,23 @@ async def _show_help(turn: Turn, _: str) -> Answer:
 
 
 HELP = Command("help", "shows this list.", _show_help)
-_MODULES = tables, links, notes, persona, pins, run, schedule, alerts, report, export, private, hide, forget, stop
+_MODULES = (
+    tables,
+    links,
+    collect,
+    notes,
+    persona,
+    pins,
+    run,
+    schedule,
+    alerts,
+    report,
+    export,
+    private,
+    hide,
+    forget,
+    stop,
+)
 COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP]
 
 

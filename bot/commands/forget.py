@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from itertools import product
 
 from bot.channel.channel import Channel
+from bot.channel.collections import collection_records
 from bot.channel.cut_off import cutting_off
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
-from bot.commands import alerts, hidden_pins, links, notes, persona, pins, reading, schedule
+from bot.commands import alerts, collect, hidden_pins, links, notes, persona, pins, reading, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -87,7 +88,7 @@ async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
     if not is_sure and (others := [table for table in made if table.origin.author != turn.question.author.id]):
         return _ask_before_taking(turn, named, others)
     linked = await link_records(turn.channel).all()
-    made = _made_from(own, await _remove(turn, allowed))
+    made = _made_from(own, gone := await _remove(turn, allowed))
     left = await link_records(turn.channel).all()
     unlinked = [f"link {link.name}" for feed, link in linked.items() if feed not in left]
     labels = list(dict.fromkeys([*_labels(allowed, items), *unlinked]))
@@ -95,14 +96,17 @@ async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
     text += ", and what I remembered of the answers that drew on it." if found[0].kind in ("table", "link") else "."
     if made:
         text += f" What was made from it went too: {_listed(turn, made)}."
+    if shrunk := [table for table in gone if table.is_collection and table not in own]:
+        text += f" Its rows have left {_listed(turn, shrunk)}."
     if len(allowed) < len(found):
         text += " What other people added under that name stays; they or an admin can remove it."
     return Answer(text=text, changes=tuple(f"removed {one}" for one in (*labels, *(f"table {t.key}" for t in made))))
 
 
 def _made_from(named: Sequence[Table], going: Sequence[Table]) -> list[Table]:
+    """The tables that go with the named ones. A collection only loses rows."""
     ids = {table.id for table in named}
-    return [table for table in going if table.id not in ids and not table.is_grid]
+    return [table for table in going if table.id not in ids and not (table.is_grid or table.is_collection)]
 
 
 def _listed(turn: Turn, tables: Sequence[Table]) -> str:
@@ -124,6 +128,7 @@ def _ask_before_taking(turn: Turn, named: str, others: Sequence[Table]) -> Answe
 async def _remove(turn: Turn, items: Sequence[Item]) -> list[Table]:
     """Returns the tables that went."""
     tables = [item.remove for item in items if isinstance(item.remove, Table)]
+    await collection_records(turn.channel).delete(*{table.name for table in tables if table.is_collection})
     gone = await forget_tables(turn.services, turn.channel, tables)
     for item in items:
         if not isinstance(item.remove, Table):
@@ -171,7 +176,7 @@ async def _items(channel: Channel) -> list[Item]:
 
 async def _other_items(channel: Channel) -> list[Item]:
     """All that a channel stores besides its tables and threads."""
-    modules = notes, persona, pins, reading, schedule, alerts, links, hidden_pins
+    modules = notes, persona, pins, reading, schedule, alerts, links, collect, hidden_pins
     return [item for module in modules for item in await module.items(channel)]
 
 

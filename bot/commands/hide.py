@@ -111,7 +111,11 @@ async def unhide(turn: Turn, text: str) -> Answer:
 def _owners(name: str, tables: Sequence[Table], hiding: Hiding) -> set[str]:
     """Who brought the column into the channel. Uploading another file with it must not give anyone the right."""
     key = column_key(name)
-    holders = [one for one in tables if one.origin.kind != "saved" and key in (column_key(c.name) for c in one.columns)]
+    holders = [
+        one
+        for one in tables
+        if one.origin.kind not in ("saved", "collection") and key in (column_key(c.name) for c in one.columns)
+    ]
     return {table.origin.author for table in holders} or {one.author for one in [hiding.covering(name)] if one}
 
 

@@ -10,6 +10,7 @@ from bot.channel.channel import Channel
 from bot.channel.links import link_records
 from bot.commands.command import Command, Item
 from bot.errors import ThreadsheetError
+from bot.following.updating import update_collections
 from bot.messages import Answer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -50,10 +51,10 @@ async def link(turn: Turn, text: str) -> Answer:
 
 
 async def refresh(turn: Turn, name: str) -> Answer:
-    before = await turn.channel.tables.all()
+    before = await turn.channel.tables.current()
     turn.replies.show_progress("Fetching")
     outcomes = await _fetch_for_thread(turn, await _feeds_named(turn, name))
-    lines, stored = [], await turn.channel.tables.all()
+    lines, stored = [], await turn.channel.tables.current()
     for feed, error in outcomes.failures.items():
         last = before.latest_fetches.get(feed)
         lines.append(f"- {error}" + (f" I still have the version {last[0].arrival}." if last else ""))
@@ -66,6 +67,7 @@ async def refresh(turn: Turn, name: str) -> Answer:
             ]
         else:
             lines.append(f"- `{Feed.of(tables[0]).name}` has not changed since it was {tables[0].arrival}.")
+    lines += [f"- {markdown.escape(for_people(line))}" for line in await update_collections(turn)]
     if turn.cells and turn.fetched:
         turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
     await _drop_old(turn)

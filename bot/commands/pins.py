@@ -114,7 +114,13 @@ def _needs(one: Input) -> str:
         return f"its query on {markdown.code(one.query.source)}, which each run sends again"
     file = markdown.escape(one.file_name + (f", sheet {one.sheet}" if one.sheet else ""))
     columns = f", with {', '.join(map(markdown.code, list(one.needs)[:20]))}" if one.needs else ""
-    return f"the link {file}{columns}, which each run fetches again" if one.feed else f"a table like {file}{columns}"
+    if one.is_saved:
+        return f"the table {markdown.code(one.name)}{columns}"
+    return (
+        f"the link {file}{columns}, which each run fetches again"
+        if one.feed
+        else f"the newest issue of {file}{columns}"
+    )
 
 
 def _other_tools(answered: PastTurn) -> list[Notice]:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import replace
 
-from bot.commands import forget, hide, reading
+from bot.commands import collect, forget, hide, reading
 from bot.commands.catalog import COMMANDS, find_command
 from bot.commands.command import Command
 from bot.commands.pins import pin_answer
@@ -23,6 +23,9 @@ MAX_PROPOSALS, MAX_LENGTH = 4, 400
 _NEVER = {"unhide", "stop", "private"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
+_FOR_MODEL = {
+    "collect": "collect: TABLE as NAME by KEY_COLUMN (always, for a running total or a history over repeated uploads)"
+}
 _ADDRESS = re.compile(r"https?://[^\s<>|]+")
 
 
@@ -31,10 +34,12 @@ def command_forms(turn: Turn) -> str:
     is_of_use = {
         "refresh": any(table.feed for table in turn.scope.values()),
         "hide": bool(turn.scope),
+        "collect": bool(turn.scope),
+        "add": len(turn.scope) > 2,
         "link": bool(_addresses(turn)),
     }
     told = [command for command in COMMANDS if command.word not in _NEVER and is_of_use.get(command.word, True)]
-    return "; ".join([*(command.usage for command in told), reading.READING])
+    return "; ".join([*(_FOR_MODEL.get(command.word, command.usage) for command in told), reading.READING])
 
 
 def _addresses(turn: Turn) -> set[str]:
@@ -79,6 +84,10 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
     elif command.word == "link":
         if argument.split()[0].strip("<>") not in _addresses(turn):
             raise Refused("Offer only an address that was given in a question here.")
+    elif command.word == "collect":
+        await collect.collection_asked_for(turn, argument)
+    elif command.word == "add":
+        await collect.issue_asked_for(turn, argument)
     elif command.word == "hide":
         await hide.columns_to_hide(turn, argument)
     elif command.word == _PIN:

@@ -29,7 +29,9 @@ async def _just_uploaded(turn: Turn) -> list[Table]:
     before = turn.thread.turns[-1].question if turn.thread.turns else None
     if not before or before.text or all(file.link for file in before.files):
         return []
-    since = [table for table in await turn.channel.tables.all() if table.origin.at >= before.asked_at]
+    since = [
+        one for one in await turn.channel.tables.current() if one.origin.at >= before.asked_at and not one.is_saved
+    ]
     if not since:
         raise ThreadsheetError("I have no table from the file that was just posted, so I ran nothing. Attach another.")
     posts = {before.id, *(file.post_id for file in before.files)}
@@ -41,9 +43,14 @@ def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
     for table in reversed(tables):
         ways = *variables_of(table), f"{table.name}_v{table.version}", table.origin.file_name, table.id
         if key_of(name) in map(key_of, ways):
-            return [other for other in tables if other.origin.post_id == table.origin.post_id]
+            return [other for other in tables if other.origin.id == table.origin.id or _is_posted_with(other, table)]
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
 
 
-_SUMMARY = "runs a pin on the attached file, or the newest that fits, with no model."
+def _is_posted_with(other: Table, table: Table) -> bool:
+    """Every fetch of a link has the post that brought it."""
+    return other.origin.kind == table.origin.kind == "upload" and other.origin.post_id == table.origin.post_id
+
+
+_SUMMARY = "runs a pin on the attached file, or on its export's newest, with no model."
 COMMANDS = [Command("run: NAME", _SUMMARY, run_pin, takes_files=True)]

@@ -98,7 +98,7 @@ def neutralise_text(data: bytes) -> bytes:
     )
     text = data.decode(encoding, errors="surrogateescape")
     separator = max(",;\t|", key=text.partition("\n")[0].count)
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(2**30)
     rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
     safe = [list(map(_as_text, row)) if _MAY_START_ONE.search("\t".join(["", *row])) else row for row in rows]
     if safe == rows:

@@ -159,10 +159,6 @@ class NoticeKind(_Described):
     CONTRADICTING_CELLS = _warning(
         "I left {columns} as text, since its cells are written in ways that contradict each other."
     )
-    TEXT_AS_BEFORE = _warning(
-        "I left {columns} as text, as it was in this channel's earlier file.",
-        'To have it as lengths of time, say "read {column} as numbers".',
-    )
     ROUNDED = _warning("Numbers in {columns} are rounded to about {0} digits.")
     BAD_CELLS = _warning("What is not {0} in {columns} counts as missing ({examples}).")
     ERRORS = _warning("Errors in {columns} count as missing ({examples}).")
@@ -243,6 +239,34 @@ class NoticeKind(_Described):
         "I don't read posts from before the last removal in this channel. If you mean one, quote it."
     )
     POSTS_UNSAFE = _warning("I left out the earlier posts, which the guard found unsafe ({0}).")
+
+    # Exports, collections and saved tables.
+    NEXT_ISSUE = _warning("{0} is the next issue after {1}, so pins on that export now read it.")
+    EARLIER_ISSUE = _warning("{0} is an earlier issue of its export. The newest is still {1}.")
+    OTHER_EXPORT = _warning("{0} is named like {1} but has other columns, so it is not the next issue of that export.")
+    TEXT_AS_BEFORE = _warning(
+        "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'
+    )
+    READ_AS_BEFORE = _detail("As this export's earlier issues showed: {0}.")
+    READ_UNLIKE_BEFORE = _warning("This issue can only be read with {0}, unlike the one before it.")
+    TYPE_CHANGED = _warning("The issue before had another kind of value in {columns}.")
+    UNIT_CHANGED = _doubt("Numbers in {columns} are now in {0}, and were in {1} in the issue before.")
+    COLUMN_RENAMED = _warning("I read the column {names} as {columns}, which is its name in the issue before.")
+    COLLECTED = _warning("Into {table}, from {0}: {1} added, {2} changed and {3} repeated. It has {count:row}.{4}")
+    COLLECTED_ANEW = _warning("I put {table} together again, from the {0} that it now has. It has {count:row}.")
+    COLLECTION_STUCK = _doubt("{table} lacks {0}, which I could not add. To see why, say “collect: {1} as {table}”.")
+    NOT_COLLECTED = _doubt("I did not add {0} to {table}. {1}")
+    KEY_REPEATED = _warning("Several rows of {0} have the same {columns}, and I kept them all.")
+    COLUMN_ADDED = _warning("The earlier files have no column {columns}, so it is empty in their rows.")
+    COLUMN_DROPPED = _doubt("There is no column {columns}, so it is empty in those rows.")
+    COLLECTED_AS_TEXT = _doubt("The files hold different kinds of value in {columns}, so it is text here.")
+    HISTORY_STARTS = _warning("Older files have expired, so the history in {table} now starts with {0}.")
+    MADE_AGAIN = _warning("I made {table} again from {facts}, with the code that it was saved with.")
+    NOT_MADE_AGAIN = _doubt("{table} still has the rows of an older file. I could not make it again from {0}: {1}")
+    SOURCE_MOVED_ON = _warning("This version of {table} was made before {facts} came, and has none of that data.")
+    DATA_THINNED = _warning(
+        "I no longer have the hourly data behind the post above, or its variables. This answer uses the newest."
+    )
 
     # Hiding and private answers.
     HIDDEN = _warning(
@@ -352,9 +376,8 @@ class NoticeKind(_Described):
         "The code opens the uploaded file itself, so each file must have the first one's format and layout."
     )
     FILE_UNUSED = _warning("I didn't use {0}.")
-    PASSED_OVER = _warning("I passed over the newer {0}, {1}.")
-    MISFIT_PASSED_OVER = _warning("I passed over the newer {0}, {1}: {2}.")
-    MORE_PASSED_OVER = _warning("I passed over {count} more newer files.")
+    ISSUES_COMPARED = _warning("It read {facts}, and none of the export's other issues.")
+    PASSED_OVER = _warning("I passed over the newer {0}, {1}, which has other columns.")
     VALUE_GONE = _warning(
         "The code filters on what {0} no longer has: “{value[0]}” in {column}.",
         bare="The code filters on a value that {0} no longer has in {column}.",

@@ -3,20 +3,20 @@
 import hashlib
 import re
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from bot.channel.channel import Channel
+from bot.channel.scope import Versions
 from bot.channel.tables import REVISION, revisions_of
 from bot.errors import ThreadsheetError
 from bot.messages import Author, Check, Place, Question
-from bot.pins.matching import DoesNotFit, choose_tables
+from bot.pins.matching import DoesNotFit, choose_tables, exports_read
 from bot.pins.pin import Pin, key_of, pin_records
 from bot.record import Record
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.store.records import Records
-from bot.tables.table import Table
 
 _WATCHED = "alerts/watched"
 """By channel, the revision of its tables that its alerts were last held against."""
@@ -118,13 +118,15 @@ def looking_again(channel: Channel) -> Entry:
     return Entry(_WATCHED, channel.key, uuid.uuid4().hex)
 
 
-def tables_fingerprint(pin: Pin, stored: Sequence[Table]) -> str:
+def tables_fingerprint(pin: Pin, stored: Versions) -> str:
     """It also changes with a new table that the pin cannot run on, with a hidden column, and with the pin's code."""
     try:
         choice = choose_tables(pin, stored)
         parts = [*(table.id + table.data.arrow for table in choice.tables), *(one.contents for one in choice.notices)]
     except DoesNotFit as error:
         parts = [str(error)]
+    behind = sorted(exports_read(pin, stored) - pin.series.keys())
+    parts += [table.id for export in behind for table in stored.by_export.get(export, ())]
     return digest_of(*parts, *(cell.code for cell in pin.cells))
 
 
@@ -151,7 +153,7 @@ async def check_new_versions(services: Services, ask: Callable[[Question], Await
             continue
         channel = services.channel(key)
         alerts = [alert for alert in (await alert_records(channel).all()).values() if alert.is_posted]
-        pins, stored = await pin_records(channel).all(), await channel.tables.all()
+        pins, stored = await pin_records(channel).all(), await channel.tables.current()
         for alert in alerts:
             if (pin := pins.get(key_of(alert.pin))) and tables_fingerprint(pin, stored) != alert.tables:
                 await ask(check_of(alert, f"version-{digest_of(revision, seen)}", now, is_for_a_version=True))

@@ -12,8 +12,7 @@ from bot.messages import Answer, Check
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.alerts import Alert, Line, State, alert_records, digest_of, tables_fingerprint
-from bot.pins.fetching import NotFetched, fetch_inputs
-from bot.pins.fit import is_candidate, misfits, resembles
+from bot.pins.fetching import NotFetched, fetch_inputs, follow_inputs
 from bot.pins.matching import DoesNotFit
 from bot.pins.pin import Pin, key_of, pin_records
 from bot.pins.readings import Reading, read_against
@@ -75,7 +74,7 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
 
 async def _expired_links(channel: Channel, pin: Pin) -> list[str]:
     """Retention takes a link's table and keeps the link."""
-    fetched = (await channel.tables.all()).latest_fetches
+    fetched = (await channel.tables.current()).latest_fetches
     return [one.feed for one in pin.inputs if one.feed and not one.query and one.feed not in fetched]
 
 
@@ -99,12 +98,12 @@ async def check_pin(turn: Turn, pin: Pin, line: Line, only: Collection[str] | No
         async with asyncio.timeout_at(turn.clock.deadline - _SECONDS_TO_SPARE):
             try:
                 await fetch_inputs(turn, pin, (), only)
+                await follow_inputs(turn, pin)
             finally:
-                tables = tables_fingerprint(pin, stored := await turn.channel.tables.all())
+                tables = tables_fingerprint(pin, await turn.channel.tables.current())
             run = await run_on_stored(turn, pin, ())
             if not run.steps[-1].ok:
                 raise ThreadsheetError(f"Its code failed. {markdown.code(f'run: {pin.name}')} shows how.")
-            _require_newest(pin, run.tables, stored)
             return Checked(tables, run, read_against(line, run.shown[-1]), warnings=_warnings(run))
     except (StoreUnavailable, Overtaken):
         raise
@@ -116,7 +115,11 @@ async def check_pin(turn: Turn, pin: Pin, line: Line, only: Collection[str] | No
 
 def _warnings(run: PinRun) -> list[Notice]:
     """Those that `run:` would show, less what every run says, and a table's ordinary growth."""
-    own = (notice for notice in run.notices if notice not in run.pin.cautions and notice.kind != NoticeKind.ROWS_GREW)
+    own = (
+        notice
+        for notice in run.notices
+        if notice not in run.pin.cautions and notice.kind not in (NoticeKind.ROWS_GREW, NoticeKind.ISSUES_COMPARED)
+    )
     readings = reading_notices((), run.tables, Thread("", ()), run.steps, is_card=False)
     hidden = (
         Notice(NoticeKind.TESTS_HIDDEN, tables=[table.name], columns=[column.name])
@@ -145,13 +148,3 @@ def _subjects(warnings: Sequence[Notice], tables: Sequence[Table]) -> frozenset[
 
 def _same_column(one: str, other: str) -> bool:
     return one.split(" ", 2)[::2] == other.split(" ", 2)[::2]
-
-
-def _require_newest(pin: Pin, tables: Sequence[Table], stored: Sequence[Table]) -> None:
-    """A run may fall back on last week's file and say so. An alert that did would keep silent about this week's."""
-    for wanted, chosen in zip(pin.inputs, tables, strict=True):
-        alike = [table for table in stored if is_candidate(wanted, table) and resembles(wanted, table)]
-        newest = max((table.origin.at for table in alike), default=0)
-        faults = [(table, misfits(wanted, table)) for table in alike if table.origin.at == newest > chosen.origin.at]
-        if faults and all(own for _, own in faults):
-            raise DoesNotFit(pin, f"In the newer {markdown.code(faults[0][0].label)}, {'; '.join(faults[0][1])}.")

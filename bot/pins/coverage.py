@@ -29,9 +29,8 @@ class DataEnds(DoesNotFit):
         )
 
 
-def probe_of(pin: Pin) -> str:
+def probe_of(codes: Sequence[str]) -> str:
     """The cell whose output `require_period_in_tables` reads. Empty if there is nothing to find out."""
-    codes = [cell.code for cell in pin.cells]
     return probe_for(codes) if any(map(uses_today, codes)) else ""
 
 

@@ -1,13 +1,14 @@
 """Fetches a pin's links and queries again before it runs. It never runs on what an earlier fetch left."""
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from bot.channel.scope import Versions
+from bot.following.updating import followed, lag_notices, update_collections
 from bot.messages import Step
-from bot.pins.fit import misfits
-from bot.pins.matching import DoesNotFit, choose_tables
+from bot.notices.kinds import NoticeKind
+from bot.notices.wording import for_people
+from bot.pins.matching import DoesNotFit, exports_read
 from bot.pins.pin import Pin, key_of
 from bot.pins.schedules import REPORT, schedule_records
 from bot.runtime.turn_state import Turn
@@ -43,24 +44,33 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
         if outcomes.failures:
             raise NotFetched(pin, outcomes.failures)
 
-    # An attached file may take a link's place, and a link may be the newest table that fits.
+    # An attached file may take a link's place.
     own = [Feed(one.feed, one.query, one.columns) for one in pin.inputs if one.query or (one.feed and not attached)]
-    await fetch(own)
-    chosen: Sequence[Table] = ()
-    with suppress(DoesNotFit):
-        chosen = choose_tables(pin, await turn.channel.tables.all(), attached).tables
-    done = {"", *(feed.key for feed in own), *(table.feed for table in attached)}
-    await fetch(Feed.of(table) for table in chosen if table.feed not in done)
+    stored = await turn.channel.tables.current()
+    done = {"", *(one.feed for one in pin.inputs), *(table.feed for table in attached)}
+    behind = (stored.by_export[export][-1] for export in exports_read(pin, stored) if export in stored.by_export)
+    await fetch([*own, *(Feed.of(table) for table in behind if table.feed not in done)])
+
+
+async def follow_inputs(turn: Turn, pin: Pin) -> None:
+    """Brings the pin's collections and saved tables up to date. Raises DoesNotFit if one of them stays behind."""
+    if not any(one.is_saved and not one.feed for one in pin.inputs):
+        return
+    turn.notices.extend(await update_collections(turn))
+    for export in pin.series:
+        for table in (await turn.channel.tables.current()).by_export.get(export, [])[-1:]:
+            if table.is_renewed and (lags := await lag_notices(turn.channel, [await followed(turn, table)])):
+                failed = [one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN]
+                if failed or lags[0].kind == NoticeKind.COLLECTION_STUCK:
+                    raise DoesNotFit(pin, markdown.escape(for_people((failed or lags)[0])))
 
 
 def require_last_fetches(pin: Pin, tables: Sequence[Table], attached: Sequence[Table], stored: Versions) -> None:
-    """An older upload may stand in for one that does not fit. An older fetch would pass for today's data."""
-    newest = {(table.feed, table.name): (wanted, table) for wanted, table in zip(pin.inputs, tables, strict=True)}
-    for wanted, table in newest.values():
-        if table.feed and table not in attached and table not in (last := stored.latest_fetches[table.feed]):
-            now = next((one for one in last if one.name == table.name), None)
-            why = "; ".join(misfits(wanted, now)) if now else f"the sheet {markdown.code(table.sheet or '')} is gone"
-            raise DoesNotFit(pin, f"{markdown.code(table.label)} has changed: {why or 'it no longer fits'}.")
+    """A sheet that a linked workbook no longer has would pass for today's data."""
+    for table in {one.export: one for one in tables}.values():
+        if table.feed and table not in attached and table not in stored.latest_fetches[table.feed]:
+            gone = f"the sheet {markdown.code(table.sheet or '')} is gone"
+            raise DoesNotFit(pin, f"{markdown.code(table.label)} has changed: {gone}.")
 
 
 def query_steps(tables: Sequence[Table]) -> list[Step]:

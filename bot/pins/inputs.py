@@ -11,7 +11,7 @@ from bot.messages import Cell
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.filters import filters_in
-from bot.pins.fit import issue_order, table_of_grid
+from bot.pins.fit import table_of_grid
 from bot.pins.pin import Input, PinnedCell
 from bot.tables.table import Queried, Table
 
@@ -30,7 +30,7 @@ def find_inputs(stored: Sequence[Table], cells: Sequence[Cell]) -> tuple[list[Ta
     behind = {table.id: table_of_grid(table, stored) or table for table in stored if table.id in ids}
     if len(behind) < len(ids):
         raise TableGone("A table that this answer used has been removed. Upload it, and ask again.")
-    tables = sorted({table.id: table for table in behind.values()}.values(), key=issue_order)
+    tables = sorted({table.id: table for table in behind.values()}.values(), key=lambda table: table.order)
     return tables, {table_id: Slot(tables.index(table), table.id != table_id) for table_id, table in behind.items()}
 
 
@@ -44,9 +44,9 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
     needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
     return Input(
         name=table.name,
+        export=table.export,
         file_name=table.origin.file_name,
         sheet=table.sheet,
-        position=table.position,
         upload=[other.origin.id for other in tables].index(table.origin.id),
         rows=table.rows,
         columns={column.name: column.type for column in table.columns},
@@ -59,7 +59,7 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
 
 
 def input_cautions(tables: Sequence[Table], cells: Sequence[PinnedCell]) -> list[Notice]:
-    saved = [table.name for table in tables if table.is_saved and not table.feed]
+    saved = [table.name for table in tables if table.is_saved and not table.is_renewed]
     cautions = [Notice(NoticeKind.READS_SAVED_TABLE, tables=[name]) for name in saved]
     if any(cell.grids for cell in cells):
         cautions.append(Notice(NoticeKind.READS_CELLS))

@@ -1,21 +1,17 @@
-"""Chooses the tables that a pin runs on."""
+"""Chooses the tables that a pin runs on: the newest issues of its own exports, or the files that it is given."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.channel.scope import Versions
 from bot.errors import ThreadsheetError
+from bot.following.updating import exports_behind
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.pins.fit import family, is_candidate, issue_order, likeness, misfits, overlap, resembles, table_of_grid
+from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
 from bot.tables.table import Table
 from bot.text import markdown
-
-_NAMED = 3
-
-Series = list[Input]
-"""Inputs that are issues of one export, oldest first, such as the two weeks of a comparison. Most have just one."""
 
 
 class DoesNotFit(ThreadsheetError):
@@ -31,125 +27,111 @@ class Choice:
     notices: tuple[Notice, ...]
 
 
-def choose_tables(pin: Pin, stored: Sequence[Table], attached: Sequence[Table] = ()) -> Choice:
-    """Takes the attached tables, and the newest stored ones that fit for whatever those are not meant to replace."""
-    all_series = _series_of(pin.inputs)
-    last_readings = {(table.origin.id, table.name): table for table in stored if not table_of_grid(table, stored)}
-    others = [table for table in last_readings.values() if table.origin.id not in {new.origin.id for new in attached}]
-    offered = _without_side_sheets(pin, [table for table in attached if not table_of_grid(table, stored)])
-    given = [[table for table in offered if _is_meant(table, series, all_series)] for series in all_series]
+def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) -> Choice:
+    """Raises DoesNotFit if the newest issue does not fit. An older one never answers in its place."""
+    behind = exports_read(pin, stored)
+    given = _given(pin, [table for table in attached if not table.is_grid], behind, stored)
     # The sheets of a workbook belong together, so a new one must bring all of them.
-    replaced = {series[-1].upload for series, own in zip(all_series, given, strict=True) if any(t.sheet for t in own)}
-    chosen: dict[int, Table] = {}
+    replaced = {one.upload for one in pin.inputs if any(table.sheet for table in given[one.export])}
+    chosen: dict[str, list[Table]] = {}
     notices: list[Notice] = []
-    for series, own in zip(all_series, given, strict=True):
-        wanted = series[-1]
+    for export, series in pin.series.items():
+        wanted, own = series[-1], given[export]
         if not own and wanted.upload in replaced:
             raise DoesNotFit(pin, f"The new file has nothing in place of {_named(wanted)}.")
-        until = max((table.origin.at for table in own), default=math.inf)
-        meant = [table for table in others if is_candidate(wanted, table) and _is_meant(table, series, all_series)]
-        rivals = [table for table in meant if table.origin.at <= until]
-        # A few common column names, or none, say too little about which table is meant.
-        is_choosy = len(pin.inputs) > 1 or not wanted.needs
-        older = _fitting(wanted, [table for table in rivals if not is_choosy or resembles(wanted, table)])
-        tables = _fill(pin, series, [*older, *_attached(pin, series, own)], rivals)
-        chosen |= {id(one): table for one, table in zip(series, tables, strict=True)}
-        later = [table for table in meant if table.origin.at > until and resembles(wanted, table)]
-        notices += _passed_over(wanted, later if own else rivals, tables)
-    tables = [chosen[id(one)] for one in pin.inputs]
+        issues = _distinct([*stored.by_export.get(export, ()), *own], own)
+        chosen[export] = _window(pin, series, issues, own)
+        for table in chosen[export]:
+            if faults := misfits(wanted, table):
+                raise DoesNotFit(pin, f"In {_named(table)}, {'; '.join(faults)}.")
+        notices += [] if own else _passed_over(pin, chosen[export][-1], stored)
+        if 1 < len(series) < len(issues):
+            notices.append(Notice(NoticeKind.ISSUES_COMPARED, [table.label for table in chosen[export]]))
+    tables = [chosen[one.export].pop(0) for one in pin.inputs]
     _require_distinct(pin, tables)
-    used = {table.origin.id for table in tables}
-    notices += [
-        Notice(NoticeKind.FILE_UNUSED, [table.origin.file_name]) for table in attached if table.origin.id not in used
-    ]
+    used = {table.origin.id for table in (*tables, *(one for one in attached if one.export in behind - {*chosen}))}
+    notices += [Notice(NoticeKind.FILE_UNUSED, [one.label]) for one in attached if one.origin.id not in used]
     return Choice(tuple(tables), tuple(dict.fromkeys(notices)))
 
 
-def _without_side_sheets(pin: Pin, attached: Sequence[Table]) -> list[Table]:
-    """The attached tables, less a workbook's cover or notes, which are not meant to replace anything."""
-    alike = [table for table in attached if any(resembles(one, table) for one in pin.inputs)]
-    files = {table.origin.id for table in alike}
-    return [table for table in attached if table in alike or table.origin.id not in files]
+def exports_read(pin: Pin, stored: Versions) -> set[str]:
+    """The pin's own exports, and those that its collections and saved tables follow."""
+    newest = (stored.by_export[export][-1] for export in pin.series if export in stored.by_export)
+    return set(pin.series).union(*(exports_behind(table, stored) for table in newest))
 
 
-def _series_of(inputs: Sequence[Input]) -> list[Series]:
-    all_series: list[Series] = []
-    for one in inputs:
-        if series := next((series for series in all_series if _is_next_issue(series[-1], one)), None):
-            series.append(one)
-        else:
-            all_series.append([one])
-    return all_series
+def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versions) -> dict[str, list[Table]]:
+    """For each of the pin's exports, the attached tables that take its place."""
+    given = {export: [table for table in attached if table.export == export] for export in pin.series}
+    known = {table.origin.id for table in attached if table.export in behind}
+    others = [table for table in attached if table.export not in behind]
+    for export, series in pin.series.items():
+        wanted, newest = series[-1], stored.by_export.get(export, [])[-1:]
+        if given[export] or wanted.query or any(table.is_saved and table.is_renewed for table in newest):
+            continue
+        # Of a file that the pin knows, another sheet can only stand in for one of the same workbook.
+        free = [one for one in others if one.origin.id not in known or wanted.sheet]
+        alike = [one for one in free if resembles(wanted, one)]
+        alike = alike or [one for one in free if (wanted.needs or not pin.inputs[1:]) and not misfits(wanted, one)]
+        alike = [one for one in alike if one.sheet == wanted.sheet] or alike
+        given[export] = list({one.origin.id: one for one in reversed(alike)}.values())[::-1]
+    if attached and not known and not any(given.values()):
+        wanted = next((one for one in pin.inputs if resembles(one, attached[0])), pin.inputs[0])
+        why = "; ".join(misfits(wanted, attached[0])) or f"nothing takes the place of {_named(wanted)}"
+        join = f" If it is the next issue, say {markdown.code(f'add: {attached[0].name} to {wanted.name}')}."
+        raise DoesNotFit(pin, f"In {_named(attached[0])}, {why}.{join if wanted.is_saved and not wanted.query else ''}")
+    return given
 
 
-def _is_next_issue(old: Input, new: Input) -> bool:
-    is_family = family(old.file_name) == family(new.file_name) and old.position == new.position
-    if old.feed or new.feed:
-        return (old.feed, old.name) == (new.feed, new.name)
-    return old.name == new.name or (is_family and overlap(old.columns, new.columns) >= 0.5)
+def _distinct(issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
+    """Oldest first. A file that came twice is one issue, and so is a period that was sent again with corrections."""
+    issues = sorted(issues, key=lambda one: (one.export != issues[0].export, one.order))
+    for identity in _period, lambda one: one.data.arrow:
+        last = {identity(table): table.id for table in (*issues, *own)}
+        issues = list({table.id: table for table in issues if last[identity(table)] == table.id}.values())
+    return issues
 
 
-def _is_meant(table: Table, series: Series, all_series: list[Series]) -> bool:
-    if series[-1].query or (series[-1].feed and is_candidate(series[-1], table)):
-        return is_candidate(series[-1], table)
-    rivals = (other[-1] for other in all_series if not other[-1].query)
-    return likeness(series[-1], table) == max(likeness(other, table) for other in rivals)
+def _period(table: Table) -> object:
+    return (table.export, table.issue.period) if table.issue and table.issue.is_dated else table.id
 
 
-def _fitting(wanted: Input, tables: Sequence[Table]) -> list[Table]:
-    """The closest table of each file, oldest first. A file whose like sheet no longer fits gives no other instead."""
-    return [table for table in _closest(wanted, tables) if not misfits(wanted, table)]
+def _window(pin: Pin, series: Sequence[Input], issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
+    """One issue for each input: the newest, or those up to the last that was given."""
+    wanted, size = series[-1], len(series)
+    if not issues:
+        raise DoesNotFit(pin, f"There is no issue of {_named(wanted)} here. Attach one.")
+    if len(issues) < size:
+        raise DoesNotFit(pin, f"It compares {size} issues of {_named(wanted)}, and there are fewer here.")
+    if 1 < size < len(issues) and pin.stacks_issues:
+        command = markdown.code(f"collect: {issues[-1].name} as history")
+        raise DoesNotFit(
+            pin, f"It stacks {size} files, and there are {len(issues)}. Say {command}, ask about that, and pin it."
+        )
+    if len(given := [table for table in issues if table in own]) >= size:
+        return given[-size:]
+    end = issues.index(given[-1]) + 1 if given else len(issues)
+    return list(issues[max(0, end - size) :][:size])
 
 
-def _closest(wanted: Input, tables: Sequence[Table]) -> list[Table]:
-    ranked = sorted(
-        tables, key=lambda one: (likeness(wanted, one), not misfits(wanted, one), -abs(one.position - wanted.position))
-    )
-    by_file = {table.origin.id: table for table in ranked}
-    return sorted(by_file.values(), key=issue_order)
-
-
-def _attached(pin: Pin, series: Series, own: Sequence[Table]) -> list[Table]:
-    wanted = series[-1]
-    closest = sorted(_closest(wanted, own), key=lambda table: likeness(wanted, table))[-len(series) :]
-    if broken := [table for table in closest if misfits(wanted, table)]:
-        raise DoesNotFit(pin, _why_not(wanted, broken))
-    return _fitting(wanted, closest)
-
-
-def _fill(pin: Pin, series: Series, fitting: list[Table], rivals: Sequence[Table]) -> list[Table]:
-    """One table for each input of a series: those of the same names, or else the last of `fitting`."""
-    if not fitting:
-        why = f"The closest is {_why_not(series[-1], rivals)}" if rivals else "Attach one."
-        raise DoesNotFit(pin, f"No table here can stand in for {_named(series[-1])}. {why}")
-    names, by_name = [one.name for one in series], {table.name: table for table in fitting}
-    if len(set(names)) == len(names) and fitting[-1].name in names and by_name.keys() >= set(names):
-        return [by_name[name] for name in names]
-    # The same file, uploaded twice, is one issue.
-    last_places = {table.data.arrow: index for index, table in enumerate(fitting)}
-    issues = [fitting[index] for index in sorted(last_places.values())]
-    if len(issues) < len(series):
-        raise DoesNotFit(pin, f"It compares {len(series)} tables like {_named(series[-1])}, and there are fewer here.")
-    return issues[-len(series) :]
-
-
-def _why_not(wanted: Input, tables: Sequence[Table]) -> str:
-    closest = max(reversed(_closest(wanted, tables)), key=lambda table: likeness(wanted, table))
-    return f"{_named(closest)}: {'; '.join(misfits(wanted, closest)) or 'it has other columns'}."
-
-
-def _passed_over(wanted: Input, rivals: Sequence[Table], chosen: Sequence[Table]) -> list[Notice]:
-    newer = [table for table in rivals if table.origin.at > max(one.origin.at for one in chosen)]
-    files = _closest(wanted, newer)
-    notices = [
-        Notice(NoticeKind.MISFIT_PASSED_OVER, [table.label, table.arrival, "; ".join(faults)], [table.name])
-        if (faults := misfits(wanted, table))
-        else Notice(NoticeKind.PASSED_OVER, [table.label, table.arrival], [table.name])
-        for table in sorted(files, key=lambda table: likeness(wanted, table))[-_NAMED:]
+def _passed_over(pin: Pin, chosen: Table, stored: Versions) -> Iterator[Notice]:
+    """Looks for a later file of the same name that is no issue of this export. Raises if it only lacks the sheet."""
+    if not chosen.issue or chosen.feed:
+        return
+    named = [one for one in stored if one.issue and one.issue.family == chosen.issue.family and not one.feed]
+    siblings = {one.export for one in named if one.origin.id == chosen.origin.id}
+    later = [one for one in named if one.origin.id != chosen.origin.id and one.export != chosen.export]
+    later = [
+        one
+        for one in later
+        if one.order[:2] > chosen.order[:2] or (one.export not in siblings and one.origin.at > chosen.origin.at)
     ]
-    return (
-        [*notices, Notice(NoticeKind.MORE_PASSED_OVER, count=len(files) - _NAMED)] if len(files) > _NAMED else notices
-    )
+    if same := [one for one in later if one.export in siblings]:
+        raise DoesNotFit(pin, f"The newer {markdown.code(same[-1].label)} has nothing in place of {_named(chosen)}.")
+    # Two systems may both call their file `export.csv`. Once the other has a history of its own, that is plain.
+    whole = {one.origin.id for one in named if one.export == chosen.export}
+    if new := [one for one in later if one.origin.id not in whole and len(stored.by_export.get(one.export, ())) == 1]:
+        yield Notice(NoticeKind.PASSED_OVER, [new[-1].label, new[-1].arrival], [chosen.name])
 
 
 def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
@@ -161,5 +143,5 @@ def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
 
 
 def _named(table: Input | Table) -> str:
-    file_name = (table.name if table.query else table.file_name) if isinstance(table, Input) else table.label
+    file_name = (table.name if table.is_saved else table.file_name) if isinstance(table, Input) else table.label
     return markdown.code(file_name) + (f", sheet {markdown.code(table.sheet)}" if table.sheet else "")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from bot.channel.channel import Channel
+from bot.code.tables_in_code import stacks
 from bot.errors import ThreadsheetError
 from bot.messages import Step
 from bot.notices.notice import Notice
@@ -33,9 +34,9 @@ class Input(Record):
     """A table that the code reads, as it was when it was pinned."""
 
     name: str
+    export: str
     file_name: str
     sheet: str | None
-    position: int
     upload: int
     """The same for the inputs that came in one file."""
     rows: int
@@ -79,6 +80,24 @@ class Pin(Derived):
     @property
     def key(self) -> str:
         return key_of(self.name)
+
+    @property
+    def series(self) -> dict[str, list[Input]]:
+        """The inputs of each export, oldest first. Most have one, and a comparison of two weeks has two."""
+        return {
+            export: [one for one in self.inputs if one.export == export]
+            for export in dict.fromkeys(one.export for one in self.inputs)
+        }
+
+    @property
+    def stacks_issues(self) -> bool:
+        """Whether the code puts several issues of an export under one another, as a running total by hand does."""
+        return any(
+            stacks(cell.code, [name for name, at in cell.tables.items() if self.inputs[at].export == export])
+            for cell in self.cells
+            for export, series in self.series.items()
+            if series[1:]
+        )
 
 
 def pin_records(channel: Channel) -> Records[Pin]:

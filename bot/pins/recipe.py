@@ -16,7 +16,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
 from bot.pins.pin import Pin, PinnedCell, is_own_code
-from bot.pins.running import run_clean
+from bot.runtime.clean_runs import run_clean
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Run
 from bot.sandbox.wire import without_addresses
@@ -82,6 +82,12 @@ async def make_recipe(
             *input_cautions(tables, cells),
         ),
     )
+    if pin.stacks_issues:
+        command = markdown.code(f"collect: {tables[-1].name} as history")
+        raise Refused(
+            "I didn't pin it: its code stacks several files of one export, and would leave out the oldest when the "
+            f"next comes. Say {command}, ask about that table, and pin the answer."
+        )
     return Recipe(pin, tables, [answered.answer.steps.index(origins[position].step) for position in shown])
 
 

@@ -12,10 +12,11 @@ from bot.notices.notice import Notice
 from bot.pins.changes import show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.drift import drift_notices
-from bot.pins.fetching import fetch_inputs, fetcher_for, query_steps, require_last_fetches
+from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, require_last_fetches
 from bot.pins.figures import day_in_words
 from bot.pins.fit import differences
 from bot.pins.matching import Choice, DoesNotFit, choose_tables
+from bot.pins.offering import other_files
 from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
 from bot.pins.pin import Pin, commit_if_pinned
 from bot.pins.running import run_pin
@@ -40,7 +41,8 @@ async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
         is_hourly = schedule is not None and schedule.timetable.is_hourly
         return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_hourly)
     answer = await show_run(turn, run, is_noted=True)
-    return answer.model_copy(update={"title": pin.name, "text": titled(pin.name, answer.text)})
+    offers = () if attached else other_files(pin, run.tables, await turn.channel.tables.current())
+    return answer.model_copy(update={"title": pin.name, "text": titled(pin.name, answer.text), "offers": offers})
 
 
 def titled(title: str, text: str) -> str:
@@ -98,7 +100,11 @@ class PinRun:
 
 async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinRun:
     """Runs the pin on what has been fetched, and adds nothing to the turn. Raises DoesNotFit."""
-    channel, stored = turn.channel, await turn.channel.tables.all()
+    await follow_inputs(turn, pin)
+    # Only the last two fetches of a link are among the current versions.
+    needs_older = any(series[2:] and series[0].feed for series in pin.series.values())
+    channel, door = turn.channel, turn.channel.tables
+    stored = await (door.all() if needs_older else door.current(table.id for table in attached))
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
     today = fetcher.settings.day_of(turn.question.asked_at)
     require_last_fetches(pin, choice.tables, attached, stored)
@@ -157,7 +163,7 @@ async def _take_over_thread(turn: Turn, steps: Sequence[Step], tables: Sequence[
     """
     if turn.cells:
         turn.notices.append(Notice(NoticeKind.VARIABLES_TAKEN_OVER))
-    by_id = {table.id: table for table in await turn.channel.tables.all()}
+    by_id = (await turn.channel.tables.current(one for step in steps for one in step.tables)).by_id
     named = {name: by_id[table_id] for step in steps if step.cell for name, table_id in step.cell.tables.items()}
     files = [table for table in tables if not isinstance(table.origin, Queried)]
     turn.scope.update({table.name: table for table in tables} | ({"df": files[-1]} if files else {}) | named)

@@ -1,19 +1,20 @@
 """Runs a pin's cells in a clean sandbox."""
 
-import time
+import re
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 
 from bot.channel.channel import Channel
+from bot.channel.scope import Versions
+from bot.code.tables_in_code import with_names
 from bot.messages import Cell, Step
 from bot.pins.coverage import probe_of, require_period_in_tables
 from bot.pins.pin import Pin
 from bot.runtime.cells import step_of
+from bot.runtime.clean_runs import run_clean
 from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
-from bot.sandbox.sandbox import Hints, Run
 from bot.sources.files import add_grid
 from bot.tables.table import Table
 from bot.text.shortening import clip
@@ -24,11 +25,15 @@ async def _cells_for(
 ) -> list[Cell]:
     gridded = {cell.tables[variable] for cell in pin.cells for variable in cell.grids}
     grids = {index: await add_grid(services, channel, tables[index]) for index in gridded}
+    names = _own_names(pin, tables, await channel.tables.current())
     return [
         Cell(
             id=uuid.uuid4().hex,
-            code=cell.code,
-            tables={name: (grids if name in cell.grids else tables)[index].id for name, index in cell.tables.items()},
+            code=with_names(cell.code, {name: names[name] for name in cell.tables if name in names}),
+            tables={
+                names.get(name, name): (grids if name in cell.grids else tables)[index].id
+                for name, index in cell.tables.items()
+            },
             files={name: tables[index].id for name, index in cell.files.items()},
             today=today,
             seed=pin.seed,
@@ -38,22 +43,20 @@ async def _cells_for(
     ]
 
 
-async def run_clean(
-    services: Services, channel: Channel, cells: Sequence[Cell], shown: Sequence[bool], question: str = ""
-) -> list[tuple[Run, float]]:
-    """Each run with its seconds, up to the first that fails. Only the cells that are shown give charts and files."""
-    sandbox = await services.sandboxes.start()
-    runs = []
-    try:
-        for cell, is_shown in zip(cells, shown, strict=True):
-            started = time.perf_counter()
-            run = await sandbox.run(cell, channel.tables, quiet=not is_shown, hints=Hints(question))
-            runs.append((run if is_shown else replace(run, charts=(), files=()), time.perf_counter() - started))
-            if run.error is not None:
-                break
-    finally:
-        sandbox.close()
-    return runs
+def _own_names(pin: Pin, tables: Sequence[Table], stored: Versions) -> dict[str, str]:
+    """For each variable that names last week's file, this week's. Last week's then stays within reach in the thread."""
+    code = "\n".join(cell.code for cell in pin.cells)
+    bound = {name: tables[at] for cell in pin.cells for name, at in cell.tables.items() if name not in cell.grids}
+    moved = {name: one for name, one in bound.items() if name != "df" and stored.by_variable.get(name, one) != one}
+    names = {
+        name: one.name if stored.by_variable.get(one.name) == one else f"{one.name}_v{one.version}"
+        for name, one in moved.items()
+    }
+    # A query that is built up in a variable, or a column of the same name, would not be renamed rightly.
+    taken = {*re.findall(r"\w+", code)} - names.keys()
+    columns = {column.name for table in tables for column in table.columns}
+    is_safe = taken.isdisjoint(names.values()) and columns.isdisjoint(names) and len({*names.values()}) == len(names)
+    return names if is_safe and not re.search(r"\b(sql|original)\(\s*[^\s\"'f]", code) else {}
 
 
 async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
@@ -63,7 +66,7 @@ async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequen
     """
     channel.standing.use(pin.draws_on)
     cells = await _cells_for(services, channel, pin, tables, today)
-    probe = {"id": uuid.uuid4().hex, "code": probe_of(pin), "tables": {}, "files": {}}
+    probe = {"id": uuid.uuid4().hex, "code": probe_of([cell.code for cell in cells]), "tables": {}, "files": {}}
     probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
     shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]
     runs = await run_clean(services, channel, [*cells, *probes], shown, pin.question)

@@ -1,9 +1,10 @@
 """Hides and unhides columns: changes the channel's tables, and removes the turns that quote what is now hidden."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
@@ -18,6 +19,9 @@ from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.hiding.records import FIGURE
 from bot.tables.table import Reading, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _SETTING = "THREADSHEET_HIDE_PERSONAL"
 
@@ -81,11 +85,25 @@ async def hide_personal(services: Services, channel: Channel, readings: Sequence
 
 async def hide_new_values(services: Services, channel: Channel, added: list[Table]) -> list[Table]:
     """A hidden column may bring values that other tables show under another name. Returns `added`, up to date."""
-    if not any(column.is_hidden for table in added for column in table.columns):
+    if not any([await _has_new_tokens(channel, table) for table in added]):
         return added
     change = await change_hiding(services, channel, lambda hiding: hiding, only_current=True)
     changed = {table.id: table for table in change.plan.after}
     return [changed.get(table.id, table) for table in added]
+
+
+async def _has_new_tokens(channel: Channel, table: Table) -> bool:
+    """Whether a hidden column has a value that it did not have in the version before."""
+    if not (hidden := [column.name for column in table.columns if column.is_hidden]):
+        return False
+    before = (await channel.tables.current()).by_variable.get(f"{table.name}_v{table.version - 1}")
+    if not before or table.is_large or not {*hidden} <= {one.name for one in before.columns if one.is_hidden}:
+        return True
+
+    def tokens(pieces: Iterator["pa.Table"]) -> set[object]:
+        return {token for piece in pieces for column in piece.columns for token in column.unique().to_pylist()}
+
+    return not await channel.tables.scan(table, tokens, hidden) <= await channel.tables.scan(before, tokens, hidden)
 
 
 async def _turns_that_go(plan: HidingPlan, grids: Collection[str], turns: list[PastTurn]) -> list[PastTurn]:

@@ -26,6 +26,7 @@ from bot.settings import Settings
 from bot.tables.table import Table
 
 _UPLOADS_OFFERED = 10
+_VERSION = re.compile(r"\b((\w{1,99})_v(\d{1,9}))\b")
 _FIT_FOR_A_PATH = re.compile(r"[^/\0.][^/\0]*")
 """A file's name becomes a path in the sandbox's folder."""
 
@@ -121,7 +122,8 @@ class Turn:
     async def take_in(self, uploads: Sequence[Table]) -> None:
         """Makes these stored tables the thread's own, and looks at the channel's others anew."""
         self.uploads.extend(uploads)
-        scope = scope_of(await self.channel.tables.all(), self.thread.kept, self.cells, self.uploads)
+        tables = await self.channel.tables.current(self.thread.kept.values())
+        scope = scope_of(tables, self.thread.kept, self.cells, self.uploads)
         self.scope.clear()
         self.scope.update(scope)
 
@@ -132,6 +134,9 @@ class Turn:
 
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
         """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""
+        for variable, name, version in set(_VERSION.findall(code)):
+            if variable not in self.scope and (old := await self.channel.tables.superseded(name, int(version))):
+                self.scope[variable] = old
         earlier, uploads = self.cells, self.files_by_name
         bound = {name: table_id for cell in earlier for name, table_id in cell.tables.items()}
         # A function from an earlier cell may use a table that this one does not name.

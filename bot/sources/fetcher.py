@@ -47,7 +47,7 @@ class Fetcher:
         return Blob.empty(self.settings.open_home())
 
     async def last_fetch(self, feed: str) -> list[Table]:
-        return (await self.channel.tables.all()).latest_fetches.get(feed, [])
+        return (await self.channel.tables.current()).latest_fetches.get(feed, [])
 
     async def origin_fields(self, feed: str, data: Blob) -> dict[str, Any]:
         """Two workers that fetch the same change come to the same id, and so store it once."""

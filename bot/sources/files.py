@@ -1,24 +1,31 @@
 """Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
+from bot.channel.scope import Versions
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
 from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
+from bot.notices.notice import Notice
 from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
-from bot.sources.durations import as_before, clock_columns, with_notices
+from bot.sources.alike import carried_over, compared
 from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.issues import fetched_issue, place_issues
 from bot.tables.names import variable_names
-from bot.tables.table import Origin, Reading, Saved, SheetCells, Table, Upload
+from bot.tables.table import Fetched, Issue, Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
 
 HEAD_ROWS = 5
+_Places = tuple[Sequence[str], Sequence[Issue | None]]
+"""The name of each of a file's tables, and its place in an export."""
 
 
 async def add_file(
@@ -31,38 +38,87 @@ async def add_file(
     said: Choices = NO_CHOICES,
     copy_of: str = "",
     last_fetch: Sequence[Table] = (),
+    notices: Sequence[Notice] = (),
     show_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Table]:
     """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read.
 
     `copy_of` names another file. Where that file's table has the same columns, this one's becomes its next version.
     The tables of a `last_fetch` keep their names. If the file holds just the same, they are returned and none is added.
+    `notices` are what is known of the data from elsewhere.
     """
     data = data if isinstance(data, Blob) else await asyncio.to_thread(Blob.of, data, services.settings.open_home())
-    storing = asyncio.create_task(channel.tables.add_original(data))
+    # Most fetches hold nothing new, so only another file is stored while it is being read.
+    storing = None if last_fetch else asyncio.create_task(channel.tables.add_original(data))
     try:
-        remembered = {key: one.choices for key, one in (await standing_choices(channel).all()).items()}
-        parsed = await _parse(services, origin, data, show_progress, said=said, remembered=remembered)
-        readings = [sheet.reading for sheet in parsed]
-        if clock_columns(readings) and (kept := as_before(readings, await channel.tables.all())) != NO_CHOICES:
-            parsed = await _parse(services, origin, data, show_progress, said=kept.then(said), remembered=remembered)
-            parsed = [with_notices(sheet, kept) for sheet in parsed]
-        if last_fetch and _holds_the_same(parsed, last_fetch):
-            await channel.tables.discard(await storing)
-            return list(last_fetch)
+        stored = await channel.tables.current()
         # A tab that is blank for a while has no table in the last fetch.
-        fetched = [one for one in await channel.tables.all() if one.feed == last_fetch[0].feed] if last_fetch else []
-        names = _names(origin, parsed, {table.name: table for table in fetched if table.name not in taken}, taken)
-        if copy_of:
-            names = _as_next_versions(names, parsed, copy_of, taken, await channel.tables.all())
-        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, names)
+        fetched = {one.name: one for one in stored if last_fetch and one.feed == last_fetch[0].feed}
+
+        def place(parsed: Sequence[Parsed]) -> _Places:
+            names = _names(origin, parsed, {name: one for name, one in fetched.items() if name not in taken}, taken)
+            names = _as_next_versions(names, parsed, copy_of, taken, stored) if copy_of else names
+            return names, _issues(origin, parsed, names, stored)
+
+        parse = partial(_parse, services, origin, data, show_progress)
+        parsed = await _read_alike(channel, origin, parse, said, place, stored)
+        if last_fetch and _holds_the_same(parsed, last_fetch):
+            return list(last_fetch)
+        parsed = [_with_notices(sheet, notices) for sheet in parsed]
+        storing = storing or asyncio.create_task(channel.tables.add_original(data))
+        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, place(parsed))
     except StoreUnavailable:
         raise
     except (ThreadsheetError, asyncio.CancelledError):
-        await channel.tables.discard(await storing)
+        if storing:
+            await channel.tables.discard(await storing)
         raise
     finally:
-        await asyncio.wait([storing])
+        if storing:
+            await asyncio.wait([storing])
+
+
+async def _read_alike(
+    channel: Channel,
+    origin: Origin,
+    parse: Callable[..., Awaitable[list[Parsed]]],
+    said: Choices,
+    place: Callable[[Sequence[Parsed]], _Places],
+    stored: Versions,
+) -> list[Parsed]:
+    """Reads the file. If that left open what its exports have settled, reads it once more with that."""
+
+    def befores(parsed: Sequence[Parsed]) -> list[Table | None]:
+        issues = (stored.by_export.get(issue.export, []) if issue else [] for issue in place(parsed)[1])
+        return [next((one for one in reversed(own) if one.origin.id != origin.id), None) for own in issues]
+
+    standing = await (records := standing_choices(channel)).all()
+    remembered = {key: one.choices for key, one in standing.items()}
+    parsed, carried, told = await parse(said=said, remembered=remembered), NO_CHOICES, NO_CHOICES
+    for sheet, before in zip(parsed, befores(parsed), strict=True):
+        if before:
+            carried = carried.then(await carried_over(channel, sheet, before))
+            if (key := sheet.reading.header_key) and key not in standing and before.header_key in standing:
+                # What a person said goes on to an issue whose header has changed.
+                await records.put(key, standing[before.header_key])
+                told = remembered[key] = remembered[before.header_key]
+    if carried.then(said) != said or told != NO_CHOICES:
+        parsed = await parse(said=carried.then(said), remembered=remembered)
+    return [compared(*pair, carried) for pair in zip(parsed, befores(parsed), strict=True)]
+
+
+def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stored: Versions) -> list[Issue | None]:
+    if isinstance(origin, Upload):
+        known = [table for table in stored if table.origin.id != origin.id]
+        return [*place_issues(origin, [sheet.reading for sheet in parsed], known)]
+    if isinstance(origin, Fetched):
+        last = {table.name: table for table in stored if table.feed == origin.feed}
+        return [fetched_issue(origin, name, last.get(name)) for name in names]
+    return [None] * len(parsed)
+
+
+def _with_notices(sheet: Parsed, notices: Sequence[Notice]) -> Parsed:
+    return replace(sheet, reading=sheet.reading.model_copy(update={"notices": (*sheet.reading.notices, *notices)}))
 
 
 def _holds_the_same(parsed: Sequence[Parsed], tables: Sequence[Table]) -> bool:
@@ -104,16 +160,24 @@ def _columns(reading: Reading) -> set[str]:
 
 async def read_again(services: Services, channel: Channel, table: Table, said: Choices) -> list[Table]:
     """New versions of the tables of this one's file, read from its original bytes. They keep their names."""
-    earlier = {one.name: one for one in await channel.tables.all() if one.origin.id == table.origin.id}
+    stored = await channel.tables.all()
+    earlier = {one.name: one for one in stored if one.origin.id == table.origin.id}
     earlier = {name: one for name, one in earlier.items() if not one.is_grid}
     table = next(iter(earlier.values())) if table.is_grid else table
     header_rows = {sheet: rows for other in earlier.values() for sheet, rows in other.choices.header_rows.items()}
     said = Choices(header_rows=header_rows).then(table.choices).then(said)
-    parsed = await _parse(services, table.origin, await channel.tables.original_to_parse(table), said=said)
+
+    def place(parsed: Sequence[Parsed]) -> _Places:
+        names = _names(table.origin, parsed, earlier, ())
+        # A table that had no other issue may turn out to have some, now that its columns are read rightly.
+        kept = {name: one.issue for name, one in earlier.items() if stored.by_export[one.export][1:]}
+        issues = _issues(table.origin, parsed, names, stored)
+        return names, [kept.get(name, issue) for name, issue in zip(names, issues, strict=True)]
+
+    parse = partial(_parse, services, table.origin, await channel.tables.original_to_parse(table))
+    parsed = await _read_alike(channel, table.origin, parse, said, place, stored)
     _require_hidden_columns(earlier.values(), parsed)
-    return await _add(
-        services, channel, table.origin, table.data.original, parsed, _names(table.origin, parsed, earlier, ())
-    )
+    return await _add(services, channel, table.origin, table.data.original, parsed, place(parsed))
 
 
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:
@@ -134,7 +198,7 @@ async def add_grid(services: Services, channel: Channel, table: Table) -> Table:
         raise UnreadableFile(table.origin.file_name, "it is too large to load as bare cells.")
     origin, data = SheetCells(**table.origin.model_dump(exclude={"kind"})), await channel.tables.original(table)
     parsed = await _parse(services, origin, data, said=table.choices, cells_of=table.sheet or "")
-    [cells] = await _add(services, channel, origin, table.data.original, parsed, [table.grid_name])
+    [cells] = await _add(services, channel, origin, table.data.original, parsed, ([table.grid_name], [table.issue]))
     return cells
 
 
@@ -147,10 +211,10 @@ async def _parse(
 
 
 async def _add(
-    services: Services, channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], names: Sequence[str]
+    services: Services, channel: Channel, origin: Origin, original: str, parsed: Sequence[Parsed], places: _Places
 ) -> list[Table]:
-    sheets = enumerate(zip(names, parsed, strict=True))
-    new = [NewTable(name, sheet.reading, sheet.arrow, position) for position, (name, sheet) in sheets]
+    sheets = enumerate(zip(parsed, *places, strict=True))
+    new = [NewTable(name, sheet.reading, sheet.arrow, position, issue) for position, (sheet, name, issue) in sheets]
     # Code saves only what it could see already, and bare cells have no names to hide by.
     if not isinstance(origin, Saved | SheetCells):
         await hide_personal(services, channel, [sheet.reading for sheet in parsed])

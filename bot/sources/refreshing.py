@@ -79,7 +79,7 @@ async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool
             limit = f"{seconds:g} seconds (THREADSHEET_FRESH_SECONDS)"
             return Unreachable(f"`{feed.name}` did not arrive within {limit}. `refresh` waits longer.")
 
-    distinct, known = {feed.key: feed for feed in feeds}, (await fetcher.channel.tables.all()).by_id
+    distinct, known = {feed.key: feed for feed in feeds}, (await fetcher.channel.tables.current()).by_id
     outcomes = dict(zip(distinct, await asyncio.gather(*map(outcome, distinct.values())), strict=True))
     tables = {key: one for key, one in outcomes.items() if isinstance(one, list)}
     return Outcomes(

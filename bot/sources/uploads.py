@@ -113,7 +113,9 @@ def unopened_links(text: str) -> list[Notice]:
 
 async def _read_before(channel: Channel, attachment: Attachment) -> list[Table]:
     """The newest reading of an earlier post's file, if the channel has it already."""
-    stored = [table for table in await channel.tables.all() if table.origin.id == attachment.id and not table.is_grid]
+    stored = [
+        table for table in await channel.tables.current() if table.origin.id == attachment.id and not table.is_grid
+    ]
     return sorted({table.name: table for table in stored}.values(), key=lambda table: table.position)
 
 

@@ -77,7 +77,7 @@ async def _holdings_behind(turn: Turn, answer: Answer) -> tuple[str, ...]:
     """Names all that the turn and its thread have used. An answer that read no table may quote the thread's own."""
     read = {table_id for step in answer.steps for table_id in step.tables}
     read = read if read or turn.is_command else set(turn.kept.values())
-    stored = (await turn.channel.tables.all()).by_id if read else {}
+    stored = (await turn.channel.tables.current(read)).by_id if read else {}
     tables = [*(stored[one] for one in read if one in stored), *turn.uploads]
     return tuple(sorted(turn.channel.standing.used.union(*(table.origin.draws_on for table in tables))))
 
@@ -85,4 +85,5 @@ async def _holdings_behind(turn: Turn, answer: Answer) -> tuple[str, ...]:
 async def _is_apart(turn: Turn) -> bool:
     if not turn.channel.standing.is_outsider:
         return False
-    return bool(turn.thread.withheld or set(turn.thread.kept.values()) - (await turn.channel.tables.all()).by_id.keys())
+    kept = set(turn.thread.kept.values())
+    return bool(turn.thread.withheld or kept - (await turn.channel.tables.current(kept)).by_id.keys())

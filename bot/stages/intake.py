@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.commands.reading import read_as_told
 from bot.errors import ThreadsheetError
+from bot.following.updating import update_collections
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import for_people
@@ -20,6 +21,8 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
     question, overrule = turn.question, request.overrule
     if request.is_question and turn.thread.has_lost_answers:
         turn.notices.append(Notice(NoticeKind.ANSWERS_LOST))
+    if request.is_question and any(past.has_lost_data for past in turn.thread.turns[-1:]):
+        turn.notices.append(Notice(NoticeKind.DATA_THINNED))
     said = overrule.choices if overrule and request.has_data else NO_CHOICES
     allowance = Allowance(turn.add_usage, turn.no_model_because)
     uploads, guides, unread = await read_uploads(turn.services, turn.channel, question, turn.replies, said, allowance)
@@ -35,4 +38,5 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
         earlier = [replace(notice, kind=NoticeKind.EARLIER_FILE_UNREAD) for notice in turn.thread.open_refusals]
         turn.notices.extend([*question.caveats, *unopened_links(request.text), *earlier])
     await turn.take_in(uploads)
-    return [await read_as_told(turn, overrule)] if overrule and not request.has_data else kept
+    opening = [await read_as_told(turn, overrule)] if overrule and not request.has_data else kept
+    return [*opening, *await update_collections(turn)] if turn.uploads else opening

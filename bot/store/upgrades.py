@@ -11,7 +11,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import asdict
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 from bot.notices.kinds import NoticeKind
@@ -19,15 +19,17 @@ from bot.notices.wording import WITHHELD
 from bot.store.interface import Entry, Store
 from bot.tables.aside import Aside
 from bot.tables.hiding.records import without_figures
+from bot.tables.issues import fetched_issue, first_export, names_of, place_issues
 from bot.tables.measures import Column
 from bot.tables.personal import headers
+from bot.tables.table import Fetched, Issue, Saved, Table
 from bot.text.lists import quoted
 
 Json = dict[str, Any]
 Change = Callable[[Json], object]
 """Changes a record in place."""
 
-_TABLES = "tables|unmasked-tables|unhidden-tables"
+_TABLES = "tables|shelved-tables|unmasked-tables|unhidden-tables"
 _TURNS = "turns/.*"
 
 
@@ -277,6 +279,58 @@ async def _hidden_columns_lose_their_printed_totals(store: Store) -> None:
         await _rewrite(store, [collection], partial(change, unhidden))
 
 
+async def _tables_and_pins_know_their_exports(store: Store) -> None:
+    """Decides each table's export as if its file arrived now, and ties each pin to the table that it was made on."""
+
+    def change_table(issues: dict[str, Issue], exports: dict[str, str], table: Json) -> None:
+        if issue := issues.get(table["id"]):
+            table.setdefault("issue", issue.model_dump())
+        for parent in table["origin"].get("parents", ()):
+            parent.setdefault("export", exports.get(parent["id"], ""))
+
+    def change_pin(tables: list[Table], record: Json) -> None:
+        for one in record.get("pin", record)["inputs"]:
+            named = [t for t in tables if (t.name, t.feed) == (one["name"], one.get("feed", "")) and t.issue]
+            same = [t for t in named if names_of(t) == list(one["columns"])] or named
+            if one.get("feed"):
+                export = one["feed"] if one.get("query") else f"{one['feed']}/{one['name']}"
+            elif one.get("is_saved"):
+                export = f"saved:{one['name']}"
+            else:
+                export = (
+                    same[0].export
+                    if same
+                    else first_export(one["file_name"], one["sheet"] if one["position"] else None)
+                )
+            one.setdefault("export", export)
+
+    for channel in {_channel_of(name) for name in await _in_channels(store, "tables|pins|hidden-pins")}:
+        stored = map(Table.model_validate, await _records(store, f"{channel}/tables"))
+        tables = _with_issues(sorted(stored, key=lambda table: (table.origin.at, table.origin.id, table.version)))
+        issues, exports = {one.id: one.issue for one in tables if one.issue}, {one.id: one.export for one in tables}
+        await _rewrite(
+            store, [f"{channel}/tables", f"{channel}/unhidden-tables"], partial(change_table, issues, exports)
+        )
+        await _rewrite(store, [f"{channel}/pins", f"{channel}/hidden-pins"], partial(change_pin, tables))
+
+
+def _with_issues(tables: list[Table]) -> list[Table]:
+    placed: list[Table] = []
+    uploads: list[Table] = []
+    for _, group in groupby(tables, lambda table: table.origin.id):
+        versions = list(group)
+        origin, last = versions[0].origin, {one.name: one for one in versions if not one.is_grid}
+        if isinstance(origin, Fetched):
+            issues = {name: fetched_issue(origin, name, None) for name in last}
+        else:
+            last = {} if isinstance(origin, Saved) else last
+            issues = dict(zip(last, place_issues(origin, list(last.values()), uploads), strict=True))
+        issues |= {last[name].grid_name: issue for name, issue in issues.items()}
+        placed += (own := [one.model_copy(update={"issue": issues.get(one.name)}) for one in versions])
+        uploads += [one for one in own if one.origin.kind == "upload"]
+    return placed
+
+
 UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     1: _tables_get_origins_and_an_index,
     2: _steps_get_kinds,
@@ -289,6 +343,7 @@ UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     9: _questions_and_buttons_say_what_they_are,
     10: _records_name_their_holdings,
     11: _hidden_columns_lose_their_printed_totals,
+    12: _tables_and_pins_know_their_exports,
 }
 
 _OLD_DETAILS = re.compile(

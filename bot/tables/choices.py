@@ -24,13 +24,19 @@ class Choices:
     """By sheet, with "" for any. Rows count from 1, and none at all says that there is no header."""
     column_types: dict[str, Literal["text", "numbers"]] = field(default_factory=dict)
     """By case-folded column name."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """For a column's name in the file, the name that its export has for it."""
 
     def then(self, later: "Choices") -> "Choices":
         return replace(
             replace(self, **{name: value for name, value in asdict(later).items() if value is not None}),
             header_rows=self.header_rows | later.header_rows,
             column_types=self.column_types | later.column_types,
+            spellings=self.spellings | later.spellings,
         )
+
+    def respelt(self, names: Sequence[str]) -> list[str]:
+        return [name if self.spellings.get(name, name) in names else self.spellings[name] for name in names]
 
     def __str__(self) -> str:
         """In words that could be said in chat."""

@@ -37,15 +37,10 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     columns = []
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
-        kind = _shared_type({part.type for part in parts if part.null_count < len(part)})
-        if kind == pa.float64() and any(_is_long(part) for part in parts):
-            kind = TEXT
+        kind = shared_type([part for part in parts if part.null_count < len(part)])
         if kind == TEXT and any(part.type != TEXT and part.null_count < len(part) for part in parts):
             notices.append(Notice(NoticeKind.STACKED_AS_TEXT, columns=[column]))
-        cast = [
-            _cast(part, kind) if part.null_count < len(part) else pa.chunked_array([pa.nulls(len(part), kind)])
-            for part in parts
-        ]
+        cast = [cast_to(part, kind) for part in parts]
         columns.append(pa.chunked_array([chunk for part in cast for chunk in part.chunks], kind))
     origin = pa.chunked_array([pa.repeat(pa.scalar(sheet.name, TEXT), sheet.data.num_rows) for sheet in sheets])
     table = pa.table([*columns, origin], names=distinct_names([*names, "sheet"]))
@@ -68,7 +63,9 @@ def _is_long(column: pa.ChunkedArray) -> bool:
     )
 
 
-def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+def cast_to(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if column.null_count == len(column):
+        return pa.chunked_array([pa.nulls(len(column), kind)])
     if kind == TEXT and pa.types.is_duration(column.type):
         return grid_of_values([column.to_pylist()]).cells[0]
     return column.cast(kind, safe=False)
@@ -79,9 +76,12 @@ def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
     return table[name] if name in table.column_names else table[folded.index(name.casefold())]
 
 
-def _shared_type(kinds: set[pa.DataType]) -> pa.DataType:
-    if len(kinds) == 1:
+def shared_type(columns: Sequence[pa.ChunkedArray]) -> pa.DataType:
+    """The type that holds the values of all these columns."""
+    if len(kinds := {column.type for column in columns}) == 1:
         return next(iter(kinds))
-    if kinds <= {pa.int64(), pa.float64()}:
-        return pa.float64()
-    return pa.timestamp("us") if kinds <= {pa.date32(), pa.timestamp("us")} else TEXT
+    if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind) for kind in kinds):
+        is_whole = bool(kinds) and all(map(pa.types.is_integer, kinds))
+        return pa.int64() if is_whole else TEXT if any(map(_is_long, columns)) else pa.float64()
+    is_dated = all(pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and not kind.tz) for kind in kinds)
+    return pa.timestamp("us") if is_dated else TEXT

@@ -7,6 +7,11 @@ from bot.record import Record, Value
 ColumnType = Literal["integer", "number", "boolean", "date", "datetime", "text"]
 
 
+def kind_of_type(column_type: ColumnType) -> ColumnType:
+    """Whole numbers and fractions are one kind, and so are dates with and without a time."""
+    return "number" if column_type == "integer" else "date" if column_type == "datetime" else column_type
+
+
 class Column(Record):
     name: str
     type: ColumnType

@@ -7,9 +7,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 
 _TAKEN = {"df", "pd", "np", "plt", "today", "original", "sql", *dir(builtins), *keyword.kwlist}
-_ENDINGS = re.compile(
-    r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip|pdf|docx|png|jpe?g))+$", re.IGNORECASE
-)
+ENDINGS = re.compile(r"(\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|ndjson|gz|zip|pdf|docx|png|jpe?g))+$", re.IGNORECASE)
 _COPY = re.compile(r" ?\([1-9]\d?\)(?=(?:\.\w{2,7}){0,2}$)")
 
 
@@ -27,7 +25,7 @@ def name_as_copy(name: str, file_name: str, sheet: str | None) -> str | None:
 
 def variable_name(file_name: str, sheet: str | None = None) -> str:
     # Python normalises identifiers in this way, so any other spelling could never be looked up.
-    text = unicodedata.normalize("NFKC", f"{_ENDINGS.sub('', file_name)} {sheet or ''}".lower())
+    text = unicodedata.normalize("NFKC", f"{ENDINGS.sub('', file_name)} {sheet or ''}".lower())
     letters = "".join(char if f"a{char}".isidentifier() else "_" for char in text)
     name = re.sub("_+", "_", letters).strip("_")[:80] or "table"
     if not name.isidentifier():

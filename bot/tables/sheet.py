@@ -53,7 +53,8 @@ class Sheet:
     document: str = ""
     parts: tuple[str, ...] = ()
     head_formats: tuple[tuple[str, ...], ...] = ()
-    """These five are described at `Reading`."""
+    proved: Choices = NO_CHOICES
+    """These six are described at `Reading`."""
     is_file: bool = False
     """It is all that one file of an archive holds."""
 

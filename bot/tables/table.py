@@ -43,14 +43,18 @@ class Parent(Record):
     """Empty for a table that was saved too."""
     sheet: str | None = None
     day: date | None = None
+    export: str = ""
+    label: str = ""
+    """In a collection, what its rows have in the column that names their file."""
     has_labels: bool = False
     """A language model chose some of its values."""
 
     @classmethod
     def of(cls, table: "Table") -> "Parent":
         if isinstance(origin := table.origin, Saved):
-            return cls(id=table.id, name=table.name, has_labels=origin.has_labels)
-        return cls(id=table.id, name=table.name, file_name=origin.file_name, sheet=table.sheet, day=origin.day)
+            return cls(id=table.id, name=table.name, export=table.export, has_labels=origin.has_labels)
+        about = {"file_name": origin.file_name, "sheet": table.sheet, "day": origin.day}
+        return cls(id=table.id, name=table.name, export=table.export, **about)
 
     def __str__(self) -> str:
         if not self.file_name:
@@ -58,13 +62,29 @@ class Parent(Record):
         return f"{self.file_name}{f', sheet {self.sheet}' if self.sheet else ''} of {self.day}"
 
 
+class Making(Record):
+    """One cell of the code that made a saved table."""
+
+    code: str
+    tables: dict[str, str]
+    files: dict[str, str] = {}
+    """The variables that it names and the uploads that it opens, each with the id of a parent."""
+    seed: int = 0
+
+
 class Saved(_Origin):
     """A thread's code made it."""
 
-    kind: Literal["saved"] = "saved"
+    kind: Literal["saved", "collection"] = "saved"
     parents: tuple[Parent, ...]
     label_column: str = ""
     """The column whose values a language model chose, if there is one."""
+    making: tuple[Making, ...] = ()
+    """The code that makes it again from its parents' next issues. Empty for a table that stays as it is."""
+    issues: tuple[str, ...] = ()
+    """For a collection, the ids of its export's current issues, in order. Its parents are those that gave it rows."""
+    rule: str = ""
+    """For a collection, a digest of all else that its rows depend on."""
 
     @property
     def has_labels(self) -> bool:
@@ -131,6 +151,8 @@ class Reading(Profile):
     notices: tuple[Notice, ...] = ()
     choices: Choices = NO_CHOICES
     """What people had said about how to read it."""
+    proved: Choices = NO_CHOICES
+    """The order of dates and the decimal mark that its cells prove, or else that its export's earlier issues did."""
     header_key: str = ""
     """Stands for its header as the file spells it, by which those choices reach later files."""
     asides: tuple[Aside, ...] = ()
@@ -145,6 +167,18 @@ class Reading(Profile):
     """It would not fit in a cell as a DataFrame. Its data is Parquet, which only `sql` reads there."""
 
 
+class Issue(Record):
+    """A table's place in its export: the files that are one report, at different times."""
+
+    export: str
+    family: str = ""
+    """The words of its file's name, without dates and copy marks."""
+    period: str = ""
+    """Orders the issues: the first day that its name stands for, or else that of the newest issue when it came."""
+    is_dated: bool = False
+    """Its own name gave the period."""
+
+
 class Table(Reading):
     """One version of a channel's table. It never changes, except that values in it may be hidden."""
 
@@ -157,12 +191,34 @@ class Table(Reading):
     """Its place among the tables of its file."""
     origin: Origin = Field(discriminator="kind")
     data: Data
+    issue: Issue | None = None
+    """None for a table that code made. The bare cells of a sheet have that of its table."""
     made_under: tuple[str, ...] = ()
     """For a table that a model made, the ids of the columns that were hidden then. It saw none of their values."""
 
     @property
     def key(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def export(self) -> str:
+        """The same for every table that takes this one's place. A saved table's issues are its versions."""
+        return self.issue.export if self.issue else f"saved:{self.name}"
+
+    @property
+    def order(self) -> tuple[str, float, int, str, int]:
+        """A sort key for the issues of an export. Of the files in one post, part 9 comes before part 10."""
+        return self.issue.period if self.issue else "", self.origin.at, len(self.name), self.name, self.version
+
+    @property
+    def is_collection(self) -> bool:
+        return self.origin.kind == "collection"
+
+    @property
+    def is_renewed(self) -> bool:
+        """The bot makes its versions unasked, so there may be thousands."""
+        is_made_again = isinstance(self.origin, Saved) and bool(self.origin.making)
+        return bool(self.feed) or self.is_grid or self.is_collection or is_made_again
 
     @property
     def is_saved(self) -> bool:
@@ -176,8 +232,8 @@ class Table(Reading):
 
     @property
     def label(self) -> str:
-        """What people know it by: its file's name, or its own if a query made it."""
-        return self.name if isinstance(self.origin, Queried) else self.origin.file_name
+        """What people know it by: its file's name, or its own if code or a query made it."""
+        return self.name if self.is_saved else self.origin.file_name
 
     @property
     def arrival(self) -> str:
@@ -202,6 +258,9 @@ class Table(Reading):
     def source(self) -> str:
         """Where an answer came from, in a form that a colleague can check."""
         origin, rows = self.origin, counted(self.rows, "row")
+        if isinstance(origin, Saved) and self.is_collection:
+            ends = " to ".join(dict.fromkeys(map(str, origin.parents[:1] + origin.parents[-1:])))
+            return f"{self.name}, collected from {counted(len(origin.parents), 'file')}, {ends}, {rows}"
         if isinstance(origin, Saved):
             parents = " and ".join(dict.fromkeys(map(str, origin.parents))) or "values written in code"
             labels = f", with {origin.label_column} {_BY_A_MODEL}" if origin.label_column else ""

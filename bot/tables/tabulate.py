@@ -10,7 +10,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import NO_CHOICES, Choices, header_key
-from bot.tables.conversion.columns import column_notices, type_columns
+from bot.tables.conversion.columns import column_notices, proved_by, type_columns
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid
@@ -76,6 +76,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         document=grid.document,
         head_formats=_head_formats(typed.body),
         is_file=grid.is_file,
+        proved=proved_by(typed.columns),
     )
 
 

@@ -7,6 +7,7 @@ from langchain_core.tools import BaseTool
 
 from bot.agent.tools.arithmetic import BadExpression, calculate
 from bot.agent.tools.step_tool import step_tool
+from bot.following.updating import follow_named
 from bot.messages import Step
 from bot.retrieval.search import search_tables
 from bot.runtime.turn_state import Turn
@@ -22,6 +23,7 @@ _SEARCH = "Find the few rows whose text best fits a query, by meaning and by wor
 
 def basic_tools(turn: Turn) -> list[BaseTool]:
     async def run(code: str) -> Step:
+        await follow_named(turn, code)
         # Models that learned from notebooks start with this line, which is not Python.
         return await turn.run_cell(re.sub(r"(?m)^%matplotlib .*\n?", "", code))
 

@@ -98,7 +98,7 @@ def _checked(turn: Turn, variable: str, column_name: str, labels: object) -> tup
 
 async def _label(turn: Turn, table: Table, column: Column, labels: list[str], name: str) -> Step:
     tables, limit = turn.channel.tables, turn.settings.max_labelled_texts
-    if is_name_taken(name, await tables.all()):
+    if is_name_taken(name, await tables.current()):
         raise _Unfit(f"An uploaded table is never replaced. Choose another name than {name}.")
     turn.channel.opened.add(table.id)
     distinct = await tables.read(table, lambda data: data[column.name].drop_null().unique())

@@ -5,7 +5,7 @@ import gc
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import accumulate
 from typing import IO, Any
 
@@ -62,7 +62,7 @@ def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str,
     said, head_rows, memory = Choices(**request["said"]), request["head_rows"], request["memory_mb"] * 2**20
     remembered = {key: Choices(**choices) for key, choices in request["remembered"].items()}
     if request["cells_of"] is not None:
-        return _write([read_cells(upload.read(), said, request["cells_of"] or None)], target, head_rows)
+        return write_sheets([read_cells(upload.read(), said, request["cells_of"] or None)], target, head_rows)
 
     def in_pieces(*, at_any_size: bool) -> dict[str, object] | None:
         from bot.tables.large.reading import Request, read_large
@@ -70,9 +70,9 @@ def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str,
         with os.fdopen(target, "r+b", closefd=False) as written:
             large = read_large(upload, written, Request(said, remembered, head_rows, memory), at_any_size=at_any_size)
         if large and large.profile:
-            reading = large.profile | _about(large.sheet) | {"is_large": True}
+            reading = large.profile | _about(_respelt(large.sheet, said)) | {"is_large": True}
             return {"readings": [reading], "ends": [os.fstat(target).st_size]}
-        return _write([large.sheet], target, head_rows) if large else None
+        return write_sheets([_respelt(large.sheet, said)], target, head_rows) if large else None
 
     if request["in_pieces"]:
         return in_pieces(at_any_size=True) or {"out_of_memory": True}
@@ -80,10 +80,18 @@ def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str,
     if os.fstat(upload.fileno()).st_size * growth > memory and (reply := in_pieces(at_any_size=False)):
         return reply
     upload.seek(0)
-    return _write(read_file(upload.read(), said, remembered), target, head_rows)
+    return write_sheets([_respelt(one, said) for one in read_file(upload.read(), said, remembered)], target, head_rows)
 
 
-def _write(sheets: list[Sheet], target: int, head_rows: int) -> dict[str, object]:
+def _respelt(sheet: Sheet, said: Choices) -> Sheet:
+    if not said.spellings:
+        return sheet
+    notices = tuple(replace(notice, columns=said.respelt(notice.columns)) for notice in sheet.notices)
+    data = sheet.data.rename_columns(said.respelt(sheet.data.column_names))
+    return replace(sheet, data=data, notices=notices, choices=replace(sheet.choices, spellings=said.spellings))
+
+
+def write_sheets(sheets: list[Sheet], target: int, head_rows: int) -> dict[str, Any]:
     readings, ends = [], []
     os.lseek(target, 0, os.SEEK_SET)
     with ThreadPoolExecutor(1) as beside:
@@ -120,6 +128,7 @@ def _about(sheet: Sheet) -> dict[str, object]:
         "notices": [asdict(notice) for notice in sheet.notices],
         "header_key": sheet.header_key,
         "choices": asdict(sheet.choices),
+        "proved": asdict(sheet.proved),
         "asides": [asdict(aside) for aside in sheet.asides],
         "form": sheet.form,
         "document": sheet.document,

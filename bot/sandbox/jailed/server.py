@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from bot.finishing import spreadsheets, typesetting
 from bot.sandbox import wire
-from bot.sandbox.jailed import jail, parsing
+from bot.sandbox.jailed import collecting, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
 from bot.sandbox.jailed.saved import skip_file_attributes
 from bot.sandbox.jailed.warm_up import warm_up
@@ -109,6 +109,7 @@ def _serve(link: socket.socket, folder: Path) -> None:
     jobs = {
         "run": CellRunner(folder).run,
         "parse": parsing.parse,
+        "collect": collecting.collect,
         "finish": spreadsheets.finish,
         "typeset": typesetting.typeset,
     }

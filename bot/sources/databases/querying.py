@@ -49,7 +49,7 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
 async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Callable[[str], bool]:
     """Tells the names that the channel has hidden, and those from which a query made a column that it then hid."""
     hiding, behind = await channel.tables.hiding(), set[str]()
-    for table in await channel.whole.tables.all() if hiding.hidden else ():
+    for table in await channel.whole.tables.current() if hiding.hidden else ():
         if isinstance(table.origin, Queried) and table.origin.query.source == source.name:
             names = [column.name for column in table.columns if hiding.covering(column.name)]
             behind |= columns_behind(table.origin.query.sql, schema.dialect, names) if names else set()
@@ -81,7 +81,7 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
     hiding = await fetcher.channel.tables.hiding()
     _require_none_hidden(names, lambda column: hiding.covering(column) is not None)
     origin = Queried(**await fetcher.origin_fields(feed, data), file_name=f"{name}.parquet", query=query)
-    uploaded = {table.name for table in await fetcher.channel.tables.all() if not table.is_saved}
+    uploaded = {table.name for table in await fetcher.channel.tables.current() if not table.is_saved}
     try:
         (table,) = await fetcher.add(origin, data, taken=uploaded)
     except UnreadableFile as error:

@@ -40,7 +40,7 @@ def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Con
 def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> list[Habits]:
     """For each column."""
     usual = _habits(samples, Habits(choices, separator=body.separator))
-    certain = replace(usual, choices=replace(choices, decimal="."))
+    certain = replace(usual, choices=replace(choices, decimal="."), has_decimals=True)
     return [
         replace(certain if column in body.stored_decimals else usual, has_durations=column in body.stored_durations)
         for column in body.cells.column_names
@@ -58,6 +58,15 @@ def column_notices(names: Sequence[str], columns: Sequence[Converted]) -> list[N
     for notice in notices[_MOST_NOTICES:]:
         alike[notice.kind, notice.facts].append(notice)
     return [*notices[:_MOST_NOTICES], *map(_as_one, alike.values())]
+
+
+def proved_by(columns: Sequence[Converted]) -> Choices:
+    """The order of dates and the decimal mark, where some column proves one and none proves the other."""
+    orders = {column.proved.day_first for column in columns} - {None}
+    marks = {column.proved.decimal for column in columns} - {None}
+    return Choices(
+        day_first=orders.pop() if len(orders) == 1 else None, decimal=marks.pop() if len(marks) == 1 else None
+    )
 
 
 def _as_one(notices: Sequence[Notice]) -> Notice:
@@ -140,7 +149,10 @@ def _numbers(
 ) -> Converted | None:
     values = plain_numbers(column)
     if values is not None and not (pa.types.is_floating(values.type) and _may_be_thousands(sample, habits)):
-        return Converted(values, is_plain=True)
+        has_point = not habits.has_decimals and any(
+            "." in one and not re.fullmatch(f"-?{EITHER_MARK}", one) for one in sample
+        )
+        return Converted(values, is_plain=True, proved=Choices(decimal="." if has_point else None))
     distinct = Distinct.of(column, counts)
     is_identifier = matches(distinct.texts, IDENTIFIER)
     if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bot.notices.notice import Notice
-from bot.tables.choices import Choices, DecimalMark
+from bot.tables.choices import NO_CHOICES, Choices, DecimalMark
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Habits:
     decimal: DecimalMark | None = None
     day_first: bool | None = None
     separator: str | None = None
+    has_decimals: bool = False
+    """The file stored this column's fractions as numbers, so their point says nothing of how its text is written."""
     has_durations: bool = False
     """The file stored this column's cells as lengths of time."""
 
@@ -37,3 +39,5 @@ class Converted:
     """Each cell would be read the same whatever the others held."""
     traits: NDArray[np.generic] | None = None
     """For each distinct text, a number for what its digits tell the rules, such as that a day is past the 12th."""
+    proved: Choices = NO_CHOICES
+    """The order of dates, or the decimal mark, that its cells can only have."""

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.choices import Choices
 from bot.tables.conversion.converted import Converted, Habits
-from bot.tables.conversion.spellings import EITHER_ORDER, MONTHS, ONE_ORDER
+from bot.tables.conversion.spellings import EITHER_ORDER, ONE_ORDER
 from bot.tables.grid import Mask, mask, matches
+from bot.tables.months import MONTHS
 
 Numbers = NDArray[np.float64]
 
@@ -74,6 +76,8 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     """With `from_numbers`, 20240131 and a spreadsheet's day count, 45322, are dates too."""
     fields = _fields(texts, (EITHER_ORDER, *ONE_ORDER, *([_COMPACT] if from_numbers else [])))
     day_first, notices = _choose_order(texts, fields, habits)
+    day_only, month_only = _orders(fields)
+    proved = Choices(day_first=None if bool(day_only) == bool(month_only) else bool(day_only))
     fields = fields if day_first else fields.swapped()
     days, seconds = fields.days(), fields.seconds
     if (fields.year[~np.isnan(days)] < 100).any():
@@ -90,7 +94,8 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     values = pa.array(micros, pa.timestamp("us"), mask=is_missing)
     parts = [np.minimum(fields.day, 13) * 14 + np.minimum(fields.month, 13), seconds != 0, fields.offset // 60]
     traits = np.nan_to_num(parts, nan=-1000).T @ [1, 200, 1000]
-    return Converted(values if seconds[~is_missing].any() else values.cast(pa.date32()), tuple(notices), traits=traits)
+    values = values if seconds[~is_missing].any() else values.cast(pa.date32())
+    return Converted(values, tuple(notices), traits=traits, proved=proved)
 
 
 def _fields(texts: pa.Array, patterns: tuple[str, ...]) -> _Fields:

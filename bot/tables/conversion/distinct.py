@@ -1,6 +1,6 @@
 """A column as its distinct texts, so that each spelling is looked at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -66,7 +66,7 @@ class Distinct:
             notices.append(self.notice(NoticeKind.ERRORS, is_error))
         if (is_marker := failed & ~lost & ~is_error).any():
             notices.append(marker_notice(self.texts.filter(is_marker).to_pylist()))
-        return Converted(converted.values.take(self.places), tuple(notices), traits=converted.traits)
+        return replace(converted, values=converted.values.take(self.places), notices=tuple(notices))
 
 
 def marker_notice(markers: list[str]) -> Notice:

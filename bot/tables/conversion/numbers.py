@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.choices import DecimalMark
+from bot.tables.choices import Choices, DecimalMark
 from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.spellings import AMOUNT, GROUPING
 from bot.tables.grid import Mask, mask, matches, without
@@ -61,6 +61,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     digits = parts["digits"]
     with_point, with_comma = _readable(digits)
     mark, notices = _choose_mark(digits, with_point, with_comma, habits)
+    proved = Choices(decimal=None if habits.has_decimals else _proven(with_point, with_comma))
     # A cell that only one mark can explain is read with that mark, whatever the column's.
     is_comma = with_comma & (~with_point | (mark == ","))
     if matches(digits, f".*{GROUPING}.*").any():
@@ -79,7 +80,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
         values = values.cast(pa.int64())
     if (opened & is_number).any():
         notices.append(Notice(NoticeKind.BRACKETS))
-    return Converted(values, (*notices, *_unit_notices(parts, is_number)))
+    return Converted(values, (*notices, *_unit_notices(parts, is_number)), proved=proved)
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:

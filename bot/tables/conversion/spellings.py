@@ -4,6 +4,8 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from bot.tables.months import MONTHS
+
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 MISSING = (
     r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|no data|k\.a\.|n/k|tb[acd]|pending|"
@@ -24,21 +26,6 @@ AMOUNT = (
 )
 """The dash in 12,- stands for no cents, and is not a minus."""
 
-_MONTH_NAMES = (
-    "january januar jänner janvier janv enero ene gennaio gen janeiro januari jan",
-    "february februar février févr fév febrero febbraio fevereiro fev februari feb",
-    "march märz mär mrz mars marzo março maart mrt mar",
-    "april avril avr abril abr aprile apr",
-    "may mai mayo maggio mag maio mei maj",
-    "june juni juin junio giugno giu junho jun",
-    "july juli juillet juil julio luglio lug julho jul",
-    "august août agosto ago augustus augusti aug",
-    "september septembre septiembre settembre set setembro sept sep",
-    "october oktober okt octobre octubre ottobre ott outubro out oct",
-    "november novembre noviembre novembro nov",
-    "december dezember dez décembre déc diciembre dic dicembre dezembro dec",
-)
-MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _MONTH = "|".join(MONTHS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _CLOCK = (

@@ -58,12 +58,12 @@ def read_large(file: IO[bytes], target: IO[bytes], request: Request, *, at_any_s
     text, written = LargeText(opener, piece_bytes, request.said, request.remembered), None
     while not (text.sheet and written):
         _empty(target)
-        written = write_pieces(text.pieces(), target, request.head_rows)
+        written = write_pieces(_respelt(text.pieces(), request.said), target, request.head_rows)
     sheet = replace(text.sheet, name=name, is_file=bool(name))
     if written.memory > request.memory / 2:
         return Large(sheet, written.profile)
     stored = ParquetFile(target, pre_buffer=False)
-    columns = [stored.read([one]).column(0).combine_chunks() for one in sheet.data.column_names]
+    columns = [stored.read([one]).column(0).combine_chunks() for one in stored.schema_arrow.names]
     _empty(target)
     return Large(replace(sheet, data=pa.table(columns, schema=sheet.data.schema)), None)
 
@@ -76,8 +76,13 @@ def _read_parquet(file: IO[bytes], target: IO[bytes], request: Request, room: in
     if first is None or max(unpacked, first.nbytes * rows // max(1, len(first))) < room * 3 // 4:
         return None
     _empty(target)
-    written = write_pieces(parquet_pieces(file, request.memory // _PIECES_IN_MEMORY), target, request.head_rows)
+    pieces = _respelt(parquet_pieces(file, request.memory // _PIECES_IN_MEMORY), request.said)
+    written = write_pieces(pieces, target, request.head_rows)
     return Large(Sheet(pa.table({}), choices=request.said), written.profile) if written else None
+
+
+def _respelt(pieces: Iterator[pa.Table], said: Choices) -> Iterator[pa.Table]:
+    return (piece.rename_columns(said.respelt(piece.column_names)) for piece in pieces)
 
 
 def _unpacked(file: IO[bytes]) -> tuple[Opener, int, str | None]:

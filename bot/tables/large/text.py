@@ -13,7 +13,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.aside import Aside
 from bot.tables.choices import Choices, header_key
-from bot.tables.conversion.columns import column_notices, habits_of, sample_of
+from bot.tables.conversion.columns import column_notices, habits_of, proved_by, sample_of
 from bot.tables.grid import TEXT, Grid
 from bot.tables.keeping import around, fitted
 from bot.tables.large.columns import Column
@@ -87,6 +87,7 @@ class LargeText:
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=found.choices,
             asides=fitted(found.asides),
+            proved=proved_by([whole for _, whole in verdicts]),
         )
 
     def _begin(self, grid: Grid) -> tuple[_Found, Grid]:

@@ -9,7 +9,7 @@ from tests.fakes.openai import call, run
 from tests.rig import PNG, SALES, notices_of
 
 FILES = {"sales.csv": SALES}
-NEXT_WEEK = {"week 2.csv": b"product;region;revenue\nTea;North;50\nTea;South;25\nTea;East;7\n"}
+NEXT_WEEK = {"sales week 2.csv": b"product;region;revenue\nTea;North;50\nTea;South;25\nTea;East;7\n"}
 NO_REGION = {"bad.csv": b"area,product,revenue\nNorth,Tea,1\n"}
 BY_REGION = "df.groupby('region').revenue.sum()"
 CHARTED = f"totals = {BY_REGION}\ntotals.plot.bar(title='Revenue')\ntotals"
@@ -88,7 +88,7 @@ async def test_a_file_that_does_not_fit_fails_although_an_older_one_would(chat, 
     answer = await chat.ask("run: weekly", {"bad.csv": data}, thread="new")
     assert answer.status == "failed"
     assert answer.steps == ()
-    assert answer.text == f"I couldn't run `weekly`. `bad.csv`: {fault}"
+    assert answer.text == f"I couldn't run `weekly`. In `bad.csv`, {fault}"
 
 
 async def test_a_file_posted_just_before_counts_as_attached(chat, pinned):
@@ -97,13 +97,12 @@ async def test_a_file_posted_just_before_counts_as_attached(chat, pinned):
     assert "`region` is missing" in (await chat.ask("run: weekly", thread="new")).text
 
 
-async def test_with_no_file_the_newest_that_fits_is_used_and_a_newer_one_is_named(chat, pinned):
+async def test_with_no_file_the_exports_newest_issue_is_used(chat, pinned):
     await pinned(BY_REGION)
     await chat.ask("", NEXT_WEEK, thread="a")
     await chat.ask("", NO_REGION, thread="b")
     answer = await chat.ask("run: weekly", thread="c")
     assert "| North | 50 |" in answer.text
-    assert [notice for notice in notices_of(answer) if "passed over the newer bad.csv" in notice and "region" in notice]
     assert "The data has not changed since the last run" in (await chat.ask("run: weekly", thread="d")).text
 
 
@@ -238,9 +237,9 @@ async def test_a_question_after_a_run_sees_the_runs_table_and_variables(chat, an
     await answer_with("sales = sales.head(0)")
     assert "in place of its earlier ones" in notices_of(await chat.ask("run: weekly"))[0]
     answer = await answer_with("totals.sum(), sales.revenue.sum(), df.revenue.sum()")
-    assert answer.steps[0].output == "(82, 82, 82)"
+    assert answer.steps[0].output == "(82, 65, 82)"
     assert answer.steps[0].notices == ()
-    assert answer.sources[0].startswith("week 2.csv")
+    assert answer.sources[0].startswith("sales week 2.csv")
 
 
 async def test_of_two_tables_only_the_one_with_a_new_file_changes(chat, pinned):
@@ -248,7 +247,7 @@ async def test_of_two_tables_only_the_one_with_a_new_file_changes(chat, pinned):
     await pinned("sales.merge(managers, on='region').groupby('manager').revenue.sum()", files=files)
     answer = await chat.ask("run: weekly", NEXT_WEEK, thread="new")
     assert "| E | 7 | new |" in answer.text
-    assert sorted(source.partition(",")[0] for source in answer.sources) == ["managers.csv", "week 2.csv"]
+    assert sorted(source.partition(",")[0] for source in answer.sources) == ["managers.csv", "sales week 2.csv"]
     assert "`region` is missing" in (await chat.ask("run: weekly", NO_REGION, thread="new")).text
 
 
@@ -289,14 +288,14 @@ async def test_code_that_reads_a_sheets_bare_cells_gets_those_of_the_new_file(ch
 
 async def test_a_saved_table_and_an_upload_do_not_stand_in_for_each_other(chat, model, pinned):
     await pinned("df.revenue.sum()")
-    model.script(run("top = df.nlargest(1, 'revenue')"), call("save_table", variable="top"), "Saved.")
+    model.script(run("top = df.nlargest(1, 'revenue')"), call("save_table", variable="top", fixed=True), "Saved.")
     await chat.ask("Keep the best row")
     assert "**65**" in (await chat.ask("run: weekly", thread="a")).text
     await pinned("top.revenue.sum()", files=None, thread="later")
     await chat.ask("", NEXT_WEEK, thread="b")
     answer = await chat.ask("run: weekly", thread="c")
     assert "**30**" in answer.text
-    assert notices_of(answer) == ("The code reads the saved table top, which new uploads do not change.",)
+    assert "The code reads the saved table top, which new uploads do not change." in notices_of(answer)
 
 
 async def test_the_button_pins_its_own_answer_after_later_turns(chat, answer_with):
@@ -315,7 +314,6 @@ async def test_an_uploads_card_offers_the_pins_that_fit_and_they_run_on_that_upl
     await chat.ask("", FILES, thread="c")
     answer = await chat.ask(button.text, thread="b")
     assert "| North | 50 |" in answer.text
-    assert "passed over the newer sales.csv" in notices_of(answer)[0]
 
 
 async def test_only_its_author_or_an_admin_may_replace_a_pin(chat, pinned):

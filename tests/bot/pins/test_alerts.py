@@ -94,8 +94,8 @@ async def test_an_upload_is_checked_with_no_schedule_and_one_that_does_not_fit_i
     assert await ticks.asked() == []
     await planner.ask("", {"sales.csv": HIGH}, thread="a")
     assert openings(await ticks.posts()) == ["Alert: **regions** is above 400 for West (471.37)."]
-    await planner.ask("", {"sales.csv": SALES.replace(b"revenue", b"takings")}, thread="b")
-    assert "In the newer `sales.csv`, `revenue` is missing." in openings(await ticks.posts())[0]
+    await planner.ask("", {"sales.csv": b"region,product,takings\nEast,Tea,1\n"}, thread="b")
+    assert "In `sales.csv`, `revenue` is missing." in openings(await ticks.posts())[0]
     assert "U1's alert above 400 cannot be checked." in (await planner.ask("pins")).text
     assert (await planner.ask("forget: alert regions", author="U2")).status == "refused"
     await planner.ask("forget: alert regions")

@@ -33,7 +33,6 @@ def watching(open_chat, model, google):
     [
         ("df[df.status == 'failed'].amount.sum()", (b"failed", b"Failed"), "“failed” in status. It has a similar"),
         ("df.amount.sum()", (b",10\n", b",#REF!\n"), 'Errors in "amount" count as missing'),
-        ("df.groupby(df.day.dt.month).amount.sum().max()", (b",2", b",0"), "could be day first or month first"),
     ],
 )
 async def test_a_new_warning_under_the_line_is_posted_once(watching, google, code, change, warning):

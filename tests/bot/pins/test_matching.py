@@ -1,81 +1,114 @@
-import itertools
-from datetime import date
+"""Which files a pin takes: those of its own export, and no other unless it is given one."""
 
 import pytest
 
-from bot.pins.matching import DoesNotFit, choose_tables
-from bot.pins.pin import Input, Pin
-from bot.tables.measures import Column
-from bot.tables.names import variable_name
-from bot.tables.table import Data, Table, Upload
+from tests.fakes.openai import run
 from tests.rig import notices_of
 
-DAY = date(2031, 1, 1)
-_numbers = itertools.count(1)
+
+def costs(*amounts, header="item,cost"):
+    return (header + "\n" + "".join(f"i{number},{amount}\n" for number, amount in enumerate(amounts))).encode()
 
 
-def upload(file_name, columns="item cost", kind="integer", data=None):
-    number = next(_numbers)
-    origin = Upload(id=str(number), file_name=file_name, author="", at=number, day=DAY)
-    files = Data(arrow=data or str(number), original="")
-    typed = [Column(name=name, type=kind, missing=0) for name in columns.split()]
-    name = variable_name(file_name)
-    return Table(id=str(number), name=name, columns=typed, rows=1, head=(), origin=origin, data=files)
+@pytest.fixture
+def pin(chat, model):
+    async def pin(code, files):
+        model.script(run(code), "Done.")
+        await chat.ask("How much?", files, thread="pinned")
+        return await chat.ask("pin: p", thread="pinned")
+
+    return pin
 
 
-def pin_on(*tables, needs=("cost",)):
-    inputs = [
-        Input(
-            **table.model_dump(include={"name", "sheet", "position", "rows"}),
-            file_name=table.origin.file_name,
-            upload=place,
-            columns={column.name: column.type for column in table.columns},
-            needs=dict.fromkeys(needs, "integer"),
-        )
-        for place, table in enumerate(tables)
-    ]
-    return Pin(name="p", question="", author="", pinned_on=DAY, cells=(), inputs=inputs)
+async def upload(chat, name, data, **options):
+    return await chat.ask("", {name: data}, thread=name, **options)
 
 
-def test_whole_numbers_and_fractions_are_one_type():
-    old, new = upload("a.csv"), upload("b.csv", "cost", "number")
-    assert choose_tables(pin_on(old), [old, new]).tables == (new,)
+async def result(chat, files=None, text="run: p"):
+    answer = await chat.ask(text, files, thread="runs")
+    assert answer.status == "answered", answer.text
+    return answer.steps[-1].output
 
 
-def test_code_that_names_no_column_does_not_run_on_just_any_table():
-    old, other = upload("a.csv"), upload("staff.csv", "name age")
-    choice = choose_tables(pin_on(old, needs=()), [old, other])
-    assert choice.tables == (old,)
-    assert "passed over the newer staff.csv" in notices_of(choice)[0]
+async def test_a_look_alike_is_only_offered(chat, pin):
+    await pin("int(df.cost.sum())", {"actuals.csv": costs(700)})
+    await upload(chat, "lunch-orders.csv", costs(21), author="U2")
+    answer = await chat.ask("run: p")
+    assert answer.steps[-1].output == "700"
+    [offer] = answer.offers
+    assert (offer.label, await result(chat, text=offer.text)) == ("Run on lunch-orders.csv", "21")
+    assert await result(chat) == "700"
 
 
-def test_a_comparison_of_two_months_moves_on_and_a_corrected_month_keeps_its_place():
-    january, february = upload("Costs Jan 2031.csv"), upload("Costs Feb 2031.csv")
-    pin, march, corrected = pin_on(january, february), upload("Costs March 2031.csv"), upload("Costs Jan 2031.csv")
-    assert choose_tables(pin, [january, february, march]).tables == (february, march)
-    assert choose_tables(pin, [january, february, corrected]).tables == (corrected, february)
+async def test_the_newest_issue_is_read_in_any_case_or_the_run_fails(chat, pin):
+    await pin("int(df.cost.sum())", {"spend.csv": costs(700)})
+    await upload(chat, "Spend (1).csv", costs(9700, header="Item,COST"))
+    assert await result(chat) == "9700"
+    await upload(chat, "spend final.csv", costs(5, header="item,price"))
+    answer = await chat.ask("run: p", thread="new")
+    assert (answer.status, "`spend final.csv`, `cost` is missing" in answer.text) == ("failed", True)
 
 
-def test_a_file_that_is_uploaded_twice_is_not_compared_with_itself():
-    tables = [upload("a.csv"), upload("a.csv"), upload("a.csv", data="same"), upload("a.csv", data="same")]
-    assert choose_tables(pin_on(*tables[:2]), tables).tables == (tables[1], tables[3])
-    with pytest.raises(DoesNotFit, match="compares 2 tables"):
-        choose_tables(pin_on(*tables[:2]), tables[2:])
+async def test_a_back_filled_month_does_not_displace_a_later_one(chat, pin):
+    await pin("int(df.cost.sum())", {"costs Oct.csv": costs(10)})
+    assert "next issue after costs Oct.csv" in (await upload(chat, "costs Dec.csv", costs(12))).text
+    assert "The newest is still costs Dec.csv" in (await upload(chat, "costs Nov.csv", costs(11))).text
+    assert await result(chat) == "12"
+    assert await result(chat, text="run: p on costs_nov") == "11"
+    await upload(chat, "costs Jan.csv", costs(1))
+    assert await result(chat) == "1"
 
 
-def test_tables_with_the_same_columns_are_told_apart_by_name_and_never_by_a_guess():
-    stored = [upload("budget.csv"), upload("actual.csv")]
-    pin, named, unnamed = pin_on(*stored), upload("budget_2032.csv"), upload("export.csv")
-    assert choose_tables(pin, [*stored, named], [named]).tables == (named, stored[1])
-    with pytest.raises(DoesNotFit, match="can't tell whether"):
-        choose_tables(pin, [*stored, unnamed], [unnamed])
+async def test_other_numbers_in_a_name_are_asked_about_once(chat, pin):
+    await pin("int(df.cost.sum())", {"batch_12.csv": costs(12)})
+    offer = (await upload(chat, "batch_14.csv", costs(14))).offers[0]
+    assert (offer.text, await result(chat)) == ("add: batch_14 to batch_12", "12")
+    await chat.ask(offer.text)
+    assert await result(chat) == "14"
+    assert "add" not in [offer.command for offer in (await upload(chat, "batch_15.csv", costs(15))).offers]
+    assert await result(chat) == "15"
 
 
-def test_of_two_attached_files_the_one_that_is_meant_must_fit():
-    old, meant, other = upload("costs.csv"), upload("costs 2.csv"), upload("prices.csv", "cost a b c")
-    choice = choose_tables(pin_on(old), [old, meant, other], [meant, other])
-    assert choice.tables == (meant,)
-    assert notices_of(choice) == ("I didn't use prices.csv.",)
-    broken = upload("costs.csv", "item price")
-    with pytest.raises(DoesNotFit, match="`cost` is missing"):
-        choose_tables(pin_on(old), [old, broken, other], [broken, other])
+async def test_a_namesake_with_other_columns_is_another_export(chat, pin):
+    await pin("int(df.cost.sum())", {"export.csv": costs(7)})
+    assert "not the next issue" in (await upload(chat, "export (1).csv", b"name,age,town\nAl,3,X\n")).text
+    answer = await chat.ask("run: p")
+    assert (answer.steps[-1].output, "passed over the newer export (1).csv" in notices_of(answer)[0]) == ("7", True)
+
+
+async def test_a_comparison_moves_on_and_each_issue_keeps_its_name(chat, model, pin):
+    code = "int(costs_feb_2031.cost.sum() - sql('select sum(cost) as n from costs_jan_2031').n[0])"
+    await pin(code, {"Costs Jan 2031.csv": costs(1), "Costs Feb 2031.csv": costs(20)})
+    await upload(chat, "Costs Jan 2031 corrected.csv", costs(2))
+    assert await result(chat) == "18"
+    await upload(chat, "Costs March 2031.csv", costs(300))
+    await upload(chat, "Costs March 2031 (1).csv", costs(300))
+    assert await result(chat) == "280"
+    model.script(run("[int(one.cost.sum()) for one in (costs_jan_2031, costs_feb_2031, costs_march_2031)]"), "Done.")
+    assert (await chat.ask("And each?", thread="runs")).steps[0].output == "[1, 20, 300]"
+
+
+async def test_a_running_total_that_is_stacked_by_hand_is_not_pinned(pin):
+    answer = await pin("pd.concat([paid_w1, paid_w2]).cost.sum()", {"paid w1.csv": costs(1), "paid w2.csv": costs(2)})
+    assert (answer.status, "collect: paid_w2 as history" in answer.text) == ("refused", True)
+
+
+async def test_tables_with_the_same_columns_are_told_apart_by_name_and_never_by_a_guess(chat, pin):
+    await pin("int(budget.cost.sum() - actual.cost.sum())", {"budget.csv": costs(100), "actual.csv": costs(1)})
+    assert await result(chat, {"budget_2032.csv": costs(200)}) == "199"
+    assert "can't tell whether" in (await chat.ask("run: p", {"export.csv": costs(5)})).text
+
+
+async def test_of_two_attached_files_the_one_that_is_meant_must_fit(chat, pin):
+    await pin("int(df.cost.sum())", {"costs.csv": costs(1)})
+    other = {"prices.csv": b"cost,a,b,c\n9,1,1,1\n"}
+    answer = await chat.ask("run: p", {"costs 2.csv": costs(2.5)} | other)
+    assert (answer.steps[-1].output, "I didn't use prices.csv." in notices_of(answer)) == ("2", True)
+    assert "`cost` is missing" in (await chat.ask("run: p", {"costs.csv": costs(3, header="item,price")} | other)).text
+
+
+async def test_a_pin_finds_its_export_again_after_every_issue_was_removed(chat, pin):
+    await pin("int(df.cost.sum())", {"costs 2031-01.csv": costs(1)})
+    await chat.ask("forget: table costs_2031_01")
+    await upload(chat, "costs 2031-02.csv", costs(2))
+    assert await result(chat) == "2"

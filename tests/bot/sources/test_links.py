@@ -127,17 +127,19 @@ async def test_a_pin_stays_with_its_link_and_never_falls_back_on_an_older_fetch(
     await linked.ask("pin: total")
     assert "**70**" in (await linked.ask("run: total", {"mine.csv": SALES + b"West,Tea,5\n"}, thread="a")).text
     assert "**65**" in (await linked.ask("run: total", thread="b")).text
-    google.files["sales.csv"] = SALES.replace(b"revenue", b"takings")
+    google.files["sales.csv"] = b"region,product,takings\nEast,Tea,1\n"
     answer = await linked.ask("run: total", thread="c")
-    assert answer.text == "I couldn't run `total`. `sales.csv` has changed: `revenue` is missing."
+    assert answer.text == "I couldn't run `total`. In `sales.csv`, `revenue` is missing."
 
 
-async def test_a_pin_on_an_upload_refreshes_the_link_that_takes_its_place(linked, google):
+async def test_a_pin_on_an_upload_refreshes_the_link_that_was_added_to_its_export(linked, google):
     await linked.ask("total revenue", {"sales.csv": SALES})
     await linked.ask("pin: total")
     google.files["live.csv"] = SALES + b"West,Tea,1\n"
     await linked.ask(f"link: {google.url}/files/live.csv", thread="other")
     google.files["live.csv"] = SALES + b"West,Tea,2\n"
+    assert "**65**" in (await linked.ask("run: total")).text
+    await linked.ask("add: live to sales", thread="other")
     assert "**67**" in (await linked.ask("run: total")).text
 
 

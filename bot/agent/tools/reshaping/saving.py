@@ -5,13 +5,13 @@ import hashlib
 import keyword
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
+from bot.following.remaking import making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -19,7 +19,7 @@ from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
 from bot.tables.names import variable_name
-from bot.tables.table import Parent, Saved, Table
+from bot.tables.table import Making, Parent, Saved, Table
 
 # The cell is rerun, pinned and exported like any other, so it is plain pandas. It changes no variable of the thread.
 _CELL = """\
@@ -31,15 +31,19 @@ _flat = _flat.infer_objects()
 _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).startswith(("period", "interval", "cat"))}})
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
+_DESCRIPTION = "Keep a DataFrame for later threads. Its code reruns on each next upload, unless fixed (a snapshot)."
 _NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
 
 def save_table(turn: Turn) -> BaseTool:
-    return step_tool("save_table", "variable", "Keep a DataFrame for later threads.", partial(_save, turn))
+    async def save_variable(variable: str, fixed: object = False) -> Step:
+        return await _save(turn, variable.strip(), is_fixed=str(fixed).casefold() == "true")
+
+    return step_tool("save_table", "variable", _DESCRIPTION, save_variable, flags=["fixed"])
 
 
-async def _save(turn: Turn, variable: str) -> Step:
-    variable, stored = variable.strip(), await turn.channel.tables.all()
+async def _save(turn: Turn, variable: str, *, is_fixed: bool) -> Step:
+    stored = await turn.channel.tables.current(one for cell in turn.cells for one in cell.table_ids)
     if not variable.isidentifier() or keyword.iskeyword(variable):
         return Step(ok=False, output="Give the name of a variable that holds a DataFrame, not code.")
     name = variable_name(variable)
@@ -55,8 +59,12 @@ async def _save(turn: Turn, variable: str) -> Step:
     files, step = step.files, step.model_copy(update={"files": (), "remarks": (), "tables": tuple(ids)})
     if not files:
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
+    cells = [*turn.cells, step.cell] if step.cell and not is_fixed else []
+    making = making_of(name, cells, stored) if cells else ()
+    read = {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
+    sources += [table for table in stored if table.id in read - {*ids}]
     try:
-        table = await save(turn, name, await turn.channel.files.get(files[0].digest), sources)
+        table = await save(turn, name, await turn.channel.files.get(files[0].digest), sources, making=making)
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
@@ -71,11 +79,19 @@ async def _save(turn: Turn, variable: str) -> Step:
 def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
     """Whether an upload has the name. Only a table that code made may get a new version by being saved."""
     return any(
-        name == f"{table.name}_v{table.version}" or (name == table.name and not table.is_saved) for table in stored
+        name == f"{table.name}_v{table.version}" or (name == table.name and (table.is_collection or not table.is_saved))
+        for table in stored
     )
 
 
-async def save(turn: Turn, name: str, parquet: bytes, parents: Sequence[Table], label_column: str = "") -> Table:
+async def save(
+    turn: Turn,
+    name: str,
+    parquet: bytes,
+    parents: Sequence[Table],
+    label_column: str = "",
+    making: Sequence[Making] = (),
+) -> Table:
     """Stores a table that this turn made."""
     digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
     # A turn that is taken again, after a crash, comes to the same id and so stores nothing twice.
@@ -88,6 +104,7 @@ async def save(turn: Turn, name: str, parquet: bytes, parents: Sequence[Table], 
         day=turn.today,
         parents=tuple(map(Parent.of, parents)),
         label_column=label_column,
+        making=tuple(making),
     )
     (table,) = await add_file(turn.services, turn.channel, origin, parquet)
     turn.changes.append(f"added table {table.key}")

@@ -1,0 +1,93 @@
+"""What an upload's answer says and offers about its export."""
+
+from collections.abc import Sequence
+
+from bot.channel.channel import Channel
+from bot.channel.collections import Collection, collection_records
+from bot.channel.scope import Versions
+from bot.messages import Offer
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.sources.renames import in_same_place
+from bot.tables.file_names import without_numbers
+from bot.tables.issues import agree, names_of
+from bot.tables.names import variable_name
+from bot.tables.table import Table
+from bot.text.shortening import clip, first_few
+
+
+def issue_notice(table: Table, stored: Versions) -> Notice | None:
+    """Says which export an upload went to. A new version of the same name has a notice of its own."""
+    if not (issue := table.issue) or table.feed:
+        return None
+    issues = [one for one in stored.by_export.get(table.export, ()) if one.origin.id != table.origin.id]
+    if not issues:
+        namesakes = [one for one in _first_tables(stored, table) if one.issue and one.issue.family == issue.family]
+        return (
+            Notice(NoticeKind.OTHER_EXPORT, [table.label, namesakes[-1].label]) if namesakes and issue.family else None
+        )
+    if issues[-1].order > table.order:
+        return Notice(NoticeKind.EARLIER_ISSUE, [table.label, issues[-1].label])
+    return Notice(NoticeKind.NEXT_ISSUE, [table.label, issues[-1].label]) if issues[-1].name != table.name else None
+
+
+async def issue_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
+    """The buttons for what only a person knows: whether a file belongs to an export, and how its rows are collected."""
+    if not (table := next((one for one in reversed(uploads) if one.issue and not one.position), None)):
+        return []
+    stored, collections = await channel.tables.current(), (await collection_records(channel).all()).values()
+    others = [one for one in stored.by_export.get(table.export, ()) if one.origin.id != table.origin.id]
+    if not others:
+        alike = _numbered_alike(table, stored)
+        return [_add(f"Next issue of {clip(alike.label, 50)}", table, alike)] if alike else []
+    offers = []
+    if renamed := in_same_place(table, others[-1]):
+        label = first_few([f"{own} is {earlier}" for own, earlier in renamed.items()], 2)
+        offers.append(_add(clip(label, 70), table, others[-1]))
+    if own := [one for one in collections if one.export == table.export]:
+        return offers + [offer for one in own if _is_stuck(one, stored) for offer in key_offers(one, table)]
+    if len(others) == 1:
+        name = variable_name(f"all {(table.issue and table.issue.family) or table.name}")
+        offers.append(Offer(label="Collect all issues", text=f"collect: {table.name} as {name}", command="collect"))
+    return offers
+
+
+def key_offers(collection: Collection, table: Table) -> list[Offer]:
+    labels = {f"By {clip(key, 60)}": key for key in collection.possible_keys} | {
+        "Keep every row": collection.file_column
+    }
+    command = f"collect: {table.name} as {collection.name} by"
+    return [Offer(label=label, text=f"{command} {key}", command="collect") for label, key in labels.items()]
+
+
+def _is_stuck(collection: Collection, stored: Versions) -> bool:
+    table = stored.by_variable.get(collection.name)
+    has_newest = table and stored.by_export[collection.export][-1].id in getattr(table.origin, "issues", ())
+    return bool(collection.stuck_at) and not collection.key and not has_newest
+
+
+def _numbered_alike(table: Table, stored: Versions) -> Table | None:
+    """The one export whose names differ from the file's only in a number. With several, people have been asked."""
+    stem = without_numbers(table.issue.family) if table.issue else ""
+    alike = {
+        one.export: one
+        for one in _first_tables(stored, table)
+        if one.issue and without_numbers(one.issue.family) == stem and agree(names_of(one), names_of(table))
+    }
+    return next(iter(alike.values())) if len(alike) == 1 else None
+
+
+def _first_tables(stored: Versions, but: Table) -> list[Table]:
+    """The first table of each other upload."""
+    return [
+        one for one in stored if one.origin.kind == "upload" and not one.position and one.origin.id != but.origin.id
+    ]
+
+
+def _add(label: str, table: Table, to: Table) -> Offer:
+    return Offer(label=label, text=f"add: {_variable(table)} to {_variable(to, beside=table)}", command="add")
+
+
+def _variable(table: Table, beside: Table | None = None) -> str:
+    is_versioned = table.version > 1 or (beside and beside.name == table.name)
+    return f"{table.name}_v{table.version}" if is_versioned else table.name

@@ -1,0 +1,36 @@
+"""A collection: one table with the rows of all of an export's issues."""
+
+from collections.abc import Iterable
+
+from bot.channel.channel import Channel
+from bot.record import Derived
+from bot.store.records import Records
+from bot.tables.table import Table
+
+
+class Collection(Derived):
+    """Its table is made from this and the issues that are stored, so it can always be made again."""
+
+    name: str
+    export: str
+    key: tuple[str, ...] = ()
+    file_column: str
+    author: str
+    stuck_at: str = ""
+    """The issues that could not be put together, as a digest, so that it is not tried again at each question."""
+    possible_keys: tuple[str, ...] = ()
+    """What to offer, if that was for want of a key."""
+    has_expired_rows: bool = False
+
+
+def collection_records(channel: Channel) -> Records[Collection]:
+    """Keyed by name."""
+    return channel.records("collections", Collection)
+
+
+async def note_expiry(channel: Channel, tables: Iterable[Table]) -> None:
+    """Marks the collections that these issues are about to leave, so that answers say where their history starts."""
+    exports, records = {table.export for table in tables}, collection_records(channel)
+    for name, collection in (await records.all()).items():
+        if collection.export in exports and not collection.has_expired_rows:
+            await records.put(name, collection.model_copy(update={"has_expired_rows": True}))

@@ -1,0 +1,174 @@
+"""`collect:` makes one table of all of an export's issues, and `add:` says that a file is an export's next issue."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from bot.answer.issues import issue_offers, key_offers
+from bot.channel.channel import Channel
+from bot.channel.collections import Collection, collection_records
+from bot.channel.scope import Versions, variables_of
+from bot.commands.command import Command, Item
+from bot.errors import Refused, ThreadsheetError
+from bot.following.collecting import NeedsKey, carry_out, plan_for
+from bot.following.updating import update_collections
+from bot.messages import Answer
+from bot.notices.wording import for_people
+from bot.runtime.turn_state import Turn
+from bot.sources.files import read_again
+from bot.sources.renames import in_same_place
+from bot.tables.choices import Choices
+from bot.tables.issues import agree, issue_after, letters, names_of
+from bot.tables.names import variable_name
+from bot.tables.table import Table
+from bot.text import markdown
+from bot.text.shortening import clip, counted
+
+_COLLECT = re.compile(r"(?P<table>.{1,200}?) as (?P<name>.{1,80}?)(?: by (?P<key>.{1,400}))?", re.IGNORECASE)
+_ADD = re.compile(r"(?P<table>.{1,200}) to (?P<name>.{1,200})", re.IGNORECASE)
+
+
+async def collect(turn: Turn, text: str) -> Answer:
+    collection, newest = await collection_asked_for(turn, text)
+    records, name = collection_records(turn.channel), markdown.code(collection.name)
+    old = await records.get(collection.name)
+    if old and old.author != collection.author and old.key and not turn.question.author.is_admin:
+        raise Refused(f"Only the person who made {name}, or an admin, may change it.")
+    if old and old.export == collection.export:
+        collection = collection.model_copy(update={"author": old.author, "has_expired_rows": old.has_expired_rows})
+    turn.replies.show_progress("Putting the files together")
+    try:
+        if plan := await plan_for(turn.channel, collection):
+            await carry_out(turn.services, turn.channel, plan)
+    except NeedsKey as error:
+        command = markdown.code(f"collect: {newest.name} as {collection.name} by COLUMN, COLUMN")
+        offers = key_offers(collection.model_copy(update={"possible_keys": error.keys}), newest)
+        return Answer(status="refused", text=f"{error} Press a button, or say {command}.", offers=tuple(offers))
+    await records.put(collection.name, collection)
+    table = (await turn.channel.tables.current()).by_variable[collection.name]
+    turn.hold({collection.name: table})
+    if not collection.key or collection.file_column in collection.key:
+        rule = "A file that comes twice counts once." if not collection.key else "Every file keeps its own rows."
+    else:
+        rule = f"For each {' and '.join(map(markdown.code, collection.key))}, the newest file's row is kept."
+    return Answer(
+        text=f"{name} has {counted(table.rows, 'row')}, and grows with each next issue of "
+        f"{markdown.escape(newest.label)}. {rule} The column {markdown.code(collection.file_column)} names each row's "
+        "file. Ask about it by its name, and pin the answer for a running total.",
+        sources=(table.source,),
+        notices=tuple(replace(notice, tables=[table.name]) for notice in table.notices),
+        changes=(f"{'replaced' if old else 'added'} collection {collection.name}",),
+    )
+
+
+async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table]:
+    """Reads the command, and gives its export's newest issue too. Changes nothing. Raises ThreadsheetError."""
+    if not (found := _COLLECT.fullmatch(" ".join(text.split()))):
+        raise ThreadsheetError("Say `collect: TABLE as NAME`. Add `by COLUMN` if the files have rows in common.")
+    stored = await turn.channel.tables.current()
+    newest, name = await _newest_issue(turn, found["table"], stored), variable_name(found["name"].strip("`"))
+    if (taken := stored.by_variable.get(name)) and not taken.is_collection:
+        raise Refused(f"There is a table {markdown.code(name)} already. Choose another name.")
+    columns = list(dict.fromkeys(one for issue in stored.by_export[newest.export] for one in names_of(issue)))
+    file_column = "file" if "file" not in map(letters, columns) else "collected from"
+    known = {letters(one): one for one in (*columns, file_column)}
+    asked = found["key"] or ""
+    key = [asked] if letters(asked.strip("`")) in known else re.split(r" ?, ?(?:and )?| and ", asked) if asked else []
+    if unknown := [one for one in key if letters(one.strip("`")) not in known]:
+        raise ThreadsheetError(f"{markdown.escape(newest.label)} has no column {markdown.code(clip(unknown[0], 80))}.")
+    collection = Collection(
+        name=name,
+        export=newest.export,
+        key=tuple(dict.fromkeys(known[letters(one.strip("`"))] for one in key)),
+        file_column=file_column,
+        author=turn.question.author.id,
+        draws_on=newest.origin.draws_on,
+    )
+    return collection, newest
+
+
+async def add(turn: Turn, text: str) -> Answer:
+    table, newest = await issue_asked_for(turn, text)
+    if table.export != newest.export:
+        issue = issue_after(newest, table.origin, table)
+        readings = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
+        await turn.channel.tables.move({one.id: issue for one in readings if one.name in (table.name, table.grid_name)})
+    table = await turn.channel.tables.get(table.id)
+    if not table.is_saved:
+        await turn.take_in(
+            await read_again(turn.services, turn.channel, table, Choices(spellings=in_same_place(table, newest)))
+        )
+    await turn.take_in([])
+    stored = await turn.channel.tables.current()
+    lines = [
+        f"{table.label} is now an issue of the same export as {newest.label}, and so are later files named like it.",
+        f"Pins on that export read {stored.newest_issue(table).label}.",
+        *map(for_people, await update_collections(turn)),
+    ]
+    offers = await issue_offers(turn.channel, turn.uploads[:1])
+    return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
+
+
+async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
+    """The table, and the newest other issue of the export that it is to join. Raises ThreadsheetError."""
+    if not (found := _ADD.fullmatch(" ".join(text.split()))):
+        raise ThreadsheetError("Say `add: TABLE to NAME`, where NAME is a collection or any file of the export.")
+    stored = await turn.channel.tables.current()
+    table, target = _named(turn, found["table"], stored), await _newest_issue(turn, found["name"], stored)
+    others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
+    if not table.issue or table.is_grid or not others:
+        raise Refused("Only an upload, a link or a query's result can be added, and only to another file's export.")
+    names = Choices(spellings=in_same_place(table, others[-1])).respelt(names_of(table))
+    if not agree(names, names_of(others[-1])):
+        raise Refused(markdown.escape(f"{table.label} has mostly other columns than {others[-1].label}."))
+    return table, others[-1]
+
+
+async def _newest_issue(turn: Turn, name: str, stored: Versions) -> Table:
+    """Of the export that a table or a collection stands for."""
+    collection = await collection_records(turn.channel).get(variable_name(name))
+    if collection and collection.export in stored.by_export:
+        return stored.by_export[collection.export][-1]
+    if not (table := _named(turn, name, stored)).issue:
+        raise Refused(f"Code made {markdown.code(table.name)}, so it has no issues. Name the file behind it.")
+    return stored.newest_issue(table)
+
+
+def _named(turn: Turn, name: str, stored: Versions) -> Table:
+    wanted = name.strip('`"“” ').casefold()
+    if table := turn.scope.get(wanted) or stored.by_variable.get(wanted) or stored.by_id.get(wanted):
+        return table
+    newest_first = sorted(stored, key=lambda one: (-one.origin.at, one.is_grid, one.position))
+    for ways in (lambda one: (one.origin.file_name, *variables_of(one)), lambda one: [one.issue and one.issue.family]):
+        if table := next((one for one in newest_first if wanted in (str(way).casefold() for way in ways(one))), None):
+            return table
+    raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
+
+
+async def items(channel: Channel) -> list[Item]:
+    """A collection, and under the same name each version of its table."""
+    records, stored, found = collection_records(channel), await channel.tables.all(), []
+    for one in (await records.all()).values():
+        item = Item("collection", one.name, one.author, partial(records.delete, one.name), part_of="table")
+        found += [item, *(replace(item, remove=table) for table in stored if table.name == one.name)]
+    return found
+
+
+async def _is_collect_meant(_: Channel, text: str) -> bool:
+    return " " not in text or bool(_COLLECT.fullmatch(" ".join(text.split())))
+
+
+async def _is_add_meant(channel: Channel, text: str) -> bool:
+    """False for a question such as "add: a margin column to sales"."""
+    if not (found := _ADD.fullmatch(" ".join(text.split()))):
+        return not text
+    wanted = found["table"].strip('`"“” ')
+    files = {table.origin.file_name.casefold() for table in await channel.tables.current()}
+    return " " not in wanted or wanted.casefold() in files or "." in wanted[-8:-1]
+
+
+_SUMMARY = "makes one table of a file and all its next issues. Add `by COLUMN` if they have rows in common."
+COMMANDS = [
+    Command("collect: TABLE as NAME", _SUMMARY, collect, takes_files=True, is_meant=_is_collect_meant),
+    Command("add: TABLE to NAME", "says that a file is the next issue of another.", add, is_meant=_is_add_meant),
+]

@@ -1,0 +1,1 @@
+"""The tables that follow an export: collections, and saved tables that are made again."""

@@ -1,0 +1,201 @@
+"""Brings a collection's table up to date with its export's issues."""
+
+import asyncio
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.blob import Blob
+from bot.channel.channel import Channel
+from bot.channel.collections import Collection
+from bot.errors import Refused
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice, gravest_first
+from bot.runtime.services import Services
+from bot.sandbox.merging import Merged, merge
+from bot.tables.issues import names_of
+from bot.tables.table import Parent, Saved, Table
+from bot.text import markdown
+from bot.text.shortening import counted
+
+_AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES = 100, 100, 20
+
+
+class NeedsKey(Refused):
+    def __init__(self, rows: int, keys: Sequence[str]) -> None:
+        super().__init__(
+            f"The files have {counted(rows, 'row')} in common, which would be counted twice. "
+            "Which column tells one row from another? The newest row with each of its values is then kept."
+        )
+        self.keys = tuple(keys)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a collection's next version is made of."""
+
+    collection: Collection
+    base: Table | None
+    """The version whose rows are kept and added to."""
+    new: Sequence[Table]
+    issues: tuple[str, ...]
+    rule: str
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.rule, *self.issues)
+
+
+async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
+    """None if the collection is up to date, has no issue, or has one that the asker may not have."""
+    stored, hiding = await channel.whole.tables.current(), await channel.tables.hiding()
+    issues = stored.by_export.get(collection.export, [])
+    if not issues or not all(channel.standing.sees(issue.origin) for issue in issues):
+        return None
+    ids = tuple(issue.id for issue in issues)
+    hidden = [one.id for one in hiding.hidden]
+    rule = _digest(collection.export, *collection.key, *hidden, str(collection.has_expired_rows))
+    base = stored.by_variable.get(collection.name)
+    if base and isinstance(made := base.origin, Saved) and made.rule == rule and made.issues[-1] in ids:
+        known = ids[: ids.index(made.issues[-1]) + 1]
+        # The older fetches of a link leave the current versions as new ones come.
+        if known == made.issues or (issues[-1].feed and set(known) <= set(made.issues)):
+            return Plan(collection, base, issues[len(known) :], ids, rule) if known != ids else None
+    if any(issue.feed for issue in issues):
+        issues = (await channel.tables.all()).by_export[collection.export]
+    return Plan(collection, None, issues, ids, rule)
+
+
+async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
+    """Stores the next version, and says what it gained. Raises NeedsKey, Refused or TooLarge."""
+    collection, base = plan.collection, plan.base
+    _require_key(collection, plan.new)
+    parents = {label: parent for parent in _parents(base) if (label := parent.label)}
+    new = plan.new if collection.key else _without_repeats(plan.new, await _digests(channel, base, plan.new))
+    labels = {issue.id: _label(issue) for issue in new}
+    parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
+    parts = [(await channel.tables.for_sandbox(base.id), "")] if base else []
+    with tempfile.NamedTemporaryFile(dir=services.settings.open_home()) as so_far:
+        for batch in (batches := _batches(new, services.settings.cell_memory_mb)):
+            parts += [(await channel.tables.for_sandbox(one.id), labels[one.id]) for one in batch]
+            key, server = collection.key, services.sandboxes.server
+            merged, data = await merge(parts, key, collection.file_column, server, services.settings)
+            if merged.shared:
+                raise NeedsKey(merged.shared, merged.keys)
+            emptied = [label for (_, label), rows in zip(parts, merged.kept, strict=False) if not rows]
+            parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
+            if batch is not batches[-1]:
+                parts = [(await asyncio.to_thread(_copied, data, Path(so_far.name)), "")]
+    now = max(
+        time.time(),
+        *(one.origin.at + 0.001 for one in await channel.tables.current() if one.name == collection.name),
+        0,
+    )
+    origin = Saved(
+        kind="collection",
+        id=_digest(collection.name, plan.digest, base.id if base else str(now)),
+        file_name=f"{collection.name}.parquet",
+        author=collection.author,
+        at=now,
+        day=services.settings.day_of(now),
+        parents=tuple(parents.values()),
+        issues=plan.issues,
+        rule=plan.rule,
+        draws_on=tuple(sorted({name for one in (*plan.new, base) if one for name in one.origin.draws_on})),
+    )
+    reading = merged.reading.model_copy(update={"notices": tuple(_notices(plan, merged, origin))})
+    table = await channel.tables.add(collection.name, origin, reading, data, await channel.tables.add_original(data))
+    return table, _gain(plan, merged, new)
+
+
+def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
+    for issue in issues:
+        if missing := [name for name in collection.key if name not in (*names_of(issue), collection.file_column)]:
+            raise Refused(
+                f"{markdown.escape(issue.label)} has no column {markdown.code(missing[0])}, which is the key."
+            )
+        if collection.file_column in names_of(issue):
+            raise Refused(
+                f"{markdown.escape(issue.label)} has a column {markdown.code(collection.file_column)} of its own."
+            )
+
+
+def _parents(table: Table | None) -> Sequence[Parent]:
+    return table.origin.parents if table and isinstance(table.origin, Saved) else ()
+
+
+async def _digests(channel: Channel, base: Table | None, new: Sequence[Table]) -> set[str]:
+    """Of the data of the current issues that the version already has."""
+    issues = (await channel.tables.current()).by_export[new[0].export] if base else []
+    return {issue.data.arrow for issue in issues if issue not in new}
+
+
+def _without_repeats(issues: Sequence[Table], known: set[str]) -> list[Table]:
+    firsts = {issue.data.arrow: issue for issue in reversed(issues)}
+    return [issue for issue in issues if firsts[issue.data.arrow] is issue and issue.data.arrow not in known]
+
+
+def _label(issue: Table) -> str:
+    """Names the file for the rows that it gives. No two issues of an export have the same."""
+    name = issue.label + (f" v{issue.version}" if issue.version > 1 else "")
+    return f"{name}, {issue.arrival}" if issue.feed else name
+
+
+def _batches(issues: Sequence[Table], memory_mb: int) -> list[list[Table]]:
+    """As many issues at a time as fit in memory together."""
+    batches: list[list[Table]] = [[]]
+    for issue in issues:
+        cells = sum(one.rows * len(one.columns) for one in (*batches[-1], issue))
+        if batches[-1] and (len(batches[-1]) >= _AT_ONCE or cells * _BYTES_A_CELL > memory_mb * 2**20):
+            batches.append([])
+        batches[-1].append(issue)
+    return batches
+
+
+def _copied(data: Blob, path: Path) -> Path:
+    with path.open("wb") as copy:
+        copy.writelines(data)
+    return path
+
+
+def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:
+    """The warnings of the issues that still give rows, and those that come of putting them together."""
+    labels, key = {parent.label for parent in origin.parents}, plan.collection.key
+    own = (
+        [one for one in plan.base.notices if one.kind != NoticeKind.HISTORY_STARTS and {*one.parts} <= labels]
+        if plan.base
+        else []
+    )
+    columns = dict.fromkeys(names_of(plan.base) if plan.base else ())
+    columns.pop(plan.collection.file_column, None)
+    for issue in (one for one in plan.new if _label(one) in labels):
+        own += [replace(notice, parts=[_label(issue)]) for notice in issue.notices if notice.is_pressing]
+        if dropped := [name for name in columns if name not in names_of(issue)]:
+            own.append(Notice(NoticeKind.COLUMN_DROPPED, columns=dropped, parts=[_label(issue)]))
+        if columns and (added := [name for name in names_of(issue) if name not in columns]):
+            own.append(Notice(NoticeKind.COLUMN_ADDED, columns=added))
+        columns |= dict.fromkeys(names_of(issue))
+    if merged.has_twins and key and plan.collection.file_column not in key:
+        own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
+    if as_text := [name for name in merged.as_text if name not in key]:
+        own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
+    yield from gravest_first(list(dict.fromkeys(reversed(own))))[:_CARRIED_NOTICES]
+    if plan.collection.has_expired_rows and origin.parents:
+        yield Notice(NoticeKind.HISTORY_STARTS, [str(origin.parents[0])])
+
+
+def _gain(plan: Plan, merged: Merged, used: Sequence[Table]) -> Notice:
+    name, rows = plan.collection.name, merged.reading.rows
+    if not plan.base:
+        return Notice(NoticeKind.COLLECTED_ANEW, [counted(len(plan.new), "file")], [name], count=rows)
+    repeated = merged.repeated + sum(issue.rows for issue in plan.new if issue not in used)
+    counts = counted(merged.added, "row"), f"{merged.changed:,}", f"{repeated:,}"
+    gap = f" No row has a date from {merged.gap[0]} to {merged.gap[1]}." if merged.gap else ""
+    return Notice(NoticeKind.COLLECTED, [plan.new[-1].label, *counts, gap], [name], count=rows)
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]

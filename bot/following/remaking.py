@@ -1,0 +1,102 @@
+"""Makes a saved table again from its parents' newest issues, with the code that it was saved with."""
+
+import hashlib
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from bot.channel.channel import Channel
+from bot.channel.scope import Versions
+from bot.code.dependencies import needed_cells, without_unread_tables
+from bot.code.mentions import may_use_column
+from bot.errors import Refused
+from bot.messages import Cell
+from bot.notices.notice import Notice
+from bot.runtime.clean_runs import run_clean
+from bot.runtime.services import Services
+from bot.sources.files import add_file, add_grid
+from bot.tables.table import Making, Parent, Saved, Table
+
+
+def making_of(name: str, cells: Sequence[Cell], stored: Versions) -> tuple[Making, ...]:
+    """The code behind the last cell, which saves a table. It is empty if the table cannot follow its sources.
+
+    That is so where the code reads an issue that is not the newest, as a history that was stacked by hand does.
+    """
+    cells = without_unread_tables([cells[at] for at in needed_cells(without_unread_tables(cells), [len(cells) - 1])])
+    parents = [stored.by_id.get(one) for cell in cells for one in cell.table_ids]
+    if not parents or not all(one and one.name != name and not has_successor(one, stored) for one in parents):
+        return ()
+    return tuple(Making(code=cell.code, tables=cell.tables, files=cell.files, seed=cell.seed) for cell in cells)
+
+
+def has_successor(table: Table, stored: Versions) -> bool:
+    """Whether its export has a newer issue, or its file has been read again."""
+    newest = stored.newest_issue(table)
+    return newest.origin.id != table.origin.id or not (table.is_grid or newest.id == table.id)
+
+
+def inherited_notices(parents: Sequence[Table], cells: Sequence[Cell]) -> list[Notice]:
+    """The parents' warnings about whatever the code may have used. Saving a table must not wash them off."""
+    code = "\n".join(cell.code for cell in cells)
+    return [
+        replace(notice, parts=notice.parts or [parent.label])
+        for parent in parents
+        for notice in parent.notices
+        if notice.is_pressing
+        and (
+            notice.kind.affects_all_columns
+            or not notice.columns
+            or any(may_use_column(code, one) for one in notice.columns)
+        )
+    ]
+
+
+async def make_again(services: Services, channel: Channel, table: Table, stored: Versions, today: date) -> Table:
+    """Stores the next version. `stored` must have the table's parents. Raises Refused with the reason."""
+    origin = table.origin
+    assert isinstance(origin, Saved)
+    ids = {one for cell in origin.making for one in (*cell.tables.values(), *cell.files.values())}
+    if not ids <= stored.by_id.keys():
+        raise Refused("a table that it was made from is gone.")
+    successors = {one: await _successor(services, channel, stored.by_id[one], stored) for one in sorted(ids)}
+    cells = [_cell(one, successors, today) for one in origin.making]
+    parents = list({parent.id: parent for parent in successors.values()}.values())
+    _require_nothing_hidden_since(table, parents, cells, [one.id for one in (await channel.tables.hiding()).hidden])
+    run, _ = (await run_clean(services, channel, cells, [cell is cells[-1] for cell in cells]))[-1]
+    if run.error is not None:
+        raise Refused("its code fails on that file.")
+    if not (saved := dict(run.files).get(origin.file_name)):
+        raise Refused("the result is too large to save.")
+    now = max(time.time(), origin.at + 0.001)
+    fields = {
+        "id": hashlib.sha256(" ".join([table.id, *(one.id for one in parents)]).encode()).hexdigest()[:24],
+        "at": now,
+        "day": services.settings.day_of(now),
+        "parents": tuple(map(Parent.of, parents)),
+        "making": tuple(Making(code=one.code, tables=one.tables, files=one.files, seed=one.seed) for one in cells),
+    }
+    notices = inherited_notices(parents, cells)
+    [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, notices=notices)
+    return made
+
+
+async def _successor(services: Services, channel: Channel, parent: Table, stored: Versions) -> Table:
+    newest = stored.newest_issue(parent)
+    return await add_grid(services, channel, newest) if parent.is_grid and not newest.is_grid else newest
+
+
+def _cell(making: Making, successors: Mapping[str, Table], today: date) -> Cell:
+    tables, files = ({name: successors[one].id for name, one in own.items()} for own in (making.tables, making.files))
+    return Cell(id=uuid.uuid4().hex, code=making.code, tables=tables, files=files, today=today, seed=making.seed)
+
+
+def _require_nothing_hidden_since(
+    table: Table, parents: Sequence[Table], cells: Sequence[Cell], hidden: Sequence[str]
+) -> None:
+    """A test of a column's values would match none of its tokens, and nothing would show that."""
+    tokens = [column.name for parent in parents for column in parent.columns if column.has_tokens]
+    if {*hidden} - {*table.made_under} and any(name in cell.code for name in tokens for cell in cells):
+        raise Refused("its code uses a column that has been hidden since.")

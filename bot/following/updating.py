@@ -1,0 +1,159 @@
+"""Brings the tables that follow an export up to date when a turn needs them, and says which are behind."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from bot.channel.channel import Channel
+from bot.channel.collections import collection_records
+from bot.channel.scope import Versions
+from bot.errors import Refused, TooLarge, UnreadableFile
+from bot.following.collecting import NeedsKey, carry_out, plan_for
+from bot.following.remaking import has_successor, make_again
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.runtime.turn_state import Turn
+from bot.tables.table import Saved, Table
+
+_TOLD_ISSUES = 5
+
+
+async def update_collections(turn: Turn) -> list[Notice]:
+    """Adds each collection's new issues, or makes it anew after a removal. Returns a line for each."""
+    records, lines = collection_records(turn.channel), []
+    for collection in (await records.all()).values():
+        while (plan := await plan_for(turn.channel, collection)) and plan.digest != collection.stuck_at:
+            whole = plan.digest
+            if plan.base and 1 < len(plan.new) <= _TOLD_ISSUES:
+                plan = replace(plan, new=plan.new[:1], issues=plan.issues[: 1 - len(plan.new)])
+            turn.replies.show_progress(f"Adding to {collection.name}")
+            try:
+                table, line = await carry_out(turn.services, turn.channel, plan)
+            except (Refused, TooLarge) as error:
+                keys = error.keys if isinstance(error, NeedsKey) else ()
+                stuck = collection.model_copy(update={"stuck_at": whole, "possible_keys": keys})
+                _, as_read = await records.read(collection.name)
+                if as_read.value:
+                    await turn.channel.store.commit([records.entry(collection.name, stuck)], expect=[as_read])
+                lines.append(Notice(NoticeKind.NOT_COLLECTED, [plan.new[-1].label, str(error)], [collection.name]))
+                break
+            turn.changes.append(f"added table {table.key}")
+            lines.append(line)
+            await _renew(turn, table)
+    return lines
+
+
+async def follow_named(turn: Turn, text: str) -> None:
+    """Makes again the saved tables that a question or a cell names, where their sources have moved on."""
+    words = set(re.findall(r"\w+", text.casefold()))
+    for name, table in [(name, turn.scope[name]) for name in words & turn.scope.keys()]:
+        if name == table.name and isinstance(table.origin, Saved) and table.origin.making:
+            if _is_held(turn, table) and not turn.uploads and not await _has_newest_parents(turn, table):
+                continue
+            await _renew(turn, await followed(turn, table))
+
+
+async def followed(turn: Turn, table: Table) -> Table:
+    """The newest version of a saved table, made now if need be. If that fails, the turn is told, and the last stays."""
+    table = (await turn.channel.tables.current()).newest_issue(table)
+    if not (isinstance(origin := table.origin, Saved) and origin.making):
+        return table
+    stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
+    for parent in origin.parents:
+        if parent.id in stored.by_id and stored.by_id[parent.id].origin.at < origin.at:
+            await followed(turn, stored.by_id[parent.id])
+    stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
+    failed = (one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN)
+    if not (newer := _newer_sources(table, stored)) or any(table.name in one.tables for one in failed):
+        return table
+    turn.replies.show_progress(f"Making {table.name} again")
+    try:
+        made = await make_again(turn.services, turn.channel, table, stored, turn.today)
+    except (Refused, UnreadableFile) as error:
+        turn.notices.append(Notice(NoticeKind.NOT_MADE_AGAIN, [newer[0].label, str(error)], [table.name]))
+        return table
+    turn.changes.append(f"added table {made.key}")
+    turn.notices.append(Notice(NoticeKind.MADE_AGAIN, [one.label for one in newer], [made.name]))
+    return made
+
+
+async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]:
+    """A notice for each of these saved tables and collections that lacks something which has come since."""
+    notices = []
+    for table in (one for one in tables if isinstance(one.origin, Saved)):
+        stored = await _with_ancestors(channel, table)
+        for one in lineage(table, stored):
+            if not (newer := _newer_sources(one, stored)):
+                continue
+            if one.is_collection and stored.newest_issue(one) == one:
+                notices.append(Notice(NoticeKind.COLLECTION_STUCK, [newer[-1].label, newer[-1].name], [one.name]))
+            else:
+                notices.append(Notice(NoticeKind.SOURCE_MOVED_ON, [other.label for other in newer], [table.name]))
+            break
+    return notices
+
+
+def lineage(table: Table, stored: Versions) -> Iterator[Table]:
+    """The table, and those of `stored` that it was made from, at any remove. Of a collection's files, the last."""
+    yield table
+    if isinstance(origin := table.origin, Saved):
+        for one in origin.issues[-1:] or [parent.id for parent in origin.parents]:
+            if one in stored.by_id and stored.by_id[one].name != table.name:
+                yield from lineage(stored.by_id[one], stored)
+
+
+def exports_behind(table: Table, stored: Versions) -> set[str]:
+    """The exports whose next issues would change the table, its own among them."""
+    exports, waiting = {table.export}, [table]
+    while waiting:
+        origin = waiting.pop().origin
+        if isinstance(origin, Saved) and (origin.making or origin.issues):
+            more = {parent.export for parent in origin.parents[-1 if origin.issues else 0 :]} - exports
+            exports |= more
+            waiting += [stored.by_export[one][-1] for one in more if one in stored.by_export]
+    return exports
+
+
+async def _with_ancestors(channel: Channel, table: Table) -> Versions:
+    ids, stored = set[str](), await channel.tables.current()
+    while more := {one for own in lineage(table, stored) for one in _parent_ids(own)} - ids:
+        stored = await channel.tables.current(ids := ids | more)
+    return stored
+
+
+def _parent_ids(table: Table) -> Collection[str]:
+    origin = table.origin
+    return (origin.issues[-1:] or [parent.id for parent in origin.parents]) if isinstance(origin, Saved) else ()
+
+
+def _newer_sources(table: Table, stored: Versions) -> Sequence[Table]:
+    """The issues that have come since the table was made."""
+    if not isinstance(origin := table.origin, Saved):
+        return []
+    if table.is_collection:
+        issues = stored.by_export.get(origin.parents[-1].export, []) if origin.parents else []
+        return [one for one in issues if one.id not in origin.issues and (not one.feed or one.origin.at > origin.at)]
+    own = [stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id and one.name != table.name]
+    newest = {one.export: one for one in sorted(own, key=lambda one: one.order)}
+    return [stored.newest_issue(one) for one in newest.values() if has_successor(one, stored)]
+
+
+def _is_held(turn: Turn, table: Table) -> bool:
+    return table.name in turn.thread.kept
+
+
+async def _has_newest_parents(turn: Turn, table: Table) -> bool:
+    """Whether the thread itself has been given an issue that came after the table was made."""
+    newer = _newer_sources(table, await _with_ancestors(turn.channel, table))
+    return not {one.id for one in newer}.isdisjoint(turn.kept.values())
+
+
+async def _renew(turn: Turn, table: Table) -> None:
+    """Gives the thread the new version. One that it has worked with stays, until a file is uploaded into it."""
+    if turn.scope.get(table.name) == table:
+        return
+    if not _is_held(turn, table):
+        if table.name in turn.scope or table.is_collection:
+            turn.scope[table.name] = table
+    elif turn.uploads or turn.fetched or not table.is_collection:
+        turn.hold({table.name: table})

@@ -1,0 +1,61 @@
+"""Has tables merged in a jail of its own, with the memory of a cell."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from bot.blob import Blob
+from bot.errors import TooLarge
+from bot.record import Record
+from bot.sandbox.processes import ForkServer, ProcessEnded
+from bot.settings import Settings
+from bot.tables.table import Reading
+
+
+class Merged(Record):
+    """The fields after `end` are described at `bot.tables.merging.Report`."""
+
+    reading: Reading
+    end: int
+    kept: tuple[int, ...]
+    replaced_files: tuple[str, ...]
+    added: int
+    changed: int
+    repeated: int
+    shared: int
+    keys: tuple[str, ...]
+    has_twins: bool
+    as_text: tuple[str, ...]
+    gap: tuple[str, ...]
+
+
+async def merge(
+    parts: Sequence[tuple[Path, str]], key: Sequence[str], file_column: str, server: ForkServer, settings: Settings
+) -> tuple[Merged, Blob]:
+    """Each part is a stored table's file and its label. Raises TooLarge."""
+    request = {
+        "do": "collect",
+        "labels": [label for _, label in parts],
+        "key": key,
+        "file_column": file_column,
+        "memory_mb": settings.cell_memory_mb,
+        "processors": os.cpu_count() or 1,
+        "head_rows": max(5, settings.preview_rows),
+    }
+    target, process = Blob.empty(settings.open_home()), await server.fork(settings.cell_memory_mb)
+    try:
+        with ExitStack() as opened:
+            sources = [opened.enter_context(path.open("rb")).fileno() for path, _ in parts]
+            async with asyncio.timeout(settings.read_seconds):
+                text, _ = await process.call(request, [target.file.fileno(), *sources])
+    except (TimeoutError, ProcessEnded):
+        limits = "THREADSHEET_CELL_MEMORY_MB and THREADSHEET_READ_SECONDS"
+        raise TooLarge(f"I couldn't put these files together within {limits}.") from None
+    finally:
+        process.kill()
+    # The jail can write to the file until its process is gone.
+    await asyncio.shield(process.ended)
+    merged = Merged.model_validate_json(text)
+    return merged, target.part(0, merged.end)

@@ -1,0 +1,93 @@
+"""Decides, when a file arrives, which export each of its tables is an issue of."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from itertools import count
+
+from bot.tables.file_names import family_and_period, without_numbers
+from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
+
+
+def family_of(file_name: str) -> str:
+    return family_and_period(file_name, date(2020, 1, 1))[0]
+
+
+def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
+    """Gives each table of an upload its issue. `known` are the channel's other tables."""
+    family = family_of(origin.file_name)
+    issues = sorted((one for one in known if one.issue and not one.is_grid), key=lambda one: one.order)
+    families = [(one.export, one.issue.family) for one in issues if one.issue and not one.feed]
+    # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
+    numbered = Counter(export for export, own in set(families) if without_numbers(own) == without_numbers(family))
+    named = {export for export, own in families if own == family} or {one for one in numbered if numbered[one] > 1}
+    newest = {one.export: one for one in issues if one.export in named}
+    before: dict[int, Table] = {}
+    # A sheet goes on from its namesake. One that was renamed does only if no other sheet has those columns.
+    for is_by_name in True, False:
+        for place, reading in enumerate(readings):
+            alike = [
+                old
+                for old in newest.values()
+                if agree(names_of(old), names_of(reading))
+                and (old.sheet == reading.sheet if is_by_name else _is_only_one_like(old, readings))
+            ]
+            if alike and place not in before:
+                best = max(alike, key=lambda old: (_shared(names_of(old), names_of(reading)), old.origin.at))
+                before[place] = newest.pop(best.export)
+    taken, placed = {one.export for one in issues}, []
+    for place, reading in enumerate(readings):
+        stem = first_export(origin.file_name, reading.sheet if len(readings) > 1 else None)
+        free = next(one for number in count() if (one := stem + "+" * number) not in taken)
+        placed.append(issue_after(before.get(place), origin, reading, free))
+        taken.add(placed[-1].export)
+    return placed
+
+
+def first_export(file_name: str, sheet: str | None) -> str:
+    """The id is made from the name, so that a pin finds its export again after every issue has been removed."""
+    return f"{family_of(file_name)}/{sheet or ''}"
+
+
+def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
+    """Every fetch of a link's sheet, or of a query, is the next issue."""
+    export = before.export if before else origin.feed if isinstance(origin, Queried) else f"{origin.feed}/{name}"
+    return Issue(export=export, period=before.issue.period if before and before.issue else "")
+
+
+def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: str = "") -> Issue:
+    """The file's place in the export of `newest`, or as the first issue of `export`."""
+    last = newest.issue.period if newest and newest.issue else ""
+    ends = [str(one.high)[:10] for one in reading.columns if one.type in ("date", "datetime") and one.high]
+    near = origin.day
+    if ends[:1] and ends[0].count("-") == 2 and "1990" < ends[0] < "2050":
+        near = date.fromisoformat(ends[0])
+    elif newest and last:
+        near = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
+    family, period = family_and_period(origin.file_name, near)
+    return Issue(
+        export=newest.export if newest else export, family=family, period=period or last, is_dated=bool(period)
+    )
+
+
+def names_of(reading: Reading) -> list[str]:
+    return [column.name for column in reading.columns]
+
+
+def agree(ones: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether two tables have mostly the same columns, in any case."""
+    return _shared(ones, others) >= 0.5
+
+
+def letters(name: str) -> str:
+    """The same for `Order ID` and `order_id`. A sign such as % or € tells two names apart."""
+    return "".join(char for char in name.casefold() if not (char.isspace() or char in "_-."))
+
+
+def _shared(ones: Iterable[str], others: Iterable[str]) -> float:
+    left, right = set(map(letters, ones)), set(map(letters, others))
+    return 2 * len(left & right) / max(1, len(left) + len(right))
+
+
+def _is_only_one_like(old: Table, readings: Sequence[Reading]) -> bool:
+    return sum(agree(names_of(old), names_of(reading)) for reading in readings) == 1

@@ -1,0 +1,163 @@
+"""Puts the rows of an export's issues into one table. It runs inside the jail."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bot.tables.combining import cast_to, shared_type
+from bot.tables.duplicates import id_column
+from bot.tables.grid import TEXT, mask
+from bot.tables.stored import pieces_of
+
+_OFFERED_KEYS = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    file: pa.NativeFile
+    label: str
+    """What its rows get in the column that names their file. Empty for rows that have been collected already."""
+
+
+@dataclass
+class Report:
+    """What merging found. All but `kept` is about the parts after the first."""
+
+    kept: list[int] = field(default_factory=list)
+    """How many rows each part gave."""
+    replaced_files: list[str] = field(default_factory=list)
+    """The labels that no longer have any row."""
+    added: int = 0
+    changed: int = 0
+    repeated: int = 0
+    shared: int = 0
+    """Without a key, the rows that are in two parts, whole or by their id. Nothing may then be kept."""
+    keys: list[str] = field(default_factory=list)
+    """The columns that could be the key."""
+    has_twins: bool = False
+    """Two rows of one part have the same key."""
+    as_text: list[str] = field(default_factory=list)
+    gap: list[str] = field(default_factory=list)
+    """The first and the last day that have no row, between the first part and the rest."""
+
+
+class Merge:
+    """Only the first part may be too large for memory. A later part's rows replace all earlier rows with their key."""
+
+    def __init__(self, parts: Sequence[Part], key: Sequence[str], file_column: str) -> None:
+        self._parts, self._key, self._file_column = parts, key, file_column
+        self.report = Report()
+        firsts = [next(pieces_of(part.file)) for part in parts]
+        names = dict.fromkeys(name for first in firsts for name in first.column_names if name != file_column)
+        self._common = [name for name in names if all(name in first.column_names for first in firsts)]
+        self.schema = pa.schema([*((name, self._type_of(name, firsts)) for name in names), (file_column, TEXT)])
+        self._later = [pa.concat_tables(self._pieces(part)) for part in parts[1:]]
+
+    def pieces(self) -> Iterator[pa.Table]:
+        """The rows, oldest issue first. `report` is complete once they have all been taken."""
+        if not self._later:
+            self._later = [self.schema.empty_table()]
+        report, later = self.report, pa.concat_tables(self._later)
+        owners = np.repeat(np.arange(len(self._later)), [len(part) for part in self._later])
+        key = self._key or self._likely_key(later)
+        encoded = self._identities(later, key).dictionary_encode().combine_chunks()
+        codes, last_owners = encoded.indices.to_numpy(), np.zeros(len(encoded.dictionary), np.int64)
+        last_owners[codes] = owners
+        is_kept = last_owners[codes] == owners
+        report.has_twins = bool(np.count_nonzero(is_kept) > len(encoded.dictionary))
+        replaced, staying, days, rows = [], set[str](), [], 0
+        for piece in self._pieces(self._parts[0]):
+            is_replaced = pc.is_in(self._identities(piece, key), encoded.dictionary)
+            replaced.append(piece.filter(is_replaced))
+            piece = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
+            staying.update(piece[self._file_column].unique().to_pylist())
+            days.append(self._days(piece))
+            rows += len(piece)
+            yield piece
+        yield later.filter(is_kept)
+        report.kept = [rows, *np.bincount(owners[is_kept], minlength=len(self._later)).tolist()]
+        gone = pa.concat_tables(replaced)
+        report.replaced_files = sorted(set(gone[self._file_column].unique().to_pylist()) - staying)
+        self._count(gone, later, key)
+        if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
+            report.shared, report.keys = int(shared), self._possible_keys(self._later[-1])
+        report.gap = _gap(np.unique(np.concatenate([*days, self._days(gone)])), self._days(later))
+
+    def _type_of(self, name: str, firsts: Sequence[pa.Table]) -> pa.DataType:
+        columns = [first[name] for first in firsts if name in first.column_names]
+        # A column with no value has a type by chance. That of a large part may have values further on.
+        filled = [one for one in columns if one.null_count < len(one) or one.type != pa.float64()] or columns
+        if (kind := shared_type(filled)) == TEXT and any(one.type != TEXT for one in filled):
+            self.report.as_text.append(name)
+        return kind
+
+    def _pieces(self, part: Part) -> Iterator[pa.Table]:
+        for piece in pieces_of(part.file):
+            own = dict(zip(piece.column_names, piece.columns, strict=True))
+            own |= {self._file_column: pa.repeat(pa.scalar(part.label, TEXT), len(piece))} if part.label else {}
+            columns = [
+                cast_to(own[one.name], one.type) if one.name in own else pa.nulls(len(piece), one.type)
+                for one in self.schema
+            ]
+            yield pa.table(columns, schema=self.schema)
+
+    def _likely_key(self, later: pa.Table) -> list[str]:
+        """Tells whether parts overlap. Two rows with one id are the same row, even if it has been corrected."""
+        place = id_column(last) if len(last := self._later[-1].select(self._common)) else None
+        return self._common if place is None or later[self._common[place]].null_count else [self._common[place]]
+
+    def _identities(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
+        """A value for each row that is equal where the key is. A row with an empty key is known by all its cells."""
+        if len(key) == 1 and self._has_no_blank(key[0]):
+            return table[key[0]]
+        blanks = [mask(table[name].is_null()) for name in key if name != self._file_column]
+        is_blank = np.all(blanks, axis=0) if blanks else False
+        joined = _joined(table, key)
+        return pc.if_else(is_blank, _joined(table, [*key, *self._common]), joined) if np.any(is_blank) else joined
+
+    def _has_no_blank(self, name: str) -> bool:
+        """Of the later parts. A blank key in the first then matches none of theirs."""
+        return not any(part[name].null_count for part in self._later)
+
+    def _count(self, gone: pa.Table, later: pa.Table, key: Sequence[str]) -> None:
+        known = mask(pc.is_in(self._identities(later, key), self._identities(gone, key).combine_chunks()))
+        again = later.filter(known)
+        same = np.count_nonzero(
+            mask(pc.is_in(_joined(again, self._common), _joined(gone, self._common).combine_chunks()))
+        )
+        report = self.report
+        report.added, report.changed, report.repeated = len(later) - len(again), len(again) - int(same), int(same)
+
+    def _possible_keys(self, table: pa.Table) -> list[str]:
+        whole = [name for name in self._common if not pa.types.is_floating(table[name].type)]
+        return [name for name in whole if pc.count_distinct(table[name]).as_py() == len(table)][:_OFFERED_KEYS]
+
+    def _days(self, table: pa.Table) -> NDArray[np.int64]:
+        """The different days in the first column of dates, counted from 1970."""
+        dated = (
+            table[one.name] for one in self.schema if pa.types.is_date(one.type) or pa.types.is_timestamp(one.type)
+        )
+        if (column := next(dated, None)) is None:
+            return np.zeros(0, np.int64)
+        return np.sort(column.cast(pa.date32(), safe=False).unique().drop_null().cast(pa.int32()).to_numpy())
+
+
+def _joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
+    texts = [cast_to(table[name], TEXT).fill_null("\x00") for name in names]
+    return pc.binary_join_element_wise(*texts, pa.scalar("\x1f", TEXT))
+
+
+def _gap(earlier: NDArray[np.int64], later: NDArray[np.int64]) -> list[str]:
+    """A step from one part's days to the next part's that is longer than the steps within them, such as a weekend."""
+    if not (len(earlier) and len(later)):
+        return []
+    steps = np.diff(earlier)
+    usual = max(1, np.diff(later).max(initial=0), 1.2 * np.percentile(steps, 90) if len(steps) else 0)
+    if later[0] - earlier[-1] <= usual:
+        return []
+    return [str(date(1970, 1, 1) + timedelta(int(day))) for day in (earlier[-1] + 1, later[0] - 1)]

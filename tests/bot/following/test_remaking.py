@@ -1,0 +1,99 @@
+import time
+
+import pytest
+
+from bot.jobs import retention
+from bot.notices.kinds import NoticeKind
+from tests.fakes.openai import call, run
+from tests.live import HOUR, Ticks
+
+CLEAN = "clean = df[df.status == 'ok'][['who', 'n']]"
+
+
+def orders(number, header="who,status,n"):
+    return f"{header}\nAl,ok,{number}\nBo,test,1000\n".encode()
+
+
+@pytest.fixture
+def saved(chat, model):
+    async def saved(code=CLEAN, **options):
+        model.script(run(code), call("save_table", variable="clean", **options), "Saved.")
+        await chat.ask("Clean it", {"orders w1.csv": orders(1)}, thread="saving")
+
+    return saved
+
+
+async def total(chat, model, thread):
+    model.script(run("int(clean.n.sum())"), "Done.")
+    answer = await chat.ask("Total?", thread=thread)
+    return answer.steps[0].output, {notice.kind for notice in answer.warnings[0]}
+
+
+async def test_it_is_made_again_when_it_is_used_after_a_new_issue(chat, model, saved):
+    await saved()
+    assert await total(chat, model, "a") == ("1", set())
+    await chat.ask("pin: total", thread="a")
+    await chat.ask("", {"orders w2.csv": orders(2)}, thread="upload")
+    assert await total(chat, model, "a") == ("1", {NoticeKind.SOURCE_MOVED_ON})
+    assert await total(chat, model, "b") == ("2", {NoticeKind.MADE_AGAIN})
+    asked = len(model.requests)
+    assert "**3**" in (await chat.ask("run: total", {"orders w3.csv": orders(3)}, thread="c")).text
+    assert len(model.requests) == asked
+
+
+async def test_no_older_rows_answer_in_silence_if_that_fails(chat, model, saved):
+    await saved()
+    await total(chat, model, "a")
+    await chat.ask("pin: total", thread="a")
+    await chat.ask("", {"orders w2.csv": orders(2, "who,state,n")}, thread="upload")
+    assert NoticeKind.NOT_MADE_AGAIN in (await total(chat, model, "b"))[1]
+    answer = await chat.ask("run: total", thread="c")
+    assert (answer.status, "could not make it again" in answer.text) == ("failed", True)
+
+
+async def test_a_snapshot_stays_and_says_that_its_source_has_moved_on(chat, model, saved):
+    await saved(fixed=True)
+    await chat.ask("", {"orders w2.csv": orders(2)}, thread="upload")
+    assert await total(chat, model, "b") == ("1", {NoticeKind.SOURCE_MOVED_ON})
+
+
+async def test_a_repaired_layout_is_repaired_in_the_next_file(chat, model):
+    def sheet(number):
+        return {f"plan w{number}.csv": f"Plan\n\nwho,n\nAl,{number}\nTotal,{number}\n".encode()}
+
+    code = "clean = pd.DataFrame({'n': [int(plan_w1_cells.B.iloc[-1])]})"
+    model.script(call("sheet_cells", table="df"), run(code), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Repair it", sheet(1), thread="saving")
+    await chat.ask("", sheet(2), thread="upload")
+    assert (await total(chat, model, "b"))[0] == "2"
+
+
+async def test_old_hourly_versions_are_thinned_but_not_a_snapshots_and_a_follow_up_says_so(open_chat, model, google):
+    chat = await open_chat(openai_base_url=model.url, link_hosts=google.host)
+    google.files["o.csv"] = orders(0)
+    await chat.ask(f"link: {google.url}/files/o.csv")
+    model.script(
+        run(CLEAN), call("save_table", variable="clean", fixed=True), "Saved.", run("int(df.n.min())"), "Done."
+    )
+    for text in "Keep it", "Least?", "pin: least", "schedule: least every hour":
+        await chat.ask(text)
+    ticks, threads = Ticks(chat), []
+    ticks.now = (time.time() // (24 * HOUR) + 1) * 24 * HOUR
+    for number in range(1, 7):
+        google.files["o.csv"] = orders(number)
+        [question] = await ticks.asked(HOUR)
+        threads.append(question.place.thread)
+        await chat.ask(question.text, thread=threads[-1], is_scheduled=True, at=question.asked_at)
+    assert len(await chat.channel.tables.current()) <= 4
+    model.script(run("int(o_v3.n.min())"), "Done.")
+    assert (await chat.ask("And then?", thread=threads[1])).steps[0].output == "2"
+
+    await retention.expire(chat.services, time.time() + 30 * 24 * HOUR)
+    assert [table.version for table in await chat.channel.tables.all() if table.feed] == [1, 3, 6, 7]
+    model.script(run("int(df.n.min())"), "Done.")
+    answer = await chat.ask("Least?", thread=threads[0])
+    assert (answer.steps[0].output, answer.warnings[0][0].kind) == ("6", NoticeKind.DATA_THINNED)
+
+    for version in 7, 6:
+        await chat.ask(f"forget: table o_v{version}")
+    assert (await chat.channel.tables.current()).by_variable["o"].version == 3

@@ -1,0 +1,38 @@
+from datetime import date
+
+import pytest
+
+from bot.tables.file_names import family_and_period
+
+
+@pytest.mark.parametrize(
+    ("name", "family", "period"),
+    [
+        ("payments_2026-12-14.csv", "payments", "2026-12-14"),
+        ("Payments 20261214 (1).xlsx", "payments", "2026-12-14"),
+        ("payments-2026-12-14T09_30_00Z.csv.gz", "payments", "2026-12-14 093000"),
+        ("payments_20261214093000.csv", "payments", "2026-12-14 093000"),
+        ("payments 14.12.2026.csv", "payments", "2026-12-14"),
+        ("payments 12-07-2026.csv", "payments", "2026-12-07"),
+        ("payments 07-12-26.csv", "payments", "2026-12-07"),
+        ("payments 2026-12-01 to 2026-12-07.csv", "payments to", "2026-12-07"),
+        ("SalesReport_Nov.csv", "sales report", "2026-11-01"),
+        ("sales report Jan.csv", "sales report", "2027-01-01"),
+        ("Umsatz März 2026 - Kopie.xlsx", "umsatz", "2026-03-01"),
+        ("sales Dec 7, 2026 final v2.csv", "sales", "2026-12-07"),
+        ("Copy of sales week 50.csv", "sales", "2026-12-07"),
+        ("sales_2026-W04.csv", "sales", "2026-01-19"),
+        ("sales Q3.csv", "sales", "2026-07-01"),
+        ("sales_2026_11.csv", "sales", "2026-11-01"),
+        ("売上2026年11月.csv", "売上", "2026-11-01"),
+        ("budget FY27.xlsx", "budget", "2027-01-01"),
+        ("export-1797206400.csv", "export", "2026-12-14 1797206400"),
+        ("store_12.csv", "store 12", ""),
+        ("store_12_2026-12-14.csv", "store 12", "2026-12-14"),
+        ("sales 7 Dec 2026.csv", "sales", "2026-12-07"),
+        ("stock-out.csv", "stock out", ""),
+        ("lunch-orders.csv", "lunch orders", ""),
+    ],
+)
+def test_a_name_is_its_family_and_its_period(name, family, period):
+    assert family_and_period(name, date(2026, 12, 15)) == (family, period)
