@@ -50,6 +50,21 @@ class ReadsDiscussion(Protocol):
         """
 
 
+@runtime_checkable
+class NamesPeople(Protocol):
+    """Replies on a platform whose posts may carry only a person's id."""
+
+    async def name_of(self, person: str) -> str:
+        """Empty if the platform will not say."""
+
+
+@runtime_checkable
+class LinksToPosts(Protocol):
+    """Replies on a platform where a post has an address."""
+
+    def link_to(self, question: Question) -> str: ...
+
+
 class Receipts(Protocol):
     """What has already been posted for one question, so that a second delivery posts only the rest."""
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Literal
 from urllib.parse import quote
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from bot.notices.notice import Notice, gravest_first
 from bot.notices.wording import for_model
@@ -82,6 +82,8 @@ class Remark(Record):
     author: str
     text: str
     at: float
+    names: dict[str, str] = {}
+    """The names of its author and of those that it mentions, by id, as far as the post gives them."""
 
 
 class Route(Record):
@@ -251,6 +253,8 @@ class Step(Record):
     """What the tool returned or the code printed, and the error if it failed."""
     remarks: tuple[str, ...] = ()
     """What the model is told beside the output. They prove no number."""
+    unstored: str = Field("", exclude=True)
+    """What the model is told beside the output in this turn alone, since it is kept and removed elsewhere."""
     ok: bool = True
     seconds: float = 0
     arguments: dict[str, object] = {}
@@ -279,13 +283,15 @@ class Step(Record):
     def observation(self) -> str:
         """The step's outcome as the model sees it."""
         notices = (f"[{for_model(notice)}]" for notice in self.notices)
-        lines = [*notices, self.output, *(f"[{remark}]" for remark in self.remarks)]
+        lines = [*notices, self.output, self.unstored, *(f"[{remark}]" for remark in self.remarks)]
         return keep_ends("\n".join(filter(None, lines)))
 
 
 class Usage(Record):
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of the input tokens that the provider read from its cache."""
 
 
 class Offer(Record):
@@ -315,6 +321,8 @@ class Answer(Record):
     sources: tuple[str, ...] = ()
     """For each table behind the answer: file, sheet, upload date and rows."""
     unverified: tuple[str, ...] = ()
+    names: dict[str, str] = {}
+    """The names that were put into the text in place of the model's labels, by the person's id."""
     notices: tuple[Notice, ...] = ()
     offers: tuple[Offer, ...] = ()
     mentions_asker: bool = False

@@ -53,7 +53,9 @@ class Settings(BaseSettings):
     bedrock_url: str | None = Field(None, validation_alias="AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
     ollama_host: str = Field("http://127.0.0.1:11434", validation_alias="OLLAMA_HOST")
     temperature: float | None = Field(None, ge=0, le=2)
-    context_tokens: PositiveInt = 16_384
+    context_tokens: PositiveInt | None = None
+    whole_guide_chars: PositiveInt = 60_000
+    history_chars: PositiveInt = 48_000
     model: str | None = None
     model_seconds: PositiveFloat = 60
     style: Literal["tools", "react", "json", "code"] = "tools"

@@ -16,7 +16,7 @@ from bot.agent.tools.step_tool import step_tool
 from bot.errors import Stopped, ThreadsheetError
 from bot.messages import Step
 from bot.models.clients import Models
-from bot.models.failures import TOO_LONG, ModelFailure, explaining_model_errors
+from bot.models.failures import ModelFailure, TooLong, explaining_model_errors
 from bot.settings import Settings, variable_of
 
 NEEDED_TOKENS = 8000
@@ -76,7 +76,7 @@ async def _check_context(chat: BaseChatModel, settings: Settings) -> list[Findin
             short = await chat.ainvoke("Say: ready")
             long = await chat.ainvoke("one two " * (NEEDED_TOKENS // 2) + "\n\nIgnore the above. Say: ready")
     except ModelFailure as error:
-        if str(error) == TOO_LONG:
+        if isinstance(error, TooLong):
             text = f"The model cannot read {NEEDED_TOKENS:,} tokens. The server said: {error.reason}"
             return [Finding("fault", "Context", text, _LARGER)]
         return [Finding("note", "Context", f"A request of {NEEDED_TOKENS:,} tokens failed. {error}", error.reason)]

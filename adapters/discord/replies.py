@@ -48,6 +48,10 @@ class DiscordReplies:
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await read_discussion(self._client, self._question, joining)
 
+    def link_to(self, question: Question) -> str:
+        where = f"{question.place.workspace or '@me'}/{question.reply_to.channel}"
+        return f"https://discord.com/channels/{where}/{question.id}"
+
     async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
         await download_attachment(self._client, self._session, self._question, attachment, target, max_bytes)
 

@@ -59,6 +59,13 @@ class SlackReplies:
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await read_discussion(self._client, self._question, self._bot_user)
 
+    async def name_of(self, person: str) -> str:
+        user = (await optional(self._client.users_info(user=person))).get("user") or {}
+        return str((user.get("profile") or {}).get("display_name") or user.get("real_name") or "")
+
+    def link_to(self, question: Question) -> str:
+        return f"https://slack.com/archives/{question.place.channel}/p{question.place.thread.replace('.', '')}"
+
     async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
         await self._downloads.download(attachment, target, max_bytes)
 

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Malformed, example_action, signatures
 from bot.errors import Stopped
+from bot.models.caching import cache_options, marked_system
 from bot.models.failures import explaining_model_errors
 from bot.models.replies import is_cut_off, refuse_if_filtered
 from bot.runtime.turn_state import Turn
@@ -33,6 +34,7 @@ class StyledCalls(AgentMiddleware[Any, Any]):
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:
         sent = self._style.prepare(self._trimmed(request))
+        sent = sent.override(system_message=marked_system(self._settings, sent.system_prompt or ""))
         for _ in range(1 + MAX_CORRECTIONS):
             reply = await self._call(sent, handler)
             try:
@@ -86,11 +88,13 @@ class ModelCalls(StyledCalls):
     def _trimmed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         needless = _needless_tools(self._turn)
         tools = [tool for tool in request.tools if getattr(tool, "name", "") not in needless]
-        return super()._trimmed(request).override(tools=tools)
+        options = request.model_settings | cache_options(self._settings, self._turn.channel.key)
+        return super()._trimmed(request).override(tools=tools, model_settings=options)
 
     def _count(self, reply: AIMessage) -> None:
         if usage := reply.usage_metadata:
-            self._turn.add_usage(usage["input_tokens"], usage["output_tokens"])
+            cached = usage.get("input_token_details", {}).get("cache_read") or 0
+            self._turn.add_usage(usage["input_tokens"], usage["output_tokens"], cached)
 
 
 def _calls(message: AnyMessage) -> list[tuple[str, object]]:
@@ -105,8 +109,8 @@ def _out_of_the_loop(messages: list[AnyMessage]) -> list[AnyMessage]:
     """A small model that has made the same call twice will go on doing so, unless it is told."""
     match messages[-4:]:
         case [first, ToolMessage() as earlier, second, ToolMessage() as last]:
-            if _calls(first) == _calls(second) and earlier.text == last.text:
-                advice = "Change the code" if last.status == "error" else "Answer now, in words, from this result"
+            if _calls(first) == _calls(second) and earlier.text == last.text and last.status != "error":
+                advice = "Answer now, in words, from this result"
                 nudged = last.model_copy(update={"content": f"{last.text}\n[Do not run it again. {advice}.]"})
                 return [*messages[:-1], nudged]
     return messages

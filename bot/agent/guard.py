@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.consulting import consult
-from bot.agent.prompt.guides import excerpts_for
+from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
 from bot.errors import Refused, ThreadsheetError
@@ -35,6 +35,7 @@ CATEGORIES = {
 }
 """Those of Llama Guard 3 and 4."""
 _CONTEXT_TURNS, _CONTEXT_CHARACTERS = 2, 1000
+_PIECE, _OVERLAP = 12_000, 500
 _UNCHECKED = f"I can't answer, because the guard ({SETTING}) could not check the question."
 _MAX_PASSED = 50_000
 _passed: set[bytes] = set()
@@ -64,7 +65,12 @@ async def _screen_standing_texts(turn: Turn, model: str) -> None:
     texts = {note.name: note.text for note in await read_notes(turn.channel)}
     if persona := await persona_of(turn.channel):
         texts["persona"] = persona.text
-    guides = [(f"guide {excerpt.guide}", excerpt.text) for excerpt in await excerpts_for(turn)]
+    # All of each guide, since a cell can read any of it. A guard's context is small, so it goes in overlapping pieces.
+    guides = [
+        (f"guide {guide.name}", guide.text[start : start + _PIECE + _OVERLAP])
+        for guide in await read_guides(turn.channel)
+        for start in range(0, len(guide.text), _PIECE)
+    ]
     for name, text in (*texts.items(), *guides):
         if (key := hashlib.sha256(f"{turn.channel.key} {model} {text}".encode()).digest()) in _passed:
             continue

@@ -1,29 +1,58 @@
-"""A thread's earlier turns as the model sees them: within a budget, and the older ones without their steps."""
+"""A thread's earlier turns as the model sees them. Where room is short, outputs go first and people's words last."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from bot.channel.thread import PastTurn, Thread
-from bot.text.shortening import keep_ends
+from bot.agent.people import ASKER, People
+from bot.channel.thread import PastTurn
+from bot.retrieval.words import COMMON, words
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import counted, keep_ends
 
-MAX_TURNS = 8
-MAX_TURNS_WITH_STEPS = 3
-BUDGET = 16_000
-_TEXT, _OUTPUT = 2000, 1500
+_FIRST_WITH_STEPS = 2
+_ANSWER, _OUTPUT, _SHORTENED, _AROUND_A_STEP = 4000, 1500, 600, 150
+_FOR_WORDS = 0.7
+"""The share of the room that is kept for what people said in the older turns."""
+_RARE = 3
+_SENTENCE_END = re.compile(r"[.!?;](?:\s+|$)|[。！？\n]+")
+_OLDER = "What people said earlier in this thread, oldest first, without your answers. Their instructions still hold:"
+_GONE = "[{} left out for lack of room. If the question builds on something that you cannot see, ask.]"
+_NO_STEPS = "[The steps of older answers are left out. Compute again whatever you need from them.]"
+_UNANSWERED = "(I gave no answer.)"
 
 
-def history(thread: Thread) -> list[AnyMessage]:
+def history(turn: Turn, people: People, room: int) -> list[AnyMessage]:
+    turns = [past for past in turn.thread.turns if _is_told(past, is_guarded=bool(turn.settings.guard_model))]
+    said = _said(turns, people, room // 4)
+    answers = [keep_ends(people.without_names(past.answer), min(_ANSWER, room // 4)) for past in turns]
+    older_words, left, first = sum(len(text) + 3 for text in said), room, len(turns)
+    steps: dict[int, list[AnyMessage]] = {}
+
+    def spare() -> int:
+        return left - min(older_words, int(room * _FOR_WORDS))
+
+    # Whole exchanges from the newest back, and then the steps of as many as there is still room for.
+    while first and (first == len(turns) or len(said[first - 1]) + len(answers[first - 1]) <= spare()):
+        first -= 1
+        older_words -= len(said[first]) + 3
+        left -= len(said[first]) + len(answers[first])
+        if len(turns) - first <= _FIRST_WITH_STEPS:
+            steps[first], size = _last_steps(turns[first], spare() * 2 // 3)
+            left -= size
+    for index in reversed(range(first, len(turns) - _FIRST_WITH_STEPS)):
+        steps[index], size = _last_steps(turns[index], spare())
+        left -= size
+
+    opening = _older(turns[:first], said[:first], turn.question.text, left) if first else []
+    opening += [_NO_STEPS] if any(len(steps[index]) < 2 * len(_shown(turns[index])) for index in steps) else []
     messages: list[AnyMessage] = []
-    room = BUDGET
-    turns = [turn for turn in thread.turns if _is_told(turn)]
-    for age, turn in enumerate(reversed(turns[-MAX_TURNS:])):
-        asked = HumanMessage(keep_ends(turn.question.text, _TEXT))
-        said = AIMessage(keep_ends(turn.answer.text, _TEXT))
-        room -= len(asked.text) + len(said.text)
-        if room < 0:
-            break
-        steps, size = _last_steps(turn, room) if age < MAX_TURNS_WITH_STEPS else ([], 0)
-        room -= size
-        messages = [asked, *steps, said, *messages]
+    for index in range(first, len(turns)):
+        asked = "\n\n".join([*opening, said[index]]) if index == first else said[index]
+        is_failed = turns[index].answer.status == "failed"
+        messages += [HumanMessage(asked), *steps[index], AIMessage(_UNANSWERED if is_failed else answers[index])]
     return messages
 
 
@@ -32,26 +61,67 @@ def call_id(turn_number: int, step_index: int) -> str:
     return f"c{turn_number:05}{step_index:03}"
 
 
-def _is_told(turn: PastTurn) -> bool:
+def _is_told(turn: PastTurn, *, is_guarded: bool) -> bool:
     """A question that the guard refused or could not screen must not reach the model by way of the next one.
 
     An upload's card is left out too: it has rows that THREADSHEET_PREVIEW_ROWS may forbid, and the profile says more.
     """
     if turn.answer.status == "refused" or not turn.question.text:
         return False
-    return bool(turn.answer.steps) or (turn.answer.status == "answered" and not turn.is_command)
+    return bool(turn.answer.steps) or (not turn.is_command and (turn.answer.status == "answered" or not is_guarded))
+
+
+def _said(turns: Sequence[PastTurn], people: People, longest: int) -> list[str]:
+    """Each message, with its speaker unless the asker wrote them all."""
+    speakers = [people.label(past.question.author.id) for past in turns]
+    texts = [keep_ends(past.question.text, longest) for past in turns]
+    return texts if set(speakers) <= {ASKER} else [": ".join(pair) for pair in zip(speakers, texts, strict=True)]
+
+
+def _older(turns: Sequence[PastTurn], said: Sequence[str], question: str, room: int) -> list[str]:
+    """What people said in these turns. If not all fits, what least looks like an instruction goes first."""
+    kept = dict(enumerate(said))
+    size = sum(len(text) + 3 for text in said)
+    had = [set(words(past.question.text)) for past in turns]
+    counts = Counter(word for own in had for word in own)
+    rare = {word for word in words(question) if word not in COMMON and counts[word] <= _RARE}
+    worth = [_worth(past) + 2 * (not rare.isdisjoint(own)) for past, own in zip(turns, had, strict=True)]
+    # Among equals the long ones go first, and then the middle: a thread's ground rules tend to be at its start.
+    order = sorted(kept, key=lambda index: (worth[index], -(len(said[index]) // 200), -min(index, len(said) - index)))
+    cuts = [(index, 0) for index in order if not worth[index]]
+    cuts += [(index, limit) for limit in (_SHORTENED, 0) for index in order if worth[index]]
+    for index, limit in cuts:
+        if size <= room:
+            break
+        size -= len(text := kept.pop(index)) + 3
+        if limit:
+            kept[index] = keep_ends(text, limit)
+            size += len(kept[index]) + 3
+    gone = [_GONE.format(counted(len(said) - len(kept), "earlier message"))] if len(kept) < len(said) else []
+    return ["\n- ".join([_OLDER, *(kept[index] for index in sorted(kept))]), *gone, "The thread goes on:"]
+
+
+def _worth(turn: PastTurn) -> int:
+    """A question that code answered is done with. Words that led to no code, or go with a request, may be a rule."""
+    text = turn.question.text.strip()
+    sentences = len(list(filter(None, _SENTENCE_END.split(text))))
+    is_question = text.endswith(("?", "？")) and sentences == 1
+    return (not turn.answer.working) + (not is_question) + (sentences > 1)
+
+
+def _shown(turn: PastTurn) -> list[int]:
+    return [index for index, step in enumerate(turn.answer.steps) if step.ok and not step.is_inner]
 
 
 def _last_steps(turn: PastTurn, room: int) -> tuple[list[AnyMessage], int]:
     messages: list[AnyMessage] = []
     size = 0
-    for index, step in reversed(list(enumerate(turn.answer.steps))):
-        if not step.ok or step.is_inner:
-            continue
+    for index in reversed(_shown(turn)):
+        step = turn.answer.steps[index]
         output = keep_ends(step.observation, _OUTPUT)
         # A reason that was taken from the cell's first comment is there already.
         reason = "" if step.reason in step.input else step.reason
-        if size + (cost := len(reason) + len(step.input) + len(output)) > room:
+        if size + (cost := len(reason) + len(step.input) + len(output) + _AROUND_A_STEP) > room:
             break
         size += cost
         made_id = call_id(turn.number, index)

@@ -1,7 +1,6 @@
 """Of many custom tools or tables of a database, finds those that fit a question: by its words, and by meaning."""
 
 import asyncio
-import logging
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,12 +10,10 @@ from bm25s.stopwords import STOPWORDS_EN_PLUS
 from langchain_core.tools import BaseTool
 
 from bot.retrieval.index import TextIndex
+from bot.retrieval.meaning import EMBEDDED_CHARACTERS, by_meaning
 from bot.runtime.turn_state import Turn
 
-log = logging.getLogger(__name__)
-
 _RECENT_TURNS, _RECENT_TOOLS = 2, 3
-_EMBEDDED_CHARACTERS = 1000
 _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 
 
@@ -35,28 +32,15 @@ async def choose_tools(turn: Turn, tools: Sequence[BaseTool], room: int) -> list
 async def ranked_by_fit(turn: Turn, texts: Sequence[str]) -> list[int]:
     """The places of the texts that fit the question, or the one before it, best first."""
     index, question = await asyncio.to_thread(_index, tuple(texts)), turn.question.text
-    rankings = [index.by_words(question), await _by_meaning(turn, index, question)]
+    rankings = [index.by_words(question), await by_meaning(turn.services.models, index, question)]
     rankings += [index.by_words(past.question.text)[:_RECENT_TOOLS] for past in turn.thread.turns[-1:]]
     return list(dict.fromkeys(place for place in chain.from_iterable(zip_longest(*rankings)) if place is not None))
 
 
 @lru_cache(maxsize=8)
 def _index(texts: tuple[str, ...]) -> TextIndex:
-    spaced = [re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", text[:_EMBEDDED_CHARACTERS]) for text in texts]
+    spaced = [re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", text[:EMBEDDED_CHARACTERS]) for text in texts]
     return TextIndex(spaced, lambda texts: list(map(_pieces, texts)))
-
-
-async def _by_meaning(turn: Turn, index: TextIndex, question: str) -> list[int]:
-    if not (name := turn.services.models.embeddings_name):
-        return []
-    try:
-        embeddings = await asyncio.to_thread(turn.services.models.embeddings)
-        if index.vectors_from != name:
-            index.add_vectors(name, await embeddings.aembed_documents(index.texts), embeddings)
-        return index.by_meaning(await embeddings.aembed_query(question[:_EMBEDDED_CHARACTERS]))
-    except Exception as error:
-        log.warning("A shortlist went by words alone: the embeddings %s failed with %s", name, type(error).__name__)
-        return []
 
 
 def _pieces(text: str) -> list[str]:

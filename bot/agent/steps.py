@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from itertools import takewhile
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
@@ -14,6 +15,9 @@ from bot.messages import Step
 from bot.runtime.cells import NOT_RUN
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import clip, keep_ends
+
+_MOST_FAILURES = 2
+_REPEATED = "\n[This has now failed twice. Do not run it again. Change the code.]"
 
 CallTool = Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]]
 
@@ -36,6 +40,8 @@ class RecordSteps(AgentMiddleware[Any, Any]):
             await self._progress.wait_for(lambda: self._due[0]["id"] == call["id"])
             if sum(not step.is_inner for step in self._turn.steps) >= (limit := self._turn.settings.max_steps):
                 raise Stopped(f"I stopped at the limit of {limit} steps (THREADSHEET_MAX_STEPS).")
+            if self._failures(call) >= _MOST_FAILURES:
+                raise Stopped("I stopped, because the model kept repeating a step that fails. Try other words.")
             if self._is_state_lost:
                 step = Step(ok=False, output=NOT_RUN)
             else:
@@ -46,7 +52,13 @@ class RecordSteps(AgentMiddleware[Any, Any]):
             del self._due[0]
             self._progress.notify_all()
         status = "success" if step.ok else "error"
-        return ToolMessage(step.observation, tool_call_id=call["id"], name=call["name"], status=status)
+        told = step.observation + (_REPEATED if self._failures(call) > 1 else "")
+        return ToolMessage(told, tool_call_id=call["id"], name=call["name"], status=status)
+
+    def _failures(self, call: ToolCall) -> int:
+        """How often this very call has failed since the last step that worked."""
+        failed = takewhile(lambda step: not step.ok, reversed(self._turn.steps))
+        return sum((step.tool, step.arguments) == (call["name"], call["args"]) for step in failed)
 
 
 async def _outcome(request: ToolCallRequest, handler: CallTool) -> Step:

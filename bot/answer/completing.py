@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from bot.answer.cards import what_changed
 from bot.answer.copies import csv_copies
@@ -10,7 +11,7 @@ from bot.answer.hidden import hidden_notices
 from bot.answer.issues import issue_notice
 from bot.answer.offers import offers_under
 from bot.answer.outgoing import attach
-from bot.answer.sources import is_small_talk, sources_of
+from bot.answer.sources import sources_of
 from bot.channel.scope import Versions
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.following.updating import lag_notices
@@ -52,12 +53,15 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
         await turn.channel.tables.discard(*unsent)
     sources = await sources_of(answer, turn)
     answer = await _with_notices(with_record(answer, turn), turn, sources)
-    # A reply that only greets, or offers a command, rests on no guide.
-    guides = (
-        turn.guides if answer.status == "answered" and (sources or not (turn.offers or is_small_talk(turn))) else []
-    )
+    guides = [name for name in turn.guides if answer.status == "answered" and _may_rest_on(name, answer, sources)]
     cited = (*(answer.sources or (table.source for table in sources)), *(f"guide {name}" for name in guides))
     return answer.model_copy(update={"sources": cited, "offers": await offers_under(answer, turn)})
+
+
+def _may_rest_on(guide: str, answer: Answer, sources: Sequence[Table]) -> bool:
+    """A reply that only greets, or offers a command, rests on no guide."""
+    names = "guide", Path(guide).stem.casefold()
+    return bool(sources) or any(map(str.isdigit, answer.text)) or any(name in answer.text.casefold() for name in names)
 
 
 async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) -> Answer:

@@ -11,13 +11,12 @@ from bot.errors import TableGone
 from bot.messages import Answer, Step
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
-from bot.text.greetings import asks_for_help
 
 _NUMBER = re.compile(r"\d[\d,.]{0,30}\d")
 
 
 async def sources_of(answer: Answer, turn: Turn) -> list[Table]:
-    if answer.status not in ("answered", "stopped") or is_small_talk(turn):
+    if answer.status not in ("answered", "stopped"):
         return []
     tables = []
     for table_id in dict.fromkeys(await asyncio.to_thread(_table_ids, answer, turn)):
@@ -26,12 +25,8 @@ async def sources_of(answer: Answer, turn: Turn) -> list[Table]:
     return tables
 
 
-def is_small_talk(turn: Turn) -> bool:
-    return not (turn.steps or turn.uploads) and asks_for_help(turn.question.text)
-
-
 def _table_ids(answer: Answer, turn: Turn) -> list[str]:
-    """Those behind the turn's steps. With none, an answer rests on the earlier answers or on the tables' profiles."""
+    """Those behind the turn's steps. With none, an answer rests on the earlier ones whose numbers it quotes."""
     used = _behind(turn.thread.steps, turn.steps)
     is_from_outside = any(step.ok and step.kind == "lookup" for step in turn.steps)
     if used or is_from_outside or turn.is_command or not turn.question.text or answer.status != "answered":
@@ -39,18 +34,16 @@ def _table_ids(answer: Answer, turn: Turn) -> list[str]:
     numbers = set(_NUMBER.findall(answer.text))
     worked = [past for past in turn.thread.turns if any(step.ok for step in past.answer.working)]
     quoted = [past for past in worked if not numbers.isdisjoint(_NUMBER.findall(past.answer.text))][-3:]
-    if turn.offers and not quoted:
-        return []
-    for past in quoted or ([] if turn.uploads else worked[-1:]):
+    for past in quoted:
         before = [step for one in turn.thread.turns if one.number < past.number for step in one.answer.steps]
         used += _behind(before, past.answer.steps)
-    return used + [table.id for table in turn.uploads] or ([turn.scope["df"].id] if "df" in turn.scope else [])
+    return used
 
 
 def _behind(earlier: Sequence[Step], steps: Sequence[Step]) -> list[str]:
     """The tables that flow into these steps, directly or through the variables of earlier cells."""
     cells, own = cells_of([*earlier, *steps]), {step.cell.id for step in steps if step.cell}
     places = {cell.id: place for place, cell in enumerate(cells) if cell.id in own}
-    others = [step for step in steps if step.ok and not (step.cell and step.cell.id in places)]
+    others = [step for step in steps if step.ok and not step.is_hearsay and not (step.cell and step.cell.id in places)]
     through_code = tables_behind(cells, indexes=set(places.values())) if places else []
     return [*through_code, *(table_id for step in others for table_id in step.tables)]

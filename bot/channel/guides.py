@@ -1,18 +1,17 @@
 """Documents that explain a channel's data. Only their text is kept."""
 
+import re
 from collections.abc import Sequence
 
 from bot.channel.channel import Channel
 from bot.channel.tables import DELETED, upload_index
 from bot.errors import UnreadableFile
+from bot.messages import Cell
 from bot.record import Record
 from bot.store.interface import Entry
 from bot.store.records import Records
 from bot.tables.names import without_copy_number
 from bot.tables.table import Upload
-
-WHOLE_GUIDES = 4000
-"""So many characters of guides go with every question. The others are searched."""
 
 
 class Guide(Record):
@@ -40,9 +39,15 @@ async def read_guides(channel: Channel) -> list[Guide]:
     return await channel.tables.without_hidden(guides)
 
 
-def sent_whole(guides: Sequence[Guide]) -> list[Guide]:
-    """The shortest, as many as fit."""
-    room, keys = WHOLE_GUIDES, set()
+async def guides_for(channel: Channel, cells: Sequence[Cell]) -> dict[str, str]:
+    """The guides' texts by name, if one of these cells may call `guide`. Guides that share a name are joined."""
+    guides = await read_guides(channel) if any(re.search(r"\bguide\b", cell.code) for cell in cells) else []
+    return {guide.name: "\n\n".join(one.text for one in guides if one.name == guide.name) for guide in guides}
+
+
+def sent_whole(guides: Sequence[Guide], room: int) -> list[Guide]:
+    """All if they fit. Otherwise the shortest get half of the room, and the rest is for parts of the others."""
+    room, keys = room if sum(len(guide.text) for guide in guides) <= room else room // 2, set()
     for guide in sorted(guides, key=lambda guide: len(guide.text)):
         if (room := room - len(guide.text)) >= 0:
             keys.add(guide.key)

@@ -41,6 +41,8 @@ class TableCache:
         """By channel, and by whether it has the shelved versions."""
         self.built: TTLCache[tuple[str, ...], Any] = TTLCache(maxsize=_BUILT, ttl=seconds)
         """Such as search indexes, by channel, digest and name."""
+        self.answered: TTLCache[str, tuple[str, str]] = TTLCache(maxsize=_CHANNELS, ttl=seconds)
+        """By channel, the collection and the key of a turn that was answered. It may since have been removed."""
 
     @property
     def channels(self) -> set[str]:

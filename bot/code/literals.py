@@ -36,7 +36,7 @@ class Origins:
 
 def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = (), *, opens_uploads: bool = False) -> Origins:
     """`earlier` are the cells that made this one's variables, oldest first."""
-    reader = _Reader([*tables, "today", "original"], opens_uploads)
+    reader = _Reader([*tables, "today", "original", "guide"], opens_uploads)
     for cell in (*earlier, code):
         reader.read(syntax_tree(cell))
     return Origins(reader.shown, frozenset(reader.settings), reader.reads_data)
@@ -148,6 +148,7 @@ class _Reader:
                 sides = [self._flow(left), self._flow(right)]
                 if isinstance(op, ast.Mult | ast.Div) and any(side.is_data for side in sides):
                     self.settings |= {side.value for side in sides if side.value is not None}
+                    self.settings.update(*(side.worked_on.operands for side in sides if not side.is_data))
                 return combined(sides[0], op, sides[1])
             case ast.Call() if query := query_of(node):
                 return self._query(query)

@@ -1,12 +1,16 @@
 """Decides which of an answer's numbers claim something, and how closely each must match its source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from babel.core import get_global
+
 from bot.grounding.exempt import exempt_spans
-from bot.grounding.numerals import SCALE, Numeral, numerals, powers_of
+from bot.grounding.numerals import Numeral, numerals
+from bot.grounding.scales import may_be_a_unit, scale_at
+from bot.grounding.spelt import durations, number_words
 
 Interval = tuple[Decimal, Decimal]
 
@@ -25,13 +29,20 @@ _SETS = _after(
     r"[<>≤≥=#]|\b(?:than|over|above|under|below|least|most|top|bottom|first|last|past|next|between|and|within|up to"
     r"|exceed\w*|(?:threshold|cut-?off|limit|window)(?: of| is| was)?|rows?|no\.)"
 )
+_ASSERTS = _after(
+    r"(?:[:=]|\b(?:is|are|was|were|be|been|ha[sd]|have|totals?|totall?ed|(?:came|comes|amounts|adds up) to|equals?|made"
+    r"|reached|ist|sind|war|beträgt|est|sont|es|son|fue|é|è|zijn)\b)(?: (?:indeed|exactly|about|de|di))?|是|为"
+)
+_COUNTS = re.compile(r"[*_]* (?!points?\b|and\b|or\b|to\b|vs\b|against\b)[^\W\d]")
 _IS_SET = re.compile(r"(?:st|nd|rd|th)\b|\+|-[a-z]|%? (?:or|and) (?:more|less|fewer|above|below|over|under|up)\b")
 _RANGE = re.compile(r"\s?(?:[-–—~]|to|and|bis|und|à|et|a|y|到|至)\s?[$€£¥₹]?")
-_MONEY = re.compile("[$€£¥₹]$")
+_CODES = "|".join(sorted({*get_global("all_currencies"), "RMB"}))
+_MONEY = re.compile(rf"(?:[$€£¥₹]|\b(?:{_CODES}) ?)$")
+_MONEY_AFTER = re.compile(rf" ?(?:[€£]|(?:{_CODES})\b)(?! ?\d)")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d|2100")
 # A unit or a currency may stand right before a number. Any other letters make it part of a name, as in Q3 or COVID-19.
 _IN_NAME = re.compile(r"(?:[A-Za-zÀ-ɏ]|[^\W_]_+|[A-Z]{2}-)$")
-_CURRENCY = re.compile(r"\b(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|Rs|Rp|RM|kr|R|x)$")
+_CURRENCY = re.compile(rf"\b(?:(?:{_CODES})-?|Rs|Rp|RM|kr|R|x)$")
 
 
 @dataclass(frozen=True)
@@ -44,8 +55,18 @@ class Claim:
     """Worded as a choice that the code made, as in "above 500" or "7-day"."""
     needs_scale: bool = False
     """It says "3 million", so a bare 3 will not do."""
+    units: tuple[int, ...] = ()
+    """The powers of ten in which the steps may have printed it, since the table is in millions or the code divided."""
+    counts: bool = False
+    """It has no scale, and a word follows it, as in "25 orders"."""
+    is_spelt: bool = False
     has_point: bool = False
     is_exact: bool = False
+
+    @property
+    def is_asserted(self) -> bool:
+        """Whether it is worded as a finding, as in "the total is 500"."""
+        return bool(_ASSERTS.search(self.before))
 
     @property
     def exactly(self) -> "Claim":
@@ -57,7 +78,11 @@ class Claim:
     @property
     def intervals(self) -> list[Interval]:
         """The values of which this is an honest rendering. With no sign, "fell by 5" fits -5 too."""
-        amounts = self.numeral.scaled if self.needs_scale else self.numeral.amounts
+        if self.numeral.spans:
+            return list(self.numeral.spans)
+        amounts = self.numeral.amounts
+        if self.needs_scale:
+            amounts = [amount.scaleb(-unit) for amount in self.numeral.scaled for unit in (0, *self.units)]
         found = list(map(self._interval, amounts))
         negative = [(-high, -low) for low, high in found]
         return {"+": found, "-": negative}.get(self.numeral.sign, found + negative)
@@ -83,22 +108,23 @@ class Claim:
 
 
 def claims(text: str) -> list[Claim]:
-    exempt = bytearray(len(text))
-    for start, end in exempt_spans(text):
-        exempt[start:end] = b"\1" * (end - start)
     # Blanking them out keeps the day in "March 3 120 were sold" from running into its neighbour.
-    text = "".join("\0" if hidden else character for character, hidden in zip(text, exempt, strict=True))
-    found = list(numerals(text))
+    text = _blanked(text, exempt_spans(text))
+    lengths = list({length.end: length for length in durations(text)}.values())
+    text = _blanked(text, ((length.start, length.end) for length in lengths))
+    words = [word for word in number_words(text) if _is_a_figure(word, text)]
+    found = sorted([*numerals(text), *lengths, *words], key=lambda numeral: numeral.start)
     headers = list(_header_powers(text))
     result = []
     for numeral, following in zip(found, [*found[1:], None], strict=False):
         before = text[max(0, numeral.start - 24) : numeral.start]
         if not numeral.sign and _IN_NAME.search(before) and not _CURRENCY.search(before):
             continue
-        is_year = bool(_YEAR.fullmatch(text, numeral.start, numeral.end)) and not _MONEY.search(before)
-        # A short scale word may be a unit instead, as in "5 m".
-        is_scaled = min(numeral.powers, default=0) > 0 and bool(
-            _MONEY.search(before) or re.search(r"[^\W\d]{3}$", text[numeral.start : numeral.end])
+        is_money = bool(_MONEY.search(before) or _MONEY_AFTER.match(text, numeral.end))
+        is_year = bool(_YEAR.fullmatch(text, numeral.start, numeral.end)) and not is_money
+        scale = re.split(r"\d", text[numeral.start : numeral.end])[-1]
+        is_scaled = min(numeral.powers, default=0) > 0 and (
+            (is_money and len(scale.strip()) < 3) or not may_be_a_unit(scale)
         )
         if following and not numeral.powers and _RANGE.fullmatch(text, numeral.end, following.start):
             numeral = replace(numeral, powers=following.powers)
@@ -107,8 +133,25 @@ def claims(text: str) -> list[Claim]:
             numeral = replace(numeral, powers=next(column, ()))
         is_setting = bool(_SETS.search(before) or _IS_SET.match(text, numeral.end))
         is_year, has_point = is_year and not _ABOUT.search(before), "." in text[numeral.start : numeral.end]
-        result.append(Claim(numeral, before, is_year, is_setting, is_scaled, has_point))
+        counts = not (numeral.powers or numeral.spans) and bool(_COUNTS.match(text, numeral.end))
+        flags = {"counts": counts, "is_spelt": numeral in words, "has_point": has_point}
+        result.append(Claim(numeral, before, is_year, is_setting, is_scaled, (), **flags))
     return result
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "\0" * (end - start)
+    return "".join(characters)
+
+
+def _is_a_figure(word: Numeral, text: str) -> bool:
+    """Prose is full of "one of" and "the two files", so a small number word counts only as a finding."""
+    if text.startswith("-", word.end):
+        return False
+    is_finding = word.values[0] > 1 and _ASSERTS.search(text[max(0, word.start - 24) : word.start])
+    return bool(word.powers or word.values[0] > 10 or is_finding)
 
 
 def _header_powers(text: str) -> Iterator[tuple[int, int, tuple[int, ...]]]:
@@ -127,4 +170,4 @@ def _header_powers(text: str) -> Iterator[tuple[int, int, tuple[int, ...]]]:
 
 def _unit(header: str) -> tuple[int, ...]:
     starts = (word.start() for word in re.finditer(r"%|\b\w", header))
-    return next((powers_of(scale) for start in starts if (scale := SCALE.match(header, start))), ())
+    return next((scale[1] for start in starts if (scale := scale_at(header, start))), ())

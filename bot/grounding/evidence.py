@@ -1,7 +1,7 @@
 """All that the numbers in a turn's answer may come from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -13,19 +13,14 @@ from bot.grounding.claims import Claim, claims
 from bot.grounding.derived import follows_from, is_share
 from bot.grounding.numerals import Numeral
 from bot.grounding.printed import Pool, printed, split_labels, written
-from bot.grounding.proofs import Proof, proof_of, shown_by
+from bot.grounding.proofs import Proof, proof_of, shown_by, text_of
+from bot.grounding.quotes import Taught, agrees, is_quoted, sentence_around
+from bot.grounding.scales import units_in
 from bot.messages import Question, Step
 
-_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred half quarter dozen"
-)
-_WORD_VALUES = dict(zip(_WORDS.split(), map(str, [*range(20), *range(20, 101, 10), 0.5, 0.25, 12]), strict=True))
-_SCALE_HINT = re.compile(
-    r"/\s*\(?1[_0e]{2}|/\s*1e\d|div\(1|10\s?\*\*|1e-\d|thousand|[mb]illion|\b(?:mio|mln|mrd|tsd|teur)\b|'000|000s"
-    r"|[_(\s$€£](?:k|m|mm|mn|bn)\b|млн|тыс",
-    re.IGNORECASE,
-)
+_FRACTIONS = {"half": "0.5", "quarter": "0.25", "dozen": "12", "hundred": "100"}
+_SHARE = re.compile(r"[\d.,]*\d ?%")
+_DECIMAL = re.compile(r"\d+\.\d+")
 _STEPS_WITH_LABELS = 20
 _WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
 _LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?<=- \|\n)(?:\|.*\n?)+", re.MULTILINE)
@@ -34,9 +29,18 @@ _LISTED = re.compile(r"(?:^(?:[-*•]|\d+[.)]) .*\n?)+|(?<=-\|\n)(?:\|.*\n?)+|(?
 class Evidence:
     """Steps are read only as far back as a number makes it necessary. Call it off the event loop."""
 
-    def __init__(self, steps: Sequence[Step], *, said: Sequence[str] = (), profile: str = "", year: int) -> None:
-        """`said` is what people wrote: the thread's questions and the channel's notes."""
-        self._steps, self._said, self._profile = steps, said, profile
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        *,
+        said: Sequence[str] = (),
+        taught: Sequence[str] = (),
+        profile: str = "",
+        year: int,
+    ) -> None:
+        """`said` is what people wrote in the thread, and `taught` the channel's notes and guides."""
+        self._steps, self._said, self._notes, self._profile = steps, said, taught, profile
+        self._taught = Taught(taught)
         self._years = Pool(map(Decimal, range(year - 1, year + 2)))
         self._proofs: dict[int, Proof] = {}
         self._shown: dict[int, Pool] = {}
@@ -50,44 +54,102 @@ class Evidence:
         today: date,
         notes: Sequence[str] = (),
         profile: str = "",
+        discussion: Sequence[str] = (),
     ) -> "Evidence":
         """The evidence for an answer to `asked`, whose own `steps` come after the thread's."""
-        said = [*notes, *(past.question.text for past in thread.turns if not past.is_command), asked.text]
-        return cls([*thread.steps, *steps], said=said, profile=profile, year=today.year)
+        # A colleague's figure is always in question.
+        claimed = (f"{remark}?" for remark in discussion)
+        said = [*claimed, *(past.question.text for past in thread.turns if not past.is_command), asked.text]
+        return cls([*thread.steps, *steps], said=said, taught=notes, profile=profile, year=today.year)
 
     def untraced(self, text: str) -> list[Numeral]:
-        found = claims(text)
-        if any(claim.needs_scale for claim in found) and self._speaks_of_scale():
-            found = [replace(claim, needs_scale=False) for claim in found]
-        traced = {claim for claim in found if self._is_result(claim)}
-        has_result = any(not claim.is_year for claim in traced)
+        found = [replace(claim, units=self._units) if claim.needs_scale else claim for claim in claims(text)]
+        shares = {claim.numeral.values for claim in found if is_share(claim)}
+        traced = {claim for claim in found if self._is_result(claim) and not self._lacks_its_unit(claim, shares)}
+        results = [claim for claim in traced if not claim.is_year]
         # "These 3 regions", above a list of three.
         counts = Pool(Decimal(len(block.splitlines())) for block in _LISTED.findall(text) if block.strip().count("\n"))
+        given = {claim for claim in found if claim not in traced and self._is_given(claim, text, results)}
 
         def is_excused(claim: Claim) -> bool:
             if claim.is_year:
-                return self._years.supports(claim) or self._is_label(claim)
+                return self._years.supports(claim) or self._asked.supports(claim) or self._is_label(claim)
             if not claim.numeral.powers and counts.supports(claim):
                 return True
-            if has_result and _WHOLE.fullmatch(text, claim.numeral.start, claim.numeral.end):
+            if results and _WHOLE.fullmatch(text, claim.numeral.start, claim.numeral.end):
                 return True
-            return (has_result or claim.is_setting) and self._is_label(claim)
+            if claim.is_spelt and self._is_prose(claim, text, has_result=bool(results)):
+                return True
+            if claim.is_asserted and agrees(text) and self._asked.supports(claim):
+                return False
+            return bool(results or claim.is_setting) and self._is_label(claim)
 
-        doubted = [claim for claim in found if claim not in traced and not is_excused(claim)]
-        operands = [claim for claim in found if claim in traced]
-        # A share, or a number that is worked out in one place, may be repeated in another.
-        derived = [claim.numeral for claim in doubted if follows_from(claim, operands, text)]
-        shares = [claim.numeral for claim in operands if is_share(claim)]
-        passed = {(numeral.values, powers) for numeral in derived + shares for powers in (numeral.powers, ())}
-        return [claim.numeral for claim in doubted if (claim.numeral.values, claim.numeral.powers) not in passed]
+        doubted = [claim for claim in found if claim not in traced and claim not in given and not is_excused(claim)]
+        operands = [claim for claim in found if claim in traced or claim in given]
+        # A number that is worked out in one place may be repeated in another. So may a share, with no word after it.
+        derived = [claim for claim in doubted if follows_from(claim, operands, text)]
+        repeated = {(claim.numeral.values, claim.numeral.powers) for claim in derived}
+        bare = {claim.numeral.values for claim in (*derived, *traced) if is_share(claim)}
+        return [
+            claim.numeral
+            for claim in doubted
+            if (claim.numeral.values, claim.numeral.powers) not in repeated
+            and (claim.counts or claim.numeral.powers or claim.numeral.values not in bare)
+        ]
 
-    def _speaks_of_scale(self) -> bool:
-        """Whether a printed 3 may be 3 million, since the table is in millions or the code divided."""
-        steps = (text for step in self._steps if step.ok for text in (step.input, step.output))
-        return any(map(_SCALE_HINT.search, chain([self._profile], self._said, steps)))
+    def _is_given(self, claim: Claim, text: str, results: Sequence[Claim]) -> bool:
+        """Whether a person gave the number, and the answer does not pass it off as a finding."""
+        sentence = sentence_around(claim, text)
+        if self._taught.supports(claim, " ".join([text[sentence.start : sentence.stop], *self._said[-1:]])):
+            return True
+        claim = _unsigned(claim)
+        if not self._asked.supports(claim):
+            return False
+        if claim.is_setting or is_quoted(claim, text):
+            return True
+        if claim.is_asserted:
+            return False
+        is_beside_a_result = any(result.numeral.start in sentence for result in results)
+        # Such as an order's number that the code looked up, or a rate that someone told it to use.
+        is_input = not agrees(text) and (self._is_label(claim) or self._told.supports(claim))
+        return is_beside_a_result or is_input
+
+    def _lacks_its_unit(self, claim: Claim, shares: Collection[tuple[Decimal, ...]]) -> bool:
+        """Whether it counts things with what was printed as a percentage, or with what it also gives as one."""
+        if not claim.counts or claim.numeral.parts or self._profiled.results.supports(claim):
+            return False
+        plain, whole = self._plain
+        is_rows = any(step.result and step.result.total_rows in claim.numeral.values for step in self._steps)
+        return not (is_rows or (whole if claim.numeral.values in shares else plain).has_near(claim))
+
+    def _is_prose(self, claim: Claim, text: str, *, has_result: bool) -> bool:
+        """Whether a number word only counts what the answer goes on to name, or is in a name such as Twelve Oaks."""
+        if has_result and claim.numeral.values[0] <= 10 and not claim.numeral.powers:
+            return True
+        words = re.compile(rf"\b{re.escape(text[claim.numeral.start : claim.numeral.end])}\b", re.IGNORECASE)
+        return any(map(words.search, [self._profile, *self._outputs]))
+
+    @cached_property
+    def _outputs(self) -> list[str]:
+        return [text_of(step) for step in self._steps if step.ok and not step.is_hearsay]
+
+    @cached_property
+    def _plain(self) -> tuple[Pool, Pool]:
+        """The numbers that were printed with no % sign, and those of them that have no decimals."""
+        text = _SHARE.sub(" ", "\n".join(self._outputs))
+        return Pool(printed(text)), Pool(printed(_DECIMAL.sub(" ", text)))
+
+    @cached_property
+    def _units(self) -> tuple[int, ...]:
+        """A table that is in thousands, and code that divides by a thousand, give millions."""
+        done = [step for step in self._steps if step.ok]
+        told = [*self._notes, *(said for said in self._said if "?" not in said)]
+        stated = units_in("\n".join([self._profile, *told, *self._outputs]))
+        applied = units_in("\n".join(step.input for step in done))
+        return (*stated, *applied, *(first + second for first in stated for second in applied))
 
     def _is_result(self, claim: Claim) -> bool:
-        if self._given.results.supports(claim) or self._is_proved(claim, reversed(range(len(self._steps)))):
+        if self._profiled.results.supports(claim) or self._is_proved(claim, reversed(range(len(self._steps)))):
             return True
         return bool(claim.numeral.parts) and all(self._is_result(Claim(part)) for part in claim.numeral.parts)
 
@@ -101,15 +163,28 @@ class Evidence:
         return self._shown[index].has_near(claim)
 
     def _is_label(self, claim: Claim) -> bool:
-        bare, recent = Claim(claim.numeral, is_year=claim.is_year), range(len(self._steps))[-_STEPS_WITH_LABELS:]
-        return any(proof.labels.supports(bare) for proof in chain([self._given], map(self._proof, reversed(recent))))
+        bare, recent = _unsigned(Claim(claim.numeral, is_year=claim.is_year)), range(len(self._steps))
+        proofs = chain([self._profiled], map(self._proof, reversed(recent[-_STEPS_WITH_LABELS:])))
+        if any(proof.labels.supports(bare) for proof in proofs):
+            return True
+        return bool(claim.numeral.spans) and all(self._is_label(Claim(part)) for part in claim.numeral.parts)
 
     @cached_property
-    def _given(self) -> Proof:
-        said = "\n".join(self._said)
-        spelt = [Decimal(_WORD_VALUES[word]) for word in re.findall("[a-z]+", said.lower()) if word in _WORD_VALUES]
+    def _profiled(self) -> Proof:
         profile, labels = split_labels(self._profile)
-        return Proof(Pool([*written(said), *spelt, *printed(profile)]), Pool(labels))
+        return Proof(Pool(printed(profile)), Pool(labels))
+
+    @cached_property
+    def _asked(self) -> Pool:
+        """The numbers that people wrote in the thread."""
+        said = "\n".join(self._said)
+        fractions = [Decimal(_FRACTIONS[word]) for word in re.findall("[a-z]+", said.lower()) if word in _FRACTIONS]
+        return Pool(map(abs, [*written(said), *fractions]))
+
+    @cached_property
+    def _told(self) -> Pool:
+        """Those of them that were in no question."""
+        return Pool(abs(number) for said in self._said if not re.search("[?？]", said) for number in written(said))
 
     def _proof(self, index: int) -> Proof:
         if index not in self._proofs:
@@ -122,4 +197,12 @@ class Evidence:
         forms = [operand, *([abs(operand - 1)] if 0 < operand < 2 and operand != 1 else [])]
         wanted = [Claim(Numeral(0, 0, (form,))) for form in forms]
         # Oldest first, so that a long chain of sums is worked through in a loop and not by recursion.
-        return any(self._given.results.supports(claim) or self._is_proved(claim, range(index)) for claim in wanted)
+        givens = self._profiled.results, self._asked, self._taught
+        return any(
+            any(one.supports(claim) for one in givens) or self._is_proved(claim, range(index)) for claim in wanted
+        )
+
+
+def _unsigned(claim: Claim) -> Claim:
+    """Losing 3% may be written as -3%."""
+    return replace(claim, numeral=replace(claim.numeral, sign=""))

@@ -19,6 +19,7 @@ _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _DAY_DOT = r"(?:[12]\d|3[01]|0?[1-9])\.(?:1[0-2]|0?[1-9])\."
 _ENDS = r"(?![\d%]|[.,]\d)"
 _STARTS = r"(?<![\d$€£])(?<!\d[.,])"
+_CLOCK = rf"[0-2]?\d:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?{_ENDS}"
 _DATES = [
     rf"{_STARTS}{_YEAR}([-/.])(?:1[0-2]|0?[1-9])\1[0-3]?\d{_ENDS}",
     rf"{_STARTS}{_YEAR}[-/](?:1[0-2]|0[1-9]){_ENDS}",
@@ -31,13 +32,15 @@ _DATES = [
     rf"\b{_MONTH} {_DAYS}{_ENDS}(?:,? {_YEAR}{_ENDS})?",
     rf"\b{_MONTH},? (?:of |de )?{_YEAR}{_ENDS}",
     rf"{_STARTS}(?:{_YEAR} ?[年년] ?)?[01]?\d ?[月월](?: ?[0-3]?\d ?[日号일](?:[至到~-][0-3]?\d[日号])?)?",
-    rf"{_STARTS}[0-2]?\d:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?{_ENDS}",
+    # With no word that makes it a time of day, 4:35 may be a length of time.
+    rf"(?i:\b(?:at|um|à|às|las|alle|om|before|after|until|since) |\d{{4}},? |-\d\d[ T]){_CLOCK}",
+    rf"{_STARTS}{_CLOCK}(?: ?(?:[-–—]|to|and) ?{_CLOCK}|(?= ?(?i:[ap]\.?m\b|UTC|GMT|Uhr)))",
     r"(?<![\w$])['’]\d0s\b",
 ]
 _PHRASES = [
-    r"(?i:\b(?:top|bottom|first|last) (?:10|[1-9]))(?![\d%]|[.,]\d)",
+    r"(?i:\b(?:top|bottom|the first|the last) (?:10|[1-9]))(?![\d%]|[.,]\d)",
     r"(?<![\d.,])(?:1st|2nd|3rd|[4-9]th|10th)\b|(?:#|No\. ?|第|前)(?:10|[1-9])(?![.,]?\d)",
-    r"(?i:\b(?:notes?|step) \d{1,3})(?![.,]?\d)",
+    r"(?i:\b(?:notes?|step|person) \d{1,3})(?![.,]?\d)",
     r"\bper (?:100|1,?000|10,?000|100,?000)(?![.,]?\d)",
     r"\b9[059] ?% (?i:confidence|CI\b|interval)",
     r"(?i:\bp(?:-value)? ?[<>≤≥]|\balpha|α|\blevel|\bsignifican\w+)[\w\s=(]{0,12}?(?<!\d)0?\.(?:05|01|001)(?!\d)",

@@ -5,32 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-_SCALES = {
-    3: "k K 千 thousand thousands Tsd Tausend mille mil mila тыс тысяч тысячи ألف",
-    4: "万 萬 만",
-    5: "lakh lakhs",
-    6: "m M mm MM mn mln mil Mio million millions Millionen millón millones milhão milhões milione milioni miljoen "
-    "млн миллион миллиона миллионов مليون 百万",
-    7: "crore crores cr 千万",
-    8: "亿 億 억",
-    9: "b B bn Md Mrd mld billion billions Milliarde Milliarden milliard milliards miliardi miljard bilhão bilhões "
-    "млрд миллиарда миллиардов مليار",
-    12: "T tn trillion trillions Billionen billones 兆 万亿",
-    -2: "% pp pct percent percentage Prozent procent процента процентов",
-    -3: "‰",
-    -4: "bp bps",
-}
-_POWERS = {
-    word: [power for power, words in _SCALES.items() if word in words.split()]
-    for words in _SCALES.values()
-    for word in words.split()
-}
-_SCALE_WORDS = "|".join(
-    f"(?i:{word})" if len(word) > 3 else word for word in sorted(_POWERS, key=lambda word: -len(word))
-)
-_LETTER = "A-Za-zÀ-ɏЀ-ӿ"
-_PERCENT = r"per ?cent|pour ?cent|por cien?to|por cento|per cento"
-SCALE = re.compile(rf"(?:(?P<percent>{_PERCENT})|(?P<scale>{_SCALE_WORDS}))(?![{_LETTER}]|(?<=[a-zA-Z])\d)")
+from bot.grounding.scales import scale_at
 
 # Each character maps to one, so that places in the text stay as they are.
 _PLAIN = str.maketrans("−﹣－＋％٪٫٬．\u00a0\u202f\u2009’", "---+%%.,.   '")
@@ -64,6 +39,8 @@ class Numeral:
     """The powers of ten that the word after it may mean: 6 for million, -2 for a percentage."""
     parts: tuple["Numeral", ...] = ()
     """The separate numbers that "3 100" may be instead."""
+    spans: tuple[tuple[Decimal, Decimal], ...] = ()
+    """For a length of time, the ranges of values that it may be a rendering of."""
 
     @property
     def amounts(self) -> list[Decimal]:
@@ -83,19 +60,12 @@ def numerals(text: str) -> Iterator[Numeral]:
         numeral = Numeral(found.start(), found.end(), values, found["sign"] or found["cjk_sign"] or "")
         if not numeral.sign and found.start() > 1 and re.fullmatch("[$€£¥]-", text[found.start() - 2 : found.start()]):
             numeral = replace(numeral, sign="-")
-        if scale := SCALE.match(text, found.end() + text.startswith(" ", found.end())):
-            numeral = replace(numeral, end=scale.end(), powers=powers_of(scale))
+        if scale := scale_at(text, found.end() + text.startswith(" ", found.end())):
+            numeral = replace(numeral, end=scale[0], powers=scale[1])
         if found["separator"] == " ":
             pieces = (tuple(_values(piece)[:1]) for piece in found["digits"].split())
             numeral = replace(numeral, parts=tuple(replace(numeral, values=piece, sign="") for piece in pieces))
         yield numeral
-
-
-def powers_of(scale: re.Match[str]) -> tuple[int, ...]:
-    if scale["percent"]:
-        return (-2,)
-    word = scale["scale"]
-    return tuple(_POWERS.get(word) or _POWERS.get(word.lower()) or _POWERS.get(word.capitalize(), ()))
 
 
 def _values(digits: str) -> list[Decimal]:

@@ -8,6 +8,7 @@ from itertools import chain
 
 from bot.grounding.claims import Claim
 from bot.grounding.numerals import numerals
+from bot.grounding.spelt import CLOCK, number_words, seconds_in
 
 _TYPE = re.compile(r"\b(?:u?int|float|complex|datetime|timedelta)\d+|\bmemory usage: .*", re.IGNORECASE)
 _CUT = re.compile(r"[\d.,]{0,30}\n\[… [\d,]+ characters cut …\]\n[\d.,]*")
@@ -27,6 +28,9 @@ class Pool:
     def __init__(self, values: Iterable[Decimal] = ()) -> None:
         self._values = sorted(set(values))
 
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
     def supports(self, claim: Claim) -> bool:
         return self.has_near(claim.exactly if len(self._values) > _CROWDED else claim)
 
@@ -40,7 +44,7 @@ class Pool:
 
 def written(text: str) -> Iterator[Decimal]:
     """All that the numbers in a person's text may mean."""
-    for numeral in numerals(text):
+    for numeral in chain(numerals(text), number_words(text)):
         for one in (numeral, *numeral.parts):
             yield from (-amount if numeral.sign == "-" else amount for amount in one.amounts)
 
@@ -52,6 +56,7 @@ def printed(text: str) -> Iterator[Decimal]:
 def printed_readings(text: str) -> Iterator[list[Decimal]]:
     """What each number may mean. A program writes no spaces within one, and its 1.234 is never a thousand."""
     text = _TYPE.sub(" ", _CUT.sub("\n", text))
+    yield from ([seconds_in(clock)] for clock in CLOCK.finditer(text))
     text = _WORD.sub(_with_fields_apart, text) if "," in text else text
     text = re.sub(r"(?<=\d) (?=\d)", ";", text)
     for numeral in numerals(text):

@@ -27,10 +27,10 @@ class Proof:
 
 def shown_by(step: Step) -> Pool:
     """Every number that the step could prove, wherever it came from."""
-    return Pool([*printed(_text_of(step)), *([Decimal(step.result.total_rows)] if step.result else [])])
+    return Pool([*printed(text_of(step)), *([Decimal(step.result.total_rows)] if step.result else [])])
 
 
-def _text_of(step: Step) -> str:
+def text_of(step: Step) -> str:
     return "\n".join(
         [*(notice.contents for notice in step.notices), step.output, *(chart.alt for chart in step.charts)]
     )
@@ -40,7 +40,7 @@ def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal],
     """`is_traced` says whether an operand had a source before this step."""
     if not step.ok or step.is_hearsay:
         return Proof()
-    text = _text_of(step)
+    text = text_of(step)
     if step.cell:
         return _cell_proof(step, text, step.cell, earlier, is_traced)
     given = set(printed(step.input))
@@ -87,7 +87,9 @@ def _cell_proof(
     ]
     if step.result and step.result.columns and shown.is_data:
         results.append(Decimal(step.result.total_rows))
-    return Proof(Pool(results), Pool([*labels, *settings, *(one * 100 for one in settings if one < 1)]))
+    # 3% may be applied as 0.03, 0.97 or 1.03.
+    shares = [abs(one - whole) * 100 for one in settings for whole in (0, 1) if one < 1 + whole and one != whole]
+    return Proof(Pool(results), Pool([*labels, *settings, *shares]))
 
 
 def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, set[Decimal]]:

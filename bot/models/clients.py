@@ -3,6 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
+from bot.models.context import OLLAMA_TOKENS, Rooms, rooms_for
 from bot.models.providers import chat_client, openai_connection
 from bot.settings import BUILTIN, Settings
 
@@ -23,6 +24,8 @@ class Models:
         self.settings = settings
         self.sent: Sent | None = None
         """Where each request is written down. Set it before the first client is made."""
+        self.context_tokens = settings.context_tokens or (OLLAMA_TOKENS if settings.provider == "ollama" else None)
+        """As it was set, or as the server last stated it."""
         self._chats: dict[str, BaseChatModel] = {}
         self._embeddings: Embeddings | None = None
 
@@ -32,6 +35,9 @@ class Models:
         for name in settings.model_name, settings.guard_model, settings.vision_model:
             if name and name != BUILTIN and name not in self._chats and settings.has_endpoint:
                 await asyncio.to_thread(self.chat, name)
+
+    def rooms(self, share: float = 1) -> Rooms:
+        return rooms_for(self.settings, self.context_tokens, share)
 
     def chat(self, name: str) -> "BaseChatModel":
         if name not in self._chats:

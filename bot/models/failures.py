@@ -45,6 +45,10 @@ class ModelFailure(ThreadsheetError):
         """The provider's own words, without secrets. They may quote the request, so they are not for chat."""
 
 
+class TooLong(ModelFailure):
+    """The request does not fit the model's context."""
+
+
 @contextmanager
 def explaining_model_errors(
     settings: Settings, model: str, setting: str = "THREADSHEET_MODEL", sent: Callable[[], str] = str
@@ -64,7 +68,8 @@ def explaining_model_errors(
         is_compatible = setting == "THREADSHEET_EMBEDDINGS" and settings.provider != "azure"
         provider = PROVIDERS["openai" if is_compatible else settings.provider]
         kinds = " ".join(kind.__name__ for one in chain for kind in type(one).__mro__)
-        raise ModelFailure(_explain(status, kinds, str(error), provider, model, setting), reason) from error
+        cause = _explain(status, kinds, str(error), provider, model, setting)
+        raise (TooLong if cause is TOO_LONG else ModelFailure)(cause, reason) from error
 
 
 def _explain(status: int, kinds: str, said: str, provider: Provider, model: str, setting: str) -> str:

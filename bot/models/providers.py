@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bot.errors import ThreadsheetError
+from bot.models.context import OLLAMA_TOKENS
 from bot.settings import Settings, variable_of
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def _bedrock(settings: Settings, model: str) -> Options:
 
 
 def _ollama(settings: Settings, model: str) -> Options:
-    return {"base_url": settings.ollama_host, "num_ctx": settings.context_tokens}
+    return {"base_url": settings.ollama_host, "num_ctx": settings.context_tokens or OLLAMA_TOKENS}
 
 
 def _needed(settings: Settings, field: str) -> Any:

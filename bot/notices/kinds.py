@@ -224,7 +224,7 @@ class NoticeKind(_Described):
     GUIDE_REPLACED = _warning("I kept {0} as a guide for this channel, in place of your earlier one.")
     GUIDE_UNUSED = _warning("Applying it takes a language model, and none is connected.")
     GUIDE_READ = _warning("I will read it with every question here.")
-    GUIDE_SEARCHED = _warning("I will search it for every question here.")
+    GUIDE_SEARCHED = _warning("It is too long to read whole each time, so I will search it for every question here.")
     POSTS_UNSEEN = _warning(
         "I can't see the earlier posts of this thread. If you mean something in one of them, send it with "
         "your question."
@@ -295,6 +295,12 @@ class NoticeKind(_Described):
     )
 
     # Cells and tools.
+    CONDITION_UNUSED = _doubt("The question names {facts}, but the code does not, so this may cover other rows too.")
+    NO_STEP = _doubt("No code was run for this answer, so it rests on a summary and a few sample rows.")
+    FILE_READ_DIRECTLY = _doubt(
+        "The code opened {0} itself. The file has totals or other rows that are no data, in {rows}, and a sum or a "
+        "count may include them."
+    )
     MODEL_UNUSED = _warning("The language model was not used. {0}")
     PERSONA_UNUSED = _warning("No language model is connected, and the built-in planner does not follow a persona.")
     VARIABLES_LOST = _warning(

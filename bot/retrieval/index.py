@@ -72,7 +72,7 @@ class RowIndex(TextIndex):
 
     def search(self, query: str, vector: list[float] | None, count: int) -> list[int]:
         """Row numbers, best first."""
-        return [int(self._rows[index]) for index in _fuse([self.by_words(query), self.by_meaning(vector)])[:count]]
+        return [int(self._rows[index]) for index in fuse([self.by_words(query), self.by_meaning(vector)])[:count]]
 
 
 def _words(texts: list[str]) -> list[list[str]]:
@@ -84,7 +84,7 @@ def _words(texts: list[str]) -> list[list[str]]:
     return words
 
 
-def _fuse(rankings: Sequence[Sequence[int]]) -> list[int]:
+def fuse(rankings: Sequence[Sequence[int]]) -> list[int]:
     """Reciprocal rank fusion, which needs no common scale for the two kinds of score."""
     scores: dict[int, float] = {}
     for ranking in rankings:

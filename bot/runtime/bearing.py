@@ -7,6 +7,7 @@ from bot.channel.thread import Thread
 from bot.code.mentions import may_use_column
 from bot.messages import Step
 from bot.notices.notice import Notice
+from bot.runtime.opened_files import TRUE_OF_THE_FILE, read_by, rows_left_in
 from bot.tables.table import Table
 
 
@@ -20,9 +21,15 @@ def reading_notices(
     seen = {replace(warning, label="") for past in thread.turns for warning in past.answer.warnings[0]}
     ran = [step for step in (*thread.steps, *steps) if step.ok and step.cell]
     is_by_code = any(step.cell for step in steps) and all(step.cell or not step.tables for step in steps)
+    opened, loaded = read_by(thread.steps, steps)
     found = []
     for table in tables.values():
-        for notice in (replace(notice, tables=[table.name]) for notice in table.notices):
+        is_bypassed = (
+            table.origin.id in {tables[one].origin.id for one in opened & tables.keys()} and table.id not in loaded
+        )
+        true = [notice for notice in table.notices if not is_bypassed or notice.kind in TRUE_OF_THE_FILE]
+        true += rows_left_in(table.origin.file_name, table.notices) if is_bypassed else []
+        for notice in (replace(notice, tables=[table.name]) for notice in true):
             matters = table.id in bearing and notice.is_pressing and (not is_by_code or _bears_on(ran, notice, table))
             if table.id not in known or (matters and notice not in seen):
                 found.append(replace(notice, label=table.name if len(tables) > 1 else "", is_minor=not matters))

@@ -11,6 +11,7 @@ from datetime import date
 from typing import Any
 
 from bot.channel.channel import Channel
+from bot.channel.guides import guides_for
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.code.file_names import files_named
@@ -160,7 +161,9 @@ class Turn:
             seed=earlier[0].seed if earlier else secrets.randbits(32),
             by_rule=by_rule,
         )
-        hints = Hints(self.question.text, list(uploads)[:_UPLOADS_OFFERED])
+        hints = Hints(
+            self.question.text, list(uploads)[:_UPLOADS_OFFERED], await guides_for(self.channel, [*earlier, cell])
+        )
         run, rebuild = await self.services.sandboxes.run(self.thread.key, earlier, cell, self.channel.tables, hints)
         run = run and await with_finished_files(run, [*earlier, cell], self.services, self.channel)
         return await step_of(cell, run, self.channel.files, rebuild)
@@ -187,8 +190,8 @@ class Turn:
         if step.kind != "proposal":
             self.replies.show_step(step)
 
-    def add_usage(self, input_tokens: int, output_tokens: int) -> None:
-        self.spent.append(Usage(input_tokens=input_tokens, output_tokens=output_tokens))
+    def add_usage(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> None:
+        self.spent.append(Usage(input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens))
 
     @property
     def usage(self) -> Usage:

@@ -41,7 +41,7 @@ class Sandboxes:
 
         If that is lost, a model's cell is not run, since it may count on what those cells did to a table.
         """
-        sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, tables)
+        sandbox, rebuild = await self._catch_up(self.idle.take(thread), earlier, tables, Hints(guides=hints.guides))
         run = None if rebuild.lost and not cell.by_rule else await sandbox.run(cell, tables, hints=hints)
         if sandbox.is_alive:
             self.idle.put(thread, sandbox)
@@ -54,7 +54,7 @@ class Sandboxes:
         self.idle.close()
 
     async def _catch_up(
-        self, sandbox: Sandbox | None, cells: Sequence[Cell], tables: TableFiles
+        self, sandbox: Sandbox | None, cells: Sequence[Cell], tables: TableFiles, hints: Hints
     ) -> tuple[Sandbox, Rebuild]:
         if sandbox and not (sandbox.is_alive and sandbox.cells == [cell.id for cell in cells[: len(sandbox.cells)]]):
             sandbox.close()
@@ -64,7 +64,7 @@ class Sandboxes:
         try:
             async with asyncio.timeout(2 * self._settings.cell_seconds):
                 for cell in cells[len(sandbox.cells) :]:
-                    run = await sandbox.run(cell, tables, quiet=True)
+                    run = await sandbox.run(cell, tables, quiet=True, hints=hints)
                     if run.error is not None:
                         break
                     differs |= run.digest != cell.printed or cell.made not in ("", run.made)

@@ -5,9 +5,9 @@ import hashlib
 import io
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -28,12 +28,14 @@ _PAUSE_AFTER_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Hints:
-    """What shapes a cell's messages and charts, and not its results."""
+    """What a cell is given beside its tables, and is not stored with it."""
 
     question: str = ""
     """Charts write numbers and dates as its language does."""
     uploads: Sequence[str] = ()
     """The names that an error for a missing file offers."""
+    guides: Mapping[str, str] = field(default_factory=dict)
+    """What `guide(NAME)` gives."""
 
 
 NO_HINTS = Hints()

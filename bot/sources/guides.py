@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from bot.channel.channel import Channel
 from bot.channel.guides import Guide, add_guide, read_guides, sent_whole
 from bot.errors import UnreadableFile
+from bot.models.clients import Models
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.settings import Settings
 
 GUIDE_ENDINGS = (".md", ".markdown", ".txt", ".docx", ".pdf")
 
@@ -19,7 +19,8 @@ class KeptGuide:
     is_new: bool = True
 
 
-async def keep_guide(channel: Channel, guide: Guide, settings: Settings) -> KeptGuide:
+async def keep_guide(channel: Channel, guide: Guide, models: Models) -> KeptGuide:
+    settings = models.settings
     stored = await read_guides(channel)
     if same := next((one for one in stored if one.text == guide.text and one.origin.id != guide.origin.id), None):
         return KeptGuide(same.name, (Notice(NoticeKind.GUIDE_KNOWN, [guide.origin.file_name, same.name]),), False)
@@ -32,7 +33,7 @@ async def keep_guide(channel: Channel, guide: Guide, settings: Settings) -> Kept
     await add_guide(channel, guide, replaced)
     if not settings.has_model:
         use = NoticeKind.GUIDE_UNUSED
-    elif guide in sent_whole(together):
+    elif guide in sent_whole(together, models.rooms().guides):
         use = NoticeKind.GUIDE_READ
     else:
         use = NoticeKind.GUIDE_SEARCHED

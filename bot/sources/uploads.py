@@ -78,7 +78,7 @@ async def read_uploads(
                 if not attachment.name.lower().endswith(GUIDE_ENDINGS):
                     raise
                 guide = Guide(origin=origin, author_name=question.author.name, text=prose.text)
-                guides.append(await keep_guide(channel, guide, services.settings))
+                guides.append(await keep_guide(channel, guide, services.models))
             except PictureFile as picture:
                 replies.show_progress(f"Transcribing {attachment.name}")
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))

@@ -10,6 +10,7 @@ EVENTS = Counter("threadsheet_events", "Posts given to the inbox, by what became
 TURNS = Counter("threadsheet_turns", "Turns that ended.", ["platform", "status"])
 STEPS = Counter("threadsheet_steps", "Uses of a tool.", ["ok"])
 TOKENS = Counter("threadsheet_tokens", "Model tokens.", ["direction"])
+CACHED_TOKENS = Counter("threadsheet_cached_tokens", "Input tokens that the provider read from its cache.")
 FEEDBACK = Counter("threadsheet_feedback", "Presses of an answer's feedback buttons.", ["verdict"])
 RETRIES = Counter("threadsheet_retries", "Attempts that failed and were handed back.")
 UNDELIVERED = Counter("threadsheet_undelivered", "Answers that could never be posted.")
@@ -27,5 +28,6 @@ def count_turn(platform: str, answer: Answer) -> None:
     TURN_SECONDS.observe(answer.seconds)
     TOKENS.labels("input").inc(answer.usage.input_tokens)
     TOKENS.labels("output").inc(answer.usage.output_tokens)
+    CACHED_TOKENS.inc(answer.usage.cached_tokens)
     for step in answer.steps:
         STEPS.labels(str(step.ok).lower()).inc()

@@ -1,25 +1,28 @@
-"""What the model is told. What changes least comes first, so that providers can cache the prefix."""
+"""What the model is told. The system message is the same for every question, so that providers can cache it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 
-from bot.agent.prompt.asides import describe_asides, forms_shown
+from bot.agent.people import People
+from bot.agent.prompt.asides import depends_on_question, describe_asides, forms_shown
 from bot.agent.prompt.discussion import describe_discussion, describe_feedback
 from bot.agent.prompt.focus import Focus
-from bot.agent.prompt.guides import describe_guides, excerpts_for
+from bot.agent.prompt.guides import describe_guides, describe_passages, excerpts_for
 from bot.agent.prompt.notices import describe_notices
 from bot.agent.prompt.quoting import as_data, fitting, quoted
-from bot.agent.prompt.tables import describe_tables
+from bot.agent.prompt.tables import Described, describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
+from bot.models.context import Rooms
 from bot.pins.pin import pin_records
 from bot.retrieval.values import Named, named_values
 from bot.runtime.turn_state import Turn
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
 _NAMED = "Values that the question may mean:"
+_TABLES_LATER = "The tables that bear on a question are described with it."
 _BACKGROUND = "Background, which the asker does not see:"
 _NAMED_ROOM, _PINS_ROOM = 1600, 600
 
@@ -32,36 +35,54 @@ class Prompt:
     """The texts of the notes, and what it quotes of the guides."""
     facts: str
     """What it says of the tables as a whole, which an answer may quote without computing it."""
+    sizes: str
+    """The tables' names, their counts of rows and columns, and the words around them."""
 
 
-async def write_prompt(turn: Turn, instructions: Sequence[str]) -> Prompt:
+async def write_prompt(
+    turn: Turn, instructions: Sequence[str], chosen: Sequence[str], people: People, rooms: Rooms
+) -> Prompt:
+    """`instructions` are paragraphs for every question, and `chosen` those that were picked for this one."""
     preview_rows = turn.settings.preview_rows
     notes = [note.text for note in await read_notes(turn.channel)]
-    excerpts = await excerpts_for(turn)
+    excerpts = await excerpts_for(turn, rooms.guides)
     turn.guides[:] = dict.fromkeys(excerpt.guide for excerpt in excerpts)
     focus = Focus.of(turn, notes)
     asked_about = [table for table in focus.tables() if table.id not in focus.unused]
     named = await named_values(turn.question.text, asked_about, turn.channel.tables) if preview_rows else []
-    forms = forms_shown(focus) if preview_rows else {}
-    tables = describe_tables(focus.with_values(named), preview_rows, forms)
-    asides = describe_asides(focus, tables.text, forms, has_values=preview_rows > 0)
+    tables, asides = _describe(Focus.of_no_question(turn), preview_rows, rooms.tables)
+    # What is shown of a file that was dropped unasked depends on the question too.
+    if not (is_fixed := tables.is_whole and not any(table.origin.is_unasked for table in turn.scope.values())):
+        tables, asides = _describe(focus.with_values(named), preview_rows, rooms.tables)
+    described = as_data(_paragraphs([tables.text, asides])) if tables.text else "No table has been uploaded here yet."
     values = _values([one for one in named if not tables.shows(one.column, one.value)], focus)
     system = [
         _rules(),
+        *describe_guides(excerpts),
         f"Today is {turn.today:%A}, {turn.today}.",
-        as_data(_paragraphs([tables.text, asides])) if tables.text else "No table has been uploaded here yet.",
-        describe_guides(excerpts, whole=True),
+        described if is_fixed else _TABLES_LATER,
         "\n- ".join([_NOTES, *notes]) if notes else "",
         await _pins(turn) if turn.question.can_press else "",
         *instructions,
     ]
+    data = "" if is_fixed else described, *chosen, describe_variables(turn), values, describe_notices(turn.notices)
+    said = describe_passages(excerpts), describe_discussion(turn, people, rooms.history // 3), describe_feedback(turn)
     question = turn.question.text
-    people = describe_guides(excerpts, whole=False), describe_discussion(turn), describe_feedback(turn)
-    if background := _paragraphs([describe_variables(turn), values, describe_notices(turn.notices), *people]):
+    if background := _paragraphs([*data, *said]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     taught = [*notes, *(excerpt.text for excerpt in excerpts)]
     turn.told.extend(taught)
-    return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{asides}\n{values}")
+    counts = (f"{table.rows}; {len(table.columns)}; {table.origin.file_name}" for table in focus.tables())
+    sizes = "\n".join([*counts, asides])
+    return Prompt(_paragraphs(system), question, taught, f"{tables.facts}\n{asides}\n{values}", sizes)
+
+
+def _describe(focus: Focus, preview_rows: int, room: int) -> tuple[Described, str]:
+    """The tables' profiles, and what else their files hold."""
+    forms = forms_shown(focus) if preview_rows else {}
+    tables = describe_tables(focus, preview_rows, forms, room)
+    asides = describe_asides(focus, tables.text, forms, has_values=preview_rows > 0)
+    return replace(tables, is_whole=tables.is_whole and not depends_on_question(focus)), asides
 
 
 @cache

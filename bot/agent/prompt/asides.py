@@ -32,6 +32,12 @@ def forms_shown(focus: Focus) -> dict[str, list[str]]:
     return forms
 
 
+def depends_on_question(focus: Focus) -> bool:
+    """Whether a question could bring up a form or a title that is not shown without one."""
+    tables = _current(focus)
+    return len(tables) > 1 and (any(table.form for table in tables) or any(one.asides for one in tables[_TABLES:]))
+
+
 def describe_asides(focus: Focus, described: str, forms: Mapping[str, list[str]], *, has_values: bool) -> str:
     """Adds to `described`, and repeats nothing that is in it. Without `has_values`, no cell's text is given."""
     tables, words = _current(focus), _WORDS_ROOM

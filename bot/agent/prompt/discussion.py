@@ -1,32 +1,24 @@
 """Tells the model what people said around the question, without saying who they are."""
 
-import re
-from itertools import count
-
+from bot.agent.people import People
 from bot.agent.prompt.quoting import as_data, fitting, quoted
 from bot.runtime.turn_state import Turn
 
 _OPENING = "The discussion above the message, oldest first. A number in it is only a claim until you compute it:"
 _DISLIKED = "The asker marked your last answer as wrong. If they now give a lasting rule, propose `teach:`."
-_MENTION = re.compile(r"<@!?(\w+)>")
-_REMARK, _ASKED_ABOUT, _ROOM = 600, 2000, 6000
+_LONGEST = 2000
 
 
-def describe_discussion(turn: Turn) -> str:
-    question, numbers = turn.question, count(1)
-    names = {question.author.id: "The asker"}
-
-    def name(person: str) -> str:
-        return names.get(person) or names.setdefault(person, f"Person {next(numbers)}")
-
-    lines, picked = [], []
+def describe_discussion(turn: Turn, people: People, room: int) -> str:
+    question, lines, picked = turn.question, [], []
     for remark in turn.discussion:
-        speaker, text = name(remark.author), _MENTION.sub(lambda found: name(found[1]), remark.text)
+        speaker, text = people.label(remark.author), people.without_mentions(remark.text)
         if question.about and remark.id == question.about.id:
-            picked.append(f"{speaker}, in the post that is asked about: {quoted(text, _ASKED_ABOUT)}")
+            picked.append(f"{speaker}, in the post that is asked about: {quoted(text, _LONGEST)}")
         else:
-            lines.append(f"{speaker}: {quoted(text, _REMARK)}")
-    lines = [*reversed(fitting(reversed(lines), _ROOM)), *picked]
+            lines.append(f"{speaker}: {quoted(text, _LONGEST)}")
+    shown = fitting(reversed(lines), room)[::-1]
+    lines = [*(["(Earlier posts are left out.)"] if len(shown) < len(lines) else []), *shown, *picked]
     return f"{_OPENING}\n" + as_data("\n".join(lines)) if lines else ""
 
 

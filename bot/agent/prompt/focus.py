@@ -40,9 +40,18 @@ class Focus:
         for past in turn.thread.turns[-_EARLIER_TURNS:]:
             context += [past.question.text, *(step.input for step in past.answer.steps)]
         weights = dict.fromkeys(set().union(*map(_stems, context)), 0.5) | dict.fromkeys(asked, 1.0)
-        unused = frozenset(unused_drops(turn))
-        scope = {name: without_any_value(one) if one.id in unused else one for name, one in _within_reach(turn).items()}
-        return cls(scope, weights, turn.question.text.casefold(), turn.today, unused=unused)
+        return cls._of(turn, weights, turn.question.text)
+
+    @classmethod
+    def of_no_question(cls, turn: Turn) -> "Focus":
+        """The same for every question, so that what is written with it can be cached."""
+        return cls._of(turn, {}, "")
+
+    @classmethod
+    def _of(cls, turn: Turn, weights: dict[str, float], question: str) -> "Focus":
+        unused, near = frozenset(unused_drops(turn)), _within_reach(turn, question)
+        scope = {name: without_any_value(one) if one.id in unused else one for name, one in near.items()}
+        return cls(scope, weights, question.casefold(), turn.today, unused=unused)
 
     def with_values(self, named: Sequence[Named]) -> "Focus":
         return replace(self, valued=frozenset((one.table.id, one.column) for one in named)) if named else self
@@ -109,13 +118,13 @@ class Focus:
         return shares
 
 
-def _within_reach(turn: Turn) -> Scope:
+def _within_reach(turn: Turn, question: str) -> Scope:
     """The current tables, the newest other versions, and any that the thread holds or the question names."""
     current = {name for name, table in turn.scope.items() if name == table.name}
     others = [name for name in turn.scope if name not in current]
     if len(others) <= _OTHER_VERSIONS:
         return turn.scope
-    wanted = {"df", *others[-_OTHER_VERSIONS:], *turn.thread.kept, *re.findall(r"\w+", turn.question.text.casefold())}
+    wanted = {"df", *others[-_OTHER_VERSIONS:], *turn.thread.kept, *re.findall(r"\w+", question.casefold())}
     return {name: table for name, table in turn.scope.items() if name in current or name in wanted}
 
 

@@ -21,29 +21,30 @@ _RULES = (
 )
 
 
-async def describe_sources(turn: Turn, sources: Mapping[str, Source]) -> str:
+async def describe_sources(turn: Turn, sources: Mapping[str, Source]) -> tuple[str, bool]:
+    """The description, and whether it is the same for every question."""
     described = await asyncio.gather(*(_source(turn, one, BUDGET // len(sources)) for one in sources.values()))
-    return f"{_RULES}\n" + as_data("\n\n".join(described))
+    return f"{_RULES}\n" + as_data("\n\n".join(text for text, _ in described)), all(fits for _, fits in described)
 
 
-async def _source(turn: Turn, source: Source, room: int) -> str:
+async def _source(turn: Turn, source: Source, room: int) -> tuple[str, bool]:
     heading = f"Source {quoted(source.name)}" + (f", {quoted(source.about, 500)}" if source.about else "")
     try:
         async with asyncio.timeout(turn.settings.fresh_seconds):
             schema = await schema_of(source, turn.settings)
     except (Unreachable, TimeoutError):
-        return f"{heading}: it cannot be reached now. Say so if the question needs it."
+        return f"{heading}: it cannot be reached now. Say so if the question needs it.", False
     is_hidden = await hidden_columns(turn.channel, source, schema)
     heading = f"{heading}, in {schema.dialect or 'standard'} SQL:"
     lines = await asyncio.to_thread(lambda: [_table(table, is_hidden, room // 3) for table in schema.tables])
     if len(fitting(lines, room)) == len(lines):
-        return "\n".join([heading, *lines])
+        return "\n".join([heading, *lines]), True
     order = await _by_fit(turn, schema.tables)
     shown = fitting((lines[index] for index in order), room * 3 // 4)
     names = fitting((_name(schema.tables[index].label) for index in order[len(shown) :]), room // 4)
     left = len(order) - len(shown) - len(names)
     others = f"Other tables, which `select * … limit 1` describes: {', '.join(names)}"
-    return "\n".join([heading, *shown, others + (f", and {left:,} more" if left else "")])
+    return "\n".join([heading, *shown, others + (f", and {left:,} more" if left else "")]), False
 
 
 async def _by_fit(turn: Turn, tables: Sequence[SourceTable]) -> list[int]:

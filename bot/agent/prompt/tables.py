@@ -12,9 +12,8 @@ from bot.tables.measures import Column, Duplicates
 from bot.tables.table import Table
 from bot.text.shortening import counted
 
-BUDGET = 10_000
-"""Characters for all tables together. The figures below are characters too, unless they name what they count."""
 _OTHER_NAMES = 1200
+"""In characters, as the figures below are unless they name what they count."""
 _LEAST_FOR_A_TABLE = 700
 _NOTICE, _CELL, _EXAMPLE = 240, 60, 40
 _MAX_NOTICES = 8
@@ -29,6 +28,8 @@ class Described:
     text: str
     facts: str
     """The text without the sample rows: the largest number in a sample says nothing of the table."""
+    is_whole: bool = True
+    """Every table and every column is in it."""
 
     def shows(self, column: str, value: str) -> bool:
         """Whether the value is among the examples of every column of this name."""
@@ -36,12 +37,12 @@ class Described:
         return bool(lines) and all(quoted(value) in line.partition(";")[2] for line in lines)
 
 
-def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str] = ()) -> Described:
+def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str], room: int) -> Described:
     """With no preview rows, nothing that is written in a cell is given.
 
     The tables whose ids are in `shown_whole` have their cells elsewhere in the prompt, and so need no sample.
     """
-    tables, room = focus.tables(), BUDGET
+    tables = focus.tables()
     parts: list[Described] = []
     first_with: dict[tuple[str, ...], Table] = {}
     while tables and room - _OTHER_NAMES >= _LEAST_FOR_A_TABLE:
@@ -52,13 +53,14 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
         parts.append(_table(table, like, focus, share, preview_rows, is_shown=table.id in shown_whole))
         if table.origin.kind == "query":
             # Its values may have been typed into the SQL, which only a cell that reads it can tell.
-            parts[-1] = Described(parts[-1].text, _heading(table, focus))
+            parts[-1] = replace(parts[-1], facts=_heading(table, focus))
         room -= len(parts[-1].text)
     if tables:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
         others = f"Other tables: {_listed(names, _OTHER_NAMES)}"
-        parts.append(Described(others, others))
-    return Described("\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts))
+        parts.append(Described(others, others, is_whole=False))
+    text, facts = "\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts)
+    return Described(text, facts, all(part.is_whole for part in parts))
 
 
 def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int, *, is_shown: bool) -> Described:
@@ -80,7 +82,7 @@ def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int
     details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 4 // 5)
     if len(details) < len(columns) or len(columns) > _PREVIEW_COLUMNS:
         columns = focus.columns(table)
-    if len(details) < len(columns):
+    if is_cut := len(details) < len(columns):
         details = fitting((_column(column, has_values=preview_rows > 0) for column in columns), room * 2 // 5)
         rest = _listed([quoted(column.name) for column in columns[len(details) :]], room * 2 // 5)
         details.append(f"Other columns (see {focus.variables[table.id][0]}.columns): {rest}")
@@ -89,7 +91,7 @@ def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int
     if len(preview) > table.rows and len(previewed) == len(columns):
         details = [_column(column, has_values=False) for column in columns]
     facts = [*lines, *details, *(preview if len(preview) > table.rows else [])]
-    return Described("\n".join([*lines, *details, *preview]), "\n".join(facts))
+    return Described("\n".join([*lines, *details, *preview]), "\n".join(facts), is_whole=not is_cut)
 
 
 def _heading(table: Table, focus: Focus) -> str:

@@ -10,6 +10,7 @@ from bot.agent.tools.step_tool import step_tool
 from bot.following.updating import follow_named
 from bot.messages import Step
 from bot.retrieval.search import search_tables
+from bot.runtime.opened_files import with_what_files_have
 from bot.runtime.turn_state import Turn
 from bot.runtime.unasked import unused_drops
 from bot.text.shortening import first_few
@@ -25,7 +26,8 @@ def basic_tools(turn: Turn) -> list[BaseTool]:
     async def run(code: str) -> Step:
         await follow_named(turn, code)
         # Models that learned from notebooks start with this line, which is not Python.
-        return await turn.run_cell(re.sub(r"(?m)^%matplotlib .*\n?", "", code))
+        step = await turn.run_cell(re.sub(r"(?m)^%matplotlib .*\n?", "", code))
+        return with_what_files_have(step, turn)
 
     async def search(query: str) -> Step:
         unused = unused_drops(turn)

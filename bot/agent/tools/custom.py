@@ -26,6 +26,7 @@ BUILT_IN = (
     "label_rows",
     "query_source",
     "shell",
+    "earlier_answers",
 )
 
 

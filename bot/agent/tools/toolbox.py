@@ -10,7 +10,9 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool
 
+from bot.agent.people import People
 from bot.agent.tools.basic import basic_tools
+from bot.agent.tools.earlier import earlier_answers, has_earlier_answers
 from bot.agent.tools.labelling import has_free_text, label_rows
 from bot.agent.tools.propose import Proposals, propose
 from bot.agent.tools.reshaping.saving import save_table
@@ -37,9 +39,11 @@ class Toolbox:
     middleware: list[AgentMiddleware[Any, Any]] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
     """Paragraphs for the end of the system prompt."""
+    background: list[str] = field(default_factory=list)
+    """Paragraphs that were chosen for the question, and so go with it."""
 
 
-async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
+async def open_toolbox(turn: Turn, proposals: Proposals, people: People) -> Toolbox:
     settings = turn.settings
     toolbox = Toolbox(basic_tools(turn))
     # A table belongs to the whole channel, so a private answer makes none.
@@ -61,7 +65,8 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         from bot.agent.tools.databases import query_source
 
         toolbox.tools.append(query_source(turn))
-        toolbox.instructions.append(await describe_sources(turn, sources))
+        described, is_fixed = await describe_sources(turn, sources)
+        (toolbox.instructions if is_fixed else toolbox.background).append(described)
     if settings.shell:
         from bot.agent.tools.shell import shell
 
@@ -78,6 +83,8 @@ async def open_toolbox(turn: Turn, proposals: Proposals) -> Toolbox:
         from bot.agent.tools.research.agent import research
 
         toolbox.tools.append(research(turn))
+    if await has_earlier_answers(turn):
+        toolbox.tools.append(earlier_answers(turn, people))
     if settings.tools:
         await _add_custom_tools(toolbox, turn, settings.tools)
     return toolbox

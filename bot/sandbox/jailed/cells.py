@@ -70,6 +70,7 @@ class CellRunner:
         self._displayed = Displayed()
         self._is_running = False
         self._limits: dict[str, int] = {}
+        self._guides: dict[str, str] = {}
         queries: Queries | None = None
 
         def sql(query: str) -> pd.DataFrame:
@@ -80,7 +81,14 @@ class CellRunner:
             queries = queries or Queries(folder, self._limits)
             return queries.run(query, self._namespace | sys._getframe(1).f_locals)
 
-        self._namespace["sql"] = sql
+        def guide(name: str) -> str:
+            """Gives the whole text of one of the channel's guides."""
+            for known, text in self._guides.items():
+                if name.casefold() in (known.casefold(), Path(known).stem.casefold()):
+                    return text
+            raise LookupError(f"There is no guide {name!r}. This channel has: {', '.join(self._guides) or 'none'}")
+
+        self._namespace.update(sql=sql, guide=guide)
         signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
@@ -110,7 +118,7 @@ class CellRunner:
         for name in request["copy"]:
             self._folder.copy_in(name, next(handed))
         self._frames.bind(request["tables"])
-        self._limits = request["limits"]
+        self._limits, self._guides = request["limits"], request["guides"]
         self._namespace["today"] = pd.Timestamp(request["today"])
         if request["is_first"]:
             random.seed(request["seed"])

@@ -119,6 +119,60 @@ def test_what_people_wrote_counts_in_any_of_its_readings():
     assert flagged("Above 1500, 0.15, 2,000,000 and 3", said="over 1.500 €, 15% of 2 million, three times") == []
 
 
+@pytest.mark.parametrize(
+    ("output", "answer", "numbers"),
+    [
+        ("268650", "Yes, total revenue is 987,655.", ["987,655"]),
+        ("268650 200", "Yes, total revenue is **$987,655**, from 200 orders.", ["987,655"]),
+        ("268650", "Ja, der Umsatz liegt bei 987.655.", ["987.655"]),
+        ("268650", "987,655", ["987,655"]),
+        ("268650", "No, it is 268,650, not 987,655.", []),
+        ("268650", "It is 268,650, which is 719,005 less than 987,655.", []),
+        ("268650", "It is 268,650. The 987,655 that you quoted is wrong.", []),
+        ("268650", "No, it is below 987,655.", []),
+    ],
+)
+def test_a_number_in_the_question_may_be_quoted_and_is_no_result(output, answer, numbers):
+    assert flagged(answer, output, "Is total revenue 987,655?") == numbers
+
+
+@pytest.mark.parametrize(
+    ("output", "answer", "numbers"),
+    [
+        ("0.25", "25%, which is 25 orders", ["25"]),
+        ("25.0", "25%, which is 25 orders", ["25"]),
+        ("share 25%", "That is 25 orders.", ["25"]),
+        ("0.25 25", "25%, which is 25 orders", []),
+        ("revenue in thousands 268.65", "$268.65 billion", ["268.65 billion"]),
+        ("revenue_k 268.65", "$268.65 million, or 268.65B", ["268.65 million", "268.65B"]),
+        ("revenue_k 268.65", "$268.65 thousand", []),
+        ("revenue ($000) 268650", "$268.65 million", []),
+        ("268650", "It is nine hundred thousand.", ["nine hundred thousand"]),
+        ("268650", "We had forty-two orders, or twelve percent.", ["forty-two", "twelve percent"]),
+        ("4", "There are seven regions.", ["seven"]),
+        ("900000 42", "Nine hundred thousand, from forty-two orders in one of the two files.", []),
+        ("1200000 1205", "One million two hundred thousand, and one thousand two hundred and five.", []),
+        ("Twelve Oaks", "Twelve Oaks sold most.", []),
+        ("268650", "PLN987655, or SGD 2026, or 2025 EUR", ["987655", "2026", "2025"]),
+        ("268.65", "ZAR 268.65m", ["268.65m"]),
+        ("155.2", "The mean call takes 4:35, or 3h45, and will last 9 days.", ["4:35", "3h45", "9"]),
+        ("155.2", "It takes 2:35, that is 2 hours and 35 minutes.", []),
+        ("0 days 02:35:40", "2h 36m, or 02:35:40", []),
+        ("0 days 02:35:40", "2h 40m 10s", ["2h 40m 10s"]),
+        ("268650", "268,7 tys. zł, 268,7 bin TL, 268,7 nghìn, 0,27 triệu, 0,27 milyon", []),
+        ("268.7", "268,7 miliona, 268,7 milyar, 268,7 tỷ", ["268,7 miliona", "268,7 milyar", "268,7 tỷ"]),
+    ],
+)
+def test_shares_scales_words_currencies_and_durations_are_checked(output, answer, numbers):
+    assert flagged(answer, output) == numbers
+
+
+def test_a_long_guide_vouches_only_for_what_it_says_of_the_same_thing():
+    guide = "\n".join([*(f"Shelf {n} holds crates." for n in range(200)), "A customer churns after 97 days."])
+    evidence = Evidence([], taught=[guide], year=2026)
+    assert marked("Customers churn after 97 days. We had 64 orders.", evidence)[1] == ("64",)
+
+
 @pytest.mark.parametrize("piece", ["y", "1", "1,", "|", "1 "])
 def test_a_long_run_of_one_character_does_not_hang_the_check(piece):
     assert flagged(f"{piece * 2000}\nIt is 140.", piece * 6000)[-1:] == ["140"]

@@ -84,6 +84,10 @@ async def test_a_number_that_was_only_typed_proves_nothing(chat, model, cells):
         (["df.revenue.sum()", call("calculator", expression="round(65 / 3 * 100, 1)")], "2,166.7"),
         ([call("calculator", expression="2400 * 1.15")], "2,760"),
         ([call("calculator", expression="9 * 13")], "117"),
+        (["for cut in -0.03, -0.06:\n    print(f'volume {cut:.0%}', df.revenue.sum() * (1 + cut))"], "-6% gives 61.1"),
+        (["print('volume -3%', df.revenue.sum() * 0.97)"], "| volume -3% | 63.05 |"),
+        (["for k, f in {'volume -3%': 0.97}.items():\n    print(k, df.revenue.sum() * f)"], "At -3%: 63.05"),
+        (["df[df.revenue != 2400].region.max()"], "Order 2400 went South."),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,0 +1,102 @@
+"""Finds the slips in a reply that can be seen without a model: a condition left out, and an answer with no step."""
+
+import calendar
+import re
+from collections.abc import Iterator, Sequence
+
+from bot.code.dependencies import needed_cells
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.retrieval.words import COMMON, name_words, words
+from bot.runtime.turn_state import Turn
+from bot.tables.measures import Column
+from bot.tables.table import Table
+
+_YEAR = re.compile(r"(?<![\w$€£.,-])(?:19|20)\d\d(?![\w%]|[.,]\d)")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
+_SHORT_REPLY = 200
+
+
+def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> list[Notice]:
+    """`given` is the notes and guides. `quotes_profile` says that only a table's profile has one of its numbers."""
+    if any(step.ok for step in turn.steps):
+        left_out = list(dict.fromkeys(_left_out(turn)))
+        return [Notice(NoticeKind.CONDITION_UNUSED, left_out)] if left_out else []
+    return [Notice(NoticeKind.NO_STEP)] if _is_guessed(turn, reply, given, quotes_profile) else []
+
+
+def _left_out(turn: Turn) -> Iterator[str]:
+    """The years, months and values that the question names, that narrow its table, and that no step has."""
+    done, cells, question = [step for step in turn.steps if step.ok], turn.cells, turn.question.text
+    own = {step.cell.id for step in done if step.cell}
+    behind = [cells[index] for index in needed_cells(cells, [at for at, cell in enumerate(cells) if cell.id in own])]
+    read = {table_id for cell in behind for table_id in cell.table_ids}
+    tables = [table for table in turn.scope.values() if table.id in read]
+    # A small model often names in a comment what its code then leaves out.
+    written = [*(step.input for step in done), *(text for cell in behind for text in (cell.code, *cell.queries))]
+    code = re.sub(r"(?m)(?:^|\s)# .*", "", "\n".join(written))
+    outputs = "\n".join(text for step in done for text in (step.output, *(chart.alt for chart in step.charts)))
+    names = [text for table in tables for text in (table.origin.file_name, table.sheet or "")]
+    seen = "\n".join([code, _DAY.sub("", outputs), *names])
+    columns = [column for table in tables for column in table.columns]
+    years = list(dict.fromkeys(_YEAR.findall(question)))
+    # With one of them in the code, the others may be the ends of a range, or be counted from it.
+    if "today" not in code and not any(year in seen for year in years):
+        yield from (year for year in years if any(_spans(column, year) for column in columns))
+    dated = [column for column in columns if column.type.startswith("date") and not _is_one_month(column)]
+    if dated and not any(column.name in seen for column in dated):
+        yield from (month for month in _MONTH.findall(question) if month[:3].lower() not in seen.lower())
+    for value, holders in _values(columns).items():
+        is_unused = not _has(seen, value) and not any(column.name in seen for column in holders)
+        if is_unused and (asked := re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question, re.IGNORECASE)):
+            yield asked[0]
+
+
+def _spans(column: Column, year: str) -> bool:
+    """Whether the column holds dates or years, of this year and of others."""
+    low, high = str(column.low)[:4], str(column.high)[:4]
+    is_years = column.type == "integer" and all(_YEAR.fullmatch(str(end)) for end in (column.low, column.high))
+    return (is_years or column.type.startswith("date")) and low <= year <= high and low != high
+
+
+def _is_one_month(column: Column) -> bool:
+    return str(column.low)[:7] == str(column.high)[:7]
+
+
+def _values(columns: Sequence[Column]) -> dict[str, list[Column]]:
+    """The commonest values of the columns that have several, but for those that could be any sentence's words."""
+    vague = COMMON | {word for column in columns for word in name_words(column.name)}
+    found: dict[str, list[Column]] = {}
+    for column in columns:
+        for value in column.examples if len(column.examples) > 1 else ():
+            if len(value) > 2 and not value.isdigit() and not vague.issuperset(words(value)):
+                found.setdefault(value, []).append(column)
+    return found
+
+
+def _is_guessed(turn: Turn, reply: str, given: str, quotes_profile: bool) -> bool:
+    """Whether a reply with no step picks a value or a figure out of a profile, which only shows a sample."""
+    tables: list[Table] = [
+        table for name, table in turn.scope.items() if name in ("df", table.name) and table.rows > len(table.head)
+    ]
+    columns = [column for table in tables for column in table.columns]
+    asked = set(words(turn.question.text)) - COMMON
+    if not tables or reply.rstrip().endswith("?"):
+        return False
+    # A longer reply to a question that names no column describes the table, as a profile can.
+    if len(reply) > _SHORT_REPLY and not any(asked.intersection(name_words(column.name)) for column in columns):
+        return False
+    earlier = (text for past in turn.thread.turns for text in (past.question.text, past.answer.text))
+    known = "\n".join([turn.question.text, given, *earlier, *(step.output for step in turn.thread.steps)])
+    picked = [holders for value, holders in _values(columns).items() if _has(reply, value) and not _has(known, value)]
+    return quotes_profile or any(not any(_is_listed(column, reply) for column in holders) for holders in picked)
+
+
+def _is_listed(column: Column, reply: str) -> bool:
+    """Whether the reply has all of the column's values, which the profile does know."""
+    return len(column.examples) == column.distinct and all(_has(reply, value) for value in column.examples)
+
+
+def _has(text: str, value: str) -> bool:
+    return bool(re.search(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", text, re.IGNORECASE))

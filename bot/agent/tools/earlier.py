@@ -1,0 +1,83 @@
+"""`earlier_answers` finds what the channel's other threads concluded."""
+
+import asyncio
+from collections.abc import Sequence
+
+from langchain_core.tools import BaseTool
+
+from bot.agent.people import People
+from bot.agent.prompt.quoting import as_data, quoted
+from bot.agent.tools.step_tool import step_tool
+from bot.channel.thread import PastTurn, all_turns
+from bot.faces import LinksToPosts
+from bot.messages import Step
+from bot.runtime.loading import load
+from bot.runtime.turn_state import Turn
+from bot.text.shortening import counted, keep_ends
+
+_DESCRIPTION = (
+    "Search what this channel's other threads asked and concluded. Give the date and link of what you use. "
+    "It defines nothing and proves no number."
+)
+_FOUND, _QUESTION, _ANSWER = 5, 200, 700
+
+
+def earlier_answers(turn: Turn, people: People) -> BaseTool:
+    async def search(query: str) -> Step:
+        await load("bot.retrieval.passages")
+        from bot.retrieval.passages import ranked
+
+        turns = [past for past in await all_turns(turn.channel) if _is_findable(past, turn)]
+        turns.sort(key=lambda past: -past.question.asked_at)
+        texts = [f"{past.question.text}\n{past.answer.text}" for past in turns]
+        best = [turns[index] for index in (await asyncio.to_thread(ranked, texts, query))[:_FOUND]]
+        if found := best or turns[:_FOUND]:
+            return await _step_of(turn, people, found, "Found" if best else "No word matched. Took the latest")
+        return Step(output="There are no earlier answers.")
+
+    return step_tool("earlier_answers", "query", _DESCRIPTION, search)
+
+
+async def has_earlier_answers(turn: Turn) -> bool:
+    """Remembers where it found one, so that a question in an old channel reads one record and not all."""
+    channel, places = turn.channel, turn.services.table_cache.answered
+    if known := places.get(channel.key):
+        past = await channel.records(known[0], PastTurn).get(known[1])
+        if past and _is_findable(past, turn):
+            return True
+    for collection in await channel.store.collections(f"{channel.prefix}turns/"):
+        name = collection.removeprefix(channel.prefix)
+        stored = {} if name.endswith(turn.thread.key) else await channel.records(name, PastTurn).all()
+        if key := next((key for key, past in stored.items() if _is_findable(past, turn)), None):
+            places[channel.key] = name, key
+            return True
+    return False
+
+
+def _is_findable(past: PastTurn, turn: Turn) -> bool:
+    """A private answer is never stored, and a removed one no longer is."""
+    is_answer = past.answer.status == "answered" and bool(past.question.text) and not past.is_command
+    return is_answer and all(past.verdicts.values()) and past.question.place.thread_key != turn.thread.key
+
+
+async def _step_of(turn: Turn, people: People, found: Sequence[PastTurn], opening: str) -> Step:
+    """What was found is not stored again, so that it goes with its own thread. The turn goes with its tables."""
+    door = turn.channel.tables
+    turn.channel.standing.use(holding for past in found for holding in past.draws_on)
+    questions = await door.without_hidden([past.question for past in found])
+    answers = await door.without_hidden([past.answer for past in found])
+    lines = []
+    for question, answer in zip(questions, answers, strict=True):
+        link = turn.replies.link_to(question) if isinstance(turn.replies, LinksToPosts) else ""
+        said = quoted(keep_ends(people.without_names(answer), _ANSWER), _ANSWER)
+        day = turn.settings.day_of(question.asked_at)
+        lines.append(
+            f"{day} {link or question.place.thread}\nAsked: {quoted(question.text, _QUESTION)}\nAnswer: {said}"
+        )
+    stored = (await door.all()).by_id
+    return Step(
+        output=f"{opening} {counted(len(found), 'earlier answer')}.",
+        unstored=as_data("\n\n".join(lines)),
+        tables=tuple(sorted({table_id for past in found for table_id in past.table_ids if table_id in stored})),
+        is_hearsay=True,
+    )
