@@ -1,7 +1,7 @@
 """A post as every platform gives it, and what a platform can say of the posts around it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from adapters.addressing import is_remark, may_be_table
@@ -25,14 +25,20 @@ class Post:
     """A bot or a workflow made it, or a person by way of an app."""
     is_hidden: bool = False
     """The platform does not show what is in it. Its one file stands for that, and says what to do."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The names of the people that it mentions, by id, where the platform gives them."""
 
     @property
     def remark(self) -> Remark:
-        return Remark(id=self.question.id, author=self.question.author.id, text=self.words, at=self.question.asked_at)
+        question, author = self.question, self.question.author
+        names = {**self.names, author.id: author.name}
+        return Remark(id=question.id, author=author.id, text=self.words, at=question.asked_at, names=names)
 
     @property
     def adds_to_discussion(self) -> bool:
-        return not self.mentions_bot and is_remark(self.question)
+        # An app's words may all be in its blocks, and so not in its question.
+        said = self.question if self.question.text else self.question.model_copy(update={"text": self.words})
+        return not self.mentions_bot and is_remark(said)
 
     @property
     def data(self) -> tuple[Attachment, ...]:

@@ -15,7 +15,7 @@ _MAX_POSTS, _LONGEST_CHAIN, _MOST_CHAINS = 50, 5, 2
 async def thread_posts(client: discord.Client, question: Question, *, with_opening: bool) -> list[discord.Message]:
     """The posts above the question in its thread, newest first. Raises one of CALL_ERRORS."""
     thread = client.get_partial_messageable(int(question.reply_to.channel))
-    posts = [post async for post in thread.history(limit=_MAX_POSTS, before=discord.Object(question.id))]
+    posts = [post async for post in thread.history(limit=_MAX_POSTS, before=discord.Object(question.post_id))]
     if with_opening and question.place.channel != question.place.thread:
         # A thread that was started from a post has that post's id.
         with suppress(*CALL_ERRORS):

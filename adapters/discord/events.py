@@ -1,7 +1,7 @@
 """Reads a Discord message or interaction as a post or a question."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -105,14 +105,31 @@ def post_of(message: discord.Message, origin: Origin, client: discord.Client) ->
     is_thread = isinstance(message.channel, discord.Thread | discord.PartialMessageable)
     return Post(
         question,
-        message.content,
+        "\n".join(filter(None, [message.content, *_shown_words(message)])),
         mentions_bot=is_mention,
         names_someone=bool(message.mentions or message.role_mentions or message.mention_everyone)
         or replied_author not in (None, bot_id, message.author.id),
         replies_to_bot=replied_author == bot_id,
         is_in_thread=is_in_thread(question) and (is_thread or is_mention),
         is_by_app=message.author.bot,
+        names={str(user.id): user.display_name for user in message.mentions},
     )
+
+
+def _shown_words(message: discord.Message) -> Iterator[str | None]:
+    """Those of its embeds and components, and of a message that it forwards."""
+    yield from (original.content for original in message.message_snapshots)
+    for embed in (*message.embeds, *(one for original in message.message_snapshots for one in original.embeds)):
+        fields = (f"{field.name}: {field.value}" for field in embed.fields)
+        yield from (embed.title, embed.description, *fields, embed.footer.text)
+    yield from _component_words(message.components)
+
+
+def _component_words(components: Iterable[object]) -> Iterator[str]:
+    for component in components:
+        if isinstance(component, discord.TextDisplay):
+            yield component.content
+        yield from _component_words(getattr(component, "children", ()))
 
 
 def posts_around(question: Question, messages: Iterable[discord.Message], client: discord.Client) -> list[Post]:

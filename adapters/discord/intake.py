@@ -58,6 +58,15 @@ class Intake:
         if question := await self._hearing(message).question_in(post):
             await self.take(question)
 
+    async def take_edit(self, message: discord.Message) -> None:
+        """Discord also reports a new preview or thread as an edit, but gives those no time."""
+        if message.author.bot or not message.edited_at:
+            return
+        origin = await events.origin_of(self._client, message.channel.id, events.guild_id_of(message), message.channel)
+        edited = events.post_of(message, origin, self._client).question
+        if question := await self._inbox.asked_again(edited, message.edited_at.timestamp()):
+            await self.take(question)
+
     async def take(self, question: Question) -> None:
         question = await self._vetted(question)
         asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))

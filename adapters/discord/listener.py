@@ -43,6 +43,7 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     @client.event
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
         await forget_detached(client, services, edit)
+        await intake.take_edit(edit.message)
 
     @client.event
     async def on_raw_thread_delete(gone: discord.RawThreadDeleteEvent) -> None:

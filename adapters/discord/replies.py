@@ -50,7 +50,7 @@ class DiscordReplies:
 
     def link_to(self, question: Question) -> str:
         where = f"{question.place.workspace or '@me'}/{question.reply_to.channel}"
-        return f"https://discord.com/channels/{where}/{question.id}"
+        return f"https://discord.com/channels/{where}/{question.post_id}"
 
     async def download(self, attachment: Attachment, target: Blob, max_bytes: int) -> None:
         await download_attachment(self._client, self._session, self._question, attachment, target, max_bytes)

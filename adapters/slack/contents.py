@@ -1,4 +1,4 @@
-"""The data in a Slack post: its files, the cells pasted into it, and both in a message that it forwards."""
+"""What a Slack post has beside its text: files, pasted cells, blocks, attachments and forwarded messages."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from bot.sources.links.addresses import sheet_address, sheet_id
 Payload = Mapping[str, Any]
 
 _NOT_DOWNLOADABLE = ("tombstone", "hidden_by_limit", "external")
+_SHOWN = ("pretext", "title", "subtitle", "text", "body", "fields", "elements", "blocks", "alt_text", "footer")
 
 
 def files_in(post: Payload) -> list[Attachment]:
@@ -27,6 +28,30 @@ def cells_in(post: Payload) -> list[str]:
 
 def forwarded_texts(post: Payload) -> list[str]:
     return [part.get("text") or "" for part in post.get("attachments") or () if part.get("is_msg_unfurl")]
+
+
+def with_shown_words(text: str, post: Payload) -> str:
+    """The post's text, and then whatever else its blocks and attachments show. Tables are data, and are left out."""
+    # The rich text of a person's post only repeats its text.
+    blocks = [one for one in post.get("blocks") or () if one.get("type") != "rich_text" or post.get("bot_id")]
+    shown = [words for words in _shown([*blocks, *(post.get("attachments") or ())]) if words.strip() not in text]
+    return "\n".join(dict.fromkeys(filter(None, [text, *shown])))
+
+
+def _shown(node: object) -> Iterator[str]:
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, list):
+        for one in node:
+            yield from _shown(one)
+    elif not isinstance(node, dict) or node.get("type") in ("table", "data_table", "actions"):
+        return
+    elif node.get("type") == "rich_text":
+        yield _text(node)
+    elif "value" in node and "type" not in node:
+        yield f"{node.get('title') or ''}: {node['value']}".removeprefix(": ")
+    else:
+        yield from list(_shown([node.get(field) for field in _SHOWN])) or _shown(node.get("fallback"))
 
 
 def read_file(file: Payload) -> Attachment:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from adapters.posts import Post
-from adapters.slack.contents import Payload, cells_in, files_in, forwarded_texts
+from adapters.slack.contents import Payload, cells_in, files_in, forwarded_texts, with_shown_words
 from bot.messages import Attachment, Author, Place, Question
 from bot.sources.uploads import pasted_files
 from bot.stages.routing import routed
@@ -22,18 +22,19 @@ def read_post(event: Payload, team: str, bot_user: str) -> Post | None:
         return None
     text, mentions = re.subn(rf"<@{re.escape(bot_user)}(\|[^<>]*)?>[:,]? ?", "", event.get("text") or "")
     profile = event.get("user_profile") or {}
+    app = event.get("username") or (event.get("bot_profile") or {}).get("name") or ""
     question = Question(
         # A mention arrives as two events; both carry the same ts.
         id=event["ts"],
         place=place_of(team, event["channel"], event.get("thread_ts") or event["ts"]),
-        author=Author(id=str(author), name=profile.get("display_name") or profile.get("real_name") or ""),
+        author=Author(id=str(author), name=profile.get("display_name") or profile.get("real_name") or app),
         text=plain(text),
         asked_at=float(event["ts"]),
         files=_data_of(event),
         is_direct=event.get("channel_type") == "im" or is_direct(event["channel"]),
     )
     mentions_bot = bool(mentions) or event.get("type") == "app_mention"
-    words = plain(re.sub(r"<@(\w+)(\|[^<>]*)?>", r"&lt;@\1&gt;", text))
+    words = plain(re.sub(r"<@(\w+)(\|[^<>]*)?>", r"&lt;@\1&gt;", with_shown_words(text, event)))
     return Post(
         routed(question),
         words,

@@ -42,6 +42,16 @@ class Intake:
             question = question.model_copy(update={"may_gain_files": True})
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)
 
+    async def take_edit(self, body: Payload) -> None:
+        """Slack also reports a new preview or reply as a change, but not as `edited`."""
+        message = {**(body["event"].get("message") or {}), "channel": body["event"].get("channel")}
+        post = read_post(message, self.slack.team, self.slack.bot_user) if message.get("edited") else None
+        if not post or post.is_by_app or closed_because(edited := post.question, self.settings):
+            return
+        edited = await in_conversation(edited, self.store) if edited.is_direct else edited
+        if question := await self.inbox.asked_again(edited, float(message["edited"]["ts"])):
+            await self.accept(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
+
     async def accept(self, question: Question, claims: Claims, *, is_by_app: bool = False) -> None:
         """Every question comes through here. A command may need rights that its author has only just got or lost."""
         author, is_shared = await self.standings.look_up(

@@ -62,6 +62,8 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
             await forget_upload(services, "slack", slack.team, gone)
         elif gone:
             await forget_posts(services, place_of(slack.team, event.get("channel", ""), ""), [gone])
+        elif event.get("subtype") == "message_changed":
+            await intake.take_edit(body)
         elif event["type"] in ("message", "app_mention"):
             await intake.take_event(body)
         elif event["type"] == "agent_session_stopped":

@@ -85,6 +85,10 @@ async def all_turns(channel: Channel) -> list[PastTurn]:
     return [turn for name in names for turn in (await channel.records(name, PastTurn).all()).values()]
 
 
+def turns_collection(place: Place) -> str:
+    return f"channel/{place.channel_key}/turns/{place.thread_key}"
+
+
 def askers_collection(place: Place) -> str:
     return f"channel/{place.channel_key}/askers/{place.thread_key}"
 

@@ -12,6 +12,7 @@ from bot.channel.cut_off import cut_off
 from bot.channel.thread import askers_collection
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
+from bot.jobs.edits import asked_again
 from bot.jobs.lanes import Lane, Ticket
 from bot.jobs.stops import Arrival, stopping
 from bot.messages import Answer, Place, Question
@@ -74,6 +75,10 @@ class Inbox:
         metrics.EVENTS.labels(change.outcome).inc()
         await self._wake(change.lane, change.ticket)
         return earlier is None
+
+    async def asked_again(self, edited: Question, at: float) -> Question | None:
+        """What a post asks after an edit at this time. Only a thread's last question is answered again."""
+        return await asked_again(self._store, edited, at)
 
     async def askers(self, place: Place) -> dict[str, float]:
         """Who has asked the bot something in this thread, and when they last sent a question or a file."""

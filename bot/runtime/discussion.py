@@ -22,7 +22,7 @@ async def take_in_discussion(turn: Turn) -> None:
         if posts is None and question.joins_discussion and not (question.caveats or question.about):
             turn.notices.append(Notice(NoticeKind.POSTS_UNREAD))
         # The model has those that were questions in its history, or must not have them at all.
-        asked = {one.id for one in (*earlier, question) if one.text}
+        asked = {one.post_id for one in (*earlier, question) if one.text}
         found = [post for post in posts or () if post.id not in asked and post.at <= question.asked_at]
     about = [question.about] if question.about else []
     if not (found or about):

@@ -3,7 +3,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.agent.history import MAX_TURNS
 from bot.agent.styles import STYLES
 from bot.agent.styles.actions import Action
 from tests.fakes.openai import run
@@ -104,14 +103,14 @@ async def test_today_is_the_day_of_asking_in_the_teams_time_zone(open_chat, mode
     assert "Today is Wednesday, 2026-04-01." in text
 
 
-async def test_variables_are_told_after_their_turn_has_left_the_history(chat, model, told):
+async def test_variables_are_told_after_their_turn_has_left_the_history(open_chat, model, told):
+    chat = await open_chat(openai_base_url=model.url, history_chars=200)
     model.script(
         run("tea = df[df['product'] == 'Tea']\ndef net(x):\n    hidden = x\n_own = 1\n[v for v in 'a']"), "Done."
     )
     await chat.ask("The first question", FILES)
-    for _ in range(MAX_TURNS + 1):
-        text = await told("Next")
-    assert "The first question" not in text
+    text = await told("Next", on=chat)
+    assert "_own" not in text
     assert "has set:\ntea = df[df['product'] == 'Tea']\ndef net(x): hidden = x\n\nThe asker's message:\nNext" in text
 
 
@@ -125,9 +124,9 @@ async def test_an_earlier_version_is_named_after_the_current_one(chat, told):
     ]
 
 
-async def test_a_question_that_got_no_answer_is_not_told_later(chat, told):
+async def test_a_question_that_got_no_answer_is_told_later_without_the_fault(chat, told):
     assert (await chat.ask("The unanswered one")).status == "failed"
-    assert "unanswered" not in await told("Next")
+    assert "The unanswered one\n(I gave no answer.)" in await told("Next")
 
 
 async def test_a_table_with_the_same_columns_is_told_only_where_it_differs(told):
