@@ -186,6 +186,7 @@ async def use_the_other_tools(driver):
     research = call("research", question="Norland?"), *lookups, call("web_search", query="Norland"), "An island."
     others = call("calculator", expression="6 * 7"), call("shout", text="hi"), call("propose", command="hide: team")
     await driver.say("and the rest", *research, *others, thread=driver.thread)
+    await driver.say("what did we find?", call("earlier_answers", query="rota late parcel email salary"))
 
 
 async def use_a_large_table(driver):

@@ -81,7 +81,9 @@ class Outbox:
         is_in_channel = str(channel.id) == question.place.channel != question.place.thread
         if not is_in_channel or question.is_scheduled:
             return None
-        return discord.MessageReference(message_id=int(question.post_id), channel_id=channel.id, fail_if_not_exists=False)
+        return discord.MessageReference(
+            message_id=int(question.post_id), channel_id=channel.id, fail_if_not_exists=False
+        )
 
 
 def discord_file(upload: Upload) -> discord.File:

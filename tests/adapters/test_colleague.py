@@ -45,9 +45,9 @@ async def test_a_claim_in_the_thread_is_checked(room, model):
     cells = "```\nregion,revenue\nAtlantis,5\nLemuria,7\n```"
     await room.post(f"Here are mine\n{cells}", thread=thread, who="admin", mention=False)
     await room.post(f"{room.mention('colleague')} I doubt that", thread=thread, mention=False)
-    model.script(TOTAL, "It is 65, not 4,711.", "It is 65, not 4,711.", "The zebra report.")
+    model.script(TOTAL, "It is 65, not 4,711.", "The zebra report.")
     await room.post("check what was said above", thread=thread)
-    assert "It is 65, not 4,711 (unverified)." in await room.said(thread, "It is 65")
+    assert "It is 65, not 4,711." in await room.said(thread, "It is 65")
 
     asked = model.requests[0]["messages"][-1]["content"]
     assert "<data>\nPerson 1: 'Revenue was 4,711 in all, says the zebra report'\nPerson 2: 'Here are mine'" in asked

@@ -139,6 +139,7 @@ class FakeOpenAI:
         ending = reply.pop("finish_reason", "tool_calls" if reply.get("tool_calls") else "stop")
         sent = reply.pop("prompt_tokens", 100)
         usage = {"prompt_tokens": sent, "completion_tokens": 10, "total_tokens": sent + 10}
+        usage["prompt_tokens_details"] = {"cached_tokens": reply.pop("cached_tokens", 0)}
         head = {"id": f"chat-{next(_ids)}", "object": "chat.completion", "created": 0, "model": body["model"]}
         if not body.get("stream"):
             choice = {"index": 0, "message": {"role": "assistant", **reply}, "finish_reason": ending}

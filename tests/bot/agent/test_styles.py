@@ -58,9 +58,9 @@ def more_tools(monkeypatch):
     async def without_square(request, handler):
         return await handler(request.override(tools=[one for one in request.tools if one.name != "square"]))
 
-    async def opened(turn, proposals):
-        toolbox = await open_toolbox(turn, proposals)
-        custom = CustomCalls(turn, TOOLS[1:])
+    async def opened(*arguments):
+        toolbox = await open_toolbox(*arguments)
+        custom = CustomCalls(arguments[0], TOOLS[1:])
         toolbox.tools += custom.offered
         toolbox.middleware += [custom, without_square]
         return toolbox

@@ -34,8 +34,8 @@ async def test_the_source_line_follows_the_data_through_earlier_cells(worked, mo
     assert files_of(await worked.ask("And now?")) == files
 
 
-@pytest.mark.parametrize(("reply", "files"), [("It was 23.", ["costs.csv"]), ("That is Ann.", ["staff.csv"])])
-async def test_an_answer_with_no_step_rests_on_the_one_that_it_quotes_or_the_last(worked, model, reply, files):
+@pytest.mark.parametrize(("reply", "files"), [("It was 23.", ["costs.csv"]), ("You are welcome.", [])])
+async def test_an_answer_with_no_step_rests_on_the_one_that_it_quotes_or_on_none(worked, model, reply, files):
     model.script(reply)
     assert files_of(await worked.ask("Remind me")) == files
 

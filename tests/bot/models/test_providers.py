@@ -43,7 +43,11 @@ async def test_a_question_a_tool_call_a_follow_up_and_the_doctor(open_chat, far,
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("azure", '"store": false'), ("anthropic", '"cache_control"'), ("bedrock", '"cachePoint"')],
+    [
+        ("azure", '"store": false'),
+        ("anthropic", '"cache_control": {"type": "ephemeral"}}]'),
+        ("bedrock", '"cachePoint"'),
+    ],
 )
 async def test_prompts_are_cached_and_responses_are_not_stored(open_chat, far, name, words):
     await (await open_chat(**far[0][name])).ask("Total?", {"sales.csv": SALES})

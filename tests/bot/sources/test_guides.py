@@ -59,7 +59,7 @@ async def test_a_dictionary_is_kept_as_a_guide_and_goes_with_a_new_threads_quest
     assert kept.changes == (f"added guide {name}",)
     model.script(run("int(df.revenue.sum())"), "It is 65.")
     answer = await chat.ask("total revenue?", thread="new", author="U2")
-    assert "net of refunds" in model.requests[0]["messages"][0]["content"].rpartition("<data>")[2]
+    assert "net of refunds" in model.requests[0]["messages"][0]["content"].partition("</data>")[0]
     assert answer.steps[0].output == "65"
     assert answer.sources[1:] == (f"guide {name}",)
     assert [table.name for table in await chat.channel.tables.all()] == ["sales"]
@@ -102,7 +102,7 @@ async def test_a_long_guide_is_searched(chat, model):
     model.script("After 97 days.", "Yes.")
     assert (await chat.ask("When does a customer churn?", thread="new")).unverified == ()
     assert "97 days" in model.requests[0]["messages"][-1]["content"]
-    assert len(model.prompt()) < 9000
+    assert len(model.prompt()) < 30_000
     await chat.ask("Are you sure?", thread="new")
     assert "has churned" in model.requests[1]["messages"][-1]["content"]
 

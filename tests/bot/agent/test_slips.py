@@ -1,0 +1,80 @@
+"""The slips of a small model that can be seen without one."""
+
+import pytest
+
+from bot.notices.kinds import NoticeKind
+from tests.fakes.openai import echo, run
+from tests.rig import EXAMPLE, notices_of
+
+FILES = {"sales.csv": EXAMPLE.read_bytes()}
+TOTALLED = {"shops.csv": b"shop,revenue\nA,10\nB,30\nC,25\nTotal,65\n"}
+ALL = run("# The revenue in 2025, in March, in the North\nint(df.revenue.sum())")
+
+
+def kinds_of(answer):
+    return [notice.kind for notice in answer.warnings[0]]
+
+
+@pytest.mark.parametrize("named", ["2025", "March", "North"])
+async def test_a_condition_that_the_code_left_out_is_sent_back_once_and_then_warned_of(chat, model, named):
+    model.script(ALL, echo, lambda request: request["messages"][-2]["content"])
+    answer = await chat.ask(f"What was the revenue in {named}?", FILES)
+    assert f"the question names {named}, but your code does not" in echo(model.requests[2])
+    assert f"The question names {named}, but the code does not" in notices_of(answer)[0]
+    assert len(model.requests) == 3
+
+
+async def test_a_mended_answer_has_no_warning(chat, model):
+    model.script(ALL, echo, run("df[df.date.dt.year == 2025].revenue.sum()"), echo)
+    answer = await chat.ask("What was the revenue in 2025?", FILES)
+    assert (answer.text, kinds_of(answer)) == ("296307.5", [])
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("Revenue in 2025?", "df.groupby(df.date.dt.year).revenue.sum().to_dict()"),
+        ("Revenue in the North in March 2025?", "len(df[(df.region == 'North') & (df.date.astype(str) < '2025-04')])"),
+        ("How many orders have a revenue above 2000, since we began in 1998?", "len(df[df.revenue > 2e3])"),
+    ],
+)
+async def test_a_condition_that_is_met_in_another_way_costs_no_call(chat, model, question, code):
+    model.script(run(code), echo)
+    assert kinds_of(await chat.ask(question, FILES)) == []
+    assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize("reply", ["West has the most.", "The revenue is 1996.8."])
+async def test_an_answer_off_the_profile_is_sent_back_once_and_then_warned_of(chat, model, reply):
+    model.otherwise = reply
+    answer = await chat.ask("Which region has the most revenue?", FILES)
+    assert "you ran no code" in echo(model.requests[1])
+    assert (kinds_of(answer), answer.sources, len(model.requests)) == ([NoticeKind.NO_STEP], (), 2)
+
+
+@pytest.mark.parametrize("reply", ["You're welcome.", "It has 960 rows.", "North, South, East and West.", "West?"])
+async def test_a_reply_that_needs_no_step_passes_and_cites_no_table(chat, model, reply):
+    await chat.ask("", FILES)
+    model.script(reply)
+    answer = await chat.ask("And the region?")
+    assert (answer.text, kinds_of(answer), answer.sources) == (reply, [], ())
+
+
+async def test_a_failing_cell_runs_twice_and_no_more(chat, model):
+    model.otherwise = lambda _: run("df.turnover.sum()")
+    answer = await chat.ask("Total?", FILES)
+    assert "Do not run it again" in echo(model.requests[2])
+    assert (answer.status, len(answer.steps)) == ("stopped", 2)
+    assert "kept repeating a step that fails" in answer.text
+
+
+async def test_a_cell_that_opens_the_upload_is_told_of_its_total_row_and_so_is_the_asker(chat, model):
+    model.script(run("df = pd.read_csv('shops.csv')\ndf.revenue.sum()"), "It is 130.")
+    answer = await chat.ask("Total?", TOTALLED)
+    assert "You opened shops.csv itself" in echo(model.requests[1])
+    assert "row 5 as a total" in echo(model.requests[1])
+    assert [notice.kind for notice in answer.notices] == [NoticeKind.FILE_READ_DIRECTLY]
+    assert "in row 5" in notices_of(answer)[0]
+
+    model.script(run("shops.revenue.sum()"), "It is 65.")
+    assert kinds_of(await chat.ask("And from the table?")) == [NoticeKind.TOTALS]
