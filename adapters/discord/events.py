@@ -122,7 +122,8 @@ def _shown_words(message: discord.Message) -> Iterator[str | None]:
     for embed in (*message.embeds, *(one for original in message.message_snapshots for one in original.embeds)):
         fields = (f"{field.name}: {field.value}" for field in embed.fields)
         yield from (embed.title, embed.description, *fields, embed.footer.text)
-    yield from _component_words(message.components)
+    # discord.py sets no such attribute where the payload has no such field.
+    yield from _component_words(getattr(message, "components", ()))
 
 
 def _component_words(components: Iterable[object]) -> Iterator[str]:

@@ -27,7 +27,7 @@ _UNTRACED = (
     "proves nothing. Put a number that you only quote from a person in quotation marks."
 )
 _SLIPS = {
-    NoticeKind.CONDITION_UNUSED: "the question names {}, but your code does not filter on that. Run code that does.",
+    NoticeKind.CONDITION_UNUSED: "the question names {}, but your code does not keep to just that. Run code that does.",
     NoticeKind.NO_STEP: "you ran no code, and saw only a sample of the table. Run code that finds the answer.",
 }
 

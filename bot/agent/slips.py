@@ -15,6 +15,8 @@ from bot.tables.table import Table
 _YEAR = re.compile(r"(?<![\w$€£.,-])(?:19|20)\d\d(?![\w%]|[.,]\d)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
+_PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:and|or|on))", re.IGNORECASE)
+_HAS_AN_END = re.compile(r"<|between|year\W*==|group|resample|pivot", re.IGNORECASE)
 _SHORT_REPLY = 200
 
 
@@ -27,7 +29,7 @@ def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> lis
 
 
 def _left_out(turn: Turn) -> Iterator[str]:
-    """The years, months and values that the question names, that narrow its table, and that no step has."""
+    """The years, months and values that the question names, that narrow its table, and that no step keeps to."""
     done, cells, question = [step for step in turn.steps if step.ok], turn.cells, turn.question.text
     own = {step.cell.id for step in done if step.cell}
     behind = [cells[index] for index in needed_cells(cells, [at for at, cell in enumerate(cells) if cell.id in own])]
@@ -44,6 +46,9 @@ def _left_out(turn: Turn) -> Iterator[str]:
     # With one of them in the code, the others may be the ends of a range, or be counted from it.
     if "today" not in code and not any(year in seen for year in years):
         yield from (year for year in years if any(_spans(column, year) for column in columns))
+    if not _HAS_AN_END.search(code):
+        started = (found for found in _PERIOD.finditer(question) if re.search(rf">=? ?[\w.(]*['\"]?{found[2]}", code))
+        yield from (found[1] for found in started if any(_goes_past(column, found[2]) for column in columns))
     dated = [column for column in columns if column.type.startswith("date") and not _is_one_month(column)]
     if dated and not any(column.name in seen for column in dated):
         yield from (month for month in _MONTH.findall(question) if month[:3].lower() not in seen.lower())
@@ -58,6 +63,10 @@ def _spans(column: Column, year: str) -> bool:
     low, high = str(column.low)[:4], str(column.high)[:4]
     is_years = column.type == "integer" and all(_YEAR.fullmatch(str(end)) for end in (column.low, column.high))
     return (is_years or column.type.startswith("date")) and low <= year <= high and low != high
+
+
+def _goes_past(column: Column, year: str) -> bool:
+    return _spans(column, year) and str(column.high)[:4] > year
 
 
 def _is_one_month(column: Column) -> bool:

@@ -7,9 +7,9 @@ import discord
 import pytest
 
 from tests.adapters.rooms import SlackRoom, open_room
+from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import COLLEAGUE
 from tests.fakes.openai import call, echo
-from tests.bot.jobs.board import until_idle
 
 
 @pytest.fixture(params=["slack", "discord"])

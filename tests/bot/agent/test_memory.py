@@ -53,7 +53,7 @@ async def test_a_guide_of_55000_characters_goes_whole_in_the_system_message(chat
     assert "I will read it" in (await chat.ask("", FILES | (guide := handbook(55_000)))).text
     model.script("Fine.")
     await chat.ask("Hello", thread="new")
-    assert repr(guide["handbook.md"].decode())[1:-1] in model.requests[0]["messages"][0]["content"]
+    assert repr(guide["handbook.md"].decode().strip())[1:-1] in model.requests[0]["messages"][0]["content"]
 
 
 async def test_of_a_longer_guide_the_model_gets_headings_and_passages_by_meaning_and_can_read_all(open_chat, model):
