@@ -14,7 +14,7 @@ from bot.grounding.derived import follows_from, is_share
 from bot.grounding.numerals import Numeral
 from bot.grounding.printed import Pool, printed, split_labels, written
 from bot.grounding.proofs import Proof, proof_of, shown_by, text_of
-from bot.grounding.quotes import Taught, agrees, is_quoted, sentence_around
+from bot.grounding.quotes import Taught, acknowledges, agrees, is_quoted, sentence_around
 from bot.grounding.scales import units_in
 from bot.messages import Question, Step
 
@@ -107,12 +107,15 @@ class Evidence:
             return False
         if claim.is_setting or is_quoted(claim, text):
             return True
-        if claim.is_asserted:
-            return False
-        is_beside_a_result = any(result.numeral.start in sentence for result in results)
-        # Such as an order's number that the code looked up, or a rate that someone told it to use.
-        is_input = not agrees(text) and (self._is_label(claim) or self._told.supports(claim))
-        return is_beside_a_result or is_input
+        # Such as an order's number that the code looked up, or a figure that it compared and found equal.
+        last = "".join(self._outputs[-1:])
+        is_named = not claim.is_asserted or claim.counts or claim.is_spelt or "True" in last
+        if is_named and "False" not in last and self._is_label(claim):
+            return True
+        # Such as a rate that someone told it to use.
+        if self._told.supports(claim) and (acknowledges(text) or not (claim.is_asserted or agrees(text))):
+            return True
+        return not claim.is_asserted and any(result.numeral.start in sentence for result in results)
 
     def _lacks_its_unit(self, claim: Claim, shares: Collection[tuple[Decimal, ...]]) -> bool:
         """Whether it counts things with what was printed as a percentage, or with what it also gives as one."""

@@ -1,8 +1,9 @@
 """Tells whether an answer only repeats a number that a person wrote, or gives it out as a finding."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bot.grounding.claims import Claim
 from bot.grounding.printed import Pool, written
@@ -17,6 +18,7 @@ _ATTRIBUTED = re.compile(
     r"|is too|(?:that )?(?:was )?(?:quoted|mentioned|claimed))"
 )
 _AGREES = re.compile(r"\W*(?:yes|correct|right|confirmed|that(?:'s| is) (?:right|correct)|ja|oui|sí|sim|sì|да)\b", re.I)
+_ACKNOWLEDGES = re.compile(r"\W*(?:noted|got it|understood|ok(?:ay)?|will do|verstanden|compris|entendido)\b", re.I)
 _SENTENCE_END = re.compile(r"[.!?。](?:\s|$)|\n")
 _FEW = 40
 
@@ -30,10 +32,18 @@ def agrees(text: str) -> bool:
     return bool(_AGREES.match(text))
 
 
+def acknowledges(text: str) -> bool:
+    return bool(_ACKNOWLEDGES.match(text))
+
+
 def sentence_around(claim: Claim, text: str) -> range:
-    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
-    start = max((end for end in ends if end <= claim.numeral.start), default=0)
-    return range(start, min((end for end in ends if end > claim.numeral.end), default=len(text)))
+    ends = _sentence_ends(text)
+    return range(ends[bisect(ends, claim.numeral.start) - 1], ends[bisect(ends, claim.numeral.end)])
+
+
+@lru_cache(maxsize=1)
+def _sentence_ends(text: str) -> list[int]:
+    return [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text) + 1]
 
 
 class Taught:

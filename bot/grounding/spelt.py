@@ -21,7 +21,8 @@ _WORDS = re.compile(rf"\b{_TO_999}(?: (?:{'|'.join(_GROUPS)})(?: and)? {_TO_999}
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PIECE = r"(\d{1,6}) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])"
 _PIECES = re.compile(rf"(?<![\w.,$€£])(?:{_PIECE}(?:,? (?:and )?)?){{1,3}}{_PIECE}|(?<![\w.,])\d{{1,3}}h[0-5]\d\b")
-CLOCK = re.compile(r"(?<![\d:.,$€£])(?:(\d{1,6}) days?,? )?(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?(?![\d%])")
+_SIXTIETHS = r"([0-5]\d(?:\.\d{1,9})?)"
+CLOCK = re.compile(rf"(?<![\d:.,$€£])(?:(\d{{1,6}}) days?,? )?(\d{{1,4}}):{_SIXTIETHS}(?::{_SIXTIETHS})?(?![\d%])")
 
 
 def number_words(text: str) -> Iterator[Numeral]:

@@ -88,12 +88,22 @@ async def test_a_number_that_was_only_typed_proves_nothing(chat, model, cells):
         (["print('volume -3%', df.revenue.sum() * 0.97)"], "| volume -3% | 63.05 |"),
         (["for k, f in {'volume -3%': 0.97}.items():\n    print(k, df.revenue.sum() * f)"], "At -3%: 63.05"),
         (["df[df.revenue != 2400].region.max()"], "Order 2400 went South."),
+        (["print((df.revenue != 2400).all())"], "Yes, none is 2,400."),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_a_computed_number_traces_and_costs_no_further_call(chat, model, cells, reply):
     assert await unverified(chat, model, cells, reply, "And 2,400 plus 15%, or nine times thirteen?") == []
     assert len(model.requests) == len(cells) + 1
+
+
+async def test_a_figure_that_the_code_only_compared_is_no_result(chat, model):
+    code, reply = "print(df.revenue.sum() == 987655, len(df))", "Yes, total revenue is 987,655, in 3 orders."
+    assert await unverified(chat, model, [code], reply, "Is total revenue 987,655?") == ["987,655"]
+
+
+async def test_a_figure_that_someone_sets_may_be_acknowledged(chat, model):
+    assert await unverified(chat, model, [], "Noted: the target is 500,000.", "Our target is 500,000.") == []
 
 
 async def test_a_threshold_cannot_pass_for_the_result(chat, model):
