@@ -128,6 +128,7 @@ async def use_what_was_posted(driver, say):
     thread = await say("which client is late?", *tools, *saving, call("propose", command="teach: x"))
     await say("pin: buyers", thread=thread, status="refused")
     await say("pin: mine", thread=thread)
+    await say("what did they find?", call("earlier_answers", query="buys plan look bid total"))
     lookups = call("wikipedia_search", query="Norland"), call("wikipedia_lookup", term="island")
     await say(
         "Norland?", call("research", question="Norland?"), *lookups, call("web_search", query="Norland"), "An island."

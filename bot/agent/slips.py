@@ -16,7 +16,7 @@ _YEAR = re.compile(r"(?<![\w$€£.,-])(?:19|20)\d\d(?![\w%]|[.,]\d)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
 _PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:and|or|on))", re.IGNORECASE)
-_HAS_AN_END = re.compile(r"<|between|year\W*==|group|resample|pivot", re.IGNORECASE)
+_OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
 _SHORT_REPLY = 200
 
 
@@ -46,9 +46,11 @@ def _left_out(turn: Turn) -> Iterator[str]:
     # With one of them in the code, the others may be the ends of a range, or be counted from it.
     if "today" not in code and not any(year in seen for year in years):
         yield from (year for year in years if any(_spans(column, year) for column in columns))
-    if not _HAS_AN_END.search(code):
-        started = (found for found in _PERIOD.finditer(question) if re.search(rf">=? ?[\w.(]*['\"]?{found[2]}", code))
-        yield from (found[1] for found in started if any(_goes_past(column, found[2]) for column in columns))
+    unstarted = _OPEN_START.sub("", seen)
+    for period, year in _PERIOD.findall(question):
+        has_no_end = year in code and year not in unstarted and not re.search(f"<|{int(year) + 1}", code)
+        if has_no_end and any(_goes_past(column, year) for column in columns):
+            yield period
     dated = [column for column in columns if column.type.startswith("date") and not _is_one_month(column)]
     if dated and not any(column.name in seen for column in dated):
         yield from (month for month in _MONTH.findall(question) if month[:3].lower() not in seen.lower())

@@ -24,9 +24,11 @@ async def test_a_condition_that_the_code_left_out_is_sent_back_once_and_then_war
     assert len(model.requests) == 3
 
 
-@pytest.mark.parametrize("slip", [ALL, run("df[df.date >= '2025-01-01'].revenue.sum()")], ids=["no year", "no end"])
-async def test_a_mended_answer_has_no_warning(chat, model, slip):
-    model.script(slip, echo, run("df[df.date.dt.year == 2025].revenue.sum()"), echo)
+@pytest.mark.parametrize(
+    "code", ["df.revenue", "df[df.date >= '2025-01-01'].revenue", "df.groupby('date').revenue.sum().loc['2025-01':]"]
+)
+async def test_a_mended_answer_has_no_warning(chat, model, code):
+    model.script(run(f"{code}.sum()"), echo, run("df[df.date.dt.year == 2025].revenue.sum()"), echo)
     answer = await chat.ask("What was the revenue in 2025?", FILES)
     assert (answer.text, kinds_of(answer)) == ("296307.5", [])
 
