@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from bot.code.effects import assigned_names
 from bot.messages import Cell
 from bot.tables.names import name_as_copy
-from bot.tables.table import Linked, Queried, Table
+from bot.tables.table import Table
 
 Scope = dict[str, Table]
 
@@ -35,7 +36,11 @@ class Versions(list[Table]):
         for table in self:
             if not table.is_grid:
                 exports.setdefault(table.export, {})[table.origin.id] = table
-        return {export: sorted(own.values(), key=lambda table: table.order) for export, own in exports.items()}
+        in_order = attrgetter("order")
+        return {
+            name: sorted(own.values(), key=in_order) if len(own) > 1 else [*own.values()]
+            for name, own in exports.items()
+        }
 
     def newest_issue(self, table: Table) -> Table:
         """The newest issue of the table's export, which may be the table itself."""
@@ -44,7 +49,7 @@ class Versions(list[Table]):
     @cached_property
     def newest(self) -> Table | None:
         """A new thread's `df`. A saved table never stands in for an upload, and a query's result is never taken."""
-        current = [one for one in {table.name: table for table in self}.values() if not isinstance(one.origin, Queried)]
+        current = [one for one in {table.name: table for table in self}.values() if one.origin.kind != "query"]
         return self.newest_issue(_first_of_last_file(sorted(current, key=_claim_to_df))) if current else None
 
     @cached_property
@@ -109,7 +114,7 @@ def _claim_to_df(table: Table) -> tuple[bool, bool, float, float]:
     return (
         not table.is_saved,
         not table.is_grid,
-        origin.linked_at if isinstance(origin, Linked) else origin.at,
+        origin.linked_at if origin.kind == "link" else origin.at,
         origin.at,
     )
 

@@ -61,12 +61,12 @@ async def add_file(
             return names, _issues(origin, parsed, names, stored)
 
         parse = partial(_parse, services, origin, data, show_progress)
-        parsed = await _read_alike(channel, origin, parse, said, place, stored)
+        parsed, places = await _read_alike(channel, origin, parse, said, place, stored)
         if last_fetch and _holds_the_same(parsed, last_fetch):
             return list(last_fetch)
         parsed = [_with_notices(sheet, notices) for sheet in parsed]
         storing = storing or asyncio.create_task(channel.tables.add_original(data))
-        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, place(parsed))
+        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, places)
     except StoreUnavailable:
         raise
     except (ThreadsheetError, asyncio.CancelledError):
@@ -85,17 +85,17 @@ async def _read_alike(
     said: Choices,
     place: Callable[[Sequence[Parsed]], _Places],
     stored: Versions,
-) -> list[Parsed]:
+) -> tuple[list[Parsed], _Places]:
     """Reads the file. If that left open what its exports have settled, reads it once more with that."""
 
-    def befores(parsed: Sequence[Parsed]) -> list[Table | None]:
-        issues = (stored.by_export.get(issue.export, []) if issue else [] for issue in place(parsed)[1])
+    def befores(places: _Places) -> list[Table | None]:
+        issues = (stored.by_export.get(issue.export, []) if issue else [] for issue in places[1])
         return [next((one for one in reversed(own) if one.origin.id != origin.id), None) for own in issues]
 
     standing = await (records := standing_choices(channel)).all()
     remembered = {key: one.choices for key, one in standing.items()}
     parsed, carried, told = await parse(said=said, remembered=remembered), NO_CHOICES, NO_CHOICES
-    for sheet, before in zip(parsed, befores(parsed), strict=True):
+    for sheet, before in zip(parsed, befores(places := place(parsed)), strict=True):
         if before:
             carried = carried.then(await carried_over(channel, sheet, before))
             if (key := sheet.reading.header_key) and key not in standing and before.header_key in standing:
@@ -104,7 +104,8 @@ async def _read_alike(
                 told = remembered[key] = remembered[before.header_key]
     if carried.then(said) != said or told != NO_CHOICES:
         parsed = await parse(said=carried.then(said), remembered=remembered)
-    return [compared(*pair, carried) for pair in zip(parsed, befores(parsed), strict=True)]
+        places = place(parsed)
+    return [compared(*pair, carried) for pair in zip(parsed, befores(places), strict=True)], places
 
 
 def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stored: Versions) -> list[Issue | None]:
@@ -175,9 +176,9 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
         return names, [kept.get(name, issue) for name, issue in zip(names, issues, strict=True)]
 
     parse = partial(_parse, services, table.origin, await channel.tables.original_to_parse(table))
-    parsed = await _read_alike(channel, table.origin, parse, said, place, stored)
+    parsed, places = await _read_alike(channel, table.origin, parse, said, place, stored)
     _require_hidden_columns(earlier.values(), parsed)
-    return await _add(services, channel, table.origin, table.data.original, parsed, place(parsed))
+    return await _add(services, channel, table.origin, table.data.original, parsed, places)
 
 
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 from bot.tables.months import MONTHS
 from bot.tables.names import ENDINGS
@@ -61,6 +62,7 @@ def family_and_period(file_name: str, near: date) -> tuple[str, str]:
     return " ".join(text.split()), max(periods, default="")
 
 
+@lru_cache(maxsize=4096)
 def without_numbers(family: str) -> str:
     return " ".join(word for word in family.split() if not word.isdecimal())
 

@@ -16,12 +16,14 @@ def family_of(file_name: str) -> str:
 def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
     """Gives each table of an upload its issue. `known` are the channel's other tables."""
     family = family_of(origin.file_name)
-    issues = sorted((one for one in known if one.issue and not one.is_grid), key=lambda one: one.order)
-    families = [(one.export, one.issue.family) for one in issues if one.issue and not one.feed]
+    issues, stem = [one for one in known if one.issue and not one.is_grid], without_numbers(family)
+    families = [(one.issue.export, one.issue.family) for one in issues if one.issue and one.origin.kind == "upload"]
     # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
-    numbered = Counter(export for export, own in set(families) if without_numbers(own) == without_numbers(family))
+    numbered = Counter(export for export, own in set(families) if without_numbers(own) == stem)
     named = {export for export, own in families if own == family} or {one for one in numbered if numbered[one] > 1}
-    newest = {one.export: one for one in issues if one.export in named}
+    newest = {
+        one.export: one for one in sorted((one for one in issues if one.export in named), key=lambda one: one.order)
+    }
     before: dict[int, Table] = {}
     # A sheet goes on from its namesake. One that was renamed does only if no other sheet has those columns.
     for is_by_name in True, False:
@@ -37,8 +39,8 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
                 before[place] = newest.pop(best.export)
     taken, placed = {one.export for one in issues}, []
     for place, reading in enumerate(readings):
-        stem = first_export(origin.file_name, reading.sheet if len(readings) > 1 else None)
-        free = next(one for number in count() if (one := stem + "+" * number) not in taken)
+        first = first_export(origin.file_name, reading.sheet if len(readings) > 1 else None)
+        free = next(one for number in count() if (one := first + "+" * number) not in taken)
         placed.append(issue_after(before.get(place), origin, reading, free))
         taken.add(placed[-1].export)
     return placed

@@ -217,18 +217,17 @@ class Table(Reading):
     @property
     def is_renewed(self) -> bool:
         """The bot makes its versions unasked, so there may be thousands."""
-        is_made_again = isinstance(self.origin, Saved) and bool(self.origin.making)
-        return bool(self.feed) or self.is_grid or self.is_collection or is_made_again
+        return bool(self.origin.making) if self.origin.kind == "saved" else self.origin.kind != "upload"
 
     @property
     def is_saved(self) -> bool:
         """Code or a query made it, so it never stands in for an upload."""
-        return isinstance(self.origin, Saved | Queried)
+        return self.origin.kind in ("saved", "collection", "query")
 
     @property
     def feed(self) -> str:
         """Empty unless the table can be fetched again."""
-        return self.origin.feed if isinstance(self.origin, Fetched) else ""
+        return self.origin.feed if self.origin.kind == "link" or self.origin.kind == "query" else ""
 
     @property
     def label(self) -> str:
@@ -247,7 +246,7 @@ class Table(Reading):
 
     @property
     def is_grid(self) -> bool:
-        return isinstance(self.origin, SheetCells)
+        return self.origin.kind == "cells"
 
     @property
     def grid_name(self) -> str:
