@@ -153,6 +153,8 @@ class Question(Record):
     """Asked by a schedule. There is no post to reply to, so the answer goes into the channel itself."""
     may_gain_files: bool = False
     """Another copy of this post may be on its way, with files that this one lacks."""
+    replaces_pasted: bool = False
+    """It comes of an edit to its post, whose earlier pasted tables go first."""
     check: Check | None = None
     """For an alert's check, which runs whatever the text says."""
     reply_to: ReplyTo = ReplyTo()

@@ -16,6 +16,7 @@ from bot.models.stand_ins import standing_in
 from bot.notices.notice import Notice
 from bot.pins.checking import check_again
 from bot.runtime.clock import until_stopped
+from bot.runtime.deletions import forget_edited_out
 from bot.runtime.fencing import Fenced, behind_fence
 from bot.runtime.identifiers import stand_ins_for
 from bot.runtime.services import Services
@@ -60,6 +61,10 @@ async def take_turn(
         return await keep_turn(turn, answer, is_remembered=request.is_remembered)
 
     question = routed(question)
+    if question.replaces_pasted:
+        await forget_edited_out(services, question)
+        if not (question.text or question.has_data):
+            return Answer(text="", is_silent=True)
     return await behind_fence(services, question, take)
 
 

@@ -439,6 +439,11 @@ def _without_personal_values(table: Table, path: Path) -> Table:
     return without_personal_values(table, path)
 
 
+async def stored_tables(store: Store, channel_key: str) -> list[Table]:
+    """The bare records, for the inbox, which has no files."""
+    return list((await Records(store, f"channel/{channel_key}/tables", Table).all()).values())
+
+
 def digests_of(tables: Iterable[Table]) -> set[str]:
     return {digest for table in tables for digest in (table.data.original, table.data.arrow, table.data.as_read)}
 

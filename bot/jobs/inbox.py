@@ -14,6 +14,7 @@ from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
 from bot.jobs.edits import asked_again
 from bot.jobs.lanes import Lane, Ticket
+from bot.jobs.pasted_edits import pasted_again
 from bot.jobs.stops import Arrival, stopping
 from bot.messages import Answer, Place, Question
 from bot.record import Record
@@ -77,8 +78,8 @@ class Inbox:
         return earlier is None
 
     async def asked_again(self, edited: Question, at: float) -> Question | None:
-        """What a post asks after an edit at this time. Only a thread's last question is answered again."""
-        return await asked_again(self._store, edited, at)
+        """What a post asks after an edit at this time. New cells, or a thread's last question, are taken again."""
+        return await pasted_again(self._store, edited, at) or await asked_again(self._store, edited, at)
 
     async def askers(self, place: Place) -> dict[str, float]:
         """Who has asked the bot something in this thread, and when they last sent a question or a file."""

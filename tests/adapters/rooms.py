@@ -2,6 +2,8 @@
 
 from contextlib import asynccontextmanager
 
+from discord.utils import snowflake_time
+
 from adapters.discord import listener as discord_listener
 from adapters.discord import platform as discord_platform
 from adapters.slack import listener as slack_listener
@@ -12,7 +14,7 @@ from tests.fakes.discord_rules import buttons_of
 from tests.fakes.discord_world import CHANNEL, COLLEAGUE, GUILD, MANAGER, MODERATOR, OTHER_CHANNEL, PERSON
 from tests.fakes.loopback import until
 from tests.fakes.slack import fake_slack
-from tests.fakes.slack_api import TEAM
+from tests.fakes.slack_api import BOT_USER, TEAM
 
 
 class SlackRoom:
@@ -37,6 +39,13 @@ class SlackRoom:
     async def delete(self, post):
         await self.fake.send_event(
             {"type": "message", "subtype": "message_deleted", "channel": "C1", "deleted_ts": post}
+        )
+
+    async def edit(self, post, text):
+        message = next((one for one in self.fake._posts if one["ts"] == post), {"ts": post, "user": "U1"})
+        message |= {"text": f"<@{BOT_USER}> {text}", "edited": {"user": "U1", "ts": self.fake.new_ts()}}
+        await self.fake.send_event(
+            {"type": "message", "subtype": "message_changed", "channel": "C1", "message": message}
         )
 
     async def thread_under(self, post):
@@ -85,6 +94,11 @@ class DiscordRoom(SlackRoom):
 
     async def delete(self, post):
         await self.fake.delete(post)
+
+    async def edit(self, post, text):
+        mention = self.fake.posts[post]["content"].split()[0]
+        at = snowflake_time(int(self.fake.new_id())).isoformat()
+        await self.fake.edit(post, content=f"{mention} {text}", edited_timestamp=at)
 
     async def thread_under(self, post):
         return await self.fake.open_thread(under=post)

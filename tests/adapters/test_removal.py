@@ -114,6 +114,22 @@ async def test_a_deleted_post_takes_its_turn_its_pasted_table_and_its_note(room,
     assert "Zqx" not in model.prompt()
 
 
+async def test_an_edit_replaces_a_pasted_table(room, model):
+    adding = run("print(f'The sum is {df.cost.sum()}.')"), echo
+    model.script(*adding, *adding)
+    post = await room.post("total?\n```\nitem,cost\nZqxtea,9000\nCake,20\n```")
+    await room.said(post, "is 9020.")
+    await room.edit(post, "total?\n```\nitem,cost\nTea,90\nCake,20\n```")
+    await room.said(post, "is 110.")
+    assert "9020" not in model.prompt()
+    [table] = await room.channel.tables.all()
+    assert table.head == (("Tea", 90), ("Cake", 20))
+
+    await room.edit(post, "thanks")
+    model.otherwise = "You are welcome."
+    await eventually(lambda: names(room), [])
+
+
 @pytest.mark.parametrize("removal", ["wipe", "deletion"])
 async def test_a_message_that_waits_is_cancelled(room, model, removal):
     go_on = asyncio.Event()
