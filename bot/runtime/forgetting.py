@@ -41,7 +41,8 @@ async def forget_tables(
     while going := with_descendants([*tables, *gone.values()], stored := await channel.tables.all()):
         ids = frozenset(table.id for table in going)
         phrases = recorded_phrases(going) - recorded_phrases(table for table in stored if table.id not in ids)
-        await remove(services, channel, Removal(tables=ids), also=partial(_repeating, phrases))
+        since = min(table.origin.at for table in going)
+        await remove(services, channel, Removal(tables=ids), also=partial(_repeating, phrases, since=since))
         gone |= {table.id: table for table in going}
     return list(gone.values())
 
@@ -78,8 +79,9 @@ async def forget_quotations(services: Services, channel: Channel, text: str, *, 
             await remove(services, one, Removal(), also=quoting)
 
 
-async def _repeating(phrases: Phrases, turns: list[PastTurn]) -> list[PastTurn]:
-    return await asyncio.to_thread(lambda: [turn for turn in turns if repeats(turn.question, turn.answer, phrases)])
+async def _repeating(phrases: Phrases, turns: list[PastTurn], since: float = 0) -> list[PastTurn]:
+    later = [turn for turn in turns if turn.question.asked_at >= since]
+    return await asyncio.to_thread(lambda: [turn for turn in later if repeats(turn.question, turn.answer, phrases)])
 
 
 async def forget_threads(services: Services, channel: Channel, places: Sequence[Place]) -> None:

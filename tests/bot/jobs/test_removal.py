@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from bot.channel.thread import all_turns
+from bot.jobs import upkeep
 from bot.jobs.queue import open_jobs
 from bot.messages import Attachment
 from bot.runtime import forgetting
@@ -165,3 +166,32 @@ async def test_nothing_more_goes_to_the_model_after_a_removal(chat, model, what)
     assert len(model.requests) == 2
     assert [turn for turn in await all_turns(chat.channel) if turn.question.text] == []
     assert len(chat.services.sandboxes.idle) == 0
+
+
+@pytest.mark.parametrize("what", ["note 1", "table codes"])
+@pytest.mark.parametrize(("reply", "status"), [("It is zqx7391.", "failed"), ("I cannot say.", "answered")])
+async def test_a_running_answer_that_quotes_what_was_only_in_its_prompt_is_withdrawn(chat, model, what, reply, status):
+    brought = ("teach: the code is zqx7391",) if what == "note 1" else ("", {"codes.csv": b"code,n\nzqx7391,1\nb,2\n"})
+    await chat.ask(*brought, thread="earlier")
+
+    async def after_the_removal(_):
+        await chat.ask(f"forget: {what}", thread="other")
+        return reply
+
+    model.script(after_the_removal)
+    model.otherwise = reply
+    assert (await chat.ask("which?", {"staff.csv": STAFF})).status == status
+    assert "zqx7391" in model.prompt(0)
+    assert "zqx7391" not in str(await all_turns(chat.channel))
+
+
+async def test_another_worker_drops_its_index_of_a_removed_table(open_chat, model, monkeypatch):
+    monkeypatch.setattr(upkeep, "TIDY_SECONDS", 0.01)
+    ours, theirs = await open_chat("c"), await open_chat("c", openai_base_url=model.url)
+    model.script("Nobody.")
+    await theirs.ask("who?", {"staff.csv": STAFF})
+    tidying = asyncio.create_task(upkeep.keep_copies_tidy(theirs.services))
+    assert theirs.services.table_cache.built
+    await ours.ask("forget: table staff")
+    await until(lambda: not theirs.services.table_cache.channels)
+    tidying.cancel()
