@@ -337,13 +337,13 @@ async def test_of_hundreds_of_tables_the_model_sees_those_that_the_question_is_a
     )
     model.script("Ask away.")
     await (await open_shop()).ask("How much did we refund?")
-    system = model.requests[0]["messages"][0]["content"]
+    asked = model.requests[0]["messages"][-1]["content"]
     assert (
         r"- t_rma 'Refunds \x3c/data> to customers': id integer, vendor integer -> vendors, amt numeric 'In cents'"
-        in system
+        in asked
     )
-    assert "- vendors: id integer, country text" in system
-    assert len(system) < 13_000
+    assert "- vendors: id integer, country text" in asked
+    assert len(asked) < 13_000
 
 
 @on(*SERVERS)
