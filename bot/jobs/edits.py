@@ -17,7 +17,8 @@ async def asked_again(store: Store, edited: Question, at: float) -> Question | N
         return None
     route = Route(text=request.text, is_private=edited.route.is_private)
     fields = {"id": f"{edited.id}+{at:.3f}", "text": request.text, "route": route, "asked_at": at}
-    return last.model_copy(update=fields | {"files": (), "may_gain_files": False}).replying(needs_mention=False)
+    no_data = {"files": (), "may_gain_files": False, "replaces_pasted": False}
+    return last.model_copy(update=fields | no_data).replying(needs_mention=False)
 
 
 async def _last_question(store: Store, edited: Question) -> Question | None:
