@@ -1,8 +1,9 @@
-"""Finds the slips in a reply that can be seen without a model: a condition left out, and an answer with no step."""
+"""Finds the slips in a reply that can be seen without a model: a condition left out, another statistic, or no step."""
 
 import calendar
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from bot.code.dependencies import needed_cells
 from bot.notices.kinds import NoticeKind
@@ -24,7 +25,8 @@ def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> lis
     """`given` is the notes and guides. `quotes_profile` says that only a table's profile has one of its numbers."""
     if any(step.ok for step in turn.steps):
         left_out = list(dict.fromkeys(_left_out(turn)))
-        return [Notice(NoticeKind.CONDITION_UNUSED, left_out)] if left_out else []
+        found = {NoticeKind.CONDITION_UNUSED: left_out, NoticeKind.OTHER_STATISTIC: list(_not_computed(turn))}
+        return [Notice(kind, facts) for kind, facts in found.items() if facts]
     return [Notice(NoticeKind.NO_STEP)] if _is_guessed(turn, reply, given, quotes_profile) else []
 
 
@@ -58,6 +60,19 @@ def _left_out(turn: Turn) -> Iterator[str]:
         is_unused = not _has(seen, value) and not any(column.name in seen for column in holders)
         if is_unused and (asked := re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question, re.IGNORECASE)):
             yield asked[0]
+
+
+def _not_computed(turn: Turn) -> Iterator[str]:
+    """The statistics that the question asks for, where the code works out something else or does it by hand."""
+    code, asked = "\n".join(cell.code for cell in turn.cells), words(turn.question.text)
+    own = "\n".join(step.input for step in turn.steps if step.ok and step.cell)
+    columns = [column for table in turn.scope.values() for column in table.columns]
+    if "median" in asked and re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code):
+        yield "median"
+    amounts = {word for column in columns if column.type in ("integer", "number") for word in name_words(column.name)}
+    is_total = any(first in ("most", "least", "fewest") and then in amounts for first, then in pairwise(asked))
+    if is_total and re.search(r"groupby.*\.m(?:ax|in)\(\)", own) and not re.search(r"sum|count|size", code):
+        yield "sum"
 
 
 def _spans(column: Column, year: str) -> bool:

@@ -63,6 +63,20 @@ async def test_a_reply_that_needs_no_step_passes_and_cites_no_table(chat, model,
     assert (answer.text, kinds_of(answer), answer.sources) == (reply, [], ())
 
 
+@pytest.mark.parametrize(
+    ("question", "slip", "mended"),
+    [
+        ("Median units?", "df.units.sort_values()[len(df) // 2]", "df.units.median()"),
+        ("Who has the most units?", "df.groupby('region').units.max().idxmax()", "df.groupby('region').units.sum()"),
+    ],
+)
+async def test_another_statistic_than_the_one_asked_for_is_sent_back(chat, model, question, slip, mended):
+    model.script(run(slip), echo, run(mended), "Done.")
+    answer = await chat.ask(question, FILES)
+    assert "the question asks for a" in echo(model.requests[2])
+    assert (answer.text, kinds_of(answer)) == ("Done.", [])
+
+
 async def test_a_failing_cell_runs_twice_and_no_more(chat, model):
     model.otherwise = lambda _: run("df.turnover.sum()")
     answer = await chat.ask("Total?", FILES)
