@@ -3,7 +3,6 @@
 import calendar
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from bot.code.dependencies import needed_cells
 from bot.notices.kinds import NoticeKind
@@ -18,6 +17,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
 _PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:and|or|on))", re.IGNORECASE)
 _OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
+_MOST = re.compile(r"\bthe (?:most|least|fewest)\b ?(\w*)")
 _SHORT_REPLY = 200
 
 
@@ -70,7 +70,8 @@ def _not_computed(turn: Turn) -> Iterator[str]:
     if "median" in asked and re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code):
         yield "median"
     amounts = {word for column in columns if column.type in ("integer", "number") for word in name_words(column.name)}
-    is_total = any(first in ("most", "least", "fewest") and then in amounts for first, then in pairwise(asked))
+    # "The most clicks" and "spent the most" ask for a total. "The most expensive" does not.
+    is_total = any(not then or then in amounts for then in _MOST.findall(turn.question.text.casefold()))
     if is_total and re.search(r"groupby.*\.m(?:ax|in)\(\)", own) and not re.search(r"sum|count|size", code):
         yield "sum"
 

@@ -68,12 +68,13 @@ async def test_a_reply_that_needs_no_step_passes_and_cites_no_table(chat, model,
     [
         ("Median units?", "df.units.sort_values()[len(df) // 2]", "df.units.median()"),
         ("Who has the most units?", "df.groupby('region').units.max().idxmax()", "df.groupby('region').units.sum()"),
+        ("Who sold the least?", "df.groupby('region').units.min().idxmin()", "df.groupby('region').units.sum()"),
     ],
 )
 async def test_another_statistic_than_the_one_asked_for_is_sent_back(chat, model, question, slip, mended):
     model.script(run(slip), echo, run(mended), "Done.")
     answer = await chat.ask(question, FILES)
-    assert "the question asks for a" in echo(model.requests[2])
+    assert "the question seems to ask for a" in echo(model.requests[2])
     assert (answer.text, kinds_of(answer)) == ("Done.", [])
 
 
