@@ -12,8 +12,9 @@ import asyncio
 from bot.channel import audit
 from bot.channel.storing import discard_files, files_of
 from bot.errors import Undeliverable
-from bot.faces import Replies
+from bot.faces import Replies, Whispers
 from bot.messages import Answer, Question
+from bot.pins.posting import note_delivered, note_refused
 from bot.runtime.services import Services
 from bot.stages.questions import prepare_for_questions
 from bot.stages.routing import request_of, routed
@@ -42,14 +43,22 @@ def audit_entry(question: Question, answer: Answer) -> Entry:
 
 
 async def deliver(question: Question, answer: Answer, services: Services, replies: Replies) -> None:
-    """Posts the answer, unless it is silent, and deletes the files of a private one. Raises Undeliverable."""
-    if answer.is_silent:
-        return
+    """Posts the answer, unless it is silent, and does what had to wait for that. Raises Undeliverable."""
     channel = services.channel(question.place.channel_key)
     private_files = files_of(answer) if question.is_private else set()
     try:
-        await replies.deliver(answer, lambda file: channel.files.get(file.digest))
-    except Undeliverable:
+        if not answer.is_silent:
+            await replies.deliver(answer, lambda file: channel.files.get(file.digest))
+    except Undeliverable as refusal:
         await discard_files(channel, private_files)
+        await _tell_owner(
+            replies, await note_refused(channel, question, answer, refusal) if question.is_scheduled else ""
+        )
         raise
     await discard_files(channel, private_files)
+    await _tell_owner(replies, await note_delivered(channel, question, answer) if question.is_scheduled else "")
+
+
+async def _tell_owner(replies: Replies, text: str) -> None:
+    if text and isinstance(replies, Whispers):
+        await replies.tell_asker(text)

@@ -54,6 +54,11 @@ class StoreUnavailable(ThreadsheetError):
 class Undeliverable(ThreadsheetError):
     """The platform will never take this answer, so trying again is pointless."""
 
+    def __init__(self, reason: str = "", *, is_closed: bool = False) -> None:
+        super().__init__(reason)
+        self.is_closed = is_closed
+        """The channel has been archived or deleted."""
+
 
 class TooLarge(Refused):
     """The table is kept on disk, and what was asked needs all of it in memory."""

@@ -65,6 +65,14 @@ class LinksToPosts(Protocol):
     def link_to(self, question: Question) -> str: ...
 
 
+@runtime_checkable
+class Whispers(Protocol):
+    """Replies on a platform that has direct messages."""
+
+    async def tell_asker(self, text: str) -> None:
+        """Sends plain text to the question's author alone, if the platform lets it."""
+
+
 class Receipts(Protocol):
     """What has already been posted for one question, so that a second delivery posts only the rest."""
 

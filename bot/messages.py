@@ -50,6 +50,8 @@ class Author(Record):
     is_admin: bool = False
     manages_workspace: bool | None = None
     """Whether they are an admin of the whole workspace. None where the platform has only one kind of admin."""
+    zone: str = ""
+    """Their time zone, where the platform gives it."""
     is_outsider: bool = False
     """A guest, someone from another organisation, or someone whom the platform could not vouch for."""
 
@@ -155,6 +157,8 @@ class Question(Record):
     """Another copy of this post may be on its way, with files that this one lacks."""
     replaces_pasted: bool = False
     """It comes of an edit to its post, whose earlier pasted tables go first."""
+    schedule: str = ""
+    """The key of the schedule that asked it."""
     check: Check | None = None
     """For an alert's check, which runs whatever the text says."""
     reply_to: ReplyTo = ReplyTo()
@@ -214,6 +218,16 @@ class Result(Record):
     total_rows: int
 
 
+class Number(Record):
+    """A number in a printed line, taken where the code computed it."""
+
+    text: str
+    value: int | float | None
+    """None where it is missing. A fraction that was printed as a percentage is given as that."""
+    is_formatted: bool = False
+    """The code chose its digits."""
+
+
 class Cell(Record):
     """All that is needed to run a piece of code again."""
 
@@ -271,6 +285,8 @@ class Step(Record):
     result: Result | None = None
     parts: tuple[str | Result, ...] = ()
     """The output again, with each frame that was printed as a grid. Empty if it printed none."""
+    lines: tuple[tuple[str | Number, ...], ...] = ()
+    """The printed lines that have numbers in them, each in its pieces."""
     cell: Cell | None = None
     query: str = ""
     """The SQL that a database ran for it. Its cell, if it has one, only shows the result."""
@@ -329,6 +345,8 @@ class Answer(Record):
     offers: tuple[Offer, ...] = ()
     mentions_asker: bool = False
     """The post pings the question's author, as an alert does. No text can ping anyone."""
+    told: dict[str, JsonValue] = {}
+    """For an alert's post, the fields that the alert gets once the post has been delivered."""
     is_silent: bool = False
     """A scheduled turn had nothing to say. It is neither posted nor kept in a thread."""
     value: JsonValue = None

@@ -15,6 +15,7 @@ from bot.messages import Answer, Question
 from bot.models.stand_ins import standing_in
 from bot.notices.notice import Notice
 from bot.pins.checking import check_again
+from bot.pins.posting import as_posted
 from bot.runtime.clock import until_stopped
 from bot.runtime.deletions import forget_edited_out
 from bot.runtime.fencing import Fenced, behind_fence
@@ -57,7 +58,7 @@ async def take_turn(
         fenced.watch(turn, only_removes=not request.is_remembered)
         with standing_in(stand_ins_for(turn)):
             answer = await completed(turn, until_stopped(_respond(turn, request), stop))
-        await fenced.require_no_quotation(answer)
+        await fenced.require_no_quotation(answer := await as_posted(channel, question, answer))
         return await keep_turn(turn, answer, is_remembered=request.is_remembered)
 
     question = routed(question)

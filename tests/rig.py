@@ -77,6 +77,12 @@ class Recorder:
     def show_step(self, step):
         self.steps.append(step)
 
+    async def deliver(self, answer, read):
+        self.answer = answer
+
+    async def close(self):
+        pass
+
 
 class Chat:
     """A channel of its own, with the real turn, store and sandbox behind it."""

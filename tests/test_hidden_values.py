@@ -222,7 +222,14 @@ async def use_live_data(driver):
 async def take_answers_away(driver):
     say, room = driver.say, driver.room
     await say("pin: again", thread=await say("the first", run("staff.head(2)")))
-    for text in "export", "report", "run: people on staff_v1", "report: people, again", "alert: again on any row":
+    for text in (
+        "export",
+        "report",
+        "run: people on staff_v1",
+        "report: people, again",
+        "confirm: again",
+        "alert: again on any row",
+    ):
         await say(text, thread=driver.thread)
     await say("run: her pay", status="failed")
     await say("schedule: report: again every Monday")

@@ -140,6 +140,7 @@ async def use_what_was_posted(driver, say):
     await say("collect: df as guesses by a", files={"guess w1.csv": b"a,b\n1,2\n"})
     await say("add: other to guesses", files={"other.csv": b"a,b\n3,4\n"})
     await say("collect: ledger as copy", status="failed")
+    await say("confirm: mine")
     await say("schedule: mine every Monday")
     await post_due(driver.room.services, driver.room.inbox.accept, time.time() + 8 * 86_400)
     await driver.record_of(lambda one: one.is_scheduled and one.action == "run")

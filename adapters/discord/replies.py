@@ -16,7 +16,7 @@ from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal, i
 from adapters.discord.layout import Upload, answer_messages, upload_batches
 from adapters.discord.outbox import Outbox
 from adapters.discord.permissions import ask_for
-from adapters.discord.text import quiet
+from adapters.discord.text import escape_within, quiet
 from adapters.discord.trace_message import DiscordTraceMessage
 from adapters.progress import LiveTrace, Pace
 from bot.blob import Blob
@@ -69,8 +69,14 @@ class DiscordReplies:
                 raise
             await self._explain(error)
             await self._trace.finish(answer)
-            raise Undeliverable(f"Discord refused the answer ({describe(error)}).") from error
+            is_closed = getattr(error, "code", 0) == Code.UNKNOWN_CHANNEL
+            raise Undeliverable(f"Discord refused the answer ({describe(error)}).", is_closed=is_closed) from error
         await self._trace.finish(answer)
+
+    async def tell_asker(self, text: str) -> None:
+        with suppress(*CALL_ERRORS):
+            direct = await self._client.create_dm(discord.Object(self._question.author.id))
+            await direct.send(escape_within(text, 1900), suppress_embeds=True)
 
     async def _post_text(self, answer: Answer, *, with_trace: bool) -> None:
         await self._destination.find()

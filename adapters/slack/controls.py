@@ -55,7 +55,10 @@ class Controls:
             needs_mention = not (self._intake.slack.hears_channels or is_direct(place.channel))
             who, _ = await self._intake.standings.look_up(_author(user), place, Claims.of_control(body))
             reply = await reply_to_press(kind, asked_in, question_id, who, self._services, needs_mention=needs_mention)
-            self._tell(place, who.id, reply)
+            # Slack shows a whisper in a thread only if that has replies.
+            pressed = body.get("message") or {}
+            has_thread = pressed.get("ts") != place.thread or pressed.get("reply_count")
+            self._tell(place if has_thread else place.model_copy(update={"thread": ""}), who.id, reply)
 
     async def stop(self, event: Payload) -> None:
         """Slack's own stop button, in an agent's conversation."""
@@ -121,14 +124,18 @@ class Controls:
         for blocks in message.blocks, None:
             try:
                 await self._client.chat_postEphemeral(
-                    channel=place.channel, thread_ts=place.thread, user=user, text=unlinked(message.text), blocks=blocks
+                    channel=place.channel,
+                    thread_ts=place.thread or None,
+                    user=user,
+                    text=unlinked(message.text),
+                    blocks=blocks,
                 )
             except SlackApiError as error:
                 if not refusal(error):
                     raise
             else:
                 return
-        await post(self._client, place.channel, place.thread, Message(_NO_WHISPER, []))
+        await post(self._client, place.channel, place.thread or None, Message(_NO_WHISPER, []))
 
 
 def _question(ts: str, place: Place, author: Author, text: str) -> Question:

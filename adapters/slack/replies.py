@@ -112,6 +112,11 @@ class SlackReplies:
     async def _give_up(self, code: str) -> Undeliverable:
         """The asker hears why in a direct message. The answer itself stays in its channel."""
         reason = f"I couldn't answer your question in Slack: {cause(code, 'chat:write')}"
-        if not self._question.is_scheduled:
-            await optional(self._client.chat_postMessage(channel=self._question.author.id, text=mrkdwn(reason)))
+        if self._question.is_scheduled:
+            why = cause(code, "chat:write").replace(", then ask again", "")
+            return Undeliverable(why[0].upper() + why[1:], is_closed=code == "is_archived")
+        await self.tell_asker(reason)
         return Undeliverable(reason)
+
+    async def tell_asker(self, text: str) -> None:
+        await optional(self._client.chat_postMessage(channel=self._question.author.id, text=mrkdwn(text)))

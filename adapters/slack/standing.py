@@ -72,7 +72,8 @@ class Standings:
         if not (is_in_team or is_in_grid) or _is_guest(user) or user.get("deleted"):
             return Author(id=author.id, name=name, is_outsider=True)
         # An admin of a sister workspace is none here, unless of the whole organisation.
-        return Author(id=author.id, name=name, is_admin=(is_in_team and _rules(user)) or (is_in_grid and _rules(grid)))
+        is_admin = (is_in_team and _rules(user)) or (is_in_grid and _rules(grid))
+        return Author(id=author.id, name=name, is_admin=is_admin, zone=user.get("tz") or "")
 
     async def _is_shared(self, place: Place, claims: Claims) -> bool:
         if is_direct(place.channel):

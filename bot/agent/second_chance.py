@@ -71,7 +71,9 @@ class CheckReply(AgentMiddleware[Any, Any]):
         checked, unverified = marked_given(prompt.facts)
         has_step = any(step.ok for step in turn.steps)
         quotes_profile = not has_step and marked_given(prompt.sizes)[1] != unverified
-        slips = slips_in(turn, text, "\n".join(prompt.notes), quotes_profile=quotes_profile)
+        slips = (
+            [] if turn.is_commentary else slips_in(turn, text, "\n".join(prompt.notes), quotes_profile=quotes_profile)
+        )
         return Answer(text=checked, unverified=unverified, notices=tuple(slips))
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:

@@ -1,22 +1,23 @@
 """The buttons that lead to pins: under an answer, and on an upload's card."""
 
-import textwrap
+import re
 from collections.abc import Sequence
 
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.messages import Answer, Offer
+from bot.pins.definitions import pins_in_good_standing
 from bot.pins.fit import resembles
 from bot.pins.matching import DoesNotFit, choose_tables, exports_read
 from bot.pins.offering import run_on
-from bot.pins.pin import MAX_NAME, Pin, is_own_code, pin_records, tidy_name
+from bot.pins.pin import MAX_NAME, Pin, is_own_code, tidy_name
 from bot.retrieval.words import words
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text.shortening import clip
 
 MAX_OFFERS = 3
-_ROOM_FOR_NUMBER = 4
+_WORDS_IN_NAME, _SHORT_NAME = 4, 32
 _ALIKE = 0.75
 _FILLERS = frozenset(
     """a an the what whats which is are was were our my we me us of for in by per each please show give tell can could
@@ -43,7 +44,7 @@ async def _matching_pin(turn: Turn) -> Offer | None:
         is_named = name == asked or (len(name) > 1 and name <= asked)
         return max(len(own & asked) / len(own | asked), _ALIKE if is_named else 0)
 
-    pins = sorted((await pin_records(turn.channel).all()).values(), key=lambda pin: pin.key) if asked else []
+    pins = await pins_in_good_standing(turn.channel) if asked else []
     if not pins or likeness(pin := max(pins, key=likeness)) < _ALIKE:
         return None
     by = f" (pinned by {clip(pin.author_name, 20)})" if pin.author_name else ""
@@ -59,7 +60,13 @@ def _pin_offer(turn: Turn, answer: Answer) -> Offer | None:
     ran_code = any(map(is_own_code, turn.steps))
     if answer.status != "answered" or turn.is_command or not ran_code or not any(cell.tables for cell in turn.cells):
         return None
-    name = textwrap.shorten(tidy_name(turn.question.text[:200]), MAX_NAME - _ROOM_FOR_NUMBER, placeholder="")
+    said = re.sub(r"[,;:?!]", " ", tidy_name(turn.question.text[:200])).split()
+    while said[1:] and said[0].casefold().replace("'", "").replace("’", "") in _FILLERS | {"how", "many", "much"}:
+        del said[0]
+    said = said[:_WORDS_IN_NAME]
+    while said[1:] and said[-1].casefold() in _FILLERS | {"and", "with", "on", "at", "to", "from"}:
+        del said[-1]
+    name = " ".join(said)[:_SHORT_NAME]
     return Offer(
         label="Pin", text=f"pin: {tidy_name(name) or 'answer'} (answer {turn.thread.next_number})", command="pin"
     )
@@ -67,7 +74,7 @@ def _pin_offer(turn: Turn, answer: Answer) -> Offer | None:
 
 async def run_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer]:
     """The newest pins that would run on these uploads. Each button names them, in case others follow."""
-    pins = (await pin_records(channel).all()).values()
+    pins = await pins_in_good_standing(channel)
     stored = await channel.tables.current() if pins else Versions()
     offers = []
     for pin in sorted(pins, key=lambda pin: (-pin.pinned_on.toordinal(), pin.key)):

@@ -11,6 +11,11 @@ from bot.store.interface import Entry
 from bot.telemetry import metrics
 
 
+def disliked_pins(channel: Channel) -> str:
+    """The collection that lists each pin whose run got a thumbs down, until it is confirmed or replaced."""
+    return f"{channel.prefix}disliked-pins"
+
+
 async def record_feedback(channel: Channel, place: Place, question_id: str, who: str, *, is_good: bool) -> None:
     """Counts a person's verdict on an answer once, however often they press. A change of mind counts anew."""
     verdict, records = "good" if is_good else "bad", turn_records(channel, place)
@@ -30,6 +35,9 @@ async def record_feedback(channel: Channel, place: Place, question_id: str, who:
         writes = [record.entry()]
         if past:
             judged = past.model_copy(update={"verdicts": {**past.verdicts, who: is_good}})
+            writes += [Entry(disliked_pins(channel), past.answer.title.casefold(), "1")] * (
+                bool(past.answer.title) and not is_good
+            )
             writes.append(records.entry(question_id, judged))
         # A turn that was removed meanwhile must not come back.
         if await channel.store.commit(writes, expect=[as_read]):

@@ -1,13 +1,10 @@
-"""Finds where the period starts that a cell's code, or its question, counts from `today`."""
+"""Finds where the period starts that a cell's code counts from `today`."""
 
 import ast
-import calendar
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 from itertools import pairwise
 
-from bot.code.ageing import relative_phrase
 from bot.code.effects import syntax_tree
 
 _MOST_BOUNDS = 20
@@ -20,6 +17,10 @@ def _day(value):
         return _pd.Timestamp(value).date().isoformat()
     raise TypeError
 
+def _start_of(part, number):
+    period = _pd.Period(today, part[0].upper())
+    return next(period - back for back in range(99) if getattr(period - back, part) == number)
+
 _found = []
 for _values, _start, _is_after in [{bounds}]:
     try:
@@ -29,10 +30,6 @@ for _values, _start, _is_after in [{bounds}]:
     except Exception:
         pass
 print(_json.dumps(_found))"""
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
-_SHORT = {"yesterday": "last day", "ytd": "this year", "qtd": "this quarter", "mtd": "this month", "wtd": "this week"}
-_PHRASE = re.compile(r"(this|current|last|past|previous|prior) (?:(\d{1,3}|[a-z]+) )?(day|week|month|quarter|year)s?")
 
 
 def probe_for(codes: Sequence[str]) -> str:
@@ -47,6 +44,15 @@ def probe_for(codes: Sequence[str]) -> str:
 
 def _lower_bounds(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr, bool]]:
     match node:
+        case ast.Compare(
+            left=ast.Attribute(value=ast.Attribute(value=days, attr="dt"), attr="year" | "quarter" | "month" as part),
+            ops=[ast.Eq()],
+            comparators=[number],
+        ):
+            yield days, ast.Call(ast.Name("_start_of"), [ast.Constant(part), number], []), False
+        case ast.Call(func=ast.Attribute(value=frame, attr="query"), args=[ast.Constant(value=str(text)), *_]):
+            for column, sign, variable in re.findall(r"(\w+) *(>=?) *@(\w+)(?! *[-+.])", text):
+                yield ast.Subscript(frame, ast.Constant(column)), ast.Name(variable), sign == ">"
         case ast.Compare(left=first, ops=tests, comparators=others):
             for test, (left, right) in zip(tests, pairwise([first, *others]), strict=True):
                 if isinstance(test, ast.Gt | ast.GtE | ast.Eq):
@@ -57,21 +63,3 @@ def _lower_bounds(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr, bool]]:
             yield days, start, how == "gt"
         case ast.Subscript(value=ast.Attribute(value=frame, attr="loc"), slice=ast.Slice(lower=ast.expr() as start)):
             yield ast.Attribute(frame, "index"), start, False
-
-
-def earliest_start(question: str, today: date) -> date | None:
-    """The first day that a phrase such as "last week" can mean, by the calendar or counted back."""
-    phrase = " ".join((relative_phrase(question) or "").lower().split())
-    if not (found := _PHRASE.fullmatch(re.sub(r"(\w+)[ -]to[ -]date", r"this \1", _SHORT.get(phrase, phrase)))):
-        return None
-    which, count, unit = found[1], found[2] or "1", found[3]
-    if not (count.isdigit() or count in _COUNTS):
-        return None
-    back = 0 if which in ("this", "current") else int(count) if count.isdigit() else _COUNTS.index(count) + 1
-    if unit == "day":
-        return today - timedelta(back)
-    if unit == "week":
-        return today - timedelta((today.weekday() - calendar.SUNDAY) % 7 or 7, weeks=back)
-    months = today.year * 12 + today.month - 1
-    year, month = divmod(months - months % _MONTHS[unit] - back * _MONTHS[unit], 12)
-    return date(year, month + 1, 1)

@@ -6,7 +6,7 @@ from bot.channel.channel import Channel
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
-from bot.pins.alerts import Alert, State, alert_entries, alert_key, alert_records, read_line
+from bot.pins.alerts import Alert, alert_entries, alert_key, alert_records, read_line
 from bot.pins.checking import check_pin
 from bot.pins.pin import commit_if_pinned, find_pin
 from bot.pins.readings import NotAReading
@@ -21,11 +21,12 @@ async def alert(turn: Turn, text: str) -> Answer:
     old = alerts.get(alert_key(pin.name, line, question.author))
     if not old and len(alerts) >= (limit := turn.settings.max_alerts):
         raise Refused(f"A channel can have {limit} alerts (THREADSHEET_MAX_ALERTS). Say `forget: alert NAME` first.")
-    check = await check_pin(turn, pin, line)
+    place = {"author": question.author, "place": question.place, "is_direct": question.is_direct}
+    new = Alert(pin=pin.name, line=line, is_posted=question.is_queued, **place)
+    check = await check_pin(turn, pin, new)
     if isinstance(check.fault, NotAReading):
         raise Refused(f"I set no alert on {markdown.code(pin.name)}. {check.why}")
-    place = {"author": question.author, "place": question.place, "is_direct": question.is_direct}
-    new = check.applied_to(Alert(pin=pin.name, line=line, is_posted=question.is_queued, **place), State())
+    new = check.applied_to(new)
     if not await commit_if_pinned(turn.channel, pin.key, pin, alert_entries(turn.channel, new)):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     schedule = await schedule_records(turn.channel).get(pin.key)
@@ -47,7 +48,10 @@ def _promise(new: Alert, old: Alert | None) -> str:
     instead = f", in place of {old.line}" if old and old.line != new.line else ""
     if not new.is_posted:
         return f"I noted an alert on {name}, {new.line}{instead}."
-    crosses = "has any row" if new.line.side == "on any row" else f"goes {new.line}"
+    if new.line.side == "changes by":
+        return f"I'll mention you here when {name} {markdown.escape(str(new.line))}{instead}, and if I can't check."
+    rows = {"on any row": "has a new row", "on no rows": "has no rows"}
+    crosses = rows.get(new.line.side, f"goes {markdown.escape(str(new.line))}")
     return f"I'll mention you here when {name} {crosses}{instead}, when that ends, and if I can't check."
 
 
@@ -71,5 +75,7 @@ async def items(channel: Channel) -> list[Item]:
     ]
 
 
-_SUMMARY = "mentions you when a pin crosses that line. Also `below 500`, or `on any row`."
+_SUMMARY = (
+    "mentions you when a pin crosses that line. Also `below 500`, `changes by 10%`, `on any row` or `on no rows`."
+)
 COMMANDS = [Command("alert: NAME above 500", _SUMMARY, alert, button="Set alert")]

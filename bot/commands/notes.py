@@ -10,6 +10,7 @@ from bot.channel.standing import WORKSPACE_NOTES
 from bot.commands.command import Command, Item
 from bot.errors import Refused
 from bot.messages import Answer, Question
+from bot.pins.definitions import pins_affected
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
 from bot.text.shortening import counted
@@ -49,6 +50,7 @@ async def teach(turn: Turn, text: str, *, everywhere: bool = False) -> Answer:
         if await note_records(turn.channel, everywhere=everywhere).add(str(note.number), note):
             return Answer(
                 text=f"Noted for this {scope}: {markdown.escape(text)}\n\n`forget: {note.name}` removes it.",
+                notices=tuple(await pins_affected(turn.channel, [text])),
                 changes=(f"added {note.name}",),
             )
 

@@ -1,17 +1,23 @@
 """`pin:` keeps an answer's code, and `pins` lists what is kept."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
 
 from bot.channel.channel import Channel
+from bot.channel.feedback import disliked_pins
 from bot.channel.thread import PastTurn
+from bot.code.ageing import typed_dates, uses_today
+from bot.code.queries import texts_in
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.alerts import Alert, alert_records, alerts_on, looking_again
+from bot.pins.definitions import all_taught
+from bot.pins.literals import Literal
 from bot.pins.past_runs import History, history_records, past_run_of
 from bot.pins.pin import (
     MAX_NAME,
@@ -24,10 +30,15 @@ from bot.pins.pin import (
     pin_records,
     tidy_name,
 )
+from bot.pins.recipe import Revise, Revision, make_recipe
+from bot.pins.reliance import Reliance, look_at, reliance_records
 from bot.pins.schedules import schedule_records, schedule_removals
+from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.sources.fetcher import Fetcher
+from bot.store.interface import Entry
 from bot.text import markdown
-from bot.text.shortening import clip
+from bot.text.shortening import clip, counted, first_few
 
 MAX_PINS = 100
 _FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
@@ -35,8 +46,6 @@ _FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
 
 async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answer:
     """`with_advice` adds what to say next, which a press that goes on to a schedule or a run does not need."""
-    from bot.pins.recipe import make_recipe
-
     button = _FROM_BUTTON.fullmatch(text)
     name = tidy_name(button[1] if button else text)
     if not 0 < len(name) <= MAX_NAME:
@@ -47,7 +56,7 @@ async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answ
         _require_room(turn, pins, name)
     turn.replies.show_progress("Checking that the code gives the same result again")
     earlier = [past for past in turn.thread.turns if past.number <= answered.number]
-    recipe = await make_recipe(turn.services, turn.channel, earlier, name, turn.question.author, turn.today)
+    recipe = await make_recipe(turn, earlier, name, await _reviser(turn, earlier))
     pin = recipe.pin
     if button:
         # Nobody chose this name, so it must not cost anyone their pin.
@@ -62,6 +71,9 @@ async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answ
         answered.question, turn.settings.day_of(answered.question.asked_at), recipe.shown, recipe.tables
     )
     writes = [records.entry(pin.key, pin), history_records(turn.channel).entry(pin.key, History(runs=(first_run,)))]
+    found = await look_at(Fetcher(turn.services, turn.channel, turn.question), pin, recipe.tables, Reliance())
+    relied = found.now.model_copy(update={"taught": await all_taught(turn.channel)})
+    writes += [reliance_records(turn.channel).entry(pin.key, relied), Entry(disliked_pins(turn.channel), pin.key, None)]
     writes += [looking_again(turn.channel)] if await alerts_on(turn.channel, pin.key) else []
     if not await commit_if_pinned(turn.channel, pin.key, old, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
@@ -70,6 +82,21 @@ async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answ
         notices=(*pin.cautions, *_other_tools(answered)),
         changes=(f"{'replaced' if old else 'added'} pin {pin.name}",),
     )
+
+
+async def _reviser(turn: Turn, earlier: Sequence[PastTurn]) -> Revise | None:
+    """None if no model can be asked."""
+    if turn.no_model_because or not turn.settings.has_model:
+        return None
+
+    async def revise(code: Mapping[str, str], values: Sequence[Literal], why: str) -> Revision:
+        await load("bot.agent.thawing")
+        await turn.services.models.load()
+        from bot.agent.thawing import thaw
+
+        return await thaw(turn, earlier, code, values, why)
+
+    return revise
 
 
 def _answer_to_pin(turn: Turn, number: int | None) -> PastTurn:
@@ -101,7 +128,26 @@ def _confirmation(pin: Pin, *, replaced: bool) -> str:
     needs = "; and ".join(dict.fromkeys(map(_needs, pin.inputs)))
     asked = f"“{markdown.escape(clip(pin.question, 200))}”"
     named = "" if key_of(pin.question) == pin.key else f" as **{markdown.escape(pin.name)}**"
-    return f"I pinned {asked}{named}{', in place of the earlier pin' if replaced else ''}. It needs {needs}."
+    return (
+        f"I pinned {asked}{named}{', in place of the earlier pin' if replaced else ''}. It needs {needs}. {_scope(pin)}"
+    )
+
+
+def _scope(pin: Pin) -> str:
+    """Says which period and which filters the pin has."""
+    codes = [*(cell.code for cell in pin.cells), *(repr(one.query.sql) for one in pin.inputs if one.query)]
+    dates = list(dict.fromkeys(date for code in codes for date in typed_dates(code)))
+    period = [f"Its dates stay as they are: {markdown.escape(first_few(dates, 6))}."] * bool(dates)
+    period += ["Its period moves with the day of each run."] * any(map(uses_today, codes))
+    filters = [
+        f"{markdown.code(one.column)} “{markdown.escape(str(one.value))}”" for own in pin.inputs for one in own.filters
+    ]
+    queried = (
+        text for one in pin.inputs if one.query for text in sorted(texts_in(one.query.sql)) if text[:1].isalpha()
+    )
+    filters = list(dict.fromkeys([*filters, *(f"“{markdown.escape(clip(text, 40))}”" for text in queried)]))
+    values = f"It goes by {first_few(filters, 8)}." if filters else "It picks no rows by name."
+    return " ".join([*(period or ["It has no fixed period, and reads whatever dates the data has."]), values])
 
 
 def _advice(pin: Pin) -> str:
@@ -137,6 +183,8 @@ async def list_pins(turn: Turn, _: str) -> Answer:
         if schedule := schedules.get(key):
             following = schedule.timetable.show(schedule.timetable.next_after(turn.now))
             outlook = f"next on {following}" if schedule.is_posted else "but nothing posts in the terminal"
+            outlook = "but it has stopped, since the channel was closed" if schedule.is_stopped else outlook
+            outlook += f", and has failed {counted(schedule.failures, 'time')}" * bool(schedule.failures)
             line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
         lines.append(" ".join([line, *(_alert_in_words(one) for one in alerts if key_of(one.pin) == key)]))
     reports = [schedule for schedule in schedules.values() if schedule.is_report]
@@ -146,12 +194,15 @@ async def list_pins(turn: Turn, _: str) -> Answer:
 
 def _alert_in_words(alert: Alert) -> str:
     state = "cannot be checked" if alert.state.is_blind else "is crossed" if alert.state.is_crossed else "is clear"
-    return f"{markdown.escape(alert.author.name or alert.author.id)}'s alert {alert.line} {state}."
+    return (
+        f"{markdown.escape(alert.author.name or alert.author.id)}'s alert {markdown.escape(str(alert.line))} {state}."
+    )
 
 
 async def items(channel: Channel) -> list[Item]:
     async def remove(key: str) -> None:
         own = [pin_records(channel).entry(key, None), history_records(channel).entry(key, None)]
+        own += [reliance_records(channel).entry(key, None), Entry(disliked_pins(channel), key, None)]
         own += [alert_records(channel).entry(one.key, None) for one in await alerts_on(channel, key)]
         await channel.store.commit([*own, *schedule_removals(channel, key)])
 

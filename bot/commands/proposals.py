@@ -12,6 +12,7 @@ from bot.errors import Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.pins.alerts import read_line
 from bot.pins.pin import MAX_NAME, find_pin, find_pins, is_own_code, key_of, pin_records, tidy_name
+from bot.pins.schedules import without_commentary
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
 from bot.sources.links.addresses import sheet_id
@@ -20,7 +21,7 @@ from bot.text.shortening import clip, first_few
 
 MAX_PROPOSALS, MAX_LENGTH = 4, 400
 """In one answer, and in one command: all of it must be in view."""
-_NEVER = {"unhide", "stop", "private"}
+_NEVER = {"unhide", "stop", "private", "confirm"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
 _FOR_MODEL = {
@@ -98,7 +99,7 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
     elif command.word in _ON_A_PIN and not re.match(r"(?i)report\s*:", argument):
         after, rest = _proposed_pin(turn, argument) or ("", await _after_pin(turn, argument))
         if command.word == "schedule":
-            await asyncio.to_thread(read_timetable, rest, turn.settings.timezone.key)
+            await asyncio.to_thread(read_timetable, without_commentary(rest)[0], turn.settings.timezone.key)
         elif command.word == "alert":
             read_line(rest)
         return after

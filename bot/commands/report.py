@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from bot.channel.channel import Channel
 from bot.commands.command import Command
+from bot.commands.commentary import commentary
 from bot.errors import Refused, ThreadsheetError
 from bot.export.report import Section, report_json
 from bot.messages import Answer, File
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.pin import find_pins
-from bot.pins.rerun import run_for_report, titled
+from bot.pins.rerun import NO_MODEL, run_for_report, titled
+from bot.pins.schedules import without_commentary
 from bot.runtime.turn_state import Turn
 from bot.sandbox.outgoing import typeset
 from bot.text import markdown
@@ -45,15 +47,19 @@ async def report_thread(turn: Turn, _: str) -> Answer:
 async def report_pins(turn: Turn, text: str) -> Answer:
     if not text:
         return await report_thread(turn, text)
+    text, has_commentary = without_commentary(text)
     pins, unknown = await find_pins(turn.channel, text)
     if not pins:
         raise ThreadsheetError(f"This channel no longer has the pins of the report {markdown.code(clip(text, 200))}.")
     sections = [Section(pin.name, await run_for_report(turn, pin)) for pin in pins]
     failed = [section.heading for section in sections if section.answer.status != "answered"]
-    names = ", ".join(pin.name for pin in pins)
+    names, said = ", ".join(pin.name for pin in pins), ""
+    if has_commentary and len(failed) < len(pins):
+        figures = (titled(one.heading, one.answer.text) for one in sections if one.heading not in failed)
+        said = await commentary(turn, pins, "\n\n".join(figures))
     return Answer(
         status="failed" if len(failed) == len(pins) else "answered",
-        text=f"Here is the report on **{markdown.escape(names)}**, from fresh runs. No language model was used.",
+        text=f"Here is the report on **{markdown.escape(names)}**, from fresh runs. {said or NO_MODEL}",
         files=(await _pdf(turn, names[:1].upper() + names[1:] if len(pins) <= 2 else "Report", sections),),
         sources=tuple(dict.fromkeys(source for section in sections for source in section.answer.sources)),
         notices=(
@@ -70,7 +76,7 @@ async def report_pins(turn: Turn, text: str) -> Answer:
 
 
 async def _names_a_pin(channel: Channel, text: str) -> bool:
-    return not text or bool((await find_pins(channel, text))[0])
+    return not text or bool((await find_pins(channel, without_commentary(text)[0]))[0])
 
 
 async def _pdf(turn: Turn, title: str, sections: Sequence[Section]) -> File:

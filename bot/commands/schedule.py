@@ -5,6 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 from functools import partial
+from zoneinfo import available_timezones
 
 from bot.channel.channel import Channel
 from bot.commands.command import Command, Item
@@ -12,7 +13,15 @@ from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.pins.alerts import Alert, alerts_on
 from bot.pins.pin import Pin, commit_if_pinned, find_pin, key_of
-from bot.pins.schedules import REPORT, Schedule, only_checks, schedule_entries, schedule_records, schedule_removals
+from bot.pins.schedules import (
+    REPORT,
+    Schedule,
+    only_checks,
+    schedule_entries,
+    schedule_records,
+    schedule_removals,
+    without_commentary,
+)
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
 from bot.text import markdown
@@ -20,8 +29,12 @@ from bot.text import markdown
 
 async def schedule_pin(turn: Turn, text: str) -> Answer:
     question = turn.question
+    text, has_commentary = without_commentary(text)
+    if has_commentary and not turn.settings.has_model:
+        raise Refused("Commentary takes a language model, and none is connected.")
     pins, name, when = await _what_and_when(turn.channel, text)
-    timetable = await asyncio.to_thread(read_timetable, when, turn.settings.timezone.key)
+    zone = question.author.zone if question.author.zone in await asyncio.to_thread(available_timezones) else ""
+    timetable = (await asyncio.to_thread(read_timetable, when, zone or turn.settings.timezone.key)).starting(turn.now)
     if timetable.is_hourly and name != pins[0].name:
         raise Refused("A report is posted at most once a day. Schedule a single pin every hour.")
     old = await schedule_records(turn.channel).get(key_of(name))
@@ -31,6 +44,7 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
         pin=name,
         is_report=name != pins[0].name,
         timetable=timetable,
+        has_commentary=has_commentary,
         author=question.author,
         place=question.place,
         is_direct=question.is_direct,
@@ -66,7 +80,8 @@ async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, s
 def _what_happens(schedule: Schedule, pins: list[Pin], alerts: list[Alert]) -> tuple[str, str]:
     """The verb, and the words for the data."""
     is_live = any(one.feed for pin in pins for one in pin.inputs)
-    data = "on freshly fetched data" if is_live else "on the newest table that fits"
+    data = "on freshly fetched data" if is_live else "on the newest data"
+    data += " and with commentary" * schedule.has_commentary
     if only_checks(schedule, alerts):
         return "check", f"{data}, and post only what its alerts have to say"
     return "post", data + (", if anything has changed" if schedule.timetable.is_hourly else "")

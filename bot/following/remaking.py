@@ -9,7 +9,8 @@ from datetime import date
 
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
-from bot.code.dependencies import needed_cells, without_unread_tables
+from bot.code.dependencies import without_unread_tables
+from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column
 from bot.errors import Refused
 from bot.messages import Cell
@@ -25,7 +26,7 @@ def making_of(name: str, cells: Sequence[Cell], stored: Versions) -> tuple[Makin
 
     That is so where the code reads an issue that is not the newest, as a history that was stacked by hand does.
     """
-    cells = without_unread_tables([cells[at] for at in needed_cells(without_unread_tables(cells), [len(cells) - 1])])
+    cells = without_unread_tables([cells[at] for at in cells_to_keep([cell.code for cell in cells], [len(cells) - 1])])
     parents = [stored.by_id.get(one) for cell in cells for one in cell.table_ids]
     if not parents or not all(one and one.name != name and not has_successor(one, stored) for one in parents):
         return ()

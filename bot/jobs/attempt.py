@@ -23,6 +23,7 @@ from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import StoredReceipts
 from bot.jobs.stops import Arrival, is_stopped
 from bot.messages import Answer, Question, Route
+from bot.pins.posting import is_stale, withdraw
 from bot.runtime.services import Services
 from bot.stages.routing import routed
 from bot.store.interface import Entry
@@ -58,7 +59,7 @@ class Attempt:
         """Returns the lane's next ticket, if it has more jobs. `waiting` is its entry in WAITING, as last read."""
         try:
             jobs = list((await self._jobs.all()).values())
-            writes = await self._see_through(min(jobs, key=_place_in_line)) if jobs else []
+            writes = await self._see_through(*sorted(jobs, key=_place_in_line)) if jobs else []
             writes += self._lease.releasing()
             # If a question has come in meanwhile, the entry has changed, and the lane goes on waiting.
             if len(jobs) <= 1 and await self._lease.commit([*writes, waiting._replace(value=None)], expect=[waiting]):
@@ -79,10 +80,14 @@ class Attempt:
             await self._hand_back(job)
             raise
 
-    async def _see_through(self, job: Job) -> list[Entry]:
+    async def _see_through(self, job: Job, *later: Job) -> list[Entry]:
         """Returns the writes that remove the job."""
         logs.TURN.set(job.question.turn_id)
         receipts = StoredReceipts(self._lease, job.question.id)
+        if any(is_stale(job.question, job.answer, one.question) for one in later) and not await receipts.removals():
+            if job.answer:
+                await withdraw(self._channel(job.question), job.question, job.answer)
+            return [self._jobs.entry(job.question.id, None)]
         async with AsyncExitStack() as held:
             if retries.is_suspect(job):
                 await held.enter_async_context(self._suspects)

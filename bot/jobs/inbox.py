@@ -92,8 +92,10 @@ class Inbox:
     async def _admit(self, question: Question) -> _Change:
         if reason := closed_because(question, self._settings):
             log.warning("A question from %s was refused: %s", question.place.channel_key, reason)
+            if question.is_scheduled:
+                return _Change("not_allowed", Lane.for_question(question), [])
             return await self._refuse("not_allowed", question, reason)
-        lane = Lane.of(question.place)
+        lane = Lane.for_question(question)
         asker, route = asker_entry(question), question.route
         if not (route.takes_files or question.has_data):
             # A file that was posted before this command is still unread after it.

@@ -1,6 +1,7 @@
 """Where questions wait. A lane's questions are answered one at a time, oldest first.
 
-Each thread is a lane. Each channel has one more for refusals, so that they wait for no turn.
+Each thread is a lane. Each channel has one more for refusals, so that they wait for no turn, and one for its schedules
+and alerts, so that their posts come in order and share their fetches.
 """
 
 import time
@@ -15,8 +16,8 @@ from bot.store.records import Records
 WAITING = "waiting"
 """Each lane that may hold jobs: its ticket's number, then the time at which it last got a job."""
 
-# No thread has this name: a key holds `!` only percent-encoded.
-_REFUSALS = "!refusals"
+# No thread has these names: a key holds `!` only percent-encoded.
+_REFUSALS, _SCHEDULED = "!refusals", "!scheduled"
 
 
 class Job(Record):
@@ -41,6 +42,10 @@ class Lane:
     @classmethod
     def of(cls, place: Place) -> "Lane":
         return cls(place.thread_key)
+
+    @classmethod
+    def for_question(cls, question: Question) -> "Lane":
+        return cls(f"{question.place.channel_key}:{_SCHEDULED}") if question.is_scheduled else cls.of(question.place)
 
     @classmethod
     def for_refusals(cls, place: Place) -> "Lane":

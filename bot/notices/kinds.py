@@ -373,10 +373,6 @@ class NoticeKind(_Described):
     # Pins, alerts and reports.
     EARLIER_ANSWER_PINNED = _warning("The latest question has no answer from code, so I pinned the last one that has.")
     OTHER_TOOLS = _warning("The answer also used {facts}. A run repeats only its code.")
-    TYPED_DATES = _warning("The code has dates typed in, which stay the same at each run: {0}.")
-    COPIED_NUMBERS = _warning(
-        "The code has numbers copied from an earlier result, which stay the same at each run: {0}."
-    )
     READS_SAVED_TABLE = _warning("The code reads the saved table {table}, which new uploads do not change.")
     READS_CELLS = _warning(
         "The code reads a sheet's cells by their place, so each file must be laid out like the first."
@@ -392,9 +388,22 @@ class NoticeKind(_Described):
         bare="The code filters on a value that {0} no longer has in {column}.",
     )
     VALUE_RESPELT = _doubt(
-        "The code filters on what {0} no longer has: “{value[0]}” in {column}. It has a similar spelling.",
-        bare="The code filters on a value that {0} now spells differently in {column}.",
+        "The code filters on “{value[0]}” in {column}, which now also has the spelling “{value[1]}”.",
+        bare="The code filters on a value that {column} now spells differently.",
     )
+    VALUE_REPLACED = _doubt(
+        "The code filters on “{value[0]}” in {column}. That has gone, and “{value[1]}” is new.",
+        bare="The code filters on a value that has gone from {column}, and another is new.",
+    )
+    CAME_EMPTY = _doubt("The column {columns} has come empty.")
+    NO_ROWS = _doubt("It has no rows.")
+    TAUGHT_SINCE = _warning(
+        "This pin is older than {1}, which may bear on it.",
+        "Ask its question again and pin the answer, or say “confirm: {0}” if it is still right.",
+    )
+    PINS_AFFECTED = _warning("This may bear on the pins {names}, whose code stays as it is. Each run will say so.")
+    NO_COMMENTARY = _warning("I left out the commentary. {0}")
+    SCHEDULE_FAILED = _warning("I will keep trying, less often, and post again only when it works.")
     ROWS_GREW = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
     ROWS_SHRANK = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
     COLUMNS_MOVED = _doubt("The code picks columns by their place, and {0} has others, or another order.")

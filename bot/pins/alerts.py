@@ -1,6 +1,5 @@
 """An alert: a line that a pin's result may cross, and the index by which any worker finds those to check."""
 
-import hashlib
 import re
 import uuid
 from collections.abc import Awaitable, Callable
@@ -12,7 +11,7 @@ from bot.channel.tables import REVISION, revisions_of
 from bot.errors import ThreadsheetError
 from bot.messages import Author, Check, Place, Question
 from bot.pins.matching import DoesNotFit, choose_tables, exports_read
-from bot.pins.pin import Pin, key_of, pin_records
+from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.record import Record
 from bot.runtime.services import Services
 from bot.store.interface import Entry
@@ -20,19 +19,31 @@ from bot.store.records import Records
 
 _WATCHED = "alerts/watched"
 """By channel, the revision of its tables that its alerts were last held against."""
+_RETRIES = "alerts/retries"
+"""By channel, when to try again with the alerts whose posts it refused."""
 _SIDES = {"above": "above|over|exceeds|more than|greater than|>", "below": "below|under|less than|<"}
 _LINE = re.compile(
     r"(?:(?:if|when) )?(?:it )?(?:(?:is|goes|rises|falls|drops) )?"
     rf"(?:(?:(?P<above>{_SIDES['above']})|{_SIDES['below']}) ?(?P<sign>[-−]?)[$€£]?"
     r"(?P<number>[1-9]\d{0,2}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,18}(?:\.\d{1,9})?|\.\d{1,9}) ?(?P<scale>k|m)?"
-    r"|(?:on )?any rows?)"
+    r"|(?:on |has )?(?P<rows>any|no) rows?|changes by (?:more than )?(?P<share>\d{1,6}(?:\.\d{1,4})?) ?%)"
+    r"(?: in (?P<column>.{1,100}))?"
 )
-FORMS = "Say `alert: PIN above 500`, `alert: PIN below 0.25` or `alert: PIN on any row`."
+FORMS = (
+    "Say `alert: PIN above 500`, `below 0.25`, `changes by 10%`, `on any row` or `on no rows`. "
+    "Add `in COLUMN` where the result has several."
+)
 
 
 class Line(Record):
-    side: Literal["above", "below", "on any row"]
+    side: Literal["above", "below", "changes by", "on any row", "on no rows"]
     value: float = 0
+    column: str = ""
+    """In lower case, the column or the printed line that is meant."""
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.side in ("on any row", "on no rows")
 
     def is_crossed_by(self, number: float) -> bool:
         """A sum of cents that comes to the line may miss it in its last binary digit."""
@@ -41,18 +52,22 @@ class Line(Record):
 
     def __str__(self) -> str:
         number = f"{self.value:,.9f}".rstrip("0").removesuffix(".")
-        return self.side if self.side == "on any row" else f"{self.side} {number}"
+        words = self.side if self.counts_rows else f"{self.side} {number}{'%' * (self.side == 'changes by')}"
+        return f"{words} in {self.column}" if self.column else words
 
 
 def read_line(text: str) -> Line:
     """Every character must be understood: "1,5" is not 15, and "5%" may be 5 or 0.05."""
     if not (found := _LINE.fullmatch(" ".join(text.lower().split()).rstrip(".!"))):
         raise ThreadsheetError(f"{FORMS} Write the number as the pin shows it, with no unit.")
-    if not found["number"]:
-        return Line(side="on any row")
+    column = (found["column"] or "").strip('`"“”')
+    if found["rows"]:
+        return Line(side="on any row" if found["rows"] == "any" else "on no rows")
+    if found["share"]:
+        return Line(side="changes by", value=float(found["share"]), column=column)
     exponent = {"k": 3, "m": 6}.get(found["scale"], 0)
     value = float(f"{'-' if found['sign'] else ''}{found['number'].replace(',', '')}e{exponent}")
-    return Line(side="above" if found["above"] else "below", value=value)
+    return Line(side="above" if found["above"] else "below", value=value, column=column)
 
 
 class State(Record):
@@ -62,11 +77,14 @@ class State(Record):
     is_blind: bool = False
     """The last check could not be made. `is_crossed` is then that of the one before."""
     doubts: frozenset[str] = frozenset()
-    """The subjects of the warnings that came with the last result that was not past the line."""
-
-    def is_news_after(self, told: "State") -> bool:
-        """A warning that has gone is no news, and is told again if it comes back."""
-        return (self.is_crossed, self.is_blind) != (told.is_crossed, told.is_blind) or not self.doubts <= told.doubts
+    """The subjects of the warnings that came with the last result."""
+    rows: frozenset[str] | None = None
+    """A digest for each row that is past the line. None where that is not known."""
+    total_rows: int = 0
+    numbers: dict[str, float] = {}
+    """For a line that watches for a change, the number of each row, by its digest."""
+    is_unsure: bool = False
+    """A post was withdrawn after a try that may have reached the channel."""
 
 
 class Alert(Record):
@@ -78,9 +96,11 @@ class Alert(Record):
     is_posted: bool
     """False where it was set in a place that nothing can be posted to later."""
     state: State = State()
-    changed_by: str = ""
-    before: State = State()
-    """The check that last changed the state, and what it found. Taken again after a crash, it starts from there."""
+    sizes: tuple[int, ...] = ()
+    lost_cells: int = 0
+    """The rows of each input at the last check that gave a result, and its cells that could not be read."""
+    is_refused: bool = False
+    """The channel has refused its post, and its owner has been told."""
     tables: str = ""
     """A fingerprint of what the last check had to run on."""
     down: tuple[str, ...] = ()
@@ -96,8 +116,8 @@ class Alert(Record):
 
 
 def alert_key(pin: str, line: Line, author: Author) -> str:
-    """Each person has one alert of each kind on a pin."""
-    return f"{author.id} {line.side} {key_of(pin)}"
+    """Each person has one alert of each kind on a column of a pin."""
+    return f"{author.id} {line.side}{f' in {line.column}' if line.column else ''} {key_of(pin)}"
 
 
 def alert_records(channel: Channel) -> Records[Alert]:
@@ -116,6 +136,16 @@ def alert_entries(channel: Channel, alert: Alert) -> list[Entry]:
 def looking_again(channel: Channel) -> Entry:
     """Gives the index a revision that no table ever has, so that the channel's alerts are held against its tables."""
     return Entry(_WATCHED, channel.key, uuid.uuid4().hex)
+
+
+async def checking_again(channel: Channel, pin_key: str) -> list[Entry]:
+    """The writes after which the pin's alerts that cannot be checked are tried again, although no table has changed."""
+    blind = [one.model_copy(update={"tables": ""}) for one in await alerts_on(channel, pin_key) if one.state.is_blind]
+    return [entry for alert in blind for entry in alert_entries(channel, alert)]
+
+
+def looking_later(channel: Channel, at: float) -> Entry:
+    return Entry(_RETRIES, channel.key, repr(at))
 
 
 def tables_fingerprint(pin: Pin, stored: Versions) -> str:
@@ -148,6 +178,11 @@ def check_of(alert: Alert, occasion: str, now: float, *, is_for_a_version: bool 
 async def check_new_versions(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
     """Asks for a check of each alert whose tables have changed. Any number of workers may call this, or die in it."""
     store = services.store
+    for key, at in (await store.items(_RETRIES)).items():
+        if float(at) <= now:
+            await store.commit(
+                [Entry(_RETRIES, key, None), looking_again(services.channel(key))], expect=[Entry(_RETRIES, key, at)]
+            )
     for key, seen in (await store.items(_WATCHED)).items():
         if (revision := await store.get(revisions_of(key), REVISION) or "none") == seen:
             continue
@@ -158,7 +193,3 @@ async def check_new_versions(services: Services, ask: Callable[[Question], Await
             if (pin := pins.get(key_of(alert.pin))) and tables_fingerprint(pin, stored) != alert.tables:
                 await ask(check_of(alert, f"version-{digest_of(revision, seen)}", now, is_for_a_version=True))
         await store.commit([Entry(_WATCHED, key, revision if alerts else None)], expect=[Entry(_WATCHED, key, seen)])
-
-
-def digest_of(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

@@ -6,28 +6,25 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from bot.code.effects import effects_of
-from bot.messages import MAX_TABLE_ROWS, Result, Step
-from bot.pins.figures import figure, figures, tidy_numbers
+from bot.messages import MAX_TABLE_ROWS, Number, Result, Step
+from bot.pins.figures import figure, figures
 from bot.record import Value
 from bot.text import markdown
 from bot.text.shortening import clip, keep_ends
 
 _SHOWN_TEXT = 3000
 _NAMED = 10
-_NUMBER = re.compile(
-    r"(?<![\w.:/−-])([-−](?:(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3}) ?)?)?(\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?)(?![\w:/-]|\.\d)"
-)
-"""A currency may stand between the sign and the digits."""
-_LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00:00\b")
+Pieces = Sequence[str | Number]
+LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 
 def show_result(step: Step, old: Step | None) -> str:
     """Each printed frame is compared with the one in the same place among the last run's."""
     parts, old_parts = parts_of(step), parts_of(old) if old else []
     old_grids = iter([part for part in old_parts if isinstance(part, Result)])
-    old_text = "\n".join(part for part in old_parts if isinstance(part, str)) if old else None
     shown = [
-        _text(part, old_text)
+        _text(part, step.lines, old.lines if old else ())
         if isinstance(part, str)
         else _value(part, next(old_grids, None), has_file=bool(step.files))
         for part in parts
@@ -71,7 +68,7 @@ def _grid(result: Result, before: Result | None, limit: int) -> str:
         return "No rows."
     keys = max(key_count(one) for one in (result, before) if one and one.columns == result.columns)
     header = ["" if name in ("index", "0") else name for name in result.columns]
-    labels = [index < keys or bool(_LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
+    labels = [index < keys or bool(LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
     columns = zip(zip(*result.rows, strict=True), labels, strict=True)
     rows = [list(row) for row in zip(*(figures(values, is_label=label) for values, label in columns), strict=True)]
     notes = [f"These are the first {limit} of {result.total_rows:,} rows."] if result.total_rows > limit else []
@@ -88,7 +85,7 @@ def key_count(result: Result) -> int:
     for index, name in enumerate(result.columns[: max(1, len(result.columns) - 1)]):
         values = [row[index] for row in result.rows]
         is_whole = not any(isinstance(value, float) and not value.is_integer() for value in values)
-        tells_apart = is_whole and (not _is_keyed(result, keys) or _LABEL.fullmatch(name))
+        tells_apart = is_whole and (not _is_keyed(result, keys) or LABEL.fullmatch(name))
         if any(map(is_number, values)) and not tells_apart:
             break
         keys += 1
@@ -125,13 +122,17 @@ def _is_whole(result: Result) -> bool:
     return len(result.rows) == result.total_rows
 
 
-def _text(text: str, old_text: str | None) -> str:
+def _text(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> str:
     """The printed text with each number's change beside it. Lines are matched by their words."""
-    lines = text.splitlines()
-    if old_text is not None:
-        old, new = _by_wording(old_text.splitlines()), _by_wording(lines)
-        lines = [_annotated(line, old) if _split(line)[0] in new else line for line in lines]
-    shown = keep_ends("\n".join(tidy_numbers(line).rstrip() for line in lines if line.strip("-= \t")), _SHOWN_TEXT)
+    own, old, new = {text_of(line): line for line in lines}, _by_wording(old_lines), _by_wording(lines)
+
+    def tidy(line: str) -> str:
+        pieces = own.get(line, [line])
+        before = old.get(_wording(pieces), ()) if _wording(pieces) in new else ()
+        shown = "".join(piece if isinstance(piece, str) else _shown(piece) for piece in pieces)
+        return _MIDNIGHT.sub("", shown).rstrip() + _changes(numbers_in(pieces), before)
+
+    shown = keep_ends("\n".join(tidy(line) for line in text.splitlines() if line.strip("-= \t")), _SHOWN_TEXT)
     # Only text that is laid out in columns needs a fixed-width font.
     if len(re.findall(r"\S {2,}\S", text)) > 1:
         return markdown.fenced(shown)
@@ -140,30 +141,39 @@ def _text(text: str, old_text: str | None) -> str:
     )
 
 
-def _annotated(line: str, old: dict[str, list[float]]) -> str:
-    wording, numbers = _split(line)
-    changes = [
-        _change(*pair, with_share=len(numbers) == 1) for pair in zip(numbers, old.get(wording, ()), strict=False)
-    ]
-    return f"{line} · change {', '.join(change or '0' for change in changes)}" if any(changes) else line
+def _shown(number: Number) -> str:
+    """A fraction that the code left as it was gets separators, and loses its long tail. A whole number may be an id."""
+    if number.value is None:
+        return "no value"
+    return number.text if number.is_formatted or isinstance(number.value, int) else figure(number.value)
 
 
-def _by_wording(lines: Sequence[str]) -> dict[str, list[float]]:
+def _changes(numbers: Sequence[Number], before: Sequence[Number]) -> str:
+    pairs = zip(numbers, before, strict=False)
+    changes = [_change(_as_shown(new), _as_shown(old), with_share=len(numbers) == 1) for new, old in pairs]
+    return f" · change {', '.join(change or '0' for change in changes)}" if any(changes) else ""
+
+
+def _as_shown(number: Number) -> Value:
+    """Rounded as the code printed it, so that a change has no more digits than its number."""
+    decimals = re.search(r"\.(\d+)%?\s*$", number.text)
+    is_rounded = number.is_formatted and "e" not in number.text
+    return round(number.value, len(decimals[1]) if decimals else 0) if is_rounded and number.value else number.value
+
+
+def _by_wording(lines: Sequence[Pieces]) -> dict[str, list[Number]]:
     """The numbers of each line whose wording no other line has."""
-    split = list(map(_split, lines))
-    counts = Counter(wording for wording, _ in split)
-    return {wording: numbers for wording, numbers in split if counts[wording] == 1}
+    counts = Counter(map(_wording, lines))
+    return {_wording(line): numbers_in(line) for line in lines if counts[_wording(line)] == 1}
 
 
-def _split(line: str) -> tuple[str, list[float]]:
-    """A line's wording and its numbers. A number that opens a row is its label if it has no other, else its place."""
-    label, rest = found.groups() if (found := re.fullmatch(r"\s*(\d+\s\s+)(\S.*)", line)) else ("", line)
-    wording = " ".join(_NUMBER.sub("#", rest).split())
-    if not wording.strip("# "):
-        wording = label.strip() + wording
-    return wording, numbers_in(rest)
+def _wording(line: Pieces) -> str:
+    return " ".join("".join(piece if isinstance(piece, str) else "#" for piece in line).split())
 
 
-def numbers_in(text: str) -> list[float]:
-    """Without the parts of dates and times."""
-    return [float(digits.replace(",", "")) * (-1 if sign else 1) for sign, digits in _NUMBER.findall(text)]
+def text_of(line: Pieces) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.text for piece in line)
+
+
+def numbers_in(line: Pieces) -> list[Number]:
+    return [piece for piece in line if isinstance(piece, Number)]

@@ -7,16 +7,18 @@ from datetime import date, timedelta
 from pydantic import TypeAdapter, ValidationError
 
 from bot.code.ageing import uses_today
-from bot.code.periods import earliest_start, probe_for
+from bot.code.periods import probe_for
 from bot.pins.figures import day_in_words
 from bot.pins.matching import DoesNotFit
 from bot.pins.pin import Pin
 from bot.runtime.loading import load
+from bot.sandbox.sandbox import Run
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.measures import Column
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 
+_LATE_DAYS = 3
 _BOUNDS = TypeAdapter(list[tuple[str, date, date, bool]])
 
 
@@ -34,8 +36,8 @@ def probe_of(codes: Sequence[str]) -> str:
     return probe_for(codes) if any(map(uses_today, codes)) else ""
 
 
-def require_period_in_tables(pin: Pin, tables: Sequence[Table], probed: str, today: date) -> None:
-    """Goes by the bounds that the code set on its dates. Where it shows none, the question's words stand in."""
+def require_period_in_tables(pin: Pin, tables: Sequence[Table], probed: str, last_run: Run, today: date) -> None:
+    """Goes by the bounds that the code set on its dates. Where it shows none, a result of nothing is not trusted."""
     if not any(uses_today(cell.code) for cell in pin.cells):
         return
     # Of the issues of one export, only the newest need reach the period.
@@ -58,8 +60,18 @@ def require_period_in_tables(pin: Pin, tables: Sequence[Table], probed: str, tod
         is_ahead = start > today or (is_after and start == today)
         if not is_ahead and max(last, seen) < (start := _first_day(start, column, is_after=is_after)):
             raise DataEnds(pin, table.label, max(last, seen), start)
-    if ends and not bounds and (first := earliest_start(pin.question, today)) and ends[-1][0] < first:
-        raise DataEnds(pin, ends[-1][1].label, ends[-1][0], first)
+    if ends and not bounds and _is_nothing(last_run) and ends[-1][0] < today - timedelta(_LATE_DAYS):
+        raise DoesNotFit(
+            pin,
+            f"Its result is empty, and the data in {markdown.code(ends[-1][1].label)} ends on "
+            f"{day_in_words(ends[-1][0])}, which may be before the period asked about.",
+        )
+
+
+def _is_nothing(run: Run) -> bool:
+    cells = [one for row in run.result.rows for one in row if not isinstance(one, str)] if run.result else []
+    values = [*cells, *(piece.value for line in run.lines for piece in line if not isinstance(piece, str))]
+    return not any(values) and bool(values or (run.result and not run.result.rows))
 
 
 def _first_day(bound: date, column: Column | None, *, is_after: bool) -> date:

@@ -10,7 +10,6 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.filters import vanished
 from bot.pins.fit import differences, resembles
-from bot.pins.past_runs import LastRun
 from bot.pins.pin import Input, Pin
 from bot.tables.table import Table
 from bot.text.shortening import clip
@@ -22,12 +21,13 @@ _BY_POSITION = re.compile(r"\.(iloc|iat|values)\[[^\]]*,|\.columns\s*(=\s*)?\[")
 _UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
 
 
-async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], last: LastRun | None) -> list[Notice]:
+async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], rows: Sequence[int]) -> list[Notice]:
+    """`rows` are those that each input had before. With none, those that it was pinned with count."""
     code = "\n".join(cell.code for cell in pin.cells)
     notices = []
     for index, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         own = await _vanished_values(channel, wanted, table)
-        own += _row_count(table, last.run.rows[index] if last else wanted.rows)
+        own += _row_count(table, rows[index] if rows else wanted.rows)
         own += _other_columns(wanted, table, code)
         if wanted.feed and table.feed and wanted.sheet != table.sheet:
             own.append(Notice(NoticeKind.OTHER_SHEET, [str(wanted.sheet), _named(table)]))
@@ -40,14 +40,9 @@ async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> lis
         return []
     columns = list({one.column for one in wanted.filters})
     gone = await channel.tables.scan(table, lambda pieces: vanished(pieces, wanted.filters), columns)
-    if not gone:
-        return []
-    loosely = {one: one.model_copy(update={"is_part": True}) for one in gone if isinstance(one.value, str)}
-    unlike = await channel.tables.scan(table, lambda pieces: vanished(pieces, list(loosely.values())), columns)
-    kinds = {one: NoticeKind.VALUE_RESPELT for one, loose in loosely.items() if loose not in unlike}
     return [
         Notice(
-            kinds.get(one, NoticeKind.VALUE_GONE),
+            NoticeKind.VALUE_GONE,
             [_named(table)],
             columns=[one.column],
             values=[clip(str(one.value), 60)],

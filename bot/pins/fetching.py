@@ -9,14 +9,22 @@ from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.wording import for_people
 from bot.pins.matching import DoesNotFit, exports_read
-from bot.pins.pin import Pin, key_of
-from bot.pins.schedules import REPORT, schedule_records
+from bot.pins.pin import Pin, digest_of
+from bot.pins.schedules import schedule_records
+from bot.record import Record
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.sources.refreshing import Feed, refresh_each
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import counted
+
+
+class _Fetch(Record):
+    """The last fetch of a feed for a schedule. It serves all the posts and checks that fell due at the same moment."""
+
+    due_at: float
+    failure: str = ""
 
 
 class NotFetched(DoesNotFit):
@@ -27,7 +35,7 @@ class NotFetched(DoesNotFit):
 
 async def fetcher_for(turn: Turn, pin: Pin) -> Fetcher:
     """It has the time zone of the schedule that asked for the run, if one did."""
-    key = key_of(turn.question.text) if turn.question.text.startswith(REPORT) else pin.key
+    key = turn.question.schedule or pin.key
     schedule = await schedule_records(turn.channel).get(key) if turn.question.is_scheduled else None
     return Fetcher(turn.services, turn.channel, turn.question, ZoneInfo(schedule.timetable.zone) if schedule else None)
 
@@ -38,11 +46,24 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
     async def fetch(feeds: Iterable[Feed]) -> None:
         if not (due := [feed for feed in feeds if only is None or feed.key in only]):
             return
+        fetcher, records = await fetcher_for(turn, pin), turn.channel.records("fetches", _Fetch)
+        failures: dict[str, Unreachable] = {}
+        keys = {feed.key: digest_of(feed.key, str(fetcher.zone) if feed.query else "") for feed in due}
+        for feed in list(due) if turn.question.is_scheduled else ():
+            if (done := await records.get(keys[feed.key])) and done.due_at == turn.question.asked_at:
+                due.remove(feed)
+                failures |= {feed.key: Unreachable(done.failure)} if done.failure else {}
         turn.replies.show_progress("Fetching the data again")
-        outcomes = await refresh_each(await fetcher_for(turn, pin), due)
+        outcomes = await refresh_each(fetcher, due)
         turn.changes.extend(outcomes.changes)
-        if outcomes.failures:
-            raise NotFetched(pin, outcomes.failures)
+        if turn.question.is_scheduled and due:
+            fetches = {
+                one.key: _Fetch(due_at=turn.question.asked_at, failure=str(outcomes.failures.get(one.key, "")))
+                for one in due
+            }
+            await turn.channel.store.commit([records.entry(keys[feed], one) for feed, one in fetches.items()])
+        if failures := failures | outcomes.failures:
+            raise NotFetched(pin, failures)
 
     # An attached file may take a link's place.
     own = [Feed(one.feed, one.query, one.columns) for one in pin.inputs if one.query or (one.feed and not attached)]

@@ -1,16 +1,10 @@
-"""Numbers as a pin's run shows them: with separators, and two decimals unless more are needed."""
+"""Numbers as a pin's run shows them: with separators, up to two decimals unless more are needed, and no digit added."""
 
 import math
-import re
 from collections.abc import Sequence
 from datetime import date
 
 from bot.record import Value
-
-_UNTIDY = re.compile(
-    r"(?<![\w.,:/-])(?P<number>-?\d+\.\d+(?:e[-+]\d+)?)(?![\w:/-]|[.,]\d)|\b(?P<missing>nan|NaN|NaT)\b|(?P<gap><NA>)"
-    r"|(?<=\d{4}-\d\d-\d\d)[ T]00:00:00\b"
-)
 
 
 def figures(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
@@ -34,26 +28,14 @@ def day_in_words(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def tidy_numbers(line: str) -> str:
-    """Printed text without what only a programmer would write: long fractions, `nan`, and midnights."""
-
-    def tidy(found: re.Match[str]) -> str:
-        if not found["number"]:
-            return "no value" if found["missing"] or found["gap"] else ""
-        decimals = len(found["number"].partition(".")[2])
-        # A few decimals were the code's own choice. One alone is that only in a percentage.
-        fewest = 1 if line.startswith("%", found.end()) else 2
-        return (
-            f"{float(found['number']):,.{decimals}f}"
-            if fewest <= decimals <= 4 and "e" not in found["number"]
-            else figure(float(found["number"]))
-        )
-
-    return _UNTIDY.sub(tidy, line)
-
-
 def _decimals(numbers: Sequence[float]) -> int:
-    """How many to show: none for whole numbers, else two, or enough for three digits where all are below 1."""
+    """How many to show. Numbers that were rounded to one decimal get no second, which would be a digit made up."""
+    own = (len(f"{number:.15g}".partition(".")[2]) if abs(number) >= 1e-4 or not number else 15 for number in numbers)
+    return min(_most_decimals(numbers), max(own, default=0))
+
+
+def _most_decimals(numbers: Sequence[float]) -> int:
+    """None for whole numbers, else two, or enough for three digits where all are below 1."""
     sizes = [
         abs(number)
         for number in numbers

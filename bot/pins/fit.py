@@ -10,7 +10,9 @@ from bot.text import markdown
 
 
 def misfits(wanted: Input, table: Table) -> list[str]:
-    return differences(wanted.needs, table)
+    """A column that has come empty has no type to go by. That is for a person to accept."""
+    empty = {column.name for column in table.columns if column.missing == table.rows}
+    return differences({name: None if name in empty else kind for name, kind in wanted.needs.items()}, table)
 
 
 def differences(expected: Mapping[str, ColumnType | None], table: Table) -> list[str]:

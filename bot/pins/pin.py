@@ -1,5 +1,6 @@
 """A pin: the code behind an answer, and what that code needs of its tables. It refers to no stored file."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -7,7 +8,7 @@ from datetime import date
 from bot.channel.channel import Channel
 from bot.code.tables_in_code import stacks
 from bot.errors import ThreadsheetError
-from bot.messages import Step
+from bot.messages import Place, Step
 from bot.notices.notice import Notice
 from bot.record import Derived, Record
 from bot.store.interface import Entry
@@ -64,9 +65,16 @@ class PinnedCell(Record):
     by_rule: bool = False
 
 
+class Answered(Record):
+    place: Place
+    question_id: str
+
+
 class Pin(Derived):
     name: str
     question: str
+    answer: Answered | None = None
+    """The turn that it was made of."""
     author: str
     author_name: str = ""
     pinned_on: date
@@ -156,3 +164,7 @@ def no_such_pin(text: str, names: list[str]) -> ThreadsheetError:
         return ThreadsheetError("This channel has no pins yet. Ask a question, then say `pin: NAME` in its thread.")
     opening = f"There is no pin {markdown.code(clip(text, 80))} here." if text else "Name a pin."
     return ThreadsheetError(f"{opening} This channel has {', '.join(map(markdown.code, names[:20]))}.")
+
+
+def digest_of(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]

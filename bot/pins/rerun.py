@@ -1,16 +1,18 @@
 """One run of a pin, from choosing its tables to wording the reply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import zip_longest
 
 from bot.code.ageing import uses_today
-from bot.messages import Answer, Step
+from bot.messages import Answer, Offer, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.notices.wording import sentences
 from bot.pins.changes import show_result
 from bot.pins.coverage import require_period_in_sources
+from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
 from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, require_last_fetches
 from bot.pins.figures import day_in_words
@@ -19,6 +21,7 @@ from bot.pins.matching import Choice, DoesNotFit, choose_tables
 from bot.pins.offering import other_files
 from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
 from bot.pins.pin import Pin, commit_if_pinned
+from bot.pins.reliance import Reliance, look_at, reliance_records
 from bot.pins.running import run_pin
 from bot.pins.schedules import schedule_records
 from bot.runtime.turn_state import Turn
@@ -26,11 +29,28 @@ from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import keep_ends
 
+_NAMED = 3
+NO_MODEL = "No language model was used."
 
-async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
+
+class Held(DoesNotFit):
+    """Something that the pin relied on has changed, so it gives no figure until a person accepts that."""
+
+    def __init__(self, pin: Pin, changes: Sequence[Notice], attached: Sequence[Table]) -> None:
+        on = f" on {attached[0].name}_v{attached[0].version}" if attached else ""
+        self.offer = Offer(label="Accept and run", text=f"confirm: {pin.name}{on}", command="confirm")
+        said = markdown.escape(" ".join(sentences(changes)[:_NAMED]))
+        ways = f"Mend the data, or ask again and pin that. To accept the change, say {markdown.code(self.offer.text)}."
+        super().__init__(pin, f"{said} A figure could be wrong, so I give none. {ways}")
+
+
+async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table], *, is_accepted: bool = False) -> Answer:
     """Runs the pin as the turn's answer. The thread then goes on from its variables."""
     await fetch_inputs(turn, pin, attached)
-    run = await run_on_stored(turn, pin, attached)
+    try:
+        run = await run_on_stored(turn, pin, attached, is_accepted=is_accepted)
+    except Held as held:
+        return Answer(status="failed", text=str(held), offers=(held.offer,))
     title, last = f"**{markdown.escape(pin.name)}**", run.last
     if not run.steps[-1].ok:
         _leave_thread_alone(turn, run.steps)
@@ -38,8 +58,8 @@ async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table]) -> Answer:
     if last and run.is_since_post and run.is_same_data and _is_same(run.shown, last):
         text = f"{title}: the data has not changed since the last post, on {day_in_words(last.run.day)}"
         schedule = await schedule_records(turn.channel).get(pin.key)
-        is_hourly = schedule is not None and schedule.timetable.is_hourly
-        return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_hourly)
+        is_silent = schedule is not None and schedule.timetable.is_hourly and not schedule.failures
+        return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_silent)
     answer = await show_run(turn, run, is_noted=True)
     offers = () if attached else other_files(pin, run.tables, await turn.channel.tables.current())
     return answer.model_copy(update={"title": pin.name, "text": titled(pin.name, answer.text), "offers": offers})
@@ -56,7 +76,7 @@ async def show_run(turn: Turn, run: "PinRun", *, is_noted: bool = False) -> Answ
     if is_noted:
         await _note(turn, run)
     await _take_over_thread(turn, run.steps, run.tables)
-    return _answer(run)
+    return _answer(run if is_noted else replace(run, last=None), is_compared=is_noted)
 
 
 async def run_for_report(turn: Turn, pin: Pin) -> Answer:
@@ -98,8 +118,13 @@ class PinRun:
         return self.last is not None and self.last.run.data == data_digest(self.tables)
 
 
-async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinRun:
-    """Runs the pin on what has been fetched, and adds nothing to the turn. Raises DoesNotFit."""
+async def run_on_stored(
+    turn: Turn, pin: Pin, attached: Sequence[Table], *, is_accepted: bool = False, rows: Sequence[int] = ()
+) -> PinRun:
+    """Runs the pin on what has been fetched, and adds no step to the turn. Raises DoesNotFit.
+
+    `rows` are the row counts to compare with, in place of the last run's.
+    """
     await follow_inputs(turn, pin)
     # Only the last two fetches of a link are among the current versions.
     needs_older = any(series[2:] and series[0].feed for series in pin.series.values())
@@ -112,7 +137,15 @@ async def run_on_stored(turn: Turn, pin: Pin, attached: Sequence[Table]) -> PinR
     history = await history_records(channel).get(pin.key) or History()
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
     last = last_post or await last_run(channel, history.runs)
-    notices = (*choice.notices, *await drift_notices(channel, pin, choice.tables, last), *pin.cautions)
+    records = reliance_records(channel)
+    found = await look_at(fetcher, pin, choice.tables, relied := await records.get(pin.key) or Reliance())
+    if found.changes and not is_accepted:
+        raise Held(pin, found.changes, attached)
+    newest = {table.export: table for table in choice.tables}
+    if found.now != relied and all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series):
+        await commit_if_pinned(channel, pin.key, pin, [records.entry(pin.key, found.now)])
+    drift = await drift_notices(channel, pin, choice.tables, rows or (last.run.rows if last else ()))
+    notices = (*found.changes, *choice.notices, *drift, *await taught_since(channel, pin, relied), *pin.cautions)
     turn.replies.show_progress(f"Running {pin.name}")
     steps = await run_pin(turn.services, channel, pin, choice.tables, today)
     return PinRun(pin, choice, today, steps, history, last, last_post is not None, notices)
@@ -129,12 +162,12 @@ async def _note(turn: Turn, run: PinRun) -> None:
     )
 
 
-def _answer(run: PinRun) -> Answer:
+def _answer(run: PinRun, *, is_compared: bool = True) -> Answer:
     if not run.steps[-1].ok:
         return Answer(status="failed", text=_failure(run.pin, run.tables, run.steps[-1]), notices=run.notices)
     old = run.last.steps if run.last else []
     results = dict.fromkeys(show_result(step, before) for step, before in zip_longest(run.shown, old) if step)
-    closing = " ".join(filter(None, [_period(run), _since(run), "No language model was used."]))
+    closing = " ".join(filter(None, [_period(run), _since(run) if is_compared else "", NO_MODEL]))
     sources = tuple(table.source for table in run.tables)
     return Answer(text="\n\n".join(filter(None, [*results, closing])), sources=sources, notices=run.notices)
 

@@ -70,7 +70,9 @@ async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequen
     probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
     shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]
     runs = await run_clean(services, channel, [*cells, *probes], shown, pin.question)
-    require_period_in_tables(pin, tables, runs[-1][0].output if len(runs) > len(cells) else "", today)
+    require_period_in_tables(
+        pin, tables, runs[-1][0].output if len(runs) > len(cells) else "", runs[: len(cells)][-1][0], today
+    )
     steps = []
     for pinned, cell, (run, seconds) in zip(pin.cells, cells, runs, strict=False):
         step = await step_of(cell, await with_finished_files(run, cells, services, channel), channel.files)

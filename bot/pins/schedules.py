@@ -1,6 +1,7 @@
 """A pin's schedule, and the index by which any worker finds the ones that are due."""
 
 import hashlib
+import re
 from collections.abc import Awaitable, Callable, Iterable
 
 from bot.channel.channel import Channel
@@ -26,10 +27,24 @@ class Schedule(Record):
     is_direct: bool = False
     is_posted: bool
     """False where it was made in a place that nothing can be posted to later."""
+    has_commentary: bool = False
+    failures: int = 0
+    """In a row. While there are any, it is not run before `rests_until`."""
+    rests_until: float = 0
+    is_refused: bool = False
+    """The channel refused its last post."""
+    is_stopped: bool = False
+    """Its channel has been closed."""
 
     @property
     def command(self) -> str:
-        return self.pin if self.is_report else f"run: {self.pin}"
+        return (self.pin if self.is_report else f"run: {self.pin}") + " with commentary" * self.has_commentary
+
+
+def without_commentary(text: str) -> tuple[str, bool]:
+    """The text without the words "with commentary", and whether it had them."""
+    rest, count = re.subn(r"(?i)[ ,]{1,3}with (?:a )?commentary\b[.!]?", "", text)
+    return rest, count > 0
 
 
 class Due(Record):
@@ -76,11 +91,11 @@ async def post_due(services: Services, ask: Callable[[Question], Awaitable[objec
         if (due := Due.model_validate_json(text)).at > now:
             continue
         following, channel = None, services.channel(due.channel_key)
-        if schedule := await schedule_records(channel).get(due.pin_key):
+        if (schedule := await schedule_records(channel).get(due.pin_key)) and not schedule.is_stopped:
             occasion = f"schedule-{key}-{due.at:.0f}"
             alerts = [one for one in await alerts_on(channel, due.pin_key) if one.is_posted]
-            if not only_checks(schedule, alerts):
-                await ask(_question(schedule, occasion, now))
+            if not only_checks(schedule, alerts) and schedule.rests_until <= now:
+                await ask(_question(schedule, occasion, now).model_copy(update={"schedule": due.pin_key}))
             for alert in alerts:
                 await ask(check_of(alert, occasion, now))
             following = due.model_copy(update={"at": schedule.timetable.next_after(now)})

@@ -18,6 +18,7 @@ _FILLERS = {"every", "each", "at", "on", "the", "of", "in", "and", "a", "once", 
 _REWORDINGS = {
     r"\b(working|business|week|work) day": "weekday",
     r"\beveryday\b": "day",
+    r"\b(fortnightly|every (two|2) weeks|every fortnight)\b": "other week",
     r"\bweekly\b": "week",
     r"\bmonthly\b": "month",
     r"\b(noon|midday)\b": "12:00",
@@ -40,7 +41,7 @@ _CLOCKS_OF = {
     "Europe/London": "bst uk",
 }
 _FORMS = "Say, for example, `every Monday 09:00 Europe/Berlin`, `every weekday at 9am` or `every month on the 1st`."
-_ONLY = "a schedule posts every hour, or once on days of the week or on a day of the month"
+_ONLY = "a schedule posts every hour, or once on days of every week or every other week, or on a day of the month"
 _LAST_DAY = 31
 _LONGEST = 300
 
@@ -50,6 +51,11 @@ class Timetable(Record):
     """Monday is 0."""
     month_day: int | None = None
     """A month that is too short for it uses its last day."""
+    is_business_day: bool = False
+    """In place of a first or last day of the month that is on a weekend, it takes the nearest weekday of that month."""
+    skips_a_week: bool = False
+    first_day: date | None = None
+    """For every other week, a day in one of its weeks."""
     at: time
     zone: str
     is_hourly: bool = False
@@ -72,11 +78,14 @@ class Timetable(Record):
         return f"{datetime.fromtimestamp(moment, ZoneInfo(self.zone)):%A %Y-%m-%d at %H:%M}"
 
     def __str__(self) -> str:
-        if self.month_day:
+        if self.is_business_day:
+            days = f"month on the {'first' if self.month_day == 1 else 'last'} business day"
+        elif self.month_day:
             days = "month on the " + ("last day" if self.month_day == _LAST_DAY else _ordinal(self.month_day))
         else:
             spans = (word for word, span in _SPANS.items() if tuple(span) == self.weekdays)
             days = next(spans, " and ".join(_DAYS[day] for day in self.weekdays))
+            days = f"other {days}" if self.skips_a_week else days
         if self.is_hourly:
             minute = f" at :{self.at:%M}" if self.at.minute else ""
             return f"every hour{minute}{'' if days == 'day' else f' of every {days}'} {self.zone}"
@@ -84,12 +93,21 @@ class Timetable(Record):
 
     def _is_on(self, day: date) -> bool:
         if self.month_day:
-            return day.day == min(self.month_day, calendar.monthrange(day.year, day.month)[1])
-        return day.weekday() in self.weekdays
+            days = [day.replace(day=number + 1) for number in range(calendar.monthrange(day.year, day.month)[1])]
+            days = [one for one in days if one.weekday() < calendar.SATURDAY or not self.is_business_day]
+            return day == days[min(self.month_day, len(days)) - 1]
+        weeks = ((day - self.first_day).days + self.first_day.weekday()) // 7 if self.first_day else 0
+        return day.weekday() in self.weekdays and not weeks % 2
+
+    def starting(self, moment: float) -> "Timetable":
+        """Settles which weeks are meant by every other one: that of the first time after this moment."""
+        return (
+            self.model_copy(update={"first_day": self.day_of(self.next_after(moment))}) if self.skips_a_week else self
+        )
 
 
 def read_timetable(text: str, default_zone: str) -> Timetable:
-    """Every word must be understood: "every other Monday" is not every Monday. The first call reads the disk."""
+    """Every word must be understood: "every third Monday" is not every Monday. The first call reads the disk."""
     if len(text) > _LONGEST:
         raise _unread(text, "it is too long")
     zone, rest = _take_zone(re.sub(r"[,()`]", " ", text.lower()).rstrip(".! "))
@@ -102,11 +120,15 @@ def read_timetable(text: str, default_zone: str) -> Timetable:
     at = _time_of(rest, text)
     words = [word for word in _CLOCK.sub(" ", rest).replace("&", " ").split() if word not in _FILLERS]
     if "month" in words:
-        return Timetable(month_day=_month_day(words, text), at=at, zone=zone or default_zone)
+        is_business_day = "weekday" in words and bool({"1st", "31st"} & {*words})
+        day = _month_day([word for word in words if not (is_business_day and word == "weekday")], text)
+        return Timetable(month_day=day, is_business_day=is_business_day, at=at, zone=zone or default_zone)
+    if skips_a_week := words[:1] == ["other"] and words[1:2] not in (["day"], ["weekday"]):
+        words = words[1:]
     weekdays = _weekdays(words) or ([0] if "week" in words else range(7) if "morning" in rest else [])
     if not weekdays:
         raise _unread(text, "it names no day")
-    return Timetable(weekdays=tuple(weekdays), at=at, zone=zone or default_zone)
+    return Timetable(weekdays=tuple(weekdays), skips_a_week=skips_a_week, at=at, zone=zone or default_zone)
 
 
 def _hourly(rest: str, text: str, zone: str) -> Timetable:

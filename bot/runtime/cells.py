@@ -35,6 +35,7 @@ async def step_of(cell: Cell, run: Run | None, files: Files, rebuild: Rebuild = 
         notices=notices,
         result=run.result,
         parts=run.parts,
+        lines=run.lines,
         cell=cell.model_copy(update={"printed": run.digest, "made": run.made}),
         starts_clean=rebuild.lost,
     )

@@ -45,6 +45,8 @@ class Turn:
     is_command: bool = False
     no_model_because: str | None = None
     """Refuses anything that needs the model, in those words."""
+    is_commentary: bool = False
+    """The model only comments on a run, so it gets the run's tables and no tool that reaches beyond them."""
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""

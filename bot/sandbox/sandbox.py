@@ -14,7 +14,7 @@ from typing import IO, Protocol
 from pydantic import ValidationError
 
 from bot.errors import Hidden, NoJail
-from bot.messages import Cell, Result
+from bot.messages import Cell, Number, Result
 from bot.notices.notice import Notice
 from bot.record import Record
 from bot.sandbox import wire
@@ -65,6 +65,7 @@ class Run:
     made: str = ""
     """A digest of its charts, files and frames."""
     parts: tuple[str | Result, ...] = ()
+    lines: tuple[tuple[str | Number, ...], ...] = ()
 
     @property
     def digest(self) -> str:
@@ -87,6 +88,7 @@ class _Reply(Record):
     warnings: tuple[str, ...] = ()
     result: Result | None = None
     parts: tuple[str | Result, ...] = ()
+    lines: tuple[tuple[str | Number, ...], ...] = ()
     changed: tuple[str, ...] = ()
     charts: tuple[_Part, ...] = ()
     files: tuple[_Part, ...] = ()
@@ -182,6 +184,7 @@ class Sandbox:
             saved,
             reply.made,
             reply.parts,
+            reply.lines,
         )
         return run, True
 

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from bot.channel.guides import read_guides
 from bot.commands.reading import read_as_told
 from bot.errors import ThreadsheetError
 from bot.following.updating import update_collections
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import for_people
+from bot.pins.definitions import pins_affected
 from bot.runtime.turn_state import Turn
 from bot.sources.pictures import Allowance
 from bot.sources.uploads import read_uploads, unopened_links
@@ -29,6 +31,10 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
     turn.refusals.extend(unread)
     turn.changes.extend(f"added guide {guide.name}" for guide in guides if guide.is_new)
     kept = [notice for guide in guides for notice in guide.notices]
+    if new := {guide.name for guide in guides if guide.is_new}:
+        kept += await pins_affected(
+            turn.channel, (one.text for one in await read_guides(turn.channel) if one.name in new)
+        )
     if unread and not uploads:
         # An older table must not answer in their place.
         guided = markdown.escape(" ".join(map(for_people, kept)))

@@ -6,7 +6,7 @@ from bot.store.interface import Entry, Store
 
 FORMAT = 3
 """Keeps an earlier release away from newer records. `upgrades.py` brings earlier records up to it."""
-_UPGRADES = 12
+_UPGRADES = 13
 """How many there are. A store that has had them all is opened without importing them."""
 
 

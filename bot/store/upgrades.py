@@ -331,6 +331,24 @@ def _with_issues(tables: list[Table]) -> list[Table]:
     return placed
 
 
+async def _pins_know_what_was_taught_before_them(store: Store) -> None:
+    for collection in await _in_channels(store, "pins"):
+        channel = _channel_of(collection)
+        notes = {
+            "note": f"{channel}/notes",
+            "workspace note": f"workspace/{channel.split('/')[1].rpartition(':')[0]}/notes",
+        }
+        days = {one["origin"]["id"]: one["origin"]["day"] for one in await _records(store, f"{channel}/guides")}
+        for kind, name in notes.items():
+            days |= {
+                f"{kind} {one['number']} {one['taught_on']} ": one["taught_on"] for one in await _records(store, name)
+            }
+        for key, text in (await store.items(collection)).items():
+            taught = sorted(one for one, day in days.items() if day <= json.loads(text)["pinned_on"])
+            entry = Entry(f"{channel}/reliance", key, json.dumps({"taught": taught}))
+            await store.commit([entry], expect=[entry._replace(value=None)])
+
+
 UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     1: _tables_get_origins_and_an_index,
     2: _steps_get_kinds,
@@ -344,6 +362,7 @@ UPGRADES: dict[int, Callable[[Store], Awaitable[None]]] = {
     10: _records_name_their_holdings,
     11: _hidden_columns_lose_their_printed_totals,
     12: _tables_and_pins_know_their_exports,
+    13: _pins_know_what_was_taught_before_them,
 }
 
 _OLD_DETAILS = re.compile(

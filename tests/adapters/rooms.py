@@ -64,6 +64,12 @@ class SlackRoom:
     def labels(self, thread):
         return [button["text"]["text"] for _, button in self.fake.buttons(thread)]
 
+    def all_texts(self):
+        return [one["text"] for one in self.fake.messages]
+
+    def refuse_new_posts(self, is_refusing):
+        self.fake.refuses_new_posts = is_refusing
+
     def whispers(self):
         return [one["text"] for one in self.fake.ephemeral]
 
@@ -117,6 +123,14 @@ class DiscordRoom(SlackRoom):
 
     def labels(self, thread):
         return [button["label"] for one in self.fake.posted(thread) for button in buttons_of(one)]
+
+    def all_texts(self):
+        return [one["content"] for one in self.fake.messages]
+
+    def refuse_new_posts(self, is_refusing):
+        self.fake.api.faults.clear()
+        if is_refusing:
+            self.fake.fail(f"POST .*channels/{CHANNEL}/messages ", 403, 50013)
 
     def whispers(self):
         return [one["content"] for one in self.fake.messages if one.get("flags", 0) & 64]

@@ -97,7 +97,8 @@ class FakeSlack(WebApi):
         return [one for one in self.messages if one.get("thread_ts") == thread]
 
     def buttons(self, thread, label=""):
-        found = [(message, node) for message in self.thread(thread) for node in nodes(message.get("blocks"))]
+        own = [one for one in self.messages if thread in (one.get("thread_ts"), one["ts"])]
+        found = [(message, node) for message in own for node in nodes(message.get("blocks"))]
         return [(one, node) for one, node in found if node.get("type") == "button" and label in node["text"]["text"]]
 
     async def said(self, thread, words):

@@ -60,6 +60,7 @@ class WebApi:
         """The mentions that people have asked for."""
         self.lacks_blocks = set()
         """The types of block that this workspace does not have."""
+        self.refuses_new_posts = False
         self.lists_scopes = True
         self.longest_text = 4000
         self.users = {}
@@ -134,6 +135,8 @@ class WebApi:
                 self._tickets.add(ticket := str(next(self._numbers)))
                 return {"url": f"{self.url.replace('http', 'ws')}/socket?ticket={ticket}"}
             case "chat.postMessage":
+                if self.refuses_new_posts and arguments["channel"][0] == "C" and not arguments.get("thread_ts"):
+                    raise Refused("not_in_channel")
                 self.messages.append({**arguments, "ts": self.new_ts()})
                 # A post to a person's id goes into their conversation with the app.
                 return {"ts": self.messages[-1]["ts"], "channel": re.sub("^U", "D", arguments["channel"])}

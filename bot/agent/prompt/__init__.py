@@ -16,15 +16,18 @@ from bot.agent.prompt.tables import Described, describe_tables
 from bot.agent.prompt.variables import describe_variables
 from bot.channel.notes import read_notes
 from bot.models.context import Rooms
+from bot.pins.definitions import bearing, pins_in_good_standing
 from bot.pins.pin import pin_records
 from bot.retrieval.values import Named, named_values
 from bot.runtime.turn_state import Turn
+from bot.text.shortening import keep_ends
 
 _NOTES = "The team's notes. Use their definitions over your own, the later over the earlier, and say when you do:"
 _NAMED = "Values that the question may mean:"
 _TABLES_LATER = "The tables that bear on a question are described with it."
 _BACKGROUND = "Background, which the asker does not see:"
-_NAMED_ROOM, _PINS_ROOM = 1600, 600
+_PINNED = "The team has pinned these definitions. For the same figure, compute it the same way, or say why you do not:"
+_NAMED_ROOM, _PINS_ROOM, _PIN_CODE, _SHOWN_PINS = 1600, 600, 1500, 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,14 @@ async def write_prompt(
         await _pins(turn) if turn.question.can_press else "",
         *instructions,
     ]
-    data = "" if is_fixed else described, *chosen, describe_variables(turn), values, describe_notices(turn.notices)
+    data = (
+        "" if is_fixed else described,
+        *chosen,
+        await _pinned_code(turn),
+        describe_variables(turn),
+        values,
+        describe_notices(turn.notices),
+    )
     said = describe_passages(excerpts), describe_discussion(turn, people, rooms.history // 3), describe_feedback(turn)
     question = turn.question.text
     if background := _paragraphs([*data, *said]):
@@ -94,6 +104,18 @@ async def _pins(turn: Turn) -> str:
     """By these names the model can propose to run, schedule or remove a pin that exists."""
     names = sorted(quoted(pin.name) for pin in (await pin_records(turn.channel).all()).values())
     return "Pins:\n" + as_data(", ".join(fitting(names, _PINS_ROOM))) if names else ""
+
+
+async def _pinned_code(turn: Turn) -> str:
+    """The code of the pins that the question touches."""
+    ranked = [(bearing(pin, turn.question.text), pin) for pin in await pins_in_good_standing(turn.channel)]
+    pins = [pin for score, pin in sorted(ranked, key=lambda pair: -pair[0]) if score][:_SHOWN_PINS]
+    texts = []
+    for pin in pins:
+        turn.channel.standing.use(pin.draws_on)
+        code = [*(one.query.sql for one in pin.inputs if one.query), *(cell.code for cell in pin.cells)]
+        texts.append(f"{quoted(pin.name)}, for {quoted(pin.question)}:\n" + keep_ends("\n".join(code), _PIN_CODE))
+    return f"{_PINNED}\n" + as_data("\n\n".join(texts)) if texts else ""
 
 
 def _values(named: Sequence[Named], focus: Focus) -> str:

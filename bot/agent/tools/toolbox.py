@@ -46,6 +46,8 @@ class Toolbox:
 async def open_toolbox(turn: Turn, proposals: Proposals, people: People) -> Toolbox:
     settings = turn.settings
     toolbox = Toolbox(basic_tools(turn))
+    if turn.is_commentary:
+        return toolbox
     # A table belongs to the whole channel, so a private answer makes none.
     if not turn.is_private:
         toolbox.tools.append(save_table(turn))

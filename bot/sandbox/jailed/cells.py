@@ -27,6 +27,7 @@ from bot.sandbox.jailed.displayed import Displayed
 from bot.sandbox.jailed.figures import Figures
 from bot.sandbox.jailed.fingerprint import Fingerprint
 from bot.sandbox.jailed.frames import Frames
+from bot.sandbox.jailed.noted import NAME, Noted, noting
 from bot.sandbox.jailed.output import Printed, result_of, set_display
 from bot.sandbox.jailed.saved import Folder
 from bot.sandbox.jailed.undo import Undo
@@ -68,6 +69,7 @@ class CellRunner:
         self._figures = Figures()
         self._folder = Folder(folder)
         self._displayed = Displayed()
+        self._noted = Noted()
         self._is_running = False
         self._limits: dict[str, int] = {}
         self._guides: dict[str, str] = {}
@@ -88,7 +90,7 @@ class CellRunner:
                     return text
             raise LookupError(f"There is no guide {name!r}. This channel has: {', '.join(self._guides) or 'none'}")
 
-        self._namespace.update(sql=sql, guide=guide)
+        self._namespace.update({"sql": sql, "guide": guide, NAME: self._noted})
         signal.signal(signal.SIGINT, self._interrupt)
 
     def run(self, request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
@@ -129,8 +131,9 @@ class CellRunner:
         with warnings.catch_warnings(record=True) as warned:
             warnings.filterwarnings("always", "Glyph")
             self._displayed.begin()
+            self._noted.take("")
             self._figures.begin(made, request["question"], is_quiet=request["quiet"])
-            value = self._execute(ast.parse(code, CELL), code)
+            value = self._execute(noting(ast.parse(code, CELL)), code)
             charts, too_many = self._figures.collect()
         result, changed = result_of(value), self._frames.changed(code)
         for name in sorted({name for effects in effects_of(code) for name in effects.sets | effects.edits}):
@@ -148,6 +151,7 @@ class CellRunner:
             "notices": list(map(asdict, [*too_many, *left_out, *no_font])),
             "result": result,
             "parts": self._displayed.parts(value),
+            "lines": self._noted.take(printed.text()),
             "changed": changed,
             "made": str(made),
             "charts": [{"name": chart.alt, "size": len(chart.png)} for chart in charts],
@@ -169,7 +173,7 @@ class CellRunner:
         exec(compile(ast.Module(tree.body[:-1], []), CELL, "exec"), self._namespace)
         value = eval(compile(ast.Expression(last.value), CELL, "eval"), self._namespace)
         if value is not None and not _is_drawing(value):
-            print(value)
+            print(*self._noted.printed(value))
         return value
 
 

@@ -28,8 +28,9 @@ async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | N
     """The last day of the data and the first of the period, if the one is before the other. Raises Unreachable."""
     source, checked = await checked_query(fetcher, query)
     dialect = (await schema_of(source, fetcher.settings)).dialect
-    prober = _Prober(fetcher, query.source, dialect, checked.tree, fetcher.settings.day_of(time.time()))
-    tests = [one for one in checked.tree.find_all(*_TESTS) if one.find(exp.Column) and uses_clock(one, dialect)]
+    tree = _with_constants_inlined(checked.tree.copy())
+    prober = _Prober(fetcher, query.source, dialect, tree, fetcher.settings.day_of(time.time()))
+    tests = [one for one in tree.find_all(*_TESTS) if one.find(exp.Column) and uses_clock(one, dialect)]
     by_days, by_bounds = [], []
     # The same test may be put to several tables.
     for test in {(test, *_tables_of(test)): test for test in tests}.values():
@@ -53,6 +54,18 @@ def uses_clock(node: exp.Expr, dialect: str) -> bool:
     return any(
         part.lower().partition("(")[0] in CLOCK or re.fullmatch(r"(?i)'now'|age\([^,]*\)", part) for part in parts
     )
+
+
+def _with_constants_inlined(tree: exp.Query) -> exp.Query:
+    """Puts the values of a `WITH` that reads no table where they are used, since a period may start there."""
+    for cte in [one for one in tree.find_all(exp.CTE) if isinstance(one.this, exp.Select) and not one.find(exp.Table)]:
+        values = {one.alias_or_name: exp.paren(one.unalias()) for one in cte.this.expressions}
+        owners = {"", *(table.alias_or_name for table in tree.find_all(exp.Table) if table.name == cte.alias)}
+        for column in [one for one in tree.find_all(exp.Column) if one.name in values and one.table in owners]:
+            select = column.parent_select
+            is_lookup = select and select.expressions == [column] and isinstance(select.parent, exp.Subquery)
+            (select.parent if select and select.parent and is_lookup else column).replace(values[column.name].copy())
+    return tree
 
 
 def _tables_of(test: exp.Expr) -> list[exp.Expr]:
@@ -126,25 +139,38 @@ class _Prober:
         """The last `day` in the tables that the test looks at, and another value. As text, a time is in our zone."""
         ends = [exp.cast(one, "char(40)") for one in (exp.Max(this=day.copy()), other)]
         probe = exp.select(exp.alias_(ends[0], "last_day"), exp.alias_(ends[1], "other_value"))
-        select = test.parent_select or self.tree
-        for part, whole in ("from_", select), ("joins", select), ("with_", self.tree):
-            probe.set(part, whole.copy().args.get(part))
-        # Where the day's own table is known, a join would only cost time, and may leave out its last rows.
-        owners = {column.table for column in day.find_all(exp.Column)}
-        tables = (one.this for one in probe.find_all(exp.From, exp.Join) if one.parent is probe)
-        if own := next((table for table in tables if {table.alias_or_name} == owners), None):
-            probe.set("joins", None)
-            probe.set("from_", exp.From(this=own.copy()))
-        source, checked = await checked_query(self.fetcher, Query(source=self.source, sql=probe.sql(self.dialect)))
-
-        def row(connection: Connection) -> list[object]:
-            batches = [batch for batch in connection.batches(checked.sql) if batch.num_rows]
-            return [column[0].as_py() for batch in batches for column in batch.columns]
-
-        end, value = await with_connection(source, self.fetcher.settings, row)
+        probe = reading_the_same(probe, day, self.tree, test.parent_select)
+        [(end, value)] = await rows_of(self.fetcher, Query(source=self.source, sql=probe.sql(self.dialect)))
         if end is None:
             raise Unreachable(f"The table that it reads in `{self.source}` has no dates at all.")
         return str(end).strip(), str(value).strip()
+
+
+def reading_the_same(
+    probe: exp.Select, part: exp.Expr, tree: exp.Query, select: exp.Select | None = None
+) -> exp.Select:
+    """Gives the probe the tables from which a part of the query takes its columns."""
+    own = select or part.parent_select or tree
+    for clause, whole in ("from_", own), ("joins", own), ("with_", tree):
+        probe.set(clause, whole.copy().args.get(clause))
+    # Where the part's own table is known, a join would only cost time, and may leave out some of its rows.
+    owners = {column.table for column in part.find_all(exp.Column)}
+    tables = (one.this for one in probe.find_all(exp.From, exp.Join) if one.parent is probe)
+    if table := next((table for table in tables if {table.alias_or_name} == owners), None):
+        probe.set("joins", None)
+        probe.set("from_", exp.From(this=table.copy()))
+    return probe
+
+
+async def rows_of(fetcher: Fetcher, query: Query) -> list[tuple[object, ...]]:
+    """For a probe, whose result is small. It passes the guard like any other query."""
+    source, checked = await checked_query(fetcher, query)
+
+    def rows(connection: Connection) -> list[tuple[object, ...]]:
+        batches = connection.batches(checked.sql)
+        return [row for batch in batches for row in zip(*(one.to_pylist() for one in batch.columns), strict=True)]
+
+    return await with_connection(source, fetcher.settings, rows)
 
 
 def _replacing(condition: exp.Expr, column: exp.Column, value: exp.Expr) -> exp.Expr:

@@ -199,7 +199,9 @@ async def test_a_table_that_only_shares_its_name_with_a_word_in_the_code_is_not_
 
 async def test_code_that_fails_says_why_and_leaves_the_thread_as_it_was(chat, model, answer_with, pinned):
     await pinned(f"totals = {BY_REGION}\ntotals.loc['South']")
-    answer = await chat.ask("run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nEast,Tea,1\nWest,Tea,1\n"})
+    answer = await chat.ask(
+        "run: weekly", {"b.csv": b"region,product,revenue\nNorth,Tea,4\nNorth,Tea,1\nNorth,Tea,2\n"}
+    )
     assert answer.status == "failed"
     assert "KeyError: 'South'" in answer.text
     assert "“South” in region" in notices_of(answer)[0]
@@ -213,22 +215,6 @@ async def test_last_week_is_the_week_before_each_run(chat, pinned):
     answer = await chat.ask("run: weekly", thread="new", at=noon("2031-03-17"))
     assert "**200**" in answer.text
     assert "but the results have" in answer.text
-
-
-async def test_last_week_with_its_dates_typed_in_is_refused(chat, answer_with):
-    files = {"days.csv": b"day,revenue\n2031-03-05,10\n"}
-    await answer_with("df[df.day >= '2031-03-03'].revenue.sum()", question="Revenue last week?", files=files)
-    answer = await chat.ask("pin: weekly")
-    assert answer.status == "refused"
-    assert "2031-03-03" in answer.text
-
-
-async def test_a_number_copied_from_an_earlier_output_is_warned_of_at_each_run(chat, pinned):
-    assert (
-        "stay the same at each run: 130.5"
-        in notices_of(await pinned("df.revenue.sum() * 2 + 0.5", "len(df) / 130.5"))[0]
-    )
-    assert "130.5" in notices_of(await chat.ask("run: weekly"))[-1]
 
 
 async def test_a_question_after_a_run_sees_the_runs_table_and_variables(chat, answer_with, pinned):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.channel.thread import all_turns, turn_records
+from bot.channel.thread import all_turns
 from bot.errors import ThreadsheetError
 from bot.messages import Result, Step
 from bot.pins.alerts import Line, check_new_versions, read_line
@@ -14,7 +14,7 @@ from bot.pins.schedules import post_due
 from bot.turn import take_turn
 from tests.bot.jobs.board import Board, until_idle
 from tests.fakes.openai import echo, run
-from tests.live import HOUR, Ticks
+from tests.live import HOUR, Ticks, printed
 from tests.rig import SALES, Recorder
 
 HIGH = SALES + b"West,Tea,471.37\n"
@@ -74,16 +74,13 @@ async def test_it_fires_once_across_two_workers_and_a_restart(open_chat, redis_s
     assert [text[:23] for text in board.texts()] == ["Alert: **total** is 536", "I can't check the alert"]
 
 
-async def test_two_checks_at_once_post_once_and_a_crash_before_the_post_loses_nothing(open_chat, google):
+async def test_the_state_moves_only_when_the_post_is_delivered(open_chat, google):
     chat = await watched(await open_chat(link_hosts=google.host), google)
     google.files["sales.csv"] = HIGH
-    await chat.ask("refresh")
-    checks = await Ticks(chat).asked(HOUR)
-    answers = await asyncio.gather(*(take_turn(check, chat.services, Recorder({})) for check in checks))
-    assert sorted(answer.is_silent for answer in answers) == [False, True]
-    [told] = [check for check, answer in zip(checks, answers, strict=True) if not answer.is_silent]
-    await turn_records(chat.channel, told.place).delete(told.id)
-    assert (await take_turn(told, chat.services, Recorder({}))).text.startswith("Alert: **total** is 536.37")
+    ticks = Ticks(chat)
+    for check in await ticks.asked(HOUR):
+        await take_turn(check, chat.services, Recorder({}))
+    assert openings(await ticks.posts(HOUR)) == ["Alert: **total** is 536.37, which is above 500."]
 
 
 async def test_an_upload_is_checked_with_no_schedule_and_one_that_does_not_fit_is_never_ok(planner):
@@ -125,10 +122,13 @@ def grid(*rows, columns=("region", "revenue"), total=None):
 @pytest.mark.parametrize(
     ("step", "words"),
     [
-        (Step(output="2025-03-03 to 2025-03-09: 1,536.37 EUR"), "is 1,536.37, which is above 500"),
-        (Step(output="Balance: -$4,200.00"), "is -4,200, which is not above 500"),
-        (Step(output="Balance: −EUR 600"), "is -600, which is not above 500"),
-        (Step(output="1.20e+06"), "is 1,200,000, which is above 500"),
+        (printed("f'2025-03-03 to 2025-03-09: {1536.37 * 1:,.2f} EUR'"), "is 1,536.37, which is above 500"),
+        (printed("print('Top 5 in 7 days:', -4200 * 1)"), "is -4,200, which is not above 500"),
+        (printed("days = 7; f'{600 * 1} orders in {days} days'"), "is 600, which is above 500"),
+        (printed("f'{1.2e6 * 1:.2e}'"), "is 1,200,000, which is above 500"),
+        (printed("f'{1.7e6 / 1e6:.1f} million'"), "is 1,700,000, which is above 500"),
+        (printed("f'{1.7e6 / 1e6:.1f} Mio. €'"), "is 1,700,000, which is above 500"),
+        (printed("f'{0.45 * 1:.0%} failed'"), "is 45, which is not above 500"),
         (grid((900, 0.5), (200, 0.25), columns=("n", "rate")), "is not above 500 in `rate` in any of its 2 rows"),
         (grid((500.001,), columns=()), "is 500.001, which is above 500"),
         (grid((500.00000000000006,), columns=()), "is 500, which is not above 500"),
@@ -143,13 +143,14 @@ def test_the_number_is_found(step, words):
 @pytest.mark.parametrize(
     ("step", "is_of_its_kind"),
     [
-        (Step(output="Total: nan"), False),
-        (Step(output="Top 5 average: $nan"), False),
-        (Step(output="Balance: ($4,200.00)"), True),
+        (printed("print('Total:', float('nan'))"), False),
+        (printed("'No orders in 7 days'"), True),
+        (printed("f'Balance: (${abs(-4200):,.2f})'"), True),
+        (printed("f'Revenue in millions: {1.7 * 1}'"), True),
         (grid((None,), columns=()), False),
         (grid(("N", None), ("S", 2)), False),
         (grid(), False),
-        (Step(output="12 orders, 536.37"), True),
+        (printed("f'{12 * 1} orders, {536.37 * 1}'"), True),
         (grid((12, 536.37), columns=("orders", "revenue")), True),
         (grid(("N", 1), total=101), True),
     ],

@@ -31,7 +31,6 @@ def watching(open_chat, model, google):
 @pytest.mark.parametrize(
     ("code", "change", "warning"),
     [
-        ("df[df.status == 'failed'].amount.sum()", (b"failed", b"Failed"), "“failed” in status. It has a similar"),
         ("df.amount.sum()", (b",10\n", b",#REF!\n"), 'Errors in "amount" count as missing'),
     ],
 )

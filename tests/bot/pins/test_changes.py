@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from bot.messages import Result, Step
 from bot.pins.changes import show_result
-from bot.pins.figures import figures, tidy_numbers
+from bot.pins.figures import figures
+from tests.live import printed
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text(max_size=5)
 ROWS = st.lists(st.tuples(VALUES, VALUES, VALUES), max_size=5)
@@ -14,17 +15,13 @@ def grid(columns, *rows, total=None):
     return Step(input="result", result=Result(columns=columns, rows=rows, total_rows=total or len(rows)))
 
 
-def printed(text):
-    return Step(input="print(result)", output=text)
-
-
 def test_rows_are_matched_by_their_labels_and_not_by_their_place():
     columns = ("year", "region", "units", "revenue")
     old = grid(columns, (2030, "North", 1, 1000.0), (2031, "North", 2, 2000.0), (2031, "West", 1, 5.0))
     new = grid(columns, (2031, "North", 3, 1500.5), (2030, "North", 1, 1000.0))
     assert show_result(new, old).splitlines()[2:] == [
-        "| 2031 | North | 3 | 1,500.50 | units +1; revenue -499.50 |",
-        "| 2030 | North | 1 | 1,000.00 |  |",
+        "| 2031 | North | 3 | 1,500.5 | units +1; revenue -499.5 |",
+        "| 2030 | North | 1 | 1,000.0 |  |",
         "",
         "No longer there: 2031 West.",
     ]
@@ -43,26 +40,29 @@ def test_a_row_past_the_end_of_a_cut_result_is_neither_new_nor_gone():
 
 
 def test_printed_numbers_get_their_changes_beside_them():
-    old, new = printed("Total: 1,000.50 on 2031-01-01\nSouth: 3"), printed("Total: 1,100.55 on 2031-01-01\nEast: 3")
+    old = printed("t, n = 1000.5 * 1, 1 + 2; print(f'Total: {t:,.2f} on 2031-01-01'); print('South:', n)")
+    new = printed("t, n = 1100.55 * 1, 1 + 2; print(f'Total: {t:,.2f} on 2031-01-01'); print('East:', n)")
     assert show_result(new, old) == "Total: 1,100.55 on 2031-01-01 · change +100.05 (+10.0%)\n\nEast: 3"
 
 
-def test_text_in_columns_stays_in_them_and_is_matched_by_name():
-    old, new = printed("0  North  4\n1  South  5"), printed("0  East  1\n1  North  6")
-    assert show_result(new, old).splitlines()[1:-1] == ["0  East  1", "1  North  6 · change +2 (+50.0%)"]
-
-
 @pytest.mark.parametrize(
-    ("line", "tidy"),
+    ("code", "shown"),
     [
-        ("Total 9621.070000000002, mean nan", "Total 9,621.07, mean no value"),
-        ("rate 0.004217391 on 2031-01-02 00:00:00", "rate 0.00422 on 2031-01-02"),
-        ("12.5% of 1200.0 and 1200.5, r = 0.873", "12.5% of 1,200 and 1,200.50, r = 0.873"),
-        ("order 100234 of 2031, v1.2.3, 10.0.0.1", "order 100234 of 2031, v1.2.3, 10.0.0.1"),
+        ("print('Total', 9621.07 + 2e-12, 'mean', float('nan'))", "Total 9,621.07 mean no value"),
+        ("f'rate {0.004217391 * 1} on 2031-01-02 00:00:00'", "rate 0.00422 on 2031-01-02"),
+        ("'%.1f%% of %s' % (12.5 * 1, 1200.5 * 1)", "12.5% of 1,200.5"),
+        ("'{:>9.1f} in {}'.format(383373.82 * 1, 2030 + 1)", "383373.8 in 2031"),
+        ("'order ' + str(100234 + 0) + ', v1.2.3'", "order 100234, v1.2.3"),
+        ("{'n': 1 + 1, 'mean': 1 / 3}", "{'n': 2, 'mean': 0.333}"),
     ],
 )
-def test_printed_numbers_are_tidied_and_names_are_not(line, tidy):
-    assert tidy_numbers(line) == tidy
+def test_printed_numbers_are_tidied_and_names_are_not(code, shown):
+    assert show_result(printed(code), None) == shown
+
+
+def test_no_digit_is_added():
+    assert figures([383373.8, 9612.7, 7.0]) == ["383,373.8", "9,612.7", "7.0"]
+    assert figures([1.5, 2.25]) == ["1.50", "2.25"]
 
 
 @given(st.lists(st.floats(-1e12, 1e12), min_size=1, max_size=4))

@@ -1,8 +1,7 @@
-from datetime import date, datetime
+from datetime import datetime
 
 import pytest
 
-from bot.code.periods import earliest_start
 from tests.fakes.openai import run
 
 DAYS = b"day,kind,revenue\n2031-02-20,refund,5\n2031-03-03,sale,500\n2031-03-09,sale,36.37\n"
@@ -27,6 +26,7 @@ async def pinned(chat, model, question, code):
             "5 May",
         ),
         ("Umsatz?", "df[df.day.dt.to_period('M') == pd.Period(today, 'M')].revenue.sum()", "1 May"),
+        ("Ventas?", WEEK + "df.query('day >= @start').revenue.sum()", "5 May"),
         ("Revenue this month?", "df[df.day.dt.month == today.month].revenue.sum()", "1 May"),
     ],
 )
@@ -45,17 +45,7 @@ async def test_a_question_with_no_period_runs_on_old_data(chat, model):
     assert "**3**" in (await pinned(chat, model, "How many are not from today?", code))[1].text
 
 
-@pytest.mark.parametrize(
-    ("words", "start"),
-    [
-        ("yesterday", "03-11"),
-        ("in the past 10 days", "03-02"),
-        ("last week", "03-02"),
-        ("the last two months", "01-01"),
-        ("year to date", "01-01"),
-        ("as of today", None),
-        ("the last few weeks", None),
-    ],
-)
-def test_a_phrase_starts_no_later_than_it_can_mean(words, start):
-    assert earliest_start(f"sales {words}", date(2031, 3, 12)) == (start and date.fromisoformat(f"2031-{start}"))
+async def test_nothing_is_not_trusted_where_the_period_cannot_be_seen_and_the_data_has_ended(chat, model):
+    code = "(df.revenue * (today - df.day).dt.days.isin(range(8))).sum()"
+    in_time, late = await pinned(chat, model, "Umsatz?", code)
+    assert (in_time.status, "ends on 9 March 2031, which may be before" in late.text) == ("answered", True)

@@ -201,7 +201,7 @@ async def test_a_query_with_last_weeks_dates_typed_in_is_not_pinned(open_shop, m
     chat = await open_shop()
     model.script(querying(f"{TOTAL} where day >= '{date(2021, 3, 1)}'"), "Done.")
     await chat.ask("Revenue last week?")
-    assert "has the dates typed in (2021-03-01)" in (await chat.ask("pin: weekly")).text
+    assert "has dates typed in (2021-03-01)" in (await chat.ask("pin: weekly")).text
 
 
 @on(*SERVERS)

@@ -6,9 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.bot.sources.test_databases import ALL, TODAY, on, querying
-from tests.fakes.openai import echo, run
+from tests.fakes.openai import call, echo, run
 from tests.live import HOUR, Ticks
-from tests.rig import notices_of
 
 WEEK, MONTH = TODAY - timedelta(7), TODAY.replace(day=1)
 PERIODS = {
@@ -53,7 +52,7 @@ async def test_data_that_ends_early_is_noticed_however_the_period_is_written(ope
 
 async def test_an_emptied_table_gives_no_zero(open_shop, shop, model):
     chat = await open_shop()
-    await pinned(chat, model, "recent", "select count(*) as n from orders where day >= date('now', '-7 days')")
+    await pinned(chat, model, "recent", "select count(*) as n from orders where day >= current_date - 7")
     shop.run("delete from orders")
     assert (await chat.ask("run: recent")).text.endswith("in `shop` has no dates at all.")
 
@@ -69,10 +68,13 @@ async def test_a_scheduled_query_has_the_day_of_its_schedule(open_shop, shop, mo
     assert f"| {datetime.now(ZoneInfo(zone)).date()} " in post.text
 
 
-async def test_a_number_copied_into_a_query_gets_a_warning(open_shop, model):
+async def test_a_number_copied_into_a_query_is_not_pinned(open_shop, model):
     queries = "select avg(total) as a from orders", "select count(*) as n from orders where total > 20.375"
-    [notice] = notices_of(await pinned(await open_shop(), model, "above", *queries))
-    assert notice.endswith("copied from an earlier result, which stay the same at each run: 20.375.")
+    model.script(
+        *(call("query_source", source="shop", sql=sql, name=f"r{at}") for at, sql in enumerate(queries)), "Done."
+    )
+    await (chat := await open_shop()).ask("How many are above the average?")
+    assert "copied from an earlier result (20.375)" in (await chat.ask("pin: above")).text
 
 
 async def test_hiding_a_column_hides_the_names_that_results_gave_its_values(open_shop, shop, model):
@@ -94,6 +96,8 @@ async def test_hiding_a_column_hides_the_names_that_results_gave_its_values(open
         "select count(*) as n from refunds where day + interval '1 hour' >= now() - interval '1 second'",
         "select (select count(*) from orders where day >= current_date - 7) as sold, "
         "(select count(*) from refunds where day >= current_date - 7) as refunded",
+        "with p as (select current_date - 7 as start) select count(*) from refunds, p where day >= p.start",
+        "with p as (select current_date - 7 as s) select count(*) from refunds where day >= (select s from p)",
     ],
 )
 async def test_data_that_ends_early_is_noticed_behind_an_expression_and_in_each_table(open_shop, shop, model, sql):

@@ -1,0 +1,84 @@
+"""Adds the model's few sentences to a run: what changed, and what drove it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.channel.fence import Overtaken
+from bot.errors import Refused, StoreUnavailable, ThreadsheetError
+from bot.messages import Answer, Offer, Step
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.pins.matching import exports_read
+from bot.pins.pin import Pin
+from bot.pins.rerun import NO_MODEL
+from bot.runtime.loading import load
+from bot.runtime.turn_state import Turn
+
+_SECONDS_TO_SPARE = 10
+_CREDIT = "A language model wrote that last part, and its numbers are checked."
+_TASK = """\
+These figures are about to be posted for the team:
+{figures}
+
+They answer: {questions}
+Write two to four sentences to go under them, in the language of that question: what changed, and what drove it. Run \
+code to find that out; earlier versions and files of the same data are among the tables. State only what a step \
+showed. Do not repeat the figures, draw a chart, or ask anything."""
+
+
+async def commentary(turn: Turn, pins: Sequence[Pin], figures: str) -> str:
+    """The sentences, with every number checked. Empty, with a notice for the turn, if they cannot be had."""
+    steps = len(turn.steps)
+    try:
+        async with asyncio.timeout_at(turn.clock.deadline - _SECONDS_TO_SPARE):
+            said = await _ask(turn, pins, figures)
+        if said.status == "answered" and not said.unverified:
+            return said.text
+        why = "Some of its numbers could not be checked."
+    except (StoreUnavailable, Overtaken):
+        raise
+    except ThreadsheetError as error:
+        why = str(error)
+    except TimeoutError:
+        why = "It took too long."
+    del turn.steps[steps:]
+    turn.services.sandboxes.discard(turn.thread.key)
+    turn.notices.append(Notice(NoticeKind.NO_COMMENTARY, [why]))
+    return ""
+
+
+async def with_commentary(turn: Turn, pin: Pin, answer: Answer) -> Answer:
+    """A run that failed, or that has nothing new, stays as it is."""
+    if not answer.title or not (said := await commentary(turn, [pin], answer.text.removesuffix(NO_MODEL))):
+        return answer
+    text = "\n\n".join([answer.text.removesuffix(NO_MODEL).rstrip(), said, _CREDIT])
+    return answer.model_copy(update={"text": text})
+
+
+async def _ask(turn: Turn, pins: Sequence[Pin], figures: str) -> Answer:
+    if turn.no_model_because or not (turn.settings.has_model and await turn.services.sandboxes.can_run_model_code()):
+        raise Refused(turn.no_model_because or "No language model can be used.")
+    await load("bot.agent.loop")
+    await turn.services.models.load()
+    from bot.agent.loop import answer_by_model
+    from bot.agent.prompt.quoting import as_data
+    from bot.agent.tools.propose import Proposals
+
+    stored = await turn.channel.tables.current()
+    exports = {export for pin in pins for export in exports_read(pin, stored)}
+    bound = {name for cell in turn.cells for name in cell.tables}
+    scope = {
+        name: one for name, one in (stored.by_variable | turn.scope).items() if one.export in exports or name in bound
+    }
+    # The changes were worked out by the bot, so the model may quote them.
+    turn.add_step(Step(kind="calculation", reason="Compare with the last run", tool="calculator", output=figures))
+    text = _TASK.format(figures=as_data(figures), questions=as_data("\n".join(pin.question for pin in pins)))
+    question = turn.question.model_copy(update={"text": text, "can_press": False})
+    return await answer_by_model(
+        replace(turn, question=question, scope=scope, is_commentary=True), Proposals("", _no_offer)
+    )
+
+
+async def _no_offer(turn: Turn, text: str) -> Offer:
+    raise Refused("Nothing can be offered here.")

@@ -1,0 +1,53 @@
+"""Finds the values in a pin's code that were only true of the day or the data that it was written for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.channel.thread import PastTurn
+from bot.code import ageing
+from bot.code.peeks import is_peek
+from bot.messages import Step
+from bot.pins.changes import is_number
+
+
+@dataclass(frozen=True)
+class Literal:
+    text: str
+    is_date: bool
+
+
+def frozen_in(code: str, written: Step, turns: Sequence[PastTurn], taught: str, columns: set[str]) -> Iterator[Literal]:
+    """The dates that the asker did not type, and the names and numbers that were copied from an earlier result.
+
+    `code` is, or takes the place of, that of the step `written`. It goes by where a value came from, in any language.
+    """
+    steps = [step for past in turns for step in past.answer.steps]
+    own = next(past for past in turns if written in past.answer.steps)
+    asked = "\n".join([*(past.question.text for past in turns if past.number <= own.number), taught])
+    earlier = [step for step in steps[: steps.index(written)] if step.ok and not _only_looks(step)]
+    printed = "\n".join(step.output for step in earlier)
+    results = [
+        value
+        for step in earlier
+        for row in (step.result.rows if step.result and step.result.total_rows == 1 else ())
+        for value in row
+        if is_number(value)
+    ]
+    headers = {name for step in earlier for name in (step.result.columns if step.result else ())}
+    dates = ageing.typed_dates(code)
+    yield from (Literal(date, True) for date in dates if not _was_asked_for(date, own.question.text, asked))
+    copied = ageing.copied_numbers(code, printed, results, asked)
+    copied += ageing.copied_texts(code, printed, asked, columns | headers)
+    yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in dates))
+
+
+def _was_asked_for(date: str, question: str, asked: str) -> bool:
+    """A date was, if someone typed it, or if it is a bound of a year that the question names."""
+    year = int(date[:4]) if date[:4].isdecimal() else 0
+    ends = {"-01-01": (year, year - 1), "-12-31": (year,)}.get(date[4:], ())
+    return date in asked or any(str(one) in question for one in ends)
+
+
+def _only_looks(step: Step) -> bool:
+    """A look at a table shows how its values are spelt, and finds out nothing about them."""
+    return step.cell is not None and not step.query and is_peek(step.cell.code, step.cell.tables)
