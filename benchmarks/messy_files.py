@@ -1,6 +1,8 @@
 """Scores the reader on a folder of awkward files with an `expected.jsonl`.
 
 python benchmarks/messy_files.py FOLDER
+
+A file that is misread with no doubt is silent.
 """
 
 import json
@@ -9,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from bot.notices.kinds import Level
 from bot.tables.reader import read_file
 from bot.tables.sheet import Unreadable
 from bot.tables.values import plain
@@ -50,14 +53,34 @@ def _is_same(value: object, wanted: object, kind: object) -> bool:
     return value.split() == wanted.split()
 
 
+def doubts(folder: Path, expected: dict[str, Any]) -> list[str]:
+    """The kinds of doubt that the reader has about the table. A refusal counts as one."""
+    try:
+        sheets = read_file((folder / expected["file"]).read_bytes())
+    except Unreadable:
+        return ["refused"]
+    sheet = next(sheet for sheet in sheets if expected.get("sheet") in (None, sheet.name))
+    return [notice.kind.value for notice in sheet.notices if notice.kind.level == Level.DOUBT]
+
+
+def labels_in(folder: Path) -> list[dict[str, Any]]:
+    return [*map(json.loads, (folder / "expected.jsonl").read_text().splitlines())]
+
+
 def score(folder: Path) -> dict[str, list[str]]:
-    labels = map(json.loads, (folder / "expected.jsonl").read_text().splitlines())
-    return {expected["file"]: faults(folder, expected) for expected in labels}
+    return {expected["file"]: faults(folder, expected) for expected in labels_in(folder)}
 
 
 if __name__ == "__main__":
-    results = score(Path(sys.argv[1]))
+    folder = Path(sys.argv[1])
+    results = score(folder)
+    doubted = {expected["file"]: doubts(folder, expected) for expected in labels_in(folder)}
     for file, found in results.items():
-        if found:
-            print(f"{file}: {'; '.join(found)}")
-    print(f"{sum(not found for found in results.values())} of {len(results)} fully right")
+        if found or doubted[file]:
+            print(f"{file}: {'; '.join(found) or 'right'} ({', '.join(doubted[file]) or 'silent'})")
+    right = [file for file, found in results.items() if not found]
+    silent = sum(bool(found) and not doubted[file] for file, found in results.items())
+    print(
+        f"{len(right)} of {len(results)} fully right, {sum(bool(doubted[one]) for one in right)} of them with a doubt"
+    )
+    print(f"{silent} misread in silence")

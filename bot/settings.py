@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     read_discussion: bool = True
     max_guide_chars: PositiveInt = 500_000
     timezone: ZoneInfo = ZoneInfo("UTC")
+    country: str | None = Field(None, pattern="^[A-Za-z]{2}$")
 
     tools: str | None = None
     vision_model: str | None = None

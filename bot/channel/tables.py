@@ -268,6 +268,10 @@ class Tables:
         path = await self._data_path(table)
         return await asyncio.to_thread(lambda: use(_pieces(path, columns)))
 
+    async def set_aside(self, table: Table) -> "pa.Table":
+        """What its sheet holds beside it. Nothing, where values in it are hidden."""
+        return await asyncio.to_thread(_set_aside, await self._data_path(table))
+
     async def cached(self, table: Table, name: str, make: Callable[[], Awaitable[T]]) -> T:
         """What `make` builds from the table, kept in this process while it is in use, and not past a removal."""
         key = self._channel_key, table.data.arrow, name
@@ -456,6 +460,12 @@ def revisions_of(channel_key: str) -> str:
 def upload_index(channel_key: str, upload_or_post_id: str) -> str:
     """The collection that lists the channels which have tables of this file or post, across a workspace."""
     return f"uploads/{channel_key.rpartition(':')[0]}/{upload_or_post_id}"
+
+
+def _set_aside(path: Path) -> "pa.Table":
+    from bot.tables.stored import set_aside_at
+
+    return set_aside_at(path)
 
 
 def _pieces(path: Path, columns: Sequence[str] | None) -> Iterator["pa.Table"]:

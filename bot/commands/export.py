@@ -1,6 +1,7 @@
 """`export` sends the thread as a notebook, with its tables."""
 
 import asyncio
+from functools import partial
 
 from bot.commands.command import Command
 from bot.errors import Refused
@@ -9,6 +10,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.tables.table import Table
 from bot.text.shortening import counted
 
 
@@ -24,7 +26,14 @@ async def export_thread(turn: Turn, _: str) -> Answer:
 
     door = turn.channel.tables
     stored = [table for table in await door.all() if table.id in used]
-    tables = [(table, None if table.is_large else await door.read(table, as_parquet)) for table in stored]
+    reads_aside = any(step.cell and "set_aside" in step.cell.code for step in steps)
+
+    async def packed(table: Table) -> bytes:
+        return await door.read(
+            table, partial(as_parquet, set_aside=await door.set_aside(table) if reads_aside else None)
+        )
+
+    tables = [(table, None if table.is_large else await packed(table)) for table in stored]
     opened = {table_id for step in steps if step.cell for table_id in step.cell.files.values()}
     uploads = {table.id: await door.original(table) for table in stored if table.id in opened and not table.is_large}
     digests = {chart.digest for step in steps for chart in step.charts}

@@ -14,6 +14,7 @@ from bot.blob import Blob
 from bot.channel.thread import PastTurn
 from bot.export.notebook import upload_key, write_notebook
 from bot.messages import MAX_ATTACHED
+from bot.tables.stored import footer_with
 from bot.tables.table import Table
 
 
@@ -46,8 +47,8 @@ def bundle(
     return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts), **files}
 
 
-def as_parquet(table: pa.Table) -> bytes:
-    types = {"types": table.schema.serialize().to_pybytes().hex()}
+def as_parquet(table: pa.Table, set_aside: pa.Table | None = None) -> bytes:
+    types = {"types": table.schema.serialize().to_pybytes().hex()} | (footer_with(set_aside) or {})
     written = io.BytesIO()
     pq.write_table(table.replace_schema_metadata(types), written, compression="zstd")
     return written.getvalue()

@@ -22,6 +22,7 @@ def _kind(level: Level, sentence: str, advice: str = "", **options: object) -> A
 
 
 _detail, _warning, _doubt = (partial(_kind, level) for level in Level)
+_EITHER_WAY = 'Say "set aside the totals" or "keep the totals".'
 
 
 class _Described(StrEnum):
@@ -52,9 +53,14 @@ class NoticeKind(_Described):
     )
     QUOTED_ROWS = _detail("Each row was one quoted cell, which I split.")
     LONG_HEADER = _doubt("The first row has more cells than the others, so its names may be shifted.")
-    LONG_ROWS = _doubt("There are more cells than usual in {rows}, so values there may be in the wrong column.")
+    LONG_ROWS = _doubt(
+        "There are more cells than usual in {rows}, so values there may be in the wrong column.",
+        "Put quotes around any cell that has the separator in it, and upload the file again.",
+    )
+    CELLS_JOINED = _warning("A separator in {rows} has no quotes around it; I read it as part of its cell.")
     SHORT_HEADER = _warning("The header is one name short, so I read the first column as the rows' names.")
     QUOTE_IGNORED = _warning("A quote in {rows} is never closed; I ignored it.")
+    QUOTES_IGNORED = _warning("Two stray quotes enclose whole rows, from {rows} on; I ignored them.")
     QUOTE_OPEN = _doubt("A quote in {rows} is never closed; the rows after it may have run together.")
     ROWS_IN_QUOTES = _doubt(
         "In {rows}, text in quotes runs over {0} shaped like rows, and no sum includes those. If the quotes "
@@ -72,9 +78,11 @@ class NoticeKind(_Described):
         "Formulas with no saved value count as missing, in {count:cell}: {0}. Open and save the file in a "
         "spreadsheet program to have them worked out."
     )
+    FORMULAS_COMPUTED = _detail("I worked out the formulas that had no saved value, in {count:cell}.")
     MIXED_CURRENCY_FORMATS = _doubt("Currencies are mixed in column {0} ({1}), so a sum of them means nothing.")
     STACKED_FILES = _detail("This is the files {names} as one table: the same rows again.")
     STACKED_SHEETS = _detail("This is the sheets {names} as one table: the same rows again.")
+    SUMMARY_SHEET = _warning("I left {names} out of this table, since it adds up the others.")
     STACKED_AS_TEXT = _warning("The sheets hold different kinds of value in {columns}, so it is text here.")
 
     # Documents.
@@ -92,6 +100,11 @@ class NoticeKind(_Described):
         "Its rows add up to the printed total: {value[0]} in {columns}.",
         bare="Its rows add up to the printed total in {columns}.",
     )
+    PRINTED_SIDE_AGREES = _detail("The amounts of one sign in {columns} add up to a printed total.")
+    COLUMNS_UNSURE = _doubt(
+        "Some columns have no name, so I may have cut the rows in the wrong places.",
+        'If the table is right, say "the header is row 1". If not, upload it as CSV or xlsx.',
+    )
     NO_PRINTED_TOTAL = _warning("I found no printed total to check it against.")
     BALANCE_FOLLOWS = _detail("Each figure in {columns} follows from the one before it.")
     BALANCE_BREAKS = _doubt(
@@ -103,7 +116,23 @@ class NoticeKind(_Described):
     AS_TOLD_BEFORE = _warning("As I was told for an earlier file with this header: {0}.")
     HEADER_ROW_EMPTY = _warning("I looked for the header myself, since there is nothing in {rows}.")
     SEVERAL_TABLES = _warning("There are {count:table} here, and each is read by itself.")
-    ANOTHER_TABLE = _doubt("Another table may start in {rows}. A file this large is read as one table.")
+    ANOTHER_TABLE = _doubt(
+        "Another table may start in {rows}, and its rows are read as part of this one.",
+        "Put each table on a sheet or in a file of its own, and upload that.",
+    )
+    NOT_ONE_TABLE = _doubt(
+        "This sheet looks like several blocks and not one table, so a column may hold unlike things.",
+        'If it is one table, say where its header is, as in "the header is row 2". If not, upload the part you mean.',
+    )
+    HEADER_LIKE_DATA = _doubt(
+        "I took {rows} for the header, but it looks like data.", 'Say "there is no header" or "the header is {rows}".'
+    )
+    ROW_IN_ONE_CELL = _doubt(
+        "All of {rows} fell into one cell, so no sum includes those figures.",
+        "Mend that, or save the table as xlsx, and upload it again.",
+    )
+    FILLER = _detail("I set aside {rows}, with nothing but unticked boxes or zeros.")
+    HEADER_REORDERED = _warning("The header comes again in another order in {rows}, so I matched the columns by name.")
     ROWS_ABOVE = _detail(
         "I set aside {rows} above the table ({values}).", bare="I set aside {rows} above the table.", is_for_model=False
     )
@@ -123,10 +152,8 @@ class NoticeKind(_Described):
     COMMENTS = _detail("I set aside the comments in {rows}.")
     NAMES_SHARED = _detail("Some columns share a name, so the later ones are called {columns}.")
     HEADINGS = _detail("I set aside {rows} as {count:a heading|headings} within the table.")
-    HEADINGS_KEPT = _warning(
-        "I kept the section headings in {rows}, as the file is so large. Leave them out of counts: the rows "
-        "below a heading do not have its name."
-    )
+    # Only tables that an earlier release stored have this one.
+    HEADINGS_KEPT = _warning("I kept the section headings in {rows}. Leave them out of counts.")
     NAMED_ONCE = _warning("Only the first row of each group has its {columns}, so fill that down before grouping.")
 
     # Totals.
@@ -137,15 +164,35 @@ class NoticeKind(_Described):
     STATISTICS = _warning("I set aside {rows} as statistics of the other rows.", 'To undo that, say "keep the totals".')
     TOTAL_UNPROVEN = _warning("No rows here add up to the total in {rows}, so it may cover more than this table does.")
     LABELLED_TOTAL_KEPT = _warning("I kept {rows}: the label says total, but I found no rows that add up to it.")
-    SUM_KEPT = _doubt("I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.")
-    STATISTIC_KEPT = _doubt("I kept {rows}, but the label there names a statistic, so leave it out of sums.")
-    BALANCE_KEPT = _warning("I kept the balance in {rows}. It is no transaction, so leave it out of sums.")
+    TOTAL_DIFFERS = _doubt(
+        "The total in {rows} is not what {columns} adds up to, so rows may be missing or counted twice.",
+        'If the rows are right, say "set aside the totals".',
+    )
+    TOTAL_KEPT = _doubt(
+        "I kept {rows}: the label says total, but I found no rows that add up to it, so a sum may count twice.",
+        _EITHER_WAY,
+    )
+    SUM_KEPT = _doubt(
+        "I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.", _EITHER_WAY
+    )
+    STATISTIC_KEPT = _doubt(
+        "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _EITHER_WAY
+    )
+    BALANCE_KEPT = _doubt("I kept the balance in {rows}. It is no transaction, so leave it out of sums.", _EITHER_WAY)
 
     # Columns' types.
     NOT_ALL_DATES = _warning("I left {columns} as text, since not all of it is dates ({examples}).")
     NOT_ALL_NUMBERS = _warning(
         "I left {columns} as text, since not all of it is numbers ({examples}).",
         'To convert it, say "read {column} as numbers".',
+    )
+    MOSTLY_NUMBERS = _doubt(
+        "I left {columns} as text, since not all of it is numbers ({examples}).",
+        'To convert it, say "read {column} as numbers".',
+    )
+    FIGURES_LOST = _doubt(
+        "What is not {0} in {columns} counts as missing ({examples}), though it has digits.",
+        'Mend those cells and upload the file again, or say "read {column} as numbers" to go on without them.',
     )
     IDENTIFIERS = _detail(
         "I left {columns} as text, to keep leading zeros and long ids ({examples}).",
@@ -168,6 +215,7 @@ class NoticeKind(_Described):
     )
     TWO_DIGIT_YEARS = _warning("Two-digit years in {columns} are read as {0} to {1}.")
     OFFSETS = _warning("Times in {columns} have different offsets, so they are converted to UTC.")
+    SUMMER_TIME = _detail("Times in {columns} keep their local clock, whose offset changes by an hour.")
     SERIAL_DATES = _warning("Plain numbers in {columns} are read as a spreadsheet's dates: 45292 is 2024-01-01.")
     DATE_ORDERS_MIXED = _doubt("Dates in {columns} mix day-first and month-first order; I read them {0} first.")
     DATE_ORDER_PROVEN = _warning("Dates in {columns} can only be {0} first.")
@@ -192,9 +240,19 @@ class NoticeKind(_Described):
     )
     MARK_AS_THOUSANDS = _warning("In {columns}, a number like 1{0}234 is read as 1234.", 'If not, say "decimal {1}".')
     PERCENTAGES = _detail("Percentages in {columns} are read as written: 30% is 30.")
-    SOME_PERCENTAGES = _doubt("Only some numbers in {columns} have a % sign, so the others may be on another scale.")
+    SOME_PERCENTAGES = _doubt(
+        "Only some numbers in {columns} have a % sign, so the others may be on another scale.",
+        'If they are on one scale, say "read {column} as numbers".',
+    )
+    FRACTIONS_AS_PERCENTAGES = _warning("In {columns}, numbers with no % sign are read as fractions: 0.4 is 40.")
+    PERCENTAGES_AS_BEFORE = _detail("Percentages in {columns} are on the scale of the earlier file: 30% is {0}.")
+    STATED_SCALE = _warning("The title or a note says that figures are in {0}.")
     CURRENCY = _detail("Amounts in {columns} are in {0}.")
     MIXED_CURRENCIES = _doubt("Currencies are mixed in {columns} ({facts}), so a sum of them means nothing.")
+    CURRENCY_BY_ROW = _doubt(
+        'Currencies are mixed in {columns}, so a sum of them means nothing. Each row has its own in "{0}".',
+        "Ask for one currency, or by {0}.",
+    )
 
     # A message's data, and the posts around it.
     FILE_UNREAD = _warning("{0}")

@@ -2,14 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer, Step
+from bot.notices.wording import for_people
 from bot.planner import reading
 from bot.planner.definitions import Definition, check_definitions, read_definitions
+from bot.planner.doubts import by_currency, doubts_of
 from bot.planner.grammar.parser import parse
 from bot.planner.nearest import nearest
 from bot.planner.planning import Plan, earlier_questions, make_plan
+from bot.planner.printed import answer_from_set_aside
 from bot.planner.query import Declined, Overview, Query, Search
 from bot.planner.replying import replies
 from bot.planner.replying.wording import Statement, state
@@ -31,7 +35,13 @@ async def answer_by_rule(turn: Turn) -> Answer:
         plan = await make_plan(turn)
         check_definitions(definitions, turn.question.text, plan.query)
     except Declined as reason:
-        return await _decline(turn, reason, definitions, advice)
+        return await answer_from_set_aside(turn) or await _decline(turn, reason, definitions, advice)
+
+    plan = replace(plan, query=by_currency(plan.query, plan.schema.table))
+    if doubts := doubts_of(plan.query, plan.schema.table):
+        return Answer(
+            status="refused", text=f"I can't give a figure for that. {markdown.escape(for_people(doubts[0]))}"
+        )
 
     if isinstance(plan.query.goal, Overview):
         statement = replies.overview(plan.query.goal, plan.schema.table)

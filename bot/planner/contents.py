@@ -6,7 +6,7 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.planner.words import Phrase, stems, words
+from bot.planner.words import Phrase, fold, stems, words
 
 MAX_VALUES = 20_000
 MAX_VALUE_LENGTH = 200
@@ -33,6 +33,14 @@ class Contents:
         if column not in self._distinct:
             self._distinct[column] = pc.count_distinct(self._table[column]).as_py()
         return self._distinct[column]
+
+    def variants(self, column: str) -> dict[str, str]:
+        """For each value that differs from a commoner one only in case, spacing or accents, that one."""
+        usual: dict[tuple[str, ...], str] = {}
+        counts = pc.value_counts(self._table[column].drop_null()).to_pylist() if column in self.texts else []
+        texts = [one["values"] for one in sorted(counts, key=lambda one: -one["counts"])]
+        same = {text: usual.setdefault((fold(text), *re.findall("[$€£]", text)), text) for text in texts}
+        return {text: other for text, other in same.items() if text != other}
 
     def keeps_rising(self, column: str) -> bool:
         """As a running total does, even one that starts again for each country or shop."""

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import pairwise
 from typing import IO
 
+from babel.core import get_global
 from pydantic import ValidationError
 
 from bot.blob import Blob
@@ -132,6 +133,7 @@ async def _parse(
         "processors": os.cpu_count() or 1,
         "memory_mb": settings.cell_memory_mb,
         "max_guide_chars": settings.max_guide_chars,
+        "country": settings.country or get_global("zone_territories").get(_zone(settings), ""),
         "max_unpacked_mb": settings.max_unpacked_mb,
         "most_pictures": settings.max_scanned_pages if settings.vision_model else 0,
     }
@@ -163,6 +165,11 @@ async def _parse(
     syncing = asyncio.to_thread(lambda: list(map(Blob.sync, tables)))
     await asyncio.gather(asyncio.shield(process.ended), digesting, syncing)
     return reply, tables
+
+
+def _zone(settings: Settings) -> str:
+    """The name that Babel has for it: Europe/Kiev for Europe/Kyiv."""
+    return str(get_global("zone_aliases").get(settings.timezone.key, settings.timezone.key))
 
 
 def _allowance_mb(source: IO[bytes], settings: Settings) -> int:

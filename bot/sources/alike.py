@@ -9,14 +9,20 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sandbox.reading import Parsed
 from bot.sources.renames import proven_renames, respellings
-from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.choices import FRACTION, NO_CHOICES, PERCENT, Choices
+from bot.tables.currencies import currencies_of
 from bot.tables.issues import letters
 from bot.tables.measures import Column, kind_of_type
 from bot.tables.table import Reading, Table
 
 _CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(\.\d+)?")
 _MARK_GUESSED = {NoticeKind.MARK_AS_DECIMAL, NoticeKind.MARK_AS_THOUSANDS}
-_TEXT_BY_ACCIDENT = {NoticeKind.NOT_ALL_NUMBERS, NoticeKind.NOT_ALL_DATES, NoticeKind.CONTRADICTING_CELLS}
+_TEXT_BY_ACCIDENT = {
+    NoticeKind.NOT_ALL_NUMBERS,
+    NoticeKind.MOSTLY_NUMBERS,
+    NoticeKind.NOT_ALL_DATES,
+    NoticeKind.CONTRADICTING_CELLS,
+}
 
 
 async def carried_over(channel: Channel, sheet: Parsed, before: Table) -> Choices:
@@ -33,7 +39,13 @@ async def carried_over(channel: Channel, sheet: Parsed, before: Table) -> Choice
         for new, old in _pairs(reading, before)
         if new.name.casefold() not in told.column_types and _keeps_its_type(new, old, before)
     }
-    return Choices(day_first=day_first, decimal=decimal, column_types=types, spellings=spellings)  # type: ignore[arg-type]
+    scales = {
+        new.name.casefold(): old.unit
+        for new, old in _pairs(reading, before)
+        if {new.unit, old.unit} == {PERCENT, FRACTION}
+    }
+    carried = Choices(day_first=day_first, decimal=decimal, percentages=scales, spellings=spellings)
+    return replace(carried, column_types=types)  # type: ignore[arg-type]
 
 
 def compared(sheet: Parsed, before: Table | None, carried: Choices = NO_CHOICES) -> Parsed:
@@ -47,9 +59,11 @@ def compared(sheet: Parsed, before: Table | None, carried: Choices = NO_CHOICES)
 
 
 def units_of(reading: Reading) -> dict[str, str]:
-    """The currency or the percent sign with which each column's numbers were written."""
+    """Each column's currency or scale of percentages. An earlier release stored only notices of them."""
     signed = (one for one in reading.notices if one.kind in (NoticeKind.CURRENCY, NoticeKind.PERCENTAGES))
-    return {column: next(iter(notice.facts), "%") for notice in signed for column in notice.columns}
+    signs = {column: next(iter(notice.facts), PERCENT) for notice in signed for column in notice.columns}
+    told = {column: currencies_of([sign])[sign] for column, sign in signs.items()}
+    return told | {column.name: column.unit for column in reading.columns if column.unit}
 
 
 def _pairs(reading: Reading, before: Table) -> list[tuple[Column, Column]]:
@@ -93,7 +107,13 @@ def _differences(reading: Reading, before: Table) -> Iterator[Notice]:
         # Percentages that are written with no sign may be fractions.
         if {unit, old_unit} == {"%", None} and _is_fraction(new if old_unit else old):
             unit, old_unit = unit or "fractions", old_unit or "fractions"
-        if unit and old_unit and unit != old_unit:
+        elif (
+            {unit, old_unit} == {FRACTION, None}
+            and not _is_fraction(new if old_unit else old)
+            and _is_fraction(old if old_unit else new)
+        ):
+            unit, old_unit = ("%", "fractions") if old_unit else ("fractions", "%")
+        if unit and old_unit and len({*currencies_of([unit, old_unit]).values()}) > 1:
             yield Notice(NoticeKind.UNIT_CHANGED, [unit, old_unit], columns=[new.name])
 
 

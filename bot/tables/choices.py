@@ -8,6 +8,8 @@ from typing import Literal
 from bot.text.lists import rows_named
 
 DecimalMark = Literal[".", ","]
+PERCENT, FRACTION = "%", "fraction"
+"""The two scales of a percentage: 30, and 0.3."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Choices:
     """By sheet, with "" for any. Rows count from 1, and none at all says that there is no header."""
     column_types: dict[str, Literal["text", "numbers"]] = field(default_factory=dict)
     """By case-folded column name."""
+    percentages: dict[str, str] = field(default_factory=dict)
+    """The scale that a column of percentages is to have, likewise."""
     spellings: dict[str, str] = field(default_factory=dict)
     """For a column's name in the file, the name that its export has for it."""
 
@@ -32,6 +36,7 @@ class Choices:
             replace(self, **{name: value for name, value in asdict(later).items() if value is not None}),
             header_rows=self.header_rows | later.header_rows,
             column_types=self.column_types | later.column_types,
+            percentages=self.percentages | later.percentages,
             spellings=self.spellings | later.spellings,
         )
 

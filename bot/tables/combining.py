@@ -1,21 +1,30 @@
 """Offers sheets with the same columns as one more table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.notices.kinds import NoticeKind
+from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.choices import FRACTION, PERCENT
+from bot.tables.currencies import currencies_of
+from bot.tables.file_names import family_and_period, without_numbers
 from bot.tables.grid import TEXT, grid_of_values
+from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.naming import distinct_names
+from bot.tables.layout.sums import PROVEN, as_floats, digits_of, is_numeric, is_same
 from bot.tables.sheet import Sheet
+from bot.tables.units import rescaled
 
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """Files of one kind are parts of one table, which comes before them. Sheets may be a plan and its outcome."""
+    """The stack of a series of files comes before them. Other sheets may be a plan and its outcome."""
     alike = defaultdict(list)
     for sheet in sheets:
         if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
@@ -24,9 +33,48 @@ def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
     ordered = list(sheets)
     for number, group in enumerate(groups, 1):
         first = next(place for place, sheet in enumerate(ordered) if sheet is group[0])
-        place = first if all(sheet.is_file for sheet in group) else len(ordered)
-        ordered.insert(place, _stack(group, "all" if number == 1 else f"all {number}"))
+        summary = _summary_among(group)
+        parts = [sheet for sheet in group if sheet is not summary]
+        stack = _stack(parts, "all" if number == 1 else f"all {number}")
+        if summary:
+            stack = replace(stack, notices=(*stack.notices, Notice(NoticeKind.SUMMARY_SHEET, [str(summary.name)])))
+        ordered.insert(first if _is_series(parts) else len(ordered), stack)
     return ordered
+
+
+def _is_series(sheets: Sequence[Sheet]) -> bool:
+    """Their names differ only in a period or a number."""
+    families = (family_and_period(str(sheet.name).replace("/", " "), date(2020, 1, 1))[0] for sheet in sheets)
+    return all(sheet.is_file for sheet in sheets) and len({*map(without_numbers, families)}) == 1
+
+
+def _summary_among(sheets: Sequence[Sheet]) -> Sheet | None:
+    """The sheet whose columns add up to what all the others' do together."""
+    names = [
+        one.name for one in sheets[0].data.schema if all(is_numeric(_column(own.data, one.name)) for own in sheets)
+    ]
+    if len(sheets) < 3 or not names:
+        return None
+    sums = np.array([[pc.sum(as_floats(_column(one.data, name))).as_py() or 0 for name in names] for one in sheets])
+    for sheet, own in zip(sheets, sums, strict=True):
+        agree = [n for n, total in enumerate(sums.sum(axis=0)) if own[n] and is_same(total - own[n], own[n])]
+        digits = sum(digits_of(own[n], sums[:, n]) for n in agree) + PROVEN * bool(
+            re.fullmatch(TOTAL_LABEL, str(sheet.name), re.IGNORECASE)
+        )
+        if (
+            agree
+            and len(agree) >= len(names) / 3
+            and (digits >= PROVEN or _adds_up_by_row(sheet, sheets, names[agree[0]]))
+        ):
+            return sheet
+    return None
+
+
+def _adds_up_by_row(sheet: Sheet, sheets: Sequence[Sheet], name: str) -> bool:
+    if len({one.data.num_rows for one in sheets}) > 1 or sheet.data.num_rows < 2:
+        return False
+    own, *every = (as_floats(_column(one.data, name)).fill_null(0).to_numpy() for one in (sheet, *sheets))
+    return bool(np.allclose(2 * own, np.sum(every, axis=0)))
 
 
 def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
@@ -34,9 +82,22 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     stacked = tuple(str(sheet.name) for sheet in sheets)
     are_files = all(sheet.is_file for sheet in sheets)
     notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]
-    columns = []
+    columns, units, origin_name = [], {}, distinct_names([*names, "sheet"])[-1]
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
+        own = [
+            next((unit for name, unit in one.units.items() if name.casefold() == column.casefold()), "")
+            for one in sheets
+        ]
+        if {*own} >= {PERCENT, FRACTION}:
+            parts = [
+                rescaled(part, PERCENT) if unit == FRACTION else part for part, unit in zip(parts, own, strict=True)
+            ]
+            own = [PERCENT]
+        if len(shared := {*currencies_of({*own} - {""}).values()}) > 1:
+            notices.append(Notice(NoticeKind.CURRENCY_BY_ROW, [origin_name], columns=[column]))
+        elif shared:
+            units[column] = shared.pop()
         kind = shared_type([part for part in parts if part.null_count < len(part)])
         if kind == TEXT and any(part.type != TEXT and part.null_count < len(part) for part in parts):
             notices.append(Notice(NoticeKind.STACKED_AS_TEXT, columns=[column]))
@@ -44,11 +105,16 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
         columns.append(pa.chunked_array([chunk for part in cast for chunk in part.chunks], kind))
     origin = pa.chunked_array([pa.repeat(pa.scalar(sheet.name, TEXT), sheet.data.num_rows) for sheet in sheets])
     table = pa.table([*columns, origin], names=distinct_names([*names, "sheet"]))
-    return Sheet(table, name, (*notices, *(_passed_on(sheets) if are_files else ())), parts=stacked)
+    passed = [
+        one
+        for one in _passed_on(sheets)
+        if are_files or one.kind.level == Level.DOUBT or one.kind == NoticeKind.STATED_SCALE
+    ]
+    return Sheet(table, name, (*notices, *passed), parts=stacked, units=units)
 
 
 def _passed_on(sheets: Sequence[Sheet]) -> list[Notice]:
-    """A stack that comes first answers in place of its parts, so it must carry their warnings."""
+    """A stack answers in place of its parts, so it must carry their doubts."""
     holders = defaultdict(list)
     for sheet in sheets:
         for notice in sheet.notices:

@@ -68,6 +68,10 @@ class Grid:
             return self.between(indexes[0], indexes[-1] + 1)
         return replace(self, cells=self.cells.filter(kept), numbers=self.numbers[kept])
 
+    def copied(self) -> "Grid":
+        """A few rows that would otherwise keep all the memory of the grid that they were cut from."""
+        return replace(self, cells=self.cells.take(np.arange(len(self))), numbers=self.numbers.copy())
+
     def filled(self) -> Mask:
         """Which rows hold anything."""
         if any(not column.null_count for column in self.cells.columns):

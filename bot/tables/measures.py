@@ -23,6 +23,8 @@ class Column(Record):
     """The commonest values of a text column."""
     distinct: int | None = None
     """How many different values a text column has. None where only a sample was looked at."""
+    unit: str = ""
+    """A currency, "%" where 30% is 30, or "fraction" where it is 0.3. Empty where the file shows none."""
     is_duration: bool = False
     """It holds lengths of time. Their type is "text", as they are written, but code gets timedeltas."""
     personal: str | None = None

@@ -37,7 +37,7 @@ _AFTER = (
 )
 _HINT = re.compile(
     r"(?i)\bdates?\b|[- ]first\b|first row|header|column names|decimal|thousand|separator|delimiter|encoding|"
-    r"keep|total row|last row|hidden|\bread "
+    r"keep|set aside|total row|last row|hidden|\bread "
 )
 """Spares most questions the rules, and the time that it takes to compile them."""
 _SMALL_TALK = re.compile(

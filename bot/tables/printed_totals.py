@@ -15,13 +15,13 @@ from bot.tables.conversion.numbers import to_numbers
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.labels import TOTAL_LABEL
-from bot.tables.layout.sums import Values
-from bot.tables.layout.totals import Stated, numbers_of
+from bot.tables.layout.sums import Values, numbers_of
+from bot.tables.layout.totals import Stated
 
 _HALF_CENT = 0.0051
 _BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
 _LABELLED_FIGURE = re.compile(r"(?P<label>\D{3,80}?)[ :|]+(?P<figure>\S{0,4} ?\d[\d.,' ]*\S{0,4})")
-_MOST_COLUMNS = 8
+_MOST_COLUMNS, _NEAR_LINES = 8, 40
 
 
 def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: Sequence[Stated]) -> list[Notice]:
@@ -34,21 +34,25 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
         # A smaller figure is an average or a rate, and a balance is no sum.
         if abs(one.printed) > abs(one.summed) / 2 and not _BALANCE.search(names[one.column])
     ]
-    figures += _in_text([*grid.text_above, *grid.text_below], columns, may_differ=not figures)
+    figures += _in_text(
+        [*grid.text_above[-_NEAR_LINES:], *grid.text_below[:_NEAR_LINES]], columns, may_differ=not figures
+    )
     wrong = [
         Notice(NoticeKind.PRINTED_TOTAL_DIFFERS, columns=[name], values=[_shown(summed), _shown(printed)])
         for name, printed, summed in figures
         if abs(printed - summed) > _HALF_CENT
     ]
-    notices = [Notice(NoticeKind.FROM_DOCUMENT, [grid.document])]
-    if wrong:
-        notices += wrong[:3]
-    elif figures:
-        last = {name: printed for name, printed, _ in figures}
-        notices += [
-            Notice(NoticeKind.PRINTED_TOTAL_AGREES, columns=[name], values=[_shown(printed)])
-            for name, printed in last.items()
-        ]
+    notices = [Notice(NoticeKind.FROM_DOCUMENT, [grid.document]), *wrong[:3]]
+    # A subtotal that agrees says nothing of the rows that it does not cover.
+    whole = {
+        name: printed
+        for name, printed, _ in figures
+        if name in columns and any(abs(_part(columns[name], sign) - abs(printed)) <= _HALF_CENT for sign in (0, 1, -1))
+    }
+    for name, printed in () if wrong else whole.items():
+        is_whole = abs(_part(columns[name], 0) - abs(printed)) <= _HALF_CENT
+        kind = NoticeKind.PRINTED_TOTAL_AGREES if is_whole else NoticeKind.PRINTED_SIDE_AGREES
+        notices.append(Notice(kind, columns=[name], values=[_shown(printed)]))
     notices += _running_balance(columns)
     return notices if len(notices) > 1 or not columns else [*notices, Notice(NoticeKind.NO_PRINTED_TOTAL)]
 

@@ -1,8 +1,8 @@
 """What reading a file gives: its tables, or the reason that there are none."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -13,6 +13,8 @@ from bot.tables.choices import NO_CHOICES, Choices
 MAX_COLUMNS = 5000
 MAX_TABLES = 200
 MAX_UNPACKED_MB: ContextVar[float] = ContextVar("max_unpacked_mb", default=3072)
+COUNTRY: ContextVar[str] = ContextVar("country", default="")
+"""The team's, as two letters. It is the hint for a text's encoding."""
 
 DAMAGED = "it is damaged or cut short. Save it again and upload the new copy."
 PROTECTED = "it is password-protected. Save a copy without the password and upload that."
@@ -55,6 +57,10 @@ class Sheet:
     head_formats: tuple[tuple[str, ...], ...] = ()
     proved: Choices = NO_CHOICES
     """These six are described at `Reading`."""
+    set_aside: pa.Table | None = None
+    """Every cell and line that is not in `data`, in the form of `stored.SET_ASIDE`."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """By column, as `Column.unit` has them."""
     is_file: bool = False
     """It is all that one file of an archive holds."""
 

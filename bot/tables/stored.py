@@ -1,15 +1,44 @@
 """The two forms of a table's data: an Arrow file that a frame can map, or Parquet if it is too large for pandas."""
 
+import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 PARQUET = b"PAR1"
+SET_ASIDE = pa.schema({"row": pa.int64(), **dict.fromkeys(("kind", "label", "text"), pa.large_string())})
+"""The first columns of what was set aside from a table. Its figures follow, under the names of the table's columns."""
+_SET_ASIDE_KEY = b"set_aside"
 
 
 def is_parquet(file: pa.NativeFile) -> bool:
     return bool(file.read_at(len(PARQUET), 0) == PARQUET)
+
+
+def footer_with(set_aside: pa.Table | None) -> dict[bytes, bytes] | None:
+    """What was set aside is in the footer of its table's file, so it goes with that, and with no copy of the rows."""
+    if set_aside is None:
+        return None
+    with pa.ipc.new_stream(packed := pa.BufferOutputStream(), set_aside.schema) as writer:
+        writer.write_table(set_aside.combine_chunks())
+    return {_SET_ASIDE_KEY: base64.b64encode(packed.getvalue())}
+
+
+def set_aside_in(file: pa.NativeFile) -> pa.Table:
+    from pyarrow.parquet import read_metadata
+
+    footer = (read_metadata(file) if is_parquet(file) else pa.ipc.open_file(file)).metadata or {}
+    if _SET_ASIDE_KEY not in footer:
+        return SET_ASIDE.empty_table()
+    table = pa.ipc.open_stream(base64.b64decode(footer[_SET_ASIDE_KEY])).read_all()
+    table.validate(full=True)
+    return table
+
+
+def set_aside_at(path: Path) -> pa.Table:
+    with pa.OSFile(str(path)) as file:
+        return set_aside_in(file)
 
 
 def pieces_of(file: pa.NativeFile, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
@@ -18,7 +47,8 @@ def pieces_of(file: pa.NativeFile, columns: Sequence[str] | None = None) -> Iter
         from pyarrow.parquet import ParquetFile
 
         parquet = ParquetFile(file, pre_buffer=False)
-        return (parquet.read_row_group(group, columns) for group in range(parquet.num_row_groups))
+        groups = range(parquet.num_row_groups)
+        return (parquet.read_row_group(group, columns).replace_schema_metadata() for group in groups)
     table = pa.ipc.open_file(file).read_all()
     return iter([table if columns is None else table.select(columns)])
 

@@ -1,5 +1,6 @@
 """The stages from a grid of text to its typed tables."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,18 +14,43 @@ from bot.tables.choices import NO_CHOICES, Choices, header_key
 from bot.tables.conversion.columns import column_notices, proved_by, type_columns
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import Kind, kind_of
-from bot.tables.grid import Grid
+from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
+from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
+from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts
 from bot.tables.layout.headings import find_headings, named_once, with_sections
 from bot.tables.layout.naming import name_columns
-from bot.tables.layout.statistics import find_statistics
-from bot.tables.layout.totals import Totals, balance_notices, find_totals
-from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
+from bot.tables.layout.totals import Totals, find_totals
+from bot.tables.layout.trimming import (
+    LOOK,
+    cut_comments,
+    cut_counts,
+    cut_filler,
+    cut_header,
+    cut_notes,
+    cut_repeated_header,
+    cut_rule,
+    in_header_order,
+)
 from bot.tables.printed_totals import document_notices
+from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
+from bot.tables.units import (
+    as_rescaled,
+    codes_in,
+    currency_notices,
+    recorded,
+    scale_notices,
+    unit_notices,
+    units_of,
+    with_units,
+)
+from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
+_NEAR_LINES = 40
+_BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
@@ -42,47 +68,93 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
 
 
 def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[Notice]) -> Sheet:
+    counted = grid
     if grid.is_records:
         header, body = grid.between(0, 1), grid.between(1, len(grid))
     else:
-        header, body, above = cut_header(grid, header_rows)
+        counted, counts = (grid, []) if choices.keep_totals else cut_counts(grid)
+        header, body, above = cut_header(counted, header_rows)
         body, rule = cut_rule(body)
-        body, repeats = cut_repeated_header(header, body)
+        body, moved, _ = in_header_order(header, body)
+        body, repeats = cut_repeated_header(header, body, titles_of(grid, header, body))
         body, comments = cut_comments(body)
+        body, filler = cut_filler(body)
         body, below = cut_notes(body)
-        notices += [*above, *rule, *repeats, *comments, *below]
+        notices += [*above, *rule, *moved, *repeats, *comments, *filler, *below, *counts]
     outside = _outside(grid, header, body)
     names, body, renamed = name_columns(header, body)
     by_place = dict(zip(map(int, body.cells.column_names), names, strict=True))
-    notices = [_with_names(notice, by_place) for notice in notices]
+    notices = [
+        with_names(notice, by_place) for notice in notices if not notice.places or by_place.keys() & notice.places
+    ]
     typed = _Typed(names, type_columns(names, body, choices), body, choices)
     rows: dict[int, AsideKind] = {}
     totals = Totals()
-    if not grid.is_records:
-        notices += balance_notices(typed.values, body)
     if not (choices.keep_totals or grid.is_records):
         typed, rows, totals, said = _without_summaries(typed)
         notices += said
-    table = pa.table(typed.values, names=typed.names)
+    table, proved = pa.table(typed.values, names=typed.names), proved_by(typed.columns)
     if grid.document:
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
+    if not grid.is_records:
+        notices += row_doubts(typed.values, typed.body)
+        notices += header_doubts(header, typed.names, typed.values, typed.body) if header_rows is None else ()
+    kinds = {int(body.numbers[place]): kind for place, kind in rows.items()}
+    kinds |= dict.fromkeys(grid.numbers[len(counted) :].tolist(), "total")
+    units, asides = units_of(typed.names, typed.columns, typed.body), fitted([*outside, *within(body, rows)])
+    notices += [*renamed, *column_notices(typed.names, typed.columns), *unit_notices(typed.names, units, choices)]
     return Sheet(
-        table,
+        with_units(table, units, typed.body.cells, choices),
         grid.name,
-        (*notices, *renamed, *column_notices(typed.names, typed.columns)),
+        as_rescaled([*notices, *currency_notices(table.schema, codes_in(table)), *scale_notices(asides)]),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
         choices,
-        asides=fitted([*outside, *within(body, rows)]),
+        asides=asides,
         document=grid.document,
         head_formats=_head_formats(typed.body),
         is_file=grid.is_file,
-        proved=proved_by(typed.columns),
+        proved=proved,
+        set_aside=_set_aside(grid, header, typed, kinds, proved),
+        units=recorded(units, choices),
     )
 
 
-def _with_names(notice: Notice, by_place: Mapping[int, str]) -> Notice:
+def titles_of(grid: Grid, header: Grid, body: Grid) -> Grid:
+    """The rows above the table."""
+    first = header if len(header) else body
+    return grid.between(0, int(np.searchsorted(grid.numbers, first.numbers[0])) if len(first) else 0)
+
+
+def with_names(notice: Notice, by_place: Mapping[int, str]) -> Notice:
     names = [by_place[place] for place in notice.places if place in by_place]
     return replace(notice, columns=names, places=()) if notice.places else notice
+
+
+def named_notices(totals: Totals, names: Sequence[str]) -> list[Notice]:
+    """A balance that stands only in a column of balances gets into no sum."""
+    notices = [with_names(notice, dict(enumerate(names))) for notice in totals.notices()]
+    return [
+        notice
+        for notice in notices
+        if notice.kind != NoticeKind.BALANCE_KEPT or not all(map(_BALANCE.search, notice.columns))
+    ]
+
+
+def _set_aside(grid: Grid, header: Grid, typed: "_Typed", kinds: Mapping[int, str], proved: Choices) -> pa.Table | None:
+    """It is what remains of the grid without the header and the data, so that no rule can lose a row."""
+    body, parts = typed.body, [lines_aside(grid.text_above, "above")]
+    if len(rest := rest_of(grid, header, body)):
+        span = (int(body.numbers[0]), int(body.numbers[-1])) if len(body) else (0, 0)
+        habits = number_habits(typed.names, typed.columns, body, typed.choices, proved)
+        parts.append(rows_aside(rest, kinds, span, habits))
+    lost = cells_aside(body, lost_cells(typed.values, body), typed.names)
+    return together([*parts, lines_aside(grid.text_below, "below"), *lost])
+
+
+def rest_of(grid: Grid, header: Grid, body: Grid) -> Grid:
+    if len(header) + len(body) == len(grid):
+        return grid.between(0, 0)
+    return grid.where(~np.isin(grid.numbers, np.concatenate([header.numbers, body.numbers]), kind="table"))
 
 
 def _head_formats(body: Grid) -> tuple[tuple[str, ...], ...]:
@@ -93,14 +165,17 @@ def _head_formats(body: Grid) -> tuple[tuple[str, ...], ...]:
 
 def _outside(grid: Grid, header: Grid, body: Grid) -> list[Aside]:
     """The titles and notes: every row that is neither data nor the header, and a document's own text."""
-    asides = [Aside("above", line) for line in grid.text_above]
-    if len(header) + len(body) < len(grid):
-        rest = grid.where(~np.isin(grid.numbers, np.concatenate([header.numbers, body.numbers]), kind="table"))
+    asides = [Aside("above", line) for line in map(_clipped, grid.text_above[-_NEAR_LINES:])]
+    if len(rest := rest_of(grid, header, body)):
         start = int(np.searchsorted(rest.numbers, body.numbers[0])) if len(body) else len(rest)
         names = {aside.text for aside in around(header, "above")}
         rows = [*around(rest.between(0, start), "above"), *around(rest.between(start, len(rest)), "below")]
         asides += [aside for aside in dict.fromkeys(rows) if aside.text not in names and aside.text.strip("-=| ")]
-    return [*asides, *(Aside("below", line) for line in grid.text_below)]
+    return [*asides, *(Aside("below", line) for line in map(_clipped, grid.text_below[:_NEAR_LINES]))]
+
+
+def _clipped(line: str) -> str:
+    return clip(line, 800)
 
 
 @dataclass(frozen=True)
@@ -114,7 +189,8 @@ class _Typed:
 
     @property
     def values(self) -> list[pa.ChunkedArray]:
-        return [column.values for column in self.columns]
+        own = (column.values for column in self.columns)
+        return [one if isinstance(one, pa.ChunkedArray) else pa.chunked_array([one]) for one in own]
 
     def without(self, places: Sequence[int], headings: Sequence[int] = ()) -> "_Typed":
         """A column that held the word "Total" is typed again, since the rest of it may be years or dates."""
@@ -127,7 +203,9 @@ class _Typed:
         worded = [
             place
             for place, cells in enumerate(cut.columns)
-            if place in sections or {*map(kind_of, cells.unique().to_pylist())} - {Kind.NUMBER, Kind.EMPTY}
+            if place in sections
+            or _alone_has_fractions(self.values[place], is_aside)
+            or {*map(kind_of, cells.unique().to_pylist())} - {Kind.NUMBER, Kind.EMPTY}
         ]
         names = [self.names[place] for place in worded]
         again = type_columns(names, replace(rest, cells=rest.cells.select(worded)), self.choices)
@@ -144,15 +222,28 @@ class _Typed:
         return _Typed([self.names[n] for n in used], [columns[n] for n in used], rest, self.choices)
 
 
+def _alone_has_fractions(column: pa.ChunkedArray, is_aside: Mask) -> bool:
+    """As the mean under a column of whole numbers has."""
+    if column.type != pa.float64():
+        return False
+    has_fraction = np.nan_to_num(column.to_numpy(), posinf=0, neginf=0) % 1 != 0
+    return bool(has_fraction.any() and not has_fraction[~is_aside].any())
+
+
 def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Totals, list[Notice]]:
     """Takes out statistics, totals and headings. Also gives their places, what is known of the totals, and notices."""
-    statistics, notices = find_statistics(typed.values, typed.body)
+    statistics, notices = find_statistics(
+        typed.values, typed.body, above := Above(), is_told=typed.choices.keep_totals is False
+    )
     places = np.delete(np.arange(len(typed.body)), statistics)
     typed = typed.without(statistics)
     body = typed.body
-    totals = find_totals(typed.values, body)
+    if len(body) > 5 and above.moments and (len(body) <= SHORT or above.is_dwarfed_by(typed.values)):
+        above.add_groups(typed.values)
+    by_group = find_group_totals(typed.values, above) if above.groups else []
+    totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)
     headings = find_headings(body, totals.found)
-    notices += totals.notices(body)
+    notices += named_notices(totals, typed.names)
     if headings:
         notices.append(Notice(NoticeKind.HEADINGS, rows=body.numbers[headings].tolist()))
     is_aside = np.isin(np.arange(len(body)), [*totals.found, *headings]) if totals.found else None

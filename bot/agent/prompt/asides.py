@@ -55,7 +55,8 @@ def describe_asides(focus: Focus, described: str, forms: Mapping[str, list[str]]
             ]
         elif said := _asides(table.asides, words * 2 // 3 if len(tables) > 1 else words):
             words -= sum(map(len, said))
-            lines += [f"Not in the rows of {variable}:", *said]
+            whole = "" if table.data.unhidden else f" (set_aside({variable}) has it all, with figures)"
+            lines += [f"Not in the rows of {variable}{whole}:", *said]
     return "\n".join(lines)
 
 

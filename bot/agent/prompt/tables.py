@@ -8,6 +8,7 @@ from bot.agent.prompt.quoting import fitting, quoted
 from bot.notices.kinds import Level
 from bot.notices.notice import Notice, gravest_first
 from bot.notices.wording import for_model
+from bot.tables.choices import FRACTION
 from bot.tables.measures import Column, Duplicates
 from bot.tables.table import Table
 from bot.text.shortening import counted
@@ -145,6 +146,8 @@ def _column(column: Column, *, has_values: bool) -> str:
         facts.append("some values hidden as tokens")
     elif column.personal:
         facts.append("personal, so not shown here")
+    if column.unit == FRACTION:
+        facts.append("0.3 is 30%")
     if column.missing:
         facts.append(f"{column.missing} missing")
     if has_values and column.low is not None:

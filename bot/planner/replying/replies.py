@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.messages import Result, Step
+from bot.notices.kinds import NoticeKind
 from bot.planner import reading
 from bot.planner.planning import Plan
 from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
@@ -23,6 +24,9 @@ def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> st
     """`unapplied` names what the channel has been taught, if anything."""
     caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
     remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats, "No language model was used."])
+    scales = [notice.facts[0] for notice in plan.schema.table.notices if notice.kind == NoticeKind.STATED_SCALE]
+    if scales and any(column and plan.schema.is_measure(column) for column in _measured(plan)):
+        body += f"\n\nThe file gives its figures in **{scales[0]}**."
     return f"{body}\n\nI read this as {markdown.escape(reading.read_as(plan.query))}. {remarks}"
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from bot.messages import Result
+from bot.notices.kinds import NoticeKind
 from bot.planner import reading
 from bot.planner.query import (
     Aggregate,
@@ -53,8 +54,12 @@ def state(query: Query, result: Result, schema: Schema, *, has_file: bool) -> St
     match goal:
         case Aggregate(rank=Rank() as rank) | Contest(rank=rank) | Rows((_, *_), Rank() as rank, str()):
             return _ranking(query, rank, result, table, schema)
-        case Aggregate(by=Key()):
-            return Statement(_leader(goal, result) + table, {str(row[0]): row[1] for row in result.rows})
+        case Aggregate(by=Key(column)):
+            is_currency = any(
+                one.kind == NoticeKind.CURRENCY_BY_ROW and column in one.facts for one in schema.table.notices
+            )
+            lead = "Each currency has its own figure:\n\n" if is_currency else _leader(goal, result)
+            return Statement(lead + table, {str(row[0]): row[1] for row in result.rows})
         case Search():
             return Statement(f"The best matches:\n\n{table}", list(result.rows[0]))
         case Distinct(column) | Rows((column,)):

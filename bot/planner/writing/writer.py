@@ -30,6 +30,8 @@ def write(query: Query, variable: str, schema: Schema) -> str:
     """The last expression is the result."""
     rows = "rows" if query.filters else variable
     lines = [f"rows = {picked(variable, query.filters)}"] if query.filters else []
+    if variants := {name: own for name in _told_apart(query.goal) if (own := schema.contents.variants(name))}:
+        lines, rows = [*lines, f"rows = {rows}.replace({variants!r})"], "rows"
     *steps, result = _work(query.goal, rows, schema)
     after = draw(query, rows, schema) if query.chart else []
     if _may_be_long(query.goal, schema):
@@ -38,6 +40,19 @@ def write(query: Query, variable: str, schema: Schema) -> str:
     if not after:
         return "\n".join([*lines, *steps, result])
     return "\n".join([*lines, *steps, f"result = {result}", *after, "result"])
+
+
+def _told_apart(goal: Goal) -> list[str]:
+    """The columns whose different values are grouped, listed or counted. Their spellings are one, as in a filter."""
+    match goal:
+        case Aggregate(measure, by):
+            return [
+                *([by.column] if by else []),
+                *([measure.column] if measure.how == "nunique" and measure.column else []),
+            ]
+        case Contest(by=Key(column)) | Distinct(column):
+            return [column]
+    return []
 
 
 def _work(goal: Goal, rows: str, schema: Schema) -> list[str]:

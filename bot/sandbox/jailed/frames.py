@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bot.code.effects import assigned_names, effects_of
-from bot.tables.stored import is_parquet
+from bot.tables.stored import is_parquet, set_aside_in
 
 
 class LargeTable:
@@ -35,10 +35,11 @@ class Frames:
         self._bound: dict[str, str] = {}
         self._changed: set[str] = set()
         self._has_editing_function = False
-        namespace["original"] = self.original
+        self._files: dict[str, pa.Buffer] = {}
+        namespace.update(original=self.original, set_aside=self.set_aside)
 
     def load(self, table_id: str, descriptor: int) -> None:
-        mapped = pa.py_buffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ))
+        self._files[table_id] = mapped = pa.py_buffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ))
         if is_parquet(pa.BufferReader(mapped)):
             self._stored[table_id] = LargeTable(table_id, mapped)
             return
@@ -57,6 +58,18 @@ class Frames:
         stored = self._stored[self._bound[name]]
         # The mapped columns are read-only. A shallow copy makes pandas copy a column before writing to it.
         return stored if isinstance(stored, LargeTable) else stored.copy(deep=False)
+
+    def set_aside(self, table: object) -> pd.DataFrame:
+        """The titles, totals, notes and unread cells of a table, which is given as its variable or by that name."""
+        names = (
+            name
+            for name in self._bound
+            if self._namespace.get(name) is table or (isinstance(table, str) and table == name)
+        )
+        if (name := next(names, None)) is None:
+            raise TypeError("set_aside takes a table's own variable, as in set_aside(df).")
+        frame: pd.DataFrame = set_aside_in(pa.BufferReader(self._files[self._bound[name]])).to_pandas()
+        return frame
 
     def changed(self, code: str) -> list[str]:
         """The table variables that no longer hold their table. Comparing is slow, so only suspects are compared."""

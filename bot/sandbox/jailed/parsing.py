@@ -14,7 +14,8 @@ import pyarrow as pa
 from bot.tables.choices import Choices
 from bot.tables.profile import profile
 from bot.tables.reader import read_cells, read_file
-from bot.tables.sheet import MAX_UNPACKED_MB, Pictures, Prose, Sheet, Unreadable
+from bot.tables.sheet import COUNTRY, MAX_UNPACKED_MB, Pictures, Prose, Sheet, Unreadable
+from bot.tables.stored import footer_with
 
 _MOST_THREADS = 4
 _SMALL_BYTES = 2**18
@@ -39,6 +40,7 @@ def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, ob
     # A workbook's rows are a million lists, which the collector would go through again and again.
     gc.set_threshold(100_000, 50, 100)
     MAX_UNPACKED_MB.set(request["max_unpacked_mb"])
+    COUNTRY.set(request["country"])
     try:
         try:
             with os.fdopen(source, "rb", closefd=False) as upload:
@@ -70,9 +72,11 @@ def _parse(upload: IO[bytes], target: int, request: dict[str, Any]) -> dict[str,
         with os.fdopen(target, "r+b", closefd=False) as written:
             large = read_large(upload, written, Request(said, remembered, head_rows, memory), at_any_size=at_any_size)
         if large and large.profile:
-            reading = large.profile | _about(_respelt(large.sheet, said)) | {"is_large": True}
-            return {"readings": [reading], "ends": [os.fstat(target).st_size]}
-        return write_sheets([_respelt(large.sheet, said)], target, head_rows) if large else None
+            end = os.fstat(target).st_size
+            others = write_sheets(large.others, target, head_rows, start=end)
+            reading = _reading(large.profile | {"is_large": True}, _respelt(large.sheet, said))
+            return {"readings": [reading, *others["readings"]], "ends": [end, *others["ends"]]}
+        return write_sheets([_respelt(large.sheet, said), *large.others], target, head_rows) if large else None
 
     if request["in_pieces"]:
         return in_pieces(at_any_size=True) or {"out_of_memory": True}
@@ -88,24 +92,37 @@ def _respelt(sheet: Sheet, said: Choices) -> Sheet:
         return sheet
     notices = tuple(replace(notice, columns=said.respelt(notice.columns)) for notice in sheet.notices)
     data = sheet.data.rename_columns(said.respelt(sheet.data.column_names))
-    return replace(sheet, data=data, notices=notices, choices=replace(sheet.choices, spellings=said.spellings))
+    units = {
+        new: sheet.units[old]
+        for old, new in zip(sheet.data.column_names, data.column_names, strict=True)
+        if old in sheet.units
+    }
+    aside = sheet.set_aside and sheet.set_aside.rename_columns(said.respelt(sheet.set_aside.column_names))
+    return replace(
+        sheet,
+        data=data,
+        notices=notices,
+        units=units,
+        set_aside=aside,
+        choices=replace(sheet.choices, spellings=said.spellings),
+    )
 
 
-def write_sheets(sheets: list[Sheet], target: int, head_rows: int) -> dict[str, Any]:
+def write_sheets(sheets: list[Sheet], target: int, head_rows: int, start: int = 0) -> dict[str, Any]:
     readings, ends = [], []
-    os.lseek(target, 0, os.SEEK_SET)
+    os.lseek(target, start, os.SEEK_SET)
     with ThreadPoolExecutor(1) as beside:
         for sheet in sheets:
-            writing = beside.submit(_write_arrow, sheet.data, target)
-            readings.append(profile(sheet.data, head_rows) | _about(sheet))
+            writing = beside.submit(_write_arrow, sheet, target)
+            readings.append(_reading(profile(sheet.data, head_rows), sheet))
             ends.append(writing.result())
     return {"readings": readings, "ends": ends}
 
 
-def _write_arrow(table: pa.Table, target: int) -> int:
+def _write_arrow(sheet: Sheet, target: int) -> int:
     """As one batch, so that a frame can map the columns instead of copying them. Returns where it ends."""
-    with pa.ipc.new_file(_Appending(target), table.schema) as writer:
-        writer.write_table(table.combine_chunks())
+    with pa.ipc.new_file(_Appending(target), sheet.data.schema, metadata=footer_with(sheet.set_aside)) as writer:
+        writer.write_table(sheet.data.combine_chunks())
     return os.lseek(target, 0, os.SEEK_CUR)
 
 
@@ -121,9 +138,10 @@ def _render(pictures: Pictures, limit: int, target: int) -> dict[str, object]:
     return {"picture_ends": list(accumulate(map(_Appending(target).write, pictures.render())))}
 
 
-def _about(sheet: Sheet) -> dict[str, object]:
-    """The fields that `Reading` adds to a profile."""
-    return {
+def _reading(measured: dict[str, Any], sheet: Sheet) -> dict[str, object]:
+    """A profile, with the fields that `Reading` adds."""
+    return measured | {
+        "columns": [column | {"unit": sheet.units.get(column["name"], "")} for column in measured["columns"]],
         "sheet": sheet.name,
         "notices": [asdict(notice) for notice in sheet.notices],
         "header_key": sheet.header_key,

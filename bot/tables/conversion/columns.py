@@ -17,7 +17,15 @@ from bot.tables.conversion.converted import Converted, Habits
 from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
-from bot.tables.conversion.numbers import EITHER_MARK, IDENTIFIER, decimal_mark, plain_numbers, to_numbers, too_long
+from bot.tables.conversion.numbers import (
+    EITHER_MARK,
+    IDENTIFIER,
+    decimal_mark,
+    is_coded,
+    plain_numbers,
+    to_numbers,
+    too_long,
+)
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, mask, matches, without
 
@@ -87,7 +95,11 @@ def _habits(samples: Sequence[list[str]], habits: Habits) -> Habits:
         fitting = [sample for sample in samples[:100] if _share(sample, kind) > 0.8]
         return pa.array([cell for sample in fitting for cell in sample], TEXT)
 
-    return replace(habits, decimal=decimal_mark(written(Kind.NUMBER)), day_first=day_comes_first(written(Kind.DATE)))
+    numbers = written(Kind.NUMBER)
+    signs = {*"".join(numbers.to_pylist())}
+    is_european = bool(signs & {*"£€"}) and "$" not in signs
+    habits = replace(habits, decimal=decimal_mark(numbers), has_pounds_or_euros=is_european)
+    return replace(habits, day_first=day_comes_first(written(Kind.DATE)))
 
 
 def _share(sample: Sequence[str], kind: Kind) -> float:
@@ -116,7 +128,7 @@ def convert_column(
         distinct = Distinct.of(column, counts)
         if _share(sample, Kind.TIME) > 0.5 and (lengths := to_durations(name, distinct.texts, is_certain=True)):
             return distinct.spread(lengths, "a length of time")
-        return distinct.spread(to_numbers(distinct.texts, habits), "a number")
+        return distinct.spread(to_numbers(distinct.texts, habits), "a number", is_told=True)
     dates, numbers = _share(sample, Kind.DATE), _share(sample, Kind.NUMBER)
     is_named_date = bool(_DATE_NAME.search(name)) and not _SO_FAR.search(name)
     found = None
@@ -159,7 +171,7 @@ def _numbers(
         is_usual = distinct.cells(is_identifier) > (len(column) if counts is None else counts.sum()) / 20
         return None if is_usual else Converted(column, (distinct.notice(NoticeKind.IDENTIFIERS, is_identifier),))
     converted = to_numbers(distinct.texts, habits)
-    if converted.values.null_count == len(distinct.texts):
+    if converted.values.null_count == len(distinct.texts) or (converted.unit and is_coded(name, distinct.texts)):
         return None
     if (is_long := too_long(distinct.texts, converted.values)).any():
         return Converted(column, (distinct.notice(NoticeKind.TOO_MANY_DIGITS, is_long),), traits=is_long)
@@ -168,7 +180,9 @@ def _numbers(
     codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(converted, "a number")
-    return None if codes > _FEW_CODES else Converted(column, (distinct.notice(NoticeKind.NOT_ALL_NUMBERS, lost),))
+    is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3
+    kind = NoticeKind.MOSTLY_NUMBERS if is_mostly else NoticeKind.NOT_ALL_NUMBERS
+    return None if codes > _FEW_CODES else Converted(column, (distinct.notice(kind, lost),))
 
 
 def _may_be_thousands(sample: list[str], habits: Habits) -> bool:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from bot.notices.notice import Notice
 from bot.tables.choices import NO_CHOICES, Choices, DecimalMark
 
+MIXED = "mixed"
+"""The unit of a column whose amounts are in several currencies."""
+
 
 @dataclass(frozen=True)
 class Habits:
@@ -20,6 +23,7 @@ class Habits:
     separator: str | None = None
     has_decimals: bool = False
     """The file stored this column's fractions as numbers, so their point says nothing of how its text is written."""
+    has_pounds_or_euros: bool = False
     has_durations: bool = False
     """The file stored this column's cells as lengths of time."""
 
@@ -39,5 +43,7 @@ class Converted:
     """Each cell would be read the same whatever the others held."""
     traits: NDArray[np.generic] | None = None
     """For each distinct text, a number for what its digits tell the rules, such as that a day is past the 12th."""
+    unit: str = ""
+    """As `Column.unit`, or MIXED."""
     proved: Choices = NO_CHOICES
     """The order of dates, or the decimal mark, that its cells can only have."""

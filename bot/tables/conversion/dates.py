@@ -82,7 +82,10 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     days, seconds = fields.days(), fields.seconds
     if (fields.year[~np.isnan(days)] < 100).any():
         notices.append(Notice(NoticeKind.TWO_DIGIT_YEARS, [f"19{_LAST_OF_2000S + 1}", f"20{_LAST_OF_2000S}"]))
-    if len(np.unique(fields.offset[~np.isnan(fields.offset)])) > 1:
+    offsets = np.unique(fields.offset[~np.isnan(fields.offset)])
+    if len(offsets) == 2 and np.ptp(offsets) == 3600:
+        notices.append(Notice(NoticeKind.SUMMER_TIME))
+    elif len(offsets) > 1:
         seconds = seconds - np.nan_to_num(fields.offset)
         notices.append(Notice(NoticeKind.OFFSETS))
     if from_numbers and (is_serial := matches(texts, _SERIAL)).any():
@@ -160,7 +163,8 @@ def _choose_order(texts: pa.Array, fields: _Fields, habits: Habits) -> tuple[boo
 
 
 def _likelier_order(texts: pa.Array, fields: _Fields, habits: Habits) -> bool:
-    if matches(texts, r"[0-9]+\..*").any():
+    # No country that writes a decimal comma puts the month first.
+    if habits.is_continental or matches(texts, r"[0-9]+\..*").any():
         return True
     firsts, seconds = (np.unique(part[fields.has_two_orders]) for part in (fields.day, fields.month))
     if min(len(firsts), len(seconds)) == 1 and max(len(firsts), len(seconds)) > 2:
@@ -168,7 +172,7 @@ def _likelier_order(texts: pa.Array, fields: _Fields, habits: Habits) -> bool:
         steady, changing = sorted((firsts, seconds), key=len)
         is_monthly = steady[0] == 1 and len(changing) == 12
         return (steady is firsts) == bool(is_monthly)
-    return habits.is_continental
+    return habits.has_pounds_or_euros
 
 
 def _order(day_first: bool) -> str:

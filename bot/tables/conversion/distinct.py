@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bot.notices.kinds import NoticeKind
+from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import ERROR, MISSING
@@ -56,12 +56,14 @@ class Distinct:
         kept = self.cells(mask(converted.values.is_valid()))
         return kept > 0 and self.cells(lost) <= max(_MOST_LOST * kept, kept >= 4)
 
-    def spread(self, converted: Converted, noun: str) -> Converted:
-        """The whole column, from the values of its distinct texts."""
-        notices = list(converted.notices)
+    def spread(self, converted: Converted, noun: str, *, is_told: bool = False) -> Converted:
+        """The whole column, from the values of its distinct texts. If it `is_told` to convert, it has no doubts."""
+        notices = [one for one in converted.notices if not (is_told and one.kind.level == Level.DOUBT)]
         failed, lost = mask(converted.values.is_null()), self.lost(converted)
         if lost.any():
-            notices.append(self.notice(NoticeKind.BAD_CELLS, lost, noun))
+            # A word stands for no figure, but "12 or so" and 1.234.5 do.
+            has_figures = noun == "a number" and not is_told and self.among(lost, r".*[0-9].*").any()
+            notices.append(self.notice(NoticeKind.FIGURES_LOST if has_figures else NoticeKind.BAD_CELLS, lost, noun))
         if (is_error := self.among(failed, ERROR)).any():
             notices.append(self.notice(NoticeKind.ERRORS, is_error))
         if (is_marker := failed & ~lost & ~is_error).any():

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.50, 1.234,50, $12, 30% and (45)."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +9,21 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.choices import Choices, DecimalMark
-from bot.tables.conversion.converted import Converted, Habits
-from bot.tables.conversion.spellings import AMOUNT, GROUPING
-from bot.tables.grid import Mask, mask, matches, without
+from bot.tables.choices import PERCENT, Choices, DecimalMark
+from bot.tables.conversion.converted import MIXED, Converted, Habits
+from bot.tables.conversion.spellings import AMOUNT, GROUPING, RARE_CODES
+from bot.tables.currencies import currencies_of
+from bot.tables.grid import TEXT, Mask, mask, matches, without
 
 IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
 """What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
 EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
+MONEY_NAME = re.compile(
+    r"(?i)amount|amt|price|cost|total|value|revenue|sales|paid|pay|fee|salary|balance|debit|credit|gross|\bnet\b|spen[dt]|"
+    r"income|budget|profit|tax|betrag|preis|umsatz|montant|prix|importe|precio|valor|kwota|bedrag|金额|金額"
+)
+_AMOUNT, _FEW_TEXTS = re.compile(AMOUNT), 100
+_PARTS = pa.struct(dict.fromkeys(_AMOUNT.groupindex, TEXT))
 _EXACT, _EXACT_CENTS = 1e15, 1e13
 
 
@@ -80,14 +88,39 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
         values = values.cast(pa.int64())
     if (opened & is_number).any():
         notices.append(Notice(NoticeKind.BRACKETS))
-    return Converted(values, (*notices, *_unit_notices(parts, is_number)), proved=proved)
+    return _with_unit(Converted(values, tuple(notices), proved=proved), parts, is_number)
+
+
+def row_currencies(cells: pa.ChunkedArray) -> pa.Array:
+    """The currency that is written in each cell, if any."""
+    coded = cells.combine_chunks().dictionary_encode()
+    signs = _signs(_parts(coded.dictionary)).dictionary_encode()
+    codes = currencies_of({*signs.dictionary.to_pylist()} - {"", PERCENT})
+    return pa.array(map(codes.get, signs.dictionary.to_pylist()), TEXT).take(signs.indices).take(coded.indices)
+
+
+def is_coded(name: str, texts: pa.Array) -> bool:
+    """Whether these are names such as AMD 5600, and not amounts in a rare currency."""
+    if not matches(texts, f"(?:{RARE_CODES}).*|.*(?:{RARE_CODES})").any() or MONEY_NAME.search(name):
+        return False
+    is_mixed = len({*_signs(_parts(texts)).unique().to_pylist()} - {"", None}) > 1
+    return not (is_mixed or matches(texts, ".*[0-9][., ][0-9]{2}.*").any())
+
+
+def _signs(parts: dict[str, pa.Array]) -> pa.Array:
+    return pc.if_else(pc.equal(parts["before"], ""), parts["after"], parts["before"])
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
     # Taking a text apart is slow, so those that are only digits and marks share one stand-in for each sign.
     is_bare = pa.array(matches(texts, "-?[0-9][0-9.,]*"))
     stand_ins = pc.if_else(is_bare, pc.if_else(pc.starts_with(texts, "-"), "-0", "0"), texts).dictionary_encode()
-    found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
+    if len(stand_ins.dictionary) <= _FEW_TEXTS:
+        # Arrow would take longer to compile the pattern.
+        own = map(_AMOUNT.fullmatch, stand_ins.dictionary.to_pylist())
+        found = pa.array([one and one.groupdict() for one in own], _PARTS).take(stand_ins.indices)
+    else:
+        found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), pc.utf8_rtrim(parts["digits"], "-–"))}
 
@@ -130,14 +163,29 @@ def _choose_mark(
     return mark, [Notice(kind, [written, other])]
 
 
-def _unit_notices(parts: dict[str, pa.Array], is_number: Mask) -> list[Notice]:
-    units = {unit for side in ("before", "after") for unit in pc.unique(parts[side].filter(is_number)).to_pylist()}
-    currencies = sorted(units - {"", "%"})
-    notices = [Notice(NoticeKind.PERCENTAGES)] if "%" in units else []
-    if "%" in units and (is_number & _is(parts["before"], "") & _is(parts["after"], "")).any():
+def _with_unit(converted: Converted, parts: dict[str, pa.Array], is_number: Mask) -> Converted:
+    signs = _signs(parts)
+    written = {*signs.filter(is_number).unique().to_pylist()}
+    if PERCENT in written:
+        return _as_percentages(converted, _is(signs, PERCENT) & is_number)
+    if len(codes := {*currencies_of(written - {""}).values()}) != 1:
+        return replace(converted, unit=MIXED if codes else "")
+    return replace(
+        converted, notices=(*converted.notices, Notice(NoticeKind.CURRENCY, [max(written)])), unit=codes.pop()
+    )
+
+
+def _as_percentages(converted: Converted, is_signed: Mask) -> Converted:
+    """Beside 30%, a bare 0.4 is a fraction. Where bare numbers pass 1, or signed ones do not, nothing tells."""
+    values, notices = converted.values, [*converted.notices, Notice(NoticeKind.PERCENTAGES)]
+    sizes = np.abs(values.cast(pa.float64(), safe=False).fill_null(0).to_numpy())
+    bare = sizes[~is_signed]
+    if bare.any() and bare.max() <= 1 and (sizes[is_signed] >= 5).any():
+        values = values.cast(pa.float64())
+        values = pc.if_else(is_signed, values, pc.round(pc.multiply(values, 100), 12))
+        notices.append(Notice(NoticeKind.FRACTIONS_AS_PERCENTAGES))
+    elif bare.any():
         notices.append(Notice(NoticeKind.SOME_PERCENTAGES))
-    if len(currencies) > 1:
-        notices.append(Notice(NoticeKind.MIXED_CURRENCIES, currencies))
-    elif currencies:
-        notices.append(Notice(NoticeKind.CURRENCY, currencies))
-    return notices
+    return replace(
+        converted, values=values, notices=tuple(notices), unit=PERCENT, traits=np.digitize(sizes, [1e-12, 1 + 1e-12, 5])
+    )

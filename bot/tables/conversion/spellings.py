@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from bot.tables.currencies import CODES, USUAL_CODES
 from bot.tables.months import MONTHS
 
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
@@ -13,9 +14,10 @@ MISSING = (
     rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|0000-00-00(?: 00:00:00)?|{ERROR}"
 )
 
+RARE_CODES = "|".join(sorted(CODES - {*USUAL_CODES.split("|")}))
 CURRENCY = (
     r"(?:US|AU?|CA?|NZ|HK|S|R|MX|NT)?\$|[€£¥￥₹₩₽₺₪₫฿₱₦₴元円원]|zł|Kč|kr\.?|Ft|lei|руб\.?|Rs\.?|Fr\.|"
-    r"USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|RUB|TRY|AED|ILS"
+    rf"{USUAL_CODES}|{RARE_CODES}"
 )
 GAP = "[ \xa0\u2009\u202f]"
 GROUPING = "[ \xa0\u2009\u202f'’]"
@@ -77,7 +79,11 @@ def kind_of(cell: str | None) -> Kind:
         return Kind.EMPTY
     if len(cell) > 50:
         return Kind.TEXT
+    if _CODE_OR_AMOUNT.fullmatch(cell):
+        return Kind.TEXT
     return next((kind for kind, pattern in _COMPILED if pattern.fullmatch(cell)), Kind.TEXT)
 
 
+_CODE_OR_AMOUNT = re.compile(rf"(?=[A-Z]{{3}})(?:{RARE_CODES})-?[0-9]+")
+"""With no space and no cents, it is an id."""
 _COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _KINDS]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import median
 
 from bot.notices.kinds import NoticeKind
@@ -15,7 +16,7 @@ from bot.tables.layout.labels import SUMMARY
 _CLOSE, _APART = 1.2, 3
 """Gaps, in lines of text: at most that to a cell's next line, and that to the next row."""
 _LIST_MARK = re.compile(r"[•·▪◦*–-]|\(?\w{1,2}[.)]|(?:\d+\.)+\d*|\(cid:\d+\)")
-_WORDS_IN_A_CELL = 4
+_WORDS_IN_A_CELL, _LOOK_BACK = 4, 60
 _ROW = Kind.DATE, Kind.NUMBER
 
 
@@ -30,12 +31,18 @@ class _Run:
         self._valued: list[tuple[float, float]] = []
         self._forms: set[tuple[Kind, bool, bool]] = set()
         self.page = first.page
+        self.is_at_header = False
+        """Its header has just come again, and may go on for more lines."""
         self.add([first])
+
+    @property
+    def header(self) -> list[Line]:
+        return list(takewhile(lambda line: not line.has_values, self.lines[:4]))
 
     def add(self, lines: Sequence[Line]) -> None:
         for line in lines:
             self.lines.append(line)
-            self.page = line.page
+            self.page, self.is_at_header = line.page, False
             if len(line.phrases) > 1:
                 self._columns.widen(line)
             if line.has_values:
@@ -101,13 +108,18 @@ def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:
     lone: list[Line] = []
     for item in items:
         if isinstance(item, Line) and len(item.phrases) == 1:
+            if run and run.is_at_header and any(item.cells == one.cells for one in run.header):
+                continue
             if run and not lone and run.holds_rest(item):
                 run.add([item])
             else:
                 lone.append(item)
             continue
-        if isinstance(item, Line) and main and main.lines[0].cells == item.cells and not item.has_values:
-            run, main.page = main, item.page
+        if isinstance(item, Line) and (headed := _headed_by(item, parts, main)):
+            run = main = headed
+            main.page, main.is_at_header = item.page, True
+        elif isinstance(item, Line) and run and run.is_at_header and any(item.cells == one.cells for one in run.header):
+            pass
         elif isinstance(item, Line) and main and _resumes(main, run, item):
             run = main
             run.add([item])
@@ -124,6 +136,15 @@ def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:
         if run and run.rows > 1 and (not main or run.rows > 2 or len(run.lines[0].phrases) > 2):
             main = run
     return _pieces([*parts, *lone])
+
+
+def _headed_by(line: Line, parts: Sequence[_Run | Line | Block], main: _Run | None) -> _Run | None:
+    """The table whose header this line repeats. A page's footer may have come between."""
+    earlier = (
+        part for part in parts[::-1][:_LOOK_BACK] if isinstance(part, _Run) and part.rows and part.page < line.page
+    )
+    runs = [*([main] if main else []), *(earlier if len(line.phrases) > 2 else ())]
+    return None if line.has_values else next((run for run in runs if run.lines[0].cells == line.cells), None)
 
 
 def _resumes(main: _Run, run: _Run | None, line: Line) -> bool:

@@ -4,6 +4,8 @@ from bisect import insort
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
@@ -49,6 +51,9 @@ class Columns:
             return [phrase]
         places = [self._nearest(Phrase([word])) for word in phrase.words]
         cuts = [cut for cut in range(1, len(places)) if places[cut] != places[cut - 1]]
+        gaps = np.array([after.left - before.right for before, after in pairwise(phrase.words)])
+        if len(cuts) == 1 and gaps.max() > 1.1 * gaps[cuts[0] - 1]:
+            cuts = [int(gaps.argmax()) + 1]
         return [Phrase(phrase.words[start:stop]) for start, stop in pairwise([0, *cuts, len(places)])]
 
     def _nearest(self, phrase: Phrase) -> int:

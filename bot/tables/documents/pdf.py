@@ -2,9 +2,12 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from math import ceil
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFPasswordIncorrect
@@ -76,14 +79,14 @@ def _items(page: Page) -> list[Line | Block]:
     """From top to bottom: each ruled table, and each line outside them."""
     # Some programs make bold by printing twice. pdfplumber's own remedy takes time with the square of a page's text.
     once = {(char["text"], round(char["x0"]), round(char["top"])): id(char) for char in page.chars}
-    kept = set(once.values())
+    kept = set(once.values()) - _spaces_under_text(page)
     page = page.filter(lambda item: item["object_type"] != "char" or id(item) in kept)
-    ruled = [(table.bbox, rows) for table in page.find_tables() if (rows := _ruled_rows(table))]
     words = [
         Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
         for word in page.extract_words(x_tolerance_ratio=_SPACE)
         if word["upright"]
     ]
+    ruled = [(table.bbox, rows) for table in page.find_tables() if (rows := _ruled_rows(table, words))]
     outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
     level = cluster_objects([{"word": word} for word in outside], lambda one: one["word"].bottom, _SAME_LINE)
     lines = [line_of([one["word"] for one in row], page.page_number) for row in level]
@@ -92,13 +95,35 @@ def _items(page: Page) -> list[Line | Block]:
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
+def _spaces_under_text(page: Page) -> set[int]:
+    """The ids of the spaces that pad one cell so far that they run under the next."""
+    inked: dict[int, set[int]] = defaultdict(set)
+    for char in page.chars:
+        if not char["text"].isspace():
+            inked[round(char["bottom"])].update(range(ceil(2 * char["x0"]), ceil(2 * char["x1"])))
+    spaces = (char for char in page.chars if char["text"].isspace())
+    return {id(char) for char in spaces if round(char["x0"] + char["x1"]) in inked[round(char["bottom"])]}
+
+
 def _is_row(line: str) -> bool:
     return has_values([line]) or bool(re.search(r"\d[.,]\d\d$", line))
 
 
-def _ruled_rows(table: Table) -> list[list[str]]:
+def _ruled_rows(table: Table, words: Sequence[Word]) -> list[list[str]]:
     """None at all where the lines only shade a row or frame many, and so are not the table's cells."""
-    rows = [[cell or "" for cell in row] for row in table.extract(x_tolerance_ratio=_SPACE)]
+    cut = table.extract(x_tolerance_ratio=_SPACE)
+    rows = [[cell or "" for cell in row] for row in cut]
+    edges = sorted({cell[0] for cell in table.cells})
+    for index, (row, own) in enumerate(zip(cut, table.rows, strict=True)):
+        # Between shaded rows, a plain one has no lines of its own, so it is cut where theirs are.
+        if row[0] and row.count(None) == len(row) - 1 > 0:
+            boxes = [(left, own.bbox[1], right, own.bbox[3]) for left, right in pairwise([*edges, table.bbox[2]])]
+            inside = [word for word in words if word.is_in(own.bbox)]
+            parts = [" ".join(word.text for word in inside if word.is_in(box)) for box in boxes]
+            if has_values(parts[1:]) and not any(
+                one.left + 1 < edge < one.right - 1 for one in inside for edge in edges
+            ):
+                rows[index] = parts
     cells = [cell.splitlines() for row in rows for cell in row]
     if len(rows) < 2 or len(rows[0]) < 2 or any(sum(map(_is_row, cell)) > 1 for cell in cells):
         return []

@@ -8,9 +8,6 @@ from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.sheet import Prose
-from bot.text.shortening import clip
-
-_LINES_ABOVE, _LINES_BELOW, _LONGEST_LINE = 40, 40, 800
 
 
 @dataclass(frozen=True)
@@ -46,8 +43,8 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
         block = pieces[place]
         assert isinstance(block, Block)
         above, below = (
-            tuple(clip(line, _LONGEST_LINE) for line in part if isinstance(line, str))
-            for part in (pieces[before + 1 : place][-_LINES_ABOVE:], pieces[place + 1 : after][:_LINES_BELOW])
+            tuple(line for line in part if isinstance(line, str))
+            for part in (pieces[before + 1 : place], pieces[place + 1 : after])
         )
         grid = replace(grid_of(columns_of(block.rows)), document=block.how, notices=block.notices)
         name = f"table {number}" if len(places) > 1 else None

@@ -14,6 +14,7 @@ from pyarrow import csv
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.formats.dialects import ONE_COLUMN, Dialect, find_dialect
+from bot.tables.formats.fitting import Kinds, fits, kinds_of, with_cells_joined
 from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
 from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
@@ -51,6 +52,9 @@ def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber
     widths = Counter(len(row) for row in dialect.rows(sample[: SAMPLE // 2]) if row)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)
+    # Where some rows have a separator too many, the header says how wide the table is.
+    named = next(iter(widths), 0)
+    width = named if width > named > 1 and widths[named] > widths[width] else width
     grid = _parse(data, dialect, width, renumber)
     if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
         grid = _mend_quotes(grid, data, dialect, width, swallowing, renumber)
@@ -128,7 +132,11 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
         return replace(grid, notices=(Notice(NoticeKind.LONG_HEADER),))
     if 0 < is_long.sum() < len(grid) / 2 and not is_long[0]:
-        return replace(grid, notices=(Notice(NoticeKind.LONG_ROWS, rows=grid.numbers[is_long].tolist()),))
+        texts = {stray.number - 1: stray.text for stray in strays}
+        grid, is_joined = with_cells_joined(grid, is_long, texts, dialect, width)
+        rows = {NoticeKind.CELLS_JOINED: is_joined, NoticeKind.LONG_ROWS: is_long & ~is_joined}
+        notices = (Notice(kind, rows=grid.numbers[own].tolist()) for kind, own in rows.items() if own.any())
+        return replace(grid, notices=tuple(notices))
     return grid
 
 
@@ -168,13 +176,28 @@ def _mend_quotes(
     ]
     is_sound = not re.search(rb'[^"\r\n%s]"[^"\r\n%s]' % (mark, mark), data) and data.count(b'"') % 2 == 0
     if is_sound:
-        return replace(grid, notices=(*grid.notices, *_swallowed_notices(grid, dialect, width, swallowing)))
+        notices = _swallowed_notices(grid, dialect, width, swallowing)
+        if notices and (freed := _without_stray_pairs(lines, dialect, width, kinds_of(grid))):
+            grid = _parse(freed, dialect, width, renumber)
+            notices = [Notice(NoticeKind.QUOTES_IGNORED, rows=swallowing[:1])]
+            notices += _swallowed_notices(grid, dialect, width, _swallowing_rows(grid, dialect, width))
+        return replace(grid, notices=(*grid.notices, *notices))
     for index in open_rows:
         before, _, after = lines[index].rpartition(b'"')
         lines[index] = before + after
     grid = _parse(b"\n".join(lines), dialect, width, renumber)
     kind = NoticeKind.QUOTE_IGNORED if open_rows else NoticeKind.QUOTE_OPEN
     return replace(grid, notices=(*grid.notices, Notice(kind, rows=swallowing[:1])))
+
+
+def _without_stray_pairs(lines: list[bytes], dialect: Dialect, width: int, kinds: Kinds) -> bytes:
+    """Drops each two quotes between which every line is a row that fits the columns' types. Empty if there are none."""
+    odd, freed = [index for index, line in enumerate(lines) if line.count(b'"') % 2], list(lines)
+    for first, last in zip(odd[::2], odd[1::2], strict=False) if kinds else ():
+        own = [b"".join(lines[first].rsplit(b'"', 1)), *lines[first + 1 : last], lines[last].replace(b'"', b"", 1)]
+        if all(len(row) == width and fits(row, kinds) for line in own for row in dialect.rows(line.decode()) if row):
+            freed[first : last + 1] = own
+    return b"" if freed == lines else b"\n".join(freed)
 
 
 def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: list[int]) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""Turns text into UTF-8. w3lib names the encoding as a browser would, from a byte-order mark or from the bytes."""
+"""Turns text into UTF-8. What is not that already, w3lib names as a browser in the team's country would."""
 
 import codecs
 import re
@@ -8,11 +8,10 @@ from w3lib.encoding import html_encoding
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.sheet import Unreadable
+from bot.tables.sheet import COUNTRY, Unreadable
 
-_PIECE = 2**19
-_COUNTRY = "https://example.uk"
-"""Only a hint, which is never fetched. Without one, a lone £ is taken for a Polish letter."""
+_SAMPLE = 2**20
+"""The library would take a second for every 4 MB."""
 
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[Notice]]:
@@ -26,12 +25,10 @@ def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[Not
     decoder = None
     for piece in pieces:
         if not decoder:
-            if piece.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-                encoding = encoding or "utf-32"  # Browsers do not know this mark.
             if not encoding and piece.isascii():
                 yield piece
                 continue
-            name = encoding or html_encoding(None, _sample(piece), url=_COUNTRY)
+            name = encoding or _guess(piece)
             decoder = codecs.getincrementaldecoder(name)("replace")
         text = decoder.decode(piece).removeprefix("\ufeff")
         if not (encoding or notices) and ("\ufffd" in text if name.startswith("utf") else not text.isascii()):
@@ -42,11 +39,24 @@ def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[Not
         yield rest.encode()
 
 
-def _sample(data: bytes) -> bytes:
-    """Whole lines from where the plain ASCII ends. The library would take a second for every 4 MB."""
-    start = next(at for at in range(0, len(data), _PIECE) if not data[at : at + _PIECE].isascii())
-    line_end = re.compile(rb"[\r\n,]|\Z").search(data, start + 2 * _PIECE)
-    return data[start : line_end.end() if line_end else None]
+def _guess(data: bytes) -> str:
+    """Goes by the text from where its plain ASCII ends."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"  # Browsers do not know this mark.
+    start = next(at for at in range(0, len(data), _SAMPLE // 2) if not data[at : at + _SAMPLE // 2].isascii())
+    sample = data[start : start + _SAMPLE]
+    try:
+        # A cell may quote a page's `<meta charset>`, which the library would believe.
+        codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(data) < 4096)
+    except UnicodeDecodeError:
+        # The address is only a hint, and is never fetched. Without one, a lone £ is taken for a Polish letter.
+        domain = COUNTRY.get().lower() if COUNTRY.get().isalpha() and COUNTRY.get().upper() != "GB" else "uk"
+        return html_encoding(
+            None,
+            sample[: sample.rfind(b"\n") + 1 or None] if len(sample) == _SAMPLE else sample,
+            url=f"https://example.{domain}",
+        )
+    return "utf-8"
 
 
 def _checked(text: bytes) -> bytes:

@@ -1,8 +1,10 @@
 """Excel and OpenDocument workbooks, read by calamine."""
 
 import io
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from tempfile import NamedTemporaryFile
 from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile
@@ -26,7 +28,8 @@ from bot.tables.grid import Grid, grid_of_values
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
 from bot.tables.workbook_checks.findings import Traps
 from bot.tables.workbook_checks.ods import ods_traps
-from bot.tables.workbook_checks.xlsx import xlsx_traps
+from bot.tables.workbook_checks.unsaved import computed
+from bot.tables.workbook_checks.xlsx import column_place, xlsx_traps
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -43,8 +46,15 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         numbers = drawn.numbers if drawn else {}
         with ThreadPoolExecutor(1) as beside:
             traps = beside.submit(_find_traps, data, archive, names)
+            results = cache(
+                lambda: (
+                    computed(data, archive)
+                    if archive and "xl/workbook.xml" in archive.namelist() and not drawn
+                    else None
+                )
+            )
             grids = [
-                _grid(book.get_sheet_by_name(name), traps.result().get(name, Traps()), numbers.get(name))
+                _grid(book.get_sheet_by_name(name), traps.result().get(name, Traps()), numbers.get(name), results)
                 for name in names
             ]
     except CalamineError as error:
@@ -95,10 +105,27 @@ def _drawn_in(archive: ZipFile | None, sheets: list[str]) -> DrawnIn | None:
         return None
 
 
-def _grid(sheet: CalamineSheet, traps: Traps, numbers: NDArray[np.int64] | None) -> Grid:
-    """`numbers` are those that its rows had before they were drawn in."""
+def _grid(
+    sheet: CalamineSheet,
+    traps: Traps,
+    numbers: NDArray[np.int64] | None,
+    results: Callable[[], CalamineWorkbook | None],
+) -> Grid:
+    """`numbers` are those that its rows had before they were drawn in. `results` works out the formulas."""
     check_width(sheet.width)
     columns = np.array(sheet.to_python(skip_empty_area=False), object).T
+    notices: list[Notice] = []
+    if traps.unsaved:
+        columns, unknown = _with_results(
+            columns, traps.unsaved, (book := results()) and book.get_sheet_by_name(sheet.name)
+        )
+        done = len(traps.unsaved) - len(unknown)
+        notices += [Notice(NoticeKind.FORMULAS_COMPUTED, count=done)] if done else []
+        traps = replace(traps, unsaved=unknown)
+    for (row, column), sign in traps.currencies.items():
+        row = row - 1 if numbers is None else int(np.searchsorted(numbers, row))
+        if column < len(columns) and row < columns.shape[1] and isinstance(columns[column, row], int | float):
+            columns[column, row] = f"{sign} {columns[column, row]:.15g}"
     merged = {}
     for index, digits in traps.padded().items():
         if index < len(columns):
@@ -108,11 +135,32 @@ def _grid(sheet: CalamineSheet, traps: Traps, numbers: NDArray[np.int64] | None)
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
     grid = grid_of_values(columns)
+    grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in traps.currencies})
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])
         merged = {(int(numbers[row - 1]), column): span for (row, column), span in merged.items() if row <= len(grid)}
     formats = {(row, str(column)): code for (row, column), code in traps.first_formats.items()}
-    return replace(grid, name=sheet.name, merged=merged, formats=formats, notices=traps.notices())
+    return replace(grid, name=sheet.name, merged=merged, formats=formats, notices=(*traps.notices(), *notices))
+
+
+def _with_results(
+    columns: NDArray[np.object_], cells: Sequence[str], results: CalamineSheet | None
+) -> tuple[NDArray[np.object_], list[str]]:
+    """Puts the results in these cells. Also gives those that have none, which are emptied."""
+    rows = results.to_python(skip_empty_area=False) if results else []
+    whole = np.full(
+        np.maximum((len(rows[0]) if rows else 0, len(rows)), columns.shape if columns.size else 0), "", object
+    )
+    whole[: len(columns), : columns.shape[-1]] = columns if columns.size else ""
+    left = []
+    for cell in cells:
+        letters = cell.rstrip("0123456789")
+        column, row = column_place(letters), int(cell[len(letters) :] or 0) - 1
+        is_known = 0 <= row < len(rows) and column < len(rows[row])
+        if 0 <= row < whole.shape[-1] and column < len(whole):
+            whole[column, row] = rows[row][column] if is_known else ""
+        left += [] if is_known else [cell]
+    return whole, left
 
 
 def _padded(cell: object, digits: int) -> object:

@@ -11,6 +11,7 @@ from bot.tables.hiding.finding import Sought
 from bot.tables.hiding.records import without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
 from bot.tables.measures import Column
+from bot.tables.stored import set_aside_at
 from bot.tables.table import Table
 from bot.tables.values import plain
 
@@ -71,7 +72,10 @@ def hide_in_table(
         return [far or near for far, near in zip(sought.quoted_by(texts), nearby.quoted_by(texts), strict=True)]
 
     bare = without_values(table, changed, sought.quoted_by)
-    if not changed and bare == table and list(names.values()) == old_names:
+    # The file with tokens has nothing of what was set aside, whose figures may be a hidden column's.
+    aside = set_aside_at(source)["text"].combine_chunks()
+    is_quoted = bool(len(aside) and sought and pc.any(sought.found_in(aside)).as_py())
+    if not (changed or is_quoted) and bare == table and list(names.values()) == old_names:
         return None
     # Short values are looked for only in the sheet's own words. In other columns they are there by chance.
     words = without_values(table, changed, quotes)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bot.tables.grid import Grid, mask
-from bot.tables.layout.totals import as_floats, is_numeric
+from bot.tables.layout.sums import as_floats, is_numeric
 
 _MOST_ALIKE, _NAME_COLUMNS = 20_000, 20
 _LABELLED = 1 << _NAME_COLUMNS

@@ -4,7 +4,7 @@ import mmap
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO
@@ -33,6 +33,8 @@ class Large:
     sheet: Sheet
     profile: dict[str, object] | None
     """None if the table fits in a frame after all. The sheet then has its data, and nothing is written."""
+    others: list[Sheet] = field(default_factory=list)
+    """The small tables under it."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,24 @@ def read_large(file: IO[bytes], target: IO[bytes], request: Request, *, at_any_s
         return None
     if (need := 2 + _BYTES_A_CELL * density) * size < room:
         return None
-    piece_bytes = int(request.memory / _PIECES_IN_MEMORY * min(1, 5 / need))
+    piece_bytes = int(request.memory / _PIECES_IN_MEMORY * min(1, 5 / need) / (2 if at_any_size else 1))
     text, written = LargeText(opener, piece_bytes, request.said, request.remembered), None
     while not (text.sheet and written):
         _empty(target)
-        written = write_pieces(_respelt(text.pieces(), request.said), target, request.head_rows)
+        written = write_pieces(
+            _respelt(text.pieces(), request.said),
+            target,
+            request.head_rows,
+            lambda: text.sheet and text.sheet.set_aside,
+        )
     sheet = replace(text.sheet, name=name, is_file=bool(name))
-    if written.memory > request.memory / 2:
-        return Large(sheet, written.profile)
+    # A try at any size follows one that ran out of memory, perhaps just here.
+    if written.memory > request.memory / (8 if at_any_size else 2):
+        return Large(sheet, written.profile, text.others)
     stored = ParquetFile(target, pre_buffer=False)
     columns = [stored.read([one]).column(0).combine_chunks() for one in stored.schema_arrow.names]
     _empty(target)
-    return Large(replace(sheet, data=pa.table(columns, schema=sheet.data.schema)), None)
+    return Large(replace(sheet, data=pa.table(columns, schema=sheet.data.schema)), None, text.others)
 
 
 def _read_parquet(file: IO[bytes], target: IO[bytes], request: Request, room: int) -> Large | None:

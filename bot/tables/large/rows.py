@@ -1,11 +1,13 @@
 """Cuts a stream of delimited text into grids of whole rows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
 from bot.notices.notice import Notice
 from bot.tables.choices import Choices
@@ -13,7 +15,15 @@ from bot.tables.formats.delimited import SAMPLE, read_delimited
 from bot.tables.formats.encodings import utf8_pieces
 from bot.tables.grid import Grid
 
-_LINES_BACK = 2000
+_CELL_START = rb"(?<![^,;\t|\r\n])"
+_ROWS = {
+    mark: re.compile(
+        rb"""(?:(?:[^"%s]++|%s"[^"]*+(?:""[^"]*+)*+"|(?!%s)")*+%s)*+""" % (mark, _CELL_START, _CELL_START, mark)
+    )
+    for mark in (b"\n", b"\r")
+}
+"""Whole rows, as the parser sees them: a quote counts only where a cell starts, so the inch mark in 12" does not."""
+_LONGEST_ROW = 2**20
 
 
 def grids_of(stream: IO[bytes], piece_bytes: int, choices: Choices) -> Iterator[Grid]:
@@ -46,11 +56,12 @@ def _whole_rows(pieces: Iterator[bytes]) -> Iterator[bytes]:
 def _last_row_end(text: bytes) -> int:
     """Just past the last line end outside quotes. If there is none near the end, the quotes are stray ones."""
     mark = b"\n" if b"\n" in text else b"\r"
-    last = end = text.rfind(mark, 0, len(text) - (mark == b"\r")) + 1
-    is_open = b'"' in text and text.count(b'"', 0, end) % 2
-    for _ in range(_LINES_BACK):
-        if not (is_open and end):
-            break
-        start = text.rfind(mark, 0, end - 1) + 1
-        is_open, end = is_open ^ text.count(b'"', start, end) % 2, start
-    return last if is_open or not end else end
+    last = text.rfind(mark, 0, len(text) - (mark == b"\r")) + 1
+    rows = _ROWS[mark].match(text, text.rfind(mark, 0, max(0, text.find(b'"'))) + 1, last) if b'"' in text else None
+    return rows.end() if rows and last - rows.end() < _LONGEST_ROW else last
+
+
+def joined(grid: Grid, following: Grid) -> Grid:
+    cells = pa.concat_tables([grid.cells, following.cells], promote_options="default")
+    numbers = np.concatenate([grid.numbers, following.numbers])
+    return replace(grid, cells=cells, numbers=numbers, notices=(*grid.notices, *following.notices))

@@ -1,9 +1,9 @@
 """From a stream of delimited text to the typed pieces of its one table, with the notices of the whole."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
@@ -11,21 +11,43 @@ import pyarrow as pa
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.aside import Aside
+from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import Choices, header_key
 from bot.tables.conversion.columns import column_notices, habits_of, proved_by, sample_of
+from bot.tables.conversion.converted import Converted
 from bot.tables.grid import TEXT, Grid
-from bot.tables.keeping import around, fitted
+from bot.tables.keeping import around, fitted, within
 from bot.tables.large.columns import Column
-from bot.tables.large.rows import grids_of
+from bot.tables.large.rows import grids_of, joined
+from bot.tables.large.sections import Sections
 from bot.tables.large.totals import RunningTotals
-from bot.tables.layout.blocks import split_tables
-from bot.tables.layout.headings import find_headings
+from bot.tables.layout.blocks import split_tables, stacked
+from bot.tables.layout.closing import MOST_GROUPS, find_statistics
+from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts
 from bot.tables.layout.naming import names_for
-from bot.tables.layout.totals import balance_notices
-from bot.tables.layout.trimming import LOOK, cut_comments, cut_header, cut_notes, cut_repeated_header, cut_rule
+from bot.tables.layout.trimming import (
+    LOOK,
+    cut_comments,
+    cut_filler,
+    cut_header,
+    cut_notes,
+    cut_repeated_header,
+    cut_rule,
+    in_header_order,
+)
+from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
-from bot.tables.tabulate import choices_for
+from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
+from bot.tables.units import (
+    as_rescaled,
+    codes_in,
+    currency_notices,
+    recorded,
+    scale_notices,
+    unit_notices,
+    units_of,
+    with_units,
+)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -39,8 +61,21 @@ class _Found:
     header: Grid
     choices: Choices
     notices: list[Notice]
-    asides: list[Aside]
+    titles: Grid
     totals: RunningTotals
+    sections: Sections
+    order: Sequence[int] = ()
+    """That of the columns, since the header last came again."""
+    asides: list[Aside] = field(default_factory=list)
+    rest: list[Grid] = field(default_factory=list)
+    """The rows that were set aside, and `kinds` what some of them are."""
+    kinds: dict[int, str] = field(default_factory=dict)
+    lost: list[pa.Table] = field(default_factory=list)
+    codes: dict[str, set[str]] | None = None
+    """As `codes_in` gives them, for the rows so far."""
+    rows: int = 0
+    span: tuple[int, int] = (0, 0)
+    others: list[Sheet] = field(default_factory=list)
 
 
 class LargeText:
@@ -50,7 +85,13 @@ class LargeText:
         self._columns: dict[int, Column] = {}
         """By their place in the file."""
         self._readings = 0
-        self._openings: set[int] = set()
+        self._totals: set[int] = set()
+        self._headings: set[int] = set()
+        self._by_group = False
+        self._units: dict[str, str] = {}
+        """These four are what earlier readings have shown."""
+        self.others: list[Sheet] = []
+        """The small tables under the large one."""
         self.sheet: Sheet | None = None
         """All but the data. It is set once `pieces` has given the table as it should be read."""
 
@@ -66,28 +107,55 @@ class LargeText:
                 self._opening = carried
                 return
             is_settled, places = True, None
-            for body in self._bodies(first, grids, found):
+            for grid, is_last in _pieces(first, grids):
+                if not len(body := self._trimmed(grid, found, is_last=is_last)):
+                    continue
                 body, renamed = self._used(body, found)
                 is_settled &= (places := places or [*self._columns]) == [*self._columns]
-                table = self._typed(body, found, threads)
+                table = self._typed(body, found, threads, is_last=is_last)
                 if is_settled := is_settled and all(column.is_settled for column in self._columns.values()):
                     yield table
         verdicts = [column.verdict() for column in self._columns.values()]
-        missed = found.totals.missed()
-        self._openings |= missed
-        if missed or not (is_settled and all(is_right for is_right, _ in verdicts)):
+        names, wholes = [column.name for column in self._columns.values()], [whole for _, whole in verdicts]
+        if self._learn(found, units_of(names, wholes, body)) or not (
+            is_settled and all(is_right for is_right, _ in verdicts)
+        ):
             is_last = self._readings >= _MOST_READINGS - 1
             self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
             return
-        totals = [] if found.choices.keep_totals else found.totals.notices(body)
-        typing = column_notices(table.column_names, [whole for _, whole in verdicts])
-        self.sheet = Sheet(
-            table.slice(0, 0),
-            notices=(*_across_pieces(found.notices), *totals, *renamed, *typing),
+        self.sheet, self.others = self._sheet(table.slice(0, 0), wholes, body, found, renamed), found.others
+
+    def _learn(self, found: _Found, units: dict[str, str]) -> bool:
+        """Keeps what showed only at the file's end, and says whether the pieces must be read again for it."""
+        totals, headings = found.totals.missed(), found.sections.missed()
+        before, now = ([*unit_notices([*own], own, found.choices)] for own in (self._units, units))
+        self._totals |= totals
+        self._headings |= headings
+        self._by_group |= found.totals.needs_groups
+        self._units = units
+        is_new = before != now and self._readings <= _MOST_READINGS
+        return bool(totals or headings or found.totals.needs_groups or is_new)
+
+    def _sheet(
+        self, empty: pa.Table, wholes: list[Converted], last: Grid, found: _Found, renamed: list[Notice]
+    ) -> Sheet:
+        names, choices, proved = [column.name for column in self._columns.values()], found.choices, proved_by(wholes)
+        notices, asides = _across_pieces(found.notices), fitted([*around(found.titles, "above"), *found.asides])
+        notices += named_notices(found.totals.whole(), names)
+        notices += [Notice(NoticeKind.HEADINGS, rows=found.sections.headings)] if found.sections.headings else []
+        notices += [*renamed, *column_notices(names, wholes), *unit_notices(names, self._units, choices)]
+        notices += [*currency_notices(empty.schema, found.codes or {}), *scale_notices(asides)]
+        habits = number_habits(names, wholes, last, choices, proved)
+        rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
+        return Sheet(
+            empty,
+            notices=as_rescaled(notices),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
-            choices=found.choices,
-            asides=fitted(found.asides),
-            proved=proved_by([whole for _, whole in verdicts]),
+            choices=choices,
+            asides=asides,
+            proved=proved,
+            set_aside=together([*rest, *found.lost]),
+            units=recorded(self._units, choices),
         )
 
     def _begin(self, grid: Grid) -> tuple[_Found, Grid]:
@@ -100,35 +168,34 @@ class LargeText:
         if start:
             notices.append(Notice(NoticeKind.ROWS_ABOVE, rows=grid.numbers[:start].tolist()))
         header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
-        body, rule = cut_rule(body)
-        titles = grid.between(0, int(np.searchsorted(grid.numbers, (header if len(header) else body).numbers[0])))
-        totals = RunningTotals(self._openings)
-        return _Found(header, choices, [*notices, *above, *rule], [*around(titles, "above")], totals), body
-
-    def _bodies(self, first: Grid, grids: Iterator[Grid], found: _Found) -> Iterator[Grid]:
-        """The rows of data. The next piece is parsed meanwhile, and a short last one joins the piece before it."""
-        with ThreadPoolExecutor(1) as ahead:
-            body: Grid | None = first
-            coming = ahead.submit(next, grids, None)
-            while body is not None:
-                following = coming.result()
-                coming = ahead.submit(next, grids, None)
-                if following is not None and len(following) < LOOK and coming.result() is None:
-                    body, following = _joined(body, following), None
-                if len(body := self._trimmed(body, found, is_last=following is None)):
-                    yield body
-                body = following
+        totals = RunningTotals(self._totals, by_group=self._by_group, is_told=choices.keep_totals is False)
+        titles = titles_of(grid, header, body).copied()
+        found = _Found(header.copied(), choices, [*notices, *above], titles, totals, Sections(self._headings))
+        ruled, rule = cut_rule(body)
+        found.notices += rule
+        found.rest.append(body.between(0, len(body) - len(ruled)).copied())
+        return found, ruled
 
     def _trimmed(self, grid: Grid, found: _Found, *, is_last: bool) -> Grid:
         width = max(grid.cells.num_columns, found.header.cells.num_columns)
-        found.header, body = _widened(found.header, width), _widened(grid.where(grid.filled()), width)
-        body, repeats = cut_repeated_header(found.header, body)
-        whole, comments = cut_comments(body)
+        found.header, grid = _widened(found.header, width), _widened(grid.where(grid.filled()), width)
+        found.notices += grid.notices
+        first, *later = stacked(grid) if len(grid) and not found.choices.header_rows else [grid]
+        if later and is_last:
+            others = (one for block in later for one in tabulate(replace(block, notices=()), found.choices, {}))
+            found.others = [replace(one, form=()) for one in others]
+            found.notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(found.others) + 1))
+            grid = first
+        elif later:
+            found.notices.append(Notice(NoticeKind.ANOTHER_TABLE, rows=later[0].numbers[:1].tolist()))
+        body, moved, found.order = in_header_order(found.header, grid, found.order)
+        body, repeats = cut_repeated_header(found.header, body, _widened(found.titles, width))
+        body, comments = cut_comments(body)
+        whole, filler = cut_filler(body)
         body, below = cut_notes(whole) if is_last else (whole, [])
         found.asides += around(whole.between(len(body), len(whole)), "below")
-        found.notices += [*grid.notices, *repeats, *comments, *below]
-        if later := sorted({int(block.numbers[0]) for block in split_tables(body)} if len(body) else ())[1:]:
-            found.notices.append(Notice(NoticeKind.ANOTHER_TABLE, rows=later[:1]))
+        found.notices += [*moved, *repeats, *comments, *filler, *below]
+        found.rest.append(rest_of(grid, grid.between(0, 0), body).copied())
         return body
 
     def _used(self, body: Grid, found: _Found) -> tuple[Grid, list[Notice]]:
@@ -145,21 +212,69 @@ class LargeText:
             }
         return body, renamed
 
-    def _typed(self, body: Grid, found: _Found, threads: ThreadPoolExecutor) -> pa.Table:
+    def _typed(self, body: Grid, found: _Found, threads: ThreadPoolExecutor, *, is_last: bool) -> pa.Table:
         def read(rows: Grid) -> tuple[tuple[Column, ...], tuple[pa.ChunkedArray, ...]]:
             columns, values = zip(*threads.map(Column.read, self._columns.values(), rows.cells.columns), strict=True)
             return columns, values
 
         columns, values = read(body)
-        found.notices += balance_notices(values, body)
-        totals = [] if found.choices.keep_totals else found.totals.find(values, body)
-        if headings := find_headings(body, totals):
-            found.notices.append(Notice(NoticeKind.HEADINGS_KEPT, rows=body.numbers[headings].tolist()))
-        if totals:
+        kinds = {} if found.choices.keep_totals else _summaries(values, body, found, is_last=is_last)
+        is_aside = np.isin(np.arange(len(body)), [*kinds])
+        found.kinds |= {int(body.numbers[place]): kind for place, kind in kinds.items()}
+        found.rest.append(body.where(is_aside).copied())
+        found.asides += [replace(one, before=one.before + found.rows) for one in within(body, kinds)]
+        body = found.sections.rest(body, is_aside)
+        if kinds or found.sections.headings:
             # The word "Total" must not count against a column of dates.
-            columns, values = read(body.where(~np.isin(np.arange(len(body)), totals)))
+            columns, values = read(body)
         self._columns = dict(zip(self._columns, columns, strict=True))
-        return pa.table(values, [column.name for column in columns])
+        names = [column.name for column in columns]
+        found.notices += row_doubts(values, body)
+        if not (found.rows or found.choices.header_rows):
+            found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, body)
+        found.lost += cells_aside(body, lost_cells(values, body), names)
+        codes = codes_in(table := pa.table(values, names))
+        before = codes if found.codes is None else found.codes
+        found.codes = {name: own | before.get(name, set()) for name, own in codes.items()}
+        if len(body):
+            found.rows, found.span = (
+                found.rows + len(body),
+                (found.span[0] or int(body.numbers[0]), int(body.numbers[-1])),
+            )
+        return with_units(table, self._units, body.cells, found.choices)
+
+
+def _pieces(first: Grid, grids: Iterator[Grid]) -> Iterator[tuple[Grid, bool]]:
+    """Each with whether it is the last. The next is parsed meanwhile, and a short last one joins the one before."""
+    with ThreadPoolExecutor(1) as ahead:
+        grid: Grid | None = first
+        coming = ahead.submit(next, grids, None)
+        while grid is not None:
+            following = coming.result()
+            coming = ahead.submit(next, grids, None)
+            if following is not None and len(following) < MOST_GROUPS and coming.result() is None:
+                grid, following = joined(grid, following), None
+            yield grid, following is None
+            grid = following
+
+
+def _summaries(values: Sequence[pa.ChunkedArray], body: Grid, found: _Found, *, is_last: bool) -> dict[int, AsideKind]:
+    """The places of a piece's statistics, totals and headings."""
+    places, statistics = np.arange(len(body)), list[int]()
+    if is_last:
+        statistics, notices = find_statistics(
+            values, body, found.totals.above, is_told=found.choices.keep_totals is False
+        )
+        found.notices += notices
+    else:
+        found.totals.above.add(values)
+    if statistics:
+        stays = ~np.isin(places, statistics)
+        places, values, body = places[stays], [one.filter(stays) for one in values], body.where(stays)
+    totals = found.totals.find(values, body, is_last=is_last)
+    kinds: dict[int, AsideKind] = dict.fromkeys([*statistics, *places[totals].tolist()], "total")
+    kinds.update((place, "heading") for place in places[found.sections.find(body, totals)].tolist())
+    return kinds
 
 
 def _widened(grid: Grid, width: int) -> Grid:
@@ -167,12 +282,6 @@ def _widened(grid: Grid, width: int) -> Grid:
     for place in range(cells.num_columns, width):
         cells = cells.append_column(str(place), pa.nulls(len(grid), TEXT))
     return replace(grid, cells=cells)
-
-
-def _joined(grid: Grid, following: Grid) -> Grid:
-    cells = pa.concat_tables([grid.cells, following.cells], promote_options="default")
-    numbers = np.concatenate([grid.numbers, following.numbers])
-    return replace(grid, cells=cells, numbers=numbers, notices=(*grid.notices, *following.notices))
 
 
 def _across_pieces(notices: list[Notice]) -> list[Notice]:

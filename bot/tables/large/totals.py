@@ -1,69 +1,90 @@
 """Finds the totals of a table that comes in pieces. Two made-up rows carry the sums of the pieces before."""
 
-import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
-from bot.notices.notice import Notice
 from bot.tables.grid import Grid
 from bot.tables.large.openings import Openings
-from bot.tables.layout.statistics import STATISTIC_LABEL
-from bot.tables.layout.sums import ROUNDING
-from bot.tables.layout.totals import Totals, as_floats, find_totals, is_numeric
+from bot.tables.layout.closing import Above, find_group_totals
+from bot.tables.layout.sums import as_floats, is_numeric, is_same
+from bot.tables.layout.totals import Totals, find_totals
 
 _CARRIED, _LAST_ROWS = 2, 12
-_LISTS = [field.name for field in fields(Totals)][:4]
 
 
 class RunningTotals:
-    def __init__(self, known: Collection[int]) -> None:
-        """`known` are the numbers of rows that an earlier reading found to be totals only at its end."""
-        self._known, self._openings = list(known), Openings()
+    def __init__(self, known: Collection[int], *, by_group: bool, is_told: bool) -> None:
+        """`known` are the numbers of rows that an earlier reading found to be totals only at its end.
+
+        `by_group` keeps each name's sums, which takes time. `is_told` is as for `find_totals`.
+        """
+        self._known, self._by_group, self._is_told, self._openings = list(known), by_group, is_told, Openings()
+        self.above = Above()
+        self.needs_groups = False
+        """The table may end in totals by group, so it must be read again with those."""
         self._sums: dict[int, tuple[float, float]] = {}
         """For each column of numbers, its sum down to the last total, and its sum since."""
-        self._first: dict[int, float] = {}
-        self._first_row = 0
-        self._rows: dict[str, list[int]] = {name: [] for name in _LISTS}
+        self._largest: dict[int, tuple[float, int, bool]] = {}
+        """Its largest figure, that one's row, and whether the row has a date."""
+        self._said: dict[NoticeKind, list[int]] = defaultdict(list)
+        self._places: dict[NoticeKind, set[int]] = defaultdict(set)
+        self._balances: list[int] = []
 
-    def find(self, columns: Sequence[pa.ChunkedArray], body: Grid) -> list[int]:
+    def find(self, columns: Sequence[pa.ChunkedArray], body: Grid, *, is_last: bool) -> list[int]:
         """The places of this piece's totals, which then count as set aside."""
+        known = np.flatnonzero(np.isin(body.numbers, self._known)).tolist()
+        if self._by_group:
+            self.above.add_groups(columns)
+            known += find_group_totals(columns, self.above) if is_last else []
         carried = _CARRIED if self._sums else 0
-        totals = find_totals(*self._behind_sums(columns, body)) if carried else find_totals(columns, body)
-        places = {name: [one - carried for one in getattr(totals, name) if one >= carried] for name in _LISTS}
-        if known := np.flatnonzero(np.isin(body.numbers, self._known)).tolist():
-            places = {name: sorted({*own} - {*known}) for name, own in places.items()}
-            places["found"] = sorted([*places["found"], *known])
+        behind = self._behind_sums(columns, body) if carried else (columns, body)
+        totals = find_totals(*behind, [one + carried for one in known], is_told=self._is_told)
+        found, labelled, balances = (
+            [one - carried for one in own if one >= carried]
+            for own in (totals.found, totals.only_labelled, totals.balances)
+        )
         if not self._known:
-            self._openings.add(columns, body, places["found"], places["only_labelled"], self._so_far())
-        for name, own in places.items():
-            self._rows[name] += body.numbers[own].tolist()
-        self._add(columns, body, places["found"])
-        return places["found"]
+            self._openings.add(columns, body, found, labelled, self._so_far())
+        for kind, rows in totals.said.items():
+            self._said[kind] += [row for row in rows if row >= body.numbers[0]]
+            self._places[kind].update(totals.places.get(kind, ()))
+        self._balances += body.numbers[balances].tolist()
+        if is_last and not self._by_group and len(body) - 2 not in found:
+            self.needs_groups = self.above.is_dwarfed_by(columns)
+        self._add(columns, body, found)
+        return found
 
     def missed(self) -> set[int]:
         """The numbers of the totals that show only now, at the table's end. Nothing, once some are known."""
-        return self._openings.missed(self._so_far())
+        if self._known:
+            return set()
+        # A closing balance that adds up bears out the opening one, which was in its sum.
+        balances = (
+            [*self._said[NoticeKind.BALANCE_KEPT][:1], *self._balances] if self._said[NoticeKind.BALANCE_KEPT] else []
+        )
+        wholes = {row for row, is_dated in self._halves() if not is_dated}
+        return self._openings.missed(self._so_far()) | wholes | {*(balances if self._balances else ())}
+
+    def whole(self) -> Totals:
+        """What there is to say of the whole table."""
+        said = self._said | {NoticeKind.SUM_KEPT: sorted({*self._said[NoticeKind.SUM_KEPT], *dict(self._halves())})}
+        return Totals(said=said, places={kind: sorted(own) for kind, own in self._places.items()})
+
+    def _halves(self) -> list[tuple[int, bool]]:
+        """The rows that add up all the others."""
+        sums = self._so_far()
+        return [
+            (row, dated) for n, (most, row, dated) in self._largest.items() if most and is_same(sums[n] - most, most)
+        ]
 
     def _so_far(self) -> dict[int, float]:
         return {place: sum(sums) for place, sums in self._sums.items()}
-
-    def notices(self, last: Grid) -> list[Notice]:
-        """`last` is the table's last piece."""
-        halves = [one for place, one in self._first.items() if np.isclose(2 * one, sum(self._sums[place]), ROUNDING)]
-        if any(halves) and self._first_row not in self._rows["only_sums"]:
-            self._rows["only_sums"].insert(0, self._first_row)
-        notices = Totals(**self._rows).notices(None)  # type: ignore[arg-type]
-        end = last.between(max(0, len(last) - _LAST_ROWS), len(last))
-        labels = [next(filter(None, row), "") for row in end.rows(0, len(end))]
-        is_named = [bool(re.fullmatch(STATISTIC_LABEL, label, re.IGNORECASE)) for label in labels]
-        if any(is_named) and not all(is_named):
-            notices.append(Notice(NoticeKind.STATISTIC_KEPT, rows=end.numbers[is_named].tolist()))
-        return notices
 
     def _behind_sums(self, columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[list[pa.ChunkedArray], Grid]:
         """The made-up rows have the names of the piece's fullest row, and a gap between them as a total would leave."""
@@ -81,7 +102,10 @@ class RunningTotals:
         return values, replace(body, cells=cells, numbers=numbers)
 
     def _add(self, columns: Sequence[pa.ChunkedArray], body: Grid, found: Sequence[int]) -> None:
-        is_first, end = not self._sums, found[-1] + 1 if found else 0
+        end, dates = (
+            found[-1] + 1 if found else 0,
+            [one for one in columns if str(one.type).startswith(("date", "timestamp"))],
+        )
         for place, column in enumerate(columns):
             if is_numeric(column):
                 numbers = as_floats(column)
@@ -89,8 +113,10 @@ class RunningTotals:
                 if found:
                     closed, since = closed + since + _sum(numbers[:end]) - _sum(numbers.take(found)), 0
                 self._sums[place] = closed, since + _sum(numbers[end:])
-                if is_first and 0 not in found:
-                    self._first[place], self._first_row = numbers[0].as_py() or 0, int(body.numbers[0])
+                rest = numbers.filter(~np.isin(np.arange(len(body)), found)) if found else numbers
+                if (most := pc.max(rest).as_py() or 0) > self._largest.get(place, (0,))[0]:
+                    row = pc.index(numbers, most).as_py()
+                    self._largest[place] = most, int(body.numbers[row]), any(one[row].is_valid for one in dates)
 
 
 def _sum(numbers: pa.ChunkedArray) -> float:

@@ -1,7 +1,7 @@
 """Writes a table's pieces as Parquet, and measures them on the way."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO, Any, cast
@@ -13,6 +13,7 @@ from pyarrow.parquet import ParquetWriter
 
 from bot.tables.duplicates import id_column
 from bot.tables.profile import column_type, profile
+from bot.tables.stored import footer_with
 
 _MOST_COMPARED = 2**26
 """Rows. Their hashes take half a gigabyte to sort."""
@@ -27,8 +28,13 @@ class Written:
     """The bytes that the table would take in memory."""
 
 
-def write_pieces(pieces: Iterator[pa.Table], target: IO[bytes], head_rows: int) -> Written | None:
-    """None if there are no pieces. Each is written while the next is being read."""
+def write_pieces(
+    pieces: Iterator[pa.Table],
+    target: IO[bytes],
+    head_rows: int,
+    set_aside: Callable[[], pa.Table | None] = lambda: None,
+) -> Written | None:
+    """None if there are no pieces. Each is written while the next is being read, and `set_aside` after the last."""
     if (piece := next(pieces, None)) is None:
         return None
     # A dictionary pays for text. For numbers it costs more time than it saves.
@@ -50,6 +56,7 @@ def write_pieces(pieces: Iterator[pa.Table], target: IO[bytes], head_rows: int) 
             adding = behind.submit(add, piece)
             piece = next(pieces, None)
             adding.result()
+        writer.add_key_value_metadata(footer_with(set_aside()) or {})
         pa.default_memory_pool().release_unused()
         return Written(measures.profile() | {"duplicates": repeats.counted()}, measures.memory)
 

@@ -7,16 +7,19 @@ import numpy as np
 
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Row
-from bot.tables.layout.shape import filled, shape_of
+from bot.tables.layout.shape import filled, gaps_of, shape_of
 
 _MOST_GAPS = 300
 _LOOK = 30
-_LONGEST_LIST = 200
+_LONGEST_LIST, _LONGEST_BESIDE = 200, 50_000
 
 
 def split_tables(grid: Grid) -> list[Grid]:
     """`grid` has no blank rows; gaps in its numbers show where they were."""
-    return _main_first([part for block in _stacked(grid) for part in _side_by_side(block)])
+    sides = _sides(grid)
+    if len(sides) > 1 and len(grid) <= _LONGEST_BESIDE and any(_has_own_header(side, sides[0]) for side in sides[1:]):
+        return _main_first([block for side in _joined_to_first(grid, sides) for block in stacked(side)])
+    return _main_first([part for block in stacked(grid) for part in _side_by_side(block)])
 
 
 def _main_first(blocks: list[Grid]) -> list[Grid]:
@@ -33,7 +36,8 @@ def _used(grid: Grid) -> int:
     return sum(column.null_count < len(grid) for column in grid.cells.columns)
 
 
-def _stacked(grid: Grid) -> list[Grid]:
+def stacked(grid: Grid) -> list[Grid]:
+    """The tables that stand one under another."""
     gaps: list[int] = (np.flatnonzero(np.diff(grid.numbers) > 1) + 1).tolist()
     if not 0 < len(gaps) <= _MOST_GAPS:
         return [grid]
@@ -43,7 +47,14 @@ def _stacked(grid: Grid) -> list[Grid]:
         if all(filled(row) == 1 for row in rows):
             titles = start
             continue
-        if has_data and _opens_table(rows, grid.rows(max(starts[-1], start - _LOOK), start)):
+        before = grid.rows(max(starts[-1], start - _LOOK), start)
+        is_far = len(starts) > 1 and grid.numbers[start] - grid.numbers[start - 1] > 2
+        is_report = (
+            (rows[0][0] or "").startswith("#")
+            and any(filled(row) > 1 for row in before[1:])
+            and (before[0][0] or "").startswith("#")
+        )
+        if ((has_data or is_report) and _opens_table(rows, before)) or _are_lists_of_words(rows, before, is_far=is_far):
             starts.append(start if titles is None or filled(rows[0]) == 1 else titles)
             has_data = False
         has_data = has_data or _is_table(rows)
@@ -68,14 +79,64 @@ def _opens_table(rows: list[Row], before: list[Row]) -> bool:
         return bool(wide) and (rows[0][0] or "").startswith("#") and not shape_of(before).values(wide[0])
     shape, earlier = shape_of(wide), shape_of(before)
     if shape.typed:
-        return shape.labels(wide[0]) > len(shape.typed) / 2 and not shape.values(wide[0])
+        # A few names of groups may stand over the header.
+        names = (
+            wide[1] if len(wide) > 2 and filled(wide[0]) < shape.width / 2 and not shape.values(wide[0]) else wide[0]
+        )
+        return shape.labels(names) > len(shape.typed) / 2 and not shape.values(names)
     return len(wide) > 2 and earlier.labels(wide[0]) > 0 and not any(map(earlier.values, wide))
+
+
+def _are_lists_of_words(rows: list[Row], before: list[Row], *, is_far: bool) -> bool:
+    """With no numbers to go by, two full blocks are two tables if they fill different columns."""
+    own, earlier = ({gaps_of(row) for row in block} for block in (rows, before))
+    if (
+        min(len(rows), len(before)) < 3
+        or len(own) > 1
+        or len(earlier) > 1
+        or min(filled(rows[0]), filled(before[0])) < 2
+    ):
+        return False
+    return (own != earlier or is_far) and not _holds_values(rows) and not _holds_values(before)
+
+
+def _sides(grid: Grid) -> list[Grid]:
+    """The runs of columns between empty ones."""
+    runs = groupby(grid.cells.column_names, key=lambda name: grid.cells[name].null_count < len(grid))
+    return [replace(grid, cells=grid.cells.select(list(names))) for is_used, names in runs if is_used]
+
+
+def _has_own_header(side: Grid, main: Grid) -> bool:
+    """It starts with names or a labelled figure in a row where the table at its left already has data."""
+    if min(side.cells.num_columns, main.cells.num_columns) < 2:
+        return False
+    own = side.where(side.filled())
+    rows = own.rows(0, _LOOK)
+    first = next((index for index, row in enumerate(rows) if filled(row) > 1), None)
+    if first is None or kind_of(next(filter(None, rows[first]))) != Kind.TEXT:
+        return False
+    place = int(np.searchsorted(main.numbers, own.numbers[first]))
+    beside = {kind_of(cell) for cell in main.rows(place, place + 1)[0]}
+    kinds = [{kind_of(cell) for cell in row if cell} for row in rows[first:]]
+    is_header = kinds[0] == {Kind.TEXT} and any(Kind.NUMBER in one for one in kinds[1:3])
+    is_summary = not first and Kind.NUMBER in kinds[0] and len(own) <= main.filled().sum() / 2 and place > 0
+    return bool(beside & {Kind.NUMBER, Kind.DATE}) and (is_header or is_summary)
+
+
+def _joined_to_first(grid: Grid, sides: list[Grid]) -> list[Grid]:
+    """A side with no header of its own goes with the one at its left."""
+    groups = [sides[0].cells.column_names]
+    for side in sides[1:]:
+        if _has_own_header(side, sides[0]):
+            groups.append([])
+        groups[-1] += side.cells.column_names
+    parts = [replace(grid, cells=grid.cells.select(names)) for names in groups]
+    return [part.where(part.filled()) for part in parts]
 
 
 def _side_by_side(grid: Grid) -> list[Grid]:
     """An empty column may be a mere spacer. It parts two tables only if each has rows, or labels, of its own."""
-    runs = groupby(grid.cells.column_names, key=lambda name: grid.cells[name].null_count < len(grid))
-    sides = [replace(grid, cells=grid.cells.select(list(names))) for is_used, names in runs if is_used]
+    sides = _sides(grid)
     if len(sides) > 1 and all(_is_side_list(side, sides[0]) for side in sides[1:]):
         return [side.where(side.filled()) for side in sides]
     if len(sides) < 2 or any(side.cells.num_columns < 2 for side in sides):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.tables.grid import Row
-from bot.tables.layout.labels import TOTAL_LABEL
+from bot.tables.layout.labels import SUMMARY, TOTAL_LABEL
 from bot.tables.layout.shape import Shape, filled, shape_of
 
 _NOTE = re.compile(
@@ -28,7 +28,13 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
     for index, row in enumerate(rows[start:], start):
         text = next(filter(None, row))
         is_apart = is_unbroken and numbers[index] - numbers[index - 1] > 1
-        if is_apart or _NOTE.match(text) or len(text) > max(40, 1.5 * longest):
+        is_closed = index == start and filled(row) == 1 and any(SUMMARY.fullmatch(one or "") for one in rows[start - 1])
+        if (
+            is_apart
+            or (is_closed and filled(rows[start - 1]) > 1)
+            or _NOTE.match(text)
+            or len(text) > max(40, 1.5 * longest)
+        ):
             return len(rows) - index
         if shape.labels(row) and not shape.values(row):
             # Text under a column of numbers: the loose rows around it are notes too.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
-from bot.tables.layout.shape import Shape, filled, shape_of
+from bot.tables.layout.shape import Shape, filled, gaps_of, shape_of
 
 _MOST_ROWS = 4
 _NARROW = 4
@@ -23,7 +23,9 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if _is_empty_export(rows):
         return range(len(rows) - 1, len(rows))
     shape = shape_of(rows)
-    if above := _count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers):
+    if above := _count_comments(rows) or (
+        _count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers)
+    ):
         below = find_header(rows[above:], numbers[above:])
         return range(above + below.start, above + below.stop)
     first = next((index for index, row in enumerate(rows) if filled(row) > 0.6 * shape.width), 0)
@@ -42,7 +44,18 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     stop = main + 1 + _has_second_level(rows[main:])
     while stop < min(start or 0, main + _MOST_ROWS) and _continues(rows[stop - 1], rows[stop], shape):
         stop += 1
-    return _widen_up(rows, numbers, main, stop)
+    return _as_repeated(_widen_up(rows, numbers, main, stop), rows)
+
+
+def _as_repeated(header: range, rows: Sequence[Row]) -> range:
+    """Where a header comes again over each block, lines above it that change each time are no part of it."""
+    last = header.stop - 1
+    again = next((index for index in range(header.stop, len(rows)) if rows[index] == rows[last]), None)
+    if again is None or filled(rows[last]) < 3:
+        return header
+    same = next((up for up in range(len(header)) if rows[again - up] != rows[last - up]), len(header))
+    is_alike = same < len(header) and gaps_of(rows[again - same]) == gaps_of(rows[last - same])
+    return range(header.stop - same, header.stop) if is_alike else header
 
 
 def find_preface(rows: Sequence[Row]) -> range:
@@ -76,6 +89,12 @@ def _is_empty_export(rows: Sequence[Row]) -> bool:
     *title, last = rows
     is_titled = 0 < len(title) <= _MOST_ROWS and all(filled(row) == 1 for row in title)
     return is_titled and filled(last) > 2 and all(kind_of(cell) == Kind.TEXT for cell in last if cell)
+
+
+def _count_comments(rows: Sequence[Row]) -> int:
+    """Lines that start with # and fill one cell, over rows that fill more."""
+    count = next((n for n, row in enumerate(rows) if filled(row) > 1 or not (row[0] or "").startswith("#")), 0)
+    return count if filled(rows[count]) > 1 else 0
 
 
 def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:

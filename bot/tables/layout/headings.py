@@ -1,5 +1,6 @@
 """Finds the rows that only head a section of a table, such as an account in a ledger."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,33 +13,48 @@ from bot.tables.grid import Grid, Mask, mask
 from bot.tables.layout.labels import totalled
 
 _MOST_HEADINGS, _SAMPLE, _LABEL_COLUMNS = 5000, 200, 6
+_FIGURES = re.compile(r"\d[ ;\t|]+\S?\d[\d.,]*$|[,;\t|].*[,;\t|]\S?\d[\d.]*$")
 
 
 def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
     """Rows with one cell of text. Such a row is data, unless a total names it or its column holds no other text."""
+    if not (lone := lone_texts(body)):
+        return []
+    is_data = ~_is_alone(body)
+    is_data[list(totals)] = False
+    named = names_in_totals(body, totals)
+    return sorted(
+        row
+        for place, texts in (lone.items() if is_data.any() else ())
+        if _holds_no_text(body.cells[place], is_data, has_totals=bool(totals))
+        or (body.document and _has_figures_elsewhere(body, is_data))
+        or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
+        for row in texts
+    )
+
+
+def lone_texts(body: Grid) -> dict[int, dict[int, str]]:
+    """For each of the first columns, by row, the words that have their row to themselves."""
     columns = body.cells.columns
     if len(columns) < 2 or sum(not column.null_count for column in columns) > 1:
-        return []
-    is_alone = sum(mask(column.is_valid()).astype(np.int16) for column in columns) == 1
-    if not 0 < np.sum(is_alone) <= _MOST_HEADINGS:
-        return []
-    is_data = ~np.asarray(is_alone)
-    is_data[list(totals)] = False
-    if not is_data.any():
-        return []
-    labels = body.cells.select(range(min(_LABEL_COLUMNS, len(columns)))).take(pa.array(totals, pa.int64()))
-    named = {totalled(cell) for column in labels.columns for cell in column.to_pylist() if cell}
-    found: list[int] = []
-    for column in columns[:_LABEL_COLUMNS]:
-        places = np.flatnonzero(is_alone & mask(column.is_valid()))
-        cells = zip(places.tolist(), column.take(places).to_pylist(), strict=True)
-        texts = {place: cell for place, cell in cells if kind_of(cell) == Kind.TEXT}
-        if texts and (
-            _holds_no_text(column, is_data, has_totals=bool(totals))
-            or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
-        ):
-            found += texts
-    return sorted(found)
+        return {}
+    is_alone, found = _is_alone(body), {}
+    for place, column in enumerate(columns[:_LABEL_COLUMNS] if 0 < is_alone.sum() <= _MOST_HEADINGS else ()):
+        rows = np.flatnonzero(is_alone & mask(column.is_valid()))
+        cells = zip(rows.tolist(), column.take(rows).to_pylist(), strict=True)
+        # A row that fell into one cell ends in its figures.
+        if texts := {row: cell for row, cell in cells if kind_of(cell) == Kind.TEXT and not _FIGURES.search(cell)}:
+            found[place] = texts
+    return found
+
+
+def names_in_totals(body: Grid, totals: Sequence[int]) -> set[str]:
+    labels = [column.take(pa.array(totals, pa.int64())) for column in body.cells.columns[:_LABEL_COLUMNS] if totals]
+    return {totalled(cell) for column in labels for cell in column.to_pylist() if cell}
+
+
+def _is_alone(body: Grid) -> Mask:
+    return np.asarray(sum(mask(column.is_valid()).astype(np.int16) for column in body.cells.columns) == 1)
 
 
 def with_sections(body: Grid, is_aside: Mask, headings: Sequence[int]) -> tuple[Grid, list[int]]:
@@ -64,6 +80,14 @@ def named_once(body: Grid, is_aside: Mask) -> list[int]:
         return []
     columns = enumerate(body.cells.columns[:_LABEL_COLUMNS])
     return [place for place, column in columns if np.array_equal(mask(column.is_valid())[~is_aside], starts)]
+
+
+def _has_figures_elsewhere(body: Grid, is_data: Mask) -> bool:
+    """In a printed table whose rows all have amounts, a line of text alone is a heading or a remark."""
+    columns = [column.filter(is_data) for column in body.cells.columns]
+    return any(
+        not one.null_count and {*map(kind_of, one[:_SAMPLE].to_pylist())} == {Kind.NUMBER} for one in columns[1:]
+    )
 
 
 def _holds_no_text(column: pa.ChunkedArray, is_data: Mask, *, has_totals: bool) -> bool:

@@ -23,7 +23,19 @@ BALANCE_LABEL = (
     r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])|"
     r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
 )
+PROFIT_LABEL = r"(?:net|gross|operating) (?:profit|income|loss|result|earnings)\b.{0,30}|ebit(?:da)?"
+RESULT_LABEL = (
+    rf"{PROFIT_LABEL}|net(?:to)?\b.{{0,40}}|amount due|.{{0,6}}利[润益].{{0,4}}|"
+    r"(?:.{0,30} )?\(?(?:profit|loss|surplus|deficit|"
+    r"margin|remaining|left ?over|difference|balance|\S*gewinn|\S*ergebnis|verlust|résultat|bénéfice|resultado|"
+    r"beneficio|lucro|utile|winst)(?:[ :/()].{0,40})?"
+)
+"""A row that may be one figure less others. Only the arithmetic can tell."""
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
+_COMPILED = {
+    one: re.compile(one, re.IGNORECASE) for one in (TOTAL_LABEL, ONLY_TOTAL, BALANCE_LABEL, PROFIT_LABEL, RESULT_LABEL)
+}
+_FEW_TEXTS = 100
 EVERY_ROW = 50_000
 """Up to this many rows, each is searched."""
 _FIRST_ROWS, _FIRST_COLUMNS, _LAST_COLUMNS = 1000, 10, 2
@@ -40,7 +52,7 @@ def labels_in(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> l
     worded = worded[:_FIRST_COLUMNS] + worded[_FIRST_COLUMNS:][-_LAST_COLUMNS:]
     if worded and len(body) > EVERY_ROW:
         telling = _telling_rows(body)
-        worded = [cells for cells in worded if matches(cells.filter(telling), pattern).any()]
+        worded = [cells for cells in worded if _matching(cells.filter(telling), pattern).any()]
     return [rows for cells in worded if (rows := _matching(cells, pattern)).any()]
 
 
@@ -61,4 +73,8 @@ def _telling_rows(body: Grid) -> Mask:
 
 def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
     coded = cells.combine_chunks().dictionary_encode()
-    return mask(pa.array(matches(coded.dictionary, pattern)).take(coded.indices))
+    if len(coded.dictionary) > _FEW_TEXTS:
+        return mask(pa.array(matches(coded.dictionary, pattern)).take(coded.indices))
+    # Arrow compiles a pattern at each call, which takes longer than Python does to try a few texts.
+    found = [bool(_COMPILED[pattern].fullmatch(text)) for text in coded.dictionary.to_pylist()]
+    return mask(pa.array(found, pa.bool_()).take(coded.indices))

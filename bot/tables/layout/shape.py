@@ -45,8 +45,16 @@ class Shape:
         return sum(kind_of(row[index]) not in _BLANKS for index in self.typed)
 
 
+def is_year(cell: str) -> bool:
+    return bool(_YEAR.fullmatch(cell))
+
+
 def filled(row: Row) -> int:
     return len(row) - row.count(None)
+
+
+def gaps_of(row: Row) -> tuple[bool, ...]:
+    return tuple(cell is None for cell in row)
 
 
 def shape_of(rows: Sequence[Row]) -> Shape:

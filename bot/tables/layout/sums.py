@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import product
+from math import factorial
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from bot.tables.grid import Mask
@@ -15,8 +17,42 @@ ROUNDING = 0.002
 """Published totals are often rounded apart from their parts."""
 UNLIKELY = 2
 """A match counts when chance would give it once in ten to this power."""
+PROVEN = 3
+"""At this power, the arithmetic needs no label."""
 _AROUND = 3
 _NESTED, _NEAR, _DEEPEST, _LEADS, _SAMPLE, _MOST_MATCHES = 30, 100, 3, 3, 2000, 2000
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
+
+
+def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
+
+
+def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
+    """The places of the columns that hold numbers, and those numbers, with NaN for a missing one."""
+    places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
+    whole = (columns[n].cast(pa.int64()) if pa.types.is_duration(columns[n].type) else columns[n] for n in places)
+    arrays = [column.to_numpy(zero_copy_only=False) for column in whole]
+    return places, np.column_stack(arrays).astype(float, copy=False) if arrays else np.empty((0, 0))
+
+
+def is_same(total: float, printed: float) -> bool:
+    """Exact, but for a cent or two."""
+    return bool(abs(total - printed) <= min(0.021, 1e-4 * abs(printed)) + 1e-11 * abs(printed))
+
+
+def digits_of(figure: float, among: Sequence[float] | Values) -> float:
+    """How many digits a figure has in the steps that these take: 30 has less than one among 10, 20 and 30."""
+    return float(np.log10(max(1, abs(figure) / _unit(np.abs(np.asarray(among))))))
+
+
+def _unit(sizes: Values) -> float:
+    wholes = np.round(np.minimum(np.nan_to_num(sizes), 1e14) * 1e4).astype(np.int64)
+    return float(max(1, np.gcd.reduce(wholes, initial=0)) / 1e4)
 
 
 class Figures:
@@ -73,7 +109,7 @@ class Figures:
 
     def outline(self) -> dict[int, Values]:
         """If every row is in a group that starts or ends with its sum, as in a pivot: each such head, and that sum."""
-        for column in self._leads:
+        for column in self.leads:
             # A column with only a few values, such as a year, falls into groups of its own accord.
             if len(np.unique(self._samples[column])) < min(2 + len(self._rows) // 10, _NESTED):
                 continue
@@ -87,21 +123,25 @@ class Figures:
                     }
         return {}
 
-    def of_all_others(self) -> list[int]:
-        """The rows that add up the whole table, wherever they stand."""
-        found = []
-        halves = np.isclose(2 * self.plain, self.total, rtol=ROUNDING / 2, atol=0) & (np.abs(self.plain) > 20)
-        halves &= np.count_nonzero(self.plain, axis=0) > 2
+    def of_all_others(self) -> dict[int, float]:
+        """The rows that add up the whole table, wherever they stand, each with the power of its evidence."""
+        found = {}
+        halves = np.isclose(2 * self.plain, self.total, rtol=ROUNDING / 2, atol=0) & (self.plain != 0)
+        halves &= (parts := np.count_nonzero(self.plain, axis=0) - 1) > 1
         for index in np.flatnonzero(halves.any(axis=1))[:_NEAR].tolist():
             row = self.values[index]
-            is_exact = self.same(self.total - row, row)
+            is_exact = self.same(self.total - row, row) & halves[index]
+            # A sum that is rounded apart from its parts shares only its first digits with them.
+            digits = np.minimum(np.log10(np.maximum(1, np.abs(row) / self._units)), np.where(is_exact, np.inf, 1.5))
+            digits = (digits * halves[index])[np.unique(row * halves[index], return_index=True)[1]]
             is_end = self._counted[index] in (0, self._counted[-1] - 1)
-            if (
-                len({*row[halves[index]]}) >= max(3, np.count_nonzero(row) / 3)
-                or (is_end and is_exact.sum() >= np.count_nonzero(row) / 2)
-                or self.surprise(index, self.total - row) >= UNLIKELY
-            ):
-                found.append(index)
+            if halves[index].sum() >= np.count_nonzero(row) / 3 and (is_exact.any() or np.count_nonzero(digits) > 2):
+                # Among like numbers, the sum of many is seldom met. Where signs are mixed, it is like any other.
+                is_one_way = (self.plain[:, halves[index]] * row[halves[index]] >= 0).all()
+                many = min(2, np.log10(factorial(min(5, parts[halves[index]].max())))) * is_one_way
+                places = 0 if is_end else np.log10(self._counted[-1]) / (2 if is_one_way else 1)
+                is_partial = halves[index].sum() < np.count_nonzero(row) / 2
+                found[index] = (digits.max() + digits.sum()) / 2 + many - places - is_partial
         return found
 
     def of_neighbours(self) -> list[int]:
@@ -113,29 +153,9 @@ class Figures:
                 found.add(index)
         return sorted(found)
 
-    def of_totals(self, totals: Collection[int]) -> list[int]:
-        """The rows that follow a total and are one total less another, or plus another, as a profit is."""
-        found: list[int] = []
-        earlier: list[int] = []
-        since = 0
-        for index in np.flatnonzero(self.values.any(axis=1)).tolist() if totals else ():
-            since += 1
-            if index not in totals:
-                if not earlier or since > 2 or not self.counts[index]:
-                    continue
-                rows, last = self.values[earlier[-_NESTED:-1]], self.values[earlier[-1]]
-                sums = np.vstack([rows - last, rows + last, last - rows, self.values[found[-1:]]])
-                sums = sums[self.same(sums, self.values[index]).any(axis=1)]
-                if not any(self.surprise(index, one, may_repeat=True) >= 1 + len(rows) / _NESTED for one in sums):
-                    continue
-                found.append(index)
-            earlier.append(index)
-            since = 0
-        return found
-
     def _runs(self) -> Iterator[tuple[int, Values]]:
         """Rows that equal a run of their neighbours in a leading column, each with the sums of that run."""
-        for column in self._leads:
+        for column in self.leads:
             running, own = (np.round(one[:, column] / self._units[column]) for one in (self._running, self.plain))
             order, filled = np.argsort(running, kind="stable"), np.concatenate([[0], (own != 0).cumsum()])
             for step, sign in (0, -1), (1, 1):
@@ -151,7 +171,7 @@ class Figures:
                         yield int(rows[place]), sums[place]
 
     @cached_property
-    def _leads(self) -> list[int]:
+    def leads(self) -> list[int]:
         """The fullest columns, and of those the ones whose numbers are least likely to meet by chance."""
         fullness = np.round(np.count_nonzero(self.plain, axis=0) / max(1, self._counted[-1]), 1)
         return [int(column) for column in np.lexsort((-self._spreads, -fullness))[:_LEADS] if fullness[column]]
@@ -163,8 +183,7 @@ class Figures:
     @cached_property
     def _units(self) -> Values:
         """The step between each column's possible values: 0.01 for money, 100 for round sums."""
-        wholes = (np.round(np.minimum(sample, 1e14) * 1e4).astype(np.int64) for sample in self._samples)
-        return np.array([max(1, np.gcd.reduce(whole, initial=0)) / 1e4 for whole in wholes])
+        return np.array([_unit(sample) for sample in self._samples])
 
     @cached_property
     def _spreads(self) -> Values:

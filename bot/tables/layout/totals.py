@@ -1,12 +1,13 @@
 """Finds the rows that would count other rows again.
 
-There are three signs of a total: arithmetic, a label, and a layout unlike that of the other rows. Two of them set a
-row aside. One only gets a warning.
+Arithmetic decides. Where chance could explain it, a label or a layout unlike that of the other rows must bear it out.
+A row that looks like a total and is none, or that may be one, is a doubt.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +16,23 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, Grid, Mask, mask
-from bot.tables.layout.labels import BALANCE_LABEL, EVERY_ROW, ONLY_TOTAL, TOTAL_LABEL, labels_in, totalled
-from bot.tables.layout.sums import ROUNDING, UNLIKELY, Figures, Values, closest
+from bot.tables.layout.derived import find_balances, find_results, find_wholes
+from bot.tables.layout.labels import (
+    BALANCE_LABEL,
+    EVERY_ROW,
+    ONLY_TOTAL,
+    PROFIT_LABEL,
+    RESULT_LABEL,
+    TOTAL_LABEL,
+    labels_in,
+    totalled,
+)
+from bot.tables.layout.sums import PROVEN, ROUNDING, UNLIKELY, Figures, Values, closest, is_numeric, numbers_of
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
-_FEW_ROWS, _SHORT = 5, 30
+_FEW_ROWS, _SHORT, _STATEMENT = 5, 30, 500
+_POSSIBLE = 1.7
+"""Below this power, a sum is taken for chance."""
 _DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
 
 
@@ -40,90 +53,98 @@ class Totals:
 
     found: Sequence[int] = ()
     """The rows to set aside."""
-    unproven: Sequence[int] = ()
-    """Those of them to which no rows add up."""
+    said: Mapping[NoticeKind, Sequence[int]] = field(default_factory=dict)
+    """For each kind of notice, its rows as the sheet numbers them."""
+    places: Mapping[NoticeKind, Sequence[int]] = field(default_factory=dict)
+    """For each kind of doubt, the places of its columns in the body."""
     only_labelled: Sequence[int] = ()
-    only_sums: Sequence[int] = ()
+    balances: Sequence[int] = ()
+    """Those found that are balances."""
     opening: Sequence[int] = ()
     """Those found that have no label and stand above their group, whose name they may hold."""
     stated: Sequence[Stated] = ()
 
-    def notices(self, body: Grid | None) -> list[Notice]:
-        """With no body, the rows are taken to be numbers on the sheet already."""
-        kinds = {
-            NoticeKind.TOTALS: self.found,
-            NoticeKind.TOTAL_UNPROVEN: self.unproven,
-            NoticeKind.LABELLED_TOTAL_KEPT: self.only_labelled,
-            NoticeKind.SUM_KEPT: self.only_sums,
-        }
-        return [
-            Notice(kind, rows=rows if body is None else body.numbers[list(rows)].tolist())
-            for kind, rows in kinds.items()
-            if rows
-        ]
+    def notices(self) -> list[Notice]:
+        return [Notice(kind, rows=rows, places=self.places.get(kind, ())) for kind, rows in self.said.items() if rows]
 
 
-def is_numeric(column: pa.ChunkedArray) -> bool:
-    kind = column.type
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
-
-
-def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
-
-
-def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
-    """The places of the columns that hold numbers, and those numbers, with NaN for a missing one."""
-    places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
-    whole = (columns[n].cast(pa.int64()) if pa.types.is_duration(columns[n].type) else columns[n] for n in places)
-    arrays = [column.to_numpy(zero_copy_only=False) for column in whole]
-    return places, np.column_stack(arrays).astype(float, copy=False) if arrays else np.empty((0, 0))
-
-
-def find_totals(columns: Sequence[pa.ChunkedArray], body: Grid) -> Totals:
-    """`columns` are those of `body`, with their types."""
-    labelled = _labelled(columns, body, TOTAL_LABEL) if len(body) > 1 else []
-    if len(body) < 2 or (len(body) > EVERY_ROW and not labelled and not _may_have_totals(columns)):
+def find_totals(
+    columns: Sequence[pa.ChunkedArray], body: Grid, known: Collection[int] = (), *, is_told: bool = False
+) -> Totals:
+    """`columns` are those of `body`, with their types. `known` rows are totals. `is_told` takes those in doubt too."""
+    if len(body) < 2:
+        return Totals()
+    labelled, balances = _labelled(columns, body, TOTAL_LABEL), _labelled(columns, body, BALANCE_LABEL)
+    if len(body) > EVERY_ROW and not (labelled or known or balances or _may_have_totals(columns)):
         return Totals()
     places, values = numbers_of(columns)
     if not places:
         return Totals()
-    rows = _Rows(columns, body, values, labelled)
-    sums = rows.by_layout()
-    sums |= rows.by_label(sums)
-    if heads := Figures(values, [*labelled, *sums]).outline():
-        # A pivot table marks only its grand total, which is then the sum of the rows that head no group.
-        confirmed = rows.by_label({*sums, *heads} - {*labelled})
-        if any(np.allclose(one, Figures(values, [*labelled, *sums, *heads]).total) for one in confirmed.values()):
-            sums |= confirmed | heads
-    unproven = rows.by_label_and_layout(sums)
+    labelled = [index for index in labelled if index not in known]
+    rows = _Rows(columns, body, values, labelled, [*known, *balances])
+    sums = rows.by_sums()
+    rest = Figures(values, [*labelled, *sums, *known, *balances])
+    proven_balances = find_balances(rest, balances, rows.breaks)
+    marked = _labelled(columns, body, RESULT_LABEL) if len(body) <= (EVERY_ROW if sums else _STATEMENT) else []
+    # A word that many rows have, such as Loss among a team's results, is a value.
+    marked = marked if len(marked) <= len(body) / 2.5 else []
+    marked = [n for n in marked if not rows.is_dated[n]] + [n for n in labelled if n not in sums and rows.is_unlike(n)]
+    marks = {*marked} - {*balances}
+    results, unsure = (
+        find_results(rest, sums, marks, rows.is_dated, rows.breaks) if len(body) <= EVERY_ROW else ([], [])
+    )
+    unproven = [index for index in rows.by_label_and_layout(sums) if index not in results]
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
-    rest = Figures(values, [*labelled, *sums])
-    if rows.ends_in_sum(rest):
-        sums[rows.last] = rest.total - rest.values[rows.last]
-    found = {*sums, *unproven, *nil}
-    rest = Figures(values, [*labelled, *found])
-    is_outline = len(heads) > 1 and sum(rest.surprise(*head) for head in [*heads.items()][:_SHORT]) >= UNLIKELY
-    only_sums = {*(heads if is_outline else ()), *rest.of_all_others()}
-    only_sums |= {*rest.of_neighbours(), *rest.of_totals(found)} if len(body) <= EVERY_ROW else set()
-    sums |= dict.fromkeys(unproven, rest.total)
+    found = {*sums, *known, *unproven, *nil, *results, *proven_balances}
+    rest = Figures(values, [*labelled, *balances, *found]) if results else rest
+    bare_sums, suspects = rows.by_arithmetic(rest)
+    found |= {*bare_sums}
+    total = rest.total - rest.values[[*bare_sums]].sum(axis=0)
+    sums |= dict.fromkeys({*unproven} - {*nil}, total)
+    sums |= {index: total for index in bare_sums if rest.same(total, rest.values[index]).any()}
     stated = [
         Stated(int(body.numbers[index]), place, float(printed), float(summed))
-        for index in sorted(sums)[-_SHORT:]
+        for index in sorted(sums)[-_STATEMENT:]
         for place, printed, summed in zip(places, values[index], sums[index], strict=True)
         if not np.isnan(printed)
     ]
-    doubted = [index for index in rows.doubted(has_totals=bool(found)) if index not in found]
-    bare = found - {*labelled}
-    opening = sorted(bare) if bare and min(bare) < rest.counts.argmax() else []
-    return Totals(sorted(found), sorted({*unproven} - {*nil}), doubted, sorted(only_sums - found), opening, stated)
-
-
-def balance_notices(columns: Sequence[pa.ChunkedArray], body: Grid) -> list[Notice]:
-    """A statement's balances are worth asking about, so they stay."""
-    rows = body.numbers[_labelled(columns, body, BALANCE_LABEL)].tolist()
-    return [Notice(NoticeKind.BALANCE_KEPT, rows=rows)] if rows else []
+    kept = [index for index in rows.doubted(has_totals=bool(found)) if index not in found]
+    unproven = sorted({*unproven} - {*nil})
+    unsure += (
+        [n for n in _labelled(columns, body, PROFIT_LABEL) if n in marked and rest.values[n].any()]
+        if sums and marked
+        else []
+    )
+    doubts = {
+        NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
+        NoticeKind.TOTAL_KEPT: [index for index in kept if rows.looks_like_total(index)],
+        NoticeKind.BALANCE_KEPT: [index for index in balances if index not in found and rest.values[index].any()],
+    }
+    if is_told:
+        found, doubts = found.union(kept, *doubts.values()), {}
+    # Where another total agrees with the rows, or some of their figures are withheld, it is this one that covers more.
+    is_explained = is_told or len(sums) > len(unproven) or rows.has_withheld
+    is_data = rest.counts & ~np.isin(np.arange(len(body)), [*found])
+    differing = [one for one in stated if rows.differs(one, places, is_data, unproven, is_explained)]
+    said = {
+        NoticeKind.TOTALS: sorted(found),
+        NoticeKind.TOTAL_UNPROVEN: unproven if is_explained or not differing else [],
+        NoticeKind.LABELLED_TOTAL_KEPT: sorted({*kept} - found - {*doubts.get(NoticeKind.TOTAL_KEPT, ())}),
+    }
+    numbers = {kind: body.numbers[own].tolist() for kind, own in (said | doubts).items()}
+    about = {kind: np.array(places)[rest.values[own].any(axis=0)].tolist() for kind, own in doubts.items()}
+    # A document's totals are checked with those in its text.
+    if differing and is_told:
+        numbers[NoticeKind.TOTAL_UNPROVEN] = sorted(
+            {*numbers[NoticeKind.TOTAL_UNPROVEN], *(one.row for one in differing)}
+        )
+    elif differing and not body.document:
+        numbers[NoticeKind.TOTAL_DIFFERS] = sorted({one.row for one in differing})
+        about[NoticeKind.TOTAL_DIFFERS] = sorted({one.column for one in differing})
+    bare = found - {*labelled, *results, *balances}
+    opening = sorted(bare) if bare and min(bare) <= rest.counts.argmax() else []
+    return Totals(sorted(found), numbers, about, kept, proven_balances, opening, stated)
 
 
 def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[int]:
@@ -135,19 +156,28 @@ def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> l
 
 
 def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
-    """A quick look at a long table with no labels: an end that is half of its column, or a few rows with no name."""
+    """A quick look at a long table with no labels, for half of a column or a group, or rows with no name."""
     if any(not is_numeric(column) and 0 < column.null_count <= _MOST_SEGMENTS for column in columns[:3]):
         return True
     numeric = [column for column in columns if is_numeric(column) and not pa.types.is_duration(column.type)]
-    ends = [(pc.sum(column).as_py(), column[end].as_py()) for column in numeric for end in (0, -1)]
-    return any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends)
+    ends = [
+        (pc.sum(column).as_py(), end.as_py()) for column in numeric for end in (column[0], column[-1], pc.max(column))
+    ]
+    if any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends):
+        return True
+    head = [column[:_STATEMENT] for column in columns]
+    return bool((numbers := numbers_of(head))[0] and find_wholes(head, Figures(numbers[1])))
 
 
 class _Rows:
     """A body's numbers, with the labels and the gaps that tell which sums are meant."""
 
-    def __init__(self, columns: Sequence[pa.ChunkedArray], body: Grid, values: Values, labelled: list[int]) -> None:
-        self._columns, self._body, self._values, self._labelled = columns, body, values, labelled
+    def __init__(
+        self, columns: Sequence[pa.ChunkedArray], body: Grid, values: Values, labelled: list[int], apart: list[int]
+    ) -> None:
+        """The rows in `apart` are in no sum, and are not tested here."""
+        self._columns, self._body, self._values, self._labelled, self._apart = columns, body, values, labelled, apart
+        self._heads: dict[int, Values] = {}
         self.last = len(body) - 1
         self._has_figures = np.asarray(~np.isnan(values).all(axis=1))
         self._names = [
@@ -156,7 +186,7 @@ class _Rows:
             if place == 0 or not is_numeric(column)
         ][:_NAME_COLUMNS]
         is_ordinary = self._has_figures.copy()
-        is_ordinary[labelled] = False
+        is_ordinary[[*labelled, *apart]] = False
         blanks = (mask(cells.is_null()) | mask(pc.is_in(cells, _DASHES)) for cells in self._names)
         self._gaps = np.zeros(len(body), dtype=np.int64)
         """For each row, a bit for every name or date that it lacks and that most ordinary rows have."""
@@ -164,7 +194,95 @@ class _Rows:
             if np.sum(is_blank & is_ordinary) < is_ordinary.sum() / 2:
                 self._gaps |= is_blank.astype(np.int64) << bit
         self._is_ordinary = is_ordinary
-        self._breaks = np.flatnonzero(~self._has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
+        self.breaks = np.flatnonzero(~self._has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
+        self.is_dated = np.zeros(len(body), dtype=bool)
+        """Which rows have a day of their own, as a payment that settles the rows above it does."""
+        for column in columns:
+            if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+                low, high = pc.min_max(column).values()
+                self.is_dated |= mask(column.is_valid()) & (low != high)
+
+    def _figures(self, apart: Collection[int]) -> Figures:
+        return Figures(self._values, [*self._labelled, *self._apart, *apart])
+
+    def by_sums(self) -> dict[int, Values]:
+        """The rows whose label or layout says that they are sums, and which are, each with that sum."""
+        sums = self.by_layout()
+        sums |= self.by_label(sums) if self._labelled else {}
+        rest = self._figures(sums)
+        if heads := rest.outline():
+            # A pivot table marks only its grand total, which is then the sum of the rows that head no group.
+            confirmed = self.by_label({*sums, *heads} - {*self._labelled})
+            if any(np.allclose(one, self._figures([*sums, *heads]).total) for one in confirmed.values()):
+                return sums | confirmed | heads
+        self._heads = heads
+        return sums
+
+    def by_arithmetic(self, rest: Figures) -> tuple[list[int], list[int]]:
+        """Of the rows with no other sign, those that are sums beyond chance, and those that may be."""
+        powers = rest.of_all_others()
+        heads = [*self._heads.items()]
+        if len(heads) > 1:
+            power = sum(rest.surprise(*head) for head in heads[:_SHORT])
+            powers |= dict.fromkeys(self._heads, power - 1 if power >= UNLIKELY else 0)
+        if powers.get(self.last, 0) >= _POSSIBLE and self._ends_are_namesakes():
+            return [0, self.last], []
+        if powers.get(self.last, 0) >= _POSSIBLE and self.is_unlike(self.last):
+            powers[self.last] = PROVEN
+        found = [index for index, power in powers.items() if power >= PROVEN and not self.is_dated[index]]
+        found += [self.last] if self.ends_in_sum(rest) and not self.is_dated[self.last] else []
+        found += find_wholes(self._columns, rest)
+        suspects = [index for index, power in powers.items() if power >= _POSSIBLE]
+        if len(self._body) <= EVERY_ROW:
+            near = (Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest).of_neighbours()
+            # In a long table more such rows may go unseen, and to take out only some would mend nothing.
+            is_sure = len(self._body) <= _SHORT and not self.is_dated[near].any()
+            (found if is_sure else suspects).extend(near)
+        return sorted({*found}), suspects
+
+    def _ends_are_namesakes(self) -> bool:
+        """An opening and a closing balance, in any language, share a word that the rows between them lack."""
+        words = [
+            cells for cells, column in zip(self._body.cells.columns, self._columns, strict=True) if column.type == TEXT
+        ]
+        for cells in words:
+            first, last = (str(cells[end].as_py() or "").casefold()[:80] for end in (0, -1))
+            start, _, size = SequenceMatcher(None, first, last).find_longest_match()
+            if (
+                size > 3
+                and pc.sum(pc.match_substring(cells, first[start : start + size], ignore_case=True)).as_py() == 2
+            ):
+                return True
+        return False
+
+    def is_unlike(self, index: int) -> bool:
+        """Whether it lacks a name or a date that most rows have."""
+        return bool(self._gaps[index])
+
+    def looks_like_total(self, index: int) -> bool:
+        """Whether a labelled row that nothing adds up to has a gap, or is last and larger than any other."""
+        sizes = np.abs(np.nan_to_num(self._values))
+        is_largest = (sizes[index] > sizes[self._is_ordinary].max(axis=0, initial=0))[sizes[index] > 0].all()
+        return not self.is_dated[index] and (self.is_unlike(index) or (index == self.last and bool(is_largest)))
+
+    @property
+    def has_withheld(self) -> bool:
+        pairs = zip(self._columns, self._body.cells.columns, strict=True)
+        return any(is_numeric(column) and column.null_count > cells.null_count for column, cells in pairs)
+
+    def differs(self, one: Stated, places: list[int], is_data: Mask, unproven: list[int], is_explained: bool) -> bool:
+        """Whether a total's figure is meant as a sum, and is not. One within its column's range may be an average."""
+        if np.isclose(one.printed, one.summed, rtol=ROUNDING, atol=0.021):
+            return False
+        column = self._values[is_data, places.index(one.column)]
+        column = column[~np.isnan(column)]
+        # Each row may be rounded by half a unit.
+        if not len(column) or (abs(one.printed - one.summed) <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
+            return False
+        if one.row in self._body.numbers[unproven]:
+            return not is_explained and not column.min() <= one.printed <= column.max() / 2
+        is_near = abs(one.printed - one.summed) < abs(one.summed) / 4
+        return is_near and not self.has_withheld and not column.min() <= one.printed <= column.max()
 
     def by_layout(self) -> dict[int, Values]:
         """Unlabelled rows that lack the same names, where most such rows are the sum of their neighbours."""
@@ -173,8 +291,8 @@ class _Rows:
         # The innermost subtotals are the most numerous, and must be out of the way of the outer ones.
         for layout in layouts[np.argsort(-counts, kind="stable")][:_MOST_LAYOUTS]:
             alike = np.flatnonzero(self._is_ordinary & (self._gaps == layout)).tolist()
-            figures = Figures(self._values, [*self._labelled, *found, *alike])
-            edges = sorted({*self._labelled, *found, *alike, *self._breaks})
+            figures = self._figures([*found, *alike])
+            edges = sorted({*self._labelled, *found, *alike, *self._apart, *self.breaks})
             sums: dict[int, Values] = {}
             for tried, index in enumerate(alike[:_MOST_MARKED]):
                 if tried - len(sums) > min(_SHORT, len(alike) / 3):
@@ -196,8 +314,8 @@ class _Rows:
     def by_label(self, others: Collection[int]) -> dict[int, Values]:
         """The labelled rows that add up their neighbours or their segment, each with that sum."""
         labelled = self._labelled if len(self._labelled) <= _MOST_MARKED else []
-        figures = Figures(self._values, [*labelled, *others])
-        edges = sorted({*labelled, *others, *self._breaks})
+        figures = Figures(self._values, [*labelled, *self._apart, *others])
+        edges = sorted({*labelled, *others, *self._apart, *self.breaks})
         due = [index for index in labelled if figures.values[index].any()]
         sums = {n: closest(figures.values[n], np.vstack([figures.beside(n, edges), figures.total])) for n in due}
         if len(left := [index for index in due if sums[index] is None]) <= _MOST_SEGMENTS:
@@ -206,7 +324,8 @@ class _Rows:
                 one = closest(figures.values[index], segments) if len(segments) else None
                 sums[index] = figures.near(index) if one is None else one
         found = {index: one for index, one in sums.items() if one is not None}
-        is_weak = len(found) == 1 and self._values.shape[1] == 1 and not self._is_meant(figures, found)
+        is_few = len(found) == 1 and (self._values.shape[1] == 1 or len(self._body) > _SHORT)
+        is_weak = is_few and not self._is_meant(figures, found)
         if is_weak or len(found) < len(due) / 2:
             # The word is common here, or one number equals another: chance, unless the row also looks different.
             return {
@@ -218,7 +337,7 @@ class _Rows:
 
     def _is_sum_of_several(self, figures: Figures, index: int, sums: Values) -> bool:
         is_label = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(index))
-        is_sure = is_label or figures.surprise(index, sums) >= UNLIKELY
+        is_sure = (is_label and len(self._body) <= _SHORT) or figures.surprise(index, sums) >= UNLIKELY
         return len(self._labelled) <= 2 and is_sure and bool(figures.is_new(index).all())
 
     def _segments(self, index: int) -> Iterator[Mask]:

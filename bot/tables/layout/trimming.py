@@ -1,19 +1,26 @@
 """Cuts away the rows that are not data. Each stage returns what is left, and its notices."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.grid import Grid, mask
+from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.footer import count_notes
 from bot.tables.layout.header import find_header, find_preface
+from bot.tables.layout.shape import gaps_of
 
 LOOK = 100
 """How many rows at each end are looked at."""
-_QUOTED = 100
+_QUOTED, _MOST_COUNTS, _LONGEST_ROTA, _MOST_REPEATS = 100, 12, 2000, 5000
+_NOTHING = pa.array(["FALSE", "False", "false", "0", "0.0", "0.00", "0,00"], TEXT)
 
 
 def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[Notice]]:
@@ -45,19 +52,60 @@ def cut_rule(body: Grid) -> tuple[Grid, list[Notice]]:
     return body.between(1, len(body)), [Notice(NoticeKind.DASHES, rows=[body.numbers[0]])]
 
 
-def cut_repeated_header(header: Grid, body: Grid) -> tuple[Grid, list[Notice]]:
-    """Files that were joined end to end, and printed pages, have the header again further down."""
+def in_header_order(header: Grid, body: Grid, order: Sequence[int] = ()) -> tuple[Grid, list[Notice], Sequence[int]]:
+    """Moves the cells under a header that comes again in another order. It starts with `order`, and gives the last."""
+    names = [(name or "").casefold() for name in header.rows(0, 1)[0]] if len(header) == 1 else []
+    named = [name for name in names if name]
+    if len(named) < 2 or len({*named}) < len(named):
+        return body, [], ()
+    starts, orders = [0], [order or range(len(names))]
+    for index in np.flatnonzero(_says(body.cells[names.index(named[0])], [*filter(None, header.rows(0, 1)[0])]))[
+        :_MOST_REPEATS
+    ].tolist():
+        row = [(cell or "").casefold() for cell in body.rows(index, index + 1)[0]]
+        if sorted(row) == sorted(names):
+            starts.append(index)
+            orders.append([row.index(name) if name else place for place, name in enumerate(names)])
+    moved = [start for start, own in zip(starts, orders, strict=True) if list(own) != sorted(own)]
+    if not moved:
+        return body, [], ()
+    spans = zip(pairwise([*starts, len(body)]), orders, strict=True)
+    places = body.cells.column_names
+    parts = [body.cells[start:stop].select([*own, *range(len(own), len(places))]) for (start, stop), own in spans]
+    cells = pa.concat_tables(part.rename_columns(places) for part in parts)
+    rows = body.numbers[moved[bool(order) and moved[0] == 0 :]].tolist()
+    return replace(body, cells=cells), [Notice(NoticeKind.HEADER_REORDERED, rows=rows)] if rows else [], orders[-1]
+
+
+def cut_repeated_header(header: Grid, body: Grid, above: Grid) -> tuple[Grid, list[Notice]]:
+    """Joined files, printed pages and blocks have the header again further down, under lines like those `above` it."""
     is_repeat = np.zeros(len(body), dtype=bool)
     for row in header.rows(0, len(header)):
         named = [(name, column) for name, column in zip(row, body.cells.columns, strict=True) if name]
         is_same = np.full(len(body), len(named) > 1)
         for name, column in named:
             if is_same.any():
-                is_same &= mask(pc.equal(column, name))
+                is_same &= _says(column, [name])
         is_repeat |= is_same
     if not is_repeat.any():
         return body, []
+    leads = above.rows(max(0, len(above) - _MOST_COUNTS), len(above))[::-1]
+    for index in np.flatnonzero(is_repeat)[:_MOST_REPEATS].tolist() if leads else ():
+        for up, (lead, row) in enumerate(
+            zip(leads, body.rows(max(0, index - len(leads)), index)[::-1], strict=False), 1
+        ):
+            if gaps_of(row) != gaps_of(lead) or next(filter(None, row))[:4] != next(filter(None, lead))[:4]:
+                break
+            is_repeat[index - up] = True
     return body.where(~is_repeat), [Notice(NoticeKind.HEADER_REPEATED, rows=body.numbers[is_repeat].tolist())]
+
+
+def _says(column: pa.ChunkedArray, names: Sequence[str]) -> Mask:
+    """Which cells have one of these names. Figures sort before any, which is far quicker to see."""
+    spelt = sorted({way(name) for name in names for way in (str, str.lower, str.title, str.upper)})
+    if not pc.any(pc.greater_equal(column, spelt[0])).as_py():
+        return np.zeros(len(column), dtype=bool)
+    return mask(pc.is_in(column, pa.array(spelt, TEXT)))
 
 
 def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
@@ -71,6 +119,47 @@ def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
     if not 0 < is_comment.sum() < len(body) / 2:
         return body, []
     return body.where(~is_comment), [Notice(NoticeKind.COMMENTS, rows=body.numbers[is_comment].tolist())]
+
+
+def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
+    """A template's unused rows have only unticked boxes, or formulas that give zero, and no name."""
+    columns = body.cells.columns
+    if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
+        return body, []
+    is_filler = np.ones(len(body), dtype=bool)
+    for column in sorted(columns, key=lambda column: column.null_count):
+        is_filler &= mask(column.is_null()) | mask(pc.is_in(column, _NOTHING))
+        if not is_filler.any():
+            return body, []
+    lacking = [
+        column.filter(~is_filler) for column in columns if column.filter(is_filler).null_count == is_filler.sum()
+    ]
+    has_names = any(
+        one.null_count <= len(one) / 4 and kind_of(one.drop_null()[0].as_py()) != Kind.NUMBER
+        for one in lacking
+        if len(one)
+    )
+    # They come in one run. Here and there, such a row is a record with a gap.
+    if not has_names or is_filler.sum() < 2 or np.sum(is_filler[1:] & is_filler[:-1]) < is_filler.sum() / 2:
+        return body, []
+    return body.where(~is_filler), [Notice(NoticeKind.FILLER, rows=body.numbers[is_filler].tolist())]
+
+
+def cut_counts(grid: Grid) -> tuple[Grid, list[Notice]]:
+    """A rota ends in rows that count, for each column of words, how often one of them comes."""
+    start = max(0, len(grid) - _MOST_COUNTS)
+    tail = [{n: cell for n, cell in enumerate(row) if cell and cell.isdecimal()} for row in grid.rows(start, len(grid))]
+    count = next((up for up, figures in enumerate(tail[::-1]) if len(figures) < 2), 0)
+    if not count or len(grid) > _LONGEST_ROTA or len(grid) - count < 3:
+        return grid, []
+    end = len(grid) - count
+    seen = {place: Counter(grid.cells[place][:end].drop_null().to_pylist()[1:]) for place in tail[-1]}
+    is_worded = not any(kind_of(cell) in (Kind.NUMBER, Kind.MISSING) for own in seen.values() for cell in own)
+    counts = {place: {0, own.total(), *own.values()} for place, own in seen.items() if own.total() > 1}
+    agree = [int(cell) in counts.get(place, ()) for figures in tail[-count:] for place, cell in figures.items()]
+    if not is_worded or sum(agree) < max(3, 0.8 * len(agree)):
+        return grid, []
+    return grid.between(0, end), [Notice(NoticeKind.STATISTICS, rows=grid.numbers[end:].tolist())]
 
 
 def cut_notes(body: Grid) -> tuple[Grid, list[Notice]]:

@@ -7,6 +7,9 @@ from functools import reduce
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.choices import FRACTION
+from bot.tables.conversion.spellings import CURRENCY
+from bot.tables.currencies import currencies_of
 from bot.tables.grid import column_letters
 from bot.text.lists import listed
 
@@ -25,6 +28,11 @@ class Traps:
     """The formats of each column's numbers, in Excel's codes."""
     first_formats: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """The format of each number near the top, by row and column."""
+    currencies: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    """In a column whose formats show several currencies, that of each cell."""
+
+    def mixed_columns(self) -> list[int]:
+        return [index for index, codes in sorted(self.formats.items()) if len(_currencies(codes)) > 1]
 
     def padded(self) -> dict[int, int]:
         """For each column that shows its numbers with leading zeros, how many digits it shows."""
@@ -39,10 +47,9 @@ class Traps:
         for kind, cells in (NoticeKind.ERROR_CELLS, self.errors), (NoticeKind.UNSAVED_FORMULAS, self.unsaved):
             if cells:
                 notices.append(Notice(kind, [listed(cells)], count=len(cells), places=_places(cells)))
-        for index, codes in sorted(self.formats.items()):
-            if len(currencies := _currencies(codes)) > 1:
-                facts = [column_letters(index), listed(currencies)]
-                notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, facts, places=[index]))
+        for index in () if self.currencies else self.mixed_columns():
+            facts = [column_letters(index), listed(_currencies(self.formats[index]))]
+            notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, facts, places=[index]))
         return tuple(notices)
 
 
@@ -51,13 +58,28 @@ def may_matter(codes: Collection[str]) -> bool:
     return len(_currencies(codes)) > 1 or any(map(_pads, codes))
 
 
+def sign_of_format(code: str) -> str:
+    found = _CURRENCY.search(code)
+    return "".join(found.groups("")).strip() if found else ""
+
+
+def unit_of_format(code: str) -> str:
+    """As `Column.unit`. A spreadsheet stores 30% as 0.3."""
+    if sign := sign_of_format(code):
+        return currencies_of([sign])[sign] if re.fullmatch(CURRENCY, sign) else ""
+    return FRACTION if "%" in re.sub(r'"[^"]*"|\\.', "", code) else ""
+
+
 def _places(cells: Sequence[str]) -> list[int]:
     letters = {cell.rstrip("0123456789") for cell in cells}
     return sorted(reduce(lambda number, letter: number * 26 + ord(letter) - 64, one, 0) - 1 for one in letters)
 
 
 def _currencies(codes: Collection[str]) -> list[str]:
-    return sorted({"".join(found.groups("")).strip() for code in codes if (found := _CURRENCY.search(code))})
+    """A sign for each."""
+    return sorted(
+        {code: sign for sign, code in currencies_of(sorted({*map(sign_of_format, codes)} - {""})).items()}.values()
+    )
 
 
 def _pads(code: str) -> bool:

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from bot.tables.archives import opening_member, read_member
+from bot.tables.conversion.spellings import CURRENCY
 from bot.tables.grid import column_letters
-from bot.tables.workbook_checks.findings import Traps, may_matter
+from bot.tables.workbook_checks.findings import Traps, may_matter, sign_of_format
 
 _BUILT_IN = {
     **{"1": "0", "2": "0.00", "9": "0%", "10": "0.00%"},
@@ -21,13 +23,32 @@ _PIECE, _TOP_BYTES = 2**22, 2**16
 _HIDDEN = re.compile(rb'hidden="(?:1|true)"')
 _ERROR = re.compile(rb' t="e"')
 _UNSAVED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_ZERO, _SAVED = re.compile(rb"</f><v>0</v>"), re.compile(rb"</f><v>(?!0?</v>)")
 _PLACED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(\d+)"(?: t="n")?>')
 _STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 
 
 def xlsx_traps(archive: ZipFile, sheets: Collection[str]) -> dict[str, Traps]:
     formats = _formats(archive)
-    return {name: _traps(_pieces(archive, part), formats) for name, part in sheet_parts(archive) if name in sheets}
+    # Some programs store 0 for every result, and ask whoever opens the file to work them out.
+    is_stale = b'fullCalcOnLoad="1"' in read_member(archive, "xl/workbook.xml")
+    parts = {name: part for name, part in sheet_parts(archive) if name in sheets}
+    traps = {name: _traps(_pieces(archive, part), formats, is_stale=is_stale) for name, part in parts.items()}
+    return {name: _with_currencies(own, _pieces(archive, parts[name]), formats) for name, own in traps.items()}
+
+
+def _with_currencies(traps: Traps, pieces: Iterable[bytes], formats: list[str]) -> Traps:
+    mixed = {column_letters(index).encode(): index for index in traps.mixed_columns()}
+    signs = dict(enumerate(map(sign_of_format, formats)))
+    found = {
+        (int(row), mixed[letters]): sign
+        for xml in (pieces if mixed else ())
+        for letters, row, style in _PLACED.findall(xml)
+        if letters in mixed and (sign := signs.get(int(style)))
+    }
+    return (
+        replace(traps, currencies=found) if all(re.fullmatch(CURRENCY, sign) for sign in {*found.values()}) else traps
+    )
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
@@ -64,18 +85,25 @@ def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
     yield rest
 
 
-def _traps(pieces: Iterable[bytes], formats: list[str]) -> Traps:
+def _traps(pieces: Iterable[bytes], formats: list[str], *, is_stale: bool) -> Traps:
+    zeros: list[str] = []
     start, hidden, errors, formulas, styled = b"", [], [], [], set[tuple[bytes, bytes]]()
     for xml in pieces:
         start += xml[: 2**20 - len(start)]
         hidden += [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
         errors += [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
         formulas += [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
+        is_stale = is_stale and not _SAVED.search(xml)
+        zeros += [
+            _tag_around(xml, xml.rfind(b"<c ", 0, one.start()) + 1) for one in (_ZERO.finditer(xml) if is_stale else ())
+        ]
         styled.update(_STYLED.findall(xml) if may_matter(formats) else ())
     rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
     spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
     columns = [index for first, last in spans for index in range(int(first) - 1, int(last))]
-    unsaved = [_attribute(tag, "r") for tag in formulas if _attribute(tag, "t") != "str"]
+    unsaved = [
+        _attribute(tag, "r") for tag in (*formulas, *(zeros if is_stale else ())) if _attribute(tag, "t") != "str"
+    ]
     columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in start]
     used = defaultdict(set)
     for letters, style in styled:

@@ -116,7 +116,7 @@ async def test_nonsense_for_every_sentence_changes_nothing_but_the_words(open_ch
 
 async def test_a_workbooks_notice_names_the_columns_of_its_cells(planner):
     book = Workbook()
-    for row in ("day", "north", "south"), (1, 2, "=1+1"), (2, 3, 4), (3, "#DIV/0!", 5):
+    for row in ("day", "north", "south"), (1, 2, "=INT(2.5)"), (2, 3, 4), (3, "#DIV/0!", 5):
         book.active.append(row)
     book.save(saved := io.BytesIO())
     about = {one.kind: one.columns for one in (await planner.ask("", {"a.xlsx": saved.getvalue()})).notices}

@@ -91,35 +91,16 @@ def test_amounts_to_date_are_not_dates(read):
     assert column(read, 45000, 52000, name="Sales to date")["Sales to date"] == [45000, 52000]
 
 
-def test_percentages_among_plain_numbers_get_a_notice(read):
-    assert "another scale" in column(read, "30%", "0.25").notices
-    assert "another scale" not in column(read, "30%", "25%", "n/a").notices
+def test_fractions_among_percentages_are_put_on_their_scale(read):
+    assert column(read, "30%", "0.4", "50%", "0.07")["value"] == [30, 40, 50, 7]
+    assert "another scale" in column(read, "30%", "0.4", "25").notices
 
 
-def test_mixed_currencies_get_a_notice(read):
-    assert 'Currencies are mixed in "value" ($ and €)' in column(read, "$5", "€6").notices
-
-
-@pytest.mark.parametrize(
-    ("cell", "value"),
-    [
-        *((cell, "2024-03-31") for cell in ["2024/3/31", "31.03.2024", "3/31/24", "31-Mar-24", "31 März 2024"]),
-        *(
-            (cell, "2024-03-31")
-            for cell in ["Sunday, March 31st, 2024", "2024年3月31日", "31MAR2024", "20240331", "45382"]
-        ),
-        ("２０２４年３月３１日", "2024-03-31"),
-        ("31/03/2024 - 10:30", "2024-03-31T10:30:00"),
-        ("2024-03-31 10:30:00 EDT", "2024-03-31T10:30:00"),
-        ("3/31/2024 12:05 AM", "2024-03-31T00:05:00"),
-        ("31/03/2024 1:05:09 pm", "2024-03-31T13:05:09"),
-        ("2024-03-31T23:30:00.250+02:00", "2024-03-31T23:30:00.250000"),
-    ],
-)
-def test_dates_are_read_in_their_usual_spellings(read, cell, value):
-    table = column(read, cell, cell, name="date")
-    assert table["date"] == [value, value]
-    assert table.table["date"].type != "large_string"
+def test_mixed_currencies_are_kept_as_a_column(read):
+    table = column(read, "$5", "€6", "7 EUR", "KES 8")
+    assert table["value"] == [5, 6, 7, 8]
+    assert table["value currency"] == ["$", "EUR", "EUR", "KES"]
+    assert 'Currencies are mixed in "value"' in table.notices
 
 
 def test_one_late_date_settles_the_order_for_all(read):

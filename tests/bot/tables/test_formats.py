@@ -125,7 +125,7 @@ def test_a_quote_that_is_never_closed_swallows_no_rows(read):
 
 
 def test_a_row_with_extra_cells_is_flagged(read):
-    assert "more cells than usual in row 3" in read("a,b\nx,1\ny,z,2\nw,3\n").notices
+    assert "more cells than usual in row 3" in read("a,b,n\nx,u,1\ny,z,q,2\nw,v,3\nk,l,4\n").notices
 
 
 def test_nested_json_becomes_dotted_columns(read):
@@ -153,9 +153,11 @@ def test_stacked_files_come_just_before_their_first_part_with_its_warnings(read)
     assert notices_of(sheets[1])[1].startswith('In "2024/s": I set aside row 4 as a total')
 
 
-def test_two_stray_quotes_that_swallow_rows_get_a_notice(read):
+def test_two_stray_quotes_that_swallow_rows_are_ignored(read):
     rows = ["7,Cable,10"] * 1000
     rows[500], rows[700] = '7,"Big TV,10', '7,Monitor 27",10'
+    assert read("id,item,price\n" + "\n".join(rows))["price"] == [10] * 1000
+    rows[600] = "7,Cable,ask"
     notices = read("id,item,price\n" + "\n".join(rows)).notices
     assert "In row 502, text in quotes runs over 200 more lines shaped like rows" in notices
 
@@ -212,7 +214,7 @@ def test_an_amount_too_long_for_a_float_stays_text_in_any_format(read, form):
 
 
 def test_stacking_rounds_no_long_number(read):
-    assert read(zipped(a=parquet(n=[2**60 + 1]), b=parquet(n=[0.5])))["n"] == [str(2**60 + 1), "0.5"]
+    assert read(zipped(a1=parquet(n=[2**60 + 1]), a2=parquet(n=[0.5])))["n"] == [str(2**60 + 1), "0.5"]
 
 
 @pytest.mark.parametrize(

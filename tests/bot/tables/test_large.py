@@ -91,6 +91,10 @@ FILES = {
     "an unlabelled total": text_of(
         lambda n, _: str(n), below=f",{sum(range(ROWS))},{sum(n % 7 + 1 for n in range(ROWS))}"
     ),
+    "closing statistics": text_of(lambda n, _: str(n), below=f"Mean,{(ROWS - 1) / 2},4\nMax,{ROWS - 1},7"),
+    "inch marks beside cells of two lines": text_of(lambda n, _: f'{n} 12"' if n % 3 else f'"one\ntwo {n}"'),
+    "a header in another order": text_of(cents, r3000="1.5,1\nregion,units,value\nW,2"),
+    "late fractions among percentages": text_of(lambda n, _: f"{n % 90}%", r5900="0.4"),
     "carriage returns": text_of(cents).replace("\n", "\r"),
 }
 
@@ -132,10 +136,10 @@ def test_rows_that_only_lack_a_name_stay(in_pieces):
     assert len(in_pieces(data.encode())[1]) == ROWS
 
 
-def test_section_headings_get_a_warning(in_pieces):
+def test_a_heading_names_its_rows_in_later_pieces(in_pieces):
     rows = (f",item {n},{n % 89}.5,{n % 7}" if n % 2000 else f"Section {n},,," for n in range(ROWS))
-    large, _ = in_pieces("\n".join(["group,item,amount,units", *rows]).encode())
-    assert notices_of(large.sheet)[0].startswith("I kept the section headings in rows 2, 2002 and 4002,")
+    _, table = in_pieces("\n".join(["group,item,amount,units", *rows]).encode())
+    assert table["group"].to_pylist() == [f"Section {n // 2000 * 2000}" for n in range(ROWS) if n % 2000]
 
 
 def test_numbers_that_give_way_to_words_stay_text(in_pieces):
@@ -183,11 +187,6 @@ def test_what_people_said_about_the_file_holds(in_pieces):
     said = Choices(day_first=True, column_types={"units": "text"})
     [expected] = read_file(data := FILES["no proof of the order"].encode(), said)
     assert in_pieces(data, said)[1].equals(expected.data)
-
-
-def test_a_closing_average_gets_a_warning(in_pieces):
-    large, _ = in_pieces(text_of(cents, below="Average,500.1,4").encode())
-    assert "I kept row 6002, but the label there names a statistic, so leave it out of sums." in notices_of(large.sheet)
 
 
 def test_the_profile_is_that_of_the_whole_table(in_pieces):

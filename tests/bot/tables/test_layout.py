@@ -199,9 +199,10 @@ def test_the_largest_firm_may_be_named_total(read):
     assert read("firm,x,y\na,1,2\nb,2,2\nc,3,1\nd,4,4\ne,5,3\nTotal,40,50\n")["firm"][-1] == "Total"
 
 
-def test_balances_stay_with_a_warning(read):
-    table = read("text,amount\nOpening balance,10\nTea,-2\nClosing balance,8\n")
-    assert table["amount"] == [10, -2, 8]
+def test_balances_that_add_up_are_set_aside_and_others_are_a_doubt(read):
+    assert read("text,amount\nOpening balance,10\nTea,-2\nClosing balance,8\n")["amount"] == [-2]
+    table = read("text,amount\nOpening balance,10\nTea,-2\nClosing balance,5\n")
+    assert table["amount"] == [10, -2, 5]
     assert "balance in rows 2 and 4" in table.notices
 
 

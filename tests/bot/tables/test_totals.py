@@ -29,7 +29,7 @@ def test_totals_are_set_aside_wherever_they_stand(read, text):
 
 def test_a_total_of_more_than_the_table_says_so(read):
     notices = read("ad,kind,cost\nSpring,Video,30.5\nAutumn,Search,19.5\nTotal: Account,,80").notices
-    assert "No rows here add up to the total in row 4" in notices
+    assert 'The total in row 4 is not what "cost" adds up to' in notices
 
 
 @pytest.mark.parametrize(
@@ -41,10 +41,8 @@ def test_a_total_of_more_than_the_table_says_so(read):
         ("place,n\nOslo,911.4\nLeeds,301.17\nYork,412.02\nBoth,713.19\nBath,157.5\nRome,88.03", "row 5"),
     ],
 )
-def test_arithmetic_alone_only_warns(read, text, rows):
-    table = read(text)
-    assert len(table.rows) == text.count("\n")
-    assert f"I kept {rows}, but the numbers there are made up of other rows" in table.notices
+def test_arithmetic_beyond_chance_needs_no_label(read, text, rows):
+    assert f"I set aside {rows} as" in read(text).notices
 
 
 def test_small_numbers_that_add_up_are_data(read):
@@ -53,23 +51,23 @@ def test_small_numbers_that_add_up_are_data(read):
     assert table.notices == ""
 
 
-def test_a_profit_among_a_statements_totals_stays_with_a_warning(read):
+def test_a_profit_among_a_statements_totals_is_set_aside(read):
     table = read(
         "account,amount\nIncome,\nSales,910.5\nFees,85\nTotal Income,995.5\n"
         "Costs,\nRent,400\nPower,61.25\nTotal Costs,461.25\nNet Income,534.25\n"
     )
-    assert table["account"] == ["Sales", "Fees", "Rent", "Power", "Net Income"]
-    assert "I kept row 10" in table.notices
-    assert "nothing counts twice" not in table.notices
+    assert table["account"] == ["Sales", "Fees", "Rent", "Power"]
+    assert "I kept" not in table.notices
 
 
-def test_each_profit_of_a_long_statement_is_named(read):
+def test_each_profit_of_a_long_statement_is_set_aside(read):
     costs = "".join(f"a{n},{n}1.5\nb{n},{n}7\nSubtotal,{20 * n + 8.5}\n" for n in range(1, 7))
     table = read(
         "account,amount\nSales,910.5\nFees,85\nTotal Income,995.5\nParts,11\nFreight,22.25\nTotal Parts,33.25\n"
         f"Gross Profit,962.25\n{costs}Total Costs,471\nOperating Profit,491.25\nTotal Tax,0\nNet Profit,491.25\n"
     )
-    assert "I kept rows 8, 28 and 30," in table.notices
+    assert len(table.rows) == 16
+    assert "I kept" not in table.notices
 
 
 def test_rows_that_lack_a_name_and_repeat_a_neighbour_are_data(read):

@@ -1,12 +1,17 @@
 import io
+import re
+import shutil
+import subprocess
 import zipfile
 from datetime import date, datetime, timedelta
 
 import pytest
+import xlsxwriter
 import xlwt
 
 from bot.tables.choices import NO_CHOICES
 from bot.tables.reader import read_cells
+from bot.tables.workbook_checks.unsaved import PROVEN
 
 ROWS = [["item", "cost"], ["Tea", 1.5], ["Cocoa", 2], ["Milk", 4]]
 
@@ -34,11 +39,11 @@ def two_currencies(sheet):
         (lambda sheet: set_on(sheet.column_dimensions["B"], hidden=True), "columns are included: B", [1.5, 2, 4]),
         (lambda sheet: set_on(sheet["B3"], value="#DIV/0!"), "count as missing, in 1 cell: B3", [1.5, None, 4]),
         (
-            lambda sheet: set_on(sheet["B3"], value="=B2*2"),
+            lambda sheet: set_on(sheet["B3"], value="=FLOOR(B2,0.1)"),
             "no saved value count as missing, in 1 cell: B3",
             [1.5, None, 4],
         ),
-        (two_currencies, "Currencies are mixed in column B ($ and €)", [1.5, 2, 4]),
+        (two_currencies, 'Currencies are mixed in "cost"', [1.5, 2, 4]),
     ],
 )
 def test_each_trap_gets_a_notice(read, workbook, edit, notice, costs):
@@ -168,3 +173,36 @@ def test_a_far_note_keeps_its_row_number(read, workbook):
 def test_a_stored_duration_is_one_whatever_its_name(read, workbook):
     table = read(workbook(S=[["who", "x"], ["Al", timedelta(hours=7, minutes=30)], ["Jo", timedelta(hours=2)]]))
     assert table.table.to_pandas()["x"].sum() == timedelta(hours=9, minutes=30)
+
+
+FORMULAS = [
+    *("B2*2+B3/4-B4^2", "SUM(B2:B4)", "AVERAGE(B2:B4)", "MIN(B2:B4)", "MAX(B2:B4)", "COUNT(A1:B4)", "COUNTA(A1:B4)"),
+    *("PRODUCT(B2:B4)", "ABS(-B2)", "ROUND(2.675,2)", "ROUND(-B2,0)", 'SUMIF(B2:B4,">1.5")', 'COUNTIF(B2:B4,"<4")'),
+    *('SUMIFS(B2:B4,A2:A4,"T*")', 'COUNTIFS(A2:A4,"tea",B2:B4,">0")', "IF(B2>=B3,1,B4)", "IFERROR(B2/0,7)"),
+    *('VLOOKUP("Milk",A2:B4,2,FALSE)', 'IF(A2="tea",3,5)', "SUM(A2:B4)*10%"),
+]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_formulas_with_no_saved_result_come_out_as_in_libreoffice(read, workbook, tmp_path):
+    assert {name for formula in FORMULAS for name in re.findall(r"([A-Z]+)\(", formula)} == PROVEN
+    rows = [
+        ["item", "cost"],
+        ["Tea", 1.5],
+        ["Cocoa", 2],
+        ["Milk", 4],
+        *([f"f{n}", f"={one}"] for n, one in enumerate(FORMULAS)),
+    ]
+    (tmp_path / "own.xlsx").write_bytes(data := workbook(S=rows))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", "csv", "own.xlsx"], cwd=tmp_path, check=True)
+    theirs = read((tmp_path / "own.csv").read_text(), keep_totals=True)["cost"]
+    assert read(data, keep_totals=True)["cost"] == pytest.approx(theirs)
+
+
+def test_zeros_that_stand_for_results_are_worked_out(read):
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["item", "units", "cost"], ["Tea", 4, "=B2*3"], ["Milk", 9, "=B3*3"]]):
+            sheet.write_row(number, 0, row)
+    assert read(saved.getvalue())["cost"] == [12, 27]

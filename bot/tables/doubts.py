@@ -1,0 +1,18 @@
+"""Which of a table's doubts bear on a figure."""
+
+from collections.abc import Collection
+
+from bot.notices.kinds import Level, NoticeKind
+from bot.notices.notice import Notice
+from bot.tables.table import Reading
+
+
+def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
+    """The doubts about these columns or about whole rows. To go by the currency settles one of those."""
+    return [
+        notice
+        for notice in table.notices
+        if notice.kind.level == Level.DOUBT
+        and (notice.kind.affects_all_columns or not notice.columns or any(name in columns for name in notice.columns))
+        and not (notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in columns)
+    ]

@@ -1,0 +1,127 @@
+"""Finds the rows that are worked out from others but are no plain sums: profits, balances, and a whole among parts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+
+from bot.tables.grid import TEXT, Mask
+from bot.tables.layout.sums import PROVEN, Figures, Values, digits_of, is_same
+
+_EARLIER, _SHORT, _KEYS, _SAMPLE = 30, 30, 5, 5000
+_LEAST = 20
+"""Smaller figures are each other's differences all the time."""
+
+
+def find_results(
+    figures: Figures, totals: Collection[int], marked: Collection[int], is_dated: Mask, breaks: Sequence[int]
+) -> tuple[list[int], list[int]]:
+    """The rows that are one figure less others, as a profit is. Gives the proven ones, then the unsure ones.
+
+    `marked` have a label that says so, and need only the arithmetic.
+    """
+    found: list[int] = []
+    unsure: list[int] = []
+    earlier: list[int] = []
+    run: list[int] = []
+    closes = False
+    values, is_short, stops = figures.values, len(figures.values) <= _SHORT, set(breaks)
+    for index in np.flatnonzero(values.any(axis=1)).tolist() if totals or marked or is_short else ():
+        if index in totals:
+            # Under a total that opens its group, the last row is always that total less the others.
+            above = values[run[::-1]].cumsum(axis=0)
+            closes = bool(figures.same(above, values[index]).any()) if run else closes
+            earlier, run = [*earlier[-_EARLIER:], index], []
+            continue
+        follows, is_marked = closes and len(run) < 2, index in marked and np.abs(values[index]).max() >= _LEAST
+        if is_marked or (not is_dated[index] and (follows or (is_short and len(run) > 1 and (closes or not earlier)))):
+            opening = max((n for n, row in enumerate(run) if row in stops or row - 1 in stops), default=0)
+            sums = _results(values[earlier], values[run], opening, is_marked=is_marked)
+            sums = np.vstack([sums, values[found[-1:] if follows else []]])
+            agreeing = sums[figures.same(sums, values[index]).sum(axis=1) >= np.count_nonzero(values[index]) / 3]
+            digits = max((figures.surprise(index, one, may_repeat=True) for one in agreeing), default=0)
+            chances = np.log10(max(1, len(sums)) * (len(totals) if follows else 10 * len(values)) + 1)
+            if len(agreeing) and (is_marked or digits - chances >= 1.3):
+                found.append(index)
+                earlier, run, closes = [*earlier, index], [], True
+                continue
+            if follows and digits >= 1.5 + len(earlier) / _EARLIER:
+                unsure.append(index)
+        if figures.counts[index]:
+            run.append(index)
+    return found, unsure
+
+
+def _results(earlier: Values, run: Values, opening: int, *, is_marked: bool) -> Values:
+    """What a row may be, after these totals and the `run` of rows since. Its section starts at `opening` in that."""
+    sums = [np.empty((0, run.shape[1]))]
+    if len(earlier):
+        last, others = earlier[-1], earlier[:-1]
+        sums += [others - last, others + last, last - others] if len(run) < 2 or is_marked else []
+        sums += [last - run.sum(axis=0), last + run.sum(axis=0)] if len(run) else []
+        sums += [last] if is_marked and not len(run) else []
+    for rows in (run, run[opening:]) if opening else (run,):
+        if len(rows) > 1:
+            # What comes in stands above what goes out, whose figures may have a minus already.
+            less = 2 * rows.cumsum(axis=0) - rows.sum(axis=0)
+            sums += [less] if is_marked else [less[0]]
+    return np.vstack(sums)
+
+
+def find_balances(figures: Figures, labelled: Sequence[int], breaks: Sequence[int]) -> list[int]:
+    """The labelled balances that follow from the one before and the amounts between, or lead to one."""
+    found: set[int] = set()
+    for before, index in zip([-1, *labelled], labelled, strict=False):
+        own = figures.values[index]
+        opening = figures.values[before] if before >= 0 else np.zeros(1)
+        section = max((one for one in breaks if one < index - 1), default=-1)
+        if _leads_to(opening, figures.plain[before + 1 : index].sum(axis=0), own):
+            found |= {index, before} - {-1}
+        elif section > before and _leads_to(np.zeros(1), figures.plain[section:index].sum(axis=0), own):
+            found.add(index)
+        for column in np.flatnonzero(own) if index + 1 < len(figures.values) and figures.counts[index + 1] else ():
+            # A running balance goes on from it.
+            following = figures.values[index + 1]
+            if _leads_to(own[[column]], np.delete(following, column), following[[column]]):
+                found.add(index)
+    return sorted(found)
+
+
+def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:
+    """Money in and out may have a column each, and a balance may stand in either."""
+    amounts = amounts[amounts != 0][:_EARLIER]
+    moves = [*amounts, *-amounts, *(one - other for one, other in permutations(amounts, 2))]
+    starts = opening[opening != 0] if opening.any() else [0]
+    return any(is_same(abs(start + move), abs(end)) for start in starts for move in moves for end in closing if end)
+
+
+def find_wholes(columns: Sequence[pa.ChunkedArray], figures: Figures) -> list[int]:
+    """The rows of one name, such as World, that each add up the other rows of their year or other group."""
+    keys = [one for one in columns if not (pa.types.is_floating(one.type) or pa.types.is_boolean(one.type))][:_KEYS]
+    if len(keys) < 2 or len(figures.values) < 6:
+        return []
+    found: list[int] = []
+    for size in dict.fromkeys((min(_SAMPLE, len(figures.values)), len(figures.values))):
+        coded = [key[:size].combine_chunks().dictionary_encode(null_encoding="encode") for key in keys]
+        codes = [one.indices.to_numpy() for one in coded]
+        names = [own for own, key in zip(codes, keys, strict=True) if key.type == TEXT]
+        groups = [own for own, one in zip(codes, coded, strict=True) if 1 < len(one.dictionary) <= size / 3]
+        if not (found := next(_wholes(groups, names, figures, size), [])):
+            break
+    return found
+
+
+def _wholes(
+    groups: Sequence[np.ndarray], names: Sequence[np.ndarray], figures: Figures, size: int
+) -> Iterator[list[int]]:
+    for group in groups:
+        for numbers in figures.plain[:size, figures.leads].T:
+            sums, parts = np.bincount(group, numbers)[group], np.bincount(group, numbers != 0)[group]
+            is_half = (np.abs(sums - 2 * numbers) <= 2e-4 * np.abs(numbers)) & (parts > 2) & (numbers != 0)
+            for name in names if is_half.sum() > 1 else ():
+                is_named = (name == np.bincount(name[is_half]).argmax()) & figures.counts[:size]
+                proven = numbers[is_named & is_half]
+                digits = sum(min(3, digits_of(one, numbers[:_SAMPLE])) for one in proven[:_EARLIER])
+                if len(proven) >= max(2, 0.9 * np.count_nonzero(numbers[is_named])) and digits >= PROVEN + 1:
+                    yield np.flatnonzero(is_named).tolist()

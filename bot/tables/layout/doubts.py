@@ -1,0 +1,112 @@
+"""Looks at a finished table for signs that it was misread. Each is a doubt, about the columns that it shows in."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.tables.conversion.spellings import MISSING, Kind, kind_of
+from bot.tables.grid import TEXT, Grid, Mask, mask, matches
+from bot.tables.layout.shape import is_year
+from bot.tables.layout.sums import is_numeric
+
+_LOOKED_AT, _SHORT = 200, 2000
+
+Columns = Sequence[pa.ChunkedArray]
+
+
+def lost_cells(columns: Columns, body: Grid) -> dict[int, Mask]:
+    """For each column with cells that did not convert, and that do not just say "no value", the rows of those."""
+    lost = {}
+    for place, (column, cells) in enumerate(zip(columns, body.cells.columns, strict=True)):
+        if column.null_count > cells.null_count:
+            texts = cells.filter(column.is_null()).drop_null().unique()
+            if len(texts := texts.filter(~matches(texts, MISSING))):
+                lost[place] = mask(pc.is_in(cells, texts))
+    return lost
+
+
+def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
+    """`columns` are those of `body`, with their types."""
+    if rows := _run_together(columns, body):
+        yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
+    if rows := _headers_within(columns, body):
+        yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
+
+
+def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
+    """For a header that nobody has confirmed."""
+    if not (len(header) and len(body)):
+        return
+    row = header.cells.select(body.cells.column_names).slice(len(header) - 1)
+    cells = [column[0].as_py() for column in row.columns]
+    if _is_like_data(cells, columns):
+        yield Notice(NoticeKind.HEADER_LIKE_DATA, rows=header.numbers[-1:].tolist())
+    unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
+    if body.document:
+        # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
+        if unnamed and "line up" in body.document and len(unnamed) < len(names) / 2:
+            yield Notice(NoticeKind.COLUMNS_UNSURE)
+    elif len(body) <= _SHORT and _is_patchwork(columns, body, unnamed):
+        yield Notice(NoticeKind.NOT_ONE_TABLE)
+
+
+def _run_together(columns: Columns, body: Grid) -> list[int]:
+    """Rows with no figure in any column of numbers, but with as many figures in one cell."""
+    numeric = [column for column in columns if is_numeric(column) and column.null_count < len(column)]
+    if not numeric or len(columns) < 3 or not all(column.null_count for column in numeric):
+        return []
+    is_alone = sum(mask(cells.is_valid()).astype(np.int16) for cells in body.cells.columns) == 1
+    found = []
+    for index in np.flatnonzero(is_alone & np.all([mask(one.is_null()) for one in numeric], axis=0))[:_LOOKED_AT]:
+        text = next(filter(None, body.rows(index, index + 1)[0]))
+        ways = (text.split(mark) for mark in (" ", ",", ";", "\t", "|"))
+        wide = [[kind_of(part.strip(' "')) for part in parts] for parts in ways if len(parts) >= len(columns) - 1]
+        usual = sum(column.null_count < len(column) / 2 for column in numeric)
+        if any(kinds.count(Kind.NUMBER) >= max(1, usual, len(kinds) / 5) for kinds in wide):
+            found.append(int(index))
+    return found
+
+
+def _headers_within(columns: Columns, body: Grid) -> list[int]:
+    """Rows with different words in most of the columns of numbers or dates."""
+    typed = [place for place, one in enumerate(columns) if one.type != TEXT and one.null_count < len(one)]
+    lost = {place: rows for place, rows in lost_cells(columns, body).items() if place in typed}
+    if len(lost) < 2:
+        return []
+    found = []
+    for index in np.flatnonzero(np.sum([*lost.values()], axis=0) >= max(2, len(typed) / 3))[:_LOOKED_AT].tolist():
+        words = pa.array({body.cells[place][index].as_py() for place, rows in lost.items() if rows[index]}, TEXT)
+        if np.sum(matches(words, r".*\pL.*")) >= max(2, len(typed) / 3):
+            found.append(index)
+    return found
+
+
+def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
+    """A name is one of its own column's values, or the names of the columns of numbers are amounts."""
+    pairs = [(cell, column[:_SHORT]) for cell, column in zip(cells, columns, strict=True) if cell]
+    typed = [(cell, column) for cell, column in pairs if column.type != TEXT and column.null_count < len(column)]
+    if not typed:
+        return len(pairs) > 1 and any(
+            pc.index(column, cell).as_py() >= 0 for cell, column in pairs if column.type == TEXT
+        )
+    if any(kind_of(cell) == Kind.DATE and pa.types.is_temporal(column.type) for cell, column in typed):
+        return True
+    figures = [cell for cell, column in typed if kind_of(cell) == Kind.NUMBER and is_numeric(column)]
+    # Years, days of a month and sizes rise from left to right.
+    plain = [float(cell) for cell in figures if re.fullmatch(r"\d+(\.\d+)?", cell)]
+    is_series = len(plain) == len(figures) > 1 and (np.diff(plain) > 0).mean() >= 0.8
+    return len(figures) > len(typed) / 2 and not (is_series or all(map(is_year, figures)))
+
+
+def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:
+    """Blank rows part it, and its columns lack names or hold both words and numbers, as where blocks share a sheet."""
+    if not (np.diff(body.numbers) > 1).any():
+        return False
+    kinds = [[*map(kind_of, column.drop_null()[:_LOOKED_AT].to_pylist())] for column in columns if column.type == TEXT]
+    mixed = sum(own.count(Kind.TEXT) > 1 and own.count(Kind.NUMBER) >= max(2, len(own) / 3) for own in kinds)
+    return mixed + sum(columns[place].type != TEXT for place in unnamed) > 1

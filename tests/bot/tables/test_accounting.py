@@ -1,0 +1,239 @@
+"""No cell is lost, no row counts twice, and what cannot be settled is a doubt."""
+
+import random
+import re
+import zipfile
+from collections import Counter
+from datetime import date, timedelta
+from io import BytesIO
+
+import pytest
+
+from bot.notices.kinds import Level, NoticeKind
+from bot.tables.reader import read_file
+from bot.tables.sheet import COUNTRY
+from tests.bot.tables.test_large import in_pieces  # noqa: F401
+
+REGIONS = ["North", "South", "East", "West"]
+
+
+def doubts(sheet):
+    return {notice.kind for notice in sheet.notices if notice.kind.level == Level.DOUBT}
+
+
+def report(dice, size):
+    """A sheet with some of titles, sections, totals, notes and a second table, and the amounts that are data."""
+    rows, amounts = [["Sales report"], []][: dice.choice([0, 1, 2])], []
+    rows.append(["region", "item", "units", "amount"])
+    style, by_region = dice.choice(["plain", "sections", "subtotals", "closing"]), {}
+    for region in REGIONS:
+        own = [(dice.randint(1, 40), dice.randint(100, 99_999)) for _ in range(dice.randint(size, 2 * size))]
+        by_region[region] = [sum(one[0] for one in own), sum(one[1] for one in own) / 100]
+        rows += [[region]] if style == "sections" else []
+        name = "" if style == "sections" else region
+        rows += [[name, f"item {dice.randrange(999)}", units, cents / 100] for units, cents in own]
+        rows += [[f"Total {region}", "", *by_region[region]]] if style in ("sections", "subtotals") else []
+        amounts += [cents / 100 for _, cents in own]
+    label = dice.choice(["Total", "Yhteensä", "Σύνολο"])
+    rows += [[region, label, *sums] for region, sums in by_region.items()] if style == "closing" else []
+    if dice.random() < 0.5:
+        rows.append([label, "", sum(one[0] for one in by_region.values()), round(sum(amounts), 2)])
+    rows += dice.choice([[], [[], ["Source: the till"]], [[], ["name", "age"], ["Al", 31], ["Jo", 47], ["Ed", 52]]])
+    return rows, amounts
+
+
+def saved(rows, separator=","):
+    def cell(value):
+        return str(value).replace(".", ",") if separator == ";" and isinstance(value, float) else str(value)
+
+    return "\n".join(separator.join(map(cell, row)) for row in rows).encode()
+
+
+def held(sheets):
+    """Every text that the tables, their names and what they set aside hold."""
+    cells = Counter()
+    for sheet in sheets:
+        cells.update(sheet.data.column_names)
+        cells.update(one for column in sheet.data.columns for one in column.to_pylist())
+        texts = sheet.set_aside["text"].to_pylist() if sheet.set_aside else []
+        cells.update(float(one) if re.fullmatch(r"[\d.]+", one) else one for text in texts for one in text.split(" | "))
+    return cells
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_generated_sheet_gives_back_its_data_in_any_form(seed, workbook):
+    dice = random.Random(seed)
+    rows, amounts = report(dice, dice.choice([2, 3, 10]))
+    beside = [
+        [*row, *[""] * (5 - len(row)), *side]
+        for row, side in zip(rows[4:], [["kind", "rate"], ["a", 3], ["b", 8], ["c", 4]], strict=False)
+    ]
+    with_side = [*rows[:4], *beside, *rows[4 + len(beside) :]] if len(rows[4]) == 4 else rows
+    for data in saved(rows), saved(rows, ";"), saved(rows, "\t"), workbook(S=with_side):
+        sheet = read_file(data)[0]
+        assert sheet.data["amount"].to_pylist() == amounts
+        assert not doubts(sheet)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_generated_sheet_is_the_same_in_pieces(seed, in_pieces):  # noqa: F811
+    rows, amounts = report(random.Random(seed), 500)
+    [whole, *others], (large, table) = read_file(saved(rows)), in_pieces(saved(rows))
+    assert table["amount"].to_pylist() == amounts
+    assert table.equals(whole.data)
+    assert [one.data for one in large.others] == [one.data for one in others]
+    assert held([large.sheet]).keys() - {*table.column_names} <= held([whole]).keys()
+    assert len(large.sheet.set_aside or ()) == len(whole.set_aside or ())
+    assert not doubts(large.sheet)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_each_filled_cell_of_a_damaged_sheet_is_in_a_table_or_set_aside(seed, workbook):
+    dice = random.Random(seed)
+    rows, _ = report(dice, 3)
+    for number in range(dice.randint(1, 5)):
+        stray = [dice.choice(["", "", f"note{number}", dice.randint(1, 999)]) for _ in range(dice.randint(0, 7))]
+        rows.insert(dice.randint(3, len(rows)), stray)
+    sheets = read_file(workbook(S=rows))
+    cells, names = held(sheets), " ".join(name for sheet in sheets for name in sheet.data.column_names).split()
+    for cell, count in Counter(cell for row in rows for cell in row if cell != "").items():
+        spelt = f"{cell:.10g}" if isinstance(cell, int | float) else None
+        assert cells[cell] + cells[spelt or ""] >= count or {*(spelt or cell).split()} <= {*names}, cell
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("a,10\nb,20\nc,30", [10, 20, 30]),
+        ("Revenue,1000\nCosts,600\nNet profit,400", [1000, 600]),
+        ("Liikevaihto,91250.75\nOstot,30417.2\nPalkat,28113.4\nTulos,32720.15", [91250.75, 30417.2, 28113.4]),
+        ("Saldo początkowe,5012.5\nSklep,-41.2\nPensja,700\nCzynsz,-203.8\nSaldo końcowe,5467.5", [-41.2, 700, -203.8]),
+        ("a,13\nb,47\nc,29\nd,81\ne,5\nf,22\nKeskiarvo,32.8333\nSuurin,81", [13, 47, 29, 81, 5, 22]),
+        ("Rent,1000\nFood,500\nSavings,500", [1000, 500, 500]),
+    ],
+)
+def test_arithmetic_decides_in_any_language(read, rows, kept):
+    table = read(f"item,amount\n{rows}\n")
+    assert table["amount"] == kept
+    assert not doubts(table.sheets[0])
+
+
+def test_the_world_is_set_aside_in_each_year(read):
+    parts = {year: [year % 97 + 311, year % 89 + 742, year % 13 + 128] for year in (2021, 2022, 2023)}
+    names = ["Asia", "Africa", "Europe", "Welt"]
+    rows = [[name, year, n] for year, own in parts.items() for name, n in zip(names, [*own, sum(own)], strict=True)]
+    assert set(read(saved([["place", "year", "n"], *sorted(rows)]))["place"]) == {*names[:3]}
+
+
+def test_closing_totals_by_group_are_found_after_many_rows(read):
+    rows = [[REGIONS[n % 4], "sale", n * 37 % 991 + 1] for n in range(60_000)]
+    closing = [[region, "sale", sum(row[2] for row in rows if row[0] == region)] for region in REGIONS]
+    assert read(saved([["region", "kind", "amount"], *rows, *closing])).table.num_rows == 60_000
+
+
+def test_a_payment_that_settles_the_rows_above_it_stays(read):
+    rows = [[date(2024, 1, 1) + timedelta(n), "shop", one] for n, one in enumerate([12.31, 40.17, 7.05, 59.53])]
+    assert len(read(saved([["day", "what", "amount"], *rows])).rows) == 4
+
+
+def test_a_station_named_total_stays_among_its_neighbours(read):
+    dice = random.Random(0)
+    rows = [[f"Shop {n}", "fuel", round(52 + dice.random() / 99, 6), round(4 + dice.random(), 6)] for n in range(300)]
+    rows[150][0] = "Total"
+    assert len(read(saved([["name", "kind", "lat", "lon"], *rows])).rows) == 300
+
+
+def test_unticked_boxes_are_no_records(read, workbook):
+    tasks = [[f"Task {n}", "Al", n % 2 == 0] for n in range(6)]
+    assert (
+        read(workbook(S=[["task", "who", "done"], *tasks, *[[None, None, False]] * 993]))["done"] == [True, False] * 3
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "way_out"),
+    [
+        ("a,n,m\nx,1,2\ny;31;47\nz,5,9\nw,6,8\n", NoticeKind.ROW_IN_ONE_CELL, None),
+        (
+            "a,n\nx,1\ny,5\nz,9\nw,2\nv,7\nu,12 or so\nt,3.5\n",
+            NoticeKind.FIGURES_LOST,
+            {"column_types": {"n": "numbers"}},
+        ),
+        ("a,n\n" + "x,4\ny,9\n" * 4 + "z,ask\nw,soon\n", NoticeKind.MOSTLY_NUMBERS, {"column_types": {"n": "numbers"}}),
+        ("Ann,Leeds\nBob,York\nCy,Leeds\nDi,Hull\nEd,Bath\n", NoticeKind.HEADER_LIKE_DATA, {"header_rows": {"": []}}),
+        ("a,b,n\nx,u,15\ny,v,27\nz,w,31\nTotal,,90\n", NoticeKind.TOTAL_DIFFERS, {"keep_totals": False}),
+        ("a,n\nx,15\ny,27\nz,31\nTotal,90\n", NoticeKind.TOTAL_KEPT, {"keep_totals": False}),
+        ("a,n\nx,500\ny,300\nz,200\nw,1000\n", NoticeKind.SUM_KEPT, {"keep_totals": True}),
+        ("a,amount,currency\nx,5,USD\ny,9,EUR\n", NoticeKind.CURRENCY_BY_ROW, None),
+    ],
+)
+def test_what_cannot_be_settled_is_a_doubt_with_a_way_out(read, text, kind, way_out):
+    assert doubts(read(text).sheets[0]) == {kind}
+    assert not way_out or not doubts(read(text, **way_out).sheets[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("who,amount\nAl,10\nSmith, Jo,20\nEd,40\n", [10, 20, 40]),
+        ("who,amount,day\nAl,10,2024-01-02\nJo,5,000,2024-01-03\nEd,40,2024-01-04\n", [10, 5000, 40]),
+        ("who,units,amount\nAl,1,10\nJo,2,25\nwho,amount,units\nEd,40,7\n", [10, 25, 40]),
+        ('who,amount\nAl,10\n"Jo,25\nEd,40\nMo,7\nBo",3\nCy,90\n', [10, 25, 40, 7, 3, 90]),
+    ],
+)
+def test_the_reading_that_fits_is_taken(read, text, amounts):
+    table = read(text)
+    assert table["amount"] == amounts
+    assert not doubts(table.sheets[0])
+
+
+def zipped(**files):
+    with zipfile.ZipFile(packed := BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(f"{name}.csv", text)
+    return packed.getvalue()
+
+
+def test_a_stack_comes_first_only_for_a_series(read):
+    one, other = "item,n\na,10\nb,25\n", "item,n\na,7000\n"
+    assert read(zipped(sales=one, budget=other))["n"] == [10, 25]
+    assert read(zipped(sales_jan=one, sales_feb=other)).table.num_rows == 3
+
+
+def test_a_sheet_of_totals_is_left_out_of_the_stack(read, workbook):
+    months = {"Jan": [120, 240], "Feb": [130, 240], "Gesamtjahr": [250, 480]}
+    sheets = read(
+        workbook(**{name: [["item", "n"], ["a", own[0]], ["b", own[1]]] for name, own in months.items()})
+    ).sheets
+    assert sum(sheets[-1].data["n"].to_pylist()) == 730
+
+
+def test_a_rare_code_is_money_only_where_it_looks_so(read):
+    table = read("chip,paid\nAMD 5600,KES 500\nAMD 7700,KES 80\n")
+    assert table.rows == [["AMD 5600", 500], ["AMD 7700", 80]]
+    assert table.sheets[0].units == {"paid": "KES"}
+
+
+def test_summer_time_moves_no_row_to_another_day(read):
+    table = read("at,n\n2024-03-01T00:30:00+01:00,1\n2024-04-01T00:30:00+02:00,5\n")
+    assert table["at"] == ["2024-03-01T00:30:00", "2024-04-01T00:30:00"]
+
+
+def test_the_dialect_is_evidence_for_dates(read):
+    assert read("Tag;Betrag\n01/02/2024;1,5\n01/03/2024;2,25\n01/04/2024;7,5\n")["Tag"][2] == "2024-04-01"
+
+
+@pytest.mark.parametrize(
+    ("country", "encoding", "towns"),
+    [
+        ("PL", "cp1250", ["Łódź", "Kraków"]),
+        ("TR", "cp1254", ["İstanbul", "Muğla"]),
+        ("PL", "utf-8", ["<meta charset=koi8-r>", "é"]),
+    ],
+)
+def test_the_country_is_the_hint_for_an_encoding(read, country, encoding, towns):
+    before = COUNTRY.set(country)
+    try:
+        assert read(f"town,n\n{towns[0]},1\n{towns[1]},5\n".encode(encoding))["town"] == towns
+    finally:
+        COUNTRY.reset(before)
