@@ -8,6 +8,7 @@ from bot.answer.issues import issue_offers, key_offers
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
 from bot.channel.scope import Versions, variables_of
+from bot.channel.standing import ForMembers
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.following.collecting import NeedsKey, carry_out, plan_for
@@ -67,6 +68,9 @@ async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table
         raise ThreadsheetError("Say `collect: TABLE as NAME`. Add `by COLUMN` if the files have rows in common.")
     stored = await turn.channel.tables.current()
     newest, name = await _newest_issue(turn, found["table"], stored), variable_name(found["name"].strip("`"))
+    issues = (await turn.channel.whole.tables.current()).by_export[newest.export]
+    if not all(turn.channel.standing.sees(issue.origin) for issue in issues):
+        raise ForMembers("Another file of that export")
     if (taken := stored.by_variable.get(name)) and not taken.is_collection:
         raise Refused(f"There is a table {markdown.code(name)} already. Choose another name.")
     columns = list(dict.fromkeys(one for issue in stored.by_export[newest.export] for one in names_of(issue)))

@@ -17,7 +17,14 @@ from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
 from bot.record import Record
-from bot.runtime.forgetting import forget_channel, forget_quotations, forget_tables, forget_threads, with_descendants
+from bot.runtime.forgetting import (
+    forget_channel,
+    forget_echoes,
+    forget_quotations,
+    forget_tables,
+    forget_threads,
+    with_descendants,
+)
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table
 from bot.text import markdown
@@ -184,6 +191,7 @@ async def _forget_thread(turn: Turn) -> Answer:
     if turn.thread.withheld or not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
         raise Refused("Only the person who started this thread, or an admin, may remove it.")
     await forget_threads(turn.services, turn.channel, [turn.question.place])
+    await forget_echoes(turn.services, turn.channel, turn.thread.turns, of_replies=True)
     text = "I removed this thread's history, variables, charts and files. The channel's tables stay."
     return Answer(text=text, changes=("removed thread",))
 

@@ -101,6 +101,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
         author=collection.author,
         at=now,
         day=services.settings.day_of(now),
+        is_unasked=any(one.origin.is_unasked for one in (*plan.new, base) if one),
         parents=tuple(parents.values()),
         issues=plan.issues,
         rule=plan.rule,

@@ -76,6 +76,7 @@ async def make_again(services: Services, channel: Channel, table: Table, stored:
         "id": hashlib.sha256(" ".join([table.id, *(one.id for one in parents)]).encode()).hexdigest()[:24],
         "at": now,
         "day": services.settings.day_of(now),
+        "is_unasked": any(parent.origin.is_unasked for parent in parents),
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(Making(code=one.code, tables=one.tables, files=one.files, seed=one.seed) for one in cells),
     }

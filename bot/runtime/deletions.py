@@ -10,7 +10,7 @@ from bot.channel.notes import note_records
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns
 from bot.messages import Place, Question
-from bot.runtime.forgetting import forget_quotations, forget_tables, remove
+from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_tables, remove
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
@@ -40,19 +40,21 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
 
 async def forget_posts(services: Services, place: Place, post_ids: Collection[str]) -> None:
     """Removes the tables, guides, notes and turns of these deleted posts. One that waits or runs is cancelled."""
+
+    async def theirs(turns: list[PastTurn]) -> list[PastTurn]:
+        return [turn for turn in turns if turn.question.post_id in post_ids]
+
+    channel = services.channel(place.channel_key)
+    said = await theirs(await all_turns(channel))
     for post_id in post_ids:
         await forget_upload(services, place.platform, place.workspace, post_id)
-    channel = services.channel(place.channel_key)
     for records in note_records(channel), note_records(channel, everywhere=True):
         for key, note in (await records.all()).items():
             if note.post_id in post_ids:
                 await records.delete(key)
                 await forget_quotations(services, channel, note.text, everywhere=note.is_everywhere)
                 await record_change(channel.store, channel.key, "platform", f"removed {note.name}")
-
-    async def theirs(turns: list[PastTurn]) -> list[PastTurn]:
-        return [turn for turn in turns if turn.question.post_id in post_ids]
-
+    await forget_echoes(services, channel, said, of_replies=False)
     if await theirs(await all_turns(channel)):
         await remove(services, channel, Removal(), also=theirs)
         await record_change(channel.store, channel.key, "platform", "removed turn")

@@ -79,6 +79,24 @@ async def forget_quotations(services: Services, channel: Channel, text: str, *, 
             await remove(services, one, Removal(), also=quoting)
 
 
+async def forget_echoes(services: Services, channel: Channel, said: Sequence[PastTurn], *, of_replies: bool) -> None:
+    """Removes the turns that repeat what was asked in these, or also replied, and that could have read it there.
+
+    Those came later in the same thread, or in one that has looked up earlier answers.
+    """
+    texts = [text for turn in said for text in (turn.question.text, turn.answer.text if of_replies else "")]
+    own, phrases = {turn.question.place.thread_key for turn in said}, phrases_of(texts)
+
+    async def echoing(turns: list[PastTurn]) -> list[PastTurn]:
+        hearing = (turn for turn in turns if any(step.is_hearsay for step in turn.answer.steps))
+        threads = own | {turn.question.place.thread_key for turn in hearing}
+        near = [turn for turn in turns if turn.question.place.thread_key in threads and not turn.is_command]
+        return await _repeating(phrases, near, since=min(turn.question.asked_at for turn in said))
+
+    if said and await echoing(await all_turns(channel.whole)):
+        await remove(services, channel, Removal(), also=echoing)
+
+
 async def _repeating(phrases: Phrases, turns: list[PastTurn], since: float = 0) -> list[PastTurn]:
     later = [turn for turn in turns if turn.question.asked_at >= since]
     return await asyncio.to_thread(lambda: [turn for turn in later if repeats(turn.question, turn.answer, phrases)])

@@ -8,10 +8,12 @@ from bot.errors import FileLost, TableGone, UnreadableFile
 from bot.models.stand_ins import StandIns
 from bot.runtime.turn_state import Turn
 from bot.tables.personal.headers import ACCOUNT, EMAIL, NUMBER, PHONE
-from bot.tables.table import Table
+from bot.tables.table import Queried, Saved, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_KINDS = EMAIL, PHONE, ACCOUNT, NUMBER
 
 
 def stand_ins_for(turn: Turn) -> StandIns:
@@ -20,25 +22,50 @@ def stand_ins_for(turn: Turn) -> StandIns:
 
 
 def identifier_columns(table: Table) -> list[str]:
-    return [one.name for one in table.columns if one.personal in (EMAIL, PHONE, ACCOUNT, NUMBER) and not one.is_hidden]
+    return [one.name for one in table.columns if one.personal in _KINDS and not one.is_hidden]
 
 
 async def _columns(turn: Turn, read: dict[str, "pa.Array"]) -> list["pa.Array"]:
-    """Those of the current tables, and of the other versions that the thread has read. `read` lasts for the turn."""
+    """Those of the current tables, the other versions that the thread has read, and all that these were made from.
+
+    `read` lasts for the turn.
+    """
     door, steps = turn.channel.tables, (*turn.thread.steps, *turn.steps)
     used = {*turn.kept.values(), *turn.channel.opened, *(one for step in steps for one in step.tables)}
-    for table in await door.all():
-        is_near = table.id in used or table.id == turn.scope.get(table.name, table).id
-        if is_near and table.id not in read and (names := identifier_columns(table)):
+    stored = await door.all()
+    near = {table.id for table in stored if table.id in used or table.id == turn.scope.get(table.name, table).id}
+    while parents := {one for table in stored if table.id in near for one in _parent_ids(table)} - near:
+        near |= parents
+    for table in (one for one in stored if one.id in near and one.id not in read):
+        names, renamed = identifier_columns(table), _renamed(table)
+        if wanted := list(dict.fromkeys([*names, *renamed])):
+            scan = partial(door.scan, table, partial(_keys_of, names, renamed), wanted)
             try:
-                read[table.id] = await door.cached(table, "identifiers", partial(door.scan, table, _keys_of, names))
+                read[table.id] = await door.cached(table, f"identifiers {renamed}", scan)
             except (FileLost, UnreadableFile, TableGone):
                 # No step can read it either.
                 continue
     return list(read.values())
 
 
-def _keys_of(pieces: Iterator["pa.Table"]) -> "pa.Array":
-    from bot.tables.personal.identifiers import keys_of
+def _parent_ids(table: Table) -> list[str]:
+    """Code may have renamed their columns. A collection keeps its files' names."""
+    origin = table.origin
+    return [parent.id for parent in origin.parents] if isinstance(origin, Saved) and not table.is_collection else []
 
-    return keys_of(pieces)
+
+def _renamed(table: Table) -> dict[str, str]:
+    sources = table.origin.personal_sources if isinstance(table.origin, Queried) else {}
+    return {one.name: sources[one.name] for one in table.columns if one.name in sources and not one.is_hidden}
+
+
+def _keys_of(names: list[str], renamed: dict[str, str], pieces: Iterator["pa.Table"]) -> "pa.Array":
+    """A column that a query renamed is judged under the name that it has in the database."""
+    from bot.tables.personal.identifiers import keys_of
+    from bot.tables.personal.judging import personal_kinds
+
+    def identifying(piece: "pa.Table") -> "pa.Table":
+        kinds = {own: personal_kinds(piece.select([own]).rename_columns([old]))[0] for own, old in renamed.items()}
+        return piece.select([*{*names, *(own for own, kind in kinds.items() if kind in _KINDS)}])
+
+    return keys_of(map(identifying, pieces))

@@ -58,7 +58,7 @@ class Fetcher:
         return {
             "id": hashlib.sha256(f"{feed} {before and before.id} {digest}".encode()).hexdigest()[:24],
             "feed": feed,
-            "post_id": before.post_id if before else self.question.id,
+            "post_id": before.post_id if before else self.question.post_id,
             "author": before.author if before else self.question.author.id,
             "at": at,
             "day": self.settings.day_of(at),

@@ -125,6 +125,8 @@ class Queried(Fetched):
 
     kind: Literal["query"] = "query"
     query: Query
+    personal_sources: dict[str, str] = {}
+    """For a column of the result, the database's column that it shows, where that one's name says it is personal."""
 
 
 Origin = Upload | Saved | SheetCells | Linked | Queried

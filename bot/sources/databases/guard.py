@@ -8,6 +8,7 @@ import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import sqlglot
 from sqlglot import exp
@@ -92,6 +93,24 @@ def names_for(sql: str, dialect: str, columns: Collection[str]) -> set[str]:
         for alias in aliases:
             shown = (one for one in alias.find_all(exp.Column) if not one.find_ancestor(exp.Count, exp.Sum, exp.Avg))
             found |= {alias.alias.casefold()} if any(one.name.casefold() in found for one in shown) else set()
+    return found
+
+
+def columns_shown(checked: Checked, names: Sequence[str]) -> dict[str, set[str]]:
+    """For each of the result's names, the columns whose values it may show, and not only count, test or sort by."""
+
+    def shown(value: exp.Expr) -> set[str]:
+        others = exp.Count, exp.Sum, exp.Avg, exp.Length, exp.Predicate, exp.Ordered, exp.Group
+        parts = value.walk(prune=lambda part: isinstance(part, others))
+        return {one.name for one in parts if isinstance(one, exp.Column) and one.arg_key != "partition_by"}
+
+    aliases, selects = list(checked.tree.find_all(exp.Alias)), checked.tree.selects
+    found = {name: {name} for name in names}
+    for name, value in zip(names, selects, strict=True) if len(selects) == len(names) else ():
+        found[name] |= shown(value)
+    for own, _ in product(found.values(), aliases):
+        folded = {name.casefold() for name in own}
+        own.update(*(shown(alias) for alias in aliases if alias.alias.casefold() in folded))
     return found
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Mapping
 
 from cachetools import TTLCache
@@ -11,14 +12,16 @@ from bot.errors import Hidden, UnreadableFile
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source, source_named
 from bot.sources.databases.drivers import with_connection
-from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check, columns_behind
+from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check, columns_behind, columns_shown
 from bot.sources.databases.results import write_parquet
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Fetcher
 from bot.tables.measures import ColumnType
+from bot.tables.personal.headers import kinds_named
 from bot.tables.table import Queried, Query, Table
 from bot.text import markdown
 
+_QUOTED_CODE = re.compile(r"""(["'])(?=(?:[^"'\d]*\d){5})([^"']*)\1""")
 _schemas: TTLCache[Source, Schema] = TTLCache(maxsize=64, ttl=300)
 
 
@@ -74,16 +77,31 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
     query, settings = Query(source=source.name, sql=checked.sql), fetcher.settings
     feed = f"query:{name}:{hashlib.sha256(query.model_dump_json().encode()).hexdigest()[:16]}"
     data = fetcher.new_file()
-    names = await with_connection(
-        source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
-    )
+    try:
+        names = await with_connection(
+            source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
+        )
+    except BadQuery as error:
+        raise BadQuery(_without_identifiers(str(error), checked)) from None
     # A column may get a hidden name from the database, as `lower(…)` does, or through an alias.
     hiding = await fetcher.channel.tables.hiding()
     _require_none_hidden(names, lambda column: hiding.covering(column) is not None)
-    origin = Queried(**await fetcher.origin_fields(feed, data), file_name=f"{name}.parquet", query=query)
+    shown = await asyncio.to_thread(columns_shown, checked, list(names))
+    personal = {own: one for own, behind in shown.items() for one in sorted(behind - {own}) if kinds_named(one)}
+    fields = await fetcher.origin_fields(feed, data)
+    origin = Queried(**fields, file_name=f"{name}.parquet", query=query, personal_sources=personal)
     uploaded = {table.name for table in await fetcher.channel.tables.current() if not table.is_saved}
     try:
         (table,) = await fetcher.add(origin, data, taken=uploaded)
     except UnreadableFile as error:
         raise BadQuery(f"{error} Filter or aggregate in the query.") from None
     return table
+
+
+def _without_identifiers(said: str, checked: Checked) -> str:
+    """A database quotes the value that it failed on. That is in no table, so it would get no stand-in."""
+
+    def withheld(quoted: re.Match[str]) -> str:
+        return quoted[0] if quoted[2] in checked.sql else "(withheld)"
+
+    return _QUOTED_CODE.sub(withheld, said) if any(map(kinds_named, checked.columns)) else said

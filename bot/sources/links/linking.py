@@ -52,7 +52,7 @@ async def add_link(
             address=address,
             file_name=file_name,
             author=question.author.id,
-            post_id=question.id,
+            post_id=question.post_id,
             linked_at=question.asked_at,
             is_unasked=question.is_unasked,
         )

@@ -357,3 +357,26 @@ async def test_the_doctor_warns_of_a_role_that_can_write(open_shop, shop):
     owner, reader = await open_shop(), await open_shop(database=Database(shop.url.replace("owner", role), None))
     texts = [[one.text for one in await check_sources(chat.services.settings)] for chat in (owner, reader)]
     assert texts == [["1 table, for 1 channel.", "Its role can write."], ["1 table, for 1 channel."]]
+
+
+@on("postgresql")
+async def test_a_databases_identifiers_stay_home_under_an_alias_and_in_an_error(open_shop, shop, model):
+    shop.run(
+        "create table travellers (passport text, phone integer, owes integer)",
+        "insert into travellers values ('P8812245', 98765432, 7391001), ('P8812246', 98765433, 7391002)",
+    )
+    chat = await open_shop()
+    for number, sql in enumerate(
+        [
+            "select cast(passport as integer) from travellers",
+            "select lower(passport), max(owes) over (partition by phone) as most from travellers",
+            "with t as (select phone as a from travellers) select a as reach from t",
+        ]
+    ):
+        model.script(querying(sql, f"result{number}"), "Done.")
+        answer = await chat.ask("who owes?", thread=str(number))
+    assert "98765432" in answer.steps[0].output
+    sent = json.dumps(model.requests)
+    assert [one for one in ("881224", "9876543") if one in sent] == []
+    assert "invalid input syntax for type integer" in sent
+    assert "7391002" in sent

@@ -98,7 +98,7 @@ async def save(
     origin = Saved(
         id=f"{turn.question.id}-{name}-{digest[:12]}",
         file_name=f"{name}.parquet",
-        post_id=turn.question.id,
+        post_id=turn.question.post_id,
         author=turn.question.author.id,
         at=turn.question.asked_at,
         day=turn.today,
