@@ -4,6 +4,7 @@ import json
 import time
 
 from bot.channel.collections import collection_records
+from bot.channel.persona import persona_of
 from bot.channel.thread import all_turns
 from bot.messages import Attachment, Author, Question
 from bot.runtime.deletions import forget_posts
@@ -83,6 +84,14 @@ async def test_deleting_an_edited_question_takes_the_table_that_it_saved(chat, m
     assert len(await chat.channel.tables.all()) == 2
     await forget_posts(chat.services, chat.place("a"), ["2"])
     assert [table.name for table in await chat.channel.tables.all()] == ["sales"]
+
+
+async def test_a_persona_goes_with_the_post_that_set_it(chat):
+    await post(chat, "1", "persona: Be long")
+    await post(chat, "2", "persona: Be brief")
+    for deleted, stays in ("1", True), ("2", False):
+        await forget_posts(chat.services, chat.place(), [deleted])
+        assert bool(await persona_of(chat.channel)) == stays
 
 
 async def test_an_outsider_is_told_why_an_export_with_a_held_issue_is_not_collected(open_chat, google):

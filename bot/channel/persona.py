@@ -11,6 +11,8 @@ PERSONA = "persona"
 class Persona(Record):
     text: str
     author: Author
+    post_id: str = ""
+    """Of the message that set it."""
 
 
 def persona_records(channel: Channel) -> Records[Persona]:

@@ -24,7 +24,7 @@ async def set_persona(turn: Turn, text: str) -> Answer:
     # Replacing a persona removes it, so the rule is that of `forget:`.
     if current and current.author.id != author.id and not author.is_admin:
         raise Refused(f"Only {_name(current.author)}, who set this persona, or an admin can replace it.")
-    await persona_records(turn.channel).put(PERSONA, Persona(text=text, author=author))
+    await persona_records(turn.channel).put(PERSONA, Persona(text=text, author=author, post_id=turn.question.post_id))
     return Answer(
         text=f"From now on, this is my persona here:\n\n> {markdown.escape(text)}\n\n`forget: persona` removes it.",
         notices=(Notice(NoticeKind.PERSONA_UNUSED),) if not turn.settings.has_model else (),

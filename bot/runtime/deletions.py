@@ -7,6 +7,7 @@ from bot.channel.audit import record_change
 from bot.channel.fence import Removal
 from bot.channel.guides import guide_index, read_guides, remove_guide
 from bot.channel.notes import note_records
+from bot.channel.persona import PERSONA, persona_records
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.thread import PastTurn, all_turns
 from bot.messages import Place, Question
@@ -39,7 +40,7 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
 
 
 async def forget_posts(services: Services, place: Place, post_ids: Collection[str]) -> None:
-    """Removes the tables, guides, notes and turns of these deleted posts. One that waits or runs is cancelled."""
+    """Removes the tables, guides, notes, persona and turns of deleted posts. One that waits or runs is cancelled."""
 
     async def theirs(turns: list[PastTurn]) -> list[PastTurn]:
         return [turn for turn in turns if turn.question.post_id in post_ids]
@@ -54,6 +55,9 @@ async def forget_posts(services: Services, place: Place, post_ids: Collection[st
                 await records.delete(key)
                 await forget_quotations(services, channel, note.text, everywhere=note.is_everywhere)
                 await record_change(channel.store, channel.key, "platform", f"removed {note.name}")
+    if (persona := await persona_records(channel).get(PERSONA)) and persona.post_id in post_ids:
+        await persona_records(channel).delete(PERSONA)
+        await record_change(channel.store, channel.key, "platform", "removed persona")
     await forget_echoes(services, channel, said, of_replies=False)
     if await theirs(await all_turns(channel)):
         await remove(services, channel, Removal(), also=theirs)
