@@ -124,6 +124,10 @@ class NoticeKind(_Described):
         "This sheet looks like several blocks and not one table, so a column may hold unlike things.",
         'If it is one table, say where its header is, as in "the header is row 2". If not, upload the part you mean.',
     )
+    RECORDS_SPREAD = _doubt(
+        "Some records seem to run over several rows, so a count, or a figure by name, may be wrong.",
+        'If each row is a record, say where the header is, as in "the header is row 1". If not, give each one row.',
+    )
     HEADER_LIKE_DATA = _doubt(
         "I took {rows} for the header, but it looks like data.", 'Say "there is no header" or "the header is {rows}".'
     )

@@ -154,6 +154,9 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
 
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
     """False only for a notice about columns that the code cannot have used."""
+    if notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in wanted.needs:
+        # Code that goes by the currency keeps the amounts apart.
+        return False
     columns = notice.columns
     is_used = any(name in wanted.needs or may_use_column(code, name) for name in columns)
     return notice.kind.affects_all_columns or not columns or is_used

@@ -156,7 +156,9 @@ async def _parse(
     if reply.out_of_memory:
         await asyncio.shield(process.ended)
         limit = f"{memory_mb:,} MB of memory (THREADSHEET_CELL_MEMORY_MB)"
-        raise _NoRoom(name, f"reading it takes more than {limit}. One table as CSV can be far larger.")
+        is_packed = os.pread(source.fileno(), 4, 0).startswith(_PACKED)
+        advice = "One table as CSV can be far larger." if is_packed else "Upload a part of it."
+        raise _NoRoom(name, f"reading it takes more than {limit}. {advice}")
     if reply.refusal:
         raise ProseFile(name, reply.refusal, reply.prose) if reply.prose else UnreadableFile(name, reply.refusal)
     tables = [target.part(start, end) for start, end in pairwise((0, *reply.ends))]

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from bot.notices.kinds import Level, NoticeKind
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Row, column_letters
@@ -61,8 +62,10 @@ def form_cells(grid: Grid, tables: Sequence[Sheet]) -> tuple[str, ...]:
 
 
 def _is_list(sheet: Sheet) -> bool:
-    """A list has named columns, each with one kind of value, and rows that are all of one sort."""
+    """A list has named columns, each with one kind of value, and rows that are all of one sort, beyond doubt."""
     table = sheet.data
+    if any(one.kind.level == Level.DOUBT and one.kind != NoticeKind.CURRENCY_BY_ROW for one in sheet.notices):
+        return False
     if table.num_columns < 2 or not table.num_rows:
         return True
     if sum(aside.kind in ("total", "heading") for aside in sheet.asides) > 2:

@@ -238,7 +238,7 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     places = np.delete(np.arange(len(typed.body)), statistics)
     typed = typed.without(statistics)
     body = typed.body
-    if len(body) > 5 and above.moments and (len(body) <= SHORT or above.is_dwarfed_by(typed.values)):
+    if len(body) > 5 and typed.values and (len(body) <= SHORT or above.is_dwarfed_by(typed.values)):
         above.add_groups(typed.values)
     by_group = find_group_totals(typed.values, above) if above.groups else []
     totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)

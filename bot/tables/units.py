@@ -22,8 +22,8 @@ _CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|mon
 _NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
 _SCALES = {
     "thousands": r"thousands|[$€£'’] ?000s?|000s|tausend|tsd\b|teur\b|milliers|miles de|migliaia|milhares|тыс|千[円元]",
-    "millions": r"millions|[$€£] ?m(?:n|illion)?\b(?=\))|millionen|mio\b|millones|milioni|milhões|млн|百万",
-    "billions": r"billions|[$€£] ?b(?:n|illion)\b(?=\))|milliarden|mrd\b|milliards|млрд",
+    "millions": r"millions|[$€£] ?m(?:n|illion)?(?=\)|$)|millionen|mio\b|millones|milioni|milhões|млн|百万",
+    "billions": r"billions|[$€£] ?b(?:n|illion)(?=\)|$)|milliarden|mrd\b|milliards|млрд",
 }
 _SAID = r"(?i)(?:\b(?:in|en|em|в)\s+|[(\[][^\d)]{0,12}?|, |^|: ?|：|[A-Z]{3} ?)"
 

@@ -31,7 +31,8 @@ _FULL = {
 
 def parse(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
     source, target = descriptors
-    if os.fstat(source).st_size > _SMALL_BYTES:
+    # A second try follows one that ran out of memory, so it does without what spends memory for speed.
+    if os.fstat(source).st_size > _SMALL_BYTES and not request["in_pieces"]:
         # Cells keep to one thread, but someone is waiting for this, and it is soon over.
         pa.set_cpu_count(min(_MOST_THREADS, request["processors"]))
         # It reuses freed memory and asks for huge pages, which saves a fifth of the time. This process will not idle.

@@ -49,12 +49,14 @@ def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber
     if dialect == ONE_COLUMN and _is_quoted_whole(sample):
         lines = "\n".join(row[0] if row else "" for row in dialect.rows(data.decode()))
         return replace(read_delimited(lines.encode(), ",", renumber), notices=(Notice(NoticeKind.QUOTED_ROWS),))
-    widths = Counter(len(row) for row in dialect.rows(sample[: SAMPLE // 2]) if row)
+    sizes = [len(row) for row in dialect.rows(sample[: SAMPLE // 2]) if row]
+    widths = Counter(sizes)
     check_width(max(widths, default=0))
     width = max(widths, key=lambda width: widths[width] * width, default=1)
     # Where some rows have a separator too many, the header says how wide the table is.
-    named = next(iter(widths), 0)
-    width = named if width > named > 1 and widths[named] > widths[width] else width
+    named, later = next(iter(sizes), 0), sizes[sizes.index(width) if sizes else 0 :]
+    is_mixed = widths[named] > widths[width] or later.count(named) >= len(later) / 5
+    width = named if width > named > 1 and is_mixed else width
     grid = _parse(data, dialect, width, renumber)
     if b'"' in data and dialect.quote and (swallowing := _swallowing_rows(grid, dialect, width)):
         grid = _mend_quotes(grid, data, dialect, width, swallowing, renumber)
@@ -131,12 +133,15 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
         return replace(grid, notices=(Notice(NoticeKind.LONG_HEADER),))
-    if 0 < is_long.sum() < len(grid) / 2 and not is_long[0]:
+    if is_long.any() and not is_long[0]:
         texts = {stray.number - 1: stray.text for stray in strays}
-        grid, is_joined = with_cells_joined(grid, is_long, texts, dialect, width)
+        joined, is_joined = with_cells_joined(grid, is_long, texts, dialect, width)
+        if is_long.sum() >= len(grid) / 2 and is_joined.sum() < is_long.sum() / 2:
+            # The short rows are the odd ones.
+            return grid
         rows = {NoticeKind.CELLS_JOINED: is_joined, NoticeKind.LONG_ROWS: is_long & ~is_joined}
         notices = (Notice(kind, rows=grid.numbers[own].tolist()) for kind, own in rows.items() if own.any())
-        return replace(grid, notices=tuple(notices))
+        return replace(joined, notices=tuple(notices))
     return grid
 
 

@@ -115,6 +115,7 @@ class _Repeats:
 
     def counted(self) -> dict[str, object]:
         """The fields of `Duplicates`."""
+        self._database.close()
         counts = list(map(_repeats_in, self._files))
         return {
             "identical": counts[-1],

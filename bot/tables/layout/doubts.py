@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
-from bot.tables.layout.shape import is_year
+from bot.tables.layout.headings import lone_texts
+from bot.tables.layout.shape import is_year, shape_of
 from bot.tables.layout.sums import is_numeric
 
 _LOOKED_AT, _SHORT = 200, 2000
@@ -34,7 +36,7 @@ def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
     """`columns` are those of `body`, with their types."""
     if rows := _run_together(columns, body):
         yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
-    if rows := _headers_within(columns, body):
+    if rows := _headers_within(columns, body) or _unlike_end(body) or _words_then_numbers(columns, body):
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
 
@@ -51,6 +53,8 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
         if unnamed and "line up" in body.document and len(unnamed) < len(names) / 2:
             yield Notice(NoticeKind.COLUMNS_UNSURE)
+    elif len(body) <= _SHORT and _is_wrapped(columns, body):
+        yield Notice(NoticeKind.RECORDS_SPREAD)
     elif len(body) <= _SHORT and _is_patchwork(columns, body, unnamed):
         yield Notice(NoticeKind.NOT_ONE_TABLE)
 
@@ -84,6 +88,40 @@ def _headers_within(columns: Columns, body: Grid) -> list[int]:
         if np.sum(matches(words, r".*\pL.*")) >= max(2, len(typed) / 3):
             found.append(index)
     return found
+
+
+def _unlike_end(body: Grid) -> list[int]:
+    """The first of a few last rows, after a blank one, if all of them have words where the table has values."""
+    start = max(0, len(body) - _LOOKED_AT)
+    gaps = np.flatnonzero(np.diff(body.numbers[start:]) > 1) + start + 1
+    if len(gaps) != 1 or gaps[0] < 3:
+        return []
+    shape = shape_of(body.rows(0, min(gaps[0], _LOOKED_AT)))
+    return (
+        [int(gaps[0])]
+        if all(shape.labels(row) and not shape.values(row) for row in body.rows(gaps[0], len(body)))
+        else []
+    )
+
+
+def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:
+    """The row at which a column of words turns into one of numbers for good, as an invoice does under its addresses."""
+    for column in [one for one in columns if one.type == TEXT] if len(body) <= _LOOKED_AT else ():
+        rows = np.flatnonzero(mask(column.is_valid()))
+        kinds = [(kind, len([*run])) for kind, run in groupby(map(kind_of, column.drop_null().to_pylist()))]
+        if [kind for kind, count in kinds if count > 2] == [Kind.TEXT, Kind.NUMBER] == [kind for kind, _ in kinds]:
+            named = body.rows(index := int(rows[kinds[0][1] - 1]), index + 1)[0]
+            if all(kind_of(cell) == Kind.TEXT for cell in named):
+                return [index]
+    return []
+
+
+def _is_wrapped(columns: Columns, body: Grid) -> bool:
+    """Many rows hold only words that go on from the row above, and none of the figures that the table has."""
+    if len(columns) < 3 or not any(is_numeric(one) and one.null_count < len(one) for one in columns):
+        return False
+    lone = sum(len(texts) for place, texts in lone_texts(body).items() if place)
+    return lone >= max(2, len(body) / 5) and body.cells[0].null_count > 0
 
 
 def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:

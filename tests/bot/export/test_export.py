@@ -108,3 +108,12 @@ async def test_an_answer_cannot_make_the_notebook_fetch_anything(chat, model, tm
 
 async def test_an_empty_thread_has_nothing_to_export(planner):
     assert (await planner.ask("export")).status == "refused"
+
+
+async def test_the_notebook_has_what_was_set_aside(chat, model, tmp_path):
+    code = "print(set_aside(df).set_index('label').loc['Net profit', 'amount'])"
+    model.script(run(code), "It is 400.")
+    await chat.ask("Net profit?", {"books.csv": b"item,amount\nRevenue,1000\nCosts,600\nNet profit,400\n"})
+    _, notebook = await saved(chat, tmp_path / "out")
+    await execute(notebook, tmp_path / "out")
+    assert shown(notebook, code) == [("400.0", 0)]

@@ -164,6 +164,13 @@ def test_unticked_boxes_are_no_records(read, workbook):
         ("a,b,n\nx,u,15\ny,v,27\nz,w,31\nTotal,,90\n", NoticeKind.TOTAL_DIFFERS, {"keep_totals": False}),
         ("a,n\nx,15\ny,27\nz,31\nTotal,90\n", NoticeKind.TOTAL_KEPT, {"keep_totals": False}),
         ("a,n\nx,500\ny,300\nz,200\nw,1000\n", NoticeKind.SUM_KEPT, {"keep_totals": True}),
+        ("day,shop,n\n" + "2024-01-02,N,15\n2024-01-03,S,27\n" * 2 + "\nN,30\nS,54\n", NoticeKind.ANOTHER_TABLE, None),
+        ("from,to\nAl,Jo\nLeeds,York\nUK,Wales\nItem,Price\nTea,4\nJam,9\nOil,7\n", NoticeKind.ANOTHER_TABLE, None),
+        (
+            "a,use,n\nx,for the,\n,roof and,\n,walls,5\ny,to dig,\n,a deep,\n,hole,9\nz,all,2\n",
+            NoticeKind.RECORDS_SPREAD,
+            None,
+        ),
         ("a,amount,currency\nx,5,USD\ny,9,EUR\n", NoticeKind.CURRENCY_BY_ROW, None),
     ],
 )
@@ -177,6 +184,8 @@ def test_what_cannot_be_settled_is_a_doubt_with_a_way_out(read, text, kind, way_
     [
         ("who,amount\nAl,10\nSmith, Jo,20\nEd,40\n", [10, 20, 40]),
         ("who,amount,day\nAl,10,2024-01-02\nJo,5,000,2024-01-03\nEd,40,2024-01-04\n", [10, 5000, 40]),
+        ("id,amount\n1,10\n2,1,200\n3,31\n4,2,500\n5,3,100\n", [10, 1200, 31, 2500, 3100]),
+        ("shop,amount\nN,10.5\nS,22\nN,31\nS,7\nN,12\nS,90\nN,53.5\nS,119\n", [10.5, 22, 31, 7, 12, 90]),
         ("who,units,amount\nAl,1,10\nJo,2,25\nwho,amount,units\nEd,40,7\n", [10, 25, 40]),
         ('who,amount\nAl,10\n"Jo,25\nEd,40\nMo,7\nBo",3\nCy,90\n', [10, 25, 40, 7, 3, 90]),
     ],
