@@ -18,7 +18,7 @@ from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.naming import distinct_names
 from bot.tables.workbook_checks.findings import unit_of_format
 
-_CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨|code")
+_CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨")
 _NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
 _SCALES = {
     "thousands": r"thousands|[$€£'’] ?000s?|000s|tausend|tsd\b|teur\b|milliers|miles de|migliaia|milhares|тыс|千[円元]",
@@ -83,8 +83,10 @@ def currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterat
     numbers = [
         one.name for one in schema if one.type in (pa.int64(), pa.float64()) and not _NO_OWN_CURRENCY.search(one.name)
     ]
-    for name in [name for name, own in codes.items() if len(own) > 1]:
-        words, place = _words(_CURRENCY_NAME.sub(" ", name)) - {"column"}, schema.names.index(name)
+    # ALL and TOP are codes of currencies too, but may be anything.
+    usual = {*USUAL_CODES.split("|")}
+    for name in [name for name, own in codes.items() if len(own) > 1 and (own & usual or _CURRENCY_NAME.search(name))]:
+        words, place = _words(_CURRENCY_NAME.sub(" ", name)) - {"column", "code", "iso"}, schema.names.index(name)
         beside = [one.name for one in [*schema][max(0, place - 1) : place + 2] if one.name in numbers]
         amounts = [one for one in numbers if (words & _words(one) if words else MONEY_NAME.search(one))]
         if len(codes) > 1 and not words:

@@ -169,6 +169,6 @@ async def test_one_notice_about_many_columns_is_given_once(chat, model):
     rows = [["flooded" if row % 7 == 3 else str(row * 7 + at) for at in range(10)] for row in range(20)]
     model.script("Fine.")
     await chat.ask("Rain?", {"rain.csv": "\n".join(map(",".join, [months, *rows])).encode()})
-    told = [line for line in model.requests[0]["messages"][0]["content"].splitlines() if "Read so" in line]
+    told = [line for line in model.requests[0]["messages"][0]["content"].splitlines() if line.startswith("Doubt")]
     assert len(told) == 1
     assert '"Jan", "Feb", "Mar" and 7 more as text' in told[0]

@@ -38,7 +38,7 @@ def watch(chat, model):
         (jobs("ok", "failed", "ok", "Faild"), "also has the spelling “Faild”"),
         (jobs("ok", "error", "ok", "error"), "That has gone, and “error” is new"),
         (jobs("", "", "", ""), "has come empty"),
-        (jobs("ok", "failed", "ok", "failed", cost="€5"), "now in €"),
+        (jobs("ok", "failed", "ok", "failed", cost="€5"), "now in EUR"),
         (jobs("ok", "failed", cost="$5") + b"j7,ok,\xe2\x82\xac1\n", "urrencies"),
         (jobs(), "It has no rows"),
     ],
