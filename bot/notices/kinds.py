@@ -418,8 +418,8 @@ class NoticeKind(_Described):
         "Its formulas have no results yet, because some refer to themselves. A spreadsheet program works them out."
     )
     FORMULAS_UNSUPPORTED = _warning(
-        "Its formulas have no results yet, because my calculator does not support all of them. A spreadsheet "
-        "program works them out."
+        "Some formulas have no results yet, because my calculator could get them wrong. A spreadsheet program works "
+        "them out when it opens the file."
     )
     FORMULA_ERRORS = _warning("Some formulas give errors: {0}.")
     PARTS_LOST = _warning("Not all of the upload could be kept. It has lost: {all_facts}.")

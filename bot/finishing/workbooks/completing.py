@@ -1,16 +1,18 @@
-"""Makes a workbook safe, computes its formulas, dresses its plain sheets, and says what an upload lost on the way."""
+"""Grafts a workbook into the upload that it came from, makes it safe, computes it and dresses its plain sheets."""
 
+import io
 import re
+import zipfile
 from collections.abc import Sequence
 
-import formualizer
-
+from bot.finishing.workbooks.grafting import graft
 from bot.finishing.workbooks.looks import Styles, dress
 from bot.finishing.workbooks.package import Element, Package
+from bot.finishing.workbooks.results import compute
 from bot.finishing.workbooks.safety import Known, make_safe
+from bot.finishing.workbooks.writers import mark_of
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.text.shortening import first_few
 
 _FEATURES = {
     "charts": rb"<(?:\w+:)?chartSpace\b",
@@ -27,42 +29,34 @@ _FEATURES = {
 def finish_workbook(data: bytes, known: Known, uploads: Sequence[Package]) -> tuple[bytes, list[Notice]]:
     """The workbook as it may go out, and what its reader should know."""
     book = Package(data)
+    upload = _origin(book, uploads)
+    grafted = graft(upload, book) if upload else None
+    book, changed = grafted or (book, set())
+    old_sheets = {name for name, path in book.sheets.items() if upload and grafted and path in upload.parts}
     notices = make_safe(book, known)
-    if any(_formulas(book, sheet) for sheet in book.sheets):
-        book, said = _computed(book)
-        notices += said
-    upload = next((upload for upload in uploads if upload.sheets.keys() <= book.sheets.keys()), None)
-    notices += _losses(upload, book) if upload else []
+    notices += compute(book, changed, old_sheets)
+    notices += _losses(upload, book, is_grafted=bool(grafted)) if upload else []
     if path := book.related("styles"):
         styles = Styles(book.xml(path))
-        for sheet in book.sheets.keys() - (upload.sheets if upload else ()):
+        for sheet in sorted(book.sheets.keys() - old_sheets - set(upload.sheets if upload else ())):
             dress(book, book.xml(book.sheets[sheet]), styles)
     return book.packed(), notices
 
 
-def _computed(book: Package) -> tuple[Package, list[Notice]]:
-    # XlsxWriter stores 0 as every formula's result.
-    for sheet in book.sheets:
-        for formula in _formulas(book, sheet):
-            formula.getparent()[:] = [formula]
-            formula.getparent().attrib.pop("t", None)
-    try:
-        book = Package(formualizer.recalculate_xlsx_bytes(book.packed())["bytes"])
-    except OSError as error:
-        return book, [Notice(NoticeKind.FORMULAS_CIRCULAR if "CIRC" in str(error) else NoticeKind.FORMULAS_UNSUPPORTED)]
-    cells = [(sheet, formula.getparent()) for sheet in book.sheets for formula in _formulas(book, sheet)]
-    errors = [f"{sheet}!{cell.get('r')} gives {cell.findtext('{*}v')}" for sheet, cell in cells if cell.get("t") == "e"]
-    return book, [Notice(NoticeKind.FORMULA_ERRORS, [first_few(errors, 3)])] if errors else []
+def _origin(book: Package, uploads: Sequence[Package]) -> Package | None:
+    """The upload that the code opened and saved as this workbook."""
+    path = book.related("core-properties", "")
+    marks = book.xml(path).findtext("{*}identifier", "").split() if path else []
+    by_mark = {mark_of(zipfile.ZipFile(io.BytesIO(upload.data))): upload for upload in uploads}
+    return next((by_mark[mark] for mark in reversed(marks) if mark in by_mark), None)
 
 
-def _losses(upload: Package, book: Package) -> list[Notice]:
-    lost = [name for name, mark in _FEATURES.items() if _count(book, mark) < _count(upload, mark)]
-    lost += [
-        f"the formulas of {sheet}" for sheet in upload.sheets if _formulas(upload, sheet) and not _formulas(book, sheet)
-    ]
+def _losses(upload: Package, book: Package, *, is_grafted: bool) -> list[Notice]:
+    lost = [name for name, mark in _FEATURES.items() if not is_grafted and _count(book, mark) < _count(upload, mark)]
+    kept = [sheet for sheet in upload.sheets if sheet in book.sheets]
+    lost += [f"the formulas of {sheet}" for sheet in kept if _formulas(upload, sheet) and not _formulas(book, sheet)]
     notices = [Notice(NoticeKind.PARTS_LOST, lost)] if lost else []
-    charts = {data for path, data in upload.parts.items() if path.startswith("xl/charts/chart")}
-    if "charts" not in lost and charts - set(book.parts.values()):
+    if not is_grafted and "charts" not in lost and _count(upload, _FEATURES["charts"]):
         notices.append(Notice(NoticeKind.CHARTS_REWRITTEN))
     return notices
 

@@ -87,8 +87,9 @@ def _format_column(book: Package, name: str, cells: Sequence[Element], styles: S
     decimals = _decimals(plain)
     is_label = not decimals and (not name or _IS_LABEL.fullmatch(name) or all(1900 <= one <= 2100 for one in plain))
     are_days = all(value.is_integer() for _, value, code in numbers if code == _MOMENT)
-    for cell, _, code in numbers:
-        if not code:
+    for cell, value, code in numbers:
+        # A number that even these decimals would hide keeps the general format, which shows it.
+        if not code and (not value or round(value, decimals)):
             styles.restyle(cell, "0" if is_label else "#,##0" + ("." + "0" * decimals if decimals else ""))
         elif code == _MOMENT and are_days:
             styles.restyle(cell, _DAY)
@@ -100,13 +101,14 @@ def _format_column(book: Package, name: str, cells: Sequence[Element], styles: S
 
 
 def _decimals(numbers: Sequence[float]) -> int:
-    """How many to show: none for whole numbers, else two, or more where all the numbers are small."""
+    """How many to show: none for whole numbers, else two, or more where that would hide the small ones."""
     if all(number.is_integer() for number in numbers):
         return 0
-    largest = max(map(abs, numbers))
-    if largest >= 10 or all(round(number, 2) == number for number in numbers):
+    if all(round(number, 2) == number for number in numbers):
         return 2
-    return next((places for places in range(3, 10) if largest >= 10 ** (3 - places)), 10)
+    largest = max(map(abs, numbers))
+    smallest = min((abs(number) for number in numbers if abs(number) >= 1e-7), default=largest)
+    return next((n for n in range(2, 10) if largest >= 10 ** (3 - n) and smallest >= 10 ** (1 - n)), 10)
 
 
 def _set_widths(sheet: Element, widths: dict[int, int]) -> None:

@@ -10,9 +10,10 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.text.shortening import first_few
 
+_CONNECTIONS = "links to other files and databases"
 _REMOVED = {
-    **dict.fromkeys(("externalLink", "connections", "queryTable"), "links to other files and databases"),
-    **dict.fromkeys(("vbaProject", "control", "webextensiontaskpanes"), "macros and controls"),
+    **dict.fromkeys(("externalLink", "connections", "queryTable", "powerPivotData"), _CONNECTIONS),
+    **dict.fromkeys(("vbaProject", "control", "webextensiontaskpanes", "extensibility"), "macros and controls"),
     **dict.fromkeys(("oleObject", "package"), "embedded objects"),
     # It lists the cells that have formulas, and Excel makes it anew.
     "calcChain": "",
@@ -41,9 +42,8 @@ class Known:
                     self.cells[sheet, cell.get("r"), normalised(formula.text or "")] = value
                 elif isinstance(value, str):
                     self.add_text(value)
-            self.rules |= {
-                normalised(one.text or "") for one in upload.xml(path).iter(*(f"{{*}}{name}" for name in _RULES))
-            }
+        tags = [f"{{*}}{name}" for name in _OTHER_FORMULAS]
+        self.rules |= {normalised(one.text or "") for path in _holders(upload) for one in upload.xml(path).iter(*tags)}
         self.rules |= {normalised(name.text or "") for name in upload.xml(WORKBOOK).iter("{*}definedName")}
 
     def add_text(self, text: str) -> None:
@@ -56,7 +56,7 @@ def make_safe(book: Package, known: Known) -> list[Notice]:
     """Edits the workbook, and returns a notice for each kind of thing that it changed."""
     if any("acrosheet" in kind_of(relation) for relation, _ in book.relations(WORKBOOK)):
         raise ValueError("a macro sheet")
-    removed = _remove_links(book)
+    removed = remove_links(book)
     bad_names = _remove_bad_names(book, known)
     changed: dict[tuple[NoticeKind, str], list[str]] = {}
     for sheet, path in book.sheets.items():
@@ -69,21 +69,41 @@ def make_safe(book: Package, known: Known) -> list[Notice]:
     ]
 
 
-def _remove_links(book: Package) -> list[str]:
+def remove_links(book: Package, kept: Collection[str] = ()) -> list[str]:
+    """Returns what it removed, in words. `kept` are the paths of embedded files that have been checked."""
     removed: Counter[str] = Counter()
     for path in ["", *book.parts]:
+        ids = set()
         for relation, target in book.relations(path):
-            is_outside = relation.get("TargetMode", "Internal") != "Internal"
-            if not is_outside and kind_of(relation) not in _REMOVED:
+            if relation.get("TargetMode", "Internal") != "Internal":
+                removed["links to the web or to other files"] += 1
+            elif kind_of(relation) in _REMOVED and target not in kept:
+                removed[_REMOVED[kind_of(relation)]] += 1
+            elif kind_of(relation) == "customXml" and "DataMashup".encode("utf-16-le") in book.parts.get(target, b""):
+                removed[_CONNECTIONS] += 1
+            else:
                 continue
-            removed["links to the web or to other files" if is_outside else _REMOVED[kind_of(relation)]] += 1
-            detach(relation)
-            if not is_outside:
-                book.remove(target)
-            users = book.xml(path).iter("*") if path in book.parts else ()
-            for element in [one for one in users if relation.get("Id") in relation_ids(one)]:
+            ids.add(relation.get("Id"))
+        if not ids:
+            continue
+        book.unlink(path, *ids)
+        root = book.xml(path) if path in book.parts else None
+        for element in [] if root is None else [one for one in root.iter("*") if ids & set(relation_ids(one))]:
+            if element.tag.endswith("}hyperlink") and len(element):
+                # In a Word file the link holds its words.
+                element.attrib.clear()
+            elif element.getparent() is not None:
                 detach(element)
+        if root is not None and root.get("tableType") == "queryTable":
+            for element in root.iter("*"):
+                for name in "tableType", "connectionId", "queryTableFieldId", "uniqueName":
+                    element.attrib.pop(name, None)
     return [what for what in removed if what]
+
+
+def _holders(book: Package) -> set[str]:
+    """The parts that may have formulas."""
+    return {*book.sheets.values(), *(path for path in book.parts if path.startswith(("xl/tables/t", "xl/charts/c")))}
 
 
 def _remove_bad_names(book: Package, known: Known) -> set[str]:
@@ -99,10 +119,7 @@ def _remove_bad_names(book: Package, known: Known) -> set[str]:
 def _remove_bad_rules(book: Package, bad_names: Collection[str], known: Known) -> int:
     """Removes the formulas outside cells that may not go out, with the rule that each belongs to."""
     tags, count = [f"{{*}}{name}" for name in _OTHER_FORMULAS], 0
-    for path in {
-        *book.sheets.values(),
-        *(path for path in book.parts if path.startswith(("xl/tables/t", "xl/charts/c"))),
-    }:
+    for path in _holders(book):
         formulas = [one for one in book.xml(path).iter(*tags) if not one.getparent().tag.endswith("}c")]
         for formula in [one for one in formulas if _is_bad(one, book, bad_names, known)]:
             rule = next(formula.iterancestors("{*}cfRule", "{*}dataValidation"), formula)
@@ -137,7 +154,7 @@ def _check_cells(
         else:
             fault = fault_of(text, sheets, bad_names, is_uploaded=key in known.cells)
         if not fault:
-            formula.text = text if key in known.cells else with_prefixes(text)
+            formula.text = formula.text if key in known.cells else with_prefixes(text)
             continue
         if formula.get("si"):
             shared_faults[formula.get("si")] = fault

@@ -20,6 +20,7 @@ from matplotlib.artist import Artist
 
 from bot.code.effects import ANY_NAME, effects_of
 from bot.finishing.charts.style import set_style
+from bot.finishing.workbooks.writers import adjust_writers
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sandbox.jailed.advice import CELL, explain
@@ -47,6 +48,7 @@ def prepare_libraries() -> None:
     pd.set_option("io.excel.xlsx.writer", "openpyxl")
     # openpyxl needs this, and it reads files that the jail does not offer.
     mimetypes.init()
+    adjust_writers()
     unseeded = np.random.default_rng
     # A rebuilt namespace must draw the same random numbers as the first one did.
     np.random.default_rng = lambda seed=None: unseeded(np.random.randint(2**31) if seed is None else seed)

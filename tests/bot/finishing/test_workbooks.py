@@ -210,7 +210,7 @@ async def test_libreoffice_recalculates_the_board_pack_to_the_values_that_pandas
     assert ours["Variance"][1][1:].tolist() == pytest.approx([*actuals, actuals.sum()])
 
 
-async def test_what_an_upload_loses_is_said_and_its_links_become_their_values(saved):
+async def test_an_uploads_links_become_their_values(saved):
     with xlsxwriter.Workbook(upload := io.BytesIO()) as book:
         sheet = book.add_worksheet("Plan")
         sheet.write_column(0, 0, ["n", 1, 2])
@@ -221,7 +221,110 @@ async def test_what_an_upload_loses_is_said_and_its_links_become_their_values(sa
     data, step = await saved(code, {"up.xlsx": upload.getvalue()})
     assert [cell.value for cell in opened(data)["Plan"]["B"][1:]] == [1.25, '=INDIRECT("A3")*B2']
     assert "Plan!B2 is the upload's last value and not a formula" in notices_of(step)[0]
-    assert notices_of(step)[-1] == 'In "back.xlsx": Not all of the upload could be kept. It has lost: sparklines.'
+    assert opened(data, data_only=True)["Plan"]["B3"].value == 2.5
+
+
+def rich_workbook():
+    with xlsxwriter.Workbook(upload := io.BytesIO()) as book:
+        sheet, chart = book.add_worksheet("Plan"), book.add_chart({"type": "column"})
+        sheet.add_table("A1:B4", {"data": [["a", 1], ["b", 2], ["a", 50000]], "name": "Sales"})
+        book.add_worksheet("Pay").write_column(0, 0, ["who", "Secret name", "Other"])
+        other = book.add_worksheet("Sums")
+        for row, (formula, result) in enumerate(
+            [
+                ('=LOOKUP(2,1/(Plan!A2:A4="a"),Plan!B2:B4)', 50000),
+                ("=A1+1", 50001),
+                ("=SUM(Sales[Column2])", 50003),
+                ("=FLOOR(0.3,0.1)", 0.3),
+                ("=A3+A4+first", 50004.3),
+            ]
+        ):
+            other.write_formula(row, 0, formula, None, result)
+        book.define_name("first", "=Plan!$B$2")
+        sheet.write_dynamic_array_formula("E1:E2", "=UNIQUE(A2:A4)", None, "a")
+        sheet.write_rich_string("G1", "Due in ", book.add_format({"font_strikeout": True}), "30", " 14 days")
+        sheet.add_sparkline("H1", {"range": "B2:B4"})
+        sheet.insert_textbox("J1", "Draft")
+        chart.add_series({"values": "=Plan!$B$2:$B$4"})
+        sheet.insert_chart("J9", chart)
+    return upload.getvalue()
+
+
+def parts(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.fixture
+def edited(saved):
+    async def edited(code):
+        opening = "import openpyxl; from openpyxl.chart import *; b = openpyxl.load_workbook('up.xlsx'); s = b['Plan']"
+        return await saved(f"{opening}\n{code}\nb.save('back.xlsx')", {"up.xlsx": rich_workbook()})
+
+    return edited
+
+
+async def test_adding_a_sheet_leaves_every_other_part_byte_for_byte(edited):
+    data, step = await edited("b.create_sheet('New', 0).append(['Last', '=Sums!A1*2'])")
+    differing = {name for name, part in parts(rich_workbook()).items() if parts(data)[name] != part}
+    assert differing <= {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "docProps/core.xml"}
+    assert opened(data, data_only=True).worksheets[0]["B1"].value == 100000
+    assert step.notices == ()
+
+
+async def test_after_an_edit_a_result_is_kept_or_right_or_absent(edited):
+    data, step = await edited("s['B2'] = 11; s['B2'].font = openpyxl.styles.Font(bold=True)")
+    assert [row[0] for row in opened(data, data_only=True)["Sums"].values] == [None, None, 50013, 0.3, 50024.3]
+    assert opened(data)["Plan"]["B2"].font.b
+    assert opened(data, rich_text=True)["Plan"]["G1"].value[1].font.strike
+    assert b"<x14:sparkline>" in parts(data)["xl/worksheets/sheet1.xml"]
+    assert b'cm="1"' in parts(data)["xl/worksheets/sheet1.xml"]
+    assert "no results yet" in notices_of(step)[0]
+
+
+async def test_a_chart_and_a_table_row_join_what_is_on_the_sheet(edited):
+    code = "c = BarChart(); c.add_data(Reference(s, 2, 2, 2, 5)); s.add_chart(c, 'A20')\n"
+    data, _ = await edited(code + "s['A5'], s['B5'] = 'c', 7; s.tables['Sales'].ref = 'A1:B5'")
+    assert len(opened(data)["Plan"]._charts) == 2
+    assert b"Draft" in parts(data)["xl/drawings/drawing1.xml"]
+    assert opened(data, data_only=True)["Sums"]["A3"].value == 50010
+
+
+async def test_a_removed_sheet_leaves_no_text_behind_and_a_renamed_one_is_followed(edited):
+    data, _ = await edited("del b['Pay']; s.title = 'Plan B'")
+    assert not any(b"Secret name" in part for part in parts(data).values())
+    assert opened(data).sheetnames == ["Plan B", "Sums"]
+    assert opened(data)["Sums"]["A1"].value == "=LOOKUP(2,1/('Plan B'!A2:A4=\"a\"),'Plan B'!B2:B4)"
+    assert opened(data, data_only=True)["Sums"]["A1"].value == 50000
+
+
+async def test_a_new_workbook_with_an_uploads_sheet_names_gets_nothing_of_it(saved):
+    code = """
+with pd.ExcelWriter('a.xlsx') as writer:
+    for name, frame in pd.read_excel('up.xlsx', None).items(): frame.to_excel(writer, sheet_name=name)"""
+    data, _ = await saved(code, {"up.xlsx": rich_workbook()})
+    assert not any(b"Draft" in part for part in parts(data).values())
+
+
+@ENGINES
+async def test_long_ids_stay_whole_and_no_format_hides_a_small_number(saved, engine):
+    columns = "{'id': [4400111899223344551, 4400111899223344552, 7], 'rate': [1.0842, 0.00072, 2650.5]}"
+    data, _ = await saved(f"pd.DataFrame({columns}).to_excel('a.xlsx', index=False, engine='{engine}')")
+    sheet = opened(data).active
+    assert [cell.value for cell in sheet["A"][1:]] == ["4400111899223344551", "4400111899223344552", 7]
+    assert sheet["B3"].number_format == "#,##0.00000"
+
+
+async def test_a_new_formula_spills_and_one_that_could_be_wrong_has_no_result(saved):
+    code = """
+import openpyxl; book = openpyxl.Workbook(); sheet = book.active
+sheet.append(['b', '=SORT(UNIQUE(A1:A3))', '=1/3&""', '=INT(4.35*100)', '=D1+1', '=0.1+0.2=0.3', '=COUNTA(B1:B3)'])
+sheet.append(['a']); sheet.append(['b']); book.save('a.xlsx')"""
+    data, _ = await saved(code)
+    first, second, _ = opened(data, data_only=True).active.values
+    assert (first, second[1]) == (("b", "a", None, None, None, None, 2), "b")
+    assert opened(data).active["B1"].value.ref == "B1:B2"
+    assert b"XLDAPR" in b"".join(parts(data).values())
 
 
 async def test_a_pins_workbook_is_finished_too(saved, chat):

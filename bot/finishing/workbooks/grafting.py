@@ -1,0 +1,154 @@
+"""Carries what a cell changed in a workbook over into the uploaded file, which otherwise stays as it was.
+
+openpyxl loses whatever it does not understand. So the upload is also put through it unedited, and the difference
+between that and the cell's file is exactly what the code did.
+"""
+
+import copy
+import io
+import re
+from collections.abc import Iterator
+
+import openpyxl
+
+from bot.finishing.workbooks.borrowing import Borrower, Version
+from bot.finishing.workbooks.package import (
+    TYPES,
+    WORKBOOK,
+    Element,
+    Package,
+    Spot,
+    child_of,
+    detach,
+    kind_of,
+    local_name,
+    place,
+    relation_ids,
+)
+from bot.finishing.workbooks.sheet_grafting import SheetGraft
+
+_ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr workbookProtection bookViews sheets
+    functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews pivotCaches extLst"""
+
+
+def graft(upload: Package, edited: Package) -> tuple[Package, set[Spot]] | None:
+    """The upload with the edits, and the cells whose content changed. None where the two cannot be joined."""
+    openpyxl.load_workbook(io.BytesIO(upload.data)).save(unedited := io.BytesIO())
+    book, base = Package(upload.data), Package(unedited.getvalue())
+    origins = dict(_origins(base, edited))
+    gone = base.sheets.keys() - origins.values()
+    # Slicers and pivot tables share caches across sheets, and those would be left with a removed sheet's data.
+    has_caches = any(kind_of(one).endswith(("Cache", "CacheDefinition")) for one, _ in book.relations(WORKBOOK))
+    if not book.related("styles") or base.sheets.keys() != book.sheets.keys() or (gone and has_caches):
+        return None
+    before, after = Version(base), Version(edited)
+    borrower, changed = Borrower(book, after), set()
+    for name, origin in origins.items():
+        paths = book.sheets[origin], base.sheets[origin], edited.sheets[name]
+        changed |= {(name, *at) for at in SheetGraft(book, before, after, borrower, *paths).apply()}
+    _graft_sheet_list(book, edited, origins, borrower)
+    _graft_names(book, base, edited, origins)
+    for name in "workbookProtection", "bookViews":
+        old, new = (version.book.xml(WORKBOOK).find(f"{{*}}{name}") for version in (before, after))
+        if old is not None and new is not None and before.content(old, WORKBOOK) != after.content(new, WORKBOOK):
+            book.xml(WORKBOOK)[:] = [one for one in book.xml(WORKBOOK) if local_name(one) != name]
+            place(book.xml(WORKBOOK), copy.deepcopy(new), _ORDER)
+    for entry in book.xml(TYPES).iterfind(f"*[@PartName='/{WORKBOOK}']"):
+        entry.set("ContentType", edited.type_of(WORKBOOK))
+    del book.sheets
+    for name, origin in origins.items():
+        if name != origin:
+            _rename(book, origin, name)
+    if changed or gone:
+        _blank_unused_texts(book)
+    return book, changed
+
+
+def ask_for_recalculation(book: Package) -> None:
+    root = book.xml(WORKBOOK)
+    if (settings := root.find("{*}calcPr")) is None:
+        place(root, settings := child_of(root, "calcPr"), _ORDER)
+    settings.set("fullCalcOnLoad", "1")
+
+
+def _origins(base: Package, edited: Package) -> Iterator[tuple[str, str]]:
+    """Each edited sheet's name with the one that it had. A renamed sheet is known by having most of its cells."""
+
+    def values(book: Package, sheet: str) -> set[object]:
+        return {(at, book.value_of(cell)) for at, cell in book.cells(book.sheets[sheet]).items()}
+
+    missing = {name: values(base, name) for name in base.sheets if name not in edited.sheets}
+    for name in edited.sheets:
+        if name in base.sheets:
+            yield name, name
+        elif missing:
+            own = values(edited, name)
+            if origin := next((one for one, cells in missing.items() if len(cells & own) > 0.9 * len(cells)), None):
+                del missing[origin]
+                yield name, origin
+
+
+def _graft_sheet_list(book: Package, edited: Package, origins: dict[str, str], borrower: Borrower) -> None:
+    listed = book.xml(WORKBOOK).find("{*}sheets")
+    old = {entry.get("name"): entry for entry in listed}
+    number, entries = max(int(entry.get("sheetId")) for entry in listed), []
+    for wanted in edited.xml(WORKBOOK).iter("{*}sheet"):
+        if (entry := old.get(origins.get(wanted.get("name")))) is None:
+            entry = borrower.element(wanted, WORKBOOK, WORKBOOK)
+            entry.set("sheetId", str(number := number + 1))
+        entry.set("name", wanted.get("name"))
+        if entry.get("state", "visible") != wanted.get("state", "visible"):
+            entry.set("state", wanted.get("state", "visible"))
+        entries.append(entry)
+    for name in book.xml(WORKBOOK).findall("{*}definedNames/*[@localSheetId]"):
+        if (owner := listed[int(name.get("localSheetId"))]) in entries:
+            name.set("localSheetId", str(entries.index(owner)))
+        else:
+            detach(name)
+    for entry in listed:
+        if entry not in entries:
+            book.unlink(WORKBOOK, *relation_ids(entry))
+    listed[:] = entries
+
+
+def _graft_names(book: Package, base: Package, edited: Package, origins: dict[str, str]) -> None:
+    def names(package: Package, sheets: list[str]) -> dict[tuple[str, str], Element]:
+        return {
+            (one.get("name"), sheets[int(one.get("localSheetId"))] if one.get("localSheetId") else ""): one
+            for one in package.xml(WORKBOOK).iter("{*}definedName")
+        }
+
+    order = [origins.get(name, name) for name in edited.sheets]
+    own, old, new, root = names(book, order), names(base, list(base.sheets)), names(edited, order), book.xml(WORKBOOK)
+    for key in old | new:
+        if key in old and key in new and old[key].text == new[key].text:
+            continue
+        if key in own:
+            detach(own[key])
+        if key in new:
+            if root.find("{*}definedNames") is None:
+                place(root, child_of(root, "definedNames"), _ORDER)
+            root.find("{*}definedNames").append(copy.deepcopy(new[key]))
+
+
+def _rename(book: Package, old: str, new: str) -> None:
+    """Has all that refers to a sheet follow its new name, as a spreadsheet program would."""
+    quoted = ["'{}'!".format(name.replace("'", "''")) for name in (old, new)]
+    pattern = re.compile(rf"""("[^"]*")|{re.escape(quoted[0])}|(?<![\w.'\]]){re.escape(old)}!""", re.IGNORECASE)
+    for path in [path for path in book.parts if path.startswith("xl/") and path.endswith(".xml")]:
+        for one in book.xml(path).iter("{*}f", "{*}definedName", "{*}formula", "{*}formula1", "{*}formula2"):
+            one.text = one.text and pattern.sub(lambda found: found[1] or quoted[1], one.text)
+        for source in book.xml(path).iter("{*}worksheetSource"):
+            if source.get("sheet") == old:
+                source.set("sheet", new)
+
+
+def _blank_unused_texts(book: Package) -> None:
+    """Text that the code removed must not stay behind in the file."""
+    if (path := book.related("sharedStrings")) in book.parts:
+        cells = (cell for sheet in book.sheets.values() for cell in book.xml(sheet).iter("{*}c"))
+        used = {cell.findtext("{*}v") for cell in cells if cell.get("t") == "s"}
+        for index, item in enumerate(book.xml(path).iterfind("{*}si")):
+            if str(index) not in used:
+                item[:] = []
+                child_of(item, "t")
