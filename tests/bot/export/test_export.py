@@ -72,8 +72,10 @@ async def test_a_real_kernel_gets_the_threads_numbers(chat, model, tmp_path):
         assert step.ok
         expected[code] = [(step.output, len(step.charts))]
     await chat.ask("pin: growth")
-    await chat.ask("run: growth", {"sales.csv": SALES + b"East,Tea,105\n"}, at=1.9e9 + 9 * DAY)
-    expected[turns[-1][0]] = [("5", 0), ("100", 0)]
+    rerun = await chat.ask("run: growth", {"sales.csv": SALES + b"East,Tea,105\n"}, at=1.9e9 + 9 * DAY)
+    for step in rerun.steps:
+        expected.setdefault(step.cell.code, []).append((step.output, len(step.charts)))
+    assert expected["sales.revenue.sum() - sales_v2.revenue.sum()"] == [("100", 0)]
 
     answer, notebook = await saved(chat, tmp_path / "out")
     assert [file.name.isascii() for file in answer.files] == [True] * 7

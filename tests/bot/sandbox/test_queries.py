@@ -198,4 +198,4 @@ async def test_sources_and_pins_follow_a_query(chat, model):
     await chat.ask("", {"sales.csv": SALES.replace(b"Tea,10", b"Tea,12")}, thread="u")
     assert "12" in (await chat.ask("run: tea", thread="u")).text
     await chat.ask("", {"sales.csv": SALES.replace(b"Tea", b"Chai")}, thread="v")
-    assert "“Tea” in product" in " ".join(notices_of(await chat.ask("run: tea", thread="v")))
+    assert "“Tea” in product" in (await chat.ask("run: tea", thread="v")).text
