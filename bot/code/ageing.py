@@ -1,28 +1,46 @@
 """Finds what was typed into code and is only true of the day or the data that it was written for."""
 
 import ast
+import calendar
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from bot.code.effects import syntax_tree
 from bot.code.mentions import mentions_in
 from bot.code.queries import is_query, queries_in
 
-_DATE = re.compile(r"\b(?:(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?[QW]\d\d?)|\d\d?[/.]\d\d?[/.](?:19|20)\d\d)\b")
+_MONTHS = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in calendar.month_name[1:])
+_DATE = re.compile(
+    r"\b(?:(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?[QW]\d\d?|(?:0[1-9]|1[0-2])[0-3]\d)"
+    r"|\d\d?[/.]\d\d?[/.](?:19|20)\d\d)(?=\b|T\d)"
+)
+_IN_WORDS = re.compile(rf"(?:\d\d?[ -])?(?:{_MONTHS})(?:[ -]\d\d?,?)?(?:[ -]\d{{4}})?|Q[1-4](?: \d{{4}})?")
 _DATE_MAKERS = {"Timestamp", "Period", "date", "datetime"}
 _DATE_PARTS = {"year", "quarter", "month", "week", "day"}
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _SQL_NUMBER = re.compile(r"(?<![\w.])(?:[1-9]\d*|0)(?:\.\d+)?(?![\w.])")
 _SQL_TODAY = re.compile(r"(?i)\bcurrent_(?:date|timestamp)\b|\b(?:today|now)\(\)")
-_SQL_DATE_PART = re.compile(r"(?i)\b(year|quarter|month|week)\b[^()=]*(?:\([^()]*)?\)\s*=\s*(\d+)")
+_SQL_DATE_PART = re.compile(
+    r"(?i)\b(year|quarter|month|week)\b(?:['\"]?(?:,|\s+from\b|\s*\()[^()=]*\))?"
+    r"\s*(?:[<>=]?=|[<>]|in\s*[(\[]|between)\s*(\d+)"
+)
 _SMALL = 12
 _CONSTANTS = {255, 365, 365.25, 1024, 1.96}
 
 
 def typed_dates(code: str) -> list[str]:
     """The dates in the code, and the years and months that it compares dates with."""
-    return list(dict.fromkeys(date for node in ast.walk(syntax_tree(code)) for date in _dates_in(node)))
+    nodes = list(ast.walk(syntax_tree(code)))
+    assigned = {
+        target.id: node.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+    found = (date for node in nodes for date in (*_dates_in(node), *_periods_tested(node, assigned)))
+    return list(dict.fromkeys(found))
 
 
 def uses_today(code: str) -> bool:
@@ -79,11 +97,32 @@ def _dates_in(node: ast.AST) -> Iterator[str]:
             first = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
             if isinstance(first, ast.Constant) and isinstance(first.value, int):
                 yield ast.unparse(node)
+            elif isinstance(first, ast.Constant) and _IN_WORDS.fullmatch(str(first.value)):
+                yield str(first.value)
         case ast.Constant(value=int(number)) if 1990 <= number <= 2049:
             yield str(number)
-        case ast.Compare(left=ast.Attribute(attr=part), ops=[ast.Eq()], comparators=[ast.Constant(value=int(number))]):
-            if part in _DATE_PARTS - {"year"}:
-                yield f"{part} {number}"
+        case ast.Call(func=ast.Attribute(attr="query"), args=[ast.Constant(value=str(text)), *_]):
+            yield from (" ".join(found) for found in _SQL_DATE_PART.findall(text))
+
+
+def _periods_tested(node: ast.AST, assigned: Mapping[str, ast.expr]) -> Iterator[str]:
+    """The months, weeks and days that the node compares something with, by number or by name."""
+    match node:
+        case ast.Compare(left=left, comparators=others):
+            sides = [left, *others]
+        case ast.Call(func=ast.Attribute(value=left, attr="isin" | "between" | "eq" | "ge" | "le"), args=others):
+            sides = [left, *others]
+        case _:
+            return
+    sides = [assigned.get(one.id, one) if isinstance(one, ast.Name) else one for one in sides]
+    values = [one.value for side in sides for one in getattr(side, "elts", [side]) if isinstance(one, ast.Constant)]
+    yield from (one for one in values if isinstance(one, str) and _IN_WORDS.fullmatch(one))
+    for side in sides:
+        match side:
+            case ast.Attribute(attr=part) | ast.Subscript(slice=ast.Constant(value=str(part))):
+                # `today.month == 1` is a rule of the calendar, and picks no rows.
+                if part in _DATE_PARTS - {"year"} and ast.unparse(side.value) != "today":
+                    yield from (f"{part} {one}" for one in values if isinstance(one, int))
 
 
 def _is_particular(number: float) -> bool:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bot.channel.baselines import baseline_records
 from bot.channel.channel import Channel
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
@@ -27,7 +28,8 @@ async def alert(turn: Turn, text: str) -> Answer:
     if isinstance(check.fault, NotAReading):
         raise Refused(f"I set no alert on {markdown.code(pin.name)}. {check.why}")
     new = check.applied_to(new)
-    if not await commit_if_pinned(turn.channel, pin.key, pin, alert_entries(turn.channel, new)):
+    writes = [*alert_entries(turn.channel, new), baseline_records(turn.channel).entry(new.key, check.baseline)]
+    if not await commit_if_pinned(turn.channel, pin.key, pin, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     schedule = await schedule_records(turn.channel).get(pin.key)
     now = f"Now it {check.reading.words}." if check.reading else f"I can't check it now. {check.why}"
@@ -69,8 +71,12 @@ def _when(new: Alert, schedule: Schedule | None, *, is_unfetched: bool) -> str:
 
 async def items(channel: Channel) -> list[Item]:
     records = alert_records(channel)
+
+    async def remove(key: str) -> None:
+        await channel.store.commit([records.entry(key, None), baseline_records(channel).entry(key, None)])
+
     return [
-        Item("alert", one.pin, one.author.id, partial(records.delete, key), (f"{one.pin} {one.line}",), "pin")
+        Item("alert", one.pin, one.author.id, partial(remove, key), (f"{one.pin} {one.line}",), "pin")
         for key, one in (await records.all()).items()
     ]
 

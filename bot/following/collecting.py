@@ -16,10 +16,10 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
-from bot.tables.issues import names_of
+from bot.tables.issues import corrected_issues, empty_columns, names_of
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
-from bot.text.shortening import counted
+from bot.text.shortening import counted, first_few
 
 _AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES = 100, 100, 20
 
@@ -43,6 +43,8 @@ class Plan:
     new: Sequence[Table]
     issues: tuple[str, ...]
     rule: str
+    corrected: Sequence[Table] = ()
+    """The issues that give no rows, since a corrected file has taken their place."""
 
     @property
     def digest(self) -> str:
@@ -57,7 +59,10 @@ async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
         return None
     ids = tuple(issue.id for issue in issues)
     hidden = [one.id for one in hiding.hidden]
-    rule = _digest(collection.export, *collection.key, *hidden, str(collection.has_expired_rows))
+    corrected = corrected_issues(issues)
+    rule = _digest(
+        collection.export, *collection.key, *hidden, str(collection.has_expired_rows), *(one.id for one in corrected)
+    )
     base = stored.by_variable.get(collection.name)
     if base and isinstance(made := base.origin, Saved) and made.rule == rule and made.issues[-1] in ids:
         known = ids[: ids.index(made.issues[-1]) + 1]
@@ -66,7 +71,7 @@ async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
             return Plan(collection, base, issues[len(known) :], ids, rule) if known != ids else None
     if any(issue.feed for issue in issues):
         issues = (await channel.tables.all()).by_export[collection.export]
-    return Plan(collection, None, issues, ids, rule)
+    return Plan(collection, None, [one for one in issues if one not in corrected], ids, rule, corrected)
 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
@@ -74,7 +79,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     collection, base = plan.collection, plan.base
     _require_key(collection, plan.new)
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
-    new = plan.new if collection.key else _without_repeats(plan.new, await _digests(channel, base, plan.new))
+    new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
     parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
     parts = [(await channel.tables.for_sandbox(base.id), "")] if base else []
@@ -128,15 +133,20 @@ def _parents(table: Table | None) -> Sequence[Parent]:
     return table.origin.parents if table and isinstance(table.origin, Saved) else ()
 
 
-async def _digests(channel: Channel, base: Table | None, new: Sequence[Table]) -> set[str]:
-    """Of the data of the current issues that the version already has."""
-    issues = (await channel.tables.current()).by_export[new[0].export] if base else []
-    return {issue.data.arrow for issue in issues if issue not in new}
+async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
+    """The same rows count once. Where each file keeps its own, they may well be the same in another period."""
+    collection = plan.collection
+    if collection.key and collection.file_column not in collection.key:
+        return plan.new
 
+    def identity(one: Table) -> tuple[str, str]:
+        period = one.issue.period if one.issue and one.issue.is_dated else one.id
+        return one.data.arrow, period if collection.key else ""
 
-def _without_repeats(issues: Sequence[Table], known: set[str]) -> list[Table]:
-    firsts = {issue.data.arrow: issue for issue in reversed(issues)}
-    return [issue for issue in issues if firsts[issue.data.arrow] is issue and issue.data.arrow not in known]
+    issues = (await channel.tables.current()).by_export[collection.export] if plan.base else []
+    known = {identity(one) for one in issues if one.id in plan.issues and one not in plan.new}
+    firsts = {identity(one): one for one in reversed(plan.new)}
+    return [one for one in plan.new if firsts[identity(one)] is one and identity(one) not in known]
 
 
 def _label(issue: Table) -> str:
@@ -172,13 +182,17 @@ def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:
     )
     columns = dict.fromkeys(names_of(plan.base) if plan.base else ())
     columns.pop(plan.collection.file_column, None)
+    filled = {*columns} - {*empty_columns(plan.base)} if plan.base else set()
     for issue in (one for one in plan.new if _label(one) in labels):
         own += [replace(notice, parts=[_label(issue)]) for notice in issue.notices if notice.is_pressing]
         if dropped := [name for name in columns if name not in names_of(issue)]:
             own.append(Notice(NoticeKind.COLUMN_DROPPED, columns=dropped, parts=[_label(issue)]))
         if columns and (added := [name for name in names_of(issue) if name not in columns]):
             own.append(Notice(NoticeKind.COLUMN_ADDED, columns=added))
+        if empty := [name for name in empty_columns(issue) if name in filled]:
+            own.append(Notice(NoticeKind.CAME_EMPTY, columns=empty, parts=[_label(issue)]))
         columns |= dict.fromkeys(names_of(issue))
+        filled |= {*names_of(issue)} - {*empty_columns(issue)}
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
     if as_text := [name for name in merged.as_text if name not in key]:
@@ -191,7 +205,9 @@ def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:
 def _gain(plan: Plan, merged: Merged, used: Sequence[Table]) -> Notice:
     name, rows = plan.collection.name, merged.reading.rows
     if not plan.base:
-        return Notice(NoticeKind.COLLECTED_ANEW, [counted(len(plan.new), "file")], [name], count=rows)
+        labels = first_few([one.label for one in reversed(plan.corrected)], 2)
+        replaced = f" A corrected file has taken the place of {labels}." if plan.corrected else ""
+        return Notice(NoticeKind.COLLECTED_ANEW, [counted(len(plan.new), "file"), replaced], [name], count=rows)
     repeated = merged.repeated + sum(issue.rows for issue in plan.new if issue not in used)
     counts = counted(merged.added, "row"), f"{merged.changed:,}", f"{repeated:,}"
     gap = f" No row has a date from {merged.gap[0]} to {merged.gap[1]}." if merged.gap else ""

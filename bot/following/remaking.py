@@ -14,10 +14,12 @@ from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column
 from bot.errors import Refused
 from bot.messages import Cell
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.clean_runs import run_clean
 from bot.runtime.services import Services
 from bot.sources.files import add_file, add_grid
+from bot.tables.issues import empty_columns
 from bot.tables.table import Making, Parent, Saved, Table
 
 
@@ -80,9 +82,18 @@ async def make_again(services: Services, channel: Channel, table: Table, stored:
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(Making(code=one.code, tables=one.tables, files=one.files, seed=one.seed) for one in cells),
     }
-    notices = inherited_notices(parents, cells)
+    emptied = (_come_empty(table, stored.by_id[old], new, cells) for old, new in successors.items())
+    notices = [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
     [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, notices=notices)
     return made
+
+
+def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> list[Notice]:
+    """A sum of a source's empty column is 0, and nothing in the saved table would show why."""
+    told = {name for one in table.notices if one.kind == NoticeKind.CAME_EMPTY for name in one.columns}
+    always = {*empty_columns(old)} - told
+    used = [name for name in empty_columns(new) if any(may_use_column(cell.code, name) for cell in cells)]
+    return [Notice(NoticeKind.CAME_EMPTY, columns=[name], parts=[new.label]) for name in used if name not in always]
 
 
 async def _successor(services: Services, channel: Channel, parent: Table, stored: Versions) -> Table:

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.channel.channel import Channel
 from bot.channel.collections import collection_records
 from bot.channel.scope import Versions
-from bot.errors import Refused, TooLarge, UnreadableFile
+from bot.errors import Refused, ThreadsheetError, TooLarge, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import has_successor, make_again
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
+from bot.sources.files import read_again
+from bot.tables.choices import Choices
 from bot.tables.table import Saved, Table
 
 _TOLD_ISSUES = 5
@@ -22,6 +25,7 @@ async def update_collections(turn: Turn) -> list[Notice]:
     """Adds each collection's new issues, or makes it anew after a removal. Returns a line for each."""
     records, lines = collection_records(turn.channel), []
     for collection in (await records.all()).values():
+        await _settle_dates(turn, collection.export)
         while (plan := await plan_for(turn.channel, collection)) and plan.digest != collection.stuck_at:
             whole = plan.digest
             if plan.base and 1 < len(plan.new) <= _TOLD_ISSUES:
@@ -41,6 +45,18 @@ async def update_collections(turn: Turn) -> list[Notice]:
             lines.append(line)
             await _renew(turn, table)
     return lines
+
+
+async def _settle_dates(turn: Turn, export: str) -> None:
+    """Reads earlier issues again where the newest proves that their order of day and month was guessed wrongly."""
+    issues = (await turn.channel.tables.current()).by_export.get(export, [])
+    if not issues or (day_first := issues[-1].proved.day_first) is None:
+        return
+    for issue in issues[:-1]:
+        guesses = {one.facts[0] for one in issue.notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
+        if guesses - {"day" if day_first else "month"} and issue.choices.day_first is None and not issue.feed:
+            with suppress(ThreadsheetError):
+                await read_again(turn.services, turn.channel, issue, Choices(day_first=day_first))
 
 
 async def follow_named(turn: Turn, text: str) -> None:

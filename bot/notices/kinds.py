@@ -315,7 +315,7 @@ class NoticeKind(_Described):
     UNIT_CHANGED = _doubt("Numbers in {columns} are now in {0}, and were in {1} in the issue before.")
     COLUMN_RENAMED = _warning("I read the column {names} as {columns}, which is its name in the issue before.")
     COLLECTED = _warning("Into {table}, from {0}: {1} added, {2} changed and {3} repeated. It has {count:row}.{4}")
-    COLLECTED_ANEW = _warning("I put {table} together again, from the {0} that it now has. It has {count:row}.")
+    COLLECTED_ANEW = _warning("I put {table} together again, from the {0} that it now has. It has {count:row}.{1}")
     COLLECTION_STUCK = _doubt("{table} lacks {0}, which I could not add. To see why, say “collect: {1} as {table}”.")
     NOT_COLLECTED = _doubt("I did not add {0} to {table}. {1}")
     KEY_REPEATED = _warning("Several rows of {0} have the same {columns}, and I kept them all.")

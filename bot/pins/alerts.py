@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
+from bot.channel.baselines import baseline_records
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.channel.tables import REVISION, revisions_of
@@ -81,8 +82,6 @@ class State(Record):
     rows: frozenset[str] | None = None
     """A digest for each row that is past the line. None where that is not known."""
     total_rows: int = 0
-    numbers: dict[str, float] = {}
-    """For a line that watches for a change, the number of each row, by its digest."""
     is_unsure: bool = False
     """A post was withdrawn after a try that may have reached the channel."""
 
@@ -189,7 +188,11 @@ async def check_new_versions(services: Services, ask: Callable[[Question], Await
         channel = services.channel(key)
         alerts = [alert for alert in (await alert_records(channel).all()).values() if alert.is_posted]
         pins, stored = await pin_records(channel).all(), await channel.tables.current()
+        baselines = await store.items(baseline_records(channel).collection)
         for alert in alerts:
-            if (pin := pins.get(key_of(alert.pin))) and tables_fingerprint(pin, stored) != alert.tables:
+            starts_anew = alert.line.side == "changes by" and alert.key not in baselines and not alert.state.is_blind
+            if (pin := pins.get(key_of(alert.pin))) and (
+                starts_anew or tables_fingerprint(pin, stored) != alert.tables
+            ):
                 await ask(check_of(alert, f"version-{digest_of(revision, seen)}", now, is_for_a_version=True))
         await store.commit([Entry(_WATCHED, key, revision if alerts else None)], expect=[Entry(_WATCHED, key, seen)])

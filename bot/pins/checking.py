@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from bot.channel.baselines import Baseline, baseline_records
 from bot.channel.channel import Channel
 from bot.channel.fence import Overtaken
 from bot.channel.thread import Thread
@@ -15,7 +16,7 @@ from bot.notices.wording import sentences
 from bot.pins.alerts import Alert, State, alert_records, tables_fingerprint
 from bot.pins.fetching import NotFetched, fetch_inputs, follow_inputs
 from bot.pins.matching import DoesNotFit
-from bot.pins.pin import Pin, key_of, pin_records
+from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.pins.readings import Reading, read_against
 from bot.pins.rerun import Held, PinRun, run_on_stored, show_run
 from bot.runtime.bearing import reading_notices
@@ -44,6 +45,8 @@ class Checked:
     """Why there is no reading."""
     warnings: Sequence[Notice] = ()
     """What may keep the result from crossing the line when it should."""
+    baseline: Baseline | None = None
+    """For a line that watches for a change, what later results are compared with."""
 
     def applied_to(self, alert: Alert) -> Alert:
         """The alert as it is once the channel has been told."""
@@ -61,7 +64,6 @@ class Checked:
             doubts=doubts,
             rows=frozenset(self.reading.rows),
             total_rows=self.reading.total_rows,
-            numbers=dict(self.reading.numbers),
         )
         sizes = tuple(table.rows for table in self.run.tables)
         return alert.model_copy(update=fields | {"state": state, "sizes": sizes, "lost_cells": _lost(self.warnings)})
@@ -79,12 +81,15 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
         return _SILENCE
     # A fetch for each new version would never end on a source that always differs.
     only = (*old.down, *await _expired_links(turn.channel, pin)) if asked.is_for_a_version else None
-    check = await check_pin(turn, pin, old, only)
+    baselines = baseline_records(turn.channel)
+    check = await check_pin(turn, pin, old, only, await baselines.get(asked.alert))
     new = check.applied_to(old)
     if not (opening := _opening(old.state, new.state, check)):
-        await turn.channel.store.commit([records.entry(asked.alert, new)], expect=[as_read])
+        moved = [baselines.entry(asked.alert, check.baseline)] if check.baseline else []
+        await turn.channel.store.commit([records.entry(asked.alert, new), *moved], expect=[as_read])
         return _SILENCE
     told = new.model_dump(mode="json", include={"line", "state", "tables", "down", "sizes", "lost_cells", "is_refused"})
+    told |= {"baseline": check.baseline.model_dump(mode="json")} if check.baseline else {}
     return (await _post(turn, old, opening, check)).model_copy(update={"told": told, "mentions_asker": True})
 
 
@@ -125,8 +130,11 @@ async def _post(turn: Turn, alert: Alert, opening: str, check: Checked) -> Answe
     )
 
 
-async def check_pin(turn: Turn, pin: Pin, alert: Alert, only: Collection[str] | None = None) -> Checked:
-    tables, run = "", None
+async def check_pin(
+    turn: Turn, pin: Pin, alert: Alert, only: Collection[str] | None = None, before: Baseline | None = None
+) -> Checked:
+    tables, run, code = "", None, digest_of(*(cell.code for cell in pin.cells))
+    before = before if before and before.code == code else Baseline(code=code)
     try:
         async with asyncio.timeout_at(turn.clock.deadline - _SECONDS_TO_SPARE):
             try:
@@ -137,11 +145,12 @@ async def check_pin(turn: Turn, pin: Pin, alert: Alert, only: Collection[str] | 
             run = await run_on_stored(turn, pin, (), rows=alert.sizes if len(alert.sizes) == len(pin.inputs) else ())
             if not run.steps[-1].ok:
                 raise ThreadsheetError(f"Its code failed. {markdown.code(f'run: {pin.name}')} shows how.")
-            reading, warnings = read_against(alert.line, run.shown[-1], alert.state.numbers), _warnings(run)
+            reading, warnings = read_against(alert.line, run.shown[-1], before.numbers), _warnings(run)
             if alert.state.is_crossed and not reading.is_crossed and (doubts := _against_clearing(warnings, alert)):
                 again = f"To accept that, set the alert again: {markdown.code(alert.command)}."
                 raise ThreadsheetError(f"{markdown.escape(' '.join(sentences(doubts)[:3]))} {again}")
-            return Checked(tables, run, reading, warnings=warnings)
+            baseline = before.moved_to(reading.numbers, run.tables) if reading.numbers else None
+            return Checked(tables, run, reading, warnings=warnings, baseline=baseline)
     except (StoreUnavailable, Overtaken):
         raise
     except ThreadsheetError as error:

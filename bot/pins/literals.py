@@ -45,7 +45,7 @@ def _was_asked_for(date: str, question: str, asked: str) -> bool:
     """A date was, if someone typed it, or if it is a bound of a year that the question names."""
     year = int(date[:4]) if date[:4].isdecimal() else 0
     ends = {"-01-01": (year, year - 1), "-12-31": (year,)}.get(date[4:], ())
-    return date in asked or any(str(one) in question for one in ends)
+    return date.casefold() in asked.casefold() or any(str(one) in question for one in ends)
 
 
 def _only_looks(step: Step) -> bool:

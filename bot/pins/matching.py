@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from bot.channel.scope import Versions
-from bot.errors import ThreadsheetError
+from bot.errors import Refused, ThreadsheetError
 from bot.following.updating import exports_behind
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -12,6 +13,8 @@ from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
 from bot.tables.table import Table
 from bot.text import markdown
+
+_ABOUT_A_YEAR, _MONTHS_DIFFER_BY = 360, 3
 
 
 class DoesNotFit(ThreadsheetError):
@@ -86,7 +89,7 @@ def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versio
 def _distinct(issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
     """Oldest first. A file that came twice is one issue, and so is a period that was sent again with corrections."""
     issues = sorted(issues, key=lambda one: (one.export != issues[0].export, one.order))
-    for identity in _period, lambda one: one.data.arrow:
+    for identity in _period, _contents:
         last = {identity(table): table.id for table in (*issues, *own)}
         issues = list({table.id: table for table in issues if last[identity(table)] == table.id}.values())
     return issues
@@ -94,6 +97,47 @@ def _distinct(issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
 
 def _period(table: Table) -> object:
     return (table.export, table.issue.period) if table.issue and table.issue.is_dated else table.id
+
+
+def _contents(table: Table) -> object:
+    """Rows with no date in them may well be the same in two periods."""
+    has_days = any(column.type in ("date", "datetime") for column in table.columns)
+    return table.data.arrow, None if has_days else _day(table)
+
+
+def _day(table: Table) -> date | None:
+    return date.fromisoformat(table.issue.period[:10]) if table.issue and table.issue.is_dated else None
+
+
+def lags_of(tables: Sequence[Table], stored: Versions) -> list[int]:
+    """For each of a new pin's tables, its `days_before`. Raises Refused if nothing says which issue it stands for."""
+    lags = []
+    for table in tables:
+        series = [one for one in tables if one.export == table.export]
+        issues = _distinct([*stored.by_export.get(table.export, ()), *series], series)
+        skips = any(series[0].order < one.order < series[-1].order and one not in series for one in issues)
+        first, own, last = map(_day, (series[0], table, series[-1]))
+        if skips and not (own and last) and not table.feed:
+            raise Refused(
+                "I didn't pin it: it compares files that do not follow one another, and whose names have no dates. "
+                f"Say {markdown.code(f'collect: {series[-1].name} as history')}, ask about that, and pin the answer."
+            )
+        is_apart = skips or (first and last and (last - first).days >= _ABOUT_A_YEAR)
+        lags.append((last - own).days if is_apart and own and last else 0)
+    return lags
+
+
+def _issue_before(pin: Pin, wanted: Input, newest: Table, issues: Sequence[Table]) -> Table:
+    if not wanted.days_before:
+        return newest
+    if last := _day(newest):
+        misses = {abs((last - day).days - wanted.days_before): one for one in issues if (day := _day(one))}
+        if min(misses) <= _MONTHS_DIFFER_BY and misses[min(misses)] != newest:
+            return misses[min(misses)]
+    raise DoesNotFit(
+        pin,
+        f"It compares {_named(newest)} with the issue of about {wanted.days_before} days before, which is not here.",
+    )
 
 
 def _window(pin: Pin, series: Sequence[Input], issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
@@ -111,6 +155,8 @@ def _window(pin: Pin, series: Sequence[Input], issues: Sequence[Table], own: Seq
     if len(given := [table for table in issues if table in own]) >= size:
         return given[-size:]
     end = issues.index(given[-1]) + 1 if given else len(issues)
+    if series[0].days_before:
+        return [_issue_before(pin, one, issues[end - 1], issues) for one in series]
     return list(issues[max(0, end - size) :][:size])
 
 

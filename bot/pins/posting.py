@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 
+from bot.channel.baselines import Baseline, baseline_records
 from bot.channel.channel import Channel
 from bot.channel.storing import discard_files, files_of
 from bot.channel.thread import turn_records
@@ -66,7 +67,8 @@ def is_stale(question: Question, answer: Answer | None, later: Question) -> bool
     """
     if question.check and later.check:
         state = answer.told.get("state") if answer else None
-        is_alarm = isinstance(state, dict) and (state["is_crossed"] or state["numbers"]) and not state["is_blind"]
+        is_alarm = isinstance(state, dict) and state["is_crossed"] and not state["is_blind"]
+        is_alarm = is_alarm or bool(answer and "baseline" in answer.told)
         fetches_as_much = answer or question.check.is_for_a_version or not later.check.is_for_a_version
         return question.check.alert == later.check.alert and not is_alarm and bool(fetches_as_much)
     return bool(question.schedule) and (question.schedule, question.check) == (later.schedule, later.check)
@@ -90,13 +92,18 @@ async def _change_alert(
     channel: Channel, question: Question, answer: Answer, fields: Mapping[str, object]
 ) -> Alert | None:
     """Returns the alert as it was. One that has been removed or set anew since its check is left alone."""
-    records = alert_records(channel)
+    records, fields = alert_records(channel), dict(fields)
+    moved = [Baseline.model_validate(fields.pop("baseline"))] if "baseline" in fields else []
     while question.check and answer.told:
         alert, as_read = await records.read(question.check.alert)
         if not alert or alert.line.model_dump(mode="json") != answer.told["line"]:
             break
         changed = Alert.model_validate({**alert.model_dump(mode="json"), **fields})
-        if await channel.store.commit([records.entry(as_read.key, changed)], expect=[as_read]):
+        writes = [records.entry(as_read.key, changed)]
+        # A removal since the check has taken the post's turn with its tables.
+        if moved and await turn_records(channel, question.place).get(question.id):
+            writes += [baseline_records(channel).entry(as_read.key, *moved)]
+        if await channel.store.commit(writes, expect=[as_read]):
             return alert
     return None
 

@@ -84,6 +84,8 @@ def _of_rows(line: Line, grid: Result) -> Reading:
         bool(LABEL.fullmatch(name)) or not any(is_number(row[at]) for row in grid.rows)
         for at, name in enumerate(grid.columns)
     ]
+    # Whole numbers in the first column are what the rows are called, under whatever heading.
+    is_key[0] |= bool(is_key[1:]) and all(isinstance(row[0], int) for row in grid.rows)
     keys = [tuple(one for one, is_own in zip(row, is_key, strict=True) if is_own) or row[:1] for row in grid.rows]
     rows = {_digest((*row, keys[:at].count(row))): _label(row) for at, row in enumerate(keys)}
     return Reading(total > 0, words, rows, total if total > len(keys) else 0)

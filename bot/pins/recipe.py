@@ -14,6 +14,7 @@ from bot.errors import Refused, ThreadsheetError
 from bot.messages import Cell, Step
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
 from bot.pins.literals import Literal, frozen_in
+from bot.pins.matching import lags_of
 from bot.pins.pin import Answered, Pin, PinnedCell, is_own_code
 from bot.runtime.clean_runs import run_clean
 from bot.runtime.turn_state import Turn
@@ -78,6 +79,8 @@ async def make_recipe(turn: Turn, earlier: Sequence[PastTurn], name: str, revise
         )
         for origin in origins
     ]
+    inputs = [await describe_input(channel, tables, position, cells) for position in range(len(tables))]
+    lags = lags_of(tables, await channel.tables.current())
     pin = Pin(
         name=name,
         question=answered.question.text,
@@ -88,7 +91,7 @@ async def make_recipe(turn: Turn, earlier: Sequence[PastTurn], name: str, revise
         draws_on=answered.draws_on,
         cells=tuple(cells),
         seed=origins[0].cell.seed,
-        inputs=tuple([await describe_input(channel, tables, position, cells) for position in range(len(tables))]),
+        inputs=tuple(one.model_copy(update={"days_before": lag}) for one, lag in zip(inputs, lags, strict=True)),
         cautions=tuple(input_cautions(tables, cells)),
     )
     if pin.stacks_issues:

@@ -18,7 +18,7 @@ from bot.runtime.loading import load
 from bot.sources.alike import units_of
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 
 _FEW_VALUES, _NEAR = 12, 0.88
 _IGNORES_CASE = re.compile(r"(?i)\b(?:lower|upper|casefold|title|capitalize)\s*\(|case\s*=\s*False|\bilike\b")
@@ -138,8 +138,9 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
             found.see_table(wanted, table, code)
         for name, named in _named_values(wanted, table, tested).items():
             values = await fetcher.channel.tables.scan(table, partial(distinct_values, named), [name])
-            is_category = values.total <= max(3, min(_FEW_VALUES, table.rows - 1))
+            is_category = _is_category(values.total, table)
             found.see_values(table, f"{wanted.export} {name}", name, named, values.some, code, is_category=is_category)
+        await _look_behind(fetcher.channel, table, found)
         if wanted.query:
             await load("bot.sources.databases.filters")
             from bot.sources.databases.filters import filtered_values
@@ -152,6 +153,25 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     return found
 
 
+async def _look_behind(channel: Channel, table: Table, found: Findings) -> None:
+    """The code that makes a saved table is part of the pin's definition, and so are the values that it names."""
+    if not (isinstance(origin := table.origin, Saved) and origin.making):
+        return
+    code = "\n".join(cell.code for cell in origin.making)
+    named, stored = mentions_in(code).tested - {""}, await channel.tables.current(one.id for one in origin.parents)
+    for parent in (stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id):
+        for name in (one.name for one in parent.columns if one.type == "text" and not one.is_hidden):
+            if named and name in code:
+                values = await channel.tables.scan(parent, partial(distinct_values, named), [name])
+                key, is_category = f"{parent.export} {name}", _is_category(values.total, parent)
+                found.see_values(parent, key, name, named, values.some, code, is_category=is_category)
+        await _look_behind(channel, parent, found)
+
+
+def _is_category(values: int, table: Table) -> bool:
+    return values <= max(3, min(_FEW_VALUES, table.rows - 1))
+
+
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
     """False only for a notice about columns that the code cannot have used."""
     if notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in wanted.needs:
@@ -159,7 +179,9 @@ def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
         return False
     columns = notice.columns
     is_used = any(name in wanted.needs or may_use_column(code, name) for name in columns)
-    return notice.kind.affects_all_columns or not columns or is_used
+    # A saved table may have anything of its source's column, under another name.
+    is_inherited = wanted.is_saved and any(name not in wanted.columns for name in columns)
+    return notice.kind.affects_all_columns or not columns or is_used or is_inherited
 
 
 def _named_values(wanted: Input, table: Table, tested: Collection[str]) -> Mapping[str, set[str]]:

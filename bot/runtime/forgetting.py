@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
+from bot.channel.baselines import baseline_removals
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off, wiping
 from bot.channel.fence import Marks, Removal
@@ -152,6 +153,7 @@ async def remove(
         left = [*stand_ins(turns, removal.tables), *without_hidden_values(other_turns, plan.after)] if plan else []
         removals = [
             *channel.tables.removals(tables, other_tables),
+            *await baseline_removals(channel, [*tables, *(plan.before if plan else ())], other_tables),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, turn) for turn in left),
             *(Entry(loose_files(channel), digest, None) for digest in loose),

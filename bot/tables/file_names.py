@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import lru_cache
+from functools import lru_cache, reduce
+from urllib.parse import unquote
 
 from bot.tables.months import MONTHS
 from bot.tables.names import ENDINGS
@@ -13,48 +14,75 @@ from bot.tables.names import ENDINGS
 _YEAR, _DAY = r"(?:199\d|20[0-4]\d)", r"(?:[0-3]?\d)"
 _MONTH = "|".join(sorted(MONTHS.keys() - {"set", "out", "ago", "gen", "mag"}, key=len, reverse=True))
 """Without the short forms that are also English words."""
-_CLOCK = r"(?: (?:t|at|um))?(?P<clock> [0-2]\d(?: ?[0-5]\d){1,2}(?: \d{3})?)?(?: (?:z|utc|[ap]m))?"
+_TIME = r"(?:[0-2]\d|\d(?= ))(?: ?[0-5]\d(?: ?[0-5]\d(?: \d{3}(?:\d{3,6})?)?(?: [01]\d ?[03]0)?)?)"
+_CLOCK = rf"(?: (?:t|at|um))?(?P<clock> {_TIME})?(?: (?P<half>[ap]m))?(?: (?:z|utc))?"
+_NTH = r"(?: (?:st|nd|rd|th))?"
 _PERIODS = [
     re.compile(rf"(?<!\S){pattern}(?!\S)")
     for pattern in (
-        rf"(?P<year>{_YEAR}) ?(?P<month>[01]\d) ?(?P<day>[0-3]\d){_CLOCK.replace('> [', '> ?[')}",
+        rf"(?P<year>{_YEAR}) ?(?P<month>[01]\d) ?(?P<day>[0-3]\d){_CLOCK.replace('clock> ', 'clock> ?')}",
         rf"(?P<year>{_YEAR}) (?:年 )?(?P<month>[01]?\d) (?:月 )?(?P<day>{_DAY})(?: 日)?{_CLOCK}",
-        rf"(?P<either>{_DAY} {_DAY}) (?P<year>{_YEAR}|\d\d){_CLOCK}",
+        rf"(?P<either>{_DAY} {_DAY}) (?P<year>{_YEAR}){_CLOCK}",
+        rf"(?P<either>{_DAY} {_DAY}) (?P<year>\d\d)(?! {_DAY}$){_CLOCK}",
         rf"(?P<either>[0-3]\d[0-3]\d)(?P<year>{_YEAR}){_CLOCK}",
         r"(?P<seconds>1[5-9]\d{8})(?:\d{3})?",
         rf"(?:(?P<year>{_YEAR}) )?(?:week|wk|w|[ck]w|woche|sem(?:aine|ana)?) (?P<week>[0-5]?\d)(?: (?P<late>{_YEAR}))?",
-        rf"(?:(?P<year>{_YEAR}) )?(?P<part>[qh] [1-4])(?: (?:fy )?(?P<late>{_YEAR}|\d\d))?",
-        rf"(?:(?P<year>{_YEAR}) )?(?:(?P<day>{_DAY})(?: (?:st|nd|rd|th))? )?(?P<name>{_MONTH})"
-        rf"(?: (?P<short>{_DAY})(?: (?:st|nd|rd|th))?)?(?: (?P<late>{_YEAR}))?",
-        rf"(?P<year>{_YEAR}) ?(?:年 )?(?P<month>[01]?\d)(?: 月)?",
+        r"(?P<part>[1-4] q) (?P<late>(?:20)?\d\d)",
+        rf"(?:(?:fy )?(?P<year>{_YEAR}) )?(?P<part>[qh] [1-4])(?: (?:fy )?(?P<late>{_YEAR}|\d\d))?",
+        rf"(?:(?:fy )?(?P<year>{_YEAR}) )?(?:(?P<day>{_DAY}){_NTH}(?: de)? )?(?P<name>{_MONTH})"
+        rf"(?: (?P<short>{_DAY}){_NTH})?(?:(?: de)? (?P<late>{_YEAR}){_CLOCK})?",
+        rf"(?:fy )?(?P<year>{_YEAR}) ?(?:年 )?(?P<month>[01]?\d)(?: 月)?",
         rf"(?P<month>[01]?\d) (?P<year>{_YEAR})",
         r"(?P<either>[0-3]\d [0-3]\d)",
-        rf"(?:fy )?(?P<year>{_YEAR})|fy (?P<late>\d\d)",
+        rf"(?:(?:fy )?(?P<year>{_YEAR})|fy (?P<late>\d\d))",
     )
 ]
-_COPY_MARKS = re.compile(
-    r"(?<!\S)(?:(?:copy|kopie|copie|copia|cópia)(?: of| von| de| \d\d?)?|(?:v|ver|version|rev) \d\d?"
-    r"|final|corrected|updated|revised|fixed)(?!\S)"
+_CORRECTION = r"(?:v|ver|version|rev) \d\d?|final|corrected|updated|revised|(?<= )fixed(?! [^\W\d])"
+_COPY_MARKS = re.compile(rf"(?<!\S)(?:(?:copy|kopie|copie|copia|cópia)(?: of| von| de| \d\d?)?|{_CORRECTION})(?!\S)")
+_NOISE = re.compile(
+    r"\(\d{1,3}\)|\[\d\d?\]|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+    rf"|(?<=\d\d)\+[01]\d[:_]?[03]0\b|(?<![^\W_])(?:mon|tue|wed|thu|fri|sat|sun)(?=[ _,-]+(?:{_MONTH})[ _-]\d)"
+    rf"|(?<![\d.-])\d\d?[-–](?=\d\d? (?:{_MONTH})\b)",
+    re.IGNORECASE,
 )
+"""Marks of a download, an id for each file, an offset from UTC, a date's weekday, and the 7 of "7-13 Dec"."""
+_RANGE = re.compile(rf"\b({_MONTH}) \d\d?[-–](\d\d?)\b(?![-–])", re.IGNORECASE)
+_FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
-def family_and_period(file_name: str, near: date) -> tuple[str, str]:
+def correction_marks(file_name: str) -> set[str]:
+    """The words by which a file takes the place of an earlier one, such as `corrected` and `v2`."""
+    return {*re.findall(rf"(?<!\S)(?:{_CORRECTION})(?!\S)", _words(file_name))}
+
+
+def family_and_period(
+    file_name: str, near: date, expected: date | None = None, latest: date = date.max
+) -> tuple[str, str]:
     """Gives "sales" and "2026-01-19" for `Sales W04 (1).csv`. The period is empty if the name has none.
 
     Where the name leaves the year or the order of day and month open, the reading that is closest to `near` is taken.
+    For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
-    stem = re.sub(r"\(\d\d?\)", " ", ENDINGS.sub("", unicodedata.normalize("NFKC", file_name)))
-    stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem).casefold()
-    text = _COPY_MARKS.sub(" ", " ".join(re.findall(r"\d+|[^\W\d_]+", stem)))
+    text = _COPY_MARKS.sub(" ", _words(file_name))
+    text = _FISCAL_PERIOD.sub(lambda found: f"fy {_whole_year(found[1][3:])} {found[2]}", text)
+    # The year of "2026 Budget Nov" stands apart from its month.
+    rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], " ".join(text.split()))
+    years = {found["year"] or found["late"] for found in _PERIODS[-1].finditer(rest)}
     periods: list[str] = []
 
     def take(found: re.Match[str]) -> str:
-        if not (days := list(_days(found.groupdict(), near))):
+        parts = found.groupdict()
+        if len(years) == 1 and not (parts.get("year") or parts.get("late")):
+            parts["late"] = next(iter(years))
+        if not (days := list(_days(parts, near))):
             return found[0]
-        clock = re.sub(" ", "", found.groupdict().get("clock") or found.groupdict().get("seconds") or "")
+        has_year = parts.get("year") or parts.get("late")
+        anchors = (near, expected) if has_year and expected else (near,)
+        days = days if has_year else [day for day in days if day <= latest] or days
         # Of two that are as close, the later is the likelier.
-        periods.append(f"{min(reversed(days), key=lambda day: abs(day - near))} {clock}".strip())
+        best = min(reversed(days), key=lambda day: min(abs(day - one) for one in anchors))
+        periods.append(f"{best} {_clock(parts)}".strip())
         return ""
 
     for pattern in _PERIODS:
@@ -67,13 +95,31 @@ def without_numbers(family: str) -> str:
     return " ".join(word for word in family.split() if not word.isdecimal())
 
 
+def _words(file_name: str) -> str:
+    stem = ENDINGS.sub("", unicodedata.normalize("NFKC", unquote(file_name)))
+    stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _RANGE.sub(r"\1 \2", _NOISE.sub(" ", stem))).casefold()
+    return " ".join(re.findall(r"\d+|[^\W\d_]+", stem))
+
+
+def _clock(parts: dict[str, str | None]) -> str:
+    """Digits that sort as the times of a day do."""
+    first, _, rest = (parts.get("clock") or "").strip().partition(" ")
+    if first and (half := parts.get("half")) and len(first) <= 2:
+        first = str(int(first) % 12 + 12 * (half == "pm"))
+    return first.zfill(2) + rest.replace(" ", "") if first else parts.get("seconds") or ""
+
+
+def _whole_year(year: str) -> int:
+    return int(year) + 2000 * (len(year) == 2)
+
+
 def _days(parts: dict[str, str | None], near: date) -> Iterator[date]:
     """Each first day that the parts of a period can mean."""
     if seconds := parts.get("seconds"):
         yield datetime.fromtimestamp(int(seconds), UTC).date()
         return
     year, short = parts.get("year") or parts.get("late"), parts.get("short")
-    years = [int(year) % 2000 + 2000 if len(year) == 2 else int(year)] if year else range(near.year - 1, near.year + 2)
+    years = [_whole_year(year)] if year else range(near.year - 1, near.year + 2)
     month, day = MONTHS.get(parts.get("name") or "") or int(parts.get("month") or 1), parts.get("day") or short or 1
     make: Callable[[int, int, int], date] = date
     readings = [(one, month, int(day)) for one in years]
@@ -83,7 +129,7 @@ def _days(parts: dict[str, str | None], near: date) -> Iterator[date]:
     elif week := parts.get("week"):
         make, readings = date.fromisocalendar, [(one, int(week), 1) for one in years]
     elif part := parts.get("part"):
-        readings = [(one, (int(part[-1]) - 1) * (3 if part[0] == "q" else 6) + 1, 1) for one in years]
+        readings = [(one, (int(part.strip("qh ")) - 1) * (3 if "q" in part else 6) + 1, 1) for one in years]
     elif short and not year:
         # "Jan 26" is a day, or a month of 2026.
         readings.append((2000 + int(short), month, 1))

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import count
 
-from bot.tables.file_names import family_and_period, without_numbers
+from bot.tables.file_names import correction_marks, family_and_period, without_numbers
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
+
+_NEXT_MONTH = timedelta(35)
 
 
 def family_of(file_name: str) -> str:
@@ -60,20 +62,53 @@ def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
 def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: str = "") -> Issue:
     """The file's place in the export of `newest`, or as the first issue of `export`."""
     last = newest.issue.period if newest and newest.issue else ""
-    ends = [str(one.high)[:10] for one in reading.columns if one.type in ("date", "datetime") and one.high]
-    near = origin.day
-    if ends[:1] and ends[0].count("-") == 2 and "1990" < ends[0] < "2050":
-        near = date.fromisoformat(ends[0])
-    elif newest and last:
-        near = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
-    family, period = family_and_period(origin.file_name, near)
-    return Issue(
-        export=newest.export if newest else export, family=family, period=period or last, is_dated=bool(period)
+    ends = _span(reading)[1:]
+    expected = latest = origin.day
+    if newest and last:
+        expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
+        latest = max(latest, date.fromisoformat(last[:10]) + _NEXT_MONTH)
+    is_dated = ends and ends[0].count("-") == 2 and "1990" < ends[0] < "2050"
+    near = date.fromisoformat(ends[0]) if is_dated else expected
+    family, period = family_and_period(
+        origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(is_dated))
     )
+    # A file with no date of its own comes after the last period, and so after any correction of that.
+    after = last and f"{last.removesuffix('+')}+"
+    return Issue(
+        export=newest.export if newest else export, family=family, period=period or after, is_dated=bool(period)
+    )
+
+
+def corrected_issues(issues: Sequence[Table]) -> list[Table]:
+    """Those whose place a later file has taken, whose name is the same but for a mark such as `corrected`."""
+    namesakes: dict[Issue, list[Table]] = {}
+    for one in issues:
+        if one.issue and one.issue.is_dated:
+            namesakes.setdefault(one.issue, []).append(one)
+    own = ((one, alike[at:]) for alike in namesakes.values() for at, one in enumerate(alike, 1))
+    return [one for one, later in own if any(_corrects(other, one) for other in later)]
+
+
+def _corrects(later: Table, earlier: Table) -> bool:
+    """A file that is far shorter has only the rows that changed, and one with other days goes on from the earlier."""
+    spans = [_span(later), _span(earlier)]
+    overlaps = not all(spans) or max(span[0] for span in spans) <= min(span[1] for span in spans)
+    is_marked = correction_marks(later.origin.file_name) - correction_marks(earlier.origin.file_name)
+    return bool(is_marked) and overlaps and 2 * later.rows > earlier.rows
+
+
+def _span(reading: Reading) -> tuple[str, ...]:
+    """The first and the last day of its first column of dates, if it has one."""
+    dated = (one for one in reading.columns if one.type in ("date", "datetime") and one.high)
+    return next(((str(one.low)[:10], str(one.high)[:10]) for one in dated), ())
 
 
 def names_of(reading: Reading) -> list[str]:
     return [column.name for column in reading.columns]
+
+
+def empty_columns(reading: Reading) -> list[str]:
+    return [column.name for column in reading.columns if column.missing == reading.rows > 0]
 
 
 def agree(ones: Iterable[str], others: Iterable[str]) -> bool:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from bot.tables.combining import cast_to, shared_type
 from bot.tables.duplicates import id_column
 from bot.tables.grid import TEXT, mask
-from bot.tables.stored import pieces_of
+from bot.tables.stored import last_piece, pieces_of
 
-_OFFERED_KEYS = 3
+_OFFERED_KEYS, _SAMPLE = 3, 20_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class Merge:
         self._parts, self._key, self._file_column = parts, key, file_column
         self.report = Report()
         firsts = [next(pieces_of(part.file)) for part in parts]
+        self._is_loose = False
+        """Keys are compared in any case and without their leading zeros."""
         names = dict.fromkeys(name for first in firsts for name in first.column_names if name != file_column)
         self._common = [name for name in names if all(name in first.column_names for first in firsts)]
         self.schema = pa.schema([*((name, self._type_of(name, firsts)) for name in names), (file_column, TEXT)])
@@ -65,14 +67,18 @@ class Merge:
         report, later = self.report, pa.concat_tables(self._later)
         owners = np.repeat(np.arange(len(self._later)), [len(part) for part in self._later])
         key = self._key or self._likely_key(later)
-        encoded = self._identities(later, key).dictionary_encode().combine_chunks()
+        self._is_loose = self._is_respelt(key)
+        encoded = self._identities(later, key).combine_chunks().dictionary_encode()
         codes, last_owners = encoded.indices.to_numpy(), np.zeros(len(encoded.dictionary), np.int64)
         last_owners[codes] = owners
         is_kept = last_owners[codes] == owners
         report.has_twins = bool(np.count_nonzero(is_kept) > len(encoded.dictionary))
         replaced, staying, days, rows = [], set[str](), [], 0
         for piece in self._pieces(self._parts[0]):
-            is_replaced = pc.is_in(self._identities(piece, key), encoded.dictionary)
+            identities = self._identities(piece, key)
+            if len(self._parts) == 1:
+                report.has_twins |= _repeats(identities) > 0
+            is_replaced = pc.is_in(identities, encoded.dictionary)
             replaced.append(piece.filter(is_replaced))
             piece = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
             staying.update(piece[self._file_column].unique().to_pylist())
@@ -92,27 +98,55 @@ class Merge:
         columns = [first[name] for first in firsts if name in first.column_names]
         # A column with no value has a type by chance. That of a large part may have values further on.
         filled = [one for one in columns if one.null_count < len(one) or one.type != pa.float64()] or columns
+        filled = filled if len({one.type for one in filled}) == 1 else list(map(_local, filled))
         if (kind := shared_type(filled)) == TEXT and any(one.type != TEXT for one in filled):
             self.report.as_text.append(name)
         return kind
 
     def _pieces(self, part: Part) -> Iterator[pa.Table]:
-        for piece in pieces_of(part.file):
-            own = dict(zip(piece.column_names, piece.columns, strict=True))
-            own |= {self._file_column: pa.repeat(pa.scalar(part.label, TEXT), len(piece))} if part.label else {}
-            columns = [
-                cast_to(own[one.name], one.type) if one.name in own else pa.nulls(len(piece), one.type)
-                for one in self.schema
-            ]
-            yield pa.table(columns, schema=self.schema)
+        return (self._cast(piece, part.label) for piece in pieces_of(part.file))
+
+    def _cast(self, piece: pa.Table, label: str) -> pa.Table:
+        own = dict(zip(piece.column_names, piece.columns, strict=True))
+        own |= {self._file_column: pa.repeat(pa.scalar(label, TEXT), len(piece))} if label else {}
+        columns = [
+            cast_to(own[name] if own[name].type == kind else _local(own[name]), kind)
+            if name in own
+            else pa.nulls(len(piece), kind)
+            for name, kind in zip(self.schema.names, self.schema.types, strict=True)
+        ]
+        return pa.table(columns, schema=self.schema)
 
     def _likely_key(self, later: pa.Table) -> list[str]:
         """Tells whether parts overlap. Two rows with one id are the same row, even if it has been corrected."""
         place = id_column(last) if len(last := self._later[-1].select(self._common)) else None
-        return self._common if place is None or later[self._common[place]].null_count else [self._common[place]]
+        if place is not None and not later[self._common[place]].null_count:
+            return [self._common[place]]
+        # A report with one row for each day and shop is known by those, whatever becomes of its figures.
+        labels = [one.name for one in last.schema if _is_dated(one.type) or one.type == TEXT]
+        is_daily = any(_is_dated(one.type) for one in last.schema) and len(last) > 1
+        return labels if is_daily and not _repeats(_joined(last, labels)) else self._common
+
+    def _is_respelt(self, key: Sequence[str]) -> bool:
+        """Whether a row comes again with its key in another case, or without its zeros after a save in Excel."""
+        if not (len(self._parts) > 1 and any(self.schema.field(name).type == TEXT for name in key)):
+            return False
+        parts = [self._cast(last_piece(self._parts[0].file), self._parts[0].label), *self._later]
+        parts = [part if len(part) <= _SAMPLE else _ends(part) for part in parts]
+
+        def merged(rows: pa.Table, names: Sequence[str]) -> int:
+            return _repeats(_joined(_loose(rows, key), names)) - _repeats(_joined(rows, names))
+
+        # Where one file has both spellings, they are two keys.
+        rows = pa.concat_tables(parts)
+        if not merged(rows, key) or any(merged(part, key) for part in parts):
+            return False
+        # Two ids may differ in case alone.
+        return len(key) > 1 or merged(rows, [*key, *self._common]) > 0
 
     def _identities(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
         """A value for each row that is equal where the key is. A row with an empty key is known by all its cells."""
+        table = _loose(table, key) if self._is_loose else table
         if len(key) == 1 and self._has_no_blank(key[0]):
             return table[key[0]]
         blanks = [mask(table[name].is_null()) for name in key if name != self._file_column]
@@ -127,6 +161,7 @@ class Merge:
     def _count(self, gone: pa.Table, later: pa.Table, key: Sequence[str]) -> None:
         known = mask(pc.is_in(self._identities(later, key), self._identities(gone, key).combine_chunks()))
         again = later.filter(known)
+        again, gone = (_loose(one, key) if self._is_loose else one for one in (again, gone))
         same = np.count_nonzero(
             mask(pc.is_in(_joined(again, self._common), _joined(gone, self._common).combine_chunks()))
         )
@@ -139,12 +174,36 @@ class Merge:
 
     def _days(self, table: pa.Table) -> NDArray[np.int64]:
         """The different days in the first column of dates, counted from 1970."""
-        dated = (
-            table[one.name] for one in self.schema if pa.types.is_date(one.type) or pa.types.is_timestamp(one.type)
-        )
+        dated = (_local(table[one.name]) for one in self.schema if _is_dated(one.type))
         if (column := next(dated, None)) is None:
             return np.zeros(0, np.int64)
         return np.sort(column.cast(pa.date32(), safe=False).unique().drop_null().cast(pa.int32()).to_numpy())
+
+
+def _is_dated(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
+
+
+def _local(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Times by their own clock, as one file's are read when its offset changes with summer time."""
+    if not (pa.types.is_timestamp(column.type) and column.type.tz):
+        return column
+    return pa.chunked_array([pa.array(column.to_pandas().dt.tz_localize(None), pa.timestamp(column.type.unit))])
+
+
+def _loose(table: pa.Table, key: Sequence[str]) -> pa.Table:
+    for place, field_ in enumerate(table.schema):
+        if field_.name in key and field_.type == TEXT:
+            table = table.set_column(place, field_, pc.utf8_ltrim(pc.utf8_lower(table[place]), "0"))
+    return table
+
+
+def _ends(table: pa.Table) -> pa.Table:
+    return pa.concat_tables([table.slice(0, _SAMPLE // 2), table.slice(len(table) - _SAMPLE // 2)])
+
+
+def _repeats(values: pa.ChunkedArray) -> int:
+    return len(values) - len(values.unique())
 
 
 def _joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:

@@ -53,6 +53,15 @@ def pieces_of(file: pa.NativeFile, columns: Sequence[str] | None = None) -> Iter
     return iter([table if columns is None else table.select(columns)])
 
 
+def last_piece(file: pa.NativeFile) -> pa.Table:
+    if not is_parquet(file):
+        return next(pieces_of(file))
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(file, pre_buffer=False)
+    return parquet.read_row_group(parquet.num_row_groups - 1).replace_schema_metadata()
+
+
 def pieces_at(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
     """For the bot's own process. A jail wrote the file, so its offsets are checked before they are followed."""
     file = pa.OSFile(str(path))

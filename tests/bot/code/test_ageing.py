@@ -15,3 +15,9 @@ def test_a_copied_number_is_one_that_was_printed_and_not_asked_for():
 def test_a_copied_text_is_one_that_rows_are_picked_by():
     code = "best = 'West'; df[df.region.isin([best, 'East', 'North'])].agg('sum')['revenue']"
     assert copied_texts(code, "West East North sum revenue", "and north?", ["revenue"]) == ["East", "West"]
+
+
+def test_a_period_in_a_query_is_told_from_a_test_of_its_groups():
+    tests = "extract(month from d) = 3 and date_part('week', d) >= 9 and quarter(d) in (1)"
+    query = f"select month from t where {tests} group by month having sum(n) > 5"
+    assert typed_dates(f"sql({query!r})") == ["month 3", "week 9", "quarter 1"]

@@ -9,7 +9,7 @@ import pytest
 from bot.sandbox.jailed.frames import LargeTable
 from bot.sandbox.jailed.queries import Queries, _MappedFiles
 from tests.fakes.openai import run
-from tests.rig import SALES, notices_of
+from tests.rig import SALES
 
 FILES = {"sales.csv": SALES}
 

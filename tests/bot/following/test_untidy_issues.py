@@ -1,0 +1,179 @@
+"""Files come late, corrected, saved again or half empty, and what follows them stays right."""
+
+from datetime import datetime
+
+import pytest
+
+from bot.channel.baselines import baseline_records
+from tests.bot.following.test_collections import rows_of
+from tests.fakes.openai import call, run
+from tests.live import Ticks
+from tests.rig import notices_of
+
+DAYS, IDS = "day,shop,n\n", "id,who,n\n"
+JOBS = "job,status,n\n101,failed,10\n7,ok,5\n"
+DECEMBER = datetime(2026, 12, 20).timestamp()
+
+
+async def upload(chat, files, **fields):
+    return [await chat.ask("", {f"{name}.csv": text.encode()}, thread=name, **fields) for name, text in files.items()]
+
+
+async def pin(chat, model, code):
+    model.script(run(code), "Done.")
+    await chat.ask("How many failed?", thread=code)
+    return await chat.ask("pin: p", thread=code)
+
+
+async def watch(chat, line):
+    """Returns a function that uploads files, and gives the first line of each post."""
+    await chat.ask(f"alert: p {line}", is_queued=True)
+    ticks = Ticks(chat)
+
+    async def after(**files):
+        await upload(chat, files)
+        return [post.text.splitlines()[0].replace("*", "") for post in await ticks.posts()]
+
+    return after
+
+
+@pytest.mark.parametrize(
+    ("key", "first", "name", "second", "total"),
+    [
+        ("", DAYS + "2026-12-01,a,500\n", "s w49 corrected", DAYS + "2026-12-01,a,50\n", 50),
+        ("", DAYS + "2026-12-01,a,500\n", "s w49 v2", DAYS + "2026-12-02,a,50\n", 550),
+        (" by id", IDS + "1,a,1\n2,b,20\n3,c,300\n", "s w49 final", IDS + "1,a,1\n3,c,300\n", 301),
+        (" by id", IDS + "1,a,1\n2,b,20\n3,c,300\n", "s w49 corrected", IDS + "3,c,400\n", 421),
+        (" by file", IDS + "1,a,1\n", "s w49 (1)", IDS + "1,a,1\n", 1),
+        (" by file", IDS + "1,a,1\n", "s w50", IDS + "1,a,1\n", 2),
+        (" by day", DAYS + "2026-12-01,a,1\n2026-12-02,a,20\n", "s w50", DAYS + "2026-12-02,a,30\n", 31),
+        (" by id", IDS + "007,a,1\n008,b,20\n009,c,300\n", "s w50", IDS + "8,b,20\n9,c,400\n", 421),
+        (" by id", IDS + "a1,a,1\n", "s w50", IDS + "A1,b,20\n", 21),
+        (" by day, shop", DAYS + "2026-12-01,North,1\n", "s w50", DAYS + "2026-12-01,NORTH,20\n", 20),
+        (
+            " by day",
+            DAYS + "01/12/2026,a,1\n02/12/2026,a,20\n",
+            "s w50",
+            DAYS + "02/12/2026,a,20\n13/12/2026,a,300\n",
+            321,
+        ),
+    ],
+)
+async def test_a_collection_counts_each_row_once(planner, key, first, name, second, total):
+    await upload(planner, {"s w49": first})
+    await planner.ask(f"collect: s_w49 as history{key}")
+    await upload(planner, {name: second})
+    assert (await rows_of(planner)).n.sum() == total
+
+
+async def test_a_day_that_comes_again_with_new_figures_gets_the_question_of_the_key(planner):
+    await upload(planner, {"s w1": DAYS + "2026-12-01,a,1\n2026-12-02,a,2\n"})
+    await upload(planner, {"s w2": DAYS + "2026-12-02,a,5\n2026-12-03,a,7\n"})
+    assert "1 row in common" in (await planner.ask("collect: s_w1 as history")).text
+
+
+async def test_a_key_that_the_first_file_repeats_is_told(planner):
+    await upload(planner, {"s": IDS + "1,a,1\n1,b,2\n"})
+    assert 'the same "id"' in " ".join(notices_of(await planner.ask("collect: s as history by id")))
+
+
+@pytest.mark.parametrize(
+    ("names", "newest"),
+    [(["s Dec", "s March"], 0), (["s Dec", "s Jan"], 1), (["s 2026-12-07", "s", "s 2026-12-07 (1)"], 1)],
+)
+async def test_a_late_file_does_not_displace_the_newest(planner, names, newest):
+    for place, name in enumerate(names):
+        await upload(planner, {name: f"{IDS}1,a,{place}\n"}, at=DECEMBER + place)
+    assert (await planner.channel.tables.current()).newest.label == f"{names[newest]}.csv"
+
+
+async def test_old_dates_in_a_file_do_not_turn_the_date_in_its_name(planner):
+    for place, name in enumerate(["s 28-11-2026", "s 05-12-2026"]):
+        await upload(planner, {name: f"who,hired\na,2026-06-0{place + 1}\n"}, at=DECEMBER + place)
+    assert (await planner.channel.tables.current()).newest.label == "s 05-12-2026.csv"
+
+
+async def test_a_comparison_keeps_its_distance(chat, model):
+    await upload(
+        chat, {f"s_{month}": f"{IDS}1,a,{n}\n" for month, n in [("2025-11", 50), ("2025-12", 60), ("2026-11", 130)]}
+    )
+    await pin(chat, model, "s_2026_11.n.sum() - s_2025_11.n.sum()")
+    await upload(chat, {"s_2026-12": IDS + "1,a,130\n"})
+    assert "**70**" in (await chat.ask("run: p")).text
+    await upload(chat, {"s_2027-01": IDS + "1,a,1\n"})
+    assert "about 365 days before, which is not here" in (await chat.ask("run: p")).text
+
+
+async def test_a_column_that_comes_empty_into_a_collection_clears_no_alert(chat, model):
+    await upload(chat, {"j_w1": JOBS})
+    await chat.ask("collect: j_w1 as history by job")
+    await pin(chat, model, "history.n.sum()")
+    [post] = await (await watch(chat, "above 12"))(j_w2="job,status,n\n101,failed,\n8,ok,\n")
+    assert '"n" has come empty' in post
+
+
+@pytest.mark.parametrize(("status", "why"), [("FAILED", "spelling “FAILED”"), ("", "has come empty")])
+async def test_a_pin_relies_on_what_its_saved_table_relies_on(chat, model, status, why):
+    await upload(chat, {"j_w1": JOBS})
+    made = "clean = df.assign(bad=df.n.where(df.status == 'failed', 0))[['job', 'bad']]"
+    model.script(run(made), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Save the cost of failed jobs")
+    await pin(chat, model, "clean.bad.sum()")
+    after = await watch(chat, "above 5")
+    [post] = await after(j_w2=f"job,status,n\n101,{status},10\n7,{status},5\n")
+    assert why in post
+    assert await after(j_w3=JOBS.replace("failed", "ok")) == ["Cleared: p is 0, which is not above 5."]
+
+
+async def test_a_new_row_is_known_by_its_number(chat, model):
+    await upload(chat, {"j_w1": JOBS})
+    await pin(chat, model, "df[df.status == 'failed']")
+    after = await watch(chat, "on any row")
+    assert await after(j_w2="job,status,n\n7,ok,5\n101,failed,11\n") == []
+    assert await after(j_w3="job,status,n\n7,failed,5\n101,ok,11\n") == ["Alert: p has 1 row. New: 7 failed."]
+
+
+async def test_a_row_that_comes_back_is_compared_with_its_last_number(chat, model):
+    await upload(chat, {"j_w1": JOBS})
+    await pin(chat, model, "df.groupby('status').n.sum()")
+    after = await watch(chat, "changes by 10%")
+    await after(j_w2="job,status,n\n101,ok,2\n7,ok,3\n")
+    assert await after(j_w3=JOBS.replace(",10\n", ",90\n")) == ["Alert: p has gone from 10 to 90 (+800.0%) for failed."]
+
+
+async def test_the_figure_that_an_alert_remembers_goes_with_its_table_or_its_definition(chat, model):
+    async def remembered():
+        return [[*one.numbers.values()] for one in (await baseline_records(chat.channel).all()).values()]
+
+    await upload(chat, {"j_w1": JOBS})
+    await pin(chat, model, "df.n.sum()")
+    after = await watch(chat, "changes by 10%")
+    assert await after(j_w2=JOBS.replace(",5", ",90")) == ["Alert: p has gone from 15 to 100 (+566.7%)."]
+    assert await remembered() == [[100]]
+    await chat.ask("forget: table j_w2")
+    assert await remembered() == []
+    assert (await after(), await remembered()) == ([], [[15]])
+    await pin(chat, model, "df.n.max()")
+    assert (await after(), await remembered()) == ([], [[10]])
+    await chat.ask("hide: n")
+    assert await remembered() == []
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "df.day.dt.month_name() == 'December'",
+        "df.day.dt.month.isin([12])",
+        "df.day.dt.month >= 10",
+        "df.day.dt.month == month",
+        "df.day.dt.strftime('%b %Y') == 'Dec 2026'",
+        "df.day >= 'Dec 1, 2026'",
+        "df.day >= '20261201'",
+        "df.day.dt.isocalendar()['week'] == 49",
+        "df.index.isin(df.query('day.dt.month == 12').index)",
+        "df.n.isin(sql('select n from df where month(day) in (12)').n)",
+    ],
+)
+async def test_a_period_that_the_model_worked_out_is_not_pinned(chat, model, test):
+    await upload(chat, {"s": DAYS + "2026-12-01,a,1\n"})
+    assert "dates typed in" in (await pin(chat, model, f"month = 12\ndf[{test}].n.sum()")).text
