@@ -125,7 +125,7 @@ def _require_room(turn: Turn, pins: dict[str, Pin], name: str) -> None:
 
 
 def _confirmation(pin: Pin, *, replaced: bool) -> str:
-    needs = "; and ".join(dict.fromkeys(map(_needs, pin.inputs)))
+    needs = "; and ".join(dict.fromkeys(map(_needs, pin.series.values())))
     asked = f"“{markdown.escape(clip(pin.question, 200))}”"
     named = "" if key_of(pin.question) == pin.key else f" as **{markdown.escape(pin.name)}**"
     return (
@@ -155,13 +155,17 @@ def _advice(pin: Pin) -> str:
     return f"Say {run}{'' if all(one.feed for one in pin.inputs) else ', with a new file or without,'} or {schedule}."
 
 
-def _needs(one: Input) -> str:
+def _needs(series: list[Input]) -> str:
+    one, days = series[-1], series[0].days_before
     if one.query:
         return f"its query on {markdown.code(one.query.source)}, which each run sends again"
     file = markdown.escape(one.file_name + (f", sheet {one.sheet}" if one.sheet else ""))
     columns = f", with {', '.join(map(markdown.code, list(one.needs)[:20]))}" if one.needs else ""
     if one.is_saved:
         return f"the table {markdown.code(one.name)}{columns}"
+    if series[1:] and not one.feed:
+        older = f"the one of about {days} days before" if days else f"the {counted(len(series) - 1, 'issue')} before it"
+        return f"the newest issue of {file} and {older}{columns}"
     return (
         f"the link {file}{columns}, which each run fetches again"
         if one.feed
