@@ -16,7 +16,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
-from bot.tables.issues import corrected_issues, empty_columns, names_of
+from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
@@ -25,10 +25,9 @@ _AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES = 100, 100, 20
 
 
 class NeedsKey(Refused):
-    def __init__(self, rows: int, keys: Sequence[str]) -> None:
+    def __init__(self, why: str, keys: Sequence[str]) -> None:
         super().__init__(
-            f"The files have {counted(rows, 'row')} in common, which would be counted twice. "
-            "Which column tells one row from another? The newest row with each of its values is then kept."
+            f"{why} Which column tells one row from another? The newest row with each of its values is then kept."
         )
         self.keys = tuple(keys)
 
@@ -89,11 +88,16 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             key, server = collection.key, services.sandboxes.server
             merged, data = await merge(parts, key, collection.file_column, server, services.settings)
             if merged.shared:
-                raise NeedsKey(merged.shared, merged.keys)
+                rows = counted(merged.shared, "row")
+                raise NeedsKey(f"The files have {rows} in common, which would be counted twice.", merged.keys)
             emptied = [label for (_, label), rows in zip(parts, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
                 parts = [(await asyncio.to_thread(_copied, data, Path(so_far.name)), "")]
+    if not collection.key:
+        giving = {parent.id for parent in parents.values()}
+        issues = (await channel.tables.current()).by_export[collection.export]
+        _require_one_for_each_period(new, [one for one in issues if one.id in giving])
     now = max(
         time.time(),
         *(one.origin.at + 0.001 for one in await channel.tables.current() if one.name == collection.name),
@@ -127,6 +131,14 @@ def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
             raise Refused(
                 f"{markdown.escape(issue.label)} has a column {markdown.code(collection.file_column)} of its own."
             )
+
+
+def _require_one_for_each_period(new: Sequence[Table], issues: Sequence[Table]) -> None:
+    """Only a person knows whether a second file of the same period corrects the first, or adds to it."""
+    for issue in reversed(new):
+        if any(one.id != issue.id and may_restate(issue, one) for one in issues):
+            label = markdown.escape(issue.label)
+            raise NeedsKey(f"Another file has the period of {label}, so rows could be counted twice.", ())
 
 
 def _parents(table: Table | None) -> Sequence[Parent]:

@@ -15,16 +15,18 @@ _YEAR, _DAY = r"(?:199\d|20[0-4]\d)", r"(?:[0-3]?\d)"
 _MONTH = "|".join(sorted(MONTHS.keys() - {"set", "out", "ago", "gen", "mag"}, key=len, reverse=True))
 """Without the short forms that are also English words."""
 _TIME = r"(?:[0-2]\d|\d(?= ))(?: ?[0-5]\d(?: ?[0-5]\d(?: \d{3}(?:\d{3,6})?)?(?: [01]\d ?[03]0)?)?)"
-_CLOCK = rf"(?: (?:t|at|um))?(?P<clock> {_TIME})?(?: (?P<half>[ap]m))?(?: (?:z|utc))?"
+_CLOCK = rf"(?: (?:t|at|um))?(?P<clock> (?!{_YEAR} ?[01]\d ?[0-3]\d(?!\d)){_TIME})?(?: (?P<half>[ap]m))?(?: (?:z|utc))?"
 _NTH = r"(?: (?:st|nd|rd|th))?"
 _PERIODS = [
     re.compile(rf"(?<!\S){pattern}(?!\S)")
     for pattern in (
+        rf"(?P<name>{_MONTH}) (?P<day>{_DAY}){_NTH} (?P<year>{_YEAR}){_CLOCK}",
+        rf"(?P<day>{_DAY}){_NTH} (?P<name>{_MONTH}) (?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<year>{_YEAR}) ?(?P<month>[01]\d) ?(?P<day>[0-3]\d){_CLOCK.replace('clock> ', 'clock> ?')}",
         rf"(?P<year>{_YEAR}) (?:年 )?(?P<month>[01]?\d) (?:月 )?(?P<day>{_DAY})(?: 日)?{_CLOCK}",
+        rf"(?P<either>[0-3]\d[0-3]\d)(?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>\d\d)(?! {_DAY}$){_CLOCK}",
-        rf"(?P<either>[0-3]\d[0-3]\d)(?P<year>{_YEAR}){_CLOCK}",
         r"(?P<seconds>1[5-9]\d{8})(?:\d{3})?",
         rf"(?:(?P<year>{_YEAR}) )?(?:week|wk|w|[ck]w|woche|sem(?:aine|ana)?) (?P<week>[0-5]?\d)(?: (?P<late>{_YEAR}))?",
         r"(?P<part>[1-4] q) (?P<late>(?:20)?\d\d)",
@@ -47,6 +49,8 @@ _NOISE = re.compile(
 )
 """Marks of a download, an id for each file, an offset from UTC, a date's weekday, and the 7 of "7-13 Dec"."""
 _RANGE = re.compile(rf"\b({_MONTH}) \d\d?[-–](\d\d?)\b(?![-–])", re.IGNORECASE)
+_YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([._-])(\d\d?)\2({_YEAR})(?!\d)")
+"""It is made one word, or its year and a time such as 09.15 would read as another date."""
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -97,8 +101,16 @@ def without_numbers(family: str) -> str:
 
 def _words(file_name: str) -> str:
     stem = ENDINGS.sub("", unicodedata.normalize("NFKC", unquote(file_name)))
+    stem = _YEAR_LAST.sub(_as_one_word, stem)
     stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _RANGE.sub(r"\1 \2", _NOISE.sub(" ", stem))).casefold()
     return " ".join(re.findall(r"\d+|[^\W\d_]+", stem))
+
+
+def _as_one_word(found: re.Match[str]) -> str:
+    """In `2026_12_01_2026_12_07` the middle is no date."""
+    is_tail = re.search(rf"{_YEAR}{re.escape(found[2])}$", found.string[: found.start()])
+    is_date = 0 < min(numbers := (int(found[1]), int(found[3]))) <= 12 and max(numbers) <= 31
+    return f"{found[1]:0>2}{found[3]:0>2}{found[4]}" if is_date and not is_tail else found[0]
 
 
 def _clock(parts: dict[str, str | None]) -> str:

@@ -91,10 +91,16 @@ def corrected_issues(issues: Sequence[Table]) -> list[Table]:
 
 def _corrects(later: Table, earlier: Table) -> bool:
     """A file that is far shorter has only the rows that changed, and one with other days goes on from the earlier."""
-    spans = [_span(later), _span(earlier)]
-    overlaps = not all(spans) or max(span[0] for span in spans) <= min(span[1] for span in spans)
     is_marked = correction_marks(later.origin.file_name) - correction_marks(earlier.origin.file_name)
-    return bool(is_marked) and overlaps and 2 * later.rows > earlier.rows
+    return bool(is_marked) and may_restate(later, earlier) and 2 * later.rows > earlier.rows
+
+
+def may_restate(one: Table, other: Table) -> bool:
+    """Whether two files are named for one period, and their own dates do not keep them apart."""
+    if not (one.issue and one.issue.is_dated and one.issue == other.issue):
+        return False
+    spans = [_span(one), _span(other)]
+    return not all(spans) or max(span[0] for span in spans) <= min(span[1] for span in spans)
 
 
 def _span(reading: Reading) -> tuple[str, ...]:

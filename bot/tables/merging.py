@@ -98,7 +98,9 @@ class Merge:
         columns = [first[name] for first in firsts if name in first.column_names]
         # A column with no value has a type by chance. That of a large part may have values further on.
         filled = [one for one in columns if one.null_count < len(one) or one.type != pa.float64()] or columns
-        filled = filled if len({one.type for one in filled}) == 1 else list(map(_local, filled))
+        if all(zones := [getattr(one.type, "tz", None) for one in filled]):
+            return pa.timestamp("us", zones[0])
+        filled = [_local(one.slice(0, 0)) if zone else one for one, zone in zip(filled, zones, strict=True)]
         if (kind := shared_type(filled)) == TEXT and any(one.type != TEXT for one in filled):
             self.report.as_text.append(name)
         return kind
@@ -110,7 +112,7 @@ class Merge:
         own = dict(zip(piece.column_names, piece.columns, strict=True))
         own |= {self._file_column: pa.repeat(pa.scalar(label, TEXT), len(piece))} if label else {}
         columns = [
-            cast_to(own[name] if own[name].type == kind else _local(own[name]), kind)
+            cast_to(own[name] if getattr(kind, "tz", None) else _local(own[name]), kind)
             if name in own
             else pa.nulls(len(piece), kind)
             for name, kind in zip(self.schema.names, self.schema.types, strict=True)
@@ -185,7 +187,7 @@ def _is_dated(kind: pa.DataType) -> bool:
 
 
 def _local(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Times by their own clock, as one file's are read when its offset changes with summer time."""
+    """Times by their own clock, for their days, and to go beside times that have no zone."""
     if not (pa.types.is_timestamp(column.type) and column.type.tz):
         return column
     return pa.chunked_array([pa.array(column.to_pandas().dt.tz_localize(None), pa.timestamp(column.type.unit))])

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import pandas as pd
 import pytest
 
 from bot.channel.baselines import baseline_records
@@ -70,6 +71,23 @@ async def test_a_day_that_comes_again_with_new_figures_gets_the_question_of_the_
     await upload(planner, {"s w1": DAYS + "2026-12-01,a,1\n2026-12-02,a,2\n"})
     await upload(planner, {"s w2": DAYS + "2026-12-02,a,5\n2026-12-03,a,7\n"})
     assert "1 row in common" in (await planner.ask("collect: s_w1 as history")).text
+
+
+async def test_a_second_file_of_one_period_gets_the_question_of_the_key(planner):
+    await upload(planner, {"s 2026-11": "shop,n\na,1\nb,2\n"})
+    await planner.ask("collect: s_2026_11 as history")
+    [card] = await upload(planner, {"s 2026-11": "shop,n\na,10\nb,20\n"})
+    assert ("could be counted twice" in card.text, (await rows_of(planner)).n.sum()) == (True, 3)
+    await planner.ask("collect: s_2026_11 as history by shop")
+    assert (await rows_of(planner)).n.sum() == 30
+
+
+async def test_one_moment_in_two_zones_is_one_key(planner):
+    for week, zone in enumerate(["Europe/Berlin", "UTC"], 1):
+        moments = pd.to_datetime(["2026-10-25 00:30Z", "2026-10-25 01:30Z"]).tz_convert(zone)
+        await planner.ask("", {f"m w{week}.parquet": pd.DataFrame({"at": moments, "n": week}).to_parquet()})
+    await planner.ask("collect: m_w1 as history by at")
+    assert (await rows_of(planner)).n.tolist() == [2, 2]
 
 
 async def test_a_key_that_the_first_file_repeats_is_told(planner):

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -39,7 +39,7 @@ from bot.tables.file_names import family_and_period
         ("export_3f2504e0-4f89-11d3-9a0c-0305e82c3301.csv", "export", ""),
         ("sales Dec 14-20 2026.csv", "sales", "2026-12-20"),
         ("sales 7-13 Dec 2026.csv", "sales", "2026-12-13"),
-        ("sales 28 Dec - 3 Jan 2027.csv", "sales", "2027-01-01"),
+        ("sales 28 Dec - 3 Jan 2027.csv", "sales", "2027-01-03"),
         ("Report Mon Dec 07 2026.csv", "report", "2026-12-07"),
         ("Sales%20Report%202026-12-07.csv", "sales report", "2026-12-07"),
         ("2025 Budget Dec.xlsx", "budget", "2025-12-01"),
@@ -47,9 +47,40 @@ from bot.tables.file_names import family_and_period
         ("costs FY26 P11.xlsx", "costs", "2026-11-01"),
         ("costs 3Q26.xlsx", "costs", "2026-07-01"),
         ("fixed costs.csv", "fixed costs", ""),
+        ("Umsatz_3_07.12.2026 09.15.csv", "umsatz 3", "2026-12-07 0915"),
+        ("sales-07-12-2026-09-15.csv", "sales", "2026-12-07 0915"),
+        ("Survey_January+7,+2027_09.15.csv", "survey", "2027-01-07 0915"),
+        ("sales_2026_12_01_2026_12_07.csv", "sales", "2026-12-07"),
+        ("sales_01.12.2026-07.12.2026.csv", "sales", "2026-12-07"),
         ("stock-out.csv", "stock out", ""),
         ("lunch-orders.csv", "lunch orders", ""),
     ],
 )
 def test_a_name_is_its_family_and_its_period(name, family, period):
     assert family_and_period(name, date(2026, 12, 15)) == (family, period)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{1:%Y-%m-%d %H-%M-%S}",
+        "{1:%Y%m%d_%H%M}",
+        "{1:%Y%m%d%H%M%S}",
+        "{1:%d.%m.%Y %H.%M}",
+        "{1:%m_%d_%Y_%H_%M_%S}",
+        "{1:%d-%m-%y}",
+        "{1:%d%m%Y}",
+        "{1:%B %d, %Y %I.%M %p}",
+        "{1:%d-%b-%Y %H%M}",
+        "{0:%Y-%m-%d}_{1:%Y-%m-%d}",
+        "{0:%Y%m%d}-{1:%Y%m%d}",
+        "{0:%d.%m.%Y}-{1:%d.%m.%Y}",
+        "{0:%b %d} - {1:%b %d, %Y}",
+        "{0:%d %b %Y} - {1:%d %b %Y}",
+    ],
+)
+def test_a_year_of_names_is_one_family_in_order(form):
+    for end in (datetime(2026, 1, 9) + timedelta(hours=29 * step, minutes=7 * step) for step in range(320)):
+        name = f"Sales {form.format(end - timedelta(6), end)}.csv"
+        family, period = family_and_period(name, end.date())
+        assert (family, period[:10]) == ("sales", str(end.date())), name
