@@ -136,7 +136,8 @@ def _confirmation(pin: Pin, *, replaced: bool) -> str:
 def _scope(pin: Pin) -> str:
     """Says which period and which filters the pin has."""
     codes = [*(cell.code for cell in pin.cells), *(repr(one.query.sql) for one in pin.inputs if one.query)]
-    dates = list(dict.fromkeys(date for code in codes for date in typed_dates(code)))
+    typed = [*map(typed_dates, codes), *(one.typed_dates for one in pin.inputs)]
+    dates = list(dict.fromkeys(date for own in typed for date in own))
     period = [f"Its dates stay as they are: {markdown.escape(first_few(dates, 6))}."] * bool(dates)
     period += ["Its period moves with the day of each run."] * any(map(uses_today, codes))
     filters = [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.channel.channel import Channel
+from bot.code.ageing import typed_dates
 from bot.code.effects import assigned_names
 from bot.code.mentions import mentions_in
 from bot.errors import Refused, TableGone
@@ -13,7 +14,7 @@ from bot.notices.notice import Notice
 from bot.pins.filters import filters_in
 from bot.pins.fit import table_of_grid
 from bot.pins.pin import Input, PinnedCell
-from bot.tables.table import Queried, Table
+from bot.tables.table import Queried, Saved, Table
 
 
 class Slot(NamedTuple):
@@ -42,6 +43,7 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
     mentions = mentions_in(code)
     named = mentions.columns_of(own, variables - assigned_names(code)) if own else set()
     needs = {one.name: one.type if one.missing < table.rows else None for one in table.columns if one.name in named}
+    making = table.origin.making if isinstance(table.origin, Saved) else ()
     return Input(
         name=table.name,
         export=table.export,
@@ -53,6 +55,7 @@ async def describe_input(channel: Channel, tables: Sequence[Table], at: int, cel
         needs=needs,
         filters=await channel.tables.scan(table, lambda pieces: filters_in(pieces, mentions), list(needs)),
         is_saved=table.is_saved,
+        typed_dates=tuple(date for cell in making for date in typed_dates(cell.code)),
         feed=table.feed,
         query=table.origin.query if isinstance(table.origin, Queried) else None,
     )

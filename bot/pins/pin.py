@@ -50,6 +50,8 @@ class Input(Record):
     feed: str = ""
     """The link or query that it came from, which each run fetches again."""
     query: Query | None = None
+    typed_dates: tuple[str, ...] = ()
+    """The dates that are typed into the code which makes a saved table."""
     days_before: int = 0
     """How much older it is than its export's last input, where they are not neighbours, as with the year before."""
 

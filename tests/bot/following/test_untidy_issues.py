@@ -195,3 +195,10 @@ async def test_the_figure_that_an_alert_remembers_goes_with_its_table_or_its_def
 async def test_a_period_that_the_model_worked_out_is_not_pinned(chat, model, test):
     await upload(chat, {"s": DAYS + "2026-12-01,a,1\n"})
     assert "dates typed in" in (await pin(chat, model, f"month = 12\ndf[{test}].n.sum()")).text
+
+
+async def test_a_new_pin_names_the_dates_that_its_saved_table_keeps(chat, model):
+    await upload(chat, {"s": DAYS + "2026-12-01,a,1\n"})
+    model.script(run("clean = df[df.day >= '2026-11-15']"), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Save the rows since 15 November")
+    assert "Its dates stay as they are: 2026-11-15" in (await pin(chat, model, "clean.n.sum()")).text
