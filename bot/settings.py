@@ -85,7 +85,10 @@ class Settings(BaseSettings):
     google_service_account: SecretStr | None = None
     fetch_seconds: PositiveFloat = 60
     fresh_seconds: PositiveFloat = 20
+    pause_minutes: PositiveFloat = 15
     max_query_rows: PositiveInt = 5_000_000
+    max_billed_gb: PositiveFloat = 10
+    duckdb_memory_mb: PositiveInt = 160
     max_links: PositiveInt = 20
     max_alerts: PositiveInt = 50
 

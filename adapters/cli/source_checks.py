@@ -29,7 +29,11 @@ async def _check(source: Source, settings: Settings) -> list[Finding]:
 
     subject = f"Source {source.name}"
     try:
-        schema, can_write = await with_connection(source, settings, lambda one: (one.schema(), one.can_write()))
+        schema, can_write, seen, advice = await with_connection(
+            source,
+            settings,
+            lambda one: (own := one.schema(), one.can_write(), one.rows_seen(own.tables), one.advice()),
+        )
     except Unreachable as error:
         cause = clip(error.cause, 400) if isinstance(error, SourceDown) else str(error)
         return [Finding("fault", subject, cause, "Check its url in THREADSHEET_SOURCES, and that the server is up.")]
@@ -37,6 +41,12 @@ async def _check(source: Source, settings: Settings) -> list[Finding]:
         return [Finding("fault", subject, "Its role can read no table.", "Grant it SELECT on the tables to ask about.")]
     reach = f"{counted(len(schema.tables), 'table')}, for {counted(len(source.channels), 'channel')}."
     findings = [Finding("ok", subject, reach)]
+    findings += [Finding("note", subject, text) for text in advice]
+    if closed := ", ".join(table.label for table in seen if seen[table] == "none"):
+        text = f"Row-level security lets its role see no row of {clip(closed, 300)}."
+        findings.append(Finding("fault", subject, text, "Give the role a policy, or revoke its SELECT there."))
+    if partly := ", ".join(table.label for table in seen if seen[table] == "some"):
+        findings.append(Finding("note", subject, f"Row-level security may hide rows of {clip(partly, 300)}."))
     if can_write is not False:
         text = "Its role can write." if can_write else "I can't tell whether its role can write."
         findings.append(Finding("note", subject, text, _SELECT_ONLY))

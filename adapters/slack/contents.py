@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.messages import Attachment
-from bot.sources.links.addresses import sheet_address, sheet_id
+from bot.sources.links.addresses import sheet_at
 
 Payload = Mapping[str, Any]
 
@@ -59,7 +59,7 @@ def read_file(file: Payload) -> Attachment:
     url = "" if file.get("mode") in _NOT_DOWNLOADABLE else file.get("url_private_download") or file.get("url_private")
     name = file.get("name") or file.get("title") or ""
     addresses = (file.get(field) or "" for field in ("external_url", "url_private") if file.get("mode") == "external")
-    link = next((sheet_address(sheet) for sheet in map(sheet_id, addresses) if sheet), "")
+    link = next((sheet.whole_address for sheet in map(sheet_at, addresses) if sheet), "")
     return Attachment(id=file["id"], name=name, size=file.get("size"), url=url or "", link=link)
 
 

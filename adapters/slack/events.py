@@ -84,4 +84,9 @@ def plain(text: str) -> str:
 def _typed(target: str, label: str | None) -> str:
     if target[:1] in ("@", "#", "!"):
         return target[0].replace("!", "@") + (label or target[1:]).lstrip("@")
-    return label or target.removeprefix("mailto:")
+    if not (label and target.startswith(("http://", "https://"))):
+        return label or target.removeprefix("mailto:")
+    # Slack links a bare name such as `orders.io` by itself, and shortens a long address into its label.
+    if label == target.partition("://")[2]:
+        return label
+    return target if re.match(r"(https?://)?[\w.-]+\.\w+/\S*$|https?://", label) else f"{label} {target}"

@@ -13,6 +13,10 @@ class Link(Derived):
     post_id: str
     linked_at: float
     is_unasked: bool = False
+    gid: str = ""
+    resource_key: str = ""
+    ends_its_lines: bool = False
+    """It was a text that ended in a line break, so a later one that does not may have been cut."""
     allowed_by: str = ""
     """The admin who let the service account read this private sheet for this channel."""
 

@@ -121,4 +121,9 @@ def _claim_to_df(table: Table) -> tuple[bool, bool, float, float]:
 
 def _first_of_last_file(tables: Sequence[Table]) -> Table:
     same_file = [table for table in tables if table.origin.id == tables[-1].origin.id]
-    return min(same_file, key=lambda table: (table.is_grid, table.rows == 0, table.position))
+
+    def rank(table: Table) -> tuple[bool, bool, bool, int]:
+        is_pointed_at = table.origin.kind == "link" and table.origin.points_at(table.sheet)
+        return table.is_grid, not is_pointed_at, table.rows == 0, table.position
+
+    return min(same_file, key=rank)

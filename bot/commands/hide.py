@@ -65,7 +65,7 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     names = _named(text, [*known, *(one.column for one in hiding.hidden), *unread], "column")
     for table in tables:
         if isinstance(table.origin, Queried) and (schema := schemas.get(table.origin.query.source)):
-            from bot.sources.databases.guard import names_for
+            from bot.sources.databases.lineage import names_for
 
             renamed = names_for(table.origin.query.sql, schema.dialect, names)
             names += [column.name for column in table.columns if column.name.casefold() in renamed]

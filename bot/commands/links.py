@@ -19,7 +19,7 @@ from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher
 from bot.sources.old_versions import drop_old_versions
-from bot.sources.refreshing import Feed, Outcomes, refresh_each
+from bot.sources.refreshing import Feed, LinkFeed, Outcomes, refresh_each
 from bot.tables.names import variable_name
 from bot.tables.table import Queried
 from bot.text import markdown
@@ -76,7 +76,7 @@ async def refresh(turn: Turn, name: str) -> Answer:
 
 async def _feeds_named(turn: Turn, name: str) -> list[Feed]:
     """A link by its own name or by a table's, or a queried table. With no name, all of them."""
-    links = [Feed(key) for key in await link_records(turn.channel).all()]
+    links = [LinkFeed(key) for key in await link_records(turn.channel).all()]
     queried = [one for variable, one in turn.scope.items() if variable == one.name and isinstance(one.origin, Queried)]
     queries = list(map(Feed.of, sorted(queried, key=lambda table: -table.origin.at)))
     if name:
@@ -92,14 +92,23 @@ async def _feeds_named(turn: Turn, name: str) -> list[Feed]:
 
 
 async def freshen_links(turn: Turn) -> None:
-    """Before a thread's first question, fetches the channel's links again, less those that the message brought."""
-    if any(past.answer.steps or (past.question.text and not past.is_command) for past in turn.thread.turns):
+    """Fetches the channel's links again, less those that the message brought, unless this is a prompt follow-up.
+
+    A direct message is all one thread, so any question there may be a new one.
+    """
+    asked = [
+        past.question for past in turn.thread.turns if past.answer.steps or (past.question.text and not past.is_command)
+    ]
+    is_prompt = asked and turn.question.asked_at - asked[-1].asked_at < turn.settings.pause_minutes * 60
+    if is_prompt and not turn.question.is_direct:
         return
     brought = {table.feed for table in turn.uploads}
-    if not (feeds := [Feed(key) for key in await link_records(turn.channel).all() if key not in brought]):
+    if not (feeds := [LinkFeed(key) for key in await link_records(turn.channel).all() if key not in brought]):
         return
     turn.replies.show_progress("Fetching the linked tables")
     outcomes = await _fetch_for_thread(turn, feeds, hurried=True)
+    if turn.cells and turn.fetched:
+        turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
     turn.stale.update({feed: str(error).replace("`", "") for feed, error in outcomes.failures.items()})
     if not turn.question.is_queued:
         await _drop_old(turn)

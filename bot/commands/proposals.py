@@ -15,7 +15,7 @@ from bot.pins.pin import MAX_NAME, find_pin, find_pins, is_own_code, key_of, pin
 from bot.pins.schedules import without_commentary
 from bot.pins.timetable import read_timetable
 from bot.runtime.turn_state import Turn
-from bot.sources.links.addresses import sheet_id
+from bot.sources.links.addresses import sheet_at
 from bot.tables.overrules import find_overrule
 from bot.text.shortening import clip, first_few
 
@@ -46,7 +46,7 @@ def command_forms(turn: Turn) -> str:
 def _addresses(turn: Turn) -> set[str]:
     """Those in the thread's questions. Any other could carry data out, or open a private sheet at an admin's press."""
     texts = [turn.question.text, *(past.question.text for past in turn.thread.turns)]
-    return {found.rstrip(".,;:!?)") for text in texts for found in _ADDRESS.findall(text) if not sheet_id(found)}
+    return {found.rstrip(".,;:!?)") for text in texts for found in _ADDRESS.findall(text) if not sheet_at(found)}
 
 
 async def offer_for(turn: Turn, text: str) -> Offer:

@@ -14,7 +14,7 @@ from bot.pins.schedules import schedule_records
 from bot.record import Record
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher, Unreachable
-from bot.sources.refreshing import Feed, refresh_each
+from bot.sources.refreshing import Feed, LinkFeed, QueryFeed, refresh_each
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import counted
@@ -48,7 +48,7 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
             return
         fetcher, records = await fetcher_for(turn, pin), turn.channel.records("fetches", _Fetch)
         failures: dict[str, Unreachable] = {}
-        keys = {feed.key: digest_of(feed.key, str(fetcher.zone) if feed.query else "") for feed in due}
+        keys = {feed.key: digest_of(feed.key, str(fetcher.zone) if isinstance(feed, QueryFeed) else "") for feed in due}
         for feed in list(due) if turn.question.is_scheduled else ():
             if (done := await records.get(keys[feed.key])) and done.due_at == turn.question.asked_at:
                 due.remove(feed)
@@ -66,7 +66,8 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
             raise NotFetched(pin, failures)
 
     # An attached file may take a link's place.
-    own = [Feed(one.feed, one.query, one.columns) for one in pin.inputs if one.query or (one.feed and not attached)]
+    inputs = [one for one in pin.inputs if one.query or (one.feed and not attached)]
+    own = [QueryFeed(one.feed, one.query, one.columns) if one.query else LinkFeed(one.feed) for one in inputs]
     stored = await turn.channel.tables.current()
     done = {"", *(one.feed for one in pin.inputs), *(table.feed for table in attached)}
     behind = (stored.by_export[export][-1] for export in exports_read(pin, stored) if export in stored.by_export)

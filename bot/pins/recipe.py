@@ -21,7 +21,7 @@ from bot.runtime.turn_state import Turn
 from bot.sandbox.sandbox import Run
 from bot.sandbox.wire import without_addresses
 from bot.sources.fetcher import Fetcher, Unreachable
-from bot.sources.refreshing import Feed, refresh
+from bot.sources.refreshing import Feed, QueryFeed
 from bot.tables.issues import names_of
 from bot.tables.table import Queried, Table
 from bot.text import markdown
@@ -212,9 +212,10 @@ async def _proven_revision(
     ids = {}
     for label, table in queried.items():
         feed = Feed.of(table)
+        assert isinstance(feed, QueryFeed)
         try:
-            query = feed.query and feed.query.model_copy(update={"sql": code[label]})
-            [new] = await refresh(Fetcher(turn.services, turn.channel, turn.question), replace(feed, query=query))
+            feed = replace(feed, query=feed.query.model_copy(update={"sql": code[label]}))
+            [new] = await feed.fetch(Fetcher(turn.services, turn.channel, turn.question))
         except Unreachable as error:
             raise _Differs(str(error)) from None
         ids[table.id] = new.id

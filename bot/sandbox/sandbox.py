@@ -145,6 +145,7 @@ class Sandbox:
             return Run(error=f"One cell can name at most {wire.MAX_DESCRIPTORS} tables and files."), True
         request = {"do": "run", "load": load, "copy": list(copy), "is_first": not self.cells, **options}
         limits = {"memory_mb": self._settings.cell_memory_mb, "spill_mb": self._settings.spill_mb}
+        request["zone"] = self._settings.timezone.key
         request["limits"] = limits | {"processors": os.cpu_count() or 1}
         too_slow = (
             f"The cell ran past the time limit of {self._settings.cell_seconds:g} seconds (THREADSHEET_CELL_SECONDS)."

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,9 +14,10 @@ from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.errors import ThreadsheetError
 from bot.messages import Place, Question
+from bot.notices.notice import Notice
 from bot.runtime.services import Services
 from bot.settings import Settings
-from bot.sources.files import add_file
+from bot.sources.files import add_file, is_told_alike
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Linked, Queried, Table
 
@@ -66,10 +67,19 @@ class Fetcher:
         }
 
     async def add(
-        self, origin: Linked | Queried, data: Blob, *, taken: Collection[str] = (), said: Choices = NO_CHOICES
+        self,
+        origin: Linked | Queried,
+        data: Blob,
+        *,
+        taken: Collection[str] = (),
+        said: Choices = NO_CHOICES,
+        notices: Sequence[Notice] = (),
     ) -> list[Table]:
         """The fetch's tables: new versions if anything differs, and else those of the last fetch."""
         before = await self.last_fetch(origin.feed)
-        if before and said == NO_CHOICES and before[0].data.original == data.digest:
+        is_known = before and is_told_alike(before[0], origin, notices)
+        if is_known and said == NO_CHOICES and before[0].data.original == data.digest:
             return before
-        return await add_file(self.services, self.channel, origin, data, taken=taken, said=said, last_fetch=before)
+        return await add_file(
+            self.services, self.channel, origin, data, taken=taken, said=said, last_fetch=before, notices=notices
+        )

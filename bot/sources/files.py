@@ -12,6 +12,7 @@ from bot.channel.scope import Versions
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
 from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
@@ -62,7 +63,8 @@ async def add_file(
 
         parse = partial(_parse, services, origin, data, show_progress)
         parsed, places = await _read_alike(channel, origin, parse, said, place, stored)
-        if last_fetch and _holds_the_same(parsed, last_fetch):
+        notices = [*notices, *_unknown_tab(origin, parsed)]
+        if last_fetch and _holds_the_same(parsed, last_fetch) and is_told_alike(last_fetch[0], origin, notices):
             return list(last_fetch)
         parsed = [_with_notices(sheet, notices) for sheet in parsed]
         storing = storing or asyncio.create_task(channel.tables.add_original(data))
@@ -116,6 +118,17 @@ def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stor
         last = {table.name: table for table in stored if table.feed == origin.feed}
         return [fetched_issue(origin, name, last.get(name)) for name in names]
     return [None] * len(parsed)
+
+
+def _unknown_tab(origin: Origin, parsed: Sequence[Parsed]) -> list[Notice]:
+    tabs = list(dict.fromkeys(sheet.reading.sheet or "" for sheet in parsed))
+    is_unknown = origin.kind == "link" and origin.tab is not None and not any(map(origin.points_at, tabs))
+    return [Notice(NoticeKind.TAB_UNKNOWN, tabs)] if is_unknown and tabs[1:] else []
+
+
+def is_told_alike(before: Table, origin: Origin, notices: Sequence[Notice]) -> bool:
+    """Whether a fetch that has the last one's rows also has its tab and its notices, and so is nothing new."""
+    return vars(before.origin).get("tab") == vars(origin).get("tab") and all(one in before.notices for one in notices)
 
 
 def _with_notices(sheet: Parsed, notices: Sequence[Notice]) -> Parsed:

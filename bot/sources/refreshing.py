@@ -1,8 +1,9 @@
 """Fetches links and queries again."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bot.channel.links import link_records
 from bot.errors import Refused, UnreadableFile
@@ -15,21 +16,52 @@ _AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Feed:
+class Feed(ABC):
     """All that is needed to fetch a table again, even after its last version has expired."""
 
     key: str
-    query: Query | None = None
-    types: Mapping[str, ColumnType] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, table: Table) -> "Feed":
-        query = table.origin.query if isinstance(table.origin, Queried) else None
-        return cls(table.feed, query, {column.name: column.type for column in table.columns})
+    @staticmethod
+    def of(table: Table) -> "Feed":
+        if isinstance(table.origin, Queried):
+            return QueryFeed(table.feed, table.origin.query, {column.name: column.type for column in table.columns})
+        return LinkFeed(table.feed)
 
     @property
     def name(self) -> str:
         return self.key.split(":")[1]
+
+    @abstractmethod
+    async def fetch(self, fetcher: Fetcher) -> list[Table]:
+        """Its tables as they are now. Raises Unreachable, whatever the cause."""
+
+
+class LinkFeed(Feed):
+    async def fetch(self, fetcher: Fetcher) -> list[Table]:
+        if not (link := await link_records(fetcher.channel).get(self.key)):
+            raise Unreachable(f"The link `{self.name}` has been removed. Say `link: ADDRESS as {self.name}`.")
+        await load("bot.sources.links.linking")
+        from bot.sources.links.linking import fetch_link
+
+        try:
+            return await fetch_link(fetcher, link)
+        except (UnreadableFile, Refused) as error:
+            raise Unreachable(str(error)) from None
+
+
+@dataclass(frozen=True)
+class QueryFeed(Feed):
+    query: Query
+    types: Mapping[str, ColumnType]
+
+    async def fetch(self, fetcher: Fetcher) -> list[Table]:
+        await load("bot.sources.databases.querying")
+        from bot.sources.databases.querying import fetch_query
+
+        try:
+            return [await fetch_query(fetcher, self.query, self.name, self.types)]
+        except Refused as error:
+            raise Unreachable(f"The query behind `{self.name}` no longer runs. {error}") from None
 
 
 @dataclass(frozen=True)
@@ -45,26 +77,6 @@ class Outcomes:
         return [f"added table {table.key}" for table in self.new]
 
 
-async def refresh(fetcher: Fetcher, feed: Feed) -> list[Table]:
-    """The feed's tables as they are now. Raises Unreachable, whatever the cause."""
-    try:
-        if feed.query:
-            await load("bot.sources.databases.querying")
-            from bot.sources.databases.querying import fetch_query
-
-            return [await fetch_query(fetcher, feed.query, feed.name, feed.types)]
-        if not (link := await link_records(fetcher.channel).get(feed.key)):
-            raise Unreachable(f"The link `{feed.name}` has been removed. Say `link: ADDRESS as {feed.name}`.")
-        await load("bot.sources.links.linking")
-        from bot.sources.links.linking import fetch_link
-
-        return await fetch_link(fetcher, link)
-    except UnreadableFile as error:
-        raise Unreachable(str(error)) from None
-    except Refused as error:
-        raise Unreachable(f"The query behind `{feed.name}` no longer runs. {error}") from None
-
-
 async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool = False) -> Outcomes:
     """`hurried` waits only as long as a new thread may."""
     turns, seconds = asyncio.Semaphore(_AT_ONCE), fetcher.settings.fresh_seconds
@@ -72,7 +84,7 @@ async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool
     async def outcome(feed: Feed) -> list[Table] | Unreachable:
         try:
             async with asyncio.timeout(seconds if hurried else None), turns:
-                return await refresh(fetcher, feed)
+                return await feed.fetch(fetcher)
         except Unreachable as error:
             return error
         except TimeoutError:

@@ -85,7 +85,10 @@ async def read_uploads(
         except UnreadableFile as refusal:
             refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
     # Slack's Drive app attaches the very sheet that the text links to.
-    for address in dict.fromkeys([*question.route.sheets, *(one.link for one in attachments if one.link)]):
+    addresses: dict[str, str] = {}
+    for address in *question.route.sheets, *(one.link for one in attachments if one.link):
+        addresses.setdefault(re.split("[?#]", address)[0], address)
+    for address in addresses.values():
         await load("bot.sources.links.linking")
         from bot.sources.links.linking import add_link
 

@@ -112,6 +112,14 @@ class Linked(Fetched):
     kind: Literal["link"] = "link"
     linked_at: float
     """When someone brought the link. A refresh does not make it the channel's newest upload."""
+    tab: str | None = None
+    """The name of the tab that the address points at, or "" if Google did not say."""
+
+    def points_at(self, sheet: str | None) -> bool:
+        """An exported workbook has a tab's name without the signs that Excel bars, and cut to its 31 characters."""
+        tab, sheet = self.tab or "", sheet or ""
+        whole, kept = ("".join(one for one in name if one not in "\\/?*[]:_ '") for name in (tab, sheet))
+        return bool(kept) and (whole == kept or (len(tab) > 31 and len(sheet) > 25 and whole.startswith(kept)))
 
 
 class Query(Record):

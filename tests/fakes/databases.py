@@ -1,4 +1,4 @@
-"""Not fakes: real PostgreSQL and MariaDB servers on loopback ports, and a SQLite file.
+"""Not fakes: real PostgreSQL and MariaDB servers on loopback ports, and SQLite and DuckDB files.
 
 Each database comes with a role that may do anything, so that only the bot's own guards keep it safe.
 """
@@ -15,6 +15,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import psycopg
 import pymysql
 import pytest
@@ -135,6 +136,10 @@ def running(server):
         yield server
     finally:
         server.close()
+
+
+def duckdb_database(path):
+    return Database(f"duckdb:///{path}", lambda: duckdb.connect(path))
 
 
 def sqlite_database(path):

@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 import secrets
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
+from urllib.parse import quote
 
 import openpyxl
 from aiohttp import web
@@ -34,13 +36,25 @@ class Sheet:
     access: str = "public"
     """Or "robot", where it is shared with the service account alone, or "nobody"."""
 
+    resource_key: str = ""
+    refusal: str = ""
+    """Drive's reason for not exporting it. With `fileNotExportable`, it is a workbook that can be downloaded."""
+
+    def export_tab(self, gid):
+        """A tab's number is 100 times its place."""
+        if (name := {str(100 * place): name for place, name in enumerate(self.tabs)}.get(gid)) is None:
+            raise web.HTTPBadRequest
+        plain, whole = re.sub(r"[^A-Za-z0-9-]", "", f"{self.title}-{name}"), quote(f"{self.title} - {name}", safe="")
+        disposition = f"attachment; filename=\"{plain}.csv\"; filename*=UTF-8''{whole}.csv"
+        return web.Response(text="", content_type="text/csv", headers={"Content-Disposition": disposition})
+
     def export(self):
         """As at Google, no two exports have the same bytes."""
         book, written = openpyxl.Workbook(), io.BytesIO()
         book.remove(book.active)
         book.properties.identifier = secrets.token_hex()
         for name, rows in self.tabs.items():
-            tab = book.create_sheet(name)
+            tab = book.create_sheet(re.sub(r"[\\/?*\[\]:]", "", name)[:31])
             for row in rows:
                 tab.append(row)
         book.save(written)
@@ -71,10 +85,16 @@ class FakeGoogle:
         return sheet, f"https://docs.google.com/spreadsheets/d/{sheet_id}/edit?usp=sharing#gid=0"
 
     async def export(self, request):
-        if not (sheet := self.sheets.get(request.match_info["id"])) or request.query.get("format") != "xlsx":
+        if not (sheet := self.sheets.get(request.match_info["id"])) or request.query.get("format") not in (
+            "xlsx",
+            "csv",
+        ):
             raise web.HTTPNotFound
-        if sheet.access != "public":
+        is_robots = sheet.access == "robot" and request.headers.get("Authorization") == f"Bearer {TOKEN}"
+        if not is_robots and (sheet.access != "public" or request.query.get("resourcekey", "") != sheet.resource_key):
             return web.Response(text="<!doctype html><title>Sign in</title>", content_type="text/html")
+        if request.query["format"] == "csv":
+            return sheet.export_tab(request.query.get("gid", "0"))
         raise web.HTTPTemporaryRedirect(f"/content/{request.match_info['id']}?signature=marked-signature")
 
     async def content(self, request):
@@ -95,6 +115,10 @@ class FakeGoogle:
             raise web.HTTPUnauthorized
         if not (sheet := self.sheets.get(request.match_info["id"])) or sheet.access == "nobody":
             raise web.HTTPNotFound
+        if request.query.get("alt") == "media":
+            return sheet.export() if sheet.refusal == "fileNotExportable" else web.Response(status=403)
+        if sheet.refusal and request.path.endswith("/export"):
+            return web.json_response({"error": {"errors": [{"reason": sheet.refusal}], "code": 403}}, status=403)
         if not request.path.endswith("/export"):
             return web.json_response({"name": sheet.title})
         return sheet.export() if request.query.get("mimeType") == _XLSX else web.Response(status=400)

@@ -1,6 +1,7 @@
 """A loopback Slack: the people in it, and how their doings reach the bot, over Socket Mode or HTTP."""
 
 import json
+import re
 import time
 from contextlib import asynccontextmanager
 from urllib.parse import urlencode
@@ -14,6 +15,14 @@ from tests.fakes.slack_api import APP_TOKEN, BOT_TOKEN, BOT_USER, TEAM, WebApi
 from tests.fakes.slack_rules import nodes
 
 SIGNING_SECRET = "signing-secret"
+
+_ADDRESS = re.compile(r"(?<![<|\S])https?://([^\s/<>|]+)/[^\s<>|]*[^\s<>|.,;:!?)]")
+
+
+def _linked(found):
+    """Slack's client makes a link of a pasted address, and shortens a long one in its label."""
+    address = found[0].replace("&", "&amp;")
+    return f"<{address}|{found[1]}/…/{address.rpartition('/')[2][:12]}>" if len(address) > 60 else f"<{address}>"
 
 
 class FakeSlack(WebApi):
@@ -33,6 +42,7 @@ class FakeSlack(WebApi):
     async def post(self, text, *, files=None, thread=None, channel="C1", user="U1", mention=True, deliveries=1, **more):
         """Someone posts. Returns the ts. `files` holds bytes by name, or is a list of file objects."""
         event = {"type": "message", "channel": channel, "user": user, "ts": self.new_ts(), **more}
+        text = text and _ADDRESS.sub(_linked, text)
         if said := f"<@{BOT_USER}> {text}" if mention else text:
             event["text"] = said
         if channel in self.connected:

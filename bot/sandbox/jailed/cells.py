@@ -75,6 +75,7 @@ class CellRunner:
         self._is_running = False
         self._limits: dict[str, int] = {}
         self._guides: dict[str, str] = {}
+        self._zone = "UTC"
         queries: Queries | None = None
 
         def sql(query: str) -> pd.DataFrame:
@@ -83,7 +84,7 @@ class CellRunner:
             from bot.sandbox.jailed.queries import Queries
 
             queries = queries or Queries(folder, self._limits)
-            return queries.run(query, self._namespace | sys._getframe(1).f_locals)
+            return queries.run(query, self._namespace | sys._getframe(1).f_locals, self._zone)
 
         def guide(name: str) -> str:
             """Gives the whole text of one of the channel's guides."""
@@ -122,7 +123,7 @@ class CellRunner:
         for name in request["copy"]:
             self._folder.copy_in(name, next(handed))
         self._frames.bind(request["tables"])
-        self._limits, self._guides = request["limits"], request["guides"]
+        self._limits, self._guides, self._zone = request["limits"], request["guides"], request["zone"]
         self._namespace["today"] = pd.Timestamp(request["today"])
         if request["is_first"]:
             random.seed(request["seed"])

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,9 @@ class Queries:
             "python_enable_replacements": False,
         }
         self._database = duckdb.connect(config=config)
-        self._database.execute("SET GLOBAL TimeZone = 'UTC'")
         self._database.register_filesystem(self._files)
 
-    def run(self, query: str, variables: Mapping[str, object]) -> pd.DataFrame:
+    def run(self, query: str, variables: Mapping[str, object], zone: str) -> pd.DataFrame:
         """Runs the query in a transaction that is never committed, so that no later cell can depend on it unseen."""
         named = {name: variables[name] for name in set(re.findall(r"\w+", query)) if name in variables}
         is_large = any(isinstance(value, LargeTable) for value in named.values())
@@ -47,13 +46,17 @@ class Queries:
             # One thread gives the same digits and order each time, and is quick enough for whatever fits in a frame.
             threads = min(_MOST_THREADS, self._limits["processors"]) if is_large else 1
             cursor.execute(f"SET threads = {threads}; BEGIN")
+            schemas = []
             for name, value in named.items():
                 if isinstance(value, LargeTable):
                     schema = read_schema(pa.BufferReader(value.parquet))
                     cursor.register(name, _with_intervals(cursor.read_parquet(self._files.offer(value)), schema))
+                    schemas.append(schema)
                 elif isinstance(value, pd.DataFrame | pd.Series):
                     table = _as_arrow(pd.DataFrame(value))
                     cursor.register(name, _with_intervals(cursor.from_arrow(table), table.schema))
+                    schemas.append(table.schema)
+            cursor.execute("SET TimeZone = ?", [_zone_of(query, schemas) or zone])
             if [one.type.name for one in cursor.extract_statements(query)][-1:] not in (["SELECT"], ["MULTI"]):
                 raise ValueError("sql() takes a query that gives rows. To keep them, assign it to a variable.")
             try:
@@ -77,6 +80,15 @@ class Queries:
             date_as_object=False
         )
         return frame
+
+
+def _zone_of(query: str, schemas: Sequence[pa.Schema]) -> str:
+    """The zone of the times that the query reads. DuckDB counts all days in one zone, and pandas in each time's."""
+    zoned = [(field.name, field.type.tz) for schema in schemas for field in schema if getattr(field.type, "tz", None)]
+    zones = sorted({zone for name, zone in zoned if name.lower() in query.lower()})
+    if len(zones) > 1:
+        raise ValueError(f"These times are in different zones ({', '.join(zones)}). Give them one, with dt.tz_convert.")
+    return re.sub(r"^[+-]", r"UTC\g<0>", next(iter([*zones, *(zone for _, zone in zoned)]), ""))
 
 
 def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.DuckDBPyRelation:

@@ -2,8 +2,13 @@
 
 catalog     the sources file: which databases there are, and for which channels
 schema      their tables and columns
+syntax      reads SQL, and edits it in place
 guard       lets one SELECT through, with the functions in `functions`
 querying    checks a query, runs it within the limits, and makes a table of the result
-drivers     what each kind of database needs: `postgresql`, `mysql`, and `general` for SQLite and the rest
+drivers     opens a `connection`: one module for each kind of database, and `general` for the rest
+clocks      edits a query for a server that cannot take the bot's time zone
 results     rows to a Parquet file
+values      the common values that the model is shown
+lineage     which columns a result's names stand for
+periods     whether the rows end before a pin's period, and `filters` whether its filters still match
 """

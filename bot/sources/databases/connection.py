@@ -1,14 +1,16 @@
 """What a driver implements for one kind of database."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
 
-from bot.sources.databases.schema import Schema
+from bot.sources.databases.schema import Schema, SourceTable
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 CONNECT_SECONDS = 5
+LONGEST_VALUE = 2**24
+Seen = Literal["some", "none"]
 
 
 class Connection(Protocol):
@@ -19,6 +21,15 @@ class Connection(Protocol):
 
     def can_write(self) -> bool | None:
         """Whether the role could, but for the guards. None where that cannot be told."""
+        return None
+
+    def rows_seen(self, tables: Sequence[SourceTable]) -> dict[SourceTable, Seen]:
+        """Those of the tables in which a policy hides rows from the role, as far as the database tells."""
+        return {}
+
+    def advice(self) -> list[str]:
+        """What the operator should mend on the server."""
+        return []
 
     def interrupt(self) -> None:
         """Ends the running statement, from another thread."""

@@ -5,7 +5,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import closing, suppress
+from importlib import import_module
 from typing import TypeVar
+
+from sqlalchemy.exc import NoSuchModuleError
 
 from bot.errors import ThreadsheetError
 from bot.settings import Settings
@@ -17,6 +20,18 @@ T = TypeVar("T")
 
 _GRACE_SECONDS = 1
 """How long after our own deadline the server ends a statement by itself."""
+_ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "clickhousedb": "clickhouse"}
+_DRIVERS = {
+    "postgresql": "postgresql.PostgreSQL",
+    "mysql": "mysql.MySQL",
+    "sqlite": "sqlite.SQLite",
+    "duckdb": "duck.DuckDB",
+    "snowflake": "snowflake.Snowflake",
+    "mssql": "sql_server.SQLServer",
+    "bigquery": "bigquery.BigQuery",
+    "clickhouse": "clickhouse.ClickHouse",
+}
+"""By the scheme of a URL, which is also the name of the extra that has the driver."""
 
 
 class SourceDown(Unreachable):
@@ -70,20 +85,13 @@ async def with_connection(source: Source, settings: Settings, use: Callable[[Con
 def _connect(source: Source, settings: Settings) -> Connection:
     if source.unset:
         raise SourceDown(source, f"Its url needs {' and '.join(source.unset)}, which is not set.")
-    kind, seconds = source.url.partition(":")[0].partition("+")[0], settings.fetch_seconds + _GRACE_SECONDS
+    scheme = source.url.partition(":")[0]
+    kind = _ALIASES.get(named := scheme.partition("+")[0], named)
+    module, _, name = _DRIVERS.get(kind, "general.General").partition(".")
     try:
-        if kind in ("postgresql", "postgres"):
-            from bot.sources.databases.postgresql import PostgreSQL
-
-            return PostgreSQL(source, settings.timezone, seconds)
-        if kind in ("mysql", "mariadb"):
-            from bot.sources.databases.mysql import MySQL
-
-            return MySQL(source, settings.timezone, seconds)
-        from bot.sources.databases.general import General, SQLite
-
-        return SQLite(source) if kind == "sqlite" else General(source)
-    except ModuleNotFoundError as error:
-        extra = {"postgres": "postgresql", "mariadb": "mysql"}.get(kind, kind)
-        package = f"threadsheet[{extra}]" if extra in ("postgresql", "mysql") else error.name
+        driver = getattr(import_module(f"bot.sources.databases.{module}"), name)
+        connection: Connection = driver(source, settings, settings.fetch_seconds + _GRACE_SECONDS)
+    except (ImportError, NoSuchModuleError) as error:
+        package = f"threadsheet[{kind}]" if kind in _DRIVERS else getattr(error, "name", f"a dialect for {scheme}")
         raise SourceDown(source, f"Its driver is missing. Install `{package}`.") from None
+    return connection

@@ -4,38 +4,33 @@ This is one guard of several. The drivers add a read-only transaction on a fresh
 """
 
 import difflib
-import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot import Dialect, TokenType, exp
+from sqlglot.errors import ParseError, SqlglotError
 
 from bot.errors import Refused
-from bot.sources.databases.functions import ALLOWED
+from bot.sources.databases import syntax
+from bot.sources.databases.functions import is_allowed
 from bot.sources.databases.schema import Schema, SourceTable
 from bot.text.shortening import clip
 
-# It would quote each statement that it cannot parse.
-logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
-
 MAX_CHARACTERS = 20_000
-_REWRITINGS = 4
 _NO_WRITES = "Only one SELECT can be run, with nothing in it that writes or locks."
+_NO_SETTINGS = "A query can have no variable, parameter, setting or hint."
+_NOT_OF_A_SCHEMA = "A query can have no function or operator of a schema, and no field of a value."
 _FORBIDDEN: list[tuple[tuple[type[exp.Expr], ...], str]] = [
-    ((exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor), _NO_WRITES),
-    (
-        (exp.Parameter, exp.Placeholder, exp.SessionParameter, exp.PropertyEQ, exp.Hint),
-        "A query can have no variable, parameter or hint.",
-    ),
-    # In PostgreSQL, `(value).name` calls the function `name`.
-    ((exp.Dot, exp.Operator), "A query can have no function or operator of a schema, and no field of a value."),
+    ((exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor, exp.Describe, exp.Summarize), _NO_WRITES),
+    ((exp.Parameter, exp.Placeholder, exp.SessionParameter, exp.Hint, exp.QueryOption), _NO_SETTINGS),
+    ((exp.Operator, exp.ScopeResolution), _NOT_OF_A_SCHEMA),
+    ((exp.DynamicIdentifier, exp.PositionalColumn, exp.Columns, exp.Apply), "Name each table and column plainly."),
     ((exp.CurrentUser, exp.SessionUser, exp.CurrentRole), "A query cannot ask who is connected."),
 ]
-_SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|sys", re.IGNORECASE)
+_WITH_STRUCTS = "bigquery", "clickhouse", "duckdb", "snowflake"
+_SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|duckdb_|sys", re.IGNORECASE)
 
 
 class BadQuery(Refused):
@@ -49,7 +44,7 @@ class UnknownName(BadQuery):
 @dataclass(frozen=True)
 class Checked:
     sql: str
-    """Written anew from its syntax tree, without comments. Only this is sent."""
+    """As it was written, but without comments, and with quotes around the names that need them."""
     tree: exp.Query
     tables: tuple[SourceTable, ...]
     columns: frozenset[str]
@@ -61,93 +56,90 @@ def check(sql: str, schema: Schema) -> Checked:
     if len(sql) > MAX_CHARACTERS:
         raise BadQuery(f"A query can have {MAX_CHARACTERS:,} characters.")
     try:
-        sql, tree = _regenerated(sql, schema.dialect)
-        for node in tree.walk():
-            _check_node(node, schema.dialect)
+        sql = syntax.without_comments(sql, schema.dialect)
+        tree = _one_select(sql, schema.dialect)
+        if quotes := list(_quotes_needed(sql, tree, schema)):
+            tree = _one_select(sql := syntax.edited(sql, quotes), schema.dialect)
     except ParseError as error:
         place = next((f" at `{clip(one['highlight'] or '', 60)}`" for one in error.errors), "")
         raise BadQuery(f"I can't read that SQL{place}. {_NO_WRITES}") from None
     except (SqlglotError, RecursionError):
         raise BadQuery(f"I can't read that SQL. {_NO_WRITES}") from None
     read = _tables_read(tree, schema)
-    _check_qualified_columns(tree, read)
+    _check_qualified_columns(tree, read, schema.dialect)
     tables = tuple(dict.fromkeys(table for _, tables in read for table in tables))
     return Checked(sql, tree, tables, _columns_read(tree, read))
 
 
-def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:
-    """The columns, case-folded, that a checked query gave these names, at any remove."""
-    aliases = list(sqlglot.parse_one(sql, dialect).find_all(exp.Alias))
-    found = {name.casefold() for name in names}
-    for _ in aliases:
-        named = [alias for alias in aliases if alias.alias.casefold() in found]
-        found |= {column.name.casefold() for alias in named for column in alias.find_all(exp.Column)}
-    return found
+def _one_select(sql: str, dialect: str) -> exp.Query:
+    statements = syntax.statements(sql, dialect)
+    if len(statements) != 1 or not isinstance(tree := statements[0], exp.Query):
+        raise BadQuery(_NO_WRITES)
+    _check_tokens(sql, dialect)
+    for node in tree.walk():
+        _check_node(node, dialect)
+    return tree
 
 
-def names_for(sql: str, dialect: str, columns: Collection[str]) -> set[str]:
-    """The names, case-folded, under which a checked query may show these columns' values. A count or a sum does not."""
-    aliases = list(sqlglot.parse_one(sql, dialect).find_all(exp.Alias))
-    found = {name.casefold() for name in columns}
-    for _ in aliases:
-        for alias in aliases:
-            shown = (one for one in alias.find_all(exp.Column) if not one.find_ancestor(exp.Count, exp.Sum, exp.Avg))
-            found |= {alias.alias.casefold()} if any(one.name.casefold() in found for one in shown) else set()
-    return found
-
-
-def columns_shown(checked: Checked, names: Sequence[str]) -> dict[str, set[str]]:
-    """For each of the result's names, the columns whose values it may show, and not only count, test or sort by."""
-
-    def shown(value: exp.Expr) -> set[str]:
-        others = exp.Count, exp.Sum, exp.Avg, exp.Length, exp.Predicate, exp.Ordered, exp.Group
-        parts = value.walk(prune=lambda part: isinstance(part, others))
-        return {one.name for one in parts if isinstance(one, exp.Column) and one.arg_key != "partition_by"}
-
-    aliases, selects = list(checked.tree.find_all(exp.Alias)), checked.tree.selects
-    found = {name: {name} for name in names}
-    for name, value in zip(names, selects, strict=True) if len(selects) == len(names) else ():
-        found[name] |= shown(value)
-    for own, _ in product(found.values(), aliases):
-        folded = {name.casefold() for name in own}
-        own.update(*(shown(alias) for alias in aliases if alias.alias.casefold() in folded))
-    return found
-
-
-def _regenerated(sql: str, dialect: str) -> tuple[str, exp.Query]:
-    """Writes the statement until that changes nothing, so that the tree which is checked is that of the text sent."""
-    for _ in range(_REWRITINGS):
-        statements = [one for one in sqlglot.parse(sql, dialect) if one and not isinstance(one, exp.Semicolon)]
-        if len(statements) != 1 or not isinstance(tree := statements[0], exp.Query):
-            raise BadQuery(_NO_WRITES)
-        if (written := _written(tree, dialect)) == sql:
-            return sql, tree
-        sql = written
-    raise BadQuery("I can't be sure what that SQL means. Write it more plainly.")
-
-
-def _written(tree: exp.Expr, dialect: str) -> str:
-    def as_operator(node: exp.Expr) -> exp.Expr:
-        """sqlglot would write MySQL's function, which MariaDB lacks. Both have the operator."""
-        if not isinstance(node, exp.RegexpLike) or node.args.get("flag"):
-            return node
-        return exp.var(f"{_written(node.this, dialect)} REGEXP {_written(node.expression, dialect)}")
-
-    tree = tree.transform(as_operator) if dialect == "mysql" else tree
-    return tree.sql(dialect, comments=False, unsupported_level=ErrorLevel.RAISE)
+def _check_tokens(sql: str, dialect: str) -> None:
+    """Refuses the spellings that a server reads in another way than the parser, which could hide a name or a call."""
+    tokens = Dialect.get_or_raise(dialect).tokenize(sql)
+    for before, token in pairwise(tokens):
+        text, joined = sql[token.start : token.end + 1], sql[max(0, token.start - 2) : token.start + 1]
+        is_name = token.token_type == TokenType.IDENTIFIER
+        if (
+            (is_name and ("\\" in text or joined.lower() == 'u&"'))
+            # PostgreSQL reads a string's next line with the escapes of its first.
+            or (before.token_type == TokenType.BYTE_STRING and token.token_type == TokenType.STRING)
+            # Some servers end a number at its first letter, and ClickHouse has comments that start with two slashes.
+            or (dialect != "mysql" and (is_name or token.token_type == TokenType.VAR) and text[:1].isdigit())
+            or (dialect == "clickhouse" and joined.endswith("//"))
+        ):
+            raise BadQuery(f"I can't be sure what `{clip(text, 60)}` means there. Write it more plainly.")
 
 
 def _check_node(node: exp.Expr, dialect: str) -> None:
     for kinds, why in _FORBIDDEN:
         if isinstance(node, kinds):
             raise BadQuery(why)
-    if isinstance(node, exp.Func) and not isinstance(node, exp.Connector):
-        # The name is taken as it is sent. One that is written as an operator or a keyword has none.
-        call = re.match(r"(\w+)\(", node.sql(dialect))
-        is_named = isinstance(node, exp.Anonymous | exp.AnonymousAggFunc)
-        name = node.name if is_named else call[1] if call else None
-        if name is not None and name.lower() not in ALLOWED:
-            raise BadQuery(f"The function {clip(name.lower(), 60)} is not allowed. Compute that in Python instead.")
+    if node.args.get("settings") or (isinstance(node, exp.Query) and node.args.get("format")):
+        raise BadQuery(_NO_SETTINGS)
+    if isinstance(node, exp.PropertyEQ) and dialect not in _WITH_STRUCTS:
+        raise BadQuery(_NO_SETTINGS)
+    if isinstance(node, exp.WithTableHint) and [one.name.lower() for one in node.expressions] != ["nolock"]:
+        raise BadQuery(_NO_WRITES)
+    # In PostgreSQL, `(value).name` calls the function `name`. BigQuery's `safe.` only turns an error into NULL.
+    if isinstance(node, exp.Dot):
+        is_field = dialect in _WITH_STRUCTS and isinstance(node.expression, exp.Identifier)
+        if not (is_field or (dialect == "bigquery" and node.this.sql().lower() == "safe")):
+            raise BadQuery(_NOT_OF_A_SCHEMA)
+    # SQLite and ClickHouse take a table's name after IN, and ClickHouse takes it in brackets too.
+    if isinstance(node, exp.In):
+        listed = node.expressions if dialect == "clickhouse" and len(node.expressions) == 1 else []
+        if any(isinstance(one and one.unnest(), exp.Column) for one in (node.args.get("field"), *listed)):
+            raise BadQuery("After IN, give a list of values or a SELECT.")
+    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) and not is_allowed(node.name, dialect):
+        raise BadQuery(f"The function {clip(node.name.lower(), 60)} is not allowed. Compute that in Python instead.")
+
+
+def _quotes_needed(sql: str, tree: exp.Query, schema: Schema) -> Iterator[syntax.Edit]:
+    """Quotes each name that the server would take for a keyword, such as `user`, or would look for in the wrong case.
+
+    So the server finds a name wherever the parser did, also where a keyword would have started another statement.
+    """
+    dialect, read = schema.dialect, [table for _, tables in _tables_read(tree, schema) for table in tables]
+    tables = {schema.catalog, *(name for table in read for name in (table.schema, table.name))}
+    columns = {column.name for table in read for column in table.columns}
+    for node in tree.find_all(exp.Identifier):
+        start, end = syntax.span(node)
+        if not (name := node.name) or sql[start:end] != name:
+            continue
+        is_table = isinstance(node.parent, exp.Table | exp.TableAlias) and node.arg_key != "columns"
+        names = tables if is_table or node.arg_key in ("table", "db") else columns
+        meant, alike = syntax.folded(name, dialect), sorted(one for one in names if one.casefold() == name.casefold())
+        is_missed = meant not in names and alike and syntax.folded("Aa", dialect) != "Aa"
+        if is_missed or syntax.is_reserved(name, dialect):
+            yield start, end, syntax.in_quotes((name if name in alike else alike[0]) if is_missed else meant, dialect)
 
 
 Read = Sequence[tuple[exp.Table, list[SourceTable]]]
@@ -158,9 +150,9 @@ def _tables_read(tree: exp.Query, schema: Schema) -> Read:
     own = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
     read = []
     for node in tree.find_all(exp.Table):
-        if not isinstance(node.this, exp.Identifier) and not node.db:
+        if isinstance(node.this, exp.Func) and not node.db:
             continue
-        found = [] if node.catalog else schema.find(node.db, node.name)
+        found = schema.find(node.catalog, node.db, node.name) if isinstance(node.this, exp.Identifier) else []
         # Outside its own scope, the name of a WITH would reach the system's table of that name.
         is_own = not node.db and node.name.casefold() in own and not _SYSTEM_NAME.match(node.name)
         if found:
@@ -174,7 +166,7 @@ def _tables_read(tree: exp.Query, schema: Schema) -> Read:
     return read
 
 
-def _check_qualified_columns(tree: exp.Query, read: Read) -> None:
+def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
     """PostgreSQL takes `t.name` for the call `name(t)` if `t` has no such column."""
     known: dict[str, set[str]] = {}
     for node, tables in read:
@@ -186,7 +178,7 @@ def _check_qualified_columns(tree: exp.Query, read: Read) -> None:
         if isinstance(node.this, exp.Identifier) and not any(node is other for other, _ in read):
             known.pop(node.alias_or_name.casefold(), None)
     for rows in tree.find_all(exp.Table, exp.Unnest, exp.Lateral):
-        if not isinstance(rows.this, exp.Identifier | exp.Subquery):
+        if dialect == "postgres" and not isinstance(rows.this, exp.Identifier | exp.Subquery):
             call = rows.this if isinstance(rows.this, exp.Func) else rows
             name = rows.alias or re.split(r"\W", call.sql())[0]
             known[name.casefold()] = {name.casefold(), "key", "value", *_listed(rows)}
@@ -205,13 +197,15 @@ def _columns_read(tree: exp.Query, read: Read) -> frozenset[str]:
     rows = [column for column in columns if (column.table or column.name).casefold() in aliases]
 
     is_whole = (
-        any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
+        any(syntax.called(star.parent) not in ("count", "count_big") for star in tree.find_all(exp.Star))
         or any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
         or any(_listed(node) for node, _ in read)
         or any(row.name.casefold() not in _names(aliases[(row.table or row.name).casefold()]) for row in rows)
     )
     joined = [name for join in tree.find_all(exp.Join) for name in join.args.get("using") or ()]
-    return frozenset(every if is_whole else every & {one.name.casefold() for one in (*columns, *joined)})
+    # The column of a struct stands before its field.
+    parts = [part for column in columns for part in column.parts]
+    return frozenset(every if is_whole else every & {one.name.casefold() for one in (*parts, *joined)})
 
 
 def _names(tables: Sequence[SourceTable]) -> set[str]:

@@ -1,11 +1,11 @@
 """MySQL and MariaDB, through PyMySQL."""
 
 import re
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime, timezone, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pymysql
@@ -13,18 +13,25 @@ from pymysql.constants import FIELD_TYPE
 from pymysql.cursors import SSCursor
 from sqlalchemy import make_url
 
+from bot.settings import Settings
 from bot.sources.databases.catalog import Source
-from bot.sources.databases.connection import CONNECT_SECONDS
-from bot.sources.databases.general import BATCH_ROWS
+from bot.sources.databases.clocks import changes_of, without_zone_tables
+from bot.sources.databases.connection import CONNECT_SECONDS, Connection
 from bot.sources.databases.guard import BadQuery
-from bot.sources.databases.results import batch_of, column_of
+from bot.sources.databases.results import Column, batches_of, column_of, turned_down
 from bot.sources.databases.schema import Schema, tables_of
 
-_TABLES = "select table_name, table_comment from information_schema.tables where table_schema = database()"
-_KEYS = """select table_name, column_name, referenced_table_name from information_schema.key_column_usage
-    where table_schema = database() and referenced_table_name is not null"""
-_COLUMNS = """select table_schema, table_name, column_name, column_type, column_comment from information_schema.columns
-    where table_schema = database() order by table_name, ordinal_position"""
+# As in PostgreSQL, a URL that names a database gives that one alone.
+_OWN = """table_schema = coalesce(database(), table_schema)
+    and (database() is not null or table_schema not in ('information_schema', 'mysql', 'performance_schema', 'sys'))"""
+_TABLES = f"""select table_schema, table_name, if(table_type = 'VIEW', '', table_comment), database() is not null,
+    table_type = 'VIEW' from information_schema.tables where {_OWN}"""
+_KEYS = f"""select table_schema, table_name, column_name, referenced_table_name from information_schema.key_column_usage
+    where {_OWN} and referenced_table_name is not null"""
+_COLUMNS = f"""select table_schema, table_name, column_name, column_type, column_comment from information_schema.columns
+    where {_OWN} order by table_schema, table_name, ordinal_position"""
+_LABEL = re.compile(r"'((?:''|[^'])*)'")
+_NOT_GROUPED = 1055
 _READING = {"SELECT", "USAGE", "SHOW VIEW", "SHOW DATABASES"}
 _EMPTY_AS = {
     FIELD_TYPE.DATE: pa.date32(),
@@ -36,10 +43,9 @@ _CLIENT_ERRORS, _SERVER_GOING = range(2000, 3000), (1053, 1927)
 _CUT = re.compile("was cut by|may be incomplete|larger than max_allowed_packet")
 
 
-class MySQL:
-    def __init__(self, source: Source, zone: ZoneInfo, seconds: float) -> None:
-        url = make_url(source.url).set(drivername="mysql+pymysql")
-        options = url.get_dialect()().create_connect_args(url)[1]
+class MySQL(Connection):
+    def __init__(self, source: Source, settings: Settings, seconds: float) -> None:
+        options, zone = _options(source.url), settings.timezone
         # With no flags, the server takes neither several statements in one nor a local file.
         self._options = {"connect_timeout": CONNECT_SECONDS, **options, "client_flag": 0, "local_infile": False}
         self._source, self._zone = source, zone
@@ -57,29 +63,38 @@ class MySQL:
         self._rows("start transaction read only")
 
     def schema(self) -> Schema:
-        comments = {table: "" if comment == "VIEW" else comment for table, comment in self._rows(_TABLES)}
-        keys = {(table, column): other for table, column, other in self._rows(_KEYS)}
-        rows = (
-            (schema, table, comments.get(table), "near", column, kind, comment, keys.get((table, column)))
-            for schema, table, column, kind, comment in self._rows(_COLUMNS)
-        )
+        tables, keys = ({row[:size]: row[size:] for row in self._rows(sql)} for sql, size in ((_TABLES, 2), (_KEYS, 3)))
+        rows = []
+        for schema, table, column, kind, comment in self._rows(_COLUMNS):
+            labels = [one.replace("''", "'") for one in _LABEL.findall(kind)]
+            leads = keys.get((schema, table, column), [""])[0]
+            own = column, kind.partition("(")[0] if labels else kind, comment, leads, labels
+            rows += [(schema, table, *tables[schema, table], *own)] if (schema, table) in tables else []
         return Schema("mysql", tables_of(rows))
+
+    def advice(self) -> list[str]:
+        slow = "It has no time zone tables, so queries on times are slower, and some are refused."
+        return [f"{slow} Load them with `mysql_tzinfo_to_sql`."] if self._lacks_zone and changes_of(self._zone) else []
+
+    @property
+    def _lacks_zone(self) -> bool:
+        return self._clock is not self._zone
 
     def can_write(self) -> bool:
         grants = (re.match(r"GRANT (.+?) ON ", re.sub(r" \(.*?\)", "", row[0])) for row in self._rows("show grants"))
         return any(not set(found[1].split(", ")) <= _READING for found in grants if found)
 
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
+        sql = without_zone_tables(sql, self.schema, self._zone, self._clock) if self._lacks_zone else sql
         try:
             self._streaming = cursor = self._connection.cursor(SSCursor)
             cursor.execute("set @query = %s", [sql])
             cursor.execute("prepare checked from @query")
             cursor.execute("execute checked")
             fields = [(name, kind) for name, kind, *_ in cursor.description]
-            yield batch_of([self._column(*field, []) for field in fields])
-            while rows := cursor.fetchmany(BATCH_ROWS):
-                columns = zip(fields, zip(*rows, strict=True), strict=True)
-                yield batch_of([self._column(*field, values) for field, values in columns])
+            names = [name for name, _ in fields]
+            yield from batches_of(names, [], lambda place, _: self._column(*fields[place], []))
+            yield from batches_of(names, cursor, lambda place, values: self._column(*fields[place], values))
             self._streaming = None
             if cut := next((text for _, _, text in self._rows("show warnings") if _CUT.search(text)), None):
                 raise BadQuery(f"The database cut the result short, so none of it was kept: {cut}")
@@ -89,7 +104,8 @@ class MySQL:
             # Such an error names the role and its host.
             said = re.sub(r" (to|for) user '.*?'@'.*?'", "", str(error.args[-1]))
             self._streaming = None
-            raise BadQuery(f"The database said: {self._source.without_secrets(said)}") from None
+            hint = ". Group by each expression that is not aggregated." if error.args[0] == _NOT_GROUPED else ""
+            raise turned_down(self._source, said + hint) from None
 
     def interrupt(self) -> None:
         with closing(pymysql.connect(**self._options, read_timeout=CONNECT_SECONDS)) as other:
@@ -113,7 +129,7 @@ class MySQL:
         self._rows(f"set time_zone = '{now.isoformat()[-6:]}'")
         return timezone(now.replace(tzinfo=UTC) - now)
 
-    def _column(self, name: str, kind: int, values: Sequence[Any]) -> tuple[pa.Field, pa.Array]:
+    def _column(self, name: str, kind: int, values: Sequence[Any]) -> Column:
         if not values and (empty := pa.string() if kind in _TEXT else _EMPTY_AS.get(kind)):
             return pa.field(name, empty), pa.array([], empty)
         if kind == FIELD_TYPE.TIMESTAMP:
@@ -129,3 +145,22 @@ class MySQL:
         with self._connection.cursor() as cursor:
             cursor.execute(sql)
             return list(cursor.fetchall())
+
+
+def _options(address: str) -> dict[str, Any]:
+    """PyMySQL's arguments for a URL, which may ask for TLS in the words of MySQL's own client or of a host."""
+    url = make_url(address).set(drivername="mysql+pymysql")
+    spellings = "ssl-mode", "ssl_mode", "sslmode", "sslMode", "sslaccept", "ssl"
+    mode = next((str(url.query[name]).lower() for name in spellings if name in url.query), "disabled")
+    url = url.difference_update_query([*spellings, "connection_limit", "pool_timeout"])
+    options: dict[str, Any] = dict(url.get_dialect()().create_connect_args(url)[1])
+    if mode not in ("disabled", "disable", "false", "0", "preferred"):
+        given = options.get("ssl", {})
+        options["ssl"] = context = ssl.create_default_context(cafile=given.get("ca"))
+        if "cert" in given:
+            context.load_cert_chain(given["cert"], given.get("key"))
+        # As in MySQL's client, `required` encrypts, and checks the server only against a CA that is given.
+        is_unchecked = mode in ("required", "require", "accept_invalid_certs")
+        context.check_hostname = not is_unchecked and mode.replace("-", "_") != "verify_ca"
+        context.verify_mode = ssl.CERT_NONE if is_unchecked and "ca" not in given else ssl.CERT_REQUIRED
+    return options

@@ -15,13 +15,13 @@ from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.functions import CLOCK
 from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.querying import checked_query, schema_of
+from bot.sources.databases.syntax import called
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
 
 _MOST_PROBES = 4
 _RECENT_DAYS, _MONTH_STARTS_FOR = 35, 740
 _TESTS = exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between
-_PLAIN_DAY = exp.Column, exp.Cast, exp.Date, exp.TsOrDsToDate
 
 
 async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | None:
@@ -38,7 +38,7 @@ async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | N
         if bound:
             by_bounds.append(partial(prober.before_bound, test, *bound))
         # Trying days gives the data's own last day, where a bound would give that of an expression such as its month.
-        if not (bound and isinstance(bound[0], _PLAIN_DAY)):
+        if not (bound and (isinstance(bound[0], exp.Column) or called(bound[0]) in ("cast", "date", "todate"))):
             by_days.append(partial(prober.before_first_match, test))
     for probe in (*by_days[:_MOST_PROBES], *by_bounds[:_MOST_PROBES]):
         # A condition may not stand alone, as when it names a column of an outer query.
@@ -137,7 +137,8 @@ class _Prober:
 
     async def _last_and(self, test: exp.Expr, day: exp.Expr, other: exp.Expr) -> tuple[str, str]:
         """The last `day` in the tables that the test looks at, and another value. As text, a time is in our zone."""
-        ends = [exp.cast(one, "char(40)") for one in (exp.Max(this=day.copy()), other)]
+        text = "char(40)" if self.dialect in ("mysql", "tsql") else "text"
+        ends = [exp.cast(one, text) for one in (exp.Max(this=day.copy()), other)]
         probe = exp.select(exp.alias_(ends[0], "last_day"), exp.alias_(ends[1], "other_value"))
         probe = reading_the_same(probe, day, self.tree, test.parent_select)
         [(end, value)] = await rows_of(self.fetcher, Query(source=self.source, sql=probe.sql(self.dialect)))

@@ -9,10 +9,14 @@ from cachetools import TTLCache
 
 from bot.channel.channel import Channel
 from bot.errors import Hidden, UnreadableFile
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source, source_named
+from bot.sources.databases.connection import Connection
 from bot.sources.databases.drivers import with_connection
-from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check, columns_behind, columns_shown
+from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check
+from bot.sources.databases.lineage import columns_behind, columns_shown
 from bot.sources.databases.results import write_parquet
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Fetcher
@@ -77,22 +81,31 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
     query, settings = Query(source=source.name, sql=checked.sql), fetcher.settings
     feed = f"query:{name}:{hashlib.sha256(query.model_dump_json().encode()).hexdigest()[:16]}"
     data = fetcher.new_file()
+
+    def run(connection: Connection) -> tuple[list[str], list[str]]:
+        seen = connection.rows_seen(checked.tables)
+        if closed := [table.label for table in seen if seen[table] == "none"]:
+            raise BadQuery(
+                f"Row-level security lets me see no row of {markdown.code(closed[0])}, so any figure from it would "
+                "be wrong. Whoever runs me can give my role a policy."
+            )
+        return write_parquet(connection.batches(checked.sql), data, settings, like), [table.label for table in seen]
+
     try:
-        names = await with_connection(
-            source, settings, lambda one: write_parquet(one.batches(checked.sql), data, settings, like)
-        )
+        names, policed = await with_connection(source, settings, run)
     except BadQuery as error:
         raise BadQuery(_without_identifiers(str(error), checked)) from None
     # A column may get a hidden name from the database, as `lower(…)` does, or through an alias.
     hiding = await fetcher.channel.tables.hiding()
     _require_none_hidden(names, lambda column: hiding.covering(column) is not None)
-    shown = await asyncio.to_thread(columns_shown, checked, list(names))
+    shown = await asyncio.to_thread(columns_shown, checked.tree, list(names))
     personal = {own: one for own, behind in shown.items() for one in sorted(behind - {own}) if kinds_named(one)}
     fields = await fetcher.origin_fields(feed, data)
     origin = Queried(**fields, file_name=f"{name}.parquet", query=query, personal_sources=personal)
     uploaded = {table.name for table in await fetcher.channel.tables.current() if not table.is_saved}
     try:
-        (table,) = await fetcher.add(origin, data, taken=uploaded)
+        notices = [Notice(NoticeKind.ROWS_POLICED, policed)] if policed else []
+        (table,) = await fetcher.add(origin, data, taken=uploaded, notices=notices)
     except UnreadableFile as error:
         raise BadQuery(f"{error} Filter or aggregate in the query.") from None
     return table

@@ -4,20 +4,25 @@ A column's type is settled only at the end: the last row may have 20 digits, or 
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise
+from operator import length_hint
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bot.blob import Blob
 from bot.settings import Settings
+from bot.sources.databases.catalog import Source
 from bot.sources.databases.guard import BadQuery
+from bot.tables.conversion.spellings import MISSING
 from bot.tables.layout.naming import distinct_names
 from bot.tables.measures import ColumnType
 
@@ -26,6 +31,10 @@ DECIMALS = {b"holds": b"decimals"}
 MAYBE_DATES = {b"holds": b"maybe dates"}
 """That of a field from a database which keeps its dates as text."""
 
+BATCH_BYTES, _BATCH_ROWS = 2**21, 10_000
+_BLANK, _ONLY_BLANKS = re.compile(rf"(?i)^\s*(?:{MISSING})?\s*$"), pa.large_string()
+"""A text that stands for no value among numbers or dates, and the type that a batch of nothing else asks for."""
+_SPANS = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 _FLOAT_DIGITS, _DECIMAL_DIGITS = 15, 76
 _QUOTIENT_DECIMALS, _ROUNDS_WELL = 8, 10**11
 _PLAIN: tuple[set[type], ...] = (
@@ -81,19 +90,46 @@ def _path(blob: Blob) -> str:
     return f"/dev/fd/{blob.file.fileno()}"
 
 
-def column_of(name: str, values: Sequence[Any], *, may_hold_dates: bool = False) -> tuple[pa.Field, pa.Array]:
-    """One column of a batch, from the values that a Python driver gives."""
+Column = tuple[pa.Field, pa.Array]
+
+
+def column_of(name: str, values: Sequence[Any], *, is_loose: bool = False) -> Column:
+    """One column of a batch, from a Python driver's values. `is_loose` is for SQLite, where any value may be a text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds in _PLAIN:
         # A whole number may be too large for its type.
         with suppress(OverflowError, pa.ArrowInvalid):
             array = pa.array(values)
-            return pa.field(name, array.type, metadata=MAYBE_DATES if may_hold_dates and str in kinds else None), array
+            return pa.field(name, array.type, metadata=MAYBE_DATES if is_loose and str in kinds else None), array
+    if is_loose and all(_BLANK.match(one) for one in values if isinstance(one, str)):
+        kinds.discard(str)
     texts = pa.array([None if value is None else _as_text(value) for value in values], pa.string())
     return pa.field(name, pa.string(), metadata=DECIMALS if kinds <= {Decimal, int, float} else None), texts
 
 
-def batch_of(columns: Sequence[tuple[pa.Field, pa.Array]]) -> pa.RecordBatch:
+def batches_of(
+    names: Sequence[str], rows: Iterable[Sequence[Any]], column: Callable[..., Column] | None = None, **how: bool
+) -> Iterator[pa.RecordBatch]:
+    """Ends a batch by its size too, so that a limit is met before much is in memory. `column` gets a column's place."""
+
+    def batch(rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
+        columns = enumerate(zip(*rows, strict=True) if rows else [()] * len(names))
+        return batch_of([column(at, own) if column else column_of(names[at], own, **how) for at, own in columns])
+
+    held, size = [], 0
+    for row in rows:
+        held.append(row)
+        if (size := size + sum(map(length_hint, row))) > BATCH_BYTES or len(held) == _BATCH_ROWS:
+            yield batch(held)
+            held, size = [], 0
+    yield batch(held)
+
+
+def turned_down(source: Source, said: str) -> BadQuery:
+    return BadQuery(f"The database said: {source.without_secrets(' '.join(said.split()))[:600]}")
+
+
+def batch_of(columns: Sequence[Column]) -> pa.RecordBatch:
     return pa.record_batch([array for _, array in columns], schema=pa.schema(field for field, _ in columns))
 
 
@@ -120,12 +156,33 @@ def _check_size(rows: int, size: int, settings: Settings) -> None:
 def _type_for(field: pa.Field, values: pa.Array) -> pa.DataType:
     """The narrowest type that holds these values as they are."""
     if field.metadata == DECIMALS:
-        return _number_type(values)
+        return _number_type(_without_blanks(values))
     if field.metadata == MAYBE_DATES:
+        if (filled := _without_blanks(values)).null_count == len(values):
+            return _ONLY_BLANKS
         for kind in pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"):
             with suppress(pa.ArrowInvalid):
-                return values.cast(kind).type
+                return filled.cast(kind).type
+    # A month has no fixed length, so a span that has one is no duration.
+    if pa.types.is_interval(field.type):
+        return pa.string() if _spans(values.drop_null())["months"].any() else pa.duration("us")
     return field.type
+
+
+def _without_blanks(texts: pa.Array) -> pa.Array:
+    if pc.all(pc.utf8_is_digit(pc.utf8_slice_codeunits(texts, -1))).as_py():
+        return texts
+    return pc.if_else(pc.match_substring_regex(texts, _BLANK.pattern), None, texts)
+
+
+def _spans(values: pa.Array) -> Any:
+    return np.frombuffer(values.buffers()[1] or b"", _SPANS, len(values), values.offset * _SPANS.itemsize)
+
+
+def _span_in_words(span: Any) -> str:
+    rest = timedelta(microseconds=abs(span.nanoseconds) // 1000)
+    time = f" {'-' * (span.nanoseconds < 0)}{rest}" if rest else ""
+    return f"{span.months} months {span.days} days{time}"
 
 
 def _number_type(texts: pa.Array) -> pa.DataType:
@@ -135,7 +192,7 @@ def _number_type(texts: pa.Array) -> pa.DataType:
         return pa.null()
     if longest <= _FLOAT_DIGITS and last_point >= 0:
         return pa.float64()
-    if pc.any(pc.match_substring(texts, "n", ignore_case=True)).as_py():  # NaN or infinity.
+    if pc.any(pc.match_substring(texts, "n", ignore_case=True)).as_py():  # Infinity.
         return pa.float64()
     if longest <= _FLOAT_DIGITS:
         return pa.int64()
@@ -149,6 +206,7 @@ def _number_type(texts: pa.Array) -> pa.DataType:
 
 def _common_type(wanted: Iterable[pa.DataType], zone: str) -> pa.DataType | None:
     kinds = {pa.timestamp("us", zone) if getattr(kind, "tz", None) else kind for kind in wanted} - {pa.null()}
+    kinds = kinds - {_ONLY_BLANKS} or ({pa.string()} if kinds else kinds)
     if len(kinds) <= 1:
         return next(iter(kinds), None)
     if kinds == {pa.date32(), pa.timestamp("us")}:
@@ -161,6 +219,12 @@ def _common_type(wanted: Iterable[pa.DataType], zone: str) -> pa.DataType | None
 
 
 def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    if pa.types.is_interval(values.type) and pa.types.is_duration(kind):
+        spans, gaps = _spans(values), values.is_null().to_numpy(zero_copy_only=False)
+        return pa.array(spans["days"].astype("i8") * 86_400_000_000 + spans["nanoseconds"] // 1000, kind, mask=gaps)
+    if pa.types.is_interval(values.type):
+        return pa.array([one and _span_in_words(one) for one in values.to_pylist()], kind)
+    values = _without_blanks(values) if values.type == pa.string() != kind else values
     try:
         return pa.nulls(len(values), kind) if values.null_count == len(values) else values.cast(kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -12,6 +12,8 @@ class SourceColumn:
     comment: str = ""
     refers_to: str = ""
     """The table that its foreign key leads to."""
+    labels: tuple[str, ...] = ()
+    """An enum's."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,15 @@ class SourceTable:
     comment: str = ""
     is_near: bool = True
     """A query can name it without its schema."""
+    is_view: bool = False
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (self.name,) if self.is_near else (self.schema, self.name)
 
     @property
     def label(self) -> str:
-        return self.name if self.is_near else f"{self.schema}.{self.name}"
+        return ".".join(self.parts)
 
 
 @dataclass(frozen=True)
@@ -33,17 +40,26 @@ class Schema:
     dialect: str
     """As sqlglot names it. Empty for standard SQL."""
     tables: tuple[SourceTable, ...]
+    catalog: str = ""
+    """The database or project, which is the first of a name's three parts."""
 
-    def find(self, schema: str, name: str) -> list[SourceTable]:
+    def find(self, catalog: str, schema: str, name: str) -> list[SourceTable]:
         """The tables that a name in a query may stand for, in any case."""
-        named = (table for table in self.tables if table.name.casefold() == name.casefold())
+        is_here = catalog.casefold() in ("", self.catalog.casefold())
+        named = (table for table in self.tables if is_here and table.name.casefold() == name.casefold())
         return [table for table in named if (table.schema.casefold() == schema.casefold() if schema else table.is_near)]
 
 
-def tables_of(rows: Iterable[Sequence[str | None]]) -> tuple[SourceTable, ...]:
-    """From a row for each column: schema, table, its comment, "near" or nothing, and the fields of a SourceColumn."""
-    texts = ([value or "" for value in row] for row in rows)
+def tables_of(rows: Iterable[Sequence[object]]) -> tuple[SourceTable, ...]:
+    """From a row for each column: schema, table, comment, is_near, is_view, and then the fields of a SourceColumn."""
+
+    def column(name: object, kind: object, comment: object, leads: object = "", labels: object = ()) -> SourceColumn:
+        listed = tuple(labels) if isinstance(labels, list) else ()
+        return SourceColumn(str(name), str(kind), str(comment or ""), str(leads or ""), listed)
+
     return tuple(
-        SourceTable(schema, name, tuple(SourceColumn(*row[4:]) for row in own), comment, bool(near))
-        for (schema, name, comment, near), own in groupby(texts, key=lambda row: row[:4])
+        SourceTable(
+            str(schema), str(name), tuple(column(*row[5:]) for row in own), str(comment or ""), bool(near), bool(view)
+        )
+        for (schema, name, comment, near, view), own in groupby(rows, key=lambda row: tuple(row[:5]))
     )

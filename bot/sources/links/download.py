@@ -1,8 +1,10 @@
 """Streams an address to a file. Redirects are followed by hand, so that each hop is checked before it is asked."""
 
 import asyncio
+import zlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 import aiohttp
 from yarl import URL
@@ -12,6 +14,7 @@ from bot.errors import UnreadableFile
 from bot.settings import Settings
 
 _MAX_HOPS, _CONNECT_SECONDS, _CHUNK = 5, 5, 2**20
+_ANY_HEADER = 32 + zlib.MAX_WBITS
 
 HeadersFor = Callable[[URL], Mapping[str, str]]
 """The headers to send to an address. Raises UnreadableFile if it must not be asked."""
@@ -44,10 +47,12 @@ async def open_session(name: str, settings: Settings) -> AsyncIterator[aiohttp.C
     try:
         async with (
             asyncio.timeout(settings.fetch_seconds),
-            aiohttp.ClientSession(timeout=waits, trust_env=True) as session,
+            aiohttp.ClientSession(
+                timeout=waits, trust_env=True, auto_decompress=False, headers={"Accept-Encoding": "identity"}
+            ) as session,
         ):
             yield session
-    except (aiohttp.ClientError, ValueError):
+    except (aiohttp.ClientError, ValueError, zlib.error):
         raise UnreadableFile(name, "its server could not be reached, or broke off. Try again later.") from None
     except TimeoutError:
         limit = f"{settings.fetch_seconds:g} seconds (THREADSHEET_FETCH_SECONDS)"
@@ -73,19 +78,54 @@ async def save(response: aiohttp.ClientResponse, name: str, target: Blob, settin
     if response.status != 200:
         raise UnreadableFile(name, f"its server answered HTTP {response.status}.")
     if (response.content_length or 0) <= settings.max_upload_bytes:
-        await target.fill(response.content.iter_chunked(_CHUNK), settings.max_upload_bytes)
+        await target.fill(_decoded(response), settings.max_upload_bytes)
     if max(len(target), response.content_length or 0) > settings.max_upload_bytes:
         limit = f"{settings.max_upload_mb:g} MB (THREADSHEET_MAX_UPLOAD_MB)"
         raise UnreadableFile(name, f"it is larger than the limit of {limit}.")
     return (response.content_disposition and response.content_disposition.filename) or ""
 
 
-async def download_file(name: str, url: URL, target: Blob, settings: Settings) -> str:
-    """For a file at a listed host. Returns its name, if the server gives one."""
+async def _decoded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    """The client's own decompression takes a stream that stops halfway for a whole one."""
+    is_packed = response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    stream = zlib.decompressobj(_ANY_HEADER)
+    async for piece in response.content.iter_chunked(_CHUNK):
+        if not is_packed:
+            yield piece
+        while is_packed and piece:
+            stream = zlib.decompressobj(_ANY_HEADER) if stream.eof else stream
+            yield stream.decompress(piece, _CHUNK)
+            piece = stream.unused_data if stream.eof else stream.unconsumed_tail
+    if is_packed:
+        yield stream.flush()
+        if not stream.eof:
+            raise aiohttp.ClientPayloadError
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    """As the server gives it, if it does."""
+    is_private: bool = False
+    """It took the service account."""
+    tab: str | None = None
+    ends_its_lines: bool = False
+    may_be_cut: bool = False
+    """It is a text whose last line is not ended, and only the closing of the connection marked its end."""
+
+
+async def download_file(name: str, url: URL, target: Blob, settings: Settings) -> Download:
+    """For a file at a listed host."""
 
     def headers_for(hop: URL) -> dict[str, str]:
         require_listed(name, hop, settings)
-        return {"Cache-Control": "no-cache"}
+        return {"Cache-Control": "no-cache", "Accept-Encoding": "gzip"}
 
     async with open_session(name, settings) as session, following(session, name, url, headers_for) as response:
-        return await save(response, name, target, settings)
+        given = await save(response, name, target, settings)
+    is_text = response.content_type.startswith("text/") or (given or url.name).lower().endswith(
+        (".csv", ".tsv", ".txt")
+    )
+    is_ended = is_text and bytes(target.part(max(0, len(target) - 2), len(target))).rstrip(b"\0").endswith(b"\n")
+    is_framed = any(one in response.headers for one in ("Content-Length", "Transfer-Encoding", "Content-Encoding"))
+    return Download(given, ends_its_lines=is_ended, may_be_cut=is_text and not (is_ended or is_framed))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -12,9 +13,11 @@ from bot.blob import Blob
 from bot.channel.links import Link, feed_of, link_records
 from bot.channel.standing import ForMembers
 from bot.errors import Refused, UnreadableFile
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.sources.fetcher import Fetcher
-from bot.sources.links.addresses import sheet_address, sheet_id
-from bot.sources.links.download import download_file, require_listed
+from bot.sources.links.addresses import Sheet, sheet_at
+from bot.sources.links.download import Download, download_file, require_listed
 from bot.sources.links.google import export_sheet
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name
@@ -35,18 +38,20 @@ async def add_link(
 ) -> list[Table]:
     """Its tables as they are now. `may_allow` lets the service account read it. Raises UnreadableFile or Refused."""
     question, records = fetcher.question, link_records(fetcher.channel)
-    address = sheet_address(sheet) if (sheet := sheet_id(address)) else _checked(address, fetcher)
+    address = sheet.address if (sheet := sheet_at(address)) else _checked(address, fetcher)
     links = await records.all()
     same = [link for link in links.values() if link.address == address]
     old = links.get(feed_of(variable_name(name))) if name else next(iter(same), None)
     _require_room(fetcher, links, old, address)
     allowed_by = next((link.allowed_by for link in same if link.allowed_by), question.author.id if may_allow else "")
     data, label = fetcher.new_file(), name or (old.file_name if old else _SHEET if sheet else _last_part(address))
-    given, is_private = await _download(fetcher, address, label, data, is_allowed=bool(allowed_by))
+    if sheet and not sheet.resource_key:
+        sheet = replace(sheet, resource_key=max((link.resource_key for link in same), default=""))
+    got = await _download(fetcher, sheet or address, label, data, is_allowed=bool(allowed_by))
     if old and old.address == address:
         link = old
     else:
-        file_name = _file_name(given, name, links)
+        file_name = _file_name(got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address)), name, links)
         link = Link(
             name=variable_name(file_name),
             address=address,
@@ -57,46 +62,55 @@ async def add_link(
             is_unasked=question.is_unasked,
         )
     link = link.model_copy(
-        update={"allowed_by": allowed_by if is_private else "", "draws_on": _holdings(address, is_private=is_private)}
+        update={
+            "allowed_by": allowed_by if got.is_private else "",
+            "draws_on": _holdings(address, is_private=got.is_private),
+            "ends_its_lines": link.ends_its_lines or got.ends_its_lines,
+            **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
+        }
     )
-    tables = await _add(fetcher, link, data, taken, said)
+    tables = await _add(fetcher, link, data, got, taken, said)
     await records.put(link.feed, link)
     return tables
 
 
 async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
     """Raises UnreadableFile."""
-    data = fetcher.new_file()
-    await _download(fetcher, link.address, link.file_name, data, is_allowed=bool(link.allowed_by))
+    data, sheet = fetcher.new_file(), sheet_at(link.address)
+    source = Sheet(sheet.id, link.gid, link.resource_key) if sheet else link.address
+    got = await _download(fetcher, source, link.file_name, data, is_allowed=bool(link.allowed_by))
     if not await link_records(fetcher.channel).get(link.feed):
         raise UnreadableFile(link.file_name, "its link was removed while I was fetching it.")
-    return await _add(fetcher, link, data, (), NO_CHOICES)
+    return await _add(fetcher, link, data, got, (), NO_CHOICES)
 
 
-async def _download(fetcher: Fetcher, address: str, label: str, data: Blob, *, is_allowed: bool) -> tuple[str, bool]:
-    """The file's own name, and whether it took the service account."""
-    if sheet := sheet_id(address):
-        export = await export_sheet(label, sheet, data, fetcher.settings, is_allowed=is_allowed)
-        return f"{export.title or _SHEET}.xlsx", export.is_private
+async def _download(fetcher: Fetcher, address: Sheet | str, label: str, data: Blob, *, is_allowed: bool) -> Download:
+    if isinstance(address, Sheet):
+        return await export_sheet(label, address, data, fetcher.settings, is_allowed=is_allowed)
     standing, settings = fetcher.channel.standing, fetcher.settings
     if not standing.allows(_holdings(address)):
         raise ForMembers("That host")
     # A redirect must not lead an outsider to another host.
     hosts = frozenset(host for host in settings.link_hosts if standing.allows([re.sub(":(80|443)$", "", host).lower()]))
-    given = await download_file(label, URL(address), data, settings.model_copy(update={"link_hosts": hosts}))
-    return given or _last_part(address), False
+    return await download_file(label, URL(address), data, settings.model_copy(update={"link_hosts": hosts}))
 
 
 def _holdings(address: str, *, is_private: bool = False) -> tuple[str, ...]:
     """Names a private sheet by its id, and any other file by its host. A public sheet is anyone's."""
-    if sheet := sheet_id(address):
-        return (sheet,) if is_private else ()
+    if sheet := sheet_at(address):
+        return (sheet.id,) if is_private else ()
     return (URL(address).host_port_subcomponent or address,)
 
 
-async def _add(fetcher: Fetcher, link: Link, data: Blob, taken: Collection[str], said: Choices) -> list[Table]:
+async def _add(
+    fetcher: Fetcher, link: Link, data: Blob, got: Download, taken: Collection[str], said: Choices
+) -> list[Table]:
+    if got.may_be_cut and link.ends_its_lines:
+        raise UnreadableFile(link.file_name, "its server broke off in the middle of a row. Try again later.")
     own = link.model_dump(include={"file_name", "author", "post_id", "linked_at", "draws_on", "is_unasked"})
-    return await fetcher.add(Linked(**await fetcher.origin_fields(link.feed, data) | own), data, taken=taken, said=said)
+    origin = Linked(**await fetcher.origin_fields(link.feed, data) | own, tab=got.tab)
+    notices = [Notice(NoticeKind.UNSURE_END)] if got.may_be_cut else []
+    return await fetcher.add(origin, data, taken=taken, said=said, notices=notices)
 
 
 def _checked(address: str, fetcher: Fetcher) -> str:

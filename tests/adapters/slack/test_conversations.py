@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from adapters.slack.events import plain
 from tests.fakes.loopback import until
 from tests.fakes.openai import echo, run
 from tests.rig import SALES
@@ -188,3 +189,15 @@ async def test_a_command_is_answered_while_a_large_file_is_read_and_a_slow_cell_
     assert answered_meanwhile >= 2
     await slack.press(busy, "Stop")
     await slack.said(busy, "Stopped, as asked.")
+
+
+@pytest.mark.parametrize(
+    ("sent", "read"),
+    [
+        ("<https://a.example/long/path?x=1&amp;y=2|a.example/…/path>", "https://a.example/long/path?x=1&y=2"),
+        ("<https://a.example/long/path|https://a.example/lo[…]th>", "https://a.example/long/path"),
+        ("in <https://a.example/sheet|this sheet>?", "in this sheet https://a.example/sheet?"),
+    ],
+)
+def test_a_link_keeps_its_address(sent, read):
+    assert plain(sent) == read

@@ -67,7 +67,7 @@ def test_a_large_tables_durations_are_intervals(tmp_path, unit):
     pq.write_table(pa.table({'a "long" call': spans}), written := pa.BufferOutputStream())
     queries = Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 2})
     query = "select count(*) n, max(d) m from calls as t(d) where d > interval 2 minute"
-    found = queries.run(query, {"calls": LargeTable("t", written.getvalue())})
+    found = queries.run(query, {"calls": LargeTable("t", written.getvalue())}, "UTC")
     assert (found.n[0], found.m[0]) == (2, timedelta(2))
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.fakes.databases import PASSWORD, MariaDB, PostgreSQL, running, sqlite_database
+from tests.fakes.databases import PASSWORD, MariaDB, PostgreSQL, duckdb_database, running, sqlite_database
 
 TODAY = datetime.now(UTC).date()
 
@@ -22,7 +22,8 @@ def mariadb():
 @pytest.fixture
 def shop(request, tmp_path):
     kind = getattr(request, "param", "sqlite")
-    made = sqlite_database(tmp_path / "shop.db") if kind == "sqlite" else request.getfixturevalue(kind).new_database()
+    in_file = {"sqlite": sqlite_database, "duckdb": duckdb_database}.get(kind)
+    made = in_file(tmp_path / "shop.db") if in_file else request.getfixturevalue(kind).new_database()
     made.kind = kind
     made.run(
         "create table orders (id integer primary key, day date, email varchar(40), total decimal(10, 2))",

@@ -13,8 +13,7 @@ from bot.errors import Hidden, Refused
 from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.general import General
-from bot.sources.databases.guard import check
-from bot.sources.databases.querying import fetch_query, schema_of
+from bot.sources.databases.querying import fetch_query
 from bot.sources.databases.schema import SourceColumn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
@@ -27,7 +26,7 @@ from tests.live import HOUR, Ticks, stored_bytes
 from tests.rig import SALES, notices_of
 
 TOTAL = "select sum(total) as revenue from orders"
-SERVERS, ALL = ("postgresql", "mariadb"), ("postgresql", "mariadb", "sqlite")
+SERVERS, ALL = ("postgresql", "mariadb"), ("postgresql", "mariadb", "sqlite", "duckdb")
 
 
 def on(*kinds):
@@ -52,7 +51,7 @@ async def test_ask_pin_schedule_change_and_the_next_post_has_the_new_number(open
     model.script(querying(TOTAL), "Revenue is 40.75.")
     answer = await chat.ask("What is our revenue?")
     assert (answer.text, answer.unverified) == ("Revenue is 40.75.", ())
-    assert answer.steps[0].input == "SELECT SUM(total) AS revenue FROM orders"
+    assert answer.steps[0].input == TOTAL
     assert answer.sources[0].startswith("result, from a query on shop, fetched 20")
     assert "its query on `shop`" in (await chat.ask("pin: revenue")).text
     await chat.ask("schedule: revenue every hour")
@@ -83,6 +82,7 @@ WRITES = {
         "select wipe() from orders",
         "select * from wiping",
     ],
+    "duckdb": ["commit; delete from orders; commit", "delete from orders returning *", "from read_csv('/etc/passwd')"],
     "sqlite": ["commit; delete from orders; commit", "delete from orders returning *", "pragma user_version = 7"],
 }
 NOT_WRITES = [
@@ -123,7 +123,7 @@ async def test_no_write_gets_through_the_guard_nor_through_the_connection_withou
 
 @on(*ALL)
 async def test_decimals_time_zones_and_nulls_arrive_right(open_shop, shop):
-    zoned = {"postgresql": "timestamptz", "mariadb": "timestamp null", "sqlite": "text"}[shop.kind]
+    zoned = {"mariadb": "timestamp null", "sqlite": "text"}.get(shop.kind, "timestamptz")
     moment = "2025-07-01 23:30:00" + ("" if shop.kind == "mariadb" else "+00:00")
     shop.run(
         *(["set time_zone = '+00:00'"] if shop.kind == "mariadb" else []),
@@ -148,23 +148,6 @@ async def test_decimals_time_zones_and_nulls_arrive_right(open_shop, shop):
         assert len((await chat.channel.tables.all())[-1].notices) == 1
 
 
-OWN_WORDS = {
-    "postgresql": "to_char(day, 'IYYY-IW'), date_trunc('month', day), day - interval '1 month', email ~* '^A', id ^ 2",
-    "mariadb": "date_format(day, '%x-%v %i'), yearweek(day, 1), id div 2, email regexp '^a', email not rlike 'b'",
-    "sqlite": "strftime('%W %w', day), date(day, 'start of month', '-1 day'), max(id, 2), email glob 'a*'",
-}
-
-
-@on(*ALL)
-async def test_a_query_means_the_same_when_it_is_written_anew(open_shop, shop):
-    shop.run("insert into orders values (3, '2024-12-30', null, 7)")
-    settings = (await open_shop()).services.settings
-    schema = await schema_of(all_sources(settings)["shop"], settings)
-    common = "id / 2, -total % 7, round(total, 1), lag(total) over (order by email), email like '%a_a%'"
-    sql = f"select {common}, {OWN_WORDS[shop.kind]} from orders order by email desc"
-    assert shop.run(check(sql, schema).sql) == shop.run(sql)
-
-
 @on(*ALL)
 async def test_a_result_past_the_limit_is_refused_and_none_of_it_is_kept(open_shop):
     chat = await open_shop(max_query_rows=3)
@@ -182,8 +165,8 @@ async def test_a_slow_query_ends_at_the_deadline(open_shop):
 
 @on(*ALL)
 async def test_a_pin_says_that_the_rows_end_before_its_period(open_shop, shop, model):
-    starts = {"sqlite": "date('now', '-7 days')", "postgresql": "current_date - 7"}
-    sql = f"select count(*) as sold from orders where day >= {starts.get(shop.kind, 'curdate() - interval 7 day')}"
+    starts = {"sqlite": "date('now', '-7 days')", "mariadb": "curdate() - interval 7 day"}
+    sql = f"select count(*) as sold from orders where day >= {starts.get(shop.kind, 'current_date - 7')}"
     chat = await open_shop()
     model.script(querying(sql), "Two.")
     await chat.ask("How many orders in the last 7 days?")
@@ -322,7 +305,7 @@ async def test_personal_columns_are_hidden_in_the_first_result(open_shop, model)
 def test_any_other_dialect_goes_through_sqlalchemy(shop, tmp_path):
     shop.run("comment on column orders.total is 'In euros'")
     url = shop.url.replace("postgresql", "postgresql+psycopg").replace("${TEST_PASSWORD}", quote(PASSWORD, safe=""))
-    with closing(General(Source("shop", url, frozenset(), "", tmp_path))) as connection:
+    with closing(General(Source("shop", url, frozenset(), "", tmp_path), None, 5)) as connection:
         assert connection.schema().tables[0].columns[-1] == SourceColumn("total", "numeric(10, 2)", "In euros")
         assert list(connection.batches(f"{TOTAL} where email like '%.com'"))[-1].to_pydict() == {"revenue": ["40.75"]}
 

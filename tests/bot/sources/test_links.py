@@ -1,3 +1,5 @@
+import asyncio
+import gzip
 import logging
 import time
 
@@ -8,7 +10,7 @@ from yarl import URL
 
 from bot.jobs import retention
 from bot.runtime.deletions import forget_upload
-from bot.sources.links.addresses import sheet_id, split_sheets
+from bot.sources.links.addresses import sheet_at, split_sheets
 from bot.sources.links.download import is_listed
 from bot.tables.hiding.records import TOKEN_PREFIX
 from tests.fakes.google import ROBOT, TOKEN, fake_google, key_pair
@@ -195,7 +197,7 @@ def test_only_the_id_is_taken_from_a_sheets_address(tail):
     ["https://docs.google.com.example/spreadsheets/d/1x", "https://a.example/docs.google.com/spreadsheets/d/1x"],
 )
 def test_an_address_that_only_looks_like_googles_is_no_sheet(address):
-    assert (sheet_id(address), split_sheets(address)[1]) == (None, [])
+    assert (sheet_at(address), split_sheets(address)[1]) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -210,3 +212,65 @@ def test_an_address_that_only_looks_like_googles_is_no_sheet(address):
 )
 def test_a_host_with_no_port_means_80_and_443(address, expected, tmp_path):
     assert is_listed(URL(address), settings_for(tmp_path, link_hosts="a.example, b.example:8080")) == expected
+
+
+YEARS = {"2024": [["revenue"], [7000]], "Plan - 2025/26": [["revenue"], [5], [7]]}
+
+
+@pytest.mark.parametrize("access", ["public", "robot"])
+async def test_the_tab_in_the_address_is_the_one_that_is_asked_about(open_linked, google, access):
+    chat = await open_linked(google_service_account=google.service_account)
+    sheet, address = google.add("Books - Final", dict(YEARS), access)
+    await chat.ask(f"link: {address}", is_admin=True)
+    assert "**12**" in (await chat.ask(f"total revenue in {address.replace('gid=0', 'gid=100')}", thread="a")).text
+    sheet.tabs["Plan - 2025/26"] = [["revenue"], [13]]
+    assert "**13**" in (await chat.ask("total revenue", thread="b")).text
+    assert "**7,000**" in (await chat.ask(f"total revenue in {address}", thread="c")).text
+    answer = await chat.ask(f"total revenue in {address.replace('gid=0', 'gid=5')}", thread="d")
+    assert "which tab the address points at" in answer.text + str(notices_of(answer))
+
+
+async def test_a_resource_key_is_kept(linked, google):
+    sheet, address = google.add("Books", tabs())
+    sheet.resource_key = "0-Ab_c"
+    await linked.ask(f"link: {address.replace('usp=sharing', 'resourcekey=0-Ab_c')}")
+    sheet.tabs = tabs(north=50)
+    assert "75" in (await linked.ask("total revenue")).text
+
+
+@pytest.mark.parametrize(
+    ("reason", "said"),
+    [("fileNotExportable", "The sheet is private"), ("cannotExportFile", "turned off downloads"), ("odd", "`odd`")],
+)
+async def test_a_workbook_in_drive_is_read_and_a_refusal_has_googles_reason(open_linked, google, reason, said):
+    sheet, address = google.add("Pay", tabs(), access="robot")
+    sheet.refusal = reason
+    chat = await open_linked(google_service_account=google.service_account)
+    assert said in (await chat.ask(f"link: {address}", is_admin=True)).text
+
+
+async def test_a_question_after_a_pause_or_in_a_direct_message_gets_fresh_data(open_linked, google):
+    sheet, address = google.add("Books", tabs())
+    for chat, how in (await open_linked(pause_minutes=1e-9), {}), (await open_linked(), {"is_direct": True}):
+        sheet.tabs = tabs()
+        assert "65" in (await chat.ask(f"total revenue in {address}", **how)).text
+        sheet.tabs = tabs(north=50)
+        assert "75" in (await chat.ask("total revenue", **how)).text
+
+
+@pytest.mark.parametrize("is_packed", [True, False])
+async def test_half_a_download_is_no_table(open_chat, is_packed):
+    body = ("id,revenue\n" + "".join(f"{row},1234\n" for row in range(1000))).encode()
+    body = gzip.compress(body) if is_packed else body
+
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.0 200 OK\r\n" + b"Content-Encoding: gzip\r\n" * is_packed + b"\r\n" + body)
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        chat = await open_chat(link_hosts=(host := f"127.0.0.1:{server.sockets[0].getsockname()[1]}"))
+        await chat.ask(f"link: http://{host}/sales.csv")
+        body = body[:-103]
+        assert "broke off" in (await chat.ask("refresh")).text
+        assert "1,234,000" in (await chat.ask("total revenue")).text

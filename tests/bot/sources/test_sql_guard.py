@@ -70,7 +70,7 @@ def test_mysqls_own_ways_out_are_refused(sql):
 
 
 def test_no_comment_is_sent():
-    assert check("select id from orders /*!50000 into outfile 'x' */; -- end", MYSQL).sql == "SELECT id FROM orders"
+    assert check("select id from orders /*!50000 into outfile 'x' */; -- end", MYSQL).sql == "select id from orders"
 
 
 @pytest.mark.parametrize(

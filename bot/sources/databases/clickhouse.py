@@ -1,0 +1,99 @@
+"""ClickHouse over HTTP, through its own client."""
+
+import re
+from collections.abc import Iterator
+from math import ceil
+
+import clickhouse_connect
+import pyarrow as pa
+from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError, StreamFailureError
+from sqlalchemy import make_url
+
+from bot.settings import Settings
+from bot.sources.databases.catalog import Source
+from bot.sources.databases.clocks import with_times_moved
+from bot.sources.databases.connection import CONNECT_SECONDS, Connection
+from bot.sources.databases.results import batches_of, turned_down
+from bot.sources.databases.schema import Schema, SourceColumn, tables_of
+from bot.sources.fetcher import Unreachable
+
+_COLUMNS = """
+    select c.database, c.table, t.comment, c.database = currentDatabase(), t.engine = 'View', c.name, c.type, c.comment
+    from system.columns c join system.tables t on t.database = c.database and t.name = c.table
+    where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
+_ALL = "lower(c.database) not in ('system', 'information_schema')"
+_TIME = re.compile(r"(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
+_ENUM = re.compile(r"Enum\d+\(.*= -?\d+\)")
+
+
+class ClickHouse(Connection):
+    def __init__(self, source: Source, settings: Settings, seconds: float) -> None:
+        url = make_url(source.url)
+        self._source, self._is_one_database = source, bool(url.database)
+        options = {name: value for name, value in url.query.items() if name not in ("protocol", "sslmode")}
+        self._client = clickhouse_connect.get_client(
+            host=url.host,
+            port=url.port,
+            username=url.username,
+            password=url.password or "",
+            database=url.database,
+            secure=url.port in (443, 8443) or "https" in (url.query.get("protocol"), url.get_driver_name()[-5:]),
+            connect_timeout=CONNECT_SECONDS,
+            send_receive_timeout=ceil(seconds) + 1,
+            autogenerate_session_id=False,
+            tz_mode="aware",
+            generic_args=options,
+        )
+        wanted = {
+            "session_timezone": settings.timezone.key,
+            "max_execution_time": ceil(seconds),
+            # A limit of the role's own must fail the query. With `break` it would give a part of the result.
+            **{f"{one}_overflow_mode": "throw" for one in ("timeout", "read", "result", "group_by", "sort")},
+            "max_block_size": 1024,
+            "cancel_http_readonly_queries_on_client_close": 1,
+            "readonly": 1,
+        }
+        known = self._client.server_settings
+        self._settings = {name: value for name, value in wanted.items() if name in known and not known[name].readonly}
+        self._zone, self._servers_zone = settings.timezone.key, str(self._client.command("select timezone()"))
+        if "session_timezone" not in self._settings and self._servers_zone.removeprefix("Etc/") != self._zone:
+            raise Unreachable(
+                f"The source `{source.name}` cannot be set to my time zone. Whoever runs me can give its role "
+                "`readonly = 2`, on ClickHouse 23.6 or later."
+            )
+
+    def _to_our_zone(self, column: SourceColumn) -> str:
+        """A column's days are counted in its own zone or the server's, whatever the session's is."""
+        found = _TIME.match(column.type)
+        is_other = found and (found[1] or self._servers_zone).removeprefix("Etc/") != self._zone
+        return f"toTimeZone({{0}}, '{self._zone}')" if is_other else ""
+
+    def schema(self) -> Schema:
+        sql = _COLUMNS.format(where="c.database = currentDatabase()" if self._is_one_database else _ALL)
+        rows = (
+            (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]))
+            for row in self._client.query(sql).result_rows
+        )
+        return Schema("clickhouse", tables_of(rows))
+
+    def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
+        sql = with_times_moved(sql, self.schema(), self._to_our_zone)
+        try:
+            with self._client.query_rows_stream(sql, settings=self._settings) as rows:
+                # A result with no rows comes without its columns.
+                names = rows.source.column_names or self._names(sql)
+                yield from batches_of(names, rows)
+        except (DatabaseError, StreamFailureError) as error:
+            if isinstance(error, OperationalError):
+                raise
+            said = re.search(r"DB::Exception: (.*?)(?: \(version |$)", str(error), re.DOTALL)
+            raise turned_down(self._source, said[1] if said else "It gave no reason.") from None
+
+    def _names(self, sql: str) -> list[str]:
+        return [row[0] for row in self._client.query(f"describe ({sql})", settings=self._settings).result_rows]
+
+    def interrupt(self) -> None:
+        """The server ends the statement at its deadline, or when the client leaves."""
+
+    def close(self) -> None:
+        self._client.close()
