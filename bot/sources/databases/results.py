@@ -36,7 +36,7 @@ _BLANK, _ONLY_BLANKS = re.compile(rf"(?i)^\s*(?:{MISSING})?\s*$"), pa.large_stri
 """A text that stands for no value among numbers or dates, and the type that a batch of nothing else asks for."""
 _SPANS = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 _FLOAT_DIGITS, _DECIMAL_DIGITS = 15, 76
-_QUOTIENT_DECIMALS, _ROUNDS_WELL = 8, 10**11
+_QUOTIENT_DECIMALS, _ROUNDS_WELL = 8, 10**13
 _PLAIN: tuple[set[type], ...] = (
     {bool},
     {int},
@@ -186,6 +186,9 @@ def _span_in_words(span: Any) -> str:
 
 
 def _number_type(texts: pa.Array) -> pa.DataType:
+    # The zeros that fill a column's scale are no digits to keep.
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) > _FLOAT_DIGITS:
+        texts = pc.replace_substring_regex(texts, r"(\.\d+?)0+$", r"\1")
     lengths, points = pc.binary_length(texts), pc.find_substring(texts, ".")
     longest, last_point = pc.max(lengths).as_py(), pc.max(points).as_py()
     if longest is None:

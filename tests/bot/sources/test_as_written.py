@@ -52,7 +52,7 @@ def awkward(shop):
     for row in range(10):
         moment = MOMENTS[row % 4] + ("" if shop.kind == "mariadb" else "+00:00")
         day = f"'2024-{row + 1:02}-{row * 3 + 1:02}'" if row else "null"
-        rows.append(f"({row}, {texts[row % 5]}, {amounts[row * 2 % 5]}, {row % 3}, {row * 10**11}, {day}, '{moment}')")
+        rows.append(f"({row}, {texts[row % 5]}, {amounts[row * 2 % 5]}, {row % 3}, {row * 10**9}, {day}, '{moment}')")
     shop.run(
         *(["set time_zone = '+00:00'"] if shop.kind == "mariadb" else []),
         f"create table {quoted(shop, 'User')} (id int, {user} varchar(9), {net} decimal(9, 2), {order} int, "

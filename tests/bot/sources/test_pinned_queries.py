@@ -23,6 +23,7 @@ PERIODS = {
         "datediff(curdate(), day) <= 7": WEEK,
         "date_format(day, '%Y-%m') = date_format(now(), '%Y-%m')": MONTH,
     },
+    "duckdb": {"date_diff('day', day, today()) <= 7": WEEK},
     "sqlite": {
         "strftime('%Y-%m', day) = strftime('%Y-%m', 'now')": MONTH,
         "julianday('now') - julianday(day) < 8": WEEK,
