@@ -16,8 +16,10 @@ _LETTER = r"(?:[^\W\u3040-\u30ff\u4e00-\u9fff]|\\u[0-9a-f]{4}|\\x[0-9a-f]{2}|\\_
 _WORD = rf"{_LETTER}(?:{_LETTER}|[.+%'-]){{0,63}}"
 _HOST = rf"(?:{_LETTER}|-)+"
 _EMAIL = re.compile(rf"\\[nrt]|(?P<address>{_WORD}(?<!')(?:@|%40){_HOST}(?P<dotted>(?:\.{_HOST})+|(?=\.?…|\.\.\.))?)")
-_GROUP = re.compile(r"\d+|(?<![A-Za-z])[A-Za-z]{1,6}(?![A-Za-z])")
-_RUN = re.compile(rf"(?:{_GROUP.pattern})(?:\)?(?:[ \xa0.,/*\u2010-\u2013-]| - |\\/)?\(?(?:{_GROUP.pattern}))*")
+_GROUP = re.compile(r"\d+|(?:(?<![A-Za-z\\])|(?<=\\[nrt]))[A-Za-z]{1,6}(?![A-Za-z])")
+_RUN = re.compile(
+    rf"(?:{_GROUP.pattern})(?:\)?(?:[ \xa0\u202f.,/*\u2010-\u2013-]| - |  |\\/)?\(?(?:{_GROUP.pattern}))*"
+)
 _AMOUNT = re.compile(r"(\d+|\d{1,3}(,\d{3})+)\.(?!0+\b)\d{1,2}(?![\d.-])")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
@@ -77,8 +79,9 @@ def _numbers(text: str) -> Iterator[Found]:
         groups = list(_GROUP.finditer(text, *run.span())) if len(run[0]) >= _FEWEST_DIGITS else []
         for place, first in enumerate(groups):
             before, compact, digits = text[max(0, first.start() - 2) : first.start()], "", 0
-            # The digits after a decimal point are no number of their own.
-            for last in () if re.fullmatch(r"\d\.", before) else groups[place : place + _MOST_GROUPS]:
+            # The digits after a decimal point are no number of their own, and a lone 0 is the label of a first row.
+            is_no_start = re.fullmatch(r"\d\.", before) or text.startswith("0 ", first.start())
+            for last in () if is_no_start else groups[place : place + _MOST_GROUPS]:
                 compact, digits = compact + last[0].lower(), digits + len(last[0]) * last[0].isdigit()
                 if digits >= _FEWEST_DIGITS and len(compact) > _FEWEST_DIGITS and not _is_figure(text, first, last):
                     written = text[first.start() : last.end()]

@@ -31,9 +31,18 @@ _SCHEMES_BY_LENGTH = {
 _FIRM = re.compile(
     r"(?i)\b(inc|ltd|llc|llp|plc|gmbh|ag|bv|corp|corporation|co|company|group|holdings|industries|bank|university)\b"
 )
-_CARD_LAYOUT = re.compile(r"\d{15,16}|\d{4}([ -]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{5}")
-_DIALLED = re.compile(r"\(?0[1-9]\d{1,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}|0[1-9]([ .]\d\d){4}")
+_CARD_LAYOUT = re.compile(r"\d{15,16}|\d{4}([ .-]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{5}")
+_DIALLED = re.compile(
+    r"\(?0[1-9]\d{1,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}|0[1-9]([ .])\d\d(\1\d\d){3}|0[1-9][ -]\d{8}|"
+    r"\(0[1-9]\) ?\d{4}[ -]?\d{4}|0[1-9]\d \d{3} \d\d \d\d"
+)
 """A phone number as most countries write it at home. No amount starts with a zero."""
+_LAID_OUT = {
+    "br.cpf": re.compile(r"\d{3}\.\d{3}\.\d{3}-\d\d"),
+    "es.dni": re.compile(r"\d{8}-?[A-Z]"),
+    "it.codicefiscale": re.compile(r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]"),
+    "us.ssn": re.compile(r"\d{3}-\d\d-\d{4}"),
+}
 _PARTICLES = {"de", "del", "della", "di", "da", "dos", "du", "la", "le", "van", "von", "der", "den", "bin", "al", "y"}
 
 
@@ -49,8 +58,13 @@ def personal_kinds(table: pa.Table) -> list[str]:
 
 def is_identifying_number(text: str) -> bool:
     """Whether its shape alone shows it to be a phone, card, bank or insurance number."""
-    if len(text) < 9 or not re.match(r"[+(\d]|[A-Z]{2} ?\d\d", text):
+    if (
+        len(text) < 9
+        or not re.match(r"[+(\d]|[A-Za-z]{2} ?\d\d|[A-Z]{6}\d\d", text)
+        or re.fullmatch(r"\+\d+\.\d+", text)
+    ):
         return False
+    text = re.sub(r"^00(?=[1-9]\d{0,2} )", "+", " ".join(text.split()))
     is_card = _CARD_LAYOUT.fullmatch(text) and _is_card(text)
     return bool(is_card or _DIALLED.fullmatch(text) or _is_phone(text) or _is_iban(text) or _is_insurance_number(text))
 
@@ -71,7 +85,9 @@ def _spread(column: pa.ChunkedArray) -> list[str]:
 
 def _kind(name: str, values: Sequence[str], names: Sequence[str], *, is_about_people: bool) -> str:
     for kind in headers.kinds_named(name):
-        if _mostly(_SHAPES[kind], values, share=0.5):
+        fewest = headers.fewest_bare_digits(name, kind) if kind in (PHONE, ACCOUNT, NUMBER) else 0
+        are_amounts = all(one.isdigit() for one in values) and not _mostly(re.compile(f".{{{fewest}}}").match, values)
+        if not are_amounts and _mostly(_SHAPES[kind], values, share=0.5):
             return kind
     if headers.may_name_people(name, is_about_people=is_about_people) and _mostly(_is_full_name, values):
         return NAME
@@ -156,13 +172,13 @@ def _is_card(value: str) -> bool:
 
 
 def _is_iban(value: str) -> bool:
-    return bool(re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d ]{11,38}", value)) and _scheme("iban")(value)
+    return bool(re.fullmatch(r"(?i)[A-Z]{2}\d\d[A-Z\d -]{11,38}", value)) and _scheme("iban")(value)
 
 
 def _is_insurance_number(value: str) -> bool:
-    """One that its layout gives away: a US social security number, or a UK one, which has no check digit."""
-    if re.fullmatch(r"\d{3}-\d\d-\d{4}", value):
-        return _scheme("us.ssn")(value)
+    """One that its layout gives away. A UK one has no check digit."""
+    if scheme := next((name for name, layout in _LAID_OUT.items() if layout.fullmatch(value)), None):
+        return _scheme(scheme)(value)
     return bool(re.fullmatch(r"[A-Z]{2}( ?\d\d){3} ?[A-D]", value))
 
 
