@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import make_url
 
 from bot.settings import Settings
@@ -81,9 +82,18 @@ def _plain(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Leaves the types that a table has as they are. Any other goes the way of a Python driver's values."""
     columns = []
     for field, values in zip(batch.schema, batch.columns, strict=True):
+        if pa.types.is_date32(field.type) or pa.types.is_timestamp(field.type):
+            field = field.with_type((values := _finite(values)).type)
         is_kept = field.type in (pa.bool_(), pa.int64(), pa.float64(), pa.string(), pa.month_day_nano_interval())
         is_kept = is_kept or pa.types.is_date32(field.type) or getattr(field.type, "unit", "") == "us"
         if pa.types.is_float32(field.type):
             values = values.cast(pa.string()).cast(pa.float64())
         columns.append((field, values) if is_kept else column_of(field.name, values.to_pylist()))
     return batch_of(columns)
+
+
+def _finite(times: pa.Array) -> pa.Array:
+    """Drops infinity, which DuckDB gives as the largest whole number, and counts every time in microseconds."""
+    counts = times.view(pa.int32() if times.type == pa.date32() else pa.int64())
+    times = pc.if_else(pc.equal(pc.abs(counts), 2 ** (times.type.bit_width - 1) - 1), None, times)
+    return times if times.type == pa.date32() else times.cast(pa.timestamp("us", times.type.tz), safe=False)

@@ -267,3 +267,11 @@ async def test_a_server_that_goes_silent_leaves_no_thread(open_shop, shop):
         with pytest.raises(Unreachable, match="did not answer"):
             await fetched(chat, "select n from orders, generate_series(1, 1000000) n")
         await until(lambda: not [one for one in threading.enumerate() if one.name.endswith(("(work)", "(interrupt)"))])
+
+
+@on("duckdb")
+async def test_duckdbs_times_are_times_in_any_unit_and_infinity_is_missing(open_shop):
+    kinds, moment = ("date", "timestamp", "timestamp_ns", "timestamp_s"), datetime.fromisoformat("2025-07-31 22:30")
+    listed = ", ".join(f"if(id = 1, '{moment}', '-infinity')::{kind} as a_{kind}" for kind in kinds)
+    got = await fetched(await open_shop(), f"select {listed} from orders order by id")
+    assert list(got.values()) == [[moment.date(), None], *[[moment, None]] * 3]
