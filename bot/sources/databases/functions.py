@@ -46,7 +46,7 @@ _WAREHOUSES = """
     nvl2 regexp_* skew* split startswith time_trunc to_json translate"""
 _OWN = {
     "postgres": """array_lower array_remove array_upper date_subtract json_agg json_build_* jsonb_agg jsonb_build_*
-        num_nonnulls num_nulls regexp_* string_to_table""",
+        num_nonnulls num_nulls regexp_* string_to_table to_json to_jsonb""",
     "mysql": "bin bit_count conv json_array json_arrayagg json_object json_objectagg to_seconds",
     "sqlite": "glob json_array json_group_array json_group_object json_object",
     "duckdb": f"""{_WAREHOUSES} arg_max arg_min argmax argmin datesub epoch* favg first fsum geomean histogram isnan

@@ -30,7 +30,9 @@ _FORBIDDEN: list[tuple[tuple[type[exp.Expr], ...], str]] = [
     ((exp.CurrentUser, exp.SessionUser, exp.CurrentRole), "A query cannot ask who is connected."),
 ]
 _WITH_STRUCTS = "bigquery", "clickhouse", "duckdb", "snowflake"
-_SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|duckdb_|sys", re.IGNORECASE)
+_SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|duckdb_|sys(?!tem)", re.IGNORECASE)
+_ROW_IDS = {"rowid", "_rowid", "_rowid_", "oid"}
+"""Other names for a table's key, in SQLite and MySQL."""
 
 
 class BadQuery(Refused):
@@ -181,7 +183,7 @@ def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
         if dialect == "postgres" and not isinstance(rows.this, exp.Identifier | exp.Subquery):
             call = rows.this if isinstance(rows.this, exp.Func) else rows
             name = rows.alias or re.split(r"\W", call.sql())[0]
-            known[name.casefold()] = {name.casefold(), "key", "value", *_listed(rows)}
+            known[name.casefold()] = {name.casefold(), "key", "value", "ordinality", *_listed(rows)}
     for column in tree.find_all(exp.Column):
         names = known.get(column.table.casefold()) if column.table else None
         if names is not None and not column.is_star and column.name.casefold() not in names:
@@ -191,21 +193,31 @@ def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
 
 def _columns_read(tree: exp.Query, read: Read) -> frozenset[str]:
     every = _names([table for _, tables in read for table in tables])
-    columns = list(tree.find_all(exp.Column))
-    aliases = {node.alias_or_name.casefold(): tables for node, tables in read}
-    # A whole row is named like its table, or is reached as `t.function`.
-    rows = [column for column in columns if (column.table or column.name).casefold() in aliases]
-
+    # What looks like a lambda's parameter may be a column: `doc -> 'key'` also reads JSON.
+    paths = [
+        *([part.name.casefold() for part in column.parts] for column in tree.find_all(exp.Column)),
+        *([one.name.casefold()] for call in tree.find_all(exp.Lambda) for one in call.expressions),
+        *([field.name.casefold()] for field in tree.find_all(exp.Dot)),
+        *([one.name.casefold()] for join in tree.find_all(exp.Join) for one in join.args.get("using") or ()),
+    ]
+    named = {name for path in paths for name in path}
     is_whole = (
         any(syntax.called(star.parent) not in ("count", "count_big") for star in tree.find_all(exp.Star))
         or any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
-        or any(_listed(node) for node, _ in read)
-        or any(row.name.casefold() not in _names(aliases[(row.table or row.name).casefold()]) for row in rows)
+        # A pivot keeps the columns that it does not name, and so does a join in brackets under a name of its own.
+        or tree.find(exp.Pivot)
+        or any(one.alias and isinstance(one.unnest(), exp.Table) for one in tree.find_all(exp.Subquery))
+        or (named - every) & _ROW_IDS
+        or any(_listed(node) or _names_row(paths, node, tables) for node, tables in read)
     )
-    joined = [name for join in tree.find_all(exp.Join) for name in join.args.get("using") or ()]
-    # The column of a struct stands before its field.
-    parts = [part for column in columns for part in column.parts]
-    return frozenset(every if is_whole else every & {one.name.casefold() for one in (*parts, *joined)})
+    # The column of a struct stands before its field, and ClickHouse lists a nested field as `column.field`.
+    return frozenset(name for name in every if is_whole or {name, name.partition(".")[0]} & named)
+
+
+def _names_row(paths: Sequence[Sequence[str]], node: exp.Table, tables: Sequence[SourceTable]) -> bool:
+    """A whole row is named like its table, with or without the schema, or is reached as `t.function`."""
+    alias, own = node.alias_or_name.casefold(), _names(tables)
+    return any(alias in path[-2:] and path[-1] not in own for path in paths)
 
 
 def _names(tables: Sequence[SourceTable]) -> set[str]:

@@ -34,7 +34,10 @@ def _parser(dialect: str) -> type[Parser]:
     special = {name: parse for name, parse in usual.FUNCTION_PARSERS.items() if is_allowed(name, dialect)}
     # Such a parser may build its node through the table of functions.
     built = {name: build for name, build in usual.FUNCTIONS.items() if name in special}
-    return type("AsWritten", (usual,), {"FUNCTIONS": built, "FUNCTION_PARSERS": special})
+    # Where there are no lambdas, `f(doc -> 'key')` reads a column.
+    has_lambdas = dialect in ("clickhouse", "duckdb", "snowflake")
+    arrows = {token: parse for token, parse in usual.LAMBDAS.items() if has_lambdas or token != TokenType.ARROW}
+    return type("AsWritten", (usual,), {"FUNCTIONS": built, "FUNCTION_PARSERS": special, "LAMBDAS": arrows})
 
 
 def called(node: exp.Expr | None) -> str:

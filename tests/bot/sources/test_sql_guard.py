@@ -92,6 +92,44 @@ def test_the_columns_that_a_query_may_read_are_known(sql, columns):
     assert check(sql, POSTGRESQL).columns == set(columns.split())
 
 
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        *((one, "select concat(email -> 'k') from people") for one in ("postgres", "mysql", "sqlite", "duckdb")),
+        ("duckdb", "select concat(customer -> customer.email) from people customer"),
+        ("duckdb", "select concat(people -> 'email') from people"),
+        ("postgres", "select j from (people join orders using (customer)) j"),
+        ("postgres", "select b from (people join orders using (customer)) j(a, b)"),
+        ("postgres", "select total from people total where exists (select 1 from orders total)"),
+        ("postgres", "select (select total from people total) from (select 1 from orders total) s"),
+        ("duckdb", "select public.people from public.people"),
+        ("duckdb", "select t from (pivot people on customer) t"),
+        ("duckdb", "select b from people unpivot (v for n in (customer)) t(b)"),
+        ("snowflake", "select b from people pivot (count(customer) for customer in ('a')) t(b, c)"),
+        ("sqlite", "select rowid from people"),
+        ("mysql", "select _rowid from people"),
+    ],
+)
+def test_a_column_that_is_read_without_being_named_as_one_is_known(dialect, sql):
+    assert "email" in check(sql, Schema(dialect, TABLES)).columns
+
+
+def test_a_nested_field_is_read_by_its_two_names():
+    nested = Schema("clickhouse", (table("visits", "id", "who.email"),))
+    assert check("select who.email from visits", nested).columns == {"who.email"}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "with system_totals as (select id from orders) select to_jsonb(id) from system_totals",
+        "select t.n, t.ordinality from orders, unnest(array[id]) with ordinality t(n)",
+    ],
+)
+def test_an_ordinary_query_is_sent_unchanged(sql):
+    assert check(sql, POSTGRESQL).sql == sql
+
+
 @settings(max_examples=60)
 @given(st.text("ab'\"\\;-/*!%: \n", max_size=12), st.sampled_from([POSTGRESQL, MYSQL]))
 def test_any_text_in_a_query_stays_that_text(text, schema):
