@@ -1,5 +1,8 @@
 """Errors whose text is fit to show in chat: the thing, the cause and the next move."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar, Literal
 
 
@@ -49,6 +52,23 @@ class NoJail(ThreadsheetError):
 
 class StoreUnavailable(ThreadsheetError):
     """The store or the files cannot be reached now; the same call may work later."""
+
+
+class DiskFault(ThreadsheetError):
+    def __init__(self, error: OSError) -> None:
+        super().__init__(
+            f"I can't write to my disk ({error.strerror}). Whoever runs me can check THREADSHEET_HOME and TMPDIR."
+        )
+
+
+@contextmanager
+def naming_disk_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO):
+            raise DiskFault(error) from error
+        raise
 
 
 class Undeliverable(ThreadsheetError):

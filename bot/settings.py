@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     style: Literal["tools", "react", "json", "code"] = "tools"
     embeddings: str | None = None
     preview_rows: int = Field(5, ge=0)
+    max_reply_tokens: PositiveInt = 32_000
     hide_personal: bool = False
     stand_ins: bool = True
     read_discussion: bool = True
@@ -123,6 +124,7 @@ class Settings(BaseSettings):
     turn_seconds: PositiveFloat = 180
     lease_seconds: PositiveFloat = 30
     concurrency: PositiveInt = 16
+    channel_concurrency: PositiveInt | None = None
     idle_sandboxes: int = Field(64, ge=0)
     idle_seconds: PositiveFloat = 900
     idle_memory_mb: PositiveInt = 2048

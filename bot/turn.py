@@ -12,6 +12,7 @@ from bot.commands.proposals import run_command
 from bot.errors import Refused
 from bot.faces import Replies
 from bot.messages import Answer, Question
+from bot.models.patience import COUNT_UNFINISHED
 from bot.models.stand_ins import standing_in
 from bot.notices.notice import Notice
 from bot.pins.checking import check_again
@@ -56,6 +57,7 @@ async def take_turn(
             asked, fenced.services, channel, thread, replies, request.action, request.is_command, no_model_because
         )
         fenced.watch(turn, only_removes=not request.is_remembered)
+        COUNT_UNFINISHED.set(turn.add_usage)
         with standing_in(stand_ins_for(turn)):
             answer = await completed(turn, until_stopped(_respond(turn, request), stop))
         await fenced.require_no_quotation(answer := await as_posted(channel, question, answer))

@@ -5,6 +5,8 @@ x-bot: &bot
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+    args:
+      EXTRAS: ${EXTRAS:-}
   env_file:
     - path: ../.env
       required: false
@@ -19,12 +21,15 @@ x-bot: &bot
   # On one machine the containers share their files through this volume, and need no S3.
   volumes:
     - files:/data
+    # For the sources file and a Google key.
+    - ../config:/config:ro
   # The jail needs no privilege: Docker's default seccomp profile allows Landlock and seccomp.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   read_only: true
   tmpfs: ["/tmp:size=6g"]
   pids_limit: 4096
+  mem_limit: ${MEMORY:-16g}
   init: true
   restart: unless-stopped
   stop_grace_period: 40s

@@ -151,7 +151,7 @@ async def before_hiding_live_data(driver):
 async def go_on_in_old_threads(driver):
     for thread in driver.old_threads:
         await driver.say("what was said above?", run(DUMP), thread=thread)
-    for text in "help", "tables", "notes", "pins", "persona:", "hide:", "stop", "teach: pay is gross":
+    for text in "help", "help: all", "tables", "notes", "pins", "persona:", "hide:", "stop", "teach: pay is gross":
         await driver.say(text)
 
 

@@ -106,7 +106,7 @@ async def go_on_in_members_threads(driver, say):
 
 
 async def reach_for_what_is_held(driver, say):
-    for text in "help", "tables", "notes", "pins", "persona:", "hide:", "stop":
+    for text in "help", "help: all", "tables", "notes", "pins", "persona:", "hide:", "stop":
         await say(text)
     for text in "run: buyers", "run: looked up", "run: total on ledger", "alert: buyers on any row", "refresh":
         await say(text, status="failed")

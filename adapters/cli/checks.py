@@ -90,6 +90,10 @@ async def check_tools(settings: Settings) -> list[Finding]:
 
 
 async def check_store(settings: Settings) -> list[Finding]:
+    policy = await require_fit_redis(settings)
+    if policy not in ("", "noeviction"):
+        text = f"Redis has the eviction policy {policy}, so when it is full it drops tables, pins or questions."
+        return [Finding("fault", "Store", text, "Set its `maxmemory-policy` to `noeviction`.")]
     store, probe = await open_store(settings), Entry("doctor", uuid.uuid4().hex, "1")
     try:
         await store.commit([probe])
@@ -97,7 +101,6 @@ async def check_store(settings: Settings) -> list[Finding]:
             return [Finding("fault", "Store", "It lost a record at once.", "Check REDIS_URL, and Redis's maxmemory.")]
         if not isinstance(store, RedisStore):
             return [Finding("ok", "Store", f"SQLite, in {settings.open_home()}.")]
-        await require_recent_redis(settings)
         if await store.is_forgetful():
             text = "Redis works, but its crash would lose questions, tables and history."
             return [Finding("note", "Store", text, "Start it with `--appendonly yes`.")]
@@ -106,15 +109,23 @@ async def check_store(settings: Settings) -> list[Finding]:
         await store.close()
 
 
-async def require_recent_redis(settings: Settings) -> None:
-    """The queue needs XAUTOCLAIM. A hosted Redis may not give its version, and is then taken on trust."""
-    if not settings.redis_url:
-        return
-    async with Redis.from_url(settings.redis_url.get_secret_value()) as redis:
-        with suppress(RedisError, KeyError):
-            version = str((await redis.info("server"))["redis_version"])
-            if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_REDIS:
-                raise ThreadsheetError(f"Redis {version} is too old for the queue. Use Redis 6.2 or later, or Valkey.")
+async def require_fit_redis(settings: Settings) -> str:
+    """Returns its eviction policy. A hosted Redis may not describe itself, and is then taken on trust."""
+    info = {}
+    if settings.redis_url:
+        with suppress(RedisError, OSError, ValueError):
+            async with Redis.from_url(
+                settings.redis_url.get_secret_value(), socket_connect_timeout=5, socket_timeout=5
+            ) as redis:
+                info = await redis.info()
+    # The queue needs XAUTOCLAIM.
+    if (version := str(info.get("redis_version", ""))) and tuple(
+        map(int, re.findall(r"\d+", version)[:2])
+    ) < _OLDEST_REDIS:
+        raise ThreadsheetError(f"Redis {version} is too old for the queue. Use Redis 6.2 or later, or Valkey.")
+    if info.get("cluster_enabled"):
+        raise ThreadsheetError("Redis is in cluster mode, which cannot commit to several keys. Use a single primary.")
+    return str(info.get("maxmemory_policy", ""))
 
 
 async def check_files(settings: Settings) -> list[Finding]:

@@ -124,5 +124,27 @@ def audit(
     running.run(auditing.audit(since))
 
 
+@app.command()
+def channels() -> None:
+    """List the channels that have anything stored, the largest first."""
+    from adapters.cli import housekeeping, running
+
+    running.run(housekeeping.channels())
+
+
+@app.command()
+def forget(
+    channel: Annotated[str, typer.Argument(metavar="CHANNEL", help="As `channels` prints it.")],
+    what: Annotated[list[str] | None, typer.Argument(metavar="[WHAT]", help="As after `forget:` in chat.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Remove a whole channel without asking.")] = False,
+) -> None:
+    """Remove something from a channel, or all of it. Works on a full Redis, and for a closed channel."""
+    from adapters.cli import housekeeping, running
+
+    if not (what or yes):
+        typer.confirm(f"Remove everything that is stored for {channel}?", abort=True)
+    running.run(housekeeping.forget(channel, " ".join(what or ())))
+
+
 def main() -> None:
     app(prog_name="threadsheet")

@@ -7,13 +7,14 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from adapters.cli.checks import require_recent_redis
+from adapters.cli.checks import require_fit_redis
 from adapters.cli.health import Health, serving_http
 from adapters.listening import Listening
 from bot.errors import NoJail, ThreadsheetError
 from bot.jobs.queue import open_jobs
 from bot.runtime.services import Services, open_services
 from bot.settings import Settings, load_settings
+from bot.sources.databases.catalog import all_sources
 from bot.stages.questions import prepare_for_questions
 from bot.store.redis import RedisStore
 from bot.telemetry import metrics
@@ -58,6 +59,8 @@ async def running_bot(
     names = _platform_names(settings)
     if not (with_listeners and with_worker):
         _check_sharing(settings)
+    if (policy := await require_fit_redis(settings)) not in ("", "noeviction"):
+        log.warning("Redis has the eviction policy %s, so it will drop records when it is full", policy)
     async with AsyncExitStack() as opened:
         enter = opened.enter_async_context
         services = await enter(open_services(settings))
@@ -106,12 +109,12 @@ def _check_sharing(settings: Settings) -> None:
 async def _check_storage(services: Services) -> None:
     """A wrong bucket or key shows now, and not at the first upload."""
     await services.files.of("").digests()
-    await require_recent_redis(services.settings)
     if isinstance(services.store, RedisStore) and await services.store.is_forgetful():
         log.warning("Redis has appendonly off, so its crash would lose questions, tables and history")
 
 
 async def _prepare_for_turns(services: Services) -> None:
+    all_sources(services.settings)
     await prepare_for_questions(services)
     if services.settings.has_model and not await services.sandboxes.can_run_model_code():
         log.warning("The language model will not be used, and only the planner answers. %s", str(NoJail()))

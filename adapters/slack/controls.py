@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import time
+from contextlib import suppress
 from functools import partial
 
 from slack_sdk.errors import SlackApiError
@@ -64,6 +65,11 @@ class Controls:
         """Slack's own stop button, in an agent's conversation."""
         place = place_of(self._intake.slack.team, event["channel"], event["thread_ts"])
         await self._intake.accept(_question(event["event_ts"], place, Author(id=event["user"]), "stop"), Claims())
+        # After a lost turn nothing else would end Slack's status.
+        with suppress(SlackApiError):
+            await self._intake.slack.client.agents_sessions_setStatus(
+                channel_id=place.channel, thread_ts=event["thread_ts"], status="active"
+            )
 
     async def ask_about(self, body: Payload) -> None:
         """The message shortcut. It is answered in the thread of the post that was picked."""

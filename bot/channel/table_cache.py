@@ -1,8 +1,10 @@
 """What one process keeps in memory of the channels' tables."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
@@ -43,6 +45,8 @@ class TableCache:
         """Such as search indexes, by channel, digest and name."""
         self.answered: TTLCache[str, tuple[str, str]] = TTLCache(maxsize=_CHANNELS, ttl=seconds)
         """By channel, the collection and the key of a turn that was answered. It may since have been removed."""
+        self.adding: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """By channel. Tables that are added at once would each make the others hide their values again."""
 
     @property
     def channels(self) -> set[str]:

@@ -128,6 +128,10 @@ class Tables:
         """Stores each of a file's tables as the next version of its name, unless the file has just given that one."""
         origin = await self._with_holdings(origin, [one.name for one in new])
         drafts = [await self._draft(origin, original, one) for one in new]
+        async with self._cache.adding.setdefault(self._channel_key, asyncio.Lock()):
+            return await self._add_drafts(origin, drafts)
+
+    async def _add_drafts(self, origin: Origin, drafts: Sequence[Table]) -> list[Table]:
         while True:
             listing = await self._listing()
             tables = [_placed(draft, listing) for draft in drafts]

@@ -1,5 +1,6 @@
 """Every chat command, in the order in which `help` lists them."""
 
+from bot.channel.channel import Channel
 from bot.commands import (
     alerts,
     collect,
@@ -27,13 +28,38 @@ _WITH_MODEL = "Plain words work for the rest too, as in “remember that” or �
 _WITHOUT_MODEL = "No language model is connected, so use plain English and the table's own words."
 
 
+_TOPICS = {
+    "data": ("tables, links and weekly exports", ("tables", "links", "collect", "use")),
+    "memory": ("notes, guides and a persona", ("notes", "persona")),
+    "repeat": ("pins, schedules and alerts", ("pins", "run", "schedule", "alerts")),
+    "share": ("reports, slides and notebooks", ("report", "slides", "export")),
+    "privacy": ("asking in private, hiding and forgetting", ("private", "hide", "forget")),
+}
+"""What each is about, and the modules whose commands it lists."""
+
+
 async def _show_help(turn: Turn, _: str) -> Answer:
-    lines = [f"- `{command.usage}` {command.summary}" for command in COMMANDS]
+    topics = [f"- `help: {name}` for {about}" for name, (about, _) in _TOPICS.items()]
     more = _WITH_MODEL if turn.settings.has_model else _WITHOUT_MODEL
-    return Answer(text="\n".join([f"{_EXAMPLE} {more}", "", "You can also say:", "", *lines, f"- {reading.HELP}"]))
+    last = "`help: all` lists every command, and `stop` ends a running answer."
+    return Answer(text="\n".join([f"{_EXAMPLE} {more}", "", "You can also say:", "", *topics, "", last]))
 
 
-HELP = Command("help", "shows this list.", _show_help)
+async def _show_topic(_: Turn, topic: str) -> Answer:
+    topic = topic.lower()
+    named = _TOPICS[topic][1] if topic in _TOPICS else ()
+    own = [one for module in _MODULES if module.__name__.rpartition(".")[2] in named for one in module.COMMANDS]
+    lines = [f"- `{command.usage}` {command.summary}" for command in own or COMMANDS]
+    return Answer(text="\n".join([*lines, *([f"- {reading.HELP}"] if topic in ("data", "all") else [])]))
+
+
+async def _is_topic(_: Channel, text: str) -> bool:
+    """Anything else after "help:" is a question."""
+    return text.lower() in (*_TOPICS, "all")
+
+
+HELP = Command("help", "shows where to start.", _show_help)
+_TOPIC_HELP = Command("help: TOPIC", "lists the commands of one topic, or `all`.", _show_topic, is_meant=_is_topic)
 _MODULES = (
     tables,
     links,
@@ -51,7 +77,7 @@ _MODULES = (
     forget,
     stop,
 )
-COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP]
+COMMANDS: list[Command] = [*(command for module in _MODULES for command in module.COMMANDS), HELP, _TOPIC_HELP]
 
 
 def find_command(text: str) -> Command | None:

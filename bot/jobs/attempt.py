@@ -93,7 +93,7 @@ class Attempt:
                 await held.enter_async_context(self._suspects)
             job = await self._begin(job.question.id)
             if retries.is_hopeless(job):
-                _count_undelivered()
+                _count_undelivered(job.question)
             else:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
@@ -192,7 +192,7 @@ class Attempt:
             async with asyncio.timeout(_DELIVERY_SECONDS):
                 await deliver(job.question, answer, self._services, replies)
         except Undeliverable as refusal:
-            _count_undelivered(str(refusal))
+            _count_undelivered(job.question, str(refusal))
 
     async def _hand_back(self, job: Job | None) -> None:
         writes = [self._jobs.entry(job.question.id, retries.handed_back(job))] if job else []
@@ -216,6 +216,6 @@ async def _close(replies: Replies) -> None:
         log.warning("Replies did not close cleanly", exc_info=True)
 
 
-def _count_undelivered(reason: str = "Every try failed.") -> None:
+def _count_undelivered(question: Question, reason: str = "Every try failed.") -> None:
     metrics.UNDELIVERED.inc()
-    log.error("An answer was given up. %s", reason)
+    log.error("An answer in %s was given up. %s", question.place.channel_key, reason)

@@ -2,7 +2,8 @@
 
 There are two queues. `turns` is first come, first served, and a worker takes from it up to its concurrency. A channel
 gets only one waiting place in it, so that channels take it in turns: its other lanes wait behind a concurrency limit
-in `errands`, which also has the work that must not wait for a turn.
+in `errands`, which also has the work that must not wait for a turn. A channel that has its share of the slots gets no
+waiting place until one of its turns ends, so that whatever it waits for holds up nobody else.
 """
 
 import asyncio
@@ -14,13 +15,16 @@ import docket
 from docket.dependencies import AdmissionBlocked
 from redis import RedisError
 
+from bot.errors import StoreUnavailable
 from bot.jobs.lanes import WAITING, Lane, Ticket
+from bot.jobs.lease import turns_running
 from bot.jobs.retries import FIRST_REST_SECONDS, LONGEST_REST_SECONDS
 from bot.jobs.worker import NotNow, Worker
 from bot.settings import Settings
 from bot.store.interface import Store
 
 _ANNOUNCE_SECONDS = 1
+_LOOK_SECONDS = 0.05
 _NOT_NOW = timedelta(seconds=0.5)
 _PLACE_SECONDS = 60
 """After this long a channel's next lane is let in regardless, in case the news of the last one's start was lost."""
@@ -29,8 +33,8 @@ _ERRAND_REDELIVERY = timedelta(seconds=5)
 
 
 class Dispatch:
-    def __init__(self, settings: Settings, worker: Worker) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, store: Store, worker: Worker) -> None:
+        self._settings, self._store = settings, store
         self._worker = worker
         self._is_idle = False
         """This process's worker has nothing to do, and nothing has been announced since."""
@@ -45,9 +49,11 @@ class Dispatch:
         )
         one_place, current = docket.ConcurrencyLimit("channel", 1), docket.CurrentExecution()
 
-        async def attend(lane: str, number: str, _: docket.Retry = retry, run: docket.Execution = current) -> None:
+        async def attend(
+            lane: str, number: str, is_light: bool = False, _: docket.Retry = retry, run: docket.Execution = current
+        ) -> None:
             try:
-                following = await self._worker.attend(Ticket(Lane(lane), number))
+                following = await self._worker.attend(Ticket(Lane(lane), number, is_light))
             except NotNow:
                 raise AdmissionBlocked(run, retry_delay=_NOT_NOW) from None
             self._is_idle = following is None and self._worker.is_idle
@@ -55,6 +61,9 @@ class Dispatch:
                 await self.announce(following)
 
         async def line_up(lane: str, number: str, channel: str, _: docket.ConcurrencyLimit = one_place) -> None:
+            with suppress(StoreUnavailable):
+                while await turns_running(self._store, channel) >= self._worker.share:  # noqa: ASYNC110
+                    await asyncio.sleep(_LOOK_SECONDS)
             await _until_started(await self.turns.add(attend, key=f"{lane}@{number}")(lane, number))
 
         self.turns.register(attend)
@@ -63,10 +72,10 @@ class Dispatch:
 
     async def announce(self, ticket: Ticket) -> None:
         """Queues the lane, unless it is queued. If Redis is away, `announce_all` does so later."""
-        lane, number = ticket
-        arguments: list[str]
-        if not lane.takes_turns:
-            queue, task, arguments = self.errands, "attend", []
+        lane, number, is_light = ticket
+        arguments: list[object]
+        if is_light or not lane.takes_turns:
+            queue, task, arguments = self.errands, "attend", [True]
         elif self._is_idle:
             # With nobody to take turns with, the line would only cost time.
             queue, task, arguments, self._is_idle = self.turns, "attend", [], False

@@ -29,6 +29,7 @@ from bot.text.surrogates import well_formed
 log = logging.getLogger(__name__)
 
 SEEN = "seen/"
+_LIGHT = "help", "tables", "notes", "pins", "stop"
 
 
 class Seen(Record):
@@ -112,6 +113,7 @@ class Inbox:
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
         writes += added
+        ticket = ticket and ticket._replace(is_light=route.command in _LIGHT and not question.has_data)
         limit = self._settings.questions_per_minute
         if question.is_scheduled or not limit:
             return _Change("queued", lane, writes, expect, ticket)

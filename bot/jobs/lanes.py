@@ -81,6 +81,8 @@ class Ticket(NamedTuple):
     lane: Lane
     number: str
     """The time at which it was given out."""
+    is_light: bool = False
+    """Its question is a command that only reads and writes records, and so needs no slot."""
 
     @classmethod
     def of(cls, lane: Lane, waiting: str) -> "Ticket":

@@ -59,5 +59,11 @@ class Lease(PatientStore):
         return Entry(ENDS, self.lane.key, repr(moment))
 
 
+async def turns_running(store: Store, channel: str) -> int:
+    """On all workers together."""
+    held = (Lane(key) for key, end in (await store.items(ENDS)).items() if float(end) > time.time())
+    return sum(lane.channel == channel and lane.takes_turns for lane in held)
+
+
 async def end_all_leases(store: Store) -> None:
     await store.commit([Entry(name, key, None) for name in (HOLDERS, ENDS) for key in await store.items(name)])

@@ -38,7 +38,7 @@ async def open_jobs(
 ) -> AsyncIterator[Inbox]:
     """Gives the inbox. A worker first takes up whatever was waiting, and drains on the way out."""
     worker = Worker(services, platforms)
-    dispatch = Dispatch(services.settings, worker)
+    dispatch = Dispatch(services.settings, services.store, worker)
 
     async def wake(lane: Lane, ticket: Ticket | None) -> None:
         worker.nudge(lane)

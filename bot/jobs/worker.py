@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Mapping
 
 from bot.faces import Platform
@@ -30,6 +31,11 @@ class Worker:
         self._suspects = asyncio.Lock()
         self._running: dict[Attempt, asyncio.Task[Ticket | None]] = {}
         self._is_draining = False
+        self._slots: Counter[str] = Counter()
+        """How many of this worker's slots each channel has."""
+        slots = services.settings.concurrency
+        self.share = services.settings.channel_concurrency or max(1, slots * 3 // 4)
+        """How many turns a channel may run at once, on all workers together."""
 
     @property
     def is_idle(self) -> bool:
@@ -42,6 +48,19 @@ class Worker:
 
     async def attend(self, ticket: Ticket) -> Ticket | None:
         """Answers the lane's oldest question, and returns its next ticket if it has more. Raises to be retried."""
+        if ticket.is_light:
+            return await self._attend(ticket._replace(is_light=False))
+        # A turn that is starting has no lease yet, and a retried one does not pass the queue's count.
+        slot = Counter([ticket.lane.channel])
+        if self._slots[ticket.lane.channel] >= max(1, min(self.share, self._services.settings.concurrency - 1)):
+            raise NotNow
+        self._slots += slot
+        try:
+            return await self._attend(ticket)
+        finally:
+            self._slots -= slot
+
+    async def _attend(self, ticket: Ticket) -> Ticket | None:
         store, lane = self._services.store, ticket.lane
         waiting = await store.get(WAITING, lane.key)
         if waiting is None or Ticket.of(lane, waiting) != ticket:

@@ -1,26 +1,33 @@
-"""Makes any provider's client stream, try again after a passing fault, and give up when the model falls silent."""
+"""Makes any provider's client stream, try again after a passing fault, and give up on a silent or endless reply."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
+from contextvars import ContextVar
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from langchain_core.language_models import BaseChatModel
-
+from bot.errors import Stopped
 from bot.models.stand_ins import current_stand_ins
 from bot.models.statuses import status_of
 
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
 _FIRST_REST_SECONDS = 0.5
+_CHARACTERS_A_TOKEN = 4
+COUNT_UNFINISHED: ContextVar[Callable[[int, int], None]] = ContextVar("count_unfinished", default=lambda *_: None)
+"""Is given an estimate of the tokens in and out of a reply that did not end, for which no provider reports any."""
 
 
 @cache
-def patient(client: type[BaseChatModel]) -> type[BaseChatModel]:
+def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
     """Silence is counted between the pieces of a reply, so bytes that never make one do not keep a call alive."""
 
     class Patient(client):  # type: ignore[valid-type, misc]
         silence_seconds: float
         retries: int
+        longest_reply: int
         uses_stand_ins: bool
         call_options: dict[str, Any] = {}
 
@@ -45,9 +52,20 @@ def patient(client: type[BaseChatModel]) -> type[BaseChatModel]:
                             raise
                         await asyncio.sleep(_FIRST_REST_SECONDS * 2**tried)
                         continue
-                    while piece is not None:
-                        yield piece
-                        piece = await self._next(pieces)
+                    tokens = 0.0
+                    try:
+                        while piece is not None:
+                            calls = getattr(piece.message, "tool_call_chunks", ())
+                            size = len(piece.text) + sum(len(call["args"] or "") for call in calls)
+                            if (tokens := tokens + max(1, size / _CHARACTERS_A_TOKEN)) > self.longest_reply:
+                                limit = f"{self.longest_reply:,} tokens (THREADSHEET_MAX_REPLY_TOKENS)"
+                                raise Stopped(f"The model's reply went on past {limit}, so I stopped it.")
+                            yield piece
+                            piece = await self._next(pieces)
+                    finally:
+                        if piece is not None:
+                            sent = sum(len(str(message.content)) for message in arguments[0])
+                            COUNT_UNFINISHED.get()(sent // _CHARACTERS_A_TOKEN, int(tokens))
                     return
 
         async def _next(self, pieces: AsyncIterator[Any]) -> Any:

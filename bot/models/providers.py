@@ -44,6 +44,7 @@ def chat_client(settings: Settings, model: str, retries: int) -> "BaseChatModel"
         raise ThreadsheetError(f"THREADSHEET_PROVIDER={extra} needs Threadsheet's `{extra}` extra.") from None
     options = provider.options(settings, model) | {"model": model}
     options |= {"silence_seconds": settings.model_seconds, "retries": retries, "uses_stand_ins": settings.stand_ins}
+    options |= {"longest_reply": settings.max_reply_tokens}
     options |= {} if settings.temperature is None else {"temperature": settings.temperature}
     if "max_retries" in client.model_fields:
         # The client's own timeout comes after ours, since it would start a slow reply all over again.

@@ -40,10 +40,10 @@ class Services:
 
 
 @asynccontextmanager
-async def open_services(settings: Settings) -> AsyncIterator[Services]:
+async def open_services(settings: Settings, *, even_if_full: bool = False) -> AsyncIterator[Services]:
     async with AsyncExitStack() as opened:
         # First, so that data of a newer format is refused before anything is written.
-        store = await open_store(settings)
+        store = await open_store(settings, even_if_full=even_if_full)
         opened.push_async_callback(store.close)
         server = ForkServer(settings)
         opened.push_async_callback(server.close)

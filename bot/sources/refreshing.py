@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from bot.channel.links import link_records
-from bot.errors import Refused, UnreadableFile
+from bot.errors import DiskFault, Refused, UnreadableFile, naming_disk_faults
 from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.measures import ColumnType
@@ -84,9 +84,10 @@ async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool
     async def outcome(feed: Feed) -> list[Table] | Unreachable:
         try:
             async with asyncio.timeout(seconds if hurried else None), turns:
-                return await feed.fetch(fetcher)
-        except Unreachable as error:
-            return error
+                with naming_disk_faults():
+                    return await feed.fetch(fetcher)
+        except (Unreachable, DiskFault) as error:
+            return Unreachable(str(error))
         except TimeoutError:
             limit = f"{seconds:g} seconds (THREADSHEET_FRESH_SECONDS)"
             return Unreachable(f"`{feed.name}` did not arrive within {limit}. `refresh` waits longer.")

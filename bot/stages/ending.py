@@ -9,7 +9,7 @@ from bot.channel.fence import Overtaken
 from bot.channel.storing import note_loose_files, store_turn
 from bot.channel.tables import TableReplaced
 from bot.channel.thread import PastTurn
-from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.errors import StoreUnavailable, ThreadsheetError, naming_disk_faults
 from bot.messages import Answer, Route
 from bot.runtime.turn_state import Turn
 from bot.text.surrogates import well_formed
@@ -34,7 +34,8 @@ async def completed(turn: Turn, responding: Awaitable[Answer]) -> Answer:
     """Adds the steps, sources and notices to the reply. Any fault but an outage of the store becomes the answer."""
     try:
         try:
-            answer = await responding
+            with naming_disk_faults():
+                answer = await responding
         except (StoreUnavailable, Overtaken):
             raise
         except ThreadsheetError as error:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bot.blob import Blob
-from bot.errors import ThreadsheetError
+from bot.errors import DiskFault
 
 _PROBE_BYTES = 2**16
 
@@ -47,11 +47,10 @@ class Folder:
         await asyncio.to_thread(unlink)
 
     async def check_room(self) -> None:
-        def write() -> None:
-            with _using_home(), tempfile.TemporaryFile(dir=self.root.parent) as file:
+        """Does not wait for a thread, since a busy pool is no fault of the disk."""
+        for folder in self.root.parent, None:
+            with _using_home(), tempfile.TemporaryFile(dir=folder) as file:
                 file.write(bytes(_PROBE_BYTES))
-
-        await asyncio.to_thread(write)
 
     async def names(self, prefix: str, before: float = math.inf) -> list[str]:
         """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
@@ -104,4 +103,4 @@ def _using_home() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ThreadsheetError(f"I can't store a file in THREADSHEET_HOME: {error.strerror}.") from error
+        raise DiskFault(error) from error

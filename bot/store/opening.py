@@ -10,8 +10,9 @@ _UPGRADES = 13
 """How many there are. A store that has had them all is opened without importing them."""
 
 
-async def open_store(settings: Settings) -> Store:
-    store = _connect(settings)
+async def open_store(settings: Settings, *, even_if_full: bool = False) -> Store:
+    """`even_if_full` is for a removal, which writes a little before it frees much."""
+    store = _connect(settings, even_if_full=even_if_full)
     try:
         await _bring_up_to_date(store)
     except BaseException:
@@ -20,11 +21,11 @@ async def open_store(settings: Settings) -> Store:
     return store
 
 
-def _connect(settings: Settings) -> Store:
+def _connect(settings: Settings, *, even_if_full: bool) -> Store:
     if settings.redis_url:
         from bot.store.redis import RedisStore
 
-        return RedisStore(settings.redis_url.get_secret_value())
+        return RedisStore(settings.redis_url.get_secret_value(), even_if_full=even_if_full)
     from bot.store.sqlite import SqliteStore
 
     return SqliteStore(settings.open_home() / "threadsheet.db")

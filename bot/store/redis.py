@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import cast
 
-from redis import AuthenticationError, RedisError, ResponseError
+from redis import AuthenticationError, OutOfMemoryError, RedisError, ResponseError
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from bot.errors import StoreUnavailable, ThreadsheetError
@@ -27,10 +27,12 @@ for i = expected + 1, #KEYS do
 end
 return 1
 """
+# A full Redis refuses a script only at its first write, and a deletion is always let through.
+_EVEN_IF_FULL = "if KEYS[1] then redis.call('HDEL', KEYS[1], '\\0') end"
 
 
 class RedisStore:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, even_if_full: bool = False) -> None:
         try:
             # A burst waits for a connection. The default pool would refuse it.
             pool = BlockingConnectionPool.from_url(
@@ -39,7 +41,7 @@ class RedisStore:
         except ValueError:
             raise ThreadsheetError("REDIS_URL must start with redis://, rediss:// or unix://.") from None
         self._redis = Redis.from_pool(pool)
-        self._commit = self._redis.register_script(_COMMIT)
+        self._commit = self._redis.register_script(_EVEN_IF_FULL * even_if_full + _COMMIT)
 
     async def get(self, collection: str, key: str) -> str | None:
         with _reaching_redis():
@@ -79,7 +81,11 @@ def _reaching_redis() -> Iterator[None]:
     except AuthenticationError as error:
         raise StoreUnavailable("Redis refused the user name or password in REDIS_URL.") from error
     except ResponseError as error:
-        raise StoreUnavailable("Redis refused a command. It may be full or read-only; see its log.") from error
+        if isinstance(error, OutOfMemoryError) or "maxmemory" in str(error):
+            raise StoreUnavailable(
+                "Redis is full. Raise its maxmemory, or free some with `threadsheet forget`."
+            ) from error
+        raise StoreUnavailable("Redis refused a command. It may be read-only; see its log.") from error
     except (RedisError, OSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise StoreUnavailable(

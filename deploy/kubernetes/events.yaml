@@ -5,6 +5,8 @@ metadata:
   name: threadsheet-events
 spec:
   replicas: 1
+  # Releases of different formats must not run together.
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app: threadsheet, role: events}
   template:
@@ -49,7 +51,10 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            - {name: config, mountPath: /config, readOnly: true}
       volumes:
+        - name: config
+          secret: {secretName: threadsheet-config, optional: true}
         - name: data
           emptyDir: {sizeLimit: 1Gi}
         - name: tmp

@@ -5,6 +5,8 @@ metadata:
   name: threadsheet-worker
 spec:
   replicas: 2
+  # Releases of different formats must not run together.
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app: threadsheet, role: worker}
   template:
@@ -49,7 +51,10 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            - {name: config, mountPath: /config, readOnly: true}
       volumes:
+        - name: config
+          secret: {secretName: threadsheet-config, optional: true}
         - name: data
           emptyDir: {sizeLimit: 16Gi}
         - name: tmp

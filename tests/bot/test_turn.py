@@ -1,9 +1,11 @@
 import dataclasses
 import errno
 import os
+import re
 
 import pytest
 
+from bot.commands.catalog import COMMANDS
 from bot.messages import Attachment
 from bot.runtime.turn_state import Turn
 from bot.stages.routing import request_of
@@ -134,3 +136,18 @@ async def test_with_no_model_a_greeting_shows_the_help_which_opens_with_an_examp
     answer = await planner.ask(text)
     assert answer.text == (await planner.ask("help")).text
     assert "“total revenue by region”" in answer.text.splitlines()[0]
+
+
+async def test_a_reply_that_never_ends_is_stopped_and_its_tokens_count(open_chat, model):
+    model.script("word " * 400)
+    answer = await (await open_chat(openai_base_url=model.url, max_reply_tokens=100)).ask("Talk.", {"sales.csv": SALES})
+    assert "THREADSHEET_MAX_REPLY_TOKENS" in answer.text
+    assert answer.usage.output_tokens > 100 < answer.usage.input_tokens
+
+
+async def test_help_is_short_and_its_topics_lead_to_every_command(planner):
+    first = (await planner.ask("help")).text
+    assert len(first) < 700
+    texts = {topic: (await planner.ask(f"help: {topic}")).text for topic in re.findall(r"`help: (\w+)`", first)}
+    assert all(f"`{command.usage}`" in texts["all"] for command in COMMANDS)
+    assert ("`pin: NAME`" in texts["repeat"], "`pin: NAME`" in texts["data"]) == (True, False)

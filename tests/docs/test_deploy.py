@@ -16,7 +16,7 @@ def test_a_worker_at_all_its_limits_fits_in_its_pod(tmp_path):
     given = dict(line.removeprefix("THREADSHEET_").lower().split("=") for line in generator["literals"])
     settings = settings_for(tmp_path, **{name: value for name, value in given.items() if name != "home"})
     pod = yaml.safe_load((KUBERNETES / "worker.yaml").read_text())["spec"]["template"]["spec"]
-    disks = {volume["name"]: _mb(volume["emptyDir"]["sizeLimit"]) for volume in pod["volumes"]}
+    disks = {volume["name"]: _mb(volume["emptyDir"]["sizeLimit"]) for volume in pod["volumes"] if "emptyDir" in volume}
     turns, cell = settings.concurrency, settings.cell_memory_mb
     workbooks = max(1, settings.reading_memory_mb // (2 * cell))
 

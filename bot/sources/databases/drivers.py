@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sqlalchemy.exc import NoSuchModuleError
 
-from bot.errors import ThreadsheetError
+from bot.errors import ThreadsheetError, naming_disk_faults
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.connection import Connection
@@ -57,7 +57,8 @@ async def with_connection(source: Source, settings: Settings, use: Callable[[Con
                         return
                     opened.append(connection)
                     try:
-                        result = use(connection)
+                        with naming_disk_faults():
+                            result = use(connection)
                     finally:
                         opened.clear()
             except Exception as error:

@@ -15,7 +15,7 @@ async def test_commands_are_registered_only_when_they_have_changed(server, bot):
     names = {"ask", "help", "tables", "forget", "stop", "pin", "pins", "run", "schedule", "Ask about this"}
     assert {command["name"] for command in server.api.commands} == names
     async with bot():
-        await server.said(await server.post("help"), "forget:")
+        await server.said(await server.post("help"), "You can also say")
     assert server.api.calls.count(SYNC) == 1
 
     server.api.commands[0]["options"].pop()
@@ -26,7 +26,7 @@ async def test_commands_are_registered_only_when_they_have_changed(server, bot):
 async def test_a_refused_registration_does_not_stop_the_bot(server, bot):
     server.fail("applications/\\d+/commands", 403, 50001)
     async with bot():
-        await server.said(await server.post("help"), "forget:")
+        await server.said(await server.post("help"), "You can also say")
     assert server.api.calls.count(SYNC) == 1
 
 

@@ -66,22 +66,21 @@ async def test_a_thread_goes_in_the_platforms_order_while_others_run_beside_it(c
 
 
 @pytest.mark.parametrize("on_redis", [False, True], ids=["sqlite", "redis"])
-async def test_a_quiet_channel_is_answered_while_another_has_500_questions_waiting(
-    open_chat, model, board, request, on_redis, lined_up
+async def test_a_channel_that_waits_holds_up_neither_another_nor_its_own_commands(
+    open_chat, model, board, request, on_redis
 ):
-    gates = Gates(model, "busy", "later")
+    gates = Gates(model, "busy")
     url = request.getfixturevalue("redis_server").url if on_redis else None
     chat = await open_chat(openai_base_url=model.url, concurrency=4, questions_per_minute=0, redis_url=url)
     async with board.running(chat, drain_seconds=0) as inbox:
-        for thread in range(505):
-            await inbox.accept(question("say busy" if thread < 4 else "say later", thread=str(thread)))
-            await gates.reached("busy", min(thread + 1, 4))
-        await inbox.accept(quiet := question("say quiet", channel="other"))
-        await until_lined_up(lined_up, "other")
-        gates.open("busy")
-        await board.answer_to(quiet)
-        assert len(await chat.services.store.items("waiting")) >= 500
-    assert sorted(board.texts()) == ["busy", "busy", "busy", "busy", "quiet"]
+        for thread in range(100):
+            await inbox.accept(question("say busy", thread=str(thread)))
+        await gates.reached("busy", 3)
+        assert (await board.ask(inbox, "say quiet", channel="other")).text == "quiet"
+        await inbox.accept(question("say busy", channel="third"))
+        await gates.reached("busy", 4)
+        assert (await board.ask(inbox, "help", thread="new")).status == "answered"
+        assert gates.heard.count("busy") == 4
 
 
 async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board, lined_up):
