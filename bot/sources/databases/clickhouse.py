@@ -23,6 +23,8 @@ _COLUMNS = """
     where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
 _ALL = "lower(c.database) not in ('system', 'information_schema')"
 _TIME = re.compile(r"(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
+_FORMATS = {"FixedString": "string"}
+"""The client would give a country's code as bytes."""
 _ENUM = re.compile(r"Enum\d+\(.*= -?\d+\)")
 
 
@@ -37,7 +39,7 @@ class ClickHouse(Connection):
             username=url.username,
             password=url.password or "",
             database=url.database,
-            secure=url.port in (443, 8443) or "https" in (url.query.get("protocol"), url.get_driver_name()[-5:]),
+            secure=url.port in (443, 8443) or "https" in (url.query.get("protocol"), url.drivername[-5:]),
             connect_timeout=CONNECT_SECONDS,
             send_receive_timeout=ceil(seconds) + 1,
             autogenerate_session_id=False,
@@ -79,7 +81,7 @@ class ClickHouse(Connection):
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
         sql = with_times_moved(sql, self.schema(), self._to_our_zone)
         try:
-            with self._client.query_rows_stream(sql, settings=self._settings) as rows:
+            with self._client.query_rows_stream(sql, settings=self._settings, query_formats=_FORMATS) as rows:
                 # A result with no rows comes without its columns.
                 names = rows.source.column_names or self._names(sql)
                 yield from batches_of(names, rows)

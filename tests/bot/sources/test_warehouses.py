@@ -116,6 +116,7 @@ def _only_loopback(monkeypatch):
     """These clients have their makers' hosts built in."""
     for name in "https_proxy", "HTTPS_PROXY":
         monkeypatch.setenv(name, "http://127.0.0.1:9")
+    monkeypatch.setenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true")
 
 
 async def asks_and_reruns(chat, model, sql, add_a_row):
@@ -138,15 +139,14 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model):
             "engine = ReplacingMergeTree order by d"
         )
         client.command("insert into shop.orders values ('2025-07-31', 1754001000, 'won', 40.75)")
-        chat = await open_shop(
-            database=Database(f"clickhousedb://127.0.0.1:{port}/shop", None), timezone="Europe/Berlin"
-        )
+        chat = await open_shop(database=Database(f"clickhouse://127.0.0.1:{port}/shop", None), timezone="Europe/Berlin")
         data = await fetched(chat, "select d, ts, toDate(ts) as day from shop.orders o final")
         assert [str(values[0])[:16] for values in data.values()] == [
             "2025-07-31",
             "2025-08-01 00:30",
             "2025-08-01",
         ]
+        assert await fetched(chat, "select cast('DE' as FixedString(3)) as code from orders") == {"code": ["DE"]}
         assert await fetched(chat, "select total from orders where total < 0") == {"total": []}
         with pytest.raises(Refused, match=r"The database said: .*totl"):
             await fetched(chat, "select totl from orders")
