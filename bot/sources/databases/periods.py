@@ -22,13 +22,22 @@ from bot.tables.table import Query
 _MOST_PROBES = 4
 _RECENT_DAYS, _MONTH_STARTS_FOR = 35, 740
 _TESTS = exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between
+_CLOCK_SPELLINGS = re.compile(r"(?i)'(now|today|yesterday)'|age\([^,]*\)|(date|datetime|julianday|unixepoch)\(\)")
+_UNIT_FIRST = r"(date|time|timestamp)_?(add|diff|diff_big|part|name|trunc|bucket)"
+_UNITS = {
+    "mysql": (r"timestamp(add|diff)", 0),
+    "bigquery": (r"\w+_(diff|trunc)", -1),
+    "clickhouse": (r"(date|timestamp)_?diff", 0),
+    **dict.fromkeys(("snowflake", "tsql"), (_UNIT_FIRST, 0)),
+}
+"""The functions that take a unit as a bare word, and its place among their arguments."""
 
 
 async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | None:
     """The last day of the data and the first of the period, if the one is before the other. Raises Unreachable."""
     source, checked = await checked_query(fetcher, query)
     dialect = (await schema_of(source, fetcher.settings)).dialect
-    tree = _with_constants_inlined(checked.tree.copy())
+    tree = _with_constants_inlined(_with_units_marked(checked.tree.copy(), dialect))
     prober = _Prober(fetcher, query.source, dialect, tree, fetcher.settings.day_of(time.time()))
     tests = [one for one in tree.find_all(*_TESTS) if one.find(exp.Column) and uses_clock(one, dialect)]
     by_days, by_bounds = [], []
@@ -51,9 +60,16 @@ async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | N
 def uses_clock(node: exp.Expr, dialect: str) -> bool:
     """SQLite has `date('now')` where the others have a function, and PostgreSQL's `age(day)` counts from today."""
     parts = (one.sql(dialect) for one in node.find_all(exp.Func, exp.Literal))
-    return any(
-        part.lower().partition("(")[0] in CLOCK or re.fullmatch(r"(?i)'now'|age\([^,]*\)", part) for part in parts
-    )
+    return any(part.lower().partition("(")[0] in CLOCK or _CLOCK_SPELLINGS.fullmatch(part) for part in parts)
+
+
+def _with_units_marked(tree: exp.Query, dialect: str) -> exp.Query:
+    """The parser takes the `day` of `dateadd(day, -7, current_date)` for a column."""
+    names, place = _UNITS.get(dialect, ("", 0))
+    for call in list(tree.find_all(exp.Anonymous)):
+        if re.fullmatch(names, called(call)) and call.expressions:
+            call.expressions[place].replace(exp.var(call.expressions[place].sql(dialect)))
+    return tree
 
 
 def _with_constants_inlined(tree: exp.Query) -> exp.Query:

@@ -16,16 +16,20 @@ PERIODS = {
         "current_date - day <= 50": TODAY - timedelta(50),
         "age(day) <= interval '7 days'": WEEK,
         "date_part('month', day) = date_part('month', now()) and to_char(day, 'YYYY') = to_char(now(), 'YYYY')": MONTH,
+        "day >= date 'today' - 7": WEEK,
         "current_date - day > 9000": None,
         "day - current_date > 0": None,
     },
     "mariadb": {
+        "timestampdiff(day, day, curdate()) <= 7": WEEK,
+        "day >= timestampadd(week, -1, curdate())": WEEK,
         "datediff(curdate(), day) <= 7": WEEK,
         "date_format(day, '%Y-%m') = date_format(now(), '%Y-%m')": MONTH,
     },
     "duckdb": {"date_diff('day', day, today()) <= 7": WEEK},
     "sqlite": {
         "strftime('%Y-%m', day) = strftime('%Y-%m', 'now')": MONTH,
+        "day = date()": TODAY,
         "julianday('now') - julianday(day) < 8": WEEK,
     },
 }
