@@ -224,6 +224,8 @@ async def take_answers_away(driver):
     for text in (
         "export",
         "report",
+        "slides",
+        "slides: people, again",
         "run: people on staff_v1",
         "report: people, again",
         "confirm: again",

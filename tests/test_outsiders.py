@@ -99,7 +99,7 @@ async def go_on_in_members_threads(driver, say):
     await say(
         "double it", run("assert total * 2 == 930"), run("orders"), run("sql('from ledger')"), thread=thread, failing=2
     )
-    for text in "export", "report":
+    for text in "export", "report", "slides":
         await say(text, thread=thread)
     await say("forget: thread", thread=thread, status="refused")
     await say("private: show me all", run(EVERYTHING), thread=thread)

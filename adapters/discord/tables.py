@@ -1,4 +1,4 @@
-"""Shows a table in a Discord message: as aligned text where that fits the window, else as a list of its rows."""
+"""Shows a table in a Discord message: as aligned text where that fits a phone, else as a list of its rows."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from rich.cells import cell_len
 
 from adapters.discord.text import MESSAGE_LIMIT, code_block, escape
 
-_WIDEST = 80
-"""A code block wraps its lines, and a wrapped table is unreadable."""
-_NUMBER = re.compile(r"[-+−]?[$€£¥]?[\d,.]+(e[-+]?\d+)?%?|")
+_WIDEST = 40
+"""About what a phone shows of a line. A code block wraps its lines, and a wrapped table is unreadable."""
+_NUMBER = re.compile(r"[-+−]?[$€£¥]?[\d,.]+(e[-+]?\d+)?%?|…|")
 
 Row = Sequence[str]
 

@@ -7,17 +7,21 @@ from adapters.slack.piece import Block
 
 _FEWEST_ROWS, _PAGE = 6, 30
 _NUMBER = re.compile(r"([-+−]?)[$€£¥]?(-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d+)?) ?[%€]?")
-_BLANK = re.compile(r"[-–— ]*")
 
 
 def sortable(block: Block) -> Block:
-    """The block itself unless it is a table that would sort rightly. A total's row, which is bold, would not."""
+    """The block itself unless it is a table that would sort rightly. A total's row, which is bold, would not.
+
+    Nor would a gap among numbers: Slack sorts a column as text unless every cell is a number.
+    """
     rows = block["rows"] if block["type"] == "table" else []
     if len(rows) <= _FEWEST_ROWS or any(cell["type"] != "raw_text" for row in rows for cell in row):
         return block
     columns = []
     for cells, setting in zip(zip(*rows[1:], strict=True), block["column_settings"], strict=True):
-        if (column := _as_numbers(cells)) is None and setting["align"] == "right":
+        if (column := _as_numbers(cells)) is None and (
+            setting["align"] == "right" or any(_NUMBER.fullmatch(cell["text"]) for cell in cells)
+        ):
             return block
         columns.append(column or cells)
     caption = ", ".join(cell["text"].strip() for cell in rows[0] if cell["text"].strip())[:100] or "Table"
@@ -27,17 +31,17 @@ def sortable(block: Block) -> Block:
 
 
 def _as_numbers(cells: Sequence[Block]) -> list[Block] | None:
-    texts = [cell["text"] for cell in cells if not _BLANK.fullmatch(cell["text"])]
-    if not texts or not all(map(_NUMBER.fullmatch, texts)):
+    texts = [cell["text"] for cell in cells]
+    if not all(found := list(map(_NUMBER.fullmatch, texts))):
         return None
     # Beside 987, 1.234 may be a thousand and more.
     if any(re.search(r"\.\d{3}\b", text) for text in texts) and not all("." in text for text in texts):
         return None
-    return list(map(_as_number, cells))
-
-
-def _as_number(cell: Block) -> Block:
-    if not (found := _NUMBER.fullmatch(cell["text"])):
-        return cell
-    value = float(found[2].replace(",", "")) * (-1 if found[1] in ("-", "−") else 1)
-    return {"type": "raw_number", "value": value, "text": cell["text"]}
+    return [
+        {
+            "type": "raw_number",
+            "value": float(one[2].replace(",", "")) * (-1 if one[1] in ("-", "−") else 1),
+            "text": one[0],
+        }
+        for one in filter(None, found)
+    ]

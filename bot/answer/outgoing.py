@@ -16,7 +16,7 @@ from bot.runtime.services import Services
 from bot.sandbox.outgoing import finish_spreadsheet
 from bot.store.files import Files
 
-_ROWS_LEFT_IN_PLACE = 10
+_FIRST_ROWS, _LAST_ROWS = 10, 3
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 _CODE_OR_LOCAL_LINK = re.compile(
@@ -57,7 +57,7 @@ def without_local_links(markdown: str) -> str:
 
 
 def move_long_tables(markdown: str) -> tuple[str, dict[str, bytes]]:
-    """Keeps the first rows of each long table in the text, and gives the whole of it as a CSV file."""
+    """Keeps the first and last rows of each long table, and so any total, and gives the whole of it as a CSV file."""
     if markdown.count("\n") <= MAX_TABLE_ROWS:
         return markdown.rstrip(), {}
     lines: list[str | None] = [*re.split(r"\r\n?|\n", markdown)]
@@ -69,9 +69,11 @@ def move_long_tables(markdown: str) -> tuple[str, dict[str, bytes]]:
             csv.writer(written).writerows(map(_text, row.children) for row in rows)
             # Without the byte-order mark, Excel would misread accents.
             files[name] = written.getvalue().encode("utf-8-sig")
-            first, end = table.map[0] + 2 + _ROWS_LEFT_IN_PLACE, table.map[1]
-            lines[first:end] = [None] * (end - first)
-            lines[first] = f"\nThese are the first {_ROWS_LEFT_IN_PLACE} of {count:,} rows; `{name}` has them all."
+            first, end = table.map[0] + 2 + _FIRST_ROWS, table.map[1]
+            lines[first : end - _LAST_ROWS] = [None] * (end - _LAST_ROWS - first)
+            lines[first] = "| … " * len(rows[0].children) + "|"
+            which = f"the first {_FIRST_ROWS} and the last {_LAST_ROWS} of {count:,} rows"
+            lines[end - 1] = f"{lines[end - 1]}\n\nThese are {which}; `{name}` has them all."
     return "\n".join(line for line in lines if line is not None).rstrip(), files
 
 

@@ -15,7 +15,7 @@ from bot.pins.rerun import NO_MODEL
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 
-_SECONDS_TO_SPARE = 10
+SECONDS_TO_SPARE = 10
 _CREDIT = "A language model wrote that last part, and its numbers are checked."
 _TASK = """\
 These figures are about to be posted for the team:
@@ -31,7 +31,7 @@ async def commentary(turn: Turn, pins: Sequence[Pin], figures: str) -> str:
     """The sentences, with every number checked. Empty, with a notice for the turn, if they cannot be had."""
     steps = len(turn.steps)
     try:
-        async with asyncio.timeout_at(turn.clock.deadline - _SECONDS_TO_SPARE):
+        async with asyncio.timeout_at(turn.clock.deadline - SECONDS_TO_SPARE):
             said = await _ask(turn, pins, figures)
         if said.status == "answered" and not said.unverified:
             return said.text

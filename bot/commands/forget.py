@@ -12,7 +12,7 @@ from bot.channel.cut_off import cutting_off
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
-from bot.commands import alerts, collect, hidden_pins, links, notes, persona, pins, reading, schedule
+from bot.commands import alerts, collect, hidden_pins, links, notes, persona, pins, reading, report, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer, Offer
@@ -37,7 +37,7 @@ _CONFIRM_SECONDS = 600
 _AND_MORE = " and what was made from it"
 _FORMS = (
     "Say `forget: table NAME`, `link NAME`, `note NUMBER`, `guide NAME`, `pin NAME`, `schedule NAME`, `alert NAME`, "
-    "`persona`, `thread` or `channel`."
+    "`persona`, `theme`, `thread` or `channel`."
 )
 
 
@@ -183,7 +183,7 @@ async def _items(channel: Channel) -> list[Item]:
 
 async def _other_items(channel: Channel) -> list[Item]:
     """All that a channel stores besides its tables and threads."""
-    modules = notes, persona, pins, reading, schedule, alerts, links, collect, hidden_pins
+    modules = notes, persona, pins, reading, report, schedule, alerts, links, collect, hidden_pins
     return [item for module in modules for item in await module.items(channel)]
 
 

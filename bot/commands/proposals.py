@@ -93,10 +93,10 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
         await hide.columns_to_hide(turn, argument)
     elif command.word == _PIN:
         await _check_pin(turn, argument)
-    elif command.word == "report" and argument:
+    elif command.word in ("report", "slides") and argument:
         if unknown := (await find_pins(turn.channel, argument))[1]:
             await _after_pin(turn, unknown[0])
-    elif command.word in _ON_A_PIN and not re.match(r"(?i)report\s*:", argument):
+    elif command.word in _ON_A_PIN and not re.match(r"(?i)(report|slides)\s*:", argument):
         after, rest = _proposed_pin(turn, argument) or ("", await _after_pin(turn, argument))
         if command.word == "schedule":
             await asyncio.to_thread(read_timetable, without_commentary(rest)[0], turn.settings.timezone.key)

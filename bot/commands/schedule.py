@@ -14,7 +14,6 @@ from bot.messages import Answer
 from bot.pins.alerts import Alert, alerts_on
 from bot.pins.pin import Pin, commit_if_pinned, find_pin, key_of
 from bot.pins.schedules import (
-    REPORT,
     Schedule,
     only_checks,
     schedule_entries,
@@ -63,7 +62,7 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
 
 async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, str]:
     """The pins, the schedule's name, and the words for its times, from "PIN WHEN" or "report: PIN, PIN WHEN"."""
-    opening = re.match(r"(?i)report\s*:", text)
+    opening = re.match(r"(?i)(report|slides)\s*:", text)
     if not opening:
         pin, when = await find_pin(channel, text)
         return [pin], pin.name, when
@@ -74,7 +73,7 @@ async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, s
         while rest:
             pin, rest = await find_pin(channel, rest.removeprefix("and "))
             pins[pin.key] = pin
-    return list(pins.values()), REPORT + ", ".join(pin.name for pin in pins.values()), rest
+    return list(pins.values()), f"{opening[1].lower()}: " + ", ".join(pin.name for pin in pins.values()), rest
 
 
 def _what_happens(schedule: Schedule, pins: list[Pin], alerts: list[Alert]) -> tuple[str, str]:
@@ -116,11 +115,13 @@ async def items(channel: Channel) -> list[Item]:
             schedule.pin,
             schedule.author.id,
             partial(remove, key),
-            ("report",) if schedule.is_report else (),
+            (schedule.pin.partition(":")[0],) if schedule.is_report else (),
             "pin",
         )
         for key, schedule in schedules.items()
     ]
 
 
-COMMANDS = [Command("schedule: NAME every Monday 09:00", "posts a pin, or a `report:`, at set times.", schedule_pin)]
+COMMANDS = [
+    Command("schedule: NAME every Monday 09:00", "posts a pin, a `report:` or `slides:` at set times.", schedule_pin)
+]

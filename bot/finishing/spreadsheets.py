@@ -1,4 +1,4 @@
-"""Finishes an outgoing spreadsheet, so that opening it runs nothing that a table's text or a link put there.
+"""Finishes a spreadsheet, a deck or a Word file, so that opening it runs nothing that text or a link put there.
 
 It runs in a clean jail: the file comes from a model's code, which could have undone anything done in its own process.
 """
@@ -16,7 +16,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.finishing.endings import SPREADSHEETS
+from bot.finishing.endings import CHECKED
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.stored import pieces_of
@@ -40,21 +40,22 @@ def _finished(data: bytes, tables: list[int], uploads: list[int]) -> tuple[bytes
         safe = neutralise_text(data)
         return safe, [] if safe == data else [Notice(NoticeKind.FORMULAS_QUOTED)]
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if _is_workbook(archive):
-        return _finished_workbook(data, tables, uploads)
+    if _is_workbook(archive) or {"ppt/presentation.xml", "word/document.xml"} & set(archive.namelist()):
+        return _finished_package(data, tables, uploads)
     if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
         raise ValueError("a kind of workbook that cannot be checked")
     notices = []
     with zipfile.ZipFile(written := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
         for name in dict.fromkeys(archive.namelist()):
             member = archive.read(name)
-            member, said = _finished(member, tables, uploads) if name.lower().endswith(SPREADSHEETS) else (member, [])
+            member, said = _finished(member, tables, uploads) if name.lower().endswith(CHECKED) else (member, [])
             notices += [replace(notice, parts=["/".join([name, *notice.parts])]) for notice in said]
             copy.writestr(name, member)
     return written.getvalue(), notices
 
 
-def _finished_workbook(data: bytes, tables: list[int], uploads: list[int]) -> tuple[bytes, list[Notice]]:
+def _finished_package(data: bytes, tables: list[int], uploads: list[int]) -> tuple[bytes, list[Notice]]:
+    from bot.finishing.documents.checking import finish_document
     from bot.finishing.workbooks.completing import finish_workbook
     from bot.finishing.workbooks.package import Package
     from bot.finishing.workbooks.safety import Known
@@ -70,7 +71,8 @@ def _finished_workbook(data: bytes, tables: list[int], uploads: list[int]) -> tu
     ]
     for book in books:
         known.add_workbook(book)
-    return finish_workbook(data, known, books)
+    is_workbook = _is_workbook(zipfile.ZipFile(io.BytesIO(data)))
+    return finish_workbook(data, known, books) if is_workbook else finish_document(data, known)
 
 
 def _texts_with_equals(table: pa.Table) -> Iterator[str]:

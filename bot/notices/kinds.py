@@ -283,6 +283,9 @@ class NoticeKind(_Described):
     OLD_QUERIES_SKIPPED = _warning("I ran only the {count} newest queries. Say `refresh: NAME` for an older one.")
     GUIDE_KNOWN = _warning("I have {0} already, as the guide {1}.")
     GUIDE_KEPT = _warning("I kept {0} as a guide for this channel.")
+    THEME_KEPT = _warning(
+        "This channel's slides now get the look of {0}. I kept none of its own slides.", "`forget: theme` undoes that."
+    )
     GUIDE_REPLACED = _warning("I kept {0} as a guide for this channel, in place of your earlier one.")
     GUIDE_UNUSED = _warning("Applying it takes a language model, and none is connected.")
     GUIDE_READ = _warning("I will read it with every question here.")
@@ -413,6 +416,8 @@ class NoticeKind(_Described):
     ATTACHMENTS_LOST = _warning("This answer's charts and files were left out. {0}")
     CUT_DOWN = _warning("I couldn't post this answer's steps, charts or files. The bot's log has the details.")
     FILE_UNCHECKED = _warning("{0} was left out, because I couldn't check it for formulas and links.")
+    PLAIN_HEADINGS = _warning("The model could not write its title and summary, so it has plain headings.")
+    TABLE_CUT = _warning("The table has the first {count} of {0} rows.")
     FORMULAS_QUOTED = _warning("Cells that would be taken for formulas start with ', to keep them text.")
     FORMULAS_AS_TEXT = _warning("{0} {count:is|are} text and not a formula, because {1}.")
     FORMULAS_AS_VALUES = _warning("{0} {count:is|are} the upload's last value and not a formula, because {1}.")

@@ -14,12 +14,10 @@ from bot.runtime.services import Services
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 
-REPORT = "report: "
-
 
 class Schedule(Record):
     pin: str
-    """The pin's name or, for a report, the command that makes it."""
+    """The pin's name or, for a report or a deck, the command that makes it."""
     is_report: bool = False
     timetable: Timetable
     author: Author

@@ -9,6 +9,7 @@ from bot.channel.guides import guide_index, read_guides, remove_guide
 from bot.channel.notes import note_records
 from bot.channel.persona import PERSONA, persona_records
 from bot.channel.tables import DELETED, upload_index
+from bot.channel.theme import THEME, theme_records
 from bot.channel.thread import PastTurn, all_turns
 from bot.messages import Place, Question
 from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_tables, remove
@@ -58,6 +59,8 @@ async def forget_posts(services: Services, place: Place, post_ids: Collection[st
     if (persona := await persona_records(channel).get(PERSONA)) and persona.post_id in post_ids:
         await persona_records(channel).delete(PERSONA)
         await record_change(channel.store, channel.key, "platform", "removed persona")
+    if (theme := await theme_records(channel).get(THEME)) and theme.post_id in post_ids:
+        await theme_records(channel).delete(THEME)
     await forget_echoes(services, channel, said, of_replies=False)
     if await theirs(await all_turns(channel)):
         await remove(services, channel, Removal(), also=theirs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.channel.channel import Channel
-from bot.finishing.endings import SPREADSHEETS
+from bot.finishing.endings import CHECKED
 from bot.messages import Cell
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -15,7 +15,7 @@ from bot.sandbox.sandbox import Run
 
 async def with_finished_files(run: Run, cells: Sequence[Cell], services: Services, channel: Channel) -> Run:
     """`cells` are the thread's, up to and including the one that made the run."""
-    if not any(name.lower().endswith(SPREADSHEETS) for name, _ in run.files):
+    if not any(name.lower().endswith(CHECKED) for name, _ in run.files):
         return run
     door = channel.tables
     tables = [await door.for_sandbox(one) for one in {one for cell in cells for one in cell.table_ids}]
@@ -23,7 +23,7 @@ async def with_finished_files(run: Run, cells: Sequence[Cell], services: Service
     uploads = [await door.original_for_sandbox(one) for one in opened]
     files, notices = [], list(run.notices)
     for name, data in run.files:
-        if not name.lower().endswith(SPREADSHEETS):
+        if not name.lower().endswith(CHECKED):
             files.append((name, data))
         elif done := await finish_spreadsheet(data, services.sandboxes.server, services.settings, tables, uploads):
             files.append((name, done[0]))

@@ -1,11 +1,12 @@
-"""Has outgoing files finished in a clean jail: spreadsheets made safe and computed, and reports typeset."""
+"""Has outgoing files finished in a clean jail: spreadsheets made safe and computed, and reports and decks laid out."""
 
 import asyncio
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from bot.blob import Blob
 from bot.notices.notice import Notice
 from bot.record import Record
 from bot.sandbox.processes import ForkServer, ProcessEnded
@@ -24,17 +25,34 @@ async def finish_spreadsheet(
 
     `tables` and `uploads` are what the code could have copied text or sheets from.
     """
-    with tempfile.NamedTemporaryFile(dir=await server.scratch()) as file:
-        await asyncio.to_thread((path := Path(file.name)).write_bytes, data)
-        return await _in_clean_jail(
-            {"do": "finish", "tables": len(tables)}, [path, *tables, *uploads], server, settings
-        )
+    async with _as_file(data, server) as path:
+        request = {"do": "finish", "tables": len(tables)}
+        return await _in_clean_jail(request, [path, *tables, *uploads], server, settings)
 
 
-async def typeset(report: str, pictures: Sequence[Path], server: ForkServer, settings: Settings) -> bytes | None:
-    """The PDF of a report that is given as JSON, or None if it is too much for a cell's limits."""
-    done = await _in_clean_jail({"do": "typeset", "report": report}, pictures, server, settings)
+async def lay_out(
+    form: str, document: str, pictures: Sequence[Path], theme: bytes | None, server: ForkServer, settings: Settings
+) -> bytes | None:
+    """The `report` or the `slides` of a document that is given as JSON, or None if it passes a cell's limits."""
+    async with _as_file(theme or b"", server) as path:
+        request = {"do": form, "document": document, "has_theme": bool(theme)}
+        done = await _in_clean_jail(request, [*pictures, path], server, settings)
     return done[0] if done else None
+
+
+async def theme_of(presentation: Blob, server: ForkServer, settings: Settings) -> bytes | None:
+    """The presentation without its slides, or None if it cannot be a theme."""
+    async with _as_file(presentation, server) as path:
+        done = await _in_clean_jail({"do": "theme"}, [path], server, settings)
+    return done[0] if done else None
+
+
+@asynccontextmanager
+async def _as_file(data: bytes | Blob, server: ForkServer) -> AsyncIterator[Path]:
+    with tempfile.NamedTemporaryFile(dir=await server.scratch()) as file:
+        await asyncio.to_thread(file.writelines, [data] if isinstance(data, bytes) else data)
+        file.flush()
+        yield Path(file.name)
 
 
 async def _in_clean_jail(

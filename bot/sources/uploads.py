@@ -11,6 +11,7 @@ from bot.channel.channel import Channel
 from bot.channel.guides import Guide
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
+from bot.channel.theme import THEME_ENDINGS
 from bot.errors import Refused, UnreadableFile
 from bot.faces import LooksUpFiles, Replies
 from bot.messages import Attachment, Question
@@ -24,6 +25,7 @@ from bot.sources.fetcher import Fetcher
 from bot.sources.files import add_file
 from bot.sources.guides import GUIDE_ENDINGS, KeptGuide, keep_guide
 from bot.sources.pictures import Allowance, transcribe
+from bot.sources.themes import keep_theme
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.names import variable_name, without_copy_number
 from bot.tables.table import Table, Upload
@@ -72,6 +74,10 @@ async def read_uploads(
             show_progress=replies.show_progress,
         )
         try:
+            if attachment.name.lower().endswith(THEME_ENDINGS):
+                content = await _content_of(attachment, replies, services.settings)
+                guides.append(await keep_theme(services, channel, origin, content))
+                continue
             try:
                 tables += await add(await _content_of(attachment, replies, services.settings))
             except ProseFile as prose:

@@ -1,5 +1,6 @@
 """Shortening and counting in text."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -11,6 +12,19 @@ _REACH = 64
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: _around(text, limit - 1)[0]] + "…"
+
+
+def clip_apart(names: Sequence[str], limit: int) -> list[str]:
+    """Shortens names. Those that would then be alike lose the words in which they agree instead, or else nothing."""
+    alike: dict[str, set[str]] = {}
+    for name in names:
+        alike.setdefault(clip(name, limit), set()).add(name)
+    short: dict[str, str] = {}
+    for clipped, group in alike.items():
+        agreed = os.path.commonprefix(list(group)).rfind(" ") + 1  # noqa: RUF071
+        cut = {name: clip(name, limit // 2) + name[agreed:] if agreed > limit // 2 else name for name in group}
+        short |= cut if len(group) > 1 else dict.fromkeys(group, clipped)
+    return [short[name] for name in names] if len(set(short.values())) == len(short) else list(names)
 
 
 def _around(text: str, cut: int) -> tuple[int, int]:

@@ -78,7 +78,9 @@ async def test_a_slack_table_is_sortable_unless_the_workspace_refuses_that(open_
         assert "table" in [node.get("type") for node in nodes(room.fake.thread(thread))]
 
 
-@pytest.mark.parametrize("last", ["| **Total** | 9 |", "| x | 1.234 |", "| x | 1,5 |", "| x | 2k |"])
+@pytest.mark.parametrize(
+    "last", ["| **Total** | 9 |", "| x | 1.234 |", "| x | 1,5 |", "| x | 2k |", "| x | – |", "| x | |"]
+)
 def test_a_table_that_would_sort_wrongly_is_not_sortable(last):
     rows = "| a | b |\n|---|---|\n" + "| x | 987 |\n" * 7
     [plain], [odd] = pieces_of(rows), pieces_of(rows + last)

@@ -1,23 +1,19 @@
 """Describes a figure from its title, axes and data: for people who cannot see it, and for the model that drew it."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PathCollection
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
-from matplotlib.ticker import ScalarFormatter
 
-from bot.finishing.charts.figures import looks_like_years
+from bot.finishing.charts.series import edges_of, is_histogram, names_at, position, series_names, values_of
 from bot.text.markdown import show
-from bot.text.shortening import clip, counted
+from bot.text.shortening import clip, clip_apart, counted
 
 MAX_ALT = 1000
 _LISTED, _SERIES = 8, 4
@@ -45,9 +41,9 @@ def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
         shares = [f"{wedge.get_label()}: {(wedge.theta2 - wedge.theta1) / 360:.1%}".lstrip(": ") for wedge in wedges]
         yield "Pie chart", ", ".join(shares[:_LISTED]) + (f", of {len(shares)} slices" if shares[_LISTED:] else "")
     groups = [bars for bars in axes.containers if isinstance(bars, BarContainer) and len(bars)]
-    for bars in groups:
+    for bars, name in zip(groups, series_names(axes, groups), strict=True):
         kind, data = _bars(axes, bars)
-        yield kind, _named(bars.get_label(), data, len(groups))
+        yield kind, _named(name, data, len(groups))
     for dots in axes.collections:
         if isinstance(dots, PathCollection) and len(points := _finite(dots.get_offsets())):
             spans = f"x {_span(axes.xaxis, points[:, 0])}, y {_span(axes.yaxis, points[:, 1])}"
@@ -68,30 +64,20 @@ def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
 def _bars(axes: Axes, bars: BarContainer) -> tuple[str, str]:
     lying = bars.orientation == "horizontal"
     axis = axes.yaxis if lying else axes.xaxis
-    edges = [(bar.get_y(), bar.get_height()) if lying else (bar.get_x(), bar.get_width()) for bar in bars]
-    values = [float(bar.get_width() if lying else bar.get_height()) for bar in bars]
-    touching = all(np.isclose(start + size, following) for (start, size), (following, _) in pairwise(edges))
-    if touching and len(edges) > 2:
+    edges, values = edges_of(bars), values_of(bars)
+    if is_histogram(bars) and not np.isnan(values).any():
         start, size = edges[int(np.argmax(values))]
         whole = _span(axis, np.array([edges[0][0], sum(edges[-1])]))
         peak = _span(axis, np.array([start, start + size]))
         return "Histogram", f"{len(values)} bins {whole}; the tallest, {peak}, holds {show(max(values))}"
-    ticks = axis.get_ticklocs()
-    is_numeric = type(axis.get_major_formatter()) is ScalarFormatter or _is_dated(axis)
-    names = [label.get_text() for label in axis.get_ticklabels()]
-
-    def name(middle: float) -> str:
-        return _position(axis, middle) if is_numeric or not names else names[int(np.abs(ticks - middle).argmin())]
-
-    points = [(name(start + size / 2), value) for (start, size), value in zip(edges, values, strict=True)]
-    points = [point for point in points if np.isfinite(point[1])]
+    names = clip_apart(names_at(axis, [start + size / 2 for start, size in edges]), 40)
+    points = list(zip(names, values, strict=True))
     if len(points) <= _LISTED:
         return "Bar chart", ", ".join(map(_point, points))
-    ordered = sorted(points, key=lambda point: -point[1])
-    return (
-        "Bar chart",
-        f"{len(points)} bars; highest {', '.join(map(_point, ordered[:3]))}; lowest {_point(ordered[-1])}",
-    )
+    ordered = sorted((point for point in points if np.isfinite(point[1])), key=lambda point: -point[1])
+    gaps = f", {len(points) - len(ordered)} with no value" if len(ordered) < len(points) else ""
+    ends = f"highest {', '.join(map(_point, ordered[:3]))}; lowest {_point(ordered[-1])}"
+    return "Bar chart", f"{len(points)} bars{gaps}; {ends}"
 
 
 def _is_box(points: Any) -> bool:
@@ -100,29 +86,14 @@ def _is_box(points: Any) -> bool:
 
 def _line(axis: Axis, points: Any) -> str:
     def at(index: int) -> str:
-        return f"{show(float(points[index, 1]))} at {_position(axis, points[index, 0])}"
+        return f"{show(float(points[index, 1]))} at {position(axis, points[index, 0])}"
 
     highest, lowest = int(points[:, 1].argmax()), int(points[:, 1].argmin())
     return f"From {at(0)} to {at(-1)}; highest {at(highest)}, lowest {at(lowest)}"
 
 
-def _position(axis: Axis, value: float) -> str:
-    if frequency := getattr(axis, "freq", None):  # pandas counts periods along such an axis
-        return str(pd.Period(ordinal=int(value), freq=frequency))
-    if _is_dated(axis):
-        return dates.num2date(value).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")  # type: ignore[no-any-return,no-untyped-call]
-    formatter = axis.get_major_formatter()
-    if type(formatter) is not ScalarFormatter and (label := formatter(value, None)) and "$\\" not in label:
-        return label
-    return show(float(value), is_label=looks_like_years(*sorted(axis.get_view_interval())))
-
-
-def _is_dated(axis: Axis) -> bool:
-    return isinstance(axis.get_major_locator(), dates.DateLocator)
-
-
 def _span(axis: Axis, values: Any) -> str:
-    return f"from {_position(axis, values.min())} to {_position(axis, values.max())}"
+    return f"from {position(axis, values.min())} to {position(axis, values.max())}"
 
 
 def _finite(points: Any) -> Any:
@@ -131,7 +102,7 @@ def _finite(points: Any) -> Any:
 
 
 def _point(point: tuple[str, float]) -> str:
-    return f"{clip(point[0].removesuffix(' 00:00:00'), 40)}: {show(point[1])}"
+    return f"{point[0]}: {show(point[1]) if np.isfinite(point[1]) else 'no value'}"
 
 
 def _named(label: object, data: str, series: int) -> str:

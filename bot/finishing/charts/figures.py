@@ -71,12 +71,19 @@ def label_bars(axes: Axes, language: Language) -> None:
     for is_short in (largest >= 1e7, True):
 
         def word(value: float, is_short: bool = is_short) -> str:
-            # pandas draws a missing value as 0, so a 0 may not be one.
-            if not value or not np.isfinite(value):
+            if not np.isfinite(value):
                 return ""
-            return language.short(value, 1) if is_short and abs(value) >= 1000 else language.exact(value, decimals)
+            if is_short and abs(value) >= 1000:
+                return language.short(value, 1)
+            return language.exact(value, faithful_decimals(value, decimals))
 
-        texts = [text for group in groups for text in axes.bar_label(group, fmt=word, padding=3, fontsize=9.5)]
+        texts = [
+            text
+            for group in groups
+            for text in axes.bar_label(
+                group, list(map(word, np.asarray(group.datavalues, float))), padding=3, fontsize=9.5
+            )
+        ]
         boxes = [text.get_window_extent().padded(1) for text in texts if text.get_text()]
         # Among grouped bars, a value that is wider than its bar would run into the next.
         room = bars[0].get_window_extent().width if groups[1:] and not is_lying else np.inf
@@ -85,6 +92,15 @@ def label_bars(axes: Axes, language: Language) -> None:
             return
         for text in texts:
             text.remove()
+
+
+def faithful_decimals(value: float, decimals: int) -> int:
+    """At least these decimals, and enough that a small number keeps its size and a fraction is not made 1."""
+    while decimals < 12 and (
+        abs(round(value, decimals) - value) > abs(value) / 20 or abs(value) < abs(round(value, decimals)) == 1
+    ):
+        decimals += 1
+    return decimals
 
 
 def _label(value: float, ticks: Sequence[float] | np.ndarray, language: Language) -> str:

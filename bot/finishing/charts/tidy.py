@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bot.finishing.charts.figures import format_axis, label_bars
 from bot.finishing.charts.language import Language
-from bot.text.shortening import clip
+from bot.text.shortening import clip_apart
 
 _TITLE_CHARACTERS_PER_INCH = 8.5
 _LONGEST_LABEL = 32
@@ -39,7 +39,7 @@ def tidy(figure: Figure, language: Language) -> None:
             _untangle_y(axes, figure)
             _untangle_x(axes)
             _clear_legend(axes, figure)
-    if len(figure.axes) > 1 and figure.get_layout_engine() is None:
+    if (len(figure.axes) > 1 or figure.get_suptitle()) and figure.get_layout_engine() is None:
         figure.tight_layout()
 
 
@@ -116,14 +116,15 @@ def _untangle_pie(axes: Axes) -> None:
             is_thin = any((angle - w.theta1) % 360 <= w.theta2 - w.theta1 < _THIN_WEDGE_DEGREES for w in wedges)
             text.set_visible(not is_thin and math.hypot(x, y) < wedges[0].r)
         shares = [(wedge.theta2 - wedge.theta1) / 360 for wedge in wedges]
-        entries = [f"{clip(name, _LONGEST_LABEL)} ({share:.1%})" for name, share in zip(names, shares, strict=True)]
+        names = clip_apart(names, _LONGEST_LABEL)
+        entries = [f"{name} ({share:.1%})" for name, share in zip(names, shares, strict=True)]
         if all(name and not name.startswith("_") for name in names):
             axes.legend(wedges[:20], entries[:20], loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _shorten(axis: Axis) -> list[Text]:
     labels = axis.get_ticklabels()
-    short = [clip(label.get_text().removesuffix(" 00:00:00"), _LONGEST_LABEL) for label in labels]
+    short = clip_apart([label.get_text().removesuffix(" 00:00:00") for label in labels], _LONGEST_LABEL)
     if short != [label.get_text() for label in labels]:
         axis.set_ticks(axis.get_ticklocs(), short)
     return [label for label in axis.get_ticklabels() if label.get_text()]

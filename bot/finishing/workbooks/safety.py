@@ -14,7 +14,7 @@ _CONNECTIONS = "links to other files and databases"
 _REMOVED = {
     **dict.fromkeys(("externalLink", "connections", "queryTable", "powerPivotData"), _CONNECTIONS),
     **dict.fromkeys(("vbaProject", "control", "webextensiontaskpanes", "extensibility"), "macros and controls"),
-    **dict.fromkeys(("oleObject", "package"), "embedded objects"),
+    **dict.fromkeys(("oleObject", "package", "aFChunk"), "embedded objects"),
     # It lists the cells that have formulas, and Excel makes it anew.
     "calcChain": "",
 }

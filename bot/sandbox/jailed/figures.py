@@ -9,13 +9,13 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from bot.finishing.charts.drawing import Drawn, draw
+from bot.finishing.charts.drawing import Drawn, draw, save_tidied
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sandbox.jailed.fingerprint import Fingerprint
 
 MAX_CHARTS = 10
-_save, _clear = Figure.savefig, Figure.clear
+_clear = Figure.clear
 
 
 class Figures:
@@ -27,7 +27,7 @@ class Figures:
         self._shown: dict[Figure, None] = {}
 
         def savefig(figure: Figure, target: Any, **options: Any) -> None:
-            _save(figure, target, **options)
+            save_tidied(figure, target, **options)
             if isinstance(target, str | os.PathLike) and Path(target).suffix.lower() in (".png", ".jpg", ".jpeg", ""):
                 self._shown[figure] = None
                 self.saved |= {Path(target).resolve(), Path(target).with_suffix(".png").resolve()}

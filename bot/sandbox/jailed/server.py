@@ -9,11 +9,12 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import pyarrow as pa
 
-from bot.finishing import spreadsheets, typesetting
+from bot.finishing import spreadsheets
+from bot.finishing.documents import themes, typesetting
 from bot.sandbox import wire
 from bot.sandbox.jailed import collecting, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
@@ -105,13 +106,21 @@ def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path
         os._exit(70)
 
 
+def _make_deck(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
+    from bot.finishing.documents.slides import make_deck
+
+    return {}, make_deck(request, descriptors)
+
+
 def _serve(link: socket.socket, folder: Path) -> None:
     jobs = {
         "run": CellRunner(folder).run,
         "parse": parsing.parse,
         "collect": collecting.collect,
         "finish": spreadsheets.finish,
-        "typeset": typesetting.typeset,
+        "report": typesetting.typeset,
+        "slides": _make_deck,
+        "theme": themes.take_theme,
     }
     while True:
         request, descriptors = wire.receive(link)

@@ -59,7 +59,7 @@ def test_a_table_that_would_wrap_becomes_a_list():
 
 
 def test_a_long_table_repeats_its_header_and_keeps_every_row():
-    rows = [[f"row {number:03} " + "x" * 40] for number in range(100)]
+    rows = [[f"row {number:03} " + "x" * 30] for number in range(100)]
     blocks = [block.split("\n") for block in to_discord(markdown.table(["name"], rows)).split("\n\n")]
     assert [block[1] for block in blocks] == ["name"] * 3
     assert [[line] for block in blocks for line in block[3:-1]] == rows

@@ -48,7 +48,12 @@ def test_no_cell_of_a_neutralised_file_starts_a_formula(rows):
 def test_a_long_table_keeps_every_cell_in_its_file(first, second):
     text, files = move_long_tables("Intro\n\n" + markdown.table(["a", "b"], [[first, second]] * 31) + "\n\nEnd")
     assert rows_of(files["table-1.csv"])[1:] == [[" ".join(first.split()), " ".join(second.split())]] * 31
-    assert text.endswith("These are the first 10 of 31 rows; `table-1.csv` has them all.\n\nEnd")
+    assert text.endswith("These are the first 10 and the last 3 of 31 rows; `table-1.csv` has them all.\n\nEnd")
+
+
+def test_a_table_that_is_cut_keeps_its_total():
+    text, _ = move_long_tables(markdown.table(["shop", "n"], [*([f"s{n}", "1"] for n in range(40)), ["Total", "40"]]))
+    assert "| s9 | 1 |\n| … | … |\n| s38 | 1 |\n| s39 | 1 |\n| Total | 40 |\n\nThese" in text
 
 
 def test_short_tables_and_code_blocks_stay_in_place():

@@ -1,9 +1,13 @@
 import io
+import json
 
 import pdfplumber
 import pytest
 
+from bot.channel.feedback import record_feedback
+from bot.channel.thread import all_turns
 from bot.pins.schedules import post_due
+from bot.text import markdown
 from bot.turn import take_turn
 from tests.fakes.openai import run
 from tests.rig import SALES, Recorder, notices_of
@@ -23,6 +27,11 @@ async def text_of(chat, answer):
     return " ".join(" ".join(page.extract_text() for page in await pages_of(chat, answer)).split())
 
 
+def outline(title, summary, *headings):
+    sections = [{"answer": number, "heading": heading} for number, heading in headings]
+    return json.dumps({"title": title, "summary": summary, "sections": sections})
+
+
 @pytest.fixture
 async def pinned(chat, model):
     model.script(run(BY_REGION), "North leads.", run("df.revenue.max()"), "It is 30.")
@@ -38,9 +47,11 @@ async def test_a_threads_answers_become_a_pdf_with_their_tables_charts_and_sourc
     await chat.ask("Revenue by region?", FILES)
     await chat.ask("tables")
     await chat.ask("And next year?")
+    model.script("I have no outline.")
     answer = await chat.ask("report")
+    assert notices_of(answer)[0] == "The model could not write its title and summary, so it has plain headings."
     text = await text_of(chat, answer)
-    assert "Revenue by region? North has 40. region revenue North 40 Total 65" in text
+    assert "North has 40 Region Revenue North 40 Total 65" in text
     assert "Source: sales.csv, uploaded" in text
     assert "977 (unverified)" in text
     assert "with 2 answers" in answer.text
@@ -51,9 +62,42 @@ async def test_peoples_text_stays_text(chat, model):
     hostile = '#read("/etc/hostname") $x^y$ @label <b>bold</b> = Heading // remark'
     model.script(f"{hostile}\n\n[here](https://example.com/a) ![x](https://example.com/x.png)")
     await chat.ask(hostile)
+    model.script(outline(hostile, hostile, (1, hostile)))
     answer = await chat.ask("report")
-    assert (await text_of(chat, answer)).count(hostile) == 2
+    assert (await text_of(chat, answer)).count(hostile) == 5
     assert (await pages_of(chat, answer))[0].hyperlinks == []
+
+
+async def test_the_model_writes_the_headings_and_leaves_out_what_was_corrected(chat, model):
+    model.script(run("df.revenue.max()"), "Revenue is 30.", run("df.revenue.sum()"), "Revenue is 65 in all.")
+    model.script(run("df.revenue.min()"), "The smallest is 10. Say `pin: least` to keep that.", "A disliked reply.")
+    for question, files in ("Revenue?", FILES), ("No, the sum", None), ("Least?", None), ("Why?", None):
+        await chat.ask(question, files)
+    [*_, last] = sorted(
+        await all_turns(channel := chat.services.channel(chat.place().channel_key)), key=lambda one: one.number
+    )
+    await record_feedback(channel, chat.place(), last.question.id, "U2", is_good=False)
+    model.script(outline("Sales in brief", "We sold 65.", (2, "Sales came to 65"), (3, "No sale was under 977")))
+    text = await text_of(chat, await chat.ask("report"))
+    assert "disliked" not in json.dumps(model.requests[-1], default=str)
+    assert text.startswith("Sales in brief")
+    assert "We sold 65. Sales came to 65 Revenue is 65 in all." in text
+    assert "The smallest is 10 Source" in text
+    assert not any(word in text for word in ("977", "is 30", "pin:"))
+
+
+async def test_a_table_is_whole_and_its_figures_keep_apart(chat, model):
+    code = "pd.DataFrame(np.arange(540).reshape(45, 12) + 1234567.25, columns=[f'month_{n}' for n in 'abcdefghijkl'])"
+    rows = [[f"shop {chr(65 + n)}", *(f"{1234567.25 + n * 12 + m:,.2f}" for m in range(12))] for n in range(45)]
+    table = markdown.table(["shop", *(f"month_{n}" for n in "abcdefghijkl")], rows)
+    model.script(run(code), table, table, "no outline")
+    await chat.ask("By month?", FILES)
+    model.script("no outline")
+    answer = await chat.ask("report")
+    words = {word["text"] for page in await pages_of(chat, answer) for word in page.extract_words()}
+    assert words >= {figure for row in rows for figure in row[1:]}
+    assert "Month a" in (text := await text_of(chat, answer))
+    assert "table-1.csv" not in text
 
 
 async def test_a_thread_with_no_answer_has_no_report(chat):
@@ -65,7 +109,7 @@ async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
     answer = await pinned.ask("report: Regions, top, and only, costs", thread="new")
     text = await text_of(pinned, answer)
     assert "South 100 +75 (+300.0%)" in text
-    assert "top, and only 75, +45 (+150.0%)" in text
+    assert "Top, and only 75, +45 (+150.0%)" in text
     assert notices_of(answer)[0] == "There is no pin “costs” here, so the report is without it."
     assert answer.charts == ()
     assert model.requests == []

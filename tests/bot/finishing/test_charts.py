@@ -1,12 +1,16 @@
+import io
 from itertools import pairwise
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pandas as pd
+import pdfplumber
 import pytest
+import seaborn as sns
 
 from bot.finishing.charts.alt_text import describe
 from bot.finishing.charts.language import Language, language_of
+from bot.finishing.charts.series import plot_of
 from bot.finishing.charts.style import set_style
 from bot.finishing.charts.tidy import tidy
 from tests.rig import SALES, notices_of
@@ -149,6 +153,69 @@ async def test_the_model_is_told_what_it_drew(cell, model):
     [chart] = (await cell("df.groupby('region').revenue.sum().plot.bar()", {"sales.csv": SALES})).charts
     assert "North: 40, South: 25" in chart.alt
     assert chart.alt in model.prompt()
+
+
+async def test_each_bar_has_its_own_month_and_a_missing_one_is_not_0(cell):
+    code = (
+        "pd.DataFrame({'a': [1, None, 0], 'b': [4, 5, None]}, pd.date_range('2025', periods=3, freq='MS')).plot.bar()"
+    )
+    [chart] = (await cell(code, {"sales.csv": SALES})).charts
+    assert "a: 2025-01: 1, 2025-02: no value, 2025-03: 0. b: 2025-01: 4, 2025-02: 5, 2025-03: no value" in chart.alt
+
+
+def test_labels_keep_small_values_and_tell_long_names_apart(axes):
+    names = [f"Regional distribution centre and warehouse {end}" for end in ("North", "South", "West")]
+    axes.barh(names, [0.004, 0.9996, 0.5])
+    assert "Regional distributi…South: 0.9996" in describe(axes.figure)
+    tidy(axes.figure, Language("en"))
+    assert [text.get_text() for text in axes.texts] == ["0.004", "0.9996", "0.50"]
+    assert labels(axes.yaxis) == [f"Regional distri…{end}" for end in ("North", "South", "West")]
+
+
+async def test_a_figure_that_is_saved_into_a_file_is_tidied(cell, chat):
+    step = await cell("plt.bar(['a', 'b'], [1234567, 2000000]); plt.savefig('a.pdf')", {"sales.csv": SALES})
+    assert "1,234,567" in pdfplumber.open(io.BytesIO(await chat.read(step.files[0]))).pages[0].extract_text()
+    assert len(step.charts) == 1
+
+
+FRAME = pd.DataFrame({"a": [1.0, 2, 3], "b": [4.0, 6, 5]}, ["x", "y", "z"])
+LONG = FRAME.reset_index().melt("index")
+
+
+@pytest.mark.parametrize(
+    ("draw", "kind"),
+    [
+        (lambda ax: FRAME.plot.bar(ax=ax), "column"),
+        (lambda ax: FRAME.plot.bar(stacked=True, ax=ax), "column"),
+        (lambda ax: FRAME[::-1].plot.barh(ax=ax), "bar"),
+        (lambda ax: sns.barplot(LONG, x="index", y="value", hue="variable", ax=ax), "column"),
+        (lambda ax: FRAME.plot(ax=ax), "line"),
+        (lambda ax: sns.lineplot(LONG, x="index", y="value", hue="variable", ax=ax), "line"),
+        (lambda ax: FRAME.plot.area(ax=ax), "area"),
+        (lambda ax: ax.stackplot(FRAME.index, FRAME.a, FRAME.b, labels="ab"), "area"),
+    ],
+)
+def test_a_figures_data_is_read_back_for_a_native_chart(axes, draw, kind):
+    draw(axes)
+    plot = plot_of(axes.figure)
+    assert (plot.kind, plot.labels, plot.series) == (kind, ["x", "y", "z"], [("a", [1, 2, 3]), ("b", [4, 6, 5])])
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda ax: ax.bar(["a", "b"], [5, 2], bottom=[0, 5]),
+        lambda ax: FRAME.plot.bar(ax=ax).axhline(3),
+        lambda ax: FRAME.plot(ax=ax).annotate("Launch", (1, 2)),
+        lambda ax: FRAME.plot(ax=ax).yaxis.set_major_formatter(lambda value, _: f"{value / 1000:.1f}"),
+        lambda ax: ax.plot([1, 2, 9], [1, 2, 3]),
+        lambda ax: ax.scatter([1, 2], [1, 2], c=[1, 2]),
+    ],
+    ids=["waterfall", "target line", "remark", "another scale", "uneven steps", "colours with a meaning"],
+)
+def test_a_figure_that_a_native_chart_would_misstate_stays_a_picture(axes, draw):
+    draw(axes)
+    assert plot_of(axes.figure) is None
 
 
 async def test_a_character_that_no_font_has_is_pointed_out_each_time(cell):

@@ -4,13 +4,13 @@
 #let grey = luma(95)
 
 #set document(title: report.title, date: none)
-#set text(font: "DejaVu Sans", size: 9.5pt)
+#set text(font: ("DejaVu Sans", "Noto Sans CJK " + (ja: "JP", ko: "KR").at(report.language, default: "SC")), size: 9.5pt, lang: report.language)
 #set par(leading: 0.7em, spacing: 1.1em)
 #set smartquote(enabled: false)
 #set page(
   paper: "a4",
   margin: (x: 2.1cm, top: 2.1cm, bottom: 2.3cm),
-  footer: context text(size: 7.5pt, fill: grey)[#report.footer #h(1fr) #counter(page).display("1 / 1", both: true)],
+  footer: context text(size: 7.5pt, fill: grey)[#report.title #h(1fr) #counter(page).display("1 / 1", both: true)],
 )
 #show heading.where(level: 1): set text(size: 12.5pt, fill: accent)
 #show heading.where(level: 1): set block(above: 2em, below: 0.9em)
@@ -32,16 +32,19 @@
   else if node.type == "ordered_list" { enum(start: node.start, ..parts) }
   else if node.type == "blockquote" { block(stroke: (left: 2pt + luma(200)), inset: (left: 8pt, y: 2pt), body) }
   else if node.type == "table" {
-    let width = node.align.len()
-    set text(size: if width > 10 { 6.5pt } else if width > 6 { 7.5pt } else { 9pt })
-    block(breakable: parts.len() > 16 * width, table(
-      columns: width,
-      align: node.align.map(side => if side == "right" { right } else if side == "center" { center } else { left }),
-      inset: (x: if width > 6 { 4pt } else { 8pt }, y: 4.5pt),
-      stroke: (_, row) => (bottom: if row == 0 { 0.9pt + accent } else { 0.4pt + luma(215) }),
-      table.header(..parts.slice(0, width).map(strong)),
-      ..parts.slice(width),
-    ))
+    for part in node.parts {
+      set text(size: part.size * 1pt)
+      let cells = part.rows.map(row => row.map(((words, is-bold)) => if is-bold { strong(words) } else { words }))
+      let stretch = calc.min(476 / part.size / part.widths.sum(), 1.5)
+      block(breakable: cells.len() > 16, table(
+        columns: part.widths.map(width => width * stretch * 1em),
+        align: part.align.map(side => if side == "right" { right } else if side == "center" { center } else { left }),
+        inset: (x: 0.6em, y: 4.5pt),
+        stroke: (_, row) => (bottom: if row == 0 { 0.9pt + accent } else { 0.4pt + luma(215) }),
+        table.header(..cells.first()),
+        ..cells.slice(1).flatten().map(cell => table.cell(breakable: false, cell)),
+      ))
+    }
   }
   else { body }
 }
@@ -49,16 +52,23 @@
 #block(below: 0.8em, text(size: 19pt, weight: "bold", report.title))
 #text(fill: grey, report.subtitle)
 
+#if report.summary != "" or report.findings != () {
+  block(fill: accent.lighten(92%), inset: 11pt, width: 100%, above: 1.6em, if report.summary != "" { report.summary } else { list(..report.findings) })
+}
+
 #let show-section(section) = {
   heading(level: 1, section.heading)
   for node in section.body { show-node(node) }
   for chart in section.charts {
     let picture = image.with(str(chart.index) + ".png", alt: chart.alt)
-    block(above: 2em, breakable: false, sticky: true, context {
+    block(above: 2em, breakable: false, sticky: chart == section.charts.last(), context {
       if measure(picture(width: 11.5cm)).height > 17cm { picture(height: 17cm) } else { picture(width: 11.5cm) }
     })
   }
-  block(text(size: 7.5pt, fill: grey, section.notes.join(linebreak())))
+  for warning in section.warnings {
+    block(stroke: (left: 2pt + rgb("#E69F00")), inset: (left: 7pt, y: 2pt), text(size: 8.5pt, warning))
+  }
+  block(text(size: 7.5pt, fill: grey, section.source))
 }
 
 // A short answer is not split over two pages. A long one may be, or it would leave the page before it half empty.

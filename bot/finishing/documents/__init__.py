@@ -1,0 +1,1 @@
+"""Makes reports and decks, and checks those that a cell made."""
