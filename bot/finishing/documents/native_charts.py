@@ -74,7 +74,7 @@ def add_chart(slide: Any, plot: Plot, box: Sequence[int], language: Language) ->
         series.marker.style, series.marker.size = XL_MARKER_STYLE.CIRCLE, 6
         for fill in series.marker.format.fill, series.format.fill:
             fill.solid()
-            fill.fore_color.theme_color = MSO_THEME_COLOR[f"ACCENT_{index % 6 + 1}"]
+            fill.fore_color.theme_color = getattr(MSO_THEME_COLOR, f"ACCENT_{index % 6 + 1}")
     return frame
 
 
