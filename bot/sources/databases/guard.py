@@ -205,7 +205,7 @@ def _columns_read(tree: exp.Query, read: Read) -> frozenset[str]:
         any(syntax.called(star.parent) not in ("count", "count_big") for star in tree.find_all(exp.Star))
         or any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
         # A pivot keeps the columns that it does not name, and so does a join in brackets under a name of its own.
-        or tree.find(exp.Pivot)
+        or tree.find(exp.Pivot, exp.MatchRecognize)
         or any(one.alias and isinstance(one.unnest(), exp.Table) for one in tree.find_all(exp.Subquery))
         or (named - every) & _ROW_IDS
         or any(_listed(node) or _names_row(paths, node, tables) for node, tables in read)

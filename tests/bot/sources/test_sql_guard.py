@@ -106,6 +106,7 @@ def test_the_columns_that_a_query_may_read_are_known(sql, columns):
         ("duckdb", "select t from (pivot people on customer) t"),
         ("duckdb", "select b from people unpivot (v for n in (customer)) t(b)"),
         ("snowflake", "select b from people pivot (count(customer) for customer in ('a')) t(b, c)"),
+        ("snowflake", "select b from people match_recognize(all rows per match pattern (a) define a as true) t(a, b)"),
         ("sqlite", "select rowid from people"),
         ("mysql", "select _rowid from people"),
     ],
