@@ -15,6 +15,8 @@ from bot.sources.databases.guard import BadQuery
 from bot.sources.databases.schema import Schema, SourceColumn
 
 _WEEK, _LAST_TIMESTAMP = 7 * 86_400, 2**31
+_OF_THE_TABLE = re.compile(r"(?i)(?:\s+final\b|\s+(?:use|force|ignore)\s+(?:index|key)[^()]*\([^()]*\))+")
+"""ClickHouse's FINAL and MySQL's index hints, which only a real table can have."""
 
 
 def without_zone_tables(sql: str, schema: Callable[[], Schema], zone: tzinfo, session: tzinfo) -> str:
@@ -57,9 +59,11 @@ def with_times_moved(sql: str, schema: Schema, move: Callable[[SourceColumn], st
             start, end = syntax.span(node.parts[0])[0], syntax.span(node.this)[1]
             alias = syntax.in_quotes(node.alias_or_name, schema.dialect)
             last = syntax.span(node.args["alias"].this)[1] if node.alias else end
-            # ClickHouse's FINAL belongs to the table itself.
-            final = found[0] if (found := re.match(r"(?i)\s+final\b", sql[last:])) else ""
-            edits.append((start, last + len(final), f"(select {listed} from {sql[start:end]}{final}) as {alias}"))
+            own = found[0] if (found := _OF_THE_TABLE.match(sql, last)) else ""
+            edits.append((start, last + len(own), f"(select {listed} from {sql[start:end]}{own}) as {alias}"))
+            # The SELECT that takes the table's place is in no database.
+            full = (one for one in tree.find_all(exp.Column) if (one.db, one.table) == (node.db, node.name) and one.db)
+            edits += [(syntax.span(one.parts[0])[0], syntax.span(one.args["table"])[0], "") for one in full]
     return syntax.edited(sql, edits)
 
 

@@ -275,3 +275,15 @@ async def test_duckdbs_times_are_times_in_any_unit_and_infinity_is_missing(open_
     listed = ", ".join(f"if(id = 1, '{moment}', '-infinity')::{kind} as a_{kind}" for kind in kinds)
     got = await fetched(await open_shop(), f"select {listed} from orders order by id")
     assert list(got.values()) == [[moment.date(), None], *[[moment, None]] * 3]
+
+
+@on("mariadb")
+async def test_a_time_in_summer_can_be_read_by_its_full_name_and_with_an_index_hint(open_shop, shop):
+    shop.run(
+        "set time_zone = '+00:00'",
+        "create table events (ts timestamp null, key by_time (ts))",
+        f"insert into events values ('{MOMENTS[0]}')",
+    )
+    chat, table = await open_shop(timezone="Europe/Berlin"), f"{shop.url.rpartition('/')[2]}.events"
+    sql = f"select date({table}.ts) as day from {table} force index (by_time)"
+    assert await fetched(chat, sql) == {"day": [date(2025, 8, 1)]}
