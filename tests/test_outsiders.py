@@ -135,7 +135,14 @@ async def use_what_was_posted(driver, say):
     )
     assert "465" in "".join(driver.room.texts(await say("run: total")))
     _, public = driver.google.add("Desks", {"Desks": [["desk", "floor"], ["a", 1], ["b", 2]]})
-    for text in f"link: {public}", "refresh", "refresh: desks", "report: total, buyers", "alert: total above 1":
+    for text in (
+        f"link: {public}",
+        "refresh",
+        "refresh: desks",
+        "report: total, buyers",
+        "slides: total, buyers",
+        "alert: total above 1",
+    ):
         await say(text)
     await say("collect: df as guesses by a", files={"guess w1.csv": b"a,b\n1,2\n"})
     await say("add: other to guesses", files={"other.csv": b"a,b\n3,4\n"})

@@ -47,12 +47,12 @@ class Document:
 def document_json(document: Document, day: date, pictures: Mapping[str, int]) -> str:
     """`pictures` gives the index of each chart's file by its digest. A chart that is not there is left out."""
     sections = [_section(section, pictures) for section in document.sections]
-    findings = [one["heading"].rstrip(".。") for one in sections if one["is_finding"]]
+    has_findings = sections[1:] and any(one["is_finding"] for one in sections)
     whole = {
         "title": clip(document.title, 120),
         "day": day.isoformat(),
         "summary": "\n".join(map(_words, SyntaxTreeNode(_MARKDOWN.parse(document.summary)).children)),
-        "findings": findings if findings[1:] and not document.summary else [],
+        "findings": [one["heading"] for one in sections] if has_findings and not document.summary else [],
         "sections": sections,
     }
     return json.dumps(whole, ensure_ascii=False)

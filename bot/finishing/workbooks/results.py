@@ -1,5 +1,6 @@
 """Gives results to the formulas that are new or whose inputs changed. Where one could be wrong, it stores none."""
 
+import codecs
 import copy
 import re
 from collections.abc import Collection
@@ -10,7 +11,7 @@ from openpyxl.formula.tokenizer import Token, Tokenizer
 from bot.finishing.workbooks.borrowing import Borrower, Version
 from bot.finishing.workbooks.dependents import Dependents, area_of
 from bot.finishing.workbooks.grafting import ask_for_recalculation
-from bot.finishing.workbooks.package import WORKBOOK, Element, Package, Spot, kind_of
+from bot.finishing.workbooks.package import WORKBOOK, Element, Package, Spot, kind_of, local_name
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.text.shortening import first_few
@@ -98,6 +99,17 @@ def _calculated(book: Package, wanted: dict[Spot, str]) -> Package:
             _store(cell, None)
         else:
             cell.remove(formula)
+    # The calculator refuses a whole file for one thing in it that it does not know.
+    for path in scratch.sheets.values():
+        if (root := scratch.xml(path)).find("{*}sheetData") is not None:
+            root[:] = [one for one in root if local_name(one) in ("sheetData", "tableParts")]
+    for _, table in scratch.tables():
+        for column in table.iterfind("{*}tableColumns/*"):
+            column[:] = []
+    extras = [one for one, path in scratch.relations(WORKBOOK) if "richData" in path or kind_of(one) == "sheetMetadata"]
+    scratch.unlink(WORKBOOK, *(one.get("Id") for one in extras))
+    # After a byte-order mark it takes each text from three bytes too early.
+    scratch.parts = {path: data.removeprefix(codecs.BOM_UTF8) for path, data in scratch.parts.items()}
     return Package(formualizer.recalculate_xlsx_bytes(scratch.packed())["bytes"])
 
 

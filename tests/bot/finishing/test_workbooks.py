@@ -327,6 +327,15 @@ sheet.append(['a']); sheet.append(['b']); book.save('a.xlsx')"""
     assert b"XLDAPR" in b"".join(parts(data).values())
 
 
+async def test_texts_are_read_rightly_from_parts_that_open_with_a_byte_order_mark(saved):
+    with zipfile.ZipFile(upload := io.BytesIO(), "w") as archive:
+        for name, part in parts(rich_workbook()).items():
+            archive.writestr(name, b"\xef\xbb\xbf" + part)
+    code = "import openpyxl; b = openpyxl.load_workbook('up.xlsx'); b['Pay']['B1'] = '=A3&\"!\"'; b.save('back.xlsx')"
+    data, _ = await saved(code, {"up.xlsx": upload.getvalue()})
+    assert opened(data, data_only=True)["Pay"]["B1"].value == "Other!"
+
+
 async def test_a_pins_workbook_is_finished_too(saved, chat):
     await saved("df.to_excel('a.xlsx', index=False)")
     await chat.ask("pin: list")
