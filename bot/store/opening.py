@@ -21,7 +21,7 @@ async def open_store(settings: Settings, *, even_if_full: bool = False) -> Store
     return store
 
 
-def _connect(settings: Settings, *, even_if_full: bool) -> Store:
+def _connect(settings: Settings, *, even_if_full: bool = False) -> Store:
     if settings.redis_url:
         from bot.store.redis import RedisStore
 

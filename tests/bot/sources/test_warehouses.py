@@ -114,8 +114,14 @@ def test_sql_server_is_given_the_bots_clock():
 @pytest.fixture(autouse=True)
 def _only_loopback(monkeypatch):
     """These clients have their makers' hosts built in."""
-    for name in "https_proxy", "HTTPS_PROXY":
-        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    for name, value in (
+        ("http_proxy", "http://127.0.0.1:9"),
+        ("https_proxy", "http://127.0.0.1:9"),
+        ("no_proxy", "127.0.0.1"),
+    ):
+        monkeypatch.setenv(name, value)
+        monkeypatch.setenv(name.upper(), value)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true")
 
 
