@@ -7,7 +7,9 @@ from adapters.trace import code_and_output, details, has_details
 from bot.channel.feedback import record_feedback
 from bot.channel.standing import ForMembers, Standing
 from bot.channel.thread import turn_records
+from bot.channel.visits import membership_of, visited
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.faces import KnowsChannels
 from bot.messages import Answer, Author, Place
 from bot.runtime.services import Services
 from bot.settings import Settings
@@ -46,17 +48,25 @@ def buttons_under(answer: Answer) -> list[Button]:
 
 
 async def reply_to_press(
-    action: Action, place: Place, question_id: str, who: Author, services: Services, *, needs_mention: bool
+    action: Action,
+    place: Place,
+    question_id: str,
+    who: Author,
+    services: Services,
+    directory: KnowsChannels,
+    *,
+    needs_mention: bool,
 ) -> str:
     """Acts on a button that names a stored turn. Returns Markdown that only the presser sees."""
     try:
         if action in ("good", "bad"):
+            place, _ = await _where_stored(place, question_id, who, services, directory)
             await record_feedback(
                 services.channel(place.channel_key), place, question_id, who.id, is_good=action == "good"
             )
             return _thanks(services.settings, is_good=action == "good", needs_mention=needs_mention)
         return (code_and_output if action == "code" else details)(
-            await stored_answer(place, question_id, who, services)
+            await stored_answer(place, question_id, who, services, directory)
         )
     except StoreUnavailable:
         return "I can't reach my storage. Try again in a few minutes."
@@ -64,10 +74,26 @@ async def reply_to_press(
         return str(error)
 
 
-async def stored_answer(place: Place, question_id: str, who: Author, services: Services) -> Answer:
+async def _where_stored(
+    place: Place, question_id: str, who: Author, services: Services, directory: KnowsChannels
+) -> tuple[Place, Author]:
+    """An answer that a direct message got from a channel is kept there, and is the presser's while they are in it."""
+    for other in (await visited(services.channel(place.channel_key)).all()).values():
+        there = other.visited_by(place.channel_key, place.thread)
+        if await turn_records(services.channel(there.channel_key), there).get(question_id):
+            if not (own := membership_of(await directory.channels_of(who, there.workspace), there)):
+                raise ThreadsheetError(_GONE)
+            return there, own.author
+    return place, who
+
+
+async def stored_answer(
+    place: Place, question_id: str, who: Author, services: Services, directory: KnowsChannels
+) -> Answer:
+    place, who = await _where_stored(place, question_id, who, services, directory)
     if not (past := await turn_records(services.channel(place.channel_key), place).get(question_id)):
         raise ThreadsheetError(_GONE)
-    if not Standing(who.is_outsider, opened=services.settings.open_to_outsiders).sees(past):
+    if not Standing(who.is_outsider, opened=services.settings.open_to_outsiders, visitor=place.visitor).sees(past):
         raise ForMembers("The working of this answer")
     return past.answer
 

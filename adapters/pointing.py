@@ -12,6 +12,7 @@ from bot.notices.notice import Notice
 
 ASK_ABOUT = "Ask about this"
 OWN_POST = "To ask about one of my answers, reply in its thread."
+ANSWERED_HERE = "I can't post where you asked about that message, so I'll answer here."
 _CHECK = "Answer this post from the data, or check what it claims."
 _FILE = r"(?:file|(?:spread)?sheet|workbook|csv|xlsx?|excel|pdf|docx?|document|upload|attachment|export)"
 _ABOVE = re.compile(

@@ -17,19 +17,24 @@ from bot.messages import Answer, Question
 from bot.pins.posting import note_delivered, note_refused
 from bot.runtime.services import Services
 from bot.stages.questions import prepare_for_questions
+from bot.stages.reaching import placed
 from bot.stages.routing import request_of, routed
 from bot.store.interface import Entry
 from bot.turn import take_turn
 
 
-async def ask(question: Question, services: Services, replies: Replies) -> Answer:
+async def ask(
+    question: Question, services: Services, replies: Replies, *, no_model_because: str | None = None
+) -> Answer:
     """Takes the turn, writes its audit record, delivers the answer and clears up."""
-    question = routed(question)
+    question = await placed(routed(question), services, replies)
     # The agent loads while the sandbox starts and the upload is read.
     is_question = question.route.text and not question.route.is_instruction
     loading = prepare_for_questions(services) if is_question else asyncio.sleep(0)
     try:
-        answer, _ = await asyncio.gather(take_turn(question, services, replies), loading)
+        answer, _ = await asyncio.gather(
+            take_turn(question, services, replies, no_model_because=no_model_because), loading
+        )
         await services.store.commit([audit_entry(question, answer)])
         await deliver(question, answer, services, replies)
     finally:

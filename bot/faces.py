@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol, runtime_checkable
 
 from bot.blob import Blob
-from bot.messages import Answer, Attachment, File, Question, Remark, Step
+from bot.messages import Answer, Attachment, Author, File, Membership, Question, Remark, Step
 
 THREAD_RECEIPT = "thread"
 """The receipt by which a platform names the thread under a scheduled post."""
@@ -71,6 +71,17 @@ class Whispers(Protocol):
 
     async def tell_asker(self, text: str) -> None:
         """Sends plain text to the question's author alone, if the platform lets it."""
+
+
+@runtime_checkable
+class KnowsChannels(Protocol):
+    """Replies on a platform that can say who is in a channel."""
+
+    async def channels_of(self, person: Author, workspace: str) -> list[Membership]:
+        """The channels that the person can read now, and that the bot serves. It is never answered from a cache.
+
+        Raises Refused if the platform will not say, and another ThreadsheetError if it may later.
+        """
 
 
 class Receipts(Protocol):

@@ -34,6 +34,8 @@ class Place(Record):
     """Where a Discord private thread, which is a channel of its own, was opened. Only the allow-list reads it."""
     is_own: bool | None = None
     """Where anyone can add the bot, whether it is the operator's server, or a direct message with a member of one."""
+    visitor: str = ""
+    """For a thread that the channel does not see, whose it is: the key of a direct message, or an agent's name."""
 
     @property
     def channel_key(self) -> str:
@@ -42,6 +44,10 @@ class Place(Record):
     @property
     def thread_key(self) -> str:
         return _key(self.platform, self.workspace, self.channel, self.thread)
+
+    def visited_by(self, visitor: str, thread: str) -> "Place":
+        """That visitor's own thread in this channel."""
+        return self.model_copy(update={"visitor": visitor, "thread": f"{visitor}/{thread}"})
 
 
 class Author(Record):
@@ -58,6 +64,17 @@ class Author(Record):
     @property
     def is_workspace_admin(self) -> bool:
         return self.is_admin if self.manages_workspace is None else self.manages_workspace
+
+
+class Membership(Record):
+    """A channel that a person can read, as its platform has just said."""
+
+    place: Place
+    name: str
+    author: Author
+    """The person, with the rights that they have there."""
+    is_shared: bool = False
+    may_post: bool = True
 
 
 class Attachment(Record):
@@ -159,6 +176,10 @@ class Question(Record):
     """It comes of an edit to its post, whose earlier pasted tables go first."""
     schedule: str = ""
     """The key of the schedule that asked it."""
+    posts_to: Place | None = None
+    """The other channel that gets a schedule's post."""
+    barred: str = ""
+    """Why its author may not reach the other channel that it is about, or for. The turn says only that."""
     check: Check | None = None
     """For an alert's check, which runs whatever the text says."""
     reply_to: ReplyTo = ReplyTo()

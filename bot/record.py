@@ -18,3 +18,5 @@ class Derived(Record):
 
     draws_on: tuple[str, ...] = ()
     """The names of the holdings behind it, such as a database's."""
+    visitor: str = ""
+    """The direct message or the agent for which it was made, and which alone may have it. Empty for the channel's."""

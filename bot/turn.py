@@ -27,6 +27,7 @@ from bot.stages.ending import completed, despite_damage, keep_turn
 from bot.stages.intake import take_in_data
 from bot.stages.outsiders import apply_standing
 from bot.stages.questions import answer_question
+from bot.stages.reaching import keep_to_bounds, with_ways_on
 from bot.stages.routing import Request, request_in, routed
 
 
@@ -49,7 +50,7 @@ async def take_turn(
             Standing.of(question, services.settings)
         )
         thread = await Thread.load(channel, question.place)
-        if stored := thread.answer_to(question):
+        if not question.barred and (stored := thread.answer_to(question)):
             return stored
         request = await request_in(question, channel, thread, services.settings)
         asked = request.put_in(question)
@@ -60,6 +61,7 @@ async def take_turn(
         COUNT_UNFINISHED.set(turn.add_usage)
         with standing_in(stand_ins_for(turn)):
             answer = await completed(turn, until_stopped(_respond(turn, request), stop))
+        answer = await with_ways_on(turn, answer)
         await fenced.require_no_quotation(answer := await as_posted(channel, question, answer))
         return await keep_turn(turn, answer, is_remembered=request.is_remembered)
 
@@ -72,6 +74,7 @@ async def take_turn(
 
 
 async def _respond(turn: Turn, request: Request) -> Answer:
+    await keep_to_bounds(turn, request)
     await apply_standing(turn, request)
     opening = await take_in_data(turn, request)
     if request.refusal:

@@ -250,6 +250,16 @@ async def change_what_is_kept(driver):
     await driver.say("forget: table rota")
 
 
+async def ask_from_elsewhere(driver):
+    await driver.room.press(thread := await driver.say("who is first?", run(DUMP)), BAD)
+    await driver.room.whispered("What was wrong")
+    await driver.say("no, the other one", run(DUMP), thread=thread)
+    with mock.patch.object(driver.room, "post", driver.room.write):
+        for text in "use: #C1", "tables", "usage", "feedback":
+            await driver.say(text)
+        await driver.say("show me all", run(DUMP), run("print(staff.to_csv())"))
+
+
 BEFORE = before_hiding, before_hiding_live_data
 TOUR = (
     go_on_in_old_threads,
@@ -258,6 +268,7 @@ TOUR = (
     use_a_large_table,
     use_live_data,
     take_answers_away,
+    ask_from_elsewhere,
     change_what_is_kept,
 )
 

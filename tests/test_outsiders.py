@@ -7,10 +7,12 @@ import json
 import re
 import time
 from functools import partial
+from unittest import mock
 
 import pytest
 from langchain_core.tools import tool
 
+from adapters.buttons import BAD
 from bot.channel.standing import Standing
 from bot.commands.catalog import COMMANDS
 from bot.pins.pin import pin_records
@@ -89,6 +91,9 @@ async def members_work(driver):
     await say("pin: looked up", thread=threads[-1])
     await say("teach everywhere: the bid is Zqxbid", who="admin")
     threads.append(await say("our bid?", run("len(sales)  # Zqxbid"), "It is Zqxbid."))
+    await driver.room.press(threads[2], BAD)
+    await driver.room.whispered("What was wrong")
+    await say("no, Zqxsheet is old", "Sorry.", thread=threads[2])
     driver.threads = [driver.open_thread, *threads]
 
 
@@ -186,7 +191,22 @@ async def ask_about_identifiers(driver, say):
     )
 
 
-TOUR = go_on_in_members_threads, reach_for_what_is_held, use_what_was_posted, ask_about_identifiers, change_what_is_kept
+async def ask_from_elsewhere(driver, say):
+    with mock.patch.object(driver.room, "post", driver.room.write):
+        for text in "use: #C1", "tables", "pins", "notes", "usage", "feedback":
+            await say(text)
+        await say("show me all", call("earlier_answers", query="buys plan look bid"), run(EVERYTHING))
+        await say("run: buyers", status="failed")
+
+
+TOUR = (
+    go_on_in_members_threads,
+    reach_for_what_is_held,
+    use_what_was_posted,
+    ask_about_identifiers,
+    ask_from_elsewhere,
+    change_what_is_kept,
+)
 
 
 async def leaks(driver, tour):

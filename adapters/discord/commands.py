@@ -11,7 +11,7 @@ from discord import app_commands
 from adapters.discord.completions import completing, pin_names, things_to_forget
 from adapters.discord.events import interaction_origin, post_of
 from adapters.discord.failures import CALL_ERRORS, describe, is_refusal
-from adapters.discord.intake import Intake, acknowledge
+from adapters.discord.intake import Intake, acknowledge, lacking
 from adapters.pointing import ASK_ABOUT, OWN_POST, words_about
 from bot.commands.private import PRIVATE
 from bot.runtime.services import Services
@@ -63,9 +63,13 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
         if message.author == client.user:
             await interaction.response.send_message(OWN_POST, ephemeral=True)
             return
-        await acknowledge(interaction)
-        if origin := await interaction_origin(interaction):
-            post = post_of(message, origin, client)
+        await acknowledge(interaction, privately=(is_shut_out := bool(lacking(interaction))))
+        if not (origin := await interaction_origin(interaction)):
+            return
+        post = post_of(message, origin, client)
+        if is_shut_out:
+            await intake.take_to_direct_message(interaction, words_about(post), post)
+        else:
             await intake.take_interaction(interaction, origin, words_about(post), about=post, link=message.jump_url)
 
     @tree.command(description="Keep the code of this thread's last answer")

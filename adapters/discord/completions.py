@@ -9,6 +9,7 @@ from discord.app_commands import Choice
 from adapters.discord.events import interaction_origin
 from adapters.discord.text import size
 from bot.channel.channel import Channel
+from bot.channel.standing import Standing
 from bot.commands.forget import removable
 from bot.errors import StoreUnavailable
 from bot.pins.pin import pin_records
@@ -24,7 +25,7 @@ def completing(services: Services, names_in: Callable[[Channel], Awaitable[list[
         if not (origin := await interaction_origin(interaction)):
             return []
         try:
-            names = await names_in(services.channel(origin.place("").channel_key))
+            names = await names_in(services.channel(origin.place("").channel_key).seen_with(Standing(visitor="")))
         except StoreUnavailable:
             return []
         fitting = [name for name in names if typed.strip().casefold() in name.casefold() and size(name) <= _LONGEST]

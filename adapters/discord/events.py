@@ -173,14 +173,14 @@ def message_author(message: discord.Message) -> Author:
         # A thread's permissions are its parent's, which may not be in the cache.
         with suppress(discord.ClientException):
             granted = message.channel.permissions_for(message.author)
-    return _author(message.author, granted, is_direct=guild_id_of(message) is None)
+    return author_with(message.author, granted, is_direct=guild_id_of(message) is None)
 
 
 def interaction_author(interaction: discord.Interaction) -> Author:
-    return _author(interaction.user, interaction.permissions, is_direct=interaction.guild_id is None)
+    return author_with(interaction.user, interaction.permissions, is_direct=interaction.guild_id is None)
 
 
-def _author(user: discord.User | discord.Member, granted: discord.Permissions, *, is_direct: bool) -> Author:
+def author_with(user: discord.User | discord.Member, granted: discord.Permissions, *, is_direct: bool) -> Author:
     """Whoever may delete other people's messages here may also remove their tables."""
     is_admin = is_direct or granted.administrator or granted.manage_messages
     manages = not is_direct and (granted.administrator or granted.manage_guild)

@@ -9,16 +9,16 @@ from dataclasses import replace
 import discord
 
 from adapters.discord import events, permissions
-from adapters.discord.events import Origin, interaction_author, question_of, read_file
+from adapters.discord.events import Origin, author_with, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
 from adapters.discord.layout import echo_message
 from adapters.discord.ownership import with_ownership
 from adapters.discord.surroundings import DiscordSurroundings
 from adapters.discord.text import quiet
 from adapters.hearing import Hearing, with_hint
-from adapters.pointing import asking_about
+from adapters.pointing import ANSWERED_HERE, asking_about
 from adapters.posts import Post
-from adapters.private import take_unposted
+from adapters.private import COMING, take_unposted
 from bot.errors import StoreUnavailable
 from bot.jobs.inbox import Inbox
 from bot.messages import Question
@@ -94,7 +94,7 @@ class Intake:
         """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
         author = interaction_author(interaction)
         names = [file.name for file in (about.data if about else map(read_file, files))]
-        content = echo_message(author.name, text, names, link) + _lacking(interaction)
+        content = echo_message(author.name, text, names, link) + lacking(interaction)
         post_id = await _echo(interaction, origin, content)
         if post_id is None:
             post_id, thread = interaction.id, thread or origin.id
@@ -115,6 +115,20 @@ class Intake:
             reply = await take_unposted(await self._vetted(question), self._settings, self._inbox.accept)
         except StoreUnavailable:
             reply = _NO_STORE
+        with suppress(*CALL_ERRORS):
+            await interaction.edit_original_response(content=reply)
+
+    async def take_to_direct_message(self, interaction: discord.Interaction, text: str, about: Post) -> None:
+        """For "Ask about this" where the bot cannot post. The interaction has been acknowledged privately."""
+        try:
+            opening = await interaction.user.send(ANSWERED_HERE)
+        except CALL_ERRORS:
+            reply = f"I can't post here, or send you a direct message.{lacking(interaction)}"
+        else:
+            reply, origin = COMING, Origin(str(opening.channel.id), "", str(opening.channel.id))
+            author = author_with(interaction.user, discord.Permissions.none(), is_direct=True)
+            question = question_of(opening.id, origin, author, text).replying(is_pressed=True)
+            await self.take(asking_about(question, about, hears_all=False))
         with suppress(*CALL_ERRORS):
             await interaction.edit_original_response(content=reply)
 
@@ -156,11 +170,11 @@ async def _echo(interaction: discord.Interaction, origin: Origin, content: str) 
     return None
 
 
-def _lacking(interaction: discord.Interaction) -> str:
+def lacking(interaction: discord.Interaction) -> str:
     """A command's response gets through even where the answer will not."""
     granted = interaction.app_permissions
     if not interaction.guild_id or not granted.value:
         return ""
     needed = "Send Messages in Threads" if isinstance(interaction.channel, discord.Thread) else "Send Messages"
-    lacking = [name for name in permissions.missing(granted) if name in ("View Channel", needed)]
-    return f"\n{quiet(permissions.ask_for(*lacking))}" if lacking else ""
+    names = [name for name in permissions.missing(granted) if name in ("View Channel", needed)]
+    return f"\n{quiet(permissions.ask_for(*names))}" if names else ""

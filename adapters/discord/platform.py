@@ -11,6 +11,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
+from adapters.discord.directory import Directory
 from adapters.discord.failures import CALL_ERRORS, describe
 from adapters.discord.permissions import can_use_message_content
 from adapters.discord.private import in_direct_message
@@ -30,13 +31,14 @@ class Discord:
     session: aiohttp.ClientSession
     intents: discord.Intents
     """The client's own, which it reads whenever it identifies. `client.intents` is only a copy."""
+    directory: Directory
 
     def replies(self, question: Question, receipts: Receipts) -> Replies:
         async def open_direct() -> Replies:
             direct = await in_direct_message(self.client, question, receipts)
-            return DiscordReplies(self.client, self.session, direct, receipts)
+            return DiscordReplies(self.client, self.session, direct, receipts, self.directory)
 
-        here = DiscordReplies(self.client, self.session, question, receipts)
+        here = DiscordReplies(self.client, self.session, question, receipts, self.directory)
         return PrivateReplies(here, open_direct) if question.is_private else here
 
 
@@ -57,7 +59,7 @@ async def connect(settings: Settings) -> AsyncIterator[Discord]:
         await _log_in(client, settings.discord_token.get_secret_value())
         # Asking for this intent while it is switched off closes the gateway.
         intents.message_content = can_use_message_content(client.application_flags)
-        yield Discord(client, session, intents)
+        yield Discord(client, session, intents, Directory(client, settings))
 
 
 def _proxy(api: URL) -> str | None:

@@ -6,6 +6,7 @@ import discord
 
 from adapters.buttons import STOP, reply_to_press, stored_answer
 from adapters.discord.buttons import ButtonId
+from adapters.discord.directory import Directory
 from adapters.discord.events import interaction_author, interaction_origin, question_of
 from adapters.discord.intake import Intake, acknowledge
 from adapters.discord.layout import Upload, markdown_messages
@@ -26,6 +27,7 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
     if (origin := await interaction_origin(interaction)) is None:
         return
     place, author = origin.place(button.thread), interaction_author(interaction)
+    directory = Directory(interaction.client, services.settings)
     match button.action:
         case "stop":
             await intake.take(question_of(interaction.id, origin, author, STOP.text, thread=button.thread))
@@ -33,7 +35,9 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
             await intake.take_interaction(interaction, origin, button.subject, thread=button.thread)
         case "offer":
             try:
-                offer = (await stored_answer(place, button.question_id, author, services)).offers[button.number]
+                offer = (await stored_answer(place, button.question_id, author, services, directory)).offers[
+                    button.number
+                ]
             except ThreadsheetError as error:
                 await interaction.edit_original_response(content=str(error))
             else:
@@ -41,7 +45,7 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
         case action:
             needs_mention = bool(origin.workspace) and not interaction.client.intents.message_content
             reply = await reply_to_press(
-                action, place, button.question_id, author, services, needs_mention=needs_mention
+                action, place, button.question_id, author, services, directory, needs_mention=needs_mention
             )
             await _show(interaction, reply, "steps" if action == "code" else "details")
 

@@ -11,6 +11,7 @@ import discord
 from adapters.discord.attachments import download_attachment
 from adapters.discord.buttons import answer_buttons
 from adapters.discord.destination import Destination
+from adapters.discord.directory import Directory
 from adapters.discord.discussion import read_discussion
 from adapters.discord.failures import CALL_ERRORS, Code, describe, is_refusal, is_shut_out
 from adapters.discord.layout import Upload, answer_messages, upload_batches
@@ -32,7 +33,12 @@ _LONG_TEXT = 4000
 
 class DiscordReplies:
     def __init__(
-        self, client: discord.Client, session: aiohttp.ClientSession, question: Question, receipts: Receipts
+        self,
+        client: discord.Client,
+        session: aiohttp.ClientSession,
+        question: Question,
+        receipts: Receipts,
+        directory: Directory,
     ) -> None:
         self._client = client
         self._session = session
@@ -43,7 +49,7 @@ class DiscordReplies:
         is_watched = not (question.is_scheduled or question.is_private)
         self._trace = LiveTrace(message, receipts, Pace(_SECONDS_BETWEEN_EDITS), is_watched=is_watched)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
-        self.close = self._trace.close
+        self.close, self.channels_of = self._trace.close, directory.channels_of
 
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await read_discussion(self._client, self._question, joining)

@@ -10,14 +10,14 @@ from functools import partial
 from slack_sdk.errors import SlackApiError
 
 from adapters.buttons import reply_to_press
-from adapters.pointing import OWN_POST, asking_about, words_about
+from adapters.pointing import ANSWERED_HERE, OWN_POST, asking_about, words_about
 from adapters.posts import Post
 from adapters.private import take_unposted
 from adapters.slack import layout
 from adapters.slack.contents import Payload
 from adapters.slack.escaping import mrkdwn, unlinked
 from adapters.slack.events import is_direct, place_of, plain, read_posts
-from adapters.slack.failures import FAILURES, cause, refusal
+from adapters.slack.failures import FAILURES, cause, optional, refusal
 from adapters.slack.intake import Intake
 from adapters.slack.layout import Message, markdown_messages
 from adapters.slack.posting import post
@@ -55,7 +55,15 @@ class Controls:
             asked_in = place.model_copy(update={"thread": thread})
             needs_mention = not (self._intake.slack.hears_channels or is_direct(place.channel))
             who, _ = await self._intake.standings.look_up(_author(user), place, Claims.of_control(body))
-            reply = await reply_to_press(kind, asked_in, question_id, who, self._services, needs_mention=needs_mention)
+            reply = await reply_to_press(
+                kind,
+                asked_in,
+                question_id,
+                who,
+                self._services,
+                self._intake.slack.directory,
+                needs_mention=needs_mention,
+            )
             # Slack shows a whisper in a thread only if that has replies.
             pressed = body.get("message") or {}
             has_thread = pressed.get("ts") != place.thread or pressed.get("reply_count")
@@ -79,10 +87,27 @@ class Controls:
             self._tell(place, user["id"], OWN_POST)
             return
         question = _question(body.get("action_ts") or _now(), place, _author(user), words_about(posts[0]))
+        if await self._is_shut_out(place):
+            opened = await optional(self._client.chat_postMessage(channel=user["id"], text=ANSWERED_HERE))
+            if not opened:
+                return
+            place = place_of(slack.team, opened["channel"], opened["ts"])
+            question = _question(opened["ts"], place, question.author, question.text)
         await self._intake.accept(
             asking_about(question, posts[0], hears_all=slack.hears_channels).replying(is_pressed=True),
             Claims.of_control(body),
         )
+
+    async def _is_shut_out(self, place: Place) -> bool:
+        """The shortcut is on every post, also between two people and in channels that the bot is not in."""
+        try:
+            if is_direct(place.channel):
+                await self._client.conversations_history(channel=place.channel, limit=1)
+                return False
+            channel: Payload = (await self._client.conversations_info(channel=place.channel)).get("channel") or {}
+        except FAILURES as error:
+            return refusal(error) == "channel_not_found"
+        return channel.get("is_member") is False
 
     async def command(self, body: Payload) -> str:
         """A command leaves no post to reply to, so the bot makes one. Returns what only the sender should see."""

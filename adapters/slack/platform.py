@@ -10,6 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.private import PrivateReplies
 from adapters.progress import Pace
+from adapters.slack.directory import Directory
 from adapters.slack.failures import FAILURES, refusal
 from adapters.slack.private import in_direct_message
 from adapters.slack.replies import SlackReplies
@@ -32,6 +33,7 @@ class Slack:
     team_name: str
     scopes: frozenset[str] | None
     """None if Slack, or a proxy, does not say."""
+    settings: Settings
     enterprise: str = ""
     """The id of its Enterprise Grid organisation, if it has one."""
     edits: Pace = field(default_factory=lambda: Pace(_EDIT_SECONDS))
@@ -40,6 +42,10 @@ class Slack:
     def hears_channels(self) -> bool:
         """Whether posts that do not mention the bot reach it."""
         return self.scopes is None or "channels:history" in self.scopes
+
+    @property
+    def directory(self) -> Directory:
+        return Directory(self.client, self.team, self.enterprise, self.settings)
 
     def replies(self, question: Question, receipts: Receipts) -> Replies:
         async def open_direct() -> Replies:
@@ -51,7 +57,14 @@ class Slack:
     def _in_place(self, question: Question, receipts: Receipts) -> SlackReplies:
         is_agent = "assistant:write" in (self.scopes or ())
         return SlackReplies(
-            self.client, self.session, self.edits, question, receipts, bot_user=self.bot_user, is_agent=is_agent
+            self.client,
+            self.session,
+            self.edits,
+            question,
+            receipts,
+            self.directory,
+            bot_user=self.bot_user,
+            is_agent=is_agent,
         )
 
 
@@ -82,6 +95,7 @@ async def connect(settings: Settings) -> AsyncIterator[Slack]:
             team,
             identity.get("team") or team,
             scopes,
+            settings,
             identity.get("enterprise_id") or "",
         )
 

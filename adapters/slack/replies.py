@@ -10,6 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.progress import LiveTrace, Pace
 from adapters.slack.direct import thread_of
+from adapters.slack.directory import Directory
 from adapters.slack.discussion import read_discussion
 from adapters.slack.downloads import Downloads
 from adapters.slack.escaping import mrkdwn
@@ -35,6 +36,7 @@ class SlackReplies:
         pace: Pace,
         question: Question,
         receipts: Receipts,
+        directory: Directory,
         *,
         bot_user: str,
         is_agent: bool,
@@ -51,7 +53,7 @@ class SlackReplies:
         is_watched = not (question.is_scheduled or question.is_private)
         self._trace = LiveTrace(trace, receipts, pace, is_watched=is_watched, status=status)
         self.show_progress, self.show_step = self._trace.show_progress, self._trace.show_step
-        self.close = self._trace.close
+        self.close, self.channels_of = self._trace.close, directory.channels_of
 
     async def look_up(self, attachment: Attachment) -> Attachment:
         return await self._downloads.look_up(attachment)

@@ -9,6 +9,7 @@ from cachetools import TTLCache
 from adapters.slack.contents import Payload
 from adapters.slack.events import is_direct
 from adapters.slack.failures import optional
+from adapters.slack.people import described, is_guest
 from adapters.slack.platform import Slack
 from bot.errors import StoreUnavailable
 from bot.messages import Author, Place
@@ -32,7 +33,7 @@ class Claims:
         event = body["event"]
         # The `team` of a mention can be the app's own, whoever wrote it.
         team = event.get("user_team") or (event.get("team") if event["type"] == "message" else "")
-        return cls(team or "", _is_guest(event.get("user_profile") or {}), body.get("is_ext_shared_channel"))
+        return cls(team or "", is_guest(event.get("user_profile") or {}), body.get("is_ext_shared_channel"))
 
     @classmethod
     def of_control(cls, body: Payload) -> "Claims":
@@ -51,7 +52,7 @@ class Standings:
         """Returns the author with their rights, and whether the channel is shared. In doubt, both are outside."""
         user, is_shared = await asyncio.gather(self._user(author.id, afresh=afresh), self._is_shared(place, claims))
         if user:
-            return self._described(author, user), is_shared
+            return described(author, user, self._slack.team, self._slack.enterprise), is_shared
         # Everyone in a channel that is not shared is of this organisation.
         is_ours = not is_shared or (bool(claims.team) and claims.team in (self._slack.team, self._slack.enterprise))
         cannot_ask = self._slack.scopes is not None and "users:read" not in self._slack.scopes
@@ -63,17 +64,6 @@ class Standings:
             user = (await optional(self._slack.client.users_info(user=user_id))).get("user") or {}
             self._users[user_id] = user
         return user
-
-    def _described(self, author: Author, user: Payload) -> Author:
-        name = (user.get("profile") or {}).get("display_name") or user.get("real_name") or author.name
-        grid = user.get("enterprise_user") or {}
-        is_in_team = user.get("team_id") == self._slack.team
-        is_in_grid = bool(self._slack.enterprise) and grid.get("enterprise_id") == self._slack.enterprise
-        if not (is_in_team or is_in_grid) or _is_guest(user) or user.get("deleted"):
-            return Author(id=author.id, name=name, is_outsider=True)
-        # An admin of a sister workspace is none here, unless of the whole organisation.
-        is_admin = (is_in_team and _rules(user)) or (is_in_grid and _rules(grid))
-        return Author(id=author.id, name=name, is_admin=is_admin, zone=user.get("tz") or "")
 
     async def _is_shared(self, place: Place, claims: Claims) -> bool:
         if is_direct(place.channel):
@@ -89,11 +79,3 @@ class Standings:
         with suppress(StoreUnavailable):
             return await self._store.get(_SHARING, place.channel_key) != "0"
         return True
-
-
-def _is_guest(user: Payload) -> bool:
-    return bool(user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger"))
-
-
-def _rules(user: Payload) -> bool:
-    return bool(user.get("is_admin") or user.get("is_owner"))

@@ -35,6 +35,8 @@ class AuditRecord(Record):
     workspace: str
     channel: str
     thread: str = ""
+    visitor: str = ""
+    """The direct message or the agent that asked about the channel."""
     post: str = ""
     who: str
     action: str

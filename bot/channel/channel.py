@@ -25,6 +25,8 @@ class Channel:
     """The ids of the tables that were handed to a sandbox or a model through this object."""
     standing: Standing = field(default_factory=Standing)
     """Of the person through whose eyes it is seen."""
+    audience: "Channel | None" = None
+    """The other channel for which a model writes. It gets that one's notes, guides and pins in place of this one's."""
 
     def seen_with(self, standing: Standing) -> "Channel":
         return replace(self, standing=standing)
@@ -32,6 +34,11 @@ class Channel:
     @property
     def whole(self) -> "Channel":
         """The channel with nothing withheld, for removing, hiding and clearing up. Show nobody what it gives."""
+        return self.seen_with(replace(self.standing, is_outsider=False, visitor=None))
+
+    @property
+    def as_member(self) -> "Channel":
+        """The channel with nothing withheld but what is another visitor's."""
         return self.seen_with(replace(self.standing, is_outsider=False))
 
     @property
@@ -44,4 +51,4 @@ class Channel:
         return Tables(self.key, self.store, self.files, self.table_cache, self.parse, self.opened, self.standing)
 
     def records(self, name: str, kind: type[R]) -> Records[R]:
-        return SeenRecords(self.store, self.prefix + name, kind, self.standing)
+        return SeenRecords(self.store, (self.audience or self).prefix + name, kind, self.standing)

@@ -36,7 +36,7 @@ def _records(channel: Channel) -> Records[Guide]:
 async def read_guides(channel: Channel) -> list[Guide]:
     """Oldest first."""
     guides = sorted((await _records(channel).all()).values(), key=lambda guide: (guide.origin.at, guide.key))
-    return await channel.tables.without_hidden(guides)
+    return await (channel.audience or channel).tables.without_hidden(guides)
 
 
 async def guides_for(channel: Channel, cells: Sequence[Cell]) -> dict[str, str]:

@@ -42,4 +42,4 @@ async def read_notes(channel: Channel) -> list[Note]:
     shared, own = await asyncio.gather(note_records(channel, everywhere=True).all(), note_records(channel).all())
     shared = shared if channel.standing.gets_workspace_notes else {}
     notes = [note for notes in (shared, own) for note in sorted(notes.values(), key=lambda note: note.number)]
-    return await channel.tables.without_hidden(notes)
+    return await (channel.audience or channel).tables.without_hidden(notes)

@@ -22,6 +22,10 @@ class Versions(list[Table]):
         return {table.id: table for table in self}
 
     @cached_property
+    def has_visitors(self) -> bool:
+        return any(table.origin.visitor for table in self)
+
+    @cached_property
     def by_variable(self) -> Scope:
         """The current tables. Where a name has several versions, each is also `name_v1`, `name_v2` and so on."""
         named = list(_by_variable(self))
@@ -55,10 +59,10 @@ class Versions(list[Table]):
     @cached_property
     def superseded(self) -> list[Table]:
         """The versions that the bot has since renewed twice. No turn looks at them unless it asks for one."""
-        renewed: dict[str, list[Table]] = {}
+        renewed: dict[tuple[str, str], list[Table]] = {}
         for table in self:
             if table.is_renewed:
-                renewed.setdefault(table.name, []).append(table)
+                renewed.setdefault(table.line, []).append(table)
         return [table for versions in renewed.values() for table in versions[:-2]]
 
     @cached_property

@@ -3,6 +3,9 @@
 Besides what was posted, the bot has holdings, each with a name: databases, private sheets, listed hosts, custom tools
 and the workspace's notes. Whatever is made from a holding records its name in `draws_on`. A channel that is seen with
 an outsider's standing leaves all such tables and records out, so a command or a tool needs no check of its own.
+
+A visitor is a direct message or an agent that asks about a channel from outside it. Its turns and tables are stored
+with the channel's, so that hiding and removal reach them, and are left out for everyone else in the same way.
 """
 
 from collections.abc import Iterable
@@ -38,12 +41,14 @@ class Standing:
     """The holdings that the operator has opened to outsiders."""
     used: set[str] = field(default_factory=set)
     """The holdings that have been used with this standing, on which anything that is now made may draw."""
+    visitor: str | None = None
+    """Empty in the channel itself. None for clearing up, which must find what is any visitor's."""
 
     @classmethod
     def of(cls, question: Question, settings: Settings) -> "Standing":
         # A channel may have been shared since its schedule was set.
         is_shared = question.is_shared or (question.is_scheduled and not question.is_direct)
-        return cls(question.author.is_outsider, is_shared, settings.open_to_outsiders)
+        return cls(question.author.is_outsider, is_shared, settings.open_to_outsiders, visitor=question.place.visitor)
 
     def allows(self, holdings: Iterable[str]) -> bool:
         return not self.is_outsider or self.opened.issuperset(holdings)
@@ -52,7 +57,10 @@ class Standing:
         self.used.update(holdings)
 
     def sees(self, record: Record | None) -> bool:
-        return not isinstance(record, Derived) or self.allows(record.draws_on)
+        return not isinstance(record, Derived) or (self.allows(record.draws_on) and not self.is_anothers(record))
+
+    def is_anothers(self, record: Derived) -> bool:
+        return self.visitor is not None and record.visitor not in ("", self.visitor)
 
     @property
     def gets_workspace_notes(self) -> bool:

@@ -102,7 +102,8 @@ class Tables:
         return self._seen(Versions(sorted([*older, *tables], key=lambda table: (table.origin.at, table.version))))
 
     async def superseded(self, name: str, version: int) -> Table | None:
-        table = await self._shelf.get(f"{name}@{version}")
+        key, visitor = f"{name}@{version}", self._standing.visitor
+        table = (await self._shelf.get(f"{key}@{visitor}") if visitor else None) or await self._shelf.get(key)
         return table if table and self._is_seen(table) else None
 
     async def get(self, table_id: str) -> Table:
@@ -127,6 +128,7 @@ class Tables:
     async def add_all(self, origin: Origin, original: str, new: Sequence[NewTable]) -> list[Table]:
         """Stores each of a file's tables as the next version of its name, unless the file has just given that one."""
         origin = await self._with_holdings(origin, [one.name for one in new])
+        origin = origin.model_copy(update={"visitor": self._standing.visitor or origin.visitor})
         drafts = [await self._draft(origin, original, one) for one in new]
         async with self._cache.adding.setdefault(self._channel_key, asyncio.Lock()):
             return await self._add_drafts(origin, drafts)
@@ -186,7 +188,7 @@ class Tables:
         """Prepares the tables for other hidden columns or new values. Nothing changes until its writes are made."""
         listing = await self._listing(everything=not only_current)
         hiding, unhidden = revise(listing.hiding), await self._unhidden(listing, everything=True)
-        wanted = list({table.name: table for table in unhidden}.values()) if only_current else unhidden
+        wanted = list({table.line: table for table in unhidden}.values()) if only_current else unhidden
         hider = self._hider(replace(listing, hiding=hiding))
         pairs = zip(await hider.apply(wanted, unhidden), wanted, strict=True)
         changed = [(table, plain) for table, plain in pairs if table != listing.tables.by_id[table.id]]
@@ -300,7 +302,7 @@ class Tables:
         return table if table and table.id == table_id else None
 
     def _seen(self, tables: Versions) -> Versions:
-        return Versions(filter(self._is_seen, tables)) if self._standing.is_outsider else tables
+        return Versions(filter(self._is_seen, tables)) if self._standing.is_outsider or tables.has_visitors else tables
 
     def _is_seen(self, table: Table) -> bool:
         return self._standing.sees(table.origin)
@@ -310,6 +312,7 @@ class Tables:
         if isinstance(origin, Upload):
             return origin
         stored, holdings = (await self._listing()).tables, set(origin.draws_on)
+        stored = Versions(one for one in stored if not self._standing.is_anothers(one.origin))
         if any(not self._is_seen(stored.by_variable[name]) for name in names if name in stored.by_variable):
             raise UnreadableFile(origin.file_name, "a table that only members can use has its name.")
         if isinstance(origin, Queried):
@@ -426,7 +429,8 @@ class Tables:
 
 def _placed(draft: Table, listing: Listing) -> Table:
     """The table with its id and version, or the stored one that is the same."""
-    namesakes = sorted((table for table in listing.tables if table.name == draft.name), key=lambda table: table.version)
+    lines = draft.line, (draft.name, "")
+    namesakes = sorted((table for table in listing.tables if table.line in lines), key=lambda table: table.version)
     # A turn that is taken again, after a crash, finds the table that it stored the first time.
     same = next((table for table in reversed(namesakes) if table.origin.id == draft.origin.id), None)
     if same and (same.data.as_read, same.data.original, same.choices) == (
@@ -435,7 +439,8 @@ def _placed(draft: Table, listing: Listing) -> Table:
         draft.choices,
     ):
         return same
-    identity = hashlib.sha256(f"{draft.origin.id} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
+    whose = draft.origin.id + draft.origin.visitor
+    identity = hashlib.sha256(f"{whose} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
     version = namesakes[-1].version + 1 if namesakes else 1
     made_under = tuple(one.id for one in listing.hiding.hidden) if draft.is_saved else ()
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})

@@ -27,6 +27,8 @@ class PastTurn(Derived):
     """Why each of its message's files that could not be read was refused."""
     verdicts: dict[str, bool] = {}
     """For each person who gave feedback on the answer, whether they found it good."""
+    corrects: str = ""
+    """The id of the question whose answer its author had marked as bad. Its own words are then the reason."""
     replaces_answers: bool = False
     """It stands in for answers that hiding or unhiding removed."""
     has_lost_data: bool = False
@@ -53,6 +55,7 @@ def stand_ins(removed: Sequence[PastTurn], gone_tables: Collection[str]) -> list
             answer=Answer(status="failed", text=""),
             kept={name: table_id for name, table_id in turn.kept.items() if table_id not in gone_tables},
             is_command=True,
+            visitor=turn.visitor,
             replaces_answers=was_answer or turn.replaces_answers or bool(before and before.replaces_answers),
         )
     return list(lasts.values())
@@ -112,6 +115,12 @@ class Thread:
 
     def answer_to(self, question: Question) -> Answer | None:
         return next((past.answer for past in self.turns if past.question.id == question.id), None)
+
+    def faulted_by(self, person: str) -> str:
+        """The id of the last question whose answer this person has marked as bad, unless they have said why."""
+        said = {turn.corrects for turn in self.turns if turn.question.author.id == person}
+        bad = [turn.question.id for turn in self.turns if turn.verdicts.get(person) is False]
+        return bad[-1] if bad and bad[-1] not in said else ""
 
     @property
     def steps(self) -> list[Step]:

@@ -5,6 +5,7 @@ from bot.commands import (
     alerts,
     collect,
     export,
+    feedback,
     forget,
     hide,
     links,
@@ -18,6 +19,8 @@ from bot.commands import (
     schedule,
     stop,
     tables,
+    usage,
+    use,
 )
 from bot.commands.command import Command
 from bot.messages import Answer
@@ -73,6 +76,9 @@ _MODULES = (
     report,
     export,
     private,
+    use,
+    usage,
+    feedback,
     hide,
     forget,
     stop,

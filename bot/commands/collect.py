@@ -68,7 +68,7 @@ async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table
         raise ThreadsheetError("Say `collect: TABLE as NAME`. Add `by COLUMN` if the files have rows in common.")
     stored = await turn.channel.tables.current()
     newest, name = await _newest_issue(turn, found["table"], stored), variable_name(found["name"].strip("`"))
-    issues = (await turn.channel.whole.tables.current()).by_export[newest.export]
+    issues = (await turn.channel.as_member.tables.current()).by_export[newest.export]
     if not all(turn.channel.standing.sees(issue.origin) for issue in issues):
         raise ForMembers("Another file of that export")
     if (taken := stored.by_variable.get(name)) and not taken.is_collection:

@@ -24,6 +24,8 @@ class Command:
     """It works on a file that its message points at, as a question does."""
     is_meant: Callable[[Channel, str], Awaitable[bool]] | None = None
     """For a command whose word may also open a question: whether the text after the colon makes it the command."""
+    form: str = ".*"
+    """A pattern for the text after the colon. With any other text the message is a question."""
     button: str = ""
     """The label of a button that runs it, where its word would not do."""
 
@@ -38,7 +40,8 @@ class Command:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile(self.word + (r"\s*:(.*)" if ":" in self.usage else r"[.!?]?()"), re.IGNORECASE | re.DOTALL)
+        rest = rf"\s*:({self.form})" if ":" in self.usage else r"[.!?]?()"
+        return re.compile(self.word + rest, re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)

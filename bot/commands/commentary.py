@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.channel.channel import Channel
 from bot.channel.fence import Overtaken
-from bot.errors import Refused, StoreUnavailable, ThreadsheetError
+from bot.channel.scope import Scope
+from bot.errors import Hidden, Refused, StoreUnavailable, ThreadsheetError
 from bot.messages import Answer, Offer, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -75,9 +77,21 @@ async def _ask(turn: Turn, pins: Sequence[Pin], figures: str) -> Answer:
     turn.add_step(Step(kind="calculation", reason="Compare with the last run", tool="calculator", output=figures))
     text = _TASK.format(figures=as_data(figures), questions=as_data("\n".join(pin.question for pin in pins)))
     question = turn.question.model_copy(update={"text": text, "can_press": False})
+    channel = await _for_its_audience(turn, scope)
     return await answer_by_model(
-        replace(turn, question=question, scope=scope, is_commentary=True), Proposals("", _no_offer)
+        replace(turn, question=question, channel=channel, scope=scope, is_commentary=True), Proposals("", _no_offer)
     )
+
+
+async def _for_its_audience(turn: Turn, scope: Scope) -> Channel:
+    """The turn's channel, under the rules of the one that gets the post. Raises Hidden."""
+    if not (to := turn.question.posts_to):
+        return turn.channel
+    audience = turn.services.channel(to.channel_key).seen_with(turn.channel.standing)
+    hiding = await audience.tables.hiding()
+    if any(hiding.covering(one.name) and not one.is_hidden for table in scope.values() for one in table.columns):
+        raise Hidden("Its tables have a column that is hidden in this channel.")
+    return replace(turn.channel, audience=audience)
 
 
 async def _no_offer(turn: Turn, text: str) -> Offer:

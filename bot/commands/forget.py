@@ -23,6 +23,7 @@ from bot.runtime.forgetting import (
     forget_quotations,
     forget_tables,
     forget_threads,
+    forget_visits,
     with_descendants,
 )
 from bot.runtime.turn_state import Turn
@@ -91,7 +92,7 @@ async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
     if not allowed:
         raise Refused(f"Only the person who added {markdown.code(_label(found[0]))}, or an admin, may remove it.")
     own = [item.remove for item in allowed if isinstance(item.remove, Table)]
-    made = _made_from(own, with_descendants(own, await turn.channel.whole.tables.all()))
+    made = _made_from(own, with_descendants(own, await turn.channel.as_member.tables.all()))
     if not is_sure and (others := [table for table in made if table.origin.author != turn.question.author.id]):
         return _ask_before_taking(turn, named, others)
     linked = await link_records(turn.channel).all()
@@ -191,6 +192,7 @@ async def _forget_thread(turn: Turn) -> Answer:
     if turn.thread.withheld or not _may_remove(turn, {past.question.author.id for past in turn.thread.turns[:1]}):
         raise Refused("Only the person who started this thread, or an admin, may remove it.")
     await forget_threads(turn.services, turn.channel, [turn.question.place])
+    await forget_visits(turn.services, turn.channel, turn.question.place.thread)
     await forget_echoes(turn.services, turn.channel, turn.thread.turns, of_replies=True)
     text = "I removed this thread's history, variables, charts and files. The channel's tables stay."
     return Answer(text=text, changes=("removed thread",))

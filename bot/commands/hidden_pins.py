@@ -13,8 +13,8 @@ from bot.channel.hiding import Hiding
 from bot.commands.command import Item
 from bot.pins.alerts import Alert, alert_entries, alert_records, alerts_on
 from bot.pins.past_runs import history_records
-from bot.pins.pin import Pin, pin_records
-from bot.pins.schedules import Schedule, schedule_entries, schedule_records, schedule_removals
+from bot.pins.pin import Pin, key_of, pin_records
+from bot.pins.schedules import Schedule, removals_with_pin, schedule_entries, schedule_records
 from bot.record import Record
 from bot.store.interface import Entry
 from bot.store.records import Records
@@ -25,6 +25,8 @@ class HiddenPin(Record):
     pin: Pin
     schedule: Schedule | None = None
     alerts: tuple[Alert, ...] = ()
+    elsewhere: tuple[Schedule, ...] = ()
+    """Its schedules for other channels."""
 
 
 async def hiding_pins(channel: Channel, plan: HidingPlan) -> tuple[list[Entry], int]:
@@ -33,13 +35,15 @@ async def hiding_pins(channel: Channel, plan: HidingPlan) -> tuple[list[Entry], 
     going = [pin for pin, quotes in zip(pins, await _quoting(pins, plan), strict=True) if quotes]
     writes: list[Entry] = []
     for pin in going:
-        hidden = HiddenPin(pin=pin, schedule=schedules.get(pin.key), alerts=tuple(await alerts_on(channel, pin.key)))
+        elsewhere = tuple(one for one in schedules.values() if one.to and key_of(one.pin) == pin.key)
+        alerts = tuple(await alerts_on(channel, pin.key))
+        hidden = HiddenPin(pin=pin, schedule=schedules.get(pin.key), alerts=alerts, elsewhere=elsewhere)
         writes += [
             _records(channel).entry(uuid.uuid4().hex, hidden),
             *(alert_records(channel).entry(alert.key, None) for alert in hidden.alerts),
             pin_records(channel).entry(pin.key, None),
             history_records(channel).entry(pin.key, None),
-            *schedule_removals(channel, pin.key),
+            *await removals_with_pin(channel, pin.key),
         ]
     return writes, len(going)
 
@@ -51,7 +55,8 @@ async def bring_back(channel: Channel, plan: HidingPlan, now: float) -> int:
     for (key, one), quotes in zip(stored.items(), quoting, strict=True):
         if not quotes:
             place = pin_records(channel).entry(one.pin.key, one.pin)
-            posts = schedule_entries(channel, one.schedule, now) if one.schedule else []
+            schedules = filter(None, [one.schedule, *one.elsewhere])
+            posts = [entry for schedule in schedules for entry in schedule_entries(channel, schedule, now)]
             posts += [entry for alert in one.alerts for entry in alert_entries(channel, alert)]
             writes = [place, *posts, _records(channel).entry(key, None)]
             count += await channel.store.commit(writes, expect=[place._replace(value=None)])

@@ -90,7 +90,7 @@ async def unhide(turn: Turn, text: str) -> Answer:
     names = _named(text, [one.column for one in hiding.hidden], "hidden column")
     author = turn.question.author
     for name in names:
-        if not author.is_admin and _owners(name, await turn.channel.whole.tables.all(), hiding) != {author.id}:
+        if not author.is_admin and _owners(name, await turn.channel.as_member.tables.all(), hiding) != {author.id}:
             raise Refused(
                 f"Only an admin, or the person who uploaded every table with {markdown.code(name)}, may unhide it."
             )

@@ -32,7 +32,7 @@ from bot.pins.pin import (
 )
 from bot.pins.recipe import Revise, Revision, make_recipe
 from bot.pins.reliance import Reliance, look_at, reliance_records
-from bot.pins.schedules import schedule_records, schedule_removals
+from bot.pins.schedules import removals_with_pin, schedule_records
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher
@@ -192,8 +192,8 @@ async def list_pins(turn: Turn, _: str) -> Answer:
             outlook += f", and has failed {counted(schedule.failures, 'time')}" * bool(schedule.failures)
             line += f" Scheduled {markdown.escape(str(schedule.timetable))}, {outlook}."
         lines.append(" ".join([line, *(_alert_in_words(one) for one in alerts if key_of(one.pin) == key)]))
-    reports = [schedule for schedule in schedules.values() if schedule.is_report]
-    lines += [f"- {markdown.code(one.pin)} is scheduled {markdown.escape(str(one.timetable))}." for one in reports]
+    others = [schedule for schedule in schedules.values() if schedule.is_report or schedule.to]
+    lines += [f"- {markdown.code(one.name)} is scheduled {markdown.escape(str(one.timetable))}." for one in others]
     return Answer(text="\n".join(lines) or str(no_such_pin("", [])))
 
 
@@ -209,7 +209,7 @@ async def items(channel: Channel) -> list[Item]:
         own = [pin_records(channel).entry(key, None), history_records(channel).entry(key, None)]
         own += [reliance_records(channel).entry(key, None), Entry(disliked_pins(channel), key, None)]
         own += [alert_records(channel).entry(one.key, None) for one in await alerts_on(channel, key)]
-        await channel.store.commit([*own, *schedule_removals(channel, key)])
+        await channel.store.commit([*own, *await removals_with_pin(channel, key)])
 
     pins = await pin_records(channel).all()
     return [Item("pin", pin.name, pin.author, partial(remove, key)) for key, pin in pins.items()]

@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import replace
 
-from bot.commands import collect, forget, hide, reading
+from bot.commands import collect, forget, hide, reading, schedule
 from bot.commands.catalog import COMMANDS, find_command
 from bot.commands.command import Command
 from bot.commands.pins import pin_answer
@@ -21,7 +21,7 @@ from bot.text.shortening import clip, first_few
 
 MAX_PROPOSALS, MAX_LENGTH = 4, 400
 """In one answer, and in one command: all of it must be in view."""
-_NEVER = {"unhide", "stop", "private", "confirm"}
+_NEVER = {"unhide", "stop", "private", "confirm", "use", "usage", "feedback"}
 _ON_A_PIN = {"run", "schedule", "alert"}
 _PIN = "pin"
 _FOR_MODEL = {
@@ -82,6 +82,8 @@ async def _check(turn: Turn, command: Command, argument: str) -> str:
         raise ThreadsheetError("Something must follow the colon.")
     if command.word == "forget":
         await forget.check_proposal(turn, argument)
+    elif command.word == "schedule" and schedule.without_destination(argument)[1]:
+        raise Refused("Only a person may send a post to another channel.")
     elif command.word == "link":
         if argument.split()[0].strip("<>") not in _addresses(turn):
             raise Refused("Offer only an address that was given in a question here.")

@@ -8,11 +8,12 @@ from functools import partial
 from zoneinfo import available_timezones
 
 from bot.channel.channel import Channel
+from bot.channel.visits import membership_of, memberships, named
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
-from bot.messages import Answer
+from bot.messages import Answer, Membership
 from bot.pins.alerts import Alert, alerts_on
-from bot.pins.pin import Pin, commit_if_pinned, find_pin, key_of
+from bot.pins.pin import Pin, commit_if_pinned, find_pin
 from bot.pins.schedules import (
     Schedule,
     only_checks,
@@ -31,14 +32,12 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
     text, has_commentary = without_commentary(text)
     if has_commentary and not turn.settings.has_model:
         raise Refused("Commentary takes a language model, and none is connected.")
+    text, to = await _with_destination(turn, text)
     pins, name, when = await _what_and_when(turn.channel, text)
     zone = question.author.zone if question.author.zone in await asyncio.to_thread(available_timezones) else ""
     timetable = (await asyncio.to_thread(read_timetable, when, zone or turn.settings.timezone.key)).starting(turn.now)
     if timetable.is_hourly and name != pins[0].name:
         raise Refused("A report is posted at most once a day. Schedule a single pin every hour.")
-    old = await schedule_records(turn.channel).get(key_of(name))
-    if old and old.author.id != question.author.id and not question.author.is_admin:
-        raise Refused(f"Only the person who scheduled {markdown.code(name)}, or an admin, may change when it posts.")
     schedule = Schedule(
         pin=name,
         is_report=name != pins[0].name,
@@ -48,16 +47,47 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
         place=question.place,
         is_direct=question.is_direct,
         is_posted=question.is_queued,
+        to=to,
     )
+    old = await schedule_records(turn.channel).get(schedule.key)
+    if old and old.author.id != question.author.id and not question.author.is_admin:
+        raise Refused(f"Only the person who scheduled {markdown.code(name)}, or an admin, may change when it posts.")
     writes = schedule_entries(turn.channel, schedule, turn.now)
     if not await commit_if_pinned(turn.channel, pins[0].key, pins[0], writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(name)} at the same moment. Try again.")
-    alerts = [one for one in await alerts_on(turn.channel, key_of(name)) if one.is_posted]
+    alerts = [one for one in await alerts_on(turn.channel, schedule.key) if one.is_posted]
     what = _what_happens(schedule, pins, alerts)
     return Answer(
         text=_promise(schedule, old, what, turn.now) if schedule.is_posted else _no_promise(schedule),
-        changes=(f"{'replaced' if old else 'added'} schedule {name}",),
+        changes=(f"{'replaced' if old else 'added'} schedule {schedule.name}",),
     )
+
+
+async def _with_destination(turn: Turn, text: str) -> tuple[str, Membership | None]:
+    """The text without "to #channel", and that channel unless it is this one."""
+    rest, words = without_destination(text)
+    if not words:
+        return text, None
+    question = turn.question
+    own = await memberships(question, turn.channel.store, turn.replies)
+    if len(found := named(own, words)) != 1 or not (question.is_direct or membership_of(own, question.place)):
+        raise Refused("You must be in both channels, and I must be able to see that. Name the other one as `to #name`.")
+    if found[0].place.channel_key == turn.channel.key:
+        return rest, None
+    require_right_to_post(found[0])
+    return rest, found[0]
+
+
+def without_destination(text: str) -> tuple[str, str]:
+    found = re.search(r"(?i)\s(?:to|in)\s(<?#[^\s,.]+)[,.]?", text)
+    return (text[: found.start()] + text[found.end() :], found[1]) if found else (text, "")
+
+
+def require_right_to_post(there: Membership) -> None:
+    if not there.may_post:
+        raise Refused("Only someone who may post in the other channel can have a schedule post there.")
+    if there.is_shared and not there.author.is_workspace_admin:
+        raise Refused("Another organisation is in the other channel, so only an admin can have a schedule post there.")
 
 
 async def _what_and_when(channel: Channel, text: str) -> tuple[list[Pin], str, str]:
@@ -89,10 +119,11 @@ def _what_happens(schedule: Schedule, pins: list[Pin], alerts: list[Alert]) -> t
 def _promise(schedule: Schedule, old: Schedule | None, what: tuple[str, str], now: float) -> str:
     timetable, (verb, data) = schedule.timetable, what
     instead = f", and no longer {old.timetable}" if old and old.timetable != timetable else ""
+    where = f"#{schedule.to.name}" if schedule.to else "this channel"
     return (
-        f"I'll {verb} **{markdown.escape(schedule.pin)}** in this channel {markdown.escape(f'{timetable}{instead}')}, "
+        f"I'll {verb} **{markdown.escape(schedule.pin)}** in {markdown.escape(f'{where} {timetable}{instead}')}, "
         f"{data}. The first {verb} is on {timetable.show(timetable.next_after(now))}. "
-        f"To end it, say {markdown.code(f'forget: schedule {schedule.pin}')}."
+        f"To end it, say {markdown.code(f'forget: schedule {schedule.name}')}."
     )
 
 
@@ -104,6 +135,13 @@ def _no_promise(schedule: Schedule) -> str:
     )
 
 
+def _other_names(schedule: Schedule) -> tuple[str, ...]:
+    """A platform turns a channel's name into its id as it is typed."""
+    if to := schedule.to:
+        return f"{schedule.pin} to #{to.place.channel}", f"{schedule.pin} to <#{to.place.channel}>"
+    return (schedule.pin.partition(":")[0],) if schedule.is_report else ()
+
+
 async def items(channel: Channel) -> list[Item]:
     async def remove(key: str) -> None:
         await channel.store.commit(schedule_removals(channel, key))
@@ -112,10 +150,10 @@ async def items(channel: Channel) -> list[Item]:
     return [
         Item(
             "schedule",
-            schedule.pin,
+            schedule.name,
             schedule.author.id,
             partial(remove, key),
-            (schedule.pin.partition(":")[0],) if schedule.is_report else (),
+            _other_names(schedule),
             "pin",
         )
         for key, schedule in schedules.items()
@@ -123,5 +161,9 @@ async def items(channel: Channel) -> list[Item]:
 
 
 COMMANDS = [
-    Command("schedule: NAME every Monday 09:00", "posts a pin, a `report:` or `slides:` at set times.", schedule_pin)
+    Command(
+        "schedule: NAME every Monday 09:00",
+        "posts a pin, a `report:` or `slides:` at set times, here or `to #CHANNEL`.",
+        schedule_pin,
+    )
 ]

@@ -52,7 +52,7 @@ class Plan:
 
 async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
     """None if the collection is up to date, has no issue, or has one that the asker may not have."""
-    stored, hiding = await channel.whole.tables.current(), await channel.tables.hiding()
+    stored, hiding = await channel.as_member.tables.current(), await channel.tables.hiding()
     issues = stored.by_export.get(collection.export, [])
     if not issues or not all(channel.standing.sees(issue.origin) for issue in issues):
         return None

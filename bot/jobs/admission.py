@@ -1,6 +1,6 @@
 """Who may ask, where, and how often."""
 
-from bot.messages import Question
+from bot.messages import Place, Question
 from bot.record import Record
 from bot.settings import Settings
 
@@ -12,7 +12,7 @@ def closed_because(question: Question, settings: Settings) -> str | None:
     """Why the bot does not answer in this place, if it does not."""
     if question.is_direct and settings.direct_messages:
         return None
-    unlisted = _unlisted(question, settings)
+    unlisted = unlisted_because(question.place, settings)
     if question.is_direct and question.place.is_own is False and settings.direct_messages is None:
         return (
             "I answer direct messages only from members of the servers that I'm set up for. Whoever runs me can add "
@@ -23,13 +23,12 @@ def closed_because(question: Question, settings: Settings) -> str | None:
     return unlisted
 
 
-def _unlisted(question: Question, settings: Settings) -> str | None:
-    index = question.place
-    is_open = not settings.allowed_servers if index.is_own is None else index.is_own
-    if not is_open and index.workspace not in settings.allowed_servers:
-        return _not_set_up("server", index.workspace, "THREADSHEET_ALLOWED_SERVERS")
-    if settings.allowed_channels and {index.channel, index.parent}.isdisjoint(settings.allowed_channels):
-        return _not_set_up("channel", index.parent or index.channel, "THREADSHEET_ALLOWED_CHANNELS")
+def unlisted_because(place: Place, settings: Settings) -> str | None:
+    is_open = not settings.allowed_servers if place.is_own is None else place.is_own
+    if not is_open and place.workspace not in settings.allowed_servers:
+        return _not_set_up("server", place.workspace, "THREADSHEET_ALLOWED_SERVERS")
+    if settings.allowed_channels and {place.channel, place.parent}.isdisjoint(settings.allowed_channels):
+        return _not_set_up("channel", place.parent or place.channel, "THREADSHEET_ALLOWED_CHANNELS")
     return None
 
 

@@ -23,8 +23,9 @@ from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import StoredReceipts
 from bot.jobs.stops import Arrival, is_stopped
 from bot.messages import Answer, Question, Route
-from bot.pins.posting import is_stale, withdraw
+from bot.pins.posting import crossing, is_stale, only_the_post, withdraw
 from bot.runtime.services import Services
+from bot.stages.reaching import placed
 from bot.stages.routing import routed
 from bot.store.interface import Entry
 from bot.telemetry import logs, metrics
@@ -97,8 +98,9 @@ class Attempt:
             else:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
+                job = await self._placed(job, replies)
                 await self._deliver(job, await self._waiting_answer(job) or await self._answer(job, replies), replies)
-        if job.question.is_scheduled and (thread := await receipts.get(THREAD_RECEIPT)):
+        if job.question.is_scheduled and not job.question.posts_to and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
         removals = [self._jobs.entry(job.question.id, None), *await receipts.removals()]
         if await self._has_met_removal(job):
@@ -106,9 +108,17 @@ class Attempt:
             removals.append(Entry(self._channel(job.question).prefix, job.question.id, None))
         return removals
 
+    async def _placed(self, job: Job, replies: Replies) -> Job:
+        """A post for another channel is looked at again before every try."""
+        if job.answer and not job.question.posts_to:
+            return job
+        question = await placed(job.question, self._services, replies)
+        moved, answer = question if question != job.question else None, None if question.barred else job.answer
+        return job.model_copy(update={"moved": moved, "answer": answer})
+
     async def _waiting_answer(self, job: Job) -> Answer | None:
         """One that an earlier attempt could not post, unless a removal has taken its turn since."""
-        question, answer = job.question, job.answer
+        question, answer = job.taken, job.answer
         if not (answer and (answer.steps or answer.status == "answered") and await self._has_met_removal(job)):
             return answer
         if answer.is_silent or not is_remembered(answer.action or question.route.command):
@@ -119,7 +129,7 @@ class Attempt:
         return answer if is_stored else Answer(status="failed", text=str(Overtaken()))
 
     async def _has_met_removal(self, job: Job) -> bool:
-        return await cut_off(self._lease, job.question.place.channel_key) > job.accepted_at
+        return await cut_off(self._lease, job.taken.place.channel_key) > job.accepted_at
 
     def _channel(self, question: Question) -> Channel:
         return self._services.channel(question.place.channel_key)
@@ -152,7 +162,7 @@ class Attempt:
                 return job
 
     async def _answer(self, job: Job, replies: Replies) -> Answer:
-        question, settings = job.question, self._services.settings
+        question, settings = job.taken, self._services.settings
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
         if reason := retries.given_up_because(job):
             answer = Answer(status="failed", text=reason)
@@ -180,17 +190,21 @@ class Attempt:
                     await look()
 
         await look()
-        no_budget = await over_budget(job.question, self._lease, self._services.settings)
+        no_budget = await over_budget(job.taken, self._lease, self._services.settings)
         watching = asyncio.create_task(watch())
         try:
-            return await take_turn(job.question, self._services, replies, stop, no_model_because=no_budget)
+            return await take_turn(job.taken, self._services, replies, stop, no_model_because=no_budget)
         finally:
             watching.cancel()
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         try:
-            async with asyncio.timeout(_DELIVERY_SECONDS):
-                await deliver(job.question, answer, self._services, replies)
+            async with asyncio.timeout(_DELIVERY_SECONDS), AsyncExitStack() as held:
+                if (question := job.question).posts_to and answer.status == "answered":
+                    receipts = StoredReceipts(self._lease, question.id)
+                    replies, answer = self._platform.replies(crossing(question), receipts), only_the_post(answer)
+                    held.push_async_callback(_close, replies)
+                await deliver(job.taken, answer, self._services, replies)
         except Undeliverable as refusal:
             _count_undelivered(job.question, str(refusal))
 

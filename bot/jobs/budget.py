@@ -42,7 +42,7 @@ async def spend(question: Question, usage: Usage, store: Store, settings: Settin
 def _budgets(question: Question, settings: Settings) -> list[_Budget]:
     budgets = []
     if tokens := settings.channel_tokens_per_day:
-        key = question.place.channel_key
+        key = (question.posts_to or question.place).channel_key
         budgets.append(_Budget(key, tokens, "This channel's", "THREADSHEET_CHANNEL_TOKENS_PER_DAY"))
     if tokens := settings.tokens_per_day:
         budgets.append(_Budget("all", tokens, "The whole bot's", "THREADSHEET_TOKENS_PER_DAY"))

@@ -16,7 +16,7 @@ async def asked_again(store: Store, edited: Question, at: float) -> Question | N
     if last.post_id != edited.id or last.asked_at >= at or last.text.split() in ([], request.text.split()):
         return None
     route = Route(text=request.text, is_private=edited.route.is_private)
-    fields = {"id": f"{edited.id}+{at:.3f}", "text": request.text, "route": route, "asked_at": at}
+    fields = {"id": f"{edited.id}+{at:.3f}", "text": request.text, "route": route, "asked_at": at, "barred": ""}
     no_data = {"files": (), "may_gain_files": False, "replaces_pasted": False}
     return last.model_copy(update=fields | no_data).replying(needs_mention=False)
 

@@ -23,12 +23,18 @@ _REFUSALS, _SCHEDULED = "!refusals", "!scheduled"
 class Job(Record):
     question: Question
     accepted_at: float
+    moved: Question | None = None
+    """The question as its turn takes it, if that depends on another channel."""
     answer: Answer | None = None
     """Kept here until it is delivered."""
     starts: int = 0
     """Attempts that began and were not handed back. Apart from a running one, each is a worker that died."""
     failures: int = 0
     """Attempts that were handed back after a fault."""
+
+    @property
+    def taken(self) -> Question:
+        return self.moved or self.question
 
     @property
     def has_begun(self) -> bool:

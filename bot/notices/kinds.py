@@ -347,6 +347,7 @@ class NoticeKind(_Described):
     PRIVATE_NOT_KEPT = _warning(
         "Only you got this answer, and I don't keep it. To follow up, use private: in the channel again."
     )
+    USE_ENDED = _warning("You sent data, so I'm back to this conversation's own tables. “use:” returns to a channel.")
     ASKED_BY_OUTSIDER = _warning(
         "The asker is not known to be a member of this workspace, so databases, private links and workspace notes are "
         "left out unless they are open to guests. So are the tables, pins and answers that were made from them."
@@ -471,6 +472,7 @@ class NoticeKind(_Described):
         "This pin is older than {1}, which may bear on it.",
         "Ask its question again and pin the answer, or say “confirm: {0}” if it is still right.",
     )
+    TAUGHT_AT_HOME = _warning("This pin is older than a note or a guide in its own channel, which may bear on it.")
     PINS_AFFECTED = _warning("This may bear on the pins {names}, whose code stays as it is. Each run will say so.")
     NO_COMMENTARY = _warning("I left out the commentary. {0}")
     SCHEDULE_FAILED = _warning("I will keep trying, less often, and post again only when it works.")

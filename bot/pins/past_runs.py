@@ -8,6 +8,7 @@ from datetime import date
 from bot.channel.channel import Channel
 from bot.channel.thread import turn_records
 from bot.messages import Place, Question, Step
+from bot.pins.pin import Pin, digest_of
 from bot.record import Record
 from bot.store.records import Records
 from bot.tables.table import Table
@@ -52,6 +53,19 @@ class LastRun:
 def history_records(channel: Channel) -> Records[History]:
     """Each pin's history, keyed like the pins."""
     return channel.records("runs", History)
+
+
+def history_key(pin: Pin, question: Question) -> str:
+    """A visitor, and another channel that gets posts, each have a history of their own while the code stays."""
+    whose = question.posts_to.channel_key if question.posts_to else question.place.visitor
+    return digest_of(whose, pin.key, *(cell.code for cell in pin.cells)) if whose else pin.key
+
+
+async def history_for(channel: Channel, pin: Pin, question: Question) -> History:
+    """A visitor's first run is compared with the channel's last. Another channel never saw that one."""
+    records = history_records(channel)
+    own = await records.get(history_key(pin, question))
+    return own or (await records.get(pin.key) if question.place.visitor else None) or History()
 
 
 def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> PastRun:

@@ -11,8 +11,10 @@ from bot.errors import Undeliverable
 from bot.messages import Answer, Question
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.notices.wording import sentences
 from bot.pins.alerts import Alert, alert_records, looking_later
 from bot.pins.schedules import Schedule, schedule_records
+from bot.text import markdown
 
 _HOUR = 3600
 _LONGEST_REST_HOURS, _FAILURES_TO_TELL = 24, 3
@@ -122,3 +124,18 @@ async def _count(channel: Channel, question: Question, schedule: Schedule, *, fa
     now, as_read = await records.read(question.schedule)
     if now == schedule != changed:
         await channel.store.commit([records.entry(question.schedule, changed)], expect=[as_read])
+
+
+def crossing(question: Question) -> Question:
+    """A schedule's question, as the platform must see it to post in the other channel."""
+    assert question.posts_to
+    place = question.posts_to.model_copy(update={"thread": question.place.thread})
+    return question.model_copy(update={"place": place, "is_direct": False})
+
+
+def only_the_post(answer: Answer) -> Answer:
+    """What another channel gets: the words, charts, files, warnings and sources, and nothing behind a button."""
+    warnings = sentences([notice for notice in answer.notices if notice.is_pressing])
+    lines = [*warnings, *(f"Source: {source}" for source in answer.sources)]
+    text = "\n\n".join([answer.text, *map(markdown.escape, lines)])
+    return Answer(text=text, charts=answer.charts, files=answer.files, is_silent=answer.is_silent)

@@ -19,7 +19,16 @@ from bot.pins.figures import day_in_words
 from bot.pins.fit import differences
 from bot.pins.matching import Choice, DoesNotFit, choose_tables
 from bot.pins.offering import other_files
-from bot.pins.past_runs import History, LastRun, data_digest, history_records, last_run, past_run_of
+from bot.pins.past_runs import (
+    History,
+    LastRun,
+    data_digest,
+    history_for,
+    history_key,
+    history_records,
+    last_run,
+    past_run_of,
+)
 from bot.pins.pin import Pin, commit_if_pinned
 from bot.pins.reliance import Reliance, look_at, reliance_records
 from bot.pins.running import run_pin
@@ -57,7 +66,7 @@ async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table], *, is_accepted:
         return _answer(run)
     if last and run.is_since_post and run.is_same_data and _is_same(run.shown, last):
         text = f"{title}: the data has not changed since the last post, on {day_in_words(last.run.day)}"
-        schedule = await schedule_records(turn.channel).get(pin.key)
+        schedule = await schedule_records(turn.channel).get(turn.question.schedule or pin.key)
         is_silent = schedule is not None and schedule.timetable.is_hourly and not schedule.failures
         return Answer(text=f"{text} ({_files(run.tables)}).", notices=run.choice.notices, is_silent=is_silent)
     answer = await show_run(turn, run, is_noted=True)
@@ -134,7 +143,7 @@ async def run_on_stored(
     today = fetcher.settings.day_of(turn.question.asked_at)
     require_last_fetches(pin, choice.tables, attached, stored)
     await require_period_in_sources(fetcher, pin, choice.tables)
-    history = await history_records(channel).get(pin.key) or History()
+    history = await history_for(channel, pin, turn.question)
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
     last = last_post or await last_run(channel, history.runs)
     records = reliance_records(channel)
@@ -142,10 +151,14 @@ async def run_on_stored(
     if found.changes and not is_accepted:
         raise Held(pin, found.changes, attached)
     newest = {table.export: table for table in choice.tables}
-    if found.now != relied and all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series):
+    is_moved = found.now != relied and not turn.question.place.visitor
+    if is_moved and all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series):
         await commit_if_pinned(channel, pin.key, pin, [records.entry(pin.key, found.now)])
     drift = await drift_notices(channel, pin, choice.tables, rows or (last.run.rows if last else ()))
-    notices = (*found.changes, *choice.notices, *drift, *await taught_since(channel, pin, relied), *pin.cautions)
+    taught = await taught_since(channel, pin, relied)
+    if turn.question.posts_to:
+        taught = [replace(one, kind=NoticeKind.TAUGHT_AT_HOME, facts=()) for one in taught[:1]]
+    notices = (*found.changes, *choice.notices, *drift, *taught, *pin.cautions)
     turn.replies.show_progress(f"Running {pin.name}")
     steps = await run_pin(turn.services, channel, pin, choice.tables, today)
     return PinRun(pin, choice, today, steps, history, last, last_post is not None, notices)
@@ -157,9 +170,8 @@ async def _note(turn: Turn, run: PinRun) -> None:
     history = run.history.after(
         past_run_of(turn.question, run.today, shown, run.tables), is_post=turn.question.is_scheduled
     )
-    await commit_if_pinned(
-        turn.channel, run.pin.key, run.pin, [history_records(turn.channel).entry(run.pin.key, history)]
-    )
+    entry = history_records(turn.channel).entry(history_key(run.pin, turn.question), history)
+    await commit_if_pinned(turn.channel, run.pin.key, run.pin, [entry])
 
 
 def _answer(run: PinRun, *, is_compared: bool = True) -> Answer:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 
 from bot.channel.channel import Channel
-from bot.messages import Author, Place, Question
+from bot.messages import Author, Membership, Place, Question
 from bot.pins.alerts import Alert, alerts_on, check_of
 from bot.pins.pin import key_of
 from bot.pins.timetable import Timetable
@@ -26,6 +26,8 @@ class Schedule(Record):
     is_posted: bool
     """False where it was made in a place that nothing can be posted to later."""
     has_commentary: bool = False
+    to: Membership | None = None
+    """The other channel that it posts in, as that was when it was set."""
     failures: int = 0
     """In a row. While there are any, it is not run before `rests_until`."""
     rests_until: float = 0
@@ -33,6 +35,15 @@ class Schedule(Record):
     """The channel refused its last post."""
     is_stopped: bool = False
     """Its channel has been closed."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.pin} to #{self.to.name}" if self.to else self.pin
+
+    @property
+    def key(self) -> str:
+        """A pin's name has no line break, so a schedule for another channel replaces none of this one's."""
+        return key_of(self.pin) + (f"\n{self.to.place.channel_key}" if self.to else "")
 
     @property
     def command(self) -> str:
@@ -59,7 +70,7 @@ def schedule_records(channel: Channel) -> Records[Schedule]:
 
 
 def schedule_entries(channel: Channel, schedule: Schedule, now: float) -> list[Entry]:
-    key = key_of(schedule.pin)
+    key = schedule.key
     due = Due(channel_key=channel.key, pin_key=key, at=schedule.timetable.next_after(now))
     return [
         schedule_records(channel).entry(key, schedule),
@@ -72,6 +83,12 @@ def schedule_removals(channel: Channel, pin_key: str) -> list[Entry]:
         schedule_records(channel).entry(pin_key, None),
         _index(channel.store).entry(_index_key(channel, pin_key), None),
     ]
+
+
+async def removals_with_pin(channel: Channel, pin_key: str) -> list[Entry]:
+    """The writes that remove a pin's schedules, for whichever channel."""
+    keys = [key for key, one in (await schedule_records(channel).all()).items() if key_of(one.pin) == pin_key]
+    return [entry for key in keys for entry in schedule_removals(channel, key)]
 
 
 def only_checks(schedule: Schedule, alerts: Iterable[Alert]) -> bool:
@@ -109,6 +126,7 @@ def _question(schedule: Schedule, question_id: str, now: float) -> Question:
         asked_at=now,
         is_direct=schedule.is_direct,
         is_scheduled=True,
+        posts_to=schedule.to.place if schedule.to else None,
     )
 
 

@@ -11,6 +11,7 @@ from bot.channel.persona import PERSONA, persona_records
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.theme import THEME, theme_records
 from bot.channel.thread import PastTurn, all_turns
+from bot.channel.visits import visited
 from bot.messages import Place, Question
 from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_tables, remove
 from bot.runtime.services import Services
@@ -65,6 +66,10 @@ async def forget_posts(services: Services, place: Place, post_ids: Collection[st
     if await theirs(await all_turns(channel)):
         await remove(services, channel, Removal(), also=theirs)
         await record_change(channel.store, channel.key, "platform", "removed turn")
+    for other in map(services.channel, await visited(channel).all()):
+        if asked := [turn for turn in await theirs(await all_turns(other)) if turn.visitor == channel.key]:
+            await forget_echoes(services, other, asked, of_replies=False)
+            await remove(services, other, Removal(), also=theirs)
 
 
 async def forget_edited_out(services: Services, edited: Question) -> None:

@@ -14,6 +14,7 @@ from bot.channel.links import link_records
 from bot.channel.scope import Versions
 from bot.channel.storing import delete_files, held_by, loose_files
 from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records, without_hidden_values
+from bot.channel.visits import visited
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
 from bot.runtime.quotations import Phrases, has_any, phrases_of, recorded_phrases, repeats
@@ -34,7 +35,7 @@ async def forget_tables(
     """
     channel = channel.whole
     if not keeps_links:
-        last = (await channel.tables.all()).latest_fetches
+        last = Versions(one for one in await channel.tables.all() if not one.origin.visitor).latest_fetches
         for feed in {table.feed for table in tables if table in last.get(table.feed, ())}:
             await link_records(channel).delete(feed)
     gone: dict[str, Table] = {}
@@ -52,6 +53,9 @@ def with_descendants(tables: Sequence[Table], stored: Versions) -> list[Table]:
     """The stored tables among these, their sheets' bare cells, and all that were saved from any, at any remove."""
     ids, bare_cells = {table.id for table in tables}, {(table.origin.id, table.grid_name) for table in tables}
     ids |= {one.id for one in stored if (one.origin.id, one.name) in bare_cells}
+    # A visitor's fetch of a link, or its newer version of a table, is a copy of the channel's.
+    copied = {mark for table in tables if not table.origin.visitor for mark in (table.name, table.feed) if mark}
+    ids |= {one.id for one in stored if one.origin.visitor and {one.name, one.feed} & copied}
     # A parent that was cleared out as an old version goes by its name, once the last of that name goes.
     names = {table.name for table in tables} - {one.name for one in stored if one.id not in ids}
 
@@ -110,9 +114,22 @@ async def forget_threads(services: Services, channel: Channel, places: Sequence[
         await _empty(channel, askers_collection(place))
 
 
+async def forget_visits(services: Services, direct: Channel, thread: str = "") -> None:
+    """Removes the turns and tables that a direct message, or one thread of it, has in other channels."""
+    for channel in map(services.channel, await visited(direct).all()):
+        places = {turn.question.place for turn in await all_turns(channel) if turn.visitor == direct.key}
+        if going := [one for one in places if not thread or one == one.visited_by(direct.key, thread)]:
+            await forget_threads(services, channel, going)
+        if len(going) < len(places):
+            continue
+        own = [table for table in await channel.tables.all() if table.origin.visitor == direct.key]
+        await forget_tables(services, channel, own, keeps_links=True)
+
+
 async def forget_channel(services: Services, channel: Channel, at: float) -> None:
     """Also cancels whatever was posted before `at`, by the platform's clock, and still waits for its turn."""
     await channel.store.commit([wiping(channel.key, at)])
+    await forget_visits(services, channel)
     await remove(services, channel, Removal(is_everything=True))
     for collection in await channel.store.collections(channel.prefix):
         await _empty(channel, collection)

@@ -30,7 +30,7 @@ _SETTING = "THREADSHEET_HIDE_PERSONAL"
 class Change:
     plan: HidingPlan
     turns: Sequence[PastTurn] = ()
-    """Those that were removed."""
+    """Those of the channel's own that were removed."""
 
 
 async def change_hiding(
@@ -65,7 +65,7 @@ async def change_hiding(
                 channel, digests_of([*plan.before, *plan.after]) - digests_of(await channel.tables.all())
             )
         if turns is not None:
-            return Change(plan, [turn for turn in turns if turn.answer.text])
+            return Change(plan, [turn for turn in turns if turn.answer.text and not turn.visitor])
 
 
 async def hide_personal(services: Services, channel: Channel, readings: Sequence[Reading]) -> None:

@@ -138,6 +138,8 @@ class Turn:
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
         """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""
         for variable, name, version in set(_VERSION.findall(code)):
+            if self.is_commentary and all(table.name != name for table in self.scope.values()):
+                continue
             if variable not in self.scope and (old := await self.channel.tables.superseded(name, int(version))):
                 self.scope[variable] = old
         earlier, uploads = self.cells, self.files_by_name

@@ -41,8 +41,9 @@ async def drop_old_versions(
     changed = [
         turn.model_copy(update={"replaces_answers": False, "has_lost_data": True}) for turn in stand_ins(thinned, gone)
     ]
+    newest = {table.line: table.id for table in stored}
     for turn in (one for one in kept if not gone.keys().isdisjoint(one.kept.values())):
-        moved = {name: stored.by_variable[gone[one].name].id for name, one in turn.kept.items() if one in gone}
+        moved = {name: newest[gone[one].line] for name, one in turn.kept.items() if one in gone}
         changed.append(turn.model_copy(update={"kept": turn.kept | moved}))
     writes = [
         *channel.tables.removals(list(gone.values()), [table for table in stored if table.id not in gone]),
@@ -58,10 +59,10 @@ async def drop_old_versions(
 
 def _superseded(stored: Versions, before: float) -> set[str]:
     """The ids of the superseded versions that no running turn can have: the next one came `before`."""
-    following: dict[str, float] = {}
+    following: dict[tuple[str, str], float] = {}
     replaced_at = {}
     for table in reversed(stored):
-        replaced_at[table.id], following[table.name] = following.get(table.name, before), table.origin.at
+        replaced_at[table.id], following[table.line] = following.get(table.line, before), table.origin.at
     return {table.id for table in stored.superseded if replaced_at[table.id] < before}
 
 

@@ -69,6 +69,8 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
             refusals=tuple(turn.refusals),
             draws_on=await _holdings_behind(turn, answer),
             is_apart=await _is_apart(turn),
+            visitor=question.place.visitor,
+            corrects=turn.thread.faulted_by(question.author.id) if turn.action in ("question", "teach") else "",
         )
         await store_turn(turn.channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
     return answer

@@ -30,4 +30,4 @@ async def _lacks_data(turn: Turn) -> bool:
     if not channel.standing.is_outsider:
         return False
     may_lack = turn.thread.withheld or settings.sources or settings.tools
-    return bool(may_lack) or len(await channel.tables.all()) < len(await channel.whole.tables.all())
+    return bool(may_lack) or len(await channel.tables.all()) < len(await channel.as_member.tables.all())

@@ -208,7 +208,12 @@ class Table(Reading):
 
     @property
     def key(self) -> str:
-        return f"{self.name}@{self.version}"
+        return f"{self.name}@{self.version}" + (f"@{self.origin.visitor}" if self.origin.visitor else "")
+
+    @property
+    def line(self) -> tuple[str, str]:
+        """The same for the versions that succeed each other. A visitor's never succeed the channel's."""
+        return self.name, self.origin.visitor
 
     @property
     def export(self) -> str:

@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+from discord import Permissions
 from discord.utils import snowflake_time
 
 from adapters.discord import listener as discord_listener
@@ -11,7 +12,7 @@ from adapters.slack import platform as slack_platform
 from bot.jobs.queue import open_jobs
 from tests.fakes.discord import fake_discord
 from tests.fakes.discord_rules import buttons_of
-from tests.fakes.discord_world import CHANNEL, COLLEAGUE, GUILD, MANAGER, MODERATOR, OTHER_CHANNEL, PERSON
+from tests.fakes.discord_world import CHANNEL, COLLEAGUE, DM, GUILD, MANAGER, MODERATOR, OTHER_CHANNEL, PERSON
 from tests.fakes.loopback import until
 from tests.fakes.slack import fake_slack
 from tests.fakes.slack_api import BOT_USER, TEAM
@@ -19,11 +20,27 @@ from tests.fakes.slack_api import BOT_USER, TEAM
 
 class SlackRoom:
     key = f"slack:{TEAM}:C1"
+    channels = "C1", "C2"
     people = {"person": "U1", "colleague": "U2", "moderator": "U3", "admin": "U5"}
 
     def __init__(self, fake):
         self.fake = fake
         fake.users["U5"] = {"is_admin": True}
+        fake.members = {channel: set(self.people.values()) for channel in self.channels}
+
+    def name_of(self, elsewhere=False):
+        return f"#channel-{self.channels[elsewhere].lower()}"
+
+    def leave(self, who="person", *, elsewhere=False):
+        self.fake.members[self.channels[elsewhere]].remove(self.people[who])
+
+    async def write(self, text, files=None, *, who="person"):
+        """Sends a direct message."""
+        person = self.people[who]
+        return await self.fake.post(text, files=files, user=person, mention=False, channel=f"D{person[1:]}")
+
+    def posted_in(self, elsewhere=False):
+        return [one for one in self.fake.messages if one["channel"] == self.channels[elsewhere]]
 
     def mention(self, who):
         return f"<@{self.people[who]}>"
@@ -82,11 +99,22 @@ class SlackRoom:
 
 class DiscordRoom(SlackRoom):
     key = f"discord:{GUILD}:{CHANNEL}"
+    channels = CHANNEL, OTHER_CHANNEL
     people = {"person": PERSON, "colleague": COLLEAGUE, "moderator": MODERATOR, "admin": MANAGER}
 
     def __init__(self, fake):
         self.fake = fake
         fake.content_intent = True
+
+    def leave(self, who="person", *, elsewhere=False):
+        denied = {"id": self.people[who]["id"], "type": 1, "allow": "0", "deny": str(Permissions.view_channel.flag)}
+        self.fake.channels[self.channels[elsewhere]].setdefault("permission_overwrites", []).append(denied)
+
+    async def write(self, text, files=None, *, who="person"):
+        return await self.fake.post(text, files=files, channel=DM, author=self.people[who], mention=False)
+
+    def posted_in(self, elsewhere=False):
+        return self.fake.posted(self.channels[elsewhere])
 
     def mention(self, who):
         return f"<@{self.people[who]['id']}>"

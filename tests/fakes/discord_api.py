@@ -102,6 +102,8 @@ class FakeApi:
                 return [{"id": GUILD, "name": "Team", "permissions": str(world.granted.value)}]
             case "GET", ["guilds", _]:
                 return world.guild()
+            case "GET", ["guilds", _, "channels"]:
+                return world.guild()["channels"]
             case "GET", ["guilds", _, "members", user]:
                 if user in world.strangers:
                     raise Refusal(404, 10007, "Unknown Member")

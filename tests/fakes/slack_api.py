@@ -26,6 +26,7 @@ _SCOPE_OF = {
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "users.info": "users:read",
+    "users.conversations": "channels:read",
     "agents.sessions.setStatus": "assistant:write",
 }
 _OTHER_SCOPES = {
@@ -65,6 +66,10 @@ class WebApi:
         self.longest_text = 4000
         self.users = {}
         """What `users.info` adds for a user, such as `is_admin`."""
+        self.members = {}
+        """By channel, the people in it. Its name is `channel-` and its id."""
+        self.without_bot = set()
+        """The private channels and conversations that the bot is not in."""
         self.enterprise = None
         self.connected = set()
         """The channels that are shared with another organisation."""
@@ -122,6 +127,8 @@ class WebApi:
             raise Refused("missing_scope")
         if method.startswith("chat.") and method != "chat.delete":
             self._check(method, arguments)
+        if arguments.get("channel") in self.without_bot:
+            raise Refused("channel_not_found")
         match method:
             case "auth.test":
                 return {
@@ -159,6 +166,8 @@ class WebApi:
                 return {
                     "channel": {"id": arguments["channel"], "is_ext_shared": arguments["channel"] in self.connected}
                 }
+            case "users.conversations":
+                return self._channels_of(arguments)
             case "users.info":
                 if arguments["user"].startswith("B"):
                     raise Refused("user_not_found")
@@ -200,6 +209,16 @@ class WebApi:
         end = start + int(arguments.get("limit", 15))
         more = {"has_more": True, "response_metadata": {"next_cursor": str(end)}} if found[end:] else {}
         return {"messages": found[start:end], **more}
+
+    def _channels_of(self, arguments):
+        """One to a page, since Slack may give fewer than were asked for."""
+        own = [one for one, people in self.members.items() if arguments["user"] in people]
+        start = int(arguments.get("cursor", 0))
+        page = [
+            {"id": one, "name": f"channel-{one.lower()}", "is_ext_shared": one in self.connected}
+            for one in own[start : start + 1]
+        ]
+        return {"channels": page, "response_metadata": {"next_cursor": str(start + 1) if own[start + 1 :] else ""}}
 
     def _complete(self, arguments):
         if arguments["channel_id"].startswith("U"):

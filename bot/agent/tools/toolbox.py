@@ -48,15 +48,16 @@ async def open_toolbox(turn: Turn, proposals: Proposals, people: People) -> Tool
     toolbox = Toolbox(basic_tools(turn))
     if turn.is_commentary:
         return toolbox
-    # A table belongs to the whole channel, so a private answer makes none.
-    if not turn.is_private:
+    # A table belongs to the whole channel, so a private answer makes none, and nor does a visitor.
+    may_save = not (turn.is_private or turn.question.place.visitor)
+    if may_save:
         toolbox.tools.append(save_table(turn))
-    if turn.question.can_press:
+    if turn.question.can_press and not turn.question.place.visitor:
         toolbox.tools.append(propose(turn, proposals))
     if any(map(may_differ_from_its_sheet, turn.scope.values())):
         toolbox.tools.append(sheet_cells(turn))
     current = (table for name, table in turn.scope.items() if name in ("df", table.name) and not table.is_large)
-    if not turn.is_private and any(map(has_free_text, current)):
+    if may_save and any(map(has_free_text, current)):
         toolbox.tools.append(label_rows(turn))
     sources = sources_in(turn.question.place, turn.channel.standing, settings)
     if sources and turn.is_private:

@@ -105,7 +105,17 @@ async def test_the_model_is_told_every_command_of_the_catalog_in_few_words(chat,
     [tool] = [one["function"] for one in model.requests[0]["tools"] if one["function"]["name"] == "propose"]
     # There is no address here to link, and nothing to refresh.
     untold = {one.word for one in COMMANDS if one.usage not in tool["description"]}
-    assert untold == {"link", "refresh", "stop", "private", "hide", "unhide", "collect", "add", "confirm"}
+    assert untold == {"use", "usage", "feedback"} | {
+        "link",
+        "refresh",
+        "stop",
+        "private",
+        "hide",
+        "unhide",
+        "collect",
+        "add",
+        "confirm",
+    }
     assert "hide" not in json.dumps(tool)
     assert len(tool["description"]) < 600
 
