@@ -20,9 +20,10 @@ from bot.settings import load_settings
 async def ask_once(
     files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool, sent: Path | None
 ) -> int:
-    question = terminal.terminal_question(text, files, channel, thread or uuid.uuid4().hex)
     try:
         async with open_services(load_settings()) as services, AsyncExitStack() as opened:
+            place = await terminal.place_named(channel, services.store)
+            question = terminal.terminal_question(text, files, place, thread or uuid.uuid4().hex)
             if sent:
                 services.models.sent = opened.enter_context(writing_sent(sent))
             answer = await ask(question, services, terminal.TerminalReplies(out, as_json=as_json))
@@ -37,9 +38,10 @@ async def ask_once(
 async def chat(files: list[Path], channel: str, thread: str | None, out: Path) -> int:
     thread = thread or uuid.uuid4().hex
     async with open_services(load_settings()) as services:
+        place = await terminal.place_named(channel, services.store)
 
         async def say(text: str, uploads: list[Path]) -> None:
-            question = terminal.terminal_question(text, uploads, channel, thread)
+            question = terminal.terminal_question(text, uploads, place, thread)
             await ask(question, services, terminal.TerminalReplies(out, as_json=False))
 
         if files:

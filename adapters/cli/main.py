@@ -1,6 +1,7 @@
 """The commands and their options. Each imports its own module when it runs, so that `--help` is instant."""
 
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -15,10 +16,16 @@ app = typer.Typer(
 )
 
 Files = Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Spreadsheets to upload.")]
-Channel = Annotated[str, typer.Option(metavar="NAME", help="Tables, notes and pins belong to a channel.")]
+Channel = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="Tables, notes and pins belong to a channel. Also a Slack or Discord channel's id."
+    ),
+]
 Thread = Annotated[str | None, typer.Option(metavar="NAME", help="Continue this thread, instead of a new one.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where charts and files are saved.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="From this day on, in UTC.")]
 
 OUT = Path("threadsheet-out")
 
@@ -113,11 +120,28 @@ def compare(
 
 
 @app.command()
-def audit(
-    since: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="From this day on, in UTC.")
-    ] = None,
+def mcp(channel: Channel = "default") -> None:
+    """Let another agent ask about a channel's tables, over standard input and output."""
+    if not find_spec("mcp"):
+        raise SystemExit('This needs the extra `mcp`. Install it with: pip install ".[mcp]"')
+    from adapters.cli import mcp_server, running
+
+    running.run(mcp_server.serve(channel))
+
+
+@app.command()
+def feedback(
+    since: Since = None,
+    cases: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write a question set for `eval` here.")] = None,
 ) -> None:
+    """Print people's verdicts with their questions, as JSON lines."""
+    from adapters.cli import feedback, running
+
+    running.run(feedback.feedback(since, cases))
+
+
+@app.command()
+def audit(since: Since = None) -> None:
     """Print who asked, what ran and what changed, as JSON lines."""
     from adapters.cli import auditing, running
 

@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from adapters.trace import footnotes, step_line
 from bot.blob import Blob
@@ -19,17 +19,37 @@ from bot.errors import ThreadsheetError, UnreadableFile
 from bot.faces import ReadFile
 from bot.messages import Answer, Attachment, Author, File, Offer, Place, Question, Step
 from bot.notices.wording import sentences
+from bot.store.interface import Store
 from bot.text.shortening import keep_ends
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.status import Status
 
+_CHAT_ID = re.compile(r"[CDG][A-Z0-9]+|\d+")
 
-def terminal_question(text: str, files: Sequence[Path], channel: str, thread: str) -> Question:
+
+async def place_named(name: str, store: Store) -> Place:
+    """A stored Slack or Discord channel, by its key or its id. Any other name is a channel of the terminal's own."""
+    own = Place(platform="terminal", workspace="", channel=name, thread="")
+    is_key = name.startswith(("slack:", "discord:"))
+    if not (is_key or _CHAT_ID.fullmatch(name)) or await store.collections(f"channel/{own.channel_key}/"):
+        return own
+    for key in sorted({collection.split("/")[1] for collection in await store.collections("channel/")}):
+        platform, workspace, channel = map(unquote, key.split(":"))
+        if platform in ("slack", "discord") and name in (key, channel):
+            return Place(platform=platform, workspace=workspace, channel=channel, thread="")
+    if is_key:
+        raise ThreadsheetError(f"Nothing is stored for {name}. Check the name, and THREADSHEET_HOME or REDIS_URL.")
+    return own
+
+
+def terminal_question(text: str, files: Sequence[Path], channel: Place, thread: str) -> Question:
+    # A chat's own threads are not the terminal's to go on with.
+    thread = thread if channel.platform == "terminal" else f"terminal/{thread}"
     return Question(
         id=uuid.uuid4().hex,
-        place=Place(platform="terminal", workspace="", channel=channel, thread=thread),
+        place=channel.model_copy(update={"thread": thread}),
         # Whoever has the terminal has the store too.
         is_queued=False,
         author=Author(id="terminal", name="terminal", is_admin=True),

@@ -68,7 +68,8 @@ async def _ask(turn: Turn, pins: Sequence[Pin], figures: str) -> Answer:
     from bot.agent.tools.propose import Proposals
 
     stored = await turn.channel.tables.current()
-    exports = {export for pin in pins for export in exports_read(pin, stored)}
+    # Another channel gets nothing of the tables from which a pin's own were made.
+    exports = {one for pin in pins for one in (pin.series if turn.question.posts_to else exports_read(pin, stored))}
     bound = {name for cell in turn.cells for name in cell.tables}
     scope = {
         name: one for name, one in (stored.by_variable | turn.scope).items() if one.export in exports or name in bound

@@ -52,6 +52,8 @@ async def schedule_pin(turn: Turn, text: str) -> Answer:
     old = await schedule_records(turn.channel).get(schedule.key)
     if old and old.author.id != question.author.id and not question.author.is_admin:
         raise Refused(f"Only the person who scheduled {markdown.code(name)}, or an admin, may change when it posts.")
+    if old and old.is_posted and not schedule.is_posted:
+        raise Refused(f"{markdown.code(name)} is scheduled in its channel. Change that there.")
     writes = schedule_entries(turn.channel, schedule, turn.now)
     if not await commit_if_pinned(turn.channel, pins[0].key, pins[0], writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(name)} at the same moment. Try again.")

@@ -33,7 +33,8 @@ async def show_usage(turn: Turn, _: str) -> Answer:
     stored = read_audit(turn.channel.store, first - timedelta(1))
     records = [one async for one in stored if counts(one) and day_of(one.at) >= first]
     questions = [one for one in records if one.action == "question"]
-    verdicts = list({one.id: one.status == "good" for one in records if one.action == "feedback"}.values())
+    # A change of mind has the first verdict's id.
+    verdicts = list({one.id: one.status == "good" for one in records if one.status in ("good", "bad")}.values())
     share = f"{sum(verdicts) / len(verdicts):.0%} of {counted(len(verdicts), 'verdict')}" if verdicts else "no verdicts"
     lines = [
         f"**Usage {where}, in the last {counted(days, 'day')}**",

@@ -1,1 +1,1 @@
-"""Question sets: reading one, putting its questions to the bot, and scoring the final values."""
+"""Question sets: making and reading one, putting its questions to the bot, and scoring the final values."""

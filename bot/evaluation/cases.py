@@ -23,6 +23,9 @@ class Case(BaseModel, frozen=True, coerce_numbers_to_str=True):
 
     id: str
     files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    """The questions that it follows up on."""
     question: str = Field(min_length=1)
     answer: JsonValue
     match: Match

@@ -55,8 +55,11 @@ def _share_cache(home: Path, scratch: Path) -> None:
 
 async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outcome:
     by_rule = not services.settings.has_model
-    question = _question(case.question if by_rule else asking_for_value(case), case.files)
-    answer = await ask(question, services, _Unposted(read_path))
+    name, replies = uuid.uuid4().hex, _Unposted(read_path)
+    for note in case.notes:
+        await ask(_question(f"teach: {note}", (), name, "notes"), services, replies)
+    for number, text in enumerate([*case.earlier, case.question if by_rule else asking_for_value(case)]):
+        answer = await ask(_question(text, () if number else case.files, name, name), services, replies)
     status, value = answer.status, None
     if status == "answered":
         value = answer.value if by_rule else final_value(answer.text)
@@ -76,11 +79,10 @@ async def run_case(case: Case, services: Services, read_path: ReadPath) -> Outco
     )
 
 
-def _question(text: str, files: tuple[Path, ...]) -> Question:
-    name = uuid.uuid4().hex
+def _question(text: str, files: tuple[Path, ...], name: str, thread: str) -> Question:
     return Question(
-        id=name,
-        place=Place(platform="eval", workspace="", channel=name, thread=name),
+        id=uuid.uuid4().hex,
+        place=Place(platform="eval", workspace="", channel=name, thread=thread),
         author=Author(id=name, name="eval"),
         text=text.strip(),
         asked_at=time.time(),

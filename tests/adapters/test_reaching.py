@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import re
 import time
 
 import pytest
 
-from adapters.buttons import BAD
+from adapters.buttons import BAD, GOOD
 from adapters.pointing import ANSWERED_HERE
 from bot.channel.audit import read_audit
 from bot.channel.thread import all_turns
@@ -274,6 +275,19 @@ async def test_a_shared_channel_takes_an_admin_and_an_author_who_left_the_source
 
 
 @on_slack
+async def test_commentary_for_another_channel_cannot_read_what_a_pins_table_was_made_from(team):
+    await team.say(
+        "sum it", run("summary = ledger[['owed']].sum().to_frame('n')"), call("save_table", variable="summary")
+    )
+    await team.say("pin: sum", thread=await team.say("the sum?", run("int(summary.n.sum())")))
+    await team.say("schedule: sum every Monday with commentary to <#C2>")
+    before = len(team.model.requests)
+    team._actions.extend([run("ledger"), run("df"), "It is steady."])
+    assert "It is steady." in (await team.weeks_later(1))[-1]["text"]
+    assert "Zqx" not in json.dumps(team.model.requests[before:])
+
+
+@on_slack
 async def test_commentary_keeps_to_what_the_other_channel_has_hidden(team):
     await team.say("", files={"theirs.csv": b"client,n\nx,1\n"}, elsewhere=True)
     await team.say("hide: client", elsewhere=True)
@@ -281,3 +295,30 @@ async def test_commentary_keeps_to_what_the_other_channel_has_hidden(team):
     before = len(team.model.requests)
     assert "left out the commentary" in (await team.weeks_later(1))[-1]["text"]
     assert team.model.requests[before:] == []
+
+
+@on_both
+async def test_usage_and_feedback_cover_only_what_the_asker_can_read(team):
+    room = team.room
+    await room.press(team.thread, BAD)
+    await room.whispered("What was wrong")
+    await team.say("leave out Wvjrefunds", run(TOTAL), thread=team.thread)
+    reason = room.fake._posts[-1]["ts"] if team.is_slack else None
+    await room.press(await team.say("desks?", run("len(df)"), files={"d.csv": b"a,b\n1,2\n"}, elsewhere=True), GOOD)
+    await room.whispered("Thank you")
+
+    listed = str(room.texts(await team.say("feedback")))
+    assert re.search("what is owed.*Reason.*Wvjrefunds.*https://(slack|discord).com/", listed)
+    assert "is owed" not in str(room.texts(await team.say("feedback", elsewhere=True)))
+    assert "Wvjrefunds" in await team.write("feedback")
+    assert re.search(
+        "Questions: 2.*asked: 1.*Tokens: [1-9].* 0% of 1 verdict", str(room.texts(await team.say("usage")))
+    )
+    assert "Questions: 0" in await team.write("usage")
+    assert re.search("whole workspace.*Questions: 3.*50% of 2", await team.write("usage", who="admin"))
+    assert [turn for turn in await all_turns(room.channel) if turn.answer.action == "usage" and turn.answer.charts]
+    if reason:
+        await room.delete(reason)
+        assert "Wvjrefunds" not in await team.write("feedback")
+    room.leave()
+    assert "is owed" not in await team.write("feedback")
