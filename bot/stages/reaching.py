@@ -19,7 +19,7 @@ from bot.stages.routing import Request, request_of
 
 _ONLY_READ = {"question", "tables", "notes", "pins", "run", "report", "slides", "export", "help"}
 """What a visitor may do in a channel."""
-_AT_HOME = {"use", "usage", "feedback", "forget", "stop", "help"}
+_AT_HOME = {"use", "usage", "feedback", "forget", "stop"}
 """What is about a direct message itself, whichever channel it uses."""
 
 
