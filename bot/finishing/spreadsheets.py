@@ -31,30 +31,34 @@ _MAY_START_ONE = re.compile(r"[;\t]\s*[-+=@]")
 def finish(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
     """The descriptors are the file's, then those of the thread's tables, then those of the uploads that it opened."""
     source, *others = descriptors
-    data, notices = _finished(_read(source), others[: request["tables"]], others[request["tables"] :])
+    data, notices = _finished(
+        _read(source), others[: request["tables"]], others[request["tables"] :], request["grafts"]
+    )
     return {"notices": list(map(asdict, notices))}, data
 
 
-def _finished(data: bytes, tables: list[int], uploads: list[int]) -> tuple[bytes, list[Notice]]:
+def _finished(data: bytes, tables: list[int], uploads: list[int], grafts: bool) -> tuple[bytes, list[Notice]]:
     if not data.startswith(_ZIP):
         safe = neutralise_text(data)
         return safe, [] if safe == data else [Notice(NoticeKind.FORMULAS_QUOTED)]
     archive = zipfile.ZipFile(io.BytesIO(data))
     if _is_workbook(archive) or {"ppt/presentation.xml", "word/document.xml"} & set(archive.namelist()):
-        return _finished_package(data, tables, uploads)
+        return _finished_package(data, tables, uploads, grafts)
     if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
         raise ValueError("a kind of workbook that cannot be checked")
     notices = []
     with zipfile.ZipFile(written := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
         for name in dict.fromkeys(archive.namelist()):
             member = archive.read(name)
-            member, said = _finished(member, tables, uploads) if name.lower().endswith(CHECKED) else (member, [])
+            member, said = (
+                _finished(member, tables, uploads, grafts) if name.lower().endswith(CHECKED) else (member, [])
+            )
             notices += [replace(notice, parts=["/".join([name, *notice.parts])]) for notice in said]
             copy.writestr(name, member)
     return written.getvalue(), notices
 
 
-def _finished_package(data: bytes, tables: list[int], uploads: list[int]) -> tuple[bytes, list[Notice]]:
+def _finished_package(data: bytes, tables: list[int], uploads: list[int], grafts: bool) -> tuple[bytes, list[Notice]]:
     from bot.finishing.documents.checking import finish_document
     from bot.finishing.workbooks.completing import finish_workbook
     from bot.finishing.workbooks.package import Package
@@ -72,7 +76,7 @@ def _finished_package(data: bytes, tables: list[int], uploads: list[int]) -> tup
     for book in books:
         known.add_workbook(book)
     is_workbook = _is_workbook(zipfile.ZipFile(io.BytesIO(data)))
-    return finish_workbook(data, known, books) if is_workbook else finish_document(data, known)
+    return finish_workbook(data, known, books, grafts=grafts) if is_workbook else finish_document(data, known)
 
 
 def _texts_with_equals(table: pa.Table) -> Iterator[str]:

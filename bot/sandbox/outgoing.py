@@ -26,8 +26,12 @@ async def finish_spreadsheet(
     `tables` and `uploads` are what the code could have copied text or sheets from.
     """
     async with _as_file(data, server) as path:
-        request = {"do": "finish", "tables": len(tables)}
-        return await _in_clean_jail(request, [path, *tables, *uploads], server, settings)
+        # An upload that is too large to graft within a cell's limits still comes back, with what it lost named.
+        for grafts in (True, False) if uploads else (False,):
+            request = {"do": "finish", "tables": len(tables), "grafts": grafts}
+            if done := await _in_clean_jail(request, [path, *tables, *uploads], server, settings):
+                break
+        return done
 
 
 async def lay_out(

@@ -26,11 +26,13 @@ _FEATURES = {
 }
 
 
-def finish_workbook(data: bytes, known: Known, uploads: Sequence[Package]) -> tuple[bytes, list[Notice]]:
+def finish_workbook(
+    data: bytes, known: Known, uploads: Sequence[Package], *, grafts: bool = True
+) -> tuple[bytes, list[Notice]]:
     """The workbook as it may go out, and what its reader should know."""
     book = Package(data)
     upload = _origin(book, uploads)
-    grafted = graft(upload, book) if upload else None
+    grafted = graft(upload, book) if upload and grafts else None
     book, changed = grafted or (book, set())
     old_sheets = {name for name, path in book.sheets.items() if upload and grafted and path in upload.parts}
     notices = make_safe(book, known)

@@ -86,7 +86,8 @@ class Package:
         for number, column in sorted(at for at in cells if at[0] in touched):
             cells[number, column].set("r", f"{get_column_letter(column)}{number}")
             rows[number].append(cells[number, column])
-        data[:] = [rows[number] for number in sorted(rows)]
+        if list(rows) != sorted(rows):
+            data[:] = [rows[number] for number in sorted(rows)]
         return cells
 
     def formulas(self, sheet: str) -> dict[tuple[int, int], str]:

@@ -102,7 +102,8 @@ def _calculated(book: Package, wanted: dict[Spot, str]) -> Package:
     # The calculator refuses a whole file for one thing in it that it does not know.
     for path in scratch.sheets.values():
         if (root := scratch.xml(path)).find("{*}sheetData") is not None:
-            root[:] = [one for one in root if local_name(one) in ("sheetData", "tableParts")]
+            for extra in [one for one in root if local_name(one) not in ("sheetData", "tableParts")]:
+                root.remove(extra)
     for _, table in scratch.tables():
         for column in table.iterfind("{*}tableColumns/*"):
             column[:] = []

@@ -52,6 +52,13 @@ class SheetGraft:
             place(self._root, self.borrower.element(one, self.new_path, self.path), _ORDER)
 
     def _cells(self) -> set[tuple[int, int]]:
+        was, now = self.before, self.after
+        means_the_same = all(
+            later[: len(earlier)] == earlier
+            for earlier, later in ((was.looks, now.looks), (was.book.shared_texts, now.book.shared_texts))
+        )
+        if means_the_same and was.book.parts[self.old_path] == now.book.parts[self.new_path]:
+            return set()
         old, new = self.before.book.cells(self.old_path), self.after.book.cells(self.new_path)
         changed = {
             at for at in old | new if _content(self.before.book, old.get(at)) != _content(self.after.book, new.get(at))

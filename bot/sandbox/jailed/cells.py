@@ -21,7 +21,7 @@ from matplotlib.artist import Artist
 from bot.code.effects import ANY_NAME, effects_of
 from bot.finishing.charts.series import keep_gaps
 from bot.finishing.charts.style import set_style
-from bot.finishing.workbooks.writers import adjust_writers
+from bot.finishing.workbooks.writers import adjust_openpyxl, adjust_xlsxwriter
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sandbox.jailed.advice import CELL, explain
@@ -37,6 +37,7 @@ from bot.sandbox.jailed.undo import Undo
 if TYPE_CHECKING:
     from bot.sandbox.jailed.queries import Queries
 
+_USES_XLSXWRITER = re.compile(r"(?:import|from|,|=\s*['\"])\s*xlsxwriter")
 _NO_GLYPH = re.compile(r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 
 
@@ -50,7 +51,7 @@ def prepare_libraries() -> None:
     pd.set_option("io.excel.xlsx.writer", "openpyxl")
     # openpyxl needs this, and it reads files that the jail does not offer.
     mimetypes.init()
-    adjust_writers()
+    adjust_openpyxl()
     unseeded = np.random.default_rng
     # A rebuilt namespace must draw the same random numbers as the first one did.
     np.random.default_rng = lambda seed=None: unseeded(np.random.randint(2**31) if seed is None else seed)
@@ -127,6 +128,8 @@ class CellRunner:
         self._frames.bind(request["tables"])
         self._limits, self._guides, self._zone = request["limits"], request["guides"], request["zone"]
         self._namespace["today"] = pd.Timestamp(request["today"])
+        if _USES_XLSXWRITER.search(request["code"]):
+            adjust_xlsxwriter()
         if request["is_first"]:
             random.seed(request["seed"])
             np.random.seed(request["seed"])

@@ -1,12 +1,13 @@
 """Works out the formulas that a program saved without their results."""
 
+import codecs
 import io
 import re
 from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook
 
-from bot.tables.archives import read_member
+from bot.tables.archives import read_member, repacked
 from bot.tables.workbook_checks.xlsx import sheet_parts
 
 PROVEN = frozenset(
@@ -27,6 +28,10 @@ def computed(data: bytes, archive: ZipFile) -> CalamineWorkbook | None:
         return None
     import formualizer
 
+    # After a byte-order mark the engine takes each text from three bytes too early.
+    members = ((name, read_member(archive, name)) for name in archive.namelist() if name.endswith(".xml"))
+    if unmarked := {name: part[3:] for name, part in members if part.startswith(codecs.BOM_UTF8)}:
+        data = repacked(archive, unmarked)
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(formualizer.recalculate_xlsx_bytes(data)["bytes"]))
     except OSError:
