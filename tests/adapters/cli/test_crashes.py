@@ -27,7 +27,12 @@ async def slack():
 @pytest.fixture
 def environment(slack, model):
     model.otherwise = keep_count
-    return slack.environment | {"OPENAI_BASE_URL": model.url, "THREADSHEET_LEASE_SECONDS": "5"}
+    limits = {
+        "THREADSHEET_LEASE_SECONDS": "5",
+        "THREADSHEET_CONCURRENCY": "17",
+        "THREADSHEET_CHANNEL_CONCURRENCY": "32",
+    }
+    return slack.environment | {"OPENAI_BASE_URL": model.url, **limits}
 
 
 @pytest.fixture
