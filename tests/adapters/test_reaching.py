@@ -264,10 +264,10 @@ async def test_a_shared_channel_takes_an_admin_and_an_author_who_left_the_source
     await team.say("schedule: owed every Monday to <#C2>")
     room.fake.connected.add("C2")
     await team.say("schedule: report: owed every Monday to <#C2|>", status="refused")
-    await team.say("schedule: report: owed to <#C2|> every Monday", who="admin")
+    await team.say("schedule: slides: owed to <#C2|> every Monday", who="admin")
     [post] = await team.weeks_later(1)
-    assert "report" in post["text"]
-    await until(lambda: [one for one in room.fake.shared if (one["channel"], one["data"][:4]) == ("C2", b"%PDF")])
+    assert "owed" in post["text"]
+    await until(lambda: [one for one in room.fake.shared if (one["channel"], one["filename"][-5:]) == ("C2", ".pptx")])
     room.leave("admin")
     assert await team.weeks_later(2) == [post]
     await team.say("forget: pin owed")

@@ -84,4 +84,4 @@ async def test_the_proxy_of_the_environment_is_used(server, bot, monkeypatch):
     monkeypatch.setattr(type(server), "environment", server.environment | {"DISCORD_API_URL": closed})
     monkeypatch.setenv("HTTP_PROXY", server.url)
     async with bot():
-        await server.said(await server.post("help"), "forget:")
+        await server.said(await server.post("help"), "help: all")

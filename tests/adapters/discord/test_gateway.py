@@ -13,7 +13,7 @@ async def hears(listening, expected):
 
 
 async def is_answered(server):
-    await server.said(await server.post("help"), "forget:")
+    await server.said(await server.post("help"), "help: all")
 
 
 async def test_a_gateway_that_is_down_at_the_start_is_waited_for(server, bot):

@@ -184,7 +184,7 @@ async def test_a_command_is_answered_while_a_large_file_is_read_and_a_slow_cell_
 
     answered_meanwhile = 0
     while "400,000 rows" not in json.dumps(slack.thread(large)):
-        await slack.said(await slack.post("help", channel=channel), "forget:")
+        await slack.said(await slack.post("help", channel=channel), "help: all")
         answered_meanwhile += "400,000 rows" not in json.dumps(slack.thread(large))
     assert answered_meanwhile >= 2
     await slack.press(busy, "Stop")

@@ -94,7 +94,7 @@ async def test_the_socket_comes_back_after_an_outage(slack, settings, monkeypatc
         await slack.hang_up()
         await until(lambda: len(slack.called("socket")) > 1)
         slack.is_down = False
-        await slack.said(await slack.post("help"), "forget:")
+        await slack.said(await slack.post("help"), "help: all")
 
 
 async def test_a_wrong_app_token_ends_the_start_with_its_name(slack, settings):
