@@ -79,6 +79,9 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
         named = markdown.code(clip(text, 200))
         raise ThreadsheetError(f"This channel no longer has the pins of the {form.noun} {named}.")
     sections = [await pin_section(turn, pin) for pin in pins]
+    if turn.question.posts_to:
+        # Slides have the working in their notes.
+        sections = [replace(one, answer=one.answer.model_copy(update={"steps": ()})) for one in sections]
     failed = [section.asked for section in sections if section.answer.status != "answered"]
     names, said = ", ".join(pin.name for pin in pins), ""
     if has_commentary and len(failed) < len(pins):

@@ -19,7 +19,7 @@ from tests.fakes.discord_world import DM
 from tests.fakes.loopback import until
 from tests.fakes.openai import call, offered, run
 from tests.live import stored_bytes
-from tests.test_hidden_values import Driver, query
+from tests.test_hidden_values import Driver, query, text_of
 
 LEDGER = {"ledger.csv": b"client,owed\nZqxone,7391001\nZqxtwo,7391002\n"}
 TOTAL, WEEK = "int(ledger.owed.sum())", 7 * 86_400
@@ -268,6 +268,7 @@ async def test_a_shared_channel_takes_an_admin_and_an_author_who_left_the_source
     [post] = await team.weeks_later(1)
     assert "owed" in post["text"]
     await until(lambda: [one for one in room.fake.shared if (one["channel"], one["filename"][-5:]) == ("C2", ".pptx")])
+    assert "ledger.owed.sum" not in text_of(room.fake.shared[-1]["data"])
     room.leave("admin")
     assert await team.weeks_later(2) == [post]
     await team.say("forget: pin owed")

@@ -45,7 +45,7 @@ async def test_a_question_that_is_asked_during_an_outage_is_answered_after_the_r
         await hears(listening, False)
         thread = await server.post("help")
         server.gateway.is_down = False
-        await server.said(thread, "forget:")
+        await server.said(thread, "help: all")
         await hears(listening, True)
     assert server.gateway.identifies == 1
     assert server.gateway.resumes == 1

@@ -83,13 +83,13 @@ async def test_commands_are_served_while_a_file_is_parsed_and_a_cell_runs(server
         await server.said(thread, "Reading large.csv…")
         await until(lambda: working)
         await server.command("help", channel=OTHER_CHANNEL)
-        await server.said(OTHER_CHANNEL, "forget:")
+        await server.said(OTHER_CHANNEL, "help: all")
         assert not model.requests
 
         os.kill(working[0].pid, signal.SIGCONT)
         await server.said(thread, "Wait…")
         await server.command("help", channel=DM)
-        await server.said(DM, "forget:")
+        await server.said(DM, "help: all")
         await server.post("stop", channel=thread)
         await server.said(thread, "Stopped, as asked")
     assert len(model.requests) == 1
