@@ -150,6 +150,9 @@ class NoticeKind(_Described):
     NO_HEADER = _warning(
         "I found no header, so the columns are numbered.", 'If that is wrong, say "the header is {rows}".'
     )
+    HEADER_ASSUMED = _warning(
+        "I took {rows} for the header, though it looks like the other rows.", 'If it is data, say "there is no header".'
+    )
     DESCRIBING_ROWS = _detail("I set aside {rows}, which describe the columns.")
     DASHES = _detail("I set aside {rows}, which holds only dashes.")
     HEADER_REPEATED = _warning("I set aside {rows}, where the header is repeated.")
@@ -179,6 +182,7 @@ class NoticeKind(_Described):
     SUM_KEPT = _doubt(
         "I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.", _EITHER_WAY
     )
+    UNDER_TOTAL = _doubt("I kept {rows}, below the total and not part of it, so a sum may be too large.", _EITHER_WAY)
     STATISTIC_KEPT = _doubt(
         "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _EITHER_WAY
     )

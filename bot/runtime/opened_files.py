@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 TRUE_OF_THE_FILE = frozenset(
     {Kind.FILTERED_ROWS, Kind.MIXED_CURRENCIES, Kind.MIXED_CURRENCY_FORMATS, Kind.SOME_PERCENTAGES, Kind.CURRENCY}
     | {Kind.LONG_HEADER, Kind.LONG_ROWS, Kind.UNSAVED_FORMULAS, Kind.SUM_KEPT, Kind.STATISTIC_KEPT, Kind.BALANCE_KEPT}
+    | {Kind.UNDER_TOTAL}
 )
 """The notices that hold however the file is read. The others say what the reader did."""
 _NO_DATA = frozenset({Kind.TOTALS, Kind.AVERAGE, Kind.STATISTICS, Kind.FIGURES_BELOW, Kind.HEADER_REPEATED})

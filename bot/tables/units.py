@@ -13,7 +13,7 @@ from bot.tables.aside import Aside
 from bot.tables.choices import FRACTION, PERCENT, Choices
 from bot.tables.conversion.converted import MIXED, Converted
 from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
-from bot.tables.currencies import CODES, USUAL_CODES
+from bot.tables.currencies import CODES, USUAL_CODES, currencies_of
 from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.naming import distinct_names
 from bot.tables.workbook_checks.findings import unit_of_format
@@ -69,13 +69,17 @@ def unit_notices(names: Sequence[str], units: Mapping[str, str], choices: Choice
 
 
 def codes_in(table: pa.Table) -> dict[str, set[str]]:
-    """The columns that hold nothing but currencies' codes, with those."""
-    texts = (
-        (name, table[name]) for name, kind in zip(table.column_names, table.schema.types, strict=True) if kind == TEXT
-    )
+    """The columns that hold nothing but currencies' codes, or else those named for currencies, with their values."""
+    texts = [(one.name, table[place]) for place, one in enumerate(table.schema) if one.type == TEXT]
     likely = [(name, one) for name, one in texts if {*pc.utf8_upper(one[:20]).to_pylist()} - {None} <= CODES]
     found = {name: {*pc.utf8_upper(one.unique()).to_pylist()} - {None} for name, one in likely}
-    return {name: codes for name, codes in found.items() if codes <= CODES}
+    coded = {name: codes for name, codes in found.items() if codes <= CODES}
+    named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _CURRENCY_NAME.search(name)]
+    return coded | {
+        name: {*currencies_of(pc.utf8_upper(own.drop_null()).to_pylist()).values()}
+        for name, own in named
+        if len(own) <= len(CODES)
+    }
 
 
 def currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterator[Notice]:

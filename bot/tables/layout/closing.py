@@ -125,6 +125,13 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
             if all(stated := held(end)) and _is_meant(tail, end, stated):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}
                 break
+        worded = [n for n, label in enumerate(labels) if re.search(rf"\b(?:{_LABELS['mean']})\b", label)]
+        for end in worded if len(worded) == 1 and not (closing or is_dated) else ():
+            # As in "Class average". What follows it, such as a pass mark, is seldom data.
+            if start + end > 3 and "mean" in held(end)[0]:
+                if end < len(tail) - 1 and not is_told:
+                    return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=[int(body.numbers[start + end])])]
+                closing = dict.fromkeys(range(end, len(tail)), "mean")
     rows = [start + place for place in closing]
     kind = NoticeKind.AVERAGE if [*closing.values()] == ["mean"] else NoticeKind.STATISTICS
     return rows, [Notice(kind, rows=body.numbers[rows].tolist())] if rows else []

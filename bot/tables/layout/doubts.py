@@ -12,6 +12,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
+from bot.tables.layout.header import is_usual_name
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import is_year, shape_of
 from bot.tables.layout.sums import is_numeric
@@ -48,6 +49,11 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
     cells = [column[0].as_py() for column in row.columns]
     if _is_like_data(cells, columns):
         yield Notice(NoticeKind.HEADER_LIKE_DATA, rows=header.numbers[-1:].tolist())
+    elif len(header) == 1 and (forms := _shared_forms(cells, columns)):
+        # Any name may be one word, as "Fruit" is over "Apple". It is seldom written just as longer values are.
+        is_telling = any(form.strip("Aa") for form in forms)
+        kind = NoticeKind.HEADER_LIKE_DATA if is_telling else NoticeKind.HEADER_ASSUMED
+        yield Notice(kind, rows=header.numbers.tolist())
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
     if body.document:
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
@@ -139,6 +145,25 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
     plain = [float(cell) for cell in figures if re.fullmatch(r"\d+(\.\d+)?", cell)]
     is_series = len(plain) == len(figures) > 1 and (np.diff(plain) > 0).mean() >= 0.8
     return len(figures) > len(typed) / 2 and not (is_series or all(map(is_year, figures)))
+
+
+def _shared_forms(cells: Sequence[str | None], columns: Columns) -> list[str]:
+    """How each name over a table of text is written, if nothing sets any of them apart from its column's values."""
+    forms = []
+    for cell, column in zip(cells, columns, strict=True):
+        if not cell or column.type != TEXT or is_usual_name(cell):
+            return []
+        values = column[:_LOOKED_AT].drop_null().to_pylist()
+        if len({*values}) <= len(values) / 3 or [*map(_form, values)].count(_form(cell)) < max(2, len(values) / 3):
+            return []
+        forms.append(_form(cell))
+    return forms
+
+
+def _form(text: str) -> str:
+    """As "Aa Aa" for "Ann Lee"."""
+    marks = ("A" if one.isupper() else "a" if one.isalpha() else "0" if one.isdigit() else one for one in text[:80])
+    return "".join(mark for mark, _ in groupby(marks))
 
 
 def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:

@@ -193,6 +193,10 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     return votes > 0
 
 
+def is_usual_name(cell: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(cell))
+
+
 def _is_prose(cell: str) -> bool:
     """A survey's questions are long too, but they are names."""
     return len(cell.split()) > 6 and "?" not in cell

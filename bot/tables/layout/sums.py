@@ -153,6 +153,11 @@ class Figures:
                 found.add(index)
         return sorted(found)
 
+    def subtotals(self) -> list[int]:
+        """The rows that each add up a group, in a leading column, from either end of the table."""
+        found = max((subtotals_in(self.values[self._rows, column]) for column in self.leads), key=len, default=[])
+        return [int(row) for row in self._rows[found]]
+
     def _runs(self) -> Iterator[tuple[int, Values]]:
         """Rows that equal a run of their neighbours in a leading column, each with the sums of that run."""
         for column in self.leads:
@@ -194,6 +199,34 @@ class Figures:
             spread = float(np.median(sample)) / unit if distinct else 1
             spreads.append(min(spread, distinct) if distinct < len(sample) / 2 else spread)
         return np.array(spreads, dtype=float)
+
+
+def subtotals_in(column: Values) -> list[int]:
+    """The figures that each add up all since the one before, from the top or the bottom, beyond chance."""
+    sample = np.abs(column[:_SAMPLE])
+    for own in column, column[::-1]:
+        ends = [*_group_ends(own)]
+        spread = len(np.unique(sample)) if len(ends) > 1 else 0
+        ends_of_several = [end for before, end in zip([-1, *ends], ends, strict=False) if end - before > 2][:_NESTED]
+        # Small numbers meet often, and so do those of a column with only a few values.
+        if spread > len(sample) / 10 and sum(max(0, digits_of(own[n], sample) - 1) for n in ends_of_several) >= PROVEN:
+            return ends if own is column else [len(column) - 1 - end for end in ends]
+    return []
+
+
+def _group_ends(column: Values) -> Iterator[int]:
+    start, reach = 0, _NEAR
+    while True:
+        part = column[start : start + reach]
+        ends = np.flatnonzero((np.abs(part.cumsum() - 2 * part) <= 1e-9 * np.abs(part)) & (part != 0))
+        # A figure that only repeats the one before is a group's sum only among other groups.
+        if len(ends := ends if start else ends[ends > 1]):
+            yield start + int(ends[0])
+            start, reach = start + int(ends[0]) + 1, _NEAR
+        elif start + reach >= len(column):
+            return
+        else:
+            reach *= 10
 
 
 def closest(row: Values, candidates: Values) -> Values | None:

@@ -27,7 +27,18 @@ from bot.tables.layout.labels import (
     labels_in,
     totalled,
 )
-from bot.tables.layout.sums import PROVEN, ROUNDING, UNLIKELY, Figures, Values, closest, is_numeric, numbers_of
+from bot.tables.layout.sums import (
+    PROVEN,
+    ROUNDING,
+    UNLIKELY,
+    Figures,
+    Values,
+    as_floats,
+    closest,
+    is_numeric,
+    numbers_of,
+    subtotals_in,
+)
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
 _FEW_ROWS, _SHORT, _STATEMENT = 5, 30, 500
@@ -85,14 +96,13 @@ def find_totals(
     sums = rows.by_sums()
     rest = Figures(values, [*labelled, *sums, *known, *balances])
     proven_balances = find_balances(rest, balances, rows.breaks)
-    marked = _labelled(columns, body, RESULT_LABEL) if len(body) <= (EVERY_ROW if sums else _STATEMENT) else []
+    marked = _labelled(columns, body, RESULT_LABEL) if sums or len(body) <= _STATEMENT else []
     # A word that many rows have, such as Loss among a team's results, is a value.
     marked = marked if len(marked) <= len(body) / 2.5 else []
     marked = [n for n in marked if not rows.is_dated[n]] + [n for n in labelled if n not in sums and rows.is_unlike(n)]
     marks = {*marked} - {*balances}
-    results, unsure = (
-        find_results(rest, sums, marks, rows.is_dated, rows.breaks) if len(body) <= EVERY_ROW else ([], [])
-    )
+    is_searched = len(body) <= EVERY_ROW or marks or len(sums) <= _MOST_SEGMENTS
+    results, unsure = find_results(rest, sums, marks, rows.is_dated, rows.breaks) if is_searched else ([], [])
     unproven = [index for index in rows.by_label_and_layout(sums) if index not in results]
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
@@ -118,6 +128,7 @@ def find_totals(
     )
     doubts = {
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
+        NoticeKind.UNDER_TOTAL: rows.under_total(rest, sums, found),
         NoticeKind.TOTAL_KEPT: [index for index in kept if rows.looks_like_total(index)],
         NoticeKind.BALANCE_KEPT: [index for index in balances if index not in found and rest.values[index].any()],
     }
@@ -156,7 +167,7 @@ def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> l
 
 
 def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
-    """A quick look at a long table with no labels, for half of a column or a group, or rows with no name."""
+    """A quick look at a long table with no labels, for half of a column or a group, subtotals, or rows with no name."""
     if any(not is_numeric(column) and 0 < column.null_count <= _MOST_SEGMENTS for column in columns[:3]):
         return True
     numeric = [column for column in columns if is_numeric(column) and not pa.types.is_duration(column.type)]
@@ -164,6 +175,8 @@ def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
         (pc.sum(column).as_py(), end.as_py()) for column in numeric for end in (column[0], column[-1], pc.max(column))
     ]
     if any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends):
+        return True
+    if any(subtotals_in(np.nan_to_num(as_floats(column).to_numpy())) for column in numeric):
         return True
     head = [column[:_STATEMENT] for column in columns]
     return bool((numbers := numbers_of(head))[0] and find_wholes(head, Figures(numbers[1])))
@@ -238,12 +251,30 @@ class _Rows:
             found += [index] if agrees.sum() >= max(1, np.count_nonzero(row) / 2) and not self.is_dated[index] else []
         found += find_wholes(self._columns, rest)
         suspects = [index for index, power in powers.items() if power >= _POSSIBLE]
-        if len(self._body) <= EVERY_ROW:
-            near = (Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest).of_neighbours()
-            # In a long table more such rows may go unseen, and to take out only some would mend nothing.
-            is_sure = len(self._body) <= _SHORT and not self.is_dated[near].any()
-            (found if is_sure else suspects).extend(near)
-        return sorted({*found}), suspects
+        suspects += [self.last] if self._ends_near_sum(rest) else []
+        left = Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
+        near = left.of_neighbours() if len(self._body) <= EVERY_ROW else []
+        # In a long table more such rows may go unseen, and to take out only some would mend nothing.
+        is_sure = len(self._body) <= _SHORT and not self.is_dated[near].any()
+        (found if is_sure else suspects).extend(near)
+        return sorted({*found}), [*suspects, *left.subtotals()]
+
+    def under_total(self, rest: Figures, sums: Mapping[int, Values], found: Collection[int]) -> list[int]:
+        """A few undated rows under the total of all above them, such as last year's figures or shares of the total."""
+        last = max(sums, default=0)
+        below = [n for n in (last + 1 + np.flatnonzero(rest.plain[last + 1 :].any(axis=1))).tolist() if n not in found]
+        if not (last and 0 < len(below) <= _FEW_ROWS) or self.is_dated[below].any():
+            return []
+        is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(last))
+        return below if is_plain and rest.same(rest.plain[:last].sum(axis=0), rest.values[last]).any() else []
+
+    def _ends_near_sum(self, rest: Figures) -> bool:
+        """A last row that alone lacks a name, and is within a tenth of the sum, may be a total that is out of date."""
+        if not (rest.counts[-1] and rest.counts.sum() > 3 and self.looks_like_total(self.last)):
+            return False
+        row = rest.values[-1]
+        is_near = np.isclose(rest.total - row, row, rtol=0.1, atol=0) & (np.count_nonzero(rest.plain, axis=0) > 3)
+        return np.flatnonzero(self._gaps * rest.counts).tolist() == [self.last] and bool(is_near[rest.leads[:1]].any())
 
     def _ends_are_namesakes(self) -> bool:
         """An opening and a closing balance, in any language, share a word that the rows between them lack."""

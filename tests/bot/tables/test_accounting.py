@@ -246,3 +246,56 @@ def test_the_country_is_the_hint_for_an_encoding(read, country, encoding, towns)
         assert read(f"town,n\n{towns[0]},1\n{towns[1]},5\n".encode(encoding))["town"] == towns
     finally:
         COUNTRY.reset(before)
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Ann Lee,Paris\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", {NoticeKind.HEADER_LIKE_DATA}),
+        ("apple\nbanana\ncherry\nplum\n", {NoticeKind.HEADER_ASSUMED}),
+        ("Employee,Office\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", set()),
+        ("Full Name,Office\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", set()),
+    ],
+)
+def test_a_first_row_of_text_that_is_written_like_the_others_is_not_taken_in_silence(read, text, kinds):
+    assert {notice.kind for notice in read(text).sheets[0].notices} == kinds
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind", "left"),
+    [
+        ("Jan,120 Feb,135 Mar,141 Q1,396 Apr,129 May,150 Jun,161 Q2,440 Jul,99 Aug,170", NoticeKind.SUM_KEPT, 8),
+        ("N,1130 S,970 E,3010 Total,5110 Target,4800", NoticeKind.UNDER_TOTAL, 3),
+        ("A,113.20 B,274.10 C,391.55 ,790.00", NoticeKind.SUM_KEPT, 3),
+        ("A,71 B,84 C,66 D,93 E,58 Class-average,74.4 Pass,60", NoticeKind.STATISTIC_KEPT, 5),
+    ],
+)
+def test_a_row_that_may_be_no_data_is_a_doubt_with_a_way_out(read, rows, kind, left):
+    text = "\n".join(["item,amount", *rows.split()])
+    assert doubts(read(text).sheets[0]) == {kind}
+    assert len(read(text, keep_totals=False).table) == left
+
+
+@pytest.mark.parametrize("names", [("$", "€"), ("Euro", "US Dollar"), ("USD", "Euro")])
+def test_a_column_of_currencies_is_known_without_codes(read, names):
+    text = "item,amount,currency\nA,10,{0}\nB,20,{1}\nC,35,{0}\n"
+    assert doubts(read(text.format(*names)).sheets[0]) == {NoticeKind.CURRENCY_BY_ROW}
+    assert not doubts(read(text.format(names[0], names[0])).sheets[0])
+
+
+def test_a_long_table_has_its_profit_set_aside(read):
+    dice = random.Random(1)
+    income, costs = ([dice.randint(100, most) for _ in range(26_000)] for most in (99_999, 79_999))
+    lines = ["line,amount", *(f"sale,{one}" for one in income), f"Total income,{sum(income)}"]
+    lines += [*(f"cost,{one}" for one in costs), f"Total costs,{sum(costs)}", f"Net profit,{sum(income) - sum(costs)}"]
+    assert read("\n".join(lines))["amount"] == income + costs
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_long_table_with_unmarked_subtotals_is_a_doubt(read, step):
+    dice = random.Random(2)
+    groups = [[dice.randint(100, 99_999) for _ in range(dice.randint(200, 900))] for _ in range(100)]
+    amounts = [*(one for group in groups for one in (*group, sum(group))), 517, 33_019][::step]
+    text = "\n".join(["line,amount", *(f"r{n},{one}" for n, one in enumerate(amounts))])
+    assert doubts(read(text).sheets[0]) == {NoticeKind.SUM_KEPT}
+    assert read(text, keep_totals=False)["amount"] == [*(one for own in groups for one in own), 517, 33_019][::step]
