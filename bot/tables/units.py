@@ -19,6 +19,7 @@ from bot.tables.layout.naming import distinct_names
 from bot.tables.workbook_checks.findings import unit_of_format
 
 _CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨")
+_OF_CURRENCIES = re.compile(rf"({_CURRENCY_NAME.pattern[4:]})[ _]?(code|name|symbol)?$", re.IGNORECASE)
 _NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
 _SCALES = {
     "thousands": r"thousands|[$€£'’] ?000s?|000s|tausend|tsd\b|teur\b|milliers|miles de|migliaia|milhares|тыс|千[円元]",
@@ -74,7 +75,7 @@ def codes_in(table: pa.Table) -> dict[str, set[str]]:
     likely = [(name, one) for name, one in texts if {*pc.utf8_upper(one[:20]).to_pylist()} - {None} <= CODES]
     found = {name: {*pc.utf8_upper(one.unique()).to_pylist()} - {None} for name, one in likely}
     coded = {name: codes for name, codes in found.items() if codes <= CODES}
-    named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _CURRENCY_NAME.search(name)]
+    named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _OF_CURRENCIES.search(name)]
     return coded | {
         name: {*currencies_of(pc.utf8_upper(own.drop_null()).to_pylist()).values()}
         for name, own in named

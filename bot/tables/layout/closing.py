@@ -125,10 +125,11 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
             if all(stated := held(end)) and _is_meant(tail, end, stated):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}
                 break
-        worded = [n for n, label in enumerate(labels) if re.search(rf"\b(?:{_LABELS['mean']})\b", label)]
+        worded = [n for n, label in enumerate(labels) if re.search(rf"\b(?!media)(?:{_LABELS['mean']})\b", label)]
         for end in worded if len(worded) == 1 and not (closing or is_dated) else ():
-            # As in "Class average". What follows it, such as a pass mark, is seldom data.
-            if start + end > 3 and "mean" in held(end)[0]:
+            # As in "Class average", but not "Social media". What follows it, such as a pass mark, is seldom data.
+            digits = max(digits_of(column[end], column) for column in np.nan_to_num(tail).T)
+            if start + end > 3 and digits >= 1.5 and "mean" in held(end)[0]:
                 if end < len(tail) - 1 and not is_told:
                     return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=[int(body.numbers[start + end])])]
                 closing = dict.fromkeys(range(end, len(tail)), "mean")

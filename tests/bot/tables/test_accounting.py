@@ -299,3 +299,16 @@ def test_a_long_table_with_unmarked_subtotals_is_a_doubt(read, step):
     text = "\n".join(["line,amount", *(f"r{n},{one}" for n, one in enumerate(amounts))])
     assert doubts(read(text).sheets[0]) == {NoticeKind.SUM_KEPT}
     assert read(text, keep_totals=False)["amount"] == [*(one for own in groups for one in own), 517, 33_019][::step]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "channel,spend\nTV,101\nRadio,303\nPrint,150\nWeb,250\nSocial media,201\n",
+        "rating,votes\nTop,10\nGood,30\nFair,15\nPoor,25\nBelow average,20\n",
+        "currency pair,profit\nEUR/USD,11.5\nGBP/USD,-7.25\nEUR/USD,3.1\n",
+    ],
+)
+def test_a_word_within_a_name_decides_nothing(read, text):
+    assert len(read(text).table) == text.count("\n") - 1
+    assert not doubts(read(text).sheets[0])
