@@ -13,8 +13,9 @@ from bot.tables.aside import Aside
 from bot.tables.choices import FRACTION, PERCENT, Choices
 from bot.tables.conversion.converted import MIXED, Converted
 from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
+from bot.tables.conversion.spellings import MISSING
 from bot.tables.currencies import CODES, USUAL_CODES, currencies_of
-from bot.tables.grid import TEXT, Grid
+from bot.tables.grid import TEXT, Grid, matches
 from bot.tables.layout.naming import distinct_names
 from bot.tables.workbook_checks.findings import unit_of_format
 
@@ -77,7 +78,7 @@ def codes_in(table: pa.Table) -> dict[str, set[str]]:
     coded = {name: codes for name, codes in found.items() if codes <= CODES}
     named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _OF_CURRENCIES.search(name)]
     return coded | {
-        name: {*currencies_of(pc.utf8_upper(own.drop_null()).to_pylist()).values()}
+        name: {*currencies_of(pc.utf8_upper(own.filter(~matches(own, MISSING)).drop_null()).to_pylist()).values()}
         for name, own in named
         if len(own) <= len(CODES)
     }

@@ -261,7 +261,7 @@ class _Rows:
 
     def under_total(self, rest: Figures, sums: Mapping[int, Values], found: Collection[int]) -> list[int]:
         """A few undated rows under the total of all above them, such as last year's figures or shares of the total."""
-        last = max(sums, default=0)
+        last = max(sums.keys() & self._labelled, default=0)
         below = [n for n in (last + 1 + np.flatnonzero(rest.plain[last + 1 :].any(axis=1))).tolist() if n not in found]
         if not (last and 0 < len(below) <= _FEW_ROWS) or self.is_dated[below].any():
             return []

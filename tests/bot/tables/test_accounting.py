@@ -266,6 +266,7 @@ def test_a_first_row_of_text_that_is_written_like_the_others_is_not_taken_in_sil
     [
         ("Jan,120 Feb,135 Mar,141 Q1,396 Apr,129 May,150 Jun,161 Q2,440 Jul,99 Aug,170", NoticeKind.SUM_KEPT, 8),
         ("N,1130 S,970 E,3010 Total,5110 Target,4800", NoticeKind.UNDER_TOTAL, 3),
+        ("A,1130 B,2740 C,3910 Total,7780 Target,9000 Gap,1220", NoticeKind.UNDER_TOTAL, 3),
         ("A,113.20 B,274.10 C,391.55 ,790.00", NoticeKind.SUM_KEPT, 3),
         ("A,71 B,84 C,66 D,93 E,58 Class-average,74.4 Pass,60", NoticeKind.STATISTIC_KEPT, 5),
     ],
@@ -306,6 +307,7 @@ def test_a_long_table_with_unmarked_subtotals_is_a_doubt(read, step):
     [
         "channel,spend\nTV,101\nRadio,303\nPrint,150\nWeb,250\nSocial media,201\n",
         "rating,votes\nTop,10\nGood,30\nFair,15\nPoor,25\nBelow average,20\n",
+        "item,amount,currency\nA,10,USD\nB,20,-\nC,35,USD\n",
         "currency pair,profit\nEUR/USD,11.5\nGBP/USD,-7.25\nEUR/USD,3.1\n",
     ],
 )
