@@ -1,6 +1,6 @@
 """Describes a figure from its title, axes and data: for people who cannot see it, and for the model that drew it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,16 @@ from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 
-from bot.finishing.charts.series import edges_of, is_histogram, names_at, position, series_names, values_of
+from bot.finishing.charts.series import (
+    areas_of,
+    bar_names,
+    edges_of,
+    is_histogram,
+    lines_of,
+    position,
+    series_names,
+    values_of,
+)
 from bot.text.markdown import show
 from bot.text.shortening import clip, clip_apart, counted
 
@@ -38,7 +47,8 @@ def _panel(axes: Axes) -> str:
 def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
     """The kind of each series, and its data in words."""
     if wedges := [patch for patch in axes.patches if isinstance(patch, Wedge)]:
-        shares = [f"{wedge.get_label()}: {(wedge.theta2 - wedge.theta1) / 360:.1%}".lstrip(": ") for wedge in wedges]
+        slices = zip(series_names(axes, wedges), wedges, strict=True)
+        shares = [f"{name}: {(wedge.theta2 - wedge.theta1) / 360:.1%}".lstrip(": ") for name, wedge in slices]
         yield "Pie chart", ", ".join(shares[:_LISTED]) + (f", of {len(shares)} slices" if shares[_LISTED:] else "")
     groups = [bars for bars in axes.containers if isinstance(bars, BarContainer) and len(bars)]
     for bars, name in zip(groups, series_names(axes, groups), strict=True):
@@ -50,15 +60,21 @@ def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
             yield "Scatter plot", _named(dots.get_label(), f"{counted(len(points), 'point')}, {spans}", 2)
     if axes.images:
         yield "Heat map", ""
+    if not groups and (areas := areas_of(axes)):
+        for name, values in areas.series:
+            data = _line(areas.labels.__getitem__, np.array(values, dtype=float))
+            yield "Area chart", _named(name, data, len(areas.series))
+        return
     # Reference lines are not in the data's coordinates.
-    lines = [line for line in axes.lines if line.get_transform() == axes.transData]
+    lines = [line for line in lines_of(axes) if line.get_transform() == axes.transData]
     if boxes := sum(_is_box(_finite(line.get_xydata())) for line in lines):
         yield "Box plot", f"{boxes} in all"
         return
     lines = [line for line in lines if line.get_label() != "_nolegend_"]
-    for line in lines:
-        if len(points := _finite(line.get_xydata())):
-            yield "Line chart", _named(line.get_label(), _line(axes.xaxis, points), len(lines))
+    for line, name in zip(lines, series_names(axes, lines), strict=True):
+        points = _finite(line.get_xydata())
+        data = _line(lambda at, places=points[:, 0]: position(axes.xaxis, places[at]), points[:, 1])
+        yield "Line chart", _named(name, data, len(lines))
 
 
 def _bars(axes: Axes, bars: BarContainer) -> tuple[str, str]:
@@ -70,7 +86,7 @@ def _bars(axes: Axes, bars: BarContainer) -> tuple[str, str]:
         whole = _span(axis, np.array([edges[0][0], sum(edges[-1])]))
         peak = _span(axis, np.array([start, start + size]))
         return "Histogram", f"{len(values)} bins {whole}; the tallest, {peak}, holds {show(max(values))}"
-    names = clip_apart(names_at(axis, [start + size / 2 for start, size in edges]), 40)
+    names = clip_apart(bar_names(axes, bars), 40)
     points = list(zip(names, values, strict=True))
     if len(points) <= _LISTED:
         return "Bar chart", ", ".join(map(_point, points))
@@ -84,11 +100,11 @@ def _is_box(points: Any) -> bool:
     return len(points) == 5 and bool((points[0] == points[-1]).all())
 
 
-def _line(axis: Axis, points: Any) -> str:
+def _line(name_at: Callable[..., str], values: Any) -> str:
     def at(index: int) -> str:
-        return f"{show(float(points[index, 1]))} at {position(axis, points[index, 0])}"
+        return f"{show(float(values[index]))} at {name_at(index)}"
 
-    highest, lowest = int(points[:, 1].argmax()), int(points[:, 1].argmin())
+    highest, lowest = int(values.argmax()), int(values.argmin())
     return f"From {at(0)} to {at(-1)}; highest {at(highest)}, lowest {at(lowest)}"
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from itertools import pairwise
 from typing import Any
 
@@ -12,15 +13,18 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import FillBetweenPolyCollection, PathCollection
+from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Wedge
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import FixedFormatter, FuncFormatter, ScalarFormatter
 
 from bot.finishing.charts.figures import looks_like_years
 from bot.text.markdown import show
 
 _MOST_POINTS, _MOST_BARS, _MOST_SERIES = 5000, 30, 10
+_UNNAMED = "unlabelled place "
 Values = list[float | None]
 
 
@@ -57,27 +61,50 @@ def keep_gaps() -> None:
     BarPlot._make_plot = make_and_mark
 
 
+def keep_names() -> None:
+    """pandas names only some points of a line whose index is text. This has the axis know them all."""
+    from pandas.plotting._matplotlib.core import LinePlot  # type: ignore[import-not-found,unused-ignore]
+
+    label = LinePlot._post_plot_logic
+
+    def label_all(plot: Any, axes: Axes, data: Any) -> None:
+        label(plot, axes, data)
+        if plot._need_to_set_index:
+            names = dict(enumerate(data.index))
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda place, _: _index_name(names.get(place, ""))))
+
+    LinePlot._post_plot_logic = label_all
+
+
+def _index_name(name: object) -> str:
+    return f"({', '.join(map(str, name))})" if isinstance(name, tuple) else str(name)
+
+
 def position(axis: Axis, value: float) -> str:
     if frequency := getattr(axis, "freq", None):  # pandas counts periods along such an axis
         return str(pd.Period(ordinal=round(value), freq=frequency))
     if _is_dated(axis):
-        return dates.num2date(value).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")  # type: ignore[no-any-return,no-untyped-call]
+        zone = axis.units if isinstance(axis.units, tzinfo) else None
+        return dates.num2date(value, zone).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")  # type: ignore[no-any-return,no-untyped-call]
     formatter = axis.get_major_formatter()
     if type(formatter) is not ScalarFormatter and (label := formatter(value, None)) and "$\\" not in label:
-        return label
+        return label.removesuffix(" 00:00:00")
+    if isinstance(formatter, FixedFormatter | FuncFormatter) and not formatter(value, None):
+        # The code named the ticks. A place just beside one, as a grouped bar is, gets the tick's name.
+        gaps, names = np.abs(axis.get_ticklocs() - value), formatter.format_ticks(list(axis.get_ticklocs()))
+        name = names[gaps.argmin()] if names and gaps.min() < 0.5 else ""
+        return name.removesuffix(" 00:00:00") or _UNNAMED + show(float(value), is_label=True)
     return show(float(value), is_label=looks_like_years(*sorted(axis.get_view_interval())))
 
 
-def names_at(axis: Axis, places: Any) -> list[str]:
-    """What each place on the axis stands for. One that lies beside its tick, as a grouped bar does, gets the tick's."""
-    ticks, names = axis.get_ticklocs(), [label.get_text() for label in axis.get_ticklabels()]
-    if type(axis.get_major_formatter()) is ScalarFormatter or _is_dated(axis) or hasattr(axis, "freq") or not names:
-        return [position(axis, place) for place in places]
-    nearest = [int(np.abs(ticks - place).argmin()) for place in places]
-    return [
-        (names[at] if abs(ticks[at] - place) < 0.5 else position(axis, place)).removesuffix(" 00:00:00")
-        for at, place in zip(nearest, places, strict=True)
-    ]
+def bar_names(axes: Axes, bars: BarContainer) -> list[str]:
+    """What each bar stands for. Bars that stand side by side within one unit stand for their common middle."""
+    groups = [np.array(edges_of(one)) for one in axes.containers if isinstance(one, BarContainer) and len(one)]
+    places = [start + size / 2 for start, size in edges_of(bars)]
+    if len({len(one) for one in groups}) == 1:
+        left, right = np.min([one[:, 0] for one in groups], 0), np.max([one.sum(1) for one in groups], 0)
+        places = list(np.round((left + right) / 2, 9)) if (right - left <= 1).all() and groups[1:] else places
+    return [position(axes.yaxis if bars.orientation == "horizontal" else axes.xaxis, place) for place in places]
 
 
 def edges_of(bars: BarContainer) -> list[tuple[float, float]]:
@@ -101,10 +128,35 @@ def is_histogram(bars: BarContainer) -> bool:
 
 
 def series_names(axes: Axes, artists: list[Any]) -> list[str]:
-    """seaborn names its series only in the legend."""
-    legend = [text.get_text() for text in box.get_texts()] if (box := axes.get_legend()) else []
-    own = ["" if str(one.get_label()).startswith("_") else str(one.get_label()) for one in artists]
-    return legend if len(legend) == len(own) and sorted(legend) != sorted(own) else own
+    """The legend's name for each series' colour, as a reader would find it, or else the series' own."""
+    legend = axes.get_legend()
+    keys = [_colours(handle) for handle in legend.legend_handles] if legend else []
+    colours = list(map(_colours, artists))
+    return [
+        legend.get_texts()[keys.index(colour)].get_text()
+        if legend and keys.count(colour) == colours.count(colour) == 1
+        else re.sub(r"^_.*", "", str(one.get_label() or ""))
+        for one, colour in zip(artists, colours, strict=True)
+    ]
+
+
+def _colours(artist: Any) -> set[str]:
+    if isinstance(artist, BarContainer):
+        return {colour for bar in artist for colour in _colours(bar)}
+    paint: Any = artist.get_color() if isinstance(artist, Line2D) else getattr(artist, "get_facecolor", list)()
+    return {to_hex(tuple(colour)) for colour in np.unique(to_rgba_array(paint), axis=0)}
+
+
+def areas_of(axes: Axes) -> Plot | None:
+    """Each stacked area's own values, where its line has only the running total."""
+    with contextlib.suppress(_NotNative):
+        _require(any(isinstance(one, FillBetweenPolyCollection) for one in axes.collections))
+        return _curves(axes, lines_of(axes))
+    return None
+
+
+def lines_of(axes: Axes) -> list[Any]:
+    return [line for line in axes.lines if np.isfinite(np.asarray(line.get_xydata())).all(axis=1).any()]
 
 
 def plot_of(figure: Figure) -> Plot | None:
@@ -117,7 +169,7 @@ def plot_of(figure: Figure) -> Plot | None:
     is_pie = bool(axes.patches) and all(isinstance(patch, Wedge) for patch in axes.patches)
     if not is_pie and any(re.search(r"[^\W\d]{3}", text.get_text()) for text in axes.texts):
         return None
-    lines = [line for line in axes.lines if np.isfinite(np.asarray(line.get_xydata())).all(axis=1).any()]
+    lines = lines_of(axes)
     if any(line.get_transform() != axes.transData for line in lines):
         return None
     with contextlib.suppress(_NotNative):
@@ -128,10 +180,24 @@ def plot_of(figure: Figure) -> Plot | None:
         plot.number_format = "" if is_pie else _format_of(up)
         _require(len(plot.series) <= _MOST_SERIES and sum(len(values) for _, values in plot.series) <= _MOST_POINTS)
         _require(len(plot.series) == 1 or all(name for name, _ in plot.series))
-        # Where the code named only some of the places, the others have their bare numbers.
-        _require(len({label.isdigit() for label in plot.labels}) < 2 or len(along.get_ticklocs()) >= len(plot.labels))
+        _require(len(set(plot.labels)) == len(plot.labels) and not any(_UNNAMED in one for one in plot.labels))
+        # A legend with more entries than there are series gives colours a meaning.
+        entries = legend.get_texts() if (legend := axes.get_legend()) else []
+        _require(is_pie or len(entries) <= len(plot.series))
+        _require(not up.get_inverted() and (axes.patches or not along.get_inverted()))
+        _require(is_pie or _is_in_view(axes, plot))
         return plot
     return None
+
+
+def _is_in_view(axes: Axes, plot: Plot) -> bool:
+    """Whether the code's limits leave out no point or bar."""
+    if plot.kind in ("bar", "column"):
+        low, high = sorted(axes.get_ylim() if plot.kind == "bar" else axes.get_xlim())
+        edges = [edge for bars in axes.containers if isinstance(bars, BarContainer) for edge in edges_of(bars)]
+        return all(low <= start + size and start <= high for start, size in edges)
+    view = axes.viewLim.expanded(1.001, 1.001)
+    return all(view.contains(*corner) for corner in axes.dataLim.get_points())
 
 
 class _NotNative(Exception):
@@ -162,7 +228,7 @@ def _bars(axes: Axes, lines: list[Any]) -> Plot:
     tops, is_stacked = dict[tuple[str, bool], float](), False
     for bars in groups:
         middles = [start + size / 2 for start, size in edges_of(bars)]
-        names = names_at(axis, middles)
+        names = bar_names(axes, bars)
         _require(len(set(names)) == len(names))
         places |= dict(zip(names, middles, strict=True))
         found.append(values := dict(zip(names, values_of(bars), strict=True)))
@@ -199,14 +265,15 @@ def _curves(axes: Axes, lines: list[Any]) -> Plot:
         _require(not edges[0][0].any() and all(np.allclose(one[1], other[0]) for one, other in pairwise(edges)))
         places, columns = outlines[0][1 : count + 1, 0], [high - low for low, high in edges]
     else:
-        _require(lines and all(line.get_linestyle() != "None" for line in lines))
+        _require(lines and all(line.get_linestyle() != "None" and line.get_drawstyle() == "default" for line in lines))
         places, columns = lines[0].get_xydata()[:, 0], [line.get_xydata()[:, 1] for line in lines]
         _require(all(np.array_equal(line.get_xydata()[:, 0], places) for line in lines))
     # A native chart spaces its labels evenly, as months nearly are.
     steps = np.diff(places)
     _require(len(steps) and 0 < steps.max() <= 1.15 * steps.min() and len(places) <= _MOST_POINTS)
     named = list(zip(series_names(axes, lines or fills), map(_plain, columns), strict=True))
-    return Plot("area" if fills else "line", names_at(axes.xaxis, places), named, is_stacked=bool(fills))
+    labels = [position(axes.xaxis, place) for place in places]
+    return Plot("area" if fills else "line", labels, named, is_stacked=bool(fills))
 
 
 def _format_of(axis: Axis) -> str:
@@ -216,6 +283,8 @@ def _format_of(axis: Axis) -> str:
     if not (found := re.fullmatch(r'([^\d"]*)1,?23,?4(,?00)?(\.0+)?([^\d"]*)', formatter(1234, None))):
         raise _NotNative
     before, is_share, decimals, after = found.groups("")
+    _require(not is_share or after.strip() == "%")
+    _require(min(axis.get_data_interval()) >= 0 or formatter(-1234, None) != found[0])
     return f"0{decimals}%" if is_share else f'"{before}"#,##0{decimals}"{after}"'.replace('""', "")
 
 

@@ -34,7 +34,7 @@ _KINDS = {
 
 def add_chart(slide: Any, plot: Plot, box: Sequence[int], language: Language) -> Any:
     values = [value for _, series in plot.series for value in series if value is not None]
-    number_format = "0.0%" if plot.kind == "pie" else plot.number_format or _format_for(values)
+    number_format = "0.0%" if plot.kind == "pie" else _format_for(values, plot.number_format)
     data: Any = XyChartData() if plot.kind == "scatter" else CategoryChartData(number_format)  # type: ignore[no-untyped-call]
     if plot.kind == "scatter":
         for (name, ys), xs in zip(plot.series, plot.xs, strict=True):
@@ -104,11 +104,18 @@ def _name(title: Any, text: str, size: int) -> None:
         run.font.size, run.font.bold = Pt(size), False
 
 
-def _format_for(values: Sequence[float]) -> str:
+def _format_for(values: Sequence[float], of_axis: str) -> str:
+    """The axis's format, whose round ticks need fewer decimals than the values may."""
+    values = [round(value * 100, 10) for value in values] if of_axis.endswith("0%") else values
     largest = max(map(abs, values), default=0)
     least = 0 if largest >= 1000 or all(value == round(value) for value in values) else 1 if largest >= 100 else 2
     decimals = max((faithful_decimals(value, least) for value in values), default=0)
-    return "#,##0" + ("." + "0" * decimals if decimals else "")
+    return re.sub(
+        r"0(?:\.(0+))?",
+        lambda found: f"0.{(found[1] or '').ljust(decimals, '0')}".rstrip("."),
+        of_axis or "#,##0",
+        count=1,
+    )
 
 
 def _in_words(labels: list[str], language: Language) -> list[str]:

@@ -19,7 +19,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 
 from bot.code.effects import ANY_NAME, effects_of
-from bot.finishing.charts.series import keep_gaps
+from bot.finishing.charts.series import keep_gaps, keep_names
 from bot.finishing.charts.style import set_style
 from bot.finishing.workbooks.writers import adjust_openpyxl, adjust_xlsxwriter
 from bot.notices.kinds import NoticeKind
@@ -45,6 +45,7 @@ def prepare_libraries() -> None:
     set_display()
     set_style()
     keep_gaps()
+    keep_names()
     # Otherwise an SVG file has random ids, and a rebuild would take it for a different result.
     plt.rcParams["svg.hashsalt"] = "threadsheet"
     # With XlsxWriter installed pandas would prefer it, but code that names no engine expects openpyxl.

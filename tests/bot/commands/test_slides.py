@@ -61,6 +61,14 @@ async def test_a_deck_has_a_finding_a_native_chart_a_source_and_the_steps_with_n
     assert (sheet["A4"].value, sheet["A4"].data_type) == ("=1+1", "s")
 
 
+async def test_a_bars_label_has_the_decimals_that_its_axis_leaves_out(chat, model):
+    code = "plt.bar(['a', 'b'], [0.004, 0.125]); plt.gca().yaxis.set_major_formatter('{x:.0%}')"
+    model.script(run(code), "It is drawn.", "no outline")
+    await chat.ask("Draw it", FILES)
+    [chart] = charts_on(*await slides_of(chat, await chat.ask("slides")))
+    assert chart.series[0].data_labels.number_format == "0.00%"
+
+
 async def test_five_kinds_are_native_others_are_pictures_and_a_warning_is_on_each_slide(chat, model):
     code = "s = df.groupby('region').revenue.sum()\n"
     code += "for kind in 'bar line area pie box'.split(): plt.figure(); s.plot(kind=kind)\n"

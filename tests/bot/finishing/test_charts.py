@@ -210,12 +210,61 @@ def test_a_figures_data_is_read_back_for_a_native_chart(axes, draw, kind):
         lambda ax: FRAME.plot(ax=ax).yaxis.set_major_formatter(lambda value, _: f"{value / 1000:.1f}"),
         lambda ax: ax.plot([1, 2, 9], [1, 2, 3]),
         lambda ax: ax.scatter([1, 2], [1, 2], c=[1, 2]),
+        lambda ax: ax.legend(ax.bar(["a", "b"], [1, 2], color=["r", "g"]).patches, ["Late", "On time"]),
+        lambda ax: FRAME.plot(ax=ax).invert_yaxis(),
+        lambda ax: FRAME.plot(ax=ax).set_xlim(0, 1),
+        lambda ax: ax.step([1, 2, 3], [3, 1, 2]),
+        lambda ax: FRAME.plot(ax=ax).yaxis.set_major_formatter(lambda value, _: f"{value * 100:.0f} cents"),
+        lambda ax: FRAME.plot(ax=ax).set_xticks([0, 2], ["2020", "2022"]),
     ],
-    ids=["waterfall", "target line", "remark", "another scale", "uneven steps", "colours with a meaning"],
+    ids=[
+        "waterfall",
+        "target line",
+        "remark",
+        "another scale",
+        "uneven steps",
+        "colours with a meaning",
+        "coloured bars",
+        "ranks",
+        "cropped",
+        "steps",
+        "cents",
+        "some names",
+    ],
 )
 def test_a_figure_that_a_native_chart_would_misstate_stays_a_picture(axes, draw):
     draw(axes)
     assert plot_of(axes.figure) is None
+
+
+def test_a_series_has_the_name_that_the_legend_gives_its_colour(axes):
+    rows = pd.DataFrame({"month": ["x", "y"] * 2, "shop": list("aabb"), "sold": [1, 2, 10, 20]})
+    sns.histplot(rows, x="month", hue="shop", weights="sold", multiple="stack", shrink=0.8, ax=axes)
+    assert dict(plot_of(axes.figure).series) == {"a": [1, 2], "b": [10, 20]}
+    assert "a: x: 1, y: 2" in describe(axes.figure)
+    axes.clear()
+    axes.legend(axes.pie([1, 3])[0][::-1], ["three", "one"])
+    assert plot_of(axes.figure).labels == ["one", "three"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "words"),
+    [
+        (lambda ax: ax.bar([0.05, 0.15], [1, 9], 0.03) and ax.xaxis.set_major_formatter("{x:.0%}"), "5%: 1, 15%: 9"),
+        (lambda ax: [ax.bar([2021 + side, 2022 + side], [1, 2], 0.4) for side in (-0.2, 0.2)], "2021: 1, 2022: 2"),
+        (lambda ax: ax.plot(pd.date_range("2024-01-01", periods=2, tz="Asia/Tokyo"), [1, 2]), "1 at 2024-01-01 to"),
+        (lambda ax: FRAME.plot.area(ax=ax), "b: From 4 at x to 5 at z"),
+    ],
+    ids=["between ticks", "side by side", "time zone", "stacked areas"],
+)
+def test_each_value_is_told_with_its_own_label(axes, draw, words):
+    draw(axes)
+    assert words in describe(axes.figure)
+
+
+async def test_every_point_of_a_line_over_texts_has_its_name(cell):
+    step = await cell("pd.Series([1] * 7 + [50] + [2] * 16, [str(2000 + n) for n in range(24)]).plot()")
+    assert "to 2 at 2023; highest 50 at 2007" in step.charts[0].alt
 
 
 async def test_a_character_that_no_font_has_is_pointed_out_each_time(cell):
