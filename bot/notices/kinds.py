@@ -436,6 +436,7 @@ class NoticeKind(_Described):
     )
     FORMULA_ERRORS = _warning("Some formulas give errors: {0}.")
     PARTS_LOST = _warning("Not all of the upload could be kept. It has lost: {all_facts}.")
+    PIVOTS_OUTDATED = _warning("Its pivot tables show the old figures until a spreadsheet program refreshes them.")
     CHARTS_REWRITTEN = _warning("The upload's charts were written anew, and may look a little different.")
     TOO_LARGE_TO_SEND = _warning(
         "{0} is too large to send, so put your own copy beside the notebook. DuckDB reads it there without my"

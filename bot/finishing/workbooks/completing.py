@@ -5,12 +5,13 @@ import re
 import zipfile
 from collections.abc import Sequence
 
+from bot.finishing.workbooks.copies import forget_copies
 from bot.finishing.workbooks.grafting import graft
 from bot.finishing.workbooks.looks import Styles, dress
 from bot.finishing.workbooks.package import Element, Package
 from bot.finishing.workbooks.results import compute
 from bot.finishing.workbooks.safety import Known, make_safe
-from bot.finishing.workbooks.writers import mark_of
+from bot.finishing.workbooks.writers import mark_of, origins_in
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 
@@ -31,11 +32,12 @@ def finish_workbook(
 ) -> tuple[bytes, list[Notice]]:
     """The workbook as it may go out, and what its reader should know."""
     book = Package(data)
-    upload = _origin(book, uploads)
-    grafted = graft(upload, book) if upload and grafts else None
+    upload, places = _origin(book, uploads)
+    grafted = graft(upload, book, places) if upload and grafts else None
     book, changed = grafted or (book, set())
     old_sheets = {name for name, path in book.sheets.items() if upload and grafted and path in upload.parts}
-    notices = make_safe(book, known)
+    notices = forget_copies(book, changed) if grafted else []
+    notices += make_safe(book, known)
     notices += compute(book, changed, old_sheets)
     notices += _losses(upload, book, is_grafted=bool(grafted)) if upload else []
     if path := book.related("styles"):
@@ -45,12 +47,12 @@ def finish_workbook(
     return book.packed(), notices
 
 
-def _origin(book: Package, uploads: Sequence[Package]) -> Package | None:
-    """The upload that the code opened and saved as this workbook."""
+def _origin(book: Package, uploads: Sequence[Package]) -> tuple[Package | None, list[str]]:
+    """The upload that the code opened and saved as this workbook, and the place that each sheet had in it."""
     path = book.related("core-properties", "")
-    marks = book.xml(path).findtext("{*}identifier", "").split() if path else []
+    marks = origins_in(book.xml(path).findtext("{*}identifier", "") if path else "")
     by_mark = {mark_of(zipfile.ZipFile(io.BytesIO(upload.data))): upload for upload in uploads}
-    return next((by_mark[mark] for mark in reversed(marks) if mark in by_mark), None)
+    return next(((by_mark[mark], marks[mark]) for mark in reversed(marks) if mark in by_mark), (None, []))
 
 
 def _losses(upload: Package, book: Package, *, is_grafted: bool) -> list[Notice]:

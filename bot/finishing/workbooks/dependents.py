@@ -14,6 +14,8 @@ Area = tuple[str, int, int, int, int]
 _ANYWHERE: Area = ("", 0, 0, 0, 0)
 _UNFORESEEABLE = re.compile(r"(?i)(?:.*[:.])?(INDIRECT|OFFSET)\(|.*:.*\(")
 _ADDRESS = re.compile(r"(?i)[A-Z]{1,3}\d+(:[A-Z]{1,3}\d+)?|[A-Z]{1,3}:[A-Z]{1,3}|\d+:\d+")
+_FIRST_CELL_ONLY = re.compile(r"(?i)(SUM|AVERAGE)IF\([^(),]+:[^(),]+,[^()]+,[^(),:]*[A-Z]\$?\d+\)")
+"""Such a call reads as many cells as it tests, from the one that it names."""
 _TALL = 32
 
 
@@ -65,7 +67,7 @@ class Dependents:
             tokens = Tokenizer(f"={formula}").items if formula else []
         except (TokenizerError, IndexError):
             tokens = []
-        if not tokens:
+        if not tokens or _FIRST_CELL_ONLY.search(formula):
             yield _ANYWHERE
         for token in tokens:
             is_call = token.type == Token.FUNC and token.subtype == Token.OPEN

@@ -8,6 +8,7 @@ import copy
 import io
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import openpyxl
 
@@ -31,11 +32,11 @@ _ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr work
     functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews pivotCaches extLst"""
 
 
-def graft(upload: Package, edited: Package) -> tuple[Package, set[Spot]] | None:
-    """The upload with the edits, and the cells whose content changed. None where the two cannot be joined."""
+def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package, set[Spot]] | None:
+    """The upload with the edits, and the cells whose content or meaning changed. None if they cannot be joined."""
     openpyxl.load_workbook(io.BytesIO(upload.data)).save(unedited := io.BytesIO())
     book, base = Package(upload.data), Package(unedited.getvalue())
-    origins = dict(_origins(base, edited))
+    origins = dict(_origins(base, edited, places))
     gone = base.sheets.keys() - origins.values()
     # Slicers and pivot tables share caches across sheets, and those would be left with a removed sheet's data.
     has_caches = any(kind_of(one).endswith(("Cache", "CacheDefinition")) for one, _ in book.relations(WORKBOOK))
@@ -61,7 +62,7 @@ def graft(upload: Package, edited: Package) -> tuple[Package, set[Spot]] | None:
             _rename(book, origin, name)
     if changed or gone:
         _blank_unused_texts(book)
-    return book, changed
+    return book, changed | _reinterpreted(book, base, edited, origins)
 
 
 def ask_for_recalculation(book: Package) -> None:
@@ -71,21 +72,44 @@ def ask_for_recalculation(book: Package) -> None:
     settings.set("fullCalcOnLoad", "1")
 
 
-def _origins(base: Package, edited: Package) -> Iterator[tuple[str, str]]:
-    """Each edited sheet's name with the one that it had. A renamed sheet is known by having most of its cells."""
-
-    def values(book: Package, sheet: str) -> set[object]:
-        return {(at, book.value_of(cell)) for at, cell in book.cells(book.sheets[sheet]).items()}
-
-    missing = {name: values(base, name) for name in base.sheets if name not in edited.sheets}
-    for name in edited.sheets:
+def _origins(base: Package, edited: Package, places: list[str]) -> Iterator[tuple[str, str]]:
+    """Each edited sheet's name with the one that it had. `places` tells where each was among the upload's."""
+    missing = {str(place): name for place, name in enumerate(base.sheets) if name not in edited.sheets}
+    for name, was_at in zip_longest(edited.sheets, places[: len(edited.sheets)]):
         if name in base.sheets:
             yield name, name
-        elif missing:
-            own = values(edited, name)
-            if origin := next((one for one, cells in missing.items() if len(cells & own) > 0.9 * len(cells)), None):
-                del missing[origin]
-                yield name, origin
+        elif was_at in missing:
+            yield name, missing.pop(was_at)
+
+
+def _reinterpreted(book: Package, base: Package, edited: Package, origins: dict[str, str]) -> set[Spot]:
+    """The formulas whose result a change of a name, a hidden row or the sheets' order may have outdated."""
+
+    def meanings(package: Package) -> set[tuple[str, str]]:
+        names = {(one.get("name"), one.text) for one in package.xml(WORKBOOK).iter("{*}definedName")}
+        return names | {(table.get("displayName"), table.get("ref")) for _, table in package.tables()}
+
+    def hidden(package: Package, sheet: str) -> list[str]:
+        return list(package.xml(package.sheets[sheet]).xpath("*/*[@hidden='1']/@r"))
+
+    signs = {rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name, _ in meanings(base) ^ meanings(edited)}
+    if any(hidden(base, origin) != hidden(edited, name) for name, origin in origins.items()):
+        signs.add(r"(SUBTOTAL|AGGREGATE)\(")
+    if "/".join(["", *base.sheets, ""]) not in "/".join(["", *edited.sheets, ""]):
+        signs.add(r"\w:[\w.]+!|:[^'!(),]+'!")
+    if not signs:
+        return set()
+    names = {one.get("name"): one.text or "" for one in book.xml(WORKBOOK).iter("{*}definedName")}
+    while reached := [name for name, text in names.items() if re.search("(?i)" + "|".join(signs), text)]:
+        signs |= {rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in reached}
+        names = {name: text for name, text in names.items() if name not in reached}
+    sign = re.compile("|".join(signs), re.IGNORECASE)
+    return {
+        (name, *at)
+        for name in origins
+        for at, formula in book.formulas(book.sheets[name]).items()
+        if sign.search(formula)
+    }
 
 
 def _graft_sheet_list(book: Package, edited: Package, origins: dict[str, str], borrower: Borrower) -> None:

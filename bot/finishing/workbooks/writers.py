@@ -1,6 +1,7 @@
 """Adjusts the libraries with which a cell writes workbooks. Unlike its neighbours, this runs in the cell's own jail."""
 
 import hashlib
+import re
 from decimal import Decimal
 from functools import cache
 from numbers import Integral
@@ -16,19 +17,38 @@ def mark_of(archive: ZipFile) -> str:
     return hashlib.sha256(repr([(one.filename, one.CRC) for one in archive.infolist()]).encode()).hexdigest()[:16]
 
 
+def origins_in(identifier: str) -> dict[str, list[str]]:
+    """By each file's mark, the place that each of the workbook's sheets had in that file. A new sheet has none."""
+    return {mark: places.split(",") for mark, places in re.findall(r"([0-9a-f]{16}):([\d,]*)", identifier)}
+
+
 def adjust_openpyxl() -> None:
-    """Has long whole numbers written as text, and has an opened workbook record which file it came from."""
+    """Has long whole numbers written as text, and has a workbook record which file and sheets it came from."""
     from openpyxl.cell.cell import Cell
     from openpyxl.reader.excel import ExcelReader
+    from openpyxl.writer.excel import ExcelWriter
 
-    bind, read = Cell._bind_value, ExcelReader.read
+    bind, read, write = Cell._bind_value, ExcelReader.read, ExcelWriter.write_data
 
     def read_and_mark(reader: Any) -> None:
         read(reader)
-        reader.wb.properties.identifier = f"{reader.wb.properties.identifier or ''} {mark_of(reader.archive)}".strip()
+        sheets = reader.wb._sheets
+        reader.wb.origins = {
+            mark: dict(zip(sheets, places, strict=False))
+            for mark, places in origins_in(reader.wb.properties.identifier or "").items()
+        } | {mark_of(reader.archive): {sheet: str(place) for place, sheet in enumerate(sheets)}}
+
+    def mark_and_write(writer: Any) -> None:
+        book = writer.workbook
+        if origins := getattr(book, "origins", None):
+            book.properties.identifier = " ".join(
+                f"{mark}:{','.join(places.get(sheet, '') for sheet in book._sheets)}"
+                for mark, places in origins.items()
+            )
+        write(writer)
 
     Cell._bind_value = lambda cell, value: bind(cell, str(value) if _is_long(value) else value)
-    ExcelReader.read = read_and_mark
+    ExcelReader.read, ExcelWriter.write_data = read_and_mark, mark_and_write
 
 
 @cache

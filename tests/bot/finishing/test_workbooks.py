@@ -1,6 +1,7 @@
 """Workbooks as they go out: live formulas, text that stays text, a made look, and uploads that come back."""
 
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -296,6 +297,89 @@ async def test_a_removed_sheet_leaves_no_text_behind_and_a_renamed_one_is_follow
     assert opened(data).sheetnames == ["Plan B", "Sums"]
     assert opened(data)["Sums"]["A1"].value == "=LOOKUP(2,1/('Plan B'!A2:A4=\"a\"),'Plan B'!B2:B4)"
     assert opened(data, data_only=True)["Sums"]["A1"].value == 50000
+
+
+def small_model():
+    """It has a chart of the pay, and a pivot table's cache of it."""
+    with xlsxwriter.Workbook(upload := io.BytesIO()) as book:
+        sums, chart = book.add_worksheet("Sums"), book.add_chart({"type": "column"})
+        for name in "Jan", "Mar":
+            book.add_worksheet(name).write_column(0, 0, [1, 2, 3])
+        book.add_worksheet("Pay").add_table("A1:B3", {"data": [["Secret name", 777], ["b", 5]], "name": "Staff"})
+        book.define_name("rate", "=0.1")
+        book.define_name("twice", "=rate*2")
+        results = {"=50*twice": 10, "=SUBTOTAL(109,Jan!A1:A3)": 6, "=SUM(Jan:Mar!A1)": 2, "=SUM(Staff[Column2])": 782}
+        for row, (formula, result) in enumerate(results.items()):
+            sums.write_formula(row, 0, formula, None, result)
+        sums.write_formula("B1", '=SUMIF(Jan!A1:A3,">0",Mar!A1)', None, 6)
+        chart.add_series({"categories": "=Pay!$A$2:$A$3", "values": "=Pay!$B$2:$B$3"})
+        sums.insert_chart("D1", chart)
+    return upload.getvalue()
+
+
+def with_pivot_cache(data):
+    found, schemas = parts(data), "http://schemas.openxmlformats.org"
+    kinds = f"{schemas}/officeDocument/2006/relationships"
+    spaces = f'xmlns="{schemas}/spreadsheetml/2006/main" xmlns:r="{kinds}"'
+    link = f'<Relationship Id="rId99" Type="{kinds}/pivotCache{{0}}" Target="/xl/{{0}}.xml"/></Relationships>'
+    listing = "xl/_rels/workbook.xml.rels"
+    found |= {
+        listing: found[listing].decode().replace("</Relationships>", link.format("Definition")),
+        "xl/_rels/Definition.xml.rels": f'<Relationships xmlns="{schemas}/package/2006/relationships">'
+        + link.format("Records"),
+        "xl/Definition.xml": f'<pivotCacheDefinition {spaces} r:id="rId99"><cacheSource type="worksheet">'
+        '<worksheetSource name="Staff"/></cacheSource><cacheFields><cacheField name="Column1"><sharedItems>'
+        '<s v="Secret name"/><s v="b"/></sharedItems></cacheField></cacheFields></pivotCacheDefinition>',
+        "xl/Records.xml": f'<pivotCacheRecords {spaces}><r><x v="0"/><n v="777"/></r></pivotCacheRecords>',
+    }
+    with zipfile.ZipFile(upload := io.BytesIO(), "w") as archive:
+        for name, part in found.items():
+            archive.writestr(name, part)
+    return upload.getvalue()
+
+
+def editing(code):
+    return f"import openpyxl; b = openpyxl.load_workbook('up.xlsx'); {code}; b.save('back.xlsx')"
+
+
+@pytest.mark.parametrize(
+    ("code", "results"),
+    [
+        ("b.defined_names['rate'].attr_text = '0.2'", [(20, None), 6, (2, None), 782]),
+        ("b['Jan'].row_dimensions[2].hidden = True", [10, None, (2, None), 782]),
+        ("b.create_sheet('Feb', 2)['A1'] = 50", [10, 6, None, 782]),
+        ("b.create_sheet('Apr')['A1'] = 50", [10, 6, 2, 782]),
+        ("del b['Pay']", [10, 6, (2, None), None]),
+        ("s = b['Jan']; s.title = 'January'; s['A1'] = 5", [10, None, None, 782]),
+    ],
+    ids=["a name", "a hidden row", "a sheet in between", "a sheet after", "a table gone", "renamed and edited"],
+)
+async def test_no_result_stays_that_an_edit_outside_its_cells_outdates(saved, code, results):
+    data, _ = await saved(editing(code), {"up.xlsx": small_model()})
+    for cell, right in zip(opened(data, data_only=True)["Sums"]["A"], results, strict=True):
+        assert cell.value in (right if isinstance(right, tuple) else [right])
+
+
+async def test_charts_and_pivot_tables_keep_no_copy_of_what_was_replaced(saved):
+    files = {"up.xlsx": with_pivot_cache(small_model())}
+    data, step = await saved(editing("b['Pay']['A2'], b['Pay']['B2'] = 'a', 1"), files)
+    assert [name for name, part in parts(data).items() if re.search(rb'Secret name|[">]777["<]', part)] == []
+    assert b'refreshOnLoad="1"' in parts(data)["xl/Definition.xml"]
+    assert b"Pay!$B$2:$B$3" in parts(data)["xl/charts/chart1.xml"]
+    assert "pivot tables show the old figures" in notices_of(step)[0]
+    data, _ = await saved(editing("b['Jan']['C1'] = 1"), files)
+    for name in "xl/Definition.xml", "xl/Records.xml", "xl/charts/chart1.xml":
+        assert parts(data)[name] == parts(files["up.xlsx"])[name]
+
+
+async def test_a_conditional_sum_reads_on_from_the_one_cell_that_it_names(saved):
+    data, _ = await saved(editing("b['Mar']['A3'] = 100"), {"up.xlsx": small_model()})
+    assert opened(data, data_only=True)["Sums"]["B1"].value in (103, None)
+
+
+async def test_a_chart_keeps_no_copy_of_a_removed_sheet(saved):
+    data, _ = await saved(editing("del b['Pay']"), {"up.xlsx": small_model()})
+    assert not any(b"Secret name" in part for part in parts(data).values())
 
 
 async def test_a_new_workbook_with_an_uploads_sheet_names_gets_nothing_of_it(saved):
