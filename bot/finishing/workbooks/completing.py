@@ -36,7 +36,7 @@ def finish_workbook(
     grafted = graft(upload, book, places) if upload and grafts else None
     book, changed = grafted or (book, set())
     old_sheets = {name for name, path in book.sheets.items() if upload and grafted and path in upload.parts}
-    notices = forget_copies(book, changed) if grafted else []
+    notices = forget_copies(book, changed if grafted else None) if upload else []
     notices += make_safe(book, known)
     notices += compute(book, changed, old_sheets)
     notices += _losses(upload, book, is_grafted=bool(grafted)) if upload else []

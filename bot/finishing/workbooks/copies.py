@@ -8,8 +8,11 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 
 
-def forget_copies(book: Package, changed: Collection[Spot]) -> list[Notice]:
-    """Otherwise a preview shows the old numbers, and what the code removed stays in the file."""
+def forget_copies(book: Package, changed: Collection[Spot] | None) -> list[Notice]:
+    """Otherwise a preview shows the old numbers, and what the code removed stays in the file.
+
+    With None for `changed`, any cell may have.
+    """
     readers: list[tuple[str, Element, str]] = [
         (path, reference, reference.findtext("{*}f", ""))
         for path in book.parts
@@ -28,7 +31,7 @@ def forget_copies(book: Package, changed: Collection[Spot]) -> list[Notice]:
     for name, path in book.sheets.items() if readers and changed else ():
         formulas |= {(name, *at): text for at, text in book.formulas(path).items()}
     dependents = Dependents(book, formulas, {})
-    reached, notices = dependents.of(changed) | dependents.broken, []
+    reached, notices = set(formulas) if changed is None else dependents.of(changed) | dependents.broken, []
     for number, (path, reader, _) in enumerate(readers):
         if (spot := ("", number, 0)) not in reached:
             continue

@@ -161,10 +161,22 @@ def _rename(book: Package, old: str, new: str) -> None:
     pattern = re.compile(rf"""("[^"]*")|{re.escape(quoted[0])}|(?<![\w.'\]]){re.escape(old)}!""", re.IGNORECASE)
     for path in [path for path in book.parts if path.startswith("xl/") and path.endswith(".xml")]:
         for one in book.xml(path).iter("{*}f", "{*}definedName", "{*}formula", "{*}formula1", "{*}formula2"):
-            one.text = one.text and pattern.sub(lambda found: found[1] or quoted[1], one.text)
+            one.text = one.text and pattern.sub(lambda found: found[1] or quoted[1], _respanned(one.text, old, new))
         for source in book.xml(path).iter("{*}worksheetSource"):
             if source.get("sheet") == old:
                 source.set("sheet", new)
+
+
+def _respanned(formula: str, old: str, new: str) -> str:
+    """Renames a sheet at either end of a span such as `Jan:Mar!A1`."""
+
+    def renamed(found: re.Match[str]) -> str:
+        ends = (found[1] or found[2] or "").replace("''", "'").split(":")
+        if len(ends) != 2 or old not in ends:
+            return found[0]
+        return "'{}'!".format(":".join(new if end == old else end for end in ends).replace("'", "''"))
+
+    return re.sub(r""""[^"]*"|'((?:[^']|'')+)'!|(?<![\w.!$])([\w.]+:[\w.]+)!""", renamed, formula)
 
 
 def _blank_unused_texts(book: Package) -> None:

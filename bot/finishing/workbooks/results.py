@@ -36,6 +36,8 @@ _RANGES_AT = {
     for name in names.split()
 }
 _SURE_ERRORS = ("#DIV/0!", "#N/A")
+_FORMATTED_NUMBER = re.compile(r'"(?=.*[%$€£¥,:])[-<>=\d\s.%$€£¥,:]+"')
+"""The calculator takes a criterion such as ">50%" for text."""
 _TOO_MANY_DIGITS = re.compile(r"\.\d{15}")
 """The calculator puts more of a fraction into a text than a spreadsheet program does."""
 
@@ -159,6 +161,9 @@ def _is_sure(formula: str, names: Collection[str]) -> bool:
             name, argument = calls[-1] if calls else ("IF", 0)
             is_alone = {before.type, after.type} <= {Token.FUNC, Token.SEP}
             if not _RANGES_AT[name].fullmatch(str(argument)) or not (is_alone or name in ("SUMPRODUCT", "FILTER")):
+                return False
+        elif token.subtype == Token.TEXT and _FORMATTED_NUMBER.fullmatch(token.value):
+            if calls and re.fullmatch(r"\w+IFS?", calls[-1][0]):
                 return False
         elif token.type == Token.OP_IN and token.value in ("=", "<>"):
             is_lone = at < 2 or tokens[at - 2].type != Token.OP_IN

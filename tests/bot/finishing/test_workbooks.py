@@ -12,6 +12,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.pivot import cache, fields, record, table
 
 from bot.finishing.workbooks.formula_rules import fault_of, with_prefixes
 from tests.rig import SALES, notices_of, shared
@@ -375,6 +376,34 @@ async def test_charts_and_pivot_tables_keep_no_copy_of_what_was_replaced(saved):
 async def test_a_conditional_sum_reads_on_from_the_one_cell_that_it_names(saved):
     data, _ = await saved(editing("b['Mar']['A3'] = 100"), {"up.xlsx": small_model()})
     assert opened(data, data_only=True)["Sums"]["B1"].value in (103, None)
+
+
+async def test_a_criterion_with_a_formatted_number_gives_no_wrong_count(saved):
+    data, _ = await saved(
+        writing("openpyxl", '=COUNTIF(C2:C4,">50%")', '=COUNTIF(C2:C4,"<1,000")', '=COUNTIF(C2:C4,">20")')
+    )
+    assert [cell.value for cell in opened(data, data_only=True).active["D"][1:]] == [None, None, 2]
+
+
+async def test_a_renamed_sheet_is_followed_in_a_span_and_through_a_second_save(saved):
+    code = "b['Jan'].title = 'Jan 31'; b.create_sheet('New', 0); b.save('.a.xlsx'); b = openpyxl.open('.a.xlsx')"
+    data, _ = await saved(editing(code), {"up.xlsx": small_model()})
+    assert opened(data)["Sums"]["A3"].value == "=SUM('Jan 31:Mar'!A1)"
+
+
+async def test_a_pivot_table_keeps_no_copy_of_a_removed_sheet(saved):
+    book = opened(small_model())
+    pivot = table.TableDefinition(name="P", cacheId=1, dataCaption="V", location=table.Location("F1:G2", 1, 1, 1))
+    pivot.cache = cache.CacheDefinition(
+        cacheSource=cache.CacheSource("worksheet", worksheetSource=cache.WorksheetSource("A1:B3", sheet="Pay")),
+        cacheFields=[cache.CacheField(name="Column1", sharedItems=cache.SharedItems([fields.Text(v="Secret name")]))],
+    )
+    pivot.cache.records = record.RecordList(r=[record.Record([fields.Text(v="Secret name")])])
+    book["Jan"].add_pivot(pivot)
+    book.save(upload := io.BytesIO())
+    data, _ = await saved(editing("del b['Pay']"), {"up.xlsx": upload.getvalue()})
+    assert [name for name, part in parts(data).items() if b"Secret name" in part] == []
+    assert len(opened(data)["Jan"]._pivots) == 1
 
 
 async def test_a_chart_keeps_no_copy_of_a_removed_sheet(saved):
