@@ -36,7 +36,8 @@ async def record_feedback(channel: Channel, place: Place, question_id: str, who:
             return
         writes = [record.entry()]
         if past:
-            judged = past.model_copy(update={"verdicts": {**past.verdicts, who: is_good}})
+            faulted_at = past.faulted_at | ({} if is_good else {who: record.at})
+            judged = past.model_copy(update={"verdicts": {**past.verdicts, who: is_good}, "faulted_at": faulted_at})
             writes += [Entry(disliked_pins(channel), past.answer.title.casefold(), "1")] * (
                 bool(past.answer.title) and not (is_good or place.visitor)
             )
@@ -69,10 +70,15 @@ class Judged:
         return [one for one in self.thread if one.corrects == own and verdicts.get(one.question.author.id) is False]
 
     @property
+    def retries(self) -> list[PastTurn]:
+        """The replies that had the question answered again. One that is itself a question got its own answer."""
+        again = [one for one in self.replies if not one.is_command and one.answer.status == "answered"]
+        return [one for one in again if not one.question.text.rstrip().endswith(("?", "\uff1f", "\u061f"))]
+
+    @property
     def correction(self) -> PastTurn | None:
         """The answer that took a bad one's place, and that nobody has marked as bad in its turn."""
-        again = [one for one in self.replies if not one.is_command and one.answer.status == "answered"]
-        if not again:
+        if not (again := self.retries):
             return None
         return again[-1] if (last := Judged(again[-1], self.thread)).is_good else last.correction
 

@@ -47,7 +47,8 @@ class Standing:
     @classmethod
     def of(cls, question: Question, settings: Settings) -> "Standing":
         # A channel may have been shared since its schedule was set.
-        is_shared = question.is_shared or (question.is_scheduled and not question.is_direct)
+        is_posted = question.is_scheduled and bool(question.posts_to or not question.is_direct)
+        is_shared = question.is_shared or is_posted
         return cls(question.author.is_outsider, is_shared, settings.open_to_outsiders, visitor=question.place.visitor)
 
     def allows(self, holdings: Iterable[str]) -> bool:

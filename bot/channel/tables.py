@@ -184,6 +184,11 @@ class Tables:
 
         return await asyncio.to_thread(lambda: list(map(kept, records)))
 
+    async def is_quoted(self, tables: Sequence[Table], columns: Iterable[str], text: str) -> bool:
+        """Whether the text has a value that these tables hold in one of the columns."""
+        hider = Hider(Hiding().with_hidden(columns, ""), self._files, self._path_if_restorable)
+        return any(await hider.quotes(tables, [text], is_eager=True))
+
     async def plan_hiding(self, revise: Callable[[Hiding], Hiding], *, only_current: bool = False) -> HidingPlan:
         """Prepares the tables for other hidden columns or new values. Nothing changes until its writes are made."""
         listing = await self._listing(everything=not only_current)

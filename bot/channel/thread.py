@@ -27,6 +27,8 @@ class PastTurn(Derived):
     """Why each of its message's files that could not be read was refused."""
     verdicts: dict[str, bool] = {}
     """For each person who gave feedback on the answer, whether they found it good."""
+    faulted_at: dict[str, float] = {}
+    """When each person last marked it as bad, and so was asked what was wrong."""
     corrects: str = ""
     """The id of the question whose answer its author had marked as bad. Its own words are then the reason."""
     replaces_answers: bool = False
@@ -116,11 +118,12 @@ class Thread:
     def answer_to(self, question: Question) -> Answer | None:
         return next((past.answer for past in self.turns if past.question.id == question.id), None)
 
-    def faulted_by(self, person: str) -> str:
-        """The id of the last question whose answer this person has marked as bad, unless they have said why."""
+    def faulted_by(self, person: str, since: float) -> str:
+        """The id of the question whose answer this person last marked as bad, unless that is old or they said why."""
         said = {turn.corrects for turn in self.turns if turn.question.author.id == person}
-        bad = [turn.question.id for turn in self.turns if turn.verdicts.get(person) is False]
-        return bad[-1] if bad and bad[-1] not in said else ""
+        bad = (turn for turn in self.turns if turn.verdicts.get(person) is False)
+        at, last = max(((turn.faulted_at.get(person, 0), turn.question.id) for turn in bad), default=(0, ""))
+        return last if at >= since and last not in said else ""
 
     @property
     def steps(self) -> list[Step]:

@@ -220,7 +220,7 @@ async def _wipe(turn: Turn) -> Answer:
 
 
 async def _require_right_to_wipe(turn: Turn) -> None:
-    channel = turn.channel.whole
+    channel = turn.channel.as_member
     askers = {past.question.author.id for past in await all_turns(channel) if not past.is_command}
     if not _may_remove(turn, askers | {item.author for item in await _items(channel) if not item.is_everywhere}):
         raise Refused("This channel holds other people's data, so only an admin may remove all of it.")

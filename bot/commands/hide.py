@@ -17,6 +17,7 @@ from bot.commands.hidden_pins import bring_back, hiding_pins
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Answer
 from bot.notices.wording import WITHHELD
+from bot.runtime.forgetting import forget_tables
 from bot.runtime.hiding import Change, change_hiding
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
@@ -44,6 +45,7 @@ async def hide(turn: Turn, text: str) -> Answer:
         writes, pins = await hiding_pins(turn.channel.whole, plan)
         return [*writes, cutting_off(turn.channel.key)]
 
+    await _forget_renamed_by_visitors(turn, names)
     author = turn.question.author.id
     change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.with_hidden(names, author), also)
     paragraphs = [
@@ -64,12 +66,26 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     unread = [column.name for schema in schemas.values() for table in schema.tables for column in table.columns]
     names = _named(text, [*known, *(one.column for one in hiding.hidden), *unread], "column")
     for table in tables:
-        if isinstance(table.origin, Queried) and (schema := schemas.get(table.origin.query.source)):
-            from bot.sources.databases.lineage import names_for
-
-            renamed = names_for(table.origin.query.sql, schema.dialect, names)
-            names += [column.name for column in table.columns if column.name.casefold() in renamed]
+        names += _made_of(names, table, schemas)
     return list({column_key(name): name for name in names}.values())
+
+
+def _made_of(names: Sequence[str], table: Table, schemas: dict[str, Schema]) -> list[str]:
+    """The columns that the table's query made from those of these names."""
+    if not (isinstance(table.origin, Queried) and (schema := schemas.get(table.origin.query.source))):
+        return []
+    from bot.sources.databases.lineage import names_for
+
+    renamed = names_for(table.origin.query.sql, schema.dialect, names)
+    return [column.name for column in table.columns if column.name.casefold() in renamed]
+
+
+async def _forget_renamed_by_visitors(turn: Turn, names: Sequence[str]) -> None:
+    """The channel must not learn what a visitor called a column, so that result is removed and not hidden."""
+    if theirs := [table for table in await turn.channel.whole.tables.all() if table.origin.visitor]:
+        schemas, keys = await _schemas(turn), set(map(column_key, names))
+        going = [table for table in theirs if set(map(column_key, _made_of(names, table, schemas))) - keys]
+        await forget_tables(turn.services, turn.channel, going, keeps_links=True)
 
 
 async def _schemas(turn: Turn) -> dict[str, Schema]:

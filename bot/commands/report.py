@@ -12,7 +12,7 @@ from bot.commands.command import Command, Item
 from bot.commands.commentary import SECONDS_TO_SPARE, commentary
 from bot.commands.sections import pin_section, thread_sections
 from bot.errors import Refused, StoreUnavailable, ThreadsheetError
-from bot.export.document import Document, document_json, in_words
+from bot.export.document import Document, Section, document_json, in_words
 from bot.messages import Answer, File
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -80,8 +80,9 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
         raise ThreadsheetError(f"This channel no longer has the pins of the {form.noun} {named}.")
     sections = [await pin_section(turn, pin) for pin in pins]
     if turn.question.posts_to:
-        # Slides have the working in their notes.
-        sections = [replace(one, answer=one.answer.model_copy(update={"steps": ()})) for one in sections]
+        if not any(one.answer.status == "answered" for one in sections):
+            raise ThreadsheetError("\n\n".join(one.answer.text for one in sections))
+        sections = list(map(_for_another_channel, sections))
     failed = [section.asked for section in sections if section.answer.status != "answered"]
     names, said = ", ".join(pin.name for pin in pins), ""
     if has_commentary and len(failed) < len(pins):
@@ -104,6 +105,14 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
             ),
         ),
     )
+
+
+def _for_another_channel(section: Section) -> Section:
+    """Slides have the working in their notes, and a failure can quote the code and the rows."""
+    if section.answer.status == "answered":
+        return replace(section, answer=section.answer.model_copy(update={"steps": ()}))
+    text = "This pin failed, or uses a column that is hidden here. Run it in its own channel to see which."
+    return Section(section.asked, Answer(status="failed", text=text, title=section.answer.title))
 
 
 async def _names_a_pin(channel: Channel, text: str) -> bool:

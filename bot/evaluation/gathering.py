@@ -30,10 +30,11 @@ async def write_cases(found: Sequence[tuple[Channel, Judged]], folder: Path) -> 
     lines, left_out = [], []
     try:
         await asyncio.to_thread(_make_empty, folder)
+        corrections = {one.question.turn_id for _, judged in found for one in judged.retries}
         for channel, judged in found:
             try:
                 # A correction is the answer to the question that it corrects, and no question of its own.
-                if not judged.turn.corrects:
+                if judged.turn.question.turn_id not in corrections:
                     lines.append(json.dumps(await _case(channel, judged, folder), ensure_ascii=False) + "\n")
             except StoreUnavailable:
                 raise
@@ -60,6 +61,8 @@ async def _case(channel: Channel, judged: Judged, folder: Path) -> dict[str, obj
         raise ThreadsheetError("It got 👎, and no answer has taken its place.")
     if not (expected := expected_of(right.answer, asked.question.text)):
         raise ThreadsheetError("Its answer gives no value that its code computed, so there is nothing to score.")
+    if (wrong := expected_of(asked.answer, asked.question.text)) and wrong.match != expected.match:
+        raise ThreadsheetError("It got 👎, and the next answer is of another kind, so it may be about something else.")
     tables = await _tables_behind(channel, [one for one in judged.thread if one.number <= right.number])
     files = [*await _write_guides(channel, folder), *[await _write_table(channel, table, folder) for table in tables]]
     earlier = (one for one in judged.thread if one.number < asked.number and not one.is_command)

@@ -37,7 +37,7 @@ async def update_collections(turn: Turn) -> list[Notice]:
                 keys = error.keys if isinstance(error, NeedsKey) else ()
                 stuck = collection.model_copy(update={"stuck_at": whole, "possible_keys": keys})
                 _, as_read = await records.read(collection.name)
-                if as_read.value:
+                if as_read.value and not turn.question.place.visitor:
                     await turn.channel.store.commit([records.entry(collection.name, stuck)], expect=[as_read])
                 lines.append(Notice(NoticeKind.NOT_COLLECTED, [plan.new[-1].label, str(error)], [collection.name]))
                 break

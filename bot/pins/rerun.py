@@ -10,6 +10,7 @@ from bot.messages import Answer, Offer, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
+from bot.pins.audience import require_fit_to_cross
 from bot.pins.changes import show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
@@ -161,6 +162,7 @@ async def run_on_stored(
     notices = (*found.changes, *choice.notices, *drift, *taught, *pin.cautions)
     turn.replies.show_progress(f"Running {pin.name}")
     steps = await run_pin(turn.services, channel, pin, choice.tables, today)
+    await require_fit_to_cross(turn, pin, choice.tables, steps)
     return PinRun(pin, choice, today, steps, history, last, last_post is not None, notices)
 
 

@@ -44,15 +44,18 @@ async def forget_tables(
         ids = frozenset(table.id for table in going)
         phrases = recorded_phrases(going) - recorded_phrases(table for table in stored if table.id not in ids)
         since = min(table.origin.at for table in going)
-        await remove(services, channel, Removal(tables=ids), also=partial(_repeating, phrases, since=since))
+        repeating = partial(_repeating, phrases, since=since, whose={table.origin.visitor for table in going})
+        await remove(services, channel, Removal(tables=ids), also=repeating)
         gone |= {table.id: table for table in going}
     return list(gone.values())
 
 
 def with_descendants(tables: Sequence[Table], stored: Versions) -> list[Table]:
     """The stored tables among these, their sheets' bare cells, and all that were saved from any, at any remove."""
-    ids, bare_cells = {table.id for table in tables}, {(table.origin.id, table.grid_name) for table in tables}
-    ids |= {one.id for one in stored if (one.origin.id, one.name) in bare_cells}
+    ids, bare_cells = {one.id for one in tables}, {(one.origin.id, one.grid_name, one.origin.visitor) for one in tables}
+    ids |= {
+        one.id for one in stored for who in ("", one.origin.visitor) if (one.origin.id, one.name, who) in bare_cells
+    }
     # A visitor's fetch of a link, or its newer version of a table, is a copy of the channel's.
     copied = {mark for table in tables if not table.origin.visitor for mark in (table.name, table.feed) if mark}
     ids |= {one.id for one in stored if one.origin.visitor and {one.name, one.feed} & copied}
@@ -96,14 +99,18 @@ async def forget_echoes(services: Services, channel: Channel, said: Sequence[Pas
         hearing = (turn for turn in turns if any(step.is_hearsay for step in turn.answer.steps))
         threads = own | {turn.question.place.thread_key for turn in hearing}
         near = [turn for turn in turns if turn.question.place.thread_key in threads and not turn.is_command]
-        return await _repeating(phrases, near, since=min(turn.question.asked_at for turn in said))
+        since = min(turn.question.asked_at for turn in said)
+        return await _repeating(phrases, near, since=since, whose={turn.visitor for turn in said})
 
     if said and await echoing(await all_turns(channel.whole)):
         await remove(services, channel, Removal(), also=echoing)
 
 
-async def _repeating(phrases: Phrases, turns: list[PastTurn], since: float = 0) -> list[PastTurn]:
-    later = [turn for turn in turns if turn.question.asked_at >= since]
+async def _repeating(
+    phrases: Phrases, turns: list[PastTurn], since: float = 0, whose: Collection[str] = ("",)
+) -> list[PastTurn]:
+    """`whose` names the visitors that had the phrases. Only the channel's own could be read by everyone."""
+    later = [turn for turn in turns if turn.question.asked_at >= since and ("" in whose or turn.visitor in whose)]
     return await asyncio.to_thread(lambda: [turn for turn in later if repeats(turn.question, turn.answer, phrases)])
 
 

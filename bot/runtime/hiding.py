@@ -14,11 +14,13 @@ from bot.channel.hiding import Hiding, column_key
 from bot.channel.storing import delete_files
 from bot.channel.tables import digests_of
 from bot.channel.thread import PastTurn
+from bot.errors import Hidden
 from bot.runtime.forgetting import remove
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.hiding.records import FIGURE
-from bot.tables.table import Reading, Table
+from bot.tables.table import Origin, Reading, Table
+from bot.text import markdown
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -68,8 +70,11 @@ async def change_hiding(
             return Change(plan, [turn for turn in turns if turn.answer.text and not turn.visitor])
 
 
-async def hide_personal(services: Services, channel: Channel, readings: Sequence[Reading]) -> None:
-    """Hides the columns that look personal in a file that is about to be added, if the operator has asked for that."""
+async def hide_personal(services: Services, channel: Channel, origin: Origin, readings: Sequence[Reading]) -> None:
+    """Hides the columns that look personal in a file that is about to be added, if the operator has asked for that.
+
+    Raises Hidden for a visitor's query, whose names are the visitor's choice and must not change the channel.
+    """
     personal = [column.name for reading in readings for column in reading.columns if column.personal]
     if not (personal and services.settings.hide_personal):
         return
@@ -78,6 +83,11 @@ async def hide_personal(services: Services, channel: Channel, readings: Sequence
         return [name for name in personal if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
 
     if names := still_shown(await channel.tables.hiding()):
+        if channel.standing.visitor and origin.kind == "query":
+            raise Hidden(
+                f"The column {markdown.code(names[0])} looks personal, so no query from outside the channel may give "
+                "it. Name the other columns, with no `*`."
+            )
         # First, since the change may overtake this very turn.
         await record_change(channel.store, channel.key, _SETTING, *(f"hid column {name}" for name in names))
         await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), _SETTING))

@@ -231,6 +231,6 @@ async def _add(
     new = [NewTable(name, sheet.reading, sheet.arrow, position, issue) for position, (sheet, name, issue) in sheets]
     # Code saves only what it could see already, and bare cells have no names to hide by.
     if not isinstance(origin, Saved | SheetCells):
-        await hide_personal(services, channel, [sheet.reading for sheet in parsed])
+        await hide_personal(services, channel, origin, [sheet.reading for sheet in parsed])
     tables = await channel.tables.add_all(origin, original, new)
     return await hide_new_values(services, channel, tables)

@@ -60,6 +60,7 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
     if is_remembered and not answer.is_silent:
         # Pasted cells are kept as a table, and nowhere else.
         files = tuple(file.model_copy(update={"text": ""}) for file in question.files)
+        lately = question.asked_at - turn.settings.pause_minutes * 60
         past = PastTurn(
             number=turn.thread.next_number,
             question=question.model_copy(update={"files": files, "route": Route(), "about": None}),
@@ -70,7 +71,7 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
             draws_on=await _holdings_behind(turn, answer),
             is_apart=await _is_apart(turn),
             visitor=question.place.visitor,
-            corrects=turn.thread.faulted_by(question.author.id) if turn.action in ("question", "teach") else "",
+            corrects=turn.thread.faulted_by(question.author.id, lately) if turn.action in ("question", "teach") else "",
         )
         await store_turn(turn.channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
     return answer

@@ -323,3 +323,75 @@ async def test_usage_and_feedback_cover_only_what_the_asker_can_read(team):
         assert "Wvjrefunds" not in await team.write("feedback")
     room.leave()
     assert "is owed" not in await team.write("feedback")
+
+
+@on_both
+async def test_a_pin_that_shows_what_the_other_channel_hides_is_not_posted_there(team):
+    to = team.room.name_of(elsewhere=True)
+    await team.say("pin: first", thread=await team.say("who is first?", run("ledger.values[0][0]")))
+    await team.say("", files={"theirs.csv": b"Client,n\nx,1\n"}, elsewhere=True)
+    await team.say("hide: client", elsewhere=True)
+    for what in "first", "slides: first, owed":
+        await team.say(f"schedule: {what} every Monday to {to}")
+    posts = str(await team.weeks_later(1))
+    assert "first could not be run" in posts
+    assert "owed could not be run" not in posts
+    assert "Zqx" not in posts
+    assert "which the channel that gets the post has hidden" in str(team.room.posted_in())
+    if team.is_slack:
+        await until(lambda: [one for one in team.room.fake.shared if one["filename"].endswith(".pptx")])
+        assert "Zqx" not in text_of(team.room.fake.shared[-1]["data"])
+
+
+@on_slack
+async def test_a_failure_in_slides_for_another_channel_quotes_nothing(team):
+    code = "int(ledger.client[0]) if len(ledger) > 2 else len(ledger)"
+    await team.say("pin: frail", thread=await team.say("how many?", run(code)))
+    await team.say("", files={"ledger.csv": LEDGER["ledger.csv"] + b"Zqxthree,7391003\n"})
+    await team.say("schedule: slides: frail, owed every Monday to <#C2>")
+    assert "frail could not be run" in str(await team.weeks_later(1))
+    await until(lambda: [one for one in team.room.fake.shared if one["filename"].endswith(".pptx")])
+    assert "Zqx" not in text_of(team.room.fake.shared[-1]["data"])
+
+
+@on_slack
+async def test_a_direct_messages_schedule_keeps_the_workspaces_notes_from_another_channel(team):
+    await team.say("teach everywhere: what is owed is a Wvjsecret", who="admin")
+    await team.write("what is owed?", run(TOTAL), files=LEDGER)
+    await team.write("pin: mine")
+    await team.write("schedule: mine every Monday with commentary to <#C2>")
+    before = len(team.model.requests)
+    team._actions.append("It is steady.")
+    assert "It is steady." in str(await team.weeks_later(1))
+    assert "Wvj" not in json.dumps(team.model.requests[before:])
+
+
+async def test_a_private_query_hides_nothing_in_the_channel(open_chat, model, tmp_path):
+    shop = sqlite_database(tmp_path / "shop.db")
+    shop.run("create table people (email text, n integer)", "insert into people values ('wvj@example.com', 5)")
+    (sources := tmp_path / "sources.toml").write_text(f'[shop]\nurl = "{shop.url}"\nchannels = ["C1"]\n')
+    async with open_room("slack", open_chat, openai_base_url=model.url, sources=sources, hide_personal=True) as room:
+        team = Team(room, model, None)
+        await team.say("what is owed?", run(TOTAL), files=LEDGER)
+        await team.use()
+        queries = query("select email as owed from people", "all"), query("select n from people", "counts")
+        assert "wvj@" not in await team.write("who?", *queries, failing=1)
+        assert (await room.channel.tables.hiding()).hidden == ()
+        assert "14782003" in await team.write("what is owed?", run(TOTAL))
+
+
+@on_slack
+async def test_hiding_reaches_a_column_that_a_private_query_renamed(team):
+    await team.use()
+    await team.write("who buys?", query("select buyer as qqalias from orders", "mine"), run("mine"))
+    assert "qqalias" not in str(team.room.texts(await team.say("hide: buyer")))
+    assert "Wvjbuyer" not in await team.write("again?", run("mine"), failing=1)
+
+
+@on_slack
+async def test_what_a_visitor_forgets_takes_nothing_from_the_channel(team):
+    await team.use()
+    await team.write("who buys?", query("select * from orders", "orders"))
+    await team.say("whom do we call?", "Call Wvjbuyer.")
+    await team.write("forget: thread")
+    assert "whom do we call?" in [turn.question.text for turn in await all_turns(team.room.channel)]

@@ -89,3 +89,22 @@ async def test_a_set_has_tokens_for_hidden_values(planner, tmp_path):
     [table] = (tmp_path / "set" / "tables").glob("*/*")
     assert pq.read_table(table)["revenue"].to_pylist() == [10, 30, 25]
     assert "Tea" not in str(pq.read_table(table).to_pydict())
+
+
+async def test_what_is_asked_after_a_thumbs_down_about_something_else_corrects_nothing(planner, tmp_path):
+    async def judge(thread, *, is_good):
+        turns = await turn_records(planner.channel, planner.place(thread)).all()
+        last = max(turns, key=lambda key: turns[key].number)
+        await record_feedback(planner.channel, planner.place(thread), last, "U1", is_good=is_good)
+
+    await planner.ask("", {"sales.csv": SALES})
+    for thread, text, wait in ("a", "how many rows?", 0), ("b", "revenue by region", 0), ("c", "how many rows", 86_400):
+        await planner.ask("total revenue", thread=thread)
+        await judge(thread, is_good=False)
+        await planner.ask(text, thread=thread, at=time.time() + wait)
+    await judge("a", is_good=True)
+    verdicts = map(json.loads, (await threadsheet("feedback", cwd=tmp_path))[1].splitlines())
+    assert [one["reasons"] for one in verdicts if one["thread"] == "c"] == [[]]
+    await threadsheet("feedback", "--cases", "set", cwd=tmp_path)
+    cases = map(json.loads, (tmp_path / "set" / "questions.jsonl").read_text().splitlines())
+    assert [(case["question"], case["answer"]) for case in cases] == [("how many rows?", 3)]
