@@ -59,6 +59,22 @@ async def _settle_dates(turn: Turn, export: str) -> None:
                 await read_again(turn.services, turn.channel, issue, Choices(day_first=day_first))
 
 
+async def follow_channel(turn: Turn) -> None:
+    """Gives a direct message the newest files of the channel that it uses. It is one thread, which never ends."""
+    if not (turn.question.is_direct and turn.question.place.visitor):
+        return
+    stored = await turn.channel.tables.current()
+    held = {name: old for name, old in turn.scope.items() if name in turn.thread.kept}
+    newest = {name: stored.by_variable.get(name, old) for name, old in held.items() if name == old.name}
+    # A pin may just have been run on an older file.
+    if "df" in held and not any(past.answer.title for past in turn.thread.turns[-1:]):
+        newest["df"] = stored.newest_issue(held["df"])
+    if moved := {name: new for name, new in newest.items() if new.id != held[name].id}:
+        turn.hold(moved)
+        if turn.cells and Notice(NoticeKind.NOT_RECOMPUTED) not in turn.notices:
+            turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
+
+
 async def follow_named(turn: Turn, text: str) -> None:
     """Makes again the saved tables that a question or a cell names, where their sources have moved on."""
     words = set(re.findall(r"\w+", text.casefold()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.commands.links import freshen_links
 from bot.commands.proposals import command_forms, offer_for
 from bot.errors import NoJail, Refused
-from bot.following.updating import follow_named, update_collections
+from bot.following.updating import follow_channel, follow_named, update_collections
 from bot.messages import Answer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -23,6 +23,7 @@ async def answer_question(turn: Turn) -> Answer:
     await prepare_for_questions(turn.services)
     await freshen_links(turn)
     turn.notices.extend(replace(line, is_minor=True) for line in await update_collections(turn))
+    await follow_channel(turn)
     await follow_named(turn, turn.question.text)
     if settings.has_model:
         await take_in_discussion(turn)

@@ -395,3 +395,11 @@ async def test_what_a_visitor_forgets_takes_nothing_from_the_channel(team):
     await team.say("whom do we call?", "Call Wvjbuyer.")
     await team.write("forget: thread")
     assert "whom do we call?" in [turn.question.text for turn in await all_turns(team.room.channel)]
+
+
+@on_both
+async def test_a_direct_message_gets_the_channels_newest_file(team):
+    await team.use()
+    await team.write("what is owed?", run(f"before = {TOTAL}; len(df)"))
+    await team.say("", files={"ledger.csv": b"client,owed\nZqxone,1\nZqxtwo,2\n"})
+    await team.write("and now?", run(f"assert (before, {TOTAL}, df.owed.sum()) == (14782003, 3, 3)"))
