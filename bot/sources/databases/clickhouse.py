@@ -1,10 +1,12 @@
 """ClickHouse over HTTP, through its own client."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil
+from typing import Any
 
 import clickhouse_connect
+import numpy as np
 import pyarrow as pa
 from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError, StreamFailureError
 from sqlalchemy import make_url
@@ -13,7 +15,7 @@ from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.clocks import with_times_moved
 from bot.sources.databases.connection import CONNECT_SECONDS, Connection
-from bot.sources.databases.results import batches_of, turned_down
+from bot.sources.databases.results import Column, batches_of, column_of, turned_down
 from bot.sources.databases.schema import Schema, SourceColumn, tables_of
 from bot.sources.fetcher import Unreachable
 
@@ -84,7 +86,15 @@ class ClickHouse(Connection):
             with self._client.query_rows_stream(sql, settings=self._settings, query_formats=_FORMATS) as rows:
                 # A result with no rows comes without its columns.
                 names = rows.source.column_names or self._names(sql)
-                yield from batches_of(names, rows)
+                single = {at for at, kind in enumerate(rows.source.column_types) if kind.base_type == "Float32"}
+
+                def column(at: int, values: Sequence[Any]) -> Column:
+                    """Gives a Float32 the digits that the server prints, and not those of its nearest double."""
+                    return column_of(
+                        names[at], [one and float(str(np.float32(one))) for one in values] if at in single else values
+                    )
+
+                yield from batches_of(names, rows, column)
         except (DatabaseError, StreamFailureError) as error:
             if isinstance(error, OperationalError):
                 raise

@@ -9,8 +9,8 @@ _AGGREGATES = """
     stddev_samp stdev string_agg sum total var_pop var_samp variance
     cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number"""
 _NUMBERS = """
-    abs acos asin atan atan2 cbrt ceil ceiling cos cot degrees div exp floor ln log log10 log2 mod pi pow power radians
-    rand random round sign sin sqrt tan trunc truncate width_bucket"""
+    abs acos asin atan atan2 cbrt ceil ceiling cos cot degrees div exp floor gcd lcm ln log log10 log2 mod pi pow power
+    radians rand random round sign sin sqrt tan trunc truncate width_bucket"""
 _TEXT = """
     ascii btrim char char_length character_length charindex chr concat concat_ws elt field find_in_set format hex
     initcap instr lcase left len length like locate lower lpad ltrim md5 mid octet_length overlay position printf

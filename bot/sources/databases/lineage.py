@@ -13,19 +13,18 @@ _LENGTHS = "length", "len", "char_length"
 
 def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:
     """The columns, case-folded, that the query gave these names, at any remove."""
-    aliases, found = _aliases(sql, dialect), {name.casefold() for name in names}
-    for _ in aliases:
-        named = [alias for alias in aliases if alias.alias.casefold() in found]
-        found |= {column.name.casefold() for alias in named for column in alias.find_all(exp.Column)}
+    namings, found = _namings(syntax.statements(sql, dialect)[0]), {name.casefold() for name in names}
+    for _, (name, value) in product(namings, namings):
+        found |= {column.name.casefold() for column in value.find_all(exp.Column)} if name in found else set()
     return found
 
 
 def names_for(sql: str, dialect: str, columns: Collection[str]) -> set[str]:
     """The names, case-folded, under which the query may show these columns' values. A count or a sum does not."""
-    aliases, found = _aliases(sql, dialect), {name.casefold() for name in columns}
-    for _, alias in product(aliases, aliases):
-        if any(one.name.casefold() in found for one in _columns_outside(alias, _SUMS)):
-            found.add(alias.alias.casefold())
+    namings, found = _namings(syntax.statements(sql, dialect)[0]), {name.casefold() for name in columns}
+    for _, (name, value) in product(namings, namings):
+        if any(one.name.casefold() in found for one in _columns_outside(value, _SUMS)):
+            found.add(name)
     return found
 
 
@@ -36,17 +35,24 @@ def columns_shown(tree: exp.Query, names: Sequence[str]) -> dict[str, set[str]]:
         columns = _columns_outside(value, (*_SUMS, *_LENGTHS), exp.Predicate, exp.Ordered, exp.Group)
         return {one.name for one in columns if one.arg_key != "partition_by"}
 
-    aliases, found = list(tree.find_all(exp.Alias)), {name: {name} for name in names}
+    namings, found = _namings(tree), {name: {name} for name in names}
     for name, value in zip(names, tree.selects, strict=True) if len(tree.selects) == len(names) else ():
         found[name] |= shown(value)
-    for own, _ in product(found.values(), aliases):
+    for own, _ in product(found.values(), namings):
         folded = {name.casefold() for name in own}
-        own.update(*(shown(alias) for alias in aliases if alias.alias.casefold() in folded))
+        own.update(*(shown(value) for name, value in namings if name in folded))
     return found
 
 
-def _aliases(sql: str, dialect: str) -> list[exp.Alias]:
-    return list(syntax.statements(sql, dialect)[0].find_all(exp.Alias))
+def _namings(tree: exp.Expr) -> list[tuple[str, exp.Expr]]:
+    """Each name, case-folded, with a value that gets it: by AS, or by its place in a UNION or a list of names."""
+    found = [(alias.alias, alias.this) for alias in tree.find_all(exp.Alias)]
+    for union in tree.find_all(exp.SetOperation):
+        found += zip((one.output_name for one in union.selects), union.right.selects, strict=False)
+    for part in tree.find_all(exp.CTE, exp.Subquery):
+        for select in part.this.find_all(exp.Select) if part.alias_column_names else ():
+            found += zip(part.alias_column_names, select.selects, strict=False)
+    return [(name.casefold(), value) for name, value in found]
 
 
 def _columns_outside(value: exp.Expr, calls: Collection[str], *clauses: type[exp.Expr]) -> Iterator[exp.Column]:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from sqlglot import exp
 
 from bot.sources.databases.guard import BadQuery, check
+from bot.sources.databases.lineage import columns_behind, names_for
 from bot.sources.databases.schema import Schema, SourceColumn, SourceTable
 
 
@@ -136,3 +137,16 @@ def test_an_ordinary_query_is_sent_unchanged(sql):
 def test_any_text_in_a_query_stays_that_text(text, schema):
     checked = check(f"select id from orders where customer = {exp.convert(text).sql(schema.dialect)}", schema)
     assert [literal.name for literal in checked.tree.find_all(exp.Literal)] == [text]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "with p(contact) as (select email from people) select contact from p",
+        "select contact from (select lower(email) from people) p(contact)",
+        "select customer as contact from orders union select email from people",
+    ],
+)
+def test_a_column_is_followed_through_a_name_that_it_gets_by_its_place(sql):
+    assert "email" in columns_behind(sql, "postgres", ["contact"])
+    assert "contact" in names_for(sql, "postgres", ["email"])

@@ -154,6 +154,7 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model):
         ]
         assert await fetched(chat, "select cast('DE' as FixedString(3)) as code from orders") == {"code": ["DE"]}
         assert await fetched(chat, "select total from orders where total < 0") == {"total": []}
+        assert await fetched(chat, "select toFloat32(0.1) as rate from orders") == {"rate": [0.1]}
         with pytest.raises(Refused, match=r"The database said: .*totl"):
             await fetched(chat, "select totl from orders")
         more = "insert into shop.orders (total) values (495.62)"
