@@ -71,6 +71,18 @@ async def talk(chat, model, google):
     assert await Ticks(chat).asked(HOUR)
 
 
+def week(number):
+    return {f"orders_2026-W{number:02}.csv": f"id,amount\n{number},{100 * number}\n{number + 1},10\n".encode()}
+
+
+async def grow(chat):
+    """In a channel of its own, since format 2 has no collections."""
+    await chat.ask("collect: df as history by id", week(1))
+    await chat.ask("", week(2))
+    for text in "total amount in history", "pin: total", "alert: total changes by 50%":
+        assert (await chat.ask(text, thread="total")).status == "answered"
+
+
 async def leave_waiting(name, services_with):
     """Posts a question on a platform, with no worker to answer it."""
     serve, room_of, connect, listen = _PLATFORMS[name]
@@ -98,6 +110,8 @@ async def record(scratch, target):
 
         async with services_with() as services:
             await talk(Chat(services, "team"), model, google)
+        async with open_services(settings_for(scratch / "home")) as services:
+            await grow(Chat(services, "weekly"))
         for name in _PLATFORMS:
             await leave_waiting(name, services_with)
     shutil.copytree(scratch / "home" / "files", target / "files")

@@ -19,10 +19,12 @@ from tests.fakes.databases import sqlite_database
 from tests.fakes.openai import run
 from tests.live import HOUR, Ticks
 from tests.rig import notices_of, settings_for
-from tests.stored.record import LARGE_ROWS, MEMORY_MB, PAID
+from tests.stored.record import LARGE_ROWS, MEMORY_MB, PAID, week
+
+WHOLE = sorted(Path(__file__).parent.glob("format-*-whole"))
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*-whole")), ids=lambda path: path.name)
+@pytest.fixture(params=WHOLE, ids=lambda path: path.name)
 def folder(request):
     return request.param
 
@@ -51,7 +53,9 @@ async def test_every_table_turn_and_guide_is_there(team, model, stored):
     assert [parent.id for parent in tables["crew"].origin.parents] == [tables["staff"].id]
     assert [parent.id for parent in tables["moods"].origin.parents] == [tables["survey"].id]
     assert tables["moods"].origin.label_column
-    assert len(await all_turns(team.channel)) == sum("/turns/" in collection for collection, _, _ in stored[1])
+    assert len(await all_turns(team.channel)) == sum(
+        name.startswith(f"{team.channel.prefix}turns/") for name, _, _ in stored[1]
+    )
     assert [guide.name for guide in await read_guides(team.channel)] == ["handbook.md"]
 
     model.script(run("int(sql('select sum(units) as n from big').n[0]), len(march), moods.iloc[0, -1]"), "Done.")
@@ -89,6 +93,13 @@ async def test_pins_run_and_alerts_go_on_from_what_they_had_told(team, google):
         "Cleared: **takings** is 10.25, which is not above 40.",
     ]
     assert any("oops" in sentence for post in posts for sentence in notices_of(post))
+
+
+@pytest.mark.parametrize("folder", WHOLE[1:], ids=lambda path: path.name)
+async def test_a_collection_goes_on_growing(open_chat, stored):
+    chat = await open_chat("weekly", **stored[0])
+    await chat.ask("", week(3), thread="new")
+    assert "**610**" in (await chat.ask("run: total", thread="run")).text
 
 
 @pytest.mark.parametrize("name", _PLATFORMS)
