@@ -118,6 +118,7 @@ async def everything(store):
     return {name: await store.items(name) for name in await store.collections("")}
 
 
+@pytest.mark.parametrize("folder", WHOLE[:-1], ids=lambda path: path.name)
 async def test_an_upgrade_that_is_killed_at_any_write_finishes_at_the_next_start(stored, tmp_path, monkeypatch):
     settings = settings_for(tmp_path / "home", **stored[0])
     store = opening._connect(settings)
