@@ -15,7 +15,7 @@ class Shop(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.send_response(200)
         self.end_headers()
-        self.wfile.write("\n".join(ORDERS).encode())
+        self.wfile.write("".join(f"{line}\n" for line in ORDERS).encode())
 
     def log_message(self, *_: object) -> None:
         pass

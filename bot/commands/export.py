@@ -38,7 +38,7 @@ async def export_thread(turn: Turn, _: str) -> Answer:
     uploads = {table.id: await door.original(table) for table in stored if table.id in opened and not table.is_large}
     digests = {chart.digest for step in steps for chart in step.charts}
     charts = {digest: await files.get(digest) for digest in digests if await files.has(digest)}
-    written = await asyncio.to_thread(bundle, turns, tables, uploads, charts)
+    written = await asyncio.to_thread(bundle, turns, tables, uploads, charts, turn.settings.timezone.key)
 
     text = f"Here is this thread as a Jupyter notebook, with {counted(len(turns), 'question')}."
     if tables:

@@ -23,6 +23,7 @@ def bundle(
     tables: Sequence[tuple[Table, bytes | None]],
     uploads: Mapping[str, Blob],
     charts: Mapping[str, bytes],
+    zone: str,
 ) -> dict[str, bytes]:
     """The files by name, the notebook first. Tables that are too many to send go into one archive.
 
@@ -44,7 +45,7 @@ def bundle(
         files[name] = archive
         paths |= {upload_key(table_id): f"{name}/{table_id}" for table_id in uploads}
     paths |= {table.id: table.origin.file_name for table, data in tables if data is None}
-    return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts), **files}
+    return {"thread.ipynb": write_notebook(turns, [table for table, _ in tables], paths, charts, zone), **files}
 
 
 def as_parquet(table: pa.Table, set_aside: pa.Table | None = None) -> bytes:

@@ -63,7 +63,7 @@ class _Namespace:
 
 
 def write_notebook(
-    turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes]
+    turns: Sequence[PastTurn], tables: Sequence[Table], paths: Mapping[str, str], charts: Mapping[str, bytes], zone: str
 ) -> bytes:
     """The notebook's file. `paths` are by table id or `upload_key`, and `charts` by digest."""
     code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
@@ -71,7 +71,8 @@ def write_notebook(
     large = {table.id for table in tables if table.is_large}
     setups = ["notebook_setup.txt", *(["notebook_sql.txt"] if large or "duckdb" in extras else [])]
     cells = [new_markdown_cell(_introduction(extras, tables, paths))]
-    cells += [new_code_cell((files("bot.export") / name).read_text(encoding="utf-8").rstrip()) for name in setups]
+    texts = ((files("bot.export") / name).read_text(encoding="utf-8").rstrip() for name in setups)
+    cells += [new_code_cell(text.replace('_ZONE = "UTC"', f"_ZONE = {zone!r}")) for text in texts]
     namespace = _Namespace(paths, large)
     for past in turns:
         cells += _turn_cells(past, namespace, charts)

@@ -384,7 +384,7 @@ class NoticeKind(_Described):
     )
     ROWS_POLICED = _doubt("Row-level security may hide rows of {facts} from me, so this counts only those that I see.")
     TAB_UNKNOWN = _doubt("I can't tell which tab the address points at. Name the one that you mean: {names}.")
-    UNSURE_END = _doubt("The download may be cut short: its server gave no length, and its last line is not ended.")
+    UNSURE_END = _warning("The download may be cut short: its server gave no length, and its last line is not ended.")
     SOURCE_DOWN = _warning("{0}")
     RESEARCH_FAILED = _warning("{0}")
     OUTSIDE_SOURCE = _warning("Outside source [{0}]: {1}")

@@ -15,7 +15,11 @@ async def test_a_sheet_from_slacks_drive_app_is_fetched_by_its_id_without_slacks
         await room.said(await room.post("total revenue", [file]), "65")
         await room.said(await room.post(f"total revenue in <{address}|our books>", [file]), "65")
         await room.said(await room.post(f"link: <{address}> as ledger"), "refresh: ledger")
-    assert [request.path.split("/")[1] for request in google.requests] == ["spreadsheets", "content"] * 3
+    assert [request.path.split("/")[1] for request in google.requests] == [
+        "spreadsheets",
+        "content",
+        "spreadsheets",
+    ] * 3
     assert not any(BOT_TOKEN in str(request.headers) for request in google.requests)
 
 

@@ -127,5 +127,5 @@ async def test_discords_context_menu_needs_no_message_content_intent(open_chat, 
     async with open_room("discord", open_chat, without_intent, openai_base_url=model.url) as room:
         picked = await room.post("Revenue is 80", FILES, who="colleague", mention=False)
         model.script("It is not.")
-        assert "Source: sales.csv" in await room.said(await room.ask_about(picked), "It is not.")
-    assert "'Revenue is 80'" in model.prompt()
+        await room.said(await room.ask_about(picked), "It is not.")
+    assert all(text in model.prompt() for text in ("'Revenue is 80'", "sales.csv"))

@@ -20,7 +20,7 @@ async def test_after_a_restart_offers_are_asked_in_the_pressers_name(server, bot
     column = "revenue after returns and discounts in the currency of the head office"
     async with bot():
         threads = [
-            await server.post("", files={"a.csv": SALES.replace(b"revenue", name.encode())})
+            await server.post("", files={f"{name[-7:]}.csv": SALES.replace(b"revenue", name.encode())})
             for name in ("revenue", column)
         ]
         cards = [await server.said(thread, "3 rows") for thread in threads]

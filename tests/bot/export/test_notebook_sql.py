@@ -9,6 +9,7 @@ import pytest
 from bot.sandbox.jailed.queries import Queries
 
 WAITS = pd.DataFrame({"team": ["b", "a", "b"], "n": [5, 1, 2], "wait": pd.to_timedelta(["50h", "1h", None])})
+WAITS["called"] = pd.Timestamp("2025-08-01 00:30", tz="Europe/Berlin")
 
 
 @pytest.fixture
@@ -23,13 +24,14 @@ def notebook():
     [
         "select team, sum(n) n from waits group by 1",
         "select sum(n) n from waits union all select min(n) from waits",
+        "select day(called) as d from waits",
         "select n from waits where team is distinct from 'c'",
         "select max(wait) longest, max(extract(day from wait)) as whole_days, 0.1 tenth from waits",
     ],
 )
 def test_a_query_gives_the_same_frame(notebook, tmp_path, query):
     queries = Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 1})
-    pd.testing.assert_frame_equal(notebook["sql"](query), queries.run(query, {"waits": WAITS}))
+    pd.testing.assert_frame_equal(notebook["sql"](query), queries.run(query, {"waits": WAITS}, "UTC"))
 
 
 def test_a_large_table_may_be_in_a_zip(notebook, tmp_path, monkeypatch):
