@@ -56,16 +56,16 @@ def history_records(channel: Channel) -> Records[History]:
 
 
 def history_key(pin: Pin, question: Question) -> str:
-    """A visitor, and another channel that gets posts, each have a history of their own while the code stays."""
-    whose = question.posts_to.channel_key if question.posts_to else question.place.visitor
+    """A visitor, and each schedule but the pin's own, have a history to themselves while the code stays."""
+    whose = question.place.visitor + ("" if question.schedule == pin.key else question.schedule)
     return digest_of(whose, pin.key, *(cell.code for cell in pin.cells)) if whose else pin.key
 
 
 async def history_for(channel: Channel, pin: Pin, question: Question) -> History:
-    """A visitor's first run is compared with the channel's last. Another channel never saw that one."""
+    """The first run of such a history is compared with the channel's last, unless it is for another channel."""
     records = history_records(channel)
     own = await records.get(history_key(pin, question))
-    return own or (await records.get(pin.key) if question.place.visitor else None) or History()
+    return own or (None if question.posts_to else await records.get(pin.key)) or History()
 
 
 def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> PastRun:

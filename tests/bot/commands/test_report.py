@@ -146,3 +146,16 @@ async def test_a_report_can_be_scheduled_and_never_becomes_a_question(pinned, mo
     assert "no longer has the pins" in answers[1].text
     assert model.requests == []
     assert "I removed" in (await pinned.ask("forget: schedule report")).text
+
+
+async def test_a_scheduled_report_does_not_count_as_its_pins_own_post(pinned):
+    async def ask(question):
+        answers.append(await take_turn(question, pinned.services, Recorder({})))
+
+    answers = []
+    await pinned.ask("schedule: report: regions every Monday 09:00")
+    await post_due(pinned.services, ask, now=4e9)
+    await pinned.ask("forget: schedule report")
+    await pinned.ask("schedule: regions every Monday 09:00")
+    await post_due(pinned.services, ask, now=4.1e9)
+    assert "North" in answers[1].text
