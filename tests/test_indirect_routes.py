@@ -1,6 +1,7 @@
 """Values that would get out, or stay, by way of something that was made from them."""
 
 import json
+import re
 import time
 
 from bot.channel.collections import collection_records
@@ -102,3 +103,35 @@ async def test_an_outsider_is_told_why_an_export_with_a_held_issue_is_not_collec
     answer = await post(chat, "4", "collect: pay as history by id", thread="a", is_outsider=True)
     assert (answer.status, "only for members" in answer.text) == ("refused", True)
     assert await collection_records(chat.channel).all() == {}
+
+
+async def pin_debts(chat, model, data):
+    model.script(run("df.groupby('passport').owed.sum()"), "There.")
+    await post(chat, "1", "by passport?", {"debts.csv": data})
+    await post(chat, "2", "pin: debts")
+
+
+OWING = b"passport,owed\n" + b"".join(b"P77%d2345,%d\n" % (n, n) for n in range(10, 70))
+OWING_MORE = OWING.replace(b"P77402345,", b"P8812245,")
+
+
+async def test_a_row_that_a_run_names_as_gone_stays_home_and_goes_with_its_table(chat, model):
+    await pin_debts(chat, model, OWING_MORE)
+    assert "P8812245" in (await post(chat, "3", "run: debts", {"debts.csv": OWING}, thread="b")).text
+    model.script(lambda request: re.search(r"No longer there: (\w+)", str(request))[1] + " paid.")
+    assert "P8812245 paid" in (await post(chat, "4", "why?", thread="b")).text
+    assert "P8812245" not in json.dumps(model.requests)
+    await forget_posts(chat.services, chat.place(), ["1"])
+    assert not any("P8812245" in turn.model_dump_json() for turn in await all_turns(chat.channel))
+
+
+async def test_a_run_that_names_a_held_tables_row_as_gone_is_for_members(open_chat, model, google):
+    chat = await open_chat(openai_base_url=model.url, link_hosts=google.host)
+    google.files["held.csv"] = OWING_MORE
+    await pin_debts(chat, model, OWING)
+    await post(chat, "3", f"link: {google.url}/files/held.csv", thread="a")
+    await post(chat, "4", "run: debts on held", thread="a")
+    assert "P8812245" in (await post(chat, "5", "run: debts", thread="b")).text
+    assert (await post(chat, "6", "report", thread="b", is_outsider=True)).status == "refused"
+    await post(chat, "7", "run: debts", thread="c")
+    assert (await post(chat, "8", "export", thread="c", is_outsider=True)).status == "answered"

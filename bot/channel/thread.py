@@ -22,6 +22,8 @@ class PastTurn(Derived):
     answer: Answer
     kept: dict[str, str] = {}
     """The table version behind each variable that the thread holds on to."""
+    quoted: tuple[str, ...] = ()
+    """The earlier tables whose rows a pin's run has named as gone, in this turn or before it in the thread."""
     is_command: bool = False
     refusals: tuple[Notice, ...] = ()
     """Why each of its message's files that could not be read was refused."""
@@ -137,6 +139,10 @@ class Thread:
     @property
     def kept(self) -> Mapping[str, str]:
         return self.turns[-1].kept if self.turns else {}
+
+    @property
+    def quoted(self) -> set[str]:
+        return {table_id for turn in self.turns for table_id in turn.quoted}
 
     @property
     def open_refusals(self) -> tuple[Notice, ...]:

@@ -32,6 +32,16 @@ def show_result(step: Step, old: Step | None) -> str:
     return "\n\n".join(filter(None, shown))
 
 
+def names_old_rows(step: Step, old: Step) -> bool:
+    """Whether `show_result` may name rows that only the last run had."""
+    new_grids, old_grids = ([part for part in parts_of(one) if isinstance(part, Result)] for one in (step, old))
+    return any(
+        _gone(result, before, _keys_of_both(result, before))
+        for result, before in zip(new_grids, old_grids, strict=False)
+        if result.rows and result.columns and before.columns[:1] == result.columns[:1]
+    )
+
+
 def parts_of(step: Step) -> Sequence[str | Result]:
     if step.parts:
         return step.parts
@@ -66,7 +76,7 @@ def is_number(value: Value) -> TypeGuard[float]:
 def _grid(result: Result, before: Result | None, limit: int) -> str:
     if not result.rows:
         return "No rows."
-    keys = max(key_count(one) for one in (result, before) if one and one.columns == result.columns)
+    keys = _keys_of_both(result, before)
     header = ["" if name in ("index", "0") else name for name in result.columns]
     labels = [index < keys or bool(LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
     columns = zip(zip(*result.rows, strict=True), labels, strict=True)
@@ -77,6 +87,10 @@ def _grid(result: Result, before: Result | None, limit: int) -> str:
             header, rows = [*header, "change"], [[*row, change] for row, change in zip(rows, changes, strict=True)]
         notes += _gone(result, before, keys)
     return "\n\n".join([markdown.table(header, rows[:limit], widest=200), *notes])
+
+
+def _keys_of_both(result: Result, before: Result | None) -> int:
+    return max(key_count(one) for one in (result, before) if one and one.columns == result.columns)
 
 
 def key_count(result: Result) -> int:

@@ -48,6 +48,7 @@ class LastRun:
     run: PastRun
     steps: list[Step]
     """The ones that were shown."""
+    table_ids: set[str]
 
 
 def history_records(channel: Channel) -> Records[History]:
@@ -88,5 +89,5 @@ async def last_run(channel: Channel, runs: Iterable[PastRun]) -> LastRun | None:
     for run in runs:
         past = await turn_records(channel, run.place).get(run.question_id)
         if past and past.answer.status == "answered" and len(past.answer.steps) > max(run.shown):
-            return LastRun(run, [past.answer.steps[index] for index in run.shown])
+            return LastRun(run, [past.answer.steps[index] for index in run.shown], past.table_ids)
     return None

@@ -11,7 +11,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.audience import require_fit_to_cross
-from bot.pins.changes import show_result
+from bot.pins.changes import names_old_rows, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
@@ -168,6 +168,8 @@ async def run_on_stored(
 
 async def _note(turn: Turn, run: PinRun) -> None:
     """Adds the run to its pin's history. Its steps must be the next that the turn gets."""
+    if run.last and any(map(names_old_rows, run.shown, run.last.steps)):
+        turn.quoted.update(run.last.table_ids)
     shown = (len(turn.steps) + index for index, cell in enumerate(run.pin.cells) if cell.is_shown)
     history = run.history.after(
         past_run_of(turn.question, run.today, shown, run.tables), is_post=turn.question.is_scheduled

@@ -44,8 +44,8 @@ async def forget_tables(
         ids = frozenset(table.id for table in going)
         phrases = recorded_phrases(going) - recorded_phrases(table for table in stored if table.id not in ids)
         since = min(table.origin.at for table in going)
-        repeating = partial(_repeating, phrases, since=since, whose={table.origin.visitor for table in going})
-        await remove(services, channel, Removal(tables=ids), also=repeating)
+        quoting = partial(_quoting, ids, phrases, since, {table.origin.visitor for table in going})
+        await remove(services, channel, Removal(tables=ids), also=quoting)
         gone |= {table.id: table for table in going}
     return list(gone.values())
 
@@ -104,6 +104,13 @@ async def forget_echoes(services: Services, channel: Channel, said: Sequence[Pas
 
     if said and await echoing(await all_turns(channel.whole)):
         await remove(services, channel, Removal(), also=echoing)
+
+
+async def _quoting(
+    ids: frozenset[str], phrases: Phrases, since: float, whose: Collection[str], turns: list[PastTurn]
+) -> list[PastTurn]:
+    named = [turn for turn in turns if not ids.isdisjoint(turn.quoted)]
+    return [*named, *await _repeating(phrases, turns, since, whose)]
 
 
 async def _repeating(

@@ -32,6 +32,7 @@ async def _columns(turn: Turn, read: dict[str, "pa.Array"]) -> list["pa.Array"]:
     """
     door, steps = turn.channel.tables, (*turn.thread.steps, *turn.steps)
     used = {*turn.kept.values(), *turn.channel.opened, *(one for step in steps for one in step.tables)}
+    used |= turn.quoted | turn.thread.quoted
     stored = await door.all()
     near = {table.id for table in stored if table.id in used or table.id == turn.scope.get(table.name, table).id}
     while parents := {one for table in stored if table.id in near for one in _parent_ids(table)} - near:

@@ -54,6 +54,8 @@ class Turn:
     """The variables that this turn gave freshly fetched tables. Unlike an upload, none becomes `df` by that."""
     stale: dict[str, str] = field(default_factory=dict)
     """For each feed that could not be fetched again in this turn, the reason, for an answer that rests on it."""
+    quoted: set[str] = field(default_factory=set)
+    """The tables of a pin's last run, if this turn's run names rows that only they had."""
     steps: list[Step] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     refusals: list[Notice] = field(default_factory=list)

@@ -66,6 +66,7 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
             question=question.model_copy(update={"files": files, "route": Route(), "about": None}),
             answer=answer,
             kept=turn.kept,
+            quoted=tuple(sorted(turn.quoted | turn.thread.quoted)),
             is_command=turn.is_command,
             refusals=tuple(turn.refusals),
             draws_on=await _holdings_behind(turn, answer),
@@ -80,7 +81,7 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
 async def _holdings_behind(turn: Turn, answer: Answer) -> tuple[str, ...]:
     """Names all that the turn and its thread have used. An answer that read no table may quote the thread's own."""
     read = {table_id for step in answer.steps for table_id in step.tables}
-    read = read if read or turn.is_command else set(turn.kept.values())
+    read = (read if read or turn.is_command else set(turn.kept.values())) | turn.quoted
     stored = (await turn.channel.tables.current(read)).by_id if read else {}
     tables = [*(stored[one] for one in read if one in stored), *turn.uploads]
     return tuple(sorted(turn.channel.standing.used.union(*(table.origin.draws_on for table in tables))))
