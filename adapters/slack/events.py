@@ -87,6 +87,6 @@ def _typed(target: str, label: str | None) -> str:
     if not (label and target.startswith(("http://", "https://"))):
         return label or target.removeprefix("mailto:")
     # Slack links a bare name such as `orders.io` by itself, and shortens a long address into its label.
-    if label == target.partition("://")[2]:
+    if label == target.partition("://")[2] and not (target.startswith("https") and "/" in label):
         return label
     return target if re.match(r"(https?://)?[\w.-]+\.\w+/\S*$|https?://", label) else f"{label} {target}"

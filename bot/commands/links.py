@@ -25,7 +25,8 @@ from bot.tables.table import Queried
 from bot.text import markdown
 from bot.text.shortening import clip
 
-_LINK = re.compile(r"<?([^\s<>]+)>?(?:\s+as\s+(\S.{0,79}))?", re.IGNORECASE)
+# Slack's label for a link stands before its address.
+_LINK = re.compile(r"(?:(?:(?!://).)*\s(?=https?://))?<?([^\s<>]+)>?(?:\s+as\s+(\S.{0,79}))?", re.IGNORECASE)
 _MOST_QUERIES = 20
 
 

@@ -122,7 +122,7 @@ def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stor
 
 def _unknown_tab(origin: Origin, parsed: Sequence[Parsed]) -> list[Notice]:
     tabs = list(dict.fromkeys(sheet.reading.sheet or "" for sheet in parsed))
-    is_unknown = origin.kind == "link" and origin.tab is not None and not any(map(origin.points_at, tabs))
+    is_unknown = origin.kind == "link" and origin.tab is not None and not origin.points_at_one(tabs)
     return [Notice(NoticeKind.TAB_UNKNOWN, tabs)] if is_unknown and tabs[1:] else []
 
 

@@ -1,5 +1,7 @@
 """What is recorded about a table: where it came from, where its data is, and its profile."""
 
+import re
+from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
@@ -120,6 +122,13 @@ class Linked(Fetched):
         tab, sheet = self.tab or "", sheet or ""
         whole, kept = ("".join(one for one in name if one not in "\\/?*[]:_ '") for name in (tab, sheet))
         return bool(kept) and (whole == kept or (len(tab) > 31 and len(sheet) > 25 and whole.startswith(kept)))
+
+    def points_at_one(self, sheets: Sequence[str]) -> bool:
+        """Tabs whose names are cut to the same one are told apart by a counter, which the address does not give."""
+        is_cut = len(self.tab or "") > 31
+        twins = {one for one in sheets if is_cut and self.points_at(re.sub(r"(?<!\d)\(?\d\)?$", "", one))}
+        meant = set(filter(self.points_at, sheets))
+        return len(meant) == 1 and twins <= meant
 
 
 class Query(Record):

@@ -85,10 +85,11 @@ class Queries:
 def _zone_of(query: str, schemas: Sequence[pa.Schema]) -> str:
     """The zone of the times that the query reads. DuckDB counts all days in one zone, and pandas in each time's."""
     zoned = [(field.name, field.type.tz) for schema in schemas for field in schema if getattr(field.type, "tz", None)]
-    zones = sorted({zone for name, zone in zoned if name.lower() in query.lower()})
+    zones = sorted({zone for name, zone in zoned if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", query)})
     if len(zones) > 1:
         raise ValueError(f"These times are in different zones ({', '.join(zones)}). Give them one, with dt.tz_convert.")
-    return re.sub(r"^[+-]", r"UTC\g<0>", next(iter([*zones, *(zone for _, zone in zoned)]), ""))
+    # After "UTC", DuckDB would drop an offset's minutes.
+    return re.sub(r"^[+-]", r"GMT\g<0>", next(iter([*zones, *(zone for _, zone in zoned)]), ""))
 
 
 def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.DuckDBPyRelation:
@@ -106,6 +107,8 @@ def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """DuckDB sums whole numbers into decimals, and gives small integers, in which pandas overflows without a word."""
     kind = column.type
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return column.cast(pa.timestamp(kind.unit, re.sub(r"^GMT(?=[+-]\d\d:)", "", kind.tz)))
     if pa.types.is_interval(kind):
         spans = column.to_pylist()
         if any(span and span.months for span in spans):

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 _SHEET = re.compile(
-    r"<?(?<![\w./=@-])(?:https?://)?docs\.google\.com/(?:a/[\w.-]+/)?spreadsheets/(?:u/\d+/)?d/((?:e/)?[\w-]+)"
+    r"<?(?:(?<![\w./=@-])|(?<=_)(?=http))"
+    r"(?:https?://)?docs\.google\.com/(?:a/[\w.-]+/)?spreadsheets/(?:u/\d+/)?d/((?:e/)?[\w-]+)"
     r"(?:[^\s<>]*[^\s<>.,;:!?)])?>?",
     re.IGNORECASE | re.ASCII,
 )
@@ -37,7 +38,8 @@ def sheet_at(address: str) -> Sheet | None:
         return None
     # The last is the fragment's, which follows the open tab.
     gid, key = (["", *re.findall(rf"[?&#]{name}=([\w-]+)", found[0], re.ASCII)][-1] for name in ("gid", "resourcekey"))
-    return Sheet(found[1], gid, key)
+    # Italics leave an underscore after the address.
+    return Sheet(found[1], gid.rstrip("_"), key)
 
 
 def split_sheets(text: str) -> tuple[str, list[str]]:
@@ -54,7 +56,8 @@ def split_sheets(text: str) -> tuple[str, list[str]]:
     sheets: dict[str, Sheet] = {}
     for sheet in filter(None, (sheet_at(found[0]) for found in _SHEET.finditer(text))):
         first = sheets.setdefault(sheet.id, sheet)
-        sheets[sheet.id] = replace(first, gid=SEVERAL_TABS) if first.gid != sheet.gid else first
+        gid = first.gid if first.gid == sheet.gid else SEVERAL_TABS
+        sheets[sheet.id] = replace(first, gid=gid, resource_key=first.resource_key or sheet.resource_key)
     has_words = re.search(r"\w", _SHEET.sub("", text))
     return _SHEET.sub(in_words, text).strip().strip(":,").strip() if has_words else "", [
         one.whole_address for one in sheets.values()

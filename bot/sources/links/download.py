@@ -85,9 +85,13 @@ async def save(response: aiohttp.ClientResponse, name: str, target: Blob, settin
     return (response.content_disposition and response.content_disposition.filename) or ""
 
 
+def _is_packed(response: aiohttp.ClientResponse) -> bool:
+    return response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+
+
 async def _decoded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     """The client's own decompression takes a stream that stops halfway for a whole one."""
-    is_packed = response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    is_packed = _is_packed(response)
     stream = zlib.decompressobj(_ANY_HEADER)
     async for piece in response.content.iter_chunked(_CHUNK):
         if not is_packed:
@@ -127,5 +131,5 @@ async def download_file(name: str, url: URL, target: Blob, settings: Settings) -
         (".csv", ".tsv", ".txt")
     )
     is_ended = is_text and bytes(target.part(max(0, len(target) - 2), len(target))).rstrip(b"\0").endswith(b"\n")
-    is_framed = any(one in response.headers for one in ("Content-Length", "Transfer-Encoding", "Content-Encoding"))
+    is_framed = _is_packed(response) or any(one in response.headers for one in ("Content-Length", "Transfer-Encoding"))
     return Download(given, ends_its_lines=is_ended, may_be_cut=is_text and not (is_ended or is_framed))

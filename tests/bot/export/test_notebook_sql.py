@@ -34,6 +34,28 @@ def test_a_query_gives_the_same_frame(notebook, tmp_path, query):
     pd.testing.assert_frame_equal(notebook["sql"](query), queries.run(query, {"waits": WAITS}, "UTC"))
 
 
+@pytest.mark.parametrize("offset", ["+05:30", "-03:30", "+05:45", "+02:00", "-10:00"])
+def test_a_day_ends_at_midnight_at_any_offset(notebook, tmp_path, offset):
+    notebook["calls"] = calls = pd.DataFrame(
+        {"t": pd.to_datetime([f"2025-08-01 {at}{offset}" for at in ("00:10", "23:50")])}
+    )
+    queries, query = (
+        Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 1}),
+        "select t, day(t) d from calls",
+    )
+    for result in notebook["sql"](query), queries.run(query, {"calls": calls}, "UTC"):
+        assert (list(result.d), list(map(str, result.t))) == ([1, 1], list(map(str, calls.t)))
+
+
+def test_a_column_whose_name_is_part_of_a_word_gives_no_zone(notebook, tmp_path):
+    notebook["calls"] = calls = pd.DataFrame({"call": WAITS.called.dt.tz_convert("UTC"), "here": WAITS.called})
+    queries, query = (
+        Queries(tmp_path, {"memory_mb": 512, "spill_mb": 1, "processors": 1}),
+        "select day(here) d from calls",
+    )
+    assert notebook["sql"](query).d[0] == queries.run(query, {"calls": calls}, "UTC").d[0] == 1
+
+
 def test_a_large_table_may_be_in_a_zip(notebook, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with zipfile.ZipFile("orders.zip", "w") as archive:

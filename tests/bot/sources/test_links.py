@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yarl import URL
 
+from adapters.slack.events import plain
 from bot.jobs import retention
 from bot.runtime.deletions import forget_upload
 from bot.sources.links.addresses import sheet_at, split_sheets
@@ -230,6 +231,37 @@ async def test_the_tab_in_the_address_is_the_one_that_is_asked_about(open_linked
     assert "which tab the address points at" in answer.text + str(notices_of(answer))
 
 
+@pytest.mark.filterwarnings("ignore:Title is more than 31")
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("Monthly revenue by region and product {}", "which tab"), ("Monthly revenue by regions {} (final)", "**2,025**")],
+)
+async def test_a_tab_is_not_taken_for_another_whose_name_is_cut_alike(linked, google, name, said):
+    _, address = google.add("Books", {name.format(year): [["revenue"], [year]] for year in (2024, 2025)})
+    assert said in (await linked.ask(f"total revenue in {address.replace('gid=0', 'gid=100')}")).text
+
+
+def test_a_resource_key_is_taken_from_any_mention_of_its_sheet():
+    address = "https://docs.google.com/spreadsheets/d/abc"
+    assert split_sheets(f"total in {address} ({address}?resourcekey=0-k)")[1] == [f"{address}?resourcekey=0-k"]
+
+
+def test_an_address_in_italics_is_found_with_its_tab():
+    address = "https://docs.google.com/spreadsheets/d/abc"
+    assert split_sheets(f"total in _{address}/edit#gid=7_")[1] == [f"{address}#gid=7"]
+
+
+def test_an_address_keeps_the_scheme_that_slack_leaves_out_of_its_label():
+    assert plain("<https://example.com/a.csv|example.com/a.csv>") == "https://example.com/a.csv"
+    assert plain("<http://orders.io|orders.io>") == "orders.io"
+
+
+async def test_a_link_may_be_given_under_a_label(linked, google):
+    _, address = google.add("Books", tabs())
+    assert "Say `link: ADDRESS`" in (await linked.ask(f"link: {address} {address}")).text
+    assert "`refresh: ours`" in (await linked.ask(plain(f"link: <{address}|Books as of May> as ours"))).text
+
+
 async def test_a_resource_key_is_kept(linked, google):
     sheet, address = google.add("Books", tabs())
     sheet.resource_key = "0-Ab_c"
@@ -258,14 +290,14 @@ async def test_a_question_after_a_pause_or_in_a_direct_message_gets_fresh_data(o
         assert "75" in (await chat.ask("total revenue", **how)).text
 
 
-@pytest.mark.parametrize("is_packed", [True, False])
-async def test_half_a_download_is_no_table(open_chat, is_packed):
+@pytest.mark.parametrize("encoding", [b"gzip", b"identity", b""])
+async def test_half_a_download_is_no_table(open_chat, encoding):
     body = ("id,revenue\n" + "".join(f"{row},1234\n" for row in range(1000))).encode()
-    body = gzip.compress(body) if is_packed else body
+    body = gzip.compress(body) if encoding == b"gzip" else body
 
     async def serve(reader, writer):
         await reader.readuntil(b"\r\n\r\n")
-        writer.write(b"HTTP/1.0 200 OK\r\n" + b"Content-Encoding: gzip\r\n" * is_packed + b"\r\n" + body)
+        writer.write(b"HTTP/1.0 200 OK\r\n" + (encoding and b"Content-Encoding: %b\r\n" % encoding) + b"\r\n" + body)
         writer.close()
 
     async with await asyncio.start_server(serve, "127.0.0.1") as server:
