@@ -12,6 +12,7 @@ _SHOWN_STEPS = 12
 _SHOWN_OUTPUT = 1500
 _SHOWN_SOURCES = 4
 _WORK = {"code": "Ran code", "preparation": "Prepared a table", "calculation": "Did a sum"}
+_TOOLS = {"query_source": "Queried a database", "label_rows": "Labelled the rows", "save_table": "Saved a table"}
 _ENDINGS = {"answered": "Done", "refused": "Declined", "stopped": "Stopped", "failed": "Failed"}
 
 
@@ -45,8 +46,10 @@ def step_line(number: int, step: Step) -> str:
 
 def _work_of(step: Step) -> str:
     """For a step that came with no reason."""
+    if step.query or step.tool in _TOOLS:
+        return _TOOLS.get(step.tool, _TOOLS["query_source"])
     is_words = step.input.strip() and not step.input.startswith("{")
-    return _WORK.get(step.kind) or (f"Looked up “{step.input}”" if is_words else "Used a tool")
+    return _WORK.get(step.kind) or (f"Looked up “{step.input}”" if is_words else f"Used {step.tool or 'a tool'}")
 
 
 def footnotes(answer: Answer, *, rest: str = "under Details") -> list[str]:

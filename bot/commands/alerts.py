@@ -54,7 +54,8 @@ def _promise(new: Alert, old: Alert | None) -> str:
         return f"I'll mention you here when {name} {markdown.escape(str(new.line))}{instead}, and if I can't check."
     rows = {"on any row": "has a new row", "on no rows": "has no rows"}
     crosses = rows.get(new.line.side, f"goes {markdown.escape(str(new.line))}")
-    return f"I'll mention you here when {name} {crosses}{instead}, when that ends, and if I can't check."
+    later = "I'll also say when that ends, or if I can't check."
+    return f"I'll mention you here when the pin {name} {crosses}{instead}. {later}"
 
 
 def _when(new: Alert, schedule: Schedule | None, *, is_unfetched: bool) -> str:

@@ -48,11 +48,11 @@ class StandIns:
         return [done[text] for text in texts]
 
     async def conceal_messages(self, messages: Sequence[M]) -> list[M]:
-        texts: list[str] = []
+        found: dict[str, str] = {}
         for message in messages:
-            _rewritten(message, texts.append)
-        concealed = dict(zip(texts, await self.conceal(texts), strict=True))
-        return [_rewritten(message, concealed.__getitem__) for message in messages]
+            _rewritten(message, lambda text: found.setdefault(text, text))
+        concealed = dict(zip(found, await self.conceal(list(found)), strict=True))
+        return list(messages) if concealed == found else [_rewritten(one, concealed.__getitem__) for one in messages]
 
     def restore(self, reply: M) -> M:
         def real(found: re.Match[str]) -> str:
@@ -118,4 +118,8 @@ def _rewritten(message: M, change: Callable[[str], Any]) -> M:
     update = {"content": change(content) if isinstance(content, str) else list(map(block, content))}
     if calls := getattr(message, "tool_calls", ()):
         update["tool_calls"] = [{**call, "args": within(call["args"])} for call in calls]
-    return message.model_copy(update=update)
+    return (
+        message
+        if all(getattr(message, name) == one for name, one in update.items())
+        else message.model_copy(update=update)
+    )

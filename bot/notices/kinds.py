@@ -396,14 +396,16 @@ class NoticeKind(_Described):
         "The search was by words alone, not by meaning. That is done for tables of up to {count} different texts."
     )
     EMBEDDINGS_FAILED = _warning("The search was by words alone, not by meaning. {0}")
-    LABELLED = _warning("A language model chose each {column} in {table}, so counts of it are estimates.")
+    LABELLED = _warning("A language model chose the labels in {table}, so counts of them are estimates.")
     UNLABELLED = _warning("{count:different text} got no label, and {column} is empty there.")
     LABELLED_IN_PART = _warning(
         "{count:long text} {count:was|were} labelled by {count:its|their} first {0} characters."
     )
     SAVED = _warning("Saved as the table {0} ({count:row}), for every thread of this channel.")
     SAVED_TOTAL_AGREES = _warning("In {0}, {column} adds up to {value[0]}, the same as {1}.")
-    SAVED_TOTAL_DIFFERS = _warning("In {0}, {column} adds up to {value[0]}, but to {value[1]} in {1}.")
+    SAVED_TOTAL_DIFFERS = _warning(
+        "In {0}, {column} adds up to {value[0]}. In its source, {1}, the total is {value[1]}."
+    )
     SAVED_TOTAL_UNMATCHED = _warning("In {0}, {column} adds up to {value[0]}, which matches no total in {1}.")
     SAVED_IN_PART_CHECKED = _warning("In {0}, the columns after {1} were not checked.")
     SAVED_FROM_NO_TABLE = _warning("In {0}, no value comes from a table, so no total was checked.")

@@ -201,7 +201,7 @@ def _period(run: PinRun) -> str:
             by = f", by {markdown.escape(column.name)}" if len(dated) > 1 else ""
             sentences.append(f"{whose} covers {first if first == last else f'{first} to {last}'}{by}.")
     if any(uses_today(cell.code) for cell in run.pin.cells):
-        sentences.append(f"Its dates count from {day_in_words(run.today)}.")
+        sentences.append(f"For this run, today is {day_in_words(run.today)}.")
     return " ".join(sentences)
 
 

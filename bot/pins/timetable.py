@@ -196,5 +196,5 @@ def _ordinal(day: int) -> str:
 
 
 def _unread(text: str, why: str) -> ThreadsheetError:
-    opening = f"I couldn't read {markdown.code(clip(text, 80))}: {why}." if text else "Say when to post it."
+    opening = f"I can't make a schedule of {markdown.code(clip(text, 80))}: {why}." if text else "Say when to post it."
     return ThreadsheetError(f"{opening} {_FORMS}")

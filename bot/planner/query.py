@@ -21,7 +21,7 @@ class Unread(Declined):
     """No rule fits. Any other reason to decline tells the asker more."""
 
     def __init__(self) -> None:
-        super().__init__("I know its words, but not how they fit together")
+        super().__init__("I can only follow a simpler question, with one measure, its groups and its filters")
 
 
 def either(names: Iterable[str]) -> str:

@@ -57,7 +57,8 @@ def _groups(schema: Schema) -> list[str]:
     """The two text columns that best split the rows."""
     private = personal(schema)
     sizes = {name: len(texts) for name, texts in schema.contents.texts.items() if name not in private}
-    fitting = [name for name, size in sizes.items() if 1 < size <= min(_MOST_GROUPS, schema.table.rows - 1)]
+    most = min(_MOST_GROUPS, schema.table.rows - 1)
+    fitting = [name for name, size in sizes.items() if 1 < size <= most and not schema.is_prose(name)]
     if not fitting and schema.table.rows <= _FEW_ROWS:
         # A summary has one row for each of its labels.
         fitting = [name for name in sizes if schema.names_rows(name) and not schema.is_prose(name)][:1]

@@ -26,7 +26,8 @@ def parse_measure(tokens: list[Token], schema: Schema) -> Measure:
         case [K.ROWS] | [K.HOW, K.ROWS] | [K.EXTREME, K.ROWS] if tokens[-1].meaning == "amount":
             amounts = [other for other in schema.columns if schema.adds_up(other)]
             raise Declined(
-                f"no column is called {quoted(tokens[-1].text)}" + f"; try {either(amounts)}" * bool(amounts)
+                f"I can't tell which column you mean by {quoted(tokens[-1].text)}"
+                + f"; try {either(amounts)}" * bool(amounts)
             )
         case [K.ROWS] | [K.HOW, K.ROWS] if how in ("", "sum"):
             return Measure("count")
@@ -80,7 +81,8 @@ def stated_how(column: Token) -> How | None:
 
 def numeric(column: str, schema: Schema) -> str:
     if not schema.is_number(column):
-        raise Declined(f"{markdown.code(column)} does not hold numbers")
+        amounts = [other for other in schema.columns if schema.adds_up(other)]
+        raise Declined(f"{markdown.code(column)} does not hold numbers" + f"; try {either(amounts)}" * bool(amounts))
     return column
 
 

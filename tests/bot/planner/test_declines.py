@@ -8,7 +8,7 @@ from bot.planner.lexing.vocabulary import PARAPHRASES, PHRASES
 from bot.planner.query import Declined, Overview, Search
 from bot.planner.suggestions import suggest
 
-UNREAD = "not how they fit together"
+UNREAD = "only follow a simpler question"
 ORDERS = {
     "total units for loyal customers": "“loyal”, “customers”",
     "average region": "does not hold numbers",

@@ -71,7 +71,7 @@ async def test_a_lost_row_is_told_to_model_and_user_and_saving_again_makes_a_ver
 
 async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model):
     answer = await save(chat, model, "tidy = plan.merge(sales)", files=CROSS_TAB | {"sales.csv": SALES})
-    assert "In tidy, Q1 adds up to 45, but to 35 in plan." in notices_of(answer)
+    assert "In tidy, Q1 adds up to 45. In its source, plan, the total is 35." in notices_of(answer)
     assert "In tidy, revenue adds up to 65, the same as revenue in sales." in notices_of(answer)
     (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
     assert sorted(parent.file_name for parent in table.origin.parents) == ["plan.csv", "sales.csv"]

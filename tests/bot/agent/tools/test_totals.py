@@ -24,8 +24,8 @@ def cells(**columns):
         ({"sales": [1, 20, 300, 4000, 0.1, 0.2]}, "sales adds up to 4,321.30, the same as columns Q1 to Q3 in sheet."),
         ({"sales": [1, 20, 0.1, 0.2]}, "sales adds up to 21.3, the same as columns Q1 to Q3 (one in 2) in sheet."),
         ({"Q3": [0.3, None]}, "Q3 adds up to 0.3, the same as Q3 in sheet."),
-        ({"Q1": [1, 20, 20]}, "Q1 adds up to 41, but to 21 in sheet."),
-        ({"Q1": [300, 4000]}, "Q1 adds up to 4,300, but to 21 in sheet."),
+        ({"Q1": [1, 20, 20]}, "Q1 adds up to 41. In its source, sheet, the total is 21."),
+        ({"Q1": [300, 4000]}, "Q1 adds up to 4,300. In its source, sheet, the total is 21."),
         ({"sales": [1, 20, 300, 4000, 0.1]}, "sales adds up to 4,321.10, which matches no total in sheet."),
     ],
 )
