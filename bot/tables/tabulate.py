@@ -11,7 +11,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import NO_CHOICES, Choices, header_key
-from bot.tables.conversion.columns import column_notices, proved_by, type_columns
+from bot.tables.conversion.columns import proved_by, type_columns
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Mask
@@ -36,16 +36,7 @@ from bot.tables.layout.trimming import (
 from bot.tables.printed_totals import document_notices
 from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
-from bot.tables.units import (
-    as_rescaled,
-    codes_in,
-    currency_notices,
-    recorded,
-    scale_notices,
-    unit_notices,
-    units_of,
-    with_units,
-)
+from bot.tables.units import codes_in, recorded, units_of, value_notices, with_units
 from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
@@ -102,11 +93,13 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     kinds = {int(body.numbers[place]): kind for place, kind in rows.items()}
     kinds |= dict.fromkeys(grid.numbers[len(counted) :].tolist(), "total")
     units, asides = units_of(typed.names, typed.columns, typed.body), fitted([*outside, *within(body, rows)])
-    notices += [*renamed, *column_notices(typed.names, typed.columns), *unit_notices(typed.names, units, choices)]
+    said = value_notices(
+        typed.names, typed.columns, units, choices, schema=table.schema, codes=codes_in(table), asides=asides
+    )
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
-        as_rescaled([*notices, *currency_notices(table.schema, codes_in(table)), *scale_notices(asides)]),
+        (*notices, *renamed, *said),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
         choices,
         asides=asides,

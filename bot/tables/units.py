@@ -11,6 +11,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.aside import Aside
 from bot.tables.choices import FRACTION, PERCENT, Choices
+from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import MIXED, Converted
 from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
 from bot.tables.conversion.spellings import MISSING
@@ -62,6 +63,21 @@ def rescaled(column: pa.ChunkedArray, wanted: str) -> pa.ChunkedArray:
     return pc.round(pc.multiply(column.cast(pa.float64()), 100 if wanted == PERCENT else 0.01), 12)
 
 
+def value_notices(
+    names: Sequence[str],
+    columns: Sequence[Converted],
+    units: Mapping[str, str],
+    choices: Choices,
+    *,
+    schema: pa.Schema,
+    codes: Mapping[str, set[str]],
+    asides: Sequence[Aside],
+) -> list[Notice]:
+    """All that there is to say of a table's types, units, currencies and scale. `codes` is from `codes_in`."""
+    notices = _as_rescaled([*column_notices(names, columns), *unit_notices(names, units, choices)])
+    return [*notices, *_currency_notices(schema, codes), *_scale_notices(asides)]
+
+
 def unit_notices(names: Sequence[str], units: Mapping[str, str], choices: Choices) -> Iterator[Notice]:
     for name, unit in units.items():
         if unit == MIXED:
@@ -84,7 +100,7 @@ def codes_in(table: pa.Table) -> dict[str, set[str]]:
     }
 
 
-def currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterator[Notice]:
+def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterator[Notice]:
     """Names the amounts that a column of several currencies is about: those named like it, or else beside it."""
     numbers = [
         one.name for one in schema if one.type in (pa.int64(), pa.float64()) and not _NO_OWN_CURRENCY.search(one.name)
@@ -103,13 +119,13 @@ def currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterat
             yield Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=amounts)
 
 
-def scale_notices(asides: Sequence[Aside]) -> list[Notice]:
+def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
     lines = [aside.text for aside in asides if aside.kind in ("above", "below") and len(aside.text) < 200]
     scales = [scale for scale, words in _SCALES.items() if any(re.search(f"{_SAID}(?:{words})", one) for one in lines)]
     return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
 
 
-def as_rescaled(notices: Sequence[Notice]) -> tuple[Notice, ...]:
+def _as_rescaled(notices: Sequence[Notice]) -> list[Notice]:
     """Drops what is said of how percentages are written, for the columns that were put on another scale."""
     moved = {name for one in notices if one.kind == NoticeKind.PERCENTAGES_AS_BEFORE for name in one.columns}
     rest = (
@@ -118,7 +134,7 @@ def as_rescaled(notices: Sequence[Notice]) -> tuple[Notice, ...]:
         else one
         for one in notices
     )
-    return tuple(one for one in rest if one.columns or one.kind != NoticeKind.PERCENTAGES)
+    return [one for one in rest if one.columns or one.kind != NoticeKind.PERCENTAGES]
 
 
 def _wanted(name: str, unit: str, choices: Choices) -> str:

@@ -89,14 +89,14 @@ class _Lexer:
         known = self._known(phrase)
         named = _column_before(before)
         value = value_token(phrase, self.question, self.schema, is_meant=is_marked or bool(named))
-        values = [[value]] if value else []
+        values, columns = [[value]] if value else [], exact_columns(phrase, self.schema)
         follows_its_column = bool(value and named in value.spellings)
-        columns = [] if number(phrase[0]) is not None and len(phrase) == 1 else exact_columns(phrase, self.schema)
         if known and known[0][-1].kind == Kind.FILLER:
             if value and (is_marked or _stands_as_value(said, start, end, follows_its_column=follows_its_column)):
                 return values
             return columns + known if columns and (is_marked or len(phrase[0]) > 3) else known + columns
         if known and known[0][0].kind == Kind.NUMBER:
+            known = columns if columns and known[0][0].is_year else known
             return values + known if follows_its_column else known + (values + columns if is_marked else [])
         if not (known or columns or values) and _may_be_noun(phrase):
             columns = loose_nouns(phrase, self.schema) or self._idle(phrase, said[:start])

@@ -1,6 +1,6 @@
 """From a stream of delimited text to the typed pieces of its one table, with the notices of the whole."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -13,15 +13,15 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.choices import Choices, header_key
-from bot.tables.conversion.columns import column_notices, habits_of, proved_by, sample_of
+from bot.tables.conversion.columns import habits_of, proved_by, sample_of
 from bot.tables.conversion.converted import Converted
-from bot.tables.grid import TEXT, Grid
+from bot.tables.grid import TEXT, Grid, without
 from bot.tables.keeping import around, fitted, within
 from bot.tables.large.columns import Column
 from bot.tables.large.rows import grids_of, joined
 from bot.tables.large.sections import Sections
 from bot.tables.large.totals import RunningTotals
-from bot.tables.layout.blocks import split_tables, stacked
+from bot.tables.layout.blocks import beside_main, split_tables, stacked
 from bot.tables.layout.closing import MOST_GROUPS, find_statistics
 from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts
 from bot.tables.layout.naming import names_for
@@ -38,20 +38,11 @@ from bot.tables.layout.trimming import (
 from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
 from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
-from bot.tables.units import (
-    as_rescaled,
-    codes_in,
-    currency_notices,
-    recorded,
-    scale_notices,
-    unit_notices,
-    units_of,
-    with_units,
-)
+from bot.tables.units import codes_in, recorded, unit_notices, units_of, value_notices, with_units
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-_MOST_READINGS = 4
+_MOST_READINGS, _MOST_BLANK = 4, 3
 
 
 @dataclass
@@ -91,7 +82,7 @@ class LargeText:
         self._units: dict[str, str] = {}
         """These four are what earlier readings have shown."""
         self.others: list[Sheet] = []
-        """The small tables under the large one."""
+        """The small tables beside and under the large one."""
         self.sheet: Sheet | None = None
         """All but the data. It is set once `pieces` has given the table as it should be read."""
 
@@ -141,15 +132,17 @@ class LargeText:
     ) -> Sheet:
         names, choices, proved = [column.name for column in self._columns.values()], found.choices, proved_by(wholes)
         notices, asides = _across_pieces(found.notices), fitted([*around(found.titles, "above"), *found.asides])
+        notices += [Notice(NoticeKind.SEVERAL_TABLES, count=len(found.others) + 1)] if found.others else []
         notices += named_notices(found.totals.whole(), names)
         notices += [Notice(NoticeKind.HEADINGS, rows=found.sections.headings)] if found.sections.headings else []
-        notices += [*renamed, *column_notices(names, wholes), *unit_notices(names, self._units, choices)]
-        notices += [*currency_notices(empty.schema, found.codes or {}), *scale_notices(asides)]
+        said = value_notices(
+            names, wholes, self._units, choices, schema=empty.schema, codes=found.codes or {}, asides=asides
+        )
         habits = number_habits(names, wholes, last, choices, proved)
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(
             empty,
-            notices=as_rescaled(notices),
+            notices=(*notices, *renamed, *said),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=choices,
             asides=asides,
@@ -162,6 +155,7 @@ class LargeText:
         grid = grid.where(grid.filled())
         choices, notices = choices_for(grid, self._said, self._remembered)
         header_rows = choices.header_rows.get("")
+        grid, others, said = _without_sides(grid, choices)
         last = max(split_tables(grid), key=lambda block: block.numbers[0]) if header_rows is None else grid
         # A few lines of account details may stand above the table.
         start = int(np.searchsorted(grid.numbers, last.numbers[0])) if last.numbers[0] <= LOOK else 0
@@ -170,7 +164,9 @@ class LargeText:
         header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
         totals = RunningTotals(self._totals, by_group=self._by_group, is_told=choices.keep_totals is False)
         titles = titles_of(grid, header, body).copied()
-        found = _Found(header.copied(), choices, [*notices, *above], titles, totals, Sections(self._headings))
+        found = _Found(
+            header.copied(), choices, [*notices, *said, *above], titles, totals, Sections(self._headings), others=others
+        )
         ruled, rule = cut_rule(body)
         found.notices += rule
         found.rest.append(body.between(0, len(body) - len(ruled)).copied())
@@ -180,11 +176,13 @@ class LargeText:
         width = max(grid.cells.num_columns, found.header.cells.num_columns)
         found.header, grid = _widened(found.header, width), _widened(grid.where(grid.filled()), width)
         found.notices += grid.notices
+        if found.rows and len(grid):
+            grid, others, said = _without_sides(grid, found.choices, {*map(str, self._columns)})
+            found.others += others
+            found.notices += said
         first, *later = stacked(grid) if len(grid) and not found.choices.header_rows else [grid]
         if later and is_last:
-            others = (one for block in later for one in tabulate(replace(block, notices=()), found.choices, {}))
-            found.others = [replace(one, form=()) for one in others]
-            found.notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(found.others) + 1))
+            found.others += _small_tables(later, found.choices)
             grid = first
         elif later:
             found.notices.append(Notice(NoticeKind.ANOTHER_TABLE, rows=later[0].numbers[:1].tolist()))
@@ -256,6 +254,27 @@ def _pieces(first: Grid, grids: Iterator[Grid]) -> Iterator[tuple[Grid, bool]]:
                 grid, following = joined(grid, following), None
             yield grid, following is None
             grid = following
+
+
+def _without_sides(
+    grid: Grid, choices: Choices, used: Set[str] = frozenset()
+) -> tuple[Grid, list[Sheet], list[Notice]]:
+    """Takes out the tables beside this one, whose columns are `used`. One that goes on in the next piece is a doubt."""
+    sides = [] if choices.header_rows else [one for one in beside_main(grid) if used.isdisjoint(one.cells.column_names)]
+    if going_on := [int(side.numbers[0]) for side in sides if side.numbers[-1] > grid.numbers[-1] - _MOST_BLANK]:
+        return grid, [], [Notice(NoticeKind.ANOTHER_TABLE, rows=going_on[:1])]
+    cells = grid.cells
+    for side in sides:
+        is_own = np.isin(grid.numbers, side.numbers)
+        for name in side.cells.column_names:
+            cells = cells.set_column(cells.column_names.index(name), name, without(cells[name], pa.array(is_own)))
+    rest = replace(grid, cells=cells)
+    return rest.where(rest.filled()) if sides else grid, _small_tables(sides, choices), []
+
+
+def _small_tables(blocks: Sequence[Grid], choices: Choices) -> list[Sheet]:
+    sheets = (sheet for block in blocks for sheet in tabulate(replace(block, notices=()).copied(), choices, {}))
+    return [replace(sheet, form=()) for sheet in sheets]
 
 
 def _summaries(values: Sequence[pa.ChunkedArray], body: Grid, found: _Found, *, is_last: bool) -> dict[int, AsideKind]:

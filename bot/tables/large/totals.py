@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.tables.grid import Grid
 from bot.tables.large.openings import Openings
+from bot.tables.large.unmarked import Unmarked
 from bot.tables.layout.closing import Above, find_group_totals
-from bot.tables.layout.sums import as_floats, is_numeric, is_same
+from bot.tables.layout.sums import as_floats, is_numeric, is_same, known_floats
 from bot.tables.layout.totals import Totals, find_totals
 
 _CARRIED, _LAST_ROWS = 2, 12
@@ -32,6 +33,7 @@ class RunningTotals:
         """For each column of numbers, its sum down to the last total, and its sum since."""
         self._largest: dict[int, tuple[float, int, bool]] = {}
         """Its largest figure, that one's row, and whether the row has a date."""
+        self._unmarked: dict[int, Unmarked] = defaultdict(Unmarked)
         self._said: dict[NoticeKind, list[int]] = defaultdict(list)
         self._places: dict[NoticeKind, set[int]] = defaultdict(set)
         self._balances: list[int] = []
@@ -69,12 +71,20 @@ class RunningTotals:
             [*self._said[NoticeKind.BALANCE_KEPT][:1], *self._balances] if self._said[NoticeKind.BALANCE_KEPT] else []
         )
         wholes = {row for row, is_dated in self._halves() if not is_dated}
+        if self._is_told and (unmarked := self._unmarked_rows()):
+            wholes |= {*unmarked, *self._said[NoticeKind.TOTALS]}
         return self._openings.missed(self._so_far()) | wholes | {*(balances if self._balances else ())}
 
     def whole(self) -> Totals:
         """What there is to say of the whole table."""
-        said = self._said | {NoticeKind.SUM_KEPT: sorted({*self._said[NoticeKind.SUM_KEPT], *dict(self._halves())})}
-        return Totals(said=said, places={kind: sorted(own) for kind, own in self._places.items()})
+        kind, unmarked = NoticeKind.SUM_KEPT, set() if self._is_told else self._unmarked_rows()
+        said = self._said | {kind: sorted({*self._said[kind], *dict(self._halves()), *unmarked})}
+        places = {kind: sorted(own) for kind, own in self._places.items()}
+        return Totals(said=said, places=places | ({kind: []} if unmarked else {}))
+
+    def _unmarked_rows(self) -> set[int]:
+        named = {row for rows in self._said.values() for row in rows}
+        return {row for column in self._unmarked.values() for row in column.rows()} - named
 
     def _halves(self) -> list[tuple[int, bool]]:
         """The rows that add up all the others."""
@@ -109,6 +119,7 @@ class RunningTotals:
         for place, column in enumerate(columns):
             if is_numeric(column):
                 numbers = as_floats(column)
+                self._unmarked[place].add(known_floats(numbers), body.numbers)
                 closed, since = self._sums.get(place, (0, 0))
                 if found:
                     closed, since = closed + since + _sum(numbers[:end]) - _sum(numbers.take(found)), 0

@@ -11,15 +11,22 @@ from bot.tables.layout.shape import filled, gaps_of, shape_of
 
 _MOST_GAPS = 300
 _LOOK = 30
-_LONGEST_LIST, _LONGEST_BESIDE = 200, 50_000
+_LONGEST_LIST = 200
 
 
 def split_tables(grid: Grid) -> list[Grid]:
     """`grid` has no blank rows; gaps in its numbers show where they were."""
     sides = _sides(grid)
-    if len(sides) > 1 and len(grid) <= _LONGEST_BESIDE and any(_has_own_header(side, sides[0]) for side in sides[1:]):
+    if len(sides) > 1 and any(_has_own_header(side, sides[0]) for side in sides[1:]):
         return _main_first([block for side in _joined_to_first(grid, sides) for block in stacked(side)])
     return _main_first([part for block in stacked(grid) for part in _side_by_side(block)])
+
+
+def beside_main(grid: Grid) -> list[Grid]:
+    """The tables at the left or the right of the largest one."""
+    blocks = split_tables(grid)
+    main = max(blocks, key=lambda block: len(block) * _used(block))
+    return [block for block in blocks if {*main.cells.column_names}.isdisjoint(block.cells.column_names)]
 
 
 def _main_first(blocks: list[Grid]) -> list[Grid]:

@@ -12,12 +12,13 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
-from bot.tables.layout.header import is_usual_name
+from bot.tables.layout.header import is_as_long, is_usual_name
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import is_year, shape_of
 from bot.tables.layout.sums import is_numeric
+from bot.tables.layout.usual_names import names_a_kind
 
-_LOOKED_AT, _SHORT = 200, 2000
+_LOOKED_AT, _SHORT, _SORTED = 200, 2000, 5
 
 Columns = Sequence[pa.ChunkedArray]
 
@@ -49,10 +50,8 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
     cells = [column[0].as_py() for column in row.columns]
     if _is_like_data(cells, columns):
         yield Notice(NoticeKind.HEADER_LIKE_DATA, rows=header.numbers[-1:].tolist())
-    elif len(header) == 1 and (forms := _shared_forms(cells, columns)):
-        # Any name may be one word, as "Fruit" is over "Apple". It is seldom written just as longer values are.
-        is_telling = any(form.strip("Aa") for form in forms)
-        kind = NoticeKind.HEADER_LIKE_DATA if is_telling else NoticeKind.HEADER_ASSUMED
+    elif len(header) == 1 and _is_written_alike(cells, columns):
+        kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
     if body.document:
@@ -147,17 +146,32 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
     return len(figures) > len(typed) / 2 and not (is_series or all(map(is_year, figures)))
 
 
-def _shared_forms(cells: Sequence[str | None], columns: Columns) -> list[str]:
-    """How each name over a table of text is written, if nothing sets any of them apart from its column's values."""
-    forms = []
+def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:
+    """Whether nothing in how they are written sets any name over a table of text apart from its column's values."""
     for cell, column in zip(cells, columns, strict=True):
         if not cell or column.type != TEXT or is_usual_name(cell):
-            return []
+            return False
         values = column[:_LOOKED_AT].drop_null().to_pylist()
-        if len({*values}) <= len(values) / 3 or [*map(_form, values)].count(_form(cell)) < max(2, len(values) / 3):
-            return []
-        forms.append(_form(cell))
-    return forms
+        if len({*values}) <= len(values) / 3 and cell not in values:
+            return False
+        forms, own = [*map(_form, values)], _form(cell)
+        # A lone list has no other column to go by, and "New York" may head towns of one word.
+        is_alike = len(cells) == 1 and is_as_long(cell, values) and "_" not in cell
+        if sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms) < max(2, len(values) / 3):
+            return False
+    return True
+
+
+def _is_known_name(cells: Sequence[str | None], columns: Columns) -> bool:
+    """Whether one of them is a word for a kind of thing, or breaks the order of its sorted column."""
+    is_named = False
+    for cell, column in zip(filter(None, cells), columns, strict=True):
+        values = [text.casefold() for text in column[:_LOOKED_AT].drop_null().to_pylist()]
+        is_sorted = len(values) > _SORTED and values == sorted(values)
+        # In a list of "Sales team" and "Web team", the word is no name.
+        is_named |= names_a_kind(cell) and sum(map(names_a_kind, values)) < len(values) / 2
+        is_named |= is_sorted and cell.casefold() > values[0]
+    return is_named
 
 
 def _form(text: str) -> str:

@@ -189,7 +189,7 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
             votes -= 2 * (kind_of(cell) == Kind.NUMBER and Kind.NUMBER not in map(kind_of, cells))
             for form in _FORMS:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
-                    votes += 1 if re.fullmatch(form, cell) and _is_as_long(cell, cells) else -2
+                    votes += 1 if re.fullmatch(form, cell) and is_as_long(cell, cells) else -2
     return votes > 0
 
 
@@ -202,7 +202,7 @@ def _is_prose(cell: str) -> bool:
     return len(cell.split()) > 6 and "?" not in cell
 
 
-def _is_as_long(cell: str, others: Sequence[str]) -> bool:
+def is_as_long(cell: str, others: Sequence[str]) -> bool:
     return 0.8 * min(map(len, others)) <= len(cell) <= 1.25 * max(map(len, others))
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
+from bot.tables.layout.sums import is_numeric, known_floats
 
 _WORDS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag)?|insgesamt|zwischensumme|sous-total|totale|"
@@ -51,7 +52,7 @@ def labels_in(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> l
     ]
     worded = worded[:_FIRST_COLUMNS] + worded[_FIRST_COLUMNS:][-_LAST_COLUMNS:]
     if worded and len(body) > EVERY_ROW:
-        telling = _telling_rows(body)
+        telling = _telling_rows(columns, body)
         worded = [cells for cells in worded if _matching(cells.filter(telling), pattern).any()]
     return [rows for cells in worded if (rows := _matching(cells, pattern)).any()]
 
@@ -61,10 +62,13 @@ def totalled(label: str) -> str:
     return re.sub(rf"(?i)^(?:{_WORDS})\b(?: for| of)?|\b(?:{_WORDS})\W*$", "", label).strip(" :-()").casefold()
 
 
-def _telling_rows(body: Grid) -> Mask:
-    """In a long table, a column is only worth the search if it has a label at an end or in a row with unusual gaps."""
+def _telling_rows(columns: Sequence[pa.ChunkedArray], body: Grid) -> Mask:
+    """In a long table, a column is only searched if it has a label at an end, by a gap or by a largest figure."""
     is_telling = np.ones(len(body), dtype=bool)
     is_telling[_FIRST_ROWS:-30] = False
+    for column in filter(is_numeric, columns):
+        figures = known_floats(column)
+        is_telling[[figures.argmax(), figures.argmin()]] = True
     for column in body.cells.columns:
         if 0 < column.null_count < len(body) / 4:
             is_telling |= mask(column.is_null())

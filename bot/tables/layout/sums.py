@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bot.tables.grid import Mask
 
 Values = NDArray[np.float64]
+Places = NDArray[np.intp]
 
 ROUNDING = 0.002
 """Published totals are often rounded apart from their parts."""
@@ -30,6 +31,12 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
+
+
+def known_floats(column: pa.ChunkedArray) -> Values:
+    """With zero for what is missing or endless."""
+    figures = np.asarray(as_floats(column).to_numpy())
+    return figures if np.isfinite(figures).all() else np.nan_to_num(figures, posinf=0, neginf=0)
 
 
 def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
@@ -146,33 +153,40 @@ class Figures:
 
     def of_neighbours(self) -> list[int]:
         """The rows that add up two or more rows just above or below them, too closely for chance in a table so long."""
-        needed, found = np.log10(max(1, self._counted[-1])) + UNLIKELY + 0.5, set()
-        digits = np.log10(np.maximum(1, self._spreads))
-        for index, sums in self._runs() if (digits.max() + digits.sum()) / 2 >= needed else ():
+        needed, found = self._needed(self._counted[-1]), set()
+        for index, sums in self._runs() if needed else ():
             if index not in found and self.surprise(index, sums) >= needed:
                 found.add(index)
         return sorted(found)
 
-    def subtotals(self) -> list[int]:
-        """The rows that each add up a group, in a leading column, from either end of the table."""
-        found = max((subtotals_in(self.values[self._rows, column]) for column in self.leads), key=len, default=[])
-        return [int(row) for row in self._rows[found]]
+    def may_have_neighbours(self, columns: Sequence[pa.ChunkedArray]) -> bool:
+        """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""
+        if not (needed := self._needed(len(columns[0]))):
+            return False
+        steps = [np.round(known_floats(columns[n]) / self._units[n]) for n in self.leads]
+        for place, column in enumerate(self.leads[:2]):
+            for rows, starts, stops in runs_in(steps[place]):
+                if len(rows) and np.log10(self._spreads[column]) >= needed:
+                    return True
+                for other in steps[:place] + steps[place + 1 :] if len(rows) else ():
+                    running = np.concatenate([[0], other.cumsum()])
+                    if ((running[stops] - running[starts] == other[rows]) & (other[rows] != 0)).any():
+                        return True
+        return False
+
+    def _needed(self, rows: int) -> float:
+        """The surprise that picks out one of so many rows, or zero if these columns have too few digits for it."""
+        needed, digits = np.log10(max(1, rows)) + UNLIKELY + 0.5, np.log10(np.maximum(1, self._spreads))
+        return float(needed) if (digits.max() + digits.sum()) / 2 >= needed else 0
 
     def _runs(self) -> Iterator[tuple[int, Values]]:
         """Rows that equal a run of their neighbours in a leading column, each with the sums of that run."""
         for column in self.leads:
-            running, own = (np.round(one[:, column] / self._units[column]) for one in (self._running, self.plain))
-            order, filled = np.argsort(running, kind="stable"), np.concatenate([[0], (own != 0).cumsum()])
-            for step, sign in (0, -1), (1, 1):
-                near = np.arange(len(own)) + step
-                wanted = running[near] + sign * own
-                far = order[np.minimum(np.searchsorted(running[order], wanted), len(own))]
-                is_run = (running[far] == wanted) & (own != 0) & (sign * (filled[far] - filled[near]) > 1)
-                rows = np.flatnonzero(is_run)
-                sums = sign * (self._running[far[rows]] - self._running[near[rows]])
+            for rows, starts, stops in runs_in(np.round(self.plain[:, column] / self._units[column])):
+                sums = self._running[stops] - self._running[starts]
                 agreeing = self.same(sums, self.values[rows]).sum(axis=1)
                 for place in np.argsort(-agreeing, kind="stable")[: _MOST_MATCHES if agreeing.any() else 0]:
-                    if agreeing[place] > 1 or len(own) < 10 * self._spreads[column]:
+                    if agreeing[place] > 1 or len(self.values) < 10 * self._spreads[column]:
                         yield int(rows[place]), sums[place]
 
     @cached_property
@@ -201,32 +215,18 @@ class Figures:
         return np.array(spreads, dtype=float)
 
 
-def subtotals_in(column: Values) -> list[int]:
-    """The figures that each add up all since the one before, from the top or the bottom, beyond chance."""
-    sample = np.abs(column[:_SAMPLE])
-    for own in column, column[::-1]:
-        ends = [*_group_ends(own)]
-        spread = len(np.unique(sample)) if len(ends) > 1 else 0
-        ends_of_several = [end for before, end in zip([-1, *ends], ends, strict=False) if end - before > 2][:_NESTED]
-        # Small numbers meet often, and so do those of a column with only a few values.
-        if spread > len(sample) / 10 and sum(max(0, digits_of(own[n], sample) - 1) for n in ends_of_several) >= PROVEN:
-            return ends if own is column else [len(column) - 1 - end for end in ends]
-    return []
-
-
-def _group_ends(column: Values) -> Iterator[int]:
-    start, reach = 0, _NEAR
-    while True:
-        part = column[start : start + reach]
-        ends = np.flatnonzero((np.abs(part.cumsum() - 2 * part) <= 1e-9 * np.abs(part)) & (part != 0))
-        # A figure that only repeats the one before is a group's sum only among other groups.
-        if len(ends := ends if start else ends[ends > 1]):
-            yield start + int(ends[0])
-            start, reach = start + int(ends[0]) + 1, _NEAR
-        elif start + reach >= len(column):
-            return
-        else:
-            reach *= 10
+def runs_in(steps: Values) -> Iterator[tuple[Places, Places, Places]]:
+    """The whole numbers that add up two or more just above, then below: their places, and each run's start and stop."""
+    running, filled = (np.concatenate([[0], one.cumsum()]) for one in (steps, steps != 0))
+    order = np.argsort(running, kind="stable") if steps.min(initial=0) < 0 else None
+    rising = running if order is None else running[order]
+    for step, wanted in (0, running[:-1] - steps), (1, running[1:] + steps):
+        far = np.minimum(np.searchsorted(rising, wanted), len(steps))
+        rows = np.flatnonzero((rising[far] == wanted) & (steps != 0))
+        far = far[rows] if order is None else order[far[rows]]
+        starts, stops = (rows + 1, far) if step else (far, rows)
+        is_run = filled[stops] - filled[starts] > 1
+        yield rows[is_run], starts[is_run], stops[is_run]
 
 
 def closest(row: Values, candidates: Values) -> Values | None:

@@ -27,17 +27,17 @@ from bot.tables.layout.labels import (
     labels_in,
     totalled,
 )
+from bot.tables.layout.subtotals import find_subtotals, subtotals_in
 from bot.tables.layout.sums import (
     PROVEN,
     ROUNDING,
     UNLIKELY,
     Figures,
     Values,
-    as_floats,
     closest,
     is_numeric,
+    known_floats,
     numbers_of,
-    subtotals_in,
 )
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
@@ -100,9 +100,7 @@ def find_totals(
     # A word that many rows have, such as Loss among a team's results, is a value.
     marked = marked if len(marked) <= len(body) / 2.5 else []
     marked = [n for n in marked if not rows.is_dated[n]] + [n for n in labelled if n not in sums and rows.is_unlike(n)]
-    marks = {*marked} - {*balances}
-    is_searched = len(body) <= EVERY_ROW or marks or len(sums) <= _MOST_SEGMENTS
-    results, unsure = find_results(rest, sums, marks, rows.is_dated, rows.breaks) if is_searched else ([], [])
+    results, unsure = find_results(rest, sums, {*marked} - {*balances}, rows.is_dated, rows.breaks)
     unproven = [index for index in rows.by_label_and_layout(sums) if index not in results]
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
@@ -176,10 +174,13 @@ def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
     ]
     if any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends):
         return True
-    if any(subtotals_in(np.nan_to_num(as_floats(column).to_numpy())) for column in numeric):
+    if any(subtotals_in(known_floats(column)) for column in numeric):
         return True
-    head = [column[:_STATEMENT] for column in columns]
-    return bool((numbers := numbers_of(head))[0] and find_wholes(head, Figures(numbers[1])))
+    places, values = numbers_of(head := [column[:_STATEMENT] for column in columns])
+    if not places:
+        return False
+    figures = Figures(values)
+    return bool(find_wholes(head, figures)) or figures.may_have_neighbours([columns[place] for place in places])
 
 
 class _Rows:
@@ -253,11 +254,11 @@ class _Rows:
         suspects = [index for index, power in powers.items() if power >= _POSSIBLE]
         suspects += [self.last] if self._ends_near_sum(rest) else []
         left = Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
-        near = left.of_neighbours() if len(self._body) <= EVERY_ROW else []
+        near = left.of_neighbours()
         # In a long table more such rows may go unseen, and to take out only some would mend nothing.
         is_sure = len(self._body) <= _SHORT and not self.is_dated[near].any()
         (found if is_sure else suspects).extend(near)
-        return sorted({*found}), [*suspects, *left.subtotals()]
+        return sorted({*found}), [*suspects, *find_subtotals(left)]
 
     def under_total(self, rest: Figures, sums: Mapping[int, Values], found: Collection[int]) -> list[int]:
         """A few undated rows under the total of all above them, such as last year's figures or shares of the total."""

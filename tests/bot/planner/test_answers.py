@@ -1,5 +1,7 @@
 import pytest
 
+from tests.bot.planner.conftest import Sheet
+
 ORDERS = {
     "How many rows are there?": 5,
     "how many orders were placed in 2023": 3,
@@ -211,6 +213,13 @@ def test_a_ranking_whose_readings_disagree_shows_them_and_picks_none(sheets):
     assert statement.is_settled is False
     assert statement.value is None
     assert "| Male | 3,000 | 4,500 | 13,500 |\n| Female | 4,000 | 4,500 | 9,000 |" in statement.text
+
+
+def test_a_year_that_names_a_column_is_that_column():
+    sheet = Sheet("sales", "region,2022,2023\nNorth,2500,1900\nSouth,1000,3000\n")
+    assert sheet.ask("total 2023").value == 4900
+    assert sheet.ask("which region has the highest 2022").value == "North"
+    assert sheet.ask("total 2023 where 2022 is above 2000").value == 1900
 
 
 def test_a_tie_is_reported(sheets):

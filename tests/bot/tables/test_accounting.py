@@ -10,6 +10,7 @@ from io import BytesIO
 import pytest
 
 from bot.notices.kinds import Level, NoticeKind
+from bot.tables.choices import Choices
 from bot.tables.reader import read_file
 from bot.tables.sheet import COUNTRY
 from tests.bot.tables.test_large import in_pieces  # noqa: F401
@@ -85,6 +86,29 @@ def test_a_generated_sheet_is_the_same_in_pieces(seed, in_pieces):  # noqa: F811
     assert held([large.sheet]).keys() - {*table.column_names} <= held([whole]).keys()
     assert len(large.sheet.set_aside or ()) == len(whole.set_aside or ())
     assert not doubts(large.sheet)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_table_beside_a_long_one_is_the_same_in_pieces(seed, in_pieces):  # noqa: F811
+    dice = random.Random(seed)
+    rows, amounts = report(dice, 500)
+    starts = [n for n in range(len(rows) - 20) if all(len(row) == 4 and row[1] for row in rows[n : n + 4])]
+    start = starts[[0, 3, 200, -200][seed % 4]]
+    for place, side in enumerate([["kind", "rate"], ["a", 3], ["b", 8], ["c", 4]], start):
+        rows[place] += ["", *side]
+    data = saved([[*row, *[""] * (7 - len(row))] for row in rows])
+    [whole, *others], (large, table) = read_file(data), in_pieces(data)
+    assert table["amount"].to_pylist() == amounts
+    assert table.equals(whole.data)
+    assert sorted(str(one.data) for one in large.others) == sorted(str(one.data) for one in others)
+    assert {"kind": ["a", "b", "c"], "rate": [3, 8, 4]} in [one.data.to_pydict() for one in large.others]
+    assert not doubts(large.sheet)
+
+
+def test_two_long_tables_side_by_side_are_a_doubt_in_pieces(in_pieces):  # noqa: F811
+    rows = [[f"a{n}", n * 37 % 991, "", f"b{n}", n * 41 % 997] for n in range(4000)]
+    large, _ = in_pieces(saved([["sale", "paid", "", "cost", "spent"], *rows]))
+    assert doubts(large.sheet) == {NoticeKind.ANOTHER_TABLE}
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -252,7 +276,14 @@ def test_the_country_is_the_hint_for_an_encoding(read, country, encoding, towns)
     ("text", "kinds"),
     [
         ("Ann Lee,Paris\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", {NoticeKind.HEADER_LIKE_DATA}),
-        ("apple\nbanana\ncherry\nplum\n", {NoticeKind.HEADER_ASSUMED}),
+        ("apple\nbanana\ncherry\nplum\n", {NoticeKind.HEADER_LIKE_DATA}),
+        ("New York\nParis\nRome\nCopenhagen\n", {NoticeKind.HEADER_LIKE_DATA}),
+        ("Ann,Paris\nBo,Rome\nCy,Oslo\nDi,Bern\n", {NoticeKind.HEADER_LIKE_DATA}),
+        ("Sales team\nWeb team\nData team\nOps team\n", {NoticeKind.HEADER_LIKE_DATA}),
+        ("fruit\napple\nbanana\ncherry\nplum\n", {NoticeKind.HEADER_ASSUMED}),
+        ("Cities\nParis\nRome\nOslo\n", {NoticeKind.HEADER_ASSUMED}),
+        ("Hedelmä\nAnanas\nBanaani\nKiivi\nLuumu\nMango\nOmena\n", {NoticeKind.HEADER_ASSUMED}),
+        ("hedelmä\nOmena\nKiivi\nLuumu\n", set()),
         ("Employee,Office\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", set()),
         ("Full Name,Office\nBo Chan,Rome\nCy Dorn,Oslo\nDi Eck,Bern\n", set()),
     ],
@@ -293,13 +324,35 @@ def test_a_long_table_has_its_profit_set_aside(read):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_a_long_table_with_unmarked_subtotals_is_a_doubt(read, step):
+@pytest.mark.parametrize(
+    ("loose", "count", "size", "levels"),
+    [(0, 20, 400, 1), (26_000, 1, 40, 1), (900, 300, 3, 1), (700, 3, 3000, 1), (50, 40, 20, 2)],
+)
+def test_unmarked_subtotals_are_a_doubt_anywhere_and_at_any_length(read, in_pieces, step, loose, count, size, levels):  # noqa: F811
     dice = random.Random(2)
-    groups = [[dice.randint(100, 99_999) for _ in range(dice.randint(200, 900))] for _ in range(100)]
-    amounts = [*(one for group in groups for one in (*group, sum(group))), 517, 33_019][::step]
-    text = "\n".join(["line,amount", *(f"r{n},{one}" for n, one in enumerate(amounts))])
-    assert doubts(read(text).sheets[0]) == {NoticeKind.SUM_KEPT}
-    assert read(text, keep_totals=False)["amount"] == [*(one for own in groups for one in own), 517, 33_019][::step]
+
+    def figures(count):
+        return [(dice.randint(100, 99_999), True) for _ in range(count)]
+
+    def group(level):
+        rows = (
+            [row for _ in range(4) for row in group(level - 1)] if level > 1 else figures(size + dice.randrange(size))
+        )
+        return [*rows, (sum(amount for amount, is_data in rows if is_data), False)]
+
+    rows = [*figures(loose), *(row for _ in range(count) for row in group(levels)), *figures(loose + 2)][::step]
+    data = saved([["line", "amount"], *([f"r{n}", amount] for n, (amount, _) in enumerate(rows))])
+    amounts, memory = [amount for amount, is_data in rows if is_data], 64 * len(data) // 2
+    assert doubts(read(data).sheets[0]) == doubts(in_pieces(data, memory=memory)[0].sheet) == {NoticeKind.SUM_KEPT}
+    assert read(data, keep_totals=False)["amount"] == amounts
+    assert in_pieces(data, Choices(keep_totals=False), memory)[1]["amount"].to_pylist() == amounts
+
+
+def test_one_small_subtotal_among_many_rows_is_a_doubt(read):
+    dice = random.Random(3)
+    rows = [[f"r{n}", dice.randint(100, 999_999), dice.randint(100, 999_999)] for n in range(51_000)]
+    rows[30_000:30_003] = ["a", 1234, 50_871], ["b", 77_001, 3306], ["c", 78_235, 54_177]
+    assert doubts(read(saved([["line", "sold", "cost"], *rows])).sheets[0]) == {NoticeKind.SUM_KEPT}
 
 
 @pytest.mark.parametrize(
