@@ -1,6 +1,7 @@
 """`collect:` makes one table of all of an export's issues, and `add:` says that a file is an export's next issue."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -104,13 +105,23 @@ async def add(turn: Turn, text: str) -> Answer:
         )
     await turn.take_in([])
     stored = await turn.channel.tables.current()
+    issues = stored.by_export[newest.export]
+    own, other, read = (_told_apart(one, issues) for one in (table, newest, issues[-1]))
     lines = [
-        f"{table.label} is now an issue of the same export as {newest.label}, and so are later files named like it.",
-        f"Pins on that export read {stored.newest_issue(table).label}.",
+        f"{own} is now an issue of the same export as {other}, and so are later files named like it.",
+        f"Pins on that export read {read}.",
         *map(for_people, await update_collections(turn)),
     ]
     offers = await issue_offers(turn.channel, turn.uploads[:1])
     return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
+
+
+def _told_apart(table: Table, issues: Sequence[Table]) -> str:
+    """Its file's name, with its version if another issue's file has that name too."""
+    if not any(one.label == table.label and one.origin.id != table.origin.id for one in issues):
+        return table.label
+    versions = [one.version for one in issues if one.name == table.name and one.origin.id == table.origin.id]
+    return f"{table.label} (version {max(versions, default=table.version)})"
 
 
 async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:

@@ -11,6 +11,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
+from bot.tables.file_names import stem_of
 from bot.tables.table import Table
 from bot.text import markdown
 
@@ -74,6 +75,9 @@ def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versio
             continue
         # Of a file that the pin knows, another sheet can only stand in for one of the same workbook.
         free = [one for one in others if one.origin.id not in known or wanted.sheet]
+        # `budget_2032.csv` is meant for the pin's `budget.csv`, if it has one.
+        named_for_others = {stem_of(one.file_name) for one in pin.inputs} - {stem_of(wanted.file_name)}
+        free = [one for one in free if stem_of(one.origin.file_name) not in named_for_others]
         alike = [one for one in free if resembles(wanted, one)]
         alike = alike or [one for one in free if (wanted.needs or not pin.inputs[1:]) and not misfits(wanted, one)]
         alike = [one for one in alike if one.sheet == wanted.sheet] or alike

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import asdict
+from datetime import date
 from functools import partial
 from itertools import groupby, product
 from typing import Any
@@ -18,6 +19,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.wording import WITHHELD
 from bot.store.interface import Entry, Store
 from bot.tables.aside import Aside
+from bot.tables.file_names import read_name
 from bot.tables.hiding.records import without_figures
 from bot.tables.issues import fetched_issue, first_export, names_of, place_issues
 from bot.tables.measures import Column
@@ -300,7 +302,9 @@ async def _tables_and_pins_know_their_exports(store: Store) -> None:
                 export = (
                     same[0].export
                     if same
-                    else first_export(one["file_name"], one["sheet"] if one["position"] else None)
+                    else first_export(
+                        read_name(one["file_name"], date(2020, 1, 1)).family, one["sheet"] if one["position"] else None
+                    )
                 )
             one.setdefault("export", export)
 

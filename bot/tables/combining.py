@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import FRACTION, PERCENT
 from bot.tables.currencies import currencies_of
-from bot.tables.file_names import family_and_period, without_numbers
+from bot.tables.file_names import stem_of
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.naming import distinct_names
@@ -44,8 +43,8 @@ def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 def _is_series(sheets: Sequence[Sheet]) -> bool:
     """Their names differ only in a period or a number."""
-    families = (family_and_period(str(sheet.name).replace("/", " "), date(2020, 1, 1))[0] for sheet in sheets)
-    return all(sheet.is_file for sheet in sheets) and len({*map(without_numbers, families)}) == 1
+    stems = (stem_of(str(sheet.name).replace("/", " ")) for sheet in sheets)
+    return all(sheet.is_file for sheet in sheets) and len({*stems}) == 1
 
 
 def _summary_among(sheets: Sequence[Sheet]) -> Sheet | None:

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache, reduce
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from bot.tables.months import MONTHS
@@ -51,6 +53,9 @@ _NOISE = re.compile(
 _RANGE = re.compile(rf"\b({_MONTH}) \d\d?[-–](\d\d?)\b(?![-–])", re.IGNORECASE)
 _YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([._-])(\d\d?)\2({_YEAR})(?!\d)")
 """It is made one word, or its year and a time such as 09.15 would read as another date."""
+_SAYS_PERIOD = re.compile(rf"fy |.*[年月]|(?!{_YEAR} ).*[a-z]")
+"""Their words show these to be periods, whatever the file holds."""
+_ISO = re.compile(rf"(?<![\d-]){_YEAR}-\d\d(?![\d_ -]\d)|{_YEAR}-\d\d-\d\d(?!\d)")
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -59,44 +64,108 @@ def correction_marks(file_name: str) -> set[str]:
     return {*re.findall(rf"(?<!\S)(?:{_CORRECTION})(?!\S)", _words(file_name))}
 
 
-def family_and_period(
-    file_name: str, near: date, expected: date | None = None, latest: date = date.max
-) -> tuple[str, str]:
-    """Gives "sales" and "2026-01-19" for `Sales W04 (1).csv`. The period is empty if the name has none.
+class Name(NamedTuple):
+    family: str
+    """The words that stay from one issue to the next, with each number that is not shown to be a period."""
+    period: str
+    """The first day that it may stand for, or empty."""
+    is_dated: bool
+    """That is no guess."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What can show that bare digits are a period. Without it, `store_2001` may as well be a store's number."""
+
+    arrival: date
+    span: tuple[date, ...] = ()
+    """The first and the last of the file's own dates, if it has any."""
+
+    def shows(self, day: date, found: re.Match[str]) -> bool:
+        """Whether the digits that were found stand for the period that starts on `day`."""
+        parts, age = {name for name, text in found.groupdict().items() if text}, abs(day - self.arrival).days
+        is_near = any(abs(day - end).days <= 14 for end in self.span)
+        if parts & {"name", "week", "part"}:
+            # Only a year in front of the words is in doubt.
+            is_own = bool(self.span) and self.span[0] - timedelta(184) <= day <= self.span[1] + timedelta(31)
+            return "late" not in parts and (is_own if self.span else age <= 366)
+        if parts & {"day", "either", "seconds"}:
+            is_written_out = bool(re.match(r"\d{4} \d\d? \d", found[0]))
+            return is_near or age <= (366 if parts & {"year", "seconds"} else 31) or (is_written_out and not self.span)
+        if not self.span:
+            return age <= 366 and bool(re.fullmatch(r"\d{4} ?\d\d", found[0]))
+        # The dates show one month and one year, so two files with the same dates are never two periods.
+        end = max(self.span[0], self.span[1] - timedelta(7 if "month" in parts else 31))
+        return day == end.replace(day=1, month=end.month if "month" in parts else 1)
+
+    def rules_out(self, year: str) -> bool:
+        return bool(self.span) and not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
+
+
+def read_name(
+    file_name: str, near: date, expected: date | None = None, latest: date = date.max, evidence: Evidence | None = None
+) -> Name:
+    """Gives "sales" and "2026-01-19" for `Sales W04 (1).csv`. With no `evidence`, all that can be a period is one.
 
     Where the name leaves the year or the order of day and month open, the reading that is closest to `near` is taken.
     For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
-    text = _COPY_MARKS.sub(" ", _words(file_name))
-    text = _FISCAL_PERIOD.sub(lambda found: f"fy {_whole_year(found[1][3:])} {found[2]}", text)
+    text = _FISCAL_PERIOD.sub(lambda found: f"fy {_whole_year(found[1][3:])} {found[2]}", without_copy_marks(file_name))
     # The year of "2026 Budget Nov" stands apart from its month.
-    rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], " ".join(text.split()))
+    rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], text)
     years = {found["year"] or found["late"] for found in _PERIODS[-1].finditer(rest)}
+    years = {year for year in years if not (evidence and evidence.rules_out(year))}
+    # Nobody writes an id as 24.03.2019 or as 2019-03-24. A month in that form is taken for want of better evidence.
+    spelt = {*map(_as_one_word, _YEAR_LAST.finditer(file_name))}
+    spelt |= {one.replace("-", " ") for one in _ISO.findall(file_name) if one[7:] or not (evidence and evidence.span)}
     periods: list[str] = []
+    guesses: list[str] = []
 
-    def take(found: re.Match[str]) -> str:
-        parts = found.groupdict()
+    def first_day(parts: dict[str, str | None]) -> date | None:
         if len(years) == 1 and not (parts.get("year") or parts.get("late")):
             parts["late"] = next(iter(years))
-        if not (days := list(_days(parts, near))):
-            return found[0]
-        has_year = parts.get("year") or parts.get("late")
+        days, has_year = list(_days(parts, near)), parts.get("year") or parts.get("late")
         anchors = (near, expected) if has_year and expected else (near,)
         days = days if has_year else [day for day in days if day <= latest] or days
         # Of two that are as close, the later is the likelier.
-        best = min(reversed(days), key=lambda day: min(abs(day - one) for one in anchors))
-        periods.append(f"{best} {_clock(parts)}".strip())
-        return ""
+        return min(reversed(days), key=lambda day: min(abs(day - one) for one in anchors), default=None)
+
+    def take(found: re.Match[str]) -> str:
+        if not (day := first_day(parts := found.groupdict())):
+            return found[0]
+        period = f"{day} {_clock(parts)}".strip()
+        is_plain = _SAYS_PERIOD.match(found[0]) or found[0].startswith(tuple(spelt))
+        if is_plain or not evidence or evidence.shows(day, found):
+            # In `store_3_2026`, the year may be all that is shown of March.
+            (guesses if guesses and not periods and found.re is _PERIODS[-1] else periods).append(period)
+            return ""
+        if not any(parts.get(word) for word in ("name", "week", "part")):
+            guesses.append(period)
+            return found[0]
+        if parts.get("late") or evidence.rules_out(found["year"]):
+            period = f"{first_day(parts | {'year': None}) or day} {_clock(parts)}".strip()
+        periods.append(period)
+        return found["year"]
 
     for pattern in _PERIODS:
         text = pattern.sub(take, " ".join(text.split()))
-    return " ".join(text.split()), max(periods, default="")
+    return Name(" ".join(text.split()), max(periods or guesses[:1], default=""), bool(periods))
+
+
+@lru_cache(maxsize=4096)
+def without_copy_marks(file_name: str) -> str:
+    return " ".join(_COPY_MARKS.sub(" ", _words(file_name)).split())
 
 
 @lru_cache(maxsize=4096)
 def without_numbers(family: str) -> str:
     return " ".join(word for word in family.split() if not word.isdecimal())
+
+
+def stem_of(file_name: str) -> str:
+    """Its words without any period or number."""
+    return without_numbers(read_name(file_name, date(2020, 1, 1)).family)
 
 
 def _words(file_name: str) -> str:

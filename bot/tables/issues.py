@@ -5,21 +5,21 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import count
 
-from bot.tables.file_names import correction_marks, family_and_period, without_numbers
+from bot.tables.file_names import Evidence, correction_marks, read_name, without_copy_marks, without_numbers
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
 _NEXT_MONTH = timedelta(35)
 
 
-def family_of(file_name: str) -> str:
-    return family_and_period(file_name, date(2020, 1, 1))[0]
-
-
 def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
     """Gives each table of an upload its issue. `known` are the channel's other tables."""
-    family = family_of(origin.file_name)
-    issues, stem = [one for one in known if one.issue and not one.is_grid], without_numbers(family)
-    families = [(one.issue.export, one.issue.family) for one in issues if one.issue and one.origin.kind == "upload"]
+    issues, words = [one for one in known if one.issue and not one.is_grid], without_copy_marks(origin.file_name)
+    uploads = [(one.issue, one.origin.file_name) for one in issues if one.issue and one.origin.kind == "upload"]
+    dated = next(filter(_dates, readings), None)
+    # A name is read once, so that `store_2027` does not become a year when 2027 comes.
+    namesakes = (issue.family for issue, name in reversed(uploads) if without_copy_marks(name) == words)
+    family = next(namesakes, None) or (issue_after(None, origin, dated or readings[0]).family if readings else "")
+    families, stem = [(issue.export, issue.family) for issue, _ in uploads], without_numbers(family)
     # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
     numbered = Counter(export for export, own in set(families) if without_numbers(own) == stem)
     named = {export for export, own in families if own == family} or {one for one in numbered if numbered[one] > 1}
@@ -41,16 +41,16 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
                 before[place] = newest.pop(best.export)
     taken, placed = {one.export for one in issues}, []
     for place, reading in enumerate(readings):
-        first = first_export(origin.file_name, reading.sheet if len(readings) > 1 else None)
+        first = first_export(family, reading.sheet if len(readings) > 1 else None)
         free = next(one for number in count() if (one := first + "+" * number) not in taken)
-        placed.append(issue_after(before.get(place), origin, reading, free))
+        placed.append(issue_after(before.get(place), origin, reading, free).model_copy(update={"family": family}))
         taken.add(placed[-1].export)
     return placed
 
 
-def first_export(file_name: str, sheet: str | None) -> str:
+def first_export(family: str, sheet: str | None) -> str:
     """The id is made from the name, so that a pin finds its export again after every issue has been removed."""
-    return f"{family_of(file_name)}/{sheet or ''}"
+    return f"{family}/{sheet or ''}"
 
 
 def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
@@ -62,21 +62,18 @@ def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
 def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: str = "") -> Issue:
     """The file's place in the export of `newest`, or as the first issue of `export`."""
     last = newest.issue.period if newest and newest.issue else ""
-    ends = _span(reading)[1:]
+    dates = _dates(reading)
     expected = latest = origin.day
     if newest and last:
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
         latest = max(latest, date.fromisoformat(last[:10]) + _NEXT_MONTH)
-    is_dated = ends and ends[0].count("-") == 2 and "1990" < ends[0] < "2050"
-    near = date.fromisoformat(ends[0]) if is_dated else expected
-    family, period = family_and_period(
-        origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(is_dated))
-    )
+    near = dates[1] if dates else expected
+    latest = max(latest, near + _NEXT_MONTH * bool(dates))
+    name = read_name(origin.file_name, near, expected, latest, Evidence(origin.day, dates))
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last and f"{last.removesuffix('+')}+"
-    return Issue(
-        export=newest.export if newest else export, family=family, period=period or after, is_dated=bool(period)
-    )
+    export = newest.export if newest else export
+    return Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
 
 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:
@@ -107,6 +104,13 @@ def _span(reading: Reading) -> tuple[str, ...]:
     """The first and the last day of its first column of dates, if it has one."""
     dated = (one for one in reading.columns if one.type in ("date", "datetime") and one.high)
     return next(((str(one.low)[:10], str(one.high)[:10]) for one in dated), ())
+
+
+def _dates(reading: Reading) -> tuple[date, ...]:
+    """Its span, if that ends in a year that a file's name may have."""
+    span = _span(reading)
+    is_likely = span and all(one.count("-") == 2 for one in span) and "1990" < span[1] < "2050"
+    return tuple(map(date.fromisoformat, span)) if is_likely else ()
 
 
 def names_of(reading: Reading) -> list[str]:

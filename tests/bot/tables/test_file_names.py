@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from bot.tables.file_names import family_and_period
+from bot.tables.file_names import Evidence, read_name
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ from bot.tables.file_names import family_and_period
     ],
 )
 def test_a_name_is_its_family_and_its_period(name, family, period):
-    assert family_and_period(name, date(2026, 12, 15)) == (family, period)
+    assert read_name(name, date(2026, 12, 15))[:2] == (family, period)
 
 
 @pytest.mark.parametrize(
@@ -82,5 +82,49 @@ def test_a_name_is_its_family_and_its_period(name, family, period):
 def test_a_year_of_names_is_one_family_in_order(form):
     for end in (datetime(2026, 1, 9) + timedelta(hours=29 * step, minutes=7 * step) for step in range(320)):
         name = f"Sales {form.format(end - timedelta(6), end)}.csv"
-        family, period = family_and_period(name, end.date())
+        family, period, _ = read_name(name, end.date(), evidence=Evidence(end.date()))
         assert (family, period[:10]) == ("sales", str(end.date())), name
+
+
+DECEMBER, NO_DATES = ("2026-12-01", "2026-12-14"), ()
+
+
+@pytest.mark.parametrize(
+    ("name", "span", "family", "period"),
+    [
+        ("store_2001.csv", DECEMBER, "store 2001", ""),
+        ("store_2027.csv", DECEMBER, "store 2027", ""),
+        ("store_2026.csv", NO_DATES, "store 2026", ""),
+        ("store_200112.csv", DECEMBER, "store 200112", ""),
+        ("store_2001_12.csv", NO_DATES, "store 2001 12", ""),
+        ("store_3_2026.csv", DECEMBER, "store 3", ""),
+        ("store_2026_11.csv", DECEMBER, "store 11", ""),
+        ("store_10_14.csv", DECEMBER, "store 10 14", ""),
+        ("store_10_11_14.csv", DECEMBER, "store 10 11 14", ""),
+        ("account_20010102.csv", NO_DATES, "account 20010102", ""),
+        ("account_01022003.csv", DECEMBER, "account 01022003", ""),
+        ("customer_1512345678.csv", DECEMBER, "customer 1512345678", ""),
+        ("store_2001_2026-12-07.csv", NO_DATES, "store 2001", "2026-12-07"),
+        ("store_2030_2026-12-07.csv", DECEMBER, "store 2030", "2026-12-07"),
+        ("store_2001_12_07.csv", DECEMBER, "store 2001", "2026-12-07"),
+        ("store 2001 week 50.csv", DECEMBER, "store 2001", "2026-12-07"),
+        ("store 2001 Dec 2026.csv", NO_DATES, "store 2001", "2026-12-01"),
+        ("2001 store Dec.csv", DECEMBER, "2001 store", "2026-12-01"),
+        ("sales_2019.csv", ("2019-01-01", "2020-01-02"), "sales", "2019-01-01"),
+        ("sales_11_2019.csv", ("2019-11-01", "2019-11-30"), "sales", "2019-11-01"),
+        ("sales_20190304.csv", ("2019-02-25", "2019-03-03"), "sales", "2019-03-04"),
+        ("sales 2019 Q3.csv", ("2019-07-01", "2019-09-30"), "sales", "2019-07-01"),
+        ("sales_2019-03-04.csv", NO_DATES, "sales", "2019-03-04"),
+        ("sales 24.03.2019.csv", NO_DATES, "sales", "2019-03-24"),
+        ("sales Nov 2019.csv", NO_DATES, "sales", "2019-11-01"),
+        ("budget FY2019.csv", NO_DATES, "budget", "2019-01-01"),
+        ("sales_2019-11.csv", NO_DATES, "sales", "2019-11-01"),
+        ("staff_2019-03-04.csv", ("1991-01-01", "2004-05-06"), "staff", "2019-03-04"),
+        ("sales_2026_11.csv", NO_DATES, "sales", "2026-11-01"),
+        ("staff_20261214.csv", ("1991-01-01", "2004-05-06"), "staff", "2026-12-14"),
+    ],
+)
+def test_bare_digits_are_a_period_only_where_something_shows_it(name, span, family, period):
+    today, span = date(2026, 12, 15), tuple(map(date.fromisoformat, span))
+    read = read_name(name, span[1] if span else today, evidence=Evidence(today, span))
+    assert (read.family, read.period if read.is_dated else "") == (family, period)
