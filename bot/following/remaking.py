@@ -9,6 +9,7 @@ from datetime import date
 
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
+from bot.code.ageing import uses_today
 from bot.code.dependencies import without_unread_tables
 from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column
@@ -39,6 +40,11 @@ def has_successor(table: Table, stored: Versions) -> bool:
     """Whether its export has a newer issue, or its file has been read again."""
     newest = stored.newest_issue(table)
     return newest.origin.id != table.origin.id or not (table.is_grid or newest.id == table.id)
+
+
+def is_of_another_day(origin: Saved, today: date) -> bool:
+    """Whether its code counts from `today`, and last ran on an earlier day."""
+    return origin.day < today and any(uses_today(cell.code) for cell in origin.making)
 
 
 def inherited_notices(parents: Sequence[Table], cells: Sequence[Cell]) -> list[Notice]:
@@ -77,13 +83,14 @@ async def make_again(services: Services, channel: Channel, table: Table, stored:
     fields = {
         "id": hashlib.sha256(" ".join([table.id, *(one.id for one in parents)]).encode()).hexdigest()[:24],
         "at": now,
-        "day": services.settings.day_of(now),
+        "day": today,
         "is_unasked": any(parent.origin.is_unasked for parent in parents),
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(Making(code=one.code, tables=one.tables, files=one.files, seed=one.seed) for one in cells),
     }
     emptied = (_come_empty(table, stored.by_id[old], new, cells) for old, new in successors.items())
     notices = [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
+    notices += [Notice(NoticeKind.TYPED_VALUES_STAY, origin.typed)] if origin.typed else []
     [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, notices=notices)
     return made
 

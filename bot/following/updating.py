@@ -10,7 +10,7 @@ from bot.channel.collections import collection_records
 from bot.channel.scope import Versions
 from bot.errors import Refused, ThreadsheetError, TooLarge, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
-from bot.following.remaking import has_successor, make_again
+from bot.following.remaking import has_successor, is_of_another_day, make_again
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
@@ -96,16 +96,19 @@ async def followed(turn: Turn, table: Table) -> Table:
             await followed(turn, stored.by_id[parent.id])
     stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
     failed = (one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN)
-    if not (newer := _newer_sources(table, stored)) or any(table.name in one.tables for one in failed):
+    newer = [one.label for one in _newer_sources(table, stored)]
+    if not newer and is_of_another_day(origin, turn.today):
+        newer = [parent.file_name or parent.name for parent in origin.parents]
+    if not newer or any(table.name in one.tables for one in failed):
         return table
     turn.replies.show_progress(f"Making {table.name} again")
     try:
         made = await make_again(turn.services, turn.channel, table, stored, turn.today)
     except (Refused, UnreadableFile) as error:
-        turn.notices.append(Notice(NoticeKind.NOT_MADE_AGAIN, [newer[0].label, str(error)], [table.name]))
+        turn.notices.append(Notice(NoticeKind.NOT_MADE_AGAIN, [newer[0], str(error)], [table.name]))
         return table
     turn.changes.append(f"added table {made.key}")
-    turn.notices.append(Notice(NoticeKind.MADE_AGAIN, [one.label for one in newer], [made.name]))
+    turn.notices.append(Notice(NoticeKind.MADE_AGAIN, newer, [made.name]))
     return made
 
 

@@ -331,6 +331,7 @@ class NoticeKind(_Described):
     COLLECTED_AS_TEXT = _doubt("The files hold different kinds of value in {columns}, so it is text here.")
     HISTORY_STARTS = _warning("Older files have expired, so the history in {table} now starts with {0}.")
     MADE_AGAIN = _warning("I made {table} again from {facts}, with the code that it was saved with.")
+    TYPED_VALUES_STAY = _warning("The code that makes {table} has {facts} typed in, the same for each new file.")
     NOT_MADE_AGAIN = _doubt("{table} still has the rows of an older file. I could not make it again from {0}: {1}")
     SOURCE_MOVED_ON = _warning("This version of {table} was made before {facts} came, and has none of that data.")
     DATA_THINNED = _warning(

@@ -81,9 +81,10 @@ async def follow_inputs(turn: Turn, pin: Pin) -> None:
     turn.notices.extend(await update_collections(turn))
     for export in pin.series:
         for table in (await turn.channel.tables.current()).by_export.get(export, [])[-1:]:
-            if table.is_renewed and (lags := await lag_notices(turn.channel, [await followed(turn, table)])):
+            if table.is_renewed:
+                lags = await lag_notices(turn.channel, [await followed(turn, table)])
                 failed = [one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN]
-                if failed or lags[0].kind == NoticeKind.COLLECTION_STUCK:
+                if failed or (lags and lags[0].kind == NoticeKind.COLLECTION_STUCK):
                     raise DoesNotFit(pin, markdown.escape(for_people((failed or lags)[0])))
 
 

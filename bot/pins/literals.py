@@ -1,9 +1,11 @@
-"""Finds the values in a pin's code that were only true of the day or the data that it was written for."""
+"""Finds the values in code that is run again which were only true of the day or the data that it was written for."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.channel.thread import PastTurn
+from bot.channel.channel import Channel
+from bot.channel.guides import read_guides
+from bot.channel.notes import read_notes
 from bot.code import ageing
 from bot.code.peeks import is_peek
 from bot.messages import Step
@@ -16,14 +18,25 @@ class Literal:
     is_date: bool
 
 
-def frozen_in(code: str, written: Step, turns: Sequence[PastTurn], taught: str, columns: set[str]) -> Iterator[Literal]:
+Exchange = tuple[str, Sequence[Step]]
+"""A question, and the steps that were taken for it."""
+
+
+async def taught_in(channel: Channel) -> str:
+    """The text of its notes and guides, whose values count as asked for."""
+    return "\n".join(
+        [*(one.text for one in await read_notes(channel)), *(one.text for one in await read_guides(channel))]
+    )
+
+
+def frozen_in(code: str, written: Step, turns: Sequence[Exchange], taught: str, columns: set[str]) -> Iterator[Literal]:
     """The dates that the asker did not type, and the names and numbers that were copied from an earlier result.
 
     `code` is, or takes the place of, that of the step `written`. It goes by where a value came from, in any language.
     """
-    steps = [step for past in turns for step in past.answer.steps]
-    own = next(past for past in turns if written in past.answer.steps)
-    asked = "\n".join([*(past.question.text for past in turns if past.number <= own.number), taught])
+    steps = [step for _, taken in turns for step in taken]
+    own = next(place for place, (_, taken) in enumerate(turns) if written in taken)
+    asked = "\n".join([*(question for question, _ in turns[: own + 1]), taught])
     earlier = [step for step in steps[: steps.index(written)] if step.ok and not _only_looks(step)]
     printed = "\n".join(step.output for step in earlier)
     results = [
@@ -35,7 +48,7 @@ def frozen_in(code: str, written: Step, turns: Sequence[PastTurn], taught: str, 
     ]
     headers = {name for step in earlier for name in (step.result.columns if step.result else ())}
     dates = ageing.typed_dates(code)
-    yield from (Literal(date, True) for date in dates if not _was_asked_for(date, own.question.text, asked))
+    yield from (Literal(date, True) for date in dates if not _was_asked_for(date, turns[own][0], asked))
     copied = ageing.copied_numbers(code, printed, results, asked)
     copied += ageing.copied_texts(code, printed, asked, columns | headers)
     yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in dates))

@@ -3,8 +3,6 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.channel.guides import read_guides
-from bot.channel.notes import read_notes
 from bot.channel.thread import PastTurn, cells_of
 from bot.code.dependencies import without_unread_tables
 from bot.code.effects import assigned_names, effects_of
@@ -13,7 +11,7 @@ from bot.code.peeks import is_peek
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Cell, Step
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
-from bot.pins.literals import Literal, frozen_in
+from bot.pins.literals import Literal, frozen_in, taught_in
 from bot.pins.matching import lags_of
 from bot.pins.pin import Answered, Pin, PinnedCell, is_own_code
 from bot.runtime.clean_runs import run_clean
@@ -157,10 +155,7 @@ async def _without_frozen_values(
     turn: Turn, origins: list[_Origin], turns: Sequence[PastTurn], revise: Revise | None
 ) -> list[_Origin]:
     """Has the model rewrite the code, or confirm that its values are meant to stay. Raises Refused."""
-    taught = [
-        *(note.text for note in await read_notes(turn.channel)),
-        *(one.text for one in await read_guides(turn.channel)),
-    ]
+    taught, asked = await taught_in(turn.channel), [(past.question.text, past.answer.steps) for past in turns]
     stored = await turn.channel.tables.current(one for origin in origins for one in origin.cell.table_ids)
     tables = [stored.by_id[one] for origin in origins for one in origin.cell.table_ids if one in stored.by_id]
     steps = {step.query: step for past in turns for step in past.answer.steps if step.query}
@@ -175,9 +170,7 @@ async def _without_frozen_values(
 
     def frozen(code: Mapping[str, str]) -> list[Literal]:
         as_python = ((repr(code[label]) if label in queried else code[label], step) for label, step in written.items())
-        return list(
-            dict.fromkeys(one for pair in as_python for one in frozen_in(*pair, turns, "\n".join(taught), columns))
-        )
+        return list(dict.fromkeys(one for pair in as_python for one in frozen_in(*pair, asked, taught, columns)))
 
     if not (values := frozen(code)):
         return origins

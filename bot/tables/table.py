@@ -83,6 +83,8 @@ class Saved(_Origin):
     """The column whose values a language model chose, if there is one."""
     making: tuple[Making, ...] = ()
     """The code that makes it again from its parents' next issues. Empty for a table that stays as it is."""
+    typed: tuple[str, ...] = ()
+    """The dates and copied values in that code which no person asked for, and which the model says are to stay."""
     issues: tuple[str, ...] = ()
     """For a collection, the ids of its export's current issues, in order. Its parents are those that gave it rows."""
     rule: str = ""

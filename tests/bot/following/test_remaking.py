@@ -97,3 +97,40 @@ async def test_old_hourly_versions_are_thinned_but_not_a_snapshots_and_a_follow_
     for version in 7, 6:
         await chat.ask(f"forget: table o_v{version}")
     assert (await chat.channel.tables.current()).by_variable["o"].version == 3
+
+
+def week(number):
+    return {f"days w{number}.csv": f"day,n\n2026-12-01,100\n2026-12-{number * 7:02},{number}\n".encode()}
+
+
+TYPED = "clean = df[df.day >= '2026-12-07']"
+
+
+async def test_a_date_that_the_model_typed_is_worked_out_before_the_table_is_saved(chat, model):
+    save = call("save_table", variable="clean")
+    model.script(run(TYPED), save, run("clean = df[df.day == df.day.max()]"), save, "Saved.")
+    answer = await chat.ask("Keep the latest day", {"days w1.csv": b"day,n\n2026-12-01,100\n2026-12-07,1\n"})
+    assert [(step.ok, "2026-12-07." in step.output) for step in answer.steps[1::2]] == [(False, True), (True, False)]
+    await total(chat, model, "a")
+    await chat.ask("pin: total", thread="a")
+    newer = {"days w2.csv": b"day,n\n2026-12-07,1\n2026-12-14,20\n"}
+    assert "**20**" in (await chat.ask("run: total", newer, thread="b")).text
+
+
+@pytest.mark.parametrize(
+    ("question", "saves", "told"),
+    [("Keep all since 2026-12-07", 1, set()), ("Keep all since the launch", 2, {NoticeKind.TYPED_VALUES_STAY})],
+)
+async def test_a_date_stays_if_a_person_typed_it_or_the_model_confirms_it(chat, model, question, saves, told):
+    model.script(run(TYPED), *[call("save_table", variable="clean")] * saves, "Saved.")
+    await chat.ask(question, week(1))
+    await chat.ask("", week(2), thread="upload")
+    assert await total(chat, model, "a") == ("2", {NoticeKind.MADE_AGAIN, *told})
+
+
+async def test_a_table_that_counts_from_today_is_made_again_on_a_later_day(chat, model):
+    model.script(run("clean = df.assign(n=today.toordinal())[:1]"), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Stamp it", week(1), at=time.time() - 72 * HOUR)
+    today = chat.services.settings.day_of(time.time())
+    assert await total(chat, model, "a") == (str(today.toordinal()), {NoticeKind.MADE_AGAIN})
+    assert (await total(chat, model, "b"))[1] == set()

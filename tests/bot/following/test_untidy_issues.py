@@ -199,6 +199,37 @@ async def test_a_period_that_the_model_worked_out_is_not_pinned(chat, model, tes
 
 async def test_a_new_pin_names_the_dates_that_its_saved_table_keeps(chat, model):
     await upload(chat, {"s": DAYS + "2026-12-01,a,1\n"})
-    model.script(run("clean = df[df.day >= '2026-11-15']"), call("save_table", variable="clean"), "Saved.")
+    model.script(run("clean = df[df.day >= '2026-11-15']"), *[call("save_table", variable="clean")] * 2, "Saved.")
     await chat.ask("Save the rows since 15 November")
     assert "Its dates stay as they are: 2026-11-15" in (await pin(chat, model, "clean.n.sum()")).text
+
+
+@pytest.mark.parametrize("row", ["2026-12-01,{0},{1}", "x,{0},{1}"])
+async def test_stores_that_are_numbered_like_years_stay_apart(planner, row):
+    await upload(planner, {"store_2001": DAYS + row.format("a", 5)})
+    await planner.ask("collect: store_2001 as history")
+    [card] = await upload(planner, {"store_2002": DAYS + row.format("b", 70)})
+    assert [offer.label for offer in card.offers if offer.command == "add"] == ["Next issue of store_2001.csv"]
+    assert list((await rows_of(planner)).n) == [5]
+    await planner.ask("forget: table store_2001")
+    await upload(planner, {"store_2003": DAYS + row.format("c", 900)})
+    assert await rows_of(planner) is None
+
+
+async def test_years_are_one_export_by_their_dates_or_after_one_yes(planner):
+    await upload(planner, {f"sales_{year}": f"{DAYS}{year}-03-01,a,{year}\n" for year in (2002, 2001)})
+    *_, card = await upload(planner, {f"plan_{year}": f"{IDS}{year},a,1\n" for year in (2002, 2001)})
+    await planner.ask(next(offer.text for offer in card.offers if offer.command == "add"))
+    await upload(planner, {"plan_2000": IDS + "3,a,1\n"})
+    exports = (await planner.channel.tables.current()).by_export.values()
+    assert [[one.name for one in issues] for issues in exports] == [
+        ["sales_2001", "sales_2002"],
+        ["plan_2000", "plan_2001", "plan_2002"],
+    ]
+
+
+async def test_two_files_of_one_name_are_told_apart_when_one_is_added_to_the_other(planner):
+    await upload(planner, {"a": IDS + "1,a,5\n"})
+    [card] = await upload(planner, {"a": "id,who,paid\n2,b,7\n"})
+    reply = await planner.ask(next(offer.text for offer in card.offers if offer.command == "add"))
+    assert "a.csv (version 3) is now an issue of the same export as a.csv (version 1)" in reply.text.replace("\\", "")

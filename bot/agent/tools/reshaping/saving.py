@@ -15,11 +15,13 @@ from bot.following.remaking import making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.pins.literals import frozen_in, taught_in
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
+from bot.tables.issues import names_of
 from bot.tables.names import variable_name
-from bot.tables.table import Making, Parent, Saved, Table
+from bot.tables.table import Making, Parent, Queried, Saved, Table
 
 # The cell is rerun, pinned and exported like any other, so it is plain pandas. It changes no variable of the thread.
 _CELL = """\
@@ -32,17 +34,25 @@ _flat = _flat.astype({{c: "str" for c, t in _flat.dtypes.items() if str(t).start
 _flat.to_parquet({file_name!r}, index=False)
 _flat.head()"""
 _DESCRIPTION = "Keep a DataFrame for later threads. Its code reruns on each next upload, unless fixed (a snapshot)."
+_FROZEN = (
+    "Not saved. Its code reruns on each next upload, and these typed values would not move on: {}. Work them out from "
+    "the data or `today`, and save again. For a snapshot, save with fixed. Only if they must stay the same for every "
+    "future file, save again with no change."
+)
 _NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
 
 def save_table(turn: Turn) -> BaseTool:
+    challenged: set[tuple[str, str]] = set()
+
     async def save_variable(variable: str, fixed: object = False) -> Step:
-        return await _save(turn, variable.strip(), is_fixed=str(fixed).casefold() == "true")
+        return await _save(turn, variable.strip(), challenged, is_fixed=str(fixed).casefold() == "true")
 
     return step_tool("save_table", "variable", _DESCRIPTION, save_variable, flags=["fixed"])
 
 
-async def _save(turn: Turn, variable: str, *, is_fixed: bool) -> Step:
+async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, is_fixed: bool) -> Step:
+    """`challenged` has each variable and typed value about which the model has been asked in this turn."""
     stored = await turn.channel.tables.current(one for cell in turn.cells for one in cell.table_ids)
     if not variable.isidentifier() or keyword.iskeyword(variable):
         return Step(ok=False, output="Give the name of a variable that holds a DataFrame, not code.")
@@ -63,8 +73,14 @@ async def _save(turn: Turn, variable: str, *, is_fixed: bool) -> Step:
     making = making_of(name, cells, stored) if cells else ()
     read = {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
     sources += [table for table in stored if table.id in read - {*ids}]
+    typed = await _typed_values(turn, making, sources) if making else []
+    if unasked := {(variable, value) for value in typed} - challenged:
+        challenged |= unasked
+        return Step(ok=False, output=_FROZEN.format(", ".join(typed)))
     try:
-        table = await save(turn, name, await turn.channel.files.get(files[0].digest), sources, making=making)
+        table = await save(
+            turn, name, await turn.channel.files.get(files[0].digest), sources, making=making, typed=typed
+        )
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
@@ -74,6 +90,17 @@ async def _save(turn: Turn, variable: str, *, is_fixed: bool) -> Step:
         for one in (Notice(NoticeKind.SAVED, count=table.rows), *checks)
     ]
     return step.model_copy(update={"remarks": (_NEXT,), "notices": (*notices, *step.notices)})
+
+
+async def _typed_values(turn: Turn, making: Sequence[Making], sources: Sequence[Table]) -> list[str]:
+    """What a pin would find frozen in the table's code, and in the queries that it reads."""
+    asked = [*((past.question.text, past.answer.steps) for past in turn.thread.turns), (turn.question.text, turn.steps)]
+    steps, code = [step for _, own in asked for step in own], {one.code for one in making}
+    queries = {one.origin.query.sql for one in sources if isinstance(one.origin, Queried)}
+    written = [(one.cell.code, one) for one in steps if one.cell and one.cell.code in code and not one.cell.by_rule]
+    written += [(repr(one.query), one) for one in steps if one.query in queries]
+    taught, columns = await taught_in(turn.channel), {name for table in sources for name in names_of(table)}
+    return list(dict.fromkeys(one.text for pair in written for one in frozen_in(*pair, asked, taught, columns)))
 
 
 def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
@@ -91,6 +118,7 @@ async def save(
     parents: Sequence[Table],
     label_column: str = "",
     making: Sequence[Making] = (),
+    typed: Sequence[str] = (),
 ) -> Table:
     """Stores a table that this turn made."""
     digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
@@ -105,6 +133,7 @@ async def save(
         parents=tuple(map(Parent.of, parents)),
         label_column=label_column,
         making=tuple(making),
+        typed=tuple(typed),
     )
     (table,) = await add_file(turn.services, turn.channel, origin, parquet)
     turn.changes.append(f"added table {table.key}")

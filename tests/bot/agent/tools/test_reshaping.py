@@ -87,7 +87,8 @@ async def test_a_join_names_both_its_sources_and_shows_doubled_rows(chat, model)
     ],
 )
 async def test_what_pandas_makes_is_saved_flat_with_nothing_lost(chat, model, code, first_row):
-    await save(chat, model, f"tidy = {code}")
+    model.script(run(f"tidy = {code}"), call("save_table", variable="tidy", fixed=True), "Done.")
+    await chat.ask("Tidy it and save it", CROSS_TAB)
     (table,) = [table for table in await chat.channel.tables.all() if table.name == "tidy"]
     assert dict(zip((column.name for column in table.columns), table.head[0], strict=True)) == first_row
 
