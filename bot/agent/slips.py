@@ -66,7 +66,8 @@ def _not_computed(turn: Turn) -> Iterator[str]:
     """The statistics that the question asks for, where the code works out something else or does it by hand."""
     code, asked = "\n".join(cell.code for cell in turn.cells), words(turn.question.text)
     own = "\n".join(step.input for step in turn.steps if step.ok and step.cell)
-    columns = [column for table in turn.scope.values() for column in table.columns]
+    read = {table_id for cell in turn.cells for table_id in cell.table_ids}
+    columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
     if "median" in asked and re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code):
         yield "median"
     amounts = {word for column in columns if column.type in ("integer", "number") for word in name_words(column.name)}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -12,6 +12,8 @@ from bot.tables.names import name_as_copy
 from bot.tables.table import Table
 
 Scope = dict[str, Table]
+age_of = attrgetter("origin.at", "version")
+"""The sort key that puts versions oldest first."""
 
 
 class Versions(list[Table]):
@@ -28,7 +30,7 @@ class Versions(list[Table]):
     @cached_property
     def by_variable(self) -> Scope:
         """The current tables. Where a name has several versions, each is also `name_v1`, `name_v2` and so on."""
-        named = list(_by_variable(self))
+        named = _by_variable(self)
         versioned = {table.name for table in self if table.version > 1}
         versioned |= {name for name, table in named if name != table.name}
         return {f"{table.name}_v{table.version}": table for table in self if table.name in versioned} | dict(named)
@@ -36,15 +38,14 @@ class Versions(list[Table]):
     @cached_property
     def by_export(self) -> dict[str, list[Table]]:
         """Each export's issues, oldest first. Of a file that was read again, only the last reading counts."""
-        exports: dict[str, dict[str, Table]] = {}
+        exports: dict[str, list[Table]] = {}
         for table in self:
-            if not table.is_grid:
-                exports.setdefault(table.export, {})[table.origin.id] = table
-        in_order = attrgetter("order")
-        return {
-            name: sorted(own.values(), key=in_order) if len(own) > 1 else [*own.values()]
-            for name, own in exports.items()
-        }
+            if table.origin.kind != "cells":
+                exports.setdefault(table.export, []).append(table)
+        for own in exports.values():
+            if len(own) > 1:
+                own[:] = sorted({table.origin.id: table for table in own}.values(), key=attrgetter("order"))
+        return exports
 
     def newest_issue(self, table: Table) -> Table:
         """The newest issue of the table's export, which may be the table itself."""
@@ -53,15 +54,32 @@ class Versions(list[Table]):
     @cached_property
     def newest(self) -> Table | None:
         """A new thread's `df`. A saved table never stands in for an upload, and a query's result is never taken."""
-        current = [one for one in {table.name: table for table in self}.values() if one.origin.kind != "query"]
-        return self.newest_issue(_first_of_last_file(sorted(current, key=_claim_to_df))) if current else None
+        current = {table.name: table for table in self}
+        # Nothing that came before the last upload has a claim.
+        last = next((one for one in reversed(self) if one.origin.kind == "upload" and current[one.name] is one), None)
+        since = last.origin.at if last else 0
+        rivals = [one for one in current.values() if one.origin.at >= since and one.origin.kind != "query"]
+        return self.newest_issue(_first_of_last_file(sorted(rivals, key=_claim_to_df))) if rivals else None
+
+    @cached_property
+    def fetched(self) -> list[Table]:
+        return [table for table in self if table.origin.kind in ("link", "query")]
+
+    @cached_property
+    def personal(self) -> list[Table]:
+        """Those with a column that looks personal, or that a query took from one."""
+        return [
+            table
+            for table in self
+            if any(one.personal for one in table.columns) or vars(table.origin).get("personal_sources")
+        ]
 
     @cached_property
     def superseded(self) -> list[Table]:
         """The versions that the bot has since renewed twice. No turn looks at them unless it asks for one."""
         renewed: dict[tuple[str, str], list[Table]] = {}
         for table in self:
-            if table.is_renewed:
+            if table.origin.kind != "upload" and table.is_renewed:
                 renewed.setdefault(table.line, []).append(table)
         return [table for versions in renewed.values() for table in versions[:-2]]
 
@@ -69,9 +87,8 @@ class Versions(list[Table]):
     def latest_fetches(self) -> dict[str, list[Table]]:
         """For each link and query, by its feed, the tables of its last fetch in their order."""
         fetches: dict[str, dict[str, Table]] = {}
-        for table in self:
-            if table.feed:
-                fetches.setdefault(table.origin.id, {})[table.name] = table
+        for table in self.fetched:
+            fetches.setdefault(table.origin.id, {})[table.name] = table
         in_order = (sorted(fetch.values(), key=lambda table: table.position) for fetch in fetches.values())
         return {tables[0].feed: tables for tables in in_order}
 
@@ -109,8 +126,12 @@ def variables_of(table: Table) -> list[str]:
     return [table.name, other] if other else [table.name]
 
 
-def _by_variable(tables: Iterable[Table]) -> Iterator[tuple[str, Table]]:
-    return ((name, table) for table in tables for name in variables_of(table))
+def _by_variable(tables: Iterable[Table]) -> list[tuple[str, Table]]:
+    return [
+        (name, table)
+        for table in tables
+        for name in (variables_of(table) if ")" in table.origin.file_name else (table.name,))
+    ]
 
 
 def _claim_to_df(table: Table) -> tuple[bool, bool, float, float]:

@@ -18,7 +18,7 @@ async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) 
     """
     question, ids, channel = turn.question, turn.table_ids, channel.whole
     writes = [turn_records(channel, question.place).entry(question.id, turn), turn_mark(channel.key, question.turn_id)]
-    known = {table.id: table for table in seen}
+    known = {table.id: table for table in seen if table.id in ids}
     known = known if ids <= known.keys() else (await channel.tables.current(ids)).by_id
     if ids <= known.keys() and await channel.store.commit(
         writes, expect=[channel.tables.index_entry(known[one]) for one in ids]

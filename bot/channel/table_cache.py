@@ -1,7 +1,8 @@
 """What one process keeps in memory of the channels' tables."""
 
 import asyncio
-from collections.abc import Mapping
+from bisect import insort
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
@@ -9,7 +10,7 @@ from weakref import WeakValueDictionary
 from cachetools import TTLCache
 
 from bot.channel.hiding import Hiding
-from bot.channel.scope import Versions
+from bot.channel.scope import Versions, age_of
 from bot.tables.table import Table
 
 _CHANNELS, _BUILT = 256, 24
@@ -27,14 +28,24 @@ class Listing:
     _parsed: Mapping[int, Table] = field(default_factory=dict)
     """By the hash of the record's text."""
 
+    def after(self, revision: str | None, added: Sequence[Table], shelved: Sequence[Table]) -> "Listing":
+        """The listing of current tables after this process's own commit, for which no record is read again."""
+        gone = set(map(id, shelved))
+        tables = Versions(table for table in self.tables if id(table) not in gone)
+        for table in added:
+            insort(tables, table, key=age_of)
+        parsed = {**self._parsed, **{hash(table.model_dump_json()): table for table in added}}
+        for table in shelved:
+            parsed.pop(hash(table.model_dump_json()), None)
+        return Listing(revision, tables, self.hiding, self.shelved, parsed)
+
     def revised(
         self, revision: str | None, records: Mapping[str, str], shelf: Mapping[str, str], hiding: Hiding
     ) -> "Listing":
         """A version never changes, so only the new records are parsed."""
         texts = {**records, **shelf}.values()
         parsed = {hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in texts}
-        oldest_first = sorted(parsed.values(), key=lambda table: (table.origin.at, table.version))
-        return Listing(revision, Versions(oldest_first), hiding, frozenset(shelf), parsed)
+        return Listing(revision, Versions(sorted(parsed.values(), key=age_of)), hiding, frozenset(shelf), parsed)
 
 
 class TableCache:

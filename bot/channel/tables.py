@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from bot.blob import Blob
 from bot.channel.hider import Hider, HidingPlan
 from bot.channel.hiding import Hiding
-from bot.channel.scope import Versions
+from bot.channel.scope import Versions, age_of
 from bot.channel.standing import ForMembers, Standing
 from bot.channel.table_cache import Listing, TableCache
 from bot.errors import FileLost, Hidden, TableGone, TooLarge, UnreadableFile
@@ -84,7 +84,6 @@ class Tables:
         self._unhidden_records = Records(store, f"channel/{channel_key}/unhidden-tables", Table)
         """By id, for each table in which something is hidden, the record that it would otherwise have."""
         self._hiding = Records(store, f"channel/{channel_key}/hiding", Hiding)
-        self._nothing_hidden = self._hiding.entry(_HIDING, None)
         self._keys_by_id = f"channel/{channel_key}/table-ids"
         self._revision = Entry(revisions_of(channel_key), REVISION, None)
         """It changes with every addition and removal. While it is absent, no listing is trusted."""
@@ -99,7 +98,7 @@ class Tables:
         tables = (await self._listing()).tables
         if not (older := [table for one in set(also) - tables.by_id.keys() if (table := await self._stored(one))]):
             return self._seen(tables)
-        return self._seen(Versions(sorted([*older, *tables], key=lambda table: (table.origin.at, table.version))))
+        return self._seen(Versions(sorted([*older, *tables], key=age_of)))
 
     async def superseded(self, name: str, version: int) -> Table | None:
         key, visitor = f"{name}@{version}", self._standing.visitor
@@ -138,18 +137,20 @@ class Tables:
             listing = await self._listing()
             tables = [_placed(draft, listing) for draft in drafts]
             unhidden = [table for table in tables if table.id not in listing.tables.by_id]
-            with_tokens = await self._hider(listing).apply(unhidden, [*await self._unhidden(listing), *unhidden])
+            others = await self._unhidden(listing) if listing.hiding.key else []
+            with_tokens = await self._hider(listing).apply(unhidden, [*others, *unhidden])
             not_deleted = [Entry(DELETED, one.collection, None) for one in self._upload_entries(with_tokens)]
             are_new = [self._records.entry(table.key, None) for table in with_tokens]
             writes = [entry for pair in zip(with_tokens, unhidden, strict=True) for entry in self._with_unhidden(*pair)]
             shelved = listing.tables.superseded
             writes += [entry for table in shelved for entry in self._record_entries(table, is_shelved=True)]
             are_there = list(map(self.index_entry, shelved))
-            # What is hidden in them depends on the hidden columns and, if there are any, on the other tables.
-            unchanged = self._revision._replace(value=listing.revision) if listing.hiding.key else self._nothing_hidden
-            if await self._store.commit(writes, expect=[*are_new, *are_there, *not_deleted, unchanged]):
-                stored = listing.tables.by_id | {table.id: table for table in with_tokens}
-                return [stored[table.id] for table in tables]
+            # Their versions, and what is hidden in them, depend on the other tables.
+            unchanged, revised = self._revision._replace(value=listing.revision), self._revised()
+            if await self._store.commit([*writes, revised], expect=[*are_new, *are_there, *not_deleted, unchanged]):
+                self._cache.listings[self._channel_key, False] = listing.after(revised.value, with_tokens, shelved)
+                added = {table.id: table for table in with_tokens}
+                return [added.get(table.id) or listing.tables.by_id[table.id] for table in tables]
             if any([await self._store.get(DELETED, mark.key) for mark in not_deleted]):
                 await self.discard(*digests_of(with_tokens))
                 raise UnreadableFile(origin.file_name, "it was deleted while I was reading it.")
@@ -290,6 +291,13 @@ class Tables:
         self._cache.built[key] = value = await make() if value is None else value
         return value
 
+    def kept_in_memory(self, name: str) -> dict[str, T]:
+        """Room for what is built from many tables at once, which lasts as `cached` values do."""
+        key = self._channel_key, "", name
+        room: dict[str, T] = self._cache.built.get(key, {})
+        self._cache.built[key] = room
+        return room
+
     async def derived(self, table: Table, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
         """What `make` builds from the table, stored beside it for every worker, and removed with it."""
         if (data := await self._files.get_derived(table.data.arrow, name)) is None:
@@ -317,8 +325,10 @@ class Tables:
         if isinstance(origin, Upload):
             return origin
         stored, holdings = (await self._listing()).tables, set(origin.draws_on)
-        stored = Versions(one for one in stored if not self._standing.is_anothers(one.origin))
-        if any(not self._is_seen(stored.by_variable[name]) for name in names if name in stored.by_variable):
+        if stored.has_visitors:
+            stored = Versions(one for one in stored if not self._standing.is_anothers(one.origin))
+        named = stored.by_variable if self._standing.is_outsider else {}
+        if any(not self._is_seen(named[name]) for name in names if name in named):
             raise UnreadableFile(origin.file_name, "a table that only members can use has its name.")
         if isinstance(origin, Queried):
             holdings.add(origin.query.source)
@@ -435,7 +445,8 @@ class Tables:
 def _placed(draft: Table, listing: Listing) -> Table:
     """The table with its id and version, or the stored one that is the same."""
     lines = draft.line, (draft.name, "")
-    namesakes = sorted((table for table in listing.tables if table.line in lines), key=lambda table: table.version)
+    namesakes = [table for table in listing.tables if table.name == draft.name and table.line in lines]
+    namesakes.sort(key=lambda table: table.version)
     # A turn that is taken again, after a crash, finds the table that it stored the first time.
     same = next((table for table in reversed(namesakes) if table.origin.id == draft.origin.id), None)
     if same and (same.data.as_read, same.data.original, same.choices) == (

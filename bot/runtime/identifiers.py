@@ -1,6 +1,7 @@
 """Which identifiers a turn keeps from the provider."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -33,19 +34,24 @@ async def _columns(turn: Turn, read: dict[str, "pa.Array"]) -> list["pa.Array"]:
     door, steps = turn.channel.tables, (*turn.thread.steps, *turn.steps)
     used = {*turn.kept.values(), *turn.channel.opened, *(one for step in steps for one in step.tables)}
     used |= turn.quoted | turn.thread.quoted
-    stored = await door.all()
-    near = {table.id for table in stored if table.id in used or table.id == turn.scope.get(table.name, table).id}
-    while parents := {one for table in stored if table.id in near for one in _parent_ids(table)} - near:
-        near |= parents
-    for table in (one for one in stored if one.id in near and one.id not in read):
+    current = await door.current()
+    near = {one.id: one for one in current.personal if one.id == turn.scope.get(one.name, one).id}
+    unseen = used | {one.id for one in turn.scope.values() if isinstance(one.origin, Saved)}
+    while unseen := unseen - near.keys():
+        stored = (await door.current(unseen)).by_id
+        near |= (found := {one: stored[one] for one in unseen if one in stored})
+        unseen = {one for table in found.values() for one in _parent_ids(table)}
+    known: dict[str, pa.Array] = door.kept_in_memory("identifiers")
+    keys = {f"{table.data.arrow} {_renamed(table)}": table for table in near.values()}
+    for key, table in keys.items():
         names, renamed = identifier_columns(table), _renamed(table)
-        if wanted := list(dict.fromkeys([*names, *renamed])):
-            scan = partial(door.scan, table, partial(_keys_of, names, renamed), wanted)
-            try:
-                read[table.id] = await door.cached(table, f"identifiers {renamed}", scan)
-            except (FileLost, UnreadableFile, TableGone):
-                # No step can read it either.
-                continue
+        if table.id not in read and (wanted := list(dict.fromkeys([*names, *renamed]))):
+            # No step can read a table that fails here.
+            with suppress(FileLost, UnreadableFile, TableGone):
+                scan = partial(_keys_of, names, renamed)
+                read[table.id] = known[key] = known[key] if key in known else await door.scan(table, scan, wanted)
+    for key in known.keys() - keys.keys():
+        del known[key]
     return list(read.values())
 
 

@@ -54,7 +54,7 @@ async def add_file(
     try:
         stored = await channel.tables.current()
         # A tab that is blank for a while has no table in the last fetch.
-        fetched = {one.name: one for one in stored if last_fetch and one.feed == last_fetch[0].feed}
+        fetched = {one.name: one for one in stored.fetched if last_fetch and one.feed == last_fetch[0].feed}
 
         def place(parsed: Sequence[Parsed]) -> _Places:
             names = _names(origin, parsed, {name: one for name, one in fetched.items() if name not in taken}, taken)
@@ -115,7 +115,7 @@ def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stor
         known = [table for table in stored if table.origin.id != origin.id]
         return [*place_issues(origin, [sheet.reading for sheet in parsed], known)]
     if isinstance(origin, Fetched):
-        last = {table.name: table for table in stored if table.feed == origin.feed}
+        last = {table.name: table for table in stored.fetched if table.feed == origin.feed}
         return [fetched_issue(origin, name, last.get(name)) for name in names]
     return [None] * len(parsed)
 

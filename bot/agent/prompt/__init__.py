@@ -53,9 +53,11 @@ async def write_prompt(
     focus = Focus.of(turn, notes)
     asked_about = [table for table in focus.tables() if table.id not in focus.unused]
     named = await named_values(turn.question.text, asked_about, turn.channel.tables) if preview_rows else []
-    tables, asides = _describe(Focus.of_no_question(turn), preview_rows, rooms.tables)
     # What is shown of a file that was dropped unasked depends on the question too.
-    if not (is_fixed := tables.is_whole and not any(table.origin.is_unasked for table in turn.scope.values())):
+    if is_fixed := not (focus.beyond or any(table.origin.is_unasked for table in turn.scope.values())):
+        tables, asides = _describe(Focus.of_no_question(turn), preview_rows, rooms.tables)
+        is_fixed = tables.is_whole
+    if not is_fixed:
         tables, asides = _describe(focus.with_values(named), preview_rows, rooms.tables)
     described = as_data(_paragraphs([tables.text, asides])) if tables.text else "No table has been uploaded here yet."
     values = _values([one for one in named if not tables.shows(one.column, one.value)], focus)

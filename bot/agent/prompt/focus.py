@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
@@ -17,8 +17,8 @@ from bot.tables.measures import Column
 from bot.tables.table import Table
 
 _EARLIER_TURNS, _CHARACTERS = 2, 4000
-_SCORED_TABLES, _OTHER_VERSIONS = 12, 30
-"""More than a prompt has room to describe. They keep a question's cost from growing with its channel."""
+_SCORED_TABLES, _OTHER_VERSIONS, _FILES = 12, 30, 24
+"""They keep a question's cost from growing with its channel."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Focus:
     """The table ids and columns that hold a value which the question names."""
     unused: frozenset[str] = frozenset()
     """The ids of the tables of which the model gets no value yet."""
+    beyond: Sequence[Table] = ()
+    """In a channel with many files, the current tables that are too far from the question to be in `scope`."""
 
     @classmethod
     def of(cls, turn: Turn, notes: Sequence[str]) -> "Focus":
@@ -50,8 +52,9 @@ class Focus:
     @classmethod
     def _of(cls, turn: Turn, weights: dict[str, float], question: str) -> "Focus":
         unused, near = frozenset(unused_drops(turn)), _within_reach(turn, question)
+        near, beyond = _nearest_files(near, {*turn.kept.values()}, weights, question.casefold())
         scope = {name: without_any_value(one) if one.id in unused else one for name, one in near.items()}
-        return cls(scope, weights, question.casefold(), turn.today, unused=unused)
+        return cls(scope, weights, question.casefold(), turn.today, unused=unused, beyond=beyond)
 
     def with_values(self, named: Sequence[Named]) -> "Focus":
         return replace(self, valued=frozenset((one.table.id, one.column) for one in named)) if named else self
@@ -87,10 +90,7 @@ class Focus:
         valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
 
         def rank(table: Table) -> tuple[bool, bool, float, float]:
-            names, columns = self.variables[table.id], "\n".join([column.name for column in table.columns])
-            touch = 2 * len(words & _name_stems(table.name)) + len(words & _name_stems(columns)) + (table.id in valued)
-            if not (columns.isascii() and table.name.isascii()):
-                touch += sum(name in self.question for name in (table.name, *columns.casefold().split("\n")))
+            names, touch = self.variables[table.id], _touch(table, words, self.question) + (table.id in valued)
             return names[0] == "df", names[0] == "df" or table.name in names, touch, table.origin.at
 
         return sorted({table.id: table for table in self.scope.values()}.values(), key=rank, reverse=True)
@@ -116,6 +116,26 @@ class Focus:
             mentioned = sum(self.weights.get(stem, 0) * weight for stem, weight in rarity.items())
             shares.append(mentioned and mentioned / sum(rarity.values()))
         return shares
+
+
+def _touch(table: Table, words: Set[str], question: str) -> int:
+    columns = "\n".join([column.name for column in table.columns])
+    touch = 2 * len(words & _name_stems(table.name)) + len(words & _name_stems(columns))
+    if not (columns.isascii() and table.name.isascii()):
+        touch += sum(name in question for name in (table.name, *columns.casefold().split("\n")))
+    return touch
+
+
+def _nearest_files(scope: Scope, held: Set[str], weights: dict[str, float], question: str) -> tuple[Scope, list[Table]]:
+    """Parts the tables of the thread's files and of those nearest to the question from the rest, nearest first."""
+    if len(scope) <= _FILES:
+        return scope, []
+    words, own = weights.keys() - COMMON, [table for name, table in scope.items() if name == table.name]
+    ranked = sorted(own, key=lambda table: (_touch(table, words, question), table.origin.at), reverse=True)
+    far = {*list(dict.fromkeys(table.origin.id for table in ranked))[_FILES:]}
+    far -= {table.origin.id for table in scope.values() if table.id in held}
+    near = {name: table for name, table in scope.items() if table.origin.id not in far}
+    return near, [table for table in ranked if table.origin.id in far]
 
 
 def _within_reach(turn: Turn, question: str) -> Scope:

@@ -56,9 +56,9 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
             # Its values may have been typed into the SQL, which only a cell that reads it can tell.
             parts[-1] = replace(parts[-1], facts=_heading(table, focus))
         room -= len(parts[-1].text)
-    if tables:
+    if tables or focus.beyond:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
-        others = f"Other tables: {_listed(names, _OTHER_NAMES)}"
+        others = f"Other tables: {_listed([*names, *(table.name for table in focus.beyond)], _OTHER_NAMES)}"
         parts.append(Described(others, others, is_whole=False))
     text, facts = "\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts)
     return Described(text, facts, all(part.is_whole for part in parts))

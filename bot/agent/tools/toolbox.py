@@ -74,7 +74,9 @@ async def open_toolbox(turn: Turn, proposals: Proposals, people: People) -> Tool
         from bot.agent.tools.shell import shell
 
         toolbox.tools.append(shell(turn))
-    if settings.stand_ins and any(map(identifier_columns, turn.scope.values())):
+    if settings.stand_ins and any(
+        map(identifier_columns, (await turn.channel.tables.current(turn.kept.values())).personal)
+    ):
         toolbox.instructions.append(_STAND_INS)
     if persona := await persona_of(turn.channel):
         toolbox.instructions.append(_PERSONA + persona.text)

@@ -20,6 +20,7 @@ _GROUP = re.compile(r"\d+|(?:(?<![A-Za-z\\])|(?<=\\[nrt]))[A-Za-z]{1,6}(?![A-Za-
 _RUN = re.compile(
     rf"(?:{_GROUP.pattern})(?:\)?(?:[ \xa0\u202f.,/*\u2010-\u2013-]| - |  |\\/)?\(?(?:{_GROUP.pattern}))*"
 )
+_WITH_DIGITS = re.compile(rf"(?m)^(?:[^\d\n]*+\d){{{_FEWEST_DIGITS}}}.*")
 _AMOUNT = re.compile(r"(\d+|\d{1,3}(,\d{3})+)\.(?!0+\b)\d{1,2}(?![\d.-])")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
@@ -75,12 +76,12 @@ def _addresses(text: str) -> Iterator[Found]:
 
 def _numbers(text: str) -> Iterator[Found]:
     """Each stretch of a run of digits and short words, since a number may stand next to another."""
-    for run in _RUN.finditer(text):
-        groups = list(_GROUP.finditer(text, *run.span())) if len(run[0]) >= _FEWEST_DIGITS else []
+    for run in (run for line in _WITH_DIGITS.finditer(text) for run in _RUN.finditer(text, *line.span())):
+        groups = list(_GROUP.finditer(text, *run.span())) if _WITH_DIGITS.match(run[0]) else []
         for place, first in enumerate(groups):
             before, compact, digits = text[max(0, first.start() - 2) : first.start()], "", 0
             # The digits after a decimal point are no number of their own, and a lone 0 is the label of a first row.
-            is_no_start = re.fullmatch(r"\d\.", before) or text.startswith("0 ", first.start())
+            is_no_start = (before[:1].isdecimal() and before[1:] == ".") or text.startswith("0 ", first.start())
             for last in () if is_no_start else groups[place : place + _MOST_GROUPS]:
                 compact, digits = compact + last[0].lower(), digits + len(last[0]) * last[0].isdigit()
                 if digits >= _FEWEST_DIGITS and len(compact) > _FEWEST_DIGITS and not _is_figure(text, first, last):

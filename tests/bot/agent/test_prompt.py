@@ -69,6 +69,17 @@ async def test_of_many_tables_those_that_the_question_touches_come_first(chat, t
     assert size(model.requests[0]) <= 16_000
 
 
+async def test_among_more_files_than_are_described_the_oldest_is_found_and_all_are_named(chat, told, monkeypatch):
+    monkeypatch.setattr("bot.agent.prompt.focus._FILES", 3)
+    topics = "refund", "stock", "wages", "rent", "fuel", "post"
+    for number, topic in enumerate(topics):
+        await chat.ask("", {f"{'abcdef'[number]}_file.csv": csv([topic], [[1], [2]])}, thread=topic)
+    text = await told("What are the refunds?")
+    described = [line.split()[1] for line in text.splitlines() if line.startswith("Table ")]
+    assert described == ["df", "a_file:", "e_file:"]
+    assert "Other tables: d_file, c_file, b_file" in text
+
+
 async def test_the_profile_has_ranges_gaps_examples_duplicates_and_notices(told):
     data = b"Quarterly report\n\nid,city,paid\n1,Oslo,5\n2,Oslo,5\n3,Rome,\n3,Rome,\n4,Rome,9\n5,Oslo,7\n"
     text = await told("Hello", {"q.csv": data})

@@ -63,3 +63,15 @@ async def test_a_listing_is_read_once_and_follows_another_processs_changes(open_
     for gone, left in (first, [second]), (second, []):
         await forget_tables(theirs.services, theirs.channel, [gone])
         assert await ours.channel.tables.all() == left
+
+
+async def test_after_its_own_addition_a_process_lists_the_same_without_reading(open_chat, monkeypatch):
+    ours, theirs = await open_chat("c"), await open_chat("c")
+    await add(theirs, "a.csv")
+    await add(ours, "b.csv")
+    await add(theirs, "c.csv")
+    await add(ours, "a.csv", SALES + SALES.splitlines(keepends=True)[-1], "again")
+    monkeypatch.setattr(ours.services.store, "items", None)
+    listed = await ours.channel.tables.current()
+    assert sorted(table.key for table in listed) == ["a@1", "a@2", "b@1", "c@1"]
+    assert listed.by_id == (await theirs.channel.tables.current()).by_id
