@@ -22,6 +22,7 @@ _PASSING = re.compile(
 _FORMATTING = re.compile(r"round|to_(?:string|markdown|csv|excel)|savefig|range|[lr]just|center|zfill")
 _PARSING = re.compile(r"StringIO|loads|read_\w+")
 _OPENING = re.compile(r"open|read_\w+|load_workbook|ExcelFile")
+_CAPTION = re.compile(r"(?is)(?!.*(?:\bselect\b|[=<>]=)).*[^\W\d]")
 _DATES = re.compile(r"[Tt]imedelta|DateOffset|Timestamp|Period|to_datetime|date(?:time)?")
 
 
@@ -40,6 +41,14 @@ def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = (), *, op
     for cell in (*earlier, code):
         reader.read(syntax_tree(cell))
     return Origins(reader.shown, frozenset(reader.settings), reader.reads_data)
+
+
+def captions_in(code: str, tables: Iterable[str]) -> list[str]:
+    """The words that a cell only shows, and the names that it gives. Neither narrows the data."""
+    origin = origins(code, tables)
+    said = [one for one in origin.shown.typed - origin.settings if isinstance(one, str) and _CAPTION.match(one)]
+    stored = (node for node in ast.walk(syntax_tree(code)) if isinstance(node, ast.Name))
+    return [*said, *{node.id for node in stored if isinstance(node.ctx, ast.Store) and "_" in node.id}]
 
 
 def literals_in(code: str) -> list[Literal]:
@@ -149,6 +158,8 @@ class _Reader:
                 if isinstance(op, ast.Mult | ast.Div) and any(side.is_data for side in sides):
                     self.settings |= {side.value for side in sides if side.value is not None}
                     self.settings.update(*(side.worked_on.operands for side in sides if not side.is_data))
+                if isinstance(op, ast.Sub) and sides[0].is_data and sides[1].value is not None:
+                    self.settings.add(sides[1].value)
                 return combined(sides[0], op, sides[1])
             case ast.Call() if query := query_of(node):
                 return self._query(query)
@@ -160,7 +171,7 @@ class _Reader:
         return reduce(or_, map(self._flow, nodes), Flow())
 
     def _selects(self, flow: Flow) -> Flow:
-        self.settings |= flow.typed
+        self.settings |= flow.typed | flow.results
         return Flow(flow.is_data)
 
     def _query(self, query: ast.expr) -> Flow:

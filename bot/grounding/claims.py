@@ -10,7 +10,7 @@ from babel.core import get_global
 from bot.grounding.exempt import exempt_spans
 from bot.grounding.numerals import Numeral, numerals
 from bot.grounding.scales import may_be_a_unit, scale_at
-from bot.grounding.spelt import durations, number_words
+from bot.grounding.spelt import durations, number_words, seconds_at
 
 Interval = tuple[Decimal, Decimal]
 
@@ -27,12 +27,17 @@ _ABOVE = _after(r"[>≥]|\b(?:over|above|more than|at least|über|mehr als|plus 
 _BELOW = _after(r"[<≤]|\b(?:under|below|less than|fewer than|nearly|almost|knapp|fast|presque|casi|quase)")
 _SETS = _after(
     r"[<>≤≥=#]|\b(?:than|over|above|under|below|least|most|top|bottom|first|last|past|next|between|and|within|up to"
-    r"|exceed\w*|(?:threshold|cut-?off|limit|window)(?: of| is| was)?|rows?|no\.)"
+    r"|exceed\w*|beyond|(?:threshold|cut-?off|limit|window)(?: of| is| was)?|rows?|no\.)"
+    r"|\b(?:than|above|below) the"
 )
 _ASSERTS = _after(
     r"(?:[:=]|\b(?:is|are|was|were|be|been|ha[sd]|have|totals?|totall?ed|(?:came|comes|amounts|adds up) to|equals?|made"
-    r"|reached|ist|sind|war|beträgt|est|sont|es|son|fue|é|è|zijn)\b)(?: (?:indeed|exactly|about|de|di))?|是|为"
+    r"|(?:stands?|stood|sits?|(?:came|comes) (?:out|in)) at|hit|earned|generated|brought in"
+    r"|confirm\w*(?: \w+){1,2} of"
+    r"|reached|liegt bei|betrug|ist|sind|war|beträgt|est|sont|es|son|fue|é|è|zijn)\b)"
+    r"(?: (?:indeed|exactly|about|de|di))?|是|为"
 )
+_KNOWN = _after(r"\b(?:the|these|those|all|your|top|first|last|past|next|of)")
 _COUNTS = re.compile(r"[*_]* (?!points?\b|and\b|or\b|to\b|vs\b|against\b)[^\W\d]")
 _IS_SET = re.compile(r"(?:st|nd|rd|th)\b|\+|-[a-z]|%? (?:or|and) (?:more|less|fewer|above|below|over|under|up)\b")
 _RANGE = re.compile(r"\s?(?:[-–—~]|to|and|bis|und|à|et|a|y|到|至)\s?[$€£¥₹]?")
@@ -62,6 +67,18 @@ class Claim:
     is_spelt: bool = False
     has_point: bool = False
     is_exact: bool = False
+    seconds: int = 0
+    """The length of the unit of time that follows it."""
+    factor: Decimal = Decimal(1)
+    """What turns it into the unit of the numbers that it is compared with."""
+
+    @property
+    def is_share(self) -> bool:
+        return min(self.numeral.powers, default=0) < 0
+
+    def counted_in(self, seconds: Decimal | int) -> "Claim":
+        """The same length of time, for comparing with numbers in another unit."""
+        return replace(self, factor=Decimal(self.seconds) / seconds)
 
     @property
     def is_asserted(self) -> bool:
@@ -83,7 +100,7 @@ class Claim:
         amounts = self.numeral.amounts
         if self.needs_scale:
             amounts = [amount.scaleb(-unit) for amount in self.numeral.scaled for unit in (0, *self.units)]
-        found = list(map(self._interval, amounts))
+        found = [(low * self.factor, high * self.factor) for low, high in map(self._interval, amounts)]
         negative = [(-high, -low) for low, high in found]
         return {"+": found, "-": negative}.get(self.numeral.sign, found + negative)
 
@@ -107,12 +124,12 @@ class Claim:
         return amount - half, amount + half
 
 
-def claims(text: str) -> list[Claim]:
+def claims(text: str, question: str = "") -> list[Claim]:
     # Blanking them out keeps the day in "March 3 120 were sold" from running into its neighbour.
     text = _blanked(text, exempt_spans(text))
     lengths = list({length.end: length for length in durations(text)}.values())
     text = _blanked(text, ((length.start, length.end) for length in lengths))
-    words = [word for word in number_words(text) if _is_a_figure(word, text)]
+    words = [word for word in number_words(text) if _is_a_figure(word, text, question)]
     found = sorted([*numerals(text), *lengths, *words], key=lambda numeral: numeral.start)
     headers = list(_header_powers(text))
     result = []
@@ -134,8 +151,9 @@ def claims(text: str) -> list[Claim]:
         is_setting = bool(_SETS.search(before) or _IS_SET.match(text, numeral.end))
         is_year, has_point = is_year and not _ABOUT.search(before), "." in text[numeral.start : numeral.end]
         counts = not (numeral.powers or numeral.spans) and bool(_COUNTS.match(text, numeral.end))
-        flags = {"counts": counts, "is_spelt": numeral in words, "has_point": has_point}
-        result.append(Claim(numeral, before, is_year, is_setting, is_scaled, (), **flags))
+        seconds = 0 if numeral.spans else seconds_at(text, numeral.end)
+        claim = Claim(numeral, before, is_year, is_setting, is_scaled, seconds=seconds)
+        result.append(replace(claim, counts=counts, is_spelt=numeral in words, has_point=has_point))
     return result
 
 
@@ -146,11 +164,15 @@ def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(characters)
 
 
-def _is_a_figure(word: Numeral, text: str) -> bool:
+def _is_a_figure(word: Numeral, text: str, question: str) -> bool:
     """Prose is full of "one of" and "the two files", so a small number word counts only as a finding."""
     if text.startswith("-", word.end):
         return False
-    is_finding = word.values[0] > 1 and _ASSERTS.search(text[max(0, word.start - 24) : word.start])
+    before = text[max(0, word.start - 24) : word.start]
+    is_count = (
+        "how many" in question.lower() and not _KNOWN.search(before) and not re.search(r"[.!?\n]", text[: word.start])
+    )
+    is_finding = word.values[0] > 1 and (is_count or _ASSERTS.search(before))
     return bool(word.powers or word.values[0] > 10 or is_finding)
 
 

@@ -10,16 +10,18 @@ from itertools import chain
 
 from bot.channel.thread import Thread, cells_of
 from bot.grounding.claims import Claim, claims
-from bot.grounding.derived import follows_from, is_share
+from bot.grounding.derived import follows_from
 from bot.grounding.numerals import Numeral
-from bot.grounding.printed import Pool, printed, split_labels, written
-from bot.grounding.proofs import Proof, proof_of, shown_by, text_of
-from bot.grounding.quotes import Taught, acknowledges, agrees, is_quoted, sentence_around
+from bot.grounding.printed import Pool, lengths, printed, split_labels, without_shares, written
+from bot.grounding.proofs import Proof, code_behind, proof_of, read_from_guides, shown_by, text_of
+from bot.grounding.quotes import acknowledges, agrees, is_asking, is_quoted, sentence_around
 from bot.grounding.scales import units_in
+from bot.grounding.spelt import TIME_UNITS
+from bot.grounding.taught import Taught, stems
+from bot.grounding.units import readings
 from bot.messages import Question, Step
 
 _FRACTIONS = {"half": "0.5", "quarter": "0.25", "dozen": "12", "hundred": "100"}
-_SHARE = re.compile(r"[\d.,]*\d ?%")
 _DECIMAL = re.compile(r"\d+\.\d+")
 _STEPS_WITH_LABELS = 20
 _WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
@@ -37,13 +39,16 @@ class Evidence:
         taught: Sequence[str] = (),
         profile: str = "",
         year: int,
+        has_computed: bool = False,
     ) -> None:
         """`said` is what people wrote in the thread, and `taught` the channel's notes and guides."""
         self._steps, self._said, self._notes, self._profile = steps, said, taught, profile
-        self._taught = Taught(taught)
+        self._has_computed = has_computed
+        self._taught = Taught([*taught, *read_from_guides(steps)])
         self._years = Pool(map(Decimal, range(year - 1, year + 2)))
         self._proofs: dict[int, Proof] = {}
         self._shown: dict[int, Pool] = {}
+        self._code: dict[int, str] = {}
 
     @classmethod
     def of(
@@ -60,12 +65,15 @@ class Evidence:
         # A colleague's figure is always in question.
         claimed = (f"{remark}?" for remark in discussion)
         said = [*claimed, *(past.question.text for past in thread.turns if not past.is_command), asked.text]
-        return cls([*thread.steps, *steps], said=said, taught=notes, profile=profile, year=today.year)
+        has_computed = any(step.ok and step.cell and re.search(r"\d", step.output) for step in steps)
+        every = [*thread.steps, *steps]
+        return cls(every, said=said, taught=notes, profile=profile, year=today.year, has_computed=has_computed)
 
     def untraced(self, text: str) -> list[Numeral]:
-        found = [replace(claim, units=self._units) if claim.needs_scale else claim for claim in claims(text)]
-        shares = {claim.numeral.values for claim in found if is_share(claim)}
-        traced = {claim for claim in found if self._is_result(claim) and not self._lacks_its_unit(claim, shares)}
+        found = claims(text, "".join(self._said[-1:]))
+        found = [replace(claim, units=self._units) if claim.needs_scale else claim for claim in found]
+        shares = {claim.numeral.values for claim in found if claim.is_share}
+        traced = {claim for claim in found if self._is_result(claim, text) and not self._lacks_its_unit(claim, shares)}
         results = [claim for claim in traced if not claim.is_year]
         # "These 3 regions", above a list of three.
         counts = Pool(Decimal(len(block.splitlines())) for block in _LISTED.findall(text) if block.strip().count("\n"))
@@ -78,10 +86,12 @@ class Evidence:
                 return True
             if results and _WHOLE.fullmatch(text, claim.numeral.start, claim.numeral.end):
                 return True
-            if claim.is_spelt and self._is_prose(claim, text, has_result=bool(results)):
+            if claim.is_spelt and self._is_prose(claim, text, has_result=any(not one.is_setting for one in results)):
                 return True
             if claim.is_asserted and agrees(text) and self._asked.supports(claim):
                 return False
+            if claim.is_asserted and not claim.is_setting and claim.numeral.values[0] > 100:
+                return _follows(claim, results) and self._is_label(claim)
             return bool(results or claim.is_setting) and self._is_label(claim)
 
         doubted = [claim for claim in found if claim not in traced and claim not in given and not is_excused(claim)]
@@ -89,7 +99,7 @@ class Evidence:
         # A number that is worked out in one place may be repeated in another. So may a share, with no word after it.
         derived = [claim for claim in doubted if follows_from(claim, operands, text)]
         repeated = {(claim.numeral.values, claim.numeral.powers) for claim in derived}
-        bare = {claim.numeral.values for claim in (*derived, *traced) if is_share(claim)}
+        bare = {claim.numeral.values for claim in (*derived, *traced) if claim.is_share}
         return [
             claim.numeral
             for claim in doubted
@@ -99,8 +109,7 @@ class Evidence:
 
     def _is_given(self, claim: Claim, text: str, results: Sequence[Claim]) -> bool:
         """Whether a person gave the number, and the answer does not pass it off as a finding."""
-        sentence = sentence_around(claim, text)
-        if self._taught.supports(claim, " ".join([text[sentence.start : sentence.stop], *self._said[-1:]])):
+        if self._is_taught(claim, text, results):
             return True
         claim = _unsigned(claim)
         if not self._asked.supports(claim):
@@ -113,13 +122,32 @@ class Evidence:
         if is_named and "False" not in last and self._is_label(claim):
             return True
         # Such as a rate that someone told it to use.
-        if self._told.supports(claim) and (acknowledges(text) or not (claim.is_asserted or agrees(text))):
+        is_finding = claim.is_asserted or agrees(text) or (self._has_computed and not results)
+        if self._told.supports(claim) and (acknowledges(text) or not is_finding):
             return True
-        return not claim.is_asserted and any(result.numeral.start in sentence for result in results)
+        # It is set against a result. An answer that agrees must have one of its size, or this one is the finding.
+        end, size = sentence_around(claim, text).stop, max(claim.numeral.amounts)
+        rivals = [one for one in results if not agrees(text) or size / 10 < max(one.numeral.amounts) < size * 10]
+        return not claim.is_asserted and (_follows(claim, results) or any(one.numeral.start < end for one in rivals))
+
+    def _is_taught(self, claim: Claim, text: str, results: Sequence[Claim]) -> bool:
+        """A guide may be cited in other words or another language, but not in the place of a result."""
+        context = self._context(claim, text)
+        is_beside = _follows(claim, results) or (bool(results) and not claim.is_asserted and self._is_label(claim))
+        is_of_no_data = not self._outputs and stems(context).isdisjoint(stems(self._profile))
+        is_cited = claim.is_setting or is_quoted(claim, text) or is_beside or is_of_no_data
+        return self._taught.supports(claim, context, is_cited=is_cited, data=self._profile if claim.is_asserted else "")
+
+    def _context(self, claim: Claim, text: str) -> str:
+        """Its sentence, and the question."""
+        sentence = sentence_around(claim, text)
+        return " ".join([text[sentence.start : sentence.stop], *self._said[-1:]])
 
     def _lacks_its_unit(self, claim: Claim, shares: Collection[tuple[Decimal, ...]]) -> bool:
         """Whether it counts things with what was printed as a percentage, or with what it also gives as one."""
         if not claim.counts or claim.numeral.parts or self._profiled.results.supports(claim):
+            return False
+        if claim.seconds and claim.numeral.values not in shares:
             return False
         plain, whole = self._plain
         is_rows = any(step.result and step.result.total_rows in claim.numeral.values for step in self._steps)
@@ -139,7 +167,7 @@ class Evidence:
     @cached_property
     def _plain(self) -> tuple[Pool, Pool]:
         """The numbers that were printed with no % sign, and those of them that have no decimals."""
-        text = _SHARE.sub(" ", "\n".join(self._outputs))
+        text = without_shares("\n".join(self._outputs))
         return Pool(printed(text)), Pool(printed(_DECIMAL.sub(" ", text)))
 
     @cached_property
@@ -151,14 +179,31 @@ class Evidence:
         applied = units_in("\n".join(step.input for step in done))
         return (*stated, *applied, *(first + second for first in stated for second in applied))
 
-    def _is_result(self, claim: Claim) -> bool:
-        if self._profiled.results.supports(claim) or self._is_proved(claim, reversed(range(len(self._steps)))):
+    def _is_result(self, claim: Claim, text: str) -> bool:
+        # A profile is full of numbers that could pass for a share or a time, so those must be said of their column.
+        if self._profiled.results.supports(claim) and (
+            not (claim.is_share or claim.seconds)
+            or Taught([self._profile]).shares_words(claim, self._context(claim, text))
+        ):
             return True
-        return bool(claim.numeral.parts) and all(self._is_result(Claim(part)) for part in claim.numeral.parts)
+        if self._is_proved(claim, reversed(range(len(self._steps)))):
+            return True
+        return bool(claim.numeral.parts) and all(self._is_result(Claim(part), text) for part in claim.numeral.parts)
 
     def _is_proved(self, claim: Claim, indexes: Iterable[int]) -> bool:
         """Following a cell's code is slow, so it is done only for a step that shows the number at all."""
-        return any(self._shows(index, claim) and self._proof(index).results.supports(claim) for index in indexes)
+        return any(
+            self._shows(index, form) and self._proof(index).results.supports(form)
+            for index in indexes
+            for form in self._forms(claim, index)
+        )
+
+    def _forms(self, claim: Claim, index: int) -> list[Claim]:
+        if not (claim.seconds or (claim.is_share and self._shows(index, claim))):
+            return [claim]
+        if index not in self._code:
+            self._code[index] = code_behind(self._steps[index], cells_of(self._steps[:index]))
+        return readings(claim, self._code[index], text_of(self._steps[index]))
 
     def _shows(self, index: int, claim: Claim) -> bool:
         if index not in self._shown:
@@ -182,12 +227,13 @@ class Evidence:
         """The numbers that people wrote in the thread."""
         said = "\n".join(self._said)
         fractions = [Decimal(_FRACTIONS[word]) for word in re.findall("[a-z]+", said.lower()) if word in _FRACTIONS]
-        return Pool(map(abs, [*written(said), *fractions]))
+        times = [number * seconds / unit for number, seconds in lengths(said) for unit in TIME_UNITS if unit < seconds]
+        return Pool(map(abs, [*written(said), *fractions, *times]))
 
     @cached_property
     def _told(self) -> Pool:
         """Those of them that were in no question."""
-        return Pool(abs(number) for said in self._said if not re.search("[?？]", said) for number in written(said))
+        return Pool(abs(number) for said in self._said if not is_asking(said) for number in written(said))
 
     def _proof(self, index: int) -> Proof:
         if index not in self._proofs:
@@ -200,10 +246,12 @@ class Evidence:
         forms = [operand, *([abs(operand - 1)] if 0 < operand < 2 and operand != 1 else [])]
         wanted = [Claim(Numeral(0, 0, (form,))) for form in forms]
         # Oldest first, so that a long chain of sums is worked through in a loop and not by recursion.
-        givens = self._profiled.results, self._asked, self._taught
-        return any(
-            any(one.supports(claim) for one in givens) or self._is_proved(claim, range(index)) for claim in wanted
-        )
+        givens = self._profiled.results.supports, self._asked.supports, self._taught.has
+        return any(any(has(claim) for has in givens) or self._is_proved(claim, range(index)) for claim in wanted)
+
+
+def _follows(claim: Claim, results: Sequence[Claim]) -> bool:
+    return any(result.numeral.start < claim.numeral.start for result in results)
 
 
 def _unsigned(claim: Claim) -> Claim:

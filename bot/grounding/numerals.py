@@ -40,7 +40,7 @@ class Numeral:
     parts: tuple["Numeral", ...] = ()
     """The separate numbers that "3 100" may be instead."""
     spans: tuple[tuple[Decimal, Decimal], ...] = ()
-    """For a length of time, the ranges of values that it may be a rendering of."""
+    """For a length of time or a rough figure, the ranges of values that it may be a rendering of."""
 
     @property
     def amounts(self) -> list[Decimal]:

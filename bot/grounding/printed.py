@@ -8,7 +8,7 @@ from itertools import chain
 
 from bot.grounding.claims import Claim
 from bot.grounding.numerals import numerals
-from bot.grounding.spelt import CLOCK, number_words, seconds_in
+from bot.grounding.spelt import CLOCK, number_words, seconds_at, seconds_in
 
 _TYPE = re.compile(r"\b(?:u?int|float|complex|datetime|timedelta)\d+|\bmemory usage: .*", re.IGNORECASE)
 _CUT = re.compile(r"[\d.,]{0,30}\n\[… [\d,]+ characters cut …\]\n[\d.,]*")
@@ -18,6 +18,7 @@ _INDEX_NAME = re.compile(r"^\w[\w ]*\n\Z", re.MULTILINE)
 _WORD = re.compile(r"\S+")
 _QUARTILE = re.compile(r"^(25|50|75)%(?=  )", re.MULTILINE)
 _FIELD_END = re.compile(r"[^\d$€£(,-],[\d-]|,\d{1,2},|\.\d+,\d|\d,\d{3},\d{1,2}(?!\d)|\d,[A-Za-z]")
+_SHARE = re.compile(r"[\d.,]*\d ?%")
 _CROWDED = 40
 """Among more numbers than this, one is likely to round to any small whole number."""
 
@@ -49,6 +50,13 @@ def written(text: str) -> Iterator[Decimal]:
             yield from (-amount if numeral.sign == "-" else amount for amount in one.amounts)
 
 
+def lengths(text: str) -> Iterator[tuple[Decimal, int]]:
+    """The lengths of time in a person's text: each one's number, and the seconds in its unit."""
+    for numeral in chain(numerals(text), number_words(text)):
+        if seconds := seconds_at(text, numeral.end):
+            yield from ((value, seconds) for value in numeral.values)
+
+
 def printed(text: str) -> Iterator[Decimal]:
     return chain.from_iterable(printed_readings(text))
 
@@ -66,6 +74,10 @@ def printed_readings(text: str) -> Iterator[list[Decimal]]:
         yield [value, *(value.scaleb(power) for power in numeral.powers)]
         if re.fullmatch(r"\d+,(?:\d{1,2}|\d{4,})|\d{4,},\d+", digits):
             yield from ([Decimal(part)] for part in digits.split(","))
+
+
+def without_shares(text: str) -> str:
+    return _SHARE.sub(" ", text)
 
 
 def _with_fields_apart(word: re.Match[str]) -> str:

@@ -15,6 +15,9 @@ from bot.messages import Cell, Step
 _CELLS_BACK = 50
 # Arithmetic may use these without their having a source.
 _UNITS = {0, 1, 2, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, 1024, 3600, 10**6, 10**9}
+_READS_GUIDE = re.compile(r"\bguide\(")
+_PROSE = 3
+"""A line with this many words is a guide's own, and not a figure that a cell took from it."""
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-+0#]*\d*(?:\.\d+)?[dfsgei]|\n")
 
 
@@ -34,6 +37,33 @@ def text_of(step: Step) -> str:
     return "\n".join(
         [*(notice.contents for notice in step.notices), step.output, *(chart.alt for chart in step.charts)]
     )
+
+
+def read_from_guides(steps: Sequence[Step]) -> list[str]:
+    """The passages of guides that cells printed. They say what the team has defined, and are no results."""
+    cells = [(step, step.cell) for step in steps if step.ok and step.cell]
+    if not any(_READS_GUIDE.search(cell.code) for _, cell in cells):
+        return []
+    earlier = [cell for _, cell in cells]
+    return [step.output for at, (step, cell) in enumerate(cells) if _only_reads_guides(_behind(cell, earlier[:at]))]
+
+
+def code_behind(step: Step, earlier: Sequence[Cell]) -> str:
+    """All the code that went into what the step printed, without its comments."""
+    cells = _behind(step.cell, earlier) if step.cell else []
+    code = "\n".join(text for cell in cells for text in (cell.code, *cell.queries)) or step.input
+    return re.sub(r"(?m)(?:^|\s)# .*", "", code)
+
+
+def _behind(cell: Cell, earlier: Sequence[Cell]) -> list[Cell]:
+    """The cell, after those that made its variables."""
+    recent = [*earlier[-_CELLS_BACK:], cell]
+    return [recent[index] for index in needed_cells(recent, [len(recent) - 1])]
+
+
+def _only_reads_guides(cells: Sequence[Cell]) -> bool:
+    has_data = any(cell.tables or cell.files for cell in cells)
+    return not has_data and any(_READS_GUIDE.search(cell.code) for cell in cells)
 
 
 def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:
@@ -56,8 +86,9 @@ def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal],
 def _cell_proof(
     step: Step, text: str, cell: Cell, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]
 ) -> Proof:
-    recent = [*earlier[-_CELLS_BACK:], cell]
-    related = [recent[index] for index in needed_cells(recent, [len(recent) - 1])[:-1]]
+    related = _behind(cell, earlier)[:-1]
+    if _only_reads_guides([*related, cell]):
+        text = "\n".join(line for line in text.splitlines() if len(re.findall(r"[^\W\d]{2,}|\|", line)) < _PROSE)
     tables = [name for one in (*related, cell) for name in one.tables]
     opens_uploads = any(one.files for one in (*related, cell))
     try:

@@ -20,7 +20,7 @@ _NOT_IN_BABEL = {
     -2: "% pp pct percent per_cent percentage Prozent procent процента процентов pour_cent por_ciento por_cento "
     "per_cento",
     -3: "‰",
-    -4: "bp bps",
+    -4: "bp bps basis_points",
 }
 LETTER = "A-Za-zÀ-ɏЀ-ӿḀ-ỿ"
 # How code and a table's headers state a unit, with no word for it.
