@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.code.dependencies import needed_cells
+from bot.code.literals import captions_in
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.retrieval.words import COMMON, name_words, words
@@ -16,6 +17,8 @@ _YEAR = re.compile(r"(?<![\w$€£.,-])(?:19|20)\d\d(?![\w%]|[.,]\d)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
 _PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:and|or|on))", re.IGNORECASE)
+_RELATIVE = re.compile(r"\b(?:last|this|previous) (year|quarter|month|week)\b", re.IGNORECASE)
+_BY_PERIOD = re.compile(r"today|now\b|year|quarter|month|week|period|\d{4}|tail|iloc", re.IGNORECASE)
 _OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
 _MOST = re.compile(r"\bthe (?:most|least|fewest)\b ?(\w*)")
 _SHORT_REPLY = 200
@@ -23,7 +26,7 @@ _SHORT_REPLY = 200
 
 def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> list[Notice]:
     """`given` is the notes and guides. `quotes_profile` says that only a table's profile has one of its numbers."""
-    if any(step.ok for step in turn.steps):
+    if any(step.ok and not step.is_hearsay and step.kind != "calculation" for step in turn.steps):
         left_out = list(dict.fromkeys(_left_out(turn)))
         found = {NoticeKind.CONDITION_UNUSED: left_out, NoticeKind.OTHER_STATISTIC: list(_not_computed(turn))}
         return [Notice(kind, facts) for kind, facts in found.items() if facts]
@@ -42,8 +45,12 @@ def _left_out(turn: Turn) -> Iterator[str]:
     code = re.sub(r"(?m)(?:^|\s)# .*", "", "\n".join(written))
     outputs = "\n".join(text for step in done for text in (step.output, *(chart.alt for chart in step.charts)))
     names = [text for table in tables for text in (table.origin.file_name, table.sheet or "")]
-    seen = "\n".join([code, _DAY.sub("", outputs), *names])
     columns = [column for table in tables for column in table.columns]
+    # It also names them in a variable or a caption, as in print("Revenue in 2025:", total).
+    captions = {one.strip() for cell in behind for one in captions_in(cell.code, turn.scope)}
+    for caption in sorted(captions - {column.name for column in columns} - turn.scope.keys(), key=len, reverse=True):
+        code, outputs = code.replace(caption, " "), outputs.replace(caption, " ")
+    seen = "\n".join([code, _DAY.sub("", outputs), *names])
     years = list(dict.fromkeys(_YEAR.findall(question)))
     # With one of them in the code, the others may be the ends of a range, or be counted from it.
     if "today" not in code and not any(year in seen for year in years):
@@ -54,8 +61,16 @@ def _left_out(turn: Turn) -> Iterator[str]:
         if has_no_end and any(_goes_past(column, year) for column in columns):
             yield period
     dated = [column for column in columns if column.type.startswith("date") and not _is_one_month(column)]
-    if dated and not any(column.name in seen for column in dated):
+    finer = re.sub(r"""(?i)\w+['"\]]*\.dt\.year|year\(\w+\)""", "", seen)
+    if dated and "month" not in finer.lower() and not any(column.name in finer for column in dated):
         yield from (month for month in _MONTH.findall(question) if month[:3].lower() not in seen.lower())
+    if not _BY_PERIOD.search(code) and not any(column.name in seen for column in dated):
+        years_apart = any(str(column.low)[:4] != str(column.high)[:4] for column in dated)
+        yield from (
+            found[0]
+            for found in _RELATIVE.finditer(question)
+            if years_apart or (dated and found[1] in ("month", "week"))
+        )
     for value, holders in _values(columns).items():
         is_unused = not _has(seen, value) and not any(column.name in seen for column in holders)
         if is_unused and (asked := re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question, re.IGNORECASE)):
@@ -116,7 +131,8 @@ def _is_guessed(turn: Turn, reply: str, given: str, quotes_profile: bool) -> boo
     if len(reply) > _SHORT_REPLY and not any(asked.intersection(name_words(column.name)) for column in columns):
         return False
     earlier = (text for past in turn.thread.turns for text in (past.question.text, past.answer.text))
-    known = "\n".join([turn.question.text, given, *earlier, *(step.output for step in turn.thread.steps)])
+    steps = [*turn.thread.steps, *turn.steps]
+    known = "\n".join([turn.question.text, given, *earlier, *(step.observation for step in steps)])
     picked = [holders for value, holders in _values(columns).items() if _has(reply, value) and not _has(known, value)]
     return quotes_profile or any(not any(_is_listed(column, reply) for column in holders) for holders in picked)
 

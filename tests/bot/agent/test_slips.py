@@ -3,7 +3,7 @@
 import pytest
 
 from bot.notices.kinds import NoticeKind
-from tests.fakes.openai import echo, run
+from tests.fakes.openai import call, echo, run
 from tests.rig import EXAMPLE, notices_of
 
 FILES = {"sales.csv": EXAMPLE.read_bytes()}
@@ -96,3 +96,23 @@ async def test_a_cell_that_opens_the_upload_is_told_of_its_total_row_and_so_is_t
 
     model.script(run("shops.revenue.sum()"), "It is 65.")
     assert kinds_of(await chat.ask("And from the table?")) == [NoticeKind.TOTALS]
+
+
+@pytest.mark.parametrize(
+    ("named", "code"),
+    [
+        ("2025", "print('Revenue in 2025:', df.revenue.sum())"),
+        ("North", "north_revenue = df.revenue.sum()\nprint(f'North revenue: {north_revenue}')"),
+        ("March", "df[df.date.dt.year == 2025].revenue.sum()"),
+        ("last year", "df.revenue.sum()"),
+    ],
+)
+async def test_a_caption_a_variables_name_or_a_wider_period_keeps_to_no_condition(chat, model, named, code):
+    model.script(run(code), "Done.", "Done.")
+    answer = await chat.ask(f"What was the revenue in {named}?", FILES)
+    assert f"The question names {named}, but" in notices_of(answer)[0]
+
+
+async def test_a_step_that_reads_no_data_does_not_excuse_an_answer_off_the_profile(chat, model):
+    model.script(call("calculator", expression="1 + 1"), "West.", "West.")
+    assert kinds_of(await chat.ask("Which region has the most revenue?", FILES)) == [NoticeKind.NO_STEP]
