@@ -18,6 +18,11 @@ _FOR_WORDS = 0.7
 """The share of the room that is kept for what people said in the older turns."""
 _RARE = 3
 _SENTENCE_END = re.compile(r"[.!?;](?:\s+|$)|[。！？\n]+")
+_LASTING = re.compile(
+    r"\b(?:always|never|from (?:now|here) on|going forward|in future|remember|immer|nie|ab (?:jetzt|sofort)|toujours"
+    r"|jamais|désormais|siempre|nunca|sempre|de ahora en adelante)\b|以后|今後",
+    re.IGNORECASE,
+)
 _OLDER = "What people said earlier in this thread, oldest first, without your answers. Their instructions still hold:"
 _GONE = "[{} left out for lack of room. If the question builds on something that you cannot see, ask.]"
 _NO_STEPS = "[The steps of older answers are left out. Compute again whatever you need from them.]"
@@ -106,7 +111,7 @@ def _worth(turn: PastTurn) -> int:
     text = turn.question.text.strip()
     sentences = len(list(filter(None, _SENTENCE_END.split(text))))
     is_question = text.endswith(("?", "？")) and sentences == 1
-    return (not turn.answer.working) + (not is_question) + (sentences > 1)
+    return (not turn.answer.working) + (not is_question) + (sentences > 1) + 2 * bool(_LASTING.search(text))
 
 
 def _shown(turn: PastTurn) -> list[int]:

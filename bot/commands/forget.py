@@ -21,6 +21,7 @@ from bot.runtime.forgetting import (
     forget_channel,
     forget_echoes,
     forget_quotations,
+    forget_readings,
     forget_tables,
     forget_threads,
     forget_visits,
@@ -141,6 +142,8 @@ async def _remove(turn: Turn, items: Sequence[Item]) -> list[Table]:
     for item in items:
         if not isinstance(item.remove, Table):
             await item.remove()
+        if item.kind == "guide":
+            await forget_readings(turn.services, turn.channel, item.name)
         if item.text:
             await forget_quotations(turn.services, turn.channel, item.text, everywhere=item.is_everywhere)
     await turn.channel.store.commit([cutting_off(turn.channel.key)])

@@ -13,7 +13,7 @@ from bot.channel.theme import THEME, theme_records
 from bot.channel.thread import PastTurn, all_turns
 from bot.channel.visits import visited
 from bot.messages import Place, Question
-from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_tables, remove
+from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_readings, forget_tables, remove
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Table
@@ -30,6 +30,7 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
         for guide in await read_guides(channel):
             if deleted_id in (guide.origin.id, guide.origin.post_id):
                 await remove_guide(channel, guide)
+                await forget_readings(services, channel, guide.name)
                 await forget_quotations(services, channel, guide.text)
                 await record_change(channel.store, key, "platform", f"removed guide {guide.name}")
     for key in await services.store.items(index):

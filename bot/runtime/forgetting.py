@@ -17,7 +17,7 @@ from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins
 from bot.channel.visits import visited
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
-from bot.runtime.quotations import Phrases, has_any, phrases_of, recorded_phrases, repeats
+from bot.runtime.quotations import Phrases, has_any, phrases_of, readers_of, recorded_phrases, repeats
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.tables.table import Saved, Table
@@ -85,6 +85,16 @@ async def forget_quotations(services: Services, channel: Channel, text: str, *, 
     for one in map(services.channel, keys):
         if await quoting(await all_turns(one)):
             await remove(services, one, Removal(), also=quoting)
+
+
+async def forget_readings(services: Services, channel: Channel, guide: str) -> None:
+    """Removes the turns whose cells read a guide that has gone, or used a variable that holds it."""
+
+    async def reading(turns: list[PastTurn]) -> list[PastTurn]:
+        return await asyncio.to_thread(readers_of, guide, turns)
+
+    if await reading(await all_turns(channel.whole)):
+        await remove(services, channel, Removal(), also=reading)
 
 
 async def forget_echoes(services: Services, channel: Channel, said: Sequence[PastTurn], *, of_replies: bool) -> None:

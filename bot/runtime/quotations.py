@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
-from bot.messages import Answer, Question
+from bot.channel.thread import PastTurn
+from bot.code.dependencies import needed_cells
+from bot.messages import Answer, Cell, Question
 from bot.tables.table import Table
 
 Phrases = set[tuple[str, ...]]
@@ -38,6 +41,21 @@ def repeats(question: Question, answer: Answer, phrases: Phrases) -> bool:
     written = [answer.text, *(text for step in answer.steps for text in (step.reason, step.input))]
     found = phrases & _all_runs(written)
     return bool(found and found - _all_runs([question.text, *(step.output for step in answer.steps)]))
+
+
+def readers_of(guide: str, turns: Iterable[PastTurn]) -> list[PastTurn]:
+    """The turns with a cell that may have called `guide` for this one, or that builds on such a cell."""
+    calls = re.compile(rf"""\bguide\((?!\s*['"])|\bguide\(\s*['"]{re.escape(PurePosixPath(guide).stem)}""", re.I)
+    threads: dict[str, list[Cell]] = {}
+    found = []
+    for turn in sorted(turns, key=lambda turn: turn.number):
+        cells = threads.setdefault(turn.question.place.thread_key, [])
+        first = len(cells)
+        cells += [step.cell for step in turn.answer.steps if step.cell]
+        if any(calls.search(cell.code) for cell in cells):
+            behind = needed_cells(cells, range(first, len(cells)))
+            found += [turn] * any(calls.search(cells[index].code) for index in behind)
+    return found
 
 
 def has_any(text: str, phrases: Phrases) -> bool:

@@ -15,6 +15,7 @@ from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import counted, keep_ends
 
+_NAME = "earlier_answers"
 _DESCRIPTION = (
     "Search what this channel's other threads asked and concluded. Give the date and link of what you use. "
     "It defines nothing and proves no number."
@@ -31,11 +32,21 @@ def earlier_answers(turn: Turn, people: People) -> BaseTool:
         turns.sort(key=lambda past: -past.question.asked_at)
         texts = [f"{past.question.text}\n{past.answer.text}" for past in turns]
         best = [turns[index] for index in (await asyncio.to_thread(ranked, texts, query))[:_FOUND]]
-        if found := best or turns[:_FOUND]:
+        if found := _with_follow_ups(best, turns) or turns[:_FOUND]:
             return await _step_of(turn, people, found, "Found" if best else "No word matched. Took the latest")
         return Step(output="There are no earlier answers.")
 
-    return step_tool("earlier_answers", "query", _DESCRIPTION, search)
+    return step_tool(_NAME, "query", _DESCRIPTION, search)
+
+
+def _with_follow_ups(best: Sequence[PastTurn], newest_first: Sequence[PastTurn]) -> list[PastTurn]:
+    """Each with the next answer in its thread, which may correct it without repeating its words."""
+    found: list[PastTurn] = []
+    for past in best:
+        own = [one for one in newest_first if one.question.place.thread_key == past.question.place.thread_key]
+        following = [one for one in own if one.number > past.number][-1:]
+        found += [one for one in (past, *following) if one not in found and len(found) <= _FOUND]
+    return found
 
 
 async def has_earlier_answers(turn: Turn) -> bool:
@@ -55,7 +66,9 @@ async def has_earlier_answers(turn: Turn) -> bool:
 
 
 def _is_findable(past: PastTurn, turn: Turn) -> bool:
-    """A private answer is never stored, and a removed one no longer is."""
+    """A private answer is never stored, and a removed one no longer is. A retelling would outlast a thumbs down."""
+    if past.answer.steps and all(step.tool == _NAME for step in past.answer.steps):
+        return False
     is_answer = past.answer.status == "answered" and bool(past.question.text) and not past.is_command
     return is_answer and all(past.verdicts.values()) and past.question.place.thread_key != turn.thread.key
 
@@ -67,12 +80,13 @@ async def _step_of(turn: Turn, people: People, found: Sequence[PastTurn], openin
     questions = await door.without_hidden([past.question for past in found])
     answers = await door.without_hidden([past.answer for past in found])
     lines = []
-    for question, answer in zip(questions, answers, strict=True):
+    for before, question, answer in zip([None, *questions], questions, answers, strict=False):
         link = turn.replies.link_to(question) if isinstance(turn.replies, LinksToPosts) else ""
         said = quoted(keep_ends(people.without_names(answer), _ANSWER), _ANSWER)
         day = turn.settings.day_of(question.asked_at)
+        same = " (the same thread as above)" if before and before.place.thread == question.place.thread else ""
         lines.append(
-            f"{day} {link or question.place.thread}\nAsked: {quoted(question.text, _QUESTION)}\nAnswer: {said}"
+            f"{day} {link or question.place.thread}{same}\nAsked: {quoted(question.text, _QUESTION)}\nAnswer: {said}"
         )
     stored = (await door.all()).by_id
     return Step(

@@ -38,15 +38,17 @@ async def test_an_instruction_from_turn_2_is_in_a_bounded_prompt_at_turn_200(ope
     chat = await open_chat(openai_base_url=model.url, context_tokens=tokens)
     texts = [("U1", f"Show the revenue of shop {n}{' and so on' * padding}") for n in range(199)]
     texts[1], texts[120] = ("U2", Q4), ("U1", "Leave out the test shop. It is not real")
+    texts[100] = ("U1", "Can you always count in euros?")
     await remember(chat, texts)
     model.script("Fine.")
     await chat.ask("And the last quarter?")
     assert f"Person 1: {Q4}" in model.prompt()
     assert "The asker: Leave out the test shop" in model.prompt()
+    assert "always count in euros" in model.prompt()
     assert "shop 198" in model.prompt()
     assert len(model.prompt()) < limit
     assert ("left out for lack of room" in model.prompt()) == bool(padding)
-    assert all(f"shop {n}" in model.prompt() for n in range(2, 120)) != bool(padding)
+    assert all(f"shop {n}" in model.prompt() for n in range(2, 100)) != bool(padding)
 
 
 async def test_a_guide_of_55000_characters_goes_whole_in_the_system_message(chat, model):
@@ -155,3 +157,24 @@ async def test_a_private_removed_or_disliked_answer_is_not_found(chat, model):
     model.script(call("earlier_answers", query="beast"), "Fine.")
     await chat.ask("What did we say?")
     assert [beast for beast in ("gnu", "yak", "elk", "owl") if f"The {beast}" in model.prompt()] == ["owl"]
+
+
+async def test_a_correction_is_found_with_its_answer_and_a_retelling_is_not_found(chat, model):
+    model.script("The elk.", "Then the owl.", call("earlier_answers", query="beast"), "We said gnu.")
+    for thread, text in ("a", "Which beast?"), ("a", "No, leave out mammals"), ("b", "Which beast did we name?"):
+        await chat.ask(text, thread=thread)
+    model.script(call("earlier_answers", query="beast"), "Fine.")
+    await chat.ask("And?")
+    assert [beast for beast in ("elk", "owl", "gnu") if f" {beast}." in model.prompt()] == ["elk", "owl"]
+
+
+async def test_what_cells_read_of_a_guide_goes_with_it(chat, model):
+    await chat.ask("", FILES | handbook(2000), thread="upload")
+    for cell in "text = guide('handbook')", "print(text)", "df.revenue.sum()":
+        model.script(run(cell), "Done.")
+        await chat.ask("Go on")
+    await chat.ask("forget: guide handbook", thread="upload")
+    model.script(run("print(globals().get('text'))"), "Done.")
+    await chat.ask("Again")
+    assert RULE not in model.prompt() + str(await all_turns(chat.channel))
+    assert "df.revenue.sum()" in model.prompt()
