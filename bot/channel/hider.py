@@ -41,7 +41,7 @@ class HidingPlan:
 class Hider:
     """Every table that it is given is as it was read. `path_of` finds its data, unless that is lost."""
 
-    def __init__(self, hiding: Hiding, files: Files, path_of: Callable[[Table], Awaitable[Path | None]]) -> None:
+    def __init__(self, hiding: Hiding, files: Files, path_of: Callable[[Table], Awaitable[list[Path]]]) -> None:
         self._hiding, self._files, self._path_of = hiding, files, path_of
         self._read: dict[tuple[str, str], HiddenValues] = {}
         self._built: dict[object, Sought] = {}

@@ -52,7 +52,8 @@ DELETED = "deleted"
 class NewTable(NamedTuple):
     name: str
     reading: Reading
-    arrow: Blob
+    arrow: Blob | Sequence[str]
+    """Its data, or the digests of the stored files that are its parts."""
     position: int
     issue: Issue | None = None
 
@@ -122,6 +123,13 @@ class Tables:
         self, name: str, origin: Origin, reading: Reading, arrow: Blob, original: str, position: int = 0
     ) -> Table:
         [table] = await self.add_all(origin, original, [NewTable(name, reading, arrow, position)])
+        return table
+
+    async def add_parts(self, name: str, origin: Origin, reading: Reading, parts: Sequence[Blob | str]) -> Table:
+        """Stores a collection. A digest stands for a file of its last version."""
+        digests = [part if isinstance(part, str) else await self._files.put(part) for part in parts]
+        whole = hashlib.sha256(" ".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
+        [table] = await self.add_all(origin, whole, [NewTable(name, reading, digests, 0)])
         return table
 
     async def add_all(self, origin: Origin, original: str, new: Sequence[NewTable]) -> list[Table]:
@@ -253,12 +261,12 @@ class Tables:
         """Only for reading the file again, into tables that come back through this door."""
         return Blob.at(await self._files.path(table.data.original))
 
-    async def for_sandbox(self, table_id: str) -> Path:
-        """The table's Arrow or Parquet file, to be handed into a jail for reading."""
+    async def for_sandbox(self, table_id: str) -> list[Path]:
+        """The table's Arrow or Parquet files, to be handed into a jail for reading."""
         self._opened.add(table_id)
         table = await self.get(table_id)
         self._standing.use(table.origin.draws_on)
-        return await self._data_path(table)
+        return await self._data_paths(table)
 
     async def original_for_sandbox(self, table_id: str) -> Path:
         """The file that the table was read from, to be handed into a jail for reading. Raises Hidden."""
@@ -277,12 +285,12 @@ class Tables:
         self, table: Table, use: Callable[[Iterator["pa.Table"]], T], columns: Sequence[str] | None = None
     ) -> T:
         """As `read`, for a table of any size, which comes in one piece or more."""
-        path = await self._data_path(table)
-        return await asyncio.to_thread(lambda: use(_pieces(path, columns)))
+        paths = await self._data_paths(table)
+        return await asyncio.to_thread(lambda: use(_pieces(paths, columns)))
 
     async def set_aside(self, table: Table) -> "pa.Table":
         """What its sheet holds beside it. Nothing, where values in it are hidden."""
-        return await asyncio.to_thread(_set_aside, await self._data_path(table))
+        return await asyncio.to_thread(_set_aside, (await self._data_paths(table))[0])
 
     async def cached(self, table: Table, name: str, make: Callable[[], Awaitable[T]]) -> T:
         """What `make` builds from the table, kept in this process while it is in use, and not past a removal."""
@@ -353,11 +361,14 @@ class Tables:
 
     async def _draft(self, origin: Origin, original: str, new: NewTable) -> Table:
         """Stores the data. The record has no id or version yet, and no value of a column that looks personal."""
-        data = Data(arrow=await self._files.put(new.arrow), original=original)
+        if isinstance(new.arrow, Blob):
+            data = Data(arrow=await self._files.put(new.arrow), original=original)
+        else:
+            data = Data(arrow=original, original=original, parts=tuple(new.arrow) if new.arrow[1:] else ())
         fields = {name: getattr(new.reading, name) for name in Reading.model_fields}
         table = Table(**fields, name=new.name, position=new.position, origin=origin, data=data, issue=new.issue)
         if any(column.personal for column in table.columns):
-            return await asyncio.to_thread(_without_personal_values, table, await self._files.path(data.arrow))
+            return await asyncio.to_thread(_without_personal_values, table, await self._paths(table))
         return table
 
     async def _unhidden(self, listing: Listing, *, everything: bool = False) -> list[Table]:
@@ -373,13 +384,16 @@ class Tables:
     def _hider(self, listing: Listing) -> Hider:
         return Hider(listing.hiding, self._files, self._path_if_restorable)
 
-    async def _path_if_restorable(self, table: Table) -> Path | None:
+    async def _paths(self, table: Table) -> list[Path]:
+        return [await self._files.path(digest) for digest in table.data.files]
+
+    async def _path_if_restorable(self, table: Table) -> list[Path]:
         with suppress(FileLost, UnreadableFile):
             with suppress(FileLost):
-                return await self._files.path(table.data.arrow)
+                return await self._paths(table)
             await self._restore(table)
-            return await self._files.path(table.data.arrow)
-        return None
+            return await self._paths(table)
+        return []
 
     async def _require_nothing_hidden(self, table: Table) -> None:
         same_file = [one for one in (table, *await self.current()) if one.data.original == table.data.original]
@@ -389,13 +403,13 @@ class Tables:
                 f"Use the table {with_tokens.name}, which has tokens in their place."
             )
 
-    async def _data_path(self, table: Table) -> Path:
+    async def _data_paths(self, table: Table) -> list[Path]:
         """Raises TableReplaced, or FileLost if the original is damaged too."""
         try:
-            return await self._files.path(table.data.arrow)
+            return await self._paths(table)
         except FileLost:
             await self._rebuild(table)
-        return await self._files.path(table.data.arrow)
+        return await self._paths(table)
 
     async def _restore(self, table: Table) -> tuple[list[Parsed], list[str]]:
         """Reads the original again, in the same way. Only the very same data may take the place of what was lost.
@@ -462,10 +476,10 @@ def _placed(draft: Table, listing: Listing) -> Table:
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
 
 
-def _without_personal_values(table: Table, path: Path) -> Table:
+def _without_personal_values(table: Table, paths: Sequence[Path]) -> Table:
     from bot.tables.hiding.tables import without_personal_values
 
-    return without_personal_values(table, path)
+    return without_personal_values(table, paths)
 
 
 async def stored_tables(store: Store, channel_key: str) -> list[Table]:
@@ -474,7 +488,9 @@ async def stored_tables(store: Store, channel_key: str) -> list[Table]:
 
 
 def digests_of(tables: Iterable[Table]) -> set[str]:
-    return {digest for table in tables for digest in (table.data.original, table.data.arrow, table.data.as_read)}
+    return {
+        digest for one in tables for digest in (one.data.original, one.data.arrow, one.data.as_read, *one.data.parts)
+    }
 
 
 def revisions_of(channel_key: str) -> str:
@@ -493,7 +509,7 @@ def _set_aside(path: Path) -> "pa.Table":
     return set_aside_at(path)
 
 
-def _pieces(path: Path, columns: Sequence[str] | None) -> Iterator["pa.Table"]:
+def _pieces(paths: Sequence[Path], columns: Sequence[str] | None) -> Iterator["pa.Table"]:
     from bot.tables.stored import pieces_at
 
-    return pieces_at(path, columns)
+    return pieces_at(paths, columns)

@@ -5,6 +5,7 @@ import hashlib
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
 from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of
+from bot.tables.measures import Duplicates
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
@@ -81,19 +83,24 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
     parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
-    parts = [(await channel.tables.for_sandbox(base.id), "")] if base else []
-    with tempfile.NamedTemporaryFile(dir=services.settings.open_home()) as so_far:
+    sources = [(await channel.tables.for_sandbox(base.id), "")] if base else []
+    stored = dict(zip(sources[0][0], base.data.files, strict=True)) if base else {}
+    with ExitStack() as copies:
         for batch in (batches := _batches(new, services.settings.cell_memory_mb)):
-            parts += [(await channel.tables.for_sandbox(one.id), labels[one.id]) for one in batch]
+            sources += [(await channel.tables.for_sandbox(one.id), labels[one.id]) for one in batch]
             key, server = collection.key, services.sandboxes.server
-            merged, data = await merge(parts, key, collection.file_column, server, services.settings)
+            merged, parts = await merge(sources, key, collection.file_column, server, services.settings)
             if merged.shared:
                 rows = counted(merged.shared, "row")
                 raise NeedsKey(f"The files have {rows} in common, which would be counted twice.", merged.keys)
-            emptied = [label for (_, label), rows in zip(parts, merged.kept, strict=False) if not rows]
+            emptied = [label for (_, label), rows in zip(sources, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
-                parts = [(await asyncio.to_thread(_copied, data, Path(so_far.name)), "")]
+                # All is copied each time, so that one earlier state at most is on the disk.
+                earlier, home = copies.pop_all(), services.settings.open_home()
+                with earlier:
+                    sources = [([await asyncio.to_thread(_copied, part, home, copies) for part in parts], "")]
+        files = [part if isinstance(part, Blob) else stored.get(part) or Blob.at(part) for part in parts]
     if not collection.key:
         giving = {parent.id for parent in parents.values()}
         issues = (await channel.tables.current()).by_export[collection.export]
@@ -116,8 +123,9 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
         rule=plan.rule,
         draws_on=tuple(sorted({name for one in (*plan.new, base) if one for name in one.origin.draws_on})),
     )
-    reading = merged.reading.model_copy(update={"notices": tuple(_notices(plan, merged, origin))})
-    table = await channel.tables.add(collection.name, origin, reading, data, await channel.tables.add_original(data))
+    found = {"notices": tuple(_notices(plan, merged, origin)), "duplicates": _duplicates(plan, merged, new)}
+    reading = merged.reading.model_copy(update=found)
+    table = await channel.tables.add_parts(collection.name, origin, reading, files)
     return table, _gain(plan, merged, new)
 
 
@@ -178,10 +186,19 @@ def _batches(issues: Sequence[Table], memory_mb: int) -> list[list[Table]]:
     return batches
 
 
-def _copied(data: Blob, path: Path) -> Path:
-    with path.open("wb") as copy:
-        copy.writelines(data)
-    return path
+def _copied(part: Path | Blob, folder: Path, copies: ExitStack) -> Path:
+    copy = copies.enter_context(tempfile.NamedTemporaryFile(dir=folder))  # noqa: SIM115
+    copy.writelines(Blob.at(part) if isinstance(part, Path) else part)
+    copy.flush()
+    return Path(copy.name)
+
+
+def _duplicates(plan: Plan, merged: Merged, new: Sequence[Table]) -> Duplicates:
+    """Twins may be too far apart for one part to have both. While all of a file's rows stay, its own count holds."""
+    found, tables = merged.reading.duplicates, [one for one in (plan.base, *new) if one]
+    if not found.is_lower_bound or merged.reading.rows != sum(one.rows for one in tables):
+        return found
+    return found.model_copy(update={"identical": max(found.identical, sum(one.duplicates.identical for one in tables))})
 
 
 def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:

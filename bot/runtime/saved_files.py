@@ -18,7 +18,8 @@ async def with_finished_files(run: Run, cells: Sequence[Cell], services: Service
     if not any(name.lower().endswith(CHECKED) for name, _ in run.files):
         return run
     door = channel.tables
-    tables = [await door.for_sandbox(one) for one in {one for cell in cells for one in cell.table_ids}]
+    ids = {one for cell in cells for one in cell.table_ids}
+    tables = list({path for one in ids for path in await door.for_sandbox(one)})
     opened = dict.fromkeys(one for cell in reversed(cells) for one in cell.files.values())
     uploads = [await door.original_for_sandbox(one) for one in opened]
     files, notices = [], list(run.notices)

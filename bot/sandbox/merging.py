@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from pydantic import NonNegativeInt
+
 from bot.blob import Blob
 from bot.errors import TooLarge
 from bot.record import Record
@@ -15,10 +17,11 @@ from bot.tables.table import Reading
 
 
 class Merged(Record):
-    """The fields after `end` are described at `bot.tables.merging.Report`."""
+    """The fields after `parts` are described at `bot.tables.merging.Report`."""
 
     reading: Reading
-    end: int
+    parts: tuple[NonNegativeInt | tuple[NonNegativeInt, NonNegativeInt], ...]
+    """For each file, its place among the first source's if it is kept, or else where it was written."""
     kept: tuple[int, ...]
     replaced_files: tuple[str, ...]
     added: int
@@ -32,12 +35,16 @@ class Merged(Record):
 
 
 async def merge(
-    parts: Sequence[tuple[Path, str]], key: Sequence[str], file_column: str, server: ForkServer, settings: Settings
-) -> tuple[Merged, Blob]:
-    """Each part is a stored table's file and its label. Raises TooLarge."""
+    sources: Sequence[tuple[Sequence[Path], str]],
+    key: Sequence[str],
+    file_column: str,
+    server: ForkServer,
+    settings: Settings,
+) -> tuple[Merged, list[Path | Blob]]:
+    """Each source is a stored table's files and its label. Gives the result's files, old and new. Raises TooLarge."""
     request = {
         "do": "collect",
-        "labels": [label for _, label in parts],
+        "sources": [(len(paths), label) for paths, label in sources],
         "key": key,
         "file_column": file_column,
         "memory_mb": settings.cell_memory_mb,
@@ -47,9 +54,9 @@ async def merge(
     target, process = Blob.empty(settings.open_home()), await server.fork(settings.cell_memory_mb)
     try:
         with ExitStack() as opened:
-            sources = [opened.enter_context(path.open("rb")).fileno() for path, _ in parts]
+            handed = [opened.enter_context(path.open("rb")).fileno() for paths, _ in sources for path in paths]
             async with asyncio.timeout(settings.read_seconds):
-                text, _ = await process.call(request, [target.file.fileno(), *sources])
+                text, _ = await process.call(request, [target.file.fileno(), *handed])
     except (TimeoutError, ProcessEnded):
         limits = "THREADSHEET_CELL_MEMORY_MB and THREADSHEET_READ_SECONDS"
         raise TooLarge(f"I couldn't put these files together within {limits}.") from None
@@ -58,4 +65,4 @@ async def merge(
     # The jail can write to the file until its process is gone.
     await asyncio.shield(process.ended)
     merged = Merged.model_validate_json(text)
-    return merged, target.part(0, merged.end)
+    return merged, [sources[0][0][one] if isinstance(one, int) else target.part(*one) for one in merged.parts]

@@ -41,10 +41,15 @@ class Hints:
 NO_HINTS = Hints()
 
 
+_TOO_MANY = (
+    f"One cell can name at most {wire.MAX_DESCRIPTORS} tables and files, and fewer long collections. Use two cells."
+)
+
+
 class TableFiles(Protocol):
     """Finds the files behind a table's id."""
 
-    async def for_sandbox(self, table_id: str) -> Path: ...
+    async def for_sandbox(self, table_id: str) -> list[Path]: ...
 
     async def original_for_sandbox(self, table_id: str) -> Path: ...
 
@@ -141,9 +146,7 @@ class Sandbox:
             raise NoJail
         load = sorted(set(cell.tables.values()) - self._loaded)
         copy = {name: table_id for name, table_id in cell.files.items() if self._copied.get(name) != table_id}
-        if len(load) + len(copy) > wire.MAX_DESCRIPTORS:
-            return Run(error=f"One cell can name at most {wire.MAX_DESCRIPTORS} tables and files."), True
-        request = {"do": "run", "load": load, "copy": list(copy), "is_first": not self.cells, **options}
+        request = {"do": "run", "copy": list(copy), "is_first": not self.cells, **options}
         limits = {"memory_mb": self._settings.cell_memory_mb, "spill_mb": self._settings.spill_mb}
         request["zone"] = self._settings.timezone.key
         request["limits"] = limits | {"processors": os.cpu_count() or 1}
@@ -152,7 +155,11 @@ class Sandbox:
         )
         try:
             with ExitStack() as opened:
-                paths = [await tables.for_sandbox(one) for one in load] if tables else []
+                parts = {one: await tables.for_sandbox(one) for one in load} if tables else {}
+                request["load"] = {one: len(own) for one, own in parts.items()}
+                paths = [path for own in parts.values() for path in own]
+                if len(paths) + len(copy) > wire.MAX_DESCRIPTORS:
+                    return Run(error=_TOO_MANY), True
                 paths += [await tables.original_for_sandbox(one) for one in copy.values()] if tables else []
                 files = [opened.enter_context(path.open("rb")) for path in paths]
                 text, raw, is_late = await self._call(request | cell.model_dump(mode="json"), files)

@@ -50,6 +50,11 @@ def id_column(table: pa.Table) -> int | None:
     return None
 
 
+def row_hashes(table: pa.Table) -> Hashes:
+    """Equal for equal rows of this table. Those of another table cannot be compared with them."""
+    return _hashes(table.columns, table.num_rows)
+
+
 def _counts_rows(column: pa.ChunkedArray) -> bool:
     """As 1, 2, 3 and A-501, A-502, A-503 do. Years do not."""
     found = [re.fullmatch(r"([A-Za-z#_-]*)(\d{1,18})", str(value)) for value in column.slice(0, 3).to_pylist()]

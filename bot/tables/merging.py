@@ -10,93 +10,142 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bot.tables.combining import cast_to, shared_type
-from bot.tables.duplicates import id_column
+from bot.tables.duplicates import id_column, row_hashes
 from bot.tables.grid import TEXT, mask
-from bot.tables.stored import last_piece, pieces_of
+from bot.tables.parts import MOST_PARTS, Kept, Summary, rows_of_a_part, summaries_in
+from bot.tables.stored import is_parquet, last_piece, pieces_of, shape_of
 
 _OFFERED_KEYS, _SAMPLE = 3, 20_000
 
 
 @dataclass(frozen=True)
-class Part:
-    file: pa.NativeFile
+class Source:
+    files: Sequence[pa.NativeFile]
+    """Only a long collection has several."""
     label: str
     """What its rows get in the column that names their file. Empty for rows that have been collected already."""
 
 
 @dataclass
 class Report:
-    """What merging found. All but `kept` is about the parts after the first."""
+    """What merging found. All but `kept` is about the sources after the first."""
 
     kept: list[int] = field(default_factory=list)
-    """How many rows each part gave."""
+    """How many rows each source gave."""
     replaced_files: list[str] = field(default_factory=list)
     """The labels that no longer have any row."""
     added: int = 0
     changed: int = 0
     repeated: int = 0
     shared: int = 0
-    """Without a key, the rows that are in two parts, whole or by their id. Nothing may then be kept."""
+    """Without a key, the rows that are in two sources, whole or by their id. Nothing may then be kept."""
     keys: list[str] = field(default_factory=list)
     """The columns that could be the key."""
     has_twins: bool = False
-    """Two rows of one part have the same key."""
+    """Two rows of one source have the same key."""
     as_text: list[str] = field(default_factory=list)
     gap: list[str] = field(default_factory=list)
-    """The first and the last day that have no row, between the first part and the rest."""
+    """The first and the last day that have no row, between the first source and the rest."""
 
 
 class Merge:
-    """Only the first part may be too large for memory. A later part's rows replace all earlier rows with their key."""
+    """Only the first source may be too large for memory. A later row replaces all earlier rows with its key."""
 
-    def __init__(self, parts: Sequence[Part], key: Sequence[str], file_column: str) -> None:
-        self._parts, self._key, self._file_column = parts, key, file_column
+    def __init__(self, sources: Sequence[Source], key: Sequence[str], file_column: str, *, is_large: bool) -> None:
+        self._sources, self._key, self._file_column = sources, key, file_column
+        self._is_large, self._shapes = is_large, list(map(shape_of, sources[0].files))
+        self._compared = key
+        """The key, or else the columns that seem to be one."""
         self.report = Report()
-        firsts = [next(pieces_of(part.file)) for part in parts]
+        firsts = [next(pieces_of(source.files[0])) for source in sources]
         self._is_loose = False
         """Keys are compared in any case and without their leading zeros."""
         names = dict.fromkeys(name for first in firsts for name in first.column_names if name != file_column)
         self._common = [name for name in names if all(name in first.column_names for first in firsts)]
         self.schema = pa.schema([*((name, self._type_of(name, firsts)) for name in names), (file_column, TEXT)])
-        self._later = [pa.concat_tables(self._pieces(part)) for part in parts[1:]]
+        self._later = [pa.concat_tables(self._pieces(source.files[0], source.label)) for source in sources[1:]]
+        self.part_rows = rows_of_a_part(sum(rows for rows, _ in self._shapes) + sum(map(len, self._later)))
 
-    def pieces(self) -> Iterator[pa.Table]:
-        """The rows, oldest issue first. `report` is complete once they have all been taken."""
+    def pieces(self) -> Iterator[pa.Table | Kept]:
+        """The rows, oldest issue first, or a file whose rows all stay. `report` is complete once all are taken."""
         if not self._later:
             self._later = [self.schema.empty_table()]
         report, later = self.report, pa.concat_tables(self._later)
-        owners = np.repeat(np.arange(len(self._later)), [len(part) for part in self._later])
-        key = self._key or self._likely_key(later)
+        owners = np.repeat(np.arange(len(self._later)), [len(source) for source in self._later])
+        key = self._compared = self._key or self._likely_key(later)
         self._is_loose = self._is_respelt(key)
         encoded = self._identities(later, key).combine_chunks().dictionary_encode()
         codes, last_owners = encoded.indices.to_numpy(), np.zeros(len(encoded.dictionary), np.int64)
         last_owners[codes] = owners
         is_kept = last_owners[codes] == owners
         report.has_twins = bool(np.count_nonzero(is_kept) > len(encoded.dictionary))
-        replaced, staying, days, rows = [], set[str](), [], 0
-        for piece in self._pieces(self._parts[0]):
+        replaced, notes = [self.schema.empty_table()], list[Summary]()
+        for piece in self._earlier(later):
+            if isinstance(piece, Kept):
+                notes += piece.summaries
+                yield piece
+                continue
             identities = self._identities(piece, key)
-            if len(self._parts) == 1:
+            if len(self._sources) == 1:
                 report.has_twins |= _repeats(identities) > 0
             is_replaced = pc.is_in(identities, encoded.dictionary)
             replaced.append(piece.filter(is_replaced))
-            piece = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
-            staying.update(piece[self._file_column].unique().to_pylist())
-            days.append(self._days(piece))
-            rows += len(piece)
-            yield piece
-        yield later.filter(is_kept)
-        report.kept = [rows, *np.bincount(owners[is_kept], minlength=len(self._later)).tolist()]
+            rest = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
+            notes.append(self._contents(rest))
+            yield rest
+        yield later if is_kept.all() else later.filter(is_kept)
+        staying, days = ({one for note in notes for one in note[name]} for name in ("files", "days"))
+        report.kept = [
+            sum(note["rows"] for note in notes),
+            *np.bincount(owners[is_kept], minlength=len(self._later)).tolist(),
+        ]
         gone = pa.concat_tables(replaced)
         report.replaced_files = sorted(set(gone[self._file_column].unique().to_pylist()) - staying)
         self._count(gone, later, key)
         if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
             report.shared, report.keys = int(shared), self._possible_keys(self._later[-1])
-        report.gap = _gap(np.unique(np.concatenate([*days, self._days(gone)])), self._days(later))
+        report.gap = _gap(np.array(sorted(days.union(self._days(gone))), np.int64), self._days(later))
+
+    def note(self, piece: pa.Table) -> Summary:
+        """What a later merge must know of rows that it does not read."""
+        ranges = {name: _range(piece[name]) for name in self._compared if _has_range(piece[name])}
+        return {**self._contents(piece), "ranges": ranges}
+
+    def _contents(self, piece: pa.Table) -> Summary:
+        files = piece[self._file_column].unique().to_pylist()
+        return {"rows": len(piece), "files": files, "days": self._days(piece).tolist()}
+
+    def _earlier(self, later: pa.Table) -> Iterator[pa.Table | Kept]:
+        """The first source. A short last file is read too, for the new rows to go into it."""
+        files, label = self._sources[0].files, self._sources[0].label
+        for place, (file, (rows, schema)) in enumerate(zip(files, self._shapes, strict=True)):
+            is_fit = not label and schema == self.schema and is_parquet(file) == self._is_large
+            is_fit = is_fit and len(files) < MOST_PARTS and (file is not files[-1] or rows >= self.part_rows)
+            if is_fit and (summaries := summaries_in(file)) and not self._has_any(file, summaries, later):
+                yield Kept(place, summaries)
+            else:
+                yield from self._pieces(file, label)
+
+    def _has_any(self, file: pa.NativeFile, summaries: Sequence[Summary], later: pa.Table) -> bool:
+        """Whether it has one of the later keys. Where its ranges do not settle that, its own keys are read."""
+        key = self._compared
+        exact = [name for name in key if not (self._is_loose and later[name].type == TEXT)]
+        if all(any(_is_outside(later[name], one["ranges"].get(name)) for name in exact) for one in summaries):
+            return False
+        sought = self._keys(later, key).combine_chunks()
+        return any(pc.any(pc.is_in(self._keys(piece, key), sought)).as_py() for piece in pieces_of(file, key))
+
+    def _keys(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
+        """As `_identities`, but all empty keys are equal."""
+        table = _loose(table, key) if self._is_loose else table
+        return table[key[0]] if len(key) == 1 else _joined(table, key)
 
     def _type_of(self, name: str, firsts: Sequence[pa.Table]) -> pa.DataType:
         columns = [first[name] for first in firsts if name in first.column_names]
-        # A column with no value has a type by chance. That of a large part may have values further on.
+        # A column with no value has a type by chance. That of a long source may have values further on.
+        if name in firsts[0].column_names and columns[0].null_count == len(columns[0]):
+            further = (piece[name] for file in self._sources[0].files for piece in pieces_of(file, [name]))
+            columns[0] = next((one for one in further if one.null_count < len(one)), columns[0])
         filled = [one for one in columns if one.null_count < len(one) or one.type != pa.float64()] or columns
         if all(zones := [getattr(one.type, "tz", None) for one in filled]):
             return pa.timestamp("us", zones[0])
@@ -105,8 +154,8 @@ class Merge:
             self.report.as_text.append(name)
         return kind
 
-    def _pieces(self, part: Part) -> Iterator[pa.Table]:
-        return (self._cast(piece, part.label) for piece in pieces_of(part.file))
+    def _pieces(self, file: pa.NativeFile, label: str) -> Iterator[pa.Table]:
+        return (self._cast(piece, label) for piece in pieces_of(file))
 
     def _cast(self, piece: pa.Table, label: str) -> pa.Table:
         own = dict(zip(piece.column_names, piece.columns, strict=True))
@@ -120,7 +169,7 @@ class Merge:
         return pa.table(columns, schema=self.schema)
 
     def _likely_key(self, later: pa.Table) -> list[str]:
-        """Tells whether parts overlap. Two rows with one id are the same row, even if it has been corrected."""
+        """Tells whether sources overlap. Two rows with one id are the same row, even if it has been corrected."""
         place = id_column(last) if len(last := self._later[-1].select(self._common)) else None
         if place is not None and not later[self._common[place]].null_count:
             return [self._common[place]]
@@ -131,17 +180,17 @@ class Merge:
 
     def _is_respelt(self, key: Sequence[str]) -> bool:
         """Whether a row comes again with its key in another case, or without its zeros after a save in Excel."""
-        if not (len(self._parts) > 1 and any(self.schema.field(name).type == TEXT for name in key)):
+        if not (len(self._sources) > 1 and any(self.schema.field(name).type == TEXT for name in key)):
             return False
-        parts = [self._cast(last_piece(self._parts[0].file), self._parts[0].label), *self._later]
-        parts = [part if len(part) <= _SAMPLE else _ends(part) for part in parts]
+        sources = [self._cast(last_piece(self._sources[0].files[-1]), self._sources[0].label), *self._later]
+        sources = [source if len(source) <= _SAMPLE else _ends(source) for source in sources]
 
         def merged(rows: pa.Table, names: Sequence[str]) -> int:
             return _repeats(_joined(_loose(rows, key), names)) - _repeats(_joined(rows, names))
 
         # Where one file has both spellings, they are two keys.
-        rows = pa.concat_tables(parts)
-        if not merged(rows, key) or any(merged(part, key) for part in parts):
+        rows = pa.concat_tables(sources)
+        if not merged(rows, key) or any(merged(source, key) for source in sources):
             return False
         # Two ids may differ in case alone.
         return len(key) > 1 or merged(rows, [*key, *self._common]) > 0
@@ -157,16 +206,15 @@ class Merge:
         return pc.if_else(is_blank, _joined(table, [*key, *self._common]), joined) if np.any(is_blank) else joined
 
     def _has_no_blank(self, name: str) -> bool:
-        """Of the later parts. A blank key in the first then matches none of theirs."""
-        return not any(part[name].null_count for part in self._later)
+        """Of the later sources. A blank key in the first then matches none of theirs."""
+        return not any(source[name].null_count for source in self._later)
 
     def _count(self, gone: pa.Table, later: pa.Table, key: Sequence[str]) -> None:
         known = mask(pc.is_in(self._identities(later, key), self._identities(gone, key).combine_chunks()))
         again = later.filter(known)
         again, gone = (_loose(one, key) if self._is_loose else one for one in (again, gone))
-        same = np.count_nonzero(
-            mask(pc.is_in(_joined(again, self._common), _joined(gone, self._common).combine_chunks()))
-        )
+        hashes = row_hashes(pa.concat_tables([again, gone]).select(self._common))
+        same = np.count_nonzero(mask(pc.is_in(hashes[: len(again)], pa.array(hashes[len(again) :]))))
         report = self.report
         report.added, report.changed, report.repeated = len(later) - len(again), len(again) - int(same), int(same)
 
@@ -180,6 +228,28 @@ class Merge:
         if (column := next(dated, None)) is None:
             return np.zeros(0, np.int64)
         return np.sort(column.cast(pa.date32(), safe=False).unique().drop_null().cast(pa.int32()).to_numpy())
+
+
+def _has_range(column: pa.ChunkedArray) -> bool:
+    is_ordered = pa.types.is_integer(column.type) or column.type == TEXT or _is_dated(column.type)
+    return bool(is_ordered and len(column) and not column.null_count)
+
+
+def _undated(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(f"int{column.type.bit_width}") if _is_dated(column.type) else column
+
+
+def _range(column: pa.ChunkedArray) -> list[object]:
+    return list(pc.min_max(_undated(column)).as_py().values())
+
+
+def _is_outside(values: pa.ChunkedArray, ends: Sequence[object] | None) -> bool:
+    """Whether none of the values is in that range, if there is one."""
+    if not ends:
+        return False
+    values = _undated(values)
+    low, high = (pa.scalar(end, values.type) for end in ends)
+    return not pc.any(pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high))).as_py()
 
 
 def _is_dated(kind: pa.DataType) -> bool:
@@ -214,7 +284,7 @@ def _joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
 
 
 def _gap(earlier: NDArray[np.int64], later: NDArray[np.int64]) -> list[str]:
-    """A step from one part's days to the next part's that is longer than the steps within them, such as a weekend."""
+    """A step from one source's days to the next's that is longer than the steps within them, such as a weekend."""
     if not (len(earlier) and len(later)):
         return []
     steps = np.diff(earlier)

@@ -11,7 +11,7 @@ from bot.text.shortening import clip
 
 # An upload waits for its profile, so the text of a large table is measured on a sample.
 _WHOLE_TEXT_CELLS, _SAMPLE_RUNS, _SAMPLE_RUN_ROWS = 400_000, 20, 500
-_ALL_LISTED, _EXAMPLES, _EXAMPLE_LENGTH = 12, 3, 60
+ALL_LISTED, EXAMPLES, _EXAMPLE_LENGTH = 12, 3, 60
 
 
 def profile(table: pa.Table, head_rows: int) -> dict[str, object]:
@@ -57,7 +57,7 @@ def _commonest(column: pa.ChunkedArray, *, is_whole: bool) -> dict[str, object]:
         return {"is_duration": True, **(_range(column) if is_whole else {})}
     counts = pc.value_counts(column.drop_null())
     order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")
-    shown = order if len(order) <= _ALL_LISTED else order[:_EXAMPLES]
+    shown = order if len(order) <= ALL_LISTED else order[:EXAMPLES]
     values = counts.field("values").take(shown).to_pylist()
     examples = [clip(str(plain(value)), _EXAMPLE_LENGTH) for value in values]
     return {"examples": examples, "distinct": len(counts) if is_whole else None}

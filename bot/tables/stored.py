@@ -1,4 +1,7 @@
-"""The two forms of a table's data: an Arrow file that a frame can map, or Parquet if it is too large for pandas."""
+"""The two forms of a table's data: an Arrow file that a frame can map, or Parquet if it is too large for pandas.
+
+A long collection is in several files of one form, which have the same columns.
+"""
 
 import base64
 from collections.abc import Iterator, Sequence
@@ -25,11 +28,14 @@ def footer_with(set_aside: pa.Table | None) -> dict[bytes, bytes] | None:
     return {_SET_ASIDE_KEY: base64.b64encode(packed.getvalue())}
 
 
-def set_aside_in(file: pa.NativeFile) -> pa.Table:
+def footer_of(file: pa.NativeFile) -> dict[bytes, bytes]:
     from pyarrow.parquet import read_metadata
 
-    footer = (read_metadata(file) if is_parquet(file) else pa.ipc.open_file(file)).metadata or {}
-    if _SET_ASIDE_KEY not in footer:
+    return (read_metadata(file) if is_parquet(file) else pa.ipc.open_file(file)).metadata or {}
+
+
+def set_aside_in(file: pa.NativeFile) -> pa.Table:
+    if _SET_ASIDE_KEY not in (footer := footer_of(file)):
         return SET_ASIDE.empty_table()
     table = pa.ipc.open_stream(base64.b64decode(footer[_SET_ASIDE_KEY])).read_all()
     table.validate(full=True)
@@ -62,10 +68,21 @@ def last_piece(file: pa.NativeFile) -> pa.Table:
     return parquet.read_row_group(parquet.num_row_groups - 1).replace_schema_metadata()
 
 
-def pieces_at(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-    """For the bot's own process. A jail wrote the file, so its offsets are checked before they are followed."""
-    file = pa.OSFile(str(path))
-    for piece in pieces_of(file if is_parquet(file) else pa.memory_map(str(path)), columns):
+def shape_of(file: pa.NativeFile) -> tuple[int, pa.Schema]:
+    """Its number of rows and its columns."""
+    from pyarrow.parquet import ParquetFile
+
+    if is_parquet(file):
+        return (parquet := ParquetFile(file)).metadata.num_rows, parquet.schema_arrow
+    return len(table := last_piece(file)), table.schema
+
+
+def pieces_at(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """For the bot's own process. A jail wrote the files, so their offsets are checked before they are followed."""
+    is_large = is_parquet(pa.OSFile(str(paths[0])))
+    files = ((pa.OSFile if is_large else pa.memory_map)(str(path)) for path in paths)
+    pieces = (piece for file in files for piece in pieces_of(file, columns))
+    for piece in pieces if is_large else [pa.concat_tables(pieces)]:
         piece.validate(full=True)
         yield piece
 

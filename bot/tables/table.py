@@ -159,10 +159,17 @@ class Data(Record):
     """The bytes that the table was read from."""
     unhidden: str = ""
     """Where values are hidden, `arrow` has their tokens, and this is the data as it was read."""
+    parts: tuple[str, ...] = ()
+    """The files of a long collection as it was read, which its versions share. `as_read` then names no file."""
 
     @property
     def as_read(self) -> str:
         return self.unhidden or self.arrow
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that hold the rows, in order."""
+        return self.parts if self.parts and not self.unhidden else (self.arrow,)
 
 
 class Reading(Profile):

@@ -122,8 +122,8 @@ class CellRunner:
     def _prepare(self, request: dict[str, Any], descriptors: list[int]) -> None:
         """Gives the cell its tables, uploads, day and seed. A failed cell leaves these, as the next would set them."""
         handed = iter(descriptors)
-        for table_id in request["load"]:
-            self._frames.load(table_id, next(handed))
+        for table_id, count in request["load"].items():
+            self._frames.load(table_id, [next(handed) for _ in range(count)])
         for name in request["copy"]:
             self._folder.copy_in(name, next(handed))
         self._frames.bind(request["tables"])

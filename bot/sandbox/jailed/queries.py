@@ -49,7 +49,7 @@ class Queries:
             schemas = []
             for name, value in named.items():
                 if isinstance(value, LargeTable):
-                    schema = read_schema(pa.BufferReader(value.parquet))
+                    schema = read_schema(pa.BufferReader(value.parts[0]))
                     cursor.register(name, _with_intervals(cursor.read_parquet(self._files.offer(value)), schema))
                     schemas.append(schema)
                 elif isinstance(value, pd.DataFrame | pd.Series):
@@ -147,9 +147,10 @@ class _MappedFiles(AbstractFileSystem):  # type: ignore[misc]
         super().__init__()
         self._tables: dict[str, pa.Buffer] = {}
 
-    def offer(self, table: LargeTable) -> str:
-        self._tables[table.table_id] = table.parquet
-        return f"{self.protocol}://{table.table_id}"
+    def offer(self, table: LargeTable) -> list[str]:
+        parts = {f"{table.table_id}-{place}": part for place, part in enumerate(table.parts)}
+        self._tables |= parts
+        return [f"{self.protocol}://{name}" for name in parts]
 
     def info(self, path: str, **_: object) -> dict[str, object]:
         name = self._strip_protocol(path)

@@ -29,8 +29,8 @@ class HiddenValues:
     values: pa.Array
 
     @classmethod
-    def read(cls, table: Table, column: Column, path: Path) -> "HiddenValues":
-        return cls(table, column, values_of(path, column.name))
+    def read(cls, table: Table, column: Column, paths: Sequence[Path]) -> "HiddenValues":
+        return cls(table, column, values_of(paths, column.name))
 
     @property
     def is_telling(self) -> bool:
@@ -39,25 +39,25 @@ class HiddenValues:
         return bool(self.column.personal) or (is_varied and self.column.type in ("text", "integer"))
 
 
-def without_personal_values(table: Table, path: Path) -> Table:
+def without_personal_values(table: Table, paths: Sequence[Path]) -> Table:
     """The record with no value of a column that looks personal. Its data is left alone."""
     names = [column.name for column in table.columns if column.personal]
-    columns = first_rows(path, _ROWS_IN_RECORD).select(names).columns
+    columns = first_rows(paths, _ROWS_IN_RECORD).select(names).columns
     return without_values(table, names, Sought(one for column in columns for one in column.chunks).quoted_by)
 
 
-def copied_columns(table: Table, path: Path, hidden: Sequence[HiddenValues]) -> list[str]:
+def copied_columns(table: Table, paths: Sequence[Path], hidden: Sequence[HiddenValues]) -> list[str]:
     """The columns that hold nothing but the values of a hidden one, in a table that code made from it."""
 
     def is_copy(column: Column) -> bool:
-        values = values_of(path, column.name)
+        values = values_of(paths, column.name)
         return any(pc.all(pc.is_in(values, one.values)).as_py() for one in hidden)
 
     return [column.name for column in table.columns if is_copy(column)]
 
 
 def hide_in_table(
-    table: Table, source: Path, target: Path, key: bytes, columns: Collection[str], sought: Sought
+    table: Table, source: Sequence[Path], target: Path, key: bytes, columns: Collection[str], sought: Sought
 ) -> Table | None:
     """Writes the data with tokens, and returns its record, whose `data` is yet to be set. None if it hides nothing."""
     old_names = [column.name for column in table.columns]
@@ -73,7 +73,7 @@ def hide_in_table(
 
     bare = without_values(table, changed, sought.quoted_by)
     # The file with tokens has nothing of what was set aside, whose figures may be a hidden column's.
-    aside = set_aside_at(source)["text"].combine_chunks()
+    aside = set_aside_at(source[0])["text"].combine_chunks()
     is_quoted = bool(len(aside) and sought and pc.any(sought.found_in(aside)).as_py())
     if not (changed or is_quoted) and bare == table and list(names.values()) == old_names:
         return None
@@ -82,7 +82,7 @@ def hide_in_table(
     asides = without_figures(words.asides, [one for one in table.columns if one.name in columns])
     # A personal column may have other cells than tokens, and those stay withheld.
     shown = {one.name for one in table.columns if one.name in columns or (one.name in changed and not one.personal)}
-    head = first_rows(target, len(table.head))
+    head = first_rows([target], len(table.head))
     firsts = [
         list(map(plain, tokens.to_pylist())) if name in shown else [row[place] for row in bare.head[: head.num_rows]]
         for place, (name, tokens) in enumerate(zip(old_names, head.columns, strict=True))

@@ -1,4 +1,4 @@
-"""Replaces values with tokens, from one file of a table's data to another."""
+"""Replaces values with tokens, from a table's data to a new file."""
 
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -37,11 +37,11 @@ class Replacing:
     """The name of each column afterwards."""
 
 
-def hide_in_file(source: Path, target: Path, replacing: Replacing) -> set[str]:
+def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> set[str]:
     """Writes the table with its tokens. Returns the columns, by their old names, in which it hid cells."""
     changed = set(replacing.columns)
     fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
-    with writer_like(source, target, schema := pa.schema(fields)) as writer:
+    with writer_like(source[0], target, schema := pa.schema(fields)) as writer:
         for batch in batches_of(source):
             columns = []
             for name, column in zip(batch.schema.names, batch.columns, strict=True):
@@ -52,21 +52,21 @@ def hide_in_file(source: Path, target: Path, replacing: Replacing) -> set[str]:
     return changed
 
 
-def schema_of(path: Path) -> pa.Schema:
-    return next(pieces_at(path)).schema
+def schema_of(paths: Sequence[Path]) -> pa.Schema:
+    return next(pieces_at(paths)).schema
 
 
-def batches_of(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    return (batch for piece in pieces_at(path, columns) for batch in piece.to_batches(_BATCH_ROWS))
+def batches_of(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    return (batch for piece in pieces_at(paths, columns) for batch in piece.to_batches(_BATCH_ROWS))
 
 
-def first_rows(path: Path, count: int) -> pa.Table:
-    return next(pieces_at(path)).slice(0, count)
+def first_rows(paths: Sequence[Path], count: int) -> pa.Table:
+    return next(pieces_at(paths)).slice(0, count)
 
 
-def values_of(path: Path, column: str) -> pa.Array:
+def values_of(paths: Sequence[Path], column: str) -> pa.Array:
     """The column's different values, as text."""
-    parts = [as_text(batch[column]).unique() for batch in batches_of(path, [column])]
+    parts = [as_text(batch[column]).unique() for batch in batches_of(paths, [column])]
     return pa.chunked_array(parts, TEXT).unique().drop_null()
 
 

@@ -21,7 +21,7 @@ async def test_a_table_is_added_and_read_with_no_turn(planner):
     table, tables = await add(planner, "sales.csv"), planner.channel.tables
     assert await tables.all() == [table] == [await tables.get(table.id)]
     assert await tables.read(table, lambda data: data["revenue"].to_pylist()) == [10, 30, 25]
-    assert pa.ipc.open_file(await tables.for_sandbox(table.id)).read_all().num_rows == 3
+    assert pa.ipc.open_file(*await tables.for_sandbox(table.id)).read_all().num_rows == 3
     assert bytes(await tables.original(table)) == SALES
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from bot.jobs import retention
+from bot.jobs.sweeping import sweep_files
 from bot.notices.kinds import NoticeKind
 from tests.adapters.rooms import open_room
 from tests.fakes.openai import run
@@ -171,3 +172,32 @@ async def test_a_large_collection_is_read_with_sql(open_chat, model):
 @pytest.mark.parametrize("text", ["add: a margin column to sales", "collect: the totals for each region"])
 async def test_what_only_starts_like_these_commands_is_a_question(planner, text):
     assert (await planner.ask(text, {"sales.csv": payments(1, 2)})).action == "question"
+
+
+async def test_versions_share_their_files_and_a_removal_leaves_none_of_an_uploads_bytes(planner):
+    def log(ids, who):
+        return pd.DataFrame({"id": ids, "who": who, "n": 1}).to_parquet()
+
+    async def history():
+        return (await planner.channel.tables.current()).by_variable["history"]
+
+    async def stored(text):
+        files = planner.channel.files
+        return any([text in await files.get(one) for one in await files.digests() if "-" not in one])
+
+    await planner.ask("collect: df as history by id", {"log w1.parquet": log(range(300_000), "first")})
+    before = await history()
+    await planner.ask("", {"log w2.parquet": log(range(299_999, 300_002), "second")}, thread="w2")
+    assert (await history()).data.parts[0] == before.data.parts[0]
+    assert "**300,002**" in (await planner.ask("total n in history", thread="asked")).text
+    await planner.ask("hide: who")
+    assert {one[:4] for one in (await rows_of(planner)).who.unique()} == {"hid_"}
+    await planner.ask("unhide: who")
+    await sweep_files(planner.services, time.time() + DAY)
+    assert (await rows_of(planner)).who.value_counts().to_dict() == {"first": 299_999, "second": 3}
+    assert await stored(b"second")
+    await planner.ask("forget: table log_w2")
+    assert not await stored(b"second")
+    assert (await rows_of(planner)).who.value_counts().to_dict() == {"first": 300_000}
+    await planner.ask("forget: table log_w1")
+    assert await planner.channel.files.digests() == []

@@ -89,7 +89,7 @@ def test_the_index_does_not_import_pandas(tmp_path):
         writer.write_table(table)
     code = (
         "import sys; from bot.tables.stored import pieces_at; from bot.retrieval.value_index import *\n"
-        "print(ValueIndex(distinct_values(pieces_at('table'))).search('team 5')[0].value, 'pandas' in sys.modules)"
+        "print(ValueIndex(distinct_values(pieces_at(['table']))).search('team 5')[0].value, 'pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "Team 5 False\n"
 

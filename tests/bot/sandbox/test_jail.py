@@ -45,7 +45,7 @@ async def test_code_cannot_read_the_store_the_project_or_another_channels_table(
     await other.ask("", {"secret.csv": SALES})
     [table] = await other.channel.tables.all()
     home = chat.services.settings.home
-    for path in home / "threadsheet.db", await other.channel.tables.for_sandbox(table.id), ROOT / "pyproject.toml":
+    for path in home / "threadsheet.db", *await other.channel.tables.for_sandbox(table.id), ROOT / "pyproject.toml":
         assert path.exists()
         assert is_denied(await cell(f"open({str(path)!r}, 'rb').read()"))
     assert is_denied(await cell(f"import os; os.listdir({str(home)!r})"))
@@ -113,7 +113,7 @@ async def test_code_cannot_get_round_the_memory_limit(cell):
 async def test_code_cannot_write_to_a_stored_table_through_its_descriptor(cell, chat):
     await chat.ask("", {"sales.csv": SALES})
     [table] = await chat.channel.tables.all()
-    path = await chat.channel.tables.for_sandbox(table.id)
+    [path] = await chat.channel.tables.for_sandbox(table.id)
     before = path.read_bytes()
     attempt = f"""
 import errno, os
@@ -170,7 +170,7 @@ async def test_an_arrow_file_whose_offsets_lead_outside_it_is_not_followed(plann
     tables = planner.channel.tables
     [table] = await tables.all()
     offsets = struct.pack("<4q", 0, 5, 10, 15)
-    forged = (await tables.for_sandbox(table.id)).read_bytes().replace(offsets, struct.pack("<4q", 0, 2**40, 10, 15))
+    forged = (await tables.for_sandbox(table.id))[0].read_bytes().replace(offsets, struct.pack("<4q", 0, 2**40, 10, 15))
     forged = Blob.of(forged, planner.services.settings.home)
     added = await tables.add("forged", table.origin, Reading(**dict(table)), forged, table.data.original)
     with pytest.raises(pa.ArrowInvalid):

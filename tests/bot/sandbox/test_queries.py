@@ -86,7 +86,7 @@ async def test_a_table_can_be_pivoted_and_summarised(cell):
 
 def test_one_threads_seek_in_a_large_table_does_not_move_anothers_read():
     files = _MappedFiles()
-    file = files.open(files.offer(LargeTable("t", pa.py_buffer(b"0123456789"))))
+    file = files.open(files.offer(LargeTable("t", pa.py_buffer(b"0123456789")))[0])
     file.seek(2)
     with ThreadPoolExecutor(1) as other:
         assert other.submit(lambda: (file.seek(7), file.read(5))[1]).result() == b"789"

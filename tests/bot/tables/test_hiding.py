@@ -17,7 +17,7 @@ def masked(folder, columns, hidden, sought=(), batch=2):
     with pa.ipc.new_file(str(folder / "in"), table.schema) as writer:
         writer.write_table(table, max_chunksize=batch)
     values = Sought([pa.array(sought, pa.string())])
-    hide_in_file(folder / "in", folder / "out", Replacing(KEY, hidden, values, {name: name for name in columns}))
+    hide_in_file([folder / "in"], folder / "out", Replacing(KEY, hidden, values, {name: name for name in columns}))
     return pa.ipc.open_file(pa.BufferReader((folder / "out").read_bytes())).read_all().to_pydict()
 
 
