@@ -29,6 +29,7 @@ _UNTRACED = (
 _SLIPS = {
     NoticeKind.CONDITION_UNUSED: "the question names {}, but your code does not keep to just that. Run code that does.",
     NoticeKind.OTHER_STATISTIC: "the question seems to ask for a {0}. If so, run code that uses .{0}() for it.",
+    NoticeKind.RANKED_BY_ONE_ROW: "your code ranks groups by one row each. Unless that is meant, rank them by .sum().",
     NoticeKind.NO_STEP: "you ran no code, and saw only a sample of the table. Run code that finds the answer.",
 }
 

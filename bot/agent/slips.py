@@ -20,7 +20,8 @@ _PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:an
 _RELATIVE = re.compile(r"\b(?:last|this|previous) (year|quarter|month|week)\b", re.IGNORECASE)
 _BY_PERIOD = re.compile(r"today|now\b|year|quarter|month|week|period|\d{4}|tail|iloc", re.IGNORECASE)
 _OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
-_MOST = re.compile(r"\bthe (?:most|least|fewest)\b ?(\w*)")
+_MOST = re.compile(r"\bthe (?:most|least|fewest|(?:high|low|larg|small|bigg)est(?= \w))\b ?(\w*)")
+_BY_ONE_ROW = re.compile(r"(?s)groupby[^\n]*\.m(?:ax|in)\(\).*(?:idxm|sort_values|nlargest|nsmallest)")
 _SHORT_REPLY = 200
 
 
@@ -29,7 +30,8 @@ def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> lis
     if any(step.ok and not step.is_hearsay and step.kind != "calculation" for step in turn.steps):
         left_out = list(dict.fromkeys(_left_out(turn)))
         found = {NoticeKind.CONDITION_UNUSED: left_out, NoticeKind.OTHER_STATISTIC: list(_not_computed(turn))}
-        return [Notice(kind, facts) for kind, facts in found.items() if facts]
+        by_one_row = [Notice(NoticeKind.RANKED_BY_ONE_ROW)] if _ranks_by_one_row(turn) else []
+        return [*(Notice(kind, facts) for kind, facts in found.items() if facts), *by_one_row]
     return [Notice(NoticeKind.NO_STEP)] if _is_guessed(turn, reply, given, quotes_profile) else []
 
 
@@ -58,7 +60,9 @@ def _left_out(turn: Turn) -> Iterator[str]:
     unstarted = _OPEN_START.sub("", seen)
     for period, year in _PERIOD.findall(question):
         has_no_end = year in code and year not in unstarted and not re.search(f"<|{int(year) + 1}", code)
-        if has_no_end and any(_goes_past(column, year) for column in columns):
+        last = next((step.input for step in reversed(done) if year in re.sub("#.*", "", step.input)), "")
+        is_one_day = re.search(rf"""== ?[\w.(]*['"]{year}-\d\d-01['"]""", last) and any(map(_has_days, columns))
+        if is_one_day or (has_no_end and any(_goes_past(column, year) for column in columns)):
             yield period
     dated = [column for column in columns if column.type.startswith("date") and not _is_one_month(column)]
     finer = re.sub(r"""(?i)\w+['"\]]*\.dt\.year|year\(\w+\)""", "", seen)
@@ -78,18 +82,33 @@ def _left_out(turn: Turn) -> Iterator[str]:
 
 
 def _not_computed(turn: Turn) -> Iterator[str]:
-    """The statistics that the question asks for, where the code works out something else or does it by hand."""
-    code, asked = "\n".join(cell.code for cell in turn.cells), words(turn.question.text)
-    own = "\n".join(step.input for step in turn.steps if step.ok and step.cell)
+    """The statistics that the question asks for, where the code works one out by hand."""
+    code, own = _all_and_own_code(turn)
+    is_by_hand = re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code)
+    if is_by_hand and "median" in words(turn.question.text):
+        yield "median"
+
+
+def _ranks_by_one_row(turn: Turn) -> bool:
+    """Whether the question asks which group has most of an amount, and the code takes each group's extreme for it."""
+    code, own = _all_and_own_code(turn)
+    if not _BY_ONE_ROW.search(own) or re.search(r"sum|count|size", code):
+        return False
     read = {table_id for cell in turn.cells for table_id in cell.table_ids}
     columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
-    if "median" in asked and re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code):
-        yield "median"
     amounts = {word for column in columns if column.type in ("integer", "number") for word in name_words(column.name)}
-    # "The most clicks" and "spent the most" ask for a total. "The most expensive" does not.
-    is_total = any(not then or then in amounts for then in _MOST.findall(turn.question.text.casefold()))
-    if is_total and re.search(r"groupby.*\.m(?:ax|in)\(\)", own) and not re.search(r"sum|count|size", code):
-        yield "sum"
+    # "The most clicks" and "spent the most" ask for a total. "The most expensive" and "the largest order" do not.
+    return any(not then or then in amounts for then in _MOST.findall(turn.question.text.casefold()))
+
+
+def _all_and_own_code(turn: Turn) -> tuple[str, str]:
+    own = (step.input for step in turn.steps if step.ok and step.cell)
+    return "\n".join(cell.code for cell in turn.cells), "\n".join(own)
+
+
+def _has_days(column: Column) -> bool:
+    """Whether it holds dates, and not only months that are written as their first days."""
+    return column.type.startswith("date") and any(str(end)[8:10] != "01" for end in (column.low, column.high))
 
 
 def _spans(column: Column, year: str) -> bool:

@@ -370,6 +370,7 @@ class NoticeKind(_Described):
         "The question names {facts}, but the code does not keep to that, so this may cover other rows too."
     )
     OTHER_STATISTIC = _doubt("The question seems to ask for a {facts}, but the code may work out something else.")
+    RANKED_BY_ONE_ROW = _doubt("This ranks the groups by their single highest or lowest row, not by their totals.")
     NO_STEP = _doubt("No code was run for this answer, so it rests on a summary and a few sample rows.")
     FILE_READ_DIRECTLY = _doubt(
         "The code opened {0} itself. The file has totals or other rows that are no data, in {rows}, and a sum or a "

@@ -25,7 +25,13 @@ async def test_a_condition_that_the_code_left_out_is_sent_back_once_and_then_war
 
 
 @pytest.mark.parametrize(
-    "code", ["df.revenue", "df[df.date >= '2025-01-01'].revenue", "df.groupby('date').revenue.sum().loc['2025-01':]"]
+    "code",
+    [
+        "df.revenue",
+        "df[df.date >= '2025-01-01'].revenue",
+        "df[df.date == '2025-01-01'].revenue",
+        "df.groupby('date').revenue.sum().loc['2025-01':]",
+    ],
 )
 async def test_a_mended_answer_has_no_warning(chat, model, code):
     model.script(run(f"{code}.sum()"), echo, run("df[df.date.dt.year == 2025].revenue.sum()"), echo)
@@ -38,6 +44,7 @@ async def test_a_mended_answer_has_no_warning(chat, model, code):
     [
         ("Revenue in 2025?", "df.groupby(df.date.dt.year).revenue.sum().to_dict()"),
         ("Revenue in the North in March 2025?", "len(df[(df.region == 'North') & (df.date.astype(str) < '2025-04')])"),
+        ("Which region had the largest order?", "df.groupby('region').revenue.max().idxmax()"),
         ("How many orders have a revenue above 2000, since we began in 1998?", "len(df[df.revenue > 2e3])"),
     ],
 )
@@ -68,13 +75,14 @@ async def test_a_reply_that_needs_no_step_passes_and_cites_no_table(chat, model,
     [
         ("Median units?", "df.units.sort_values()[len(df) // 2]", "df.units.median()"),
         ("Who has the most units?", "df.groupby('region').units.max().idxmax()", "df.groupby('region').units.sum()"),
+        ("Who has the lowest revenue?", "df.groupby('region').revenue.min().idxmin()", "df.revenue.sum()"),
         ("Who sold the least?", "df.groupby('region').units.min().idxmin()", "df.groupby('region').units.sum()"),
     ],
 )
 async def test_another_statistic_than_the_one_asked_for_is_sent_back(chat, model, question, slip, mended):
     model.script(run(slip), echo, run(mended), "Done.")
     answer = await chat.ask(question, FILES)
-    assert "the question seems to ask for a" in echo(model.requests[2])
+    assert mended[mended.rindex(".") :] in echo(model.requests[2])
     assert (answer.text, kinds_of(answer)) == ("Done.", [])
 
 
