@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from bot.agent.calls import CallModel
 from bot.agent.prompt import Prompt
-from bot.agent.slips import slips_in
+from bot.agent.slips import has_looked, slips_in
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
@@ -70,8 +70,7 @@ class CheckReply(AgentMiddleware[Any, Any]):
             return marked(text, Evidence.of(turn.thread, steps, asked, turn.today, prompt.notes, profile, discussion))
 
         checked, unverified = marked_given(prompt.facts)
-        has_step = any(step.ok for step in turn.steps)
-        quotes_profile = not has_step and marked_given(prompt.sizes)[1] != unverified
+        quotes_profile = not has_looked(turn) and marked_given(prompt.sizes)[1] != unverified
         slips = (
             [] if turn.is_commentary else slips_in(turn, text, "\n".join(prompt.notes), quotes_profile=quotes_profile)
         )

@@ -17,7 +17,7 @@ _YEAR = re.compile(r"(?<![\w$€£.,-])(?:19|20)\d\d(?![\w%]|[.,]\d)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(rf"(?<=\w )(?:{'|'.join(calendar.month_name[1:])})\b")
 _PERIOD = re.compile(r"\b(?:in|for|during) ((?:\w+ )?((?:19|20)\d\d))\b(?! (?:and|or|on))", re.IGNORECASE)
-_RELATIVE = re.compile(r"\b(?:last|this|previous) (year|quarter|month|week)\b", re.IGNORECASE)
+_RELATIVE = re.compile(r"\b(?:last|previous|this(?! week)) (year|quarter|month|week)\b", re.IGNORECASE)
 _BY_PERIOD = re.compile(r"today|now\b|year|quarter|month|week|period|\d{4}|tail|iloc", re.IGNORECASE)
 _OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
 _MOST = re.compile(r"\bthe (?:most|least|fewest|(?:high|low|larg|small|bigg)est(?= \w))\b ?(\w*)")
@@ -27,12 +27,17 @@ _SHORT_REPLY = 200
 
 def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> list[Notice]:
     """`given` is the notes and guides. `quotes_profile` says that only a table's profile has one of its numbers."""
-    if any(step.ok and not step.is_hearsay and step.kind != "calculation" for step in turn.steps):
+    if has_looked(turn):
         left_out = list(dict.fromkeys(_left_out(turn)))
         found = {NoticeKind.CONDITION_UNUSED: left_out, NoticeKind.OTHER_STATISTIC: list(_not_computed(turn))}
         by_one_row = [Notice(NoticeKind.RANKED_BY_ONE_ROW)] if _ranks_by_one_row(turn) else []
         return [*(Notice(kind, facts) for kind, facts in found.items() if facts), *by_one_row]
     return [Notice(NoticeKind.NO_STEP)] if _is_guessed(turn, reply, given, quotes_profile) else []
+
+
+def has_looked(turn: Turn) -> bool:
+    """Whether a step may have read the data."""
+    return any(step.ok and not step.is_hearsay and step.kind != "calculation" for step in turn.steps)
 
 
 def _left_out(turn: Turn) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 
 from babel.core import get_global
 
@@ -92,7 +93,7 @@ class Claim:
         is_bare = not self.numeral.powers and not any(words.search(self.before) for words in (_ABOUT, _ABOVE, _BELOW))
         return replace(self, is_exact=is_bare and value <= 100 and value.as_tuple().exponent == 0)
 
-    @property
+    @cached_property
     def intervals(self) -> list[Interval]:
         """The values of which this is an honest rendering. With no sign, "fell by 5" fits -5 too."""
         if self.numeral.spans:

@@ -22,6 +22,7 @@ from bot.grounding.units import readings
 from bot.messages import Question, Step
 
 _FRACTIONS = {"half": "0.5", "quarter": "0.25", "dozen": "12", "hundred": "100"}
+_DIVISION = re.compile(r"(?:/|div\()\s*\(?\d[\d_e+* ]*|1e-\d+")
 _DECIMAL = re.compile(r"\d+\.\d+")
 _STEPS_WITH_LABELS = 20
 _WHOLE = re.compile(r"100(?:[.,]0+)? ?%")
@@ -45,6 +46,7 @@ class Evidence:
         self._steps, self._said, self._notes, self._profile = steps, said, taught, profile
         self._has_computed = has_computed
         self._taught = Taught([*taught, *read_from_guides(steps)])
+        self._described = Taught([profile])
         self._years = Pool(map(Decimal, range(year - 1, year + 2)))
         self._proofs: dict[int, Proof] = {}
         self._shown: dict[int, Pool] = {}
@@ -175,15 +177,15 @@ class Evidence:
         """A table that is in thousands, and code that divides by a thousand, give millions."""
         done = [step for step in self._steps if step.ok]
         told = [*self._notes, *(said for said in self._said if "?" not in said)]
-        stated = units_in("\n".join([self._profile, *told, *self._outputs]))
-        applied = units_in("\n".join(step.input for step in done))
+        code = "\n".join(step.input for step in done)
+        stated = units_in("\n".join([self._profile, *told, *self._outputs, _DIVISION.sub(" ", code)]))
+        applied = units_in("\n".join(_DIVISION.findall(code)))
         return (*stated, *applied, *(first + second for first in stated for second in applied))
 
     def _is_result(self, claim: Claim, text: str) -> bool:
         # A profile is full of numbers that could pass for a share or a time, so those must be said of their column.
         if self._profiled.results.supports(claim) and (
-            not (claim.is_share or claim.seconds)
-            or Taught([self._profile]).shares_words(claim, self._context(claim, text))
+            not (claim.is_share or claim.seconds) or self._described.shares_words(claim, self._context(claim, text))
         ):
             return True
         if self._is_proved(claim, reversed(range(len(self._steps)))):
@@ -199,7 +201,8 @@ class Evidence:
         )
 
     def _forms(self, claim: Claim, index: int) -> list[Claim]:
-        if not (claim.seconds or (claim.is_share and self._shows(index, claim))):
+        forms = [claim, *(claim.counted_in(unit) for unit in TIME_UNITS if claim.seconds)]
+        if not ((claim.is_share or claim.seconds) and any(self._shows(index, form) for form in forms)):
             return [claim]
         if index not in self._code:
             self._code[index] = code_behind(self._steps[index], cells_of(self._steps[:index]))
@@ -213,7 +216,7 @@ class Evidence:
     def _is_label(self, claim: Claim) -> bool:
         bare, recent = _unsigned(Claim(claim.numeral, is_year=claim.is_year)), range(len(self._steps))
         proofs = chain([self._profiled], map(self._proof, reversed(recent[-_STEPS_WITH_LABELS:])))
-        if any(proof.labels.supports(bare) for proof in proofs):
+        if any((proof.rates if claim.is_share else proof.labels).supports(bare) for proof in proofs):
             return True
         return bool(claim.numeral.spans) and all(self._is_label(Claim(part)) for part in claim.numeral.parts)
 

@@ -16,7 +16,7 @@ _DATE = re.compile(r"(?<![\d.])(\d{4})-([01]\d)(?:-([0-3]\d))?(?:[ T]\d\d:\d\d[\
 _ROW_LABEL = re.compile(r"^(\d+)(?=  )", re.MULTILINE)
 _INDEX_NAME = re.compile(r"^\w[\w ]*\n\Z", re.MULTILINE)
 _WORD = re.compile(r"\S+")
-_QUARTILE = re.compile(r"^(25|50|75)%(?=  )", re.MULTILINE)
+QUARTILE = re.compile(r"^(25|50|75)%(?=  )", re.MULTILINE)
 _FIELD_END = re.compile(r"[^\d$€£(,-],[\d-]|,\d{1,2},|\.\d+,\d|\d,\d{3},\d{1,2}(?!\d)|\d,[A-Za-z]")
 _SHARE = re.compile(r"[\d.,]*\d ?%")
 _CROWDED = 40
@@ -106,6 +106,6 @@ def split_labels(text: str) -> tuple[str, list[Decimal]]:
         labels.append(Decimal(counting))
         return ""
 
-    labels += map(Decimal, _QUARTILE.findall(text))
-    text = _QUARTILE.sub("", text)
+    labels += map(Decimal, QUARTILE.findall(text))
+    text = QUARTILE.sub("", text)
     return _DATE.sub(take_date, _ROW_LABEL.sub(take_row_label, text)), labels

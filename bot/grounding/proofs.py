@@ -9,7 +9,7 @@ from bot.code.dependencies import needed_cells
 from bot.code.flow import Literal
 from bot.code.literals import literals_in, origins
 from bot.code.queries import flow_of
-from bot.grounding.printed import Pool, printed, printed_readings, split_labels, written
+from bot.grounding.printed import QUARTILE, Pool, printed, printed_readings, split_labels, written
 from bot.messages import Cell, Step
 
 _CELLS_BACK = 50
@@ -26,6 +26,8 @@ class Proof:
     results: Pool = field(default_factory=Pool)
     labels: Pool = field(default_factory=Pool)
     """Thresholds, row labels and the like: fit to be named beside a result, but no result themselves."""
+    rates: Pool = field(default_factory=Pool)
+    """Those of the labels that may be a share. A row's number or a date's day is none."""
 
 
 def shown_by(step: Step) -> Pool:
@@ -80,7 +82,7 @@ def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal],
     text, labels = split_labels(text)
     # A tool may only be repeating what it was asked.
     found = set(printed(text))
-    return Proof(Pool(found if step.tables else found - given), Pool([*labels, *(found & given)]))
+    return Proof(Pool(found if step.tables else found - given), Pool([*labels, *(found & given)]), Pool(found & given))
 
 
 def _cell_proof(
@@ -109,6 +111,7 @@ def _cell_proof(
     typed = typed - {0, 1} if shown.is_data else typed
     if not origin.reads_data:
         typed |= set(_numbers(literals_in(cell.code)))
+    quartiles = list(map(Decimal, QUARTILE.findall(text)))
     text, labels = split_labels(text)
     results = [
         value
@@ -120,7 +123,7 @@ def _cell_proof(
         results.append(Decimal(step.result.total_rows))
     # 3% may be applied as 0.03, 0.97 or 1.03.
     shares = [abs(one - whole) * 100 for one in settings for whole in (0, 1) if one < 1 + whole and one != whole]
-    return Proof(Pool(results), Pool([*labels, *settings, *shares]))
+    return Proof(Pool(results), Pool([*labels, *settings, *shares]), Pool([*settings, *shares, *quartiles]))
 
 
 def _without_typed_text(text: str, literals: Iterable[Literal]) -> tuple[str, set[Decimal]]:

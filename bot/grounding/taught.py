@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from bot.grounding.claims import Claim
@@ -17,14 +17,14 @@ _VAGUE = "the and for are was has not per all our any how this that with from th
 
 
 class _Statement(NamedTuple):
-    stems: set[str]
+    stems: frozenset[str]
     numbers: Pool
     seconds: Pool
     untimed: Pool
 
-    def has(self, claim: Claim) -> bool:
+    def has(self, claim: Claim, in_seconds: Claim) -> bool:
         if claim.seconds:
-            return self.seconds.supports(claim.counted_in(1)) or self.untimed.supports(claim)
+            return self.seconds.supports(in_seconds) or self.untimed.supports(claim)
         return (self.untimed if claim.counts or claim.is_share else self.numbers).supports(claim)
 
 
@@ -62,13 +62,15 @@ class Taught:
         """The words of the `data` are not enough, where a statement has others: a revenue target is not the revenue."""
         # A rule is quoted as it stands, so "about" buys it no room.
         claim, said, plain = replace(claim, before=""), stems(context), stems(data)
+        in_seconds = claim.counted_in(1)
         return any(
             len(one.stems & said) >= needed and (not needed or (one.stems - plain or one.stems) & said)
             for one in self._statements
-            if one.has(claim)
+            if one.has(claim, in_seconds)
         )
 
 
-def stems(text: str) -> set[str]:
+@lru_cache(maxsize=8)
+def stems(text: str) -> frozenset[str]:
     words = re.findall(r"[\u3040-\u9fff]|[^\W\d_]{3,}|[^\W\d]\d|\b[A-Z]{2}\b|[\uac00-\ud7af]{2}", text)
-    return {word.casefold().removesuffix("s")[:5] for word in words if word.lower() not in _VAGUE.split()}
+    return frozenset(word.casefold().removesuffix("s")[:5] for word in set(words) if word.lower() not in _VAGUE.split())
