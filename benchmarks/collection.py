@@ -4,7 +4,7 @@
 
 Each issue has 1% of the rows. Half are new, and half replace the newest rows, or with `--scattered` rows from all over
 the collection. The bot's time runs from the upload to its card. DuckDB reads the same file, upserts it into a database
-file with a primary key, and checkpoints that. The two take turns. The first question after each issue is timed too.
+file with a primary key, and checkpoints that. The two take turns.
 """
 
 import argparse
@@ -12,15 +12,21 @@ import asyncio
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from bot.runtime.services import open_services
 from tests.rig import Chat, settings_for
 
 _ROWS = """select i as id, date '2026-01-01' + (i % 300)::int as day, 'r' || i % 9 as region,
 (i % 997 + {})::double as amount from ({}) t(i)"""
+
+
+def _total(pieces: Iterator[pa.Table]) -> float:
+    return float(sum(piece["amount"].to_numpy().sum() for piece in pieces))
 
 
 async def measure(folder: Path, rows: int, issues: int, *, scattered: bool) -> None:
@@ -45,12 +51,10 @@ async def measure(folder: Path, rows: int, issues: int, *, scattered: bool) -> N
                 peer.execute("insert or replace into history from read_csv(?)", [str(issue)]).execute("checkpoint")
                 bare = time.perf_counter() - started
                 [(total,)] = peer.execute("select sum(amount) from history").fetchall()
-            started = time.perf_counter()
-            answer = await chat.ask("total amount in history", thread=f"question {number}")
-            asked = time.perf_counter() - started
-            assert f"{int(total):,}" in answer.text, answer.text
+            table = (await chat.channel.tables.current()).by_variable["history"]
+            assert await chat.channel.tables.scan(table, _total, ["amount"]) == total
             ratios.append(own / bare)
-            print(f"Threadsheet {own:.2f} s, DuckDB {bare:.2f} s: {ratios[-1]:.2f} times. A question: {asked:.2f} s")
+            print(f"Threadsheet {own:.2f} s, DuckDB {bare:.2f} s: {ratios[-1]:.2f} times")
     print(f"The median is {statistics.median(ratios):.2f} times. The first card also loads the planner.")
 
 

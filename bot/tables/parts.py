@@ -48,6 +48,7 @@ def rows_of_a_part(rows: int) -> int:
 @dataclass(frozen=True)
 class PartWriter:
     target: IO[bytes]
+    schema: pa.Schema
     is_large: bool
     part_rows: int
     head_rows: int
@@ -66,6 +67,8 @@ class PartWriter:
                 start = self.target.tell()
                 summaries += self._write_parquet(first, even) if self.is_large else self._write_arrow(first)
                 parts.append((start, self.target.tell()))
+        if not parts:
+            summaries, parts = self._write_arrow(self.schema.empty_table()), [(0, self.target.tell())]
         whole = _combined(summaries) if summaries[1:] else summaries[0]["profile"]
         return parts, whole | {"is_large": self.is_large}
 
@@ -95,14 +98,14 @@ class PartWriter:
         return summaries
 
     def _evened(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        """The same rows, with long pieces cut and short ones joined. A table with no rows is one piece."""
-        most, waiting, is_first = _LEAST_ROWS if self.is_large else self.part_rows, None, True
+        """The same rows, with long pieces cut and short ones joined."""
+        most, waiting = _LEAST_ROWS if self.is_large else self.part_rows, self.schema.empty_table()
         for piece in pieces:
-            waiting = piece if waiting is None else pa.concat_tables([waiting, piece])
+            waiting = pa.concat_tables([waiting, piece]) if waiting else piece
             while len(waiting) >= most or (self.is_large and waiting.nbytes >= _PIECE_BYTES):
                 yield waiting[:most]
-                waiting, is_first = waiting[most:] if len(waiting) > most else piece.schema.empty_table(), False
-        if waiting is not None and (len(waiting) or (is_first and not self.is_large)):
+                waiting = waiting[most:] if len(waiting) > most else self.schema.empty_table()
+        if waiting:
             yield waiting
 
 
@@ -114,7 +117,7 @@ def _combined(summaries: Sequence[Summary]) -> Summary:
     return {
         "rows": sum(one["rows"] for one in summaries),
         "columns": list(map(_combined_column, zip(*(one["columns"] for one in summaries), strict=True))),
-        "head": next((one["head"] for one in summaries if one["head"]), []),
+        "head": summaries[0]["head"],
         "duplicates": {
             "identical": sum(one["identical"] for one in duplicates),
             "apart_from_id": sum(one["apart_from_id"] for one in duplicates if one["id_column"] == id_name),

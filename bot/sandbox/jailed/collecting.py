@@ -22,6 +22,6 @@ def collect(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, 
     is_large = any(map(is_parquet, files)) or sum(file.size() for file in files) > request["memory_mb"] * 2**20 // 4
     merge = Merge(sources, request["key"], request["file_column"], is_large=is_large)
     with os.fdopen(target, "r+b", closefd=False) as file:
-        writer = PartWriter(file, is_large, merge.part_rows, request["head_rows"], merge.note)
+        writer = PartWriter(file, merge.schema, is_large, merge.part_rows, request["head_rows"], merge.note)
         parts, reading = writer.write(merge.pieces())
     return {"reading": reading, "parts": parts, **asdict(merge.report)}, b""

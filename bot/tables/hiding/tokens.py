@@ -53,7 +53,7 @@ def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> 
 
 
 def schema_of(paths: Sequence[Path]) -> pa.Schema:
-    return next(pieces_at(paths)).schema
+    return next(pieces_at(paths[:1])).schema
 
 
 def batches_of(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
@@ -61,7 +61,7 @@ def batches_of(paths: Sequence[Path], columns: Sequence[str] | None = None) -> I
 
 
 def first_rows(paths: Sequence[Path], count: int) -> pa.Table:
-    return next(pieces_at(paths)).slice(0, count)
+    return next(pieces_at(paths[:1])).slice(0, count)
 
 
 def values_of(paths: Sequence[Path], column: str) -> pa.Array:

@@ -201,3 +201,9 @@ async def test_versions_share_their_files_and_a_removal_leaves_none_of_an_upload
     assert (await rows_of(planner)).who.value_counts().to_dict() == {"first": 300_000}
     await planner.ask("forget: table log_w1")
     assert await planner.channel.files.digests() == []
+
+
+async def test_a_collection_may_start_with_no_rows(planner):
+    assert "has 0 rows" in (await planner.ask("collect: df as history by id", {"paid w1.csv": payments(1, 0)})).text
+    await planner.ask("", {"paid w2.csv": payments(1, 2)})
+    assert list((await rows_of(planner)).amount) == [10, 20]

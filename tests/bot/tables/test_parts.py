@@ -40,7 +40,7 @@ def added(files, rows, label, key=("id",), *, is_large=False):
     """The next version's files, its profile, and what merging found."""
     sources = [Source(list(map(pa.BufferReader, files)), "")] * bool(files)
     merge = Merge([*sources, Source([pa.BufferReader(file_of(rows))], label)], key, "file", is_large=is_large)
-    writer = parts.PartWriter(target := io.BytesIO(), is_large, merge.part_rows, 2, merge.note)
+    writer = parts.PartWriter(target := io.BytesIO(), merge.schema, is_large, merge.part_rows, 2, merge.note)
     places, measured = writer.write(merge.pieces())
     new = [files[one] if isinstance(one, int) else pa.py_buffer(target.getvalue()[slice(*one)]) for one in places]
     return new, measured, merge.report
@@ -86,6 +86,12 @@ def test_a_column_that_is_empty_in_the_first_part_keeps_its_fractions():
     files, _, _ = added([], [{"id": number, "n": 0.5 if number > 7 else None} for number in range(12)], "first")
     files, _, _ = added(files, [{"id": 20, "n": 3}], "second")
     assert table_of(files)["n"].drop_null().to_pylist() == [0.5] * 4 + [3]
+
+
+def test_a_part_whose_rows_have_all_been_replaced_is_gone():
+    files, _, _ = added([], [{"id": number} for number in range(12)], "first")
+    files, measured, _ = added(files, [{"id": number} for number in range(4)], "second")
+    assert (len(files), measured["head"]) == (3, [[4, "first"], [5, "first"]])
 
 
 def test_the_number_of_parts_is_bounded():
