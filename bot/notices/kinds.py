@@ -90,6 +90,10 @@ class NoticeKind(_Described):
     SCANNED_PAGES = _doubt("I could not read what is only a picture, on page {facts}.")
     SIDEWAYS_PAGES = _doubt("I could not read what runs sideways, on page {facts}.")
     STRAY_LINES = _doubt("I left out {count:line} with a date and an amount, in no table.")
+    STRAY_ROWS = _doubt(
+        "Further down I found {count:row} like this table's own, which I could not join to it.",
+        "Upload the table as CSV or xlsx.",
+    )
     DATES_FILLED = _warning("Rows that are printed with no date have that of the row above.")
     PRINTED_TOTAL_DIFFERS = _doubt(
         "Rows may be missing or misread: {columns} adds up to {value[0]}, but the printed total is {value[1]}.",

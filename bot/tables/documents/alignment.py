@@ -16,7 +16,7 @@ from bot.tables.layout.labels import SUMMARY
 _CLOSE, _APART = 1.2, 3
 """Gaps, in lines of text: at most that to a cell's next line, and that to the next row."""
 _LIST_MARK = re.compile(r"[•·▪◦*–-]|\(?\w{1,2}[.)]|(?:\d+\.)+\d*|\(cid:\d+\)")
-_WORDS_IN_A_CELL, _LOOK_BACK = 4, 60
+_WORDS_IN_A_CELL, _LOOK_BACK, _MOVED = 4, 60, 8
 _ROW = Kind.DATE, Kind.NUMBER
 
 
@@ -68,6 +68,8 @@ class _Run:
         if not line.has_values:
             return line.gap_from(above) <= (_CLOSE if self.rows else _APART) and not is_unlike
         is_alike = _form(line) in self._forms and not is_unlike
+        is_first = not self.rows and len(line.phrases) == len(self.lines[-1].phrases) > 2
+        is_near |= is_first and line.gap_from(above) <= 2 * _APART
         return is_alike or line.gap_from(above) <= _CLOSE or (is_near and self.rows < 2)
 
     def holds_rest(self, line: Line) -> bool:
@@ -144,7 +146,9 @@ def _headed_by(line: Line, parts: Sequence[_Run | Line | Block], main: _Run | No
         part for part in parts[::-1][:_LOOK_BACK] if isinstance(part, _Run) and part.rows and part.page < line.page
     )
     runs = [*([main] if main else []), *(earlier if len(line.phrases) > 2 else ())]
-    return None if line.has_values else next((run for run in runs if run.lines[0].cells == line.cells), None)
+    same = (run for run in runs if run.lines[0].cells == line.cells and not line.has_values)
+    # Where the page has other margins, its rows are cut by themselves, and joined afterwards.
+    return next((run for run in same if abs(run.lines[0].phrases[-1].left - line.phrases[-1].left) < _MOVED), None)
 
 
 def _resumes(main: _Run, run: _Run | None, line: Line) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import ceil
+from typing import Any
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFPasswordIncorrect
@@ -21,11 +22,11 @@ from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
 from bot.tables.documents.lines import Line, Word, line_of
 from bot.tables.documents.pictures import as_png
-from bot.tables.documents.pieces import Block, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, grids_of, has_values
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
 
-_FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE = 80, 2000, 3
+_FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE, _STAMP = 80, 2000, 3, 24
 _SPACE = 0.15
 """A gap of this share of the font's size parts two words."""
 
@@ -79,7 +80,12 @@ def _items(page: Page) -> list[Line | Block]:
     """From top to bottom: each ruled table, and each line outside them."""
     # Some programs make bold by printing twice. pdfplumber's own remedy takes time with the square of a page's text.
     once = {(char["text"], round(char["x0"]), round(char["top"])): id(char) for char in page.chars}
-    kept = set(once.values()) - _spaces_under_text(page)
+    kept = set(once.values()) - _spaces_under_text(page) - {id(char) for char in page.chars if _is_stamp(char)}
+    for before, char in pairwise(page.chars):
+        if _is_raised(char, before):
+            char.update(
+                text=char["text"].translate(RAISED), **{side: before[side] for side in ("top", "bottom", "size")}
+            )
     page = page.filter(lambda item: item["object_type"] != "char" or id(item) in kept)
     words = [
         Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
@@ -93,6 +99,19 @@ def _items(page: Page) -> list[Line | Block]:
     placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
     placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _is_stamp(char: dict[str, Any]) -> bool:
+    """Large slanting letters, such as DRAFT, lie over the table and are no part of it."""
+    across, up = map(abs, char["matrix"][:2])
+    return bool(min(across, up) > 0.2 * max(across, up) and char["height"] > _STAMP)
+
+
+def _is_raised(char: dict[str, Any], before: dict[str, Any]) -> bool:
+    """A small digit just after another, and above its line."""
+    size, lift = before["size"], before["bottom"] - char["bottom"]
+    is_next = abs(char["x0"] - before["x1"]) < _SPACE * size and char["text"].isdigit() and before["text"].isdigit()
+    return bool(is_next and char["size"] < 0.85 * size and 0.15 * size < lift < size)
 
 
 def _spaces_under_text(page: Page) -> set[int]:

@@ -1,13 +1,23 @@
 """A document as lines of text and blocks of rows, and the grids that those make."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
+from bot.tables.layout.labels import BALANCE_LABEL, RESULT_LABEL, TOTAL_LABEL
+from bot.tables.layout.shape import is_year
 from bot.tables.sheet import Prose
+
+_WORKED_OUT = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}|{RESULT_LABEL}")
+_FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[¹²³⁴-⁹]$")
+_SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -27,13 +37,16 @@ class Block:
 
 Piece = str | Block
 
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+"""The mark of a footnote must not become one more digit of its figure."""
+
 
 def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
     """The largest table first, each with the text between it and its neighbours.
 
     Raises Prose for a guide, unless someone has said that it `is_table`.
     """
-    pieces = [part for piece in _joined(pieces) for part in _unboxed(piece)]
+    pieces = _doubting_strays([part for piece in _joined(_with_last_rows(pieces)) for part in _unboxed(piece)])
     places = [place for place, piece in enumerate(pieces) if isinstance(piece, Block)]
     tables = [piece.rows for piece in pieces if isinstance(piece, Block)]
     if not places or (not is_table and is_guide([piece for piece in pieces if isinstance(piece, str)], tables)):
@@ -46,7 +59,8 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
             tuple(line for line in part if isinstance(line, str))
             for part in (pieces[before + 1 : place], pieces[place + 1 : after])
         )
-        grid = replace(grid_of(columns_of(block.rows)), document=block.how, notices=block.notices)
+        rows = [[_FOOTNOTE.sub("", cell) for cell in row] for row in block.rows]
+        grid = replace(grid_of(columns_of(rows)), document=block.how, notices=block.notices)
         name = f"table {number}" if len(places) > 1 else None
         grids.append(replace(grid, name=name, text_above=above, text_below=below))
     return sorted(grids, key=lambda grid: -len(grid) * grid.cells.num_columns)
@@ -56,6 +70,83 @@ def has_values(cells: Sequence[str]) -> bool:
     return any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
 
 
+def goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
+    """Whether rows start with the same header as those before, or with none. Several years are a header."""
+    return rows[0] == before[0] or _is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
+
+
+def _is_data(row: Sequence[str]) -> bool:
+    values = [cell for cell in row if has_values([cell])]
+    return bool(values) and not (len(values) > 1 and all(map(is_year, values)))
+
+
+def _is_slight(row: Sequence[str]) -> bool:
+    """A heading, or the rest of a row that a page break has cut."""
+    return sum(map(bool, row)) <= len(row) / 2 and not has_values(row)
+
+
+def _continued(before: list[list[str]], rows: list[list[str]]) -> list[list[str]]:
+    rows = rows[rows[0] == before[0] :]
+    if rows and _is_slight(rows[0]) and (not rows[0][0] or rows[0][0][0].islower()) and has_values(before[-1]):
+        return [
+            *before[:-1],
+            [f"{one} {rest}".strip() for one, rest in zip_longest(before[-1], rows[0], fillvalue="")],
+            *rows[1:],
+        ]
+    return [*before, *rows]
+
+
+def _with_last_rows(pieces: Sequence[Piece]) -> list[Piece]:
+    """A row that is not shaded, or is alone on its page, falls outside its table's lines. A whole record rejoins it."""
+    kept = list(pieces)
+    for place, last, rows in _strays(pieces):
+        table = kept[last]
+        assert isinstance(table, Block)
+        if isinstance(pieces[place], str) and _is_record(rows[0]) and len(rows[0]) == len(table.rows[0]):
+            kept[last], kept[place] = replace(table, rows=[*table.rows, *rows]), ""
+    return kept
+
+
+def _doubting_strays(pieces: list[Piece]) -> list[Piece]:
+    counts: Counter[int] = Counter()
+    for _, last, rows in _strays(pieces):
+        counts[last] += len(rows)
+    return [
+        replace(piece, notices=(*piece.notices, Notice(NoticeKind.STRAY_ROWS, count=counts[place])))
+        if isinstance(piece, Block) and counts[place]
+        else piece
+        for place, piece in enumerate(pieces)
+    ]
+
+
+def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]]]:
+    """The lines and headerless blocks that are written like the last table's rows: their place, its place, the rows."""
+    shapes: set[tuple[str, ...]] = set()
+    last = 0
+    for place, piece in enumerate(pieces):
+        rows = piece.rows if isinstance(piece, Block) else [piece.split(" | ")]
+        if rows and _shape(rows[0]) in shapes and not any(map(_WORKED_OUT.fullmatch, rows[0])):
+            yield place, last, rows
+        if isinstance(piece, Block) and piece.is_table:
+            counts = Counter(map(_shape, rows[1:][-_SAMPLE:]))
+            last, shapes = place, {shape for shape, count in counts.items() if shape and count > 1}
+
+
+def _is_record(row: Sequence[str]) -> bool:
+    """One name with figures may as well be a target or last year's total."""
+    return (shape := _shape(row))[0] == "date" or shape.count("text") > 1
+
+
+def _shape(row: Sequence[str]) -> tuple[str, ...]:
+    """The kind of each filled cell. Empty for a header, or a row that a page's number could pass for."""
+    cells = [*filter(None, row)]
+    kinds = tuple(
+        "cents" if kind == Kind.NUMBER and re.search(r"\d[.,]\d\d\b", cell) else kind.name.lower()
+        for cell, kind in zip(cells, map(kind_of, cells), strict=True)
+    )
+    return kinds if len(kinds) + ("cents" in kinds) > 2 and _is_data(cells) else ()
+
+
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     """A page's first block goes on from the last table if it is as wide, and has the same header or none."""
     joined: list[Piece] = []
@@ -63,10 +154,10 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     for piece in pieces:
         before = None if last is None else joined[last]
         if isinstance(piece, Block) and isinstance(before, Block) and last is not None and piece.page > page:
-            page, is_repeat = piece.page, piece.rows[0] == before.rows[0]
-            is_same = is_repeat or has_values(piece.rows[0]) or not any(map(has_values, before.rows))
+            page = piece.page
+            is_same = goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
             if is_same and len(piece.rows[0]) == len(before.rows[0]) and piece.how == before.how:
-                joined[last] = replace(before, rows=[*before.rows, *piece.rows[is_repeat:]], page=page)
+                joined[last] = replace(before, rows=_continued(before.rows, piece.rows), page=page)
                 continue
         if isinstance(piece, Block):
             last, page = len(joined), piece.page

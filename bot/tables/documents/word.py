@@ -7,14 +7,17 @@ import docx
 from docx.document import Document
 from docx.table import Table, _Cell, _Row
 
-from bot.tables.documents.pieces import Block, Piece, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, Piece, goes_on, grids_of, has_values
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, Unreadable
+
+_WRAPPERS = "ins", "moveTo", "sdt", "sdtContent", "fldSimple", "smartTag", "customXml"
+_IS_ON = "not(@w:val='0' or @w:val='false')"
 
 
 def read_word(data: bytes, *, is_table: bool) -> list[Grid]:
     try:
-        pieces = list(_pieces(docx.Document(io.BytesIO(data))))
+        pieces = list(_pieces(_as_shown(docx.Document(io.BytesIO(data)))))
     except MemoryError:
         raise
     except Exception as error:
@@ -23,15 +26,35 @@ def read_word(data: bytes, *, is_table: bool) -> list[Grid]:
     return grids_of(pieces, is_table=is_table)
 
 
+def _as_shown(document: Document) -> Document:
+    """python-docx passes over tracked insertions, fields and form controls, and reads hidden or raised text as any."""
+    body = document.element.body
+    hidden = body.xpath(f".//w:r[w:rPr/w:vanish[{_IS_ON}]]//w:t | .//w:sdt[w:sdtPr/w:showingPlcHdr]//w:t")
+    for text in hidden:
+        text.text = ""
+    for text in body.xpath(".//w:r[w:rPr/w:vertAlign/@w:val='superscript']/w:t"):
+        text.text = (text.text or "").translate(RAISED)
+    for wrapper in body.xpath(" | ".join(f".//w:{name}" for name in _WRAPPERS)):
+        for child in [*wrapper]:
+            wrapper.addprevious(child)
+    return document
+
+
 def _pieces(container: Document | _Cell) -> Iterator[Piece]:
+    # People split a table to start a page, so one may go on from the last if no text has come between them.
+    last: Block | None = None
+    page = 0
     for item in container.iter_inner_content():
         if isinstance(item, Table):
             seen: dict[object, int] = {}
-            yield Block([_row(row, number, seen) for number, row in enumerate(item.rows)], "from a Word document")
+            rows = [_row(row, number, seen) for number, row in enumerate(item.rows)]
+            page += bool(last and last.rows and rows and goes_on(last.rows, rows))
+            yield (last := Block(rows, "from a Word document", page))
             for cell in {cell._tc: cell for row in item.rows for cell in row.cells if cell.tables}.values():
                 yield from (piece for piece in _pieces(cell) if isinstance(piece, Block))
-        else:
-            yield " ".join(item.text.split())
+        elif text := " ".join(item.text.split()):
+            last = None
+            yield text
 
 
 def _row(row: _Row, number: int, seen: dict[object, int]) -> list[str]:

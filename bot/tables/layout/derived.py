@@ -91,7 +91,7 @@ def find_balances(figures: Figures, labelled: Sequence[int], breaks: Sequence[in
 def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:
     """Money in and out may have a column each, and a balance may stand in either."""
     amounts = amounts[amounts != 0][:_EARLIER]
-    moves = [*amounts, *-amounts, *(one - other for one, other in permutations(amounts, 2))]
+    moves = [*amounts, *-amounts, *(one - other for one, other in permutations(amounts, 2))] or [0]
     starts = opening[opening != 0] if opening.any() else [0]
     return any(is_same(abs(start + move), abs(end)) for start in starts for move in moves for end in closing if end)
 
