@@ -99,7 +99,9 @@ class Hider:
         names = _made_from(table, known)
         sources = [one for one in hidden if one.table.name in names]
         sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in names])
-        if not (columns or sources or sought):
+        sheets = {(one.table.origin.id, one.table.sheet) for one in hidden if one.table.name != table.name}
+        shares_sheet = bool(table.form) and (table.origin.id, table.sheet) in sheets
+        if not (columns or sources or sought or shares_sheet):
             return table
         if not (source := await self._path_of(table)):
             return _with_data(without_any_value(table), _LOST) if columns else table
@@ -107,7 +109,9 @@ class Hider:
             columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
         with scratch_folder() as folder:
             key, target = self._key_for(table), folder / "hidden"
-            with_tokens = await asyncio.to_thread(hide_in_table, table, source, target, key, columns, sought)
+            with_tokens = await asyncio.to_thread(
+                hide_in_table, table, source, target, key, columns, sought, shares_sheet=shares_sheet
+            )
             if not with_tokens:
                 return table
             return _with_data(with_tokens, await self._files.put(Blob.at(target)))

@@ -117,6 +117,11 @@ def write_sheets(sheets: list[Sheet], target: int, head_rows: int, start: int = 
             writing = beside.submit(_write_arrow, sheet, target)
             readings.append(_reading(profile(sheet.data, head_rows), sheet))
             ends.append(writing.result())
+    # A sheet's cells are kept with its first table, and may include another one's personal column.
+    for reading in readings:
+        others = (one for one in readings if one is not reading and one["sheet"] == reading["sheet"])
+        if any(column.get("personal") for one in others for column in one["columns"]):
+            reading["form"] = ()
     return {"readings": readings, "ends": ends}
 
 
@@ -139,7 +144,7 @@ def _render(pictures: Pictures, limit: int, target: int) -> dict[str, object]:
     return {"picture_ends": list(accumulate(map(_Appending(target).write, pictures.render())))}
 
 
-def _reading(measured: dict[str, Any], sheet: Sheet) -> dict[str, object]:
+def _reading(measured: dict[str, Any], sheet: Sheet) -> dict[str, Any]:
     """A profile, with the fields that `Reading` adds."""
     return measured | {
         "columns": [column | {"unit": sheet.units.get(column["name"], "")} for column in measured["columns"]],

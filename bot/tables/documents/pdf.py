@@ -22,7 +22,7 @@ from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
 from bot.tables.documents.lines import Line, Word, line_of
 from bot.tables.documents.pictures import as_png
-from bot.tables.documents.pieces import RAISED, Block, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
 
@@ -88,7 +88,7 @@ def _items(page: Page) -> list[Line | Block]:
             )
     page = page.filter(lambda item: item["object_type"] != "char" or id(item) in kept)
     words = [
-        Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
+        Word(cell_of(word["text"]), word["x0"], word["x1"], word["top"], word["bottom"])
         for word in page.extract_words(x_tolerance_ratio=_SPACE)
         if word["upright"]
     ]
@@ -146,4 +146,4 @@ def _ruled_rows(table: Table, words: Sequence[Word]) -> list[list[str]]:
     cells = [cell.splitlines() for row in rows for cell in row]
     if len(rows) < 2 or len(rows[0]) < 2 or any(sum(map(_is_row, cell)) > 1 for cell in cells):
         return []
-    return [[" ".join(cell.split()) for cell in row] for row in rows]
+    return [[cell_of(cell) for cell in row] for row in rows]

@@ -59,11 +59,15 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
             tuple(line for line in part if isinstance(line, str))
             for part in (pieces[before + 1 : place], pieces[place + 1 : after])
         )
-        rows = [[_FOOTNOTE.sub("", cell) for cell in row] for row in block.rows]
-        grid = replace(grid_of(columns_of(rows)), document=block.how, notices=block.notices)
+        grid = replace(grid_of(columns_of(block.rows)), document=block.how, notices=block.notices)
         name = f"table {number}" if len(places) > 1 else None
         grids.append(replace(grid, name=name, text_above=above, text_below=below))
     return sorted(grids, key=lambda grid: -len(grid) * grid.cells.num_columns)
+
+
+def cell_of(text: str) -> str:
+    """On one line, and without the mark of a footnote after its figure."""
+    return _FOOTNOTE.sub("", " ".join(text.split()))
 
 
 def has_values(cells: Sequence[str]) -> bool:

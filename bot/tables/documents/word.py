@@ -7,7 +7,7 @@ import docx
 from docx.document import Document
 from docx.table import Table, _Cell, _Row
 
-from bot.tables.documents.pieces import RAISED, Block, Piece, goes_on, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, Piece, cell_of, goes_on, grids_of, has_values
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, Unreadable
 
@@ -61,7 +61,7 @@ def _row(row: _Row, number: int, seen: dict[object, int]) -> list[str]:
     """A merged cell comes once for each place that it covers. A label belongs to each row, an amount to one."""
     cells = [""] * row.grid_cols_before
     for cell in row.cells:
-        text, last = " ".join(cell.text.split()), seen.get(cell._tc)
+        text, last = cell_of(cell.text), seen.get(cell._tc)
         cells.append("" if last == number or (last is not None and has_values([text])) else text)
         seen[cell._tc] = number
     return cells

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
+import pyarrow as pa
 from w3lib.encoding import html_encoding
 
 from bot.notices.kinds import NoticeKind
@@ -16,7 +17,11 @@ _SAMPLE = 2**20
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[Notice]]:
     """The text, and a notice if its encoding was a guess or some bytes did not fit it."""
+    if not encoding and _is_plain(data):
+        return _checked(data), []
     notices: list[Notice] = []
+    # A file's only accent may be its last byte, which would pass for UTF-8 that was cut short.
+    data += b"\n" if not data[-1:].isascii() and data[:-1].isascii() else b""
     return _checked(b"".join(utf8_pieces([data], encoding, notices))), notices
 
 
@@ -37,6 +42,17 @@ def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[Not
         yield text.encode()
     if decoder and (rest := decoder.decode(b"", final=True)):
         yield rest.encode()
+
+
+def _is_plain(data: bytes) -> bool:
+    """Whether it is UTF-8 as it stands. Arrow tells that without the two copies that decoding makes."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    # A byte-order mark and the sign for a lost character both start with this byte.
+    return b"\xef" not in data
 
 
 def _guess(data: bytes) -> str:

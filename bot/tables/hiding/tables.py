@@ -1,15 +1,17 @@
 """Works out a table as its channel may see it: its data with tokens, and the record to match. All of it blocks."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.tables.hiding.finding import Sought
+from bot.notices.kinds import NoticeKind
+from bot.tables.hiding.finding import TEXT, Sought
 from bot.tables.hiding.records import without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
+from bot.tables.layout.doubts import form_of
 from bot.tables.measures import Column
 from bot.tables.stored import set_aside_at
 from bot.tables.table import Table
@@ -57,14 +59,25 @@ def copied_columns(table: Table, paths: Sequence[Path], hidden: Sequence[HiddenV
 
 
 def hide_in_table(
-    table: Table, source: Sequence[Path], target: Path, key: bytes, columns: Collection[str], sought: Sought
+    table: Table,
+    source: Sequence[Path],
+    target: Path,
+    key: bytes,
+    columns: Collection[str],
+    sought: Sought,
+    *,
+    shares_sheet: bool,
 ) -> Table | None:
-    """Writes the data with tokens, and returns its record, whose `data` is yet to be set. None if it hides nothing."""
+    """Writes the data with tokens, and returns its record, whose `data` is yet to be set. None if it hides nothing.
+
+    `shares_sheet` says that its sheet's cells include another table's hidden column.
+    """
     old_names = [column.name for column in table.columns]
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
     names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
-    changed = hide_in_file(source, target, Replacing(key, columns, sought, names))
+    has_fallen = bool(columns) and any(notice.kind == NoticeKind.ROW_IN_ONE_CELL for notice in table.notices)
+    changed = hide_in_file(source, target, Replacing(key, columns, sought, names, lone_cells=has_fallen))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
     nearby = Sought((one for column in own for one in column.chunks), is_eager=True)
 
@@ -75,11 +88,17 @@ def hide_in_table(
     # The file with tokens has nothing of what was set aside, whose figures may be a hidden column's.
     aside = set_aside_at(source[0])["text"].combine_chunks()
     is_quoted = bool(len(aside) and sought and pc.any(sought.found_in(aside)).as_py())
-    if not (changed or is_quoted) and bare == table and list(names.values()) == old_names:
+    if not (changed or is_quoted or shares_sheet) and bare == table and list(names.values()) == old_names:
         return None
     # Short values are looked for only in the sheet's own words. In other columns they are there by chance.
     words = without_values(table, changed, quotes)
     asides = without_figures(words.asides, [one for one in table.columns if one.name in columns])
+    # A last row with little but a name is taken for a note.
+    forms = {form_of(value) for column in own if column.type == TEXT for value in column.drop_null().to_pylist()}
+    asides = tuple(
+        replace(one, text="") if one.kind == "below" and forms & {*map(form_of, one.text.split(" | "))} else one
+        for one in asides
+    )
     # A personal column may have other cells than tokens, and those stay withheld.
     shown = {one.name for one in table.columns if one.name in columns or (one.name in changed and not one.personal)}
     head = first_rows([target], len(table.head))
@@ -99,6 +118,6 @@ def hide_in_table(
             "head": tuple(zip(*firsts, strict=True)),
             "duplicates": duplicates,
             "asides": asides,
-            "form": words.form if asides == words.asides else (),
+            "form": words.form if asides == words.asides and not (shares_sheet or has_fallen) else (),
         }
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.tables.grid import mask
 from bot.tables.hiding.finding import TEXT, Sought, as_text
 from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.stored import pieces_at, writer_like
@@ -35,6 +36,8 @@ class Replacing:
     """Any other text cell that has one of these values."""
     names: Mapping[str, str]
     """The name of each column afterwards."""
+    lone_cells: bool = False
+    """Also a cell that is alone in its row, since a whole row fell into it."""
 
 
 def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> set[str]:
@@ -43,9 +46,14 @@ def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> 
     fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
     with writer_like(source[0], target, schema := pa.schema(fields)) as writer:
         for batch in batches_of(source):
-            columns = []
+            columns, is_lone = [], None
+            if replacing.lone_cells:
+                is_lone = pa.array(sum(mask(one.is_valid()).astype(int) for one in batch.columns) == 1)
             for name, column in zip(batch.schema.names, batch.columns, strict=True):
                 with_tokens = _with_tokens(column, replacing, is_whole=name in replacing.columns)
+                if is_lone is not None and column.type == TEXT and column.filter(is_lone).drop_null():
+                    tokens = _with_tokens(column.filter(is_lone), replacing, is_whole=True)
+                    with_tokens = pc.replace_with_mask(with_tokens, is_lone, tokens)
                 changed |= set() if with_tokens is column else {name}
                 columns.append(with_tokens)
             writer.write_batch(pa.record_batch(columns, schema=schema))

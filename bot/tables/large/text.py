@@ -64,6 +64,7 @@ class _Found:
     lost: list[pa.Table] = field(default_factory=list)
     codes: dict[str, set[str]] | None = None
     """As `codes_in` gives them, for the rows so far."""
+    before_filler: Grid | None = None
     rows: int = 0
     span: tuple[int, int] = (0, 0)
     others: list[Sheet] = field(default_factory=list)
@@ -78,9 +79,10 @@ class LargeText:
         self._readings = 0
         self._totals: set[int] = set()
         self._headings: set[int] = set()
+        self._wholes: dict[str, str] = {}
         self._by_group = False
         self._units: dict[str, str] = {}
-        """These four are what earlier readings have shown."""
+        """These five are what earlier readings have shown."""
         self.others: list[Sheet] = []
         """The small tables beside and under the large one."""
         self.sheet: Sheet | None = None
@@ -118,6 +120,9 @@ class LargeText:
 
     def _learn(self, found: _Found, units: dict[str, str]) -> bool:
         """Keeps what showed only at the file's end, and says whether the pieces must be read again for it."""
+        if not self._wholes and (wholes := found.totals.wholes.named()):
+            self._wholes = wholes
+            return True
         totals, headings = found.totals.missed(), found.sections.missed()
         before, now = ([*unit_notices([*own], own, found.choices)] for own in (self._units, units))
         self._totals |= totals
@@ -162,7 +167,9 @@ class LargeText:
         if start:
             notices.append(Notice(NoticeKind.ROWS_ABOVE, rows=grid.numbers[:start].tolist()))
         header, body, above = cut_header(grid.between(start, len(grid)), header_rows)
-        totals = RunningTotals(self._totals, by_group=self._by_group, is_told=choices.keep_totals is False)
+        totals = RunningTotals(
+            self._totals, self._wholes, by_group=self._by_group, is_told=choices.keep_totals is False
+        )
         titles = titles_of(grid, header, body).copied()
         found = _Found(
             header.copied(), choices, [*notices, *said, *above], titles, totals, Sections(self._headings), others=others
@@ -189,7 +196,10 @@ class LargeText:
         body, moved, found.order = in_header_order(found.header, grid, found.order)
         body, repeats = cut_repeated_header(found.header, body, _widened(found.titles, width))
         body, comments = cut_comments(body)
-        whole, filler = cut_filler(body)
+        # A piece may hold nothing but filler, which shows only beside some records.
+        whole, filler = cut_filler(joined(records, body) if (records := found.before_filler) else body)
+        whole = whole.between(len(records or ()), len(whole))
+        found.before_filler = records or (whole.between(0, LOOK).copied() if filler else None)
         body, below = cut_notes(whole) if is_last else (whole, [])
         found.asides += around(whole.between(len(body), len(whole)), "below")
         found.notices += [*moved, *repeats, *comments, *filler, *below]

@@ -1,7 +1,7 @@
 """Finds the totals of a table that comes in pieces. Two made-up rows carry the sums of the pieces before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,24 +9,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
-from bot.tables.grid import Grid
+from bot.tables.grid import Grid, mask
 from bot.tables.large.openings import Openings
 from bot.tables.large.unmarked import Unmarked
+from bot.tables.large.wholes import Wholes
 from bot.tables.layout.closing import Above, find_group_totals
 from bot.tables.layout.sums import as_floats, is_numeric, is_same, known_floats
-from bot.tables.layout.totals import Totals, find_totals
+from bot.tables.layout.totals import Stated, Totals, find_totals
 
 _CARRIED, _LAST_ROWS = 2, 12
 
 
 class RunningTotals:
-    def __init__(self, known: Collection[int], *, by_group: bool, is_told: bool) -> None:
+    def __init__(self, known: Collection[int], names: Mapping[str, str], *, by_group: bool, is_told: bool) -> None:
         """`known` are the numbers of rows that an earlier reading found to be totals only at its end.
 
-        `by_group` keeps each name's sums, which takes time. `is_told` is as for `find_totals`.
+        `names` is as `wholes` gave it then. `by_group` keeps each name's sums, which takes time.
+        `is_told` is as for `find_totals`.
         """
         self._known, self._by_group, self._is_told, self._openings = list(known), by_group, is_told, Openings()
-        self.above = Above()
+        self._names, self.wholes, self.above = names, Wholes(), Above()
+        self._stated: list[Stated] = []
         self.needs_groups = False
         """The table may end in totals by group, so it must be read again with those."""
         self._sums: dict[int, tuple[float, float]] = {}
@@ -41,6 +44,10 @@ class RunningTotals:
     def find(self, columns: Sequence[pa.ChunkedArray], body: Grid, *, is_last: bool) -> list[int]:
         """The places of this piece's totals, which then count as set aside."""
         known = np.flatnonzero(np.isin(body.numbers, self._known)).tolist()
+        for place, name in self._names.items():
+            known += np.flatnonzero(mask(pc.equal(body.cells[place], name))).tolist()
+        if not self._names:
+            self.wholes.add([*columns], body)
         if self._by_group:
             self.above.add_groups(columns)
             known += find_group_totals(columns, self.above) if is_last else []
@@ -56,6 +63,7 @@ class RunningTotals:
         for kind, rows in totals.said.items():
             self._said[kind] += [row for row in rows if row >= body.numbers[0]]
             self._places[kind].update(totals.places.get(kind, ()))
+        self._stated += [one for one in totals.stated if one.row in totals.said.get(NoticeKind.TOTAL_DIFFERS, ())]
         self._balances += body.numbers[balances].tolist()
         if is_last and not self._by_group and len(body) - 2 not in found:
             self.needs_groups = self.above.is_dwarfed_by(columns)
@@ -79,6 +87,9 @@ class RunningTotals:
         """What there is to say of the whole table."""
         kind, unmarked = NoticeKind.SUM_KEPT, set() if self._is_told else self._unmarked_rows()
         said = self._said | {kind: sorted({*self._said[kind], *dict(self._halves()), *unmarked})}
+        # A total at the top was checked against its own piece alone.
+        differing = {one.row for one in self._stated if not is_same(self._so_far().get(one.column, 0), one.printed)}
+        said[NoticeKind.TOTAL_DIFFERS] = [row for row in self._said[NoticeKind.TOTAL_DIFFERS] if row in differing]
         places = {kind: sorted(own) for kind, own in self._places.items()}
         return Totals(said=said, places=places | ({kind: []} if unmarked else {}))
 

@@ -14,7 +14,7 @@ class Unmarked:
         self._proven: set[int] = set()
         self._largest: dict[int, float] = {}
         """By the number of its row, each piece's largest figure. `_most` is the most that the others add up to."""
-        self._most = 0.0
+        self._most = self._all = 0.0
 
     def add(self, figures: Values, numbers: np.ndarray) -> None:
         """Searches this piece together with the one before. `numbers` are those of the figures' rows."""
@@ -23,10 +23,13 @@ class Unmarked:
         self._before = figures, numbers
         place = (sizes := np.abs(figures)).argmax()
         self._largest[int(numbers[place])] = sizes[place]
+        self._all += sizes.sum()
         if np.count_nonzero(figures) > _MANY:
             self._most = max(self._most, sizes.sum() - sizes[place])
 
     def rows(self) -> set[int]:
         """A group that is longer than a piece cannot be added up again, but its sum is larger than any piece's."""
         is_cut = len(self._largest) > 1
-        return self._proven | {row for row, size in self._largest.items() if is_cut and 0 < 0.8 * self._most < size}
+        return self._proven | {
+            row for row, size in self._largest.items() if is_cut and 0 < 0.8 * self._most < size < self._all / 2
+        }

@@ -1,7 +1,7 @@
 """Splits a sheet that holds several tables, one under another or side by side."""
 
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 import numpy as np
 
@@ -30,9 +30,9 @@ def beside_main(grid: Grid) -> list[Grid]:
 
 
 def _main_first(blocks: list[Grid]) -> list[Grid]:
-    """A few lines of account details above a statement must not become the table that questions are about."""
+    """A few lines of account details above or before a statement must not become the table that questions are about."""
     main = max(blocks, key=lambda block: len(block) * _used(block))
-    above = [block for block in blocks if block.numbers[-1] < main.numbers[0]]
+    above = [*takewhile(lambda block: block is not main, blocks)]
     is_slight = all(len(block) <= 3 or _used(block) <= max(2, _used(main) / 2) for block in above)
     if above and is_slight and sum(len(block) * _used(block) for block in above) <= len(main) * _used(main) / 2:
         return [main, *(block for block in blocks if block is not main)]

@@ -115,7 +115,8 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     )
     if not is_believed:
         is_apart = end < len(tail) and body.numbers[start + end] - body.numbers[start + end - 1] > 1
-        if {*closing.values()} & {"mean", "median", "deviation"} and (len(closing) > 1 or is_apart):
+        is_likely = len(closing) > 1 or is_apart or (not is_whole and "median" in closing.values())
+        if {*closing.values()} & {"mean", "median", "deviation"} and is_likely:
             return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=body.numbers[start:][[*closing]].tolist())]
         closing = {}
         is_dated = any(

@@ -1,15 +1,17 @@
 """Finds the rows that are worked out from others but are no plain sums: profits, balances, and a whole among parts."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bot.tables.grid import TEXT, Mask
+from bot.tables.grid import TEXT, Mask, mask
 from bot.tables.layout.sums import PROVEN, Figures, Values, digits_of, is_same
 
 _EARLIER, _SHORT, _KEYS, _SAMPLE = 30, 30, 5, 5000
+_ROUNDED = 2e-4
 _LEAST = 20
 """Smaller figures are each other's differences all the time."""
 
@@ -98,29 +100,46 @@ def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:
 
 def find_wholes(columns: Sequence[pa.ChunkedArray], figures: Figures) -> list[int]:
     """The rows of one name, such as World, that each add up the other rows of their year or other group."""
-    keys = [one for one in columns if not (pa.types.is_floating(one.type) or pa.types.is_boolean(one.type))][:_KEYS]
-    if len(keys) < 2 or len(figures.values) < 6:
+    keys = [columns[place] for place in keys_of(columns)]
+    if len(keys) < 2 or (size := len(figures.values)) < 6:
         return []
-    found: list[int] = []
-    for size in dict.fromkeys((min(_SAMPLE, len(figures.values)), len(figures.values))):
-        coded = [key[:size].combine_chunks().dictionary_encode(null_encoding="encode") for key in keys]
-        codes = [one.indices.to_numpy() for one in coded]
-        names = [own for own, key in zip(codes, keys, strict=True) if key.type == TEXT]
-        groups = [own for own, one in zip(codes, coded, strict=True) if 1 < len(one.dictionary) <= size / 3]
-        if not (found := next(_wholes(groups, names, figures, size), [])):
-            break
-    return found
+    is_likely = size <= _SAMPLE or has_half_of_group(keys, figures.plain[:, figures.leads].T)
+    if not (is_likely or find_wholes([key[:_SAMPLE] for key in keys], Figures(figures.plain[:_SAMPLE]))):
+        return []
+    coded = [key.combine_chunks().dictionary_encode(null_encoding="encode") for key in keys]
+    codes = [one.indices.to_numpy() for one in coded]
+    names = [own for own, key in zip(codes, keys, strict=True) if key.type == TEXT]
+    groups = [own for own, one in zip(codes, coded, strict=True) if 1 < len(one.dictionary) <= size / 3]
+    return next(_wholes(groups, names, figures), [])
 
 
-def _wholes(
-    groups: Sequence[np.ndarray], names: Sequence[np.ndarray], figures: Figures, size: int
-) -> Iterator[list[int]]:
+def keys_of(columns: Sequence[pa.ChunkedArray]) -> list[int]:
+    """The places of the columns that may name a row or its group."""
+    return [n for n, one in enumerate(columns) if not (pa.types.is_floating(one.type) or one.type == pa.bool_())][
+        :_KEYS
+    ]
+
+
+def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]) -> bool:
+    """A quick look: whether a column's largest figure is the sum of the others that share one of its keys."""
+    for figures in columns:
+        row, ends = int(figures.argmax()), (figures[:_SAMPLE], figures[-_SAMPLE:])
+        # A sum stands out from the usual figures, at one end of the table at least. The last of some ids does not.
+        stands_out = figures[row] > max(_LEAST, 1.05 * min(np.quantile(end, 0.99) for end in ends))
+        for key in keys if stands_out and not (np.diff(ends[0]) == 1).all() else ():
+            group = figures[mask(pc.equal(key, key[row]))]
+            if len(group) > 2 and abs(group.sum() - 2 * figures[row]) <= _ROUNDED * figures[row]:
+                return True
+    return False
+
+
+def _wholes(groups: Sequence[np.ndarray], names: Sequence[np.ndarray], figures: Figures) -> Iterator[list[int]]:
     for group in groups:
-        for numbers in figures.plain[:size, figures.leads].T:
+        for numbers in figures.plain[:, figures.leads].T:
             sums, parts = np.bincount(group, numbers)[group], np.bincount(group, numbers != 0)[group]
-            is_half = (np.abs(sums - 2 * numbers) <= 2e-4 * np.abs(numbers)) & (parts > 2) & (numbers != 0)
+            is_half = (np.abs(sums - 2 * numbers) <= _ROUNDED * np.abs(numbers)) & (parts > 2) & (numbers != 0)
             for name in names if is_half.sum() > 1 else ():
-                is_named = (name == np.bincount(name[is_half]).argmax()) & figures.counts[:size]
+                is_named = (name == np.bincount(name[is_half]).argmax()) & figures.counts
                 proven = numbers[is_named & is_half]
                 digits = sum(min(3, digits_of(one, numbers[:_SAMPLE])) for one in proven[:_EARLIER])
                 if len(proven) >= max(2, 0.9 * np.count_nonzero(numbers[is_named])) and digits >= PROVEN + 1:

@@ -154,7 +154,7 @@ def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:
         values = column[:_LOOKED_AT].drop_null().to_pylist()
         if len({*values}) <= len(values) / 3 and cell not in values:
             return False
-        forms, own = [*map(_form, values)], _form(cell)
+        forms, own = [*map(form_of, values)], form_of(cell)
         # A lone list has no other column to go by, and "New York" may head towns of one word.
         is_alike = len(cells) == 1 and is_as_long(cell, values) and "_" not in cell
         if sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms) < max(2, len(values) / 3):
@@ -174,7 +174,7 @@ def _is_known_name(cells: Sequence[str | None], columns: Columns) -> bool:
     return is_named
 
 
-def _form(text: str) -> str:
+def form_of(text: str) -> str:
     """As "Aa Aa" for "Ann Lee"."""
     marks = ("A" if one.isupper() else "a" if one.isalpha() else "0" if one.isdigit() else one for one in text[:80])
     return "".join(mark for mark, _ in groupby(marks))

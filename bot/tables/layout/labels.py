@@ -67,7 +67,7 @@ def _telling_rows(columns: Sequence[pa.ChunkedArray], body: Grid) -> Mask:
     is_telling = np.ones(len(body), dtype=bool)
     is_telling[_FIRST_ROWS:-30] = False
     for column in filter(is_numeric, columns):
-        figures = known_floats(column)
+        figures = known_floats(column) if column.null_count else column.to_numpy()
         is_telling[[figures.argmax(), figures.argmin()]] = True
     for column in body.cells.columns:
         if 0 < column.null_count < len(body) / 4:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 from math import factorial
 
 import numpy as np
@@ -163,8 +163,9 @@ class Figures:
         """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""
         if not (needed := self._needed(len(columns[0]))):
             return False
-        steps = [np.round(known_floats(columns[n]) / self._units[n]) for n in self.leads]
-        for place, column in enumerate(self.leads[:2]):
+        leads = [column for column in self.leads if self._spreads[column] > 1]
+        steps = [np.round(known_floats(columns[n]) / self._units[n]) for n in leads]
+        for place, column in enumerate(leads[:2]):
             for rows, starts, stops in runs_in(steps[place]):
                 if len(rows) and np.log10(self._spreads[column]) >= needed:
                     return True
@@ -212,6 +213,13 @@ class Figures:
             distinct = len(np.unique(sample))
             spread = float(np.median(sample)) / unit if distinct else 1
             spreads.append(min(spread, distinct) if distinct < len(sample) / 2 else spread)
+        # In a long table one column matches by chance, and a fixed share of it, such as its tax, then matches too.
+        widest = np.argsort(spreads)[::-1][: _NESTED if len(self.values) > _NEAR else 0]
+        for column, other in combinations(widest.tolist(), 2):
+            own, share = self.values[:_NEAR, [column, other]].T
+            ratios = (share / np.where(own, own, 1))[(own != 0) & (share != 0)]
+            if len(ratios) > _NESTED and np.mean(np.abs(ratios / ratios[len(ratios) // 2] - 1) < 0.01) > 1 / 3:
+                spreads[other] = 1
         return np.array(spreads, dtype=float)
 
 
@@ -220,10 +228,14 @@ def runs_in(steps: Values) -> Iterator[tuple[Places, Places, Places]]:
     running, filled = (np.concatenate([[0], one.cumsum()]) for one in (steps, steps != 0))
     order = np.argsort(running, kind="stable") if steps.min(initial=0) < 0 else None
     rising = running if order is None else running[order]
-    for step, wanted in (0, running[:-1] - steps), (1, running[1:] + steps):
+    for step, sign in (0, -1), (1, 1):
+        # Where nothing is negative, a sum is no less than its two nearest parts.
+        nearest = np.roll(steps, -sign) + np.roll(steps, -2 * sign) if order is None else -np.inf
+        rows = np.flatnonzero((steps >= nearest) & (steps != 0))
+        wanted = running[rows + step] + sign * steps[rows]
         far = np.minimum(np.searchsorted(rising, wanted), len(steps))
-        rows = np.flatnonzero((rising[far] == wanted) & (steps != 0))
-        far = far[rows] if order is None else order[far[rows]]
+        is_met = rising[far] == wanted
+        rows, far = rows[is_met], far[is_met] if order is None else order[far[is_met]]
         starts, stops = (rows + 1, far) if step else (far, rows)
         is_run = filled[stops] - filled[starts] > 1
         yield rows[is_run], starts[is_run], stops[is_run]

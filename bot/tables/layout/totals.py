@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, Grid, Mask, mask
-from bot.tables.layout.derived import find_balances, find_results, find_wholes
+from bot.tables.layout.derived import find_balances, find_results, find_wholes, has_half_of_group, keys_of
 from bot.tables.layout.labels import (
     BALANCE_LABEL,
     EVERY_ROW,
@@ -174,7 +174,8 @@ def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
     ]
     if any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends):
         return True
-    if any(subtotals_in(known_floats(column)) for column in numeric):
+    keys = [columns[place] for place in keys_of(columns)]
+    if any(subtotals_in(one) or has_half_of_group(keys, [one]) for one in map(known_floats, numeric)):
         return True
     places, values = numbers_of(head := [column[:_STATEMENT] for column in columns])
     if not places:

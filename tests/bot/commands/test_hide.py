@@ -38,6 +38,29 @@ async def test_no_card_or_prompt_shows_a_personal_column_though_code_can_read_it
     assert not [offer for offer in card.offers if re.search("name|phone|born", offer.text)]
 
 
+BUDGET = "team,budget,heads\nOps,5,2\nDev,9,3\nHR,17,1\nLaw,3,8\n\n\n"
+PAY = "name,team,pay\nAda Quill,Ops,52001\nBo Reed,Ops,52017\nCy Marsh,Dev,52093\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "secret"),
+    [
+        (BUDGET + PAY, "pay", "52017"),
+        (BUDGET + PAY.replace("name", "full name"), None, "Reed"),
+        (PAY + "Di Eck;Dev;52555\nEd Fry,Dev,52002\nFlo Gee,Ops,52090\n", "pay", "52555"),
+        (PAY + "\nDi Eck\n", "name", "Di Eck"),
+    ],
+    ids=["a second table", "a second table of people", "a row in one cell", "a name as the last row"],
+)
+async def test_a_value_that_the_layout_put_elsewhere_is_not_sent(chat, model, text, column, secret):
+    await chat.ask("", {"staff.csv": text.encode()})
+    if column:
+        assert (await chat.ask(f"hide: {column}")).status == "answered"
+    await value(chat, model, "print(df.to_csv(), set_aside(df).to_csv())", thread="new")
+    assert "Ops" in model.prompt()
+    assert secret not in model.prompt()
+
+
 async def test_a_table_from_before_columns_were_judged_goes_by_their_names(chat, open_chat, model):
     await chat.ask("", {"sales.csv": b"surname,product,revenue\nQuill,Tea,1\n"})
     [table] = await chat.channel.tables.all()

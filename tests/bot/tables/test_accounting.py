@@ -149,6 +149,40 @@ def test_the_world_is_set_aside_in_each_year(read):
     assert set(read(saved([["place", "year", "n"], *sorted(rows)]))["place"]) == {*names[:3]}
 
 
+@pytest.mark.parametrize(("years", "order"), [(2000, sorted), (2000, list), (13_000, sorted)])
+def test_the_world_is_set_aside_in_a_long_table(read, in_pieces, years, order):  # noqa: F811
+    dice, names = random.Random(4), ["Asia", "Africa", "Europe", "Welt"]
+    parts = {day: [dice.randint(100, 9999) for _ in range(3)] for day in range(years)}
+    rows = [[name, day, n] for day, own in parts.items() for name, n in zip(names, [*own, sum(own)], strict=True)]
+    data = saved([["place", "day", "n"], *order(rows)])
+    large, table = in_pieces(data, memory=32 * len(data))
+    assert read(data)["n"] == table["n"].to_pylist() == [n for name, _, n in order(rows) if name != "Welt"]
+    assert not doubts(large.sheet)
+
+
+@pytest.mark.parametrize("layout", ["total first", "filler", "side table first"])
+def test_what_spans_pieces_is_judged_as_in_a_whole_file(in_pieces, layout):  # noqa: F811
+    rows = [[f"item {n}", "sold", n * 37 % 991 + 1] for n in range(3000)]
+    header, side = ["item", "kind", "amount"], [["a", 3], ["b", 8], ["c", 4], *[["", ""]] * 3000]
+    data = saved(
+        {
+            "total first": [header, ["Total", "", sum(row[2] for row in rows)], *rows],
+            "filler": [header, *rows, *[["", "", 0]] * 20_000],
+            "side table first": [
+                ["code", "rate", "", *header],
+                *([*a, "", *b] for a, b in zip(side, rows, strict=False)),
+            ],
+        }[layout]
+    )
+    large, table = in_pieces(data)
+    assert table["amount"].to_pylist() == read_file(data)[0].data["amount"].to_pylist() == [row[2] for row in rows]
+    assert not doubts(large.sheet)
+
+
+def test_the_only_accent_may_be_the_last_byte(read):
+    assert read(b"n,town\n1,Leeds\n2,Caf\xe9")["town"] == ["Leeds", "Café"]
+
+
 def test_closing_totals_by_group_are_found_after_many_rows(read):
     rows = [[REGIONS[n % 4], "sale", n * 37 % 991 + 1] for n in range(60_000)]
     closing = [[region, "sale", sum(row[2] for row in rows if row[0] == region)] for region in REGIONS]
@@ -346,6 +380,14 @@ def test_unmarked_subtotals_are_a_doubt_anywhere_and_at_any_length(read, in_piec
     assert doubts(read(data).sheets[0]) == doubts(in_pieces(data, memory=memory)[0].sheet) == {NoticeKind.SUM_KEPT}
     assert read(data, keep_totals=False)["amount"] == amounts
     assert in_pieces(data, Choices(keep_totals=False), memory)[1]["amount"].to_pylist() == amounts
+
+
+def test_a_tax_that_follows_its_amount_bears_out_no_chance_sum(read):
+    dice = random.Random(3)
+    amounts = [dice.randint(100, 299_999) for _ in range(3000)]
+    amounts[898:901] = 31_207, 54_118, 85_325
+    rows = [[f"r{n}", amount, amount * 0.25] for n, amount in enumerate(amounts)]
+    assert not doubts(read(saved([["line", "net", "tax"], *rows])).sheets[0])
 
 
 def test_one_small_subtotal_among_many_rows_is_a_doubt(read):

@@ -2,8 +2,11 @@ import io
 
 import docx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from fpdf import FPDF
 
+from bot.notices.kinds import Level, NoticeKind
 from bot.tables.sheet import Pictures, Prose, Unreadable
 from bot.tables.transcripts import transcript_of
 from tests.documents import entries, money, picture, scan, statement
@@ -47,6 +50,114 @@ def test_a_statement_of_two_pages_gives_every_row_and_its_total(read, style):
     assert 'Each figure in "Balance" follows' in table.notices
     assert "of a PDF" in table.notices
     assert "Statement for March 2024. Amounts are in GBP." in [aside.text for aside in table.sheets[0].asides]
+
+
+BOUGHT = [
+    [f"Item {chr(65 + n)}", ["North", "South"][n % 2], n * 37 % 89 + 2, (n * 7919 % 9973 + 100) / 100]
+    for n in range(13)
+]
+HEADER = ["Item", "Region", "Units", "Amount"]
+
+
+def cells_of(row):
+    return [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row]
+
+
+def purchases(*, per=8, border=0, banded=False, repeats=False, moved=0, gap=0, carried=False, stamp=False, skip=0):
+    """A PDF with `per` rows on a page, and without its first `skip` columns."""
+    pdf = FPDF()
+    pdf.set_fill_color(230)
+
+    def line(row, fill=False):
+        pdf.set_x(10 + moved * (pdf.page - 1))
+        for place, cell in enumerate(cells_of(row)[skip:], skip):
+            pdf.cell(35, 6, cell, border=border, fill=fill, align="LR"[place > 1])
+        pdf.ln(6 + gap)
+
+    for start in range(0, len(BOUGHT), per):
+        pdf.add_page()
+        if stamp:
+            pdf.set_font("Helvetica", size=60)
+            with pdf.rotation(30, 60, 60):
+                pdf.text(50, 60, "DRAFT")
+        pdf.set_font("Helvetica", size=9)
+        rows = [HEADER] * (repeats or not start)
+        rows += [["Brought forward", "", "", sum(row[3] for row in BOUGHT[:start])]] * bool(carried and start)
+        rows += BOUGHT[start : start + per]
+        rows += [["Carried forward", "", "", sum(row[3] for row in BOUGHT[:per])]] * (carried and not start)
+        for number, row in enumerate(rows):
+            line(row, banded and not number % 2)
+    return bytes(pdf.output())
+
+
+def doubts(table):
+    return {notice.kind for notice in table.sheets[0].notices if notice.kind.level == Level.DOUBT}
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        {"per": 12, "border": 1},
+        {"per": 7, "border": "LR", "banded": True},
+        {"repeats": True, "moved": 18},
+        {"gap": 12},
+        {"repeats": True, "carried": True},
+        {"border": 1, "stamp": True},
+    ],
+    ids=str,
+)
+def test_a_table_over_two_pages_keeps_each_row_once(read, style):
+    table = read(purchases(**style))
+    assert (table.names, table.rows, doubts(table)) == (HEADER, BOUGHT, set())
+
+
+def test_a_row_that_is_left_outside_its_table_is_a_doubt(read):
+    assert doubts(read(purchases(per=12, border=1, skip=1))) == {NoticeKind.STRAY_ROWS}
+
+
+def test_a_footnote_mark_is_no_digit(read):
+    def write(pdf):
+        for number, row in enumerate([HEADER, *BOUGHT]):
+            for place, cell in enumerate(cells_of(row)):
+                pdf.set_x(10 + 35 * place)
+                pdf.write(6, cell)
+                pdf.char_vpos = "SUP"
+                pdf.write(6, "1" * (number == 3 and place > 1))
+                pdf.char_vpos = "LINE"
+            pdf.ln()
+
+    assert read(page(write)).rows == BOUGHT
+
+
+def within(element, *names):
+    for name in names:
+        element.addprevious(wrapper := parse_xml(f"<w:{name} {nsdecls('w')}/>"))
+        wrapper.append(element)
+        element = wrapper
+
+
+EDITS = {
+    "a tracked insertion": lambda row, text: within(text.runs[0]._r, "ins"),
+    "a formula": lambda row, text: within(text.runs[0]._r, "fldSimple"),
+    "a control in a cell": lambda row, text: within(text.runs[0]._r, "sdtContent", "sdt"),
+    "a repeating row": lambda row, text: within(row._tr, "sdtContent", "sdt"),
+    "a footnote mark": lambda row, text: setattr(text.add_run("1").font, "superscript", True),
+    "hidden text": lambda row, text: setattr(text.add_run("5").font, "hidden", True),
+}
+
+
+@pytest.mark.parametrize(("edit", "repeats"), [*zip(EDITS, [True, False] * 3, strict=True)])
+def test_a_word_table_is_read_as_it_is_shown_and_across_a_page_break(read, edit, repeats):
+    document = docx.Document()
+    for rows in [HEADER, *BOUGHT[:6]], [*[HEADER] * repeats, *BOUGHT[6:]]:
+        table = document.add_table(0, 4)
+        for row in rows:
+            for cell, text in zip(table.add_row().cells, cells_of(row), strict=True):
+                cell.text = text
+        EDITS[edit](table.rows[2], table.rows[2].cells[2].paragraphs[0])
+        document.add_page_break()
+    document.save(saved := io.BytesIO())
+    assert read(saved.getvalue()).rows == BOUGHT
 
 
 def test_a_lost_row_shows_against_the_total_and_the_balance(read):
