@@ -135,7 +135,11 @@ class Evidence:
     def _is_taught(self, claim: Claim, text: str, results: Sequence[Claim]) -> bool:
         """A guide may be cited in other words or another language, but not in the place of a result."""
         context = self._context(claim, text)
-        is_beside = _follows(claim, results) or (bool(results) and not claim.is_asserted and self._is_label(claim))
+        if claim.is_asserted:
+            subject = re.split(r"[\d.;,\n]", claim.before)[-1]
+            is_beside = _follows(claim, results) and stems(subject).isdisjoint(stems(self._profile))
+        else:
+            is_beside = _follows(claim, results) or (bool(results) and self._is_label(claim))
         is_of_no_data = not self._outputs and stems(context).isdisjoint(stems(self._profile))
         is_cited = claim.is_setting or is_quoted(claim, text) or is_beside or is_of_no_data
         return self._taught.supports(claim, context, is_cited=is_cited, data=self._profile if claim.is_asserted else "")

@@ -41,6 +41,7 @@ def doubted(reply, *cells, asked="What is it?"):
         ([TOTAL], "Revenue is 268,650; the goal is 300,000.", []),
         ([TOTAL], "The target is 300,000.", []),
         ([TOTAL], "Revenue is 300,000.", ["300,000"]),
+        ([("len(df)", "170")], "There are 170 orders. Revenue is 300,000.", ["300,000"]),
         ([TOTAL], "We have 13 customers.", ["13"]),
         ([("print(guide('a'))", "The warehouse has 77 shelves.")], "There are 77 orders.", ["77"]),
         ([("print(guide('a'))", "The warehouse has 77 shelves.")], "It has 77 shelves.", []),
