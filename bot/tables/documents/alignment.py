@@ -13,8 +13,8 @@ from bot.tables.documents.lines import Line
 from bot.tables.documents.pieces import Block, Piece, has_values
 from bot.tables.layout.labels import SUMMARY
 
-_CLOSE, _APART = 1.2, 3
-"""Gaps, in lines of text: at most that to a cell's next line, and that to the next row."""
+_CLOSE, _APART, _IN_STEP = 1.2, 3, 0.1
+"""Gaps, in lines of text: at most that to a cell's next line, to the next row, and between two even gaps."""
 _LIST_MARK = re.compile(r"[•·▪◦*–-]|\(?\w{1,2}[.)]|(?:\d+\.)+\d*|\(cid:\d+\)")
 _WORDS_IN_A_CELL, _LOOK_BACK, _MOVED = 4, 60, 8
 _ROW = Kind.DATE, Kind.NUMBER
@@ -65,6 +65,14 @@ class _Run:
             return False
         # Words where the figures go belong to another table's header, or to the top of a page.
         is_unlike = any(kind_of(phrase.text) == Kind.TEXT for phrase in over_values)
+        if (
+            self.rows > 1
+            and len(line.phrases) == len(above.phrases) > 2
+            and above.page == self.lines[-2].page
+            and abs(line.gap_from(above) - above.gap_from(self.lines[-2])) < _IN_STEP
+        ):
+            # A line that keeps in step with the rows is one of them, whatever is written in it.
+            return True
         if not line.has_values:
             return line.gap_from(above) <= (_CLOSE if self.rows else _APART) and not is_unlike
         is_alike = _form(line) in self._forms and not is_unlike

@@ -66,8 +66,9 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
 
 
 def cell_of(text: str) -> str:
-    """On one line, and without the mark of a footnote after its figure."""
-    return _FOOTNOTE.sub("", " ".join(text.split()))
+    """On one line, and without the mark of a footnote after its figure. 3 over 400 must not become 3 400."""
+    lines = [_FOOTNOTE.sub("", " ".join(line.split())) for line in text.splitlines() if line.strip()]
+    return ("; " if lines[1:] and all(kind_of(line) == Kind.NUMBER for line in lines) else " ").join(lines)
 
 
 def has_values(cells: Sequence[str]) -> bool:

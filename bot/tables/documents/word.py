@@ -1,6 +1,7 @@
 """Word documents, read by python-docx."""
 
 import io
+import re
 from collections.abc import Iterator
 
 import docx
@@ -9,9 +10,12 @@ from docx.table import Table, _Cell, _Row
 
 from bot.tables.documents.pieces import RAISED, Block, Piece, cell_of, goes_on, grids_of, has_values
 from bot.tables.grid import Grid
+from bot.tables.layout.labels import SUMMARY
 from bot.tables.sheet import DAMAGED, Unreadable
 
 _WRAPPERS = "ins", "moveTo", "sdt", "sdtContent", "fldSimple", "smartTag", "customXml"
+_PROMPTS = ".//w:sdt[w:sdtPr/w:showingPlcHdr]//w:t"
+_CONTINUED = re.compile(r"(?i).{0,80}\b(continued|cont[.'’]d?|fortsetzung|suite|continuación)\W*")
 _IS_ON = "not(@w:val='0' or @w:val='false')"
 
 
@@ -27,9 +31,9 @@ def read_word(data: bytes, *, is_table: bool) -> list[Grid]:
 
 
 def _as_shown(document: Document) -> Document:
-    """python-docx passes over tracked insertions, fields and form controls, and reads hidden or raised text as any."""
+    """python-docx skips tracked insertions, fields and form controls, and reads hidden, struck or raised text."""
     body = document.element.body
-    hidden = body.xpath(f".//w:r[w:rPr/w:vanish[{_IS_ON}]]//w:t | .//w:sdt[w:sdtPr/w:showingPlcHdr]//w:t")
+    hidden = body.xpath(f".//w:r[w:rPr/w:vanish[{_IS_ON}] or w:rPr/w:strike[{_IS_ON}]]//w:t | {_PROMPTS}")
     for text in hidden:
         text.text = ""
     for text in body.xpath(".//w:r[w:rPr/w:vertAlign/@w:val='superscript']/w:t"):
@@ -48,12 +52,15 @@ def _pieces(container: Document | _Cell) -> Iterator[Piece]:
         if isinstance(item, Table):
             seen: dict[object, int] = {}
             rows = [_row(row, number, seen) for number, row in enumerate(item.rows)]
-            page += bool(last and last.rows and rows and goes_on(last.rows, rows))
+            is_summary = any(SUMMARY.fullmatch(cell) for row in rows[:1] for cell in row)
+            page += bool(
+                last and last.rows and rows and goes_on(last.rows, rows) and (rows[0] == last.rows[0] or not is_summary)
+            )
             yield (last := Block(rows, "from a Word document", page))
             for cell in {cell._tc: cell for row in item.rows for cell in row.cells if cell.tables}.values():
                 yield from (piece for piece in _pieces(cell) if isinstance(piece, Block))
         elif text := " ".join(item.text.split()):
-            last = None
+            last = last if _CONTINUED.fullmatch(text) else None
             yield text
 
 

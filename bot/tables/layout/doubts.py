@@ -157,7 +157,9 @@ def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:
         forms, own = [*map(form_of, values)], form_of(cell)
         # A lone list has no other column to go by, and "New York" may head towns of one word.
         is_alike = len(cells) == 1 and is_as_long(cell, values) and "_" not in cell
-        if sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms) < max(2, len(values) / 3):
+        if sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms) < max(
+            min(2, len(cells)), len(values) / 3
+        ):
             return False
     return True
 

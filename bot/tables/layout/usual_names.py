@@ -19,6 +19,8 @@ region rep resource response restaurant result review role room route salesperso
 shop site size skill sku song source speaker species sport staff state station status store street student subject
 supplier surname symbol tag target task teacher team term territory text thing ticker title tool topic town type unit
 university url user username value variable vegetable vehicle vendor venue volunteer warehouse website weekday word zone
+after before chinese cons dutch english first french from german italian japanese last portuguese pros russian
+spanish to what when where who
 abteilung artikel bezeichnung farbe firma kategorie kunde kunden land mitarbeiter nachname namen ort produkt stadt
 teilnehmer vorname wort catégorie couleur entreprise mot nom pays prénom produit société ville apellido categoría ciudad
 cliente empresa nombre país palabra producto cidade nome produto città cognome paese prodotto naam plaats stad namn navn

@@ -115,6 +115,21 @@ def test_a_row_that_is_left_outside_its_table_is_a_doubt(read):
     assert doubts(read(purchases(per=12, border=1, skip=1))) == {NoticeKind.STRAY_ROWS}
 
 
+def test_a_row_of_words_does_not_part_its_table(read):
+    def write(pdf):
+        for row in HEADER, *BOUGHT[:6], ["Item Z", "North", "some", "free"], *BOUGHT[6:]:
+            for cell in cells_of(row):
+                pdf.cell(35, 8, cell)
+            pdf.ln()
+
+    assert read(page(write))["Amount"] == [*(row[3] for row in BOUGHT[:6]), None, *(row[3] for row in BOUGHT[6:])]
+
+
+def test_figures_on_two_lines_of_a_cell_are_not_one_figure(read):
+    table = read(word([HEADER, *map(cells_of, BOUGHT), ["Item Z", "North", "3\n400", "9.50"]]))
+    assert table["Units"][-1] == "3; 400"
+
+
 def test_a_footnote_mark_is_no_digit(read):
     def write(pdf):
         for number, row in enumerate([HEADER, *BOUGHT]):
@@ -142,11 +157,12 @@ EDITS = {
     "a control in a cell": lambda row, text: within(text.runs[0]._r, "sdtContent", "sdt"),
     "a repeating row": lambda row, text: within(row._tr, "sdtContent", "sdt"),
     "a footnote mark": lambda row, text: setattr(text.add_run("1").font, "superscript", True),
+    "struck text": lambda row, text: setattr(text.add_run(" 120").font, "strike", True),
     "hidden text": lambda row, text: setattr(text.add_run("5").font, "hidden", True),
 }
 
 
-@pytest.mark.parametrize(("edit", "repeats"), [*zip(EDITS, [True, False] * 3, strict=True)])
+@pytest.mark.parametrize(("edit", "repeats"), [*zip(EDITS, [True, False] * 4, strict=False)])
 def test_a_word_table_is_read_as_it_is_shown_and_across_a_page_break(read, edit, repeats):
     document = docx.Document()
     for rows in [HEADER, *BOUGHT[:6]], [*[HEADER] * repeats, *BOUGHT[6:]]:
@@ -156,6 +172,7 @@ def test_a_word_table_is_read_as_it_is_shown_and_across_a_page_break(read, edit,
                 cell.text = text
         EDITS[edit](table.rows[2], table.rows[2].cells[2].paragraphs[0])
         document.add_page_break()
+        document.add_paragraph("Purchases (continued)" * repeats)
     document.save(saved := io.BytesIO())
     assert read(saved.getvalue()).rows == BOUGHT
 
