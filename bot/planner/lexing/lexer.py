@@ -96,7 +96,7 @@ class _Lexer:
                 return values
             return columns + known if columns and (is_marked or len(phrase[0]) > 3) else known + columns
         if known and known[0][0].kind == Kind.NUMBER:
-            known = columns if columns and known[0][0].is_year else known
+            known = known * (said[start - 1].text == "in") + columns if columns and known[0][0].is_year else known
             return values + known if follows_its_column else known + (values + columns if is_marked else [])
         if not (known or columns or values) and _may_be_noun(phrase):
             columns = loose_nouns(phrase, self.schema) or self._idle(phrase, said[:start])

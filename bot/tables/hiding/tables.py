@@ -76,8 +76,8 @@ def hide_in_table(
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
     names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
-    has_fallen = bool(columns) and any(notice.kind == NoticeKind.ROW_IN_ONE_CELL for notice in table.notices)
-    changed = hide_in_file(source, target, Replacing(key, columns, sought, names, lone_cells=has_fallen))
+    doubts = {notice.kind for notice in table.notices if columns} & {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS}
+    changed = hide_in_file(source, target, Replacing(key, columns, sought, names, doubts))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
     nearby = Sought((one for column in own for one in column.chunks), is_eager=True)
 
@@ -118,6 +118,6 @@ def hide_in_table(
             "head": tuple(zip(*firsts, strict=True)),
             "duplicates": duplicates,
             "asides": asides,
-            "form": words.form if asides == words.asides and not (shares_sheet or has_fallen) else (),
+            "form": words.form if asides == words.asides and not (shares_sheet or doubts) else (),
         }
     )

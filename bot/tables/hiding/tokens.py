@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
 from bot.tables.grid import mask
 from bot.tables.hiding.finding import TEXT, Sought, as_text
 from bot.tables.hiding.records import TOKEN_PREFIX
@@ -36,8 +39,8 @@ class Replacing:
     """Any other text cell that has one of these values."""
     names: Mapping[str, str]
     """The name of each column afterwards."""
-    lone_cells: bool = False
-    """Also a cell that is alone in its row, since a whole row fell into it."""
+    doubts: Collection[NoticeKind] = ()
+    """The table's own. In a damaged row, a hidden column's value may stand in another column."""
 
 
 def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> set[str]:
@@ -46,18 +49,36 @@ def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> 
     fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
     with writer_like(source[0], target, schema := pa.schema(fields)) as writer:
         for batch in batches_of(source):
-            columns, is_lone = [], None
-            if replacing.lone_cells:
-                is_lone = pa.array(sum(mask(one.is_valid()).astype(int) for one in batch.columns) == 1)
+            columns = []
             for name, column in zip(batch.schema.names, batch.columns, strict=True):
                 with_tokens = _with_tokens(column, replacing, is_whole=name in replacing.columns)
-                if is_lone is not None and column.type == TEXT and column.filter(is_lone).drop_null():
-                    tokens = _with_tokens(column.filter(is_lone), replacing, is_whole=True)
-                    with_tokens = pc.replace_with_mask(with_tokens, is_lone, tokens)
+                if (rows := _misplaced(batch, name, replacing)) is not None and column.filter(rows).drop_null():
+                    # A figure cannot hold a token, so it becomes missing.
+                    own = column.filter(rows)
+                    own = (
+                        _with_tokens(own, replacing, is_whole=True)
+                        if own.type == TEXT
+                        else pa.nulls(len(own), own.type)
+                    )
+                    with_tokens = pc.replace_with_mask(with_tokens, rows, own)
                 changed |= set() if with_tokens is column else {name}
                 columns.append(with_tokens)
             writer.write_batch(pa.record_batch(columns, schema=schema))
     return changed
+
+
+def _misplaced(batch: pa.RecordBatch, name: str, replacing: Replacing) -> pa.Array | None:
+    """The rows in which this column may have a hidden value: as a row's only cell, or pushed there by one too many."""
+    names = batch.schema.names
+    if not replacing.columns or name in replacing.columns:
+        return None
+    rows = np.zeros(len(batch), dtype=bool)
+    if NoticeKind.ROW_IN_ONE_CELL in replacing.doubts:
+        rows |= sum(mask(column.is_valid()).astype(int) for column in batch.columns) == 1
+    if NoticeKind.LONG_ROWS in replacing.doubts and any(one in replacing.columns for one in names[: names.index(name)]):
+        for extra in takewhile(lambda one: one.startswith("column_"), names[:0:-1]):
+            rows |= mask(batch[extra].is_valid()) & (batch[extra].null_count >= len(batch) / 2)
+    return pa.array(rows) if rows.any() else None
 
 
 def schema_of(paths: Sequence[Path]) -> pa.Schema:

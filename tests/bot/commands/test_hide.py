@@ -49,8 +49,15 @@ PAY = "name,team,pay\nAda Quill,Ops,52001\nBo Reed,Ops,52017\nCy Marsh,Dev,52093
         (BUDGET + PAY.replace("name", "full name"), None, "Reed"),
         (PAY + "Di Eck;Dev;52555\nEd Fry,Dev,52002\nFlo Gee,Ops,52090\n", "pay", "52555"),
         (PAY + "\nDi Eck\n", "name", "Di Eck"),
+        ("job,boss,team\n" + "Clerk,Al Fox,Ops\nCook,Jo Hay,Dev\n" * 3 + "Chef, head,Di Eck,Ops\n", "boss", "Di Eck"),
     ],
-    ids=["a second table", "a second table of people", "a row in one cell", "a name as the last row"],
+    ids=[
+        "a second table",
+        "a second table of people",
+        "a row in one cell",
+        "a name as the last row",
+        "a row with a cell too many",
+    ],
 )
 async def test_a_value_that_the_layout_put_elsewhere_is_not_sent(chat, model, text, column, secret):
     await chat.ask("", {"staff.csv": text.encode()})

@@ -220,6 +220,8 @@ def test_a_year_that_names_a_column_is_that_column():
     assert sheet.ask("total 2023").value == 4900
     assert sheet.ask("which region has the highest 2022").value == "North"
     assert sheet.ask("total 2023 where 2022 is above 2000").value == 1900
+    dated = Sheet("sales", "day,units,2023\n2023-01-05,5,7\n2024-01-05,11,2\n", ["day"])
+    assert [dated.ask(question).value for question in ("total units in 2023", "total 2023")] == [5, 9]
 
 
 def test_a_tie_is_reported(sheets):
