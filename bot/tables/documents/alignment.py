@@ -10,7 +10,7 @@ from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.documents.columns import Columns, rows_of
 from bot.tables.documents.lines import Line
-from bot.tables.documents.pieces import Block, Piece, has_values
+from bot.tables.documents.pieces import Block, Piece, has_values, is_data
 from bot.tables.layout.labels import SUMMARY
 
 _CLOSE, _APART, _IN_STEP = 1.2, 3, 0.1
@@ -164,7 +164,7 @@ def _resumes(main: _Run, run: _Run | None, line: Line) -> bool:
     has_own_header = (
         run and run is not main and run.page == line.page and len(run.lines[0].phrases) >= len(line.phrases)
     )
-    return main.page < line.page and not has_own_header and line.has_values and main.takes(line, main.lines[-1])
+    return main.page < line.page and not has_own_header and is_data(line.cells) and main.takes(line, main.lines[-1])
 
 
 def _form(line: Line) -> tuple[Kind, bool, bool]:

@@ -76,11 +76,12 @@ def has_values(cells: Sequence[str]) -> bool:
 
 
 def goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
-    """Whether rows start with the same header as those before, or with none. Several years are a header."""
-    return rows[0] == before[0] or _is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
+    """Whether rows start with the same header as those before, or with none."""
+    return rows[0] == before[0] or is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
 
 
-def _is_data(row: Sequence[str]) -> bool:
+def is_data(row: Sequence[str]) -> bool:
+    """Whether it has values, other than the years of a header."""
     values = [cell for cell in row if has_values([cell])]
     return bool(values) and not (len(values) > 1 and all(map(is_year, values)))
 
@@ -127,29 +128,40 @@ def _doubting_strays(pieces: list[Piece]) -> list[Piece]:
 def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]]]:
     """The lines and headerless blocks that are written like the last table's rows: their place, its place, the rows."""
     shapes: set[tuple[str, ...]] = set()
-    last = 0
+    last = page = 0
     for place, piece in enumerate(pieces):
         rows = piece.rows if isinstance(piece, Block) else [piece.split(" | ")]
-        if rows and _shape(rows[0]) in shapes and not any(map(_WORKED_OUT.fullmatch, rows[0])):
+        if (
+            rows
+            and _shape(rows[0]) in shapes
+            and not any(map(_WORKED_OUT.fullmatch, rows[0]))
+            and not _is_foot(piece, page)
+        ):
             yield place, last, rows
         if isinstance(piece, Block) and piece.is_table:
             counts = Counter(map(_shape, rows[1:][-_SAMPLE:]))
-            last, shapes = place, {shape for shape, count in counts.items() if shape and count > 1}
+            last, page, shapes = place, piece.page, {shape for shape, count in counts.items() if shape and count > 1}
+
+
+def _is_foot(piece: Piece, page: int) -> bool:
+    """A few words with the number of a page near this one, or with a year."""
+    cells = piece.split(" | ") if isinstance(piece, str) else []
+    return len(cells) == 2 and any(is_year(one) or (one.isdecimal() and abs(int(one[:9]) - page) < 2) for one in cells)
 
 
 def _is_record(row: Sequence[str]) -> bool:
     """One name with figures may as well be a target or last year's total."""
-    return (shape := _shape(row))[0] == "date" or shape.count("text") > 1
+    return len(shape := _shape(row)) > 2 and (shape[0] == "date" or shape.count("text") > 1)
 
 
 def _shape(row: Sequence[str]) -> tuple[str, ...]:
-    """The kind of each filled cell. Empty for a header, or a row that a page's number could pass for."""
+    """The kind of each filled cell. Empty for a header."""
     cells = [*filter(None, row)]
     kinds = tuple(
         "cents" if kind == Kind.NUMBER and re.search(r"\d[.,]\d\d\b", cell) else kind.name.lower()
         for cell, kind in zip(cells, map(kind_of, cells), strict=True)
     )
-    return kinds if len(kinds) + ("cents" in kinds) > 2 and _is_data(cells) else ()
+    return kinds if len(kinds) > 1 and is_data(cells) else ()
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:

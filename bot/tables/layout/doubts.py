@@ -38,7 +38,12 @@ def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
     """`columns` are those of `body`, with their types."""
     if rows := _run_together(columns, body):
         yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
-    if rows := _headers_within(columns, body) or _unlike_end(body) or _words_then_numbers(columns, body):
+    if (
+        rows := _headers_within(columns, body)
+        or _unlike_end(body)
+        or _figures_moved(columns, body)
+        or _words_then_numbers(columns, body)
+    ):
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
 
@@ -107,6 +112,19 @@ def _unlike_end(body: Grid) -> list[int]:
         if all(shape.labels(row) and not shape.values(row) for row in body.rows(gaps[0], len(body)))
         else []
     )
+
+
+def _figures_moved(columns: Columns, body: Grid) -> list[int]:
+    """The first of the last rows, if they have their figures in a column of words and none where the others do."""
+    start = max(0, len(body) - _LOOKED_AT)
+    valid = [mask(one[start:].is_valid()) for one in columns if is_numeric(one)]
+    if not (np.any(valid) and (end := start + int(np.flatnonzero(np.any(valid, axis=0))[-1]) + 1) < len(body) - 1):
+        return []
+    for column in (one for one in columns if one.type == TEXT):
+        above, below = ([*map(kind_of, part.to_pylist())] for part in (column[start:end], column[end:]))
+        if Kind.TEXT in above and Kind.NUMBER not in above and below.count(Kind.NUMBER) > 1:
+            return [end]
+    return []
 
 
 def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:

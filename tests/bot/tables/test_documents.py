@@ -111,8 +111,34 @@ def test_a_table_over_two_pages_keeps_each_row_once(read, style):
     assert (table.names, table.rows, doubts(table)) == (HEADER, BOUGHT, set())
 
 
+def printed(*pages, border=0):
+    def write(pdf):
+        for number, rows in enumerate(pages):
+            if number:
+                pdf.add_page()
+            for row in rows:
+                for cell in cells_of(row):
+                    pdf.cell(35, 6, cell, border=border)
+                pdf.ln(6)
+
+    return page(write)
+
+
+def test_a_header_of_years_starts_another_table(read):
+    one, other = [["Sales", 2022, 2023], ["a", 5, 6], ["b", 70, 8]], [["Cost", 2022, 2023], ["x", 15, 6], ["y", 7, 81]]
+    assert [sheet.data["2023"].to_pylist() for sheet in read(printed(one, other)).sheets] == [[6, 8], [6, 81]]
+
+
+def test_a_summary_that_runs_into_its_table_is_a_doubt(read):
+    summary = [[], [], ["Summary"], ["Region", "Amount"], ["North", 310.25], ["South", 90.1], ["East", 33.0]]
+    assert doubts(read(printed([HEADER, *BOUGHT, *summary]))) == {NoticeKind.ANOTHER_TABLE}
+
+
 def test_a_row_that_is_left_outside_its_table_is_a_doubt(read):
     assert doubts(read(purchases(per=12, border=1, skip=1))) == {NoticeKind.STRAY_ROWS}
+    pairs = [row[::2] for row in (HEADER, *BOUGHT)]
+    assert doubts(read(printed(pairs[:-1], pairs[-1:], border=1))) == {NoticeKind.STRAY_ROWS}
+    assert not doubts(read(printed([*pairs, [], [], [], ["Stock report", 1]], border=1)))
 
 
 def test_a_row_of_words_does_not_part_its_table(read):
