@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adapters.trace import code_and_output, details
 from bot.blob import Blob
-from bot.faces import LooksUpFiles, ReadFile, ReadsDiscussion, Replies
+from bot.faces import LinksToPosts, LooksUpFiles, NamesPeople, ReadFile, ReadsDiscussion, Replies
 from bot.jobs.admission import closed_because
 from bot.messages import Answer, Attachment, File, Question, Remark, ReplyTo, Step
 from bot.notices.kinds import NoticeKind
@@ -49,6 +49,12 @@ class PrivateReplies:
 
     async def discussion(self, joining: Sequence[Question]) -> list[Remark] | None:
         return await self.here.discussion(joining) if isinstance(self.here, ReadsDiscussion) else None
+
+    async def name_of(self, person: str) -> str:
+        return await self.here.name_of(person) if isinstance(self.here, NamesPeople) else ""
+
+    def link_to(self, question: Question) -> str:
+        return self.here.link_to(question) if isinstance(self.here, LinksToPosts) else ""
 
     def show_progress(self, text: str) -> None:
         """The channel must not see it."""

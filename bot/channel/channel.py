@@ -27,6 +27,8 @@ class Channel:
     """Of the person through whose eyes it is seen."""
     audience: "Channel | None" = None
     """The other channel for which a model writes. It gets that one's notes, guides and pins in place of this one's."""
+    lent: list[Record] = field(default_factory=list)
+    """The guides of a private question, which are read through this object alone and never stored."""
 
     def seen_with(self, standing: Standing) -> "Channel":
         return replace(self, standing=standing)

@@ -35,7 +35,8 @@ def _records(channel: Channel) -> Records[Guide]:
 
 async def read_guides(channel: Channel) -> list[Guide]:
     """Oldest first."""
-    guides = sorted((await _records(channel).all()).values(), key=lambda guide: (guide.origin.at, guide.key))
+    by_key = await _records(channel).all() | {one.key: one for one in channel.lent if isinstance(one, Guide)}
+    guides = sorted(by_key.values(), key=lambda guide: (guide.origin.at, guide.key))
     return await (channel.audience or channel).tables.without_hidden(guides)
 
 

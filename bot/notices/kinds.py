@@ -295,6 +295,7 @@ class NoticeKind(_Described):
         "This channel's slides now get the look of {0}. I kept none of its own slides.", "`forget: theme` undoes that."
     )
     GUIDE_REPLACED = _warning("I kept {0} as a guide for this channel, in place of your earlier one.")
+    GUIDE_LENT = _warning("I have not kept {0}: a guide that comes with a private question is for that question alone.")
     GUIDE_UNUSED = _warning("Applying it takes a language model, and none is connected.")
     GUIDE_READ = _warning("I will read it with every question here.")
     GUIDE_SEARCHED = _warning("It is too long to read whole each time, so I will search it for every question here.")

@@ -19,7 +19,8 @@ class KeptGuide:
     is_new: bool = True
 
 
-async def keep_guide(channel: Channel, guide: Guide, models: Models) -> KeptGuide:
+async def keep_guide(channel: Channel, guide: Guide, models: Models, *, is_private: bool) -> KeptGuide:
+    """A private question's guide serves that question alone."""
     settings = models.settings
     stored = await read_guides(channel)
     if same := next((one for one in stored if one.text == guide.text and one.origin.id != guide.origin.id), None):
@@ -30,6 +31,10 @@ async def keep_guide(channel: Channel, guide: Guide, models: Models) -> KeptGuid
         limit = f"{settings.max_guide_chars:,} characters together (THREADSHEET_MAX_GUIDE_CHARS)"
         advice = "Upload a part of it" + (", or remove a guide that `notes` lists." if together[1:] else ".")
         raise UnreadableFile(guide.origin.file_name, f"a channel's guides hold at most {limit}. {advice}")
+    if is_private:
+        channel.lent.append(guide)
+        use = NoticeKind.GUIDE_LENT if settings.has_model else NoticeKind.GUIDE_UNUSED
+        return KeptGuide(guide.name, (Notice(use, [guide.name]),), is_new=False)
     await add_guide(channel, guide, replaced)
     if not settings.has_model:
         use = NoticeKind.GUIDE_UNUSED

@@ -75,6 +75,8 @@ async def read_uploads(
         )
         try:
             if attachment.name.lower().endswith(THEME_ENDINGS):
+                if question.is_private:
+                    raise UnreadableFile(attachment.name, "a theme is the whole channel's. Send it without `private:`.")
                 content = await _content_of(attachment, replies, services.settings)
                 guides.append(await keep_theme(services, channel, origin, content))
                 continue
@@ -84,7 +86,7 @@ async def read_uploads(
                 if not attachment.name.lower().endswith(GUIDE_ENDINGS):
                     raise
                 guide = Guide(origin=origin, author_name=question.author.name, text=prose.text)
-                guides.append(await keep_guide(channel, guide, services.models))
+                guides.append(await keep_guide(channel, guide, services.models, is_private=question.is_private))
             except PictureFile as picture:
                 replies.show_progress(f"Transcribing {attachment.name}")
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))

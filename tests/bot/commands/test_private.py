@@ -3,7 +3,7 @@ import pytest
 from bot.channel.thread import all_turns
 from bot.stages.routing import route_of
 from tests.fakes.openai import offered, run
-from tests.rig import SALES
+from tests.rig import SALES, notices_of
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,22 @@ async def test_it_sees_the_threads_variables_and_leaves_none_and_no_history(chat
     assert (await chat.ask("Go on")).steps[0].output == "(False, 2)"
     assert "zebras" not in model.prompt()
     assert len(await all_turns(chat.channel)) == 2
+
+
+async def test_its_guide_serves_it_alone_and_replaces_none_of_the_channels(chat, model):
+    def terms(beast):
+        return {"terms.md": f"# Terms\n\nRevenue always leaves out the {beast} that we sold.\n".encode()}
+
+    await chat.ask("", {"sales.csv": SALES} | terms("yaks"))
+    model.script(run("guide('terms.md')"), "Read.", run("guide('terms.md')"), "Read.")
+    answer = await chat.ask("private: what is revenue?", terms("zebras"))
+    assert "zebras" in model.prompt(0)
+    assert "zebras" in answer.steps[0].output
+    assert ("for that question alone" in notices_of(answer)[0], answer.changes) == (True, ())
+    assert "yaks" in (await chat.ask("What is revenue?", author="U2")).steps[0].output
+    store = chat.services.store
+    assert "zebras" not in str([model.prompt(), *[await store.items(name) for name in await store.collections("")]])
+    assert "without `private:`" in (await chat.ask("private: make slides", {"brand.pptx": b""})).text
 
 
 async def test_in_a_direct_message_it_is_an_ordinary_question(planner):
