@@ -63,11 +63,12 @@ class CheckReply(AgentMiddleware[Any, Any]):
 
     def _check(self, text: str) -> Answer:
         turn, prompt = self._turn, self._prompt()
+        read = {table_id for cell in turn.cells for table_id in cell.table_ids}
+        columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
 
         def marked_given(profile: str) -> tuple[str, tuple[str, ...]]:
-            discussion = [remark.text for remark in turn.discussion]
-            steps, asked = turn.steps, turn.question
-            return marked(text, Evidence.of(turn.thread, steps, asked, turn.today, prompt.notes, profile, discussion))
+            given = prompt.notes, profile, [remark.text for remark in turn.discussion], columns
+            return marked(text, Evidence.of(turn.thread, turn.steps, turn.question, turn.today, *given))
 
         checked, unverified = marked_given(prompt.facts)
         quotes_profile = not has_looked(turn) and marked_given(prompt.sizes)[1] != unverified

@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator, Sequence
 
+from bot.agent.small_talk import without_small_talk
 from bot.code.dependencies import needed_cells
 from bot.code.literals import captions_in
 from bot.notices.kinds import NoticeKind
@@ -42,7 +43,7 @@ def has_looked(turn: Turn) -> bool:
 
 def _left_out(turn: Turn) -> Iterator[str]:
     """The years, months and values that the question names, that narrow its table, and that no step keeps to."""
-    done, cells, question = [step for step in turn.steps if step.ok], turn.cells, turn.question.text
+    done, cells = [step for step in turn.steps if step.ok], turn.cells
     own = {step.cell.id for step in done if step.cell}
     behind = [cells[index] for index in needed_cells(cells, [at for at, cell in enumerate(cells) if cell.id in own])]
     read = {table_id for cell in behind for table_id in cell.table_ids}
@@ -53,6 +54,7 @@ def _left_out(turn: Turn) -> Iterator[str]:
     outputs = "\n".join(text for step in done for text in (step.output, *(chart.alt for chart in step.charts)))
     names = [text for table in tables for text in (table.origin.file_name, table.sheet or "")]
     columns = [column for table in tables for column in table.columns]
+    question = without_small_talk(turn.question.text, [*names, *(column.name for column in columns)])
     # It also names them in a variable or a caption, as in print("Revenue in 2025:", total).
     captions = {one.strip() for cell in behind for one in captions_in(cell.code, turn.scope)}
     for caption in sorted(captions - {column.name for column in columns} - turn.scope.keys(), key=len, reverse=True):

@@ -20,6 +20,7 @@ from bot.grounding.spelt import TIME_UNITS
 from bot.grounding.taught import Taught, stems
 from bot.grounding.units import readings
 from bot.messages import Question, Step
+from bot.tables.measures import Column
 
 _FRACTIONS = {"half": "0.5", "quarter": "0.25", "dozen": "12", "hundred": "100"}
 _DIVISION = re.compile(r"(?:/|div\()\s*\(?\d[\d_e+* ]*|1e-\d+")
@@ -41,10 +42,12 @@ class Evidence:
         profile: str = "",
         year: int,
         has_computed: bool = False,
+        columns: Iterable[Column] = (),
     ) -> None:
         """`said` is what people wrote in the thread, and `taught` the channel's notes and guides."""
         self._steps, self._said, self._notes, self._profile = steps, said, taught, profile
         self._has_computed = has_computed
+        self._fractions = {column.name for column in columns if column.holds_fractions}
         self._taught = Taught([*taught, *read_from_guides(steps)])
         self._described = Taught([profile])
         self._years = Pool(map(Decimal, range(year - 1, year + 2)))
@@ -62,6 +65,7 @@ class Evidence:
         notes: Sequence[str] = (),
         profile: str = "",
         discussion: Sequence[str] = (),
+        columns: Iterable[Column] = (),
     ) -> "Evidence":
         """The evidence for an answer to `asked`, whose own `steps` come after the thread's."""
         # A colleague's figure is always in question.
@@ -69,7 +73,9 @@ class Evidence:
         said = [*claimed, *(past.question.text for past in thread.turns if not past.is_command), asked.text]
         has_computed = any(step.ok and step.cell and re.search(r"\d", step.output) for step in steps)
         every = [*thread.steps, *steps]
-        return cls(every, said=said, taught=notes, profile=profile, year=today.year, has_computed=has_computed)
+        return cls(
+            every, said=said, taught=notes, profile=profile, year=today.year, has_computed=has_computed, columns=columns
+        )
 
     def untraced(self, text: str) -> list[Numeral]:
         found = claims(text, "".join(self._said[-1:]))
@@ -210,7 +216,7 @@ class Evidence:
             return [claim]
         if index not in self._code:
             self._code[index] = code_behind(self._steps[index], cells_of(self._steps[:index]))
-        return readings(claim, self._code[index], text_of(self._steps[index]))
+        return readings(claim, self._code[index], text_of(self._steps[index]), self._fractions)
 
     def _shows(self, index: int, claim: Claim) -> bool:
         if index not in self._shown:

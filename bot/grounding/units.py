@@ -1,6 +1,7 @@
 """Holds a number to the unit in which a step printed it: a fraction is no percentage, and minutes are not hours."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from decimal import Decimal
 
@@ -16,10 +17,11 @@ _NAMED_TIMES = {1: "seconds|secs?", 60: "minutes|mins", 3600: "hours|hrs"}
 _CONVERTS = re.compile(r"(?<![\d.])(?:24|60|1440|3_?600|86_?400)(?!\d)|timedelta|\.dt\.|date_?diff|epoch", re.I)
 
 
-def readings(claim: Claim, code: str, output: str) -> list[Claim]:
-    """The forms in which a step may have printed the claim."""
+def readings(claim: Claim, code: str, output: str, fractions: Collection[str]) -> list[Claim]:
+    """The forms in which a step may have printed the claim. `fractions` names the columns that hold fractions."""
     if claim.is_share:
-        return _as_share(claim, code, output)
+        is_named = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", f"{code}\n{output}") for name in fractions)
+        return _as_share(claim, code, output, is_ratio=is_named or bool(_RATIO.search(code)))
     if claim.seconds and (unit := _time_unit(code, output)):
         converted = claim.counted_in(unit)
         # A count of days or weeks may stand beside any measure of time.
@@ -27,7 +29,7 @@ def readings(claim: Claim, code: str, output: str) -> list[Claim]:
     return [claim]
 
 
-def _as_share(claim: Claim, code: str, output: str) -> list[Claim]:
+def _as_share(claim: Claim, code: str, output: str, *, is_ratio: bool) -> list[Claim]:
     """45% may have been printed as 0.45 or as 45, unless the code or a % sign says which."""
     as_fraction, plain = replace(claim, needs_scale=True, units=()), list(printed(without_shares(output)))
     if "%" in output and not Pool(plain).has_near(claim):
@@ -38,7 +40,7 @@ def _as_share(claim: Claim, code: str, output: str) -> list[Claim]:
         return [claim]
     if _COUNT.search(code) and not _MEASURE.search(code) and not re.search(r"\d\.\d", output):
         return [] if claim.numeral.values[0] else [claim]
-    return [as_fraction if _RATIO.search(code) and claim.numeral.values[0] < 1 else claim]
+    return [as_fraction if is_ratio and claim.numeral.values[0] < 1 else claim]
 
 
 def _time_unit(code: str, output: str) -> Decimal | None:

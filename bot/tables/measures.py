@@ -34,6 +34,12 @@ class Column(Record):
     has_tokens: bool = False
     """It is hidden, or some of its cells are tokens because they quote a hidden value."""
 
+    @property
+    def holds_fractions(self) -> bool:
+        """Whether 0.3 in it is 30%. Where the file shows no unit, a range from 0 to 1 says so."""
+        ends = [end for end in (self.low, self.high) if isinstance(end, int | float) and 0 <= end <= 1]
+        return self.unit == "fraction" if self.unit else self.type == "boolean" or len(ends) == 2
+
 
 class Duplicates(Record):
     identical: int = 0

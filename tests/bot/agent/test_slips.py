@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.agent.small_talk import without_small_talk
 from bot.notices.kinds import NoticeKind
 from tests.fakes.openai import call, echo, run
 from tests.rig import EXAMPLE, notices_of
@@ -119,6 +120,46 @@ async def test_a_caption_a_variables_name_or_a_wider_period_keeps_to_no_conditio
     model.script(run(code), "Done.", "Done.")
     answer = await chat.ask(f"What was the revenue in {named}?", FILES)
     assert f"The question names {named}, but" in notices_of(answer)[0]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "I'm presenting in March. What is the total revenue?",
+        "Thanks for last week's help! Total revenue?",
+        "Total revenue please, because the auditors come in March",
+        "What is the total revenue for my March board meeting?",
+        "I joined the North office in 2025, so what is our revenue?",
+    ],
+)
+async def test_a_period_or_a_place_in_small_talk_is_no_condition(chat, model, question):
+    model.script(ALL, echo)
+    assert (kinds_of(await chat.ask(question, FILES)), len(model.requests)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Thanks for the help! What was the revenue in March?",
+        "For March 2025, what did we make?",
+        "Turnover in March, by region",
+        "Let us stick to March for now. What did we make?",
+        "I need the takings that we had in March",
+        "We had poor sales in March. How poor?",
+    ],
+)
+def test_a_period_in_the_request_is_one(question):
+    assert "March" in without_small_talk(question, ["sales.csv", "region", "revenue"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "reply", "marked"),
+    [("0.062,0.1", "0.08%", ("0.08%",)), ("0.062,0.1", "8.1%", ()), ("-1.038,1.2", "0.08%", ())],
+)
+async def test_the_mean_of_a_column_of_fractions_is_no_percentage_yet(chat, model, cells, reply, marked):
+    model.script(run("df.rate.mean()"), f"It is {reply}.", f"It is {reply}.")
+    answer = await chat.ask("Mean rate?", {"rates.csv": "shop,rate\nA,{}\nB,{}\n".format(*cells.split(",")).encode()})
+    assert answer.unverified == marked
 
 
 async def test_a_step_that_reads_no_data_does_not_excuse_an_answer_off_the_profile(chat, model):
