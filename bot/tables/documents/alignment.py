@@ -131,6 +131,9 @@ def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:
         elif isinstance(item, Line) and run and run.is_at_header and any(item.cells == one.cells for one in run.header):
             pass
         elif isinstance(item, Line) and main and _resumes(main, run, item):
+            if run and run is parts[-1] and not (run.rows or lone) and _is_row_over(run.lines, item):
+                main.add(run.lines)
+                parts.pop()
             run = main
             run.add([item])
         elif isinstance(item, Line) and run and run.page == item.page and run.takes(item, (lone or run.lines)[-1]):
@@ -165,6 +168,12 @@ def _resumes(main: _Run, run: _Run | None, line: Line) -> bool:
         run and run is not main and run.page == line.page and len(run.lines[0].phrases) >= len(line.phrases)
     )
     return main.page < line.page and not has_own_header and is_data(line.cells) and main.takes(line, main.lines[-1])
+
+
+def _is_row_over(lines: Sequence[Line], row: Line) -> bool:
+    """Whether lines with no figures, at the top of a page, are set just as the row under them is."""
+    lefts = {round(phrase.left) for phrase in row.phrases}
+    return row.gap_from(lines[-1]) <= _CLOSE and all(round(one.left) in lefts for line in lines for one in line.phrases)
 
 
 def _form(line: Line) -> tuple[Kind, bool, bool]:

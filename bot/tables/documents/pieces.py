@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -83,7 +83,8 @@ def goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
 def is_data(row: Sequence[str]) -> bool:
     """Whether it has values, other than the years of a header."""
     values = [cell for cell in row if has_values([cell])]
-    return bool(values) and not (len(values) > 1 and all(map(is_year, values)))
+    years = [int(value) for value in values if value.isdecimal() and is_year(value)]
+    return bool(values) and not (len(years) == len(values) and {abs(a - b) for a, b in pairwise(years)} == {1})
 
 
 def _is_slight(row: Sequence[str]) -> bool:

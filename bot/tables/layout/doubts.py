@@ -63,6 +63,13 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
         if unnamed and "line up" in body.document and len(unnamed) < len(names) / 2:
             yield Notice(NoticeKind.COLUMNS_UNSURE)
+        if _takes_turns(body):
+            yield Notice(NoticeKind.RECORDS_SPREAD)
+        # To fill its page, a narrow list goes on beside itself, under the same names.
+        if any(cells == cells[:width] * (len(cells) // width) for width in range(2, len(cells) // 2 + 1)) and all(
+            cells
+        ):
+            yield Notice(NoticeKind.NOT_ONE_TABLE)
     elif len(body) <= _SHORT and _is_wrapped(columns, body):
         yield Notice(NoticeKind.RECORDS_SPREAD)
     elif len(body) <= _SHORT and _is_patchwork(columns, body, unnamed):
@@ -145,6 +152,18 @@ def _is_wrapped(columns: Columns, body: Grid) -> bool:
         return False
     lone = sum(len(texts) for place, texts in lone_texts(body).items() if place)
     return lone >= max(2, len(body) / 5) and body.cells[0].null_count > 0
+
+
+def _takes_turns(body: Grid) -> bool:
+    """A column has words and values by turns, as where each record is printed on two or three lines."""
+    for cells in body.cells.columns if len(body) > 5 else ():
+        kinds = np.array([kind_of(cell).name for cell in cells[:_LOOKED_AT].to_pylist()])
+        if min(np.mean(kinds == Kind.TEXT.name), np.mean(np.isin(kinds, [Kind.NUMBER.name, Kind.DATE.name]))) > 0.25:
+            is_word = kinds == Kind.TEXT.name
+            next_line, *further = (np.mean(is_word[lines:] == is_word[:-lines]) for lines in (1, 2, 3))
+            if next_line < 0.5 and max(further) > 0.8:
+                return True
+    return False
 
 
 def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:

@@ -124,6 +124,19 @@ def printed(*pages, border=0):
     return page(write)
 
 
+def test_a_row_with_no_figures_may_open_a_page(read):
+    assert len(read(printed([HEADER, *BOUGHT[:6]], [["Item Z", "North"], *BOUGHT[6:]])).rows) == len(BOUGHT) + 1
+
+
+def test_records_on_two_lines_and_a_list_beside_itself_are_doubts(read):
+    lines = [line for item, _, units, amount in BOUGHT for line in ([item, units, amount], ["Less", "Discount", 1.5])]
+    assert NoticeKind.RECORDS_SPREAD in doubts(read(printed([["Item", "Units", "Amount"], *lines], border=1)))
+    halves = [
+        [*left[::3], *right[::3]] for left, right in zip([HEADER, *BOUGHT[:6]], [HEADER, *BOUGHT[7:]], strict=True)
+    ]
+    assert doubts(read(printed(halves))) == {NoticeKind.NOT_ONE_TABLE}
+
+
 def test_a_header_of_years_starts_another_table(read):
     one, other = [["Sales", 2022, 2023], ["a", 5, 6], ["b", 70, 8]], [["Cost", 2022, 2023], ["x", 15, 6], ["y", 7, 81]]
     assert [sheet.data["2023"].to_pylist() for sheet in read(printed(one, other)).sheets] == [[6, 8], [6, 81]]
