@@ -127,6 +127,8 @@ def aligned_tables(items: Sequence[Line | Block]) -> list[Piece]:
             continue
         if isinstance(item, Line) and (headed := _headed_by(item, parts, main)):
             run = main = headed
+            # Within a page it may head something else, so it stays as a repeat, of which people are told.
+            main.add([item] if main.page == item.page and len(main.header) == 1 else [])
             main.page, main.is_at_header = item.page, True
         elif isinstance(item, Line) and run and run.is_at_header and any(item.cells == one.cells for one in run.header):
             pass

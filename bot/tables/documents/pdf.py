@@ -10,6 +10,7 @@ from itertools import pairwise
 from math import ceil
 from typing import Any
 
+import numpy as np
 import pdfplumber
 from pdfminer.pdfdocument import PDFPasswordIncorrect
 from pdfplumber.page import Page
@@ -20,7 +21,7 @@ from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
-from bot.tables.documents.lines import Line, Word, line_of
+from bot.tables.documents.lines import Line, Phrase, Word, line_of
 from bot.tables.documents.pictures import as_png
 from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values
 from bot.tables.grid import Grid
@@ -96,9 +97,19 @@ def _items(page: Page) -> list[Line | Block]:
     outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
     level = cluster_objects([{"word": word} for word in outside], lambda one: one["word"].bottom, _SAME_LINE)
     lines = [line_of([one["word"] for one in row], page.page_number) for row in level]
+    if lines and str(page.page_number) in lines[-1].cells and _stands_apart(lines[-1], words):
+        # The foot of a page may have a date, a name and a number, as a row has.
+        lines[-1] = replace(lines[-1], phrases=[Phrase([word for one in lines[-1].phrases for word in one.words])])
     placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
     placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _stands_apart(line: Line, words: Sequence[Word]) -> bool:
+    """Whether it is far below all else, for the spacing of its page."""
+    steps = np.diff(np.unique([round(word.bottom) for word in words]))
+    is_last = line.bottom >= max(word.bottom for word in words)
+    return bool(is_last and len(steps) and steps[-1] > max(2 * np.median(steps), 3 * (line.bottom - line.top)))
 
 
 def _is_stamp(char: dict[str, Any]) -> bool:

@@ -75,9 +75,14 @@ def has_values(cells: Sequence[str]) -> bool:
     return any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
 
 
-def goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
+def _goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
     """Whether rows start with the same header as those before, or with none."""
     return rows[0] == before[0] or is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
+
+
+def is_like(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
+    """Whether rows start with the same header as those before, or are written as they are."""
+    return rows[0] == before[0] or bool({*map(_shape, rows[:2])} & {*map(_shape, before[-_SAMPLE:])} - {()})
 
 
 def is_data(row: Sequence[str]) -> bool:
@@ -173,7 +178,7 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
         before = None if last is None else joined[last]
         if isinstance(piece, Block) and isinstance(before, Block) and last is not None and piece.page > page:
             page = piece.page
-            is_same = goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
+            is_same = _goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
             if is_same and len(piece.rows[0]) == len(before.rows[0]) and piece.how == before.how:
                 joined[last] = replace(before, rows=_continued(before.rows, piece.rows), page=page)
                 continue

@@ -8,9 +8,8 @@ import docx
 from docx.document import Document
 from docx.table import Table, _Cell, _Row
 
-from bot.tables.documents.pieces import RAISED, Block, Piece, cell_of, goes_on, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, Piece, cell_of, grids_of, has_values, is_like
 from bot.tables.grid import Grid
-from bot.tables.layout.labels import SUMMARY
 from bot.tables.sheet import DAMAGED, Unreadable
 
 _WRAPPERS = "ins", "moveTo", "sdt", "sdtContent", "fldSimple", "smartTag", "customXml"
@@ -52,10 +51,7 @@ def _pieces(container: Document | _Cell) -> Iterator[Piece]:
         if isinstance(item, Table):
             seen: dict[object, int] = {}
             rows = [_row(row, number, seen) for number, row in enumerate(item.rows)]
-            is_summary = any(SUMMARY.fullmatch(cell) for row in rows[:1] for cell in row)
-            page += bool(
-                last and last.rows and rows and goes_on(last.rows, rows) and (rows[0] == last.rows[0] or not is_summary)
-            )
+            page += bool(last and last.rows and rows and is_like(last.rows, rows))
             yield (last := Block(rows, "from a Word document", page))
             for cell in {cell._tc: cell for row in item.rows for cell in row.cells if cell.tables}.values():
                 yield from (piece for piece in _pieces(cell) if isinstance(piece, Block))

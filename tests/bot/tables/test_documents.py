@@ -137,6 +137,19 @@ def test_records_on_two_lines_and_a_list_beside_itself_are_doubts(read):
     assert doubts(read(printed(halves))) == {NoticeKind.NOT_ONE_TABLE}
 
 
+@pytest.mark.parametrize("border", [0, 1])
+def test_the_foot_of_a_page_is_no_row(read, border):
+    rows = [[f"{day + 10}/03/2024", row[0], row[2]] for day, row in enumerate(BOUGHT)]
+    table = read(printed([["Date", "Item", "Units"], *rows, [], [], ["31/03/2024", "Stock", 1]], border=border))
+    assert table["Units"] == [row[2] for row in BOUGHT]
+
+
+def test_a_header_that_comes_again_within_a_page_is_said(read):
+    table = read(printed([HEADER, *BOUGHT[:8], [], ["Returns"], HEADER, *BOUGHT[8:]]))
+    assert table.rows == BOUGHT
+    assert "the header is repeated" in table.notices
+
+
 def test_a_header_of_years_starts_another_table(read):
     one, other = [["Sales", 2022, 2023], ["a", 5, 6], ["b", 70, 8]], [["Cost", 2022, 2023], ["x", 15, 6], ["y", 7, 81]]
     assert [sheet.data["2023"].to_pylist() for sheet in read(printed(one, other)).sheets] == [[6, 8], [6, 81]]
