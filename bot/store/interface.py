@@ -22,6 +22,6 @@ class Store(Protocol):
         """Makes all the writes if every expected entry is as given, else none. Says which happened."""
 
     async def collections(self, prefix: str) -> list[str]:
-        """The names of the collections that hold anything. Slow on a large store."""
+        """The names of the collections that hold anything."""
 
     async def close(self) -> None: ...

@@ -1,7 +1,6 @@
 """The shared store: a Redis hash for each collection. It needs no Redis module."""
 
 import asyncio
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import cast
@@ -12,23 +11,28 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.store.interface import Entry
 
-_PREFIX = "threadsheet:"
+_PREFIX, _NAMES = "threadsheet:", "threadsheet-names"
+"""`_NAMES` is a sorted set of the hashes' keys, which spares a listing a scan. It has "" once it is complete."""
 
-# KEYS holds a collection for each entry, expected ones first. ARGV holds their number, then each key and value.
-# A record is never empty, so an empty value stands for an absent one.
+# KEYS holds a collection for each entry, expected ones first, and then `_NAMES`. ARGV holds the number of expected
+# ones, then each key and value. A record is never empty, so an empty value stands for an absent one.
 _COMMIT = """
 local expected = tonumber(ARGV[1])
 for i = 1, expected do
     if (redis.call('HGET', KEYS[i], ARGV[2 * i]) or '') ~= ARGV[2 * i + 1] then return 0 end
 end
-for i = expected + 1, #KEYS do
+for i = expected + 1, #KEYS - 1 do
     if ARGV[2 * i + 1] == '' then redis.call('HDEL', KEYS[i], ARGV[2 * i])
     else redis.call('HSET', KEYS[i], ARGV[2 * i], ARGV[2 * i + 1]) end
+    if redis.call('EXISTS', KEYS[i]) == 1 then redis.call('ZADD', KEYS[#KEYS], 0, KEYS[i])
+    else redis.call('ZREM', KEYS[#KEYS], KEYS[i]) end
 end
 return 1
 """
 # A full Redis refuses a script only at its first write, and a deletion is always let through.
-_EVEN_IF_FULL = "if KEYS[1] then redis.call('HDEL', KEYS[1], '\\0') end"
+_EVEN_IF_FULL = "redis.call('ZREM', KEYS[#KEYS], '\\0')"
+_NAMES_ARE_COMPLETE = _EVEN_IF_FULL + " redis.call('ZADD', KEYS[1], 0, '')"
+_AT_ONCE = 1000
 
 
 class RedisStore:
@@ -55,12 +59,23 @@ class RedisStore:
         entries = [*expect, *writes]
         pairs = [part for entry in entries for part in (entry.key, entry.value or "")]
         with _reaching_redis():
-            return bool(await self._commit([_PREFIX + entry.collection for entry in entries], [len(expect), *pairs]))
+            keys = [*(_PREFIX + entry.collection for entry in entries), _NAMES]
+            return bool(await self._commit(keys, [len(expect), *pairs]))
 
     async def collections(self, prefix: str) -> list[str]:
-        pattern = re.sub(r"([*?\[\]\\])", r"\\\1", _PREFIX + prefix) + "*"
+        first = f"[{_PREFIX}{prefix}"
         with _reaching_redis():
-            return sorted({name.removeprefix(_PREFIX) async for name in self._redis.scan_iter(pattern, count=1000)})
+            if await self._redis.zscore(_NAMES, "") is None:
+                await self._note_names()
+            names = await self._redis.zrangebylex(_NAMES, first, first + "\U0010ffff")
+        return [cast(str, name).removeprefix(_PREFIX) for name in names]
+
+    async def _note_names(self) -> None:
+        """Lists the hashes that an earlier release wrote. Deleting a key that none has makes a commit note them."""
+        names = [name.removeprefix(_PREFIX) async for name in self._redis.scan_iter(f"{_PREFIX}*", count=1000)]
+        for start in range(0, len(names), _AT_ONCE):
+            await self.commit([Entry(name, "\0", None) for name in names[start : start + _AT_ONCE]])
+        await self._redis.register_script(_NAMES_ARE_COMPLETE)([_NAMES])
 
     async def is_forgetful(self) -> bool:
         """Whether Redis says that it keeps no log of writes. A hosted one may not say."""

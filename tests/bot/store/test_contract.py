@@ -1,11 +1,13 @@
 import asyncio
 
 import pytest
+from redis.asyncio import Redis
 
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.runtime.services import open_services
 from bot.store.interface import Entry
 from bot.store.opening import open_store
+from bot.store.redis import RedisStore
 from tests.fakes.loopback import free_port
 from tests.rig import settings_for
 
@@ -29,6 +31,18 @@ async def test_what_is_written_is_read_back_and_can_be_deleted(store):
     assert await store.items("a") == {"x": '"销售"'}
     assert await store.get("b", "x") == "3"
     assert (await store.get("b", "y")) is None
+
+
+async def test_redis_lists_what_an_earlier_release_wrote_and_scans_only_once(redis_server):
+    async with Redis.from_url(redis_server.url) as client:
+        await client.hset("threadsheet:channel/old/notes", "1", "{}")
+        store = RedisStore(redis_server.url)
+        assert await store.collections("channel/") == ["channel/old/notes"]
+        await client.config_resetstat()
+        await store.commit([Entry("channel/old/notes", "1", None), Entry("channel/销售/notes", "1", "{}")])
+        assert await store.collections("channel/") == ["channel/销售/notes"]
+        assert "cmdstat_scan" not in await client.info("commandstats")
+        await store.close()
 
 
 async def test_a_commit_whose_expectation_fails_writes_nothing(store):
