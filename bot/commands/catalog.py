@@ -35,7 +35,7 @@ _TOPICS = {
     "data": ("tables, links and weekly exports", ("tables", "links", "collect", "use")),
     "memory": ("notes, guides and a persona", ("notes", "persona")),
     "repeat": ("pins, schedules and alerts", ("pins", "run", "schedule", "alerts")),
-    "share": ("reports, slides, notebooks, usage and feedback", ("report", "slides", "export", "usage", "feedback")),
+    "share": ("reports, slides, notebooks, usage and feedback", ("report", "export", "usage", "feedback")),
     "privacy": ("asking in private, hiding and forgetting", ("private", "hide", "forget")),
 }
 """What each is about, and the modules whose commands it lists."""

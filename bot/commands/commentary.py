@@ -13,7 +13,6 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.matching import exports_read
 from bot.pins.pin import Pin
-from bot.pins.rerun import NO_MODEL
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 
@@ -52,9 +51,9 @@ async def commentary(turn: Turn, pins: Sequence[Pin], figures: str) -> str:
 
 async def with_commentary(turn: Turn, pin: Pin, answer: Answer) -> Answer:
     """A run that failed, or that has nothing new, stays as it is."""
-    if not answer.title or not (said := await commentary(turn, [pin], answer.text.removesuffix(NO_MODEL))):
+    if not answer.title or not (said := await commentary(turn, [pin], answer.text)):
         return answer
-    text = "\n\n".join([answer.text.removesuffix(NO_MODEL).rstrip(), said, _CREDIT])
+    text = "\n\n".join([answer.text, said, _CREDIT])
     return answer.model_copy(update={"text": text})
 
 

@@ -17,7 +17,7 @@ from bot.messages import Answer, File
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.pin import find_pins
-from bot.pins.rerun import NO_MODEL, titled
+from bot.pins.rerun import titled
 from bot.pins.schedules import without_commentary
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
@@ -91,7 +91,7 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
     title = names[:1].upper() + names[1:] if len(names) <= 60 else "Latest figures"
     return Answer(
         status="failed" if len(failed) == len(pins) else "answered",
-        text=f"Here is the {form.noun} on **{markdown.escape(names)}**, from fresh runs. {said or NO_MODEL}",
+        text=f"Here is the {form.noun} on **{markdown.escape(names)}**. {said}".strip(),
         files=(await _file(form, turn, Document(title, sections, said)),),
         sources=tuple(dict.fromkeys(source for section in sections for source in section.answer.sources)),
         notices=(

@@ -13,7 +13,7 @@ from bot.notices.notice import Notice
 from bot.pins.changes import LABEL, is_number, key_count, parts_of
 from bot.pins.figures import figures
 from bot.pins.pin import Pin
-from bot.pins.rerun import NO_MODEL, run_for_report, titled
+from bot.pins.rerun import run_for_report, titled
 from bot.runtime.turn_state import Turn
 
 
@@ -40,7 +40,7 @@ def _is_a_finding(past: PastTurn) -> bool:
 
 
 async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
-    text = answer.text.removeprefix(titled(answer.title, "")).removesuffix(NO_MODEL)
+    text = answer.text.removeprefix(titled(answer.title, ""))
     notices = [notice for notice in answer.notices if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER]
     by_rule = bool(answer.title) or any(step.cell and step.cell.by_rule for step in answer.steps)
     grids = _grids(answer.steps) if by_rule and answer.status == "answered" else []

@@ -126,7 +126,7 @@ async def _post(turn: Turn, alert: Alert, opening: str, check: Checked) -> Answe
     answer = await show_run(turn, check.run)
     headline = f"{opening}: {name} {check.reading.words}." + (f" New: {first_few(new, 5)}." if new else "")
     return answer.model_copy(
-        update={"text": f"{headline}\n\n{answer.text}", "notices": (*check.warnings, *answer.notices)}
+        update={"text": f"{headline}\n\n{answer.text}".strip(), "notices": (*check.warnings, *answer.notices)}
     )
 
 

@@ -40,7 +40,6 @@ from bot.text import markdown
 from bot.text.shortening import keep_ends
 
 _NAMED = 3
-NO_MODEL = "No language model was used."
 
 
 class Held(DoesNotFit):
@@ -182,8 +181,10 @@ def _answer(run: PinRun, *, is_compared: bool = True) -> Answer:
     if not run.steps[-1].ok:
         return Answer(status="failed", text=_failure(run.pin, run.tables, run.steps[-1]), notices=run.notices)
     old = run.last.steps if run.last else []
-    results = dict.fromkeys(show_result(step, before) for step, before in zip_longest(run.shown, old) if step)
-    closing = " ".join(filter(None, [_period(run), _since(run) if is_compared else "", NO_MODEL]))
+    # An alert's first line says if there are no rows.
+    shown = [step for step in run.shown if is_compared or not step.result or step.result.rows]
+    results = dict.fromkeys(show_result(step, before) for step, before in zip_longest(shown, old) if step)
+    closing = " ".join(filter(None, [_period(run), _since(run) if is_compared else ""]))
     sources = tuple(table.source for table in run.tables)
     return Answer(text="\n\n".join(filter(None, [*results, closing])), sources=sources, notices=run.notices)
 

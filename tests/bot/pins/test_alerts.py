@@ -110,7 +110,7 @@ async def test_any_row_and_a_limit_and_a_result_that_is_no_number(open_chat, mod
     assert "Now it has 1 row." in (await chat.ask("alert: large on any row")).text
     assert "THREADSHEET_MAX_ALERTS" in (await chat.ask("alert: large on any row", author="U2")).text
     await chat.ask("", {"sales.csv": SALES}, thread="a")
-    assert openings(await Ticks(chat).posts()) == ["Cleared: **large** has no rows."]
+    assert [post.text for post in await Ticks(chat).posts()] == ["Cleared: **large** has no rows."]
     await chat.ask("forget: large")
     assert await chat.channel.store.items(f"{chat.channel.prefix}alerts") == {}
 

@@ -48,6 +48,10 @@ def _check(column: str, total: float, sources: Sequence[_Source]) -> Notice:
         for index, other in _sums(source, column):
             if _same(total, other):
                 return Notice(NoticeKind.SAVED_TOTAL_AGREES, [index], columns=[column], values=[shown])
+    stacked = [source for source in sources if column in source.totals]
+    if stacked[1:] and _same(total, math.fsum(source.totals[column] for source in stacked)):
+        together = f"{column} in {' and '.join(source.name for source in stacked)} together"
+        return Notice(NoticeKind.SAVED_TOTAL_AGREES, [together], columns=[column], values=[shown])
     for source in sources:
         if column in source.totals:
             values = [shown, markdown.show(source.totals[column])]

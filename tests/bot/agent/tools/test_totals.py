@@ -33,6 +33,12 @@ def test_a_total_is_traced_to_the_source_or_said_to_differ(saved, verdict):
     assert check_totals(pa.table(saved), {"sheet": CROSS_TAB}) == [verdict]
 
 
+def test_two_tables_that_are_stacked_agree_with_their_totals_together():
+    old, new = pa.table({"paid": [1, 2]}), pa.table({"paid": [40]})
+    [verdict] = check_totals(pa.concat_tables([old, new]), {"old": old, "new": new})
+    assert verdict == "paid adds up to 43, the same as paid in old and new together."
+
+
 def test_cells_are_read_as_numbers_and_years_are_no_amounts():
     sheet = cells(A=["Region", "N", "S"], B=["2023", "$1,500", "(20)"], C=["Next", "2000", "7"])
     saved = pa.table({"year": [2023, 2023, 2024, 2024], "sales": [1500, -20, 2000, 7]})
