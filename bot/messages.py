@@ -3,7 +3,7 @@
 import hashlib
 from datetime import date
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pydantic import Field, JsonValue
 
@@ -36,6 +36,11 @@ class Place(Record):
     """Where anyone can add the bot, whether it is the operator's server, or a direct message with a member of one."""
     visitor: str = ""
     """For a thread that the channel does not see, whose it is: the key of a direct message, or an agent's name."""
+
+    @classmethod
+    def of_channel(cls, channel_key: str, thread: str = "") -> "Place":
+        platform, workspace, channel = map(unquote, channel_key.split(":"))
+        return cls(platform=platform, workspace=workspace, channel=channel, thread=thread)
 
     @property
     def channel_key(self) -> str:

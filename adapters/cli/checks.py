@@ -90,8 +90,7 @@ async def check_tools(settings: Settings) -> list[Finding]:
 
 
 async def check_store(settings: Settings) -> list[Finding]:
-    policy = await require_fit_redis(settings)
-    if policy not in ("", "noeviction"):
+    if policy := await require_fit_redis(settings):
         text = f"Redis has the eviction policy {policy}, so when it is full it drops tables, pins or questions."
         return [Finding("fault", "Store", text, "Set its `maxmemory-policy` to `noeviction`.")]
     store, probe = await open_store(settings), Entry("doctor", uuid.uuid4().hex, "1")
@@ -110,7 +109,7 @@ async def check_store(settings: Settings) -> list[Finding]:
 
 
 async def require_fit_redis(settings: Settings) -> str:
-    """Returns its eviction policy. A hosted Redis may not describe itself, and is then taken on trust."""
+    """Returns its eviction policy, if that drops keys. A hosted Redis that does not describe itself is trusted."""
     info = {}
     if settings.redis_url:
         with suppress(RedisError, OSError, ValueError):
@@ -125,7 +124,7 @@ async def require_fit_redis(settings: Settings) -> str:
         raise ThreadsheetError(f"Redis {version} is too old for the queue. Use Redis 6.2 or later, or Valkey.")
     if info.get("cluster_enabled"):
         raise ThreadsheetError("Redis is in cluster mode, which cannot commit to several keys. Use a single primary.")
-    return str(info.get("maxmemory_policy", ""))
+    return str(info.get("maxmemory_policy", "")).removeprefix("noeviction")
 
 
 async def check_files(settings: Settings) -> list[Finding]:

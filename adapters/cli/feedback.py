@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adapters.cli.terminal import print_json, printable
 from bot.channel.audit import day_of
-from bot.channel.channel import Channel
+from bot.channel.channel import Channel, channel_keys
 from bot.channel.feedback import Judged, judged_answers
 from bot.evaluation.gathering import QUESTIONS, write_cases
 from bot.runtime.services import open_services
@@ -17,9 +17,8 @@ from bot.text.shortening import counted
 async def feedback(since: datetime | None, folder: Path | None) -> int:
     first = since.date() if since else date.min
     async with open_services(load_settings()) as services:
-        keys = sorted({name.split("/")[1] for name in await services.store.collections("channel/")})
         found: list[tuple[Channel, Judged]] = []
-        for channel in map(services.channel, keys):
+        for channel in map(services.channel, await channel_keys(services.store)):
             judged = reversed(await judged_answers(channel))
             found += [(channel, one) for one in judged if day_of(one.turn.question.asked_at) >= first]
         if not folder:

@@ -4,12 +4,12 @@ import time
 import uuid
 from collections import Counter
 from pathlib import Path
-from urllib.parse import unquote
 
 from rich.table import Table as Grid
 
 from adapters.cli.terminal import TerminalReplies, console, printable
 from bot.asking import ask
+from bot.channel.channel import channel_keys
 from bot.channel.thread import all_turns
 from bot.errors import ThreadsheetError
 from bot.messages import Author, Place, Question
@@ -38,17 +38,14 @@ async def channels() -> int:
 
 async def forget(name: str, what: str) -> int:
     async with open_services(load_settings(), even_if_full=True) as services:
-        stored = {one.split("/")[1] for one in await services.store.collections("channel/")}
-        keys = [key for key in stored if name in (key, unquote(key.rpartition(":")[2]))]
-        if len(keys) != 1:
+        stored = [Place.of_channel(key, _OPERATOR.id) for key in await channel_keys(services.store)]
+        if len(places := [place for place in stored if name in (place.channel_key, place.channel)]) != 1:
             raise ThreadsheetError(f"No one channel is called {name}. Give it as `threadsheet channels` prints it.")
-        platform, workspace, channel = map(unquote, keys[0].split(":"))
-        place = Place(platform=platform, workspace=workspace, channel=channel, thread=_OPERATOR.id)
 
         def saying(what: str) -> Question:
             return Question(
                 id=uuid.uuid4().hex,
-                place=place,
+                place=places[0],
                 author=_OPERATOR,
                 text=f"forget: {what}",
                 asked_at=time.time(),

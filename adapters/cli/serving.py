@@ -59,7 +59,7 @@ async def running_bot(
     names = _platform_names(settings)
     if not (with_listeners and with_worker):
         _check_sharing(settings)
-    if (policy := await require_fit_redis(settings)) not in ("", "noeviction"):
+    if policy := await require_fit_redis(settings):
         log.warning("Redis has the eviction policy %s, so it will drop records when it is full", policy)
     async with AsyncExitStack() as opened:
         enter = opened.enter_async_context

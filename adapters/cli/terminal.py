@@ -11,10 +11,11 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 from adapters.trace import footnotes, step_line
 from bot.blob import Blob
+from bot.channel.channel import channel_keys
 from bot.errors import ThreadsheetError, UnreadableFile
 from bot.faces import ReadFile
 from bot.messages import Answer, Attachment, Author, File, Offer, Place, Question, Step
@@ -35,10 +36,9 @@ async def place_named(name: str, store: Store) -> Place:
     is_key = name.startswith(("slack:", "discord:"))
     if not (is_key or _CHAT_ID.fullmatch(name)) or await store.collections(f"channel/{own.channel_key}/"):
         return own
-    for key in sorted({collection.split("/")[1] for collection in await store.collections("channel/")}):
-        platform, workspace, channel = map(unquote, key.split(":"))
-        if platform in ("slack", "discord") and name in (key, channel):
-            return Place(platform=platform, workspace=workspace, channel=channel, thread="")
+    for place in map(Place.of_channel, await channel_keys(store)):
+        if place.platform in ("slack", "discord") and name in (place.channel_key, place.channel):
+            return place
     if is_key:
         raise ThreadsheetError(f"Nothing is stored for {name}. Check the name, and THREADSHEET_HOME or REDIS_URL.")
     return own

@@ -8,9 +8,8 @@ import time
 import uuid
 from collections.abc import AsyncIterator
 from datetime import UTC, date, datetime
-from urllib.parse import unquote
 
-from bot.messages import Answer, Question, Step
+from bot.messages import Answer, Place, Question, Step
 from bot.record import Record
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
@@ -71,13 +70,13 @@ def of_turn(question: Question, action: str, answer: Answer) -> AuditRecord:
 
 async def record_change(store: Store, channel_key: str, who: str, *changes: str) -> None:
     """For a change outside any turn: an upload deleted on its platform, or the end of the retention period."""
-    platform, workspace, channel = map(unquote, channel_key.split(":"))
+    place = Place.of_channel(channel_key)
     record = AuditRecord(
         id=uuid.uuid4().hex[:16],
         at=time.time(),
-        platform=platform,
-        workspace=workspace,
-        channel=channel,
+        platform=place.platform,
+        workspace=place.workspace,
+        channel=place.channel,
         who=who,
         action="change",
         changes=changes,

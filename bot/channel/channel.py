@@ -54,3 +54,8 @@ class Channel:
 
     def records(self, name: str, kind: type[R]) -> Records[R]:
         return SeenRecords(self.store, (self.audience or self).prefix + name, kind, self.standing)
+
+
+async def channel_keys(store: Store) -> list[str]:
+    """The keys of the channels that have anything stored, in order."""
+    return sorted({name.split("/")[1] for name in await store.collections("channel/")})

@@ -1,6 +1,7 @@
 """Removes tables and threads past the retention period, and fetches that nothing uses. Notes, pins and links stay."""
 
 from bot.channel.audit import record_change
+from bot.channel.channel import channel_keys
 from bot.channel.collections import note_expiry
 from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
@@ -18,7 +19,7 @@ async def expire(services: Services, now: float) -> None:
     await services.store.commit(
         [Entry(DELETED, key, None) for key, at in deletions.items() if float(at) < now - 2 * _DAY]
     )
-    for key in {name.split("/")[1] for name in await services.store.collections("channel/")}:
+    for key in await channel_keys(services.store):
         channel = services.channel(key)
         if unused := await drop_old_versions(services, channel, now):
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in unused))

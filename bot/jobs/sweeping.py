@@ -2,6 +2,7 @@
 
 import asyncio
 
+from bot.channel.channel import channel_keys
 from bot.channel.storing import files_of, held_by, loose_files
 from bot.channel.thread import all_turns
 from bot.jobs.lanes import WAITING, Lane
@@ -18,7 +19,7 @@ async def sweep_files(services: Services, now: float) -> None:
     await asyncio.to_thread(remove_abandoned)
     store, settings = services.store, services.settings
     before = now - 2 * (settings.read_seconds + settings.turn_seconds)
-    for key in {name.split("/")[1] for name in await store.collections("channel/")}:
+    for key in await channel_keys(store):
         channel = services.channel(key)
         if not (old := await channel.files.digests(before)):
             continue
