@@ -55,7 +55,9 @@ _YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([._-])(\d\d?)\2({_YEAR})(?!\d)")
 """It is made one word, or its year and a time such as 09.15 would read as another date."""
 _SAYS_PERIOD = re.compile(rf"fy |.*[年月]|(?!{_YEAR} ).*[a-z]")
 """Their words show these to be periods, whatever the file holds."""
-_ISO = re.compile(rf"(?<![\d-]){_YEAR}-\d\d(?![\d_ -]\d)|{_YEAR}-\d\d-\d\d(?!\d)")
+_WRITTEN_AS_DATE = re.compile(
+    rf"(?<!\d)(?<!\d[.-])(?:{_YEAR}[.-]\d\d|(?<![.-])[01]\d[.-]{_YEAR})(?![_ .-]?\d)|{_YEAR}-\d\d-\d\d(?!\d)"
+)
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -88,10 +90,12 @@ class Evidence:
         if parts & {"name", "week", "part"}:
             # Only a year in front of the words is in doubt.
             is_own = bool(self.span) and self.span[0] - timedelta(184) <= day <= self.span[1] + timedelta(31)
-            return "late" not in parts and (is_own if self.span else age <= 366)
+            return "late" not in parts and (self._is_recent(day) or (is_own if self.span else age <= 366))
         if parts & {"day", "either", "seconds"}:
             is_written_out = bool(re.match(r"\d{4} \d\d? \d", found[0]))
             return is_near or age <= (366 if parts & {"year", "seconds"} else 31) or (is_written_out and not self.span)
+        if found[0].isdecimal() and "month" in parts and age <= 366:
+            return True
         if not self.span:
             return age <= 366 and bool(re.fullmatch(r"\d{4} ?\d\d", found[0]))
         # The dates show one month and one year, so two files with the same dates are never two periods.
@@ -99,7 +103,13 @@ class Evidence:
         return day == end.replace(day=1, month=end.month if "month" in parts else 1)
 
     def rules_out(self, year: str) -> bool:
-        return bool(self.span) and not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
+        if not self.span or _whole_year(year) in (self.arrival.year, (self.arrival - timedelta(92)).year):
+            return False
+        return not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
+
+    def _is_recent(self, day: date) -> bool:
+        """A file's first dates may be of anything, such as when people were hired."""
+        return -31 <= (self.arrival - day).days <= 275
 
 
 def read_name(
@@ -116,9 +126,11 @@ def read_name(
     rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], text)
     years = {found["year"] or found["late"] for found in _PERIODS[-1].finditer(rest)}
     years = {year for year in years if not (evidence and evidence.rules_out(year))}
-    # Nobody writes an id as 24.03.2019 or as 2019-03-24. A month in that form is taken for want of better evidence.
+    # Nobody writes an id as 24.03.2019 or 2019-03-24. A month, as in 2019-03 or 03.2019, needs a likely year.
     spelt = {*map(_as_one_word, _YEAR_LAST.finditer(file_name))}
-    spelt |= {one.replace("-", " ") for one in _ISO.findall(file_name) if one[7:] or not (evidence and evidence.span)}
+    for words in (re.split("[.-]", one) for one in _WRITTEN_AS_DATE.findall(file_name)):
+        if words[2:] or not (evidence and evidence.rules_out(max(words, key=len))):
+            spelt.add(" ".join(words))
     periods: list[str] = []
     guesses: list[str] = []
 
