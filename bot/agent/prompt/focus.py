@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from bot.channel.scope import Scope
 from bot.retrieval.values import Named
@@ -14,10 +15,10 @@ from bot.runtime.turn_state import Turn
 from bot.runtime.unasked import unused_drops
 from bot.tables.hiding.records import without_any_value
 from bot.tables.measures import Column
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 
 _EARLIER_TURNS, _CHARACTERS = 2, 4000
-_SCORED_TABLES, _OTHER_VERSIONS, _FILES = 12, 30, 24
+_SCORED_TABLES, _OTHER_VERSIONS, _FILES, _ISSUES = 12, 30, 24, 4
 """They keep a question's cost from growing with its channel."""
 
 
@@ -79,7 +80,7 @@ class Focus:
     def _ranked(self) -> list[Table]:
         def rank(table: Table) -> tuple[bool, bool, float, float]:
             columns = self._column_scores(table) if self.is_current(table) else []
-            touch = 2 * self._touches([table.name])[0] + sum(sorted(columns)[-3:])
+            touch = 2 * max(self._touches([name])[0] for name in _names(table)) + sum(sorted(columns)[-3:])
             return self.variables[table.id][0] == "df", self.is_current(table), touch, table.origin.at
 
         tables = self._roughly_ranked()
@@ -89,11 +90,12 @@ class Focus:
         """By how many of the words are in a table's name, and then in its columns' names."""
         valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
 
-        def rank(table: Table) -> tuple[bool, bool, float, float]:
+        def rank(table: Table) -> tuple[bool, bool, float, tuple[str, float]]:
             names, touch = self.variables[table.id], _touch(table, words, self.question) + (table.id in valued)
-            return names[0] == "df", names[0] == "df" or table.name in names, touch, table.origin.at
+            return names[0] == "df", names[0] == "df" or table.name in names, touch, _recency(table)
 
-        return sorted({table.id: table for table in self.scope.values()}.values(), key=rank, reverse=True)
+        tables = sorted({table.id: table for table in self.scope.values()}.values(), key=rank, reverse=True)
+        return [*_each_export_first(filter(self.is_current, tables)), *filterfalse(self.is_current, tables)]
 
     def columns(self, table: Table) -> list[Column]:
         scored = zip(self._column_scores(table), table.columns, strict=True)
@@ -118,9 +120,24 @@ class Focus:
         return shares
 
 
+def _names(table: Table) -> list[str]:
+    """A collection also goes by the name of its files."""
+    parents = table.origin.parents if isinstance(table.origin, Saved) and table.is_collection else ()
+    return [table.name, *(parent.name for parent in parents[-1:])]
+
+
+def _each_export_first(ranked: Iterable[Table]) -> list[Table]:
+    """Puts all but the first few issues of an export last, or a year of weekly files would crowd out the rest."""
+    seen, first, last = Counter[str](), list[Table](), list[Table]()
+    for table in ranked:
+        seen[table.export] += 1
+        (first if seen[table.export] <= _ISSUES else last).append(table)
+    return [*first, *last]
+
+
 def _touch(table: Table, words: Set[str], question: str) -> int:
     columns = "\n".join([column.name for column in table.columns])
-    touch = 2 * len(words & _name_stems(table.name)) + len(words & _name_stems(columns))
+    touch = 2 * len(words & _name_stems("\n".join(_names(table)))) + len(words & _name_stems(columns))
     if not (columns.isascii() and table.name.isascii()):
         touch += sum(name in question for name in (table.name, *columns.casefold().split("\n")))
     return touch
@@ -131,11 +148,23 @@ def _nearest_files(scope: Scope, held: Set[str], weights: dict[str, float], ques
     if len(scope) <= _FILES:
         return scope, []
     words, own = weights.keys() - COMMON, [table for name, table in scope.items() if name == table.name]
-    ranked = sorted(own, key=lambda table: (_touch(table, words, question), table.origin.at), reverse=True)
+    ranked = sorted(own, key=lambda table: (_touch(table, words, question), _recency(table)), reverse=True)
+    ranked = _each_export_first(ranked)
     far = {*list(dict.fromkeys(table.origin.id for table in ranked))[_FILES:]}
     far -= {table.origin.id for table in scope.values() if table.id in held}
-    near = {name: table for name, table in scope.items() if table.origin.id not in far}
-    return near, [table for table in ranked if table.origin.id in far]
+    beyond = {table.name: table for table in ranked if table.origin.id in far}
+    # An older version must not be described in the place of the current one.
+    near = {
+        name: table
+        for name, table in scope.items()
+        if table.origin.id not in far and (table.name not in beyond or table.id in held or name in question)
+    }
+    return near, list(beyond.values())
+
+
+def _recency(table: Table) -> tuple[str, float]:
+    """A file that was filled in later counts as of its own period."""
+    return table.issue.period[:10] if table.issue and table.issue.is_dated else str(table.origin.day), table.origin.at
 
 
 def _within_reach(turn: Turn, question: str) -> Scope:

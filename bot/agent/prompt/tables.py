@@ -10,7 +10,7 @@ from bot.notices.notice import Notice, gravest_first
 from bot.notices.wording import for_model
 from bot.tables.choices import FRACTION
 from bot.tables.measures import Column, Duplicates
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 from bot.text.shortening import counted
 
 _OTHER_NAMES = 1200
@@ -102,6 +102,9 @@ def _heading(table: Table, focus: Focus) -> str:
     sheet = f" sheet {quoted(table.sheet, 80)}" if table.sheet else ""
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
     day = "" if table.origin.day == focus.today else f" of {table.origin.day}"
+    if isinstance(origin := table.origin, Saved) and table.is_collection and origin.parents:
+        like = quoted(origin.parents[-1].file_name, 80)
+        return f"Table {first}{also}: {size}; {earlier}collects every file like {like}"
     return f"Table {first}{also}: {size}; {earlier}from {quoted(table.origin.file_name, 80)}{sheet}{day}"
 
 

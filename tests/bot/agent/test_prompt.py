@@ -80,6 +80,19 @@ async def test_among_more_files_than_are_described_the_oldest_is_found_and_all_a
     assert "Other tables: d_file, c_file, b_file" in text
 
 
+async def test_an_exports_issues_crowd_out_neither_its_collection_nor_other_files(chat, told, monkeypatch):
+    monkeypatch.setattr("bot.agent.prompt.focus._FILES", 4)
+    monkeypatch.setattr("bot.agent.prompt.focus._ISSUES", 2)
+    await chat.ask("", {"rent.csv": csv(["cost"], [[1], [2]])}, thread="rent")
+    for month in 6, 5, 1, 2, 3, 4:
+        await chat.ask("", {f"paid 2026-0{month}.csv": csv(["n"], [[month], [-month]])}, thread=str(month))
+    await chat.ask("collect: df as ledger", thread="collecting")
+    text = await told("What was paid in all?")
+    described = {line.split()[1].strip(":") for line in text.splitlines() if line.startswith("Table ")}
+    assert described == {"df", "ledger", "paid_2026_05", "rent"}
+    assert "collects every file like 'paid 2026-06.csv'" in text
+
+
 async def test_the_profile_has_ranges_gaps_examples_duplicates_and_notices(told):
     data = b"Quarterly report\n\nid,city,paid\n1,Oslo,5\n2,Oslo,5\n3,Rome,\n3,Rome,\n4,Rome,9\n5,Oslo,7\n"
     text = await told("Hello", {"q.csv": data})
