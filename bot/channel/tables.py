@@ -67,6 +67,14 @@ class TableReplaced(TableGone):
         self.old, self.new = old, new
 
 
+class CollectionLost(FileLost):
+    """A version of a collection is damaged. It has no original, but its issues can be put together again."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(f"My stored copy of `{table.name}` is damaged, and I can't rebuild it.")
+        self.table = table
+
+
 class Tables:
     def __init__(
         self,
@@ -404,10 +412,12 @@ class Tables:
             )
 
     async def _data_paths(self, table: Table) -> list[Path]:
-        """Raises TableReplaced, or FileLost if the original is damaged too."""
+        """Raises TableReplaced, CollectionLost, or FileLost if the original is damaged too."""
         try:
             return await self._paths(table)
         except FileLost:
+            if table.is_collection:
+                raise CollectionLost(table) from None
             await self._rebuild(table)
         return await self._paths(table)
 

@@ -48,6 +48,13 @@ def uses_today(code: str) -> bool:
     return is_named or any(_SQL_TODAY.search(query) for query in queries_in(syntax_tree(code)))
 
 
+def reads_the_day(code: str) -> bool:
+    """Whether it uses `today`, or asks the clock, as in `pd.Timestamp.now()` and `pd.to_datetime("today")`."""
+    calls = (node for node in ast.walk(syntax_tree(code)) if isinstance(node, ast.Call))
+    words = (vars(one).get("attr", vars(one).get("value")) for call in calls for one in (call.func, *call.args[:1]))
+    return uses_today(code) or any(word in ("today", "now", "utcnow") for word in words)
+
+
 def copied_numbers(code: str, printed: str, results: Collection[float], asked: str) -> list[str]:
     """The numbers in the code that an earlier cell printed, perhaps with more digits, and that nobody asked for.
 

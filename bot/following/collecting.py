@@ -12,6 +12,7 @@ from pathlib import Path
 from bot.blob import Blob
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection
+from bot.channel.tables import CollectionLost
 from bot.errors import Refused
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice, gravest_first
@@ -52,7 +53,7 @@ class Plan:
         return _digest(self.rule, *self.issues)
 
 
-async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
+async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = False) -> Plan | None:
     """None if the collection is up to date, has no issue, or has one that the asker may not have."""
     stored, hiding = await channel.as_member.tables.current(), await channel.tables.hiding()
     issues = stored.by_export.get(collection.export, [])
@@ -64,7 +65,7 @@ async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
     rule = _digest(
         collection.export, *collection.key, *hidden, str(collection.has_expired_rows), *(one.id for one in corrected)
     )
-    base = stored.by_variable.get(collection.name)
+    base = None if is_anew else stored.by_variable.get(collection.name)
     if base and isinstance(made := base.origin, Saved) and made.rule == rule and made.issues[-1] in ids:
         known = ids[: ids.index(made.issues[-1]) + 1]
         # The older fetches of a link leave the current versions as new ones come.
@@ -76,14 +77,19 @@ async def plan_for(channel: Channel, collection: Collection) -> Plan | None:
 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
-    """Stores the next version, and says what it gained. Raises NeedsKey, Refused or TooLarge."""
+    """Stores the next version, and says what it gained. Raises NeedsKey, Refused, TooLarge or FileLost."""
     collection, base = plan.collection, plan.base
     _require_key(collection, plan.new)
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
     new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
     parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
-    sources = [(await channel.tables.for_sandbox(base.id), "")] if base else []
+    try:
+        sources = [(await channel.tables.for_sandbox(base.id), "")] if base else []
+    except CollectionLost:
+        if not (anew := await plan_for(channel, collection, is_anew=True)):
+            raise
+        return await carry_out(services, channel, anew)
     stored = dict(zip(sources[0][0], base.data.files, strict=True)) if base else {}
     with ExitStack() as copies:
         for batch in (batches := _batches(new, services.settings.cell_memory_mb)):

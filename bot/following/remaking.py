@@ -9,7 +9,7 @@ from datetime import date
 
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
-from bot.code.ageing import uses_today
+from bot.code.ageing import reads_the_day
 from bot.code.dependencies import without_unread_tables
 from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column
@@ -33,7 +33,7 @@ def making_of(name: str, cells: Sequence[Cell], stored: Versions) -> tuple[Makin
     parents = [stored.by_id.get(one) for cell in cells for one in cell.table_ids]
     if not parents or not all(one and one.name != name and not has_successor(one, stored) for one in parents):
         return ()
-    return tuple(Making(code=cell.code, tables=cell.tables, files=cell.files, seed=cell.seed) for cell in cells)
+    return tuple(map(_making, cells))
 
 
 def has_successor(table: Table, stored: Versions) -> bool:
@@ -42,9 +42,10 @@ def has_successor(table: Table, stored: Versions) -> bool:
     return newest.origin.id != table.origin.id or not (table.is_grid or newest.id == table.id)
 
 
-def is_of_another_day(origin: Saved, today: date) -> bool:
-    """Whether its code counts from `today`, and last ran on an earlier day."""
-    return origin.day < today and any(uses_today(cell.code) for cell in origin.making)
+def is_of_another_day(table: Table, today: date) -> bool:
+    """Whether its code counts from the day on which it runs, and last ran on an earlier one."""
+    making = table.origin.making if isinstance(table.origin, Saved) else ()
+    return any((cell.today or table.origin.day) < today and reads_the_day(cell.code) for cell in making)
 
 
 def inherited_notices(parents: Sequence[Table], cells: Sequence[Cell]) -> list[Notice]:
@@ -86,7 +87,7 @@ async def make_again(services: Services, channel: Channel, table: Table, stored:
         "day": today,
         "is_unasked": any(parent.origin.is_unasked for parent in parents),
         "parents": tuple(map(Parent.of, parents)),
-        "making": tuple(Making(code=one.code, tables=one.tables, files=one.files, seed=one.seed) for one in cells),
+        "making": tuple(map(_making, cells)),
     }
     emptied = (_come_empty(table, stored.by_id[old], new, cells) for old, new in successors.items())
     notices = [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
@@ -106,6 +107,10 @@ def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> 
 async def _successor(services: Services, channel: Channel, parent: Table, stored: Versions) -> Table:
     newest = stored.newest_issue(parent)
     return await add_grid(services, channel, newest) if parent.is_grid and not newest.is_grid else newest
+
+
+def _making(cell: Cell) -> Making:
+    return Making(code=cell.code, tables=cell.tables, files=cell.files, seed=cell.seed, today=cell.today)
 
 
 def _cell(making: Making, successors: Mapping[str, Table], today: date) -> Cell:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from bot.channel.channel import Channel
 from bot.channel.collections import collection_records
 from bot.channel.scope import Versions
-from bot.errors import Refused, ThreadsheetError, TooLarge, UnreadableFile
+from bot.channel.tables import CollectionLost
+from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import has_successor, is_of_another_day, make_again
 from bot.notices.kinds import NoticeKind
@@ -33,7 +34,7 @@ async def update_collections(turn: Turn) -> list[Notice]:
             turn.replies.show_progress(f"Adding to {collection.name}")
             try:
                 table, line = await carry_out(turn.services, turn.channel, plan)
-            except (Refused, TooLarge) as error:
+            except (Refused, FileLost) as error:
                 keys = error.keys if isinstance(error, NeedsKey) else ()
                 stuck = collection.model_copy(update={"stuck_at": whole, "possible_keys": keys})
                 _, as_read = await records.read(collection.name)
@@ -45,6 +46,22 @@ async def update_collections(turn: Turn) -> list[Notice]:
             lines.append(line)
             await _renew(turn, table)
     return lines
+
+
+async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
+    """Gives the thread a sound version in place of the damaged one. Raises the error again if there can be none."""
+    door, notice = turn.channel.tables, Notice(NoticeKind.COLLECTION_REBUILT, tables=[lost.table.name])
+    collection = await collection_records(turn.channel).get(lost.table.name)
+    if notice in turn.notices or not (collection and (plan := await plan_for(turn.channel, collection, is_anew=True))):
+        raise lost
+    table = (await door.current()).newest_issue(lost.table)
+    try:
+        await door.scan(table, lambda _: None)
+    except CollectionLost:
+        table, _ = await carry_out(turn.services, turn.channel, plan)
+        turn.changes.append(f"added table {table.key}")
+    turn.notices.append(notice)
+    turn.scope.update({name: table for name, one in turn.scope.items() if one.id == lost.table.id})
 
 
 async def _settle_dates(turn: Turn, export: str) -> None:
@@ -80,7 +97,7 @@ async def follow_named(turn: Turn, text: str) -> None:
     words = set(re.findall(r"\w+", text.casefold()))
     for name, table in [(name, turn.scope[name]) for name in words & turn.scope.keys()]:
         if name == table.name and isinstance(table.origin, Saved) and table.origin.making:
-            if _is_held(turn, table) and not turn.uploads and not await _has_newest_parents(turn, table):
+            if _is_held(turn, table) and not turn.uploads and not await _is_due_here(turn, table):
                 continue
             await _renew(turn, await followed(turn, table))
 
@@ -97,7 +114,7 @@ async def followed(turn: Turn, table: Table) -> Table:
     stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
     failed = (one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN)
     newer = [one.label for one in _newer_sources(table, stored)]
-    if not newer and is_of_another_day(origin, turn.today):
+    if not newer and is_of_another_day(table, turn.today):
         newer = [parent.file_name or parent.name for parent in origin.parents]
     if not newer or any(table.name in one.tables for one in failed):
         return table
@@ -177,10 +194,12 @@ def _is_held(turn: Turn, table: Table) -> bool:
     return table.name in turn.thread.kept
 
 
-async def _has_newest_parents(turn: Turn, table: Table) -> bool:
-    """Whether the thread itself has been given an issue that came after the table was made."""
-    newer = _newer_sources(table, await _with_ancestors(turn.channel, table))
-    return not {one.id for one in newer}.isdisjoint(turn.kept.values())
+async def _is_due_here(turn: Turn, table: Table) -> bool:
+    """Whether the table counts from an earlier day, or the thread itself has been given an issue that came after it."""
+    stored = await _with_ancestors(turn.channel, table)
+    if any(is_of_another_day(one, turn.today) for one in lineage(table, stored)):
+        return True
+    return not {one.id for one in _newer_sources(table, stored)}.isdisjoint(turn.kept.values())
 
 
 async def _renew(turn: Turn, table: Table) -> None:

@@ -286,6 +286,7 @@ class NoticeKind(_Described):
         "My stored copy of {table} was damaged, so I read {0} again. It came out differently, and is now "
         "version {1}. Earlier answers are not corrected."
     )
+    COLLECTION_REBUILT = _warning("My stored copy of {table} was damaged, so I put it together again from its files.")
     STALE = _warning("{0} This answer uses the version {1}.")
     NOT_RECOMPUTED = _warning("Earlier answers in this thread, and what they worked out, are not recomputed.")
     OLD_QUERIES_SKIPPED = _warning("I ran only the {count} newest queries. Say `refresh: NAME` for an older one.")

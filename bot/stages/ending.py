@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable
 from bot.answer.completing import complete, cut_short, with_record
 from bot.channel.fence import Overtaken
 from bot.channel.storing import note_loose_files, store_turn
-from bot.channel.tables import TableReplaced
+from bot.channel.tables import CollectionLost, TableReplaced
 from bot.channel.thread import PastTurn
 from bot.errors import StoreUnavailable, ThreadsheetError, naming_disk_faults
+from bot.following.updating import restore_collection
 from bot.messages import Answer, Route
 from bot.runtime.turn_state import Turn
 from bot.text.surrogates import well_formed
@@ -22,6 +23,8 @@ async def despite_damage(turn: Turn, respond: Callable[[], Awaitable[Answer]]) -
     while True:
         try:
             return await respond()
+        except CollectionLost as lost:
+            await restore_collection(turn, lost)
         except TableReplaced as replaced:
             if replaced.notice in turn.notices:
                 raise

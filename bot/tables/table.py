@@ -72,6 +72,8 @@ class Making(Record):
     files: dict[str, str] = {}
     """The variables that it names and the uploads that it opens, each with the id of a parent."""
     seed: int = 0
+    today: date | None = None
+    """The day on which it ran, which may be before the table was saved."""
 
 
 class Saved(_Origin):

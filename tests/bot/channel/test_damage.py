@@ -7,6 +7,7 @@ import sys
 import pyarrow as pa
 import pytest
 
+from bot.blob import Blob
 from bot.sources.files import add_grid
 from bot.tables.table import Reading
 from tests.bot.sources.test_uploads import ORDERS, workbook
@@ -75,7 +76,8 @@ async def test_data_that_now_reads_differently_is_a_new_version_and_each_thread_
     with pa.ipc.new_file(written := pa.BufferOutputStream(), (data := pa.table({"revenue": [1]})).schema) as writer:
         writer.write(data)
     reading = Reading(**{name: getattr(table, name) for name in Reading.model_fields})
-    old = await door.add("sales", table.origin, reading, written.getvalue().to_pybytes(), table.data.original)
+    arrow = Blob.of(written.getvalue().to_pybytes(), chat.services.settings.home)
+    old = await door.add("sales", table.origin, reading, arrow, table.data.original)
     await chat.ask("tables", thread="second")
     stored(chat, old.data.arrow).write_bytes(b"")
 
@@ -106,3 +108,29 @@ async def test_an_original_does_not_stay_when_its_table_does_not_fit(planner, mo
     monkeypatch.setattr(os, "fsync", fill_up)
     assert "No space left on device" in (await planner.ask("", FILES)).text
     assert await planner.channel.files.digests() == []
+
+
+@pytest.mark.parametrize("first", ["total revenue in history", "run: total", "next issue"])
+async def test_a_damaged_collection_is_put_together_again_from_its_issues(planner, first):
+    await planner.ask("collect: df as history", {"sales w1.csv": SALES})
+    await planner.ask("total revenue in history")
+    await planner.ask("pin: total")
+    stored(planner, (await planner.channel.tables.current()).by_variable["history"].data.arrow).unlink()
+    if first == "next issue":
+        answer = await planner.ask("", {"sales w2.csv": b"region,product,revenue\nEast,Tea,0\n"}, thread="new")
+        assert "It has 4 rows" in answer.text
+    else:
+        assert "**65**" in (await planner.ask(first, thread="new")).text
+    assert "**65**" in (await planner.ask("total revenue in history")).text
+
+
+async def test_a_collection_whose_issue_is_lost_too_does_not_stop_other_questions(planner):
+    await planner.ask("collect: df as history", {"sales w1.csv": SALES})
+    for digest in await planner.channel.files.digests():
+        stored(planner, digest).unlink()
+    card = await planner.ask("", {"sales w2.csv": b"region,product,revenue\nEast,Tea,7\n"}, thread="new")
+    assert "I did not add" in card.text
+    assert "**7**" in (await planner.ask("total revenue in sales_w2", thread="new")).text
+    assert (await planner.ask("total revenue in history", thread="other")).status == "failed"
+    await planner.ask("", {"sales w1.csv": SALES}, thread="again")
+    assert "**72**" in (await planner.ask("total revenue in history", thread="last")).text

@@ -134,3 +134,15 @@ async def test_a_table_that_counts_from_today_is_made_again_on_a_later_day(chat,
     today = chat.services.settings.day_of(time.time())
     assert await total(chat, model, "a") == (str(today.toordinal()), {NoticeKind.MADE_AGAIN})
     assert (await total(chat, model, "b"))[1] == set()
+
+
+@pytest.mark.parametrize("day", ["today", "pd.Timestamp.now()", "pd.to_datetime('today')"])
+async def test_a_thread_that_goes_on_and_a_table_that_was_saved_later_get_the_new_day(chat, model, day):
+    earlier = (time.time() // (24 * HOUR) - 3) * 24 * HOUR
+    model.script(run(f"clean = df.assign(day={day})"), "Here.", call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Stamp it", week(1), at=earlier)
+    await chat.ask("Keep it", at=earlier + 24 * HOUR)
+    model.script(run("int(clean.n.sum())"), "Done.")
+    answer = await chat.ask("Total?", thread="a", at=earlier + 24 * HOUR + 1)
+    assert [one.kind for one in answer.warnings[0]] == [NoticeKind.MADE_AGAIN]
+    assert (await total(chat, model, "a"))[1] == {NoticeKind.MADE_AGAIN}
