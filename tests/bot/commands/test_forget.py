@@ -8,6 +8,7 @@ import pytest
 from bot.channel.audit import read_audit
 from bot.jobs.retention import expire
 from bot.runtime.deletions import forget_upload
+from tests.fakes.loopback import until
 from tests.fakes.openai import call, run
 from tests.rig import SALES
 
@@ -174,6 +175,7 @@ def after(action, reply):
 async def test_a_turn_that_runs_through_a_removal_leaves_nothing(chat, model, way):
     await chat.ask("", FILES, thread="upload")
     [sales] = await chat.channel.tables.all()
+    removed = asyncio.Event()
 
     async def remove():
         [step] = chat.replies.steps
@@ -182,10 +184,13 @@ async def test_a_turn_that_runs_through_a_removal_leaves_nothing(chat, model, wa
             await forget_upload(chat.services, "test", "w", sales.origin.id)
         for text in {"wipe": ["forget: channel", "forget: confirm"], "table": ["forget: sales"]}.get(way, []):
             await chat.ask(text, thread="elsewhere")
+        removed.set()
 
     look = run("rows = df.copy(); rows.plot.bar(); rows.to_csv('rows.csv'); rows")
     model.script(look, after(remove, "Coffee leads."))
     answer = await chat.ask("Look")
+    # The turn can end at a wipe's first commit, and the wipe's last would then overtake the next question too.
+    await until(removed.is_set)
     assert not model.replies
     assert answer.status == "failed"
     assert "was removed while I was working" in answer.text
