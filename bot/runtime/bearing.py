@@ -1,5 +1,6 @@
 """Tells the notices about how a file was read that could change an answer from those that can wait behind a button."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,13 +23,19 @@ def reading_notices(
     ran = [step for step in (*thread.steps, *steps) if step.ok and step.cell]
     is_by_code = any(step.cell for step in steps) and all(step.cell or not step.tables for step in steps)
     opened, loaded = read_by(thread.steps, steps)
+    # Code that uses a table, and opens its workbook only to edit it, takes no figures from the file.
+    makes_own_frame = any(
+        step.cell and step.cell.files and re.search(r"\bread_\w+\(|csv\.", step.input) for step in ran
+    )
     found = []
     for table in tables.values():
-        is_bypassed = (
-            table.origin.id in {tables[one].origin.id for one in opened & tables.keys()} and table.id not in loaded
-        )
+        is_opened = table.origin.id in {tables[one].origin.id for one in opened & tables.keys()}
+        is_bypassed = is_opened and table.id not in loaded
         true = [notice for notice in table.notices if not is_bypassed or notice.kind in TRUE_OF_THE_FILE]
-        true += rows_left_in(table.origin.file_name, table.notices) if is_bypassed else []
+        if is_bypassed or (is_opened and makes_own_frame):
+            # It is about this answer's code, so each such answer has it.
+            left_in = rows_left_in(table.origin.file_name, table.notices)
+            found += [replace(one, tables=[table.name], label=table.name if len(tables) > 1 else "") for one in left_in]
         for notice in (replace(notice, tables=[table.name]) for notice in true):
             matters = table.id in bearing and notice.is_pressing and (not is_by_code or _bears_on(ran, notice, table))
             if table.id not in known or (matters and notice not in seen):

@@ -107,6 +107,13 @@ async def test_a_cell_that_opens_the_upload_is_told_of_its_total_row_and_so_is_t
     assert kinds_of(await chat.ask("And from the table?")) == [NoticeKind.TOTALS]
 
 
+async def test_each_answer_from_an_opened_upload_warns_even_after_a_look_at_its_table(chat, model):
+    model.script(run("df.head()"), run("own = pd.read_csv('shops.csv')\nown.revenue.sum()"), "It is 130.")
+    assert kinds_of(await chat.ask("Total?", TOTALLED))[0] == NoticeKind.FILE_READ_DIRECTLY
+    model.script(run("own.revenue.max()"), "It is 65.")
+    assert kinds_of(await chat.ask("And the largest?")) == [NoticeKind.FILE_READ_DIRECTLY]
+
+
 @pytest.mark.parametrize(
     ("named", "code"),
     [
