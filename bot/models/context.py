@@ -12,7 +12,8 @@ _RULES_TOKENS, _CHARACTERS_FOR_A_TOKEN = 1500, 2.4
 """A token is three or four characters. The difference is left for the turn's own steps and reply."""
 _MOST_FOR_TABLES, _LEAST_FOR_TABLES, _LEAST = 10_000, 2500, 1000
 _STATED = re.compile(
-    r"(?:context (?:length|size|window)|n_ctx|maximum number of tokens allowed)\D{0,12}(\d{4,7})|> (\d{4,7}) maximum"
+    r"(?:context (?:length|size|window)|model length|n_ctx|maximum number of tokens allowed)\D{0,12}(\d{4,7})"
+    r"|> (\d{4,7}) maximum"
 )
 
 

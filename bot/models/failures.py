@@ -24,6 +24,7 @@ _CAUSES = {
     r"ContextOverflow|context.(?:length|size|window)|(?:prompt|input) is too long|input token count|no user query": (
         TOO_LONG
     ),
+    r"^413|(?:maximum|max_)\W?model.len|`inputs` tokens|reduce the length of the (?:messages|prompt)": TOO_LONG,
     r"content.(?:filter|management|policy)": FILTERED,
     r"v1/responses": "This model takes tools only through the Responses API. Set THREADSHEET_API=responses.",
     r"enable-auto-tool-choice|--jinja|(?:not|n't|that) support (?:tool|function)|tool\w* (?:\w+ ){0,2}not supported": (

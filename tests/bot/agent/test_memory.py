@@ -94,6 +94,21 @@ async def test_a_context_counts_as_large_until_the_server_says_otherwise(chat, m
     assert RULE in model.prompt()
 
 
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        http_error(400, "The decoder prompt (length 15000) is longer than the maximum model length of 4096."),
+        http_error(422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096."),
+        http_error(400, "Please reduce the length of the messages or completion."),
+        http_error(413, "Request too large"),
+    ],
+)
+async def test_a_prompt_is_made_smaller_in_whatever_words_the_server_refuses_it(chat, model, too_long):
+    model.otherwise = lambda request: "Fine." if len(str(request)) < 15_000 else too_long(request)
+    assert (await chat.ask("Refunded?", FILES | handbook(55_000))).text == "Fine."
+    assert RULE in model.prompt()
+
+
 @pytest.mark.parametrize("more_tables", [2, 14])
 async def test_a_new_thread_sends_the_same_prefix_up_to_its_question(chat, model, more_tables):
     header = ",".join(f"measure {letter} of TOPIC" for letter in "abcdefghijklmnopqr")
