@@ -121,7 +121,7 @@ def _shown_words(message: discord.Message) -> Iterator[str | None]:
     yield from (original.content for original in message.message_snapshots)
     for embed in (*message.embeds, *(one for original in message.message_snapshots for one in original.embeds)):
         fields = (f"{field.name}: {field.value}" for field in embed.fields)
-        yield from (embed.title, embed.description, *fields, embed.footer.text)
+        yield from (embed.author.name, embed.title, embed.description, *fields, embed.footer.text)
     # discord.py sets no such attribute where the payload has no such field.
     yield from _component_words(getattr(message, "components", ()))
 

@@ -11,7 +11,19 @@ from bot.sources.links.addresses import sheet_at
 Payload = Mapping[str, Any]
 
 _NOT_DOWNLOADABLE = ("tombstone", "hidden_by_limit", "external")
-_SHOWN = ("pretext", "title", "subtitle", "text", "body", "fields", "elements", "blocks", "alt_text", "footer")
+_SHOWN = (
+    "pretext",
+    "author_name",
+    "title",
+    "subtitle",
+    "text",
+    "body",
+    "fields",
+    "elements",
+    "blocks",
+    "alt_text",
+    "footer",
+)
 
 
 def files_in(post: Payload) -> list[Attachment]:
@@ -34,8 +46,9 @@ def with_shown_words(text: str, post: Payload) -> str:
     """The post's text, and then whatever else its blocks and attachments show. Tables are data, and are left out."""
     # The rich text of a person's post only repeats its text.
     blocks = [one for one in post.get("blocks") or () if one.get("type") != "rich_text" or post.get("bot_id")]
-    shown = [words for words in _shown([*blocks, *(post.get("attachments") or ())]) if words.strip() not in text]
-    return "\n".join(dict.fromkeys(filter(None, [text, *shown])))
+    shown = list(filter(None, _shown([*blocks, *(post.get("attachments") or ())])))
+    # An app's text often repeats its blocks. A block's own words all stay, since two fields may have one value.
+    return "\n".join(shown if text.strip() in ("", *map(str.strip, shown)) else [text, *shown])
 
 
 def _shown(node: object) -> Iterator[str]:
@@ -47,11 +60,13 @@ def _shown(node: object) -> Iterator[str]:
     elif not isinstance(node, dict) or node.get("type") in ("table", "data_table", "actions"):
         return
     elif node.get("type") == "rich_text":
-        yield _text(node)
+        yield _text(node, has_mentions=True)
     elif "value" in node and "type" not in node:
         yield f"{node.get('title') or ''}: {node['value']}".removeprefix(": ")
     else:
-        yield from list(_shown([node.get(field) for field in _SHOWN])) or _shown(node.get("fallback"))
+        # A forwarded message's author is a person, whose name the model does not get.
+        fields = [field for field in _SHOWN if field != "author_name" or not node.get("is_msg_unfurl")]
+        yield from list(_shown([node.get(field) for field in fields])) or _shown(node.get("fallback"))
 
 
 def read_file(file: Payload) -> Attachment:
@@ -77,13 +92,16 @@ def _as_csv(block: Payload) -> str:
     return written.getvalue()
 
 
-def _text(node: Payload | None) -> str:
+def _text(node: Payload | None, *, has_mentions: bool = False) -> str:
     """A cell is plain text, a number, or rich text in sections."""
     if not node:
         return ""
     if "elements" in node:
-        return ("\n" if node.get("type") in ("rich_text", "rich_text_list") else "").join(map(_text, node["elements"]))
+        parts = (_text(one, has_mentions=has_mentions) for one in node["elements"])
+        return ("\n" if node.get("type") in ("rich_text", "rich_text_list") else "").join(parts)
     if node.get("type") == "emoji":
         return f":{node.get('name')}:"
+    if node.get("type") == "user" and has_mentions:
+        return f"<@{node.get('user_id')}>"
     fields = "text", "value", "url", "user_id", "channel_id", "fallback"
     return next((str(node[field]) for field in fields if node.get(field) not in (None, "")), "")

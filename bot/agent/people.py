@@ -9,7 +9,7 @@ from bot.text.markdown import escape
 
 ASKER = "The asker"
 _MENTION = re.compile(r"<@!?(\w+)>")
-_LABEL = re.compile(r"\bPerson \d+\b")
+_LABEL = re.compile(r"\b[Pp]erson (\d+)\b")
 
 
 class People:
@@ -23,6 +23,18 @@ class People:
     def without_mentions(self, text: str) -> str:
         return _MENTION.sub(lambda found: self.label(found[1]), text)
 
+    def named_in(self, text: str) -> dict[str, str]:
+        """The labels of those in the thread whom a message names, by the words with which it does."""
+        turn = self._turn
+        names = {past.question.author.id: past.question.author.name for past in turn.thread.turns}
+        names |= {person: name for remark in turn.discussion for person, name in remark.names.items()}
+        return {
+            words: label
+            for person, label in self._labels.items()
+            for words in (f"@{person}", names.get(person))
+            if words and label != ASKER and re.search(rf"(?<![\w@]){re.escape(words)}(?!\w)", text)
+        }
+
     def without_names(self, answer: Answer) -> str:
         """The text of an earlier answer, with labels again where it was given names."""
         text = answer.text
@@ -32,11 +44,11 @@ class People:
 
     async def with_names(self, answer: Answer, data: str) -> Answer:
         """Leaves a label that is also in `data`, since a table may have a Person 1 of its own."""
-        used = set(_LABEL.findall(answer.text)) - set(_LABEL.findall(data))
+        used = {f"Person {number}" for number in set(_LABEL.findall(answer.text)) - set(_LABEL.findall(data))}
         wanted = [person for person, label in self._labels.items() if label in used]
         names = {person: escape(name) for person in wanted if (name := await self._name_of(person))}
         by_label = {self._labels[person]: name for person, name in names.items()}
-        text = _LABEL.sub(lambda label: by_label.get(label[0], label[0]), answer.text)
+        text = _LABEL.sub(lambda label: by_label.get(label[0].capitalize(), label[0]), answer.text)
         return answer.model_copy(update={"text": text, "names": names})
 
     async def _name_of(self, person: str) -> str:

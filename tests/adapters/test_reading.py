@@ -9,6 +9,7 @@ import pytest
 from tests.adapters.rooms import SlackRoom, open_room
 from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import COLLEAGUE
+from tests.fakes.loopback import until
 from tests.fakes.openai import call, echo
 
 
@@ -50,6 +51,30 @@ async def test_an_apps_blocks_and_attachments_reach_the_model(room, model):
     assert all(words in echo(model.requests[0]) for words in ("Zebra sales doubled", "Weekly", "Churn: high"))
 
 
+async def test_an_apps_post_keeps_its_headings_and_values_that_repeat(room, model):
+    shops = "North", "South"
+    if type(room) is SlackRoom:
+        attachments = [{"author_name": shop, "text": "12"} for shop in shops]
+        post = await room.fake.post("Week 12", mention=False, user="U9", bot_id="B9", attachments=attachments)
+    else:
+        post = await room.post("Week 12", who="colleague", mention=False)
+        room.fake.posts[post] |= {"embeds": [{"author": {"name": shop}, "description": "12"} for shop in shops]}
+    model.script("I see.")
+    await room.post("Is that right?", thread=(thread := await room.thread_under(post)))
+    await room.said(thread, "I see.")
+    assert r"Week 12\nNorth\n12\nSouth\n12" in echo(model.requests[0])
+
+
+async def test_the_model_is_told_which_speaker_a_question_names(room, model):
+    thread = await room.thread_under(await room.post("The zebra is ahead", who="colleague", mention=False))
+    await room.post("No, the yak", thread=thread, who="moderator", mention=False)
+    model.script("No.")
+    name = room.mention("moderator") if type(room) is SlackRoom else room.people["moderator"]["username"]
+    await room.post(f"Is {name} right?", thread=thread)
+    await room.said(thread, "No.")
+    assert re.findall(r"' is (Person \d)", echo(model.requests[0])) == ["Person 2"]
+
+
 async def test_a_label_becomes_a_name_in_the_reply_and_the_model_never_gets_the_name(room, model):
     name = discord_name = COLLEAGUE.get("global_name") or COLLEAGUE["username"]
     if type(room) is SlackRoom:
@@ -65,10 +90,12 @@ async def test_a_label_becomes_a_name_in_the_reply_and_the_model_never_gets_the_
     assert "You cannot ping" in model.prompt()
 
 
-async def test_an_earlier_answer_comes_with_its_link(room, model):
+@pytest.mark.parametrize("opening", ["", "private: "])
+async def test_an_earlier_answer_comes_with_its_link(room, model, opening):
     model.script("The zebra.", call("earlier_answers", query="beast"), "Found it.")
     await room.said(first := await room.post("Which beast?"), "The zebra.")
-    await room.said(await room.post("What did we conclude?"), "Found it.")
+    await room.post(f"{opening}What did we conclude?")
+    await until(lambda: "Found it." in str(room.all_texts()))
     link = rf"https://(slack.com/archives/C1/p|discord.com/channels/\d+/\d+/){first.replace('.', '')}\n"
     assert re.search(link, echo(model.requests[-1]))
 

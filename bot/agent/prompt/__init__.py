@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from bot.agent.people import People
 from bot.agent.prompt.asides import depends_on_question, describe_asides, forms_shown
-from bot.agent.prompt.discussion import describe_discussion, describe_feedback
+from bot.agent.prompt.discussion import describe_discussion, describe_feedback, describe_named
 from bot.agent.prompt.focus import Focus
 from bot.agent.prompt.guides import describe_guides, describe_passages, excerpts_for
 from bot.agent.prompt.notices import describe_notices
@@ -80,7 +80,7 @@ async def write_prompt(
     )
     said = describe_passages(excerpts), describe_discussion(turn, people, rooms.history // 3), describe_feedback(turn)
     question = turn.question.text
-    if background := _paragraphs([*data, *said]):
+    if background := _paragraphs([*data, *said, describe_named(turn, people)]):
         question = f"{_BACKGROUND}\n{background}\n\nThe asker's message:\n{question}"
     taught = [*notes, *(excerpt.text for excerpt in excerpts)]
     turn.told.extend(taught)

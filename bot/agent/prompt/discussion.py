@@ -22,6 +22,12 @@ def describe_discussion(turn: Turn, people: People, room: int) -> str:
     return f"{_OPENING}\n" + as_data("\n".join(lines)) if lines else ""
 
 
+def describe_named(turn: Turn, people: People) -> str:
+    """Without it, "is Ann right?" could be about any speaker. Only a name that the message has is given."""
+    named = [f"{quoted(words)} is {label}" for words, label in people.named_in(turn.question.text).items()]
+    return "People whom the message names:\n" + as_data("; ".join(named)) if named else ""
+
+
 def describe_feedback(turn: Turn) -> str:
     last = next((past for past in reversed(turn.thread.turns) if not past.is_command or past.answer.steps), None)
     return _DISLIKED if last and last.verdicts.get(turn.question.author.id) is False else ""
