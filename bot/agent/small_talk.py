@@ -5,12 +5,16 @@ from collections.abc import Iterable
 
 from bot.retrieval.words import COMMON, name_words, words
 
-_CLAUSE_END = re.compile(r"(?i)(?<=[.!?,;:])\s+|\n| [-–] |[—()]| (?=(?:because|but|so|(?:as|and|since) (?:I|we))\b)")
-_ASKS = re.compile(
-    r"(?i)\?|\b(?:wh(?:at|ich|o|en|ere|y)|how|show|give|list|tell|plot|chart|compare|count|total|sum|average|only|just"
-    r"|focus\w*|look\w* at|filter|limit|restrict|stick|exclude|use|meant?|same|instead|numbers|figures|data)\b"
+_CLAUSE_END = re.compile(
+    r"(?i)(?<=[.!?,;:])\s+|\n| [-–] |[—()]| (?=(?:because|but|so|(?:as|and|since) (?:I|we|need|want))\b)"
 )
-_THANKS = re.compile(r"(?i)\W*(?:(?:many )?thank|thx|cheers|hi\b|hello|hey|happy|sorry)")
+_ASKS = re.compile(
+    r"(?i)\?|^(?:among|within|during|in|for|of|from)\b"
+    r"|\b(?:wh(?:at|ich|o|en|ere|y)|how|show|give|list|tell|plot|chart|compare|count|total|sum|average"
+    r"|(?<!\bI )(?:only|just)"
+    r"|focus\w*|look\w* at|filter|limit|restrict|stick|care|exclude|use|meant?|same|instead|numbers|figures|data)\b"
+)
+_THANKS = re.compile(r"(?i)\W*(?:(?:many )?thank|thx|cheers|hi\b|hello|hey|happy|sorry|like you)")
 _OCCASION = re.compile(
     r"(?i)\b(?:for|at|in|before|ahead of|after|from) (?:(?:my|our|the|an?) )?"
     r"(?:(?:last|this) \w+['’]s|(?-i:[A-Z\d])\S+)"

@@ -11,6 +11,8 @@ from bot.notices.notice import Notice
 from bot.runtime.opened_files import TRUE_OF_THE_FILE, read_by, rows_left_in
 from bot.tables.table import Table
 
+_READS = re.compile(r"\bread_\w+\(|ExcelFile|\bcsv\.")
+
 
 def reading_notices(
     uploads: Sequence[Table], sources: Sequence[Table], thread: Thread, steps: Sequence[Step], *, is_card: bool
@@ -23,16 +25,13 @@ def reading_notices(
     ran = [step for step in (*thread.steps, *steps) if step.ok and step.cell]
     is_by_code = any(step.cell for step in steps) and all(step.cell or not step.tables for step in steps)
     opened, loaded = read_by(thread.steps, steps)
-    # Code that uses a table, and opens its workbook only to edit it, takes no figures from the file.
-    makes_own_frame = any(
-        step.cell and step.cell.files and re.search(r"\bread_\w+\(|csv\.", step.input) for step in ran
-    )
+    ends_on_own_frame = bool(opened) and _ends_on_own_frame([*thread.steps, *steps])
     found = []
     for table in tables.values():
         is_opened = table.origin.id in {tables[one].origin.id for one in opened & tables.keys()}
         is_bypassed = is_opened and table.id not in loaded
         true = [notice for notice in table.notices if not is_bypassed or notice.kind in TRUE_OF_THE_FILE]
-        if is_bypassed or (is_opened and makes_own_frame):
+        if is_bypassed or (is_opened and ends_on_own_frame):
             # It is about this answer's code, so each such answer has it.
             left_in = rows_left_in(table.origin.file_name, table.notices)
             found += [replace(one, tables=[table.name], label=table.name if len(tables) > 1 else "") for one in left_in]
@@ -41,6 +40,13 @@ def reading_notices(
             if table.id not in known or (matters and notice not in seen):
                 found.append(replace(notice, label=table.name if len(tables) > 1 else "", is_minor=not matters))
     return found
+
+
+def _ends_on_own_frame(steps: Sequence[Step]) -> bool:
+    """Whether the last cell rests on a file that code read as data, and did not just open to edit it."""
+    ran = [step for step in steps if step.ok and step.cell]
+    is_read = any(step.cell and step.cell.files and _READS.search(step.input) for step in ran)
+    return is_read and bool(read_by(ran[:-1], ran[-1:])[0])
 
 
 def _bears_on(ran: Sequence[Step], notice: Notice, table: Table) -> bool:

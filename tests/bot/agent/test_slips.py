@@ -112,6 +112,8 @@ async def test_each_answer_from_an_opened_upload_warns_even_after_a_look_at_its_
     assert kinds_of(await chat.ask("Total?", TOTALLED))[0] == NoticeKind.FILE_READ_DIRECTLY
     model.script(run("own.revenue.max()"), "It is 65.")
     assert kinds_of(await chat.ask("And the largest?")) == [NoticeKind.FILE_READ_DIRECTLY]
+    model.script(run("own.revenue.sum()"), run("df.revenue.sum()"), "It is 65.")
+    assert kinds_of(await chat.ask("Are you sure?")) == []
 
 
 @pytest.mark.parametrize(
@@ -134,6 +136,7 @@ async def test_a_caption_a_variables_name_or_a_wider_period_keeps_to_no_conditio
     [
         "I'm presenting in March. What is the total revenue?",
         "Thanks for last week's help! Total revenue?",
+        "I'm presenting in March and need the total revenue",
         "Total revenue please, because the auditors come in March",
         "What is the total revenue for my March board meeting?",
         "I joined the North office in 2025, so what is our revenue?",
@@ -150,6 +153,8 @@ async def test_a_period_or_a_place_in_small_talk_is_no_condition(chat, model, qu
         "Thanks for the help! What was the revenue in March?",
         "For March 2025, what did we make?",
         "Turnover in March, by region",
+        "Among customers who joined us in March, how many left?",
+        "For anything shipped early in March, how much came back?",
         "Let us stick to March for now. What did we make?",
         "I need the takings that we had in March",
         "We had poor sales in March. How poor?",
