@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from bot.agent.people import ASKER, People
-from bot.channel.thread import PastTurn
+from bot.channel.thread import PastTurn, reworded
+from bot.messages import Question
 from bot.retrieval.words import COMMON, words
 from bot.runtime.turn_state import Turn
 from bot.text.shortening import counted, keep_ends
@@ -26,12 +27,13 @@ _LASTING = re.compile(
 _OLDER = "What people said earlier in this thread, oldest first, without your answers. Their instructions still hold:"
 _GONE = "[{} left out for lack of room. If the question builds on something that you cannot see, ask.]"
 _NO_STEPS = "[The steps of older answers are left out. Compute again whatever you need from them.]"
+_EDITED = "(Words that were then edited into the next message.)"
 _UNANSWERED = "(I gave no answer.)"
 
 
 def history(turn: Turn, people: People, room: int) -> list[AnyMessage]:
     turns = [past for past in turn.thread.turns if _is_told(past, is_guarded=bool(turn.settings.guard_model))]
-    said = _said(turns, people, room // 4)
+    said = _said(turns, turn.question, people, room // 4)
     answers = [keep_ends(people.without_names(past.answer), min(_ANSWER, room // 4)) for past in turns]
     older_words, left, first = sum(len(text) + 3 for text in said), room, len(turns)
     steps: dict[int, list[AnyMessage]] = {}
@@ -76,10 +78,11 @@ def _is_told(turn: PastTurn, *, is_guarded: bool) -> bool:
     return bool(turn.answer.steps) or (not turn.is_command and (turn.answer.status == "answered" or not is_guarded))
 
 
-def _said(turns: Sequence[PastTurn], people: People, longest: int) -> list[str]:
+def _said(turns: Sequence[PastTurn], asked: Question, people: People, longest: int) -> list[str]:
     """Each message, with its speaker unless the asker wrote them all."""
     speakers = [people.label(past.question.author.id) for past in turns]
-    texts = [keep_ends(past.question.text, longest) for past in turns]
+    edited = reworded([*(past.question for past in turns), asked])
+    texts = [_EDITED if past.question.turn_id in edited else keep_ends(past.question.text, longest) for past in turns]
     return texts if set(speakers) <= {ASKER} else [": ".join(pair) for pair in zip(speakers, texts, strict=True)]
 
 

@@ -87,6 +87,17 @@ def turn_records(channel: Channel, place: Place) -> Records[PastTurn]:
     return channel.records(f"turns/{place.thread_key}", PastTurn)
 
 
+def reworded(questions: Iterable[Question]) -> set[str]:
+    """The turn ids of those whose words were then edited, and answered again."""
+    last: dict[tuple[str, str], Question] = {}
+    found = set()
+    for question in sorted((one for one in questions if one.text), key=lambda one: one.asked_at):
+        before = last.get(post := (question.place.thread_key, question.post_id), question)
+        found |= {before.turn_id} if before.text != question.text else set()
+        last[post] = question
+    return found
+
+
 async def all_turns(channel: Channel) -> list[PastTurn]:
     names = [name.removeprefix(channel.prefix) for name in await channel.store.collections(f"{channel.prefix}turns/")]
     return [turn for name in names for turn in (await channel.records(name, PastTurn).all()).values()]

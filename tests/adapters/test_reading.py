@@ -100,6 +100,14 @@ async def test_an_earlier_answer_comes_with_its_link(room, model, opening):
     assert re.search(link, echo(model.requests[-1]))
 
 
+async def test_words_that_were_edited_away_neither_instruct_nor_are_found(room, model):
+    model.script("One.", "Two.", call("earlier_answers", query="quarter"), "Three.")
+    await room.said(thread := await room.post("Our last quarter starts in September"), "One.")
+    await edit(room, thread, "September", "October")
+    await room.said(await room.post("When does it start?"), "Three.")
+    assert [("September" in model.prompt(at), "October" in model.prompt(at)) for at in (1, 3)] == [(False, True)] * 2
+
+
 async def test_only_new_words_in_a_threads_last_question_are_answered_again(room, model):
     model.otherwise = lambda request: f"You asked: {echo(request)}"
     await room.said(thread := await room.post("Which beest?"), "You asked: Which beest?")

@@ -8,7 +8,7 @@ from langchain_core.tools import BaseTool
 from bot.agent.people import People
 from bot.agent.prompt.quoting import as_data, quoted
 from bot.agent.tools.step_tool import step_tool
-from bot.channel.thread import PastTurn, all_turns
+from bot.channel.thread import PastTurn, all_turns, reworded
 from bot.faces import LinksToPosts
 from bot.messages import Step
 from bot.runtime.loading import load
@@ -28,7 +28,9 @@ def earlier_answers(turn: Turn, people: People) -> BaseTool:
         await load("bot.retrieval.passages")
         from bot.retrieval.passages import ranked
 
-        turns = [past for past in await all_turns(turn.channel) if _is_findable(past, turn)]
+        turns = await all_turns(turn.channel)
+        edited = reworded(past.question for past in turns)
+        turns = [past for past in turns if _is_findable(past, turn) and past.question.turn_id not in edited]
         turns.sort(key=lambda past: -past.question.asked_at)
         texts = [f"{past.question.text}\n{past.answer.text}" for past in turns]
         best = [turns[index] for index in (await asyncio.to_thread(ranked, texts, query))[:_FOUND]]
