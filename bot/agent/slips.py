@@ -22,6 +22,7 @@ _RELATIVE = re.compile(r"\b(?:last|previous|this(?! week)) (year|quarter|month|w
 _BY_PERIOD = re.compile(r"today|now\b|year|quarter|month|week|period|\d{4}|tail|iloc", re.IGNORECASE)
 _OPEN_START = re.compile(r""">=? ?[\w.(]*['"]?\d{4}|\d{4}[\d-]*['"]?:\]""")
 _MOST = re.compile(r"\bthe (?:most|least|fewest|(?:high|low|larg|small|bigg)est(?= \w))\b ?(\w*)")
+_HOW_MANY = re.compile(r"\bhow many (\w+s)\b(?! (?:are|were) (?:missing|blank|empty))")
 _BY_ONE_ROW = re.compile(r"(?s)groupby[^\n]*\.m(?:ax|in)\(\).*(?:idxm|sort_values|nlargest|nsmallest)")
 _SHORT_REPLY = 200
 
@@ -89,8 +90,11 @@ def _left_out(turn: Turn) -> Iterator[str]:
 
 
 def _not_computed(turn: Turn) -> Iterator[str]:
-    """The statistics that the question asks for, where the code works one out by hand."""
+    """The statistics that the question asks for, where the code counts rows instead, or works one out by hand."""
     code, own = _all_and_own_code(turn)
+    is_counted = re.search(r"\.count\(\)|\blen\(|\.shape\[0\]", own) and not re.search(r"sum|mean|max|min|[<>]", code)
+    if is_counted and not _amounts(turn).isdisjoint(_HOW_MANY.findall(turn.question.text.casefold())):
+        yield "sum"
     is_by_hand = re.search(r"// ?2", own) and not re.search(r"median\(|quantile|percentile", code)
     if is_by_hand and "median" in words(turn.question.text):
         yield "median"
@@ -101,11 +105,16 @@ def _ranks_by_one_row(turn: Turn) -> bool:
     code, own = _all_and_own_code(turn)
     if not _BY_ONE_ROW.search(own) or re.search(r"sum|count|size", code):
         return False
-    read = {table_id for cell in turn.cells for table_id in cell.table_ids}
-    columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
-    amounts = {word for column in columns if column.type in ("integer", "number") for word in name_words(column.name)}
+    amounts = {word for name in _amounts(turn) for word in name_words(name)}
     # "The most clicks" and "spent the most" ask for a total. "The most expensive" and "the largest order" do not.
     return any(not then or then in amounts for then in _MOST.findall(turn.question.text.casefold()))
+
+
+def _amounts(turn: Turn) -> set[str]:
+    """The names of the columns of numbers in the tables that the thread has read, in lower case."""
+    read = {table_id for cell in turn.cells for table_id in cell.table_ids}
+    columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
+    return {column.name.casefold() for column in columns if column.type in ("integer", "number")}
 
 
 def _all_and_own_code(turn: Turn) -> tuple[str, str]:

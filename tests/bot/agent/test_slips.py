@@ -45,6 +45,7 @@ async def test_a_mended_answer_has_no_warning(chat, model, code):
     [
         ("Revenue in 2025?", "df.groupby(df.date.dt.year).revenue.sum().to_dict()"),
         ("Revenue in the North in March 2025?", "len(df[(df.region == 'North') & (df.date.astype(str) < '2025-04')])"),
+        ("How many orders have over 5 units?", "len(df[df.units > 5])"),
         ("Which region had the largest order?", "df.groupby('region').revenue.max().idxmax()"),
         ("How many orders have a revenue above 2000, since we began in 1998?", "len(df[df.revenue > 2e3])"),
     ],
@@ -77,6 +78,7 @@ async def test_a_reply_that_needs_no_step_passes_and_cites_no_table(chat, model,
         ("Median units?", "df.units.sort_values()[len(df) // 2]", "df.units.median()"),
         ("Who has the most units?", "df.groupby('region').units.max().idxmax()", "df.groupby('region').units.sum()"),
         ("Who has the lowest revenue?", "df.groupby('region').revenue.min().idxmin()", "df.revenue.sum()"),
+        ("How many units did we sell?", "df['units'].count()", "df.units.sum()"),
         ("Who sold the least?", "df.groupby('region').units.min().idxmin()", "df.groupby('region').units.sum()"),
     ],
 )
