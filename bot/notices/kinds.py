@@ -89,6 +89,10 @@ class NoticeKind(_Described):
     FROM_DOCUMENT = _warning("I read this table {0}.")
     SCANNED_PAGES = _doubt("I could not read what is only a picture, on page {facts}.")
     SIDEWAYS_PAGES = _doubt("I could not read what runs sideways, on page {facts}.")
+    TITLES_JOINED = _warning(
+        "The header comes again under another title, on page {facts}, and I read all the rows as one table.",
+        "If they are separate tables, upload each one's pages alone.",
+    )
     STRAY_LINES = _doubt("I left out {count:line} with a date and an amount, in no table.")
     STRAY_ROWS = _doubt(
         "Further down I found {count:row} like this table's own, which I could not join to it.",

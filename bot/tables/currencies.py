@@ -11,6 +11,7 @@ CODES = frozenset(
     if is_tender and (not end or tuple(end) > (2015,))
 )
 """Those of ISO 4217 that are money, or lately were."""
+THREE_DECIMALS = frozenset(code for code, (digits, *_) in get_global("currency_fractions").items() if digits > 2)
 USUAL_CODES = (
     "USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|RUB|TRY|AED|ILS"
 )

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import zip_longest
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ Mask = NDArray[np.bool_]
 
 TEXT = pa.large_string()
 _SPACE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_LOOK_ALIKE_LEADS = b"\xc2\xcc\xcd\xe3\xef"
+"""The bytes with which the characters that `_as_typed` looks for start."""
 _FULL_WIDTH_VALUE = re.compile("[-+.,/:%() 0-9\uff04-\uff1a\uffe5年月日円元]+")
 
 
@@ -139,12 +142,27 @@ def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:
     return [pa.chunked_array([column], TEXT) for column in zip_longest(*rows)]
 
 
+def bytes_of(texts: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Where each text starts and the last one ends, and the bytes that they stand in. Neither is a copy."""
+    _, ends, text = texts.buffers()
+    own = np.frombuffer(ends or bytes(8), np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    return own, np.frombuffer(text or b"\0", np.uint8)
+
+
+def edge_bytes(column: pa.ChunkedArray, side: Literal[0, -1]) -> NDArray[np.uint8]:
+    """Each cell's first byte, or its last. That of an empty cell means nothing."""
+    own = (text.take(ends[1:] - 1 if side else ends[:-1], mode="clip") for ends, text in map(bytes_of, column.chunks))
+    return np.concatenate([np.zeros(0, np.uint8), *own])
+
+
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    # Numbers and dates are mostly visible ASCII throughout, which is far quicker to see than to trim.
-    texts = [np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks]
-    if any(text.min(initial=127) <= ord(" ") for text in texts):
+    # A look at the bytes is far quicker than to trim or search, and mostly shows that there is no need.
+    texts = [bytes_of(chunk)[1] for chunk in column.chunks]
+    if any(text.view(np.int8).min() <= ord(" ") for text in texts) and any(
+        edge_bytes(column, side).view(np.int8).min(initial=127) <= ord(" ") for side in (0, -1)
+    ):
         column = pc.utf8_trim(column, _SPACE)
-    if any(text.min(initial=0) < 0 for text in texts):
+    if any(text.max() > 127 and any((text == lead).any() for lead in _LOOK_ALIKE_LEADS) for text in texts):
         column = _as_typed(column)
     return without(column, pc.equal(pc.binary_length(column), 0))
 

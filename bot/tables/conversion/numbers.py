@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import PERCENT, Choices, DecimalMark
 from bot.tables.conversion.converted import MIXED, Converted, Habits
 from bot.tables.conversion.spellings import AMOUNT, GROUPING, RARE_CODES
-from bot.tables.currencies import currencies_of
-from bot.tables.grid import TEXT, Mask, mask, matches, without
+from bot.tables.currencies import THREE_DECIMALS, currencies_of
+from bot.tables.grid import TEXT, Mask, bytes_of, edge_bytes, mask, matches, without
 
 IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
 """What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
@@ -22,8 +23,8 @@ MONEY_NAME = re.compile(
     r"(?i)amount|amt|price|cost|total|value|revenue|sales|paid|pay|fee|salary|balance|debit|credit|gross|\bnet\b|spen[dt]|"
     r"income|budget|profit|tax|betrag|preis|umsatz|montant|prix|importe|precio|valor|kwota|bedrag|金额|金額"
 )
-_AMOUNT, _FEW_TEXTS = re.compile(AMOUNT), 100
-_PARTS = pa.struct(dict.fromkeys(_AMOUNT.groupindex, TEXT))
+_AMOUNT, _AS_ZERO = re.compile(AMOUNT), bytes.maketrans(b"123456789", b"0" * 9)
+_PARTS = pa.struct({name: TEXT for name in _AMOUNT.groupindex if name != "digits"})
 _EXACT, _EXACT_CENTS = 1e15, 1e13
 
 
@@ -40,9 +41,9 @@ def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
             kind == pa.float64() and pc.any(pc.is_nan(values)).as_py()
         ):
             return None
-        # Only a cell that sorts before "1" can start with a zero or a plus.
-        suspects = column.filter(pc.less(column, "1"))
-        return None if matches(suspects, f"{IDENTIFIER}|0x.*").any() else values
+        # A zero, a plus and a minus all sort before "1".
+        is_suspect = edge_bytes(column, 0) < ord("1")
+        return None if is_suspect.any() and matches(column.filter(is_suspect), f"{IDENTIFIER}|0x.*").any() else values
     return None
 
 
@@ -68,7 +69,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     parts = _parts(texts)
     digits = parts["digits"]
     with_point, with_comma = _readable(digits)
-    mark, notices = _choose_mark(digits, with_point, with_comma, habits)
+    mark, notices = _choose_mark(parts, with_point, with_comma, habits)
     proved = Choices(decimal=None if habits.has_decimals else _proven(with_point, with_comma))
     # A cell that only one mark can explain is read with that mark, whatever the column's.
     is_comma = with_comma & (~with_point | (mark == ","))
@@ -112,17 +113,26 @@ def _signs(parts: dict[str, pa.Array]) -> pa.Array:
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
-    # Taking a text apart is slow, so those that are only digits and marks share one stand-in for each sign.
-    is_bare = pa.array(matches(texts, "-?[0-9][0-9.,]*"))
-    stand_ins = pc.if_else(is_bare, pc.if_else(pc.starts_with(texts, "-"), "-0", "0"), texts).dictionary_encode()
-    if len(stand_ins.dictionary) <= _FEW_TEXTS:
-        # Arrow would take longer to compile the pattern.
-        own = map(_AMOUNT.fullmatch, stand_ins.dictionary.to_pylist())
-        found = pa.array([one and one.groupdict() for one in own], _PARTS).take(stand_ins.indices)
-    else:
-        found = pc.extract_regex(stand_ins.dictionary, f"^{AMOUNT}$").take(stand_ins.indices)
-    parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    return parts | {"digits": pc.if_else(is_bare, pc.utf8_ltrim(texts, "-"), pc.utf8_rtrim(parts["digits"], "-–"))}
+    """The groups of AMOUNT. Taking a text apart is slow, so those that differ only in their digits share the work."""
+    ends, text = bytes_of(texts.cast(TEXT))
+    shapes = _cut(ends, text.tobytes().translate(_AS_ZERO)).dictionary_encode()
+    own, places = [*map(_AMOUNT.fullmatch, shapes.dictionary.to_pylist())], shapes.indices.to_numpy()
+    found = pa.array([one and one.groupdict() for one in own], _PARTS)
+    parts = {name: part.take(places) for name, part in zip(found.type.names, found.flatten(), strict=True)}
+    spans = np.array([_digits_span(one) if one else (0, 0) for one in own], np.int64).reshape(-1, 2)
+    edges = np.append((ends[:-1, None] + spans[places]).ravel(), ends[-1])
+    digits = _cut(edges, text).take(pa.array(np.arange(0, 2 * len(texts), 2), mask=mask(parts["sign"].is_null())))
+    return parts | {"digits": digits}
+
+
+def _digits_span(amount: re.Match[str]) -> tuple[int, int]:
+    """In bytes, and without the dash of 12,-."""
+    start = len(amount.string[: amount.start("digits")].encode())
+    return start, start + len(amount["digits"].rstrip("-–").encode())
+
+
+def _cut(ends: NDArray[np.int64], text: bytes | NDArray[np.uint8]) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text))
 
 
 def _is(part: pa.Array, *spellings: str) -> Mask:
@@ -146,7 +156,7 @@ def _proven(with_point: Mask, with_comma: Mask) -> DecimalMark | None:
 
 
 def _choose_mark(
-    digits: pa.Array, with_point: Mask, with_comma: Mask, habits: Habits
+    parts: dict[str, pa.Array], with_point: Mask, with_comma: Mask, habits: Habits
 ) -> tuple[DecimalMark, list[Notice]]:
     if habits.choices.decimal:
         return habits.choices.decimal, []
@@ -154,10 +164,15 @@ def _choose_mark(
     mark = proven or ("," if habits.is_continental else ".")
     if (with_point & ~with_comma).any() and (with_comma & ~with_point).any():
         return mark, [Notice(NoticeKind.BOTH_MARKS)]
-    unsure = digits.filter(matches(digits, EITHER_MARK))
-    if proven or not len(unsure) or habits.decimal == mark == ".":
+    if proven or habits.decimal == mark == "." or not (is_unsure := matches(parts["digits"], EITHER_MARK)).any():
         return mark, []
-    written = "," if "," in unsure[0].as_py() else "."
+    written = "," if "," in parts["digits"][is_unsure.argmax()].as_py() else "."
+    # Money has no third decimal, but for a rate such as $3.459 a gallon, so only thousands are ever proved.
+    money = {*currencies_of({*_signs(parts).filter(is_unsure).unique().to_pylist()} - {""}).values()}
+    if money and money <= {"$", "USD", "GBP"} and written == "," and not habits.decimal:
+        return ".", []
+    if money and money.isdisjoint({PERCENT, *THREE_DECIMALS}) and written != mark:
+        return mark, []
     kind = NoticeKind.MARK_AS_DECIMAL if written == mark else NoticeKind.MARK_AS_THOUSANDS
     other = "point" if mark == "," else "comma"
     return mark, [Notice(kind, [written, other])]

@@ -28,6 +28,8 @@ from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
 
 _FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE, _STAMP = 80, 2000, 3, 24
+_TITLE_LINES = 6
+_GOING_ON = re.compile(r"\b(?:page|seite|p[aá]gina) \d+(?: \w+ \d+)?|\b(?:cont(?:inu\w+|'?d)?|suite|fortsetzung)\b")
 _SPACE = 0.15
 """A gap of this share of the font's size parts two words."""
 
@@ -56,7 +58,25 @@ def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
         raise Unreadable(DAMAGED)
     causes = {NoticeKind.SCANNED_PAGES: scanned, NoticeKind.SIDEWAYS_PAGES: sideways}
     unread = [Notice(kind, pages) for kind, pages in causes.items() if pages]
-    return [replace(grid, notices=(*unread, *grid.notices)) for grid in grids_of(pieces, is_table=is_table)]
+    grids = grids_of(pieces, is_table=is_table)
+    headers = [" ".join(filter(None, grid.rows(0, 1)[0])) for grid in grids]
+    return [
+        replace(grid, notices=(*unread, *grid.notices, *(_retitled(items, own) if headers.count(own) == 1 else ())))
+        for grid, own in zip(grids, headers, strict=True)
+    ]
+
+
+def _retitled(items: Sequence[Line | Block], header: str) -> list[Notice]:
+    """Names the pages on which a table's header comes again, under a title that says something new."""
+    titles: dict[int, set[str]] = {}
+    for place, item in enumerate(items):
+        if " ".join(filter(None, item.cells if isinstance(item, Line) else item.rows[0])) == header:
+            above = (one for one in items[max(0, place - _TITLE_LINES) : place] if one.page == item.page)
+            text = " ".join(cell for one in above if isinstance(one, Line) for cell in one.cells)
+            titles.setdefault(item.page, {*re.findall(r"\w+", _GOING_ON.sub("", text.casefold()))})
+    first = next(iter(titles.values()), set())
+    pages = [str(page) for page, words in titles.items() if first - words and words - first]
+    return [Notice(NoticeKind.TITLES_JOINED, pages)] if pages else []
 
 
 def _is_scan(page: Page) -> bool:

@@ -3,16 +3,20 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import pyarrow as pa
 from w3lib.encoding import html_encoding
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.formats.web_pages import is_markup
 from bot.tables.sheet import COUNTRY, Unreadable
 
 _SAMPLE = 2**20
 """The library would take a second for every 4 MB."""
+_FIRST_ACCENTS = 10
+"""Text that is valid UTF-8 for so many stays UTF-8. For one stray byte, the library would misread all the rest."""
 
 
 def to_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[Notice]]:
@@ -61,16 +65,16 @@ def _guess(data: bytes) -> str:
         return "utf-32"  # Browsers do not know this mark.
     start = next(at for at in range(0, len(data), _SAMPLE // 2) if not data[at : at + _SAMPLE // 2].isascii())
     sample = data[start : start + _SAMPLE]
+    first = b" ".join(run[0] for run in islice(re.finditer(rb"[\x80-\xff]+", sample), _FIRST_ACCENTS))
     try:
-        # A cell may quote a page's `<meta charset>`, which the library would believe.
-        codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(data) < 4096)
+        codecs.getincrementaldecoder("utf-8")().decode(first, final=len(data) < 4096 or sample[-1:].isascii())
     except UnicodeDecodeError:
+        sample = sample[: sample.rfind(b"\n") + 1 or None] if len(sample) == _SAMPLE else sample
         # The address is only a hint, and is never fetched. Without one, a lone £ is taken for a Polish letter.
         domain = COUNTRY.get().lower() if COUNTRY.get().isalpha() and COUNTRY.get().upper() != "GB" else "uk"
+        # A cell may quote a page's `<meta charset>`, which the library would believe.
         return html_encoding(
-            None,
-            sample[: sample.rfind(b"\n") + 1 or None] if len(sample) == _SAMPLE else sample,
-            url=f"https://example.{domain}",
+            None, sample if is_markup(data) else sample.replace(b"<", b" "), url=f"https://example.{domain}"
         )
     return "utf-8"
 

@@ -68,7 +68,8 @@ def _telling_rows(columns: Sequence[pa.ChunkedArray], body: Grid) -> Mask:
     is_telling[_FIRST_ROWS:-30] = False
     for column in filter(is_numeric, columns):
         figures = known_floats(column) if column.null_count else column.to_numpy()
-        is_telling[[figures.argmax(), figures.argmin()]] = True
+        # numpy's own argmax would first copy what Arrow holds.
+        is_telling[[(figures == end).argmax() for end in (figures.max(), figures.min())]] = True
     for column in body.cells.columns:
         if 0 < column.null_count < len(body) / 4:
             is_telling |= mask(column.is_null())

@@ -347,3 +347,23 @@ def test_pictures_and_scans_become_pages_for_a_vision_model(read, data, count):
 def test_a_locked_pdf_is_refused_with_the_cause(read):
     with pytest.raises(Unreadable, match="password-protected"):
         read(page(lambda pdf: pdf.set_encryption("owner", "user")))
+
+
+@pytest.mark.parametrize("border", [0, 1])
+@pytest.mark.parametrize(
+    ("title", "is_told"),
+    [("Budget 2023 - page 2 of 2", False), ("Budget 2023 (continued)", False), ("", False), ("Budget 2024", True)],
+)
+def test_a_header_that_comes_again_under_another_title_is_a_warning(read, border, title, is_told):
+    def write(pdf):
+        for heading, rows in ("Budget 2023 - page 1 of 2", BOUGHT[:6]), (title, BOUGHT[6:]):
+            pdf.cell(100, 12, heading, new_x="LMARGIN", new_y="NEXT")
+            for row in HEADER, *rows:
+                for cell in row:
+                    pdf.cell(35, 6, str(cell), border=border)
+                pdf.ln()
+            pdf.add_page()
+
+    table = read(page(write))
+    assert table.rows == BOUGHT
+    assert ("under another title, on page 2" in table.notices) == is_told

@@ -268,6 +268,37 @@ def test_a_stray_byte_late_in_utf8_is_shown(read):
     assert "Some of the text is not valid utf-8" in table.notices
 
 
+def test_a_stray_byte_in_a_short_utf8_file_spoils_no_other_accent(read):
+    table = read(("text,n\n" + "café,1\nMüller,5\n" * 6).encode() + b"it\x92s,2\n" + "São,3\n".encode())
+    assert table["text"][-3:] == ["Müller", "it�s", "São"]
+    assert "Some of the text is not valid utf-8" in table.notices
+
+
+def test_only_a_page_may_declare_its_encoding(read):
+    assert read("text,n\n<meta charset=koi8-r>,1\nCafé crème,5\n".encode("cp1252"))["text"][1] == "Café crème"
+    rows = "<tr><td>town<td>n<tr><td>Łódź<td>1<tr><td>Kraków<td>5"
+    assert read(f"<meta charset=windows-1250><table>{rows}</table>".encode("cp1250"))["town"] == ["Łódź", "Kraków"]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "is_unsure"),
+    [
+        ('who,pay\nAl,"$120,000"\n', 120_000, False),
+        ('who,pay\nAl,"120,000 CHF"\n', 120_000, False),
+        ("who;pay\nAl;£120,000\n", 120_000, False),
+        ("who;pay\nAl;120.000 €\n", 120_000, False),
+        ("who,pay\nAl,$3.459\n", 3.459, True),
+        ("who;pay\nAl;1,859 €\n", 1.859, True),
+        ('who,pay\nAl,"KWD 120,500"\n', 120_500, True),
+        ('who,pay\nAl,"120,000"\n', 120_000, True),
+    ],
+)
+def test_a_currency_proves_a_mark_of_thousands(read, text, amount, is_unsure):
+    table = read(text + text.partition("\n")[2].replace("Al", "Bo"))
+    assert table["pay"] == [amount, amount]
+    assert ("a number like" in table.notices) == is_unsure
+
+
 def test_a_hash_may_be_the_separator(read):
     assert read("town#street#n\nAbla#Mayor, 6#1\nAdra#Mar, 3#2\n").rows == [
         ["Abla", "Mayor, 6", 1],
