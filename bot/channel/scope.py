@@ -12,8 +12,8 @@ from bot.tables.names import name_as_copy
 from bot.tables.table import Table
 
 Scope = dict[str, Table]
-age_of = attrgetter("origin.at", "version")
-"""The sort key that puts versions oldest first."""
+age_of = attrgetter("origin.at", "version", "name")
+"""The sort key that puts versions oldest first, and those of one post in the same order in every process."""
 
 
 class Versions(list[Table]):

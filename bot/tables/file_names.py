@@ -58,6 +58,14 @@ _SAYS_PERIOD = re.compile(rf"fy |.*[年月]|(?!{_YEAR} ).*[a-z]")
 _WRITTEN_AS_DATE = re.compile(
     rf"(?<!\d)(?<!\d[.-])(?:{_YEAR}[.-]\d\d|(?<![.-])[01]\d[.-]{_YEAR})(?![_ .-]?\d)|{_YEAR}-\d\d-\d\d(?!\d)"
 )
+_BESIDE_A_MONTH = [
+    re.compile(rf"(?<!\d)(?<!\d[._ -]){pattern}(?![._ -]?\d)")
+    for pattern in (
+        rf"(?<![QqHhWw])(?P<number>{_DAY})[_ ](?P<month>[01]\d)[.-](?P<year>{_YEAR})",
+        rf"(?P<year>{_YEAR})[.-](?P<month>[01]\d)[_ ](?P<number>\d\d?)",
+    )
+]
+"""A date has one separator, so the 10 of `shop_10_11.2026` is no day. It is put where it cannot be read as one."""
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -103,7 +111,7 @@ class Evidence:
         return day == end.replace(day=1, month=end.month if "month" in parts else 1)
 
     def rules_out(self, year: str) -> bool:
-        if not self.span or _whole_year(year) in (self.arrival.year, (self.arrival - timedelta(92)).year):
+        if not self.span or _whole_year(year) in {(self.arrival + timedelta(days)).year for days in (-92, 31)}:
             return False
         return not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
 
@@ -121,6 +129,8 @@ def read_name(
     For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
+    for pattern in _BESIDE_A_MONTH:
+        file_name = pattern.sub(r"\g<number>_\g<year>-\g<month>", file_name)
     text = _FISCAL_PERIOD.sub(lambda found: f"fy {_whole_year(found[1][3:])} {found[2]}", without_copy_marks(file_name))
     # The year of "2026 Budget Nov" stands apart from its month.
     rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], text)

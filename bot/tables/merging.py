@@ -13,7 +13,7 @@ from bot.tables.combining import cast_to, shared_type
 from bot.tables.duplicates import id_column, row_hashes
 from bot.tables.grid import TEXT, mask
 from bot.tables.parts import MOST_PARTS, Kept, Summary, rows_of_a_part, summaries_in
-from bot.tables.stored import is_parquet, last_piece, pieces_of, shape_of
+from bot.tables.stored import is_parquet, last_pieces, pieces_of, shape_of
 
 _OFFERED_KEYS, _SAMPLE = 3, 20_000
 
@@ -182,8 +182,9 @@ class Merge:
         """Whether a row comes again with its key in another case, or without its zeros after a save in Excel."""
         if not (len(self._sources) > 1 and any(self.schema.field(name).type == TEXT for name in key)):
             return False
-        sources = [self._cast(last_piece(self._sources[0].files[-1]), self._sources[0].label), *self._later]
+        sources = [last_pieces(self._sources[0].files, _SAMPLE), *self._later]
         sources = [source if len(source) <= _SAMPLE else _ends(source) for source in sources]
+        sources[0] = self._cast(sources[0], self._sources[0].label)
 
         def merged(rows: pa.Table, names: Sequence[str]) -> int:
             return _repeats(_joined(_loose(rows, key), names)) - _repeats(_joined(rows, names))

@@ -59,13 +59,19 @@ def pieces_of(file: pa.NativeFile, columns: Sequence[str] | None = None) -> Iter
     return iter([table if columns is None else table.select(columns)])
 
 
-def last_piece(file: pa.NativeFile) -> pa.Table:
-    if not is_parquet(file):
-        return next(pieces_of(file))
+def last_pieces(files: Sequence[pa.NativeFile], rows: int) -> pa.Table:
+    """At least that many of the last rows, if there are so many. Of Arrow files, which need no reading, all."""
+    if not is_parquet(files[0]):
+        return pa.concat_tables(piece for file in files for piece in pieces_of(file))
     from pyarrow.parquet import ParquetFile
 
-    parquet = ParquetFile(file, pre_buffer=False)
-    return parquet.read_row_group(parquet.num_row_groups - 1).replace_schema_metadata()
+    pieces: list[pa.Table] = []
+    for parquet in (ParquetFile(file, pre_buffer=False) for file in reversed(files)):
+        for group in reversed(range(parquet.num_row_groups)):
+            pieces.insert(0, parquet.read_row_group(group).replace_schema_metadata())
+            if sum(map(len, pieces)) >= rows:
+                return pa.concat_tables(pieces)
+    return pa.concat_tables(pieces)
 
 
 def shape_of(file: pa.NativeFile) -> tuple[int, pa.Schema]:
@@ -74,7 +80,7 @@ def shape_of(file: pa.NativeFile) -> tuple[int, pa.Schema]:
 
     if is_parquet(file):
         return (parquet := ParquetFile(file)).metadata.num_rows, parquet.schema_arrow
-    return len(table := last_piece(file)), table.schema
+    return len(table := next(pieces_of(file))), table.schema
 
 
 def pieces_at(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:

@@ -75,3 +75,9 @@ async def test_after_its_own_addition_a_process_lists_the_same_without_reading(o
     listed = await ours.channel.tables.current()
     assert sorted(table.key for table in listed) == ["a@1", "a@2", "b@1", "c@1"]
     assert listed.by_id == (await theirs.channel.tables.current()).by_id
+
+
+async def test_the_files_of_one_post_are_in_the_same_order_in_every_process(open_chat):
+    ours, theirs = await open_chat("c"), await open_chat("c")
+    await ours.ask("", {"stock.csv": SALES, "costs.csv": SALES, "wages.csv": SALES, "rent.csv": SALES})
+    assert await ours.channel.tables.current() == await theirs.channel.tables.current()

@@ -77,6 +77,13 @@ def test_a_key_in_another_case_and_a_blank_key_are_found_in_an_old_part():
     assert (report.added, report.changed, report.repeated, len(table_of(files))) == (0, 1, 2, 13)
 
 
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_key_in_another_case_is_found_although_the_last_part_is_short(is_large):
+    files, _, _ = added([], [{"id": f"a{number:02}", "n": number} for number in range(13)], "first", is_large=is_large)
+    files, _, report = added(files, [{"id": "A11", "n": 11}, {"id": "A13", "n": 13}], "second", is_large=is_large)
+    assert (report.added, report.repeated, len(table_of(files))) == (1, 1, 14)
+
+
 def test_without_a_key_a_row_of_an_old_part_is_noticed():
     files, _, _ = added([], [{"who": "a", "n": number} for number in range(12)], "first", ())
     assert added(files, [{"who": "a", "n": 1}], "second", ())[2].shared == 1
