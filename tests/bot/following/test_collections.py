@@ -47,7 +47,7 @@ async def test_overlapping_weeks_give_the_months_total_each_week(platform, open_
             ("payments_2026-12-28.csv", payments(19, 28), "7 rows added", "5,060"),
         ]:
             await room.said(await room.post("", {name: data}, who="colleague"), line)
-            assert total in await room.said(await room.post("run: month"), "No language model")
+            await room.said(await room.post("run: month"), total)
 
 
 @pytest.mark.parametrize("seed", range(4))
