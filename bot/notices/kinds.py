@@ -82,7 +82,7 @@ class NoticeKind(_Described):
     MIXED_CURRENCY_FORMATS = _doubt("Currencies are mixed in column {0} ({1}), so a sum of them means nothing.")
     STACKED_FILES = _detail("This is the files {names} as one table: the same rows again.")
     STACKED_SHEETS = _detail("This is the sheets {names} as one table: the same rows again.")
-    SUMMARY_SHEET = _warning("I left {names} out of this table, since it adds up the others.")
+    SUMMARY_SHEET = _warning("I left {names} out of this table as the sum of others, so that no figure counts twice.")
     STACKED_AS_TEXT = _warning("The sheets hold different kinds of value in {columns}, so it is text here.")
 
     # Documents.
@@ -143,7 +143,7 @@ class NoticeKind(_Described):
         "All of {rows} fell into one cell, so no sum includes those figures.",
         "Mend that, or save the table as xlsx, and upload it again.",
     )
-    FILLER = _detail("I set aside {rows}, with nothing but unticked boxes or zeros.")
+    FILLER = _detail("I set aside {rows}, with nothing but unticked boxes, zeros or a serial number.")
     HEADER_REORDERED = _warning("The header comes again in another order in {rows}, so I matched the columns by name.")
     ROWS_ABOVE = _detail(
         "I set aside {rows} above the table ({values}).", bare="I set aside {rows} above the table.", is_for_model=False

@@ -21,6 +21,8 @@ from bot.tables.layout.sums import PROVEN, as_floats, digits_of, is_numeric, is_
 from bot.tables.sheet import Sheet
 from bot.tables.units import rescaled
 
+_LONGEST_RUN = 12
+
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
     """The stack of a series of files comes before them. Other sheets may be a plan and its outcome."""
@@ -32,11 +34,12 @@ def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
     ordered = list(sheets)
     for number, group in enumerate(groups, 1):
         first = next(place for place, sheet in enumerate(ordered) if sheet is group[0])
-        summary = _summary_among(group)
-        parts = [sheet for sheet in group if sheet is not summary]
+        summaries = _summaries_among(group)
+        if len(parts := [sheet for place, sheet in enumerate(group) if place not in summaries]) < 2:
+            continue
         stack = _stack(parts, "all" if number == 1 else f"all {number}")
-        if summary:
-            stack = replace(stack, notices=(*stack.notices, Notice(NoticeKind.SUMMARY_SHEET, [str(summary.name)])))
+        if left_out := [str(group[place].name) for place in sorted(summaries)]:
+            stack = replace(stack, notices=(*stack.notices, Notice(NoticeKind.SUMMARY_SHEET, left_out)))
         ordered.insert(first if _is_series(parts) else len(ordered), stack)
     return ordered
 
@@ -47,33 +50,40 @@ def _is_series(sheets: Sequence[Sheet]) -> bool:
     return all(sheet.is_file for sheet in sheets) and len({*stems}) == 1
 
 
-def _summary_among(sheets: Sequence[Sheet]) -> Sheet | None:
-    """The sheet whose columns add up to what all the others' do together."""
+def _summaries_among(sheets: Sequence[Sheet]) -> set[int]:
+    """The places of the sheets that add up all the others, or those beside them, as a quarter does its months."""
     names = [
         one.name for one in sheets[0].data.schema if all(is_numeric(_column(own.data, one.name)) for own in sheets)
     ]
-    if len(sheets) < 3 or not names:
-        return None
     sums = np.array([[pc.sum(as_floats(_column(one.data, name))).as_py() or 0 for name in names] for one in sheets])
-    for sheet, own in zip(sheets, sums, strict=True):
-        agree = [n for n, total in enumerate(sums.sum(axis=0)) if own[n] and is_same(total - own[n], own[n])]
-        digits = sum(digits_of(own[n], sums[:, n]) for n in agree) + PROVEN * bool(
-            re.fullmatch(TOTAL_LABEL, str(sheet.name), re.IGNORECASE)
-        )
-        if (
-            agree
-            and len(agree) >= len(names) / 3
-            and (digits >= PROVEN or _adds_up_by_row(sheet, sheets, names[agree[0]]))
-        ):
-            return sheet
-    return None
+    found: set[int] = set()
+    # A year that stands first shows only once its quarters are out of the way.
+    for place in [*range(len(sheets))] * 2 if names else ():
+        others = [n for n in range(len(sheets)) if n != place and n not in found]
+        before, after = [n for n in others[::-1] if n < place], [n for n in others if n > place]
+        runs = [side[:size] for side in (before, after) for size in range(2, min(len(side), _LONGEST_RUN) + 1)]
+        for parts in (others, *runs) if others and place not in found else ():
+            own, total = sums[place], sums[parts].sum(axis=0)
+            agree = [n for n in np.flatnonzero(np.isclose(total, own, 1e-4) & (own != 0)) if is_same(total[n], own[n])]
+            if len(agree) < max(1, len(names) / 3):
+                continue
+            digits = sum(digits_of(own[n], sums[:, n] if parts[1:] else [1]) for n in agree)
+            digits += PROVEN * bool(re.fullmatch(TOTAL_LABEL, str(sheets[place].name), re.IGNORECASE))
+            digits += PROVEN * _adds_up_by_row(sheets[place], [sheets[n] for n in parts], names[agree[0]])
+            # A plan may have the same total as its outcome, and of many runs one may agree by chance.
+            is_shorter = sheets[place].data.num_rows < sheets[parts[0]].data.num_rows
+            if (parts[1:] or is_shorter) and digits >= PROVEN + 2 * (parts is not others):
+                found.add(place)
+                break
+    return found
 
 
-def _adds_up_by_row(sheet: Sheet, sheets: Sequence[Sheet], name: str) -> bool:
-    if len({one.data.num_rows for one in sheets}) > 1 or sheet.data.num_rows < 2:
-        return False
-    own, *every = (as_floats(_column(one.data, name)).fill_null(0).to_numpy() for one in (sheet, *sheets))
-    return bool(np.allclose(2 * own, np.sum(every, axis=0)))
+def _adds_up_by_row(sheet: Sheet, parts: Sequence[Sheet], name: str) -> bool:
+    """Whether each of its rows is the sum of one of the parts, or of that row in them all."""
+    own, *others = (as_floats(_column(one.data, name)).fill_null(0).to_numpy() for one in (sheet, *parts))
+    if len(own) == len(others) > 1 and np.allclose(np.sort(own), np.sort([one.sum() for one in others])):
+        return True
+    return len(own) > 1 and {*map(len, others)} == {len(own)} and bool(np.allclose(own, np.sum(others, axis=0)))
 
 
 def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:

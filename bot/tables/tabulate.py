@@ -36,7 +36,7 @@ from bot.tables.layout.trimming import (
 from bot.tables.printed_totals import document_notices
 from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
-from bot.tables.units import codes_in, recorded, units_of, value_notices, with_units
+from bot.tables.units import codes_in, percent_doubts, recorded, units_of, value_notices, with_units
 from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
@@ -89,6 +89,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
     if not grid.is_records:
         notices += row_doubts(typed.values, typed.body)
+        notices += percent_doubts(typed.names, typed.values, typed.body, choices)
         notices += header_doubts(header, typed.names, typed.values, typed.body) if header_rows is None else ()
     kinds = {int(body.numbers[place]): kind for place, kind in rows.items()}
     kinds |= dict.fromkeys(grid.numbers[len(counted) :].tolist(), "total")

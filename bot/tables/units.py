@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,28 +19,56 @@ from bot.tables.conversion.spellings import MISSING
 from bot.tables.currencies import CODES, USUAL_CODES, currencies_of
 from bot.tables.grid import TEXT, Grid, matches
 from bot.tables.layout.naming import distinct_names
+from bot.tables.layout.sums import known_floats
 from bot.tables.workbook_checks.findings import unit_of_format
 
 _CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨")
 _OF_CURRENCIES = re.compile(rf"({_CURRENCY_NAME.pattern[4:]})[ _]?(code|name|symbol)?$", re.IGNORECASE)
 _NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
+_SAID = r"(?:\b(?:in|en|em|в)\s+|[(\[][^\d)]{0,12}?|, |^|: ?|：|[A-Z]{3} ?)"
+_MONEY = rf"(?:[$€£₹¥]|(?-i:[A-Z]{{1,2}}\$|Rs\.?|kr|zł|Kč|{USUAL_CODES}))"
 _SCALES = {
-    "thousands": r"thousands|[$€£'’] ?000s?|000s|tausend|tsd\b|teur\b|milliers|miles de|migliaia|milhares|тыс|千[円元]",
-    "millions": r"millions|[$€£] ?m(?:n|illion)?(?=\)|$)|millionen|mio\b|millones|milioni|milhões|млн|百万",
-    "billions": r"billions|[$€£] ?b(?:n|illion)(?=\)|$)|milliarden|mrd\b|milliards|млрд",
+    "thousands": (
+        r"thousands|['’]? ?000['’]?s|[$€£'’] ?000|tausend|tsd\b|milliers|miles de|(?<=en )miles|migliaia|milhares|"
+        r"duizenden|тыс|千[円元]",
+        r"k|t|thousands?|['’]?000(?:['’]?s)?|mil|t[yi]s\.",
+    ),
+    "millions": (r"millions|millionen|mio\b|millones|milioni|milhões|miljoenen|млн|百万", r"m|mm|ml?n|mio|millions?"),
+    "billions": (r"billions|milliarden|mrd\b|milliards|млрд", r"bn?|mld|billions?"),
+    "lakhs": (r"(?<=in )la(?:kh|c)s?\b", r"la(?:kh|c)s?"),
+    "crores": (r"(?<=in )crores?\b", r"crores?"),
+    "tens of thousands": (r"万[円元]", "万"),
 }
-_SAID = r"(?i)(?:\b(?:in|en|em|в)\s+|[(\[][^\d)]{0,12}?|, |^|: ?|：|[A-Z]{3} ?)"
+"""The words that say so by themselves, and those that do beside a currency, as in k€ and EUR million."""
+_CODES = CODES | {"$", "¥"}
+_FIRST_ROWS = 20
 
 
 def units_of(names: Sequence[str], columns: Sequence[Converted], body: Grid) -> dict[str, str]:
     """By the signs that its cells have, or else by the format of its first cells."""
-    units, rows = {}, body.numbers[:20].tolist() if body.formats else []
+    units, rows = {}, body.numbers[:_FIRST_ROWS].tolist() if body.formats else []
     for name, column, place in zip(names, columns, body.cells.column_names, strict=True):
         shown = {unit_of_format(body.formats[row, place]) for row in rows if (row, place) in body.formats}
         is_number = column.values.type in (pa.int64(), pa.float64())
         if unit := column.unit or (shown.pop() if len(shown) == 1 and is_number else ""):
             units[name] = unit
     return units
+
+
+def percent_doubts(
+    names: Sequence[str], columns: Sequence[pa.ChunkedArray], body: Grid, choices: Choices
+) -> list[Notice]:
+    """A workbook stores 30% as 0.3, so a plain 35 in the same column may be on another scale."""
+    shown = {cell for cell, code in body.formats.items() if "%" in code and unit_of_format(code) == FRACTION}
+    # Formats are known only near the top.
+    rows = body.numbers[: max(_FIRST_ROWS, np.searchsorted(body.numbers, max(body.formats, default=(0,))[0]))].tolist()
+    doubted = []
+    for name, column, place in zip(names, columns, body.cells.column_names, strict=True) if shown else ():
+        is_bare = np.array([(row, place) not in shown for row in rows], bool)
+        if column.type == pa.float64() and not is_bare.all() and name.casefold() not in choices.column_types:
+            largest = np.abs(known_floats(column[: len(rows)])[is_bare]).max(initial=0)
+            doubted += [name] if 1 < largest <= 100 else []
+    return [Notice(NoticeKind.SOME_PERCENTAGES, columns=doubted)] if doubted else []
 
 
 def with_units(table: pa.Table, units: Mapping[str, str], cells: pa.Table, choices: Choices) -> pa.Table:
@@ -87,17 +116,19 @@ def unit_notices(names: Sequence[str], units: Mapping[str, str], choices: Choice
 
 
 def codes_in(table: pa.Table) -> dict[str, set[str]]:
-    """The columns that hold nothing but currencies' codes, or else those named for currencies, with their values."""
+    """The columns of nothing but currencies' codes or signs, or else those named for currencies, with their values."""
     texts = [(one.name, table[place]) for place, one in enumerate(table.schema) if one.type == TEXT]
-    likely = [(name, one) for name, one in texts if {*pc.utf8_upper(one[:20]).to_pylist()} - {None} <= CODES]
-    found = {name: {*pc.utf8_upper(one.unique()).to_pylist()} - {None} for name, one in likely}
-    coded = {name: codes for name, codes in found.items() if codes <= CODES}
+    likely = [(name, one) for name, one in texts if _codes_of(one[:_FIRST_ROWS]) <= _CODES]
+    found = {name: _codes_of(one.unique()) for name, one in likely}
+    coded = {name: codes for name, codes in found.items() if codes <= _CODES}
     named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _OF_CURRENCIES.search(name)]
     return coded | {
-        name: {*currencies_of(pc.utf8_upper(own.filter(~matches(own, MISSING)).drop_null()).to_pylist()).values()}
-        for name, own in named
-        if len(own) <= len(CODES)
+        name: _codes_of(own.filter(~matches(own, MISSING))) for name, own in named if len(own) <= len(CODES)
     }
+
+
+def _codes_of(texts: pa.Array | pa.ChunkedArray) -> set[str]:
+    return {*currencies_of({*pc.utf8_upper(texts).to_pylist()} - {None}).values()}
 
 
 def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterator[Notice]:
@@ -121,7 +152,12 @@ def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Itera
 
 def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
     lines = [aside.text for aside in asides if aside.kind in ("above", "below") and len(aside.text) < 200]
-    scales = [scale for scale, words in _SCALES.items() if any(re.search(f"{_SAID}(?:{words})", one) for one in lines)]
+    scales = [
+        scale
+        for scale, (words, short) in (_SCALES.items() if lines else ())
+        for pair in [rf"(?<!\w)(?<!\d )(?:{_MONEY} ?(?:{short})|(?:{short}) ?{_MONEY})(?!\w| ?\d)"]
+        if any(re.search(f"(?i){_SAID}(?:{words})|{pair}", line) for line in lines)
+    ]
     return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
 
 

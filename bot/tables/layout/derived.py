@@ -42,7 +42,7 @@ def find_results(
             sums = _results(values[earlier], values[run], opening, is_marked=is_marked)
             sums = np.vstack([sums, values[found[-1:] if follows else []]])
             agreeing = sums[figures.same(sums, values[index]).sum(axis=1) >= np.count_nonzero(values[index]) / 3]
-            digits = max((figures.surprise(index, one, may_repeat=True) for one in agreeing), default=0)
+            digits = max((figures.surprise(index, one, may_repeat=is_marked or follows) for one in agreeing), default=0)
             chances = np.log10(max(1, len(sums)) * (len(totals) if follows else 10 * len(values)) + 1)
             if len(agreeing) and (is_marked or digits - chances >= 1.3):
                 found.append(index)
@@ -67,7 +67,7 @@ def _results(earlier: Values, run: Values, opening: int, *, is_marked: bool) -> 
         if len(rows) > 1:
             # What comes in stands above what goes out, whose figures may have a minus already.
             less = 2 * rows.cumsum(axis=0) - rows.sum(axis=0)
-            sums += [less] if is_marked else [less[0]]
+            sums += [less, -less] if is_marked else [less[0]]
     return np.vstack(sums)
 
 

@@ -28,8 +28,8 @@ PROFIT_LABEL = r"(?:net|gross|operating) (?:profit|income|loss|result|earnings)\
 RESULT_LABEL = (
     rf"{PROFIT_LABEL}|net(?:to)?\b.{{0,40}}|amount due|.{{0,6}}利[润益].{{0,4}}|"
     r"(?:.{0,30} )?\(?(?:profit|loss|surplus|deficit|"
-    r"margin|remaining|left ?over|difference|balance|\S*gewinn|\S*ergebnis|verlust|résultat|bénéfice|resultado|"
-    r"beneficio|lucro|utile|winst)(?:[ :/()].{0,40})?"
+    r"margin|remaining|left ?over|difference|variance|abweichung|differenz|écart|balance|\S*gewinn|\S*ergebnis|"
+    r"verlust|résultat|bénéfice|resultado|beneficio|lucro|utile|winst)(?:[ :/()].{0,40})?"
 )
 """A row that may be one figure less others. Only the arithmetic can tell."""
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")

@@ -149,6 +149,10 @@ class Figures:
                 places = 0 if is_end else np.log10(self._counted[-1]) / (2 if is_one_way else 1)
                 is_partial = halves[index].sum() < np.count_nonzero(row) / 2
                 found[index] = (digits.max() + digits.sum()) / 2 + many - places - is_partial
+            elif is_end and halves[index][row != 0].all() and (self.plain * row >= 0).all():
+                # In one or two columns, a sum that is off by the rounding of its parts is no more than a doubt.
+                is_rounded = np.abs(self.total - 2 * row) <= self._units * np.abs(parts) ** 0.5
+                found[index] = UNLIKELY * bool((is_rounded & (parts > 2))[row != 0].all())
         return found
 
     def of_neighbours(self) -> list[int]:

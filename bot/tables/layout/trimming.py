@@ -127,6 +127,12 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []
     is_filler = np.ones(len(body), dtype=bool)
+    if columns[0][:2].to_pylist() == ["1", "2"] and columns[2:]:
+        # Its lines may be numbered beforehand. The unused ones then come after the last record.
+        serials, *columns = columns
+        is_filler = mask(serials.is_null()) | mask(pc.utf8_is_digit(serials))
+        is_named = mask(columns[0].is_valid()) & is_filler
+        is_filler &= mask(serials.is_null()) | (np.arange(len(body)) >= len(body) - is_named[::-1].argmax())
     for column in sorted(columns, key=lambda column: column.null_count):
         is_filler &= mask(column.is_null()) | mask(pc.is_in(column, _NOTHING))
         if not is_filler.any():

@@ -409,3 +409,77 @@ def test_one_small_subtotal_among_many_rows_is_a_doubt(read):
 def test_a_word_within_a_name_decides_nothing(read, text):
     assert len(read(text).table) == text.count("\n") - 1
     assert not doubts(read(text).sheets[0])
+
+
+def sales(*figures):
+    return [["item", "sales"], *([f"item {n}", figure] for n, figure in enumerate(figures))]
+
+
+@pytest.mark.parametrize(
+    ("sheets", "total"),
+    [
+        ({"Overview": sales(1200, 800), "Jan": sales(700, 400, 100), "Feb": sales(300, 500)}, 2000),
+        (
+            {"Year": sales(773, 1735), "Jan": sales(123, 457), "Feb": sales(221, 159), "Q1": sales(344, 616)}
+            | {"Apr": sales(331, 712), "May": sales(98, 407), "Q2": sales(429, 1119)},
+            2508,
+        ),
+        ({"A": sales(10, 20), "B": sales(20, 40), "C": sales(30, 60), "D": sales(5, 5)}, 190),
+        ({"Plan": sales(1203, 457), "Actual": sales(1100, 560)}, 3320),
+        ({"Overview": sales(346.5, 1612.25), "Data": sales(123.5, 1456.25, 223, 156)}, None),
+    ],
+)
+def test_no_stack_counts_a_sheet_of_sums_again(read, workbook, sheets, total):
+    stacks = [sum(one.data["sales"].to_pylist()) for one in read(workbook(**sheets)).sheets if one.parts]
+    assert stacks == ([total] if total else [])
+
+
+@pytest.mark.parametrize(
+    ("scale", "titles"),
+    [
+        ("thousands", "Chiffres en k€|(000's omitted)|£'000|Amounts in T€|in $K|w tys. zł|Belopp i tkr|Em R$ mil"),
+        ("thousands", "Cifras en miles|in thousand USD|in € thousands|SEK thousand|Values in 000s|TEUR"),
+        ("millions", "en M€|EUR million|EURm|MSEK|in US$ millions|Revenue ($M)|単位：百万円"),
+        ("crores", "(₹ in crore)"),
+        ("tens of thousands", "单位：万元"),
+        (None, "Target $5M|Grants over $50K|Form 10-K|Budget 2000s|Over 5 million USD|Distance in miles|Price in €/t"),
+    ],
+)
+def test_a_title_states_its_scale_in_many_ways(read, scale, titles):
+    for title in titles.split("|"):
+        notices = read(f"{title}\n\nsegment;revenue\nA;1200\nB;3400\nC;910\n").sheets[0].notices
+        assert [one.facts[0] for one in notices if one.kind == NoticeKind.STATED_SCALE] == [scale] * bool(scale), title
+
+
+@pytest.mark.parametrize(("last", "is_doubt"), [(35, True), (0.35, False), (12_000, False)])
+def test_a_plain_number_among_a_workbooks_percentages_is_a_doubt(read, workbook, last, is_doubt):
+    def edit(book):
+        for cell in "B2", "B3", "B4":
+            book["S"][cell].number_format = "0%"
+
+    data = workbook(edit, S=sales(0.3, 1.25, 0.4, last))
+    assert doubts(read(data).sheets[0]) == ({NoticeKind.SOME_PERCENTAGES} if is_doubt else set())
+    assert not doubts(read(data, column_types={"sales": "numbers"}).sheets[0])
+
+
+def test_a_column_of_currency_signs_is_a_doubt_under_any_name(read):
+    assert doubts(read("item,amount,unit\na,120.5,$\nb,300,€\nc,45,$\n").sheets[0]) == {NoticeKind.CURRENCY_BY_ROW}
+
+
+def test_a_variance_is_set_aside_and_not_the_actual_figures(read):
+    table = read("line,Jan,Feb,Mar\nBudget,1200,1300,1250\nActual,1135,1422,1207\nVariance,-65,122,-43\n")
+    assert table["line"] == ["Budget", "Actual"]
+
+
+def test_a_rounded_sum_in_one_column_is_a_doubt(read):
+    table = read("region,people\nAsia,4641\nAfrica,1341\nEurope,748\nAmericas,1023\nWorld,7752\n")
+    assert doubts(table.sheets[0]) == {NoticeKind.SUM_KEPT}
+
+
+def test_a_templates_numbered_lines_are_no_records(read):
+    records = "no,name,amount\n1,Al,12.5\n2,,\n3,Bo,7\n4,Cy,31\n5,Di,2\n"
+    assert read(records + "".join(f"{n},,\n" for n in range(6, 21)))["no"] == [1, 2, 3, 4, 5]
+
+
+def test_a_row_that_comes_again_after_a_zero_is_no_result(read):
+    assert len(read("item,net,fee\ntea,4042.21,1.30\ngift,0.00,377.84\ntea,4042.21,1.30\njug,0.03,16.33\n").rows) == 4
