@@ -17,9 +17,9 @@ from bot.tables.file_names import stem_of
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.naming import distinct_names
-from bot.tables.layout.sums import PROVEN, as_floats, digits_of, is_numeric, is_same
+from bot.tables.layout.sums import PROVEN, as_floats, digits_of, is_numeric, is_same, known_floats
 from bot.tables.sheet import Sheet
-from bot.tables.units import rescaled
+from bot.tables.units import rescaled, stated_currencies
 
 _LONGEST_RUN = 12
 
@@ -92,12 +92,18 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     are_files = all(sheet.is_file for sheet in sheets)
     notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]
     columns, units, origin_name = [], {}, distinct_names([*names, "sheet"])[-1]
+    titled = [stated_currencies([str(one.name), *(a.text for a in one.asides if a.kind == "above")]) for one in sheets]
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
         own = [
             next((unit for name, unit in one.units.items() if name.casefold() == column.casefold()), "")
             for one in sheets
         ]
+        if not any(own) and all(map(is_numeric, parts)):
+            stated = {min(codes) for codes in titled if len(codes) == 1}
+            own = [*stated] if len({*currencies_of(stated).values()}) > 1 else own
+        elif _has_other_scale(parts, own):
+            notices.append(Notice(NoticeKind.SOME_PERCENTAGES, columns=[column]))
         if {*own} >= {PERCENT, FRACTION}:
             parts = [
                 rescaled(part, PERCENT) if unit == FRACTION else part for part, unit in zip(parts, own, strict=True)
@@ -120,6 +126,13 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
         if are_files or one.kind.level == Level.DOUBT or one.kind == NoticeKind.STATED_SCALE
     ]
     return Sheet(table, name, (*notices, *passed), parts=stacked, units=units)
+
+
+def _has_other_scale(parts: Sequence[pa.ChunkedArray], units: Sequence[str]) -> bool:
+    """Whether one sheet has plain numbers that look unlike another's percentages, as 0.4 does beside 30%."""
+    bare = (part for part, unit in zip(parts, units, strict=True) if not unit and is_numeric(part))
+    sizes = [np.abs(known_floats(part)).max() for part in bare] if {PERCENT, FRACTION} & {*units} else []
+    return any(0 < size <= 1 if PERCENT in units else size > 2 for size in sizes)
 
 
 def _passed_on(sheets: Sequence[Sheet]) -> list[Notice]:

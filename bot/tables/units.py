@@ -50,6 +50,10 @@ def units_of(names: Sequence[str], columns: Sequence[Converted], body: Grid) -> 
     for name, column, place in zip(names, columns, body.cells.column_names, strict=True):
         shown = {unit_of_format(body.formats[row, place]) for row in rows if (row, place) in body.formats}
         is_number = column.values.type in (pa.int64(), pa.float64())
+        if FRACTION in shown and is_number:
+            # In a list of figures, one may be a margin and the others amounts.
+            is_bare = [(row, place) not in body.formats for row in rows]
+            shown |= {""} if (np.abs(known_floats(column.values[: len(rows)])[is_bare]) > 100).any() else set()
         if unit := column.unit or (shown.pop() if len(shown) == 1 and is_number else ""):
             units[name] = unit
     return units
@@ -159,6 +163,11 @@ def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
         if any(re.search(f"(?i){_SAID}(?:{words})|{pair}", line) for line in lines)
     ]
     return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
+
+
+def stated_currencies(lines: Sequence[str]) -> set[str]:
+    """Those that titles name by a usual code or a sign."""
+    return {*currencies_of(re.findall(rf"[$€£₹¥]|\b(?:{USUAL_CODES})\b", " ".join(lines))).values()}
 
 
 def _as_rescaled(notices: Sequence[Notice]) -> list[Notice]:

@@ -27,7 +27,7 @@ def find_results(
     unsure: list[int] = []
     earlier: list[int] = []
     run: list[int] = []
-    closes = False
+    closes, last_marked = False, max(marked, default=0)
     values, is_short, stops = figures.values, len(figures.values) <= _SHORT, set(breaks)
     for index in np.flatnonzero(values.any(axis=1)).tolist() if totals or marked or is_short else ():
         if index in totals:
@@ -37,7 +37,9 @@ def find_results(
             earlier, run = [*earlier[-_EARLIER:], index], []
             continue
         follows, is_marked = closes and len(run) < 2, index in marked and np.abs(values[index]).max() >= _LEAST
-        if is_marked or (not is_dated[index] and (follows or (is_short and len(run) > 1 and (closes or not earlier)))):
+        # England less its other regions is the last region, so the first result needs some sign of being one.
+        may_be = closes or (not earlier and (index < last_marked or index in stops or index - 1 in stops))
+        if is_marked or (not is_dated[index] and (follows or (is_short and len(run) > 1 and may_be))):
             opening = max((n for n, row in enumerate(run) if row in stops or row - 1 in stops), default=0)
             sums = _results(values[earlier], values[run], opening, is_marked=is_marked)
             sums = np.vstack([sums, values[found[-1:] if follows else []]])

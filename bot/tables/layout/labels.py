@@ -29,7 +29,9 @@ RESULT_LABEL = (
     rf"{PROFIT_LABEL}|net(?:to)?\b.{{0,40}}|amount due|.{{0,6}}利[润益].{{0,4}}|"
     r"(?:.{0,30} )?\(?(?:profit|loss|surplus|deficit|"
     r"margin|remaining|left ?over|difference|variance|abweichung|differenz|écart|balance|\S*gewinn|\S*ergebnis|"
-    r"verlust|résultat|bénéfice|resultado|beneficio|lucro|utile|winst)(?:[ :/()].{0,40})?"
+    r"verlust|résultat|bénéfice|resultado|beneficio|lucro|utile|winst|"
+    r"\S*überschuss|\S*resultaa?t|risultato|ganancia|utilidad|\S*tulos|\S*voitto|wynik|zysk|zisk|прибыль|\S*이익|"
+    r"contribution|take[ -]home)(?:[ :/()].{0,40})?"
 )
 """A row that may be one figure less others. Only the arithmetic can tell."""
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")

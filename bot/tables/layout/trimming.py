@@ -127,7 +127,8 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []
     is_filler = np.ones(len(body), dtype=bool)
-    if columns[0][:2].to_pylist() == ["1", "2"] and columns[2:]:
+    serial = columns[0][0].as_py() or ""
+    if columns[2:] and serial.isdecimal() and 0 <= body.numbers[0] - int(serial[:9]) <= LOOK:
         # Its lines may be numbered beforehand. The unused ones then come after the last record.
         serials, *columns = columns
         is_filler = mask(serials.is_null()) | mask(pc.utf8_is_digit(serials))

@@ -483,3 +483,28 @@ def test_a_templates_numbered_lines_are_no_records(read):
 
 def test_a_row_that_comes_again_after_a_zero_is_no_result(read):
     assert len(read("item,net,fee\ntea,4042.21,1.30\ngift,0.00,377.84\ntea,4042.21,1.30\njug,0.03,16.33\n").rows) == 4
+
+
+@pytest.mark.parametrize("count", [3, 10, 25, 40])
+def test_a_whole_that_stands_first_is_set_aside_and_not_its_last_part(read, count):
+    parts = random.Random(count).sample(range(1000, 90_000), count)
+    rows = "".join(f"{'Fund balance' if n == 1 else 'place'} {n},{part}\n" for n, part in enumerate(parts))
+    assert read(f"area,people\nEngland,{sum(parts)}\n{rows}")["people"] == parts
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kinds"),
+    [
+        (sales("30%", "25%"), sales(0.4, 0.2), {NoticeKind.SOME_PERCENTAGES}),
+        (sales("30%", "25%"), sales(40, 20), set()),
+        ([["In GBP"], [], *sales(31, 25)], [["In USD"], [], *sales(44, 21)], {NoticeKind.CURRENCY_BY_ROW}),
+        ([["In $"], [], *sales(31, 25)], [["In USD"], [], *sales(44, 21)], set()),
+    ],
+)
+def test_a_stack_of_sheets_in_different_units_is_a_doubt(read, workbook, first, second, kinds):
+    assert doubts(read(workbook(A=first, B=second)).sheets[-1]) == kinds
+
+
+def test_one_margin_among_amounts_makes_no_column_of_percentages(read, workbook):
+    data = workbook(lambda book: setattr(book["S"]["B4"], "number_format", "0%"), S=sales(120_400, 341, 0.31))
+    assert not read(data).sheets[0].units
