@@ -13,12 +13,19 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from aiohttp import web
 
 from tests.fakes.loopback import free_port, serving
+
+_CONFIG = """<clickhouse><users_config>{}</users_config><profiles><default/></profiles><users><default>
+    <password/><profile>default</profile>
+    <databases><shop><policed><filter>id = 1</filter></policed></shop></databases>
+</default></users></clickhouse>"""
+"""Its one role has a row policy on `shop.policed`."""
 
 
 @contextmanager
@@ -44,10 +51,10 @@ def snowflake():
     return _listening(program, "--server", "--host", "127.0.0.1", "--port")
 
 
-def clickhouse():
+def clickhouse(folder):
     if not find_spec("chdb"):
         pytest.skip("chdb is not installed")
-    return _listening(sys.executable, "-m", __name__)
+    return _listening(sys.executable, "-m", __name__, folder / "clickhouse.xml")
 
 
 class _ClickHouse(BaseHTTPRequestHandler):
@@ -118,7 +125,12 @@ async def bigquery(scanned_bytes):
 if __name__ == "__main__":
     from chdb.session import Session
 
+    config = Path(sys.argv[1])
+    config.write_text(_CONFIG.format(config))
     # The engine stays up, with its tables, while one session is open.
-    with Session(":memory:"), HTTPServer(("127.0.0.1", int(sys.argv[1])), _ClickHouse) as server:
-        server.folder = ":memory:"
+    with (
+        Session(folder := f":memory:?config-file={config}"),
+        HTTPServer(("127.0.0.1", int(sys.argv[2])), _ClickHouse) as server,
+    ):
+        server.folder = folder
         server.serve_forever()

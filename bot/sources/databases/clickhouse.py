@@ -14,19 +14,23 @@ from sqlalchemy import make_url
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.clocks import with_times_moved
-from bot.sources.databases.connection import CONNECT_SECONDS, Connection
+from bot.sources.databases.connection import CONNECT_SECONDS, Connection, Seen
+from bot.sources.databases.guard import Checked
 from bot.sources.databases.results import Column, batches_of, column_of, turned_down
-from bot.sources.databases.schema import Schema, SourceColumn, tables_of
+from bot.sources.databases.schema import Schema, SourceColumn, SourceTable, tables_of
+from bot.sources.databases.syntax import in_quotes
 from bot.sources.fetcher import Unreachable
 
 _COLUMNS = """
-    select c.database, c.table, t.comment, c.database = currentDatabase(), t.engine = 'View', c.name, c.type, c.comment
+    select c.database, c.table, t.comment, c.database = currentDatabase(), t.engine = 'View', c.name, c.type, c.comment,
+        c.default_kind in ('', 'DEFAULT')
     from system.columns c join system.tables t on t.database = c.database and t.name = c.table
     where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
 _ALL = "lower(c.database) not in ('system', 'information_schema')"
 _TIME = re.compile(r"(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
 _FORMATS = {"FixedString": "string"}
 """The client would give a country's code as bytes."""
+_POLICY = re.compile("Row.level (security )?filter")
 _ENUM = re.compile(r"Enum\d+\(.*= -?\d+\)")
 
 
@@ -75,13 +79,31 @@ class ClickHouse(Connection):
     def schema(self) -> Schema:
         sql = _COLUMNS.format(where="c.database = currentDatabase()" if self._is_one_database else _ALL)
         rows = (
-            (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]))
+            (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]), row[8])
             for row in self._client.query(sql).result_rows
         )
         return Schema("clickhouse", tables_of(rows))
 
+    def rows_seen(self, tables: Sequence[SourceTable]) -> dict[SourceTable, Seen]:
+        """A plan shows a policy to any role, and through a view. `system.row_policies` would need a grant."""
+        seen: dict[SourceTable, Seen] = {}
+        for table in tables:
+            name = ".".join(in_quotes(part, "clickhouse") for part in (table.schema, table.name))
+            try:
+                plan = self._rows(f"explain actions = 1 select 1 from {name}")
+            except OperationalError:
+                raise
+            except DatabaseError:
+                # A query on it fails too, as on a broken view.
+                continue
+            if any(_POLICY.search(line) for (line,) in plan):
+                seen[table] = "some" if self._rows(f"select 1 from {name} limit 1") else "none"
+        return seen
+
+    def on_our_clock(self, query: Checked) -> str:
+        return with_times_moved(query, self._to_our_zone)
+
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        sql = with_times_moved(sql, self.schema(), self._to_our_zone)
         try:
             with self._client.query_rows_stream(sql, settings=self._settings, query_formats=_FORMATS) as rows:
                 # A result with no rows comes without its columns.
@@ -98,11 +120,14 @@ class ClickHouse(Connection):
         except (DatabaseError, StreamFailureError) as error:
             if isinstance(error, OperationalError):
                 raise
-            said = re.search(r"DB::Exception: (.*?)(?: \(version |$)", str(error), re.DOTALL)
+            said = re.search(r"DB::Exception: (.*?)(?: \(version | \(for url |$)", str(error), re.DOTALL)
             raise turned_down(self._source, said[1] if said else "It gave no reason.") from None
 
     def _names(self, sql: str) -> list[str]:
-        return [row[0] for row in self._client.query(f"describe ({sql})", settings=self._settings).result_rows]
+        return [row[0] for row in self._rows(f"describe ({sql})")]
+
+    def _rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        return self._client.query(sql, settings=self._settings).result_rows
 
     def interrupt(self) -> None:
         """The server ends the statement at its deadline, or when the client leaves."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from bot.sources.databases.guard import Checked
 from bot.sources.databases.schema import Schema, SourceTable
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ class Connection(Protocol):
 
     def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
         """At least one, which may be empty. Raises BadQuery where the database turns the query down."""
+
+    def on_our_clock(self, query: Checked) -> str:
+        """The SQL to send, edited where the session cannot take the bot's time zone. Raises BadQuery."""
+        return query.sql
 
     def can_write(self) -> bool | None:
         """Whether the role could, but for the guards. None where that cannot be told."""

@@ -79,6 +79,3 @@ class General(Connection):
 
     def close(self) -> None:
         self._connection.close()
-
-    def _rows(self, sql: str) -> list[Any]:
-        return list(self._connection.exec_driver_sql(sql, execution_options={"no_parameters": True}))

@@ -5,7 +5,7 @@ This is one guard of several. The drivers add a read-only transaction on a fresh
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from bot.errors import Refused
 from bot.sources.databases import syntax
 from bot.sources.databases.functions import is_allowed
+from bot.sources.databases.reading import Read, columns_read, listed_names, names_in
 from bot.sources.databases.schema import Schema, SourceTable
 from bot.text.shortening import clip
 
@@ -31,8 +32,6 @@ _FORBIDDEN: list[tuple[tuple[type[exp.Expr], ...], str]] = [
 ]
 _WITH_STRUCTS = "bigquery", "clickhouse", "duckdb", "snowflake"
 _SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|duckdb_|sys(?!tem)", re.IGNORECASE)
-_ROW_IDS = {"rowid", "_rowid", "_rowid_", "oid"}
-"""Other names for a table's key, in SQLite and MySQL."""
 
 
 class BadQuery(Refused):
@@ -51,6 +50,7 @@ class Checked:
     tables: tuple[SourceTable, ...]
     columns: frozenset[str]
     """Every column that it may read, case-folded. A `*` or a whole row counts as all the columns of its tables."""
+    schema: Schema
 
 
 def check(sql: str, schema: Schema) -> Checked:
@@ -70,7 +70,7 @@ def check(sql: str, schema: Schema) -> Checked:
     read = _tables_read(tree, schema)
     _check_qualified_columns(tree, read, schema.dialect)
     tables = tuple(dict.fromkeys(table for _, tables in read for table in tables))
-    return Checked(sql, tree, tables, _columns_read(tree, read))
+    return Checked(sql, tree, tables, columns_read(tree, read, schema.dialect), schema)
 
 
 def _one_select(sql: str, dialect: str) -> exp.Query:
@@ -144,10 +144,6 @@ def _quotes_needed(sql: str, tree: exp.Query, schema: Schema) -> Iterator[syntax
             yield start, end, syntax.in_quotes((name if name in alike else alike[0]) if is_missed else meant, dialect)
 
 
-Read = Sequence[tuple[exp.Table, list[SourceTable]]]
-"""Each place in a query that names a table, with the tables that it may mean."""
-
-
 def _tables_read(tree: exp.Query, schema: Schema) -> Read:
     own = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
     read = []
@@ -172,7 +168,7 @@ def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
     """PostgreSQL takes `t.name` for the call `name(t)` if `t` has no such column."""
     known: dict[str, set[str]] = {}
     for node, tables in read:
-        known.setdefault(node.alias_or_name.casefold(), set()).update(_names(tables), _listed(node))
+        known.setdefault(node.alias_or_name.casefold(), set()).update(names_in(tables), listed_names(node))
     # A subquery or a WITH may go by the same name. What those hold is checked where they read it.
     for query in tree.find_all(exp.Subquery, exp.CTE):
         known.pop(query.alias.casefold(), None)
@@ -183,47 +179,9 @@ def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
         if dialect == "postgres" and not isinstance(rows.this, exp.Identifier | exp.Subquery):
             call = rows.this if isinstance(rows.this, exp.Func) else rows
             name = rows.alias or re.split(r"\W", call.sql())[0]
-            known[name.casefold()] = {name.casefold(), "key", "value", "ordinality", *_listed(rows)}
+            known[name.casefold()] = {name.casefold(), "key", "value", "ordinality", *listed_names(rows)}
     for column in tree.find_all(exp.Column):
         names = known.get(column.table.casefold()) if column.table else None
         if names is not None and not column.is_star and column.name.casefold() not in names:
             has = clip(", ".join(sorted(names)), 1500)
             raise UnknownName(f"{clip(column.table, 60)} has no column {clip(column.name, 60)}. It has {has}.")
-
-
-def _columns_read(tree: exp.Query, read: Read) -> frozenset[str]:
-    every = _names([table for _, tables in read for table in tables])
-    # What looks like a lambda's parameter may be a column: `doc -> 'key'` also reads JSON.
-    paths = [
-        *([part.name.casefold() for part in column.parts] for column in tree.find_all(exp.Column)),
-        *([one.name.casefold()] for call in tree.find_all(exp.Lambda) for one in call.expressions),
-        *([field.name.casefold()] for field in tree.find_all(exp.Dot)),
-        *([one.name.casefold()] for join in tree.find_all(exp.Join) for one in join.args.get("using") or ()),
-    ]
-    named = {name for path in paths for name in path}
-    is_whole = (
-        any(syntax.called(star.parent) not in ("count", "count_big") for star in tree.find_all(exp.Star))
-        or any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
-        # A pivot keeps the columns that it does not name, and so does a join in brackets under a name of its own.
-        or tree.find(exp.Pivot, exp.MatchRecognize)
-        or any(one.alias and isinstance(one.unnest(), exp.Table) for one in tree.find_all(exp.Subquery))
-        or (named - every) & _ROW_IDS
-        or any(_listed(node) or _names_row(paths, node, tables) for node, tables in read)
-    )
-    # The column of a struct stands before its field, and ClickHouse lists a nested field as `column.field`.
-    return frozenset(name for name in every if is_whole or {name, name.partition(".")[0]} & named)
-
-
-def _names_row(paths: Sequence[Sequence[str]], node: exp.Table, tables: Sequence[SourceTable]) -> bool:
-    """A whole row is named like its table, with or without the schema, or is reached as `t.function`."""
-    alias, own = node.alias_or_name.casefold(), _names(tables)
-    return any(alias in path[-2:] and path[-1] not in own for path in paths)
-
-
-def _names(tables: Sequence[SourceTable]) -> set[str]:
-    return {column.name.casefold() for table in tables for column in table.columns}
-
-
-def _listed(node: exp.Expr) -> list[str]:
-    """The names in `AS t(a, b)`, which rename columns by their place."""
-    return [name.casefold() for name in node.alias_column_names]

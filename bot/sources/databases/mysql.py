@@ -2,9 +2,9 @@
 
 import re
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
-from datetime import UTC, date, datetime, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 import pyarrow as pa
@@ -17,9 +17,10 @@ from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.clocks import changes_of, without_zone_tables
 from bot.sources.databases.connection import CONNECT_SECONDS, Connection
-from bot.sources.databases.guard import BadQuery
+from bot.sources.databases.guard import BadQuery, Checked
 from bot.sources.databases.results import Column, batches_of, column_of, turned_down
-from bot.sources.databases.schema import Schema, tables_of
+from bot.sources.databases.schema import Schema, SourceTable, tables_of
+from bot.sources.databases.syntax import in_quotes
 
 # As in PostgreSQL, a URL that names a database gives that one alone.
 _OWN = """table_schema = coalesce(database(), table_schema)
@@ -31,7 +32,7 @@ _KEYS = f"""select table_schema, table_name, column_name, referenced_table_name 
 _COLUMNS = f"""select table_schema, table_name, column_name, column_type, column_comment from information_schema.columns
     where {_OWN} order by table_schema, table_name, ordinal_position"""
 _LABEL = re.compile(r"'((?:''|[^'])*)'")
-_NOT_GROUPED = 1055
+_NOT_GROUPED, _SAMPLE = 1055, 100_000
 _READING = {"SELECT", "USAGE", "SHOW VIEW", "SHOW DATABASES"}
 _EMPTY_AS = {
     FIELD_TYPE.DATE: pa.date32(),
@@ -84,8 +85,41 @@ class MySQL(Connection):
         grants = (re.match(r"GRANT (.+?) ON ", re.sub(r" \(.*?\)", "", row[0])) for row in self._rows("show grants"))
         return any(not set(found[1].split(", ")) <= _READING for found in grants if found)
 
+    def on_our_clock(self, query: Checked) -> str:
+        if not self._lacks_zone:
+            return query.sql
+        for view in (table for table in query.tables if table.is_view):
+            if self._reads_the_clock(view, query.columns):
+                raise BadQuery(
+                    f"This server has no time zone tables, so the view {view.label} would count its days or hours "
+                    "wrongly for part of the year. Query its tables. Whoever runs me can run `mysql_tzinfo_to_sql`."
+                )
+        return without_zone_tables(query, self._zone, self._clock)
+
+    def _reads_the_clock(self, view: SourceTable, read: Collection[str]) -> bool:
+        """Whether its first rows differ between summer's offset and winter's. The role may not see its definition."""
+        now = datetime.now(self._zone)
+        if not (others := {_offset(now + timedelta(days)) for days in (-91, -182, -273)} - {_offset(now)}):
+            return False
+        names = (
+            one.name for one in view.columns if one.name.casefold() in read and not one.type.startswith("timestamp")
+        )
+        row = ", ".join(["1", *(f"crc32({in_quotes(name, 'mysql')})" for name in names)])
+        whole = ".".join(in_quotes(part, "mysql") for part in (view.schema, view.name))
+        sums = set()
+        for offset in *others, _offset(now):
+            # The clock on the wall is held still, since a view may count from today.
+            wall = datetime.fromisoformat(f"{now.replace(tzinfo=None)}{offset}").timestamp()
+            self._rows(f"set time_zone = '{offset}', timestamp = {wall:.0f}")
+            with suppress(pymysql.DatabaseError):
+                sums.add(
+                    self._rows(
+                        f"select sum(crc32(r)) from (select concat_ws(',', {row}) r from {whole} limit {_SAMPLE}) s"
+                    )[0]
+                )
+        return len(sums) > 1
+
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        sql = without_zone_tables(sql, self.schema, self._zone, self._clock) if self._lacks_zone else sql
         try:
             self._streaming = cursor = self._connection.cursor(SSCursor)
             cursor.execute("set @query = %s", [sql])
@@ -126,7 +160,7 @@ class MySQL(Connection):
             self._rows(f"set time_zone = '{self._zone.key}'")
             return self._zone
         now = datetime.now(self._zone)
-        self._rows(f"set time_zone = '{now.isoformat()[-6:]}'")
+        self._rows(f"set time_zone = '{_offset(now)}'")
         return timezone(now.replace(tzinfo=UTC) - now)
 
     def _column(self, name: str, kind: int, values: Sequence[Any]) -> Column:
@@ -145,6 +179,10 @@ class MySQL(Connection):
         with self._connection.cursor() as cursor:
             cursor.execute(sql)
             return list(cursor.fetchall())
+
+
+def _offset(time: datetime) -> str:
+    return time.isoformat()[-6:]
 
 
 def _options(address: str) -> dict[str, Any]:

@@ -184,7 +184,7 @@ async def rows_of(fetcher: Fetcher, query: Query) -> list[tuple[object, ...]]:
     source, checked = await checked_query(fetcher, query)
 
     def rows(connection: Connection) -> list[tuple[object, ...]]:
-        batches = connection.batches(checked.sql)
+        batches = connection.batches(connection.on_our_clock(checked))
         return [row for batch in batches for row in zip(*(one.to_pylist() for one in batch.columns), strict=True)]
 
     return await with_connection(source, fetcher.settings, rows)

@@ -68,7 +68,7 @@ def _require_none_hidden(columns: Iterable[str], is_hidden: Callable[[str], bool
     if hidden := sorted(filter(is_hidden, columns)):
         raise Hidden(
             f"The column {markdown.code(hidden[0])} is hidden in this channel, so no query may read it or give a "
-            "column of that name. Name the other columns, with no `*`."
+            "column of that name. Name the other columns of its table, in place of `*`."
         )
 
 
@@ -89,7 +89,8 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
                 f"Row-level security lets me see no row of {markdown.code(closed[0])}, so any figure from it would "
                 "be wrong. Whoever runs me can give my role a policy."
             )
-        return write_parquet(connection.batches(checked.sql), data, settings, like), [table.label for table in seen]
+        batches = connection.batches(connection.on_our_clock(checked))
+        return write_parquet(batches, data, settings, like), [table.label for table in seen]
 
     try:
         names, policed = await with_connection(source, settings, run)

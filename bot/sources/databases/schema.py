@@ -14,6 +14,7 @@ class SourceColumn:
     """The table that its foreign key leads to."""
     labels: tuple[str, ...] = ()
     """An enum's."""
+    is_in_star: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,11 @@ class Schema:
 def tables_of(rows: Iterable[Sequence[object]]) -> tuple[SourceTable, ...]:
     """From a row for each column: schema, table, comment, is_near, is_view, and then the fields of a SourceColumn."""
 
-    def column(name: object, kind: object, comment: object, leads: object = "", labels: object = ()) -> SourceColumn:
+    def column(
+        name: object, kind: object, comment: object, leads: object = "", labels: object = (), is_in_star: object = True
+    ) -> SourceColumn:
         listed = tuple(labels) if isinstance(labels, list) else ()
-        return SourceColumn(str(name), str(kind), str(comment or ""), str(leads or ""), listed)
+        return SourceColumn(str(name), str(kind), str(comment or ""), str(leads or ""), listed, bool(is_in_star))
 
     return tuple(
         SourceTable(

@@ -11,7 +11,9 @@ from sqlalchemy import make_url
 
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
+from bot.sources.databases.clocks import with_times_moved
 from bot.sources.databases.connection import CONNECT_SECONDS, Connection
+from bot.sources.databases.guard import Checked
 from bot.sources.databases.results import batches_of, turned_down
 from bot.sources.databases.schema import Schema, tables_of
 
@@ -26,7 +28,7 @@ _COLUMNS = """
 
 class Snowflake(Connection):
     def __init__(self, source: Source, settings: Settings, seconds: float) -> None:
-        url, self._source = make_url(source.url), source
+        url, self._source, self._zone = make_url(source.url), source, settings.timezone.key
         database, _, schema = (url.database or "").partition("/")
         account = (url.host or "").removesuffix(".snowflakecomputing.com")
         where = {"host": url.host, "port": url.port} if url.port else {}
@@ -54,6 +56,11 @@ class Snowflake(Connection):
     def schema(self) -> Schema:
         [(database,)] = self._run("select current_database()")
         return Schema("snowflake", tables_of(self._run(_COLUMNS)), database)
+
+    def on_our_clock(self, query: Checked) -> str:
+        """A `timestamp_tz` counts days by its own offset, whatever the session's is."""
+        moved = f"convert_timezone('{self._zone}', {{0}})"
+        return with_times_moved(query, lambda column: moved if column.type == "timestamp_tz" else "")
 
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
         try:

@@ -1,18 +1,17 @@
 """SQL Server: its SQLAlchemy dialect, with a deadline, the bot's clock and one query for all schemas."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from math import ceil
 from typing import Any
 
-import pyarrow as pa
 from sqlalchemy import make_url
 
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
-from bot.sources.databases.clocks import with_clock
+from bot.sources.databases.clocks import on_sql_server
 from bot.sources.databases.connection import CONNECT_SECONDS
 from bot.sources.databases.general import General
+from bot.sources.databases.guard import Checked
 from bot.sources.databases.schema import Schema, tables_of
 
 # Under a collation that minds case, these views have their names in upper case only.
@@ -41,5 +40,8 @@ class SQLServer(General):
     def schema(self) -> Schema:
         return Schema("tsql", tables_of(self._rows(_COLUMNS)), self._rows("select db_name()")[0][0])
 
-    def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        return super().batches(with_clock(sql, datetime.now(self._zone)))
+    def on_our_clock(self, query: Checked) -> str:
+        return on_sql_server(query, datetime.now(self._zone), self._zone)
+
+    def _rows(self, sql: str) -> list[Any]:
+        return list(self._connection.exec_driver_sql(sql, execution_options={"no_parameters": True}))

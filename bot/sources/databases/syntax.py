@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Any
 
 from sqlalchemy.dialects import registry
 from sqlalchemy.sql.compiler import RESERVED_WORDS
@@ -37,7 +38,19 @@ def _parser(dialect: str) -> type[Parser]:
     # Where there are no lambdas, `f(doc -> 'key')` reads a column.
     has_lambdas = dialect in ("clickhouse", "duckdb", "snowflake")
     arrows = {token: parse for token, parse in usual.LAMBDAS.items() if has_lambdas or token != TokenType.ARROW}
-    return type("AsWritten", (usual,), {"FUNCTIONS": built, "FUNCTION_PARSERS": special, "LAMBDAS": arrows})
+    placed = "_parse_table", "_parse_table_sample", "_parse_prewhere", "_parse_where"
+    clauses = {name: _noting_span(getattr(usual, name)) for name in placed}
+    return type("AsWritten", (usual,), {"FUNCTIONS": built, "FUNCTION_PARSERS": special, "LAMBDAS": arrows, **clauses})
+
+
+def _noting_span(parse: Callable[..., exp.Expr | None]) -> Callable[..., exp.Expr | None]:
+    def noting(parser: Parser, *arguments: Any, **options: Any) -> exp.Expr | None:
+        first = parser._curr
+        if clause := parse(parser, *arguments, **options):
+            clause.meta.update(start=first.start, end=parser._prev.end)
+        return clause
+
+    return noting
 
 
 def called(node: exp.Expr | None) -> str:
@@ -69,7 +82,7 @@ def edited(sql: str, edits: Iterable[Edit]) -> str:
 
 
 def span(node: exp.Expr) -> tuple[int, int]:
-    """Where a name stands in the text. It is empty for one that the parser made up."""
+    """Where a name, a table with its options, or a WHERE stands. It is empty for one that the parser made up."""
     return node.meta.get("start", 0), node.meta.get("end", -1) + 1
 
 

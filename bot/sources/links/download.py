@@ -1,8 +1,9 @@
 """Streams an address to a file. Redirects are followed by hand, so that each hop is checked before it is asked."""
 
 import asyncio
+import re
 import zlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -14,6 +15,10 @@ from bot.errors import UnreadableFile
 from bot.settings import Settings
 
 _MAX_HOPS, _CONNECT_SECONDS, _CHUNK = 5, 5, 2**20
+_MOST_DOWNLOADS, _TAIL = 4, 2**14
+_SHOWS_ITS_END = b"PK\x03\x04", b"PAR1", b"%PDF", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+"""How the formats start whose readers notice a missing end."""
+_FRAMING = "Content-Length", "Transfer-Encoding"
 _ANY_HEADER = 32 + zlib.MAX_WBITS
 
 HeadersFor = Callable[[URL], Mapping[str, str]]
@@ -119,17 +124,34 @@ class Download:
 
 
 async def download_file(name: str, url: URL, target: Blob, settings: Settings) -> Download:
-    """For a file at a listed host."""
+    """For a file at a listed host. Where only the closing of the connection ends it, two downloads must end alike."""
 
     def headers_for(hop: URL) -> dict[str, str]:
         require_listed(name, hop, settings)
         return {"Cache-Control": "no-cache", "Accept-Encoding": "gzip"}
 
-    async with open_session(name, settings) as session, following(session, name, url, headers_for) as response:
-        given = await save(response, name, target, settings)
-    is_text = response.content_type.startswith("text/") or (given or url.name).lower().endswith(
-        (".csv", ".tsv", ".txt")
-    )
-    is_ended = is_text and bytes(target.part(max(0, len(target) - 2), len(target))).rstrip(b"\0").endswith(b"\n")
-    is_framed = _is_packed(response) or any(one in response.headers for one in ("Content-Length", "Transfer-Encoding"))
-    return Download(given, ends_its_lines=is_ended, may_be_cut=is_text and not (is_ended or is_framed))
+    ends: list[tuple[int, int]] = []
+    async with open_session(name, settings) as session:
+        for _ in range(_MOST_DOWNLOADS):
+            async with following(session, name, url, headers_for) as response:
+                given = await save(response, name, target, settings)
+            tail = bytes(target.part(max(0, len(target) - _TAIL), len(target))).replace(b"\0", b"")
+            *rows, rest = re.split(rb"\r\n?|\n", tail)
+            is_framed = _is_packed(response) or any(one in response.headers for one in _FRAMING)
+            if (start := target.start(4)).startswith(_SHOWS_ITS_END) or start[:1] + tail.rstrip()[-1:] == b"[]":
+                return Download(given)
+            rest = b"" if start[:1] + rest[-1:] in (b"{}", b"<>") else rest
+            if is_framed:
+                return Download(given, ends_its_lines=not rest)
+            # Lines are counted, since a report's values or its time may differ from one download to the next.
+            end = await asyncio.to_thread(sum, (one.count(b"\n") + one.count(b"\r") for one in target)), len(rest)
+            if end == max(ends, default=None) and not _is_half_a_row(rest, rows[1:]):
+                return Download(given, ends_its_lines=not rest, may_be_cut=bool(rest))
+            ends.append(end)
+    raise UnreadableFile(name, "its server gives no length, and broke off or kept changing the file. Try again later.")
+
+
+def _is_half_a_row(rest: bytes, rows: Sequence[bytes]) -> bool:
+    """Whether an unended last line has fewer separators than each line before it, and is no footnote."""
+    marks = (mark for mark in (b",", b";", b"\t", b"|") if rest and (mark in rest or b" " not in rest))
+    return any(rest.count(mark) < min((row.count(mark) for row in rows), default=0) for mark in marks)

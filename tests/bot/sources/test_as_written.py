@@ -185,7 +185,7 @@ async def test_sqlites_now_is_the_bots_and_its_spans_stay_exact(open_shop, zone)
     values = {
         "date('now')": str(datetime.now(ZoneInfo(zone)).date()),
         "current_date": str(datetime.now(ZoneInfo(zone)).date()),
-        "unixepoch('now') - unixepoch(datetime('now', 'utc'))": 0,
+        "unixepoch('now') - unixepoch(datetime('now'))": 0,
         "time(unixepoch('now', 'start of day'), 'unixepoch')": "00:00:00",
         "julianday('2025-04-01T00:00Z') - julianday('2025-03-01T00:00Z')": 31,
         "datetime('2025-03-01 10:00', '+1 day')": "2025-03-02 10:00:00",
@@ -193,6 +193,30 @@ async def test_sqlites_now_is_the_bots_and_its_spans_stay_exact(open_shop, zone)
     listed = ", ".join(f"{sql} as c{place}" for place, sql in enumerate(values))
     data = await fetched(await open_shop(timezone=zone), f"select {listed} from orders limit 1")
     assert [plain(own[0]) for own in data.values()] == list(values.values())
+
+
+async def test_sqlite_counts_days_and_seconds_on_one_clock_in_both_seasons(open_shop, shop):
+    shop.run(
+        "create table t (ts, d)",
+        "insert into t values ('2025-01-31T22:30Z', '2025-01-31'), ('2025-07-31T22:30Z', '2025-07-31')",
+    )
+    values = {
+        "date(julianday(ts))": [date(2025, 1, 31), date(2025, 8, 1)],
+        "round((julianday(ts) - julianday(d)) * 24, 3)": [23.5, 24.5],
+        "max(julianday(ts)) over () - julianday(ts)": [181, 0],
+        "julianday(ts) >= julianday('2025-08-01')": [0, 1],
+        "unixepoch(ts) >= unixepoch('2025-08-01')": [0, 1],
+        "(strftime('%s', ts) - strftime('%s', d)) / 60": [1410, 1470],
+        "(unixepoch('2025-07-31') - unixepoch(d)) / 86400": [181, 0],
+        "time(unixepoch(d), 'unixepoch')": ["00:00:00"] * 2,
+        "ts >= '2025-08-01'": [0, 1],
+        "ts < '2025-07-31T23:00Z'": [1, 1],
+        "substr(ts, 9, 8)": ["31T23:30", "01T00:30"],
+        "time(d, 'utc')": ["23:00:00", "22:00:00"],
+        "round((julianday(ts) - 2440587.5) * 86400) = unixepoch(ts)": [1, 1],
+    }
+    chat = await open_shop(timezone="Europe/Berlin")
+    assert await fetched(chat, f"select {', '.join(values)} from t order by d") == values
 
 
 @on("mariadb")
@@ -287,3 +311,20 @@ async def test_a_time_in_summer_can_be_read_by_its_full_name_and_with_an_index_h
     chat, table = await open_shop(timezone="Europe/Berlin"), f"{shop.url.rpartition('/')[2]}.events"
     sql = f"select date({table}.ts) as day from {table} force index (by_time)"
     assert await fetched(chat, sql) == {"day": [date(2025, 8, 1)]}
+
+
+@on("mariadb")
+async def test_without_zone_tables_a_total_a_partition_and_a_view_are_right_or_refused(open_shop, shop):
+    shop.run(
+        "set time_zone = '+00:00'",
+        "create table events (id int, ts timestamp null) partition by hash (id) partitions 2",
+        f"insert into events values (0, '{MOMENTS[0]}'), (1, '{MOMENTS[1]}')",
+        "create view daily as select id, ts, date(ts) as day from events",
+    )
+    chat, days = await open_shop(timezone="Europe/Berlin"), [date(2025, 2, 1), date(2025, 8, 1)]
+    sql = "select date(ts) as day, count(*) as n from events group by date(ts) with rollup"
+    assert await fetched(chat, sql) == {"day": [*days, None], "n": [1, 1, 2]}
+    assert await fetched(chat, "select date(e.ts) as day from events partition (p1) e") == {"day": days[:1]}
+    assert await fetched(chat, "select date(ts) as d from daily order by id desc") == {"d": days}
+    with pytest.raises(Refused, match="the view daily would count"):
+        await fetched(chat, "select day from daily")

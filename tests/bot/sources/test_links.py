@@ -306,3 +306,22 @@ async def test_half_a_download_is_no_table(open_chat, encoding):
         body = body[:-103]
         assert "broke off" in (await chat.ask("refresh")).text
         assert "1,234,000" in (await chat.ask("total revenue")).text
+
+
+@pytest.mark.parametrize(
+    ("sizes", "said"),
+    [([700, 1400, 1400], "246,800"), ([1400, 700, 1400], "246,800"), ([1400, 700], "broke off"), ([701], "broke off")],
+)
+async def test_a_first_download_with_no_length_is_whole_or_no_table(open_chat, sizes, said):
+    body, sizes = b"a,1234\n" * 200, [*sizes]
+
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.0 200 OK\r\n\r\nshop,revenue\n" + body[: sizes.pop(0) if sizes[1:] else sizes[0]])
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        chat = await open_chat(link_hosts=(host := f"127.0.0.1:{server.sockets[0].getsockname()[1]}"))
+        linking = await chat.ask(f"link: http://{host}/export")
+        assert said in linking.text + (await chat.ask("total revenue")).text
+        assert bool(await names(chat)) == (said != "broke off")

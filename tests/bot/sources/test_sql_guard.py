@@ -87,6 +87,23 @@ def test_no_comment_is_sent():
         ("select p::text from people p", "customer email"),
         ("select b from people as p(a, b)", "customer email"),
         ("with p as (select 1) select p.row_to_json from people p", "customer email"),
+        ("select id from orders o where not exists (select * from people p where p.customer = 'a')", "customer id"),
+        ("select id from orders where exists (select p.* from people p limit 1)", "id"),
+        ("select id from orders where exists (select distinct * from people offset 1)", "customer email id"),
+        ("select id from orders where exists (select * from people group by 1, 2)", "customer email id"),
+        ("select id from orders where exists (select * from people except select 'a', 'b')", "customer email id"),
+        ("with p as (select customer from people) select * from p", "customer"),
+        ("with people as (select customer from people) select people.* from people", "customer email"),
+        ("with people as (select customer from people) select * from people", "customer"),
+        ("with people as (select * from people) select customer from people", "customer email"),
+        ("with p as (select * from people), people as (select 1) select 1 from p", "customer email"),
+        ("select * from (with people as (select 1) select 1) s, people", "customer email"),
+        ('with "People" as (select 1) select * from people', "customer email"),
+        ("select * from (select customer from people) p", "customer"),
+        ("select o.* from orders o join people using (customer)", "customer id total"),
+        ("select * from orders where customer in (select customer from people)", "customer id total"),
+        ("select * from (orders join people using (customer))", "customer email id total"),
+        ("select s.* from people p, lateral (select p.*) s", "customer email"),
     ],
 )
 def test_the_columns_that_a_query_may_read_are_known(sql, columns):
@@ -114,6 +131,20 @@ def test_the_columns_that_a_query_may_read_are_known(sql, columns):
 )
 def test_a_column_that_is_read_without_being_named_as_one_is_known(dialect, sql):
     assert "email" in check(sql, Schema(dialect, TABLES)).columns
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "is_read"),
+    [
+        ("duckdb", "select * exclude (email) from people", False),
+        ("bigquery", "select p.* except (email) from people p join orders using (customer)", False),
+        ("clickhouse", "select * except (email) from people a, people b", True),
+        ("duckdb", "select * exclude (email) replace (email as customer) from people", True),
+        ("duckdb", "select * exclude (customer) from people", True),
+    ],
+)
+def test_a_star_does_not_read_what_it_leaves_out(dialect, sql, is_read):
+    assert ("email" in check(sql, Schema(dialect, TABLES)).columns) == is_read
 
 
 def test_a_nested_field_is_read_by_its_two_names():

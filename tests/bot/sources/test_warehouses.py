@@ -1,18 +1,22 @@
 """The guard on each warehouse's own SQL, and the real clients against an engine, an emulator or a script."""
 
 import json
-from datetime import datetime
+import re
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from adapters.cli.source_checks import check_sources
 from bot.errors import Refused
-from bot.sources.databases.clocks import with_clock
+from bot.sources.databases.clocks import on_sql_server
 from bot.sources.databases.guard import BadQuery, check
 from bot.sources.databases.schema import Schema, SourceColumn, SourceTable
 from tests.bot.sources.test_databases import TOTAL, fetched, querying
 from tests.fakes import warehouses
 from tests.fakes.databases import Database
 from tests.fakes.google import ROBOT, key_pair
+from tests.rig import notices_of
 
 COLUMNS = tuple(SourceColumn(name, "text") for name in ("id", "d", "ts", "total", "region", "tags", "email"))
 COMMON = [
@@ -106,9 +110,31 @@ def test_a_structs_field_counts_as_its_column():
     assert check("select o.email.domain from `firm.shop.orders` o", schema("bigquery")).columns >= {"email"}
 
 
+def sent_to_sql_server(sql, zone="Asia/Tokyo"):
+    table = SourceTable("dbo", "t", (SourceColumn("id", "int"), SourceColumn("ts", "datetimeoffset")))
+    return on_sql_server(check(sql, Schema("tsql", (table,))), datetime(2026, 8, 1, 0, 30), ZoneInfo(zone))
+
+
 def test_sql_server_is_given_the_bots_clock():
-    sent = with_clock("select 'getdate()', GETDATE( ), current_timestamp from t", datetime(2026, 8, 1, 0, 30))
+    sent = sent_to_sql_server("select 'getdate()', GETDATE( ), current_timestamp from t")
     assert sent == "select 'getdate()', {0}, {0} from t".format("cast('2026-08-01T00:30:00.000' as datetime)")
+    summer = "[ts] < '2025-03-30T01:00:00+00:00' then 60 when [ts] < '2025-10-26T01:00:00+00:00' then 120"
+    assert summer in sent_to_sql_server("select day(ts) from t", "Europe/Berlin")
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "<o.ts> >= '2025-08-01' and ts is not null",
+        "dateadd(day, 1, <ts>) between '2025-08-01' and '2025-09-01'",
+        "datediff(day, <ts>, <ts>) > datediff(minute, ts, sysdatetimeoffset())",
+        "ts > '2025-08-01 00:00 +02:00' or year(ts) = 2025",
+    ],
+)
+def test_a_datetimeoffset_is_moved_to_our_zone_and_is_local_beside_a_plain_time(condition):
+    sent = sent_to_sql_server("select ts from t o with (nolock) where " + re.sub(r"<(\S+)>", r"\1", condition))
+    moved = "(select switchoffset([ts], 540) as [ts] from t o with (nolock)) as o"
+    assert sent == f"select ts from {moved} where " + re.sub(r"<(\S+)>", r"cast(\1 as datetime2)", condition)
 
 
 @pytest.fixture(autouse=True)
@@ -134,15 +160,15 @@ async def asks_and_reruns(chat, model, sql, add_a_row):
     assert "536.37" in (await chat.ask("run: revenue", thread="later")).text
 
 
-async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model):
+async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tmp_path):
     import clickhouse_connect
 
-    with warehouses.clickhouse() as port:
+    with warehouses.clickhouse(tmp_path) as port:
         client = clickhouse_connect.get_client(host="127.0.0.1", port=port, autogenerate_session_id=False)
         client.command("create database shop")
         client.command(
-            "create table shop.orders (d Date, ts DateTime, stage Enum8('won' = 1, 'lost' = 2), total Decimal(10, 2)) "
-            "engine = ReplacingMergeTree order by d"
+            "create table shop.orders (d Date, ts DateTime, stage Enum8('won' = 1, 'lost' = 2), total Decimal(10, 2), "
+            "net Int8 materialized 1) engine = ReplacingMergeTree order by d"
         )
         client.command("insert into shop.orders values ('2025-07-31', 1754001000, 'won', 40.75)")
         chat = await open_shop(database=Database(f"clickhouse://127.0.0.1:{port}/shop", None), timezone="Europe/Berlin")
@@ -152,16 +178,30 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model):
             "2025-08-01 00:30",
             "2025-08-01",
         ]
+        assert list(await fetched(chat, "select * from orders")) == ["d", "ts", "stage", "total"]
+        for rest in "", "where total > 1 or total < 0":
+            sql = f"select count() as n from orders prewhere toDate(ts) = '2025-08-01' or d < '2000-01-01' {rest}"
+            assert await fetched(chat, sql) == {"n": [1]}
         assert await fetched(chat, "select cast('DE' as FixedString(3)) as code from orders") == {"code": ["DE"]}
         assert await fetched(chat, "select total from orders where total < 0") == {"total": []}
         assert await fetched(chat, "select toFloat32(0.1) as rate from orders") == {"rate": [0.1]}
-        with pytest.raises(Refused, match=r"The database said: .*totl"):
+        with pytest.raises(Refused, match=r"The database said: .*totl") as refusal:
             await fetched(chat, "select totl from orders")
+        assert "127.0.0.1" not in str(refusal.value)
         more = "insert into shop.orders (total) values (495.62)"
         await asks_and_reruns(
             chat, model, "select sumIf(total, total > 0) as revenue from orders", lambda: client.command(more)
         )
         assert "stage Enum (one of 'won' 'lost')" in model.prompt(0)
+        client.command("create table shop.policed engine = MergeTree order by id as select 2 as id")
+        client.command("create view shop.seen as select * from shop.policed")
+        for name in "policed", "seen":
+            with pytest.raises(Refused, match=f"no row of `{name}`"):
+                await fetched(chat, f"select count() from {name}")
+        assert [one.level for one in await check_sources(chat.services.settings)][:2] == ["ok", "fault"]
+        client.command("insert into shop.policed values (1)")
+        model.script(querying("select count() as n from seen"), "Done.")
+        assert "may hide rows of seen" in str(notices_of(await chat.ask("How many?", thread="policed")))
 
 
 async def test_snowflake_answers_a_question_and_runs_a_pin(open_shop, model):
@@ -176,11 +216,15 @@ async def test_snowflake_answers_a_question_and_runs_a_pin(open_shop, model):
             run('create table sales.orders (total number(10, 2), "netAmount" int)')
             run("insert into sales.orders values (40.75, 3)")
             chat = await open_shop(
-                database=Database(f"snowflake://u:p@127.0.0.1:{port}/firm/public?account=firm&protocol=http", None)
+                database=Database(f"snowflake://u:p@127.0.0.1:{port}/firm/public?account=firm&protocol=http", None),
+                timezone="Europe/Berlin",
             )
             sql = "select iff(sum(netAmount) > 0, sum(total), 0) as revenue from firm.sales.orders"
             await asks_and_reruns(chat, model, sql, lambda: run("insert into sales.orders values (495.62, 1)"))
             assert '- SALES.ORDERS: TOTAL number, \\"netAmount\\" number' in model.prompt(0)
+            run("create table sales.visits (ts timestamp_tz)")
+            run("insert into sales.visits values ('2025-07-31 15:30:00-07:00')")
+            assert await fetched(chat, "select v.ts::date as d from sales.visits v") == {"D": [date(2025, 8, 1)]}
 
 
 async def test_bigquery_is_sent_its_cap_deadline_and_zone(open_shop, tmp_path):
