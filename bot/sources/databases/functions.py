@@ -2,12 +2,14 @@
 
 import re
 
-_AGGREGATES = """
+AGGREGATES = frozenset(
+    """
     any_value approx_count_distinct array_agg avg bit_and bit_or bit_xor bool_and bool_or corr count count_big count_if
     covar_pop covar_samp every group_concat grouping listagg max median min mode percentile_cont percentile_disc
     regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy std stddev stddev_pop
-    stddev_samp stdev string_agg sum total var_pop var_samp variance
-    cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number"""
+    stddev_samp stdev string_agg sum total var_pop var_samp variance""".split()  # noqa: SIM905
+)
+_WINDOWS = "cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number"
 _NUMBERS = """
     abs acos asin atan atan2 cbrt ceil ceiling cos cot degrees div exp floor gcd lcm ln log log10 log2 mod pi pow power
     radians rand random round sign sin sqrt tan trunc truncate width_bucket"""
@@ -38,7 +40,9 @@ _STRUCTURES = """
     jsonb_extract_path jsonb_extract_path_text jsonb_object_keys jsonb_typeof"""
 _CHOICES = "all any cast coalesce convert exists greatest if ifnull iif isnull least nullif nvl try_cast typeof"
 
-_EVERYWHERE = CLOCK.union(*(names.split() for names in (_AGGREGATES, _NUMBERS, _TEXT, _TIMES, _STRUCTURES, _CHOICES)))
+_EVERYWHERE = CLOCK.union(
+    AGGREGATES, *(names.split() for names in (_WINDOWS, _NUMBERS, _TEXT, _TIMES, _STRUCTURES, _CHOICES))
+)
 
 # Each name below is a pattern, in which `*` stands for any letters.
 _WAREHOUSES = """

@@ -17,7 +17,8 @@ from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.clocks import changes_of, without_zone_tables
 from bot.sources.databases.connection import CONNECT_SECONDS, Connection
-from bot.sources.databases.guard import BadQuery, Checked
+from bot.sources.databases.grouping import probes_for_arbitrary_values
+from bot.sources.databases.guard import BadQuery, Checked, check
 from bot.sources.databases.results import Column, batches_of, column_of, turned_down
 from bot.sources.databases.schema import Schema, SourceTable, tables_of
 from bot.sources.databases.syntax import in_quotes
@@ -33,6 +34,7 @@ _COLUMNS = f"""select table_schema, table_name, column_name, column_type, column
     where {_OWN} order by table_schema, table_name, ordinal_position"""
 _LABEL = re.compile(r"'((?:''|[^'])*)'")
 _NOT_GROUPED, _SAMPLE = 1055, 100_000
+_GROUP_BY_ALL = ". Group by each expression that is not aggregated."
 _READING = {"SELECT", "USAGE", "SHOW VIEW", "SHOW DATABASES"}
 _EMPTY_AS = {
     FIELD_TYPE.DATE: pa.date32(),
@@ -86,15 +88,17 @@ class MySQL(Connection):
         return any(not set(found[1].split(", ")) <= _READING for found in grants if found)
 
     def on_our_clock(self, query: Checked) -> str:
-        if not self._lacks_zone:
-            return query.sql
-        for view in (table for table in query.tables if table.is_view):
+        for view in (table for table in query.tables if table.is_view and self._lacks_zone):
             if self._reads_the_clock(view, query.columns):
                 raise BadQuery(
                     f"This server has no time zone tables, so the view {view.label} would count its days or hours "
                     "wrongly for part of the year. Query its tables. Whoever runs me can run `mysql_tzinfo_to_sql`."
                 )
-        return without_zone_tables(query, self._zone, self._clock)
+        self._check_grouping(query)
+        return self._moved(query)
+
+    def _moved(self, query: Checked) -> str:
+        return without_zone_tables(query, self._zone, self._clock) if self._lacks_zone else query.sql
 
     def _reads_the_clock(self, view: SourceTable, read: Collection[str]) -> bool:
         """Whether its first rows differ between summer's offset and winter's. The role may not see its definition."""
@@ -138,8 +142,22 @@ class MySQL(Connection):
             # Such an error names the role and its host.
             said = re.sub(r" (to|for) user '.*?'@'.*?'", "", str(error.args[-1]))
             self._streaming = None
-            hint = ". Group by each expression that is not aggregated." if error.args[0] == _NOT_GROUPED else ""
+            hint = _GROUP_BY_ALL if error.args[0] == _NOT_GROUPED else ""
             raise turned_down(self._source, said + hint) from None
+
+    def _check_grouping(self, query: Checked) -> None:
+        """MariaDB's own check refuses a name beside its id, and misses what is computed from a moved time."""
+        if not (probes := list(probes_for_arbitrary_values(query.tree))):
+            return
+        self._rows("set sql_mode = ''")
+        try:
+            is_arbitrary = any(self._rows(self._moved(check(sql, query.schema))) for sql in probes)
+        except (BadQuery, pymysql.DatabaseError):
+            # A part may not stand alone, as when it names a column of an outer query.
+            self._rows("set sql_mode = 'ONLY_FULL_GROUP_BY'")
+        else:
+            if is_arbitrary:
+                raise BadQuery(f"A selected value differs within a group, so any one would be shown{_GROUP_BY_ALL}")
 
     def interrupt(self) -> None:
         with closing(pymysql.connect(**self._options, read_timeout=CONNECT_SECONDS)) as other:

@@ -63,6 +63,9 @@ def _starred(tree: exp.Query, node: exp.Table, tables: Sequence[SourceTable], di
         select = item.parent if isinstance(item.parent, exp.Select) and item.parent.args.get("from_") else None
         if isinstance(item, exp.Column):
             is_reached = item.table.casefold() in (node.alias.casefold(), node.name.casefold())
+            # The name means the nearest table that has it.
+            own = (one for one in select.find_all(exp.Table) if one.parent_select is select) if select else ()
+            is_reached &= node.parent_select is select or all(one.alias_or_name != item.table for one in own)
         elif select:
             is_reached = node.parent_select is select
         else:

@@ -18,7 +18,6 @@ _MAX_HOPS, _CONNECT_SECONDS, _CHUNK = 5, 5, 2**20
 _MOST_DOWNLOADS, _TAIL = 4, 2**14
 _SHOWS_ITS_END = b"PK\x03\x04", b"PAR1", b"%PDF", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 """How the formats start whose readers notice a missing end."""
-_FRAMING = "Content-Length", "Transfer-Encoding"
 _ANY_HEADER = 32 + zlib.MAX_WBITS
 
 HeadersFor = Callable[[URL], Mapping[str, str]]
@@ -137,11 +136,14 @@ async def download_file(name: str, url: URL, target: Blob, settings: Settings) -
                 given = await save(response, name, target, settings)
             tail = bytes(target.part(max(0, len(target) - _TAIL), len(target))).replace(b"\0", b"")
             *rows, rest = re.split(rb"\r\n?|\n", tail)
-            is_framed = _is_packed(response) or any(one in response.headers for one in _FRAMING)
             if (start := target.start(4)).startswith(_SHOWS_ITS_END) or start[:1] + tail.rstrip()[-1:] == b"[]":
                 return Download(given)
             rest = b"" if start[:1] + rest[-1:] in (b"{}", b"<>") else rest
-            if is_framed:
+            if (
+                _is_packed(response)
+                or response.content_length
+                or "chunked" in response.headers.get("Transfer-Encoding", "").lower()
+            ):
                 return Download(given, ends_its_lines=not rest)
             # Lines are counted, since a report's values or its time may differ from one download to the next.
             end = await asyncio.to_thread(sum, (one.count(b"\n") + one.count(b"\r") for one in target)), len(rest)

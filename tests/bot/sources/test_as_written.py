@@ -328,3 +328,16 @@ async def test_without_zone_tables_a_total_a_partition_and_a_view_are_right_or_r
     assert await fetched(chat, "select date(ts) as d from daily order by id desc") == {"d": days}
     with pytest.raises(Refused, match="the view daily would count"):
         await fetched(chat, "select day from daily")
+
+
+@on("mariadb")
+async def test_what_is_not_grouped_by_may_be_selected_if_each_group_has_one_value_of_it(open_shop, shop):
+    shop.run("create table events (ts timestamp null)", "insert into events values ('2025-07-10'), ('2025-07-20')")
+    chat = await open_shop(timezone="Europe/Berlin")
+    sql = "select monthname(ts) as month, count(*) as n from events group by month(ts)"
+    assert await fetched(chat, sql) == {"month": ["July"], "n": [2]}
+    sql = "with s as (select day, total / count(*) as n from orders group by id) select sum(n) as n from s"
+    assert await fetched(chat, sql) == {"n": [40.75]}
+    for sql in "select day(ts) from events group by month(ts)", "select max(id) + total from orders group by day":
+        with pytest.raises(Refused, match="Group by each expression"):
+            await fetched(chat, sql)

@@ -93,7 +93,7 @@ def test_no_comment_is_sent():
         ("select id from orders where exists (select * from people group by 1, 2)", "customer email id"),
         ("select id from orders where exists (select * from people except select 'a', 'b')", "customer email id"),
         ("with p as (select customer from people) select * from p", "customer"),
-        ("with people as (select customer from people) select people.* from people", "customer email"),
+        ("with people as (select customer from people) select people.* from people", "customer"),
         ("with people as (select customer from people) select * from people", "customer"),
         ("with people as (select * from people) select customer from people", "customer email"),
         ("with p as (select * from people), people as (select 1) select 1 from p", "customer email"),
