@@ -1,17 +1,24 @@
 """Has outgoing files finished in a clean jail: spreadsheets made safe and computed, and reports and decks laid out."""
 
 import asyncio
+import errno
+import os
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 from bot.blob import Blob
+from bot.errors import DiskFault
 from bot.notices.notice import Notice
 from bot.record import Record
 from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.sandbox.wire import MAX_DESCRIPTORS
 from bot.settings import Settings
+
+_LEAST_FREE = 20 * 2**20
+"""With less than this in the temporary folder, a job that dies has most likely filled it."""
 
 
 class _Reply(Record):
@@ -71,7 +78,11 @@ async def _in_clean_jail(
             async with asyncio.timeout(settings.cell_seconds):
                 reply, data = await process.call(request, descriptors)
         return data, _Reply.model_validate_json(reply).notices
-    except (TimeoutError, ProcessEnded):
+    except TimeoutError:
+        return None
+    except ProcessEnded:
+        if shutil.disk_usage(await server.scratch()).free < _LEAST_FREE:
+            raise DiskFault(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))) from None
         return None
     finally:
         process.kill()

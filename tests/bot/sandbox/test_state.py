@@ -5,6 +5,7 @@ import os
 import signal
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -185,6 +186,17 @@ async def test_a_full_temporary_folder_fails_one_cell_and_not_the_fork_server(ce
     assert "temporary folder is full" in (await cell("1")).output
     assert await server.scratch() == scratch
     await server.close()
+
+
+@pytest.mark.parametrize(("free", "cause"), [(4096, "No space left"), (2**40, "THREADSHEET_CELL_MEMORY_MB")])
+async def test_a_report_that_dies_names_a_full_temporary_folder(planner, monkeypatch, free, cause):
+    async def dies(*_):
+        raise ProcessEnded(70)
+
+    await planner.ask("how many rows", FILES)
+    monkeypatch.setattr(Process, "call", dies)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
+    assert cause in (await planner.ask("report")).text
 
 
 async def test_an_upload_is_not_blamed_for_a_lost_fork_server(chat, monkeypatch):
