@@ -98,6 +98,8 @@ async def bigquery(scanned_bytes):
 
     async def query(request):
         jobs.append(job := await request.json())
+        if "INFORMATION_SCHEMA.VIEWS" in job["query"]:
+            return result(dict.fromkeys("abc", "STRING"))
         if "INFORMATION_SCHEMA" in job["query"]:
             names = dict(zip("abcdefgh", [*["STRING"] * 3, "BOOL", "BOOL", *["STRING"] * 3], strict=True))
             return result(names, ["shop", "orders", None, "false", "false", "total", "numeric", "In euros"])

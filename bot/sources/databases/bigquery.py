@@ -19,6 +19,7 @@ from bot.sources.databases.schema import Schema, tables_of
 from bot.sources.databases.syntax import in_quotes
 
 _PAGE_ROWS = 10_000
+_VIEWS = "select table_schema, table_name, view_definition from {dataset}.INFORMATION_SCHEMA.VIEWS"
 _COLUMNS = """
     select table_schema, table_name, null, {is_near}, false, column_name, lower(c.data_type), description
     from {dataset}.INFORMATION_SCHEMA.COLUMNS c
@@ -41,10 +42,12 @@ class BigQuery(Connection):
     def schema(self) -> Schema:
         listed = partial(self._client.list_datasets, timeout=self._seconds)
         datasets = [self._dataset] if self._dataset else [one.dataset_id for one in listed()]
-        queries = (
-            _COLUMNS.format(dataset=in_quotes(one, "bigquery"), is_near=one == self._dataset) for one in datasets
-        )
-        return Schema("bigquery", tables_of(row for sql in queries for row in self._run(sql)), self._client.project)
+
+        def rows(sql: str) -> Iterator[Any]:
+            for one in datasets:
+                yield from self._run(sql.format(dataset=in_quotes(one, "bigquery"), is_near=one == self._dataset))
+
+        return Schema("bigquery", tables_of(rows(_COLUMNS), rows(_VIEWS)), self._client.project)
 
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
         try:

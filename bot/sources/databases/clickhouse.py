@@ -26,6 +26,7 @@ _COLUMNS = """
         c.default_kind in ('', 'DEFAULT')
     from system.columns c join system.tables t on t.database = c.database and t.name = c.table
     where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
+_VIEWS = "select database, name, as_select from system.tables c where {where} and as_select != ''"
 _ALL = "lower(c.database) not in ('system', 'information_schema')"
 _TIME = re.compile(r"(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
 _FORMATS = {"FixedString": "string"}
@@ -77,12 +78,12 @@ class ClickHouse(Connection):
         return f"toTimeZone({{0}}, '{self._zone}')" if is_other else ""
 
     def schema(self) -> Schema:
-        sql = _COLUMNS.format(where="c.database = currentDatabase()" if self._is_one_database else _ALL)
+        where = "c.database = currentDatabase()" if self._is_one_database else _ALL
         rows = (
             (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]), row[8])
-            for row in self._client.query(sql).result_rows
+            for row in self._client.query(_COLUMNS.format(where=where)).result_rows
         )
-        return Schema("clickhouse", tables_of(rows))
+        return Schema("clickhouse", tables_of(rows, self._client.query(_VIEWS.format(where=where)).result_rows))
 
     def rows_seen(self, tables: Sequence[SourceTable]) -> dict[SourceTable, Seen]:
         """A plan shows a policy to any role, and through a view. `system.row_policies` would need a grant."""

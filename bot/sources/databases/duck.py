@@ -16,6 +16,7 @@ from bot.sources.databases.schema import Schema, tables_of
 from bot.sources.databases.syntax import in_quotes
 
 _BATCH_ROWS = 64
+_VIEWS = "select schema_name, view_name, sql from duckdb_views() where not internal"
 _COLUMNS = """
     select c.schema_name, c.table_name, coalesce(t.comment, v.comment), c.schema_name = 'main', v.view_oid is not null,
         column_name, if(data_type like 'ENUM(%', 'enum', lower(data_type)), c.comment, '',
@@ -49,7 +50,8 @@ class DuckDB(Connection):
         )
 
     def schema(self) -> Schema:
-        return Schema("duckdb", tables_of(self._database.execute(_COLUMNS).fetchall()), self._name)
+        columns, views = (self._database.execute(sql).fetchall() for sql in (_COLUMNS, _VIEWS))
+        return Schema("duckdb", tables_of(columns, views), self._name)
 
     def can_write(self) -> bool:
         return False

@@ -1,11 +1,14 @@
 """Follows a checked query's columns through the names that it gives them."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from bot.sources.databases import syntax
+from bot.sources.databases.schema import Schema, SourceTable
 
 _SUMS = "count", "count_big", "sum", "avg"
 _LENGTHS = "length", "len", "char_length"
@@ -41,6 +44,32 @@ def columns_shown(tree: exp.Query, names: Sequence[str]) -> dict[str, set[str]]:
     for own, _ in product(found.values(), namings):
         folded = {name.casefold() for name in own}
         own.update(*(shown(value) for name, value in namings if name in folded))
+    return found
+
+
+def columns_under_views(table: SourceTable, schema: Schema, above: Collection[SourceTable] = ()) -> dict[str, set[str]]:
+    """For each column of a view, the names of those whose values it may show, through other views too."""
+    names = [column.name for column in table.columns]
+    if not table.definition or table in above:
+        return {}
+    try:
+        tree = syntax.statements(table.definition, schema.dialect)[0].find(exp.Query)
+    except (SqlglotError, RecursionError):
+        tree = None
+    if not tree:
+        # Any name in it may be behind any column, but for one that the view has itself.
+        return {name: set(re.findall(r"\w+", table.definition)) - set(names) for name in names}
+    found = columns_shown(tree, names)
+    parts = (
+        part
+        for node in tree.find_all(exp.Table)
+        for part in schema.tables
+        if part.name.casefold() == node.name.casefold()
+    )
+    for part in set(parts):
+        for name, under in columns_under_views(part, schema, [*above, table]).items():
+            for own in found.values():
+                own |= under if name.casefold() in map(str.casefold, own) else set()
     return found
 
 

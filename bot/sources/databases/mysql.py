@@ -32,6 +32,7 @@ _KEYS = f"""select table_schema, table_name, column_name, referenced_table_name 
     where {_OWN} and referenced_table_name is not null"""
 _COLUMNS = f"""select table_schema, table_name, column_name, column_type, column_comment from information_schema.columns
     where {_OWN} order by table_schema, table_name, ordinal_position"""
+_VIEWS = f"select table_schema, table_name, view_definition from information_schema.views where {_OWN}"
 _LABEL = re.compile(r"'((?:''|[^'])*)'")
 _NOT_GROUPED, _SAMPLE = 1055, 100_000
 _GROUP_BY_ALL = ". Group by each expression that is not aggregated."
@@ -73,7 +74,7 @@ class MySQL(Connection):
             leads = keys.get((schema, table, column), [""])[0]
             own = column, kind.partition("(")[0] if labels else kind, comment, leads, labels
             rows += [(schema, table, *tables[schema, table], *own)] if (schema, table) in tables else []
-        return Schema("mysql", tables_of(rows))
+        return Schema("mysql", tables_of(rows, self._rows(_VIEWS)))
 
     def advice(self) -> list[str]:
         slow = "It has no time zone tables, so queries on times are slower, and some are refused."

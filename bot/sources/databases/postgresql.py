@@ -39,6 +39,8 @@ _COLUMNS = f"""
         and has_column_privilege(t.oid, c.attnum, 'select')
         and not exists (select from pg_depend d where d.objid = t.oid and d.deptype = 'e')
     order by 1, 2, c.attnum"""
+_VIEWS = f"""select s.nspname::text, t.relname::text, pg_get_viewdef(t.oid) {_TABLES.format(joins="")}
+    and t.relkind in ('v', 'm') and has_any_column_privilege(t.oid, 'select')"""
 _CAN_WRITE = f"""
     select (select rolsuper from pg_roles where rolname = current_user) or exists (
         select {_TABLES.format(joins="")} and (has_any_column_privilege(t.oid, 'insert, update')
@@ -112,7 +114,8 @@ class PostgreSQL(Connection):
             raise
 
     def schema(self) -> Schema:
-        return Schema("postgres", tables_of(self._rows(_COLUMNS)), self._rows("select current_database()::text")[0][0])
+        tables = tables_of(self._rows(_COLUMNS), self._rows(_VIEWS))
+        return Schema("postgres", tables, self._rows("select current_database()::text")[0][0])
 
     def can_write(self) -> bool:
         return bool(self._rows(_CAN_WRITE)[0][0])

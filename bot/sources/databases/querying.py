@@ -16,7 +16,7 @@ from bot.sources.databases.catalog import Source, source_named
 from bot.sources.databases.connection import Connection
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check
-from bot.sources.databases.lineage import columns_behind, columns_shown
+from bot.sources.databases.lineage import columns_behind, columns_shown, columns_under_views
 from bot.sources.databases.results import write_parquet
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Fetcher
@@ -49,7 +49,12 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
             raise
         _schemas.pop(source, None)
         return await checked_query(fetcher, query)
-    _require_none_hidden(checked.columns, await hidden_columns(fetcher.channel, source, schema))
+    is_hidden = await hidden_columns(fetcher.channel, source, schema)
+    _require_none_hidden(checked.columns, is_hidden)
+    for table in checked.tables if (await fetcher.channel.tables.hiding()).hidden else ():
+        under = await asyncio.to_thread(columns_under_views, table, schema)
+        renamed = {name.casefold() for name in under if any(map(is_hidden, under[name]))}
+        _require_none_hidden(checked.columns, renamed.__contains__)
     return source, checked
 
 

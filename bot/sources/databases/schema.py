@@ -26,6 +26,8 @@ class SourceTable:
     is_near: bool = True
     """A query can name it without its schema."""
     is_view: bool = False
+    definition: str = ""
+    """A view's SQL, if the role may see it."""
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -51,8 +53,12 @@ class Schema:
         return [table for table in named if (table.schema.casefold() == schema.casefold() if schema else table.is_near)]
 
 
-def tables_of(rows: Iterable[Sequence[object]]) -> tuple[SourceTable, ...]:
-    """From a row for each column: schema, table, comment, is_near, is_view, and then the fields of a SourceColumn."""
+def tables_of(rows: Iterable[Sequence[object]], views: Iterable[Sequence[object]]) -> tuple[SourceTable, ...]:
+    """From a row for each column: schema, table, comment, is_near, is_view, and then the fields of a SourceColumn.
+
+    `views` has each one's schema, name and definition.
+    """
+    sql = {(schema, name): str(text or "") for schema, name, text in views}
 
     def column(
         name: object, kind: object, comment: object, leads: object = "", labels: object = (), is_in_star: object = True
@@ -62,7 +68,13 @@ def tables_of(rows: Iterable[Sequence[object]]) -> tuple[SourceTable, ...]:
 
     return tuple(
         SourceTable(
-            str(schema), str(name), tuple(column(*row[5:]) for row in own), str(comment or ""), bool(near), bool(view)
+            str(schema),
+            str(name),
+            tuple(column(*row[5:]) for row in own),
+            str(comment or ""),
+            bool(near),
+            bool(view),
+            sql.get((schema, name), ""),
         )
         for (schema, name, comment, near, view), own in groupby(rows, key=lambda row: tuple(row[:5]))
     )

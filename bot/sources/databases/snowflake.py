@@ -18,6 +18,7 @@ from bot.sources.databases.results import batches_of, turned_down
 from bot.sources.databases.schema import Schema, tables_of
 
 _SMALLEST_CHUNK_MB = 48
+_VIEWS = "select table_schema, table_name, view_definition from information_schema.views"
 _COLUMNS = """
     select c.table_schema, c.table_name, t.comment, c.table_schema = current_schema(), t.table_type = 'VIEW',
         c.column_name, lower(c.data_type), c.comment
@@ -55,7 +56,7 @@ class Snowflake(Connection):
 
     def schema(self) -> Schema:
         [(database,)] = self._run("select current_database()")
-        return Schema("snowflake", tables_of(self._run(_COLUMNS)), database)
+        return Schema("snowflake", tables_of(self._run(_COLUMNS), self._run(_VIEWS)), database)
 
     def on_our_clock(self, query: Checked) -> str:
         """A `timestamp_tz` counts days by its own offset, whatever the session's is."""

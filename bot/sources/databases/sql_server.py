@@ -21,6 +21,7 @@ _COLUMNS = """
     from INFORMATION_SCHEMA.COLUMNS c
     join INFORMATION_SCHEMA.TABLES t on t.TABLE_SCHEMA = c.TABLE_SCHEMA and t.TABLE_NAME = c.TABLE_NAME
     order by c.TABLE_SCHEMA, c.TABLE_NAME, c.ORDINAL_POSITION"""
+_VIEWS = "select schema_name(schema_id), name, object_definition(object_id) from sys.views"
 
 
 class SQLServer(General):
@@ -38,7 +39,8 @@ class SQLServer(General):
             connection.timeout = ceil(seconds)
 
     def schema(self) -> Schema:
-        return Schema("tsql", tables_of(self._rows(_COLUMNS)), self._rows("select db_name()")[0][0])
+        tables = tables_of(self._rows(_COLUMNS), self._rows(_VIEWS))
+        return Schema("tsql", tables, self._rows("select db_name()")[0][0])
 
     def on_our_clock(self, query: Checked) -> str:
         return on_sql_server(query, datetime.now(self._zone), self._zone)

@@ -17,6 +17,7 @@ from bot.sources.databases.sqlite_clock import Clock, as_written
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _TABLES = "select name, type from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*' order by 1"
+_VIEWS = "select 'main', name, sql from sqlite_master where type = 'view'"
 _COLUMNS = """select name, lower(type), '', (select min("table") from pragma_foreign_key_list(?1) where "from" = name)
     from pragma_table_xinfo(?1) where hidden <> 1"""
 
@@ -37,7 +38,7 @@ class SQLite(Connection):
             with suppress(sqlite3.OperationalError):
                 columns = self._database.execute(_COLUMNS, [table]).fetchall()
                 rows += [("main", table, "", True, kind == "view", *column) for column in columns]
-        return Schema("sqlite", tables_of(rows))
+        return Schema("sqlite", tables_of(rows, self._database.execute(_VIEWS)))
 
     def can_write(self) -> bool:
         return False

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from adapters.cli.source_checks import check_sources
-from bot.errors import Refused
+from bot.errors import Hidden, Refused
 from bot.sources.databases.mysql import _options
 from bot.sources.fetcher import Unreachable
 from tests.bot.sources.test_databases import ALL, fetched, on, querying
@@ -340,4 +340,18 @@ async def test_what_is_not_grouped_by_may_be_selected_if_each_group_has_one_valu
     assert await fetched(chat, sql) == {"n": [40.75]}
     for sql in "select day(ts) from events group by month(ts)", "select max(id) + total from orders group by day":
         with pytest.raises(Refused, match="Group by each expression"):
+            await fetched(chat, sql)
+
+
+@on(*ALL)
+async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
+    shop.run(
+        "create view buyers (id, contact, has_one) as select id, lower(email), email is not null from orders",
+        "create view leads as select id, contact as lead_key from buyers",
+    )
+    chat = await open_shop()
+    await chat.ask("hide: email")
+    assert await fetched(chat, "select count(id) as n from buyers where has_one") == {"n": [2]}
+    for sql in "select contact from buyers", "select * from leads":
+        with pytest.raises(Hidden):
             await fetched(chat, sql)
