@@ -27,6 +27,8 @@ _OF_CURRENCIES = re.compile(rf"({_CURRENCY_NAME.pattern[4:]})[ _]?(code|name|sym
 _NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
 _SAID = r"(?:\b(?:in|en|em|в)\s+|[(\[][^\d)]{0,12}?|, |^|: ?|：|[A-Z]{3} ?)"
 _MONEY = rf"(?:[$€£₹¥]|(?-i:[A-Z]{{1,2}}\$|Rs\.?|kr|zł|Kč|{USUAL_CODES}))"
+_SPACE = r"(?:(?<!\b\w) |(?<=[ie]n \w) )?"
+"""A letter that stands apart is a scale in "en k €", but not in "Plan B $"."""
 _SCALES = {
     "thousands": (
         r"thousands|['’]? ?000['’]?s|[$€£'’] ?000|tausend|tsd\b|milliers|miles de|(?<=en )miles|migliaia|milhares|"
@@ -159,7 +161,7 @@ def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
     scales = [
         scale
         for scale, (words, short) in (_SCALES.items() if lines else ())
-        for pair in [rf"(?<!\w)(?<!\d )(?:{_MONEY} ?(?:{short})|(?:{short}) ?{_MONEY})(?!\w| ?\d)"]
+        for pair in [rf"(?<!\w)(?<!\d )(?:{_MONEY} ?(?:{short})|(?:{short}){_SPACE}{_MONEY})(?!\w| ?\d)"]
         if any(re.search(f"(?i){_SAID}(?:{words})|{pair}", line) for line in lines)
     ]
     return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []

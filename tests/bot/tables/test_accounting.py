@@ -440,6 +440,8 @@ def test_no_stack_counts_a_sheet_of_sums_again(read, workbook, sheets, total):
         ("thousands", "Chiffres en k€|(000's omitted)|£'000|Amounts in T€|in $K|w tys. zł|Belopp i tkr|Em R$ mil"),
         ("thousands", "Cifras en miles|in thousand USD|in € thousands|SEK thousand|Values in 000s|TEUR"),
         ("millions", "en M€|EUR million|EURm|MSEK|in US$ millions|Revenue ($M)|単位：百万円"),
+        ("thousands", "en k €"),
+        (None, "Plan B $ costs|T & M £ billing"),
         ("crores", "(₹ in crore)"),
         ("tens of thousands", "单位：万元"),
         (None, "Target $5M|Grants over $50K|Form 10-K|Budget 2000s|Over 5 million USD|Distance in miles|Price in €/t"),
