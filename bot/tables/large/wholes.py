@@ -9,6 +9,8 @@ from bot.tables.layout.derived import find_wholes, keys_of
 from bot.tables.layout.sums import Figures, as_floats, is_numeric, numbers_of
 
 _GROUPS, _MOST_ROWS = 3, 100_000
+_LONGEST_NAME = 80
+"""In bytes, on average. Longer texts name no group, and keeping them would fill the memory."""
 
 
 class Wholes:
@@ -22,7 +24,7 @@ class Wholes:
     def add(self, columns: list[pa.ChunkedArray], body: Grid) -> None:
         places = body.cells.column_names
         if not self._keys:
-            self._keys = [places[n] for n in keys_of(columns)]
+            self._keys = [places[n] for n in keys_of(columns) if _holds_names(body.cells[places[n]])]
             self._groups = {key: body.cells[key][:_MOST_ROWS].unique()[:_GROUPS] for key in self._keys}
         figures = {f"in {n}": one for n, one in zip(places, columns, strict=True) if is_numeric(one)}
         table = pa.table({**{key: body.cells[key] for key in self._keys}, **figures})
@@ -45,3 +47,7 @@ class Wholes:
                 if np.flatnonzero(pc.equal(rows[key], name).fill_null(False)).tolist() == found:
                     return {key: name.as_py()}
         return {}
+
+
+def _holds_names(cells: pa.ChunkedArray) -> bool:
+    return bool((pc.mean(pc.binary_length(cells)).as_py() or 0) <= _LONGEST_NAME)

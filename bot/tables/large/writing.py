@@ -17,7 +17,7 @@ from bot.tables.stored import footer_with
 
 _MOST_COMPARED = 2**26
 """Rows. Their hashes take half a gigabyte to sort."""
-_SAMPLED_CELLS = 4000
+_SAMPLED_CELLS, _SAMPLED_BYTES = 4000, 100_000
 """Of each piece."""
 
 
@@ -73,7 +73,7 @@ class _Measures:
 
     def add(self, piece: pa.Table) -> None:
         self.rows, self.memory = self.rows + len(piece), self.memory + piece.nbytes
-        step = max(1, len(piece) * piece.num_columns // _SAMPLED_CELLS)
+        step = max(1, len(piece) * piece.num_columns // _SAMPLED_CELLS, piece.nbytes // _SAMPLED_BYTES)
         self._samples.append(piece.take(np.arange(0, len(piece), step)))
         for place, column in enumerate(piece.columns):
             self._missing[place] += column.null_count
