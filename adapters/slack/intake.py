@@ -1,8 +1,11 @@
 """Hands Slack's questions to the inbox."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from adapters.hearing import Hearing, with_hint
+from adapters.posts import Post
 from adapters.slack.contents import Payload
 from adapters.slack.direct import in_conversation
 from adapters.slack.events import read_post
@@ -23,21 +26,23 @@ class Intake:
     settings: Settings
     store: Store
     standings: Standings
+    _posts: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     @property
     def hearing(self) -> Hearing:
         return Hearing(SlackSurroundings(self.slack), self.inbox, self.settings)
 
     async def take_event(self, body: Payload) -> None:
-        event = body["event"]
-        post = read_post(event, self.slack.team, self.slack.bot_user)
-        if not (post and (question := await self.hearing.question_in(post))):
+        if post := read_post(body["event"], self.slack.team, self.slack.bot_user):
+            # The second of a mention's two events then needs none of the calls to Slack that the first has made.
+            async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
+                await self._take_post(post, body)
+
+    async def _take_post(self, post: Post, body: Payload) -> None:
+        if not (question := await self.hearing.question_in(post)):
             return
-        if (
-            event["type"] == "app_mention"
-            and self.slack.hears_channels
-            and not (post.question.files or question.is_direct)
-        ):
+        is_mention = body["event"]["type"] == "app_mention"
+        if is_mention and self.slack.hears_channels and not (post.question.files or question.is_direct):
             # A mention comes as two events, and only the other may have its files.
             question = question.model_copy(update={"may_gain_files": True})
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)

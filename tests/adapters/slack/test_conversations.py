@@ -48,6 +48,17 @@ async def test_a_post_is_answered_once_however_often_it_is_delivered(slack, chan
     assert "is R&D in a.example?" in slack.model.prompt(0)
 
 
+async def test_a_mentions_two_events_look_up_its_author_and_its_thread_once(slack, channel):
+    slack.model.script("First.", "Second.")
+    thread = await slack.post("anything?", files=FILES, channel=channel)
+    await slack.said(thread, "First.")
+    before = len(slack.calls)
+    await slack.post("and then?", thread=thread, channel=channel, user="U77")
+    await slack.said(thread, "Second.")
+    called = [method for method, _ in slack.calls[before:]]
+    assert (called.count("users.info"), called.count("conversations.replies")) == (1, 1)
+
+
 @pytest.mark.parametrize(("where", "mention"), [("C", True), ("C", False), ("D", False)])
 async def test_an_upload_with_no_text_gets_a_card(slack, channel, where, mention):
     thread = await upload(slack, where + channel, mention=mention)
