@@ -42,7 +42,7 @@ class SqliteStore:
         return few if len(few) < _FEW else await self._run(lambda: read(-1))
 
     async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
-        return await self._run(lambda: self._commit(writes, expect))
+        return await self._run(lambda: self._commit(writes, expect), is_quick=not writes)
 
     async def collections(self, prefix: str) -> list[str]:
         query = "SELECT DISTINCT collection FROM records WHERE collection >= ? AND collection < ?"
@@ -77,7 +77,7 @@ class SqliteStore:
 
     def _commit(self, writes: Sequence[Entry], expect: Sequence[Entry]) -> bool:
         with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             if any(self._get(collection, key) != value for collection, key, value in expect):
                 return False
             for entry in writes:

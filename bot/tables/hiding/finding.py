@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 TEXT = pa.large_string()
 _WORDS = 6
 """A long value is known by its first words, which also finds it where it was cut short."""
-_SPACE = pa.scalar(" ", TEXT)
 _TELLING = r"^(\d{7,}|.*\D.*)$"
 _DISTINCTIVE = r"[ \d]|.{10}"
 
@@ -54,7 +53,9 @@ class Sought:
         for length, keys in self._by_length.items():
             if (count := len(flat) - length + 1) > 0:
                 starts = np.flatnonzero(owners[:count] == owners[length - 1 :])
-                runs = pc.binary_join_element_wise(*(flat.take(starts + step) for step in range(length)), _SPACE)
+                runs = pc.binary_join_element_wise(
+                    *(flat.take(starts + step) for step in range(length)), pa.scalar(" ", TEXT)
+                )
                 found[owners[starts[np.asarray(among(runs, keys))]]] = True
         return pa.array(found)
 
@@ -82,4 +83,4 @@ def _words(texts: pa.Array) -> pa.Array:
 
 
 def _keys(words: pa.Array) -> pa.Array:
-    return pc.binary_join(pc.list_slice(words, 0, _WORDS), _SPACE)
+    return pc.binary_join(pc.list_slice(words, 0, _WORDS), pa.scalar(" ", TEXT))

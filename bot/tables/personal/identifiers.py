@@ -51,8 +51,9 @@ def keys_of(pieces: Iterable[pa.Table]) -> pa.Array:
 def identifiers_in(texts: Sequence[str], columns: Collection[pa.Array]) -> list[list[Found]]:
     """For each text, its identifiers in order. `columns` hold keys. Of two that overlap, the first and longest wins."""
     candidates = [[*_addresses(text), *_numbers(text)] for text in texts]
-    keys = pa.array({one.key for own in candidates for one in own}, TEXT)
-    known = {key for column in columns for key in keys.filter(among(keys, column)).to_pylist()}
+    # Making an array has Arrow import pandas, which a channel with no such column need not wait for.
+    keys = pa.array({one.key for own in candidates for one in own}, TEXT) if columns else None
+    known = {key for column in columns if keys for key in keys.filter(among(keys, column)).to_pylist()}
     found: list[list[Found]] = [[] for _ in texts]
     for own, kept in zip(candidates, found, strict=True):
         for one in sorted(
