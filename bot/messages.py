@@ -242,6 +242,12 @@ class Result(Record):
     rows: tuple[tuple[Value, ...], ...]
     """The first rows."""
     total_rows: int
+    more: tuple[tuple[Value, ...], ...] = Field((), exclude=True)
+    """Further rows, in the turn that made it alone. They end with the last rows, even after a gap."""
+
+    @property
+    def known(self) -> tuple[tuple[Value, ...], ...]:
+        return self.rows + self.more
 
 
 class Number(Record):
@@ -351,12 +357,25 @@ class Offer(Record):
     """The proposal that makes the pin which this one needs. A press runs that first, unless the pin exists."""
 
 
+class OnPaper(Record):
+    """How an answer that no model wrote reads in a report or a deck. All but `aside` is plain text."""
+
+    finding: str = ""
+    subject: str = ""
+    """What was worked out."""
+    scope: str = ""
+    """Which rows that covers, as the end of a sentence."""
+    aside: str = ""
+    """The piece of the answer's text that speaks of the chat, and stays off the page."""
+
+
 class Answer(Record):
     status: Status = "answered"
     text: str
     """Markdown. It may hold anything from a table or a model, so a platform must escape it."""
     title: str = ""
     """For a pin's run, the pin's name, with which the text opens."""
+    on_paper: OnPaper = OnPaper()
     action: str = ""
     """What the turn took its message for: `question`, `upload` or a command's word."""
     steps: tuple[Step, ...] = ()

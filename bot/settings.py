@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     stand_ins: bool = True
     read_discussion: bool = True
     max_guide_chars: PositiveInt = 500_000
+    max_report_cells: PositiveInt = 20_000
     max_theme_mb: PositiveFloat = 10
     timezone: ZoneInfo = ZoneInfo("UTC")
     country: str | None = Field(None, pattern="^[A-Za-z]{2}$")

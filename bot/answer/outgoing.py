@@ -15,8 +15,7 @@ from bot.notices.notice import Notice
 from bot.runtime.services import Services
 from bot.sandbox.outgoing import finish_spreadsheet
 from bot.store.files import Files
-
-_FIRST_ROWS, _LAST_ROWS = 10, 3
+from bot.text.markdown import FIRST_ROWS, LAST_ROWS
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 _CODE_OR_LOCAL_LINK = re.compile(
@@ -69,10 +68,10 @@ def move_long_tables(markdown: str) -> tuple[str, dict[str, bytes]]:
             csv.writer(written).writerows(map(_text, row.children) for row in rows)
             # Without the byte-order mark, Excel would misread accents.
             files[name] = written.getvalue().encode("utf-8-sig")
-            first, end = table.map[0] + 2 + _FIRST_ROWS, table.map[1]
-            lines[first : end - _LAST_ROWS] = [None] * (end - _LAST_ROWS - first)
+            first, end = table.map[0] + 2 + FIRST_ROWS, table.map[1]
+            lines[first : end - LAST_ROWS] = [None] * (end - LAST_ROWS - first)
             lines[first] = "| … " * len(rows[0].children) + "|"
-            which = f"the first {_FIRST_ROWS} and the last {_LAST_ROWS} of {count:,} rows"
+            which = f"the first {FIRST_ROWS} and the last {LAST_ROWS} of {count:,} rows"
             lines[end - 1] = f"{lines[end - 1]}\n\nThese are {which}; `{name}` has them all."
     return "\n".join(line for line in lines if line is not None).rstrip(), files
 

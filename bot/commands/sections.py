@@ -7,14 +7,16 @@ from collections.abc import Sequence
 
 from bot.channel.thread import PastTurn
 from bot.export.document import Section, in_words, tables_in
-from bot.messages import Answer, Result, Step
+from bot.messages import MAX_TABLE_ROWS, Answer, File, Result, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.changes import LABEL, is_number, key_count, parts_of
 from bot.pins.figures import figures
 from bot.pins.pin import Pin
 from bot.pins.rerun import run_for_report, titled
+from bot.record import Value
 from bot.runtime.turn_state import Turn
+from bot.text.markdown import LAST_ROWS
 
 
 async def thread_sections(turn: Turn) -> list[Section]:
@@ -40,48 +42,65 @@ def _is_a_finding(past: PastTurn) -> bool:
 
 
 async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
-    text = answer.text.removeprefix(titled(answer.title, ""))
+    text = answer.text.removeprefix(titled(answer.title, "")).replace(answer.on_paper.aside, "")
     notices = [notice for notice in answer.notices if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER]
     by_rule = bool(answer.title) or any(step.cell and step.cell.by_rule for step in answer.steps)
-    grids = _grids(answer.steps) if by_rule and answer.status == "answered" else []
-    files, whole = {file.name: file.digest for file in answer.files}, dict[int, Sequence[Sequence[str]]]()
+    grids = _long_grids(answer.steps) if by_rule and answer.status == "answered" else []
+    files, whole = {file.name: file for file in answer.files}, dict[int, Sequence[Sequence[str]]]()
     for at, (header, shown, named) in enumerate(tables_in(text)):
-        grid = next((one for one in reversed(grids) if _header(one, header) == header), None)
-        moved = next((files[name] for name in named if name in files and "…" in (row[0] for row in shown)), None)
-        if moved and await turn.channel.files.has(moved):
-            rows = csv.reader(io.StringIO((await turn.channel.files.get(moved)).decode("utf-8-sig"), newline=""))
-            # The quote that keeps a cell from being a formula is of no use here.
-            whole[at] = [[re.sub(r"^'(?=[-+=@])", "", cell) for cell in row] for row in rows]
-        elif grid and len(grid.rows) > len(shown):
-            labels = (n < key_count(grid) or bool(LABEL.fullmatch(name)) for n, name in enumerate(grid.columns))
-            columns = (figures(values, is_label=next(labels)) for values in zip(*grid.rows, strict=True))
-            whole[at] = [header, *zip(*columns, strict=True)]
-            if grid.total_rows > len(grid.rows):
-                notices.append(Notice(NoticeKind.TABLE_CUT, [f"{grid.total_rows:,}"], count=len(grid.rows)))
-    answer = answer.model_copy(update={"text": text, "notices": tuple(notices)})
-    return Section(asked, answer, _finding(asked, grids[0]) if answer.title and len(grids) == 1 else "", whole)
+        if {*"…"} not in map(set, shown):
+            continue
+        step, grid = next((one for one in grids if _is_shown_as(one[1], header)), (None, None))
+        grids = [one for one in grids if one[1] is not grid]
+        if moved := await _rows_in(turn, [files[name] for name in named if name in files]):
+            header, *rows = moved
+            total = len(rows)
+        elif step and grid:
+            # The planner saves a long result, of which a step keeps only the first rows.
+            saved = await _rows_in(turn, step.files if step.cell and step.cell.by_rule else ())
+            header, rows, total = header[: len(grid.columns)], _in_figures(grid, saved[1:]), grid.total_rows
+        else:
+            continue
+        most = turn.settings.max_report_cells // len(header)
+        if total > min(most, len(rows)):
+            rows = rows[: min(most, len(rows) - LAST_ROWS)]
+            notices.append(Notice(NoticeKind.TABLE_CUT, [f"{total:,}"], count=len(rows)))
+            rows += [row[: len(header)] for row in shown[-LAST_ROWS - 1 :]]
+        whole[at] = [header, *rows]
+    finding = answer.on_paper.finding and f"{in_words(asked)}: {answer.on_paper.finding}"
+    return Section(asked, answer.model_copy(update={"text": text, "notices": tuple(notices)}), finding, whole)
 
 
-def _grids(steps: Sequence[Step]) -> list[Result]:
-    return [part for step in steps if step.ok for part in parts_of(step) if isinstance(part, Result) and part.columns]
+def _long_grids(steps: Sequence[Step]) -> list[tuple[Step, Result]]:
+    parts = ((step, part) for step in steps if step.ok for part in parts_of(step))
+    return [(step, part) for step, part in parts if isinstance(part, Result) and part.total_rows > MAX_TABLE_ROWS]
 
 
-def _header(grid: Result, shown: Sequence[str]) -> list[str]:
-    """Its columns' names, blank where the table that was shown leaves them so."""
-    names = dict(enumerate(shown))
-    return [name if names.get(at, True) else "" for at, name in enumerate(grid.columns)]
+def _is_shown_as(grid: Result, header: Sequence[str]) -> bool:
+    """A table may leave a name blank, and may have a last column of changes."""
+    names = (" ".join(name.split()) for name in grid.columns)
+    return len(header) >= len(grid.columns) and all(one in ("", name) for one, name in zip(header, names, strict=False))
 
 
-def _finding(asked: str, grid: Result) -> str:
-    """For a pin, whose run has no words: which row of a table of names and numbers has the highest."""
-    if len(grid.columns) != 2 or len(grid.rows) < 2 or grid.total_rows > len(grid.rows):
-        return ""
-    numbers = [value for _, value in grid.rows if is_number(value)]
-    if len(numbers) < len(grid.rows) or numbers.count(most := max(numbers)) > 1:
-        return ""
-    # A row that is the sum of the others is a total, and no finding.
-    if abs(sum(numbers) - 2 * most) <= 1e-6 * abs(most) or not isinstance(
-        name := grid.rows[numbers.index(most)][0], str
-    ):
-        return ""
-    return f"{in_words(asked)}: {name} is highest, at {figures(numbers)[numbers.index(most)]}"
+async def _rows_in(turn: Turn, files: Sequence[File]) -> list[list[str]]:
+    if not files or not await turn.channel.files.has(files[0].digest):
+        return []
+    rows = csv.reader(io.StringIO((await turn.channel.files.get(files[0].digest)).decode("utf-8-sig"), newline=""))
+    # The quote that keeps a cell from being a formula is of no use here.
+    return [[re.sub(r"^'(?=[-+=@])", "", cell) for cell in row] for row in rows]
+
+
+def _in_figures(grid: Result, saved: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The rows as they are shown. `saved` has them as a CSV file does, and may have more than the grid."""
+    columns, keys = [], key_count(grid)
+    for at, name in enumerate(grid.columns):
+        values = [row[at] for row in grid.known]
+        if len(saved) > len(values) and len(saved[0]) == len(grid.columns):
+            is_numeric = any(map(is_number, values))
+            values = [_number(row[at]) if is_numeric else row[at] for row in saved]
+        columns.append(figures(values, is_label=(at < keys and bool(grid.columns[1:])) or bool(LABEL.fullmatch(name))))
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _number(text: str) -> Value:
+    return int(text) if re.fullmatch(r"-?\d+", text) else float(text) if re.fullmatch(r"-?\d[-+.e\d]*", text) else text

@@ -17,7 +17,7 @@ from bot.text.shortening import clip
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _NUMBER = re.compile(
-    r"[-+−(]?[$€£¥]?\s?[\d.,\s]*\d\s?(?:%|[kKM]|[€£円]|e[-+]\d+)?\)?(?: \((?:[-+−\d.,%]+|unverified)\))?|[-–]?"
+    r"[-+−(]?[$€£¥]?\s?[\d.,\s]*\d\s?(?:%|[kKM]|[€£円]|e[-+]\d+)?\)?(?: \((?:[-+−\d.,%]+|unverified)\))?|[-–…]?"
 )
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{4}[.!?])\s+|(?<=[\d%)`*€][.!?])\s+(?![a-z\d])|(?<=[。！？])")
 _COMMAND = re.compile(r"[`“][a-z]{3,9}: [^`”]+[`”]|(?i:say) `[a-z]+`")
@@ -85,7 +85,12 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
         is_about_the_cut = node.type == "table" and tables in section.whole
         tables += node.type == "table"
     finding, rest = _opening(body) if answer.status == "answered" and not answer.title else ("", body)
-    heading = section.heading or finding or section.asked[:1].upper() + section.asked[1:]
+    subject = _capitalised(answer.on_paper.subject)
+    heading = section.heading or (finding and finding + answer.on_paper.scope) or subject or _capitalised(section.asked)
+    body = rest if finding and heading.rstrip(".。") == finding + answer.on_paper.scope else body
+    # A heading such as "North has the most rows" does not say what a table or a chart under it shows.
+    if subject and heading != subject and (tables or answer.charts or not re.search(r"\d$", finding)):
+        body = [{"type": "paragraph", "children": [f"{subject}."]}, *body]
     pressing = gravest_first([notice for notice in answer.notices if notice.is_pressing])
     unverified = [f"No step computed these numbers: {', '.join(answer.unverified)}."] if answer.unverified else []
     steps = (
@@ -95,12 +100,16 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
     return {
         "heading": clip(" ".join(heading.split()), 200),
         "is_finding": bool(section.heading or finding),
-        "body": rest if heading.rstrip(".。") == finding else body,
+        "body": body,
         "charts": [{"index": pictures[one.digest], "alt": one.alt} for one in answer.charts if one.digest in pictures],
         "warnings": [*unverified, *filter(None, dict.fromkeys(_without_advice(for_model(one)) for one in pressing))],
         "source": f"Source: {'; '.join(answer.sources)}" if answer.sources else "",
-        "working": "\n\n".join([section.asked, *steps]),
+        "working": "\n\n".join(filter(None, [section.asked, answer.on_paper.aside, *steps])),
     }
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _opening(body: list[Any]) -> tuple[str, list[Any]]:
@@ -144,7 +153,7 @@ def _table(node: SyntaxTreeNode, whole: Sequence[Sequence[str]] | None) -> Node:
     rows[0] = [(in_words(text), True) for text, _ in rows[0]]
     sides = [
         str(header.attrs.get("style", "")).removeprefix("text-align:") or _side([text for text, _ in column[1:]])
-        for header, column in zip(shown[0], zip(*rows, strict=True), strict=True)
+        for header, column in zip(shown[0], zip(*rows, strict=True), strict=False)
     ]
     return {"type": "table", "align": sides, "rows": rows}
 

@@ -436,7 +436,7 @@ class NoticeKind(_Described):
     CUT_DOWN = _warning("I couldn't post this answer's steps, charts or files. The bot's log has the details.")
     FILE_UNCHECKED = _warning("{0} was left out, because I couldn't check it for formulas and links.")
     PLAIN_HEADINGS = _warning("The model could not write its title and summary, so it has plain headings.")
-    TABLE_CUT = _warning("The table has the first {count} of {0} rows.")
+    TABLE_CUT = _warning("The table has only the first {count} and the last few of its {0} rows.")
     FORMULAS_QUOTED = _warning("Cells that would be taken for formulas start with ', to keep them text.")
     FORMULAS_AS_TEXT = _warning("{0} {count:is|are} text and not a formula, because {1}.")
     FORMULAS_AS_VALUES = _warning("{0} {count:is|are} the upload's last value and not a formula, because {1}.")

@@ -20,7 +20,7 @@ async def require_fit_to_cross(turn: Turn, pin: Pin, tables: Sequence[Table], st
     code = "\n".join([*(cell.code for cell in pin.cells), *(one.query.sql for one in pin.inputs if one.query)])
     results = [step for step, cell in zip(steps, pin.cells, strict=False) if cell.is_shown]
     grids = [part for step in results for part in (step.result, *step.parts) if part and not isinstance(part, str)]
-    cells = (str(value) for grid in grids for row in (grid.columns, *grid.rows) for value in row)
+    cells = (str(value) for grid in grids for row in (grid.columns, *grid.known) for value in row)
     shown = "\n".join([*(step.output for step in results), *cells])
     plain = {column.name for table in tables for column in table.columns if not column.is_hidden}
     # A chart or a file cannot be searched.

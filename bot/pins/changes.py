@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from bot.code.effects import effects_of
-from bot.messages import MAX_TABLE_ROWS, Number, Result, Step
+from bot.messages import Number, Result, Step
 from bot.pins.figures import figure, figures
 from bot.record import Value
 from bot.text import markdown
@@ -26,7 +26,7 @@ def show_result(step: Step, old: Step | None) -> str:
     shown = [
         _text(part, step.lines, old.lines if old else ())
         if isinstance(part, str)
-        else _value(part, next(old_grids, None), has_file=bool(step.files))
+        else _value(part, next(old_grids, None))
         for part in parts
     ]
     return "\n\n".join(filter(None, shown))
@@ -50,17 +50,16 @@ def parts_of(step: Step) -> Sequence[str | Result]:
     return [step.output] if step.result is None or is_printing or "\n" in str(value) else [step.result]
 
 
-def _value(result: Result, old: Result | None, *, has_file: bool) -> str:
+def _value(result: Result, old: Result | None) -> str:
     before = old if old and old.columns[:1] == result.columns[:1] else None
     if result.columns:
-        # A long table that is shown whole is sent as a file, which is of no use if the code has saved its own.
-        return _grid(result, before, result.total_rows if _is_whole(result) and not has_file else MAX_TABLE_ROWS)
+        return _grid(result, before)
     value = result.rows[0][0]
-    change = _change(value, before.rows[0][0]) if before else ""
+    change = change_of(value, before.rows[0][0]) if before else ""
     return f"**{markdown.escape(figure(value)) or 'No value'}**" + (f", {change}" if change else "")
 
 
-def _change(new: Value, old: Value, *, with_share: bool = True) -> str:
+def change_of(new: Value, old: Value, *, with_share: bool = True) -> str:
     if not (is_number(new) and is_number(old)):
         return "" if new == old else "changed"
     if abs(difference := new - old) <= 1e-9 * abs(old):
@@ -73,20 +72,27 @@ def is_number(value: Value) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _grid(result: Result, before: Result | None, limit: int) -> str:
+def _grid(result: Result, before: Result | None) -> str:
     if not result.rows:
         return "No rows."
     keys = _keys_of_both(result, before)
     header = ["" if name in ("index", "0") else name for name in result.columns]
     labels = [index < keys or bool(LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]
-    columns = zip(zip(*result.rows, strict=True), labels, strict=True)
+    columns = zip(zip(*result.known, strict=True), labels, strict=True)
     rows = [list(row) for row in zip(*(figures(values, is_label=label) for values, label in columns), strict=True)]
-    notes = [f"These are the first {limit} of {result.total_rows:,} rows."] if result.total_rows > limit else []
+    notes = []
     if before and _is_keyed(result, keys) and _is_keyed(before, keys):
         if any(changes := _row_changes(result, before, keys)):
             header, rows = [*header, "change"], [[*row, change] for row, change in zip(rows, changes, strict=True)]
         notes += _gone(result, before, keys)
-    return "\n\n".join([markdown.table(header, rows[:limit], widest=200), *notes])
+        notes += [] if _is_whole(before) else [f"Only the last run's first {len(before.rows)} rows are compared."]
+    # A long table that is whole is cut later, where it can be sent as a file.
+    table = (
+        markdown.table(header, rows, widest=200)
+        if _is_whole(result)
+        else markdown.ends_of(header, rows, result.total_rows)
+    )
+    return "\n\n".join([table, *notes])
 
 
 def _keys_of_both(result: Result, before: Result | None) -> int:
@@ -107,25 +113,29 @@ def key_count(result: Result) -> int:
 
 
 def _is_keyed(result: Result, keys: int) -> bool:
-    return len({row[:keys] for row in result.rows}) == len(result.rows)
+    return len({row[:keys] for row in result.known}) == len(result.known)
 
 
 def _row_changes(result: Result, before: Result, keys: int) -> list[str]:
     old_rows = {row[:keys]: dict(zip(before.columns, row, strict=True)) for row in before.rows}
     several = len(result.columns) - keys > 1
     changes = []
-    for row in result.rows:
+    for row in result.known:
         if (old := old_rows.get(row[:keys])) is None:
             changes.append("new" if _is_whole(before) else "")
             continue
         cells = zip(result.columns[keys:], row[keys:], strict=True)
-        found = [(name, _change(value, old.get(name), with_share=not several)) for name, value in cells]
+        found = [
+            (name, change_of(value, old.get(name), with_share=not several))
+            for name, value in cells
+            if name in old or old.keys() - {*result.columns}
+        ]
         changes.append("; ".join(f"{name} {change}" if several else change for name, change in found if change))
     return changes
 
 
 def _gone(result: Result, before: Result, keys: int) -> list[str]:
-    present = {row[:keys] for row in result.rows}
+    present = {row[:keys] for row in result.known}
     gone = [row[:keys] for row in before.rows if row[:keys] not in present and _is_whole(result)]
     names = [clip(" ".join(markdown.show(value, is_label=True) for value in key), 60) or "(none)" for key in gone]
     more = f", and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
@@ -133,10 +143,10 @@ def _gone(result: Result, before: Result, keys: int) -> list[str]:
 
 
 def _is_whole(result: Result) -> bool:
-    return len(result.rows) == result.total_rows
+    return len(result.known) == result.total_rows
 
 
-def _text(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> str:
+def printed_lines(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> list[str]:
     """The printed text with each number's change beside it. Lines are matched by their words."""
     own, old, new = {text_of(line): line for line in lines}, _by_wording(old_lines), _by_wording(lines)
 
@@ -146,7 +156,11 @@ def _text(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> st
         shown = "".join(piece if isinstance(piece, str) else _shown(piece) for piece in pieces)
         return _MIDNIGHT.sub("", shown).rstrip() + _changes(numbers_in(pieces), before)
 
-    shown = keep_ends("\n".join(tidy(line) for line in text.splitlines() if line.strip("-= \t")), _SHOWN_TEXT)
+    return [tidy(line) for line in text.splitlines() if line.strip("-= \t")]
+
+
+def _text(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> str:
+    shown = keep_ends("\n".join(printed_lines(text, lines, old_lines)), _SHOWN_TEXT)
     # Only text that is laid out in columns needs a fixed-width font.
     if len(re.findall(r"\S {2,}\S", text)) > 1:
         return markdown.fenced(shown)
@@ -164,7 +178,7 @@ def _shown(number: Number) -> str:
 
 def _changes(numbers: Sequence[Number], before: Sequence[Number]) -> str:
     pairs = zip(numbers, before, strict=False)
-    changes = [_change(_as_shown(new), _as_shown(old), with_share=len(numbers) == 1) for new, old in pairs]
+    changes = [change_of(_as_shown(new), _as_shown(old), with_share=len(numbers) == 1) for new, old in pairs]
     return f" · change {', '.join(change or '0' for change in changes)}" if any(changes) else ""
 
 

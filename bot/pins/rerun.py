@@ -6,17 +6,18 @@ from datetime import date
 from itertools import zip_longest
 
 from bot.code.ageing import uses_today
-from bot.messages import Answer, Offer, Step
+from bot.messages import Answer, Offer, OnPaper, Result, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.audience import require_fit_to_cross
-from bot.pins.changes import names_old_rows, show_result
+from bot.pins.changes import names_old_rows, parts_of, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
 from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, require_last_fetches
 from bot.pins.figures import day_in_words
+from bot.pins.findings import finding_of
 from bot.pins.fit import differences
 from bot.pins.matching import Choice, DoesNotFit, choose_tables
 from bot.pins.offering import other_files
@@ -186,7 +187,13 @@ def _answer(run: PinRun, *, is_compared: bool = True) -> Answer:
     results = dict.fromkeys(show_result(step, before) for step, before in zip_longest(shown, old) if step)
     closing = " ".join(filter(None, [_period(run), _since(run) if is_compared else ""]))
     sources = tuple(table.source for table in run.tables)
-    return Answer(text="\n\n".join(filter(None, [*results, closing])), sources=sources, notices=run.notices)
+    findings = (finding_of(step, before) for step, before in zip_longest(shown, old) if step)
+    return Answer(
+        text="\n\n".join(filter(None, [*results, closing])),
+        on_paper=OnPaper(finding=next(filter(None, findings), "")),
+        sources=sources,
+        notices=run.notices,
+    )
 
 
 def _period(run: PinRun) -> str:
@@ -234,7 +241,9 @@ def _since(run: PinRun) -> str:
     is_same = _is_same(run.shown, run.last)
     if run.is_same_data:
         return f"The data has not changed since {when}" + ("." if is_same else ", but the results have.")
-    return f"The results are the same as at {when}." if is_same else f"Changes are since {when}."
+    # Only a long result's first rows are kept, so the others may differ.
+    is_known = not any(isinstance(part, Result) and part.more for step in run.shown for part in parts_of(step))
+    return f"The results are the same as at {when}." if is_same and is_known else f"Changes are since {when}."
 
 
 def _is_same(shown: Sequence[Step], last: LastRun) -> bool:
@@ -242,7 +251,9 @@ def _is_same(shown: Sequence[Step], last: LastRun) -> bool:
 
     def is_same(now: Step, then: Step) -> bool:
         is_drawn = not (now.cell and then.cell and then.cell.made) or now.cell.made == then.cell.made or not now.charts
-        return (now.output, now.result) == (then.output, then.result) and is_drawn
+        width = len(then.result.columns) if then.result else 0
+        results = [one.result and [row[: width or 1] for row in one.result.rows] for one in (now, then)]
+        return now.output == then.output and results[0] == results[1] and is_drawn
 
     return len(shown) == len(last.steps) and all(map(is_same, shown, last.steps))
 

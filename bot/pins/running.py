@@ -69,7 +69,9 @@ async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequen
     probe = {"id": uuid.uuid4().hex, "code": probe_of([cell.code for cell in cells]), "tables": {}, "files": {}}
     probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
     shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]
-    runs = await run_clean(services, channel, [*cells, *probes], shown, pin.question)
+    runs = await run_clean(
+        services, channel, [*cells, *probes], shown, pin.question, services.settings.max_report_cells
+    )
     require_period_in_tables(
         pin, tables, runs[-1][0].output if len(runs) > len(cells) else "", runs[: len(cells)][-1][0], today
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.errors import Refused, ThreadsheetError
-from bot.messages import Answer, Offer, Step
+from bot.messages import Answer, Offer, Status, Step
 from bot.notices.wording import for_people
 from bot.planner import reading
 from bot.planner.definitions import Definition, check_definitions, read_definitions
@@ -47,11 +47,9 @@ async def answer_by_rule(turn: Turn) -> Answer:
         statement = replies.overview(plan.query.goal, plan.schema.table)
     else:
         statement = _conclusion(plan, await _carry_out(turn, plan))
-    return Answer(
-        status="answered" if statement.is_settled else "refused",
-        text=replies.reply(plan, statement.text, turn.steps, unapplied=taught),
-        value=statement.value,
-    )
+    text, on_paper = replies.reply(plan, statement.text, turn.steps, unapplied=taught)
+    status: Status = "answered" if statement.is_settled else "refused"
+    return Answer(status=status, text=text, on_paper=on_paper, value=statement.value)
 
 
 async def _decline(turn: Turn, reason: Declined, definitions: Sequence[Definition], advice: str) -> Answer:

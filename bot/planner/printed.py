@@ -2,7 +2,7 @@
 
 import re
 
-from bot.messages import Answer
+from bot.messages import Answer, OnPaper
 from bot.planner.replying.grids import grid
 from bot.planner.schema import read_schema
 from bot.planner.words import Phrase, stems, words
@@ -47,7 +47,7 @@ async def answer_from_set_aside(turn: Turn) -> Answer | None:
         else f"{name}:\n\n{grid(step.result, await read_schema(turn.channel.tables, table))}"
     )
     said = "I read this from the file's own row, which is left out of sums. No language model was used."
-    return Answer(status="answered", text=f"{shown}\n\n{said}", value=values[0] if len(values) == 1 else [*values])
+    return Answer(text=f"{shown}\n\n{said}", on_paper=OnPaper(aside=said), value=[*values] if values[1:] else values[0])
 
 
 def _meant(text: str) -> Phrase:

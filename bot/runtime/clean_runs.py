@@ -12,10 +12,18 @@ from bot.sandbox.sandbox import Hints, Run
 
 
 async def run_clean(
-    services: Services, channel: Channel, cells: Sequence[Cell], shown: Sequence[bool], question: str = ""
+    services: Services,
+    channel: Channel,
+    cells: Sequence[Cell],
+    shown: Sequence[bool],
+    question: str = "",
+    size: int = 0,
 ) -> list[tuple[Run, float]]:
-    """Each run with its seconds, up to the first that fails. Only the cells that are shown give charts and files."""
-    hints = Hints(question, guides=await guides_for(channel, cells))
+    """Each run with its seconds, up to the first that fails. Only the cells that are shown give charts and files.
+
+    `size` is how many cells of a frame a result is to have.
+    """
+    hints = Hints(question, guides=await guides_for(channel, cells), cells=size)
     sandbox = await services.sandboxes.start()
     runs = []
     try:

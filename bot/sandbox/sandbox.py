@@ -36,6 +36,8 @@ class Hints:
     """The names that an error for a missing file offers."""
     guides: Mapping[str, str] = field(default_factory=dict)
     """What `guide(NAME)` gives."""
+    cells: int = 0
+    """How many cells of a frame its result is to have, where it will be shown whole."""
 
 
 NO_HINTS = Hints()

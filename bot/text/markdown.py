@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from bot.record import Value
 from bot.text.shortening import clip
 
+FIRST_ROWS, LAST_ROWS = 10, 3
+"""What a message keeps of a long table."""
+
 
 def escape(text: str) -> str:
     # An underscore between letters is no emphasis, and column names are full of them.
@@ -50,3 +53,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, widest: int =
     lines = [[escape(clip(cell, widest)) for cell in row] for row in (header, *rows)]
     lines.insert(1, ["---"] * len(header))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def ends_of(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> str:
+    """A long table's first and last rows, and so any total, with a sentence that says so."""
+    shown = table(header, [*rows[:FIRST_ROWS], ["…"] * len(header), *rows[-LAST_ROWS:]], widest=200)
+    return f"{shown}\n\nThese are the first {FIRST_ROWS} and the last {LAST_ROWS} of {total:,} rows."

@@ -72,9 +72,11 @@ def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
         return
     lines = [line for line in lines if line.get_label() != "_nolegend_"]
     for line, name in zip(lines, series_names(axes, lines), strict=True):
-        points = _finite(line.get_xydata())
-        data = _line(lambda at, places=points[:, 0]: position(axes.xaxis, places[at]), points[:, 1])
-        yield "Line chart", _named(name, data, len(lines))
+        places, values = np.array(line.get_xydata()).T
+        is_area = hasattr(line, "own_values")
+        values = np.where(np.isfinite(places), line.own_values if is_area else values, np.nan)
+        data = _line(lambda at, places=places: position(axes.xaxis, places[at]), values)
+        yield "Area chart" if is_area else "Line chart", _named(name, data, len(lines))
 
 
 def _bars(axes: Axes, bars: BarContainer) -> tuple[str, str]:
@@ -104,8 +106,10 @@ def _line(name_at: Callable[..., str], values: Any) -> str:
     def at(index: int) -> str:
         return f"{show(float(values[index]))} at {name_at(index)}"
 
-    highest, lowest = int(values.argmax()), int(values.argmin())
-    return f"From {at(0)} to {at(-1)}; highest {at(highest)}, lowest {at(lowest)}"
+    known = np.flatnonzero(np.isfinite(values))
+    highest, lowest = known[values[known].argmax()], known[values[known].argmin()]
+    gaps = f"; {len(values) - len(known)} with no value" if len(known) < len(values) else ""
+    return f"From {at(known[0])} to {at(known[-1])}; highest {at(highest)}, lowest {at(lowest)}{gaps}"
 
 
 def _span(axis: Axis, values: Any) -> str:

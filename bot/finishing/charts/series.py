@@ -44,10 +44,27 @@ class Plot:
 
 
 def keep_gaps() -> None:
-    """pandas draws a missing value as a bar of 0. This has the bars remember which were missing."""
-    from pandas.plotting._matplotlib.core import BarPlot  # type: ignore[import-not-found,unused-ignore]
+    """pandas draws a missing value as a bar or an area of 0. This has bars remember their gaps, and areas show them."""
+    from pandas.plotting._matplotlib.core import AreaPlot, BarPlot  # type: ignore[import-not-found,unused-ignore]
 
-    make = BarPlot._make_plot
+    make, start, draw = BarPlot._make_plot, AreaPlot.__init__, AreaPlot._plot.__func__
+
+    def start_and_mark(plot: Any, data: Any, **options: Any) -> None:
+        # A negative zero stacks as nothing, and can still be told from a 0.
+        with contextlib.suppress(TypeError, ValueError):
+            data = (data.astype(float) + 0.0).fillna(-0.0) if data.isna().any(axis=None) else data
+        start(plot, data, **options)
+
+    def draw_with_gaps(kind: Any, axes: Axes, x: Any, y: Any, *arguments: Any, **options: Any) -> Any:
+        [fill] = draw(kind, axes, x, y, *arguments, **options)
+        line: Any = axes.lines[-1]
+        gaps = (y == 0) & np.signbit(np.asarray(y, dtype=float))
+        line.own_values = np.where(gaps, np.nan, y)
+        if gaps.any():
+            places, tops = line.get_data(orig=False)
+            fill.set_data(places, tops - y, tops, where=~gaps)
+            line.set_ydata(np.where(gaps, np.nan, tops))
+        return [fill]
 
     def make_and_mark(plot: Any, figure: Figure) -> None:
         make(plot, figure)
@@ -58,7 +75,7 @@ def keep_gaps() -> None:
             bars = [one for one in axes.containers if isinstance(one, BarContainer)][-later]
             bars.datavalues = np.where(gaps, np.nan, np.asarray(bars.datavalues)) if gaps.any() else bars.datavalues
 
-    BarPlot._make_plot = make_and_mark
+    BarPlot._make_plot, AreaPlot.__init__, AreaPlot._plot = make_and_mark, start_and_mark, classmethod(draw_with_gaps)
 
 
 def keep_names() -> None:
@@ -120,7 +137,10 @@ def values_of(bars: BarContainer) -> list[float]:
 
 
 def is_histogram(bars: BarContainer) -> bool:
+    """Whether the bars touch, unless each stands for the one whole number, day or name that it is centred on."""
     edges = edges_of(bars)
+    if all(np.isclose(size, 1) and np.isclose(start % 1, 0.5) for start, size in edges):
+        return False
     return len(edges) > 2 and all(
         np.isclose(start + size, following, rtol=0, atol=size / 1e3)
         for (start, size), (following, _) in pairwise(edges)
@@ -256,6 +276,8 @@ def _curves(axes: Axes, lines: list[Any]) -> Plot:
         return Plot("scatter", [], named, [_plain(one[:, 0]) for one in points])
     if fills:
         _require(all(isinstance(one, FillBetweenPolyCollection) and len(one.get_paths()) == 1 for one in fills))
+        # A native area would show a missing value as 0.
+        _require(all(np.isfinite(line.get_xydata()).all() for line in lines))
         # An outline runs along the lower edge, and back along the upper one.
         outlines = [np.asarray(one.get_paths()[0].vertices) for one in fills]
         count = (len(outlines[0]) - 3) // 2

@@ -7,7 +7,7 @@ between that and the cell's file is exactly what the code did.
 import copy
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 import openpyxl
@@ -27,6 +27,7 @@ from bot.finishing.workbooks.package import (
     relation_ids,
 )
 from bot.finishing.workbooks.sheet_grafting import SheetGraft
+from bot.finishing.workbooks.writers import UNTOUCHED
 
 _ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr workbookProtection bookViews sheets
     functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews pivotCaches extLst"""
@@ -34,9 +35,16 @@ _ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr work
 
 def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package, set[Spot]] | None:
     """The upload with the edits, and the cells whose content or meaning changed. None if they cannot be joined."""
-    openpyxl.load_workbook(io.BytesIO(upload.data)).save(unedited := io.BytesIO())
-    book, base = Package(upload.data), Package(unedited.getvalue())
-    origins = dict(_origins(base, edited, places))
+    book = Package(upload.data)
+    origins = dict(_origins(book, edited, [place.rstrip(UNTOUCHED) for place in places]))
+    # Nothing need be read of the rows that the code left alone, which in a large workbook are nearly all.
+    was_at = {name: f"{place}{UNTOUCHED}" for place, name in enumerate(book.sheets)}
+    untouched = {
+        name for name, at in zip(edited.sheets, places, strict=False) if was_at.get(origins.get(name, "")) == at
+    }
+    same = [origins[name] for name in untouched]
+    openpyxl.load_workbook(io.BytesIO(_without_rows(upload.data, same).packed())).save(unedited := io.BytesIO())
+    base, edited = _without_rows(unedited.getvalue(), same), _without_rows(edited.data, untouched)
     gone = base.sheets.keys() - origins.values()
     # Slicers and pivot tables share caches across sheets, and those would be left with a removed sheet's data.
     has_caches = any(kind_of(one).endswith(("Cache", "CacheDefinition")) for one, _ in book.relations(WORKBOOK))
@@ -63,6 +71,14 @@ def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package,
     if changed or gone:
         _blank_unused_texts(book)
     return book, changed | _reinterpreted(book, base, edited, origins)
+
+
+def _without_rows(data: bytes, sheets: Iterable[str]) -> Package:
+    package = Package(data)
+    for path in (package.sheets[name] for name in sheets if name in package.sheets):
+        part = re.sub(rb"(?s)(<(\w+:|)sheetData>).*(</\2sheetData>)", rb"\1\3", package.parts[path], count=1)
+        package.parts[path] = re.sub(rb"<(\w+:)?dimension [^>]*/>", b"", part, count=1)
+    return package
 
 
 def ask_for_recalculation(book: Package) -> None:

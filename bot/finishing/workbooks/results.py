@@ -12,6 +12,7 @@ from bot.finishing.workbooks.borrowing import Borrower, Version
 from bot.finishing.workbooks.dependents import Dependents, area_of
 from bot.finishing.workbooks.grafting import ask_for_recalculation
 from bot.finishing.workbooks.package import WORKBOOK, Element, Package, Spot, kind_of, local_name
+from bot.finishing.workbooks.ties import agree, with_ties
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.text.shortening import first_few
@@ -64,11 +65,18 @@ def compute(book: Package, changed: Collection[Spot], old_sheets: Collection[str
     ask_for_recalculation(book)
     try:
         done = _calculated(book, wanted := {spot: formulas[spot] for spot in unknown - doubtful})
+        computed = _cells(done)
+        results = {spot: computed[spot] for spot in wanted}
+        tied = {spot: with_ties(formula, results[spot]) for spot, formula in wanted.items()}
+        again = _cells(_calculated(book, tied)) if tied != wanted else computed
     except OSError as error:
         kind = NoticeKind.FORMULAS_CIRCULAR if "CIRC" in str(error) else NoticeKind.FORMULAS_UNSUPPORTED
         return [Notice(kind)]
-    computed = _cells(done)
-    results = {spot: computed[spot] for spot in wanted}
+    doubtful |= {
+        spot
+        for spot, cell in results.items()
+        if _spill(spot, cell) != _spill(spot, again[spot]) or not agree(cell, again[spot])
+    }
     spills |= {spot: _spill(spot, cell) for spot, cell in results.items()}
     texts = {spot: cell.findtext("{*}v", "") for spot, cell in results.items() if cell.get("t") == "str"}
     doubtful |= {spot for spot, text in texts.items() if _TOO_MANY_DIGITS.search(text)}

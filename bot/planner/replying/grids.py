@@ -18,13 +18,11 @@ def is_label(column: str | None, schema: Schema) -> bool:
 def grid(result: Result, schema: Schema, *, has_file: bool = False) -> str:
     columns = [
         markdown.aligned(values, is_label=is_label(name, schema))
-        for name, values in zip(result.columns, zip(*result.rows[:SHOWN_ROWS], strict=True), strict=True)
+        for name, values in zip(result.columns, zip(*result.known, strict=True), strict=True)
     ]
     columns[0] = [shown or "(blank)" for shown in columns[0]]
-    table = markdown.table(result.columns, zip(*columns, strict=True), widest=200)
     if result.total_rows <= SHOWN_ROWS:
-        return table
+        return markdown.table(result.columns, zip(*columns, strict=True), widest=200)
     saved = "them all" if result.total_rows <= SAVED_ROWS else f"the first {SAVED_ROWS:,}"
-    return (
-        f"{table}\n\nThese are the first {SHOWN_ROWS} of {result.total_rows:,}{f'; the file has {saved}' * has_file}."
-    )
+    ends = markdown.ends_of(result.columns, [*zip(*columns, strict=True)], result.total_rows)
+    return ends + f" The file has {saved}." * has_file

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.messages import Result, Step
+from bot.messages import OnPaper, Result, Step
 from bot.notices.kinds import NoticeKind
 from bot.planner import reading
 from bot.planner.planning import Plan
@@ -20,14 +20,20 @@ CONNECT = (
 NO_TABLE = "There is no table here yet. Upload a spreadsheet, and ask me about it."
 
 
-def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> str:
+def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> tuple[str, OnPaper]:
     """`unapplied` names what the channel has been taught, if anything."""
     caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
-    remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats, "No language model was used."])
+    remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats])
     scales = [notice.facts[0] for notice in plan.schema.table.notices if notice.kind == NoticeKind.STATED_SCALE]
     if scales and any(column and plan.schema.is_measure(column) for column in _measured(plan)):
         body += f"\n\nThe file gives its figures in **{scales[0]}**."
-    return f"{body}\n\nI read this as {markdown.escape(reading.read_as(plan.query))}. {remarks}"
+    aside = f"I read this as {markdown.escape(subject := reading.read_as(plan.query))}. No language model was used."
+    if plan.others and not isinstance(plan.query.goal, Search):
+        aside += (
+            f" I used only {markdown.code(plan.schema.table.name)}; for {either(plan.others)}, add “in” and its name."
+        )
+    on_paper = OnPaper(subject=subject, scope=reading.where(plan.query.filters), aside=aside)
+    return "\n\n".join(filter(None, [body, remarks, aside])), on_paper
 
 
 def overview(goal: Overview, table: Table) -> Statement:
@@ -47,8 +53,6 @@ def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:
             yield f"Blanks in {markdown.code(column)} are left out; the table has {counted(missing, 'blank')} there."
     if query.chart == "bar" and result and result.total_rows > MOST_BARS and _is_cut(plan):
         yield f"The chart shows the first {MOST_BARS}."
-    if plan.others and not isinstance(query.goal, Search):
-        yield f"I used only {markdown.code(schema.table.name)}; for {either(plan.others)}, add “in” and its name."
 
 
 def _measured(plan: Plan) -> list[str | None]:

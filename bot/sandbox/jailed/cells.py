@@ -144,7 +144,7 @@ class CellRunner:
             self._figures.begin(made, request["question"], is_quiet=request["quiet"])
             value = self._execute(noting(ast.parse(code, CELL)), code)
             charts, too_many = self._figures.collect()
-        result, changed = result_of(value), self._frames.changed(code)
+        result, changed = result_of(value, request["cells"]), self._frames.changed(code)
         for name in sorted({name for effects in effects_of(code) for name in effects.sets | effects.edits}):
             made.add_variable(self._namespace.get(name))
         self._is_running = False
@@ -159,7 +159,7 @@ class CellRunner:
             "warnings": [text for text in messages if not _NO_GLYPH.match(text)][:3],
             "notices": list(map(asdict, [*too_many, *left_out, *no_font])),
             "result": result,
-            "parts": self._displayed.parts(value),
+            "parts": self._displayed.parts(value, request["cells"]),
             "lines": self._noted.take(printed.text()),
             "changed": changed,
             "made": str(made),

@@ -31,7 +31,7 @@ class Displayed:
         if self._size <= _MAX_CHARACTERS:
             self._written.append(text)
 
-    def parts(self, last_value: object) -> list[object]:
+    def parts(self, last_value: object, cells: int) -> list[object]:
         """The output as texts and grids. Empty if it has no frame, or only the one that is the cell's value."""
         rest, frames, parts = "".join(self._written), self._frames, list[object]()
         is_only_value = isinstance(last_value, Frame) and rest.strip() in map(str.strip, frames)
@@ -40,7 +40,7 @@ class Displayed:
             found := [(at, -len(text), text) for text in frames if (at := rest.find(text)) >= 0]
         ):
             at, _, text = min(found)
-            parts += [rest[:at][-_MAX_TEXT:], result_of(frames[text])]
+            parts += [rest[:at][-_MAX_TEXT:], result_of(frames[text], cells)]
             rest = rest[at + len(text) :]
             if len(parts) >= 2 * _MAX_FRAMES:
                 break

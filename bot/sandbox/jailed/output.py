@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bot.tables.values import plain
+from bot.text.markdown import LAST_ROWS
 from bot.text.shortening import MAX_OUTPUT, clip, join_ends, keep_ends, without_padding
 
 _KEPT = 20 * MAX_OUTPUT
@@ -54,18 +55,21 @@ def set_display() -> None:
     np.set_printoptions(legacy="1.25", suppress=True)
 
 
-def result_of(value: object) -> dict[str, object] | None:
-    """The fields of a `Result`, for a value that has the shape of one."""
+def result_of(value: object, cells: int = 0) -> dict[str, object] | None:
+    """The fields of a `Result`, for a value that has the shape of one. A frame gives up to so many `cells`."""
     if isinstance(value, pd.Series):
         value = value.to_frame("value" if value.name is None else value.name)
     if isinstance(value, pd.DataFrame):
-        is_small = len(value) <= _RESULT_ROWS and value.shape[1] <= _RESULT_COLUMNS
-        top = value if is_small else value.iloc[:_RESULT_ROWS, :_RESULT_COLUMNS]
+        width = min(value.shape[1], max(_RESULT_COLUMNS, cells // _RESULT_ROWS))
+        first = max(_RESULT_ROWS, cells // max(1, width))
+        is_small = len(value) <= first + LAST_ROWS
+        top = value if is_small else value.iloc[[*range(first), *range(-LAST_ROWS, 0)]]
+        top = top if width == value.shape[1] else top.iloc[:, :width]
         if any(top.index.names) or not pd.api.types.is_integer_dtype(top.index):
             top = top.reset_index(allow_duplicates=True)
         names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in top.columns]
         rows = [_plain_row(row) for row in zip(*(column for _, column in top.items()), strict=True)]
-        return {"columns": names, "rows": rows, "total_rows": len(value)}
+        return {"columns": names, "rows": rows[:_RESULT_ROWS], "more": rows[_RESULT_ROWS:], "total_rows": len(value)}
     if isinstance(value, int | float | str | date | np.generic) or value is pd.NA:
         return {"columns": [], "rows": [_plain_row([value])], "total_rows": 1}
     return None

@@ -109,7 +109,7 @@ async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
     answer = await pinned.ask("report: Regions, top, and only, costs", thread="new")
     text = await text_of(pinned, answer)
     assert "South 100 +75 (+300.0%)" in text
-    assert "Top, and only 75, +45 (+150.0%)" in text
+    assert "Top, and only: 75, up 45 (+150.0%) since the last run" in text
     assert notices_of(answer)[0] == "There is no pin “costs” here, so the report is without it."
     assert answer.charts == ()
     assert model.requests == []
@@ -159,3 +159,35 @@ async def test_a_scheduled_report_does_not_count_as_its_pins_own_post(pinned):
     await pinned.ask("schedule: regions every Monday 09:00")
     await post_due(pinned.services, ask, now=4.1e9)
     assert "North" in answers[1].text
+
+
+SHOPS = ("shop,units\n" + "".join(f"shop {number:03},{1000 + number}\n" for number in range(150))).encode()
+
+
+@pytest.mark.parametrize("way", ["planner", "fresh pin", "pin in the thread"])
+async def test_a_long_result_keeps_its_ends_in_chat_and_is_whole_in_a_report(planner, way):
+    shown = await planner.ask("units by shop", {"shops.csv": SHOPS})
+    if way != "planner":
+        await planner.ask("pin: shops")
+        shown = await planner.ask("run: shops", thread="run")
+    assert all(row in shown.text for row in ("| shop 000 | 1,000 |", "| shop 149 | 1,149 |", "| … | … |"))
+    asked = "report: shops" if way == "fresh pin" else "report"
+    text = await text_of(planner, await planner.ask(asked, thread="t" if way == "planner" else "run"))
+    assert all(f"shop {number:03} {1000 + number:,}" in text for number in range(150))
+    assert not any(words in text for words in ("…", "first", "I read this", "language model"))
+
+
+@pytest.mark.parametrize("asked", ["report", "report: shops"])
+async def test_a_table_past_the_limit_keeps_its_last_rows_and_says_so(open_chat, asked):
+    chat = await open_chat(max_report_cells=40)
+    await chat.ask("units by shop", {"shops.csv": SHOPS})
+    await chat.ask("pin: shops")
+    text = await text_of(chat, await chat.ask(asked))
+    assert "only the first 20 and the last few of its 150 rows" in text
+    assert all(row in text for row in ("shop 000 1,000", "shop 149 1,149"))
+
+
+async def test_a_planners_finding_says_which_rows_it_covers(planner):
+    await planner.ask("total revenue in North", FILES)
+    text = await text_of(planner, await planner.ask("report"))
+    assert "The total revenue is 40 where region is North Source" in text

@@ -109,7 +109,7 @@ async def test_slides_of_pins_are_fresh_and_can_be_scheduled(planner):
 
     await post_due(planner.services, ask, now=4e9)
     _, slide = await slides_of(planner, answers[0])
-    assert slide.shapes.title.text == "Regions: South is highest, at 100"
+    assert slide.shapes.title.text == "Regions: South is highest, at 100, up 75 (+300.0%) since the last run"
     assert "I removed" in (await planner.ask("forget: schedule slides")).text
 
 

@@ -270,3 +270,14 @@ async def test_every_point_of_a_line_over_texts_has_its_name(cell):
 async def test_a_character_that_no_font_has_is_pointed_out_each_time(cell):
     for _ in range(2):
         assert "font is missing" in notices_of(await cell("plt.plot([1]); plt.title('\\U0010fffd')"))[0]
+
+
+async def test_an_area_leaves_a_gap_for_a_missing_value(cell):
+    code = "pd.DataFrame({'a': [4, 5, 0, 7], 'b': [1, 2, None, 3]}, list('wxyz')).plot.area()"
+    [chart] = (await cell(code, {"sales.csv": SALES})).charts
+    assert "lowest 0 at y. b: From 1 at w to 3 at z; highest 3 at z, lowest 1 at w; 1 with no value" in chart.alt
+
+
+def test_bars_that_touch_are_no_histogram(axes):
+    axes.bar(["a", "b", "c"], [1, 2, 3], width=1)
+    assert describe(axes.figure) == "Bar chart. a: 1, b: 2, c: 3."

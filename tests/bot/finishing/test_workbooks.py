@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from openpyxl.pivot import cache, fields, record, table
 
 from bot.finishing.workbooks.formula_rules import fault_of, with_prefixes
+from bot.sandbox import outgoing
 from tests.rig import SALES, notices_of, shared
 
 FILES = {"sales.csv": SALES}
@@ -499,3 +500,48 @@ def test_no_text_gets_a_web_function_past_the_check(formula):
         outside_quotes = "".join(formula.split('"')[::2])
         assert "WEBSERVICE(" not in outside_quotes or "[" in outside_quotes or "'" in outside_quotes
     assert with_prefixes(with_prefixes(formula)) == with_prefixes(formula)
+
+
+async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
+    tied = [
+        "=A1+B1>C1",
+        '=IF(A1+B1<=C1,"ok","over")',
+        "=D1=0",
+        "=D1>0",
+        '=COUNTIF(D1:D2,">0")',
+        "=SUMPRODUCT(--(D1:D2>0))",
+    ]
+    clear = {"=A1+B1>0.2": True, '=IF(C1>=0.3,IF(A1<B1,"a","b"))': "a", "=SUMPRODUCT(--(A1:C1>0.1))": 2, "=A1=0": False}
+    code = "import openpyxl; book = openpyxl.Workbook(); sheet = book.active\n"
+    code += f"for row in [0.1, 0.2, 0.3, '=A1+B1-C1'], [], {tied}, {[*clear]}: sheet.append(row)\nbook.save('a.xlsx')"
+    *_, first, second = opened((await saved(code))[0], data_only=True).active.values
+    assert (set(first), second[:4]) == ({None}, tuple(clear.values()))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_kept"),
+    [
+        ("s['Z9'].value", True),
+        ("s['B2'].number_format = '0.0'", False),
+        ("s.row_dimensions[2].hidden = True", False),
+        ("s['B2'] = True", False),
+        ("s['B2'] = 9; b.save('.half.xlsx'); b = openpyxl.load_workbook('.half.xlsx')", False),
+    ],
+)
+async def test_only_a_sheet_that_the_code_left_alone_is_passed_over(edited, code, is_kept):
+    sheet = "xl/worksheets/sheet1.xml"
+    assert (parts((await edited(code))[0])[sheet] == parts(rich_workbook())[sheet]) == is_kept
+
+
+async def test_a_graft_past_a_cells_limits_gives_openpyxls_file_and_names_what_it_lost(edited, monkeypatch):
+    finish = outgoing._in_clean_jail
+
+    async def with_no_time_to_graft(request, paths, server, settings):
+        limits = {"cell_seconds": 1e-6} if request.get("grafts") else {}
+        return await finish(request, paths, server, settings.model_copy(update=limits))
+
+    monkeypatch.setattr(outgoing, "_in_clean_jail", with_no_time_to_graft)
+    data, step = await edited("s['B2'] = 11")
+    assert opened(data)["Plan"]["B2"].value == 11
+    assert [row[0] for row in opened(data, data_only=True)["Sums"].values] == [None, None, 50013, None, None]
+    assert "It has lost: shapes and text boxes, sparklines" in " ".join(notices_of(step))

@@ -91,7 +91,8 @@ async def test_last_month_is_worked_out_from_the_day_and_stated(planner):
 async def test_a_long_result_comes_as_a_file_too(planner):
     table = "shop,units\n" + "".join(f"shop {number},{number}\n" for number in range(40))
     answer = await planner.ask("units by shop", {"shops.csv": table.encode()})
-    assert "the first 30 of 40; the file has them all" in answer.text
+    assert "the first 10 and the last 3 of 40 rows. The file has them all." in answer.text
+    assert all(f"| shop {number} | {number} |" in answer.text for number in (0, 39))
     assert len((await planner.read(answer.files[0])).splitlines()) == 41
 
 
