@@ -72,10 +72,10 @@ def _drawn(axes: Axes) -> Iterator[tuple[str, str]]:
         return
     lines = [line for line in lines if line.get_label() != "_nolegend_"]
     for line, name in zip(lines, series_names(axes, lines), strict=True):
-        places, values = np.array(line.get_xydata()).T
+        places, heights = np.array(line.get_xydata()).T
         is_area = hasattr(line, "own_values")
-        values = np.where(np.isfinite(places), line.own_values if is_area else values, np.nan)
-        data = _line(lambda at, places=places: position(axes.xaxis, places[at]), values)
+        own = np.where(np.isfinite(places), line.own_values if is_area else heights, np.nan)
+        data = _line(lambda at, places=places: position(axes.xaxis, places[at]), own)
         yield "Area chart" if is_area else "Line chart", _named(name, data, len(lines))
 
 
