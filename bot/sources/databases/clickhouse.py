@@ -28,10 +28,10 @@ _COLUMNS = """
     where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
 _VIEWS = "select database, name, as_select from system.tables c where {where} and as_select != ''"
 _ALL = "lower(c.database) not in ('system', 'information_schema')"
-_TIME = re.compile(r"(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
+_TIME = re.compile(r"(?:Array\()?(?:Nullable\(|LowCardinality\()*DateTime(?:[^']*'([^']+)')?")
 _FORMATS = {"FixedString": "string"}
 """The client would give a country's code as bytes."""
-_POLICY = re.compile("Row.level (security )?filter")
+_POLICY, _FILTER = re.compile("Row.level (security )?filter"), re.compile("[Ff]ilter column")
 _ENUM = re.compile(r"Enum\d+\(.*= -?\d+\)")
 
 
@@ -75,7 +75,12 @@ class ClickHouse(Connection):
         """A column's days are counted in its own zone or the server's, whatever the session's is."""
         found = _TIME.match(column.type)
         is_other = found and (found[1] or self._servers_zone).removeprefix("Etc/") != self._zone
-        return f"toTimeZone({{0}}, '{self._zone}')" if is_other else ""
+        moved = (
+            "arrayMap(one -> toTimeZone(one, '{1}'), {0})"
+            if column.type.startswith("Array")
+            else "toTimeZone({0}, '{1}')"
+        )
+        return moved.format("{0}", self._zone) if is_other else ""
 
     def schema(self) -> Schema:
         where = "c.database = currentDatabase()" if self._is_one_database else _ALL
@@ -97,7 +102,8 @@ class ClickHouse(Connection):
             except DatabaseError:
                 # A query on it fails too, as on a broken view.
                 continue
-            if any(_POLICY.search(line) for (line,) in plan):
+            # A Merge table's plan does not say whose filter it is, but only a view can have one of its own.
+            if any((_POLICY if table.is_view else _FILTER).search(line) for (line,) in plan):
                 seen[table] = "some" if self._rows(f"select 1 from {name} limit 1") else "none"
         return seen
 

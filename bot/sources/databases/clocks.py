@@ -37,9 +37,9 @@ def without_zone_tables(query: Checked, zone: tzinfo, session: tzinfo) -> str:
     if not changes:
         return query.sql
     shifts = ", ".join(str(_offset(zone, at) - _offset(session, 0)) for at in (0, *changes))
-    moved = (
-        f"{{0}} + interval elt(interval(unix_timestamp({{0}}), {', '.join(map(str, changes))}) + 1, {shifts}) second"
-    )
+    shift = f"elt(interval(unix_timestamp({{0}}), {', '.join(map(str, changes))}) + 1, {shifts})"
+    # The sum is NULL for 0000-00-00, which a query may look for.
+    moved = f"coalesce({{0}} + interval {shift} second, {{0}})"
     return with_times_moved(query, lambda column: moved if column.type.startswith("timestamp") else "")
 
 

@@ -15,7 +15,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from bot.errors import Refused
 from bot.sources.databases import syntax
 from bot.sources.databases.functions import is_allowed
-from bot.sources.databases.reading import Read, columns_read, listed_names, names_in
+from bot.sources.databases.reading import Read, columns_read, is_cte, listed_names, names_in
 from bot.sources.databases.schema import Schema, SourceTable
 from bot.text.shortening import clip
 
@@ -69,7 +69,7 @@ def check(sql: str, schema: Schema) -> Checked:
         raise BadQuery(f"I can't read that SQL. {_NO_WRITES}") from None
     read = _tables_read(tree, schema)
     _check_qualified_columns(tree, read, schema.dialect)
-    tables = tuple(dict.fromkeys(table for _, tables in read for table in tables))
+    tables = tuple(dict.fromkeys(table for node, tables in read if not is_cte(node) for table in tables))
     return Checked(sql, tree, tables, columns_read(tree, read, schema.dialect), schema)
 
 
@@ -182,6 +182,7 @@ def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
             known[name.casefold()] = {name.casefold(), "key", "value", "ordinality", *listed_names(rows)}
     for column in tree.find_all(exp.Column):
         names = known.get(column.table.casefold()) if column.table else None
-        if names is not None and not column.is_star and column.name.casefold() not in names:
+        is_pseudo = dialect == "bigquery" and column.name.upper().startswith("_PARTITION")
+        if names is not None and not (column.is_star or is_pseudo) and column.name.casefold() not in names:
             has = clip(", ".join(sorted(names)), 1500)
             raise UnknownName(f"{clip(column.table, 60)} has no column {clip(column.name, 60)}. It has {has}.")

@@ -125,7 +125,15 @@ class PostgreSQL(Connection):
 
         def has_rows(table: SourceTable) -> bool:
             name = ".".join(in_quotes(part, "postgres") for part in (table.schema, table.name))
-            return not policed[table.schema, table.name] and self._rows(f"select exists (select from {name})")[0][0]
+            self._cursor.executescript("savepoint looking")
+            try:
+                return not policed[table.schema, table.name] and self._rows(f"select exists (select from {name})")[0][0]
+            except Error as error:
+                # A policy may read a setting that only the application's own sessions have.
+                if (error.sqlstate or "08").startswith(("08", "57")):
+                    raise
+                self._cursor.executescript("rollback to looking")
+                return False
 
         return {one: "some" if has_rows(one) else "none" for one in tables if (one.schema, one.name) in policed}
 

@@ -73,9 +73,13 @@ def _starred(tree: exp.Query, node: exp.Table, tables: Sequence[SourceTable], di
         if is_reached and not _is_unread(item):
             # Of two tables' columns of one name, a server may leave out only the first.
             is_alone = select and not (item is star and select.find(exp.Join))
-            listed = (one.this for one in star.args.get("except_") or () if is_alone and not one.args.get("table"))
+            listed = (one.this for one in star.args.get("except_") or () if is_alone and _is_bare(one))
             left = {one.name if one.args.get("quoted") else syntax.folded(one.name, dialect) for one in listed}
             yield from (one.name.casefold() for table in tables for one in table.columns if one.name not in left)
+
+
+def _is_bare(name: exp.Expr) -> bool:
+    return isinstance(name, exp.Column) and not name.table
 
 
 def _is_unread(item: exp.Expr) -> bool:

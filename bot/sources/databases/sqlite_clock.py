@@ -56,6 +56,7 @@ class Clock:
         spans = {id(call): number for number, calls in enumerate(_spans(query.tree), 1) for call in calls}
         for call in filter(_is_count, query.tree.find_all(exp.Anonymous)):
             name, span, end = syntax.called(call), spans.get(id(call), 0), syntax.span(call)[1]
+            end -= not query.sql[end - 1].isalpha()  # A closing quote.
             create(f"{name}_in_span_{span}", -1, partial(self._call, name, span))
             edits.append((end, end, f"_in_span_{span}"))
         return syntax.edited(query.sql, edits)
@@ -77,10 +78,11 @@ class Clock:
 
     def _as_local_text(self, value: Any) -> Any:
         """Keeps the text's own layout, but for its offset."""
-        if not (isinstance(value, str) and (found := _TEXT.fullmatch(value))):
-            return value
-        local = datetime.fromisoformat(value[:16] + found[2].upper()).astimezone(self._zone)
-        return local.isoformat(value[10])[:16] + found[1]
+        if isinstance(value, str) and (found := _TEXT.fullmatch(value)):
+            with suppress(ValueError, OverflowError):
+                local = datetime.fromisoformat(value[:16] + found[2].upper()).astimezone(self._zone)
+                return local.isoformat(value[10])[:16] + found[1]
+        return value
 
     def _call(self, name: str, span: int, *arguments: Any) -> Any:
         layout, rest = (arguments[:1], arguments[1:]) if name == "strftime" else ((), arguments)
@@ -100,20 +102,18 @@ class Clock:
             is_plain = is_moment and not steps and (is_seconds or "localtime" not in words)
             is_alike = self._is_alike(span, is_own if is_seconds else is_plain)
             is_own = (is_plain or (is_own and is_alike)) if is_seconds else (is_own or (is_plain and is_alike))
-        if is_own:
-            return self._own(name, *layout, value, *scale, *steps)
-        if (local := self._own("strftime", _IN_FULL, value, *scale)) and is_moment:
-            local = (
-                datetime.fromisoformat(local)
-                .replace(tzinfo=UTC)
-                .astimezone(self._zone)
-                .replace(tzinfo=None)
-                .isoformat()
-            )
-        if is_seconds or "utc" in words:
-            moved = self._own("strftime", _IN_FULL, local, *steps)
-            local, steps = moved and datetime.fromisoformat(moved).replace(tzinfo=self._zone).isoformat(), []
-        return self._own(name, *layout, local, *steps)
+        # A time that Python cannot hold, such as one in the year 0, is left to SQLite.
+        with suppress(ValueError, OverflowError):
+            if not is_own and (full := self._own("strftime", _IN_FULL, value, *scale)):
+                time = datetime.fromisoformat(full)
+                local = (time.replace(tzinfo=UTC).astimezone(self._zone) if is_moment else time).replace(tzinfo=None)
+                if not (is_seconds or "utc" in words):
+                    return self._own(name, *layout, local.isoformat(), *steps)
+                moved = self._own("strftime", _IN_FULL, local.isoformat(), *steps)
+                return self._own(
+                    name, *layout, moved and datetime.fromisoformat(moved).replace(tzinfo=self._zone).isoformat()
+                )
+        return self._own(name, *layout, value, *scale, *steps)
 
     def _is_alike(self, span: int, kind: bool) -> bool:
         """Whether this is a span that has met only this kind of time."""

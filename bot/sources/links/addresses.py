@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 _SHEET = re.compile(
-    r"<?(?:(?<![\w./=@-])|(?<=_)(?=http))"
+    r"[*`~]*<?(?:(?<![\w./=@-])|(?<=_)(?=http))"
     r"(?:https?://)?docs\.google\.com/(?:a/[\w.-]+/)?spreadsheets/(?:u/\d+/)?d/((?:e/)?[\w-]+)"
-    r"(?:[^\s<>]*[^\s<>.,;:!?)])?>?",
+    r"(?:[^\s<>]*[^\s<>.,;:!?)])?>?[*`~]*",
     re.IGNORECASE | re.ASCII,
 )
 SEVERAL_TABS = "several"

@@ -146,7 +146,11 @@ async def test_rows_that_a_policy_hides_are_not_zero(open_shop, shop, model):
     )
     chat = await open_shop(database=Database(shop.url.replace("owner", "policed"), None))
     assert await fetched(chat, "select count(*) as n from owners") == {"n": [2]}
-    for table, policy in ("mine", "select 1"), ("orders", "create policy nobodys on orders using (id < 0)"):
+    for table, policy in (
+        ("mine", "select 1"),
+        ("orders", "create policy nobodys on orders using (id < 0)"),
+        ("orders", "alter policy nobodys on orders using (id = current_setting('app.tenant')::int)"),
+    ):
         shop.run(policy)
         with pytest.raises(Refused, match=f"no row of `{table}`"):
             await fetched(chat, f"select count(*) from {table}")
@@ -212,6 +216,7 @@ async def test_sqlite_counts_days_and_seconds_on_one_clock_in_both_seasons(open_
         "ts >= '2025-08-01'": [0, 1],
         "ts < '2025-07-31T23:00Z'": [1, 1],
         "substr(ts, 9, 8)": ["31T23:30", "01T00:30"],
+        "date('0000-01-01T00:00Z') is null": [0, 0],
         "time(d, 'utc')": ["23:00:00", "22:00:00"],
         "round((julianday(ts) - 2440587.5) * 86400) = unixepoch(ts)": [1, 1],
     }
@@ -328,6 +333,8 @@ async def test_without_zone_tables_a_total_a_partition_and_a_view_are_right_or_r
     assert await fetched(chat, "select date(ts) as d from daily order by id desc") == {"d": days}
     with pytest.raises(Refused, match="the view daily would count"):
         await fetched(chat, "select day from daily")
+    shop.run("set sql_mode = ''", "insert into events values (2, '0000-00-00')")
+    assert await fetched(chat, "select id from events where ts = '0000-00-00'") == {"id": [2]}
 
 
 @on("mariadb")

@@ -251,6 +251,12 @@ def test_an_address_in_italics_is_found_with_its_tab():
     assert split_sheets(f"total in _{address}/edit#gid=7_")[1] == [f"{address}#gid=7"]
 
 
+@pytest.mark.parametrize("mark", ["*", "**", "`"])
+def test_the_marks_around_an_address_go_with_it(mark):
+    address = "https://docs.google.com/spreadsheets/d/abc"
+    assert split_sheets(f"total in {mark}{address}{mark}?") == ("total in the table?", [address])
+
+
 def test_an_address_keeps_the_scheme_that_slack_leaves_out_of_its_label():
     assert plain("<https://example.com/a.csv|example.com/a.csv>") == "https://example.com/a.csv"
     assert plain("<http://orders.io|orders.io>") == "orders.io"

@@ -140,6 +140,7 @@ def test_a_column_that_is_read_without_being_named_as_one_is_known(dialect, sql)
         ("bigquery", "select p.* except (email) from people p join orders using (customer)", False),
         ("clickhouse", "select * except (email) from people a, people b", True),
         ("duckdb", "select * exclude (email) replace (email as customer) from people", True),
+        ("clickhouse", "select * except 'x' from people", True),
         ("duckdb", "select * exclude (customer) from people", True),
     ],
 )

@@ -195,7 +195,8 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tm
         assert "stage Enum (one of 'won' 'lost')" in model.prompt(0)
         client.command("create table shop.policed engine = MergeTree order by id as select 2 as id")
         client.command("create view shop.seen as select * from shop.policed")
-        for name in "policed", "seen":
+        client.command("create table shop.merged as shop.policed engine = Merge('shop', 'policed')")
+        for name in "policed", "seen", "merged":
             with pytest.raises(Refused, match=f"no row of `{name}`"):
                 await fetched(chat, f"select count() from {name}")
         assert [one.level for one in await check_sources(chat.services.settings)][:2] == ["ok", "fault"]
