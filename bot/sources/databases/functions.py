@@ -50,13 +50,15 @@ _WAREHOUSES = """
     nvl2 regexp_* skew* split startswith time_trunc to_json translate"""
 _OWN = {
     "postgres": """array_lower array_remove array_upper date_subtract json_agg json_build_* jsonb_agg jsonb_build_*
-        num_nonnulls num_nulls regexp_* string_to_table to_json to_jsonb""",
-    "mysql": "bin bit_count conv json_array json_arrayagg json_object json_objectagg to_seconds",
+        num_nonnulls num_nulls regexp_* string_to_table to_json to_jsonb jsonb_path_* jsonb?_object_agg
+        levenshtein plainto_tsquery similarity to_tsquery to_tsvector (date|ts|tstz|num|int4|int8)range""",
+    "mysql": """bin bit_count conv crc32 inet6?_aton inet6?_ntoa json_array json_arrayagg json_contains_path
+        json_object json_objectagg json_overlaps json_query json_search microsecond ord sha[12] soundex to_seconds""",
     "sqlite": "glob json_array json_group_array json_group_object json_object",
-    "duckdb": f"""{_WAREHOUSES} arg_max arg_min argmax argmin datesub epoch* favg first fsum geomean histogram isnan
-        isodow isoyear json_extract_string last list list_* mad make_* prefix product quantile* range str_split
-        string_split* strip_accents strptime struct_extract struct_pack suffix time_bucket to_months to_weeks to_years
-        try_strptime wavg weighted_avg""",
+    "duckdb": f"""{_WAREHOUSES} arg_max arg_min argmax argmin count_star datesub epoch* favg first fsum geomean
+        histogram isnan isodow isoyear json_extract_string last list list_* mad make_* prefix product quantile*
+        range str_split string_split* strip_accents strptime struct_extract struct_pack suffix time_bucket to_months
+        to_weeks to_years try_strptime wavg weighted_avg""",
     "snowflake": f"""{_WAREHOUSES} booland_agg boolor_agg conditional_*_event convert_timezone datefromparts
         dayofweekiso div0 div0null editdistance equal_null flatten get get_path iff ilike is_null_value next_day
         nullifzero object_construct object_keys parse_json previous_day ratio_to_report rlike split_to_table square

@@ -158,6 +158,7 @@ def test_a_nested_field_is_read_by_its_two_names():
     [
         "with system_totals as (select id from orders) select to_jsonb(id) from system_totals",
         "select t.n, t.ordinality from orders, unnest(array[id]) with ordinality t(n)",
+        "select id from orders where to_tsvector(customer) @@ plainto_tsquery('a')",
     ],
 )
 def test_an_ordinary_query_is_sent_unchanged(sql):
