@@ -14,4 +14,5 @@ async def test_each_command_prints_what_the_page_shows(tmp_path):
     for command, *shown in map(str.splitlines, commands):
         status, out, error = await threadsheet(*shlex.split(command), cwd=tmp_path)
         printed = " ".join((out + error).split())
-        assert (status, [line for line in shown if " ".join(line.split()) not in printed]) == (0, []), printed
+        missing = [line for line in shown if " ".join(line.split()) not in printed]
+        assert (status, missing) == (shown[0].startswith(("I can't", "I couldn't")), []), printed
