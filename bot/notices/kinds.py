@@ -139,6 +139,10 @@ class NoticeKind(_Described):
     HEADER_LIKE_DATA = _doubt(
         "I took {rows} for the header, but it looks like data.", 'Say "there is no header" or "the header is {rows}".'
     )
+    HEADER_TOO_SHORT = _doubt(
+        "The rows have more cells than the header has names. A comma, as in 1,50, may have cut a value in two.",
+        'If so, save the file with semicolons or as xlsx, and upload that. If not, say "the header is {rows}".',
+    )
     ROW_IN_ONE_CELL = _doubt(
         "All of {rows} fell into one cell, so no sum includes those figures.",
         "Mend that, or save the table as xlsx, and upload it again.",
@@ -190,6 +194,11 @@ class NoticeKind(_Described):
     SUM_KEPT = _doubt(
         "I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.", _EITHER_WAY
     )
+    TOTAL_OR_INCOME = _doubt(
+        "I set aside {rows} as the sum of the rest, but the last row may be what is left of it, as a profit is.",
+        _EITHER_WAY,
+    )
+    PART_KEPT = _doubt("I kept {rows}, but the label there says “of which”, so a sum may count twice.", _EITHER_WAY)
     UNDER_TOTAL = _doubt("I kept {rows}, below the total and not part of it, so a sum may be too large.", _EITHER_WAY)
     STATISTIC_KEPT = _doubt(
         "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _EITHER_WAY
@@ -265,6 +274,13 @@ class NoticeKind(_Described):
     STATED_SCALE = _warning("The title or a note says that figures are in {0}.")
     CURRENCY = _detail("Amounts in {columns} are in {0}.")
     MIXED_CURRENCIES = _doubt("Currencies are mixed in {columns} ({facts}), so a sum of them means nothing.")
+    MIXED_SCALES = _doubt(
+        "The sheets state different scales, so a sum over them means nothing.", "Ask about one sheet."
+    )
+    CURRENCY_BY_SECTION = _doubt(
+        "The headings name different currencies, so a sum of {columns} means nothing.",
+        "Give each row its currency in a column, and upload the file again.",
+    )
     CURRENCY_BY_ROW = _doubt(
         'Currencies are mixed in {columns}, so a sum of them means nothing. Each row has its own in "{0}".',
         "Ask for one currency, or by {0}.",

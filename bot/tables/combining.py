@@ -125,6 +125,8 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
         for one in _passed_on(sheets)
         if are_files or one.kind.level == Level.DOUBT or one.kind == NoticeKind.STATED_SCALE
     ]
+    if len({one.facts[0] for one in passed if one.kind == NoticeKind.STATED_SCALE}) > 1:
+        notices.append(Notice(NoticeKind.MIXED_SCALES))
     return Sheet(table, name, (*notices, *passed), parts=stacked, units=units)
 
 

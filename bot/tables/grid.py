@@ -45,7 +45,7 @@ class Grid:
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
     stored_durations: frozenset[str] = frozenset()
     is_records: bool = False
-    """The format says that the first row is the header and every other row is data."""
+    """The format says that the first row is the header, and that there are no titles or notes."""
     notices: tuple[Notice, ...] = ()
     document: str = ""
     """How it was got out of a PDF, a Word file or a picture. It completes "I read this table …"."""

@@ -18,7 +18,7 @@ from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
-from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts
+from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts
 from bot.tables.layout.headings import find_headings, named_once, with_sections
 from bot.tables.layout.naming import name_columns
 from bot.tables.layout.totals import Totals, find_totals
@@ -36,7 +36,16 @@ from bot.tables.layout.trimming import (
 from bot.tables.printed_totals import document_notices
 from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
-from bot.tables.units import codes_in, percent_doubts, recorded, units_of, value_notices, with_units
+from bot.tables.units import (
+    codes_in,
+    heading_currencies,
+    percent_doubts,
+    recorded,
+    section_doubts,
+    units_of,
+    value_notices,
+    with_units,
+)
 from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
@@ -81,7 +90,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     typed = _Typed(names, type_columns(names, body, choices), body, choices)
     rows: dict[int, AsideKind] = {}
     totals = Totals()
-    if not (choices.keep_totals or grid.is_records):
+    if not choices.keep_totals:
         typed, rows, totals, said = _without_summaries(typed)
         notices += said
     table, proved = pa.table(typed.values, names=typed.names), proved_by(typed.columns)
@@ -95,8 +104,10 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     kinds |= dict.fromkeys(grid.numbers[len(counted) :].tolist(), "total")
     units, asides = units_of(typed.names, typed.columns, typed.body), fitted([*outside, *within(body, rows)])
     said = value_notices(
-        typed.names, typed.columns, units, choices, schema=table.schema, codes=codes_in(table), asides=asides
+        typed.names, typed.columns, units, choices, schema=table.schema, codes=(codes := codes_in(table)), asides=asides
     )
+    if len(body) and not grid.is_records:
+        said += section_doubts(heading_currencies(grid), body.numbers[[0, -1]].tolist(), table.schema, codes)
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
@@ -238,6 +249,9 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)
     headings = find_headings(body, totals.found)
     notices += named_notices(totals, typed.names)
+    is_whole_first = totals.found == totals.opening and any(one.row == body.numbers[0] for one in totals.stated)
+    if is_whole_first and typed.choices.keep_totals is None:
+        notices += income_doubts(typed.names, body)
     if headings:
         notices.append(Notice(NoticeKind.HEADINGS, rows=body.numbers[headings].tolist()))
     is_aside = np.isin(np.arange(len(body)), [*totals.found, *headings]) if totals.found else None

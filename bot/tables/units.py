@@ -15,9 +15,9 @@ from bot.tables.choices import FRACTION, PERCENT, Choices
 from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import MIXED, Converted
 from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
-from bot.tables.conversion.spellings import MISSING
+from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.currencies import CODES, USUAL_CODES, currencies_of
-from bot.tables.grid import TEXT, Grid, matches
+from bot.tables.grid import TEXT, Grid, mask, matches
 from bot.tables.layout.naming import distinct_names
 from bot.tables.layout.sums import known_floats
 from bot.tables.workbook_checks.findings import unit_of_format
@@ -43,7 +43,8 @@ _SCALES = {
 }
 """The words that say so by themselves, and those that do beside a currency, as in k€ and EUR million."""
 _CODES = CODES | {"$", "¥"}
-_FIRST_ROWS = 20
+_WORDS = {"euros?": "€", "dollar(s|$| account)": "$", "sterling": "£", "yen": "¥"}
+_FIRST_ROWS, _MOST_HEADINGS = 20, 1000
 
 
 def units_of(names: Sequence[str], columns: Sequence[Converted], body: Grid) -> dict[str, str]:
@@ -168,8 +169,36 @@ def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
 
 
 def stated_currencies(lines: Sequence[str]) -> set[str]:
-    """Those that titles name by a usual code or a sign."""
-    return {*currencies_of(re.findall(rf"[$€£₹¥]|\b(?:{USUAL_CODES})\b", " ".join(lines))).values()}
+    """Those that titles name by a usual code, a word or a sign, or by any code that ends them."""
+    signs = re.findall(rf"(?m)[$€£₹¥]|\b(?:{USUAL_CODES}|[A-Z]{{3}}(?=\)?$))\b", text := "\n".join(lines))
+    signs += [sign for word, sign in _WORDS.items() if re.search(rf"(?im)\b{word}\b", text)]
+    return {*currencies_of({*signs} & (_CODES | {*"€£₹", "RMB"})).values()}
+
+
+def heading_currencies(grid: Grid) -> dict[int, str]:
+    """By their numbers, the rows that hold only a heading with one currency, or a caption and one."""
+    if sum(not column.null_count for column in grid.cells.columns) > 2:
+        return {}
+    counts = sum(mask(column.is_valid()).astype(np.int16) for column in grid.cells.columns)
+    sparse, found = grid.where(np.asarray(counts <= min(2, grid.cells.num_columns - 1))), {}
+    for number, row in zip(sparse.numbers.tolist(), sparse.rows(0, _MOST_HEADINGS), strict=False):
+        first, *rest = filter(None, row)
+        is_heading = kind_of(first) == Kind.TEXT and (not rest or _OF_CURRENCIES.search(first.strip(": ")))
+        if is_heading and len(codes := stated_currencies([first, *rest])) == 1:
+            found[number] = codes.pop()
+    return found
+
+
+def section_doubts(
+    headings: Mapping[int, str], span: Sequence[int], schema: pa.Schema, codes: Mapping[str, set[str]]
+) -> list[Notice]:
+    """`headings` is from `heading_currencies`, and `span` has the numbers of the table's first and last rows."""
+    named = {code for number, code in headings.items() if number < span[1]}
+    is_mixed = len({*currencies_of(named).values()}) > 1 and any(span[0] < number < span[1] for number in headings)
+    amounts = [one.name for one in schema if one.type in (pa.int64(), pa.float64())]
+    amounts = [name for name in amounts if not _NO_OWN_CURRENCY.search(name)]
+    is_unsaid = amounts and all(len(own) < 2 for own in codes.values())
+    return [Notice(NoticeKind.CURRENCY_BY_SECTION, columns=amounts)] if is_mixed and is_unsaid else []
 
 
 def _as_rescaled(notices: Sequence[Notice]) -> list[Notice]:

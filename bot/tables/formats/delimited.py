@@ -162,6 +162,8 @@ def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
     """The rows in which a quote that was never closed has taken whole rows into one cell."""
     mark = re.escape(dialect.separator)
     whole_row = rf"\n(?:[^\n{mark}]*{mark}){{{min(width - 1, 500)}}}"
+    # Two ditto marks make one cell of what lies between them, which then starts with a separator.
+    whole_row += rf"|^(?:{mark}[^{mark}]*){{{min(width - 1, 500)}}}" if width > 2 else ""
     found = np.zeros(len(grid), dtype=bool)
     for column in grid.cells.columns if width > 1 else ():
         found |= mask(pc.match_substring_regex(column, whole_row))
@@ -212,7 +214,9 @@ def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: lis
     for column in suspects.cells.columns:
         lines, marks = (np.asarray(pc.count_substring(column, one).fill_null(0)) for one in ("\n", dialect.separator))
         spare = np.abs(marks - lines * (width - 1))
-        lost += lines * np.where(lines > 2, spare < width, (spare == 0) & (width > 2))
+        is_ditto = mask(pc.starts_with(column, dialect.separator)) & (marks % (width - 1) == 0)
+        is_rows = np.where(lines > 2, spare < width, (spare == 0) & (width > 2))
+        lost += np.where(is_ditto, marks // (width - 1), lines * is_rows)
     if not lost.any():
         return []
     return [

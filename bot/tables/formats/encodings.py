@@ -45,6 +45,7 @@ def utf8_pieces(pieces: Iterable[bytes], encoding: str | None, notices: list[Not
             notices.append(Notice(NoticeKind.BAD_BYTES if name.startswith("utf") else NoticeKind.ENCODING, [name]))
         yield text.encode()
     if decoder and (rest := decoder.decode(b"", final=True)):
+        notices += [] if notices else [Notice(NoticeKind.BAD_BYTES, [name])]
         yield rest.encode()
 
 

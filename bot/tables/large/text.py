@@ -38,7 +38,16 @@ from bot.tables.layout.trimming import (
 from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
 from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
-from bot.tables.units import codes_in, recorded, unit_notices, units_of, value_notices, with_units
+from bot.tables.units import (
+    codes_in,
+    heading_currencies,
+    recorded,
+    section_doubts,
+    unit_notices,
+    units_of,
+    value_notices,
+    with_units,
+)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -64,6 +73,8 @@ class _Found:
     lost: list[pa.Table] = field(default_factory=list)
     codes: dict[str, set[str]] | None = None
     """As `codes_in` gives them, for the rows so far."""
+    currencies: dict[int, str] = field(default_factory=dict)
+    """As `heading_currencies` gives them."""
     before_filler: Grid | None = None
     rows: int = 0
     span: tuple[int, int] = (0, 0)
@@ -143,6 +154,8 @@ class LargeText:
         said = value_notices(
             names, wholes, self._units, choices, schema=empty.schema, codes=found.codes or {}, asides=asides
         )
+        currencies = heading_currencies(found.titles) | found.currencies
+        said += section_doubts(currencies, found.span, empty.schema, found.codes or {})
         habits = number_habits(names, wholes, last, choices, proved)
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(
@@ -193,6 +206,7 @@ class LargeText:
             grid = first
         elif later:
             found.notices.append(Notice(NoticeKind.ANOTHER_TABLE, rows=later[0].numbers[:1].tolist()))
+        found.currencies |= heading_currencies(grid)
         body, moved, found.order = in_header_order(found.header, grid, found.order)
         body, repeats = cut_repeated_header(found.header, body, _widened(found.titles, width))
         body, comments = cut_comments(body)

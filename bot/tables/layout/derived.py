@@ -39,7 +39,13 @@ def find_results(
         follows, is_marked = closes and len(run) < 2, index in marked and np.abs(values[index]).max() >= _LEAST
         # England less its other regions is the last region, so the first result needs some sign of being one.
         may_be = closes or (not earlier and (index < last_marked or index in stops or index - 1 in stops))
-        if is_marked or (not is_dated[index] and (follows or (is_short and len(run) > 1 and may_be))):
+        # What goes into the next total is an item, as equity is under the debts.
+        is_item = (
+            earlier
+            and index + 1 in totals
+            and figures.same(values[[earlier[-1], index]].sum(0), values[index + 1]).any()
+        )
+        if is_marked or (not (is_dated[index] or is_item) and (follows or (is_short and len(run) > 1 and may_be))):
             opening = max((n for n, row in enumerate(run) if row in stops or row - 1 in stops), default=0)
             sums = _results(values[earlier], values[run], opening, is_marked=is_marked)
             sums = np.vstack([sums, values[found[-1:] if follows else []]])

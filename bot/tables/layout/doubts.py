@@ -18,7 +18,11 @@ from bot.tables.layout.shape import is_year, shape_of
 from bot.tables.layout.sums import is_numeric
 from bot.tables.layout.usual_names import names_a_kind
 
-_LOOKED_AT, _SHORT, _SORTED = 200, 2000, 5
+_LOOKED_AT, _SHORT, _SORTED, _STATEMENT = 200, 2000, 5, 30
+_WHOLE = re.compile(
+    r"(?i)\b(all\b|overall|world|global|nation|area|regi[oó]|région|countr|state|provin|district|city|pa[iíy]s)|land\b"
+)
+"""In the name of a whole, or of a column of places."""
 
 Columns = Sequence[pa.ChunkedArray]
 
@@ -59,6 +63,8 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
+    if body.separator == "," and len(header) == 1 and _outruns_header(body, unnamed):
+        yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
     if body.document:
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
         if unnamed and "line up" in body.document and len(unnamed) < len(names) / 2:
@@ -74,6 +80,21 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         yield Notice(NoticeKind.RECORDS_SPREAD)
     elif len(body) <= _SHORT and _is_patchwork(columns, body, unnamed):
         yield Notice(NoticeKind.NOT_ONE_TABLE)
+
+
+def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
+    """A first row that adds up the rest has the arithmetic of an income over its costs and profit."""
+    first = body.rows(0, 1)[0]
+    labels = [f"{cell} {name}" for cell, name in zip(first, names, strict=True) if kind_of(cell) == Kind.TEXT]
+    is_sure = len(body) > _STATEMENT or not labels or any(map(_WHOLE.search, labels))
+    return [] if is_sure else [Notice(NoticeKind.TOTAL_OR_INCOME, rows=body.numbers[:1].tolist())]
+
+
+def _outruns_header(body: Grid, unnamed: Sequence[int]) -> bool:
+    """Most rows go on past the last name, as they do where commas in their values have no quotes around them."""
+    last = body.cells.num_columns - 1
+    is_shifted = any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
+    return is_shifted or (last in unnamed and body.cells[last].null_count <= len(body) / 2)
 
 
 def _run_together(columns: Columns, body: Grid) -> list[int]:
@@ -174,7 +195,8 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
         return len(pairs) > 1 and any(
             pc.index(column, cell).as_py() >= 0 for cell, column in pairs if column.type == TEXT
         )
-    if any(kind_of(cell) == Kind.DATE and pa.types.is_temporal(column.type) for cell, column in typed):
+    dated = (cell for cell, column in typed if pa.types.is_temporal(column.type))
+    if any(kind_of(cell) == Kind.DATE or re.fullmatch(r"\d{8,}", cell) for cell in dated):
         return True
     figures = [cell for cell, column in typed if kind_of(cell) == Kind.NUMBER and is_numeric(column)]
     # Years, days of a month and sizes rise from left to right.

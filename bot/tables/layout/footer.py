@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bot.tables.grid import Row
 from bot.tables.layout.labels import SUMMARY, TOTAL_LABEL
-from bot.tables.layout.shape import Shape, filled, shape_of
+from bot.tables.layout.shape import Shape, filled, is_control_record, shape_of
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
@@ -17,6 +17,8 @@ _WORDS = re.compile(r"\D+ \D+")
 
 def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]) -> int:
     """How many of these last rows are notes. A row that merely has empty cells is not one."""
+    if len(rows) > 1 and is_control_record(rows[-1], rows[:-1], "TRL|TLR|TRAILER|FTR|FOOTER|EOF", "T"):
+        return 1
     shape = shape_of(head)
     start = len(rows)
     while start > 1 and shape.width > 1 and _is_sparse(rows[start - 1], shape):

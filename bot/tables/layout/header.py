@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
-from bot.tables.layout.shape import Shape, filled, gaps_of, shape_of
+from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
 
 _MOST_ROWS = 4
 _NARROW = 4
@@ -23,8 +23,10 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if _is_empty_export(rows):
         return range(len(rows) - 1, len(rows))
     shape = shape_of(rows)
-    if above := _count_comments(rows) or (
-        _count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers)
+    if above := (
+        _count_comments(rows)
+        or int(len(rows) > 1 and is_control_record(rows[0], rows[1:], "HDR|HEADER", "H"))
+        or (_count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers))
     ):
         below = find_header(rows[above:], numbers[above:])
         return range(above + below.start, above + below.stop)

@@ -34,9 +34,15 @@ RESULT_LABEL = (
     r"contribution|take[ -]home)(?:[ :/()].{0,40})?"
 )
 """A row that may be one figure less others. Only the arithmetic can tell."""
+EQUITY_LABEL = r"(?:.{0,20} )?equity|eigenkapital|eigen vermogen|capitaux propres|patrim[oô]nio.{0,10}"
+"""It is the assets less the debts, and yet an item of its own."""
+PART_LABEL = (
+    r"\W{0,3}(?:o(?:f which|/w)|thereof|davon|darunter|dont|di cui|waarvan|de l[oa]s cuales|в том числе)(?:[ :,].*)?"
+)
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
 _COMPILED = {
-    one: re.compile(one, re.IGNORECASE) for one in (TOTAL_LABEL, ONLY_TOTAL, BALANCE_LABEL, PROFIT_LABEL, RESULT_LABEL)
+    one: re.compile(one, re.IGNORECASE)
+    for one in (TOTAL_LABEL, ONLY_TOTAL, BALANCE_LABEL, PROFIT_LABEL, RESULT_LABEL, EQUITY_LABEL, PART_LABEL)
 }
 _FEW_TEXTS = 100
 EVERY_ROW = 50_000

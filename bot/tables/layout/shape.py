@@ -57,6 +57,17 @@ def gaps_of(row: Row) -> tuple[bool, ...]:
     return tuple(cell is None for cell in row)
 
 
+def is_control_record(row: Row, others: Sequence[Row], words: str, letter: str) -> bool:
+    """Whether it opens or closes a batch of records that all start with one code, or with a value."""
+    if not (row[0] == letter or re.fullmatch(words, row[0] or "")):
+        return False
+    codes = {other[0] for other in (others[1:-1] if len(others) > 3 else others)}
+    if row[0] == letter:
+        return codes == {"D"}
+    # Among other short codes, it is one of them.
+    return row[0] not in codes and (len(codes) == 1 or all(kind_of(code) in _VALUES for code in codes))
+
+
 def shape_of(rows: Sequence[Row]) -> Shape:
     counts = sorted(map(filled, rows), reverse=True)
     # The width that covers most cells, so that neither many titles nor one long row sets it.

@@ -19,8 +19,10 @@ from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.derived import find_balances, find_results, find_wholes, has_half_of_group, keys_of
 from bot.tables.layout.labels import (
     BALANCE_LABEL,
+    EQUITY_LABEL,
     EVERY_ROW,
     ONLY_TOTAL,
+    PART_LABEL,
     PROFIT_LABEL,
     RESULT_LABEL,
     TOTAL_LABEL,
@@ -101,6 +103,9 @@ def find_totals(
     marked = marked if len(marked) <= len(body) / 2.5 else []
     marked = [n for n in marked if not rows.is_dated[n]] + [n for n in labelled if n not in sums and rows.is_unlike(n)]
     results, unsure = find_results(rest, sums, {*marked} - {*balances}, rows.is_dated, rows.breaks)
+    if results or unsure:
+        items = {*_labelled(columns, body, EQUITY_LABEL)} - {*labelled}
+        results, unsure = ([n for n in own if n not in items] for own in (results, unsure))
     unproven = [index for index in rows.by_label_and_layout(sums) if index not in results]
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
@@ -124,7 +129,10 @@ def find_totals(
         if sums and marked
         else []
     )
+    parts = _labelled(columns, body, PART_LABEL) if len(body) <= _STATEMENT else []
     doubts = {
+        # Under a total, they are its rows. Under an item, they say it again.
+        NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
         NoticeKind.UNDER_TOTAL: rows.under_total(rest, sums, found),
         NoticeKind.TOTAL_KEPT: [index for index in kept if rows.looks_like_total(index)],
@@ -162,6 +170,10 @@ def _labelled(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> l
     marks = [rows for rows in labels_in(columns, body, pattern) if rows.sum() <= most]
     indexes: list[int] = np.flatnonzero(np.any(marks, axis=0)).tolist() if marks else []
     return indexes if len(indexes) < len(body) else []
+
+
+def _above(index: int, run: Collection[int]) -> int:
+    return next(n for n in range(index, -2, -1) if n not in run)
 
 
 def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:

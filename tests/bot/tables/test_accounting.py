@@ -501,6 +501,7 @@ def test_a_whole_that_stands_first_is_set_aside_and_not_its_last_part(read, coun
         (sales("30%", "25%"), sales(40, 20), set()),
         ([["In GBP"], [], *sales(31, 25)], [["In USD"], [], *sales(44, 21)], {NoticeKind.CURRENCY_BY_ROW}),
         ([["In $"], [], *sales(31, 25)], [["In USD"], [], *sales(44, 21)], set()),
+        ([["In thousands"], [], *sales(31, 25)], [["In millions"], [], *sales(4, 2)], {NoticeKind.MIXED_SCALES}),
     ],
 )
 def test_a_stack_of_sheets_in_different_units_is_a_doubt(read, workbook, first, second, kinds):
@@ -510,3 +511,87 @@ def test_a_stack_of_sheets_in_different_units_is_a_doubt(read, workbook, first, 
 def test_one_margin_among_amounts_makes_no_column_of_percentages(read, workbook):
     data = workbook(lambda book: setattr(book["S"]["B4"], "number_format", "0%"), S=sales(120_400, 341, 0.31))
     assert not read(data).sheets[0].units
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_mixed"),
+    [
+        ("EUR,,", "USD,,", True),
+        ("Paid in euros,,", "Paid in £,,", True),
+        ("Currency:,KES,", "Currency:,UGX,", True),
+        ("Rent in $,,", "Fees in USD,,", False),
+        ("Sold by the pound,,", "Dollar menu,,", False),
+    ],
+)
+def test_sections_in_different_currencies_are_a_doubt(read, in_pieces, first, second, is_mixed):  # noqa: F811
+    rows = "".join(f"2024-01-{n % 28 + 1:02},item {n % 9},{n * 7919 % 1000}.25\n" for n in range(3000))
+    text = f"date,item,amount\n{first}\n{rows}{second}\n{rows}"
+    for sheet in read(text).sheets[0], in_pieces(text.encode())[0].sheet:
+        assert (NoticeKind.CURRENCY_BY_SECTION in doubts(sheet)) == is_mixed
+
+
+@pytest.mark.parametrize(
+    ("opening", "code", "closing"),
+    [
+        ("HDR,ACME,2024-01-31", "DTL,", "TRL,8"),
+        ("H,ACME,PAYROLL,V1", "D,", "T,8,,1350"),
+        ("HDR,20240131,ACME\ndate,name,amount", "", "TRL,8,1350"),
+    ],
+)
+def test_the_records_that_open_and_close_a_batch_are_no_names_and_no_data(read, opening, code, closing):
+    rows = "".join(f"{code}2024-01-0{n},C{n}x,{n * 37.5}\n" for n in range(1, 9))
+    table = read(f"{opening}\n{rows}{closing}\n")
+    assert table[table.names[-1]] == [n * 37.5 for n in range(1, 9)]
+    assert "ACME" not in table.names
+    assert len(table.sheets[0].set_aside) == 2
+
+
+def test_a_code_among_other_codes_closes_no_batch(read):
+    assert read("ticker,price\nAAA,1.5\nBBB,2.7\nTRL,9.1\n")["ticker"] == ["AAA", "BBB", "TRL"]
+
+
+STATEMENT = "item,amount\nGelir,98513\nMaaş,41207\n{}Kira,12000\nMalzeme,23750\nKâr,21556\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "way_out"),
+    [
+        ("01,20240131,ACME\n02,2024-01-02,1.5\n02,2024-01-03,7.5\n", NoticeKind.HEADER_LIKE_DATA, None),
+        ("item,price,units\napple,1,50,3\npear,2,25,4\nfig,10,99,7\n", NoticeKind.HEADER_TOO_SHORT, None),
+        ("item,net,tax\nfig,1,50,0,30\nfig,2,25,0,45\njam,9,99,2,00\n", NoticeKind.HEADER_TOO_SHORT, None),
+        (STATEMENT.format(""), NoticeKind.TOTAL_OR_INCOME, True),
+        (STATEMENT.format("Brüt kâr,57306\n"), NoticeKind.TOTAL_OR_INCOME, True),
+        ("item,amount\nWages,41207\nof which overtime,3120\nRent,12050\n", NoticeKind.PART_KEPT, False),
+    ],
+)
+def test_what_can_be_read_in_two_ways_is_a_doubt(read, text, kind, way_out):
+    assert kind in doubts(read(text).sheets[0])
+    said = {"header_rows": {"": [1]}} if way_out is None else {"keep_totals": way_out}
+    assert not doubts(read(text, **said).sheets[0])
+
+
+def test_the_parts_under_a_total_are_its_rows(read):
+    table = read("item,amount\nTotal,44327\nof which wages,41207\nof which overtime,3120\n")
+    assert (table["amount"], doubts(table.sheets[0])) == ([41207, 3120], set())
+
+
+@pytest.mark.parametrize("end", ["Equity,3030\n", "Oma pääoma,3030\nTotal liabilities and capital,7050\n"])
+def test_equity_is_an_item_of_a_balance_sheet(read, end):
+    assets = "item,amount\nCash,1350\nReceivables,3100\nStock,2600\nTotal assets,7050\n"
+    table = read(f"{assets}Payables,1720\nLoans,2300\nTotal liabilities,4020\n{end}")
+    assert table["amount"] == [1350, 3100, 2600, 1720, 2300, 3030]
+
+
+def test_text_that_is_cut_in_its_last_character_has_a_notice(read):
+    [sheet] = read("id,name\n1,Zoë\n2,José".encode()[:-1]).sheets
+    assert [notice.kind for notice in sheet.notices] == [NoticeKind.BAD_BYTES]
+
+
+@pytest.mark.parametrize("between", ["", "South,c,7\n"])
+def test_ditto_marks_lose_no_row(read, between):
+    table = read(f'region,item,amount\nNorth,a,12\nEast,e,5\n",b,31\n{between}",d,9\n')
+    assert table["amount"] == [12, 5, 31, *([7] if between else []), 9]
+
+
+def test_a_total_among_json_records_is_set_aside(read):
+    assert read('[{"a": "x", "v": 1203}, {"a": "y", "v": 35}, {"a": "Total", "v": 1238}]')["v"] == [1203, 35]
