@@ -9,7 +9,7 @@ from adapters.discord.text import MESSAGE_LIMIT, code_block, escape
 
 _WIDEST = 40
 """About what a phone shows of a line. A code block wraps its lines, and a wrapped table is unreadable."""
-_NUMBER = re.compile(r"[-+−]?[$€£¥]?[\d,.]+(e[-+]?\d+)?%?|…|")
+_NUMBER = re.compile(r"[-+−(]?[$€£¥]?-?\d[\d,. ]*(e[-+]?\d+)?[%€£円kKM]?\)?( \([-+\d.,%]+\))?|[-–…]?")
 
 Row = Sequence[str]
 

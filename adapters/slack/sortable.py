@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from adapters.slack.piece import Block
 
 _FEWEST_ROWS, _PAGE = 6, 30
-_NUMBER = re.compile(r"([-+−]?)[$€£¥]?(-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d+)?) ?[%€]?")
+_NUMBER = re.compile(r"([-+−]?)[$€£¥]?(-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,15})(?:\.\d+)?)(\D{0,12})")
+_FIGURES = re.compile(r"\W{0,2}\d(?!\d{3}-(\d\d|Q\d|W\d\d)\b)")
+"""Such a text sorts wrongly as text, unless it is a date that starts with its year."""
 
 
 def sortable(block: Block) -> Block:
@@ -20,7 +22,7 @@ def sortable(block: Block) -> Block:
     columns = []
     for cells, setting in zip(zip(*rows[1:], strict=True), block["column_settings"], strict=True):
         if (column := _as_numbers(cells)) is None and (
-            setting["align"] == "right" or any(_NUMBER.fullmatch(cell["text"]) for cell in cells)
+            setting["align"] == "right" or any(_FIGURES.match(cell["text"]) for cell in cells)
         ):
             return block
         columns.append(column or cells)
@@ -33,6 +35,9 @@ def sortable(block: Block) -> Block:
 def _as_numbers(cells: Sequence[Block]) -> list[Block] | None:
     texts = [cell["text"] for cell in cells]
     if not all(found := list(map(_NUMBER.fullmatch, texts))):
+        return None
+    # 900K and 5M, or 3 days and 2 weeks, are not in one unit.
+    if len({one[3].strip().removesuffix("s") for one in filter(None, found) if float(one[2].replace(",", ""))}) > 1:
         return None
     # Beside 987, 1.234 may be a thousand and more.
     if any(re.search(r"\.\d{3}\b", text) for text in texts) and not all("." in text for text in texts):

@@ -88,8 +88,8 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
     subject = _capitalised(answer.on_paper.subject)
     heading = section.heading or (finding and finding + answer.on_paper.scope) or subject or _capitalised(section.asked)
     body = rest if finding and heading.rstrip(".。") == finding + answer.on_paper.scope else body
-    # A heading such as "North has the most rows" does not say what a table or a chart under it shows.
-    if subject and heading != subject and (tables or answer.charts or not re.search(r"\d$", finding)):
+    # A heading such as "North has the most rows" does not say what a table under it shows. A chart has a title.
+    if subject and heading != subject and not answer.charts and (tables or not re.search(r"\d$", finding)):
         body = [{"type": "paragraph", "children": [f"{subject}."]}, *body]
     pressing = gravest_first([notice for notice in answer.notices if notice.is_pressing])
     unverified = [f"No step computed these numbers: {', '.join(answer.unverified)}."] if answer.unverified else []

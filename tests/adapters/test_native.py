@@ -129,3 +129,16 @@ async def test_discords_context_menu_needs_no_message_content_intent(open_chat, 
         model.script("It is not.")
         await room.said(await room.ask_about(picked), "It is not.")
     assert all(text in model.prompt() for text in ("'Revenue is 80'", "sales.csv"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (("5 days", "100 days", "1 day"), [5, 100, 1]),
+        (("1,200円", "900円", "5円"), [1200, 900, 5]),
+        (("3 days", "2 weeks", "9 days"), None),
+    ],
+)
+def test_numbers_with_a_unit_sort_as_numbers_or_not_at_all(cells, values):
+    block = sortable(next(pieces_of("| n |\n|-|\n" + "".join(f"| {cell} |\n" for cell in cells * 3))).block)
+    assert ([row[0]["value"] for row in block["rows"][1:4]] if block["type"] == "data_table" else None) == values

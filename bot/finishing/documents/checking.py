@@ -10,7 +10,8 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 
 _HARMLESS_FIELD = re.compile(
-    r"(?i)\s*(PAGE|NUMPAGES|SECTIONPAGES|TOC|REF|PAGEREF|NOTEREF|STYLEREF|SEQ|DATE|TIME|TITLE|HYPERLINK\s+\\l)(\s.*)?",
+    r"(?i)\s*(PAGE|NUMPAGES|SECTION|SECTIONPAGES|TOC|REF|PAGEREF|NOTEREF|STYLEREF|SEQ|(CREATE|SAVE|PRINT)?DATE|TIME"
+    r"|TITLE|SUBJECT|AUTHOR|FILENAME|=\s*[A-Z]+\([\w:,]+\)|HYPERLINK\s+\\l)(\s.*)?",
     re.DOTALL,
 )
 

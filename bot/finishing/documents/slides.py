@@ -19,7 +19,7 @@ from bot.finishing.charts.series import Plot
 from bot.finishing.documents.checking import finish_document
 from bot.finishing.documents.fitting import Part, lines_of, parts_of, widths_of
 from bot.finishing.documents.native_charts import add_chart
-from bot.finishing.documents.themes import built_in, layouts_of
+from bot.finishing.documents.themes import built_in, ink, layouts_of, placeholder
 from bot.finishing.documents.typesetting import opened
 from bot.finishing.workbooks.safety import Known
 
@@ -50,6 +50,17 @@ def make_deck(request: dict[str, Any], descriptors: list[int]) -> bytes:
     for slide in deck.slides:
         for unused in [one for one in slide.placeholders if not one.has_text_frame or not one.text_frame.text]:
             unused.element.getparent().remove(unused.element)
+        master = slide.slide_layout.slide_master
+        # Some programs put a colour only on the master's sample text, from which nothing inherits it.
+        is_inherited = bool(master.element.xpath("p:txStyles"))
+        for shape in (one for one in slide.shapes if not (one.is_placeholder and is_inherited)):
+            lines = shape.text_frame.paragraphs if shape.has_text_frame else ()
+            fonts = [run.font for line in lines for run in line.runs]
+            ink(
+                [shape.chart.font] if shape.has_chart else fonts,
+                master,
+                "TITLE" if shape == slide.shapes.title else "BODY",
+            )
     properties = deck.core_properties
     properties.title, properties.author = _NOT_IN_XML.sub("", document["title"]), "Threadsheet"
     properties.last_modified_by = properties.comments = ""
@@ -61,13 +72,17 @@ def make_deck(request: dict[str, Any], descriptors: list[int]) -> bytes:
 class _Section:
     def __init__(self, deck: Any, layout: Any, section: dict[str, Any], language: Language, known: Known) -> None:
         self._deck, self._layout, self._section, self._language, self._known = deck, layout, section, language, known
-        title = next(one for one in layout.placeholders if "TITLE" in one.placeholder_format.type.name)
+        title = placeholder(layout, "TITLE")
         width, height = deck.slide_width.pt, deck.slide_height.pt
         self._left = min(title.left.pt, width / 10)
         self._width = width - 2 * self._left
         self._top = min((title.top + title.height) / 12700, height / 3) + _GAP
         footers = [one.top.pt for one in layout.placeholders if one.top and one.top.pt > height * 0.85]
-        self._bottom = min([height * 0.93, *footers])
+        body = placeholder(layout.slide_master, "BODY")
+        self._top = max(self._top, min(body.top.pt, height / 4)) if body else self._top
+        self._bottom = min(
+            [height * 0.93, *footers, max(height * 0.8, body.top.pt + body.height.pt) if body else height]
+        )
         self._small = [("\n".join(f"⚠ {one}" for one in section["warnings"]), 12), (section["source"], 10)]
         if sum(self._height(*one) for one in self._small) > height / 4:
             self._small = [(text, 9) for text, _ in self._small]
@@ -227,20 +242,29 @@ def _table(slide: Any, left: int, top: int, part: Part, size: int, stretch: floa
     frame.element.xpath(".//a:tableStyleId")[0].text, table.horz_banding = _LIGHT_TABLE, False
     for column, width in zip(table.columns, part.widths, strict=True):
         column.width = Pt(width * stretch * size)
+    # A cell is dressed once and then copied, since the library is too slow for a long table.
+    dressed: dict[tuple[int, bool, str], Any] = {}
     for number, (row, cells) in enumerate(zip(table.rows, part.rows, strict=True)):
         row.height = Pt(part.lines(cells, stretch) * size * _LINE + 2 * _CELL_MARGIN)
-        for cell, (text, is_bold), side in zip(row.cells, cells, part.align, strict=True):
-            _write(cell.text_frame, text, size)
-            cell.margin_top = cell.margin_bottom = Pt(_CELL_MARGIN)
-            cell.vertical_anchor, cell.text_frame.paragraphs[0].alignment = MSO_ANCHOR.MIDDLE, _SIDES[side]
-            if not number % 2:
-                cell.fill.solid()
-                colour = cell.fill.fore_color
-                colour.theme_color = MSO_THEME_COLOR.BACKGROUND_1 if number else MSO_THEME_COLOR.ACCENT_1
-                colour.brightness = -0.05 if number else 0
-            for run in cell.text_frame.paragraphs[0].runs:
-                run.font.bold = is_bold or not number
-                run.font.color.theme_color = MSO_THEME_COLOR.TEXT_1 if number else MSO_THEME_COLOR.BACKGROUND_1
+        for cell, (text, is_bold), side in zip(list(row.cells), cells, part.align, strict=True):
+            if (look := (number and 2 - number % 2, is_bold, side)) not in dressed:
+                dressed[look] = _dressed(cell, size, *look)
+            cell._tc.getparent().replace(cell._tc, own := copy.deepcopy(dressed[look]))
+            own.find(".//{*}t").text = _NOT_IN_XML.sub("", text) or " "
+
+
+def _dressed(cell: Any, size: int, band: int, is_bold: bool, side: str) -> Any:
+    """Band 0 is the header, and the other rows are 1 and 2 in turn."""
+    _write(cell.text_frame, " ", size)
+    cell.margin_top = cell.margin_bottom = Pt(_CELL_MARGIN)
+    cell.vertical_anchor, cell.text_frame.paragraphs[0].alignment = MSO_ANCHOR.MIDDLE, _SIDES[side]
+    cell.fill.solid()
+    colour, font = cell.fill.fore_color, cell.text_frame.paragraphs[0].runs[0].font
+    colour.theme_color = MSO_THEME_COLOR.BACKGROUND_1 if band else MSO_THEME_COLOR.ACCENT_1
+    colour.brightness = -0.05 if band == 2 else 0
+    font.bold = is_bold or not band
+    font.color.theme_color = MSO_THEME_COLOR.TEXT_1 if band else MSO_THEME_COLOR.BACKGROUND_1
+    return cell._tc
 
 
 def _tables(nodes: list[Any]) -> Iterator[dict[str, Any]]:

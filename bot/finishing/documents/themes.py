@@ -1,8 +1,11 @@
 """The look of a deck: the built-in one, or that of a presentation which a channel uploaded."""
 
+import copy
 import io
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from bot.finishing.charts.style import COLOURS
@@ -21,12 +24,30 @@ def take_theme(_: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, obj
     root = package.xml(main := package.related("officeDocument", "") or "")
     for entry in package.xml(TYPES).iterfind(f"*[@PartName='/{main}']"):
         entry.set("ContentType", _MAIN_TYPE)
+    # Of several masters, the one that most slides use goes first, and the cover's last.
+    slides = [package.target(main, used) for slide in root.iterfind("{*}sldIdLst/*") for used in relation_ids(slide)]
+    masters = [package.related("slideMaster", package.related("slideLayout", one) or "") for one in slides]
+    uses = Counter(masters[1:])
+    for listed in root.iterfind("{*}sldMasterIdLst") if uses else ():
+        paths = {one: package.target(main, relation_ids(one)[0]) for one in listed}
+        listed[:] = sorted(listed, key=lambda one: (paths[one] != uses.most_common()[0][0], paths[one] == masters[0]))
     package.unlink(main, *(used for slide in root.iterfind("{*}sldIdLst/*") for used in relation_ids(slide)))
     package.unlink("", *(one.get("Id") for one, path in package.relations("") if path != main))
     root[:] = [one for one in root if local_name(one) not in ("sldIdLst", "custShowLst", "extLst", "modifyVerifier")]
     remove_links(package)
-    (deck := Presentation(io.BytesIO(package.packed()))).save(theme := io.BytesIO())
-    layouts_of(deck)
+    deck: Any = Presentation(io.BytesIO(package.packed()))
+    # Content needs the room under a title, so one in the middle of the slide moves up.
+    title = placeholder(plain := layouts_of(deck)[1], "TITLE")
+    if title.top + title.height > (height := deck.slide_height) / 3:
+        own, width = placeholder(plain.slide_master, "TITLE"), deck.slide_width
+        is_high = own is not None and own.top + own.height <= height / 3
+        box = (
+            (own.left, own.top, own.width, own.height)
+            if is_high
+            else (width / 20, height / 20, width * 0.9, height / 7)
+        )
+        title.left, title.top, title.width, title.height = map(int, box)
+    deck.save(theme := io.BytesIO())
     return {}, theme.getvalue()
 
 
@@ -37,11 +58,32 @@ def layouts_of(deck: Any) -> tuple[Any, Any]:
         names = (one.placeholder_format.type.name for one in layout.placeholders)
         return [name for name in names if name not in ("DATE", "FOOTER", "SLIDE_NUMBER")]
 
-    titled = [one for one in deck.slide_layouts if {"TITLE", "CENTER_TITLE"} & set(kinds(one))]
+    layouts = [one for master in deck.slide_masters for one in master.slide_layouts]
+    titled = [one for one in layouts if {"TITLE", "CENTER_TITLE"} & set(kinds(one))]
     plain = min(
-        titled, key=lambda one: (one.element.get("type") != "titleOnly", "TITLE" not in kinds(one), len(kinds(one)))
+        titled,
+        key=lambda one: (
+            one.slide_master != deck.slide_master,
+            one.element.get("type") != "titleOnly",
+            "TITLE" not in kinds(one),
+            len(kinds(one)),
+        ),
     )
-    return next((one for one in titled if "CENTER_TITLE" in kinds(one)), titled[0]), plain
+    last = next(one for one in titled if one.slide_master == titled[-1].slide_master)
+    return next((one for one in titled if "CENTER_TITLE" in kinds(one)), last), plain
+
+
+def placeholder(holder: Any, kind: str) -> Any:
+    return next((one for one in holder.placeholders if one.placeholder_format.type.name.endswith(kind)), None)
+
+
+def ink(fonts: Iterable[Any], master: Any, kind: str) -> None:
+    """Gives the fonts the colour of the master's TITLE or BODY, which a theme with a dark background relies on."""
+    shape = placeholder(master, kind)
+    fills = shape.element.xpath(".//a:lvl1pPr/a:defRPr/a:solidFill | .//a:rPr/a:solidFill") if shape else []
+    fills += master.element.xpath(f"p:txStyles/p:{kind.lower()}Style/a:lvl1pPr/a:defRPr/a:solidFill")
+    for font in fonts if fills else ():
+        font._element.insert(0, copy.deepcopy(fills[0]))
 
 
 def built_in() -> Any:
@@ -56,7 +98,7 @@ def built_in() -> Any:
     for holder in master, *deck.slide_layouts:
         for offset, size in (box[:2] for box in holder.element.xpath(".//p:spPr/a:xfrm")):
             offset.x, size.cx = offset.x * 4 // 3, size.cx * 4 // 3
-    boxes = (master, 0, 22, 72), (cover, 0, 110, 130), (cover, 1, 250, 230)
+    boxes = (master, 0, 22, 72), (master, 1, 102, 398), (cover, 0, 110, 130), (cover, 1, 250, 230)
     for holder, index, top, height in boxes:
         shape = holder.placeholders[index]
         shape.left, shape.top, shape.width, shape.height = Pt(48), Pt(top), Pt(864), Pt(height)

@@ -137,3 +137,18 @@ async def test_a_cells_deck_or_word_file_loses_what_reaches_outside(cell, chat, 
     assert b"Kept words" in unpacked(data)
     assert b"example.com" not in unpacked(data)
     assert "I took out its" in notices_of(step)[0]
+
+
+async def test_a_dark_theme_with_a_low_title_gives_slides_that_can_be_read(planner):
+    deck = pptx.Presentation()
+    deck.slide_master.element.xpath("p:txStyles/p:bodyStyle/a:lvl1pPr//a:schemeClr")[0].set("val", "bg1")
+    title = deck.slide_layouts[5].placeholders[0]
+    title.left, title.top, title.width, title.height = (pptx.util.Pt(one) for one in (40, 200, 600, 100))
+    deck.save(saved := io.BytesIO())
+    await planner.ask("", {"dark.pptx": saved.getvalue()}, thread="other")
+    await planner.ask("bar chart of total revenue by region", FILES)
+    _, slide = await slides_of(planner, await planner.ask("slides"))
+    title, chart, source = (one for one in slide.shapes if one == slide.shapes.title or not one.is_placeholder)
+    assert title.top + title.height <= chart.top
+    fonts = chart.chart.font, source.text_frame.paragraphs[0].runs[0].font
+    assert {font.color.theme_color.name for font in fonts} == {"BACKGROUND_1"}
