@@ -365,6 +365,8 @@ class OnPaper(Record):
     """What was worked out."""
     scope: str = ""
     """Which rows that covers, as the end of a sentence."""
+    columns: tuple[str, ...] = ()
+    """The columns that it names, which a heading puts in words."""
     aside: str = ""
     """The piece of the answer's text that speaks of the chat, and stays off the page."""
 

@@ -12,6 +12,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.changes import LABEL, is_number, key_count, parts_of
 from bot.pins.figures import figures
+from bot.pins.findings import finding_in
 from bot.pins.pin import Pin
 from bot.pins.rerun import run_for_report, titled
 from bot.record import Value
@@ -46,6 +47,7 @@ async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
     notices = [notice for notice in answer.notices if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER]
     by_rule = bool(answer.title) or any(step.cell and step.cell.by_rule for step in answer.steps)
     grids = _long_grids(answer.steps) if by_rule and answer.status == "answered" else []
+    finding = answer.on_paper.finding and f"{in_words(asked)}: {answer.on_paper.finding}"
     files, whole = {file.name: file for file in answer.files}, dict[int, Sequence[Sequence[str]]]()
     for at, (header, shown, named) in enumerate(tables_in(text)):
         if {*"…"} not in map(set, shown):
@@ -58,7 +60,10 @@ async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
         elif step and grid:
             # The planner saves a long result, of which a step keeps only the first rows.
             saved = await _rows_in(turn, step.files if step.cell and step.cell.by_rule else ())
-            header, rows, total = header[: len(grid.columns)], _in_figures(grid, saved[1:]), grid.total_rows
+            grid = _with_rows(grid, saved[1:])
+            header, rows, total = header[: len(grid.columns)], _in_figures(grid), grid.total_rows
+            if (subject := answer.on_paper.subject) and len(grid.columns) == 2 and (found := finding_in(grid)):
+                finding = f"{subject[0].upper()}{subject[1:]}: {found}"
         else:
             continue
         most = turn.settings.max_report_cells // len(header)
@@ -67,7 +72,6 @@ async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
             notices.append(Notice(NoticeKind.TABLE_CUT, [f"{total:,}"], count=len(rows)))
             rows += [row[: len(header)] for row in shown[-LAST_ROWS - 1 :]]
         whole[at] = [header, *rows]
-    finding = answer.on_paper.finding and f"{in_words(asked)}: {answer.on_paper.finding}"
     return Section(asked, answer.model_copy(update={"text": text, "notices": tuple(notices)}), finding, whole)
 
 
@@ -90,15 +94,19 @@ async def _rows_in(turn: Turn, files: Sequence[File]) -> list[list[str]]:
     return [[re.sub(r"^'(?=[-+=@])", "", cell) for cell in row] for row in rows]
 
 
-def _in_figures(grid: Result, saved: Sequence[Sequence[str]]) -> list[list[str]]:
-    """The rows as they are shown. `saved` has them as a CSV file does, and may have more than the grid."""
-    columns, keys = [], key_count(grid)
-    for at, name in enumerate(grid.columns):
-        values = [row[at] for row in grid.known]
-        if len(saved) > len(values) and len(saved[0]) == len(grid.columns):
-            is_numeric = any(map(is_number, values))
-            values = [_number(row[at]) if is_numeric else row[at] for row in saved]
-        columns.append(figures(values, is_label=(at < keys and bool(grid.columns[1:])) or bool(LABEL.fullmatch(name))))
+def _with_rows(grid: Result, saved: Sequence[Sequence[str]]) -> Result:
+    """The grid with the rows of its CSV file, if that has more."""
+    if len(saved) <= len(grid.known) or len(saved[0]) != len(grid.columns):
+        return grid
+    are_numbers = [any(map(is_number, values)) for values in zip(*grid.rows, strict=True)]
+    rows = (tuple(_number(cell) if are_numbers[at] else cell for at, cell in enumerate(row)) for row in saved)
+    return Result(columns=grid.columns, rows=tuple(rows), total_rows=grid.total_rows)
+
+
+def _in_figures(grid: Result) -> list[list[str]]:
+    keys = key_count(grid)
+    labels = (at < keys or bool(LABEL.fullmatch(name)) for at, name in enumerate(grid.columns))
+    columns = (figures(values, is_label=next(labels)) for values in zip(*grid.known, strict=True))
     return list(map(list, zip(*columns, strict=True)))
 
 

@@ -21,7 +21,7 @@ _NUMBER = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{4}[.!?])\s+|(?<=[\d%)`*€][.!?])\s+(?![a-z\d])|(?<=[。！？])")
 _COMMAND = re.compile(r"[`“][a-z]{3,9}: [^`”]+[`”]|(?i:say) `[a-z]+`")
-_LONGEST_FINDING = 130
+_LONGEST_FINDING, _LONGEST_FIGURE = 130, 20
 
 Node = str | dict[str, Any]
 
@@ -84,13 +84,15 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
             body.append(_node(node))
         is_about_the_cut = node.type == "table" and tables in section.whole
         tables += node.type == "table"
+    first = body[0]["children"][0]["children"] if body and body[0]["type"] == "paragraph" else ()
+    bold = [_text(one) for one in first if not isinstance(one, str) and one["type"] == "strong"]
     finding, rest = _opening(body) if answer.status == "answered" and not answer.title else ("", body)
     subject = _capitalised(answer.on_paper.subject)
     heading = section.heading or (finding and finding + answer.on_paper.scope) or subject or _capitalised(section.asked)
     body = rest if finding and heading.rstrip(".。") == finding + answer.on_paper.scope else body
     # A heading such as "North has the most rows" does not say what a table under it shows. A chart has a title.
-    if subject and heading != subject and not answer.charts and (tables or not re.search(r"\d$", finding)):
-        body = [{"type": "paragraph", "children": [f"{subject}."]}, *body]
+    if subject and not heading.startswith(subject) and not answer.charts and (tables or not re.search(r"\d$", finding)):
+        body = [{"type": "paragraph", "children": [_spelt(f"{subject}.", answer)]}, *body]
     pressing = gravest_first([notice for notice in answer.notices if notice.is_pressing])
     unverified = [f"No step computed these numbers: {', '.join(answer.unverified)}."] if answer.unverified else []
     steps = (
@@ -98,7 +100,8 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
         for n, step in enumerate(answer.working, 1)
     )
     return {
-        "heading": clip(" ".join(heading.split()), 200),
+        "heading": clip(" ".join(_spelt(heading, answer).split()), 200),
+        "figure": bold[0] if len(bold) == 1 and len(bold[0]) <= _LONGEST_FIGURE else "",
         "is_finding": bool(section.heading or finding),
         "body": body,
         "charts": [{"index": pictures[one.digest], "alt": one.alt} for one in answer.charts if one.digest in pictures],
@@ -106,6 +109,12 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
         "source": f"Source: {'; '.join(answer.sources)}" if answer.sources else "",
         "working": "\n\n".join(filter(None, [section.asked, answer.on_paper.aside, *steps])),
     }
+
+
+def _spelt(text: str, answer: Answer) -> str:
+    for name in answer.on_paper.columns:
+        text = re.sub(rf"\b{re.escape(name)}\b", lambda found: found[0].replace("_", " "), text)
+    return text
 
 
 def _capitalised(text: str) -> str:

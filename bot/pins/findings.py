@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from bot.messages import Result, Step
+from bot.messages import MAX_TABLE_ROWS, Result, Step
 from bot.pins.changes import LABEL, change_of, is_number, key_count, parts_of, printed_lines
 from bot.pins.figures import figure, figures
 from bot.record import Value
 
 _PERIOD = re.compile(r"(19|20)\d\d(-?[QW]\d+|-\d\d.*)?")
+_TOTAL = re.compile(r"(?i)(grand )?total|all")
 _LONGEST = 90
 
 
@@ -20,19 +21,17 @@ def finding_of(step: Step, old: Step | None) -> str:
     )
     if grids:
         before = next((one for one in old_grids[:1] if one.columns == grids[0].columns), None)
-        found = _of_grid(grids[0], before)
+        found = finding_in(grids[0], before)
     else:
         lines = printed_lines(step.output, step.lines, old.lines if old else ())
         found = lines[0] if len(lines) == 1 else ""
     return found if len(found) <= _LONGEST else ""
 
 
-def _of_grid(grid: Result, before: Result | None) -> str:
+def finding_in(grid: Result, before: Result | None = None) -> str:
     if not grid.columns:
         return _with_change(figure(grid.rows[0][0]), grid.rows[0][0], before.rows[0][0] if before else None)
-    rows, keys = list(grid.known), key_count(grid)
-    if len(rows) < grid.total_rows or len(rows) < 2:
-        return f"{grid.total_rows:,} rows" if grid.total_rows > 1 else "" if rows else "no rows"
+    rows, keys = grid.known, key_count(grid)
     measures = [
         at
         for at, name in enumerate(grid.columns)
@@ -40,30 +39,37 @@ def _of_grid(grid: Result, before: Result | None) -> str:
     ]
     names = [" ".join(figures(row[:keys], is_label=True)).strip() for row in rows]
     # In a wide table, or a list of records, no one column is what it is about.
-    if not 0 < len(measures) <= 3 or not 0 < keys <= 2 or len(set(names)) < len(names):
-        return f"{len(rows):,} rows"
-    column = measures[0]
+    is_plain = 0 < len(measures) <= 3 and keys <= 2 and len(set(names)) == len(names) == grid.total_rows
+    if not is_plain:
+        return f"{grid.total_rows:,} rows" if grid.total_rows > MAX_TABLE_ROWS else "" if rows else "no rows"
+    column = measures[-1] if _TOTAL.fullmatch(grid.columns[measures[-1]]) else measures[0]
+    shown, name = figures([row[column] for row in rows]), grid.columns[column].replace("_", " ")
     values = {at: value for at, row in enumerate(rows) if is_number(value := row[column])}
-    if _ends_with_a_total(names, list(values.values())):
-        values.pop(len(rows) - 1, None)
-    if not values:
-        return ""
+    if len(values) > 2 and _TOTAL.fullmatch(names[last := max(values)]):
+        # A firm may be called Total too.
+        if names[last] != "All" and not _is_a_sum(values[last], values.values()):
+            return ""
+        del values[last]
     is_dated = keys == 1 and all(_PERIOD.fullmatch(names[at]) for at in values)
-    at = max(values, key=names.__getitem__ if is_dated else values.__getitem__)
-    if not names[at] or (not is_dated and list(values.values()).count(values[at]) > 1):
+    at, ordered = max(values, key=names.__getitem__ if is_dated else values.__getitem__), list(values.values())
+    what = f"{name} " if measures[1:] and not _TOTAL.fullmatch(name) else ""
+    if is_dated or len(rows) == 1:
+        text = f"{what}{shown[at]}" + (f" {'in' if is_dated else 'for'} {names[at]}" if keys else "")
+    elif grid.columns[0] == "index" or not names[at] or ordered.count(values[at]) > 1 or _is_a_sum(values[at], ordered):
+        # Rows with no name for their kind are different measures, and one that adds up the others may be a total.
         return ""
-    shown, name = figures([row[column] for row in rows])[at], grid.columns[column].replace("_", " ")
-    if is_dated:
-        text = f"{name} was " * bool(measures[1:]) + f"{shown} in {names[at]}"
+    elif ordered == sorted(ordered) and (kept := [names[one] for one in values]) != sorted(kept):
+        # Rows that were sorted upwards may be the lowest few, or the highest few.
+        return f"{what}from {shown[min(values)]} for {names[min(values)]} to {shown[at]} for {names[at]}"
     else:
-        text = f"{names[at]} is highest{f' in {name}' * bool(measures[1:])}, at {shown}"
+        text = f"{names[at]} is highest{what and f' in {name}'}, at {shown[at]}"
     old = [row[column] for row in before.rows if row[:keys] == rows[at][:keys]] if before else []
     return _with_change(text, values[at], old[0] if len(old) == 1 else None)
 
 
-def _ends_with_a_total(names: Sequence[str], values: Sequence[float]) -> bool:
-    is_sum = len(values) > 2 and math.isclose(sum(values[:-1]), values[-1], rel_tol=1e-4)
-    return is_sum or names[-1].casefold() in ("total", "all", "grand total")
+def _is_a_sum(value: float, values: Collection[float]) -> bool:
+    """Whether it is the sum of all the other values."""
+    return len(values) > 2 and math.isclose(sum(values), 2 * value, rel_tol=1e-4)
 
 
 def _with_change(text: str, new: Value, old: Value) -> str:

@@ -96,7 +96,7 @@ class _Section:
         # A few words go under the title. More get a slide of their own, and all are in the notes.
         lead = words if (charts or tables) and self._height(words, 14) <= 4 * 14 * _LINE + _GAP else ""
         room = self._room - self._height(lead, 14)
-        pages: list[Any] = [*charts, *(page for table in tables for page in _stacked(self._pages(table, room), room))]
+        pages: list[Any] = [*charts, *(page for table in tables for page in self._abreast(table, room))]
         pages += list(self._paragraphs(words)) if words and not lead else []
         for number, page in enumerate(pages or [""], 1):
             counter = f" ({number}/{len(pages)})" if pages[1:] else ""
@@ -106,13 +106,17 @@ class _Section:
             self._text(slide, shown, self._top, 14)
             box = [Pt(one) for one in (self._left, top, self._width, self._top + self._room - top)]
             if isinstance(page, str):
-                self._text(slide, page, top, 18)
+                figure = "" if pages[1:] or self._height(page, 18) > self._room / 2 else self._section["figure"]
+                self._text(slide, figure, top + 2 * _GAP, 54)
+                self._text(slide, page, top + (self._height(figure, 54) + 3 * _GAP if figure else 0), 18)
             elif isinstance(page, dict):
                 self._chart(slide, page, box)
             else:
-                for share in page:
-                    _table(slide, Pt(self._left + _INSET), Pt(top), *share)
-                    top += _table_height(*share) + 2 * _GAP
+                for place, shares in enumerate(page):
+                    left, below = self._left + _INSET + place * self._width / 2, top
+                    for share in shares:
+                        _table(slide, Pt(left), Pt(below), *share)
+                        below += _table_height(*share) + 2 * _GAP
             top = self._top + self._room + _GAP
             for text, size in self._small:
                 self._text(slide, text, top, size)
@@ -135,6 +139,13 @@ class _Section:
                 page = ""
             page += piece
         yield page.strip()
+
+    def _abreast(self, table: dict[str, Any], room: float) -> list[list[list[Share]]]:
+        """Each slide's stacks of shares. A narrow table goes on in the right half of its slide."""
+        stacks = _stacked(self._pages(table, room), room)
+        widest = max(sum(part.widths) * size * stretch for stack in stacks for part, size, stretch in stack)
+        count = 2 if widest <= self._width / 2 - 2 * _INSET else 1
+        return [stacks[start : start + count] for start in range(0, len(stacks), count)]
 
     def _pages(self, table: dict[str, Any], room: float) -> Iterator[Share]:
         width = self._width - 2 * _INSET

@@ -24,7 +24,7 @@ _RANGES_AT = {
         r"\d+": """SUM AVERAGE MIN MAX COUNT COUNTA COUNTBLANK MEDIAN PRODUCT SUMSQ SUMPRODUCT STDEV STDEVP VAR VARP
             STDEV.S STDEV.P VAR.S VAR.P CORREL SLOPE INTERCEPT RSQ ROWS COLUMNS UNIQUE SORT SORTBY FILTER TRANSPOSE""",
         "0": "COUNTIF INDEX LARGE SMALL PERCENTILE PERCENTILE.INC QUARTILE QUARTILE.INC IRR",
-        "1": "VLOOKUP HLOOKUP MATCH RANK RANK.EQ",
+        "1": "VLOOKUP HLOOKUP MATCH",
         "0|2": "SUMIF AVERAGEIF",
         "1|2": "XLOOKUP",
         r"[1-9]\d*": "NPV",
@@ -72,17 +72,21 @@ def compute(book: Package, changed: Collection[Spot], old_sheets: Collection[str
     except OSError as error:
         kind = NoticeKind.FORMULAS_CIRCULAR if "CIRC" in str(error) else NoticeKind.FORMULAS_UNSUPPORTED
         return [Notice(kind)]
-    doubtful |= {
-        spot
-        for spot, cell in results.items()
-        if _spill(spot, cell) != _spill(spot, again[spot]) or not agree(cell, again[spot])
-    }
     spills |= {spot: _spill(spot, cell) for spot, cell in results.items()}
     texts = {spot: cell.findtext("{*}v", "") for spot, cell in results.items() if cell.get("t") == "str"}
     doubtful |= {spot for spot, text in texts.items() if _TOO_MANY_DIGITS.search(text)}
     failed = {spot: cell.findtext("{*}v") for spot, cell in results.items() if cell.get("t") == "e"}
     doubtful |= {spot for spot, error in failed.items() if error not in _SURE_ERRORS}
     doubtful |= dependents.of([one for spot in doubtful for one in (spot, *spills[spot])])
+    # What depends on these was worked out both ways too, and so keeps a result that does not change.
+    doubtful |= {
+        spot
+        for spot in wanted
+        if spills[spot] != _spill(spot, again[spot])
+        or not all(
+            agree(computed[one], again[one]) for one in (spot, *spills[spot]) if one in computed and one in again
+        )
+    }
     for spot in stale - doubtful:
         _store(cells[spot], results[spot])
     _lay_out_spills(book, done, {spot: spills[spot] for spot in stale & results.keys() if spills[spot]}, doubtful)

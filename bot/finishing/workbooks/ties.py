@@ -15,19 +15,17 @@ _SIGNS = {"=": "+", ">=": "+", "<=": "+", "<>": "-", ">": "-", "<": "-"}
 
 def with_ties(formula: str, result: Element) -> str:
     """A formula that compares nothing becomes its result, if that is all but a round number."""
-    plain, tied = _tied(Tokenizer(f"={formula}").items) if {*"<=>"} & {*formula} else ("", "")
-    if tied != plain:
-        return tied
-    number = _number(result)
-    is_plain = result.find("{*}f").get("t") != "array"
-    if is_plain and number and 0 < abs(number - round(number, 6)) <= 1e-8 + 1e-14 * abs(number):
-        return f"{number:.6f}"
-    return formula
+    plain, tied = _tied(Tokenizer(f"={formula}").items) if {*"<=>-"} & {*formula} else ("", "")
+    number = _number(result) if result.find("{*}f").get("t") != "array" else None
+    is_nearly_round = number and 0 < abs(number - round(number, 6)) <= 1e-8 + 1e-14 * abs(number)
+    if is_nearly_round and not {*"<=>"} & {*formula}:
+        return f"{number:z.6f}"
+    return tied if tied != plain else formula
 
 
 def agree(one: Element, other: Element) -> bool:
     if (first := _number(one)) is not None and (second := _number(other)) is not None:
-        return math.isclose(first, second, rel_tol=1e-7, abs_tol=1e-7)
+        return bool(first) == bool(second) and math.isclose(first, second, rel_tol=1e-7, abs_tol=1e-7)
     return (one.get("t"), one.findtext("{*}v")) == (other.get("t"), other.findtext("{*}v"))
 
 
@@ -38,18 +36,26 @@ def _number(cell: Element) -> float | None:
 def _tied(tokens: list[Token]) -> tuple[str, str]:
     """Takes one expression off the tokens, and gives it as it is and with ties."""
     plain = tied = ""
+    operators = set()
     while tokens and tokens[0].type != Token.SEP and tokens[0].subtype != Token.CLOSE:
         token = tokens.pop(0)
         if token.type == Token.OP_IN and token.value in _SIGNS:
             right, right_tied = _tied(tokens)
+            tied = _snapped(plain, tied, operators)
             gap = f"ABS(({plain})-({right}))"
             near = f"IFERROR(({gap}>0)*({gap}<0.000001+ABS({plain})/10^12),0)"
             test = f"(({tied}{token.value}{right_tied}){_SIGNS[token.value]}{near}>0)"
             is_text = any(side.strip().startswith('"') for side in (plain, right))
             return plain + token.value + right, tied + token.value + right_tied if is_text else test
+        operators |= {token.value} if token.type == Token.OP_IN else set()
         plain, tied = plain + token.value, tied + token.value
         while token.subtype == Token.OPEN or token.type == Token.SEP:
             inner, inner_tied = _tied(tokens)
             token = tokens.pop(0)
             plain, tied = plain + inner + token.value, tied + inner_tied + token.value
-    return plain, tied
+    return plain, _snapped(plain, tied, operators)
+
+
+def _snapped(plain: str, tied: str, operators: set[str]) -> str:
+    """What rounding leaves of a difference is 0."""
+    return f"(({tied})*(ABS({plain})>0.000001)+0)" if "-" in operators and "&" not in operators else tied

@@ -32,7 +32,8 @@ def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> tu
         aside += (
             f" I used only {markdown.code(plan.schema.table.name)}; for {either(plan.others)}, add “in” and its name."
         )
-    on_paper = OnPaper(subject=subject, scope=reading.where(plan.query.filters), aside=aside)
+    named = tuple(name for name in plan.schema.columns if name in subject)
+    on_paper = OnPaper(subject=subject, scope=reading.where(plan.query.filters), columns=named, aside=aside)
     return "\n\n".join(filter(None, [body, remarks, aside])), on_paper
 
 

@@ -174,7 +174,7 @@ async def test_a_long_result_keeps_its_ends_in_chat_and_is_whole_in_a_report(pla
     asked = "report: shops" if way == "fresh pin" else "report"
     text = await text_of(planner, await planner.ask(asked, thread="t" if way == "planner" else "run"))
     assert all(f"shop {number:03} {1000 + number:,}" in text for number in range(150))
-    assert not any(words in text for words in ("…", "first", "I read this", "language model"))
+    assert not any(words in text for words in ("…", "These are", "I read this", "language model"))
 
 
 @pytest.mark.parametrize("asked", ["report", "report: shops"])

@@ -152,3 +152,15 @@ async def test_a_dark_theme_with_a_low_title_gives_slides_that_can_be_read(plann
     assert title.top + title.height <= chart.top
     fonts = chart.chart.font, source.text_frame.paragraphs[0].runs[0].font
     assert {font.color.theme_color.name for font in fonts} == {"BACKGROUND_1"}
+
+
+async def test_a_long_table_is_whole_under_its_finding_and_one_value_is_shown_large(planner):
+    shops = "shop,net_sales\n" + "".join(f"shop {number},{number}\n" for number in range(120))
+    await planner.ask("net sales by shop", {"shops.csv": shops.encode()})
+    await planner.ask("total net sales")
+    _, *slides, last = await slides_of(planner, await planner.ask("slides"))
+    tables = [shape.table for slide in slides for shape in slide.shapes if shape.has_table]
+    assert [row.cells[1].text for one in tables for row in list(one.rows)[1:]] == [str(119 - n) for n in range(120)]
+    assert slides[0].shapes.title.text.startswith("The total net sales by shop: shop 119 is highest, at 119")
+    assert {"The total net sales is 7,140", "7,140"} <= {shape.text_frame.text for shape in last.shapes}
+    assert "I read this as" in last.notes_slide.notes_text_frame.text

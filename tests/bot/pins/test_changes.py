@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from bot.messages import Result, Step
 from bot.pins.changes import show_result
 from bot.pins.figures import figures
+from bot.pins.findings import finding_in
 from tests.live import printed
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text(max_size=5)
@@ -76,3 +77,18 @@ def test_any_two_results_can_be_compared_and_none_differs_from_itself(rows, othe
     new, old = grid(("a", "b", "c"), *rows), grid(("a", "b", "c"), *others)
     assert show_result(new, old)
     assert show_result(new, new) == show_result(new, None)
+
+
+@pytest.mark.parametrize(
+    ("key", "rows", "finding"),
+    [
+        ("region", [("a", 5), ("b", 9), ("c", 1), ("Total", 15)], "b is highest, at 9"),
+        ("firm", [("a", 5), ("b", 2), ("Total", 15)], ""),
+        ("region", [("Gesamt", 14), ("a", 5), ("b", 9)], ""),
+        ("region", [("b", 1), ("a", 2), ("c", 9)], "from 1 for b to 9 for c"),
+        ("month", [("2025-02", 4), ("2025-01", 9)], "4 in 2025-02"),
+        ("index", [("count", 3), ("max", 30), ("min", 10)], ""),
+    ],
+)
+def test_a_finding_says_only_what_the_rows_show(key, rows, finding):
+    assert finding_in(Result(columns=(key, "revenue"), rows=rows, total_rows=len(rows))) == finding
