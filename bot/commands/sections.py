@@ -44,7 +44,13 @@ def _is_a_finding(past: PastTurn) -> bool:
 
 async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
     text = answer.text.removeprefix(titled(answer.title, "")).replace(answer.on_paper.aside, "")
-    notices = [notice for notice in answer.notices if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER]
+    # The files that an answer came with are no part of the document, and so neither is what was said of them.
+    saved_names = {file.name for step in answer.steps for file in step.files}
+    notices = [
+        notice
+        for notice in answer.notices
+        if notice.kind != NoticeKind.VARIABLES_TAKEN_OVER and saved_names.isdisjoint(notice.parts)
+    ]
     by_rule = bool(answer.title) or any(step.cell and step.cell.by_rule for step in answer.steps)
     grids = _long_grids(answer.steps) if by_rule and answer.status == "answered" else []
     finding = answer.on_paper.finding and f"{in_words(asked)}: {answer.on_paper.finding}"

@@ -54,7 +54,7 @@ def finding_in(grid: Result, before: Result | None = None) -> str:
     at, ordered = max(values, key=names.__getitem__ if is_dated else values.__getitem__), list(values.values())
     what = f"{name} " if measures[1:] and not _TOTAL.fullmatch(name) else ""
     if is_dated or len(rows) == 1:
-        text = f"{what}{shown[at]}" + (f" {'in' if is_dated else 'for'} {names[at]}" if keys else "")
+        text = f"{what}{shown[at]}" + (f" for {names[at]}" if keys else "")
     elif grid.columns[0] == "index" or not names[at] or ordered.count(values[at]) > 1 or _is_a_sum(values[at], ordered):
         # Rows with no name for their kind are different measures, and one that adds up the others may be a total.
         return ""

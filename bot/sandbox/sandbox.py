@@ -150,6 +150,8 @@ class Sandbox:
         copy = {name: table_id for name, table_id in cell.files.items() if self._copied.get(name) != table_id}
         request = {"do": "run", "copy": list(copy), "is_first": not self.cells, **options}
         limits = {"memory_mb": self._settings.cell_memory_mb, "spill_mb": self._settings.spill_mb}
+        # The planner shows its result as it is, so that must have every column.
+        request |= {"cells": self._settings.max_report_cells} if cell.by_rule else {}
         request["zone"] = self._settings.timezone.key
         request["limits"] = limits | {"processors": os.cpu_count() or 1}
         too_slow = (

@@ -36,7 +36,7 @@ def _number(cell: Element) -> float | None:
 def _tied(tokens: list[Token]) -> tuple[str, str]:
     """Takes one expression off the tokens, and gives it as it is and with ties."""
     plain = tied = ""
-    operators = set()
+    operators = set[str]()
     while tokens and tokens[0].type != Token.SEP and tokens[0].subtype != Token.CLOSE:
         token = tokens.pop(0)
         if token.type == Token.OP_IN and token.value in _SIGNS:

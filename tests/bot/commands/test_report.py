@@ -191,3 +191,12 @@ async def test_a_planners_finding_says_which_rows_it_covers(planner):
     await planner.ask("total revenue in North", FILES)
     text = await text_of(planner, await planner.ask("report"))
     assert "The total revenue is 40 where region is North Source" in text
+
+
+async def test_a_planners_table_has_every_column_and_no_word_of_its_file(planner):
+    header = ",".join(["note", *(f"m{chr(97 + at // 26)}{chr(97 + at % 26)}x" for at in range(35))])
+    rows = "".join(f"\n=n{row}," + ",".join(str(row * 40 + at) for at in range(35)) for row in range(1, 33))
+    await planner.ask("show rows where maax is above 0", {"wide.csv": (header + rows).encode()})
+    text = await text_of(planner, await planner.ask("report"))
+    assert all(words in text for words in ("Mbix", "=n20", "834"))
+    assert "result.csv" not in text
