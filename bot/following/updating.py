@@ -9,6 +9,8 @@ from bot.channel.channel import Channel
 from bot.channel.collections import collection_records
 from bot.channel.scope import Versions
 from bot.channel.tables import CollectionLost
+from bot.code.ageing import reads_the_day
+from bot.code.effects import effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import has_successor, is_of_another_day, make_again
@@ -100,6 +102,29 @@ async def follow_named(turn: Turn, text: str) -> None:
             if _is_held(turn, table) and not turn.uploads and not await _is_due_here(turn, table):
                 continue
             await _renew(turn, await followed(turn, table))
+    current = (await turn.channel.tables.current()).by_variable
+    for name in sorted((words & current.keys()) - turn.scope.keys()):
+        await _renew_own_variable(turn, current[name])
+
+
+async def _renew_own_variable(turn: Turn, table: Table) -> None:
+    """The thread that saved a table has its own variable of that name, which gives way once it is out of date."""
+    cells, making = turn.cells, table.origin.making if isinstance(table.origin, Saved) else ()
+    codes = {(one.code, one.seed) for one in making}
+    if not (own := [cell for cell in cells if (cell.code, cell.seed) in codes]):
+        return
+    stored = await turn.channel.tables.current(ids := {one for cell in own for one in cell.table_ids})
+    sources = [stored.by_id[one] for one in ids & stored.by_id.keys()]
+    if not (
+        any(cell.today and cell.today < turn.today and reads_the_day(cell.code) for cell in own)
+        or any(is_of_another_day(one, turn.today) for one in sources)
+        or any(has_successor(one, stored) and stored.newest_issue(one).id in turn.kept.values() for one in sources)
+    ):
+        return
+    since = (effects for cell in cells[cells.index(own[-1]) + 1 :] for effects in effects_of(cell.code))
+    if not any(table.name in effects.sets | effects.edits for effects in since):
+        turn.hold({table.name: await followed(turn, table)})
+    turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
 
 
 async def followed(turn: Turn, table: Table) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import month_abbr
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ _MONTH = "|".join(sorted(MONTHS.keys() - {"set", "out", "ago", "gen", "mag"}, ke
 _TIME = r"(?:[0-2]\d|\d(?= ))(?: ?[0-5]\d(?: ?[0-5]\d(?: \d{3}(?:\d{3,6})?)?(?: [01]\d ?[03]0)?)?)"
 _CLOCK = rf"(?: (?:t|at|um))?(?P<clock> (?!{_YEAR} ?[01]\d ?[0-3]\d(?!\d)){_TIME})?(?: (?P<half>[ap]m))?(?: (?:z|utc))?"
 _NTH = r"(?: (?:st|nd|rd|th))?"
+_WEEK = r"(?:week|wk|w|[ck]w|woche|sem(?:aine|ana)?)"
 _PERIODS = [
     re.compile(rf"(?<!\S){pattern}(?!\S)")
     for pattern in (
@@ -30,7 +32,7 @@ _PERIODS = [
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>\d\d)(?! {_DAY}$){_CLOCK}",
         r"(?P<seconds>1[5-9]\d{8})(?:\d{3})?",
-        rf"(?:(?P<year>{_YEAR}) )?(?:week|wk|w|[ck]w|woche|sem(?:aine|ana)?) (?P<week>[0-5]?\d)(?: (?P<late>{_YEAR}))?",
+        rf"(?:(?P<year>{_YEAR}) )?{_WEEK} (?P<week>[0-5]?\d)(?: (?P<late>{_YEAR}))?",
         r"(?P<part>[1-4] q) (?P<late>(?:20)?\d\d)",
         rf"(?:(?:fy )?(?P<year>{_YEAR}) )?(?P<part>[qh] [1-4])(?: (?:fy )?(?P<late>{_YEAR}|\d\d))?",
         rf"(?:(?:fy )?(?P<year>{_YEAR}) )?(?:(?P<day>{_DAY}){_NTH}(?: de)? )?(?P<name>{_MONTH})"
@@ -66,6 +68,19 @@ _BESIDE_A_MONTH = [
     )
 ]
 """A date has one separator, so the 10 of `shop_10_11.2026` is no day. It is put where it cannot be read as one."""
+_COARSER = re.compile(
+    rf"(?i)(?<![^\W_])[qh][1-4](?=[ _-]+(?:(?:{_MONTH})(?![^\W\d_])|[01]\d[._ -]{_YEAR}|{_YEAR}[._ -][01]\d(?!\d)))"
+)
+"""A quarter in front of a month says nothing more, and its number is no day."""
+_RANGE_START = re.compile(rf"(?<![\d.])(\d\d)\.(\d\d)?\.?(?=(?: ?[-–_] ?| bis | to )(\d\d)\.(\d\d)\.{_YEAR})")
+_WEEKS_OF_A_MONTH = [
+    re.compile(rf"(?<!\S){pattern}(?!\S)")
+    for pattern in (
+        rf"(?P<month>{_MONTH})(?P<year> {_YEAR})? {_WEEK} 0?(?P<week>[1-5])",
+        rf"{_WEEK} 0?(?P<week>[1-5])(?: of)? (?P<month>{_MONTH})(?! {_DAY}\b)(?P<year> {_YEAR})?",
+        rf"(?P<year>{_YEAR}) (?P<month>0[1-9]|1[0-2]) {_WEEK} 0?(?P<week>[1-5])",
+    )
+]
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -129,9 +144,11 @@ def read_name(
     For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
+    file_name = _RANGE_START.sub(_without_start, _COARSER.sub("", file_name))
     for pattern in _BESIDE_A_MONTH:
         file_name = pattern.sub(r"\g<number>_\g<year>-\g<month>", file_name)
     text = _FISCAL_PERIOD.sub(lambda found: f"fy {_whole_year(found[1][3:])} {found[2]}", without_copy_marks(file_name))
+    text = reduce(lambda text, pattern: pattern.sub(_as_day_of_month, text), _WEEKS_OF_A_MONTH, text)
     # The year of "2026 Budget Nov" stands apart from its month.
     rest = reduce(lambda text, pattern: pattern.sub("-", text), _PERIODS[:-1], text)
     years = {found["year"] or found["late"] for found in _PERIODS[-1].finditer(rest)}
@@ -202,6 +219,19 @@ def _as_one_word(found: re.Match[str]) -> str:
     is_tail = re.search(rf"{_YEAR}{re.escape(found[2])}$", found.string[: found.start()])
     is_date = 0 < min(numbers := (int(found[1]), int(found[3]))) <= 12 and max(numbers) <= 31
     return f"{found[1]:0>2}{found[3]:0>2}{found[4]}" if is_date and not is_tail else found[0]
+
+
+def _without_start(found: re.Match[str]) -> str:
+    """The 01.11 of `01.11-30.11.2026` has no year of its own. It is in the end's month, or in the one before."""
+    pairs = (found[2] or found[4], found[4]), (found[1], found[3])
+    return "" if any(int(start) <= 12 and (int(end) - int(start)) % 12 <= 1 for start, end in pairs) else found[0]
+
+
+def _as_day_of_month(found: re.Match[str]) -> str:
+    """`Nov week 4` starts on the 22nd. Week 5 in February is the year's."""
+    month, week = MONTHS.get(found["month"]) or int(found["month"]), int(found["week"])
+    name = found["month"] if found["month"] in MONTHS else month_abbr[month].casefold()
+    return found[0] if (month, week) == (2, 5) else f"{7 * week - 6} {name} {(found['year'] or '').strip()}".strip()
 
 
 def _clock(parts: dict[str, str | None]) -> str:

@@ -146,3 +146,24 @@ async def test_a_thread_that_goes_on_and_a_table_that_was_saved_later_get_the_ne
     answer = await chat.ask("Total?", thread="a", at=earlier + 24 * HOUR + 1)
     assert [one.kind for one in answer.warnings[0]] == [NoticeKind.MADE_AGAIN]
     assert (await total(chat, model, "a"))[1] == {NoticeKind.MADE_AGAIN}
+
+
+async def test_the_thread_that_saved_it_gets_the_new_day_too(chat, model):
+    model.script(run("clean = df.assign(n=today.toordinal())[:1]"), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Stamp it", week(1), at=time.time() - 72 * HOUR)
+    today = str(chat.services.settings.day_of(time.time()).toordinal())
+    assert await total(chat, model, "t") == (today, {NoticeKind.MADE_AGAIN, NoticeKind.NOT_RECOMPUTED})
+    assert await total(chat, model, "t") == (today, set())
+
+
+@pytest.mark.parametrize(("since", "expected"), [("len(clean)", "2"), ("clean['n'] *= 10", "10")])
+async def test_the_thread_that_saved_it_follows_its_own_upload_unless_it_changed_the_variable(
+    chat, model, saved, since, expected
+):
+    await saved()
+    assert await total(chat, model, "saving") == ("1", set())
+    model.script(run(since), "Done.")
+    await chat.ask("Go on", thread="saving")
+    await chat.ask("", {"orders w2.csv": orders(2)}, thread="saving")
+    found, told = await total(chat, model, "saving")
+    assert (found, NoticeKind.NOT_RECOMPUTED in told) == (expected, True)
