@@ -114,12 +114,15 @@ async def _renew_own_variable(turn: Turn, table: Table) -> None:
     if not (own := [cell for cell in cells if (cell.code, cell.seed) in codes]):
         return
     stored = await turn.channel.tables.current(ids := {one for cell in own for one in cell.table_ids})
-    sources = [stored.by_id[one] for one in ids & stored.by_id.keys()]
+    sources = [stored.by_id[one] for one in sorted(ids & stored.by_id.keys())]
+    newer = {new.id: new.label for one in sources if has_successor(one, stored) and (new := stored.newest_issue(one))}
     if not (
         any(cell.today and cell.today < turn.today and reads_the_day(cell.code) for cell in own)
         or any(is_of_another_day(one, turn.today) for one in sources)
-        or any(has_successor(one, stored) and stored.newest_issue(one).id in turn.kept.values() for one in sources)
+        or newer.keys() & turn.kept.values()
     ):
+        if newer:
+            turn.notices.append(Notice(NoticeKind.SOURCE_MOVED_ON, list(newer.values()), [table.name]))
         return
     since = (effects for cell in cells[cells.index(own[-1]) + 1 :] for effects in effects_of(cell.code))
     if not any(table.name in effects.sets | effects.edits for effects in since):

@@ -81,6 +81,8 @@ _WEEKS_OF_A_MONTH = [
         rf"(?P<year>{_YEAR}) (?P<month>0[1-9]|1[0-2]) {_WEEK} 0?(?P<week>[1-5])",
     )
 ]
+_SPLIT_YEAR = re.compile(r"(?i)(?:fy ?)?(?<!\d)20([1-4]\d)[-–_](?:20)?(\d\d)(?!\d)")
+"""A year such as 2026-27 starts in April or later, and ends by August."""
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
 
 
@@ -144,6 +146,11 @@ def read_name(
     For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
+    start, end = date.min, date.max
+    split = next((one for one in _SPLIT_YEAR.finditer(file_name) if int(one[2]) == int(one[1]) + 1), None)
+    if split and re.search(rf"\b(?:{_MONTH})\b", _words(file_name)):
+        start, end = date(_whole_year(split[1]), 4, 1), date(_whole_year(split[2]), 8, 31)
+        file_name, near = file_name.replace(split[0], " "), min(max(near, start), end)
     file_name = _RANGE_START.sub(_without_start, _COARSER.sub("", file_name))
     for pattern in _BESIDE_A_MONTH:
         file_name = pattern.sub(r"\g<number>_\g<year>-\g<month>", file_name)
@@ -166,6 +173,7 @@ def read_name(
             parts["late"] = next(iter(years))
         days, has_year = list(_days(parts, near)), parts.get("year") or parts.get("late")
         anchors = (near, expected) if has_year and expected else (near,)
+        days = [day for day in days if start <= day <= end] or days
         days = days if has_year else [day for day in days if day <= latest] or days
         # Of two that are as close, the later is the likelier.
         return min(reversed(days), key=lambda day: min(abs(day - one) for one in anchors), default=None)

@@ -8,7 +8,7 @@ from itertools import count
 from bot.tables.file_names import Evidence, correction_marks, read_name, without_copy_marks, without_numbers
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
-_NEXT_MONTH = timedelta(35)
+_NEXT_MONTH, _YEAR = timedelta(35), timedelta(weeks=52)
 
 
 def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
@@ -67,13 +67,27 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     if newest and last:
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
         latest = max(latest, date.fromisoformat(last[:10]) + _NEXT_MONTH)
-    near = dates[1] if dates else expected
-    latest = max(latest, near + _NEXT_MONTH * bool(dates))
-    name = read_name(origin.file_name, near, expected, latest, Evidence(origin.day, dates))
+    near, evidence = dates[1] if dates else expected, Evidence(origin.day, dates)
+    name = read_name(origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(dates)), evidence)
+    if dates and name.is_dated:
+        day = date.fromisoformat(name.period[:10])
+        if not _tell_the_year(dates, day, _dates(newest) if newest and last else (), origin.day):
+            other = read_name(origin.file_name, expected, expected, max(latest, origin.day + _YEAR / 4), evidence)
+            is_of_another_year = other.is_dated and abs(date.fromisoformat(other.period[:10]) - day) >= _YEAR
+            name = other if is_of_another_year else name
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last and f"{last.removesuffix('+')}+"
     export = newest.export if newest else export
     return Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+
+
+def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], arrival: date) -> bool:
+    """Whether a file's dates say which year its `week 50` is in. Birthdays, due dates and unmoved ones do not."""
+    first, last = dates
+    if min(last - first, arrival - last) > _YEAR + _NEXT_MONTH or first < arrival < last - _YEAR / 4:
+        return False
+    is_shown = max(first - timedelta(62), last - _YEAR / 2) <= period <= last + _NEXT_MONTH
+    return not before or before[1].year != last.year or (is_shown and dates != before)
 
 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:

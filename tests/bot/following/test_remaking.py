@@ -35,6 +35,7 @@ async def test_it_is_made_again_when_it_is_used_after_a_new_issue(chat, model, s
     await chat.ask("pin: total", thread="a")
     await chat.ask("", {"orders w2.csv": orders(2)}, thread="upload")
     assert await total(chat, model, "a") == ("1", {NoticeKind.SOURCE_MOVED_ON})
+    assert await total(chat, model, "saving") == ("1", {NoticeKind.SOURCE_MOVED_ON})
     assert await total(chat, model, "b") == ("2", {NoticeKind.MADE_AGAIN})
     asked = len(model.requests)
     assert "**3**" in (await chat.ask("run: total", {"orders w3.csv": orders(3)}, thread="c")).text
@@ -167,3 +168,11 @@ async def test_the_thread_that_saved_it_follows_its_own_upload_unless_it_changed
     await chat.ask("", {"orders w2.csv": orders(2)}, thread="saving")
     found, told = await total(chat, model, "saving")
     assert (found, NoticeKind.NOT_RECOMPUTED in told) == (expected, True)
+
+
+async def test_new_code_holds_although_the_old_ran_again_in_the_turn_that_saved_it(chat, model, saved):
+    await saved()
+    model.script(run("clean = df[['n']][:1] * 10"), call("save_table", variable="clean"), "Saved.")
+    await chat.ask("Change clean", {"orders w2.csv": orders(2)}, thread="change")
+    await chat.ask("", {"orders w3.csv": orders(3)}, thread="upload")
+    assert (await total(chat, model, "b"))[0] == "30"

@@ -233,3 +233,20 @@ async def test_two_files_of_one_name_are_told_apart_when_one_is_added_to_the_oth
     [card] = await upload(planner, {"a": "id,who,paid\n2,b,7\n"})
     reply = await planner.ask(next(offer.text for offer in card.offers if offer.command == "add"))
     assert "a.csv (version 3) is now an issue of the same export as a.csv (version 1)" in reply.text.replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("files", "newest"),
+    [
+        ({"s w49": "1970-01-01 2004-05-06", "s w50": "1970-01-01 2002-08-09"}, "s w50"),
+        ({"s w49": "2020-01-01 2028-09-01", "s w50": "2020-01-01 2027-01-01"}, "s w50"),
+        ({"s w43": "2026-04-20 2026-04-30", "s w45": "2026-04-20 2026-04-30"}, "s w45"),
+        ({"s w49": "2026-12-01 2026-12-02", "s w50": "02/12/2026 03/12/2026"}, "s w50"),
+        ({"s Nov": "2026-11-01 2026-11-30", "s Dec": "2025-12-01 2025-12-30"}, "s Nov"),
+        ({"s Dec": "2026-12-01 2026-12-19", "s Jan": "2026-01-01 2026-01-30"}, "s Dec"),
+    ],
+)
+async def test_only_dates_of_the_period_put_an_issue_in_an_earlier_year(planner, files, newest):
+    texts = {name: DAYS + "".join(f"{day},a,1\n" for day in days.split()) for name, days in files.items()}
+    await upload(planner, texts, at=DECEMBER)
+    assert (await planner.channel.tables.current()).newest.label == f"{newest}.csv"

@@ -122,13 +122,15 @@ async def save(
 ) -> Table:
     """Stores a table that this turn made."""
     digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
+    # Its last version, or a parent, may have been made again since the question was asked.
+    earlier = [*parents, *(one for one in await turn.channel.tables.current() if one.name == name)]
     # A turn that is taken again, after a crash, comes to the same id and so stores nothing twice.
     origin = Saved(
         id=f"{turn.question.id}-{name}-{digest[:12]}",
         file_name=f"{name}.parquet",
         post_id=turn.question.post_id,
         author=turn.question.author.id,
-        at=turn.question.asked_at,
+        at=max([turn.question.asked_at, *(one.origin.at + 0.001 for one in earlier if one.is_saved)]),
         day=turn.today,
         parents=tuple(map(Parent.of, parents)),
         label_column=label_column,
