@@ -47,7 +47,7 @@ def add_chart(slide: Any, plot: Plot, box: Sequence[int], language: Language) ->
             data.add_series(name or plot.value_title, numbers)
     frame = slide.shapes.add_chart(XL_CHART_TYPE[_KINDS[plot.kind][plot.is_stacked]], *box, data)
     chart = frame.chart
-    chart.font.size = Pt(10 if plot.kind == "bar" and len(plot.labels) > MAX_LABELLED_BARS else 12)
+    chart.font.size = Pt(10 if len(plot.labels) > MAX_LABELLED_BARS else 12)
     chart.has_title = bool(plot.title)
     if plot.title:
         _name(chart.chart_title, plot.title, 14)

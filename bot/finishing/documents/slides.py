@@ -108,6 +108,7 @@ class _Section:
             if isinstance(page, str):
                 figure = "" if pages[1:] or self._height(page, 18) > self._room / 2 else self._section["figure"]
                 self._text(slide, figure, top + 2 * _GAP, 54)
+                page = re.sub(rf"^{re.escape(figure)}(, |\n|$)", "", page) if figure else page
                 self._text(slide, page, top + (self._height(figure, 54) + 3 * _GAP if figure else 0), 18)
             elif isinstance(page, dict):
                 self._chart(slide, page, box)

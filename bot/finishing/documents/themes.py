@@ -36,16 +36,15 @@ def take_theme(_: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, obj
     root[:] = [one for one in root if local_name(one) not in ("sldIdLst", "custShowLst", "extLst", "modifyVerifier")]
     remove_links(package)
     deck: Any = Presentation(io.BytesIO(package.packed()))
+    # A master with no text styles gives its colours directly, and those suit only its own places.
+    for layout in (one for one in layouts_of(deck) if not one.slide_master.element.xpath("p:txStyles")):
+        for kind, in_master in ("TITLE", "TITLE"), ("SUBTITLE", "BODY"):
+            if (shape := placeholder(layout, kind)) and (own := placeholder(layout.slide_master, in_master)):
+                shape.left, shape.top, shape.width, shape.height = own.left, own.top, own.width, own.height
     # Content needs the room under a title, so one in the middle of the slide moves up.
     title = placeholder(plain := layouts_of(deck)[1], "TITLE")
     if title.top + title.height > (height := deck.slide_height) / 3:
-        own, width = placeholder(plain.slide_master, "TITLE"), deck.slide_width
-        is_high = own is not None and own.top + own.height <= height / 3
-        box = (
-            (own.left, own.top, own.width, own.height)
-            if is_high
-            else (width / 20, height / 20, width * 0.9, height / 7)
-        )
+        box = deck.slide_width / 20, height / 20, deck.slide_width * 0.9, height / 7
         title.left, title.top, title.width, title.height = map(int, box)
     deck.save(theme := io.BytesIO())
     return {}, theme.getvalue()
@@ -74,7 +73,8 @@ def layouts_of(deck: Any) -> tuple[Any, Any]:
 
 
 def placeholder(holder: Any, kind: str) -> Any:
-    return next((one for one in holder.placeholders if one.placeholder_format.type.name.endswith(kind)), None)
+    kinds = kind, f"CENTER_{kind}"
+    return next((one for one in holder.placeholders if one.placeholder_format.type.name in kinds), None)
 
 
 def ink(fonts: Iterable[Any], master: Any, kind: str) -> None:

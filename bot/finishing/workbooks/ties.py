@@ -42,8 +42,9 @@ def _tied(tokens: list[Token]) -> tuple[str, str]:
         if token.type == Token.OP_IN and token.value in _SIGNS:
             right, right_tied = _tied(tokens)
             tied = _snapped(plain, tied, operators)
-            gap = f"ABS(({plain})-({right}))"
-            near = f"IFERROR(({gap}>0)*({gap}<0.000001+ABS({plain})/10^12),0)"
+            # Squares, since the calculator has no ABS of a range.
+            gap = f"(({plain})-({right}))^2"
+            near = f"IFERROR(({gap}>0)*({gap}<10^-12+({plain})^2/10^24),0)"
             test = f"(({tied}{token.value}{right_tied}){_SIGNS[token.value]}{near}>0)"
             is_text = any(side.strip().startswith('"') for side in (plain, right))
             return plain + token.value + right, tied + token.value + right_tied if is_text else test
@@ -58,4 +59,4 @@ def _tied(tokens: list[Token]) -> tuple[str, str]:
 
 def _snapped(plain: str, tied: str, operators: set[str]) -> str:
     """What rounding leaves of a difference is 0."""
-    return f"(({tied})*(ABS({plain})>0.000001)+0)" if "-" in operators and "&" not in operators else tied
+    return f"(({tied})*(({plain})^2>10^-12)+0)" if "-" in operators and "&" not in operators else tied

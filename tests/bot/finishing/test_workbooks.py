@@ -506,6 +506,7 @@ async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
     tied = [
         "=A1+B1>C1",
         "=SIGN(A1+B1-C1)",
+        "=SUMPRODUCT(--(A1:A2+B1:B2>C1))",
         "=A1+B1-C1",
         '=IF(A1+B1<=C1,"ok","over")',
         "=D1=0",
@@ -513,7 +514,12 @@ async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
         '=COUNTIF(D1:D2,">0")',
         "=SUMPRODUCT(--(D1:D2>0))",
     ]
-    clear = {"=A1+B1>0.2": True, '=IF(C1>=0.3,IF(A1<B1,"a","b"))': "a", "=SUMPRODUCT(--(A1:C1>0.1))": 2, "=D1+1": 1}
+    clear = {
+        "=A1+B1>0.2": True,
+        '=IF(C1>=0.3,IF(A1<B1,"a","b"))': "a",
+        "=SUMPRODUCT(--(A1:C1>0.1))": 2,
+        "=D1+SUMPRODUCT(A1:A2-A1:A2)+1": 1,
+    }
     code = "import openpyxl; book = openpyxl.Workbook(); sheet = book.active\n"
     code += f"for row in [0.1, 0.2, 0.3, '=A1+B1-C1'], [], {tied}, {[*clear]}: sheet.append(row)\nbook.save('a.xlsx')"
     *_, first, second = opened((await saved(code))[0], data_only=True).active.values
