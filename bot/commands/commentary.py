@@ -15,8 +15,11 @@ from bot.pins.matching import exports_read
 from bot.pins.pin import Pin
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.text.shortening import keep_ends
 
 SECONDS_TO_SPARE = 10
+_ROOM = 6000
+"""The characters of each pin's figures that the model is shown."""
 _CREDIT = "A language model wrote that last part, and its numbers are checked."
 _TASK = """\
 These figures are about to be posted for the team:
@@ -73,6 +76,7 @@ async def _ask(turn: Turn, pins: Sequence[Pin], figures: str) -> Answer:
     scope = {
         name: one for name, one in (stored.by_variable | turn.scope).items() if one.export in exports or name in bound
     }
+    figures = keep_ends(figures, _ROOM * len(pins))
     # The changes were worked out by the bot, so the model may quote them.
     turn.add_step(Step(kind="calculation", reason="Compare with the last run", tool="calculator", output=figures))
     text = _TASK.format(figures=as_data(figures), questions=as_data("\n".join(pin.question for pin in pins)))

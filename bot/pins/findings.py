@@ -58,6 +58,8 @@ def finding_in(grid: Result, before: Result | None = None) -> str:
     elif grid.columns[0] == "index" or not names[at] or ordered.count(values[at]) > 1 or _is_a_sum(values[at], ordered):
         # Rows with no name for their kind are different measures, and one that adds up the others may be a total.
         return ""
+    elif is_number(rows[at][0]):
+        text = f"{grid.columns[0].replace('_', ' ')} {names[at]} is highest in {name}, at {shown[at]}"
     elif ordered == sorted(ordered) and (kept := [names[one] for one in values]) != sorted(kept):
         # Rows that were sorted upwards may be the lowest few, or the highest few.
         return f"{what}from {shown[min(values)]} for {names[min(values)]} to {shown[at]} for {names[at]}"

@@ -42,7 +42,7 @@ def take_theme(_: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, obj
             if (shape := placeholder(layout, kind)) and (own := placeholder(layout.slide_master, in_master)):
                 shape.left, shape.top, shape.width, shape.height = own.left, own.top, own.width, own.height
     # Content needs the room under a title, so one in the middle of the slide moves up.
-    title = placeholder(plain := layouts_of(deck)[1], "TITLE")
+    title = placeholder(layouts_of(deck)[1], "TITLE")
     if title.top + title.height > (height := deck.slide_height) / 3:
         box = deck.slide_width / 20, height / 20, deck.slide_width * 0.9, height / 7
         title.left, title.top, title.width, title.height = map(int, box)

@@ -59,7 +59,7 @@ def result_of(value: object, cells: int = 0) -> dict[str, object] | None:
     """The fields of a `Result`, for a value that has the shape of one. A frame gives up to so many `cells`."""
     if isinstance(value, pd.Series):
         value = value.to_frame("value" if value.name is None else value.name)
-    if isinstance(value, pd.DataFrame):
+    if isinstance(value, pd.DataFrame) and value.shape[1]:
         width = min(value.shape[1], max(_RESULT_COLUMNS, cells // _RESULT_ROWS))
         first = max(_RESULT_ROWS, cells // max(1, width))
         is_small = len(value) <= first + LAST_ROWS

@@ -200,3 +200,13 @@ async def test_a_planners_table_has_every_column_and_no_word_of_its_file(planner
     text = await text_of(planner, await planner.ask("report"))
     assert all(words in text for words in ("Mbix", "=n20", "834"))
     assert "result.csv" not in text
+
+
+async def test_commentary_is_not_sent_all_of_a_long_table(chat, model):
+    model.script(run("pd.DataFrame({'k': [f'k{n}' for n in range(1500)], 'v': df.revenue.sum()})"), "Here it is.")
+    await chat.ask("All of them?", FILES)
+    await chat.ask("pin: all")
+    model.script("It is flat.")
+    model.requests.clear()
+    assert "It is flat." in (await chat.ask("report: all with commentary", thread="new")).text
+    assert ("k1499" in model.prompt(), "k750" in model.prompt()) == (True, False)

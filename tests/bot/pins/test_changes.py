@@ -86,6 +86,7 @@ def test_any_two_results_can_be_compared_and_none_differs_from_itself(rows, othe
         ("firm", [("a", 5), ("b", 2), ("Total", 15)], ""),
         ("region", [("Gesamt", 14), ("a", 5), ("b", 9)], ""),
         ("region", [("b", 1), ("a", 2), ("c", 9)], "from 1 for b to 9 for c"),
+        ("store", [(7, 9), (8, 4)], "store 7 is highest in revenue, at 9"),
         ("month", [("2025-02", 4), ("2025-01", 9)], "4 for 2025-02"),
         ("index", [("count", 3), ("max", 30), ("min", 10)], ""),
     ],
