@@ -44,6 +44,8 @@ class Grid:
     stored_decimals: frozenset[str] = frozenset()
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
     stored_durations: frozenset[str] = frozenset()
+    is_ragged: bool = False
+    """Its lines of text have different numbers of separators."""
     is_records: bool = False
     """The format says that the first row is the header, and that there are no titles or notes."""
     notices: tuple[Notice, ...] = ()

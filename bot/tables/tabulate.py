@@ -41,7 +41,7 @@ from bot.tables.units import (
     heading_currencies,
     percent_doubts,
     recorded,
-    section_doubts,
+    section_currencies,
     units_of,
     value_notices,
     with_units,
@@ -104,10 +104,15 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     kinds |= dict.fromkeys(grid.numbers[len(counted) :].tolist(), "total")
     units, asides = units_of(typed.names, typed.columns, typed.body), fitted([*outside, *within(body, rows)])
     said = value_notices(
-        typed.names, typed.columns, units, choices, schema=table.schema, codes=(codes := codes_in(table)), asides=asides
+        typed.names,
+        typed.columns,
+        units,
+        choices,
+        schema=table.schema,
+        codes=codes_in(table),
+        asides=asides,
+        sections=section_currencies(heading_currencies(grid), [*body.numbers[:1], *body.numbers[-1:]]),
     )
-    if len(body) and not grid.is_records:
-        said += section_doubts(heading_currencies(grid), body.numbers[[0, -1]].tolist(), table.schema, codes)
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
@@ -249,8 +254,8 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
     totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)
     headings = find_headings(body, totals.found)
     notices += named_notices(totals, typed.names)
-    is_whole_first = totals.found == totals.opening and any(one.row == body.numbers[0] for one in totals.stated)
-    if is_whole_first and typed.choices.keep_totals is None:
+    is_whole_first = 0 in totals.opening and any(one.row == body.numbers[0] for one in totals.stated)
+    if is_whole_first and len(body) - 1 not in totals.found and typed.choices.keep_totals is None:
         notices += income_doubts(typed.names, body)
     if headings:
         notices.append(Notice(NoticeKind.HEADINGS, rows=body.numbers[headings].tolist()))

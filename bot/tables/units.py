@@ -107,11 +107,16 @@ def value_notices(
     *,
     schema: pa.Schema,
     codes: Mapping[str, set[str]],
+    sections: set[str],
     asides: Sequence[Aside],
 ) -> list[Notice]:
-    """All that there is to say of a table's types, units, currencies and scale. `codes` is from `codes_in`."""
+    """All that there is to say of a table's types, units, currencies and scale.
+
+    `codes` is from `codes_in`, and `sections` from `section_currencies`.
+    """
     notices = _as_rescaled([*column_notices(names, columns), *unit_notices(names, units, choices)])
-    return [*notices, *_currency_notices(schema, codes), *_scale_notices(asides)]
+    currencies = [*_currency_notices(schema, codes)] or _section_doubts(sections, asides, schema, units)
+    return [*notices, *currencies, *_scale_notices(asides)]
 
 
 def unit_notices(names: Sequence[str], units: Mapping[str, str], choices: Choices) -> Iterator[Notice]:
@@ -189,16 +194,22 @@ def heading_currencies(grid: Grid) -> dict[int, str]:
     return found
 
 
-def section_doubts(
-    headings: Mapping[int, str], span: Sequence[int], schema: pa.Schema, codes: Mapping[str, set[str]]
-) -> list[Notice]:
+def section_currencies(headings: Mapping[int, str], span: Sequence[int]) -> set[str]:
     """`headings` is from `heading_currencies`, and `span` has the numbers of the table's first and last rows."""
-    named = {code for number, code in headings.items() if number < span[1]}
-    is_mixed = len({*currencies_of(named).values()}) > 1 and any(span[0] < number < span[1] for number in headings)
+    has_sections = any(span[0] < number < span[-1] for number in headings) if len(span) else False
+    return {code for number, code in headings.items() if has_sections and number < span[-1]}
+
+
+def _section_doubts(
+    sections: set[str], asides: Sequence[Aside], schema: pa.Schema, units: Mapping[str, str]
+) -> list[Notice]:
+    """A section's currency may also stand in the label of its total."""
+    labels = (stated_currencies([one.text.partition(" | ")[0]]) for one in asides if one.kind == "total")
+    if len({*currencies_of(sections.union(*(own for own in labels if len(own) == 1))).values()}) < 2:
+        return []
     amounts = [one.name for one in schema if one.type in (pa.int64(), pa.float64())]
-    amounts = [name for name in amounts if not _NO_OWN_CURRENCY.search(name)]
-    is_unsaid = amounts and all(len(own) < 2 for own in codes.values())
-    return [Notice(NoticeKind.CURRENCY_BY_SECTION, columns=amounts)] if is_mixed and is_unsaid else []
+    amounts = [one for one in amounts if not _NO_OWN_CURRENCY.search(one) and units.get(one) not in (MIXED, FRACTION)]
+    return [Notice(NoticeKind.CURRENCY_BY_SECTION, columns=amounts)] if amounts else []
 
 
 def _as_rescaled(notices: Sequence[Notice]) -> list[Notice]:

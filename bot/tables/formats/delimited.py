@@ -78,7 +78,7 @@ def _parse(data: bytes, dialect: Dialect, width: int, renumber: Renumber) -> Gri
     try:
         return _numbered(grid_of(_arrow(data, dialect, width).columns), renumber)
     except pa.ArrowInvalid:
-        return _parse_ragged(data, dialect, width, renumber)
+        return replace(_parse_ragged(data, dialect, width, renumber), is_ragged=True)
 
 
 def _numbered(grid: Grid, renumber: Renumber) -> Grid:
@@ -182,6 +182,8 @@ def _mend_quotes(
         if line.count(b'"') % 2 and re.search(rb'(^|%s)"' % mark, line) and _is_whole(line, dialect, width)
     ]
     is_sound = not re.search(rb'[^"\r\n%s]"[^"\r\n%s]' % (mark, mark), data) and data.count(b'"') % 2 == 0
+    if not any(line.count(b'"') % 2 for line in lines):
+        return grid
     if is_sound:
         notices = _swallowed_notices(grid, dialect, width, swallowing)
         if notices and (freed := _without_stray_pairs(lines, dialect, width, kinds_of(grid))):

@@ -20,6 +20,7 @@ from bot.tables.values import plain
 _ROWS_IN_RECORD = 1000
 """A record quotes rows beyond these only in notices that name their column."""
 _FEW_VALUES = 12
+_DAMAGE = {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS, NoticeKind.HEADER_TOO_SHORT, NoticeKind.SHORT_HEADER}
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def hide_in_table(
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
     names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
-    doubts = {notice.kind for notice in table.notices if columns} & {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS}
+    doubts = {notice.kind for notice in table.notices if columns} & _DAMAGE
     changed = hide_in_file(source, target, Replacing(key, columns, sought, names, doubts))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
     nearby = Sought((one for column in own for one in column.chunks), is_eager=True)
@@ -93,10 +94,10 @@ def hide_in_table(
     # Short values are looked for only in the sheet's own words. In other columns they are there by chance.
     words = without_values(table, changed, quotes)
     asides = without_figures(words.asides, [one for one in table.columns if one.name in columns])
-    # A last row with little but a name is taken for a note.
+    # A last row with little but a name is taken for a note, and a total or a heading may be named for someone.
     forms = {form_of(value) for column in own if column.type == TEXT for value in column.drop_null().to_pylist()}
     asides = tuple(
-        replace(one, text="") if one.kind == "below" and forms & {*map(form_of, one.text.split(" | "))} else one
+        replace(one, text="") if one.kind != "above" and forms & {*map(form_of, one.text.split(" | "))} else one
         for one in asides
     )
     # A personal column may have other cells than tokens, and those stay withheld.

@@ -75,7 +75,11 @@ def _misplaced(batch: pa.RecordBatch, name: str, replacing: Replacing) -> pa.Arr
     rows = np.zeros(len(batch), dtype=bool)
     if NoticeKind.ROW_IN_ONE_CELL in replacing.doubts:
         rows |= sum(mask(column.is_valid()).astype(int) for column in batch.columns) == 1
-    if NoticeKind.LONG_ROWS in replacing.doubts and any(one in replacing.columns for one in names[: names.index(name)]):
+    place, is_hidden = names.index(name), [one in replacing.columns for one in names]
+    if NoticeKind.HEADER_TOO_SHORT in replacing.doubts:
+        # With one name too few, the names were moved to the right. Otherwise the values were.
+        rows |= any(is_hidden[place : place + 2] if NoticeKind.SHORT_HEADER in replacing.doubts else is_hidden[:place])
+    if NoticeKind.LONG_ROWS in replacing.doubts and any(is_hidden[:place]):
         for extra in takewhile(lambda one: one.startswith("column_"), names[:0:-1]):
             rows |= mask(batch[extra].is_valid()) & (batch[extra].null_count >= len(batch) / 2)
     return pa.array(rows) if rows.any() else None

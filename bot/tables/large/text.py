@@ -42,7 +42,7 @@ from bot.tables.units import (
     codes_in,
     heading_currencies,
     recorded,
-    section_doubts,
+    section_currencies,
     unit_notices,
     units_of,
     value_notices,
@@ -152,10 +152,15 @@ class LargeText:
         notices += named_notices(found.totals.whole(), names)
         notices += [Notice(NoticeKind.HEADINGS, rows=found.sections.headings)] if found.sections.headings else []
         said = value_notices(
-            names, wholes, self._units, choices, schema=empty.schema, codes=found.codes or {}, asides=asides
+            names,
+            wholes,
+            self._units,
+            choices,
+            schema=empty.schema,
+            codes=found.codes or {},
+            asides=asides,
+            sections=section_currencies(heading_currencies(found.titles) | found.currencies, found.span),
         )
-        currencies = heading_currencies(found.titles) | found.currencies
-        said += section_doubts(currencies, found.span, empty.schema, found.codes or {})
         habits = number_habits(names, wholes, last, choices, proved)
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(

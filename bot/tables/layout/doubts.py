@@ -63,7 +63,7 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
-    if body.separator == "," and len(header) == 1 and _outruns_header(body, unnamed):
+    if body.separator == "," and body.is_ragged and len(header) == 1 and _outruns_header(body, unnamed):
         yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
     if body.document:
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.

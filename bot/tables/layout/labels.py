@@ -37,7 +37,8 @@ RESULT_LABEL = (
 EQUITY_LABEL = r"(?:.{0,20} )?equity|eigenkapital|eigen vermogen|capitaux propres|patrim[oô]nio.{0,10}"
 """It is the assets less the debts, and yet an item of its own."""
 PART_LABEL = (
-    r"\W{0,3}(?:o(?:f which|/w)|thereof|davon|darunter|dont|di cui|waarvan|de l[oa]s cuales|в том числе)(?:[ :,].*)?"
+    r"\W{0,3}(?:o(?:f which|/w)|thereof|(?-i:davon|dont)|darunter|"
+    r"di cui|waarvan|de l[oa]s cuales|в том числе)(?:[ :,].*)?"
 )
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
 _COMPILED = {

@@ -58,14 +58,15 @@ def gaps_of(row: Row) -> tuple[bool, ...]:
 
 
 def is_control_record(row: Row, others: Sequence[Row], words: str, letter: str) -> bool:
-    """Whether it opens or closes a batch of records that all start with one code, or with a value."""
+    """Whether it opens or closes a batch of records, as HDR and TRL do."""
     if not (row[0] == letter or re.fullmatch(words, row[0] or "")):
         return False
     codes = {other[0] for other in (others[1:-1] if len(others) > 3 else others)}
     if row[0] == letter:
         return codes == {"D"}
-    # Among other short codes, it is one of them.
-    return row[0] not in codes and (len(codes) == 1 or all(kind_of(code) in _VALUES for code in codes))
+    # Among other codes, it is one of them, and a row of mere words may be the header.
+    is_apart = not any(code and code.isalpha() and code.isupper() for code in codes)
+    return row[0] not in codes and (len(codes) == 1 or (is_apart and any(kind_of(cell) in _VALUES for cell in row)))
 
 
 def shape_of(rows: Sequence[Row]) -> Shape:

@@ -296,10 +296,13 @@ class _Rows:
             cells for cells, column in zip(self._body.cells.columns, self._columns, strict=True) if column.type == TEXT
         ]
         for cells in words:
-            first, last = (str(cells[end].as_py() or "").casefold()[:80] for end in (0, -1))
+            first, before, last = (str(cells[end].as_py() or "").casefold()[:80] for end in (0, -2, -1))
             start, _, size = SequenceMatcher(None, first, last).find_longest_match()
             if (
                 size > 3
+                # A total may be named for the span of its rows, as "March to May" and "2021-23" are.
+                and not (before and before in last)
+                and any(map(str.isalpha, first[start : start + size]))
                 and pc.sum(pc.match_substring(cells, first[start : start + size], ignore_case=True)).as_py() == 2
             ):
                 return True

@@ -50,6 +50,9 @@ PAY = "name,team,pay\nAda Quill,Ops,52001\nBo Reed,Ops,52017\nCy Marsh,Dev,52093
         (PAY + "Di Eck;Dev;52555\nEd Fry,Dev,52002\nFlo Gee,Ops,52090\n", "pay", "52555"),
         (PAY + "\nDi Eck\n", "name", "Di Eck"),
         ("job,boss,team\n" + "Clerk,Al Fox,Ops\nCook,Jo Hay,Dev\n" * 3 + "Chef, head,Di Eck,Ops\n", "boss", "Di Eck"),
+        ("team,job,pay\nOps,Cook,52555,50\nDev,Clerk,52002,25\nOps,Chef,52090,10\n", "pay", "52555"),
+        ("team,job,pay\nOps,Cook, head, first,52555\nDev,Clerk, junior, new,52002\n", "pay", "52555"),
+        ("name,team,pay\nDi Eck,Top,9131\nAl Fox,Ops,4217\nJo Hay,Dev,3901\nEd Fry,Ops,1013\n", "name", "Di Eck"),
     ],
     ids=[
         "a second table",
@@ -57,6 +60,9 @@ PAY = "name,team,pay\nAda Quill,Ops,52001\nBo Reed,Ops,52017\nCy Marsh,Dev,52093
         "a row in one cell",
         "a name as the last row",
         "a row with a cell too many",
+        "decimal commas in every row",
+        "two cells too many in every row",
+        "a name on a total",
     ],
 )
 async def test_a_value_that_the_layout_put_elsewhere_is_not_sent(chat, model, text, column, secret):

@@ -536,6 +536,7 @@ def test_sections_in_different_currencies_are_a_doubt(read, in_pieces, first, se
         ("HDR,ACME,2024-01-31", "DTL,", "TRL,8"),
         ("H,ACME,PAYROLL,V1", "D,", "T,8,,1350"),
         ("HDR,20240131,ACME\ndate,name,amount", "", "TRL,8,1350"),
+        ("HDR,20240131,ACME\nsite,date,name,amount", "Leeds,", "TRL,8,1350"),
     ],
 )
 def test_the_records_that_open_and_close_a_batch_are_no_names_and_no_data(read, opening, code, closing):
@@ -561,6 +562,7 @@ STATEMENT = "item,amount\nGelir,98513\nMaaş,41207\n{}Kira,12000\nMalzeme,23750\
         ("item,net,tax\nfig,1,50,0,30\nfig,2,25,0,45\njam,9,99,2,00\n", NoticeKind.HEADER_TOO_SHORT, None),
         (STATEMENT.format(""), NoticeKind.TOTAL_OR_INCOME, True),
         (STATEMENT.format("Brüt kâr,57306\n"), NoticeKind.TOTAL_OR_INCOME, True),
+        (STATEMENT.format("").replace("Kâr", "Total spent,76957\nSavings"), NoticeKind.TOTAL_OR_INCOME, True),
         ("item,amount\nWages,41207\nof which overtime,3120\nRent,12050\n", NoticeKind.PART_KEPT, False),
     ],
 )
@@ -568,6 +570,33 @@ def test_what_can_be_read_in_two_ways_is_a_doubt(read, text, kind, way_out):
     assert kind in doubts(read(text).sheets[0])
     said = {"header_rows": {"": [1]}} if way_out is None else {"keep_totals": way_out}
     assert not doubts(read(text, **said).sheets[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "region,q1,q2,\nN,12,31,43\nS,44,17,61\nE,9,27,36\n",
+        "name,amount\nDont Stop,12\nHello,31\nDavon Smith,7\n",
+        'id,tags,amount\n1,",a,b",3\n2,",c,d",7\n3,",e",9\n',
+        "HDR,SDR\n412.5,100\n388.1,98\n401.7,102\n",
+    ],
+)
+def test_what_only_looks_like_such_a_case_has_no_notice(read, text):
+    table = read(text)
+    assert (len(table.rows), table.notices) == (3, "")
+
+
+@pytest.mark.parametrize("names", [("2021", "2022", "2023", "2021-23"), ("March", "April", "June", "March to June")])
+def test_a_total_that_is_named_for_its_span_leaves_the_first_row(read, names):
+    assert read("when,v\n{},1203\n{},1377\n{},1411\n{},3991\n".format(*names))["v"] == [1203, 1377, 1411]
+
+
+@pytest.mark.parametrize(("euro", "dollar", "kind"), [("", "", "CURRENCY_BY_SECTION"), ("€", "$", "CURRENCY_BY_ROW")])
+def test_totals_in_different_currencies_are_one_doubt(read, euro, dollar, kind):
+    text = (
+        "item,amount\nA,{0}1200.25\nB,{0}310.25\nTotal EUR,{0}1510.5\nC,{1}450.5\nD,{1}975.25\nTotal USD,{1}1425.75\n"
+    )
+    assert doubts(read(text.format(euro, dollar)).sheets[0]) == {NoticeKind[kind]}
 
 
 def test_the_parts_under_a_total_are_its_rows(read):
