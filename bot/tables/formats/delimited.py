@@ -26,6 +26,7 @@ SAMPLE = 2**17
 _BLOCK = 2**22
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)')
 _QUOTING_FORMULA = re.compile(rb'(?m)=(?<![^,;\t\r\n]=)(?="[^"\n]*"(?:[,;\t\r]|$))(?!"[,;\t])')
+_BOLD = re.compile(rb"\*\*([^*|\n]+)\*\*")
 _RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
 
 
@@ -38,7 +39,7 @@ def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber
         data, separator = data[declared.end() :], separator or declared[1].decode(errors="replace")
     if b"|" in data[:1000] and _RULE.search(data[:2000]):
         # A Markdown table, or one printed by a database.
-        data = _RULE.sub(b"", data)
+        data = _BOLD.sub(rb"\1", _RULE.sub(b"", data))
     if _QUOTING_FORMULA.search(data, 0, SAMPLE):
         # Exports write ="02134" so that a spreadsheet keeps the zero.
         data = _QUOTING_FORMULA.sub(b"", data)

@@ -39,12 +39,7 @@ def find_results(
         follows, is_marked = closes and len(run) < 2, index in marked and np.abs(values[index]).max() >= _LEAST
         # England less its other regions is the last region, so the first result needs some sign of being one.
         may_be = closes or (not earlier and (index < last_marked or index in stops or index - 1 in stops))
-        # What goes into the next total is an item, as equity is under the debts.
-        is_item = (
-            earlier
-            and index + 1 in totals
-            and figures.same(values[[earlier[-1], index]].sum(0), values[index + 1]).any()
-        )
+        is_item = earlier and _is_item(figures, index, earlier[-1], totals)
         if is_marked or (not (is_dated[index] or is_item) and (follows or (is_short and len(run) > 1 and may_be))):
             opening = max((n for n, row in enumerate(run) if row in stops or row - 1 in stops), default=0)
             sums = _results(values[earlier], values[run], opening, is_marked=is_marked)
@@ -61,6 +56,13 @@ def find_results(
         if figures.counts[index]:
             run.append(index)
     return found, unsure
+
+
+def _is_item(figures: Figures, index: int, earlier: int, totals: Collection[int]) -> bool:
+    """As equity does, it goes into the next row, which adds it to the `earlier` total, or repeats that."""
+    before, following = figures.values[earlier], figures.values[index + 1 : index + 2]
+    sums = [before, before + figures.values[index]] if index + 1 in totals else [before]
+    return any(figures.same(following, one).any() for one in sums)
 
 
 def _results(earlier: Values, run: Values, opening: int, *, is_marked: bool) -> Values:

@@ -54,10 +54,10 @@ def is_same(total: float, printed: float) -> bool:
 
 def digits_of(figure: float, among: Sequence[float] | Values) -> float:
     """How many digits a figure has in the steps that these take: 30 has less than one among 10, 20 and 30."""
-    return float(np.log10(max(1, abs(figure) / _unit(np.abs(np.asarray(among))))))
+    return float(np.log10(max(1, abs(figure) / unit_of(np.abs(np.asarray(among))))))
 
 
-def _unit(sizes: Values) -> float:
+def unit_of(sizes: Values) -> float:
     wholes = np.round(np.minimum(np.nan_to_num(sizes), 1e14) * 1e4).astype(np.int64)
     return float(max(1, np.gcd.reduce(wholes, initial=0)) / 1e4)
 
@@ -207,7 +207,7 @@ class Figures:
     @cached_property
     def _units(self) -> Values:
         """The step between each column's possible values: 0.01 for money, 100 for round sums."""
-        return np.array([_unit(sample) for sample in self._samples])
+        return np.array([unit_of(sample) for sample in self._samples])
 
     @cached_property
     def _spreads(self) -> Values:

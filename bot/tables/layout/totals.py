@@ -40,6 +40,7 @@ from bot.tables.layout.sums import (
     is_numeric,
     known_floats,
     numbers_of,
+    unit_of,
 )
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
@@ -135,7 +136,9 @@ def find_totals(
         NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
         NoticeKind.UNDER_TOTAL: rows.under_total(rest, sums, found),
-        NoticeKind.TOTAL_KEPT: [index for index in kept if rows.looks_like_total(index)],
+        NoticeKind.TOTAL_KEPT: [
+            n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])
+        ],
         NoticeKind.BALANCE_KEPT: [index for index in balances if index not in found and rest.values[index].any()],
     }
     if is_told:
@@ -301,7 +304,7 @@ class _Rows:
             if (
                 size > 3
                 # A total may be named for the span of its rows, as "March to May" and "2021-23" are.
-                and not (before and before in last)
+                and not (first in last and before[:3] in last)
                 and any(map(str.isalpha, first[start : start + size]))
                 and pc.sum(pc.match_substring(cells, first[start : start + size], ignore_case=True)).as_py() == 2
             ):
@@ -325,12 +328,14 @@ class _Rows:
 
     def differs(self, one: Stated, places: list[int], is_data: Mask, unproven: list[int], is_explained: bool) -> bool:
         """Whether a total's figure is meant as a sum, and is not. One within its column's range may be an average."""
-        if np.isclose(one.printed, one.summed, rtol=ROUNDING, atol=0.021):
-            return False
         column = self._values[is_data, places.index(one.column)]
-        column = column[~np.isnan(column)]
+        column, gap = column[~np.isnan(column)], abs(one.printed - one.summed)
         # Each row may be rounded by half a unit.
-        if not len(column) or (abs(one.printed - one.summed) <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
+        if not len(column) or gap <= 0.021 or (gap <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
+            return False
+        # Published figures may be rounded more coarsely, the rows or the total. Their last zeros show how far.
+        step = max((10**zeros for zeros in range(12) if not one.printed % 10**zeros), default=0)
+        if gap <= min(ROUNDING * abs(one.summed), unit_of(np.abs(column)) * len(column) ** 0.5 + step):
             return False
         if one.row in self._body.numbers[unproven]:
             return not is_explained and not column.min() <= one.printed <= column.max() / 2

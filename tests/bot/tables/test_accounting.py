@@ -586,7 +586,7 @@ def test_what_only_looks_like_such_a_case_has_no_notice(read, text):
     assert (len(table.rows), table.notices) == (3, "")
 
 
-@pytest.mark.parametrize("names", [("2021", "2022", "2023", "2021-23"), ("March", "April", "June", "March to June")])
+@pytest.mark.parametrize("names", [("2021", "2022", "2023", "2021-23"), ("March", "April", "June", "March-Jun")])
 def test_a_total_that_is_named_for_its_span_leaves_the_first_row(read, names):
     assert read("when,v\n{},1203\n{},1377\n{},1411\n{},3991\n".format(*names))["v"] == [1203, 1377, 1411]
 
@@ -609,6 +609,32 @@ def test_equity_is_an_item_of_a_balance_sheet(read, end):
     assets = "item,amount\nCash,1350\nReceivables,3100\nStock,2600\nTotal assets,7050\n"
     table = read(f"{assets}Payables,1720\nLoans,2300\nTotal liabilities,4020\n{end}")
     assert table["amount"] == [1350, 3100, 2600, 1720, 2300, 3030]
+
+
+def test_the_equity_under_net_assets_is_kept_and_its_total_is_a_doubt(read):
+    table = read(
+        "item,amount\nCash,1350\nStock,2617\nTotal assets,3967\nLoans,1300\nPayables,422\nTotal liabilities,1722\n"
+        "Net assets,2245\nShare capital,1000\nRetained earnings,1245\nTotal equity,2245\n"
+    )
+    assert 1245 in table["amount"]
+    assert doubts(table.sheets[0]) == {NoticeKind.TOTAL_KEPT}
+
+
+@pytest.mark.parametrize(
+    ("cells", "total", "is_off"),
+    [("{}.25", "400431.50", True), ("{}", "400431", True), ("{}00", "40031900", False), ("{}.25", "400000", False)],
+)
+def test_a_total_may_be_off_only_by_the_rounding_that_its_figures_show(read, cells, total, is_off):
+    rows = "".join(f"item {n},{cells.format(n)}\n" for n in (120_311, 99_174, 180_786, 47))
+    assert (NoticeKind.TOTAL_DIFFERS in doubts(read(f"item,amount\n{rows}Total,{total}\n").sheets[0])) == is_off
+
+
+def test_shares_under_the_total_are_a_doubt(read):
+    assert doubts(read("region,a,b\nN,120,311\nS,441,170\nTotal,561,481\n% of total,53.8,46.2\n").sheets[0])
+
+
+def test_a_bold_total_in_markdown_is_set_aside(read):
+    assert read("| i | v |\n|---|---|\n| a | 1203 |\n| b | 1377 |\n| **Total** | **2580** |\n")["v"] == [1203, 1377]
 
 
 def test_text_that_is_cut_in_its_last_character_has_a_notice(read):
