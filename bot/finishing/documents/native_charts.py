@@ -96,6 +96,10 @@ def _dress_axes(chart: Any, plot: Plot, values: Sequence[float]) -> None:
         up.minimum_scale = 0
     if plot.kind == "bar":
         along.reverse_order, up.tick_label_position = True, XL_TICK_LABEL_POSITION.HIGH
+    elif len(plot.labels) > MAX_LABELLED_BARS:
+        # So many labels would otherwise wrap until they touch.
+        along.tick_labels.font.size = Pt(10)
+        along._element.xpath("c:txPr/a:bodyPr")[0].set("rot", str(-45 * 60_000))
 
 
 def _name(title: Any, text: str, size: int) -> None:
