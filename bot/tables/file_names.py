@@ -132,6 +132,12 @@ class Evidence:
             return False
         return not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
 
+    def in_its_year(self, day: date) -> date:
+        """The December of FY2027 may be that of 2026. Only a file's own dates can put a month in 2028."""
+        seen, steps = (self.span[1], (-1, 1)) if self.span else (self.arrival, (-1,))
+        others = (date(day.year + step, day.month, 1) + timedelta(day.day - 1) for step in steps)
+        return next((one for one in others if -31 <= (seen - one).days <= 92), day)
+
     def _is_recent(self, day: date) -> bool:
         """A file's first dates may be of anything, such as when people were hired."""
         return -31 <= (self.arrival - day).days <= 275
@@ -165,6 +171,7 @@ def read_name(
     for words in (re.split("[.-]", one) for one in _WRITTEN_AS_DATE.findall(file_name)):
         if words[2:] or not (evidence and evidence.rules_out(max(words, key=len))):
             spelt.add(" ".join(words))
+    is_fiscal = bool(re.search(r"\bfy \d", text)) and len(re.findall(rf"\b{_YEAR}\b|\bfy \d\d\b", text)) == 1
     periods: list[str] = []
     guesses: list[str] = []
 
@@ -172,6 +179,8 @@ def read_name(
         if len(years) == 1 and not (parts.get("year") or parts.get("late")):
             parts["late"] = next(iter(years))
         days, has_year = list(_days(parts, near)), parts.get("year") or parts.get("late")
+        if evidence and days and has_year and parts.get("name") and is_fiscal:
+            return evidence.in_its_year(days[0])
         anchors = (near, expected) if has_year and expected else (near,)
         days = [day for day in days if start <= day <= end] or days
         days = days if has_year else [day for day in days if day <= latest] or days
@@ -184,8 +193,9 @@ def read_name(
         period = f"{day} {_clock(parts)}".strip()
         is_plain = _SAYS_PERIOD.match(found[0]) or found[0].startswith(tuple(spelt))
         if is_plain or not evidence or evidence.shows(day, found):
-            # In `store_3_2026`, the year may be all that is shown of March.
-            (guesses if guesses and not periods and found.re is _PERIODS[-1] else periods).append(period)
+            # In `store_3_2026`, the year may be all that is shown of March. `Nov FY27` has said more.
+            is_idle = is_fiscal if periods else bool(guesses)
+            (guesses if is_idle and found.re is _PERIODS[-1] else periods).append(period)
             return ""
         if not any(parts.get(word) for word in ("name", "week", "part")):
             guesses.append(period)
