@@ -15,8 +15,7 @@ _WORDS = (
     "totaal|totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
 )
 TOTAL_LABEL = (
-    rf"(?:{_WORDS})(?:[ :(].{{0,80}})?|.{{0,60}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|"
-    "all|overall|ytd"
+    rf"(?:{_WORDS})(?:[ :(].{{0,80}})?|.{{0,60}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"
 )
 ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
 """A label that is not also the start of a name, as "Total Recall" is."""

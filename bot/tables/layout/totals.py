@@ -334,7 +334,7 @@ class _Rows:
         if not len(column) or gap <= 0.021 or (gap <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
             return False
         # Published figures may be rounded more coarsely, the rows or the total. Their last zeros show how far.
-        step = max((10**zeros for zeros in range(12) if not one.printed % 10**zeros), default=0)
+        step = max((10.0**n for n in range(-2, 12) if round(one.printed, -n) == one.printed), default=0)
         if gap <= min(ROUNDING * abs(one.summed), unit_of(np.abs(column)) * len(column) ** 0.5 + step):
             return False
         if one.row in self._body.numbers[unproven]:
@@ -434,11 +434,11 @@ class _Rows:
         return found[:_MOST_MARKED]
 
     def _closes(self, subtotals: list[int]) -> bool:
-        """Whether a labelled last row is the total of rows that are all zero, are nested, or have figures withheld."""
+        """Whether a labelled last row is the total of rows that cancel out, are nested, or have figures withheld."""
         values = self._values
         above, row = np.nan_to_num(np.delete(values[:-1], subtotals, axis=0)), values[-1]
         if not (has_value := np.nan_to_num(row) != 0).any():
-            return not above.any()
+            return bool(np.allclose(above.sum(axis=0), 0, atol=0.005))
         is_withheld = np.isnan(values[:-1, has_value]).any(axis=0).all()
         above, row = above[:, has_value], row[has_value]
         if len(above) < _FEW_ROWS:

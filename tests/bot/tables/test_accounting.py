@@ -629,6 +629,14 @@ def test_a_total_may_be_off_only_by_the_rounding_that_its_figures_show(read, cel
     assert (NoticeKind.TOTAL_DIFFERS in doubts(read(f"item,amount\n{rows}Total,{total}\n").sheets[0])) == is_off
 
 
+def test_a_total_may_have_fewer_decimals_than_its_rows(read):
+    assert not doubts(read("item,amount\na,12.3141\nb,31.2077\nc,11.2042\nTotal,54.7\n").sheets[0])
+
+
+def test_a_total_of_zero_under_rows_that_cancel_out_is_set_aside(read):
+    assert read("item,amount\na,12.5\nb,18.7\nc,-31.2\nTotal,0\n")["item"] == ["a", "b", "c"]
+
+
 def test_shares_under_the_total_are_a_doubt(read):
     assert doubts(read("region,a,b\nN,120,311\nS,441,170\nTotal,561,481\n% of total,53.8,46.2\n").sheets[0])
 
