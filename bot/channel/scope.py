@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
@@ -18,6 +19,16 @@ age_of = attrgetter("origin.at", "version", "name")
 
 class Versions(list[Table]):
     """Versions of a channel's tables, oldest first. Turns share one, so nothing may change it."""
+
+    def after(self, added: Sequence[Table], gone: Sequence[Table]) -> "Versions":
+        """With these changes. Only the exports that they touch are put in order again."""
+        ids, touched = {table.id for table in gone}, {table.export for table in (*added, *gone)}
+        new = Versions([table for table in self if table.id not in ids] if ids else self)
+        for table in added:
+            insort(new, table, key=age_of)
+        others = {export: issues for export, issues in self.by_export.items() if export not in touched}
+        vars(new)["by_export"] = others | Versions([table for table in new if table.export in touched]).by_export
+        return new
 
     @cached_property
     def by_id(self) -> dict[str, Table]:

@@ -1,7 +1,6 @@
 """What one process keeps in memory of the channels' tables."""
 
 import asyncio
-from bisect import insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,14 +29,10 @@ class Listing:
 
     def after(self, revision: str | None, added: Sequence[Table], shelved: Sequence[Table]) -> "Listing":
         """The listing of current tables after this process's own commit, for which no record is read again."""
-        gone = set(map(id, shelved))
-        tables = Versions(table for table in self.tables if id(table) not in gone)
-        for table in added:
-            insort(tables, table, key=age_of)
         parsed = {**self._parsed, **{hash(table.model_dump_json()): table for table in added}}
         for table in shelved:
             parsed.pop(hash(table.model_dump_json()), None)
-        return Listing(revision, tables, self.hiding, self.shelved, parsed)
+        return Listing(revision, self.tables.after(added, shelved), self.hiding, self.shelved, parsed)
 
     def revised(
         self, revision: str | None, records: Mapping[str, str], shelf: Mapping[str, str], hiding: Hiding

@@ -36,7 +36,7 @@ async def _columns(turn: Turn, read: dict[str, "pa.Array"]) -> list["pa.Array"]:
     used |= turn.quoted | turn.thread.quoted
     current = await door.current()
     near = {one.id: one for one in current.personal if one.id == turn.scope.get(one.name, one).id}
-    unseen = used | {one.id for one in turn.scope.values() if isinstance(one.origin, Saved)}
+    unseen = used | {one.id for one in turn.scope.values() if one.origin.kind == "saved"}
     while unseen := unseen - near.keys():
         stored = (await door.current(unseen)).by_id
         near |= (found := {one: stored[one] for one in unseen if one in stored})

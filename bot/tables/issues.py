@@ -20,9 +20,10 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
     namesakes = (issue.family for issue, name in reversed(uploads) if without_copy_marks(name) == words)
     family = next(namesakes, None) or (issue_after(None, origin, dated or readings[0]).family if readings else "")
     families, stem = [(issue.export, issue.family) for issue, _ in uploads], without_numbers(family)
+    named = {export for export, own in families if own == family}
     # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
-    numbered = Counter(export for export, own in set(families) if without_numbers(own) == stem)
-    named = {export for export, own in families if own == family} or {one for one in numbered if numbered[one] > 1}
+    numbered = Counter(export for export, own in set(() if named else families) if without_numbers(own) == stem)
+    named = named or {one for one in numbered if numbered[one] > 1}
     newest = {
         one.export: one for one in sorted((one for one in issues if one.export in named), key=lambda one: one.order)
     }

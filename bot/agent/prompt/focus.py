@@ -15,10 +15,10 @@ from bot.runtime.turn_state import Turn
 from bot.runtime.unasked import unused_drops
 from bot.tables.hiding.records import without_any_value
 from bot.tables.measures import Column
-from bot.tables.table import Saved, Table
+from bot.tables.table import Table
 
 _EARLIER_TURNS, _CHARACTERS = 2, 4000
-_SCORED_TABLES, _OTHER_VERSIONS, _FILES, _ISSUES = 12, 30, 24, 4
+_SCORED_TABLES, _OTHER_VERSIONS, _FILES, _NEAREST, _ISSUES = 12, 30, 24, 12, 4
 """They keep a question's cost from growing with its channel."""
 
 
@@ -122,16 +122,18 @@ class Focus:
 
 def _names(table: Table) -> list[str]:
     """A collection also goes by the name of its files."""
-    parents = table.origin.parents if isinstance(table.origin, Saved) and table.is_collection else ()
-    return [table.name, *(parent.name for parent in parents[-1:])]
+    if table.origin.kind != "collection":
+        return [table.name]
+    return [table.name, *(parent.name for parent in table.origin.parents[-1:])]
 
 
 def _each_export_first(ranked: Iterable[Table]) -> list[Table]:
     """Puts all but the first few issues of an export last, or a year of weekly files would crowd out the rest."""
-    seen, first, last = Counter[str](), list[Table](), list[Table]()
+    seen, first, last = dict[str, int](), list[Table](), list[Table]()
     for table in ranked:
-        seen[table.export] += 1
-        (first if seen[table.export] <= _ISSUES else last).append(table)
+        export = table.export
+        seen[export] = count = seen.get(export, 0) + 1
+        (first if count <= _ISSUES else last).append(table)
     return [*first, *last]
 
 
@@ -145,12 +147,12 @@ def _touch(table: Table, words: Set[str], question: str) -> int:
 
 def _nearest_files(scope: Scope, held: Set[str], weights: dict[str, float], question: str) -> tuple[Scope, list[Table]]:
     """Parts the tables of the thread's files and of those nearest to the question from the rest, nearest first."""
-    if len(scope) <= _FILES:
-        return scope, []
     words, own = weights.keys() - COMMON, [table for name, table in scope.items() if name == table.name]
+    if len({table.origin.id for table in own}) <= _FILES:
+        return scope, []
     ranked = sorted(own, key=lambda table: (_touch(table, words, question), _recency(table)), reverse=True)
     ranked = _each_export_first(ranked)
-    far = {*list(dict.fromkeys(table.origin.id for table in ranked))[_FILES:]}
+    far = {*list(dict.fromkeys(table.origin.id for table in ranked))[_NEAREST:]}
     far -= {table.origin.id for table in scope.values() if table.id in held}
     beyond = {table.name: table for table in ranked if table.origin.id in far}
     # An older version must not be described in the place of the current one.
@@ -164,7 +166,8 @@ def _nearest_files(scope: Scope, held: Set[str], weights: dict[str, float], ques
 
 def _recency(table: Table) -> tuple[str, float]:
     """A file that was filled in later counts as of its own period."""
-    return table.issue.period[:10] if table.issue and table.issue.is_dated else str(table.origin.day), table.origin.at
+    issue, origin = table.issue, table.origin
+    return issue.period[:10] if issue and issue.is_dated else origin.day.isoformat(), origin.at
 
 
 def _within_reach(turn: Turn, question: str) -> Scope:

@@ -58,7 +58,8 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
         room -= len(parts[-1].text)
     if tables or focus.beyond:
         names = [f"{focus.variables[table.id][0]} ({counted(table.rows, 'row')})" for table in tables]
-        others = f"Other tables: {_listed([*names, *(table.name for table in focus.beyond)], _OTHER_NAMES)}"
+        names += [table.name for table in focus.beyond]
+        others = f"Other tables: {_listed(names, _OTHER_NAMES)}"
         parts.append(Described(others, others, is_whole=False))
     text, facts = "\n\n".join(part.text for part in parts), "\n".join(part.facts for part in parts)
     return Described(text, facts, all(part.is_whole for part in parts))

@@ -71,6 +71,7 @@ async def test_of_many_tables_those_that_the_question_touches_come_first(chat, t
 
 async def test_among_more_files_than_are_described_the_oldest_is_found_and_all_are_named(chat, told, monkeypatch):
     monkeypatch.setattr("bot.agent.prompt.focus._FILES", 3)
+    monkeypatch.setattr("bot.agent.prompt.focus._NEAREST", 3)
     topics = "refund", "stock", "wages", "rent", "fuel", "post"
     for number, topic in enumerate(topics):
         await chat.ask("", {f"{'abcdef'[number]}_file.csv": csv([topic], [[1], [2]])}, thread=topic)
@@ -82,6 +83,7 @@ async def test_among_more_files_than_are_described_the_oldest_is_found_and_all_a
 
 async def test_an_exports_issues_crowd_out_neither_its_collection_nor_other_files(chat, told, monkeypatch):
     monkeypatch.setattr("bot.agent.prompt.focus._FILES", 4)
+    monkeypatch.setattr("bot.agent.prompt.focus._NEAREST", 4)
     monkeypatch.setattr("bot.agent.prompt.focus._ISSUES", 2)
     await chat.ask("", {"rent.csv": csv(["cost"], [[1], [2]])}, thread="rent")
     for month in 6, 5, 1, 2, 3, 4:

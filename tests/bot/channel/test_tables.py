@@ -74,7 +74,8 @@ async def test_after_its_own_addition_a_process_lists_the_same_without_reading(o
     monkeypatch.setattr(ours.services.store, "items", None)
     listed = await ours.channel.tables.current()
     assert sorted(table.key for table in listed) == ["a@1", "a@2", "b@1", "c@1"]
-    assert listed.by_id == (await theirs.channel.tables.current()).by_id
+    read = await theirs.channel.tables.current()
+    assert (listed.by_id, listed.by_export) == (read.by_id, read.by_export)
 
 
 async def test_the_files_of_one_post_are_in_the_same_order_in_every_process(open_chat):
