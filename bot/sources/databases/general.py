@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from sqlalchemy import URL, NullPool, create_engine, inspect
 from sqlalchemy.engine import ObjectKind
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlglot import Dialect
 
 from bot.settings import Settings
@@ -61,7 +61,10 @@ class General(Connection):
                 for one in found
             )
             comment = (comments[table]["text"] if table in comments else None) or ""
-            yield SourceTable(stored(schema or near), stored(table[1]), columns, comment, not schema, table[1] in views)
+            is_view, sql = table[1] in views, None
+            with suppress(NotImplementedError, SQLAlchemyError):
+                sql = (inspector.get_view_definition(table[1], schema) or None) if is_view else ""
+            yield SourceTable(stored(schema or near), stored(table[1]), columns, comment, not schema, is_view, sql)
 
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
         try:

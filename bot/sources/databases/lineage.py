@@ -10,6 +10,8 @@ from sqlglot.errors import SqlglotError
 from bot.sources.databases import syntax
 from bot.sources.databases.schema import Schema, SourceTable
 
+UNKNOWN = ""
+"""Stands for the columns behind a view whose definition the role may not see."""
 _SUMS = "count", "count_big", "sum", "avg"
 _LENGTHS = "length", "len", "char_length"
 
@@ -50,6 +52,8 @@ def columns_shown(tree: exp.Query, names: Sequence[str]) -> dict[str, set[str]]:
 def columns_under_views(table: SourceTable, schema: Schema, above: Collection[SourceTable] = ()) -> dict[str, set[str]]:
     """For each column of a view, the names of those whose values it may show, through other views too."""
     names = [column.name for column in table.columns]
+    if table.definition is None:
+        return {name: {UNKNOWN} for name in names}
     if not table.definition or table in above:
         return {}
     try:
@@ -60,13 +64,16 @@ def columns_under_views(table: SourceTable, schema: Schema, above: Collection[So
         # Any name in it may be behind any column, but for one that the view has itself.
         return {name: set(re.findall(r"\w+", table.definition)) - set(names) for name in names}
     found = columns_shown(tree, names)
-    parts = (
-        part
-        for node in tree.find_all(exp.Table)
-        for part in schema.tables
-        if part.name.casefold() == node.name.casefold()
-    )
-    for part in set(parts):
+    nodes = list(tree.find_all(exp.Table))
+    parts = {part for node in nodes for part in schema.tables if part.name.casefold() == node.name.casefold()}
+    every = {column.name.casefold() for part in parts for column in part.columns}
+    rows = {"*", *(one.alias_or_name.casefold() for one in tree.find_all(exp.Table, exp.Subquery))} - every
+    known = every | {name for name, _ in _namings(tree)}
+    for name, own in found.items():
+        # A whole row may show any column, and so may one of a star's that was given another name.
+        if rows & {one.casefold() for one in own - {name}} or (tree.is_star and name.casefold() not in known):
+            own |= every
+    for part in parts:
         for name, under in columns_under_views(part, schema, [*above, table]).items():
             for own in found.values():
                 own |= under if name.casefold() in map(str.casefold, own) else set()

@@ -148,7 +148,7 @@ class MySQL(Connection):
 
     def _check_grouping(self, query: Checked) -> None:
         """MariaDB's own check refuses a name beside its id, and misses what is computed from a moved time."""
-        if not (probes := list(probes_for_arbitrary_values(query.tree))):
+        if not (probes := list(probes_for_arbitrary_values(query.tree, query.schema))):
             return
         self._rows("set sql_mode = ''")
         try:

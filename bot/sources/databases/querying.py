@@ -16,7 +16,7 @@ from bot.sources.databases.catalog import Source, source_named
 from bot.sources.databases.connection import Connection
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.guard import BadQuery, Checked, UnknownName, check
-from bot.sources.databases.lineage import columns_behind, columns_shown, columns_under_views
+from bot.sources.databases.lineage import UNKNOWN, columns_behind, columns_shown, columns_under_views
 from bot.sources.databases.results import write_parquet
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Fetcher
@@ -26,6 +26,7 @@ from bot.tables.table import Queried, Query, Table
 from bot.text import markdown
 
 _QUOTED_CODE = re.compile(r"""(["'])(?=(?:[^"'\d]*\d){5})([^"']*)\1""")
+_SHOWING_VIEWS = {"mysql": "`SHOW VIEW`", "tsql": "`VIEW DEFINITION`", "snowflake": "the role that owns the view"}
 _schemas: TTLCache[Source, Schema] = TTLCache(maxsize=64, ttl=300)
 
 
@@ -53,8 +54,17 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
     _require_none_hidden(checked.columns, is_hidden)
     for table in checked.tables if (await fetcher.channel.tables.hiding()).hidden else ():
         under = await asyncio.to_thread(columns_under_views, table, schema)
-        renamed = {name.casefold() for name in under if any(map(is_hidden, under[name]))}
+        renamed = {name.casefold() for name in under if any(map(is_hidden, under[name] - {UNKNOWN}))}
         _require_none_hidden(checked.columns, renamed.__contains__)
+        is_unknown = any(UNKNOWN in under[name] for name in under if name.casefold() in checked.columns)
+        if is_unknown and any(map(is_hidden, {column.name for one in schema.tables for column in one.columns})):
+            # The grant then counts at once.
+            _schemas.pop(source, None)
+            raise Hidden(
+                f"The view {markdown.code(table.label)} may show a hidden column under another name, and I can't read "
+                "all of its definition. Query its tables. Whoever runs me can grant my role "
+                f"{_SHOWING_VIEWS.get(schema.dialect, 'the right to read definitions')}."
+            )
     return source, checked
 
 

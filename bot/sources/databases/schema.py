@@ -26,8 +26,8 @@ class SourceTable:
     is_near: bool = True
     """A query can name it without its schema."""
     is_view: bool = False
-    definition: str = ""
-    """A view's SQL, if the role may see it."""
+    definition: str | None = ""
+    """A view's SQL, or None if the role may not see it."""
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def tables_of(rows: Iterable[Sequence[object]], views: Iterable[Sequence[object]
 
     `views` has each one's schema, name and definition.
     """
-    sql = {(schema, name): str(text or "") for schema, name, text in views}
+    sql = {(schema, name): str(text) if text else None for schema, name, text in views}
 
     def column(
         name: object, kind: object, comment: object, leads: object = "", labels: object = (), is_in_star: object = True

@@ -345,7 +345,13 @@ async def test_what_is_not_grouped_by_may_be_selected_if_each_group_has_one_valu
     assert await fetched(chat, sql) == {"month": ["July"], "n": [2]}
     sql = "with s as (select day, total / count(*) as n from orders group by id) select sum(n) as n from s"
     assert await fetched(chat, sql) == {"n": [40.75]}
-    for sql in "select day(ts) from events group by month(ts)", "select max(id) + total from orders group by day":
+    sql = "select {}, count(*) as n from orders o, events e where o.id = 1 group by o.id"
+    assert (await fetched(chat, sql.format("o.*")))["n"] == [2]
+    for sql in (
+        sql.format("*"),
+        "select day(ts) from events group by month(ts)",
+        "select max(id) + total from orders group by day",
+    ):
         with pytest.raises(Refused, match="Group by each expression"):
             await fetched(chat, sql)
 
@@ -355,10 +361,33 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
     shop.run(
         "create view buyers (id, contact, has_one) as select id, lower(email), email is not null from orders",
         "create view leads as select id, contact as lead_key from buyers",
+        "create view copied (a, b, c, d) as select * from orders",
+        f"create view packed as select {'to_json(o)' if shop.kind in ('postgresql', 'duckdb') else 'email'} as doc "
+        "from orders o",
     )
     chat = await open_shop()
     await chat.ask("hide: email")
     assert await fetched(chat, "select count(id) as n from buyers where has_one") == {"n": [2]}
-    for sql in "select contact from buyers", "select * from leads":
+    for sql in "select contact from buyers", "select * from leads", "select c from copied", "select doc from packed":
         with pytest.raises(Hidden):
             await fetched(chat, sql)
+
+
+@on("mariadb")
+async def test_a_view_that_cannot_be_read_is_refused_while_a_column_of_the_source_is_hidden(open_shop, shop):
+    name = shop.url.rpartition("/")[2]
+    role = f"{name}@'127.0.0.1'"
+    shop.run(
+        "create view buyers as select id, email as contact from orders",
+        "create view leads as select contact as lead_key from buyers",
+        f"grant select on {name}.* to {role} identified by '{PASSWORD}'",
+        f"grant select, show view on leads to {role}",
+    )
+    chat, ids = await open_shop(database=Database(shop.url.replace("owner", name), None)), "select id from buyers"
+    assert await fetched(chat, ids) == {"id": [1, 2]}
+    await chat.ask("hide: email")
+    for sql in "select contact from buyers", "select lead_key from leads":
+        with pytest.raises(Hidden, match="SHOW VIEW"):
+            await fetched(chat, sql)
+    shop.run(f"grant show view on {name}.* to {role}")
+    assert await fetched(chat, ids) == {"id": [1, 2]}
