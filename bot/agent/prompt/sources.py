@@ -74,7 +74,13 @@ async def _values(
     found = await common_values(source, schema, tables, turn.settings)
     if not (await turn.channel.tables.hiding()).hidden:
         return found
-    hidden = {value for own in found.values() for name in own if is_hidden(name) for value in own[name]}
+    hidden = {
+        value
+        for table, own in found.items()
+        for name in own
+        if any(map(is_hidden, table.made_from(name)))
+        for value in own[name]
+    }
     every = sorted({value for own in found.values() for values in own.values() for value in values})
     kept = await turn.channel.tables.without_hidden([_Value(text=value) for value in every])
     hidden |= {value for value, one in zip(every, kept, strict=True) if one.text != value}

@@ -23,7 +23,7 @@ from bot.sources.fetcher import Unreachable
 
 _COLUMNS = """
     select c.database, c.table, t.comment, c.database = currentDatabase(), t.engine = 'View', c.name, c.type, c.comment,
-        c.default_kind in ('', 'DEFAULT')
+        c.default_kind in ('', 'DEFAULT'), c.default_expression
     from system.columns c join system.tables t on t.database = c.database and t.name = c.table
     where {where} and not startsWith(c.table, '.') order by c.database, c.table, c.position"""
 _VIEWS = "select database, name, as_select from system.tables c where {where} and as_select != ''"
@@ -85,7 +85,7 @@ class ClickHouse(Connection):
     def schema(self) -> Schema:
         where = "c.database = currentDatabase()" if self._is_one_database else _ALL
         rows = (
-            (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]), row[8])
+            (*row[:6], _ENUM.sub("Enum", row[6]), row[7], "", re.findall(r"'((?:\\.|[^'])*)' = ", row[6]), *row[8:])
             for row in self._client.query(_COLUMNS.format(where=where)).result_rows
         )
         return Schema("clickhouse", tables_of(rows, self._client.query(_VIEWS.format(where=where)).result_rows))

@@ -20,7 +20,8 @@ _VIEWS = "select schema_name, view_name, sql from duckdb_views() where not inter
 _COLUMNS = """
     select c.schema_name, c.table_name, coalesce(t.comment, v.comment), c.schema_name = 'main', v.view_oid is not null,
         column_name, if(data_type like 'ENUM(%', 'enum', lower(data_type)), c.comment, '',
-        if(data_type like 'ENUM(%', regexp_extract_all(data_type, '\'\'((?:\'\'\'\'|[^\'\'])*)\'\'', 1), null)
+        if(data_type like 'ENUM(%', regexp_extract_all(data_type, '\'\'((?:\'\'\'\'|[^\'\'])*)\'\'', 1), null),
+        true, column_default
     from duckdb_columns() c left join duckdb_tables() t using (database_name, table_oid)
     left join duckdb_views() v on v.database_name = c.database_name and v.view_oid = c.table_oid
     where not c.internal and c.database_name = current_database() order by 1, 2, column_index"""

@@ -72,8 +72,8 @@ _OWN = {
         any* argmax* argmin* array* assumenotnull avg* corr* count* covar* cut*
         datesub divide domain* empty extract* formatdatetime* formatreadable* fromunixtimestamp* grouparray*
         groupuniqarray* has hasall hasany ilike indexof intdiv* isnan isnotnull jsonextract* jsonhas laginframe
-        leadinframe lengthutf8 lowerutf8 makedate* map* match max* median* min* minus modulo multiif multiply notempty
-        notilike notlike tobool
+        leadinframe leftpad* lengthutf8 lowerutf8 makedate* map* match max* median* min* minus modulo multiif
+        multiply notempty notilike notlike rightpad* tobool totypename
         parsedatetime* path plus position* quantile* range replace* retention round* sequence* splitby* stddev*
         substring* subtract*s sum* todate* todayof* todecimal* tofloat* tohour toint* toiso* tolastdayof* tominute
         tomonday tomonth toquarter torelative* tosecond tostartof* tostring totime* touint* tounixtimestamp* toweek

@@ -15,12 +15,13 @@ def probes_for_arbitrary_values(tree: exp.Query, schema: Schema) -> Iterator[str
     for select in tree.find_all(exp.Select):
         group, own = select.args.get("group"), (one for one in select.walk() if one.parent_select is select)
         keys = [one.sql("mysql").lower() for one in group.expressions] if group else []
+        listed = (one for item in select.expressions for one in _listed(item, schema))
         items = (
             item.unalias()
-            for place, item in enumerate(select.expressions, 1)
+            for place, item in enumerate(listed, 1)
             if str(place) not in keys and item.alias.lower() not in keys
         )
-        values = [part for item in items for one in _listed(item, schema) for part in _ungrouped(one, keys)]
+        values = [part for item in items for part in _ungrouped(item, keys)]
         if values and (group or any(map(_is_aggregate, own))):
             probe = select.copy()
             for clause in "order", "offset", "having":

@@ -31,6 +31,7 @@ _FORBIDDEN: list[tuple[tuple[type[exp.Expr], ...], str]] = [
     ((exp.CurrentUser, exp.SessionUser, exp.CurrentRole), "A query cannot ask who is connected."),
 ]
 _WITH_STRUCTS = "bigquery", "clickhouse", "duckdb", "snowflake"
+_ROWS_OF = {"snowflake": (["flatten"], ["split_to_table"])}
 _SYSTEM_NAME = re.compile(r"pg_|sqlite_|pragma_|duckdb_|sys(?!tem)", re.IGNORECASE)
 
 
@@ -120,7 +121,9 @@ def _check_node(node: exp.Expr, dialect: str) -> None:
         listed = node.expressions if dialect == "clickhouse" and len(node.expressions) == 1 else []
         if any(isinstance(one and one.unnest(), exp.Column) for one in (node.args.get("field"), *listed)):
             raise BadQuery("After IN, give a list of values or a SELECT.")
-    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) and not is_allowed(node.name, dialect):
+    # Snowflake's `table(flatten(…))` gives the rows of a call, which is checked in its turn.
+    is_rows = syntax.called(node) == "table" and [*map(syntax.called, node.expressions)] in _ROWS_OF.get(dialect, ())
+    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) and not (is_rows or is_allowed(node.name, dialect)):
         raise BadQuery(f"The function {clip(node.name.lower(), 60)} is not allowed. Compute that in Python instead.")
 
 

@@ -50,12 +50,12 @@ def columns_shown(tree: exp.Query, names: Sequence[str]) -> dict[str, set[str]]:
 
 
 def columns_under_views(table: SourceTable, schema: Schema, above: Collection[SourceTable] = ()) -> dict[str, set[str]]:
-    """For each column of a view, the names of those whose values it may show, through other views too."""
+    """For each column of a view, and each generated one, the names of those whose values it may show at any remove."""
     names = [column.name for column in table.columns]
     if table.definition is None:
         return {name: {UNKNOWN} for name in names}
     if not table.definition or table in above:
-        return {}
+        return {column.name: table.made_from(column.name) for column in table.columns if column.formula}
     try:
         tree = syntax.statements(table.definition, schema.dialect)[0].find(exp.Query)
     except (SqlglotError, RecursionError):

@@ -30,8 +30,8 @@ _TABLES = f"""select table_schema, table_name, if(table_type = 'VIEW', '', table
     table_type = 'VIEW' from information_schema.tables where {_OWN}"""
 _KEYS = f"""select table_schema, table_name, column_name, referenced_table_name from information_schema.key_column_usage
     where {_OWN} and referenced_table_name is not null"""
-_COLUMNS = f"""select table_schema, table_name, column_name, column_type, column_comment from information_schema.columns
-    where {_OWN} order by table_schema, table_name, ordinal_position"""
+_COLUMNS = f"""select table_schema, table_name, column_name, column_type, column_comment, generation_expression
+    from information_schema.columns where {_OWN} order by table_schema, table_name, ordinal_position"""
 _VIEWS = f"select table_schema, table_name, view_definition from information_schema.views where {_OWN}"
 _LABEL = re.compile(r"'((?:''|[^'])*)'")
 _NOT_GROUPED, _SAMPLE = 1055, 100_000
@@ -69,10 +69,10 @@ class MySQL(Connection):
     def schema(self) -> Schema:
         tables, keys = ({row[:size]: row[size:] for row in self._rows(sql)} for sql, size in ((_TABLES, 2), (_KEYS, 3)))
         rows = []
-        for schema, table, column, kind, comment in self._rows(_COLUMNS):
+        for schema, table, column, kind, comment, formula in self._rows(_COLUMNS):
             labels = [one.replace("''", "'") for one in _LABEL.findall(kind)]
             leads = keys.get((schema, table, column), [""])[0]
-            own = column, kind.partition("(")[0] if labels else kind, comment, leads, labels
+            own = column, kind.partition("(")[0] if labels else kind, comment, leads, labels, True, formula
             rows += [(schema, table, *tables[schema, table], *own)] if (schema, table) in tables else []
         return Schema("mysql", tables_of(rows, self._rows(_VIEWS)))
 

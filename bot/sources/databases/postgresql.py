@@ -33,7 +33,9 @@ _COLUMNS = f"""
         c.attname::text, format_type(c.atttypid, c.atttypmod), col_description(t.oid, c.attnum),
         (select min(k.confrelid::regclass::text) from pg_constraint k
             where k.conrelid = t.oid and k.contype = 'f' and c.attnum = any(k.conkey)),
-        array(select enumlabel::text from pg_enum where enumtypid = c.atttypid order by enumsortorder)
+        array(select enumlabel::text from pg_enum where enumtypid = c.atttypid order by enumsortorder), true,
+        (select pg_get_expr(adbin, adrelid) from pg_attrdef
+            where adrelid = t.oid and adnum = c.attnum and c.attgenerated <> '')
     {_TABLES.format(joins="join pg_attribute c on c.attrelid = t.oid")}
         and not t.relispartition and c.attnum > 0 and not c.attisdropped
         and has_column_privilege(t.oid, c.attnum, 'select')

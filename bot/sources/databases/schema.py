@@ -1,5 +1,6 @@
 """What a database holds, as far as its role may read."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,6 +16,8 @@ class SourceColumn:
     labels: tuple[str, ...] = ()
     """An enum's."""
     is_in_star: bool = True
+    formula: str = ""
+    """The SQL that a generated column is computed by."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class SourceTable:
     @property
     def label(self) -> str:
         return ".".join(self.parts)
+
+    def made_from(self, name: str) -> set[str]:
+        """The column, and those that it is generated from, at any remove."""
+        formulas, names = {one.name: one.formula for one in self.columns}, [name]
+        for own in names:
+            sql = re.sub("'[^']*'", "", formulas[own]).lower()
+            used = (one for one in formulas if one.lower() in sql and one not in names)
+            names += [one for one in used if re.search(rf"(?<!\w){re.escape(one.lower())}(?!\w)", sql)]
+        return set(names)
 
 
 @dataclass(frozen=True)
@@ -61,10 +73,18 @@ def tables_of(rows: Iterable[Sequence[object]], views: Iterable[Sequence[object]
     sql = {(schema, name): str(text) if text else None for schema, name, text in views}
 
     def column(
-        name: object, kind: object, comment: object, leads: object = "", labels: object = (), is_in_star: object = True
+        name: object,
+        kind: object,
+        comment: object,
+        leads: object = "",
+        labels: object = (),
+        is_in_star: object = True,
+        formula: object = "",
     ) -> SourceColumn:
         listed = tuple(labels) if isinstance(labels, list) else ()
-        return SourceColumn(str(name), str(kind), str(comment or ""), str(leads or ""), listed, bool(is_in_star))
+        return SourceColumn(
+            str(name), str(kind), str(comment or ""), str(leads or ""), listed, bool(is_in_star), str(formula or "")
+        )
 
     return tuple(
         SourceTable(

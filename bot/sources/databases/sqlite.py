@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 from sqlalchemy import make_url
+from sqlglot import TokenType, tokenize
 
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
@@ -16,10 +17,11 @@ from bot.sources.databases.schema import Schema, tables_of
 from bot.sources.databases.sqlite_clock import Clock, as_written
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-_TABLES = "select name, type from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*' order by 1"
+_TABLES = """select name, type, sql from sqlite_master
+    where type in ('table', 'view') and name not glob 'sqlite_*' order by 1"""
 _VIEWS = "select 'main', name, sql from sqlite_master where type = 'view'"
-_COLUMNS = """select name, lower(type), '', (select min("table") from pragma_foreign_key_list(?1) where "from" = name)
-    from pragma_table_xinfo(?1) where hidden <> 1"""
+_COLUMNS = """select name, lower(type), '', (select min("table") from pragma_foreign_key_list(?1) where "from" = name),
+    hidden > 1 from pragma_table_xinfo(?1) where hidden <> 1"""
 
 
 class SQLite(Connection):
@@ -33,11 +35,13 @@ class SQLite(Connection):
 
     def schema(self) -> Schema:
         rows = []
-        for table, kind in self._database.execute(_TABLES).fetchall():
+        for table, kind, sql in self._database.execute(_TABLES).fetchall():
             # A view may read a table that has been dropped.
             with suppress(sqlite3.OperationalError):
                 columns = self._database.execute(_COLUMNS, [table]).fetchall()
-                rows += [("main", table, "", True, kind == "view", *column) for column in columns]
+                for place, (*column, is_generated) in enumerate(columns):
+                    formula = _declarations(sql)[place] if is_generated else ""
+                    rows.append(("main", table, "", True, kind == "view", *column, (), True, formula))
         return Schema("sqlite", tables_of(rows, self._database.execute(_VIEWS)))
 
     def can_write(self) -> bool:
@@ -70,3 +74,15 @@ class SQLite(Connection):
     def close(self) -> None:
         self._database.close()
         self._clock.plain.close()
+
+
+def _declarations(sql: str) -> list[str]:
+    """Each column's part of a CREATE TABLE. SQLite keeps a generated column's formula nowhere else."""
+    parts, depth = [""], 0
+    for token in tokenize(sql, "sqlite"):
+        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
+        if depth == 1 and token.token_type == TokenType.COMMA:
+            parts.append("")
+        elif depth:
+            parts[-1] += f" {sql[token.start : token.end + 1]}"
+    return parts

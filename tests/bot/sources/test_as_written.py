@@ -345,10 +345,11 @@ async def test_what_is_not_grouped_by_may_be_selected_if_each_group_has_one_valu
     assert await fetched(chat, sql) == {"month": ["July"], "n": [2]}
     sql = "with s as (select day, total / count(*) as n from orders group by id) select sum(n) as n from s"
     assert await fetched(chat, sql) == {"n": [40.75]}
-    sql = "select {}, count(*) as n from orders o, events e where o.id = 1 group by o.id"
-    assert (await fetched(chat, sql.format("o.*")))["n"] == [2]
+    starred = "select {}, count(*) as n from orders o, events e where o.id = 1 group by {}"
+    for key in "o.id", 1:
+        assert (await fetched(chat, starred.format("o.*", key)))["n"] == [2]
     for sql in (
-        sql.format("*"),
+        starred.format("*", "o.id"),
         "select day(ts) from events group by month(ts)",
         "select max(id) + total from orders group by day",
     ):
@@ -391,3 +392,23 @@ async def test_a_view_that_cannot_be_read_is_refused_while_a_column_of_the_sourc
             await fetched(chat, sql)
     shop.run(f"grant show view on {name}.* to {role}")
     assert await fetched(chat, ids) == {"id": [1, 2]}
+
+
+@on(*ALL)
+async def test_a_hidden_column_is_followed_into_a_generated_one(open_shop, shop, model):
+    kept = "virtual" if shop.kind == "duckdb" else "stored"
+    shop.run(
+        "create table cases (cost decimal(9, 2), illness varchar(9), via varchar(9) default 'illness', "
+        f"label varchar(9) generated always as (upper(illness)) {kept})",
+        "insert into cases (illness) values ('gout'), ('gout')",
+        "create view labels as select label as tag from cases",
+    )
+    chat = await open_shop()
+    await chat.ask("hide: illness")
+    assert await fetched(chat, "select count(via) as n from cases") == {"n": [2]}
+    for sql in "select label from cases", "select tag from labels":
+        with pytest.raises(Hidden):
+            await fetched(chat, sql)
+    model.script(querying("select count(*) as n from cases"), "Done.")
+    await chat.ask("How many cases?")
+    assert "GOUT" not in model.prompt(0)

@@ -106,6 +106,10 @@ def test_a_keyword_that_the_parser_takes_for_a_name_is_one_for_the_server_too():
     assert check("select id from orders shutdown", schema("tsql")).sql == "select id from orders [shutdown]"
 
 
+def test_snowflake_may_flatten_a_column_into_a_table():
+    assert check("select t.value from orders, table(flatten(tags)) t", schema("snowflake")).columns == {"tags"}
+
+
 def test_a_structs_field_counts_as_its_column():
     assert check("select o.email.domain from `firm.shop.orders` o", schema("bigquery")).columns >= {"email"}
 
@@ -193,6 +197,10 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tm
             chat, model, "select sumIf(total, total > 0) as revenue from orders", lambda: client.command(more)
         )
         assert "stage Enum (one of 'won' 'lost')" in model.prompt(0)
+        client.command("create table shop.cases (illness String, label String alias upper(illness)) engine = Memory")
+        await chat.ask("hide: illness")
+        with pytest.raises(Refused, match="`label` is hidden"):
+            await fetched(chat, "select label from cases")
         client.command("create table shop.policed engine = MergeTree order by id as select 2 as id")
         client.command("create view shop.seen as select * from shop.policed")
         client.command("create table shop.merged as shop.policed engine = Merge('shop', 'policed')")
