@@ -53,6 +53,9 @@ class NoticeKind(_Described):
     )
     QUOTED_ROWS = _detail("Each row was one quoted cell, which I split.")
     LONG_HEADER = _doubt("The first row has more cells than the others, so its names may be shifted.")
+    LAST_ROW_CUT = _doubt(
+        "The file ends in the middle of {rows}, so it may have been cut off.", "Export it again, and upload that."
+    )
     LONG_ROWS = _doubt(
         "There are more cells than usual in {rows}, so values there may be in the wrong column.",
         "Put quotes around any cell that has the separator in it, and upload the file again.",
@@ -275,7 +278,8 @@ class NoticeKind(_Described):
     CURRENCY = _detail("Amounts in {columns} are in {0}.")
     MIXED_CURRENCIES = _doubt("Currencies are mixed in {columns} ({facts}), so a sum of them means nothing.")
     MIXED_SCALES = _doubt(
-        "The sheets state different scales, so a sum over them means nothing.", "Ask about one sheet."
+        "Its parts state different scales, so a sum over them means nothing.",
+        "Ask about one sheet, or upload one part.",
     )
     CURRENCY_BY_SECTION = _doubt(
         "The headings name different currencies, so a sum of {columns} means nothing.",

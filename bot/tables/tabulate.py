@@ -18,7 +18,7 @@ from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
-from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts
+from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts, sum_doubts, without_false_cut
 from bot.tables.layout.headings import find_headings, named_once, with_sections
 from bot.tables.layout.naming import name_columns
 from bot.tables.layout.totals import Totals, find_totals
@@ -41,6 +41,7 @@ from bot.tables.units import (
     heading_currencies,
     percent_doubts,
     recorded,
+    scale_doubts,
     section_currencies,
     units_of,
     value_notices,
@@ -98,6 +99,9 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
     if not grid.is_records:
         notices += row_doubts(typed.values, typed.body)
+        if choices.keep_totals is None and not any(totals.said.values()):
+            notices += sum_doubts(typed.values, typed.body)
+        notices += scale_doubts(grid)
         notices += percent_doubts(typed.names, typed.values, typed.body, choices)
         notices += header_doubts(header, typed.names, typed.values, typed.body) if header_rows is None else ()
     kinds = {int(body.numbers[place]): kind for place, kind in rows.items()}
@@ -116,7 +120,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
-        (*notices, *renamed, *said),
+        (*without_false_cut(notices, int(typed.body.numbers.max(initial=0))), *renamed, *said),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
         choices,
         asides=asides,

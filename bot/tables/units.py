@@ -163,14 +163,27 @@ def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Itera
 
 
 def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
-    lines = [aside.text for aside in asides if aside.kind in ("above", "below") and len(aside.text) < 200]
-    scales = [
+    scales = _scales_in([one.text for one in asides if one.kind in ("above", "below") and len(one.text) < 200])
+    return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
+
+
+def scale_doubts(grid: Grid) -> list[Notice]:
+    """For a short sheet whose headings each state a scale, and not the same one."""
+    if len(grid) > _MOST_HEADINGS or grid.cells.num_columns < 2 or grid.cells[1].null_count < 2:
+        return []
+    rows = grid.where(mask(grid.cells[1].is_null())).rows(0, _MOST_HEADINGS)
+    headings = [row[0] for row in rows if row[0] and not any(row[1:])]
+    stated = {own[0] for heading in headings if len(own := _scales_in([heading[:200]])) == 1}
+    return [Notice(NoticeKind.MIXED_SCALES)] if len(stated) > 1 else []
+
+
+def _scales_in(lines: Sequence[str]) -> list[str]:
+    return [
         scale
         for scale, (words, short) in (_SCALES.items() if lines else ())
         for pair in [rf"(?<!\w)(?<!\d )(?:{_MONEY} ?(?:{short})|(?:{short}){_SPACE}{_MONEY})(?!\w| ?\d)"]
         if any(re.search(f"(?i){_SAID}(?:{words})|{pair}", line) for line in lines)
     ]
-    return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
 
 
 def stated_currencies(lines: Sequence[str]) -> set[str]:

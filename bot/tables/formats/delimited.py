@@ -131,6 +131,9 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
     if _lacks_corner(grid, width, strays):
         return _numbered(_with_corner(grid), renumber)
     grid = _numbered(grid, renumber)
+    is_only_last = [stray.number for stray in strays if stray.actual_columns > 1] == [len(order)] == [strays[-1].number]
+    if is_only_last and strays[-1].actual_columns < width and not data.endswith((b"\n", b"\r")):
+        return replace(grid, notices=(Notice(NoticeKind.LAST_ROW_CUT, rows=grid.numbers[-1:].tolist()),))
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
         return replace(grid, notices=(Notice(NoticeKind.LONG_HEADER),))

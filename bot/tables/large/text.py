@@ -23,7 +23,7 @@ from bot.tables.large.sections import Sections
 from bot.tables.large.totals import RunningTotals
 from bot.tables.layout.blocks import beside_main, split_tables, stacked
 from bot.tables.layout.closing import MOST_GROUPS, find_statistics
-from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts
+from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts, without_false_cut
 from bot.tables.layout.naming import names_for
 from bot.tables.layout.trimming import (
     LOOK,
@@ -165,7 +165,7 @@ class LargeText:
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(
             empty,
-            notices=(*notices, *renamed, *said),
+            notices=(*without_false_cut(notices, found.span[1]), *renamed, *said),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=choices,
             asides=asides,

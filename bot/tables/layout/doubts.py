@@ -10,15 +10,19 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.conversion.numbers import MONEY_NAME
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
 from bot.tables.layout.header import is_as_long, is_usual_name
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import is_year, shape_of
-from bot.tables.layout.sums import is_numeric
+from bot.tables.layout.sums import as_floats, is_numeric, is_same
 from bot.tables.layout.usual_names import names_a_kind
 
 _LOOKED_AT, _SHORT, _SORTED, _STATEMENT = 200, 2000, 5, 30
+_SUMMED = 12
+_BY_CHANCE = 20
+"""Figures up to this often equal a sum or a mean of others."""
 _WHOLE = re.compile(
     r"(?i)\b(all\b|overall|world|global|nation|area|regi[oó]|région|countr|state|provin|district|city|pa[iíy]s)|land\b"
 )
@@ -51,6 +55,31 @@ def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
 
+def sum_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
+    """For a short table with names and no dates: rows that stayed, and are running totals or a nameless mean."""
+    if len(body) > _LOOKED_AT or len(body) < 5 or columns[0].type != TEXT:
+        return
+    is_last_nameless = columns[0].null_count == 1 and not columns[0][-1].is_valid
+    for column in (
+        () if any(pa.types.is_temporal(one.type) for one in columns) else filter(is_numeric, columns[:_SUMMED])
+    ):
+        figures, so_far, parts, rows = as_floats(column).fill_null(0).to_numpy(), 0.0, 0, []
+        for row, figure in enumerate(figures.tolist()):
+            if parts > 1 and abs(figure) > _BY_CHANCE and is_same(figure, so_far):
+                rows.append(row)
+            else:
+                so_far, parts = so_far + figure, parts + bool(figure)
+        is_mean = is_last_nameless and np.ptp(figures) > _BY_CHANCE and abs(figures[:-1].mean() - figures[-1]) <= 0.5
+        if len({*figures[rows].tolist()}) > 1 + all(figures[rows] % 10 == 0) or is_mean:
+            yield Notice(NoticeKind.SUM_KEPT, rows=body.numbers[[-1] if is_mean else rows].tolist())
+            return
+
+
+def without_false_cut(notices: Sequence[Notice], last_row: int) -> list[Notice]:
+    """A short last line is no cut record if it was set aside, as a total or a note is."""
+    return [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
+
+
 def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
     """For a header that nobody has confirmed."""
     if not (len(header) and len(body)):
@@ -63,7 +92,7 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
-    if body.separator == "," and body.is_ragged and len(header) == 1 and _outruns_header(body, unnamed):
+    if body.separator == "," and len(header) == 1 and _outruns_header(body, names, unnamed):
         yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
     if body.document:
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
@@ -90,11 +119,17 @@ def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
     return [] if is_sure else [Notice(NoticeKind.TOTAL_OR_INCOME, rows=body.numbers[:1].tolist())]
 
 
-def _outruns_header(body: Grid, unnamed: Sequence[int]) -> bool:
+def _outruns_header(body: Grid, names: Sequence[str], unnamed: Sequence[int]) -> bool:
     """Most rows go on past the last name, as they do where commas in their values have no quotes around them."""
     last = body.cells.num_columns - 1
     is_shifted = any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
-    return is_shifted or (last in unnamed and body.cells[last].null_count <= len(body) / 2)
+    if is_shifted or last not in unnamed or body.cells[last].null_count > len(body) / 2:
+        return is_shifted
+    if body.is_ragged or not MONEY_NAME.search(names[last - 1]):
+        return body.is_ragged
+    # A header may itself end in a comma.
+    pairs = ((body.cells[last - 1], r"-?\d+"), (body.cells[last], r"\d\d"))
+    return all(matches(cells[:_LOOKED_AT].drop_null(), shape).all() for cells, shape in pairs)
 
 
 def _run_together(columns: Columns, body: Grid) -> list[int]:

@@ -658,3 +658,24 @@ def test_ditto_marks_lose_no_row(read, between):
 
 def test_a_total_among_json_records_is_set_aside(read):
     assert read('[{"a": "x", "v": 1203}, {"a": "y", "v": 35}, {"a": "Total", "v": 1238}]')["v"] == [1203, 35]
+
+
+ORDERS = "id,region,units,amount\n1,North,3,120.50\n2,South,4,135.25\n3,West,5,171.75\n4,East,2,98.10\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("period,sales\nJan,120\nFeb,135\nYTD,255\nMar,171\nYTD,426\nApr,98\nYTD,524\n", NoticeKind.SUM_KEPT),
+        ("rep,sales\nA,120\nB,135\nC,171\nD,98\n,131\n", NoticeKind.SUM_KEPT),
+        ("rep,sales\nA,120\nB,135\nC,171\nD,98\n,57\n", None),
+        ("item,amount\nSales (in thousands),\nA,120\nB,135\nCosts (in millions),\nC,1.7\n", NoticeKind.MIXED_SCALES),
+        ("id,name,amount,\n1,A,120,50\n2,B,135,25\n3,C,171,75\n4,D,98,10\n", NoticeKind.HEADER_TOO_SHORT),
+        (ORDERS + "5,Nor", NoticeKind.LAST_ROW_CUT),
+        (ORDERS + "5,North\n", None),
+        (ORDERS + "Exported by the till, Monday", None),
+    ],
+)
+def test_running_totals_mixed_scales_and_cut_values_are_doubts(text, expected):
+    [sheet] = read_file(text.encode())
+    assert doubts(sheet) == {expected} - {None}
