@@ -76,7 +76,7 @@ def _made_of(names: Sequence[str], table: Table, schemas: dict[str, Schema]) -> 
         return []
     from bot.sources.databases.lineage import names_for
 
-    renamed = names_for(table.origin.query.sql, schema.dialect, names)
+    renamed = names_for(table.origin.query.sql, schema, names)
     return [column.name for column in table.columns if column.name.casefold() in renamed]
 
 

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from bot.sources.databases import syntax
 from bot.sources.databases.functions import AGGREGATES
-from bot.sources.databases.reading import is_cte
+from bot.sources.databases.reading import selected
 from bot.sources.databases.schema import Schema
 
 
@@ -15,10 +15,9 @@ def probes_for_arbitrary_values(tree: exp.Query, schema: Schema) -> Iterator[str
     for select in tree.find_all(exp.Select):
         group, own = select.args.get("group"), (one for one in select.walk() if one.parent_select is select)
         keys = [one.sql("mysql").lower() for one in group.expressions] if group else []
-        listed = (one for item in select.expressions for one in _listed(item, schema))
         items = (
             item.unalias()
-            for place, item in enumerate(listed, 1)
+            for place, item in enumerate(selected(select, schema), 1)
             if str(place) not in keys and item.alias.lower() not in keys
         )
         values = [part for item in items for part in _ungrouped(item, keys)]
@@ -32,19 +31,6 @@ def probes_for_arbitrary_values(tree: exp.Query, schema: Schema) -> Iterator[str
                 rollup.pop()
             several = " or ".join(f"count(distinct {one}) + max(({one}) is null) > 1" for one in values)
             yield probe.having(exp.var(several)).limit(1).sql("mysql")
-
-
-def _listed(item: exp.Expr, schema: Schema) -> list[exp.Expr]:
-    """A star's columns, if it stands for the source's own tables. Anything else stays as it is."""
-    select, name, columns = item.parent_select, item.text("table"), list[exp.Expr]()
-    if not (select and isinstance(item, exp.Star | exp.Column) and item.is_star):
-        return [item]
-    parts = (one.this for one in select.find_all(exp.From, exp.Join) if one.parent is select)
-    for part in (one for one in parts if name in ("", one.alias_or_name)):
-        if not (isinstance(part, exp.Table) and not is_cte(part) and (found := schema.find("", part.db, part.name))):
-            return [item]
-        columns += [exp.column(one.name, part.alias_or_name, quoted=True) for table in found for one in table.columns]
-    return columns or [item]
 
 
 def _is_aggregate(node: exp.Expr) -> bool:

@@ -8,6 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from bot.sources.databases import syntax
+from bot.sources.databases.reading import selected
 from bot.sources.databases.schema import Schema, SourceTable
 
 UNKNOWN = ""
@@ -24,9 +25,13 @@ def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:
     return found
 
 
-def names_for(sql: str, dialect: str, columns: Collection[str]) -> set[str]:
+def names_for(sql: str, schema: Schema, columns: Collection[str]) -> set[str]:
     """The names, case-folded, under which the query may show these columns' values. A count or a sum does not."""
-    namings, found = _namings(syntax.statements(sql, dialect)[0]), {name.casefold() for name in columns}
+    tree = syntax.statements(sql, schema.dialect)[0]
+    namings, found = _namings(tree), {name.casefold() for name in columns}
+    for table in (table for node in tree.find_all(exp.Table) for table in schema.find("", node.db, node.name)):
+        under = columns_under_views(table, schema)
+        found |= {name.casefold() for name in under if not found.isdisjoint(map(str.casefold, under[name]))}
     for _, (name, value) in product(namings, namings):
         if any(one.name.casefold() in found for one in _columns_outside(value, _SUMS)):
             found.add(name)
@@ -63,6 +68,9 @@ def columns_under_views(table: SourceTable, schema: Schema, above: Collection[So
     if not tree:
         # Any name in it may be behind any column, but for one that the view has itself.
         return {name: set(re.findall(r"\w+", table.definition)) - set(names) for name in names}
+    # A UNION pairs its columns by their place.
+    for select in [one for one in tree.find_all(exp.Select) if one.find_ancestor(exp.SetOperation)]:
+        select.set("expressions", list(selected(select, schema)))
     found = columns_shown(tree, names)
     nodes = list(tree.find_all(exp.Table))
     parts = {part for node in nodes for part in schema.tables if part.name.casefold() == node.name.casefold()}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from bot.sources.databases import syntax
-from bot.sources.databases.schema import SourceTable
+from bot.sources.databases.schema import Schema, SourceTable
 
 Read = Sequence[tuple[exp.Table, list[SourceTable]]]
 """Each place in a query that names a table, with the tables that it may mean."""
@@ -54,6 +54,22 @@ def is_cte(node: exp.Table) -> bool:
             return True
         part = whole
     return False
+
+
+def selected(select: exp.Select, schema: Schema) -> Iterator[exp.Expr]:
+    """Its items, with a plain star spelled out where that stands for the source's own tables."""
+    clauses = [select.args["from_"], *(select.args.get("joins") or ())] if select.args.get("from_") else []
+    for item in select.expressions:
+        star, name = item.this if isinstance(item, exp.Column) else item, item.text("table")
+        parts = [one.this for one in clauses if name in ("", one.this.alias_or_name)]
+        found = [isinstance(one, exp.Table) and not is_cte(one) and schema.find("", one.db, one.name) for one in parts]
+        is_merged = not name and any(one.args.get("using") or one.args.get("method") for one in clauses)
+        if isinstance(star, exp.Star) and not (any(star.args.values()) or is_merged) and parts and all(found):
+            for part, tables in zip(parts, found, strict=True):
+                names = (one.name for table in tables or () for one in table.columns if one.is_in_star)
+                yield from (exp.column(one, part.alias_or_name, quoted=True) for one in names)
+        else:
+            yield item
 
 
 def _starred(tree: exp.Query, node: exp.Table, tables: Sequence[SourceTable], dialect: str) -> Iterator[str]:

@@ -362,16 +362,22 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
     shop.run(
         "create view buyers (id, contact, has_one) as select id, lower(email), email is not null from orders",
         "create view leads as select id, contact as lead_key from buyers",
+        "create table guests (id int, day date, who varchar(40), total int)",
+        "create view everyone as select * from guests union all select * from orders",
         "create view copied (a, b, c, d) as select * from orders",
         f"create view packed as select {'to_json(o)' if shop.kind in ('postgresql', 'duckdb') else 'email'} as doc "
         "from orders o",
     )
     chat = await open_shop()
+    await fetched(chat, "select lead_key as reach from leads", "earlier")
     await chat.ask("hide: email")
+    (earlier,) = await chat.channel.tables.current()
+    assert "example.com" not in await chat.channel.tables.read(earlier, lambda data: str(data.to_pydict()))
     assert await fetched(chat, "select count(id) as n from buyers where has_one") == {"n": [2]}
-    for sql in "select contact from buyers", "select * from leads", "select c from copied", "select doc from packed":
+    assert await fetched(chat, "select count(day) as n from everyone") == {"n": [2]}
+    for rest in "contact from buyers", "* from leads", "c from copied", "doc from packed", "who from everyone":
         with pytest.raises(Hidden):
-            await fetched(chat, sql)
+            await fetched(chat, f"select {rest}")
 
 
 @on("mariadb")

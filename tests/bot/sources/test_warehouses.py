@@ -198,6 +198,7 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tm
         )
         assert "stage Enum (one of 'won' 'lost')" in model.prompt(0)
         client.command("create table shop.cases (illness String, label String alias upper(illness)) engine = Memory")
+        assert await fetched(chat, "select count() as n from cases") == {"n": [0]}
         await chat.ask("hide: illness")
         with pytest.raises(Refused, match="`label` is hidden"):
             await fetched(chat, "select label from cases")
