@@ -313,11 +313,11 @@ class NoticeKind(_Described):
     COLLECTION_REBUILT = _warning("My stored copy of {table} was damaged, so I put it together again from its files.")
     STALE = _warning("{0} This answer uses the version {1}.")
     NOT_RECOMPUTED = _warning("Earlier answers in this thread, and what they worked out, are not recomputed.")
-    OLD_QUERIES_SKIPPED = _warning("I ran only the {count} newest queries. Say `refresh: NAME` for an older one.")
+    OLD_QUERIES_SKIPPED = _warning("I ran only the {count} newest queries. Say “refresh: NAME” for an older one.")
     GUIDE_KNOWN = _warning("I have {0} already, as the guide {1}.")
     GUIDE_KEPT = _warning("I kept {0} as a guide for this channel.")
     THEME_KEPT = _warning(
-        "This channel's slides now get the look of {0}. I kept none of its own slides.", "`forget: theme` undoes that."
+        "This channel's slides now get the look of {0}. I kept none of its own slides.", "“forget: theme” undoes that."
     )
     GUIDE_REPLACED = _warning("I kept {0} as a guide for this channel, in place of your earlier one.")
     GUIDE_LENT = _warning("I have not kept {0}: a guide that comes with a private question is for that question alone.")
@@ -389,7 +389,7 @@ class NoticeKind(_Described):
     )
     WORKSPACE_NOTES_UNUSED = _warning(
         "The workspace's notes are not used here, since another organisation is in this channel, or may be.",
-        "`teach:` keeps a definition for this channel.",
+        "“teach:” keeps a definition for this channel.",
     )
     PRIVATE_NO_QUERIES = _warning(
         "A private answer cannot query a database, since the result would be the whole channel's."
@@ -446,7 +446,7 @@ class NoticeKind(_Described):
 
     # Charts and files that go out.
     FONT_MISSING = _warning(
-        "A font is missing on the bot's machine, so some characters are boxes. `threadsheet doctor` says how "
+        "A font is missing on the bot's machine, so some characters are boxes. “threadsheet doctor” says how "
         "to mend it."
     )
     TOO_MANY_CHARTS = _warning("The code made {count} charts, and only the last {0} are sent.")

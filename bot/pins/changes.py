@@ -54,18 +54,25 @@ def _value(result: Result, old: Result | None) -> str:
     before = old if old and old.columns[:1] == result.columns[:1] else None
     if result.columns:
         return _grid(result, before)
-    value = result.rows[0][0]
-    change = change_of(value, before.rows[0][0]) if before else ""
-    return f"**{markdown.escape(figure(value)) or 'No value'}**" + (f", {change}" if change else "")
+    value, was = result.rows[0][0], before.rows[0][0] if before else None
+    shown, _ = figures([value, was])
+    change = change_of(value, was, shown) if before else ""
+    return f"**{markdown.escape(shown) or 'No value'}**" + (f", {change}" if change else "")
 
 
-def change_of(new: Value, old: Value, *, with_share: bool = True) -> str:
+def change_of(new: Value, old: Value, shown: str, *, with_share: bool = True) -> str:
+    """`shown` is the new value as it is written. The change has at least its decimals."""
     if not (is_number(new) and is_number(old)):
         return "" if new == old else "changed"
     if abs(difference := new - old) <= 1e-9 * abs(old):
         return ""
     share = f" ({difference / old:+.1%})" if with_share and old > 0 else ""
-    return f"{'+' if difference > 0 else '-'}{figure(round(abs(difference), 10))}{share}"
+    size = round(abs(difference), 10)
+    return f"{'+' if difference > 0 else '-'}{size:,.{max(map(_decimals_in, (shown, figure(size))))}f}{share}"
+
+
+def _decimals_in(text: str) -> int:
+    return len(found[1]) if (found := re.search(r"\.(\d+)%?\s*$", text)) else 0
 
 
 def is_number(value: Value) -> TypeGuard[float]:
@@ -82,7 +89,7 @@ def _grid(result: Result, before: Result | None) -> str:
     rows = [list(row) for row in zip(*(figures(values, is_label=label) for values, label in columns), strict=True)]
     notes = []
     if before and _is_keyed(result, keys) and _is_keyed(before, keys):
-        if any(changes := _row_changes(result, before, keys)):
+        if any(changes := _row_changes(result, before, keys, rows)):
             header, rows = [*header, "change"], [[*row, change] for row, change in zip(rows, changes, strict=True)]
         notes += _gone(result, before, keys)
         notes += [] if _is_whole(before) else [f"Only the last run's first {len(before.rows)} rows are compared."]
@@ -116,18 +123,18 @@ def _is_keyed(result: Result, keys: int) -> bool:
     return len({row[:keys] for row in result.known}) == len(result.known)
 
 
-def _row_changes(result: Result, before: Result, keys: int) -> list[str]:
+def _row_changes(result: Result, before: Result, keys: int, shown: Sequence[Sequence[str]]) -> list[str]:
     old_rows = {row[:keys]: dict(zip(before.columns, row, strict=True)) for row in before.rows}
     several = len(result.columns) - keys > 1
     changes = []
-    for row in result.known:
+    for row, texts in zip(result.known, shown, strict=True):
         if (old := old_rows.get(row[:keys])) is None:
             changes.append("new" if _is_whole(before) else "")
             continue
-        cells = zip(result.columns[keys:], row[keys:], strict=True)
+        cells = zip(result.columns[keys:], row[keys:], texts[keys:], strict=True)
         found = [
-            (name, change_of(value, old.get(name), with_share=not several))
-            for name, value in cells
+            (name, change_of(value, old.get(name), text, with_share=not several))
+            for name, value, text in cells
             if name in old or old.keys() - {*result.columns}
         ]
         changes.append("; ".join(f"{name} {change}" if several else change for name, change in found if change))
@@ -178,15 +185,16 @@ def _shown(number: Number) -> str:
 
 def _changes(numbers: Sequence[Number], before: Sequence[Number]) -> str:
     pairs = zip(numbers, before, strict=False)
-    changes = [change_of(_as_shown(new), _as_shown(old), with_share=len(numbers) == 1) for new, old in pairs]
+    changes = [
+        change_of(_as_shown(new), _as_shown(old), _shown(new), with_share=len(numbers) == 1) for new, old in pairs
+    ]
     return f" · change {', '.join(change or '0' for change in changes)}" if any(changes) else ""
 
 
 def _as_shown(number: Number) -> Value:
     """Rounded as the code printed it, so that a change has no more digits than its number."""
-    decimals = re.search(r"\.(\d+)%?\s*$", number.text)
     is_rounded = number.is_formatted and "e" not in number.text
-    return round(number.value, len(decimals[1]) if decimals else 0) if is_rounded and number.value else number.value
+    return round(number.value, _decimals_in(number.text)) if is_rounded and number.value else number.value
 
 
 def _by_wording(lines: Sequence[Pieces]) -> dict[str, list[Number]]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from bot.messages import MAX_TABLE_ROWS, Result, Step
 from bot.pins.changes import LABEL, change_of, is_number, key_count, parts_of, printed_lines
-from bot.pins.figures import figure, figures
+from bot.pins.figures import figures
 from bot.record import Value
 
 _PERIOD = re.compile(r"(19|20)\d\d(-?[QW]\d+|-\d\d.*)?")
@@ -30,7 +30,9 @@ def finding_of(step: Step, old: Step | None) -> str:
 
 def finding_in(grid: Result, before: Result | None = None) -> str:
     if not grid.columns:
-        return _with_change(figure(grid.rows[0][0]), grid.rows[0][0], before.rows[0][0] if before else None)
+        value, was = grid.rows[0][0], before.rows[0][0] if before else None
+        text, _ = figures([value, was])
+        return text + _change(value, was, text)
     rows, keys = grid.known, key_count(grid)
     measures = [
         at
@@ -53,20 +55,21 @@ def finding_in(grid: Result, before: Result | None = None) -> str:
     is_dated = keys == 1 and all(_PERIOD.fullmatch(names[at]) for at in values)
     at, ordered = max(values, key=names.__getitem__ if is_dated else values.__getitem__), list(values.values())
     what = f"{name} " if measures[1:] and not _TOTAL.fullmatch(name) else ""
+    kind = f"{grid.columns[0].replace('_', ' ')} " if is_number(rows[at][0]) else ""
     if is_dated or len(rows) == 1:
         text = f"{what}{shown[at]}" + (f" for {names[at]}" if keys else "")
     elif grid.columns[0] == "index" or not names[at] or ordered.count(values[at]) > 1 or _is_a_sum(values[at], ordered):
         # Rows with no name for their kind are different measures, and one that adds up the others may be a total.
         return ""
-    elif is_number(rows[at][0]):
-        text = f"{grid.columns[0].replace('_', ' ')} {names[at]} is highest in {name}, at {shown[at]}"
     elif ordered == sorted(ordered) and (kept := [names[one] for one in values]) != sorted(kept):
         # Rows that were sorted upwards may be the lowest few, or the highest few.
-        return f"{what}from {shown[min(values)]} for {names[min(values)]} to {shown[at]} for {names[at]}"
+        return f"{what}from {shown[min(values)]} for {kind}{names[min(values)]} to {shown[at]} for {kind}{names[at]}"
     else:
-        text = f"{names[at]} is highest{what and f' in {name}'}, at {shown[at]}"
+        # The rows may be only some of their kind, such as the last few of a ranking.
+        measure = f" in {name}" if kind or what else ""
+        text = f"{kind}{names[at]} is the highest of {len(values):,}{measure}, at {shown[at]}"
     old = [row[column] for row in before.rows if row[:keys] == rows[at][:keys]] if before else []
-    return _with_change(text, values[at], old[0] if len(old) == 1 else None)
+    return text + _change(values[at], old[0] if len(old) == 1 else None, shown[at])
 
 
 def _is_a_sum(value: float, values: Collection[float]) -> bool:
@@ -74,6 +77,6 @@ def _is_a_sum(value: float, values: Collection[float]) -> bool:
     return len(values) > 2 and math.isclose(sum(values), 2 * value, rel_tol=1e-4)
 
 
-def _with_change(text: str, new: Value, old: Value) -> str:
-    change = change_of(new, old) if is_number(new) and is_number(old) else ""
-    return f"{text}, {'up' if change[0] == '+' else 'down'} {change[1:]} since the last run" if change else text
+def _change(new: Value, old: Value, shown: str) -> str:
+    change = change_of(new, old, shown) if is_number(new) and is_number(old) else ""
+    return f", {'up' if change[0] == '+' else 'down'} {change[1:]} since the last run" if change else ""

@@ -173,6 +173,8 @@ def _text_of(turn: PastTurn) -> str:
     answer = turn.answer
     notices = [*answer.notices, *turn.refusals, *(notice for step in answer.steps for notice in step.notices)]
     texts = [turn.question.text, answer.text, *(one.contents for one in notices), *(one.text for one in answer.offers)]
+    # A finding can name a row from the middle of a long table, which neither the text nor the step keeps.
+    texts.append(answer.on_paper.finding)
     for step in answer.steps:
         texts += [step.reason, step.input, step.output, *step.remarks]
         grids = [part for part in (step.result, *step.parts) if part and not isinstance(part, str)]

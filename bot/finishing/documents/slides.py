@@ -239,8 +239,13 @@ def _fill(shape: Any, text: str, largest: int) -> None:
     _write(shape.text_frame, text, next(fits, 9))
 
 
+def _for_slide(text: str) -> str:
+    """A line may break after a hyphen, which would part a negative number from its sign."""
+    return re.sub(r"(?<= )-(?=\d)|(?<= \()-(?=\d)", "−", _NOT_IN_XML.sub("", text))
+
+
 def _write(frame: Any, text: str, size: float) -> None:
-    frame.word_wrap, frame.text = True, _NOT_IN_XML.sub("", text)
+    frame.word_wrap, frame.text = True, _for_slide(text)
     for paragraph in frame.paragraphs:
         for run in paragraph.runs:
             run.font.size = Pt(size)
@@ -262,7 +267,7 @@ def _table(slide: Any, left: int, top: int, part: Part, size: int, stretch: floa
             if (look := (number and 2 - number % 2, is_bold, side)) not in dressed:
                 dressed[look] = _dressed(cell, size, *look)
             cell._tc.getparent().replace(cell._tc, own := copy.deepcopy(dressed[look]))
-            own.find(".//{*}t").text = _NOT_IN_XML.sub("", text) or " "
+            own.find(".//{*}t").text = _for_slide(text) or " "
 
 
 def _dressed(cell: Any, size: int, band: int, is_bold: bool, side: str) -> Any:

@@ -3,10 +3,10 @@
 import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.finishing.workbooks.copies import forget_copies
-from bot.finishing.workbooks.grafting import graft
+from bot.finishing.workbooks.grafting import graft, new_names
 from bot.finishing.workbooks.looks import Styles, dress
 from bot.finishing.workbooks.package import Element, Package
 from bot.finishing.workbooks.results import compute
@@ -33,13 +33,14 @@ def finish_workbook(
     """The workbook as it may go out, and what its reader should know."""
     book = Package(data)
     upload, places = _origin(book, uploads)
+    names = new_names(upload, book, places) if upload else {}
     grafted = graft(upload, book, places) if upload and grafts else None
     book, changed = grafted or (book, set())
     old_sheets = {name for name, path in book.sheets.items() if upload and grafted and path in upload.parts}
     notices = forget_copies(book, changed if grafted else None) if upload else []
     notices += make_safe(book, known)
     notices += compute(book, changed, old_sheets)
-    notices += _losses(upload, book, is_grafted=bool(grafted)) if upload else []
+    notices += _losses(upload, book, names, is_grafted=bool(grafted)) if upload else []
     if path := book.related("styles"):
         styles = Styles(book.xml(path))
         for sheet in sorted(book.sheets.keys() - old_sheets - set(upload.sheets if upload else ())):
@@ -55,10 +56,12 @@ def _origin(book: Package, uploads: Sequence[Package]) -> tuple[Package | None, 
     return next(((by_mark[mark], marks[mark]) for mark in reversed(marks) if mark in by_mark), (None, []))
 
 
-def _losses(upload: Package, book: Package, *, is_grafted: bool) -> list[Notice]:
+def _losses(upload: Package, book: Package, names: Mapping[str, str], *, is_grafted: bool) -> list[Notice]:
     lost = [name for name, mark in _FEATURES.items() if not is_grafted and _count(book, mark) < _count(upload, mark)]
-    kept = [sheet for sheet in upload.sheets if sheet in book.sheets]
-    lost += [f"the formulas of {sheet}" for sheet in kept if _formulas(upload, sheet) and not _formulas(book, sheet)]
+    kept = {sheet: names.get(sheet, sheet) for sheet in upload.sheets if names.get(sheet, sheet) in book.sheets}
+    lost += [
+        f"the formulas of {new}" for old, new in kept.items() if _formulas(upload, old) and not _formulas(book, new)
+    ]
     notices = [Notice(NoticeKind.PARTS_LOST, lost)] if lost else []
     if not is_grafted and "charts" not in lost and _count(upload, _FEATURES["charts"]):
         notices.append(Notice(NoticeKind.CHARTS_REWRITTEN))

@@ -7,8 +7,7 @@ between that and the cell's file is exactly what the code did.
 import copy
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterable
 
 import openpyxl
 
@@ -36,7 +35,7 @@ _ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr work
 def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package, set[Spot]] | None:
     """The upload with the edits, and the cells whose content or meaning changed. None if they cannot be joined."""
     book = Package(upload.data)
-    origins = dict(_origins(book, edited, [place.rstrip(UNTOUCHED) for place in places]))
+    origins = _origins(book, edited, places)
     # Nothing need be read of the rows that the code left alone, which in a large workbook are nearly all.
     was_at = {name: f"{place}{UNTOUCHED}" for place, name in enumerate(book.sheets)}
     untouched = {
@@ -44,14 +43,16 @@ def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package,
     }
     same = [origins[name] for name in untouched]
     openpyxl.load_workbook(io.BytesIO(_without_rows(upload.data, same).packed())).save(unedited := io.BytesIO())
+    gone = book.sheets.keys() - origins.values()
+    taken = {origin: name for name, origin in origins.items() if name != origin and origin in edited.sheets}
+    changed = _follow_taken_names(book, edited, taken, gone)
     base, edited = _without_rows(unedited.getvalue(), same), _without_rows(edited.data, untouched)
-    gone = base.sheets.keys() - origins.values()
     # Slicers and pivot tables share caches across sheets, and those would be left with a removed sheet's data.
     has_caches = any(kind_of(one).endswith(("Cache", "CacheDefinition")) for one, _ in book.relations(WORKBOOK))
     if not book.related("styles") or base.sheets.keys() != book.sheets.keys() or (gone and has_caches):
         return None
     before, after = Version(base), Version(edited)
-    borrower, changed = Borrower(book, after), set()
+    borrower = Borrower(book, after)
     for name, origin in origins.items():
         paths = book.sheets[origin], base.sheets[origin], edited.sheets[name]
         changed |= {(name, *at) for at in SheetGraft(book, before, after, borrower, *paths).apply()}
@@ -66,8 +67,8 @@ def graft(upload: Package, edited: Package, places: list[str]) -> tuple[Package,
         entry.set("ContentType", edited.type_of(WORKBOOK))
     del book.sheets
     for name, origin in origins.items():
-        if name != origin:
-            _rename(book, origin, name)
+        if name != origin and origin not in taken:
+            _rename(book, origin, name, book.parts)
     if changed or gone:
         _blank_unused_texts(book)
     return book, changed | _reinterpreted(book, base, edited, origins)
@@ -88,14 +89,38 @@ def ask_for_recalculation(book: Package) -> None:
     settings.set("fullCalcOnLoad", "1")
 
 
-def _origins(base: Package, edited: Package, places: list[str]) -> Iterator[tuple[str, str]]:
-    """Each edited sheet's name with the one that it had. `places` tells where each was among the upload's."""
-    missing = {str(place): name for place, name in enumerate(base.sheets) if name not in edited.sheets}
-    for name, was_at in zip_longest(edited.sheets, places[: len(edited.sheets)]):
-        if name in base.sheets:
-            yield name, name
-        elif was_at in missing:
-            yield name, missing.pop(was_at)
+def new_names(upload: Package, edited: Package, places: list[str]) -> dict[str, str]:
+    """The name that each sheet of the upload now has. `places` tells where each edited sheet was among those."""
+    names = {str(place): name for place, name in enumerate(upload.sheets)}
+    pairs = zip(edited.sheets, (place.rstrip(UNTOUCHED) for place in places), strict=False)
+    return {names[place]: name for name, place in pairs if place in names}
+
+
+def _origins(upload: Package, edited: Package, places: list[str]) -> dict[str, str]:
+    """Each edited sheet's name with the one that it had. A new sheet in place of a removed one counts as that."""
+    now = new_names(upload, edited, places)
+    replaced = {name: name for name in edited.sheets if name in upload.sheets and name not in now}
+    return replaced | {name: origin for origin, name in now.items()}
+
+
+def _follow_taken_names(book: Package, edited: Package, taken: dict[str, str], gone: Iterable[str]) -> set[Spot]:
+    """`taken` gives the new name of each sheet whose old one another now has. Returns the cells that now mean others.
+
+    Where sheets swap names, everything follows them. Otherwise only a sheet's own formulas and charts do, and the
+    others read the sheet that took its name. This comes before the graft, since the code's formulas have the new names.
+    """
+    is_swap = taken.keys() == set(taken.values())
+    parts = {}
+    for origin in taken:
+        drawing = book.related("drawing", book.sheets[origin])
+        charts = [path for _, path in book.relations(drawing)] if drawing else []
+        parts[origin] = list(book.parts) if is_swap else [book.sheets[origin], *charts]
+        _rename(book, origin, f"[{origin}]", parts[origin])
+    for origin, name in taken.items():
+        _rename(book, f"[{origin}]", name, parts[origin])
+    others = edited.sheets.keys() & {*gone, *(() if is_swap else taken)}
+    packages = book, edited
+    return {(name, *at) for name in others for one in packages for at in one.cells(one.sheets[name])}
 
 
 def _reinterpreted(book: Package, base: Package, edited: Package, origins: dict[str, str]) -> set[Spot]:
@@ -158,7 +183,7 @@ def _graft_names(book: Package, base: Package, edited: Package, origins: dict[st
             for one in package.xml(WORKBOOK).iter("{*}definedName")
         }
 
-    order = [origins.get(name, name) for name in edited.sheets]
+    order = [origins.get(name, f"[{name}]") for name in edited.sheets]
     own, old, new, root = names(book, order), names(base, list(base.sheets)), names(edited, order), book.xml(WORKBOOK)
     for key in old | new:
         if key in old and key in new and old[key].text == new[key].text:
@@ -171,11 +196,11 @@ def _graft_names(book: Package, base: Package, edited: Package, origins: dict[st
             root.find("{*}definedNames").append(copy.deepcopy(new[key]))
 
 
-def _rename(book: Package, old: str, new: str) -> None:
-    """Has all that refers to a sheet follow its new name, as a spreadsheet program would."""
+def _rename(book: Package, old: str, new: str, parts: Iterable[str]) -> None:
+    """Has all in these parts that refers to a sheet follow its new name, as a spreadsheet program would."""
     quoted = ["'{}'!".format(name.replace("'", "''")) for name in (old, new)]
     pattern = re.compile(rf"""("[^"]*")|{re.escape(quoted[0])}|(?<![\w.'\]]){re.escape(old)}!""", re.IGNORECASE)
-    for path in [path for path in book.parts if path.startswith("xl/") and path.endswith(".xml")]:
+    for path in [path for path in parts if path.startswith("xl/") and path.endswith(".xml")]:
         for one in book.xml(path).iter("{*}f", "{*}definedName", "{*}formula", "{*}formula1", "{*}formula2"):
             one.text = one.text and pattern.sub(lambda found: found[1] or quoted[1], _respanned(one.text, old, new))
         for source in book.xml(path).iter("{*}worksheetSource"):

@@ -159,7 +159,8 @@ def _is_sure(formula: str, names: Collection[str]) -> bool:
     calls: list[tuple[str, int]] = []
     for at, token in enumerate(tokens):
         before, after = tokens[max(0, at - 1)], tokens[min(at + 1, len(tokens) - 1)]
-        if token.type == Token.ARRAY:
+        # One span of sheets, such as `Jan:Mar!A1`, would have the calculator give up on the whole workbook.
+        if token.type == Token.ARRAY or (token.subtype == Token.RANGE and ":" in token.value.rpartition("!")[0]):
             return False
         if token.type == Token.FUNC and token.subtype == Token.OPEN:
             calls.append((re.sub(r"_xl\w+\.", "", token.value[:-1]).upper(), 0))

@@ -4,6 +4,7 @@ A result that changes with that is not stored.
 """
 
 import math
+import re
 
 from openpyxl.formula.tokenizer import Token, Tokenizer
 
@@ -15,7 +16,7 @@ _SIGNS = {"=": "+", ">=": "+", "<=": "+", "<>": "-", ">": "-", "<": "-"}
 
 def with_ties(formula: str, result: Element) -> str:
     """A formula that compares nothing becomes its result, if that is all but a round number."""
-    plain, tied = _tied(Tokenizer(f"={formula}").items) if {*"<=>-"} & {*formula} else ("", "")
+    plain, tied = _tied(Tokenizer(f"={formula}").items) if re.search(r"(?i)[-<=>]|IFS?\(", formula) else ("", "")
     number = _number(result) if result.find("{*}f").get("t") != "array" else None
     is_nearly_round = number and 0 < abs(number - round(number, 6)) <= 1e-8 + 1e-14 * abs(number)
     if is_nearly_round and not {*"<=>"} & {*formula}:
@@ -33,7 +34,7 @@ def _number(cell: Element) -> float | None:
     return float(text) if cell.get("t", "n") == "n" and (text := cell.findtext("{*}v")) else None
 
 
-def _tied(tokens: list[Token]) -> tuple[str, str]:
+def _tied(tokens: list[Token], *, may_be_criterion: bool = False) -> tuple[str, str]:
     """Takes one expression off the tokens, and gives it as it is and with ties."""
     plain = tied = ""
     operators = set[str]()
@@ -50,10 +51,13 @@ def _tied(tokens: list[Token]) -> tuple[str, str]:
             return plain + token.value + right, tied + token.value + right_tied if is_text else test
         operators |= {token.value} if token.type == Token.OP_IN else set()
         plain, tied = plain + token.value, tied + token.value
+        has_criteria = bool(re.search(r"(?i)[TMENX]IFS?\($", token.value))
         while token.subtype == Token.OPEN or token.type == Token.SEP:
-            inner, inner_tied = _tied(tokens)
+            inner, inner_tied = _tied(tokens, may_be_criterion=has_criteria)
             token = tokens.pop(0)
             plain, tied = plain + inner + token.value, tied + inner_tied + token.value
+    if may_be_criterion and operators and (found := re.fullmatch(r'(\s*"[<=>]+"\s*&|)([^"&]*[-+*/(][^"&]*)', tied)):
+        return plain, f"{found[1]}IFERROR(ROUND({found[2]},9),{found[2]})"
     return plain, _snapped(plain, tied, operators)
 
 

@@ -109,7 +109,7 @@ async def test_slides_of_pins_are_fresh_and_can_be_scheduled(planner):
 
     await post_due(planner.services, ask, now=4e9)
     _, slide = await slides_of(planner, answers[0])
-    assert slide.shapes.title.text == "Regions: South is highest, at 100, up 75 (+300.0%) since the last run"
+    assert slide.shapes.title.text == "Regions: South is the highest of 2, at 100, up 75 (+300.0%) since the last run"
     assert "I removed" in (await planner.ask("forget: schedule slides")).text
 
 
@@ -161,6 +161,15 @@ async def test_a_long_table_is_whole_under_its_finding_and_one_value_is_shown_la
     _, *slides, last = await slides_of(planner, await planner.ask("slides"))
     tables = [shape.table for slide in slides for shape in slide.shapes if shape.has_table]
     assert [row.cells[1].text for one in tables for row in list(one.rows)[1:]] == [str(119 - n) for n in range(120)]
-    assert slides[0].shapes.title.text.startswith("The total net sales by shop: shop 119 is highest, at 119")
+    assert slides[0].shapes.title.text.startswith("The total net sales by shop: shop 119 is the highest of 120, at 119")
     assert {"The total net sales is 7,140", "7,140"} <= {shape.text_frame.text for shape in last.shapes}
     assert "I read this as" in last.notes_slide.notes_text_frame.text
+
+
+async def test_a_pin_with_no_columns_gets_a_slide_and_a_minus_stays_with_its_number(chat, model):
+    for name, code in ("bare", "df[[]]"), ("loss", "print('A loss of', -int(df.revenue.sum()))"):
+        model.script(run(code), "Here it is.")
+        await chat.ask("Show it", FILES, thread=name)
+        await chat.ask(f"pin: {name}", thread=name)
+    _, bare, loss = await slides_of(chat, await chat.ask("slides: bare, loss"))
+    assert (bare.shapes.title.text, loss.shapes.title.text) == ("Bare", "Loss: A loss of −65")

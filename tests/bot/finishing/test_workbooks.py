@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from openpyxl.pivot import cache, fields, record, table
 
 from bot.finishing.workbooks.formula_rules import fault_of, with_prefixes
+from bot.finishing.workbooks.package import Package
 from bot.sandbox import outgoing
 from tests.rig import SALES, notices_of, shared
 
@@ -392,6 +393,36 @@ async def test_a_renamed_sheet_is_followed_in_a_span_and_through_a_second_save(s
     assert opened(data)["Sums"]["A3"].value == "=SUM('Jan 31:Mar'!A1)"
 
 
+async def test_sheets_that_swap_names_keep_their_parts_and_are_followed(saved):
+    code = "x, y = b['Sums'], b['Jan']; x.title = 'T'; y.title = 'Sums'; x.title = 'Jan'; b['Mar']['B1'] = '=Sums!A3'"
+    data, step = await saved(editing(code), {"up.xlsx": small_model()})
+    assert opened(data)["Jan"]["A2"].value == "=SUBTOTAL(109,'Sums'!A1:A3)"
+    results = opened(data, data_only=True)
+    assert (results["Jan"]["A2"].value, results["Mar"]["B1"].value) == (6, 3)
+    assert not any("formulas of" in said for said in notices_of(step))
+
+
+@pytest.mark.parametrize(
+    ("code", "box_on", "total"),
+    [
+        ("del b['Now']; b['Next'].title = 'Now'", {"Now": "Next"}, 20),
+        ("b['Now'].title = 'Old'; b.create_sheet('Now')['A1'] = 7", {"Old": "Now", "Next": "Next"}, 14),
+    ],
+)
+async def test_a_sheet_that_takes_a_name_gets_its_readers_and_not_its_parts(saved, code, box_on, total):
+    with xlsxwriter.Workbook(upload := io.BytesIO()) as book:
+        book.add_worksheet("Sums").write_formula("A1", "=Now!A1*2", None, 2)
+        for name, value in ("Now", 1), ("Next", 10):
+            (sheet := book.add_worksheet(name)).write("A1", value)
+            sheet.insert_textbox("C1", f"About {name}")
+    data, _ = await saved(editing(code), {"up.xlsx": upload.getvalue()})
+    back = Package(data)
+    drawings = {name: back.related("drawing", path) for name, path in back.sheets.items()}
+    texts = {name: back.xml(path).findtext(".//{*}t") for name, path in drawings.items() if path}
+    assert texts == {name: f"About {was}" for name, was in box_on.items()}
+    assert opened(data, data_only=True)["Sums"]["A1"].value == total
+
+
 async def test_a_pivot_table_keeps_no_copy_of_a_removed_sheet(saved):
     book = opened(small_model())
     pivot = table.TableDefinition(name="P", cacheId=1, dataCaption="V", location=table.Location("F1:G2", 1, 1, 1))
@@ -513,9 +544,12 @@ async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
         "=D1>0",
         '=COUNTIF(D1:D2,">0")',
         "=SUMPRODUCT(--(D1:D2>0))",
+        '=COUNTIF(A1:C1,">="&A1+B1)',
+        "=COUNTIF(A1:C1,A1+B1)",
     ]
     clear = {
         "=A1+B1>0.2": True,
+        '=COUNTIF(A1:C1,">"&A1/2)': 3,
         '=IF(C1>=0.3,IF(A1<B1,"a","b"))': "a",
         "=SUMPRODUCT(--(A1:C1>0.1))": 2,
         "=D1+SUMPRODUCT(A1:A2-A1:A2)+1": 1,
@@ -523,7 +557,7 @@ async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
     code = "import openpyxl; book = openpyxl.Workbook(); sheet = book.active\n"
     code += f"for row in [0.1, 0.2, 0.3, '=A1+B1-C1'], [], {tied}, {[*clear]}: sheet.append(row)\nbook.save('a.xlsx')"
     *_, first, second = opened((await saved(code))[0], data_only=True).active.values
-    assert (set(first), second[:4]) == ({None}, tuple(clear.values()))
+    assert (set(first), second[:5]) == ({None}, tuple(clear.values()))
 
 
 @pytest.mark.parametrize(

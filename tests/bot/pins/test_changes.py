@@ -82,14 +82,24 @@ def test_any_two_results_can_be_compared_and_none_differs_from_itself(rows, othe
 @pytest.mark.parametrize(
     ("key", "rows", "finding"),
     [
-        ("region", [("a", 5), ("b", 9), ("c", 1), ("Total", 15)], "b is highest, at 9"),
+        ("region", [("a", 5), ("b", 9), ("c", 1), ("Total", 15)], "b is the highest of 3, at 9"),
         ("firm", [("a", 5), ("b", 2), ("Total", 15)], ""),
         ("region", [("Gesamt", 14), ("a", 5), ("b", 9)], ""),
         ("region", [("b", 1), ("a", 2), ("c", 9)], "from 1 for b to 9 for c"),
-        ("store", [(7, 9), (8, 4)], "store 7 is highest in revenue, at 9"),
+        ("store", [(7, 9), (8, 4)], "store 7 is the highest of 2 in revenue, at 9"),
+        ("store", [(8, 4), (7, 9)], "from 4 for store 8 to 9 for store 7"),
         ("month", [("2025-02", 4), ("2025-01", 9)], "4 for 2025-02"),
         ("index", [("count", 3), ("max", 30), ("min", 10)], ""),
     ],
 )
 def test_a_finding_says_only_what_the_rows_show(key, rows, finding):
     assert finding_in(Result(columns=(key, "revenue"), rows=rows, total_rows=len(rows))) == finding
+
+
+def test_a_change_has_the_decimals_of_its_figure():
+    new, old = (grid(("region", "revenue"), ("a", value), ("b", 5.25)) for value in (172952.68, 170763.48))
+    assert "| 172,952.68 | +2,189.20 (+1.3%) |" in show_result(new, old)
+    assert "172,952.68, up 2,189.20 (+1.3%)" in finding_in(new.result, old.result)
+    assert show_result(grid((), (6.2,)), grid((), (6.25,))).startswith("**6.20**, -0.05")
+    new, old = (printed(f"print(f'Total {{{value} * 1:.2f}}')") for value in (7.5, 5.5))
+    assert "change +2.00 " in show_result(new, old)
