@@ -14,7 +14,7 @@ from bot.sources.databases.schema import Schema, SourceTable
 UNKNOWN = ""
 """Stands for the columns behind a view whose definition the role may not see."""
 _SUMS = "count", "count_big", "sum", "avg"
-_LENGTHS = "length", "len", "char_length"
+_LENGTHS = "length", "len", "char_length", "octet_length"
 
 
 def columns_behind(sql: str, dialect: str, names: Collection[str]) -> set[str]:

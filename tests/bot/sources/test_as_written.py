@@ -362,6 +362,7 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
     shop.run(
         "create view buyers (id, contact, has_one) as select id, lower(email), email is not null from orders",
         "create view leads as select id, contact as lead_key from buyers",
+        "create view sizes as select length(email) as size from orders",
         "create table guests (id int, day date, who varchar(40), total int)",
         "create view everyone as select * from guests union all select * from orders",
         "create view copied (a, b, c, d) as select * from orders",
@@ -374,6 +375,7 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
     (earlier,) = await chat.channel.tables.current()
     assert "example.com" not in await chat.channel.tables.read(earlier, lambda data: str(data.to_pydict()))
     assert await fetched(chat, "select count(id) as n from buyers where has_one") == {"n": [2]}
+    assert await fetched(chat, "select max(size) as n from sizes") == {"n": [15]}
     assert await fetched(chat, "select count(day) as n from everyone") == {"n": [2]}
     for rest in "contact from buyers", "* from leads", "c from copied", "doc from packed", "who from everyone":
         with pytest.raises(Hidden):

@@ -182,4 +182,4 @@ def test_any_text_in_a_query_stays_that_text(text, schema):
 )
 def test_a_column_is_followed_through_a_name_that_it_gets_by_its_place(sql):
     assert "email" in columns_behind(sql, "postgres", ["contact"])
-    assert "contact" in names_for(sql, "postgres", ["email"])
+    assert "contact" in names_for(sql, Schema("postgres", ()), ["email"])
