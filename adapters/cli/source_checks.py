@@ -14,6 +14,8 @@ _SELECT_ONLY = "Give its url a role that may only SELECT. See docs/live-data.md.
 
 
 async def check_sources(settings: Settings) -> list[Finding]:
+    if settings.sources and not (path := settings.sources.expanduser().absolute()).exists():
+        return [Finding("fault", "Sources", f"There is no file {path}.", "Put it there, or mend THREADSHEET_SOURCES.")]
     sources = all_sources(settings).values()
     if settings.sources and not sources:
         return [Finding("note", "Sources", "The file that THREADSHEET_SOURCES names is empty.")]

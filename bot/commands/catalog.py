@@ -48,17 +48,29 @@ async def _show_help(turn: Turn, _: str) -> Answer:
     return Answer(text="\n".join([f"{_EXAMPLE} {more}", "", "You can also say:", "", *topics, "", last]))
 
 
-async def _show_topic(_: Turn, topic: str) -> Answer:
-    topic = topic.lower()
-    named = _TOPICS[topic][1] if topic in _TOPICS else ()
-    own = [one for module in _MODULES if module.__name__.rpartition(".")[2] in named for one in module.COMMANDS]
-    lines = [f"- `{command.usage}` {command.summary}" for command in own or COMMANDS]
+def _commands_of(topic: str) -> list[Command]:
+    named = _TOPICS[topic][1]
+    return [one for module in _MODULES if module.__name__.rpartition(".")[2] in named for one in module.COMMANDS]
+
+
+def _topic_named(text: str) -> str | None:
+    """A command's own word, such as "alerts" or "slides", leads to its topic."""
+    if (word := text.lower()) in (*_TOPICS, "all"):
+        return word
+    words = {word, word.removesuffix("s")}
+    return next((topic for topic in _TOPICS if any(one.word in words for one in _commands_of(topic))), None)
+
+
+async def _show_topic(_: Turn, text: str) -> Answer:
+    topic = _topic_named(text)
+    commands = _commands_of(topic) if topic and topic != "all" else COMMANDS
+    lines = [f"- `{command.usage}` {command.summary}" for command in commands]
     return Answer(text="\n".join([*lines, *([f"- {reading.HELP}"] if topic in ("data", "all") else [])]))
 
 
 async def _is_topic(_: Channel, text: str) -> bool:
     """Anything else after "help:" is a question."""
-    return text.lower() in (*_TOPICS, "all")
+    return _topic_named(text) is not None
 
 
 HELP = Command("help", "shows where to start.", _show_help)

@@ -523,7 +523,7 @@ class NoticeKind(_Described):
     OTHER_SHEET = _warning("It was pinned on the sheet {0}, and now reads {1}.")
     TESTS_HIDDEN = _doubt("The code uses {columns}, which is hidden, so a test of its values matches no row.")
     VARIABLES_TAKEN_OVER = _warning("From here on this thread has the pin's variables, in place of its earlier ones.")
-    SECTION_FAILED = _warning("{0} could not be run. The report says why.")
+    SECTION_FAILED = _warning("{0} could not be run. Its section says why.")
     PIN_MISSING = _warning("There is no pin “{0}” here, so the report is without it.")
 
     # Sentences that an earlier release stored. Only its upgrade makes these.

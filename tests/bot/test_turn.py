@@ -151,3 +151,4 @@ async def test_help_is_short_and_its_topics_lead_to_every_command(planner):
     texts = {topic: (await planner.ask(f"help: {topic}")).text for topic in re.findall(r"`help: (\w+)`", first)}
     assert all(f"`{command.usage}`" in texts["all"] for command in COMMANDS)
     assert ("`pin: NAME`" in texts["repeat"], "`pin: NAME`" in texts["data"]) == (True, False)
+    assert {(await planner.ask(f"help: {word}")).text for word in ("pins", "alerts", "schedule")} == {texts["repeat"]}

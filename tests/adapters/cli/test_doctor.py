@@ -28,11 +28,13 @@ async def test_one_run_names_every_fault_with_its_fix_and_no_secret(tmp_path, mo
     model.otherwise = http_error(401, "Incorrect key sk-hush")
     (tmp_path / ".env").write_text("THREADSHEET_MAX_STEP=3\nSLACK_APP_TOKEN=xapp-hush\n")
     broken = {"OPENAI_API_KEY": "sk-hush", "REDIS_URL": f"redis://:hush@127.0.0.1:{free_port()}"}
+    broken["THREADSHEET_SOURCES"] = "gone.toml"
     status, out, error = await threadsheet("doctor", cwd=tmp_path, OPENAI_BASE_URL=model.url, **broken)
     assert status == 1
+    assert f"There is no file {tmp_path / 'gone.toml'}" in out
     for words in "Check OPENAI_API_KEY", "REDIS_URL", "Set SLACK_BOT_TOKEN too", "mean THREADSHEET_MAX_STEPS?":
         assert words in out
-    assert out.endswith("3 faults to fix.\n")
+    assert out.endswith("4 faults to fix.\n")
     assert "hush" not in out + error
 
 

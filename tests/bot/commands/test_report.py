@@ -120,7 +120,7 @@ async def test_a_report_of_pins_runs_them_afresh_with_no_model(pinned, model):
 async def test_a_pin_that_fails_is_named_and_the_others_are_reported(pinned):
     answer = await pinned.ask("report: regions, top, and only", {"sales.csv": b"shop,revenue\nA,5\n"})
     assert "region is missing" in await text_of(pinned, answer)
-    assert "regions could not be run. The report says why." in notices_of(answer)
+    assert "regions could not be run. Its section says why." in notices_of(answer)
 
 
 async def test_where_no_pin_matches_it_is_a_question(pinned, model):
