@@ -13,7 +13,8 @@ from bot.sources.databases.schema import Schema, SourceTable
 
 UNKNOWN = ""
 """Stands for the columns behind a view whose definition the role may not see."""
-_SUMS = "count", "count_big", "sum", "avg"
+_COUNTS = "count", "count_big", "count_if", "countif", "countdistinct", "approx_count_distinct", "uniq", "uniqexact"
+_SUMS = *_COUNTS, "sum", "avg"
 _LENGTHS = "length", "len", "char_length", "octet_length"
 
 

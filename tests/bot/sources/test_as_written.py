@@ -365,7 +365,7 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
         "create view sizes as select length(email) as size from orders",
         "create table guests (id int, day date, who varchar(40), total int)",
         "create view everyone as select * from guests union all select * from orders",
-        "create view copied (a, b, c, d) as select * from orders",
+        "create view relabelled (a, b, c, d) as select * from orders",
         f"create view packed as select {'to_json(o)' if shop.kind in ('postgresql', 'duckdb') else 'email'} as doc "
         "from orders o",
     )
@@ -377,7 +377,7 @@ async def test_a_hidden_column_is_followed_through_views(open_shop, shop):
     assert await fetched(chat, "select count(id) as n from buyers where has_one") == {"n": [2]}
     assert await fetched(chat, "select max(size) as n from sizes") == {"n": [15]}
     assert await fetched(chat, "select count(day) as n from everyone") == {"n": [2]}
-    for rest in "contact from buyers", "* from leads", "c from copied", "doc from packed", "who from everyone":
+    for rest in "contact from buyers", "* from leads", "c from relabelled", "doc from packed", "who from everyone":
         with pytest.raises(Hidden):
             await fetched(chat, f"select {rest}")
 

@@ -200,6 +200,8 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tm
         client.command("create table shop.cases (illness String, label String alias upper(illness)) engine = Memory")
         assert await fetched(chat, "select count() as n from cases") == {"n": [0]}
         await chat.ask("hide: illness")
+        client.command("create view shop.kinds as select uniq(illness) as n from shop.cases")
+        assert await fetched(chat, "select n from kinds") == {"n": [0]}
         with pytest.raises(Refused, match="`label` is hidden"):
             await fetched(chat, "select label from cases")
         client.command("create table shop.policed engine = MergeTree order by id as select 2 as id")
