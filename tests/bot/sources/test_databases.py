@@ -257,7 +257,7 @@ async def test_a_pin_keeps_its_own_queries_whatever_takes_their_names(open_shop,
     model.script(querying("select total * 100 as total from orders where id = 1", "week1"), "Done.")
     await chat.ask("In cents?", thread="other")
     shop.run("update orders set total = 31.5 where id = 2")
-    assert (await chat.ask("run: gap", thread="run")).text.startswith("**gap**\n\n**21.25**, +1 ")
+    assert (await chat.ask("run: gap", thread="run")).text.startswith("**gap**\n\n**21.25**, +1.00 ")
 
 
 @on(*ALL)
