@@ -21,6 +21,7 @@ ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
 """A label that is not also the start of a name, as "Total Recall" is."""
 BALANCE_LABEL = (
     r"(?:opening|closing|beginning|starting|ending|previous|new) balance\b.{0,25}|"
+    r"(?:opening|closing) (?:stock|inventory)|"
     r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])|"
     r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
 )

@@ -671,6 +671,7 @@ ORDERS = "id,region,units,amount\n1,North,3,120.50\n2,South,4,135.25\n3,West,5,1
         ("rep,sales\nA,120\nB,135\nC,171\nD,98\n,57\n", None),
         ("item,amount\nSales (in thousands),\nA,120\nB,135\nCosts (in millions),\nC,1.7\n", NoticeKind.MIXED_SCALES),
         ("id,name,amount,\n1,A,120,50\n2,B,135,25\n3,C,171,75\n4,D,98,10\n", NoticeKind.HEADER_TOO_SHORT),
+        ("item,qty\nOpening stock,512\nBought,130\nSold,271\nReturns,14\nClosing stock,385\n", NoticeKind.BALANCE_KEPT),
         (ORDERS + "5,Nor", NoticeKind.LAST_ROW_CUT),
         (ORDERS + "5,North\n", None),
         (ORDERS + "Exported by the till, Monday", None),
