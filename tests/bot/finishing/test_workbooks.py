@@ -536,7 +536,7 @@ def test_no_text_gets_a_web_function_past_the_check(formula):
 async def test_a_comparison_at_a_tie_of_fractions_has_no_result(saved):
     tied = [
         "=A1+B1>C1",
-        "=SIGN(A1+B1-C1)",
+        "=SIGN(SUM(A1:B1,-C1))",
         "=SUMPRODUCT(--(A1:A2+B1:B2>C1))",
         "=A1+B1-C1",
         '=IF(A1+B1<=C1,"ok","over")',
