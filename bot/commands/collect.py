@@ -20,14 +20,14 @@ from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again
 from bot.sources.renames import in_same_place
 from bot.tables.choices import Choices
-from bot.tables.issues import agree, issue_after, letters, names_of
+from bot.tables.issues import agree, as_newest, issue_after, letters, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text import markdown
 from bot.text.shortening import clip, counted
 
 _COLLECT = re.compile(r"(?P<table>.{1,200}?) as (?P<name>.{1,80}?)(?: by (?P<key>.{1,400}))?", re.IGNORECASE)
-_ADD = re.compile(r"(?P<table>.{1,200}) to (?P<name>.{1,200})", re.IGNORECASE)
+_ADD = re.compile(r"(?P<table>.{1,200}) (?:to (?P<name>.{1,200})|as (?:the )?newest)", re.IGNORECASE)
 
 
 async def collect(turn: Turn, text: str) -> Answer:
@@ -94,6 +94,8 @@ async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table
 
 async def add(turn: Turn, text: str) -> Answer:
     table, newest = await issue_asked_for(turn, text)
+    if (found := _ADD.fullmatch(" ".join(text.split()))) and not found["name"]:
+        return await _make_newest(turn, table, newest)
     if table.export != newest.export:
         issue = issue_after(newest, table.origin, table)
         readings = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
@@ -116,6 +118,18 @@ async def add(turn: Turn, text: str) -> Answer:
     return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
 
 
+async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:
+    """All the sheets of its file move together."""
+    last, now = other.order[0], turn.question.asked_at
+    if table.order[0] == last and table.order < other.order:
+        raise Refused(markdown.escape(f"{other.label} came later for the same period. Upload {table.label} again."))
+    own = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
+    await turn.channel.tables.move({one.id: as_newest(one.issue, last, now) for one in own if one.issue})
+    lines = [f"Pins on that export read {table.label}, as its newest issue."]
+    lines += map(for_people, await update_collections(turn))
+    return Answer(text=markdown.escape(" ".join(lines)), changes=(f"added issue {table.name}",))
+
+
 def _told_apart(table: Table, issues: Sequence[Table]) -> str:
     """Its file's name, with its version if another issue's file has that name too."""
     if not any(one.label == table.label and one.origin.id != table.origin.id for one in issues):
@@ -129,7 +143,8 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     if not (found := _ADD.fullmatch(" ".join(text.split()))):
         raise ThreadsheetError("Say `add: TABLE to NAME`, where NAME is a collection or any file of the export.")
     stored = await turn.channel.tables.current()
-    table, target = _named(turn, found["table"], stored), await _newest_issue(turn, found["name"], stored)
+    table = _named(turn, found["table"], stored)
+    target = await _newest_issue(turn, found["name"] or found["table"], stored)
     others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
     if not table.issue or table.is_grid or not others:
         raise Refused("Only an upload, a link or a query's result can be added, and only to another file's export.")

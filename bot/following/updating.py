@@ -19,6 +19,7 @@ from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again
 from bot.tables.choices import Choices
+from bot.tables.issues import back_filled
 from bot.tables.table import Saved, Table
 
 _TOLD_ISSUES = 5
@@ -171,6 +172,17 @@ async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]
                 notices.append(Notice(NoticeKind.SOURCE_MOVED_ON, [other.label for other in newer], [table.name]))
             break
     return notices
+
+
+def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Notice]:
+    """Names the last file that came after one of these, or after a source that it follows, and counts as earlier."""
+    for table in tables:
+        if isinstance(origin := table.origin, Saved) and origin.making:
+            parents = [stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id]
+            yield from back_fill_notices([one for one in parents if one.origin.at < origin.at], stored)
+        elif table.issue and not table.feed and (issues := stored.by_export.get(table.export)):
+            unused = sorted((one for one in back_filled(issues) if one not in tables), key=lambda one: one.origin.at)
+            yield from (Notice(NoticeKind.BACK_FILLED, [one.label, issues[-1].label]) for one in unused[-1:])
 
 
 def lineage(table: Table, stored: Versions) -> Iterator[Table]:

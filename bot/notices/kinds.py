@@ -341,7 +341,14 @@ class NoticeKind(_Described):
 
     # Exports, collections and saved tables.
     NEXT_ISSUE = _warning("{0} is the next issue after {1}, so pins on that export now read it.")
-    EARLIER_ISSUE = _warning("{0} is an earlier issue of its export. The newest is still {1}.")
+    EARLIER_ISSUE = _warning(
+        "{0} is an earlier issue of its export. The newest is still {1}, which pins read. "
+        "If that is wrong, say “add: {0} as newest”."
+    )
+    BACK_FILLED = _warning(
+        "I didn't use {0}, which came after {1} but is named for an earlier period. "
+        "To use it, say “add: {0} as newest”. To end this note, say “add: {1} as newest”."
+    )
     OTHER_EXPORT = _warning("{0} is named like {1} but has other columns, so it is not the next issue of that export.")
     TEXT_AS_BEFORE = _warning(
         "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'

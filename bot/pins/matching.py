@@ -6,7 +6,7 @@ from datetime import date
 
 from bot.channel.scope import Versions
 from bot.errors import Refused, ThreadsheetError
-from bot.following.updating import exports_behind
+from bot.following.updating import back_fill_notices, exports_behind
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.fit import misfits, resembles
@@ -48,7 +48,8 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
         for table in chosen[export]:
             if faults := misfits(wanted, table):
                 raise DoesNotFit(pin, f"In {_named(table)}, {'; '.join(faults)}.")
-        notices += [] if own else _passed_over(pin, chosen[export][-1], stored)
+        if not own:
+            notices += [*_passed_over(pin, chosen[export][-1], stored), *back_fill_notices(chosen[export], stored)]
         if 1 < len(series) < len(issues):
             notices.append(Notice(NoticeKind.ISSUES_COMPARED, [table.label for table in chosen[export]]))
     tables = [chosen[one.export].pop(0) for one in pin.inputs]

@@ -77,9 +77,33 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
             is_of_another_year = other.is_dated and abs(date.fromisoformat(other.period[:10]) - day) >= _YEAR
             name = other if is_of_another_year else name
     # A file with no date of its own comes after the last period, and so after any correction of that.
-    after = last and f"{last.removesuffix('+')}+"
+    after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
-    return Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+    issue = Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+    return (_year_on(issue, last) or issue) if newest and newest.issue and newest.issue.is_year_on else issue
+
+
+def as_newest(issue: Issue, last: str, now: float) -> Issue:
+    """Its place once a person has said that it is the newest. `last` is the latest period of the other issues."""
+    if issue.period < last:
+        undated, ahead = {"period": f"{last}+", "is_dated": False}, _year_on(issue, last)
+        issue = ahead if ahead and ahead.period > last else issue.model_copy(update=undated)
+    return issue.model_copy(update={"confirmed_at": now})
+
+
+def _year_on(issue: Issue, last: str) -> Issue | None:
+    """The same period of the next year, if that is `last` or follows it within a quarter."""
+    if not (issue.is_dated and last):
+        return None
+    day = f"{int(issue.period[:4]) + 1}{issue.period[4:10]}".replace("-02-29", "-02-28")
+    is_next = 0 <= (date.fromisoformat(day) - date.fromisoformat(last[:10])).days <= 92
+    return issue.model_copy(update={"period": day + issue.period[10:], "is_year_on": True}) if is_next else None
+
+
+def back_filled(issues: Sequence[Table]) -> list[Table]:
+    """Those that came after the newest did, unless a person has said since that it is the newest."""
+    since = max(issues[-1].origin.at, issues[-1].issue.confirmed_at if issues[-1].issue else 0)
+    return [one for one in issues if one.origin.at > since]
 
 
 def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], arrival: date) -> bool:
@@ -93,10 +117,10 @@ def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], 
 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:
     """Those whose place a later file has taken, whose name is the same but for a mark such as `corrected`."""
-    namesakes: dict[Issue, list[Table]] = {}
+    namesakes: dict[tuple[str, ...], list[Table]] = {}
     for one in issues:
-        if one.issue and one.issue.is_dated:
-            namesakes.setdefault(one.issue, []).append(one)
+        if period := _named_period(one):
+            namesakes.setdefault(period, []).append(one)
     own = ((one, alike[at:]) for alike in namesakes.values() for at, one in enumerate(alike, 1))
     return [one for one, later in own if any(_corrects(other, one) for other in later)]
 
@@ -109,10 +133,14 @@ def _corrects(later: Table, earlier: Table) -> bool:
 
 def may_restate(one: Table, other: Table) -> bool:
     """Whether two files are named for one period, and their own dates do not keep them apart."""
-    if not (one.issue and one.issue.is_dated and one.issue == other.issue):
+    if not _named_period(one) or _named_period(one) != _named_period(other):
         return False
     spans = [_span(one), _span(other)]
     return not all(spans) or max(span[0] for span in spans) <= min(span[1] for span in spans)
+
+
+def _named_period(table: Table) -> tuple[str, ...]:
+    return (issue.export, issue.family, issue.period) if (issue := table.issue) and issue.is_dated else ()
 
 
 def _span(reading: Reading) -> tuple[str, ...]:

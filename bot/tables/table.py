@@ -207,6 +207,10 @@ class Issue(Record):
     """Orders the issues: the first day that its name stands for, or else that of the newest issue when it came."""
     is_dated: bool = False
     """Its own name gave the period."""
+    is_year_on: bool = False
+    """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
+    confirmed_at: float = 0
+    """When a person last said that it is the newest."""
 
 
 class Table(Reading):

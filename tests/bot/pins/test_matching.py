@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fakes.openai import run
+from tests.fakes.openai import call, run
 from tests.rig import notices_of
 
 
@@ -57,6 +57,39 @@ async def test_a_back_filled_month_does_not_displace_a_later_one(chat, pin):
     assert await result(chat, text="run: p on costs_nov") == "11"
     await upload(chat, "costs Jan.csv", costs(1))
     assert await result(chat) == "1"
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+async def test_a_file_that_came_later_is_named_until_its_place_is_settled(chat, model, pin, is_saved):
+    async def run_of_pin():
+        answer = await chat.ask("run: p", thread="runs")
+        return answer.steps[-1].output, [one for one in notices_of(answer) if "I didn't use" in one]
+
+    await upload(chat, "costs FY2020 December.csv", costs(12))
+    if is_saved:
+        model.script(run("clean = df[df.cost > 0]"), call("save_table", variable="clean"), "Saved.")
+        await chat.ask("Clean it", thread="saving")
+    await pin(f"int({'clean' if is_saved else 'df'}.cost.sum())", {})
+    command = "add: costs FY2020 January.csv as newest"
+    assert command in (await upload(chat, "costs FY2020 January.csv", costs(1))).text
+    for _ in range(2):
+        figure, [note] = await run_of_pin()
+        assert (figure, command in note) == ("12", True)
+    await chat.ask(command)
+    assert await run_of_pin() == ("1", [])
+    await upload(chat, "costs FY2020 February.csv", costs(2))
+    assert await run_of_pin() == ("2", [])
+    for month, ending in ("November", "add: costs_fy2020_february as newest"), ("October", None):
+        await upload(chat, f"costs FY2020 {month}.csv", costs(10))
+        assert month in (await run_of_pin())[1][0]
+        await (chat.ask(ending) if ending else upload(chat, "costs FY2020 March.csv", costs(3)))
+        assert await run_of_pin() == ("2" if ending else "3", [])
+
+
+async def test_an_undated_file_is_not_said_to_be_the_newest_while_a_later_one_is(chat):
+    await upload(chat, "costs.csv", costs(1))
+    await upload(chat, "costs final.csv", costs(2))
+    assert (await chat.ask("add: costs.csv as newest")).status == "refused"
 
 
 async def test_other_numbers_in_a_name_are_asked_about_once(chat, pin):
