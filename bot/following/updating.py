@@ -18,7 +18,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again
-from bot.tables.choices import Choices
+from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.issues import back_filled
 from bot.tables.table import Saved, Table
 
@@ -29,7 +29,7 @@ async def update_collections(turn: Turn) -> list[Notice]:
     """Adds each collection's new issues, or makes it anew after a removal. Returns a line for each."""
     records, lines = collection_records(turn.channel), []
     for collection in (await records.all()).values():
-        await _settle_dates(turn, collection.export)
+        await _settle_guesses(turn, collection.export)
         while (plan := await plan_for(turn.channel, collection)) and plan.digest != collection.stuck_at:
             whole = plan.digest
             if plan.base and 1 < len(plan.new) <= _TOLD_ISSUES:
@@ -67,16 +67,25 @@ async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
     turn.scope.update({name: table for name, one in turn.scope.items() if one.id == lost.table.id})
 
 
-async def _settle_dates(turn: Turn, export: str) -> None:
-    """Reads earlier issues again where the newest proves that their order of day and month was guessed wrongly."""
+async def _settle_guesses(turn: Turn, export: str) -> None:
+    """Reads earlier issues again where the newest proves that their dates or decimal mark were guessed wrongly."""
     issues = (await turn.channel.tables.current()).by_export.get(export, [])
-    if not issues or (day_first := issues[-1].proved.day_first) is None:
-        return
-    for issue in issues[:-1]:
-        guesses = {one.facts[0] for one in issue.notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
-        if guesses - {"day" if day_first else "month"} and issue.choices.day_first is None and not issue.feed:
+    for issue in (one for one in issues[:-1] if not one.feed):
+        if (choices := _disproved(issue, issues[-1].proved)) != NO_CHOICES:
             with suppress(ThreadsheetError):
-                await read_again(turn.services, turn.channel, issue, Choices(day_first=day_first))
+                await read_again(turn.services, turn.channel, issue, choices)
+
+
+def _disproved(issue: Table, proved: Choices) -> Choices:
+    """What of `proved` goes against a guess in the issue's reading."""
+    told, notices = issue.choices, issue.notices
+    orders = {one.facts[0] == "day" for one in notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
+    marks = {one.facts[0] for one in notices if one.kind == NoticeKind.MARK_AS_DECIMAL}
+    marks |= {"." if one.facts[0] == "," else "," for one in notices if one.kind == NoticeKind.MARK_AS_THOUSANDS}
+    return Choices(
+        day_first=proved.day_first if orders - {proved.day_first} and told.day_first is None else None,
+        decimal=proved.decimal if marks - {proved.decimal} and not (told.decimal or issue.proved.decimal) else None,
+    )
 
 
 async def follow_channel(turn: Turn) -> None:
