@@ -68,12 +68,13 @@ async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
 
 
 async def _settle_guesses(turn: Turn, export: str) -> None:
-    """Reads earlier issues again where the newest proves that their dates or decimal mark were guessed wrongly."""
-    issues = (await turn.channel.tables.current()).by_export.get(export, [])
-    for issue in (one for one in issues[:-1] if not one.feed):
-        if (choices := _disproved(issue, issues[-1].proved)) != NO_CHOICES:
+    """Reads earlier issues again where the next proof shows their dates or decimal mark to be guessed wrongly."""
+    proved = NO_CHOICES
+    for issue in reversed((await turn.channel.tables.current()).by_export.get(export, [])):
+        if not issue.feed and (choices := _disproved(issue, proved)) != NO_CHOICES:
             with suppress(ThreadsheetError):
                 await read_again(turn.services, turn.channel, issue, choices)
+        proved = proved.then(issue.proved)
 
 
 def _disproved(issue: Table, proved: Choices) -> Choices:

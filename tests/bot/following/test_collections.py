@@ -209,8 +209,10 @@ async def test_a_collection_may_start_with_no_rows(planner):
     assert list((await rows_of(planner)).amount) == [10, 20]
 
 
-@pytest.mark.parametrize(("guessed", "proved", "value"), [("1.200", "2,5", 1200), ("1,200", "2,5", 1.2)])
+@pytest.mark.parametrize(("guessed", "proved", "value"), [("1.200", "2,5", 1200), ("1.200", "2.5", 1.2)])
 async def test_a_later_issue_mends_the_decimal_mark_that_was_guessed(planner, guessed, proved, value):
     await planner.ask("collect: paid_w1 as history by id", {"paid w1.tsv": f"id\tn\n1\t{guessed}\n".encode()})
     await planner.ask("", {"paid w2.tsv": f"id\tn\n2\t{proved}\n".encode()}, thread="next")
-    assert list((await rows_of(planner)).n) == [value, 2.5]
+    other = proved.translate(str.maketrans(".,", ",."))
+    await planner.ask("", {"paid w3.tsv": f"id\tn\n3\t{other}\n".encode()}, thread="unlike")
+    assert list((await rows_of(planner)).n) == [value, 2.5, 2.5]
