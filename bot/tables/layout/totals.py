@@ -135,7 +135,7 @@ def find_totals(
         # Under a total, they are its rows. Under an item, they say it again.
         NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
-        NoticeKind.UNDER_TOTAL: rows.under_total(rest, sums, found),
+        NoticeKind.UNDER_TOTAL: rows.under_total(rest, {*sums, *bare_sums}, found),
         NoticeKind.TOTAL_KEPT: [
             n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])
         ],
@@ -276,14 +276,20 @@ class _Rows:
         (found if is_sure else suspects).extend(near)
         return sorted({*found}), [*suspects, *find_subtotals(left)]
 
-    def under_total(self, rest: Figures, sums: Mapping[int, Values], found: Collection[int]) -> list[int]:
-        """A few undated rows under the total of all above them, such as last year's figures or shares of the total."""
-        last = max(sums.keys() & self._labelled, default=0)
-        below = [n for n in (last + 1 + np.flatnonzero(rest.plain[last + 1 :].any(axis=1))).tolist() if n not in found]
-        if not (last and 0 < len(below) <= _FEW_ROWS) or self.is_dated[below].any():
-            return []
-        is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(last))
-        return below if is_plain and rest.same(rest.plain[:last].sum(axis=0), rest.values[last]).any() else []
+    def under_total(self, rest: Figures, sums: Collection[int], found: Collection[int]) -> list[int]:
+        """A few undated rows under the total of all above them, such as a target, or a tax that lacks an item's name."""
+        stay = np.setdiff1d(np.flatnonzero(rest.plain.any(axis=1)), [*found]) if sums else np.zeros(0, dtype=int)
+        for total in sorted(sums)[-_FEW_ROWS:]:
+            above, below = stay[stay < total], stay[stay > total]
+            if not 0 < len(below) <= _FEW_ROWS or self.is_dated[below].any():
+                continue
+            # A later total makes items of the named rows above it. So does a total that names a group.
+            is_item = total < max(sums) and not self._gaps[below[0]]
+            is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(total))
+            is_whole = is_plain or next(self._segments(total), None) is None
+            if is_whole and not is_item and rest.same(rest.plain[above].sum(axis=0), rest.values[total]).any():
+                return [int(index) for index in below]
+        return []
 
     def _ends_near_sum(self, rest: Figures) -> bool:
         """A last row that alone lacks a name, and is within a tenth of the sum, may be a total that is out of date."""
@@ -402,9 +408,9 @@ class _Rows:
         """The rows that share one of this row's names, or all of them, or that have the name in its label."""
         own = self._cells(index)
         named = {totalled(cell) for cell in own if cell and re.fullmatch(TOTAL_LABEL, cell, re.IGNORECASE)} - {""}
-        shared = []
+        shared, is_other = [], self._is_ordinary & (np.arange(len(self._body)) != index)
         for cells, cell in zip(self._names, own, strict=True):
-            if cell and (rows := mask(pc.equal(cells, cell)) & self._is_ordinary).any():
+            if cell and (rows := mask(pc.equal(cells, cell)) & is_other).any():
                 shared.append(rows)
             if named and (rows := mask(pc.is_in(pc.utf8_lower(cells), pa.array(named, TEXT)))).any():
                 shared.append(rows)

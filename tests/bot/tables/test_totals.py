@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.notices.kinds import NoticeKind
+
 MAY_COUNT_TWICE = "a sum may count twice"
 
 
@@ -135,3 +137,20 @@ def test_random_lists_lose_no_row_and_seldom_get_a_warning(read):
         assert len(table.rows) == len(rows)
         warned += MAY_COUNT_TWICE in table.notices
     assert warned <= 2
+
+
+def rows_of(table, kind):
+    return [row for notice in table.sheets[0].notices if notice.kind == kind for row in notice.rows]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("Rep,Sales\nAna,1734\nBen,473\nCara,652\nTeam,2859\nTarget,15000", [6]),
+        ("Poste,Prix\nEnduit,22\nPose,472\nTotal HT,494\nAcompte,100", [5]),
+        ("Poste,Qté,PU,Prix\nEnduit,1,22,22\nPose,8,59,472\n,,Total HT,494\n,,TVA,98.8\n,,Total TTC,592.8", [5]),
+        ("area,place,n\nNorth,Leeds,301\nNorth,York,412\nNorth total,,713\nSouth,Bath,157", []),
+    ],
+)
+def test_rows_under_a_total_are_a_doubt_whatever_its_label(read, text, rows):
+    assert rows_of(read(text), NoticeKind.UNDER_TOTAL) == rows
