@@ -20,7 +20,7 @@ UNLIKELY = 2
 """A match counts when chance would give it once in ten to this power."""
 PROVEN = 3
 """At this power, the arithmetic needs no label."""
-_AROUND = 3
+_AROUND, _FEW_STEPS = 3, 20
 _NESTED, _NEAR, _DEEPEST, _LEADS, _SAMPLE, _MOST_MATCHES = 30, 100, 3, 3, 2000, 2000
 
 
@@ -107,6 +107,11 @@ class Figures:
         _, distinct = np.unique(np.where(agrees, row, 0), return_index=True)
         shared = (digits * agrees)[distinct]
         return float(shared.max() + shared.sum()) / 2
+
+    def is_slight(self, index: int) -> bool:
+        """Whether a row has only a few figures, all so small or round that chance may make them sums."""
+        steps = np.abs(self.values[index]) / self._units
+        return bool(np.count_nonzero(steps) <= _LEADS and steps.max() <= _FEW_STEPS)
 
     def is_new(self, index: int) -> Mask:
         """The columns in which a row does not just repeat one of the rows around it."""

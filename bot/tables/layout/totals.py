@@ -260,14 +260,15 @@ class _Rows:
         if powers.get(self.last, 0) >= _POSSIBLE and self.is_unlike(self.last):
             powers[self.last] = PROVEN
         found = [index for index, power in powers.items() if power >= PROVEN and not self.is_dated[index]]
-        found += [self.last] if self.ends_in_sum(rest) and not self.is_dated[self.last] else []
+        ends = [self.last] if self.ends_in_sum(rest) and not self.is_dated[self.last] else []
+        found = [index for index in [*found, *ends] if self.is_unlike(index) or not rest.is_slight(index)]
         for index in self.breaks[:_SHORT]:
             # A blank row bears out the sum of all above it, whatever follows.
             above, row = rest.plain[:index], rest.plain[index]
             agrees = rest.same(above.sum(axis=0), row) & (np.count_nonzero(above, axis=0) > 2) & (np.abs(row) > 20)
             found += [index] if agrees.sum() >= max(1, np.count_nonzero(row) / 2) and not self.is_dated[index] else []
         found += find_wholes(self._columns, rest)
-        suspects = [index for index, power in powers.items() if power >= _POSSIBLE]
+        suspects = ends + [index for index, power in powers.items() if power >= _POSSIBLE]
         suspects += [self.last] if self._ends_near_sum(rest) else []
         left = Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
         near = left.of_neighbours()

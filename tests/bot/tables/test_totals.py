@@ -154,3 +154,10 @@ def rows_of(table, kind):
 )
 def test_rows_under_a_total_are_a_doubt_whatever_its_label(read, text, rows):
     assert rows_of(read(text), NoticeKind.UNDER_TOTAL) == rows
+
+
+@pytest.mark.parametrize(
+    "rows", ["Basic,5,2 Plus,10,3 Pro,15,5 Team,30,10", "A,100,1 B,200,2 C,300,3 D,400,4 E,500,5 F,1500,15"]
+)
+def test_small_or_round_figures_with_a_name_of_their_own_stay(read, rows):
+    assert len(read("\n".join(["plan,price,seats", *rows.split()])).rows) == len(rows.split())
