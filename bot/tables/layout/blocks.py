@@ -55,6 +55,9 @@ def stacked(grid: Grid) -> list[Grid]:
             titles = start
             continue
         before = grid.rows(max(starts[-1], start - _LOOK), start)
+        if _is_carried_over(rows, before, grid.rows(starts[-1], min(start, starts[-1] + _LOOK))):
+            titles = None
+            continue
         is_far = len(starts) > 1 and grid.numbers[start] - grid.numbers[start - 1] > 2
         is_report = (
             (rows[0][0] or "").startswith("#")
@@ -67,6 +70,15 @@ def stacked(grid: Grid) -> list[Grid]:
         has_data = has_data or _is_table(rows)
         titles = None
     return [grid.between(start, stop) for start, stop in pairwise([*starts, len(grid)])]
+
+
+def _is_carried_over(rows: list[Row], before: list[Row], first: list[Row]) -> bool:
+    """A ledger's next page has the header of its `first` again, and opens with the figures that closed the last."""
+    wide, earlier = ([row for row in own if filled(row) > 1] for own in (rows, before))
+    if len(wide) < 2 or not earlier or wide[0] not in first:
+        return False
+    brought, carried = ([cell for cell in row if kind_of(cell) == Kind.NUMBER] for row in (wide[1], earlier[-1]))
+    return bool(brought) and brought == carried
 
 
 def _is_table(rows: list[Row]) -> bool:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Mask, mask
-from bot.tables.layout.sums import PROVEN, Figures, Values, digits_of, is_same
+from bot.tables.layout.sums import PROVEN, Figures, Places, Values, digits_of, is_same
 
 _EARLIER, _SHORT, _KEYS, _SAMPLE = 30, 30, 5, 5000
 _ROUNDED = 2e-4
@@ -98,6 +98,25 @@ def find_balances(figures: Figures, labelled: Sequence[int], breaks: Sequence[in
             if _leads_to(own[[column]], np.delete(following, column), following[[column]]):
                 found.add(index)
     return sorted(found)
+
+
+def find_carried(values: Values, numbers: Places) -> tuple[list[int], list[int]]:
+    """The rows with the same figures on both sides of a page's end: those that add up all above them, and the rest."""
+    if not len(starts := np.flatnonzero(np.diff(numbers) > 1)[:_SAMPLE] + 1):
+        return [], []
+    rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+    places = np.unique(np.searchsorted(rows, starts))
+    proven: list[int] = []
+    others: list[int] = []
+    for place in places[(places > 1) & (places < len(rows))].tolist():
+        pair = rows[place - 1 : place + 1].tolist()
+        carried, brought = np.nan_to_num(values[pair])
+        if carried.any() and np.array_equal(carried, brought):
+            above = np.nan_to_num(np.delete(values[: pair[0]], proven[: np.searchsorted(proven, pair[0])], axis=0))
+            sums = zip(above.T, carried, strict=True)
+            is_sum = any(np.count_nonzero(own) > 1 and end and is_same(own.sum(), end) for own, end in sums)
+            (proven if is_sum else others).extend(pair)
+    return proven, others
 
 
 def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, Grid, Mask, mask
-from bot.tables.layout.derived import find_balances, find_results, find_wholes, has_half_of_group, keys_of
+from bot.tables.layout.derived import find_balances, find_carried, find_results, find_wholes, has_half_of_group, keys_of
 from bot.tables.layout.labels import (
     BALANCE_LABEL,
     EQUITY_LABEL,
@@ -94,6 +94,8 @@ def find_totals(
     places, values = numbers_of(columns)
     if not places:
         return Totals()
+    carried, repeated = find_carried(values, body.numbers)
+    known = [*known, *(index for index in carried if index not in balances and index not in known)]
     labelled = [index for index in labelled if index not in known]
     rows = _Rows(columns, body, values, labelled, [*known, *balances])
     sums = rows.by_sums()
@@ -130,6 +132,7 @@ def find_totals(
         if sums and marked
         else []
     )
+    unsure += [index for index in repeated if rows.is_unlike(index) and index not in balances]
     parts = _labelled(columns, body, PART_LABEL) if len(body) <= _STATEMENT else []
     doubts = {
         # Under a total, they are its rows. Under an item, they say it again.

@@ -161,3 +161,21 @@ def test_rows_under_a_total_are_a_doubt_whatever_its_label(read, text, rows):
 )
 def test_small_or_round_figures_with_a_name_of_their_own_stay(read, rows):
     assert len(read("\n".join(["plan,price,seats", *rows.split()])).rows) == len(rows.split())
+
+
+LEDGER = (
+    "Data,Cliente,Importo\n2025-03-01,Ana,157\n2025-03-02,Ben,297\n,{0},{2}\n\n"
+    "Data,Cliente,Importo\n,{1},{2}\n2025-03-03,Eli,142\n2025-03-04,Fay,281\n,Totale,877\n"
+)
+
+
+@pytest.mark.parametrize("labels", [("A riportare", "Riporto"), ("Carried forward", "Brought forward")])
+def test_a_ledger_that_is_carried_forward_is_one_table(read, labels):
+    table = read(LEDGER.format(*labels, 454))
+    assert len(table.sheets) == 1
+    assert table["Importo"] == [157, 297, 142, 281]
+    assert "I kept" not in table.notices
+
+
+def test_a_figure_that_is_carried_forward_and_is_no_sum_is_a_doubt(read):
+    assert rows_of(read(LEDGER.format("A riportare", "Riporto", 999)), NoticeKind.SUM_KEPT) == [4, 7]
