@@ -17,20 +17,32 @@ _FIGURES = re.compile(r"\d[ ;\t|]+\S?\d[\d.,]*$|[,;\t|].*[,;\t|]\S?\d[\d.]*$")
 
 
 def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
-    """Rows with one cell of text. Such a row is data, unless a total names it or its column holds no other text."""
+    """Rows with one cell of text. They are data, unless totals name or close them, or their column has no other text."""
     if not (lone := lone_texts(body)):
         return []
     is_data = ~_is_alone(body)
     is_data[list(totals)] = False
     named = names_in_totals(body, totals)
-    return sorted(
+    headings = {
         row
         for place, texts in (lone.items() if is_data.any() else ())
         if _holds_no_text(body.cells[place], is_data, has_totals=bool(totals))
         or (body.document and _has_figures_elsewhere(body, is_data))
         or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
         for row in texts
-    )
+    }
+    return sorted(headings.union(*(_opening_sections([*texts], totals, is_data) for texts in lone.values())))
+
+
+def _opening_sections(lone: Sequence[int], totals: Sequence[int], is_data: Mask) -> list[int]:
+    """The lone texts at the top or just under a total, over rows that a total closes. One such may be a record."""
+    ends, last = {-1, *totals}, max(totals, default=0)
+    end = np.flatnonzero(is_data[:last]).max(initial=0)
+    found: set[int] = set()
+    for row in lone:
+        if row < end and (row - 1 in ends or row - 1 in found):
+            found.add(row)
+    return [*found] if sum(row - 1 in ends for row in found) > 1 else []
 
 
 def lone_texts(body: Grid) -> dict[int, dict[int, str]]:

@@ -179,3 +179,11 @@ def test_a_ledger_that_is_carried_forward_is_one_table(read, labels):
 
 def test_a_figure_that_is_carried_forward_and_is_no_sum_is_a_doubt(read):
     assert rows_of(read(LEDGER.format("A riportare", "Riporto", 999)), NoticeKind.SUM_KEPT) == [4, 7]
+
+
+def test_headings_of_sections_that_totals_close_need_no_name_in_them(read):
+    table = read(
+        "Pozycja,Plan\nBiuro,\nCzynsz,628\nGaz,\nWoda,275\nRazem,903\nFlota,\nPaliwo,240\nOC,126\nRazem,366\nOgółem,1269"
+    )
+    assert table["Pozycja"] == ["Czynsz", "Gaz", "Woda", "Paliwo", "OC"]
+    assert read("item,n\nTea,\nRice,628\nSalt,275\nTotal,903")["item"] == ["Tea", "Rice", "Salt"]
