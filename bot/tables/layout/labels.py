@@ -19,12 +19,14 @@ TOTAL_LABEL = (
 )
 ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
 """A label that is not also the start of a name, as "Total Recall" is."""
-BALANCE_LABEL = (
-    r"(?:opening|closing|beginning|starting|ending|previous|new) balance\b.{0,25}|"
+ONLY_BALANCE = (
+    r"(?:opening|closing|beginning|starting|ending|previous) balance\b.{0,25}|"
     r"(?:opening|closing) (?:stock|inventory)|"
     r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])|"
     r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
 )
+"""A label that is not also a name, as "New Balance" is."""
+BALANCE_LABEL = rf"{ONLY_BALANCE}|new balance\b.{{0,25}}"
 PROFIT_LABEL = r"(?:net|gross|operating) (?:profit|income|loss|result|earnings)\b.{0,30}|ebit(?:da)?"
 RESULT_LABEL = (
     rf"{PROFIT_LABEL}|net(?:to)?\b.{{0,40}}|amount due|.{{0,6}}利[润益].{{0,4}}|"
@@ -44,7 +46,16 @@ PART_LABEL = (
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
 _COMPILED = {
     one: re.compile(one, re.IGNORECASE)
-    for one in (TOTAL_LABEL, ONLY_TOTAL, BALANCE_LABEL, PROFIT_LABEL, RESULT_LABEL, EQUITY_LABEL, PART_LABEL)
+    for one in (
+        TOTAL_LABEL,
+        ONLY_TOTAL,
+        BALANCE_LABEL,
+        ONLY_BALANCE,
+        PROFIT_LABEL,
+        RESULT_LABEL,
+        EQUITY_LABEL,
+        PART_LABEL,
+    )
 }
 _FEW_TEXTS = 100
 EVERY_ROW = 50_000

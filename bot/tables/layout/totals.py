@@ -21,6 +21,7 @@ from bot.tables.layout.labels import (
     BALANCE_LABEL,
     EQUITY_LABEL,
     EVERY_ROW,
+    ONLY_BALANCE,
     ONLY_TOTAL,
     PART_LABEL,
     PROFIT_LABEL,
@@ -94,6 +95,11 @@ def find_totals(
     places, values = numbers_of(columns)
     if not places:
         return Totals()
+    if balances and not _labelled(columns, body, ONLY_BALANCE):
+        # A label that may be a name needs a gap in its row, or amounts that lead to it.
+        named, figures = _Rows(columns, body, values, labelled, balances), Figures(values, [*labelled, *balances])
+        proven = [n for n in find_balances(figures, balances[-1:], named.breaks) if not figures.is_slight(n) and n > 1]
+        balances = [index for index in balances if named.is_unlike(index) or index in proven]
     carried, repeated = find_carried(values, body.numbers)
     known = [*known, *(index for index in carried if index not in balances and index not in known)]
     labelled = [index for index in labelled if index not in known]

@@ -187,3 +187,13 @@ def test_headings_of_sections_that_totals_close_need_no_name_in_them(read):
     )
     assert table["Pozycja"] == ["Czynsz", "Gaz", "Woda", "Paliwo", "OC"]
     assert read("item,n\nTea,\nRice,628\nSalt,275\nTotal,903")["item"] == ["Tea", "Rice", "Salt"]
+
+
+def test_a_name_that_reads_like_a_balance_needs_another_sign(read):
+    shops = "vendor,spend\nShell,120\nBP,75\nNew Balance,310\n"
+    assert read(shops).notices == ""
+    table = read(f"{shops}Total,505\n")
+    assert table["spend"] == [120, 75, 310]
+    assert "I kept" not in table.notices
+    assert read(shops.replace("310", "195"))["spend"] == [120, 75]
+    assert rows_of(read(shops.replace("Shell", "Previous balance")), NoticeKind.BALANCE_KEPT) == [2, 4]
