@@ -17,7 +17,7 @@ _FIGURES = re.compile(r"\d[ ;\t|]+\S?\d[\d.,]*$|[,;\t|].*[,;\t|]\S?\d[\d.]*$")
 
 
 def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
-    """Rows with one cell of text. They are data, unless totals name or close them, or their column has no other text."""
+    """Rows with one cell of text. They are data, unless totals name or close them, or their column has no more text."""
     if not (lone := lone_texts(body)):
         return []
     is_data = ~_is_alone(body)

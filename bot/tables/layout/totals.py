@@ -287,7 +287,7 @@ class _Rows:
         return sorted({*found}), [*suspects, *find_subtotals(left)]
 
     def under_total(self, rest: Figures, sums: Collection[int], found: Collection[int]) -> list[int]:
-        """A few undated rows under the total of all above them, such as a target, or a tax that lacks an item's name."""
+        """A few undated rows under the total of all above them, such as a target, or a tax with no item's name."""
         stay = np.setdiff1d(np.flatnonzero(rest.plain.any(axis=1)), [*found]) if sums else np.zeros(0, dtype=int)
         for total in sorted(sums)[-_FEW_ROWS:]:
             above, below = stay[stay < total], stay[stay > total]
