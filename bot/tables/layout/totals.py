@@ -294,10 +294,10 @@ class _Rows:
             if not 0 < len(below) <= _FEW_ROWS or self.is_dated[below].any():
                 continue
             # A later total makes items of the named rows above it. So does a total that names a group.
-            is_item = total < max(sums) and not self._gaps[below[0]]
+            below = below if self._gaps[below[0]] else below[below > max(sums)]
             is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(total))
             is_whole = is_plain or next(self._segments(total), None) is None
-            if is_whole and not is_item and rest.same(rest.plain[above].sum(axis=0), rest.values[total]).any():
+            if is_whole and len(below) and rest.same(rest.plain[above].sum(axis=0), rest.values[total]).any():
                 return [int(index) for index in below]
         return []
 
