@@ -296,7 +296,8 @@ class _Rows:
             # A later total makes items of the named rows above it. So does a total that names a group.
             below = below if self._gaps[below[0]] else below[below > max(sums)]
             is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(total))
-            is_whole = is_plain or next(self._segments(total), None) is None
+            is_closed = any(index > stay[-1] and index not in found for index in self._labelled[-1:])
+            is_whole = is_plain or (not is_closed and next(self._segments(total), None) is None)
             if is_whole and len(below) and rest.same(rest.plain[above].sum(axis=0), rest.values[total]).any():
                 return [int(index) for index in below]
         return []
