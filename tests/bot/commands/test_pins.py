@@ -145,7 +145,7 @@ print(f"Largest:\\n{df.nlargest(1, 'revenue').to_string(index=False)}")"""
     answer = await chat.ask("run: weekly", {"a.csv": rows.format("").encode()})
     assert answer.text.split("\n\n")[:-1] == [
         "**weekly**",
-        "Total: 9,621.07 · change -10 (-0.1%)",
+        "Total: 9,621.07 · change -10.00 (-0.1%)",
         "| region | revenue | change |\n| --- | --- | --- |\n| North | 9,621.07 |  |\n| South |  | changed |",
         "Largest:",
         "| day | region | revenue |\n| --- | --- | --- |\n| 2031-01-06 | North | 9,000.01 |",
