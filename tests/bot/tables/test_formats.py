@@ -17,9 +17,10 @@ ROWS = [["Tea", 1], ["Cocoa", 20]]
 
 
 def zipped(**files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, data in files.items():
-            archive.writestr(name, data)
+            # A ZipInfo has a fixed date. These bytes go into test ids, on which all workers must agree.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
