@@ -63,11 +63,9 @@ class CheckReply(AgentMiddleware[Any, Any]):
 
     def _check(self, text: str) -> Answer:
         turn, prompt = self._turn, self._prompt()
-        read = {table_id for cell in turn.cells for table_id in cell.table_ids}
-        columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
 
         def marked_given(profile: str) -> tuple[str, tuple[str, ...]]:
-            given = prompt.notes, profile, [remark.text for remark in turn.discussion], columns
+            given = prompt.notes, profile, [remark.text for remark in turn.discussion], turn.columns_read
             return marked(text, Evidence.of(turn.thread, turn.steps, turn.question, turn.today, *given))
 
         checked, unverified = marked_given(prompt.facts)

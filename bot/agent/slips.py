@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.agent.small_talk import without_small_talk
 from bot.code.dependencies import needed_cells
-from bot.code.literals import captions_in
+from bot.code.literals import captions_in, without_comments
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.retrieval.words import COMMON, name_words, words
@@ -51,7 +51,7 @@ def _left_out(turn: Turn) -> Iterator[str]:
     tables = [table for table in turn.scope.values() if table.id in read]
     # A small model often names in a comment what its code then leaves out.
     written = [*(step.input for step in done), *(text for cell in behind for text in (cell.code, *cell.queries))]
-    code = re.sub(r"(?m)(?:^|\s)# .*", "", "\n".join(written))
+    code = without_comments("\n".join(written))
     outputs = "\n".join(text for step in done for text in (step.output, *(chart.alt for chart in step.charts)))
     names = [text for table in tables for text in (table.origin.file_name, table.sheet or "")]
     columns = [column for table in tables for column in table.columns]
@@ -112,9 +112,7 @@ def _ranks_by_one_row(turn: Turn) -> bool:
 
 def _amounts(turn: Turn) -> set[str]:
     """The names of the columns of numbers in the tables that the thread has read, in lower case."""
-    read = {table_id for cell in turn.cells for table_id in cell.table_ids}
-    columns = [column for table in turn.scope.values() if table.id in read for column in table.columns]
-    return {column.name.casefold() for column in columns if column.type in ("integer", "number")}
+    return {column.name.casefold() for column in turn.columns_read if column.type in ("integer", "number")}
 
 
 def _all_and_own_code(turn: Turn) -> tuple[str, str]:

@@ -124,14 +124,8 @@ class Tables:
         return table
 
     async def add_original(self, data: Blob) -> str:
-        """Stores the bytes that tables will be read from, and returns their digest for `add` or `discard`."""
+        """Stores the bytes that tables will be read from, and returns their digest for `add_all` or `discard`."""
         return await self._files.put(data)
-
-    async def add(
-        self, name: str, origin: Origin, reading: Reading, arrow: Blob, original: str, position: int = 0
-    ) -> Table:
-        [table] = await self.add_all(origin, original, [NewTable(name, reading, arrow, position)])
-        return table
 
     async def add_parts(self, name: str, origin: Origin, reading: Reading, parts: Sequence[Blob | str]) -> Table:
         """Stores a collection. A digest stands for a file of its last version."""

@@ -43,6 +43,10 @@ def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = (), *, op
     return Origins(reader.shown, frozenset(reader.settings), reader.reads_data)
 
 
+def without_comments(code: str) -> str:
+    return re.sub(r"(?m)(?:^|\s)# .*", "", code)
+
+
 def captions_in(code: str, tables: Iterable[str]) -> list[str]:
     """The words that a cell only shows, and the names that it gives. Neither narrows the data."""
     origin = origins(code, tables)

@@ -23,7 +23,7 @@ from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sandbox.outgoing import lay_out
 from bot.text import markdown
-from bot.text.shortening import clip, counted
+from bot.text.shortening import capitalised, clip, counted
 
 MAX_CHARTS = 100
 
@@ -88,7 +88,7 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
     if has_commentary and len(failed) < len(pins):
         figures = (titled(one.asked, one.answer.text) for one in sections if one.asked not in failed)
         said = await commentary(turn, pins, "\n\n".join(figures))
-    title = names[:1].upper() + names[1:] if len(names) <= 60 else "Latest figures"
+    title = capitalised(names) if len(names) <= 60 else "Latest figures"
     return Answer(
         status="failed" if len(failed) == len(pins) else "answered",
         text=f"Here is the {form.noun} on **{markdown.escape(names)}**. {said}".strip(),

@@ -18,6 +18,7 @@ from bot.pins.rerun import run_for_report, titled
 from bot.record import Value
 from bot.runtime.turn_state import Turn
 from bot.text.markdown import LAST_ROWS
+from bot.text.shortening import capitalised
 
 
 async def thread_sections(turn: Turn) -> list[Section]:
@@ -69,7 +70,7 @@ async def _section(turn: Turn, asked: str, answer: Answer) -> Section:
             grid = _with_rows(grid, saved[1:])
             header, rows, total = header[: len(grid.columns)], _in_figures(grid), grid.total_rows
             if (subject := answer.on_paper.subject) and len(grid.columns) == 2 and (found := finding_in(grid)):
-                finding = f"{subject[0].upper()}{subject[1:]}: {found}"
+                finding = f"{capitalised(subject)}: {found}"
         else:
             continue
         most = turn.settings.max_report_cells // len(header)

@@ -13,7 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 from bot.messages import Answer
 from bot.notices.notice import gravest_first
 from bot.notices.wording import for_model
-from bot.text.shortening import clip
+from bot.text.shortening import capitalised, clip
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _NUMBER = re.compile(
@@ -87,8 +87,8 @@ def _section(section: Section, pictures: Mapping[str, int]) -> dict[str, Any]:
     first = body[0]["children"][0]["children"] if body and body[0]["type"] == "paragraph" else ()
     bold = [_text(one) for one in first if not isinstance(one, str) and one["type"] == "strong"]
     finding, rest = _opening(body) if answer.status == "answered" and not answer.title else ("", body)
-    subject = _capitalised(answer.on_paper.subject)
-    heading = section.heading or (finding and finding + answer.on_paper.scope) or subject or _capitalised(section.asked)
+    subject = capitalised(answer.on_paper.subject)
+    heading = section.heading or (finding and finding + answer.on_paper.scope) or subject or capitalised(section.asked)
     body = rest if finding and heading.rstrip(".。") == finding + answer.on_paper.scope else body
     # A heading such as "North has the most rows" does not say what a table under it shows. A chart has a title.
     if subject and not heading.startswith(subject) and not answer.charts and (tables or not re.search(r"\d$", finding)):
@@ -115,10 +115,6 @@ def _spelt(text: str, answer: Answer) -> str:
     for name in answer.on_paper.columns:
         text = re.sub(rf"\b{re.escape(name)}\b", lambda found: found[0].replace("_", " "), text)
     return text
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _opening(body: list[Any]) -> tuple[str, list[Any]]:
@@ -172,7 +168,7 @@ def in_words(name: str) -> str:
     name = re.sub(
         r"(?<=[a-z]{2})[A-Z](?=[a-z]{2})", lambda found: f" {found[0].lower()}", name.replace("_", " ")
     ).strip()
-    return name[:1].upper() + name[1:] if name.partition(" ")[0].islower() else name
+    return capitalised(name) if name.partition(" ")[0].islower() else name
 
 
 def _side(texts: Sequence[str]) -> str:

@@ -64,7 +64,7 @@ async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
         table, _ = await carry_out(turn.services, turn.channel, plan)
         turn.changes.append(f"added table {table.key}")
     turn.notices.append(notice)
-    turn.scope.update({name: table for name, one in turn.scope.items() if one.id == lost.table.id})
+    turn.swap(lost.table, table)
 
 
 async def _settle_guesses(turn: Turn, export: str) -> None:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from bot.code.dependencies import needed_cells
 from bot.code.flow import Literal
-from bot.code.literals import literals_in, origins
+from bot.code.literals import literals_in, origins, without_comments
 from bot.code.queries import flow_of
 from bot.grounding.printed import QUARTILE, Pool, printed, printed_readings, split_labels, written
 from bot.messages import Cell, Step
@@ -54,7 +54,7 @@ def code_behind(step: Step, earlier: Sequence[Cell]) -> str:
     """All the code that went into what the step printed, without its comments."""
     cells = _behind(step.cell, earlier) if step.cell else []
     code = "\n".join(text for cell in cells for text in (cell.code, *cell.queries)) or step.input
-    return re.sub(r"(?m)(?:^|\s)# .*", "", code)
+    return without_comments(code)
 
 
 def _behind(cell: Cell, earlier: Sequence[Cell]) -> list[Cell]:

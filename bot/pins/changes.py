@@ -21,20 +21,19 @@ LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 def show_result(step: Step, old: Step | None) -> str:
     """Each printed frame is compared with the one in the same place among the last run's."""
-    parts, old_parts = parts_of(step), parts_of(old) if old else []
-    old_grids = iter([part for part in old_parts if isinstance(part, Result)])
+    old_grids = iter(grids_of(old))
     shown = [
         _text(part, step.lines, old.lines if old else ())
         if isinstance(part, str)
         else _value(part, next(old_grids, None))
-        for part in parts
+        for part in parts_of(step)
     ]
     return "\n\n".join(filter(None, shown))
 
 
 def names_old_rows(step: Step, old: Step) -> bool:
     """Whether `show_result` may name rows that only the last run had."""
-    new_grids, old_grids = ([part for part in parts_of(one) if isinstance(part, Result)] for one in (step, old))
+    new_grids, old_grids = grids_of(step), grids_of(old)
     return any(
         _gone(result, before, _keys_of_both(result, before))
         for result, before in zip(new_grids, old_grids, strict=False)
@@ -48,6 +47,10 @@ def parts_of(step: Step) -> Sequence[str | Result]:
     value = step.result.rows[0][0] if step.result and not step.result.columns else None
     is_printing = any(effects.reads & {"print", "display"} for effects in effects_of(step.input))
     return [step.output] if step.result is None or is_printing or "\n" in str(value) else [step.result]
+
+
+def grids_of(step: Step | None) -> list[Result]:
+    return [part for part in parts_of(step) if isinstance(part, Result)] if step else []
 
 
 def _value(result: Result, old: Result | None) -> str:

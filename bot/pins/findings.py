@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from bot.messages import MAX_TABLE_ROWS, Result, Step
-from bot.pins.changes import LABEL, change_of, is_number, key_count, parts_of, printed_lines
+from bot.pins.changes import LABEL, change_of, grids_of, is_number, key_count, printed_lines
 from bot.pins.figures import figures
 from bot.record import Value
 
@@ -16,11 +16,8 @@ _LONGEST = 90
 
 def finding_of(step: Step, old: Step | None) -> str:
     """Empty where the result has no one thing to say."""
-    grids, old_grids = (
-        [part for part in parts_of(one) if isinstance(part, Result)] if one else [] for one in (step, old)
-    )
-    if grids:
-        before = next((one for one in old_grids[:1] if one.columns == grids[0].columns), None)
+    if grids := grids_of(step):
+        before = next((one for one in grids_of(old)[:1] if one.columns == grids[0].columns), None)
         found = finding_in(grids[0], before)
     else:
         lines = printed_lines(step.output, step.lines, old.lines if old else ())

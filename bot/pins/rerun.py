@@ -6,12 +6,12 @@ from datetime import date
 from itertools import zip_longest
 
 from bot.code.ageing import uses_today
-from bot.messages import Answer, Offer, OnPaper, Result, Step
+from bot.messages import Answer, Offer, OnPaper, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.audience import require_fit_to_cross
-from bot.pins.changes import names_old_rows, parts_of, show_result
+from bot.pins.changes import grids_of, names_old_rows, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
@@ -242,7 +242,7 @@ def _since(run: PinRun) -> str:
     if run.is_same_data:
         return f"The data has not changed since {when}" + ("." if is_same else ", but the results have.")
     # Only a long result's first rows are kept, so the others may differ.
-    is_known = not any(isinstance(part, Result) and part.more for step in run.shown for part in parts_of(step))
+    is_known = not any(grid.more for step in run.shown for grid in grids_of(step))
     return f"The results are the same as at {when}." if is_same and is_known else f"Changes are since {when}."
 
 

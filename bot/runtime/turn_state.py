@@ -24,6 +24,7 @@ from bot.runtime.saved_files import with_finished_files
 from bot.runtime.services import Services
 from bot.sandbox.sandbox import Hints
 from bot.settings import Settings
+from bot.tables.measures import Column
 from bot.tables.table import Table
 
 _UPLOADS_OFFERED = 10
@@ -98,6 +99,12 @@ class Turn:
         return cells_of([*self.thread.steps, *self.steps])
 
     @property
+    def columns_read(self) -> list[Column]:
+        """The columns of the tables that the thread's cells have read."""
+        read = {table_id for cell in self.cells for table_id in cell.table_ids}
+        return [column for table in self.scope.values() if table.id in read for column in table.columns]
+
+    @property
     def kept(self) -> dict[str, str]:
         """The table id behind each variable that the thread holds on to after this turn."""
         used = [name for cell in self.cells for name in cell.tables]
@@ -136,6 +143,10 @@ class Turn:
         """Gives these variables freshly fetched tables, for the rest of the thread."""
         self.fetched.update(tables)
         self.scope.update(tables)
+
+    def swap(self, damaged: Table, sound: Table) -> None:
+        """Gives the sound version to each variable that has the damaged one."""
+        self.scope.update({name: sound for name, table in self.scope.items() if table.id == damaged.id})
 
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
         """Runs code in the thread's sandbox. `by_rule` says that the planner wrote it, so that it needs no jail."""

@@ -30,7 +30,7 @@ async def despite_damage(turn: Turn, respond: Callable[[], Awaitable[Answer]]) -
                 raise
             turn.notices.append(replaced.notice)
             turn.changes.append(f"added table {replaced.new.key}")
-            turn.scope.update({name: replaced.new for name, one in turn.scope.items() if one.id == replaced.old.id})
+            turn.swap(replaced.old, replaced.new)
 
 
 async def completed(turn: Turn, responding: Awaitable[Answer]) -> Answer:

@@ -53,6 +53,11 @@ def without_padding(text: str) -> str:
     return re.sub(r"(?<=\S) {3,}", "  ", re.sub(r"(?m)^ {41,}", " " * 40, text))
 
 
+def capitalised(text: str) -> str:
+    """Raises the first letter, and leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

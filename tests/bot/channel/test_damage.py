@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from bot.blob import Blob
+from bot.channel.tables import NewTable
 from bot.sources.files import add_grid
 from bot.tables.table import Reading
 from tests.bot.sources.test_uploads import ORDERS, workbook
@@ -77,7 +78,7 @@ async def test_data_that_now_reads_differently_is_a_new_version_and_each_thread_
         writer.write(data)
     reading = Reading(**{name: getattr(table, name) for name in Reading.model_fields})
     arrow = Blob.of(written.getvalue().to_pybytes(), chat.services.settings.home)
-    old = await door.add("sales", table.origin, reading, arrow, table.data.original)
+    [old] = await door.add_all(table.origin, table.data.original, [NewTable("sales", reading, arrow, 0)])
     await chat.ask("tables", thread="second")
     stored(chat, old.data.arrow).write_bytes(b"")
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 
 from bot.blob import Blob
+from bot.channel.tables import NewTable
 from bot.sandbox.jailed.seccomp import MACHINES
 from bot.sandbox.jailed.syscalls import ALLOWED, CHECKED, FOR_PROGRAMS
 from bot.sandbox.processes import Process
@@ -172,7 +173,9 @@ async def test_an_arrow_file_whose_offsets_lead_outside_it_is_not_followed(plann
     offsets = struct.pack("<4q", 0, 5, 10, 15)
     forged = (await tables.for_sandbox(table.id))[0].read_bytes().replace(offsets, struct.pack("<4q", 0, 2**40, 10, 15))
     forged = Blob.of(forged, planner.services.settings.home)
-    added = await tables.add("forged", table.origin, Reading(**dict(table)), forged, table.data.original)
+    [added] = await tables.add_all(
+        table.origin, table.data.original, [NewTable("forged", Reading(**dict(table)), forged, 0)]
+    )
     with pytest.raises(pa.ArrowInvalid):
         await tables.read(added, len)
 
