@@ -123,3 +123,9 @@ async def test_a_rebuild_past_its_budget_starts_clean_and_says_so(cell, open_cha
     assert "are gone" in (await cell("fresh = 1", on=hasty)).observation
     await cell("fresh = 2", on=hasty)
     assert (await cell("fresh, 'slow' in globals()", on=hasty)).observation == "(2, False)"
+
+
+async def test_arrows_csv_reader_leaves_no_thread_to_take_the_next_cell_off_the_link(cell):
+    await cell("import io, os; rows = pd.read_csv(io.BytesIO(b'a\\n1\\n2\\n'), engine='pyarrow'); pid = os.getpid()")
+    for _ in range(3):
+        assert (await cell("print(pid == os.getpid(), rows['a'].sum())")).output.strip() == "True 3"
