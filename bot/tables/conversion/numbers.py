@@ -33,17 +33,18 @@ def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     for kind in pa.int64(), pa.float64():
         try:
             column[:100].cast(kind)
-            values = column.cast(kind)
+            # In one piece, numpy needs no copy of it, here or later.
+            values = column.cast(kind).combine_chunks()
         except pa.ArrowInvalid:
             continue
-        extremes = [abs(extreme.as_py() or 0) for extreme in pc.min_max(values).values()]
-        if not max(extremes) < (_EXACT if kind == pa.int64() else _EXACT_CENTS) or (
-            kind == pa.float64() and pc.any(pc.is_nan(values)).as_py()
-        ):
+        known, limit = values.drop_null().to_numpy(), _EXACT if kind == pa.int64() else _EXACT_CENTS
+        # NaN fails this too.
+        if not -limit < known.min(initial=0) <= known.max(initial=0) < limit:
             return None
         # A zero, a plus and a minus all sort before "1".
         is_suspect = edge_bytes(column, 0) < ord("1")
-        return None if is_suspect.any() and matches(column.filter(is_suspect), f"{IDENTIFIER}|0x.*").any() else values
+        is_code = is_suspect.any() and matches(column.filter(is_suspect), f"{IDENTIFIER}|0x.*").any()
+        return None if is_code else pa.chunked_array([values])
     return None
 
 

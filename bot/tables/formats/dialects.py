@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from bot.tables.conversion.spellings import Kind, kind_of
 
@@ -40,6 +41,7 @@ class Dialect:
 ONE_COLUMN = Dialect("\x1f")
 
 
+@lru_cache(maxsize=1)  # Every piece of a large file has the same first lines.
 def find_dialect(sample: str, separator: str | None = None) -> Dialect:
     """The dialect that gives the most even rows and the tidiest cells."""
     sample = "".join(io.StringIO(sample, newline="").readlines()[:_LINES])

@@ -30,9 +30,9 @@ def grids_of(stream: IO[bytes], piece_bytes: int, choices: Choices) -> Iterator[
     """Each piece is parsed behind the file's first lines, so that all of them are taken to be written alike."""
     notices: list[Notice] = []
     head, head_rows, rows = b"", 0, 0
-    for piece in _whole_rows(utf8_pieces(iter(partial(stream.read, piece_bytes), b""), choices.encoding, notices)):
-        gap = rows - head_rows
-        grid = read_delimited(head + piece, choices.separator, lambda n: np.where(n > head_rows, n + gap, n))  # noqa: B023
+    for parts in _whole_rows(utf8_pieces(iter(partial(stream.read, piece_bytes), b""), choices.encoding, notices)):
+        gap, piece = rows - head_rows, b"".join([head, *parts])
+        grid = read_delimited(piece, choices.separator, lambda n: np.where(n > head_rows, n + gap, n))  # noqa: B023
         grid = replace(grid.between(head_rows, len(grid)), notices=(*notices, *grid.notices))
         rows += len(grid)
         if not head:
@@ -41,16 +41,17 @@ def grids_of(stream: IO[bytes], piece_bytes: int, choices: Choices) -> Iterator[
         yield grid
 
 
-def _whole_rows(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _whole_rows(pieces: Iterator[bytes]) -> Iterator[list[bytes | memoryview]]:
+    """Each run of whole rows in parts, so that it is copied only once."""
     rest = b""
     for piece in pieces:
-        piece = rest + piece
-        end = _last_row_end(piece)
+        if b'"' in rest or b'"' in piece or b"\n" not in piece:
+            rest, piece = b"", rest + piece
+        if end := _last_row_end(piece):
+            yield [rest, memoryview(piece)[:end]]
         rest = piece[end:]
-        if end:
-            yield piece[:end]
     if rest:
-        yield rest
+        yield [rest]
 
 
 def _last_row_end(text: bytes) -> int:

@@ -115,7 +115,7 @@ class RunningTotals:
         def behind(column: pa.ChunkedArray, sums: tuple[float, float] | None) -> pa.ChunkedArray:
             if sums is None:
                 return pa.chunked_array([*column[place : place + 1].chunks * _CARRIED, *column.chunks], column.type)
-            return pa.chunked_array([pa.array(sums, pa.float64()), *as_floats(column).chunks])
+            return pa.chunked_array([pa.concat_arrays([pa.array(sums, pa.float64()), *as_floats(column).chunks])])
 
         cells = pa.concat_tables([*[body.cells.slice(place, 1)] * _CARRIED, body.cells])
         numbers = np.concatenate([[body.numbers[0] - 3, body.numbers[0] - 1], body.numbers])
@@ -136,7 +136,7 @@ class RunningTotals:
                     closed, since = closed + since + _sum(numbers[:end]) - _sum(numbers.take(found)), 0
                 self._sums[place] = closed, since + _sum(numbers[end:])
                 rest = numbers.filter(~np.isin(np.arange(len(body)), found)) if found else numbers
-                if (most := pc.max(rest).as_py() or 0) > self._largest.get(place, (0,))[0]:
+                if (most := float(np.fmax.reduce(rest.to_numpy(), initial=0))) > self._largest.get(place, (0,))[0]:
                     row = pc.index(numbers, most).as_py()
                     self._largest[place] = most, int(body.numbers[row]), any(one[row].is_valid for one in dates)
 

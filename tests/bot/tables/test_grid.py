@@ -3,12 +3,21 @@ import math
 import random
 from datetime import date, timedelta
 
+import pyarrow as pa
 import pytest
 import xlsxwriter
 
-from bot.tables.grid import _spelled, grid_of_values
+from bot.tables.grid import _spelled, grid_of_values, mask
 from bot.tables.reader import read_file
 from bot.tables.workbook_checks import xlsx
+
+
+@pytest.mark.parametrize("odd", [False, None])
+def test_a_mask_has_the_flags_of_any_slice(odd):
+    flags = [n % 3 == 0 or odd for n in range(20)]
+    for column in pa.array(flags), pa.chunked_array([flags[:5], [], flags[5:]], pa.bool_()):
+        for start in range(21):
+            assert mask(column[start : start + 11]).tolist() == [*map(bool, flags[start : start + 11])]
 
 
 @pytest.mark.parametrize("seed", range(5))
