@@ -13,10 +13,9 @@ from itertools import chain, groupby
 from typing import IO, Any
 
 import pyarrow as pa
-from pyarrow.parquet import ParquetWriter
 
-from bot.tables.profile import ALL_LISTED, EXAMPLES, column_type, profile
-from bot.tables.stored import footer_of
+from bot.tables.profile import ALL_LISTED, EXAMPLES, profile
+from bot.tables.stored import footer_of, parquet_writer
 
 MOST_PARTS = 64
 """A cell gets a descriptor for each. A table with more is written anew, in half as many."""
@@ -85,9 +84,7 @@ class PartWriter:
     def _write_parquet(self, first: pa.Table, others: Iterator[pa.Table]) -> list[Summary]:
         """Takes pieces until the file is full. Each is measured while it is being written."""
         summaries, room = [], self.part_rows
-        # A dictionary pays for text. For numbers it costs more time than it saves.
-        texts = [field.name for field in first.schema if column_type(field.type) == "text"]
-        with ParquetWriter(self.target, first.schema, use_dictionary=texts) as writer, ThreadPoolExecutor(1) as beside:
+        with parquet_writer(self.target, first.schema) as writer, ThreadPoolExecutor(1) as beside:
             for piece in chain([first], others):
                 writing = beside.submit(writer.write_table, piece, len(piece))
                 summaries.append(self._summary(piece))
@@ -101,6 +98,10 @@ class PartWriter:
         """The same rows, with long pieces cut and short ones joined."""
         most, waiting = _LEAST_ROWS if self.is_large else self.part_rows, self.schema.empty_table()
         for piece in pieces:
+            # The next issue mostly replaces rows of the last one, so that is better not cut in two.
+            if len(waiting) >= most * 3 / 4 and len(waiting) + len(piece) > most:
+                yield waiting
+                waiting = self.schema.empty_table()
             waiting = pa.concat_tables([waiting, piece]) if waiting else piece
             while len(waiting) >= most or (self.is_large and waiting.nbytes >= _PIECE_BYTES):
                 yield waiting[:most]

@@ -6,8 +6,12 @@ A long collection is in several files of one form, which have the same columns.
 import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 import pyarrow as pa
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetWriter
 
 PARQUET = b"PAR1"
 SET_ASIDE = pa.schema({"row": pa.int64(), **dict.fromkeys(("kind", "label", "text"), pa.large_string())})
@@ -91,6 +95,15 @@ def pieces_at(paths: Sequence[Path], columns: Sequence[str] | None = None) -> It
     for piece in pieces if is_large else [pa.concat_tables(pieces)]:
         piece.validate(full=True)
         yield piece
+
+
+def parquet_writer(target: IO[bytes], schema: pa.Schema) -> "ParquetWriter":
+    """A dictionary pays only for text. Whole numbers and days go as steps, which is quicker and far smaller."""
+    from pyarrow.parquet import ParquetWriter
+
+    texts = [field.name for field in schema if not pa.types.is_primitive(field.type)]
+    steps = {field.name: "DELTA_BINARY_PACKED" for field in schema if field.type in (pa.int64(), pa.date32())}
+    return ParquetWriter(target, schema, use_dictionary=texts, column_encoding=steps)
 
 
 def writer_like(source: Path, target: Path, schema: pa.Schema) -> "pa.ipc.RecordBatchFileWriter":

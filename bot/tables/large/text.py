@@ -36,7 +36,7 @@ from bot.tables.layout.trimming import (
     in_header_order,
 )
 from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
-from bot.tables.sheet import Sheet
+from bot.tables.sheet import COUNTRY, Sheet
 from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
 from bot.tables.units import (
     codes_in,
@@ -273,7 +273,7 @@ class LargeText:
 
 def _pieces(first: Grid, grids: Iterator[Grid]) -> Iterator[tuple[Grid, bool]]:
     """Each with whether it is the last. The next is parsed meanwhile, and a short last one joins the one before."""
-    with ThreadPoolExecutor(1) as ahead:
+    with ThreadPoolExecutor(1, initializer=COUNTRY.set, initargs=(COUNTRY.get(),)) as ahead:
         grid: Grid | None = first
         coming = ahead.submit(next, grids, None)
         while grid is not None:

@@ -9,11 +9,10 @@ from typing import IO, Any, cast
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.parquet import ParquetWriter
 
 from bot.tables.duplicates import id_column
 from bot.tables.profile import column_type, profile
-from bot.tables.stored import footer_with
+from bot.tables.stored import footer_with, parquet_writer
 
 _MOST_COMPARED = 2**26
 """Rows. Their hashes take half a gigabyte to sort."""
@@ -37,10 +36,8 @@ def write_pieces(
     """None if there are no pieces. Each is written while the next is being read, and `set_aside` after the last."""
     if (piece := next(pieces, None)) is None:
         return None
-    # A dictionary pays for text. For numbers it costs more time than it saves.
-    texts = [field.name for field in piece.schema if column_type(field.type) == "text"]
     with (
-        ParquetWriter(target, piece.schema, use_dictionary=texts) as writer,
+        parquet_writer(target, piece.schema) as writer,
         tempfile.TemporaryFile() as alike,
         tempfile.TemporaryFile() as identical,
         ThreadPoolExecutor(1) as behind,

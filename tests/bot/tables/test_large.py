@@ -4,9 +4,11 @@ import gzip
 import io
 import random
 import zipfile
+from contextvars import copy_context
 from datetime import date, timedelta
 from decimal import Decimal
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -15,7 +17,8 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.large.reading import Request, read_large
 from bot.tables.profile import profile
 from bot.tables.reader import read_file
-from bot.tables.sheet import Unreadable
+from bot.tables.sheet import COUNTRY, Unreadable
+from bot.tables.stored import parquet_writer
 from tests.rig import notices_of
 
 ROWS = 6000
@@ -183,6 +186,13 @@ def test_archives_and_encodings_are_read_in_pieces(in_pieces, saved):
     assert large.sheet.name == expected.name
 
 
+def test_the_teams_country_decides_an_encoding_that_shows_only_in_a_late_piece(in_pieces):
+    data = text_of(lambda n, _: "plain words", r5000="Łeba").encode("cp1250")
+    (context := copy_context()).run(COUNTRY.set, "PL")
+    assert context.run(in_pieces, data)[1]["value"][5000].as_py() == "Łeba"
+    assert in_pieces(data)[1]["value"][5000].as_py() == "£eba"
+
+
 def test_what_people_said_about_the_file_holds(in_pieces):
     said = Choices(day_first=True, column_types={"units": "text"})
     [expected] = read_file(data := FILES["no proof of the order"].encode(), said)
@@ -219,3 +229,12 @@ def test_parquet_is_large_by_what_its_rows_take_in_memory(tmp_path):
     with (tmp_path / "upload").open("rb") as file, (tmp_path / "table").open("w+b") as target:
         assert read_large(file, target, Request(NO_CHOICES, {}, 5, MEMORY)).profile["rows"] == ROWS
         assert read_large(file, target, Request(NO_CHOICES, {}, 5, 2 * MEMORY)) is None
+
+
+def test_whole_numbers_of_any_size_come_back_from_the_stored_file(tmp_path):
+    chance = random.Random(0)
+    columns = {f"n.{bits}": [chance.randrange(-(2**bits), 2**bits) for _ in range(300)] for bits in range(64)}
+    table = pa.table(columns | {"ends": [-(2**63), 2**63 - 1, None] * 100, "day": [date.min, date.max, None] * 100})
+    with (path := tmp_path / "table").open("wb") as file, parquet_writer(file, table.schema) as writer:
+        writer.write_table(table)
+    assert pa.table(duckdb.read_parquet(str(path))).equals(table)

@@ -108,3 +108,9 @@ def test_the_number_of_parts_is_bounded():
         counts.append(len(files))
     assert max(counts) <= parts.MOST_PARTS * 3 // 2
     assert counts[-1] < counts[-2]
+
+
+def test_an_issue_that_does_not_fit_into_a_nearly_full_part_starts_the_next():
+    files, _, _ = added([], [{"id": one, "n": 1} for one in range(7)], "w1")
+    files, _, _ = added(files, [{"id": one, "n": 2} for one in (7, 8)], "w2")
+    assert [table_of([one])["id"].to_pylist() for one in files] == [[0, 1, 2, 3], [4, 5, 6], [7, 8]]
