@@ -65,4 +65,13 @@ async def merge(
     # The jail can write to the file until its process is gone.
     await asyncio.shield(process.ended)
     merged = Merged.model_validate_json(text)
-    return merged, [sources[0][0][one] if isinstance(one, int) else target.part(*one) for one in merged.parts]
+    kept, home = sources[0][0], settings.open_home()
+    return merged, [kept[one] if isinstance(one, int) else await _ready(target, one, home) for one in merged.parts]
+
+
+async def _ready(target: Blob, span: tuple[int, int], folder: Path) -> Blob:
+    """A part as a file of its own. Storing it needs its digest and a wait for the disk, which here go on together."""
+    if (part := target.part(*span)) is not target:
+        await asyncio.to_thread((part := Blob.empty(folder)).file.writelines, target.part(*span))
+    await asyncio.gather(asyncio.to_thread(lambda: part.digest), asyncio.to_thread(part.sync))
+    return part

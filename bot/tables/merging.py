@@ -1,8 +1,9 @@
 """Puts the rows of an export's issues into one table. It runs inside the jail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -74,11 +75,11 @@ class Merge:
         owners = np.repeat(np.arange(len(self._later)), [len(source) for source in self._later])
         key = self._compared = self._key or self._likely_key(later)
         self._is_loose = self._is_respelt(key)
-        encoded = self._identities(later, key).combine_chunks().dictionary_encode()
-        codes, last_owners = encoded.indices.to_numpy(), np.zeros(len(encoded.dictionary), np.int64)
+        distinct, codes = _coded(self._identities(later, key).combine_chunks())
+        last_owners = np.zeros(len(distinct), np.int64)
         last_owners[codes] = owners
         is_kept = last_owners[codes] == owners
-        report.has_twins = bool(np.count_nonzero(is_kept) > len(encoded.dictionary))
+        report.has_twins = bool(np.count_nonzero(is_kept) > len(distinct))
         replaced, notes = [self.schema.empty_table()], list[Summary]()
         for piece in self._earlier(later):
             if isinstance(piece, Kept):
@@ -88,7 +89,7 @@ class Merge:
             identities = self._identities(piece, key)
             if len(self._sources) == 1:
                 report.has_twins |= _repeats(identities) > 0
-            is_replaced = pc.is_in(identities, encoded.dictionary)
+            is_replaced = _is_in(identities, distinct)
             replaced.append(piece.filter(is_replaced))
             rest = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
             notes.append(self._contents(rest))
@@ -118,22 +119,24 @@ class Merge:
     def _earlier(self, later: pa.Table) -> Iterator[pa.Table | Kept]:
         """The first source. A short last file is read too, for the new rows to go into it."""
         files, label = self._sources[0].files, self._sources[0].label
+        sought = cache(lambda: self._keys(later, self._compared).combine_chunks())
         for place, (file, (rows, schema)) in enumerate(zip(files, self._shapes, strict=True)):
             is_fit = not label and schema == self.schema and is_parquet(file) == self._is_large
             is_fit = is_fit and len(files) < MOST_PARTS and (file is not files[-1] or rows >= self.part_rows)
-            if is_fit and (summaries := summaries_in(file)) and not self._has_any(file, summaries, later):
+            if is_fit and (summaries := summaries_in(file)) and not self._has_any(file, summaries, later, sought):
                 yield Kept(place, summaries)
             else:
                 yield from self._pieces(file, label)
 
-    def _has_any(self, file: pa.NativeFile, summaries: Sequence[Summary], later: pa.Table) -> bool:
+    def _has_any(
+        self, file: pa.NativeFile, summaries: Sequence[Summary], later: pa.Table, sought: Callable[[], pa.Array]
+    ) -> bool:
         """Whether it has one of the later keys. Where its ranges do not settle that, its own keys are read."""
         key = self._compared
         exact = [name for name in key if not (self._is_loose and later[name].type == TEXT)]
         if all(any(_is_outside(later[name], one["ranges"].get(name)) for name in exact) for one in summaries):
             return False
-        sought = self._keys(later, key).combine_chunks()
-        return any(pc.any(pc.is_in(self._keys(piece, key), sought)).as_py() for piece in pieces_of(file, key))
+        return any(pc.any(_is_in(self._keys(piece, key), sought())).as_py() for piece in pieces_of(file, key))
 
     def _keys(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
         """As `_identities`, but all empty keys are equal."""
@@ -246,11 +249,18 @@ def _range(column: pa.ChunkedArray) -> list[object]:
 
 def _is_outside(values: pa.ChunkedArray, ends: Sequence[object] | None) -> bool:
     """Whether none of the values is in that range, if there is one."""
-    if not ends:
-        return False
+    return bool(ends and not pc.any(_is_within(values, ends)).as_py())
+
+
+def _is_within(values: pa.ChunkedArray, ends: Sequence[object]) -> pa.ChunkedArray:
     values = _undated(values)
     low, high = (pa.scalar(end, values.type) for end in ends)
-    return not pc.any(pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high))).as_py()
+    return pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high))
+
+
+def _is_in(values: pa.ChunkedArray, sought: pa.Array) -> pa.ChunkedArray:
+    """Arrow hashes all that is sought at each call, and one piece's range often has little of it."""
+    return pc.is_in(values, sought.filter(_is_within(sought, _range(values))) if _has_range(values) else sought)
 
 
 def _is_dated(kind: pa.DataType) -> bool:
@@ -273,6 +283,15 @@ def _loose(table: pa.Table, key: Sequence[str]) -> pa.Table:
 
 def _ends(table: pa.Table) -> pa.Table:
     return pa.concat_tables([table.slice(0, _SAMPLE // 2), table.slice(len(table) - _SAMPLE // 2)])
+
+
+def _coded(values: pa.Array) -> tuple[pa.Array, NDArray[np.intp]]:
+    """The different values, and each value's place among those. Whole numbers are sorted far sooner than hashed."""
+    if pa.types.is_integer(values.type):
+        distinct, codes = np.unique(values.to_numpy(), return_inverse=True)
+        return pa.array(distinct), codes
+    encoded = values.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def _repeats(values: pa.ChunkedArray) -> int:

@@ -1,18 +1,30 @@
 """Goes once through what every child does, so that none pays again for lazy imports and compiled patterns."""
 
+import io
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bot.tables.profile import profile
+from bot.tables.merging import Merge, Source
+from bot.tables.parts import PartWriter
 from bot.tables.reader import read_file
 
-_TABLE = b"id,day,name,amount\n1,2024-01-31,Some text,1.5\n2,2024-02-01,More text,2\n3,2024-02-02,More text,\n"
+_TABLE = b"id,day,name,amount\n" + b"".join(
+    b"%d,2024-01-%d,Text %d,%d.5\n" % (n, n, n % 3, n**3) for n in range(11, 17)
+)
+_REUSED_BYTES = 30 * 2**20
 
 
 def warm_up() -> None:
     # Arrow would open a pipe to hear of signals. In a child, its number is the link's, which Arrow would then read.
     pa.enable_signal_handlers(False)
     [sheet] = read_file(_TABLE)
-    profile(sheet.data, 1)
+    with pa.ipc.new_file(file := pa.BufferOutputStream(), sheet.data.schema) as writer:
+        writer.write_table(sheet.data)
+    merge = Merge([Source([pa.BufferReader(file.getvalue())], "file")] * 2, ["id"], "file", is_large=False)
+    PartWriter(io.BytesIO(), merge.schema, False, merge.part_rows, 1, merge.note).write(merge.pieces())
     frame: pd.DataFrame = sheet.data.to_pandas(split_blocks=True, date_as_object=False)
     str(frame.groupby("name")["amount"].mean().nlargest(1).reset_index())
+    # Once glibc has freed a block of this size it reuses smaller ones, instead of asking for fresh pages each time.
+    np.empty(_REUSED_BYTES, np.uint8)
