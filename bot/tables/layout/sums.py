@@ -180,9 +180,19 @@ class Figures:
                     return True
                 for other in steps[:place] + steps[place + 1 :] if len(rows) else ():
                     running = np.concatenate([[0], other.cumsum()])
-                    if ((running[stops] - running[starts] == other[rows]) & (other[rows] != 0)).any():
+                    met = np.flatnonzero((running[stops] - running[starts] == other[rows]) & (other[rows] != 0))
+                    runs = zip(rows[met], starts[met], stops[met], strict=True)
+                    # Two columns often meet by chance. A digit is spared, since the spreads are the first rows'.
+                    if len(met) > _NEAR or any(self._shared(columns, *run) >= needed - 1 for run in runs):
                         return True
         return False
+
+    def _shared(self, columns: Sequence[pa.ChunkedArray], row: int, start: int, stop: int) -> float:
+        """The most `surprise` that a row of the long columns can have as the sum of a run."""
+        sums = np.array([known_floats(column[start:stop]).sum() for column in columns])
+        agrees = self.same(sums, np.concatenate([known_floats(column[row : row + 1]) for column in columns]))
+        digits = np.log10(np.maximum(1, self._spreads)) * agrees
+        return float(digits.max() + digits.sum()) / 2
 
     def _needed(self, rows: int) -> float:
         """The surprise that picks out one of so many rows, or zero if these columns have too few digits for it."""

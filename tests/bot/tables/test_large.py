@@ -15,6 +15,7 @@ import pytest
 
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.large.reading import Request, read_large
+from bot.tables.layout.sums import Figures, numbers_of
 from bot.tables.profile import profile
 from bot.tables.reader import read_file
 from bot.tables.sheet import COUNTRY, Unreadable
@@ -238,3 +239,14 @@ def test_whole_numbers_of_any_size_come_back_from_the_stored_file(tmp_path):
     with (path := tmp_path / "table").open("wb") as file, parquet_writer(file, table.schema) as writer:
         writer.write_table(table)
     assert pa.table(duckdb.read_parquet(str(path))).equals(table)
+
+
+@pytest.mark.parametrize(("summed", "is_searched"), [("revenue units", False), ("revenue units cost", True)])
+def test_a_long_table_is_searched_only_for_a_row_that_shares_enough_digits_with_its_neighbours(summed, is_searched):
+    chance, limits = random.Random(0), {"revenue": 10**5, "units": 20, "cost": 10**7}
+    figures = {name: [chance.randrange(1, limit) for _ in range(60_000)] for name, limit in limits.items()}
+    for name in summed.split():
+        figures[name][30_000] = sum(figures[name][29_997:30_000])
+    table = pa.table(figures)
+    assert Figures(numbers_of(table[:500].columns)[1]).may_have_neighbours(table.columns) == is_searched
+    assert Figures(numbers_of(table.columns)[1]).of_neighbours() == [30_000] * is_searched
