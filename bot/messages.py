@@ -141,6 +141,8 @@ class ReplyTo(Record):
     """The answer goes into the channel itself."""
     is_pressed: bool = False
     """The asker used a button or a menu, and so has no post of their own."""
+    is_posted: bool = False
+    """`channel` had a message with the question's id: the asker's, or one that the bot posted to stand for it."""
     needs_mention: bool = False
     """The answer says that the bot hears a follow-up only if it is mentioned."""
 

@@ -18,13 +18,13 @@ async def forget_messages(
     await forget_posts(services, origin.place(origin.id), set(map(str, ids)))
 
 
-async def forget_detached(client: discord.Client, services: Services, edit: discord.RawMessageUpdateEvent) -> None:
-    """Removing one file from a post is an edit, which lists only the files that are left."""
-    message = edit.message
+async def forget_detached(client: discord.Client, services: Services, message: discord.Message) -> None:
+    """Removes the tables and guides of the files that the post no longer lists."""
+    guild_id = events.guild_id_of(message)
     # A post that is hidden from the bot also lists no files.
-    if message.author.bot or "attachments" not in edit.data or (edit.guild_id and events.is_blank(message)):
+    if message.author.bot or (guild_id and events.is_blank(message)):
         return
-    origin = await events.origin_of(client, message.channel.id, edit.guild_id, message.channel)
+    origin = await events.origin_of(client, message.channel.id, guild_id, message.channel)
     channel = services.channel(origin.place(origin.id).channel_key)
     origins = [*(one.origin for one in await channel.tables.all()), *(one.origin for one in await read_guides(channel))]
     uploaded = {one.id for one in origins if one.post_id == str(message.id)}

@@ -104,7 +104,7 @@ def post_of(message: discord.Message, origin: Origin, client: discord.Client) ->
     # A thread that is not in the cache arrives as a channel of unknown kind. A voice channel's chat is no thread.
     is_thread = isinstance(message.channel, discord.Thread | discord.PartialMessageable)
     return Post(
-        question,
+        question.replying(is_posted=True),
         "\n".join(filter(None, [message.content, *_shown_words(message)])),
         mentions_bot=is_mention,
         names_someone=bool(message.mentions or message.role_mentions or message.mention_everyone)

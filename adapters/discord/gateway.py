@@ -47,6 +47,8 @@ class Gateway:
         self._client = client
         self._intents = intents
         self._identifies = Identifies()
+        self.sessions = 0
+        """How many it has begun. A resumed one is told what it missed, and a new one is not."""
         self._session: DiscordWebSocket | None = None
         """The connection, from when Discord says that it is ready."""
         self._resume: dict[str, Any] = {}
@@ -77,6 +79,7 @@ class Gateway:
             socket = self._client.ws = await DiscordWebSocket.from_client(self._client, initial=True, **self._resume)
         if not self._resume:
             self._identifies.count(time.monotonic())
+            self.sessions += 1
         self._resume = {}
         try:
             ready = [socket.wait_for(event, lambda _: True) for event in ("READY", "RESUMED")]

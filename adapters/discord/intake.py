@@ -95,11 +95,10 @@ class Intake:
         author = interaction_author(interaction)
         names = [file.name for file in (about.data if about else map(read_file, files))]
         content = echo_message(author.name, text, names, link) + lacking(interaction)
-        post_id = await _echo(interaction, origin, content)
-        if post_id is None:
-            post_id, thread = interaction.id, thread or origin.id
-        question = question_of(post_id, origin, author, text, files, thread=thread).replying(is_pressed=True)
-        question = await self._vetted(question)
+        echo = await _echo(interaction, origin, content)
+        post_id, thread = (echo, thread) if echo else (interaction.id, thread or origin.id)
+        question = question_of(post_id, origin, author, text, files, thread=thread)
+        question = await self._vetted(question.replying(is_pressed=True, is_posted=bool(echo)))
         if about:
             question = asking_about(question, about, hears_all=self._intents.message_content)
         elif thread is None:

@@ -10,6 +10,7 @@ from adapters.discord.commands import add_commands, sync_commands
 from adapters.discord.deletions import forget_detached, forget_messages, forget_thread_posts
 from adapters.discord.gateway import Gateway
 from adapters.discord.intake import Intake
+from adapters.discord.missed import Missed
 from adapters.discord.platform import Discord
 from adapters.discord.presses import take_press
 from adapters.listening import Listening
@@ -42,7 +43,8 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
 
     @client.event
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
-        await forget_detached(client, services, edit)
+        if "attachments" in edit.data:
+            await forget_detached(client, services, edit.message)
         await intake.take_edit(edit.message)
 
     @client.event
@@ -50,7 +52,9 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
         await forget_thread_posts(services, gone)
 
     gateway = Gateway(client, platform.intents)
-    tasks = [asyncio.create_task(gateway.run()), asyncio.create_task(sync_commands(tree))]
+    missed = Missed(client, gateway, intake, services)
+    client.event(missed.on_ready)
+    tasks = [asyncio.create_task(work) for work in (gateway.run(), sync_commands(tree), missed.keep_taking())]
     try:
         yield Listening(gateway.can_hear)
     finally:

@@ -29,6 +29,8 @@ class FakeDiscord(World):
         super().__init__()
         self.gateway = FakeGateway(self)
         self.api = FakeApi(self, self.gateway)
+        self.is_unheard = False
+        """People post without waiting for the bot to connect."""
         self.redirect = None
         """An address that every download is sent on to, with the file's id after it."""
 
@@ -56,7 +58,8 @@ class FakeDiscord(World):
 
     async def post(self, text, *, files=None, channel=CHANNEL, mention=True, author=PERSON, reply_to=None, ping=True):
         """Someone posts. Returns the message's id, which is also that of its thread."""
-        await self.gateway.has_session()
+        if not self.is_unheard:
+            await self.gateway.has_session()
         content = f"<@{APPLICATION}> {text}" if mention else text
         message = self.add_message(channel, author, content=content, mention_roles=re.findall(r"<@&(\d+)>", content))
         message["attachments"] = [self.add_file(*file) for file in (files or {}).items()]

@@ -144,6 +144,9 @@ class FakeApi:
             case "GET", ["messages"]:
                 self._need(channel, "read_message_history")
                 posts = [one for one in reversed(self._world.posts.values()) if one["channel_id"] == channel]
+                if "after" in body:
+                    later = [one for one in posts if int(one["id"]) > int(body["after"])]
+                    return [self._seen(one) for one in later[-int(body["limit"]) :]]
                 earlier = [one for one in posts if int(one["id"]) < int(body["before"])]
                 return [self._seen(one) for one in earlier[: int(body["limit"])]]
             case "GET", ["messages", number]:

@@ -99,6 +99,7 @@ class World:
         blank = {"content": "", "attachments": [], "embeds": [], "mentions": [], "mention_roles": [], "type": 0}
         message = {**blank, "id": self.new_id(), "channel_id": channel, "author": author, **fields}
         self.posts[message["id"]] = message
+        self.channels[channel]["last_message_id"] = message["id"]
         return message
 
     def add_thread(self, number, parent, name, kind=PUBLIC_THREAD):
