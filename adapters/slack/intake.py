@@ -1,6 +1,7 @@
 """Hands Slack's questions to the inbox."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -9,14 +10,18 @@ from adapters.posts import Post
 from adapters.slack.contents import Payload
 from adapters.slack.direct import in_conversation
 from adapters.slack.events import read_post
+from adapters.slack.failures import optional
 from adapters.slack.platform import Slack
 from adapters.slack.standing import Claims, Standings
 from adapters.slack.surroundings import SlackSurroundings
+from bot.errors import StoreUnavailable
 from bot.jobs.admission import closed_because
 from bot.jobs.inbox import Inbox
 from bot.messages import Question
 from bot.settings import Settings
 from bot.store.interface import Store
+
+_LATE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Intake:
     store: Store
     standings: Standings
     _posts: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _fetches: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
     def hearing(self) -> Hearing:
@@ -46,6 +52,28 @@ class Intake:
             # A mention comes as two events, and only the other may have its files.
             question = question.model_copy(update={"may_gain_files": True})
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)
+        if question.may_gain_files:
+            self._fetches.add(fetch := asyncio.create_task(self._fetch_if_late(question, body)))
+            fetch.add_done_callback(self._fetches.discard)
+
+    async def _fetch_if_late(self, question: Question, body: Payload) -> None:
+        """Reads the post itself if its second event is slow, so that no older table answers in its file's place."""
+        await asyncio.sleep(_LATE_SECONDS)
+        with suppress(StoreUnavailable):
+            if not await self.inbox.awaits_files(question):
+                return
+            place, at, replies = question.place, question.id, self.slack.client.conversations_replies
+            found = await optional(
+                replies(channel=place.channel, ts=place.thread, oldest=at, latest=at, inclusive=True)
+            )
+            for message in found.get("messages") or ():
+                if message["ts"] == question.id:
+                    await self.take_event({**body, "event": {**message, "type": "message", "channel": place.channel}})
+
+    async def aclose(self) -> None:
+        for fetch in self._fetches:
+            fetch.cancel()
+        await asyncio.gather(*self._fetches, return_exceptions=True)
 
     async def take_edit(self, body: Payload) -> None:
         """Slack also reports a new preview or reply as a change, but not as `edited`."""

@@ -27,6 +27,7 @@ _ANY = re.compile("")
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     intake = Intake(slack, inbox, services.settings, services.store, Standings(slack, services.store))
     async with (
+        aclosing(intake),
         aclosing(Controls(intake, services)) as controls,
         open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,
     ):

@@ -33,8 +33,8 @@ from bot.turn import take_turn
 
 log = logging.getLogger(__name__)
 
-FILES_SECONDS = 0.5
-"""How long a question waits for another copy of its post, which may have the files."""
+_FILES_SECONDS = 2.5
+"""How long a question waits for another copy of its post, which may have the files. A platform can fetch it by then."""
 _WATCH_SECONDS = 0.1
 _DELIVERY_SECONDS = 600
 _HAND_BACK_SECONDS = 2
@@ -153,7 +153,7 @@ class Attempt:
         while True:
             job, as_read = await self._jobs.read(question_id)
             assert job, "Only the lease's holder removes a job"
-            if job.question.may_gain_files and not job.has_begun and time.time() < job.accepted_at + FILES_SECONDS:
+            if job.question.may_gain_files and not job.has_begun and time.time() < job.accepted_at + _FILES_SECONDS:
                 await self._await_news()
                 continue
             job = retries.begun(job.model_copy(update={"question": routed(job.question)}))

@@ -78,6 +78,11 @@ class Inbox:
         await self._wake(change.lane, change.ticket)
         return earlier is None
 
+    async def awaits_files(self, question: Question) -> bool:
+        """Whether no process has yet had the copy of its post that would have the files."""
+        seen = await Records(self._store, SEEN + question.place.channel_key, Seen).get(question.id)
+        return bool(seen and seen.may_gain_files)
+
     async def asked_again(self, edited: Question, at: float) -> Question | None:
         """What a post asks after an edit at this time. New cells, or a thread's last question, are taken again."""
         return await pasted_again(self._store, edited, at) or await asked_again(self._store, edited, at)

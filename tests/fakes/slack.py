@@ -33,6 +33,8 @@ class FakeSlack(WebApi):
         self.request_url = None
         """Set it to send events over HTTP."""
         self.is_down = False
+        self.held_back = None
+        """Set it to a list, which then gets the `message` events in the bot's place."""
         self._sockets = []
 
     @property
@@ -60,7 +62,9 @@ class FakeSlack(WebApi):
             if mention and not is_direct:
                 # Where the `message` follows, only that has the files.
                 await self.send_event({**event, "type": "app_mention", **({} if hears_all else _files_of(message))})
-            if hears_all:
+            if hears_all and self.held_back is not None:
+                self.held_back.append(message)
+            elif hears_all:
                 await self.send_event(message)
         return event["ts"]
 

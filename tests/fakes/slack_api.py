@@ -197,11 +197,12 @@ class WebApi:
 
     def _history(self, arguments):
         thread, oldest = arguments.get("ts"), float(arguments.get("oldest", 0))
+        last = arguments.get("latest") if arguments.get("inclusive") in ("1", "true") else None
         found = [
             one
             for one in sorted([*self._posts, *self.messages], key=lambda one: one["ts"])
             if one["channel"] == arguments["channel"] and thread in (one.get("thread_ts"), one["ts"])
-            if oldest <= float(one["ts"]) < float(arguments.get("latest", "inf"))
+            if oldest <= float(one["ts"]) < float(arguments.get("latest", "inf")) or one["ts"] == last
         ]
         # A thread comes oldest first, and a channel newest first.
         found = found if thread else found[::-1]

@@ -136,3 +136,16 @@ async def test_doctor_names_each_missing_scope_and_where_to_grant_it(slack, sett
 async def test_doctor_says_how_to_fix_a_wrong_set_up(settings, values, fix):
     [fault] = [finding for finding in await check(settings(**values)) if finding.level == "fault"]
     assert fix in fault.fix
+
+
+async def test_a_file_whose_event_is_late_is_fetched_and_no_older_table_answers(slack, settings):
+    async with running_bot(settings()):
+        await slack.said(await slack.post("", files=FILES), "sales.csv")
+        slack.held_back = []
+        thread = await slack.post("total revenue", files={"june.csv": b"region,revenue\nNorth,700\nSouth,11\n"})
+        assert "711" in await slack.said(thread, "The total revenue")
+        [late], slack.held_back = slack.held_back, None
+        await slack.send_event(late)
+        await slack.post("help", thread=thread)
+        await slack.said(thread, "help: all")
+    assert len([text for text in slack.texts(thread) if "The total revenue" in text]) == 1
