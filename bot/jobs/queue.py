@@ -5,6 +5,7 @@ import fcntl
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 _SWEEP_SECONDS = 15
 _SCHEDULES_SECONDS = 5
 _RESTART_SECONDS = 1
+_THREADS = 256
 
 
 @asynccontextmanager
@@ -37,6 +39,8 @@ async def open_jobs(
     services: Services, platforms: Mapping[str, Platform], *, with_worker: bool = True, drain_seconds: float = 2
 ) -> AsyncIterator[Inbox]:
     """Gives the inbox. A worker first takes up whatever was waiting, and drains on the way out."""
+    # Python's own pool has six threads on two cores. Without Redis, the queue keeps one waiting for each subscription.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "threadsheet"))
     worker = Worker(services, platforms)
     dispatch = Dispatch(services.settings, services.store, worker)
 
