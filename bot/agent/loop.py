@@ -5,6 +5,7 @@ from langchain_core.messages import HumanMessage
 
 from bot.agent.briefing import Briefing
 from bot.agent.calls import ModelCalls
+from bot.agent.nesting import Nested
 from bot.agent.people import People
 from bot.agent.second_chance import CheckReply
 from bot.agent.steps import RecordSteps
@@ -23,7 +24,11 @@ async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
     agent = create_agent(
         turn.services.models.chat(turn.settings.model_name),
         toolbox.tools,
-        middleware=[RecordSteps(turn), *toolbox.middleware, check, ReplyWithProposal(), briefing, ModelCalls(turn)],
+        middleware=[
+            RecordSteps(turn),
+            *toolbox.middleware,
+            Nested(check, ReplyWithProposal(), briefing, ModelCalls(turn)),
+        ],
     )
 
     async def reply() -> str:
