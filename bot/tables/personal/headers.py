@@ -11,6 +11,7 @@ _ROLE = (
     "employee|emp|staff|worker|person|customer|cust|client|patient|student|pupil|member|candidate|applicant|contact|"
     "manager|supervisor|owner|user|guest|passenger|tenant|respondent|recipient|holder|cardholder|driver|donor|parent|"
     "guardian|spouse|salesperson|sales rep|rep|assignee|requester|approver|buyer|billing|shipping|next of kin|"
+    "player|athlete|rider|coach|teacher|instructor|doctor|physician|nurse|technician|volunteer|participant|attendee|"
     "mitarbeiter|kunde|employe|salarie|empleado|cliente|funcionario|medewerker"
 )
 _SAYS = {

@@ -40,6 +40,7 @@ def kind(name, values, **others):
         ("first_name", ["Ada", "Bo"], "people's names"),
         ("姓名", ["张伟", "王芳"], "people's names"),
         ("Line manager", PEOPLE, "people's names"),
+        ("PLAYER", PEOPLE, "people's names"),
     ],
 )
 def test_personal_columns_are_known_by_name_or_by_value(name, values, expected):
