@@ -28,6 +28,7 @@ class Versions(list[Table]):
             insort(new, table, key=age_of)
         others = {export: issues for export, issues in self.by_export.items() if export not in touched}
         vars(new)["by_export"] = others | Versions([table for table in new if table.export in touched]).by_export
+        vars(new)["has_visitors"] = self.has_visitors or Versions(added).has_visitors
         return new
 
     @cached_property
@@ -36,6 +37,7 @@ class Versions(list[Table]):
 
     @cached_property
     def has_visitors(self) -> bool:
+        """False only if none of the tables is a visitor's."""
         return any(table.origin.visitor for table in self)
 
     @cached_property

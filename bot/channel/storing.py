@@ -45,7 +45,8 @@ async def note_loose_files(channel: Channel, turn_id: str, answer: Answer) -> No
     """
     if not (channel.opened and (loose := channel.files.written - files_of(answer))):
         return
-    loose -= digests_of(await channel.whole.tables.current())
+    tables = await channel.whole.tables.current()
+    loose -= digests_of(one for one in tables if {one.data.arrow, one.data.original} & loose or one.data.parts)
     if writes := [Entry(loose_files(channel), one, "1") for one in loose if await channel.files.has(one)]:
         await channel.store.commit([*writes, turn_mark(channel.key, turn_id)])
 

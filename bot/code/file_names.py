@@ -18,4 +18,4 @@ def matching_files(texts: Iterable[str], names: Iterable[str]) -> list[str]:
     """The names that one of the texts spells, with a folder or without, or matches as a wildcard such as `*.csv`."""
     spelt = {text.rpartition("/")[2] for text in texts}
     patterns = [text for text in spelt if re.fullmatch(r"(?=.*[*?])[^\n]{1,100}\.(\w{2,7}|\w*\*)", text)]
-    return [name for name in names if name in spelt or any(fnmatchcase(name, pattern) for pattern in patterns)]
+    return [name for name in names if name in spelt or (patterns and any(fnmatchcase(name, one) for one in patterns))]

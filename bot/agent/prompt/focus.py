@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
-from itertools import filterfalse
+from typing import NamedTuple
 
 from bot.channel.scope import Scope
 from bot.retrieval.values import Named
@@ -53,7 +53,7 @@ class Focus:
     @classmethod
     def _of(cls, turn: Turn, weights: dict[str, float], question: str) -> "Focus":
         unused, near = frozenset(unused_drops(turn)), _within_reach(turn, question)
-        near, beyond = _nearest_files(near, {*turn.kept.values()}, weights, question.casefold())
+        near, beyond = _nearest_files(near, turn, weights.keys() - COMMON, question.casefold())
         scope = {name: without_any_value(one) if one.id in unused else one for name, one in near.items()}
         return cls(scope, weights, question.casefold(), turn.today, unused=unused, beyond=beyond)
 
@@ -90,12 +90,13 @@ class Focus:
         """By how many of the words are in a table's name, and then in its columns' names."""
         valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
 
-        def rank(table: Table) -> tuple[bool, bool, float, tuple[str, float]]:
-            names, touch = self.variables[table.id], _touch(table, words, self.question) + (table.id in valued)
-            return names[0] == "df", names[0] == "df" or table.name in names, touch, _recency(table)
+        def rank(card: _Card) -> tuple[bool, float, tuple[str, float]]:
+            touch = card.touch(words, self.question) + (card.table.id in valued)
+            return self.variables[card.table.id][0] == "df", touch, card.recency
 
-        tables = sorted({table.id: table for table in self.scope.values()}.values(), key=rank, reverse=True)
-        return [*_each_export_first(filter(self.is_current, tables)), *filterfalse(self.is_current, tables)]
+        cards = sorted(map(_Card.of, {one.id: one for one in self.scope.values()}.values()), key=rank, reverse=True)
+        current = _each_export_first(card for card in cards if self.is_current(card.table))
+        return [*(card.table for card in current), *(card.table for card in cards if not self.is_current(card.table))]
 
     def columns(self, table: Table) -> list[Column]:
         scored = zip(self._column_scores(table), table.columns, strict=True)
@@ -127,47 +128,66 @@ def _names(table: Table) -> list[str]:
     return [table.name, *(parent.name for parent in table.origin.parents[-1:])]
 
 
-def _each_export_first(ranked: Iterable[Table]) -> list[Table]:
+class _Card(NamedTuple):
+    """What a table is roughly ranked by."""
+
+    table: Table
+    file: str
+    export: str
+    recency: tuple[str, float]
+    """A file that was filled in later counts as of its own period."""
+    name_stems: frozenset[str]
+    column_stems: frozenset[str]
+    whole_names: tuple[str, ...]
+    """Its name and its columns', if they may be in a script that has no spaces."""
+
+    @classmethod
+    def of(cls, table: Table) -> "_Card":
+        issue, origin, columns = table.issue, table.origin, "\n".join(column.name for column in table.columns)
+        recency = issue.period[:10] if issue and issue.is_dated else origin.day.isoformat(), origin.at
+        whole = () if columns.isascii() and table.name.isascii() else (table.name, *columns.casefold().split("\n"))
+        stems = _name_stems("\n".join(_names(table))), _name_stems(columns)
+        return cls(table, origin.id, table.export, recency, *stems, whole)
+
+    def touch(self, words: Set[str], question: str) -> int:
+        named = sum(map(question.__contains__, self.whole_names))
+        return 2 * len(words & self.name_stems) + len(words & self.column_stems) + named
+
+
+def _each_export_first(ranked: Iterable[_Card]) -> list[_Card]:
     """Puts all but the first few issues of an export last, or a year of weekly files would crowd out the rest."""
-    seen, first, last = dict[str, int](), list[Table](), list[Table]()
-    for table in ranked:
-        export = table.export
-        seen[export] = count = seen.get(export, 0) + 1
-        (first if count <= _ISSUES else last).append(table)
+    seen, first, last = dict[str, int](), list[_Card](), list[_Card]()
+    for card in ranked:
+        seen[card.export] = count = seen.get(card.export, 0) + 1
+        (first if count <= _ISSUES else last).append(card)
     return [*first, *last]
 
 
-def _touch(table: Table, words: Set[str], question: str) -> int:
-    columns = "\n".join([column.name for column in table.columns])
-    touch = 2 * len(words & _name_stems("\n".join(_names(table)))) + len(words & _name_stems(columns))
-    if not (columns.isascii() and table.name.isascii()):
-        touch += sum(name in question for name in (table.name, *columns.casefold().split("\n")))
-    return touch
-
-
-def _nearest_files(scope: Scope, held: Set[str], weights: dict[str, float], question: str) -> tuple[Scope, list[Table]]:
+def _nearest_files(scope: Scope, turn: Turn, words: Set[str], question: str) -> tuple[Scope, list[Table]]:
     """Parts the tables of the thread's files and of those nearest to the question from the rest, nearest first."""
-    words, own = weights.keys() - COMMON, [table for name, table in scope.items() if name == table.name]
-    if len({table.origin.id for table in own}) <= _FILES:
+    if len(scope) <= _FILES:
         return scope, []
-    ranked = sorted(own, key=lambda table: (_touch(table, words, question), _recency(table)), reverse=True)
-    ranked = _each_export_first(ranked)
-    far = {*list(dict.fromkeys(table.origin.id for table in ranked))[_NEAREST:]}
+    cards: dict[str, _Card] = turn.channel.tables.kept_in_memory("cards")
+    for name, table in scope.items():
+        if name not in cards or cards[name].table is not table:
+            cards[name] = _Card.of(table)
+    for name in cards.keys() - scope.keys():
+        del cards[name]
+    own = [cards[name] for name, table in scope.items() if name == table.name]
+    if len({card.file for card in own}) <= _FILES:
+        return scope, []
+    ranked = _each_export_first(sorted(own, key=lambda card: (card.touch(words, question), card.recency), reverse=True))
+    held = {*turn.kept.values()}
+    far = {*list(dict.fromkeys(card.file for card in ranked))[_NEAREST:]}
     far -= {table.origin.id for table in scope.values() if table.id in held}
-    beyond = {table.name: table for table in ranked if table.origin.id in far}
+    beyond = {card.table.name: card.table for card in ranked if card.file in far}
     # An older version must not be described in the place of the current one.
     near = {
         name: table
         for name, table in scope.items()
-        if table.origin.id not in far and (table.name not in beyond or table.id in held or name in question)
+        if cards[name].file not in far and (table.name not in beyond or table.id in held or name in question)
     }
     return near, list(beyond.values())
-
-
-def _recency(table: Table) -> tuple[str, float]:
-    """A file that was filled in later counts as of its own period."""
-    issue, origin = table.issue, table.origin
-    return issue.period[:10] if issue and issue.is_dated else origin.day.isoformat(), origin.at
 
 
 def _within_reach(turn: Turn, question: str) -> Scope:
