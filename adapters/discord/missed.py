@@ -32,6 +32,7 @@ _OVERLAP_SECONDS = 180
 _LONGEST_SECONDS = 2 * 24 * 3600
 """Less than the time for which the inbox remembers a post."""
 _PLAIN_TURNS = 100
+_WITH_POSTS = discord.TextChannel, discord.VoiceChannel, discord.Thread
 
 
 class Missed:
@@ -82,7 +83,7 @@ class Missed:
 
     def _active_since(self, after: datetime) -> Iterator[discord.abc.Messageable]:
         for guild in self._client.guilds:
-            for channel in *guild.text_channels, *guild.voice_channels, *guild.threads:
+            for channel in (one for one in (*guild.channels, *guild.threads) if isinstance(one, _WITH_POSTS)):
                 is_active = discord.utils.snowflake_time(channel.last_message_id or 0) > after
                 # Discord bans a bot that is refused too often.
                 with suppress(discord.ClientException):
