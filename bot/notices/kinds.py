@@ -202,7 +202,9 @@ class NoticeKind(_Described):
         _EITHER_WAY,
     )
     PART_KEPT = _doubt("I kept {rows}, but the label there says “of which”, so a sum may count twice.", _EITHER_WAY)
-    UNDER_TOTAL = _doubt("I kept {rows}, below the total and not part of it, so a sum may be too large.", _EITHER_WAY)
+    UNDER_TOTAL = _doubt(
+        "I kept {rows}, outside the other records or their total, so a sum may be too large.", _EITHER_WAY
+    )
     STATISTIC_KEPT = _doubt(
         "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _EITHER_WAY
     )

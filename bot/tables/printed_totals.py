@@ -14,12 +14,11 @@ from bot.tables.conversion.converted import Habits
 from bot.tables.conversion.numbers import to_numbers
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid
-from bot.tables.layout.labels import TOTAL_LABEL
+from bot.tables.layout.labels import BALANCE_NAME, TOTAL_LABEL
 from bot.tables.layout.sums import Values, numbers_of
 from bot.tables.layout.totals import Stated
 
 _HALF_CENT = 0.0051
-_BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
 _LABELLED_FIGURE = re.compile(r"(?P<label>\D{3,80}?)[ :|]+(?P<figure>\S{0,4} ?\d[\d.,' ]*\S{0,4})")
 _MOST_COLUMNS, _NEAR_LINES = 8, 40
 
@@ -32,7 +31,7 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
         (names[one.column], one.printed, one.summed)
         for one in stated
         # A smaller figure is an average or a rate, and a balance is no sum.
-        if abs(one.printed) > abs(one.summed) / 2 and not _BALANCE.search(names[one.column])
+        if abs(one.printed) > abs(one.summed) / 2 and not BALANCE_NAME.search(names[one.column])
     ]
     figures += _in_text(
         [*grid.text_above[-_NEAR_LINES:], *grid.text_below[:_NEAR_LINES]], columns, may_differ=not figures
@@ -60,7 +59,7 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
 def _in_text(lines: Sequence[str], columns: dict[str, Values], *, may_differ: bool) -> list[tuple[str, float, float]]:
     """Totals that are printed outside the table, each with the column that is nearest to it."""
     sums = [(name, _part(values, sign)) for name, values in columns.items() for sign in (0, 1, -1)]
-    sums = [(name, total) for name, total in sums if total and not _BALANCE.search(name)]
+    sums = [(name, total) for name, total in sums if total and not BALANCE_NAME.search(name)]
     found = []
     for printed in _printed(lines) if sums else ():
         name, total = min(sums, key=lambda pair: abs(pair[1] - printed))
@@ -89,7 +88,7 @@ def _printed(lines: Sequence[str]) -> Iterator[float]:
 
 def _running_balance(columns: dict[str, Values]) -> list[Notice]:
     """On a statement, each balance is the one before with the amounts between, so a lost row or digit shows."""
-    name = next((name for name in columns if _BALANCE.search(name)), None)
+    name = next((name for name in columns if BALANCE_NAME.search(name)), None)
     if not name or len(rows := np.flatnonzero(~np.isnan(columns[name]))) < 4:
         return []
     others = [np.nan_to_num(values) for other, values in columns.items() if other != name][:_MOST_COLUMNS]
@@ -98,6 +97,9 @@ def _running_balance(columns: dict[str, Values]) -> list[Notice]:
     steps = np.diff(columns[name][rows])
     # The newest row may come last or first.
     moves = [np.diff(one.cumsum()[rows]) for one in amounts] + [-np.diff((one.cumsum() - one)[rows]) for one in amounts]
+    if len(others) == 1 and (others[0] >= 0).all():
+        # Another column says which way each amount goes.
+        steps, moves = np.abs(steps), [np.abs(move) for move in moves]
     breaks = min((np.flatnonzero(np.abs(move - steps) > _HALF_CENT) for move in moves), key=len, default=rows)
     if not len(breaks):
         return [Notice(NoticeKind.BALANCE_FOLLOWS, columns=[name])]

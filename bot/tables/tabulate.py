@@ -1,6 +1,5 @@
 """The stages from a grid of text to its typed tables."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,8 +17,9 @@ from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
-from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts, sum_doubts, without_false_cut
+from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts, without_false_cut
 from bot.tables.layout.headings import find_headings, named_once, with_sections
+from bot.tables.layout.labels import BALANCE_NAME
 from bot.tables.layout.naming import name_columns
 from bot.tables.layout.totals import Totals, find_totals
 from bot.tables.layout.trimming import (
@@ -51,7 +51,6 @@ from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
 _NEAR_LINES = 40
-_BALANCE = re.compile(r"(?i)balance|saldo|solde|kontostand")
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
@@ -99,8 +98,6 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
     if not grid.is_records:
         notices += row_doubts(typed.values, typed.body)
-        if choices.keep_totals is None and not any(totals.said.values()):
-            notices += sum_doubts(typed.values, typed.body)
         notices += scale_doubts(grid)
         notices += percent_doubts(typed.names, typed.values, typed.body, choices)
         notices += header_doubts(header, typed.names, typed.values, typed.body) if header_rows is None else ()
@@ -150,7 +147,7 @@ def named_notices(totals: Totals, names: Sequence[str]) -> list[Notice]:
     return [
         notice
         for notice in notices
-        if notice.kind != NoticeKind.BALANCE_KEPT or not all(map(_BALANCE.search, notice.columns))
+        if notice.kind != NoticeKind.BALANCE_KEPT or not all(map(BALANCE_NAME.search, notice.columns))
     ]
 
 

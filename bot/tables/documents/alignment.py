@@ -61,7 +61,9 @@ class _Run:
         is_near = line.gap_from(above) <= _APART
         if is_summary and self.rows:
             return is_near or any(phrase.is_value for phrase in over_values)
-        if not self._columns.fits(line):
+        # Names may be centred over figures that stand at the right.
+        is_first = not self.rows and line.has_values and len(line.phrases) == len(self.lines[-1].phrases) > 2
+        if not (is_first or self._columns.fits(line)):
             return False
         # Words where the figures go belong to another table's header, or to the top of a page.
         is_unlike = any(kind_of(phrase.text) == Kind.TEXT for phrase in over_values)
@@ -76,7 +78,6 @@ class _Run:
         if not line.has_values:
             return line.gap_from(above) <= (_CLOSE if self.rows else _APART) and not is_unlike
         is_alike = _form(line) in self._forms and not is_unlike
-        is_first = not self.rows and len(line.phrases) == len(self.lines[-1].phrases) > 2
         is_near |= is_first and line.gap_from(above) <= 2 * _APART
         return is_alike or line.gap_from(above) <= _CLOSE or (is_near and self.rows < 2)
 

@@ -17,7 +17,7 @@ from bot.tables.sheet import Prose
 
 _WORKED_OUT = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}|{RESULT_LABEL}")
 _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[¹²³⁴-⁹]$")
-_SAMPLE = 200
+_SAMPLE, _RECORDS = 200, 5
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,13 @@ RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
-    """The largest table first, each with the text between it and its neighbours.
+    """The main table first, each with the text between it and its neighbours.
 
     Raises Prose for a guide, unless someone has said that it `is_table`.
     """
-    pieces = _doubting_strays([part for piece in _joined(_with_last_rows(pieces)) for part in _unboxed(piece)])
+    pieces = _doubting_strays(
+        [part for piece in _joined(_with_last_rows(_with_headers(pieces))) for part in _unboxed(piece)]
+    )
     places = [place for place, piece in enumerate(pieces) if isinstance(piece, Block)]
     tables = [piece.rows for piece in pieces if isinstance(piece, Block)]
     if not places or (not is_table and is_guide([piece for piece in pieces if isinstance(piece, str)], tables)):
@@ -62,7 +64,24 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
         grid = replace(grid_of(columns_of(block.rows)), document=block.how, notices=block.notices)
         name = f"table {number}" if len(places) > 1 else None
         grids.append(replace(grid, name=name, text_above=above, text_below=below))
-    return sorted(grids, key=lambda grid: -len(grid) * grid.cells.num_columns)
+    return [grid for _, grid in sorted(zip(tables, grids, strict=True), key=lambda pair: -_weight(pair[0]))]
+
+
+def _weight(rows: Sequence[list[str]]) -> int:
+    """Its size. Addresses and a box of totals may be larger than an invoice's items, but have no named figures."""
+    has_records = not is_data(rows[0]) and any(has_values(row) and sum(map(bool, row)) > 2 for row in rows)
+    return len(rows) * len(rows[0]) * (_RECORDS if has_records else 1)
+
+
+def _with_headers(pieces: Sequence[Piece]) -> list[Piece]:
+    """A header may stand above its table's lines."""
+    kept = list(pieces)
+    for place, (line, block) in enumerate(pairwise(pieces)):
+        if isinstance(line, str) and isinstance(block, Block) and block.rows and is_data(block.rows[0]):
+            names = line.split(" | ")
+            if len(names) == len(block.rows[0]) > 2 and not has_values(names):
+                kept[place : place + 2] = "", replace(block, rows=[names, *block.rows])
+    return kept
 
 
 def cell_of(text: str) -> str:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from bot.tables.archives import opening_member, read_member, repacked
 from bot.tables.grid import column_letters
-from bot.tables.workbook_checks.xlsx import column_place, sheet_parts
+from bot.tables.workbook_checks.findings import column_place
+from bot.tables.workbook_checks.xlsx import sheet_parts
 
 _FAR_ROWS, _FAR_COLUMNS = 5000, 200
 _BYTES_A_CELL = range(10, 300)

@@ -25,11 +25,12 @@ from bot.notices.notice import Notice
 from bot.tables.archives import read_member, repacked
 from bot.tables.formats.sparse import DrawnIn, draw_in
 from bot.tables.grid import Grid, grid_of_values
+from bot.tables.layout.worksheet import Worksheet
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
-from bot.tables.workbook_checks.findings import Traps
+from bot.tables.workbook_checks.findings import Traps, column_place
 from bot.tables.workbook_checks.ods import ods_traps
 from bot.tables.workbook_checks.unsaved import computed
-from bot.tables.workbook_checks.xlsx import column_place, xlsx_traps
+from bot.tables.workbook_checks.xlsx import xlsx_traps
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -134,7 +135,7 @@ def _grid(
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
-    grid = grid_of_values(columns)
+    grid = Worksheet(**vars(grid_of_values(columns)), derived=traps.derived)
     grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in traps.currencies})
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])

@@ -1,5 +1,6 @@
 """Splits a sheet that holds several tables, one under another or side by side."""
 
+import re
 from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Row
+from bot.tables.layout.labels import FORWARD_LABEL
 from bot.tables.layout.shape import filled, gaps_of, shape_of
 
 _MOST_GAPS = 300
@@ -78,7 +80,10 @@ def _is_carried_over(rows: list[Row], before: list[Row], first: list[Row]) -> bo
     if len(wide) < 2 or not earlier or wide[0] not in first:
         return False
     brought, carried = ([cell for cell in row if kind_of(cell) == Kind.NUMBER] for row in (wide[1], earlier[-1]))
-    return bool(brought) and brought == carried
+    # Where only the new page has such a row, it has a label in place of a date.
+    is_undated = kind_of(earlier[-1][0]) == Kind.DATE != kind_of(wide[1][0])
+    is_labelled = any(re.fullmatch(FORWARD_LABEL, cell or "", re.IGNORECASE) for cell in wide[1])
+    return bool(brought) and (brought == carried or is_undated or is_labelled)
 
 
 def _is_table(rows: list[Row]) -> bool:

@@ -13,16 +13,13 @@ from bot.notices.notice import Notice
 from bot.tables.conversion.numbers import MONEY_NAME
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
-from bot.tables.layout.header import is_as_long, is_usual_name
+from bot.tables.layout.header import is_as_long
 from bot.tables.layout.headings import lone_texts
-from bot.tables.layout.shape import is_year, shape_of
-from bot.tables.layout.sums import as_floats, is_numeric, is_same
-from bot.tables.layout.usual_names import names_a_kind
+from bot.tables.layout.shape import gaps_of, is_year
+from bot.tables.layout.sums import is_numeric
+from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
 _LOOKED_AT, _SHORT, _SORTED, _STATEMENT = 200, 2000, 5, 30
-_SUMMED = 12
-_BY_CHANCE = 20
-"""Figures up to this often equal a sum or a mean of others."""
 _WHOLE = re.compile(
     r"(?i)\b(all\b|overall|world|global|nation|area|regi[oó]|région|countr|state|provin|district|city|pa[iíy]s)|land\b"
 )
@@ -46,33 +43,8 @@ def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
     """`columns` are those of `body`, with their types."""
     if rows := _run_together(columns, body):
         yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
-    if (
-        rows := _headers_within(columns, body)
-        or _unlike_end(body)
-        or _figures_moved(columns, body)
-        or _words_then_numbers(columns, body)
-    ):
+    if rows := _headers_within(columns, body) or _words_then_numbers(columns, body):
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
-
-
-def sum_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
-    """For a short table with names and no dates: rows that stayed, and are running totals or a nameless mean."""
-    if len(body) > _LOOKED_AT or len(body) < 5 or columns[0].type != TEXT:
-        return
-    is_last_nameless = columns[0].null_count == 1 and not columns[0][-1].is_valid
-    for column in (
-        () if any(pa.types.is_temporal(one.type) for one in columns) else filter(is_numeric, columns[:_SUMMED])
-    ):
-        figures, so_far, parts, rows = as_floats(column).fill_null(0).to_numpy(), 0.0, 0, []
-        for row, figure in enumerate(figures.tolist()):
-            if parts > 1 and abs(figure) > _BY_CHANCE and is_same(figure, so_far):
-                rows.append(row)
-            else:
-                so_far, parts = so_far + figure, parts + bool(figure)
-        is_mean = is_last_nameless and np.ptp(figures) > _BY_CHANCE and abs(figures[:-1].mean() - figures[-1]) <= 0.5
-        if len({*figures[rows].tolist()}) > 1 + all(figures[rows] % 10 == 0) or is_mean:
-            yield Notice(NoticeKind.SUM_KEPT, rows=body.numbers[[-1] if is_mean else rows].tolist())
-            return
 
 
 def without_false_cut(notices: Sequence[Notice], last_row: int) -> list[Notice]:
@@ -82,6 +54,8 @@ def without_false_cut(notices: Sequence[Notice], last_row: int) -> list[Notice]:
 
 def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
     """For a header that nobody has confirmed."""
+    if body.document and len(body) and not len(header) and _is_patchwork(columns, body, range(1, len(columns))):
+        yield Notice(NoticeKind.NOT_ONE_TABLE)
     if not (len(header) and len(body)):
         return
     row = header.cells.select(body.cells.column_names).slice(len(header) - 1)
@@ -100,14 +74,13 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
             yield Notice(NoticeKind.COLUMNS_UNSURE)
         if _takes_turns(body):
             yield Notice(NoticeKind.RECORDS_SPREAD)
-        # To fill its page, a narrow list goes on beside itself, under the same names.
-        if any(cells == cells[:width] * (len(cells) // width) for width in range(2, len(cells) // 2 + 1)) and all(
-            cells
-        ):
-            yield Notice(NoticeKind.NOT_ONE_TABLE)
-    elif len(body) <= _SHORT and _is_wrapped(columns, body):
+    # To fill its page, a narrow list goes on beside itself, under the same names.
+    is_twice = any(cells == cells[:width] * (len(cells) // width) for width in range(2, len(cells) // 2 + 1))
+    if not body.document and len(body) <= _SHORT and _is_wrapped(columns, body):
         yield Notice(NoticeKind.RECORDS_SPREAD)
-    elif len(body) <= _SHORT and _is_patchwork(columns, body, unnamed):
+    elif (is_twice and all(cells) and len(header) == 1) or (
+        len(body) <= _SHORT and _is_patchwork(columns, body, unnamed)
+    ):
         yield Notice(NoticeKind.NOT_ONE_TABLE)
 
 
@@ -163,42 +136,18 @@ def _headers_within(columns: Columns, body: Grid) -> list[int]:
     return found
 
 
-def _unlike_end(body: Grid) -> list[int]:
-    """The first of a few last rows, after a blank one, if all of them have words where the table has values."""
-    start = max(0, len(body) - _LOOKED_AT)
-    gaps = np.flatnonzero(np.diff(body.numbers[start:]) > 1) + start + 1
-    if len(gaps) != 1 or gaps[0] < 3:
-        return []
-    shape = shape_of(body.rows(0, min(gaps[0], _LOOKED_AT)))
-    return (
-        [int(gaps[0])]
-        if all(shape.labels(row) and not shape.values(row) for row in body.rows(gaps[0], len(body)))
-        else []
-    )
-
-
-def _figures_moved(columns: Columns, body: Grid) -> list[int]:
-    """The first of the last rows, if they have their figures in a column of words and none where the others do."""
-    start = max(0, len(body) - _LOOKED_AT)
-    valid = [mask(one[start:].is_valid()) for one in columns if is_numeric(one)]
-    if not (np.any(valid) and (end := start + int(np.flatnonzero(np.any(valid, axis=0))[-1]) + 1) < len(body) - 1):
-        return []
-    for column in (one for one in columns if one.type == TEXT):
-        above, below = ([*map(kind_of, part.to_pylist())] for part in (column[start:end], column[end:]))
-        if Kind.TEXT in above and Kind.NUMBER not in above and below.count(Kind.NUMBER) > 1:
-            return [end]
-    return []
-
-
 def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:
     """The row at which a column of words turns into one of numbers for good, as an invoice does under its addresses."""
-    for column in [one for one in columns if one.type == TEXT] if len(body) <= _LOOKED_AT else ():
-        rows = np.flatnonzero(mask(column.is_valid()))
+    start = max(0, len(body) - _LOOKED_AT)
+    for column in (one[start:] for one in columns if one.type == TEXT):
         kinds = [(kind, len([*run])) for kind, run in groupby(map(kind_of, column.drop_null().to_pylist()))]
-        if [kind for kind, count in kinds if count > 2] == [Kind.TEXT, Kind.NUMBER] == [kind for kind, _ in kinds]:
-            named = body.rows(index := int(rows[kinds[0][1] - 1]), index + 1)[0]
-            if all(kind_of(cell) == Kind.TEXT for cell in named):
-                return [index]
+        if [kind for kind, _ in kinds] == [Kind.TEXT, Kind.NUMBER] and kinds[0][1] > 2 and kinds[1][1] > 1:
+            last, first = (start + np.flatnonzero(mask(column.is_valid()))[kinds[0][1] - 1 :][:2]).tolist()
+            above, row = body.rows(last, last + 1)[0], body.rows(first, first + 1)[0]
+            if all(kind_of(cell) == Kind.TEXT for cell in above if cell):
+                return [last]
+            if gaps_of(above) != gaps_of(row):
+                return [first]
     return []
 
 
@@ -243,7 +192,7 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
 def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:
     """Whether nothing in how they are written sets any name over a table of text apart from its column's values."""
     for cell, column in zip(cells, columns, strict=True):
-        if not cell or column.type != TEXT or is_usual_name(cell):
+        if not cell or column.type != TEXT or USUAL_NAME.fullmatch(cell):
             return False
         values = column[:_LOOKED_AT].drop_null().to_pylist()
         if len({*values}) <= len(values) / 3 and cell not in values:
@@ -277,9 +226,14 @@ def form_of(text: str) -> str:
 
 
 def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:
-    """Blank rows part it, and its columns lack names or hold both words and numbers, as where blocks share a sheet."""
-    if not (np.diff(body.numbers) > 1).any():
+    """It has three signs of a form or of several blocks, and no list of records has so many."""
+    has = np.column_stack([mask(column.is_valid()) for column in body.cells.columns])
+    shares = has.mean(axis=0)
+    is_parted, is_sparse = (np.diff(body.numbers) > 1).any(), shares[shares > 0].mean() < 0.7
+    if not (is_parted or is_sparse):
         return False
     kinds = [[*map(kind_of, column.drop_null()[:_LOOKED_AT].to_pylist())] for column in columns if column.type == TEXT]
     mixed = sum(own.count(Kind.TEXT) > 1 and own.count(Kind.NUMBER) >= max(2, len(own) / 3) for own in kinds)
-    return mixed + sum(columns[place].type != TEXT for place in unnamed) > 1
+    # The columns of a row's labels often have no name.
+    nameless = sum(columns[n].type != TEXT or (is_sparse and n > order) for order, n in enumerate(unnamed, 1))
+    return sum([is_parted, is_sparse, shares.max() < 0.9, min(2, mixed), min(2, nameless)]) > 2

@@ -6,14 +6,11 @@ from collections.abc import Sequence
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
+from bot.tables.layout.usual_names import USUAL_NAME
 
 _MOST_ROWS = 4
 _NARROW = 4
 _ANSWER_KINDS = {"Response", "Open-Ended Response"}
-_USUAL_NAME = re.compile(
-    r"(?i)(\w*_|[a-z]+ )?(id|name|code|date|type|title|description|key|value|country|url|email|sku|category|status|"
-    r"address)( line \d)?|(\w*_)?no\.?"
-)
 _FORMS = (r"[A-Z]{2,3}", r"(?s).*\d.*\d.*|(?=.*\d).{12,}", r".*(@|://).*")
 """Kinds of text that a column's name would not share with its values: codes, numbered things, addresses."""
 
@@ -119,7 +116,7 @@ def _count_preamble(rows: Sequence[Row], numbers: Sequence[int]) -> int:
     if filled(rows[0]) > 1 and not (rows[0][0] or "").endswith(":"):
         return 0
     for index, row in enumerate(rows[: len(rows) // 2 + 1]):
-        if filled(row) > 1 and any(_USUAL_NAME.fullmatch(cell) for cell in row if cell):
+        if filled(row) > 1 and any(USUAL_NAME.fullmatch(cell) for cell in row if cell):
             is_apart = index and numbers[index] - numbers[index - 1] > 1
             return index if is_apart and all(filled(other) <= filled(row) for other in rows[index:]) else 0
     return 0
@@ -170,7 +167,7 @@ def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     counting = [str(number) for number in range(len(row))]
     is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
     has_corner = row[0] is None and filled(row) == len(row) - 1 and all(other[0] for other in rest)
-    is_named = bool(_USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
+    is_named = bool(USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
     return is_counted or has_corner or is_named
 
 
@@ -178,7 +175,7 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     """In a table of text, the first row is the header unless it plainly looks like the others."""
     if len(rest) < 2:
         return not rest and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
-    if any(cell and _USUAL_NAME.fullmatch(cell) for cell in row):
+    if any(cell and USUAL_NAME.fullmatch(cell) for cell in row):
         return False
     # In a list of translations, a phrase may be its own.
     votes = int(len(row) > 1 and len(set(row)) == 1 and any(len(set(other)) == 1 for other in rest if other != row))
@@ -193,10 +190,6 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
                 if sum(bool(re.fullmatch(form, other)) for other in cells) >= 0.9 * len(cells):
                     votes += 1 if re.fullmatch(form, cell) and is_as_long(cell, cells) else -2
     return votes > 0
-
-
-def is_usual_name(cell: str) -> bool:
-    return bool(_USUAL_NAME.fullmatch(cell))
 
 
 def _is_prose(cell: str) -> bool:

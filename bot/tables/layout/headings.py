@@ -1,7 +1,7 @@
 """Finds the rows that only head a section of a table, such as an account in a ledger."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,18 +31,25 @@ def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
         or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
         for row in texts
     }
-    return sorted(headings.union(*(_opening_sections([*texts], totals, is_data) for texts in lone.values())))
+    return sorted(headings.union(*(_opening_sections(texts, totals, is_data, body) for texts in lone.values())))
 
 
-def _opening_sections(lone: Sequence[int], totals: Sequence[int], is_data: Mask) -> list[int]:
-    """The lone texts at the top or just under a total, over rows that a total closes. One such may be a record."""
-    ends, last = {-1, *totals}, max(totals, default=0)
-    end = np.flatnonzero(is_data[:last]).max(initial=0)
+def _opening_sections(lone: Mapping[int, str], totals: Sequence[int], is_data: Mask, body: Grid) -> list[int]:
+    """The lone texts over records: at the top, or just under a total or a blank row. One such may be a record."""
+    ends = {-1, *totals, *np.flatnonzero(np.diff(body.numbers) > 1).tolist()}
+    end = np.flatnonzero(is_data).max(initial=0)
+    # Where every record is well filled in, or the names are written as titles are, they may stand anywhere.
+    full = sum(mask(column.is_valid())[is_data].all() for column in body.cells.columns)
+    is_titled = all(text.endswith(":") or (text.isupper() and len(text) > 3) for text in lone.values())
+    is_full = 0 in lone and full + is_titled > 2
     found: set[int] = set()
     for row in lone:
-        if row < end and (row - 1 in ends or row - 1 in found):
+        if row < end and (is_full or row - 1 in ends or row - 1 in found):
             found.add(row)
-    return [*found] if sum(row - 1 in ends for row in found) > 1 else []
+    # A run of names with no figures is rather a list that is not filled in yet.
+    if not totals and any({row + 1, row + 2} <= found for row in found):
+        return []
+    return [*found] if sum(is_full or row - 1 in ends for row in found) > 1 else []
 
 
 def lone_texts(body: Grid) -> dict[int, dict[int, str]]:

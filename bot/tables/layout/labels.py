@@ -19,10 +19,10 @@ TOTAL_LABEL = (
 )
 ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
 """A label that is not also the start of a name, as "Total Recall" is."""
+FORWARD_LABEL = r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])"
 ONLY_BALANCE = (
     r"(?:opening|closing|beginning|starting|ending|previous) balance\b.{0,25}|"
-    r"(?:opening|closing) (?:stock|inventory)|"
-    r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])|"
+    rf"(?:opening|closing) (?:stock|inventory)|{FORWARD_LABEL}|"
     r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
 )
 """A label that is not also a name, as "New Balance" is."""
@@ -43,20 +43,15 @@ PART_LABEL = (
     r"\W{0,3}(?:o(?:f which|/w)|thereof|(?-i:davon|dont)|darunter|"
     r"di cui|waarvan|de l[oa]s cuales|в том числе)(?:[ :,].*)?"
 )
+CHARGE_LABEL = (
+    r"(?:.{0,30}[ (])?(?:tax(?:es)?|vat|[cisu]?gst|hst|tva|iva|btw|mwst|ust|moms|ндс|ppn|shipping|delivery|freight|"
+    r"postage|handling|discount|rabatt|remise|descuento|tip|deposit|paid|payments?|due|round\w*)(?:\W.{0,40})?"
+    r"|.*\d ?%.{0,9}"
+)
+"""What a bill adds to its items, or takes off."""
+BALANCE_NAME = re.compile(r"(?i)balance|saldo|solde|kontostand")
+"""In the name of a column."""
 SUMMARY = re.compile(f"(?i){TOTAL_LABEL}|{BALANCE_LABEL}")
-_COMPILED = {
-    one: re.compile(one, re.IGNORECASE)
-    for one in (
-        TOTAL_LABEL,
-        ONLY_TOTAL,
-        BALANCE_LABEL,
-        ONLY_BALANCE,
-        PROFIT_LABEL,
-        RESULT_LABEL,
-        EQUITY_LABEL,
-        PART_LABEL,
-    )
-}
 _FEW_TEXTS = 100
 EVERY_ROW = 50_000
 """Up to this many rows, each is searched."""
@@ -102,5 +97,5 @@ def _matching(cells: pa.ChunkedArray, pattern: str) -> Mask:
     if len(coded.dictionary) > _FEW_TEXTS:
         return mask(pa.array(matches(coded.dictionary, pattern)).take(coded.indices))
     # Arrow compiles a pattern at each call, which takes longer than Python does to try a few texts.
-    found = [bool(_COMPILED[pattern].fullmatch(text)) for text in coded.dictionary.to_pylist()]
+    found = [bool(re.fullmatch(pattern, text, re.IGNORECASE)) for text in coded.dictionary.to_pylist()]
     return mask(pa.array(found, pa.bool_()).take(coded.indices))

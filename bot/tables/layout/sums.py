@@ -35,7 +35,7 @@ def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def known_floats(column: pa.ChunkedArray) -> Values:
     """With zero for what is missing or endless."""
-    figures = np.asarray(as_floats(column).to_numpy())
+    figures = np.asarray(as_floats(column).to_numpy(zero_copy_only=False))
     return figures if np.isfinite(figures).all() else np.nan_to_num(figures, posinf=0, neginf=0)
 
 
@@ -167,6 +167,17 @@ class Figures:
             if index not in found and self.surprise(index, sums) >= needed:
                 found.add(index)
         return sorted(found)
+
+    def running_totals(self) -> list[int]:
+        """In a short table, several rows that each add up all the others above them."""
+        for column in self.plain.T[self.leads] if len(self.plain) <= 2 * _NEAR else ():
+            rows: list[int] = []
+            for row in np.flatnonzero(column)[2:].tolist():
+                if abs(column[row]) > _FEW_STEPS and is_same(column[:row].sum() - column[rows].sum(), column[row]):
+                    rows.append(row)
+            if len({*column[rows].tolist()}) > 1 + all(column[rows] % 10 == 0):
+                return rows
+        return []
 
     def may_have_neighbours(self, columns: Sequence[pa.ChunkedArray]) -> bool:
         """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""

@@ -19,6 +19,7 @@ from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.derived import find_balances, find_carried, find_results, find_wholes, has_half_of_group, keys_of
 from bot.tables.layout.labels import (
     BALANCE_LABEL,
+    CHARGE_LABEL,
     EQUITY_LABEL,
     EVERY_ROW,
     ONLY_BALANCE,
@@ -36,6 +37,7 @@ from bot.tables.layout.sums import (
     ROUNDING,
     UNLIKELY,
     Figures,
+    Places,
     Values,
     closest,
     is_numeric,
@@ -43,9 +45,10 @@ from bot.tables.layout.sums import (
     numbers_of,
     unit_of,
 )
+from bot.tables.layout.worksheet import Role, derived_rows
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
-_FEW_ROWS, _SHORT, _STATEMENT = 5, 30, 500
+_FEW_ROWS, _CLOSING, _SHORT, _STATEMENT = 5, 8, 30, 500
 _POSSIBLE = 1.7
 """Below this power, a sum is taken for chance."""
 _DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
@@ -101,8 +104,10 @@ def find_totals(
         proven = [n for n in find_balances(figures, balances[-1:], named.breaks) if not figures.is_slight(n) and n > 1]
         balances = [index for index in balances if named.is_unlike(index) or index in proven]
     carried, repeated = find_carried(values, body.numbers)
-    known = [*known, *(index for index in carried if index not in balances and index not in known)]
-    labelled = [index for index in labelled if index not in known]
+    roles = derived_rows(body, places, values)
+    summed, worked, added = ({index for index in roles if roles[index] == role} for role in Role)
+    known = [*known, *sorted({*carried, *(worked - {*labelled})} - {*balances, *known})]
+    labelled = sorted({*labelled, *summed} - {*known})
     rows = _Rows(columns, body, values, labelled, [*known, *balances])
     sums = rows.by_sums()
     rest = Figures(values, [*labelled, *sums, *known, *balances])
@@ -118,13 +123,20 @@ def find_totals(
     unproven = [index for index in rows.by_label_and_layout(sums) if index not in results]
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
-    found = {*sums, *known, *unproven, *nil, *results, *proven_balances}
+    found = {*sums, *known, *unproven, *nil, *results, *proven_balances, *summed, *worked}
     rest = Figures(values, [*labelled, *balances, *found]) if results else rest
     bare_sums, suspects = rows.by_arithmetic(rest)
     found |= {*bare_sums}
     total = rest.total - rest.values[[*bare_sums]].sum(axis=0)
     sums |= dict.fromkeys({*unproven} - {*nil}, total)
     sums |= {index: total for index in bare_sums if rest.same(total, rest.values[index]).any()}
+    closing, under = rows.after_records(rest, found - {*carried, *balances}, added)
+    found |= {*closing}
+    sums = {
+        index: one
+        for index, one in sums.items()
+        if index not in closing[1:] and (index not in worked or index not in unproven)
+    }
     stated = [
         Stated(int(body.numbers[index]), place, float(printed), float(summed))
         for index in sorted(sums)[-_STATEMENT:]
@@ -132,7 +144,7 @@ def find_totals(
         if not np.isnan(printed)
     ]
     kept = [index for index in rows.doubted(has_totals=bool(found)) if index not in found]
-    unproven = sorted({*unproven} - {*nil})
+    unproven = [index for index in unproven if index in sums and index not in nil]
     unsure += (
         [n for n in _labelled(columns, body, PROFIT_LABEL) if n in marked and rest.values[n].any()]
         if sums and marked
@@ -143,8 +155,8 @@ def find_totals(
     doubts = {
         # Under a total, they are its rows. Under an item, they say it again.
         NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
-        NoticeKind.SUM_KEPT: sorted({*suspects, *unsure} - found),
-        NoticeKind.UNDER_TOTAL: rows.under_total(rest, {*sums, *bare_sums}, found),
+        NoticeKind.SUM_KEPT: sorted({*suspects, *unsure, *(n for n in added if rest.values[n].any())} - found),
+        NoticeKind.UNDER_TOTAL: sorted({n for n in (*under, *rows.undated(rest, found)) if rest.values[n].any()}),
         NoticeKind.TOTAL_KEPT: [
             n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])
         ],
@@ -279,6 +291,8 @@ class _Rows:
         found += find_wholes(self._columns, rest)
         suspects = ends + [index for index, power in powers.items() if power >= _POSSIBLE]
         suspects += [self.last] if self._ends_near_sum(rest) else []
+        is_bare = not (found or self._labelled or self.is_dated.any()) and self._columns[0].type == TEXT
+        suspects += rest.running_totals() if is_bare else []
         left = Figures(self._values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
         near = left.of_neighbours()
         # In a long table more such rows may go unseen, and to take out only some would mend nothing.
@@ -286,29 +300,78 @@ class _Rows:
         (found if is_sure else suspects).extend(near)
         return sorted({*found}), [*suspects, *find_subtotals(left)]
 
-    def under_total(self, rest: Figures, sums: Collection[int], found: Collection[int]) -> list[int]:
-        """A few undated rows under the total of all above them, such as a target, or a tax with no item's name."""
-        stay = np.setdiff1d(np.flatnonzero(rest.plain.any(axis=1)), [*found]) if sums else np.zeros(0, dtype=int)
-        for total in sorted(sums)[-_FEW_ROWS:]:
-            above, below = stay[stay < total], stay[stay > total]
-            if not 0 < len(below) <= _FEW_ROWS or self.is_dated[below].any():
-                continue
-            # A later total makes items of the named rows above it. So does a total that names a group.
-            below = below if self._gaps[below[0]] else below[below > max(sums)]
-            is_plain = any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(total))
-            is_closed = any(index > stay[-1] and index not in found for index in self._labelled[-1:])
-            is_whole = is_plain or (not is_closed and next(self._segments(total), None) is None)
-            if is_whole and len(below) and rest.same(rest.plain[above].sum(axis=0), rest.values[total]).any():
-                return [int(index) for index in below]
-        return []
+    def after_records(self, rest: Figures, found: set[int], added: Collection[int]) -> tuple[range, list[int]]:
+        """The rows that close a bill, with its taxes and payments. Else, the last few if they may be no records."""
+        is_plain = not (found or self._gaps[-1] or any(self.breaks))
+        if is_plain or len(stay := np.setdiff1d(np.flatnonzero(rest.counts), [*found])) < 2:
+            return range(0), []
+        ends, totals = stay[-_CLOSING - 1 :], [n for n in sorted(found) if rest.values[n].any()]
+        last = [n for n in totals if ends[0] < n < ends[-1]][:_SHORT]
+        bare = [n for n in ends[:-1].tolist() if self._gaps[n] and n > stay[1] and not rest.is_slight(n)]
+        agreeing = {
+            n: rest.same(rest.plain[stay[stay < n]].sum(axis=0), rest.values[n]).sum() for n in sorted(last + bare)
+        }
+        whole = [n for n, count in agreeing.items() if count > (n in bare) * np.count_nonzero(rest.values[n]) / 2][:1]
+        # Totals that open their groups have their own rows under them.
+        is_closing = len(self._body) <= _STATEMENT and last and stay[0] < totals[0] and not self.is_dated.any()
+        for total in [*whole, *(last[-1:] if is_closing else ()), 0]:
+            if any(answer := self._after(total, stay, found, added, is_whole=total in whole)):
+                break
+        return answer
+
+    def _after(
+        self, total: int, stay: Places, found: set[int], added: Collection[int], *, is_whole: bool
+    ) -> tuple[range, list[int]]:
+        """With a `total` of 0, only their shape sets the last rows apart."""
+        # A record has the cells that nearly all the rows above have.
+        has = np.column_stack([mask(column.is_valid()) for column in self._columns[:_NAME_COLUMNS]])
+        records = stay[stay < total] if total else stay[: (len(stay) + 1) // 2]
+        usual = has[records].mean(axis=0) >= 0.9
+        lacking = (~has & usual).sum(axis=1) * ~self.is_dated
+        is_nameless = ~has[:, usual.argmax()]
+        is_charge = np.isin(np.arange(len(has)), [*added, *_labelled(self._columns, self._body, CHARGE_LABEL)])
+        is_charge &= not is_charge[records].all()
+        is_extra = (2 * lacking >= max(1, usual.sum())) & (is_nameless | is_charge)
+        below = stay[stay > (total or stay[~is_extra[stay]].max(initial=-1))]
+        is_closed = any(index > stay[-1] for index in self._labelled[-1:])
+        if 0 < len(below) <= _CLOSING and is_extra[below].all():
+            if is_whole or (is_closed and is_charge[below].all() and (total or is_nameless[below].all())):
+                return range(total or below[0], len(has)), []
+            return range(0), below.tolist() if found or usual.sum() > 2 else []
+        if not total:
+            below = stay[stay >= min(filter(None, self.breaks), default=len(has))]
+            return range(0), below.tolist() if len(below) < min(_FEW_ROWS, len(stay) / 2) and lacking[
+                below
+            ].all() else []
+        if total not in found or self.is_dated[below].any():
+            return range(0), []
+        if is_whole and (self._gaps[below[0]] or is_charge[below].all()):
+            return range(0), below.tolist()
+        # A later total makes items of the named rows above it. So does a total that names a group.
+        is_plain = is_whole and any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in self._cells(total))
+        is_last = is_plain or (not is_closed and next(self._segments(total), None) is None)
+        return range(0), below[below > max(found)].tolist() if is_last else []
+
+    def undated(self, rest: Figures, found: set[int]) -> list[int]:
+        """Among dated records, a few rows with no date that all stand at an edge, as a balance brought forward does."""
+        rows = np.flatnonzero(rest.counts & ~self.is_dated & (self._gaps & 1 > 0)) if self.is_dated.any() else ()
+        if len(rows) > _CLOSING + len(found) or not (stay := [int(n) for n in rows if n not in found]):
+            return []
+        first, last = np.flatnonzero(self.is_dated)[[0, -1]]
+        return stay if all(not first < n < last or n in self.breaks for n in stay) and len(stay) <= _FEW_ROWS else []
 
     def _ends_near_sum(self, rest: Figures) -> bool:
-        """A last row that alone lacks a name, and is within a tenth of the sum, may be a total that is out of date."""
-        if not (rest.counts[-1] and rest.counts.sum() > 3 and self.looks_like_total(self.last)):
+        """A last row that alone lacks a name is the mean, or within a tenth of the sum, as a stale total is."""
+        if (
+            rest.counts.sum() < 4
+            or self.is_dated[-1]
+            or np.flatnonzero(self._gaps * rest.counts).tolist() != [self.last]
+        ):
             return False
-        row = rest.values[-1]
-        is_near = np.isclose(rest.total - row, row, rtol=0.1, atol=0) & (np.count_nonzero(rest.plain, axis=0) > 3)
-        return np.flatnonzero(self._gaps * rest.counts).tolist() == [self.last] and bool(is_near[rest.leads[:1]].any())
+        row, others = rest.values[-1], rest.plain[:-1][rest.counts[:-1]]
+        is_sum = np.isclose(others.sum(axis=0), row, rtol=0.1, atol=0) & (np.count_nonzero(others, axis=0) > 2)
+        is_mean = (np.abs(others.mean(axis=0) - row) <= 0.5) & (np.ptp(others, axis=0) > 20)
+        return bool((is_sum[rest.leads[:1]].any() and self.looks_like_total(self.last)) or is_mean.any())
 
     def _ends_are_namesakes(self) -> bool:
         """An opening and a closing balance, in any language, share a word that the rows between them lack."""

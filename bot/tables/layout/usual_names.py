@@ -2,6 +2,11 @@
 
 import re
 
+USUAL_NAME = re.compile(
+    r"(?i)(\w*_|[a-z]+ )?(id|name|code|date|type|title|description|key|value|country|url|email|sku|category|status|"
+    r"address)( line \d)?|(\w*_)?no\.?"
+)
+"""These few are never values. The words below may be."""
 _WORDS = """
 account action activity actor address agency agent airline airport album alias animal answer app applicant area article
 artist asset assignee attendee attribute author bank book borough branch brand breed building business campaign

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -11,6 +10,7 @@ from bot.tables.choices import FRACTION
 from bot.tables.conversion.spellings import CURRENCY
 from bot.tables.currencies import currencies_of
 from bot.tables.grid import column_letters
+from bot.tables.layout.worksheet import Derived
 from bot.text.lists import listed
 
 _CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|kr|zł)\s*"|(?<!\[)([$€£¥₹₩])')
@@ -30,6 +30,7 @@ class Traps:
     """The format of each number near the top, by row and column."""
     currencies: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """In a column whose formats show several currencies, that of each cell."""
+    derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
 
     def mixed_columns(self) -> list[int]:
         return [index for index, codes in sorted(self.formats.items()) if len(_currencies(codes)) > 1]
@@ -46,11 +47,16 @@ class Traps:
             notices.append(Notice(NoticeKind.FILTERED_COLUMNS, [*map(column_letters, self.hidden_columns)]))
         for kind, cells in (NoticeKind.ERROR_CELLS, self.errors), (NoticeKind.UNSAVED_FORMULAS, self.unsaved):
             if cells:
-                notices.append(Notice(kind, [listed(cells)], count=len(cells), places=_places(cells)))
+                places = sorted({column_place(cell.rstrip("0123456789")) for cell in cells})
+                notices.append(Notice(kind, [listed(cells)], count=len(cells), places=places))
         for index in () if self.currencies else self.mixed_columns():
             facts = [column_letters(index), listed(_currencies(self.formats[index]))]
             notices.append(Notice(NoticeKind.MIXED_CURRENCY_FORMATS, facts, places=[index]))
         return tuple(notices)
+
+
+def column_place(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1
 
 
 def may_matter(codes: Collection[str]) -> bool:
@@ -68,11 +74,6 @@ def unit_of_format(code: str) -> str:
     if sign := sign_of_format(code):
         return currencies_of([sign])[sign] if re.fullmatch(CURRENCY, sign) else ""
     return FRACTION if "%" in re.sub(r'"[^"]*"|\\.', "", code) else ""
-
-
-def _places(cells: Sequence[str]) -> list[int]:
-    letters = {cell.rstrip("0123456789") for cell in cells}
-    return sorted(reduce(lambda number, letter: number * 26 + ord(letter) - 64, one, 0) - 1 for one in letters)
 
 
 def _currencies(codes: Collection[str]) -> list[str]:

@@ -10,7 +10,8 @@ from zipfile import ZipFile
 from bot.tables.archives import opening_member, read_member
 from bot.tables.conversion.spellings import CURRENCY
 from bot.tables.grid import column_letters
-from bot.tables.workbook_checks.findings import Traps, may_matter, sign_of_format
+from bot.tables.workbook_checks.findings import Traps, column_place, may_matter, sign_of_format
+from bot.tables.workbook_checks.formulas import derived_cells
 
 _BUILT_IN = {
     **{"1": "0", "2": "0.00", "9": "0%", "10": "0.00%"},
@@ -112,7 +113,8 @@ def _traps(pieces: Iterable[bytes], formats: list[str], *, is_stale: bool) -> Tr
         (int(row), column_place(letters.decode())): "".join(formats[int(style) : int(style) + 1])
         for letters, row, style in _PLACED.findall(start[:_TOP_BYTES])
     }
-    return Traps(rows, columns, errors, unsaved, used, first)
+    derived = {(row, str(column_place(letters))): cell for (row, letters), cell in derived_cells(start).items()}
+    return Traps(rows, columns, errors, unsaved, used, first, derived=derived)
 
 
 def _tag_around(xml: bytes, position: int) -> str:
@@ -122,7 +124,3 @@ def _tag_around(xml: bytes, position: int) -> str:
 def _attribute(tag: str, name: str) -> str:
     found = re.search(rf' {name}="([^"]*)"', tag)
     return found[1] if found else ""
-
-
-def column_place(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1

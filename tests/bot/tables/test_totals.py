@@ -148,7 +148,13 @@ def rows_of(table, kind):
     [
         ("Rep,Sales\nAna,1734\nBen,473\nCara,652\nTeam,2859\nTarget,15000", [6]),
         ("Poste,Prix\nEnduit,22\nPose,472\nTotal HT,494\nAcompte,100", [5]),
-        ("Poste,Qté,PU,Prix\nEnduit,1,22,22\nPose,8,59,472\n,,Total HT,494\n,,TVA,98.8\n,,Total TTC,592.8", [5]),
+        ("Item,Cost\nPlaster,22\nFitting,472\nSubtotal,494\nVAT,98.8\nTotal,592.8", [5]),
+        ("Item,Cost\nPlaster,22\nFitting,472\nSubtotal,494\nALV 24%,118.56\nTotal,612.56", [5]),
+        ("Assets,Now\nCash,120\nStock,345\nTotal current,465\nPlant,900\nTotal assets,1365", []),
+        ("Line,Year\nDues,1200\nFair,340\nTotal in,1540\nHall,600\nTea,85\nTotal out,685\nIn the bank,2917", [8]),
+        ("Name,Score,Hours\nAl,71,3\nBo,84,5\nCy,66,4\nDi,93,8\n\nPass mark,60,\nStudents,4,", [7, 8]),
+        ("Day,Text,Paid\n,Vortrag,1200\n2025-03-01,Ana,157\n2025-03-02,Ben,297\n2025-03-03,Eli,142", [2]),
+        ("Day,Text,Paid\n2025-03-01,Ana,157\n,Cy,1200\n2025-03-02,Ben,297\n2025-03-03,Eli,142", []),
         ("area,place,n\nNorth,Leeds,301\nNorth,York,412\nNorth total,,713\nSouth,Bath,157", []),
     ],
 )

@@ -1,0 +1,47 @@
+"""What an xlsx sheet's formulas say about its rows: which cells are worked out from others in their own column."""
+
+import re
+from collections.abc import Iterator
+
+from bot.tables.layout.worksheet import Derived, Role
+
+_FORMULA = re.compile(r'<c r="([A-Z]+)(\d+)"[^>]*><f\b([^>]*?)(?:/>|>([^<]*))')
+_ELSEWHERE = re.compile(r"""&quot;.*?&quot;|"[^"]*"|(?:'[^']*'|[\w.]+)![$\w:]+""")
+_REFERENCE = re.compile(r"(?<![\w.])([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?(?![\w(])")
+_SUM = re.compile(r"\+?(?:SUM\(|SUBTOTAL\((?:10)?9,)[^()*/-]*\)")
+
+Spans = list[tuple[int, int]]
+
+
+def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
+    """By row and column letters. A formula that is filled down, as a running balance is, belongs to a record."""
+    own = {cell: (text, spans) for cell, text, spans in _formulas(xml.decode(errors="replace")) if spans}
+    steps = {(row, column): [(a - row, b - row) for a, b in spans] for (row, column), (_, spans) in own.items()}
+    found: dict[tuple[int, str], Derived] = {}
+    added: dict[str, Spans] = {}
+    for (row, column), (text, spans) in own.items():
+        is_filled_down = steps[row, column] in (steps.get((row - 1, column)), steps.get((row + 1, column)))
+        # A figure that comes from one typed in, such as the tax on a salary, is an item too.
+        if not is_filled_down and (spans[1:] or ":" in text or (spans[0][0], column) in found):
+            role = Role.SUM if _SUM.fullmatch(text) else Role.RESULT
+            found[row, column] = Derived(role, min(spans)[0], max(last for _, last in spans))
+            added.setdefault(column, []).extend(() if re.search("[*/]", text) else spans)
+    for (row, column), cell in found.items():
+        is_share = bool(re.search("[*/]", own[row, column][0]))
+        if cell.role == Role.RESULT and any(a <= row <= b and (is_share or a < b) for a, b in added[column]):
+            found[row, column] = cell._replace(role=Role.ADDED)
+    return found
+
+
+def _formulas(xml: str) -> Iterator[tuple[tuple[int, str], str, Spans]]:
+    """Each formula's cell, its text, and the rows of its own column that it refers to."""
+    shared: dict[str, tuple[int, str, Spans]] = {}
+    for column, number, options, formula in _FORMULA.findall(xml) if "</f>" in xml else ():
+        row, text = int(number), _ELSEWHERE.sub("", formula).replace("$", "").replace(" ", "")
+        references = _REFERENCE.findall(text)
+        spans = [(int(a), int(b or a)) for left, a, right, b in references if left == column and right in ("", column)]
+        if key := re.search(r'si="(\d+)"', options):
+            # Only the first of the cells that share a formula has its text.
+            first, text, spans = shared.setdefault(key[1], (row, text, spans))
+            spans = [(a + row - first, b + row - first) for a, b in spans]
+        yield (row, column), text, sorted({*spans})
