@@ -135,7 +135,7 @@ def _grid(
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
             _fill_down(columns[left], top, bottom)
-    grid = Worksheet(**vars(grid_of_values(columns)), derived=traps.derived)
+    grid = Worksheet(**vars(grid_of_values(columns)), derived=traps.derived, bold=traps.bold)
     grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in traps.currencies})
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])

@@ -58,13 +58,22 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
         yield Notice(NoticeKind.NOT_ONE_TABLE)
     if not (len(header) and len(body)):
         return
-    row = header.cells.select(body.cells.column_names).slice(len(header) - 1)
-    cells = [column[0].as_py() for column in row.columns]
+    cells = [column[-1].as_py() for column in header.cells.select(body.cells.column_names).columns]
     if _is_like_data(cells, columns):
         yield Notice(NoticeKind.HEADER_LIKE_DATA, rows=header.numbers[-1:].tolist())
     elif len(header) == 1 and _is_written_alike(cells, columns):
         kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
+    for cell, column, texts in zip(cells, columns, body.cells.columns, strict=True):
+        # Two lists may follow each other with the same name for their amounts, as income and expenses do.
+        if (
+            cell
+            and is_numeric(column)
+            and column.null_count > texts.null_count
+            and (row := pc.index(texts, cell).as_py()) > 0
+        ):
+            yield Notice(NoticeKind.ANOTHER_TABLE, rows=[int(body.numbers[row])])
+            break
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
     if body.separator == "," and len(header) == 1 and _outruns_header(body, names, unnamed):
         yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
@@ -227,13 +236,15 @@ def form_of(text: str) -> str:
 
 def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:
     """It has three signs of a form or of several blocks, and no list of records has so many."""
-    has = np.column_stack([mask(column.is_valid()) for column in body.cells.columns])
-    shares = has.mean(axis=0)
-    is_parted, is_sparse = (np.diff(body.numbers) > 1).any(), shares[shares > 0].mean() < 0.7
+    shares = np.array([1 - column.null_count / len(body) for column in body.cells.columns])
+    is_parted = (np.diff(body.numbers) > 1).any()
+    # Jottings beside an unbroken list leave it a list.
+    shares = shares if body.document or is_parted else np.delete(shares, list(unnamed))
+    is_sparse = len(body) > 2 and shares.sum() < 0.7 * np.count_nonzero(shares)
     if not (is_parted or is_sparse):
         return False
     kinds = [[*map(kind_of, column.drop_null()[:_LOOKED_AT].to_pylist())] for column in columns if column.type == TEXT]
     mixed = sum(own.count(Kind.TEXT) > 1 and own.count(Kind.NUMBER) >= max(2, len(own) / 3) for own in kinds)
     # The columns of a row's labels often have no name.
     nameless = sum(columns[n].type != TEXT or (is_sparse and n > order) for order, n in enumerate(unnamed, 1))
-    return sum([is_parted, is_sparse, shares.max() < 0.9, min(2, mixed), min(2, nameless)]) > 2
+    return bool(sum([is_parted, is_sparse, shares.max() < 0.9, min(2, mixed), min(2, nameless)]) > 2)

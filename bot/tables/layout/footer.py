@@ -10,7 +10,7 @@ from bot.tables.layout.shape import Shape, filled, is_control_record, shape_of
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
-    r"end of|last updated|page \d|\(?\d+ (rows?|records?)|[(\[]\w[)\]] |[-=_]{3}|注|备注|資料|出典|※"
+    r"end of|last updated|page \d|\(?\d+ (rows?|records?)|[(\[]\w[)\]] |[-=_]{3}|\w{1,3} ?= ?\w|注|备注|資料|出典|※"
 )
 _WORDS = re.compile(r"\D+ \D+")
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Mask, mask
 from bot.tables.layout.labels import totalled
+from bot.tables.layout.worksheet import set_off
 
 _MOST_HEADINGS, _SAMPLE, _LABEL_COLUMNS = 5000, 200, 6
 _FIGURES = re.compile(r"\d[ ;\t|]+\S?\d[\d.,]*$|[,;\t|].*[,;\t|]\S?\d[\d.]*$")
@@ -31,6 +32,7 @@ def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
         or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
         for row in texts
     }
+    headings.update(*(set_off(body, place, texts, is_data) for place, texts in lone.items()))
     return sorted(headings.union(*(_opening_sections(texts, totals, is_data, body) for texts in lone.values())))
 
 

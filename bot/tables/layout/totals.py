@@ -302,12 +302,14 @@ class _Rows:
 
     def after_records(self, rest: Figures, found: set[int], added: Collection[int]) -> tuple[range, list[int]]:
         """The rows that close a bill, with its taxes and payments. Else, the last few if they may be no records."""
-        is_plain = not (found or self._gaps[-1] or any(self.breaks))
+        is_plain = not (found or any(self.breaks)) and self._names[0][-1].is_valid
         if is_plain or len(stay := np.setdiff1d(np.flatnonzero(rest.counts), [*found])) < 2:
             return range(0), []
         ends, totals = stay[-_CLOSING - 1 :], [n for n in sorted(found) if rest.values[n].any()]
         last = [n for n in totals if ends[0] < n < ends[-1]][:_SHORT]
-        bare = [n for n in ends[:-1].tolist() if self._gaps[n] and n > stay[1] and not rest.is_slight(n)]
+        bare = [
+            n for n in ends[:-1].tolist() if not self._names[0][n].is_valid and n > stay[0] and not rest.is_slight(n)
+        ]
         agreeing = {
             n: rest.same(rest.plain[stay[stay < n]].sum(axis=0), rest.values[n]).sum() for n in sorted(last + bare)
         }
@@ -334,7 +336,7 @@ class _Rows:
         is_extra = (2 * lacking >= max(1, usual.sum())) & (is_nameless | is_charge)
         below = stay[stay > (total or stay[~is_extra[stay]].max(initial=-1))]
         is_closed = any(index > stay[-1] for index in self._labelled[-1:])
-        if 0 < len(below) <= _CLOSING and is_extra[below].all():
+        if 0 < len(below) <= _CLOSING and is_extra[below].all() and (total in found or not total or is_extra[total]):
             if is_whole or (is_closed and is_charge[below].all() and (total or is_nameless[below].all())):
                 return range(total or below[0], len(has)), []
             return range(0), below.tolist() if found or usual.sum() > 2 else []
@@ -508,7 +510,7 @@ class _Rows:
             if index not in sums
             and (
                 (self._gaps[index] and (index > ordinary[-1] or is_usual or (index < ordinary[0] and index in only)))
-                or (index == self.last and (self._body.document or self._closes([*sums])))
+                or (index == self.last and (self._body.document or not self._has_figures[-1] or self._closes([*sums])))
             )
         ]
         return found[:_MOST_MARKED]

@@ -1,14 +1,18 @@
-"""A workbook's own record of which rows are worked out from others."""
+"""A workbook's own record of which rows are worked out from others, and which are titles."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
-from bot.tables.grid import Grid
+from bot.tables.grid import Grid, Mask
 from bot.tables.layout.sums import Values
+
+_MORE = 20
+_MOST = 0.7
+"""Where more of a column than this is worked out, that is what the column is for."""
 
 
 class Role(Enum):
@@ -30,21 +34,38 @@ class Derived(NamedTuple):
 @dataclass(frozen=True)
 class Worksheet(Grid):
     derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
-    """Keyed as `merged` is."""
+    bold: Collection[tuple[int, str]] = ()
+    """Both are keyed as `merged` is, and known for the first megabyte of a sheet."""
 
 
 def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Role]:
     """`values` are the numbers in those `places`. A row with as many figures of its own may be a record."""
     if not (isinstance(body, Worksheet) and body.derived):
         return {}
-    orders = {body.cells.column_names[place]: order for order, place in enumerate(places)}
     indexes = {number: index for index, number in enumerate(body.numbers.tolist())}
     roles: dict[int, list[Role]] = {}
-    for (row, column), cell in body.derived.items():
+    for name in (body.cells.column_names[place] for place in places):
         # The rows of a summary are records, though they add up another table.
-        if row in indexes and column in orders and cell.first <= body.numbers[-1] and cell.last >= body.numbers[0]:
-            roles.setdefault(indexes[row], []).append(cell.role)
+        cells = {
+            indexes[row]: cell.role
+            for (row, column), cell in body.derived.items()
+            if row in indexes and column == name and cell.last >= body.numbers[0] and cell.first <= body.numbers[-1]
+        }
+        for index in cells if len(cells) <= _MOST * len(body) else ():
+            roles.setdefault(index, []).append(cells[index])
     return {
         index: max(own, key=own.count) if 2 * len(own) > np.count_nonzero(np.nan_to_num(values[index])) else Role.ADDED
         for index, own in roles.items()
     }
+
+
+def set_off(body: Grid, place: int, rows: Collection[int], is_data: Mask) -> list[int]:
+    """Of these rows, those whose cell is bold or merged across the table, where those of the records are not."""
+    column, bold = body.cells.column_names[place], body.bold if isinstance(body, Worksheet) else ()
+    if not (bold or body.merged):
+        return []
+    looks = [
+        ((row, column) in bold, body.merged.get((row, column), 1)) for row in body.numbers[: max(rows) + _MORE].tolist()
+    ]
+    usual = {look for look, is_record in zip(looks, is_data, strict=False) if is_record}
+    return [row for row in rows if looks[row] not in usual and looks[row] != (False, 1) and is_data[row:].any()]

@@ -31,6 +31,8 @@ class Traps:
     currencies: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """In a column whose formats show several currencies, that of each cell."""
     derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
+    bold: Collection[tuple[int, str]] = ()
+    """These two are as a `Worksheet` has them."""
 
     def mixed_columns(self) -> list[int]:
         return [index for index, codes in sorted(self.formats.items()) if len(_currencies(codes)) > 1]

@@ -16,13 +16,13 @@ Spans = list[tuple[int, int]]
 def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
     """By row and column letters. A formula that is filled down, as a running balance is, belongs to a record."""
     own = {cell: (text, spans) for cell, text, spans in _formulas(xml.decode(errors="replace")) if spans}
-    steps = {(row, column): [(a - row, b - row) for a, b in spans] for (row, column), (_, spans) in own.items()}
     found: dict[tuple[int, str], Derived] = {}
     added: dict[str, Spans] = {}
     for (row, column), (text, spans) in own.items():
-        is_filled_down = steps[row, column] in (steps.get((row - 1, column)), steps.get((row + 1, column)))
+        is_filled_down = any(_is_moved((text, spans), own.get((row + by, column), ("", [])), by) for by in (-1, 1))
         # A figure that comes from one typed in, such as the tax on a salary, is an item too.
-        if not is_filled_down and (spans[1:] or ":" in text or (spans[0][0], column) in found):
+        is_single = len({row for span in spans for row in span}) == 1 and not _SUM.fullmatch(text)
+        if not is_filled_down and (not is_single or (spans[0][0], column) in found):
             role = Role.SUM if _SUM.fullmatch(text) else Role.RESULT
             found[row, column] = Derived(role, min(spans)[0], max(last for _, last in spans))
             added.setdefault(column, []).extend(() if re.search("[*/]", text) else spans)
@@ -31,6 +31,12 @@ def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
         if cell.role == Role.RESULT and any(a <= row <= b and (is_share or a < b) for a, b in added[column]):
             found[row, column] = cell._replace(role=Role.ADDED)
     return found
+
+
+def _is_moved(one: tuple[str, Spans], other: tuple[str, Spans], by: int) -> bool:
+    """Whether two formulas differ only in that some rows are so many further on. The rest are anchored."""
+    moves = {new - old for pair in zip(one[1], other[1], strict=False) for old, new in zip(*pair, strict=True)}
+    return moves - {0} == {by} and _REFERENCE.sub("", one[0]) == _REFERENCE.sub("", other[0])
 
 
 def _formulas(xml: str) -> Iterator[tuple[tuple[int, str], str, Spans]]:

@@ -26,15 +26,16 @@ _ERROR = re.compile(rb' t="e"')
 _UNSAVED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _ZERO, _SAVED = re.compile(rb"</f><v>0</v>"), re.compile(rb"</f><v>(?!0?</v>)")
 _PLACED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(\d+)"(?: t="n")?>')
+_TEXT = re.compile(rb'<c r="([A-F])(\d+)" s="(\d+)" t="(?:s|inlineStr)"')
 _STYLED = re.compile(rb'<c r="([A-Z]+)\d+"(?: t="n")? s="(\d+)"(?: t="n")?>')
 
 
 def xlsx_traps(archive: ZipFile, sheets: Collection[str]) -> dict[str, Traps]:
-    formats = _formats(archive)
+    formats, bold = _styles(archive)
     # Some programs store 0 for every result, and ask whoever opens the file to work them out.
     is_stale = b'fullCalcOnLoad="1"' in read_member(archive, "xl/workbook.xml")
     parts = {name: part for name, part in sheet_parts(archive) if name in sheets}
-    traps = {name: _traps(_pieces(archive, part), formats, is_stale=is_stale) for name, part in parts.items()}
+    traps = {name: _traps(_pieces(archive, part), formats, bold, is_stale=is_stale) for name, part in parts.items()}
     return {name: _with_currencies(own, _pieces(archive, parts[name]), formats) for name, own in traps.items()}
 
 
@@ -63,16 +64,17 @@ def sheet_parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
         yield sheet.attrib["name"], target[1:] if target.startswith("/") else f"xl/{target}"
 
 
-def _formats(archive: ZipFile) -> list[str]:
-    """The number format of each cell style."""
+def _styles(archive: ZipFile) -> tuple[list[str], set[int]]:
+    """The number format of each cell style, and the styles that are bold."""
     if "xl/styles.xml" not in archive.namelist():
-        return []
-    own = {
-        item.get("numFmtId", ""): item.get("formatCode", "")
-        for item in _elements(archive, "xl/styles.xml", "{*}numFmts/*")
-    }
-    codes = {**_BUILT_IN, **own}
-    return [codes.get(style.get("numFmtId", ""), "") for style in _elements(archive, "xl/styles.xml", "{*}cellXfs/*")]
+        return [], set()
+    root = ElementTree.fromstring(read_member(archive, "xl/styles.xml"))
+    codes = _BUILT_IN | {one.get("numFmtId", ""): one.get("formatCode", "") for one in root.findall("{*}numFmts/*")}
+    fonts = enumerate(root.findall("{*}fonts/*"))
+    bold = {str(n) for n, font in fonts if any(one.get("val") not in ("0", "false") for one in font.findall("{*}b"))}
+    styles = root.findall("{*}cellXfs/*")
+    formats = [codes.get(style.get("numFmtId", ""), "") for style in styles]
+    return formats, {place for place, style in enumerate(styles) if style.get("fontId") in bold}
 
 
 def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
@@ -86,7 +88,7 @@ def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
     yield rest
 
 
-def _traps(pieces: Iterable[bytes], formats: list[str], *, is_stale: bool) -> Traps:
+def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_stale: bool) -> Traps:
     zeros: list[str] = []
     start, hidden, errors, formulas, styled = b"", [], [], [], set[tuple[bytes, bytes]]()
     for xml in pieces:
@@ -114,7 +116,10 @@ def _traps(pieces: Iterable[bytes], formats: list[str], *, is_stale: bool) -> Tr
         for letters, row, style in _PLACED.findall(start[:_TOP_BYTES])
     }
     derived = {(row, str(column_place(letters))): cell for (row, letters), cell in derived_cells(start).items()}
-    return Traps(rows, columns, errors, unsaved, used, first, derived=derived)
+    titles = {
+        (int(row), str(ord(letter) - ord("A"))) for letter, row, style in _TEXT.findall(start) if int(style) in bold
+    }
+    return Traps(rows, columns, errors, unsaved, used, first, derived=derived, bold=titles)
 
 
 def _tag_around(xml: bytes, position: int) -> str:

@@ -367,3 +367,34 @@ def test_a_header_that_comes_again_under_another_title_is_a_warning(read, border
     table = read(page(write))
     assert table.rows == BOUGHT
     assert ("under another title, on page 2" in table.notices) == is_told
+
+
+def test_an_invoices_one_item_is_its_main_table_under_names_that_are_not_over_its_figures(read):
+    def write(pdf):
+        for number in range(6):
+            pdf.cell(60, 6, f"Seller's line {'ABCDEF'[number]}", border=1)
+            pdf.cell(60, 6, f"Buyer's line {'ABCDEF'[number]}", border=1, new_x="LMARGIN", new_y="NEXT")
+        pdf.ln(20)
+        for row, align in (HEADER, "L"), (BOUGHT[1], "R"):
+            for place, cell in enumerate(cells_of(row)):
+                pdf.cell(40, 6, cell, align=align if place else "L")
+            pdf.ln(8)
+
+    table = read(page(write))
+    assert (table.names, table.rows) == (HEADER, BOUGHT[1:2])
+
+
+def test_a_header_may_stand_above_the_lines_of_its_table(read):
+    def write(pdf):
+        for row in HEADER, *BOUGHT:
+            for cell in cells_of(row):
+                pdf.cell(40, 6, cell, border=row != HEADER)
+            pdf.ln(6)
+
+    table = read(page(write))
+    assert (table.names, table.rows) == (HEADER, BOUGHT)
+
+
+def test_a_balance_follows_from_amounts_whose_sign_is_in_another_column(read):
+    rows = [["Out", 10.5, 89.5], ["Out", 7.25, 82.25], ["Out", 2.0, 80.25], ["In", 30.0, 110.25], ["Out", 9.0, 101.25]]
+    assert 'Each figure in "Balance" follows' in read(printed([["Way", "Amount", "Balance"], *rows])).notices
