@@ -35,7 +35,7 @@ class Derived(NamedTuple):
 class Worksheet(Grid):
     derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
     bold: Collection[tuple[int, str]] = ()
-    """Both are keyed as `merged` is, and known for the first megabyte of a sheet."""
+    """Both are keyed as `merged` is, and known only near the top of a long sheet."""
 
 
 def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Role]:

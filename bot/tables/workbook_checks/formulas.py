@@ -15,7 +15,7 @@ Spans = list[tuple[int, int]]
 
 def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
     """By row and column letters. A formula that is filled down, as a running balance is, belongs to a record."""
-    own = {cell: (text, spans) for cell, text, spans in _formulas(xml.decode(errors="replace")) if spans}
+    own = {cell: (text, spans) for cell, text, spans in _formulas(xml) if spans}
     found: dict[tuple[int, str], Derived] = {}
     added: dict[str, Spans] = {}
     for (row, column), (text, spans) in own.items():
@@ -39,10 +39,10 @@ def _is_moved(one: tuple[str, Spans], other: tuple[str, Spans], by: int) -> bool
     return moves - {0} == {by} and _REFERENCE.sub("", one[0]) == _REFERENCE.sub("", other[0])
 
 
-def _formulas(xml: str) -> Iterator[tuple[tuple[int, str], str, Spans]]:
+def _formulas(xml: bytes) -> Iterator[tuple[tuple[int, str], str, Spans]]:
     """Each formula's cell, its text, and the rows of its own column that it refers to."""
     shared: dict[str, tuple[int, str, Spans]] = {}
-    for column, number, options, formula in _FORMULA.findall(xml) if "</f>" in xml else ():
+    for column, number, options, formula in _FORMULA.findall(xml.decode(errors="replace")) if b"</f>" in xml else ():
         row, text = int(number), _ELSEWHERE.sub("", formula).replace("$", "").replace(" ", "")
         references = _REFERENCE.findall(text)
         spans = [(int(a), int(b or a)) for left, a, right, b in references if left == column and right in ("", column)]

@@ -117,7 +117,9 @@ def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_st
     }
     derived = {(row, str(column_place(letters))): cell for (row, letters), cell in derived_cells(start).items()}
     titles = {
-        (int(row), str(ord(letter) - ord("A"))) for letter, row, style in _TEXT.findall(start) if int(style) in bold
+        (int(row), str(ord(letter) - ord("A")))
+        for letter, row, style in _TEXT.findall(start, 0, 2 * _TOP_BYTES)
+        if int(style) in bold
     }
     return Traps(rows, columns, errors, unsaved, used, first, derived=derived, bold=titles)
 
