@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
 from bot.channel.scope import Versions
+from bot.following.successors import uncollected, variable_of
 from bot.messages import Offer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sources.renames import in_same_place
 from bot.tables.file_names import without_numbers
-from bot.tables.issues import agree, names_of
+from bot.tables.issues import agree, names_of, namesakes
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text.shortening import clip, first_few
@@ -22,10 +23,10 @@ def issue_notice(table: Table, stored: Versions) -> Notice | None:
         return None
     issues = [one for one in stored.by_export.get(table.export, ()) if one.origin.id != table.origin.id]
     if not issues:
-        namesakes = [one for one in _first_tables(stored, table) if one.issue and one.issue.family == issue.family]
-        return (
-            Notice(NoticeKind.OTHER_EXPORT, [table.label, namesakes[-1].label]) if namesakes and issue.family else None
-        )
+        if stack := _continued_stack(table, stored):
+            return issue_notice(stack, stored)
+        alike = [one for one in _first_tables(stored, table) if one.issue and one.issue.family == issue.family]
+        return Notice(NoticeKind.OTHER_EXPORT, [table.label, alike[-1].label]) if alike and issue.family else None
     if issues[-1].order > table.order:
         return Notice(NoticeKind.EARLIER_ISSUE, [table.label, issues[-1].label])
     return Notice(NoticeKind.NEXT_ISSUE, [table.label, issues[-1].label]) if issues[-1].name != table.name else None
@@ -36,13 +37,20 @@ async def issue_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer
     if not (table := next((one for one in reversed(uploads) if one.issue and not one.position), None)):
         return []
     stored, collections = await channel.tables.current(), (await collection_records(channel).all()).values()
+    table = _continued_stack(table, stored) or table
+    for issues in namesakes(table.issue, stored.by_export) if table.issue else ():
+        for one in uncollected(issues[-1].export, stored):
+            if one in uploads and issues[-1] not in uploads:
+                label = f"Next issue: {renames}" if (renames := _renames(one, issues[-1])) else ""
+                return [_add(clip(label or f"Next issue of {issues[-1].label}", 70), one, issues[-1])]
+            if one in uploads and any(own.export == issues[-1].export for own in collections):
+                return [_add("Collect all these sheets", one, issues[-1])]
     others = [one for one in stored.by_export.get(table.export, ()) if one.origin.id != table.origin.id]
     if not others:
         alike = _numbered_alike(table, stored)
         return [_add(f"Next issue of {clip(alike.label, 50)}", table, alike)] if alike else []
     offers = []
-    if renamed := in_same_place(table, others[-1]):
-        label = first_few([f"{own} is {earlier}" for own, earlier in renamed.items()], 2)
+    if label := _renames(table, others[-1]):
         offers.append(_add(clip(label, 70), table, others[-1]))
     if own := [one for one in collections if one.export == table.export]:
         return offers + [offer for one in own if _is_stuck(one, stored) for offer in key_offers(one, table)]
@@ -58,6 +66,17 @@ def key_offers(collection: Collection, table: Table) -> list[Offer]:
     }
     command = f"collect: {table.name} as {collection.name} by"
     return [Offer(label=label, text=f"{command} {key}", command="collect") for label, key in labels.items()]
+
+
+def _renames(table: Table, before: Table) -> str:
+    return first_few([f"{own} is {earlier}" for own, earlier in in_same_place(table, before).items()], 2)
+
+
+def _continued_stack(table: Table, stored: Versions) -> Table | None:
+    """The stack of only this table, where earlier issues had several sheets."""
+    exports = namesakes(table.issue, stored.by_export) if table.issue and not table.parts else ()
+    stacks = (one for issues in exports if issues[1:] for one in issues if one.origin.id == table.origin.id)
+    return next((one for one in stacks if one.parts == (table.sheet or table.label,)), None)
 
 
 def _is_stuck(collection: Collection, stored: Versions) -> bool:
@@ -85,9 +104,4 @@ def _first_tables(stored: Versions, but: Table) -> list[Table]:
 
 
 def _add(label: str, table: Table, to: Table) -> Offer:
-    return Offer(label=label, text=f"add: {_variable(table)} to {_variable(to, beside=table)}", command="add")
-
-
-def _variable(table: Table, beside: Table | None = None) -> str:
-    is_versioned = table.version > 1 or (beside and beside.name == table.name)
-    return f"{table.name}_v{table.version}" if is_versioned else table.name
+    return Offer(label=label, text=f"add: {variable_of(table)} to {variable_of(to, beside=table)}", command="add")

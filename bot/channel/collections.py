@@ -1,8 +1,12 @@
 """A collection: one table with the rows of all of an export's issues."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from bot.channel.channel import Channel
+from bot.channel.hiding import as_read
+from bot.channel.tables import CollectionLost
+from bot.errors import FileLost
 from bot.record import Derived
 from bot.store.records import Records
 from bot.tables.table import Table
@@ -21,11 +25,28 @@ class Collection(Derived):
     possible_keys: tuple[str, ...] = ()
     """What to offer, if that was for want of a key."""
     has_expired_rows: bool = False
+    left_out: tuple[str, ...] = ()
+    """The exports whose files are named like its own, and which a person has said are not."""
+    mended_to: str = ""
+    """For a link, the reading of dates and decimals with which its older fetches were last compared."""
 
 
 def collection_records(channel: Channel) -> Records[Collection]:
     """Keyed by name."""
     return channel.records("collections", Collection)
+
+
+async def files_to_merge(channel: Channel, table: Table, *, is_as_read: bool) -> list[tuple[Path, str]]:
+    """The table's files, each with its digest. What is made of those as they were read must be hidden again."""
+    paths = await channel.tables.for_sandbox(table.id)
+    if not (is_as_read and table.data.unhidden):
+        return list(zip(paths, table.data.files, strict=True))
+    try:
+        return [(await channel.files.path(digest), digest) for digest in as_read(table).data.files]
+    except FileLost:
+        if table.is_collection:
+            raise CollectionLost(table) from None
+        raise
 
 
 async def note_expiry(channel: Channel, tables: Iterable[Table]) -> None:

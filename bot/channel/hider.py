@@ -75,7 +75,7 @@ class Hider:
     def _hides(self, table: Table, column: str) -> bool:
         """A model could learn any token by saving a table of guesses, so what was hidden from it then is left alone."""
         one = self._hiding.covering(column)
-        return one is not None and not (isinstance(table.origin, Saved) and one.id in table.made_under)
+        return one is not None and not (_is_made_of_tokens(table) and one.id in table.made_under)
 
     def _key_for(self, table: Table) -> bytes:
         """A query can select guesses too, but also real values. So it gets tokens, which are its own."""
@@ -96,7 +96,7 @@ class Hider:
 
         hidden = [one for one in hidden if self._hides(table, one.column.name)]
         columns = [column.name for column in table.columns if self._hides(table, column.name)]
-        names = _made_from(table, known)
+        names = _made_from(table, known) if _is_made_of_tokens(table) else set()
         sources = [one for one in hidden if one.table.name in names]
         sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in names])
         sheets = {(one.table.origin.id, one.table.sheet) for one in hidden if one.table.name != table.name}
@@ -115,6 +115,10 @@ class Hider:
             if not with_tokens:
                 return table
             return _with_data(with_tokens, await self._files.put(Blob.at(target)))
+
+
+def _is_made_of_tokens(table: Table) -> bool:
+    return isinstance(table.origin, Saved) and not table.origin.is_as_read
 
 
 def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
@@ -136,4 +140,5 @@ def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
 
 def _with_data(table: Table, digest: str) -> Table:
     data = table.data.model_copy(update={"arrow": digest, "unhidden": table.data.arrow})
-    return table.model_copy(update={"data": data})
+    is_as_read = isinstance(table.origin, Saved) and table.origin.is_as_read
+    return table.model_copy(update={"data": data, "made_under": () if is_as_read else table.made_under})

@@ -13,7 +13,9 @@ from bot.channel.standing import ForMembers
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.following.collecting import NeedsKey, carry_out, plan_for
-from bot.following.updating import update_collections
+from bot.following.expiry import dormant_records
+from bot.following.successors import uncollected
+from bot.following.updating import settle_guesses, stray_notices, update_collections
 from bot.messages import Answer
 from bot.notices.wording import for_people
 from bot.runtime.turn_state import Turn
@@ -36,8 +38,14 @@ async def collect(turn: Turn, text: str) -> Answer:
     old = await records.get(collection.name)
     if old and old.author != collection.author and old.key and not turn.question.author.is_admin:
         raise Refused(f"Only the person who made {name}, or an admin, may change it.")
+    others: Sequence[Table] = ()
     if old and old.export == collection.export:
         collection = collection.model_copy(update={"author": old.author, "has_expired_rows": old.has_expired_rows})
+        # To ask for the very same collection again is to say that it lacks nothing.
+        others = uncollected(old.export, await turn.channel.tables.current()) if old.key == collection.key else ()
+        left_out = tuple(dict.fromkeys([*old.left_out, *(one.export for one in others)]))
+        collection = collection.model_copy(update={"left_out": left_out})
+    collection = await settle_guesses(turn, collection)
     turn.replies.show_progress("Putting the files together")
     try:
         if plan := await plan_for(turn.channel, collection):
@@ -53,12 +61,15 @@ async def collect(turn: Turn, text: str) -> Answer:
         rule = "A file that comes twice counts once." if not collection.key else "Every file keeps its own rows."
     else:
         rule = f"For each {' and '.join(map(markdown.code, collection.key))}, the newest file's row is kept."
+    if others:
+        rule += f" It leaves out {markdown.escape(others[-1].label)}, and any other file like that."
+    notices = [replace(notice, tables=[table.name]) for notice in table.notices]
     return Answer(
         text=f"{name} has {counted(table.rows, 'row')}, and grows with each next issue of "
         f"{markdown.escape(newest.label)}. {rule} The column {markdown.code(collection.file_column)} names each row's "
         "file. Ask about it by its name, and pin the answer for a running total.",
         sources=(table.source,),
-        notices=tuple(replace(notice, tables=[table.name]) for notice in table.notices),
+        notices=(*(await stray_notices(turn.channel, table)).values(), *notices),
         changes=(f"{'replaced' if old else 'added'} collection {collection.name}",),
     )
 
@@ -96,15 +107,11 @@ async def add(turn: Turn, text: str) -> Answer:
     table, newest = await issue_asked_for(turn, text)
     if (found := _ADD.fullmatch(" ".join(text.split()))) and not found["name"]:
         return await _make_newest(turn, table, newest)
-    if table.export != newest.export:
-        issue = issue_after(newest, table.origin, table)
-        readings = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
-        await turn.channel.tables.move({one.id: issue for one in readings if one.name in (table.name, table.grid_name)})
-    table = await turn.channel.tables.get(table.id)
-    if not table.is_saved:
-        await turn.take_in(
-            await read_again(turn.services, turn.channel, table, Choices(spellings=in_same_place(table, newest)))
-        )
+    # The files that came in its layout while nobody had said so come with it.
+    waiting = uncollected(newest.export, await turn.channel.tables.current())
+    others = [one for one in waiting if one.export == table.export]
+    for one in others if table in others else [table]:
+        await _join(turn, one, newest)
     await turn.take_in([])
     stored = await turn.channel.tables.current()
     issues = stored.by_export[newest.export]
@@ -116,6 +123,21 @@ async def add(turn: Turn, text: str) -> Answer:
     ]
     offers = await issue_offers(turn.channel, turn.uploads[:1])
     return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
+
+
+async def _join(turn: Turn, table: Table, newest: Table) -> None:
+    """Makes it an issue of that one's export. Another sheet of its file that was one changes places with it."""
+    if table.export != newest.export:
+        issue = issue_after(newest, table.origin, table)
+        readings = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
+        places = {one.id: table.issue for one in readings if one.export == newest.export and table.issue}
+        places |= {one.id: issue for one in readings if one.name in (table.name, table.grid_name)}
+        await turn.channel.tables.move(places)
+    table = await turn.channel.tables.get(table.id)
+    if not table.is_saved:
+        await turn.take_in(
+            await read_again(turn.services, turn.channel, table, Choices(spellings=in_same_place(table, newest)))
+        )
 
 
 async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:
@@ -146,10 +168,12 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     table = _named(turn, found["table"], stored)
     target = await _newest_issue(turn, found["name"] or found["table"], stored)
     others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
+    if table.issue and table.issue.outlived and not (others or found["name"]):
+        return table, table
     if not table.issue or table.is_grid or not others:
         raise Refused("Only an upload, a link or a query's result can be added, and only to another file's export.")
     names = Choices(spellings=in_same_place(table, others[-1])).respelt(names_of(table))
-    if not agree(names, names_of(others[-1])):
+    if not (agree(names, names_of(others[-1])) or table in uncollected(target.export, stored)):
         raise Refused(markdown.escape(f"{table.label} has mostly other columns than {others[-1].label}."))
     return table, others[-1]
 
@@ -176,11 +200,14 @@ def _named(turn: Turn, name: str, stored: Versions) -> Table:
 
 
 async def items(channel: Channel) -> list[Item]:
-    """A collection, and under the same name each version of its table."""
+    """A collection, and under the same name each version of its table. Also the saved tables that have expired."""
     records, stored, found = collection_records(channel), await channel.tables.all(), []
     for one in (await records.all()).values():
         item = Item("collection", one.name, one.author, partial(records.delete, one.name), part_of="table")
         found += [item, *(replace(item, remove=table) for table in stored if table.name == one.name)]
+    dormant = dormant_records(channel)
+    for name, waiting in (await dormant.all()).items():
+        found.append(Item("table", name, waiting.table.origin.author, partial(dormant.delete, name)))
     return found
 
 

@@ -25,6 +25,7 @@ from bot.sources.databases.catalog import sources_in
 from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Unreachable
 from bot.store.interface import Entry
+from bot.tables.issues import names_of
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
@@ -64,10 +65,23 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     schemas = await _schemas(turn)
     # A database's column can be hidden before any query has read it.
     unread = [column.name for schema in schemas.values() for table in schema.tables for column in table.columns]
+    known += [name for own in _renames(tables) for name in own]
     names = _named(text, [*known, *(one.column for one in hiding.hidden), *unread], "column")
+    names += _other_names(names, tables)
     for table in tables:
         names += _made_of(names, table, schemas)
     return list({column_key(name): name for name in names}.values())
+
+
+def _renames(tables: Sequence[Table]) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys(one.names for table in tables for one in table.settled if one.other_names))
+
+
+def _other_names(names: Sequence[str], tables: Sequence[Table]) -> list[str]:
+    """What these columns are called in other issues of their exports."""
+    keys = set(map(column_key, names))
+    alike = (own for own in _renames(tables) if not keys.isdisjoint(map(column_key, own)))
+    return list({column_key(name): name for own in alike for name in own if column_key(name) not in keys}.values())
 
 
 def _made_of(names: Sequence[str], table: Table, schemas: dict[str, Schema]) -> list[str]:
@@ -104,6 +118,7 @@ async def unhide(turn: Turn, text: str) -> Answer:
     if not (text and hiding.hidden):
         return Answer(text=_overview(tables, hiding))
     names = _named(text, [one.column for one in hiding.hidden], "hidden column")
+    names += filter(hiding.covering, _other_names(names, tables))
     author = turn.question.author
     for name in names:
         if not author.is_admin and _owners(name, await turn.channel.as_member.tables.all(), hiding) != {author.id}:
@@ -130,7 +145,8 @@ def _owners(name: str, tables: Sequence[Table], hiding: Hiding) -> set[str]:
     holders = [
         one
         for one in tables
-        if one.origin.kind not in ("saved", "collection") and key in (column_key(c.name) for c in one.columns)
+        if one.origin.kind not in ("saved", "collection")
+        and key in map(column_key, (*names_of(one), *(name for own in _renames([one]) for name in own)))
     ]
     return {table.origin.author for table in holders} or {one.author for one in [hiding.covering(name)] if one}
 

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
-from bot.channel.collections import Collection
+from bot.channel.collections import Collection, files_to_merge
 from bot.channel.tables import CollectionLost
 from bot.errors import Refused
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
+from bot.tables.hiding.records import DAMAGE
 from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of
 from bot.tables.measures import Duplicates
 from bot.tables.table import Parent, Saved, Table
@@ -62,8 +63,9 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
     ids = tuple(issue.id for issue in issues)
     hidden = [one.id for one in hiding.hidden]
     corrected = corrected_issues(issues)
+    marked = [*corrected, *(one for one in issues if one.issue and one.issue.outlived)]
     rule = _digest(
-        collection.export, *collection.key, *hidden, str(collection.has_expired_rows), *(one.id for one in corrected)
+        collection.export, *collection.key, *hidden, str(collection.has_expired_rows), *(one.id for one in marked)
     )
     base = None if is_anew else stored.by_variable.get(collection.name)
     if base and isinstance(made := base.origin, Saved) and made.rule == rule and made.issues[-1] in ids:
@@ -84,16 +86,21 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
     parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
+    is_as_read = _goes_by_values(plan)
     try:
-        sources = [(await channel.tables.for_sandbox(base.id), "")] if base else []
+        if base and _is_as_read(base) != is_as_read:
+            raise CollectionLost(base)
+        own = await files_to_merge(channel, base, is_as_read=is_as_read) if base else []
     except CollectionLost:
         if not (anew := await plan_for(channel, collection, is_anew=True)):
             raise
         return await carry_out(services, channel, anew)
-    stored = dict(zip(sources[0][0], base.data.files, strict=True)) if base else {}
+    sources, stored = [([path for path, _ in own], "")] if base else [], dict(own)
     with ExitStack() as copies:
         for batch in (batches := _batches(new, services.settings.cell_memory_mb)):
-            sources += [(await channel.tables.for_sandbox(one.id), labels[one.id]) for one in batch]
+            for one in batch:
+                own = await files_to_merge(channel, one, is_as_read=is_as_read)
+                sources.append(([path for path, _ in own], labels[one.id]))
             key, server = collection.key, services.sandboxes.server
             merged, parts = await merge(sources, key, collection.file_column, server, services.settings)
             if merged.shared:
@@ -127,12 +134,36 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
         parents=tuple(parents.values()),
         issues=plan.issues,
         rule=plan.rule,
+        is_as_read=is_as_read,
         draws_on=tuple(sorted({name for one in (*plan.new, base) if one for name in one.origin.draws_on})),
     )
     found = {"notices": tuple(_notices(plan, merged, origin)), "duplicates": _duplicates(plan, merged, new)}
     reading = merged.reading.model_copy(update=found)
     table = await channel.tables.add_parts(collection.name, origin, reading, files)
+    if any(
+        one.is_hidden and own.type in ("date", "datetime")
+        for one, own in zip(table.columns, reading.columns, strict=True)
+    ):
+        merged = merged.model_copy(update={"gap": ()})
     return table, _gain(plan, merged, new)
+
+
+def _goes_by_values(plan: Plan) -> bool:
+    """Whether rows must be compared by the values behind their tokens, as `Tan@` and `tan@` have different ones.
+
+    Only a file's own tokens cover the values that its damaged rows have in other columns, and a query's tokens must
+    stay its own.
+    """
+    tables, key = [one for one in (plan.base, *plan.new) if one], plan.collection.key
+    if any(one.kind in DAMAGE for table in tables for one in table.notices) or any(one.is_saved for one in plan.new):
+        return False
+    if plan.base:
+        return _is_as_read(plan.base)
+    return any(one.has_tokens and (one.name in key or not key) for table in tables for one in table.columns)
+
+
+def _is_as_read(table: Table) -> bool:
+    return isinstance(table.origin, Saved) and table.origin.is_as_read
 
 
 def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
@@ -226,6 +257,8 @@ def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:
             own.append(Notice(NoticeKind.COLUMN_ADDED, columns=added))
         if empty := [name for name in empty_columns(issue) if name in filled]:
             own.append(Notice(NoticeKind.CAME_EMPTY, columns=empty, parts=[_label(issue)]))
+        if issue.issue and issue.issue.outlived:
+            own.append(Notice(NoticeKind.HISTORY_HAS_GAP, [issue.label]))
         columns |= dict.fromkeys(names_of(issue))
         filled |= {*names_of(issue)} - {*empty_columns(issue)}
     if merged.has_twins and key and plan.collection.file_column not in key:

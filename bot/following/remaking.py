@@ -3,7 +3,7 @@
 import hashlib
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -14,14 +14,27 @@ from bot.code.dependencies import without_unread_tables
 from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column
 from bot.errors import Refused
+from bot.following.fit import changes_after, misfits_after, other_columns, reordering
+from bot.following.successors import why_none_follows
 from bot.messages import Cell
-from bot.notices.kinds import NoticeKind
+from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.clean_runs import run_clean
 from bot.runtime.services import Services
 from bot.sources.files import add_file, add_grid
-from bot.tables.issues import empty_columns
+from bot.tables.issues import empty_columns, names_of
 from bot.tables.table import Making, Parent, Saved, Table
+
+OF_EXPIRY = NoticeKind.HISTORY_STARTS, NoticeKind.HISTORY_HAS_GAP
+"""These are told of the collection itself, beside whatever is made from it."""
+
+
+class Changed(Refused):
+    """Something that a table's code relied on has changed, so it is not made again until a person accepts that."""
+
+    def __init__(self, changes: Sequence[Notice]) -> None:
+        super().__init__("something that its code relies on has changed. Mend the data, or ask for the table again.")
+        self.changes = changes
 
 
 def making_of(name: str, cells: Sequence[Cell], stored: Versions) -> tuple[Making, ...]:
@@ -56,6 +69,7 @@ def inherited_notices(parents: Sequence[Table], cells: Sequence[Cell]) -> list[N
         for parent in parents
         for notice in parent.notices
         if notice.is_pressing
+        and notice.kind not in OF_EXPIRY
         and (
             notice.kind.affects_all_columns
             or not notice.columns
@@ -64,15 +78,43 @@ def inherited_notices(parents: Sequence[Table], cells: Sequence[Cell]) -> list[N
     ]
 
 
-async def make_again(services: Services, channel: Channel, table: Table, stored: Versions, today: date) -> Table:
-    """Stores the next version. `stored` must have the table's parents. Raises Refused with the reason."""
+async def make_again(
+    services: Services,
+    channel: Channel,
+    table: Table,
+    stored: Versions,
+    today: date,
+    *,
+    is_accepted: bool = False,
+    expired: Sequence[Table] = (),
+) -> Table:
+    """Stores the next version. Raises Refused with the reason.
+
+    `stored` must have the table's parents, but for the `expired` ones. Nobody is asked about a change since those, and
+    the new version has it as a doubt.
+    """
     origin = table.origin
     assert isinstance(origin, Saved)
     ids = {one for cell in origin.making for one in (*cell.tables.values(), *cell.files.values())}
-    if not ids <= stored.by_id.keys():
+    known = {one.id: one for one in expired} | {one: stored.by_id[one] for one in ids & stored.by_id.keys()}
+    if not ids <= known.keys():
         raise Refused("a table that it was made from is gone.")
-    successors = {one: await _successor(services, channel, stored.by_id[one], stored) for one in sorted(ids)}
-    cells = [_cell(one, successors, today) for one in origin.making]
+    successors = {one: await _successor(services, channel, known[one], stored) for one in sorted(ids)}
+    read = {one for cell in origin.making for one in cell.tables.values() if not known[one].is_grid}
+    moved = [(known[one], new) for one, new in successors.items() if one in read and one != new.id]
+    code, changes, notices = "\n".join(cell.code for cell in origin.making), list[Notice](), list[Notice]()
+    for old, new in moved:
+        if faults := misfits_after(old, new, code):
+            raise Refused("; ".join(faults) + ".")
+        changes += await changes_after(channel, old, new, code, has_old_rows=old not in expired)
+        notices += other_columns({one.name: one.type for one in old.columns}, new, code)
+    if changes and not (is_accepted or expired):
+        raise Changed(changes)
+    if is_accepted:
+        notices = [one for one in notices if one.kind.level != Level.DOUBT]
+    else:
+        notices += [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in changes]
+    cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
     _require_nothing_hidden_since(table, parents, cells, [one.id for one in (await channel.tables.hiding()).hidden])
     run, _ = (await run_clean(services, channel, cells, [cell is cells[-1] for cell in cells]))[-1]
@@ -89,8 +131,8 @@ async def make_again(services: Services, channel: Channel, table: Table, stored:
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(map(_making, cells)),
     }
-    emptied = (_come_empty(table, stored.by_id[old], new, cells) for old, new in successors.items())
-    notices = [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
+    emptied = (_come_empty(table, known[old], new, cells) for old, new in successors.items())
+    notices += [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
     notices += [Notice(NoticeKind.TYPED_VALUES_STAY, origin.typed)] if origin.typed else []
     [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, notices=notices)
     return made
@@ -105,7 +147,8 @@ def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> 
 
 
 async def _successor(services: Services, channel: Channel, parent: Table, stored: Versions) -> Table:
-    newest = stored.newest_issue(parent)
+    if why := why_none_follows(newest := stored.newest_issue(parent), stored):
+        raise Refused(why[0].lower() + why[1:])
     return await add_grid(services, channel, newest) if parent.is_grid and not newest.is_grid else newest
 
 
@@ -113,9 +156,15 @@ def _making(cell: Cell) -> Making:
     return Making(code=cell.code, tables=cell.tables, files=cell.files, seed=cell.seed, today=cell.today)
 
 
-def _cell(making: Making, successors: Mapping[str, Table], today: date) -> Cell:
-    tables, files = ({name: successors[one].id for name, one in own.items()} for own in (making.tables, making.files))
-    return Cell(id=uuid.uuid4().hex, code=making.code, tables=tables, files=files, today=today, seed=making.seed)
+def _cells(making: Sequence[Making], old: Mapping[str, Table], new: Mapping[str, Table], today: date) -> Iterator[Cell]:
+    """Both mappings are by the ids of the old parents."""
+    code, seen = "\n".join(cell.code for cell in making), set[tuple[str, str]]()
+    for cell in making:
+        firsts = [(name, one) for name, one in cell.tables.items() if (name, one) not in seen and not old[one].is_grid]
+        lines = "".join(reordering(name, names_of(old[one]), new[one], code) for name, one in firsts)
+        seen.update(firsts)
+        tables, files = ({name: new[one].id for name, one in own.items()} for own in (cell.tables, cell.files))
+        yield Cell(id=uuid.uuid4().hex, code=lines + cell.code, tables=tables, files=files, today=today, seed=cell.seed)
 
 
 def _require_nothing_hidden_since(

@@ -1,19 +1,21 @@
 """Brings the tables that follow an export up to date when a turn needs them, and says which are behind."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from bot.channel.channel import Channel
-from bot.channel.collections import collection_records
+from bot.channel.collections import Collection, collection_records
 from bot.channel.scope import Versions
 from bot.channel.tables import CollectionLost
 from bot.code.ageing import reads_the_day
-from bot.code.effects import effects_of
+from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
-from bot.following.remaking import has_successor, is_of_another_day, make_again
+from bot.following.expiry import dormant_records
+from bot.following.remaking import OF_EXPIRY, Changed, has_successor, is_of_another_day, make_again
+from bot.following.successors import passed_over, strays, uncollected, variable_of, why_none_follows
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
@@ -26,10 +28,13 @@ _TOLD_ISSUES = 5
 
 
 async def update_collections(turn: Turn) -> list[Notice]:
-    """Adds each collection's new issues, or makes it anew after a removal. Returns a line for each."""
+    """Adds each collection's new issues, or makes it anew after a removal. Returns a line for each.
+
+    It also brings back the saved tables that have expired, once their sources are there again.
+    """
     records, lines = collection_records(turn.channel), []
     for collection in (await records.all()).values():
-        await _settle_guesses(turn, collection.export)
+        collection = await settle_guesses(turn, collection)
         while (plan := await plan_for(turn.channel, collection)) and plan.digest != collection.stuck_at:
             whole = plan.digest
             if plan.base and 1 < len(plan.new) <= _TOLD_ISSUES:
@@ -48,6 +53,34 @@ async def update_collections(turn: Turn) -> list[Notice]:
             turn.changes.append(f"added table {table.key}")
             lines.append(line)
             await _renew(turn, table)
+    return [*lines, *await _wake_saved_tables(turn)]
+
+
+async def _wake_saved_tables(turn: Turn) -> list[Notice]:
+    """Oldest first, since one may be made from another."""
+    records, lines = dormant_records(turn.channel), []
+    waiting = {} if turn.question.place.visitor else await records.all()
+    for one in sorted(waiting.values(), key=lambda one: one.table.origin.at):
+        name, stored = one.table.name, await turn.channel.tables.current()
+        if stored.by_variable.get(name, one.table).origin.at > one.table.origin.at:
+            await records.delete(name)
+            continue
+        sources = [stored.by_export[own.export][-1] for own in one.parents if own.export in stored.by_export]
+        ids, labels = tuple(own.id for own in sources), list(dict.fromkeys(own.label for own in sources))
+        if len(sources) < len(one.parents) or ids == one.tried or one.table.id in stored.by_id:
+            continue
+        expired = [own for own in one.parents if own.id not in stored.by_id]
+        try:
+            made = await make_again(turn.services, turn.channel, one.table, stored, turn.today, expired=expired)
+        except (Refused, UnreadableFile) as error:
+            await records.put(name, one.model_copy(update={"tried": ids}))
+            lines.append(Notice(NoticeKind.NOT_BROUGHT_BACK, [labels[0], str(error)], [name]))
+            continue
+        await records.delete(name)
+        turn.changes.append(f"added table {made.key}")
+        lines.append(Notice(NoticeKind.MADE_AGAIN, labels, [name]))
+        if not any(name in assigned_names(cell.code) for cell in turn.cells):
+            turn.scope[name] = made
     return lines
 
 
@@ -67,14 +100,32 @@ async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
     turn.swap(lost.table, table)
 
 
-async def _settle_guesses(turn: Turn, export: str) -> None:
+async def settle_guesses(turn: Turn, collection: Collection) -> Collection:
     """Reads earlier issues again where the next proof shows their dates or decimal mark to be guessed wrongly."""
+    issues = (await turn.channel.tables.current()).by_export.get(collection.export, [])
+    mark = str(_known(issues[-1])) if issues and issues[-1].origin.kind == "link" else ""
+    # A link's older fetches are not among the current versions, and are looked at only when more is known.
+    if mark != collection.mended_to:
+        issues = (await turn.channel.tables.all()).by_export.get(collection.export, [])
     proved = NO_CHOICES
-    for issue in reversed((await turn.channel.tables.current()).by_export.get(export, [])):
-        if not issue.feed and (choices := _disproved(issue, proved)) != NO_CHOICES:
+    for issue in reversed(issues):
+        if not issue.is_saved and (choices := _disproved(issue, proved)) != NO_CHOICES:
             with suppress(ThreadsheetError):
                 await read_again(turn.services, turn.channel, issue, choices)
-        proved = proved.then(issue.proved)
+        proved = proved.then(_known(issue))
+    if mark != collection.mended_to and not turn.question.place.visitor:
+        records, mended = collection_records(turn.channel), collection.model_copy(update={"mended_to": mark})
+        stored, as_read = await records.read(collection.name)
+        if stored == collection:
+            await turn.channel.store.commit([records.entry(collection.name, mended)], expect=[as_read])
+        return mended
+    return collection
+
+
+def _known(issue: Table) -> Choices:
+    """What was proved of its dates and its decimal mark, or else what a person said."""
+    both = issue.choices.then(issue.proved)
+    return Choices(day_first=both.day_first, decimal=both.decimal)
 
 
 def _disproved(issue: Table, proved: Choices) -> Choices:
@@ -141,27 +192,36 @@ async def _renew_own_variable(turn: Turn, table: Table) -> None:
     turn.notices.append(Notice(NoticeKind.NOT_RECOMPUTED))
 
 
-async def followed(turn: Turn, table: Table) -> Table:
-    """The newest version of a saved table, made now if need be. If that fails, the turn is told, and the last stays."""
+async def followed(
+    turn: Turn, table: Table, changes: list[Notice] | None = None, *, is_accepted: bool = False
+) -> Table:
+    """The newest version of a saved table, made now if need be. If that fails, the turn is told, and the last stays.
+
+    `changes` takes what stands in the way and can be accepted, in the turn's place.
+    """
     table = (await turn.channel.tables.current()).newest_issue(table)
     if not (isinstance(origin := table.origin, Saved) and origin.making):
         return table
     stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
     for parent in origin.parents:
         if parent.id in stored.by_id and stored.by_id[parent.id].origin.at < origin.at:
-            await followed(turn, stored.by_id[parent.id])
+            await followed(turn, stored.by_id[parent.id], changes, is_accepted=is_accepted)
     stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
     failed = (one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN)
     newer = [one.label for one in _newer_sources(table, stored)]
-    if not newer and is_of_another_day(table, turn.today):
+    if not newer and (is_of_another_day(table, turn.today) or _lacks_a_source(table, stored)):
         newer = [parent.file_name or parent.name for parent in origin.parents]
-    if not newer or any(table.name in one.tables for one in failed):
+    if not newer or changes or any(table.name in one.tables for one in failed):
         return table
     turn.replies.show_progress(f"Making {table.name} again")
     try:
-        made = await make_again(turn.services, turn.channel, table, stored, turn.today)
+        made = await make_again(turn.services, turn.channel, table, stored, turn.today, is_accepted=is_accepted)
     except (Refused, UnreadableFile) as error:
-        turn.notices.append(Notice(NoticeKind.NOT_MADE_AGAIN, [newer[0], str(error)], [table.name]))
+        if isinstance(error, Changed):
+            turn.quoted.update(one.id for one in _newer_sources(table, stored))
+            (turn.notices if changes is None else changes).extend(error.changes)
+        if not changes:
+            turn.notices.append(Notice(NoticeKind.NOT_MADE_AGAIN, [newer[0], str(error)], [table.name]))
         return table
     turn.changes.append(f"added table {made.key}")
     turn.notices.append(Notice(NoticeKind.MADE_AGAIN, newer, [made.name]))
@@ -181,7 +241,45 @@ async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]
             else:
                 notices.append(Notice(NoticeKind.SOURCE_MOVED_ON, [other.label for other in newer], [table.name]))
             break
+        doubts = await stray_notices(channel, table)
+        uploads = (stored.newest_issue(one) for one in lineage(table, stored) if one.issue and table.is_renewed)
+        notices += doubts.values() or [own for one in uploads for own in passed_over(one, stored)]
+        for one in list(lineage(table, stored))[1:]:
+            notices += [replace(own, tables=[one.name]) for own in one.notices if own.kind in OF_EXPIRY]
     return notices
+
+
+async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
+    """A doubt for each other export whose files may belong to this table, or to one that it follows."""
+    stored, notices = await _with_ancestors(channel, table), {}
+    for one in _followed_by(table, stored):
+        if isinstance(origin := one.origin, Saved):
+            others = uncollected(origin.parents[-1].export, stored) if one.is_collection and origin.parents else []
+            if not (others and (collection := await collection_records(channel).get(one.name))):
+                continue
+            others = [other for other in others if other.export not in collection.left_out]
+            key = f" by {', '.join(collection.key)}" if collection.key else ""
+            otherwise = f" If not, say “collect: {one.name} as {one.name}{key}”."
+        else:
+            newest = stored.by_export.get(one.export, [])[-1:]
+            others, otherwise = [own.table for own in strays(newest, stored) if own.is_likely and one in newest], ""
+        for other in others:
+            facts = [other.label, variable_of(other), variable_of(one, other), otherwise]
+            notices[other.export] = Notice(NoticeKind.MAY_BE_NEXT, facts, [table.name])
+    return notices
+
+
+def _followed_by(table: Table, stored: Versions) -> Iterator[Table]:
+    """The table, and those whose next versions would make it again, at any remove."""
+    yield table
+    if isinstance(origin := table.origin, Saved) and origin.making:
+        for parent in (stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id):
+            yield from _followed_by(parent, stored) if parent.name != table.name else ()
+
+
+def _lacks_a_source(table: Table, stored: Versions) -> bool:
+    parents = (stored.by_id[one] for one in _parent_ids(table) if one in stored.by_id)
+    return any(why_none_follows(stored.newest_issue(one), stored) for one in parents)
 
 
 def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Notice]:
@@ -223,7 +321,7 @@ async def _with_ancestors(channel: Channel, table: Table) -> Versions:
     return stored
 
 
-def _parent_ids(table: Table) -> Collection[str]:
+def _parent_ids(table: Table) -> Sequence[str]:
     origin = table.origin
     return (origin.issues[-1:] or [parent.id for parent in origin.parents]) if isinstance(origin, Saved) else ()
 

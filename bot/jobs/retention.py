@@ -2,9 +2,9 @@
 
 from bot.channel.audit import record_change
 from bot.channel.channel import channel_keys
-from bot.channel.collections import note_expiry
 from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
+from bot.following.expiry import prepare_for_expiry
 from bot.runtime.forgetting import forget_tables, forget_threads
 from bot.runtime.services import Services
 from bot.sources.old_versions import drop_old_versions
@@ -27,7 +27,7 @@ async def expire(services: Services, now: float) -> None:
             continue
         oldest = now - days * _DAY
         if old := [table for table in await channel.tables.all() if table.origin.at < oldest]:
-            await note_expiry(channel, old)
+            await prepare_for_expiry(channel, old)
             old = await forget_tables(services, channel, old, keeps_links=True)
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in old))
         questions = sorted((turn.question for turn in await all_turns(channel)), key=lambda one: one.asked_at)

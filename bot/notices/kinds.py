@@ -352,6 +352,15 @@ class NoticeKind(_Described):
         "To use it, say “add: {0} as newest”. To end this note, say “add: {1} as newest”."
     )
     OTHER_EXPORT = _warning("{0} is named like {1} but has other columns, so it is not the next issue of that export.")
+    MAY_BE_NEXT = _doubt(
+        "{table} may lack rows of {0}, which is named like its source but has other columns or sheets. "
+        "If that is the next issue, say “add: {1} to {2}”.{3}"
+    )
+    STACK_OF_ONE = _detail("This is {names} again, in place of the stack of sheets that earlier issues had.")
+    SHEET_NOT_STACKED = _doubt("It lacks the rows of {names}, whose columns now differ from the other sheets'.")
+    HIDDEN_AS_RENAMED = _warning(
+        "I hid {columns}, which may be a hidden column under another name.", 'If it is not, say "unhide: {column}".'
+    )
     TEXT_AS_BEFORE = _warning(
         "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'
     )
@@ -369,8 +378,10 @@ class NoticeKind(_Described):
     COLUMN_DROPPED = _doubt("There is no column {columns}, so it is empty in those rows.")
     COLLECTED_AS_TEXT = _doubt("The files hold different kinds of value in {columns}, so it is text here.")
     HISTORY_STARTS = _warning("Older files have expired, so the history in {table} now starts with {0}.")
+    HISTORY_HAS_GAP = _warning("A file that came after {0} has expired, so the history in {table} has a gap there.")
     MADE_AGAIN = _warning("I made {table} again from {facts}, with the code that it was saved with.")
     TYPED_VALUES_STAY = _warning("The code that makes {table} has {facts} typed in, the same for each new file.")
+    NOT_BROUGHT_BACK = _warning("The rows of {table} have expired, and I could not make it again from {0}: {1}")
     NOT_MADE_AGAIN = _doubt("{table} still has the rows of an older file. I could not make it again from {0}: {1}")
     SOURCE_MOVED_ON = _warning("This version of {table} was made before {facts} came, and has none of that data.")
     DATA_THINNED = _warning(

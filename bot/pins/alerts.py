@@ -10,6 +10,7 @@ from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.channel.tables import REVISION, revisions_of
 from bot.errors import ThreadsheetError
+from bot.following.successors import uncollected, why_none_follows
 from bot.messages import Author, Check, Place, Question
 from bot.pins.matching import DoesNotFit, choose_tables, exports_read
 from bot.pins.pin import Pin, digest_of, key_of, pin_records
@@ -156,6 +157,8 @@ def tables_fingerprint(pin: Pin, stored: Versions) -> str:
         parts = [str(error)]
     behind = sorted(exports_read(pin, stored) - pin.series.keys())
     parts += [table.id for export in behind for table in stored.by_export.get(export, ())]
+    parts += [table.id for export in behind for table in uncollected(export, stored)]
+    parts += [why_none_follows(table, stored) for export in behind for table in stored.by_export.get(export, [])[-1:]]
     return digest_of(*parts, *(cell.code for cell in pin.cells))
 
 

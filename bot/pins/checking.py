@@ -15,10 +15,10 @@ from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.alerts import Alert, State, alert_records, tables_fingerprint
 from bot.pins.fetching import NotFetched, fetch_inputs, follow_inputs
-from bot.pins.matching import DoesNotFit
+from bot.pins.matching import DoesNotFit, Held
 from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.pins.readings import Reading, read_against
-from bot.pins.rerun import Held, PinRun, run_on_stored, show_run
+from bot.pins.rerun import PinRun, run_on_stored, show_run
 from bot.runtime.bearing import reading_notices
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Table

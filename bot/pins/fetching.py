@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from zoneinfo import ZoneInfo
 
-from bot.channel.scope import Versions
 from bot.following.updating import followed, lag_notices, update_collections
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.notices.wording import for_people
-from bot.pins.matching import DoesNotFit, exports_read
+from bot.pins.matching import DoesNotFit, Held, exports_read
 from bot.pins.pin import Pin, digest_of
 from bot.pins.schedules import schedule_records
 from bot.record import Record
@@ -74,26 +74,21 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
     await fetch([*own, *(Feed.of(table) for table in behind if table.feed not in done)])
 
 
-async def follow_inputs(turn: Turn, pin: Pin) -> None:
+async def follow_inputs(turn: Turn, pin: Pin, *, is_accepted: bool = False) -> None:
     """Brings the pin's collections and saved tables up to date. Raises DoesNotFit if one of them stays behind."""
     if not any(one.is_saved and not one.feed for one in pin.inputs):
         return
     turn.notices.extend(await update_collections(turn))
+    changes: list[Notice] = []
     for export in pin.series:
         for table in (await turn.channel.tables.current()).by_export.get(export, [])[-1:]:
             if table.is_renewed:
-                lags = await lag_notices(turn.channel, [await followed(turn, table)])
+                lags = await lag_notices(turn.channel, [await followed(turn, table, changes, is_accepted=is_accepted)])
+                if changes:
+                    raise Held(pin, changes, ())
                 failed = [one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN]
                 if failed or (lags and lags[0].kind == NoticeKind.COLLECTION_STUCK):
                     raise DoesNotFit(pin, markdown.escape(for_people((failed or lags)[0])))
-
-
-def require_last_fetches(pin: Pin, tables: Sequence[Table], attached: Sequence[Table], stored: Versions) -> None:
-    """A sheet that a linked workbook no longer has would pass for today's data."""
-    for table in {one.export: one for one in tables}.values():
-        if table.feed and table not in attached and table not in stored.latest_fetches[table.feed]:
-            gone = f"the sheet {markdown.code(table.sheet or '')} is gone"
-            raise DoesNotFit(pin, f"{markdown.code(table.label)} has changed: {gone}.")
 
 
 def query_steps(tables: Sequence[Table]) -> list[Step]:

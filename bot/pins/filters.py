@@ -1,7 +1,7 @@
 """Looks in a table for the values that a pin's code filters on. These functions block, and import pyarrow."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from bot.code.mentions import Mentions
 from bot.pins.pin import Filter
@@ -9,32 +9,11 @@ from bot.pins.pin import Filter
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_MOST_COMPARED = 2000
-
-
-class Distinct(NamedTuple):
-    total: int
-    some: list[str]
-
 
 def filters_in(pieces: Iterable["pa.Table"], mentions: Mentions) -> tuple[Filter, ...]:
     """The named values that the table's columns hold."""
     columns = ((name, piece[name].unique()) for piece in pieces for name in piece.column_names)
     return tuple(dict.fromkeys(found for name, values in columns for found in _held(name, values, mentions)))
-
-
-def distinct_values(named: Collection[str], pieces: Iterable["pa.Table"]) -> Distinct:
-    """Of a table of one column. Where it has very many, only those that are a named one but for case and signs."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    def bare(texts: "pa.Array") -> "pa.Array":
-        return pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN]", "")
-
-    chunks = [piece.column(0).unique().cast(pa.large_string()) for piece in pieces]
-    values = pa.chunked_array(chunks, pa.large_string()).unique().drop_null()
-    alike = pc.is_in(bare(values), bare(pa.array(named, pa.large_string()))) if len(values) > _MOST_COMPARED else None
-    return Distinct(len(values), (values if alike is None else values.filter(alike)).to_pylist())
 
 
 def vanished(pieces: Iterable["pa.Table"], filters: Iterable[Filter]) -> list[Filter]:

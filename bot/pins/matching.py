@@ -1,27 +1,41 @@
 """Chooses the tables that a pin runs on: the newest issues of its own exports, or the files that it is given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from bot.channel.scope import Versions
 from bot.errors import Refused, ThreadsheetError
+from bot.following.successors import named, passed_over, why_none_follows
 from bot.following.updating import back_fill_notices, exports_behind
+from bot.messages import Offer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.notices.wording import sentences
 from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
 from bot.tables.file_names import stem_of
 from bot.tables.table import Table
 from bot.text import markdown
 
-_ABOUT_A_YEAR, _MONTHS_DIFFER_BY = 360, 3
+_ABOUT_A_YEAR, _MONTHS_DIFFER_BY, _NAMED = 360, 3, 3
 
 
 class DoesNotFit(ThreadsheetError):
     def __init__(self, pin: Pin, why: str) -> None:
         super().__init__(f"I couldn't run {markdown.code(pin.name)}. {why}")
         self.why = why
+
+
+class Held(DoesNotFit):
+    """Something that the pin relied on has changed, so it gives no figure until a person accepts that."""
+
+    def __init__(self, pin: Pin, changes: Sequence[Notice], attached: Sequence[Table]) -> None:
+        on = f" on {attached[0].name}_v{attached[0].version}" if attached else ""
+        self.offer = Offer(label="Accept and run", text=f"confirm: {pin.name}{on}", command="confirm")
+        said = markdown.escape(" ".join(sentences(changes)[:_NAMED]))
+        ways = f"Mend the data, or ask again and pin that. To accept the change, say {markdown.code(self.offer.text)}."
+        super().__init__(pin, f"{said} A figure could be wrong, so I give none. {ways}")
 
 
 @dataclass(frozen=True)
@@ -48,8 +62,13 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
         for table in chosen[export]:
             if faults := misfits(wanted, table):
                 raise DoesNotFit(pin, f"In {_named(table)}, {'; '.join(faults)}.")
+        # An issue that is compared with the newest must be the one before it.
+        gaps = [one for one in chosen[export][:-1] if one.issue and one.issue.outlived and not series[0].days_before]
+        for table in (one for one in (*gaps, chosen[export][-1]) if one not in own):
+            if why := why_none_follows(table, stored):
+                raise DoesNotFit(pin, why)
         if not own:
-            notices += [*_passed_over(pin, chosen[export][-1], stored), *back_fill_notices(chosen[export], stored)]
+            notices += [*passed_over(chosen[export][-1], stored), *back_fill_notices(chosen[export], stored)]
         if 1 < len(series) < len(issues):
             notices.append(Notice(NoticeKind.ISSUES_COMPARED, [table.label for table in chosen[export]]))
     tables = [chosen[one.export].pop(0) for one in pin.inputs]
@@ -165,26 +184,6 @@ def _window(pin: Pin, series: Sequence[Input], issues: Sequence[Table], own: Seq
     return list(issues[max(0, end - size) :][:size])
 
 
-def _passed_over(pin: Pin, chosen: Table, stored: Versions) -> Iterator[Notice]:
-    """Looks for a later file of the same name that is no issue of this export. Raises if it only lacks the sheet."""
-    if not chosen.issue or chosen.feed:
-        return
-    named = [one for one in stored if one.issue and one.issue.family == chosen.issue.family and not one.feed]
-    siblings = {one.export for one in named if one.origin.id == chosen.origin.id}
-    later = [one for one in named if one.origin.id != chosen.origin.id and one.export != chosen.export]
-    later = [
-        one
-        for one in later
-        if one.order[:2] > chosen.order[:2] or (one.export not in siblings and one.origin.at > chosen.origin.at)
-    ]
-    if same := [one for one in later if one.export in siblings]:
-        raise DoesNotFit(pin, f"The newer {markdown.code(same[-1].label)} has nothing in place of {_named(chosen)}.")
-    # Two systems may both call their file `export.csv`. Once the other has a history of its own, that is plain.
-    whole = {one.origin.id for one in named if one.export == chosen.export}
-    if new := [one for one in later if one.origin.id not in whole and len(stored.by_export.get(one.export, ())) == 1]:
-        yield Notice(NoticeKind.PASSED_OVER, [new[-1].label, new[-1].arrival], [chosen.name])
-
-
 def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
     for table in chosen:
         indexes = [_named(one) for one, other in zip(pin.inputs, chosen, strict=True) if other.id == table.id]
@@ -194,5 +193,7 @@ def _require_distinct(pin: Pin, chosen: Sequence[Table]) -> None:
 
 
 def _named(table: Input | Table) -> str:
-    file_name = (table.name if table.is_saved else table.file_name) if isinstance(table, Input) else table.label
-    return markdown.code(file_name) + (f", sheet {markdown.code(table.sheet)}" if table.sheet else "")
+    if isinstance(table, Table):
+        return named(table)
+    sheet = f", sheet {markdown.code(table.sheet)}" if table.sheet else ""
+    return markdown.code(table.name if table.is_saved else table.file_name) + sheet

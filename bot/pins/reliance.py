@@ -1,28 +1,23 @@
 """What a pin relied on when it last ran well, and what has changed since in a way that could make its figure wrong."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from functools import partial
 
 from bot.channel.channel import Channel
 from bot.code.mentions import may_use_column, mentions_in
+from bot.following.fit import FEW_VALUES, displaced_columns, distinct_values, is_category, value_changes, variants_of
+from bot.following.updating import stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
-from bot.pins.filters import distinct_values
 from bot.pins.pin import Input, Pin, digest_of
 from bot.record import Record
 from bot.runtime.loading import load
-from bot.sources.alike import units_of
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
-from bot.tables.table import Saved, Table
-
-_FEW_VALUES, _NEAR = 12, 0.88
-_IGNORES_CASE = re.compile(r"(?i)\b(?:lower|upper|casefold|title|capitalize)\s*\(|case\s*=\s*False|\bilike\b")
-_IGNORES_SPACES = re.compile(r"(?i)\b(?:strip|trim)\s*\(")
+from bot.tables.issues import names_of
+from bot.tables.settled import units_of
+from bot.tables.table import Table
 
 
 class Reliance(Record):
@@ -76,6 +71,8 @@ class Findings:
                 scope = "" if table.feed or table.is_collection else table.origin.id
                 about = digest_of(notice.kind, *notice.columns, *notice.parts, str(notice.count), scope)
                 self._require(f"doubt {wanted.export} {about}", notice, table)
+        for notice in displaced_columns(list(wanted.columns), table, code):
+            self._require(f"order {wanted.export} {digest_of(*names_of(table))}", notice, table)
         if not table.rows and wanted.rows and not wanted.query:
             self._require(f"empty {wanted.export}", Notice(NoticeKind.NO_ROWS), table)
         for column in table.columns:
@@ -100,24 +97,23 @@ class Findings:
         values: Collection[str],
         code: str,
         *,
-        is_category: bool,
+        has_few: bool,
     ) -> None:
         """Looks at a column's values, beside those that the code names. `key` stands for the column."""
-        variants = {
-            value: name for name in named for value in values if value not in named and _is_variant(value, name, code)
-        }
-        kept = values if is_category else [*variants, *(one for one in values if one in named)]
-        self._values[key] = self._values.get(key, frozenset()) | set(map(digest_of, kept))
-        self._categories |= {key} if is_category else set()
-        known = self.before.values.get(key, frozenset())
-        for value, name in variants.items():
-            if digest_of(value) not in known:
-                self._found(Notice(NoticeKind.VALUE_RESPELT, columns=[column], values=[name, value]), table)
-        gone = [name for name in named if digest_of(name) in known and name not in values]
-        gone = [name for name in gone if not any(_loose(value) == _loose(name) for value in values)]
-        new = [value for value in values if digest_of(value) not in known and value not in named]
-        if gone and new and key in self.before.categories and not variants:
-            self._found(Notice(NoticeKind.VALUE_REPLACED, columns=[column], values=[gone[0], new[0]]), table)
+        kept = values if has_few else [*variants_of(named, values, code), *(one for one in values if one in named)]
+        known, had_few = self.before.values.get(key, frozenset()), key in self.before.categories
+        # A file with no values leaves what was known.
+        self._values[key] = self._values.get(key, frozenset()) | (set(map(digest_of, kept)) if values else known)
+        self._categories |= {key} if has_few else set()
+        changes = value_changes(column, named, values, code, lambda one: digest_of(one) in known, was_category=had_few)
+        for one in changes:
+            self._found(one, table)
+
+    def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
+        """Each is of another export, and someone who accepts one accepts that export's later files too."""
+        for export, notice in strays.items():
+            self._accepted.add(subject := f"stray {wanted.export} {export}")
+            self.changes += [notice] if subject not in self.before.accepted else []
 
     def _require(self, subject: str, notice: Notice, table: Table) -> None:
         self._accepted.add(subject)
@@ -138,38 +134,17 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
             found.see_table(wanted, table, code)
         for name, named in _named_values(wanted, table, tested).items():
             values = await fetcher.channel.tables.scan(table, partial(distinct_values, named), [name])
-            is_category = _is_category(values.total, table)
-            found.see_values(table, f"{wanted.export} {name}", name, named, values.some, code, is_category=is_category)
-        await _look_behind(fetcher.channel, table, found)
+            has_few = is_category(values.total, table)
+            found.see_values(table, f"{wanted.export} {name}", name, named, values.some, code, has_few=has_few)
+        found.see_strays(wanted, await stray_notices(fetcher.channel, table))
         if wanted.query:
             await load("bot.sources.databases.filters")
             from bot.sources.databases.filters import filtered_values
 
             for key, name, named, held, is_whole in await filtered_values(fetcher, wanted.query):
-                is_category = is_whole and len(held) <= _FEW_VALUES
-                found.see_values(
-                    table, f"{wanted.export} {key}", name, named, held, wanted.query.sql, is_category=is_category
-                )
+                has_few = is_whole and len(held) <= FEW_VALUES
+                found.see_values(table, f"{wanted.export} {key}", name, named, held, wanted.query.sql, has_few=has_few)
     return found
-
-
-async def _look_behind(channel: Channel, table: Table, found: Findings) -> None:
-    """The code that makes a saved table is part of the pin's definition, and so are the values that it names."""
-    if not (isinstance(origin := table.origin, Saved) and origin.making):
-        return
-    code = "\n".join(cell.code for cell in origin.making)
-    named, stored = mentions_in(code).tested - {""}, await channel.tables.current(one.id for one in origin.parents)
-    for parent in (stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id):
-        for name in (one.name for one in parent.columns if one.type == "text" and not one.is_hidden):
-            if named and name in code:
-                values = await channel.tables.scan(parent, partial(distinct_values, named), [name])
-                key, is_category = f"{parent.export} {name}", _is_category(values.total, parent)
-                found.see_values(parent, key, name, named, values.some, code, is_category=is_category)
-        await _look_behind(channel, parent, found)
-
-
-def _is_category(values: int, table: Table) -> bool:
-    return values <= max(3, min(_FEW_VALUES, table.rows - 1))
 
 
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
@@ -193,17 +168,3 @@ def _named_values(wanted: Input, table: Table, tested: Collection[str]) -> Mappi
         name: absent | {str(one.value) for one in held if one.column == name and not one.is_part} for name in texts
     }
     return {name: values for name, values in named.items() if values}
-
-
-def _is_variant(value: str, name: str, code: str) -> bool:
-    """Whether people would take the value for the named one, and the code would not."""
-    one, other = (text.casefold() for text in (value, name)) if _IGNORES_CASE.search(code) else (value, name)
-    if one == other or (_IGNORES_SPACES.search(code) and one.strip() == other.strip()):
-        return False
-    one, other = _loose(value), _loose(name)
-    has_same_ends = one[:1] + one[-1:] == other[:1] + other[-1:] and re.sub(r"\D", "", one) == re.sub(r"\D", "", other)
-    return bool(one) and (one == other or (has_same_ends and SequenceMatcher(None, one, other).ratio() >= _NEAR))
-
-
-def _loose(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKD", text).casefold() if char.isalnum())

@@ -6,20 +6,19 @@ from datetime import date
 from itertools import zip_longest
 
 from bot.code.ageing import uses_today
-from bot.messages import Answer, Offer, OnPaper, Step
+from bot.following.fit import differences
+from bot.messages import Answer, OnPaper, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.notices.wording import sentences
 from bot.pins.audience import require_fit_to_cross
 from bot.pins.changes import grids_of, names_old_rows, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
-from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, require_last_fetches
+from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps
 from bot.pins.figures import day_in_words
 from bot.pins.findings import finding_of
-from bot.pins.fit import differences
-from bot.pins.matching import Choice, DoesNotFit, choose_tables
+from bot.pins.matching import Choice, DoesNotFit, Held, choose_tables
 from bot.pins.offering import other_files
 from bot.pins.past_runs import (
     History,
@@ -39,19 +38,6 @@ from bot.runtime.turn_state import Turn
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import keep_ends
-
-_NAMED = 3
-
-
-class Held(DoesNotFit):
-    """Something that the pin relied on has changed, so it gives no figure until a person accepts that."""
-
-    def __init__(self, pin: Pin, changes: Sequence[Notice], attached: Sequence[Table]) -> None:
-        on = f" on {attached[0].name}_v{attached[0].version}" if attached else ""
-        self.offer = Offer(label="Accept and run", text=f"confirm: {pin.name}{on}", command="confirm")
-        said = markdown.escape(" ".join(sentences(changes)[:_NAMED]))
-        ways = f"Mend the data, or ask again and pin that. To accept the change, say {markdown.code(self.offer.text)}."
-        super().__init__(pin, f"{said} A figure could be wrong, so I give none. {ways}")
 
 
 async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table], *, is_accepted: bool = False) -> Answer:
@@ -135,14 +121,13 @@ async def run_on_stored(
 
     `rows` are the row counts to compare with, in place of the last run's.
     """
-    await follow_inputs(turn, pin)
+    await follow_inputs(turn, pin, is_accepted=is_accepted)
     # Only the last two fetches of a link are among the current versions.
     needs_older = any(series[2:] and series[0].feed for series in pin.series.values())
     channel, door = turn.channel, turn.channel.tables
     stored = await (door.all() if needs_older else door.current(table.id for table in attached))
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
     today = fetcher.settings.day_of(turn.question.asked_at)
-    require_last_fetches(pin, choice.tables, attached, stored)
     await require_period_in_sources(fetcher, pin, choice.tables)
     history = await history_for(channel, pin, turn.question)
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None

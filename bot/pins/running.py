@@ -8,6 +8,7 @@ from datetime import date
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.code.tables_in_code import with_names
+from bot.following.fit import reordering
 from bot.messages import Cell, Step
 from bot.pins.coverage import probe_of, require_period_in_tables
 from bot.pins.pin import Pin
@@ -26,10 +27,15 @@ async def _cells_for(
     gridded = {cell.tables[variable] for cell in pin.cells for variable in cell.grids}
     grids = {index: await add_grid(services, channel, tables[index]) for index in gridded}
     names = _own_names(pin, tables, await channel.tables.current())
+    code, seen, lines = "\n".join(cell.code for cell in pin.cells), set[str](), []
+    for cell in pin.cells:
+        new = [(name, at) for name, at in cell.tables.items() if name not in (*seen, *cell.grids)]
+        lines.append("".join(reordering(name, list(pin.inputs[at].columns), tables[at], code) for name, at in new))
+        seen |= cell.tables.keys()
     return [
         Cell(
             id=uuid.uuid4().hex,
-            code=with_names(cell.code, {name: names[name] for name in cell.tables if name in names}),
+            code=with_names(line + cell.code, {name: names[name] for name in cell.tables if name in names}),
             tables={
                 names.get(name, name): (grids if name in cell.grids else tables)[index].id
                 for name, index in cell.tables.items()
@@ -39,7 +45,7 @@ async def _cells_for(
             seed=pin.seed,
             by_rule=cell.by_rule,
         )
-        for cell in pin.cells
+        for line, cell in zip(lines, pin.cells, strict=True)
     ]
 
 

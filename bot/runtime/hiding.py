@@ -76,11 +76,17 @@ async def hide_personal(services: Services, channel: Channel, origin: Origin, re
     Raises Hidden for a visitor's query, whose names are the visitor's choice and must not change the channel.
     """
     personal = [column.name for reading in readings for column in reading.columns if column.personal]
-    if not (personal and services.settings.hide_personal):
-        return
+    if personal and services.settings.hide_personal:
+        await hide_unasked(services, channel, origin, personal, _SETTING)
+
+
+async def hide_unasked(
+    services: Services, channel: Channel, origin: Origin, columns: Sequence[str], author: str
+) -> list[str]:
+    """Hides those that are not hidden yet and that nobody has asked to see, and returns them."""
 
     def still_shown(hiding: Hiding) -> list[str]:
-        return [name for name in personal if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
+        return [name for name in columns if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
 
     if names := still_shown(await channel.tables.hiding()):
         if channel.standing.visitor and origin.kind == "query":
@@ -89,8 +95,9 @@ async def hide_personal(services: Services, channel: Channel, origin: Origin, re
                 "it. Name the other columns, with no `*`."
             )
         # First, since the change may overtake this very turn.
-        await record_change(channel.store, channel.key, _SETTING, *(f"hid column {name}" for name in names))
-        await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), _SETTING))
+        await record_change(channel.store, channel.key, author, *(f"hid column {name}" for name in names))
+        await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), author))
+    return names
 
 
 async def hide_new_values(services: Services, channel: Channel, added: list[Table]) -> list[Table]:

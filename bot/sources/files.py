@@ -8,18 +8,21 @@ from typing import Any
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
+from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
 from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.runtime.hiding import hide_new_values, hide_personal
+from bot.runtime.hiding import hide_new_values, hide_personal, hide_unasked
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.sources.alike import carried_over, compared
+from bot.sources.renames import may_be_hidden
+from bot.sources.stacks import left_out, with_stacks_of_one
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.issues import fetched_issue, place_issues
+from bot.tables.issues import fetched_issue, has_same_shape, namesakes, place_issues
 from bot.tables.names import variable_names
 from bot.tables.table import Fetched, Issue, Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
@@ -62,7 +65,7 @@ async def add_file(
             return names, _issues(origin, parsed, names, stored)
 
         parse = partial(_parse, services, origin, data, show_progress)
-        parsed, places = await _read_alike(channel, origin, parse, said, place, stored)
+        parsed, places = await _read_alike(services, channel, origin, parse, said, place, stored)
         notices = [*notices, *_unknown_tab(origin, parsed)]
         if last_fetch and _holds_the_same(parsed, last_fetch) and is_told_alike(last_fetch[0], origin, notices):
             return list(last_fetch)
@@ -81,6 +84,7 @@ async def add_file(
 
 
 async def _read_alike(
+    services: Services,
     channel: Channel,
     origin: Origin,
     parse: Callable[..., Awaitable[list[Parsed]]],
@@ -94,20 +98,61 @@ async def _read_alike(
         issues = (stored.by_export.get(issue.export, []) if issue else [] for issue in places[1])
         return [next((one for one in reversed(own) if one.origin.id != origin.id), None) for own in issues]
 
+    async def stacked(parsed: list[Parsed], places: _Places) -> tuple[list[Parsed], _Places]:
+        stacks = [one for one in earlier if one.parts]
+        more = await with_stacks_of_one(parsed, stacks, origin.file_name, services.settings.open_home())
+        return more, places if len(more) == len(parsed) else place(more)
+
     standing = await (records := standing_choices(channel)).all()
     remembered = {key: one.choices for key, one in standing.items()}
-    parsed, carried, told = await parse(said=said, remembered=remembered), NO_CHOICES, NO_CHOICES
-    for sheet, before in zip(parsed, befores(places := place(parsed)), strict=True):
+    places = place(parsed := await parse(said=said, remembered=remembered))
+    earlier = _newest_namesakes(origin, places, stored)
+    (parsed, places), carried, told = await stacked(parsed, places), NO_CHOICES, NO_CHOICES
+    for sheet, before in zip(parsed, befores(places), strict=True):
         if before:
-            carried = carried.then(await carried_over(channel, sheet, before))
+            others = (one for one in reversed(stored.by_export[before.export]) if one.origin.id != origin.id)
+            filled = next((one for one in others if one.rows), before)
+            carried = carried.then(await carried_over(channel, sheet, before, filled))
             if (key := sheet.reading.header_key) and key not in standing and before.header_key in standing:
                 # What a person said goes on to an issue whose header has changed.
                 await records.put(key, standing[before.header_key])
                 told = remembered[key] = remembered[before.header_key]
     if carried.then(said) != said or told != NO_CHOICES:
         parsed = await parse(said=carried.then(said), remembered=remembered)
-        places = place(parsed)
-    return [compared(*pair, carried) for pair in zip(parsed, befores(places), strict=True)], places
+        parsed, places = await stacked(parsed, place(parsed))
+    exports, alike = {issue.export for issue in places[1] if issue}, []
+    ended = [one for one in earlier if one.export not in exports and one.origin.id != origin.id]
+    for sheet, before, issue in zip(parsed, befores(places), places[1], strict=True):
+        if issue:
+            sheet = compared(sheet, before, carried)
+            like = (
+                [before] if before else [one for one in ended if issue.is_dated or has_same_shape(sheet.reading, one)]
+            )
+            hidden = await _hide_renamed(services, channel, origin, sheet.reading, like)
+            sheet = _with_notices(sheet, [*hidden, *left_out(parsed, sheet.reading, before)])
+        alike.append(sheet)
+    return alike, places
+
+
+def _newest_namesakes(origin: Origin, places: _Places, stored: Versions) -> list[Table]:
+    """The tables that the file's own could follow, whatever their columns."""
+    if isinstance(origin, Fetched):
+        return stored.latest_fetches.get(origin.feed, [])
+    issue = next(iter(places[1]), None)
+    return [issues[-1] for issues in namesakes(issue, stored.by_export)] if issue else []
+
+
+async def _hide_renamed(
+    services: Services, channel: Channel, origin: Origin, reading: Reading, earlier: Sequence[Table]
+) -> list[Notice]:
+    """A column is hidden by its name, and must not come to light under another. A query names its own columns."""
+    hiding = await channel.tables.hiding()
+    if not hiding.hidden or origin.kind == "query":
+        return []
+    names = [name for one in (None, *earlier) for name in may_be_hidden(reading, one, hiding)]
+    hidden = await hide_unasked(services, channel, origin, list(dict.fromkeys(names)), origin.author)
+    shown = [column.name for column in reading.columns if column.name in hidden]
+    return [Notice(NoticeKind.HIDDEN_AS_RENAMED, columns=shown)] if shown else []
 
 
 def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stored: Versions) -> list[Issue | None]:
@@ -186,17 +231,23 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
         # A table that had no other issue may turn out to have some, now that its columns are read rightly.
         kept = {name: one.issue for name, one in earlier.items() if stored.by_export[one.export][1:]}
         issues = _issues(table.origin, parsed, names, stored)
-        return names, [kept.get(name, issue) for name, issue in zip(names, issues, strict=True)]
+        taken = {issue.export for issue in kept.values() if issue}
+        for name, issue in zip(names, issues, strict=True):
+            is_taken = issue and issue.export in taken and name in earlier
+            kept.setdefault(name, earlier[name].issue if is_taken else issue)
+        return names, [kept[name] for name in names]
 
     parse = partial(_parse, services, table.origin, await channel.tables.original_to_parse(table))
-    parsed, places = await _read_alike(channel, table.origin, parse, said, place, stored)
-    _require_hidden_columns(earlier.values(), parsed)
+    parsed, places = await _read_alike(services, channel, table.origin, parse, said, place, stored)
+    _require_hidden_columns(earlier.values(), parsed, await channel.tables.hiding())
     return await _add(services, channel, table.origin, table.data.original, parsed, places)
 
 
-def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed]) -> None:
+def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed], hiding: Hiding) -> None:
     """A column is hidden by its name, which another header would take from it."""
     found = {(sheet.reading.sheet, column.name) for sheet in parsed for column in sheet.reading.columns}
+    renames = ((sheet.reading.sheet, *pair) for sheet in parsed for pair in sheet.reading.choices.spellings.items())
+    found |= {(sheet, own) for sheet, own, name in renames if hiding.covering(name)}
     for table in tables:
         for column in table.columns:
             if column.is_hidden and (table.sheet, column.name) not in found:

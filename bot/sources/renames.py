@@ -1,13 +1,17 @@
 """Finds the columns of an issue that the issue before it had under another name."""
 
+from collections import Counter
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING
 
 from bot.channel.channel import Channel
+from bot.channel.hiding import Hiding, as_read
 from bot.sandbox.reading import Parsed
-from bot.tables.issues import letters, names_of
+from bot.tables.file_names import stem_of, without_copy_marks
+from bot.tables.issues import continues, letters, names_of
 from bot.tables.measures import kind_of_type
+from bot.tables.settled import settled_in
 from bot.tables.table import Reading, Table
 
 if TYPE_CHECKING:
@@ -19,46 +23,78 @@ _LEAST_ROWS, _LEAST_SHARE = 2, 0.6
 
 
 def respellings(reading: Reading, before: Reading) -> dict[str, str]:
-    """The names that differ only in case, spaces or underscores, each with its earlier spelling."""
-    earlier, own = {letters(name): name for name in names_of(before)}, names_of(reading)
+    """The names that differ only in case, spaces or underscores, or that are known renames, each with the export's."""
+    settled, own = settled_in(before), names_of(reading)
+    earlier = {letters(name): one.name for one in settled for name in one.other_names}
+    earlier |= {letters(one.name): one.name for one in settled}
     spellings = {name: earlier[letters(name)] for name in own if earlier.get(letters(name), name) not in own}
     return {name: other for name, other in spellings.items() if [*spellings.values()].count(other) == 1}
 
 
 def in_same_place(reading: Reading, before: Reading) -> dict[str, str]:
     """The new names that stand where a name has gone. That proves nothing, so a person must confirm it."""
-    places = set(zip(names_of(reading), names_of(before), strict=False))
-    return dict(pair for pair in _candidates(reading, before) if pair in places)
+    places, pairs = set(zip(names_of(reading), names_of(before), strict=False)), _renames(reading, before)
+    # Where most names are new, the order may be too, and the only column of its kind has moved.
+    is_only = Counter(() if continues(reading, before) else (name for pair in pairs for name in pair))
+    return {new: old for new, old in pairs if (new, old) in places or is_only[new] == is_only[old] == 1}
 
 
 async def proven_renames(channel: Channel, sheet: Parsed, before: Table) -> dict[str, str]:
     """The new columns that hold the values of one that has gone, in the rows that both issues have."""
-    pairs = _candidates(sheet.reading, before)
+    # A column that quotes hidden values is not itself hidden, so a hidden one must not take its name.
+    earlier = {one.name for one in before.columns if one.is_hidden or not one.has_tokens}
+    pairs = [(new, old) for new, old in _renames(sheet.reading, before) if old in earlier]
     if not 0 < len(pairs) <= _MOST_PAIRS or before.is_large or sheet.reading.is_large:
         return {}
-    return await channel.tables.read(before, partial(_agreeing, sheet, before, pairs))
+    return await channel.tables.read(as_read(before), partial(_agreeing, sheet, pairs))
+
+
+def may_be_hidden(reading: Reading, before: Reading | None, hiding: Hiding) -> list[str]:
+    """The other names of hidden columns, and the new columns that could be a hidden one which has gone."""
+    known = [name for one in reading.settled if any(map(hiding.covering, one.names)) for name in one.names]
+    if not before:
+        return known
+    come, gone = _come_and_gone(reading, before)
+    places = ((new, old) for new, old in zip(names_of(reading), names_of(before), strict=False) if new in come)
+    pairs = [*_candidates(reading, before), *((new, old) for new, old in places if old in gone)]
+    return [*known, *(new for new, old in pairs if hiding.covering(old))]
+
+
+def _come_and_gone(reading: Reading, before: Reading) -> tuple[list[str], list[str]]:
+    own, settled = {*map(letters, names_of(reading))}, settled_in(before)
+    earlier = {letters(name) for one in settled for name in one.names}
+    come = [name for name in names_of(reading) if letters(name) not in earlier]
+    return come, [one.name for one in settled if own.isdisjoint(map(letters, one.names))]
 
 
 def _candidates(reading: Reading, before: Reading) -> list[tuple[str, str]]:
-    own, earlier = (set(map(letters, names_of(one))) for one in (reading, before))
-    come = [one for one in reading.columns if letters(one.name) not in earlier]
-    gone = [one for one in before.columns if letters(one.name) not in own and not one.has_tokens]
-    return [
-        (new.name, old.name) for new, old in product(come, gone) if kind_of_type(new.type) == kind_of_type(old.type)
-    ]
+    """A column that has had no value may be of any kind."""
+    now, then = _kinds(reading), _kinds(before)
+    pairs = product(*_come_and_gone(reading, before))
+    return [(new, old) for new, old in pairs if len({now.get(new), then[old]} - {None}) < 2]
 
 
-def _agreeing(sheet: Parsed, before: Table, pairs: list[tuple[str, str]], old: "pa.Table") -> dict[str, str]:
+def _renames(reading: Reading, before: Reading) -> list[tuple[str, str]]:
+    """`Nov 2026` is never another name for `Oct 2026`."""
+    pairs = _candidates(reading, before)
+    return [one for one in pairs if len({*map(stem_of, one)}) == len({*map(without_copy_marks, one)})]
+
+
+def _kinds(reading: Reading) -> dict[str, str | None]:
+    return {one.name: one.type and kind_of_type(one.type) for one in settled_in(reading)}
+
+
+def _agreeing(sheet: Parsed, pairs: list[tuple[str, str]], old: "pa.Table") -> dict[str, str]:
     import pyarrow as pa
 
     new = pa.ipc.open_file(pa.py_buffer(bytes(sheet.arrow))).read_all()
     new.validate(full=True)
-    plain = {letters(one.name): one.name for one in before.columns if not one.has_tokens}
+    plain = {letters(name): name for name in old.column_names}
     shared = [name for name in new.column_names if letters(name) in plain]
     new_rows, old_rows = _places(new, shared), _places(old, [plain[letters(name)] for name in shared])
     both = new_rows.keys() & old_rows.keys()
     found = []
-    for own, earlier in pairs if both else ():
+    for own, earlier in (pair for pair in pairs if both and pair[1] in old.column_names):
         now = new[own].take([new_rows[row] for row in both]).to_pylist()
         then = old[earlier].take([old_rows[row] for row in both]).to_pylist()
         same = [value for value, other in zip(now, then, strict=True) if value == other and value is not None]

@@ -1,11 +1,12 @@
 """Decides, when a file arrives, which export each of its tables is an issue of."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import count
 
 from bot.tables.file_names import Evidence, correction_marks, read_name, without_copy_marks, without_numbers
+from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
 _NEXT_MONTH, _YEAR = timedelta(35), timedelta(weeks=52)
@@ -17,8 +18,8 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
     uploads = [(one.issue, one.origin.file_name) for one in issues if one.issue and one.origin.kind == "upload"]
     dated = next(filter(_dates, readings), None)
     # A name is read once, so that `store_2027` does not become a year when 2027 comes.
-    namesakes = (issue.family for issue, name in reversed(uploads) if without_copy_marks(name) == words)
-    family = next(namesakes, None) or (issue_after(None, origin, dated or readings[0]).family if readings else "")
+    read = (issue.family for issue, name in reversed(uploads) if without_copy_marks(name) == words)
+    family = next(read, None) or (issue_after(None, origin, dated or readings[0]).family if readings else "")
     families, stem = [(issue.export, issue.family) for issue, _ in uploads], without_numbers(family)
     named = {export for export, own in families if own == family}
     # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
@@ -34,7 +35,7 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
             alike = [
                 old
                 for old in newest.values()
-                if agree(names_of(old), names_of(reading))
+                if continues(reading, old)
                 and (old.sheet == reading.sheet if is_by_name else _is_only_one_like(old, readings))
             ]
             if alike and place not in before:
@@ -80,6 +81,8 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
     issue = Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+    if newest and newest.issue and name.period and name.period < newest.issue.outlived:
+        issue = issue.model_copy(update={"outlived": newest.issue.outlived})
     return (_year_on(issue, last) or issue) if newest and newest.issue and newest.issue.is_year_on else issue
 
 
@@ -88,7 +91,7 @@ def as_newest(issue: Issue, last: str, now: float) -> Issue:
     if issue.period < last:
         undated, ahead = {"period": f"{last}+", "is_dated": False}, _year_on(issue, last)
         issue = ahead if ahead and ahead.period > last else issue.model_copy(update=undated)
-    return issue.model_copy(update={"confirmed_at": now})
+    return issue.model_copy(update={"confirmed_at": now, "outlived": ""})
 
 
 def _year_on(issue: Issue, last: str) -> Issue | None:
@@ -117,11 +120,11 @@ def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], 
 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:
     """Those whose place a later file has taken, whose name is the same but for a mark such as `corrected`."""
-    namesakes: dict[tuple[str, ...], list[Table]] = {}
+    periods: dict[tuple[str, ...], list[Table]] = {}
     for one in issues:
         if period := _named_period(one):
-            namesakes.setdefault(period, []).append(one)
-    own = ((one, alike[at:]) for alike in namesakes.values() for at, one in enumerate(alike, 1))
+            periods.setdefault(period, []).append(one)
+    own = ((one, alike[at:]) for alike in periods.values() for at, one in enumerate(alike, 1))
     return [one for one, later in own if any(_corrects(other, one) for other in later)]
 
 
@@ -169,6 +172,33 @@ def agree(ones: Iterable[str], others: Iterable[str]) -> bool:
     return _shared(ones, others) >= 0.5
 
 
+def continues(reading: Reading, before: Reading) -> bool:
+    """Whether it has mostly that issue's columns, under any names that the export has known them by."""
+    known = {letters(name): one.name for one in before.settled for name in one.other_names}
+    return agree((known.get(letters(name), name) for name in names_of(reading)), names_of(before))
+
+
+def may_continue(reading: Reading, before: Reading) -> bool:
+    """Whether it could be that issue's successor, with most of its columns renamed."""
+    return has_same_shape(reading, before) or _shared(names_of(reading), names_of(before)) > 0
+
+
+def has_same_shape(one: Reading, other: Reading) -> bool:
+    """Whether its columns hold the same kinds of value, whatever their names and order. Any two may, by chance."""
+
+    def kinds(reading: Reading) -> list[str]:
+        types = {one.name: one.type for one in reading.settled}
+        return sorted(kind_of_type(types.get(one.name) or one.type) for one in reading.columns)
+
+    return len(one.columns) > 2 and kinds(one) == kinds(other)
+
+
+def namesakes(issue: Issue, by_export: Mapping[str, list[Table]]) -> list[list[Table]]:
+    """The issues of each export that began with a file named like this one's, or like the first of its own."""
+    starts = first_export(issue.family, None), first_export(issue.export.partition("/")[0], None)
+    return [by_export[export] for export in by_export if export.startswith(starts)]
+
+
 def letters(name: str) -> str:
     """The same for `Order ID` and `order_id`. A sign such as % or € tells two names apart."""
     return "".join(char for char in name.casefold() if not (char.isspace() or char in "_-."))
@@ -180,4 +210,4 @@ def _shared(ones: Iterable[str], others: Iterable[str]) -> float:
 
 
 def _is_only_one_like(old: Table, readings: Sequence[Reading]) -> bool:
-    return sum(agree(names_of(old), names_of(reading)) for reading in readings) == 1
+    return sum(continues(reading, old) for reading in readings) == 1

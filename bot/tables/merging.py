@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +11,24 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bot.tables.combining import cast_to, shared_type
-from bot.tables.duplicates import id_column, row_hashes
+from bot.tables.duplicates import row_hashes
 from bot.tables.grid import TEXT, mask
+from bot.tables.keys import (
+    change_case,
+    is_dated,
+    joined,
+    likely_keys,
+    loose,
+    lose_zeros,
+    naming_parts,
+    overlap,
+    repeats,
+    stamps,
+)
 from bot.tables.parts import MOST_PARTS, Kept, Summary, rows_of_a_part, summaries_in
 from bot.tables.stored import is_parquet, last_pieces, pieces_of, shape_of
 
-_OFFERED_KEYS, _SAMPLE = 3, 20_000
+_OFFERED_KEYS, _SAMPLE, _SAMPLED_FILES = 3, 20_000, 12
 
 
 @dataclass(frozen=True)
@@ -59,8 +71,9 @@ class Merge:
         """The key, or else the columns that seem to be one."""
         self.report = Report()
         firsts = [next(pieces_of(source.files[0])) for source in sources]
-        self._is_loose = False
-        """Keys are compared in any case and without their leading zeros."""
+        self._start = firsts[0].slice(0, _SAMPLE // 10)
+        self._caseless, self._unpadded = list[str](), list[str]()
+        """The columns of the key that are compared in any case, and without their leading zeros."""
         names = dict.fromkeys(name for first in firsts for name in first.column_names if name != file_column)
         self._common = [name for name in names if all(name in first.column_names for first in firsts)]
         self.schema = pa.schema([*((name, self._type_of(name, firsts)) for name in names), (file_column, TEXT)])
@@ -73,8 +86,10 @@ class Merge:
             self._later = [self.schema.empty_table()]
         report, later = self.report, pa.concat_tables(self._later)
         owners = np.repeat(np.arange(len(self._later)), [len(source) for source in self._later])
-        key = self._compared = self._key or self._likely_key(later)
-        self._is_loose = self._is_respelt(key)
+        key = self._compared = self._key or self._likely_key()
+        if self._sources[1:] and any(self.schema.field(name).type == TEXT for name in key):
+            self._unpadded = lose_zeros(self._samples, key)
+            self._caseless = change_case([self._loose(one) for one in self._samples], key, self._common)
         distinct, codes = _coded(self._identities(later, key).combine_chunks())
         last_owners = np.zeros(len(distinct), np.int64)
         last_owners[codes] = owners
@@ -88,7 +103,7 @@ class Merge:
                 continue
             identities = self._identities(piece, key)
             if len(self._sources) == 1:
-                report.has_twins |= _repeats(identities) > 0
+                report.has_twins |= repeats(identities) > 0
             is_replaced = _is_in(identities, distinct)
             replaced.append(piece.filter(is_replaced))
             rest = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
@@ -133,15 +148,15 @@ class Merge:
     ) -> bool:
         """Whether it has one of the later keys. Where its ranges do not settle that, its own keys are read."""
         key = self._compared
-        exact = [name for name in key if not (self._is_loose and later[name].type == TEXT)]
+        exact = [name for name in key if name not in (*self._caseless, *self._unpadded)]
         if all(any(_is_outside(later[name], one["ranges"].get(name)) for name in exact) for one in summaries):
             return False
         return any(pc.any(_is_in(self._keys(piece, key), sought())).as_py() for piece in pieces_of(file, key))
 
     def _keys(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
         """As `_identities`, but all empty keys are equal."""
-        table = _loose(table, key) if self._is_loose else table
-        return table[key[0]] if len(key) == 1 else _joined(table, key)
+        table = self._loose(table)
+        return table[key[0]] if len(key) == 1 else joined(table, key)
 
     def _type_of(self, name: str, firsts: Sequence[pa.Table]) -> pa.DataType:
         columns = [first[name] for first in firsts if name in first.column_names]
@@ -171,43 +186,49 @@ class Merge:
         ]
         return pa.table(columns, schema=self.schema)
 
-    def _likely_key(self, later: pa.Table) -> list[str]:
-        """Tells whether sources overlap. Two rows with one id are the same row, even if it has been corrected."""
-        place = id_column(last) if len(last := self._later[-1].select(self._common)) else None
-        if place is not None and not later[self._common[place]].null_count:
-            return [self._common[place]]
-        # A report with one row for each day and shop is known by those, whatever becomes of its figures.
-        labels = [one.name for one in last.schema if _is_dated(one.type) or one.type == TEXT]
-        is_daily = any(_is_dated(one.type) for one in last.schema) and len(last) > 1
-        return labels if is_daily and not _repeats(_joined(last, labels)) else self._common
+    @cached_property
+    def _samples(self) -> list[pa.Table]:
+        """Some rows of each of the last files that have any, oldest first."""
+        first = last_pieces(self._sources[0].files, _SAMPLE)
+        is_whole = len(first) == sum(rows for rows, _ in self._shapes)
+        pieces = [first] if is_whole else [self._start, first]
+        first = pa.concat_tables(self._cast(_ends(one), self._sources[0].label) for one in pieces)
+        labels = first[self._file_column]
+        names = labels.unique().to_pylist()
+        files = [first.filter(pc.equal(labels, name)) for name in names[:1] + names[1:][-_SAMPLED_FILES:]]
+        return [one for one in (*files, *map(_ends, self._later)) if len(one)] or [first]
 
-    def _is_respelt(self, key: Sequence[str]) -> bool:
-        """Whether a row comes again with its key in another case, or without its zeros after a save in Excel."""
-        if not (len(self._sources) > 1 and any(self.schema.field(name).type == TEXT for name in key)):
-            return False
-        sources = [last_pieces(self._sources[0].files, _SAMPLE), *self._later]
-        sources = [source if len(source) <= _SAMPLE else _ends(source) for source in sources]
-        sources[0] = self._cast(sources[0], self._sources[0].label)
+    @cached_property
+    def _telling(self) -> list[str]:
+        """The columns that all sources have, but for those that only say when a file was made."""
+        stamped = stamps(self._samples, self._common)
+        return [name for name in self._common if name not in stamped]
 
-        def merged(rows: pa.Table, names: Sequence[str]) -> int:
-            return _repeats(_joined(_loose(rows, key), names)) - _repeats(_joined(rows, names))
+    @cached_property
+    def _naming(self) -> list[str]:
+        key = [name for name in self._compared if name != self._file_column]
+        return naming_parts(pa.concat_tables(self._samples), key) if key[1:] else key
 
-        # Where one file has both spellings, they are two keys.
-        rows = pa.concat_tables(sources)
-        if not merged(rows, key) or any(merged(source, key) for source in sources):
-            return False
-        # Two ids may differ in case alone.
-        return len(key) > 1 or merged(rows, [*key, *self._common]) > 0
+    def _likely_key(self) -> list[str]:
+        """Tells whether sources overlap: it is the first by which their samples do, or else the likeliest."""
+        if not self._sources[1:]:
+            return self._common
+        keys = list(likely_keys(self._samples, self._telling))
+        return next((key for key in keys if keys[1:] and overlap(self._samples, key)), keys[0])
+
+    def _loose(self, table: pa.Table) -> pa.Table:
+        return loose(table, self._caseless, self._unpadded)
 
     def _identities(self, table: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
-        """A value for each row that is equal where the key is. A row with an empty key is known by all its cells."""
-        table = _loose(table, key) if self._is_loose else table
+        """A value for each row that is equal where the key is. A row that its key does not name goes by its cells."""
+        table = self._loose(table)
         if len(key) == 1 and self._has_no_blank(key[0]):
             return table[key[0]]
-        blanks = [mask(table[name].is_null()) for name in key if name != self._file_column]
-        is_blank = np.all(blanks, axis=0) if blanks else False
-        joined = _joined(table, key)
-        return pc.if_else(is_blank, _joined(table, [*key, *self._common]), joined) if np.any(is_blank) else joined
+        whole = joined(table, key)
+        if not any(table[name].null_count for name in key):
+            return whole
+        is_blank = np.any([mask(table[name].is_null()) for name in self._naming], axis=0)
+        return pc.if_else(is_blank, joined(table, [*key, *self._telling]), whole)
 
     def _has_no_blank(self, name: str) -> bool:
         """Of the later sources. A blank key in the first then matches none of theirs."""
@@ -216,7 +237,7 @@ class Merge:
     def _count(self, gone: pa.Table, later: pa.Table, key: Sequence[str]) -> None:
         known = mask(pc.is_in(self._identities(later, key), self._identities(gone, key).combine_chunks()))
         again = later.filter(known)
-        again, gone = (_loose(one, key) if self._is_loose else one for one in (again, gone))
+        again, gone = self._loose(again), self._loose(gone)
         hashes = row_hashes(pa.concat_tables([again, gone]).select(self._common))
         same = np.count_nonzero(mask(pc.is_in(hashes[: len(again)], pa.array(hashes[len(again) :]))))
         report = self.report
@@ -228,19 +249,19 @@ class Merge:
 
     def _days(self, table: pa.Table) -> NDArray[np.int64]:
         """The different days in the first column of dates, counted from 1970."""
-        dated = (_local(table[one.name]) for one in self.schema if _is_dated(one.type))
+        dated = (_local(table[one.name]) for one in self.schema if is_dated(one.type))
         if (column := next(dated, None)) is None:
             return np.zeros(0, np.int64)
         return np.sort(column.cast(pa.date32(), safe=False).unique().drop_null().cast(pa.int32()).to_numpy())
 
 
 def _has_range(column: pa.ChunkedArray) -> bool:
-    is_ordered = pa.types.is_integer(column.type) or column.type == TEXT or _is_dated(column.type)
+    is_ordered = pa.types.is_integer(column.type) or column.type == TEXT or is_dated(column.type)
     return bool(is_ordered and len(column) and not column.null_count)
 
 
 def _undated(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.cast(f"int{column.type.bit_width}") if _is_dated(column.type) else column
+    return column.cast(f"int{column.type.bit_width}") if is_dated(column.type) else column
 
 
 def _range(column: pa.ChunkedArray) -> list[object]:
@@ -263,10 +284,6 @@ def _is_in(values: pa.ChunkedArray, sought: pa.Array) -> pa.ChunkedArray:
     return pc.is_in(values, sought.filter(_is_within(sought, _range(values))) if _has_range(values) else sought)
 
 
-def _is_dated(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
-
-
 def _local(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Times by their own clock, for their days, and to go beside times that have no zone."""
     if not (pa.types.is_timestamp(column.type) and column.type.tz):
@@ -274,14 +291,9 @@ def _local(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(column.to_pandas().dt.tz_localize(None), pa.timestamp(column.type.unit))])
 
 
-def _loose(table: pa.Table, key: Sequence[str]) -> pa.Table:
-    for place, field_ in enumerate(table.schema):
-        if field_.name in key and field_.type == TEXT:
-            table = table.set_column(place, field_, pc.utf8_ltrim(pc.utf8_lower(table[place]), "0"))
-    return table
-
-
 def _ends(table: pa.Table) -> pa.Table:
+    if len(table) <= _SAMPLE:
+        return table
     return pa.concat_tables([table.slice(0, _SAMPLE // 2), table.slice(len(table) - _SAMPLE // 2)])
 
 
@@ -292,15 +304,6 @@ def _coded(values: pa.Array) -> tuple[pa.Array, NDArray[np.intp]]:
         return pa.array(distinct), codes
     encoded = values.dictionary_encode()
     return encoded.dictionary, encoded.indices.to_numpy()
-
-
-def _repeats(values: pa.ChunkedArray) -> int:
-    return len(values) - len(values.unique())
-
-
-def _joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
-    texts = [cast_to(table[name], TEXT).fill_null("\x00") for name in names]
-    return pc.binary_join_element_wise(*texts, pa.scalar("\x1f", TEXT))
 
 
 def _gap(earlier: NDArray[np.int64], later: NDArray[np.int64]) -> list[str]:

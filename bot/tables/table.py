@@ -11,7 +11,7 @@ from bot.notices.notice import Notice
 from bot.record import Derived, Record
 from bot.tables.aside import Aside
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.measures import Profile
+from bot.tables.measures import ColumnType, Profile
 from bot.text.shortening import counted
 
 _BY_A_MODEL = "labelled by a language model"
@@ -91,6 +91,8 @@ class Saved(_Origin):
     """For a collection, the ids of its export's current issues, in order. Its parents are those that gave it rows."""
     rule: str = ""
     """For a collection, a digest of all else that its rows depend on."""
+    is_as_read: bool = False
+    """For a collection, it was put together from the values behind any tokens, and so is hidden as a file is."""
 
     @property
     def has_labels(self) -> bool:
@@ -174,6 +176,26 @@ class Data(Record):
         return self.parts if self.parts and not self.unhidden else (self.arrow,)
 
 
+class Settled(Record):
+    """What an export's issues have shown of one column. It has no value of it, so hiding leaves it as it is."""
+
+    name: str
+    other_names: tuple[str, ...] = ()
+    """Those that its rows, or a person, have shown it to have in some files."""
+    type: ColumnType | None = None
+    """None until it has had a value."""
+    unit: str = ""
+    is_duration: bool = False
+    is_code: bool = False
+    """It is text, even in a file where it is all digits."""
+    is_fraction: bool = False
+    """Its numbers were from -1 to 1."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.other_names
+
+
 class Reading(Profile):
     """One table as it was read from a file."""
 
@@ -183,6 +205,8 @@ class Reading(Profile):
     """What people had said about how to read it."""
     proved: Choices = NO_CHOICES
     """The order of dates and the decimal mark that its cells prove, or else that its export's earlier issues did."""
+    settled: tuple[Settled, ...] = ()
+    """For an issue, its own columns and then those that only earlier issues had."""
     header_key: str = ""
     """Stands for its header as the file spells it, by which those choices reach later files."""
     asides: tuple[Aside, ...] = ()
@@ -211,6 +235,8 @@ class Issue(Record):
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
     confirmed_at: float = 0
     """When a person last said that it is the newest."""
+    outlived: str = ""
+    """The period of the issue after it, if that came first and has expired. It never answers in that one's place."""
 
 
 class Table(Reading):

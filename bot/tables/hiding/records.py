@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import WITHHELD
 from bot.tables.aside import Aside
@@ -11,6 +12,8 @@ from bot.tables.measures import Column
 from bot.tables.table import Table
 
 TOKEN_PREFIX = "hid_"
+DAMAGE = {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS, NoticeKind.HEADER_TOO_SHORT, NoticeKind.SHORT_HEADER}
+"""In a table with one of these, a hidden column's value may stand in another column."""
 Quotes = Callable[[Sequence[str]], Sequence[bool]]
 """Says of each text whether it has one of the values in it."""
 
@@ -27,7 +30,8 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
     ]
     cells = [cell for line in table.form for cell in _FORM_CELL.split(line)[2::2]]
     firsts = [value for row in table.head for value in row if isinstance(value, str)]
-    texts = list({*examples, *pieces, *cells, *firsts, *(aside.text for aside in table.asides)})
+    known = [name for one in table.settled for name in one.names]
+    texts = list({*examples, *known, *pieces, *cells, *firsts, *(aside.text for aside in table.asides)})
     told = {text for text, is_quoting in zip(texts, quotes(texts), strict=True) if is_quoting}
 
     def column_of(column: Column) -> Column:
@@ -55,6 +59,7 @@ def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Tabl
     return table.model_copy(
         update={
             "columns": tuple(map(column_of, table.columns)),
+            "settled": tuple(one for one in table.settled if told.isdisjoint(one.names)),
             "head": tuple(map(row_of, table.head)),
             "notices": tuple(map(notice_of, table.notices)),
             "asides": tuple(replace(one, text="") if one.text in told else one for one in table.asides),

@@ -7,9 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.notices.kinds import NoticeKind
 from bot.tables.hiding.finding import TEXT, Sought
-from bot.tables.hiding.records import without_figures, without_values
+from bot.tables.hiding.records import DAMAGE, without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
 from bot.tables.layout.doubts import form_of
 from bot.tables.measures import Column
@@ -20,7 +19,6 @@ from bot.tables.values import plain
 _ROWS_IN_RECORD = 1000
 """A record quotes rows beyond these only in notices that name their column."""
 _FEW_VALUES = 12
-_DAMAGE = {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS, NoticeKind.HEADER_TOO_SHORT, NoticeKind.SHORT_HEADER}
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def hide_in_table(
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
     names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
-    doubts = {notice.kind for notice in table.notices if columns} & _DAMAGE
+    doubts = {notice.kind for notice in table.notices if columns} & DAMAGE
     changed = hide_in_file(source, target, Replacing(key, columns, sought, names, doubts))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
     nearby = Sought((one for column in own for one in column.chunks), is_eager=True)

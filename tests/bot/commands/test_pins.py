@@ -180,7 +180,7 @@ async def test_a_vanished_value_and_a_sharp_change_in_rows_are_warned_of(chat, p
 @pytest.mark.parametrize(
     ("code", "data", "warning"),
     [
-        ("df.iloc[:, 2].max()", b"region,revenue,product\nN,1,a\nS,2,b\nE,3,c\n", "picks columns by their place"),
+        ("df.iloc[:, 2].max()", b"region,product,net\nN,a,1\nS,b,2\nE,c,3\n", "picks columns by their place"),
         ("df.sum(numeric_only=True)", SALES.replace(b"0\n", b"x\n"), "`revenue` was integer and is now text"),
     ],
 )

@@ -1,0 +1,190 @@
+"""Whether code that was written for one table holds for the next. Pins and saved tables both go by this."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from bot.channel.channel import Channel
+from bot.code.mentions import mentions_in
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.tables.issues import letters, names_of
+from bot.tables.measures import ColumnType, kind_of_type
+from bot.tables.settled import settled_in
+from bot.tables.table import Saved, Table
+from bot.text import markdown
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FEW_VALUES = 12
+_NEAR, _MOST_COMPARED, _NAMED = 0.88, 2000, 5
+_IGNORES_CASE = re.compile(r"(?i)\b(?:lower|upper|casefold|title|capitalize)\s*\(|case\s*=\s*False|\bilike\b")
+_IGNORES_SPACES = re.compile(r"(?i)\b(?:strip|trim)\s*\(")
+_BY_POSITION = re.compile(
+    r"\.(?:iloc|iat|values|to_numpy\(\))\[(?:[^][]|\[[^]]*\])*,"
+    r"|\.columns\s*(?:=\s*(?:[\[(]\s*['\"][^'\"]*['\"]\s*[,\])]|\w+\s*$)|\[)"
+    r"|\.set_axis\(|\.itertuples\(|\b(?:zip|list|enumerate)\(\w+\.columns\b|\bDataFrame\(\w+\.(?:values|to_numpy)"
+)
+_PICKS_COLUMNS = re.compile(r"\[\[['\"]|\.(?:groupby|agg|value_counts|pivot\w*|crosstab)\(|(?i:\bselect\s+[^*\s])")
+_UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
+_CONVERTS = re.compile(r"(?i)to_numeric|to_datetime|astype|cast\(")
+
+
+class Distinct(NamedTuple):
+    total: int
+    some: list[str]
+
+
+def differences(expected: Mapping[str, ColumnType | None], table: Table) -> list[str]:
+    """Each of these columns that is missing or has another type, in Markdown."""
+    columns = {column.name: column for column in table.columns}
+    faults = []
+    for name, kind in expected.items():
+        if not (column := columns.get(name)):
+            near = [other for other in columns if letters(other) == letters(name)]
+            hint = f" (there is {markdown.code(near[0])})" if near else ""
+            faults.append(f"{markdown.code(name)} is missing{hint}")
+        elif kind and kind_of_type(column.type) != kind_of_type(kind):
+            now = "empty" if column.missing == table.rows else column.type
+            faults.append(f"{markdown.code(name)} was {kind} and is now {now}")
+    return faults
+
+
+def picks_by_place(code: str) -> bool:
+    """Whether it depends on the order of its tables' columns. That of columns which it has picked by name is fixed."""
+    picked: set[str] = set()
+    for line in re.split(r"[;\n]", code):
+        place, names = _BY_POSITION.search(line), _PICKS_COLUMNS.search(line)
+        target, _, value = line.partition(" = ") if " = " in line else line.partition("=")
+        before = line[: place.start()] if place else line
+        if place and not (names and names.start() < place.start()) and picked.isdisjoint(re.findall(r"\w+$", before)):
+            return True
+        if target.strip().isidentifier():
+            is_picked = names or not picked.isdisjoint(re.findall(r"^\s*(\w+)", value))
+            (picked.add if is_picked else picked.discard)(target.strip())
+    return False
+
+
+def reordering(variable: str, columns: Sequence[str], table: Table, code: str) -> str:
+    """A line of code that puts the table's columns back in the order that `code` counts on, where that is needed."""
+    is_due = list(columns) != names_of(table) and _can_be_reordered(columns, table) and picks_by_place(code)
+    listed = ", ".join(map(repr, columns))
+    return f"{variable} = {variable}[[*dict.fromkeys([{listed}, *{variable}.columns])]]\n" if is_due else ""
+
+
+def _can_be_reordered(columns: Sequence[str], table: Table) -> bool:
+    return sorted(columns) == sorted(names_of(table)) and not table.is_large
+
+
+def displaced_columns(columns: Sequence[str], table: Table, code: str) -> list[Notice]:
+    """A doubt if the code picks columns by their place, and one of them is no longer in its own."""
+    names = names_of(table)
+    is_moved = any(name in names and names.index(name) != place for place, name in enumerate(columns))
+    is_due = is_moved and not _can_be_reordered(columns, table) and picks_by_place(code)
+    return [Notice(NoticeKind.COLUMNS_MOVED, [label_of(table)])] if is_due else []
+
+
+def other_columns(columns: Mapping[str, ColumnType], table: Table, code: str) -> list[Notice]:
+    """A notice if columns differ that the code reads without naming them."""
+    if sorted(columns) != sorted(names_of(table)) and picks_by_place(code):
+        return [Notice(NoticeKind.COLUMNS_MOVED, [label_of(table)])]
+    if _UNNAMED.search(code) and (changed := differences(columns, table)):
+        return [Notice(NoticeKind.COLUMNS_CHANGED, [label_of(table), "; ".join(changed[:_NAMED])])]
+    return []
+
+
+def label_of(table: Table) -> str:
+    return table.label + (f" (sheet {table.sheet})" if table.sheet else "")
+
+
+def misfits_after(old: Table, new: Table, code: str) -> list[str]:
+    """The columns that the code names, and that the new table lacks. Code that converts types takes any."""
+    named = mentions_in(code).columns_of((), ())
+    filled = ({one.name for one in own.columns if one.missing < own.rows} for own in (old, new))
+    typed = () if _CONVERTS.search(code) else set.intersection(*filled)
+    used = (one for one in old.columns if one.name in named)
+    return differences({one.name: one.type if one.name in typed else None for one in used}, new)
+
+
+async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, has_old_rows: bool) -> list[Notice]:
+    """What would stop a pin with this code, if it had last run on `old`."""
+    mentions = mentions_in(code)
+    used, named = mentions.columns_of((), ()), mentions.tested - {""}
+    changes = displaced_columns(names_of(old), new, code)
+    if old.rows and not new.rows and new.origin.kind != "query" and not isinstance(new.origin, Saved):
+        changes.append(Notice(NoticeKind.NO_ROWS))
+    units = {one.name: one.unit for one in settled_in(old) if one.unit and one.name in used}
+    for one in settled_in(new):
+        if one.unit and (unit := units.get(one.name, one.unit)) != one.unit:
+            changes.append(Notice(NoticeKind.UNIT_CHANGED, [one.unit, unit], columns=[one.name]))
+    texts = [{one.name for one in own.columns if one.type == "text" and not one.is_hidden} for own in (old, new)]
+    for name in sorted(texts[1] & used) if named else ():
+        look = partial(distinct_values, named)
+        now = await channel.tables.scan(new, look, [name])
+        then = await channel.tables.scan(old, look, [name]) if has_old_rows and name in texts[0] else Distinct(0, [])
+        is_known = {*then.some}.__contains__
+        changes += value_changes(name, named, now.some, code, is_known, was_category=is_category(then.total, old))
+    return [replace(one, tables=[new.name], label=new.label) for one in changes]
+
+
+def value_changes(
+    column: str,
+    named: Collection[str],
+    values: Collection[str],
+    code: str,
+    is_known: Callable[[str], bool],
+    *,
+    was_category: bool,
+) -> Iterator[Notice]:
+    """Looks at a column's values, beside those that the code names. `is_known` says which it had before."""
+    variants = variants_of(named, values, code)
+    for value, name in variants.items():
+        if not is_known(value):
+            yield Notice(NoticeKind.VALUE_RESPELT, columns=[column], values=[name, value])
+    gone = [name for name in named if is_known(name) and name not in values]
+    gone = [name for name in gone if not any(_loose(value) == _loose(name) for value in values)]
+    new = [value for value in values if not is_known(value) and value not in named]
+    if gone and new and was_category and not variants:
+        yield Notice(NoticeKind.VALUE_REPLACED, columns=[column], values=[gone[0], new[0]])
+
+
+def variants_of(named: Collection[str], values: Collection[str], code: str) -> dict[str, str]:
+    """The values that are other spellings of named ones, each with that one."""
+    return {value: name for name in named for value in values if value not in named and _is_variant(value, name, code)}
+
+
+def is_category(values: int, table: Table) -> bool:
+    return values <= max(3, min(FEW_VALUES, table.rows - 1))
+
+
+def distinct_values(named: Collection[str], pieces: Iterable["pa.Table"]) -> Distinct:
+    """Of a table of one column. Where it has very many, only those that are a named one but for case and signs."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def bare(texts: "pa.Array") -> "pa.Array":
+        return pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN]", "")
+
+    chunks = [piece.column(0).unique().cast(pa.large_string()) for piece in pieces]
+    values = pa.chunked_array(chunks, pa.large_string()).unique().drop_null()
+    alike = pc.is_in(bare(values), bare(pa.array(named, pa.large_string()))) if len(values) > _MOST_COMPARED else None
+    return Distinct(len(values), (values if alike is None else values.filter(alike)).to_pylist())
+
+
+def _is_variant(value: str, name: str, code: str) -> bool:
+    """Whether people would take the value for the named one, and the code would not."""
+    one, other = (text.casefold() for text in (value, name)) if _IGNORES_CASE.search(code) else (value, name)
+    if one == other or (_IGNORES_SPACES.search(code) and one.strip() == other.strip()):
+        return False
+    one, other = _loose(value), _loose(name)
+    has_same_ends = one[:1] + one[-1:] == other[:1] + other[-1:] and re.sub(r"\D", "", one) == re.sub(r"\D", "", other)
+    return bool(one) and (one == other or (has_same_ends and SequenceMatcher(None, one, other).ratio() >= _NEAR))
+
+
+def _loose(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", text).casefold() if char.isalnum())

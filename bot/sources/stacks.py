@@ -1,0 +1,52 @@
+"""Keeps up an export's stack of sheets through a file that has only one of them."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bot.blob import Blob
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.sandbox.reading import Parsed
+from bot.tables.issues import continues, names_of
+from bot.tables.measures import Column
+from bot.tables.table import Reading, Table
+
+
+async def with_stacks_of_one(parsed: Sequence[Parsed], stacks: Sequence[Table], name: str, home: Path) -> list[Parsed]:
+    """Adds the next issue of each of the earlier `stacks` for which the file of this `name` has a lone sheet."""
+    found = list(parsed)
+    for stack in stacks:
+        alike = [one for one in found if continues(one.reading, stack)]
+        alike = [one for one in alike if one.reading.rows] or alike[:1]
+        if len(alike) == 1 and not (alike[0].reading.is_large or names_of(stack)[-1] in names_of(alike[0].reading)):
+            found.append(await asyncio.to_thread(_stacked, alike[0], stack, alike[0].reading.sheet or name, home))
+    return found
+
+
+def _stacked(sheet: Parsed, stack: Table, part: str, home: Path) -> Parsed:
+    import pyarrow as pa
+
+    reading, name, sink = sheet.reading, names_of(stack)[-1], pa.BufferOutputStream()
+    data = pa.ipc.open_file(pa.py_buffer(bytes(sheet.arrow))).read_all()
+    data.validate(full=True)
+    data = data.append_column(name, pa.repeat(pa.scalar(part, pa.large_string()), len(data)))
+    with pa.ipc.new_file(sink, data.schema) as writer:
+        writer.write_table(data)
+    fields = {
+        "sheet": stack.sheet,
+        "parts": (part,),
+        "columns": (*reading.columns, Column(name=name, type="text", missing=0, examples=(part,), personal="")),
+        "head": tuple((*row, part) for row in reading.head),
+        "notices": (Notice(NoticeKind.STACK_OF_ONE, [part]), *(one for one in reading.notices if one.is_pressing)),
+        **dict.fromkeys(("asides", "form", "head_formats"), ()),
+    }
+    return replace(sheet, reading=reading.model_copy(update=fields), arrow=Blob.of(sink.getvalue().to_pybytes(), home))
+
+
+def left_out(parsed: Sequence[Parsed], stack: Reading, before: Table | None) -> list[Notice]:
+    """A sheet whose columns have come to differ from the others' is no longer in their stack."""
+    sheets = {one.reading.sheet for one in parsed if one.reading.rows} if stack.parts else ()
+    left = [name for name in (before.parts if before else ()) if name in sheets and name not in stack.parts]
+    return [Notice(NoticeKind.SHEET_NOT_STACKED, left)] if left else []

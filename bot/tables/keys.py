@@ -1,0 +1,163 @@
+"""Tells from samples of an export's issues which of their rows are the same row. It runs inside the jail."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.combining import cast_to
+from bot.tables.duplicates import id_column
+from bot.tables.grid import TEXT
+from bot.tables.months import MONTHS
+
+_GLANCE = 200
+_PERIOD_NAME = re.compile(
+    r"(?i)(?:(?:fiscal|iso|calendar|order|report|reporting|billing|year)[\W_]?)?"
+    r"(?:date|week|wk|[ck]w|month|quarter|qtr|year|fy|period)(?:[\W_]*(?:no|nr|num|number|of|end|ending|start|name))?\W*"
+)
+_PERIOD = re.compile(
+    rf"(?i)(?:(?:19|20)\d\d[ ./-]?)?(?:(?:week|wk|w|kw|q|h|fy) ?\d\d?|{'|'.join(MONTHS)})(?:[ ./-]*(?:19|20)?\d\d)?"
+    r"|(?:19|20)\d\d[./-][01]?\d|[01]?\d[./-](?:19|20)\d\d"
+)
+_STAMP_NAME = re.compile(
+    r"(?i)export(?:ed|[\W_]*(?:date|time))|extracted|generated|printed|pulled|synced|(?<!up)loaded"
+)
+_NUMBER_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|code|store|shop|branch|account|sku)")
+
+
+def is_dated(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
+
+
+def joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
+    texts = [cast_to(table[name], TEXT).fill_null("\x00") for name in names]
+    return pc.binary_join_element_wise(*texts, pa.scalar("\x1f", TEXT))
+
+
+def repeats(values: pa.ChunkedArray) -> int:
+    return len(values) - len(values.unique())
+
+
+def loose(table: pa.Table, caseless: Sequence[str], unpadded: Sequence[str]) -> pa.Table:
+    """With some columns in lower case, and some without their leading zeros."""
+    for place, name in enumerate(table.column_names):
+        if name in caseless:
+            table = table.set_column(place, name, pc.utf8_lower(table[place]))
+        if name in unpadded:
+            table = table.set_column(place, name, pc.utf8_ltrim(table[place], "0"))
+    return table
+
+
+def lose_zeros(files: Sequence[pa.Table], key: Sequence[str]) -> list[str]:
+    """The columns whose codes have leading zeros in some rows and not in others, as after a save in Excel."""
+    rows, found = pa.concat_tables(files), []
+    for name in (name for name in key if rows[name].type == TEXT):
+        if pc.any(pc.starts_with(rows[name], "0")).as_py():
+            digits = rows[name].filter(pc.utf8_is_digit(rows[name]))
+            if len(pc.utf8_length(digits).unique()) > 1 and not _has_both(files, key, (), [name]):
+                found.append(name)
+    return found
+
+
+def change_case(files: Sequence[pa.Table], key: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The columns of the key, if a row comes again with it in another case."""
+    rows = pa.concat_tables(files)
+    texts = [name for name in key if rows[name].type == TEXT]
+    merged = _merged(rows, key, texts, ()) if texts else 0
+    if not merged or _has_both(files, key, texts, ()):
+        return []
+    # Two ids such as `a1B` and `a1b` may differ in case alone. Names and addresses do not.
+    values = rows[texts[0]].drop_null().unique()
+    counts = pc.value_counts(pc.utf8_lower(values))
+    values = values.filter(pc.is_in(pc.utf8_lower(values), counts.field(0).filter(pc.greater(counts.field(1), 1))))
+    if key[1:] or not pc.any(pc.match_substring_regex(values, r"^[^@\s]*\d[^@\s]*$")).as_py():
+        return texts
+    if _merged(rows, [*key, *others], texts, ()):
+        return texts
+    is_mixed = pc.any(pc.match_substring_regex(values, r"[a-z].*[A-Z]|[A-Z].*\d.*[a-z]")).as_py()
+    agrees = (_merged(rows, [*key, name], texts, ()) for name in others if name not in key)
+    return texts if not is_mixed and (merged > 1 or any(agrees)) else []
+
+
+def _merged(rows: pa.Table, names: Sequence[str], caseless: Sequence[str], unpadded: Sequence[str]) -> int:
+    return repeats(joined(loose(rows, caseless, unpadded), names)) - repeats(joined(rows, names))
+
+
+def _has_both(files: Sequence[pa.Table], key: Sequence[str], caseless: Sequence[str], unpadded: Sequence[str]) -> bool:
+    """Where one file has both spellings, they are two keys."""
+    return any(_merged(file, key, caseless, unpadded) for file in files)
+
+
+def naming_parts(rows: pa.Table, key: Sequence[str]) -> list[str]:
+    """The columns of a key without which the rest names no row, as a line's number does not without its order's.
+
+    A blank in another, such as a day's sales with no shop, is a value like any.
+    """
+    periods = [name for name in key if _is_period(rows, name)]
+    counts = {name: pc.count_distinct(rows[name]).as_py() for name in key if name not in periods}
+    most = max(counts.values(), default=0)
+    is_naming = not periods or 2 * most > len(rows)
+    numbers = [name for name in counts if pa.types.is_integer(rows[name].type)]
+    # A line's number may have more values than its few orders have.
+    naming = [name for name, count in counts.items() if is_naming and count == most]
+    return [*periods, *naming, *([key[0]] if naming and {*naming} <= {*numbers} else [])]
+
+
+def stamps(files: Sequence[pa.Table], names: Sequence[str]) -> list[str]:
+    """The columns that say when a file was made, and nothing of its rows."""
+    last = files[-1]
+    periods = [name for name in names if _is_period(last, name)]
+    steady = [name for name in periods if _is_steady(files, name)]
+    named = [name for name in names if _STAMP_NAME.search(name) and (name in periods or _is_steady(files, name))]
+    found = [*named, *(steady if any(_dates_rows(files, name) for name in periods if name not in named) else ())]
+    return found if {*names} - {*found} else []
+
+
+def likely_keys(files: Sequence[pa.Table], names: Sequence[str]) -> Iterator[list[str]]:
+    """The sets of these columns by which two rows would be the same row, although it has been corrected."""
+    last, rows = files[-1].select(names), pa.concat_tables(files)
+    place = id_column(last) if len(last) else None
+    if place is not None and not last[place].null_count:
+        yield [names[place]]
+        return
+    periods = [name for name in names if _is_period(rows, name)]
+    # A report with one row for each period and shop is known by those, whatever becomes of its figures.
+    labels = [name for name in names if name in periods or last[name].type == TEXT]
+    end = max([1, *map(names.index, labels)])
+    whole = (name for name in names if name not in labels and pa.types.is_integer(last[name].type))
+    numbers = [name for name in whole if _NUMBER_NAME.fullmatch(name) or names.index(name) <= end]
+    for key in (labels, [*labels, *numbers]) if periods and max(map(len, files)) > 1 else ():
+        if not any(repeats(joined(file, key)) for file in files[-2:]):
+            yield key
+            break
+    yield list(names)
+    # A label that is the same throughout each file may only name that run of the report.
+    varying = [name for name in names if last[name].type != TEXT or not _is_steady(files, name)]
+    if varying[1:] and varying != names and any(_dates_rows(files, name) for name in periods):
+        yield varying
+
+
+def overlap(files: Sequence[pa.Table], key: Sequence[str]) -> bool:
+    unpadded = lose_zeros(files, key)
+    distinct = [joined(loose(file, (), unpadded), key).unique() for file in files]
+    return repeats(pa.chunked_array(distinct, TEXT)) > 0
+
+
+def _dates_rows(files: Sequence[pa.Table], period: str) -> bool:
+    """Whether it varies, and says when a row was with no other column's help, as a week's number does not."""
+    values = files[-1][period].slice(0, _GLANCE)
+    has_year = values.type == TEXT and pc.all(pc.match_substring_regex(values, r"(19|20)\d\d")).as_py()
+    return bool(is_dated(values.type) or has_year) and not _is_steady(files, period)
+
+
+def _is_steady(files: Sequence[pa.Table], name: str) -> bool:
+    return all(pc.count_distinct(file[name]).as_py() <= 1 for file in files)
+
+
+def _is_period(rows: pa.Table, name: str) -> bool:
+    kind = rows[name].type
+    if is_dated(kind) or (_PERIOD_NAME.fullmatch(name) and (kind == TEXT or pa.types.is_integer(kind))):
+        return True
+    values = rows[name].slice(0, _GLANCE).drop_null().unique().to_pylist() if kind == TEXT else []
+    return bool(values) and all(map(_PERIOD.fullmatch, values))

@@ -1,0 +1,63 @@
+"""Keeps what an export's issues have shown of its columns, through those in which a column is empty or absent."""
+
+import re
+from collections.abc import Sequence
+
+from bot.notices.kinds import NoticeKind
+from bot.tables.choices import FRACTION, PERCENT
+from bot.tables.currencies import currencies_of
+from bot.tables.issues import letters
+from bot.tables.measures import Column
+from bot.tables.table import Reading, Settled
+
+_MOST_ABSENT = 50
+_TEXT_BY_ACCIDENT = {
+    NoticeKind.NOT_ALL_NUMBERS,
+    NoticeKind.MOSTLY_NUMBERS,
+    NoticeKind.NOT_ALL_DATES,
+    NoticeKind.CONTRADICTING_CELLS,
+}
+
+
+def settled_in(reading: Reading) -> Sequence[Settled]:
+    """Where nothing has been recorded, it is what the reading itself shows."""
+    units = {} if reading.settled else units_of(reading)
+    return reading.settled or [_shown(one, reading, units.get(one.name, "")) for one in reading.columns]
+
+
+def settled_after(reading: Reading, before: Reading | None) -> tuple[Settled, ...]:
+    earlier, own = {letters(one.name): one for one in (settled_in(before) if before else ())}, []
+    for new in settled_in(reading):
+        old = earlier.pop(letters(new.name), new)
+        renamed = (one for one, name in reading.choices.spellings.items() if name == new.name)
+        names = dict.fromkeys([*old.other_names, *(one for one in renamed if letters(one) != letters(new.name))])
+        # A file need not show its unit, but percentages on another scale have lost theirs.
+        is_rescaled = old.unit in (PERCENT, FRACTION) and new.is_fraction != old.is_fraction
+        unit = new.unit or ("" if new.type and is_rescaled else old.unit)
+        fields = {"name": new.name, "other_names": tuple(names), "unit": unit}
+        own.append((new if new.type else old).model_copy(update=fields))
+    renamed_now = {letters(name) for name in reading.choices.spellings}
+    return (*own, *[one for key, one in earlier.items() if key not in renamed_now][:_MOST_ABSENT])
+
+
+def units_of(reading: Reading) -> dict[str, str]:
+    """Each column's currency or scale of percentages. An earlier release stored only notices of them."""
+    signed = (one for one in reading.notices if one.kind in (NoticeKind.CURRENCY, NoticeKind.PERCENTAGES))
+    signs = {column: next(iter(notice.facts), PERCENT) for notice in signed for column in notice.columns}
+    told = {column: currencies_of([sign])[sign] for column, sign in signs.items()}
+    return told | {column.name: column.unit for column in reading.columns if column.unit}
+
+
+def _shown(column: Column, reading: Reading, unit: str) -> Settled:
+    if column.missing == reading.rows or column.is_hidden:
+        return Settled(name=column.name)
+    is_accident = any(one.kind in _TEXT_BY_ACCIDENT and column.name in one.columns for one in reading.notices)
+    has_digits = not column.examples or any(re.search(r"\d", one) for one in column.examples)
+    return Settled(
+        name=column.name,
+        type=column.type,
+        unit=unit,
+        is_duration=column.is_duration,
+        is_code=column.type == "text" and has_digits and not is_accident,
+        is_fraction=all(isinstance(end, int | float) and abs(end) <= 1 for end in (column.low, column.high)),
+    )
