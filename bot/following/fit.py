@@ -112,7 +112,7 @@ def misfits_after(old: Table, new: Table, code: str) -> list[str]:
 
 
 async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, has_old_rows: bool) -> list[Notice]:
-    """What would stop a pin with this code, if it had last run on `old`."""
+    """The doubts that would stop a pin with this code if it had last run on `old`, and its warnings of values."""
     mentions = mentions_in(code)
     used, named = mentions.columns_of((), ()), mentions.tested - {""}
     changes = displaced_columns(names_of(old), new, code)
@@ -129,6 +129,8 @@ async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, 
         then = await channel.tables.scan(old, look, [name]) if has_old_rows and name in texts[0] else Distinct(0, [])
         is_known = {*then.some}.__contains__
         changes += value_changes(name, named, now.some, code, is_known, was_category=is_category(then.total, old))
+        if any(is_known(value) and value not in now.some for value in named):
+            changes.append(Notice(NoticeKind.VALUE_GONE, [label_of(new)], columns=[name]))
     return [replace(one, tables=[new.name], label=new.label) for one in changes]
 
 

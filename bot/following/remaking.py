@@ -108,12 +108,10 @@ async def make_again(
             raise Refused("; ".join(faults) + ".")
         changes += await changes_after(channel, old, new, code, has_old_rows=old not in expired)
         notices += other_columns({one.name: one.type for one in old.columns}, new, code)
-    if changes and not (is_accepted or expired):
-        raise Changed(changes)
-    if is_accepted:
-        notices = [one for one in notices if one.kind.level != Level.DOUBT]
-    else:
-        notices += [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in changes]
+    if (doubts := [one for one in changes if one.kind.level == Level.DOUBT]) and not (is_accepted or expired):
+        raise Changed(doubts)
+    notices += [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in changes]
+    notices = [one for one in notices if not (is_accepted and one.kind.level == Level.DOUBT)]
     cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
     _require_nothing_hidden_since(table, parents, cells, [one.id for one in (await channel.tables.hiding()).hidden])

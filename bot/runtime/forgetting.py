@@ -56,6 +56,9 @@ def with_descendants(tables: Sequence[Table], stored: Versions) -> list[Table]:
     ids |= {
         one.id for one in stored for who in ("", one.origin.visitor) if (one.origin.id, one.name, who) in bare_cells
     }
+    # A stack of one sheet is that sheet's rows again.
+    sheets = {(one.origin.id, (one.sheet or one.label,), one.origin.visitor) for one in tables}
+    ids |= {one.id for one in stored if one.parts and (one.origin.id, one.parts, one.origin.visitor) in sheets}
     # A visitor's fetch of a link, or its newer version of a table, is a copy of the channel's.
     copied = {mark for table in tables if not table.origin.visitor for mark in (table.name, table.feed) if mark}
     ids |= {one.id for one in stored if one.origin.visitor and {one.name, one.feed} & copied}

@@ -179,6 +179,8 @@ async def test_a_collected_stack_takes_a_file_with_one_sheet(chat, model):
     await workbook(chat, "s w5", North=row(600000), South=row(7000000))
     rows = await rows_of(chat)
     assert (rows.n.sum(), list(rows.sheet[2:5])) == (7654321, ["North", "s w3.csv", "South"])
+    await chat.ask("forget: table s_w3")
+    assert (await rows_of(chat)).n.sum() == 7650321
 
 
 async def test_sheets_that_no_longer_stack_stop_the_figure(chat, model):
@@ -304,3 +306,12 @@ async def test_an_unrelated_file_of_the_same_name_stops_no_pin_and_hides_nothing
     await pin(chat, model, "int(df.n.sum())")
     await upload(chat, {"export (1)": "region,total\nNorth,70\n"})
     assert (await result(chat), await shows(chat, "North")) == ("5", True)
+
+
+async def test_a_saved_table_says_when_a_value_that_it_filters_on_has_gone(chat, model):
+    await upload(chat, {"o w1": "status,n\npaid,1\nopen,20\n"})
+    await save(chat, model, "clean = df[df.status != 'paid']")
+    await pin(chat, model, "int(clean.n.sum())")
+    await upload(chat, {"o w2": "status,n\nopen,300\n"})
+    answer = await chat.ask("run: p", thread="run")
+    assert (answer.steps[-1].output, "no longer has in status" in " ".join(notices_of(answer))) == ("300", True)
