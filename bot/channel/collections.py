@@ -1,12 +1,8 @@
 """A collection: one table with the rows of all of an export's issues."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from bot.channel.channel import Channel
-from bot.channel.hiding import as_read
-from bot.channel.tables import CollectionLost
-from bot.errors import FileLost
 from bot.record import Derived
 from bot.store.records import Records
 from bot.tables.table import Table
@@ -34,19 +30,6 @@ class Collection(Derived):
 def collection_records(channel: Channel) -> Records[Collection]:
     """Keyed by name."""
     return channel.records("collections", Collection)
-
-
-async def files_to_merge(channel: Channel, table: Table, *, is_as_read: bool) -> list[tuple[Path, str]]:
-    """The table's files, each with its digest. What is made of those as they were read must be hidden again."""
-    paths = await channel.tables.for_sandbox(table.id)
-    if not (is_as_read and table.data.unhidden):
-        return list(zip(paths, table.data.files, strict=True))
-    try:
-        return [(await channel.files.path(digest), digest) for digest in as_read(table).data.files]
-    except FileLost:
-        if table.is_collection:
-            raise CollectionLost(table) from None
-        raise
 
 
 async def note_expiry(channel: Channel, tables: Iterable[Table]) -> None:

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from bot.record import Record
 from bot.tables.personal.headers import words_of
-from bot.tables.table import Table
 
 
 class HiddenColumn(Record):
@@ -44,9 +43,3 @@ class Hiding(Record):
 def column_key(name: str) -> str:
     """The same for `E-mail`, `email` and `EMail`."""
     return words_of(name).replace(" ", "") or name.strip()
-
-
-def as_read(table: Table) -> Table:
-    """Opens the values behind the tokens. It is only for comparing rows, and nothing may show what it gives."""
-    data = table.data.model_copy(update={"arrow": table.data.as_read, "unhidden": ""})
-    return table.model_copy(update={"data": data})

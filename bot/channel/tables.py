@@ -277,6 +277,17 @@ class Tables:
         self._standing.use(table.origin.draws_on)
         return await self._files.path(table.data.original)
 
+    async def for_merging(self, table: Table, *, is_as_read: bool) -> list[tuple[Path, str]]:
+        """As `for_sandbox`, each with its digest. What is made of data as it was read must come back to be hidden."""
+        paths = await self.for_sandbox(table.id)
+        if is_as_read and table.data.unhidden:
+            paths = await self._data_paths(table := _as_read(table))
+        return list(zip(paths, table.data.files, strict=True))
+
+    async def compare(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
+        """As `read`, with the values behind any tokens. `use` must give none of them back."""
+        return await self.read(_as_read(table), use)
+
     async def read(self, table: Table, use: Callable[["pa.Table"], T]) -> T:
         """Gives the table's data to `use`, off the event loop. Raises TooLarge."""
         if table.is_large:
@@ -478,6 +489,11 @@ def _placed(draft: Table, listing: Listing) -> Table:
     version = namesakes[-1].version + 1 if namesakes else 1
     made_under = tuple(one.id for one in listing.hiding.hidden) if draft.is_saved else ()
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
+
+
+def _as_read(table: Table) -> Table:
+    data = table.data.model_copy(update={"arrow": table.data.as_read, "unhidden": ""})
+    return table.model_copy(update={"data": data})
 
 
 def _without_personal_values(table: Table, paths: Sequence[Path]) -> Table:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.blob import Blob
 from bot.channel.channel import Channel
-from bot.channel.collections import Collection, files_to_merge
+from bot.channel.collections import Collection
 from bot.channel.tables import CollectionLost
 from bot.errors import Refused
 from bot.notices.kinds import NoticeKind
@@ -90,7 +90,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     try:
         if base and _is_as_read(base) != is_as_read:
             raise CollectionLost(base)
-        own = await files_to_merge(channel, base, is_as_read=is_as_read) if base else []
+        own = await channel.tables.for_merging(base, is_as_read=is_as_read) if base else []
     except CollectionLost:
         if not (anew := await plan_for(channel, collection, is_anew=True)):
             raise
@@ -99,7 +99,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     with ExitStack() as copies:
         for batch in (batches := _batches(new, services.settings.cell_memory_mb)):
             for one in batch:
-                own = await files_to_merge(channel, one, is_as_read=is_as_read)
+                own = await channel.tables.for_merging(one, is_as_read=is_as_read)
                 sources.append(([path for path, _ in own], labels[one.id]))
             key, server = collection.key, services.sandboxes.server
             merged, parts = await merge(sources, key, collection.file_column, server, services.settings)

@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from bot.channel.channel import Channel
-from bot.channel.hiding import Hiding, as_read
+from bot.channel.hiding import Hiding
 from bot.sandbox.reading import Parsed
 from bot.tables.file_names import stem_of, without_copy_marks
 from bot.tables.issues import continues, letters, names_of
@@ -46,7 +46,7 @@ async def proven_renames(channel: Channel, sheet: Parsed, before: Table) -> dict
     pairs = [(new, old) for new, old in _renames(sheet.reading, before) if old in earlier]
     if not 0 < len(pairs) <= _MOST_PAIRS or before.is_large or sheet.reading.is_large:
         return {}
-    return await channel.tables.read(as_read(before), partial(_agreeing, sheet, pairs))
+    return await channel.tables.compare(before, partial(_agreeing, sheet, pairs))
 
 
 def may_be_hidden(reading: Reading, before: Reading | None, hiding: Hiding) -> list[str]:
