@@ -11,6 +11,7 @@ import discord
 from adapters.discord import events, permissions
 from adapters.discord.events import Origin, author_with, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe
+from adapters.discord.heard import Progress
 from adapters.discord.layout import echo_message
 from adapters.discord.ownership import with_ownership
 from adapters.discord.surroundings import DiscordSurroundings
@@ -32,17 +33,21 @@ _NO_STORE = "I can't reach my storage, so I couldn't take that question. Ask aga
 
 
 class Intake:
-    def __init__(self, client: discord.Client, intents: discord.Intents, inbox: Inbox, settings: Settings) -> None:
+    def __init__(
+        self, client: discord.Client, intents: discord.Intents, inbox: Inbox, settings: Settings, progress: Progress
+    ) -> None:
+        self._progress = progress
         self._settings = settings
         self._client = client
         self._intents = intents
         self._inbox = inbox
 
-    async def take_message(self, message: discord.Message) -> None:
+    async def take_message(self, message: discord.Message, *, is_missed: bool = False) -> Question | None:
+        """Returns what it asked, if anything."""
         assert self._client.user
         guild_id = events.guild_id_of(message)
         if message.is_system() or message.author == self._client.user:
-            return
+            return None
         if events.is_blank(message):
             if (
                 guild_id
@@ -51,29 +56,34 @@ class Intake:
             ):
                 with suppress(*CALL_ERRORS):
                     await message.channel.send(_HIDDEN)
-            return
+            return None
         origin = await events.origin_of(self._client, message.channel.id, guild_id, message.channel)
         post = events.post_of(message, origin, self._client)
         post = replace(post, question=await self._vetted(post.question))
         if question := await self._hearing(message).question_in(post):
-            await self.take(question)
+            await self.take(question, is_missed=is_missed)
+        return question
 
-    async def take_edit(self, message: discord.Message) -> None:
+    async def take_edit(self, message: discord.Message, *, is_missed: bool = False) -> Question | None:
         """Discord also reports a new preview or thread as an edit, but gives those no time."""
         if message.author.bot or not message.edited_at:
-            return
+            return None
         origin = await events.origin_of(self._client, message.channel.id, events.guild_id_of(message), message.channel)
         edited = events.post_of(message, origin, self._client).question
         if question := await self._inbox.asked_again(edited, message.edited_at.timestamp()):
-            await self.take(question)
+            await self.take(question, is_missed=is_missed)
+        return question
 
-    async def take(self, question: Question) -> None:
+    async def take(self, question: Question, *, is_missed: bool = False) -> None:
         question = await self._vetted(question)
         asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))
         life = asyncio.create_task(self._type_if_silent(question, asked_in))
         try:
+            if not is_missed:
+                await self._progress.wait_for(question.place.channel_key)
             await self._inbox.accept(await with_hint(question, self._inbox, hears_all=self._intents.message_content))
-            await life
+            if not is_missed:
+                await life
         except StoreUnavailable:
             # The inbox has waited for the store as long as it will, and Discord sends no event twice.
             await asked_in.send(_NO_STORE)
@@ -110,6 +120,7 @@ class Intake:
     ) -> None:
         """For an interaction that has been acknowledged privately. The channel sees nothing of it, not even typing."""
         question = question_of(interaction.id, origin, interaction_author(interaction), text, files)
+        await self._progress.wait_for(question.place.channel_key)
         try:
             reply = await take_unposted(await self._vetted(question), self._settings, self._inbox.accept)
         except StoreUnavailable:

@@ -9,8 +9,9 @@ import discord
 from adapters.discord.commands import add_commands, sync_commands
 from adapters.discord.deletions import forget_detached, forget_messages, forget_thread_posts
 from adapters.discord.gateway import Gateway
+from adapters.discord.heard import HEARD, Progress
 from adapters.discord.intake import Intake
-from adapters.discord.missed import Missed
+from adapters.discord.missed.catching_up import CatchingUp
 from adapters.discord.platform import Discord
 from adapters.discord.presses import take_press
 from adapters.listening import Listening
@@ -21,12 +22,15 @@ from bot.runtime.services import Services
 @asynccontextmanager
 async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     client = platform.client
-    intake = Intake(client, platform.intents, inbox, services.settings)
+    gateway = Gateway(client, platform.intents)
+    progress = Progress(gateway, services.store, await services.store.get(HEARD.collection, HEARD.key))
+    intake = Intake(client, platform.intents, inbox, services.settings, progress)
     tree = add_commands(client, intake, services)
 
     @client.event
     async def on_message(message: discord.Message) -> None:
-        await intake.take_message(message)
+        with progress.taking(message.id):
+            await intake.take_message(message)
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:
@@ -51,10 +55,10 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     async def on_raw_thread_delete(gone: discord.RawThreadDeleteEvent) -> None:
         await forget_thread_posts(services, gone)
 
-    gateway = Gateway(client, platform.intents)
-    missed = Missed(client, gateway, intake, services)
-    client.event(missed.on_ready)
-    tasks = [asyncio.create_task(work) for work in (gateway.run(), sync_commands(tree), missed.keep_taking())]
+    catching_up = CatchingUp(client, gateway, progress, intake, services)
+    client.event(catching_up.on_ready)
+    loops = gateway.run(), sync_commands(tree), catching_up.run(), progress.keep_storing()
+    tasks = list(map(asyncio.create_task, loops))
     try:
         yield Listening(gateway.can_hear)
     finally:

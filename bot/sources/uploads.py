@@ -58,6 +58,7 @@ async def read_uploads(
             at=question.asked_at,
             day=services.settings.day_of(question.asked_at),
             is_unasked=question.is_unasked,
+            asked_in=question.reply_to.channel if question.reply_to.is_posted else "",
         )
         # A file and its copy in one message are meant to be compared.
         first = without_copy_number(attachment.name)

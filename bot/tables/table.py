@@ -34,6 +34,8 @@ class Upload(_Origin):
     """Someone attached or pasted it."""
 
     kind: Literal["upload"] = "upload"
+    asked_in: str = ""
+    """On a platform whose threads are channels, the one in which it was read. Empty if its post may not be there."""
 
 
 class Parent(Record):

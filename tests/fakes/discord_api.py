@@ -146,7 +146,9 @@ class FakeApi:
                 posts = [one for one in reversed(self._world.posts.values()) if one["channel_id"] == channel]
                 if "after" in body:
                     later = [one for one in posts if int(one["id"]) > int(body["after"])]
-                    return [self._seen(one) for one in later[-int(body["limit"]) :]]
+                    # Only the gateway gives an author's roles.
+                    seen = map(self._seen, later[-int(body["limit"]) :])
+                    return [{name: value for name, value in one.items() if name != "member"} for one in seen]
                 earlier = [one for one in posts if int(one["id"]) < int(body["before"])]
                 return [self._seen(one) for one in earlier[: int(body["limit"])]]
             case "GET", ["messages", number]:

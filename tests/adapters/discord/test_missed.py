@@ -1,27 +1,24 @@
-import asyncio
 from contextlib import asynccontextmanager
 
+import discord
 import pytest
 
-from adapters.discord.missed import HEARD
 from tests.bot.jobs.board import until_idle
-from tests.fakes.discord_world import CHANNEL, DM
+from tests.fakes.discord_world import APPLICATION, CHANNEL, DM, MODERATOR
 from tests.rig import SALES
 
 
 @pytest.fixture
 def caught_up(server, bot, planner):
     """Runs the bot, and waits until it has looked for what it missed. People go on posting once it has stopped."""
-    store = planner.services.store
 
     @asynccontextmanager
     async def running():
-        before = await store.get(HEARD.collection, HEARD.key)
         async with bot():
-            while await store.get(HEARD.collection, HEARD.key) == before:
-                await asyncio.sleep(0.01)
+            await server.gateway.has_session()
+            await server.said(await server.post("help"), "help: all")
             yield
-            await until_idle(store)
+            await until_idle(planner.services.store)
         server.is_unheard = True
 
     return running
@@ -75,3 +72,45 @@ async def test_a_post_that_cannot_be_looked_up_keeps_its_table(server, caught_up
     server.fail("GET channels/.*/messages", 403, 50001)
     async with caught_up():
         await left("a", "unshown")
+
+
+async def test_missed_posts_are_taken_in_their_order_and_before_a_new_question(server, bot, caught_up):
+    async with caught_up():
+        thread = await server.post("", files={"sales.csv": SALES})
+        await server.said(thread, "**sales.csv**")
+    await server.post("forget: table sales", channel=thread, author=MODERATOR)
+    await server.post("", files={"sales.csv": b"region,revenue\nNorth,700\nSouth,11\n"})
+    async with bot():
+        await server.gateway.has_session()
+        asked = await server.post("total revenue")
+        assert "711" in (await server.said(asked, "I read this as"))["content"]
+        await server.said(thread, "I removed `table")
+
+
+async def test_a_forgotten_file_is_not_read_again_and_one_that_outlived_its_turn_is_followed(server, caught_up, left):
+    server.content_intent = True
+    async with caught_up():
+        thread = await server.post("", files={"a.csv": SALES})
+        await server.said(thread, "**a.csv**")
+        await server.post("forget: thread", channel=thread)
+        other = await server.open_thread()
+        await server.post("<@2> have a look", files={"b.csv": SALES}, channel=other, mention=False)
+        await server.post("total revenue", channel=other)
+        await server.said(other, "I read this as")
+        await server.post("forget: table b", channel=other)
+        await server.said(other, "I removed `table")
+    async with caught_up():
+        await left("a")
+    await server.delete(thread)
+    async with caught_up():
+        await left()
+
+
+async def test_cells_that_are_edited_while_the_bot_is_down_replace_the_old_ones(server, caught_up):
+    words = f"<@{APPLICATION}> total amount\n```\nshop,amount\nA,%s\nB,1\n```"
+    async with caught_up():
+        post = await server.post(words % 1000, mention=False)
+        await server.said(post, "1,001")
+    await server.edit(post, content=words % 710, edited_timestamp=discord.utils.utcnow().isoformat())
+    async with caught_up():
+        await server.said(post, "711")

@@ -1,0 +1,85 @@
+"""How far the bot has heard, and which channels' new questions must wait for what it missed."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import discord
+
+from adapters.discord.gateway import Gateway
+from bot.errors import StoreUnavailable
+from bot.store.interface import Entry, Store
+
+HEARD = Entry("heard", "discord", None)
+"""Holds the id up to which every post has been taken. Ids grow with time."""
+_HOLD_SECONDS, _NOTE_SECONDS = 60, 1
+
+
+class Progress:
+    def __init__(self, gateway: Gateway, store: Store, heard: str | None) -> None:
+        self._gateway, self._store = gateway, store
+        self.heard = self._newest = int(heard or discord.utils.time_snowflake(discord.utils.utcnow()))
+        self._taken = self._listed = 0 if heard else 1
+        """The last session that has caught up, and the last for which it is known which channels are `_behind`."""
+        self._behind: set[str] = set()
+        self._under_way: set[int] = set()
+        self._changed = asyncio.Event()
+
+    @property
+    def is_behind(self) -> bool:
+        return self._taken < self._gateway.sessions
+
+    @contextmanager
+    def taking(self, post_id: int) -> Iterator[None]:
+        """A post that a stop cuts off stays under way, and so is taken at the next start."""
+        self._under_way.add(post_id)
+        try:
+            yield
+        except Exception:
+            self._end(post_id)
+            raise
+        self._end(post_id)
+
+    def hold_only(self, session: int, channel_keys: set[str]) -> None:
+        self._listed, self._behind = session, channel_keys
+        self._announce()
+
+    def release(self, channel_key: str) -> None:
+        self._behind.discard(channel_key)
+        self._announce()
+
+    def caught_up(self, session: int) -> None:
+        self._taken = session
+        self._end(0)
+
+    async def wait_for(self, channel_key: str) -> None:
+        """A new question must not be answered from a table that was replaced, hidden or deleted meanwhile."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HOLD_SECONDS):
+                while self._listed < self._gateway.sessions or channel_key in self._behind:
+                    await self._changed.wait()
+
+    async def keep_storing(self) -> None:
+        stored = None
+        try:
+            while True:
+                if stored != (heard := self.heard) and await self._stored(heard):
+                    stored = heard
+                await asyncio.sleep(_NOTE_SECONDS)
+        finally:
+            await self._stored(self.heard)
+
+    async def _stored(self, heard: int) -> bool:
+        with suppress(StoreUnavailable):
+            return await self._store.commit([HEARD._replace(value=str(heard))])
+        return False
+
+    def _end(self, post_id: int) -> None:
+        self._under_way.discard(post_id)
+        self._newest = max(self._newest, post_id)
+        if not self.is_behind:
+            self.heard = max(self.heard, min(self._under_way, default=self._newest + 1) - 1)
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
