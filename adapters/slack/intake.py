@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
+from cachetools import TTLCache
+
 from adapters.hearing import Hearing, with_hint
 from adapters.posts import Post
 from adapters.slack.contents import Payload
 from adapters.slack.direct import in_conversation
 from adapters.slack.events import read_post
-from adapters.slack.failures import optional
+from adapters.slack.failures import FAILURES, optional, refusal
 from adapters.slack.platform import Slack
 from adapters.slack.standing import Claims, Standings
 from adapters.slack.surroundings import SlackSurroundings
@@ -21,7 +23,13 @@ from bot.messages import Question
 from bot.settings import Settings
 from bot.store.interface import Store
 
-_LATE_SECONDS = 0.3
+_LATE_SECONDS = 0.3, 0.7, 2
+"""The pauses before each try."""
+STUCK_SECONDS = 15.0
+_NO_STORE = (
+    "I can't store your question, because my storage is full or out of reach. I will answer if that ends within a "
+    "few minutes. Otherwise, tell whoever runs me, and ask again."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Intake:
     standings: Standings
     _posts: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _fetches: set[asyncio.Task[None]] = field(default_factory=set)
+    _told: TTLCache[str, None] = field(default_factory=lambda: TTLCache(maxsize=4096, ttl=24 * 3600))
 
     @property
     def hearing(self) -> Hearing:
@@ -40,9 +49,14 @@ class Intake:
 
     async def take_event(self, body: Payload) -> None:
         if post := read_post(body["event"], self.slack.team, self.slack.bot_user):
-            # The second of a mention's two events then needs none of the calls to Slack that the first has made.
-            async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
-                await self._take_post(post, body)
+            is_asked = (post.mentions_bot or post.question.is_direct) and not post.is_by_app
+            telling = asyncio.create_task(self._tell_if_stuck(post.question) if is_asked else asyncio.sleep(0))
+            try:
+                # The second of a mention's two events then needs none of the calls to Slack that the first has made.
+                async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
+                    await self._take_post(post, body)
+            finally:
+                telling.cancel()
 
     async def _take_post(self, post: Post, body: Payload) -> None:
         if not (question := await self.hearing.question_in(post)):
@@ -58,17 +72,30 @@ class Intake:
 
     async def _fetch_if_late(self, question: Question, body: Payload) -> None:
         """Reads the post itself if its second event is slow, so that no older table answers in its file's place."""
-        await asyncio.sleep(_LATE_SECONDS)
-        with suppress(StoreUnavailable):
-            if not await self.inbox.awaits_files(question):
-                return
-            place, at, replies = question.place, question.id, self.slack.client.conversations_replies
-            found = await optional(
-                replies(channel=place.channel, ts=place.thread, oldest=at, latest=at, inclusive=True)
-            )
-            for message in found.get("messages") or ():
-                if message["ts"] == question.id:
+        place, at = question.place, question.id
+        for seconds in _LATE_SECONDS:
+            await asyncio.sleep(seconds)
+            try:
+                if not await self.inbox.awaits_files(question):
+                    return
+                found = await self.slack.client.conversations_replies(
+                    channel=place.channel, ts=place.thread, oldest=at, latest=at, inclusive=True
+                )
+                messages: list[Payload] = found.get("messages", [])
+            except (StoreUnavailable, *FAILURES) as error:
+                # Where the bot may not read the post, it gets no second event, and the mention is all there is.
+                messages = [body["event"]] if refusal(error) == "missing_scope" else []
+            for message in (one for one in messages if one["ts"] == at):
+                with suppress(StoreUnavailable):
                     await self.take_event({**body, "event": {**message, "type": "message", "channel": place.channel}})
+
+    async def _tell_if_stuck(self, question: Question) -> None:
+        """The inbox waits for a store that is away or full, and Slack then sends the event again."""
+        await asyncio.sleep(STUCK_SECONDS)
+        if question.turn_id not in self._told:
+            self._told[question.turn_id] = None
+            place, post = question.place, self.slack.client.chat_postMessage
+            await optional(post(channel=place.channel, thread_ts=place.thread, text=_NO_STORE))
 
     async def aclose(self) -> None:
         for fetch in self._fetches:

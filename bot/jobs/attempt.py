@@ -33,7 +33,7 @@ from bot.turn import take_turn
 
 log = logging.getLogger(__name__)
 
-_FILES_SECONDS = 2.5
+_FILES_SECONDS = 5
 """How long a question waits for another copy of its post, which may have the files. A platform can fetch it by then."""
 _WATCH_SECONDS = 0.1
 _DELIVERY_SECONDS = 600

@@ -42,6 +42,7 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
     turn.notices.extend(unread)
     if request.is_question and not uploads:
         earlier = [replace(notice, kind=NoticeKind.EARLIER_FILE_UNREAD) for notice in turn.thread.open_refusals]
+        earlier += [Notice(NoticeKind.FILES_UNSEEN)] if question.may_gain_files else []
         turn.notices.extend([*question.caveats, *unopened_links(request.text), *earlier])
     await turn.take_in(uploads)
     opening = [await read_as_told(turn, overrule)] if overrule and not request.has_data else kept

@@ -1,13 +1,16 @@
 """The bot from start to finish, set up in each of its ways."""
 
+import asyncio
 import json
 
 import pytest
 import yaml
 
 from adapters.cli.serving import running_bot
+from adapters.slack import intake
 from adapters.slack.checks import NEEDED_SCOPES, OPTIONAL_SCOPES, check
-from bot.errors import ThreadsheetError
+from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.store.sqlite import SqliteStore
 from tests.adapters.journeys import both_brains, every_journey
 from tests.fakes.loopback import free_port, until
 from tests.fakes.slack import SIGNING_SECRET
@@ -136,6 +139,21 @@ async def test_doctor_names_each_missing_scope_and_where_to_grant_it(slack, sett
 async def test_doctor_says_how_to_fix_a_wrong_set_up(settings, values, fix):
     [fault] = [finding for finding in await check(settings(**values)) if finding.level == "fault"]
     assert fix in fault.fix
+
+
+async def test_an_asker_hears_that_the_store_takes_nothing_and_is_answered_once_it_does(slack, settings, monkeypatch):
+    async def full(*_, **__):
+        raise StoreUnavailable("It is full.")
+
+    monkeypatch.setattr(intake, "STUCK_SECONDS", 0.05)
+    async with running_bot(settings()):
+        with monkeypatch.context() as meanwhile:
+            meanwhile.setattr(SqliteStore, "commit", full)
+            posting = asyncio.create_task(slack.post("help"))
+            await until(lambda: [one for one in slack.messages if "storage is full" in one["text"]])
+        thread = await posting
+        await slack.said(thread, "help: all")
+    assert len([text for text in slack.texts(thread) if "storage is full" in text]) == 1
 
 
 async def test_a_file_whose_event_is_late_is_fetched_and_no_older_table_answers(slack, settings):
