@@ -61,8 +61,9 @@ class Dispatch:
                 await self.announce(following)
 
         async def line_up(lane: str, number: str, channel: str, _: docket.ConcurrencyLimit = one_place) -> None:
+            worker = self._worker
             with suppress(StoreUnavailable):
-                while await turns_running(self._store, channel) >= self._worker.share:  # noqa: ASYNC110
+                while not worker.has_room_for(channel) or await turns_running(self._store, channel) >= worker.share:  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_SECONDS)
             await _until_started(await self.turns.add(attend, key=f"{lane}@{number}")(lane, number))
 

@@ -29,7 +29,9 @@ from bot.text.surrogates import well_formed
 log = logging.getLogger(__name__)
 
 SEEN = "seen/"
-_LIGHT = "help", "tables", "notes", "pins", "stop"
+_LIGHT = {"help", "tables", "notes", "pins", "stop", "use", "feedback"}
+_LIGHT |= {"teach", "teach everywhere", "persona", "hide", "unhide", "forget"}
+"""The commands that fetch nothing and run no code."""
 
 
 class Seen(Record):
@@ -123,7 +125,8 @@ class Inbox:
         if question.is_scheduled or not limit:
             return _Change("queued", lane, writes, expect, ticket)
 
-        rates, now = Records(self._store, RATES, Rate), time.time()
+        # Posts that were missed arrive together, but were not made so.
+        rates, now = Records(self._store, RATES, Rate), min(time.time(), question.asked_at)
         rate, as_read = await rates.read(_person(question))
         rate = rate or Rate()
         if seconds := rate.seconds_to_wait(limit, now):

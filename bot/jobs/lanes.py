@@ -88,7 +88,7 @@ class Ticket(NamedTuple):
     number: str
     """The time at which it was given out."""
     is_light: bool = False
-    """Its question is a command that only reads and writes records, and so needs no slot."""
+    """Its question is a command that waits for nothing outside, and so needs no slot."""
 
     @classmethod
     def of(cls, lane: Lane, waiting: str) -> "Ticket":

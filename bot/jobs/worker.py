@@ -41,6 +41,12 @@ class Worker:
     def is_idle(self) -> bool:
         return not self._running
 
+    def has_room_for(self, channel: str) -> bool:
+        """A channel takes less as the worker fills up, so that a few busy ones together leave a slot for another."""
+        settings, own = self._services.settings, self._slots[channel]
+        free = settings.concurrency - self._slots.total()
+        return not own or (own < self.share and free > 1 and bool(settings.channel_concurrency or own < 3 * free))
+
     def nudge(self, lane: Lane) -> None:
         for attempt in self._running:
             if attempt.lane == lane:
@@ -52,7 +58,7 @@ class Worker:
             return await self._attend(ticket._replace(is_light=False))
         # A turn that is starting has no lease yet, and a retried one does not pass the queue's count.
         slot = Counter([ticket.lane.channel])
-        if self._slots[ticket.lane.channel] >= max(1, min(self.share, self._services.settings.concurrency - 1)):
+        if not self.has_room_for(ticket.lane.channel):
             raise NotNow
         self._slots += slot
         try:

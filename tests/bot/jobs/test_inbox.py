@@ -5,6 +5,7 @@ import pytest
 
 from bot.jobs.admission import Rate, closed_because
 from bot.jobs.inbox import Inbox
+from bot.notices.kinds import NoticeKind
 from tests.bot.jobs.board import SALES_FILE, Gates, question, until_idle
 from tests.rig import settings_for
 
@@ -45,6 +46,7 @@ async def test_files_that_come_after_the_answer_are_not_lost(planner, board):
         await inbox.accept(late)
         await until_idle(planner.services.store)
     assert ["65" in text for text in board.texts()] == [False, True]
+    assert NoticeKind.FILES_UNSEEN in {notice.kind for notice in board.posts[0][1].notices}
 
 
 async def test_stop_ends_the_running_and_the_waiting_question_from_another_process(chat, open_chat, model, board):
@@ -106,6 +108,16 @@ async def test_the_limit_holds_for_a_burst_across_processes(open_chat, board):
     async with board.running(chats[0]):
         await until_idle(chats[0].services.store)
     assert sorted(answer.status for _, answer in board.posts) == ["answered"] * 5 + ["refused"] * 7
+
+
+async def test_posts_that_arrive_together_count_by_when_they_were_made(open_chat, board):
+    chat = await open_chat(questions_per_minute=1)
+    for minutes in 30, 20, 10:
+        asked = question("help")
+        await bare_inbox(chat).accept(asked.model_copy(update={"asked_at": asked.asked_at - 60 * minutes}))
+    async with board.running(chat):
+        await until_idle(chat.services.store)
+    assert [answer.status for _, answer in board.posts] == ["answered"] * 3
 
 
 def test_the_limit_counts_the_last_minute():

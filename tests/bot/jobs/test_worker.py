@@ -83,6 +83,21 @@ async def test_a_channel_that_waits_holds_up_neither_another_nor_its_own_command
         assert gates.heard.count("busy") == 4
 
 
+async def test_two_busy_channels_leave_a_slot_for_a_third_and_a_full_worker_takes_a_note(open_chat, model, board):
+    gates = Gates(model, "busy")
+    chat = await open_chat(openai_base_url=model.url, concurrency=8, questions_per_minute=0)
+    async with board.running(chat, drain_seconds=0) as inbox:
+        for channel, running in ("one", 6), ("two", 7):
+            for thread in range(10):
+                await inbox.accept(question("say busy", channel=channel, thread=str(thread)))
+            await gates.reached("busy", running)
+        assert (await board.ask(inbox, "say quiet", channel="third")).text == "quiet"
+        await inbox.accept(question("say busy", channel="fourth"))
+        await gates.reached("busy", 8)
+        assert (await board.ask(inbox, "teach: revenue is net", channel="one", thread="new")).status == "answered"
+        assert gates.heard.count("busy") == 8
+
+
 async def test_channels_with_backlogs_take_it_in_turns(open_chat, model, board, lined_up):
     gates = Gates(model, "a")
     chat = await open_chat(openai_base_url=model.url, concurrency=1)
