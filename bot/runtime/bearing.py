@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.channel.thread import Thread
 from bot.code.mentions import may_use_column
 from bot.messages import Step
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.opened_files import TRUE_OF_THE_FILE, read_by, rows_left_in
 from bot.tables.table import Table
@@ -50,7 +51,9 @@ def _ends_on_own_frame(steps: Sequence[Step]) -> bool:
 
 
 def _bears_on(ran: Sequence[Step], notice: Notice, table: Table) -> bool:
-    """False only for a notice about some of the table's columns, none of which the code can have used."""
+    """False only for a notice about columns that the code cannot have used, or about accents where it met none."""
+    if notice.kind == NoticeKind.ENCODING:
+        return not all((step.input + step.output).isascii() for step in ran)
     columns = set(notice.columns)
     if notice.kind.affects_all_columns or not columns or not columns <= {column.name for column in table.columns}:
         return True

@@ -126,4 +126,7 @@ class SqliteStore:
             self._last_work = working = self._thread.submit(run)
             return await asyncio.wrap_future(working)
         except (sqlite3.DatabaseError, OSError) as error:
-            raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.") from error
+            advice = (
+                " Its disk may be full." if getattr(error, "sqlite_errorname", "").startswith("SQLITE_IOERR") else ""
+            )
+            raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.{advice}") from error
