@@ -98,7 +98,7 @@ class NoticeKind(_Described):
     )
     STRAY_LINES = _doubt("I left out {count:line} with a date and an amount, in no table.")
     STRAY_ROWS = _doubt(
-        "Further down I found {count:row} like this table's own, which I could not join to it.",
+        "Elsewhere I found {count:row} like this table's own, which I could not join to it.",
         "Upload the table as CSV or xlsx.",
     )
     DATES_FILLED = _warning("Rows that are printed with no date have that of the row above.")

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from enum import Enum, auto
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,22 @@ _LOOK_ALIKE_LEADS = b"\xc2\xcc\xcd\xe3\xef"
 _FULL_WIDTH_VALUE = re.compile("[-+.,/:%() 0-9\uff04-\uff1a\uffe5年月日円元]+")
 
 
+class Role(Enum):
+    SUM = auto()
+    RESULT = auto()
+    """A difference, a ratio or a statistic."""
+    ADDED = auto()
+    """A total takes it in, as it does a tax or a contingency, so it may be a record."""
+
+
+class Derived(NamedTuple):
+    """A cell whose formula refers to the rows from `first` to `last` of its own column."""
+
+    role: Role
+    first: int
+    last: int
+
+
 @dataclass(frozen=True)
 class Grid:
     cells: pa.Table
@@ -40,7 +57,9 @@ class Grid:
     merged: Mapping[tuple[int, str], int] = field(default_factory=dict)
     """How many columns a merged cell spans, by its row's number and its column's name in `cells`."""
     formats: Mapping[tuple[int, str], str] = field(default_factory=dict)
-    """The number formats of a workbook's first cells, keyed likewise."""
+    derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
+    bold: Collection[tuple[int, str]] = ()
+    """These three are keyed likewise, and known only for a workbook's first cells."""
     stored_decimals: frozenset[str] = frozenset()
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
     stored_durations: frozenset[str] = frozenset()

@@ -23,6 +23,7 @@ from bot.tables.conversion.numbers import (
     decimal_mark,
     is_coded,
     plain_numbers,
+    shared_unit,
     to_numbers,
     too_long,
 )
@@ -124,6 +125,12 @@ def convert_column(
         return _text(name, column, sample)
     if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
+    unit, written = shared_unit(name, sample) if _share(sample, Kind.TEXT) > 0.5 else ("", "")
+    if unit:
+        bare = pc.replace_substring_regex(column, written, "")
+        own = convert_column(name, bare, [re.sub(written, "", cell) for cell in sample], habits, counts=counts)
+        if own.values.type in (pa.int64(), pa.float64()) and not own.unit:
+            return replace(own, notices=(*own.notices, Notice(NoticeKind.CURRENCY, [unit])), unit=unit, is_plain=False)
     if said == "numbers":
         distinct = Distinct.of(column, counts)
         if _share(sample, Kind.TIME) > 0.5 and (lengths := to_durations(name, distinct.texts, is_certain=True)):
@@ -181,6 +188,9 @@ def _numbers(
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(converted, "a number")
     is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3
+    # So are words among long numbers of one length, which nobody adds up.
+    widths = {len(cell) if cell.isdecimal() and cell[-2:] != "00" else 0 for cell in sample if cell[-1].isdigit()}
+    is_mostly &= len(widths) != 1 or min(widths) < 7
     kind = NoticeKind.MOSTLY_NUMBERS if is_mostly else NoticeKind.NOT_ALL_NUMBERS
     return None if codes > _FEW_CODES else Converted(column, (distinct.notice(kind, lost),))
 

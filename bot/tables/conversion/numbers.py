@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.50, 1.234,50, $12, 30% and (45)."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from bot.tables.conversion.converted import MIXED, Converted, Habits
 from bot.tables.conversion.spellings import AMOUNT, GROUPING, RARE_CODES
 from bot.tables.currencies import THREE_DECIMALS, currencies_of
 from bot.tables.grid import TEXT, Mask, bytes_of, edge_bytes, mask, matches, without
+from bot.tables.months import MONTHS
 
 IDENTIFIER = r"0[0-9]+|-?[0-9]{16,}|\+[0-9][0-9 ]{8,}|0[0-9]*(?: [0-9]+)+"
 """What a number would destroy: leading zeros, more digits than a float holds, a telephone number."""
@@ -23,6 +25,13 @@ MONEY_NAME = re.compile(
     r"(?i)amount|amt|price|cost|total|value|revenue|sales|paid|pay|fee|salary|balance|debit|credit|gross|\bnet\b|spen[dt]|"
     r"income|budget|profit|tax|betrag|preis|umsatz|montant|prix|importe|precio|valor|kwota|bedrag|金额|金額"
 )
+_WITH_WORD = re.compile(
+    r"(?:(?P<before>[^\W\d_]{2,3}\.?(?= )|R(?= ?\d+[.,]\d)|R[Mp]\.?) ?)?-?\d[\d.,]*"
+    r"(?(before)|(?: |(?=\D\D|g))(?P<after>[^\W\d_]{1,5}\.?|/[-=]))"
+)
+_NO_UNIT = re.compile(rf"(?i:st|nd|rd|th|er|[ap]m|k|[bm]n|mio|{'|'.join(MONTHS)})|[A-Z]|AD|BCE?")
+"""An ordinal, a time, a date, a grade, or a scale without which the number would be wrong."""
+_CODE_NAME = re.compile(r"(?i)(\b|_)(id|no|number|code|ref\w*|order|period|type|grade)\b")
 _AMOUNT, _AS_ZERO = re.compile(AMOUNT), bytes.maketrans(b"123456789", b"0" * 9)
 _PARTS = pa.struct({name: TEXT for name in _AMOUNT.groupindex if name != "digits"})
 _EXACT, _EXACT_CENTS = 1e15, 1e13
@@ -83,7 +92,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     is_number = (with_point | with_comma) & (opened == (_is(parts["shut"], ")") | _is(parts["end"], ")")))
     bare = without(bare, pa.array(~is_number))
     is_negative = opened | _is(parts["sign"], "-", "−", "–") | _is(parts["inner"], "-", "−")
-    is_negative |= _is(parts["end"], "-", "DR", " DR", "Dr", " Dr")
+    is_negative |= matches(parts["end"], "-|.*dr.?")
     values = bare.cast(pa.float64())
     values = pc.if_else(is_negative, pc.negate(values), values)
     if not matches(bare, ".*[.e].*|[0-9]{16,}").any():
@@ -99,6 +108,21 @@ def row_currencies(cells: pa.ChunkedArray) -> pa.Array:
     signs = _signs(_parts(coded.dictionary)).dictionary_encode()
     codes = currencies_of({*signs.dictionary.to_pylist()} - {"", PERCENT})
     return pa.array(map(codes.get, signs.dictionary.to_pylist()), TEXT).take(signs.indices).take(coded.indices)
+
+
+def shared_unit(name: str, sample: Sequence[str]) -> tuple[str, str]:
+    """The word that most cells have beside their number, as in 12 kg and GHC 400.00, and a pattern for it."""
+    found = [one for cell in sample[:: len(sample) // 40 + 1] if (one := _WITH_WORD.fullmatch(cell))]
+    words = {(one["before"] or one["after"]).rstrip(".") for one in found}
+    if 2 * len(found) <= min(len(sample), 40) or len({word.casefold().removesuffix("s") for word in words}) > 1:
+        return "", ""
+    word = max(words)
+    pattern = rf"(?i:{word.removesuffix('s') or word}s?)\.?"
+    if all(one["after"] for one in found):
+        return ("", "") if _NO_UNIT.fullmatch(word) else (word, rf" ?{pattern}$")
+    # Room 12 and Week 3 are names.
+    is_money = MONEY_NAME.search(name) or all(re.search(r"[.,]\d\d$", one[0]) for one in found)
+    return (word, rf"^{pattern} ?") if is_money and len(word) <= 3 and not _CODE_NAME.search(name) else ("", "")
 
 
 def is_coded(name: str, texts: pa.Array) -> bool:

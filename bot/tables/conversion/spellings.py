@@ -24,7 +24,7 @@ GROUPING = "[ \xa0\u2009\u202f'’]"
 AMOUNT = (
     rf"(?P<open>\(?)(?P<sign>[-+−–]?){GAP}*(?P<before>{CURRENCY}|%|){GAP}*(?P<inner>[-+−(]?)"
     rf"(?P<digits>[.,]?[0-9](?:[.,][-–]{{1,2}}|[0-9.,]|{GROUPING}[0-9]{{3}})*(?:[eE][-+]?[0-9]{{1,3}})?)"
-    rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD][Rr])"
+    rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD][Rr]| ?\([CD][Rr]\))"
 )
 """The dash in 12,- stands for no cents, and is not a minus."""
 

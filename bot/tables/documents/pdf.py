@@ -107,7 +107,8 @@ def _items(page: Page) -> list[Line | Block]:
             char.update(
                 text=char["text"].translate(RAISED), **{side: before[side] for side in ("top", "bottom", "size")}
             )
-    page = page.filter(lambda item: item["object_type"] != "char" or id(item) in kept)
+    unseen = _unseen_boxes(page.rects)
+    page = page.filter(lambda item: id(item) in kept if item["object_type"] == "char" else id(item) not in unseen)
     words = [
         Word(cell_of(word["text"]), word["x0"], word["x1"], word["top"], word["bottom"])
         for word in page.extract_words(x_tolerance_ratio=_SPACE)
@@ -123,6 +124,18 @@ def _items(page: Page) -> list[Line | Block]:
     placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
     placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _unseen_boxes(rects: Sequence[dict[str, Any]]) -> set[int]:
+    """The ids of the shadings that lie on one of their own colour, as each line of a padded cell does."""
+    shaded = [one for one in rects if not one["stroke"] and min(one["width"], one["height"]) > _SAME_LINE]
+    boxes = np.array([(-one["x0"], -one["top"], one["x1"], one["bottom"]) for one in shaded])
+    return {
+        id(one)
+        for place, one in enumerate(shaded)
+        for under in np.flatnonzero((boxes[:place] >= boxes[place] - 0.5).all(axis=1))[-1:]
+        if shaded[under]["non_stroking_color"] == one["non_stroking_color"]
+    }
 
 
 def _stands_apart(line: Line, words: Sequence[Word]) -> bool:
@@ -174,6 +187,11 @@ def _ruled_rows(table: Table, words: Sequence[Word]) -> list[list[str]]:
                 one.left + 1 < edge < one.right - 1 for one in inside for edge in edges
             ):
                 rows[index] = parts
+    for place in range(len(edges) - 1, 0, -1):
+        # A line that only a title or a header has parts no columns.
+        is_spanned = sum(row[place] is None for row in cut) > len(cut) / 2
+        if is_spanned and not any(row[place - 1] and row[place] for row in rows):
+            rows = [[*row[: place - 1], row[place - 1] + row[place], *row[place + 1 :]] for row in rows]
     cells = [cell.splitlines() for row in rows for cell in row]
     if len(rows) < 2 or len(rows[0]) < 2 or any(sum(map(_is_row, cell)) > 1 for cell in cells):
         return []

@@ -140,8 +140,13 @@ def _with_last_rows(pieces: Sequence[Piece]) -> list[Piece]:
 
 def _doubting_strays(pieces: list[Piece]) -> list[Piece]:
     counts: Counter[int] = Counter()
-    for _, last, rows in _strays(pieces):
+    for place, last, rows in _strays(pieces):
         counts[last] += len(rows)
+        # The part that lost its header may be the larger one, and so be taken for the table.
+        counts[place] += len(table.rows) if isinstance(table := pieces[last], Block) else 0
+    for place, last, rows in _strays(pieces[::-1]):
+        is_lost = isinstance(pieces[~place], str) and _is_record(rows[0]) and not counts[len(pieces) + ~place]
+        counts[len(pieces) + ~last] += is_lost
     return [
         replace(piece, notices=(*piece.notices, Notice(NoticeKind.STRAY_ROWS, count=counts[place])))
         if isinstance(piece, Block) and counts[place]

@@ -25,7 +25,6 @@ from bot.notices.notice import Notice
 from bot.tables.archives import read_member, repacked
 from bot.tables.formats.sparse import DrawnIn, draw_in
 from bot.tables.grid import Grid, grid_of_values
-from bot.tables.layout.worksheet import Worksheet
 from bot.tables.sheet import PROTECTED, Unreadable, check_width
 from bot.tables.workbook_checks.findings import Traps, column_place
 from bot.tables.workbook_checks.ods import ods_traps
@@ -134,8 +133,8 @@ def _grid(
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         merged[top + 1, str(left)] = right - left + 1
         if left == right and left < len(columns):
-            _fill_down(columns[left], top, bottom)
-    grid = Worksheet(**vars(grid_of_values(columns)), derived=traps.derived, bold=traps.bold)
+            _fill_down(columns[:, top : bottom + 1], left)
+    grid = replace(grid_of_values(columns), derived=traps.derived, bold=traps.bold)
     grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in traps.currencies})
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])
@@ -168,9 +167,8 @@ def _padded(cell: object, digits: int) -> object:
     return f"{int(cell):0{digits}}" if isinstance(cell, int | float) and cell % 1 == 0 else cell
 
 
-def _fill_down(column: NDArray[np.object_], top: int, bottom: int) -> None:
-    """A label merged over several rows belongs to each. An amount does not: it would be counted again."""
-    span = column[top : bottom + 1]
-    is_amount = len(span) and isinstance(span[0], int | float) and span[0] not in range(1900, 2100)
-    if not is_amount:
-        column[top : bottom + 1] = span[:1]
+def _fill_down(cells: NDArray[np.object_], place: int) -> None:
+    """A label merged over several rows belongs to each that is used. An amount does not: it would be counted again."""
+    for label in cells[place, :1]:
+        if not isinstance(label, int | float) or label in range(1900, 2100):
+            cells[place, cells.astype(bool).any(axis=0)] = label

@@ -103,6 +103,9 @@ def _opens_table(rows: list[Row], before: list[Row]) -> bool:
         return bool(wide) and (rows[0][0] or "").startswith("#") and not shape_of(before).values(wide[0])
     shape, earlier = shape_of(wide), shape_of(before)
     if shape.typed:
+        if shape.width == 2 and filled(rows[0]) == shape.labels(rows[0]) == 1 and rows[0][0] is None:
+            # A list of amounts needs no name for its labels.
+            return True
         # A few names of groups may stand over the header.
         names = (
             wide[1] if len(wide) > 2 and filled(wide[0]) < shape.width / 2 and not shape.values(wide[0]) else wide[0]

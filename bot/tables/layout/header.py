@@ -11,6 +11,8 @@ from bot.tables.layout.usual_names import USUAL_NAME
 _MOST_ROWS = 4
 _NARROW = 4
 _ANSWER_KINDS = {"Response", "Open-Ended Response"}
+_DEFAULT_NAME = re.compile(r"(?i)([ck]ol[ou][mn]\w{0,2}|spalte|столбец|列|unnamed:) ?\d+")
+_PERIOD = re.compile(r"(1[89]|20)\d\d([- ]?[MQTS]?\d\d?)?")
 _FORMS = (r"[A-Z]{2,3}", r"(?s).*\d.*\d.*|(?=.*\d).{12,}", r".*(@|://).*")
 """Kinds of text that a column's name would not share with its values: codes, numbered things, addresses."""
 
@@ -23,6 +25,7 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
     if above := (
         _count_comments(rows)
         or int(len(rows) > 1 and is_control_record(rows[0], rows[1:], "HDR|HEADER", "H"))
+        or _count_default_names(rows, shape)
         or (_count_false_starts(rows, shape) if shape.typed else _count_preamble(rows, numbers))
     ):
         below = find_header(rows[above:], numbers[above:])
@@ -77,6 +80,17 @@ def find_preface(rows: Sequence[Row]) -> range:
     return range(first + 1, start) if is_series and is_wide and start - first > _MOST_ROWS else range(0)
 
 
+def count_describing(rows: Sequence[Row]) -> int:
+    """Of the rows under a header, those that give a code or a source for each series before its periods start."""
+    is_period = [kind_of(row[0]) == Kind.DATE or bool(_PERIOD.fullmatch(row[0] or "")) for row in rows]
+    count = is_period.index(True) if any(is_period) else 0
+    if not 1 < count < len(rows) / 3 or not all(is_period[count:-_MOST_ROWS]):
+        return 0
+    shape, above = shape_of(rows[count:]), rows[:count]
+    is_worded = all(kind_of(row[0]) == Kind.TEXT for row in above)
+    return count if is_worded and any(shape.labels((None, *row[1:])) for row in above) else 0
+
+
 def spread(row: Row) -> Row:
     """Each name repeated over the empty cells to its right, which is how a merged cell is saved."""
     last = None
@@ -94,6 +108,14 @@ def _count_comments(rows: Sequence[Row]) -> int:
     """Lines that start with # and fill one cell, over rows that fill more."""
     count = next((n for n, row in enumerate(rows) if filled(row) > 1 or not (row[0] or "").startswith("#")), 0)
     return count if filled(rows[count]) > 1 else 0
+
+
+def _count_default_names(rows: Sequence[Row], shape: Shape) -> int:
+    """A spreadsheet puts Column1, Column2 and so on over a table, even one that has names."""
+    if len(rows) < 3 or not all(_DEFAULT_NAME.fullmatch(cell) for cell in rows[0] if cell):
+        return 0
+    is_named = shape.labels(rows[1]) > 0 or any(USUAL_NAME.fullmatch(cell) for cell in rows[1] if cell)
+    return int(is_named and not shape.values(rows[1]))
 
 
 def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:

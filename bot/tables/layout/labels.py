@@ -26,7 +26,7 @@ ONLY_BALANCE = (
     r"(?:anfangs|end|schluss)saldo|saldo (?:anterior|ini[cz]iale?|finale?)|(?:ancien|nouveau) solde|期[初末]余额"
 )
 """A label that is not also a name, as "New Balance" is."""
-BALANCE_LABEL = rf"{ONLY_BALANCE}|new balance\b.{{0,25}}"
+BALANCE_LABEL = rf"{ONLY_BALANCE}|new balance\b.{{0,25}}|s ?a ?l ?d ?o"
 PROFIT_LABEL = r"(?:net|gross|operating) (?:profit|income|loss|result|earnings)\b.{0,30}|ebit(?:da)?"
 RESULT_LABEL = (
     rf"{PROFIT_LABEL}|net(?:to)?\b.{{0,40}}|amount due|.{{0,6}}利[润益].{{0,4}}|"

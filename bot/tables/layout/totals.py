@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.grid import TEXT, Grid, Mask, mask
+from bot.tables.grid import TEXT, Grid, Mask, Role, mask
 from bot.tables.layout.derived import find_balances, find_carried, find_results, find_wholes, has_half_of_group, keys_of
 from bot.tables.layout.labels import (
     BALANCE_LABEL,
@@ -45,7 +45,7 @@ from bot.tables.layout.sums import (
     numbers_of,
     unit_of,
 )
-from bot.tables.layout.worksheet import Role, derived_rows
+from bot.tables.layout.worksheet import derived_rows
 
 _MOST_MARKED, _MOST_SEGMENTS, _MOST_LAYOUTS, _NAME_COLUMNS = 20_000, 500, 6, 20
 _FEW_ROWS, _CLOSING, _SHORT, _STATEMENT = 5, 8, 30, 500

@@ -14,7 +14,7 @@ from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.footer import count_notes
-from bot.tables.layout.header import find_header, find_preface
+from bot.tables.layout.header import count_describing, find_header, find_preface
 from bot.tables.layout.shape import gaps_of
 
 LOOK = 100
@@ -30,6 +30,7 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
         rows = grid.rows(0, LOOK)
         preface = find_preface(rows)
         places = range(preface.start - 1, preface.start) if preface else find_header(rows, grid.numbers[:LOOK].tolist())
+        preface = preface or range(places.stop, places.stop + count_describing(rows[places.stop :]))
     else:
         start = int(np.searchsorted(grid.numbers, min(header_rows, default=0)))
         places = range(start, start + len(header_rows))
@@ -141,13 +142,10 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
     lacking = [
         column.filter(~is_filler) for column in columns if column.filter(is_filler).null_count == is_filler.sum()
     ]
-    has_names = any(
-        one.null_count <= len(one) / 4 and kind_of(one.drop_null()[0].as_py()) != Kind.NUMBER
-        for one in lacking
-        if len(one)
-    )
-    # They come in one run. Here and there, such a row is a record with a gap.
-    if not has_names or is_filler.sum() < 2 or np.sum(is_filler[1:] & is_filler[:-1]) < is_filler.sum() / 2:
+    usual = [kind_of(one.drop_null()[0].as_py()) for one in lacking if one.null_count <= len(one) / 4 > 0]
+    # They come in one run. Here and there, such a row is a record with a gap, unless it lacks nearly all.
+    is_run = is_filler.sum() > 1 and np.sum(is_filler[1:] & is_filler[:-1]) >= is_filler.sum() / 2
+    if not {*usual} - {Kind.NUMBER} or not (is_run or (len(usual) > 1 and len(lacking) >= 0.75 * len(columns))):
         return body, []
     return body.where(~is_filler), [Notice(NoticeKind.FILLER, rows=body.numbers[is_filler].tolist())]
 

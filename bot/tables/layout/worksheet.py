@@ -1,13 +1,10 @@
 """A workbook's own record of which rows are worked out from others, and which are titles."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import NamedTuple
+from collections.abc import Collection
 
 import numpy as np
 
-from bot.tables.grid import Grid, Mask
+from bot.tables.grid import Grid, Mask, Role
 from bot.tables.layout.sums import Values
 
 _MORE = 20
@@ -15,32 +12,9 @@ _MOST = 0.7
 """Where more of a column than this is worked out, that is what the column is for."""
 
 
-class Role(Enum):
-    SUM = auto()
-    RESULT = auto()
-    """A difference, a ratio or a statistic."""
-    ADDED = auto()
-    """A total takes it in, as it does a tax or a contingency, so it may be a record."""
-
-
-class Derived(NamedTuple):
-    """A cell whose formula refers to the rows from `first` to `last` of its own column."""
-
-    role: Role
-    first: int
-    last: int
-
-
-@dataclass(frozen=True)
-class Worksheet(Grid):
-    derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
-    bold: Collection[tuple[int, str]] = ()
-    """Both are keyed as `merged` is, and known only near the top of a long sheet."""
-
-
 def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Role]:
     """`values` are the numbers in those `places`. A row with as many figures of its own may be a record."""
-    if not (isinstance(body, Worksheet) and body.derived):
+    if not body.derived:
         return {}
     indexes = {number: index for index, number in enumerate(body.numbers.tolist())}
     roles: dict[int, list[Role]] = {}
@@ -61,7 +35,7 @@ def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Rol
 
 def set_off(body: Grid, place: int, rows: Collection[int], is_data: Mask) -> list[int]:
     """Of these rows, those whose cell is bold or merged across the table, where those of the records are not."""
-    column, bold = body.cells.column_names[place], body.bold if isinstance(body, Worksheet) else ()
+    column, bold = body.cells.column_names[place], body.bold
     if not (bold or body.merged):
         return []
     looks = [

@@ -9,8 +9,7 @@ from bot.notices.notice import Notice
 from bot.tables.choices import FRACTION
 from bot.tables.conversion.spellings import CURRENCY
 from bot.tables.currencies import currencies_of
-from bot.tables.grid import column_letters
-from bot.tables.layout.worksheet import Derived
+from bot.tables.grid import Derived, column_letters
 from bot.text.lists import listed
 
 _CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|kr|zł)\s*"|(?<!\[)([$€£¥₹₩])')
@@ -32,7 +31,7 @@ class Traps:
     """In a column whose formats show several currencies, that of each cell."""
     derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
     bold: Collection[tuple[int, str]] = ()
-    """These two are as a `Worksheet` has them."""
+    """These two are as a `Grid` has them."""
 
     def mixed_columns(self) -> list[int]:
         return [index for index, codes in sorted(self.formats.items()) if len(_currencies(codes)) > 1]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.tables.layout.worksheet import Derived, Role
+from bot.tables.grid import Derived, Role
 
 _FORMULA = re.compile(r'<c r="([A-Z]+)(\d+)"[^>]*><f\b([^>]*?)(?:/>|>([^<]*))')
 _ELSEWHERE = re.compile(r"""&quot;.*?&quot;|"[^"]*"|(?:'[^']*'|[\w.]+)![$\w:]+""")

@@ -4,7 +4,7 @@ import pytest
 from openpyxl.styles import Font
 
 from bot.notices.kinds import Level, NoticeKind
-from bot.tables.layout.worksheet import Derived, Role
+from bot.tables.grid import Derived, Role
 from bot.tables.workbook_checks.formulas import derived_cells
 
 COSTS = [["Item", "Cost"], ["Rent", 900], ["Food", 310], ["Gas", 75]]
