@@ -184,7 +184,9 @@ def _numbers(
         return Converted(column, (distinct.notice(NoticeKind.TOO_MANY_DIGITS, is_long),), traits=is_long)
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
-    codes = np.sum(distinct.among(lost, r"[\pL0-9].*[0-9].*|[0-9].*")) * pa.types.is_integer(converted.values.type)
+    codes = np.sum(distinct.among(lost, r"[\pL0-9][^+=]*[0-9][^+=]*|[0-9][^+=]*")) * pa.types.is_integer(
+        converted.values.type
+    )
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(converted, "a number")
     is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3

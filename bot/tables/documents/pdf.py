@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from math import ceil
 from typing import Any
 
@@ -107,14 +107,16 @@ def _items(page: Page) -> list[Line | Block]:
             char.update(
                 text=char["text"].translate(RAISED), **{side: before[side] for side in ("top", "bottom", "size")}
             )
-    unseen = _unseen_boxes(page.rects)
+    unseen, chars = _unseen_boxes(page.rects), page.chars
     page = page.filter(lambda item: id(item) in kept if item["object_type"] == "char" else id(item) not in unseen)
+    tables = page.find_tables()
+    _draw_in_overflow(chars, [cell for table in tables for cell in table.cells])
     words = [
         Word(cell_of(word["text"]), word["x0"], word["x1"], word["top"], word["bottom"])
         for word in page.extract_words(x_tolerance_ratio=_SPACE)
         if word["upright"]
     ]
-    ruled = [(table.bbox, rows) for table in page.find_tables() if (rows := _ruled_rows(table, words))]
+    ruled = [(table.bbox, rows) for table in tables if (rows := _ruled_rows(table, words))]
     outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
     level = cluster_objects([{"word": word} for word in outside], lambda one: one["word"].bottom, _SAME_LINE)
     lines = [line_of([one["word"] for one in row], page.page_number) for row in level]
@@ -124,6 +126,19 @@ def _items(page: Page) -> list[Line | Block]:
     placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
     placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _draw_in_overflow(chars: Sequence[dict[str, Any]], cells: Sequence[tuple[float, float, float, float]]) -> None:
+    """A spreadsheet prints all of a long text, and hides what passes its cell. That must not mix with the next."""
+    boxes = np.array(cells).reshape(-1, 4)
+    breaks = [n for n, (one, after) in enumerate(pairwise(chars), 1) if abs(after["x0"] - one["x1"]) > 0.5]
+    for run in (chars[start:stop] for start, stop in pairwise([0, *breaks, len(chars)]) if start < stop):
+        left, right, level = run[0]["x0"], run[-1]["x1"], (run[0]["top"] + run[0]["bottom"]) / 2
+        is_own = (abs(left - boxes[:, 0] - 2) < 3) & (boxes[:, 1] < level) & (level < boxes[:, 3])
+        edges = boxes[is_own & (left < boxes[:, 2]) & (boxes[:, 2] < right - 1), 2]
+        if len(edges) and "  " not in "".join(char["text"] for char in run):
+            for char, side in product(run, ("x0", "x1")):
+                char[side] = left + (char[side] - left) * (edges[0] - 1 - left) / (right - left)
 
 
 def _unseen_boxes(rects: Sequence[dict[str, Any]]) -> set[int]:

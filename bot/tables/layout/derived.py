@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Mask, mask
-from bot.tables.layout.sums import PROVEN, Figures, Places, Values, digits_of, is_same
+from bot.tables.layout.sums import PROVEN, ROUNDING, Figures, Places, Values, digits_of, is_same
 
 _EARLIER, _SHORT, _KEYS, _SAMPLE = 30, 30, 5, 5000
-_ROUNDED = 2e-4
 _LEAST = 20
 """Smaller figures are each other's differences all the time."""
 
@@ -119,6 +118,19 @@ def find_carried(values: Values, numbers: Places) -> tuple[list[int], list[int]]
     return proven, others
 
 
+def find_beside(figures: Figures) -> list[int]:
+    """The rows that lack the items' figure, and have the sum of the items under or over them in another column."""
+    for items in figures.plain.T[figures.leads] if len(figures.values) <= _SAMPLE else ():
+        rows = np.flatnonzero(figures.values.any(axis=1) & (items == 0))
+        sums = np.diff(items.cumsum()[rows], prepend=0, append=items.sum())[:, None]
+        for own in (sums[1:], sums[:-1]) if 1 < len(rows) < np.count_nonzero(items) else ():
+            agrees = figures.same(own, figures.plain[rows]) & (np.abs(own) > _LEAST)
+            if agrees.sum(axis=0).max() >= max(2, len(rows) / 2):
+                is_whole = figures.same(items.sum(), figures.values[rows]) & agrees.any(axis=0)
+                return [*rows[(agrees | is_whole).any(axis=1)].tolist()]
+    return []
+
+
 def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:
     """Money in and out may have a column each, and a balance may stand in either."""
     amounts = amounts[amounts != 0][:_EARLIER]
@@ -157,7 +169,7 @@ def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]
         stands_out = figures[row] > max(_LEAST, 1.05 * min(np.quantile(end, 0.99) for end in ends))
         for key in keys if stands_out and not (np.diff(ends[0]) == 1).all() else ():
             group = figures[mask(pc.equal(key, key[row]))]
-            if len(group) > 2 and abs(group.sum() - 2 * figures[row]) <= _ROUNDED * figures[row]:
+            if len(group) > 2 and abs(group.sum() - 2 * figures[row]) <= ROUNDING / 10 * figures[row]:
                 return True
     return False
 
@@ -166,7 +178,7 @@ def _wholes(groups: Sequence[np.ndarray], names: Sequence[np.ndarray], figures: 
     for group in groups:
         for numbers in figures.plain[:, figures.leads].T:
             sums, parts = np.bincount(group, numbers)[group], np.bincount(group, numbers != 0)[group]
-            is_half = (np.abs(sums - 2 * numbers) <= _ROUNDED * np.abs(numbers)) & (parts > 2) & (numbers != 0)
+            is_half = (np.abs(sums - 2 * numbers) <= ROUNDING / 10 * np.abs(numbers)) & (parts > 2) & (numbers != 0)
             for name in names if is_half.sum() > 1 else ():
                 is_named = (name == np.bincount(name[is_half]).argmax()) & figures.counts
                 proven = numbers[is_named & is_half]

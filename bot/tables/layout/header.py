@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
 from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
-from bot.tables.layout.usual_names import USUAL_NAME
+from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
 _MOST_ROWS = 4
 _NARROW = 4
@@ -230,6 +230,10 @@ def _has_second_level(rows: Sequence[Row]) -> bool:
     names, row, *rest = rows
     if _ANSWER_KINDS & {*row} and not any(_ANSWER_KINDS & {*other} for other in rest):
         return row[0] is None or None in names
+    below = [(name, cell) for name, cell in zip(names, row, strict=True) if cell]
+    if len(below) > 1 and not all(name for name, _ in below) and all(names_a_kind(cell) for _, cell in below):
+        # A name over several columns has theirs under it.
+        return not any(names_a_kind(other[row.index(below[0][1])] or "") for other in rest[:_MOST_ROWS])
     is_repeat = kind_of(row[0]) == Kind.TEXT and row[:2] == names[:2] and row != names
     return is_repeat and sum(other[0] == row[0] for other in rest) < len(rest) / 10
 

@@ -43,6 +43,8 @@ PART_LABEL = (
     r"\W{0,3}(?:o(?:f which|/w)|thereof|(?-i:davon|dont)|darunter|"
     r"di cui|waarvan|de l[oa]s cuales|в том числе)(?:[ :,].*)?"
 )
+AGAIN_LABEL = r"(?:represented|financed) by\W*"
+"""It heads rows that give the total above it again, in other parts."""
 CHARGE_LABEL = (
     r"(?:.{0,30}[ (])?(?:tax(?:es)?|vat|[cisu]?gst|hst|tva|iva|btw|mwst|ust|moms|ндс|ppn|shipping|delivery|freight|"
     r"postage|handling|discount|rabatt|remise|descuento|tip|deposit|paid|payments?|due|round\w*)(?:\W.{0,40})?"

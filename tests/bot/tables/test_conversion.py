@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from bot.notices.kinds import NoticeKind
+
 
 def column(read, *cells, name="value", **choices):
     """Beside a column of names, so that the dialect is not in doubt."""
@@ -179,3 +181,32 @@ def test_lengths_of_time_are_timedeltas(read, name, cells, lengths):
 @pytest.mark.parametrize(("name", "cells"), [("at", ["09:30", "24:00"]), ("opening hours", ["09:00", "10:00"])])
 def test_times_of_day_stay_text(read, name, cells):
     assert column(read, *cells, name=name)[name] == cells
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values", "unit"),
+    [
+        ("Debit", ["GHC 400.00", "GHc 1,212.50", "GHC 9"], [400, 1212.5, 9], "GHc"),
+        ("Price", ["2400 tk", "700tk", "95"], [2400, 700, 95], "tk"),
+        ("Wait", ["1 day", "12 days", "3 days"], [1, 12, 3], "days"),
+        ("Balance", ["1,105.68 (Cr)", "20.00 (Dr)", "7.50(Cr)"], [1105.68, -20, 7.5], None),
+    ],
+)
+def test_numbers_with_one_unit_are_numbers(read, name, cells, values, unit):
+    table = read(f"Who,{name}\n" + "".join(f'{who},"{cell}"\n' for who, cell in zip("abc", cells, strict=True)))
+    assert (table[name], table.sheets[0].units.get(name)) == (values, unit)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["Lot 1", "Lot 2", "Lot 7"], ["4th", "5th", "9th"], ["2 kg", "500 g", "3 kg"], ["5 k", "12 k", "7 k"]],
+)
+def test_names_places_scales_and_mixed_units_stay_text(read, cells):
+    assert read("Name,Size\n" + "".join(f"x,{cell}\n" for cell in cells))["Size"] == cells
+
+
+def test_a_word_among_part_numbers_is_no_doubt(read):
+    cells = ["2335749", "Shop", "2062455", "1903928"]
+    table = read("Name,Part\n" + "".join(f"x,{cell}\n" for cell in cells))
+    assert table["Part"] == cells
+    assert NoticeKind.MOSTLY_NUMBERS not in {notice.kind for notice in table.sheets[0].notices}

@@ -398,3 +398,50 @@ def test_a_header_may_stand_above_the_lines_of_its_table(read):
 def test_a_balance_follows_from_amounts_whose_sign_is_in_another_column(read):
     rows = [["Out", 10.5, 89.5], ["Out", 7.25, 82.25], ["Out", 2.0, 80.25], ["In", 30.0, 110.25], ["Out", 9.0, 101.25]]
     assert 'Each figure in "Balance" follows' in read(printed([["Way", "Amount", "Balance"], *rows])).notices
+
+
+def ruled(pdf, rows, widths=(35, 35, 35, 35)):
+    for row in rows:
+        for cell, width in zip(cells_of(row), widths, strict=True):
+            pdf.cell(width, 6, cell, border=1)
+        pdf.ln()
+
+
+def test_a_line_that_only_the_title_has_does_not_part_the_pages(read):
+    def write(pdf):
+        ruled(pdf, [["", "Purchases"]], (10, 130))
+        ruled(pdf, [HEADER, *BOUGHT[:4]])
+        pdf.add_page()
+        ruled(pdf, BOUGHT[4:])
+
+    table = read(page(write))
+    assert (table.names, table.rows) == (HEADER, BOUGHT)
+
+
+def test_the_larger_part_of_a_table_that_could_not_be_joined_has_a_doubt(read):
+    def write(pdf):
+        ruled(pdf, [[*HEADER, "Note"], *([*row, ""] for row in BOUGHT[:2])], (30,) * 5)
+        pdf.add_page()
+        ruled(pdf, BOUGHT[2:] * 3)
+
+    for sheet in read(page(write)).sheets:
+        assert NoticeKind.STRAY_ROWS in {notice.kind for notice in sheet.notices}
+
+
+def test_shading_within_a_shaded_cell_makes_no_cells(read):
+    def write(pdf):
+        pdf.set_fill_color(230)
+        for down, row in enumerate([HEADER, *BOUGHT[:5]]):
+            for across, cell in enumerate(cells_of(row)):
+                left, top = 10 + 35 * across, 10 + 12 * down
+                pdf.rect(left, top, 35, 12, "F")
+                pdf.rect(left + 3, top, 29, 6, "F")
+                pdf.text(left + 4, top + 4, cell)
+
+    table = read(page(write))
+    assert (table.names, table.rows) == (HEADER, BOUGHT[:5])
+
+
+def test_text_that_overflows_its_cell_stays_out_of_the_next(read):
+    rows = [["A long name that runs on under two", "North", 4, 2.5], *BOUGHT[:3]]
+    assert read(page(lambda pdf: ruled(pdf, [HEADER, *rows]))).rows == rows

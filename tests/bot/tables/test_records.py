@@ -108,3 +108,53 @@ def test_percentages_may_have_a_gap(read, workbook):
 
     rows = [["Card", "Rate", "Owed"], ["a", 0.3, 70], ["b", None, 12], ["c", 0.25, 9]]
     assert read(workbook(as_percentages, Cards=rows))["Rate"] == [0.3, None, 0.25]
+
+
+def test_default_names_over_a_header_are_set_aside(read):
+    assert read("Columna1,Columna2\nMes,Gasto\nEnero,10\nAbril,35\n").names == ["Mes", "Gasto"]
+    assert read("Column1,Column2\nTea,4\nMilk,9\nJam,2\n").names == ["Column1", "Column2"]
+
+
+def test_rows_that_describe_a_series_of_months_are_no_records(read):
+    months = "".join(f"2024-{n:02};{n * 7 % 11 + 90}.5\n" for n in range(1, 13))
+    table = read(f"Label;Output\nSeries;010203\nUpdated;03/05/2024 08:45\n{months}")
+    assert (table.names, table["Output"][:2], len(table.rows)) == (["Label", "Output"], [97.5, 93.5], 12)
+
+
+def test_a_row_with_only_a_zero_is_no_record_under_a_merged_label(read, workbook):
+    rows = [["Group", "Part", "Qty", "Cost"], ["Frame", "Base", 1, 25], [None, "Plate", 4, 2], [None, None, None, 0]]
+    rows += [["Drive", "Motor", 2, 90], [None, "Gift", 1, 0]]
+    table = read(workbook(lambda book: [book["A"].merge_cells(one) for one in ("A2:A4", "A5:A6")], A=rows))
+    assert (table["Group"], table["Cost"]) == (["Frame", "Frame", "Drive", "Drive"], [25, 2, 90, 0])
+
+
+def test_a_list_of_amounts_with_one_name_is_a_table_of_its_own(read):
+    table = read(",Rooms\nWood,140\nWork,655\nDoors,28\n,\n,Paint\nTins,20\nWork,176\nTape,9\n")
+    assert [sheet.data.column(1).to_pylist() for sheet in table.sheets] == [[140, 655, 28], [20, 176, 9]]
+
+
+def test_a_second_row_of_names_over_text_is_part_of_the_header(read):
+    table = read("Pupil,,Monday,Tuesday\nLast,First,,\nLee,Ann,X,A\nOkoro,Sam,X,X\nDiaz,Eva,A,X\n")
+    assert (table.names[:2], len(table.rows)) == (["Pupil Last", "Pupil First"], 3)
+
+
+def test_sections_with_their_sums_in_another_column_are_set_aside(read):
+    rows = "Plan,,367\nTalks,90,\nDrafts,277,\nBuild,,1204\nWood,415,\nNails,39,\nWork,750,\nTotal,,1571\n"
+    table = read(f"Item,Cost,Stage\n{rows}")
+    assert (table["Cost"], doubts(table)) == ([90, 277, 415, 39, 750], set())
+
+
+def test_a_journal_keeps_the_credits_that_equal_its_debits(read):
+    rows = "2024-01-05,Rent,90,\n,Power,277,\n,Bank,,367\n2024-01-19,Wood,415,\n,Nails,39,\n,Bank,,454\n"
+    assert len(read(f"Date,Account,Debit,Credit\n{rows}").rows) == 6
+
+
+def test_a_block_that_says_a_total_again_is_a_doubt(read):
+    rows = "Fees,410\nGifts,275\nFair,38\nTotal,723\nRepresented by:,\nBank,700\nCash,23\nTotal,723\n"
+    assert doubts(read(f"Item,Amount\n{rows}")) == {NoticeKind.UNDER_TOTAL}
+
+
+def test_a_closing_balance_in_spaced_letters_bears_out_the_opening_one(read):
+    rows = "2024-01-31,Saldo Anterior,20.72\n2024-02-01,Pix,110.5\n2024-02-09,Loja,-30.1\n2024-02-28,S A L D O,101.12\n"
+    table = read(f"Data,Texto,Valor\n{rows}")
+    assert (table["Valor"], doubts(table)) == ([110.5, -30.1], set())

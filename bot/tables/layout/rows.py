@@ -1,0 +1,105 @@
+"""A table's rows as the search for totals sees them."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bot.tables.grid import TEXT, Grid, Mask, mask
+from bot.tables.layout.labels import ONLY_TOTAL, TOTAL_LABEL, labels_in, totalled
+from bot.tables.layout.sums import Figures, Values, is_numeric
+
+MOST_SEGMENTS, NAME_COLUMNS, FEW_ROWS, CLOSING, SHORT, STATEMENT = 500, 20, 5, 8, 30, 500
+_DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
+
+
+def labelled_rows(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[int]:
+    """A word that nearly all of a column's rows have marks none of them."""
+    most = len(body) - 1 if len(body) <= SHORT else 0.8 * len(body)
+    marks = [rows for rows in labels_in(columns, body, pattern) if rows.sum() <= most]
+    indexes: list[int] = np.flatnonzero(np.any(marks, axis=0)).tolist() if marks else []
+    return indexes if len(indexes) < len(body) else []
+
+
+class Rows:
+    """A body's numbers, with the labels and the gaps that tell which sums are meant."""
+
+    def __init__(
+        self, columns: Sequence[pa.ChunkedArray], body: Grid, values: Values, labelled: list[int], apart: list[int]
+    ) -> None:
+        """The rows in `apart` are in no sum, and are not tested here."""
+        self.columns, self.body, self.values, self.labelled, self.apart = columns, body, values, labelled, apart
+        self.heads: dict[int, Values] = {}
+        self.last = len(body) - 1
+        self.has_figures = np.asarray(~np.isnan(values).all(axis=1))
+        self.names = [
+            cells
+            for place, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True))
+            if place == 0 or not is_numeric(column)
+        ][:NAME_COLUMNS]
+        is_ordinary = self.has_figures.copy()
+        is_ordinary[[*labelled, *apart]] = False
+        blanks = (mask(cells.is_null()) | mask(pc.is_in(cells, _DASHES)) for cells in self.names)
+        self.gaps = np.zeros(len(body), dtype=np.int64)
+        """For each row, a bit for every name or date that it lacks and that most ordinary rows have."""
+        for bit, is_blank in enumerate(blanks):
+            if np.sum(is_blank & is_ordinary) < is_ordinary.sum() / 2:
+                self.gaps |= is_blank.astype(np.int64) << bit
+        self.is_ordinary = is_ordinary
+        self.breaks = np.flatnonzero(~self.has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
+        self.is_dated = np.zeros(len(body), dtype=bool)
+        """Which rows have a day of their own, as a payment that settles the rows above it does."""
+        for column in columns:
+            if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+                low, high = pc.min_max(column).values()
+                self.is_dated |= mask(column.is_valid()) & (low != high)
+
+    def figures(self, apart: Collection[int]) -> Figures:
+        return Figures(self.values, [*self.labelled, *self.apart, *apart])
+
+    def is_unlike(self, index: int) -> bool:
+        """Whether it lacks a name or a date that most rows have."""
+        return bool(self.gaps[index])
+
+    def looks_like_total(self, index: int) -> bool:
+        """Whether a labelled row that nothing adds up to has a gap, or is last and larger than any other."""
+        sizes = np.abs(np.nan_to_num(self.values))
+        is_largest = (sizes[index] > sizes[self.is_ordinary].max(axis=0, initial=0))[sizes[index] > 0].all()
+        return not self.is_dated[index] and (self.is_unlike(index) or (index == self.last and bool(is_largest)))
+
+    @property
+    def has_withheld(self) -> bool:
+        pairs = zip(self.columns, self.body.cells.columns, strict=True)
+        return any(is_numeric(column) and column.null_count > cells.null_count for column, cells in pairs)
+
+    def segments(self, index: int) -> Iterator[Mask]:
+        """The rows that share one of this row's names, or all of them, or that have the name in its label."""
+        own = self.cells(index)
+        named = {totalled(cell) for cell in own if cell and re.fullmatch(TOTAL_LABEL, cell, re.IGNORECASE)} - {""}
+        shared, is_other = [], self.is_ordinary & (np.arange(len(self.body)) != index)
+        for cells, cell in zip(self.names, own, strict=True):
+            if cell and (rows := mask(pc.equal(cells, cell)) & is_other).any():
+                shared.append(rows)
+            if named and (rows := mask(pc.is_in(pc.utf8_lower(cells), pa.array(named, TEXT)))).any():
+                shared.append(rows)
+        yield from shared
+        if len(shared) > 1:
+            yield np.all(shared, axis=0)
+
+    def cells(self, index: int) -> list[str | None]:
+        return [cells[index].as_py() for cells in self.names]
+
+    def doubted(self, *, has_totals: bool) -> list[int]:
+        """The labelled rows that deserve a warning if they stay."""
+        only = {*self.matching(ONLY_TOTAL)} if self.labelled else set()
+        return [
+            index
+            for index in self.labelled
+            if np.nan_to_num(self.values[index]).any()
+            and (has_totals or index == self.last or self.gaps[index] or index in only)
+        ]
+
+    def matching(self, pattern: str) -> list[int]:
+        return labelled_rows(self.columns, self.body, pattern)
