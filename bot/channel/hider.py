@@ -3,17 +3,19 @@
 import asyncio
 import hashlib
 import importlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.blob import Blob
 from bot.channel.hiding import Hiding
+from bot.code.columns import columns_made_from
 from bot.sandbox.scratch import scratch_folder
 from bot.store.files import Files
 from bot.store.interface import Entry
 from bot.tables.hiding.records import without_any_value
+from bot.tables.issues import names_of
 from bot.tables.table import Saved, Table
 
 if TYPE_CHECKING:
@@ -96,9 +98,9 @@ class Hider:
 
         hidden = [one for one in hidden if self._hides(table, one.column.name)]
         columns = [column.name for column in table.columns if self._hides(table, column.name)]
-        names = _made_from(table, known) if _is_made_of_tokens(table) else set()
-        sources = [one for one in hidden if one.table.name in names]
-        sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in names])
+        ancestors = _made_from(table, known) if _is_made_of_tokens(table) else {}
+        sources = [one for one in hidden if one.table.name in ancestors]
+        sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in ancestors])
         sheets = {(one.table.origin.id, one.table.sheet) for one in hidden if one.table.name != table.name}
         shares_sheet = bool(table.form) and (table.origin.id, table.sheet) in sheets
         if not (columns or sources or sought or shares_sheet):
@@ -106,7 +108,9 @@ class Hider:
         if not (source := await self._path_of(table)):
             return _with_data(without_any_value(table), _LOST) if columns else table
         if sources:
-            columns = list({*columns, *await asyncio.to_thread(copied_columns, table, source, sources)})
+            made = _worked_out([*ancestors.values(), table], {one.column.name for one in sources})
+            copied = await asyncio.to_thread(copied_columns, table, source, sources)
+            columns = list({*columns, *copied, *made.intersection(names_of(table))})
         with scratch_folder() as folder:
             key, target = self._key_for(table), folder / "hidden"
             with_tokens = await asyncio.to_thread(
@@ -121,21 +125,28 @@ def _is_made_of_tokens(table: Table) -> bool:
     return isinstance(table.origin, Saved) and not table.origin.is_as_read
 
 
-def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
-    """The names of the tables that went into a saved one, at any remove.
+def _made_from(table: Table, known: Sequence[Table]) -> dict[str, Table]:
+    """By name, the tables that went into a saved one, at any remove.
 
     The other tables of a parent's file count too, since a stack or a sheet's bare cells hold their values.
     """
-    names, waiting = {table.name}, [table]
+    names, waiting = {table.name: table}, [table]
     while waiting:
         origin = waiting.pop().origin
         parents = origin.parents if isinstance(origin, Saved) else ()
         own, files = {parent.name for parent in parents}, {parent.file_name for parent in parents}
         for one in known if parents else ():
             if one.name not in names and (one.name in own or (not one.is_saved and one.origin.file_name in files)):
-                names.add(one.name)
+                names[one.name] = one
                 waiting.append(one)
-    return names - {table.name}
+    del names[table.name]
+    return names
+
+
+def _worked_out(tables: Sequence[Table], columns: Collection[str]) -> set[str]:
+    """The columns that the code of these saved tables makes from those."""
+    cells = (cell for table in tables if isinstance(table.origin, Saved) for cell in table.origin.making)
+    return columns_made_from("\n".join(cell.code for cell in cells), columns)
 
 
 def _with_data(table: Table, digest: str) -> Table:

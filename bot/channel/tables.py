@@ -31,7 +31,7 @@ from bot.store.files import Files
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.hiding.records import without_quoting_lines
-from bot.tables.table import Data, Issue, Linked, Origin, Queried, Reading, SheetCells, Table, Upload
+from bot.tables.table import Data, Issue, Linked, Origin, Queried, Reading, Saved, SheetCells, Table, Upload
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -488,6 +488,8 @@ def _placed(draft: Table, listing: Listing) -> Table:
     identity = hashlib.sha256(f"{whose} {draft.name} {draft.data.arrow}".encode()).hexdigest()[:16]
     version = namesakes[-1].version + 1 if namesakes else 1
     made_under = tuple(one.id for one in listing.hiding.hidden) if draft.is_saved else ()
+    if isinstance(draft.origin, Saved) and draft.origin.written_under is not None:
+        made_under = draft.origin.written_under
     return draft.model_copy(update={"version": version, "id": f"{identity}-{version}", "made_under": made_under})
 
 

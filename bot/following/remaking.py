@@ -128,6 +128,7 @@ async def make_again(
         "is_unasked": any(parent.origin.is_unasked for parent in parents),
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(map(_making, cells)),
+        "written_under": table.made_under,
     }
     emptied = (_come_empty(table, known[old], new, cells) for old, new in successors.items())
     notices += [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]

@@ -89,6 +89,8 @@ class Saved(_Origin):
     """The code that makes it again from its parents' next issues. Empty for a table that stays as it is."""
     typed: tuple[str, ...] = ()
     """The dates and copied values in that code which no person asked for, and which the model says are to stay."""
+    written_under: tuple[str, ...] | None = None
+    """For a table that was made again, the `made_under` of the version for which its code was written."""
     issues: tuple[str, ...] = ()
     """For a collection, the ids of its export's current issues, in order. Its parents are those that gave it rows."""
     rule: str = ""

@@ -1,0 +1,59 @@
+"""What code does with a column's values."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from bot.code.effects import syntax_tree
+from bot.code.queries import is_query, words_in
+
+_COUNTS = {"count", "nunique", "size", "isna", "notna", "isnull", "notnull", "duplicated"}
+_SELECTED = re.compile(r"""(?is)((?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|[^(),])+?)\s+as\s+(?:"([^"]+)"|(\w+))""")
+
+
+def columns_made_from(code: str, columns: Collection[str]) -> set[str]:
+    """The names to which the code gives something worked out from these columns' values, other than a count."""
+    definitions = [pair for node in ast.walk(syntax_tree(code)) for pair in _definitions(node)]
+    definitions = [(name, words) for name, words in definitions if words.isdisjoint(_COUNTS)]
+    found: set[str] = set()
+    while more := {name for name, words in definitions if words & {*columns, *found}} - found:
+        found |= more
+    return found
+
+
+def _definitions(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
+    """Each name that the node gives a value, with the names that the value is made of."""
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            yield name, _names_in(value)
+        case ast.Call(func=ast.Attribute(attr="assign" | "agg" | "aggregate") | ast.Name(id="dict"), keywords=keywords):
+            yield from ((keyword.arg, _names_in(keyword.value)) for keyword in keywords if keyword.arg)
+        case ast.Assign(targets=[ast.Subscript() as target], value=value) | ast.AugAssign(target=target, value=value):
+            picked = target.slice if isinstance(target, ast.Subscript) else target
+            last = picked.elts[-1] if isinstance(picked, ast.Tuple) else picked
+            yield from ((name, _names_in(value) | _names_in(picked)) for name in _names_in(last))
+        case ast.Dict(keys=keys, values=values):
+            for key, value in zip(keys, values, strict=True):
+                if isinstance(key, ast.Constant):
+                    old = str(key.value)
+                    yield (str(value.value), {old}) if isinstance(value, ast.Constant) else (old, _names_in(value))
+        case ast.Constant(value=str(text)) if is_query(text):
+            for made_of, quoted, name in _SELECTED.findall(text):
+                yield quoted or name, words_in(made_of) | words_in(made_of.lower())
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    """A column that is picked from a variable stands for itself, and not for all that the variable holds."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr="groupby")):
+            return set()
+        case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=keywords):
+            return {name}.union(*map(_names_in, [owner, *args, *keywords]))
+        case ast.Attribute(value=ast.Name(), attr=name) if name not in ("str", "dt", "values", "loc", "iloc"):
+            return {name}
+        case ast.Subscript(value=ast.Name(), slice=ast.Constant(value=str(name))) | ast.Name(id=name):
+            return {name}
+        case ast.Constant(value=str(text)):
+            return {text, *words_in(text)}
+    own = {node.attr} if isinstance(node, ast.Attribute) else set()
+    return own.union(*map(_names_in, ast.iter_child_nodes(node)))
