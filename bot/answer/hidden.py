@@ -23,5 +23,7 @@ def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[Notice]:
         if own := [(table.name, one.name) for table, one in columns if one.is_hidden == is_whole]:
             tables, names = (list(dict.fromkeys(part)) for part in zip(*own, strict=True))
             notices.append(Notice(kind, tables=tables, columns=names))
+    if guessed := [*dict.fromkeys(one.name for _, one in columns if one.may_be_renamed)]:
+        notices.insert(0, Notice(NoticeKind.HIDDEN_AS_RENAMED, columns=guessed))
     apart = [*dict.fromkeys(table.name for table, _ in columns if table.made_under)]
     return [*notices, Notice(NoticeKind.OWN_TOKENS, apart, apart)] if apart else notices

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.blob import Blob
-from bot.channel.hiding import Hiding
+from bot.channel.hiding import HiddenColumn, Hiding, exports_in
 from bot.code.columns import columns_made_from
 from bot.sandbox.scratch import scratch_folder
 from bot.store.files import Files
 from bot.store.interface import Entry
 from bot.tables.hiding.records import without_any_value
 from bot.tables.issues import names_of
+from bot.tables.measures import Column
 from bot.tables.table import Saved, Table
 
 if TYPE_CHECKING:
@@ -75,9 +76,13 @@ class Hider:
         return list(self._read.values())
 
     def _hides(self, table: Table, column: str) -> bool:
-        """A model could learn any token by saving a table of guesses, so what was hidden from it then is left alone."""
-        one = self._hiding.covering(column)
-        return one is not None and not (_is_made_of_tokens(table) and one.id in table.made_under)
+        return _holds_for(table, self._hiding.covering(column, table))
+
+    def _reaches(self, hidden: "HiddenValues", table: Table, ancestors: Collection[str]) -> bool:
+        """The values of a column that only may be a hidden one are not sought in other exports."""
+        one = self._hiding.covering(hidden.column.name, hidden.table)
+        is_apart = one and one.export and one.export not in exports_in(table) and hidden.table.name not in ancestors
+        return _holds_for(table, one) and not is_apart
 
     def _key_for(self, table: Table) -> bytes:
         """A query can select guesses too, but also real values. So it gets tokens, which are its own."""
@@ -96,9 +101,9 @@ class Hider:
     async def _with_tokens(self, table: Table, hidden: Sequence["HiddenValues"], known: Sequence[Table]) -> Table:
         from bot.tables.hiding.tables import copied_columns, hide_in_table
 
-        hidden = [one for one in hidden if self._hides(table, one.column.name)]
         columns = [column.name for column in table.columns if self._hides(table, column.name)]
         ancestors = _made_from(table, known) if _is_made_of_tokens(table) else {}
+        hidden = [one for one in hidden if self._reaches(one, table, ancestors)]
         sources = [one for one in hidden if one.table.name in ancestors]
         sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in ancestors])
         sheets = {(one.table.origin.id, one.table.sheet) for one in hidden if one.table.name != table.name}
@@ -118,7 +123,19 @@ class Hider:
             )
             if not with_tokens:
                 return table
-            return _with_data(with_tokens, await self._files.put(Blob.at(target)))
+            return _with_data(self._with_guesses_marked(with_tokens), await self._files.put(Blob.at(target)))
+
+    def _with_guesses_marked(self, table: Table) -> Table:
+        def marked(column: Column) -> Column:
+            one = self._hiding.covering(column.name, table) if column.is_hidden else None
+            return column.model_copy(update={"may_be_renamed": True}) if one and one.export else column
+
+        return table.model_copy(update={"columns": tuple(map(marked, table.columns))})
+
+
+def _holds_for(table: Table, hidden: HiddenColumn | None) -> bool:
+    """A model could learn any token by saving a table of guesses, so what was hidden from it then is left alone."""
+    return hidden is not None and not (_is_made_of_tokens(table) and hidden.id in table.made_under)
 
 
 def _is_made_of_tokens(table: Table) -> bool:

@@ -181,6 +181,15 @@ class Tables:
     async def hiding(self) -> Hiding:
         return (await self._listing()).hiding
 
+    async def note_headers(self, revise: Callable[[Hiding], Hiding]) -> None:
+        """Stores a change of hiding that leaves every table as it is."""
+        while True:
+            listing, revised = await self._listing(), self._revised()
+            writes = [self._hiding.entry(_HIDING, hiding := revise(listing.hiding)), revised]
+            if await self._store.commit(writes, expect=[self._revision._replace(value=listing.revision)]):
+                self._cache.listings[self._channel_key, False] = replace(listing, revision=revised.value, hiding=hiding)
+                return
+
     async def without_hidden(self, records: Sequence[W]) -> list[W]:
         """Records of people's words, without the lines of their `text` that quote a hidden value."""
         if not (records and (listing := await self._listing()).hiding.hidden):
@@ -204,6 +213,7 @@ class Tables:
         """Prepares the tables for other hidden columns or new values. Nothing changes until its writes are made."""
         listing = await self._listing(everything=not only_current)
         hiding, unhidden = revise(listing.hiding), await self._unhidden(listing, everything=True)
+        hiding = hiding if only_current else hiding.knowing(unhidden)
         wanted = list({table.line: table for table in unhidden}.values()) if only_current else unhidden
         hider = self._hider(replace(listing, hiding=hiding))
         pairs = zip(await hider.apply(wanted, unhidden), wanted, strict=True)

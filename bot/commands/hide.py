@@ -7,8 +7,9 @@ from contextlib import suppress
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
 from bot.channel.guides import read_guides
+from bot.channel.headers import column_key
 from bot.channel.hider import HidingPlan
-from bot.channel.hiding import Hiding, column_key
+from bot.channel.hiding import Hiding
 from bot.channel.notes import read_notes
 from bot.channel.persona import persona_of
 from bot.channel.standing import Standing
@@ -65,12 +66,18 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
     schemas = await _schemas(turn)
     # A database's column can be hidden before any query has read it.
     unread = [column.name for schema in schemas.values() for table in schema.tables for column in table.columns]
-    known += [name for own in _renames(tables) for name in own]
-    names = _named(text, [*known, *(one.column for one in hiding.hidden), *unread], "column")
+    known += [name for table in tables for one in table.settled for name in one.names]
+    names = _named(text, [*known, *_hidden_names(tables, hiding), *unread], "column")
     names += _other_names(names, tables)
     for table in tables:
         names += _made_of(names, table, schemas)
     return list({column_key(name): name for name in names}.values())
+
+
+def _hidden_names(tables: Sequence[Table], hiding: Hiding) -> list[str]:
+    """Of those that hold for one export, only the ones whose tables the asker has."""
+    exports = {"", *(table.export for table in tables)}
+    return list(dict.fromkeys(one.column for one in hiding.hidden if one.export in exports))
 
 
 def _renames(tables: Sequence[Table]) -> list[tuple[str, ...]]:
@@ -117,7 +124,7 @@ async def unhide(turn: Turn, text: str) -> Answer:
     tables, hiding = await turn.channel.tables.all(), await turn.channel.tables.hiding()
     if not (text and hiding.hidden):
         return Answer(text=_overview(tables, hiding))
-    names = _named(text, [one.column for one in hiding.hidden], "hidden column")
+    names = _named(text, _hidden_names(tables, hiding), "hidden column")
     names += filter(hiding.covering, _other_names(names, tables))
     author = turn.question.author
     for name in names:
@@ -128,7 +135,7 @@ async def unhide(turn: Turn, text: str) -> Answer:
     turn.replies.show_progress("Bringing the values back")
     change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.showing(names))
     back = await bring_back(turn.channel.whole, change.plan, turn.now)
-    ids = {one.id for name in names if (one := hiding.covering(name))}
+    ids = {one.id for one in hiding.hidden} - {one.id for one in change.plan.hiding.hidden}
     saved = dict.fromkeys(table.name for table in tables if ids.intersection(table.made_under))
     sentences = [
         f"I unhid {_listed(names)}. Anyone here can ask for the values again, and they can reach the model.",
@@ -146,6 +153,7 @@ def _owners(name: str, tables: Sequence[Table], hiding: Hiding) -> set[str]:
         one
         for one in tables
         if one.origin.kind not in ("saved", "collection")
+        and hiding.covering(name, one)
         and key in map(column_key, (*names_of(one), *(name for own in _renames([one]) for name in own)))
     ]
     return {table.origin.author for table in holders} or {one.author for one in [hiding.covering(name)] if one}
@@ -170,14 +178,19 @@ def _named(text: str, known: Iterable[str], noun: str) -> list[str]:
 
 def _effects(change: Change, standing: Standing, names: Sequence[str], pins: int, hides_notes: bool) -> list[str]:
     keys, plan = set(map(column_key, names)), change.plan
-    others = dict.fromkeys(
-        f"{markdown.code(new.name)} in {markdown.code(table.name)}"
+    changed = [
+        (table, new)
         for before, table in zip(plan.before, plan.after, strict=True)
         for old, new in zip(before.columns, table.columns, strict=True)
         if new.has_tokens and not old.has_tokens and column_key(new.name) not in keys and not table.is_grid
         if standing.sees(table.origin)
+    ]
+    renamed = dict.fromkeys(one.name for _, one in changed if one.may_be_renamed)
+    others = dict.fromkeys(
+        f"{markdown.code(one.name)} in {markdown.code(table.name)}" for table, one in changed if not one.may_be_renamed
     )
     effects = [
+        f"I also hid {_listed(renamed)}, only in the exports where that may be the same column." if renamed else "",
         f"Cells that hold the same values are tokens too: {first_few(list(others), _LISTED)}." if others else "",
         f"I removed {counted(len(change.turns), 'earlier answer')} from my memory." if change.turns else "",
         f"I set aside {counted(pins, 'pin')} that quoted a value, with any schedule or alert." if pins else "",
@@ -192,7 +205,7 @@ async def _hides_notes(channel: Channel) -> bool:
 
 
 def _overview(tables: Sequence[Table], hiding: Hiding) -> str:
-    hidden = [one.column for one in hiding.hidden]
+    hidden = _hidden_names(tables, hiding)
     current = {table.name: table for table in tables if not table.is_grid}.values()
     personal = dict.fromkeys(
         one.name for table in current for one in table.columns if one.personal and not one.is_hidden

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date
 
 from bot.channel.channel import Channel
+from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
 from bot.code.ageing import reads_the_day
 from bot.code.dependencies import without_unread_tables
@@ -114,7 +115,7 @@ async def make_again(
     notices = [one for one in notices if not (is_accepted and one.kind.level == Level.DOUBT)]
     cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
-    _require_nothing_hidden_since(table, parents, cells, [one.id for one in (await channel.tables.hiding()).hidden])
+    _require_nothing_hidden_since(table, parents, cells, await channel.tables.hiding())
     run, _ = (await run_clean(services, channel, cells, [cell is cells[-1] for cell in cells]))[-1]
     if run.error is not None:
         raise Refused("its code fails on that file.")
@@ -167,9 +168,11 @@ def _cells(making: Sequence[Making], old: Mapping[str, Table], new: Mapping[str,
 
 
 def _require_nothing_hidden_since(
-    table: Table, parents: Sequence[Table], cells: Sequence[Cell], hidden: Sequence[str]
+    table: Table, parents: Sequence[Table], cells: Sequence[Cell], hiding: Hiding
 ) -> None:
     """A test of a column's values would match none of its tokens, and nothing would show that."""
-    tokens = [column.name for parent in parents for column in parent.columns if column.has_tokens]
-    if {*hidden} - {*table.made_under} and any(name in cell.code for name in tokens for cell in cells):
-        raise Refused("its code uses a column that has been hidden since.")
+    since = {one.id for one in hiding.hidden} - {*table.made_under}
+    for parent, column in ((own, one) for own in parents for one in own.columns if one.has_tokens):
+        own = hiding.covering(column.name, parent)
+        if (own.id in since if own else since) and any(column.name in cell.code for cell in cells):
+            raise Refused("its code uses a column that has been hidden since.")

@@ -360,7 +360,8 @@ class NoticeKind(_Described):
     STACK_OF_ONE = _detail("This is {names} again, in place of the stack of sheets that earlier issues had.")
     SHEET_NOT_STACKED = _doubt("It lacks the rows of {names}, whose columns now differ from the other sheets'.")
     HIDDEN_AS_RENAMED = _warning(
-        "I hid {columns}, which may be a hidden column under another name.", 'If it is not, say "unhide: {column}".'
+        "I hid {columns} in this export, where it may be a hidden column under another name.",
+        'If it is not, say "unhide: {column}".',
     )
     TEXT_AS_BEFORE = _warning(
         "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
 from bot.channel.fence import Removal
+from bot.channel.headers import column_key
 from bot.channel.hider import HidingPlan
-from bot.channel.hiding import Hiding, column_key
+from bot.channel.hiding import Hiding
 from bot.channel.storing import delete_files
 from bot.channel.tables import digests_of
 from bot.channel.thread import PastTurn
@@ -76,28 +77,19 @@ async def hide_personal(services: Services, channel: Channel, origin: Origin, re
     Raises Hidden for a visitor's query, whose names are the visitor's choice and must not change the channel.
     """
     personal = [column.name for reading in readings for column in reading.columns if column.personal]
-    if personal and services.settings.hide_personal:
-        await hide_unasked(services, channel, origin, personal, _SETTING)
-
-
-async def hide_unasked(
-    services: Services, channel: Channel, origin: Origin, columns: Sequence[str], author: str
-) -> list[str]:
-    """Hides those that are not hidden yet and that nobody has asked to see, and returns them."""
 
     def still_shown(hiding: Hiding) -> list[str]:
-        return [name for name in columns if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
+        return [name for name in personal if column_key(name) not in hiding.unhidden and not hiding.covering(name)]
 
-    if names := still_shown(await channel.tables.hiding()):
+    if services.settings.hide_personal and (names := still_shown(await channel.tables.hiding())):
         if channel.standing.visitor and origin.kind == "query":
             raise Hidden(
                 f"The column {markdown.code(names[0])} looks personal, so no query from outside the channel may give "
                 "it. Name the other columns, with no `*`."
             )
         # First, since the change may overtake this very turn.
-        await record_change(channel.store, channel.key, author, *(f"hid column {name}" for name in names))
-        await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), author))
-    return names
+        await record_change(channel.store, channel.key, _SETTING, *(f"hid column {name}" for name in names))
+        await change_hiding(services, channel, lambda hiding: hiding.with_hidden(still_shown(hiding), _SETTING))
 
 
 async def hide_new_values(services: Services, channel: Channel, added: list[Table]) -> list[Table]:

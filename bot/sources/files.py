@@ -15,14 +15,14 @@ from bot.channel.tables import NewTable
 from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.runtime.hiding import hide_new_values, hide_personal, hide_unasked
+from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
 from bot.sources.alike import carried_over, compared
-from bot.sources.renames import may_be_hidden
+from bot.sources.hidden_names import Arrival, hide_renamed
 from bot.sources.stacks import left_out, with_stacks_of_one
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.issues import fetched_issue, has_same_shape, namesakes, place_issues
+from bot.tables.issues import fetched_issue, namesakes, place_issues
 from bot.tables.names import variable_names
 from bot.tables.table import Fetched, Issue, Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
@@ -120,16 +120,20 @@ async def _read_alike(
     if carried.then(said) != said or told != NO_CHOICES:
         parsed = await parse(said=carried.then(said), remembered=remembered)
         parsed, places = await stacked(parsed, place(parsed))
+    # Code saves only what it could see already.
+    if not isinstance(origin, Saved):
+        await hide_personal(services, channel, origin, [sheet.reading for sheet in parsed])
     exports, alike = {issue.export for issue in places[1] if issue}, []
     ended = [one for one in earlier if one.export not in exports and one.origin.id != origin.id]
     for sheet, before, issue in zip(parsed, befores(places), places[1], strict=True):
         if issue:
             sheet = compared(sheet, before, carried)
-            like = (
-                [before] if before else [one for one in ended if issue.is_dated or has_same_shape(sheet.reading, one)]
-            )
-            hidden = await _hide_renamed(services, channel, origin, sheet.reading, like)
-            sheet = _with_notices(sheet, [*hidden, *left_out(parsed, sheet.reading, before)])
+            sheet = _with_notices(sheet, left_out(parsed, sheet.reading, before))
+        if issue and origin.kind != "query":
+            # A file that is read again may have come from another export.
+            again = [one for one in stored.by_export.get(issue.export, ()) if one.origin.id == origin.id]
+            arrival = Arrival(sheet.reading, origin, issue, before, again, ended, exports)
+            sheet = replace(sheet, reading=await hide_renamed(services, channel, arrival))
         alike.append(sheet)
     return alike, places
 
@@ -140,19 +144,6 @@ def _newest_namesakes(origin: Origin, places: _Places, stored: Versions) -> list
         return stored.latest_fetches.get(origin.feed, [])
     issue = next(iter(places[1]), None)
     return [issues[-1] for issues in namesakes(issue, stored.by_export)] if issue else []
-
-
-async def _hide_renamed(
-    services: Services, channel: Channel, origin: Origin, reading: Reading, earlier: Sequence[Table]
-) -> list[Notice]:
-    """A column is hidden by its name, and must not come to light under another. A query names its own columns."""
-    hiding = await channel.tables.hiding()
-    if not hiding.hidden or origin.kind == "query":
-        return []
-    names = [name for one in (None, *earlier) for name in may_be_hidden(reading, one, hiding)]
-    hidden = await hide_unasked(services, channel, origin, list(dict.fromkeys(names)), origin.author)
-    shown = [column.name for column in reading.columns if column.name in hidden]
-    return [Notice(NoticeKind.HIDDEN_AS_RENAMED, columns=shown)] if shown else []
 
 
 def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stored: Versions) -> list[Issue | None]:
@@ -246,9 +237,9 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed], hiding: Hiding) -> None:
     """A column is hidden by its name, which another header would take from it."""
     found = {(sheet.reading.sheet, column.name) for sheet in parsed for column in sheet.reading.columns}
-    renames = ((sheet.reading.sheet, *pair) for sheet in parsed for pair in sheet.reading.choices.spellings.items())
-    found |= {(sheet, own) for sheet, own, name in renames if hiding.covering(name)}
+    renames = [(sheet.reading.sheet, *pair) for sheet in parsed for pair in sheet.reading.choices.spellings.items()]
     for table in tables:
+        found |= {(sheet, own) for sheet, own, name in renames if hiding.covering(name, table)}
         for column in table.columns:
             if column.is_hidden and (table.sheet, column.name) not in found:
                 raise Hidden(
@@ -280,8 +271,5 @@ async def _add(
 ) -> list[Table]:
     sheets = enumerate(zip(parsed, *places, strict=True))
     new = [NewTable(name, sheet.reading, sheet.arrow, position, issue) for position, (sheet, name, issue) in sheets]
-    # Code saves only what it could see already, and bare cells have no names to hide by.
-    if not isinstance(origin, Saved | SheetCells):
-        await hide_personal(services, channel, origin, [sheet.reading for sheet in parsed])
     tables = await channel.tables.add_all(origin, original, new)
     return await hide_new_values(services, channel, tables)

@@ -6,7 +6,6 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from bot.channel.channel import Channel
-from bot.channel.hiding import Hiding
 from bot.sandbox.reading import Parsed
 from bot.tables.file_names import stem_of, without_copy_marks
 from bot.tables.issues import continues, letters, names_of
@@ -49,17 +48,6 @@ async def proven_renames(channel: Channel, sheet: Parsed, before: Table) -> dict
     return await channel.tables.compare(before, partial(_agreeing, sheet, pairs))
 
 
-def may_be_hidden(reading: Reading, before: Reading | None, hiding: Hiding) -> list[str]:
-    """The other names of hidden columns, and the new columns that could be a hidden one which has gone."""
-    known = [name for one in reading.settled if any(map(hiding.covering, one.names)) for name in one.names]
-    if not before:
-        return known
-    come, gone = _come_and_gone(reading, before)
-    places = ((new, old) for new, old in zip(names_of(reading), names_of(before), strict=False) if new in come)
-    pairs = [*_candidates(reading, before), *((new, old) for new, old in places if old in gone)]
-    return [*known, *(new for new, old in pairs if hiding.covering(old))]
-
-
 def _come_and_gone(reading: Reading, before: Reading) -> tuple[list[str], list[str]]:
     own, settled = {*map(letters, names_of(reading))}, settled_in(before)
     earlier = {letters(name) for one in settled for name in one.names}
@@ -67,17 +55,12 @@ def _come_and_gone(reading: Reading, before: Reading) -> tuple[list[str], list[s
     return come, [one.name for one in settled if own.isdisjoint(map(letters, one.names))]
 
 
-def _candidates(reading: Reading, before: Reading) -> list[tuple[str, str]]:
-    """A column that has had no value may be of any kind."""
+def _renames(reading: Reading, before: Reading) -> list[tuple[str, str]]:
+    """A column that has had no value may be of any kind. `Nov 2026` is never another name for `Oct 2026`."""
     now, then = _kinds(reading), _kinds(before)
     pairs = product(*_come_and_gone(reading, before))
-    return [(new, old) for new, old in pairs if len({now.get(new), then[old]} - {None}) < 2]
-
-
-def _renames(reading: Reading, before: Reading) -> list[tuple[str, str]]:
-    """`Nov 2026` is never another name for `Oct 2026`."""
-    pairs = _candidates(reading, before)
-    return [one for one in pairs if len({*map(stem_of, one)}) == len({*map(without_copy_marks, one)})]
+    alike = [(new, old) for new, old in pairs if len({now.get(new), then[old]} - {None}) < 2]
+    return [one for one in alike if len({*map(stem_of, one)}) == len({*map(without_copy_marks, one)})]
 
 
 def _kinds(reading: Reading) -> dict[str, str | None]:

@@ -31,6 +31,8 @@ class Column(Record):
     """What it holds if it looks personal, or else empty. None where it was stored before columns were judged."""
     is_hidden: bool = False
     """Every value is a token."""
+    may_be_renamed: bool = False
+    """It is hidden only because it may be a hidden column under another name."""
     has_tokens: bool = False
     """It is hidden, or some of its cells are tokens because they quote a hidden value."""
 

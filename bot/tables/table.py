@@ -200,6 +200,13 @@ class Settled(Record):
         return self.name, *self.other_names
 
 
+class Renaming(Record):
+    """Columns that came as others went, so that any of them may be any of those. It has marks in place of names."""
+
+    came: tuple[str, ...]
+    went: tuple[str, ...]
+
+
 class Reading(Profile):
     """One table as it was read from a file."""
 
@@ -211,6 +218,8 @@ class Reading(Profile):
     """The order of dates and the decimal mark that its cells prove, or else that its export's earlier issues did."""
     settled: tuple[Settled, ...] = ()
     """For an issue, its own columns and then those that only earlier issues had."""
+    renamings: tuple[Renaming, ...] = ()
+    """For an issue, its export's latest, so that a column can be hidden after the issues before it have gone."""
     header_key: str = ""
     """Stands for its header as the file spells it, by which those choices reach later files."""
     asides: tuple[Aside, ...] = ()
