@@ -40,8 +40,8 @@ def in_same_place(reading: Reading, before: Reading) -> dict[str, str]:
 
 async def proven_renames(channel: Channel, sheet: Parsed, before: Table) -> dict[str, str]:
     """The new columns that hold the values of one that has gone, in the rows that both issues have."""
-    # A column that quotes hidden values is not itself hidden, so a hidden one must not take its name.
-    earlier = {one.name for one in before.columns if one.is_hidden or not one.has_tokens}
+    # A hidden column must not take the name of one that only quotes hidden values, or is hidden by a guess.
+    earlier = {one.name for one in before.columns if (one.is_hidden or not one.has_tokens) and not one.may_be_renamed}
     pairs = [(new, old) for new, old in _renames(sheet.reading, before) if old in earlier]
     if not 0 < len(pairs) <= _MOST_PAIRS or before.is_large or sheet.reading.is_large:
         return {}

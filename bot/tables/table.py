@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.record import Derived, Record
 from bot.tables.aside import Aside
@@ -38,6 +39,15 @@ class Upload(_Origin):
     """On a platform whose threads are channels, the one in which it was read. Empty if its post may not be there."""
 
 
+class Damage(Record):
+    """How a file's rows are damaged, which says where a hidden column's value may stand in another column."""
+
+    kinds: frozenset[NoticeKind]
+    columns: tuple[str, ...]
+    extra: tuple[str, ...]
+    """Its last columns, which only rows with too many cells have filled."""
+
+
 class Parent(Record):
     """A table that went into a saved one. It may have been removed since."""
 
@@ -50,6 +60,8 @@ class Parent(Record):
     export: str = ""
     label: str = ""
     """In a collection, what its rows have in the column that names their file."""
+    damage: Damage | None = None
+    """In a collection, that of the rows with its label."""
     has_labels: bool = False
     """A language model chose some of its values."""
 

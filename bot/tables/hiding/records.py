@@ -3,22 +3,30 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import WITHHELD
 from bot.tables.aside import Aside
 from bot.tables.measures import Column
-from bot.tables.table import Table
+from bot.tables.table import Damage, Table
 
 TOKEN_PREFIX = "hid_"
-DAMAGE = {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS, NoticeKind.HEADER_TOO_SHORT, NoticeKind.SHORT_HEADER}
-"""In a table with one of these, a hidden column's value may stand in another column."""
+_DAMAGE = {NoticeKind.ROW_IN_ONE_CELL, NoticeKind.LONG_ROWS, NoticeKind.HEADER_TOO_SHORT, NoticeKind.SHORT_HEADER}
 Quotes = Callable[[Sequence[str]], Sequence[bool]]
 """Says of each text whether it has one of the values in it."""
 
 FIGURE = re.compile(r"\d+(?:[.,':\xa0\u202f ]\d+)*")
 _FORM_CELL = re.compile(r"(^[A-Z]+\d+ |\|)")
+
+
+def damage_of(table: Table) -> Damage | None:
+    if not (kinds := frozenset(notice.kind for notice in table.notices) & _DAMAGE):
+        return None
+    last = takewhile(lambda one: one.name.startswith("column_"), table.columns[:0:-1])
+    extra = tuple(one.name for one in last if one.missing >= table.rows / 2)
+    return Damage(kinds=kinds, columns=tuple(one.name for one in table.columns), extra=extra)
 
 
 def without_values(table: Table, names: Collection[str], quotes: Quotes) -> Table:

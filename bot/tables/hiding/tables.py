@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.hiding.finding import TEXT, Sought
-from bot.tables.hiding.records import DAMAGE, without_figures, without_values
+from bot.tables.hiding.records import damage_of, without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
 from bot.tables.layout.doubts import form_of
 from bot.tables.measures import Column
 from bot.tables.stored import set_aside_at
-from bot.tables.table import Table
+from bot.tables.table import Damage, Saved, Table
 from bot.tables.values import plain
 
 _ROWS_IN_RECORD = 1000
@@ -57,6 +57,12 @@ def copied_columns(table: Table, paths: Sequence[Path], hidden: Sequence[HiddenV
     return [column.name for column in table.columns if is_copy(column)]
 
 
+def _damage_in(table: Table) -> dict[str, Damage]:
+    if table.is_collection and isinstance(table.origin, Saved):
+        return {parent.label: parent.damage for parent in table.origin.parents if parent.damage}
+    return {"": damage} if (damage := damage_of(table)) else {}
+
+
 def hide_in_table(
     table: Table,
     source: Sequence[Path],
@@ -75,8 +81,8 @@ def hide_in_table(
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
     names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
-    doubts = {notice.kind for notice in table.notices if columns} & DAMAGE
-    changed = hide_in_file(source, target, Replacing(key, columns, sought, names, doubts))
+    damage = _damage_in(table) if columns else {}
+    changed = hide_in_file(source, target, Replacing(key, columns, sought, names, damage))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns
     nearby = Sought((one for column in own for one in column.chunks), is_eager=True)
 
@@ -117,6 +123,6 @@ def hide_in_table(
             "head": tuple(zip(*firsts, strict=True)),
             "duplicates": duplicates,
             "asides": asides,
-            "form": words.form if asides == words.asides and not (shares_sheet or doubts) else (),
+            "form": words.form if asides == words.asides and not (shares_sheet or damage) else (),
         }
     )

@@ -3,18 +3,19 @@
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from bot.notices.kinds import NoticeKind
 from bot.tables.grid import mask
 from bot.tables.hiding.finding import TEXT, Sought, as_text
 from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.stored import pieces_at, writer_like
+from bot.tables.table import Damage
 
 _TOKEN_BYTES, _BATCH_ROWS = 8, 2**20
 _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -39,8 +40,8 @@ class Replacing:
     """Any other text cell that has one of these values."""
     names: Mapping[str, str]
     """The name of each column afterwards."""
-    doubts: Collection[NoticeKind] = ()
-    """The table's own. In a damaged row, a hidden column's value may stand in another column."""
+    damage: Mapping[str, Damage] = field(default_factory=dict)
+    """A file's own is under "". A collection has that of each issue, under the label in its last column."""
 
 
 def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> set[str]:
@@ -69,20 +70,26 @@ def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> 
 
 def _misplaced(batch: pa.RecordBatch, name: str, replacing: Replacing) -> pa.Array | None:
     """The rows in which this column may have a hidden value: as a row's only cell, or pushed there by one too many."""
-    names = batch.schema.names
-    if not replacing.columns or name in replacing.columns:
-        return None
     rows = np.zeros(len(batch), dtype=bool)
-    if NoticeKind.ROW_IN_ONE_CELL in replacing.doubts:
-        rows |= sum(mask(column.is_valid()).astype(int) for column in batch.columns) == 1
-    place, is_hidden = names.index(name), [one in replacing.columns for one in names]
-    if NoticeKind.HEADER_TOO_SHORT in replacing.doubts:
-        # With one name too few, the names were moved to the right. Otherwise the values were.
-        rows |= any(is_hidden[place : place + 2] if NoticeKind.SHORT_HEADER in replacing.doubts else is_hidden[:place])
-    if NoticeKind.LONG_ROWS in replacing.doubts and any(is_hidden[:place]):
-        for extra in takewhile(lambda one: one.startswith("column_"), names[:0:-1]):
-            rows |= mask(batch[extra].is_valid()) & (batch[extra].null_count >= len(batch) / 2)
+    for label, damage in replacing.damage.items():
+        is_hidden = [one in replacing.columns for one in damage.columns]
+        if name in damage.columns and name not in replacing.columns and any(is_hidden):
+            own = _damaged(batch, damage, damage.columns.index(name), is_hidden)
+            rows |= own & mask(pc.equal(batch.columns[-1], label)) if label else own
     return pa.array(rows) if rows.any() else None
+
+
+def _damaged(batch: pa.RecordBatch, damage: Damage, place: int, is_hidden: Sequence[bool]) -> NDArray[np.bool_]:
+    rows = np.zeros(len(batch), dtype=bool)
+    if NoticeKind.ROW_IN_ONE_CELL in damage.kinds:
+        rows |= sum(mask(batch[name].is_valid()).astype(int) for name in damage.columns) == 1
+    if NoticeKind.HEADER_TOO_SHORT in damage.kinds:
+        # With one name too few, the names were moved to the right. Otherwise the values were.
+        rows |= any(is_hidden[place : place + 2] if NoticeKind.SHORT_HEADER in damage.kinds else is_hidden[:place])
+    if NoticeKind.LONG_ROWS in damage.kinds and any(is_hidden[:place]):
+        for extra in damage.extra:
+            rows |= mask(batch[extra].is_valid())
+    return rows
 
 
 def schema_of(paths: Sequence[Path]) -> pa.Schema:
