@@ -18,7 +18,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
-from bot.tables.hiding.records import DAMAGE
+from bot.tables.hiding.records import damage_of
 from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of
 from bot.tables.measures import Duplicates
 from bot.tables.table import Parent, Saved, Table
@@ -85,7 +85,8 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
     new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
-    parents |= {labels[one.id]: Parent.of(one).model_copy(update={"label": labels[one.id]}) for one in new}
+    for one in new:
+        parents[labels[one.id]] = Parent.of(one).model_copy(update={"label": labels[one.id], "damage": damage_of(one)})
     is_as_read = _goes_by_values(plan)
     try:
         if base and _is_as_read(base) != is_as_read:
@@ -151,11 +152,10 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
 def _goes_by_values(plan: Plan) -> bool:
     """Whether rows must be compared by the values behind their tokens, as `Tan@` and `tan@` have different ones.
 
-    Only a file's own tokens cover the values that its damaged rows have in other columns, and a query's tokens must
-    stay its own.
+    A query's tokens must stay its own.
     """
     tables, key = [one for one in (plan.base, *plan.new) if one], plan.collection.key
-    if any(one.kind in DAMAGE for table in tables for one in table.notices) or any(one.is_saved for one in plan.new):
+    if any(one.is_saved for one in plan.new):
         return False
     if plan.base:
         return _is_as_read(plan.base)
