@@ -6,11 +6,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from bot.code.effects import syntax_tree
-from bot.code.queries import queries_in, texts_in, words_in
+from bot.code.queries import is_query, queries_in, texts_in, words_in
 
 _CAPTIONING = re.compile(r"print|(set_|sup)?(title|[xy]label)|(set_)?label|legend|name|to_frame|rename_axis")
 _EXPRESSIONS = {"query", "eval"}
 _TESTS = {"isin", "eq", "ne", "contains", "startswith", "endswith", "get_group"}
+_BY_EQUALITY = {
+    *("groupby", "value_counts", "nunique", "unique", "count", "crosstab", "merge", "drop_duplicates", "duplicated"),
+    *("isna", "notna", "dropna", "drop", "rename_axis"),
+}
 _MODULES = {"pd", "np", "plt", "today"}
 _ACCESSORS = {"dt", "str", "cat", "index", "plot"}
 _FRAME_ATTRIBUTES = {*_ACCESSORS, "columns", "values", "shape", "size", "empty", "loc", "iloc", "at", "T"}
@@ -60,6 +64,32 @@ def may_use_column(code: str, column: str) -> bool:
     """False only where the code picks its columns by name, and this is not among them."""
     picks = re.search(r"""\[\[?['"]|\bdf\.\w+\.""", code)
     return not picks or column in code or repr(column)[1:-1] in code or bool(_ANY_COLUMN.search(code))
+
+
+def reads_values(code: str, column: str) -> bool:
+    """False only where the code just lists, counts, groups or joins by the column, which tokens serve as well."""
+    nodes, blind = list(_without_captions(syntax_tree(code), Mentions())), list[ast.AST]()
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=more) if name in _BY_EQUALITY:
+                for one in owner, *args, *(keyword.value for keyword in more):
+                    blind += one.elts if isinstance(one, ast.List) else [one]
+            case ast.Subscript(slice=ast.List(elts=names) | ast.Tuple(elts=[_, ast.List(elts=names)])):
+                blind += names
+    name = rf'(?:\w+\.)?"?{re.escape(column)}"?'
+    listed = rf"(?i)(?:select|distinct|group by|,)\s*{name}(?=\s*(?:[,;]|$|(?:from|as|order|having|limit)\b))"
+    counted = rf"count\(\s*(?:distinct\s+)?{name}\s*\)"
+
+    def reads(node: ast.AST) -> bool:
+        match node:
+            case ast.Attribute(attr=text) | ast.Subscript(slice=ast.Constant(value=str(text))):
+                return text == column
+            case ast.Constant(value=str(text)):
+                text = re.sub(f"{listed}|{counted}", "", text) if is_query(text) else text
+                return bool(re.search(rf"(?i)(?<!\w){re.escape(column)}(?!\w)", text))
+        return False
+
+    return any(reads(node) for node in nodes if node not in blind)
 
 
 def _without_captions(node: ast.AST, found: Mentions) -> Iterator[ast.AST]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bot.channel.channel import Channel
-from bot.code.mentions import may_use_column, mentions_in
+from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.following.fit import FEW_VALUES, displaced_columns, distinct_values, is_category, value_changes, variants_of
 from bot.following.updating import stray_notices
 from bot.notices.kinds import Level, NoticeKind
@@ -82,6 +82,9 @@ class Findings:
                 self._require(
                     f"empty {wanted.export} {column.name}", Notice(NoticeKind.CAME_EMPTY, columns=[column.name]), table
                 )
+            if column.has_tokens and column.name in wanted.needs and _rests_on_values(wanted, column.name, code):
+                notice = Notice(NoticeKind.TESTS_HIDDEN, columns=[column.name])
+                self._require(f"hidden {wanted.export} {column.name}", notice, table)
         for name, unit in units_of(table).items():
             if name in wanted.needs:
                 self._units[key := f"{wanted.export} {name}"] = unit
@@ -157,6 +160,10 @@ def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
     # A saved table may have anything of its source's column, under another name.
     is_inherited = wanted.is_saved and any(name not in wanted.columns for name in columns)
     return notice.kind.affects_all_columns or not columns or is_used or is_inherited
+
+
+def _rests_on_values(wanted: Input, column: str, code: str) -> bool:
+    return any(one.column == column for one in wanted.filters) or reads_values(code, column)
 
 
 def _named_values(wanted: Input, table: Table, tested: Collection[str]) -> Mapping[str, set[str]]:

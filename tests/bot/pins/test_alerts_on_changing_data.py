@@ -57,7 +57,7 @@ async def test_hiding_a_column_that_the_code_tests_is_posted(watching):
     await ticks.posts()
     await chat.ask("hide: email", author="U2")
     [post] = await ticks.posts()
-    assert 'The code uses "email", which is hidden, so a test of its values matches no row.' in notices_of(post)
+    assert 'The code uses "email", which is hidden, so a test of its values matches no row.' in post.text
 
 
 async def test_a_replaced_pin_is_checked_at_once(watching, model):
