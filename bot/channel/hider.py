@@ -15,7 +15,6 @@ from bot.sandbox.scratch import scratch_folder
 from bot.store.files import Files
 from bot.store.interface import Entry
 from bot.tables.hiding.records import without_any_value
-from bot.tables.issues import names_of
 from bot.tables.measures import Column
 from bot.tables.table import Saved, Table
 
@@ -42,7 +41,7 @@ class HidingPlan:
 
 
 class Hider:
-    """Every table that it is given is as it was read. `path_of` finds its data, unless that is lost."""
+    """The `known` tables are as they were read. `path_of` finds a table's data, unless that is lost."""
 
     def __init__(self, hiding: Hiding, files: Files, path_of: Callable[[Table], Awaitable[list[Path]]]) -> None:
         self._hiding, self._files, self._path_of = hiding, files, path_of
@@ -101,7 +100,8 @@ class Hider:
     async def _with_tokens(self, table: Table, hidden: Sequence["HiddenValues"], known: Sequence[Table]) -> Table:
         from bot.tables.hiding.tables import copied_columns, hide_in_table
 
-        columns = [column.name for column in table.columns if self._hides(table, column.name)]
+        shown = [column.name for column in table.columns if not column.is_hidden]
+        columns = [name for name in shown if self._hides(table, name)]
         ancestors = _made_from(table, known) if _is_made_of_tokens(table) else {}
         hidden = [one for one in hidden if self._reaches(one, table, ancestors)]
         sources = [one for one in hidden if one.table.name in ancestors]
@@ -115,7 +115,7 @@ class Hider:
         if sources:
             made = _worked_out([*ancestors.values(), table], {one.column.name for one in sources})
             copied = await asyncio.to_thread(copied_columns, table, source, sources)
-            columns = list({*columns, *copied, *made.intersection(names_of(table))})
+            columns = [name for name in shown if name in {*columns, *copied, *made}]
         with scratch_folder() as folder:
             key, target = self._key_for(table), folder / "hidden"
             with_tokens = await asyncio.to_thread(
@@ -167,6 +167,6 @@ def _worked_out(tables: Sequence[Table], columns: Collection[str]) -> set[str]:
 
 
 def _with_data(table: Table, digest: str) -> Table:
-    data = table.data.model_copy(update={"arrow": digest, "unhidden": table.data.arrow})
+    data = table.data.model_copy(update={"arrow": digest, "unhidden": table.data.as_read})
     is_as_read = isinstance(table.origin, Saved) and table.origin.is_as_read
     return table.model_copy(update={"data": data, "made_under": () if is_as_read else table.made_under})

@@ -216,7 +216,9 @@ class Tables:
         hiding = hiding if only_current else hiding.knowing(unhidden)
         wanted = list({table.line: table for table in unhidden}.values()) if only_current else unhidden
         hider = self._hider(replace(listing, hiding=hiding))
-        pairs = zip(await hider.apply(wanted, unhidden), wanted, strict=True)
+        # The values behind a table's tokens may be known only from versions that are not looked at, so its tokens stay.
+        starts = [listing.tables.by_id[table.id] for table in wanted] if only_current else wanted
+        pairs = zip(await hider.apply(starts, unhidden), wanted, strict=True)
         changed = [(table, plain) for table, plain in pairs if table != listing.tables.by_id[table.id]]
         return HidingPlan(
             hiding=hiding,

@@ -114,7 +114,8 @@ def hide_in_table(
 
     def described(column: Column) -> Column:
         hidden = {"type": "text", "is_duration": False, "is_hidden": True} if column.name in columns else {}
-        return column.model_copy(update={"name": names[column.name], "has_tokens": column.name in changed} | hidden)
+        has_tokens = column.has_tokens or column.name in changed
+        return column.model_copy(update={"name": names[column.name], "has_tokens": has_tokens} | hidden)
 
     duplicates = table.duplicates.model_copy(update={"id_column": names.get(table.duplicates.id_column or "")})
     return bare.model_copy(
