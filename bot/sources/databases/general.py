@@ -15,7 +15,7 @@ from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.connection import Connection
 from bot.sources.databases.results import batches_of, turned_down
-from bot.sources.databases.schema import Schema, SourceColumn, SourceTable
+from bot.sources.databases.schema import ANY_COLUMN, Schema, SourceColumn, SourceTable
 
 _SQLGLOT_NAMES = {"awsathena": "athena", "cockroachdb": "postgres", "postgresql": "postgres"}
 _SYSTEM_SCHEMAS = "information_schema", "pg_catalog", "sys", "system", "crdb_internal", "pg_extension"
@@ -56,7 +56,11 @@ class General(Connection):
             leads = {name: key["referred_table"] for key in keys.get(table, ()) for name in key["constrained_columns"]}
             columns = tuple(
                 SourceColumn(
-                    stored(one["name"]), str(one["type"]).lower(), one.get("comment") or "", leads.get(one["name"], "")
+                    stored(one["name"]),
+                    str(one["type"]).lower(),
+                    one.get("comment") or "",
+                    leads.get(one["name"], ""),
+                    formula=one["computed"]["sqltext"] or ANY_COLUMN if "computed" in one else "",
                 )
                 for one in found
             )

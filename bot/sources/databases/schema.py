@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+ANY_COLUMN = "*"
+"""Stands for a generated column's formula that the role may not see."""
+
 
 @dataclass(frozen=True)
 class SourceColumn:
@@ -44,6 +47,8 @@ class SourceTable:
         """The column, and those that it is generated from, at any remove."""
         formulas, names = {one.name: one.formula for one in self.columns}, [name]
         for own in names:
+            if formulas[own] == ANY_COLUMN:
+                return set(formulas)
             sql = re.sub("'[^']*'", "", formulas[own]).lower()
             used = (one for one in formulas if one.lower() in sql and one not in names)
             names += [one for one in used if re.search(rf"(?<!\w){re.escape(one.lower())}(?!\w)", sql)]

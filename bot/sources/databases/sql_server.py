@@ -12,14 +12,17 @@ from bot.sources.databases.clocks import on_sql_server
 from bot.sources.databases.connection import CONNECT_SECONDS
 from bot.sources.databases.general import General
 from bot.sources.databases.guard import Checked
-from bot.sources.databases.schema import Schema, tables_of
+from bot.sources.databases.schema import ANY_COLUMN, Schema, tables_of
 
 # Under a collation that minds case, these views have their names in upper case only.
-_COLUMNS = """
+_COLUMNS = f"""
     select c.TABLE_SCHEMA, c.TABLE_NAME, null, iif(c.TABLE_SCHEMA in (schema_name(), 'dbo'), 1, 0),
-        iif(t.TABLE_TYPE = 'VIEW', 1, 0), c.COLUMN_NAME, c.DATA_TYPE, null
+        iif(t.TABLE_TYPE = 'VIEW', 1, 0), c.COLUMN_NAME, c.DATA_TYPE, null, null, null, 1,
+        iif(k.name is null, '', coalesce(k.definition, '{ANY_COLUMN}'))
     from INFORMATION_SCHEMA.COLUMNS c
     join INFORMATION_SCHEMA.TABLES t on t.TABLE_SCHEMA = c.TABLE_SCHEMA and t.TABLE_NAME = c.TABLE_NAME
+    left join sys.computed_columns k
+        on k.object_id = object_id(quotename(c.TABLE_SCHEMA) + '.' + quotename(c.TABLE_NAME)) and k.name = c.COLUMN_NAME
     order by c.TABLE_SCHEMA, c.TABLE_NAME, c.ORDINAL_POSITION"""
 _VIEWS = "select schema_name(schema_id), name, object_definition(object_id) from sys.views"
 

@@ -14,7 +14,7 @@ from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.general import General
 from bot.sources.databases.querying import fetch_query
-from bot.sources.databases.schema import SourceColumn
+from bot.sources.databases.schema import ANY_COLUMN, SourceColumn, SourceTable
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.tables.table import Query
 from tests.bot.jobs.board import question
@@ -308,6 +308,14 @@ def test_any_other_dialect_goes_through_sqlalchemy(shop, tmp_path):
     with closing(General(Source("shop", url, frozenset(), "", tmp_path), None, 5)) as connection:
         assert connection.schema().tables[0].columns[-1] == SourceColumn("total", "numeric(10, 2)", "In euros")
         assert list(connection.batches(f"{TOTAL} where email like '%.com'"))[-1].to_pydict() == {"revenue": ["40.75"]}
+    shop.run("alter table orders add shouted text generated always as (upper(email)) stored")
+    with closing(General(Source("shop", url, frozenset(), "", tmp_path), None, 5)) as connection:
+        assert connection.schema().tables[0].made_from("shouted") == {"shouted", "email"}
+
+
+def test_a_generated_column_whose_formula_is_not_shown_may_hold_any_other():
+    table = SourceTable("dbo", "staff", (SourceColumn("pay", "int"), SourceColumn("yearly", "int", formula=ANY_COLUMN)))
+    assert (table.made_from("yearly"), table.made_from("pay")) == ({"pay", "yearly"}, {"pay"})
 
 
 @on("postgresql")
