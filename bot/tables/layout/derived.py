@@ -167,7 +167,12 @@ def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]
         row, ends = int(figures.argmax()), (figures[:_SAMPLE], figures[-_SAMPLE:])
         # A sum stands out from the usual figures, at one end of the table at least. The last of some ids does not.
         stands_out = figures[row] > max(_LEAST, 1.05 * min(np.quantile(end, 0.99) for end in ends))
+        # Where nothing is negative, a group's first rows may show that its sum is too large.
+        is_rising = stands_out and figures.min() >= 0
         for key in keys if stands_out and not (np.diff(ends[0]) == 1).all() else ():
+            start = figures[: 10 * _SAMPLE][mask(pc.equal(key[: 10 * _SAMPLE], key[row]))]
+            if is_rising and start.sum() > 3 * figures[row]:
+                continue
             group = figures[mask(pc.equal(key, key[row]))]
             if len(group) > 2 and abs(group.sum() - 2 * figures[row]) <= ROUNDING / 10 * figures[row]:
                 return True
