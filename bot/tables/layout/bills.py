@@ -58,7 +58,9 @@ def _after(
     # A later total makes items of the named rows above it. So does a total that names a group.
     is_plain = is_whole and any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in rows.cells(total))
     is_last = is_plain or (not is_closed and next(rows.segments(total), None) is None)
-    return range(0), below[below > max(found)].tolist() if is_last else []
+    # Under the plain total, a row or two that only lead to a difference are what it is compared with.
+    end = max(found & {*rows.labelled, total} if is_plain and len(below) <= 2 else found)
+    return range(0), below[below > end].tolist() if is_last else []
 
 
 def undated(rows: Rows, rest: Figures, found: set[int]) -> list[int]:

@@ -99,9 +99,12 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     ]
     is_total = [bool(re.fullmatch(TOTAL_LABEL, label)) for label in labels]
 
+    def known_above(end: int) -> list[dict[str, float]]:
+        return [above.statistics(place, tail[:end, order]) for order, place in enumerate(places)]
+
     def held(end: int) -> list[set[str]]:
         """For each row from `end` on, the statistics of the rows above `end` that it states."""
-        known = [above.statistics(place, tail[:end, order]) for order, place in enumerate(places)]
+        known = known_above(end)
         for own, place in zip(known, places, strict=True) if "median" in named and is_whole else ():
             own["median"] = pc.quantile(as_floats(columns[place][: start + end]))[0].as_py() or 0
         return [_stated(row, known, is_named=bool(name)) for row, name in zip(tail[end:], named[end:], strict=True)]
@@ -123,15 +126,20 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
             pa.types.is_date(one.type) or pa.types.is_timestamp(one.type) for one in columns if one[-1].is_valid
         )
         for end in range(max(least + 1, len(tail) - 6), len(tail)) if not is_dated else ():
-            if all(stated := held(end)) and _is_meant(tail, end, stated):
+            if all(stated := held(end)) and _is_meant(tail, end, stated, known_above(end)):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}
                 break
         worded = [n for n, label in enumerate(labels) if re.search(rf"\b(?!media)(?:{_LABELS['mean']})\b", label)]
         for end in worded if len(worded) == 1 and not (closing or is_dated) else ():
             # As in "Class average", but not "Social media". What follows it, such as a pass mark, is seldom data.
             digits = max(digits_of(column[end], column) for column in np.nan_to_num(tail).T)
-            if start + end > 3 and digits >= 1.5 and "mean" in held(end)[0]:
-                if end < len(tail) - 1 and not is_told:
+            is_mean, is_last = "mean" in held(end)[0], end == len(tail) - 1
+            # It may be weighted, or leave some rows out.
+            is_between = (
+                is_last and not ((tail[end] <= tail[:end]).all(axis=0) | (tail[end] >= tail[:end]).all(axis=0)).any()
+            )
+            if start + end > 3 and digits >= 1.5 and (is_mean or is_between):
+                if not (is_mean and is_last) and not is_told:
                     return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=[int(body.numbers[start + end])])]
                 closing = dict.fromkeys(range(end, len(tail)), "mean")
     rows = [start + place for place in closing]
@@ -139,13 +147,15 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     return rows, [Notice(kind, rows=body.numbers[rows].tolist())] if rows else []
 
 
+def _step(printed: float) -> float:
+    """A figure may be rounded to the decimals that it shows."""
+    return 10.0 ** -min(4, len(repr(printed).partition(".")[2].rstrip("0")))
+
+
 def _stated(row: Values, known: Sequence[dict[str, float]], *, is_named: bool) -> set[str]:
     agreeing: dict[str, int] = defaultdict(int)
     for printed, statistics in zip(row.tolist(), known, strict=True):
-        # It may be rounded to the decimals that it shows.
-        slack = 0.5 / 10 ** len(repr(printed).partition(".")[2].rstrip("0")) + abs(printed) * (
-            2e-3 if is_named else 1e-9
-        )
+        slack = _step(printed) / 2 + abs(printed) * (2e-3 if is_named else 1e-9)
         for how, value in statistics.items():
             agreeing[how] += abs(value - printed) <= slack
     return {
@@ -153,18 +163,20 @@ def _stated(row: Values, known: Sequence[dict[str, float]], *, is_named: bool) -
     }
 
 
-def _is_meant(tail: Values, end: int, stated: Sequence[set[str]]) -> bool:
+def _is_meant(tail: Values, end: int, stated: Sequence[set[str]], statistics: Sequence[dict[str, float]]) -> bool:
     """With no known label, a mean must have more digits than chance gives, or decimals that the data has not."""
     means = [row for row, own in zip(tail[end:], stated, strict=True) if "mean" in own and not own & {"min", "max"}]
     if not means or len({frozenset(own) for own in stated}) < len(stated):
         return False
     # The middle of an even series, such as a row of ids, is no surprise, and neither is the mean of close values.
     digits = [
-        digits_of(np.ptp(known), [*known, printed])
-        for printed, column in zip(means[0], tail[:end].T, strict=True)
-        if len(known := column[~np.isnan(column)]) > 2 and not np.isnan(printed)
+        min(digits_of(np.ptp(known), [*known, printed]), np.log10(max(1, np.ptp(known) / _step(printed))))
+        for printed, column, own in zip(means[0].tolist(), tail[:end].T, statistics, strict=True)
+        if len(known := column[~np.isnan(column)]) > 2 and abs(own["mean"] - printed) <= _step(printed)
     ]
-    return bool(digits) and (max(digits) + sum(digits)) / 2 + len(stated) - 1 >= PROVEN + 1
+    # Each further statistic counts for less among small figures, which often equal an end or a count.
+    further = (len(stated) - 1) * min(1, max(digits, default=0) / 2)
+    return bool(digits) and (max(digits) + sum(digits)) / 2 + further >= PROVEN + 1
 
 
 def find_group_totals(columns: Columns, above: Above) -> list[int]:

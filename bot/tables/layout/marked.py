@@ -45,6 +45,9 @@ def by_layout(rows: Rows) -> dict[int, Values]:
                 sums[index] = one
         if len(sums) >= 2 / 3 * len(alike) and _is_meant(rows, figures, sums):
             found |= sums
+        elif len(sums) >= len(alike) / 2:
+            odd = [n for n in [*sums][:SHORT] if figures.is_new(n).all() and not rows.is_dated[n]]
+            rows.suspects += odd if len(sums) > 1 else [n for n in odd if figures.surprise(n, sums[n]) > 0.7]
     return found
 
 
@@ -52,7 +55,9 @@ def _is_meant(rows: Rows, figures: Figures, sums: dict[int, Values]) -> bool:
     """A row that only repeats another may be data with a name left out. So may one sum of small numbers."""
     new = [n for n in [*sums][:SHORT] if (figures.same(sums[n], figures.values[n]) & figures.is_new(n)).any()]
     closes = any(index in (0, rows.last) and np.array_equal(sums[index], figures.total) for index in new)
-    return closes or sum(figures.surprise(index, sums[index]) for index in new) >= UNLIKELY
+    # A record seldom lacks several names, so each beyond the first is evidence too.
+    gaps = (max(0, int(rows.gaps[index]).bit_count() - 1) / 2 for index in new)
+    return closes or sum(figures.surprise(index, sums[index]) for index in new) + sum(gaps) >= UNLIKELY
 
 
 def by_label(rows: Rows, others: Collection[int]) -> dict[int, Values]:

@@ -32,6 +32,8 @@ class Rows:
         """The rows in `apart` are in no sum, and are not tested here."""
         self.columns, self.body, self.values, self.labelled, self.apart = columns, body, values, labelled, apart
         self.heads: dict[int, Values] = {}
+        self.suspects: list[int] = []
+        """Rows that lack a name and are sums, but too few or too small to prove it."""
         self.last = len(body) - 1
         self.has_figures = np.asarray(~np.isnan(values).all(axis=1))
         self.names = [

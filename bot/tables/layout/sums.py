@@ -113,6 +113,15 @@ class Figures:
         steps = np.abs(self.values[index]) / self._units
         return bool(np.count_nonzero(steps) <= _LEADS and steps.max() <= _FEW_STEPS)
 
+    def is_commonplace(self, index: int) -> bool:
+        """Whether each of a row's figures is one that its column has more often, or as round as many others there."""
+        return all(
+            np.sum(sample == size) > 2
+            or np.mean(sample % (size / np.arange(1, _FEW_STEPS))[:, None] == 0, axis=1).max() >= 0.5
+            for size, sample in zip(np.abs(self.values[index]), self._samples, strict=True)
+            if size and len(sample)
+        )
+
     def is_new(self, index: int) -> Mask:
         """The columns in which a row does not just repeat one of the rows around it."""
         place = self._counted[index]
@@ -129,10 +138,15 @@ class Figures:
                 groups = _tile(self.values[order, column], depth, 0.021 if self._units[column] < 1 else 0)
                 # Rows that merely come in equal pairs are no groups.
                 if groups and len(groups) < depth * (len(order) - len(groups)):
-                    return {
+                    heads = {
                         int(order[head]): self.values[order[head + 1 : stop]].sum(axis=0) / level
                         for head, stop, level in groups
                     }
+                    # Any two zeros make a group, so such a head's other figures must bear it out.
+                    if all(
+                        self.same(own, self.values[n]).any() or not self.values[n].any() for n, own in heads.items()
+                    ):
+                        return heads
         return {}
 
     def of_all_others(self) -> dict[int, float]:
@@ -148,9 +162,8 @@ class Figures:
             digits = (digits * halves[index])[np.unique(row * halves[index], return_index=True)[1]]
             is_end = self._counted[index] in (0, self._counted[-1] - 1)
             if halves[index].sum() >= np.count_nonzero(row) / 3 and (is_exact.any() or np.count_nonzero(digits) > 2):
-                # Among like numbers, the sum of many is seldom met. Where signs are mixed, it is like any other.
                 is_one_way = (self.plain[:, halves[index]] * row[halves[index]] >= 0).all()
-                many = min(2, np.log10(factorial(min(5, parts[halves[index]].max())))) * is_one_way
+                many = _many(np.ones(parts[halves[index]].max())) * is_one_way
                 places = 0 if is_end else np.log10(self._counted[-1]) / (2 if is_one_way else 1)
                 is_partial = halves[index].sum() < np.count_nonzero(row) / 2
                 found[index] = (digits.max() + digits.sum()) / 2 + many - places - is_partial
@@ -169,15 +182,34 @@ class Figures:
         return sorted(found)
 
     def running_totals(self) -> list[int]:
-        """In a short table, several rows that each add up all the others above them."""
-        for column in self.plain.T[self.leads] if len(self.plain) <= 2 * _NEAR else ():
-            rows: list[int] = []
+        """In a short table, the rows that add up all the others above them: several such, or one of many parts."""
+        for place in self.leads if len(self.plain) <= 2 * _NEAR else ():
+            column, rows = self.plain[:, place], list[int]()
             for row in np.flatnonzero(column)[2:].tolist():
                 if abs(column[row]) > _FEW_STEPS and is_same(column[:row].sum() - column[rows].sum(), column[row]):
                     rows.append(row)
             if len({*column[rows].tolist()}) > 1 + all(column[rows] % 10 == 0):
                 return rows
+            for row in rows[:1]:
+                if self._digits(row, parts := column[:row], place) + _many(parts) >= PROVEN - 0.5:
+                    return rows
         return []
+
+    def unlikely_together(self) -> list[int]:
+        """In a short table, rows that add up their neighbours. Chance could explain each of them, but not so many."""
+        digits: dict[int, float] = {}
+        for place in self.leads[:1] if len(self.plain) <= _NESTED else ():
+            for rows, starts, stops in runs_in(np.round(self.plain[:, place] / self._units[place])):
+                for row, start, stop in zip(rows.tolist(), starts, stops, strict=True):
+                    surprise = self.surprise(row, self._running[stop] - self._running[start])
+                    own = min(surprise, self._digits(row, self.plain[start:stop, place], place))
+                    digits[row] = max(digits.get(row, 0), own - np.log10(self._counted[-1] / 2))
+        found = [row for row, own in digits.items() if own > 0]
+        is_unlikely = sum(map(digits.__getitem__, found)) + np.log10(factorial(len(found))) >= UNLIKELY + 0.5
+        return sorted(found) if len(found) > 1 and is_unlikely else []
+
+    def _digits(self, row: int, parts: Values, place: int) -> float:
+        return digits_of(self.values[row, place], parts)
 
     def may_have_neighbours(self, columns: Sequence[pa.ChunkedArray]) -> bool:
         """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""
@@ -251,6 +283,12 @@ class Figures:
             if len(ratios) > _NESTED and np.mean(np.abs(ratios / ratios[len(ratios) // 2] - 1) < 0.01) > 1 / 3:
                 spreads[other] = 1
         return np.array(spreads, dtype=float)
+
+
+def _many(parts: Values) -> float:
+    """Among like numbers, the sum of many is seldom met. Where signs are mixed, it is like any other."""
+    is_one_way = (parts >= 0).all() or (parts <= 0).all()
+    return float(min(2, np.log10(factorial(min(5, np.count_nonzero(parts)))))) * is_one_way
 
 
 def runs_in(steps: Values) -> Iterator[tuple[Places, Places, Places]]:

@@ -36,7 +36,7 @@ from bot.tables.layout.labels import (
     TOTAL_LABEL,
 )
 from bot.tables.layout.marked import by_label_and_layout, by_sums
-from bot.tables.layout.rows import MOST_SEGMENTS, STATEMENT, Rows, labelled_rows
+from bot.tables.layout.rows import MOST_SEGMENTS, SHORT, STATEMENT, Rows, labelled_rows
 from bot.tables.layout.subtotals import subtotals_in
 from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, known_floats, numbers_of, unit_of
 from bot.tables.layout.unmarked import by_arithmetic
@@ -107,7 +107,8 @@ def find_totals(
     proven_balances = find_balances(rest, balances, rows.breaks)
     marked = rows.matching(RESULT_LABEL) if sums or len(body) <= STATEMENT else []
     # A word that many rows have, such as Loss among a team's results, is a value.
-    marked = marked if len(marked) <= len(body) / 2.5 else []
+    if len(marked) > len(body) / 2.5:
+        marked = rows.matching(PROFIT_LABEL) if len(body) <= SHORT else []
     marked = [n for n in marked if not rows.is_dated[n]] + [n for n in labelled if n not in sums and rows.is_unlike(n)]
     results, unsure = find_results(rest, sums, {*marked} - {*balances}, rows.is_dated, rows.breaks)
     if results or unsure:

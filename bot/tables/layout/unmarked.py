@@ -35,14 +35,14 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
         agrees = rest.same(above.sum(axis=0), row) & (np.count_nonzero(above, axis=0) > 2) & (np.abs(row) > 20)
         found += [index] if agrees.sum() >= max(1, np.count_nonzero(row) / 2) and not rows.is_dated[index] else []
     found += find_wholes(rows.columns, rest)
-    suspects = ends + [index for index, power in powers.items() if power >= _POSSIBLE]
+    suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
     suspects += [rows.last] if _ends_near_sum(rows, rest) else []
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
-    suspects += rest.running_totals() if is_bare else []
+    suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
     near = left.of_neighbours()
     # In a long table more such rows may go unseen, and to take out only some would mend nothing.
-    is_sure = len(rows.body) <= SHORT and not rows.is_dated[near].any()
+    is_sure = len(rows.body) <= SHORT and not rows.is_dated[near].any() and not all(map(left.is_commonplace, near))
     (found if is_sure else suspects).extend(near)
     return sorted({*found}), [*suspects, *find_subtotals(left)]
 

@@ -1,5 +1,7 @@
 """Which rows of a hand-made sheet are records, by its formulas, its looks and their shape."""
 
+import random
+
 import pytest
 from openpyxl.styles import Font
 
@@ -158,3 +160,44 @@ def test_a_closing_balance_in_spaced_letters_bears_out_the_opening_one(read):
     rows = "2024-01-31,Saldo Anterior,20.72\n2024-02-01,Pix,110.5\n2024-02-09,Loja,-30.1\n2024-02-28,S A L D O,101.12\n"
     table = read(f"Data,Texto,Valor\n{rows}")
     assert (table["Valor"], doubts(table)) == ([110.5, -30.1], set())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ann,50\nRaj,125\nMia,25\nTom,75\nSue,200\nRaised,475\nGoal,1000",
+        "Doanh thu,14350\nGia von,5200\nLai gop,9150\nChi phi,2450\nLai rong,6700",
+        "Ann,412\nRaj,338\nMia,250\nTotal,1000\nLast year,910\nDifference,90",
+        "Ann,150\nRaj,200\n,350\nMia,100\n,100\nTom,50",
+        "Possible,100\nAnn,77\nRaj,81\nMia,64\nTom,91\nClass average,78.25",
+    ],
+)
+def test_a_closing_row_that_arithmetic_cannot_prove_is_a_doubt(read, rows):
+    assert doubts(read(f"Name,Figure\n{rows}"))
+
+
+def test_profits_are_found_where_they_are_half_of_a_statement(read):
+    table = read("Item,Jan\nRevenue,12010\nGoods,5100\nGross profit,6910\nWages,4000\nEBITDA,2910\nNet margin,0.24")
+    assert table["Item"][:3] == ["Revenue", "Goods", "Wages"]
+
+
+def test_a_weekly_sum_that_lacks_several_cells_needs_few_digits(read):
+    days = "".join(f"2026-03-1{day},09:00,17:00,{hours}\n" for day, hours in [(3, 8), (4, 8.5), (5, 7)])
+    table = read(f"Date,In,Out,Hours\n{days}Week 11,,,23.5\n{days.replace('-03-', '-04-')}Week 16,,,23.5")
+    assert (table["Hours"], doubts(table)) == ([8, 8.5, 7] * 2, set())
+
+
+def test_rows_with_nothing_in_one_column_are_no_group(read):
+    table = read("Who,Sold,Share\nAnn,271,25\nRaj,230,21\nMia,318,54\nTogether,819,100\nPlan,939,\nLag,13,")
+    assert "Lag" in table["Who"]
+
+
+def test_lists_of_small_and_round_figures_lose_no_row_to_chance(read):
+    dice = random.Random(3)
+    kinds = [[1, 1, 2, 2, 3, 5, 10, 20, 24], [0, 1], [50, 100, 150, 200, 300], [-200, -49.99, 12.5, 50, 100], [4.5, 12]]
+    for _ in range(400):
+        columns, count = dice.sample(kinds, dice.randint(2, 3)), dice.randint(7, 24)
+        rows = [[chr(65 + row), *map(str, map(dice.choice, columns))] for row in range(count)]
+        table = read("\n".join(map(",".join, [["Who", *"xyz"[: len(columns)]], *rows])))
+        sums = [sum(float(row[place]) for row in rows[:-1]) == float(rows[-1][place]) != 0 for place in (1, 2)]
+        assert len(table.rows) == count or any(sums), rows
