@@ -112,7 +112,9 @@ def _is_one_column(dialect: Dialect, rows: list[list[str]], even: list[list[str]
         return False
     split = [row for row in rows if len(row) > 1]
     after_first = rows[rows.index(even[0]) :]
-    if len(even) < 0.4 * len(after_first) or (len(even) == 1 and len(rows) > 2):
+    # Notes may outnumber the rows of a table, which then come in one run and hold figures.
+    is_run = len(even) > 3 and after_first[: len(even)] == even and kind_of(even[-1][-1].strip()) != Kind.TEXT
+    if (len(even) < 0.4 * len(after_first) and not is_run) or (len(even) == 1 and len(rows) > 2):
         return True
     return dialect.separator == "," and (
         all(kind_of(",".join(row).strip()) != Kind.TEXT and sum("." in cell for cell in row) < 2 for row in split)

@@ -47,10 +47,12 @@ def _after(
     if 0 < len(below) <= CLOSING and is_extra[below].all() and (total in found or not total or is_extra[total]):
         if is_whole or (is_closed and is_charge[below].all() and (total or is_nameless[below].all())):
             return range(total or below[0], len(has)), []
-        return range(0), below.tolist() if found or usual.sum() > 2 else []
+        is_odd = found or (usual.sum() > 2 and not all(map(rows.figures(()).is_slight, below)))
+        return range(0), below.tolist() if is_odd else []
     if not total:
         below = stay[stay >= min(filter(None, rows.breaks), default=len(has))]
-        return range(0), below.tolist() if len(below) < min(FEW_ROWS, len(stay) / 2) and lacking[below].all() else []
+        is_odd = len(below) < min(FEW_ROWS, len(stay) / 2) and lacking[below].all() and not is_closed
+        return range(0), below.tolist() if is_odd else []
     if total not in found or rows.is_dated[below].any():
         return range(0), []
     if is_whole and (rows.gaps[below[0]] or is_charge[below].all()):

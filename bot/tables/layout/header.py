@@ -88,7 +88,9 @@ def count_describing(rows: Sequence[Row]) -> int:
         return 0
     shape, above = shape_of(rows[count:]), rows[:count]
     is_worded = all(kind_of(row[0]) == Kind.TEXT for row in above)
-    return count if is_worded and any(shape.labels((None, *row[1:])) for row in above) else 0
+    # The name of the periods' column may come last, in a row of its own.
+    is_named_last = filled(above[-1]) == 1 and all(filled(row) < filled(rows[count]) for row in above)
+    return count if is_worded and (is_named_last or any(shape.labels((None, *row[1:])) for row in above)) else 0
 
 
 def spread(row: Row) -> Row:

@@ -116,7 +116,7 @@ class Figures:
     def is_commonplace(self, index: int) -> bool:
         """Whether each of a row's figures is one that its column has more often, or as round as many others there."""
         return all(
-            np.sum(sample == size) > 2
+            np.sum(sample == size) > 1
             or np.mean(sample % (size / np.arange(1, _FEW_STEPS))[:, None] == 0, axis=1).max() >= 0.5
             for size, sample in zip(np.abs(self.values[index]), self._samples, strict=True)
             if size and len(sample)
@@ -191,7 +191,9 @@ class Figures:
             if len({*column[rows].tolist()}) > 1 + all(column[rows] % 10 == 0):
                 return rows
             for row in rows[:1]:
-                if self._digits(row, parts := column[:row], place) + _many(parts) >= PROVEN - 0.5:
+                agreeing = self.same(self._running[row], self.values[row]).sum()
+                power = digits_of(column[row], column[:row]) + _many(column[:row])
+                if power >= PROVEN - 0.5 and agreeing > np.count_nonzero(self.values[row]) / 2:
                     return rows
         return []
 
@@ -202,14 +204,11 @@ class Figures:
             for rows, starts, stops in runs_in(np.round(self.plain[:, place] / self._units[place])):
                 for row, start, stop in zip(rows.tolist(), starts, stops, strict=True):
                     surprise = self.surprise(row, self._running[stop] - self._running[start])
-                    own = min(surprise, self._digits(row, self.plain[start:stop, place], place))
+                    own = min(surprise, digits_of(self.plain[row, place], self.plain[start:stop, place]))
                     digits[row] = max(digits.get(row, 0), own - np.log10(self._counted[-1] / 2))
         found = [row for row, own in digits.items() if own > 0]
         is_unlikely = sum(map(digits.__getitem__, found)) + np.log10(factorial(len(found))) >= UNLIKELY + 0.5
         return sorted(found) if len(found) > 1 and is_unlikely else []
-
-    def _digits(self, row: int, parts: Values, place: int) -> float:
-        return digits_of(self.values[row, place], parts)
 
     def may_have_neighbours(self, columns: Sequence[pa.ChunkedArray]) -> bool:
         """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""
@@ -288,7 +287,7 @@ class Figures:
 def _many(parts: Values) -> float:
     """Among like numbers, the sum of many is seldom met. Where signs are mixed, it is like any other."""
     is_one_way = (parts >= 0).all() or (parts <= 0).all()
-    return float(min(2, np.log10(factorial(min(5, np.count_nonzero(parts)))))) * is_one_way
+    return float(min(2, np.log10(factorial(min(5, int(np.count_nonzero(parts))))))) * is_one_way
 
 
 def runs_in(steps: Values) -> Iterator[tuple[Places, Places, Places]]:

@@ -15,11 +15,11 @@ from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.footer import count_notes
 from bot.tables.layout.header import count_describing, find_header, find_preface
-from bot.tables.layout.shape import gaps_of
+from bot.tables.layout.shape import filled, gaps_of
 
 LOOK = 100
 """How many rows at each end are looked at."""
-_QUOTED, _MOST_COUNTS, _LONGEST_ROTA, _MOST_REPEATS = 100, 12, 2000, 5000
+_QUOTED, _MOST_COUNTS, _LONGEST_ROTA, _MOST_REPEATS, _MOST_NOTES = 100, 12, 2000, 5000, 1000
 _NOTHING = pa.array(["FALSE", "False", "false", "0", "0.0", "0.00", "0,00"], TEXT)
 
 
@@ -168,8 +168,12 @@ def cut_counts(grid: Grid) -> tuple[Grid, list[Notice]]:
 
 
 def cut_notes(body: Grid) -> tuple[Grid, list[Notice]]:
-    start = max(0, len(body) - LOOK)
-    end = len(body) - count_notes(body.rows(start, len(body)), body.numbers[start:].tolist(), body.rows(0, LOOK))
+    start, head = max(0, len(body) - LOOK), body.rows(0, LOOK)
+    widest = max(map(filled, head), default=0)
+    # The notes may be far more than the rows.
+    while start and len(body) - start < _MOST_NOTES and 2 * filled(body.rows(start, start + 1)[0]) <= widest:
+        start = max(0, start - LOOK)
+    end = len(body) - count_notes(body.rows(start, len(body)), body.numbers[start:].tolist(), head)
     return body.between(0, end), [_set_aside(body.between(end, len(body)), is_above=False)] if end < len(body) else []
 
 

@@ -28,7 +28,8 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
         powers[rows.last] = PROVEN
     found = [index for index, power in powers.items() if power >= PROVEN and not rows.is_dated[index]]
     ends = [rows.last] if ends_in_sum(rows, rest) and not rows.is_dated[rows.last] else []
-    found = [index for index in [*found, *ends] if rows.is_unlike(index) or not rest.is_slight(index)]
+    is_chance = {n: rest.is_slight(n) if n == rows.last else rest.is_commonplace(n) for n in [*found, *ends]}
+    found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
     for index in rows.breaks[:SHORT]:
         # A blank row bears out the sum of all above it, whatever follows.
         above, row = rest.plain[:index], rest.plain[index]

@@ -188,7 +188,8 @@ def test_a_weekly_sum_that_lacks_several_cells_needs_few_digits(read):
 
 
 def test_rows_with_nothing_in_one_column_are_no_group(read):
-    table = read("Who,Sold,Share\nAnn,271,25\nRaj,230,21\nMia,318,54\nTogether,819,100\nPlan,939,\nLag,13,")
+    rows = "Ann,27081,25.4\nRaj,23095,21.6\nMia,31882,29.9\nTom,24649,23.1\nTogether,106707,100"
+    table = read(f"Who,Sold,Share\n{rows}\nPlan,93991,\nLag,13.5,")
     assert "Lag" in table["Who"]
 
 
@@ -201,3 +202,21 @@ def test_lists_of_small_and_round_figures_lose_no_row_to_chance(read):
         table = read("\n".join(map(",".join, [["Who", *"xyz"[: len(columns)]], *rows])))
         sums = [sum(float(row[place]) for row in rows[:-1]) == float(rows[-1][place]) != 0 for place in (1, 2)]
         assert len(table.rows) == count or any(sums), rows
+
+
+def test_notes_that_outnumber_the_rows_leave_the_separator_as_it_is(read):
+    rows = "".join(f'"State {n}";"{n}731";"{n}958"\n' for n in range(1, 28))
+    notes = "".join(f'"{n} - The figure for this year was revised, after a census."\n' for n in range(130))
+    table = read(f'"Table 7"\n"State";"2014";"2015"\n{rows}"Source: the census"\n\n{notes}')
+    assert table["2015"] == [*range(1958, 28_000, 1000)]
+
+
+def test_a_series_code_above_the_name_of_its_periods_is_no_record(read):
+    rows = "".join(f"2021-{month:02};{80 + month}.5;A\n" for month in range(1, 13))
+    assert read(f"Label;Index;Codes\nSeries;010537238\nPeriod\n{rows}")["Index"][:2] == [81.5, 82.5]
+
+
+@pytest.mark.parametrize("end", ["\nLabour,,,560\nTotal,,,754", ",2,,"])
+def test_last_records_with_few_cells_are_no_doubt_if_a_total_has_them_or_their_figures_are_small(read, end):
+    table = read("Item,Qty,Size,Amount\nBolts,4,M6,50\nNuts,3,M8,63\nGlue,2,1 l,70\nTape,1,5 m,11\n" + end)
+    assert (len(table.rows), doubts(table)) == (5, set())
