@@ -261,6 +261,7 @@ class NoticeKind(_Described):
         "In {columns}, {value[0]} is read as hours and minutes.",
         bare="In {columns}, a time with one colon is read as hours and minutes.",
     )
+    SCALE_LETTERS = _detail("I read K, M and B in {columns} as thousands, millions and billions.")
     BRACKETS = _warning("Numbers in brackets in {columns} are read as negative.")
     BOTH_MARKS = _warning(
         "Both decimal points and decimal commas appear in {columns}; each number is read as it is written."

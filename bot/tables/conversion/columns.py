@@ -22,10 +22,12 @@ from bot.tables.conversion.numbers import (
     IDENTIFIER,
     decimal_mark,
     is_coded,
+    is_scaled,
     plain_numbers,
     shared_unit,
     to_numbers,
     too_long,
+    unscaled,
 )
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, mask, matches, without
@@ -125,6 +127,10 @@ def convert_column(
         return _text(name, column, sample)
     if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
+    if is_scaled(name, sample):
+        own = convert_column(name, unscaled(column), unscaled(pa.array(sample)).to_pylist(), habits, counts=counts)
+        if own.values.type == pa.float64():
+            return replace(own, notices=(*own.notices, Notice(NoticeKind.SCALE_LETTERS)), is_plain=False)
     unit, written = shared_unit(name, sample) if _share(sample, Kind.TEXT) > 0.5 else ("", "")
     if unit:
         bare = pc.replace_substring_regex(column, written, "")

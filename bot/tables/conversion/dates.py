@@ -136,7 +136,7 @@ def _seconds(part: dict[str, pa.Array]) -> Numbers:
 
 
 def _offset(zone: str) -> float:
-    if found := re.search(r"([-+])(\d\d):?(\d\d)?", zone):
+    if found := re.search(r"([-+])(\d\d?):?(\d\d)?$", zone):
         return int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60)
     return 0 if zone.upper() in ("Z", "UTC", "GMT") else np.nan
 

@@ -31,6 +31,7 @@ _WITH_WORD = re.compile(
 )
 _NO_UNIT = re.compile(rf"(?i:st|nd|rd|th|er|[ap]m|k|[bm]n|mio|{'|'.join(MONTHS)})|[A-Z]|AD|BCE?")
 """An ordinal, a time, a date, a grade, or a scale without which the number would be wrong."""
+_SCALED = re.compile(r"-?(?P<sign>[$€£]?)-?\d[\d,]*(?P<fraction>\.\d+)? ?(?P<letter>[kKMB]|bn|)")
 _CODE_NAME = re.compile(r"(?i)(\b|_)(id|no|number|code|ref\w*|order|period|type|grade)\b")
 _AMOUNT, _AS_ZERO = re.compile(AMOUNT), bytes.maketrans(b"123456789", b"0" * 9)
 _PARTS = pa.struct({name: TEXT for name in _AMOUNT.groupindex if name != "digits"})
@@ -123,6 +124,21 @@ def shared_unit(name: str, sample: Sequence[str]) -> tuple[str, str]:
     # Room 12 and Week 3 are names.
     is_money = MONEY_NAME.search(name) or all(re.search(r"[.,]\d\d$", one[0]) for one in found)
     return (word, rf"^{pattern} ?") if is_money and len(word) <= 3 and not _CODE_NAME.search(name) else ("", "")
+
+
+def is_scaled(name: str, sample: Sequence[str]) -> bool:
+    """Whether figures are cut short, as 1.2K and $3.5M are. One letter on all of them may as well be a unit."""
+    found = [one for cell in sample[:: len(sample) // 40 + 1] if (one := _SCALED.fullmatch(cell))]
+    letters = {one["letter"] for one in found}
+    is_money = MONEY_NAME.search(name) or any(one["sign"] for one in found)
+    is_short = any(one["letter"] and (one["fraction"] or one["sign"]) for one in found)
+    return is_short and 2 * len(found) > min(len(sample), 40) and bool(is_money or len(letters) > 1)
+
+
+def unscaled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    for letters, power in ("[kK]", 3), ("M", 6), ("B|bn", 9):
+        cells = pc.replace_substring_regex(cells, rf"([0-9]) ?(?:{letters})$", rf"\1e{power}")
+    return cells
 
 
 def is_coded(name: str, texts: pa.Array) -> bool:

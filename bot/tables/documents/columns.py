@@ -95,7 +95,8 @@ def _unwrapped(rows: list[list[str]], lines: Sequence[Line], named: int) -> list
         row, early = _both(early, row) if early else row, []
         above = line.gap_from(lines[place - 1]) if place else float("inf")
         below = lines[place + 1].gap_from(line) if place + 1 < len(lines) else float("inf")
-        is_rest = not row[0] or (len(line.phrases) == 1 and row[0][0].islower())
+        # A heading stands no nearer to the row above than to its own.
+        is_rest = not row[0] or (len(line.phrases) == 1 and (row[0][0].islower() or above + 0.5 < below < 2))
         if not place or _is_summary(row) or (place == named and line.has_values):
             joined.append(row)
         elif len(line.phrases) == 1 and not line.has_values and not row[0] and below < above - 0.3:

@@ -1,11 +1,16 @@
 """A page's words as lines, each parted into phrases wherever a gap is wider than a space."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
 from bot.tables.conversion.spellings import Kind, kind_of
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+_CENTS = re.compile(r"\d[\d.,]*[.,]\d\d")
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,7 @@ class Word:
     top: float
     bottom: float
 
-    def is_in(self, box: tuple[float, float, float, float]) -> bool:
+    def is_in(self, box: Box) -> bool:
         return box[0] <= (self.left + self.right) / 2 <= box[2] and box[1] <= (self.top + self.bottom) / 2 <= box[3]
 
 
@@ -54,7 +59,9 @@ class Line:
 
     @property
     def has_values(self) -> bool:
-        return any(phrase.is_value for phrase in self.phrases)
+        """A figure may stand so close to the cell before it that they make one phrase."""
+        ends = (phrase.words[-1].text for phrase in self.phrases if len(self.phrases) > 2)
+        return any(phrase.is_value for phrase in self.phrases) or any(map(_CENTS.fullmatch, ends))
 
     def gap_from(self, above: "Line") -> float:
         """In lines of text. Endless across a page break."""

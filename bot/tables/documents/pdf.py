@@ -21,7 +21,7 @@ from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
-from bot.tables.documents.lines import Line, Phrase, Word, line_of
+from bot.tables.documents.lines import Box, Line, Phrase, Word, line_of
 from bot.tables.documents.pictures import as_png
 from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values
 from bot.tables.grid import Grid
@@ -117,9 +117,11 @@ def _items(page: Page) -> list[Line | Block]:
         if word["upright"]
     ]
     ruled = [(table.bbox, rows) for table in tables if (rows := _ruled_rows(table, words))]
-    outside = [word for word in words if not any(word.is_in(box) for box, _ in ruled)]
-    level = cluster_objects([{"word": word} for word in outside], lambda one: one["word"].bottom, _SAME_LINE)
-    lines = [line_of([one["word"] for one in row], page.page_number) for row in level]
+    lines = _lines(words, [box for box, _ in ruled], page.page_number)
+    # Coloured cells may frame only some columns of a table.
+    if parts := [(box, rows) for box, rows in ruled if _is_beside(lines, box, rows)]:
+        ruled = [one for one in ruled if one not in parts]
+        lines = _lines(words, [box for box, _ in ruled], page.page_number)
     if lines and str(page.page_number) in lines[-1].cells and _stands_apart(lines[-1], words):
         # The foot of a page may have a date, a name and a number, as a row has.
         lines[-1] = replace(lines[-1], phrases=[Phrase([word for one in lines[-1].phrases for word in one.words])])
@@ -128,7 +130,29 @@ def _items(page: Page) -> list[Line | Block]:
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _draw_in_overflow(chars: Sequence[dict[str, Any]], cells: Sequence[tuple[float, float, float, float]]) -> None:
+def _lines(words: Sequence[Word], boxes: Sequence[Box], page: int) -> list[Line]:
+    """Those outside the boxes. A cell that is set a little lower than its row's others is on their line."""
+    outside = [{"word": word} for word in words if not any(map(word.is_in, boxes))]
+    levels: list[list[Word]] = []
+    for row in cluster_objects(outside, lambda one: one["word"].bottom, _SAME_LINE):
+        own, above = [one["word"] for one in row], levels[-1] if levels else []
+        is_level = above and above[0].bottom - own[0].top > 0.55 * (own[0].bottom - own[0].top)
+        if is_level and not any(
+            one.left < other.right and other.left < one.right for one, other in product(own, above)
+        ):
+            above += own
+        else:
+            levels.append(own)
+    return [line_of(own, page) for own in levels]
+
+
+def _is_beside(lines: Sequence[Line], box: Box, rows: Sequence[list[str]]) -> bool:
+    """Whether a box with no header has a line of several cells beside each of its rows."""
+    beside = sum(box[1] < (line.top + line.bottom) / 2 < box[3] and len(line.phrases) > 1 for line in lines)
+    return beside >= len(rows) > 2 and not any(re.search(r"[^\W\d]{3}", cell) for cell in rows[0])
+
+
+def _draw_in_overflow(chars: Sequence[dict[str, Any]], cells: Sequence[Box]) -> None:
     """A spreadsheet prints all of a long text, and hides what passes its cell. That must not mix with the next."""
     boxes = np.array(cells).reshape(-1, 4)
     breaks = [n for n, (one, after) in enumerate(pairwise(chars), 1) if abs(after["x0"] - one["x1"]) > 0.5]

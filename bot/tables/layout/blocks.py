@@ -35,8 +35,9 @@ def _main_first(blocks: list[Grid]) -> list[Grid]:
     """A few lines of account details above or before a statement must not become the table that questions are about."""
     main = max(blocks, key=lambda block: len(block) * _used(block))
     above = [*takewhile(lambda block: block is not main, blocks)]
-    is_slight = all(len(block) <= 3 or _used(block) <= max(2, _used(main) / 2) for block in above)
-    if above and is_slight and sum(len(block) * _used(block) for block in above) <= len(main) * _used(main) / 2:
+    widths = [max(map(filled, block.rows(0, _LOOK))) for block in above]
+    is_slight = all(len(one) <= 3 or width <= max(2, _used(main) / 2) for one, width in zip(above, widths, strict=True))
+    if above and is_slight and np.dot([*map(len, above)], widths) <= len(main) * _used(main) / 2:
         return [main, *(block for block in blocks if block is not main)]
     return blocks
 

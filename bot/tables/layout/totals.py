@@ -103,6 +103,12 @@ def find_totals(
     labelled = sorted({*labelled, *summed} - {*known})
     rows = Rows(columns, body, values, labelled, [*known, *balances])
     sums = by_sums(rows)
+    if (kept := [n for n in labelled[:-1] if n not in sums and not rows.is_unlike(n)]) and len(body) <= STATEMENT:
+        # The last total may take in records that only have the word.
+        figures = Figures(values, {*labelled, *sums, *rows.apart} - {*kept})
+        if (figures.same(figures.total, figures.values[labelled[-1]]) & figures.values[kept].any(axis=0)).any():
+            labelled = [n for n in labelled if n not in kept]
+            sums = by_sums(rows := Rows(columns, body, values, labelled, rows.apart))
     rest = Figures(values, [*labelled, *sums, *known, *balances])
     proven_balances = find_balances(rest, balances, rows.breaks)
     marked = rows.matching(RESULT_LABEL) if sums or len(body) <= STATEMENT else []

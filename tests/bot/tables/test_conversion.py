@@ -210,3 +210,22 @@ def test_a_word_among_part_numbers_is_no_doubt(read):
     table = read("Name,Part\n" + "".join(f"x,{cell}\n" for cell in cells))
     assert table["Part"] == cells
     assert NoticeKind.MOSTLY_NUMBERS not in {notice.kind for notice in table.sheets[0].notices}
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("views", "950 1.2K 3.45M", [950, 1200, 3_450_000]),
+        ("cap", "$2B $1.5B -$3B", [2e9, 1.5e9, -3e9]),
+        ("revenue", "2.5M 21.0M 7M", [2.5e6, 21e6, 7e6]),
+        ("cable", "2.5M 1.5M 7M", ["2.5M", "1.5M", "7M"]),
+        ("room", "12B 14 3K", ["12B", "14", "3K"]),
+    ],
+)
+def test_a_letter_scales_a_figure_unless_it_may_be_a_unit_or_a_name(read, name, cells, values):
+    assert read(f"who,{name}\n" + "\n".join(map("{},{}".format, ["Al", "Jo", "Ed"], cells.split())))[name] == values
+
+
+def test_an_offset_may_have_one_digit_of_hours(read):
+    table = read("at,n\n2023/08/08 6:07:50 PM GMT+5:30,1\n2023/08/09 7:24:46 AM GMT+5:30,2")
+    assert [one[:16] for one in table["at"]] == ["2023-08-08T18:07", "2023-08-09T07:24"]

@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import docx
 import pytest
@@ -445,3 +446,32 @@ def test_shading_within_a_shaded_cell_makes_no_cells(read):
 def test_text_that_overflows_its_cell_stays_out_of_the_next(read):
     rows = [["A long name that runs on under two", "North", 4, 2.5], *BOUGHT[:3]]
     assert read(page(lambda pdf: ruled(pdf, [HEADER, *rows]))).rows == rows
+
+
+def placed(pdf, rows, step=9, drop=0):
+    """With no lines. The last cell of each row stands lower by `drop`."""
+    for down, row in enumerate(rows):
+        for across, cell in enumerate(cells_of(row)):
+            pdf.text(10 + 35 * across, 20 + step * down + drop * (across == 3), cell)
+
+
+def test_a_name_that_wraps_close_under_its_row_is_part_of_it(read):
+    def write(pdf):
+        placed(pdf, [HEADER, *BOUGHT[:5]])
+        pdf.text(10, 20 + 9 * 2 + 3.6, "XL")
+
+    assert [row[0] for row in read(page(write)).rows] == [row[0] + " XL" * (n == 1) for n, row in enumerate(BOUGHT[:5])]
+
+
+def test_a_cell_that_stands_a_little_lower_is_on_its_rows_line(read):
+    assert read(page(lambda pdf: placed(pdf, BOUGHT[:5], drop=1.2))).rows == BOUGHT[:5]
+
+
+def test_coloured_cells_in_some_columns_are_no_table_of_their_own(read):
+    def write(pdf):
+        for down, across in itertools.product(range(1, 6), (2, 3)):
+            pdf.rect(9 + 35 * across, 14 + 9 * down, 35, 9)
+        placed(pdf, [HEADER, *BOUGHT[:5]])
+
+    table = read(page(write))
+    assert (table.names, table.rows) == (HEADER, BOUGHT[:5])

@@ -220,3 +220,14 @@ def test_a_series_code_above_the_name_of_its_periods_is_no_record(read):
 def test_last_records_with_few_cells_are_no_doubt_if_a_total_has_them_or_their_figures_are_small(read, end):
     table = read("Item,Qty,Size,Amount\nBolts,4,M6,50\nNuts,3,M8,63\nGlue,2,1 l,70\nTape,1,5 m,11\n" + end)
     assert (len(table.rows), doubts(table)) == (5, set())
+
+
+def test_a_total_takes_in_a_record_that_has_the_word_in_its_remark(read):
+    table = read("Item,Cost,Remark\nSwitch,16200,\nRouter,79000,\nCable,3681,\nPlugs,147,Total: 210\nTotal,99028,")
+    assert (table["Cost"], doubts(table)) == ([16200, 79000, 3681, 147], set())
+
+
+def test_a_summary_under_the_title_is_not_the_main_table(read):
+    log = "".join(f"2014-04-{day},Sam,Drafts,{day}.5\n" for day in range(13, 22))
+    table = read(f"Hours,,,\n\n,,In all,\n,Sam,3.5,\n,Jo,7.5,\n,Al,1,\n\nDate,Who,What,Hours\n{log}")
+    assert table.names == ["Date", "Who", "What", "Hours"]
