@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from bot.code.effects import syntax_tree
+from bot.code.effects import effects_of, syntax_tree
 from bot.code.queries import is_query, queries_in, texts_in, words_in
 
 _CAPTIONING = re.compile(r"print|(set_|sup)?(title|[xy]label)|(set_)?label|legend|name|to_frame|rename_axis")
@@ -21,8 +21,8 @@ _FRAME_ATTRIBUTES = {*_ACCESSORS, "columns", "values", "shape", "size", "empty",
 _ANY_COLUMN = re.compile(
     r"\b(?:i?loc|iat|columns|select_dtypes|numeric_only|axis|melt|stack|filter|describe|drop|dropna\(|\w*duplicate[ds]"
     r"|set_index|pivot\w*|iter\w+|apply|sql|for|merge|join|to_csv|to_excel)(?!\w)"
-    r"|(?:\bdf|\))\.(?:sum|mean|median|min|max|std|count|isna|corr|agg)\("
 )
+_OF_ALL_COLUMNS = r"\.(?:sum|mean|median|min|max|std|count|isna|corr|agg)\("
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -62,8 +62,19 @@ def mentions_in(code: str) -> Mentions:
 
 def may_use_column(code: str, column: str) -> bool:
     """False only where the code picks its columns by name, and this is not among them."""
-    picks = re.search(r"""\[\[?['"]|\bdf\.\w+\.""", code)
-    return not picks or column in code or repr(column)[1:-1] in code or bool(_ANY_COLUMN.search(code))
+    effects = effects_of(code)
+    # A table is a variable that the code takes as it finds it, under whatever name.
+    found = {
+        name
+        for at, one in enumerate(effects)
+        for name in one.reads
+        if all(name not in old.sets for old in effects[:at])
+    }
+    tables = "|".join(rf"(?<![.\w]){re.escape(name)}" for name in {"df", *found} - _MODULES)
+    picks = re.findall(rf"""\[\[?['"]|(?:{tables}|\]|\bgroupby\([^()]*\))\.(\w+)\.""", code)
+    is_named = re.search(rf"(?<!\w)(?:{re.escape(column)}|{re.escape(repr(column)[1:-1])})(?!\w)", code)
+    is_any = _ANY_COLUMN.search(code) or re.search(rf"(?:{tables}|\)){_OF_ALL_COLUMNS}", code)
+    return bool(is_named or is_any or _FRAME_ATTRIBUTES.issuperset(picks))
 
 
 def reads_values(code: str, column: str) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 FEW_VALUES = 12
-_NEAR, _MOST_COMPARED, _NAMED = 0.88, 2000, 5
+_NEAR, _MOST_COMPARED, _NAMED, _SHORTEST_MISSPELT, _BY_CHANCE = 0.88, 2000, 5, 4, 0.001
 _IGNORES_CASE = re.compile(r"(?i)\b(?:lower|upper|casefold|title|capitalize)\s*\(|case\s*=\s*False|\bilike\b")
 _IGNORES_SPACES = re.compile(r"(?i)\b(?:strip|trim)\s*\(")
 _BY_POSITION = re.compile(
@@ -96,6 +96,16 @@ def other_columns(columns: Mapping[str, ColumnType], table: Table, code: str) ->
     if _UNNAMED.search(code) and (changed := differences(columns, table)):
         return [Notice(NoticeKind.COLUMNS_CHANGED, [label_of(table), "; ".join(changed[:_NAMED])])]
     return []
+
+
+def blank_shares(table: Table) -> dict[str, float]:
+    """For each column that has a value, the share of its cells that have none."""
+    return {one.name: one.missing / table.rows for one in table.columns if one.missing < table.rows}
+
+
+def is_oddly_empty(blank_share: float, rows: int) -> bool:
+    """Whether chance does not explain so many blanks in a row, as it does a week with no refund."""
+    return blank_share**rows < _BY_CHANCE
 
 
 def label_of(table: Table) -> str:
@@ -185,7 +195,17 @@ def _is_variant(value: str, name: str, code: str) -> bool:
         return False
     one, other = _loose(value), _loose(name)
     has_same_ends = one[:1] + one[-1:] == other[:1] + other[-1:] and re.sub(r"\D", "", one) == re.sub(r"\D", "", other)
-    return bool(one) and (one == other or (has_same_ends and SequenceMatcher(None, one, other).ratio() >= _NEAR))
+    if one == other or not has_same_ends or SequenceMatcher(None, one, other).ratio() < _NEAR:
+        return bool(one) and one == other
+    # A slip is within a word. "Plan B Monthly" has another word than "Plan A Monthly", however long the rest is.
+    ours, theirs = _words(value), _words(name)
+    blocks = (block for block in SequenceMatcher(None, ours, theirs).get_opcodes() if block[0] != "equal")
+    changed = (("".join(ours[start:end]), "".join(theirs[first:last])) for _, start, end, first, last in blocks)
+    return all(min(map(len, pair)) >= _SHORTEST_MISSPELT and pair[0][0] == pair[1][0] for pair in changed)
+
+
+def _words(text: str) -> list[str]:
+    return [word for one in re.split(r"[\s_./-]+|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])", text) if (word := _loose(one))]
 
 
 def _loose(text: str) -> str:

@@ -30,6 +30,8 @@ class Notice:
     """All that it quotes from cells, or works out from them. Hiding a column empties this."""
     parts: Sequence[str] = ()
     """The sheets or files that it holds for, within a table or an answer that has several."""
+    also: Sequence[str] = ()
+    """In a collection, the earlier files that have the same notice, though perhaps of other rows."""
     label: str = ""
     """The table or the pin that it belongs to, in an answer that has several."""
     is_minor: bool = False
@@ -38,7 +40,7 @@ class Notice:
     def __post_init__(self) -> None:
         rows = [*self.rows[: _KEPT - 1], self.rows[-1]] if len(self.rows) > _KEPT else self.rows
         lists = {"facts": self.facts, "tables": self.tables, "columns": self.columns, "parts": self.parts}
-        lists["values"] = self.values[:_KEPT]
+        lists |= {"values": self.values[:_KEPT], "also": self.also}
         vars(self).update(
             {name: tuple(texts) for name, texts in lists.items()},
             rows=tuple(map(int, rows)),
@@ -55,7 +57,7 @@ class Notice:
     def contents(self) -> str:
         """All that it holds but its kind's own words, for a search for a hidden value or for a number."""
         count = [str(self.count)] if self.count else []
-        return "\n".join([*self.facts, *self.columns, *self.values, *self.parts, self.label, *count])
+        return "\n".join([*self.facts, *self.columns, *self.values, *self.parts, *self.also, self.label, *count])
 
     def without_values(self) -> "Notice":
         return replace(self, values=())

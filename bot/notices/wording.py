@@ -70,5 +70,6 @@ def _worded(notice: Notice, advice: str) -> str:
         count=_Count(notice.count),
         examples=counted(notice.count, "cell") + (f": {some}" if values else ""),
     )
+    text += f" It is much the same in {counted(len(notice.also), 'earlier file')}." if notice.also else ""
     where = f"In {quoted(notice.parts)}: " if notice.parts else ""
     return f"{notice.label}: {where}{text}" if notice.label else where + text

@@ -6,7 +6,16 @@ from functools import partial
 
 from bot.channel.channel import Channel
 from bot.code.mentions import may_use_column, mentions_in, reads_values
-from bot.following.fit import FEW_VALUES, displaced_columns, distinct_values, is_category, value_changes, variants_of
+from bot.following.fit import (
+    FEW_VALUES,
+    blank_shares,
+    displaced_columns,
+    distinct_values,
+    is_category,
+    is_oddly_empty,
+    value_changes,
+    variants_of,
+)
 from bot.following.updating import stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
@@ -15,7 +24,7 @@ from bot.record import Record
 from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
-from bot.tables.issues import names_of
+from bot.tables.issues import empty_columns, names_of
 from bot.tables.settled import units_of
 from bot.tables.table import Table
 
@@ -28,6 +37,8 @@ class Reliance(Record):
     categories: frozenset[str] = frozenset()
     """Those of these columns that had few values."""
     units: dict[str, str] = {}
+    blanks: dict[str, float] = {}
+    """For each column that it uses, the share of blank cells when it last had a value."""
     accepted: frozenset[str] = frozenset()
     """The doubts and the empty columns that were there when it was pinned, or that someone has accepted."""
     taught: frozenset[str] = frozenset()
@@ -49,6 +60,7 @@ class Findings:
     _values: dict[str, frozenset[str]] = field(default_factory=dict)
     _categories: set[str] = field(default_factory=set)
     _units: dict[str, str] = field(default_factory=dict)
+    _blanks: dict[str, float] = field(default_factory=dict)
     _accepted: set[str] = field(default_factory=set)
 
     @property
@@ -59,6 +71,7 @@ class Findings:
             values=self._values,
             categories=frozenset(self._categories),
             units=self.before.units | self._units,
+            blanks=self.before.blanks | self._blanks,
             accepted=frozenset(self._accepted | lasting),
             taught=self.before.taught,
         )
@@ -67,24 +80,23 @@ class Findings:
         """Looks at the table's record: its doubts, its empty columns and its units."""
         for notice in table.notices:
             if notice.kind.level == Level.DOUBT and bears_on(notice, wanted, code):
-                # An upload's doubt is accepted for that file. A link's may be there at every fetch.
-                scope = "" if table.feed or table.is_collection else table.origin.id
-                about = digest_of(notice.kind, *notice.columns, *notice.parts, str(notice.count), scope)
-                self._require(f"doubt {wanted.export} {about}", notice, table)
+                self._require(_subjects(notice, wanted, table, code), notice, table)
         for notice in displaced_columns(list(wanted.columns), table, code):
-            self._require(f"order {wanted.export} {digest_of(*names_of(table))}", notice, table)
+            self._require([f"order {wanted.export} {digest_of(*names_of(table))}"], notice, table)
         if not table.rows and wanted.rows and not wanted.query:
-            self._require(f"empty {wanted.export}", Notice(NoticeKind.NO_ROWS), table)
+            self._require([f"empty {wanted.export}"], Notice(NoticeKind.NO_ROWS), table)
+        self._blanks |= {
+            f"{wanted.export} {name}": one for name, one in blank_shares(table).items() if name in wanted.needs
+        }
+        # The one row of a sum has no value where nothing matched.
+        for name in empty_columns(table) if table.rows > bool(wanted.query) else ():
+            key = f"{wanted.export} {name}"
+            if wanted.needs.get(name) and is_oddly_empty(self.before.blanks.get(key, 0), table.rows):
+                self._require([f"empty {key}"], Notice(NoticeKind.CAME_EMPTY, columns=[name]), table)
         for column in table.columns:
-            # The one row of a sum has no value where nothing matched.
-            is_empty = column.missing == table.rows > bool(wanted.query)
-            if is_empty and wanted.needs.get(column.name):
-                self._require(
-                    f"empty {wanted.export} {column.name}", Notice(NoticeKind.CAME_EMPTY, columns=[column.name]), table
-                )
             if column.has_tokens and column.name in wanted.needs and _rests_on_values(wanted, column.name, code):
                 notice = Notice(NoticeKind.TESTS_HIDDEN, columns=[column.name])
-                self._require(f"hidden {wanted.export} {column.name}", notice, table)
+                self._require([f"hidden {wanted.export} {column.name}"], notice, table)
         for name, unit in units_of(table).items():
             if name in wanted.needs:
                 self._units[key := f"{wanted.export} {name}"] = unit
@@ -118,9 +130,9 @@ class Findings:
             self._accepted.add(subject := f"stray {wanted.export} {export}")
             self.changes += [notice] if subject not in self.before.accepted else []
 
-    def _require(self, subject: str, notice: Notice, table: Table) -> None:
-        self._accepted.add(subject)
-        if subject not in self.before.accepted:
+    def _require(self, subjects: Sequence[str], notice: Notice, table: Table) -> None:
+        self._accepted.update(subjects)
+        if not self.before.accepted.issuperset(subjects):
             self._found(notice, table)
 
     def _found(self, notice: Notice, table: Table) -> None:
@@ -148,6 +160,18 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
                 has_few = is_whole and len(held) <= FEW_VALUES
                 found.see_values(table, f"{wanted.export} {key}", name, named, held, wanted.query.sql, has_few=has_few)
     return found
+
+
+def _subjects(doubt: Notice, wanted: Input, table: Table, code: str) -> list[str]:
+    """What is accepted with a doubt. That lasts for an empty column and for a link, and else is for one file."""
+    if doubt.kind in (NoticeKind.CAME_EMPTY, NoticeKind.COLUMN_DROPPED):
+        used = (name for name in doubt.columns if bears_on(replace(doubt, columns=[name]), wanted, code))
+        return [f"empty {wanted.export} {name}" for name in used]
+    scope = "" if table.feed or table.is_collection else table.origin.id
+    files = (doubt.parts, *([label] for label in doubt.also))
+    return [
+        f"doubt {wanted.export} {digest_of(doubt.kind, *doubt.columns, *own, str(doubt.count), scope)}" for own in files
+    ]
 
 
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
