@@ -61,9 +61,8 @@ async def issue_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer
 
 
 def key_offers(collection: Collection, table: Table) -> list[Offer]:
-    labels = {f"By {clip(key, 60)}": key for key in collection.possible_keys} | {
-        "Keep every row": collection.file_column
-    }
+    labels = {f"By {clip(key, 60)}": key for key in collection.possible_keys}
+    labels["All are different rows"] = collection.file_column
     command = f"collect: {table.name} as {collection.name} by"
     return [Offer(label=label, text=f"{command} {key}", command="collect") for label, key in labels.items()]
 
@@ -82,7 +81,7 @@ def _continued_stack(table: Table, stored: Versions) -> Table | None:
 def _is_stuck(collection: Collection, stored: Versions) -> bool:
     table = stored.by_variable.get(collection.name)
     has_newest = table and stored.by_export[collection.export][-1].id in getattr(table.origin, "issues", ())
-    return bool(collection.stuck_at) and not collection.key and not has_newest
+    return bool(collection.stuck_at) and {*collection.key} <= {collection.file_column} and not has_newest
 
 
 def _numbered_alike(table: Table, stored: Versions) -> Table | None:

@@ -20,6 +20,8 @@ class Collection(Derived):
     """The issues that could not be put together, as a digest, so that it is not tried again at each question."""
     possible_keys: tuple[str, ...] = ()
     """What to offer, if that was for want of a key."""
+    has_parts: bool = False
+    """A person has said that two files of one period have different rows, so later ones are not asked about."""
     has_expired_rows: bool = False
     left_out: tuple[str, ...] = ()
     """The exports whose files are named like its own, and which a person has said are not."""

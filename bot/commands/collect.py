@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from bot.answer.issues import issue_offers, key_offers
 from bot.channel.channel import Channel
@@ -22,7 +23,7 @@ from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again
 from bot.sources.renames import in_same_place
 from bot.tables.choices import Choices
-from bot.tables.issues import agree, as_newest, issue_after, letters, names_of
+from bot.tables.issues import agree, as_newest, issue_after, letters, may_restate, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text import markdown
@@ -36,7 +37,8 @@ async def collect(turn: Turn, text: str) -> Answer:
     collection, newest = await collection_asked_for(turn, text)
     records, name = collection_records(turn.channel), markdown.code(collection.name)
     old = await records.get(collection.name)
-    if old and old.author != collection.author and old.key and not turn.question.author.is_admin:
+    is_answer = old and old.stuck_at and old.key == collection.key == (old.file_column,) and old.export == newest.export
+    if old and old.author != collection.author and old.key and not (is_answer or turn.question.author.is_admin):
         raise Refused(f"Only the person who made {name}, or an admin, may change it.")
     others: Sequence[Table] = ()
     if old and old.export == collection.export:
@@ -45,15 +47,17 @@ async def collect(turn: Turn, text: str) -> Answer:
         others = uncollected(old.export, await turn.channel.tables.current()) if old.key == collection.key else ()
         left_out = tuple(dict.fromkeys([*old.left_out, *(one.export for one in others)]))
         collection = collection.model_copy(update={"left_out": left_out})
+    if collection.key == (collection.file_column,):
+        issues = (await turn.channel.tables.current()).by_export[collection.export]
+        collection = collection.model_copy(update={"has_parts": any(may_restate(*two) for two in pairwise(issues))})
     collection = await settle_guesses(turn, collection)
     turn.replies.show_progress("Putting the files together")
     try:
         if plan := await plan_for(turn.channel, collection):
             await carry_out(turn.services, turn.channel, plan)
     except NeedsKey as error:
-        command = markdown.code(f"collect: {newest.name} as {collection.name} by COLUMN, COLUMN")
         offers = key_offers(collection.model_copy(update={"possible_keys": error.keys}), newest)
-        return Answer(status="refused", text=f"{error} Press a button, or say {command}.", offers=tuple(offers))
+        return Answer(status="refused", text=str(error), offers=tuple(offers))
     await records.put(collection.name, collection)
     table = (await turn.channel.tables.current()).by_variable[collection.name]
     turn.hold({collection.name: table})
@@ -89,7 +93,10 @@ async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table
     file_column = "file" if "file" not in map(letters, columns) else "collected from"
     known = {letters(one): one for one in (*columns, file_column)}
     asked = found["key"] or ""
-    key = [asked] if letters(asked.strip("`")) in known else re.split(r" ?, ?(?:and )?| and ", asked) if asked else []
+    # A column's own name may have a comma or an "and".
+    readings = [asked], asked.split(","), re.split(r" ?, ?(?:and )?| and ", asked)
+    fitting = (own for own in readings if all(letters(one.strip(" `")) in known for one in own))
+    key = [one.strip() for one in next(fitting, readings[-1])] if asked else []
     if unknown := [one for one in key if letters(one.strip("`")) not in known]:
         raise ThreadsheetError(f"{markdown.escape(newest.label)} has no column {markdown.code(clip(unknown[0], 80))}.")
     collection = Collection(

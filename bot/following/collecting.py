@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bot.blob import Blob
@@ -14,24 +15,28 @@ from bot.channel.channel import Channel
 from bot.channel.collections import Collection
 from bot.channel.tables import CollectionLost
 from bot.errors import Refused
-from bot.notices.kinds import NoticeKind
+from bot.following.fit import blank_shares, is_oddly_empty
+from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
 from bot.tables.hiding.records import damage_of
-from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of
+from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of, sent_again
 from bot.tables.measures import Duplicates
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
 
-_AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES = 100, 100, 20
+_AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES, _RECENT = 100, 100, 20, 10
 
 
 class NeedsKey(Refused):
-    def __init__(self, why: str, keys: Sequence[str]) -> None:
+    def __init__(self, why: str, keys: Sequence[str], collection: Collection, issue: Table) -> None:
+        ends = collection.file_column, keys[0] if keys else "COLUMN, COLUMN"
+        keep_all, by_key = (markdown.code(f"collect: {issue.name} as {collection.name} by {end}") for end in ends)
         super().__init__(
-            f"{why} Which column tells one row from another? The newest row with each of its values is then kept."
+            f"{why} If they are all different rows, say {keep_all}. Which column tells one row from another? "
+            f"To keep the newest row for each of its values, say {by_key}."
         )
         self.keys = tuple(keys)
 
@@ -80,8 +85,14 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
     """Stores the next version, and says what it gained. Raises NeedsKey, Refused, TooLarge or FileLost."""
+    _require_key(plan.collection, plan.new)
+    if replaced := await _replaced_unmarked(services, channel, plan):
+        if plan.base and (anew := await plan_for(channel, plan.collection, is_anew=True)):
+            return await carry_out(services, channel, anew)
+        plan = replace(
+            plan, new=[one for one in plan.new if one not in replaced], corrected=[*plan.corrected, *replaced]
+        )
     collection, base = plan.collection, plan.base
-    _require_key(collection, plan.new)
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
     new = await _without_repeats(channel, plan)
     labels = {issue.id: _label(issue) for issue in new}
@@ -105,20 +116,20 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             key, server = collection.key, services.sandboxes.server
             merged, parts = await merge(sources, key, collection.file_column, server, services.settings)
             if merged.shared:
-                rows = counted(merged.shared, "row")
-                raise NeedsKey(f"The files have {rows} in common, which would be counted twice.", merged.keys)
+                why = f"The files seem to have {counted(merged.shared, 'row')} in common, which would be counted twice."
+                raise NeedsKey(why, merged.keys, collection, batch[-1])
             emptied = [label for (_, label), rows in zip(sources, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
                 # All is copied each time, so that one earlier state at most is on the disk.
-                earlier, home = copies.pop_all(), services.settings.open_home()
-                with earlier:
+                stale, home = copies.pop_all(), services.settings.open_home()
+                with stale:
                     sources = [([await asyncio.to_thread(_copied, part, home, copies) for part in parts], "")]
         files = [part if isinstance(part, Blob) else stored.get(part) or Blob.at(part) for part in parts]
-    if not collection.key:
+    issues = (await channel.tables.current()).by_export[collection.export]
+    if {*collection.key} <= {collection.file_column} and not collection.has_parts:
         giving = {parent.id for parent in parents.values()}
-        issues = (await channel.tables.current()).by_export[collection.export]
-        _require_one_for_each_period(new, [one for one in issues if one.id in giving])
+        _require_one_for_each_period(collection, new, [one for one in issues if one.id in giving])
     now = max(
         time.time(),
         *(one.origin.at + 0.001 for one in await channel.tables.current() if one.name == collection.name),
@@ -138,7 +149,8 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
         is_as_read=is_as_read,
         draws_on=tuple(sorted({name for one in (*plan.new, base) if one for name in one.origin.draws_on})),
     )
-    found = {"notices": tuple(_notices(plan, merged, origin)), "duplicates": _duplicates(plan, merged, new)}
+    earlier = [one for one in issues if one.order < plan.new[0].order] if base else []
+    found = {"notices": tuple(_notices(plan, merged, origin, earlier)), "duplicates": _duplicates(plan, merged, new)}
     reading = merged.reading.model_copy(update=found)
     table = await channel.tables.add_parts(collection.name, origin, reading, files)
     if any(
@@ -178,12 +190,34 @@ def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
             )
 
 
-def _require_one_for_each_period(new: Sequence[Table], issues: Sequence[Table]) -> None:
+def _require_one_for_each_period(collection: Collection, new: Sequence[Table], issues: Sequence[Table]) -> None:
     """Only a person knows whether a second file of the same period corrects the first, or adds to it."""
     for issue in reversed(new):
         if any(one.id != issue.id and may_restate(issue, one) for one in issues):
-            label = markdown.escape(issue.label)
-            raise NeedsKey(f"Another file has the period of {label}, so rows could be counted twice.", ())
+            why = f"Another file has the period of {markdown.escape(issue.label)}, so rows could be counted twice."
+            raise NeedsKey(f"{why} To replace that file, add “corrected” to this one's name.", (), collection, issue)
+
+
+async def _replaced_unmarked(services: Services, channel: Channel, plan: Plan) -> list[Table]:
+    """The issues that a file of the same name and period corrects, since half of the rows or more have come again.
+
+    With no key, only rows that have not changed show that, since two shops' files may have the same days and products.
+    """
+    collection, found = plan.collection, []
+    key = [name for name in collection.key if name != collection.file_column]
+    issues = (await channel.tables.current()).by_export[collection.export] if plan.base else plan.new
+
+    async def has_come_again(*pair: Table) -> bool:
+        files = [await channel.tables.for_merging(one, is_as_read=True) for one in pair]
+        sources = [([path for path, _ in own], _label(one)) for own, one in zip(files, pair, strict=True)]
+        merged, _ = await merge(sources, key, collection.file_column, services.sandboxes.server, services.settings)
+        return 2 * (merged.repeated + merged.changed * bool(key)) >= min(one.rows for one in pair) > 0
+
+    for earlier, later in sent_again(issues):
+        name, compare = _digest("comes again", earlier.id, *key), partial(has_come_again, earlier, later)
+        if later in plan.new and await channel.tables.cached(later, name, compare):
+            found.append(earlier)
+    return found
 
 
 def _parents(table: Table | None) -> Sequence[Parent]:
@@ -197,7 +231,7 @@ async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
         return plan.new
 
     def identity(one: Table) -> tuple[str, str]:
-        period = one.issue.period if one.issue and one.issue.is_dated else one.id
+        period = one.issue.period if one.issue and one.issue.is_dated else one.arrival
         return one.data.arrow, period if collection.key else ""
 
     issues = (await channel.tables.current()).by_export[collection.export] if plan.base else []
@@ -238,36 +272,49 @@ def _duplicates(plan: Plan, merged: Merged, new: Sequence[Table]) -> Duplicates:
     return found.model_copy(update={"identical": max(found.identical, sum(one.duplicates.identical for one in tables))})
 
 
-def _notices(plan: Plan, merged: Merged, origin: Saved) -> Iterator[Notice]:
+def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]) -> Iterator[Notice]:
     """The warnings of the issues that still give rows, and those that come of putting them together."""
     labels, key = {parent.label for parent in origin.parents}, plan.collection.key
-    own = (
-        [one for one in plan.base.notices if one.kind != NoticeKind.HISTORY_STARTS and {*one.parts} <= labels]
-        if plan.base
-        else []
-    )
+    own = [
+        replace(one, also=[label for label in one.also if label in labels])
+        for one in reversed(plan.base.notices if plan.base else ())
+        if one.kind != NoticeKind.HISTORY_STARTS and (not one.parts or labels & {*one.parts, *one.also})
+    ]
     columns = dict.fromkeys(names_of(plan.base) if plan.base else ())
     columns.pop(plan.collection.file_column, None)
-    filled = {*columns} - {*empty_columns(plan.base)} if plan.base else set()
+    blanks = {
+        name: share for one in (plan.base, *earlier[-_RECENT:]) if one for name, share in blank_shares(one).items()
+    }
     for issue in (one for one in plan.new if _label(one) in labels):
         own += [replace(notice, parts=[_label(issue)]) for notice in issue.notices if notice.is_pressing]
         if dropped := [name for name in columns if name not in names_of(issue)]:
             own.append(Notice(NoticeKind.COLUMN_DROPPED, columns=dropped, parts=[_label(issue)]))
         if columns and (added := [name for name in names_of(issue) if name not in columns]):
             own.append(Notice(NoticeKind.COLUMN_ADDED, columns=added))
-        if empty := [name for name in empty_columns(issue) if name in filled]:
+        if empty := [name for name in empty_columns(issue) if is_oddly_empty(blanks.get(name, 1), issue.rows)]:
             own.append(Notice(NoticeKind.CAME_EMPTY, columns=empty, parts=[_label(issue)]))
         if issue.issue and issue.issue.outlived:
             own.append(Notice(NoticeKind.HISTORY_HAS_GAP, [issue.label]))
         columns |= dict.fromkeys(names_of(issue))
-        filled |= {*names_of(issue)} - {*empty_columns(issue)}
+        blanks |= blank_shares(issue)
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
     if as_text := [name for name in merged.as_text if name not in key]:
         own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
-    yield from gravest_first(list(dict.fromkeys(reversed(own))))[:_CARRIED_NOTICES]
+    yield from gravest_first(_each_once(own))[:_CARRIED_NOTICES]
     if plan.collection.has_expired_rows and origin.parents:
         yield Notice(NoticeKind.HISTORY_STARTS, [str(origin.parents[0])])
+
+
+def _each_once(notices: Sequence[Notice]) -> list[Notice]:
+    """Of the notices that several files have, the last names the other files. Doubts must agree in every detail."""
+    found: dict[Notice, Notice] = {}
+    for one in reversed(notices):
+        details = one if one.kind.level == Level.DOUBT else replace(one, rows=(), count=0, values=())
+        last = found.setdefault(gist := replace(details, parts=(), also=()), one)
+        others = dict.fromkeys([*last.also, *one.parts, *one.also])
+        found[gist] = replace(last, also=[label for label in others if label not in last.parts])
+    return list(found.values())
 
 
 def _gain(plan: Plan, merged: Merged, used: Sequence[Table]) -> Notice:

@@ -1,7 +1,7 @@
 """Decides, when a file arrives, which export each of its tables is an issue of."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import count
 
@@ -120,18 +120,39 @@ def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], 
 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:
     """Those whose place a later file has taken, whose name is the same but for a mark such as `corrected`."""
+    return [one for one, later in _with_later_ones(issues) if any(_corrects(other, one) for other in later)]
+
+
+def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:
+    """Each issue with the next that has its name and period, and may correct it with no mark to say so.
+
+    A file whose days start later and end later is the next stretch of time, whatever its name.
+    """
+    for one, later in _with_later_ones(issues):
+        for other in later:
+            has_moved_on = all(spans := (_span(one), _span(other))) and all(map(str.__lt__, *spans))
+            if other.data.as_read != one.data.as_read and _may_replace(other, one) and not has_moved_on:
+                yield one, other
+                break
+
+
+def _with_later_ones(issues: Sequence[Table]) -> Iterator[tuple[Table, list[Table]]]:
+    """Each issue that is named for a period, with the later ones of that period."""
     periods: dict[tuple[str, ...], list[Table]] = {}
     for one in issues:
         if period := _named_period(one):
             periods.setdefault(period, []).append(one)
-    own = ((one, alike[at:]) for alike in periods.values() for at, one in enumerate(alike, 1))
-    return [one for one, later in own if any(_corrects(other, one) for other in later)]
+    return ((one, alike[at:]) for alike in periods.values() for at, one in enumerate(alike, 1))
 
 
 def _corrects(later: Table, earlier: Table) -> bool:
-    """A file that is far shorter has only the rows that changed, and one with other days goes on from the earlier."""
     is_marked = correction_marks(later.origin.file_name) - correction_marks(earlier.origin.file_name)
-    return bool(is_marked) and may_restate(later, earlier) and 2 * later.rows > earlier.rows
+    return bool(is_marked) and _may_replace(later, earlier)
+
+
+def _may_replace(later: Table, earlier: Table) -> bool:
+    """A file that is far shorter has only the rows that changed, and one with other days goes on from the earlier."""
+    return may_restate(later, earlier) and 2 * later.rows > earlier.rows
 
 
 def may_restate(one: Table, other: Table) -> bool:

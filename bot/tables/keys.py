@@ -1,13 +1,12 @@
-"""Tells from samples of an export's issues which of their rows are the same row. It runs inside the jail."""
+"""Tells from samples of an export's issues how their columns are to be compared. It runs inside the jail."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.combining import cast_to
-from bot.tables.duplicates import id_column
 from bot.tables.grid import TEXT
 from bot.tables.months import MONTHS
 
@@ -22,8 +21,11 @@ _PERIOD = re.compile(
 )
 _STAMP_NAME = re.compile(
     r"(?i)export(?:ed|[\W_]*(?:date|time))|extracted|generated|printed|pulled|synced|(?<!up)loaded"
+    r"|updated|modified|snapshot|(?<![a-z])as[\W_]?(?:of|at)(?![a-z])"
 )
-_NUMBER_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|code|store|shop|branch|account|sku)")
+_OF_A_PERSON = re.compile(r"(?i)birth|(?<![a-z])(?:dob|hired?|join(?:ed|ing)?)(?:date)?(?![a-z])")
+"""Such a date comes with its person each time, and does not say when a row was."""
+_COUNTER_NAME = re.compile(r"(?i)(?:row|line|s)?[\W_]*(?:id|no|nr|number|index|#)\.?|row")
 
 
 def is_dated(kind: pa.DataType) -> bool:
@@ -94,7 +96,7 @@ def naming_parts(rows: pa.Table, key: Sequence[str]) -> list[str]:
 
     A blank in another, such as a day's sales with no shop, is a value like any.
     """
-    periods = [name for name in key if _is_period(rows, name)]
+    periods = [name for name in key if is_period(rows, name)]
     counts = {name: pc.count_distinct(rows[name]).as_py() for name in key if name not in periods}
     most = max(counts.values(), default=0)
     is_naming = not periods or 2 * most > len(rows)
@@ -105,58 +107,42 @@ def naming_parts(rows: pa.Table, key: Sequence[str]) -> list[str]:
 
 
 def stamps(files: Sequence[pa.Table], names: Sequence[str]) -> list[str]:
-    """The columns that say when a file was made, and nothing of its rows."""
+    """The columns that say when a file was made or a row was last changed, and not which row it is."""
     last = files[-1]
-    periods = [name for name in names if _is_period(last, name)]
-    steady = [name for name in periods if _is_steady(files, name)]
-    named = [name for name in names if _STAMP_NAME.search(name) and (name in periods or _is_steady(files, name))]
+    periods = [name for name in names if is_period(last, name)]
+    steady = [name for name in periods if is_steady(files, name)]
+    named = [name for name in names if _STAMP_NAME.search(name) and (name in periods or is_steady(files, name))]
     found = [*named, *(steady if any(_dates_rows(files, name) for name in periods if name not in named) else ())]
     return found if {*names} - {*found} else []
 
 
-def likely_keys(files: Sequence[pa.Table], names: Sequence[str]) -> Iterator[list[str]]:
-    """The sets of these columns by which two rows would be the same row, although it has been corrected."""
-    last, rows = files[-1].select(names), pa.concat_tables(files)
-    place = id_column(last) if len(last) else None
-    if place is not None and not last[place].null_count:
-        yield [names[place]]
-        return
-    periods = [name for name in names if _is_period(rows, name)]
-    # A report with one row for each period and shop is known by those, whatever becomes of its figures.
-    labels = [name for name in names if name in periods or last[name].type == TEXT]
-    end = max([1, *map(names.index, labels)])
-    whole = (name for name in names if name not in labels and pa.types.is_integer(last[name].type))
-    numbers = [name for name in whole if _NUMBER_NAME.fullmatch(name) or names.index(name) <= end]
-    for key in (labels, [*labels, *numbers]) if periods and max(map(len, files)) > 1 else ():
-        if not any(repeats(joined(file, key)) for file in files[-2:]):
-            yield key
-            break
-    yield list(names)
-    # A label that is the same throughout each file may only name that run of the report.
-    varying = [name for name in names if last[name].type != TEXT or not _is_steady(files, name)]
-    if varying[1:] and varying != names and any(_dates_rows(files, name) for name in periods):
-        yield varying
+def row_counter(files: Sequence[pa.Table], names: Sequence[str]) -> str | None:
+    """The column that only numbers the rows, and starts again in the last file."""
 
+    def counts(file: pa.Table, name: str) -> bool:
+        values = file[name].slice(0, _GLANCE).to_pylist()
+        return values in (list(range(len(values))), list(range(1, len(values) + 1)))
 
-def overlap(files: Sequence[pa.Table], key: Sequence[str]) -> bool:
-    unpadded = lose_zeros(files, key)
-    distinct = [joined(loose(file, (), unpadded), key).unique() for file in files]
-    return repeats(pa.chunked_array(distinct, TEXT)) > 0
+    named = (name for name in names if name == names[0] or _COUNTER_NAME.fullmatch(name))
+    again = (name for name in named if counts(files[-1], name) and any(counts(file, name) for file in files[:-1]))
+    return next((name for name in again if not is_period(files[-1], name)), None)
 
 
 def _dates_rows(files: Sequence[pa.Table], period: str) -> bool:
     """Whether it varies, and says when a row was with no other column's help, as a week's number does not."""
     values = files[-1][period].slice(0, _GLANCE)
     has_year = values.type == TEXT and pc.all(pc.match_substring_regex(values, r"(19|20)\d\d")).as_py()
-    return bool(is_dated(values.type) or has_year) and not _is_steady(files, period)
+    return bool(is_dated(values.type) or has_year) and not is_steady(files, period)
 
 
-def _is_steady(files: Sequence[pa.Table], name: str) -> bool:
+def is_steady(files: Sequence[pa.Table], name: str) -> bool:
     return all(pc.count_distinct(file[name]).as_py() <= 1 for file in files)
 
 
-def _is_period(rows: pa.Table, name: str) -> bool:
+def is_period(rows: pa.Table, name: str) -> bool:
     kind = rows[name].type
+    if _OF_A_PERSON.search(name):
+        return False
     if is_dated(kind) or (_PERIOD_NAME.fullmatch(name) and (kind == TEXT or pa.types.is_integer(kind))):
         return True
     values = rows[name].slice(0, _GLANCE).drop_null().unique().to_pylist() if kind == TEXT else []

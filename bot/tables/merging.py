@@ -17,18 +17,18 @@ from bot.tables.keys import (
     change_case,
     is_dated,
     joined,
-    likely_keys,
     loose,
     lose_zeros,
     naming_parts,
-    overlap,
     repeats,
+    row_counter,
     stamps,
 )
 from bot.tables.parts import MOST_PARTS, Kept, Summary, rows_of_a_part, summaries_in
+from bot.tables.same_rows import SameRows
 from bot.tables.stored import is_parquet, last_pieces, pieces_of, shape_of
 
-_OFFERED_KEYS, _SAMPLE, _SAMPLED_FILES = 3, 20_000, 12
+_SAMPLE, _SAMPLED_FILES = 20_000, 12
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class Report:
     changed: int = 0
     repeated: int = 0
     shared: int = 0
-    """Without a key, the rows that are in two sources, whole or by their id. Nothing may then be kept."""
+    """Without a key, the rows that are in two sources, changed or not. Nothing may then be kept."""
     keys: list[str] = field(default_factory=list)
-    """The columns that could be the key."""
+    """What could be the key, each as its columns with commas between them."""
     has_twins: bool = False
     """Two rows of one source have the same key."""
     as_text: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Merge:
             self._later = [self.schema.empty_table()]
         report, later = self.report, pa.concat_tables(self._later)
         owners = np.repeat(np.arange(len(self._later)), [len(source) for source in self._later])
-        key = self._compared = self._key or self._likely_key()
+        key = self._compared = self._key or (self._same_rows.key if self._is_compared else self._common)
         if self._sources[1:] and any(self.schema.field(name).type == TEXT for name in key):
             self._unpadded = lose_zeros(self._samples, key)
             self._caseless = change_case([self._loose(one) for one in self._samples], key, self._common)
@@ -119,7 +119,7 @@ class Merge:
         report.replaced_files = sorted(set(gone[self._file_column].unique().to_pylist()) - staying)
         self._count(gone, later, key)
         if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
-            report.shared, report.keys = int(shared), self._possible_keys(self._later[-1])
+            report.shared, report.keys = int(shared), [", ".join(one) for one in self._same_rows.possible_keys()]
         report.gap = _gap(np.array(sorted(days.union(self._days(gone))), np.int64), self._days(later))
 
     def note(self, piece: pa.Table) -> Summary:
@@ -200,21 +200,27 @@ class Merge:
 
     @cached_property
     def _telling(self) -> list[str]:
-        """The columns that all sources have, but for those that only say when a file was made."""
+        """The columns that all sources have, but for those that only say when a file was made or number its rows."""
         stamped = stamps(self._samples, self._common)
-        return [name for name in self._common if name not in stamped]
+        names = [name for name in self._common if name not in stamped]
+        return [name for name in names if name != self._counter] or names
+
+    @cached_property
+    def _counter(self) -> str | None:
+        return row_counter(self._samples, self._common)
 
     @cached_property
     def _naming(self) -> list[str]:
         key = [name for name in self._compared if name != self._file_column]
         return naming_parts(pa.concat_tables(self._samples), key) if key[1:] else key
 
-    def _likely_key(self) -> list[str]:
-        """Tells whether sources overlap: it is the first by which their samples do, or else the likeliest."""
-        if not self._sources[1:]:
-            return self._common
-        keys = list(likely_keys(self._samples, self._telling))
-        return next((key for key in keys if keys[1:] and overlap(self._samples, key)), keys[0])
+    @property
+    def _is_compared(self) -> bool:
+        return bool(self._sources[1:] and any(map(len, self._later)) and self._common)
+
+    @cached_property
+    def _same_rows(self) -> SameRows:
+        return SameRows(self._samples, sum(map(bool, self._later)), self._telling, self._counter)
 
     def _loose(self, table: pa.Table) -> pa.Table:
         return loose(table, self._caseless, self._unpadded)
@@ -225,7 +231,7 @@ class Merge:
         if len(key) == 1 and self._has_no_blank(key[0]):
             return table[key[0]]
         whole = joined(table, key)
-        if not any(table[name].null_count for name in key):
+        if not any(table[name].null_count for name in key) or (key[1:] and not self._key):
             return whole
         is_blank = np.any([mask(table[name].is_null()) for name in self._naming], axis=0)
         return pc.if_else(is_blank, joined(table, [*key, *self._telling]), whole)
@@ -238,14 +244,10 @@ class Merge:
         known = mask(pc.is_in(self._identities(later, key), self._identities(gone, key).combine_chunks()))
         again = later.filter(known)
         again, gone = self._loose(again), self._loose(gone)
-        hashes = row_hashes(pa.concat_tables([again, gone]).select(self._common))
+        hashes = row_hashes(pa.concat_tables([again, gone]).select(self._common if self._key else self._telling))
         same = np.count_nonzero(mask(pc.is_in(hashes[: len(again)], pa.array(hashes[len(again) :]))))
         report = self.report
         report.added, report.changed, report.repeated = len(later) - len(again), len(again) - int(same), int(same)
-
-    def _possible_keys(self, table: pa.Table) -> list[str]:
-        whole = [name for name in self._common if not pa.types.is_floating(table[name].type)]
-        return [name for name in whole if pc.count_distinct(table[name]).as_py() == len(table)][:_OFFERED_KEYS]
 
     def _days(self, table: pa.Table) -> NDArray[np.int64]:
         """The different days in the first column of dates, counted from 1970."""

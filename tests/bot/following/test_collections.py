@@ -216,3 +216,18 @@ async def test_a_later_issue_mends_the_decimal_mark_that_was_guessed(planner, gu
     other = proved.translate(str.maketrans(".,", ",."))
     await planner.ask("", {"paid w3.tsv": f"id\tn\n3\t{other}\n".encode()}, thread="unlike")
     assert list((await rows_of(planner)).n) == [value, 2.5, 2.5]
+
+
+async def test_a_notice_that_each_file_has_is_told_once(planner):
+    for week in range(1, 5):
+        rows = "".join(f"P{week}{row},{row + 1}\n" for row in range(week + 2))
+        total = sum(range(week + 3))
+        await planner.ask("", {f"paid w{week}.csv": f"id,amount\n{rows}Total,{total}\n".encode()}, thread=str(week))
+        if week == 2:
+            await planner.ask("collect: paid_w1 as history")
+    [told] = notices_of(await planner.ask("total amount in history", thread="new"))
+    assert ('"paid w4.csv": I set aside row 8' in told, "3 earlier files" in told) == (True, True)
+    await planner.ask("forget: table paid_w4")
+    await rows_of(planner)
+    [told] = notices_of(await planner.ask("total amount in history", thread="newer"))
+    assert ('"paid w3.csv": I set aside row 7' in told, "2 earlier files" in told) == (True, True)

@@ -1,9 +1,11 @@
 """Which rows of two issues are the same row."""
 
+import re
+
 import pytest
 
-from tests.bot.following.test_collections import rows_of
-from tests.bot.following.test_untidy_issues import upload
+from tests.bot.following.test_collections import DAY, rows_of
+from tests.bot.following.test_untidy_issues import DECEMBER, upload
 
 
 async def collected(chat, key, header, *files):
@@ -91,3 +93,121 @@ async def test_hiding_a_column_leaves_the_question_of_the_key(planner):
         await planner.ask(text)
     [card] = await upload(planner, {"s w2": "day,n\n2026-12-02,25\n2026-12-03,300\n"})
     assert "1 row in common" in card.text
+
+
+ASKED = "Which column tells one row from another?"
+BANK, HOURS = "date,payee,n,status", "date,person,n"
+
+
+def on(rows):
+    """`@7` is the 7th of December."""
+    return re.sub(r"@(\d+)", lambda found: f"2026-12-{found[1]:0>2}", rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        (BANK, "@1,Rent,900,posted @7,Cafe,4,pending", "@7,Cafe,4,posted @8,Fuel,60,posted"),
+        (
+            BANK,
+            "@6,Cafe,4,posted @7,Bus,2,posted @7,Gym,30,posted @7,Cafe,4,pending",
+            "@7,Cafe,4,posted @7,Fuel,60,posted @7,Shop,9,posted",
+        ),
+        (BANK, "@1,Rent,900,posted ,Cafe,4,pending", "@8,Cafe,4,posted @8,Fuel,60,posted"),
+        (BANK + ",memo", "@1,Rent,900,posted,a @7,Cafe,4,pending,", "@7,Cafe,4,posted, @8,Fuel,60,posted,b"),
+        (BANK + ",balance", "@1,Rent,900,posted,50 @7,Cafe,4,pending,", "@7,Cafe,4,posted,46 @8,Fuel,6,posted,40"),
+        ("customer,n,days overdue", "Acme,500,3 Bolt,70,10 Cog,9,40", "Acme,500,10 Dyn,80,1 Elm,5,2"),
+        ("customer,due,days overdue,n", "Acme,@1,6,500 Acme,@1,6,70 Cog,@2,5,9", "Acme,@1,13,500 Dyn,@9,5,80"),
+        ("customer,n,days,band", "Acme,500,28,new Bolt,70,25,new", "Acme,500,35,late Bolt,70,32,late Cog,9,1,new"),
+        ("as of,customer,n,days", "@7,Acme,500,3 @7,Bolt,70,10", "@14,Acme,500,10 @14,Dyn,80,1"),
+        ("ticket id,date,status,n", "T7,@1,open,1 T9,@2,open,2", "T9,@9,closed,5 T12,@10,open,1"),
+        ("customer id,order id,date,n", "C7,81,@1,5 C9,85,@2,6", "C9,85,@9,7 C4,88,@10,1"),
+        ("deal,stage,last modified,n", "Acme,lead,@1,500 Bolt,won,@2,70", "Acme,won,@9,500 Cog,lead,@10,9"),
+        ("no,date,item,n", "1,@1,tea,5 2,@2,jam,7 3,@3,bun,9", "1,@3,bun,9 2,@4,pie,4 3,@5,egg,2"),
+        ("id,subject,status,n", "1,login,open,5 2,crash,open,7", "1,login,done,6 2,crash,done,9 3,typo,open,1"),
+        ("customer id,plan,n", "C7,basic,5 C9,pro,20", "C7,pro,21 C9,max,50"),
+    ],
+)
+async def test_rows_that_come_again_with_a_change_get_the_question(planner, header, first, second):
+    card, _ = await collected(planner, "", header, on(first), on(second))
+    assert (ASKED in card, len(await rows_of(planner))) == (True, len(first.split()))
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("employee id,date,n", "E4,@1,8 E7,@2,8 E9,@2,6", "E4,@8,8 E7,@9,8 E9,@9,6"),
+        ("person,week ending,n", "P1,@6,40 P2,@6,40 P3,@6,32", "P1,@13,40 P2,@13,40 P3,@13,32"),
+        ("month,date,person,n", "Dec,@1,Al,8 Dec,@2,Bo,6", "Dec,@8,Al,8 Dec,@9,Bo,6"),
+        ("customer_id,date,n", "17,@1,5 42,@2,70 58,@3,9", "42,@8,70 17,@9,6 99,@9,1"),
+        ("customer_id,item,n", "17,tea,5 42,jam,70 58,bun,9", "42,pie,3 63,tea,6 99,egg,1"),
+        ("id,date,item,n", "1,@1,tea,5 2,@2,jam,7 3,@3,bun,9", "1,@8,tea,5 2,@9,pie,4 3,@9,egg,2"),
+        ("#,item,paid,n", "1,tea,yes,5 2,jam,yes,7 3,bun,yes,9", "1,pie,yes,4 2,tea,yes,6 3,egg,yes,2"),
+        ("date,payee,n", "@6,Rent,900 @7,Cafe,4 @7,Bus,2", "@7,Cafe,6 @7,Fuel,60 @8,Gym,30"),
+        (HOURS, "@6,Al,8 @6,Bo,8 @7,Al,8", "@7,Bo,8 @8,Al,8 @8,Bo,8"),
+    ],
+)
+async def test_different_rows_of_the_same_people_or_days_are_added_with_no_question(planner, header, first, second):
+    await collected(planner, "", header, on(first), on(second))
+    assert len(await rows_of(planner)) == len(f"{first} {second}".split())
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "label", "total"),
+    [
+        (HOURS, "@1,Al,1 @1,Bo,20 @2,Al,300", "@2,Al,4000 @2,Bo,50000 @3,Al,0", "By date, person", 54021),
+        (HOURS, "@1,Al,1 @2,Bo,20", "@2,Bo,300 @3,Al,4000", "By date, person", 4301),
+        ("date,r and d,n", "@1,Al,1 @1,Bo,20", "@1,Bo,300 @2,Bo,4000", "By date, r and d", 4301),
+        (BANK, "@7,Cafe,1,pending @7,Cafe,20,pending", "@7,Cafe,1,posted @7,Cafe,300,posted", "By date, payee, n", 321),
+    ],
+)
+async def test_the_first_button_is_a_key_that_gives_the_right_total(planner, header, first, second, label, total):
+    await collected(planner, "", header, on(first), on(second))
+    offer = (await planner.ask("collect: s_w2 as history")).offers[0]
+    await planner.ask(offer.text)
+    assert (offer.label, (await rows_of(planner)).n.sum()) == (label, total)
+
+
+@pytest.mark.parametrize("header", ["item,n", "file,n"])
+async def test_the_question_says_how_to_keep_every_row_and_is_not_asked_again(planner, header):
+    card, _ = await collected(planner, "", header, "tea,1 jam,20", "tea,1 bun,300")
+    await planner.ask(re.search(r"collect: [\w ]+", card.replace("\\", ""))[0], author="U2")
+    await upload(planner, {"s w3": f"{header}\ntea,1\npie,4000\n"})
+    assert (await rows_of(planner)).n.sum() == 4323
+
+
+@pytest.mark.parametrize("key", ["", " by id", " by file"])
+@pytest.mark.parametrize("name", ["s 2026-12-07", "s 2026-12-07 (1)"])
+async def test_a_file_that_is_sent_again_with_corrections_takes_the_place_of_the_first(planner, key, name):
+    await upload(
+        planner, {"s 2026-11-30": "id,who,n\nZ,z,50000\n", "s 2026-12-07": "id,who,n\nA,a,1\nB,b,20\nC,c,300\n"}
+    )
+    await planner.ask(f"collect: s_2026_12_07 as history{key}")
+    [card] = await upload(planner, {name: "id,who,n\nA,a,1\nC,c,4000\n"})
+    assert ("has taken the place of" in card.text, (await rows_of(planner)).n.sum()) == (True, 54001)
+    await upload(planner, {"s 2026-12-14": "id,who,n\nD,d,600000\n"})
+    assert (await rows_of(planner)).n.sum() == 654001
+
+
+@pytest.mark.parametrize("second", ["C,@1,300 D,@2,4000", "B,@2,20 C,@3,4300"])
+async def test_a_file_of_the_same_name_with_other_rows_or_later_days_takes_no_row_away(planner, second):
+    for name, rows in ("s Dec", "A,@1,1 B,@2,20"), ("s Dec (1)", second):
+        await upload(planner, {name: "\n".join(["id,day,n", *on(rows).split()])})
+        await planner.ask("collect: s_dec as history by id")
+    assert (await rows_of(planner)).n.sum() == 4321
+
+
+async def test_two_unlike_snapshots_of_one_period_are_asked_about_once(planner):
+    await collected(planner, "file", "item,n", "tea,1")
+    [card] = await upload(planner, {"s w1 (1)": "item,n\ntea,20\n"})
+    assert (await rows_of(planner)).n.sum() == 1
+    await planner.ask(card.offers[0].text, author="U2")
+    await upload(planner, {"s w2": "item,n\ntea,300\n", "s w2 (1)": "item,n\ntea,4000\n"})
+    assert (await rows_of(planner)).n.sum() == 4321
+
+
+async def test_a_file_with_no_date_in_its_name_counts_once_when_it_is_sent_twice_in_a_day(planner):
+    await planner.ask("collect: df as history by file", {"s.csv": b"item,n\ntea,1\n"}, at=DECEMBER)
+    for days, name in (0.001, "s (1)"), (7, "s (2)"):
+        await upload(planner, {name: "item,n\ntea,1\n"}, at=DECEMBER + days * DAY)
+    assert list((await rows_of(planner)).file) == ["s.csv", "s (2).csv v3"]

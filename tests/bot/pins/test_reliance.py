@@ -117,3 +117,71 @@ async def test_more_lines(watch, code, line, statuses, post):
     assert await after(jobs("failed", "ok", "ok", "failed")) == []
     assert await after(jobs(*statuses)) == [post]
     assert await after(jobs(*reversed(statuses)) + b"\n") == []
+
+
+@pytest.fixture
+def weekly(chat, model):
+    async def weekly(code, first):
+        await chat.ask("collect: df as history by file", {"s w1.csv": first.encode()}, thread="w1")
+        model.script(run(code), "Done.")
+        await chat.ask("How much?")
+        await chat.ask("pin: p")
+        weeks = iter(range(2, 9))
+
+        async def after(text):
+            """The figure, or None if the pin has stopped."""
+            await chat.ask("", {f"s w{(week := next(weeks))}.csv": text.encode()}, thread=f"w{week}")
+            answer = await chat.ask("run: p", thread=f"run {week}")
+            return answer.steps[-1].output if answer.status == "answered" else None
+
+        return after
+
+    return weekly
+
+
+@pytest.mark.parametrize(
+    ("code", "figure"),
+    [
+        ("int(history.cost.sum())", "21"),
+        ("int(history[history.job != 'x'].cost.sum())", "21"),
+        ("history.groupby('job').cost.sum().tolist()[-1]", "20"),
+        ("costs = history.cost.abs()\nint(costs.sum())", "21"),
+        ("int(history.cost.sum() + history.count().sum())", None),
+        ("history = history.tail(9)\nint(history.cost.sum() + history.count().sum())", None),
+    ],
+)
+async def test_a_doubt_stops_only_code_that_may_use_its_column(weekly, code, figure):
+    after = await weekly(code, "job,cost,t\na,1,5\n")
+    assert await after("job,cost\nb,20\n") == figure
+
+
+@pytest.mark.parametrize(("table", "figures"), [("s_w1", ["0", "20", "0"]), ("history", ["1", "21", "21"])])
+async def test_a_column_that_is_mostly_blank_may_come_empty(weekly, table, figures):
+    rows = "job,cost,refund\na,5,\nb,6,{}\nc,7,\nd,8,\n".format
+    after = await weekly(f"int({table}.refund.sum())", rows(1))
+    assert [await after(rows(refund)) for refund in ("", 20, "")] == figures
+
+
+@pytest.mark.parametrize(("table", "figures"), [("s_w1", ["20", "0"]), ("history", ["21", "21"])])
+async def test_a_full_column_that_comes_empty_is_accepted_once(chat, weekly, table, figures):
+    rows = ("job,bonus\n" + "".join(f"j{n},{{1}}\n" for n in range(40)) + "last,{0}\n").format
+    after = await weekly(f"int({table}.bonus.sum())", rows(1, 0))
+    assert await after(rows("", "")) is None
+    await chat.ask("confirm: p")
+    assert [await after(rows(20, 0)), await after(rows("", ""))] == figures
+
+
+@pytest.mark.parametrize(
+    ("named", "new", "figure"),
+    [
+        ("Plan A Monthly", "Plan B Monthly", "20"),
+        ("Plan Monthly", "Plan B Monthly", "20"),
+        ("North East Region", "North West Region", "20"),
+        ("TierIIMonthly", "TierIIIMonthly", "20"),
+        ("Plan A Monthly", "Plan A Montly", None),
+        ("Plan A Monthly", "plan-a monthly", None),
+    ],
+)
+async def test_a_value_with_another_word_is_no_respelling(weekly, named, new, figure):
+    after = await weekly(f"int(s_w1[s_w1.plan == '{named}'].cost.sum())", f"plan,cost\n{named},1\nFree,0\n")
+    assert await after(f"plan,cost\n{named},20\n{new},300\n") == figure
