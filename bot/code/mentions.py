@@ -1,11 +1,12 @@
 """The columns and the values that code names."""
 
 import ast
+import builtins
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.code.effects import effects_of, syntax_tree
+from bot.code.effects import Effects, effects_of, syntax_tree
 from bot.code.queries import is_query, queries_in, texts_in, words_in
 
 _CAPTIONING = re.compile(r"print|(set_|sup)?(title|[xy]label)|(set_)?label|legend|name|to_frame|rename_axis")
@@ -21,8 +22,8 @@ _FRAME_ATTRIBUTES = {*_ACCESSORS, "columns", "values", "shape", "size", "empty",
 _ANY_COLUMN = re.compile(
     r"\b(?:i?loc|iat|columns|select_dtypes|numeric_only|axis|melt|stack|filter|describe|drop|dropna\(|\w*duplicate[ds]"
     r"|set_index|pivot\w*|iter\w+|apply|sql|for|merge|join|to_csv|to_excel)(?!\w)"
+    r"|(?:\bdf|\))\.(?:sum|mean|median|min|max|std|count|isna|corr|agg)\("
 )
-_OF_ALL_COLUMNS = r"\.(?:sum|mean|median|min|max|std|count|isna|corr|agg)\("
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -62,19 +63,26 @@ def mentions_in(code: str) -> Mentions:
 
 def may_use_column(code: str, column: str) -> bool:
     """False only where the code picks its columns by name, and this is not among them."""
-    effects = effects_of(code)
-    # A table is a variable that the code takes as it finds it, under whatever name.
-    found = {
-        name
-        for at, one in enumerate(effects)
-        for name in one.reads
-        if all(name not in old.sets for old in effects[:at])
-    }
-    tables = "|".join(rf"(?<![.\w]){re.escape(name)}" for name in {"df", *found} - _MODULES)
-    picks = re.findall(rf"""\[\[?['"]|(?:{tables}|\]|\bgroupby\([^()]*\))\.(\w+)\.""", code)
     is_named = re.search(rf"(?<!\w)(?:{re.escape(column)}|{re.escape(repr(column)[1:-1])})(?!\w)", code)
-    is_any = _ANY_COLUMN.search(code) or re.search(rf"(?:{tables}|\)){_OF_ALL_COLUMNS}", code)
-    return bool(is_named or is_any or _FRAME_ATTRIBUTES.issuperset(picks))
+    is_picking = re.search(r"""\[\[?['"]|\bdf\.\w+\.""", code) and not _ANY_COLUMN.search(code)
+    return bool(is_named) or not (is_picking or _only_picks(code))
+
+
+def _only_picks(code: str) -> bool:
+    """Whether each use of a table, under whatever name, is its length or ends in one column, as `sales.price` does."""
+    effects = effects_of(code)
+    names = {name for one in effects for name in one.reads - one.imports} - _MODULES - {*dir(builtins)}
+    names -= {name for one in effects for name in one.sets if not _is_read_first(name, effects)}
+    table = rf"(?<![.\w])(?:{'|'.join(map(re.escape, names))})\b"
+    rows, column = r"(?:\[[^][]*\]|\.groupby\([^()]*\))*", rf"\.(?!(?:{'|'.join(_FRAME_ATTRIBUTES)})\b)\w+\b(?!\()"
+    # A filter's own columns go first.
+    for pattern in table + column, rf"{table}{rows}{column}|\blen\({table}{rows}\)":
+        code = re.sub(pattern, "_", code)
+    return bool(names) and not re.search(rf"{table}|\b(?:sql|original|open|eval|exec|globals|read_\w+)\(", code)
+
+
+def _is_read_first(name: str, effects: Sequence[Effects]) -> bool:
+    return name in next(one for one in effects if name in one.reads | one.sets).reads
 
 
 def reads_values(code: str, column: str) -> bool:

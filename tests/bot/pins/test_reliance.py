@@ -146,6 +146,8 @@ def weekly(chat, model):
         ("int(history[history.job != 'x'].cost.sum())", "21"),
         ("history.groupby('job').cost.sum().tolist()[-1]", "20"),
         ("costs = history.cost.abs()\nint(costs.sum())", "21"),
+        ("int(history.cost.sum().round()) + len(history)", "23"),
+        ("rows = history[history.cost.gt(0)]\nrows.to_dict()", None),
         ("int(history.cost.sum() + history.count().sum())", None),
         ("history = history.tail(9)\nint(history.cost.sum() + history.count().sum())", None),
     ],
