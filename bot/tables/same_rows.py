@@ -144,7 +144,10 @@ class SameRows:
 
     def _again(self, key: Sequence[str]) -> Codes:
         """For each new file, how many of its rows have the key of an earlier file's row."""
-        identities, starts = self._identities(key), np.cumsum([0, *map(len, self._files)])
+        # Most keys repeat nowhere, which sorting shows far sooner.
+        if np.diff(np.sort(hashes := self._hashes(key))).all():
+            return np.zeros(len(self._new), np.int64)
+        identities, starts = _numbered(pa.array(hashes)), np.cumsum([0, *map(len, self._files)])
         highest = np.maximum.accumulate(identities)
         own = (identities[starts[at] : starts[at + 1]] <= highest[starts[at] - 1] for at in self._new)
         return np.array([np.count_nonzero(one) for one in own], np.int64)
@@ -172,11 +175,14 @@ class SameRows:
         return int(self._column(name).max()) + 1
 
     def _identities(self, key: Sequence[str]) -> Codes:
-        """A number for each row that is equal where the key is. They count up in the order in which they first come."""
+        return _numbered(pa.array(self._hashes(key)))
+
+    def _hashes(self, key: Sequence[str]) -> Codes:
         hashes = np.zeros(len(self._rows), np.int64)
         for name in key:
-            hashes = hashes * 1_000_000_007 + self._column(name)
-        return _numbered(pa.array(hashes))
+            hashes *= 1_000_000_007
+            hashes += self._column(name)
+        return hashes
 
     def _column(self, name: str) -> Codes:
         if name not in self._coded:
@@ -186,4 +192,5 @@ class SameRows:
 
 
 def _numbered(values: pa.Array) -> Codes:
+    """Equal values get the same number. The numbers count up in the order in which the values first come."""
     return np.asarray(pc.dictionary_encode(values, null_encoding="encode").indices, np.int64)
