@@ -14,7 +14,7 @@ _RULE = re.compile(r"(?m)^ *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?\r?$")
 _MARKUP = re.compile(r"#{1,6} \S|[-*•] \S|\d+[.)] \D")
 _DELIMITED = re.compile(r'[^\d\s],\S|\d,[^\d\s]|[;|]\S|\S\t|^"|\S {2,}\S.* {2,}\S')
 _DEFINITION = re.compile(r"(?:[-*•] )?[*`]*[^\W\d][\w ]{0,40}[*`]*(?::| [=–—-]) [^\W\d]+,? \w")
-_SENTENCE_WORDS, _NAME_WORDS = 6, 4
+_SENTENCE_WORDS, _NAME_WORDS, _MANY_LINES = 6, 4, 100
 
 
 def read_transcript(data: bytes) -> list[Grid]:
@@ -43,7 +43,8 @@ def read_prose(data: bytes) -> list[Grid] | None:
 
 def _is_prose(lines: list[str], sample: str) -> bool:
     """A column of comments has sentences too, but under a name, and with no paragraphs or headings."""
-    commas = {line.count(",") for line in lines[len(lines) // 4 :]}
+    # The sample may end within a line.
+    commas = {line.count(",") for line in lines[len(lines) // 4 : -1 if len(lines) > _MANY_LINES else None]}
     is_even = len(lines) > 3 and len(commas) == 1 and commas != {0} and not lines[-1].endswith(".")
     if is_even or sum(bool(_DELIMITED.search(line)) for line in lines) >= 0.4 * len(lines):
         return False

@@ -14,7 +14,7 @@ from bot.tables.large.openings import Openings
 from bot.tables.large.unmarked import Unmarked
 from bot.tables.large.wholes import Wholes
 from bot.tables.layout.closing import Above, find_group_totals
-from bot.tables.layout.sums import as_floats, is_numeric, is_same, known_floats
+from bot.tables.layout.sums import as_floats, is_numeric, is_same, is_serial, known_floats
 from bot.tables.layout.totals import Stated, Totals, find_totals
 
 _CARRIED, _LAST_ROWS = 2, 12
@@ -130,7 +130,8 @@ class RunningTotals:
         for place, column in enumerate(columns):
             if is_numeric(column):
                 numbers = as_floats(column)
-                self._unmarked[place].add(known_floats(numbers), body.numbers)
+                if not is_serial(column):
+                    self._unmarked[place].add(known_floats(numbers), body.numbers)
                 closed, since = self._sums.get(place, (0, 0))
                 if found:
                     closed, since = closed + since + _sum(numbers[:end]) - _sum(numbers.take(found)), 0

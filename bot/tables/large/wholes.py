@@ -25,7 +25,9 @@ class Wholes:
         places = body.cells.column_names
         if not self._keys:
             self._keys = [places[n] for n in keys_of(columns) if _holds_names(body.cells[places[n]])]
-            self._groups = {key: body.cells[key][:_MOST_ROWS].unique()[:_GROUPS] for key in self._keys}
+            names = {key: body.cells[key][:_MOST_ROWS].unique() for key in self._keys}
+            # An id makes no groups.
+            self._groups = {key: own[:_GROUPS] for key, own in names.items() if len(own) < _MOST_ROWS}
         figures = {f"in {n}": one for n, one in zip(places, columns, strict=True) if is_numeric(one)}
         table = pa.table({**{key: body.cells[key] for key in self._keys}, **figures})
         for key, groups in [*self._groups.items()]:

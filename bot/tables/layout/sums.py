@@ -29,6 +29,12 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
 
 
+def is_serial(column: pa.ChunkedArray) -> bool:
+    """Whether a long column ends by counting its rows, as ids do."""
+    end = known_floats(column[-_SAMPLE:])
+    return len(end) == _SAMPLE and bool((np.diff(end) == 1).all())
+
+
 def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return (column.cast(pa.int64()) if pa.types.is_duration(column.type) else column).cast(pa.float64(), safe=False)
 
@@ -214,7 +220,7 @@ class Figures:
         """A quicker look than `of_neighbours`, at the long columns of numbers that these figures are the start of."""
         if not (needed := self._needed(len(columns[0]))):
             return False
-        leads = [column for column in self.leads if self._spreads[column] > 1]
+        leads = [column for column in self.leads if self._spreads[column] > 1 and not is_serial(columns[column])]
         steps = [np.round(known_floats(columns[n]) / self._units[n]) for n in leads]
         for place, column in enumerate(leads[:2]):
             for rows, starts, stops in runs_in(steps[place]):

@@ -38,7 +38,7 @@ from bot.tables.layout.labels import (
 from bot.tables.layout.marked import by_label_and_layout, by_sums
 from bot.tables.layout.rows import MOST_SEGMENTS, SHORT, STATEMENT, Rows, labelled_rows
 from bot.tables.layout.subtotals import subtotals_in
-from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, known_floats, numbers_of, unit_of
+from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, is_serial, known_floats, numbers_of, unit_of
 from bot.tables.layout.unmarked import by_arithmetic
 from bot.tables.layout.worksheet import derived_rows
 
@@ -199,7 +199,7 @@ def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
     """A quick look at a long table with no labels, for half of a column or a group, subtotals, or rows with no name."""
     if any(not is_numeric(column) and 0 < column.null_count <= MOST_SEGMENTS for column in columns[:3]):
         return True
-    numeric = [column for column in columns if is_numeric(column) and not pa.types.is_duration(column.type)]
+    numeric = [one for one in columns if is_numeric(one) and not (pa.types.is_duration(one.type) or is_serial(one))]
     ends = [
         (pc.sum(column).as_py(), end.as_py()) for column in numeric for end in (column[0], column[-1], pc.max(column))
     ]
