@@ -33,7 +33,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _CLOCK = (
     r"(?:(?:T|,? +|[:_]| at | - )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})"
     r"(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
-    rf"{GAP}?(?P<half>[ap]\.?m\.?)? ?"
+    rf"{GAP}?(?P<half>[ap](?:\.{GAP}?)?m\.?)? ?"
     r"(?P<zone>Z|UTC|GMT|(?:(?:UTC|GMT)[-+][0-9]?|[-+][0-9])[0-9](?::?[0-9]{2})?|[A-Z]{1,2}[SDE]T)?)?"
 )
 _DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", "(?P<year>[0-9]{4}|[0-9]{2})"

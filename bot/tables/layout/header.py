@@ -245,7 +245,7 @@ def _continues(above: Row, row: Row, shape: Shape) -> bool:
     if shape.values(row) or not shape.labels(row) or (filled(row) == 1 and row[0]):
         return False
     names = [above[index] for index in shape.typed if row[index]]
-    if None in names or len(set(names)) < len(names):
+    if None in names or len(set(names)) < len(names) or not any(row[: max(2, shape.width // 2)]):
         return True
     if shape.is_years(row):
         return False

@@ -18,7 +18,8 @@ def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Rol
         return {}
     indexes = {number: index for index, number in enumerate(body.numbers.tolist())}
     roles: dict[int, list[Role]] = {}
-    for name in (body.cells.column_names[place] for place in places):
+    has_figure = np.nan_to_num(values) != 0
+    for name, figures in zip((body.cells.column_names[place] for place in places), has_figure.T, strict=True):
         # The rows of a summary are records, though they add up another table.
         cells = {
             indexes[row]: cell.role
@@ -26,9 +27,11 @@ def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Rol
             if row in indexes and column == name and cell.last >= body.numbers[0] and cell.first <= body.numbers[-1]
         }
         for index in cells if len(cells) <= _MOST * len(body) else ():
-            roles.setdefault(index, []).append(cells[index])
+            # A formula that is left in a month still to come says nothing of the figures that were typed in.
+            if figures[index] or not has_figure[index].any():
+                roles.setdefault(index, []).append(cells[index])
     return {
-        index: max(own, key=own.count) if 2 * len(own) > np.count_nonzero(np.nan_to_num(values[index])) else Role.ADDED
+        index: max(own, key=own.count) if 2 * len(own) > has_figure[index].sum() else Role.ADDED
         for index, own in roles.items()
     }
 

@@ -226,6 +226,7 @@ def test_a_letter_scales_a_figure_unless_it_may_be_a_unit_or_a_name(read, name, 
     assert read(f"who,{name}\n" + "\n".join(map("{},{}".format, ["Al", "Jo", "Ed"], cells.split())))[name] == values
 
 
-def test_an_offset_may_have_one_digit_of_hours(read):
-    table = read("at,n\n2023/08/08 6:07:50 PM GMT+5:30,1\n2023/08/09 7:24:46 AM GMT+5:30,2")
+@pytest.mark.parametrize("end", ["M GMT+5:30", ". m. GMT-5", ".\xa0m."])
+def test_an_offset_may_have_one_digit_of_hours_and_the_half_of_the_day_a_space(read, end):
+    table = read(f"at,n\n2023/08/08 6:07:50 p{end},1\n2023/08/09 7:24:46 a{end},2")
     assert [one[:16] for one in table["at"]] == ["2023-08-08T18:07", "2023-08-09T07:24"]

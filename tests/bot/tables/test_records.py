@@ -231,3 +231,14 @@ def test_a_summary_under_the_title_is_not_the_main_table(read):
     log = "".join(f"2014-04-{day},Sam,Drafts,{day}.5\n" for day in range(13, 22))
     table = read(f"Hours,,,\n\n,,In all,\n,Sam,3.5,\n,Jo,7.5,\n,Al,1,\n\nDate,Who,What,Hours\n{log}")
     assert table.names == ["Date", "Who", "What", "Hours"]
+
+
+def test_formulas_left_in_the_months_to_come_do_not_make_a_total_of_typed_figures(read, workbook):
+    rows = [["Item", "Jan", "Feb", "Mar"], ["Food", 210], ["Bus", 35], ["Gas", 104, "=SUM(C2:C3)", "=SUM(D2:D3)"]]
+    assert read(workbook(Costs=[*rows, ["Rent", 400, 400, 400]]))["Jan"] == [210, 35, 104, 400]
+
+
+def test_a_second_row_of_names_over_only_the_last_columns_is_part_of_the_header(read):
+    rows = "".join(f"2023-12-{day},Mill,Supply,{day},{day}2.77,\n" for day in range(13, 19))
+    table = read(f"Date,Who,Type,No,Debit,Credit\n,,,,Inwards,Outwards\n{rows}")
+    assert (table.names[-2:], len(table.rows)) == (["Debit Inwards", "Credit Outwards"], 6)
