@@ -31,12 +31,13 @@ AMOUNT = (
 _MONTH = "|".join(MONTHS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _CLOCK = (
-    r"(?:(?:T|,? +|[:_]| at | - )(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})"
+    r"(?:(?:T|,? +|[:_]| (?:at|às?|um|-) )(?P<hour>[0-9]{1,2})[:.h](?P<minute>[0-9]{2})"
     r"(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
-    rf"{GAP}?(?P<half>[ap](?:\.{GAP}?)?m\.?)? ?"
-    r"(?P<zone>Z|UTC|GMT|(?:(?:UTC|GMT)[-+][0-9]?|[-+][0-9])[0-9](?::?[0-9]{2})?|[A-Z]{1,2}[SDE]T)?)?"
+    rf"{GAP}?(?P<half>[ap](?:\.{GAP}?)?m\.?)?(?: Uhr)? ?\(?"
+    r"(?P<zone>Z|UTC|GMT|(?:(?:UTC|GMT)[-+][0-9]?|[-+][0-9])[0-9](?::?[0-9]{2})?|[A-Z]{1,2}[SDE]T)?\)?"
+    r"(?:\[?[A-Z]+/[A-Z_]+\]?)?| ?г\.)?"
 )
-_DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", "(?P<year>[0-9]{4}|[0-9]{2})"
+_DAY, _YEAR = "(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", "'?(?P<year>[0-9]{4}|[0-9]{2})"
 EITHER_ORDER = rf"{_WEEKDAY}(?P<day>[0-9]{{1,2}})(?:[-/]|\. ?)(?P<month>[0-9]{{1,2}})(?:[-/]|\. ?){_YEAR}{_CLOCK}"
 """Its groups are named as if the day came first."""
 ONE_ORDER = (

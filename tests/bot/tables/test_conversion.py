@@ -230,3 +230,11 @@ def test_a_letter_scales_a_figure_unless_it_may_be_a_unit_or_a_name(read, name, 
 def test_an_offset_may_have_one_digit_of_hours_and_the_half_of_the_day_a_space(read, end):
     table = read(f"at,n\n2023/08/08 6:07:50 p{end},1\n2023/08/09 7:24:46 a{end},2")
     assert [one[:16] for one in table["at"]] == ["2023-08-08T18:07", "2023-08-09T07:24"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}.03.2026 14:05 Uhr", "{} mars 2026 à 14h05", "2026-03-{} 14:05 Europe/Berlin", "{} Mar '26 14:05 (UTC)"]
+)
+def test_a_time_may_have_words_around_it(read, form):
+    table = read(f"at,n\n{form.format(14)},1\n{form.format(21)},2")
+    assert [one[:16] for one in table["at"]] == ["2026-03-14T14:05", "2026-03-21T14:05"]
