@@ -51,7 +51,7 @@ def _meant_table(turn: Turn, overrule: Overrule) -> Table:
             raise ThreadsheetError(
                 f"I have no file, sheet or column called {markdown.code(overrule.target)}. Say `tables` for a list."
             )
-    for column in overrule.choices.column_types:
+    for column in (*overrule.choices.column_types, *overrule.choices.filled_down):
         tables = [table for table in tables if column in _ways_to_name(table)]
         if not tables:
             raise ThreadsheetError(f"I have no column called {markdown.code(column)}. Say `tables` for a list.")

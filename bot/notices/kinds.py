@@ -176,7 +176,14 @@ class NoticeKind(_Described):
     HEADINGS = _detail("I set aside {rows} as {count:a heading|headings} within the table.")
     # Only tables that an earlier release stored have this one.
     HEADINGS_KEPT = _warning("I kept the section headings in {rows}. Leave them out of counts.")
-    NAMED_ONCE = _warning("Only the first row of each group has its {columns}, so fill that down before grouping.")
+    NAMED_ONCE = _doubt(
+        "The blanks in {columns} may stand for the name above them.",
+        'Say "read {column} filled down", or "read {column} with blanks".',
+    )
+    FILLED_DOWN = _warning(
+        "Only the first row of each group has its {columns}, so I gave it to the others.",
+        'To undo that, say "read {column} with blanks".',
+    )
 
     # Totals.
     TOTALS = _warning(

@@ -26,6 +26,8 @@ class Choices:
     """By sheet, with "" for any. Rows count from 1, and none at all says that there is no header."""
     column_types: dict[str, Literal["text", "numbers"]] = field(default_factory=dict)
     """By case-folded column name."""
+    filled_down: dict[str, bool] = field(default_factory=dict)
+    """Whether a column's blanks stand for the value above them, likewise."""
     percentages: dict[str, str] = field(default_factory=dict)
     """The scale that a column of percentages is to have, likewise."""
     spellings: dict[str, str] = field(default_factory=dict)
@@ -36,6 +38,7 @@ class Choices:
             replace(self, **{name: value for name, value in asdict(later).items() if value is not None}),
             header_rows=self.header_rows | later.header_rows,
             column_types=self.column_types | later.column_types,
+            filled_down=self.filled_down | later.filled_down,
             percentages=self.percentages | later.percentages,
             spellings=self.spellings | later.spellings,
         )
@@ -57,6 +60,7 @@ class Choices:
             f"the header is {rows_named(rows)}" if rows else "there is no header" for rows in self.header_rows.values()
         ]
         columns = [f"read {name} as {kind}" for name, kind in self.column_types.items()]
+        columns += [f"read {name} {'filled down' if one else 'with blanks'}" for name, one in self.filled_down.items()]
         return "; ".join([*(words for words, value in said.items() if value is not None), *headers, *columns])
 
 

@@ -24,6 +24,7 @@ _STYLE = rf"(?: (?:format|order|style))?(?:,? not (?:{_DAY_FIRST}|{_MONTH_FIRST}
 _MARK = r"(?P<mark>comma|point|dot|period)s?"
 _ROLE = r"(?P<role>decimal|thousand)s?(?: (?:mark|separator|point)s?)?"
 _SEPARATOR = rf"[\"'`]?(?P<mark>{'|'.join(_SEPARATORS)}|[,;|:^~])s?'?"
+_READ = r"read (?:the )?(?:column )?(?P<name>[^\n?]{1,80}?)(?: column)?"
 _HIDDEN = r"(?:the |all )?hidden (?:sheet|tab)s?(?: too| as well)?"
 
 _TARGET = r"(?:the )?(?:sheet |tab )[^,.\n]{1,40}?|th(?:is|e) (?:file|one)|`?[\w-]+(?:\.\w+)*`?"
@@ -126,7 +127,8 @@ def _rules() -> list[tuple[re.Pattern[str], Choices | Choose]]:
         r"keep (?:the )?(?:sub)?total(?:s| rows?)|last row is (?:data|not a total)": Choices(keep_totals=True),
         r"set aside the (?:sub)?total(?:s| rows?)": Choices(keep_totals=False),
         rf"(?:read|include|load|use|show(?: me)?) {_HIDDEN}": Choices(hidden_sheets=True),
-        r"read (?:the )?(?:column )?(?P<name>[^\n?]{1,80}?)(?: column)? as (?:(?P<text>text)|numbers|a number)": _type,
+        rf"{_READ} as (?:(?P<text>text)|numbers|a number)": _type,
+        rf"{_READ} (?:(?P<fill>filled down)|with (?:its )?blanks)": _fill,
     }
     return [(re.compile(f"(?i){_BEFORE}(?:{rule}){_AFTER}"), choose) for rule, choose in rules.items()]
 
@@ -155,4 +157,12 @@ def _encoding(found: re.Match[str]) -> Choices:
 
 
 def _type(found: re.Match[str]) -> Choices:
-    return Choices(column_types={found["name"].strip("`\"“”'").casefold(): "text" if found["text"] else "numbers"})
+    return Choices(column_types={_column(found): "text" if found["text"] else "numbers"})
+
+
+def _fill(found: re.Match[str]) -> Choices:
+    return Choices(filled_down={_column(found): bool(found["fill"])})
+
+
+def _column(found: re.Match[str]) -> str:
+    return found["name"].strip("`\"“”'").casefold()

@@ -17,10 +17,12 @@ from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
+from bot.tables.layout.dittos import filled_down, looks_named_once, parted_by_totals
 from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts, without_false_cut
-from bot.tables.layout.headings import find_headings, named_once, with_sections
+from bot.tables.layout.headings import find_headings, with_sections
 from bot.tables.layout.labels import BALANCE_NAME
 from bot.tables.layout.naming import name_columns
+from bot.tables.layout.sums import is_numeric
 from bot.tables.layout.totals import Totals, find_totals
 from bot.tables.layout.trimming import (
     LOOK,
@@ -93,6 +95,8 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     if not choices.keep_totals:
         typed, rows, totals, said = _without_summaries(typed)
         notices += said
+    typed, said = _with_groups_named(typed, body, totals)
+    notices += said
     table, proved = pa.table(typed.values, names=typed.names), proved_by(typed.columns)
     if grid.document:
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
@@ -260,13 +264,29 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
         notices += income_doubts(typed.names, body)
     if headings:
         notices.append(Notice(NoticeKind.HEADINGS, rows=body.numbers[headings].tolist()))
-    is_aside = np.isin(np.arange(len(body)), [*totals.found, *headings]) if totals.found else None
-    if is_aside is not None and (once := [typed.names[place] for place in named_once(body, is_aside)]):
-        notices.append(Notice(NoticeKind.NAMED_ONCE, columns=once))
     kinds: dict[int, AsideKind] = dict.fromkeys([*statistics, *places[list(totals.found)].tolist()], "total")
     kinds.update((place, "heading") for place in places[headings].tolist())
     openings = [*headings, *totals.opening]
     return typed.without([*totals.found, *headings], openings), kinds, totals, notices
+
+
+def _with_groups_named(typed: _Typed, body: Grid, totals: Totals) -> tuple[_Typed, list[Notice]]:
+    """Fills down where someone has said so, or where subtotals show the groups. `body` still has those."""
+    told, places = (
+        [typed.choices.filled_down.get(name.casefold()) for name in typed.names],
+        typed.body.cells.column_names,
+    )
+    is_aside = ~np.isin(body.numbers, typed.body.numbers) if totals.found else None
+    parted = [] if is_aside is None else parted_by_totals(replace(body, cells=body.cells.select(places)), is_aside)
+    # An order's own figure, on its first line, must not be counted again.
+    shown = [n for n in parted if told[n] is None and not is_numeric(typed.values[n])]
+    if filling := [*shown, *(n for n, one in enumerate(told) if one)]:
+        filled = filled_down(typed.body, filling)
+        typed = _Typed(typed.names, type_columns(typed.names, filled, typed.choices), filled, typed.choices)
+    if shown:
+        return typed, [Notice(NoticeKind.FILLED_DOWN, columns=[typed.names[n] for n in shown])]
+    is_unsure = told[:1] == [None] and looks_named_once(typed.body) and not is_numeric(typed.values[0])
+    return typed, [Notice(NoticeKind.NAMED_ONCE, columns=typed.names[:1])] if is_unsure else []
 
 
 def choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[Notice]]:

@@ -23,8 +23,10 @@ from bot.tables.large.sections import Sections
 from bot.tables.large.totals import RunningTotals
 from bot.tables.layout.blocks import beside_main, split_tables, stacked
 from bot.tables.layout.closing import MOST_GROUPS, find_statistics
+from bot.tables.layout.dittos import filled_down, looks_named_once
 from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts, without_false_cut
 from bot.tables.layout.naming import names_for
+from bot.tables.layout.sums import is_numeric
 from bot.tables.layout.trimming import (
     LOOK,
     cut_comments,
@@ -76,6 +78,7 @@ class _Found:
     currencies: dict[int, str] = field(default_factory=dict)
     """As `heading_currencies` gives them."""
     before_filler: Grid | None = None
+    last_row: Sequence[str | None] = ()
     rows: int = 0
     span: tuple[int, int] = (0, 0)
     others: list[Sheet] = field(default_factory=list)
@@ -251,7 +254,13 @@ class LargeText:
         found.rest.append(body.where(is_aside).copied())
         found.asides += [replace(one, before=one.before + found.rows) for one in within(body, kinds)]
         body = found.sections.rest(body, is_aside)
-        if kinds or found.sections.headings:
+        told = [found.choices.filled_down.get(column.name.casefold()) for column in columns]
+        if not found.rows and told[0] is None and looks_named_once(body) and not is_numeric(values[0]):
+            found.notices.append(Notice(NoticeKind.NAMED_ONCE, columns=[columns[0].name]))
+        if any(told) and len(body):
+            body = filled_down(body, [place for place, one in enumerate(told) if one], found.last_row)
+            [found.last_row] = body.rows(len(body) - 1, len(body))
+        if kinds or found.sections.headings or any(told):
             # The word "Total" must not count against a column of dates.
             columns, values = read(body)
         self._columns = dict(zip(self._columns, columns, strict=True))

@@ -1,7 +1,7 @@
 """Finds the rows that are worked out from others but are no plain sums: profits, balances, and a whole among parts."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pyarrow as pa
@@ -151,7 +151,16 @@ def find_wholes(columns: Sequence[pa.ChunkedArray], figures: Figures) -> list[in
     codes = [one.indices.to_numpy() for one in coded]
     names = [own for own, key in zip(codes, keys, strict=True) if key.type == TEXT]
     groups = [own for own, one in zip(codes, coded, strict=True) if 1 < len(one.dictionary) <= size / 3]
+    if any(_has_half(name, numbers) for name in names for numbers in figures.plain[:, figures.leads].T):
+        # It may add up the rows of its year and its product, or of some other such set.
+        sets = [*combinations(groups, 2), *combinations(groups, 3)]
+        groups += [np.unique(np.column_stack(own), axis=0, return_inverse=True)[1].ravel() for own in sets]
     return next(_wholes(groups, names, figures), [])
+
+
+def _has_half(names: np.ndarray, numbers: Values) -> bool:
+    sums = np.bincount(names, numbers)
+    return len(sums) > 2 and bool(np.isclose(2 * sums, sums.sum(), rtol=ROUNDING / 10, atol=0).any())
 
 
 def keys_of(columns: Sequence[pa.ChunkedArray]) -> list[int]:
@@ -162,7 +171,10 @@ def keys_of(columns: Sequence[pa.ChunkedArray]) -> list[int]:
 
 
 def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]) -> bool:
-    """A quick look: whether a column's largest figure is the sum of the others that share one of its keys."""
+    """A quick look: whether a column's largest figure is half of the rows that share one of its keys.
+
+    Or else those rows are half of the column.
+    """
     for figures in columns:
         row, ends = int(figures.argmax()), (figures[:_SAMPLE], figures[-_SAMPLE:])
         # A sum stands out from the usual figures, at one end of the table at least. The last of some ids does not.
@@ -171,10 +183,11 @@ def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]
         is_rising = stands_out and figures.min() >= 0
         for key in keys if stands_out and not (np.diff(ends[0]) == 1).all() else ():
             start = figures[: 10 * _SAMPLE][mask(pc.equal(key[: 10 * _SAMPLE], key[row]))]
-            if is_rising and start.sum() > 3 * figures[row]:
+            if is_rising and 3 * figures[row] < start.sum() < figures[: 10 * _SAMPLE].sum() / 3:
                 continue
             group = figures[mask(pc.equal(key, key[row]))]
-            if len(group) > 2 and abs(group.sum() - 2 * figures[row]) <= ROUNDING / 10 * figures[row]:
+            halves = [2 * figures[row], figures.sum() / 2][: 1 + (len(group) < len(figures) / 2.5)]
+            if len(group) > 2 and np.isclose(group.sum(), halves, rtol=ROUNDING / 20, atol=0).any():
                 return True
     return False
 

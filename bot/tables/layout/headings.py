@@ -94,15 +94,6 @@ def with_sections(body: Grid, is_aside: Mask, headings: Sequence[int]) -> tuple[
     return replace(body, cells=cells), filled
 
 
-def named_once(body: Grid, is_aside: Mask) -> list[int]:
-    """The columns that name a group only on its first row, where subtotals part the groups."""
-    starts = (~is_aside & np.concatenate([[True], is_aside[:-1]]))[~is_aside]
-    if starts.sum() < 2 or starts.all():
-        return []
-    columns = enumerate(body.cells.columns[:_LABEL_COLUMNS])
-    return [place for place, column in columns if np.array_equal(mask(column.is_valid())[~is_aside], starts)]
-
-
 def _has_figures_elsewhere(body: Grid, is_data: Mask) -> bool:
     """In a printed table whose rows all have amounts, a line of text alone is a heading or a remark."""
     columns = [column.filter(is_data) for column in body.cells.columns]

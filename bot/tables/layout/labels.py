@@ -11,7 +11,9 @@ from bot.tables.grid import TEXT, Grid, Mask, mask, matches
 from bot.tables.layout.sums import is_numeric, known_floats
 
 _WORDS = (
-    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag)?|insgesamt|zwischensumme|sous-total|totale|"
+    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag|kosten|umsatz|ausgaben|einnahmen)?|insgesamt|"
+    "zwischensumme|sous-total|totale|yhteensä|összesen|i alt|kokku|kopā|iš viso|spolu|ukupno|skupaj|jumlah|tổng cộng|"
+    "σύνολο|общо|разом|усього|รวม|"
     "totaal|totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
 )
 TOTAL_LABEL = (

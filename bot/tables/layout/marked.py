@@ -77,10 +77,11 @@ def by_label(rows: Rows, others: Collection[int]) -> dict[int, Values]:
     is_weak = is_few and not _is_meant(rows, figures, found)
     if is_weak or len(found) < len(due) / 2:
         # The word is common here, or one number equals another: chance, unless the row also looks different.
+        end = min(rows.last - 1, np.flatnonzero(rows.is_ordinary).max(initial=0))
         return {
             index: one
             for index, one in found.items()
-            if index == rows.last or rows.gaps[index] or _is_sum_of_several(rows, figures, index, one)
+            if index > end or rows.gaps[index] or _is_sum_of_several(rows, figures, index, one)
         }
     return found
 
@@ -92,7 +93,7 @@ def _is_sum_of_several(rows: Rows, figures: Figures, index: int, sums: Values) -
 
 
 def by_label_and_layout(rows: Rows, sums: dict[int, Values]) -> list[int]:
-    """Labelled rows to which nothing adds up, but which lack names and stand at an end or among other totals."""
+    """Labelled rows to which nothing adds up, but which stand among other totals, or lack names and stand at an end."""
     ordinary = np.flatnonzero(rows.is_ordinary)
     if not len(ordinary):
         return []
@@ -104,6 +105,7 @@ def by_label_and_layout(rows: Rows, sums: dict[int, Values]) -> list[int]:
         if index not in sums
         and (
             (rows.gaps[index] and (index > ordinary[-1] or is_usual or (index < ordinary[0] and index in only)))
+            or (index > ordinary[-1] and any(one > ordinary[-1] for one in sums))
             or (index == rows.last and (rows.body.document or not rows.has_figures[-1] or _closes(rows, [*sums])))
         )
     ]

@@ -171,6 +171,8 @@ class Figures:
                 is_one_way = (self.plain[:, halves[index]] * row[halves[index]] >= 0).all()
                 many = _many(np.ones(parts[halves[index]].max())) * is_one_way
                 places = 0 if is_end else np.log10(self._counted[-1]) / (2 if is_one_way else 1)
+                # No total stands between its only two parts.
+                places += not is_end and parts[halves[index]].max() == 2
                 is_partial = halves[index].sum() < np.count_nonzero(row) / 2
                 found[index] = (digits.max() + digits.sum()) / 2 + many - places - is_partial
             elif is_end and halves[index][row != 0].all() and (self.plain * row >= 0).all():

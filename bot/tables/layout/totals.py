@@ -121,6 +121,8 @@ def find_totals(
         items = {*rows.matching(EQUITY_LABEL)} - {*labelled}
         results, unsure = ([n for n in own if n not in items] for own in (results, unsure))
     unproven = [index for index in by_label_and_layout(rows, sums) if index not in results]
+    # A formula may have missed a row that was added later.
+    unproven += [rows.last] if not sums and summed == {rows.last} and rows.last not in unproven else []
     # A ledger also has totals for its empty accounts.
     nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
     found = {*sums, *known, *unproven, *nil, *results, *proven_balances, *summed, *worked}
@@ -167,6 +169,7 @@ def find_totals(
     }
     if is_told:
         found, doubts = found.union(kept, *doubts.values()), {}
+        found |= _following_from(rows, found, marked) if suspects else set()
     # Where another total agrees with the rows, or some of their figures are withheld, it is this one that covers more.
     is_explained = is_told or len(sums) > len(unproven) or rows.has_withheld
     is_data = rest.counts & ~np.isin(np.arange(len(body)), [*found])
@@ -189,6 +192,13 @@ def find_totals(
     bare = found - {*labelled, *results, *balances, *beside}
     opening = sorted(bare) if bare and min(bare) <= rest.counts.argmax() else []
     return Totals(sorted(found), numbers, about, kept, proven_balances, opening, stated)
+
+
+def _following_from(rows: Rows, found: set[int], results: Collection[int]) -> set[int]:
+    """Once doubtful sums are taken for totals: the sums of those, and a closing comparison with the last."""
+    more = {n for own in by_arithmetic(rows, rows.figures(found)) for n in own}
+    end = max(found | more)
+    return more | {*(range(end, rows.last + 1) if rows.last in results and rows.last - end <= 2 else ())}
 
 
 def _above(index: int, run: Collection[int]) -> int:

@@ -37,7 +37,7 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
         found += [index] if agrees.sum() >= max(1, np.count_nonzero(row) / 2) and not rows.is_dated[index] else []
     found += find_wholes(rows.columns, rest)
     suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
-    suspects += [rows.last] if _ends_near_sum(rows, rest) else []
+    suspects += [rows.last] if _ends_near_sum(rows, rest) or _ends_far_above(rows, rest) else []
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
     suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
@@ -65,6 +65,18 @@ def _ends_near_sum(rows: Rows, rest: Figures) -> bool:
     is_sum = np.isclose(others.sum(axis=0), row, rtol=0.1, atol=0) & (np.count_nonzero(others, axis=0) > 2)
     is_mean = (np.abs(others.mean(axis=0) - row) <= 0.5) & (np.ptp(others, axis=0) > 20)
     return bool((is_sum[rest.leads[:1]].any() and rows.looks_like_total(rows.last)) or is_mean.any())
+
+
+def _ends_far_above(rows: Rows, rest: Figures) -> bool:
+    """A short list ends near the sum of its other rows, as a stale total does, although it is in no order."""
+    if not (4 < rest.counts.sum() <= SHORT and rest.counts[-1]) or rows.is_dated[-1]:
+        return False
+    row, others = rest.values[-1], rest.plain[:-1][rest.counts[:-1]]
+    is_near = np.isclose(others.sum(axis=0), row, rtol=0.11, atol=0) & (
+        row > 2 * np.abs(others).max(axis=0, initial=100)
+    )
+    is_rising = (np.diff(others, axis=0) >= 0).all(axis=0)
+    return bool((is_near & ~is_rising)[row != 0].all())
 
 
 def _ends_are_namesakes(rows: Rows) -> bool:

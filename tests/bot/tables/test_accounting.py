@@ -35,7 +35,7 @@ def report(dice, size):
         rows += [[name, f"item {dice.randrange(999)}", units, cents / 100] for units, cents in own]
         rows += [[f"Total {region}", "", *by_region[region]]] if style in ("sections", "subtotals") else []
         amounts += [cents / 100 for _, cents in own]
-    label = dice.choice(["Total", "Yhteensä", "Σύνολο"])
+    label = dice.choice(["Total", "Jumla", "ჯამი"])
     rows += [[region, label, *sums] for region, sums in by_region.items()] if style == "closing" else []
     if dice.random() < 0.5:
         rows.append([label, "", sum(one[0] for one in by_region.values()), round(sum(amounts), 2)])
@@ -637,8 +637,8 @@ def test_a_total_of_zero_under_rows_that_cancel_out_is_set_aside(read):
     assert read("item,amount\na,12.5\nb,18.7\nc,-31.2\nTotal,0\n")["item"] == ["a", "b", "c"]
 
 
-def test_shares_under_the_total_are_a_doubt(read):
-    assert doubts(read("region,a,b\nN,120,311\nS,441,170\nTotal,561,481\n% of total,53.8,46.2\n").sheets[0])
+def test_shares_under_the_total_are_no_record(read):
+    assert read("region,a,b\nN,120,311\nS,441,170\nTotal,561,481\n% of total,53.8,46.2\n")["a"] == [120, 441]
 
 
 def test_a_bold_total_in_markdown_is_set_aside(read):

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from bot.notices.kinds import NoticeKind
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.large.reading import Request, read_large
 from bot.tables.layout.sums import Figures, numbers_of
@@ -250,3 +251,11 @@ def test_a_long_table_is_searched_only_for_a_row_that_shares_enough_digits_with_
     table = pa.table(figures)
     assert Figures(numbers_of(table[:500].columns)[1]).may_have_neighbours(table.columns) == is_searched
     assert Figures(numbers_of(table.columns)[1]).of_neighbours() == [30_000] * is_searched
+
+
+def test_a_name_is_filled_down_across_pieces(in_pieces):
+    rows = "".join(f"{'' if n % 700 else f'Shop {n}'},item,{n % 7 + 1}\n" for n in range(ROWS))
+    data = f"shop,what,units\n{rows}".encode()
+    assert NoticeKind.NAMED_ONCE in {notice.kind for notice in in_pieces(data)[0].sheet.notices}
+    _, table = in_pieces(data, Choices(filled_down={"shop": True}))
+    assert table["shop"].to_pylist() == [f"Shop {n - n % 700}" for n in range(ROWS)]

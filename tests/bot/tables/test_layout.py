@@ -18,7 +18,7 @@ CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
         (f"{CSV}Total,28,2.33\n", "row 5 as a total"),
         (f"{CSV}Total,28,7\nAverage,9.33,2.33\n", "row 6 as an average"),
         (f"{CSV},28,\n", "row 5 as a total"),
-        (f"{CSV}Yhteensä,28,7\n", "row 5 as a total"),
+        (f"{CSV}Jumla,28,7\n", "row 5 as a total"),
         (CSV.replace("Milk", "Subtotal,21,\nMilk") + "Subtotal,7,\nGrand total,28,\n", "rows 4, 6 and 7 as subtotals"),
         (CSV.replace("Tea", "Total,28,7\nTea"), "row 2 as a total"),
         (CSV.replace("Milk", "item,units,price\nMilk"), "row 4, where the header is repeated"),

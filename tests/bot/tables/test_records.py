@@ -1,5 +1,6 @@
 """Which rows of a hand-made sheet are records, by its formulas, its looks and their shape."""
 
+import collections
 import random
 
 import pytest
@@ -72,7 +73,7 @@ def test_headings_need_no_totals(read, rows):
     "end",
     [
         ",,Total HT,194\n,,TVA,38.8\n,,Total TTC,232.8",
-        ",,Yhteensä,194\n,,ALV,46.56\n,,Maksettava,240.56",
+        ",,Jumla,194\n,,ALV,46.56\n,,Maksettava,240.56",
         "Subtotal,,,194\nDiscount,,,14\nTax,,,18\nTotal,,,198\nPaid,,,100\nBalance due,,,98",
         ",,Tax,19.4\n,,Total,213.4",
         ",,,194\n,,,19.4\n,,,213.4",
@@ -242,3 +243,74 @@ def test_a_second_row_of_names_over_only_the_last_columns_is_part_of_the_header(
     rows = "".join(f"2023-12-{day},Mill,Supply,{day},{day}2.77,\n" for day in range(13, 19))
     table = read(f"Date,Who,Type,No,Debit,Credit\n,,,,Inwards,Outwards\n{rows}")
     assert (table.names[-2:], len(table.rows)) == (["Debit Inwards", "Credit Outwards"], 6)
+
+
+def sales_by(stores, months):
+    """The rows of each store, month and product, then those of all stores together, and the sum of the first."""
+    dice = random.Random(0)
+    rows = [
+        [month, f"S{n}", what, dice.randint(999, 2999)] for month in months for n in range(stores) for what in "xyz"
+    ]
+    sums = collections.Counter()
+    for month, _, what, sales in rows:
+        sums[month, what] += sales
+    return rows, [[month, "Chain", what, sales] for (month, what), sales in sums.items()], sums.total()
+
+
+@pytest.mark.parametrize("stores", [3, 6000])
+@pytest.mark.parametrize("is_by_month", [True, False])
+def test_a_name_that_adds_up_the_others_of_its_month_and_product_is_a_total(read, stores, is_by_month):
+    rows, wholes, total = sales_by(stores, ["Jan", "Feb", "Mar"])
+    rows = sorted([*rows, *wholes], key=lambda row: is_by_month and row[0])
+    table = read("Month,Store,Product,Sales\n" + "\n".join(",".join(map(str, row)) for row in rows))
+    assert (sum(table["Sales"]), doubts(table)) == (total, set())
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("Jan,120 Feb,135 Mar,151 Q1,406 Apr,140 May,162 Jun,171 Q2,473 H1,879 Jul,155 Aug,149", 1183),
+        ("Jan,120 Feb,135 Mar,151 Apr,140 YTD,546 Target,600 Variance,-54", 546),
+        ("Staff,1230 IT,5410 Plant,3320 Sales,2210 Jumla,11000", 12170),
+    ],
+)
+def test_setting_aside_the_totals_in_doubt_takes_what_follows_from_them(read, rows, total):
+    text = "\n".join(["Name,Sales", *rows.split()])
+    assert doubts(read(text))
+    assert sum(read(text, keep_totals=False)["Sales"]) == total
+
+
+def test_labelled_rows_among_the_closing_totals_are_totals(read):
+    rows = "Brand,1203\nGeneric,441\nVideo,249\nTotal: Campaigns,1893\nTotal: Account,1993\nTotal: Search,1644"
+    assert read(f"Campaign,Clicks\n{rows}")["Clicks"] == [1203, 441, 249]
+
+
+def test_a_row_between_its_only_two_parts_stays(read):
+    assert read("Product,Revenue\nA,491\nB,888\nC,397")["Revenue"] == [491, 888, 397]
+
+
+@pytest.mark.parametrize(
+    ("row", "doubt"),
+    [(["Reserve", "=SUM(B2:B4)*10%"], NoticeKind.SUM_KEPT), (["Total", "=SUM(B2:B3)"], NoticeKind.TOTAL_DIFFERS)],
+)
+def test_a_share_on_top_and_a_sum_that_misses_a_row_are_doubts(read, workbook, row, doubt):
+    assert doubts(read(workbook(Costs=[*COSTS, row]))) == {doubt}
+
+
+def test_a_pivot_tables_rows_get_the_name_of_their_group(read):
+    rows = "East,Chairs,1210\n,Desks,2400\nEast Total,,3610\nWest,Chairs,915\n,Desks,2100\nWest Total,,3015"
+    assert read(f"Region,Product,Sales\n{rows}")["Region"] == ["East", "East", "West", "West"]
+    assert read(f"Region,Product,Sales\n{rows}", filled_down={"region": False})["Region"] == [
+        "East",
+        None,
+        "West",
+        None,
+    ]
+
+
+async def test_blanks_that_may_repeat_a_name_give_no_figure_until_someone_says(open_chat):
+    chat = await open_chat()
+    file = {"owed.csv": b"Customer,Invoice,Amount\nAcme,I1,120\n,I2,340\n,I3,75\nBolt,I4,910\n,I5,66"}
+    assert 'Say "read Customer filled down"' in (await chat.ask("total amount for Acme", files=file)).text
+    await chat.ask("read Customer filled down")
+    assert "535" in (await chat.ask("total amount for Acme")).text
