@@ -20,6 +20,7 @@ class Word:
     right: float
     top: float
     bottom: float
+    letters: Sequence["Word"] = ()
 
     def is_in(self, box: Box) -> bool:
         return box[0] <= (self.left + self.right) / 2 <= box[2] and box[1] <= (self.top + self.bottom) / 2 <= box[3]

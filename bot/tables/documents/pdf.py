@@ -14,16 +14,17 @@ import numpy as np
 import pdfplumber
 from pdfminer.pdfdocument import PDFPasswordIncorrect
 from pdfplumber.page import Page
-from pdfplumber.table import Table
 from pdfplumber.utils.clustering import cluster_objects
 from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
+from pdfplumber.utils.text import LIGATURES
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.documents.alignment import aligned_tables
 from bot.tables.documents.lines import Box, Line, Phrase, Word, line_of
 from bot.tables.documents.pictures import as_png
-from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values
+from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values, kinds_of
+from bot.tables.documents.ruled import cells_at, ruled_rows, ruled_tables
 from bot.tables.grid import Grid
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
 
@@ -36,13 +37,15 @@ _SPACE = 0.15
 
 def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
     items: list[Line | Block] = []
-    scanned, sideways = [], []
+    scanned, sideways, turned = [], [], []
     try:
         with pdfplumber.open(io.BytesIO(data)) as document:
             count = len(document.pages)
             for page in document.pages:
                 scanned += [str(page.page_number)] if _is_scan(page) else []
-                items += _items(page)
+                upright, rest = _items(page)
+                items += upright
+                turned += rest
                 sideways += [str(page.page_number)] if _is_sideways(page) else []
                 page.close()
     except (PdfminerException, MalformedPDFException) as error:
@@ -58,7 +61,7 @@ def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
         raise Unreadable(DAMAGED)
     causes = {NoticeKind.SCANNED_PAGES: scanned, NoticeKind.SIDEWAYS_PAGES: sideways}
     unread = [Notice(kind, pages) for kind, pages in causes.items() if pages]
-    grids = grids_of(pieces, is_table=is_table)
+    grids = grids_of([*pieces, *dict.fromkeys(turned)], is_table=is_table)
     headers = [" ".join(filter(None, grid.rows(0, 1)[0])) for grid in grids]
     return [
         replace(grid, notices=(*unread, *grid.notices, *(_retitled(items, own) if headers.count(own) == 1 else ())))
@@ -97,11 +100,15 @@ def _pages(data: bytes, indexes: list[int]) -> Iterator[bytes]:
         yield as_png(page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil())
 
 
-def _items(page: Page) -> list[Line | Block]:
-    """From top to bottom: each ruled table, and each line outside them."""
+def _items(page: Page) -> tuple[list[Line | Block], list[str]]:
+    """Each ruled table and each line outside them, from top to bottom, and the text that is not upright.
+
+    A table takes its words out of the page's, and the rest are lines, so that each word ends in one place.
+    """
     # Some programs make bold by printing twice. pdfplumber's own remedy takes time with the square of a page's text.
     once = {(char["text"], round(char["x0"]), round(char["top"])): id(char) for char in page.chars}
-    kept = set(once.values()) - _spaces_under_text(page) - {id(char) for char in page.chars if _is_stamp(char)}
+    stamp = {id(char): char["text"] for char in page.chars if _is_stamp(char)}
+    kept = set(once.values()) - _spaces_under_text(page) - stamp.keys()
     for before, char in pairwise(page.chars):
         if _is_raised(char, before):
             char.update(
@@ -109,32 +116,42 @@ def _items(page: Page) -> list[Line | Block]:
             )
     unseen, chars = _unseen_boxes(page.rects), page.chars
     page = page.filter(lambda item: id(item) in kept if item["object_type"] == "char" else id(item) not in unseen)
-    tables = page.find_tables()
+    tables = ruled_tables(page)
     _draw_in_overflow(chars, [cell for table in tables for cell in table.cells])
-    words = [
-        Word(cell_of(word["text"]), word["x0"], word["x1"], word["top"], word["bottom"])
-        for word in page.extract_words(x_tolerance_ratio=_SPACE)
-        if word["upright"]
-    ]
-    ruled = [(table.bbox, rows) for table in tables if (rows := _ruled_rows(table, words))]
-    lines = _lines(words, [box for box, _ in ruled], page.page_number)
-    # Coloured cells may frame only some columns of a table.
-    if parts := [(box, rows) for box, rows in ruled if _is_beside(lines, box, rows)]:
+    # Text that is turned mostly runs upwards.
+    found = page.extract_words(x_tolerance_ratio=_SPACE, return_chars=True, char_dir_rotated="btt")
+    words = [_word(one, cell_of(one["text"])) for one in found]
+    turned = {id(word) for word, one in zip(words, found, strict=True) if not one["upright"]}
+    free, ruled = words, []
+    for table in tables:
+        homes = [*zip(free, cells_at(table.cells, free), strict=True)]
+        if rows := ruled_rows(table, inside := [word for word, cell in homes if cell]):
+            ruled.append((table.bbox, rows, inside))
+            free = [word for word, cell in homes if not cell]
+    lines = _lines([word for word in free if id(word) not in turned], page.page_number)
+    if parts := [(box, rows, inside) for box, rows, inside in ruled if _is_part(lines, box, rows)]:
         ruled = [one for one in ruled if one not in parts]
-        lines = _lines(words, [box for box, _ in ruled], page.page_number)
-    if lines and str(page.page_number) in lines[-1].cells and _stands_apart(lines[-1], words):
+        free = [*free, *(word for _, _, inside in parts for word in inside)]
+        lines = _lines([word for word in free if id(word) not in turned], page.page_number)
+    upright = [word for word in words if id(word) not in turned]
+    if lines and str(page.page_number) in lines[-1].cells and _stands_apart(lines[-1], upright):
         # The foot of a page may have a date, a name and a number, as a row has.
         lines[-1] = replace(lines[-1], phrases=[Phrase([word for one in lines[-1].phrases for word in one.words])])
     placed: list[tuple[float, Line | Block]] = [(line.top, line) for line in lines]
-    placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows in ruled]
-    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+    placed += [(box[1], Block(rows, "from the ruled lines of a PDF", page.page_number)) for box, rows, _ in ruled]
+    rest = " ".join(word.text for word in free if id(word) in turned), "".join(stamp.values())
+    return [item for _, item in sorted(placed, key=lambda pair: pair[0])], [*filter(None, rest)]
 
 
-def _lines(words: Sequence[Word], boxes: Sequence[Box], page: int) -> list[Line]:
-    """Those outside the boxes. A cell that is set a little lower than its row's others is on their line."""
-    outside = [{"word": word} for word in words if not any(map(word.is_in, boxes))]
+def _word(found: dict[str, Any], text: str) -> Word:
+    letters = [_word(char, LIGATURES.get(char["text"], char["text"])) for char in found.get("chars", ())]
+    return Word(text, found["x0"], found["x1"], found["top"], found["bottom"], letters)
+
+
+def _lines(words: Sequence[Word], page: int) -> list[Line]:
+    """A cell that is set a little lower than its row's others is on their line."""
     levels: list[list[Word]] = []
-    for row in cluster_objects(outside, lambda one: one["word"].bottom, _SAME_LINE):
+    for row in cluster_objects([{"word": word} for word in words], lambda one: one["word"].bottom, _SAME_LINE):
         own, above = [one["word"] for one in row], levels[-1] if levels else []
         is_level = above and above[0].bottom - own[0].top > 0.55 * (own[0].bottom - own[0].top)
         if is_level and not any(
@@ -146,10 +163,15 @@ def _lines(words: Sequence[Word], boxes: Sequence[Box], page: int) -> list[Line]
     return [line_of(own, page) for own in levels]
 
 
-def _is_beside(lines: Sequence[Line], box: Box, rows: Sequence[list[str]]) -> bool:
-    """Whether a box with no header has a line of several cells beside each of its rows."""
-    beside = sum(box[1] < (line.top + line.bottom) / 2 < box[3] and len(line.phrases) > 1 for line in lines)
-    return beside >= len(rows) > 2 and not any(re.search(r"[^\W\d]{3}", cell) for cell in rows[0])
+def _is_part(lines: Sequence[Line], box: Box, rows: Sequence[list[str]]) -> bool:
+    """Whether coloured cells frame only some columns of a table, or only its header and first row."""
+    level = [line for line in lines if box[1] < (line.top + line.bottom) / 2 < box[3]]
+    within = sum(has_values([one.text for one in line.phrases if box[0] < one.left < box[2]]) for line in level)
+    is_named = any(re.search(r"[^\W\d]{3}", cell) for cell in rows[0])
+    is_beside = sum(len(line.phrases) > 1 for line in level) >= len(rows) > 2 and not is_named
+    under = (kinds_of(line.cells) for line in lines if 0 < line.bottom - box[3] < box[3] - box[1])
+    goes_on = len(rows) == 2 and len(kinds_of(rows[1])) > 1 and kinds_of(rows[1]) in under
+    return is_beside or goes_on or within >= max(2, len(rows) / 2)
 
 
 def _draw_in_overflow(chars: Sequence[dict[str, Any]], cells: Sequence[Box]) -> None:
@@ -205,33 +227,3 @@ def _spaces_under_text(page: Page) -> set[int]:
             inked[round(char["bottom"])].update(range(ceil(2 * char["x0"]), ceil(2 * char["x1"])))
     spaces = (char for char in page.chars if char["text"].isspace())
     return {id(char) for char in spaces if round(char["x0"] + char["x1"]) in inked[round(char["bottom"])]}
-
-
-def _is_row(line: str) -> bool:
-    return has_values([line]) or bool(re.search(r"\d[.,]\d\d$", line))
-
-
-def _ruled_rows(table: Table, words: Sequence[Word]) -> list[list[str]]:
-    """None at all where the lines only shade a row or frame many, and so are not the table's cells."""
-    cut = table.extract(x_tolerance_ratio=_SPACE)
-    rows = [[cell or "" for cell in row] for row in cut]
-    edges = sorted({cell[0] for cell in table.cells})
-    for index, (row, own) in enumerate(zip(cut, table.rows, strict=True)):
-        # Between shaded rows, a plain one has no lines of its own, so it is cut where theirs are.
-        if row[0] and row.count(None) == len(row) - 1 > 0:
-            boxes = [(left, own.bbox[1], right, own.bbox[3]) for left, right in pairwise([*edges, table.bbox[2]])]
-            inside = [word for word in words if word.is_in(own.bbox)]
-            parts = [" ".join(word.text for word in inside if word.is_in(box)) for box in boxes]
-            if has_values(parts[1:]) and not any(
-                one.left + 1 < edge < one.right - 1 for one in inside for edge in edges
-            ):
-                rows[index] = parts
-    for place in range(len(edges) - 1, 0, -1):
-        # A line that only a title or a header has parts no columns.
-        is_spanned = sum(row[place] is None for row in cut) > len(cut) / 2
-        if is_spanned and not any(row[place - 1] and row[place] for row in rows):
-            rows = [[*row[: place - 1], row[place - 1] + row[place], *row[place + 1 :]] for row in rows]
-    cells = [cell.splitlines() for row in rows for cell in row]
-    if len(rows) < 2 or len(rows[0]) < 2 or any(sum(map(_is_row, cell)) > 1 for cell in cells):
-        return []
-    return [[cell_of(cell) for cell in row] for row in rows]

@@ -101,7 +101,7 @@ def _goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
 
 def is_like(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
     """Whether rows start with the same header as those before, or are written as they are."""
-    return rows[0] == before[0] or bool({*map(_shape, rows[:2])} & {*map(_shape, before[-_SAMPLE:])} - {()})
+    return rows[0] == before[0] or bool({*map(kinds_of, rows[:2])} & {*map(kinds_of, before[-_SAMPLE:])} - {()})
 
 
 def is_data(row: Sequence[str]) -> bool:
@@ -163,13 +163,13 @@ def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]
         rows = piece.rows if isinstance(piece, Block) else [piece.split(" | ")]
         if (
             rows
-            and _shape(rows[0]) in shapes
+            and kinds_of(rows[0]) in shapes
             and not any(map(_WORKED_OUT.fullmatch, rows[0]))
             and not _is_foot(piece, page)
         ):
             yield place, last, rows
         if isinstance(piece, Block) and piece.is_table:
-            counts = Counter(map(_shape, rows[1:][-_SAMPLE:]))
+            counts = Counter(map(kinds_of, rows[1:][-_SAMPLE:]))
             last, page, shapes = place, piece.page, {shape for shape, count in counts.items() if shape and count > 1}
 
 
@@ -181,10 +181,10 @@ def _is_foot(piece: Piece, page: int) -> bool:
 
 def _is_record(row: Sequence[str]) -> bool:
     """One name with figures may as well be a target or last year's total."""
-    return len(shape := _shape(row)) > 2 and (shape[0] == "date" or shape.count("text") > 1)
+    return len(shape := kinds_of(row)) > 2 and (shape[0] == "date" or shape.count("text") > 1)
 
 
-def _shape(row: Sequence[str]) -> tuple[str, ...]:
+def kinds_of(row: Sequence[str]) -> tuple[str, ...]:
     """The kind of each filled cell. Empty for a header."""
     cells = [*filter(None, row)]
     kinds = tuple(
@@ -203,7 +203,8 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
         if isinstance(piece, Block) and isinstance(before, Block) and last is not None and piece.page > page:
             page = piece.page
             is_same = _goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
-            if is_same and len(piece.rows[0]) == len(before.rows[0]) and piece.how == before.how:
+            is_same &= piece.how == before.how or is_like(before.rows, piece.rows)
+            if is_same and len(piece.rows[0]) == len(before.rows[0]):
                 joined[last] = replace(before, rows=_continued(before.rows, piece.rows), page=page)
                 continue
         if isinstance(piece, Block):

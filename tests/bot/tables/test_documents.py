@@ -1,5 +1,8 @@
 import io
 import itertools
+import random
+import re
+from collections import Counter
 
 import docx
 import pytest
@@ -475,3 +478,73 @@ def test_coloured_cells_in_some_columns_are_no_table_of_their_own(read):
 
     table = read(page(write))
     assert (table.names, table.rows) == (HEADER, BOUGHT[:5])
+
+
+BORDERS = ["ALL", "NONE", "INTERNAL", "MINIMAL", "HORIZONTAL_LINES", "NO_HORIZONTAL_LINES", "SINGLE_TOP_LINE"]
+GOODS = ["paper", "toner", "desk", "chair", "cable", "lamp", "service", "repair", "annual", "licence"]
+
+
+def words_of(*texts):
+    return Counter(word for text in texts for word in re.findall(r"[^\s|]+", text))
+
+
+def aside_of(table):
+    return table.sheets[0].set_aside["text"].to_pylist()
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("pages", [1, 2])
+@pytest.mark.parametrize("bands", ["NONE", "ROWS", "EVEN_ROWS", "COLUMNS"])
+@pytest.mark.parametrize("borders", BORDERS)
+def test_any_lines_and_bands_give_every_row_and_lose_no_word(read, borders, bands, pages, seed):
+    chance = random.Random(f"{borders} {bands} {pages} {seed}")
+    repeats, padding = chance.choice([0, 1]), chance.choice([1, 2])
+    per_page = int(110 / (4.5 + 2 * padding)) - 1
+    count = chance.randint(3, per_page - 1) if pages == 1 else per_page + chance.randint(1, per_page - 3)
+    names = ["Date", "Description", "Qty", "Amount"]
+    rows = [
+        [
+            f"2025-03-{day + 1:02}",
+            " ".join(chance.choices(GOODS, k=2)).capitalize(),
+            chance.randint(1, 40),
+            chance.randint(500, 400000) / 100,
+        ]
+        for day in range(count)
+    ]
+    pdf = FPDF(format=(210, 148))
+    pdf.add_page()
+    pdf.set_font("Helvetica", size=9)
+    pdf.cell(0, 8, title := "Purchases of Acme Ltd", new_x="LMARGIN", new_y="NEXT")
+    with pdf.table(
+        [names, *map(cells_of, rows)],
+        col_widths=(25, 70, 20, 30),
+        text_align=("LEFT", "LEFT", "RIGHT", "RIGHT"),
+        borders_layout=borders,
+        cell_fill_color=230,
+        cell_fill_mode=bands,
+        padding=padding,
+        line_height=4.5,
+        repeat_headings=repeats,
+    ):
+        pass
+    pdf.text(10, 142, note := "Prices include delivery.")
+    assert pdf.page == pages
+    table = read(bytes(pdf.output()))
+    assert (len(table.sheets), table.names, table.rows, doubts(table)) == (1, names, rows, set())
+    assert words_of(*aside_of(table)) == words_of(title, note)
+
+
+def test_words_beside_a_tables_cells_and_words_that_are_not_upright_are_set_aside(read):
+    def write(pdf):
+        ruled(pdf, [HEADER, *BOUGHT[:4]])
+        pdf.cell(70, 6, "Pay within 30 days")
+        ruled(pdf, [["Total", sum(row[3] for row in BOUGHT[:4])]], (35, 35))
+        with pdf.rotation(90, 190, 100):
+            pdf.text(190, 100, "Form 77")
+        pdf.set_font_size(60)
+        with pdf.rotation(30, 60, 60):
+            pdf.text(50, 60, "DRAFT")
+
+    table = read(page(write))
+    assert table.rows == BOUGHT[:4]
+    assert {"Pay within 30 days", "Form 77", "DRAFT"} <= {*aside_of(table)}
