@@ -1,6 +1,7 @@
 """Keeps each column's unit with its numbers: a currency, the scale of percentages, or a title's "in thousands"."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -24,7 +25,21 @@ from bot.tables.workbook_checks.findings import unit_of_format
 
 _CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨")
 _OF_CURRENCIES = re.compile(rf"({_CURRENCY_NAME.pattern[4:]})[ _]?(code|name|symbol)?$", re.IGNORECASE)
-_NO_OWN_CURRENCY = re.compile(rf"(?i)rate|%|base|home|converted|[$€£]|(?<![a-z])(?:{USUAL_CODES})(?![a-z])")
+_CONVERTED = re.compile(r"\b(?:converted|home|base(?! (?:salary|pay|price|cost|fee|fare|rent|charge|rate)))\b")
+_RATE = re.compile(
+    r"\b(?:percent(?:age)?|pct|probability|ratio|factor|fx$|"
+    r"(?<!hourly )(?<!daily )(?<!day )(?<!pay )(?<!room )(?<!unit )rates?$)\b"
+    r"|kurs$|^taux\b|^(?:exchange|fx|conversion) rate|^rate (?:to|of)\b"
+)
+_NO_MONEY = (
+    r"id|no|nr|num|number|code|ref|reference|sku|zip|postcode|phone|index|rank|rating|score|row|line|year|quarter|month|"
+    r"week|day|age|qty|quantity|count|headcount|units|items|pieces|pcs|orders|transactions|customers|users|employees|"
+    r"seats|nights|guests|shares|stock|clicks|impressions|views|visits|sessions|population|area|weight|kg|km|miles|"
+    r"years|months|weeks|days|hours|hrs|minutes|seconds|duration|"
+    r"anzahl|menge|stück|nummer|jahr|quantité|qté|année|cantidad|unidades|año|quantidade|quantità|aantal|ilość|数量"
+)
+"""The words for counts, measures and ids."""
+_NUMBERED = re.compile(r"(?i)invoice|order|account|customer|client|product|item|store|employee|transaction")
 _SAID = r"(?:\b(?:in|en|em|в)\s+|[(\[][^\d)]{0,12}?|, |^|: ?|：|[A-Z]{3} ?)"
 _MONEY = rf"(?:[$€£₹¥]|(?-i:[A-Z]{{1,2}}\$|Rs\.?|kr|zł|Kč|{USUAL_CODES}))"
 _SPACE = r"(?:(?<!\b\w) |(?<=[ie]n \w) )?"
@@ -115,7 +130,7 @@ def value_notices(
     `codes` is from `codes_in`, and `sections` from `section_currencies`.
     """
     notices = _as_rescaled([*column_notices(names, columns), *unit_notices(names, units, choices)])
-    currencies = [*_currency_notices(schema, codes)] or _section_doubts(sections, asides, schema, units)
+    currencies = [*_currency_notices(schema, codes, units)] or _section_doubts(sections, asides, schema, units)
     return [*notices, *currencies, *_scale_notices(asides)]
 
 
@@ -143,23 +158,49 @@ def _codes_of(texts: pa.Array | pa.ChunkedArray) -> set[str]:
     return {*currencies_of({*pc.utf8_upper(texts).to_pylist()} - {None}).values()}
 
 
-def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]]) -> Iterator[Notice]:
-    """Names the amounts that a column of several currencies is about: those named like it, or else beside it."""
-    numbers = [
-        one.name for one in schema if one.type in (pa.int64(), pa.float64()) and not _NO_OWN_CURRENCY.search(one.name)
-    ]
+def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]], units: Mapping[str, str]) -> Iterator[Notice]:
+    """Each amount is in the currencies of the column that is named like it, or else of the nearest."""
+    words = {
+        name: {*_words(_CURRENCY_NAME.sub(" ", name))} - {"column", "code", "iso"} for name in codes if codes[name]
+    }
+    amounts, owned = _amounts(schema, units, set().union(*codes.values())), defaultdict(list)
+    # Beside "Original amount" and "Original currency", a plain "Amount" has been converted.
+    converted = [{*_words(one)} - own for own in words.values() for one in amounts if own & {*_words(one)}]
+    for amount in amounts if words else ():
+        named = [name for name, own in words.items() if own & {*_words(amount)}]
+        gaps = {name: abs(schema.names.index(name) - schema.names.index(amount)) for name in named or words}
+        for name, gap in gaps.items():
+            if gap == min(gaps.values()) and (named or not words[name] or {*_words(amount)} not in converted):
+                owned[name].append(amount)
     # ALL and TOP are codes of currencies too, but may be anything.
     usual = {*USUAL_CODES.split("|")}
-    for name in [name for name, own in codes.items() if len(own) > 1 and (own & usual or _CURRENCY_NAME.search(name))]:
-        words, place = _words(_CURRENCY_NAME.sub(" ", name)) - {"column", "code", "iso"}, schema.names.index(name)
-        beside = [one.name for one in [*schema][max(0, place - 1) : place + 2] if one.name in numbers]
-        amounts = [one for one in numbers if (words & _words(one) if words else MONEY_NAME.search(one))]
-        if len(codes) > 1 and not words:
-            amounts = [one for one in amounts if one in beside]
-        if amounts := amounts or [
-            one for one in beside if MONEY_NAME.search(one) or schema.field(one).type == pa.float64()
-        ]:
-            yield Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=amounts)
+    for name, own in codes.items():
+        if owned[name] and len(own) > 1 and (own & usual or _CURRENCY_NAME.search(name)):
+            yield Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=owned[name])
+
+
+def _amounts(schema: pa.Schema, units: Mapping[str, str], codes: set[str]) -> list[str]:
+    """The columns of numbers, but for those that are shown to hold no amounts in the currencies of their rows."""
+    numbers = [one for one in schema if one.type in (pa.int64(), pa.float64())]
+    amounts = [
+        one for one in numbers if units.get(one.name) not in (MIXED, PERCENT, FRACTION) and _may_vary(one.name, codes)
+    ]
+    # Whole numbers under "Invoice" are ids, unless the table has no other amounts.
+    others = [one for one in amounts if not (one.type == pa.int64() and _NUMBERED.fullmatch(one.name))]
+    return [one.name for one in others or amounts]
+
+
+def _may_vary(name: str, codes: set[str]) -> bool:
+    """Whether a name leaves the currency open. "Units sold" and "Tax rate" do not, and "Price per unit" does."""
+    words = _words(name)
+    signs = {*re.findall("[$€£₹¥]", name), *({*map(str.upper, words)} & {*codes, *USUAL_CODES.split("|")})}
+    if len({*currencies_of(signs).values()}) == 1 or re.search("[%#]", name) or _CONVERTED.search(" ".join(words)):
+        return False
+    # What follows these only qualifies the name, as in "Cost per day", "Due in 30 days" and "1-30 days".
+    head = " ".join(_words(re.split(r"(?i)[ _](?:per|this|last|prior|previous|next)[ _]|[(/]|\d.*days", f" {name}")[0]))
+    if re.match(r"(?:qty|quantity|units|days|hours) ", head) and not MONEY_NAME.search(head):
+        return False
+    return not (re.search(rf"\b(?:{_NO_MONEY})$|^(?:(?:number|no|count) of|is|has) ", head) or _RATE.search(head))
 
 
 def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
@@ -220,8 +261,7 @@ def _section_doubts(
     labels = (stated_currencies([one.text.partition(" | ")[0]]) for one in asides if one.kind == "total")
     if len({*currencies_of(sections.union(*(own for own in labels if len(own) == 1))).values()}) < 2:
         return []
-    amounts = [one.name for one in schema if one.type in (pa.int64(), pa.float64())]
-    amounts = [one for one in amounts if not _NO_OWN_CURRENCY.search(one) and units.get(one) not in (MIXED, FRACTION)]
+    amounts = _amounts(schema, units, sections)
     return [Notice(NoticeKind.CURRENCY_BY_SECTION, columns=amounts)] if amounts else []
 
 
@@ -245,5 +285,5 @@ def _currency_name(name: str, names: Sequence[str]) -> str:
     return distinct_names([*names, f"{name} currency"])[-1]
 
 
-def _words(name: str) -> set[str]:
-    return {*re.findall(r"[^\W\d_]+", name.casefold())}
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
