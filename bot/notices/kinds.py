@@ -142,6 +142,10 @@ class NoticeKind(_Described):
     HEADER_LIKE_DATA = _doubt(
         "I took {rows} for the header, but it looks like data.", 'Say "there is no header" or "the header is {rows}".'
     )
+    DATA_LIKE_HEADER = _doubt(
+        "I took {rows} for data, but its numbers may name the columns.",
+        'Say "the header is {rows}" or "there is no header".',
+    )
     HEADER_TOO_SHORT = _doubt(
         "The rows have more cells than the header has names. A comma, as in 1,50, may have cut a value in two.",
         'If so, save the file with semicolons or as xlsx, and upload that. If not, say "the header is {rows}".',

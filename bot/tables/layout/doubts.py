@@ -13,7 +13,7 @@ from bot.notices.notice import Notice
 from bot.tables.conversion.numbers import MONEY_NAME
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
-from bot.tables.layout.header import is_as_long
+from bot.tables.layout.header import is_as_long, scale_marks
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import gaps_of, is_year
 from bot.tables.layout.sums import is_numeric
@@ -56,6 +56,8 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
     """For a header that nobody has confirmed."""
     if body.document and len(body) and not len(header) and _is_patchwork(columns, body, range(1, len(columns))):
         yield Notice(NoticeKind.NOT_ONE_TABLE)
+    if not len(header) and len(body) > 1 and _is_like_a_scale(body):
+        yield Notice(NoticeKind.DATA_LIKE_HEADER, rows=body.numbers[:1].tolist())
     if not (len(header) and len(body)):
         return
     cells = [column[-1].as_py() for column in header.cells.select(body.cells.column_names).columns]
@@ -196,6 +198,13 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
     plain = [float(cell) for cell in figures if re.fullmatch(r"\d+(\.\d+)?", cell)]
     is_series = len(plain) == len(figures) > 1 and (np.diff(plain) > 0).mean() >= 0.8
     return len(figures) > len(typed) / 2 and not (is_series or all(map(is_year, figures)))
+
+
+def _is_like_a_scale(body: Grid) -> bool:
+    """The first row's numbers are in order, and have a mark of a header that most other rows lack."""
+    first, *others = map(scale_marks, body.rows(0, _LOOKED_AT))
+    is_apart = any(sum(mark in own for own in others) <= len(others) / 2 for mark in first)
+    return is_apart and bool(first & {"rising", "falling"})
 
 
 def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Row
@@ -192,7 +193,25 @@ def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
     has_corner = row[0] is None and filled(row) == len(row) - 1 and all(other[0] for other in rest)
     is_named = bool(USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
-    return is_counted or has_corner or is_named
+    is_scale = len(row) > 4 and "even" in scale_marks(row) and not any("even" in scale_marks(one) for one in rest)
+    return is_counted or has_corner or is_named or is_scale
+
+
+def scale_marks(row: Row) -> set[str]:
+    """What a word and three numbers or more have of a header of terms or sizes, as in: Loan, 12, 24, 36."""
+    cells = [cell.rstrip("% ") for cell in row if cell and kind_of(cell) != Kind.TEXT]
+    if len(cells) < 3 or kind_of(row[0]) != Kind.TEXT or not all(re.fullmatch(r"-?\d+(\.\d+)?", one) for one in cells):
+        return set()
+    numbers = [*map(float, cells)]
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    marks = {
+        "rising": min(steps) > 0,
+        "falling": max(steps) < 0,
+        "even": len(steps) == 1 and 0 not in steps,
+        "whole": all(map(str.isdecimal, cells)),
+        "round": all(one < 4 or not one % 5 for one in numbers) or not any(one % 3 for one in numbers),
+    }
+    return {mark for mark, holds in marks.items() if holds}
 
 
 def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
-from bot.tables.grid import TEXT, Grid, Mask, mask
+from bot.tables.grid import TEXT, Grid, Mask, mask, matches
 from bot.tables.layout.footer import count_notes
 from bot.tables.layout.header import count_describing, find_header, find_preface
 from bot.tables.layout.shape import filled, gaps_of
@@ -20,7 +20,7 @@ from bot.tables.layout.shape import filled, gaps_of
 LOOK = 100
 """How many rows at each end are looked at."""
 _QUOTED, _MOST_COUNTS, _LONGEST_ROTA, _MOST_REPEATS, _MOST_NOTES = 100, 12, 2000, 5000, 1000
-_NOTHING = pa.array(["FALSE", "False", "false", "0", "0.0", "0.00", "0,00"], TEXT)
+_NOTHING = r"false|[☐□▢◻⬜❏❑○◯]\x{FE0F}?|\[ ?\]|[$€£]? ?(?:-|0(?:[.,]0+)?) ?[$€£%]?|0?0:00(?::00)?"
 
 
 def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[Notice]]:
@@ -127,16 +127,21 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
     columns = body.cells.columns
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []
-    is_filler = np.ones(len(body), dtype=bool)
-    serial = columns[0][0].as_py() or ""
-    if columns[2:] and serial.isdecimal() and 0 <= body.numbers[0] - int(serial[:9]) <= LOOK:
-        # Its lines may be numbered beforehand. The unused ones then come after the last record.
-        serials, *columns = columns
-        is_filler = mask(serials.is_null()) | mask(pc.utf8_is_digit(serials))
-        is_named = mask(columns[0].is_valid()) & is_filler
-        is_filler &= mask(serials.is_null()) | (np.arange(len(body)) >= len(body) - is_named[::-1].argmax())
+    is_filler = np.any([mask(one.is_null()) for one in columns if 0 < one.null_count < len(body)], axis=0)
+    # Its lines may be numbered beforehand. The unused ones then come after the last record.
+    for place, serials in enumerate(columns[:2] if columns[2:] else ()):
+        serial = (serials[0].as_py() or "").removesuffix(".")
+        may_lead = not place or matches(columns[0][-1:], _NOTHING).all()
+        if may_lead and serial.isdecimal() and 0 <= body.numbers[0] - int(serial[:9]) <= LOOK:
+            columns = [*columns[:place], *columns[place + 1 :]]
+            is_numbered = matches(serials, r"\d+\.?")
+            is_named = is_numbered & mask(columns[place].is_valid())
+            is_last = np.arange(len(body)) >= len(body) - is_named[::-1].argmax()
+            is_filler &= mask(serials.is_null()) | (is_numbered & is_last)
+            break
     for column in sorted(columns, key=lambda column: column.null_count):
-        is_filler &= mask(column.is_null()) | mask(pc.is_in(column, _NOTHING))
+        cells = column.filter(is_filler)
+        is_filler[is_filler] = mask(cells.is_null()) | matches(cells, _NOTHING)
         if not is_filler.any():
             return body, []
     lacking = [

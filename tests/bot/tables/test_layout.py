@@ -256,3 +256,43 @@ def test_a_list_of_choices_beside_a_table_is_a_table_of_its_own(read):
     table = read("item,n,,Choices\nTea,1,,Tea\nMilk,5,,Milk\nTea,2,,\nTea,9,,\n")
     assert table.names == ["item", "n"]
     assert table.sheets[1].data.to_pydict() == {"Choices": ["Tea", "Milk"]}
+
+
+@pytest.mark.parametrize("total", ["", ",Total,,,42\n"])
+@pytest.mark.parametrize("zero", ["0", "$0.00", "£ -"])
+@pytest.mark.parametrize("mark", ["", "."])
+def test_a_templates_numbered_lines_are_no_records(read, mark, zero, total):
+    lines = ["Pen,3,2,6", "Pad,4,3.5,14", "Ink,1,22,22", *[f",,,{zero}"] * 8]
+    text = "".join(f"{number}{mark},{line}\n" for number, line in enumerate(lines, 1))
+    assert read(f"No,Item,Qty,Price,Amount\n{text}{total}")["Amount"] == [6, 14, 22]
+
+
+@pytest.mark.parametrize("box", ["☐", "□", "[ ]", "FALSE"])
+@pytest.mark.parametrize("is_numbered", [False, True])
+def test_a_templates_unticked_boxes_are_no_records(read, box, is_numbered):
+    lines = ["Venue,500", "Cake,120", "Band,800", *[","] * 6]
+    text = "".join(f"{box},{f'{number},' * is_numbered}{line}\n" for number, line in enumerate(lines, 1))
+    assert read(f"Done,{'No,' * is_numbered}Task,Cost\n{text}")["Cost"] == [500, 120, 800]
+
+
+LOANS = "Small,88,46,32,25,21\nMedium,440,230,160,125,105\nLarge,880,460,320,250,210\n"
+POSTAGE = "Near,3.5,4.25,6.1,8.4,11.2\nFar,5.5,7.75,9.9,14.3,19.6\nAbroad,9.5,12.25,18.1,27.4,41.2\n"
+
+
+def test_numbers_in_even_steps_are_a_header(read):
+    table = read(f"Loan,12,24,36,48,60\n{LOANS}")
+    assert (table.names, table["12"]) == (["Loan", "12", "24", "36", "48", "60"], [88, 440, 880])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_doubted"),
+    [
+        (f"Loan,6,12,24,36,60\n{LOANS}", True),
+        (f"Kilos,1,2,5,10,20\n{POSTAGE}", True),
+        (LOANS, False),
+        (POSTAGE, False),
+    ],
+)
+def test_other_numbers_that_may_be_a_header_are_a_doubt(read, text, is_doubted):
+    assert ("its numbers may name the columns" in read(text).notices) == is_doubted
+    assert "may name the columns" not in read(text, header_rows={"": []}).notices
