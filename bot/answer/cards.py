@@ -13,6 +13,7 @@ from bot.notices.wording import for_people
 from bot.record import Value
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
+from bot.tables.choices import PERCENT
 from bot.tables.describing import describe, headline
 from bot.tables.number_formats import as_shown
 from bot.tables.table import Table
@@ -93,7 +94,7 @@ def _preview(table: Table) -> str:
     names = [table.columns[place].name for place in places]
     formats = {(row, place): code for row, codes in enumerate(table.head_formats) for place, code in enumerate(codes)}
     rows = [
-        [_as_shown(values[place], formats.get((row, place), "")) for place in places]
+        [_as_shown(values[place], formats.get((row, place), ""), table.columns[place].unit) for place in places]
         for row, values in enumerate(table.head[:_PREVIEW_ROWS])
     ]
     return markdown.table(names, rows, widest=_PREVIEW_WIDTH) if rows and names else ""
@@ -109,7 +110,8 @@ def _personal(tables: Sequence[Table]) -> str:
     )
 
 
-def _as_shown(value: Value, code: str) -> str:
+def _as_shown(value: Value, code: str, unit: str) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return as_shown(value, code)
+        # A workbook's format for percentages expects a fraction.
+        return as_shown(value / 100 if unit == PERCENT and "%" in code else value, code)
     return "" if value is None else str(value)

@@ -1,3 +1,7 @@
+import io
+
+import openpyxl
+
 from tests.rig import SALES, notices_of
 
 NEXT_WEEK = b"region,revenue,units\nNorth,10.5,1\nSouth,25,2\n"
@@ -26,3 +30,12 @@ async def test_a_new_version_says_what_changed(planner):
         "changed types: revenue (integer to number). The one before is still there, as sales_v1."
     ) in card.text
     assert "version 2" in (await planner.ask("tables")).text
+
+
+async def test_a_preview_shows_a_workbooks_percentages_on_their_own_scale(planner):
+    book = openpyxl.Workbook()
+    for row in ["Team", "Rate"], ["A", 0.3], ["B", "40%"], ["C", 0.5]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = "0%"
+    book.save(saved := io.BytesIO())
+    assert "| A | 30% |" in (await planner.ask("", {"rates.xlsx": saved.getvalue()})).text
