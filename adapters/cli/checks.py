@@ -4,6 +4,7 @@ import asyncio
 import difflib
 import os
 import re
+import shutil
 import tempfile
 import time
 import uuid
@@ -20,6 +21,7 @@ from bot.messages import Cell
 from bot.models.clients import Models
 from bot.models.failures import explaining_model_errors
 from bot.runtime.loading import load
+from bot.sandbox.outgoing import LEAST_FREE
 from bot.sandbox.pool import Sandboxes
 from bot.sandbox.processes import ForkServer
 from bot.sandbox.sandbox import Run
@@ -137,6 +139,8 @@ async def check_files(settings: Settings) -> list[Finding]:
         return [
             Finding("fault", "Files", "A file was gone right after it was written.", "Check THREADSHEET_FILES_URL.")
         ]
+    if shutil.disk_usage(folder := tempfile.gettempdir()).free < LEAST_FREE:
+        return [Finding("fault", "Files", f"The temporary folder, {folder}, is full.", "Free it, or set TMPDIR.")]
     return [Finding("ok", "Files", f"In {settings.files_url or settings.open_home()}.")]
 
 

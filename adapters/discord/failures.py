@@ -1,10 +1,16 @@
-"""The ways in which a call to Discord fails."""
+"""The ways in which a call to Discord, or the taking of one of its events, fails."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from enum import IntEnum
 
 import aiohttp
 import discord
 
+from bot.errors import StoreUnavailable
+
+_STORE_SECONDS = 1
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
 _PASSING = (401, 408, 429)
@@ -38,3 +44,12 @@ def describe(error: BaseException) -> str:
     if isinstance(error, discord.HTTPException):
         return f"HTTP {error.status}" + (f", code {error.code}" if error.code else "")
     return type(error).__name__
+
+
+async def until_stored(take: Callable[[], Awaitable[object]]) -> None:
+    """Discord sends no event twice, so one is tried again for as long as the store is away or full."""
+    while True:
+        with suppress(StoreUnavailable):
+            await take()
+            return
+        await asyncio.sleep(_STORE_SECONDS)

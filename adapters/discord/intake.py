@@ -10,7 +10,7 @@ import discord
 
 from adapters.discord import events, permissions
 from adapters.discord.events import Origin, author_with, interaction_author, question_of, read_file
-from adapters.discord.failures import CALL_ERRORS, Code, describe
+from adapters.discord.failures import CALL_ERRORS, Code, describe, until_stored
 from adapters.discord.heard import Progress
 from adapters.discord.layout import echo_message
 from adapters.discord.ownership import with_ownership
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _SILENT_SECONDS = 0.7
 _HIDDEN = "Discord hid that message from me. Mention me (the app, not the role of the same name), or use /ask."
+_HELD = "My storage is full or out of reach. I will take that post up once it is back, so tell whoever runs me."
 _NO_STORE = "I can't reach my storage, so I couldn't take that question. Ask again later."
 
 
@@ -78,15 +79,20 @@ class Intake:
         question = await self._vetted(question)
         asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))
         life = asyncio.create_task(self._type_if_silent(question, asked_in))
+
+        async def accept() -> None:
+            await self._inbox.accept(await with_hint(question, self._inbox, hears_all=self._intents.message_content))
+
         try:
             if not is_missed:
                 await self._progress.wait_for(question.place.channel_key)
-            await self._inbox.accept(await with_hint(question, self._inbox, hears_all=self._intents.message_content))
+            await accept()
             if not is_missed:
                 await life
         except StoreUnavailable:
-            # The inbox has waited for the store as long as it will, and Discord sends no event twice.
-            await asked_in.send(_NO_STORE)
+            with suppress(*CALL_ERRORS):
+                await asked_in.send(_HELD)
+            await until_stored(accept)
         finally:
             life.cancel()
 

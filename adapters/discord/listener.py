@@ -8,6 +8,7 @@ import discord
 
 from adapters.discord.commands import add_commands, sync_commands
 from adapters.discord.deletions import forget_detached, forget_messages, forget_thread_posts
+from adapters.discord.failures import until_stored
 from adapters.discord.gateway import Gateway
 from adapters.discord.heard import HEARD, Progress
 from adapters.discord.intake import Intake
@@ -30,7 +31,7 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     @client.event
     async def on_message(message: discord.Message) -> None:
         with progress.taking(message.id):
-            await intake.take_message(message)
+            await until_stored(lambda: intake.take_message(message))
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:
@@ -39,21 +40,21 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
 
     @client.event
     async def on_raw_message_delete(gone: discord.RawMessageDeleteEvent) -> None:
-        await forget_messages(client, services, gone.channel_id, gone.guild_id, [gone.message_id])
+        await until_stored(lambda: forget_messages(client, services, gone.channel_id, gone.guild_id, [gone.message_id]))
 
     @client.event
     async def on_raw_bulk_message_delete(gone: discord.RawBulkMessageDeleteEvent) -> None:
-        await forget_messages(client, services, gone.channel_id, gone.guild_id, gone.message_ids)
+        await until_stored(lambda: forget_messages(client, services, gone.channel_id, gone.guild_id, gone.message_ids))
 
     @client.event
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
         if "attachments" in edit.data:
-            await forget_detached(client, services, edit.message)
-        await intake.take_edit(edit.message)
+            await until_stored(lambda: forget_detached(client, services, edit.message))
+        await until_stored(lambda: intake.take_edit(edit.message))
 
     @client.event
     async def on_raw_thread_delete(gone: discord.RawThreadDeleteEvent) -> None:
-        await forget_thread_posts(services, gone)
+        await until_stored(lambda: forget_thread_posts(services, gone))
 
     catching_up = CatchingUp(client, gateway, progress, intake, services)
     client.event(catching_up.on_ready)

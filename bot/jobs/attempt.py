@@ -25,6 +25,7 @@ from bot.jobs.stops import Arrival, is_stopped
 from bot.messages import Answer, Question, Route
 from bot.pins.posting import crossing, is_stale, only_the_post, withdraw
 from bot.runtime.services import Services
+from bot.runtime.waiting import only_waiting
 from bot.stages.reaching import placed
 from bot.stages.routing import routed
 from bot.store.interface import Entry
@@ -150,10 +151,12 @@ class Attempt:
 
     async def _begin(self, question_id: str) -> Job:
         """Counts the attempt in the store first, since a worker that dies cannot."""
+        # It counts from now, since the store may have kept the question out for longer than that.
+        until = time.monotonic() + _FILES_SECONDS
         while True:
             job, as_read = await self._jobs.read(question_id)
             assert job, "Only the lease's holder removes a job"
-            if job.question.may_gain_files and not job.has_begun and time.time() < job.accepted_at + _FILES_SECONDS:
+            if job.question.may_gain_files and not job.has_begun and time.monotonic() < until:
                 await self._await_news()
                 continue
             job = retries.begun(job.model_copy(update={"question": routed(job.question)}))
@@ -199,7 +202,7 @@ class Attempt:
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         try:
-            async with asyncio.timeout(_DELIVERY_SECONDS), AsyncExitStack() as held:
+            async with only_waiting(), asyncio.timeout(_DELIVERY_SECONDS), AsyncExitStack() as held:
                 if (question := job.question).posts_to and answer.status == "answered":
                     receipts = StoredReceipts(self._lease, question.id)
                     replies, answer = self._platform.replies(crossing(question), receipts), only_the_post(answer)

@@ -10,6 +10,7 @@ import asyncio
 import uuid
 from contextlib import aclosing, suppress
 from datetime import timedelta
+from functools import partial
 
 import docket
 from docket.dependencies import AdmissionBlocked
@@ -61,9 +62,9 @@ class Dispatch:
                 await self.announce(following)
 
         async def line_up(lane: str, number: str, channel: str, _: docket.ConcurrencyLimit = one_place) -> None:
-            worker = self._worker
+            slots = self._worker.slots
             with suppress(StoreUnavailable):
-                while not worker.has_room_for(channel) or await turns_running(self._store, channel) >= worker.share:  # noqa: ASYNC110
+                while not slots.has_room_for(channel) or await turns_running(self._store, channel) >= slots.share:  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_SECONDS)
             await _until_started(await self.turns.add(attend, key=f"{lane}@{number}")(lane, number))
 
@@ -94,17 +95,19 @@ class Dispatch:
 
     async def run_turns(self) -> None:
         self._is_idle = True
-        await _run(self.turns, self._settings.concurrency, timedelta(seconds=self._settings.lease_seconds))
+        lease = timedelta(seconds=self._settings.lease_seconds)
+        async with _taker(self.turns, self._settings.concurrency, lease) as tasks:
+            self._worker.slots.on_resize = partial(setattr, tasks, "concurrency")
+            await tasks.run_forever()
 
     async def run_errands(self) -> None:
-        await _run(self.errands, _ERRANDS_AT_ONCE, _ERRAND_REDELIVERY)
+        async with _taker(self.errands, _ERRANDS_AT_ONCE, _ERRAND_REDELIVERY) as tasks:
+            await tasks.run_forever()
 
 
-async def _run(queue: docket.Docket, concurrency: int, redelivery: timedelta) -> None:
+def _taker(queue: docket.Docket, concurrency: int, redelivery: timedelta) -> docket.Worker:
     """Once cancelled it takes nothing new, and waits for its tasks. Cancelled again, it leaves them."""
-    pause = timedelta(seconds=1)
-    async with docket.Worker(queue, uuid.uuid4().hex, concurrency, redelivery, reconnection_delay=pause) as tasks:
-        await tasks.run_forever()
+    return docket.Worker(queue, uuid.uuid4().hex, concurrency, redelivery, reconnection_delay=timedelta(seconds=1))
 
 
 async def _until_started(execution: docket.Execution) -> None:

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from collections.abc import Mapping
 
 from bot.faces import Platform
 from bot.jobs.attempt import Attempt
 from bot.jobs.lanes import WAITING, Lane, Ticket
 from bot.jobs.lease import ENDS, Lease, LeaseLost
+from bot.jobs.slots import Slots
 from bot.runtime.services import Services
 from bot.store.interface import Entry
 from bot.telemetry import metrics
@@ -31,21 +31,11 @@ class Worker:
         self._suspects = asyncio.Lock()
         self._running: dict[Attempt, asyncio.Task[Ticket | None]] = {}
         self._is_draining = False
-        self._slots: Counter[str] = Counter()
-        """How many of this worker's slots each channel has."""
-        slots = services.settings.concurrency
-        self.share = services.settings.channel_concurrency or max(1, slots * 3 // 4)
-        """How many turns a channel may run at once, on all workers together."""
+        self.slots = Slots(services.settings)
 
     @property
     def is_idle(self) -> bool:
         return not self._running
-
-    def has_room_for(self, channel: str) -> bool:
-        """A channel takes less as the worker fills up, so that a few busy ones together leave a slot for another."""
-        settings, own = self._services.settings, self._slots[channel]
-        free = settings.concurrency - self._slots.total()
-        return not own or (own < self.share and free > 1 and bool(settings.channel_concurrency or own < 3 * free))
 
     def nudge(self, lane: Lane) -> None:
         for attempt in self._running:
@@ -57,14 +47,10 @@ class Worker:
         if ticket.is_light:
             return await self._attend(ticket._replace(is_light=False))
         # A turn that is starting has no lease yet, and a retried one does not pass the queue's count.
-        slot = Counter([ticket.lane.channel])
-        if not self.has_room_for(ticket.lane.channel):
+        if not self.slots.has_room_for(ticket.lane.channel):
             raise NotNow
-        self._slots += slot
-        try:
+        with self.slots.taking(ticket.lane.channel):
             return await self._attend(ticket)
-        finally:
-            self._slots -= slot
 
     async def _attend(self, ticket: Ticket) -> Ticket | None:
         store, lane = self._services.store, ticket.lane

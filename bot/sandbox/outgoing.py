@@ -17,7 +17,7 @@ from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.sandbox.wire import MAX_DESCRIPTORS
 from bot.settings import Settings
 
-_LEAST_FREE = 20 * 2**20
+LEAST_FREE = 20 * 2**20
 """With less than this in the temporary folder, a job that dies has most likely filled it."""
 
 
@@ -81,7 +81,7 @@ async def _in_clean_jail(
     except TimeoutError:
         return None
     except ProcessEnded:
-        if shutil.disk_usage(await server.scratch()).free < _LEAST_FREE:
+        if shutil.disk_usage(await server.scratch()).free < LEAST_FREE:
             raise DiskFault(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))) from None
         return None
     finally:

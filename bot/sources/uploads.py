@@ -19,6 +19,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.runtime.services import Services
+from bot.runtime.waiting import only_waiting
 from bot.sandbox.reading import PictureFile, ProseFile
 from bot.settings import Settings
 from bot.sources.fetcher import Fetcher
@@ -156,7 +157,7 @@ async def _content_of(attachment: Attachment, replies: Replies, settings: Settin
     try:
         data = Blob.of(attachment.text.encode(errors="replace"), settings.open_home())
         if not attachment.text:
-            async with asyncio.timeout(settings.read_seconds):
+            async with only_waiting(), asyncio.timeout(settings.read_seconds):
                 await replies.download(attachment, data, settings.max_upload_bytes)
     except TimeoutError:
         limit = f"{settings.read_seconds:g} seconds (THREADSHEET_READ_SECONDS)"

@@ -126,7 +126,6 @@ class SqliteStore:
             self._last_work = working = self._thread.submit(run)
             return await asyncio.wrap_future(working)
         except (sqlite3.DatabaseError, OSError) as error:
-            advice = (
-                " Its disk may be full." if getattr(error, "sqlite_errorname", "").startswith("SQLITE_IOERR") else ""
-            )
+            is_full = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL"))
+            advice = " If its disk is full, free a few megabytes there: even a removal needs them." if is_full else ""
             raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.{advice}") from error

@@ -12,6 +12,7 @@ from yarl import URL
 
 from bot.blob import Blob
 from bot.errors import UnreadableFile
+from bot.runtime.waiting import only_waiting
 from bot.settings import Settings
 
 _MAX_HOPS, _CONNECT_SECONDS, _CHUNK = 5, 5, 2**20
@@ -50,6 +51,7 @@ async def open_session(name: str, settings: Settings) -> AsyncIterator[aiohttp.C
     waits = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
     try:
         async with (
+            only_waiting(),
             asyncio.timeout(settings.fetch_seconds),
             aiohttp.ClientSession(
                 timeout=waits, trust_env=True, auto_decompress=False, headers={"Accept-Encoding": "identity"}

@@ -115,3 +115,9 @@ async def test_a_redis_that_is_too_old_is_a_fault(tmp_path, redis_server, monkey
     monkeypatch.setattr(checks, "_OLDEST_REDIS", (99, 0))
     with pytest.raises(ThreadsheetError, match="too old"):
         await checks.check_store(settings_for(tmp_path, redis_url=redis_server.url))
+
+
+async def test_a_full_temporary_folder_is_a_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(checks, "LEAST_FREE", 2**60)
+    [finding] = await checks.check_files(settings_for(tmp_path))
+    assert (finding.level, "TMPDIR" in str(finding)) == ("fault", True)

@@ -1,6 +1,8 @@
 import asyncio
 
+from adapters.discord import deletions
 from bot.channel.tables import DELETED
+from bot.errors import StoreUnavailable
 from bot.jobs.lanes import Lane
 from bot.messages import Place
 from tests.bot.jobs.board import until_idle
@@ -68,3 +70,17 @@ async def test_deleting_a_thread_removes_what_was_uploaded_inside_it(server, bot
         await server.said(thread, "**inside.csv**")
         await server.delete_thread(thread)
         await left("outside")
+
+
+async def test_a_deletion_is_made_once_the_store_is_back(server, bot, left, monkeypatch):
+    async def away(*_):
+        monkeypatch.setattr(deletions, "forget_posts", forget_posts)
+        raise StoreUnavailable("I can't reach Redis.")
+
+    forget_posts = deletions.forget_posts
+    async with bot():
+        post = await server.post("", files={"a.csv": SALES})
+        await left("a")
+        monkeypatch.setattr(deletions, "forget_posts", away)
+        await server.delete(post)
+        await left()

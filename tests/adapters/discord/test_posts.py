@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from bot.errors import StoreUnavailable
@@ -167,11 +169,13 @@ async def test_a_moderator_may_remove_anothers_table_and_a_colleague_may_not(ser
         await server.said(thread, "I removed")
 
 
-async def test_a_question_that_cannot_be_stored_is_not_dropped_in_silence(server, bot, monkeypatch):
+async def test_a_post_that_cannot_be_stored_is_held_until_it_can(server, bot, monkeypatch):
     async def give_up(self, question):
         raise StoreUnavailable("I can't reach Redis.")
 
-    monkeypatch.setattr(Inbox, "accept", give_up)
     async with bot():
-        await server.post("total revenue")
-        await server.said(CHANNEL, "I couldn't take that question")
+        with monkeypatch.context() as outage:
+            outage.setattr(Inbox, "accept", give_up)
+            uploading = asyncio.create_task(upload(server))
+            await server.said(CHANNEL, "I will take that post up")
+        await uploading

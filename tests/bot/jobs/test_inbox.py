@@ -36,6 +36,18 @@ async def test_files_that_come_with_the_second_copy_reach_the_turn(planner, boar
     assert "65" in text
 
 
+async def test_a_question_that_waited_for_the_store_still_waits_for_its_files(planner, board):
+    first = question("total revenue", may_gain_files=True)
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr(time, "time", lambda then=time.time() - 60: then)
+        await bare_inbox(planner).accept(first)
+    async with board.running(planner) as inbox:
+        await board.ask(inbox, "help", thread="other")
+        await inbox.accept(first.model_copy(update={"files": (SALES_FILE,), "may_gain_files": False}))
+        await until_idle(planner.services.store)
+    assert ["65" in answer.text for one, answer in board.posts if one.text == first.text] == [True]
+
+
 async def test_files_that_come_after_the_answer_are_not_lost(planner, board):
     first = question("total revenue", may_gain_files=True)
     late = first.model_copy(update={"files": (SALES_FILE,), "may_gain_files": False})

@@ -53,3 +53,17 @@ async def test_a_commit_whose_reply_was_lost_counts_as_made(planner):
             return is_made
 
     assert await PatientStore(LosesOneReply()).commit([Entry("a", "x", "1")], expect=[Entry("a", "x", None)])
+
+
+async def test_turns_that_only_wait_hold_no_slot(open_chat, board):
+    chat, posting = await open_chat(concurrency=2), asyncio.Event()
+    board.before_posting = lambda answer: posting.wait() if "65" in answer.text else asyncio.sleep(0)
+    async with board.running(chat) as inbox:
+        slow = [question("total revenue", channel=f"c{n}", files=(SALES_FILE,)) for n in range(3)]
+        for one in slow:
+            await inbox.accept(one)
+        assert (await board.ask(inbox, "how many rows", channel="quiet", files=(SALES_FILE,))).status == "answered"
+        assert len(board.posts) == 1
+        posting.set()
+        for one in slow:
+            await board.answer_to(one)
