@@ -71,7 +71,7 @@ def _results(earlier: Values, run: Values, opening: int, *, is_marked: bool) -> 
         last, others = earlier[-1], earlier[:-1]
         sums += [others - last, others + last, last - others] if len(run) < 2 or is_marked else []
         sums += [last - run.sum(axis=0), last + run.sum(axis=0)] if len(run) else []
-        sums += [last] if is_marked and not len(run) else []
+        sums += [last, -last] if is_marked and not len(run) else []
     for rows in (run, run[opening:]) if opening else (run,):
         if len(rows) > 1:
             # What comes in stands above what goes out, whose figures may have a minus already.

@@ -23,6 +23,9 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
     start = len(rows)
     while start > 1 and shape.width > 1 and _is_sparse(rows[start - 1], shape):
         start -= 1
+    # Under the total, a remark may fill a narrow table's row.
+    if start > 2 and _is_total(rows[start - 2]) and shape.labels(row := rows[start - 1]) and not shape.values(row):
+        return len(rows) - start + 1
     if start == len(rows):
         return 0
     longest = max(len(cell) for row in rows[:start] for cell in row if cell)
@@ -30,13 +33,8 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
     for index, row in enumerate(rows[start:], start):
         text = next(filter(None, row))
         is_apart = is_unbroken and numbers[index] - numbers[index - 1] > 1
-        is_closed = index == start and filled(row) == 1 and any(SUMMARY.fullmatch(one or "") for one in rows[start - 1])
-        if (
-            is_apart
-            or (is_closed and filled(rows[start - 1]) > 1)
-            or _NOTE.match(text)
-            or len(text) > max(40, 1.5 * longest)
-        ):
+        is_closed = index == start and filled(row) == 1 and _is_total(rows[start - 1])
+        if is_apart or is_closed or _NOTE.match(text) or len(text) > max(40, 1.5 * longest):
             return len(rows) - index
         if shape.labels(row) and not shape.values(row):
             # Text under a column of numbers: the loose rows around it are notes too.
@@ -46,6 +44,10 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
         if row[0] and 0 in shape.typed and shape.labels(row) and not is_total:
             return len(rows) - index
     return 0
+
+
+def _is_total(row: Row) -> bool:
+    return filled(row) > 1 and any(SUMMARY.fullmatch(cell or "") for cell in row)
 
 
 def _is_sparse(row: Row, shape: Shape) -> bool:

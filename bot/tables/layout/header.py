@@ -261,6 +261,9 @@ def _has_second_level(rows: Sequence[Row]) -> bool:
 
 def _continues(above: Row, row: Row, shape: Shape) -> bool:
     """Whether a row holds units or second-level names, and is not a first row of data with words for numbers."""
+    # A record has its date or its number, so words that only stand further right are names.
+    if 0 in shape.typed and not (any(row[:2]) or shape.values(row)) and filled(row) > 1:
+        return True
     if shape.values(row) or not shape.labels(row) or (filled(row) == 1 and row[0]):
         return False
     names = [above[index] for index in shape.typed if row[index]]

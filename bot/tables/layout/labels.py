@@ -14,7 +14,7 @@ _WORDS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag|kosten|umsatz|ausgaben|einnahmen)?|insgesamt|"
     "zwischensumme|sous-total|totale|yhteensä|összesen|i alt|kokku|kopā|iš viso|spolu|ukupno|skupaj|jumlah|tổng cộng|"
     "σύνολο|общо|разом|усього|รวม|"
-    "totaal|totales|totalt|summa|suma|razem|celkem|toplam|итого|всего|합계|총계|소계|الإجمالي|المجموع"
+    "totaal|totales|totalt|summa|suma|razem|celkem|toplam|итого?|всего|합계|총계|소계|الإجمالي|المجموع"
 )
 TOTAL_LABEL = (
     rf"(?:{_WORDS})(?:[ :(].{{0,80}})?|.{{0,60}} \(?(?:{_WORDS})[:)]?|.{{0,8}}[合总小總総][计計].{{0,4}}|all|overall"

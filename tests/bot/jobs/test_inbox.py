@@ -39,7 +39,7 @@ async def test_files_that_come_with_the_second_copy_reach_the_turn(planner, boar
 async def test_a_question_that_waited_for_the_store_still_waits_for_its_files(planner, board):
     first = question("total revenue", may_gain_files=True)
     with pytest.MonkeyPatch.context() as earlier:
-        earlier.setattr(time, "time", lambda then=time.time() - 60: then)
+        earlier.setattr(time, "time", lambda: first.asked_at - 60)
         await bare_inbox(planner).accept(first)
     async with board.running(planner) as inbox:
         await board.ask(inbox, "help", thread="other")

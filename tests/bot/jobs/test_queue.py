@@ -6,7 +6,7 @@ import pytest
 from bot.errors import StoreUnavailable
 from bot.store.interface import Entry
 from bot.store.patient import PatientStore
-from tests.bot.jobs.board import Board, Gates, question, until_idle
+from tests.bot.jobs.board import SALES_FILE, Board, Gates, question, until_idle
 from tests.fakes.loopback import until
 from tests.fakes.redis import DURABLE, RedisServer
 

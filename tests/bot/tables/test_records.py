@@ -314,3 +314,14 @@ async def test_blanks_that_may_repeat_a_name_give_no_figure_until_someone_says(o
     assert 'Say "read Customer filled down"' in (await chat.ask("total amount for Acme", files=file)).text
     await chat.ask("read Customer filled down")
     assert "535" in (await chat.ask("total amount for Acme")).text
+
+
+def test_a_remark_under_the_total_of_a_narrow_table_is_a_note(read):
+    table = read("Task,Hours\nDesign,3\nBuild,8\nTest,8\nDraw,4\n\nTotal,23\n\nTime left,2 to 3 hours")
+    assert (table["Hours"], doubts(table)) == ([3, 8, 8, 4], set())
+
+
+def test_a_result_may_be_its_only_total_with_a_minus(read):
+    rows = "Sales,6296\nFees,935\nTotal income,7231\nWear,624\nInterest,479\nTotal other costs,1103"
+    table = read(f"Account,Sum\n{rows}\nNet other income,-1103\nNet income,6128")
+    assert table["Sum"] == [6296, 935, 624, 479]
