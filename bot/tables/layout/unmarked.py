@@ -76,7 +76,7 @@ def _ends_far_above(rows: Rows, rest: Figures) -> bool:
         row > 2 * np.abs(others).max(axis=0, initial=100)
     )
     is_rising = (np.diff(others, axis=0) >= 0).all(axis=0)
-    return bool((is_near & ~is_rising)[row != 0].all())
+    return bool(row.any() and (is_near & ~is_rising)[row != 0].all())
 
 
 def _ends_are_namesakes(rows: Rows) -> bool:

@@ -325,3 +325,7 @@ def test_a_result_may_be_its_only_total_with_a_minus(read):
     rows = "Sales,6296\nFees,935\nTotal income,7231\nWear,624\nInterest,479\nTotal other costs,1103"
     table = read(f"Account,Sum\n{rows}\nNet other income,-1103\nNet income,6128")
     assert table["Sum"] == [6296, 935, 624, 479]
+
+
+def test_a_last_row_of_zeros_is_no_stale_total(read):
+    assert not doubts(read("Area,Calls\nNorth,190\nEast,9\nSouth,232\nWest,81\nAbroad,0"))
