@@ -113,7 +113,8 @@ class Hider:
         if not (source := await self._path_of(table)):
             return _with_data(without_any_value(table), _LOST) if columns else table
         if sources:
-            made = _worked_out([*ancestors.values(), table], {one.column.name for one in sources})
+            versions = [one for one in known if one.name in ancestors]
+            made = _worked_out([*versions, table], {one.column.name for one in sources})
             copied = await asyncio.to_thread(copied_columns, table, source, sources)
             columns = [name for name in shown if name in {*columns, *copied, *made}]
         with scratch_folder() as folder:
