@@ -87,7 +87,9 @@ def why_none_follows(table: Table, stored: Versions) -> str:
         return f"{markdown.code(table.label)} has changed: the sheet {markdown.code(table.sheet or '')} is gone."
     # The sheets of a workbook belong together, so a new one must bring all of them.
     if newer := [one.table for one in strays([table], stored) if one.is_of_workbook]:
-        return f"The newer {markdown.code(newer[-1].label)} has nothing in place of {named(table)}."
+        join = markdown.code(f"add: {variable_of(newer[-1])} to {variable_of(table, newer[-1])}")
+        hint = f" If {named(newer[-1])} is its next issue, say {join}." if continues(newer[-1], table) else ""
+        return f"The newer {markdown.code(newer[-1].label)} has nothing in place of {named(table)}.{hint}"
     return ""
 
 

@@ -1,5 +1,6 @@
 """Decides, when a file arrives, which export each of its tables is an issue of."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
@@ -10,6 +11,7 @@ from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
 _NEXT_MONTH, _YEAR = timedelta(35), timedelta(weeks=52)
+_UNNAMED_SHEET = re.compile(r"(?i)((work)?sheet|table|page|tabelle|feuil(le)?|hoja|foglio|planilha|blad|лист)?\W*\d*")
 
 
 def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
@@ -29,14 +31,23 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
         one.export: one for one in sorted((one for one in issues if one.export in named), key=lambda one: one.order)
     }
     before: dict[int, Table] = {}
-    # A sheet goes on from its namesake. One that was renamed does only if no other sheet has those columns.
+
+    def may_be_renamed(old: Table, reading: Reading) -> bool:
+        """`Refunds` is not `Sales`, whatever its columns. The name of a file's only sheet tells nothing apart."""
+        names = [one.sheet or "" for one in (old, reading)]
+        is_named_alike = len({read_name(f"{name}.xlsx", origin.day).family for name in names}) == 1
+        is_alone = len(readings) == 1 and len({one.sheet for one in issues if one.origin.id == old.origin.id}) == 1
+        is_told_apart = not (is_named_alike or is_alone or any(map(_UNNAMED_SHEET.fullmatch, names)))
+        return not is_told_apart and sum(continues(one, old) for one in readings) == 1
+
+    # A sheet goes on from its namesake first.
     for is_by_name in True, False:
         for place, reading in enumerate(readings):
             alike = [
                 old
                 for old in newest.values()
                 if continues(reading, old)
-                and (old.sheet == reading.sheet if is_by_name else _is_only_one_like(old, readings))
+                and (old.sheet == reading.sheet if is_by_name else may_be_renamed(old, reading))
             ]
             if alike and place not in before:
                 best = max(alike, key=lambda old: (_shared(names_of(old), names_of(reading)), old.origin.at))
@@ -228,7 +239,3 @@ def letters(name: str) -> str:
 def _shared(ones: Iterable[str], others: Iterable[str]) -> float:
     left, right = set(map(letters, ones)), set(map(letters, others))
     return 2 * len(left & right) / max(1, len(left) + len(right))
-
-
-def _is_only_one_like(old: Table, readings: Sequence[Reading]) -> bool:
-    return sum(continues(reading, old) for reading in readings) == 1
