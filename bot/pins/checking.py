@@ -18,6 +18,7 @@ from bot.pins.fetching import NotFetched, fetch_inputs, follow_inputs
 from bot.pins.matching import DoesNotFit, Held
 from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.pins.readings import Reading, read_against
+from bot.pins.reliance import hidden_tests
 from bot.pins.rerun import PinRun, run_on_stored, show_run
 from bot.runtime.bearing import reading_notices
 from bot.runtime.turn_state import Turn
@@ -163,12 +164,8 @@ def _warnings(run: PinRun) -> list[Notice]:
     """Those that `run:` would show, less what every run says, and what ordinary new data brings."""
     own = (notice for notice in run.notices if notice not in run.pin.cautions and notice.kind not in _ORDINARY)
     readings = reading_notices((), run.tables, Thread("", ()), run.steps, is_card=False)
-    hidden = (
-        Notice(NoticeKind.TESTS_HIDDEN, tables=[table.name], columns=[column.name])
-        for wanted, table in zip(run.pin.inputs, run.tables, strict=True)
-        for column in table.columns
-        if column.is_hidden and column.name in wanted.needs
-    )
+    code, inputs = "\n".join(cell.code for cell in run.pin.cells), zip(run.pin.inputs, run.tables, strict=True)
+    hidden = (notice for wanted, table in inputs for notice in hidden_tests(wanted, table, code))
     return [*own, *(notice for notice in readings if notice.is_pressing), *hidden]
 
 

@@ -93,10 +93,8 @@ class Findings:
             key = f"{wanted.export} {name}"
             if wanted.needs.get(name) and is_oddly_empty(self.before.blanks.get(key, 0), table.rows):
                 self._require([f"empty {key}"], Notice(NoticeKind.CAME_EMPTY, columns=[name]), table)
-        for column in table.columns:
-            if column.has_tokens and column.name in wanted.needs and _rests_on_values(wanted, column.name, code):
-                notice = Notice(NoticeKind.TESTS_HIDDEN, columns=[column.name])
-                self._require([f"hidden {wanted.export} {column.name}"], notice, table)
+        for notice in hidden_tests(wanted, table, code):
+            self._require([f"hidden {wanted.export} {notice.columns[0]}"], notice, table)
         for name, unit in units_of(table).items():
             if name in wanted.needs:
                 self._units[key := f"{wanted.export} {name}"] = unit
@@ -186,8 +184,11 @@ def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
     return notice.kind.affects_all_columns or not columns or is_used or is_inherited
 
 
-def _rests_on_values(wanted: Input, column: str, code: str) -> bool:
-    return any(one.column == column for one in wanted.filters) or reads_values(code, column)
+def hidden_tests(wanted: Input, table: Table, code: str) -> list[Notice]:
+    """A doubt for each column with tokens whose values the code rests on. Grouping or joining by one does not."""
+    names = (one.name for one in table.columns if one.has_tokens and one.name in wanted.needs)
+    tested = (name for name in names if any(one.column == name for one in wanted.filters) or reads_values(code, name))
+    return [Notice(NoticeKind.TESTS_HIDDEN, tables=[table.name], columns=[name]) for name in tested]
 
 
 def _named_values(wanted: Input, table: Table, tested: Collection[str]) -> Mapping[str, set[str]]:
