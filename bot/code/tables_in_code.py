@@ -2,23 +2,9 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 _TAKE_A_NAME = {"sql", "original"}
-
-
-def stacks(code: str, variables: Collection[str]) -> bool:
-    """Whether it puts the rows of two of these tables together, with nothing that tells them apart."""
-    for node in ast.walk(ast.parse(code)):
-        match node:
-            case ast.Call(func=ast.Attribute(attr="concat"), args=[ast.List(elts=parts) | ast.Tuple(elts=parts), *_]):
-                is_told_apart = any(keyword.arg in ("axis", "keys") for keyword in node.keywords)
-                if not is_told_apart and sum(isinstance(one, ast.Name) and one.id in variables for one in parts) > 1:
-                    return True
-            case ast.Constant(value=str(text)) if re.search(r"(?i)\bunion\b", text):
-                if len({*re.findall(r"(?i)select\s+\*\s+from\s+(\w+)", text)} & {*variables}) > 1:
-                    return True
-    return False
 
 
 def with_names(code: str, names: Mapping[str, str]) -> str:

@@ -27,7 +27,7 @@ from bot.sources.databases.schema import Schema
 from bot.sources.fetcher import Unreachable
 from bot.store.interface import Entry
 from bot.tables.issues import names_of
-from bot.tables.table import Queried, Table
+from bot.tables.table import Queried, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
 
@@ -136,7 +136,8 @@ async def unhide(turn: Turn, text: str) -> Answer:
     change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.showing(names))
     back = await bring_back(turn.channel.whole, change.plan, turn.now)
     ids = {one.id for one in hiding.hidden} - {one.id for one in change.plan.hiding.hidden}
-    saved = dict.fromkeys(table.name for table in tables if ids.intersection(table.made_under))
+    fixed = (table for table in tables if not (isinstance(table.origin, Saved) and table.origin.making))
+    saved = dict.fromkeys(table.name for table in fixed if ids.intersection(table.made_under))
     sentences = [
         f"I unhid {_listed(names)}. Anyone here can ask for the values again, and they can reach the model.",
         f"I removed {counted(len(change.turns), 'earlier answer')} that worked on the tokens." if change.turns else "",

@@ -13,7 +13,7 @@ from bot.channel.scope import Versions
 from bot.code.ageing import reads_the_day
 from bot.code.dependencies import without_unread_tables
 from bot.code.inert import cells_to_keep
-from bot.code.mentions import may_use_column
+from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.errors import Refused
 from bot.following.fit import changes_after, misfits_after, other_columns, reordering
 from bot.following.successors import why_none_follows
@@ -23,6 +23,7 @@ from bot.notices.notice import Notice
 from bot.runtime.clean_runs import run_clean
 from bot.runtime.services import Services
 from bot.sources.files import add_file, add_grid
+from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.issues import empty_columns, names_of
 from bot.tables.table import Making, Parent, Saved, Table
 
@@ -38,16 +39,72 @@ class Changed(Refused):
         self.changes = changes
 
 
-def making_of(name: str, cells: Sequence[Cell], stored: Versions) -> tuple[Making, ...]:
+async def making_of(services: Services, channel: Channel, name: str, cells: Sequence[Cell]) -> tuple[Making, ...]:
     """The code behind the last cell, which saves a table. It is empty if the table cannot follow its sources.
 
     That is so where the code reads an issue that is not the newest, as a history that was stacked by hand does.
     """
     cells = without_unread_tables([cells[at] for at in cells_to_keep([cell.code for cell in cells], [len(cells) - 1])])
-    parents = [stored.by_id.get(one) for cell in cells for one in cell.table_ids]
-    if not parents or not all(one and one.name != name and not has_successor(one, stored) for one in parents):
+    try:
+        making = await _with_earlier_code(channel, name, [*map(_making, cells)])
+    except Refused:
         return ()
-    return tuple(map(_making, cells))
+    stored = await channel.tables.current(ids := _ids_in(making))
+    if not ids or not ids <= stored.by_id.keys() or any(has_successor(stored.by_id[one], stored) for one in ids):
+        return ()
+    if len(making) > len(cells):
+        joined = [Cell(id=uuid.uuid4().hex, **one.model_dump()) for one in making]
+        run, _ = (await run_clean(services, channel, joined, [False] * len(joined)))[-1]
+        return tuple(making) if run.error is None else ()
+    return tuple(making)
+
+
+async def _with_earlier_code(channel: Channel, name: str, making: Sequence[Making]) -> list[Making]:
+    """A table cannot follow itself, so the code of the version that it amends runs first. Raises Refused."""
+    before, after, stored = list[Making](), list[Making](), await channel.tables.current(_ids_in(making))
+    bound: dict[str, str] = {}
+    for cell in making:
+        read = {variable: stored.by_id[one] for variable, one in cell.tables.items() if one in stored.by_id}
+        own = {variable: one for variable, one in read.items() if await _comes_from(channel, one, name)}
+        for variable, table in own.items():
+            if bound.get(variable) == table.id:
+                continue
+            if not (isinstance(origin := table.origin, Saved) and origin.making):
+                raise Refused("it has no code.")
+            parents = (await channel.tables.current(ids := _ids_in(origin.making))).by_id
+            await _require_same_hiding(channel, table, [parents[one] for one in ids & parents.keys()], origin.making)
+            before += await _with_earlier_code(channel, name, origin.making)
+            kept = f"_{table.name}_v{table.version}"
+            # The later code was given its tables as they are stored, whatever the earlier did to their variables.
+            lines = [f"{one} = original({one!r})" for one in sorted({key for old in before for key in old.tables})]
+            lines += [f"{kept} = pd.read_parquet({origin.file_name!r})", f"import os; os.remove({origin.file_name!r})"]
+            before.append(cell.model_copy(update={"code": "\n".join(lines), "tables": {}, "files": {}}))
+            after.append(before[-1].model_copy(update={"code": f"{variable} = {kept}.copy()"}))
+        bound |= cell.tables
+        after.append(cell.model_copy(update={"tables": {k: one for k, one in cell.tables.items() if k not in own}}))
+    return before + after
+
+
+async def _comes_from(channel: Channel, table: Table, name: str) -> bool:
+    """Whether it is a version of the table of that name, or follows one."""
+    ids = _ids_in(table.origin.making) if isinstance(table.origin, Saved) else set()
+    parents = (await channel.tables.current(ids)).by_id
+    return table.name == name or any([await _comes_from(channel, parents[one], name) for one in ids & parents.keys()])
+
+
+def _ids_in(making: Sequence[Making]) -> set[str]:
+    return {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
+
+
+def hidden_in(parents: Sequence[Table], hiding: Hiding) -> tuple[str, ...]:
+    """The `ran_under` of a table that is made from these now."""
+    return tuple(one.id for one in hiding.hidden) if any(one.data.unhidden for one in parents) else ()
+
+
+def has_old_tokens(table: Table, hiding: Hiding) -> bool:
+    """Whether its code was given tokens for values that have since been brought back, which they no longer match."""
+    tokens = {*table.origin.ran_under} if isinstance(table.origin, Saved) and table.origin.making else set()
+    return not tokens <= {one.id for one in hiding.hidden}
 
 
 def has_successor(table: Table, stored: Versions) -> bool:
@@ -88,19 +145,21 @@ async def make_again(
     *,
     is_accepted: bool = False,
     expired: Sequence[Table] = (),
+    given: Mapping[str, Table] | None = None,
 ) -> Table:
     """Stores the next version. Raises Refused with the reason.
 
     `stored` must have the table's parents, but for the `expired` ones. Nobody is asked about a change since those, and
-    the new version has it as a doubt.
+    the new version has it as a doubt. The tables that are `given`, by export, take the place of the newest issues. The
+    result is then a snapshot under another name, and the table itself stays as it is.
     """
     origin = table.origin
     assert isinstance(origin, Saved)
-    ids = {one for cell in origin.making for one in (*cell.tables.values(), *cell.files.values())}
+    ids = _ids_in(origin.making)
     known = {one.id: one for one in expired} | {one: stored.by_id[one] for one in ids & stored.by_id.keys()}
     if not ids <= known.keys():
         raise Refused("a table that it was made from is gone.")
-    successors = {one: await _successor(services, channel, known[one], stored) for one in sorted(ids)}
+    successors = {one: await _successor(services, channel, known[one], stored, given or {}) for one in sorted(ids)}
     read = {one for cell in origin.making for one in cell.tables.values() if not known[one].is_grid}
     moved = [(known[one], new) for one, new in successors.items() if one in read and one != new.id]
     code, changes, notices = "\n".join(cell.code for cell in origin.making), list[Notice](), list[Notice]()
@@ -115,7 +174,7 @@ async def make_again(
     notices = [one for one in notices if not (is_accepted and one.kind.level == Level.DOUBT)]
     cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
-    _require_nothing_hidden_since(table, parents, cells, await channel.tables.hiding())
+    await _require_same_hiding(channel, table, parents, origin.making)
     run, _ = (await run_clean(services, channel, cells, [cell is cells[-1] for cell in cells]))[-1]
     if run.error is not None:
         raise Refused("its code fails on that file.")
@@ -130,11 +189,17 @@ async def make_again(
         "parents": tuple(map(Parent.of, parents)),
         "making": tuple(map(_making, cells)),
         "written_under": table.made_under,
+        "ran_under": hidden_in(parents, await channel.tables.hiding()),
     }
+    taken = {one.name for one in stored if one.is_renewed or not one.is_saved} if given else ()
+    if given:
+        fields |= {"file_name": f"{table.name} of {next(iter(given.values())).name}.parquet", "making": ()}
+        # Hiding finds there the code that made its columns.
+        fields["parents"] = tuple(map(Parent.of, [*parents, table]))
     emptied = (_come_empty(table, known[old], new, cells) for old, new in successors.items())
     notices += [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
     notices += [Notice(NoticeKind.TYPED_VALUES_STAY, origin.typed)] if origin.typed else []
-    [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, notices=notices)
+    [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, taken=taken, notices=notices)
     return made
 
 
@@ -146,8 +211,11 @@ def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> 
     return [Notice(NoticeKind.CAME_EMPTY, columns=[name], parts=[new.label]) for name in used if name not in always]
 
 
-async def _successor(services: Services, channel: Channel, parent: Table, stored: Versions) -> Table:
-    if why := why_none_follows(newest := stored.newest_issue(parent), stored):
+async def _successor(
+    services: Services, channel: Channel, parent: Table, stored: Versions, given: Mapping[str, Table]
+) -> Table:
+    newest = given.get(parent.export) or stored.newest_issue(parent)
+    if newest == stored.newest_issue(parent) and (why := why_none_follows(newest, stored)):
         raise Refused(why[0].lower() + why[1:])
     return await add_grid(services, channel, newest) if parent.is_grid and not newest.is_grid else newest
 
@@ -167,12 +235,29 @@ def _cells(making: Sequence[Making], old: Mapping[str, Table], new: Mapping[str,
         yield Cell(id=uuid.uuid4().hex, code=lines + cell.code, tables=tables, files=files, today=today, seed=cell.seed)
 
 
-def _require_nothing_hidden_since(
-    table: Table, parents: Sequence[Table], cells: Sequence[Cell], hiding: Hiding
+async def _require_same_hiding(
+    channel: Channel, table: Table, parents: Sequence[Table], making: Sequence[Making]
 ) -> None:
-    """A test of a column's values would match none of its tokens, and nothing would show that."""
-    since = {one.id for one in hiding.hidden} - {*table.made_under}
-    for parent, column in ((own, one) for own in parents for one in own.columns if one.has_tokens):
-        own = hiding.covering(column.name, parent)
-        if (own.id in since if own else since) and any(column.name in cell.code for cell in cells):
+    """A test of a column's values would match none of its tokens, or the other way round, and nothing would show it."""
+    code, hiding = "\n".join(cell.code for cell in making), await channel.tables.hiding()
+    hidden = {one.id for one in hiding.hidden}
+    named = [(own, one.name) for own in parents for one in own.columns if one.has_tokens and one.name in code]
+    for parent, column in named:
+        since, own = hidden - {*table.made_under}, hiding.covering(column, parent)
+        if (own.id in since if own else since) and await _rests_on_values(channel, parent, column, making[:-1]):
             raise Refused("its code uses a column that has been hidden since.")
+    if TOKEN_PREFIX in code and {*table.made_under} - hidden and not named:
+        raise Refused("its code names a token of a column that is no longer hidden.")
+
+
+async def _rests_on_values(channel: Channel, table: Table, column: str, making: Sequence[Making]) -> bool:
+    """False where the code only lists, groups or joins by the column, and names no value of it."""
+    code = "\n".join(cell.code for cell in making)
+    if table.is_large or reads_values(code, column):
+        return True
+    mentions = mentions_in(code)
+    texts = mentions.texts - {*names_of(table)}
+
+    values = await channel.tables.compare(table, lambda data: data[column].unique().drop_null().to_pylist())
+    # Numbers and dates have an order, which a listed column may be used for later.
+    return any(not isinstance(one, str) or one in texts or any(map(one.count, mentions.tested)) for one in values)

@@ -1,9 +1,10 @@
 """Brings the tables that follow an export up to date when a turn needs them, and says which are behind."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
@@ -14,7 +15,7 @@ from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.expiry import dormant_records
-from bot.following.remaking import OF_EXPIRY, Changed, has_successor, is_of_another_day, make_again
+from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
 from bot.following.successors import passed_over, strays, uncollected, variable_of, why_none_follows
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -176,11 +177,13 @@ async def _renew_own_variable(turn: Turn, table: Table) -> None:
     if not (own := [cell for cell in cells if (cell.code, cell.seed) in codes]):
         return
     stored = await turn.channel.tables.current(ids := {one for cell in own for one in cell.table_ids})
-    sources = [stored.by_id[one] for one in sorted(ids & stored.by_id.keys())]
+    read = [stored.by_id[one] for one in sorted(ids & stored.by_id.keys())]
+    behind = [one for own in read for one in lineage(own, await _with_ancestors(turn.channel, own))]
+    sources = [one for one in behind if one.name != table.name]
     newer = {new.id: new.label for one in sources if has_successor(one, stored) and (new := stored.newest_issue(one))}
     if not (
         any(cell.today and cell.today < turn.today and reads_the_day(cell.code) for cell in own)
-        or any(is_of_another_day(one, turn.today) for one in sources)
+        or any([await _is_out_of_date(turn, one) for one in behind])
         or newer.keys() & turn.kept.values()
     ):
         if newer:
@@ -209,7 +212,7 @@ async def followed(
     stored = await turn.channel.tables.current(parent.id for parent in origin.parents)
     failed = (one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN)
     newer = [one.label for one in _newer_sources(table, stored)]
-    if not newer and (is_of_another_day(table, turn.today) or _lacks_a_source(table, stored)):
+    if not newer and (await _is_out_of_date(turn, table) or _lacks_a_source(table, stored)):
         newer = [parent.file_name or parent.name for parent in origin.parents]
     if not newer or changes or any(table.name in one.tables for one in failed):
         return table
@@ -226,6 +229,39 @@ async def followed(
     turn.changes.append(f"added table {made.key}")
     turn.notices.append(Notice(NoticeKind.MADE_AGAIN, newer, [made.name]))
     return made
+
+
+async def made_from(turn: Turn, table: Table, issues: Mapping[str, Table], *, is_accepted: bool = False) -> Table:
+    """What a saved table's code makes of these issues, by export, in place of the newest. Raises Refused."""
+    if not (isinstance(origin := table.origin, Saved) and origin.making):
+        return table
+    stored, given = await _with_ancestors(turn.channel, table), dict[str, Table]()
+    parents = [stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id]
+    for parent in parents:
+        own = issues.get(parent.export)
+        given[parent.export] = own or await made_from(
+            turn, stored.newest_issue(parent), issues, is_accepted=is_accepted
+        )
+    for one, other in combinations(parents, 2):
+        if one.origin.id == other.origin.id and given[one.export].origin.id != given[other.export].origin.id:
+            raise Refused("it lacks one of the sheets.")
+    if all(one.origin.id == given[one.export].origin.id for one in parents) and not await _is_out_of_date(turn, table):
+        return table
+    made = await make_again(
+        turn.services, turn.channel, table, stored, turn.today, is_accepted=is_accepted, given=given
+    )
+    turn.changes.append(f"added table {made.key}")
+    return made
+
+
+async def older_sources(channel: Channel, table: Table, issues: Sequence[Table]) -> dict[str, Table]:
+    """By export, the last of these issues that a saved table's code could read, where that is not the newest."""
+    if not issues:
+        return {}
+    stored = await _with_ancestors(channel, table)
+    exports = {one.export for one in _followed_by(table, stored)} - {table.export}
+    last = {one.export: one for one in sorted(issues, key=lambda one: one.order) if not one.is_grid}
+    return {export: one for export, one in last.items() if export in exports and has_successor(one, stored)}
 
 
 async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]:
@@ -298,7 +334,7 @@ def lineage(table: Table, stored: Versions) -> Iterator[Table]:
     yield table
     if isinstance(origin := table.origin, Saved):
         for one in origin.issues[-1:] or [parent.id for parent in origin.parents]:
-            if one in stored.by_id and stored.by_id[one].name != table.name:
+            if one in stored.by_id:
                 yield from lineage(stored.by_id[one], stored)
 
 
@@ -338,14 +374,19 @@ def _newer_sources(table: Table, stored: Versions) -> Sequence[Table]:
     return [stored.newest_issue(one) for one in newest.values() if has_successor(one, stored)]
 
 
+async def _is_out_of_date(turn: Turn, table: Table) -> bool:
+    """Whether its code would now give something else from the same issues."""
+    return is_of_another_day(table, turn.today) or has_old_tokens(table, await turn.channel.tables.hiding())
+
+
 def _is_held(turn: Turn, table: Table) -> bool:
     return table.name in turn.thread.kept
 
 
 async def _is_due_here(turn: Turn, table: Table) -> bool:
-    """Whether the table counts from an earlier day, or the thread itself has been given an issue that came after it."""
+    """Whether the table is out of date by itself, or the thread has been given an issue that came after it."""
     stored = await _with_ancestors(turn.channel, table)
-    if any(is_of_another_day(one, turn.today) for one in lineage(table, stored)):
+    if any([await _is_out_of_date(turn, one) for one in lineage(table, stored)]):
         return True
     return not {one.id for one in _newer_sources(table, stored)}.isdisjoint(turn.kept.values())
 

@@ -156,7 +156,7 @@ def tables_fingerprint(pin: Pin, stored: Versions) -> str:
     except DoesNotFit as error:
         parts = [str(error)]
     behind = sorted(exports_read(pin, stored) - pin.series.keys())
-    parts += [table.id for export in behind for table in stored.by_export.get(export, ())]
+    parts += [table.id + table.data.unhidden for export in behind for table in stored.by_export.get(export, ())]
     parts += [table.id for export in behind for table in uncollected(export, stored)]
     parts += [why_none_follows(table, stored) for export in behind for table in stored.by_export.get(export, [])[-1:]]
     return digest_of(*parts, *(cell.code for cell in pin.cells))

@@ -3,11 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from zoneinfo import ZoneInfo
 
-from bot.following.updating import followed, lag_notices, update_collections
+from bot.errors import Refused, UnreadableFile
+from bot.following.remaking import Changed
+from bot.following.updating import followed, lag_notices, made_from, older_sources, update_collections
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import for_people
+from bot.pins.fit import misfits
 from bot.pins.matching import DoesNotFit, Held, exports_read
 from bot.pins.pin import Pin, digest_of
 from bot.pins.schedules import schedule_records
@@ -74,7 +77,7 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
     await fetch([*own, *(Feed.of(table) for table in behind if table.feed not in done)])
 
 
-async def follow_inputs(turn: Turn, pin: Pin, *, is_accepted: bool = False) -> None:
+async def follow_inputs(turn: Turn, pin: Pin, attached: Sequence[Table] = (), *, is_accepted: bool = False) -> None:
     """Brings the pin's collections and saved tables up to date. Raises DoesNotFit if one of them stays behind."""
     if not any(one.is_saved and not one.feed for one in pin.inputs):
         return
@@ -82,13 +85,33 @@ async def follow_inputs(turn: Turn, pin: Pin, *, is_accepted: bool = False) -> N
     changes: list[Notice] = []
     for export in pin.series:
         for table in (await turn.channel.tables.current()).by_export.get(export, [])[-1:]:
-            if table.is_renewed:
+            if table.is_renewed and not await older_sources(turn.channel, table, attached):
                 lags = await lag_notices(turn.channel, [await followed(turn, table, changes, is_accepted=is_accepted)])
                 if changes:
                     raise Held(pin, changes, ())
                 failed = [one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN]
                 if failed or (lags and lags[0].kind == NoticeKind.COLLECTION_STUCK):
                     raise DoesNotFit(pin, markdown.escape(for_people((failed or lags)[0])))
+
+
+async def with_older_sources(
+    turn: Turn, pin: Pin, tables: Sequence[Table], attached: Sequence[Table], *, is_accepted: bool
+) -> tuple[Table, ...]:
+    """The run's tables, with each saved one made from the issues that it stands for there. Raises DoesNotFit."""
+    found = list(tables)
+    for at, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
+        older = await older_sources(turn.channel, table, attached)
+        own = {tables[one].export: tables[one] for one in wanted.made_from}
+        try:
+            if older or own:
+                found[at] = await made_from(turn, table, older | own, is_accepted=is_accepted)
+        except Changed as error:
+            raise Held(pin, error.changes, attached) from None
+        except (Refused, UnreadableFile) as error:
+            raise DoesNotFit(pin, f"I could not make {markdown.code(table.name)} from that file: {error}") from None
+        if faults := misfits(wanted, found[at]):
+            raise DoesNotFit(pin, f"In {markdown.code(found[at].name)}, {'; '.join(faults)}.")
+    return tuple(found)
 
 
 def query_steps(tables: Sequence[Table]) -> list[Step]:

@@ -59,8 +59,9 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
             raise DoesNotFit(pin, f"The new file has nothing in place of {_named(wanted)}.")
         issues = _distinct([*stored.by_export.get(export, ()), *own], own)
         chosen[export] = _window(pin, series, issues, own)
-        for table in chosen[export]:
-            if faults := misfits(wanted, table):
+        for one, table in zip(series, chosen[export], strict=True):
+            # A saved table may yet be made from an attached file.
+            if (faults := misfits(one, table)) and not (attached and table.is_saved):
                 raise DoesNotFit(pin, f"In {_named(table)}, {'; '.join(faults)}.")
         # An issue that is compared with the newest must be the one before it.
         gaps = [one for one in chosen[export][:-1] if one.issue and one.issue.outlived and not series[0].days_before]
@@ -171,10 +172,10 @@ def _window(pin: Pin, series: Sequence[Input], issues: Sequence[Table], own: Seq
         raise DoesNotFit(pin, f"There is no issue of {_named(wanted)} here. Attach one.")
     if len(issues) < size:
         raise DoesNotFit(pin, f"It compares {size} issues of {_named(wanted)}, and there are fewer here.")
-    if 1 < size < len(issues) and pin.stacks_issues:
+    if 1 < size < len(issues) and pin.may_add_issues:
         command = markdown.code(f"collect: {issues[-1].name} as history")
         raise DoesNotFit(
-            pin, f"It stacks {size} files, and there are {len(issues)}. Say {command}, ask about that, and pin it."
+            pin, f"It adds up {size} files, and there are {len(issues)}. Say {command}, ask about that, and pin it."
         )
     if len(given := [table for table in issues if table in own]) >= size:
         return given[-size:]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from bot.channel.channel import Channel
-from bot.code.tables_in_code import stacks
+from bot.code.comparing import only_compares
 from bot.errors import ThreadsheetError
 from bot.messages import Place, Step
 from bot.notices.notice import Notice
@@ -54,6 +54,8 @@ class Input(Record):
     """The dates that are typed into the code which makes a saved table."""
     days_before: int = 0
     """How much older it is than its export's last input, where they are not neighbours, as with the year before."""
+    made_from: tuple[int, ...] = ()
+    """For a saved table, the places of the inputs that it is made from, where the pin reads other issues too."""
 
 
 class PinnedCell(Record):
@@ -102,14 +104,16 @@ class Pin(Derived):
         }
 
     @property
-    def stacks_issues(self) -> bool:
-        """Whether the code puts several issues of an export under one another, as a running total by hand does."""
-        return any(
-            stacks(cell.code, [name for name, at in cell.tables.items() if self.inputs[at].export == export])
-            for cell in self.cells
-            for export, series in self.series.items()
-            if series[1:]
-        )
+    def may_add_issues(self) -> bool:
+        """Whether the code may add up or stack several issues of an export, as a running total by hand does."""
+
+        def issues(cell: PinnedCell, export: str) -> dict[str, int]:
+            named = (cell.tables | cell.files).items()
+            behind = ((name, one) for name, at in named for one in (at, *self.inputs[at].made_from))
+            return {name: one for name, one in behind if self.inputs[one].export == export}
+
+        several = (export for export, series in self.series.items() if series[1:])
+        return not all(only_compares((cell.code, issues(cell, export)) for cell in self.cells) for export in several)
 
 
 def pin_records(channel: Channel) -> Records[Pin]:

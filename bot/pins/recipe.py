@@ -65,7 +65,8 @@ async def make_recipe(turn: Turn, earlier: Sequence[PastTurn], name: str, revise
     """Makes a pin of the last turn in `earlier`, which is the thread up to it, and proves it by running it."""
     answered, channel = earlier[-1], turn.channel
     origins = await _without_frozen_values(turn, await _proven(turn, _origins(earlier)), earlier, revise)
-    tables, slots = find_inputs(await channel.tables.all(), [origin.cell for origin in origins])
+    stored = await channel.tables.all()
+    tables, slots = find_inputs(stored, [origin.cell for origin in origins])
     cells = [
         PinnedCell(
             code=origin.cell.code,
@@ -77,7 +78,7 @@ async def make_recipe(turn: Turn, earlier: Sequence[PastTurn], name: str, revise
         )
         for origin in origins
     ]
-    inputs = [await describe_input(channel, tables, position, cells) for position in range(len(tables))]
+    inputs = [await describe_input(channel, tables, position, cells, stored) for position in range(len(tables))]
     lags = lags_of(tables, await channel.tables.current())
     pin = Pin(
         name=name,
@@ -92,11 +93,12 @@ async def make_recipe(turn: Turn, earlier: Sequence[PastTurn], name: str, revise
         inputs=tuple(one.model_copy(update={"days_before": lag}) for one, lag in zip(inputs, lags, strict=True)),
         cautions=tuple(input_cautions(tables, cells)),
     )
-    if pin.stacks_issues:
-        command = markdown.code(f"collect: {tables[-1].name} as history")
+    if pin.may_add_issues:
+        last = next(series[-1] for series in pin.series.values() if series[1:])
+        command = markdown.code(f"collect: {last.name} as history")
         raise Refused(
-            "I didn't pin it: its code stacks several files of one export, and would leave out the oldest when the "
-            f"next comes. Say {command}, ask about that table, and pin the answer."
+            "I didn't pin it: its code may add up several files of one export, and would leave out the oldest when "
+            f"the next comes. Say {command}, ask about that table, and pin the answer."
         )
     return Recipe(pin, tables, [answered.answer.steps.index(origin.step) for origin in origins if origin.is_shown])
 

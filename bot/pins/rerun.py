@@ -15,7 +15,7 @@ from bot.pins.changes import grids_of, names_old_rows, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
-from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps
+from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, with_older_sources
 from bot.pins.figures import day_in_words
 from bot.pins.findings import finding_of
 from bot.pins.matching import Choice, DoesNotFit, Held, choose_tables
@@ -121,12 +121,16 @@ async def run_on_stored(
 
     `rows` are the row counts to compare with, in place of the last run's.
     """
-    await follow_inputs(turn, pin, is_accepted=is_accepted)
+    await follow_inputs(turn, pin, attached, is_accepted=is_accepted)
     # Only the last two fetches of a link are among the current versions.
     needs_older = any(series[2:] and series[0].feed for series in pin.series.values())
     channel, door = turn.channel, turn.channel.tables
     stored = await (door.all() if needs_older else door.current(table.id for table in attached))
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
+    newest = {table.export: table for table in choice.tables}
+    tables = await with_older_sources(turn, pin, choice.tables, attached, is_accepted=is_accepted)
+    is_newest = all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series)
+    is_newest, choice = is_newest and not (attached and tables != choice.tables), replace(choice, tables=tables)
     today = fetcher.settings.day_of(turn.question.asked_at)
     await require_period_in_sources(fetcher, pin, choice.tables)
     history = await history_for(channel, pin, turn.question)
@@ -136,9 +140,7 @@ async def run_on_stored(
     found = await look_at(fetcher, pin, choice.tables, relied := await records.get(pin.key) or Reliance())
     if found.changes and not is_accepted:
         raise Held(pin, found.changes, attached)
-    newest = {table.export: table for table in choice.tables}
-    is_moved = found.now != relied and not turn.question.place.visitor
-    if is_moved and all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series):
+    if is_newest and found.now != relied and not turn.question.place.visitor:
         await commit_if_pinned(channel, pin.key, pin, [records.entry(pin.key, found.now)])
     drift = await drift_notices(channel, pin, choice.tables, rows or (last.run.rows if last else ()))
     taught = await taught_since(channel, pin, relied)

@@ -103,6 +103,8 @@ class Saved(_Origin):
     """The dates and copied values in that code which no person asked for, and which the model says are to stay."""
     written_under: tuple[str, ...] | None = None
     """For a table that was made again, the `made_under` of the version for which its code was written."""
+    ran_under: tuple[str, ...] = ()
+    """The ids of the columns that were hidden when its code last ran, if that was given any tokens."""
     issues: tuple[str, ...] = ()
     """For a collection, the ids of its export's current issues, in order. Its parents are those that gave it rows."""
     rule: str = ""

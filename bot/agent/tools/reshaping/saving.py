@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
-from bot.following.remaking import making_of
+from bot.following.remaking import hidden_in, making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -70,21 +70,23 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
     if not files:
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
     cells = [*turn.cells, step.cell] if step.cell and not is_fixed else []
-    making = making_of(name, cells, stored) if cells else ()
+    making = await making_of(turn.services, turn.channel, name, cells) if cells else ()
     read = {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
-    sources += [table for table in stored if table.id in read - {*ids}]
-    typed = await _typed_values(turn, making, sources) if making else []
+    parents = [table for table in await turn.channel.tables.current(read) if table.id in read] or sources
+    typed = await _typed_values(turn, making, parents) if making else []
     if unasked := {(variable, value) for value in typed} - challenged:
         challenged |= unasked
         return Step(ok=False, output=_FROZEN.format(", ".join(typed)))
+    amended = (one.origin for one in sources if one not in parents and isinstance(one.origin, Saved))
+    typed = list(dict.fromkeys([*typed, *(value for origin in amended for value in origin.typed)]))
     try:
         table = await save(
-            turn, name, await turn.channel.files.get(files[0].digest), sources, making=making, typed=typed
+            turn, name, await turn.channel.files.get(files[0].digest), parents, making=making, typed=typed
         )
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
-    checks = await _checks(turn, table, sources, stored)
+    checks = await _checks(turn, table, sources or parents, stored)
     notices = [
         replace(one, facts=[label, *one.facts], tables=[table.name])
         for one in (Notice(NoticeKind.SAVED, count=table.rows), *checks)
@@ -136,6 +138,7 @@ async def save(
         label_column=label_column,
         making=tuple(making),
         typed=tuple(typed),
+        ran_under=hidden_in(parents, await turn.channel.tables.hiding()),
     )
     (table,) = await add_file(turn.services, turn.channel, origin, parquet)
     turn.changes.append(f"added table {table.key}")
