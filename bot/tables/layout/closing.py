@@ -116,6 +116,9 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     is_believed = closing and (
         is_told or sum(named[n] in own for n, own in enumerate(held(end), end)) >= len(closing) / 2
     )
+    if is_believed and not is_told and [labels[n] for n in closing] in (["max"], ["min"]):
+        # It is a person's name too, and any row may have the largest figure.
+        return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=body.numbers[start:][[*closing]].tolist())]
     if not is_believed:
         is_apart = end < len(tail) and body.numbers[start + end] - body.numbers[start + end - 1] > 1
         is_likely = len(closing) > 1 or is_apart or (not is_whole and "median" in closing.values())

@@ -21,6 +21,8 @@ TOTAL_LABEL = (
 )
 ONLY_TOTAL = rf"(?:{_WORDS})(?::.*)?|[合总小總総][计計]"
 """A label that is not also the start of a name, as "Total Recall" is."""
+WHOLE_LABEL = r"all (?:[a-np-z]|o[^t])[a-z ]{1,30}s|world(?:wide)?|global|welt|monde|mundo"
+"""Not "All others". Arrow's patterns cannot look ahead."""
 FORWARD_LABEL = r"(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/[fd])"
 ONLY_BALANCE = (
     r"(?:opening|closing|beginning|starting|ending|previous) balance\b.{0,25}|"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Grid, Mask, mask
-from bot.tables.layout.labels import ONLY_TOTAL, TOTAL_LABEL, labels_in, totalled
+from bot.tables.layout.labels import EVERY_ROW, ONLY_TOTAL, TOTAL_LABEL, WHOLE_LABEL, labels_in, totalled
 from bot.tables.layout.sums import Figures, Values, is_numeric
 
 MOST_SEGMENTS, NAME_COLUMNS, FEW_ROWS, CLOSING, SHORT, STATEMENT = 500, 20, 5, 8, 30, 500
@@ -66,10 +66,20 @@ class Rows:
         return bool(self.gaps[index])
 
     def looks_like_total(self, index: int) -> bool:
-        """Whether a labelled row that nothing adds up to has a gap, or is last and larger than any other."""
+        """Whether a labelled row that nothing adds up to has a gap, or is at an end and larger than any other."""
         sizes = np.abs(np.nan_to_num(self.values))
         is_largest = (sizes[index] > sizes[self.is_ordinary].max(axis=0, initial=0))[sizes[index] > 0].all()
-        return not self.is_dated[index] and (self.is_unlike(index) or (index == self.last and bool(is_largest)))
+        is_end = index == self.last or (index == 0 and index in self.matching(ONLY_TOTAL))
+        return not self.is_dated[index] and (self.is_unlike(index) or (is_end and bool(is_largest)))
+
+    def above_their_parts(self, others: Collection[int]) -> list[int]:
+        """The rows of a name such as World, if they are more than all the rest together, which are only some parts."""
+        named = [n for n in self.matching(WHOLE_LABEL) if n not in others] if len(self.body) <= EVERY_ROW else []
+        if not named:
+            return []
+        rest = self.figures([*others, *named])
+        is_more = (rest.values[named].sum(axis=0) > rest.total) & (rest.total > 0)
+        return named if is_more.any() and rest.counts.sum() > 2 * len(named) else []
 
     @property
     def has_withheld(self) -> bool:

@@ -39,8 +39,9 @@ from bot.tables.layout.marked import by_label_and_layout, by_sums
 from bot.tables.layout.rows import MOST_SEGMENTS, SHORT, STATEMENT, Rows, labelled_rows
 from bot.tables.layout.subtotals import subtotals_in
 from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, is_serial, known_floats, numbers_of, unit_of
-from bot.tables.layout.unmarked import by_arithmetic
+from bot.tables.layout.unmarked import by_arithmetic, sums_of_sums
 from bot.tables.layout.worksheet import derived_rows
+from bot.tables.months import MONTHS
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,9 @@ def find_totals(
     carried, repeated = find_carried(values, body.numbers)
     roles = derived_rows(body, places, values)
     summed, worked, added = ({index for index in roles if roles[index] == role} for role in Role)
+    # A forecast for a month is a record, whatever it is worked out from.
+    added |= (forecasts := {n for n in worked if (body.cells[0][n].as_py() or "").casefold() in MONTHS})
+    worked -= forecasts
     # In a journal, a credit is the sum of the debits beside it.
     is_bare = len(places) > 1 and not any(pa.types.is_temporal(column.type) for column in columns)
     beside = find_beside(Figures(values, [*labelled, *balances])) if is_bare else []
@@ -132,6 +136,8 @@ def find_totals(
         # The grand total takes them in, so either it is wrong or they are records.
         bare_sums, suspects = [], [*suspects, *bare_sums]
     found |= {*bare_sums}
+    if bare_sums and len(body) <= STATEMENT:
+        suspects = [*suspects, *sums_of_sums(rows, found)]
     total = rest.total - rest.values[[*bare_sums]].sum(axis=0)
     sums |= dict.fromkeys({*unproven} - {*nil}, total)
     sums |= {index: total for index in bare_sums if rest.same(total, rest.values[index]).any()}
@@ -163,7 +169,8 @@ def find_totals(
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure, *(n for n in added if rest.values[n].any())} - found),
         NoticeKind.UNDER_TOTAL: sorted({n for n in (*under, *undated(rows, rest, found)) if rest.values[n].any()}),
         NoticeKind.TOTAL_KEPT: [
-            n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])
+            *(n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])),
+            *rows.above_their_parts(found | {*kept}),
         ],
         NoticeKind.BALANCE_KEPT: [index for index in balances if index not in found and rest.values[index].any()],
     }
@@ -196,7 +203,7 @@ def find_totals(
 
 def _following_from(rows: Rows, found: set[int], results: Collection[int]) -> set[int]:
     """Once doubtful sums are taken for totals: the sums of those, and a closing comparison with the last."""
-    more = {n for own in by_arithmetic(rows, rows.figures(found)) for n in own}
+    more = sums_of_sums(rows, found)
     end = max(found | more)
     return more | {*(range(end, rows.last + 1) if rows.last in results and rows.last - end <= 2 else ())}
 

@@ -48,6 +48,12 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     return sorted({*found}), [*suspects, *find_subtotals(left)]
 
 
+def sums_of_sums(rows: Rows, found: set[int]) -> set[int]:
+    """The rows that may be sums once those `found` are out of the way, as a half-year is without its quarters."""
+    rows.heads = {}
+    return {index for own in by_arithmetic(rows, rows.figures(found)) for index in own}
+
+
 def ends_in_sum(rows: Rows, rest: Figures) -> bool:
     """A last row that is exactly the sum in several columns is a total, in whatever language its label is."""
     if not rest.counts[-1] or rest.counts.sum() < 4:

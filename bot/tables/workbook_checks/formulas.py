@@ -9,7 +9,7 @@ _FORMULA = re.compile(r'<c r="([A-Z]+)(\d+)"[^>]*><f\b([^>]*?)(?:/>|>([^<]*))')
 _ELSEWHERE = re.compile(r"""&quot;.*?&quot;|"[^"]*"|(?:'[^']*'|[\w.]+)![$\w:]+""")
 _REFERENCE = re.compile(r"(?<![\w.])([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?(?![\w(])")
 _SUM = re.compile(r"\+?(?:SUM\(|SUBTOTAL\((?:10)?9,)[^()*/-]*\)")
-_SMALL_SHARE = re.compile(r"(?:^|\*)(?:0?\.\d+|[\d.]+%)(?:\*|$)")
+_SHARE_OR_REST = re.compile(r"(?:^|\*)(?:0?\.\d+|[\d.]+%)(?:\*|$)|^[\d.]+-")
 
 Spans = list[tuple[int, int]]
 
@@ -31,8 +31,8 @@ def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
         is_share = bool(re.search("[*/]", own[row, column][0]))
         text, spans = own[row, column]
         is_taken_in = any(a <= row <= b and (is_share or a < b) for a, b in added[column])
-        # A small share of figures that were typed in, such as a contingency, may be a cost of its own.
-        is_on_top = _SMALL_SHARE.search(text) and not any((end, column) in found for span in spans for end in span)
+        # A small share of typed figures, or what is left of a round sum, may be a cost of its own.
+        is_on_top = _SHARE_OR_REST.search(text) and not any((end, column) in found for span in spans for end in span)
         if cell.role == Role.RESULT and (is_taken_in or is_on_top):
             found[row, column] = cell._replace(role=Role.ADDED)
     return found

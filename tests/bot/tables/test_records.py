@@ -271,6 +271,9 @@ def test_a_name_that_adds_up_the_others_of_its_month_and_product_is_a_total(read
     [
         ("Jan,120 Feb,135 Mar,151 Q1,406 Apr,140 May,162 Jun,171 Q2,473 H1,879 Jul,155 Aug,149", 1183),
         ("Jan,120 Feb,135 Mar,151 Apr,140 YTD,546 Target,600 Variance,-54", 546),
+        ("Jan,120 Feb,135 Mar,150 Q1,405 Apr,110 May,160 Jun,171 Q2,441 H1,846 Jul,133 YTD,979", 979),
+        ("Total,8045 Home,1425 About,1128 Shop,340 Blog,216", 3109),
+        ("China,11397 Germany,666 India,2830 World,37150", 14893),
         ("Staff,1230 IT,5410 Plant,3320 Sales,2210 Jumla,11000", 12170),
     ],
 )
@@ -329,3 +332,14 @@ def test_a_result_may_be_its_only_total_with_a_minus(read):
 
 def test_a_last_row_of_zeros_is_no_stale_total(read):
     assert not doubts(read("Area,Calls\nNorth,190\nEast,9\nSouth,232\nWest,81\nAbroad,0"))
+
+
+@pytest.mark.parametrize("row", [["Last payment", "=1500-B2-B3-B4"], ["Apr", "=AVERAGE(B3:B4)"]])
+def test_a_remainder_and_a_forecast_stay_with_a_doubt(read, workbook, row):
+    table = read(workbook(Costs=[*COSTS, row]))
+    assert len(table.rows) == 4
+    assert doubts(table)
+
+
+def test_a_last_person_called_max_stays(read):
+    assert read("Name,Pay\nAnn,42000\nBob,38000\nCy,51000\nDi,45000\nMax,51000")["Name"][-1] == "Max"
