@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from babel import Locale
 
 from bot.tables.months import MONTHS
 from bot.tables.names import ENDINGS
@@ -47,11 +49,10 @@ _CORRECTION = r"(?:v|ver|version|rev) \d\d?|final|corrected|updated|revised|(?<=
 _COPY_MARKS = re.compile(rf"(?<!\S)(?:(?:copy|kopie|copie|copia|cópia)(?: of| von| de| \d\d?)?|{_CORRECTION})(?!\S)")
 _NOISE = re.compile(
     r"\(\d{1,3}\)|\[\d\d?\]|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-    rf"|(?<=\d\d)\+[01]\d[:_]?[03]0\b|(?<![^\W_])(?:mon|tue|wed|thu|fri|sat|sun)(?=[ _,-]+(?:{_MONTH})[ _-]\d)"
-    rf"|(?<![\d.-])\d\d?[-–](?=\d\d? (?:{_MONTH})\b)",
+    rf"|(?<=\d\d)\+[01]\d[:_]?[03]0\b|(?<![\d.-])\d\d?[-–](?=\d\d? (?:{_MONTH})\b)",
     re.IGNORECASE,
 )
-"""Marks of a download, an id for each file, an offset from UTC, a date's weekday, and the 7 of "7-13 Dec"."""
+"""Marks of a download, an id for each file, an offset from UTC, and the 7 of "7-13 Dec"."""
 _RANGE = re.compile(rf"\b({_MONTH}) \d\d?[-–](\d\d?)\b(?![-–])", re.IGNORECASE)
 _YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([._-])(\d\d?)\2({_YEAR})(?!\d)")
 """It is made one word, or its year and a time such as 09.15 would read as another date."""
@@ -84,6 +85,9 @@ _WEEKS_OF_A_MONTH = [
 _SPLIT_YEAR = re.compile(r"(?i)(?:fy ?)?(?<!\d)20([1-4]\d)[-–_](?:20)?(\d\d)(?!\d)")
 """A year such as 2026-27 starts in April or later, and ends by August."""
 _FISCAL_PERIOD = re.compile(r"\b(fy \d+) (?:p|period) (\d\d?)\b")
+_LANGUAGES = "en", "de", "fr", "es", "it", "pt", "nl", "sv"
+_A_DAY = "@"
+"""Stands where a day's date was, among a name's words."""
 
 
 def correction_marks(file_name: str) -> set[str]:
@@ -196,7 +200,7 @@ def read_name(
             # In `store_3_2026`, the year may be all that is shown of March. `Nov FY27` has said more.
             is_idle = is_fiscal if periods else bool(guesses)
             (guesses if is_idle and found.re is _PERIODS[-1] else periods).append(period)
-            return ""
+            return _A_DAY if any(parts.get(word) for word in ("day", "short", "either")) else ""
         if not any(parts.get(word) for word in ("name", "week", "part")):
             guesses.append(period)
             return found[0]
@@ -207,6 +211,9 @@ def read_name(
 
     for pattern in _PERIODS:
         text = pattern.sub(take, " ".join(text.split()))
+        if _A_DAY in text:
+            weekday = _weekdays(is_sure=True)
+            text = re.sub(rf"(?:{weekday} (?:(?:the|den|der) )?)?{_A_DAY}(?: {weekday})?", "", text)
     return Name(" ".join(text.split()), max(periods or guesses[:1], default=""), bool(periods))
 
 
@@ -217,7 +224,19 @@ def without_copy_marks(file_name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def without_numbers(family: str) -> str:
-    return " ".join(word for word in family.split() if not word.isdecimal())
+    """A weekday may count the issues as a number does."""
+    return " ".join(word for word in re.sub(_weekdays(is_sure=False), "", family).split() if not word.isdecimal())
+
+
+@cache
+def _weekdays(*, is_sure: bool) -> str:
+    """A pattern of their names. Of the short forms only the English are sure, since `Fr` and `Sam` may be anything."""
+    names = ["tues", "weds", "thur", "thurs"]
+    for language in _LANGUAGES:
+        days = Locale(language).days["format"]
+        names += [*days["wide"].values(), *(days["abbreviated"].values() if language == "en" or not is_sure else ())]
+    words = {" ".join(re.findall(r"\w+", name.casefold())) for name in names}
+    return rf"(?<!\S)(?:{'|'.join(sorted(words, reverse=True))})(?!\S)"
 
 
 def stem_of(file_name: str) -> str:
