@@ -28,6 +28,7 @@ from bot.text import markdown
 from bot.text.shortening import counted, first_few
 
 _AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES, _RECENT = 100, 100, 20, 10
+_OF_THE_WHOLE = NoticeKind.HISTORY_STARTS, NoticeKind.MIXED_SCALES
 
 
 class NeedsKey(Refused):
@@ -53,6 +54,8 @@ class Plan:
     rule: str
     corrected: Sequence[Table] = ()
     """The issues that give no rows, since a corrected file has taken their place."""
+    fresh: Sequence[Table] = ()
+    """Where all is put together again, the last of `new`, which came after the last version and are told of."""
 
     @property
     def digest(self) -> str:
@@ -78,9 +81,14 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
         # The older fetches of a link leave the current versions as new ones come.
         if known == made.issues or (issues[-1].feed and set(known) <= set(made.issues)):
             return Plan(collection, base, issues[len(known) :], ids, rule) if known != ids else None
+    had = base.origin.issues if base and isinstance(base.origin, Saved) else ()
+    fresh = issues[ids.index(had[-1]) + 1 :] if had and had[-1] in ids else []
+    giving = {one.id for one in fresh} | {parent.id for parent in _parents(base)}
+    if {*ids[: len(ids) - len(fresh)]} - {*had} or any(one.id in giving for one in corrected):
+        fresh = []
     if any(issue.feed for issue in issues):
         issues = (await channel.tables.all()).by_export[collection.export]
-    return Plan(collection, None, [one for one in issues if one not in corrected], ids, rule, corrected)
+    return Plan(collection, None, [one for one in issues if one not in corrected], ids, rule, corrected, fresh)
 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
@@ -89,9 +97,9 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     if replaced := await _replaced_unmarked(services, channel, plan):
         if plan.base and (anew := await plan_for(channel, plan.collection, is_anew=True)):
             return await carry_out(services, channel, anew)
-        plan = replace(
-            plan, new=[one for one in plan.new if one not in replaced], corrected=[*plan.corrected, *replaced]
-        )
+        rest = [one for one in plan.new if one not in replaced]
+        is_news = any(one in replaced and later in plan.fresh for one, later in sent_again(plan.new))
+        plan = replace(plan, new=rest, corrected=[*plan.corrected, *replaced], fresh=() if is_news else plan.fresh)
     collection, base = plan.collection, plan.base
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
     new = await _without_repeats(channel, plan)
@@ -108,8 +116,12 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             raise
         return await carry_out(services, channel, anew)
     sources, stored = [([path for path, _ in own], "")] if base else [], dict(own)
+    # The counts are those of the last batch.
+    groups = [one for one in new if one not in plan.fresh], [one for one in new if one in plan.fresh]
+    batches = [batch for own in groups if own for batch in _batches(own, services.settings.cell_memory_mb)] or [[]]
+    as_text, has_twins = dict[str, None](), False
     with ExitStack() as copies:
-        for batch in (batches := _batches(new, services.settings.cell_memory_mb)):
+        for batch in batches:
             for one in batch:
                 own = await channel.tables.for_merging(one, is_as_read=is_as_read)
                 sources.append(([path for path, _ in own], labels[one.id]))
@@ -118,6 +130,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             if merged.shared:
                 why = f"The files seem to have {counted(merged.shared, 'row')} in common, which would be counted twice."
                 raise NeedsKey(why, merged.keys, collection, batch[-1])
+            as_text, has_twins = as_text | dict.fromkeys(merged.as_text), has_twins or merged.has_twins
             emptied = [label for (_, label), rows in zip(sources, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
@@ -126,6 +139,9 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
                 with stale:
                     sources = [([await asyncio.to_thread(_copied, part, home, copies) for part in parts], "")]
         files = [part if isinstance(part, Blob) else stored.get(part) or Blob.at(part) for part in parts]
+    merged = merged.model_copy(update={"as_text": tuple(as_text), "has_twins": has_twins})
+    if plan.fresh and not groups[1]:
+        merged = merged.model_copy(update={"added": 0, "changed": 0, "repeated": 0, "gap": ()})
     issues = (await channel.tables.current()).by_export[collection.export]
     if {*collection.key} <= {collection.file_column} and not collection.has_parts:
         giving = {parent.id for parent in parents.values()}
@@ -278,7 +294,7 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
     own = [
         replace(one, also=[label for label in one.also if label in labels])
         for one in reversed(plan.base.notices if plan.base else ())
-        if one.kind != NoticeKind.HISTORY_STARTS and (not one.parts or labels & {*one.parts, *one.also})
+        if (labels & {*one.parts, *one.also} if one.parts else one.kind not in _OF_THE_WHOLE)
     ]
     columns = dict.fromkeys(names_of(plan.base) if plan.base else ())
     columns.pop(plan.collection.file_column, None)
@@ -297,6 +313,12 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
             own.append(Notice(NoticeKind.HISTORY_HAS_GAP, [issue.label]))
         columns |= dict.fromkeys(names_of(issue))
         blanks |= blank_shares(issue)
+    # The file with which the scale changed may no longer give rows.
+    scales = {
+        label: one.facts for one in own if one.kind == NoticeKind.STATED_SCALE for label in (*one.parts, *one.also)
+    }
+    if len({*map(scales.get, labels)}) > 1 and all(one.kind != NoticeKind.UNIT_CHANGED for one in own):
+        own.append(Notice(NoticeKind.MIXED_SCALES))
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
     if as_text := [name for name in merged.as_text if name not in key]:
@@ -319,11 +341,11 @@ def _each_once(notices: Sequence[Notice]) -> list[Notice]:
 
 def _gain(plan: Plan, merged: Merged, used: Sequence[Table]) -> Notice:
     name, rows = plan.collection.name, merged.reading.rows
-    if not plan.base:
+    if not (plan.base or plan.fresh):
         labels = first_few([one.label for one in reversed(plan.corrected)], 2)
         replaced = f" A corrected file has taken the place of {labels}." if plan.corrected else ""
         return Notice(NoticeKind.COLLECTED_ANEW, [counted(len(plan.new), "file"), replaced], [name], count=rows)
-    repeated = merged.repeated + sum(issue.rows for issue in plan.new if issue not in used)
+    repeated = merged.repeated + sum(issue.rows for issue in plan.fresh or plan.new if issue not in used)
     counts = counted(merged.added, "row"), f"{merged.changed:,}", f"{repeated:,}"
     gap = f" No row has a date from {merged.gap[0]} to {merged.gap[1]}." if merged.gap else ""
     return Notice(NoticeKind.COLLECTED, [plan.new[-1].label, *counts, gap], [name], count=rows)
