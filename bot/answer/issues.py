@@ -16,6 +16,9 @@ from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text.shortening import clip, first_few
 
+RENAMING = " with its column names"
+"""Ends an `add:` which also says that each new column is the one that has gone from its place."""
+
 
 def issue_notice(table: Table, stored: Versions) -> Notice | None:
     """Says which export an upload went to. A new version of the same name has a notice of its own."""
@@ -41,17 +44,15 @@ async def issue_offers(channel: Channel, uploads: Sequence[Table]) -> list[Offer
     for issues in namesakes(table.issue, stored.by_export) if table.issue else ():
         for one in uncollected(issues[-1].export, stored):
             if one in uploads and issues[-1] not in uploads:
-                label = f"Next issue: {renames}" if (renames := _renames(one, issues[-1])) else ""
-                return [_add(clip(label or f"Next issue of {issues[-1].label}", 70), one, issues[-1])]
+                plain = _add(clip(f"Next issue of {issues[-1].label}", 70), one, issues[-1])
+                return rename_offers(one, issues[-1], "Next issue: ") or [plain]
             if one in uploads and any(own.export == issues[-1].export for own in collections):
                 return [_add("Collect all these sheets", one, issues[-1])]
     others = [one for one in stored.by_export.get(table.export, ()) if one.origin.id != table.origin.id]
     if not others:
         alike = _numbered_alike(table, stored)
         return [_add(f"Next issue of {clip(alike.label, 50)}", table, alike)] if alike else []
-    offers = []
-    if label := _renames(table, others[-1]):
-        offers.append(_add(clip(label, 70), table, others[-1]))
+    offers = rename_offers(table, others[-1])
     if own := [one for one in collections if one.export == table.export]:
         return offers + [offer for one in own if _is_stuck(one, stored) for offer in key_offers(one, table)]
     if len(others) == 1:
@@ -67,8 +68,9 @@ def key_offers(collection: Collection, table: Table) -> list[Offer]:
     return [Offer(label=label, text=f"{command} {key}", command="collect") for label, key in labels.items()]
 
 
-def _renames(table: Table, before: Table) -> str:
-    return first_few([f"{own} is {earlier}" for own, earlier in in_same_place(table, before).items()], 2)
+def rename_offers(table: Table, before: Table, start: str = "") -> list[Offer]:
+    renames = [f"{own} is {earlier}" for own, earlier in in_same_place(table, before).items()]
+    return [_add(clip(start + first_few(renames, 2), 70), table, before, RENAMING)] if renames else []
 
 
 def _continued_stack(table: Table, stored: Versions) -> Table | None:
@@ -102,5 +104,6 @@ def _first_tables(stored: Versions, but: Table) -> list[Table]:
     ]
 
 
-def _add(label: str, table: Table, to: Table) -> Offer:
-    return Offer(label=label, text=f"add: {variable_of(table)} to {variable_of(to, beside=table)}", command="add")
+def _add(label: str, table: Table, to: Table, end: str = "") -> Offer:
+    text = f"add: {variable_of(table)} to {variable_of(to, beside=table)}{end}"
+    return Offer(label=label, text=text, command="add")

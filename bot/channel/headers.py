@@ -1,8 +1,11 @@
 """Which of the names in an export's headers are, or may be, one column. Hiding goes by this."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
 
+from bot.notices.kinds import NoticeKind
 from bot.record import Record
 from bot.tables.issues import agree, names_of
 from bot.tables.measures import kind_of_type
@@ -10,7 +13,9 @@ from bot.tables.personal.headers import words_of
 from bot.tables.settled import settled_in
 from bot.tables.table import Reading, Renaming
 
-_MOST_GONE = 50
+_MOST_GONE, _MOST_WORDS = 50, 30
+_ENDING = re.compile(r"(?: currency)?(?:_\d+)?$")
+"""What the reader adds to a header for a column of its currencies, and for a second column of that name."""
 _UNFILLED, _ANY = "", "any"
 """In place of the kind of a column that has had no value, and of one whose kind is not known."""
 
@@ -34,6 +39,8 @@ class Headers(Record):
     """The kind of value that each column last had."""
     last: tuple[str, ...] = ()
     renamings: tuple[Renaming, ...] = ()
+    made: tuple[Renaming, ...] = ()
+    """The names that the reader has made from a hidden one. Hiding one of these hides no other."""
     shown: frozenset[str] = frozenset()
     """Those that someone has unhidden here."""
 
@@ -51,7 +58,12 @@ class Headers(Record):
         kinds = {mark_of(one.name): kind_of_type(one.type) if one.type else _UNFILLED for one in settled}
         kinds |= {mark: _ANY for one in renamings for mark in (*one.came, *one.went) if not kinds.get(mark)}
         kinds = self.kinds | {mark: kind for mark, kind in kinds.items() if not self.kinds.get(mark)} | filled
-        return self.model_copy(update={"kinds": kinds, "last": header, "renamings": tuple(dict.fromkeys(renamings))})
+        new = self.model_copy(update={"kinds": kinds, "last": header, "renamings": tuple(dict.fromkeys(renamings))})
+        made = _made_from(reading, {*hidden, *new._renamed(hidden)}) if hidden else ()
+        return new.model_copy(update={"made": tuple(dict.fromkeys([*self.made, *made]))})
+
+    def has_any(self, marks: set[str]) -> bool:
+        return not marks.isdisjoint([*self.kinds, *(mark for one in self.made for mark in one.went)])
 
     def named(self, family: str) -> "Headers":
         return self.model_copy(update={"families": self.families | {family}})
@@ -84,8 +96,25 @@ class Headers(Record):
 
     def other_names(self, hidden: Collection[str]) -> set[str]:
         """Those under which one of these columns may be in some issue, but for those that were unhidden."""
+        renamed = self._renamed(hidden)
+        made = (one for one in self.made if any(mark in hidden or mark in renamed for mark in one.went))
+        return renamed.union(*(one.came for one in made)) - self.shown
+
+    def _renamed(self, hidden: Collection[str]) -> set[str]:
         sides = (pair for one in self.renamings for pair in ((one.came, one.went), (one.went, one.came)))
         return {mark for own, other in sides if any(one in hidden for one in own) for mark in other} - self.shown
+
+
+def _made_from(reading: Reading, marks: set[str]) -> Iterator[Renaming]:
+    """The columns that may stand under one of these headers, as `salary_2` does, or `2026 salary` of two rows."""
+    header, is_joined = {*_header(reading)}, any(one.kind == NoticeKind.HEADER_JOINED for one in reading.notices)
+    for name in names_of(reading):
+        stem = _ENDING.sub("", name)
+        cells = {mark_of(one) for one in (stem, re.sub(r"_\d+$", "", name))} & header
+        words = stem.split()[:_MOST_WORDS] if is_joined else []
+        cells |= {mark_of(" ".join(words[start:end])) for start, end in combinations(range(len(words) + 1), 2)}
+        if went := (cells & marks) - {mark_of(name)}:
+            yield Renaming(came=(mark_of(name),), went=tuple(sorted(went)))
 
 
 def _header(reading: Reading) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ class Hiding(Record):
                 own = headers.get(table.export, Headers()).after(table, marks)
                 headers[table.export] = own.named(table.feed or table.issue.family)
                 names.setdefault(table.export, set()).update(names_of(table))
-        headers = {export: own for export, own in headers.items() if not marks.isdisjoint(own.kinds)}
+        headers = {export: own for export, own in headers.items() if own.has_any(marks)}
 
         def holds(one: HiddenColumn) -> bool:
             own = headers.get(one.export)
@@ -78,7 +78,7 @@ class Hiding(Record):
 
     def with_issue(self, export: str, headers: Headers, names: Iterable[str]) -> "Hiding":
         """With what a new issue of these names has added to its export's headers."""
-        if self.marks.isdisjoint(headers.kinds):
+        if not headers.has_any(self.marks):
             return self
         return self.model_copy(update={"headers": self.headers | {export: headers}})._with_other_names({export: names})
 

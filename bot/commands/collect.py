@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from bot.answer.issues import issue_offers, key_offers
+from bot.answer.issues import RENAMING, issue_offers, key_offers, rename_offers
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
 from bot.channel.scope import Versions, variables_of
@@ -20,9 +20,9 @@ from bot.following.updating import settle_guesses, stray_notices, update_collect
 from bot.messages import Answer
 from bot.notices.wording import for_people
 from bot.runtime.turn_state import Turn
-from bot.sources.files import read_again
+from bot.sources.files import read_again, settle_other_issues
 from bot.sources.renames import in_same_place
-from bot.tables.choices import Choices
+from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.issues import agree, as_newest, issue_after, letters, may_restate, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
@@ -30,7 +30,7 @@ from bot.text import markdown
 from bot.text.shortening import clip, counted
 
 _COLLECT = re.compile(r"(?P<table>.{1,200}?) as (?P<name>.{1,80}?)(?: by (?P<key>.{1,400}))?", re.IGNORECASE)
-_ADD = re.compile(r"(?P<table>.{1,200}) (?:to (?P<name>.{1,200})|as (?:the )?newest)", re.IGNORECASE)
+_ADD = re.compile(rf"(?i)(?P<table>.{{1,200}}) (?:to (?P<name>.{{1,200}}?)(?P<renames>{RENAMING})?|as (?:the )?newest)")
 
 
 async def collect(turn: Turn, text: str) -> Answer:
@@ -115,10 +115,14 @@ async def add(turn: Turn, text: str) -> Answer:
     if (found := _ADD.fullmatch(" ".join(text.split()))) and not found["name"]:
         return await _make_newest(turn, table, newest)
     # The files that came in its layout while nobody had said so come with it.
-    waiting = uncollected(newest.export, await turn.channel.tables.current())
-    others = [one for one in waiting if one.export == table.export]
-    for one in others if table in others else [table]:
-        await _join(turn, one, newest)
+    stored = await turn.channel.tables.current()
+    others = [one for one in uncollected(newest.export, stored) if one.export == table.export]
+    joining, issues = others if table in others else [table], stored.by_export[newest.export]
+    before = next((one for one in reversed(issues) if names_of(one) != names_of(table)), newest)
+    if is_renamed := bool(found and found["renames"] and in_same_place(table, before)):
+        joining += [one for one in issues if names_of(one) == names_of(table) and one.origin.id != table.origin.id]
+    for one in joining:
+        await _join(turn, one, newest, in_same_place(one, before) if is_renamed else {})
     await turn.take_in([])
     stored = await turn.channel.tables.current()
     issues = stored.by_export[newest.export]
@@ -128,11 +132,13 @@ async def add(turn: Turn, text: str) -> Answer:
         f"Pins on that export read {read}.",
         *map(for_people, await update_collections(turn)),
     ]
-    offers = await issue_offers(turn.channel, turn.uploads[:1])
+    joined = next((one for one in issues if one.origin.id == table.origin.id and not one.is_saved), None)
+    offers = rename_offers(joined, before) if joined else []
+    offers += [one for one in await issue_offers(turn.channel, turn.uploads[:1]) if one not in offers]
     return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
 
 
-async def _join(turn: Turn, table: Table, newest: Table) -> None:
+async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, str]) -> None:
     """Makes it an issue of that one's export. Another sheet of its file that was one changes places with it."""
     if table.export != newest.export:
         issue = issue_after(newest, table.origin, table)
@@ -142,9 +148,9 @@ async def _join(turn: Turn, table: Table, newest: Table) -> None:
         await turn.channel.tables.move(places)
     table = await turn.channel.tables.get(table.id)
     if not table.is_saved:
-        await turn.take_in(
-            await read_again(turn.services, turn.channel, table, Choices(spellings=in_same_place(table, newest)))
-        )
+        tables = await read_again(turn.services, turn.channel, table, Choices(spellings=spellings))
+        await settle_other_issues(turn.services, turn.channel, tables, NO_CHOICES)
+        await turn.take_in(tables)
 
 
 async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:

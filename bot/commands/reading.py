@@ -11,7 +11,7 @@ from bot.errors import ThreadsheetError
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
-from bot.sources.files import read_again
+from bot.sources.files import read_again, settle_other_issues
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.overrules import Overrule
 from bot.tables.table import Table
@@ -31,6 +31,7 @@ async def read_as_told(turn: Turn, overrule: Overrule) -> Notice:
     turn.replies.show_progress(f"Reading {table.origin.file_name} again")
     tables = await read_again(turn.services, turn.channel, table, said)
     await remember_choices(turn.channel, tables, turn.question.author.id)
+    await settle_other_issues(turn.services, turn.channel, tables, said)
     await turn.take_in(tables)
     is_same = {other.data.arrow for other in tables} == {table.data.arrow}
     return Notice(

@@ -378,7 +378,7 @@ class NoticeKind(_Described):
     TEXT_AS_BEFORE = _warning(
         "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'
     )
-    READ_AS_BEFORE = _detail("As this export's earlier issues showed: {0}.")
+    READ_AS_BEFORE = _detail("As this export's other issues showed: {0}.")
     READ_UNLIKE_BEFORE = _warning("This issue can only be read with {0}, unlike the one before it.")
     TYPE_CHANGED = _warning("The issue before had another kind of value in {columns}.")
     UNIT_CHANGED = _doubt("Numbers in {columns} are now in {0}, and were in {1} in the issue before.")

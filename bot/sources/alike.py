@@ -18,6 +18,55 @@ from bot.tables.table import Reading, Settled, Table
 
 _CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(\.\d+)?")
 _MARK_GUESSED = {NoticeKind.MARK_AS_DECIMAL, NoticeKind.MARK_AS_THOUSANDS}
+_NOT_ITS_OWN = {NoticeKind.READ_AS_BEFORE, NoticeKind.AS_TOLD_BEFORE}
+
+
+def with_all_proved(issues: Iterator[Table], reading: Reading) -> Table | None:
+    """The first of the issues, with what the others prove where it does not, and the reading has had to guess."""
+    if not (first := next(issues, None)):
+        return None
+    proved, kinds = first.proved, {notice.kind for notice in reading.notices}
+    while (NoticeKind.DATE_ORDER_GUESSED in kinds and proved.day_first is None) or (
+        kinds & _MARK_GUESSED and not proved.decimal
+    ):
+        if not (issue := next(issues, None)):
+            break
+        proved = issue.proved.then(proved)
+    return first if proved == first.proved else first.model_copy(update={"proved": proved})
+
+
+def known_of(issue: Table) -> Choices:
+    """What was proved of its dates and its decimal mark, or else what a person said."""
+    both = issue.choices.then(issue.proved)
+    return Choices(day_first=both.day_first, decimal=both.decimal)
+
+
+def newly_known(issue: Table, issues: Iterator[Table], said: Choices) -> Choices:
+    """What was `said` of it, or it is the first of these to prove. An issue that is unlike them speaks for itself."""
+    known = known_of(issue)
+    while known != NO_CHOICES and (other := next(issues, None)):
+        if other.origin.id != issue.origin.id:
+            is_open = other.proved.day_first is None or said.day_first is not None
+            decimal = known.decimal if said.decimal or not other.proved.decimal else None
+            known = Choices(day_first=known.day_first if is_open else None, decimal=decimal)
+    return known
+
+
+def disproved(issue: Table, known: Choices, said: Choices = NO_CHOICES) -> Choices:
+    """What of `known` goes against a guess in the issue's reading, or was `said` against what it took from another."""
+    told, notices = issue.choices, issue.notices
+    orders = {one.facts[0] == "day" for one in notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
+    marks = {one.facts[0] for one in notices if one.kind == NoticeKind.MARK_AS_DECIMAL}
+    marks |= {"." if one.facts[0] == "," else "," for one in notices if one.kind == NoticeKind.MARK_AS_THOUSANDS}
+    is_borrowed = any(one.kind in _NOT_ITS_OWN for one in notices)
+    if told.day_first is not None:
+        orders = {told.day_first} if is_borrowed and said.day_first is not None else set()
+    if told.decimal:
+        marks = {told.decimal} if is_borrowed and said.decimal else set()
+    return Choices(
+        day_first=known.day_first if orders - {known.day_first} and issue.proved.day_first is None else None,
+        decimal=known.decimal if marks - {known.decimal} and not issue.proved.decimal else None,
+    )
 
 
 async def carried_over(channel: Channel, sheet: Parsed, before: Table, filled: Table) -> Choices:
@@ -84,6 +133,9 @@ def _differences(reading: Reading, before: Table) -> Iterator[Notice]:
     if {own.decimal, earlier.decimal} == {".", ","}:
         yield Notice(NoticeKind.READ_UNLIKE_BEFORE, [f"a decimal {'comma' if own.decimal == ',' else 'point'}"])
     pairs = _pairs(reading, before, {})
+    if rescaled := [(new, old) for new, old in pairs if new.scale and old.scale and new.scale != old.scale]:
+        scales = [one.scale for one in rescaled[0]]
+        yield Notice(NoticeKind.UNIT_CHANGED, scales, columns=[new.name for new, _ in rescaled])
     if changed := [
         new.name for new, old in pairs if new.type and old.type and kind_of_type(new.type) != kind_of_type(old.type)
     ]:

@@ -1,7 +1,8 @@
 """Reads a file's bytes in a jail, and adds its tables to a channel. Every source ends here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,15 +13,15 @@ from bot.channel.hiding import Hiding
 from bot.channel.scope import Versions
 from bot.channel.standing_choices import standing_choices
 from bot.channel.tables import NewTable
-from bot.errors import Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
+from bot.errors import FileLost, Hidden, StoreUnavailable, ThreadsheetError, UnreadableFile
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.hiding import hide_new_values, hide_personal
 from bot.runtime.services import Services
 from bot.sandbox.reading import Parsed, ReadOptions, parse_upload
-from bot.sources.alike import carried_over, compared
+from bot.sources.alike import carried_over, compared, disproved, newly_known, with_all_proved
 from bot.sources.hidden_names import Arrival, hide_renamed
-from bot.sources.stacks import left_out, with_stacks_of_one
+from bot.sources.stacks import joined_header, left_out, with_stacks_of_one
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.issues import fetched_issue, namesakes, place_issues
 from bot.tables.names import variable_names
@@ -71,7 +72,7 @@ async def add_file(
             return list(last_fetch)
         parsed = [_with_notices(sheet, notices) for sheet in parsed]
         storing = storing or asyncio.create_task(channel.tables.add_original(data))
-        return await _add(services, channel, origin, await asyncio.shield(storing), parsed, places)
+        tables = await _add(services, channel, origin, await asyncio.shield(storing), parsed, places)
     except StoreUnavailable:
         raise
     except (ThreadsheetError, asyncio.CancelledError):
@@ -81,6 +82,25 @@ async def add_file(
     finally:
         if storing:
             await asyncio.wait([storing])
+    await settle_other_issues(services, channel, tables, said)
+    return tables
+
+
+async def settle_other_issues(services: Services, channel: Channel, tables: Sequence[Table], said: Choices) -> None:
+    """Reads again the issues of these tables' exports that go against what these prove, or what was `said` of them."""
+    stored, done = await channel.tables.current(), {table.origin.id for table in tables}
+    for table in (one for one in tables if one.issue and not channel.standing.visitor):
+        issues = stored.by_export.get(table.export, [])
+        known = newly_known(table, reversed(issues), said)
+        for issue in issues if known != NO_CHOICES else ():
+            # A link's older fetches answer only through a collection, which settles them itself.
+            is_due = (
+                issue.origin.id not in done and not issue.is_saved and (not issue.feed or issue.order > table.order)
+            )
+            if is_due and (choices := disproved(issue, known, said)) != NO_CHOICES:
+                done.add(issue.origin.id)
+                with suppress(Hidden, UnreadableFile, FileLost):
+                    await read_again(services, channel, issue, choices, is_carried=True)
 
 
 async def _read_alike(
@@ -94,9 +114,13 @@ async def _read_alike(
 ) -> tuple[list[Parsed], _Places]:
     """Reads the file. If that left open what its exports have settled, reads it once more with that."""
 
-    def befores(places: _Places) -> list[Table | None]:
-        issues = (stored.by_export.get(issue.export, []) if issue else [] for issue in places[1])
-        return [next((one for one in reversed(own) if one.origin.id != origin.id), None) for own in issues]
+    def others(issue: Issue | None) -> Iterator[Table]:
+        """Newest first."""
+        return (
+            one
+            for one in reversed(stored.by_export.get(issue.export, []) if issue else [])
+            if one.origin.id != origin.id
+        )
 
     async def stacked(parsed: list[Parsed], places: _Places) -> tuple[list[Parsed], _Places]:
         stacks = [one for one in earlier if one.parts]
@@ -108,33 +132,36 @@ async def _read_alike(
     places = place(parsed := await parse(said=said, remembered=remembered))
     earlier = _newest_namesakes(origin, places, stored)
     (parsed, places), carried, told = await stacked(parsed, places), NO_CHOICES, NO_CHOICES
-    for sheet, before in zip(parsed, befores(places), strict=True):
-        if before:
-            others = (one for one in reversed(stored.by_export[before.export]) if one.origin.id != origin.id)
-            filled = next((one for one in others if one.rows), before)
+    befores: dict[str, Table] = {}
+    for sheet, issue in zip(parsed, places[1], strict=True):
+        if before := with_all_proved(others(issue), sheet.reading):
+            befores[before.export] = before
+            filled = next((one for one in others(issue) if one.rows), before)
             carried = carried.then(await carried_over(channel, sheet, before, filled))
-            if (key := sheet.reading.header_key) and key not in standing and before.header_key in standing:
+            keys = (one.header_key for one in others(issue) if one.header_key in standing)
+            if standing and (key := sheet.reading.header_key) and key not in standing and (old := next(keys, "")):
                 # What a person said goes on to an issue whose header has changed.
-                await records.put(key, standing[before.header_key])
-                told = remembered[key] = remembered[before.header_key]
+                await records.put(key, standing[old])
+                told = remembered[key] = remembered[old]
     if carried.then(said) != said or told != NO_CHOICES:
         parsed = await parse(said=carried.then(said), remembered=remembered)
         parsed, places = await stacked(parsed, place(parsed))
     # Code saves only what it could see already.
     if not isinstance(origin, Saved):
         await hide_personal(services, channel, origin, [sheet.reading for sheet in parsed])
-    exports, alike = {issue.export for issue in places[1] if issue}, []
+    exports, alike, arrivals = {issue.export for issue in places[1] if issue}, list(parsed), {}
     ended = [one for one in earlier if one.export not in exports and one.origin.id != origin.id]
-    for sheet, before, issue in zip(parsed, befores(places), places[1], strict=True):
+    for at, (sheet, issue) in enumerate(zip(parsed, places[1], strict=True)):
         if issue:
-            sheet = compared(sheet, before, carried)
-            sheet = _with_notices(sheet, left_out(parsed, sheet.reading, before))
+            before = befores.get(issue.export) or next(others(issue), None)
+            notices = [*left_out(parsed, sheet.reading, before), *joined_header(parsed, sheet.reading)]
+            alike[at] = _with_notices(compared(sheet, before, carried), notices)
         if issue and origin.kind != "query":
             # A file that is read again may have come from another export.
             again = [one for one in stored.by_export.get(issue.export, ()) if one.origin.id == origin.id]
-            arrival = Arrival(sheet.reading, origin, issue, before, again, ended, exports)
-            sheet = replace(sheet, reading=await hide_renamed(services, channel, arrival))
-        alike.append(sheet)
+            arrivals[at] = Arrival(alike[at].reading, origin, issue, before, again, ended, exports)
+    for at, reading in zip(arrivals, await hide_renamed(services, channel, [*arrivals.values()]), strict=True):
+        alike[at] = replace(alike[at], reading=reading)
     return alike, places
 
 
@@ -208,9 +235,14 @@ def _columns(reading: Reading) -> set[str]:
     return {column.name for column in reading.columns}
 
 
-async def read_again(services: Services, channel: Channel, table: Table, said: Choices) -> list[Table]:
-    """New versions of the tables of this one's file, read from its original bytes. They keep their names."""
-    stored = await channel.tables.all()
+async def read_again(
+    services: Services, channel: Channel, table: Table, said: Choices, *, is_carried: bool = False
+) -> list[Table]:
+    """New versions of the tables of this one's file, read from its original bytes. They keep their names.
+
+    With `is_carried`, what is `said` comes from another issue, and they say so.
+    """
+    stored, notices = await channel.tables.all(), [Notice(NoticeKind.READ_AS_BEFORE, [str(said)])] * is_carried
     earlier = {one.name: one for one in stored if one.origin.id == table.origin.id}
     earlier = {name: one for name, one in earlier.items() if not one.is_grid}
     table = next(iter(earlier.values())) if table.is_grid else table
@@ -231,6 +263,7 @@ async def read_again(services: Services, channel: Channel, table: Table, said: C
     parse = partial(_parse, services, table.origin, await channel.tables.original_to_parse(table))
     parsed, places = await _read_alike(services, channel, table.origin, parse, said, place, stored)
     _require_hidden_columns(earlier.values(), parsed, await channel.tables.hiding())
+    parsed = [_with_notices(sheet, notices) for sheet in parsed]
     return await _add(services, channel, table.origin, table.data.original, parsed, places)
 
 

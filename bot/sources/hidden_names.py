@@ -1,16 +1,16 @@
 """Keeps a hidden column from coming to light when an export's next issue has it under another name."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.channel.audit import record_change
 from bot.channel.channel import Channel
-from bot.channel.headers import Headers
+from bot.channel.headers import Headers, mark_of
 from bot.channel.hiding import Hiding
 from bot.runtime.hiding import change_hiding
 from bot.runtime.services import Services
 from bot.tables.issues import names_of
-from bot.tables.table import Fetched, Issue, Origin, Reading, Table
+from bot.tables.table import Fetched, Issue, Origin, Reading, Renaming, Table
 
 _RENAMINGS_IN_RECORD = 10
 
@@ -34,8 +34,34 @@ class Arrival:
         return self.origin.feed if isinstance(self.origin, Fetched) else self.issue.family
 
 
-async def hide_renamed(services: Services, channel: Channel, arrival: Arrival) -> Reading:
-    """Hides, in its export, the names that may be a hidden column's. Returns the reading with its renamings."""
+async def hide_renamed(services: Services, channel: Channel, arrivals: Sequence[Arrival]) -> list[Reading]:
+    """Hides, in the export of each of a file's tables, the names that may be a hidden column's.
+
+    Returns the readings with their renamings.
+    """
+    hiding = await channel.tables.hiding()
+    going_on = [one for one in arrivals if one.before] if arrivals[1:] else []
+    earlier = {own.last: own for one in going_on if one.before for own in [_headers_of(one.before, hiding)]}
+    renamings = dict.fromkeys(renaming for one in going_on for renaming in _headers_after(one, hiding).renamings)
+    shared = (_as_in_other_sheets(one, earlier.values(), renamings, hiding) if going_on else one for one in arrivals)
+    return [await _hide_renamed(services, channel, arrival) for arrival in shared]
+
+
+def _as_in_other_sheets(
+    arrival: Arrival, earlier: Collection[Headers], renamings: Collection[Renaming], hiding: Hiding
+) -> Arrival:
+    """A name that is new to a sheet may be what it is in the file's others. A new sheet goes on from those like it."""
+    reading, known = arrival.reading, _headers_of(arrival.before, hiding).kinds if arrival.before else {}
+    new = {mark for mark in map(mark_of, names_of(reading)) if not known.get(mark)}
+    new.difference_update(*(one.shown for one in earlier))
+    alike = [one for one in earlier if not arrival.before and one.is_like(reading)]
+    every = [*renamings, *(renaming for one in alike for renaming in one.after(reading, ()).renamings)]
+    sides = (pair for one in every for pair in ((one.came, one.went), (one.went, one.came)))
+    own = (Renaming(came=came, went=other) for marks, other in sides if (came := tuple(sorted(new & {*marks}))))
+    return replace(arrival, reading=reading.model_copy(update={"renamings": tuple(dict.fromkeys(own))}))
+
+
+async def _hide_renamed(services: Services, channel: Channel, arrival: Arrival) -> Reading:
     export, names = arrival.issue.export, names_of(arrival.reading)
 
     def revise(hiding: Hiding) -> Hiding:
@@ -60,7 +86,7 @@ def _headers_after(arrival: Arrival, hiding: Hiding) -> Headers:
     if not arrival.before:
         likely = (one for one in _forerunners(arrival, hiding) if arrival.issue.is_dated or one.is_like(reading))
         renamings = tuple(renaming for one in likely for renaming in one.after(reading, marks).renamings)
-        reading = reading.model_copy(update={"renamings": renamings})
+        reading = reading.model_copy(update={"renamings": (*renamings, *reading.renamings)})
     # Once its issues have gone, any file of that name takes the export's place.
     is_next = bool(arrival.before or arrival.issue.is_dated or arrival.origin.kind == "link") or own.is_like(reading)
     for one in *arrival.read_before, reading:

@@ -45,6 +45,12 @@ def _stacked(sheet: Parsed, stack: Table, part: str, home: Path) -> Parsed:
     return replace(sheet, reading=reading.model_copy(update=fields), arrow=Blob.of(sink.getvalue().to_pybytes(), home))
 
 
+def joined_header(parsed: Sequence[Parsed], stack: Reading) -> list[Notice]:
+    """A stack's names are its sheets', so hiding must know of the stack too that they were made from several rows."""
+    parts = (one.reading for one in parsed if stack.parts and names_of(one.reading) == names_of(stack)[:-1])
+    return [one for part in parts for one in part.notices if one.kind == NoticeKind.HEADER_JOINED][:1]
+
+
 def left_out(parsed: Sequence[Parsed], stack: Reading, before: Table | None) -> list[Notice]:
     """A sheet whose columns have come to differ from the others' is no longer in their stack."""
     sheets = {one.reading.sheet for one in parsed if one.reading.rows} if stack.parts else ()

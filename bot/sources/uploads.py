@@ -108,6 +108,10 @@ async def read_uploads(
             tables += await add_link(Fetcher(services, channel, question), address, taken=taken, said=said)
         except (UnreadableFile, Refused) as refusal:
             refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
+    if attachments[1:]:
+        # One file may have proved how another is to be read.
+        named = (await channel.tables.current()).by_variable
+        tables = [new if (new := named.get(one.name, one)).origin.id == one.origin.id else one for one in tables]
     if said != NO_CHOICES:
         await remember_choices(channel, tables, question.author.id)
     return tables, guides, refusals

@@ -7,7 +7,7 @@ from bot.notices.kinds import NoticeKind
 from bot.tables.choices import FRACTION, PERCENT
 from bot.tables.currencies import currencies_of
 from bot.tables.issues import letters
-from bot.tables.measures import Column
+from bot.tables.measures import Column, kind_of_type
 from bot.tables.table import Reading, Settled
 
 _MOST_ABSENT = 50
@@ -21,8 +21,10 @@ _TEXT_BY_ACCIDENT = {
 
 def settled_in(reading: Reading) -> Sequence[Settled]:
     """Where nothing has been recorded, it is what the reading itself shows."""
-    units = {} if reading.settled else units_of(reading)
-    return reading.settled or [_shown(one, reading, units.get(one.name, "")) for one in reading.columns]
+    if reading.settled:
+        return reading.settled
+    units, scales = units_of(reading), scales_of(reading)
+    return [_shown(one, reading, units.get(one.name, ""), scales.get(one.name, "")) for one in reading.columns]
 
 
 def settled_after(reading: Reading, before: Reading | None) -> tuple[Settled, ...]:
@@ -48,7 +50,15 @@ def units_of(reading: Reading) -> dict[str, str]:
     return told | {column.name: column.unit for column in reading.columns if column.unit}
 
 
-def _shown(column: Column, reading: Reading, unit: str) -> Settled:
+def scales_of(reading: Reading) -> dict[str, str]:
+    """For each column of numbers but percentages, the scale that the file states. One that states none has ones."""
+    stated = sorted({one.facts[0] for one in reading.notices if one.kind == NoticeKind.STATED_SCALE})
+    units, filled = units_of(reading), (one for one in reading.columns if one.missing < reading.rows)
+    numbers = (one.name for one in filled if kind_of_type(one.type) == kind_of_type("integer") and not one.is_duration)
+    return {name: " or ".join(stated) or "ones" for name in numbers if units.get(name) not in (PERCENT, FRACTION)}
+
+
+def _shown(column: Column, reading: Reading, unit: str, scale: str) -> Settled:
     if column.missing == reading.rows or column.is_hidden:
         return Settled(name=column.name)
     is_accident = any(one.kind in _TEXT_BY_ACCIDENT and column.name in one.columns for one in reading.notices)
@@ -57,6 +67,7 @@ def _shown(column: Column, reading: Reading, unit: str) -> Settled:
         name=column.name,
         type=column.type,
         unit=unit,
+        scale=scale,
         is_duration=column.is_duration,
         is_code=column.type == "text" and has_digits and not is_accident,
         is_fraction=all(isinstance(end, int | float) and abs(end) <= 1 for end in (column.low, column.high)),

@@ -203,6 +203,8 @@ class Settled(Record):
     type: ColumnType | None = None
     """None until it has had a value."""
     unit: str = ""
+    scale: str = ""
+    """That which its file's title states for numbers, such as "thousands"."""
     is_duration: bool = False
     is_code: bool = False
     """It is text, even in a file where it is all digits."""

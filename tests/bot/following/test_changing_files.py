@@ -106,7 +106,8 @@ async def test_a_saved_table_takes_no_sheet_of_an_older_workbook(chat, model, co
     await workbook(chat, "b w2", Sales=SALES.replace(",1\n", ",0\n"), Expenses="Kind,Spend\nrent,300\n")
     assert "has nothing in place of" in (await after())[0]
     assert "has nothing in place of" in await result(chat)
-    await chat.ask("add: b_w2_expenses to b_w1_costs")
+    [offer] = (await chat.ask("add: b_w2_expenses to b_w1_costs")).offers[:1]
+    await chat.ask(offer.text)
     assert await result(chat) == "300"
 
 
