@@ -20,8 +20,9 @@ from bot.following.successors import passed_over, strays, uncollected, variable_
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
+from bot.sources.alike import disproved, known_of
 from bot.sources.files import read_again
-from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.choices import NO_CHOICES
 from bot.tables.issues import back_filled
 from bot.tables.table import Saved, Table
 
@@ -104,16 +105,16 @@ async def restore_collection(turn: Turn, lost: CollectionLost) -> None:
 async def settle_guesses(turn: Turn, collection: Collection) -> Collection:
     """Reads earlier issues again where the next proof shows their dates or decimal mark to be guessed wrongly."""
     issues = (await turn.channel.tables.current()).by_export.get(collection.export, [])
-    mark = str(_known(issues[-1])) if issues and issues[-1].origin.kind == "link" else ""
+    mark = str(known_of(issues[-1])) if issues and issues[-1].origin.kind == "link" else ""
     # A link's older fetches are not among the current versions, and are looked at only when more is known.
     if mark != collection.mended_to:
         issues = (await turn.channel.tables.all()).by_export.get(collection.export, [])
     proved = NO_CHOICES
     for issue in reversed(issues):
-        if not issue.is_saved and (choices := _disproved(issue, proved)) != NO_CHOICES:
+        if not issue.is_saved and (choices := disproved(issue, proved)) != NO_CHOICES:
             with suppress(ThreadsheetError):
-                await read_again(turn.services, turn.channel, issue, choices)
-        proved = proved.then(_known(issue))
+                await read_again(turn.services, turn.channel, issue, choices, is_carried=True)
+        proved = proved.then(known_of(issue))
     if mark != collection.mended_to and not turn.question.place.visitor:
         records, mended = collection_records(turn.channel), collection.model_copy(update={"mended_to": mark})
         stored, as_read = await records.read(collection.name)
@@ -121,24 +122,6 @@ async def settle_guesses(turn: Turn, collection: Collection) -> Collection:
             await turn.channel.store.commit([records.entry(collection.name, mended)], expect=[as_read])
         return mended
     return collection
-
-
-def _known(issue: Table) -> Choices:
-    """What was proved of its dates and its decimal mark, or else what a person said."""
-    both = issue.choices.then(issue.proved)
-    return Choices(day_first=both.day_first, decimal=both.decimal)
-
-
-def _disproved(issue: Table, proved: Choices) -> Choices:
-    """What of `proved` goes against a guess in the issue's reading."""
-    told, notices = issue.choices, issue.notices
-    orders = {one.facts[0] == "day" for one in notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
-    marks = {one.facts[0] for one in notices if one.kind == NoticeKind.MARK_AS_DECIMAL}
-    marks |= {"." if one.facts[0] == "," else "," for one in notices if one.kind == NoticeKind.MARK_AS_THOUSANDS}
-    return Choices(
-        day_first=proved.day_first if orders - {proved.day_first} and told.day_first is None else None,
-        decimal=proved.decimal if marks - {proved.decimal} and not (told.decimal or issue.proved.decimal) else None,
-    )
 
 
 async def follow_channel(turn: Turn) -> None:
