@@ -129,7 +129,10 @@ async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, 
     if old.rows and not new.rows and new.origin.kind != "query" and not isinstance(new.origin, Saved):
         changes.append(Notice(NoticeKind.NO_ROWS))
     units = {one.name: one.unit for one in settled_in(old) if one.unit and one.name in used}
+    scales = {one.name: one.scale for one in settled_in(old) if one.scale and one.name in used}
     for one in settled_in(new):
+        if one.scale and (scale := scales.get(one.name, one.scale)) != one.scale:
+            changes.append(Notice(NoticeKind.UNIT_CHANGED, [one.scale, scale], columns=[one.name]))
         if one.unit and (unit := units.get(one.name, one.unit)) != one.unit:
             changes.append(Notice(NoticeKind.UNIT_CHANGED, [one.unit, unit], columns=[one.name]))
     texts = [{one.name for one in own.columns if one.type == "text" and not one.is_hidden} for own in (old, new)]

@@ -25,7 +25,7 @@ from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
 from bot.tables.issues import empty_columns, names_of
-from bot.tables.settled import units_of
+from bot.tables.settled import scales_of, units_of
 from bot.tables.table import Table
 
 
@@ -95,9 +95,9 @@ class Findings:
                 self._require([f"empty {key}"], Notice(NoticeKind.CAME_EMPTY, columns=[name]), table)
         for notice in hidden_tests(wanted, table, code):
             self._require([f"hidden {wanted.export} {notice.columns[0]}"], notice, table)
-        for name, unit in units_of(table).items():
-            if name in wanted.needs:
-                self._units[key := f"{wanted.export} {name}"] = unit
+        for what, units in ("", units_of(table)), ("scale ", scales_of(table)):
+            for name, unit in (pair for pair in units.items() if pair[0] in wanted.needs):
+                self._units[key := f"{what}{wanted.export} {name}"] = unit
                 if (old := self.before.units.get(key, unit)) != unit:
                     self._found(Notice(NoticeKind.UNIT_CHANGED, [unit, old], columns=[name]), table)
 
