@@ -43,7 +43,7 @@ def known_of(issue: Table) -> Choices:
 
 def newly_known(issue: Table, issues: Iterator[Table], said: Choices) -> Choices:
     """What was `said` of it, or it is the first of these to prove. An issue that is unlike them speaks for itself."""
-    known = known_of(issue)
+    known = Choices(day_first=said.day_first, decimal=said.decimal).then(issue.proved)
     while known != NO_CHOICES and (other := next(issues, None)):
         if other.origin.id != issue.origin.id:
             is_open = other.proved.day_first is None or said.day_first is not None
