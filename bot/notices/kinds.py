@@ -96,6 +96,10 @@ class NoticeKind(_Described):
         "The header comes again under another title, on page {facts}, and I read all the rows as one table.",
         "If they are separate tables, upload each one's pages alone.",
     )
+    TITLES_DIFFER = _doubt(
+        "The title changes on page {facts}, so the rows there may be another table's, or in another unit.",
+        "Upload each table's pages alone.",
+    )
     STRAY_LINES = _doubt("I left out {count:line} with a date and an amount, in no table.")
     STRAY_ROWS = _doubt(
         "Elsewhere I found {count:row} like this table's own, which I could not join to it.",
@@ -288,7 +292,7 @@ class NoticeKind(_Described):
     )
     FRACTIONS_AS_PERCENTAGES = _warning("In {columns}, numbers with no % sign are read as fractions: 0.4 is 40.")
     PERCENTAGES_AS_BEFORE = _detail("Percentages in {columns} are on the scale of the earlier file: 30% is {0}.")
-    STATED_SCALE = _warning("The title or a note says that figures are in {0}.")
+    STATED_SCALE = _warning("The file says that figures in {columns} are in {0}.")
     CURRENCY = _detail("Amounts in {columns} are in {0}.")
     MIXED_CURRENCIES = _doubt("Currencies are mixed in {columns} ({facts}), so a sum of them means nothing.")
     MIXED_SCALES = _doubt(

@@ -1,5 +1,6 @@
 """The signs and codes with which amounts of money are written."""
 
+import re
 from collections.abc import Collection
 
 from babel.core import get_global
@@ -23,6 +24,23 @@ _SIGNS = {
     **{"CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "R$": "BRL", "MX$": "MXN", "NT$": "TWD"},
 }
 _SHARED = {"$": {"USD"}, "¥": {"JPY", "CNY"}, "kr": {"SEK", "NOK", "DKK", "ISK"}, "Rs": {"INR"}, "Fr": {"CHF"}}
+_DOLLAR = re.compile(r"\$|..D|MXN|ARS|CLP|COP|BRL")
+
+
+def home_currencies(country: str) -> set[str]:
+    """What a team there means by a bare amount. With no country, it is the dollar or the pound."""
+    known = get_global("territory_currencies").get(country.upper(), ())
+    return {code for code, _, end, is_tender in known if is_tender and not end} or {"USD", "GBP"}
+
+
+def are_different(signs: Collection[str], others: Collection[str]) -> bool:
+    """Whether no currency can be meant by both. Any dollar or peso may be written as $."""
+    own, other = (
+        {meant for code in currencies_of(side).values() for meant in (code, *_SHARED.get(code, ()))}
+        for side in (signs, others)
+    )
+    is_dollar = "$" in own | other and all(any(map(_DOLLAR.fullmatch, side)) for side in (own, other))
+    return bool(own and other) and own.isdisjoint(other) and not is_dollar
 
 
 def currencies_of(signs: Collection[str]) -> dict[str, str]:

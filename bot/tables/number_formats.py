@@ -10,6 +10,11 @@ _SYMBOL = re.compile(r"\[\$([^-\]]+)|(?<!\[)([$€£¥₹₩])")
 _MOST_DECIMALS = 6
 
 
+def is_scaling(code: str) -> bool:
+    """Each comma after a format's last digit hides three of the number's."""
+    return "," in code and bool(re.search(r"[0#?],+(?![,0#?])", _LITERAL.sub("", code.partition(";")[0])))
+
+
 def as_shown(number: float, code: str = "") -> str:
     """`code` is in Excel's notation. With none, or one that scales or spells the number, only a long tail is cut."""
     first = code.partition(";")[0]

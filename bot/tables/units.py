@@ -17,10 +17,11 @@ from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import MIXED, Converted
 from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
-from bot.tables.currencies import CODES, USUAL_CODES, currencies_of
+from bot.tables.currencies import CODES, USUAL_CODES, are_different, currencies_of, home_currencies
 from bot.tables.grid import TEXT, Grid, mask, matches
 from bot.tables.layout.naming import distinct_names
 from bot.tables.layout.sums import known_floats
+from bot.tables.sheet import COUNTRY
 from bot.tables.workbook_checks.findings import unit_of_format
 
 _CURRENCY_NAME = re.compile(r"(?i)currency|\bccy\b|\bcurr?\b|währung|devise|moneda|valuta|waluta|moeda|币种|通貨")
@@ -57,6 +58,8 @@ _SCALES = {
     "tens of thousands": (r"万[円元]", "万"),
 }
 """The words that say so by themselves, and those that do beside a currency, as in k€ and EUR million."""
+_IN_THOUSANDS = re.compile(rf"(?:{_MONEY} ?[,.]?|\(|(?<!\d)['’])000s?\b|(?<!\d )(?<![\w,.])000(?:s\b| ?{_MONEY})")
+"""In a column's name."""
 _CODES = CODES | {"$", "¥"}
 _WORDS = {"euros?": "€", "dollar(s|$| account)": "$", "sterling": "£", "yen": "¥"}
 _FIRST_ROWS, _MOST_HEADINGS = 20, 1000
@@ -73,8 +76,19 @@ def units_of(names: Sequence[str], columns: Sequence[Converted], body: Grid) -> 
             is_bare = [(row, place) not in body.formats for row in rows]
             shown |= {""} if (np.abs(known_floats(column.values[: len(rows)])[is_bare]) > 100).any() else set()
         if unit := column.unit or (shown.pop() if len(shown) == 1 and is_number else ""):
-            units[name] = unit
+            units[name] = MIXED if _has_foreign(name, column, body.cells[place], body.text_above) else unit
     return units
+
+
+def _has_foreign(name: str, column: Converted, cells: pa.ChunkedArray, titles: Sequence[str]) -> bool:
+    """Whether the amounts with a sign are in another currency than the bare ones."""
+    # The only sign may have stood on a total, which is gone now.
+    if not column.has_bare or (len(cells) == len(column.values) and not len(row_currencies(cells).drop_null())):
+        return False
+    if stated := stated_currencies([name]):
+        return are_different([column.unit], stated)
+    home = stated_currencies(titles) or home_currencies(COUNTRY.get())
+    return column.is_sign_rare and are_different([column.unit], home)
 
 
 def percent_doubts(
@@ -98,7 +112,10 @@ def with_units(table: pa.Table, units: Mapping[str, str], cells: pa.Table, choic
     names = table.column_names
     for place, name in reversed([*enumerate(names)]):
         if units.get(name) == MIXED:
-            table = table.add_column(place + 1, _currency_name(name, names), row_currencies(cells[place]))
+            own = row_currencies(cells[place])
+            if len(stated := stated_currencies([name])) == 1:
+                own = pc.if_else(table[place].is_valid(), own.fill_null(stated.pop()), own)
+            table = table.add_column(place + 1, _currency_name(name, names), own)
         elif (unit := units.get(name, "")) != (wanted := _wanted(name, unit, choices)):
             table = table.set_column(place, name, rescaled(table[place], wanted))
     return table
@@ -129,9 +146,12 @@ def value_notices(
 
     `codes` is from `codes_in`, and `sections` from `section_currencies`.
     """
-    notices = _as_rescaled([*column_notices(names, columns), *unit_notices(names, units, choices)])
+    notices = [*column_notices(names, columns), *unit_notices(names, units, choices)]
+    moved = {name for one in notices if one.kind == NoticeKind.PERCENTAGES_AS_BEFORE for name in one.columns}
+    notices = _unsaid(notices, NoticeKind.PERCENTAGES, moved)
+    notices = _unsaid(notices, NoticeKind.CURRENCY, {name for name in units if units[name] == MIXED})
     currencies = [*_currency_notices(schema, codes, units)] or _section_doubts(sections, asides, schema, units)
-    return [*notices, *currencies, *_scale_notices(asides)]
+    return [*notices, *currencies, *_scale_notices(names, columns, units, asides)]
 
 
 def unit_notices(names: Sequence[str], units: Mapping[str, str], choices: Choices) -> Iterator[Notice]:
@@ -147,11 +167,20 @@ def codes_in(table: pa.Table) -> dict[str, set[str]]:
     texts = [(one.name, table[place]) for place, one in enumerate(table.schema) if one.type == TEXT]
     likely = [(name, one) for name, one in texts if _codes_of(one[:_FIRST_ROWS]) <= _CODES]
     found = {name: _codes_of(one.unique()) for name, one in likely}
-    coded = {name: codes for name, codes in found.items() if codes <= _CODES}
+    coded = {name: codes | _of_blanks(name, table[name], codes) for name, codes in found.items() if codes <= _CODES}
     named = [] if any(coded.values()) else [(name, one.unique()) for name, one in texts if _OF_CURRENCIES.search(name)]
     return coded | {
         name: _codes_of(own.filter(~matches(own, MISSING))) for name, own in named if len(own) <= len(CODES)
     }
+
+
+def _of_blanks(name: str, column: pa.ChunkedArray, codes: set[str]) -> set[str]:
+    """The currency that blanks stand for, where a column names only the foreign ones."""
+    if not (column.null_count and _CURRENCY_NAME.search(name)):
+        return set()
+    is_sparse = column.null_count > len(column) / 2 and not column[0].is_valid and _OF_CURRENCIES.fullmatch(name)
+    home = stated_currencies([name]) or (home_currencies(COUNTRY.get()) if is_sparse else set())
+    return {min(home)} if are_different(codes, home) else set()
 
 
 def _codes_of(texts: pa.Array | pa.ChunkedArray) -> set[str]:
@@ -194,18 +223,43 @@ def _may_vary(name: str, codes: set[str]) -> bool:
     """Whether a name leaves the currency open. "Units sold" and "Tax rate" do not, and "Price per unit" does."""
     words = _words(name)
     signs = {*re.findall("[$€£₹¥]", name), *({*map(str.upper, words)} & {*codes, *USUAL_CODES.split("|")})}
-    if len({*currencies_of(signs).values()}) == 1 or re.search("[%#]", name) or _CONVERTED.search(" ".join(words)):
-        return False
+    return not (len({*currencies_of(signs).values()}) == 1 or _CONVERTED.search(" ".join(words)) or _is_no_money(name))
+
+
+def _is_no_money(name: str) -> bool:
     # What follows these only qualifies the name, as in "Cost per day", "Due in 30 days" and "1-30 days".
     head = " ".join(_words(re.split(r"(?i)[ _](?:per|this|last|prior|previous|next)[ _]|[(/]|\d.*days", f" {name}")[0]))
-    if re.match(r"(?:qty|quantity|units|days|hours) ", head) and not MONEY_NAME.search(head):
-        return False
-    return not (re.search(rf"\b(?:{_NO_MONEY})$|^(?:(?:number|no|count) of|is|has) ", head) or _RATE.search(head))
+    if re.search("[%#]", name) or (
+        re.match(r"(?:qty|quantity|units|days|hours) ", head) and not MONEY_NAME.search(head)
+    ):
+        return True
+    return bool(re.search(rf"\b(?:{_NO_MONEY})$|^(?:(?:number|no|count) of|is|has) ", head) or _RATE.search(head))
 
 
-def _scale_notices(asides: Sequence[Aside]) -> list[Notice]:
-    scales = _scales_in([one.text for one in asides if one.kind in ("above", "below") and len(one.text) < 200])
-    return [Notice(NoticeKind.STATED_SCALE, [" or ".join(scales)])] if scales else []
+def _scale_notices(
+    names: Sequence[str], columns: Sequence[Converted], units: Mapping[str, str], asides: Sequence[Aside]
+) -> list[Notice]:
+    """Where there is money, a title's scale is not that of counts and rates, unless it names them."""
+    texts = [one.text for one in asides if one.kind in ("above", "below") and len(one.text) < 200]
+    lines = [text for text in texts if _scales_in([text])]
+    said, _, excepted = " ".join(lines).casefold().partition("except")
+    figures = [
+        name
+        for name, column in zip(names, columns, strict=True)
+        if column.values.type in (pa.int64(), pa.float64())
+        and not (column.is_shown_scaled or units.get(name) in (PERCENT, FRACTION))
+    ]
+    has_money = stated_currencies([*lines, *names]) or any(map(MONEY_NAME.search, [said, *names]))
+    scaled, stated = defaultdict(list), " or ".join(_scales_in(lines))
+    for name in figures:
+        words = {*_words(name)}
+        is_count = has_money and _is_no_money(name) and not all(map(_is_no_money, figures))
+        is_excepted = "per" in words & {*_words(excepted)} or (words and words <= {*_words(excepted)})
+        if _IN_THOUSANDS.search(name):
+            scaled["thousands"].append(name)
+        elif stated and ((words and words <= {*_words(said)}) or not (is_count or is_excepted)):
+            scaled[stated].append(name)
+    return [Notice(NoticeKind.STATED_SCALE, [scale], columns=own) for scale, own in scaled.items()]
 
 
 def scale_doubts(grid: Grid) -> list[Notice]:
@@ -265,16 +319,13 @@ def _section_doubts(
     return [Notice(NoticeKind.CURRENCY_BY_SECTION, columns=amounts)] if amounts else []
 
 
-def _as_rescaled(notices: Sequence[Notice]) -> list[Notice]:
-    """Drops what is said of how percentages are written, for the columns that were put on another scale."""
-    moved = {name for one in notices if one.kind == NoticeKind.PERCENTAGES_AS_BEFORE for name in one.columns}
+def _unsaid(notices: Sequence[Notice], kind: NoticeKind, names: set[str]) -> list[Notice]:
+    """Drops what is said of how cells are written, for columns that have ended in another unit."""
     rest = (
-        replace(one, columns=[name for name in one.columns if name not in moved])
-        if one.kind == NoticeKind.PERCENTAGES
-        else one
+        replace(one, columns=[name for name in one.columns if name not in names]) if one.kind == kind else one
         for one in notices
     )
-    return [one for one in rest if one.columns or one.kind != NoticeKind.PERCENTAGES]
+    return [one for one in rest if one.columns or one.kind != kind]
 
 
 def _wanted(name: str, unit: str, choices: Choices) -> str:

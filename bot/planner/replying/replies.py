@@ -24,8 +24,8 @@ def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> tu
     """`unapplied` names what the channel has been taught, if anything."""
     caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
     remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats])
-    scales = [notice.facts[0] for notice in plan.schema.table.notices if notice.kind == NoticeKind.STATED_SCALE]
-    if scales and any(column and plan.schema.is_measure(column) for column in _measured(plan)):
+    stated = [notice for notice in plan.schema.table.notices if notice.kind == NoticeKind.STATED_SCALE]
+    if scales := [one.facts[0] for one in stated if any(map(plan.schema.is_measure, {*one.columns} & _measured(plan)))]:
         body += f"\n\nThe file gives its figures in **{scales[0]}**."
     aside = f"I read this as {markdown.escape(subject := reading.read_as(plan.query))}. No language model was used."
     if plan.others and not isinstance(plan.query.goal, Search):
@@ -56,15 +56,15 @@ def _remarks(plan: Plan, result: Result | None) -> Iterator[str]:
         yield f"The chart shows the first {MOST_BARS}."
 
 
-def _measured(plan: Plan) -> list[str | None]:
+def _measured(plan: Plan) -> set[str]:
     match plan.query.goal:
         case Aggregate(measure):
-            return [measure.column]
+            return {measure.column or ""}
         case Contest(column) | Distribution(column):
-            return [column]
+            return {column or ""}
         case Correlation(x, y):
-            return [x, y]
-    return []
+            return {x, y}
+    return set()
 
 
 def _is_cut(plan: Plan) -> bool:

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.choices import Choices
-from bot.tables.conversion.converted import Converted, Habits
+from bot.tables.choices import PERCENT, Choices
+from bot.tables.conversion.converted import MIXED, Converted, Habits
 from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
@@ -31,6 +31,7 @@ from bot.tables.conversion.numbers import (
 )
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, mask, matches, without
+from bot.tables.number_formats import is_scaling
 
 _SAMPLE = 200
 _MOST_NOTICES = 12
@@ -45,7 +46,13 @@ _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code"
 def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Converted]:
     samples = [sample_of(column) for column in body.cells.columns]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return list(threads.map(convert_column, names, body.cells.columns, samples, habits_of(body, samples, choices)))
+        columns = threads.map(convert_column, names, body.cells.columns, samples, habits_of(body, samples, choices))
+    rows = {*body.numbers[:_SAMPLE].tolist()}
+    scaled = {place for (row, place), code in body.formats.items() if row in rows and is_scaling(code)}
+    return [
+        replace(column, is_shown_scaled=place in scaled)
+        for column, place in zip(columns, body.cells.column_names, strict=True)
+    ]
 
 
 def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> list[Habits]:
@@ -194,13 +201,22 @@ def _numbers(
         converted.values.type
     )
     if distinct.can_spare(lost, converted) and not codes:
-        return distinct.spread(converted, "a number")
+        return distinct.spread(_with_bare_amounts(converted, distinct), "a number")
     is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3
     # So are words among long numbers of one length, which nobody adds up.
     widths = {len(cell) if cell.isdecimal() and cell[-2:] != "00" else 0 for cell in sample if cell[-1].isdigit()}
     is_mostly &= len(widths) != 1 or min(widths) < 7
     kind = NoticeKind.MOSTLY_NUMBERS if is_mostly else NoticeKind.NOT_ALL_NUMBERS
     return None if codes > _FEW_CODES else Converted(column, (distinct.notice(kind, lost),))
+
+
+def _with_bare_amounts(converted: Converted, distinct: Distinct) -> Converted:
+    if converted.unit in ("", MIXED, PERCENT):
+        return converted
+    is_amount = mask(pc.not_equal(converted.values, 0))
+    is_bare = is_amount & matches(distinct.texts, r"[^\pL\p{Sc}]*(?:[CD]R\)?)?")
+    is_rare = is_bare[is_amount.argmax()] and distinct.cells(is_bare) > distinct.cells(is_amount & ~is_bare)
+    return replace(converted, has_bare=bool(is_bare.any()), is_sign_rare=bool(is_rare))
 
 
 def _may_be_thousands(sample: list[str], habits: Habits) -> bool:

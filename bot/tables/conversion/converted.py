@@ -45,5 +45,11 @@ class Converted:
     """For each distinct text, a number for what its digits tell the rules, such as that a day is past the 12th."""
     unit: str = ""
     """As `Column.unit`, or MIXED."""
+    has_bare: bool = False
+    """Some of its amounts lack the sign that gave it its unit."""
+    is_sign_rare: bool = False
+    """Most of them do, and so does the first, on which accounts print the sign for a whole column."""
+    is_shown_scaled: bool = False
+    """A workbook holds its figures in full, and only shows them in thousands or millions."""
     proved: Choices = NO_CHOICES
     """The order of dates, or the decimal mark, that its cells can only have."""

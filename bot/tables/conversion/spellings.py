@@ -80,11 +80,13 @@ def kind_of(cell: str | None) -> Kind:
         return Kind.EMPTY
     if len(cell) > 50:
         return Kind.TEXT
-    if _CODE_OR_AMOUNT.fullmatch(cell):
+    if _CODE_OR_AMOUNT.fullmatch(cell) or _THOUSANDS.fullmatch(cell):
         return Kind.TEXT
     return next((kind for kind, pattern in _COMPILED if pattern.fullmatch(cell)), Kind.TEXT)
 
 
 _CODE_OR_AMOUNT = re.compile(rf"(?=[A-Z]{{3}})(?:{RARE_CODES})-?[0-9]+")
 """With no space and no cents, it is an id."""
+_THOUSANDS = re.compile(rf"\(?(?:(?:{CURRENCY}) ?[,.]?000|000 ?(?:{CURRENCY}))\)?|\(000\)")
+"""$000 is a column's unit, and no amount."""
 _COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _KINDS]

@@ -110,10 +110,26 @@ def _unwrapped(rows: list[list[str]], lines: Sequence[Line], named: int) -> list
     return joined
 
 
+def whole_entries(rows: list[list[str]]) -> tuple[list[list[str]], list[Notice]]:
+    """In a statement, a line with only words goes on from the entry above it. Dates are filled in too."""
+    if not _is_dated(rows):
+        return rows, []
+    joined = rows[:1]
+    for row in rows[1:]:
+        above = [kind_of(before) for before, cell in zip(joined[-1], row, strict=True) if cell]
+        is_rest = not row[0] and above == [Kind.TEXT] and _has_amount(joined[-1]) and not _is_summary(joined[-1])
+        joined[-1:] = [_both(joined[-1], row)] if is_rest else [joined[-1], row]
+    return joined, _fill_dates(joined)
+
+
+def _is_dated(rows: list[list[str]]) -> bool:
+    firsts = [row[0] for row in rows[1:] if row[0]]
+    return bool(firsts) and sum(kind_of(cell) == Kind.DATE for cell in firsts) >= 0.7 * len(firsts)
+
+
 def _fill_dates(rows: list[list[str]]) -> list[Notice]:
     """A statement prints a date only beside that day's first entry."""
-    firsts = [row[0] for row in rows[1:] if row[0]]
-    if not firsts or sum(kind_of(cell) == Kind.DATE for cell in firsts) < 0.7 * len(firsts):
+    if not _is_dated(rows):
         return []
     day, filled = "", 0
     for row in rows:

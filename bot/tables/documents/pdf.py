@@ -20,17 +20,30 @@ from pdfplumber.utils.text import LIGATURES
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.currencies import are_different
 from bot.tables.documents.alignment import aligned_tables
+from bot.tables.documents.columns import whole_entries
 from bot.tables.documents.lines import Box, Line, Phrase, Word, line_of
 from bot.tables.documents.pictures import as_png
 from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values, kinds_of
 from bot.tables.documents.ruled import cells_at, ruled_rows, ruled_tables
-from bot.tables.grid import Grid
+from bot.tables.grid import Grid, columns_of, grid_of
+from bot.tables.layout.labels import SUMMARY
+from bot.tables.months import MONTHS
 from bot.tables.sheet import DAMAGED, PROTECTED, Pictures, Unreadable
+from bot.tables.units import stated_currencies
 
 _FEW_CHARACTERS, _SCAN_PIXELS, _SAME_LINE, _STAMP = 80, 2000, 3, 24
 _TITLE_LINES = 6
-_GOING_ON = re.compile(r"\b(?:page|seite|p[aá]gina) \d+(?: \w+ \d+)?|\b(?:cont(?:inu\w+|'?d)?|suite|fortsetzung)\b")
+_MONTH = rf"(?:{'|'.join(MONTHS)})\b\.?"
+_PASSING = re.compile(
+    r"(?i)\b(?:page|seite|p[aá]gina|sheet|pg?\.?)(?: no\.?)?:? ?\d+(?: ?(?:/|\w+) ?\d+)?|"
+    r"^\W*\d{1,3}\W*$|\b\d+ of \d+\b|"
+    r"\b(?:cont(?:inu\w+|['’]?d)?|suite|fortsetzung)\b|\d+(?:[-/.,:]\d+)+(?: ?[ap]m)?|"
+    r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|"
+    rf"\b(?:\d\d?\w{{0,2}}\.?[- ])?{_MONTH}(?:[- ]\d\d?(?:st|nd|rd|th)?\b)?(?:,?[- ]\d{{4}})?"
+)
+"""What changes from page to page of one table: its number, "continued", dates, times and amounts."""
 _SPACE = 0.15
 """A gap of this share of the font's size parts two words."""
 
@@ -61,7 +74,7 @@ def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
         raise Unreadable(DAMAGED)
     causes = {NoticeKind.SCANNED_PAGES: scanned, NoticeKind.SIDEWAYS_PAGES: sideways}
     unread = [Notice(kind, pages) for kind, pages in causes.items() if pages]
-    grids = grids_of([*pieces, *dict.fromkeys(turned)], is_table=is_table)
+    grids = [*map(_with_whole_entries, grids_of([*pieces, *dict.fromkeys(turned)], is_table=is_table))]
     headers = [" ".join(filter(None, grid.rows(0, 1)[0])) for grid in grids]
     return [
         replace(grid, notices=(*unread, *grid.notices, *(_retitled(items, own) if headers.count(own) == 1 else ())))
@@ -70,16 +83,39 @@ def read_pdf(data: bytes, *, is_table: bool) -> list[Grid]:
 
 
 def _retitled(items: Sequence[Line | Block], header: str) -> list[Notice]:
-    """Names the pages on which a table's header comes again, under a title that says something new."""
-    titles: dict[int, set[str]] = {}
+    """Names the pages on which a table's header comes again, under a title that says something new.
+
+    That is a doubt, unless it may be only a running head in place of the first page's letterhead.
+    """
+    titles: dict[int, tuple[list[str], str]] = {}
     for place, item in enumerate(items):
-        if " ".join(filter(None, item.cells if isinstance(item, Line) else item.rows[0])) == header:
+        rows = [row for one in items[place : place + 2] for row in ([one.cells] if isinstance(one, Line) else one.rows)]
+        if " ".join(filter(None, rows[0])) == header:
             above = (one for one in items[max(0, place - _TITLE_LINES) : place] if one.page == item.page)
-            text = " ".join(cell for one in above if isinstance(one, Line) for cell in one.cells)
-            titles.setdefault(item.page, {*re.findall(r"\w+", _GOING_ON.sub("", text.casefold()))})
-    first = next(iter(titles.values()), set())
-    pages = [str(page) for page, words in titles.items() if first - words and words - first]
-    return [Notice(NoticeKind.TITLES_JOINED, pages)] if pages else []
+            lines = ([_PASSING.sub("", cell) for cell in one.cells] for one in above if isinstance(one, Line))
+            title = [" ".join(cells) for cells in lines if any(map(str.isalnum, "".join(cells)))]
+            titles.setdefault(item.page, (title, next((row[0] for row in rows[1:] if not has_values(row[:1])), "")))
+    pages = defaultdict(list)
+    first, first_label = next(iter(titles.values()), ([], ""))
+    for page, (title, label) in titles.items():
+        before, now = ({*re.findall(r"\w+|[$€£¥₹]", " ".join(own).casefold())} for own in (first, title))
+        is_parallel = len(title) == len(first) and before - now and (before & now or len(before) == len(now))
+        starts_again = first and label and label == first_label and not SUMMARY.fullmatch(label)
+        if now - before and (is_parallel or starts_again or are_different(*map(stated_currencies, (first, title)))):
+            pages[NoticeKind.TITLES_DIFFER].append(str(page))
+        elif now - before and before - now:
+            pages[NoticeKind.TITLES_JOINED].append(str(page))
+    return [Notice(kind, own) for kind, own in pages.items()]
+
+
+def _with_whole_entries(grid: Grid) -> Grid:
+    """A statement may rule off each line of an entry, as if it were a row."""
+    rows = [[cell or "" for cell in row] for row in grid.rows(0, len(grid))]
+    whole, notices = whole_entries(rows)
+    if len(whole) == len(rows) and not notices:
+        return grid
+    built = grid_of(columns_of(whole))
+    return replace(grid, cells=built.cells, numbers=built.numbers, notices=(*dict.fromkeys([*grid.notices, *notices]),))
 
 
 def _is_scan(page: Page) -> bool:

@@ -137,13 +137,13 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
     is_long = replace(grid, cells=grid.cells.select(range(width, grid.cells.num_columns))).filled()
     if is_long[0] and not grid.rows(0, 1)[0][0] and is_long.sum() == 1:
         return replace(grid, notices=(Notice(NoticeKind.LONG_HEADER),))
-    if is_long.any() and not is_long[0]:
-        texts = {stray.number - 1: stray.text for stray in strays}
-        joined, is_joined = with_cells_joined(grid, is_long, texts, dialect, width)
+    texts = {stray.number - 1: stray.text for stray in strays if stray.actual_columns > width}
+    if texts and not is_long[0]:
+        joined, is_joined, is_unsure = with_cells_joined(grid, is_long, texts, dialect, width)
         if is_long.sum() >= len(grid) / 2 and is_joined.sum() < is_long.sum() / 2:
             # The short rows are the odd ones.
             return grid
-        rows = {NoticeKind.CELLS_JOINED: is_joined, NoticeKind.LONG_ROWS: is_long & ~is_joined}
+        rows = {NoticeKind.CELLS_JOINED: is_joined, NoticeKind.LONG_ROWS: is_unsure}
         notices = (Notice(kind, rows=grid.numbers[own].tolist()) for kind, own in rows.items() if own.any())
         return replace(joined, notices=tuple(notices))
     return grid

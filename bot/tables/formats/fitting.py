@@ -28,41 +28,61 @@ def fits(row: Sequence[str | None], kinds: Kinds) -> bool:
 
 def with_cells_joined(
     grid: Grid, is_long: Mask, texts: dict[int, str], dialect: Dialect, width: int
-) -> tuple[Grid, Mask]:
-    """Mends each long row that fits in just one way with cells joined. `texts` has those rows, by place."""
-    sound = replace(grid, cells=grid.cells.select(range(width))).where(~is_long)
-    kinds, mended = kinds_of(sound), {}
-    for index in np.flatnonzero(is_long)[:_MOST_MENDED].tolist() if kinds else ():
+) -> tuple[Grid, Mask, Mask]:
+    """Mends each row with too many cells that fits in just one way. Also gives those rows, and the ones in doubt.
+
+    `texts` has the rows with too many cells, by place. In those that `is_long` leaves out, the extra ones are empty.
+    """
+    is_over = np.isin(np.arange(len(grid)), [*texts])
+    sound = replace(grid, cells=grid.cells.select(range(width))).where(~is_over)
+    kinds, mended, is_unsure = kinds_of(sound), {}, is_long.copy()
+    usual = {*map(_pattern, sound.rows(0, 10 * _SAMPLE))}
+    places = [*np.flatnonzero(is_long)[:_MOST_MENDED], *(padded := np.flatnonzero(is_over & ~is_long))[:_MOST_MENDED]]
+    for index in sorted(map(int, places)) if kinds else ():
         [cells] = dialect.rows(texts[index])
-        size = len(cells) - width + 1
-        ways = {
-            place: [*cells[:place], dialect.separator.join(cells[place : place + size]), *cells[place + size :]]
-            for place in range(width)
-            # A figure or a date does not go on from a word, unless a space shows that it is part of a sentence.
-            if place in kinds
-            or all(one[:1] == " " or kind_of(one) == Kind.TEXT for one in cells[place + 1 : place + size])
-        }
-        # A number is only ever cut between its thousands.
-        ways = {
-            n: row
-            for n, row in ways.items()
-            if fits(row, kinds) and (kinds.get(n) != Kind.NUMBER or _is_grouped(cells[n : n + size]))
-        }
-        spaced = {place: row for place, row in ways.items() if cells[place + 1][:1] == " "}
-        if len(ways := spaced or ways) == 1:
-            mended[index] = [cell.strip() or None for cell in next(iter(ways.values()))] + [
-                None
-            ] * grid.cells.num_columns
+        ways = _ways(cells, kinds, dialect.separator, width)
+        if not is_long[index]:
+            # The last separator may be a stray one, or an empty last cell may have been pushed out.
+            likely = {place: row for place, row in ways.items() if _pattern(row) in usual}
+            is_usual = _pattern(cells[:width]) in usual
+            is_unsure[index] = bool(likely or (not is_usual and Kind.NUMBER in map(kinds.get, ways)))
+            ways = {} if is_usual else likely
+        if len(ways) == 1:
+            [row] = ways.values()
+            mended[index] = [cell.strip() or None for cell in row] + [None] * grid.cells.num_columns
+    is_unsure[padded[_MOST_MENDED:]] = is_unsure[padded].any()
     is_mended = np.isin(np.arange(len(grid)), [*mended])
     if not mended:
-        return grid, is_mended
+        return grid, is_mended, is_unsure
     columns = [
         pc.replace_with_mask(
             column.combine_chunks(), is_mended, pa.array([row[place] for row in mended.values()], TEXT)
         )
         for place, column in enumerate(grid.cells.columns)
     ]
-    return replace(grid, cells=pa.table(columns, grid.cells.column_names)), is_mended
+    return replace(grid, cells=pa.table(columns, grid.cells.column_names)), is_mended, is_unsure & ~is_mended
+
+
+def _ways(cells: Sequence[str], kinds: Kinds, separator: str, width: int) -> dict[int, list[str]]:
+    """The rows of the right width that fit, by the place at which cells are joined."""
+    size = len(cells) - width + 1
+    ways = {
+        place: [*cells[:place], separator.join(cells[place : place + size]), *cells[place + size :]]
+        for place in range(width)
+        # A figure or a date does not go on from a word, unless a space shows that it is part of a sentence.
+        if place in kinds or all(one[:1] == " " or kind_of(one) == Kind.TEXT for one in cells[place + 1 : place + size])
+    }
+    # A number is only ever cut between its thousands.
+    ways = {
+        n: row
+        for n, row in ways.items()
+        if fits(row, kinds) and (kinds.get(n) != Kind.NUMBER or _is_grouped(cells[n : n + size]))
+    }
+    return {place: row for place, row in ways.items() if cells[place + 1][:1] == " "} or ways
+
+
+def _pattern(row: Sequence[str | None]) -> tuple[Kind, ...]:
+    return tuple(kind_of((cell or "").strip()) for cell in row)
 
 
 def _is_grouped(parts: Sequence[str]) -> bool:

@@ -1,7 +1,8 @@
 """Excel and OpenDocument workbooks, read by calamine."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -122,7 +123,8 @@ def _grid(
         done = len(traps.unsaved) - len(unknown)
         notices += [Notice(NoticeKind.FORMULAS_COMPUTED, count=done)] if done else []
         traps = replace(traps, unsaved=unknown)
-    for (row, column), sign in traps.currencies.items():
+    signs = {**_among_bare(traps.rare_signs, columns), **traps.currencies}
+    for (row, column), sign in signs.items():
         row = row - 1 if numbers is None else int(np.searchsorted(numbers, row))
         if column < len(columns) and row < columns.shape[1] and isinstance(columns[column, row], int | float):
             columns[column, row] = f"{sign} {columns[column, row]:.15g}"
@@ -135,12 +137,19 @@ def _grid(
         if left == right and left < len(columns):
             _fill_down(columns[:, top : bottom + 1], left)
     grid = replace(grid_of_values(columns), derived=traps.derived, bold=traps.bold)
-    grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in traps.currencies})
+    grid = replace(grid, stored_decimals=grid.stored_decimals | {str(column) for _, column in signs})
     if numbers is not None:
         grid = replace(grid, numbers=numbers[: len(grid)])
         merged = {(int(numbers[row - 1]), column): span for (row, column), span in merged.items() if row <= len(grid)}
     formats = {(row, str(column)): code for (row, column), code in traps.first_formats.items()}
     return replace(grid, name=sheet.name, merged=merged, formats=formats, notices=(*traps.notices(), *notices))
+
+
+def _among_bare(signs: Mapping[tuple[int, int], str], columns: NDArray[np.object_]) -> dict[tuple[int, int], str]:
+    """The signs in columns where most numbers have none. They go into their cells, since they may be foreign."""
+    counts = Counter(column for _, column in signs if column < len(columns))
+    rare = {n for n, count in counts.items() if 2 * count < sum(type(cell) in (int, float) for cell in columns[n])}
+    return {cell: sign for cell, sign in signs.items() if cell[1] in rare}
 
 
 def _with_results(

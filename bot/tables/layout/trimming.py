@@ -21,6 +21,11 @@ LOOK = 100
 """How many rows at each end are looked at."""
 _QUOTED, _MOST_COUNTS, _LONGEST_ROTA, _MOST_REPEATS, _MOST_NOTES = 100, 12, 2000, 5000, 1000
 _NOTHING = r"false|[☐□▢◻⬜❏❑○◯]\x{FE0F}?|\[ ?\]|[$€£]? ?(?:-|0(?:[.,]0+)?) ?[$€£%]?|0?0:00(?::00)?"
+_ASKING = r"(?:please |bitte )?(?:select|choose|pick|enter|(?:aus)?wählen|choisir|sélectionne[rz]|seleccion(?:e|ar))"
+_PROMPT = (
+    rf"[-–<\[( ]*{_ASKING}(?: one| an? \pL+| from list| here)?[-–>\]).…: ]*|"
+    rf"[-<\[]* ?{_ASKING} [\pL ]+(?:[->\]…]+|\.\.\.)"
+)
 
 
 def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[Notice]]:
@@ -42,7 +47,9 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
         notices.append(Notice(NoticeKind.NO_HEADER, rows=[grid.numbers[places.start]]))
     if preface:
         notices.append(Notice(NoticeKind.DESCRIBING_ROWS, rows=grid.numbers[preface.start : preface.stop].tolist()))
-    return header, grid.between(places.stop + len(preface), len(grid)), notices
+    titles = (" ".join(filter(None, row)) for row in grid.rows(0, min(places.start, LOOK)))
+    body = grid.between(places.stop + len(preface), len(grid))
+    return header, replace(body, text_above=(*grid.text_above, *titles)), notices
 
 
 def cut_rule(body: Grid) -> tuple[Grid, list[Notice]]:
@@ -123,7 +130,33 @@ def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
 
 
 def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
-    """A template's unused rows have only unticked boxes, or formulas that give zero, and no name."""
+    """Sets aside a template's unused rows."""
+    is_prompted = _prompted(body)
+    rest, notices = _cut_nameless(body.where(~is_prompted) if is_prompted.any() else body)
+    if is_prompted.any():
+        notices = [Notice(NoticeKind.FILLER, rows=np.setdiff1d(body.numbers, rest.numbers).tolist())]
+    return rest, notices
+
+
+def _prompted(body: Grid) -> Mask:
+    """The rows that still say "Select...", lack a figure, and have nothing else but defaults and a line's number."""
+    is_unused = np.zeros(len(body), dtype=bool)
+    if not any(matches(column[-LOOK:], _PROMPT).any() for column in body.cells.columns[:LOOK]):
+        return is_unused
+    is_unused, lacks_figure = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0), is_unused
+    for place, column in enumerate(body.cells.columns):
+        is_blank = mask(column.is_null()) | matches(column, f"{_NOTHING}|{_PROMPT}")
+        cells = column.filter(~is_blank).to_pylist()
+        usual, count = Counter(cells).most_common(1)[0] if cells else ("", 0)
+        is_default = mask(pc.equal(column, usual)) & (count > len(body) / 2)
+        is_serial = not place and cells[:3] == ["1", "2", "3"]
+        is_unused &= is_blank | is_default | is_serial
+        lacks_figure |= is_blank & (kind_of(usual) == Kind.NUMBER)
+    return np.asarray(is_unused & lacks_figure)
+
+
+def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
+    """Other unused rows have only unticked boxes, or formulas that give zero, and no name."""
     columns = body.cells.columns
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []

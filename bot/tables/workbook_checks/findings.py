@@ -12,7 +12,7 @@ from bot.tables.currencies import currencies_of
 from bot.tables.grid import Derived, column_letters
 from bot.text.lists import listed
 
-_CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|kr|zł)\s*"|(?<!\[)([$€£¥₹₩])')
+_CURRENCY = re.compile(rf'\[\$([^-\]]+)|"\s*([A-Z]{{3}}|{CURRENCY})\s*"|(?<!\[)([$€£¥₹₩₽₺₪₫฿₱₦₴])')
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Traps:
     """The format of each number near the top, by row and column."""
     currencies: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """In a column whose formats show several currencies, that of each cell."""
+    rare_signs: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    """The cells that show a currency, but for one that most rows of a long sheet show."""
     derived: Mapping[tuple[int, str], Derived] = field(default_factory=dict)
     bold: Collection[tuple[int, str]] = ()
     """These two are as a `Grid` has them."""

@@ -90,6 +90,7 @@ def _pieces(archive: ZipFile, part: str) -> Iterator[bytes]:
 
 def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_stale: bool) -> Traps:
     zeros: list[str] = []
+    rare: dict[tuple[int, int], str] = {}
     start, hidden, errors, formulas, styled = b"", [], [], [], set[tuple[bytes, bytes]]()
     for xml in pieces:
         start += xml[: 2**20 - len(start)]
@@ -100,6 +101,7 @@ def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_st
         zeros += [
             _tag_around(xml, xml.rfind(b"<c ", 0, one.start()) + 1) for one in (_ZERO.finditer(xml) if is_stale else ())
         ]
+        rare |= _rare_signs(xml, formats)
         styled.update(_STYLED.findall(xml) if may_matter(formats) else ())
     rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
     spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
@@ -121,7 +123,24 @@ def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_st
         for letter, row, style in _TEXT.findall(start, 0, 2 * _TOP_BYTES)
         if int(style) in bold
     }
-    return Traps(rows, columns, errors, unsaved, used, first, derived=derived, bold=titles)
+    return Traps(rows, columns, errors, unsaved, used, first, rare_signs=rare, derived=derived, bold=titles)
+
+
+def _rare_signs(xml: bytes, formats: list[str]) -> dict[tuple[int, int], str]:
+    """In a long sheet, counting a style is far quicker than finding its cells."""
+    styles = defaultdict(list)
+    for style, sign in enumerate(map(sign_of_format, formats)):
+        if sign and re.fullmatch(CURRENCY, sign):
+            styles[sign].append(b"%d" % style)
+    found: dict[tuple[int, int], str] = {}
+    for sign, own in styles.items():
+        cell = rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(?:%s)"(?: t="n")?>' % b"|".join(own)
+        if (
+            len(xml) < _TOP_BYTES
+            or 0 < len(re.findall(rb' s="(?:%s)"' % b"|".join(own), xml)) < xml.count(b"<row ") / 2
+        ):
+            found |= {(int(row), column_place(letters.decode())): sign for letters, row in re.findall(cell, xml)}
+    return found
 
 
 def _tag_around(xml: bytes, position: int) -> str:

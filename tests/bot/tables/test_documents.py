@@ -356,11 +356,16 @@ def test_a_locked_pdf_is_refused_with_the_cause(read):
 @pytest.mark.parametrize("border", [0, 1])
 @pytest.mark.parametrize(
     ("title", "is_told"),
-    [("Budget 2023 - page 2 of 2", False), ("Budget 2023 (continued)", False), ("", False), ("Budget 2024", True)],
+    [
+        *((f"Budget 2023 in EUR {rest}", False) for rest in ("- page 2 of 2", "(continued)", "2 April 2024", "2/2")),
+        ("", False),
+        ("J Smith", False),
+        *((title, True) for title in ("Budget 2024 in EUR", "Actual 2023 in EUR", "Budget 2023 in USD")),
+    ],
 )
-def test_a_header_that_comes_again_under_another_title_is_a_warning(read, border, title, is_told):
+def test_a_header_that_comes_again_under_another_title_is_a_doubt(read, border, title, is_told):
     def write(pdf):
-        for heading, rows in ("Budget 2023 - page 1 of 2", BOUGHT[:6]), (title, BOUGHT[6:]):
+        for heading, rows in ("Budget 2023 in EUR, 31 March 2024 - page 1 of 2", BOUGHT[:6]), (title, BOUGHT[6:]):
             pdf.cell(100, 12, heading, new_x="LMARGIN", new_y="NEXT")
             for row in HEADER, *rows:
                 for cell in row:
@@ -370,7 +375,27 @@ def test_a_header_that_comes_again_under_another_title_is_a_warning(read, border
 
     table = read(page(write))
     assert table.rows == BOUGHT
-    assert ("under another title, on page 2" in table.notices) == is_told
+    assert ("The title changes on page 2" in table.notices) == is_told
+
+
+def test_a_ruled_statements_line_of_reference_belongs_to_the_entry_above(read):
+    def write(pdf):
+        for row in (
+            ["Date", "Details", "Out"],
+            ["1 Mar 2024", "Card", "97.53"],
+            ["", "Ref 4488 London", ""],
+            ["", "Rent", "63.67"],
+            ["2 Mar 2024", "Card", "12.10"],
+        ):
+            for cell in row:
+                pdf.cell(35, 6, cell, border=1)
+            pdf.ln()
+
+    assert read(page(write)).rows == [
+        ["2024-03-01", "Card Ref 4488 London", 97.53],
+        ["2024-03-01", "Rent", 63.67],
+        ["2024-03-02", "Card", 12.1],
+    ]
 
 
 def test_an_invoices_one_item_is_its_main_table_under_names_that_are_not_over_its_figures(read):

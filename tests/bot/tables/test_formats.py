@@ -315,3 +315,23 @@ def test_two_decimals_are_not_one_number(read):
 def test_rows_that_were_saved_as_one_quoted_cell_are_split(read):
     assert read('"id,name,n"\n"1,""Tea, green"",3"\n"2,Milk,4"\n').rows == [[1, "Tea, green", 3], [2, "Milk", 4]]
     assert read('"tags"\n"a,b,c"\n"d,e,f"\n').rows == [["a,b,c"], ["d,e,f"]]
+
+
+@pytest.mark.parametrize(
+    ("row", "wanted"),
+    [
+        ("Bob,1,250,", ["Bob", 1250, None]),
+        ("Bob,1,250,000.50,", ["Bob", 1250000.5, None]),
+        ("Bob, Jr,125,", ["Bob, Jr", 125, None]),
+        ("Bob,125,,", ["Bob", 125, None]),
+    ],
+)
+def test_an_unquoted_comma_before_an_empty_last_cell_is_part_of_its_cell(read, row, wanted):
+    assert read(f"Name,Amount,Note\nAnn,450,ok\n{row}\nCy,300,\nDi,220,late\nEd,95,\n").rows[1] == wanted
+
+
+def test_a_last_separator_is_a_stray_one_where_the_row_fits_and_a_doubt_where_both_readings_do(read):
+    text = "Item,Qty,Price\nTea,2,3.50\nUrn,1,250.00,\nMilk,7,1.10\nCups,4,{}\nJam,3,2.20\n"
+    assert read(text.format("6.00")).rows[1] == ["Urn", 1, 250]
+    assert read(text.format("6.00")).notices == ""
+    assert "more cells than usual in row 3" in read(text.format("")).notices

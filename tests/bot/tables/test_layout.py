@@ -296,3 +296,9 @@ def test_numbers_in_even_steps_are_a_header(read):
 def test_other_numbers_that_may_be_a_header_are_a_doubt(read, text, is_doubted):
     assert ("its numbers may name the columns" in read(text).notices) == is_doubted
     assert "may name the columns" not in read(text, header_rows={"": []}).notices
+
+
+@pytest.mark.parametrize("prompt", ["Select...", "-- Please choose --", "<Enter item name>"])
+def test_a_templates_rows_that_only_prompt_are_set_aside(read, prompt):
+    used = f"Item,Qty,Price,VAT,Amount\nTea,1,10.5,0.2,10.5\n{prompt},2,4,0.2,8\nSelect Foods,3,7,0.2,21\n"
+    assert read(used + f"{prompt},,,0.2,0\n" * 5)["Amount"] == [10.5, 8, 21]
