@@ -1,5 +1,6 @@
 """Makes one distinct name for each column from the header's rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,8 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.header import spread
+
+_THOUSANDS = re.compile(r"^[^\d(]{1,5}000s?$")
 
 
 def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[Notice]]:
@@ -31,6 +34,8 @@ def _header_names(header: Grid) -> list[str]:
     if not rows:
         return [""] * header.cells.num_columns
     levels = [_over_group(header, index, rows) for index in range(len(rows))]
+    # In brackets, a scale such as $000 need not be said in a question.
+    levels[1:] = [tuple(one and _THOUSANDS.sub(r"(\g<0>)", one) for one in level) for level in levels[1:]]
     return [" ".join(" ".join(dict.fromkeys(filter(None, parts))).split()) for parts in zip(*levels, strict=True)]
 
 

@@ -136,6 +136,8 @@ def find_totals(
         # The grand total takes them in, so either it is wrong or they are records.
         bare_sums, suspects = [], [*suspects, *bare_sums]
     found |= {*bare_sums}
+    # An opening balance with no amount beside it is no entry.
+    found |= {n for n in balances if not n and len(places) > 1 and np.isnan(values[n, :-1]).all()}
     if bare_sums and len(body) <= STATEMENT:
         suspects = [*suspects, *sums_of_sums(rows, found)]
     total = rest.total - rest.values[[*bare_sums]].sum(axis=0)
