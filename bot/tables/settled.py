@@ -52,10 +52,14 @@ def units_of(reading: Reading) -> dict[str, str]:
 
 def scales_of(reading: Reading) -> dict[str, str]:
     """For each column of numbers but percentages, the scale that the file states. One that states none has ones."""
-    stated = sorted({one.facts[0] for one in reading.notices if one.kind == NoticeKind.STATED_SCALE})
+    stated = [one for one in reading.notices if one.kind == NoticeKind.STATED_SCALE]
     units, filled = units_of(reading), (one for one in reading.columns if one.missing < reading.rows)
     numbers = (one.name for one in filled if kind_of_type(one.type) == kind_of_type("integer") and not one.is_duration)
-    return {name: " or ".join(stated) or "ones" for name in numbers if units.get(name) not in (PERCENT, FRACTION)}
+    return {
+        name: " or ".join(sorted({one.facts[0] for one in stated if name in (one.columns or [name])})) or "ones"
+        for name in numbers
+        if units.get(name) not in (PERCENT, FRACTION)
+    }
 
 
 def _shown(column: Column, reading: Reading, unit: str, scale: str) -> Settled:
