@@ -40,7 +40,7 @@ class Briefing(AgentMiddleware[Any, Any]):
         self._opening = [*earlier, HumanMessage(self.prompt.question)]
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: CallModel) -> ModelResponse[Any]:
-        if self._unused - unused_drops(self._turn):
+        if self._unused and self._unused - unused_drops(self._turn):
             # Once a step has read a file that was dropped unasked, its titles and doubts bear on the answer.
             await self.write()
         while True:

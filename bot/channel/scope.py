@@ -15,6 +15,7 @@ from bot.tables.table import Table
 Scope = dict[str, Table]
 age_of = attrgetter("origin.at", "version", "name")
 """The sort key that puts versions oldest first, and those of one post in the same order in every process."""
+_OF_FETCHES = "fetched", "superseded", "latest_fetches"
 
 
 class Versions(list[Table]):
@@ -27,7 +28,15 @@ class Versions(list[Table]):
         for table in added:
             insort(new, table, key=age_of)
         others = {export: issues for export, issues in self.by_export.items() if export not in touched}
-        vars(new)["by_export"] = others | Versions([table for table in new if table.export in touched]).by_export
+        # What has gone may bare an earlier reading of its file.
+        own = (
+            new
+            if gone
+            else sorted([*added, *(one for key in touched for one in self.by_export.get(key, ()))], key=age_of)
+        )
+        vars(new)["by_export"] = others | Versions([table for table in own if table.export in touched]).by_export
+        if not gone and all(table.origin.kind == "upload" for table in added):
+            vars(new).update({name: vars(self)[name] for name in _OF_FETCHES if name in vars(self)})
         vars(new)["has_visitors"] = self.has_visitors or Versions(added).has_visitors
         return new
 

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from bot.channel.channel import Channel
@@ -114,13 +115,15 @@ class Turn:
             self.scope, [*used, *self.fetched, *(table.name for table in self.uploads)]
         )
 
-    @property
-    def files_by_name(self) -> dict[str, Table]:
-        """For each upload's file name, the first table of the file that it stands for here. The thread's come first."""
+    def files_by_name(self, most: int | None = None) -> dict[str, Table]:
+        """For each upload's file name, the first table of the file that it stands for here. The thread's come first.
+
+        With `most`, only so many of the last variables are looked at.
+        """
         own = {*self.thread.kept.values(), *(table.id for table in self.uploads)}
         firsts: dict[str, tuple[tuple[bool, float, int, int], int, Table]] = {}
         # From the end, where the newest are, so that a file's many older versions are passed over at a glance.
-        for index, table in enumerate(reversed(self.scope.values())):
+        for index, table in enumerate(islice(reversed(self.scope.values()), most)):
             origin = table.origin
             first = firsts.get(origin.file_name)
             if first and origin.at < first[2].origin.at and table.id not in own:
@@ -155,13 +158,16 @@ class Turn:
                 continue
             if variable not in self.scope and (old := await self.channel.tables.superseded(name, int(version))):
                 self.scope[variable] = old
-        earlier, uploads = self.cells, self.files_by_name
+        earlier = self.cells
         bound = {name: table_id for cell in earlier for name, table_id in cell.tables.items()}
         # A function from an earlier cell may use a table that this one does not name.
         renewed = {
             name: self.scope[name].id for name in bound if name in self.scope and self.scope[name].id != bound[name]
         }
         copied = {name: table_id for cell in earlier for name, table_id in cell.files.items()}
+        # A cell that opens no file needs only a few names, for a hint.
+        opens_file = copied or files_named(code, {table.origin.file_name for table in self.scope.values()})
+        uploads = self.files_by_name(None if opens_file else 5 * _UPLOADS_OFFERED)
         files = [
             *files_named(code, uploads),
             *(name for name in copied if name in uploads and uploads[name].id != copied[name]),

@@ -14,14 +14,15 @@ _NEXT_MONTH, _YEAR = timedelta(35), timedelta(weeks=52)
 _UNNAMED_SHEET = re.compile(r"(?i)((work)?sheet|table|page|tabelle|feuil(le)?|hoja|foglio|planilha|blad|лист)?\W*\d*")
 
 
-def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Table]) -> list[Issue]:
+def place_issues(origin: Origin, readings: Sequence[Reading], known: Sequence[Table]) -> list[Issue]:
     """Gives each table of an upload its issue. `known` are the channel's other tables."""
-    issues, words = [one for one in known if one.issue and not one.is_grid], without_copy_marks(origin.file_name)
+    dated, words = next(filter(_dates, readings), None), without_copy_marks(origin.file_name)
+    own_family = issue_after(None, origin, dated or readings[0]).family if readings else ""
+    issues = _named_like(without_numbers(own_family), words, known)
     uploads = [(one.issue, one.origin.file_name) for one in issues if one.issue and one.origin.kind == "upload"]
-    dated = next(filter(_dates, readings), None)
     # A name is read once, so that `store_2027` does not become a year when 2027 comes.
     read = (issue.family for issue, name in reversed(uploads) if without_copy_marks(name) == words)
-    family = next(read, None) or (issue_after(None, origin, dated or readings[0]).family if readings else "")
+    family = next(read, None) or own_family
     families, stem = [(issue.export, issue.family) for issue, _ in uploads], without_numbers(family)
     named = {export for export, own in families if own == family}
     # Once a person has joined `store_14` to `store_12`, the number is known to count the issues.
@@ -59,6 +60,24 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Iterable[Ta
         placed.append(issue_after(before.get(place), origin, reading, free).model_copy(update={"family": family}))
         taken.add(placed[-1].export)
     return placed
+
+
+def _named_like(stem: str, words: str, known: Sequence[Table]) -> list[Table]:
+    """The issues of the few exports that a file may go on with, or whose id it could be given."""
+    near = {
+        issue.export
+        for table in known
+        if (issue := table.issue) and _is_near(stem, words, issue.family, issue.export, table.origin.file_name)
+    }
+    return [table for table in known if (issue := table.issue) and issue.export in near and not table.is_grid]
+
+
+def _is_near(stem: str, words: str, family: str, export: str, file_name: str) -> bool:
+    return (
+        without_numbers(family) == stem
+        or without_numbers(export.partition("/")[0]) == stem
+        or without_copy_marks(file_name) == words
+    )
 
 
 def first_export(family: str, sheet: str | None) -> str:

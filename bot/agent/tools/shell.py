@@ -34,7 +34,7 @@ async def _run(turn: Turn, command: str) -> Step:
         word for program in programs for word in (*program.words, *((name, False) for _, name in program.redirections))
     ]
     words = [(text.removeprefix("./"), is_wild) for text, is_wild in words]
-    uploads = turn.files_by_name
+    uploads = turn.files_by_name()
     named = [
         name for name in uploads if any(fnmatchcase(name, text) if is_wild else name == text for text, is_wild in words)
     ]
