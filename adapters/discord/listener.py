@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
 import discord
 
@@ -27,11 +28,14 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     progress = Progress(gateway, services.store, await services.store.get(HEARD.collection, HEARD.key))
     intake = Intake(client, platform.intents, inbox, services.settings, progress)
     tree = add_commands(client, intake, services)
+    # An edit means nothing until its post has been stored.
+    in_order = WeakValueDictionary[int, asyncio.Lock]()
 
     @client.event
     async def on_message(message: discord.Message) -> None:
         with progress.taking(message.id):
-            await until_stored(lambda: intake.take_message(message))
+            async with in_order.setdefault(message.id, asyncio.Lock()):
+                await until_stored(lambda: intake.take_message(message))
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:
@@ -50,7 +54,8 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
         if "attachments" in edit.data:
             await until_stored(lambda: forget_detached(client, services, edit.message))
-        await until_stored(lambda: intake.take_edit(edit.message))
+        async with in_order.setdefault(edit.message_id, asyncio.Lock()):
+            await until_stored(lambda: intake.take_edit(edit.message))
 
     @client.event
     async def on_raw_thread_delete(gone: discord.RawThreadDeleteEvent) -> None:

@@ -108,9 +108,11 @@ class Intake:
         post = read_post(message, self.slack.team, self.slack.bot_user) if message.get("edited") else None
         if not post or post.is_by_app or closed_because(edited := post.question, self.settings):
             return
-        edited = await in_conversation(edited, self.store) if edited.is_direct else edited
-        if question := await self.inbox.asked_again(edited, float(message["edited"]["ts"])):
-            await self.accept(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
+        # An edit means nothing until its post has been stored.
+        async with self._posts.setdefault(edited.turn_id, asyncio.Lock()):
+            edited = await in_conversation(edited, self.store) if edited.is_direct else edited
+            if question := await self.inbox.asked_again(edited, float(message["edited"]["ts"])):
+                await self.accept(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
 
     async def accept(self, question: Question, claims: Claims, *, is_by_app: bool = False) -> None:
         """Every question comes through here. A command may need rights that its author has only just got or lost."""

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -19,6 +20,7 @@ from adapters.slack.transports import open_transport
 from bot.jobs.inbox import Inbox
 from bot.runtime.deletions import forget_posts, forget_upload
 from bot.runtime.services import Services
+from bot.store.patient import PatientStore
 
 _ANY = re.compile("")
 
@@ -35,7 +37,8 @@ async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterato
 
 
 def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncApp:
-    slack = intake.slack
+    # A deletion waits for the store as the post does, which must not be answered first.
+    slack, patient = intake.slack, replace(services, store=PatientStore(services.store))
 
     async def authorize() -> AuthorizeResult:
         """Spares the first event a call to `auth.test`."""
@@ -60,9 +63,9 @@ def _build_app(intake: Intake, controls: Controls, services: Services) -> AsyncA
     @app.event(_ANY)
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
         if (gone := deleted_id(event)) and event["type"] == "file_deleted":
-            await forget_upload(services, "slack", slack.team, gone)
+            await forget_upload(patient, "slack", slack.team, gone)
         elif gone:
-            await forget_posts(services, place_of(slack.team, event.get("channel", ""), ""), [gone])
+            await forget_posts(patient, place_of(slack.team, event.get("channel", ""), ""), [gone])
         elif event.get("subtype") == "message_changed":
             await intake.take_edit(body)
         elif event["type"] in ("message", "app_mention"):

@@ -11,6 +11,7 @@ from typing import TypeVar
 from sqlalchemy.exc import NoSuchModuleError
 
 from bot.errors import ThreadsheetError, naming_disk_faults
+from bot.runtime.waiting import only_waiting
 from bot.settings import Settings
 from bot.sources.databases.catalog import Source
 from bot.sources.databases.connection import Connection
@@ -73,7 +74,7 @@ async def with_connection(source: Source, settings: Settings, use: Callable[[Con
     # Daemons, since a driver that waits for a dead server can hold up neither the bot's pool of threads nor its exit.
     threading.Thread(target=work, daemon=True).start()
     try:
-        async with asyncio.timeout(settings.fetch_seconds):
+        async with only_waiting(), asyncio.timeout(settings.fetch_seconds):
             return await asyncio.wrap_future(outcome)
     except TimeoutError:
         limit = f"{settings.fetch_seconds:g} seconds (THREADSHEET_FETCH_SECONDS)"

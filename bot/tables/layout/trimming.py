@@ -1,5 +1,6 @@
 """Cuts away the rows that are not data. Each stage returns what is left, and its notices."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -141,7 +142,9 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
 def _prompted(body: Grid) -> Mask:
     """The rows that still say "Select...", lack a figure, and have nothing else but defaults and a line's number."""
     is_unused = np.zeros(len(body), dtype=bool)
-    if not any(matches(column[-LOOK:], _PROMPT).any() for column in body.cells.columns[:LOOK]):
+    # Arrow would take longer to compile the pattern than a small file takes to read.
+    last = " ".join(cell for column in body.cells.columns[:LOOK] for cell in column[-LOOK:].to_pylist() if cell)
+    if not re.search(rf"\b{_ASKING}\b", last.casefold()):
         return is_unused
     is_unused, lacks_figure = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0), is_unused
     for place, column in enumerate(body.cells.columns):

@@ -1,11 +1,13 @@
 import asyncio
 
+import discord
 import pytest
 
 from bot.errors import StoreUnavailable
 from bot.jobs.inbox import Inbox
 from tests.fakes.discord_rules import buttons_of
 from tests.fakes.discord_world import (
+    APPLICATION,
     BOT_ROLE,
     CHANNEL,
     COLLEAGUE,
@@ -179,3 +181,24 @@ async def test_a_post_that_cannot_be_stored_is_held_until_it_can(server, bot, mo
             uploading = asyncio.create_task(upload(server))
             await server.said(CHANNEL, "I will take that post up")
         await uploading
+
+
+async def test_an_edit_waits_for_its_post_to_be_stored(server, bot, monkeypatch):
+    async def once_it_is_edited(self, question):
+        if question.has_data:
+            await edited.wait()
+        return await accept(self, question)
+
+    words, accept, edited = (
+        f"<@{APPLICATION}> total amount\n```\nshop,amount\nA,%s\nB,1\n```",
+        Inbox.accept,
+        asyncio.Event(),
+    )
+    monkeypatch.setattr(Inbox, "accept", once_it_is_edited)
+    async with bot():
+        post = await server.post(words % 1000, mention=False)
+        await server.edit(post, content=words % 710, edited_timestamp=discord.utils.utcnow().isoformat())
+        # Events come in order, so the edit has been heard once a later post is answered.
+        await server.said(await server.post("help"), "Upload a spreadsheet")
+        edited.set()
+        await server.said(post, "711")
