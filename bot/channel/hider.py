@@ -101,7 +101,7 @@ class Hider:
         from bot.tables.hiding.tables import copied_columns, hide_in_table
 
         shown = [column.name for column in table.columns if not column.is_hidden]
-        columns = [name for name in shown if self._hides(table, name)]
+        columns = named = [name for name in shown if self._hides(table, name)]
         ancestors = _made_from(table, known) if _is_made_of_tokens(table) else {}
         hidden = [one for one in hidden if self._reaches(one, table, ancestors)]
         sources = [one for one in hidden if one.table.name in ancestors]
@@ -120,7 +120,7 @@ class Hider:
         with scratch_folder() as folder:
             key, target = self._key_for(table), folder / "hidden"
             with_tokens = await asyncio.to_thread(
-                hide_in_table, table, source, target, key, columns, sought, shares_sheet=shares_sheet
+                hide_in_table, table, source, target, key, columns, sought, named=named, shares_sheet=shares_sheet
             )
             if not with_tokens:
                 return table

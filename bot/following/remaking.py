@@ -29,6 +29,7 @@ from bot.tables.table import Making, Parent, Saved, Table
 
 OF_EXPIRY = NoticeKind.HISTORY_STARTS, NoticeKind.HISTORY_HAS_GAP
 """These are told of the collection itself, beside whatever is made from it."""
+_SAVE_AGAIN = "Ask for the table again and save it"
 
 
 class Changed(Refused):
@@ -245,9 +246,10 @@ async def _require_same_hiding(
     for parent, column in named:
         since, own = hidden - {*table.made_under}, hiding.covering(column, parent)
         if (own.id in since if own else since) and await _rests_on_values(channel, parent, column, making[:-1]):
-            raise Refused("its code uses a column that has been hidden since.")
+            undo = f"say “unhide: {own.column}”" if own else "unhide the column"
+            raise Refused(f"its code uses a column that has been hidden since. {_SAVE_AGAIN}, or {undo}.")
     if TOKEN_PREFIX in code and {*table.made_under} - hidden and not named:
-        raise Refused("its code names a token of a column that is no longer hidden.")
+        raise Refused(f"its code names a token of a column that is no longer hidden. {_SAVE_AGAIN}.")
 
 
 async def _rests_on_values(channel: Channel, table: Table, column: str, making: Sequence[Making]) -> bool:

@@ -71,16 +71,18 @@ def hide_in_table(
     columns: Collection[str],
     sought: Sought,
     *,
+    named: Collection[str],
     shares_sheet: bool,
 ) -> Table | None:
     """Writes the data with tokens, and returns its record, whose `data` is yet to be set. None if it hides nothing.
 
+    `named` are those of the `columns` that are hidden by their names, which therefore stay.
     `shares_sheet` says that its sheet's cells include another table's hidden column.
     """
     old_names = [column.name for column in table.columns]
     # A pivot has values for the names of its columns.
     is_value = dict(zip(old_names, sought.quoted_by(old_names), strict=True))
-    names = {name: token_of(name, key) if is_value[name] and name not in columns else name for name in old_names}
+    names = {name: token_of(name, key) if is_value[name] and name not in named else name for name in old_names}
     damage = _damage_in(table) if columns else {}
     changed = hide_in_file(source, target, Replacing(key, columns, sought, names, damage))
     own = first_rows(source, _ROWS_IN_RECORD).select(list(columns)).columns

@@ -182,3 +182,29 @@ async def test_a_column_that_is_renamed_twice_is_hidden_by_any_name(planner, nam
     await upload(planner, {"s w1": STAFF, "s w2": RENAMED, "s w3": "id,team,wage\nE6,ops,55555\n"})
     await planner.ask(f"hide: {name}")
     assert [await shows(planner, value) for value in ("81234", "43219", "55555")] == [False] * 3
+
+
+PEOPLE = "name,team,salary\nAlice Moreau,ops,81234\nBogdan Petrov,dev,72345\n"
+
+
+@pytest.mark.parametrize("hidden", [["name and salary"], ["salary", "name"], ["name", "salary"]])
+async def test_a_pivot_has_no_hidden_value_as_the_header_of_a_hidden_column(chat, model, hidden):
+    await upload(chat, {"s w1": PEOPLE})
+    await save(chat, model, "clean = df.pivot_table(index='team', columns='name', values='salary')")
+    replies = [await chat.ask(f"hide: {one}") for one in hidden]
+    asked = len(model.requests)
+    shown = await printed(chat, model, "print(clean.to_csv())")
+    assert shown.count("hid_") == 4
+    assert "Moreau" not in replies[-1].text + repr(model.requests[asked:])
+
+
+async def test_a_table_that_hiding_has_stopped_names_the_ways_out(chat, model):
+    await upload(chat, {"s w1": PEOPLE})
+    await save(chat, model, "clean = df.assign(name=df['name'].str.strip())")
+    model.script(run("int(clean.salary.sum())"), "Done.")
+    for text in "Total?", "pin: p", "hide: name":
+        await chat.ask(text)
+    await upload(chat, {"s w2": PEOPLE.replace("81234", "81235")})
+    assert "Ask for the table again and save it, or say “unhide: name”." in await result(chat)
+    await chat.ask("unhide: name")
+    assert await result(chat) == "153580"
