@@ -19,8 +19,9 @@ from bot.text.shortening import clip
 _TASK = """\
 The code of an answer is being pinned, to run unchanged on new data every week. Some values are typed into it. Decide \
 for each, by what the asker meant:
-- It moves with time or with the data, as "last week", "the latest month" or "the top region" does. Rewrite the \
-code to work it out. In Python, `today` is the day of the run, as a Timestamp. In a query, use the database's clock.
+- It moves with time or with the data, as "last week", "the latest month" or "the top region" does, and the \
+name of the data's month in a label. Rewrite the code to work it out. In Python, `today` is the day of the run, as a \
+Timestamp. In a query, use the database's clock.
 - It stays, as "March 2025", a threshold or the table's spelling of something that the asker named does. Keep it.
 On today's data, the code must print exactly what it printed before. Change nothing else.
 Reply with JSON alone: {"code": {"LABEL": "the whole rewritten cell or query"}, "keep": ["VALUE", ...]}"""

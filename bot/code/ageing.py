@@ -15,6 +15,7 @@ _DATE = re.compile(
     r"|\d\d?[/.]\d\d?[/.](?:19|20)\d\d)(?=\b|T\d)"
 )
 _IN_WORDS = re.compile(rf"(?:\d\d?[ -])?(?:{_MONTHS})(?:[ -]\d\d?,?)?(?:[ -]\d{{4}})?|Q[1-4](?: \d{{4}})?")
+_ALSO_WORDS = re.compile(r"(?i:(?<![^\W_])(?:set|out|ago|gen|mag)(?![^\W_]))|\bmay (?!\d)")
 _DATE_MAKERS = {"Timestamp", "Period", "date", "datetime"}
 _DATE_PARTS = {"year", "quarter", "month", "week", "day"}
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -41,6 +42,32 @@ def typed_dates(code: str) -> list[str]:
     }
     found = (date for node in nodes for date in (*_dates_in(node), *_periods_tested(node, assigned)))
     return list(dict.fromkeys(found))
+
+
+def typed_months(code: str, months: Mapping[str, int], names: Collection[str]) -> dict[str, int]:
+    """The months that the code's texts and keywords name, with their numbers. A list of all twelve does not age.
+
+    `names` are those of its tables, files and columns, in which a month is no label.
+    """
+    own = sorted((name for name in names if months_in(name, months)), key=len, reverse=True)
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, own))})(?!\w)")
+
+    def named(node: ast.AST) -> dict[str, int]:
+        found = {}
+        match node:
+            case ast.Constant(value=str(text)) | ast.keyword(arg=str(text)):
+                found = months_in(pattern.sub(" ", text) if own else text, months)
+        for child in ast.iter_child_nodes(node):
+            found |= named(child)
+        return found if len({*found.values()}) < len({*months.values()}) else {}
+
+    return named(syntax_tree(code))
+
+
+def months_in(text: str, months: Mapping[str, int]) -> dict[str, int]:
+    """`months` has the number of each name, in lower case."""
+    words = re.findall(r"[^\W\d_]+", _ALSO_WORDS.sub(" ", text))
+    return {one: months[one.lower()] for one in words if one.lower() in months}
 
 
 def uses_today(code: str) -> bool:

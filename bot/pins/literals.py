@@ -1,5 +1,6 @@
 """Finds the values in code that is run again which were only true of the day or the data that it was written for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,13 @@ from bot.channel.channel import Channel
 from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes
 from bot.code import ageing
+from bot.code.mentions import mentions_in
 from bot.code.peeks import is_peek
 from bot.messages import Step
 from bot.pins.changes import is_number
+from bot.tables.issues import names_of
+from bot.tables.months import MONTHS
+from bot.tables.table import Saved, Table
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,23 @@ async def taught_in(channel: Channel) -> str:
     )
 
 
-def frozen_in(code: str, written: Step, turns: Sequence[Exchange], taught: str, columns: set[str]) -> Iterator[Literal]:
+async def months_of(channel: Channel, tables: Sequence[Table]) -> set[int]:
+    """The months that these tables and their sources are of: by their files' names, and by where their dates end."""
+    days = [one.issue.period for one in tables if one.issue and one.issue.is_dated]
+    days += [str(one.high) for table in tables for one in table.columns if one.type in ("date", "datetime")]
+    months = {int(found[1]) for day in days if (found := re.match(r"\d{4}-(\d\d)", day))}
+    if ids := {parent.id for one in tables if isinstance(one.origin, Saved) for parent in one.origin.parents}:
+        months |= await months_of(channel, [one for one in await channel.tables.current(ids) if one.id in ids])
+    return months
+
+
+def frozen_in(
+    code: str, written: Step, turns: Sequence[Exchange], taught: str, tables: Sequence[Table], months: set[int]
+) -> Iterator[Literal]:
     """The dates that the asker did not type, and the names and numbers that were copied from an earlier result.
 
     `code` is, or takes the place of, that of the step `written`. It goes by where a value came from, in any language.
+    `months` are those of its `tables`, whose names would stay on the next issue's figures.
     """
     steps = [step for _, taken in turns for step in taken]
     own = next(place for place, (_, taken) in enumerate(turns) if written in taken)
@@ -47,11 +65,28 @@ def frozen_in(code: str, written: Step, turns: Sequence[Exchange], taught: str, 
         if is_number(value)
     ]
     headers = {name for step in earlier for name in (step.result.columns if step.result else ())}
-    dates = ageing.typed_dates(code)
+    dates, columns = ageing.typed_dates(code), {name for table in tables for name in names_of(table)}
     yield from (Literal(date, True) for date in dates if not _was_asked_for(date, turns[own][0], asked))
+    names = columns | {name for table in tables for name in (table.name, table.origin.file_name)}
+    labels = ageing.typed_months(code, MONTHS, names)
+    ageing_months = months - _months_picked(code, dates, asked)
+    labelled = [
+        one for one, month in labels.items() if month in ageing_months and not any(one in date for date in dates)
+    ]
+    yield from (Literal(one, True) for one in labelled)
     copied = ageing.copied_numbers(code, printed, results, asked)
     copied += ageing.copied_texts(code, printed, asked, columns | headers)
-    yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in dates))
+    yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in (*dates, *labelled)))
+
+
+def _months_picked(code: str, dates: Sequence[str], asked: str) -> set[int]:
+    """The months that the asker typed and the code picks rows by. Their names stay true of the result."""
+
+    def months_in(text: str) -> set[int]:
+        numbers = re.findall(r"(?i)(?:\b\d{4}(?:[-/]|, )|\bmonth[ =])(\d\d?)(?!\d)", text)
+        return {*ageing.months_in(text, MONTHS).values(), *map(int, numbers)}
+
+    return months_in(asked) & months_in("\n".join([*dates, *mentions_in(code).tested]))
 
 
 def _was_asked_for(date: str, question: str, asked: str) -> bool:

@@ -11,7 +11,7 @@ from bot.code.peeks import is_peek
 from bot.errors import Refused, ThreadsheetError
 from bot.messages import Cell, Step
 from bot.pins.inputs import describe_input, find_inputs, input_cautions
-from bot.pins.literals import Literal, frozen_in, taught_in
+from bot.pins.literals import Literal, frozen_in, months_of, taught_in
 from bot.pins.matching import lags_of
 from bot.pins.pin import Answered, Pin, PinnedCell, is_own_code
 from bot.runtime.clean_runs import run_clean
@@ -20,7 +20,6 @@ from bot.sandbox.sandbox import Run
 from bot.sandbox.wire import without_addresses
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.sources.refreshing import Feed, QueryFeed
-from bot.tables.issues import names_of
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 from bot.text.shortening import clip, first_few
@@ -168,11 +167,11 @@ async def _without_frozen_values(
     code = {f"cell {at}": one.cell.code for at, one in enumerate(origins, 1)} | {
         k: sql for k, (_, sql) in queried.items()
     }
-    columns = {name for table in tables for name in names_of(table)}
+    months = await months_of(turn.channel, tables)
 
     def frozen(code: Mapping[str, str]) -> list[Literal]:
         as_python = ((repr(code[label]) if label in queried else code[label], step) for label, step in written.items())
-        return list(dict.fromkeys(one for pair in as_python for one in frozen_in(*pair, asked, taught, columns)))
+        return list(dict.fromkeys(one for pair in as_python for one in frozen_in(*pair, asked, taught, tables, months)))
 
     if not (values := frozen(code)):
         return origins

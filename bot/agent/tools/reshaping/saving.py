@@ -15,11 +15,10 @@ from bot.following.remaking import hidden_in, making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.pins.literals import frozen_in, taught_in
+from bot.pins.literals import frozen_in, months_of, taught_in
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
-from bot.tables.issues import names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Making, Parent, Queried, Saved, Table
 
@@ -101,8 +100,8 @@ async def _typed_values(turn: Turn, making: Sequence[Making], sources: Sequence[
     queries = {one.origin.query.sql for one in sources if isinstance(one.origin, Queried)}
     written = [(one.cell.code, one) for one in steps if one.cell and one.cell.code in code and not one.cell.by_rule]
     written += [(repr(one.query), one) for one in steps if one.query in queries]
-    taught, columns = await taught_in(turn.channel), {name for table in sources for name in names_of(table)}
-    return list(dict.fromkeys(one.text for pair in written for one in frozen_in(*pair, asked, taught, columns)))
+    taught, months = await taught_in(turn.channel), await months_of(turn.channel, sources)
+    return list(dict.fromkeys(one.text for pair in written for one in frozen_in(*pair, asked, taught, sources, months)))
 
 
 def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
