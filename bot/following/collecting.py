@@ -246,14 +246,20 @@ async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
     if collection.key and collection.file_column not in collection.key:
         return plan.new
 
-    def identity(one: Table) -> tuple[str, str]:
-        period = one.issue.period if one.issue and one.issue.is_dated else one.arrival
-        return one.data.arrow, period if collection.key else ""
-
     issues = (await channel.tables.current()).by_export[collection.export] if plan.base else []
-    known = {identity(one) for one in issues if one.id in plan.issues and one not in plan.new}
-    firsts = {identity(one): one for one in reversed(plan.new)}
-    return [one for one in plan.new if firsts[identity(one)] is one and identity(one) not in known]
+    known = [one for one in issues if one.id in plan.issues and one not in plan.new]
+    seen: dict[str, set[str]] = {}
+    firsts = []
+    for at, one in enumerate([*known, *plan.new]):
+        period = one.issue.period if one.issue and one.issue.is_dated else one.arrival
+        own = seen.setdefault(period if collection.key else "", set())
+        if at >= len(known) and one.data.arrow not in own:
+            firsts.append(one)
+        # A link may go back to an earlier state, so a snapshot of it repeats only the one before.
+        if collection.key and one.feed:
+            own.clear()
+        own.add(one.data.arrow)
+    return firsts
 
 
 def _label(issue: Table) -> str:
