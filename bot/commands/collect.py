@@ -23,11 +23,12 @@ from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again, settle_other_issues
 from bot.sources.renames import in_same_place
 from bot.tables.choices import NO_CHOICES, Choices
+from bot.tables.file_names import stem_of
 from bot.tables.issues import agree, as_newest, issue_after, letters, may_restate, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text import markdown
-from bot.text.shortening import clip, counted
+from bot.text.shortening import clip, counted, first_few
 
 _COLLECT = re.compile(r"(?P<table>.{1,200}?) as (?P<name>.{1,80}?)(?: by (?P<key>.{1,400}))?", re.IGNORECASE)
 _ADD = re.compile(rf"(?i)(?P<table>.{{1,200}}) (?:to (?P<name>.{{1,200}}?)(?P<renames>{RENAMING})?|as (?:the )?newest)")
@@ -65,6 +66,10 @@ async def collect(turn: Turn, text: str) -> Answer:
         rule = "A file that comes twice counts once." if not collection.key else "Every file keeps its own rows."
     else:
         rule = f"For each {' and '.join(map(markdown.code, collection.key))}, the newest file's row is kept."
+    if newest.parts:
+        rule += f" It has the rows of {markdown.escape(first_few(newest.parts, 3))}."
+    elif newest.sheet and len(_tables_beside(newest, await turn.channel.tables.current())) > 1:
+        rule += f" It has only the sheet {markdown.escape(newest.sheet)}. For another, give its name from `tables`."
     if others:
         rule += f" It leaves out {markdown.escape(others[-1].label)}, and any other file like that."
     notices = [replace(notice, tables=[table.name]) for notice in table.notices]
@@ -83,7 +88,8 @@ async def collection_asked_for(turn: Turn, text: str) -> tuple[Collection, Table
     if not (found := _COLLECT.fullmatch(" ".join(text.split()))):
         raise ThreadsheetError("Say `collect: TABLE as NAME`. Add `by COLUMN` if the files have rows in common.")
     stored = await turn.channel.tables.current()
-    newest, name = await _newest_issue(turn, found["table"], stored), variable_name(found["name"].strip("`"))
+    newest = await _newest_issue(turn, found["table"], stored, is_whole=True)
+    name = variable_name(found["name"].strip("`"))
     issues = (await turn.channel.as_member.tables.current()).by_export[newest.export]
     if not all(turn.channel.standing.sees(issue.origin) for issue in issues):
         raise ForMembers("Another file of that export")
@@ -178,8 +184,8 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     if not (found := _ADD.fullmatch(" ".join(text.split()))):
         raise ThreadsheetError("Say `add: TABLE to NAME`, where NAME is a collection or any file of the export.")
     stored = await turn.channel.tables.current()
-    table = _named(turn, found["table"], stored)
     target = await _newest_issue(turn, found["name"] or found["table"], stored)
+    table = _named(turn, found["table"], stored, is_whole=bool(target.parts))
     others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
     if table.issue and table.issue.outlived and not (others or found["name"]):
         return table, table
@@ -191,24 +197,37 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     return table, others[-1]
 
 
-async def _newest_issue(turn: Turn, name: str, stored: Versions) -> Table:
+def _tables_beside(table: Table, stored: Versions) -> list[Table]:
+    """All the tables of its file, in their order."""
+    own = (one for one in stored if one.origin.id == table.origin.id and not one.is_grid)
+    return sorted(own, key=lambda one: one.position)
+
+
+def _whole_series(first: Table, stored: Versions) -> Table:
+    """The stack of sheets named alike but for a period or a number. Others may be a plan and its outcome."""
+    stacks = (one for one in _tables_beside(first, stored) if one.rows >= first.rows)
+    return next((one for one in stacks if len({stem_of(part.replace("/", " ")) for part in one.parts}) == 1), first)
+
+
+async def _newest_issue(turn: Turn, name: str, stored: Versions, *, is_whole: bool = False) -> Table:
     """Of the export that a table or a collection stands for."""
     collection = await collection_records(turn.channel).get(variable_name(name))
     if collection and collection.export in stored.by_export:
         return stored.by_export[collection.export][-1]
-    if not (table := _named(turn, name, stored)).issue:
+    if not (table := _named(turn, name, stored, is_whole=is_whole)).issue:
         raise Refused(f"Code made {markdown.code(table.name)}, so it has no issues. Name the file behind it.")
     return stored.newest_issue(table)
 
 
-def _named(turn: Turn, name: str, stored: Versions) -> Table:
+def _named(turn: Turn, name: str, stored: Versions, *, is_whole: bool) -> Table:
+    """A file's name stands for its first table, or with `is_whole` for its series of sheets, if it has one."""
     wanted = name.strip('`"“” ').casefold()
     if table := turn.scope.get(wanted) or stored.by_variable.get(wanted) or stored.by_id.get(wanted):
         return table
     newest_first = sorted(stored, key=lambda one: (-one.origin.at, one.is_grid, one.position))
     for ways in (lambda one: (one.origin.file_name, *variables_of(one)), lambda one: [one.issue and one.issue.family]):
         if table := next((one for one in newest_first if wanted in (str(way).casefold() for way in ways(one))), None):
-            return table
+            return _whole_series(table, stored) if is_whole and wanted not in variables_of(table) else table
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
 
 
