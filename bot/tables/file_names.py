@@ -33,6 +33,7 @@ _PERIODS = [
         rf"(?P<either>[0-3]\d[0-3]\d)(?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>{_YEAR}){_CLOCK}",
         rf"(?P<either>{_DAY} {_DAY}) (?P<year>\d\d)(?! {_DAY}$){_CLOCK}",
+        rf"(?P<six>\d{{6}}){_CLOCK}",
         r"(?P<seconds>1[5-9]\d{8})(?:\d{3})?",
         rf"(?:(?P<year>{_YEAR}) )?{_WEEK} (?P<week>[0-5]?\d)(?: (?P<late>{_YEAR}))?",
         r"(?P<part>[1-4] q) (?P<late>(?:20)?\d\d)",
@@ -111,6 +112,8 @@ class Evidence:
     arrival: date
     span: tuple[date, ...] = ()
     """The first and the last of the file's own dates, if it has any."""
+    has_short_years: bool = False
+    """Its export's names have shown that the 25 of `Nov-25` is a year."""
 
     def shows(self, day: date, found: re.Match[str]) -> bool:
         """Whether the digits that were found stand for the period that starts on `day`."""
@@ -120,7 +123,7 @@ class Evidence:
             # Only a year in front of the words is in doubt.
             is_own = bool(self.span) and self.span[0] - timedelta(184) <= day <= self.span[1] + timedelta(31)
             return "late" not in parts and (self._is_recent(day) or (is_own if self.span else age <= 366))
-        if parts & {"day", "either", "seconds"}:
+        if parts & {"day", "either", "six", "seconds"}:
             is_written_out = bool(re.match(r"\d{4} \d\d? \d", found[0]))
             return is_near or age <= (366 if parts & {"year", "seconds"} else 31) or (is_written_out and not self.span)
         if found[0].isdecimal() and "month" in parts and age <= 366:
@@ -185,6 +188,8 @@ def read_name(
         days, has_year = list(_days(parts, near)), parts.get("year") or parts.get("late")
         if evidence and days and has_year and parts.get("name") and is_fiscal:
             return evidence.in_its_year(days[0])
+        if evidence and evidence.has_short_years and not has_year and (short := parts.get("short")):
+            days = [day for day in days if near.year - 5 <= day.year == _whole_year(short) and day <= latest] or days
         anchors = (near, expected) if has_year and expected else (near,)
         days = [day for day in days if start <= day <= end] or days
         days = days if has_year else [day for day in days if day <= latest] or days
@@ -194,13 +199,16 @@ def read_name(
     def take(found: re.Match[str]) -> str:
         if not (day := first_day(parts := found.groupdict())):
             return found[0]
+        # Six digits are far more often an id, so they do not even give a guess.
+        if parts.get("six") and not (evidence and evidence.shows(day, found)):
+            return found[0]
         period = f"{day} {_clock(parts)}".strip()
         is_plain = _SAYS_PERIOD.match(found[0]) or found[0].startswith(tuple(spelt))
         if is_plain or not evidence or evidence.shows(day, found):
             # In `store_3_2026`, the year may be all that is shown of March. `Nov FY27` has said more.
             is_idle = is_fiscal if periods else bool(guesses)
             (guesses if is_idle and found.re is _PERIODS[-1] else periods).append(period)
-            return _A_DAY if any(parts.get(word) for word in ("day", "short", "either")) else ""
+            return _A_DAY if any(parts.get(word) for word in ("day", "short", "either", "six")) else ""
         if not any(parts.get(word) for word in ("name", "week", "part")):
             guesses.append(period)
             return found[0]
@@ -237,6 +245,12 @@ def _weekdays(*, is_sure: bool) -> str:
         names += [*days["wide"].values(), *(days["abbreviated"].values() if language == "en" or not is_sure else ())]
     words = {" ".join(re.findall(r"\w+", name.casefold())) for name in names}
     return rf"(?<!\S)(?:{'|'.join(sorted(words, reverse=True))})(?!\S)"
+
+
+def may_have_short_year(file_name: str, period: str) -> bool:
+    """Whether the number after its month is that period's year, as in `Nov-26`."""
+    words = _words(file_name)
+    return bool(period and re.search(rf"\b(?:{_MONTH}) {period[2:4]}\b", words) and period[:4] not in words)
 
 
 def stem_of(file_name: str) -> str:
@@ -296,6 +310,9 @@ def _days(parts: dict[str, str | None], near: date) -> Iterator[date]:
     if either := parts.get("either"):
         first, second = map(int, either.split() if " " in either else (either[:2], either[2:]))
         readings = [(one, *pair) for one in years for pair in ((first, second), (second, first))]
+    elif six := parts.get("six"):
+        first, second, third = int(six[:2]), int(six[2:4]), int(six[4:])
+        readings = [(2000 + third, first, second), (2000 + first, second, third), (2000 + third, second, first)]
     elif week := parts.get("week"):
         make, readings = date.fromisocalendar, [(one, int(week), 1) for one in years]
     elif part := parts.get("part"):

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import count
 
-from bot.tables.file_names import Evidence, correction_marks, read_name, without_copy_marks, without_numbers
+from bot.tables.file_names import (
+    Evidence,
+    correction_marks,
+    may_have_short_year,
+    read_name,
+    without_copy_marks,
+    without_numbers,
+)
 from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
@@ -99,7 +106,8 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     if newest and last:
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
         latest = max(latest, date.fromisoformat(last[:10]) + _NEXT_MONTH)
-    near, evidence = dates[1] if dates else expected, Evidence(origin.day, dates)
+    has_short_years = bool(newest and newest.issue and newest.issue.has_short_year)
+    near, evidence = dates[1] if dates else expected, Evidence(origin.day, dates, has_short_years)
     name = read_name(origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(dates)), evidence)
     if dates and name.is_dated:
         day = date.fromisoformat(name.period[:10])
@@ -111,6 +119,11 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
     issue = Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+    if may_have_short_year(origin.file_name, name.period):
+        # Two months hardly both have their year's number as a day.
+        is_second = newest and last[:7] != name.period[:7] and may_have_short_year(newest.origin.file_name, last)
+        is_shown = has_short_years or bool(is_second) or name.period[8:10] == "01"
+        issue = issue.model_copy(update={"has_short_year": is_shown})
     if newest and newest.issue and name.period and name.period < newest.issue.outlived:
         issue = issue.model_copy(update={"outlived": newest.issue.outlived})
     return (_year_on(issue, last) or issue) if newest and newest.issue and newest.issue.is_year_on else issue

@@ -262,6 +262,8 @@ class Issue(Record):
     """Its own name gave the period."""
     is_year_on: bool = False
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
+    has_short_year: bool = False
+    """The 26 of its `Nov-26` has been shown to be a year, and no day."""
     confirmed_at: float = 0
     """When a person last said that it is the newest."""
     outlived: str = ""
