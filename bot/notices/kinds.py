@@ -545,6 +545,7 @@ class NoticeKind(_Described):
     )
     CAME_EMPTY = _doubt("The column {columns} has come empty.")
     NO_ROWS = _doubt("It has no rows.")
+    PERIODS_DIFFER = _doubt("It is for an earlier period than {0}, and the pin was made on files of one period.")
     TAUGHT_SINCE = _warning(
         "This pin is older than {1}, which may bear on it.",
         "Ask its question again and pin the answer, or say “confirm: {0}” if it is still right.",

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import permutations
 
 from bot.channel.channel import Channel
 from bot.code.mentions import may_use_column, mentions_in, reads_values
@@ -43,6 +44,8 @@ class Reliance(Record):
     """The doubts and the empty columns that were there when it was pinned, or that someone has accepted."""
     taught: frozenset[str] = frozenset()
     """The notes and guides that there were when it was pinned or confirmed."""
+    in_step: tuple[tuple[str, str], ...] | None = None
+    """The pairs of exports whose issues were named for one period when it was pinned. None until that is looked at."""
 
 
 def reliance_records(channel: Channel) -> Records[Reliance]:
@@ -62,6 +65,7 @@ class Findings:
     _units: dict[str, str] = field(default_factory=dict)
     _blanks: dict[str, float] = field(default_factory=dict)
     _accepted: set[str] = field(default_factory=set)
+    _in_step: tuple[tuple[str, str], ...] | None = None
 
     @property
     def now(self) -> Reliance:
@@ -74,6 +78,7 @@ class Findings:
             blanks=self.before.blanks | self._blanks,
             accepted=frozenset(self._accepted | lasting),
             taught=self.before.taught,
+            in_step=self._in_step,
         )
 
     def see_table(self, wanted: Input, table: Table, code: str) -> None:
@@ -122,6 +127,17 @@ class Findings:
         for one in changes:
             self._found(one, table)
 
+    def see_periods(self, newest: Mapping[str, Table]) -> None:
+        """Looks at the newest table of each export. To accept one that lags lasts until it has a next issue."""
+        days = {export: one.issue.period[:10] for export, one in newest.items() if one.issue and one.issue.is_dated}
+        pairs, self._in_step = list(permutations(days, 2)), self.before.in_step
+        if self._in_step is None:
+            self._in_step = tuple((one, other) for one, other in pairs if days[one] == days[other])
+        for one, other in pairs:
+            if (one, other) in self._in_step and days[one] < days[other]:
+                notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
+                self._require([f"doubt {one} {digest_of(other, days[one])}"], notice, newest[one])
+
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
         """Each is of another export, and someone who accepts one accepts that export's later files too."""
         for export, notice in strays.items():
@@ -141,6 +157,7 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     """Raises Unreachable if a database does not say what its filtered columns hold."""
     found, code = Findings(before), "\n".join(cell.code for cell in pin.cells)
     tested = mentions_in(code).tested
+    found.see_periods({wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)})
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
         if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):

@@ -1,0 +1,76 @@
+"""Which periods a pin or a collection holds, where names and sheets leave that open."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from tests.fakes.openai import run
+
+
+def sales(amount):
+    return f"region,amount\nNorth,{amount}\nSouth,0\n".encode()
+
+
+def book(*sheets):
+    with pd.ExcelWriter(data := io.BytesIO()) as writer:
+        for at, sheet in enumerate(sheets, 1):
+            frame = pd.DataFrame({"id": [f"{sheet}a", f"{sheet}b"], "amount": [10**at, 1]})
+            frame.to_excel(writer, sheet_name=sheet, index=False)
+    return data.getvalue()
+
+
+async def amounts_of(chat):
+    await chat.ask("tables", thread="listing")
+    table = (await chat.channel.tables.current()).by_variable["history"]
+    return [one for one in await chat.channel.tables.read(table, lambda data: data["amount"].to_pylist()) if one > 1]
+
+
+async def test_a_link_that_returns_to_an_earlier_state_gives_another_snapshot(open_chat, google):
+    chat = await open_chat(link_hosts=google.host)
+    google.files["stock.csv"] = sales(30)
+    for text in f"link: {google.url}/files/stock.csv", "collect: stock as history by file", "total amount in history":
+        await chat.ask(text)
+    await chat.ask("pin: p")
+    for amount in 60, 30, 30:
+        google.files["stock.csv"] = sales(amount)
+        await chat.ask("run: p")
+    assert await amounts_of(chat) == [30, 60, 30]
+
+
+async def test_a_workbook_of_months_is_collected_whole(planner):
+    await planner.ask("collect: book.xlsx as history by id", {"book.xlsx": book("Oct", "Nov")})
+    await planner.ask("", {"book.xlsx": book("Oct", "Nov", "Dec")})
+    assert sorted(await amounts_of(planner)) == [10, 100, 1000]
+
+
+async def test_a_collection_of_one_sheet_says_which(planner):
+    answer = await planner.ask("collect: book.xlsx as history by id", {"book.xlsx": book("Actual", "Plan")})
+    assert ("only the sheet Actual" in answer.text, await amounts_of(planner)) == (True, [10])
+
+
+@pytest.mark.parametrize(
+    "names", [("Oct-26", "Nov-26", "Nov-25"), ("Oct-26", "Nov-26", "Dec-25"), ("Nov 25", "Nov 27", "Nov 26")]
+)
+async def test_a_back_fill_with_two_digits_after_its_month_is_not_the_newest(planner, names):
+    await planner.ask("total amount", {f"Sales {names[0]}.csv": sales(30)})
+    await planner.ask("pin: p")
+    for name, amount in zip(names[1:], (60, 150), strict=True):
+        await planner.ask("", {f"Sales {name}.csv": sales(amount)}, thread=name)
+    assert "**60**" in (await planner.ask("run: p", thread="run")).text
+
+
+@pytest.mark.parametrize(("budget", "is_held"), [("2026_11", True), ("2026_10", False)])
+async def test_files_pinned_in_one_period_stay_in_step(chat, model, budget, is_held):
+    async def after(name, amount):
+        await chat.ask("", {f"{name}.csv": sales(amount)}, thread=name)
+        return await chat.ask("run: p", thread=f"run {name}")
+
+    model.script(run(f"actuals_2026_11.amount.sum() - budget_{budget}.amount.sum()"), "Done.")
+    await chat.ask("How far over?", {"actuals_2026_11.csv": sales(30), f"budget_{budget}.csv": sales(20)})
+    await chat.ask("pin: p")
+    assert ("earlier period than" in (await after("actuals_2026_12", 150)).text) == is_held
+    assert "**50**" in (await after("budget_2026_12", 100)).text
+    assert ((await after("actuals_2027_01", 170)).status == "failed") == is_held
+    assert "**70**" in (await chat.ask("confirm: p", thread="accept")).text
+    assert "**70**" in (await chat.ask("run: p", thread="again")).text
