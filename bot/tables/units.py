@@ -192,10 +192,12 @@ def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]], units: M
     words = {
         name: {*_words(_CURRENCY_NAME.sub(" ", name))} - {"column", "code", "iso"} for name in codes if codes[name]
     }
+    if not words:
+        return
     amounts, owned = _amounts(schema, units, set().union(*codes.values())), defaultdict(list)
     # Beside "Original amount" and "Original currency", a plain "Amount" has been converted.
     converted = [{*_words(one)} - own for own in words.values() for one in amounts if own & {*_words(one)}]
-    for amount in amounts if words else ():
+    for amount in amounts:
         named = [name for name, own in words.items() if own & {*_words(amount)}]
         gaps = {name: abs(schema.names.index(name) - schema.names.index(amount)) for name in named or words}
         for name, gap in gaps.items():
@@ -251,13 +253,15 @@ def _scale_notices(
     ]
     has_money = stated_currencies([*lines, *names]) or any(map(MONEY_NAME.search, [said, *names]))
     scaled, stated = defaultdict(list), " or ".join(_scales_in(lines))
+    counts = {*filter(_is_no_money, figures)} if stated and has_money else set()
+    if counts == {*figures}:
+        counts = set()
     for name in figures:
         words = {*_words(name)}
-        is_count = has_money and _is_no_money(name) and not all(map(_is_no_money, figures))
         is_excepted = "per" in words & {*_words(excepted)} or (words and words <= {*_words(excepted)})
         if _IN_THOUSANDS.search(name):
             scaled["thousands"].append(name)
-        elif stated and ((words and words <= {*_words(said)}) or not (is_count or is_excepted)):
+        elif stated and ((words and words <= {*_words(said)}) or not (name in counts or is_excepted)):
             scaled[stated].append(name)
     return [Notice(NoticeKind.STATED_SCALE, [scale], columns=own) for scale, own in scaled.items()]
 
