@@ -101,7 +101,7 @@ class Headers(Record):
         return renamed.union(*(one.came for one in made)) - self.shown
 
     def _renamed(self, hidden: Collection[str]) -> set[str]:
-        sides = (pair for one in self.renamings for pair in ((one.came, one.went), (one.went, one.came)))
+        sides = (pair for one in self.renamings for pair in one.sides)
         return {mark for own, other in sides if any(one in hidden for one in own) for mark in other} - self.shown
 
 

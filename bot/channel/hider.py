@@ -102,7 +102,7 @@ class Hider:
 
         shown = [column.name for column in table.columns if not column.is_hidden]
         columns = named = [name for name in shown if self._hides(table, name)]
-        ancestors = _made_from(table, known) if _is_made_of_tokens(table) else {}
+        ancestors = _made_from(table, known) if _is_made_of_tokens(table) else set()
         hidden = [one for one in hidden if self._reaches(one, table, ancestors)]
         sources = [one for one in hidden if one.table.name in ancestors]
         sought = await self._sought([one for one in hidden if one.is_telling or one.table.name in ancestors])
@@ -143,22 +143,21 @@ def _is_made_of_tokens(table: Table) -> bool:
     return isinstance(table.origin, Saved) and not table.origin.is_as_read
 
 
-def _made_from(table: Table, known: Sequence[Table]) -> dict[str, Table]:
-    """By name, the tables that went into a saved one, at any remove.
+def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
+    """The names of the tables that went into a saved one, at any remove.
 
     The other tables of a parent's file count too, since a stack or a sheet's bare cells hold their values.
     """
-    names, waiting = {table.name: table}, [table]
+    names, waiting = {table.name}, [table]
     while waiting:
         origin = waiting.pop().origin
         parents = origin.parents if isinstance(origin, Saved) else ()
         own, files = {parent.name for parent in parents}, {parent.file_name for parent in parents}
         for one in known if parents else ():
             if one.name not in names and (one.name in own or (not one.is_saved and one.origin.file_name in files)):
-                names[one.name] = one
+                names.add(one.name)
                 waiting.append(one)
-    del names[table.name]
-    return names
+    return names - {table.name}
 
 
 def _worked_out(tables: Sequence[Table], columns: Collection[str]) -> set[str]:

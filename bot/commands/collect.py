@@ -60,7 +60,8 @@ async def collect(turn: Turn, text: str) -> Answer:
         offers = key_offers(collection.model_copy(update={"possible_keys": error.keys}), newest)
         return Answer(status="refused", text=str(error), offers=tuple(offers))
     await records.put(collection.name, collection)
-    table = (await turn.channel.tables.current()).by_variable[collection.name]
+    stored = await turn.channel.tables.current()
+    table = stored.by_variable[collection.name]
     turn.hold({collection.name: table})
     if not collection.key or collection.file_column in collection.key:
         rule = "A file that comes twice counts once." if not collection.key else "Every file keeps its own rows."
@@ -68,7 +69,7 @@ async def collect(turn: Turn, text: str) -> Answer:
         rule = f"For each {' and '.join(map(markdown.code, collection.key))}, the newest file's row is kept."
     if newest.parts:
         rule += f" It has the rows of {markdown.escape(first_few(newest.parts, 3))}."
-    elif newest.sheet and len(_tables_beside(newest, await turn.channel.tables.current())) > 1:
+    elif newest.sheet and len(_tables_beside(newest, stored)) > 1:
         rule += f" It has only the sheet {markdown.escape(newest.sheet)}. For another, give its name from `tables`."
     if others:
         rule += f" It leaves out {markdown.escape(others[-1].label)}, and any other file like that."

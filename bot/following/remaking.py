@@ -50,7 +50,7 @@ async def making_of(services: Services, channel: Channel, name: str, cells: Sequ
         making = await _with_earlier_code(channel, name, [*map(_making, cells)])
     except Refused:
         return ()
-    stored = await channel.tables.current(ids := _ids_in(making))
+    stored = await channel.tables.current(ids := ids_in(making))
     if not ids or not ids <= stored.by_id.keys() or any(has_successor(stored.by_id[one], stored) for one in ids):
         return ()
     if len(making) > len(cells):
@@ -62,7 +62,7 @@ async def making_of(services: Services, channel: Channel, name: str, cells: Sequ
 
 async def _with_earlier_code(channel: Channel, name: str, making: Sequence[Making]) -> list[Making]:
     """A table cannot follow itself, so the code of the version that it amends runs first. Raises Refused."""
-    before, after, stored = list[Making](), list[Making](), await channel.tables.current(_ids_in(making))
+    before, after, stored = list[Making](), list[Making](), await channel.tables.current(ids_in(making))
     bound: dict[str, str] = {}
     for cell in making:
         read = {variable: stored.by_id[one] for variable, one in cell.tables.items() if one in stored.by_id}
@@ -72,7 +72,7 @@ async def _with_earlier_code(channel: Channel, name: str, making: Sequence[Makin
                 continue
             if not (isinstance(origin := table.origin, Saved) and origin.making):
                 raise Refused("it has no code.")
-            parents = (await channel.tables.current(ids := _ids_in(origin.making))).by_id
+            parents = (await channel.tables.current(ids := ids_in(origin.making))).by_id
             await _require_same_hiding(channel, table, [parents[one] for one in ids & parents.keys()], origin.making)
             before += await _with_earlier_code(channel, name, origin.making)
             kept = f"_{table.name}_v{table.version}"
@@ -88,12 +88,12 @@ async def _with_earlier_code(channel: Channel, name: str, making: Sequence[Makin
 
 async def _comes_from(channel: Channel, table: Table, name: str) -> bool:
     """Whether it is a version of the table of that name, or follows one."""
-    ids = _ids_in(table.origin.making) if isinstance(table.origin, Saved) else set()
+    ids = ids_in(table.origin.making) if isinstance(table.origin, Saved) else set()
     parents = (await channel.tables.current(ids)).by_id
     return table.name == name or any([await _comes_from(channel, parents[one], name) for one in ids & parents.keys()])
 
 
-def _ids_in(making: Sequence[Making]) -> set[str]:
+def ids_in(making: Sequence[Making]) -> set[str]:
     return {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
 
 
@@ -156,7 +156,7 @@ async def make_again(
     """
     origin = table.origin
     assert isinstance(origin, Saved)
-    ids = _ids_in(origin.making)
+    ids = ids_in(origin.making)
     known = {one.id: one for one in expired} | {one: stored.by_id[one] for one in ids & stored.by_id.keys()}
     if not ids <= known.keys():
         raise Refused("a table that it was made from is gone.")

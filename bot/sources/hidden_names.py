@@ -56,7 +56,7 @@ def _as_in_other_sheets(
     new.difference_update(*(one.shown for one in earlier))
     alike = [one for one in earlier if not arrival.before and one.is_like(reading)]
     every = [*renamings, *(renaming for one in alike for renaming in one.after(reading, ()).renamings)]
-    sides = (pair for one in every for pair in ((one.came, one.went), (one.went, one.came)))
+    sides = (pair for one in every for pair in one.sides)
     own = (Renaming(came=came, went=other) for marks, other in sides if (came := tuple(sorted(new & {*marks}))))
     return replace(arrival, reading=reading.model_copy(update={"renamings": tuple(dict.fromkeys(own))}))
 

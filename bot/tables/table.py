@@ -222,6 +222,11 @@ class Renaming(Record):
     came: tuple[str, ...]
     went: tuple[str, ...]
 
+    @property
+    def sides(self) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+        """Each side with the other, since hiding follows a renaming both ways."""
+        return [(self.came, self.went), (self.went, self.came)]
+
 
 class Reading(Profile):
     """One table as it was read from a file."""

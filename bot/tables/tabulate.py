@@ -272,10 +272,8 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
 
 def _with_groups_named(typed: _Typed, body: Grid, totals: Totals) -> tuple[_Typed, list[Notice]]:
     """Fills down where someone has said so, or where subtotals show the groups. `body` still has those."""
-    told, places = (
-        [typed.choices.filled_down.get(name.casefold()) for name in typed.names],
-        typed.body.cells.column_names,
-    )
+    told = [typed.choices.filled_down.get(name.casefold()) for name in typed.names]
+    places = typed.body.cells.column_names
     is_aside = ~np.isin(body.numbers, typed.body.numbers) if totals.found else None
     parted = [] if is_aside is None else parted_by_totals(replace(body, cells=body.cells.select(places)), is_aside)
     # An order's own figure, on its first line, must not be counted again.

@@ -141,12 +141,12 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
 
 def _prompted(body: Grid) -> Mask:
     """The rows that still say "Select...", lack a figure, and have nothing else but defaults and a line's number."""
-    is_unused = np.zeros(len(body), dtype=bool)
     # Arrow would take longer to compile the pattern than a small file takes to read.
     last = " ".join(cell for column in body.cells.columns[:LOOK] for cell in column[-LOOK:].to_pylist() if cell)
     if not re.search(rf"\b{_ASKING}\b", last.casefold()):
-        return is_unused
-    is_unused, lacks_figure = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0), is_unused
+        return np.zeros(len(body), dtype=bool)
+    is_unused = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0)
+    lacks_figure = np.zeros(len(body), dtype=bool)
     for place, column in enumerate(body.cells.columns):
         is_blank = mask(column.is_null()) | matches(column, f"{_NOTHING}|{_PROMPT}")
         cells = column.filter(~is_blank).to_pylist()

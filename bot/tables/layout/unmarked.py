@@ -27,7 +27,7 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     if powers.get(rows.last, 0) >= _POSSIBLE and rows.is_unlike(rows.last):
         powers[rows.last] = PROVEN
     found = [index for index, power in powers.items() if power >= PROVEN and not rows.is_dated[index]]
-    ends = [rows.last] if ends_in_sum(rows, rest) and not rows.is_dated[rows.last] else []
+    ends = [rows.last] if _ends_in_sum(rows, rest) and not rows.is_dated[rows.last] else []
     is_chance = {n: rest.is_slight(n) if n == rows.last else rest.is_commonplace(n) for n in [*found, *ends]}
     found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
     for index in rows.breaks[:SHORT]:
@@ -54,7 +54,7 @@ def sums_of_sums(rows: Rows, found: set[int]) -> set[int]:
     return {index for own in by_arithmetic(rows, rows.figures(found)) for index in own}
 
 
-def ends_in_sum(rows: Rows, rest: Figures) -> bool:
+def _ends_in_sum(rows: Rows, rest: Figures) -> bool:
     """A last row that is exactly the sum in several columns is a total, in whatever language its label is."""
     if not rest.counts[-1] or rest.counts.sum() < 4:
         return False

@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
-from bot.following.remaking import hidden_in, making_of
+from bot.following.remaking import hidden_in, ids_in, making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -70,7 +70,7 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
     cells = [*turn.cells, step.cell] if step.cell and not is_fixed else []
     making = await making_of(turn.services, turn.channel, name, cells) if cells else ()
-    read = {one for cell in making for one in (*cell.tables.values(), *cell.files.values())}
+    read = ids_in(making)
     parents = [table for table in await turn.channel.tables.current(read) if table.id in read] or sources
     typed = await _typed_values(turn, making, parents) if making else []
     if unasked := {(variable, value) for value in typed} - challenged:
