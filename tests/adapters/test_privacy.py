@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from adapters.discord.heard import HEARD
 from adapters.private import COMING, NO_DATA
 from bot.channel.thread import all_turns
 from tests.adapters.rooms import open_room
@@ -93,7 +94,7 @@ async def test_data_in_a_private_command_is_refused_since_the_channel_would_get_
         assert await by_command(room, "total?\n```\nregion,pay\nNorth,5\nSouth,7\n```") == NO_DATA
     else:
         assert await by_command(room, "total?", file=("sales.csv", SALES)) == NO_DATA
-    assert await room.services.store.collections("") == ["meta"]
+    assert set(await room.services.store.collections("")) <= {"meta", HEARD.collection}
 
 
 async def test_a_private_answer_that_cannot_be_sent_is_not_posted_instead(room, model):

@@ -1,6 +1,9 @@
 """Faults that users of other pandas agents report, each with the right result."""
 
+import io
 import json
+
+from PIL import Image
 
 from tests.fakes.openai import echo, run
 from tests.rig import SALES, notices_of
@@ -74,8 +77,9 @@ async def test_chinese_names_reach_the_model_and_the_chart(chat, model):
     assert all(part in model.prompt(0) for part in ("销售.csv", "'时间'", "'上午'"))
     assert model.requests[1]["messages"][-1]["content"].count("上午") == 2
     # With no font for them, both titles are the same row of boxes.
-    first, second = answer.steps[0].charts
-    assert (first.digest == second.digest) == any("font is missing" in notice for notice in notices_of(answer))
+    pictures = [await chat.channel.files.get(chart.digest) for chart in answer.steps[0].charts]
+    first, second = (Image.open(io.BytesIO(picture)).tobytes() for picture in pictures)
+    assert (first == second) == any("font is missing" in notice for notice in notices_of(answer))
 
 
 async def test_very_long_cells_leave_the_prompt_small(chat, model):
