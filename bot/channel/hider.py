@@ -114,7 +114,7 @@ class Hider:
             return _with_data(without_any_value(table), _LOST) if columns else table
         if sources:
             versions = [one for one in known if one.name in ancestors]
-            made = _worked_out([*versions, table], {one.column.name for one in sources})
+            made = _worked_out(table, versions, [one.column for one in sources])
             copied = await asyncio.to_thread(copied_columns, table, source, sources)
             columns = [name for name in shown if name in {*columns, *copied, *made}]
         with scratch_folder() as folder:
@@ -160,10 +160,14 @@ def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
     return names - {table.name}
 
 
-def _worked_out(tables: Sequence[Table], columns: Collection[str]) -> set[str]:
-    """The columns that the code of these saved tables makes from those."""
-    cells = (cell for table in tables if isinstance(table.origin, Saved) for cell in table.origin.making)
-    return columns_made_from("\n".join(cell.code for cell in cells), columns)
+def _worked_out(table: Table, ancestors: Sequence[Table], hidden: Sequence[Column]) -> set[str]:
+    """The columns that the code behind a saved table makes from the hidden ones."""
+    code = "\n".join(one.origin.code for one in (*ancestors, table) if isinstance(one.origin, Saved))
+    given = {column.name for one in ancestors if not isinstance(one.origin, Saved) for column in one.columns}
+    # Figures are not made of names, so hiding the names leaves a pivot's amounts.
+    is_text = all(column.type == "text" for column in hidden)
+    new = {one.name for one in table.columns if one.type == "text" or not is_text} - given
+    return columns_made_from(code, {column.name for column in hidden}, new)
 
 
 def _with_data(table: Table, digest: str) -> Table:

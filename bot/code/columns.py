@@ -5,17 +5,22 @@ import re
 from collections.abc import Collection, Iterator
 
 from bot.code.effects import syntax_tree
+from bot.code.mentions import may_use_column
 from bot.code.queries import is_query, words_in
 
 _COUNTS = {"count", "nunique", "size", "isna", "notna", "isnull", "notnull", "duplicated"}
+_SQL_COUNT = re.compile(r"(?i)\bcount\s*\([^()]*\)")
 _SELECTED = re.compile(r"""(?is)((?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|[^(),])+?)\s+as\s+(?:"([^"]+)"|(\w+))""")
 
 
-def columns_made_from(code: str, columns: Collection[str]) -> set[str]:
-    """The names to which the code gives something worked out from these columns' values, other than a count."""
+def columns_made_from(code: str, columns: Collection[str], new: Collection[str]) -> set[str]:
+    """The names to which the code gives something worked out from these columns' values, other than a count.
+
+    Those of its `new` columns that it does not define by name, as after a pivot, may hold anything that it uses.
+    """
     definitions = [pair for node in ast.walk(syntax_tree(code)) for pair in _definitions(node)]
-    definitions = [(name, words) for name, words in definitions if words.isdisjoint(_COUNTS)]
-    found: set[str] = set()
+    is_used = any(may_use_column(code, column) for column in columns)
+    found = {*new} - {name for name, _ in definitions} if is_used else set()
     while more := {name for name, words in definitions if words & {*columns, *found}} - found:
         found |= more
     return found
@@ -25,6 +30,17 @@ def _definitions(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
     """Each name that the node gives a value, with the names that the value is made of."""
     match node:
         case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            yield name, _names_in(value)
+        case ast.FunctionDef(name=name):
+            yield name, _names_in(node)
+        case ast.For(target=target, iter=value) | ast.Assign(targets=[ast.Tuple() as target], value=value):
+            yield from ((name, _names_in(value)) for name in _names_in(target))
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append" | "extend"), args=[value]):
+            yield name, _names_in(value)
+        case ast.Call(
+            func=ast.Attribute(value=value, attr="reset_index"),
+            keywords=[ast.keyword(arg="name", value=ast.Constant(value=str(name)))],
+        ):
             yield name, _names_in(value)
         case ast.Call(func=ast.Attribute(attr="assign" | "agg" | "aggregate") | ast.Name(id="dict"), keywords=keywords):
             yield from ((keyword.arg, _names_in(keyword.value)) for keyword in keywords if keyword.arg)
@@ -38,14 +54,18 @@ def _definitions(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
                     old = str(key.value)
                     yield (str(value.value), {old}) if isinstance(value, ast.Constant) else (old, _names_in(value))
         case ast.Constant(value=str(text)) if is_query(text):
-            for made_of, quoted, name in _SELECTED.findall(text):
+            for made_of, quoted, name in _SELECTED.findall(_SQL_COUNT.sub("0", text)):
                 yield quoted or name, words_in(made_of) | words_in(made_of.lower())
 
 
 def _names_in(node: ast.AST) -> set[str]:
     """A column that is picked from a variable stands for itself, and not for all that the variable holds."""
     match node:
-        case ast.Call(func=ast.Attribute(attr="groupby")):
+        case ast.Call(func=ast.Attribute(attr=name)) if name == "groupby" or name in _COUNTS:
+            return set()
+        case ast.Call(args=[ast.Constant(value=name)]) | ast.Tuple(elts=[_, ast.Constant(value=name)]) if (
+            name in _COUNTS
+        ):
             return set()
         case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=keywords):
             return {name}.union(*map(_names_in, [owner, *args, *keywords]))

@@ -40,12 +40,16 @@ class Changed(Refused):
         self.changes = changes
 
 
+def cells_behind(cells: Sequence[Cell]) -> Sequence[Cell]:
+    """The last cell, and those that could bear on it."""
+    return without_unread_tables([cells[at] for at in cells_to_keep([cell.code for cell in cells], [len(cells) - 1])])
+
+
 async def making_of(services: Services, channel: Channel, name: str, cells: Sequence[Cell]) -> tuple[Making, ...]:
-    """The code behind the last cell, which saves a table. It is empty if the table cannot follow its sources.
+    """The code of the cells, the last of which saves a table. It is empty if the table cannot follow its sources.
 
     That is so where the code reads an issue that is not the newest, as a history that was stacked by hand does.
     """
-    cells = without_unread_tables([cells[at] for at in cells_to_keep([cell.code for cell in cells], [len(cells) - 1])])
     try:
         making = await _with_earlier_code(channel, name, [*map(_making, cells)])
     except Refused:
@@ -163,7 +167,7 @@ async def make_again(
     successors = {one: await _successor(services, channel, known[one], stored, given or {}) for one in sorted(ids)}
     read = {one for cell in origin.making for one in cell.tables.values() if not known[one].is_grid}
     moved = [(known[one], new) for one, new in successors.items() if one in read and one != new.id]
-    code, changes, notices = "\n".join(cell.code for cell in origin.making), list[Notice](), list[Notice]()
+    code, changes, notices = origin.code, list[Notice](), list[Notice]()
     for old, new in moved:
         if faults := misfits_after(old, new, code):
             raise Refused("; ".join(faults) + ".")
@@ -194,9 +198,8 @@ async def make_again(
     }
     taken = {one.name for one in stored if one.is_renewed or not one.is_saved} if given else ()
     if given:
-        fields |= {"file_name": f"{table.name} of {next(iter(given.values())).name}.parquet", "making": ()}
-        # Hiding finds there the code that made its columns.
-        fields["parents"] = tuple(map(Parent.of, [*parents, table]))
+        file_name = f"{table.name} of {next(iter(given.values())).name}.parquet"
+        fields |= {"file_name": file_name, "making": (), "snapshot_code": code}
     emptied = (_come_empty(table, known[old], new, cells) for old, new in successors.items())
     notices += [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
     notices += [Notice(NoticeKind.TYPED_VALUES_STAY, origin.typed)] if origin.typed else []

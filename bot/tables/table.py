@@ -99,6 +99,8 @@ class Saved(_Origin):
     """The column whose values a language model chose, if there is one."""
     making: tuple[Making, ...] = ()
     """The code that makes it again from its parents' next issues. Empty for a table that stays as it is."""
+    snapshot_code: str = ""
+    """The code that made a table which stays as it is. Hiding finds there what each column was worked out from."""
     typed: tuple[str, ...] = ()
     """The dates and copied values in that code which no person asked for, and which the model says are to stay."""
     written_under: tuple[str, ...] | None = None
@@ -111,6 +113,10 @@ class Saved(_Origin):
     """For a collection, a digest of all else that its rows depend on."""
     is_as_read: bool = False
     """For a collection, it was put together from the values behind any tokens, and so is hidden as a file is."""
+
+    @property
+    def code(self) -> str:
+        return "\n".join(cell.code for cell in self.making) or self.snapshot_code
 
     @property
     def has_labels(self) -> bool:

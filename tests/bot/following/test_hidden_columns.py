@@ -8,7 +8,7 @@ from bot.jobs import retention
 from tests.bot.following.test_changing_files import STAFF, result, save, shows
 from tests.bot.following.test_collections import DAY, rows_of
 from tests.bot.following.test_untidy_issues import pin, upload, watch
-from tests.fakes.openai import run
+from tests.fakes.openai import call, run
 from tests.rig import notices_of
 
 NEXT, RENAMED = "id,team,salary\nE5,ops,43219\n", "id,team,pay\nE5,ops,43219\n"
@@ -37,6 +37,27 @@ async def test_a_saved_table_hides_what_it_made_of_a_column_in_every_version(cha
         await upload(chat, {week: NEXT})
         shown = await printed(chat, model, "print(clean.to_csv())")
         assert ("43219" in shown, "81234" in shown, shown.count("hid_")) == (False, False, shown.count(",E"))
+
+
+@pytest.mark.parametrize(
+    ("code", "fixed"),
+    [
+        ("clean = df.assign(pay=df.salary * 10)", True),
+        ("clean = df.assign(pay=np.where(df.salary.isna(), 0, df.salary * 10))", False),
+        ("def tenfold(row):\n    return row.salary * 10\nclean = df.assign(pay=df.apply(tenfold, axis=1))", False),
+        ("pay = []\nfor one in df.salary:\n    pay.append(one * 10)\nclean = df.assign(pay=pay)", False),
+        ("clean = df.copy()\nfor name in ['salary']:\n    clean[f'{name}10'] = clean[name] * 10", False),
+        ("clean = df.join((df.select_dtypes('number') * 10).add_prefix('ten '))", True),
+    ],
+)
+async def test_what_was_worked_out_from_a_column_is_hidden_however_the_code_did_it(chat, model, code, fixed):
+    await upload(chat, {"s w1": STAFF})
+    code += "\nclean['colleagues'] = df.groupby('team').salary.transform('count') + 7000"
+    model.script(run(code), call("save_table", variable="clean", fixed=fixed), "Saved.")
+    await chat.ask("Keep it")
+    assert await shows(chat, "812340")
+    await chat.ask("hide: salary")
+    assert [await shows(chat, value) for value in ("81234", "E1", "700")] == [False, True, True]
 
 
 @pytest.mark.parametrize("name", ["salary", "pay"])

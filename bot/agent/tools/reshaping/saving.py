@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
-from bot.following.remaking import hidden_in, ids_in, making_of
+from bot.following.remaking import cells_behind, hidden_in, ids_in, making_of
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -68,8 +68,8 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
     files, step = step.files, step.model_copy(update={"files": (), "remarks": (), "tables": tuple(ids)})
     if not files:
         return step.model_copy(update={"ok": False, "output": f"{variable} is too large to save."})
-    cells = [*turn.cells, step.cell] if step.cell and not is_fixed else []
-    making = await making_of(turn.services, turn.channel, name, cells) if cells else ()
+    cells = cells_behind([*turn.cells, step.cell]) if step.cell else []
+    making = await making_of(turn.services, turn.channel, name, cells) if cells and not is_fixed else ()
     read = ids_in(making)
     parents = [table for table in await turn.channel.tables.current(read) if table.id in read] or sources
     typed = await _typed_values(turn, making, parents) if making else []
@@ -79,9 +79,8 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
     amended = (one.origin for one in sources if one not in parents and isinstance(one.origin, Saved))
     typed = list(dict.fromkeys([*typed, *(value for origin in amended for value in origin.typed)]))
     try:
-        table = await save(
-            turn, name, await turn.channel.files.get(files[0].digest), parents, making=making, typed=typed
-        )
+        parquet, code = await turn.channel.files.get(files[0].digest), "\n".join(cell.code for cell in cells)
+        table = await save(turn, name, parquet, parents, making=making, typed=typed, code=code)
     except UnreadableFile as error:
         return step.model_copy(update={"ok": False, "output": str(error)})
     label = table.name + (f", version {table.version}" if table.version > 1 else "")
@@ -120,6 +119,7 @@ async def save(
     label_column: str = "",
     making: Sequence[Making] = (),
     typed: Sequence[str] = (),
+    code: str = "",
 ) -> Table:
     """Stores a table that this turn made."""
     digest = await asyncio.to_thread(lambda: hashlib.sha256(parquet).hexdigest())
@@ -136,6 +136,7 @@ async def save(
         parents=tuple(map(Parent.of, parents)),
         label_column=label_column,
         making=tuple(making),
+        snapshot_code="" if making else code,
         typed=tuple(typed),
         ran_under=hidden_in(parents, await turn.channel.tables.hiding()),
     )
