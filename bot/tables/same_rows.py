@@ -98,10 +98,16 @@ class SameRows:
         return name
 
     def _whens(self) -> list[list[str]]:
-        """Each set of columns that may say when a row was. The empty one is for rows that have no date."""
+        """Each set of columns that may say when a row was. The empty one is for rows whose dates are absent or move."""
         days = [name for name in self._periods if is_dated(self._rows[name].type) and not is_steady(self._files, name)]
         whens = [[name] for name in days] or ([self._periods] if self._periods else [])
-        return whens + [[]] * all(any(self._rows[name].null_count for name in when) for when in whens)
+        is_undated = all(any(self._rows[name].null_count for name in when) for when in whens)
+        return whens + [[]] * (is_undated or (bool(days) and all(map(self._goes_back, days))))
+
+    def _goes_back(self, day: str) -> bool:
+        """Whether the last file starts before the one before it ends, as due dates do and a log of events does not."""
+        ends = pc.min(self._files[-1][day]), pc.max(self._files[max(0, len(self._files) - 2)][day])
+        return bool(pc.less(*ends).as_py())
 
     def _candidates(self, when: Sequence[str]) -> Iterator[tuple[list[str], bool]]:
         """Each set of columns that may stay while a row changes, and whether one match is enough to ask.
