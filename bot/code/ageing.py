@@ -45,7 +45,7 @@ def typed_dates(code: str) -> list[str]:
 
 
 def typed_months(code: str, months: Mapping[str, int], names: Collection[str]) -> dict[str, int]:
-    """The months that the code's texts and keywords name, with their numbers. A list of all twelve does not age.
+    """The `months`, or quarters, that the code's texts and keywords name. A list of them all does not age.
 
     `names` are those of its tables, files and columns, in which a month is no label.
     """
@@ -66,7 +66,7 @@ def typed_months(code: str, months: Mapping[str, int], names: Collection[str]) -
 
 def months_in(text: str, months: Mapping[str, int]) -> dict[str, int]:
     """`months` has the number of each name, in lower case."""
-    words = re.findall(r"[^\W\d_]+", _ALSO_WORDS.sub(" ", text))
+    words = re.findall(r"(?<![^\W_])[Qq][1-4](?![^\W_])|[^\W\d_]+", _ALSO_WORDS.sub(" ", text))
     return {one: months[one.lower()] for one in words if one.lower() in months}
 
 

@@ -16,6 +16,9 @@ from bot.tables.issues import names_of
 from bot.tables.months import MONTHS
 from bot.tables.table import Saved, Table
 
+_QUARTERS = {f"q{number}": number for number in range(1, 5)}
+_QUARTILES = re.compile(r"(?i)quantile|quartile|percentile|qcut|ntile|describe")
+
 
 @dataclass(frozen=True)
 class Literal:
@@ -68,11 +71,13 @@ def frozen_in(
     dates, columns = ageing.typed_dates(code), {name for table in tables for name in names_of(table)}
     yield from (Literal(date, True) for date in dates if not _was_asked_for(date, turns[own][0], asked))
     names = columns | {name for table in tables for name in (table.name, table.origin.file_name)}
-    labels = ageing.typed_months(code, MONTHS, names)
-    ageing_months = months - _months_picked(code, dates, asked)
-    labelled = [
-        one for one, month in labels.items() if month in ageing_months and not any(one in date for date in dates)
-    ]
+    months = months - _months_picked(code, dates, asked)
+    labelled = [one for one, month in ageing.typed_months(code, MONTHS, names).items() if month in months]
+    if not _QUARTILES.search(code):
+        picked = ageing.months_in("\n".join([*dates, *mentions_in(code).tested]), _QUARTERS).values()
+        quarters = {(month + 2) // 3 for month in months} - {*picked}
+        labelled += [one for one, quarter in ageing.typed_months(code, _QUARTERS, names).items() if quarter in quarters]
+    labelled = [one for one in labelled if not any(one in date for date in dates)]
     yield from (Literal(one, True) for one in labelled)
     copied = ageing.copied_numbers(code, printed, results, asked)
     copied += ageing.copied_texts(code, printed, asked, columns | headers)

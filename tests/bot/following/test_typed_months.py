@@ -20,6 +20,8 @@ BARE = {"sales Nov 2026.csv": b"region,n\nNorth,1\nSouth,2\n"}
         ("Keep November", NOVEMBER, "df[df.month == 'November'].assign(label='Nov')", None),
         ("Keep 2026-11", NOVEMBER, "df[df.day >= '2026-11'].assign(label='November')", None),
         ("Keep it", NOVEMBER, f"df.assign(m=df.day.dt.month.map(dict(enumerate({calendar.month_abbr[:]}))))", None),
+        ("Keep it", BARE, "df.assign(period='Q4 sales')", "Q4"),
+        ("Keep it", BARE, "df.assign(band=pd.qcut(df.n, 2, labels=['Q1', 'Q4']))", None),
         ("Keep it", BARE, "df.assign(owner='April')", None),
         ("Keep it", BARE, "sql('select * from sales_nov_2026')", None),
         ("Keep it", {"plan_2026-11.csv": b"who,Nov\nAl,1\nBo,2\n"}, "df[['who', 'Nov']]", None),
