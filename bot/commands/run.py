@@ -72,11 +72,13 @@ async def _just_uploaded(turn: Turn) -> list[Table]:
 
 
 def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
-    """The tables of the newest post that brought this file or table."""
+    """The tables of the newest post that brought this file or table, without other issues of its export."""
     for table in reversed(tables):
         ways = *variables_of(table), f"{table.name}_v{table.version}", table.origin.file_name, table.id
         if key_of(name) in map(key_of, ways):
-            return [other for other in tables if other.origin.id == table.origin.id or _is_posted_with(other, table)]
+            exports = {one.export for one in tables if one.origin.id == table.origin.id}
+            beside = [one for one in tables if _is_posted_with(one, table) and one.export not in exports]
+            return [one for one in tables if one.origin.id == table.origin.id or one in beside]
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
 
 

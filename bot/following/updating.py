@@ -288,6 +288,16 @@ async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
     return notices
 
 
+async def followed_issues(channel: Channel, tables: Iterable[Table]) -> dict[str, Table]:
+    """By export, the last issue that these tables were made from, where they follow it."""
+    found: list[Table] = []
+    for table in (one for one in tables if isinstance(one.origin, Saved)):
+        stored = await _with_ancestors(channel, table)
+        for one in _followed_by(table, stored):
+            found += lineage(one, stored) if one.is_collection else [one]
+    return {one.export: one for one in sorted(found, key=lambda one: one.order) if one.issue}
+
+
 def _followed_by(table: Table, stored: Versions) -> Iterator[Table]:
     """The table, and those whose next versions would make it again, at any remove."""
     yield table

@@ -529,6 +529,7 @@ class NoticeKind(_Described):
         "The code opens the uploaded file itself, so each file must have the first one's format and layout."
     )
     FILE_UNUSED = _warning("I didn't use {0}.")
+    WHOLE_COLLECTION = _warning("The pin reads {table}, so this figure is of all its files and not of {0} alone.")
     ISSUES_COMPARED = _warning("It read {facts}, and none of the export's other issues.")
     PASSED_OVER = _warning("I passed over the newer {0}, {1}, which has other columns.")
     VALUE_GONE = _warning(

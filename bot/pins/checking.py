@@ -164,7 +164,7 @@ def _warnings(run: PinRun) -> list[Notice]:
     """Those that `run:` would show, less what every run says, and what ordinary new data brings."""
     own = (notice for notice in run.notices if notice not in run.pin.cautions and notice.kind not in _ORDINARY)
     readings = reading_notices((), run.tables, Thread("", ()), run.steps, is_card=False)
-    code, inputs = "\n".join(cell.code for cell in run.pin.cells), zip(run.pin.inputs, run.tables, strict=True)
+    code, inputs = run.pin.code, zip(run.pin.inputs, run.tables, strict=True)
     hidden = (notice for wanted, table in inputs for notice in hidden_tests(wanted, table, code))
     return [*own, *(notice for notice in readings if notice.is_pressing), *hidden]
 

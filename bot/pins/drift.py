@@ -20,7 +20,7 @@ SHARP = 1.5
 
 async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], rows: Sequence[int]) -> list[Notice]:
     """`rows` are those that each input had before. With none, those that it was pinned with count."""
-    code = "\n".join(cell.code for cell in pin.cells)
+    code = pin.code
     notices = []
     for index, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         own = await _vanished_values(channel, wanted, table)

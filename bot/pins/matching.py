@@ -76,6 +76,10 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
     _require_distinct(pin, tables)
     used = {table.origin.id for table in (*tables, *(one for one in attached if one.export in behind - {*chosen}))}
     notices += [Notice(NoticeKind.FILE_UNUSED, [one.label]) for one in attached if one.origin.id not in used]
+    for table in (one for one in tables if one.is_collection):
+        own = [one for one in attached if one.export in exports_behind(table, stored) - {*chosen}]
+        if own and all(one.origin.id != stored.newest_issue(one).origin.id for one in own):
+            notices.append(Notice(NoticeKind.WHOLE_COLLECTION, [own[-1].label], [table.name]))
     return Choice(tuple(tables), tuple(dict.fromkeys(notices)))
 
 

@@ -96,6 +96,10 @@ class Pin(Derived):
         return key_of(self.name)
 
     @property
+    def code(self) -> str:
+        return "\n".join(cell.code for cell in self.cells)
+
+    @property
     def series(self) -> dict[str, list[Input]]:
         """The inputs of each export, oldest first. Most have one, and a comparison of two weeks has two."""
         return {

@@ -17,7 +17,7 @@ from bot.following.fit import (
     value_changes,
     variants_of,
 )
-from bot.following.updating import stray_notices
+from bot.following.updating import followed_issues, stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.pin import Input, Pin, digest_of
@@ -155,9 +155,10 @@ class Findings:
 
 async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: Reliance) -> Findings:
     """Raises Unreachable if a database does not say what its filtered columns hold."""
-    found, code = Findings(before), "\n".join(cell.code for cell in pin.cells)
+    found, code = Findings(before), pin.code
     tested = mentions_in(code).tested
-    found.see_periods({wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)})
+    read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
+    found.see_periods(await followed_issues(fetcher.channel, tables) | read)
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
         if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):

@@ -27,7 +27,7 @@ async def _cells_for(
     gridded = {cell.tables[variable] for cell in pin.cells for variable in cell.grids}
     grids = {index: await add_grid(services, channel, tables[index]) for index in gridded}
     names = _own_names(pin, tables, await channel.tables.current())
-    code, seen, lines = "\n".join(cell.code for cell in pin.cells), set[str](), []
+    code, seen, lines = pin.code, set[str](), []
     for cell in pin.cells:
         new = [(name, at) for name, at in cell.tables.items() if name not in (*seen, *cell.grids)]
         lines.append("".join(reordering(name, list(pin.inputs[at].columns), tables[at], code) for name, at in new))
@@ -51,7 +51,7 @@ async def _cells_for(
 
 def _own_names(pin: Pin, tables: Sequence[Table], stored: Versions) -> dict[str, str]:
     """For each variable that names last week's file, this week's. Last week's then stays within reach in the thread."""
-    code = "\n".join(cell.code for cell in pin.cells)
+    code = pin.code
     bound = {name: tables[at] for cell in pin.cells for name, at in cell.tables.items() if name not in cell.grids}
     moved = {name: one for name, one in bound.items() if name != "df" and stored.by_variable.get(name, one) != one}
     names = {

@@ -5,7 +5,8 @@ import io
 import pandas as pd
 import pytest
 
-from tests.fakes.openai import run
+from tests.fakes.openai import call, run
+from tests.rig import notices_of
 
 
 def sales(amount):
@@ -74,3 +75,30 @@ async def test_files_pinned_in_one_period_stay_in_step(chat, model, budget, is_h
     assert ((await after("actuals_2027_01", 170)).status == "failed") == is_held
     assert "**70**" in (await chat.ask("confirm: p", thread="accept")).text
     assert "**70**" in (await chat.ask("run: p", thread="again")).text
+
+
+async def test_the_files_behind_a_saved_table_stay_in_step(chat, model):
+    code = "over = actuals_2026_11.assign(amount=actuals_2026_11.amount - budget_2026_11.amount)"
+    model.script(run(code), call("save_table", variable="over"), "Saved.", run("int(over.amount.sum())"), "Done.")
+    await chat.ask("Keep it", {"actuals_2026_11.csv": sales(30), "budget_2026_11.csv": sales(20)}, thread="saving")
+    for text in "How far over?", "pin: p":
+        await chat.ask(text)
+    await chat.ask("", {"actuals_2026_12.csv": sales(150)}, thread="actuals")
+    assert "earlier period than" in (await chat.ask("run: p", thread="early")).text
+    await chat.ask("", {"budget_2026_12.csv": sales(100)}, thread="budget")
+    assert "**50**" in (await chat.ask("run: p", thread="late")).text
+
+
+async def test_a_run_on_one_file_of_a_collection_says_that_it_read_them_all(planner):
+    await planner.ask("collect: s_w2 as history by file", {"s w1.csv": sales(30), "s w2.csv": sales(60)})
+    for text in "total amount in history", "pin: p":
+        await planner.ask(text)
+    answer = await planner.ask("run: p on s_w1", thread="run")
+    assert ("**90**" in answer.text, "not of s w1.csv alone" in " ".join(notices_of(answer))) == (True, True)
+
+
+async def test_a_run_on_one_of_two_issues_that_were_posted_together_takes_that_one(planner):
+    await planner.ask("", {"s 2026-10.csv": sales(30), "s 2026-11.csv": sales(60)})
+    for text in "total amount in s_2026_11", "pin: p":
+        await planner.ask(text)
+    assert "**30**" in (await planner.ask("run: p on s_2026_10", thread="run")).text
