@@ -97,7 +97,8 @@ async def test_killing_one_of_two_workers_loses_doubles_and_reorders_nothing(
         going = hold(model)
         right = await converse(slack, range(THREADS))
         await until(lambda: len(model.requests) >= 32)
-        assert await doomed.metric("threadsheet_running") >= 16
+        # The other worker has room for 17 of them.
+        assert await doomed.metric("threadsheet_running") >= 32 - 17
         on_answer(slack, THREADS // 2, doomed.kill)
         going.set()
         await all_answered(slack, tmp_path / "home", redis)
