@@ -38,8 +38,10 @@ async def collect(turn: Turn, text: str) -> Answer:
     collection, newest = await collection_asked_for(turn, text)
     records, name = collection_records(turn.channel), markdown.code(collection.name)
     old = await records.get(collection.name)
-    is_answer = old and old.stuck_at and old.key == collection.key == (old.file_column,) and old.export == newest.export
-    if old and old.author != collection.author and old.key and not (is_answer or turn.question.author.is_admin):
+    # Anyone may answer the question about its key.
+    is_open = old and (not old.key or (old.stuck_at and old.key == collection.key == (old.file_column,)))
+    is_answer = old and is_open and old.export == newest.export
+    if old and old.author != collection.author and not (is_answer or turn.question.author.is_admin):
         raise Refused(f"Only the person who made {name}, or an admin, may change it.")
     others: Sequence[Table] = ()
     if old and old.export == collection.export:

@@ -183,7 +183,6 @@ class NoticeKind(_Described):
     NAMES_SHARED = _detail("Some columns share a name, so the later ones are called {columns}.")
     HEADINGS = _detail("I set aside {rows} as {count:a heading|headings} within the table.")
     # Only tables that an earlier release stored have this one.
-    HEADINGS_KEPT = _warning("I kept the section headings in {rows}. Leave them out of counts.")
     NAMED_ONCE = _doubt(
         "The blanks in {columns} may stand for the name above them.",
         'Say "read {column} filled down", or "read {column} with blanks".',

@@ -102,3 +102,9 @@ async def test_a_run_on_one_of_two_issues_that_were_posted_together_takes_that_o
     for text in "total amount in s_2026_11", "pin: p":
         await planner.ask(text)
     assert "**30**" in (await planner.ask("run: p on s_2026_10", thread="run")).text
+
+
+async def test_a_colleague_cannot_point_a_collection_at_another_export(planner):
+    await planner.ask("collect: s as history", {"s.csv": sales(30)})
+    answer = await planner.ask("collect: lunch as history", {"lunch.csv": sales(60)}, author="U2")
+    assert (answer.status, await amounts_of(planner)) == ("refused", [30])
