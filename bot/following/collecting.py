@@ -21,7 +21,7 @@ from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
 from bot.tables.hiding.records import damage_of
-from bot.tables.issues import corrected_issues, empty_columns, may_restate, names_of, sent_again
+from bot.tables.issues import by_precedence, corrected_issues, empty_columns, may_restate, names_of, sent_again
 from bot.tables.measures import Duplicates
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
@@ -65,7 +65,7 @@ class Plan:
 async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = False) -> Plan | None:
     """None if the collection is up to date, has no issue, or has one that the asker may not have."""
     stored, hiding = await channel.as_member.tables.current(), await channel.tables.hiding()
-    issues = stored.by_export.get(collection.export, [])
+    issues = by_precedence(stored.by_export.get(collection.export, []))
     if not issues or not all(channel.standing.sees(issue.origin) for issue in issues):
         return None
     ids = tuple(issue.id for issue in issues)

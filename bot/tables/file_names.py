@@ -103,6 +103,8 @@ class Name(NamedTuple):
     """The first day that it may stand for, or empty."""
     is_dated: bool
     """That is no guess."""
+    months: int = 0
+    """How long the period is, if it is a month or longer."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,7 @@ def read_name(
     is_fiscal = bool(re.search(r"\bfy \d", text)) and len(re.findall(rf"\b{_YEAR}\b|\bfy \d\d\b", text)) == 1
     periods: list[str] = []
     guesses: list[str] = []
+    lengths: list[int] = []
 
     def first_day(parts: dict[str, str | None]) -> date | None:
         if len(years) == 1 and not (parts.get("year") or parts.get("late")):
@@ -208,6 +211,7 @@ def read_name(
             # In `store_3_2026`, the year may be all that is shown of March. `Nov FY27` has said more.
             is_idle = is_fiscal if periods else bool(guesses)
             (guesses if is_idle and found.re is _PERIODS[-1] else periods).append(period)
+            lengths.append(_months_long(parts, day))
             return _A_DAY if any(parts.get(word) for word in ("day", "short", "either", "six")) else ""
         if not any(parts.get(word) for word in ("name", "week", "part")):
             guesses.append(period)
@@ -215,6 +219,7 @@ def read_name(
         if parts.get("late") or evidence.rules_out(found["year"]):
             period = f"{first_day(parts | {'year': None}) or day} {_clock(parts)}".strip()
         periods.append(period)
+        lengths.append(_months_long(parts, day))
         return found["year"]
 
     for pattern in _PERIODS:
@@ -222,7 +227,15 @@ def read_name(
         if _A_DAY in text:
             weekday = _weekdays(is_sure=True)
             text = re.sub(rf"(?:{weekday} (?:(?:the|den|der) )?)?{_A_DAY}(?: {weekday})?", "", text)
-    return Name(" ".join(text.split()), max(periods or guesses[:1], default=""), bool(periods))
+    return Name(" ".join(text.split()), max(periods or guesses[:1], default=""), bool(periods), min(lengths, default=0))
+
+
+def _months_long(parts: dict[str, str | None], start: date) -> int:
+    if start.day > 1 or any(parts.get(word) for word in ("day", "either", "six", "seconds", "week")):
+        return 0
+    if part := parts.get("part"):
+        return 3 if "q" in part else 6
+    return 1 if parts.get("name") or parts.get("month") else 12
 
 
 @lru_cache(maxsize=4096)

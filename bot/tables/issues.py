@@ -118,7 +118,8 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
-    issue = Issue(export=export, family=name.family, period=name.period or after, is_dated=name.is_dated)
+    period = name.period or after
+    issue = Issue(export=export, family=name.family, period=period, is_dated=name.is_dated, months=name.months)
     if may_have_short_year(origin.file_name, name.period):
         # Two months hardly both have their year's number as a day.
         is_second = newest and last[:7] != name.period[:7] and may_have_short_year(newest.origin.file_name, last)
@@ -150,6 +151,21 @@ def back_filled(issues: Sequence[Table]) -> list[Table]:
     """Those that came after the newest did, unless a person has said since that it is the newest."""
     since = max(issues[-1].origin.at, issues[-1].issue.confirmed_at if issues[-1].issue else 0)
     return [one for one in issues if one.origin.at > since]
+
+
+def by_precedence(issues: Sequence[Table]) -> Sequence[Table]:
+    """In the order in which their rows replace each other. A month's file follows its weeks' files that came first."""
+
+    def place(table: Table) -> tuple[tuple[str, float, int, str, int], float]:
+        if not (table.issue and (months := table.issue.months)):
+            return table.order, 0
+        start = date.fromisoformat(table.issue.period[:10])
+        end = str((start + timedelta(31 * months)).replace(day=1))
+        within = (one.order for one in issues if one.order[0] < end and one.origin.at <= table.origin.at)
+        return max(table.order, *within), table.origin.at
+
+    is_mixed = len({one.issue.months for one in issues if one.issue and one.issue.is_dated}) > 1
+    return sorted(issues, key=place) if is_mixed else issues
 
 
 def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], arrival: date) -> bool:

@@ -271,6 +271,8 @@ class Issue(Record):
     """Orders the issues: the first day that its name stands for, or else that of the newest issue when it came."""
     is_dated: bool = False
     """Its own name gave the period."""
+    months: int = 0
+    """How long that period is, if it is a month or longer."""
     is_year_on: bool = False
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
     has_short_year: bool = False

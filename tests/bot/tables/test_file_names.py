@@ -90,7 +90,7 @@ def test_a_name_is_its_family_and_its_period(name, family, period):
 def test_a_year_of_names_is_one_family_in_order(form):
     for end in (datetime(2026, 1, 9) + timedelta(hours=29 * step, minutes=7 * step) for step in range(320)):
         name = f"Sales {form.format(end - timedelta(6), end)}.csv"
-        family, period, _ = read_name(name, end.date(), evidence=Evidence(end.date()))
+        family, period, *_ = read_name(name, end.date(), evidence=Evidence(end.date()))
         assert (family, period[:10]) == ("sales", str(end.date())), name
 
 
