@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, timedelta
 
 from bot.channel.channel import Channel
 from bot.notices.kinds import NoticeKind
@@ -76,7 +77,8 @@ async def carried_over(channel: Channel, sheet: Parsed, before: Table, filled: T
     """
     reading, own, told = sheet.reading, sheet.reading.proved, sheet.reading.choices
     kinds = {notice.kind for notice in reading.notices}
-    day_first = before.proved.day_first if NoticeKind.DATE_ORDER_GUESSED in kinds and own.day_first is None else None
+    is_open = NoticeKind.DATE_ORDER_GUESSED in kinds and own.day_first is None
+    day_first = before.proved.day_first if is_open and _order_of_next_days(reading, filled) is None else None
     decimal = before.proved.decimal if kinds & _MARK_GUESSED and not own.decimal else None
     if told.decimal and own.decimal not in (None, told.decimal):
         decimal = own.decimal
@@ -95,11 +97,32 @@ async def carried_over(channel: Channel, sheet: Parsed, before: Table, filled: T
 def compared(sheet: Parsed, before: Table | None, carried: Choices = NO_CHOICES) -> Parsed:
     """The issue with all that its export has proved so far, and with notices of what was carried over or differs."""
     reading = sheet.reading
+    if before and (day_first := _order_of_next_days(reading, before)) is not None:
+        notices = tuple(one for one in reading.notices if one.kind != NoticeKind.DATE_ORDER_GUESSED)
+        proved = Choices(day_first=day_first).then(reading.proved)
+        reading = reading.model_copy(update={"proved": proved, "notices": notices})
     fields: dict[str, object] = {"settled": settled_after(reading, before)}
     if before:
         fields["notices"] = (*reading.notices, *_carried_notices(reading, carried), *_differences(reading, before))
         fields["proved"] = before.proved.then(reading.proved)
     return replace(sheet, reading=reading.model_copy(update=fields))
+
+
+def _order_of_next_days(reading: Reading, before: Table) -> bool | None:
+    """The guessed order, if it goes against the export's and gives the very next days. The other would give months."""
+    guess = next((one for one in reading.notices if one.kind == NoticeKind.DATE_ORDER_GUESSED), None)
+    if not guess or before.proved.day_first != (guess.facts[0] != "day"):
+        return None
+    own, earlier = (
+        [str(end)[:10] for one in table.columns if one.name in guess.columns[:1] for end in (one.low, one.high) if end]
+        for table in (reading, before)
+    )
+    if not (own and earlier and all(one.count("-") == 2 for one in earlier)):
+        return None
+    first, last, was_first, was_last = map(date.fromisoformat, (*own, *earlier))
+    is_run = (first.year, first.month) == (last.year, last.month) and last.day - first.day > 1
+    is_next = was_first <= first <= was_last + timedelta(14) and was_last - was_first <= timedelta(31)
+    return guess.facts[0] == "day" if is_run and is_next else None
 
 
 def _pairs(reading: Reading, before: Table, spellings: dict[str, str]) -> list[tuple[Settled, Settled]]:
