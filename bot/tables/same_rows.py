@@ -20,7 +20,7 @@ from bot.tables.keys import is_dated, is_period, is_steady, loose
 
 Codes = NDArray[np.int64]
 
-_MOST_CHANGING, _MOST_PAIRED, _MOST_OFFERED, _ENOUGH_ROWS = 16, 3, 5, 20
+_MOST_CHANGING, _MOST_PAIRED, _MOST_OFFERED, _ENOUGH_ROWS, _MOVING = 16, 3, 5, 20, 2
 _NUMBER_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|code|store|shop|branch|account|sku)")
 _PARTY_NAME = re.compile(
     r"(?i)(?<![a-z])(?:cust(?:omer)?|client|emp(?:loyee)?|staff|worker|person|user|member|agent|driver|patient|student"
@@ -65,9 +65,19 @@ class SameRows:
                     # Rows of one file are different rows, so what they share shows how often that is chance.
                     twins = self._twins([name for name in key if name != self._counter])
                     found += [((not twins, count), key)] if 2 * twins < count else []
+        if len(found) == 1 and (key := self._moving_on()):
+            return key
         if not is_seen and max(map(len, self._files)) > 1:
             return next((key for key in self._label_keys() if not self._twins(key)), self._names)
         return max(found, key=lambda one: one[0])[1]
+
+    def _moving_on(self) -> list[str]:
+        """A name that each file has once, with its amount, where most that come again have another stage or status."""
+        for key in map(list, product(self._most_varied(self._texts)[:1], self._most_varied(self._figures)[:1])):
+            again = self._again(key).sum()
+            if again >= _MOVING and not self._twins(key[:1]) and 2 * self._again([*key, *self._texts]).sum() < again:
+                return key
+        return []
 
     def possible_keys(self) -> list[list[str]]:
         """The shortest sets of the key's columns that tell the rows of each file apart, the safest first."""

@@ -125,6 +125,7 @@ def on(rows):
         ("deal,stage,last modified,n", "Acme,lead,@1,500 Bolt,won,@2,70", "Acme,won,@9,500 Cog,lead,@10,9"),
         ("no,date,item,n", "1,@1,tea,5 2,@2,jam,7 3,@3,bun,9", "1,@3,bun,9 2,@4,pie,4 3,@5,egg,2"),
         ("id,subject,status,n", "1,login,open,5 2,crash,open,7", "1,login,done,6 2,crash,done,9 3,typo,open,1"),
+        ("deal,stage,closes,n", "Acme,lead,@1,500 Bolt,lead,@2,70", "Acme,won,@8,500 Bolt,lost,@9,70 Cog,lead,@9,9"),
         ("deal,closes,n", "Acme,@10,500 Bolt,@20,70", "Acme,@17,500 Cog,@28,9"),
         ("customer id,plan,n", "C7,basic,5 C9,pro,20", "C7,pro,21 C9,max,50"),
     ],
