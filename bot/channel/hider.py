@@ -163,7 +163,7 @@ def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
 def _worked_out(table: Table, ancestors: Sequence[Table], hidden: Sequence[Column]) -> set[str]:
     """The columns that the code behind a saved table makes from the hidden ones."""
     code = "\n".join(one.origin.code for one in (*ancestors, table) if isinstance(one.origin, Saved))
-    given = {column.name for one in ancestors if not isinstance(one.origin, Saved) for column in one.columns}
+    given = {column.name for one in ancestors if one.origin.kind != "saved" for column in one.columns}
     # Figures are not made of names, so hiding the names leaves a pivot's amounts.
     is_text = all(column.type == "text" for column in hidden)
     new = {one.name for one in table.columns if one.type == "text" or not is_text} - given

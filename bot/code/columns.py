@@ -19,7 +19,7 @@ def columns_made_from(code: str, columns: Collection[str], new: Collection[str])
     Those of its `new` columns that it does not define by name, as after a pivot, may hold anything that it uses.
     """
     definitions = [pair for node in ast.walk(syntax_tree(code)) for pair in _definitions(node)]
-    is_used = any(may_use_column(code, column) for column in columns)
+    is_used = code.strip() and any(may_use_column(code, column) for column in columns)
     found = {*new} - {name for name, _ in definitions} if is_used else set()
     while more := {name for name, words in definitions if words & {*columns, *found}} - found:
         found |= more
