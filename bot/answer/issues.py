@@ -28,6 +28,9 @@ def issue_notice(table: Table, stored: Versions) -> Notice | None:
     if not issues:
         if stack := _continued_stack(table, stored):
             return issue_notice(stack, stored)
+        beside = (one for one in stored if one.origin.id == table.origin.id and one.export != table.export)
+        if other := next((one for one in beside if stored.by_export.get(one.export, [])[1:]), None):
+            return issue_notice(other, stored)
         alike = [one for one in _first_tables(stored, table) if one.issue and one.issue.family == issue.family]
         return Notice(NoticeKind.OTHER_EXPORT, [table.label, alike[-1].label]) if alike and issue.family else None
     if issues[-1].order > table.order:

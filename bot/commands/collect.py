@@ -228,7 +228,11 @@ def _named(turn: Turn, name: str, stored: Versions, *, is_whole: bool) -> Table:
     if table := turn.scope.get(wanted) or stored.by_variable.get(wanted) or stored.by_id.get(wanted):
         return table
     newest_first = sorted(stored, key=lambda one: (-one.origin.at, one.is_grid, one.position))
-    for ways in (lambda one: (one.origin.file_name, *variables_of(one)), lambda one: [one.issue and one.issue.family]):
+
+    def names(table: Table) -> list[str]:
+        return [table.origin.file_name, table.origin.file_name.rpartition(".")[0], *variables_of(table)]
+
+    for ways in names, lambda one: [one.issue and one.issue.family]:
         if table := next((one for one in newest_first if wanted in (str(way).casefold() for way in ways(one))), None):
             return _whole_series(table, stored) if is_whole and wanted not in variables_of(table) else table
     raise ThreadsheetError(f"There is no table {markdown.code(clip(name, 80))} here. `tables` lists them.")
