@@ -70,6 +70,30 @@ def months_in(text: str, months: Mapping[str, int]) -> dict[str, int]:
     return {one: months[one.lower()] for one in words if one.lower() in months}
 
 
+def typed_rows(code: str, *, only_changed: bool = False) -> list[str]:
+    """Where the code changes or drops a row by its number and, unless `only_changed`, where it reads up to one."""
+
+    def is_number(node: ast.AST | None) -> bool:
+        parts = getattr(node, "elts", [node])
+        return bool(parts) and all(isinstance(one, ast.Constant) and type(one.value) is int for one in parts)
+
+    found = []
+    for node in ast.walk(syntax_tree(code)):
+        match node:
+            case ast.Subscript(value=ast.Attribute(attr="loc" | "iloc" | "at" | "iat"), slice=picked, ctx=use):
+                row = picked.elts[0] if isinstance(picked, ast.Tuple) else picked
+                is_end = isinstance(row, ast.Slice) and is_number(row.upper) and not only_changed
+                found += [ast.unparse(node)] if is_end or (isinstance(use, ast.Store) and is_number(row)) else []
+            case ast.Call(func=ast.Attribute(attr="drop"), args=args, keywords=options):
+                rows = [one.value for one in options if one.arg == "index"]
+                rows += [] if any(one.arg == "axis" for one in options) else args[:1]
+                rows = [one.slice if isinstance(one, ast.Subscript) else one for one in rows]
+                found += [f"drop({ast.unparse(one)})" for one in rows if is_number(one)]
+            case ast.keyword(arg="nrows", value=value) if is_number(value) and not only_changed:
+                found.append(ast.unparse(node))
+    return found
+
+
 def uses_today(code: str) -> bool:
     is_named = any(isinstance(node, ast.Name) and node.id == "today" for node in ast.walk(syntax_tree(code)))
     return is_named or any(_SQL_TODAY.search(query) for query in queries_in(syntax_tree(code)))

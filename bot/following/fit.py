@@ -12,6 +12,7 @@ from bot.channel.channel import Channel
 from bot.code.mentions import mentions_in
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.file_names import stem_of, without_copy_marks
 from bot.tables.issues import letters, names_of
 from bot.tables.measures import ColumnType, kind_of_type
 from bot.tables.settled import settled_in
@@ -82,11 +83,19 @@ def _can_be_reordered(columns: Sequence[str], table: Table) -> bool:
 
 
 def displaced_columns(columns: Sequence[str], table: Table, code: str) -> list[Notice]:
-    """A doubt if the code picks columns by their place, and one of them is no longer in its own."""
+    """Doubts if a column that the code picks by its place has moved, or a series that it names whole has grown."""
     names = names_of(table)
     is_moved = any(name in names and names.index(name) != place for place, name in enumerate(columns))
     is_due = is_moved and not _can_be_reordered(columns, table) and picks_by_place(code)
-    return [Notice(NoticeKind.COLUMNS_MOVED, [label_of(table)])] if is_due else []
+    found = [Notice(NoticeKind.COLUMNS_MOVED, [label_of(table)])] if is_due else []
+    later = [name for name in names if name not in columns and _is_next_of_named(name, columns, code)]
+    return [*found, Notice(NoticeKind.SERIES_GREW, [label_of(table)], columns=later)] if later else found
+
+
+def _is_next_of_named(name: str, columns: Sequence[str], code: str) -> bool:
+    """Whether it is `Dec`, where there were only `Oct` and `Nov` and the code names both."""
+    series = [one for one in columns if stem_of(one) == stem_of(name) != without_copy_marks(one)]
+    return len(series) > 1 and {*series} <= mentions_in(code).columns_of((), ())
 
 
 def other_columns(columns: Mapping[str, ColumnType], table: Table, code: str) -> list[Notice]:

@@ -16,12 +16,15 @@ from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.errors import Refused
 from bot.following.fit import changes_after, misfits_after, other_columns, reordering
+from bot.following.lookups import broken_among, lookups_in
+from bot.following.losses import losses
 from bot.following.successors import why_none_follows
 from bot.messages import Cell
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.clean_runs import run_clean
 from bot.runtime.services import Services
+from bot.sandbox.reading import Parsed
 from bot.sources.files import add_file, add_grid
 from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.issues import empty_columns, names_of
@@ -173,10 +176,22 @@ async def make_again(
             raise Refused("; ".join(faults) + ".")
         changes += await changes_after(channel, old, new, code, has_old_rows=old not in expired)
         notices += other_columns({one.name: one.type for one in old.columns}, new, code)
-    if (doubts := [one for one in changes if one.kind.level == Level.DOUBT]) and not (is_accepted or expired):
-        raise Changed(doubts)
-    notices += [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in changes]
-    notices = [one for one in notices if not (is_accepted and one.kind.level == Level.DOUBT)]
+    sources = [] if expired else [(known[one], successors[one]) for one in sorted(ids)]
+    before, after = ({pair[0].export: pair[at] for pair in sources} for at in (0, 1))
+    changes += await broken_among(channel, await lookups_in(channel, before, code), after, code) if moved else []
+
+    def told(changes: Sequence[Notice]) -> list[Notice]:
+        if (doubts := [one for one in changes if one.kind.level == Level.DOUBT]) and not (is_accepted or expired):
+            raise Changed(doubts)
+        own = (one for one in changes if not (is_accepted and one.kind.level == Level.DOUBT))
+        return [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in own]
+
+    async def check(made: Parsed) -> list[Notice]:
+        last = next((new.label for old, new in sources if old != new), "")
+        lost = await losses(channel, table, made, sources, code) if last else []
+        return told([replace(one, tables=[table.name], label=last) for one in lost])
+
+    notices = [one for one in notices if not (is_accepted and one.kind.level == Level.DOUBT)] + told(changes)
     cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
     await _require_same_hiding(channel, table, parents, origin.making)
@@ -203,7 +218,8 @@ async def make_again(
     emptied = (_come_empty(table, known[old], new, cells) for old, new in successors.items())
     notices += [*inherited_notices(parents, cells), *(notice for own in emptied for notice in own)]
     notices += [Notice(NoticeKind.TYPED_VALUES_STAY, origin.typed)] if origin.typed else []
-    [made] = await add_file(services, channel, origin.model_copy(update=fields), saved, taken=taken, notices=notices)
+    origin = origin.model_copy(update=fields)
+    [made] = await add_file(services, channel, origin, saved, taken=taken, notices=notices, check=check)
     return made
 
 

@@ -81,6 +81,8 @@ def frozen_in(
     yield from (Literal(one, True) for one in labelled)
     copied = ageing.copied_numbers(code, printed, results, asked)
     copied += ageing.copied_texts(code, printed, asked, columns | headers)
+    # Whoever asked for it, the next file has another row in that place.
+    copied += ageing.typed_rows(code, only_changed=True)
     yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in (*dates, *labelled)))
 
 

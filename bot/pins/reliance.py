@@ -17,6 +17,7 @@ from bot.following.fit import (
     value_changes,
     variants_of,
 )
+from bot.following.lookups import Lookup, broken_among, lookups_in
 from bot.following.updating import followed_issues, stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
@@ -46,6 +47,8 @@ class Reliance(Record):
     """The notes and guides that there were when it was pinned or confirmed."""
     in_step: tuple[tuple[str, str], ...] | None = None
     """The pairs of exports whose issues were named for one period when it was pinned. None until that is looked at."""
+    lookups: tuple[Lookup, ...] = ()
+    """Those that held among its tables."""
 
 
 def reliance_records(channel: Channel) -> Records[Reliance]:
@@ -60,6 +63,7 @@ class Findings:
     before: Reliance
     changes: list[Notice] = field(default_factory=list)
     """Each keeps the run from giving a figure."""
+    lookups: Sequence[Lookup] = ()
     _values: dict[str, frozenset[str]] = field(default_factory=dict)
     _categories: set[str] = field(default_factory=set)
     _units: dict[str, str] = field(default_factory=dict)
@@ -79,6 +83,7 @@ class Findings:
             accepted=frozenset(self._accepted | lasting),
             taught=self.before.taught,
             in_step=self._in_step,
+            lookups=tuple(self.lookups),
         )
 
     def see_table(self, wanted: Input, table: Table, code: str) -> None:
@@ -159,6 +164,8 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     tested = mentions_in(code).tested
     read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
     found.see_periods(await followed_issues(fetcher.channel, tables) | read)
+    found.lookups = await lookups_in(fetcher.channel, read, code)
+    found.changes += await broken_among(fetcher.channel, {*before.lookups} - {*found.lookups}, read, code)
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
         if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):

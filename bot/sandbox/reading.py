@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import pairwise
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from babel.core import get_global
 from pydantic import ValidationError
@@ -21,6 +21,9 @@ from bot.sandbox.processes import ForkServer, ProcessEnded
 from bot.settings import Settings
 from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.table import Reading
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _PROGRESS_SECONDS = 3
 _LARGE_WORKBOOK = 10 * 2**20
@@ -53,6 +56,17 @@ class Parsed:
     reading: Reading
     arrow: Blob
     """Parquet, if the table is a large one."""
+
+    async def opened(self) -> "pa.Table":
+        """The data of a table that is not large. A jail wrote it, so it is checked."""
+
+        def read() -> "pa.Table":
+            import pyarrow as pa
+
+            (data := pa.ipc.open_file(pa.py_buffer(bytes(self.arrow))).read_all()).validate(full=True)
+            return data
+
+        return await asyncio.to_thread(read)
 
 
 @dataclass(frozen=True)

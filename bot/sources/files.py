@@ -44,13 +44,14 @@ async def add_file(
     copy_of: str = "",
     last_fetch: Sequence[Table] = (),
     notices: Sequence[Notice] = (),
+    check: Callable[[Parsed], Awaitable[Sequence[Notice]]] | None = None,
     show_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Table]:
     """Stores the file's tables under names that are not `taken`. `said` is how someone asked for it to be read.
 
     `copy_of` names another file. Where that file's table has the same columns, this one's becomes its next version.
     The tables of a `last_fetch` keep their names. If the file holds just the same, they are returned and none is added.
-    `notices` are what is known of the data from elsewhere.
+    `notices` are what is known of the data from elsewhere. `check` may add to those, or refuse a table.
     """
     data = data if isinstance(data, Blob) else await asyncio.to_thread(Blob.of, data, services.settings.open_home())
     # Most fetches hold nothing new, so only another file is stored while it is being read.
@@ -70,7 +71,7 @@ async def add_file(
         notices = [*notices, *_unknown_tab(origin, parsed)]
         if last_fetch and _holds_the_same(parsed, last_fetch) and is_told_alike(last_fetch[0], origin, notices):
             return list(last_fetch)
-        parsed = [_with_notices(sheet, notices) for sheet in parsed]
+        parsed = [_with_notices(one, [*notices, *(await check(one) if check else ())]) for one in parsed]
         storing = storing or asyncio.create_task(channel.tables.add_original(data))
         tables = await _add(services, channel, origin, await asyncio.shield(storing), parsed, places)
     except StoreUnavailable:

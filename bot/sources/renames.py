@@ -45,7 +45,7 @@ async def proven_renames(channel: Channel, sheet: Parsed, before: Table) -> dict
     pairs = [(new, old) for new, old in _renames(sheet.reading, before) if old in earlier]
     if not 0 < len(pairs) <= _MOST_PAIRS or before.is_large or sheet.reading.is_large:
         return {}
-    return await channel.tables.compare(before, partial(_agreeing, sheet, pairs))
+    return await channel.tables.compare(before, partial(_agreeing, await sheet.opened(), pairs))
 
 
 def _come_and_gone(reading: Reading, before: Reading) -> tuple[list[str], list[str]]:
@@ -67,11 +67,7 @@ def _kinds(reading: Reading) -> dict[str, str | None]:
     return {one.name: one.type and kind_of_type(one.type) for one in settled_in(reading)}
 
 
-def _agreeing(sheet: Parsed, pairs: list[tuple[str, str]], old: "pa.Table") -> dict[str, str]:
-    import pyarrow as pa
-
-    new = pa.ipc.open_file(pa.py_buffer(bytes(sheet.arrow))).read_all()
-    new.validate(full=True)
+def _agreeing(new: "pa.Table", pairs: list[tuple[str, str]], old: "pa.Table") -> dict[str, str]:
     plain = {letters(name): name for name in old.column_names}
     shared = [name for name in new.column_names if letters(name) in plain]
     new_rows, old_rows = _places(new, shared), _places(old, [plain[letters(name)] for name in shared])

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import keyword
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from bot.agent.tools.step_tool import step_tool
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
 from bot.following.remaking import cells_behind, hidden_in, ids_in, making_of
-from bot.messages import Step
+from bot.messages import Cell, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.literals import frozen_in, months_of, taught_in
@@ -37,6 +38,10 @@ _FROZEN = (
     "Not saved. Its code reruns on each next upload, and these typed values would not move on: {}. Work them out from "
     "the data or `today`, and save again. For a snapshot, save with fixed. Only if they must stay the same for every "
     "future file, save again with no change."
+)
+_TWICE = (
+    "Not saved. {} is made again from each new upload, so it already has this one's rows, and no earlier ones. For a "
+    "history, propose `collect:`. Only if no row is here twice, save again with no change."
 )
 _NEXT = "Next: show these first rows in your reply. If a total differs and should not, fix the code and save again."
 
@@ -72,6 +77,9 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
     making = await making_of(turn.services, turn.channel, name, cells) if cells and not is_fixed else ()
     read = ids_in(making)
     parents = [table for table in await turn.channel.tables.current(read) if table.id in read] or sources
+    if (twice := _stacked_twice(sources, cells)) and (variable, twice) not in challenged:
+        challenged.add((variable, twice))
+        return Step(ok=False, output=_TWICE.format(twice))
     typed = await _typed_values(turn, making, parents) if making else []
     if unasked := {(variable, value) for value in typed} - challenged:
         challenged |= unasked
@@ -90,6 +98,14 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
         for one in (Notice(NoticeKind.SAVED, count=table.rows), *checks)
     ]
     return step.model_copy(update={"remarks": (_NEXT,), "notices": (*notices, *step.notices)})
+
+
+def _stacked_twice(sources: Sequence[Table], cells: Sequence[Cell]) -> str:
+    """The name of a saved table that the code stacks on a table which it already follows, or else nothing."""
+    stacking = (cell for cell in cells if re.search(r"(?i)\bconcat\(|\bunion\b", cell.code) and cell.tables)
+    ids = {one.id for one in sources} if any(stacking) else set()
+    following = (one for one in sources if isinstance(one.origin, Saved) and ids & ids_in(one.origin.making))
+    return next((one.name for one in following), "")
 
 
 async def _typed_values(turn: Turn, making: Sequence[Making], sources: Sequence[Table]) -> list[str]:
@@ -154,8 +170,8 @@ async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Se
     # A sheet's cells are also checked against what the reading rules made of them, which leaves out total rows.
     sheets = {(source.origin.id, source.sheet) for source in sources}
     compared = [*(other for other in stored if (other.origin.id, other.sheet) in sheets), *sources]
-    await load("bot.agent.tools.reshaping.totals")
-    from bot.agent.tools.reshaping.totals import check_totals
+    await load("bot.following.totals")
+    from bot.following.totals import check_totals
 
     opened = {other.name: await turn.channel.tables.read(other, lambda data: data) for other in compared}
     notices = await turn.channel.tables.read(table, lambda saved: check_totals(saved, opened))

@@ -22,6 +22,6 @@ async def test_with_nothing_switched_on_there_are_five_tools_and_one_model_call(
 def test_what_is_switched_off_is_not_imported():
     code = "import sys, bot.agent.tools.toolbox; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    optional = {*OPTIONAL, "bot.agent.tools.reshaping.totals"}
+    optional = {*OPTIONAL, "bot.following.totals"}
     assert all(map(importlib.util.find_spec, optional))
     assert not optional & set(imported)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from bot.agent.tools.reshaping import totals
+from bot.following import totals
 from bot.notices.wording import for_people
 
 CROSS_TAB = pa.table({"region": ["N", "S"], "Q1": [1, 20], "Q2": [300, 4000], "Q3": [0.1, 0.2]})

@@ -1,0 +1,44 @@
+"""Finds what a saved table's code has lost of the new issues, where it lost nothing of the last ones."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from bot.channel.channel import Channel
+from bot.code.ageing import typed_rows
+from bot.code.mentions import mentions_in
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.runtime.loading import load
+from bot.sandbox.reading import Parsed
+from bot.tables.table import Table
+
+_FILTERS = re.compile(r"(?i)drop_duplicates|duplicated|dropna|notn(?:a|ull)|isin|query|where|contains|[<>]|[=!]=")
+_MAY_BLANK = re.compile(r"(?i)coerce|try_(?:cast|strptime)|\.map\(|extract\(")
+
+
+async def losses(
+    channel: Channel, last: Table, made: Parsed, sources: Sequence[tuple[Table, Table]], code: str
+) -> list[Notice]:
+    """`sources` are the tables that `last` was made from, each with the one that has taken its place."""
+    whole, named = {one.name for one in last.columns if not one.missing}, mentions_in(code).columns_of((), ())
+    given = max((one.missing for _, new in sources for one in new.columns if one.name in named), default=0)
+    blanked = [one.name for one in made.reading.columns if one.name in whole and one.missing > given]
+    found = [Notice(NoticeKind.VALUES_BLANKED, columns=blanked)] if blanked and _MAY_BLANK.search(code) else []
+    if made.reading.is_large or any(one.is_large for pair in sources for one in (*pair, last)):
+        return found
+    await load("bot.following.totals")
+    from bot.following.totals import check_totals
+
+    async def disagreeing(table: Table | Parsed, tables: Sequence[Table]) -> set[str]:
+        opened = {one.name: await channel.tables.read(one, lambda data: data) for one in tables}
+        read = channel.tables.read(table, lambda data: data) if isinstance(table, Table) else table.opened()
+        checks = await asyncio.to_thread(check_totals, await read, opened)
+        return {one.columns[0] for one in checks if one.columns and one.kind != NoticeKind.SAVED_TOTAL_AGREES}
+
+    summed = {one.name for one in last.columns if one.type in ("integer", "number")}
+    if differing := summed & await disagreeing(made, [new for _, new in sources]):
+        differing -= await disagreeing(last, [old for old, _ in sources])
+    # Code that filters may be meant to leave rows out, although it found none to leave out before.
+    kind = NoticeKind.TOTAL_FILTERED if _FILTERS.search(code) and not typed_rows(code) else NoticeKind.TOTAL_LOST
+    return [*found, Notice(kind, columns=sorted(differing))] if differing else found
