@@ -17,12 +17,12 @@ from benchmarks.peers.tools import PEERS, Bench
 PARTS = ("small", "large", "cold", "long", "huge", "workbook")
 
 
-async def measure(parts: list[str], rounds: int, environments: Path, scratch: Path) -> report.Figures:
+async def measure(parts: list[str], peers: list[str], rounds: int, environments: Path, scratch: Path) -> report.Figures:
     samples = measuring.Samples()
     small, large = write_orders(scratch, 964), write_orders(scratch, 1_000_000)
     async with far_side() as (model, slack):
-        bench = Bench(scratch, environments, slack)
-        for peer in PEERS if {"small", "large", "cold"} & set(parts) else ():
+        bench = Bench(scratch, environments, slack, peers)
+        for peer in peers if {"small", "large", "cold"} & set(parts) else ():
             bench.install(peer)
 
         def beside_bare(size: str, file: Path) -> Awaitable[None]:
@@ -48,11 +48,13 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--plot", type=Path, help="a PNG to write; needs the parts small, large and cold")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--plot", type=Path, help="a PNG to write; needs every peer, and small, large and cold")
     parser.add_argument("--environments", type=Path, default=user_cache_path("threadsheet-peers"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        figures = asyncio.run(measure(options.only, options.rounds, options.environments.resolve(), Path(scratch)))
+        folders = options.environments.resolve(), Path(scratch)
+        figures = asyncio.run(measure(options.only, options.peers, options.rounds, *folders))
     machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
     sections = report.targets_table(figures), report.figures_table(figures), report.prompt_sizes(figures)
     print(*sections, report.bare_times(figures), f"Medians of {options.rounds} rounds on {machine}.", sep="\n\n")

@@ -13,7 +13,7 @@ from statistics import median
 
 from benchmarks.peers.far_side import Model
 from benchmarks.peers.script import FIRST, FOLLOW_UP, IN_SQL, RESULT_MARK
-from benchmarks.peers.tools import PEERS, Bench, Threadsheet, Tool, megabytes
+from benchmarks.peers.tools import Bench, Threadsheet, Tool, megabytes
 
 OURS = "threadsheet"
 _PAUSE = 0.25
@@ -34,18 +34,18 @@ class Samples:
 async def conversations(bench: Bench, samples: Samples, size: str, file: Path, rounds: int) -> None:
     async with AsyncExitStack() as running:
         ours = await running.enter_async_context(bench.threadsheet())
-        tools: dict[str, Tool] = {name: await running.enter_async_context(bench.peer(name)) for name in PEERS}
+        tools: dict[str, Tool] = {name: await running.enter_async_context(bench.peer(name)) for name in bench.peers}
         tools[OURS] = ours
         for tool in tools.values():
             await tool.ask(FIRST, file)
             await tool.ask(FOLLOW_UP)
-        before = {name: megabytes(tools[name]) for name in PEERS}
+        before = {name: megabytes(tools[name]) for name in bench.peers}
         for _ in range(rounds):
             for name, tool in tools.items():
                 samples.add(f"{size} first", name, await _paced(tool, FIRST, file))
                 for _ in range(3):
                     samples.add(f"{size} follow-up", name, await _paced(tool, FOLLOW_UP))
-        for name in PEERS:
+        for name in bench.peers:
             samples.add(f"{size} memory", name, (megabytes(tools[name]) - before[name]) / rounds)
         await ours.ask(IN_SQL)
         for _ in range(3 * rounds):
@@ -64,7 +64,7 @@ async def _further_threads(ours: Threadsheet, samples: Samples, size: str, round
 
 async def cold_starts(bench: Bench, samples: Samples, file: Path, rounds: int) -> None:
     for number in range(rounds):
-        for name in PEERS:
+        for name in bench.peers:
             samples.add("cold", name, await bench.cold_peer(name, file))
         asking = ("ask", file, "-q", FIRST, "--channel", f"cold{number}")
         samples.add("cold", OURS, await bench.command(*asking, expect=RESULT_MARK))

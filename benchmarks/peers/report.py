@@ -65,7 +65,7 @@ TARGETS = [
 
 def targets_table(figures: Figures) -> str:
     lines = ["| Measure | Measured | Target | Met |", "|---|---|---|---|"]
-    for target in (target for target in TARGETS if target.over in figures):
+    for target in (target for target in TARGETS if target.over in figures and target.under in (None, *figures)):
         value = figures[target.over] / (figures[target.under] if target.under else 1)
         met = value >= target.limit if target.at_least else value <= target.limit
         goal = f"at {'least' if target.at_least else 'most'} {target.limit:g}"
@@ -77,16 +77,17 @@ def targets_table(figures: Figures) -> str:
 
 
 def figures_table(figures: Figures) -> str:
+    tools = [tool for tool in NAMES if any(tool == measured for _, measured in figures)]
     rows = [
         [
             label,
-            *(_shown(measure, figures[measure, tool]) for tool in NAMES),
-            NAMES[min(NAMES, key=lambda tool: figures[measure, tool])],
+            *(_shown(measure, figures[measure, tool]) for tool in tools),
+            NAMES[min(tools, key=lambda tool: figures[measure, tool])],
         ]
         for measure, label in _COMPARED.items()
         if (measure, OURS) in figures
     ]
-    return markdown.table(["Measure", *NAMES.values(), "Best"], rows)
+    return markdown.table(["Measure", *(NAMES[tool] for tool in tools), "Best"], rows)
 
 
 def bare_times(figures: Figures) -> str:

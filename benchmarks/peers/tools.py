@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +39,7 @@ class Bench:
     scratch: Path
     environments: Path
     slack: Slack
+    peers: Sequence[str]
 
     def install(self, peer: str) -> None:
         folder = self.environments / peer
