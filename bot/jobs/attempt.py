@@ -18,7 +18,7 @@ from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
 from bot.jobs.inbox import asker_entry
-from bot.jobs.lanes import Job, Ticket
+from bot.jobs.lanes import Job, Ticket, is_light
 from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import StoredReceipts
 from bot.jobs.stops import Arrival, is_stopped
@@ -60,13 +60,13 @@ class Attempt:
     async def run(self, waiting: Entry) -> Ticket | None:
         """Returns the lane's next ticket, if it has more jobs. `waiting` is its entry in WAITING, as last read."""
         try:
-            jobs = list((await self._jobs.all()).values())
-            writes = await self._see_through(*sorted(jobs, key=_place_in_line)) if jobs else []
+            jobs = await self._line()
+            writes = await self._see_through(*jobs) if jobs else []
             writes += self._lease.releasing()
             # If a question has come in meanwhile, the entry has changed, and the lane goes on waiting.
             if len(jobs) <= 1 and await self._lease.commit([*writes, waiting._replace(value=None)], expect=[waiting]):
                 return None
-            ticket = Ticket(self.lane, repr(time.time()))
+            ticket = Ticket(self.lane, repr(time.time()), await self._is_next_light(jobs[:1]))
             await self._lease.commit([*writes, waiting._replace(value=ticket.number)])
             return ticket
         except LeaseLost:
@@ -81,6 +81,14 @@ class Attempt:
             job = self._job and retries.after_failure(self._job, error)
             await self._hand_back(job)
             raise
+
+    async def _line(self) -> list[Job]:
+        return sorted((await self._jobs.all()).values(), key=_place_in_line)
+
+    async def _is_next_light(self, done: list[Job]) -> bool:
+        for job in (await self._line())[len(done) :]:
+            return is_light(job.question) or await is_stopped(self._lease, self.lane, Arrival.of(job))
+        return False
 
     async def _see_through(self, job: Job, *later: Job) -> list[Entry]:
         """Returns the writes that remove the job."""

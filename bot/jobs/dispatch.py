@@ -76,6 +76,8 @@ class Dispatch:
         """Queues the lane, unless it is queued. If Redis is away, `announce_all` does so later."""
         lane, number, is_light = ticket
         arguments: list[object]
+        # A `stop` makes a ticket light while it stands in line, so the two keys must differ.
+        key = f"{lane.key}@{number}{'!light' * is_light}"
         if is_light or not lane.takes_turns:
             queue, task, arguments = self.errands, "attend", [True]
         elif self._is_idle:
@@ -85,7 +87,7 @@ class Dispatch:
             queue, task, arguments = self.errands, "line_up", [lane.channel]
         with suppress(RedisError, OSError):
             async with asyncio.timeout(_ANNOUNCE_SECONDS):
-                await queue.add(task, key=f"{lane.key}@{number}")(lane.key, number, *arguments)
+                await queue.add(task, key=key)(lane.key, number, *arguments)
 
     async def announce_all(self, store: Store) -> None:
         """Finds the lanes that Docket does not know of: without Redis, it forgets them all at a restart."""

@@ -13,7 +13,7 @@ from bot.channel.thread import askers_collection
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
 from bot.jobs.edits import asked_again
-from bot.jobs.lanes import Lane, Ticket
+from bot.jobs.lanes import WAITING, Lane, Ticket, is_light
 from bot.jobs.pasted_edits import pasted_again
 from bot.jobs.stops import Arrival, stopping
 from bot.messages import Answer, Place, Question
@@ -29,9 +29,6 @@ from bot.text.surrogates import well_formed
 log = logging.getLogger(__name__)
 
 SEEN = "seen/"
-_LIGHT = {"help", "tables", "notes", "pins", "stop", "use", "feedback"}
-_LIGHT |= {"teach", "teach everywhere", "persona", "hide", "unhide", "forget"}
-"""The commands that fetch nothing and run no code."""
 
 
 class Seen(Record):
@@ -114,13 +111,16 @@ class Inbox:
             stop, jobs = Arrival(question.asked_at, time.time()), await lane.jobs(self._store).all()
             record = await stopping(self._store, lane, stop)
             if any(not job.answer and stop.follows(Arrival.of(job)) for job in jobs.values()):
-                # It needs no answer of its own: each question that it ends says so.
-                return _Change("stop", lane, [*record, audit_entry(question, Answer(text=""))])
+                # It needs no answer of its own: each question that it ends says so, and needs no slot for that.
+                waiting = await self._store.get(WAITING, lane.key)
+                is_next = not any(job.answer for job in jobs.values())
+                ticket = Ticket.of(lane, waiting)._replace(is_light=True) if waiting and is_next else None
+                return _Change("stop", lane, [*record, audit_entry(question, Answer(text=""))], ticket=ticket)
             # An older question may still be on its way in.
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
         writes += added
-        ticket = ticket and ticket._replace(is_light=route.command in _LIGHT and not question.has_data)
+        ticket = ticket and ticket._replace(is_light=is_light(question))
         limit = self._settings.questions_per_minute
         if question.is_scheduled or not limit:
             return _Change("queued", lane, writes, expect, ticket)

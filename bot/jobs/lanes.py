@@ -18,6 +18,13 @@ WAITING = "waiting"
 
 # No thread has these names: a key holds `!` only percent-encoded.
 _REFUSALS, _SCHEDULED = "!refusals", "!scheduled"
+_LIGHT = {"help", "tables", "notes", "pins", "stop", "use", "feedback"}
+_LIGHT |= {"teach", "teach everywhere", "persona", "hide", "unhide", "forget"}
+
+
+def is_light(question: Question) -> bool:
+    """Whether it is a command that fetches nothing and runs no code."""
+    return question.route.command in _LIGHT and not question.has_data
 
 
 class Job(Record):
@@ -88,7 +95,7 @@ class Ticket(NamedTuple):
     number: str
     """The time at which it was given out."""
     is_light: bool = False
-    """Its question is a command that waits for nothing outside, and so needs no slot."""
+    """Its question is a light command or has been stopped, and so needs no slot."""
 
     @classmethod
     def of(cls, lane: Lane, waiting: str) -> "Ticket":
@@ -102,3 +109,9 @@ class Addition(NamedTuple):
     expect: list[Entry]
     ticket: Ticket | None
     """To be announced after the commit. None if the lane was waiting already."""
+
+
+async def waiting_in(store: Store, channel_key: str) -> list[Question]:
+    """The channel's questions that wait or run."""
+    lanes = [lane for lane in map(Lane, await store.items(WAITING)) if lane.channel == channel_key]
+    return [job.question for lane in lanes for job in (await lane.jobs(store).all()).values()]

@@ -89,3 +89,9 @@ async def until_idle(store):
     async with asyncio.timeout(60):
         while await store.collections("inbox/") or await store.items("waiting"):
             await asyncio.sleep(0.01)
+
+
+async def until_any(store, collection):
+    async with asyncio.timeout(60):
+        while not await store.items(collection):
+            await asyncio.sleep(0.01)

@@ -308,3 +308,16 @@ async def test_a_worker_leaves_alone_a_platform_that_it_has_no_token_for(planner
     async with board.running(planner), open_jobs(planner.services, {"other": (other := Board())}):
         assert (await other.answer_to(elsewhere)).status == "answered"
     assert board.posts == []
+
+
+async def test_stopped_questions_say_so_while_their_channel_has_no_slot(open_chat, model, board):
+    gates, chat = Gates(model, "slow"), await open_chat(openai_base_url=model.url, concurrency=1)
+    async with board.running(chat) as inbox:
+        await inbox.accept(question("say slow", thread="busy"))
+        await gates.reached("slow")
+        for text in "say one", "say two", "stop":
+            await inbox.accept(question(text))
+        await until(lambda: len(board.posts) == 2)
+        gates.open("slow")
+        await until_idle(chat.services.store)
+    assert (board.texts(), gates.heard) == (["Stopped, as asked.", "Stopped, as asked.", "slow"], ["slow"])
