@@ -1,16 +1,14 @@
 """The ways in which a call to Discord, or the taking of one of its events, fails."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+import math
 from enum import IntEnum
+from functools import partial
 
 import aiohttp
 import discord
 
-from bot.errors import StoreUnavailable
+from bot.store.patient import patiently
 
-_STORE_SECONDS = 1
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 CALL_ERRORS = (discord.HTTPException, *NETWORK_ERRORS)
 _PASSING = (401, 408, 429)
@@ -46,10 +44,5 @@ def describe(error: BaseException) -> str:
     return type(error).__name__
 
 
-async def until_stored(take: Callable[[], Awaitable[object]]) -> None:
-    """Discord sends no event twice, so one is tried again for as long as the store is away or full."""
-    while True:
-        with suppress(StoreUnavailable):
-            await take()
-            return
-        await asyncio.sleep(_STORE_SECONDS)
+until_stored = partial(patiently, seconds=math.inf)
+"""Discord sends no event twice, so one is tried again for as long as the store is away or full."""

@@ -19,29 +19,30 @@ class PatientStore:
         self._store = store
 
     async def get(self, collection: str, key: str) -> str | None:
-        return await _patiently(lambda: self._store.get(collection, key))
+        return await patiently(lambda: self._store.get(collection, key))
 
     async def items(self, collection: str) -> dict[str, str]:
-        return await _patiently(lambda: self._store.items(collection))
+        return await patiently(lambda: self._store.items(collection))
 
     async def commit(self, writes: Sequence[Entry], *, expect: Sequence[Entry] = ()) -> bool:
         try:
             return await self._store.commit(writes, expect=expect)
         except StoreUnavailable:
-            if await _patiently(lambda: self._store.commit(writes, expect=expect)):
+            if await patiently(lambda: self._store.commit(writes, expect=expect)):
                 return True
         # An earlier try may have been made, and only its reply lost.
-        return bool(writes) and await _patiently(lambda: self._store.commit([], expect=writes))
+        return bool(writes) and await patiently(lambda: self._store.commit([], expect=writes))
 
     async def collections(self, prefix: str) -> list[str]:
-        return await _patiently(lambda: self._store.collections(prefix))
+        return await patiently(lambda: self._store.collections(prefix))
 
     async def close(self) -> None:
-        """The store underneath belongs to whoever opened it."""
+        """Does nothing, since the store underneath belongs to whoever opened it."""
 
 
-async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+async def patiently(call: Callable[[], Awaitable[T]], seconds: float = PATIENCE_SECONDS) -> T:
+    """Makes the call again while the store is away or full, for up to this long."""
+    deadline = time.monotonic() + seconds
     while True:
         try:
             return await call()
