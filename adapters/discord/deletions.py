@@ -7,6 +7,7 @@ import discord
 from adapters.discord import events
 from bot.channel.guides import read_guides
 from bot.channel.thread import turn_records
+from bot.jobs.lanes import waiting_in
 from bot.runtime.deletions import forget_posts, forget_upload
 from bot.runtime.services import Services
 
@@ -18,16 +19,22 @@ async def forget_messages(
     await forget_posts(services, origin.place(origin.id), set(map(str, ids)))
 
 
-async def forget_detached(client: discord.Client, services: Services, message: discord.Message) -> None:
-    """Removes the tables and guides of the files that the post no longer lists."""
+async def forget_detached(
+    client: discord.Client, services: Services, message: discord.Message, held: Iterable[str] = ()
+) -> None:
+    """Removes the files that the post no longer lists, read or not. `held` are those of a post not yet stored."""
     guild_id = events.guild_id_of(message)
     # A post that is hidden from the bot also lists no files.
     if message.author.bot or (guild_id and events.is_blank(message)):
         return
     origin = await events.origin_of(client, message.channel.id, guild_id, message.channel)
     channel = services.channel(origin.place(origin.id).channel_key)
+    # A file moves from each of these places to the next, so none is missed in this order.
+    uploaded = set(held)
+    for asked in await waiting_in(services.store, channel.key):
+        uploaded |= {file.id for file in asked.files if (file.post_id or asked.post_id) == str(message.id)}
     origins = [*(one.origin for one in await channel.tables.all()), *(one.origin for one in await read_guides(channel))]
-    uploaded = {one.id for one in origins if one.post_id == str(message.id)}
+    uploaded |= {one.id for one in origins if one.post_id == str(message.id)}
     # Pasted cells are no attachment, and neither is a link or a saved table.
     for file_id in set(filter(str.isdecimal, uploaded)) - {str(file.id) for file in events.files_of(message)}:
         await forget_upload(services, "discord", origin.workspace, file_id)

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import discord
 
+from adapters.discord.events import files_of
 from adapters.discord.gateway import Gateway
 from bot.errors import StoreUnavailable
 from bot.store.interface import Entry, Store
@@ -22,7 +23,8 @@ class Progress:
         self._taken = self._listed = 0 if heard else 1
         """The last session that has caught up, and the last for which it is known which channels are `_behind`."""
         self._behind: set[str] = set()
-        self._under_way: set[int] = set()
+        self.under_way: dict[int, set[str]] = {}
+        """The posts that have been heard and are not yet stored, with the ids of the files that they came with."""
         self._changed = asyncio.Event()
 
     @property
@@ -30,15 +32,15 @@ class Progress:
         return self._taken < self._gateway.sessions
 
     @contextmanager
-    def taking(self, post_id: int) -> Iterator[None]:
+    def taking(self, post: discord.Message) -> Iterator[None]:
         """A post that a stop cuts off stays under way, and so is taken at the next start."""
-        self._under_way.add(post_id)
+        self.under_way[post.id] = {str(file.id) for file in files_of(post)}
         try:
             yield
         except Exception:
-            self._end(post_id)
+            self._end(post.id)
             raise
-        self._end(post_id)
+        self._end(post.id)
 
     def hold_only(self, session: int, channel_keys: set[str]) -> None:
         self._listed, self._behind = session, channel_keys
@@ -75,10 +77,10 @@ class Progress:
         return False
 
     def _end(self, post_id: int) -> None:
-        self._under_way.discard(post_id)
+        self.under_way.pop(post_id, None)
         self._newest = max(self._newest, post_id)
         if not self.is_behind:
-            self.heard = max(self.heard, min(self._under_way, default=self._newest + 1) - 1)
+            self.heard = max(self.heard, min(self.under_way, default=self._newest + 1) - 1)
 
     def _announce(self) -> None:
         self._changed.set()

@@ -33,7 +33,7 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
 
     @client.event
     async def on_message(message: discord.Message) -> None:
-        with progress.taking(message.id):
+        with progress.taking(message):
             async with in_order.setdefault(message.id, asyncio.Lock()):
                 await until_stored(lambda: intake.take_message(message))
 
@@ -53,7 +53,8 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     @client.event
     async def on_raw_message_edit(edit: discord.RawMessageUpdateEvent) -> None:
         if "attachments" in edit.data:
-            await until_stored(lambda: forget_detached(client, services, edit.message))
+            held = progress.under_way.get(edit.message_id, ())
+            await until_stored(lambda: forget_detached(client, services, edit.message, held))
         async with in_order.setdefault(edit.message_id, asyncio.Lock()):
             await until_stored(lambda: intake.take_edit(edit.message))
 

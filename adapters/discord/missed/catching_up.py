@@ -108,7 +108,7 @@ class CatchingUp:
                 with suppress(discord.NotFound):
                     member = members.get(message.author.id) or await message.guild.fetch_member(message.author.id)
                     message.author = members[member.id] = member
-            with self._progress.taking(message.id):
+            with self._progress.taking(message):
                 await self._until_settled(await self._intake.take_message(message, is_missed=True))
         self._progress.release(key)
         return posts[_FIRST_POSTS:]

@@ -1,11 +1,14 @@
 import asyncio
 
+import pytest
+
 from adapters.discord import deletions
 from bot.channel.tables import DELETED
 from bot.errors import StoreUnavailable
-from bot.jobs.lanes import Lane
+from bot.jobs.inbox import Inbox
+from bot.jobs.lanes import WAITING, Lane
 from bot.messages import Place
-from tests.bot.jobs.board import until_idle
+from tests.bot.jobs.board import until_any, until_idle
 from tests.fakes.discord_world import CHANNEL, DM, GUILD
 from tests.rig import SALES
 
@@ -30,8 +33,7 @@ async def test_an_upload_that_is_deleted_before_it_is_read_does_not_stay(server,
         while not await lane.jobs(planner.services.store).get(post):
             await asyncio.sleep(0.01)
         await server.delete(post)
-        while not await planner.services.store.items(DELETED):
-            await asyncio.sleep(0.01)
+        await until_any(planner.services.store, DELETED)
         return "Done."
 
     model.script(after_an_upload_has_come_and_gone)
@@ -84,3 +86,24 @@ async def test_a_deletion_is_made_once_the_store_is_back(server, bot, left, monk
         monkeypatch.setattr(deletions, "forget_posts", away)
         await server.delete(post)
         await left()
+
+
+@pytest.mark.parametrize("is_held", [True, False])
+async def test_a_file_removed_while_its_post_waits_is_not_read(server, bot, left, planner, monkeypatch, is_held):
+    async def full(*_):
+        raise StoreUnavailable("It is full.")
+
+    store = planner.services.store
+    async with bot(with_worker=False):
+        with monkeypatch.context() as meanwhile:
+            if is_held:
+                meanwhile.setattr(Inbox, "accept", full)
+            post = await server.post("", files={"wrong.csv": SALES, "right.csv": SALES})
+            await (server.said(CHANNEL, "My storage is full") if is_held else until_any(store, WAITING))
+            await server.edit(post, attachments=server.posts[post]["attachments"][1:])
+            await until_any(store, DELETED)
+        await until_any(store, WAITING)
+    async with bot():
+        await until_idle(store)
+        await left("right")
+        assert not any("**wrong.csv**" in one["content"] for one in server.messages)
