@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -14,6 +15,7 @@ from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.jobs.lanes import WAITING
 from bot.settings import Settings
 from bot.store.files import FileStore
+from bot.store.folder import check_room
 from bot.store.interface import Entry, Store
 from bot.telemetry import metrics
 
@@ -25,8 +27,10 @@ _CHECK_SECONDS = 2
 class Health:
     def __init__(self, store: Store, listeners: Mapping[str, Listening], files: FileStore) -> None:
         self._store, self._files = store, files
-        self._store_fault = ""
-        self._checks = {"store": self._reach_store} | {name: one.can_hear for name, one in listeners.items()}
+        self._faults: dict[str, str] = {}
+        self._checks = {name: one.can_hear for name, one in listeners.items()}
+        for part, write in ("store", self._write_to_store), ("temporary_folder", check_room):
+            self._checks[part] = partial(self._takes_writes, part, write)
         self.is_draining = False
 
     @property
@@ -51,18 +55,22 @@ class Health:
     async def _parts(self) -> dict[str, bool]:
         return dict(zip(self._checks, await asyncio.gather(*map(_passes, self._checks.values())), strict=True))
 
-    async def _reach_store(self) -> bool:
-        """It writes, since a full disk and a full Redis can still be read."""
+    async def _write_to_store(self) -> None:
+        """A full disk and a full Redis can still be read, so it writes."""
+        metrics.WAITING_THREADS.set(len(await self._store.items(WAITING)))
+        await self._store.commit([Entry("meta", "last-probe", repr(time.time()))])
+        await self._files.shelf.check_room()
+
+    async def _takes_writes(self, part: str, write: Callable[[], Awaitable[None]]) -> bool:
+        """Logs each fault once."""
         fault = ""
         try:
-            metrics.WAITING_THREADS.set(len(await self._store.items(WAITING)))
-            await self._store.commit([Entry("meta", "last-probe", repr(time.time()))])
-            await self._files.shelf.check_room()
+            await write()
         except ThreadsheetError as error:
             fault = str(error)
-        if fault and fault != self._store_fault:
-            log.error("Nothing can be stored. %s", fault)
-        self._store_fault = fault
+        if fault and fault != self._faults.get(part):
+            log.error("Nothing can be stored in the %s. %s", part.replace("_", " "), fault)
+        self._faults[part] = fault
         return not fault
 
 

@@ -47,10 +47,7 @@ class Folder:
         await asyncio.to_thread(unlink)
 
     async def check_room(self) -> None:
-        """Does not wait for a thread, since a busy pool is no fault of the disk."""
-        for folder in self.root.parent, None:
-            with _using_home(), tempfile.TemporaryFile(dir=folder) as file:
-                file.write(bytes(_PROBE_BYTES))
+        await check_room(self.root.parent)
 
     async def names(self, prefix: str, before: float = math.inf) -> list[str]:
         """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
@@ -87,6 +84,12 @@ class Folder:
                     _sync(*path.parents[: 3 if is_first else 1])
             finally:
                 partial.unlink(missing_ok=True)
+
+
+async def check_room(folder: Path | None = None) -> None:
+    """Writes a small file there, or in the temporary folder. It waits for no thread, as a busy pool is no fault."""
+    with _using_home(), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(_PROBE_BYTES))
 
 
 def _sync(*paths: Path) -> None:

@@ -133,7 +133,7 @@ async def test_killing_and_restarting_redis_under_load_loses_no_question(slack, 
         going.set()
         await until(lambda: redis.process.returncode, 240)
         during = asyncio.create_task(converse(slack, range(THREADS - 5, THREADS)))
-        assert await worker.metric("threadsheet_up") == 0
+        assert await worker.metric('threadsheet_up{part="store"}') == 0
         await asyncio.sleep(2)
         redis.start()
         right |= await during

@@ -28,7 +28,9 @@ async def pong(_):
     return web.Response(text="pong")
 
 
-async def test_readiness_follows_the_platform_the_store_and_a_drain_and_liveness_none(open_chat, redis_server):
+async def test_readiness_follows_the_platform_the_store_and_a_drain_and_liveness_none(
+    open_chat, redis_server, monkeypatch
+):
     hearing = [True]
 
     async def can_hear():
@@ -50,6 +52,9 @@ async def test_readiness_follows_the_platform_the_store_and_a_drain_and_liveness
         redis_server.stop()
         assert await unready() == (503, {"ready", "store"})
         redis_server.start()
+        with monkeypatch.context() as meanwhile:
+            meanwhile.setattr("tempfile.tempdir", str(services.settings.home / "gone"))
+            assert await unready() == (503, {"ready", "temporary_folder"})
         health.is_draining = True
         assert await unready() == (503, {"ready", "draining"})
 
@@ -121,7 +126,7 @@ async def test_a_store_that_takes_no_write_is_not_ready(open_chat, redis_server,
             _, metrics = await get(port, "/metrics")
         assert status == 503
         assert 'threadsheet_up{part="store"} 0.0' in metrics
-        assert caplog.text.count("Nothing can be stored") == 1
+        assert caplog.text.count("Nothing can be stored in the store") == 1
         assert (await get(port, "/readyz"))[0] == 200
 
 
