@@ -17,6 +17,7 @@ from bot.settings import Settings, load_settings
 from bot.sources.databases.catalog import all_sources
 from bot.stages.questions import prepare_for_questions
 from bot.store.redis import RedisStore
+from bot.store.sqlite import SqliteStore
 from bot.telemetry import metrics
 from bot.telemetry.logs import start_logging
 
@@ -64,7 +65,7 @@ async def running_bot(
     async with AsyncExitStack() as opened:
         enter = opened.enter_async_context
         services = await enter(open_services(settings))
-        await _check_storage(services)
+        await _prepare_storage(services)
         if with_worker:
             await _prepare_for_turns(services)
         else:
@@ -106,9 +107,11 @@ def _check_sharing(settings: Settings) -> None:
         log.warning("THREADSHEET_FILES_URL is not set, so every process needs the same THREADSHEET_HOME")
 
 
-async def _check_storage(services: Services) -> None:
-    """A wrong bucket or key shows now, and not at the first upload."""
+async def _prepare_storage(services: Services) -> None:
+    """Lists the files, so that a wrong bucket or key shows now, and sets some disk aside for a removal."""
     await services.files.of("").digests()
+    if isinstance(services.store, SqliteStore):
+        services.store.fill_reserve()
     if isinstance(services.store, RedisStore) and await services.store.is_forgetful():
         log.warning("Redis has appendonly off, so its crash would lose questions, tables and history")
 

@@ -28,7 +28,7 @@ def _connect(settings: Settings, *, even_if_full: bool = False) -> Store:
         return RedisStore(settings.redis_url.get_secret_value(), even_if_full=even_if_full)
     from bot.store.sqlite import SqliteStore
 
-    return SqliteStore(settings.open_home() / "threadsheet.db")
+    return SqliteStore(settings.open_home() / "threadsheet.db", even_if_full=even_if_full)
 
 
 async def _bring_up_to_date(store: Store) -> None:

@@ -1,11 +1,12 @@
 """The default store: one SQLite file, which the processes of one machine can share."""
 
 import asyncio
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,11 +20,16 @@ _PEOPLES_DATA = "channel/"
 _WAIT_MS, _BRIEF_WAIT_MS = 30_000, 100
 _FEW = 16
 RETRY_SECONDS = 1.0
+RESERVE_BYTES, _BLOCK_BYTES = 2**23, 2**17
+"""A removal writes before it frees anything, so a file holds this much of the disk for it."""
 
 
 class SqliteStore:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, even_if_full: bool = False) -> None:
+        self._path, self._reserve = path, path.with_suffix(".reserve")
+        self._owes_reserve = even_if_full and self._reserve.exists()
+        if self._owes_reserve:
+            self._reserve.unlink(missing_ok=True)
         # One thread does the writing, so that a wait for the disk or for a lock never holds up the event loop.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
         self._last_work: Future[Any] | None = None
@@ -52,6 +58,17 @@ class SqliteStore:
         if "_db" in vars(self):
             await self._run(self._close)
         self._thread.shutdown()
+        if self._owes_reserve:
+            self.fill_reserve()
+
+    def fill_reserve(self) -> None:
+        """Sets aside as much of the reserve as the disk has room for. Its bytes are random, so that none compress."""
+        with suppress(OSError):
+            self._reserve.touch(0o600)
+            with self._reserve.open("ab", buffering=0) as file:
+                block = os.urandom(_BLOCK_BYTES)
+                while file.tell() < RESERVE_BYTES:
+                    file.write(block)
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
@@ -127,5 +144,5 @@ class SqliteStore:
             return await asyncio.wrap_future(working)
         except (sqlite3.DatabaseError, OSError) as error:
             is_full = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL"))
-            advice = " If its disk is full, free a few megabytes there: even a removal needs them." if is_full else ""
+            advice = " If its disk is full, free some of it with `threadsheet forget`." if is_full else ""
             raise StoreUnavailable(f"I can't use the database in THREADSHEET_HOME: {error}.{advice}") from error

@@ -6,9 +6,13 @@ import pytest
 from redis.asyncio import Redis
 
 from adapters.cli import checks
+from adapters.cli.serving import running_bot
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.store.opening import open_store
+from bot.store.sqlite import RESERVE_BYTES
 from tests.fakes.loopback import free_port
 from tests.fakes.redis import RedisServer
+from tests.fakes.slack import fake_slack
 from tests.rig import SALES, notices_of, settings_for, threadsheet
 
 
@@ -67,3 +71,12 @@ async def test_a_full_disk_is_named_and_a_links_last_version_still_answers(open_
     assert ("65" in answer.text, "No space left" in notices_of(answer)[0]) == (True, True)
     for text in "refresh", f"link: {google.url}/files/sales.csv as other":
         assert "I can't write to my disk (No space left on device)" in (await chat.ask(text)).text
+
+
+async def test_a_removal_has_the_disk_that_serve_set_aside_and_gives_it_back(tmp_path):
+    async with fake_slack() as slack, running_bot(settings := settings_for(tmp_path, **slack.environment)):
+        assert (reserve := tmp_path / "threadsheet.reserve").stat().st_size == RESERVE_BYTES
+    store = await open_store(settings, even_if_full=True)
+    assert not reserve.exists()
+    await store.close()
+    assert reserve.stat().st_size == RESERVE_BYTES
