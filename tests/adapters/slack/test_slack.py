@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from bot.store.sqlite import SqliteStore
 from tests.adapters.journeys import both_brains, every_journey
 from tests.fakes.loopback import free_port, until
 from tests.fakes.slack import SIGNING_SECRET
+from tests.fakes.slack_api import BOT_USER
 from tests.rig import PNG, ROOT, SALES, settings_for
 
 FILES = {"sales.csv": SALES}
@@ -167,3 +169,32 @@ async def test_a_file_whose_event_is_late_is_fetched_and_no_older_table_answers(
         await slack.post("help", thread=thread)
         await slack.said(thread, "help: all")
     assert len([text for text in slack.texts(thread) if "The total revenue" in text]) == 1
+
+
+async def test_an_edit_and_a_deletion_wait_for_their_posts_while_the_store_is_full(slack, settings, monkeypatch):
+    async def full(_, writes, **__):
+        refused.update(entry.collection.partition("/")[0] for entry in writes)
+        raise StoreUnavailable("It is full.")
+
+    def sending(**event):
+        return asyncio.create_task(slack.send_event({"type": "message", "channel": "C1", **event}))
+
+    refused, take_edit = Counter(), intake.Intake.take_edit
+    monkeypatch.setattr(intake.Intake, "take_edit", lambda *given: refused.update(["edit"]) or take_edit(*given))
+    async with running_bot(settings()):
+        await slack.said(thread := await slack.post("", files=FILES), "sales.csv")
+        await slack.said(gone := await slack.post("", files={"gone.csv": b"shop,cost\nA,1\n"}), "gone.csv")
+        post = {"ts": slack.new_ts(), "thread_ts": thread, "user": "U1", "text": f"<@{BOT_USER}> total revenue"}
+        edited = post | {"text": f"<@{BOT_USER}> lowest revenue", "edited": {"ts": slack.new_ts()}}
+        with monkeypatch.context() as meanwhile:
+            meanwhile.setattr(SqliteStore, "commit", full)
+            sent = [sending(**post)]
+            await until(lambda: refused["seen"])
+            sent += (
+                sending(subtype="message_changed", message=edited),
+                sending(subtype="message_deleted", deleted_ts=gone),
+            )
+            await until(lambda: refused["edit"] and refused["deleted"] > 1)
+        await asyncio.gather(*sent)
+        assert "10" in await slack.said(thread, "The lowest revenue")
+        assert "`gone`" not in await slack.said(await slack.post("tables"), "`sales`")

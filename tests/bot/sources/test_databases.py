@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from contextlib import closing
 from datetime import date, timedelta
 from urllib.parse import quote
@@ -10,6 +11,7 @@ import pytest
 
 from adapters.cli.source_checks import check_sources
 from bot.errors import Hidden, Refused
+from bot.jobs.slots import Slots
 from bot.sources.databases.catalog import Source, all_sources
 from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.general import General
@@ -371,3 +373,14 @@ async def test_a_databases_identifiers_stay_home_under_an_alias_and_in_an_error(
     assert [one for one in ("881224", "9876543") if one in sent] == []
     assert "invalid input syntax for type integer" in sent
     assert "7391002" in sent
+
+
+@on("sqlite")
+async def test_a_slow_query_lends_its_slot_to_another_channel(open_shop, shop, monkeypatch):
+    monkeypatch.setattr("bot.jobs.slots._LEND_SECONDS", 0)
+    settings, sizes, ending = (await open_shop(concurrency=1)).services.settings, [], threading.Event()
+    slots, [source] = Slots(settings), all_sources(settings).values()
+    slots.on_resize = lambda size: (sizes.append(size), ending.set())
+    with slots.taking("busy"):
+        assert await with_connection(source, settings, lambda _: ending.wait(10))
+    assert sizes == [2, 1]
