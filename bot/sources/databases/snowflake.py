@@ -15,7 +15,7 @@ from bot.sources.databases.clocks import with_times_moved
 from bot.sources.databases.connection import CONNECT_SECONDS, Connection
 from bot.sources.databases.guard import Checked
 from bot.sources.databases.results import batches_of, turned_down
-from bot.sources.databases.schema import Schema, tables_of
+from bot.sources.databases.schema import ANY_COLUMN, Schema, tables_of
 
 _SMALLEST_CHUNK_MB = 48
 _VIEWS = "select table_schema, table_name, view_definition from information_schema.views"
@@ -56,7 +56,20 @@ class Snowflake(Connection):
 
     def schema(self) -> Schema:
         [(database,)] = self._run("select current_database()")
-        return Schema("snowflake", tables_of(self._run(_COLUMNS), self._run(_VIEWS)), database)
+        rows = list(self._run(_COLUMNS))
+        formulas = dict(pair for schema in {row[0] for row in rows} for pair in self._formulas(schema))
+        # The listing ends at 10,000 columns, and any that it leaves out may be generated.
+        rows = [(*row, "", (), True, "" if row[4] else formulas.get((*row[:2], row[5]), ANY_COLUMN)) for row in rows]
+        return Schema("snowflake", tables_of(rows, self._run(_VIEWS)), database)
+
+    def _formulas(self, schema: str) -> Iterator[tuple[tuple[str, ...], str]]:
+        """Each column's schema, table and name, with its formula if it is generated."""
+        with suppress(ProgrammingError):
+            shown = self._run('show columns in schema "{}"'.format(schema.replace('"', '""')))
+            for row in shown:
+                column = dict(zip((field.name for field in shown.description), row, strict=True))
+                formula = column["expression"] or (ANY_COLUMN if column["kind"] == "VIRTUAL_COLUMN" else "")
+                yield (schema, column["table_name"], column["column_name"]), formula
 
     def on_our_clock(self, query: Checked) -> str:
         """A `timestamp_tz` counts days by its own offset, whatever the session's is."""

@@ -9,7 +9,9 @@ import pytest
 
 from adapters.cli.source_checks import check_sources
 from bot.errors import Refused
+from bot.sources.databases.catalog import all_sources
 from bot.sources.databases.clocks import on_sql_server
+from bot.sources.databases.drivers import with_connection
 from bot.sources.databases.guard import BadQuery, check
 from bot.sources.databases.schema import Schema, SourceColumn, SourceTable
 from tests.bot.sources.test_databases import TOTAL, fetched, querying
@@ -216,8 +218,10 @@ async def test_clickhouse_answers_a_question_and_runs_a_pin(open_shop, model, tm
         assert "may hide rows of seen" in str(notices_of(await chat.ask("How many?", thread="policed")))
 
 
-async def test_snowflake_answers_a_question_and_runs_a_pin(open_shop, model):
+async def test_snowflake_answers_a_question_and_runs_a_pin(open_shop, model, monkeypatch):
     from snowflake.connector import connect
+
+    from bot.sources.databases.snowflake import Snowflake
 
     with warehouses.snowflake() as port:
         where = {"host": "127.0.0.1", "port": port, "protocol": "http", "account": "firm"}
@@ -237,6 +241,22 @@ async def test_snowflake_answers_a_question_and_runs_a_pin(open_shop, model):
             run("create table sales.visits (ts timestamp_tz)")
             run("insert into sales.visits values ('2025-07-31 15:30:00-07:00')")
             assert await fetched(chat, "select v.ts::date as d from sales.visits v") == {"D": [date(2025, 8, 1)]}
+
+            async def made_from(**shown):
+                """The emulator has no generated columns, so its listing is altered."""
+                fields = ", ".join(f"'{value}' as \"{name}\"" for name, value in shown.items())
+                listing = f"select 'ORDERS' as \"table_name\", 'VIRTUAL_COLUMN' as \"kind\", {fields}"
+                monkeypatch.setattr(
+                    Snowflake, "_run", lambda own, sql: ask(own, listing if shown and sql[:4] == "show" else sql)
+                )
+                [source] = all_sources(chat.services.settings).values()
+                found = await with_connection(source, chat.services.settings, Snowflake.schema)
+                return found.find("", "sales", "orders")[0].made_from("TOTAL")
+
+            ask = Snowflake._run
+            assert await made_from() == {"TOTAL"}
+            assert await made_from(column_name="TOTAL", expression='2 * "netAmount"') == {"TOTAL", "netAmount"}
+            assert await made_from(column_name="netAmount", expression="1") == {"TOTAL", "netAmount"}
 
 
 async def test_bigquery_is_sent_its_cap_deadline_and_zone(open_shop, tmp_path):
