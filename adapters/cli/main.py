@@ -162,7 +162,7 @@ def forget(
     what: Annotated[list[str] | None, typer.Argument(metavar="[WHAT]", help="As after `forget:` in chat.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Remove a whole channel without asking.")] = False,
 ) -> None:
-    """Remove something from a channel, or all of it. Works on a full Redis, and for a closed channel."""
+    """Remove something from a channel, or all of it. Works on a full Redis or disk, and for a closed channel."""
     from adapters.cli import housekeeping, running
 
     if not (what or yes):

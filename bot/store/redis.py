@@ -1,6 +1,7 @@
 """The shared store: a Redis hash for each collection. It needs no Redis module."""
 
 import asyncio
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import cast
@@ -33,6 +34,8 @@ return 1
 _EVEN_IF_FULL = "redis.call('ZREM', KEYS[#KEYS], '\\0')"
 _NAMES_ARE_COMPLETE = _EVEN_IF_FULL + " redis.call('ZADD', KEYS[1], 0, '')"
 _AT_ONCE = 1000
+_REPLICA_MS = 2000
+"""How long a commit waits for the replicas to have it, so that a failover does not lose it."""
 
 
 class RedisStore:
@@ -46,6 +49,7 @@ class RedisStore:
             raise ThreadsheetError("REDIS_URL must start with redis://, rediss:// or unix://.") from None
         self._redis = Redis.from_pool(pool)
         self._commit = self._redis.register_script(_EVEN_IF_FULL * even_if_full + _COMMIT)
+        self._counted = -1.0, 0
 
     async def get(self, collection: str, key: str) -> str | None:
         with _reaching_redis():
@@ -60,7 +64,26 @@ class RedisStore:
         pairs = [part for entry in entries for part in (entry.key, entry.value or "")]
         with _reaching_redis():
             keys = [*(_PREFIX + entry.collection for entry in entries), _NAMES]
-            return bool(await self._commit(keys, [len(expect), *pairs]))
+            if not (writes and (replicas := await self._replicas())):
+                return bool(await self._commit(keys, [len(expect), *pairs]))
+            # WAIT is about the writes of its own connection, which a pipeline keeps.
+            async with self._redis.pipeline(transaction=False) as both:
+                await self._commit(keys, [len(expect), *pairs], client=both)
+                both.wait(replicas, _REPLICA_MS)
+                is_made, _ = await both.execute()
+            return bool(is_made)
+
+    async def _replicas(self) -> int:
+        """How many replicas keep up, as of a second ago. A hosted Redis may not say."""
+        if time.monotonic() > self._counted[0] + 1:
+            states = []
+            with suppress(ResponseError):
+                states = [one for one in (await self._redis.info("replication")).values() if isinstance(one, dict)]
+            self._counted = (
+                time.monotonic(),
+                sum(one.get("state") == "online" and one.get("lag", 0) < 3 for one in states),
+            )
+        return self._counted[1]
 
     async def collections(self, prefix: str) -> list[str]:
         first = f"[{_PREFIX}{prefix}"

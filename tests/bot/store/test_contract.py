@@ -1,4 +1,5 @@
 import asyncio
+from urllib.parse import urlsplit
 
 import pytest
 from redis.asyncio import Redis
@@ -9,6 +10,7 @@ from bot.store.interface import Entry
 from bot.store.opening import open_store
 from bot.store.redis import RedisStore
 from tests.fakes.loopback import free_port
+from tests.fakes.redis import RedisServer
 from tests.rig import settings_for
 
 
@@ -114,3 +116,18 @@ async def test_a_cancellation_is_never_swallowed(store):
         reading.cancel()
         await asyncio.wait([reading], timeout=5)
         assert reading.cancelled()
+
+
+async def test_a_commit_waits_until_the_replicas_have_it(tmp_path):
+    (folder := tmp_path / "replica").mkdir()
+    with (
+        RedisServer(tmp_path, "--repl-diskless-sync-delay", "0") as primary,
+        RedisServer(folder, "--replicaof", "127.0.0.1", str(urlsplit(primary.url).port)) as replica,
+    ):
+        async with Redis.from_url(primary.url) as first, Redis.from_url(replica.url) as second:
+            await first.wait(1, 30_000)
+            await second.client_pause(200, all=False)
+            store = RedisStore(primary.url)
+            assert await store.commit([Entry("a", "x", "1")])
+            assert await second.hget("threadsheet:a", "x") == b"1"
+            await store.close()
