@@ -9,6 +9,7 @@ import discord
 from adapters.discord.events import files_of
 from adapters.discord.gateway import Gateway
 from bot.errors import StoreUnavailable
+from bot.jobs.inbox import HEARD_UNTIL
 from bot.store.interface import Entry, Store
 
 HEARD = Entry("heard", "discord", None)
@@ -73,7 +74,8 @@ class Progress:
 
     async def _stored(self, heard: int) -> bool:
         with suppress(StoreUnavailable):
-            return await self._store.commit([HEARD._replace(value=str(heard))])
+            at = Entry(HEARD_UNTIL, "discord", repr(discord.utils.snowflake_time(heard).timestamp()))
+            return await self._store.commit([HEARD._replace(value=str(heard)), at])
         return False
 
     def _end(self, post_id: int) -> None:

@@ -29,6 +29,8 @@ from bot.text.surrogates import well_formed
 log = logging.getLogger(__name__)
 
 SEEN = "seen/"
+HEARD_UNTIL = "heard-until"
+"""For a platform that catches up, the time after which it may deliver posts again."""
 
 
 class Seen(Record):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from bot.channel.audit import AUDIT, day_of
 from bot.channel.cut_off import cut_off
@@ -11,7 +12,7 @@ from bot.channel.fence import expire_removals
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
-from bot.jobs.inbox import SEEN, Seen
+from bot.jobs.inbox import HEARD_UNTIL, SEEN, Seen
 from bot.jobs.lanes import WAITING
 from bot.jobs.receipts import remove_stray_receipts
 from bot.jobs.stops import STOPS, Arrival
@@ -23,6 +24,8 @@ SEEN_SECONDS = 3 * 24 * 3600
 """Slack may send an event again for 24 hours."""
 TIDY_SECONDS = 10.0
 _BATCH = 500
+_CLOCKS_SECONDS = 600
+"""By how much a platform's clock may be ahead of ours."""
 
 
 async def keep_copies_tidy(services: Services) -> None:
@@ -43,8 +46,10 @@ async def keep_copies_tidy(services: Services) -> None:
 
 async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> None:
     forgotten = now - SEEN_SECONDS
+    heard = await store.items(HEARD_UNTIL)
     for collection in await store.collections(SEEN):
-        await _remove(store, collection, lambda _, text: Seen.model_validate_json(text).at < forgotten)
+        until = float(heard.get(collection.removeprefix(SEEN).partition(":")[0], now))
+        await _remove(store, collection, partial(_was_seen_before, min(forgotten, until - _CLOCKS_SECONDS)))
     await _remove(store, RATES, lambda _, text: Rate.model_validate_json(text).times[-1] < now - RATE_SECONDS)
     waiting = await store.items(WAITING)
     await _remove(store, STOPS, lambda lane, text: lane not in waiting and Arrival.read(text).accepted_at < forgotten)
@@ -55,6 +60,10 @@ async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> No
         for collection in await store.collections(prefix):
             if collection < f"{prefix}{oldest}":
                 await _remove(store, collection, lambda *_: True)
+
+
+def _was_seen_before(moment: float, _: str, text: str) -> bool:
+    return Seen.model_validate_json(text).at < moment
 
 
 async def _remove(store: Store, collection: str, is_old: Callable[[str, str], bool]) -> None:

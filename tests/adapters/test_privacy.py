@@ -8,6 +8,7 @@ import pytest
 from adapters.discord.heard import HEARD
 from adapters.private import COMING, NO_DATA
 from bot.channel.thread import all_turns
+from bot.jobs.inbox import HEARD_UNTIL
 from tests.adapters.rooms import open_room
 from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import CHANNEL, DM
@@ -94,7 +95,7 @@ async def test_data_in_a_private_command_is_refused_since_the_channel_would_get_
         assert await by_command(room, "total?\n```\nregion,pay\nNorth,5\nSouth,7\n```") == NO_DATA
     else:
         assert await by_command(room, "total?", file=("sales.csv", SALES)) == NO_DATA
-    assert set(await room.services.store.collections("")) <= {"meta", HEARD.collection}
+    assert set(await room.services.store.collections("")) <= {"meta", HEARD.collection, HEARD_UNTIL}
 
 
 async def test_a_private_answer_that_cannot_be_sent_is_not_posted_instead(room, model):

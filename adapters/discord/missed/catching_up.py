@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
 
 import discord
 
@@ -21,8 +20,6 @@ from bot.runtime.services import Services
 
 log = logging.getLogger(__name__)
 
-_LONGEST = timedelta(days=2)
-"""Less than the time for which the inbox remembers a post."""
 _FIRST_POSTS = 10
 """So many of a channel's stored posts are looked up before it gets any answer, and the rest afterwards."""
 _RETRY_SECONDS, _LOOK_SECONDS = 30, 0.05
@@ -52,7 +49,7 @@ class CatchingUp:
                 work = tasks.create_task(self._until_done(session)) if self._progress.is_behind else None
 
     async def _until_done(self, session: int) -> None:
-        since = max(self._progress.heard, discord.utils.time_snowflake(discord.utils.utcnow() - _LONGEST))
+        since = self._progress.heard
         while True:
             try:
                 return await self._catch_up(session, since)

@@ -1,8 +1,11 @@
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 import discord
 import pytest
 
+from adapters.discord.heard import HEARD
+from bot.jobs.upkeep import expire_bookkeeping
 from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import APPLICATION, CHANNEL, DM, MODERATOR
 from tests.rig import SALES
@@ -114,3 +117,18 @@ async def test_cells_that_are_edited_while_the_bot_is_down_replace_the_old_ones(
     await server.edit(post, content=words % 710, edited_timestamp=discord.utils.utcnow().isoformat())
     async with caught_up():
         await server.said(post, "711")
+
+
+async def test_after_weeks_away_a_missed_post_is_answered_and_a_taken_one_is_not_again(
+    server, caught_up, planner, monkeypatch
+):
+    store, later = planner.services.store, discord.utils.utcnow() + timedelta(weeks=3)
+    async with caught_up():
+        await server.said(taken := await server.post("tables"), "no tables")
+    missed = await server.post("notes")
+    await store.commit([HEARD._replace(value=str(int(taken) - 1))])
+    await expire_bookkeeping(store, planner.services.settings, later.timestamp())
+    monkeypatch.setattr(discord.utils, "utcnow", lambda: later)
+    async with caught_up():
+        await server.said(missed, "no notes")
+    assert sum("no tables" in one["content"] for one in server.posted(taken)) == 1
