@@ -1,11 +1,8 @@
 """Builds the channel's agent for one turn, and runs it."""
 
-from langchain.agents import create_agent
-from langchain_core.messages import HumanMessage
-
 from bot.agent.briefing import Briefing
 from bot.agent.calls import ModelCalls
-from bot.agent.nesting import Nested
+from bot.agent.graph import Agent
 from bot.agent.people import People
 from bot.agent.second_chance import CheckReply
 from bot.agent.steps import RecordSteps
@@ -21,20 +18,8 @@ async def answer_by_model(turn: Turn, proposals: Proposals) -> Answer:
     briefing = Briefing(turn, toolbox, people)
     await briefing.write()
     check = CheckReply(turn, lambda: briefing.prompt)
-    agent = create_agent(
-        turn.services.models.chat(turn.settings.model_name),
-        toolbox.tools,
-        middleware=[
-            RecordSteps(turn),
-            *toolbox.middleware,
-            Nested(check, ReplyWithProposal(), briefing, ModelCalls(turn)),
-        ],
-    )
-
-    async def reply() -> str:
-        state = await agent.ainvoke({"messages": [HumanMessage(turn.question.text)]})
-        return str(state["messages"][-1].text)
-
-    answer = await check.answer(reply())
+    layers = RecordSteps(turn), *toolbox.middleware, check, ReplyWithProposal(), briefing, ModelCalls(turn)
+    agent = Agent(turn.services.models.chat(turn.settings.model_name), toolbox.tools, layers)
+    answer = await check.answer(agent.reply_to(turn.question.text))
     outputs = (step.output for step in (*turn.thread.steps, *turn.steps))
     return await people.with_names(answer, "\n".join([turn.question.text, briefing.prompt.facts, *outputs]))
