@@ -1,13 +1,15 @@
 """The words and signs that multiply a number by a power of ten, such as "million", "tys." and "%"."""
 
+import pickle
 import re
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
-from babel import Locale, localedata
+from babel import localedata
 
 _LANGUAGES = (
-    "ar bg bn ca cs da de el es et fa fi fr he hi hr hu id it ja ko lt lv ms nb nl pl pt pt_PT ro ru sk sl sv th tr uk "
+    "ar bg bn ca cs da de el es et fa fi fr he hi hr hu id it ja ko lt lv ms no nl pl pt pt_PT ro ru sk sl sv th tr uk "
     "vi zh zh_Hant"
 )
 _ENGLISH = "en en_GB en_IN"
@@ -93,9 +95,11 @@ def _powers() -> dict[str, tuple[int, ...]]:
 def _words_of(languages: str) -> Iterator[tuple[str, int]]:
     """Reads patterns such as "00 thousand", which is how 10,000 is written."""
     for language in languages.split():
-        for by_plural in Locale.parse(language).compact_decimal_formats.values():
+        # Babel's loader would merge in all that a language inherits, which is slow and adds no word, and keep 50 MB.
+        own = pickle.loads(Path(localedata.resolve_locale_filename(language)).read_bytes())
+        for by_plural in (
+            width for width in own.get("compact_decimal_formats", {}).values() if isinstance(width, dict)
+        ):
             for size, form in (item for forms in by_plural.values() for item in forms.items()):
                 if found := re.fullmatch(r"(0+)\s?(\D+?)\.?", form.pattern.replace("'", "")):
                     yield " ".join(found[2].split()), len(size) - len(found[1])
-        # Babel would keep all that it knows of each language, which is 50 MB for these.
-        localedata.clear_caches()
