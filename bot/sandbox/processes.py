@@ -19,6 +19,8 @@ from bot.sandbox.room import Room
 from bot.sandbox.scratch import Scratch, remove_abandoned
 from bot.settings import Settings
 
+_SERVE = "import gc; gc.disable(); from bot.sandbox.jailed.server import main; main()"
+"""Imports make many objects and no garbage, so the collector waits for them."""
 _SERVER_LOST = -signal.SIGHUP
 _SPARES = 2
 """One to read an upload, and one for its thread."""
@@ -72,15 +74,7 @@ class _Connection:
         self.scratch = Scratch()
         with theirs:
             self._server = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "bot.sandbox.jailed.server",
-                    str(theirs.fileno()),
-                    jail,
-                    self.scratch.path,
-                ],
+                [sys.executable, "-P", "-c", _SERVE, str(theirs.fileno()), jail, self.scratch.path],
                 env=_environment(settings.open_home() / "cache"),
                 cwd="/",
                 umask=0o077,
@@ -101,17 +95,17 @@ class _Connection:
         self._sending = asyncio.create_task(self._send())
         self._removing = asyncio.create_task(self._remove_scratch_at_end())
 
-    def fork(self, memory_mb: int) -> Process:
+    def fork(self, memory_mb: int, *, is_spare: bool = False) -> Process:
         ours, theirs = socket.socketpair()
         ours.setblocking(False)
         number = next(self._numbers)
         self.processes[number] = Process(self, number, ours)
-        self.requests.put_nowait(({"do": "fork", "id": number, "memory_mb": memory_mb}, theirs))
+        self.requests.put_nowait(({"do": "fork", "id": number, "memory_mb": memory_mb, "is_spare": is_spare}, theirs))
         return self.processes[number]
 
     def refill(self, memory_mb: int) -> None:
         while not self.listening.done() and len(self.spares[memory_mb]) < _SPARES:
-            self.spares[memory_mb].append(self.fork(memory_mb))
+            self.spares[memory_mb].append(self.fork(memory_mb, is_spare=True))
 
     async def close(self) -> None:
         for spare in itertools.chain(*self.spares.values()):

@@ -19,7 +19,7 @@ from bot.sandbox import wire
 from bot.sandbox.jailed import collecting, jail, parsing
 from bot.sandbox.jailed.cells import CellRunner, prepare_libraries
 from bot.sandbox.jailed.saved import skip_file_attributes
-from bot.sandbox.jailed.warm_up import warm_up
+from bot.sandbox.jailed.warm_up import rehearse, warm_up
 from bot.sandbox.scratch import remove_folder
 
 
@@ -66,7 +66,7 @@ class _Server:
         try:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
             if not (pid := os.fork()):
-                _be_child(descriptors[0], folder, request["memory_mb"], self._readable)
+                _be_child(descriptors[0], folder, request, self._readable)
         except OSError:
             wire.send(self._control, {"id": request["id"], "exit": wire.NO_ROOM})
             return
@@ -85,7 +85,7 @@ class _Server:
                 wire.send(self._control, {"id": child.id, "exit": os.waitstatus_to_exitcode(status)})
 
 
-def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path] | None) -> NoReturn:
+def _be_child(descriptor: int, folder: Path, request: dict[str, Any], readable: list[Path] | None) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -97,10 +97,12 @@ def _be_child(descriptor: int, folder: Path, memory_mb: int, readable: list[Path
         link = socket.socket(fileno=3)
         os.chdir(folder)
         tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(folder)
-        jail.limit(memory_mb)
+        jail.limit(request["memory_mb"])
         if readable is not None:
             jail.confine(folder, readable)
         skip_file_attributes(folder)
+        if request["is_spare"]:
+            rehearse()
         _serve(link, folder)
     finally:
         os._exit(70)
@@ -140,11 +142,8 @@ def main() -> None:
     warm_up()
     # The collector would otherwise write to every shared page in every child.
     gc.freeze()
+    gc.enable()
     wire.send(control, {"jailed": jailed})
     _Server(control, scratch := Path(sys.argv[3]), jailed=jailed).run()
     remove_folder(scratch)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main()
