@@ -13,6 +13,7 @@ from bot.asking import ask
 from bot.errors import ThreadsheetError
 from bot.messages import Answer
 from bot.models.sent import writing_sent
+from bot.runtime.loading import put_off_catalogues
 from bot.runtime.services import open_services
 from bot.settings import load_settings
 
@@ -20,6 +21,7 @@ from bot.settings import load_settings
 async def ask_once(
     files: list[Path], text: str, channel: str, thread: str | None, out: Path, *, as_json: bool, sent: Path | None
 ) -> int:
+    put_off_catalogues()
     try:
         async with open_services(load_settings()) as services, AsyncExitStack() as opened:
             place = await terminal.place_named(channel, services.store)

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its own module when it runs, so that `--help` is instant."""
 
+import gc
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -171,4 +172,6 @@ def forget(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. `running.run` starts the collector again.
+    gc.disable()
     app(prog_name="threadsheet")

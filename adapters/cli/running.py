@@ -10,6 +10,8 @@ from bot.errors import ThreadsheetError
 
 
 def run(command: Coroutine[Any, Any, int]) -> NoReturn:
+    gc.freeze()
+    gc.enable()
     try:
         status = asyncio.run(command)
     except ThreadsheetError as error:

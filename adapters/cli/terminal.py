@@ -167,7 +167,8 @@ def _print_step(number: int, step: Step) -> None:
 
     screen = console(stderr=True)
     screen.print("\n" + printable(step_line(number, step)), style="bold" if step.ok else "bold red")
-    code = Syntax(printable(step.input), "python" if step.cell else "text", theme="ansi_dark", word_wrap=True)
+    language = "python" if step.cell and screen.is_terminal else "text"
+    code = Syntax(printable(step.input), language, theme="ansi_dark", word_wrap=True)
     screen.print(Padding(code, (0, 3), expand=False))
     # The planner's answer is its step's output.
     if step.output and not (step.cell and step.cell.by_rule):

@@ -10,7 +10,7 @@ from bot.errors import ThreadsheetError
 from bot.models.clients import Models
 from bot.models.providers import openai_connection, uses_responses
 from tests.fakes.providers import fake_providers
-from tests.rig import SALES, settings_for
+from tests.rig import SALES, settings_for, threadsheet
 
 COMPATIBLE = ["gemini-3-pro", "deepseek-v4", "mistral-large", "gpt-6-luna"]
 KEYS = {
@@ -102,3 +102,11 @@ def test_a_missing_variable_is_named(tmp_path):
         Models(settings_for(tmp_path, provider="azure", model="m")).chat("m")
     with pytest.raises(ValueError, match="name one of its models"):
         settings_for(tmp_path, provider="ollama")
+
+
+async def test_the_command_line_uses_the_responses_api_whose_types_it_loads_late(far, tmp_path):
+    (tmp_path / "sales.csv").write_bytes(SALES)
+    url = far[0]["gpt-6-luna"]["openai_base_url"]
+    values = {"OPENAI_BASE_URL": url, "THREADSHEET_MODEL": "gpt-6-luna", "THREADSHEET_API": "responses"}
+    status, out, _ = await threadsheet("ask", "sales.csv", "-q", "Total?", cwd=tmp_path, **values)
+    assert (status, "It is 65." in out) == (0, True)
