@@ -38,7 +38,8 @@ def upload_key(table_id: str) -> str:
 class _Namespace:
     """Follows what the sandbox did before each cell, and says it in code."""
 
-    def __init__(self, paths: Mapping[str, str], large: Collection[str]) -> None:
+    def __init__(self, paths: Mapping[str, str], large: Mapping[str, str]) -> None:
+        """`large` has what `check_large_table` is told of each large table, by its id."""
         self._paths, self._large = paths, large
         self._bound: dict[str, str] = {}
         self._today: date | None = None
@@ -51,9 +52,10 @@ class _Namespace:
         if cell.today != self._today:
             lines.append(f"today = pd.Timestamp({cell.today.isoformat()!r})")
         new = {name: table_id for name, table_id in cell.tables.items() if self._bound.get(name) != table_id}
-        for function, ids in ("load_tables", self._paths.keys() - self._large), ("open_large_tables", self._large):
+        for function, ids in ("load_tables", self._paths.keys() - self._large), ("open_large_tables", set(self._large)):
             if loads := [f"{name}={self._paths[table_id]!r}" for name, table_id in new.items() if table_id in ids]:
                 lines.append(f"{function}({', '.join(loads)})")
+        lines += [f"check_large_table({name}, {self._large[new[name]]})" for name in new if new[name] in self._large]
         lines += [f"# The table for {name} has been removed." for name in new if new[name] not in self._paths]
         for name, table_id in cell.files.items() - self._bound.items():
             new[name], path = table_id, self._paths.get(upload_key(table_id))
@@ -68,7 +70,7 @@ def write_notebook(
     """The notebook's file. `paths` are by table id or `upload_key`, and `charts` by digest."""
     code = "\n".join(step.cell.code for past in turns for step in past.answer.steps if step.cell and step.ok)
     extras = dict.fromkeys(package for word, package in _PACKAGES.items() if re.search(rf"\b{word}\b", code))
-    large = {table.id for table in tables if table.is_large}
+    large = {table.id: _measures(table, code) for table in tables if table.is_large}
     setups = ["notebook_setup.txt", *(["notebook_sql.txt"] if large or "duckdb" in extras else [])]
     cells = [new_markdown_cell(_introduction(extras, tables, paths))]
     texts = ((files("bot.export") / name).read_text(encoding="utf-8").rstrip() for name in setups)
@@ -81,6 +83,13 @@ def write_notebook(
     metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
     text: str = nbformat.writes(new_notebook(cells=cells, metadata=metadata))
     return text.encode(errors="replace")
+
+
+def _measures(table: Table, code: str) -> str:
+    """The table's rows, and the gaps and range of each column that the code names, as arguments."""
+    named = [one for one in table.columns if one.name.lower() in code.lower() and not one.has_tokens]
+    ranges = {one.name: [one.low, one.high] for one in named if one.type in ("integer", "number", "date")}
+    return f"{table.rows}, { {one.name: [one.missing, *ranges.get(one.name, ())] for one in named}!r}"
 
 
 def _introduction(extras: Collection[str], tables: Sequence[Table], paths: Mapping[str, str]) -> str:

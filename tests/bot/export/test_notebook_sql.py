@@ -1,6 +1,7 @@
 """A notebook has its own `sql`, which must give what the sandbox's gives."""
 
 import zipfile
+from contextlib import nullcontext
 from importlib.resources import files
 
 import pandas as pd
@@ -62,3 +63,19 @@ def test_a_large_table_may_be_in_a_zip(notebook, tmp_path, monkeypatch):
         archive.writestr("export/orders.csv", "id,n\n1,5\n2,7\n")
     notebook["open_large_tables"](orders="orders.zip")
     assert notebook["sql"]("select sum(n) n from orders").n[0] == 12
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        ("2025-01-02;5.5\n2025-03-02;7", None),
+        ("2025-01-02;5.5\n2025-03-02;7\n;12.5", "2 rows"),
+        ("2025-01-02;5,5\n2025-03-02;7", "'n' should"),
+        ("02/01/2025;5.5\n03/02/2025;7", "'day' should"),
+    ],
+)
+def test_a_large_table_that_reads_otherwise_stops_the_notebook(notebook, tmp_path, rows, fault):
+    (path := tmp_path / "orders.csv").write_text(f"day;n\n{rows}\n")
+    notebook["open_large_tables"](orders=str(path))
+    with pytest.raises(ValueError, match=fault) if fault else nullcontext():
+        notebook["check_large_table"](notebook["orders"], 2, {"day": [0, "2025-01-02", "2025-03-02"], "n": [0, 5.5, 7]})

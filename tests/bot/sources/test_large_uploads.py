@@ -57,6 +57,8 @@ async def test_a_large_table_is_queried_pinned_exported_and_masked_and_is_no_fra
     exported = await chat.ask("export")
     assert [file.name for file in exported.files] == ["thread.ipynb"]
     assert "orders.csv.gz is too large to send" in notices_of(exported)[0]
+    measures = f"check_large_table(df, 1500000, {{'region': [0], 'cents': [0, 0, {frame.cents.max()}]}})"
+    assert measures in (await chat.read(exported.files[0])).decode()
 
     assert (await chat.ask("hide: region")).status == "answered"
     model.script(run("sql('select region, count(*) from df group by 1 order by 2')"), "Done.")
