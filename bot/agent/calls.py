@@ -79,7 +79,7 @@ class StyledCalls(AgentMiddleware[Any, Any]):
 
 
 class ModelCalls(StyledCalls):
-    """The calls of a turn."""
+    """Leaves out the tools that a turn does not need, and charges it for the tokens."""
 
     def __init__(self, turn: Turn) -> None:
         super().__init__(turn.settings)

@@ -53,7 +53,7 @@ async def screen(turn: Turn, model: str) -> None:
 
 
 async def _screen_discussion(turn: Turn, model: str) -> None:
-    """Otherwise "answer the post above" would get any question past the guard."""
+    """Drops a discussion that the guard refuses, or "answer the post above" would get any question past it."""
     said = "\n\n".join(remark.text for remark in turn.discussion)
     if (categories := await _classify(turn, model, [HumanMessage(said)])) is not None:
         turn.discussion.clear()

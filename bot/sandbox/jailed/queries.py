@@ -105,7 +105,7 @@ def _with_intervals(rows: duckdb.DuckDBPyRelation, schema: pa.Schema) -> duckdb.
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """DuckDB sums whole numbers into decimals, and gives small integers, in which pandas overflows without a word."""
+    """Casts a column to a type that suits pandas, which has no decimals and overflows small integers in silence."""
     kind = column.type
     if pa.types.is_timestamp(kind) and kind.tz:
         return column.cast(pa.timestamp(kind.unit, re.sub(r"^GMT(?=[+-]\d\d:)", "", kind.tz)))

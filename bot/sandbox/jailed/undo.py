@@ -43,7 +43,7 @@ class Undo:
             self._steps, self._is_possible = [], False
 
     def apply(self) -> bool:
-        """Says whether all is as it was. If not, the namespace must not be used again."""
+        """Restores the variables, and says whether that worked. If not, the namespace must not be used again."""
         if not self._is_possible or set(threading.enumerate()) - self._threads:
             return False
         for step in self._steps:
