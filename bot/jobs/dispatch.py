@@ -7,6 +7,7 @@ waiting place until one of its turns ends, so that whatever it waits for holds u
 """
 
 import asyncio
+import time
 import uuid
 from contextlib import aclosing, suppress
 from datetime import timedelta
@@ -26,6 +27,8 @@ from bot.store.interface import Store
 
 _ANNOUNCE_SECONDS = 1
 _LOOK_SECONDS = 0.05
+_FULL_SECONDS = 1
+"""After this long a full worker gives up a channel's place in line, since another may have room."""
 _NOT_NOW = timedelta(seconds=0.5)
 _PLACE_SECONDS = 60
 """After this long a channel's next lane is let in regardless, in case the news of the last one's start was lost."""
@@ -61,10 +64,20 @@ class Dispatch:
             if following:
                 await self.announce(following)
 
-        async def line_up(lane: str, number: str, channel: str, _: docket.ConcurrencyLimit = one_place) -> None:
-            slots = self._worker.slots
+        async def line_up(
+            lane: str,
+            number: str,
+            channel: str,
+            _: docket.ConcurrencyLimit = one_place,
+            run: docket.Execution = current,
+        ) -> None:
+            slots, until = self._worker.slots, time.monotonic() + _FULL_SECONDS
             with suppress(StoreUnavailable):
-                while not slots.has_room_for(channel) or await turns_running(self._store, channel) >= slots.share:  # noqa: ASYNC110
+                while not slots.has_room_for(channel) or await turns_running(self._store, channel) >= slots.share:
+                    if time.monotonic() > until and not slots.has_room_for(channel):
+                        if len(await self.errands.workers()) > 1:
+                            raise AdmissionBlocked(run, retry_delay=timedelta(seconds=_LOOK_SECONDS))
+                        until = time.monotonic() + _FULL_SECONDS
                     await asyncio.sleep(_LOOK_SECONDS)
             await _until_started(await self.turns.add(attend, key=f"{lane}@{number}")(lane, number))
 
