@@ -3,13 +3,13 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import Enum, auto
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -22,9 +22,11 @@ from bot.tables.values import clock_form
 
 Row = tuple[str | None, ...]
 Mask = NDArray[np.bool_]
+_T = TypeVar("_T")
 
 TEXT = pa.large_string()
 _SPACE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_WORTH_THREADS = 20_000
 _LOOK_ALIKE_LEADS = b"\xc2\xcc\xcd\xe3\xef"
 """The bytes with which the characters that `_as_typed` looks for start."""
 _FULL_WIDTH_VALUE = re.compile("[-+.,/:%() 0-9\uff04-\uff1a\uffe5年月日円元]+")
@@ -106,9 +108,16 @@ class Grid:
         return filled
 
 
-def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
+def by_column(work: Callable[..., _T], columns: Sequence[pa.ChunkedArray], *others: Iterable[object]) -> list[_T]:
+    """As `map`, in threads where the columns are long enough to repay them."""
+    if not columns or len(columns[0]) < _WORTH_THREADS:
+        return [*map(work, columns, *others)]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        cells = pa.table({str(index): column for index, column in enumerate(threads.map(_trimmed, columns))})
+        return [*threads.map(work, columns, *others)]
+
+
+def grid_of(columns: Sequence[pa.ChunkedArray]) -> Grid:
+    cells = pa.table({str(index): column for index, column in enumerate(by_column(_trimmed, columns))})
     return Grid(cells, np.arange(1, cells.num_rows + 1))
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +29,7 @@ from bot.tables.conversion.numbers import (
     unscaled,
 )
 from bot.tables.conversion.spellings import Kind, kind_of
-from bot.tables.grid import TEXT, Grid, mask, matches, without
+from bot.tables.grid import TEXT, Grid, by_column, mask, matches, without
 from bot.tables.number_formats import is_scaling
 
 _SAMPLE = 200
@@ -45,8 +44,7 @@ _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code"
 
 def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Converted]:
     samples = [sample_of(column) for column in body.cells.columns]
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        columns = threads.map(convert_column, names, body.cells.columns, samples, habits_of(body, samples, choices))
+    columns = by_column(convert_column, body.cells.columns, names, samples, habits_of(body, samples, choices))
     rows = {*body.numbers[:_SAMPLE].tolist()}
     scaled = {place for (row, place), code in body.formats.items() if row in rows and is_scaling(code)}
     return [
@@ -101,15 +99,19 @@ def sample_of(column: pa.ChunkedArray) -> list[str]:
 
 
 def _habits(samples: Sequence[list[str]], habits: Habits) -> Habits:
-    def written(kind: Kind) -> pa.Array:
+    def written(kind: Kind, telling: str) -> pa.Array:
         fitting = [sample for sample in samples[:100] if _share(sample, kind) > 0.8]
-        return pa.array([cell for sample in fitting for cell in sample], TEXT)
+        return pa.array([cell for sample in fitting for cell in filter(re.compile(telling).search, sample)], TEXT)
 
-    numbers = written(Kind.NUMBER)
+    # Whole numbers and dates that start with their year prove nothing.
+    numbers, dates = written(Kind.NUMBER, r"\D"), written(Kind.DATE, r"^(?!\d{4})")
     signs = {*"".join(numbers.to_pylist())}
-    is_european = bool(signs & {*"£€"}) and "$" not in signs
-    habits = replace(habits, decimal=decimal_mark(numbers), has_pounds_or_euros=is_european)
-    return replace(habits, day_first=day_comes_first(written(Kind.DATE)))
+    return replace(
+        habits,
+        decimal=decimal_mark(numbers) if len(numbers) else None,
+        day_first=day_comes_first(dates) if len(dates) else None,
+        has_pounds_or_euros=bool(signs & {*"£€"}) and "$" not in signs,
+    )
 
 
 def _share(sample: Sequence[str], kind: Kind) -> float:
@@ -118,8 +120,8 @@ def _share(sample: Sequence[str], kind: Kind) -> float:
 
 
 def convert_column(
-    name: str,
     column: pa.ChunkedArray,
+    name: str,
     sample: list[str],
     habits: Habits,
     *,
@@ -135,13 +137,13 @@ def convert_column(
     if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
     if is_scaled(name, sample):
-        own = convert_column(name, unscaled(column), unscaled(pa.array(sample)).to_pylist(), habits, counts=counts)
+        own = convert_column(unscaled(column), name, unscaled(pa.array(sample)).to_pylist(), habits, counts=counts)
         if own.values.type == pa.float64():
             return replace(own, notices=(*own.notices, Notice(NoticeKind.SCALE_LETTERS)), is_plain=False)
     unit, written = shared_unit(name, sample) if _share(sample, Kind.TEXT) > 0.5 else ("", "")
     if unit:
         bare = pc.replace_substring_regex(column, written, "")
-        own = convert_column(name, bare, [re.sub(written, "", cell) for cell in sample], habits, counts=counts)
+        own = convert_column(bare, name, [re.sub(written, "", cell) for cell in sample], habits, counts=counts)
         if own.values.type in (pa.int64(), pa.float64()) and not own.unit:
             return replace(own, notices=(*own.notices, Notice(NoticeKind.CURRENCY, [unit])), unit=unit, is_plain=False)
     if said == "numbers":

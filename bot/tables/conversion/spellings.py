@@ -78,13 +78,15 @@ def kind_of(cell: str | None) -> Kind:
     """A quick look at one cell, good enough for finding the layout."""
     if not cell:
         return Kind.EMPTY
-    if len(cell) > 50:
-        return Kind.TEXT
-    if _CODE_OR_AMOUNT.fullmatch(cell) or _THOUSANDS.fullmatch(cell):
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    if len(cell) > 50 or _CODE_OR_AMOUNT.fullmatch(cell) or _THOUSANDS.fullmatch(cell):
         return Kind.TEXT
     return next((kind for kind, pattern in _COMPILED if pattern.fullmatch(cell)), Kind.TEXT)
 
 
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
+"""The commonest kind, which is quicker to try first."""
 _CODE_OR_AMOUNT = re.compile(rf"(?=[A-Z]{{3}})(?:{RARE_CODES})-?[0-9]+")
 """With no space and no cents, it is an id."""
 _THOUSANDS = re.compile(rf"\(?(?:(?:{CURRENCY}) ?[,.]?000|000 ?(?:{CURRENCY}))\)?|\(000\)")

@@ -15,7 +15,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.formats.dialects import ONE_COLUMN, Dialect, find_dialect
 from bot.tables.formats.fitting import Kinds, fits, kinds_of, with_cells_joined
-from bot.tables.grid import TEXT, Grid, columns_of, grid_of, mask
+from bot.tables.grid import TEXT, Grid, bytes_of, columns_of, edge_bytes, grid_of, mask
 from bot.tables.pasted import is_aligned
 from bot.tables.sheet import check_width
 from bot.text.shortening import counted
@@ -170,7 +170,10 @@ def _swallowing_rows(grid: Grid, dialect: Dialect, width: int) -> list[int]:
     whole_row += rf"|^(?:{mark}[^{mark}]*){{{min(width - 1, 500)}}}" if width > 2 else ""
     found = np.zeros(len(grid), dtype=bool)
     for column in grid.cells.columns if width > 1 else ():
-        found |= mask(pc.match_substring_regex(column, whole_row))
+        # A look at the bytes is far quicker than the search.
+        has_lines = any((text == ord("\n")).any() for _, text in map(bytes_of, column.chunks))
+        if has_lines or (edge_bytes(column, 0) == dialect.separator.encode()[0]).any():
+            found |= mask(pc.match_substring_regex(column, whole_row))
     return list(grid.numbers[found].tolist())
 
 

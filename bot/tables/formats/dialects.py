@@ -46,7 +46,11 @@ def find_dialect(sample: str, separator: str | None = None) -> Dialect:
     """The dialect that gives the most even rows and the tidiest cells."""
     sample = "".join(io.StringIO(sample, newline="").readlines()[:_LINES])
     separators = [separator] if separator else [mark for mark in _PRIORS if mark in sample]
-    scores = {dialect: _score(dialect, sample) for mark in separators for dialect in _variants(mark, sample)}
+    scores: dict[Dialect, float] = {}
+    for mark in separators:
+        # No score passes this.
+        if 1.1 * _PRIORS.get(mark, 1) > max(scores.values(), default=0):
+            scores |= {dialect: _score(dialect, sample) for dialect in _variants(mark, sample)}
     best = max(scores, key=lambda dialect: scores[dialect], default=ONE_COLUMN)
     return best if separator or scores.get(best) else ONE_COLUMN
 

@@ -68,7 +68,7 @@ class Column:
 
     def _convert(self, cells: pa.ChunkedArray, counts: Counts | None = None) -> Converted:
         is_text = self.is_plain and self.kind == TEXT
-        return convert_column(self.name, cells, self.sample, self.habits, counts=counts, is_text=is_text)
+        return convert_column(cells, self.name, self.sample, self.habits, counts=counts, is_text=is_text)
 
     def _quickly(self, cells: pa.ChunkedArray) -> tuple["Column", pa.ChunkedArray] | None:
         converted = self._convert(cells)

@@ -5,7 +5,7 @@ They are tested against running figures, so a table that comes in pieces is judg
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -48,12 +48,12 @@ class Above:
     def add(self, columns: Columns) -> None:
         for place, column in enumerate(columns):
             if is_numeric(column) and column.null_count < len(column):
-                known = as_floats(column.drop_null()).to_numpy()
+                known = (column if pa.types.is_integer(column.type) else as_floats(column)).drop_null().to_numpy()
                 first = np.abs(known[:SHORT])
                 self._usual.setdefault(place, np.inf if (np.diff(first) > 0).all() else first.max())
                 with np.errstate(all="ignore"):
-                    squares = np.einsum("i,i", known, known)
-                self.moments[place].append((len(known), known.sum(), squares, known.min(), known.max()))
+                    squares = np.einsum("i,i", known, known, dtype=float)
+                self.moments[place].append((len(known), known.sum(dtype=float), squares, known.min(), known.max()))
 
     def is_dwarfed_by(self, columns: Columns) -> bool:
         """A quick look at a long table's last two rows. The total of a group is far larger than the first rows."""
@@ -102,12 +102,12 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     def known_above(end: int) -> list[dict[str, float]]:
         return [above.statistics(place, tail[:end, order]) for order, place in enumerate(places)]
 
-    def held(end: int) -> list[set[str]]:
+    def held(end: int) -> Iterator[set[str]]:
         """For each row from `end` on, the statistics of the rows above `end` that it states."""
         known = known_above(end)
         for own, place in zip(known, places, strict=True) if "median" in named and is_whole else ():
             own["median"] = pc.quantile(as_floats(columns[place][: start + end]))[0].as_py() or 0
-        return [_stated(row, known, is_named=bool(name)) for row, name in zip(tail[end:], named[end:], strict=True)]
+        return (_stated(row, known, is_named=bool(name)) for row, name in zip(tail[end:], named[end:], strict=True))
 
     least = max(0, 2 - start)
     end = next((n for n in range(len(tail), least, -1) if not (named[n - 1] or is_total[n - 1])), least)
@@ -129,14 +129,14 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
             pa.types.is_date(one.type) or pa.types.is_timestamp(one.type) for one in columns if one[-1].is_valid
         )
         for end in range(max(least + 1, len(tail) - 6), len(tail)) if not is_dated else ():
-            if all(stated := held(end)) and _is_meant(tail, end, stated, known_above(end)):
+            if all(held(end)) and _is_meant(tail, end, stated := [*held(end)], known_above(end)):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}
                 break
         worded = [n for n, label in enumerate(labels) if re.search(rf"\b(?!media)(?:{_LABELS['mean']})\b", label)]
         for end in worded if len(worded) == 1 and not (closing or is_dated) else ():
             # As in "Class average", but not "Social media". What follows it, such as a pass mark, is seldom data.
             digits = max(digits_of(column[end], column) for column in np.nan_to_num(tail).T)
-            is_mean, is_last = "mean" in held(end)[0], end == len(tail) - 1
+            is_mean, is_last = "mean" in next(held(end)), end == len(tail) - 1
             # It may be weighted, or leave some rows out.
             is_between = (
                 is_last and not ((tail[end] <= tail[:end]).all(axis=0) | (tail[end] >= tail[:end]).all(axis=0)).any()

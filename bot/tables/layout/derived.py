@@ -1,6 +1,6 @@
 """Finds the rows that are worked out from others but are no plain sums: profits, balances, and a whole among parts."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, permutations
 
 import numpy as np
@@ -144,7 +144,7 @@ def find_wholes(columns: Sequence[pa.ChunkedArray], figures: Figures) -> list[in
     keys = [columns[place] for place in keys_of(columns)]
     if len(keys) < 2 or (size := len(figures.values)) < 6:
         return []
-    is_likely = size <= _SAMPLE or has_half_of_group(keys, figures.plain[:, figures.leads].T)
+    is_likely = size <= _SAMPLE or any(has_half_of_group(keys, figures.plain[:, n]) for n in figures.leads)
     if not (is_likely or find_wholes([key[:_SAMPLE] for key in keys], Figures(figures.plain[:_SAMPLE]))):
         return []
     coded = [key.combine_chunks().dictionary_encode(null_encoding="encode") for key in keys]
@@ -170,25 +170,25 @@ def keys_of(columns: Sequence[pa.ChunkedArray]) -> list[int]:
     ]
 
 
-def has_half_of_group(keys: Sequence[pa.ChunkedArray], columns: Iterable[Values]) -> bool:
+def has_half_of_group(keys: Sequence[pa.ChunkedArray], figures: Values) -> bool:
     """A quick look: whether a column's largest figure is half of the rows that share one of its keys.
 
     Or else those rows are half of the column.
     """
-    for figures in columns:
-        row, ends = int(figures.argmax()), (figures[:_SAMPLE], figures[-_SAMPLE:])
-        # A sum stands out from the usual figures, at one end of the table at least. The last of some ids does not.
-        stands_out = figures[row] > max(_LEAST, 1.05 * min(np.quantile(end, 0.99) for end in ends))
+    row, ends = int(figures.argmax()), (figures[:_SAMPLE], figures[-_SAMPLE:])
+    # A sum stands out from the usual figures, at one end of the table at least.
+    if figures[row] <= max(_LEAST, 1.05 * min(np.sort(end)[len(end) * 99 // 100] for end in ends)):
+        return False
+    is_rising = figures.min() >= 0
+    for key in keys:
         # Where nothing is negative, a group's first rows may show that its sum is too large.
-        is_rising = stands_out and figures.min() >= 0
-        for key in keys if stands_out and not (np.diff(ends[0]) == 1).all() else ():
-            start = figures[: 10 * _SAMPLE][mask(pc.equal(key[: 10 * _SAMPLE], key[row]))]
-            if is_rising and 3 * figures[row] < start.sum() < figures[: 10 * _SAMPLE].sum() / 3:
-                continue
-            group = figures[mask(pc.equal(key, key[row]))]
-            halves = [2 * figures[row], figures.sum() / 2][: 1 + (len(group) < len(figures) / 2.5)]
-            if len(group) > 2 and np.isclose(group.sum(), halves, rtol=ROUNDING / 20, atol=0).any():
-                return True
+        start = figures[: 10 * _SAMPLE][mask(pc.equal(key[: 10 * _SAMPLE], key[row]))]
+        if is_rising and 3 * figures[row] < start.sum() < figures[: 10 * _SAMPLE].sum() / 3:
+            continue
+        group = start if len(figures) <= 10 * _SAMPLE else figures[mask(pc.equal(key, key[row]))]
+        halves = [2 * figures[row], figures.sum() / 2][: 1 + (len(group) < len(figures) / 2.5)]
+        if len(group) > 2 and np.isclose(group.sum(), halves, rtol=ROUNDING / 20, atol=0).any():
+            return True
     return False
 
 

@@ -151,6 +151,8 @@ def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:
     """The row at which a column of words turns into one of numbers for good, as an invoice does under its addresses."""
     start = max(0, len(body) - _LOOKED_AT)
     for column in (one[start:] for one in columns if one.type == TEXT):
+        if kind_of(next(reversed(column.drop_null()[-1:].to_pylist()), None)) != Kind.NUMBER:
+            continue
         kinds = [(kind, len([*run])) for kind, run in groupby(map(kind_of, column.drop_null().to_pylist()))]
         if [kind for kind, _ in kinds] == [Kind.TEXT, Kind.NUMBER] and kinds[0][1] > 2 and kinds[1][1] > 1:
             last, first = (start + np.flatnonzero(mask(column.is_valid()))[kinds[0][1] - 1 :][:2]).tolist()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from bot.tables.layout.labels import ONLY_TOTAL
-from bot.tables.layout.rows import FEW_ROWS, MOST_SEGMENTS, SHORT, Rows
+from bot.tables.layout.rows import CLOSING, FEW_ROWS, MOST_SEGMENTS, SHORT, Rows
 from bot.tables.layout.sums import ROUNDING, UNLIKELY, Figures, Values, closest
 
 _MOST_MARKED, _MOST_LAYOUTS = 20_000, 6
@@ -37,7 +37,7 @@ def by_layout(rows: Rows) -> dict[int, Values]:
         edges = sorted({*rows.labelled, *found, *alike, *rows.apart, *rows.breaks})
         sums: dict[int, Values] = {}
         for tried, index in enumerate(alike[:_MOST_MARKED]):
-            if tried - len(sums) > min(SHORT, len(alike) / 3):
+            if tried - len(sums) > min(CLOSING + 2 * len(sums), SHORT, len(alike) / 3):
                 break
             candidates = np.vstack([figures.beside(index, edges), figures.total])
             is_exact = figures.same(candidates, figures.values[index]).any(axis=1)

@@ -54,10 +54,12 @@ def _power(parts: Values, column: Values) -> float:
 
 
 def _sums(figures: Values) -> np.ndarray:
-    sizes, last = np.abs(figures), len(figures) - 1
+    last = len(figures) - 1
     # To put every figure in order would take far longer.
-    large = np.flatnonzero(sizes >= np.sort(sizes[:: max(1, last // _SAMPLE)])[-_LARGEST:].min(initial=np.inf))
-    for rank, place in enumerate(large[np.argsort(-sizes[large], kind="stable")[:_LARGEST]].tolist(), 1):
+    least = np.sort(np.abs(figures[:: max(1, last // _SAMPLE)]))[-_LARGEST:].min(initial=np.inf)
+    large = np.flatnonzero((figures >= least) | (figures <= -least))
+    large = large[np.argsort(-np.abs(figures[large]), kind="stable")[:_LARGEST]]
+    for rank, place in enumerate(large.tolist(), 1):
         for own, head in (figures, place), (figures[::-1], last - place):
             for depth in range(1, _DEEPEST + 1):
                 # Under a sum of sums stands the first of those.
@@ -65,7 +67,7 @@ def _sums(figures: Values) -> np.ndarray:
                     break
                 if len(_parts_under(own[head:], depth)) < 2 * depth:
                     continue
-                groups = [*_groups(own, head, depth)]
+                groups = [*_groups(own, head, depth, abs(figures[large[0]]))]
                 power = sum(max(0, _power(parts, figures) - 0.3) for _, parts in groups[:_WEIGHED])
                 if power - np.log10(rank) >= PROVEN + 0.4 * (len(groups) < 2):
                     heads = np.array([head for head, _ in groups])
@@ -73,7 +75,7 @@ def _sums(figures: Values) -> np.ndarray:
     return large[:0]
 
 
-def _groups(figures: Values, first: int, depth: int) -> Iterator[tuple[int, Values]]:
+def _groups(figures: Values, first: int, depth: int, largest: float) -> Iterator[tuple[int, Values]]:
     """The place and the parts of the sum at `first`, and of those that follow and precede it without a break."""
     head = first
     while head < len(figures) and len(parts := _parts_under(figures[head:], depth)):
@@ -86,7 +88,7 @@ def _groups(figures: Values, first: int, depth: int) -> Iterator[tuple[int, Valu
             head = stop - 1 - int(heads[0])
             yield head, figures[head + 1 : stop]
             stop, reach = head, _NEAR
-        elif reach >= stop:
+        elif reach >= stop or abs(above.sum()) > 3 * (depth + 1) * largest:
             return
         else:
             reach *= 10

@@ -20,7 +20,7 @@ UNLIKELY = 2
 """A match counts when chance would give it once in ten to this power."""
 PROVEN = 3
 """At this power, the arithmetic needs no label."""
-_AROUND, _FEW_STEPS = 3, 20
+_AROUND, _FEW_STEPS, _MANY = 3, 20, 500
 _NESTED, _NEAR, _DEEPEST, _LEADS, _SAMPLE, _MOST_MATCHES = 30, 100, 3, 3, 2000, 2000
 
 
@@ -31,8 +31,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 def is_serial(column: pa.ChunkedArray) -> bool:
     """Whether a long column ends by counting its rows, as ids do."""
-    end = known_floats(column[-_SAMPLE:])
-    return len(end) == _SAMPLE and bool((np.diff(end) == 1).all())
+    return len(column) > _MANY and bool((np.diff(known_floats(column[-_SAMPLE:])) == 1).all())
 
 
 def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:

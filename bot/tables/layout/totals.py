@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -34,6 +33,8 @@ from bot.tables.layout.labels import (
     PROFIT_LABEL,
     RESULT_LABEL,
     TOTAL_LABEL,
+    WHOLE_LABEL,
+    labels_in,
 )
 from bot.tables.layout.marked import by_label_and_layout, by_sums
 from bot.tables.layout.rows import MOST_SEGMENTS, SHORT, STATEMENT, Rows, labelled_rows
@@ -42,6 +43,8 @@ from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, is_serial, kno
 from bot.tables.layout.unmarked import by_arithmetic, sums_of_sums
 from bot.tables.layout.worksheet import derived_rows
 from bot.tables.months import MONTHS
+
+_ANY_LABEL = f"{TOTAL_LABEL}|{BALANCE_LABEL}|{WHOLE_LABEL}"
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,12 @@ def find_totals(
     """`columns` are those of `body`, with their types. `known` rows are totals. `is_told` takes those in doubt too."""
     if len(body) < 2:
         return Totals()
-    labelled, balances = labelled_rows(columns, body, TOTAL_LABEL), labelled_rows(columns, body, BALANCE_LABEL)
-    if len(body) > EVERY_ROW and not (labelled or known or balances or _may_have_totals(columns)):
+    has_label = bool(labels_in(columns, body, _ANY_LABEL))
+    labelled, balances = (
+        labelled_rows(columns, body, one) if has_label else [] for one in (TOTAL_LABEL, BALANCE_LABEL)
+    )
+    is_plain = len(body) > EVERY_ROW or (len(body) > STATEMENT and not has_label and _is_even(body))
+    if is_plain and not (labelled or known or balances or _may_have_totals(columns)):
         return Totals()
     places, values = numbers_of(columns)
     if not places:
@@ -172,7 +179,7 @@ def find_totals(
         NoticeKind.UNDER_TOTAL: sorted({n for n in (*under, *undated(rows, rest, found)) if rest.values[n].any()}),
         NoticeKind.TOTAL_KEPT: [
             *(n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])),
-            *rows.above_their_parts(found | {*kept}),
+            *(rows.above_their_parts(found | {*kept}) if has_label else ()),
         ],
         NoticeKind.BALANCE_KEPT: [index for index in balances if index not in found and rest.values[index].any()],
     }
@@ -214,19 +221,23 @@ def _above(index: int, run: Collection[int]) -> int:
     return next(n for n in range(index, -2, -1) if n not in run)
 
 
+def _is_even(body: Grid) -> bool:
+    """No empty cell, blank row or formula sets a row apart, so only its figures could."""
+    is_unbroken = body.numbers[-1] - body.numbers[0] < len(body)
+    return is_unbroken and not body.derived and all(one.null_count in (0, len(body)) for one in body.cells.columns)
+
+
 def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
     """A quick look at a long table with no labels, for half of a column or a group, subtotals, or rows with no name."""
     if any(not is_numeric(column) and 0 < column.null_count <= MOST_SEGMENTS for column in columns[:3]):
         return True
-    numeric = [one for one in columns if is_numeric(one) and not (pa.types.is_duration(one.type) or is_serial(one))]
-    ends = [
-        (pc.sum(column).as_py(), end.as_py()) for column in numeric for end in (column[0], column[-1], pc.max(column))
-    ]
-    if any(end and np.isclose(total, 2 * end, rtol=ROUNDING) for total, end in ends):
-        return True
+    numeric = [one for one in columns if is_numeric(one) and not is_serial(one)]
     keys = [columns[place] for place in keys_of(columns)]
-    if any(subtotals_in(one) or has_half_of_group(keys, [one]) for one in map(known_floats, numeric)):
-        return True
+    for one in map(known_floats, numeric):
+        ends = np.array([one[0], one[-1], one.max(), one.min()])
+        is_half = np.isclose(one.sum(), 2 * ends[ends != 0], rtol=ROUNDING).any()
+        if is_half or subtotals_in(one) or has_half_of_group(keys, one):
+            return True
     places, values = numbers_of(head := [column[:STATEMENT] for column in columns])
     if not places:
         return False

@@ -142,7 +142,7 @@ def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
 def _prompted(body: Grid) -> Mask:
     """The rows that still say "Select...", lack a figure, and have nothing else but defaults and a line's number."""
     # Arrow would take longer to compile the pattern than a small file takes to read.
-    last = " ".join(cell for column in body.cells.columns[:LOOK] for cell in column[-LOOK:].to_pylist() if cell)
+    last = " ".join({cell for column in body.cells.columns[:LOOK] for cell in column[-LOOK:].to_pylist() if cell})
     if not re.search(rf"\b{_ASKING}\b", last.casefold()):
         return np.zeros(len(body), dtype=bool)
     is_unused = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0)
