@@ -60,6 +60,10 @@ class NoticeKind(_Described):
         "There are more cells than usual in {rows}, so values there may be in the wrong column.",
         "Put quotes around any cell that has the separator in it, and upload the file again.",
     )
+    NUMBER_CUT = _doubt(
+        "A number in {rows} may have been cut in two at the comma between its thousands.",
+        "Take that comma out or put quotes around the number, and upload the file again.",
+    )
     CELLS_JOINED = _warning("A separator in {rows} has no quotes around it; I read it as part of its cell.")
     SHORT_HEADER = _warning("The header is one name short, so I read the first column as the rows' names.")
     QUOTE_IGNORED = _warning("A quote in {rows} is never closed; I ignored it.")
@@ -119,6 +123,10 @@ class NoticeKind(_Described):
     COLUMNS_UNSURE = _doubt(
         "Some columns have no name, so I may have cut the rows in the wrong places.",
         'If the table is right, say "the header is row 1". If not, upload it as CSV or xlsx.',
+    )
+    HEADER_APART = _doubt(
+        "The line above the table may name its columns, but I could not fit it to them.",
+        'If the table is right, say "there is no header". If not, upload it as CSV or xlsx.',
     )
     NO_PRINTED_TOTAL = _warning("I found no printed total to check it against.")
     BALANCE_FOLLOWS = _detail("Each figure in {columns} follows from the one before it.")

@@ -15,7 +15,7 @@ _ASKING = stems(words("what whats is was are were the our my show me tell give h
 async def answer_from_set_aside(turn: Turn) -> Answer | None:
     table = turn.scope["df"]
     asked = _meant(turn.question.text)
-    named = [one.name for one in table.columns if one.low is not None and {*_meant(one.name)} <= {*asked}]
+    named = [one.name for one in table.columns if one.low is not None and {*_meant(one.name)} <= {*asked, "total"}]
     if not any(aside.kind == "total" for aside in table.asides) or table.is_large:
         return None
     rows = (await turn.channel.tables.set_aside(table)).to_pylist()
@@ -51,4 +51,4 @@ async def answer_from_set_aside(turn: Turn) -> Answer | None:
 
 
 def _meant(text: str) -> Phrase:
-    return tuple(word for word in stems(words(text)) if word not in _ASKING)
+    return tuple("total" if word == "sum" else word for word in stems(words(text)) if word not in _ASKING)

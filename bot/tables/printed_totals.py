@@ -15,7 +15,7 @@ from bot.tables.conversion.numbers import to_numbers
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.labels import BALANCE_NAME, TOTAL_LABEL
-from bot.tables.layout.sums import Values, numbers_of
+from bot.tables.layout.sums import Values, numbers_of, unit_of
 from bot.tables.layout.totals import Stated
 
 _HALF_CENT = 0.0051
@@ -39,7 +39,7 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
     wrong = [
         Notice(NoticeKind.PRINTED_TOTAL_DIFFERS, columns=[name], values=[_shown(summed), _shown(printed)])
         for name, printed, summed in figures
-        if abs(printed - summed) > _HALF_CENT
+        if abs(printed - summed) > _slack(columns.get(name, np.zeros(0)), summed)
     ]
     notices = [Notice(NoticeKind.FROM_DOCUMENT, [grid.document]), *wrong[:3]]
     # A subtotal that agrees says nothing of the rows that it does not cover.
@@ -54,6 +54,12 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
         notices.append(Notice(kind, columns=[name], values=[_shown(printed)]))
     notices += _running_balance(columns)
     return notices if len(notices) > 1 or not columns else [*notices, Notice(NoticeKind.NO_PRINTED_TOTAL)]
+
+
+def _slack(column: Values, summed: float) -> float:
+    """Figures that are printed in thousands or millions were each rounded apart from their total."""
+    unit = unit_of(np.abs(column))
+    return min(unit * len(column) ** 0.5 / 2, abs(summed) / 200) if unit >= 1000 else _HALF_CENT
 
 
 def _in_text(lines: Sequence[str], columns: dict[str, Values], *, may_differ: bool) -> list[tuple[str, float, float]]:

@@ -17,12 +17,11 @@ from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
 from bot.tables.layout.closing import SHORT, Above, find_group_totals, find_statistics
-from bot.tables.layout.dittos import filled_down, looks_named_once, parted_by_totals
-from bot.tables.layout.doubts import header_doubts, income_doubts, lost_cells, row_doubts, without_false_cut
+from bot.tables.layout.dittos import Dittos, filled_down, to_fill
+from bot.tables.layout.doubts import about_records, header_doubts, income_doubts, lost_cells, row_doubts
 from bot.tables.layout.headings import find_headings, with_sections
 from bot.tables.layout.labels import BALANCE_NAME
 from bot.tables.layout.naming import name_columns
-from bot.tables.layout.sums import is_numeric
 from bot.tables.layout.totals import Totals, find_totals
 from bot.tables.layout.trimming import (
     LOOK,
@@ -121,7 +120,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
-        (*without_false_cut(notices, int(typed.body.numbers.max(initial=0))), *renamed, *said),
+        (*about_records(notices, int(typed.body.numbers.max(initial=0)), kinds), *renamed, *said),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
         choices,
         asides=asides,
@@ -272,19 +271,13 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
 
 def _with_groups_named(typed: _Typed, body: Grid, totals: Totals) -> tuple[_Typed, list[Notice]]:
     """Fills down where someone has said so, or where subtotals show the groups. `body` still has those."""
-    told = [typed.choices.filled_down.get(name.casefold()) for name in typed.names]
-    places = typed.body.cells.column_names
-    is_aside = ~np.isin(body.numbers, typed.body.numbers) if totals.found else None
-    parted = [] if is_aside is None else parted_by_totals(replace(body, cells=body.cells.select(places)), is_aside)
-    # An order's own figure, on its first line, must not be counted again.
-    shown = [n for n in parted if told[n] is None and not is_numeric(typed.values[n])]
-    if filling := [*shown, *(n for n, one in enumerate(told) if one)]:
+    is_aside = ~np.isin(body.numbers, typed.body.numbers) if len(typed.body) < len(body) else np.zeros(len(body), bool)
+    (dittos := Dittos()).add(replace(body, cells=body.cells.select(typed.body.cells.column_names)), is_aside)
+    shown, notices = dittos.shown(typed.names, typed.columns, typed.choices, has_totals=bool(totals.found))
+    if filling := to_fill(typed.names, shown, typed.choices):
         filled = filled_down(typed.body, filling)
         typed = _Typed(typed.names, type_columns(typed.names, filled, typed.choices), filled, typed.choices)
-    if shown:
-        return typed, [Notice(NoticeKind.FILLED_DOWN, columns=[typed.names[n] for n in shown])]
-    is_unsure = told[:1] == [None] and looks_named_once(typed.body) and not is_numeric(typed.values[0])
-    return typed, [Notice(NoticeKind.NAMED_ONCE, columns=typed.names[:1])] if is_unsure else []
+    return typed, notices
 
 
 def choices_for(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> tuple[Choices, list[Notice]]:

@@ -29,6 +29,7 @@ from bot.tables.conversion.numbers import (
     unscaled,
 )
 from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.currencies import USUAL_CODES
 from bot.tables.grid import TEXT, Grid, by_column, mask, matches, without
 from bot.tables.number_formats import is_scaling
 
@@ -55,7 +56,8 @@ def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Con
 
 def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> list[Habits]:
     """For each column."""
-    usual = _habits(samples, Habits(choices, separator=body.separator))
+    has_money = any(re.search(rf"[$€£₹¥]|\b(?:{USUAL_CODES})\b", line) for line in body.text_above)
+    usual = _habits(samples, Habits(choices, separator=body.separator, has_money=has_money))
     certain = replace(usual, choices=replace(choices, decimal="."), has_decimals=True)
     return [
         replace(certain if column in body.stored_decimals else usual, has_durations=column in body.stored_durations)
@@ -136,7 +138,7 @@ def convert_column(
         return _text(name, column, sample)
     if column.null_count == len(column):
         return Converted(pa.nulls(len(column), pa.float64()))
-    if is_scaled(name, sample):
+    if is_scaled(name, sample, habits):
         own = convert_column(unscaled(column), name, unscaled(pa.array(sample)).to_pylist(), habits, counts=counts)
         if own.values.type == pa.float64():
             return replace(own, notices=(*own.notices, Notice(NoticeKind.SCALE_LETTERS)), is_plain=False)

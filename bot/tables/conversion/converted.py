@@ -24,6 +24,8 @@ class Habits:
     has_decimals: bool = False
     """The file stored this column's fractions as numbers, so their point says nothing of how its text is written."""
     has_pounds_or_euros: bool = False
+    has_money: bool = False
+    """Its titles name a currency."""
     has_durations: bool = False
     """The file stored this column's cells as lengths of time."""
 

@@ -13,7 +13,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import PERCENT, Choices, DecimalMark
 from bot.tables.conversion.converted import MIXED, Converted, Habits
-from bot.tables.conversion.spellings import AMOUNT, GROUPING, RARE_CODES
+from bot.tables.conversion.spellings import AMOUNT, CENTS, GROUPING, RARE_CODES
 from bot.tables.currencies import THREE_DECIMALS, currencies_of
 from bot.tables.grid import TEXT, Mask, bytes_of, edge_bytes, mask, matches, without
 from bot.tables.months import MONTHS
@@ -92,7 +92,7 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     opened = _is(parts["open"], "(") | _is(parts["inner"], "(")
     is_number = (with_point | with_comma) & (opened == (_is(parts["shut"], ")") | _is(parts["end"], ")")))
     bare = without(bare, pa.array(~is_number))
-    is_negative = opened | _is(parts["sign"], "-", "−", "–") | _is(parts["inner"], "-", "−")
+    is_negative = opened | _is(parts["sign"], "-", "'-", "−", "–") | _is(parts["inner"], "-", "−")
     is_negative |= matches(parts["end"], "-|.*dr.?")
     values = bare.cast(pa.float64())
     values = pc.if_else(is_negative, pc.negate(values), values)
@@ -122,15 +122,15 @@ def shared_unit(name: str, sample: Sequence[str]) -> tuple[str, str]:
     if all(one["after"] for one in found):
         return ("", "") if _NO_UNIT.fullmatch(word) else (word, rf" ?{pattern}$")
     # Room 12 and Week 3 are names.
-    is_money = MONEY_NAME.search(name) or all(re.search(r"[.,]\d\d$", one[0]) for one in found)
+    is_money = MONEY_NAME.search(name) or all(CENTS.search(one[0]) for one in found)
     return (word, rf"^{pattern} ?") if is_money and len(word) <= 3 and not _CODE_NAME.search(name) else ("", "")
 
 
-def is_scaled(name: str, sample: Sequence[str]) -> bool:
+def is_scaled(name: str, sample: Sequence[str], habits: Habits) -> bool:
     """Whether figures are cut short, as 1.2K and $3.5M are. One letter on all of them may as well be a unit."""
     found = [one for cell in sample[:: len(sample) // 40 + 1] if (one := _SCALED.fullmatch(cell))]
     letters = {one["letter"] for one in found}
-    is_money = MONEY_NAME.search(name) or any(one["sign"] for one in found)
+    is_money = habits.has_money or MONEY_NAME.search(name) or any(one["sign"] for one in found)
     is_short = any(one["letter"] and (one["fraction"] or one["sign"]) for one in found)
     return is_short and 2 * len(found) > min(len(sample), 40) and bool(is_money or len(letters) > 1)
 

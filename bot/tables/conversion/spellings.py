@@ -22,11 +22,14 @@ CURRENCY = (
 GAP = "[ \xa0\u2009\u202f]"
 GROUPING = "[ \xa0\u2009\u202f'’]"
 AMOUNT = (
-    rf"(?P<open>\(?)(?P<sign>[-+−–]?){GAP}*(?P<before>{CURRENCY}|%|){GAP}*(?P<inner>[-+−(]?)"
+    rf"(?P<open>\(?)(?P<sign>'-|[-+−–]?){GAP}*(?P<before>{CURRENCY}|%|){GAP}*(?P<inner>[-+−(]?)"
     rf"(?P<digits>[.,]?[0-9](?:[.,][-–]{{1,2}}|[0-9.,]|{GROUPING}[0-9]{{3}})*(?:[eE][-+]?[0-9]{{1,3}})?)"
     rf"(?P<shut>\)?){GAP}*(?P<after>{CURRENCY}|%|)(?P<end>[-)]?| ?[CD][Rr]| ?\([CD][Rr]\))"
 )
-"""The dash in 12,- stands for no cents, and is not a minus."""
+"""The dash in 12,- stands for no cents, and is not a minus. Exports write '-1, so that no cell is a formula."""
+
+CENTS = re.compile(r"\d[.,]\d\d\b")
+"""They tell an amount from a count."""
 
 _MONTH = "|".join(MONTHS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"

@@ -7,7 +7,7 @@ from statistics import median
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import CENTS, Kind, kind_of
 from bot.tables.documents.columns import Columns, rows_of
 from bot.tables.documents.lines import Line
 from bot.tables.documents.pieces import Block, Piece, has_values, is_data
@@ -181,7 +181,7 @@ def _is_row_over(lines: Sequence[Line], row: Line) -> bool:
 
 def _form(line: Line) -> tuple[Kind, bool, bool]:
     """What the rows of one table share: how they start, being more than a pair, and having cents."""
-    return kind_of(line.cells[0]), len(line.phrases) > 2, any(re.search(r"\d[.,]\d\d\b", cell) for cell in line.cells)
+    return kind_of(line.cells[0]), len(line.phrases) > 2, any(map(CENTS.search, line.cells))
 
 
 def _pieces(parts: Sequence[_Run | Line | Block]) -> list[Piece]:

@@ -1,16 +1,18 @@
 """A page's words as lines, each parted into phrases wherever a gap is wider than a space."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import CENTS, Kind, kind_of
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-_CENTS = re.compile(r"\d[\d.,]*[.,]\d\d")
+
+
+def is_amount(word: str) -> bool:
+    return bool(CENTS.search(word)) and kind_of(word) == Kind.NUMBER
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Line:
     def has_values(self) -> bool:
         """A figure may stand so close to the cell before it that they make one phrase."""
         ends = (phrase.words[-1].text for phrase in self.phrases if len(self.phrases) > 2)
-        return any(phrase.is_value for phrase in self.phrases) or any(map(_CENTS.fullmatch, ends))
+        return any(phrase.is_value for phrase in self.phrases) or any(map(is_amount, ends))
 
     def gap_from(self, above: "Line") -> float:
         """In lines of text. Endless across a page break."""

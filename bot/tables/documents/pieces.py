@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import CENTS, Kind, kind_of
 from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.layout.labels import BALANCE_LABEL, RESULT_LABEL, TOTAL_LABEL
@@ -188,7 +188,7 @@ def kinds_of(row: Sequence[str]) -> tuple[str, ...]:
     """The kind of each filled cell. Empty for a header."""
     cells = [*filter(None, row)]
     kinds = tuple(
-        "cents" if kind == Kind.NUMBER and re.search(r"\d[.,]\d\d\b", cell) else kind.name.lower()
+        "cents" if kind == Kind.NUMBER and CENTS.search(cell) else kind.name.lower()
         for cell, kind in zip(cells, map(kind_of, cells), strict=True)
     )
     return kinds if len(kinds) > 1 and is_data(cells) else ()

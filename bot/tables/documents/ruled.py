@@ -1,6 +1,5 @@
 """Finds the tables that a page's lines and shadings draw, and sorts words into their cells."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,7 +10,7 @@ from pdfplumber.page import Page
 from pdfplumber.table import Table
 from pdfplumber.utils.clustering import cluster_objects
 
-from bot.tables.documents.lines import Box, Word
+from bot.tables.documents.lines import Box, Word, is_amount
 from bot.tables.documents.pieces import cell_of, has_values, kinds_of
 from bot.tables.layout.shape import is_year
 
@@ -95,7 +94,7 @@ def _with_header_apart(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _is_row(line: str) -> bool:
-    return has_values([line]) or bool(re.search(r"\d[.,]\d\d$", line))
+    return has_values([line]) or is_amount(line.rpartition(" ")[2])
 
 
 def ruled_rows(table: Table, words: Sequence[Word]) -> list[list[str]]:

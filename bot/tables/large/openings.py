@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bot.tables.grid import Grid, mask
-from bot.tables.layout.sums import as_floats, is_numeric
+from bot.tables.layout.sums import SLACK, as_floats, is_numeric
 
 _MOST_ALIKE, _NAME_COLUMNS = 20_000, 20
 _LABELLED = 1 << _NAME_COLUMNS
@@ -93,6 +93,5 @@ def _opens(row: _Row, following: _Row, inner: Sequence[_Row]) -> bool:
         again = sum(one.figures.get(place, 0) for one in counted)
         return following.sums.get(place, 0) - row.sums[place] - again
 
-    # Exact, but for a cent or two.
-    agree = [math.isclose(one, group_sum(place), abs_tol=0.021) for place, one in row.figures.items() if abs(one) > 1]
+    agree = [math.isclose(one, group_sum(place), abs_tol=SLACK) for place, one in row.figures.items() if abs(one) > 1]
     return following.number - row.number > 2 and sum(agree) >= max(1, len(agree) / 2)

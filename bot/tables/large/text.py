@@ -23,10 +23,9 @@ from bot.tables.large.sections import Sections
 from bot.tables.large.totals import RunningTotals
 from bot.tables.layout.blocks import beside_main, split_tables, stacked
 from bot.tables.layout.closing import MOST_GROUPS, find_statistics
-from bot.tables.layout.dittos import filled_down, looks_named_once
-from bot.tables.layout.doubts import header_doubts, lost_cells, row_doubts, without_false_cut
+from bot.tables.layout.dittos import Dittos, filled_down, to_fill
+from bot.tables.layout.doubts import about_records, header_doubts, lost_cells, row_doubts
 from bot.tables.layout.naming import names_for
-from bot.tables.layout.sums import is_numeric
 from bot.tables.layout.trimming import (
     LOOK,
     cut_comments,
@@ -66,6 +65,7 @@ class _Found:
     titles: Grid
     totals: RunningTotals
     sections: Sections
+    dittos: Dittos = field(default_factory=Dittos)
     order: Sequence[int] = ()
     """That of the columns, since the header last came again."""
     asides: list[Aside] = field(default_factory=list)
@@ -96,7 +96,8 @@ class LargeText:
         self._wholes: dict[str, str] = {}
         self._by_group = False
         self._units: dict[str, str] = {}
-        """These five are what earlier readings have shown."""
+        self._shown: list[int] = []
+        """These six are what earlier readings have shown."""
         self.others: list[Sheet] = []
         """The small tables beside and under the large one."""
         self.sheet: Sheet | None = None
@@ -124,15 +125,16 @@ class LargeText:
                     yield table
         verdicts = [column.verdict() for column in self._columns.values()]
         names, wholes = [column.name for column in self._columns.values()], [whole for _, whole in verdicts]
-        if self._learn(found, units_of(names, wholes, body)) or not (
+        shown, said = found.dittos.shown(names, wholes, found.choices, has_totals="total" in found.kinds.values())
+        if self._learn(found, units_of(names, wholes, body), shown) or not (
             is_settled and all(is_right for is_right, _ in verdicts)
         ):
             is_last = self._readings >= _MOST_READINGS - 1
             self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
             return
-        self.sheet, self.others = self._sheet(table.slice(0, 0), wholes, body, found, renamed), found.others
+        self.sheet, self.others = self._sheet(table.slice(0, 0), wholes, body, found, [*said, *renamed]), found.others
 
-    def _learn(self, found: _Found, units: dict[str, str]) -> bool:
+    def _learn(self, found: _Found, units: dict[str, str], shown: list[int]) -> bool:
         """Keeps what showed only at the file's end, and says whether the pieces must be read again for it."""
         if not self._wholes and (wholes := found.totals.wholes.named()):
             self._wholes = wholes
@@ -142,13 +144,11 @@ class LargeText:
         self._totals |= totals
         self._headings |= headings
         self._by_group |= found.totals.needs_groups
-        self._units = units
-        is_new = before != now and self._readings <= _MOST_READINGS
+        is_new = (before != now or shown != self._shown) and self._readings <= _MOST_READINGS
+        self._units, self._shown = units, shown
         return bool(totals or headings or found.totals.needs_groups or is_new)
 
-    def _sheet(
-        self, empty: pa.Table, wholes: list[Converted], last: Grid, found: _Found, renamed: list[Notice]
-    ) -> Sheet:
+    def _sheet(self, empty: pa.Table, wholes: list[Converted], last: Grid, found: _Found, more: list[Notice]) -> Sheet:
         names, choices, proved = [column.name for column in self._columns.values()], found.choices, proved_by(wholes)
         notices, asides = _across_pieces(found.notices), fitted([*around(found.titles, "above"), *found.asides])
         notices += [Notice(NoticeKind.SEVERAL_TABLES, count=len(found.others) + 1)] if found.others else []
@@ -168,7 +168,7 @@ class LargeText:
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(
             empty,
-            notices=(*without_false_cut(notices, found.span[1]), *renamed, *said),
+            notices=(*about_records(notices, found.span[1], found.kinds), *more, *said),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=choices,
             asides=asides,
@@ -253,18 +253,15 @@ class LargeText:
         found.kinds |= {int(body.numbers[place]): kind for place, kind in kinds.items()}
         found.rest.append(body.where(is_aside).copied())
         found.asides += [replace(one, before=one.before + found.rows) for one in within(body, kinds)]
-        body = found.sections.rest(body, is_aside)
-        told = [found.choices.filled_down.get(column.name.casefold()) for column in columns]
-        if not found.rows and told[0] is None and looks_named_once(body) and not is_numeric(values[0]):
-            found.notices.append(Notice(NoticeKind.NAMED_ONCE, columns=[columns[0].name]))
-        if any(told) and len(body):
-            body = filled_down(body, [place for place, one in enumerate(told) if one], found.last_row)
+        found.dittos.add(body, is_aside)
+        body, names = found.sections.rest(body, is_aside), [column.name for column in columns]
+        if (filling := to_fill(names, self._shown, found.choices)) and len(body):
+            body = filled_down(body, filling, found.last_row)
             [found.last_row] = body.rows(len(body) - 1, len(body))
-        if kinds or found.sections.headings or any(told):
+        if kinds or found.sections.headings or filling:
             # The word "Total" must not count against a column of dates.
             columns, values = read(body)
         self._columns = dict(zip(self._columns, columns, strict=True))
-        names = [column.name for column in columns]
         found.notices += row_doubts(values, body)
         if not (found.rows or found.choices.header_rows):
             found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, body)

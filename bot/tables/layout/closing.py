@@ -27,6 +27,7 @@ _LABELS = {
     "deviation": r"sd|std|st(?:d|andard)?\.? ?dev(?:iation)?",
     "variance": "var|variance",
 }
+_GRADE = re.compile(r"(?:very )?(?:excellent|outstanding|great|good|fair|poor|bad|terrible)|(?:above|below) average")
 MOST_STATISTICS = 12
 MOST_GROUPS, SHORT = 300, 2000
 _KEYS = _MEASURES = 6
@@ -97,6 +98,9 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     named = [
         next((how for how, words in _LABELS.items() if re.fullmatch(rf"(?:{words})\.?:?", one)), "") for one in labels
     ]
+    if len({*labels}) == len(labels) and any(map(_GRADE.fullmatch, labels)) and not np.nansum(tail % 1):
+        # Among the counts of ratings, Average is one of them.
+        named = ["" if label == "average" else how for how, label in zip(named, labels, strict=True)]
     is_total = [bool(re.fullmatch(TOTAL_LABEL, label)) for label in labels]
 
     def known_above(end: int) -> list[dict[str, float]]:
@@ -112,7 +116,7 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
     least = max(0, 2 - start)
     end = next((n for n in range(len(tail), least, -1) if not (named[n - 1] or is_total[n - 1])), least)
     closing = {n: named[n] for n in range(end, len(tail)) if named[n]}
-    # A label is believed if at least half of them are what they say. A rating called Average is not.
+    # A label is believed if at least half of them are what they say.
     is_believed = closing and (
         is_told or sum(named[n] in own for n, own in enumerate(held(end), end)) >= len(closing) / 2
     )

@@ -1,8 +1,8 @@
 """Looks at a finished table for signs that it was misread. Each is a doubt, about the columns that it shows in."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +12,11 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.numbers import MONEY_NAME
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
-from bot.tables.grid import TEXT, Grid, Mask, mask, matches
+from bot.tables.grid import TEXT, Grid, Mask, edge_bytes, mask, matches
 from bot.tables.layout.header import is_as_long, scale_marks
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import gaps_of, is_year
-from bot.tables.layout.sums import is_numeric
+from bot.tables.layout.sums import is_numeric, known_floats
 from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
 _LOOKED_AT, _SHORT, _SORTED, _STATEMENT = 200, 2000, 5, 30
@@ -43,19 +43,25 @@ def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
     """`columns` are those of `body`, with their types."""
     if rows := _run_together(columns, body):
         yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
+    if body.separator == "," and (rows := _cut_numbers(columns, body)):
+        yield Notice(NoticeKind.NUMBER_CUT, rows=body.numbers[rows].tolist())
     if rows := _headers_within(columns, body) or _words_then_numbers(columns, body):
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
 
-def without_false_cut(notices: Sequence[Notice], last_row: int) -> list[Notice]:
-    """A short last line is no cut record if it was set aside, as a total or a note is."""
-    return [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
+def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[int]) -> list[Notice]:
+    """A line that is too short or too long is no damaged record if it was set aside, as a total is."""
+    kept = [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
+    return [one for one in kept if one.kind != NoticeKind.LONG_ROWS or not all(row in aside for row in one.rows)]
 
 
 def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
     """For a header that nobody has confirmed."""
-    if body.document and len(body) and not len(header) and _is_patchwork(columns, body, range(1, len(columns))):
-        yield Notice(NoticeKind.NOT_ONE_TABLE)
+    if body.document and len(body) and not len(header):
+        if _is_patchwork(columns, body, range(1, len(columns))):
+            yield Notice(NoticeKind.NOT_ONE_TABLE)
+        elif any(line.count(" | ") >= max(2, len(columns) / 2 - 1) for line in body.text_above[-1:]):
+            yield Notice(NoticeKind.HEADER_APART)
     if not len(header) and len(body) > 1 and _is_like_a_scale(body):
         yield Notice(NoticeKind.DATA_LIKE_HEADER, rows=body.numbers[:1].tolist())
     if not (len(header) and len(body)):
@@ -131,6 +137,25 @@ def _run_together(columns: Columns, body: Grid) -> list[int]:
         if any(kinds.count(Kind.NUMBER) >= max(1, usual, len(kinds) / 5) for kinds in wide):
             found.append(int(index))
     return found
+
+
+def _cut_numbers(columns: Columns, body: Grid) -> list[int]:
+    """Rows such as Bob,1,250, whose thousands have pushed the rest of a number into a column of notes or blanks."""
+    for place, (before, cells) in enumerate(pairwise(body.cells.columns)):
+        may_be_notes = cells.null_count >= len(cells) / (5 if columns[place + 1].type == TEXT else 2)
+        if may_be_notes and is_numeric(columns[place]) and cells.null_count < len(cells):
+            is_figure = mask(cells.is_valid()) & (edge_bytes(cells, 0) - ord("0") < 10)
+            rests, leads = cells.filter(is_figure), before.filter(is_figure).fill_null("")
+            is_cut = np.zeros(len(body), dtype=bool)
+            if 0 < len(rests) <= _LOOKED_AT:
+                is_cut[is_figure] = matches(rests, r"\d{3}(?:\.\d\d?)?") & matches(leads, r"[-$£]{0,2}[1-9]\d?")
+            # What is left of such a number is smaller than the column's others, of which none has thousands.
+            sizes = np.abs(known_floats(columns[place])) if is_cut.any() else np.zeros(len(body))
+            others = sizes[~is_cut & (sizes > 0)]
+            is_small = len(others) and 5 * np.median(sizes[is_cut]) < np.median(others) and others.max() < 1000
+            if is_small and is_cut.sum() == len(rests):
+                return [*np.flatnonzero(is_cut).tolist()]
+    return []
 
 
 def _headers_within(columns: Columns, body: Grid) -> list[int]:

@@ -41,6 +41,8 @@ RESULT_LABEL = (
     r"contribution|take[ -]home)(?:[ :/()].{0,40})?"
 )
 """A row that may be one figure less others. Only the arithmetic can tell."""
+PER_SHARE = r"(?:.{0,40} )?(?:per (?:\w+ )?share|eps|je aktie|par action|por acción)\b.{0,40}"
+"""A statement's result over the number of its shares. It is in no sum, and not in the statement's thousands."""
 EQUITY_LABEL = r"(?:.{0,20} )?equity|eigenkapital|eigen vermogen|capitaux propres|patrim[oô]nio.{0,10}"
 """It is the assets less the debts, and yet an item of its own."""
 PART_LABEL = (

@@ -68,9 +68,11 @@ class Rows:
     def looks_like_total(self, index: int) -> bool:
         """Whether a labelled row that nothing adds up to has a gap, or is at an end and larger than any other."""
         sizes = np.abs(np.nan_to_num(self.values))
-        is_largest = (sizes[index] > sizes[self.is_ordinary].max(axis=0, initial=0))[sizes[index] > 0].all()
+        is_largest = (sizes[index] > sizes[self.is_ordinary].max(axis=0, initial=0))[sizes[index] > 0]
         is_end = index == self.last or (index == 0 and index in self.matching(ONLY_TOTAL))
-        return not self.is_dated[index] and (self.is_unlike(index) or (is_end and bool(is_largest)))
+        return not self.is_dated[index] and (
+            self.is_unlike(index) or (is_end and 2 * is_largest.sum() >= len(is_largest))
+        )
 
     def above_their_parts(self, others: Collection[int]) -> list[int]:
         """The rows of a name such as World, if they are more than all the rest together, which are only some parts."""

@@ -16,6 +16,8 @@ Places = NDArray[np.intp]
 
 ROUNDING = 0.002
 """Published totals are often rounded apart from their parts."""
+SLACK = 0.021
+"""A sum of money may be off by a cent or two."""
 UNLIKELY = 2
 """A match counts when chance would give it once in ten to this power."""
 PROVEN = 3
@@ -54,17 +56,25 @@ def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
 
 def is_same(total: float, printed: float) -> bool:
     """Exact, but for a cent or two."""
-    return bool(abs(total - printed) <= min(0.021, 1e-4 * abs(printed)) + 1e-11 * abs(printed))
+    return bool(abs(total - printed) <= min(SLACK, 1e-4 * abs(printed)) + 1e-11 * abs(printed))
 
 
 def digits_of(figure: float, among: Sequence[float] | Values) -> float:
     """How many digits a figure has in the steps that these take: 30 has less than one among 10, 20 and 30."""
-    return float(np.log10(max(1, abs(figure) / unit_of(np.abs(np.asarray(among))))))
+    return float(np.log10(max(1, abs(figure) / _grain_of(np.abs(np.asarray(among))))))
 
 
 def unit_of(sizes: Values) -> float:
     wholes = np.round(np.minimum(np.nan_to_num(sizes), 1e14) * 1e4).astype(np.int64)
     return float(max(1, np.gcd.reduce(wholes, initial=0)) / 1e4)
+
+
+def _grain_of(sizes: Values) -> float:
+    """As `unit_of`, but prices that stop just short of round ones, as 9.99 and 499 do, count as those."""
+    step = 0.5 if (unit := unit_of(sizes)) < 0.1 else 50
+    raised = np.round(sizes[sizes > 0] + unit, 4)
+    prices = raised[raised % step == 0]
+    return unit_of(prices) if unit <= 1 and len(prices) > max(1, len(raised) / 2) else unit
 
 
 class Figures:
@@ -98,7 +108,7 @@ class Figures:
 
     def same(self, sums: Values, row: Values) -> Mask:
         """Exact, but for a cent or two in a column of fractions. A zero proves nothing."""
-        slack = np.where(self._units < 1, np.minimum(0.021, 1e-4 * np.abs(row)), 0) + 1e-12 * np.abs(row)
+        slack = np.where(self._units < 1, np.minimum(SLACK, 1e-4 * np.abs(row)), 0) + 1e-12 * np.abs(row)
         return np.asarray((np.abs(sums - row) <= slack) & (row != 0))
 
     def surprise(self, index: int, sums: Values, *, may_repeat: bool = False) -> float:
@@ -107,7 +117,7 @@ class Figures:
         agrees = self.same(sums, row)
         if agrees.sum() < max(1, np.count_nonzero(row) / 3):
             return 0
-        digits = np.log10(np.maximum(1, np.minimum(np.abs(row) / self._units, self._spreads)))
+        digits = np.log10(np.maximum(1, np.minimum(np.abs(row) / self._grains, self._spreads)))
         agrees &= may_repeat or self.is_new(index)
         _, distinct = np.unique(np.where(agrees, row, 0), return_index=True)
         shared = (digits * agrees)[distinct]
@@ -115,7 +125,7 @@ class Figures:
 
     def is_slight(self, index: int) -> bool:
         """Whether a row has only a few figures, all so small or round that chance may make them sums."""
-        steps = np.abs(self.values[index]) / self._units
+        steps = np.abs(self.values[index]) / self._grains
         return bool(np.count_nonzero(steps) <= _LEADS and steps.max() <= _FEW_STEPS)
 
     def is_commonplace(self, index: int) -> bool:
@@ -140,7 +150,7 @@ class Figures:
             if len(np.unique(self._samples[column])) < min(2 + len(self._rows) // 10, _NESTED):
                 continue
             for order, depth in product((self._rows, self._rows[::-1]), range(_DEEPEST, 0, -1)):
-                groups = _tile(self.values[order, column], depth, 0.021 if self._units[column] < 1 else 0)
+                groups = _tile(self.values[order, column], depth, SLACK if self._units[column] < 1 else 0)
                 # Rows that merely come in equal pairs are no groups.
                 if groups and len(groups) < depth * (len(order) - len(groups)):
                     heads = {
@@ -163,7 +173,7 @@ class Figures:
             row = self.values[index]
             is_exact = self.same(self.total - row, row) & halves[index]
             # A sum that is rounded apart from its parts shares only its first digits with them.
-            digits = np.minimum(np.log10(np.maximum(1, np.abs(row) / self._units)), np.where(is_exact, np.inf, 1.5))
+            digits = np.minimum(np.log10(np.maximum(1, np.abs(row) / self._grains)), np.where(is_exact, np.inf, 1.5))
             digits = (digits * halves[index])[np.unique(row * halves[index], return_index=True)[1]]
             is_end = self._counted[index] in (0, self._counted[-1] - 1)
             if halves[index].sum() >= np.count_nonzero(row) / 3 and (is_exact.any() or np.count_nonzero(digits) > 2):
@@ -272,6 +282,10 @@ class Figures:
     def _units(self) -> Values:
         """The step between each column's possible values: 0.01 for money, 100 for round sums."""
         return np.array([unit_of(sample) for sample in self._samples])
+
+    @cached_property
+    def _grains(self) -> Values:
+        return np.array([_grain_of(sample) for sample in self._samples])
 
     @cached_property
     def _spreads(self) -> Values:

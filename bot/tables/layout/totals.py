@@ -30,6 +30,7 @@ from bot.tables.layout.labels import (
     EVERY_ROW,
     ONLY_BALANCE,
     PART_LABEL,
+    PER_SHARE,
     PROFIT_LABEL,
     RESULT_LABEL,
     TOTAL_LABEL,
@@ -39,7 +40,7 @@ from bot.tables.layout.labels import (
 from bot.tables.layout.marked import by_label_and_layout, by_sums
 from bot.tables.layout.rows import MOST_SEGMENTS, SHORT, STATEMENT, Rows, labelled_rows
 from bot.tables.layout.subtotals import subtotals_in
-from bot.tables.layout.sums import ROUNDING, Figures, is_numeric, is_serial, known_floats, numbers_of, unit_of
+from bot.tables.layout.sums import ROUNDING, SLACK, Figures, is_numeric, is_serial, known_floats, numbers_of, unit_of
 from bot.tables.layout.unmarked import by_arithmetic, sums_of_sums
 from bot.tables.layout.worksheet import derived_rows
 from bot.tables.months import MONTHS
@@ -131,6 +132,7 @@ def find_totals(
     if results or unsure:
         items = {*rows.matching(EQUITY_LABEL)} - {*labelled}
         results, unsure = ([n for n in own if n not in items] for own in (results, unsure))
+    results += [n for n in rows.matching(PER_SHARE) if n > results[-1]] if results else []
     unproven = [index for index in by_label_and_layout(rows, sums) if index not in results]
     # A formula may have missed a row that was added later.
     unproven += [rows.last] if not sums and summed == {rows.last} and rows.last not in unproven else []
@@ -235,7 +237,7 @@ def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
     keys = [columns[place] for place in keys_of(columns)]
     for one in map(known_floats, numeric):
         ends = np.array([one[0], one[-1], one.max(), one.min()])
-        is_half = np.isclose(one.sum(), 2 * ends[ends != 0], rtol=ROUNDING).any()
+        is_half = np.isclose(one.sum(), 2 * ends[ends != 0], rtol=0.1).any()
         if is_half or subtotals_in(one) or has_half_of_group(keys, one):
             return True
     places, values = numbers_of(head := [column[:STATEMENT] for column in columns])
@@ -252,7 +254,7 @@ def _differs(
     column = rows.values[is_data, places.index(one.column)]
     column, gap = column[~np.isnan(column)], abs(one.printed - one.summed)
     # Each row may be rounded by half a unit.
-    if not len(column) or gap <= 0.021 or (gap <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
+    if not len(column) or gap <= SLACK or (gap <= len(column) ** 0.5 / 2 and abs(one.printed) >= 100):
         return False
     # Published figures may be rounded more coarsely, the rows or the total. Their last zeros show how far.
     step = max((10.0**n for n in range(-2, 12) if round(one.printed, -n) == one.printed), default=0)

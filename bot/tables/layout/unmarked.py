@@ -5,14 +5,16 @@ from difflib import SequenceMatcher
 import numpy as np
 import pyarrow.compute as pc
 
-from bot.tables.grid import TEXT
+from bot.tables.grid import TEXT, mask
 from bot.tables.layout.derived import find_wholes
-from bot.tables.layout.rows import SHORT, Rows
+from bot.tables.layout.rows import NAME_COLUMNS, SHORT, Rows
 from bot.tables.layout.subtotals import find_subtotals
 from bot.tables.layout.sums import PROVEN, UNLIKELY, Figures
 
 _POSSIBLE = 1.7
 """Below this power, a sum is taken for chance."""
+_SMALL = 20
+"""Figures up to this size are each other's sums all the time."""
 
 
 def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
@@ -24,20 +26,13 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
         powers |= dict.fromkeys(rows.heads, power - 1 if power >= UNLIKELY else 0)
     if powers.get(rows.last, 0) >= _POSSIBLE and _ends_are_namesakes(rows):
         return [0, rows.last], []
-    if powers.get(rows.last, 0) >= _POSSIBLE and rows.is_unlike(rows.last):
-        powers[rows.last] = PROVEN
     found = [index for index, power in powers.items() if power >= PROVEN and not rows.is_dated[index]]
     ends = [rows.last] if _ends_in_sum(rows, rest) and not rows.is_dated[rows.last] else []
     is_chance = {n: rest.is_slight(n) if n == rows.last else rest.is_commonplace(n) for n in [*found, *ends]}
     found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
-    for index in rows.breaks[:SHORT]:
-        # A blank row bears out the sum of all above it, whatever follows.
-        above, row = rest.plain[:index], rest.plain[index]
-        agrees = rest.same(above.sum(axis=0), row) & (np.count_nonzero(above, axis=0) > 2) & (np.abs(row) > 20)
-        found += [index] if agrees.sum() >= max(1, np.count_nonzero(row) / 2) and not rows.is_dated[index] else []
     found += find_wholes(rows.columns, rest)
     suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
-    suspects += [rows.last] if _ends_near_sum(rows, rest) or _ends_far_above(rows, rest) else []
+    suspects += _outsized(rows, rest)
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
     suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
@@ -60,29 +55,40 @@ def _ends_in_sum(rows: Rows, rest: Figures) -> bool:
         return False
     row = rest.values[-1]
     agrees = rest.same(rest.total - row, row) & (np.count_nonzero(rest.plain, axis=0) > 2)
-    return bool(agrees.sum() >= max(2, len(row) / 2) and np.abs(row[agrees]).max() > 20)
+    return bool(agrees.sum() >= max(2, len(row) / 2) and np.abs(row[agrees]).max() > _SMALL)
 
 
-def _ends_near_sum(rows: Rows, rest: Figures) -> bool:
-    """A last row that alone lacks a name is the mean, or within a tenth of the sum, as a stale total is."""
-    if rest.counts.sum() < 4 or rows.is_dated[-1] or np.flatnonzero(rows.gaps * rest.counts).tolist() != [rows.last]:
-        return False
-    row, others = rest.values[-1], rest.plain[:-1][rest.counts[:-1]]
-    is_sum = np.isclose(others.sum(axis=0), row, rtol=0.1, atol=0) & (np.count_nonzero(others, axis=0) > 2)
-    is_mean = (np.abs(others.mean(axis=0) - row) <= 0.5) & (np.ptp(others, axis=0) > 20)
-    return bool((is_sum[rest.leads[:1]].any() and rows.looks_like_total(rows.last)) or is_mean.any())
+def _outsized(rows: Rows, rest: Figures) -> list[int]:
+    """The rows at the edge of the table or of a section that are about as large as its sum, as a stale total is.
 
-
-def _ends_far_above(rows: Rows, rest: Figures) -> bool:
-    """A short list ends near the sum of its other rows, as a stale total does, although it is in no order."""
-    if not (4 < rest.counts.sum() <= SHORT and rest.counts[-1]) or rows.is_dated[-1]:
-        return False
-    row, others = rest.values[-1], rest.plain[:-1][rest.counts[:-1]]
-    is_near = np.isclose(others.sum(axis=0), row, rtol=0.11, atol=0) & (
-        row > 2 * np.abs(others).max(axis=0, initial=100)
-    )
-    is_rising = (np.diff(others, axis=0) >= 0).all(axis=0)
-    return bool(row.any() and (is_near & ~is_rising)[row != 0].all())
+    One that lacks a cell which the records have may stand first, be further off, or be their mean.
+    """
+    if len(counted := np.flatnonzero(rest.counts)) < 4:
+        return []
+    has = [mask(cells.is_valid()) for cells in rows.body.cells.columns[:NAME_COLUMNS] if cells.null_count]
+    lacks = np.zeros(len(rows.body), dtype=bool)
+    for own in has:
+        lacks |= ~own & (own[counted].sum() >= 0.75 * (len(counted) - 1))
+    stops = np.flatnonzero((np.diff(counted) > 1) | (np.diff(rows.body.numbers[counted]) > 1)) + 1
+    ends = {0, len(counted) - 1, *(np.flatnonzero(~lacks[counted])[-1:] + 1), *stops[-SHORT:], *(stops[-SHORT:] - 1)}
+    found = []
+    for place in sorted(ends - {len(counted)}):
+        row, is_odd = rest.values[index := int(counted[place])], lacks[index]
+        if rows.is_dated[index] or not row.any() or not (is_odd or index == rows.last):
+            continue
+        for start in {0, stops[stops < place].max(initial=0) * is_odd}:
+            if len(parts := rest.values[counted[start:place] if place else counted[1:]]) < 4 - is_odd:
+                continue
+            is_near = np.abs(parts.sum(axis=0) - row) <= (0.3 if is_odd else 0.15) * np.abs(row)
+            is_near |= is_odd and not any(rows.cells(index))
+            is_near &= np.abs(row) > (1 if is_odd else 1.5) * np.abs(parts).max(axis=0, initial=_SMALL)
+            # The last of a rising series is often as large as all before it.
+            is_near &= is_odd | (np.diff(parts, axis=0) < 0).any(axis=0)
+            is_mean = (np.abs(parts.mean(axis=0) - row) <= 0.5) & (np.ptp(parts, axis=0) > _SMALL)
+            is_nameless = place > 0 and np.flatnonzero(rows.gaps[counted]).tolist() == [place] == [len(counted) - 1]
+            if is_near.sum() >= np.count_nonzero(row) * (0.5 if is_odd else 0.6) or (is_nameless and is_mean.any()):
+                found.append(index)
+    return found
 
 
 def _ends_are_namesakes(rows: Rows) -> bool:

@@ -680,3 +680,63 @@ ORDERS = "id,region,units,amount\n1,North,3,120.50\n2,South,4,135.25\n3,West,5,1
 def test_running_totals_mixed_scales_and_cut_values_are_doubts(text, expected):
     [sheet] = read_file(text.encode())
     assert doubts(sheet) == {expected} - {None}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Basic,9.99 Plus,19.99 Pro,29.98",
+        "Basic,499 Plus,999 Pro,1498",
+        "Basic,4.49,44.9 Plus,7.99,79.9 Pro,12.48,119",
+        "Excellent,40 Good,55 Poor,12 Average,36",
+        "A,12,30 B,15, C,45,250 D,20,",
+        "A,1,2 B,3,5 C,'-1,4 D,7,9",
+    ],
+)
+def test_records_that_only_happen_to_look_odd_stay_with_no_doubt(read, rows):
+    table = read("\n".join(["item,amount" + ",more" * (rows.split()[0].count(",") - 1), *rows.split()]))
+    assert table["amount"] == [float(row.split(",")[1].lstrip("'")) for row in rows.split()]
+    assert not doubts(table.sheets[0])
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind"),
+    [
+        ("A,2,310 B,5,420 C,1,275 D,3,190 Jumla,,1050", NoticeKind.SUM_KEPT),
+        ("Jumla,,1350 A,2,310 B,5,420 C,1,275 D,3,190", NoticeKind.SUM_KEPT),
+        ("A,2,310 B,5,420 C,1,275 D,3,190 ,,2300", NoticeKind.SUM_KEPT),
+        ("A,210,310 B,530,420 C,140,275 D,380,190 Jumla,1150,1090", NoticeKind.SUM_KEPT),
+        ("A,0.6,310 B,0.7,420 C,0.5,275 D,0.4,190 Total,0.55,1500", NoticeKind.TOTAL_KEPT),
+    ],
+)
+def test_a_row_as_large_as_a_total_that_no_sum_explains_is_a_doubt(read, rows, kind):
+    text = "\n".join(["item,first,second", *rows.split()])
+    assert kind in doubts(read(text).sheets[0])
+    assert read(text, keep_totals=False)["second"] == [310, 420, 275, 190]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["Ann,450,ok Bob,1,250 Cy,300, Di,220,late", "Ann,450 Bob,1,250 Cy,300 Di,220", "Ann,45.5, Bob,1,250.75 Cy,300,"],
+)
+def test_a_number_that_its_comma_has_cut_into_the_next_column_is_a_doubt(read, rows):
+    assert doubts(read("\n".join(["name,amount,note", *rows.split()])).sheets[0]) == {NoticeKind.NUMBER_CUT}
+
+
+def test_earnings_per_share_under_the_profit_are_set_aside(read):
+    table = read("line,2024\nRevenue,5200\nCosts,-3140\nTax,-315\nNet profit,1745\nEarnings per share,2.10\n")
+    assert table["2024"] == [5200, -3140, -315]
+    assert table.sheets[0].set_aside["2024"].to_pylist() == [1745, 2.1]
+    assert not doubts(table.sheets[0])
+
+
+def test_one_letter_on_every_figure_is_a_scale_under_a_title_with_a_currency(read):
+    rows = "land,size\nA,3.9M\nB,10.7M\nC,0.5M\n"
+    assert read(f"All values are in USD\n\n{rows}")["size"] == [3_900_000, 10_700_000, 500_000]
+    assert read(rows)["size"] == ["3.9M", "10.7M", "0.5M"]
+
+
+def test_a_total_with_a_cell_too_many_is_no_damaged_record(read):
+    table = read("channel,visits,orders\n,180,12,Grand total\nMail,100,7\nSearch,50,4\nSocial,30,1\n")
+    assert table["visits"] == [100, 50, 30]
+    assert not doubts(table.sheets[0])

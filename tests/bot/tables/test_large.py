@@ -259,3 +259,16 @@ def test_a_name_is_filled_down_across_pieces(in_pieces):
     assert NoticeKind.NAMED_ONCE in {notice.kind for notice in in_pieces(data)[0].sheet.notices}
     _, table = in_pieces(data, Choices(filled_down={"shop": True}))
     assert table["shop"].to_pylist() == [f"Shop {n - n % 700}" for n in range(ROWS)]
+
+
+@pytest.mark.parametrize("size", [30, 900])
+def test_a_name_on_its_groups_first_row_is_filled_down_across_pieces(in_pieces, size):
+    chance, lines = random.Random(4), ["region,item,amount"]
+    for group in range(1800 // size):
+        amounts = [chance.randint(100, 9999) for _ in range(size)]
+        lines += [f"{'' if n else f'R{group}'},item {n},{amount}" for n, amount in enumerate(amounts)]
+        lines.append(f"R{group} total,,{sum(amounts)}")
+    [expected], (large, table) = read_file(data := "\n".join(lines).encode()), in_pieces(data, memory=MEMORY // 2)
+    assert table["region"].to_pylist() == [f"R{n // size}" for n in range(1800)]
+    assert table.equals(expected.data)
+    assert large.sheet.notices == expected.notices
