@@ -194,9 +194,15 @@ class Figures:
         """The rows that add up two or more rows just above or below them, too closely for chance in a table so long."""
         needed, found = self._needed(self._counted[-1]), set()
         for index, sums in self._runs() if needed else ():
-            if index not in found and self.surprise(index, sums) >= needed:
+            if index not in found and self.surprise(index, sums) >= needed and not self._is_priced(index):
                 found.add(index)
         return sorted(found)
+
+    def _is_priced(self, index: int) -> bool:
+        """At the price of the rows around it, a quantity that is their sum by chance gives their amount too."""
+        row = self.values[index, :_NESTED]
+        prices = row[~self.is_new(index)[:_NESTED] & (row != 1)]
+        return bool(self.same(np.outer(prices, row).reshape(-1, 1), self.values[index]).any())
 
     def running_totals(self) -> list[int]:
         """In a short table, the rows that add up all the others above them: several such, or one of many parts."""
