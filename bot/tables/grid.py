@@ -102,10 +102,11 @@ class Grid:
         """Which rows hold anything."""
         if any(not column.null_count for column in self.cells.columns):
             return np.ones(len(self), dtype=bool)
-        filled = np.zeros(len(self), dtype=bool)
-        for column in self.cells.columns:
-            filled |= mask(column.is_valid())
-        return filled
+        return self.widths() > 0
+
+    def widths(self) -> NDArray[np.int16]:
+        """How many cells each row fills."""
+        return sum((mask(column.is_valid()) for column in self.cells.columns), np.zeros(len(self), np.int16))
 
 
 def by_column(work: Callable[..., _T], columns: Sequence[pa.ChunkedArray], *others: Iterable[object]) -> list[_T]:

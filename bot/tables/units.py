@@ -296,8 +296,7 @@ def heading_currencies(grid: Grid) -> dict[int, str]:
     """By their numbers, the rows that hold only a heading with one currency, or a caption and one."""
     if sum(not column.null_count for column in grid.cells.columns) > 2:
         return {}
-    counts = sum(mask(column.is_valid()).astype(np.int16) for column in grid.cells.columns)
-    sparse, found = grid.where(np.asarray(counts <= min(2, grid.cells.num_columns - 1))), {}
+    sparse, found = grid.where(grid.widths() <= min(2, grid.cells.num_columns - 1)), {}
     for number, row in zip(sparse.numbers.tolist(), sparse.rows(0, _MOST_HEADINGS), strict=False):
         first, *rest = filter(None, row)
         is_heading = kind_of(first) == Kind.TEXT and (not rest or _OF_CURRENCIES.search(first.strip(": ")))

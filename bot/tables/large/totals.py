@@ -14,7 +14,7 @@ from bot.tables.large.openings import Openings
 from bot.tables.large.unmarked import Unmarked
 from bot.tables.large.wholes import Wholes
 from bot.tables.layout.closing import Above, find_group_totals
-from bot.tables.layout.sums import as_floats, is_numeric, is_same, is_serial, known_floats
+from bot.tables.layout.sums import as_floats, has_days, is_numeric, is_same, is_serial, known_floats
 from bot.tables.layout.totals import Stated, Totals, find_totals
 
 _CARRIED, _LAST_ROWS = 2, 12
@@ -123,10 +123,7 @@ class RunningTotals:
         return values, replace(body, cells=cells, numbers=numbers)
 
     def _add(self, columns: Sequence[pa.ChunkedArray], body: Grid, found: Sequence[int]) -> None:
-        end, dates = (
-            found[-1] + 1 if found else 0,
-            [one for one in columns if str(one.type).startswith(("date", "timestamp"))],
-        )
+        end, dates = found[-1] + 1 if found else 0, [*filter(has_days, columns)]
         for place, column in enumerate(columns):
             if is_numeric(column):
                 numbers = as_floats(column)

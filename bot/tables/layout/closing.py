@@ -15,7 +15,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import TEXT, Grid
 from bot.tables.layout.labels import TOTAL_LABEL
-from bot.tables.layout.sums import PROVEN, Values, as_floats, digits_of, is_numeric, is_same
+from bot.tables.layout.sums import PROVEN, Values, as_floats, digits_of, has_days, is_numeric, is_same
 
 _LABELS = {
     "mean": "average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|media|平均",
@@ -129,9 +129,7 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
         if {*closing.values()} & {"mean", "median", "deviation"} and is_likely:
             return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=body.numbers[start:][[*closing]].tolist())]
         closing = {}
-        is_dated = any(
-            pa.types.is_date(one.type) or pa.types.is_timestamp(one.type) for one in columns if one[-1].is_valid
-        )
+        is_dated = any(has_days(one) and one[-1].is_valid for one in columns)
         for end in range(max(least + 1, len(tail) - 6), len(tail)) if not is_dated else ():
             if all(held(end)) and _is_meant(tail, end, stated := [*held(end)], known_above(end)):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}

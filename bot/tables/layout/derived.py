@@ -80,17 +80,14 @@ def _results(earlier: Values, run: Values, opening: int, *, is_marked: bool) -> 
     return np.vstack(sums)
 
 
-def find_balances(figures: Figures, labelled: Sequence[int], breaks: Sequence[int]) -> list[int]:
+def find_balances(figures: Figures, labelled: Sequence[int]) -> list[int]:
     """The labelled balances that follow from the one before and the amounts between, or lead to one."""
     found: set[int] = set()
     for before, index in zip([-1, *labelled], labelled, strict=False):
         own = figures.values[index]
         opening = figures.values[before] if before >= 0 else np.zeros(1)
-        section = max((one for one in breaks if one < index - 1), default=-1)
         if _leads_to(opening, figures.plain[before + 1 : index].sum(axis=0), own):
             found |= {index, before} - {-1}
-        elif section > before and _leads_to(np.zeros(1), figures.plain[section:index].sum(axis=0), own):
-            found.add(index)
         for column in np.flatnonzero(own) if index + 1 < len(figures.values) and figures.counts[index + 1] else ():
             # A running balance goes on from it.
             following = figures.values[index + 1]
@@ -165,9 +162,7 @@ def _has_half(names: np.ndarray, numbers: Values) -> bool:
 
 def keys_of(columns: Sequence[pa.ChunkedArray]) -> list[int]:
     """The places of the columns that may name a row or its group."""
-    return [n for n, one in enumerate(columns) if not (pa.types.is_floating(one.type) or one.type == pa.bool_())][
-        :_KEYS
-    ]
+    return [place for place, column in enumerate(columns) if not pa.types.is_floating(column.type)][:_KEYS]
 
 
 def has_half_of_group(keys: Sequence[pa.ChunkedArray], figures: Values) -> bool:

@@ -127,8 +127,7 @@ def _run_together(columns: Columns, body: Grid) -> list[int]:
     numeric = [column for column in columns if is_numeric(column) and column.null_count < len(column)]
     if not numeric or len(columns) < 3 or not all(column.null_count for column in numeric):
         return []
-    is_alone = sum(mask(cells.is_valid()).astype(np.int16) for cells in body.cells.columns) == 1
-    found = []
+    is_alone, found = body.widths() == 1, []
     for index in np.flatnonzero(is_alone & np.all([mask(one.is_null()) for one in numeric], axis=0))[:_LOOKED_AT]:
         text = next(filter(None, body.rows(index, index + 1)[0]))
         ways = (text.split(mark) for mark in (" ", ",", ";", "\t", "|"))

@@ -21,7 +21,7 @@ def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
     """Rows with one cell of text. They are data, unless totals name or close them, or their column has no more text."""
     if not (lone := lone_texts(body)):
         return []
-    is_data = ~_is_alone(body)
+    is_data = body.widths() > 1
     is_data[list(totals)] = False
     named = names_in_totals(body, totals)
     headings = {
@@ -59,7 +59,7 @@ def lone_texts(body: Grid) -> dict[int, dict[int, str]]:
     columns = body.cells.columns
     if len(columns) < 2 or sum(not column.null_count for column in columns) > 1:
         return {}
-    is_alone, found = _is_alone(body), {}
+    is_alone, found = body.widths() == 1, {}
     for place, column in enumerate(columns[:_LABEL_COLUMNS] if 0 < is_alone.sum() <= _MOST_HEADINGS else ()):
         rows = np.flatnonzero(is_alone & mask(column.is_valid()))
         cells = zip(rows.tolist(), column.take(rows).to_pylist(), strict=True)
@@ -72,10 +72,6 @@ def lone_texts(body: Grid) -> dict[int, dict[int, str]]:
 def names_in_totals(body: Grid, totals: Sequence[int]) -> set[str]:
     labels = [column.take(pa.array(totals, pa.int64())) for column in body.cells.columns[:_LABEL_COLUMNS] if totals]
     return {totalled(cell) for column in labels for cell in column.to_pylist() if cell}
-
-
-def _is_alone(body: Grid) -> Mask:
-    return np.asarray(sum(mask(column.is_valid()).astype(np.int16) for column in body.cells.columns) == 1)
 
 
 def with_sections(body: Grid, is_aside: Mask, headings: Sequence[int]) -> tuple[Grid, list[int]]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.labels import EVERY_ROW, ONLY_TOTAL, TOTAL_LABEL, WHOLE_LABEL, labels_in, totalled
-from bot.tables.layout.sums import Figures, Values, is_numeric
+from bot.tables.layout.sums import Figures, Values, has_days, is_numeric
 
 MOST_SEGMENTS, NAME_COLUMNS, FEW_ROWS, CLOSING, SHORT, STATEMENT = 500, 20, 5, 8, 30, 500
 _DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
@@ -53,10 +53,9 @@ class Rows:
         self.breaks = np.flatnonzero(~self.has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
         self.is_dated = np.zeros(len(body), dtype=bool)
         """Which rows have a day of their own, as a payment that settles the rows above it does."""
-        for column in columns:
-            if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
-                low, high = pc.min_max(column).values()
-                self.is_dated |= mask(column.is_valid()) & (low != high)
+        for column in filter(has_days, columns):
+            low, high = pc.min_max(column).values()
+            self.is_dated |= mask(column.is_valid()) & (low != high)
 
     def figures(self, apart: Collection[int]) -> Figures:
         return Figures(self.values, [*self.labelled, *self.apart, *apart])

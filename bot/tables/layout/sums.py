@@ -31,6 +31,10 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_duration(kind))
 
 
+def has_days(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_date(column.type) or pa.types.is_timestamp(column.type))
+
+
 def is_serial(column: pa.ChunkedArray) -> bool:
     """Whether a long column ends by counting its rows, as ids do."""
     return len(column) > _MANY and bool((np.diff(known_floats(column[-_SAMPLE:])) == 1).all())
@@ -49,9 +53,8 @@ def known_floats(column: pa.ChunkedArray) -> Values:
 def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
     """The places of the columns that hold numbers, and those numbers, with NaN for a missing one."""
     places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
-    whole = (columns[n].cast(pa.int64()) if pa.types.is_duration(columns[n].type) else columns[n] for n in places)
-    arrays = [column.to_numpy(zero_copy_only=False) for column in whole]
-    return places, np.column_stack(arrays).astype(float, copy=False) if arrays else np.empty((0, 0))
+    arrays = [as_floats(columns[place]).to_numpy(zero_copy_only=False) for place in places]
+    return places, np.column_stack(arrays) if arrays else np.empty((0, 0))
 
 
 def is_same(total: float, printed: float) -> bool:

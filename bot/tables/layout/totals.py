@@ -99,7 +99,7 @@ def find_totals(
     if balances and not labelled_rows(columns, body, ONLY_BALANCE):
         # A label that may be a name needs a gap in its row, or amounts that lead to it.
         named, figures = Rows(columns, body, values, labelled, balances), Figures(values, [*labelled, *balances])
-        proven = [n for n in find_balances(figures, balances[-1:], named.breaks) if not figures.is_slight(n) and n > 1]
+        proven = [n for n in find_balances(figures, balances[-1:]) if not figures.is_slight(n) and n > 1]
         balances = [index for index in balances if named.is_unlike(index) or index in proven]
     carried, repeated = find_carried(values, body.numbers)
     roles = derived_rows(body, places, values)
@@ -122,7 +122,7 @@ def find_totals(
             labelled = [n for n in labelled if n not in kept]
             sums = by_sums(rows := Rows(columns, body, values, labelled, rows.apart))
     rest = Figures(values, [*labelled, *sums, *known, *balances])
-    proven_balances = find_balances(rest, balances, rows.breaks)
+    proven_balances = find_balances(rest, balances)
     marked = rows.matching(RESULT_LABEL) if sums or len(body) <= STATEMENT else []
     # A word that many rows have, such as Loss among a team's results, is a value.
     if len(marked) > len(body) / 2.5:

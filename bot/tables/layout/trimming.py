@@ -122,9 +122,7 @@ def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
     first, *others = body.cells.columns
     if not others or not all(column.null_count for column in others):
         return body, []
-    is_comment = mask(pc.match_substring_regex(first, "^#[^0-9]"))
-    for column in others:
-        is_comment &= mask(column.is_null())
+    is_comment = mask(pc.match_substring_regex(first, "^#[^0-9]")) & (body.widths() == 1)
     if not 0 < is_comment.sum() < len(body) / 2:
         return body, []
     return body.where(~is_comment), [Notice(NoticeKind.COMMENTS, rows=body.numbers[is_comment].tolist())]

@@ -740,3 +740,11 @@ def test_a_total_with_a_cell_too_many_is_no_damaged_record(read):
     table = read("channel,visits,orders\n,180,12,Grand total\nMail,100,7\nSearch,50,4\nSocial,30,1\n")
     assert table["visits"] == [100, 50, 30]
     assert not doubts(table.sheets[0])
+
+
+def test_an_order_line_at_its_neighbours_price_is_no_subtotal_of_theirs(read):
+    dice = random.Random(5)
+    lines = [(dice.randint(1, 900), dice.randint(1000, 99_999)) for _ in range(600)]
+    lines[300:303] = (213, 73_259), (407, 73_259), (620, 73_259)
+    rows = [[f"r{n}", units, price, units * price] for n, (units, price) in enumerate(lines)]
+    assert not doubts(read(saved([["line", "units", "price", "amount"], *rows])).sheets[0])
