@@ -106,7 +106,7 @@ class Grid:
 
     def widths(self) -> NDArray[np.int16]:
         """How many cells each row fills."""
-        return sum((mask(column.is_valid()) for column in self.cells.columns), np.zeros(len(self), np.int16))
+        return sum((mask(one.is_valid()).astype(np.int16) for one in self.cells.columns), np.zeros(len(self), np.int16))
 
 
 def by_column(work: Callable[..., _T], columns: Sequence[pa.ChunkedArray], *others: Iterable[object]) -> list[_T]:

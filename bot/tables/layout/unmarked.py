@@ -65,9 +65,8 @@ def _outsized(rows: Rows, rest: Figures) -> list[int]:
     """
     if len(counted := np.flatnonzero(rest.counts)) < 4:
         return []
-    has = [mask(cells.is_valid()) for cells in rows.body.cells.columns[:NAME_COLUMNS] if cells.null_count]
     lacks = np.zeros(len(rows.body), dtype=bool)
-    for own in has:
+    for own in (mask(cells.is_valid()) for cells in rows.body.cells.columns[:NAME_COLUMNS] if cells.null_count):
         lacks |= ~own & (own[counted].sum() >= 0.75 * (len(counted) - 1))
     stops = np.flatnonzero((np.diff(counted) > 1) | (np.diff(rows.body.numbers[counted]) > 1)) + 1
     ends = {0, len(counted) - 1, *(np.flatnonzero(~lacks[counted])[-1:] + 1), *stops[-SHORT:], *(stops[-SHORT:] - 1)}
@@ -81,7 +80,9 @@ def _outsized(rows: Rows, rest: Figures) -> list[int]:
                 continue
             is_near = np.abs(parts.sum(axis=0) - row) <= (0.3 if is_odd else 0.15) * np.abs(row)
             is_near |= is_odd and not any(rows.cells(index))
-            is_near &= np.abs(row) > (1 if is_odd else 1.5) * np.abs(parts).max(axis=0, initial=_SMALL)
+            is_near &= np.abs(row) > (1 if is_odd else 1.5) * np.abs(parts).max(
+                axis=0, initial=_SMALL if is_odd else 100
+            )
             # The last of a rising series is often as large as all before it.
             is_near &= is_odd | (np.diff(parts, axis=0) < 0).any(axis=0)
             is_mean = (np.abs(parts.mean(axis=0) - row) <= 0.5) & (np.ptp(parts, axis=0) > _SMALL)

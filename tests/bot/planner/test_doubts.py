@@ -16,6 +16,12 @@ async def test_a_profit_is_left_out_of_sums_and_can_be_asked_for(planner):
     assert (await planner.ask("What is the total income?")).value == 995.5
 
 
+async def test_a_pivots_group_can_be_asked_for(planner):
+    pivot = b"Labels,Sum of Sales\nEast,731\nChairs,412\nDesks,319\nWest,893\nChairs,505\nDesks,388\nTotal,1624\n"
+    assert (await planner.ask("total sales for East", {"pivot.csv": pivot})).value == 731
+    assert (await planner.ask("sales for West")).value == 893
+
+
 async def test_what_was_set_aside_goes_when_a_column_is_hidden(planner):
     await planner.ask("", {"books.csv": PROFIT})
     await planner.ask("hide: amount", is_admin=True)
