@@ -89,15 +89,17 @@ class Above:
 def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool) -> tuple[list[int], list[Notice]]:
     """Their places and a notice. `above` holds the earlier pieces, and is given all but this one's last rows."""
     start, is_whole = max(0, len(body) - MOST_STATISTICS), not above.moments
-    above.add([column[:start] for column in columns])
-    places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
-    if not places or len(body) < 3:
-        return [], []
-    tail = np.column_stack([as_floats(columns[place][start:]).to_numpy() for place in places])
     labels = [next(filter(None, row), "").casefold() for row in body.rows(start, len(body))]
     named = [
         next((how for how, words in _LABELS.items() if re.fullmatch(rf"(?:{words})\.?:?", one)), "") for one in labels
     ]
+    is_dated = any(has_days(one) and one[-1].is_valid for one in columns if len(one))
+    # A table that ends in a dated record has no statistics, so only its usual figures are of use.
+    above.add([column[: min(start, SHORT) if is_dated and not any(named) else start] for column in columns])
+    places = [place for place, column in enumerate(columns) if is_numeric(column) and column.null_count < len(column)]
+    if not places or len(body) < 3:
+        return [], []
+    tail = np.column_stack([as_floats(columns[place][start:]).to_numpy() for place in places])
     if len({*labels}) == len(labels) and any(map(_GRADE.fullmatch, labels)) and not np.nansum(tail % 1):
         # Among the counts of ratings, Average is one of them.
         named = ["" if label == "average" else how for how, label in zip(named, labels, strict=True)]
@@ -129,7 +131,6 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
         if {*closing.values()} & {"mean", "median", "deviation"} and is_likely:
             return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=body.numbers[start:][[*closing]].tolist())]
         closing = {}
-        is_dated = any(has_days(one) and one[-1].is_valid for one in columns)
         for end in range(max(least + 1, len(tail) - 6), len(tail)) if not is_dated else ():
             if all(held(end)) and _is_meant(tail, end, stated := [*held(end)], known_above(end)):
                 closing = {n: min(own) for n, own in enumerate(stated, end) if "sum" not in own}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
-from bot.tables.layout.sums import is_numeric, known_floats
+from bot.tables.layout.sums import is_numeric, is_serial, known_floats
 
 _WORDS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis|betrag|kosten|umsatz|ausgaben|einnahmen)?|insgesamt|"
@@ -90,7 +90,7 @@ def _telling_rows(columns: Sequence[pa.ChunkedArray], body: Grid) -> Mask:
     """In a long table, a column is only searched if it has a label at an end, by a gap or by a largest figure."""
     is_telling = np.ones(len(body), dtype=bool)
     is_telling[_FIRST_ROWS:-30] = False
-    for column in filter(is_numeric, columns):
+    for column in (one for one in columns if is_numeric(one) and not is_serial(one)):
         figures = known_floats(column) if column.null_count else column.to_numpy()
         # numpy's own argmax would first copy what Arrow holds.
         is_telling[[(figures == end).argmax() for end in (figures.max(), figures.min())]] = True
