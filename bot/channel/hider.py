@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.blob import Blob
+from bot.channel.headers import column_key
 from bot.channel.hiding import HiddenColumn, Hiding, exports_in
 from bot.code.columns import columns_made_from
 from bot.sandbox.scratch import scratch_folder
@@ -163,11 +164,18 @@ def _made_from(table: Table, known: Sequence[Table]) -> set[str]:
 def _worked_out(table: Table, ancestors: Sequence[Table], hidden: Sequence[Column]) -> set[str]:
     """The columns that the code behind a saved table makes from the hidden ones."""
     code = "\n".join(one.origin.code for one in (*ancestors, table) if isinstance(one.origin, Saved))
-    given = {column.name for one in ancestors if one.origin.kind != "saved" for column in one.columns}
+    names = {column.name for column in hidden}
+    given = [one for own in ancestors if own.origin.kind != "saved" for one in own.columns if one.name not in names]
+    keys, profiles = {column_key(one.name) for one in given}, {_profile(one) for one in given}
     # Figures are not made of names, so hiding the names leaves a pivot's amounts.
     is_text = all(column.type == "text" for column in hidden)
-    new = {one.name for one in table.columns if one.type == "text" or not is_text} - given
-    return columns_made_from(code, {column.name for column in hidden}, new)
+    made = (one for one in table.columns if column_key(one.name) not in keys and _profile(one) not in profiles)
+    return columns_made_from(code, names, {one.name for one in made if one.type == "text" or not is_text})
+
+
+def _profile(column: Column) -> tuple[object, ...]:
+    """The same for a column and its copy under another name."""
+    return column.type, column.missing, column.low, column.high, column.examples, column.distinct
 
 
 def _with_data(table: Table, digest: str) -> Table:

@@ -9,6 +9,8 @@ from bot.code.mentions import may_use_column
 from bot.code.queries import is_query, words_in
 
 _COUNTS = {"count", "nunique", "size", "isna", "notna", "isnull", "notnull", "duplicated"}
+_PIVOTED = "*"
+"""Stands for the columns that a pivot makes, which are named after values."""
 _SQL_COUNT = re.compile(r"(?i)\bcount\s*\([^()]*\)")
 _SELECTED = re.compile(r"""(?is)((?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|[^(),])+?)\s+as\s+(?:"([^"]+)"|(\w+))""")
 
@@ -16,11 +18,14 @@ _SELECTED = re.compile(r"""(?is)((?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|[^(
 def columns_made_from(code: str, columns: Collection[str], new: Collection[str]) -> set[str]:
     """The names to which the code gives something worked out from these columns' values, other than a count.
 
-    Those of its `new` columns that it does not define by name, as after a pivot, may hold anything that it uses.
+    Those of its `new` columns that it does not define by name, as in a loop, may hold anything that it uses.
     """
     definitions = [pair for node in ast.walk(syntax_tree(code)) for pair in _definitions(node)]
-    is_used = code.strip() and any(may_use_column(code, column) for column in columns)
-    found = {*new} - {name for name, _ in definitions} if is_used else set()
+    unnamed, found = {*new} - {name for name, _ in definitions}, set[str]()
+    if pivoted := [words for name, words in definitions if name == _PIVOTED]:
+        definitions += [(name, words) for name in unnamed for words in pivoted]
+    elif code.strip() and any(may_use_column(code, column) for column in columns):
+        found = unnamed
     while more := {name for name, words in definitions if words & {*columns, *found}} - found:
         found |= more
     return found
@@ -31,6 +36,8 @@ def _definitions(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
     match node:
         case ast.Assign(targets=[ast.Name(id=name)], value=value):
             yield name, _names_in(value)
+        case ast.Call(func=ast.Attribute(attr="pivot" | "pivot_table" | "crosstab"), keywords=keywords):
+            yield from ((_PIVOTED, _names_in(one.value)) for one in keywords if one.arg == "values")
         case ast.FunctionDef(name=name):
             yield name, _names_in(node)
         case ast.For(target=target, iter=value) | ast.Assign(targets=[ast.Tuple() as target], value=value):
