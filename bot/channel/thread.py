@@ -36,7 +36,7 @@ class PastTurn(Derived):
     replaces_answers: bool = False
     """It stands in for answers that hiding or unhiding removed."""
     has_lost_data: bool = False
-    """It stands in for a scheduled post whose version of the data has been thinned out."""
+    """It stands in for answers whose data has been thinned out, has expired or was removed."""
     is_apart: bool = False
     """An outsider asked it, without some of the thread's earlier turns or tables."""
 
@@ -63,6 +63,12 @@ def stand_ins(removed: Sequence[PastTurn], gone_tables: Collection[str]) -> list
             replaces_answers=was_answer or turn.replaces_answers or bool(before and before.replaces_answers),
         )
     return list(lasts.values())
+
+
+def marks_of_loss(removed: Sequence[PastTurn], gone_tables: Collection[str]) -> list[PastTurn]:
+    """For each thread that has lost an answer with its data, a turn without words by which a follow-up is told."""
+    lost = (turn for turn in stand_ins(removed, gone_tables) if turn.replaces_answers)
+    return [turn.model_copy(update={"replaces_answers": False, "has_lost_data": True}) for turn in lost]
 
 
 def without_hidden_values(turns: Iterable[PastTurn], tables: Sequence[Table]) -> list[PastTurn]:

@@ -9,12 +9,12 @@ from itertools import pairwise
 from bot.answer.issues import RENAMING, issue_offers, key_offers, rename_offers
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
+from bot.channel.dormant import dormant_records
 from bot.channel.scope import Versions, variables_of
 from bot.channel.standing import ForMembers
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.following.collecting import NeedsKey, carry_out, plan_for
-from bot.following.expiry import dormant_records
 from bot.following.successors import uncollected
 from bot.following.updating import settle_guesses, stray_notices, update_collections
 from bot.messages import Answer
@@ -165,7 +165,7 @@ async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, st
 async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:
     """All the sheets of its file move together."""
     last, now = other.order[0], turn.question.asked_at
-    if table.order[0] == last and table.order < other.order:
+    if table.order[0] == last and table.origin.at < other.origin.at:
         raise Refused(markdown.escape(f"{other.label} came later for the same period. Upload {table.label} again."))
     own = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
     await turn.channel.tables.move({one.id: as_newest(one.issue, last, now) for one in own if one.issue})

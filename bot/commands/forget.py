@@ -9,6 +9,7 @@ from itertools import product
 from bot.channel.channel import Channel
 from bot.channel.collections import collection_records
 from bot.channel.cut_off import cutting_off
+from bot.channel.dormant import dormant_records
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
@@ -103,9 +104,10 @@ async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
     labels = list(dict.fromkeys([*_labels(allowed, items), *unlinked]))
     text = f"I removed {first_few([markdown.code(label) for label in labels], 10)}"
     text += ", and what I remembered of the answers that drew on it." if found[0].kind in ("table", "link") else "."
-    if made:
-        text += f" What was made from it went too: {_listed(turn, made)}."
-    if shrunk := [table for table in gone if table.is_collection and table not in own]:
+    waiting = await dormant_records(turn.channel).all()
+    if lost := [table for table in made if table.name not in waiting]:
+        text += f" What was made from it went too: {_listed(turn, lost)}."
+    if shrunk := [one for one in gone if (one.is_collection or one.name in waiting) and one not in own]:
         text += f" Its rows have left {_listed(turn, shrunk)}."
     if len(allowed) < len(found):
         text += " What other people added under that name stays; they or an admin can remove it."

@@ -327,6 +327,8 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
         own.append(Notice(NoticeKind.MIXED_SCALES))
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
+    if merged.respelt:
+        own.append(Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=merged.respelt, parts=[_label(plan.new[-1])]))
     if as_text := [name for name in merged.as_text if name not in key]:
         own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
     yield from gravest_first(_each_once(own))[:_CARRIED_NOTICES]

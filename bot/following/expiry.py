@@ -5,27 +5,10 @@ from itertools import pairwise, takewhile
 
 from bot.channel.channel import Channel
 from bot.channel.collections import note_expiry
+from bot.channel.dormant import keep_code
 from bot.channel.scope import Versions
-from bot.record import Derived
 from bot.runtime.forgetting import with_descendants
-from bot.store.records import Records
-from bot.tables.hiding.records import without_any_value
-from bot.tables.table import Issue, Saved, Table
-
-
-class Dormant(Derived):
-    """A saved table whose rows have expired with its source's. Its code stays, as a pin's does, for the next issue."""
-
-    table: Table
-    parents: tuple[Table, ...]
-    """These records have no value, and no data behind them."""
-    tried: tuple[str, ...] = ()
-    """The ids of the issues from which it could not be made, so that it is not tried again at each question."""
-
-
-def dormant_records(channel: Channel) -> Records[Dormant]:
-    """Keyed by name."""
-    return channel.records("dormant-tables", Dormant)
+from bot.tables.table import Issue, Table
 
 
 async def prepare_for_expiry(channel: Channel, old: Sequence[Table]) -> None:
@@ -34,10 +17,8 @@ async def prepare_for_expiry(channel: Channel, old: Sequence[Table]) -> None:
     stored = await channel.tables.all()
     going = {table.id for table in with_descendants(old, stored)}
     for table in {one.name: one for one in stored if not one.origin.visitor}.values():
-        if table.id in going and isinstance(origin := table.origin, Saved) and origin.making:
-            parents = (without_any_value(stored.by_id[one.id]) for one in origin.parents if one.id in stored.by_id)
-            dormant = Dormant(table=without_any_value(table), parents=tuple(parents), draws_on=origin.draws_on)
-            await dormant_records(channel).put(table.name, dormant)
+        if table.id in going:
+            await keep_code(channel, table, stored)
     if outliving := _outliving(stored, going):
         await channel.tables.move(outliving)
 

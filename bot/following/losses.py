@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from bot.channel.channel import Channel
 from bot.code.ageing import typed_rows
@@ -12,6 +13,9 @@ from bot.notices.notice import Notice
 from bot.runtime.loading import load
 from bot.sandbox.reading import Parsed
 from bot.tables.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _FILTERS = re.compile(r"(?i)drop_duplicates|duplicated|dropna|notn(?:a|ull)|isin|query|where|contains|[<>]|[=!]=")
 _MAY_BLANK = re.compile(r"(?i)coerce|try_(?:cast|strptime)|\.map\(|extract\(")
@@ -30,15 +34,15 @@ async def losses(
     await load("bot.following.totals")
     from bot.following.totals import check_totals
 
-    async def disagreeing(table: Table | Parsed, tables: Sequence[Table]) -> set[str]:
+    async def agreement(data: "pa.Table", tables: Sequence[Table]) -> dict[str, bool]:
         opened = {one.name: await channel.tables.read(one, lambda data: data) for one in tables}
-        read = channel.tables.read(table, lambda data: data) if isinstance(table, Table) else table.opened()
-        checks = await asyncio.to_thread(check_totals, await read, opened)
-        return {one.columns[0] for one in checks if one.columns and one.kind != NoticeKind.SAVED_TOTAL_AGREES}
+        checks = await asyncio.to_thread(check_totals, data, opened)
+        return {one.columns[0]: one.kind == NoticeKind.SAVED_TOTAL_AGREES for one in checks if one.columns}
 
-    summed = {one.name for one in last.columns if one.type in ("integer", "number")}
-    if differing := summed & await disagreeing(made, [new for _, new in sources]):
-        differing -= await disagreeing(last, [old for old, _ in sources])
+    now = await agreement(await made.opened(), [new for _, new in sources])
+    if differing := [name for name in now if not now[name]]:
+        then = await agreement(await channel.tables.read(last, lambda data: data), [old for old, _ in sources])
+        differing = [name for name in differing if then.get(name)]
     # Code that filters may be meant to leave rows out, although it found none to leave out before.
     kind = NoticeKind.TOTAL_FILTERED if _FILTERS.search(code) and not typed_rows(code) else NoticeKind.TOTAL_LOST
-    return [*found, Notice(kind, columns=sorted(differing))] if differing else found
+    return [*found, Notice(kind, columns=differing)] if differing else found

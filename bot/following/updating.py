@@ -8,13 +8,13 @@ from itertools import combinations
 
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
+from bot.channel.dormant import dormant_records
 from bot.channel.scope import Versions
 from bot.channel.tables import CollectionLost
 from bot.code.ageing import reads_the_day
 from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
-from bot.following.expiry import dormant_records
 from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
 from bot.following.successors import passed_over, strays, uncollected, variable_of, why_none_follows
 from bot.notices.kinds import NoticeKind

@@ -399,6 +399,10 @@ class NoticeKind(_Described):
     COLLECTION_STUCK = _doubt("{table} lacks {0}, which I could not add. To see why, say “collect: {1} as {table}”.")
     NOT_COLLECTED = _doubt("I did not add {0} to {table}. {1}")
     KEY_REPEATED = _warning("Several rows of {0} have the same {columns}, and I kept them all.")
+    KEY_RESPELT = _doubt(
+        "It repeats {count:row} of earlier files with another {0}, so they may be counted twice.",
+        "Spell those as before and upload the file again, or collect by the date alone.",
+    )
     COLUMN_ADDED = _warning("The earlier files have no column {columns}, so it is empty in their rows.")
     COLUMN_DROPPED = _doubt("There is no column {columns}, so it is empty in those rows.")
     COLLECTED_AS_TEXT = _doubt("The files hold different kinds of value in {columns}, so it is text here.")
@@ -409,11 +413,11 @@ class NoticeKind(_Described):
     TOTAL_LOST = _doubt("The total of {columns} was that of its source until now, so rows are lost or doubled.")
     TOTAL_FILTERED = _warning("Its code now leaves out some of its source's {columns}, which it did not before.")
     VALUES_BLANKED = _doubt("Its code could not convert some values of {columns}, and left them blank.")
-    NOT_BROUGHT_BACK = _warning("The rows of {table} have expired, and I could not make it again from {0}: {1}")
+    NOT_BROUGHT_BACK = _warning("The rows of {table} are gone, and I could not make it again from {0}: {1}")
     NOT_MADE_AGAIN = _doubt("{table} still has the rows of an older file. I could not make it again from {0}: {1}")
     SOURCE_MOVED_ON = _warning("This version of {table} was made before {facts} came, and has none of that data.")
     DATA_THINNED = _warning(
-        "I no longer have the hourly data behind the post above, or its variables. This answer uses the newest."
+        "I no longer have the data behind the posts above, or their variables. This answer uses the newest."
     )
 
     # Hiding and private answers.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from itertools import permutations
 
@@ -26,7 +27,7 @@ from bot.record import Record
 from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
-from bot.tables.issues import empty_columns, names_of
+from bot.tables.issues import empty_columns, names_of, span_of
 from bot.tables.settled import scales_of, units_of
 from bot.tables.table import Table
 
@@ -47,6 +48,8 @@ class Reliance(Record):
     """The notes and guides that there were when it was pinned or confirmed."""
     in_step: tuple[tuple[str, str], ...] | None = None
     """The pairs of exports whose issues were named for one period when it was pinned. None until that is looked at."""
+    ends: dict[str, date] = {}
+    """The last day in each upload whose days were also another's."""
     lookups: tuple[Lookup, ...] = ()
     """Those that held among its tables."""
 
@@ -70,6 +73,7 @@ class Findings:
     _blanks: dict[str, float] = field(default_factory=dict)
     _accepted: set[str] = field(default_factory=set)
     _in_step: tuple[tuple[str, str], ...] | None = None
+    _ends: dict[str, date] = field(default_factory=dict)
 
     @property
     def now(self) -> Reliance:
@@ -83,6 +87,7 @@ class Findings:
             accepted=frozenset(self._accepted | lasting),
             taught=self.before.taught,
             in_step=self._in_step,
+            ends=self._ends,
             lookups=tuple(self.lookups),
         )
 
@@ -93,7 +98,8 @@ class Findings:
                 self._require(_subjects(notice, wanted, table, code), notice, table)
         for notice in displaced_columns(list(wanted.columns), table, code):
             self._require([f"order {wanted.export} {digest_of(*names_of(table))}"], notice, table)
-        if not table.rows and wanted.rows and not wanted.query:
+        # A query or a saved table's code may well find nothing.
+        if not table.rows and wanted.rows and not wanted.query and table.origin.kind != "saved":
             self._require([f"empty {wanted.export}"], Notice(NoticeKind.NO_ROWS), table)
         self._blanks |= {
             f"{wanted.export} {name}": one for name, one in blank_shares(table).items() if name in wanted.needs
@@ -143,6 +149,19 @@ class Findings:
                 notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
                 self._require([f"doubt {one} {digest_of(other, days[one])}"], notice, newest[one])
 
+    def see_days(self, newest: Mapping[str, Table]) -> None:
+        """Of two uploads that had the same days, one must not move on alone, whatever their names say."""
+        spans = {key: span for key, one in newest.items() if one.origin.kind == "upload" and (span := span_of(one))}
+        then = self.before.ends
+        for one, other in permutations(spans, 2):
+            (start, end), (other_start, other_end) = spans[one], spans[other]
+            shared = min(end, other_end) - max(start, other_start)
+            if 2 * shared >= max(end - start, other_end - other_start):
+                self._ends[one] = end
+            if end == then.get(one) and max(end, then.get(other, date.max)) < other_end:
+                notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
+                self._require([f"doubt {one} {digest_of(other, str(end))}"], notice, newest[one])
+
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
         """Each is of another export, and someone who accepts one accepts that export's later files too."""
         for export, notice in strays.items():
@@ -163,7 +182,8 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     found, code = Findings(before), pin.code
     tested = mentions_in(code).tested
     read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
-    found.see_periods(await followed_issues(fetcher.channel, tables) | read)
+    found.see_periods(newest := await followed_issues(fetcher.channel, tables) | read)
+    found.see_days(newest)
     found.lookups = await lookups_in(fetcher.channel, read, code)
     found.changes += await broken_among(fetcher.channel, {*before.lookups} - {*found.lookups}, read, code)
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):

@@ -7,13 +7,23 @@ from typing import TypeVar
 
 from bot.channel.baselines import baseline_removals
 from bot.channel.channel import Channel
+from bot.channel.collections import collection_records
 from bot.channel.cut_off import cutting_off, wiping
+from bot.channel.dormant import keep_code
 from bot.channel.fence import Marks, Removal
 from bot.channel.hider import HidingPlan
 from bot.channel.links import link_records
 from bot.channel.scope import Versions
 from bot.channel.storing import delete_files, held_by, loose_files
-from bot.channel.thread import PastTurn, all_turns, askers_collection, stand_ins, turn_records, without_hidden_values
+from bot.channel.thread import (
+    PastTurn,
+    all_turns,
+    askers_collection,
+    marks_of_loss,
+    stand_ins,
+    turn_records,
+    without_hidden_values,
+)
 from bot.channel.visits import visited
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
@@ -45,9 +55,23 @@ async def forget_tables(
         phrases = recorded_phrases(going) - recorded_phrases(table for table in stored if table.id not in ids)
         since = min(table.origin.at for table in going)
         quoting = partial(_quoting, ids, phrases, since, {table.origin.visitor for table in going})
+        await _keep_code_that_can_run(channel, [one for one in going if one not in tables], ids, stored)
         await remove(services, channel, Removal(tables=ids), also=quoting)
         gone |= {table.id: table for table in going}
     return list(gone.values())
+
+
+async def _keep_code_that_can_run(
+    channel: Channel, made: Sequence[Table], going: Collection[str], stored: Versions
+) -> None:
+    """A saved table that loses all its versions is made again, if each of its sources still has an issue."""
+    left = {one.export for one in stored if one.id not in going}
+    left |= {f"saved:{name}" for name, one in (await collection_records(channel).all()).items() if one.export in left}
+    for table in sorted({one.name: one for one in made}.values(), key=lambda one: one.origin.at):
+        sources = {one.export for one in table.origin.parents} if isinstance(table.origin, Saved) else set()
+        if table.is_renewed and sources and sources <= left and table.export not in left:
+            await keep_code(channel, table, stored)
+            left.add(table.export)
 
 
 def with_descendants(tables: Sequence[Table], stored: Versions) -> list[Table]:
@@ -195,6 +219,9 @@ async def remove(
 
         threads = removal.threads | {turn.question.place.thread_key for turn in turns}
         left = [*stand_ins(turns, removal.tables), *without_hidden_values(other_turns, plan.after)] if plan else []
+        # A follow-up must not pass another table's figures off as those of the one that has gone.
+        if not plan and other_tables:
+            left = marks_of_loss([one for one in turns if not removal.tables.isdisjoint(one.table_ids)], removal.tables)
         removals = [
             *channel.tables.removals(tables, other_tables),
             *await baseline_removals(channel, [*tables, *(plan.before if plan else ())], other_tables),

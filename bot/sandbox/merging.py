@@ -30,6 +30,7 @@ class Merged(Record):
     shared: int
     keys: tuple[str, ...]
     has_twins: bool
+    respelt: int
     as_text: tuple[str, ...]
     gap: tuple[str, ...]
 

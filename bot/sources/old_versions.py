@@ -7,7 +7,7 @@ from bot.channel.collections import collection_records
 from bot.channel.fence import Marks
 from bot.channel.scope import Versions
 from bot.channel.storing import delete_files, held_by
-from bot.channel.thread import PastTurn, all_turns, stand_ins, turn_records
+from bot.channel.thread import PastTurn, all_turns, marks_of_loss, turn_records
 from bot.runtime.services import Services
 from bot.tables.table import Saved, Table
 
@@ -38,9 +38,7 @@ async def drop_old_versions(
     if not (gone := {table.id: table for table in stored if table.origin.id not in in_use}):
         return []
     thinned = [turn for turn in spare.values() if not gone.keys().isdisjoint(turn.table_ids)]
-    changed = [
-        turn.model_copy(update={"replaces_answers": False, "has_lost_data": True}) for turn in stand_ins(thinned, gone)
-    ]
+    changed = marks_of_loss(thinned, gone)
     newest = {table.line: table.id for table in stored}
     for turn in (one for one in kept if not gone.keys().isdisjoint(one.kept.values())):
         moved = {name: newest[gone[one].line] for name, one in turn.kept.items() if one in gone}

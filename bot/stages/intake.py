@@ -23,7 +23,7 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
     question, overrule = turn.question, request.overrule
     if request.is_question and turn.thread.has_lost_answers:
         turn.notices.append(Notice(NoticeKind.ANSWERS_LOST))
-    if request.is_question and any(past.has_lost_data for past in turn.thread.turns[-1:]):
+    if request.is_question and not request.has_data and any(past.has_lost_data for past in turn.thread.turns[-1:]):
         turn.notices.append(Notice(NoticeKind.DATA_THINNED))
     said = overrule.choices if overrule and request.has_data else NO_CHOICES
     allowance = Allowance(turn.add_usage, turn.no_model_because)

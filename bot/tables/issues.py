@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import count
 
+from bot.blob import Blob
 from bot.tables.file_names import (
     Evidence,
     correction_marks,
@@ -17,13 +18,13 @@ from bot.tables.file_names import (
 from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
-_NEXT_MONTH, _YEAR = timedelta(35), timedelta(weeks=52)
+_NEXT_MONTH, _YEAR, _DAYS = timedelta(35), timedelta(weeks=52), 31
 _UNNAMED_SHEET = re.compile(r"(?i)((work)?sheet|table|page|tabelle|feuil(le)?|hoja|foglio|planilha|blad|лист)?\W*\d*")
 
 
 def place_issues(origin: Origin, readings: Sequence[Reading], known: Sequence[Table]) -> list[Issue]:
     """Gives each table of an upload its issue. `known` are the channel's other tables."""
-    dated, words = next(filter(_dates, readings), None), without_copy_marks(origin.file_name)
+    dated, words = next(filter(span_of, readings), None), without_copy_marks(origin.file_name)
     own_family = issue_after(None, origin, dated or readings[0]).family if readings else ""
     issues = _named_like(without_numbers(own_family), words, known)
     uploads = [(one.issue, one.origin.file_name) for one in issues if one.issue and one.origin.kind == "upload"]
@@ -101,7 +102,7 @@ def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
 def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: str = "") -> Issue:
     """The file's place in the export of `newest`, or as the first issue of `export`."""
     last = newest.issue.period if newest and newest.issue else ""
-    dates = _dates(reading)
+    dates = span_of(reading)
     expected = latest = origin.day
     if newest and last:
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
@@ -111,7 +112,7 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     name = read_name(origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(dates)), evidence)
     if dates and name.is_dated:
         day = date.fromisoformat(name.period[:10])
-        if not _tell_the_year(dates, day, _dates(newest) if newest and last else (), origin.day):
+        if not _tell_the_year(dates, day, span_of(newest) if newest and last else (), origin.day):
             other = read_name(origin.file_name, expected, expected, max(latest, origin.day + _YEAR / 4), evidence)
             is_of_another_year = other.is_dated and abs(date.fromisoformat(other.period[:10]) - day) >= _YEAR
             name = other if is_of_another_year else name
@@ -135,7 +136,7 @@ def as_newest(issue: Issue, last: str, now: float) -> Issue:
     if issue.period < last:
         undated, ahead = {"period": f"{last}+", "is_dated": False}, _year_on(issue, last)
         issue = ahead if ahead and ahead.period > last else issue.model_copy(update=undated)
-    return issue.model_copy(update={"confirmed_at": now, "outlived": ""})
+    return issue.model_copy(update={"confirmed_at": now, "outlived": "", "first_at": 0})
 
 
 def _year_on(issue: Issue, last: str) -> Issue | None:
@@ -180,6 +181,14 @@ def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], 
 def corrected_issues(issues: Sequence[Table]) -> list[Table]:
     """Those whose place a later file has taken, whose name is the same but for a mark such as `corrected`."""
     return [one for one, later in _with_later_ones(issues) if any(_corrects(other, one) for other in later)]
+
+
+def behind_correction(issue: Issue, origin: Origin, data: Blob, issues: Sequence[Table]) -> Issue:
+    """Gives a file the place of its earlier copy, if that has been corrected since."""
+    corrected, marks = corrected_issues([one for one in issues if one.order[0] == issue.period]), correction_marks
+    alike = (one for one in corrected if marks(one.origin.file_name) == marks(origin.file_name))
+    copies = (one for one in alike if one.data.as_read == data.digest)
+    return next((issue.model_copy(update={"first_at": one.order[1]}) for one in copies), issue)
 
 
 def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:
@@ -232,8 +241,8 @@ def _span(reading: Reading) -> tuple[str, ...]:
     return next(((str(one.low)[:10], str(one.high)[:10]) for one in dated), ())
 
 
-def _dates(reading: Reading) -> tuple[date, ...]:
-    """Its span, if that ends in a year that a file's name may have."""
+def span_of(reading: Reading) -> tuple[date, ...]:
+    """The first and last of its dates, if they end in a year that a file's name may have."""
     span = _span(reading)
     is_likely = span and all(one.count("-") == 2 for one in span) and "1990" < span[1] < "2050"
     return tuple(map(date.fromisoformat, span)) if is_likely else ()
@@ -255,7 +264,18 @@ def agree(ones: Iterable[str], others: Iterable[str]) -> bool:
 def continues(reading: Reading, before: Reading) -> bool:
     """Whether it has mostly that issue's columns, under any names that the export has known them by."""
     known = {letters(name): one.name for one in before.settled for name in one.other_names}
-    return agree((known.get(letters(name), name) for name in names_of(reading)), names_of(before))
+    own = [known.get(letters(name), name) for name in names_of(reading)]
+    return agree(own, names_of(before)) or _differ_by_periods(own, names_of(before))
+
+
+def _differ_by_periods(ones: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether some columns are the same, and the rest are named alike but for a date, as a rota's days are."""
+    if not _shared(ones, others):
+        return False
+    come, gone = ([name for name in own if name not in rest][:_DAYS] for own, rest in ((ones, others), (others, ones)))
+    names = [read_name(f"{name}.csv".replace("/", "."), date(2020, 1, 1)) for name in (*come, *gone)]
+    families = ({name.family for name in own} for own in (names[: len(come)], names[len(come) :]))
+    return all(name.is_dated for name in names) and set.__eq__(*families)
 
 
 def may_continue(reading: Reading, before: Reading) -> bool:

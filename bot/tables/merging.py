@@ -56,6 +56,8 @@ class Report:
     """What could be the key, each as its columns with commas between them."""
     has_twins: bool = False
     """Two rows of one source have the same key."""
+    respelt: int = 0
+    """The rows of the last source that are earlier rows in all but their key."""
     as_text: list[str] = field(default_factory=list)
     gap: list[str] = field(default_factory=list)
     """The first and the last day that have no row, between the first source and the rest."""
@@ -95,7 +97,8 @@ class Merge:
         last_owners[codes] = owners
         is_kept = last_owners[codes] == owners
         report.has_twins = bool(np.count_nonzero(is_kept) > len(distinct))
-        replaced, notes = [self.schema.empty_table()], list[Summary]()
+        replaced, notes, days = [self.schema.empty_table()], list[Summary](), self._days(self._later[-1])
+        passed_over = [later.filter(is_kept & (owners < len(self._later) - 1))]
         for piece in self._earlier(later):
             if isinstance(piece, Kept):
                 notes += piece.summaries
@@ -108,9 +111,11 @@ class Merge:
             replaced.append(piece.filter(is_replaced))
             rest = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
             notes.append(self._contents(rest))
+            if len(days) and notes[-1]["days"] and notes[-1]["days"][-1] >= days[0]:
+                passed_over.append(rest.slice(max(0, len(rest) - _SAMPLE)))
             yield rest
         yield later if is_kept.all() else later.filter(is_kept)
-        staying, days = ({one for note in notes for one in note[name]} for name in ("files", "days"))
+        staying, earlier_days = ({one for note in notes for one in note[name]} for name in ("files", "days"))
         report.kept = [
             sum(note["rows"] for note in notes),
             *np.bincount(owners[is_kept], minlength=len(self._later)).tolist(),
@@ -118,9 +123,11 @@ class Merge:
         gone = pa.concat_tables(replaced)
         report.replaced_files = sorted(set(gone[self._file_column].unique().to_pylist()) - staying)
         self._count(gone, later, key)
+        if self._key and self._file_column not in key and len(days) and self._sources[1:]:
+            report.respelt = self._respelt(pa.concat_tables(passed_over), days, gone)
         if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
             report.shared, report.keys = int(shared), [", ".join(one) for one in self._same_rows.possible_keys()]
-        report.gap = _gap(np.array(sorted(days.union(self._days(gone))), np.int64), self._days(later))
+        report.gap = _gap(np.array(sorted(earlier_days.union(self._days(gone))), np.int64), self._days(later))
 
     def note(self, piece: pa.Table) -> Summary:
         """What a later merge must know of rows that it does not read."""
@@ -249,12 +256,30 @@ class Merge:
         report = self.report
         report.added, report.changed, report.repeated = len(later) - len(again), len(again) - int(same), int(same)
 
-    def _days(self, table: pa.Table) -> NDArray[np.int64]:
-        """The different days in the first column of dates, counted from 1970."""
+    def _respelt(self, staying: pa.Table, days: NDArray[np.int64], gone: pa.Table) -> int:
+        """Counts them, if they are most of the earlier rows of the last source's `days` that it does not replace."""
+        rest, last = [name for name in self._common if name not in self._key], _ends(self._later[-1])
+        # A file may have only a part of its first and last days.
+        covered = pa.array(days[1:-1] if len(days) > 2 else days, pa.int32())
+        staying = staying.filter(pc.is_in(self._day(staying), covered))
+        if not (len(staying) and any(self.schema.field(name).type != TEXT for name in rest)):
+            return 0
+        is_known = pc.is_in(self._keys(last, self._key), self._keys(gone, self._key).combine_chunks())
+        tables = staying, last.filter(pc.invert(is_known))
+        hashes = row_hashes(pa.concat_tables(one.select(rest).append_column("\0", self._day(one)) for one in tables))
+        again = staying.filter(np.isin(hashes[: len(staying)], hashes[len(staying) :]))
+        # Two teams' files may both have eight hours for everyone.
+        figures = again.select([name for name in rest if not is_dated(again[name].type)])
+        is_telling = len(gone) or (figures.num_columns and len(np.unique(row_hashes(figures))) > max(2, len(again) / 2))
+        return len(again) if is_telling and 2 * len(again) > len(staying) else 0
+
+    def _day(self, table: pa.Table) -> pa.ChunkedArray:
+        """Each row's day in the first column of dates, counted from 1970."""
         dated = (_local(table[one.name]) for one in self.schema if is_dated(one.type))
-        if (column := next(dated, None)) is None:
-            return np.zeros(0, np.int64)
-        return np.sort(column.cast(pa.date32(), safe=False).unique().drop_null().cast(pa.int32()).to_numpy())
+        return next(dated, pa.chunked_array([], pa.date32())).cast(pa.date32(), safe=False).cast(pa.int32())
+
+    def _days(self, table: pa.Table) -> NDArray[np.int64]:
+        return np.sort(self._day(table).unique().drop_null().to_numpy())
 
 
 def _has_range(column: pa.ChunkedArray) -> bool:

@@ -277,6 +277,8 @@ class Issue(Record):
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
     has_short_year: bool = False
     """The 26 of its `Nov-26` has been shown to be a year, and no day."""
+    first_at: float = 0
+    """For a file that comes again after its correction, when it first came. It keeps that place."""
     confirmed_at: float = 0
     """When a person last said that it is the newest."""
     outlived: str = ""
@@ -317,7 +319,8 @@ class Table(Reading):
     @property
     def order(self) -> tuple[str, float, int, str, int]:
         """A sort key for the issues of an export. Of the files in one post, part 9 comes before part 10."""
-        return self.issue.period if self.issue else "", self.origin.at, len(self.name), self.name, self.version
+        period, at = (self.issue.period, self.issue.first_at) if self.issue else ("", 0)
+        return period, at or self.origin.at, len(self.name), self.name, self.version
 
     @property
     def is_collection(self) -> bool:

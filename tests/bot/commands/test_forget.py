@@ -128,7 +128,7 @@ async def test_retention_removes_what_is_old_and_nothing_else(open_chat):
     [thread] = await chat.services.store.collections(f"{chat.channel.prefix}turns/")
     assert thread.endswith(":new")
     changes = {change async for record in read_audit(chat.services.store) for change in record.changes}
-    assert changes == {"removed table sales@1", "removed thread talk"}
+    assert changes == {"removed table sales@1", "removed thread old", "removed thread talk"}
 
 
 async def test_removing_one_version_says_which(planner):

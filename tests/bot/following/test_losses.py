@@ -97,3 +97,87 @@ async def test_hiding_a_column_of_a_collection_names_no_other(planner):
     await upload(planner, {"s w1": "id,name,n\nA,Ada Quill,1\nB,Bo Reed,2\n"})
     await planner.ask("collect: s_w1 as history by id")
     assert "tokens too" not in (await planner.ask("hide: name")).text
+
+
+def days(first, last, *rows):
+    return "day,ad,n\n" + "".join(
+        f"2026-12-{day:02},{row.format(day)}\n" for day in range(first, last + 1) for row in rows
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_doubted"),
+    [
+        (("Brand,1{}", "Other,2{}"), ("Brand UK,1{}", "Other,2{}"), True),
+        (("Brand,1{}",), ("Brand UK,1{}",), True),
+        (("Brand,1{}", "Other,2{}"), ("New,3{}", "Other,2{}"), False),
+        (("Al,8",), ("Bo,8",), False),
+    ],
+)
+async def test_rows_that_come_again_under_another_key_give_no_figure(planner, first, second, is_doubted):
+    await upload(planner, {"s w1": days(1, 14, *first)})
+    await planner.ask("collect: s_w1 as history by day, ad")
+    await upload(planner, {"s w2": days(8, 21, *second)})
+    answer = await planner.ask("total n in history", thread="asking")
+    assert ("counted twice" in answer.text, answer.status == "answered") == (is_doubted, not is_doubted)
+
+
+async def test_a_saved_table_loses_only_the_rows_of_an_upload_that_is_removed(chat, model):
+    await upload(chat, {"s w1": FIRST, "s w2": NEXT})
+    await chat.ask("collect: s_w1 as history by id")
+    await save(chat, model, "clean = history[history.region != 'East']")
+    await pin(chat, model, "int(clean.n.sum())")
+    assert "have left `history`, `clean`" in (await chat.ask("forget: table s_w2")).text
+    assert await result(chat) == "321"
+    await chat.ask("forget: table s_w1")
+    await upload(chat, {"s w3": NEXT})
+    assert "no issue of" in await result(chat)
+
+
+async def test_two_uploads_of_the_same_days_stay_in_step_whatever_their_names(chat, model):
+    await upload(chat, {"sales": days(1, 7, "a,10"), "spend": days(1, 6, "a,1")})
+    await pin(chat, model, "int(sales.n.sum() - spend.n.sum())")
+    await upload(chat, {"sales": days(8, 14, "a,20")})
+    assert "earlier period than" in await result(chat)
+    await upload(chat, {"spend": days(8, 12, "a,2")})
+    assert await result(chat) == "130"
+
+
+async def test_a_file_that_comes_again_does_not_undo_its_correction(planner):
+    await upload(planner, {"s 2026-12-07": FIRST, "s 2026-12-07 corrected": FIRST.replace("300", "4000")})
+    await planner.ask("collect: s_2026_12_07 as history by id")
+    await upload(planner, {"s 2026-12-07": FIRST})
+    assert (await rows_of(planner)).n.sum() == 4021
+    await planner.ask("add: s_2026_12_07 as newest", thread="newest")
+    assert (await rows_of(planner)).n.sum() == 321
+
+
+async def test_a_saved_list_of_exceptions_may_be_empty(chat, model):
+    await upload(chat, {"s w1": NEXT})
+    await save(chat, model, "clean = df[df.n > 1000]")
+    await pin(chat, model, "len(clean)")
+    await upload(chat, {"s w2": FIRST})
+    assert await result(chat) == "0"
+
+
+async def test_a_sheet_with_a_column_for_each_day_is_one_export(chat, model):
+    await upload(chat, {"s w49": "shop,1 Dec,2 Dec,3 Dec\nYork,1,25,300\nHull,7,0,9\n"})
+    await save(chat, model, "clean = df.melt(id_vars='shop')")
+    await pin(chat, model, "int(clean.value.sum())")
+    await upload(chat, {"s w50": "shop,8 Dec,9 Dec,10 Dec\nYork,4,50,600\nHull,3,0,8\n"})
+    assert await result(chat) == "665"
+
+
+@pytest.mark.parametrize("code", ["df.rename(columns=str.lower)", "df.set_axis(['who', 'pay', 'hours'], axis=1)"])
+async def test_hiding_leaves_the_other_columns_of_a_table_with_tidied_headers(chat, model, code):
+    await upload(chat, {"s": "Id,Pay,Hours\nA,81234,151\nB,72345,162\n"})
+    await save(chat, model, f"clean = {code}")
+    await chat.ask("hide: Pay")
+    assert [one.is_hidden for one in (await chat.channel.tables.current()).by_variable["clean"].columns] == [0, 1, 0]
+
+
+async def test_a_follow_up_whose_file_has_gone_says_so(planner):
+    await planner.ask("total n", {"s w1.csv": FIRST.encode()})
+    await upload(planner, {"s w2": NEXT})
+    await planner.ask("forget: table s_w1", thread="removing")
+    assert "no longer have the data" in " ".join(notices_of(await planner.ask("total n by region")))
