@@ -38,6 +38,8 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
             return range(first, first)
         return _widen_up(rows, numbers, first, first + 1 + _has_second_level(rows[first:]))
     named = [index for index, row in enumerate(rows[:start]) if _may_name(row, shape)]
+    if not named and first and _is_partial_header(rows[first - 1], shape):
+        return range(first - 1, first)
     if not named:
         is_header = _names_some(rows[first], rows[first + 1 :], shape)
         return range(first, first + is_header + (is_header and _has_second_level(rows[first:])))
@@ -167,6 +169,12 @@ def _may_name(row: Row, shape: Shape) -> bool:
     return filled(row) >= max(2, 0.4 * shape.width) or filled(row) + (row[0] is None) >= shape.width
 
 
+def _is_partial_header(row: Row, shape: Shape) -> bool:
+    """Names for only some of the columns, as it happens none of the typed ones."""
+    is_text = all(kind_of(cell) == Kind.TEXT for cell in row if cell)
+    return is_text and filled(row) >= max(2, shape.width / 2) and not _is_caption(row, shape)
+
+
 def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
     """Among equals, the first after the last blank line."""
     limit = max(filled(rows[index]) for index in named)
@@ -181,10 +189,12 @@ def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     )
     if not shape.values(row) or (shape.labels(row) and not recurs):
         return True
+    counting = [str(number) for number in range(len(row))]
+    is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
     has_corner = row[0] is None and filled(row) == len(row) - 1 and all(other[0] for other in rest)
     is_named = bool(USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
     is_scale = len(row) > 4 and "even" in scale_marks(row) and not any("even" in scale_marks(one) for one in rest)
-    return has_corner or is_named or is_scale
+    return is_counted or has_corner or is_named or is_scale
 
 
 def scale_marks(row: Row) -> set[str]:
