@@ -12,12 +12,13 @@ from bot.sandbox.reading import Parsed
 from bot.sources.renames import proven_renames, respellings
 from bot.tables.choices import FRACTION, NO_CHOICES, PERCENT, Choices
 from bot.tables.currencies import currencies_of
-from bot.tables.issues import letters
+from bot.tables.issues import letters, span_of
 from bot.tables.measures import Column, kind_of_type
 from bot.tables.settled import settled_after, settled_in
 from bot.tables.table import Reading, Settled, Table
 
 _CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(\.\d+)?")
+_NEAR = timedelta(14)
 _MARK_GUESSED = {NoticeKind.MARK_AS_DECIMAL, NoticeKind.MARK_AS_THOUSANDS}
 _NOT_ITS_OWN = {NoticeKind.READ_AS_BEFORE, NoticeKind.AS_TOLD_BEFORE}
 
@@ -57,6 +58,10 @@ def disproved(issue: Table, known: Choices, said: Choices = NO_CHOICES) -> Choic
     """What of `known` goes against a guess in the issue's reading, or was `said` against what it took from another."""
     told, notices = issue.choices, issue.notices
     orders = {one.facts[0] == "day" for one in notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
+    # Another colleague's file proves nothing against the days that lead up to this one's own date.
+    day = date.fromisoformat(issue.issue.period[:10]) if issue.issue and issue.issue.is_dated else issue.origin.day
+    if said.day_first is None and (run := _run_of_days(issue)) and run[0] - _NEAR <= day <= run[1] + _NEAR:
+        orders = set()
     marks = {one.facts[0] for one in notices if one.kind == NoticeKind.MARK_AS_DECIMAL}
     marks |= {"." if one.facts[0] == "," else "," for one in notices if one.kind == NoticeKind.MARK_AS_THOUSANDS}
     is_borrowed = any(one.kind in _NOT_ITS_OWN for one in notices)
@@ -108,21 +113,21 @@ def compared(sheet: Parsed, before: Table | None, carried: Choices = NO_CHOICES)
     return replace(sheet, reading=reading.model_copy(update=fields))
 
 
+def _run_of_days(reading: Reading) -> tuple[date, ...]:
+    """The span of dates whose order was guessed, if they are days of one month. The other order would give months."""
+    is_guessed = any(one.kind == NoticeKind.DATE_ORDER_GUESSED for one in reading.notices)
+    span = span_of(reading) if is_guessed else ()
+    return span if span and span[0].replace(day=1) == span[1].replace(day=1) and span[1].day > span[0].day + 1 else ()
+
+
 def _order_of_next_days(reading: Reading, before: Table) -> bool | None:
-    """The guessed order, if it goes against the export's and gives the very next days. The other would give months."""
-    guess = next((one for one in reading.notices if one.kind == NoticeKind.DATE_ORDER_GUESSED), None)
-    if not guess or before.proved.day_first != (guess.facts[0] != "day"):
+    """The guessed order, if it goes against the export's and gives the days next to those of the issue before."""
+    orders = {one.facts[0] == "day" for one in reading.notices if one.kind == NoticeKind.DATE_ORDER_GUESSED}
+    run, span = _run_of_days(reading), span_of(before)
+    if not (run and span) or before.proved.day_first is None or orders != {not before.proved.day_first}:
         return None
-    own, earlier = (
-        [str(end)[:10] for one in table.columns if one.name in guess.columns[:1] for end in (one.low, one.high) if end]
-        for table in (reading, before)
-    )
-    if not (own and earlier and all(one.count("-") == 2 for one in earlier)):
-        return None
-    first, last, was_first, was_last = map(date.fromisoformat, (*own, *earlier))
-    is_run = (first.year, first.month) == (last.year, last.month) and last.day - first.day > 1
-    is_next = was_first <= first <= was_last + timedelta(14) and was_last - was_first <= timedelta(31)
-    return guess.facts[0] == "day" if is_run and is_next else None
+    is_next = span[0] - _NEAR <= run[1] and run[0] <= span[1] + _NEAR and span[1] - span[0] <= timedelta(31)
+    return orders.pop() if is_next else None
 
 
 def _pairs(reading: Reading, before: Table, spellings: dict[str, str]) -> list[tuple[Settled, Settled]]:
