@@ -52,6 +52,8 @@ class Plan:
     new: Sequence[Table]
     issues: tuple[str, ...]
     rule: str
+    namesakes: frozenset[str]
+    """The ids of the issues whose file's name and version an earlier one has too, as after its sheets changed."""
     corrected: Sequence[Table] = ()
     """The issues that give no rows, since a corrected file has taken their place."""
     fresh: Sequence[Table] = ()
@@ -60,6 +62,12 @@ class Plan:
     @property
     def digest(self) -> str:
         return _digest(self.rule, *self.issues)
+
+    def label(self, issue: Table) -> str:
+        """Names the file for the rows that it gives. No two issues of an export have the same."""
+        name = issue.label + (f" v{issue.version}" if issue.version > 1 else "")
+        name += f", {issue.name}" if issue.id in self.namesakes else ""
+        return f"{name}, {issue.arrival}" if issue.feed else name
 
 
 async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = False) -> Plan | None:
@@ -80,7 +88,7 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
         known = ids[: ids.index(made.issues[-1]) + 1]
         # The older fetches of a link leave the current versions as new ones come.
         if known == made.issues or (issues[-1].feed and set(known) <= set(made.issues)):
-            return Plan(collection, base, issues[len(known) :], ids, rule) if known != ids else None
+            return Plan(collection, base, issues[len(known) :], ids, rule, _namesakes(issues)) if known != ids else None
     had = base.origin.issues if base and isinstance(base.origin, Saved) else ()
     fresh = issues[ids.index(had[-1]) + 1 :] if had and had[-1] in ids else []
     giving = {one.id for one in fresh} | {parent.id for parent in _parents(base)}
@@ -88,7 +96,8 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
         fresh = []
     if any(issue.feed for issue in issues):
         issues = (await channel.tables.all()).by_export[collection.export]
-    return Plan(collection, None, [one for one in issues if one not in corrected], ids, rule, corrected, fresh)
+    new = [one for one in issues if one not in corrected]
+    return Plan(collection, None, new, ids, rule, _namesakes(issues), corrected, fresh)
 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:
@@ -103,7 +112,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     collection, base = plan.collection, plan.base
     parents = {label: parent for parent in _parents(base) if (label := parent.label)}
     new = await _without_repeats(channel, plan)
-    labels = {issue.id: _label(issue) for issue in new}
+    labels = {issue.id: plan.label(issue) for issue in new}
     for one in new:
         parents[labels[one.id]] = Parent.of(one).model_copy(update={"label": labels[one.id], "damage": damage_of(one)})
     is_as_read = _goes_by_values(plan)
@@ -125,8 +134,10 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             for one in batch:
                 own = await channel.tables.for_merging(one, is_as_read=is_as_read)
                 sources.append(([path for path, _ in own], labels[one.id]))
-            key, server = collection.key, services.sandboxes.server
-            merged, parts = await merge(sources, key, collection.file_column, server, services.settings)
+            key, server, is_link = collection.key, services.sandboxes.server, plan.new[-1].origin.kind == "link"
+            merged, parts = await merge(
+                sources, key, collection.file_column, server, services.settings, is_link=is_link
+            )
             if merged.shared:
                 why = f"The files seem to have {counted(merged.shared, 'row')} in common, which would be counted twice."
                 raise NeedsKey(why, merged.keys, collection, batch[-1])
@@ -225,7 +236,7 @@ async def _replaced_unmarked(services: Services, channel: Channel, plan: Plan) -
 
     async def has_come_again(*pair: Table) -> bool:
         files = [await channel.tables.for_merging(one, is_as_read=True) for one in pair]
-        sources = [([path for path, _ in own], _label(one)) for own, one in zip(files, pair, strict=True)]
+        sources = [([path for path, _ in own], plan.label(one)) for own, one in zip(files, pair, strict=True)]
         merged, _ = await merge(sources, key, collection.file_column, services.sandboxes.server, services.settings)
         return 2 * (merged.repeated + merged.changed * bool(key)) >= min(one.rows for one in pair) > 0
 
@@ -262,10 +273,9 @@ async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
     return firsts
 
 
-def _label(issue: Table) -> str:
-    """Names the file for the rows that it gives. No two issues of an export have the same."""
-    name = issue.label + (f" v{issue.version}" if issue.version > 1 else "")
-    return f"{name}, {issue.arrival}" if issue.feed else name
+def _namesakes(issues: Sequence[Table]) -> frozenset[str]:
+    firsts = {(one.label, one.version): one.id for one in sorted(issues, key=lambda one: -one.origin.at)}
+    return frozenset(one.id for one in issues if not one.feed) - {*firsts.values()}
 
 
 def _batches(issues: Sequence[Table], memory_mb: int) -> list[list[Table]]:
@@ -307,14 +317,14 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
     blanks = {
         name: share for one in (plan.base, *earlier[-_RECENT:]) if one for name, share in blank_shares(one).items()
     }
-    for issue in (one for one in plan.new if _label(one) in labels):
-        own += [replace(notice, parts=[_label(issue)]) for notice in issue.notices if notice.is_pressing]
+    for issue in (one for one in plan.new if plan.label(one) in labels):
+        own += [replace(notice, parts=[plan.label(issue)]) for notice in issue.notices if notice.is_pressing]
         if dropped := [name for name in columns if name not in names_of(issue)]:
-            own.append(Notice(NoticeKind.COLUMN_DROPPED, columns=dropped, parts=[_label(issue)]))
+            own.append(Notice(NoticeKind.COLUMN_DROPPED, columns=dropped, parts=[plan.label(issue)]))
         if columns and (added := [name for name in names_of(issue) if name not in columns]):
             own.append(Notice(NoticeKind.COLUMN_ADDED, columns=added))
         if empty := [name for name in empty_columns(issue) if is_oddly_empty(blanks.get(name, 1), issue.rows)]:
-            own.append(Notice(NoticeKind.CAME_EMPTY, columns=empty, parts=[_label(issue)]))
+            own.append(Notice(NoticeKind.CAME_EMPTY, columns=empty, parts=[plan.label(issue)]))
         if issue.issue and issue.issue.outlived:
             own.append(Notice(NoticeKind.HISTORY_HAS_GAP, [issue.label]))
         columns |= dict.fromkeys(names_of(issue))
@@ -328,7 +338,9 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
     if merged.respelt:
-        own.append(Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=merged.respelt, parts=[_label(plan.new[-1])]))
+        own.append(
+            Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=merged.respelt, parts=[plan.label(plan.new[-1])])
+        )
     if as_text := [name for name in merged.as_text if name not in key]:
         own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
     yield from gravest_first(_each_once(own))[:_CARRIED_NOTICES]

@@ -41,12 +41,15 @@ async def merge(
     file_column: str,
     server: ForkServer,
     settings: Settings,
+    *,
+    is_link: bool = False,
 ) -> tuple[Merged, list[Path | Blob]]:
     """Each source is a stored table's files and its label. Gives the result's files, old and new. Raises TooLarge."""
     request = {
         "do": "collect",
         "sources": [(len(paths), label) for paths, label in sources],
         "key": key,
+        "is_link": is_link,
         "file_column": file_column,
         "memory_mb": settings.cell_memory_mb,
         "processors": os.cpu_count() or 1,

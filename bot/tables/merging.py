@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -66,7 +67,11 @@ class Report:
 class Merge:
     """Only the first source may be too large for memory. A later row replaces all earlier rows with its key."""
 
-    def __init__(self, sources: Sequence[Source], key: Sequence[str], file_column: str, *, is_large: bool) -> None:
+    def __init__(
+        self, sources: Sequence[Source], key: Sequence[str], file_column: str, *, is_large: bool, is_link: bool = False
+    ) -> None:
+        self._is_edited = is_link and bool(key) and file_column not in key
+        """Each source is the one before it, as people have edited it since."""
         self._sources, self._key, self._file_column = sources, key, file_column
         self._is_large, self._shapes = is_large, list(map(shape_of, sources[0].files))
         self._compared = key
@@ -97,6 +102,9 @@ class Merge:
         last_owners[codes] = owners
         is_kept = last_owners[codes] == owners
         report.has_twins = bool(np.count_nonzero(is_kept) > len(distinct))
+        if self._is_edited and self._later[1:]:
+            mended = [self._mended(*pair) for pair in pairwise(self._later)]
+            is_kept &= ~np.concatenate([*mended, np.zeros(len(self._later[-1]), bool)])
         replaced, notes, days = [self.schema.empty_table()], list[Summary](), self._days(self._later[-1])
         passed_over = [later.filter(is_kept & (owners < len(self._later) - 1))]
         for piece in self._earlier(later):
@@ -108,6 +116,8 @@ class Merge:
             if len(self._sources) == 1:
                 report.has_twins |= repeats(identities) > 0
             is_replaced = _is_in(identities, distinct)
+            if self._is_edited and len(piece):
+                is_replaced = pa.array(mask(is_replaced) | self._mended(piece, self._later[0]))
             replaced.append(piece.filter(is_replaced))
             rest = piece.filter(pc.invert(is_replaced)) if len(replaced[-1]) else piece
             notes.append(self._contents(rest))
@@ -256,6 +266,26 @@ class Merge:
         report = self.report
         report.added, report.changed, report.repeated = len(later) - len(again), len(again) - int(same), int(same)
 
+    def _mended(self, before: pa.Table, after: pa.Table) -> NDArray[np.bool_]:
+        """Which rows of the last fetch in `before` the next one has under another key, where most rows have stayed."""
+        if not (len(before) and len(after) and len(self._days(after))):
+            return np.zeros(len(before), bool)
+        ours, theirs = (self._keys(one, self._key).combine_chunks() for one in (before, after))
+        is_last = mask(pc.equal(before[self._file_column], before[self._file_column][-1]))
+        has_gone = is_last & ~mask(pc.is_in(ours, theirs))
+        if 0 < 2 * has_gone.sum() <= is_last.sum():
+            new = after.filter(pc.invert(pc.is_in(theirs, ours)))
+            has_gone[has_gone] = self._alike_but_for_key(before.filter(has_gone), new)
+            return has_gone
+        return np.zeros(len(before), bool)
+
+    def _alike_but_for_key(self, rows: pa.Table, others: pa.Table) -> NDArray[np.bool_]:
+        """Which rows have the day and all the other cells of one of the others."""
+        rest = [name for name in self._common if name not in self._key]
+        both = pa.concat_tables(one.select(rest).append_column("\0", self._day(one)) for one in (rows, others))
+        hashes = row_hashes(both)
+        return np.isin(hashes[: len(rows)], hashes[len(rows) :])
+
     def _respelt(self, staying: pa.Table, days: NDArray[np.int64], gone: pa.Table) -> int:
         """Counts them, if they are most of the earlier rows of the last source's `days` that it does not replace."""
         rest, last = [name for name in self._common if name not in self._key], _ends(self._later[-1])
@@ -265,9 +295,7 @@ class Merge:
         if not (len(staying) and any(self.schema.field(name).type != TEXT for name in rest)):
             return 0
         is_known = pc.is_in(self._keys(last, self._key), self._keys(gone, self._key).combine_chunks())
-        tables = staying, last.filter(pc.invert(is_known))
-        hashes = row_hashes(pa.concat_tables(one.select(rest).append_column("\0", self._day(one)) for one in tables))
-        again = staying.filter(np.isin(hashes[: len(staying)], hashes[len(staying) :]))
+        again = staying.filter(self._alike_but_for_key(staying, last.filter(pc.invert(is_known))))
         # Two teams' files may both have eight hours for everyone.
         figures = again.select([name for name in rest if not is_dated(again[name].type)])
         is_telling = len(gone) or (figures.num_columns and len(np.unique(row_hashes(figures))) > max(2, len(again) / 2))

@@ -20,7 +20,7 @@ def collect(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, 
     left = iter(files)
     sources = [Source(list(islice(left, count)), label) for count, label in request["sources"]]
     is_large = any(map(is_parquet, files)) or sum(file.size() for file in files) > request["memory_mb"] * 2**20 // 4
-    merge = Merge(sources, request["key"], request["file_column"], is_large=is_large)
+    merge = Merge(sources, request["key"], request["file_column"], is_large=is_large, is_link=request["is_link"])
     with os.fdopen(target, "r+b", closefd=False) as file:
         writer = PartWriter(file, merge.schema, is_large, merge.part_rows, request["head_rows"], merge.note)
         parts, reading = writer.write(merge.pieces())
