@@ -33,6 +33,7 @@ _BY_POSITION = re.compile(
 )
 _PICKS_COLUMNS = re.compile(r"\[\[['\"]|\.(?:groupby|agg|value_counts|pivot\w*|crosstab)\(|(?i:\bselect\s+[^*\s])")
 _UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
+_ACROSS = re.compile(r"\bmelt\(|\.stack\(|\.(?:sum|mean)\([^()]*axis\s*=\s*1|\.sum\([^()]*\)\.sum\(")
 _CONVERTS = re.compile(r"(?i)to_numeric|to_datetime|astype|cast\(")
 
 
@@ -83,19 +84,25 @@ def _can_be_reordered(columns: Sequence[str], table: Table) -> bool:
 
 
 def displaced_columns(columns: Sequence[str], table: Table, code: str) -> list[Notice]:
-    """Doubts if a column that the code picks by its place has moved, or a series that it names whole has grown."""
+    """Doubts if a column that the code picks by its place has moved, or it would misuse a new column of figures."""
     names = names_of(table)
     is_moved = any(name in names and names.index(name) != place for place, name in enumerate(columns))
     is_due = is_moved and not _can_be_reordered(columns, table) and picks_by_place(code)
     found = [Notice(NoticeKind.COLUMNS_MOVED, [label_of(table)])] if is_due else []
-    later = [name for name in names if name not in columns and _is_next_of_named(name, columns, code)]
-    return [*found, Notice(NoticeKind.SERIES_GREW, [label_of(table)], columns=later)] if later else found
+    new = [one.name for one in table.columns if one.name not in columns and kind_of_type(one.type) == "number"]
+    series = {name: _series_of(name, columns) for name in new}
+    named = mentions_in(code).columns_of((), ()) if new else set()
+    if later := [name for name in new if series[name][1:] and {*series[name]} <= named]:
+        found.append(Notice(NoticeKind.SERIES_GREW, [label_of(table)], columns=later))
+    is_across = _ACROSS.search(code) and not re.search(r"value_vars|\[\[", code)
+    if is_across and (others := [name for name in new if not series[name]]):
+        found.append(Notice(NoticeKind.FIGURES_ADDED, [label_of(table)], columns=others))
+    return found
 
 
-def _is_next_of_named(name: str, columns: Sequence[str], code: str) -> bool:
-    """Whether it is `Dec`, where there were only `Oct` and `Nov` and the code names both."""
-    series = [one for one in columns if stem_of(one) == stem_of(name) != without_copy_marks(one)]
-    return len(series) > 1 and {*series} <= mentions_in(code).columns_of((), ())
+def _series_of(name: str, columns: Sequence[str]) -> list[str]:
+    """The columns that it goes on from, as `Dec` does from `Oct` and `Nov`."""
+    return [one for one in columns if stem_of(one) == stem_of(name) != without_copy_marks(one)]
 
 
 def other_columns(columns: Mapping[str, ColumnType], table: Table, code: str) -> list[Notice]:

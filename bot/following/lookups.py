@@ -6,7 +6,8 @@ from itertools import permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.channel.channel import Channel
-from bot.code.joins import joined_by, keeps_unmatched_rows
+from bot.code.joins import joined_by, keeps_unmatched_rows, mapped_by
+from bot.following.fit import FEW_VALUES
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.issues import names_of
@@ -14,6 +15,8 @@ from bot.tables.table import Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_MOST_MAPPED = 2000
 
 
 class Lookup(NamedTuple):
@@ -52,6 +55,19 @@ async def broken_among(
         if (kind := await _fault(channel, one, tables)) and kind in told:
             table, other = tables[one.export], tables[one.other_export]
             found.append(Notice(kind, [other.label], [table.name], columns=[one.column], label=table.label))
+    return found
+
+
+async def unmapped(channel: Channel, table: Table, code: str) -> list[tuple[str, Notice, list[str]]]:
+    """Each column with values that a typed dictionary lacks, a doubt, and those values. Many count as one blank."""
+    texts, found = {one.name for one in table.columns if one.type == "text" and not one.is_hidden}, []
+    for column, keys in mapped_by(code):
+        values = await channel.tables.scan(table, _distinct, [column]) if column in texts else None
+        # A column with none of the keys is another table's, or is changed before it is mapped.
+        if values and len(values) <= _MOST_MAPPED and keys & (own := {*values.to_pylist()}) and own - keys:
+            lacking = sorted(own - keys)
+            notice = Notice(NoticeKind.VALUE_UNMAPPED, columns=[column], values=lacking[:1])
+            found.append((column, notice, lacking if len(lacking) <= FEW_VALUES else [""]))
     return found
 
 

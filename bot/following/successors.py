@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.channel.scope import Versions
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.file_names import stem_of, without_copy_marks
 from bot.tables.issues import continues, has_same_shape, may_continue, namesakes
 from bot.tables.table import Table
 from bot.text import markdown
@@ -67,6 +68,8 @@ def passed_over(newest: Table, stored: Versions) -> list[Notice]:
 def uncollected(export: str, stored: Versions) -> list[Table]:
     """The tables that may have rows of this export. So has the stack, where a lone sheet has gained others like it."""
     issues = stored.by_export.get(export, [])
+    if later := later_sheets(issues, stored):
+        return later
     if issues and (fetch := stored.latest_fetches.get(issues[-1].feed)):
         alike = [one for one in fetch if issues[-1] not in fetch and may_continue(one, issues[-1])]
         return sorted(alike, key=lambda one: (has_same_shape(one, issues[-1]), -one.version))[-1:]
@@ -76,6 +79,16 @@ def uncollected(export: str, stored: Versions) -> list[Table]:
         stacks = (one for own in namesakes(issue, stored.by_export) for one in own if one.export != export)
         found += [one for one in stacks if one.parts[1:] and sheets.get(one.origin.id) in one.parts]
     return found
+
+
+def later_sheets(issues: Sequence[Table], stored: Versions) -> list[Table]:
+    """The stack in the newest file, where a lone sheet that is named for a period has been joined by another's."""
+    sheet = issues[-1].sheet if issues[1:] and not issues[-1].parts else None
+    if not sheet or stem_of(sheet) == without_copy_marks(sheet):
+        return []
+    stacks = [one for one in stored if sheet in one.parts and len({*map(stem_of, one.parts)}) == 1 < len(one.parts)]
+    first, last = ([one for one in stacks if one.origin.id == issues[at].origin.id] for at in (0, -1))
+    return [] if first else last[-1:]
 
 
 def why_none_follows(table: Table, stored: Versions) -> str:

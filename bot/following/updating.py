@@ -16,7 +16,7 @@ from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
-from bot.following.successors import passed_over, strays, uncollected, variable_of, why_none_follows
+from bot.following.successors import later_sheets, passed_over, strays, uncollected, variable_of, why_none_follows
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
@@ -282,6 +282,7 @@ async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
         else:
             newest = stored.by_export.get(one.export, [])[-1:]
             others, otherwise = [own.table for own in strays(newest, stored) if own.is_likely and one in newest], ""
+            others += later_sheets(stored.by_export[one.export], stored) if one in newest else []
         for other in others:
             facts = [other.label, variable_of(other), variable_of(one, other), otherwise]
             notices[other.export] = Notice(NoticeKind.MAY_BE_NEXT, facts, [table.name])

@@ -575,6 +575,12 @@ class NoticeKind(_Described):
     SERIES_GREW = _doubt("The code names each period's column, and {0} has a new one: {columns}.")
     LOOKUP_MISSES = _doubt("Some values of {columns} are not in {0}, as all were before, so their rows may be lost.")
     LOOKUP_DOUBLES = _doubt("{0} now has a value of {columns} twice, so the rows that are joined to it may be doubled.")
+    LOOKUP_BLANK = _doubt("It now has blanks in {columns}, so the rows that are joined to those may be left out.")
+    VALUE_UNMAPPED = _doubt(
+        "The code lists the values of {columns}, and lacks {values}, whose rows may be left out.",
+        bare="The code lists the values of {columns}, and lacks one, whose rows may be left out.",
+    )
+    FIGURES_ADDED = _doubt("The code takes in every column of figures, and {0} has a new one: {columns}.")
     COLUMNS_CHANGED = _warning("The code also reads columns that it does not name. In {0}, {1}.")
     TABLE_UNLIKE = _warning("{0} has the columns that the code needs, but is otherwise unlike {1}.")
     OTHER_SHEET = _warning("It was pinned on the sheet {0}, and now reads {1}.")

@@ -18,7 +18,7 @@ from bot.following.fit import (
     value_changes,
     variants_of,
 )
-from bot.following.lookups import Lookup, broken_among, lookups_in
+from bot.following.lookups import Lookup, broken_among, lookups_in, unmapped
 from bot.following.updating import followed_issues, stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
@@ -162,6 +162,15 @@ class Findings:
                 notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
                 self._require([f"doubt {one} {digest_of(other, str(end))}"], notice, newest[one])
 
+    async def see_lookups(self, channel: Channel, wanted: Input, table: Table, code: str) -> None:
+        """Looks for what a typed dictionary lacks, and for the first blanks in a list that the code joins to."""
+        for column, notice, values in await unmapped(channel, table, code):
+            self._require([f"unmapped {wanted.export} {column} {digest_of(one)}" for one in values], notice, table)
+        if any(one.other_export == wanted.export for one in self.before.lookups):
+            for name in (one.name for one in table.columns if one.missing and one.name in wanted.needs):
+                if self.before.blanks.get(f"{wanted.export} {name}") == 0:
+                    self._found(Notice(NoticeKind.LOOKUP_BLANK, columns=[name]), table)
+
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
         """Each is of another export, and someone who accepts one accepts that export's later files too."""
         for export, notice in strays.items():
@@ -194,6 +203,7 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
             values = await fetcher.channel.tables.scan(table, partial(distinct_values, named), [name])
             has_few = is_category(values.total, table)
             found.see_values(table, f"{wanted.export} {name}", name, named, values.some, code, has_few=has_few)
+        await found.see_lookups(fetcher.channel, wanted, table, code)
         found.see_strays(wanted, await stray_notices(fetcher.channel, table))
         if wanted.query:
             await load("bot.sources.databases.filters")

@@ -46,7 +46,7 @@ _PERIODS = [
         rf"(?:(?:fy )?(?P<year>{_YEAR})|fy (?P<late>\d\d))",
     )
 ]
-_CORRECTION = r"(?:v|ver|version|rev) \d\d?|final|corrected|updated|revised|(?<= )fixed(?! [^\W\d])"
+_CORRECTION = r"(?:v|ver|version|rev) \d\d?|final|corrected|updated|revised|amended|(?<= )fixed(?! [^\W\d])"
 _COPY_MARKS = re.compile(rf"(?<!\S)(?:(?:copy|kopie|copie|copia|cópia)(?: of| von| de| \d\d?)?|{_CORRECTION})(?!\S)")
 _NOISE = re.compile(
     r"\(\d{1,3}\)|\[\d\d?\]|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"

@@ -1,5 +1,7 @@
 """Code that was right for one issue must not lose, double or change the next one's rows in silence."""
 
+import re
+
 import pytest
 
 from tests.bot.following.test_changing_files import result, save
@@ -181,3 +183,65 @@ async def test_a_follow_up_whose_file_has_gone_says_so(planner):
     await upload(planner, {"s w2": NEXT})
     await planner.ask("forget: table s_w1", thread="removing")
     assert "no longer have the data" in " ".join(notices_of(await planner.ask("total n by region")))
+
+
+@pytest.mark.parametrize("is_back_filled", [False, True])
+async def test_a_week_of_days_keeps_its_dates_beside_a_file_in_the_other_order(planner, is_back_filled):
+    first = {"s 2026-12-07": "day,n\n" + "".join(f"{day:02}/12/2026,1\n" for day in range(1, 8))}
+    second = {"s 2026-12-14": "day,n\n" + "".join(f"12/{day:02}/2026,1\n" for day in range(8, 15))}
+    await upload(planner, second | first if is_back_filled else first | second)
+    await planner.ask("collect: s_2026_12_07 as history")
+    assert {day.month for day in (await rows_of(planner)).day} == {12}
+
+
+@pytest.mark.parametrize("slip", ["", "A3O"])
+async def test_a_linked_row_whose_key_is_mended_counts_once(open_chat, google, slip):
+    chat, rows = await open_chat(link_hosts=google.host), "id,day,n\nA1,2026-12-01,1\nA2,2026-12-02,20\n"
+    for key in slip, "A30":
+        google.files["s.csv"] = f"{rows}{key},2026-12-03,300\n".encode()
+        await chat.ask(f"link: {google.url}/files/s.csv", thread=key)
+        await chat.ask("collect: s as history by id" if key == slip else "tables", thread=key)
+    await chat.ask("collect: s as again by id", thread="again")
+    assert [(await rows_of(chat, name)).n.sum() for name in ("history", "again")] == [321, 321]
+
+
+async def test_a_linked_sheet_that_gains_next_months_tab_offers_it(open_chat, google):
+    chat = await open_chat(link_hosts=google.host, google_url=google.url)
+    november = [["id", "n"], ["A", 1], ["B", 20]]
+    sheet, address = google.add("Orders", {"November": november})
+    for text in f"link: {address} as s", "collect: s as history by id", "total n in history", "pin: p":
+        await chat.ask(text)
+    sheet.tabs = {"November": november, "December": [["id", "n"], ["C", 300], ["D", 4000]]}
+    held = (await chat.ask("run: p", thread="held")).text.replace("\\", "")
+    await chat.ask(re.search("“(add: .*?)”", held)[1], thread="adding")
+    assert "4,321" in (await chat.ask("run: p", thread="again")).text
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        ("(s.n * s.region.map({'North': 1, 'South': 2})).sum()", 'lacks "East"'),
+        ("(s.n * s.region.map({'North': 1}).fillna(0)).sum()", "4000"),
+        ("s.merge(regions, on='region', how='left').fillna('none').n.sum()", "7654000"),
+    ],
+)
+async def test_a_value_that_is_not_looked_up_holds_a_pin_unless_its_code_provides_for_that(chat, model, code, told):
+    await upload(chat, {"regions": REGIONS, "s": FIRST})
+    await pin(chat, model, f"int({code})")
+    await upload(chat, {"s": NEXT})
+    assert told in await result(chat)
+
+
+async def test_a_list_that_is_joined_to_and_gains_a_blank_holds_the_pin(chat, model):
+    await upload(chat, {"rates": "region,rate\nNorth,2\nSouth,3\n", "s": FIRST})
+    await pin(chat, model, "m = s.merge(rates, on='region'); int((m.n * m.rate).sum())")
+    await upload(chat, {"rates": "region,rate\nNorth,2\nSouth,3\nEast,\n", "s": NEXT})
+    assert "blanks in" in await result(chat)
+
+
+@pytest.mark.parametrize(("header", "told"), [("Dec", "1164"), ("Total", "every column of figures")])
+async def test_a_sum_over_all_columns_takes_the_next_month_and_no_total(chat, model, header, told):
+    await upload(chat, {"s": "dept,Oct,Nov\nA,1,20\nB,3,40\n"})
+    await pin(chat, model, "int(df.melt(id_vars='dept').value.sum())")
+    await upload(chat, {"s": f"dept,Oct,Nov,{header}\nA,1,20,500\nB,3,40,600\n"})
+    assert told in await result(chat)

@@ -108,3 +108,13 @@ async def test_a_colleague_cannot_point_a_collection_at_another_export(planner):
     await planner.ask("collect: s as history", {"s.csv": sales(30)})
     answer = await planner.ask("collect: lunch as history", {"lunch.csv": sales(60)}, author="U2")
     assert (answer.status, await amounts_of(planner)) == ("refused", [30])
+
+
+@pytest.mark.parametrize("table", ["history", "book"])
+async def test_a_workbook_that_gains_next_months_sheet_holds_its_pin_and_can_be_removed(planner, table):
+    await planner.ask("collect: book.xlsx as history by id", {"book.xlsx": book("Oct")})
+    for text in f"total amount in {table}", "pin: p":
+        await planner.ask(text)
+    await planner.ask("", {"book.xlsx": book("Oct", "Nov")}, thread="upload")
+    assert "may lack rows" in (await planner.ask("run: p", thread="run")).text
+    assert "have left `history`" in (await planner.ask("forget: table book_oct", thread="removal")).text
