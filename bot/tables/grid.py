@@ -25,9 +25,11 @@ Mask = NDArray[np.bool_]
 _T = TypeVar("_T")
 
 TEXT = pa.large_string()
-_SPACE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_DIRECTIONS = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e"
+"""Unseen marks that set the direction of writing. Arabic and Hebrew exports put them in numbers and dates."""
+_SPACE = f" \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff{_DIRECTIONS}"
 _WORTH_THREADS = 20_000
-_LOOK_ALIKE_LEADS = b"\xc2\xcc\xcd\xe3\xef"
+_LOOK_ALIKE_LEADS = b"\xc2\xcc\xcd\xe2\xe3\xef"
 """The bytes with which the characters that `_as_typed` looks for start."""
 _FULL_WIDTH_VALUE = re.compile("[-+.,/:%() 0-9\uff04-\uff1a\uffe5年月日円元]+")
 
@@ -198,13 +200,13 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A no-break space, a full-width number or an accent stored apart looks like what people type, but is not."""
-    if not pc.any(pc.match_substring_regex(column, "[\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]")).as_py():
+    if not pc.any(
+        pc.match_substring_regex(column, f"[{_DIRECTIONS}\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]")
+    ).as_py():
         return column
     coded = pc.replace_substring(column, "\xa0", " ").combine_chunks().dictionary_encode()
-    composed = [
-        unicodedata.normalize("NFKC" if _FULL_WIDTH_VALUE.fullmatch(text) else "NFC", text)
-        for text in coded.dictionary.to_pylist()
-    ]
+    texts = pc.replace_substring_regex(coded.dictionary, f"[{_DIRECTIONS}]", "").to_pylist()
+    composed = [unicodedata.normalize("NFKC" if _FULL_WIDTH_VALUE.fullmatch(text) else "NFC", text) for text in texts]
     return pa.chunked_array([pa.array(composed, TEXT).take(coded.indices)])
 
 

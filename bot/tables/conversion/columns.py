@@ -144,8 +144,8 @@ def convert_column(
             return replace(own, notices=(*own.notices, Notice(NoticeKind.SCALE_LETTERS)), is_plain=False)
     unit, written = shared_unit(name, sample) if _share(sample, Kind.TEXT) > 0.5 else ("", "")
     if unit:
-        bare = pc.replace_substring_regex(column, written, "")
-        own = convert_column(bare, name, [re.sub(written, "", cell) for cell in sample], habits, counts=counts)
+        bare, told = pc.replace_substring_regex(column, written, ""), replace(habits, is_money=written[0] == "^")
+        own = convert_column(bare, name, [re.sub(written, "", cell) for cell in sample], told, counts=counts)
         if own.values.type in (pa.int64(), pa.float64()) and not own.unit:
             return replace(own, notices=(*own.notices, Notice(NoticeKind.CURRENCY, [unit])), unit=unit, is_plain=False)
     if said == "numbers":

@@ -26,6 +26,8 @@ class Habits:
     has_pounds_or_euros: bool = False
     has_money: bool = False
     """Its titles name a currency."""
+    is_money: bool = False
+    """A currency's name stood before this column's amounts."""
     has_durations: bool = False
     """The file stored this column's cells as lengths of time."""
 

@@ -27,7 +27,7 @@ MONEY_NAME = re.compile(
 )
 _WITH_WORD = re.compile(
     r"(?:(?P<before>[^\W\d_]{2,3}\.?(?= )|R(?= ?\d+[.,]\d)|R[Mp]\.?) ?)?-?\d[\d.,]*"
-    r"(?(before)|(?: |(?=\D\D|g))(?P<after>[^\W\d_]{1,5}\.?|/[-=]))"
+    r"(?(before)|(?: |(?=\D\D|g))(?P<after>[^\W\d_]{1,5}\.?|/[-=])(?:\(s\))?)"
 )
 _NO_UNIT = re.compile(rf"(?i:st|nd|rd|th|er|[ap]m|k|[bm]n|mio|{'|'.join(MONTHS)})|[A-Z]|AD|BCE?")
 """An ordinal, a time, a date, a grade, or a scale without which the number would be wrong."""
@@ -118,7 +118,7 @@ def shared_unit(name: str, sample: Sequence[str]) -> tuple[str, str]:
     if 2 * len(found) <= min(len(sample), 40) or len({word.casefold().removesuffix("s") for word in words}) > 1:
         return "", ""
     word = max(words)
-    pattern = rf"(?i:{word.removesuffix('s') or word}s?)\.?"
+    pattern = rf"(?i:{word.removesuffix('s') or word}s?)(?:\.|\(s\))?"
     if all(one["after"] for one in found):
         return ("", "") if _NO_UNIT.fullmatch(word) else (word, rf" ?{pattern}$")
     # Room 12 and Week 3 are names.
@@ -212,8 +212,14 @@ def _choose_mark(
     money = {*currencies_of({*_signs(parts).filter(is_unsure).unique().to_pylist()} - {""}).values()}
     if money and money <= {"$", "USD", "GBP"} and written == "," and not habits.decimal:
         return ".", []
-    if money and money.isdisjoint({PERCENT, *THREE_DECIMALS}) and written != mark:
+    has_cents = money.isdisjoint({PERCENT, *THREE_DECIMALS}) and (bool(money) or habits.is_money)
+    if has_cents and written != mark:
         return mark, []
+    # Nor is a rate's third decimal always a zero. And what pads 1.200 with zeros would pad 850 too.
+    is_padded = matches(parts["digits"].filter(is_unsure), ".*0")
+    is_uneven = is_padded.any() and matches(parts["digits"], "[1-9][0-9]{2}").any()
+    if written == mark and not habits.decimal and (is_uneven or (has_cents and is_padded.all())):
+        mark = "," if mark == "." else "."
     kind = NoticeKind.MARK_AS_DECIMAL if written == mark else NoticeKind.MARK_AS_THOUSANDS
     other = "point" if mark == "," else "comma"
     return mark, [Notice(kind, [written, other])]

@@ -9,9 +9,9 @@ from bot.tables.months import MONTHS
 
 ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)"
 MISSING = (
-    r"n\.? ?/?[ad]\.?|nan|nat|null|\(null\)|<na>|none|nil|missing|unknown|no data|k\.a\.|n/k|tb[acd]|pending|"
+    r"n\.? ?/?[ad]\.?|nan|nat|null|\((?:null|n/?a|[dx])\)|<na>|none|nil|missing|unknown|no data|k\.a\.|n/k|"
     r"not (?:available|applicable|known|stated|recorded|reported|disclosed)|redacted|withheld|suppressed|\[[cxz]\]|"
-    rf"\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|0000-00-00(?: 00:00:00)?|{ERROR}"
+    rf"tb[acd]|pending|\\N|[-–—−_.…*?:/# ]+|[$€£] ?-|0000-00-00(?: 00:00:00)?|{ERROR}"
 )
 
 RARE_CODES = "|".join(sorted(CODES - {*USUAL_CODES.split("|")}))

@@ -115,8 +115,8 @@ def _ways_of_writing(texts: pa.Array, converted: Converted) -> Counts:
     shapes = pa.Array.from_buffers(TEXT, len(texts), [validity, offsets, nines], offset=texts.offset)
     shape = np.minimum(shapes.dictionary_encode().indices.to_numpy(), _MOST_SHAPES).astype(np.int64)
     traits = 0 if converted.traits is None else np.unique(converted.traits, return_inverse=True)[1]
-    flags = matches(texts, "[^0-9]*0.*") + 2 * mask(converted.values.is_null())
-    return np.asarray((traits * (_MOST_SHAPES + 1) + shape) * 4 + flags)
+    flags = matches(texts, "[^0-9]*0.*") + 2 * matches(texts, ".*0[^0-9]*") + 4 * mask(converted.values.is_null())
+    return np.asarray((traits * (_MOST_SHAPES + 1) + shape) * 8 + flags)
 
 
 def _padded(counts: Counts, length: int) -> Counts:
