@@ -1,7 +1,7 @@
 """A page's words as lines, each parted into phrases wherever a gap is wider than a space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
@@ -38,11 +38,11 @@ class Phrase:
 
     @property
     def left(self) -> float:
-        return self.words[0].left
+        return min(word.left for word in self.words)
 
     @property
     def right(self) -> float:
-        return self.words[-1].right
+        return max(word.right for word in self.words)
 
     @property
     def is_value(self) -> bool:
@@ -69,6 +69,21 @@ class Line:
     def gap_from(self, above: "Line") -> float:
         """In lines of text. Endless across a page break."""
         return (self.top - above.bottom) / max(1, self.bottom - self.top) if self.page == above.page else float("inf")
+
+
+def unwrapped(lines: Sequence[Line]) -> list[Line]:
+    """Joins the cells that wrap around their row's line, half above it and half below."""
+    joined: list[Line] = []
+    for below in lines:
+        joined.append(below)
+        if len(joined) > 2 and max(below.gap_from(joined[-2]), joined[-2].gap_from(joined[-3])) < 0:
+            above, middle = joined[-3:-1]
+            halves = [Phrase([*a.words, *b.words]) for a, b in zip(above.phrases, below.phrases, strict=False)]
+            phrases = sorted([*halves, *middle.phrases], key=lambda phrase: phrase.left)
+            is_paired = len(above.phrases) == len(below.phrases) and not (above.has_values and below.has_values)
+            if is_paired and len(middle.phrases) > 1 and all(a.right < b.left for a, b in pairwise(phrases)):
+                joined[-3:] = [replace(middle, phrases=phrases)]
+    return joined
 
 
 def line_of(words: Sequence[Word], page: int) -> Line:

@@ -23,7 +23,7 @@ from bot.notices.notice import Notice
 from bot.tables.currencies import are_different
 from bot.tables.documents.alignment import aligned_tables
 from bot.tables.documents.columns import whole_entries
-from bot.tables.documents.lines import Box, Line, Phrase, Word, line_of
+from bot.tables.documents.lines import Box, Line, Phrase, Word, line_of, unwrapped
 from bot.tables.documents.pictures import as_png
 from bot.tables.documents.pieces import RAISED, Block, cell_of, grids_of, has_values, kinds_of
 from bot.tables.documents.ruled import cells_at, ruled_rows, ruled_tables
@@ -196,7 +196,7 @@ def _lines(words: Sequence[Word], page: int) -> list[Line]:
             above += own
         else:
             levels.append(own)
-    return [line_of(own, page) for own in levels]
+    return unwrapped([line_of(own, page) for own in levels])
 
 
 def _is_part(lines: Sequence[Line], box: Box, rows: Sequence[list[str]]) -> bool:

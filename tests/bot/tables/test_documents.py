@@ -573,3 +573,18 @@ def test_words_beside_a_tables_cells_and_words_that_are_not_upright_are_set_asid
     table = read(page(write))
     assert table.rows == BOUGHT[:4]
     assert {"Pay within 30 days", "Form 77", "DRAFT"} <= {*aside_of(table)}
+
+
+def test_cells_that_wrap_around_their_rows_line_stay_in_it(read):
+    def write(pdf):
+        for down, (name, units) in enumerate([("Item", "Units"), ("Tea", "3"), ("Milk", "5"), ("Jam", "8")]):
+            level = 20 + 13 * down
+            pdf.text(10, level, name)
+            pdf.text(45, level, units)
+            for left, lift, word in [(80, 2.3, "Made"), (80, -2.3, "here"), (115, 2.3, "Sold"), (115, -2.3, "there")]:
+                pdf.text(left, level - lift, word if down else word.upper())
+
+    table = read(page(write))
+    assert table.names == ["Item", "Units", "MADE HERE", "SOLD THERE"]
+    assert table.rows[0] == ["Tea", 3, "Made here", "Sold there"]
+    assert table["Units"] == [3, 5, 8]
