@@ -11,7 +11,7 @@ from bot.tables.grid import TEXT, Mask, mask
 from bot.tables.layout.sums import PROVEN, ROUNDING, Figures, Places, Values, digits_of, is_same
 
 _EARLIER, _SHORT, _KEYS, _SAMPLE = 30, 30, 5, 5000
-_LEAST = 20
+_LEAST, _MANY = 20, 10
 """Smaller figures are each other's differences all the time."""
 
 
@@ -193,8 +193,11 @@ def _wholes(groups: Sequence[np.ndarray], names: Sequence[np.ndarray], figures: 
             sums, parts = np.bincount(group, numbers)[group], np.bincount(group, numbers != 0)[group]
             is_half = (np.abs(sums - 2 * numbers) <= ROUNDING / 10 * np.abs(numbers)) & (parts > 2) & (numbers != 0)
             for name in names if is_half.sum() > 1 else ():
-                is_named = (name == np.bincount(name[is_half]).argmax()) & figures.counts
+                is_own = name == np.bincount(name[is_half]).argmax()
+                is_named = is_own & figures.counts
                 proven = numbers[is_named & is_half]
                 digits = sum(min(3, digits_of(one, numbers[:_SAMPLE])) for one in proven[:_EARLIER])
-                if len(proven) >= max(2, 0.9 * np.count_nonzero(numbers[is_named])) and digits >= PROVEN + 1:
-                    yield np.flatnonzero(is_named).tolist()
+                # Its other rows may be rates, so a share of them will do where each is the sum of many.
+                share = 0.2 if digits >= 3 * PROVEN and parts[is_own & is_half].min() > _MANY else 0.9
+                if len(proven) >= max(2, share * np.count_nonzero(numbers[is_named])) and digits >= PROVEN + 1:
+                    yield np.flatnonzero(is_named | (is_own & figures.values.any(axis=1))).tolist()

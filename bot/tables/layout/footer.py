@@ -12,6 +12,7 @@ _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
     r"end of|last updated|page \d|\(?\d+ (rows?|records?)|[(\[]\w[)\]] |[-=_]{3}|\w{1,3} ?= ?\w|注|备注|資料|出典|※"
 )
+_NOTES = re.compile(r"(?i)(notes?|notas?|remarks|comments|anmerkungen|remarques) ?:?")
 _WORDS = re.compile(r"\D+ \D+")
 
 
@@ -21,6 +22,11 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
         return 1
     shape = shape_of(head)
     start = len(rows)
+    # A section of notes may quote rows, such as the other choices for an item.
+    for index in range(len(rows) // 2, len(rows) - 1):
+        is_apart = numbers[index] - numbers[index - 1] > 1 and filled(rows[index]) == filled(rows[index + 1]) == 1
+        if is_apart and shape.width > 1 and _NOTES.fullmatch(next(filter(None, rows[index]))):
+            return len(rows) - index
     while start > 1 and shape.width > 1 and _is_sparse(rows[start - 1], shape):
         start -= 1
     # Under the total, a remark may fill a narrow table's row.

@@ -341,6 +341,8 @@ def runs_in(steps: Values) -> Iterator[tuple[Places, Places, Places]]:
 def closest(row: Values, candidates: Values) -> Values | None:
     """The sums that a labelled row states, if any. Some of its columns may hold averages or rates."""
     agreeing = np.sum(np.isclose(candidates, row, rtol=ROUNDING, atol=0) & (row != 0), axis=1)
+    # A long figure that agrees to its last digit counts twice.
+    agreeing += np.sum((candidates == row) & (np.abs(row) > 1e4), axis=1)
     if not len(candidates) or agreeing.max() < max(1, np.count_nonzero(row) / 4):
         return None
     best = candidates[agreeing == agreeing.max()]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -158,7 +158,7 @@ def _prompted(body: Grid) -> Mask:
 
 def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
     """Other unused rows have only unticked boxes, or formulas that give zero, and no name."""
-    columns = body.cells.columns
+    columns = [*dropwhile(lambda column: column.null_count == len(body), body.cells.columns)]
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []
     is_filler = np.any([mask(one.is_null()) for one in columns if 0 < one.null_count < len(body)], axis=0)
@@ -181,7 +181,7 @@ def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
     lacking = [
         column.filter(~is_filler) for column in columns if column.filter(is_filler).null_count == is_filler.sum()
     ]
-    usual = [kind_of(one.drop_null()[0].as_py()) for one in lacking if one.null_count <= len(one) / 4 > 0]
+    usual = [kind_of(one.drop_null()[0].as_py()) for one in lacking if one.null_count < len(one) / 2]
     # They come in one run. Here and there, such a row is a record with a gap, unless it lacks nearly all.
     is_run = is_filler.sum() > 1 and np.sum(is_filler[1:] & is_filler[:-1]) >= is_filler.sum() / 2
     if not {*usual} - {Kind.NUMBER} or not (is_run or (len(usual) > 1 and len(lacking) >= 0.75 * len(columns))):

@@ -65,7 +65,9 @@ def _outsized(rows: Rows, rest: Figures) -> list[int]:
     """
     if len(counted := np.flatnonzero(rest.counts)) < 4:
         return []
-    lacks = np.zeros(len(rows.body), dtype=bool)
+    # The records' names may be spread over several columns.
+    lacks = np.all([mask(cells.is_null()) for cells in rows.names], axis=0)
+    lacks &= lacks[counted].sum() == 1
     for own in (mask(cells.is_valid()) for cells in rows.body.cells.columns[:NAME_COLUMNS] if cells.null_count):
         lacks |= ~own & (own[counted].sum() >= 0.75 * (len(counted) - 1))
     stops = np.flatnonzero((np.diff(counted) > 1) | (np.diff(rows.body.numbers[counted]) > 1)) + 1

@@ -79,6 +79,9 @@ FILES = {
     "a late proof of thousands": text_of(
         lambda n, chance: f"{chance.randint(1, 9)}.{n % 1000:03}", separator="\t", r5900="1.234,50"
     ),
+    "round amounts in thousands": text_of(lambda n, _: f"${n % 90 + 1}.500"),
+    "a late third decimal": text_of(lambda n, _: f"${n % 9 + 1}.500", r5900="$3.459"),
+    "a late thousand": text_of(lambda n, _: str(100 + n % 900), r5900="1.200"),
     "a late time of day": text_of(iso_day, r5900="2024-01-01 10:30:00"),
     "a late change of offset": text_of(lambda n, _: f"2024-03-30 10:{n % 60:02}:00+0{1 + (n > 4000)}:00"),
     "values only late": text_of(lambda n, chance: iso_day(n, chance) if n > 4000 else ""),
@@ -89,6 +92,7 @@ FILES = {
     "lines within cells": text_of(lambda n, _: f'"line one\nline {n}, with ""quotes""\nend"'),
     "a late long row": text_of(cents, r5900="1.5,7"),
     "titles and notes": text_of(cents, above="Sales report\nin euros\n\n", below="\nSource: the till\n"),
+    "a section of notes": text_of(cents, below="\nNotes:\nNot ordered\nW,2.5,1\n"),
     "a repeated header": text_of(cents, r4000="1.5,1\nregion,value,units\nW,2.5"),
     "a grand total": text_of(
         lambda n, _: str(n), below=f"Total,{sum(range(ROWS))},{sum(n % 7 + 1 for n in range(ROWS))}"

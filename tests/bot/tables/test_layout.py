@@ -13,6 +13,7 @@ CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
         (f"{CSV}\nSource: the till\n", 'row 6 below the table ("Source: the till")'),
         (CSV.replace("Tea", "----,-----,-----\nTea"), "row 2, which holds only dashes"),
         (f"{CSV}* before tax,,\n", "row 5 below"),
+        (f"{CSV}\nNOTES:\nIf the tea is sold out\nGreen tea,2,4.5\n", 'rows 6 to 8 below the table ("NOTES:")'),
         (f"% made by hand\n% on Monday, at noon, by me\n{CSV}", "rows 1 and 2 above"),
         (f"{CSV}Total,28,7\n", "row 5 as a total"),
         (f"{CSV}Total,28,2.33\n", "row 5 as a total"),
@@ -302,3 +303,14 @@ def test_other_numbers_that_may_be_a_header_are_a_doubt(read, text, is_doubted):
 def test_a_templates_rows_that_only_prompt_are_set_aside(read, prompt):
     used = f"Item,Qty,Price,VAT,Amount\nTea,1,10.5,0.2,10.5\n{prompt},2,4,0.2,8\nSelect Foods,3,7,0.2,21\n"
     assert read(used + f"{prompt},,,0.2,0\n" * 5)["Amount"] == [10.5, 8, 21]
+
+
+def test_a_section_of_banknotes_is_no_section_of_notes(read):
+    table = read("kind,count\nCoins\nPenny,13\nDime,7\nQuarter,41\n\nNotes\nFive,9\nTen,4\n")
+    assert [count for count in table["count"] if count] == [13, 7, 41, 9, 4]
+
+
+def test_the_numbered_lines_of_an_indented_bill_are_unused_rows(read):
+    lines = ["no,item,units,amount", "1,Tea,3,71", "2,Milk,5,118", "3,Jam,2,46", "4,,,", "5,,,", ",,Total,235"]
+    table = read("".join(f",,{line}\n" for line in [*lines, ",,VAT,47"]))
+    assert table["item"] == ["Tea", "Milk", "Jam"]

@@ -203,3 +203,25 @@ def test_a_name_that_reads_like_a_balance_needs_another_sign(read):
     assert "I kept" not in table.notices
     assert read(shops.replace("310", "195"))["spend"] == [120, 75]
     assert rows_of(read(shops.replace("Shell", "Previous balance")), NoticeKind.BALANCE_KEPT) == [2, 4]
+
+
+def test_a_total_among_many_rates_agrees_by_its_counts(read):
+    rows = [("Avon", 22101, 80.6), ("Kent", 3327, 73.6), ("Fife", 23944, 62.6), ("Bute", 13181, 77.1)]
+    lines = [f",{name},{count}{f',{rate}' * 5}\n" for name, count, rate in rows]
+    table = read(f"notes,area,cases,a,b,c,d,e\n{''.join(lines)}Total,,62553{',21.5' * 5}\n")
+    assert table["cases"] == [22101, 3327, 23944, 13181]
+    assert "adds up to" not in table.notices
+
+
+def test_a_whole_is_set_aside_though_some_of_its_lines_are_rates(read):
+    chance, states, lines = random.Random(0), [f"State {letter}" for letter in "ABCDEFGHIJKL"], []
+    for line in ("Output", "Income", "Spending", "Savings", "Price index", "Income a head"):
+        figures = [chance.randint(10_000, 99_999) for _ in states]
+        whole = sum(figures) // (len(states) if " " in line else 1)
+        lines += [f"{area},{line},{one}\n" for area, one in zip(["Union", *states], [whole, *figures], strict=True)]
+    assert {*read("area,line,value\n" + "".join(lines))["area"]} == {*states}
+
+
+def test_a_stale_nameless_total_is_a_doubt_where_names_stand_in_two_columns(read):
+    text = "head,part,cost\nWages,,64000\nHosting,Servers,7300\n,Domains,7140\n,Backups,620\nLegal,,3500\nFairs,,8800\n"
+    assert NoticeKind.SUM_KEPT in {notice.kind for notice in read(f"{text},,84360\n").sheets[0].notices}
