@@ -96,5 +96,15 @@ def line_of(words: Sequence[Word], page: int) -> Line:
         if word.left - before.right > widest_space and before.text not in ("$", "£", "€"):
             groups.append([])
         groups[-1].append(word)
+    if _is_justified(groups, widest_space):
+        groups = [words]
     top, bottom = min(word.top for word in words), max(word.bottom for word in words)
     return Line([Phrase(group) for group in groups], page, top, bottom)
+
+
+def _is_justified(groups: Sequence[Sequence[Word]], widest_space: float) -> bool:
+    """Prose that is stretched to the margin has wide spaces too, but all of one width."""
+    gaps = sorted(after[0].left - before[-1].right for before, after in pairwise(groups))
+    words = [word.text for group in groups for word in group]
+    is_worded = sum(word[0].islower() for word in words) > len(words) / 2
+    return len(gaps) > 3 and is_worded and gaps[len(gaps) * 3 // 4] < min(1.2 * gaps[0], 4 * widest_space)

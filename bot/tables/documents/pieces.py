@@ -158,14 +158,25 @@ def _doubting_strays(pieces: list[Piece]) -> list[Piece]:
 def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]]]:
     """The lines and headerless blocks that are written like the last table's rows: their place, its place, the rows."""
     shapes: set[tuple[str, ...]] = set()
-    last = 0
+    last = page = 0
     for place, piece in enumerate(pieces):
         rows = piece.rows if isinstance(piece, Block) else [piece.split(" | ")]
-        if rows and kinds_of(rows[0]) in shapes and not any(map(_WORKED_OUT.fullmatch, rows[0])):
+        if (
+            rows
+            and kinds_of(rows[0]) in shapes
+            and not any(map(_WORKED_OUT.fullmatch, rows[0]))
+            and not _is_foot(piece, page)
+        ):
             yield place, last, rows
         if isinstance(piece, Block) and piece.is_table:
             counts = Counter(map(kinds_of, rows[1:][-_SAMPLE:]))
-            last, shapes = place, {shape for shape, count in counts.items() if shape and count > 1}
+            last, page, shapes = place, piece.page, {shape for shape, count in counts.items() if shape and count > 1}
+
+
+def _is_foot(piece: Piece, page: int) -> bool:
+    """A few words with the number of a page near this one, or with a year."""
+    cells = piece.split(" | ") if isinstance(piece, str) else []
+    return len(cells) == 2 and any(is_year(one) or (one.isdecimal() and abs(int(one[:9]) - page) < 2) for one in cells)
 
 
 def _is_record(row: Sequence[str]) -> bool:

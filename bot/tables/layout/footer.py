@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.tables.grid import Row
-from bot.tables.layout.labels import SUMMARY
-from bot.tables.layout.shape import Shape, filled, is_control_record, shape_of
+from bot.tables.layout.labels import SUMMARY, TOTAL_LABEL
+from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
@@ -45,6 +45,10 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
         if shape.labels(row) and not shape.values(row):
             # Text under a column of numbers: the loose rows around it are notes too.
             return len(rows) - start
+        # One that is shaped like a row further up may be the last of the subtotals.
+        is_total = re.fullmatch(TOTAL_LABEL, text, re.IGNORECASE) or gaps_of(row) in map(gaps_of, rows[:start])
+        if row[0] and 0 in shape.typed and shape.labels(row) and not is_total:
+            return len(rows) - index
     return 0
 
 

@@ -76,7 +76,8 @@ def shape_of(rows: Sequence[Row]) -> Shape:
     body = [row for row in rows if filled(row) > width / 2][1:]
     typed, years = {}, set()
     for index, cells in enumerate(zip(*body[-40:], strict=True)):
-        if kind := _usual_kind(cells):
+        # In a short table, header rows may outnumber the data.
+        if kind := _usual_kind(cells) or (len(cells) > 3 and _usual_kind(cells[len(cells) // 2 :])):
             typed[index] = kind
             if sum(bool(cell and _YEAR.fullmatch(cell)) for cell in cells) > max(1, filled(cells) / 4):
                 years.add(index)

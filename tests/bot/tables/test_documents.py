@@ -310,6 +310,12 @@ def stretched(pdf):
     pdf.multi_cell(110, 5, PARAGRAPH * 12, align="J")
 
 
+def stretched_by_long_words(pdf):
+    words = "the internationalisation of each region is counted within 30 days unless management has approved it"
+    pdf.set_font("Courier", size=10)
+    pdf.multi_cell(170, 5, PARAGRAPH + " ".join(random.Random(1).choices(words.split(), k=400)) + ".", align="J")
+
+
 PROSE = {
     "lines": f"{PARAGRAPH}\n{PARAGRAPH}\nAlways leave out the test account, C0007.\n",
     "titled": f"Definitions\n\n{PARAGRAPH}\n\n{PARAGRAPH}\n",
@@ -319,6 +325,7 @@ PROSE = {
     "columns": page(article),
     "list": page(numbered),
     "justified": page(stretched),
+    "justified unevenly": page(stretched_by_long_words),
 }
 
 
