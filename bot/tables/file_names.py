@@ -20,7 +20,10 @@ _YEAR, _DAY = r"(?:199\d|20[0-4]\d)", r"(?:[0-3]?\d)"
 _MONTH = "|".join(sorted(MONTHS.keys() - {"set", "out", "ago", "gen", "mag"}, key=len, reverse=True))
 """Without the short forms that are also English words."""
 _TIME = r"(?:[0-2]\d|\d(?= ))(?: ?[0-5]\d(?: ?[0-5]\d(?: \d{3}(?:\d{3,6})?)?(?: [01]\d ?[03]0)?)?)"
-_CLOCK = rf"(?: (?:t|at|um))?(?P<clock> (?!{_YEAR} ?[01]\d ?[0-3]\d(?!\d)){_TIME})?(?: (?P<half>[ap]m))?(?: (?:z|utc))?"
+_ZONE = r"(?: (?:z|utc|gmt|bst|ces?t|[ecmp][sd]t))?"
+_FRACTION = re.compile(r"(?<=T\d\d[_:.-]\d\d[_:.-]\d\d)\.\d+")
+"""Of a second. It may have any number of digits."""
+_CLOCK = rf"(?: (?:t|at|um))?(?P<clock> (?!{_YEAR} ?[01]\d ?[0-3]\d(?!\d)){_TIME})?(?: (?P<half>[ap]m))?{_ZONE}"
 _NTH = r"(?: (?:st|nd|rd|th))?"
 _WEEK = r"(?:week|wk|w|[ck]w|woche|sem(?:aine|ana)?)"
 _PERIODS = [
@@ -273,7 +276,7 @@ def stem_of(file_name: str) -> str:
 
 def _words(file_name: str) -> str:
     stem = ENDINGS.sub("", unicodedata.normalize("NFKC", unquote(file_name)))
-    stem = _YEAR_LAST.sub(_as_one_word, stem)
+    stem = _YEAR_LAST.sub(_as_one_word, _FRACTION.sub(lambda found: found[0].ljust(7, "0")[:7], stem))
     stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _RANGE.sub(r"\1 \2", _NOISE.sub(" ", stem))).casefold()
     return " ".join(re.findall(r"\d+|[^\W\d_]+", stem))
 

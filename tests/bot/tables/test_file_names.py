@@ -168,3 +168,9 @@ def test_bare_digits_are_a_period_only_where_something_shows_it(name, span, fami
     today, span = date(2026, 12, 15), tuple(map(date.fromisoformat, span))
     read = read_name(name, span[1] if span else today, evidence=Evidence(today, span))
     assert (read.family, read.period if read.is_dated else "") == (family, period)
+
+
+@pytest.mark.parametrize("end", ["T09_15_22.12Z", "T09_15_22.48213-05_00", " 09_00 EDT", " 09_00 CET"])
+def test_a_time_may_have_any_fraction_and_a_zone(end):
+    name = read_name(f"result_2026-11-09{end}.csv", date(2026, 11, 9))
+    assert (name.family, name.period[:13]) == ("result", "2026-11-09 09")
