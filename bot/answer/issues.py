@@ -35,6 +35,8 @@ def issue_notice(table: Table, stored: Versions) -> Notice | None:
         return Notice(NoticeKind.OTHER_EXPORT, [table.label, alike[-1].label]) if alike and issue.family else None
     if issues[-1].order > table.order:
         return Notice(NoticeKind.EARLIER_ISSUE, [table.label, issues[-1].label])
+    if not issue.is_dated and table.data.as_read in {one.data.as_read for one in issues} - {issues[-1].data.as_read}:
+        return Notice(NoticeKind.SAME_AS_OLDER, [table.label, issues[-1].label, variable_of(table)])
     return Notice(NoticeKind.NEXT_ISSUE, [table.label, issues[-1].label]) if issues[-1].name != table.name else None
 
 

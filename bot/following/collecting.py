@@ -22,13 +22,14 @@ from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
 from bot.tables.hiding.records import damage_of
 from bot.tables.issues import by_precedence, corrected_issues, empty_columns, may_restate, names_of, sent_again
-from bot.tables.measures import Duplicates
+from bot.tables.measures import Column, Duplicates
+from bot.tables.settled import amounts_in, currency_columns
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
 
 _AT_ONCE, _BYTES_A_CELL, _CARRIED_NOTICES, _RECENT = 100, 100, 20, 10
-_OF_THE_WHOLE = NoticeKind.HISTORY_STARTS, NoticeKind.MIXED_SCALES
+_OF_THE_WHOLE = NoticeKind.HISTORY_STARTS, NoticeKind.MIXED_SCALES, NoticeKind.CURRENCY_BY_ROW
 
 
 class NeedsKey(Refused):
@@ -211,10 +212,20 @@ def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
             raise Refused(
                 f"{markdown.escape(issue.label)} has no column {markdown.code(missing[0])}, which is the key."
             )
+        if rounded := [one.name for one in issue.columns if one.name in collection.key and _has_lost_digits(one)]:
+            raise Refused(
+                f"{markdown.code(rounded[0])}, which is the key, has lost its last digits in "
+                f"{markdown.escape(issue.label)}. Remove that file, and upload one that no spreadsheet has saved."
+            )
         if collection.file_column in names_of(issue):
             raise Refused(
                 f"{markdown.escape(issue.label)} has a column {markdown.code(collection.file_column)} of its own."
             )
+
+
+def _has_lost_digits(column: Column) -> bool:
+    """Excel saves a long id as 5.23457E+12."""
+    return all(isinstance(end, int | float) and end >= 1e11 and end % 1e6 == 0 for end in (column.low, column.high))
 
 
 def _require_one_for_each_period(collection: Collection, new: Sequence[Table], issues: Sequence[Table]) -> None:
@@ -337,6 +348,10 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
         own.append(Notice(NoticeKind.MIXED_SCALES))
     if merged.has_twins and key and plan.collection.file_column not in key:
         own.append(Notice(NoticeKind.KEY_REPEATED, [plan.new[-1].label], columns=key))
+    for name, codes in currency_columns(merged.reading).items():
+        is_told = any(one.kind == NoticeKind.CURRENCY_BY_ROW and name in one.facts for one in own)
+        if codes[1:] and not is_told and (amounts := amounts_in(merged.reading, {*columns} - {*key})):
+            own.append(Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=amounts))
     if merged.respelt:
         own.append(
             Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=merged.respelt, parts=[plan.label(plan.new[-1])])

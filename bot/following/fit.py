@@ -137,6 +137,12 @@ def misfits_after(old: Table, new: Table, code: str) -> list[str]:
     return differences({one.name: one.type if one.name in typed else None for one in used}, new)
 
 
+async def last_issue(channel: Channel, table: Table) -> Table | None:
+    """Of a collection. Its earlier rows keep a value that the newest files have dropped."""
+    ids = table.origin.issues[-1:] if isinstance(table.origin, Saved) else ()
+    return (await channel.tables.current(ids)).by_id.get(ids[0]) if ids else None
+
+
 async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, has_old_rows: bool) -> list[Notice]:
     """The doubts that would stop a pin with this code if it had last run on `old`, and its warnings of values."""
     mentions = mentions_in(code)
@@ -160,6 +166,9 @@ async def changes_after(channel: Channel, old: Table, new: Table, code: str, *, 
         changes += value_changes(name, named, now.some, code, is_known, was_category=is_category(then.total, old))
         if any(is_known(value) and value not in now.some for value in named):
             changes.append(Notice(NoticeKind.VALUE_GONE, [label_of(new)], columns=[name]))
+    if has_old_rows and (before := await last_issue(channel, old)) and (last := await last_issue(channel, new)):
+        own = await changes_after(channel, before, last, code, has_old_rows=True)
+        changes += [one for one in own if one.kind == NoticeKind.VALUE_REPLACED]
     return [replace(one, tables=[new.name], label=new.label) for one in changes]
 
 

@@ -392,6 +392,14 @@ class NoticeKind(_Described):
     READ_AS_BEFORE = _detail("As this export's other issues showed: {0}.")
     READ_UNLIKE_BEFORE = _warning("This issue can only be read with {0}, unlike the one before it.")
     TYPE_CHANGED = _warning("The issue before had another kind of value in {columns}.")
+    WIDTH_CHANGED = _doubt("It has no header and {count:column}, after an issue with {0}, so some may have moved.")
+    SAME_AS_OLDER = _warning(
+        "{0} is an older issue over again, and now counts as newer than {1}. To undo that, say “forget: table {2}”."
+    )
+    CURRENCY_CHANGED = _doubt(
+        "Its amounts are now in {values}, as {columns} shows, and were in another currency.",
+        bare="Its amounts are in another currency than before, as {columns} shows.",
+    )
     UNIT_CHANGED = _doubt("Numbers in {columns} are now in {0}, and were in {1} in the issue before.")
     COLUMN_RENAMED = _warning("I read the column {names} as {columns}, which is its name in the issue before.")
     COLLECTED = _warning("Into {table}, from {0}: {1} added, {2} changed and {3} repeated. It has {count:row}.{4}")

@@ -15,6 +15,7 @@ from bot.following.fit import (
     distinct_values,
     is_category,
     is_oddly_empty,
+    last_issue,
     value_changes,
     variants_of,
 )
@@ -28,7 +29,7 @@ from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
 from bot.tables.issues import empty_columns, names_of, span_of
-from bot.tables.settled import scales_of, units_of
+from bot.tables.settled import amounts_in, currency_columns, scales_of, units_of
 from bot.tables.table import Table
 
 
@@ -111,6 +112,11 @@ class Findings:
                 self._require([f"empty {key}"], Notice(NoticeKind.CAME_EMPTY, columns=[name]), table)
         for notice in hidden_tests(wanted, table, code):
             self._require([f"hidden {wanted.export} {notice.columns[0]}"], notice, table)
+        for name, codes in currency_columns(table).items():
+            if len(codes) == 1 and name not in wanted.needs:
+                self._units[key := f"currency {wanted.export} {name}"] = digest_of(*codes)
+                if self.before.units.get(key, self._units[key]) != self._units[key] and amounts_in(table, wanted.needs):
+                    self._found(Notice(NoticeKind.CURRENCY_CHANGED, columns=[name], values=codes), table)
         for what, units in ("", units_of(table)), ("scale ", scales_of(table)):
             for name, unit in (pair for pair in units.items() if pair[0] in wanted.needs):
                 self._units[key := f"{what}{wanted.export} {name}"] = unit
@@ -136,7 +142,9 @@ class Findings:
         self._categories |= {key} if has_few else set()
         changes = value_changes(column, named, values, code, lambda one: digest_of(one) in known, was_category=had_few)
         for one in changes:
-            self._found(one, table)
+            # A collection and its last issue may show the same.
+            if all((one.kind, one.values) != (told.kind, told.values) for told in self.changes):
+                self._found(one, table)
 
     def see_periods(self, newest: Mapping[str, Table]) -> None:
         """Looks at the newest table of each export. To accept one that lags lasts until it has a next issue."""
@@ -199,10 +207,12 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
         if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):
             found.see_table(wanted, table, code)
-        for name, named in _named_values(wanted, table, tested).items():
-            values = await fetcher.channel.tables.scan(table, partial(distinct_values, named), [name])
-            has_few = is_category(values.total, table)
-            found.see_values(table, f"{wanted.export} {name}", name, named, values.some, code, has_few=has_few)
+        last = await last_issue(fetcher.channel, table)
+        for own, export in (table, wanted.export), *([(last, f"{wanted.export} last")] if last else ()):
+            for name, named in _named_values(wanted, own, tested).items():
+                values = await fetcher.channel.tables.scan(own, partial(distinct_values, named), [name])
+                has_few = is_category(values.total, own)
+                found.see_values(own, f"{export} {name}", name, named, values.some, code, has_few=has_few)
         await found.see_lookups(fetcher.channel, wanted, table, code)
         found.see_strays(wanted, await stray_notices(fetcher.channel, table))
         if wanted.query:

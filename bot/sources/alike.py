@@ -160,6 +160,9 @@ def _differences(reading: Reading, before: Table) -> Iterator[Notice]:
         yield Notice(NoticeKind.READ_UNLIKE_BEFORE, [f"the {'day' if own.day_first else 'month'} first"])
     if {own.decimal, earlier.decimal} == {".", ","}:
         yield Notice(NoticeKind.READ_UNLIKE_BEFORE, [f"a decimal {'comma' if own.decimal == ',' else 'point'}"])
+    is_numbered = all(any(one.kind == NoticeKind.NO_HEADER for one in own.notices) for own in (reading, before))
+    if is_numbered and len(reading.columns) != len(before.columns):
+        yield Notice(NoticeKind.WIDTH_CHANGED, [str(len(before.columns))], count=len(reading.columns))
     pairs = _pairs(reading, before, {})
     if rescaled := [(new, old) for new, old in pairs if new.scale and old.scale and new.scale != old.scale]:
         scales = [one.scale for one in rescaled[0]]

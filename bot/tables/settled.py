@@ -1,11 +1,11 @@
 """Keeps what an export's issues have shown of its columns, through those in which a column is empty or absent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bot.notices.kinds import NoticeKind
 from bot.tables.choices import FRACTION, PERCENT
-from bot.tables.currencies import currencies_of
+from bot.tables.currencies import USUAL_CODES, currencies_of
 from bot.tables.issues import letters
 from bot.tables.measures import Column, kind_of_type
 from bot.tables.table import Reading, Settled
@@ -48,6 +48,21 @@ def units_of(reading: Reading) -> dict[str, str]:
     signs = {column: next(iter(notice.facts), PERCENT) for notice in signed for column in notice.columns}
     told = {column: currencies_of([sign])[sign] for column, sign in signs.items()}
     return told | {column.name: column.unit for column in reading.columns if column.unit}
+
+
+def currency_columns(reading: Reading) -> dict[str, tuple[str, ...]]:
+    """The columns that name each row's currency, with their commonest codes."""
+    return {
+        one.name: one.examples
+        for one in reading.columns
+        if one.examples and all(re.fullmatch(USUAL_CODES, code.upper()) for code in one.examples)
+    }
+
+
+def amounts_in(reading: Reading, names: Collection[str]) -> list[str]:
+    """Those of the columns that have numbers with no unit of their own."""
+    numbers = (one for one in reading.columns if kind_of_type(one.type) == "number" and not one.unit)
+    return [one.name for one in numbers if one.name in names]
 
 
 def scales_of(reading: Reading) -> dict[str, str]:

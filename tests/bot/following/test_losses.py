@@ -245,3 +245,44 @@ async def test_a_sum_over_all_columns_takes_the_next_month_and_no_total(chat, mo
     await pin(chat, model, "int(df.melt(id_vars='dept').value.sum())")
     await upload(chat, {"s": f"dept,Oct,Nov,{header}\nA,1,20,500\nB,3,40,600\n"})
     assert told in await result(chat)
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+async def test_a_filtered_value_that_is_renamed_holds_a_pin_on_a_collection(chat, model, is_saved):
+    await upload(chat, {"s w1": "id,state,n\nA,Paid,1\nB,Failed,20\nC,Paid,300\n"})
+    await chat.ask("collect: s_w1 as history by id")
+    paid = "history[history.state == 'Paid']"
+    if is_saved:
+        await save(chat, model, f"clean = {paid}")
+    await pin(chat, model, f"int({'clean' if is_saved else paid}.n.sum())")
+    await upload(chat, {"s w2": "id,state,n\nD,Succeeded,4000\nE,Failed,5\nF,Succeeded,6\n"})
+    assert "Succeeded" in await result(chat)
+
+
+@pytest.mark.parametrize("table", ["history", "s_w1"])
+async def test_issues_in_different_currencies_are_not_taken_for_one(chat, model, table):
+    await upload(chat, {"s w1": "id,currency,n\nA,USD,1\nB,USD,20\n"})
+    await chat.ask("collect: s_w1 as history by id")
+    await pin(chat, model, f"int({table}.n.sum())")
+    await upload(chat, {"s w2": "id,currency,n\nC,JPY,300\nD,JPY,4000\n"})
+    assert "A figure could be wrong" in await result(chat)
+
+
+async def test_a_key_that_a_spreadsheet_has_rounded_replaces_no_row(planner):
+    await upload(planner, {"s w1": "id,n\n5234561234567,1\n5234571234568,20\n"})
+    await planner.ask("collect: s_w1 as history by id")
+    [card] = await upload(planner, {"s w2": "id,n\n5.23457E+12,300\n5.23458E+12,4000\n"})
+    assert ("has lost its last digits" in card.text, (await rows_of(planner)).n.sum()) == (True, 21)
+
+
+async def test_a_file_with_no_header_and_another_width_holds_its_pin(chat, model):
+    await upload(chat, {"s w1": "2026-12-01,Tea,10.5\n2026-12-02,Jam,27.5\n"})
+    await pin(chat, model, "float(df.column_3.sum())")
+    await upload(chat, {"s w2": "2026-12-08,Tea,0.5,30.5\n2026-12-09,Jam,0.25,47.5\n"})
+    assert "some may have moved" in await result(chat)
+
+
+async def test_an_older_file_that_comes_again_says_how_to_undo_that(planner):
+    for text in FIRST, NEXT, FIRST:
+        [card] = await upload(planner, {"s": text})
+    assert "forget: table s_v3" in f"{card.text} {notices_of(card)}".replace("\\", "")
