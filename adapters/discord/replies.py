@@ -70,6 +70,10 @@ class DiscordReplies:
                 await self._outbox.post_once("excuse", quiet(self._destination.excuse))
             if troubles:
                 await self._outbox.post_once("troubles", quiet(" ".join(troubles)))
+        except asyncio.CancelledError:
+            # discord.py holds back every call until the one that met the global rate limit has waited it out.
+            self._client.http._global_over.set()
+            raise
         except discord.HTTPException as error:
             if not is_refusal(error):
                 raise

@@ -108,7 +108,9 @@ class Attempt:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
                 job = await self._placed(job, replies)
-                await self._deliver(job, await self._waiting_answer(job) or await self._answer(job, replies), replies)
+                answer = await self._still_fit(job, job.answer) if job.answer else await self._answer(job, replies)
+                if instead := await self._deliver_unless_removed(job, answer, replies):
+                    await self._deliver(job, instead, replies)
         if job.question.is_scheduled and not job.question.posts_to and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
         removals = [self._jobs.entry(job.question.id, None), *await receipts.removals()]
@@ -125,17 +127,36 @@ class Attempt:
         moved, answer = question if question != job.question else None, None if question.barred else job.answer
         return job.model_copy(update={"moved": moved, "answer": answer})
 
-    async def _waiting_answer(self, job: Job) -> Answer | None:
-        """One that an earlier attempt could not post, unless a removal has taken its turn since."""
-        question, answer = job.taken, job.answer
-        if not (answer and (answer.steps or answer.status == "answered") and await self._has_met_removal(job)):
-            return answer
+    async def _still_fit(self, job: Job, answer: Answer) -> Answer:
+        """The answer that waits to be posted, unless a removal has taken its turn or a value in its notices."""
+        question, may_quote = job.taken, answer.action or answer.steps or answer.status == "answered"
         if answer.is_silent or not is_remembered(answer.action or question.route.command):
             return answer
-        is_stored = await turn_records(self._channel(question), question.place).get(question.id)
-        if not is_stored:
-            await discard_files(self._channel(question), files_of(answer))
-        return answer if is_stored else Answer(status="failed", text=str(Overtaken()))
+        if not (may_quote and await self._has_met_removal(job)):
+            return answer
+        stored = await turn_records(self._channel(question), question.place).get(question.id)
+        if stored and all(notice in stored.answer.notices for notice in answer.notices if notice.values):
+            return answer
+        await discard_files(self._channel(question), files_of(answer))
+        return Answer(status="failed", text=str(Overtaken()))
+
+    async def _deliver_unless_removed(self, job: Job, answer: Answer, replies: Replies) -> Answer | None:
+        """A platform's client waits out a rate limit by itself. A removal ends that wait, and gives what to post."""
+        key = job.taken.place.channel_key
+        # A private turn is never stored, so only the time of a removal tells whether it came too late for its fence.
+        seen = await cut_off(self._lease, key) if job.question.is_private else 0
+        delivery = asyncio.create_task(self._deliver(job, answer, replies))
+        try:
+            while not (await asyncio.wait([delivery], timeout=_WATCH_SECONDS))[0]:
+                if seen != (seen := await cut_off(self._lease, key)):
+                    fit = await self._still_fit(job, answer)
+                    if fit is not answer and not delivery.done():
+                        return fit
+        finally:
+            delivery.cancel()
+            await asyncio.wait([delivery])
+        delivery.result()
+        return None
 
     async def _has_met_removal(self, job: Job) -> bool:
         return await cut_off(self._lease, job.taken.place.channel_key) > job.accepted_at

@@ -11,6 +11,8 @@ import pytest
 from bot.channel.notes import read_notes
 from bot.channel.thread import all_turns
 from bot.jobs.sweeping import sweep_files
+from bot.messages import Place
+from bot.runtime.deletions import forget_upload
 from tests.adapters.rooms import open_room
 from tests.bot.jobs.board import until_idle
 from tests.fakes.loopback import until
@@ -154,6 +156,24 @@ async def test_a_message_that_waits_is_cancelled(room, model, removal):
     assert "and this?" not in await stored_words(room)
     assert await names(room) == ([] if removal == "wipe" else ["sales"])
     assert len(model.requests) == 1
+
+
+async def test_an_answer_that_waits_out_a_rate_limit_is_discarded_by_a_removal_elsewhere(room, model, open_chat):
+    await room.said(upload := await room.post("", {"ward.csv": WARD}), "2 rows")
+    model.script(run("int(ward.cost.sum())"), echo)
+    if room.key.startswith("slack"):
+        room.fake.rate_limited = "7403"
+        thread = await room.post("total cost?")
+        await until(lambda: "7403" in str(room.fake.calls))
+    else:
+        room.fake.fail("POST .*7403", 429, 40, times=1)
+        thread = await room.post("total cost?")
+        await until(lambda: not room.fake.api.faults[-1].times)
+    place = Place.of_channel(room.key)
+    await forget_upload((await open_chat()).services, place.platform, place.workspace, upload)
+    await asyncio.wait_for(room.said(thread, "I discarded this answer"), 20)
+    await until_idle(room.services.store)
+    assert "7403" not in str(room.texts(thread))
 
 
 async def jobs_of(room, thread):

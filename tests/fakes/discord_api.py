@@ -21,6 +21,7 @@ class Fault:
     status: int | None
     """None does the work and then drops the connection."""
     code: int
+    """With a 429, the seconds of a global limit."""
     times: float
 
 
@@ -58,6 +59,8 @@ class FakeApi:
         headers = self._spend(call)
         if fault:
             fault.times -= 1
+        if fault and fault.status == 429 and fault.code:
+            return _json({"message": "You are being rate limited.", "retry_after": fault.code, "global": True}, 429)
         if headers is None or (fault and fault.status == 429):
             return _json({"message": "You are being rate limited.", "retry_after": 0.1, "global": False}, 429)
         try:

@@ -62,6 +62,8 @@ class WebApi:
         self.lacks_blocks = set()
         """The types of block that this workspace does not have."""
         self.refuses_new_posts = False
+        self.rate_limited = ""
+        """A call that has these words is told to wait for long."""
         self.lists_scopes = True
         self.longest_text = 4000
         self.users = {}
@@ -105,6 +107,8 @@ class WebApi:
         body = await request.json() if request.content_type == "application/json" else await request.post()
         self.calls.append((method, arguments := {**request.query, **body}))
         fault = self._faults[method].pop(0) if self._faults[method] else None
+        if self.rate_limited and self.rate_limited in str(arguments):
+            return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "40"})
         if isinstance(fault, asyncio.Event):
             await fault.wait()
         elif isinstance(fault, int):
