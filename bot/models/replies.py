@@ -21,7 +21,10 @@ def spoken(reply: AIMessage) -> str:
 
 
 def is_cut_off(reply: AIMessage) -> bool:
-    return bool(re.search("length|max_tokens|max_output_tokens|context_window", _ending(reply)))
+    """A stream that closes with neither a reason nor its count of tokens has broken off."""
+    if not (ending := _ending(reply).replace("none", "").strip()):
+        return not reply.usage_metadata
+    return bool(re.search("length|max_tokens|max_output_tokens|context_window", ending))
 
 
 def refuse_if_filtered(reply: AIMessage) -> None:

@@ -113,6 +113,12 @@ async def test_streaming_can_be_switched_off(open_chat, model):
     assert model.requests[1]["messages"][-2]["reasoning_content"] == "Hm"
 
 
+async def test_a_stream_that_closes_with_no_reason_is_not_taken_as_whole(chat, model):
+    model.script(lambda _: events({"choices": [{"index": 0, "delta": {"role": "assistant", "content": "It is"}}]}))
+    model.otherwise = "It is North."
+    assert (await chat.ask("Go")).text == "It is North."
+
+
 def _piece(delta, ending=None):
     return f"data: {json.dumps({'choices': [{'index': 0, 'delta': delta, 'finish_reason': ending}]})}\n\n"
 
