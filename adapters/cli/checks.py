@@ -9,6 +9,7 @@ import tempfile
 import time
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from pydantic_settings import DotEnvSettingsSource
@@ -139,7 +140,10 @@ async def check_files(settings: Settings) -> list[Finding]:
         return [
             Finding("fault", "Files", "A file was gone right after it was written.", "Check THREADSHEET_FILES_URL.")
         ]
-    if shutil.disk_usage(folder := tempfile.gettempdir()).free < LEAST_FREE:
+    # A new process passes over a TMPDIR that is full, and one that is running does not.
+    given = Path(os.environ.get("TMPDIR") or tempfile.gettempdir())
+    folder = str(given) if await asyncio.to_thread(given.is_dir) else tempfile.gettempdir()
+    if shutil.disk_usage(folder).free < LEAST_FREE:
         return [Finding("fault", "Files", f"The temporary folder, {folder}, is full.", "Free it, or set TMPDIR.")]
     return [Finding("ok", "Files", f"In {settings.files_url or settings.open_home()}.")]
 

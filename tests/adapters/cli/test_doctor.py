@@ -119,5 +119,7 @@ async def test_a_redis_that_is_too_old_is_a_fault(tmp_path, redis_server, monkey
 
 async def test_a_full_temporary_folder_is_a_fault(tmp_path, monkeypatch):
     monkeypatch.setattr(checks, "LEAST_FREE", 2**60)
+    monkeypatch.setattr("tempfile.tempdir", "/")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     [finding] = await checks.check_files(settings_for(tmp_path))
-    assert (finding.level, "TMPDIR" in str(finding)) == ("fault", True)
+    assert (finding.level, str(tmp_path) in finding.text, "TMPDIR" in finding.fix) == ("fault", True, True)
