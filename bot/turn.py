@@ -23,7 +23,7 @@ from bot.runtime.fencing import Fenced, behind_fence
 from bot.runtime.identifiers import stand_ins_for
 from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
-from bot.stages.ending import completed, despite_damage, keep_turn
+from bot.stages.ending import completed, despite_damage, keep_turn, with_files_left
 from bot.stages.intake import take_in_data
 from bot.stages.outsiders import apply_standing
 from bot.stages.questions import answer_question
@@ -70,7 +70,7 @@ async def take_turn(
         await forget_edited_out(services, question)
         if not (question.text or question.has_data):
             return Answer(text="", is_silent=True)
-    return await behind_fence(services, question, take)
+    return await with_files_left(services, question, await behind_fence(services, question, take))
 
 
 async def _respond(turn: Turn, request: Request) -> Answer:

@@ -1,6 +1,7 @@
 """How far the bot has heard, and which channels' new questions must wait for what it missed."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,7 +10,7 @@ import discord
 from adapters.discord.events import files_of
 from adapters.discord.gateway import Gateway
 from bot.errors import StoreUnavailable
-from bot.jobs.inbox import HEARD_UNTIL
+from bot.jobs.inbox import CATCHING_UP, HEARD_UNTIL
 from bot.store.interface import Entry, Store
 
 HEARD = Entry("heard", "discord", None)
@@ -68,9 +69,17 @@ class Progress:
             while True:
                 if stored != (heard := self.heard) and await self._stored(heard):
                     stored = heard
+                await self._tell_workers()
                 await asyncio.sleep(_NOTE_SECONDS)
         finally:
             await self._stored(self.heard)
+
+    async def _tell_workers(self) -> None:
+        """A schedule that fell due meanwhile must not run before a file that was missed has been taken."""
+        is_behind = self.is_behind or not self._taken
+        with suppress(StoreUnavailable):
+            if is_behind != bool(await self._store.get(CATCHING_UP, "discord")):
+                await self._store.commit([Entry(CATCHING_UP, "discord", repr(time.time()) if is_behind else None)])
 
     async def _stored(self, heard: int) -> bool:
         with suppress(StoreUnavailable):

@@ -14,6 +14,7 @@ from bot.answer.outgoing import attach
 from bot.answer.sources import sources_of
 from bot.channel.scope import Versions
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.following.awaiting import unread_notices
 from bot.following.updating import lag_notices
 from bot.grounding.evidence import Evidence
 from bot.grounding.marks import marked
@@ -78,6 +79,7 @@ async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) ->
             for one in sources
             if one.feed in turn.stale
         ),
+        *await unread_notices(turn, sources),
         *turn.notices,
         *await lag_notices(turn.channel, sources),
         *hidden_notices(turn, sources),

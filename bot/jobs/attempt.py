@@ -26,6 +26,7 @@ from bot.messages import Answer, Question, Route
 from bot.pins.posting import crossing, is_stale, only_the_post, withdraw
 from bot.runtime.services import Services
 from bot.runtime.waiting import only_waiting
+from bot.stages.ending import with_files_left
 from bot.stages.reaching import placed
 from bot.stages.routing import routed
 from bot.store.interface import Entry
@@ -197,7 +198,7 @@ class Attempt:
         question, settings = job.taken, self._services.settings
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
         if reason := retries.given_up_because(job):
-            answer = Answer(status="failed", text=reason)
+            answer = await with_files_left(self._services, question, Answer(status="failed", text=reason))
         else:
             answer = await self._take_turn(job, replies)
         await spend(question, answer.usage, self._lease, settings)

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from bot.asking import audit_entry
 from bot.channel.cut_off import cut_off
 from bot.channel.thread import askers_collection
+from bot.channel.unread import State, arrivals
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
 from bot.jobs.edits import asked_again
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 SEEN = "seen/"
 HEARD_UNTIL = "heard-until"
 """For a platform that catches up, the time after which it may deliver posts again."""
+CATCHING_UP = "catching-up"
+"""For such a platform, since when it has been taking in what it missed. Its schedules wait for that."""
 
 
 class Seen(Record):
@@ -121,10 +124,10 @@ class Inbox:
             # An older question may still be on its way in.
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
-        writes += added
+        writes += [*added, *self._arrivals(question)]
         ticket = ticket and ticket._replace(is_light=is_light(question))
         limit = self._settings.questions_per_minute
-        if question.is_scheduled or not limit:
+        if question.is_scheduled or question.is_unasked or not limit:
             return _Change("queued", lane, writes, expect, ticket)
 
         # Posts that were missed arrive together, but were not made so.
@@ -139,7 +142,11 @@ class Inbox:
     async def _refuse(self, outcome: str, question: Question, reason: str) -> _Change:
         lane, answer = Lane.for_refusals(question.place), Answer(status="refused", text=reason)
         writes, expect, ticket = await lane.adding(self._store, question, answer)
+        writes += self._arrivals(question, "failed") if outcome == "rate_limited" else []
         return _Change(outcome, lane, [*writes, audit_entry(question, answer)], expect, ticket)
+
+    def _arrivals(self, question: Question, state: State = "waiting") -> list[Entry]:
+        return arrivals(self._store, question, question.files, self._settings.day_of(question.asked_at), state)
 
     async def _complete(self, copy: Question) -> _Change:
         """Merges the files of a post's second event into the question that its first one brought."""
@@ -149,12 +156,13 @@ class Inbox:
             files = {"files": copy.files, "caveats": copy.caveats} if copy.files else {}
             whole = job.question.model_copy(update={**files, "may_gain_files": False})
             merged = lane.jobs(self._store).entry(copy.id, job.model_copy(update={"question": whole}))
-            return _Change("duplicate", lane, [merged], [as_read])
+            return _Change("duplicate", lane, [merged, *self._arrivals(whole)], [as_read])
         if all(file.post_id for file in copy.files):
             return _Change("duplicate", lane, [])
         # The turn went ahead without them. A question is asked again with its files; a command is not repeated.
         again = (copy.without_words() if copy.route.command else copy).model_copy(update={"id": f"{copy.id}+files"})
-        return _Change("late_files", lane, *await lane.adding(self._store, again))
+        writes, expect, ticket = await lane.adding(self._store, again)
+        return _Change("late_files", lane, [*writes, *self._arrivals(again)], expect, ticket)
 
 
 def asker_entry(question: Question) -> Entry:

@@ -12,10 +12,11 @@ from typing import Any
 
 import docket
 
+from bot.errors import StoreUnavailable
 from bot.faces import Platform
 from bot.jobs import retention
 from bot.jobs.dispatch import Dispatch
-from bot.jobs.inbox import Inbox
+from bot.jobs.inbox import CATCHING_UP, HEARD_UNTIL, Inbox
 from bot.jobs.lanes import Lane, Ticket
 from bot.jobs.lease import end_all_leases
 from bot.jobs.sweeping import sweep_files
@@ -25,11 +26,14 @@ from bot.pins.alerts import check_new_versions
 from bot.pins.schedules import post_due
 from bot.runtime.live_sandboxes import keep_checking_sandboxes
 from bot.runtime.services import Services
+from bot.store.interface import Entry
 
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 15
 _SCHEDULES_SECONDS = 5
+_CATCH_UP_SECONDS = 300
+"""After this long a schedule runs, even if its platform has not caught up."""
 _RESTART_SECONDS = 1
 _THREADS = 256
 
@@ -59,6 +63,10 @@ async def open_jobs(
         if with_worker:
             if not services.settings.redis_url:
                 await enter(_sharing_home(services))
+            # A listener starts later than this, and takes the mark away when it has missed nothing.
+            if behind := platforms.keys() & await services.store.items(HEARD_UNTIL):
+                with suppress(StoreUnavailable):
+                    await services.store.commit([Entry(CATCHING_UP, name, repr(time.time())) for name in behind])
             _register_periodic_jobs(dispatch, services, inbox)
             await enter(_in_background(lambda: keep_checking_sandboxes(services)))
             await enter(_in_background(dispatch.run_errands))
@@ -79,7 +87,9 @@ def _register_periodic_jobs(dispatch: Dispatch, services: Services, inbox: Inbox
         await dispatch.announce_all(services.store)
 
     async def post_schedules(_: docket.Perpetual = for_schedules) -> None:
-        await post_due(services, inbox.accept, time.time())
+        marks = await services.store.items(CATCHING_UP)
+        behind = [name for name, since in marks.items() if time.time() < float(since) + _CATCH_UP_SECONDS]
+        await post_due(services, inbox.accept, time.time(), but_on=behind)
         await check_new_versions(services, inbox.accept, time.time())
 
     async def expire(_: docket.Perpetual = hourly) -> None:

@@ -4,6 +4,7 @@ from bot.channel.audit import record_change
 from bot.channel.channel import channel_keys
 from bot.channel.tables import DELETED
 from bot.channel.thread import all_turns
+from bot.channel.unread import drop_unread
 from bot.following.expiry import prepare_for_expiry
 from bot.runtime.forgetting import forget_tables, forget_threads
 from bot.runtime.services import Services
@@ -19,11 +20,13 @@ async def expire(services: Services, now: float) -> None:
     await services.store.commit(
         [Entry(DELETED, key, None) for key, at in deletions.items() if float(at) < now - 2 * _DAY]
     )
+    if days := services.settings.retention_days:
+        await drop_unread(services.store, lambda file: file.at < now - days * _DAY)
     for key in await channel_keys(services.store):
         channel = services.channel(key)
         if unused := await drop_old_versions(services, channel, now):
             await record_change(channel.store, key, "retention", *(f"removed table {table.key}" for table in unused))
-        if not (days := services.settings.retention_days):
+        if not days:
             continue
         oldest = now - days * _DAY
         if old := [table for table in await channel.tables.all() if table.origin.at < oldest]:

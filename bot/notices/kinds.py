@@ -22,6 +22,7 @@ def _kind(level: Level, sentence: str, advice: str = "", **options: object) -> A
 
 
 _detail, _warning, _doubt = (partial(_kind, level) for level in Level)
+_UPLOAD_AGAIN = "Upload it again, or delete its post."
 _EITHER_WAY = 'Say "set aside the totals" or "keep the totals".'
 
 
@@ -318,6 +319,10 @@ class NoticeKind(_Described):
     # A message's data, and the posts around it.
     FILE_UNREAD = _warning("{0}")
     EARLIER_FILE_UNREAD = _warning("An earlier file in this thread is not in this answer. {0}")
+    FILES_NOT_KEPT = _warning("I did not keep {all_facts}.", "Upload that again if answers are to use it.")
+    NEWER_PENDING = _warning("The newer {0} has come, and I have not finished reading it.")
+    NEWER_FAILED = _warning("The newer {0} came, but I could not read it.", _UPLOAD_AGAIN)
+    NEWER_STOPPED = _warning("The newer {0} came, but was stopped before I had read it.", _UPLOAD_AGAIN)
     LINK_UNOPENED = _warning(
         "The file that you linked to was not read: in a question I open only Google Sheets. Upload it, or say"
         " “link: ADDRESS” if whoever runs me has listed its host."

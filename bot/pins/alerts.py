@@ -2,13 +2,14 @@
 
 import re
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Literal
 
 from bot.channel.baselines import baseline_records
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.channel.tables import REVISION, revisions_of
+from bot.channel.unread import UnreadFile, newer_than, unread_files
 from bot.errors import ThreadsheetError
 from bot.following.successors import uncollected, why_none_follows
 from bot.messages import Author, Check, Place, Question
@@ -148,8 +149,8 @@ def looking_later(channel: Channel, at: float) -> Entry:
     return Entry(_RETRIES, channel.key, repr(at))
 
 
-def tables_fingerprint(pin: Pin, stored: Versions) -> str:
-    """It also changes with a new table that the pin cannot run on, with a hidden column, and with the pin's code."""
+def tables_fingerprint(pin: Pin, stored: Versions, unread: Iterable[UnreadFile] = ()) -> str:
+    """It also changes with a new file that the pin cannot run on, with a hidden column, and with the pin's code."""
     try:
         choice = choose_tables(pin, stored)
         parts = [*(table.id + table.data.arrow for table in choice.tables), *(one.contents for one in choice.notices)]
@@ -159,6 +160,7 @@ def tables_fingerprint(pin: Pin, stored: Versions) -> str:
     parts += [table.id + table.data.unhidden for export in behind for table in stored.by_export.get(export, ())]
     parts += [table.id for export in behind for table in uncollected(export, stored)]
     parts += [why_none_follows(table, stored) for export in behind for table in stored.by_export.get(export, [])[-1:]]
+    parts += [file.id for file in newer_than(exports_read(pin, stored), unread, stored)]
     return digest_of(*parts, *(cell.code for cell in pin.cells))
 
 
@@ -186,16 +188,18 @@ async def check_new_versions(services: Services, ask: Callable[[Question], Await
                 [Entry(_RETRIES, key, None), looking_again(services.channel(key))], expect=[Entry(_RETRIES, key, at)]
             )
     for key, seen in (await store.items(_WATCHED)).items():
-        if (revision := await store.get(revisions_of(key), REVISION) or "none") == seen:
+        unread = await unread_files(channel := services.channel(key))
+        revision = await store.get(revisions_of(key), REVISION) or "none"
+        if (revision := digest_of(revision, *(one.id + one.state for one in unread)) if unread else revision) == seen:
             continue
-        channel = services.channel(key)
+        lost = [file for file in unread if file.state != "waiting"]
         alerts = [alert for alert in (await alert_records(channel).all()).values() if alert.is_posted]
         pins, stored = await pin_records(channel).all(), await channel.tables.current()
         baselines = await store.items(baseline_records(channel).collection)
         for alert in alerts:
             starts_anew = alert.line.side == "changes by" and alert.key not in baselines and not alert.state.is_blind
             if (pin := pins.get(key_of(alert.pin))) and (
-                starts_anew or tables_fingerprint(pin, stored) != alert.tables
+                starts_anew or tables_fingerprint(pin, stored, lost) != alert.tables
             ):
                 await ask(check_of(alert, f"version-{digest_of(revision, seen)}", now, is_for_a_version=True))
         await store.commit([Entry(_WATCHED, key, revision if alerts else None)], expect=[Entry(_WATCHED, key, seen)])

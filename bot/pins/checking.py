@@ -142,7 +142,7 @@ async def check_pin(
                 await fetch_inputs(turn, pin, (), only)
                 await follow_inputs(turn, pin)
             finally:
-                tables = tables_fingerprint(pin, await turn.channel.tables.current())
+                tables = tables_fingerprint(pin, await turn.channel.tables.current(), turn.unread)
             run = await run_on_stored(turn, pin, (), rows=alert.sizes if len(alert.sizes) == len(pin.inputs) else ())
             if not run.steps[-1].ok:
                 raise ThreadsheetError(f"Its code failed. {markdown.code(f'run: {pin.name}')} shows how.")

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from zoneinfo import ZoneInfo
 
+from bot.channel.unread import change_unread, newer_than
 from bot.errors import Refused, UnreadableFile
+from bot.following.awaiting import await_files, exports_of, unread_notice
 from bot.following.remaking import Changed
 from bot.following.updating import followed, lag_notices, made_from, older_sources, update_collections
 from bot.messages import Step
@@ -68,6 +70,7 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
         if failures := failures | outcomes.failures:
             raise NotFetched(pin, failures)
 
+    await await_files(turn, lambda stored: exports_read(pin, stored) - {table.export for table in attached})
     # An attached file may take a link's place.
     inputs = [one for one in pin.inputs if one.query or (one.feed and not attached)]
     own = [QueryFeed(one.feed, one.query, one.columns) if one.query else LinkFeed(one.feed) for one in inputs]
@@ -92,6 +95,21 @@ async def follow_inputs(turn: Turn, pin: Pin, attached: Sequence[Table] = (), *,
                 failed = [one for one in turn.notices if one.kind == NoticeKind.NOT_MADE_AGAIN]
                 if failed or (lags and lags[0].kind == NoticeKind.COLLECTION_STUCK):
                     raise DoesNotFit(pin, markdown.escape(for_people((failed or lags)[0])))
+
+
+async def require_newest_files(
+    turn: Turn, pin: Pin, tables: Sequence[Table], attached: Sequence[Table], *, is_accepted: bool
+) -> None:
+    """Raises Held if a file has come that would have taken the place of one behind the run's tables."""
+    if not turn.unread:
+        return
+    stored = await turn.channel.tables.current()
+    exports = exports_of(tables, stored) - {table.export for table in attached}
+    missed = [file for file in newer_than(exports, turn.unread, stored) if digest_of(pin.key) not in file.accepted_by]
+    if missed and not is_accepted:
+        raise Held(pin, [unread_notice(missed[-1])], attached, "To use the older file")
+    for file in missed:
+        await change_unread(turn.channel, file.id, accepted_by=file.accepted_by | {digest_of(pin.key)})
 
 
 async def with_older_sources(

@@ -19,6 +19,7 @@ from bot.tables.table import Table
 from bot.text import markdown
 
 _ABOUT_A_YEAR, _MONTHS_DIFFER_BY, _NAMED = 360, 3, 3
+_MEND = "Mend the data, or ask again and pin that. To accept the change"
 
 
 class DoesNotFit(ThreadsheetError):
@@ -30,11 +31,11 @@ class DoesNotFit(ThreadsheetError):
 class Held(DoesNotFit):
     """Something that the pin relied on has changed, so it gives no figure until a person accepts that."""
 
-    def __init__(self, pin: Pin, changes: Sequence[Notice], attached: Sequence[Table]) -> None:
+    def __init__(self, pin: Pin, changes: Sequence[Notice], attached: Sequence[Table], way: str = _MEND) -> None:
         on = f" on {attached[0].name}_v{attached[0].version}" if attached else ""
         self.offer = Offer(label="Accept and run", text=f"confirm: {pin.name}{on}", command="confirm")
         said = markdown.escape(" ".join(sentences(changes)[:_NAMED]))
-        ways = f"Mend the data, or ask again and pin that. To accept the change, say {markdown.code(self.offer.text)}."
+        ways = f"{way}, say {markdown.code(self.offer.text)}."
         super().__init__(pin, f"{said} A figure could be wrong, so I give none. {ways}")
 
 

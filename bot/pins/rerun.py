@@ -15,7 +15,14 @@ from bot.pins.changes import grids_of, names_old_rows, show_result
 from bot.pins.coverage import require_period_in_sources
 from bot.pins.definitions import taught_since
 from bot.pins.drift import drift_notices
-from bot.pins.fetching import fetch_inputs, fetcher_for, follow_inputs, query_steps, with_older_sources
+from bot.pins.fetching import (
+    fetch_inputs,
+    fetcher_for,
+    follow_inputs,
+    query_steps,
+    require_newest_files,
+    with_older_sources,
+)
 from bot.pins.figures import day_in_words
 from bot.pins.findings import finding_of
 from bot.pins.matching import Choice, DoesNotFit, Held, choose_tables
@@ -127,6 +134,7 @@ async def run_on_stored(
     channel, door = turn.channel, turn.channel.tables
     stored = await (door.all() if needs_older else door.current(table.id for table in attached))
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
+    await require_newest_files(turn, pin, choice.tables, attached, is_accepted=is_accepted)
     newest = {table.export: table for table in choice.tables}
     tables = await with_older_sources(turn, pin, choice.tables, attached, is_accepted=is_accepted)
     is_newest = all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series)

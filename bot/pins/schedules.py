@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 
 from bot.channel.channel import Channel
 from bot.messages import Author, Membership, Place, Question
@@ -96,14 +96,17 @@ def only_checks(schedule: Schedule, alerts: Iterable[Alert]) -> bool:
     return schedule.timetable.is_hourly and any(alert.author.id == schedule.author.id for alert in alerts)
 
 
-async def post_due(services: Services, ask: Callable[[Question], Awaitable[object]], now: float) -> None:
+async def post_due(
+    services: Services, ask: Callable[[Question], Awaitable[object]], now: float, *, but_on: Collection[str] = ()
+) -> None:
     """Asks each due schedule's question, and checks its alerts. Any number of workers may call this, or die in it.
 
-    Times that were missed come to one late post, since each would show the same data.
+    Times that were missed come to one late post, since each would show the same data. `but_on` names the platforms
+    whose schedules must wait.
     """
     index = _index(services.store)
     for key, text in (await services.store.items(index.collection)).items():
-        if (due := Due.model_validate_json(text)).at > now:
+        if (due := Due.model_validate_json(text)).at > now or due.channel_key.partition(":")[0] in but_on:
             continue
         following, channel = None, services.channel(due.channel_key)
         if (schedule := await schedule_records(channel).get(due.pin_key)) and not schedule.is_stopped:

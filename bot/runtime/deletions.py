@@ -11,6 +11,7 @@ from bot.channel.persona import PERSONA, persona_records
 from bot.channel.tables import DELETED, upload_index
 from bot.channel.theme import THEME, theme_records
 from bot.channel.thread import PastTurn, all_turns
+from bot.channel.unread import drop_unread
 from bot.channel.visits import visited
 from bot.messages import Place, Question
 from bot.runtime.forgetting import forget_echoes, forget_quotations, forget_readings, forget_tables, remove
@@ -25,6 +26,8 @@ async def forget_upload(services: Services, platform: str, workspace: str, delet
     removed: list[Table] = []
     index = upload_index(place.channel_key, deleted_id)
     await services.store.commit([Entry(DELETED, index, str(time.time()))])
+    # With no channel in it, the key is the start of all the workspace's.
+    await drop_unread(services.store, lambda file: deleted_id in (file.id, file.post_id), place.channel_key)
     for key in set((await services.store.items(guide_index(place.channel_key, deleted_id))).values()):
         channel = services.channel(key)
         for guide in await read_guides(channel):

@@ -12,6 +12,7 @@ from bot.channel.guides import read_guides
 from bot.channel.notes import read_notes
 from bot.channel.storing import discard_files
 from bot.channel.tables import DELETED, upload_index
+from bot.channel.unread import unread_records
 from bot.errors import StoreUnavailable
 from bot.messages import Answer, Place, Question
 from bot.runtime.live_sandboxes import check_sandbox, leave_sandbox
@@ -70,6 +71,7 @@ async def behind_fence(services: Services, question: Question, take: Callable[[F
         # First, so that nothing of the channel is read before the stamp.
         marks = await Marks.read(services.store, place.channel_key)
         if cancelled := await _cancelled(services, question):
+            await unread_records(services.store, place.channel_key).delete(*(file.id for file in question.files))
             return _withdrawn(earlier) if earlier else cancelled
         if idle := services.sandbox_fences.pop(place.thread_key, None):
             await check_sandbox(services, idle, marks)

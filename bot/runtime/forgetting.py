@@ -24,6 +24,7 @@ from bot.channel.thread import (
     turn_records,
     without_hidden_values,
 )
+from bot.channel.unread import unread_records
 from bot.channel.visits import visited
 from bot.messages import Place
 from bot.runtime.live_sandboxes import check_sandboxes
@@ -182,6 +183,7 @@ async def forget_channel(services: Services, channel: Channel, at: float) -> Non
     await channel.store.commit([wiping(channel.key, at)])
     await forget_visits(services, channel)
     await remove(services, channel, Removal(is_everything=True))
+    await _empty(channel, unread_records(channel.store, channel.key).collection)
     for collection in await channel.store.collections(channel.prefix):
         await _empty(channel, collection)
     await channel.files.delete(*await channel.files.digests())

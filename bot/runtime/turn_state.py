@@ -15,6 +15,7 @@ from bot.channel.channel import Channel
 from bot.channel.guides import guides_for
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
+from bot.channel.unread import UnreadFile
 from bot.code.file_names import files_named
 from bot.faces import Replies
 from bot.messages import Cell, Offer, Question, Remark, Step, Usage
@@ -62,6 +63,8 @@ class Turn:
     notices: list[Notice] = field(default_factory=list)
     refusals: list[Notice] = field(default_factory=list)
     """Why each of the message's files that could not be read was refused."""
+    unread: list[UnreadFile] = field(default_factory=list)
+    """The files that had come to the channel and were not its tables, when the turn last looked."""
     changes: list[str] = field(default_factory=list)
     """As `Answer.changes`, for a tool to add to."""
     offers: list[Offer] = field(default_factory=list)

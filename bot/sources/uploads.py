@@ -12,6 +12,7 @@ from bot.channel.guides import Guide
 from bot.channel.scope import variables_of
 from bot.channel.standing_choices import remember_choices
 from bot.channel.theme import THEME_ENDINGS
+from bot.channel.unread import arrivals, change_unread, note_read
 from bot.errors import Refused, UnreadableFile
 from bot.faces import LooksUpFiles, Replies
 from bot.messages import Attachment, Question
@@ -47,6 +48,11 @@ async def read_uploads(
     first_names = Counter(variable_name(without_copy_number(one.name)) for one in attachments)
     tables: list[Table] = []
     guides: list[KeptGuide] = []
+    day = services.settings.day_of(question.asked_at)
+    # Nothing takes up a question again whose asker has ended the process.
+    if came := arrivals(channel.store, question, attachments, day, "waiting" if question.is_queued else "stopped"):
+        await channel.store.commit(came)
+    done = {entry.key for entry in came}
     for attachment in (one for one in attachments if not one.link):
         if attachment.post_id and said == NO_CHOICES and (known := await _read_before(channel, attachment)):
             tables += known
@@ -57,7 +63,7 @@ async def read_uploads(
             post_id=attachment.post_id or question.post_id,
             author=question.author.id,
             at=question.asked_at,
-            day=services.settings.day_of(question.asked_at),
+            day=day,
             is_unasked=question.is_unasked,
             asked_in=question.reply_to.channel if question.reply_to.is_posted else "",
         )
@@ -94,6 +100,10 @@ async def read_uploads(
                 tables += await add(await transcribe(services, attachment.name, picture.pages, allowance))
         except UnreadableFile as refusal:
             refusals.append(Notice(NoticeKind.FILE_UNREAD, [str(refusal)]))
+            done.discard(attachment.id)
+            await change_unread(channel, attachment.id, state="failed")
+    if done:
+        await note_read(channel, done, tables)
     # Slack's Drive app attaches the very sheet that the text links to.
     addresses: dict[str, str] = {}
     for address in *question.route.sheets, *(one.link for one in attachments if one.link):

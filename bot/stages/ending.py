@@ -9,9 +9,13 @@ from bot.channel.fence import Overtaken
 from bot.channel.storing import note_loose_files, store_turn
 from bot.channel.tables import CollectionLost, TableReplaced
 from bot.channel.thread import PastTurn
+from bot.channel.unread import give_up_on
 from bot.errors import StoreUnavailable, ThreadsheetError, naming_disk_faults
 from bot.following.updating import restore_collection
-from bot.messages import Answer, Route
+from bot.messages import Answer, Question, Route
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.runtime.services import Services
 from bot.runtime.turn_state import Turn
 from bot.text.surrogates import well_formed
 
@@ -79,6 +83,17 @@ async def keep_turn(turn: Turn, answer: Answer, *, is_remembered: bool) -> Answe
         )
         await store_turn(turn.channel, well_formed(past), [*turn.scope.values(), *turn.uploads])
     return answer
+
+
+async def with_files_left(services: Services, question: Question, answer: Answer) -> Answer:
+    """Records that the message's unread files will not become tables. The answer says so if it was stopped."""
+    is_stopped = answer.status == "stopped"
+    left = await give_up_on(
+        services.channel(question.place.channel_key), question, "stopped" if is_stopped else "failed"
+    )
+    if not (left and is_stopped):
+        return answer
+    return answer.model_copy(update={"notices": (Notice(NoticeKind.FILES_NOT_KEPT, left), *answer.notices)})
 
 
 async def _holdings_behind(turn: Turn, answer: Answer) -> tuple[str, ...]:

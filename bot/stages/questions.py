@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.commands.links import freshen_links
 from bot.commands.proposals import command_forms, offer_for
 from bot.errors import NoJail, Refused
+from bot.following.awaiting import await_files_asked_about
 from bot.following.updating import follow_channel, follow_named, update_collections
 from bot.messages import Answer
 from bot.notices.kinds import NoticeKind
@@ -21,6 +22,7 @@ async def answer_question(turn: Turn) -> Answer:
         raise Refused(turn.no_model_because)
     # The imports below take a second, which a command or an upload should not have to pay.
     await prepare_for_questions(turn.services)
+    await await_files_asked_about(turn)
     await freshen_links(turn)
     turn.notices.extend(replace(line, is_minor=True) for line in await update_collections(turn))
     await follow_channel(turn)

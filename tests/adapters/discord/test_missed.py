@@ -6,6 +6,8 @@ import pytest
 
 from adapters.discord.heard import HEARD
 from bot.jobs.upkeep import expire_bookkeeping
+from bot.pins.schedules import Due
+from bot.store.records import Records
 from tests.bot.jobs.board import until_idle
 from tests.fakes.discord_world import APPLICATION, CHANNEL, DM, MODERATOR
 from tests.rig import SALES
@@ -88,6 +90,22 @@ async def test_missed_posts_are_taken_in_their_order_and_before_a_new_question(s
         asked = await server.post("total revenue")
         assert "711" in (await server.said(asked, "I read this as"))["content"]
         await server.said(thread, "I removed `table")
+
+
+async def test_a_schedule_that_fell_due_runs_on_the_file_that_was_missed(server, bot, caught_up, planner, monkeypatch):
+    monkeypatch.setattr("bot.jobs.queue._SCHEDULES_SECONDS", 0.1)
+    async with caught_up():
+        thread = await server.post("total revenue", files={"sales.csv": SALES})
+        await server.said(thread, "I read this as")
+        for text in "pin: rev", "schedule: rev every day 09:00":
+            await server.post(text, channel=thread)
+        await server.said(thread, "09:00 UTC")
+    await server.post("", files={"sales.csv": SALES + b"West,Tea,646\n"})
+    index = Records(planner.services.store, "schedules/due", Due)
+    [(key, due)] = (await index.all()).items()
+    await index.put(key, due.model_copy(update={"at": 1}))
+    async with bot():
+        assert "711" in (await server.said(CHANNEL, "**rev**"))["content"]
 
 
 async def test_a_forgotten_file_is_not_read_again_and_one_that_outlived_its_turn_is_followed(server, caught_up, left):

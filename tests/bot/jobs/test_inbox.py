@@ -111,6 +111,7 @@ async def test_a_person_past_the_limit_is_told_at_once_and_can_still_stop(open_c
         assert (await board.answer_to(slow)).status == "stopped"
         assert (await board.ask(inbox, "say colleague", author="U2")).text == "colleague"
         assert (await board.ask(inbox, "say scheduled", is_scheduled=True)).text == "scheduled"
+        assert (await board.ask(inbox, "", files=(SALES_FILE,), is_unasked=True)).status == "answered"
     assert "more" not in gates.heard
 
 

@@ -1,0 +1,85 @@
+"""Has a turn wait for a file that was posted before it, or else says that the file is missing from its tables."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection, Iterable
+
+from bot.channel.scope import Versions
+from bot.channel.unread import UnreadFile, newer_than, unread_files
+from bot.following.updating import exports_behind
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
+from bot.runtime.turn_state import Turn
+from bot.runtime.waiting import only_waiting
+from bot.tables.table import Table
+
+_LOOK_SECONDS = 0.1
+_SHARE_FOR_WORK = 2 / 3
+"""Of a turn's time, so much is left when it stops waiting."""
+_KINDS = {"waiting": NoticeKind.NEWER_PENDING, "failed": NoticeKind.NEWER_FAILED, "stopped": NoticeKind.NEWER_STOPPED}
+
+
+async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]]) -> bool:
+    """Waits for the next issues of these exports, and says whether it had to. The turn notes what is still unread."""
+    question, loop = turn.question, asyncio.get_running_loop()
+    until = turn.clock.deadline - turn.settings.turn_seconds * _SHARE_FOR_WORK
+
+    async def awaited() -> list[UnreadFile]:
+        files = await unread_files(turn.channel)
+        turn.unread[:] = [file for file in files if file.at <= question.asked_at or file.state != "waiting"]
+        # A file of the same thread is not read before this turn has ended.
+        coming = [file for file in turn.unread if file.state == "waiting" and file.thread != question.place.thread]
+        return coming and newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
+
+    if not (coming := await awaited()):
+        return False
+    turn.replies.show_progress(f"Waiting for {coming[-1].name}")
+    async with only_waiting():
+        while loop.time() < until and await awaited():  # noqa: ASYNC110
+            await asyncio.sleep(_LOOK_SECONDS)
+    return True
+
+
+async def await_files_asked_about(turn: Turn) -> None:
+    """A question is taken to be about the tables that it names, or else those whose columns it names, or else `df`."""
+
+    def exports(stored: Versions) -> set[str]:
+        words = " ".join(["", *_words(turn.question.text), ""])
+
+        def is_named(name: str) -> bool:
+            return bool(name) and " ".join(["", *_words(name), ""]) in words
+
+        tables = list(turn.scope.values())
+        meant = (
+            [one for one in tables if is_named(one.name) or (one.issue and is_named(one.issue.family))]
+            or [one for one in tables if any(is_named(column.name) for column in one.columns)]
+            or [one for name, one in turn.scope.items() if name == "df"]
+        )
+        # A thread stays with the versions that it has used or brought, and a visitor's moves on.
+        own = {*(one.id for one in turn.uploads), *(() if turn.question.place.visitor else turn.thread.kept.values())}
+        return exports_of((one for one in meant if one.id not in own), stored)
+
+    if await await_files(turn, exports):
+        await turn.take_in([])
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def exports_of(tables: Iterable[Table], stored: Versions) -> set[str]:
+    return {export for table in tables for export in exports_behind(table, stored)}
+
+
+def unread_notice(file: UnreadFile) -> Notice:
+    return Notice(_KINDS[file.state], [file.name])
+
+
+async def unread_notices(turn: Turn, sources: Collection[Table]) -> list[Notice]:
+    """A warning for the last file that is newer than these tables, unless the turn has told of a refusal already."""
+    told = turn.refusals or any(notice.kind == NoticeKind.EARLIER_FILE_UNREAD for notice in turn.notices)
+    files = [file for file in turn.unread if not (told and file.thread == turn.question.place.thread)]
+    if not (files and sources):
+        return []
+    stored = await turn.channel.tables.current()
+    return [unread_notice(file) for file in newer_than(exports_of(sources, stored), files, stored)[-1:]]
