@@ -1,6 +1,7 @@
 """An export's files change their names, sheets and columns, or expire, and nothing that follows them is wrong."""
 
 import io
+import re
 import time
 
 import pandas as pd
@@ -38,7 +39,9 @@ async def result(chat, text="run: p"):
 async def shows(chat, value):
     tables = await chat.channel.tables.all()
     data = [await chat.channel.tables.read(one, lambda data: str(data.to_pydict())) for one in tables]
-    return value in "".join([*data, *(one.model_dump_json() for one in tables)])
+    # An id, a digest or a time may have any digits.
+    records = (re.sub(r"[0-9a-f]{16,}|\d{10}\.\d+", "", one.model_dump_json()) for one in tables)
+    return value in "".join([*data, *records])
 
 
 @pytest.mark.parametrize("name", ["salary", "pay"])
