@@ -66,6 +66,7 @@ class NoticeKind(_Described):
         "Take that comma out or put quotes around the number, and upload the file again.",
     )
     CELLS_JOINED = _warning("A separator in {rows} has no quotes around it; I read it as part of its cell.")
+    ROWS_PARTED = _warning("Another separator is used in {rows}; I read the cells there by that one.")
     SHORT_HEADER = _warning("The header is one name short, so I read the first column as the rows' names.")
     QUOTE_IGNORED = _warning("A quote in {rows} is never closed; I ignored it.")
     QUOTES_IGNORED = _warning("Two stray quotes enclose whole rows, from {rows} on; I ignored them.")
@@ -167,6 +168,10 @@ class NoticeKind(_Described):
         "All of {rows} fell into one cell, so no sum includes those figures.",
         "Mend that, or save the table as xlsx, and upload it again.",
     )
+    ROW_SLIPPED = _doubt(
+        "A figure in {rows} stands among words, and the last cell is empty, so the cells there may have slipped.",
+        "Mend that, and upload the file again.",
+    )
     FILLER = _detail("I set aside {rows}, with nothing but unticked boxes, zeros or a serial number.")
     HEADER_REORDERED = _warning("The header comes again in another order in {rows}, so I matched the columns by name.")
     ROWS_ABOVE = _detail(
@@ -187,10 +192,15 @@ class NoticeKind(_Described):
     )
     DESCRIBING_ROWS = _detail("I set aside {rows}, which describe the columns.")
     DASHES = _detail("I set aside {rows}, which holds only dashes.")
+    COLUMNS_NUMBERED = _detail("I set aside {rows}, which only numbers the columns.")
     HEADER_REPEATED = _warning("I set aside {rows}, where the header is repeated.")
     COMMENTS = _detail("I set aside the comments in {rows}.")
     NAMES_SHARED = _detail("Some columns share a name, so the later ones are called {columns}.")
     HEADINGS = _detail("I set aside {rows} as {count:a heading|headings} within the table.")
+    HEADINGS_UNSURE = _doubt(
+        "I set aside {rows} as {count:a heading|headings}, but a record with only its name would look the same.",
+        _EITHER_WAY,
+    )
     # Only tables that an earlier release stored have this one.
     NAMED_ONCE = _doubt(
         "The blanks in {columns} may stand for the name above them.",

@@ -13,6 +13,7 @@ from bot.tables.choices import NO_CHOICES, Choices, header_key
 from bot.tables.conversion.columns import proved_by, type_columns
 from bot.tables.conversion.converted import Converted
 from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.formats.fitting import with_rows_parted
 from bot.tables.grid import Grid, Mask
 from bot.tables.keeping import around, fitted, form_cells, within
 from bot.tables.layout.blocks import split_tables
@@ -59,6 +60,7 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     grid = grid.where(grid.filled())
     if not len(grid):
         return []
+    grid = with_rows_parted(grid)
     choices, notices = choices_for(grid, said, remembered)
     header_rows = choices.header_rows.get(grid.name or "")
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
@@ -100,7 +102,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     if grid.document:
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
     if not grid.is_records:
-        notices += row_doubts(typed.values, typed.body)
+        notices += row_doubts(typed.names, typed.values, typed.body)
         notices += scale_doubts(grid)
         notices += percent_doubts(typed.names, typed.values, typed.body, choices)
         notices += header_doubts(header, typed.names, typed.values, typed.body) if header_rows is None else ()
@@ -256,7 +258,9 @@ def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Tot
         above.add_groups(typed.values)
     by_group = find_group_totals(typed.values, above) if above.groups else []
     totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)
-    headings = find_headings(body, totals.found)
+    headings, unsure = find_headings(body, totals.found)
+    if typed.choices.keep_totals is None:
+        notices += [with_names(doubt, dict(enumerate(typed.names))) for doubt in unsure]
     notices += named_notices(totals, typed.names)
     is_whole_first = 0 in totals.opening and any(one.row == body.numbers[0] for one in totals.stated)
     if is_whole_first and len(body) - 1 not in totals.found and typed.choices.keep_totals is None:

@@ -17,6 +17,7 @@ from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
 from bot.tables.conversion.numbers import (
+    CONTINENTAL_MONEY,
     EITHER_MARK,
     IDENTIFIER,
     decimal_mark,
@@ -194,6 +195,8 @@ def _numbers(
     if is_identifier.any() and not (_DATE_PART.fullmatch(name) and matches(distinct.texts, ".{1,2}").all()):
         is_usual = distinct.cells(is_identifier) > (len(column) if counts is None else counts.sum()) / 20
         return None if is_usual else Converted(column, (distinct.notice(NoticeKind.IDENTIFIERS, is_identifier),))
+    if CONTINENTAL_MONEY.search(name) and not habits.is_continental and not any("," in cell for cell in sample):
+        habits = replace(habits, is_money=True)
     converted = to_numbers(distinct.texts, habits)
     if converted.values.null_count == len(distinct.texts) or (converted.unit and is_coded(name, distinct.texts)):
         return None

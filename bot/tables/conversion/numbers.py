@@ -25,6 +25,11 @@ MONEY_NAME = re.compile(
     r"(?i)amount|amt|price|cost|total|value|revenue|sales|paid|pay|fee|salary|balance|debit|credit|gross|\bnet\b|spen[dt]|"
     r"income|budget|profit|tax|betrag|preis|umsatz|montant|prix|importe|precio|valor|kwota|bedrag|金额|金額"
 )
+CONTINENTAL_MONEY = re.compile(
+    r"(?i)(?:betrag|preis|umsatz|kosten|\bgehalt|montant|prix|import[eo]|pre(?:ci|ç|zz)o|monto|ventas|sueldo|salario|"
+    r"kwota|bedrag|prijs|harga|fiyat|tutar)s?(?![a-z])"
+)
+"""In the name of a column of money, in languages that write a thousand as 1.000."""
 _WITH_WORD = re.compile(
     r"(?:(?P<before>[^\W\d_]{2,3}\.?(?= )|R(?= ?\d+[.,]\d)|R[Mp]\.?) ?)?-?\d[\d.,]*"
     r"(?(before)|(?: |(?=\D\D|g))(?P<after>[^\W\d_]{1,5}\.?|/[-=])(?:\(s\))?)"

@@ -9,7 +9,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import CENTS, Kind, kind_of
 from bot.tables.documents.columns import Columns, rows_of
-from bot.tables.documents.lines import Line
+from bot.tables.documents.lines import Line, are_stretched
 from bot.tables.documents.pieces import Block, Piece, has_values, is_data
 from bot.tables.layout.labels import SUMMARY
 
@@ -97,7 +97,7 @@ class _Run:
         numbered = [line.cells[0].isdecimal() and not has_values(line.cells[1:]) for line in wide]
         if wide[0].has_values and sum(numbered) > 0.7 * len(wide):
             return False
-        if sum(not self._columns.fits(line) for line in wide) > len(wide) / 3:
+        if sum(not self._columns.fits(line) for line in wide) > len(wide) / 3 or are_stretched(wide):
             return False
         # A sentence that starts under one column and runs on under the next is prose, unless it is among figures.
         sentences = [one for line in self.lines for one in line.phrases if len(one.words) > 2 * _WORDS_IN_A_CELL]

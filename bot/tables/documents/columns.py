@@ -9,8 +9,9 @@ import numpy as np
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
-from bot.tables.documents.lines import Line, Phrase
+from bot.tables.documents.lines import Line, Phrase, is_amount
 from bot.tables.layout.labels import SUMMARY
+from bot.tables.layout.rows import FEW_ROWS
 
 
 class Columns:
@@ -97,6 +98,8 @@ def _unwrapped(rows: list[list[str]], lines: Sequence[Line], named: int) -> list
         below = lines[place + 1].gap_from(line) if place + 1 < len(lines) else float("inf")
         # A heading stands no nearer to the row above than to its own.
         is_rest = not row[0] or (len(line.phrases) == 1 and (row[0][0].islower() or above + 0.5 < below < 2))
+        # Two amounts never share a cell.
+        is_rest &= not (joined and any(is_amount(a) and is_amount(b) for a, b in zip(joined[-1], row, strict=True)))
         if not place or _is_summary(row) or (place == named and line.has_values):
             joined.append(row)
         elif len(line.phrases) == 1 and not line.has_values and not row[0] and below < above - 0.3:
@@ -128,12 +131,14 @@ def _is_dated(rows: list[list[str]]) -> bool:
 
 
 def _fill_dates(rows: list[list[str]]) -> list[Notice]:
-    """A statement prints a date only beside that day's first entry."""
+    """A statement prints a date only beside that day's first entry. A few undated last rows may be a summary."""
     if not _is_dated(rows):
         return []
     day, filled = "", 0
-    for row in rows:
-        if row[0]:
+    last = max(place for place, row in enumerate(rows) if kind_of(row[0]) == Kind.DATE)
+    may_close = last > 2 and len(rows) - last - 1 <= FEW_ROWS
+    for place, row in enumerate(rows):
+        if row[0] or (may_close and place > last and not filled):
             day = row[0] if kind_of(row[0]) == Kind.DATE else ""
         elif day and _has_amount(row) and not _is_summary(row) and Kind.TEXT in map(kind_of, row):
             row[0], filled = day, filled + 1

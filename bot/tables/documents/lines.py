@@ -108,3 +108,18 @@ def _is_justified(groups: Sequence[Sequence[Word]], widest_space: float) -> bool
     words = [word.text for group in groups for word in group]
     is_worded = sum(word[0].islower() for word in words) > len(words) / 2
     return len(gaps) > 3 and is_worded and gaps[len(gaps) * 3 // 4] < min(1.2 * gaps[0], 4 * widest_space)
+
+
+def are_stretched(lines: Sequence[Line]) -> bool:
+    """In a narrow column of justified prose, the few spaces of a line have one width, and each line has its own."""
+    words = [[word for phrase in line.phrases for word in phrase.words] for line in lines]
+    if sum(word.text[0].islower() for own in words for word in own) <= sum(map(len, words)) / 2:
+        return False
+    widths = []
+    for line, own in zip(lines, words, strict=True):
+        gaps = [after.left - before.right for before, after in pairwise(own)]
+        # The words of a cell have even spaces too, but those do not part phrases.
+        parting = {after.left - before.right for before, after in pairwise(line.phrases)}
+        widths += [round(one, 1) for one, after in pairwise(gaps) if abs(one - after) < 0.1 and one in parting][:1]
+    tested = sum(len(own) > 2 for own in words)
+    return len(widths) > 0.7 * tested and (len({*widths}) > 1 or tested < len(lines))

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.formats.dialects import Dialect
-from bot.tables.grid import TEXT, Grid, Mask
+from bot.tables.grid import TEXT, Grid, Mask, mask
 from bot.tables.layout.shape import shape_of
 
 _SAMPLE, _MOST_MENDED = 100, 5000
@@ -52,15 +55,38 @@ def with_cells_joined(
             mended[index] = [cell.strip() or None for cell in row] + [None] * grid.cells.num_columns
     is_unsure[padded[_MOST_MENDED:]] = is_unsure[padded].any()
     is_mended = np.isin(np.arange(len(grid)), [*mended])
-    if not mended:
-        return grid, is_mended, is_unsure
+    return _with_rows(grid, is_mended, [*mended.values()]) if mended else grid, is_mended, is_unsure & ~is_mended
+
+
+def with_rows_parted(grid: Grid) -> Grid:
+    """Rows that were added with another separator lie in the first cell. Those that fit once parted are records."""
+    first, *others = grid.cells.columns
+    if not others or not others[-1].null_count or grid.document or grid.is_records:
+        return grid
+    is_short = mask(others[-1].is_null()) & (grid.widths() <= len(others) // 2 + 1)
+    for mark in ",;\t|".replace(grid.separator or " ", "") if is_short.any() else ():
+        is_odd = is_short.copy()
+        is_odd[is_short] = mask(pc.greater_equal(pc.count_substring(first.filter(is_short), mark), min(2, len(others))))
+        if not is_odd.any() or not (kinds := kinds_of(sound := grid.where(~is_odd))):
+            continue
+        # A decimal comma may have cut such a row elsewhere.
+        lines = ((grid.separator or ",").join(filter(None, row)) for row in grid.where(is_odd).rows(0, len(grid)))
+        rows = [[cell.strip() or None for cell in next(iter(Dialect(mark).rows(line)))] for line in lines]
+        is_fit = [len(row) == len(others) + 1 and fits(row, kinds) and any(row[n] for n in kinds) for row in rows]
+        if any(is_fit):
+            header = [*sound.rows(0, 1)[0]]
+            is_odd[is_odd] = is_fit = [one or row == header for one, row in zip(is_fit, rows, strict=True)]
+            notice = Notice(NoticeKind.ROWS_PARTED, rows=grid.numbers[is_odd].tolist())
+            return replace(_with_rows(grid, is_odd, [*compress(rows, is_fit)]), notices=(*grid.notices, notice))
+    return grid
+
+
+def _with_rows(grid: Grid, is_new: Mask, rows: Sequence[Sequence[str | None]]) -> Grid:
     columns = [
-        pc.replace_with_mask(
-            column.combine_chunks(), is_mended, pa.array([row[place] for row in mended.values()], TEXT)
-        )
+        pc.replace_with_mask(column.combine_chunks(), is_new, pa.array([row[place] for row in rows], TEXT))
         for place, column in enumerate(grid.cells.columns)
     ]
-    return replace(grid, cells=pa.table(columns, grid.cells.column_names)), is_mended, is_unsure & ~is_mended
+    return replace(grid, cells=pa.table(columns, grid.cells.column_names))
 
 
 def _ways(cells: Sequence[str], kinds: Kinds, separator: str, width: int) -> dict[int, list[str]]:

@@ -13,6 +13,7 @@ from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.formats.delimited import SAMPLE, read_delimited
 from bot.tables.formats.encodings import utf8_pieces
+from bot.tables.formats.fitting import with_rows_parted
 from bot.tables.grid import Grid
 
 _CELL_START = rb"(?<![^,;\t|\r\n])"
@@ -33,6 +34,7 @@ def grids_of(stream: IO[bytes], piece_bytes: int, choices: Choices) -> Iterator[
     for parts in _whole_rows(utf8_pieces(iter(partial(stream.read, piece_bytes), b""), choices.encoding, notices)):
         gap, piece = rows - head_rows, b"".join([head, *parts])
         grid = read_delimited(piece, choices.separator, lambda n: np.where(n > head_rows, n + gap, n))  # noqa: B023
+        grid = with_rows_parted(grid)
         grid = replace(grid.between(head_rows, len(grid)), notices=(*notices, *grid.notices))
         rows += len(grid)
         if not head:

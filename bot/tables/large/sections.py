@@ -23,7 +23,7 @@ class Sections:
 
     def find(self, body: Grid, totals: Sequence[int]) -> list[int]:
         """The places of this piece's headings."""
-        places = sorted({*find_headings(body, totals), *np.flatnonzero(np.isin(body.numbers, self._known)).tolist()})
+        places = sorted({*find_headings(body, totals)[0], *np.flatnonzero(np.isin(body.numbers, self._known)).tolist()})
         self.headings += body.numbers[places].tolist()
         self._named |= names_in_totals(body, totals)
         if len(self._lone) < _MOST_LONE:

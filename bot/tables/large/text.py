@@ -262,7 +262,7 @@ class LargeText:
             # The word "Total" must not count against a column of dates.
             columns, values = read(body)
         self._columns = dict(zip(self._columns, columns, strict=True))
-        found.notices += row_doubts(values, body)
+        found.notices += row_doubts(names, values, body)
         if not (found.rows or found.choices.header_rows):
             found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, body)
         found.lost += cells_aside(body, lost_cells(values, body), names)

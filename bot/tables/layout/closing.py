@@ -42,7 +42,7 @@ class Above:
         self._usual: dict[int, float] = {}
         """The largest of each column's first figures, unless they keep rising as ids do."""
         self.moments: dict[int, list[tuple[float, ...]]] = defaultdict(list)
-        """For each piece: the count, the sum, the sum of squares, the least and the greatest."""
+        """For each piece: the count, the sum, the sum of squares, the least, the greatest and the sum of the gains."""
         self.groups: dict[tuple[int, int], dict[str, Values]] = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
         """By the places of a column of names and one of numbers, each name's sum and how many figures made it."""
 
@@ -54,7 +54,9 @@ class Above:
                 self._usual.setdefault(place, np.inf if (np.diff(first) > 0).all() else first.max())
                 with np.errstate(all="ignore"):
                     squares = np.einsum("i,i", known, known, dtype=float)
-                self.moments[place].append((len(known), known.sum(dtype=float), squares, known.min(), known.max()))
+                total, least = known.sum(dtype=float), known.min()
+                gains = np.maximum(known, 0).sum(dtype=float) if least < 0 else total
+                self.moments[place].append((len(known), total, squares, least, known.max(), gains))
 
     def is_dwarfed_by(self, columns: Columns) -> bool:
         """A quick look at a long table's last two rows. The total of a group is far larger than the first rows."""
@@ -76,13 +78,15 @@ class Above:
     def statistics(self, place: int, more: Values) -> dict[str, float]:
         """Of the rows so far and some more. Empty if those are too few."""
         more = more[~np.isnan(more)]
-        own = [(len(more), more.sum(), more @ more, more.min(), more.max())] if len(more) else []
-        parts = np.array([*self.moments.get(place, ()), *own]).reshape(-1, 5)
+        own = [(len(more), more.sum(), more @ more, more.min(), more.max(), more[more > 0].sum())] if len(more) else []
+        parts = np.array([*self.moments.get(place, ()), *own]).reshape(-1, 6)
         count, total, squares = parts[:, :3].sum(axis=0)
         if count < 2:
             return {}
         low, high, variance = parts[:, 3].min(), parts[:, 4].max(), max(0, squares - total**2 / count) / (count - 1)
         spread = {"range": high - low, "variance": variance, "deviation": variance**0.5}
+        if low < 0 < high < (gains := parts[:, 5].sum()) and gains - total > -low:
+            spread |= {"in": gains, "out": total - gains, "out, unsigned": gains - total}
         return {"sum": total, "mean": total / count, "min": low, "max": high, "count": count} | spread
 
 
@@ -170,7 +174,13 @@ def _stated(row: Values, known: Sequence[dict[str, float]], *, is_named: bool) -
 
 
 def _is_meant(tail: Values, end: int, stated: Sequence[set[str]], statistics: Sequence[dict[str, float]]) -> bool:
-    """With no known label, a mean must have more digits than chance gives, or decimals that the data has not."""
+    """With no known label, a mean must have more digits than chance gives, or decimals that the data has not.
+
+    So must the two sums of what came in and what went out.
+    """
+    if any("in" in own for own in stated) and any(own & {"out", "out, unsigned"} for own in stated):
+        sides = (own for own, known in zip(np.nan_to_num(tail).T, statistics, strict=True) if "in" in known)
+        return max(digits_of(np.abs(own[end:]).max(), own) for own in sides) >= PROVEN
     means = [row for row, own in zip(tail[end:], stated, strict=True) if "mean" in own and not own & {"min", "max"}]
     if not means or len({frozenset(own) for own in stated}) < len(stated):
         return False

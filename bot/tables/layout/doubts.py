@@ -39,12 +39,14 @@ def lost_cells(columns: Columns, body: Grid) -> dict[int, Mask]:
     return lost
 
 
-def row_doubts(columns: Columns, body: Grid) -> Iterator[Notice]:
+def row_doubts(names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
     """`columns` are those of `body`, with their types."""
     if rows := _run_together(columns, body):
         yield Notice(NoticeKind.ROW_IN_ONE_CELL, rows=body.numbers[rows].tolist())
     if body.separator == "," and (rows := _cut_numbers(columns, body)):
         yield Notice(NoticeKind.NUMBER_CUT, rows=body.numbers[rows].tolist())
+    if rows := _slipped(columns, body):
+        yield Notice(NoticeKind.ROW_SLIPPED, rows=body.numbers[rows].tolist(), columns=names[-1:])
     if rows := _headers_within(columns, body) or _words_then_numbers(columns, body):
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
@@ -136,6 +138,19 @@ def _run_together(columns: Columns, body: Grid) -> list[int]:
         if any(kinds.count(Kind.NUMBER) >= max(1, usual, len(kinds) / 5) for kinds in wide):
             found.append(int(index))
     return found
+
+
+def _slipped(columns: Columns, body: Grid) -> list[int]:
+    """The few rows that lack the last column's figure, and have the only ones in a column of words."""
+    if not (columns and is_numeric(columns[-1]) and 0 < body.cells[-1].null_count <= min(_SHORT, len(body) / 4)):
+        return []
+    is_short, found = mask(body.cells[-1].is_null()), set[int]()
+    for column in (one for one in columns[1:] if one.type == TEXT):
+        cells = zip(np.flatnonzero(is_short).tolist(), column.filter(is_short).to_pylist(), strict=True)
+        if rows := [row for row, cell in cells if kind_of(cell) == Kind.NUMBER]:
+            others = column[:_SHORT].filter(~is_short[:_SHORT]).drop_null().to_pylist()
+            found.update(rows if {*map(kind_of, others)} == {Kind.TEXT} else ())
+    return sorted(found)
 
 
 def _cut_numbers(columns: Columns, body: Grid) -> list[int]:

@@ -59,6 +59,8 @@ def _is_total(row: Row) -> bool:
 def _is_sparse(row: Row, shape: Shape) -> bool:
     if filled(row) == 1:
         return bool(row[0]) or not shape.values(row)
+    if all(len(cell) > 2 and not cell.strip("-=_") for cell in row if cell):
+        return True
     if 0 in shape.typed and len(shape.typed) > 1 and not shape.values(row) and _WORDS.fullmatch(row[0] or ""):
         return bool(shape.labels(row))
     has_caption = any(cell.endswith(":") for cell in row if cell)

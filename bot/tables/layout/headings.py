@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Mask, mask
 from bot.tables.layout.labels import totalled
@@ -17,10 +19,13 @@ _MOST_HEADINGS, _SAMPLE, _LABEL_COLUMNS = 5000, 200, 6
 _FIGURES = re.compile(r"\d[ ;\t|]+\S?\d[\d.,]*$|[,;\t|].*[,;\t|]\S?\d[\d.]*$")
 
 
-def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
-    """Rows with one cell of text. They are data, unless totals name or close them, or their column has no more text."""
+def find_headings(body: Grid, totals: Sequence[int]) -> tuple[list[int], list[Notice]]:
+    """Rows with one cell of text. They are data, unless totals name or close them, or their column has no more text.
+
+    Also gives a doubt about those that only their emptiness sets apart.
+    """
     if not (lone := lone_texts(body)):
-        return []
+        return [], []
     is_data = body.widths() > 1
     is_data[list(totals)] = False
     named = names_in_totals(body, totals)
@@ -28,12 +33,32 @@ def find_headings(body: Grid, totals: Sequence[int]) -> list[int]:
         row
         for place, texts in (lone.items() if is_data.any() else ())
         if _holds_no_text(body.cells[place], is_data, has_totals=bool(totals))
-        or (body.document and _has_figures_elsewhere(body, is_data))
         or sum(cell.strip(" :").casefold() in named for cell in texts.values()) >= len(texts) / 2
         for row in texts
     }
     headings.update(*(set_off(body, place, texts, is_data) for place, texts in lone.items()))
-    return sorted(headings.union(*(_opening_sections(texts, totals, is_data, body) for texts in lone.values())))
+    is_printed = body.document and is_data.any() and _has_figures_elsewhere(body, is_data)
+    doubts = []
+    for place, texts in lone.items():
+        rows = sorted({*(texts if is_printed else _opening_sections(texts, totals, is_data, body))} - headings)
+        if rows and not (totals or headings) and _look_like_records(body, place, rows, is_data):
+            # Sections start at the top, and each has records.
+            if rows[0] or not is_data[max(texts) :].any():
+                continue
+            doubts.append(Notice(NoticeKind.HEADINGS_UNSURE, rows=body.numbers[rows].tolist(), places=[place]))
+        headings.update(rows)
+    return sorted(headings), doubts
+
+
+def _look_like_records(body: Grid, place: int, rows: Sequence[int], is_data: Mask) -> bool:
+    """No blank row comes before them, and they are written as some of the records' names are."""
+    column, is_unbroken = body.cells[place], body.numbers[-1] - body.numbers[0] < len(body)
+    own, usual = column.take(rows).to_pylist(), column.filter(is_data).drop_null()[:_SAMPLE].to_pylist()
+    return bool(is_unbroken) and {*map(_manner, own)} <= {*map(_manner, usual)}
+
+
+def _manner(text: str) -> tuple[int, ...]:
+    return text.isupper(), text[0].isupper(), text[-1].isalnum(), ":" in text, text.count(" ") // 3
 
 
 def _opening_sections(lone: Mapping[int, str], totals: Sequence[int], is_data: Mask, body: Grid) -> list[int]:

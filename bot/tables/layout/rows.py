@@ -74,12 +74,14 @@ class Rows:
         )
 
     def above_their_parts(self, others: Collection[int]) -> list[int]:
-        """The rows of a name such as World, if they are more than all the rest together, which are only some parts."""
+        """The rows of a name such as World, if they are more than the rest together, or the largest of a long list."""
         named = [n for n in self.matching(WHOLE_LABEL) if n not in others] if len(self.body) <= EVERY_ROW else []
         if not named:
             return []
         rest = self.figures([*others, *named])
         is_more = (rest.values[named].sum(axis=0) > rest.total) & (rest.total > 0)
+        if rest.counts.sum() > CLOSING * len(named):
+            is_more |= (rest.values[named].max(axis=0) > rest.plain.max(axis=0)).all()
         return named if is_more.any() and rest.counts.sum() > 2 * len(named) else []
 
     @property

@@ -54,8 +54,13 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
 
 
 def cut_rule(body: Grid) -> tuple[Grid, list[Notice]]:
-    """Databases print a row of dashes under the header."""
+    """Databases print a row of dashes under the header, and official forms number the columns there."""
     cells = [cell for row in body.rows(0, 1) for cell in row if cell]
+    if len(cells) > 2 and [cell.strip("().") for cell in cells] == [str(n + 1) for n in range(len(cells))]:
+        first, *rows = body.rows(0, LOOK)
+        kinds = ({*map(kind_of, own)} for cell, *own in zip(first, *rows, strict=True) if cell)
+        if len(rows) > 2 and any(Kind.NUMBER not in own and Kind.TEXT in own for own in kinds):
+            return body.between(1, len(body)), [Notice(NoticeKind.COLUMNS_NUMBERED, rows=[body.numbers[0]])]
     if len(cells) < 2 or any(cell.strip("-=") for cell in cells):
         return body, []
     return body.between(1, len(body)), [Notice(NoticeKind.DASHES, rows=[body.numbers[0]])]

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from bot.tables.grid import TEXT, mask
 from bot.tables.layout.derived import find_wholes
-from bot.tables.layout.rows import NAME_COLUMNS, SHORT, Rows
+from bot.tables.layout.rows import CLOSING, NAME_COLUMNS, SHORT, Rows
 from bot.tables.layout.subtotals import find_subtotals
-from bot.tables.layout.sums import PROVEN, UNLIKELY, Figures
+from bot.tables.layout.sums import PROVEN, SLACK, UNLIKELY, Figures, digits_of
 
 _POSSIBLE = 1.7
 """Below this power, a sum is taken for chance."""
@@ -32,7 +32,7 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
     found += find_wholes(rows.columns, rest)
     suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
-    suspects += _outsized(rows, rest)
+    suspects += [*_outsized(rows, rest), *(() if found else _over_layers(rest))]
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
     suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
@@ -56,6 +56,19 @@ def _ends_in_sum(rows: Rows, rest: Figures) -> bool:
     row = rest.values[-1]
     agrees = rest.same(rest.total - row, row) & (np.count_nonzero(rest.plain, axis=0) > 2)
     return bool(agrees.sum() >= max(2, len(row) / 2) and np.abs(row[agrees]).max() > _SMALL)
+
+
+def _over_layers(rest: Figures) -> list[int]:
+    """A largest row that is a third or a quarter of its column, as a whole is among its regions and their parts."""
+    tops = zip(rest.plain.argmax(axis=0).tolist(), rest.plain.max(axis=0), rest.plain.T, rest.total, strict=True)
+    return [
+        index
+        for index, top, column, total in tops
+        if min(abs(total - 3 * top), abs(total - 4 * top)) < SLACK < top
+        and np.count_nonzero(column) > CLOSING
+        and np.sum(column == top) == 1
+        and digits_of(top, column) >= PROVEN
+    ]
 
 
 def _outsized(rows: Rows, rest: Figures) -> list[int]:

@@ -211,7 +211,9 @@ def test_unticked_boxes_are_no_records(read, workbook):
 @pytest.mark.parametrize(
     ("text", "kind", "way_out"),
     [
-        ("a,n,m\nx,1,2\ny;31;47\nz,5,9\nw,6,8\n", NoticeKind.ROW_IN_ONE_CELL, None),
+        ("a,b,n\nx,tea,12\ny,163\nz,jam,5\nw,oil,61\nv,tea,9\n", NoticeKind.ROW_SLIPPED, None),
+        ("a,b,n\nAnn,,\nBo,yes,2\nCy,no,7\nDi,,\nEd,no,4\n", NoticeKind.HEADINGS_UNSURE, {"keep_totals": True}),
+        ("a,n,m\nx,1,2\ny 31 47\nz,5,9\nw,6,8\n", NoticeKind.ROW_IN_ONE_CELL, None),
         (
             "a,n\nx,1\ny,5\nz,9\nw,2\nv,7\nu,12 or so\nt,3.5\n",
             NoticeKind.FIGURES_LOST,

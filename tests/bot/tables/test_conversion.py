@@ -248,3 +248,9 @@ def test_an_offset_may_have_one_digit_of_hours_and_the_half_of_the_day_a_space(r
 def test_a_time_may_have_words_around_it(read, form):
     table = read(f"at,n\n{form.format(14)},1\n{form.format(21)},2")
     assert [one[:16] for one in table["at"]] == ["2026-03-14T14:05", "2026-03-21T14:05"]
+
+
+def test_round_thousands_are_no_decimals_under_a_name_for_money_in_a_language_that_writes_them_so(read):
+    assert column(read, "24.000", "13.500", name="Precio")["Precio"] == [24_000, 13_500]
+    assert column(read, "1.459", "1.520", name="Precio")["Precio"] == [1.459, 1.52]
+    assert column(read, "24.000", "13.500", name="Weight")["Weight"] == [24, 13.5]

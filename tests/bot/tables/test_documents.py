@@ -595,3 +595,46 @@ def test_cells_that_wrap_around_their_rows_line_stay_in_it(read):
     assert table.names == ["Item", "Units", "MADE HERE", "SOLD THERE"]
     assert table.rows[0] == ["Tea", 3, "Made here", "Sold there"]
     assert table["Units"] == [3, 5, 8]
+
+
+def three_columns(rows, border):
+    def write(pdf):
+        for row in rows:
+            for cell, side in zip(row, "LLR", strict=True):
+                pdf.cell(35, 6, cell, border=border, align=side)
+            pdf.ln()
+
+    return page(write)
+
+
+SPENT = [[f"2026-03-1{n}", row[0], f"{row[3]:.2f}"] for n, row in enumerate(BOUGHT[:6])]
+
+
+@pytest.mark.parametrize("border", [0, 1])
+def test_a_closing_row_gets_no_date_where_every_entry_has_its_own(read, border):
+    table = read(three_columns([["Date", "Item", "Amount"], *SPENT, ["", "Each of four", "73.21"]], border))
+    assert table["Date"][-1] is None
+    assert doubts(table) == {NoticeKind.UNDER_TOTAL}
+
+
+def test_a_bare_subtotal_is_not_joined_to_the_amount_above_it(read):
+    subtotal = ["", "", f"{sum(row[3] for row in BOUGHT[:3]):.2f}"]
+    table = read(three_columns([["Date", "Item", "Amount"], *SPENT[:3], subtotal, *SPENT[3:]], 0))
+    assert table["Amount"] == [row[3] for row in BOUGHT[:6]]
+
+
+def test_a_ruled_list_keeps_a_name_with_nothing_beside_it(read):
+    rows = [["Guest", "Reply", "Seats"], ["Ann", "yes", "2"], ["Bo", "", ""], ["Cy", "yes", "5"], ["Di", "no", "0"]]
+    assert read(three_columns(rows, 1))["Guest"] == ["Ann", "Bo", "Cy", "Di"]
+
+
+@pytest.mark.parametrize("font", ["Times", "Courier"])
+def test_justified_prose_in_a_narrow_column_is_no_table(read, font):
+    words = f"{PARAGRAPH} internationalisation responsibilities 30 2026".lower().split()
+
+    def write(pdf):
+        pdf.set_font(font, size=10)
+        pdf.multi_cell(55, 5, " ".join(random.Random(1).choices(words, k=300)), align="J")
+
+    with pytest.raises(Prose):
+        read(page(write))

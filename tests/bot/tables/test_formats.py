@@ -335,3 +335,11 @@ def test_a_last_separator_is_a_stray_one_where_the_row_fits_and_a_doubt_where_bo
     assert read(text.format("6.00")).rows[1] == ["Urn", 1, 250]
     assert read(text.format("6.00")).notices == ""
     assert "more cells than usual in row 3" in read(text.format("")).notices
+
+
+@pytest.mark.parametrize(
+    "added", ["Oil;4;8.5\nJam;9;2.25", "Oil;4;8,5\nJam;9;2,25", "a\tn\tm\nOil\t4\t8.5\nJam\t9\t2.25"]
+)
+def test_rows_that_were_added_with_another_separator_are_records(read, added):
+    table = read(f"a,n,m\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1.1\nRice,3,1.9\n{added}\n")
+    assert table["m"] == [2.5, 3.5, 1.1, 1.9, 8.5, 2.25]

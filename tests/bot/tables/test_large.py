@@ -67,6 +67,9 @@ def iso_day(n, _):
 
 FILES = {
     "plain": text_of(cents),
+    "late rows with another separator": text_of(cents, below="Nx;12.50;3\nSx;7.25;1\n"),
+    "closing sums in and out": text_of(lambda n, _: f"{n % 2 * 200 - 99}.25", below="Inn,303750,\nUt,-297750,\n"),
+    "round thousands of money": text_of(lambda n, _: f"{n % 97 + 1}.500").replace("value", "precio"),
     "a late fraction": text_of(whole, r5900="2.5"),
     "a late slip and marker": text_of(cents, r5000="oops", r5500="N/A", r5501="oops"),
     "a late leading zero": text_of(whole, r5900="00123"),

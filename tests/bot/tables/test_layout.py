@@ -314,3 +314,13 @@ def test_the_numbered_lines_of_an_indented_bill_are_unused_rows(read):
     lines = ["no,item,units,amount", "1,Tea,3,71", "2,Milk,5,118", "3,Jam,2,46", "4,,,", "5,,,", ",,Total,235"]
     table = read("".join(f",,{line}\n" for line in [*lines, ",,VAT,47"]))
     assert table["item"] == ["Tea", "Milk", "Jam"]
+
+
+def test_a_row_that_numbers_the_columns_is_no_record_and_nor_is_a_closing_rule(read):
+    assert read(CSV.replace("Tea", "1,2,3\nTea") + "====,====,====\n").rows == BODY
+    assert read("a,b,c\n1,2,3\n7,5,9\n4,4,1\n6,2,8\n")["a"] == [1, 7, 4, 6]
+
+
+def test_names_with_nothing_beside_them_are_records_if_the_list_ends_in_one(read):
+    table = read("guest,reply,seats\nAnn,,\nBo,yes,2\nCy,,\nDi,yes,5\nEd,,\n")
+    assert table["guest"] == ["Ann", "Bo", "Cy", "Di", "Ed"]

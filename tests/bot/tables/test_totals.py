@@ -225,3 +225,20 @@ def test_a_whole_is_set_aside_though_some_of_its_lines_are_rates(read):
 def test_a_stale_nameless_total_is_a_doubt_where_names_stand_in_two_columns(read):
     text = "head,part,cost\nWages,,64000\nHosting,Servers,7300\n,Domains,7140\n,Backups,620\nLegal,,3500\nFairs,,8800\n"
     assert NoticeKind.SUM_KEPT in {notice.kind for notice in read(f"{text},,84360\n").sheets[0].notices}
+
+
+@pytest.mark.parametrize("out", ["-571.35", "571.35"])
+def test_the_sums_of_what_came_in_and_went_out_are_set_aside_in_any_language(read, out):
+    amounts = [412.17, -88.4, 903.55, -270.05, 61.3, -212.9]
+    rows = "".join(f"{name},{amount}\n" for name, amount in zip("abcdef", amounts, strict=True))
+    assert read(f"who,amount\n{rows}Inn,1377.02\nUt,{out}\n")["amount"] == amounts
+
+
+@pytest.mark.parametrize(("whole", "more"), [("Verden", 0), ("World", -700)])
+def test_a_whole_that_is_sorted_in_among_its_regions_and_their_parts_is_a_doubt(read, whole, more):
+    parts = random.Random(3).sample(range(1000, 9999), 12)
+    figures = [*parts[:3], sum(parts[::2]), *parts[3:7], sum(parts[1::2]), *parts[7:]]
+    lines = [f"{chr(97 + n)},{figure}\n" for n, figure in enumerate(figures)]
+    lines.insert(12, f"{whole},{sum(parts) + more}\n")
+    kinds = {notice.kind for notice in read("land,people\n" + "".join(lines)).sheets[0].notices}
+    assert kinds & {NoticeKind.SUM_KEPT, NoticeKind.TOTAL_KEPT}
