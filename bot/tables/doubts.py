@@ -9,10 +9,17 @@ from bot.tables.table import Reading
 
 def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
     """The doubts about these columns or about whole rows. To go by the currency settles one of those."""
+    # Rows that hold only a name change a count of all rows, though no sum.
+    is_count = not any(column.name in columns for column in table.columns)
     return [
         notice
         for notice in table.notices
         if notice.kind.level == Level.DOUBT
-        and (notice.kind.affects_all_columns or not notice.columns or any(name in columns for name in notice.columns))
+        and (
+            notice.kind.affects_all_columns
+            or not notice.columns
+            or any(name in columns for name in notice.columns)
+            or (is_count and notice.kind == NoticeKind.HEADINGS_UNSURE)
+        )
         and not (notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in columns)
     ]

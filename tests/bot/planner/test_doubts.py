@@ -40,6 +40,14 @@ async def test_a_doubt_gives_no_figure_but_its_cause_and_the_way_out(planner):
     assert (await planner.ask("total amount")).value == 73
 
 
+async def test_names_that_may_be_headings_stop_a_count_but_no_sum(planner):
+    files = {"a.csv": b"guest,reply,seats\nAnn,,\nBo,yes,2\nCy,no,7\nDi,,\nEd,no,4\n"}
+    assert (await planner.ask("how many rows", files)).status == "refused"
+    assert (await planner.ask("total seats")).value == 13
+    await planner.ask("keep the totals")
+    assert (await planner.ask("how many rows")).value == 5
+
+
 async def test_currencies_are_never_added_up(planner):
     files = {"a.csv": "shop,amount\nA,$100\nB,€200\nA,£50\nB,€30\n".encode()}
     assert (await planner.ask("total amount", files)).value == {"$": 100, "EUR": 230, "GBP": 50}
