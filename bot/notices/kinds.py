@@ -202,6 +202,7 @@ class NoticeKind(_Described):
         _EITHER_WAY,
     )
     # Only tables that an earlier release stored have this one.
+    HEADINGS_KEPT = _warning("I kept the section headings in {rows}. Leave them out of counts.")
     NAMED_ONCE = _doubt(
         "The blanks in {columns} may stand for the name above them.",
         'Say "read {column} filled down", or "read {column} with blanks".',
