@@ -48,7 +48,8 @@ async def test_a_saved_table_that_loses_what_it_used_to_keep_gives_no_figure(cha
     await save(chat, model, code)
     await pin(chat, model, "int(clean.n.sum())")
     await upload(chat, {"s w2": NEXT})
-    assert told in await result(chat)
+    said = await result(chat)
+    assert said == told if told.isdigit() else told in said
     assert (await chat.ask("confirm: p", thread="accepting")).status == "answered"
 
 
@@ -57,7 +58,8 @@ async def test_a_sum_of_every_months_column_is_held_when_another_month_comes(cha
     await upload(chat, {"s": "dept,Oct,Nov\nA,1,20\nB,3,40\n"})
     await pin(chat, model, f"int({code})")
     await upload(chat, {"s": "dept,Oct,Nov,Dec\nA,1,20,500\nB,3,40,600\n"})
-    assert told in await result(chat)
+    said = await result(chat)
+    assert said == told if told.isdigit() else told in said
 
 
 @pytest.mark.parametrize(
@@ -229,7 +231,8 @@ async def test_a_value_that_is_not_looked_up_holds_a_pin_unless_its_code_provide
     await upload(chat, {"regions": REGIONS, "s": FIRST})
     await pin(chat, model, f"int({code})")
     await upload(chat, {"s": NEXT})
-    assert told in await result(chat)
+    said = await result(chat)
+    assert said == told if told.isdigit() else told in said
 
 
 async def test_a_list_that_is_joined_to_and_gains_a_blank_holds_the_pin(chat, model):
@@ -244,7 +247,8 @@ async def test_a_sum_over_all_columns_takes_the_next_month_and_no_total(chat, mo
     await upload(chat, {"s": "dept,Oct,Nov\nA,1,20\nB,3,40\n"})
     await pin(chat, model, "int(df.melt(id_vars='dept').value.sum())")
     await upload(chat, {"s": f"dept,Oct,Nov,{header}\nA,1,20,500\nB,3,40,600\n"})
-    assert told in await result(chat)
+    said = await result(chat)
+    assert said == told if told.isdigit() else told in said
 
 
 @pytest.mark.parametrize("is_saved", [False, True])
