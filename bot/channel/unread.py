@@ -4,7 +4,7 @@ Without this record, an export's last issue would pass for its newest. It has a 
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
 
 from bot.channel.channel import Channel
@@ -14,12 +14,12 @@ from bot.record import Record
 from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.file_names import Evidence, read_name, without_copy_marks, without_numbers
+from bot.tables.issues import NEXT_MONTH
 from bot.tables.table import Table
 
 _UNREAD = "unread-files/"
 """They are not among a channel's own collections, since a deletion may not name the channel."""
 State = Literal["waiting", "failed", "stopped"]
-_NEXT_MONTH = timedelta(35)
 
 
 class UnreadFile(Record):
@@ -44,7 +44,7 @@ class UnreadFile(Record):
         families = {one.issue.family for one in issues if one.issue}
         # Only its rows could show whether the 2025 of `sales_2025` is a year, so it is read both ways.
         for evidence in Evidence(self.day), None:
-            name = read_name(self.name, self.day, latest=self.day + _NEXT_MONTH, evidence=evidence)
+            name = read_name(self.name, self.day, latest=self.day + NEXT_MONTH, evidence=evidence)
             is_numbered = sum(without_numbers(one) == without_numbers(name.family) for one in families) > 1
             if name.family in families or is_numbered:
                 period = name.period if name.is_dated and newest.issue.is_dated else newest.issue.period

@@ -2,11 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from bot.channel.scope import Versions
 from bot.channel.unread import UnreadFile, newer_than, unread_files
-from bot.following.updating import exports_behind
+from bot.following.updating import exports_of
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
@@ -65,10 +65,6 @@ async def await_files_asked_about(turn: Turn) -> None:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
-
-
-def exports_of(tables: Iterable[Table], stored: Versions) -> set[str]:
-    return {export for table in tables for export in exports_behind(table, stored)}
 
 
 def unread_notice(file: UnreadFile) -> Notice:

@@ -344,6 +344,10 @@ def exports_behind(table: Table, stored: Versions) -> set[str]:
     return exports
 
 
+def exports_of(tables: Iterable[Table], stored: Versions) -> set[str]:
+    return {export for table in tables for export in exports_behind(table, stored)}
+
+
 async def _with_ancestors(channel: Channel, table: Table) -> Versions:
     ids, stored = set[str](), await channel.tables.current()
     while more := {one for own in lineage(table, stored) for one in _parent_ids(own)} - ids:

@@ -156,11 +156,12 @@ def tables_fingerprint(pin: Pin, stored: Versions, unread: Iterable[UnreadFile] 
         parts = [*(table.id + table.data.arrow for table in choice.tables), *(one.contents for one in choice.notices)]
     except DoesNotFit as error:
         parts = [str(error)]
-    behind = sorted(exports_read(pin, stored) - pin.series.keys())
+    exports = exports_read(pin, stored)
+    behind = sorted(exports - pin.series.keys())
     parts += [table.id + table.data.unhidden for export in behind for table in stored.by_export.get(export, ())]
     parts += [table.id for export in behind for table in uncollected(export, stored)]
     parts += [why_none_follows(table, stored) for export in behind for table in stored.by_export.get(export, [])[-1:]]
-    parts += [file.id for file in newer_than(exports_read(pin, stored), unread, stored)]
+    parts += [file.id for file in newer_than(exports, unread, stored)]
     return digest_of(*parts, *(cell.code for cell in pin.cells))
 
 

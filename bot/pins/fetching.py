@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 from bot.channel.unread import change_unread, newer_than
 from bot.errors import Refused, UnreadableFile
-from bot.following.awaiting import await_files, exports_of, unread_notice
+from bot.following.awaiting import await_files, unread_notice
 from bot.following.remaking import Changed
-from bot.following.updating import followed, lag_notices, made_from, older_sources, update_collections
+from bot.following.updating import exports_of, followed, lag_notices, made_from, older_sources, update_collections
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice

@@ -7,7 +7,7 @@ from datetime import date
 from bot.channel.scope import Versions
 from bot.errors import Refused, ThreadsheetError
 from bot.following.successors import named, passed_over, why_none_follows
-from bot.following.updating import back_fill_notices, exports_behind
+from bot.following.updating import back_fill_notices, exports_behind, exports_of
 from bot.messages import Offer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -87,7 +87,7 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
 def exports_read(pin: Pin, stored: Versions) -> set[str]:
     """The pin's own exports, and those that its collections and saved tables follow."""
     newest = (stored.by_export[export][-1] for export in pin.series if export in stored.by_export)
-    return set(pin.series).union(*(exports_behind(table, stored) for table in newest))
+    return set(pin.series) | exports_of(newest, stored)
 
 
 def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versions) -> dict[str, list[Table]]:

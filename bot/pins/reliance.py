@@ -154,8 +154,7 @@ class Findings:
             self._in_step = tuple((one, other) for one, other in pairs if days[one] == days[other])
         for one, other in pairs:
             if (one, other) in self._in_step and days[one] < days[other]:
-                notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
-                self._require([f"doubt {one} {digest_of(other, days[one])}"], notice, newest[one])
+                self._see_lag(newest, one, other, days[one])
 
     def see_days(self, newest: Mapping[str, Table]) -> None:
         """Of two uploads that had the same days, one must not move on alone, whatever their names say."""
@@ -167,8 +166,11 @@ class Findings:
             if 2 * shared >= max(end - start, other_end - other_start):
                 self._ends[one] = end
             if end == then.get(one) and max(end, then.get(other, date.max)) < other_end:
-                notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[other].label])
-                self._require([f"doubt {one} {digest_of(other, str(end))}"], notice, newest[one])
+                self._see_lag(newest, one, other, str(end))
+
+    def _see_lag(self, newest: Mapping[str, Table], behind: str, ahead: str, day: str) -> None:
+        notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[ahead].label])
+        self._require([f"doubt {behind} {digest_of(ahead, day)}"], notice, newest[behind])
 
     async def see_lookups(self, channel: Channel, wanted: Input, table: Table, code: str) -> None:
         """Looks for what a typed dictionary lacks, and for the first blanks in a list that the code joins to."""

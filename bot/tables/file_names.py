@@ -269,6 +269,7 @@ def may_have_short_year(file_name: str, period: str) -> bool:
     return bool(period and re.search(rf"\b(?:{_MONTH}) {period[2:4]}\b", words) and period[:4] not in words)
 
 
+@lru_cache(maxsize=4096)
 def stem_of(file_name: str) -> str:
     """Its words without any period or number."""
     return without_numbers(read_name(file_name, date(2020, 1, 1)).family)

@@ -85,6 +85,11 @@ class Grid:
     def rows(self, start: int, stop: int) -> list[Row]:
         return list(zip(*(column[start:stop].to_pylist() for column in self.cells.columns), strict=True))
 
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether no row of the file is missing between its first and its last."""
+        return bool(self.numbers[-1] - self.numbers[0] < len(self))
+
     def between(self, start: int, stop: int) -> "Grid":
         return replace(self, cells=self.cells[start:stop], numbers=self.numbers[start:stop])
 
@@ -213,6 +218,10 @@ def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column with null wherever `unwanted` is true."""
     return pc.if_else(unwanted, None, column) if pc.any(unwanted).as_py() else column
+
+
+def is_dated(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
 
 
 def mask(flags: pa.Array | pa.ChunkedArray) -> Mask:

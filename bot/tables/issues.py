@@ -18,7 +18,7 @@ from bot.tables.file_names import (
 from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
-_NEXT_MONTH, _YEAR, _DAYS = timedelta(35), timedelta(weeks=52), 31
+NEXT_MONTH, _YEAR, _DAYS = timedelta(35), timedelta(weeks=52), 31
 _UNNAMED_SHEET = re.compile(r"(?i)((work)?sheet|table|page|tabelle|feuil(le)?|hoja|foglio|planilha|blad|лист)?\W*\d*")
 
 
@@ -106,10 +106,10 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     expected = latest = origin.day
     if newest and last:
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
-        latest = max(latest, date.fromisoformat(last[:10]) + _NEXT_MONTH)
+        latest = max(latest, date.fromisoformat(last[:10]) + NEXT_MONTH)
     has_short_years = bool(newest and newest.issue and newest.issue.has_short_year)
     near, evidence = dates[1] if dates else expected, Evidence(origin.day, dates, has_short_years)
-    name = read_name(origin.file_name, near, expected, max(latest, near + _NEXT_MONTH * bool(dates)), evidence)
+    name = read_name(origin.file_name, near, expected, max(latest, near + NEXT_MONTH * bool(dates)), evidence)
     if dates and name.is_dated:
         day = date.fromisoformat(name.period[:10])
         if not _tell_the_year(dates, day, span_of(newest) if newest and last else (), origin.day):
@@ -172,9 +172,9 @@ def by_precedence(issues: Sequence[Table]) -> Sequence[Table]:
 def _tell_the_year(dates: Sequence[date], period: date, before: Sequence[date], arrival: date) -> bool:
     """Whether a file's dates say which year its `week 50` is in. Birthdays, due dates and unmoved ones do not."""
     first, last = dates
-    if min(last - first, arrival - last) > _YEAR + _NEXT_MONTH or first < arrival < last - _YEAR / 4:
+    if min(last - first, arrival - last) > _YEAR + NEXT_MONTH or first < arrival < last - _YEAR / 4:
         return False
-    is_shown = max(first - timedelta(62), last - _YEAR / 2) <= period <= last + _NEXT_MONTH
+    is_shown = max(first - timedelta(62), last - _YEAR / 2) <= period <= last + NEXT_MONTH
     return not before or before[1].year != last.year or (is_shown and dates != before)
 
 

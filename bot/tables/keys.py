@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bot.tables.combining import cast_to
-from bot.tables.grid import TEXT
+from bot.tables.grid import TEXT, is_dated
 from bot.tables.months import MONTHS
 
 _GLANCE = 200
@@ -26,10 +26,6 @@ _STAMP_NAME = re.compile(
 _OF_A_PERSON = re.compile(r"(?i)birth|(?<![a-z])(?:dob|hired?|join(?:ed|ing)?)(?:date)?(?![a-z])")
 """Such a date comes with its person each time, and does not say when a row was."""
 _COUNTER_NAME = re.compile(r"(?i)(?:row|line|s)?[\W_]*(?:id|no|nr|number|index|#)\.?|row")
-
-
-def is_dated(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
 
 
 def joined(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from bot.tables.combining import cast_to, shared_type
 from bot.tables.duplicates import row_hashes
-from bot.tables.grid import TEXT, mask
+from bot.tables.grid import TEXT, is_dated, mask
 from bot.tables.keys import (
     change_case,
-    is_dated,
     joined,
     loose,
     lose_zeros,

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bot.tables.duplicates import id_column
-from bot.tables.grid import TEXT
-from bot.tables.keys import is_dated, is_period, is_steady, loose
+from bot.tables.grid import TEXT, is_dated
+from bot.tables.keys import is_period, is_steady, loose
 
 Codes = NDArray[np.int64]
 

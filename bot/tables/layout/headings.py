@@ -52,9 +52,9 @@ def find_headings(body: Grid, totals: Sequence[int]) -> tuple[list[int], list[No
 
 def _look_like_records(body: Grid, place: int, rows: Sequence[int], is_data: Mask) -> bool:
     """No blank row comes before them, and they are written as some of the records' names are."""
-    column, is_unbroken = body.cells[place], body.numbers[-1] - body.numbers[0] < len(body)
+    column, is_unbroken = body.cells[place], body.is_unbroken
     own, usual = column.take(rows).to_pylist(), column.filter(is_data).drop_null()[:_SAMPLE].to_pylist()
-    return bool(is_unbroken) and {*map(_manner, own)} <= {*map(_manner, usual)}
+    return is_unbroken and {*map(_manner, own)} <= {*map(_manner, usual)}
 
 
 def _manner(text: str) -> tuple[int, ...]:

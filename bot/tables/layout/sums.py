@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bot.tables.grid import Mask
+from bot.tables.grid import Mask, is_dated
 
 Values = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -32,7 +32,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 
 def has_days(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_date(column.type) or pa.types.is_timestamp(column.type))
+    return is_dated(column.type)
 
 
 def is_serial(column: pa.ChunkedArray) -> bool:

@@ -225,8 +225,7 @@ def _above(index: int, run: Collection[int]) -> int:
 
 def _is_even(body: Grid) -> bool:
     """No empty cell, blank row or formula sets a row apart, so only its figures could."""
-    is_unbroken = body.numbers[-1] - body.numbers[0] < len(body)
-    return is_unbroken and not body.derived and all(one.null_count in (0, len(body)) for one in body.cells.columns)
+    return body.is_unbroken and not body.derived and all(one.null_count in (0, len(body)) for one in body.cells.columns)
 
 
 def _may_have_totals(columns: Sequence[pa.ChunkedArray]) -> bool:
