@@ -87,6 +87,7 @@ async def check_embeddings(settings: Settings) -> list[Finding]:
 async def check_tools(settings: Settings) -> list[Finding]:
     if not settings.tools:
         return []
+    await load("bot.agent.tools.custom")
     from bot.agent.tools.custom import load_tools
 
     return [Finding("ok", "Tools", ", ".join(tool.name for tool in load_tools(settings.tools)))]

@@ -43,11 +43,8 @@ async def examine(settings: Settings) -> list[Finding]:
         "Slack": partial(_check_platform, "Slack", "SLACK_BOT_TOKEN", bool(settings.slack_bot_token)),
         "Discord": partial(_check_platform, "Discord", "DISCORD_TOKEN", bool(settings.discord_token)),
     }
-    # It imports the model's SDK in a thread, which can fail while another check imports the same.
-    first = [subject for subject in chosen if subject != "Embeddings"]
-    results = dict(zip(first, await asyncio.gather(*(_run(one, chosen[one], settings) for one in first)), strict=True))
-    results["Embeddings"] = await _run("Embeddings", chosen["Embeddings"], settings)
-    return [finding for subject in chosen for finding in results[subject]]
+    results = await asyncio.gather(*(_run(subject, check, settings) for subject, check in chosen.items()))
+    return [finding for result in results for finding in result]
 
 
 def report(findings: Sequence[Finding]) -> str:

@@ -1,6 +1,7 @@
 """Clients for the configured endpoint. Each is made on first use and kept, so that connections are reused."""
 
 import asyncio
+import threading
 from typing import TYPE_CHECKING
 
 from bot.models.context import OLLAMA_TOKENS, Rooms, rooms_for
@@ -17,6 +18,8 @@ RETRIES = 3
 EMBEDDING_BATCH = 100
 """The most that Gemini takes."""
 DEFAULT_EMBEDDINGS = "text-embedding-3-small"
+IMPORTING = threading.Lock()
+"""Held while an SDK is imported, or a client made, which imports more. Two threads can find one half loaded."""
 
 
 class Models:
@@ -41,7 +44,8 @@ class Models:
 
     def chat(self, name: str) -> "BaseChatModel":
         if name not in self._chats:
-            client = chat_client(self.settings, name, RETRIES)
+            with IMPORTING:
+                client = chat_client(self.settings, name, RETRIES)
             if self.sent:
                 self.sent.watch_chat(client, self.settings.provider)
             self._chats[name] = client
@@ -57,22 +61,24 @@ class Models:
         """May load a model, so call it off the event loop. Only where `embeddings_name` is set."""
         name = self.embeddings_name or DEFAULT_EMBEDDINGS
         if self._embeddings is None and name == "local":
-            from bot.models.minilm import MiniLM
+            with IMPORTING:
+                from bot.models.minilm import MiniLM
 
             self._embeddings = MiniLM(self.settings.open_home() / "cache" / "models")
         elif self._embeddings is None:
-            from bot.models.embeddings_client import EmbeddingsClient
+            with IMPORTING:
+                from bot.models.embeddings_client import EmbeddingsClient
 
-            # The length check would download a tokenizer. Texts are cut before they get here.
-            client = EmbeddingsClient(
-                model=name,
-                uses_stand_ins=self.settings.stand_ins,
-                check_embedding_ctx_length=False,
-                chunk_size=EMBEDDING_BATCH,
-                request_timeout=self.settings.model_seconds,
-                max_retries=RETRIES,
-                **openai_connection(self.settings, name),
-            )
+                # The length check would download a tokenizer. Texts are cut before they get here.
+                client = EmbeddingsClient(
+                    model=name,
+                    uses_stand_ins=self.settings.stand_ins,
+                    check_embedding_ctx_length=False,
+                    chunk_size=EMBEDDING_BATCH,
+                    request_timeout=self.settings.model_seconds,
+                    max_retries=RETRIES,
+                    **openai_connection(self.settings, name),
+                )
             if self.sent:
                 self.sent.watch_embeddings(client)
             self._embeddings = client

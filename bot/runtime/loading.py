@@ -1,4 +1,4 @@
-"""Imports slow modules, such as LangChain, off the event loop."""
+"""Imports slow modules, such as LangChain, off the event loop and one at a time."""
 
 import asyncio
 import gc
@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
+
+from bot.models.clients import IMPORTING
 
 _CATALOGUES = "langsmith.types", "openai.types.responses"
 _loaded: set[str] = set()
@@ -21,8 +23,9 @@ def _load(modules: tuple[str, ...]) -> None:
     # Imports make many objects and no garbage. Collecting would slow them, and later pause each turn that it hits.
     gc.disable()
     try:
-        for module in modules:
-            importlib.import_module(module)
+        with IMPORTING:
+            for module in modules:
+                importlib.import_module(module)
         _loaded.update(modules)
     finally:
         gc.freeze()
