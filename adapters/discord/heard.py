@@ -16,6 +16,8 @@ from bot.store.interface import Entry, Store
 HEARD = Entry("heard", "discord", None)
 """Holds the id up to which every post has been taken. Ids grow with time."""
 _HOLD_SECONDS, _NOTE_SECONDS = 60, 1
+_REPEAT_SECONDS = 30
+"""A worker that starts takes the bot to be behind, until it is told otherwise."""
 
 
 class Progress:
@@ -64,27 +66,23 @@ class Progress:
                     await self._changed.wait()
 
     async def keep_storing(self) -> None:
-        stored = None
+        """Stores how far the bot has heard, and whether schedules must wait for a file that it may have missed."""
+        stored = behind_since = None
         try:
             while True:
-                if stored != (heard := self.heard) and await self._stored(heard):
-                    stored = heard
-                await self._tell_workers()
+                behind_since = (behind_since or repr(time.time())) if self.is_behind or not self._taken else None
+                state = self.heard, behind_since, time.monotonic() // _REPEAT_SECONDS
+                if state != stored and await self._stored(behind_since):
+                    stored = state
                 await asyncio.sleep(_NOTE_SECONDS)
         finally:
-            await self._stored(self.heard)
+            await self._stored(behind_since)
 
-    async def _tell_workers(self) -> None:
-        """A schedule that fell due meanwhile must not run before a file that was missed has been taken."""
-        is_behind = self.is_behind or not self._taken
+    async def _stored(self, behind_since: str | None) -> bool:
         with suppress(StoreUnavailable):
-            if is_behind != bool(await self._store.get(CATCHING_UP, "discord")):
-                await self._store.commit([Entry(CATCHING_UP, "discord", repr(time.time()) if is_behind else None)])
-
-    async def _stored(self, heard: int) -> bool:
-        with suppress(StoreUnavailable):
-            at = Entry(HEARD_UNTIL, "discord", repr(discord.utils.snowflake_time(heard).timestamp()))
-            return await self._store.commit([HEARD._replace(value=str(heard)), at])
+            at = Entry(HEARD_UNTIL, "discord", repr(discord.utils.snowflake_time(self.heard).timestamp()))
+            mark = Entry(CATCHING_UP, "discord", behind_since)
+            return await self._store.commit([HEARD._replace(value=str(self.heard)), at, mark])
         return False
 
     def _end(self, post_id: int) -> None:
