@@ -17,13 +17,14 @@ from adapters.slack.escaping import mrkdwn
 from adapters.slack.failures import FAILURES, cause, optional, refusal
 from adapters.slack.layout import answer_messages, note_message
 from adapters.slack.posting import Poster, SlackTrace
-from adapters.slack.sharing import share
+from adapters.slack.sharing import is_shared, share
 from bot.blob import Blob
 from bot.errors import Undeliverable
 from bot.faces import THREAD_RECEIPT, ReadFile, Receipts
 from bot.messages import Answer, Attachment, File, Question, Remark
 
 _SHARED, _FAILED_ONCE = "shared", "failed once"
+"""Any other receipt of a share is the id of a file that may have arrived."""
 _QUICK_TO_PARSE = 1000
 """Characters of Markdown. More could hold up the event loop."""
 
@@ -100,11 +101,13 @@ class SlackReplies:
         if not files or (known := await self._receipts.get(part)) == _SHARED:
             return
         try:
-            await share(self._client, self._session, files, read, channel=self._question.place.channel, thread=thread)
+            if known in (None, _FAILED_ONCE) or not await is_shared(self._client, str(known)):
+                channel, note_file = self._question.place.channel, partial(self._receipts.put, part)
+                await share(self._client, self._session, files, read, note_file, channel=channel, thread=thread)
         except FAILURES as error:
             code = refusal(error)
             if not code and not known:
-                await self._receipts.put(part, _FAILED_ONCE)
+                await self._receipts.put(part, await self._receipts.get(part) or _FAILED_ONCE)
                 raise
             why = cause(code, "files:write") if code else "the upload to Slack failed twice. Ask again."
             note = note_message(f"I couldn't attach {', '.join(file.name for file in files)}: {why}")

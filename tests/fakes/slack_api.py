@@ -177,11 +177,14 @@ class WebApi:
                     raise Refused("user_not_found")
                 return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users.get(arguments["user"], {})}}
             case "files.info":
-                return {"file": _one([one for one in self.files.values() if one["id"] == arguments["file"]], "file")}
+                own = [{"id": one["id"], "shares": {"public": {one["channel"]: []}}} for one in self.shared]
+                known = *self.files.values(), *own
+                return {"file": _one([one for one in known if one["id"] == arguments["file"]], "file")}
             case "files.getUploadURLExternal":
                 if not int(arguments["length"]) or len(arguments.get("alt_txt", "")) > 1000:
                     raise Refused("invalid_arguments")
-                self._uploads[number := f"F{next(self._numbers)}"] = {"alt_txt": None, **arguments}
+                number = f"F{next(self._numbers)}"
+                self._uploads[number] = {"id": number, "alt_txt": None, **arguments}
                 return {"file_id": number, "upload_url": f"{self.url}/upload/{number}"}
             case "files.completeUploadExternal":
                 return self._complete(arguments)

@@ -123,6 +123,17 @@ async def test_a_post_whose_reply_was_lost_is_found_and_not_repeated(slack, deli
     assert len(slack.messages) == 1
 
 
+@pytest.mark.parametrize(("fault", "tries"), [("dropped", 1), (503, 2)])
+async def test_a_chart_is_sent_again_only_if_it_did_not_arrive(slack, deliver, monkeypatch, fault, tries):
+    monkeypatch.setattr("adapters.slack.sharing._PAUSES", [0])
+    slack.fail("files.completeUploadExternal", fault)
+    with pytest.raises(FAILURES):
+        await deliver(with_files(CHART))
+    await deliver(with_files(CHART), after=lambda: slack.shared or fault == 503)
+    assert len(slack.called("files.completeUploadExternal")) == tries
+    assert len(await until(lambda: slack.shared)) == 1
+
+
 async def test_the_answer_arrives_where_the_thread_cannot_be_searched(slack, deliver):
     slack.fail("chat.postMessage", 503)
     slack.fail("conversations.replies", 500, times=9)
