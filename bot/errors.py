@@ -1,6 +1,7 @@
 """Errors whose text is fit to show in chat: the thing, the cause and the next move."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar, Literal
@@ -56,9 +57,8 @@ class StoreUnavailable(ThreadsheetError):
 
 class DiskFault(ThreadsheetError):
     def __init__(self, error: OSError) -> None:
-        super().__init__(
-            f"I can't write to my disk ({error.strerror}). Whoever runs me can check THREADSHEET_HOME and TMPDIR."
-        )
+        cause = os.strerror(error.errno) if error.errno else error.strerror
+        super().__init__(f"I can't write to my disk ({cause}). Whoever runs me can check THREADSHEET_HOME and TMPDIR.")
 
 
 @contextmanager
