@@ -1,5 +1,6 @@
 """Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
 
+import asyncio
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -40,37 +41,36 @@ async def add_link(
     question, records = fetcher.question, link_records(fetcher.channel)
     address = sheet.address if (sheet := sheet_at(address)) else _checked(address, fetcher)
     links = await records.all()
-    same = [link for link in links.values() if link.address == address]
-    old = links.get(feed_of(variable_name(name))) if name else next(iter(same), None)
-    _require_room(fetcher, links, old, address)
+    old, same = _place_among(links, name, address, fetcher), [one for one in links.values() if one.address == address]
     allowed_by = next((link.allowed_by for link in same if link.allowed_by), question.author.id if may_allow else "")
     data, label = fetcher.new_file(), name or (old.file_name if old else _SHEET if sheet else _last_part(address))
     if sheet and not sheet.resource_key:
         sheet = replace(sheet, resource_key=max((link.resource_key for link in same), default=""))
     got = await _download(fetcher, sheet or address, label, data, is_allowed=bool(allowed_by))
-    if old and old.address == address:
-        link = old
-    else:
-        file_name = _file_name(got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address)), name, links)
-        link = Link(
-            name=variable_name(file_name),
-            address=address,
-            file_name=file_name,
-            author=question.author.id,
-            post_id=question.post_id,
-            linked_at=question.asked_at,
-            is_unasked=question.is_unasked,
+    # Another link may have taken its name, or the last place, during the download.
+    async with fetcher.services.linking.setdefault(fetcher.channel.key, asyncio.Lock()):
+        link = _place_among(links := await records.all(), name, address, fetcher)
+        if not link or link.address != address:
+            file_name = _file_name(got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address)), name, links)
+            link = Link(
+                name=variable_name(file_name),
+                address=address,
+                file_name=file_name,
+                author=question.author.id,
+                post_id=question.post_id,
+                linked_at=question.asked_at,
+                is_unasked=question.is_unasked,
+            )
+        link = link.model_copy(
+            update={
+                "allowed_by": allowed_by if got.is_private else "",
+                "draws_on": _holdings(address, is_private=got.is_private),
+                "ends_its_lines": link.ends_its_lines or got.ends_its_lines,
+                **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
+            }
         )
-    link = link.model_copy(
-        update={
-            "allowed_by": allowed_by if got.is_private else "",
-            "draws_on": _holdings(address, is_private=got.is_private),
-            "ends_its_lines": link.ends_its_lines or got.ends_its_lines,
-            **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
-        }
-    )
-    tables = await _add(fetcher, link, data, got, taken, said)
-    await records.put(link.feed, link)
+        tables = await _add(fetcher, link, data, got, taken, said)
+        await records.put(link.feed, link)
     return tables
 
 
@@ -121,12 +121,16 @@ def _checked(address: str, fetcher: Fetcher) -> str:
     raise Refused("That is no address that I can read. Give one that starts with `https://`.")
 
 
-def _require_room(fetcher: Fetcher, links: Mapping[str, Link], old: Link | None, address: str) -> None:
+def _place_among(links: Mapping[str, Link], name: str, address: str, fetcher: Fetcher) -> Link | None:
+    """Finds the link that a new one would replace. Raises Refused if it may not, or if there is no room for it."""
     author, limit = fetcher.question.author, fetcher.settings.max_links
+    same = (link for link in links.values() if link.address == address)
+    old = links.get(feed_of(variable_name(name))) if name else next(same, None)
     if old and old.address != address and old.author != author.id and not author.is_admin:
         raise Refused(f"Only the person who linked `{old.name}`, or an admin, may give that name to another address.")
     if not old and len(links) >= limit:
         raise Refused(f"A channel can have {limit} links (THREADSHEET_MAX_LINKS). Remove one with `forget: link NAME`.")
+    return old
 
 
 def _last_part(address: str) -> str:

@@ -123,6 +123,13 @@ async def test_limits_are_named(open_linked, google):
     assert "THREADSHEET_MAX_LINKS" in texts[2]
 
 
+async def test_links_that_are_made_at_once_get_their_own_names_and_keep_to_the_limit(open_linked, google):
+    chat = await open_linked(max_links=2)
+    google.files["sales.csv"] = SALES
+    await asyncio.gather(*(chat.ask(f"link: {google.url}/files/sales.csv?shop={n}", thread=n) for n in "abc"))
+    assert await names(chat) == ["sales_2_v1", "sales_v1"]
+
+
 async def test_a_pin_stays_with_its_link_and_never_falls_back_on_an_older_fetch(linked, google):
     google.files["sales.csv"] = SALES
     await linked.ask(f"link: {google.url}/files/sales.csv")
