@@ -125,7 +125,7 @@ def read_timetable(text: str, default_zone: str) -> Timetable:
         return Timetable(month_day=day, is_business_day=is_business_day, at=at, zone=zone or default_zone)
     if skips_a_week := words[:1] == ["other"] and words[1:2] not in (["day"], ["weekday"]):
         words = words[1:]
-    weekdays = _weekdays(words) or ([0] if "week" in words else range(7) if "morning" in rest else [])
+    weekdays = _weekdays(words, text) or ([0] if "week" in words else range(7) if "morning" in rest else [])
     if not weekdays:
         raise _unread(text, "it names no day")
     return Timetable(weekdays=tuple(weekdays), skips_a_week=skips_a_week, at=at, zone=zone or default_zone)
@@ -136,7 +136,7 @@ def _hourly(rest: str, text: str, zone: str) -> Timetable:
     rest = re.sub(r"\b(an )?hour(ly)?\b|&", " ", rest.replace(minute[0], " ", 1) if minute else rest)
     if re.search(r"\d|morning", rest):
         raise _unread(text, "an hourly schedule takes only a minute, as in `every hour at :15`, and days of the week")
-    weekdays = _weekdays([word for word in rest.split() if word not in _FILLERS]) or range(7)
+    weekdays = _weekdays([word for word in rest.split() if word not in _FILLERS], text) or range(7)
     return Timetable(weekdays=tuple(weekdays), at=time(0, int(minute[1]) if minute else 0), zone=zone, is_hourly=True)
 
 
@@ -177,7 +177,7 @@ def _month_day(words: list[str], text: str) -> int:
     return day
 
 
-def _weekdays(words: list[str]) -> list[int]:
+def _weekdays(words: list[str], text: str) -> list[int]:
     days: list[int] = []
     for before, word in zip(["", *words], words, strict=False):
         stem = word.removesuffix("s").rstrip(".")
@@ -187,7 +187,7 @@ def _weekdays(words: list[str]) -> list[int]:
         elif named or stem in _SPANS:
             days += named or _SPANS[stem]
         elif word not in ("week", "to", "from"):
-            raise _unread(word, _ONLY)
+            raise _unread(text, _ONLY)
     return sorted(set(days))
 
 

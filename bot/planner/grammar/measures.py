@@ -82,7 +82,7 @@ def stated_how(column: Token) -> How | None:
 def numeric(column: str, schema: Schema) -> str:
     if not schema.is_number(column):
         amounts = [other for other in schema.columns if schema.adds_up(other)]
-        raise Declined(f"{markdown.code(column)} does not hold numbers" + f"; try {either(amounts)}" * bool(amounts))
+        raise Declined("I found no column of numbers for that" + f"; try {either(amounts)}" * bool(amounts))
     return column
 
 

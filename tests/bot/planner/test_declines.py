@@ -11,7 +11,7 @@ from bot.planner.suggestions import suggest
 UNREAD = "only follow a simpler question"
 ORDERS = {
     "total units for loyal customers": "“loyal”, “customers”",
-    "average region": "does not hold numbers",
+    "average region": "no column of numbers",
     "sales by region": "try `units` or `revenue`",
     "how many Teas were sold": "count rows or add up `units`",
     "how many comments are there": "or its different values",
@@ -28,7 +28,7 @@ ORDERS = {
     "the value of units": UNREAD,
     "average monthly revenue": "average of the totals",
     "top 2 products in each region": UNREAD,
-    "top 2 products by region": "does not hold numbers",
+    "top 2 products by region": "no column of numbers",
     "top 2 products": "what to rank by",
     "which product sold the most": "what to rank by",
     "the last 2 orders": "order in time",
