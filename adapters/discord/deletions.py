@@ -8,7 +8,6 @@ from adapters.discord import events
 from bot.channel.guides import read_guides
 from bot.channel.thread import turn_records
 from bot.channel.unread import unread_files
-from bot.jobs.lanes import waiting_in
 from bot.runtime.deletions import forget_posts, forget_upload
 from bot.runtime.services import Services
 
@@ -31,10 +30,7 @@ async def forget_detached(
     origin = await events.origin_of(client, message.channel.id, guild_id, message.channel)
     channel = services.channel(origin.place(origin.id).channel_key)
     # A file moves from each of these places to the next, so none is missed in this order.
-    uploaded = set(held)
-    for asked in await waiting_in(services.store, channel.key):
-        uploaded |= {file.id for file in asked.files if (file.post_id or asked.post_id) == str(message.id)}
-    uploaded |= {file.id for file in await unread_files(channel) if file.post_id == str(message.id)}
+    uploaded = {*held, *(file.id for file in await unread_files(channel) if file.post_id == str(message.id))}
     origins = [*(one.origin for one in await channel.tables.all()), *(one.origin for one in await read_guides(channel))]
     uploaded |= {one.id for one in origins if one.post_id == str(message.id)}
     # Pasted cells are no attachment, and neither is a link or a saved table.

@@ -109,9 +109,3 @@ class Addition(NamedTuple):
     expect: list[Entry]
     ticket: Ticket | None
     """To be announced after the commit. None if the lane was waiting already."""
-
-
-async def waiting_in(store: Store, channel_key: str) -> list[Question]:
-    """The channel's questions that wait or run."""
-    lanes = [lane for lane in map(Lane, await store.items(WAITING)) if lane.channel == channel_key]
-    return [job.question for lane in lanes for job in (await lane.jobs(store).all()).values()]
