@@ -15,7 +15,7 @@ _DATE = re.compile(
     r"|\d\d?[/.]\d\d?[/.](?:19|20)\d\d)(?=\b|T\d)"
 )
 _IN_WORDS = re.compile(rf"(?:\d\d?[ -])?(?:{_MONTHS})(?:[ -]\d\d?,?)?(?:[ -]\d{{4}})?|Q[1-4](?: \d{{4}})?")
-_ALSO_WORDS = re.compile(r"(?i:(?<![^\W_])(?:set|out|ago|gen|mag)(?![^\W_]))|\bmay (?!\d)")
+_MAY_AS_VERB = re.compile(r"\bmay (?!\d)")
 _DATE_MAKERS = {"Timestamp", "Period", "date", "datetime"}
 _DATE_PARTS = {"year", "quarter", "month", "week", "day"}
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -66,7 +66,7 @@ def typed_months(code: str, months: Mapping[str, int], names: Collection[str]) -
 
 def months_in(text: str, months: Mapping[str, int]) -> dict[str, int]:
     """`months` has the number of each name, in lower case."""
-    words = re.findall(r"(?<![^\W_])[Qq][1-4](?![^\W_])|[^\W\d_]+", _ALSO_WORDS.sub(" ", text))
+    words = re.findall(r"(?<![^\W_])[Qq][1-4](?![^\W_])|[^\W\d_]+", _MAY_AS_VERB.sub(" ", text))
     return {one: months[one.lower()] for one in words if one.lower() in months}
 
 

@@ -202,6 +202,13 @@ def is_category(values: int, table: Table) -> bool:
     return values <= max(3, min(FEW_VALUES, table.rows - 1))
 
 
+def unique_values(pieces: Iterable["pa.Table"]) -> "pa.Array":
+    """Of a table of one column, without its blanks."""
+    import pyarrow as pa
+
+    return pa.chunked_array([piece.column(0).unique() for piece in pieces]).unique().drop_null()
+
+
 def distinct_values(named: Collection[str], pieces: Iterable["pa.Table"]) -> Distinct:
     """Of a table of one column. Where it has very many, only those that are a named one but for case and signs."""
     import pyarrow as pa
@@ -210,8 +217,7 @@ def distinct_values(named: Collection[str], pieces: Iterable["pa.Table"]) -> Dis
     def bare(texts: "pa.Array") -> "pa.Array":
         return pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN]", "")
 
-    chunks = [piece.column(0).unique().cast(pa.large_string()) for piece in pieces]
-    values = pa.chunked_array(chunks, pa.large_string()).unique().drop_null()
+    values = unique_values(pieces).cast(pa.large_string())
     alike = pc.is_in(bare(values), bare(pa.array(named, pa.large_string()))) if len(values) > _MOST_COMPARED else None
     return Distinct(len(values), (values if alike is None else values.filter(alike)).to_pylist())
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.channel.channel import Channel
 from bot.code.joins import joined_by, keeps_unmatched_rows, mapped_by
-from bot.following.fit import FEW_VALUES
+from bot.following.fit import FEW_VALUES, unique_values
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.issues import names_of
@@ -62,7 +62,7 @@ async def unmapped(channel: Channel, table: Table, code: str) -> list[tuple[str,
     """Each column with values that a typed dictionary lacks, a doubt, and those values. Many count as one blank."""
     texts, found = {one.name for one in table.columns if one.type == "text" and not one.is_hidden}, []
     for column, keys in mapped_by(code):
-        values = await channel.tables.scan(table, _distinct, [column]) if column in texts else None
+        values = await channel.tables.scan(table, unique_values, [column]) if column in texts else None
         # A column with none of the keys is another table's, or is changed before it is mapped.
         if values and len(values) <= _MOST_MAPPED and keys & (own := {*values.to_pylist()}) and own - keys:
             lacking = sorted(own - keys)
@@ -77,7 +77,7 @@ async def _fault(channel: Channel, lookup: Lookup, tables: Mapping[str, Table]) 
     theirs = next((one for one in other.columns if one.name == lookup.other_column), None)
     if not (own and theirs and own.type == theirs.type) or other.is_large:
         return NoticeKind.COLUMNS_CHANGED
-    known = await channel.tables.scan(other, _distinct, [theirs.name])
+    known = await channel.tables.scan(other, unique_values, [theirs.name])
     if len(known) < other.rows - theirs.missing:
         return NoticeKind.LOOKUP_DOUBLES
     is_within = await channel.tables.scan(table, partial(_is_within, known), [own.name])
@@ -88,14 +88,8 @@ def _figures(table: Table) -> int:
     return sum(one.type in ("integer", "number") for one in table.columns)
 
 
-def _distinct(pieces: Iterable["pa.Table"]) -> "pa.Array":
-    import pyarrow as pa
-
-    return pa.chunked_array([piece.column(0).unique() for piece in pieces]).unique().drop_null()
-
-
 def _is_within(known: "pa.Array", pieces: Iterable["pa.Table"]) -> bool:
     import pyarrow.compute as pc
 
-    used = _distinct(pieces)
+    used = unique_values(pieces)
     return bool(pc.all(pc.is_in(used, known.cast(used.type)), min_count=0).as_py())

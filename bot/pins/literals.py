@@ -13,7 +13,7 @@ from bot.code.peeks import is_peek
 from bot.messages import Step
 from bot.pins.changes import is_number
 from bot.tables.issues import names_of
-from bot.tables.months import MONTHS
+from bot.tables.months import SURE_MONTHS
 from bot.tables.table import Saved, Table
 
 _QUARTERS = {f"q{number}": number for number in range(1, 5)}
@@ -72,7 +72,7 @@ def frozen_in(
     yield from (Literal(date, True) for date in dates if not _was_asked_for(date, turns[own][0], asked))
     names = columns | {name for table in tables for name in (table.name, table.origin.file_name)}
     months = months - _months_picked(code, dates, asked)
-    labelled = [one for one, month in ageing.typed_months(code, MONTHS, names).items() if month in months]
+    labelled = [one for one, month in ageing.typed_months(code, SURE_MONTHS, names).items() if month in months]
     if not _QUARTILES.search(code):
         picked = ageing.months_in("\n".join([*dates, *mentions_in(code).tested]), _QUARTERS).values()
         quarters = {(month + 2) // 3 for month in months} - {*picked}
@@ -91,7 +91,7 @@ def _months_picked(code: str, dates: Sequence[str], asked: str) -> set[int]:
 
     def months_in(text: str) -> set[int]:
         numbers = re.findall(r"(?i)(?:\b\d{4}(?:[-/]|, )|\bmonth[ =])(\d\d?)(?!\d)", text)
-        return {*ageing.months_in(text, MONTHS).values(), *map(int, numbers)}
+        return {*ageing.months_in(text, SURE_MONTHS).values(), *map(int, numbers)}
 
     return months_in(asked) & months_in("\n".join([*dates, *mentions_in(code).tested]))
 

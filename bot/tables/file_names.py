@@ -13,12 +13,11 @@ from urllib.parse import unquote
 
 from babel import Locale
 
-from bot.tables.months import MONTHS
+from bot.tables.months import MONTHS, SURE_MONTHS
 from bot.tables.names import ENDINGS
 
 _YEAR, _DAY = r"(?:199\d|20[0-4]\d)", r"(?:[0-3]?\d)"
-_MONTH = "|".join(sorted(MONTHS.keys() - {"set", "out", "ago", "gen", "mag"}, key=len, reverse=True))
-"""Without the short forms that are also English words."""
+_MONTH = "|".join(sorted(SURE_MONTHS, key=len, reverse=True))
 _TIME = r"(?:[0-2]\d|\d(?= ))(?: ?[0-5]\d(?: ?[0-5]\d(?: \d{3}(?:\d{3,6})?)?(?: [01]\d ?[03]0)?)?)"
 _ZONE = r"(?: (?:z|utc|gmt|bst|ces?t|[ecmp][sd]t))?"
 _FRACTION = re.compile(r"(?<=T\d\d[_:.-]\d\d[_:.-]\d\d)\.\d+")

@@ -15,3 +15,5 @@ _MONTH_NAMES = (
     "december dezember dez décembre déc diciembre dic dicembre dezembro dec",
 )
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+SURE_MONTHS = {name: number for name, number in MONTHS.items() if name not in ("set", "out", "ago", "gen", "mag")}
+"""Without the short forms that are also English words."""
