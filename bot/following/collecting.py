@@ -129,7 +129,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
     # The counts are those of the last batch.
     groups = [one for one in new if one not in plan.fresh], [one for one in new if one in plan.fresh]
     batches = [batch for own in groups if own for batch in _batches(own, services.settings.cell_memory_mb)] or [[]]
-    as_text, has_twins = dict[str, None](), False
+    as_text, has_twins, respelt = dict[str, None](), False, dict[str, int]()
     with ExitStack() as copies:
         for batch in batches:
             for one in batch:
@@ -143,6 +143,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
                 why = f"The files seem to have {counted(merged.shared, 'row')} in common, which would be counted twice."
                 raise NeedsKey(why, merged.keys, collection, batch[-1])
             as_text, has_twins = as_text | dict.fromkeys(merged.as_text), has_twins or merged.has_twins
+            respelt |= merged.respelt
             emptied = [label for (_, label), rows in zip(sources, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
@@ -151,7 +152,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
                 with stale:
                     sources = [([await asyncio.to_thread(_copied, part, home, copies) for part in parts], "")]
         files = [part if isinstance(part, Blob) else stored.get(part) or Blob.at(part) for part in parts]
-    merged = merged.model_copy(update={"as_text": tuple(as_text), "has_twins": has_twins})
+    merged = merged.model_copy(update={"as_text": tuple(as_text), "has_twins": has_twins, "respelt": respelt})
     if plan.fresh and not groups[1]:
         merged = merged.model_copy(update={"added": 0, "changed": 0, "repeated": 0, "gap": ()})
     issues = (await channel.tables.current()).by_export[collection.export]
@@ -352,10 +353,8 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
         is_told = any(one.kind == NoticeKind.CURRENCY_BY_ROW and name in one.facts for one in own)
         if codes[1:] and not is_told and (amounts := amounts_in(merged.reading, {*columns} - {*key})):
             own.append(Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=amounts))
-    if merged.respelt:
-        own.append(
-            Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=merged.respelt, parts=[plan.label(plan.new[-1])])
-        )
+    respelt = ((label, count) for label, count in merged.respelt.items() if label in labels)
+    own += [Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=count, parts=[label]) for label, count in respelt]
     if as_text := [name for name in merged.as_text if name not in key]:
         own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
     yield from gravest_first(_each_once(own))[:_CARRIED_NOTICES]

@@ -30,7 +30,7 @@ class Merged(Record):
     shared: int
     keys: tuple[str, ...]
     has_twins: bool
-    respelt: int
+    respelt: dict[str, int]
     as_text: tuple[str, ...]
     gap: tuple[str, ...]
 

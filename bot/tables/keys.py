@@ -21,7 +21,7 @@ _PERIOD = re.compile(
 )
 _STAMP_NAME = re.compile(
     r"(?i)export(?:ed|[\W_]*(?:date|time))|extracted|generated|printed|pulled|synced|(?<!up)loaded"
-    r"|updated|modified|snapshot|(?<![a-z])as[\W_]?(?:of|at)(?![a-z])"
+    r"|updated|modified|snapshot(?![\W_]*da)|(?<![a-z])as[\W_]?(?:of|at)(?![a-z])"
 )
 _OF_A_PERSON = re.compile(r"(?i)birth|(?<![a-z])(?:dob|hired?|join(?:ed|ing)?)(?:date)?(?![a-z])")
 """Such a date comes with its person each time, and does not say when a row was."""

@@ -56,8 +56,8 @@ class Report:
     """What could be the key, each as its columns with commas between them."""
     has_twins: bool = False
     """Two rows of one source have the same key."""
-    respelt: int = 0
-    """The rows of the last source that are earlier rows in all but their key."""
+    respelt: dict[str, int] = field(default_factory=dict)
+    """By a source's label, how many of its rows are earlier rows in all but their key."""
     as_text: list[str] = field(default_factory=list)
     gap: list[str] = field(default_factory=list)
     """The first and the last day that have no row, between the first source and the rest."""
@@ -104,8 +104,8 @@ class Merge:
         if self._is_edited and self._later[1:]:
             mended = [self._mended(*pair) for pair in pairwise(self._later)]
             is_kept &= ~np.concatenate([*mended, np.zeros(len(self._later[-1]), bool)])
-        replaced, notes, days = [self.schema.empty_table()], list[Summary](), self._days(self._later[-1])
-        passed_over = [later.filter(is_kept & (owners < len(self._later) - 1))]
+        replaced, notes, days = [self.schema.empty_table()], list[Summary](), self._days(later)
+        passed_over = [self.schema.empty_table()]
         for piece in self._earlier(later):
             if isinstance(piece, Kept):
                 notes += piece.summaries
@@ -123,7 +123,7 @@ class Merge:
             if len(days) and notes[-1]["days"] and notes[-1]["days"][-1] >= days[0]:
                 passed_over.append(rest.slice(max(0, len(rest) - _SAMPLE)))
             yield rest
-        yield later if is_kept.all() else later.filter(is_kept)
+        yield (kept := later if is_kept.all() else later.filter(is_kept))
         staying, earlier_days = ({one for note in notes for one in note[name]} for name in ("files", "days"))
         report.kept = [
             sum(note["rows"] for note in notes),
@@ -133,10 +133,15 @@ class Merge:
         report.replaced_files = sorted(set(gone[self._file_column].unique().to_pylist()) - staying)
         self._count(gone, later, key)
         if self._key and self._file_column not in key and len(days) and self._sources[1:]:
-            report.respelt = self._respelt(pa.concat_tables(passed_over), days, gone)
+            lost = later.filter(~is_kept)
+            for at, source in enumerate(self._sources[1:]):
+                before = pa.concat_tables([*passed_over, kept[: sum(report.kept[1 : at + 1])]])
+                replaced_before = pa.concat_tables([gone, lost[: np.searchsorted(owners[~is_kept], at)]])
+                if count := self._respelt(before, self._later[at], replaced_before):
+                    report.respelt[source.label] = count
         if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
             report.shared, report.keys = int(shared), [", ".join(one) for one in self._same_rows.possible_keys()]
-        report.gap = _gap(np.array(sorted(earlier_days.union(self._days(gone))), np.int64), self._days(later))
+        report.gap = _gap(np.array(sorted(earlier_days.union(self._days(gone))), np.int64), days)
 
     def note(self, piece: pa.Table) -> Summary:
         """What a later merge must know of rows that it does not read."""
@@ -285,9 +290,9 @@ class Merge:
         hashes = row_hashes(both)
         return np.isin(hashes[: len(rows)], hashes[len(rows) :])
 
-    def _respelt(self, staying: pa.Table, days: NDArray[np.int64], gone: pa.Table) -> int:
-        """Counts them, if they are most of the earlier rows of the last source's `days` that it does not replace."""
-        rest, last = [name for name in self._common if name not in self._key], _ends(self._later[-1])
+    def _respelt(self, staying: pa.Table, source: pa.Table, gone: pa.Table) -> int:
+        """Counts them, if they are most of the earlier rows of the source's days that no later row replaces."""
+        rest, last, days = [name for name in self._common if name not in self._key], _ends(source), self._days(source)
         # A file may have only a part of its first and last days.
         covered = pa.array(days[1:-1] if len(days) > 2 else days, pa.int32())
         staying = staying.filter(pc.is_in(self._day(staying), covered))
@@ -297,8 +302,8 @@ class Merge:
         again = staying.filter(self._alike_but_for_key(staying, last.filter(pc.invert(is_known))))
         # Two teams' files may both have eight hours for everyone.
         figures = again.select([name for name in rest if not is_dated(again[name].type)])
-        is_telling = len(gone) or (figures.num_columns and len(np.unique(row_hashes(figures))) > max(2, len(again) / 2))
-        return len(again) if is_telling and 2 * len(again) > len(staying) else 0
+        is_varied = figures.num_columns and len(np.unique(row_hashes(figures))) > max(2, len(again) / 2)
+        return len(again) if (is_varied or pc.any(is_known).as_py()) and 2 * len(again) > len(staying) else 0
 
     def _day(self, table: pa.Table) -> pa.ChunkedArray:
         """Each row's day in the first column of dates, counted from 1970."""

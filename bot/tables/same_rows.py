@@ -27,6 +27,8 @@ _PARTY_NAME = re.compile(
     r"|account|card|vendor|supplier|store|shop|branch|product|sku|campaign|project)[\W_]*(?:id|no|nr|number|#)?\W*$"
 )
 """Such an id says whom or what a row is about, so later rows have it too."""
+_STOCK_NAME = re.compile(r"(?i)(?:item|part|article|material|stock)(?![a-z])")
+"""So does such an id, where each file is the count of one day."""
 
 
 class SameRows:
@@ -53,7 +55,8 @@ class SameRows:
     @cached_property
     def key(self) -> list[str]:
         """The columns by which most rows come again. If none does, those by which one outside the samples would."""
-        if self._id and not _PARTY_NAME.search(self._id):
+        is_counted = self._periods and all(is_steady(self._files, name) for name in self._periods)
+        if self._id and not (_PARTY_NAME.search(self._id) or (is_counted and _STOCK_NAME.match(self._id))):
             return [self._id]
         copies, is_seen = self._again(self._names).sum(), False
         found = [((False, 0), self._names)]

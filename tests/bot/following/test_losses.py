@@ -126,6 +126,13 @@ async def test_rows_that_come_again_under_another_key_give_no_figure(planner, fi
     assert ("counted twice" in answer.text, answer.status == "answered") == (is_doubted, not is_doubted)
 
 
+async def test_a_key_that_was_respelt_before_the_last_file_gives_no_figure(planner):
+    weeks = days(1, 14, "Brand,1{}"), days(8, 21, "Brand UK,1{}"), days(22, 28, "Brand UK,1{}")
+    await upload(planner, {f"s w{week}": rows for week, rows in enumerate(weeks, 1)})
+    await planner.ask("collect: s_w1 as history by day, ad")
+    assert "counted twice" in (await planner.ask("total n in history", thread="asking")).text
+
+
 async def test_a_saved_table_loses_only_the_rows_of_an_upload_that_is_removed(chat, model):
     await upload(chat, {"s w1": FIRST, "s w2": NEXT})
     await chat.ask("collect: s_w1 as history by id")

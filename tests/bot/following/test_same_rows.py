@@ -146,6 +146,8 @@ async def test_rows_that_come_again_with_a_change_get_the_question(planner, head
         ("id,date,item,n", "1,@1,tea,5 2,@2,jam,7 3,@3,bun,9", "1,@8,tea,5 2,@9,pie,4 3,@9,egg,2"),
         ("#,item,paid,n", "1,tea,yes,5 2,jam,yes,7 3,bun,yes,9", "1,pie,yes,4 2,tea,yes,6 3,egg,yes,2"),
         ("date,payee,n", "@6,Rent,900 @7,Cafe,4 @7,Bus,2", "@7,Cafe,6 @7,Fuel,60 @8,Gym,30"),
+        ("date,item_id,n", "@7,K1,5 @7,K2,70 @7,K3,9", "@14,K1,5 @14,K2,64 @14,K3,9"),
+        ("snapshot_date,sku,n", "@7,hat,5 @7,top,70 @7,cap,9", "@14,hat,5 @14,top,64 @14,cap,9"),
         (HOURS, "@6,Al,8 @6,Bo,8 @7,Al,8", "@7,Bo,8 @8,Al,8 @8,Bo,8"),
     ],
 )
