@@ -24,7 +24,11 @@ def joined_by(code: str, shared: Collection[str]) -> set[frozenset[str]]:
 
 
 def keeps_unmatched_rows(code: str) -> bool:
-    return bool(_KEEPS_ALL.search(code) or (_LEFT.search(code) and _MINDS_BLANKS.search(code)))
+    return bool(_KEEPS_ALL.search(code) or (_LEFT.search(code) and minds_blanks(code)))
+
+
+def minds_blanks(code: str) -> bool:
+    return bool(_MINDS_BLANKS.search(code))
 
 
 def mapped_by(code: str) -> Iterator[tuple[str, set[str]]]:

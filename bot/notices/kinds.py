@@ -388,7 +388,7 @@ class NoticeKind(_Described):
         "If that is wrong, say “add: {0} as newest”."
     )
     BACK_FILLED = _warning(
-        "I didn't use {0}, which came after {1} but is named for an earlier period. "
+        "I didn't use {0}, which came after {1} but is of an earlier period. "
         "To use it, say “add: {0} as newest”. To end this note, say “add: {1} as newest”."
     )
     OTHER_EXPORT = _warning("{0} is named like {1} but has other columns, so it is not the next issue of that export.")
@@ -583,6 +583,7 @@ class NoticeKind(_Described):
         bare="The code filters on a value that has gone from {column}, and another is new.",
     )
     CAME_EMPTY = _doubt("The column {columns} has come empty.")
+    NEW_BLANKS = _warning("{columns} had no blanks when pinned. It is blank in {count:row}, which may be left out.")
     NO_ROWS = _doubt("It has no rows.")
     PERIODS_DIFFER = _doubt("It is for an earlier period than {0}, and the pin was made on files of one period.")
     TAUGHT_SINCE = _warning(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.channel.channel import Channel
+from bot.code.joins import minds_blanks
 from bot.following.fit import label_of, other_columns
 from bot.messages import MAX_TABLE_ROWS
 from bot.notices.kinds import NoticeKind
@@ -25,6 +26,7 @@ async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], row
     for index, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         own = await _vanished_values(channel, wanted, table)
         own += _row_count(table, rows[index] if rows else wanted.rows)
+        own += [] if minds_blanks(code) else _new_blanks(wanted, table)
         own += (others := other_columns(wanted.columns, table, code))
         if not (others or resembles(wanted, table)):
             own.append(Notice(NoticeKind.TABLE_UNLIKE, [label_of(table), wanted.file_name]))
@@ -48,6 +50,13 @@ async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> lis
         )
         for one in gone
     ]
+
+
+def _new_blanks(wanted: Input, table: Table) -> list[Notice]:
+    """Sums, filters and groups pass over blanks. An empty column and unreadable cells are told of already."""
+    told = {name for notice in table.notices if notice.is_pressing for name in notice.columns}
+    columns = (one for one in table.columns if one.name in {*wanted.filled} - told and 0 < one.missing < table.rows)
+    return [Notice(NoticeKind.NEW_BLANKS, columns=[one.name], count=one.missing) for one in columns]
 
 
 def _row_count(table: Table, before: int) -> list[Notice]:

@@ -84,6 +84,7 @@ async def describe_input(
         rows=table.rows,
         columns={column.name: column.type for column in table.columns},
         needs=needs,
+        filled=tuple(one.name for one in table.columns if one.name in needs and table.rows and not one.missing),
         filters=await channel.tables.scan(table, lambda pieces: filters_in(pieces, mentions), list(needs)),
         is_saved=table.is_saved,
         typed_dates=tuple(date for cell in making for date in typed_dates(cell.code)),

@@ -44,6 +44,8 @@ class Input(Record):
     columns: dict[str, ColumnType]
     needs: dict[str, ColumnType | None]
     """The columns that the code names. An empty one has no type to keep to."""
+    filled: tuple[str, ...] = ()
+    """Those of them that had no blank."""
     filters: tuple[Filter, ...] = ()
     is_saved: bool = False
     """Code made it, and nobody uploaded it."""

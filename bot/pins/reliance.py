@@ -23,6 +23,7 @@ from bot.following.lookups import Lookup, broken_among, lookups_in, unmapped
 from bot.following.updating import followed_issues, stray_notices
 from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
+from bot.pins.conversions import blanked_shares
 from bot.pins.pin import Input, Pin, digest_of
 from bot.record import Record
 from bot.runtime.loading import load
@@ -31,6 +32,8 @@ from bot.store.records import Records
 from bot.tables.issues import empty_columns, names_of, span_of
 from bot.tables.settled import amounts_in, currency_columns, scales_of, units_of
 from bot.tables.table import Table
+
+_MORE_BLANKS = 0.2
 
 
 class Reliance(Record):
@@ -42,7 +45,7 @@ class Reliance(Record):
     """Those of these columns that had few values."""
     units: dict[str, str] = {}
     blanks: dict[str, float] = {}
-    """For each column that it uses, the share of blank cells when it last had a value."""
+    """For each column that it uses, the share of blanks when it last had a value, and the most that its code made."""
     accepted: frozenset[str] = frozenset()
     """The doubts and the empty columns that were there when it was pinned, or that someone has accepted."""
     taught: frozenset[str] = frozenset()
@@ -181,6 +184,14 @@ class Findings:
                 if self.before.blanks.get(f"{wanted.export} {name}") == 0:
                     self._found(Notice(NoticeKind.LOOKUP_BLANK, columns=[name]), table)
 
+    def see_conversions(self, shares: Mapping[str, float], wanted: Input, table: Table) -> None:
+        """Looks for the first values that the code cannot read, or for far more than it had."""
+        for name, share in (pair for pair in shares.items() if pair[0] in ("", *wanted.needs)):
+            before = self.before.blanks.get(key := f"{wanted.export} converted {name}", share)
+            self._blanks[key] = max(before, share)
+            if share > before + _MORE_BLANKS * bool(before):
+                self._found(Notice(NoticeKind.VALUES_BLANKED, columns=[name] if name else list(wanted.needs)), table)
+
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
         """Each is of another export, and someone who accepts one accepts that export's later files too."""
         for export, notice in strays.items():
@@ -205,6 +216,7 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     found.see_days(newest)
     found.lookups = await lookups_in(fetcher.channel, read, code)
     found.changes += await broken_among(fetcher.channel, {*before.lookups} - {*found.lookups}, read, code)
+    shares = await blanked_shares(fetcher, pin, tables)
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
         if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):
@@ -215,6 +227,7 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
                 values = await fetcher.channel.tables.scan(own, partial(distinct_values, named), [name])
                 has_few = is_category(values.total, own)
                 found.see_values(own, f"{export} {name}", name, named, values.some, code, has_few=has_few)
+        found.see_conversions(shares, wanted, table)
         await found.see_lookups(fetcher.channel, wanted, table, code)
         found.see_strays(wanted, await stray_notices(fetcher.channel, table))
         if wanted.query:

@@ -21,9 +21,7 @@ from bot.tables.table import Table
 from bot.text.shortening import clip
 
 
-async def _cells_for(
-    services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date
-) -> list[Cell]:
+async def cells_for(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Cell]:
     gridded = {cell.tables[variable] for cell in pin.cells for variable in cell.grids}
     grids = {index: await add_grid(services, channel, tables[index]) for index in gridded}
     names = _own_names(pin, tables, await channel.tables.current())
@@ -71,7 +69,7 @@ async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequen
     The planner reads that reason to follow up on the run.
     """
     channel.standing.use(pin.draws_on)
-    cells = await _cells_for(services, channel, pin, tables, today)
+    cells = await cells_for(services, channel, pin, tables, today)
     probe = {"id": uuid.uuid4().hex, "code": probe_of([cell.code for cell in cells]), "tables": {}, "files": {}}
     probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
     shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]

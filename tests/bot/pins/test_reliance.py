@@ -60,6 +60,20 @@ async def test_a_value_that_comes_or_goes_is_data(watch):
     assert "spelling “FAILED”" in (await after(jobs("ok", "FAILED", "waiting", "ok")))[0]
 
 
+@pytest.mark.parametrize(
+    "number",
+    [
+        "pd.to_numeric(df.status.str.removeprefix('took '), errors='coerce')",
+        r"df.status.str.extract(r'took (\d+)')[0].astype(float)",
+    ],
+)
+async def test_text_that_the_code_can_no_longer_convert_gives_no_figure(chat, watch, number):
+    after = await watch(f"{number}.sum()", "above 5", jobs("took 3", "took 4"))
+    assert "could not convert" in (await after(jobs("took 3", "lasted 4")))[0]
+    assert (await chat.ask("confirm: p", thread="run")).status == "answered"
+    assert (await chat.ask("run: p", thread="run")).status == "answered"
+
+
 async def test_code_that_ignores_case_goes_on(watch):
     after = await watch("(df.status.str.lower() == 'failed').sum()")
     assert await after(jobs("ok", "FAILED", "ok", "Failed")) == []
