@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from bot.channel.channel import Channel
 from bot.channel.collections import Collection, collection_records
 from bot.channel.scope import Versions
-from bot.following.successors import uncollected, variable_of
+from bot.following.successors import told_apart, uncollected, variable_of
 from bot.messages import Offer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sources.renames import in_same_place
 from bot.tables.file_names import without_numbers
-from bot.tables.issues import agree, names_of, namesakes
+from bot.tables.issues import agree, names_of, namesakes, repeats_older
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text.shortening import clip, first_few
@@ -34,8 +34,8 @@ def issue_notice(table: Table, stored: Versions) -> Notice | None:
         alike = [one for one in _first_tables(stored, table) if one.issue and one.issue.family == issue.family]
         return Notice(NoticeKind.OTHER_EXPORT, [table.label, alike[-1].label]) if alike and issue.family else None
     if issues[-1].order > table.order:
-        return Notice(NoticeKind.EARLIER_ISSUE, [table.label, issues[-1].label])
-    if not issue.is_dated and table.data.as_read in {one.data.as_read for one in issues} - {issues[-1].data.as_read}:
+        return Notice(NoticeKind.EARLIER_ISSUE, told_apart(table, issues[-1]))
+    if repeats_older([*issues, table]):
         return Notice(NoticeKind.SAME_AS_OLDER, [table.label, issues[-1].label, variable_of(table)])
     return Notice(NoticeKind.NEXT_ISSUE, [table.label, issues[-1].label]) if issues[-1].name != table.name else None
 

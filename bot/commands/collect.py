@@ -165,7 +165,7 @@ async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, st
 async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:
     """All the sheets of its file move together."""
     last, now = other.order[0], turn.question.asked_at
-    if table.order[0] == last and table.origin.at < other.origin.at:
+    if table.order[0] == last and table.origin.at < other.order[1]:
         raise Refused(markdown.escape(f"{other.label} came later for the same period. Upload {table.label} again."))
     own = [one for one in await turn.channel.tables.all() if one.origin.id == table.origin.id]
     await turn.channel.tables.move({one.id: as_newest(one.issue, last, now) for one in own if one.issue})

@@ -118,3 +118,8 @@ def variable_of(table: Table, beside: Table | None = None) -> str:
     """Names this very version in a command."""
     is_versioned = (table.version > 1 and not table.is_collection) or (beside and beside.name == table.name)
     return f"{table.name}_v{table.version}" if is_versioned else table.name
+
+
+def told_apart(one: Table, other: Table) -> list[str]:
+    """Their files' names, or their versions' where those are the same."""
+    return [f"{table.name}_v{table.version}" if one.label == other.label else table.label for table in (one, other)]

@@ -16,14 +16,22 @@ from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
-from bot.following.successors import later_sheets, passed_over, strays, uncollected, variable_of, why_none_follows
+from bot.following.successors import (
+    later_sheets,
+    passed_over,
+    strays,
+    told_apart,
+    uncollected,
+    variable_of,
+    why_none_follows,
+)
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.sources.alike import disproved, known_of
 from bot.sources.files import read_again
 from bot.tables.choices import NO_CHOICES
-from bot.tables.issues import back_filled
+from bot.tables.issues import back_filled, repeats_older
 from bot.tables.table import Saved, Table
 
 _TOLD_ISSUES = 5
@@ -320,7 +328,9 @@ def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Not
             yield from back_fill_notices([one for one in parents if one.origin.at < origin.at], stored)
         elif table.issue and not table.feed and (issues := stored.by_export.get(table.export)):
             unused = sorted((one for one in back_filled(issues) if one not in tables), key=lambda one: one.origin.at)
-            yield from (Notice(NoticeKind.BACK_FILLED, [one.label, issues[-1].label]) for one in unused[-1:])
+            yield from (Notice(NoticeKind.BACK_FILLED, told_apart(one, issues[-1])) for one in unused[-1:])
+            if table == issues[-1] and table.issue.is_dated and repeats_older(issues):
+                yield Notice(NoticeKind.SAME_AS_OLDER, [table.label, issues[-2].label, variable_of(table)])
 
 
 def lineage(table: Table, stored: Versions) -> Iterator[Table]:

@@ -23,7 +23,7 @@ from bot.sources.alike import carried_over, compared, disproved, newly_known, wi
 from bot.sources.hidden_names import Arrival, hide_renamed
 from bot.sources.stacks import joined_header, left_out, with_stacks_of_one
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.issues import behind_correction, fetched_issue, namesakes, place_issues
+from bot.tables.issues import behind_correction, fetched_issue, namesakes, place_issues, place_of_rows
 from bot.tables.names import variable_names
 from bot.tables.table import Fetched, Issue, Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
@@ -177,8 +177,14 @@ def _newest_namesakes(origin: Origin, places: _Places, stored: Versions) -> list
 def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stored: Versions) -> list[Issue | None]:
     if isinstance(origin, Upload):
         known = [table for table in stored if table.origin.id != origin.id]
-        placed = zip(place_issues(origin, [sheet.reading for sheet in parsed], known), parsed, strict=True)
-        return [behind_correction(one, origin, own.arrow, stored.by_export.get(one.export, ())) for one, own in placed]
+        placed = place_issues(origin, [sheet.reading for sheet in parsed], known)
+        exports = (stored.by_export.get(one.export, ()) for one in placed)
+        sheets = [(own.reading, own.arrow, issues) for own, issues in zip(parsed, exports, strict=True)]
+        earlier = {} if any(one.is_dated for one in placed) else place_of_rows(sheets)
+        return [
+            behind_correction(one, origin, data, issues).model_copy(update=earlier)
+            for one, (_, data, issues) in zip(placed, sheets, strict=True)
+        ]
     if isinstance(origin, Fetched):
         last = {table.name: table for table in stored.fetched if table.feed == origin.feed}
         return [fetched_issue(origin, name, last.get(name)) for name in names]

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from itertools import count
 
 from bot.blob import Blob
+from bot.notices.kinds import NoticeKind
 from bot.tables.file_names import (
     Evidence,
     correction_marks,
@@ -18,7 +19,7 @@ from bot.tables.file_names import (
 from bot.tables.measures import kind_of_type
 from bot.tables.table import Fetched, Issue, Origin, Queried, Reading, Table
 
-NEXT_MONTH, _YEAR, _DAYS = timedelta(35), timedelta(weeks=52), 31
+NEXT_MONTH, _YEAR, _DAYS, _LONG = timedelta(35), timedelta(weeks=52), 31, 10
 _UNNAMED_SHEET = re.compile(r"(?i)((work)?sheet|table|page|tabelle|feuil(le)?|hoja|foglio|planilha|blad|лист)?\W*\d*")
 
 
@@ -108,8 +109,13 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
         expected = date.fromisoformat(last[:10]) + max(origin.day - newest.origin.day, timedelta(7))
         latest = max(latest, date.fromisoformat(last[:10]) + NEXT_MONTH)
     has_short_years = bool(newest and newest.issue and newest.issue.has_short_year)
+    was_short = bool(newest and may_have_short_year(newest.origin.file_name, last))
     near, evidence = dates[1] if dates else expected, Evidence(origin.day, dates, has_short_years)
     name = read_name(origin.file_name, near, expected, max(latest, near + NEXT_MONTH * bool(dates)), evidence)
+    # After `Nov-26`, `Dec-25` is far more often the December before than Christmas Day.
+    is_ahead = was_short and not dates and name.period[:7] > last[:7]
+    if is_ahead and may_have_short_year(origin.file_name, str(int(last[:4]) - 1)):
+        name = read_name(origin.file_name, near, expected, latest, Evidence(origin.day, has_short_years=True))
     if dates and name.is_dated:
         day = date.fromisoformat(name.period[:10])
         if not _tell_the_year(dates, day, span_of(newest) if newest and last else (), origin.day):
@@ -123,8 +129,7 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     issue = Issue(export=export, family=name.family, period=period, is_dated=name.is_dated, months=name.months)
     if may_have_short_year(origin.file_name, name.period):
         # Two months hardly both have their year's number as a day.
-        is_second = newest and last[:7] != name.period[:7] and may_have_short_year(newest.origin.file_name, last)
-        is_shown = has_short_years or bool(is_second) or name.period[8:10] == "01"
+        is_shown = has_short_years or (was_short and last[:7] != name.period[:7]) or name.period[8:10] == "01"
         issue = issue.model_copy(update={"has_short_year": is_shown})
     if newest and newest.issue and name.period and name.period < newest.issue.outlived:
         issue = issue.model_copy(update={"outlived": newest.issue.outlived})
@@ -189,6 +194,40 @@ def behind_correction(issue: Issue, origin: Origin, data: Blob, issues: Sequence
     alike = (one for one in corrected if marks(one.origin.file_name) == marks(origin.file_name))
     copies = (one for one in alike if one.data.as_read == data.digest)
     return next((issue.model_copy(update={"first_at": one.order[1]}) for one in copies), issue)
+
+
+def place_of_rows(sheets: Iterable[tuple[Reading, Blob, Sequence[Table]]]) -> dict[str, object]:
+    """The fields that put an undated file before the issues with later rows. Each sheet comes with its export's."""
+    places = []
+    for reading, data, issues in (sheet for sheet in sheets if sheet[2]):
+        copies, end = [one for one in issues if one.data.as_read == data.digest], span_of(reading)[1:]
+        if end > span_of(issues[-1])[1:]:
+            return {}
+        if _is_older(reading, issues[-1], is_copy=bool(copies)):
+            period, at = (copies or [one for one in issues if span_of(one)[1:] > end])[0].order[:2]
+            places.append((period, at if copies else at - 1e-4))
+    return dict(zip(("period", "first_at"), max(places, default=()), strict=False))
+
+
+def _is_older(reading: Reading, newest: Table, *, is_copy: bool) -> bool:
+    """A short list, as of open incidents, may well go back to an earlier state, and a few dates may be of anything."""
+    own, later = span_of(reading), span_of(newest)
+    if not (own and later and own[1] < later[1] and later[0] <= newest.origin.day):
+        return False
+    is_long = min(reading.rows, newest.rows) >= _LONG
+    if is_copy:
+        return own[0] < later[0] or (is_long and reading.rows < newest.rows)
+    is_guessed = any(one.kind == NoticeKind.DATE_ORDER_GUESSED for one in (*reading.notices, *newest.notices))
+    return is_long and own[1] <= later[0] and not is_guessed
+
+
+def repeats_older(issues: Sequence[Table]) -> bool:
+    """Whether the newest has the very rows of an issue before the last. Two periods may, if few or undated."""
+    newest, digests = issues[-1], [one.data.as_read for one in issues[:-1]]
+    if not (issue := newest.issue) or issue.confirmed_at:
+        return False
+    is_odd = not issue.is_dated or (bool(span_of(newest)) and newest.rows >= _LONG)
+    return is_odd and newest.data.as_read in {*digests} - {*digests[-1:]}
 
 
 def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:

@@ -92,6 +92,40 @@ async def test_an_undated_file_is_not_said_to_be_the_newest_while_a_later_one_is
     assert (await chat.ask("add: costs.csv as newest")).status == "refused"
 
 
+def daily(days, cost):
+    return ("day,cost\n" + "".join(f"2020-03-{day:02},{cost}\n" for day in days)).encode()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "third", "total"),
+    [
+        (range(1, 11), range(1, 21), (range(1, 11), 1), "40"),
+        (range(1, 11), range(11, 21), (range(1, 11), 3), "20"),
+        (range(1, 3), range(1, 4), (range(1, 3), 1), "2"),
+    ],
+)
+async def test_an_undated_file_whose_rows_are_clearly_older_is_not_the_newest(chat, pin, first, second, third, total):
+    await pin("int(df.cost.sum())", {"costs.csv": daily(first, 1)})
+    for data in daily(second, 2), daily(*third):
+        await upload(chat, "costs.csv", data)
+    assert await result(chat) == total
+    await chat.ask("add: costs_v3 as newest")
+    assert await result(chat) == str(len(third[0]) * third[1])
+
+
+async def test_older_rows_under_a_new_date_are_pointed_out(chat, pin):
+    await pin("int(df.cost.sum())", {"costs 2020-03-10.csv": daily(range(1, 11), 1)})
+    await upload(chat, "costs 2020-03-20.csv", daily(range(11, 21), 2))
+    await upload(chat, "costs 2020-03-30.csv", daily(range(1, 11), 1))
+    assert any("older issue over again" in one for one in notices_of(await chat.ask("run: p", thread="runs")))
+
+
+async def test_a_column_that_gains_blanks_is_pointed_out(chat, pin):
+    await pin("int(df.groupby('item').cost.sum().sum())", {"costs.csv": costs(1, 2, 3)})
+    answer = await chat.ask("run: p", {"costs.csv": costs(4, 5, 6) + b",7\ni9,8\n"}, thread="runs")
+    assert any("blank in 1 row" in one for one in notices_of(answer))
+
+
 async def test_other_numbers_in_a_name_are_asked_about_once(chat, pin):
     await pin("int(df.cost.sum())", {"batch_12.csv": costs(12)})
     offer = (await upload(chat, "batch_14.csv", costs(14))).offers[0]

@@ -3,6 +3,8 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from bot.tables.file_names import Evidence, read_name
+from bot.tables.issues import issue_after
+from bot.tables.table import Table, Upload
 
 
 @pytest.mark.parametrize(
@@ -174,3 +176,13 @@ def test_bare_digits_are_a_period_only_where_something_shows_it(name, span, fami
 def test_a_time_may_have_any_fraction_and_a_zone(end):
     name = read_name(f"result_2026-11-09{end}.csv", date(2026, 11, 9))
     assert (name.family, name.period[:13]) == ("result", "2026-11-09 09")
+
+
+@pytest.mark.parametrize(("month", "period"), [("Dec-25", "2025-12"), ("Dec-24", "2026-12")])
+def test_two_digits_are_last_year_after_a_name_that_has_this_year(month, period):
+    newest = None
+    for name in "Nov-26", month:
+        origin = Upload(id=name, file_name=f"pay {name}.csv", author="", at=0, day=date(2026, 12, 28))
+        table = Table.model_construct(columns=(), origin=origin)
+        newest = table.model_copy(update={"issue": issue_after(newest, origin, table)})
+    assert newest.issue.period[:7] == period
