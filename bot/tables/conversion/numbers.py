@@ -99,6 +99,9 @@ def to_numbers(texts: pa.Array, habits: Habits) -> Converted:
     bare = without(bare, pa.array(~is_number))
     is_negative = opened | _is(parts["sign"], "-", "'-", "−", "–") | _is(parts["inner"], "-", "−")
     is_negative |= matches(parts["end"], "-|.*dr.?")
+    # A card's statement marks only its credits, which go against the charges.
+    if not is_negative.any() and 2 * _is(parts["end"], "").sum() >= len(texts) > 2:
+        is_negative = matches(parts["end"], ".*cr.?")
     values = bare.cast(pa.float64())
     values = pc.if_else(is_negative, pc.negate(values), values)
     if not matches(bare, ".*[.e].*|[0-9]{16,}").any():
