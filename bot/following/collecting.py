@@ -355,6 +355,8 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
             own.append(Notice(NoticeKind.CURRENCY_BY_ROW, [name], columns=amounts))
     respelt = ((label, count) for label, count in merged.respelt.items() if label in labels)
     own += [Notice(NoticeKind.KEY_RESPELT, [", ".join(key)], count=count, parts=[label]) for label, count in respelt]
+    if merged.renumbered:
+        own.append(Notice(NoticeKind.KEY_RENUMBERED, [key[0], plan.collection.name], parts=merged.renumbered[-1:]))
     if as_text := [name for name in merged.as_text if name not in key]:
         own.append(Notice(NoticeKind.COLLECTED_AS_TEXT, columns=as_text))
     yield from gravest_first(_each_once(own))[:_CARRIED_NOTICES]

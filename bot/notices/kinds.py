@@ -427,6 +427,10 @@ class NoticeKind(_Described):
         "It repeats {count:row} of earlier files with another {0}, so they may be counted twice.",
         "Spell those as before and upload the file again, or collect by the date alone.",
     )
+    KEY_RENUMBERED = _doubt(
+        "Its {0} starts again with other rows, which took the place of earlier ones.",
+        "To keep them all, collect {1} again by file.",
+    )
     COLUMN_ADDED = _warning("The earlier files have no column {columns}, so it is empty in their rows.")
     COLUMN_DROPPED = _doubt("There is no column {columns}, so it is empty in those rows.")
     COLLECTED_AS_TEXT = _doubt("The files hold different kinds of value in {columns}, so it is text here.")

@@ -31,6 +31,7 @@ class Merged(Record):
     keys: tuple[str, ...]
     has_twins: bool
     respelt: dict[str, int]
+    renumbered: tuple[str, ...]
     as_text: tuple[str, ...]
     gap: tuple[str, ...]
 

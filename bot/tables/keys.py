@@ -10,7 +10,7 @@ from bot.tables.combining import cast_to
 from bot.tables.grid import TEXT, is_dated
 from bot.tables.months import MONTHS
 
-_GLANCE = 200
+_GLANCE, _MOSTLY = 200, 0.75
 _PERIOD_NAME = re.compile(
     r"(?i)(?:(?:fiscal|iso|calendar|order|report|reporting|billing|year)[\W_]?)?"
     r"(?:date|week|wk|[ck]w|month|quarter|qtr|year|fy|period)(?:[\W_]*(?:no|nr|num|number|of|end|ending|start|name))?\W*"
@@ -114,14 +114,25 @@ def stamps(files: Sequence[pa.Table], names: Sequence[str]) -> list[str]:
 
 def row_counter(files: Sequence[pa.Table], names: Sequence[str]) -> str | None:
     """The column that only numbers the rows, and starts again in the last file."""
-
-    def counts(file: pa.Table, name: str) -> bool:
-        values = file[name].slice(0, _GLANCE).to_pylist()
-        return values in (list(range(len(values))), list(range(1, len(values) + 1)))
-
     named = (name for name in names if name == names[0] or _COUNTER_NAME.fullmatch(name))
-    again = (name for name in named if counts(files[-1], name) and any(counts(file, name) for file in files[:-1]))
+    again = (name for name in named if _counts(files[-1], name) and any(_counts(file, name) for file in files[:-1]))
     return next((name for name in again if not is_period(files[-1], name)), None)
+
+
+def renumbers(file: pa.Table, replaced: pa.Table, key: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the key only counts the file's rows: those that it replaces have other dates, and nothing in common."""
+    if key[1:] or not _counts(file, key[0]) or is_period(file, key[0]):
+        return False
+    places = pc.index_in(replaced[key[0]][:_GLANCE], file[key[0]][:_GLANCE].combine_chunks())
+    old, new = replaced[:_GLANCE].filter(places.is_valid()), file.take(places.drop_null())
+    varied = [name for name in names if name != key[0] and not is_steady([old], name)]
+    stays = (pc.mean(pc.equal(joined(old, [name]), joined(new, [name]))).as_py() > _MOSTLY for name in varied)
+    return any(is_period(old, name) for name in varied) and not any(stays)
+
+
+def _counts(file: pa.Table, name: str) -> bool:
+    values = file[name].slice(0, _GLANCE).to_pylist()
+    return values in (list(range(len(values))), list(range(1, len(values) + 1)))
 
 
 def _dates_rows(files: Sequence[pa.Table], period: str) -> bool:

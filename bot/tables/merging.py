@@ -20,6 +20,7 @@ from bot.tables.keys import (
     loose,
     lose_zeros,
     naming_parts,
+    renumbers,
     repeats,
     row_counter,
     stamps,
@@ -58,6 +59,8 @@ class Report:
     """Two rows of one source have the same key."""
     respelt: dict[str, int] = field(default_factory=dict)
     """By a source's label, how many of its rows are earlier rows in all but their key."""
+    renumbered: list[str] = field(default_factory=list)
+    """The labels of the sources whose key starts again, for other rows."""
     as_text: list[str] = field(default_factory=list)
     gap: list[str] = field(default_factory=list)
     """The first and the last day that have no row, between the first source and the rest."""
@@ -139,6 +142,8 @@ class Merge:
                 replaced_before = pa.concat_tables([gone, lost[: np.searchsorted(owners[~is_kept], at)]])
                 if count := self._respelt(before, self._later[at], replaced_before):
                     report.respelt[source.label] = count
+                if not self._is_edited and renumbers(self._later[at], replaced_before, key, self._telling):
+                    report.renumbered.append(source.label)
         if not self._key and (shared := len(gone) + np.count_nonzero(~is_kept)):
             report.shared, report.keys = int(shared), [", ".join(one) for one in self._same_rows.possible_keys()]
         report.gap = _gap(np.array(sorted(earlier_days.union(self._days(gone))), np.int64), days)
