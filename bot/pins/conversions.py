@@ -13,6 +13,8 @@ from bot.tables.table import Table
 
 _LENIENT = re.compile(r"""['"]coerce['"]|\.str\.extract\(""")
 _OF_A_COLUMN = re.compile(r"""\bto_\w+\(\w+(?:\[['"]([^]]+)['"]\]|\.(\w+)), *errors *= *['"]coerce['"]""")
+_TRY = re.compile(r"(?i)\btry_(?=(?:cast|strptime)\s*\()")
+"""SQL cannot be watched, but without this it fails where it would give a blank."""
 _WATCH = """\
 import functools as _functools, json as _json
 _blanked = {}
@@ -40,14 +42,18 @@ async def blanked_shares(fetcher: Fetcher, pin: Pin, tables: Sequence[Table]) ->
     columns = [one for table in tables for one in table.columns]
     typed = {one.name for one in columns} - {one.name for one in columns if one.type == "text"}
     # Most such calls are of a column that has its type already, and need no run.
-    if not _LENIENT.search(_OF_A_COLUMN.sub(lambda call: "" if (call[1] or call[2]) in typed else call[0], pin.code)):
+    code = _OF_A_COLUMN.sub(lambda call: "" if (call[1] or call[2]) in typed else call[0], pin.code)
+    if not (_LENIENT.search(code) or _TRY.search(code)):
         return {}
     needs = [name for wanted in pin.inputs for name in wanted.needs]
     today = fetcher.settings.day_of(fetcher.question.asked_at)
-    cells = await cells_for(fetcher.services, fetcher.channel, pin, tables, today)
+    own = await cells_for(fetcher.services, fetcher.channel, pin, tables, today)
+    cells = [cell.model_copy(update={"code": _TRY.sub("", cell.code)}) for cell in own]
     first, last = (
         cells[0].model_copy(update={"id": str(at), "code": code, "tables": {}, "files": {}})
         for at, code in enumerate([_WATCH + repr(needs), "print(_json.dumps(_blanked))"])
     )
     runs = await run_clean(fetcher.services, fetcher.channel, [first, *cells, last], [False] * (len(cells) + 2))
-    return _SHARES.validate_json(runs[-1][0].output) if runs[-1][0].error is None else {}
+    if runs[-1][0].error is None:
+        return {"": 0} | _SHARES.validate_json(runs[-1][0].output)
+    return {"": 1} if _TRY.search(code) else {}

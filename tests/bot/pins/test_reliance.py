@@ -65,6 +65,7 @@ async def test_a_value_that_comes_or_goes_is_data(watch):
     [
         "pd.to_numeric(df.status.str.removeprefix('took '), errors='coerce')",
         r"df.status.str.extract(r'took (\d+)')[0].astype(float)",
+        "sql(\"select try_cast(replace(status, 'took ', '') as int) n from df\").n",
     ],
 )
 async def test_text_that_the_code_can_no_longer_convert_gives_no_figure(chat, watch, number):
