@@ -53,7 +53,7 @@ class RunningTotals:
             known += find_group_totals(columns, self.above) if is_last else []
         carried = _CARRIED if self._sums else 0
         behind = self._behind_sums(columns, body) if carried else (columns, body)
-        totals = find_totals(*behind, [one + carried for one in known], is_told=self._is_told)
+        totals = find_totals(*behind, [one + carried for one in known], is_told=self._is_told, goes_on=not is_last)
         found, labelled, balances = (
             [one - carried for one in own if one >= carried]
             for own in (totals.found, totals.only_labelled, totals.balances)

@@ -1,12 +1,11 @@
 """Finds the rows after a table's records, such as the taxes and payments that close a bill."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
 
 from bot.tables.grid import mask
-from bot.tables.layout.labels import CHARGE_LABEL, ONLY_TOTAL
+from bot.tables.layout.labels import CHARGE_LABEL
 from bot.tables.layout.rows import CLOSING, FEW_ROWS, NAME_COLUMNS, SHORT, STATEMENT, Rows
 from bot.tables.layout.sums import Figures, Places
 
@@ -53,16 +52,8 @@ def _after(
         below = stay[stay >= min(filter(None, rows.breaks), default=len(has))]
         is_odd = len(below) < min(FEW_ROWS, len(stay) / 2) and lacking[below].all() and not is_closed
         return range(0), below.tolist() if is_odd else []
-    if total not in found or rows.is_dated[below].any():
-        return range(0), []
-    if is_whole and (rows.gaps[below[0]] or is_charge[below].all()):
-        return range(0), below.tolist()
-    # A later total makes items of the named rows above it. So does a total that names a group.
-    is_plain = is_whole and any(re.fullmatch(ONLY_TOTAL, cell or "", re.IGNORECASE) for cell in rows.cells(total))
-    is_last = is_plain or (not is_closed and next(rows.segments(total), None) is None)
-    # Under the plain total, a row or two that only lead to a difference are what it is compared with.
-    end = max(found & {*rows.labelled, total} if is_plain and len(below) <= 2 else found)
-    return range(0), below[below > end].tolist() if is_last else []
+    is_apart = is_whole and total in found and not rows.is_dated[below].any()
+    return range(0), below.tolist() if is_apart and (rows.gaps[below[0]] or is_charge[below].all()) else []
 
 
 def undated(rows: Rows, rest: Figures, found: set[int]) -> list[int]:

@@ -52,9 +52,10 @@ def row_doubts(names: Sequence[str], columns: Columns, body: Grid) -> Iterator[N
 
 
 def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[int]) -> list[Notice]:
-    """A line that is too short or too long is no damaged record if it was set aside, as a total is."""
+    """A line that is too short, too long or named like a statistic does no harm if it was set aside, as a total is."""
     kept = [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
-    return [one for one in kept if one.kind != NoticeKind.LONG_ROWS or not all(row in aside for row in one.rows)]
+    settled = NoticeKind.LONG_ROWS, NoticeKind.STATISTIC_KEPT
+    return [one for one in kept if one.kind not in settled or not all(row in aside for row in one.rows)]
 
 
 def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:

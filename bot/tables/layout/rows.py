@@ -84,10 +84,9 @@ class Rows:
             is_more |= (rest.values[named].max(axis=0) > rest.plain.max(axis=0)).all()
         return named if is_more.any() and rest.counts.sum() > 2 * len(named) else []
 
-    @property
-    def has_withheld(self) -> bool:
-        pairs = zip(self.columns, self.body.cells.columns, strict=True)
-        return any(is_numeric(column) and column.null_count > cells.null_count for column, cells in pairs)
+    def withholds(self, place: int) -> bool:
+        """Whether a column of numbers has a mark or a word in place of some."""
+        return bool(self.columns[place].null_count > self.body.cells[place].null_count)
 
     def segments(self, index: int) -> Iterator[Mask]:
         """The rows that share one of this row's names, or all of them, or that have the name in its label."""

@@ -13,6 +13,7 @@ import pyarrow as pa
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import Grid, Mask, Role
+from bot.tables.layout.accounting import in_no_total, kept_sums
 from bot.tables.layout.bills import after_records, undated
 from bot.tables.layout.derived import (
     find_balances,
@@ -81,9 +82,17 @@ class Totals:
 
 
 def find_totals(
-    columns: Sequence[pa.ChunkedArray], body: Grid, known: Collection[int] = (), *, is_told: bool = False
+    columns: Sequence[pa.ChunkedArray],
+    body: Grid,
+    known: Collection[int] = (),
+    *,
+    is_told: bool = False,
+    goes_on: bool = False,
 ) -> Totals:
-    """`columns` are those of `body`, with their types. `known` rows are totals. `is_told` takes those in doubt too."""
+    """`columns` are those of `body`, with their types. `known` rows are totals. `is_told` takes those in doubt too.
+
+    `goes_on` says that more of the table follows.
+    """
     if len(body) < 2:
         return Totals()
     has_label = bool(labels_in(columns, body, _ANY_LABEL))
@@ -165,7 +174,8 @@ def find_totals(
         for place, printed, summed in zip(places, values[index], sums[index], strict=True)
         if not np.isnan(printed)
     ]
-    kept = [index for index in rows.doubted(has_totals=bool(found)) if index not in found]
+    unsure += (adding := kept_sums(rows, rest, found))
+    kept = [index for index in rows.doubted(has_totals=bool(found)) if index not in found and index not in adding]
     unproven = [index for index in unproven if index in sums and index not in nil]
     unsure += (
         [n for n in rows.matching(PROFIT_LABEL) if n in marked and rest.values[n].any()] if sums and marked else []
@@ -174,6 +184,7 @@ def find_totals(
     parts = rows.matching(PART_LABEL) if len(body) <= STATEMENT else []
     again = rows.matching(AGAIN_LABEL) if sums or found else []
     under += [n for n in range(min(again, default=len(body)), len(body)) if n not in found]
+    under += [] if goes_on else in_no_total(rows, rest, found - {*carried, *balances}, sums)
     doubts = {
         # Under a total, they are its rows. Under an item, they say it again.
         NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
@@ -189,7 +200,7 @@ def find_totals(
         found, doubts = found.union(kept, *doubts.values()), {}
         found |= _following_from(rows, found, marked) if suspects else set()
     # Where another total agrees with the rows, or some of their figures are withheld, it is this one that covers more.
-    is_explained = is_told or len(sums) > len(unproven) or rows.has_withheld
+    is_explained = is_told or len(sums) > len(unproven) or any(map(rows.withholds, places))
     is_data = rest.counts & ~np.isin(np.arange(len(body)), [*found])
     differing = [one for one in stated if _differs(rows, one, places, is_data, unproven, is_explained)]
     said = {
@@ -262,4 +273,4 @@ def _differs(
     if one.row in rows.body.numbers[unproven]:
         return not is_explained and not column.min() <= one.printed <= column.max() / 2
     is_near = abs(one.printed - one.summed) < abs(one.summed) / 4
-    return is_near and not rows.has_withheld and not column.min() <= one.printed <= column.max()
+    return is_near and not rows.withholds(one.column) and not column.min() <= one.printed <= column.max()

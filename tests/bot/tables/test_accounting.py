@@ -332,6 +332,7 @@ def test_a_first_row_of_text_that_is_written_like_the_others_is_not_taken_in_sil
     ("rows", "kind", "left"),
     [
         ("Jan,120 Feb,135 Mar,141 Q1,396 Apr,129 May,150 Jun,161 Q2,440 Jul,99 Aug,170", NoticeKind.SUM_KEPT, 8),
+        ("Rent,1210 Gas,45 Water,32 Power,81 Total,158", NoticeKind.SUM_KEPT, 4),
         ("N,1130 S,970 E,3010 Total,5110 Target,4800", NoticeKind.UNDER_TOTAL, 3),
         ("A,1130 B,2740 C,3910 Total,7780 Target,9000 Gap,1220", NoticeKind.UNDER_TOTAL, 3),
         ("A,113.20 B,274.10 C,391.55 ,790.00", NoticeKind.SUM_KEPT, 3),
@@ -619,7 +620,7 @@ def test_the_equity_under_net_assets_is_kept_and_its_total_is_a_doubt(read):
         "Net assets,2245\nShare capital,1000\nRetained earnings,1245\nTotal equity,2245\n"
     )
     assert 1245 in table["amount"]
-    assert doubts(table.sheets[0]) == {NoticeKind.TOTAL_KEPT}
+    assert doubts(table.sheets[0]) == {NoticeKind.SUM_KEPT}
 
 
 @pytest.mark.parametrize(

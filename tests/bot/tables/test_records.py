@@ -39,6 +39,17 @@ def test_a_share_that_the_total_takes_in_is_a_doubt(read, workbook):
     assert len(read(data, keep_totals=True).rows) == 5
 
 
+def test_a_figure_that_a_formula_multiplies_by_is_a_doubt_and_one_that_it_subtracts_from_is_none(read, workbook):
+    batch = [*COSTS, ["Each", "=SUM(B2:B4)"], ["Made", 30], ["Batch", "=B5*B6"]]
+    profit = [COSTS[0], ["Sales", 9120], *COSTS[1:], ["Costs", "=SUM(B3:B5)"], ["Left", "=B2-B6"]]
+    assert [doubts(read(workbook(Costs=rows))) for rows in (batch, profit)] == [{NoticeKind.UNDER_TOTAL}, set()]
+
+
+def test_a_dash_in_one_column_does_not_excuse_the_total_of_another(read):
+    rows = "A,864,29\nB,2780,-\nC,3191,112\nD,5259,170\nE,1045,35\nTotal,12094,346\n"
+    assert doubts(read(f"Card,Owed,Due\n{rows}")) == {NoticeKind.TOTAL_DIFFERS}
+
+
 @pytest.mark.parametrize(
     ("formula", "figures"),
     [("=MAX($B$2:B{})+1", [4, 5, 6, 7]), ("=B{}+$B$2", [4, 8, 12, 16]), ("=B{}*2", [4, 8, 16, 32])],

@@ -156,9 +156,11 @@ def rows_of(table, kind):
         ("Day,Text,Paid\n,Vortrag,1200\n2025-03-01,Ana,157\n2025-03-02,Ben,297\n2025-03-03,Eli,142", [2]),
         ("Day,Text,Paid\n2025-03-01,Ana,157\n,Cy,1200\n2025-03-02,Ben,297\n2025-03-03,Eli,142", []),
         ("area,place,n\nNorth,Leeds,301\nNorth,York,412\nNorth total,,713\nSouth,Bath,157", []),
+        ("Part,Cost\nBudget,500\nBoard,25.99\nChips,10\nWire,11.99\nTotal,47.98", [2]),
+        ("Who,Ill\nTotal,761\nSex,\nMen,358\nWomen,403\nAge,\nYoung,306\nOld,455", [7, 8]),
     ],
 )
-def test_rows_under_a_total_are_a_doubt_whatever_its_label(read, text, rows):
+def test_rows_in_no_total_are_a_doubt_whatever_its_label(read, text, rows):
     assert rows_of(read(text), NoticeKind.UNDER_TOTAL) == rows
 
 
