@@ -101,6 +101,9 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     table, proved = pa.table(typed.values, names=typed.names), proved_by(typed.columns)
     if grid.document:
         notices = [*document_notices(grid, table, names, totals.stated), *notices]
+    if any(notice.kind == NoticeKind.PRINTED_TOTAL_AGREES for notice in notices):
+        # A total over all the pages shows that they are one table.
+        notices = [one for one in notices if one.kind not in (NoticeKind.TITLES_DIFFER, NoticeKind.TITLES_JOINED)]
     if not grid.is_records:
         notices += row_doubts(typed.names, typed.values, typed.body)
         notices += scale_doubts(grid)

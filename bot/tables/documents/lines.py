@@ -93,7 +93,7 @@ def line_of(words: Sequence[Word], page: int) -> Line:
     groups = [[words[0]]]
     for before, word in pairwise(words):
         # Accounts put the currency at the left of a cell, far from its amount.
-        if word.left - before.right > widest_space and before.text not in ("$", "£", "€"):
+        if word.left - before.right > widest_space and before.text.lstrip("-(") not in ("$", "£", "€"):
             groups.append([])
         groups[-1].append(word)
     if _is_justified(groups, widest_space):

@@ -201,7 +201,7 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     for piece in pieces:
         before = None if last is None else joined[last]
         if isinstance(piece, Block) and isinstance(before, Block) and last is not None and piece.page > page:
-            page = piece.page
+            page, piece = piece.page, replace(piece, rows=_under(before.rows[0], piece.rows))
             is_same = _goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
             is_same &= piece.how == before.how or is_like(before.rows, piece.rows)
             if is_same and len(piece.rows[0]) == len(before.rows[0]):
@@ -211,6 +211,14 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
             last, page = len(joined), piece.page
         joined.append(piece)
     return joined
+
+
+def _under(header: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """A page's total may have lines of its own. If the names are the same, a column with none joins the one before."""
+    starts = [place for place, name in enumerate(rows[0]) if name or not place]
+    if [rows[0][place] for place in starts] != header:
+        return rows
+    return [[" ".join(filter(None, row[start:stop])) for start, stop in pairwise([*starts, None])] for row in rows]
 
 
 def _as_text(piece: Piece) -> str:

@@ -128,6 +128,29 @@ def printed(*pages, border=0):
     return page(write)
 
 
+def test_a_total_with_lines_of_its_own_does_not_part_the_last_page_from_the_others(read):
+    def write(pdf):
+        total = ["Total", "Items", "13", sum(row[2] for row in BOUGHT), sum(row[3] for row in BOUGHT)]
+        for row in [HEADER, *BOUGHT[:8], HEADER, *BOUGHT[8:], total]:
+            if row is HEADER:
+                pdf.add_page()
+            for cell, width in zip(cells_of(row), [35, 20, 15, 35, 35] if row is total else [35] * 4, strict=True):
+                pdf.cell(width, 6, cell, border=1)
+            pdf.ln(6)
+
+    table = read(page(write))
+    assert (table.names, table.rows, doubts(table)) == (HEADER, BOUGHT, set())
+
+
+def test_a_minus_and_a_currency_stay_with_an_amount_far_to_their_right(read):
+    rows = [
+        ["Rent", "$" + " " * 12 + "1,200.50"],
+        ["Refund", "-$" + " " * 14 + "80.25"],
+        ["Tea", "$" + " " * 18 + "4.10"],
+    ]
+    assert read(printed([["Item", "Amount"], *rows]))["Amount"] == [1200.5, -80.25, 4.1]
+
+
 def test_a_row_with_no_figures_may_open_a_page(read):
     assert len(read(printed([HEADER, *BOUGHT[:6]], [["Item Z", "North"], *BOUGHT[6:]])).rows) == len(BOUGHT) + 1
 
