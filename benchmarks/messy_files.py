@@ -11,6 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import pyarrow.compute as pc
+
 from bot.notices.kinds import Level
 from bot.tables.reader import read_file
 from bot.tables.sheet import Unreadable
@@ -18,7 +20,7 @@ from bot.tables.values import plain
 
 
 def faults(folder: Path, expected: dict[str, Any]) -> list[str]:
-    """How the reading differs from the expected rows, columns, header and cells."""
+    """How the reading differs from the expected rows, columns, header, cells and any column's `sum`."""
     try:
         sheets = read_file((folder / expected["file"]).read_bytes())
     except Unreadable as refusal:
@@ -35,6 +37,9 @@ def faults(folder: Path, expected: dict[str, Any]) -> list[str]:
     for row, column, wanted in expected["cells"]:
         if not _is_same(value := plain(table[column][row].as_py()), wanted, table[column].type):
             found.append(f"cell {row}, {column} is {value!r}, not {wanted!r}")
+    sums = (pc.sum(column).as_py() for column in table.columns if str(column.type) in ("int64", "double"))
+    if "sum" in expected and not any(_is_same(total, expected["sum"], None) for total in sums):
+        found.append(f"no column adds up to {expected['sum']}")
     return found
 
 
