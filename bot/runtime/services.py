@@ -1,11 +1,9 @@
 """The long-lived parts that turns share."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from weakref import WeakValueDictionary
 
 from bot.channel.channel import Channel
 from bot.channel.fence import Fence
@@ -30,8 +28,6 @@ class Services:
     table_cache: TableCache
     sandbox_fences: dict[str, Fence] = field(default_factory=dict)
     """By thread, what tells whether its idle sandbox holds something that has been removed."""
-    linking: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
-    """By channel, held while a link is named and stored."""
 
     @classmethod
     def of(cls, settings: Settings, store: Store, sandboxes: Sandboxes) -> "Services":

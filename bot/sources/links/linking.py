@@ -1,6 +1,5 @@
 """Makes a Google Sheet, or a file at a listed address, a table of the channel, and fetches it again."""
 
-import asyncio
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import PurePosixPath
 from yarl import URL
 
 from bot.blob import Blob
+from bot.channel.fence import Fence
 from bot.channel.links import Link, feed_of, link_records
 from bot.channel.standing import ForMembers
 from bot.errors import Refused, UnreadableFile
@@ -47,8 +47,8 @@ async def add_link(
     if sheet and not sheet.resource_key:
         sheet = replace(sheet, resource_key=max((link.resource_key for link in same), default=""))
     got = await _download(fetcher, sheet or address, label, data, is_allowed=bool(allowed_by))
-    # Another link may have taken its name, or the last place, during the download.
-    async with fetcher.services.linking.setdefault(fetcher.channel.key, asyncio.Lock()):
+    # The link is stored before its tables, since another worker may want its name at the same moment.
+    while True:
         link = _place_among(links := await records.all(), name, address, fetcher)
         if not link or link.address != address:
             file_name = _file_name(got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address)), name, links)
@@ -69,9 +69,16 @@ async def add_link(
                 **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
             }
         )
-        tables = await _add(fetcher, link, data, got, taken, said)
-        await records.put(link.feed, link)
-    return tables
+        (old, before), after = await records.read(link.feed), records.entry(link.feed, link)
+        if old == links.get(link.feed) and await records.store.commit([after], expect=[before]):
+            break
+    try:
+        return await _add(fetcher, link, data, got, taken, said)
+    except BaseException:
+        # A turn that a removal has overtaken cannot write through its fence.
+        store = records.store.store if isinstance(records.store, Fence) else records.store
+        await store.commit([before], expect=[after])
+        raise
 
 
 async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
@@ -79,8 +86,8 @@ async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
     data, sheet = fetcher.new_file(), sheet_at(link.address)
     source = Sheet(sheet.id, link.gid, link.resource_key) if sheet else link.address
     got = await _download(fetcher, source, link.file_name, data, is_allowed=bool(link.allowed_by))
-    if not await link_records(fetcher.channel).get(link.feed):
-        raise UnreadableFile(link.file_name, "its link was removed while I was fetching it.")
+    if not (now := await link_records(fetcher.channel).get(link.feed)) or now.address != link.address:
+        raise UnreadableFile(link.file_name, "its link was removed or replaced while I was fetching it.")
     return await _add(fetcher, link, data, got, (), NO_CHOICES)
 
 

@@ -125,7 +125,8 @@ async def test_limits_are_named(open_linked, google):
 
 async def test_links_that_are_made_at_once_get_their_own_names_and_keep_to_the_limit(open_linked, google):
     chat = await open_linked(max_links=2)
-    google.files["sales.csv"] = SALES
+    google.files |= {"sales.csv": SALES, "sales.xlsx": b"PK\x03\x04 damaged"}
+    assert (await chat.ask(f"link: {google.url}/files/sales.xlsx")).status == "failed"
     await asyncio.gather(*(chat.ask(f"link: {google.url}/files/sales.csv?shop={n}", thread=n) for n in "abc"))
     assert await names(chat) == ["sales_2_v1", "sales_v1"]
 
