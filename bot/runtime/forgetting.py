@@ -197,8 +197,9 @@ async def remove(
     removal: Removal,
     plan: HidingPlan | None = None,
     also: Callable[[list[PastTurn]], Awaitable[list[PastTurn]]] | None = None,
+    more: Callable[[HidingPlan], Awaitable[list[Entry]]] | None = None,
 ) -> list[PastTurn] | None:
-    """Makes the removal, with any plan for hiding, in one commit. `also` picks further turns to go.
+    """Makes the removal, with any plan for hiding, in one commit. `also` picks further turns, and `more` adds writes.
 
     Returns the turns that went, or None if the plan is out of date.
     """
@@ -226,18 +227,28 @@ async def remove(
             left = marks_of_loss([one for one in turns if not removal.tables.isdisjoint(one.table_ids)], removal.tables)
         removals = [
             *channel.tables.removals(tables, other_tables),
-            *await baseline_removals(channel, [*tables, *(plan.before if plan else ())], other_tables),
+            *await baseline_removals(channel, [*tables, *(_with_hidden_figures(plan) if plan else ())], other_tables),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, None) for turn in turns),
             *(turn_records(channel, turn.question.place).entry(turn.question.id, turn) for turn in left),
             *(Entry(loose_files(channel), digest, None) for digest in loose),
             *marks.recording(channel.store, removal.model_copy(update={"threads": threads})),
             cutting_off(channel.key),
+            *(await more(plan) if plan and more else ()),
         ]
         if await channel.store.commit([*writes, *removals], expect=marks.unchanged):
             break
     await check_sandboxes(services, channel.key)
     services.table_cache.forget(channel.key)
     return turns
+
+
+def _with_hidden_figures(plan: HidingPlan) -> list[Table]:
+    """The tables whose numbers or dates become tokens. An alert on any other keeps the figure that it compares with."""
+    return [
+        before
+        for before, after in zip(plan.before, plan.after, strict=True)
+        if any(old.type != new.type for old, new in zip(before.columns, after.columns, strict=True))
+    ]
 
 
 def _goes(removal: Removal, picked: Collection[str], turn: PastTurn) -> bool:

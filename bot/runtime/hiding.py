@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -52,9 +52,9 @@ async def change_hiding(
     while True:
         before = await channel.tables.hiding()
         plan = await channel.tables.plan_hiding(revise, only_current=only_current)
-        plan = replace(plan, writes=[*plan.writes, *await also(plan)]) if also else plan
         if not plan.after:
-            if (plan.hiding == before and not also) or await channel.store.commit(plan.writes, expect=plan.expect):
+            writes = [*plan.writes, *(await also(plan) if also else ())]
+            if (plan.hiding == before and not also) or await channel.store.commit(writes, expect=plan.expect):
                 return Change(plan)
             continue
         # The bare cells of a sheet are as good as its file.
@@ -62,7 +62,7 @@ async def change_hiding(
         grids = {one.id for one in await channel.tables.all() if one.is_grid and one.data.original in files}
         removal = Removal(tables=frozenset(grids), replaced=frozenset(table.data.arrow for table in plan.before))
         try:
-            turns = await remove(services, channel, removal, plan, partial(_turns_that_go, plan, grids))
+            turns = await remove(services, channel, removal, plan, partial(_turns_that_go, plan, grids), also)
         finally:
             await delete_files(
                 channel, digests_of([*plan.before, *plan.after]) - digests_of(await channel.tables.all())

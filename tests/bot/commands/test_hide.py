@@ -9,6 +9,8 @@ from bot.channel.cut_off import cut_off
 from bot.channel.thread import all_turns
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.pins.pin import pin_records
+from bot.runtime import hiding
 from bot.store.interface import Entry
 from bot.tables.measures import Column
 from tests.documents import entries, money, statement
@@ -241,6 +243,19 @@ async def test_only_the_uploader_or_an_admin_unhides(chat, model):
     await chat.ask("", {"mine.csv": b"salary,n\n1,2\n"}, author="other")
     assert (await chat.ask("unhide: salary", author="other")).status == "refused"
     assert (await chat.ask("unhide: salary", author="other", is_admin=True)).status == "answered"
+
+
+async def test_a_pin_that_is_made_while_its_value_is_being_hidden_is_set_aside(chat, model, monkeypatch):
+    await value(chat, model, "int(df[df.name == 'Ada Quill'].salary.sum())", STAFF)
+    usual = hiding._turns_that_go
+
+    async def pinning_first(*arguments):
+        if not await pin_records(chat.channel).all():
+            await chat.ask("pin: her pay")
+        return await usual(*arguments)
+
+    monkeypatch.setattr(hiding, "_turns_that_go", pinning_first)
+    assert "set aside 1 pin" in (await chat.ask("hide: name", thread="other")).text
 
 
 async def test_pins_and_notes_that_quote_a_value_are_out_of_use_until_it_is_unhidden(chat, model):

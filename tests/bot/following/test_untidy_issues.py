@@ -173,6 +173,8 @@ async def test_the_figure_that_an_alert_remembers_goes_with_its_table_or_its_def
     assert (await after(), await remembered()) == ([], [[15]])
     await pin(chat, model, "df.n.max()")
     assert (await after(), await remembered()) == ([], [[10]])
+    await chat.ask("hide: status")
+    assert await remembered() == [[10]]
     await chat.ask("hide: n")
     assert await remembered() == []
 
