@@ -61,7 +61,10 @@ async def collect(turn: Turn, text: str) -> Answer:
     except NeedsKey as error:
         offers = key_offers(collection.model_copy(update={"possible_keys": error.keys}), newest)
         return Answer(status="refused", text=str(error), offers=tuple(offers))
-    await records.put(collection.name, collection)
+    now, as_read = await records.read(collection.name)
+    is_ours = not now or now.export in (collection.export, old and old.export)
+    if not (is_ours and await records.store.commit([records.entry(collection.name, collection)], expect=[as_read])):
+        raise ThreadsheetError(f"Someone changed {name} at the same moment. Try again.")
     stored = await turn.channel.tables.current()
     table = stored.by_variable[collection.name]
     turn.hold({collection.name: table})

@@ -7,6 +7,7 @@ from itertools import count
 
 from bot.channel.channel import Channel
 from bot.channel.feedback import disliked_pins
+from bot.channel.fence import turn_mark
 from bot.channel.thread import PastTurn
 from bot.code.ageing import typed_dates, uses_today
 from bot.code.queries import texts_in
@@ -75,6 +76,8 @@ async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answ
     relied = found.now.model_copy(update={"taught": await all_taught(turn.channel)})
     writes += [reliance_records(turn.channel).entry(pin.key, relied), Entry(disliked_pins(turn.channel), pin.key, None)]
     writes += [looking_again(turn.channel)] if await alerts_on(turn.channel, pin.key) else []
+    # A column that is being hidden at this moment must not miss the pin.
+    writes.append(turn_mark(turn.channel.key, turn.question.turn_id))
     if not await commit_if_pinned(turn.channel, pin.key, old, writes):
         raise ThreadsheetError(f"Someone changed {markdown.code(pin.name)} at the same moment. Try again.")
     return Answer(

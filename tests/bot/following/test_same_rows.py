@@ -1,5 +1,6 @@
 """Which rows of two issues are the same row."""
 
+import asyncio
 import re
 
 import pytest
@@ -223,3 +224,11 @@ async def test_a_file_with_no_date_in_its_name_counts_once_when_it_is_sent_twice
     for days, name in (0.001, "s (1)"), (7, "s (2)"):
         await upload(planner, {name: "item,n\ntea,1\n"}, at=DECEMBER + days * DAY)
     assert list((await rows_of(planner)).file) == ["s.csv", "s (2).csv v3"]
+
+
+async def test_of_two_collections_that_want_one_name_at_once_only_one_is_confirmed(planner):
+    await upload(planner, {"tea": "id,n\nA,1\nB,20\n", "jam": "code,n\nC,300\nD,4000\n"})
+    asking = (planner.ask(f"collect: {name} as history", thread=name, author=name) for name in ("tea", "jam"))
+    made = [total for total, answer in zip((21, 4300), await asyncio.gather(*asking), strict=True) if answer.changes]
+    assert len(made) == 1
+    assert f"{made[0]:,}" in (await planner.ask("total n in history", thread="new")).text
