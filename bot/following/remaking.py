@@ -15,6 +15,7 @@ from bot.code.dependencies import without_unread_tables
 from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.errors import Refused
+from bot.following.coverage import gap_in_tables, probes_after
 from bot.following.fit import changes_after, misfits_after, other_columns, reordering
 from bot.following.lookups import broken_among, lookups_in
 from bot.following.losses import losses
@@ -28,7 +29,7 @@ from bot.sandbox.reading import Parsed
 from bot.sources.files import add_file, add_grid
 from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.issues import empty_columns, names_of
-from bot.tables.table import Making, Parent, Saved, Table
+from bot.tables.table import Making, Parent, Reading, Saved, Table
 
 OF_EXPIRY = NoticeKind.HISTORY_STARTS, NoticeKind.HISTORY_HAS_GAP
 """These are told of the collection itself, beside whatever is made from it."""
@@ -187,6 +188,11 @@ async def make_again(
         return [replace(one, values=(), tables=(), label="", parts=[one.label]) for one in own]
 
     async def check(made: Parsed) -> list[Notice]:
+        # A table that keeps rows or figures may only mark the recent ones.
+        if reads_the_day(code) and _is_nothing(made.reading):
+            used = ((own, one) for own in parents for one in own.columns if may_use_column(code, one.name))
+            if gap := gap_in_tables(used, runs[-1].output, today, is_nothing=True):
+                raise Refused(gap[0].lower() + gap[1:])
         last = next((new.label for old, new in sources if old != new), "")
         lost = await losses(channel, table, made, sources, code) if last else []
         return told([replace(one, tables=[table.name], label=last) for one in lost])
@@ -195,8 +201,9 @@ async def make_again(
     cells = list(_cells(origin.making, known, successors, today))
     parents = list({parent.id: parent for parent in successors.values()}.values())
     await _require_same_hiding(channel, table, parents, origin.making)
-    run, _ = (await run_clean(services, channel, cells, [cell is cells[-1] for cell in cells]))[-1]
-    if run.error is not None:
+    probed = [*cells, *probes_after(cells)]
+    runs = [run for run, _ in await run_clean(services, channel, probed, [cell is cells[-1] for cell in probed])]
+    if (run := runs[: len(cells)][-1]).error is not None:
         raise Refused("its code fails on that file.")
     if not (saved := dict(run.files).get(origin.file_name)):
         raise Refused("the result is too large to save.")
@@ -221,6 +228,11 @@ async def make_again(
     origin = origin.model_copy(update=fields)
     [made] = await add_file(services, channel, origin, saved, taken=taken, notices=notices, check=check)
     return made
+
+
+def _is_nothing(made: Reading) -> bool:
+    figures = [one for one in made.columns if one.type in ("integer", "number")]
+    return not made.rows or (bool(figures) and not any(one.low or one.high for one in figures))
 
 
 def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> list[Notice]:

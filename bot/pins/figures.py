@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date
 
 from bot.record import Value
 
@@ -22,10 +21,6 @@ def figures(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
 
 def figure(value: Value) -> str:
     return figures([value])[0]
-
-
-def day_in_words(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
 
 
 def _decimals(numbers: Sequence[float]) -> int:

@@ -23,7 +23,6 @@ from bot.pins.fetching import (
     require_newest_files,
     with_older_sources,
 )
-from bot.pins.figures import day_in_words
 from bot.pins.findings import finding_of
 from bot.pins.matching import Choice, DoesNotFit, Held, choose_tables
 from bot.pins.offering import other_files
@@ -44,7 +43,7 @@ from bot.pins.schedules import schedule_records
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Queried, Table
 from bot.text import markdown
-from bot.text.shortening import keep_ends
+from bot.text.shortening import day_in_words, keep_ends
 
 
 async def rerun(turn: Turn, pin: Pin, attached: Sequence[Table], *, is_accepted: bool = False) -> Answer:

@@ -8,9 +8,10 @@ from datetime import date
 from bot.channel.channel import Channel
 from bot.channel.scope import Versions
 from bot.code.tables_in_code import with_names
+from bot.following.coverage import probes_after
 from bot.following.fit import reordering
 from bot.messages import Cell, Step
-from bot.pins.coverage import probe_of, require_period_in_tables
+from bot.pins.coverage import require_period_in_tables
 from bot.pins.pin import Pin
 from bot.runtime.cells import step_of
 from bot.runtime.clean_runs import run_clean
@@ -64,14 +65,13 @@ def _own_names(pin: Pin, tables: Sequence[Table], stored: Versions) -> dict[str,
 
 
 async def run_pin(services: Services, channel: Channel, pin: Pin, tables: Sequence[Table], today: date) -> list[Step]:
-    """The run's steps. Raises DataEnds. Their reason is the pinned question, since a model's may quote the old numbers.
+    """The run's steps. Raises DoesNotFit. Their reason is the pinned question, since a model's may quote old numbers.
 
     The planner reads that reason to follow up on the run.
     """
     channel.standing.use(pin.draws_on)
     cells = await cells_for(services, channel, pin, tables, today)
-    probe = {"id": uuid.uuid4().hex, "code": probe_of([cell.code for cell in cells]), "tables": {}, "files": {}}
-    probes = [cells[-1].model_copy(update=probe)] if probe["code"] else []
+    probes = probes_after(cells)
     shown = [*(cell.is_shown for cell in pin.cells), *(False for _ in probes)]
     runs = await run_clean(
         services, channel, [*cells, *probes], shown, pin.question, services.settings.max_report_cells

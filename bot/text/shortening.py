@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from datetime import date
 
 MAX_OUTPUT = 6000
 """Characters of a step's output that the model sees."""
@@ -65,3 +66,7 @@ def counted(number: int, noun: str) -> str:
 def first_few(items: Sequence[str], limit: int) -> str:
     """The items with commas, and a count in place of those past the limit."""
     return ", ".join(items[:limit]) + (f" and {len(items) - limit:,} more" if items[limit:] else "")
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.fakes.openai import run
+from tests.fakes.openai import call, run
 
 DAYS = b"day,kind,revenue\n2031-02-20,refund,5\n2031-03-03,sale,500\n2031-03-09,sale,36.37\n"
 MONDAY, LATER = (datetime.fromisoformat(f"2031-{day}T09:00Z").timestamp() for day in ("03-10", "05-12"))
@@ -38,6 +38,20 @@ async def test_data_that_ends_before_the_period_gives_no_zeros(chat, model, ques
         "I couldn't run `recent`. The data in `sales.csv` ends on 9 March 2031, before the period asked about, "
         f"which starts on {start} 2031."
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "is_held"),
+    [("df[df.day >= start]", True), ("df.assign(is_new=df.day >= start)", False)],
+)
+async def test_a_saved_table_does_not_come_empty_for_want_of_data(chat, model, code, is_held):
+    model.script(run(f"{WEEK}kept = {code}"), call("save_table", variable="kept"), "Saved.")
+    await chat.ask("Keep the last week", {"sales.csv": DAYS}, at=MONDAY, thread="saving")
+    model.script(run("kept.revenue.sum()"), "Done.")
+    for text in "Revenue?", "pin: recent":
+        await chat.ask(text, at=MONDAY)
+    late = await chat.ask("run: recent", at=LATER)
+    assert (late.status == "failed", "ends on 9 March 2031, before" in late.text) == (is_held, is_held)
 
 
 async def test_a_question_with_no_period_runs_on_old_data(chat, model):
