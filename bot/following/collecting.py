@@ -21,7 +21,15 @@ from bot.notices.notice import Notice, gravest_first
 from bot.runtime.services import Services
 from bot.sandbox.merging import Merged, merge
 from bot.tables.hiding.records import damage_of
-from bot.tables.issues import by_precedence, corrected_issues, empty_columns, may_restate, names_of, sent_again
+from bot.tables.issues import (
+    by_precedence,
+    corrected_issues,
+    empty_columns,
+    may_continue,
+    may_restate,
+    names_of,
+    sent_again,
+)
 from bot.tables.measures import Column, Duplicates
 from bot.tables.settled import amounts_in, currency_columns
 from bot.tables.table import Parent, Saved, Table
@@ -89,7 +97,8 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
         known = ids[: ids.index(made.issues[-1]) + 1]
         # The older fetches of a link leave the current versions as new ones come.
         if known == made.issues or (issues[-1].feed and set(known) <= set(made.issues)):
-            return Plan(collection, base, issues[len(known) :], ids, rule, _namesakes(issues)) if known != ids else None
+            new = _without_stand_ins(issues[len(known) :])
+            return Plan(collection, base, new, ids, rule, _namesakes(issues)) if new else None
     had = base.origin.issues if base and isinstance(base.origin, Saved) else ()
     fresh = issues[ids.index(had[-1]) + 1 :] if had and had[-1] in ids else []
     giving = {one.id for one in fresh} | {parent.id for parent in _parents(base)}
@@ -97,8 +106,15 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
         fresh = []
     if any(issue.feed for issue in issues):
         issues = (await channel.tables.all()).by_export[collection.export]
-    new = [one for one in issues if one not in corrected]
-    return Plan(collection, None, new, ids, rule, _namesakes(issues), corrected, fresh)
+    new = [one for one in _without_stand_ins(issues) if one not in corrected]
+    return Plan(collection, None, new, ids, rule, _namesakes(issues), corrected, _without_stand_ins(fresh))
+
+
+def _without_stand_ins(issues: Sequence[Table]) -> list[Table]:
+    """A link may give "Loading…" or an error in its table's place, and nobody can mend a fetch once it is stored."""
+    lone = (one for one in issues if one.feed and len(one.columns) == 1 < len(issues[-1].columns))
+    ids = {one.id for one in lone if not may_continue(one, issues[-1])}
+    return [one for one in issues if one.id not in ids]
 
 
 async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[Table, Notice]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.channel.baselines import Baseline, baseline_records
-from bot.channel.channel import Channel
 from bot.channel.fence import Overtaken
 from bot.channel.thread import Thread
 from bot.errors import StoreUnavailable, ThreadsheetError
@@ -14,7 +13,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.alerts import Alert, State, alert_records, tables_fingerprint
-from bot.pins.fetching import NotFetched, fetch_inputs, follow_inputs
+from bot.pins.fetching import NotFetched, expired_links, fetch_inputs, follow_inputs
 from bot.pins.matching import DoesNotFit, Held
 from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.pins.readings import Reading, read_against
@@ -81,7 +80,7 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
     if not old or not (pin := await pin_records(turn.channel).get(key_of(old.pin))):
         return _SILENCE
     # A fetch for each new version would never end on a source that always differs.
-    only = (*old.down, *await _expired_links(turn.channel, pin)) if asked.is_for_a_version else None
+    only = (*old.down, *await expired_links(turn.channel, pin)) if asked.is_for_a_version else None
     baselines = baseline_records(turn.channel)
     check = await check_pin(turn, pin, old, only, await baselines.get(asked.alert))
     new = check.applied_to(old)
@@ -92,12 +91,6 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
     told = new.model_dump(mode="json", include={"line", "state", "tables", "down", "sizes", "lost_cells", "is_refused"})
     told |= {"baseline": check.baseline.model_dump(mode="json")} if check.baseline else {}
     return (await _post(turn, old, opening, check)).model_copy(update={"told": told, "mentions_asker": True})
-
-
-async def _expired_links(channel: Channel, pin: Pin) -> list[str]:
-    """Retention takes a link's table and keeps the link."""
-    fetched = (await channel.tables.current()).latest_fetches
-    return [one.feed for one in pin.inputs if one.feed and not one.query and one.feed not in fetched]
 
 
 def _opening(told: State, now: State, check: Checked) -> str:

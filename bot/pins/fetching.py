@@ -3,6 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from zoneinfo import ZoneInfo
 
+from bot.channel.channel import Channel
+from bot.channel.collections import collection_records
+from bot.channel.dormant import dormant_records
+from bot.channel.links import link_records
 from bot.channel.unread import change_unread, newer_than
 from bot.errors import Refused, UnreadableFile
 from bot.following.awaiting import await_files, unread_notice
@@ -75,9 +79,27 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
     inputs = [one for one in pin.inputs if one.query or (one.feed and not attached)]
     own = [QueryFeed(one.feed, one.query, one.columns) if one.query else LinkFeed(one.feed) for one in inputs]
     stored = await turn.channel.tables.current()
-    done = {"", *(one.feed for one in pin.inputs), *(table.feed for table in attached)}
-    behind = (stored.by_export[export][-1] for export in exports_read(pin, stored) if export in stored.by_export)
-    await fetch([*own, *(Feed.of(table) for table in behind if table.feed not in done)])
+    done = {one.feed for one in pin.inputs} | {table.feed for table in attached}
+    # An upload may have joined a link's export, and be its newest issue for now.
+    exports = exports_read(pin, stored) - {table.export for table in attached}
+    fetched = (one for export in exports for one in stored.by_export.get(export, ()) if one.feed)
+    behind = [Feed.of(one) for one in {one.export: one for one in fetched}.values()]
+    behind += map(LinkFeed, await expired_links(turn.channel, pin))
+    await fetch([*own, *(feed for feed in behind if feed.key not in done)])
+
+
+async def expired_links(channel: Channel, pin: Pin) -> list[str]:
+    """Retention takes a link's tables and all that were made from them, and keeps the link and how they were made."""
+    stored = await channel.tables.current()
+    if not (exports := pin.series.keys() - stored.by_export.keys()):
+        return []
+    sources = {f"saved:{name}": [one.export] for name, one in (await collection_records(channel).all()).items()}
+    for name, dormant in (await dormant_records(channel).all()).items():
+        sources[f"saved:{name}"] = [parent.export for parent in dormant.parents]
+    while more := {one for export in exports for one in sources.get(export, ())} - exports:
+        exports |= more
+    links = (await link_records(channel).all()).keys() - stored.latest_fetches.keys()
+    return [feed for feed in links if any(export.startswith(f"{feed}/") for export in exports)]
 
 
 async def follow_inputs(turn: Turn, pin: Pin, attached: Sequence[Table] = (), *, is_accepted: bool = False) -> None:

@@ -186,7 +186,7 @@ def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stor
             for one, (_, data, issues) in zip(placed, sheets, strict=True)
         ]
     if isinstance(origin, Fetched):
-        last = {table.name: table for table in stored.fetched if table.feed == origin.feed}
+        last = {table.name: stored.newest_issue(table) for table in stored.fetched if table.feed == origin.feed}
         return [fetched_issue(origin, name, last.get(name)) for name in names]
     return [None] * len(parsed)
 

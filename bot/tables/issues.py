@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count
 
 from bot.blob import Blob
@@ -125,6 +125,12 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
+    # Fetches go by their times, so an archive that joins a link takes its place among those.
+    if newest and newest.feed:
+        own = name.period[:10] or (str(dates[1]) if _is_older(reading, newest, is_copy=False) else "")
+        if "" < own < str(newest.origin.day):
+            first_at = datetime.fromisoformat(own).replace(tzinfo=UTC).timestamp()
+            return Issue(export=export, family=name.family, period=last, first_at=first_at)
     period = name.period or after
     issue = Issue(export=export, family=name.family, period=period, is_dated=name.is_dated, months=name.months)
     if may_have_short_year(origin.file_name, name.period):

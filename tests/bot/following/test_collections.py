@@ -134,6 +134,26 @@ async def test_a_sheet_that_is_overwritten_gains_a_history(open_chat, google):
     assert (await rows_of(chat, "again")).amount.sum() == 280
 
 
+@pytest.mark.parametrize("upset", ["placeholder", "archive 2020-11.csv", "late rows.csv", "expiry"])
+async def test_a_collected_link_goes_on_being_fetched(open_chat, google, upset):
+    chat = await open_chat(link_hosts=google.host, retention_days=30)
+    google.files["paid.csv"] = payments(2, 3)
+    for text in f"link: {google.url}/files/paid.csv", "collect: paid as history by id", "total amount in history":
+        await chat.ask(text)
+    await chat.ask("pin: total")
+    if upset == "placeholder":
+        google.files["paid.csv"] = b"error\nnot ready\n"
+        assert (await chat.ask("run: total")).status == "failed"
+    elif upset == "expiry":
+        await retention.expire(chat.services, time.time() + 31 * DAY)
+    else:
+        await chat.ask("", {upset: payments(1, 1)})
+        said = (await chat.ask(f"add: {upset} to history")).text
+        assert ("read paid.csv" in said) == upset.startswith("archive")
+    google.files["paid.csv"] = payments(4, 5)
+    assert f"**{ {'placeholder': 140, 'expiry': 90}.get(upset, 150) }**" in (await chat.ask("run: total")).text
+
+
 async def test_an_answer_says_where_the_history_starts_after_retention(open_chat):
     chat = await open_chat(retention_days=30)
     await chat.ask("collect: df as history", {"paid w1.csv": payments(1, 2)}, at=time.time() - 40 * DAY)
