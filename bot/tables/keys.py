@@ -10,7 +10,7 @@ from bot.tables.combining import cast_to
 from bot.tables.grid import TEXT, is_dated
 from bot.tables.months import MONTHS
 
-_GLANCE, _MOSTLY = 200, 0.75
+_GLANCE, _FEW, _MOSTLY = 200, 5, 0.75
 _PERIOD_NAME = re.compile(
     r"(?i)(?:(?:fiscal|iso|calendar|order|report|reporting|billing|year)[\W_]?)?"
     r"(?:date|week|wk|[ck]w|month|quarter|qtr|year|fy|period)(?:[\W_]*(?:no|nr|num|number|of|end|ending|start|name))?\W*"
@@ -120,14 +120,17 @@ def row_counter(files: Sequence[pa.Table], names: Sequence[str]) -> str | None:
 
 
 def renumbers(file: pa.Table, replaced: pa.Table, key: Sequence[str], names: Sequence[str]) -> bool:
-    """Whether the key only counts the file's rows: those that it replaces have other dates, and nothing in common."""
-    if key[1:] or not _counts(file, key[0]) or is_period(file, key[0]):
+    """Whether the key starts again for other rows: those that it replaces have other dates, and nothing in common."""
+    if key[1:] or is_period(file, key[0]):
         return False
     places = pc.index_in(replaced[key[0]][:_GLANCE], file[key[0]][:_GLANCE].combine_chunks())
     old, new = replaced[:_GLANCE].filter(places.is_valid()), file.take(places.drop_null())
     varied = [name for name in names if name != key[0] and not is_steady([old], name)]
     stays = (pc.mean(pc.equal(joined(old, [name]), joined(new, [name]))).as_py() > _MOSTLY for name in varied)
-    return any(is_period(old, name) for name in varied) and not any(stays)
+    undated = [name for name in varied if not is_period(old, name)]
+    # A ticket may change its status and its date, and an account all its figures, and still be the same one.
+    is_numbered = _counts(file, key[0]) or (len(old) >= _FEW and len({old[name].type == TEXT for name in undated}) > 1)
+    return is_numbered and undated != varied and not any(stays)
 
 
 def _counts(file: pa.Table, name: str) -> bool:

@@ -41,12 +41,18 @@ async def test_a_key_names_one_row_however_it_is_written(planner, key, header, f
     assert (await collected(planner, key, header, first, second))[1] == total
 
 
-@pytest.mark.parametrize(("names", "is_doubted"), [("xyz", True), ("abc", False)])
-async def test_a_key_that_only_numbers_each_files_rows_gives_no_figure(planner, names, is_doubted):
-    second = " ".join(f"{at},{name},2026-12-1{at},{at * 11}" for at, name in enumerate(names, 1))
-    await collected(planner, "id", "id,who,day,n", "1,a,2026-12-01,5 2,b,2026-12-02,17 3,c,2026-12-03,9", second)
+@pytest.mark.parametrize(
+    ("prefix", "names", "is_doubted"),
+    [("", "xyz", True), ("", "abc", False), ("R-", "vwxyz", True), ("R-", "abcde", False)],
+)
+async def test_a_key_that_starts_again_for_other_rows_gives_no_figure(planner, prefix, names, is_doubted):
+    first = " ".join(
+        f"{prefix}{at},{name},2026-12-0{at},{at**4 + 7}" for at, name in enumerate("abcde"[: len(names)], 1)
+    )
+    second = " ".join(f"{prefix}{at},{name},2026-12-1{at},{at**3 * 11}" for at, name in enumerate(names, 1))
+    _, total = await collected(planner, "id", "id,who,day,n", first, second)
     answer = await planner.ask("total n in history", thread="new")
-    assert ("starts again" in answer.text, "66" in answer.text) == (is_doubted, not is_doubted)
+    assert ("starts again" in answer.text, f"{total:,}" in answer.text) == (is_doubted, not is_doubted)
 
 
 @pytest.mark.parametrize(
