@@ -63,7 +63,7 @@ class PrivateReplies:
         """The steps come with the answer."""
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
-        """A button needs a stored turn, so what would be behind one is sent at once."""
+        """Sends the answer together with its details and steps, since a button would need a stored turn."""
 
         async def read_or_steps(file: File) -> bytes:
             return code_and_output(answer).encode() if file == _STEPS else await read(file)

@@ -63,7 +63,7 @@ def thread_name(question: Question) -> str:
 
 
 def upload_batches(uploads: Sequence[Upload]) -> list[list[Upload]]:
-    """A file over the usual limit goes alone: a boosted server may take it, and a refusal then costs no other."""
+    """Groups files into messages. One over the usual limit goes alone, since a boosted server may take it."""
     batches: list[list[Upload]] = []
     for upload in uploads:
         last = batches[-1] if batches else []

@@ -85,7 +85,7 @@ class Hider:
         return _holds_for(table, one) and not is_apart
 
     def _key_for(self, table: Table) -> bytes:
-        """A query can select guesses too, but also real values. So it gets tokens, which are its own."""
+        """The key for this table's tokens. A query's result has its own, since a query can select guesses."""
         key = bytes.fromhex(self._hiding.key)
         is_own = table.made_under and not isinstance(table.origin, Saved)
         return hashlib.blake2b(table.name.encode(), key=key).digest() if is_own else key

@@ -80,7 +80,7 @@ def newer_than(exports: Iterable[str], files: Iterable[UnreadFile], stored: Vers
 
 
 async def change_unread(channel: Channel, file_id: str, **fields: object) -> None:
-    """A record that has gone meanwhile stays away."""
+    """Sets these fields of the file's record, unless that has gone meanwhile."""
     records = unread_records(channel.store, channel.key)
     while True:
         file, as_read = await records.read(file_id)

@@ -20,7 +20,7 @@ class KeptGuide:
 
 
 async def keep_guide(channel: Channel, guide: Guide, models: Models, *, is_private: bool) -> KeptGuide:
-    """A private question's guide serves that question alone."""
+    """Stores the guide for the channel or, if the question is private, lends it to that question alone."""
     settings = models.settings
     stored = await read_guides(channel)
     if same := next((one for one in stored if one.text == guide.text and one.origin.id != guide.origin.id), None):

@@ -93,7 +93,7 @@ def _printed(lines: Sequence[str]) -> Iterator[float]:
 
 
 def _running_balance(columns: dict[str, Values]) -> list[Notice]:
-    """On a statement, each balance is the one before with the amounts between, so a lost row or digit shows."""
+    """Checks each balance against the one before and the amounts between, so that a lost row or digit shows."""
     name = next((name for name in columns if BALANCE_NAME.search(name)), None)
     if not name or len(rows := np.flatnonzero(~np.isnan(columns[name]))) < 4:
         return []

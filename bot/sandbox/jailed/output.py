@@ -41,7 +41,7 @@ class Printed(io.TextIOBase):
 
 
 def set_display() -> None:
-    """Whatever pandas leaves out is announced by its "[n rows x m columns]" line, and no digit hides in an exponent."""
+    """Has pandas announce what it leaves out, and print no digit hidden in an exponent."""
     for option, value in {
         "max_rows": 100,
         "min_rows": 40,

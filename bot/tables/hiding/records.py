@@ -99,7 +99,7 @@ def without_values_of(notice: Notice, columns: Collection[str]) -> Notice:
 
 
 def without_quoting_lines(text: str, quotes: Quotes) -> str:
-    """A value that runs over two lines takes the whole text with it."""
+    """Withholds the lines that quote a value, or the whole text if a value runs over two lines."""
     lines = text.split("\n")
     kept = "\n".join(WITHHELD if is_quoting else line for line, is_quoting in zip(lines, quotes(lines), strict=True))
     return WITHHELD if len(lines) > 1 and quotes([kept])[0] else kept
