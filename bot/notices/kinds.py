@@ -24,6 +24,7 @@ def _kind(level: Level, sentence: str, advice: str = "", **options: object) -> A
 _detail, _warning, _doubt = (partial(_kind, level) for level in Level)
 _UPLOAD_AGAIN = "Upload it again, or delete its post."
 _EITHER_WAY = 'Say "set aside the totals" or "keep the totals".'
+_IF_RECORDS = 'Say "set aside the totals", or "keep those rows" if they are records.'
 
 
 class _Described(StrEnum):
@@ -226,23 +227,23 @@ class NoticeKind(_Described):
     )
     TOTAL_KEPT = _doubt(
         "I kept {rows}: the label says total, but I found no rows that add up to it, so a sum may count twice.",
-        _EITHER_WAY,
+        _IF_RECORDS,
     )
     SUM_KEPT = _doubt(
-        "I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.", _EITHER_WAY
+        "I kept {rows}, but the numbers there are made up of other rows, so a sum may count twice.", _IF_RECORDS
     )
     TOTAL_OR_INCOME = _doubt(
         "I set aside {rows} as the sum of the rest, but the last row may be what is left of it, as a profit is.",
         _EITHER_WAY,
     )
-    PART_KEPT = _doubt("I kept {rows}, but the label there says “of which”, so a sum may count twice.", _EITHER_WAY)
+    PART_KEPT = _doubt("I kept {rows}, but the label there says “of which”, so a sum may count twice.", _IF_RECORDS)
     UNDER_TOTAL = _doubt(
-        "I kept {rows}, outside the other records or their total, so a sum may be too large.", _EITHER_WAY
+        "I kept {rows}, outside the other records or their total, so a sum may be too large.", _IF_RECORDS
     )
     STATISTIC_KEPT = _doubt(
-        "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _EITHER_WAY
+        "I kept {rows}, but the label there names a statistic, so leave it out of sums.", _IF_RECORDS
     )
-    BALANCE_KEPT = _doubt("I kept the balance in {rows}. It is no transaction, so leave it out of sums.", _EITHER_WAY)
+    BALANCE_KEPT = _doubt("I kept the balance in {rows}. It is no transaction, so leave it out of sums.", _IF_RECORDS)
 
     # Columns' types.
     NOT_ALL_DATES = _warning("I left {columns} as text, since not all of it is dates ({examples}).")

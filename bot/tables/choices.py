@@ -21,6 +21,8 @@ class Choices:
     separator: str | None = None
     encoding: str | None = None
     keep_totals: bool | None = None
+    keep_doubted: bool | None = None
+    """The rows that might have been totals are records. Those that are proven totals are still set aside."""
     hidden_sheets: bool | None = None
     header_rows: dict[str, Sequence[int]] = field(default_factory=dict)
     """By sheet, with "" for any. Rows count from 1, and none at all says that there is no header."""
@@ -34,8 +36,9 @@ class Choices:
     """For a column's name in the file, the name that its export has for it."""
 
     def then(self, later: "Choices") -> "Choices":
+        earlier = replace(self, keep_totals=None) if later.keep_doubted else self
         return replace(
-            replace(self, **{name: value for name, value in asdict(later).items() if value is not None}),
+            replace(earlier, **{name: value for name, value in asdict(later).items() if value is not None}),
             header_rows=self.header_rows | later.header_rows,
             column_types=self.column_types | later.column_types,
             filled_down=self.filled_down | later.filled_down,
@@ -54,6 +57,7 @@ class Choices:
             f"the separator is {self.separator!r}": self.separator,
             f"the encoding is {self.encoding}": self.encoding,
             f"{'keep' if self.keep_totals else 'set aside'} the totals": self.keep_totals,
+            "keep those rows": self.keep_doubted,
             "read the hidden sheets": self.hidden_sheets,
         }
         headers = [

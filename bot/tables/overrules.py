@@ -125,6 +125,7 @@ def _rules() -> list[tuple[re.Pattern[str], Choices | Choose]]:
         rf"(?:separator|delimiter){_ARE}(?: an?| the)? {_SEPARATOR}": _separator,
         rf"encoding{_ARE} (?P<name>mac roman|shift jis|[\w-]+)": _encoding,
         r"keep (?:the )?(?:sub)?total(?:s| rows?)|last row is (?:data|not a total)": Choices(keep_totals=True),
+        r"keep (?:those rows|that row)": Choices(keep_doubted=True),
         r"set aside the (?:sub)?total(?:s| rows?)": Choices(keep_totals=False),
         rf"(?:read|include|load|use|show(?: me)?) {_HIDDEN}": Choices(hidden_sheets=True),
         rf"{_READ} as (?:(?P<text>text)|numbers|a number)": _type,

@@ -125,7 +125,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     return Sheet(
         with_units(table, units, typed.body.cells, choices),
         grid.name,
-        (*about_records(notices, int(typed.body.numbers.max(initial=0)), kinds), *renamed, *said),
+        (*about_records(notices, int(typed.body.numbers.max(initial=0)), kinds, choices), *renamed, *said),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
         choices,
         asides=asides,

@@ -40,6 +40,7 @@ _FEW_CODES = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
 _DATE_PART = re.compile(r"(?i)month|mm|day|dd|week|hour|hh|minute|monat|mois|mes")
+_AMOUNT_NAME = re.compile(r"(?i)(?:\b|_)(?:qty|quantity|amount|price|cost|total|hours)\W*$")
 _SO_FAR = re.compile(r"(?i)\w[ _-]to[ _-]date")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
 
@@ -204,9 +205,8 @@ def _numbers(
         return Converted(column, (distinct.notice(NoticeKind.TOO_MANY_DIGITS, is_long),), traits=is_long)
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
-    codes = np.sum(distinct.among(lost, r"[\pL0-9][^+=]*[0-9][^+=]*|[0-9][^+=]*")) * pa.types.is_integer(
-        converted.values.type
-    )
+    may_be_codes = pa.types.is_integer(converted.values.type) and not _AMOUNT_NAME.search(name)
+    codes = np.sum(distinct.among(lost, r"[\pL0-9][^+=]*[0-9][^+=]*|[0-9][^+=]*")) * may_be_codes
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(_with_bare_amounts(converted, distinct), "a number")
     is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3

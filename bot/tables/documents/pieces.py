@@ -94,14 +94,22 @@ def has_values(cells: Sequence[str]) -> bool:
     return any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
 
 
+def _is_same_header(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
+    """Whatever its case, its spacing and its footnotes' marks."""
+    earlier, own = ([re.sub(r"[\s*†‡]", "", cell).casefold() for cell in one[0]] for one in (before, rows))
+    return own == earlier
+
+
 def _goes_on(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
     """Whether rows start with the same header as those before, or with none."""
-    return rows[0] == before[0] or is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
+    return _is_same_header(before, rows) or is_data(next((row for row in rows[:3] if not _is_slight(row)), rows[0]))
 
 
 def is_like(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
     """Whether rows start with the same header as those before, or are written as they are."""
-    return rows[0] == before[0] or bool({*map(kinds_of, rows[:2])} & {*map(kinds_of, before[-_SAMPLE:])} - {()})
+    return _is_same_header(before, rows) or bool(
+        {*map(kinds_of, rows[:2])} & {*map(kinds_of, before[-_SAMPLE:])} - {()}
+    )
 
 
 def is_data(row: Sequence[str]) -> bool:
@@ -117,7 +125,7 @@ def _is_slight(row: Sequence[str]) -> bool:
 
 
 def _continued(before: list[list[str]], rows: list[list[str]]) -> list[list[str]]:
-    rows = rows[rows[0] == before[0] :]
+    rows = rows[_is_same_header(before, rows) :]
     if rows and _is_slight(rows[0]) and (not rows[0][0] or rows[0][0][0].islower()) and has_values(before[-1]):
         return [
             *before[:-1],

@@ -168,7 +168,7 @@ class LargeText:
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
         return Sheet(
             empty,
-            notices=(*about_records(notices, found.span[1], found.kinds), *more, *said),
+            notices=(*about_records(notices, found.span[1], found.kinds, choices), *more, *said),
             header_key=header_key(found.header.rows(0, 1)[0]) if len(found.header) else "",
             choices=choices,
             asides=asides,

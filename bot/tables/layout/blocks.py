@@ -170,9 +170,11 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     if len(sides) < 2 or any(side.cells.num_columns < 2 for side in sides):
         return [grid]
     sides = [side.where(side.filled()) for side in sides]
-    ends = {int(side.numbers[-1]) for side in sides}
+    # A total may stand under only one part of a table.
+    ends = {int(side.numbers[side.widths() == side.widths().max()][-1]) for side in sides}
+    are_peers = all(Kind.NUMBER in shape_of(side.rows(0, _LOOK)).typed.values() for side in sides)
     widths = [side.cells.num_columns for side in sides]
-    are_peers = max(widths) <= 2 * min(widths) and all(_holds_values(side.rows(0, _LOOK)) for side in sides)
+    are_peers &= max(widths) <= 2 * min(widths)
     return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or are_peers) else [grid]
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.choices import Choices
 from bot.tables.conversion.numbers import MONEY_NAME
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, edge_bytes, mask, matches
@@ -24,6 +25,10 @@ _WHOLE = re.compile(
     r"(?i)\b(all\b|overall|world|global|nation|area|regi[oó]|région|countr|state|provin|district|city|pa[iíy]s)|land\b"
 )
 """In the name of a whole, or of a column of places."""
+_KEPT = (
+    *(NoticeKind.TOTAL_KEPT, NoticeKind.SUM_KEPT, NoticeKind.PART_KEPT),
+    *(NoticeKind.UNDER_TOTAL, NoticeKind.STATISTIC_KEPT, NoticeKind.BALANCE_KEPT),
+)
 
 Columns = Sequence[pa.ChunkedArray]
 
@@ -51,9 +56,10 @@ def row_doubts(names: Sequence[str], columns: Columns, body: Grid) -> Iterator[N
         yield Notice(NoticeKind.ANOTHER_TABLE, rows=body.numbers[rows].tolist())
 
 
-def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[int]) -> list[Notice]:
+def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[int], choices: Choices) -> list[Notice]:
     """A line that is too short, too long or named like a statistic does no harm if it was set aside, as a total is."""
     kept = [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
+    kept = [one for one in kept if not (choices.keep_doubted and one.kind in _KEPT)]
     settled = NoticeKind.LONG_ROWS, NoticeKind.STATISTIC_KEPT
     return [one for one in kept if one.kind not in settled or not all(row in aside for row in one.rows)]
 
@@ -75,18 +81,15 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
     elif len(header) == 1 and _is_written_alike(cells, columns):
         kind = NoticeKind.HEADER_ASSUMED if _is_known_name(cells, columns) else NoticeKind.HEADER_LIKE_DATA
         yield Notice(kind, rows=header.numbers.tolist())
-    for cell, column, texts in zip(cells, columns, body.cells.columns, strict=True):
-        # Two lists may follow each other with the same name for their amounts, as income and expenses do.
-        if (
-            cell
-            and is_numeric(column)
-            and column.null_count > texts.null_count
-            and (row := pc.index(texts, cell).as_py()) > 0
-        ):
+    for place, (cell, column, texts) in enumerate(zip(cells, columns, body.cells.columns, strict=True)):
+        # Two lists may follow each other with one name in common, among the amounts or after a gap.
+        is_lost = is_numeric(column) and column.null_count > texts.null_count
+        row = pc.index(texts, cell).as_py() if cell and (is_lost or len(body) <= _SHORT) else -1
+        if row > 0 and (is_lost or not any(body.rows(row - 1, row)[0][: place + 1])):
             yield Notice(NoticeKind.ANOTHER_TABLE, rows=[int(body.numbers[row])])
             break
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
-    if body.separator == "," and len(header) == 1 and _outruns_header(body, names, unnamed):
+    if body.separator == "," and len(header) == 1 and _outruns_header(body, names, columns, unnamed):
         yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
     if body.document:
         # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
@@ -112,17 +115,16 @@ def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
     return [] if is_sure else [Notice(NoticeKind.TOTAL_OR_INCOME, rows=body.numbers[:1].tolist())]
 
 
-def _outruns_header(body: Grid, names: Sequence[str], unnamed: Sequence[int]) -> bool:
+def _outruns_header(body: Grid, names: Sequence[str], columns: Columns, unnamed: Sequence[int]) -> bool:
     """Most rows go on past the last name, as they do where commas in their values have no quotes around them."""
     last = body.cells.num_columns - 1
     is_shifted = any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
     if is_shifted or last not in unnamed or body.cells[last].null_count > len(body) / 2:
         return is_shifted
-    if body.is_ragged or not MONEY_NAME.search(names[last - 1]):
-        return body.is_ragged
-    # A header may itself end in a comma.
-    pairs = ((body.cells[last - 1], r"-?\d+"), (body.cells[last], r"\d\d"))
-    return all(matches(cells[:_LOOKED_AT].drop_null(), shape).all() for cells, shape in pairs)
+    # A header may itself end in commas. What is then left of an amount is its cents.
+    rests = body.cells[last][:_LOOKED_AT].drop_null().unique()
+    is_money = MONEY_NAME.search(names[last - 1]) or len(rests) > _STATEMENT
+    return body.is_ragged or bool(is_money and is_numeric(columns[last - 1]) and matches(rests, r"\d\d?").all())
 
 
 def _run_together(columns: Columns, body: Grid) -> list[int]:

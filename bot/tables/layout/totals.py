@@ -152,7 +152,7 @@ def find_totals(
     bare_sums, suspects = by_arithmetic(rows, rest)
     if any(np.array_equal(sums[index], rest.total) for index in labelled[-1:] if index in sums):
         # The grand total takes them in, so either it is wrong or they are records.
-        bare_sums, suspects = [], [*suspects, *bare_sums]
+        bare_sums, suspects = [], [n for n in (*suspects, *bare_sums) if not rows.is_dated[n]]
     found |= {*bare_sums}
     # An opening balance with no amount beside it is no entry.
     found |= {n for n in balances if not n and len(places) > 1 and np.isnan(values[n, :-1]).all()}

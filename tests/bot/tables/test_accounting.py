@@ -224,6 +224,9 @@ def test_unticked_boxes_are_no_records(read, workbook):
         ("a,b,n\nx,u,15\ny,v,27\nz,w,31\nTotal,,90\n", NoticeKind.TOTAL_DIFFERS, {"keep_totals": False}),
         ("a,n\nx,15\ny,27\nz,31\nTotal,90\n", NoticeKind.TOTAL_KEPT, {"keep_totals": False}),
         ("a,n\nx,500\ny,300\nz,200\nw,1000\n", NoticeKind.SUM_KEPT, {"keep_totals": True}),
+        ("a,qty\n" + "x,4\ny,9\n" * 4 + "z,1 box\n", NoticeKind.FIGURES_LOST, {"column_types": {"qty": "numbers"}}),
+        ("a,Saldo,\n" + "".join(f"x,{n * 7 % 11},{n}\n" for n in range(40)), NoticeKind.HEADER_TOO_SHORT, None),
+        ("a,size,b,n\nx,A4,u,5\ny,A5,v,9\n,,w,2\nz,size,t,7\nv,A3,s,8\n", NoticeKind.ANOTHER_TABLE, None),
         ("day,shop,n\n" + "2024-01-02,N,15\n2024-01-03,S,27\n" * 2 + "\nN,30\nS,54\n", NoticeKind.ANOTHER_TABLE, None),
         ("from,to\nAl,Jo\nLeeds,York\nUK,Wales\nItem,Price\nTea,4\nJam,9\nOil,7\n", NoticeKind.ANOTHER_TABLE, None),
         (

@@ -128,6 +128,11 @@ def printed(*pages, border=0):
     return page(write)
 
 
+def test_a_footnotes_mark_in_one_pages_header_does_not_part_the_pages(read):
+    marked = [f"{HEADER[0]}*", *HEADER[1:]]
+    assert read(printed([HEADER, *BOUGHT[:8]], [marked, *BOUGHT[8:]], border=1)).rows == BOUGHT
+
+
 def test_a_total_with_lines_of_its_own_does_not_part_the_last_page_from_the_others(read):
     def write(pdf):
         total = ["Total", "Items", "13", sum(row[2] for row in BOUGHT), sum(row[3] for row in BOUGHT)]
