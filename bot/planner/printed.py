@@ -7,6 +7,7 @@ from bot.planner.replying.grids import grid
 from bot.planner.schema import read_schema
 from bot.planner.words import Phrase, stems, words
 from bot.runtime.turn_state import Turn
+from bot.tables.doubts import scale_said
 from bot.text import markdown
 
 _ASKING = stems(words("what whats is was are were the our my show me tell give how much for of in s please"))
@@ -46,6 +47,7 @@ async def answer_from_set_aside(turn: Turn) -> Answer | None:
         if len(values) == 1
         else f"{name}:\n\n{grid(step.result, await read_schema(turn.channel.tables, table))}"
     )
+    shown += "" if re.search(r"(?i)\b(?:per|je|par|por|eps)\b|%", label) else scale_said(table, step.result.columns)
     said = "I read this from the file's own row, which is left out of sums. No language model was used."
     return Answer(text=f"{shown}\n\n{said}", on_paper=OnPaper(aside=said), value=[*values] if values[1:] else values[0])
 

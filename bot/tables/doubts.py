@@ -23,3 +23,14 @@ def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
         )
         and not (notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in columns)
     ]
+
+
+def is_mostly_numbers(table: Reading, column: str) -> bool:
+    """A figure can be asked of such a column of text, and is then refused with its doubt."""
+    return any(one.kind == NoticeKind.MOSTLY_NUMBERS and column in one.columns for one in table.notices)
+
+
+def scale_said(table: Reading, columns: Collection[str]) -> str:
+    """A paragraph on the scale that the file states for any of these columns, if it does."""
+    stated = (one for one in table.notices if one.kind == NoticeKind.STATED_SCALE and {*one.columns} & {*columns})
+    return next((f"\n\nThe file gives its figures in **{one.facts[0]}**." for one in stated), "")

@@ -10,6 +10,7 @@ from bot.planner.names import CLASSES, LABELS, REMARKS
 from bot.planner.query import Declined, How, Key, Measure, Unread, either, quoted
 from bot.planner.schema import Schema
 from bot.planner.words import is_plural, stems
+from bot.tables.doubts import is_mostly_numbers
 from bot.text import markdown
 
 KEYS = (K.COLUMN, K.PERIOD)
@@ -24,11 +25,7 @@ def parse_measure(tokens: list[Token], schema: Schema) -> Measure:
         case [K.COUNT] | [K.COUNT, K.ROWS] | [K.ROWS, K.COUNT]:
             return Measure("count")
         case [K.ROWS] | [K.HOW, K.ROWS] | [K.EXTREME, K.ROWS] if tokens[-1].meaning == "amount":
-            amounts = [other for other in schema.columns if schema.adds_up(other)]
-            raise Declined(
-                f"I can't tell which column you mean by {quoted(tokens[-1].text)}"
-                + f"; try {either(amounts)}" * bool(amounts)
-            )
+            raise Declined(f"I can't tell which column you mean by {quoted(tokens[-1].text)}{_to_try(schema)}")
         case [K.ROWS] | [K.HOW, K.ROWS] if how in ("", "sum"):
             return Measure("count")
         case [K.COUNT, K.DISTINCT, K.COLUMN] | [K.DISTINCT, K.COLUMN] | [K.COUNT, K.COLUMN, K.DISTINCT]:
@@ -69,8 +66,8 @@ def is_row_noun(token: Token, schema: Schema) -> bool:
 
 def names_things(column: Token, schema: Schema) -> bool:
     """Plurals such as "customers" and "orders", whose values can be counted but not added."""
-    is_label = schema.is_text(column.meaning) or schema.names[column.meaning].is_id
-    return is_label and is_plural(column.text.split()[-1]) and not schema.flag(column.meaning)
+    is_label = (schema.is_text(name := column.meaning) or schema.names[name].is_id) and not schema.flag(name)
+    return is_label and is_plural(column.text.split()[-1]) and not is_mostly_numbers(schema.table, name)
 
 
 def stated_how(column: Token) -> How | None:
@@ -80,10 +77,13 @@ def stated_how(column: Token) -> How | None:
 
 
 def numeric(column: str, schema: Schema) -> str:
-    if not schema.is_number(column):
-        amounts = [other for other in schema.columns if schema.adds_up(other)]
-        raise Declined("I found no column of numbers for that" + f"; try {either(amounts)}" * bool(amounts))
+    if not (schema.is_number(column) or is_mostly_numbers(schema.table, column)):
+        raise Declined(f"I found no column of numbers for that{_to_try(schema)}")
     return column
+
+
+def _to_try(schema: Schema) -> str:
+    return f"; try {either(amounts)}" if (amounts := [*filter(schema.adds_up, schema.columns)]) else ""
 
 
 def ordered(column: str, schema: Schema) -> str:

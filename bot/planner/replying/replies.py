@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from bot.messages import OnPaper, Result, Step
-from bot.notices.kinds import NoticeKind
 from bot.planner import reading
 from bot.planner.planning import Plan
 from bot.planner.query import Aggregate, Contest, Correlation, Distribution, Key, Overview, Search, either
 from bot.planner.replying.wording import Statement
 from bot.planner.writing.drawing import MOST_BARS
 from bot.tables.describing import describe
+from bot.tables.doubts import scale_said
 from bot.tables.table import Table
 from bot.text import markdown
 from bot.text.shortening import counted
@@ -24,9 +24,7 @@ def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> tu
     """`unapplied` names what the channel has been taught, if anything."""
     caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
     remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats])
-    stated = [notice for notice in plan.schema.table.notices if notice.kind == NoticeKind.STATED_SCALE]
-    if scales := [one.facts[0] for one in stated if any(map(plan.schema.is_measure, {*one.columns} & _measured(plan)))]:
-        body += f"\n\nThe file gives its figures in **{scales[0]}**."
+    body += scale_said(plan.schema.table, [*filter(plan.schema.is_measure, _measured(plan) & {*plan.schema.columns})])
     aside = f"I read this as {markdown.escape(subject := reading.read_as(plan.query))}. No language model was used."
     if plan.others and not isinstance(plan.query.goal, Search):
         aside += (

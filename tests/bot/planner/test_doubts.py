@@ -61,6 +61,20 @@ async def test_a_titles_scale_reaches_the_answer(planner):
     )
     assert answer.value == 475
     assert "in **thousands**" in answer.text
+    answer = await planner.ask("What is the net profit?", {"b.csv": b"Accounts (in thousands)\n\n" + PROFIT})
+    assert "in **thousands**" in answer.text
+
+
+async def test_a_column_that_is_mostly_numbers_is_not_counted_as_names(planner):
+    files = {"a.csv": b"name,hours\nAl,12\nBo,7.5\nCy,ask\nDi,11\nEd,soon\nFay,14\nGus,3\nHal,8\n"}
+    assert "read hours as numbers" in (await planner.ask("total hours", files)).text
+
+
+async def test_a_row_in_doubt_is_kept_without_the_subtotals(planner):
+    costs = b"a,cost\nFee,410\nVenue,\nHall,1250\nBar,315\nSubtotal,1565\nFood,\nLunch,830\nTea,142\nSubtotal,972\n"
+    assert "keep those rows" in (await planner.ask("total cost", {"a.csv": costs})).text
+    await planner.ask("keep those rows")
+    assert (await planner.ask("total cost")).value == 2947
 
 
 async def test_spellings_are_grouped_as_they_are_filtered(planner):
