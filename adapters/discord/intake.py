@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 import discord
 
+from adapters.arriving import STUCK_SECONDS, Arriving
 from adapters.discord import events, permissions
 from adapters.discord.events import Origin, author_with, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe, until_stored
@@ -42,6 +43,7 @@ class Intake:
         self._client = client
         self._intents = intents
         self._inbox = inbox
+        self._arriving = Arriving()
 
     async def take_message(self, message: discord.Message, *, is_missed: bool = False) -> Question | None:
         """Returns what it asked, if anything."""
@@ -60,8 +62,12 @@ class Intake:
             return None
         origin = await events.origin_of(self._client, message.channel.id, guild_id, message.channel)
         post = events.post_of(message, origin, self._client)
-        post = replace(post, question=await self._vetted(post.question))
-        if question := await self._hearing(message).question_in(post):
+        with self._arriving.noting(post.question):
+            post = replace(post, question=await self._vetted(post.question))
+            is_asked = (post.mentions_bot or post.question.is_direct) and not post.is_by_app
+            with _telling_if_stuck(message.channel) if is_asked else nullcontext():
+                question = await until_stored(lambda: self._hearing(message).question_in(post))
+        if question:
             await self.take(question, is_missed=is_missed)
         return question
 
@@ -76,23 +82,23 @@ class Intake:
         return question
 
     async def take(self, question: Question, *, is_missed: bool = False) -> None:
-        question = await self._vetted(question)
         asked_in = self._client.get_partial_messageable(int(question.reply_to.channel))
         life = asyncio.create_task(self._type_if_silent(question, asked_in))
 
         async def accept() -> None:
-            await self._inbox.accept(await with_hint(question, self._inbox, hears_all=self._intents.message_content))
+            hinted = await with_hint(question, self._inbox, hears_all=self._intents.message_content)
+            await self._inbox.accept(await self._vetted(hinted))
 
         try:
-            if not is_missed:
-                await self._progress.wait_for(question.place.channel_key)
-            await accept()
+            with self._arriving.noting(question):
+                if not is_missed:
+                    await self._progress.wait_for(question.place.channel_key)
+                with _telling_if_stuck(asked_in):
+                    if not is_missed:
+                        await self._arriving.wait_for_those_before(question)
+                    await until_stored(accept)
             if not is_missed:
                 await life
-        except StoreUnavailable:
-            with suppress(*CALL_ERRORS):
-                await asked_in.send(_HELD)
-            await until_stored(accept)
         finally:
             life.cancel()
 
@@ -166,6 +172,20 @@ class Intake:
         except TimeoutError:
             with suppress(*CALL_ERRORS):
                 await asked_in.typing()
+
+
+@contextmanager
+def _telling_if_stuck(asked_in: discord.abc.Messageable) -> Iterator[None]:
+    async def tell() -> None:
+        await asyncio.sleep(STUCK_SECONDS)
+        with suppress(*CALL_ERRORS):
+            await asked_in.send(_HELD)
+
+    telling = asyncio.create_task(tell())
+    try:
+        yield
+    finally:
+        telling.cancel()
 
 
 async def acknowledge(interaction: discord.Interaction, *, thinking: bool = True, privately: bool = False) -> None:

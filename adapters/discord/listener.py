@@ -35,7 +35,7 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     async def on_message(message: discord.Message) -> None:
         with progress.taking(message):
             async with in_order.setdefault(message.id, asyncio.Lock()):
-                await until_stored(lambda: intake.take_message(message))
+                await intake.take_message(message)
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
+from adapters.arriving import STUCK_SECONDS, Arriving
 from adapters.hearing import Hearing, with_hint
 from adapters.posts import Post
 from adapters.slack.contents import Payload
@@ -25,7 +26,6 @@ from bot.store.interface import Store
 
 _LATE_SECONDS = 0.3, 0.7, 2
 """The pauses before each try."""
-STUCK_SECONDS = 15.0
 _NO_STORE = (
     "I can't store your question, because my storage is full or out of reach. I will answer if that ends within a "
     "few minutes. Otherwise, tell whoever runs me, and ask again."
@@ -40,6 +40,7 @@ class Intake:
     store: Store
     standings: Standings
     _posts: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _arriving: Arriving = field(default_factory=Arriving)
     _fetches: set[asyncio.Task[None]] = field(default_factory=set)
     _told: TTLCache[str, None] = field(default_factory=lambda: TTLCache(maxsize=4096, ttl=24 * 3600))
 
@@ -53,8 +54,9 @@ class Intake:
             telling = asyncio.create_task(self._tell_if_stuck(post.question) if is_asked else asyncio.sleep(0))
             try:
                 # The second of a mention's two events then needs none of the calls to Slack that the first has made.
-                async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
-                    await self._take_post(post, body)
+                with self._arriving.noting(post.question):
+                    async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
+                        await self._take_post(post, body)
             finally:
                 telling.cancel()
 
@@ -65,6 +67,7 @@ class Intake:
         if is_mention and self.slack.hears_channels and not (post.question.files or question.is_direct):
             # A mention comes as two events, and only the other may have its files.
             question = question.model_copy(update={"may_gain_files": True})
+        await self._arriving.wait_for_those_before(question)
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)
         if question.may_gain_files:
             self._fetches.add(fetch := asyncio.create_task(self._fetch_if_late(question, body)))

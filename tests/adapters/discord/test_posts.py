@@ -177,10 +177,28 @@ async def test_a_post_that_cannot_be_stored_is_held_until_it_can(server, bot, mo
 
     async with bot():
         with monkeypatch.context() as outage:
+            outage.setattr("adapters.discord.intake.STUCK_SECONDS", 0.05)
             outage.setattr(Inbox, "accept", give_up)
             uploading = asyncio.create_task(upload(server))
             await server.said(CHANNEL, "I will take that post up")
         await uploading
+
+
+async def test_a_question_is_not_stored_before_a_held_upload_that_it_follows(server, bot, monkeypatch):
+    async def unless_it_has_files(self, question):
+        if question.files:
+            raise StoreUnavailable("The disk is full.")
+        return await accept(self, question)
+
+    accept = Inbox.accept
+    async with bot():
+        await upload(server)
+        with monkeypatch.context() as outage:
+            outage.setattr(Inbox, "accept", unless_it_has_files)
+            await server.post("", files={"sales.csv": b"region,product,revenue\nNorth,Tea,700\nSouth,Tea,11\n"})
+            asked = await server.post("total revenue")
+            await server.said(await server.post("help"), "Upload a spreadsheet")
+        assert "711" in (await server.said(asked, "Source:"))["content"]
 
 
 async def test_an_edit_waits_for_its_post_to_be_stored(server, bot, monkeypatch):
