@@ -17,6 +17,7 @@ from bot.errors import StoreUnavailable, Undeliverable
 from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
+from bot.jobs.hiding import follows_hiding, hiding_marks
 from bot.jobs.inbox import asker_entry
 from bot.jobs.lanes import Job, Ticket, is_light
 from bot.jobs.lease import Lease, LeaseLost
@@ -115,6 +116,7 @@ class Attempt:
         if job.question.is_scheduled and not job.question.posts_to and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
         removals = [self._jobs.entry(job.question.id, None), *await receipts.removals()]
+        removals += hiding_marks(job.question, is_done=True)
         if await self._has_met_removal(job):
             # SQLite's log has copies of the job, which only the removal of something of a channel's clears.
             removals.append(Entry(self._channel(job.question).prefix, job.question.id, None))
@@ -203,7 +205,8 @@ class Attempt:
             answer = await self._take_turn(job, replies)
         await spend(question, answer.usage, self._lease, settings)
         job = job.model_copy(update={"answer": answer})
-        await self._lease.commit([self._jobs.entry(question.id, job), audit_entry(question, answer)])
+        done = hiding_marks(job.question, is_done=True)
+        await self._lease.commit([self._jobs.entry(question.id, job), audit_entry(question, answer), *done])
         self._job = job
         metrics.count_turn(question.place.platform, answer)
         log.info("A turn ended", extra=logs.fields(question, answer))
@@ -226,9 +229,20 @@ class Attempt:
         no_budget = await over_budget(job.taken, self._lease, self._services.settings)
         watching = asyncio.create_task(watch())
         try:
+            await self._await_hiding(job.taken, replies, stop)
             return await take_turn(job.taken, self._services, replies, stop, no_model_because=no_budget)
         finally:
             watching.cancel()
+
+    async def _await_hiding(self, question: Question, replies: Replies, stop: asyncio.Event) -> None:
+        """Waits for an earlier `hide:`, for as long as that and a turn before it can take."""
+        if is_light(question) or not await follows_hiding(self._lease, question):
+            return
+        replies.show_progress("Waiting for a column to be hidden")
+        until = time.monotonic() + 2 * self._services.settings.turn_seconds
+        async with only_waiting():
+            while await follows_hiding(self._lease, question) and not stop.is_set() and time.monotonic() < until:  # noqa: ASYNC110
+                await asyncio.sleep(_WATCH_SECONDS)
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         try:

@@ -14,6 +14,7 @@ from bot.channel.unread import State, arrivals
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
 from bot.jobs.edits import asked_again
+from bot.jobs.hiding import hiding_marks
 from bot.jobs.lanes import WAITING, Lane, Ticket, is_light
 from bot.jobs.pasted_edits import pasted_again
 from bot.jobs.stops import Arrival, stopping
@@ -124,7 +125,7 @@ class Inbox:
             # An older question may still be on its way in.
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
-        writes += [*added, *self._arrivals(question)]
+        writes += [*added, *self._arrivals(question), *hiding_marks(question, is_done=False)]
         ticket = ticket and ticket._replace(is_light=is_light(question))
         limit = self._settings.questions_per_minute
         if question.is_scheduled or question.is_unasked or not limit:

@@ -16,9 +16,9 @@ from bot.runtime import forgetting
 from bot.runtime.deletions import forget_upload
 from bot.runtime.forgetting import forget_threads
 from bot.runtime.services import open_services
-from tests.bot.jobs.board import Board, question, until_idle
+from tests.bot.jobs.board import Board, Gates, question, until_idle
 from tests.fakes.loopback import until
-from tests.fakes.openai import run
+from tests.fakes.openai import echo, run
 from tests.rig import SALES, Chat, Recorder, settings_for
 
 MARK = b"Zqxmarked"
@@ -195,3 +195,19 @@ async def test_another_worker_drops_its_index_of_a_removed_table(open_chat, mode
     await ours.ask("forget: table staff")
     await until(lambda: not theirs.services.table_cache.channels)
     tidying.cancel()
+
+
+async def test_a_question_waits_for_a_hide_that_was_posted_before_it(chat, model):
+    board, gates = Workspace(), Gates(model, "slowly")
+    async with board.running(chat) as inbox:
+        await board.ask(inbox, "", files=(Attachment(id="F1", name="staff.csv"),))
+        await inbox.accept(question("say slowly"))
+        await gates.reached("slowly")
+        await inbox.accept(question("hide: who"))
+        model.script(run("print(df.who[0])"), echo)
+        await inbox.accept(asked := question("who is first?", thread="other"))
+        await board.ask(inbox, "tables", thread="third")
+        gates.open("slowly")
+        assert "hid_" in (await board.answer_to(asked)).text
+        await until_idle(chat.services.store)
+    assert not await chat.services.store.collections("hiding-asked/")
