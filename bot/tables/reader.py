@@ -25,8 +25,7 @@ def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, 
         sheets = _read(data, carried, said, remembered or {})
     if not sheets:
         raise Unreadable("it holds no table. Check the file and upload it again.")
-    if len(sheets) > MAX_TABLES:
-        raise Unreadable(f"it holds more than the limit of {MAX_TABLES} tables. Upload a part of it.")
+    _check_count(len(sheets))
     check_width(max(sheet.data.num_columns for sheet in sheets))
     return with_stacks(_covers_last(sheets))
 
@@ -42,9 +41,15 @@ def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:
 
 def _read(data: bytes, opening: Choices, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
     parts = open_file(data, opening)
+    _check_count(len(parts))
     return [
         sheet for part in parts for sheet in (tabulate(part, said, remembered) if isinstance(part, Grid) else [part])
     ]
+
+
+def _check_count(tables: int) -> None:
+    if tables > MAX_TABLES:
+        raise Unreadable(f"it holds more than the limit of {MAX_TABLES} tables. Upload a part of it.")
 
 
 def _covers_last(sheets: list[Sheet]) -> list[Sheet]:
