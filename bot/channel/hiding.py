@@ -19,6 +19,8 @@ class HiddenColumn(Record):
     author: str
     export: str = ""
     """If set, it holds only for this export, where it may be a hidden column under another name."""
+    behind: tuple[tuple[str, str], ...] = ()
+    """Each database, with its column that a query gave this name. They stay hidden when the query's table has gone."""
 
 
 class Hiding(Record):
@@ -41,9 +43,15 @@ class Hiding(Record):
         found = sorted((one for one in self.hidden if column_key(one.column) == wanted), key=lambda one: one.export)
         return next((one for one in found if not one.export or (table and one.export in exports_in(table))), None)
 
-    def with_hidden(self, columns: Iterable[str], author: str) -> "Hiding":
+    def with_hidden(
+        self, columns: Iterable[str], author: str, behind: Mapping[str, Iterable[tuple[str, str]]] = {}
+    ) -> "Hiding":
+        """`behind` goes by the columns' keys."""
         new = {column_key(column): column for column in columns if not self.covering(column)}
-        added = [HiddenColumn(id=secrets.token_hex(8), column=column, author=author) for column in new.values()]
+        added = [
+            HiddenColumn(id=secrets.token_hex(8), column=column, author=author, behind=tuple(behind.get(key, ())))
+            for key, column in new.items()
+        ]
         unhidden = tuple(key for key in self.unhidden if key not in new)
         key = self.key or secrets.token_hex(32)
         return Hiding(key=key, hidden=(*self.hidden, *added), unhidden=unhidden, headers=self.headers)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from bot.channel.channel import Channel
 from bot.channel.cut_off import cutting_off
@@ -48,8 +49,10 @@ async def hide(turn: Turn, text: str) -> Answer:
         return [*writes, cutting_off(turn.channel.key)]
 
     await _forget_renamed_by_visitors(turn, names)
-    author = turn.question.author.id
-    change = await change_hiding(turn.services, turn.channel, lambda hiding: hiding.with_hidden(names, author), also)
+    revise = partial(
+        Hiding.with_hidden, columns=names, author=turn.question.author.id, behind=await _behind(turn, names)
+    )
+    change = await change_hiding(turn.services, turn.channel, revise, also)
     paragraphs = [
         f"I hid {_listed(names)} in this channel's tables, and will in later files. Each value is now a token, so I "
         "can still count, group and join by it, but not look one up, sort it or add it up.",
@@ -99,6 +102,19 @@ def _made_of(names: Sequence[str], table: Table, schemas: dict[str, Schema]) -> 
 
     renamed = names_for(table.origin.query.sql, schema, names)
     return [column.name for column in table.columns if column.name.casefold() in renamed]
+
+
+async def _behind(turn: Turn, names: Sequence[str]) -> dict[str, set[tuple[str, str]]]:
+    """By the key of each name, the databases' columns that the channel's queries gave that name."""
+    found, schemas = {column_key(name): set[tuple[str, str]]() for name in names}, await _schemas(turn)
+    for table in await turn.channel.whole.tables.current():
+        if isinstance(table.origin, Queried) and (query := table.origin.query).source in schemas:
+            from bot.sources.databases.lineage import columns_behind
+
+            for name in (one for one in names_of(table) if column_key(one) in found):
+                columns = columns_behind(query.sql, schemas[query.source].dialect, [name])
+                found[column_key(name)] |= {(query.source, one) for one in columns}
+    return found
 
 
 async def _forget_renamed_by_visitors(turn: Turn, names: Sequence[str]) -> None:

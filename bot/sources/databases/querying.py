@@ -70,7 +70,8 @@ async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked
 
 async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Callable[[str], bool]:
     """Tells the names that the channel has hidden, and those from which a query made a column that it then hid."""
-    hiding, behind = await channel.tables.hiding(), set[str]()
+    hiding = await channel.tables.hiding()
+    behind = {column for one in hiding.hidden for name, column in one.behind if name == source.name}
     for table in await channel.whole.tables.current() if hiding.hidden else ():
         if isinstance(table.origin, Queried) and table.origin.query.source == source.name:
             names = [column.name for column in table.columns if hiding.covering(column.name)]
