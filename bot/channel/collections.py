@@ -1,11 +1,11 @@
 """A collection: one table with the rows of all of an export's issues."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from bot.channel.channel import Channel
 from bot.record import Derived
 from bot.store.records import Records
-from bot.tables.table import Table
+from bot.tables.table import Queried, Query, Table
 
 
 class Collection(Derived):
@@ -23,6 +23,8 @@ class Collection(Derived):
     has_parts: bool = False
     """A person has said that two files of one period have different rows, so later ones are not asked about."""
     has_expired_rows: bool = False
+    query: Query | None = None
+    """The one that it collects, noted when a result expires, so that a pin can still run it after the last."""
     left_out: tuple[str, ...] = ()
     """The exports whose files are named like its own, and which a person has said are not."""
     mended_to: str = ""
@@ -34,9 +36,11 @@ def collection_records(channel: Channel) -> Records[Collection]:
     return channel.records("collections", Collection)
 
 
-async def note_expiry(channel: Channel, tables: Iterable[Table]) -> None:
+async def note_expiry(channel: Channel, tables: Sequence[Table]) -> None:
     """Marks the collections that these issues are about to leave, so that answers say where their history starts."""
     exports, records = {table.export for table in tables}, collection_records(channel)
-    for name, collection in (await records.all()).items():
-        if collection.export in exports and not collection.has_expired_rows:
-            await records.put(name, collection.model_copy(update={"has_expired_rows": True}))
+    queries = {table.feed: table.origin.query for table in tables if isinstance(table.origin, Queried)}
+    for name, old in (await records.all()).items():
+        new = old.model_copy(update={"has_expired_rows": True, "query": queries.get(old.export, old.query)})
+        if old.export in exports and new != old:
+            await records.put(name, new)

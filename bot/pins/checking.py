@@ -13,7 +13,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import sentences
 from bot.pins.alerts import Alert, State, alert_records, tables_fingerprint
-from bot.pins.fetching import NotFetched, expired_links, fetch_inputs, follow_inputs
+from bot.pins.fetching import NotFetched, expired_feeds, fetch_inputs, follow_inputs
 from bot.pins.matching import DoesNotFit, Held
 from bot.pins.pin import Pin, digest_of, key_of, pin_records
 from bot.pins.readings import Reading, read_against
@@ -80,7 +80,7 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
     if not old or not (pin := await pin_records(turn.channel).get(key_of(old.pin))):
         return _SILENCE
     # A fetch for each new version would never end on a source that always differs.
-    only = (*old.down, *await expired_links(turn.channel, pin)) if asked.is_for_a_version else None
+    only = (*old.down, *(one.key for one in await expired_feeds(turn.channel, pin))) if asked.is_for_a_version else None
     baselines = baseline_records(turn.channel)
     check = await check_pin(turn, pin, old, only, await baselines.get(asked.alert))
     new = check.applied_to(old)

@@ -84,22 +84,26 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
     exports = exports_read(pin, stored) - {table.export for table in attached}
     fetched = (one for export in exports for one in stored.by_export.get(export, ()) if one.feed)
     behind = [Feed.of(one) for one in {one.export: one for one in fetched}.values()]
-    behind += map(LinkFeed, await expired_links(turn.channel, pin))
+    behind += await expired_feeds(turn.channel, pin)
     await fetch([*own, *(feed for feed in behind if feed.key not in done)])
 
 
-async def expired_links(channel: Channel, pin: Pin) -> list[str]:
-    """Retention takes a link's tables and all that were made from them, and keeps the link and how they were made."""
+async def expired_feeds(channel: Channel, pin: Pin) -> list[Feed]:
+    """Retention takes a feed's tables and all that were made from them, and keeps how they were fetched and made."""
     stored = await channel.tables.current()
     if not (exports := pin.series.keys() - stored.by_export.keys()):
         return []
-    sources = {f"saved:{name}": [one.export] for name, one in (await collection_records(channel).all()).items()}
+    collections = await collection_records(channel).all()
+    sources = {f"saved:{name}": [one.export] for name, one in collections.items()}
+    feeds: list[Feed] = [QueryFeed(one.export, one.query, {}) for one in collections.values() if one.query]
     for name, dormant in (await dormant_records(channel).all()).items():
         sources[f"saved:{name}"] = [parent.export for parent in dormant.parents]
+        feeds += [Feed.of(parent) for parent in dormant.parents if isinstance(parent.origin, Queried)]
     while more := {one for export in exports for one in sources.get(export, ())} - exports:
         exports |= more
-    links = (await link_records(channel).all()).keys() - stored.latest_fetches.keys()
-    return [feed for feed in links if any(export.startswith(f"{feed}/") for export in exports)]
+    feeds += map(LinkFeed, await link_records(channel).all())
+    gone = (feed for feed in feeds if feed.key not in stored.latest_fetches)
+    return [feed for feed in gone if any(f"{export}/".startswith(f"{feed.key}/") for export in exports)]
 
 
 async def follow_inputs(turn: Turn, pin: Pin, attached: Sequence[Table] = (), *, is_accepted: bool = False) -> None:

@@ -31,7 +31,7 @@ from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
 from bot.tables.issues import empty_columns, names_of, span_of
 from bot.tables.settled import amounts_in, currency_columns, scales_of, units_of
-from bot.tables.table import Table
+from bot.tables.table import Queried, Table
 
 _MORE_BLANKS = 0.2
 
@@ -230,13 +230,14 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
         found.see_conversions(shares, wanted, table)
         await found.see_lookups(fetcher.channel, wanted, table, code)
         found.see_strays(wanted, await stray_notices(fetcher.channel, table))
-        if wanted.query:
+    for export, table in newest.items():
+        if isinstance(origin := table.origin, Queried):
             await load("bot.sources.databases.filters")
             from bot.sources.databases.filters import filtered_values
 
-            for key, name, named, held, is_whole in await filtered_values(fetcher, wanted.query):
+            for key, name, named, held, is_whole in await filtered_values(fetcher, origin.query):
                 has_few = is_whole and len(held) <= FEW_VALUES
-                found.see_values(table, f"{wanted.export} {key}", name, named, held, wanted.query.sql, has_few=has_few)
+                found.see_values(table, f"{export} {key}", name, named, held, origin.query.sql, has_few=has_few)
     return found
 
 

@@ -1,11 +1,14 @@
 """A pinned query, weeks later."""
 
+import time
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.bot.sources.test_databases import ALL, TODAY, on, querying
+from bot.errors import Hidden
+from bot.jobs import retention
+from tests.bot.sources.test_databases import ALL, TODAY, fetched, on, querying
 from tests.fakes.openai import call, echo, run
 from tests.live import HOUR, Ticks
 
@@ -91,6 +94,37 @@ async def test_hiding_a_column_hides_the_names_that_results_gave_its_values(open
     model.script(run("cases"), echo)
     assert "hid_" in (await chat.ask("Show the cases", thread="new")).text
     assert "zebra" not in model.prompt()
+
+
+@on("sqlite")
+async def test_the_column_behind_a_hidden_name_stays_hidden_when_the_result_has_gone(open_shop, shop):
+    chat = await open_shop()
+    await fetched(chat, "select total as paid from orders")
+    await chat.ask("hide: paid")
+    await chat.ask("forget: result")
+    with pytest.raises(Hidden):
+        await fetched(chat, "select total from orders")
+    await chat.ask("unhide: paid")
+    assert await fetched(chat, "select total from orders")
+
+
+@on("sqlite")
+@pytest.mark.parametrize("is_saved", [False, True])
+async def test_a_query_behind_a_table_is_checked_and_outlasts_retention(open_shop, shop, model, is_saved):
+    shop.run("create table jobs (id int, status text)", "insert into jobs values (1, 'open'), (2, 'done')")
+    chat = await open_shop(retention_days=30)
+    await fetched(chat, "select id from jobs where status = 'open'")
+    model.script(*[run("kept = result.dropna()"), call("save_table", variable="kept"), "Saved."] * is_saved)
+    await chat.ask("Keep it" if is_saved else "collect: result as kept by id", thread="keeping")
+    model.script(run("len(kept)"), "Done.")
+    await chat.ask("How many?")
+    await chat.ask("pin: p")
+    await retention.expire(chat.services, time.time() + 31 * 24 * HOUR)
+    shop.run("insert into jobs values (3, 'open')")
+    assert (await chat.ask("run: p", thread="later")).steps[-1].output == "2"
+    shop.run("insert into jobs values (4, 'OPEN')")
+    held = await chat.ask("run: p", thread="later")
+    assert (held.status, "OPEN" in held.text) == ("failed", True)
 
 
 @on("postgresql")
