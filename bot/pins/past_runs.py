@@ -27,6 +27,8 @@ class PastRun(Record):
     """Of each input."""
     data: str
     """A fingerprint of the inputs."""
+    is_aside: bool = False
+    """It read other files than the newest issues, as a what-if does. A run on those is not compared with it."""
 
 
 class History(Record):
@@ -38,7 +40,8 @@ class History(Record):
 
     def after(self, run: PastRun, *, is_post: bool) -> "History":
         def newest(runs: Iterable[PastRun]) -> tuple[PastRun, ...]:
-            return (run, *(other for other in runs if other.question_id != run.question_id))[:_KEPT]
+            own = (run, *(other for other in runs if other.question_id != run.question_id))
+            return (*own[:_KEPT], *[one for one in own[_KEPT:] if not one.is_aside][:1])
 
         return History(runs=newest(self.runs), posts=newest(self.posts) if is_post else self.posts)
 
@@ -69,7 +72,9 @@ async def history_for(channel: Channel, pin: Pin, question: Question) -> History
     return own or (None if question.posts_to else await records.get(pin.key)) or History()
 
 
-def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Sequence[Table]) -> PastRun:
+def past_run_of(
+    question: Question, day: date, shown: Iterable[int], tables: Sequence[Table], *, is_aside: bool = False
+) -> PastRun:
     return PastRun(
         place=question.place,
         question_id=question.id,
@@ -77,6 +82,7 @@ def past_run_of(question: Question, day: date, shown: Iterable[int], tables: Seq
         shown=tuple(shown),
         rows=tuple(table.rows for table in tables),
         data=data_digest(tables),
+        is_aside=is_aside,
     )
 
 

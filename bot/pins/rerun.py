@@ -105,6 +105,7 @@ class PinRun:
     history: History
     last: LastRun | None
     is_since_post: bool
+    is_aside: bool
     notices: tuple[Notice, ...]
 
     @property
@@ -142,7 +143,7 @@ async def run_on_stored(
     await require_period_in_sources(fetcher, pin, choice.tables)
     history = await history_for(channel, pin, turn.question)
     last_post = await last_run(channel, history.posts) if turn.question.is_scheduled else None
-    last = last_post or await last_run(channel, history.runs)
+    last = last_post or await last_run(channel, (one for one in history.runs if not (is_newest and one.is_aside)))
     records = reliance_records(channel)
     found = await look_at(fetcher, pin, choice.tables, relied := await records.get(pin.key) or Reliance())
     if found.changes and not is_accepted:
@@ -157,7 +158,7 @@ async def run_on_stored(
     turn.replies.show_progress(f"Running {pin.name}")
     steps = await run_pin(turn.services, channel, pin, choice.tables, today)
     await require_fit_to_cross(turn, pin, choice.tables, steps)
-    return PinRun(pin, choice, today, steps, history, last, last_post is not None, notices)
+    return PinRun(pin, choice, today, steps, history, last, last_post is not None, not is_newest, notices)
 
 
 async def _note(turn: Turn, run: PinRun) -> None:
@@ -165,9 +166,8 @@ async def _note(turn: Turn, run: PinRun) -> None:
     if run.last and any(map(names_old_rows, run.shown, run.last.steps)):
         turn.quoted.update(run.last.table_ids)
     shown = (len(turn.steps) + index for index, cell in enumerate(run.pin.cells) if cell.is_shown)
-    history = run.history.after(
-        past_run_of(turn.question, run.today, shown, run.tables), is_post=turn.question.is_scheduled
-    )
+    past = past_run_of(turn.question, run.today, shown, run.tables, is_aside=run.is_aside)
+    history = run.history.after(past, is_post=turn.question.is_scheduled)
     entry = history_records(turn.channel).entry(history_key(run.pin, turn.question), history)
     await commit_if_pinned(turn.channel, run.pin.key, run.pin, [entry])
 
