@@ -1,10 +1,11 @@
 """`collect:` makes one table of all of an export's issues, and `add:` says that a file is an export's next issue."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
 from bot.answer.issues import RENAMING, issue_offers, key_offers, rename_offers
 from bot.channel.channel import Channel
@@ -23,8 +24,8 @@ from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again, settle_other_issues
 from bot.sources.renames import in_same_place
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.file_names import stem_of
-from bot.tables.issues import agree, as_newest, issue_after, letters, may_restate, names_of
+from bot.tables.file_names import stem_of, without_numbers
+from bot.tables.issues import agree, as_newest, continues, issue_after, letters, may_restate, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
 from bot.text import markdown
@@ -133,8 +134,10 @@ async def add(turn: Turn, text: str) -> Answer:
     before = next((one for one in reversed(issues) if names_of(one) != names_of(table)), newest)
     if is_renamed := bool(found and found["renames"] and in_same_place(table, before)):
         joining += [one for one in issues if names_of(one) == names_of(table) and one.origin.id != table.origin.id]
-    for one in joining:
+    for one in [*joining, *_later_like(table, newest, stored)]:
         await _join(turn, one, newest, in_same_place(one, before) if is_renamed else {})
+        for sheet, namesake in _namesake_sheets(one, newest, stored):
+            await _join(turn, sheet, namesake, {})
     await turn.take_in([])
     stored = await turn.channel.tables.current()
     issues = stored.by_export[newest.export]
@@ -148,6 +151,27 @@ async def add(turn: Turn, text: str) -> Answer:
     offers = rename_offers(joined, before) if joined else []
     offers += [one for one in await issue_offers(turn.channel, turn.uploads[:1]) if one not in offers]
     return Answer(text=markdown.escape(" ".join(lines)), offers=tuple(offers), changes=(f"added issue {table.name}",))
+
+
+def _later_like(table: Table, newest: Table, stored: Versions) -> list[Table]:
+    """The files that came after this one, and that would have joined the export if this one already had."""
+    if not (table.issue and newest.issue) or table.feed or table.issue.family == newest.issue.family:
+        return []
+    is_numbered = without_numbers(table.issue.family) == without_numbers(newest.issue.family)
+    family_of = without_numbers if is_numbered else str
+    later = (one for one in stored if one.origin.at > table.origin.at and one.sheet == table.sheet and not one.is_grid)
+    named = (one for one in later if one.issue and family_of(one.issue.family) == family_of(table.issue.family))
+    return [one for one in named if one.export != newest.export and continues(one, table)]
+
+
+def _namesake_sheets(table: Table, newest: Table, stored: Versions) -> list[tuple[Table, Table]]:
+    """The other sheets of its workbook that are still apart, each with the one of that name in the export's."""
+    own, others = _tables_beside(table, stored), _tables_beside(newest, stored)
+    shared = {table.export, newest.export, *({one.export for one in own} & {one.export for one in others})}
+    pairs = ((one, other) for one, other in product(own, others) if shared.isdisjoint([one.export, other.export]))
+    alike = [(one, other) for one, other in pairs if one.sheet == other.sheet and continues(one, other)]
+    sheets = Counter(one.sheet for one, _ in alike)
+    return [(one, stored.newest_issue(other)) for one, other in alike if sheets[one.sheet] == 1]
 
 
 async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, str]) -> None:
@@ -192,6 +216,8 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     stored = await turn.channel.tables.current()
     target = await _newest_issue(turn, found["name"] or found["table"], stored)
     table = _named(turn, found["table"], stored, is_whole=bool(target.parts))
+    if found["table"].strip('`"“” ').casefold() == table.origin.file_name.casefold() and not target.parts:
+        table = next((one for one in _tables_beside(table, stored) if one.sheet == target.sheet != table.sheet), table)
     others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
     if table.issue and table.issue.outlived and not (others or found["name"]):
         return table, table

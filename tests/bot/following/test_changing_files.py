@@ -319,3 +319,27 @@ async def test_a_saved_table_says_when_a_value_that_it_filters_on_has_gone(chat,
     await upload(chat, {"o w2": "status,n\nopen,300\n"})
     answer = await chat.ask("run: p", thread="run")
     assert (answer.steps[-1].output, "no longer has in status" in " ".join(notices_of(answer))) == ("300", True)
+
+
+async def test_a_workbook_is_added_with_all_its_sheets(planner):
+    await workbook(planner, "pay w1", Sales="id,n\nA,10\n", Refunds="id,n,why\nA,1,late\n")
+    await workbook(planner, "Book", Refunds="id,n,why\nB,2,lost\n", Sales="id,n\nB,20\n")
+    await planner.ask("add: Book.xlsx to pay w1.xlsx")
+    exports = (await planner.channel.tables.current()).by_export.values()
+    assert sorted([one.sheet for one in issues] for issues in exports) == [["Refunds"] * 2, ["Sales"] * 2]
+
+
+async def test_files_that_came_before_the_yes_follow_too(planner):
+    await upload(planner, {f"report_{number}": f"id,n\n{number},1\n" for number in (4411, 4502, 4630)})
+    await planner.ask("add: report_4502 to report_4411")
+    [issues] = (await planner.channel.tables.current()).by_export.values()
+    assert [one.name for one in issues] == ["report_4411", "report_4502", "report_4630"]
+
+
+async def test_a_change_is_not_against_a_run_on_another_file(planner):
+    await planner.ask("total n", {"s w1.csv": b"id,n\nA,100\n"})
+    await planner.ask("pin: p")
+    for name in "hope", "fear":
+        await planner.ask("run: p", {f"{name}.csv": b"id,n\nA,500\n"}, thread=name)
+    await upload(planner, {"s w2": "id,n\nA,107\n"})
+    assert "+7 (+7.0%)" in (await planner.ask("run: p", thread="next")).text.replace("\\", "")
