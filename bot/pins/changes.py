@@ -84,7 +84,7 @@ def is_number(value: Value) -> TypeGuard[float]:
 
 def _grid(result: Result, before: Result | None) -> str:
     if not result.rows:
-        return "No rows."
+        return "The result has no rows."
     keys = _keys_of_both(result, before)
     header = ["" if name in ("index", "0") else name for name in result.columns]
     labels = [index < keys or bool(LABEL.fullmatch(name)) for index, name in enumerate(result.columns)]

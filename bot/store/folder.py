@@ -47,7 +47,7 @@ class Folder:
         await asyncio.to_thread(unlink)
 
     async def check_room(self) -> None:
-        await check_room(self.root.parent)
+        await check_room(self.root if self.root.exists() else self.root.parent)
 
     async def names(self, prefix: str, before: float = math.inf) -> list[str]:
         """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
