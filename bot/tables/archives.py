@@ -18,6 +18,7 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "workbook.xml", "conten
 _NOT_DATA = {".md", ".png", ".jpg", ".jpeg", ".html", ".xml", ".py", ".r", ".zip"}
 _DOCUMENTS = {".pdf", ".docx"}
 _PIECE = 2**20
+_DAMAGE = zipfile.BadZipFile, zlib.error, cast(type[Exception], isal_zlib.error)
 
 
 def gunzip(data: bytes) -> bytes:
@@ -104,15 +105,7 @@ def _may_be_data(path: PurePosixPath) -> bool:
 def _unpacking() -> Iterator[None]:
     try:
         yield
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        cast(type[Exception], isal_zlib.error),
-        OSError,
-        EOFError,
-        NotImplementedError,
-        ValueError,
-    ) as error:
+    except (*_DAMAGE, OSError, EOFError, NotImplementedError, ValueError) as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
             raise
         raise Unreadable(DAMAGED) from error

@@ -44,7 +44,7 @@ def id_column(table: pa.Table) -> int | None:
     different_rows = None
     for index, (name, column) in enumerate(zip(top.column_names, top.columns, strict=True)):
         if _ID_NAME.search(name) or (index == 0 and _counts_rows(column)):
-            different_rows = different_rows or top.num_rows - _repeats(_hashes(top.columns, top.num_rows)).size
+            different_rows = different_rows or top.num_rows - _repeats(row_hashes(top)).size
             if pc.count_distinct(column).as_py() >= 0.98 * different_rows:
                 return index
     return None

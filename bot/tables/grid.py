@@ -205,9 +205,8 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A no-break space, a full-width number or an accent stored apart looks like what people type, but is not."""
-    if not pc.any(
-        pc.match_substring_regex(column, f"[{_DIRECTIONS}\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]")
-    ).as_py():
+    look_alikes = f"[{_DIRECTIONS}\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]"
+    if not pc.any(pc.match_substring_regex(column, look_alikes)).as_py():
         return column
     coded = pc.replace_substring(column, "\xa0", " ").combine_chunks().dictionary_encode()
     texts = pc.replace_substring_regex(coded.dictionary, f"[{_DIRECTIONS}]", "").to_pylist()

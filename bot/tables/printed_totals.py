@@ -111,11 +111,8 @@ def _running_balance(columns: dict[str, Values]) -> list[Notice]:
         return [Notice(NoticeKind.BALANCE_FOLLOWS, columns=[name])]
     if len(breaks) > len(steps) / 2:
         return []
-    return [
-        Notice(
-            NoticeKind.BALANCE_BREAKS, columns=[name], values=[_shown(columns[name][rows[step + 1]]) for step in breaks]
-        )
-    ]
+    balances = [_shown(columns[name][rows[step + 1]]) for step in breaks]
+    return [Notice(NoticeKind.BALANCE_BREAKS, columns=[name], values=balances)]
 
 
 def _shown(number: float) -> str:

@@ -52,7 +52,7 @@ from bot.tables.units import (
 from bot.text.shortening import clip
 
 _FORMATTED_ROWS, _FORMATTED_COLUMNS = 5, 12
-_NEAR_LINES = 40
+_NEAR_LINES, _LONGEST_LINE = 40, 800
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
@@ -184,17 +184,13 @@ def _head_formats(body: Grid) -> tuple[tuple[str, ...], ...]:
 
 def _outside(grid: Grid, header: Grid, body: Grid) -> list[Aside]:
     """The titles and notes: every row that is neither data nor the header, and a document's own text."""
-    asides = [Aside("above", line) for line in map(_clipped, grid.text_above[-_NEAR_LINES:])]
+    asides = [Aside("above", clip(line, _LONGEST_LINE)) for line in grid.text_above[-_NEAR_LINES:]]
     if len(rest := rest_of(grid, header, body)):
         start = int(np.searchsorted(rest.numbers, body.numbers[0])) if len(body) else len(rest)
         names = {aside.text for aside in around(header, "above")}
         rows = [*around(rest.between(0, start), "above"), *around(rest.between(start, len(rest)), "below")]
         asides += [aside for aside in dict.fromkeys(rows) if aside.text not in names and aside.text.strip("-=| ")]
-    return [*asides, *(Aside("below", line) for line in map(_clipped, grid.text_below[:_NEAR_LINES]))]
-
-
-def _clipped(line: str) -> str:
-    return clip(line, 800)
+    return [*asides, *(Aside("below", clip(line, _LONGEST_LINE)) for line in grid.text_below[:_NEAR_LINES])]
 
 
 @dataclass(frozen=True)
@@ -251,16 +247,15 @@ def _alone_has_fractions(column: pa.ChunkedArray, is_aside: Mask) -> bool:
 
 def _without_summaries(typed: _Typed) -> tuple[_Typed, dict[int, AsideKind], Totals, list[Notice]]:
     """Takes out statistics, totals and headings. Also gives their places, what is known of the totals, and notices."""
-    statistics, notices = find_statistics(
-        typed.values, typed.body, above := Above(), is_told=typed.choices.keep_totals is False
-    )
+    above, is_told = Above(), typed.choices.keep_totals is False
+    statistics, notices = find_statistics(typed.values, typed.body, above, is_told=is_told)
     places = np.delete(np.arange(len(typed.body)), statistics)
     typed = typed.without(statistics)
     body = typed.body
     if len(body) > 5 and typed.values and (len(body) <= SHORT or above.is_dwarfed_by(typed.values)):
         above.add_groups(typed.values)
     by_group = find_group_totals(typed.values, above) if above.groups else []
-    totals = find_totals(typed.values, body, by_group, is_told=typed.choices.keep_totals is False)
+    totals = find_totals(typed.values, body, by_group, is_told=is_told)
     headings, unsure = find_headings(body, totals.found)
     if typed.choices.keep_totals is None:
         notices += [with_names(doubt, dict(enumerate(typed.names))) for doubt in unsure]

@@ -88,6 +88,10 @@ def kind_of(cell: str | None) -> Kind:
     return next((kind for kind, pattern in _COMPILED if pattern.fullmatch(cell)), Kind.TEXT)
 
 
+def is_value(cell: str | None) -> bool:
+    return kind_of(cell) in (Kind.NUMBER, Kind.DATE)
+
+
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 """The commonest kind, which is quicker to try first."""
 _CODE_OR_AMOUNT = re.compile(rf"(?=[A-Z]{{3}})(?:{RARE_CODES})-?[0-9]+")

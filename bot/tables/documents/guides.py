@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import is_value
 
 Rows = Sequence[Sequence[str]]
 
@@ -25,7 +25,7 @@ def is_guide(lines: Sequence[str], tables: Sequence[Rows]) -> bool:
     data = [rows for rows in tables if not _is_glossary(rows)]
     if sum(map(len, lines)) + _size(tables) < 2 * _size(data):
         return False
-    has_values = any(_is_value(cell) for rows in data for row in rows for cell in row)
+    has_values = any(is_value(cell) for rows in data for row in rows for cell in row)
     return not has_values or len(data) < len(tables) or has_guide_title(lines)
 
 
@@ -39,11 +39,7 @@ def _is_glossary(rows: Rows) -> bool:
     if not (any(_TERM.fullmatch(name.strip()) for name in header) and any(map(_MEANING.search, header))):
         return False
     others = [place for place, name in enumerate(header) if not _OF_A_COLUMN.search(name)]
-    return all(2 * sum(any(map(_is_value, row[place : place + 1])) for row in body) <= len(body) for place in others)
-
-
-def _is_value(cell: str) -> bool:
-    return kind_of(cell) in (Kind.NUMBER, Kind.DATE)
+    return all(2 * sum(any(map(is_value, row[place : place + 1])) for row in body) <= len(body) for place in others)
 
 
 def _size(tables: Sequence[Rows]) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
-from bot.tables.conversion.spellings import CENTS, Kind, kind_of
+from bot.tables.conversion.spellings import CENTS, Kind, is_value, kind_of
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -46,7 +46,7 @@ class Phrase:
 
     @property
     def is_value(self) -> bool:
-        return kind_of(self.text) in (Kind.NUMBER, Kind.DATE)
+        return is_value(self.text)
 
 
 @dataclass(frozen=True)

@@ -147,9 +147,8 @@ def _items(page: Page) -> tuple[list[Line | Block], list[str]]:
     kept = set(once.values()) - _spaces_under_text(page) - stamp.keys()
     for before, char in pairwise(page.chars):
         if _is_raised(char, before):
-            char.update(
-                text=char["text"].translate(RAISED), **{side: before[side] for side in ("top", "bottom", "size")}
-            )
+            char["text"] = char["text"].translate(RAISED)
+            char.update(top=before["top"], bottom=before["bottom"], size=before["size"])
     unseen, chars = _unseen_boxes(page.rects), page.chars
     page = page.filter(lambda item: id(item) in kept if item["object_type"] == "char" else id(item) not in unseen)
     tables = ruled_tables(page)

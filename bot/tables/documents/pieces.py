@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.conversion.spellings import CENTS, Kind, kind_of
+from bot.tables.conversion.spellings import CENTS, Kind, is_value, kind_of
 from bot.tables.documents.guides import is_guide
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.layout.labels import BALANCE_LABEL, RESULT_LABEL, TOTAL_LABEL
@@ -91,7 +91,7 @@ def cell_of(text: str) -> str:
 
 
 def has_values(cells: Sequence[str]) -> bool:
-    return any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
+    return any(map(is_value, cells))
 
 
 def _is_same_header(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
@@ -114,7 +114,7 @@ def is_like(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
 
 def is_data(row: Sequence[str]) -> bool:
     """Whether it has values, other than the years of a header."""
-    values = [cell for cell in row if has_values([cell])]
+    values = [*filter(is_value, row)]
     years = [int(value) for value in values if value.isdecimal() and is_year(value)]
     return bool(values) and not (len(years) == len(values) and {abs(a - b) for a, b in pairwise(years)} == {1})
 
@@ -127,11 +127,8 @@ def _is_slight(row: Sequence[str]) -> bool:
 def _continued(before: list[list[str]], rows: list[list[str]]) -> list[list[str]]:
     rows = rows[_is_same_header(before, rows) :]
     if rows and _is_slight(rows[0]) and (not rows[0][0] or rows[0][0][0].islower()) and has_values(before[-1]):
-        return [
-            *before[:-1],
-            [f"{one} {rest}".strip() for one, rest in zip_longest(before[-1], rows[0], fillvalue="")],
-            *rows[1:],
-        ]
+        mended = [f"{one} {rest}".strip() for one, rest in zip_longest(before[-1], rows[0], fillvalue="")]
+        return [*before[:-1], mended, *rows[1:]]
     return [*before, *rows]
 
 
@@ -169,12 +166,8 @@ def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]
     last = page = 0
     for place, piece in enumerate(pieces):
         rows = piece.rows if isinstance(piece, Block) else [piece.split(" | ")]
-        if (
-            rows
-            and kinds_of(rows[0]) in shapes
-            and not any(map(_WORKED_OUT.fullmatch, rows[0]))
-            and not _is_foot(piece, page)
-        ):
+        is_alike = rows and kinds_of(rows[0]) in shapes
+        if is_alike and not any(map(_WORKED_OUT.fullmatch, rows[0])) and not _is_foot(piece, page):
             yield place, last, rows
         if isinstance(piece, Block) and piece.is_table:
             counts = Counter(map(kinds_of, rows[1:][-_SAMPLE:]))

@@ -226,13 +226,8 @@ def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: lis
         is_ditto = mask(pc.starts_with(column, dialect.separator)) & (marks % (width - 1) == 0)
         is_rows = np.where(lines > 2, spare < width, (spare == 0) & (width > 2))
         lost += np.where(is_ditto, marks // (width - 1), lines * is_rows)
-    if not lost.any():
-        return []
-    return [
-        Notice(
-            NoticeKind.ROWS_IN_QUOTES, [counted(int(lost.sum()), "more line")], rows=suspects.numbers[lost > 0].tolist()
-        )
-    ]
+    rows = suspects.numbers[lost > 0].tolist()
+    return [Notice(NoticeKind.ROWS_IN_QUOTES, [counted(int(lost.sum()), "more line")], rows=rows)] if rows else []
 
 
 def _is_whole(line: bytes, dialect: Dialect, width: int) -> bool:

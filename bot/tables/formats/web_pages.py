@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import is_value
 from bot.tables.grid import Grid, columns_of, grid_of
 from bot.tables.sheet import MAX_COLUMNS, Unreadable
 
@@ -35,7 +35,7 @@ def read_markup(text: bytes) -> list[Grid]:
 def _holds_data(rows: list[list[str]], *, needs_figures: bool) -> bool:
     """A table that only lays out a form has one label to a row, beside an empty field."""
     wide = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
-    figures = (kind_of(cell.strip()) in (Kind.NUMBER, Kind.DATE) for row in wide for cell in row)
+    figures = (is_value(cell.strip()) for row in wide for cell in row)
     return len(wide) > 1 and (not needs_figures or any(figures))
 
 

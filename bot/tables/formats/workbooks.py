@@ -47,13 +47,8 @@ def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) 
         numbers = drawn.numbers if drawn else {}
         with ThreadPoolExecutor(1) as beside:
             traps = beside.submit(_find_traps, data, archive, names)
-            results = cache(
-                lambda: (
-                    computed(data, archive)
-                    if archive and "xl/workbook.xml" in archive.namelist() and not drawn
-                    else None
-                )
-            )
+            is_computable = archive and "xl/workbook.xml" in archive.namelist() and not drawn
+            results = cache(lambda: computed(data, archive) if archive and is_computable else None)
             grids = [
                 _grid(book.get_sheet_by_name(name), traps.result().get(name, Traps()), numbers.get(name), results)
                 for name in names
@@ -117,9 +112,8 @@ def _grid(
     columns = np.array(sheet.to_python(skip_empty_area=False), object).T
     notices: list[Notice] = []
     if traps.unsaved:
-        columns, unknown = _with_results(
-            columns, traps.unsaved, (book := results()) and book.get_sheet_by_name(sheet.name)
-        )
+        book = results()
+        columns, unknown = _with_results(columns, traps.unsaved, book and book.get_sheet_by_name(sheet.name))
         done = len(traps.unsaved) - len(unknown)
         notices += [Notice(NoticeKind.FORMULAS_COMPUTED, count=done)] if done else []
         traps = replace(traps, unsaved=unknown)
@@ -157,9 +151,8 @@ def _with_results(
 ) -> tuple[NDArray[np.object_], list[str]]:
     """Puts the results in these cells. Also gives those that have none, which are emptied."""
     rows = results.to_python(skip_empty_area=False) if results else []
-    whole = np.full(
-        np.maximum((len(rows[0]) if rows else 0, len(rows)), columns.shape if columns.size else 0), "", object
-    )
+    shape = np.maximum((len(rows[0]) if rows else 0, len(rows)), columns.shape if columns.size else 0)
+    whole = np.full(shape, "", object)
     whole[: len(columns), : columns.shape[-1]] = columns if columns.size else ""
     left = []
     for cell in cells:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-TEXT = pa.large_string()
+from bot.tables.grid import TEXT
+
 _WORDS = 6
 """A long value is known by its first words, which also finds it where it was cut short."""
 _TELLING = r"^(\d{7,}|.*\D.*)$"

@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.tables.hiding.finding import TEXT, Sought
+from bot.tables.grid import TEXT
+from bot.tables.hiding.finding import Sought
 from bot.tables.hiding.records import damage_of, without_figures, without_values
 from bot.tables.hiding.tokens import Replacing, first_rows, hide_in_file, token_of, values_of
 from bot.tables.layout.doubts import form_of

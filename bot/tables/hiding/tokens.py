@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bot.notices.kinds import NoticeKind
-from bot.tables.grid import mask
-from bot.tables.hiding.finding import TEXT, Sought, as_text
+from bot.tables.grid import TEXT, mask
+from bot.tables.hiding.finding import Sought, as_text
 from bot.tables.hiding.records import TOKEN_PREFIX
 from bot.tables.stored import pieces_at, writer_like
 from bot.tables.table import Damage
@@ -24,9 +24,8 @@ _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 def token_of(text: str, key: bytes) -> str:
     """The same for equal values. Without the key, a guess at the value cannot be tested against it."""
-    return TOKEN_PREFIX + hashlib.blake2b(text.encode(), key=key, digest_size=_TOKEN_BYTES).hexdigest().translate(
-        _LETTERS
-    )
+    digest = hashlib.blake2b(text.encode(), key=key, digest_size=_TOKEN_BYTES).hexdigest()
+    return TOKEN_PREFIX + digest.translate(_LETTERS)
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,8 @@ class Replacing:
 def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> set[str]:
     """Writes the table with its tokens. Returns the columns, by their old names, in which it hid cells."""
     changed = set(replacing.columns)
-    fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in schema_of(source)]
+    before = first_rows(source, 0).schema
+    fields = [(replacing.names[one.name], TEXT if one.name in changed else one.type) for one in before]
     with writer_like(source[0], target, schema := pa.schema(fields)) as writer:
         for batch in batches_of(source):
             columns = []
@@ -55,13 +55,9 @@ def hide_in_file(source: Sequence[Path], target: Path, replacing: Replacing) -> 
                 with_tokens = _with_tokens(column, replacing, is_whole=name in replacing.columns)
                 if (rows := _misplaced(batch, name, replacing)) is not None and column.filter(rows).drop_null():
                     # A figure cannot hold a token, so it becomes missing.
-                    own = column.filter(rows)
-                    own = (
-                        _with_tokens(own, replacing, is_whole=True)
-                        if own.type == TEXT
-                        else pa.nulls(len(own), own.type)
-                    )
-                    with_tokens = pc.replace_with_mask(with_tokens, rows, own)
+                    own, missing = column.filter(rows), pa.nulls(rows.true_count, column.type)
+                    hidden = _with_tokens(own, replacing, is_whole=True) if own.type == TEXT else missing
+                    with_tokens = pc.replace_with_mask(with_tokens, rows, hidden)
                 changed |= set() if with_tokens is column else {name}
                 columns.append(with_tokens)
             writer.write_batch(pa.record_batch(columns, schema=schema))
@@ -90,10 +86,6 @@ def _damaged(batch: pa.RecordBatch, damage: Damage, place: int, is_hidden: Seque
         for extra in damage.extra:
             rows |= mask(batch[extra].is_valid())
     return rows
-
-
-def schema_of(paths: Sequence[Path]) -> pa.Schema:
-    return next(pieces_at(paths[:1])).schema
 
 
 def batches_of(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

@@ -87,7 +87,7 @@ class Column:
         known = len(self.texts)
         counts = np.concatenate([self.counts, np.ones(len(cells), np.int64)])
         seen = Distinct.of(pa.chunked_array([self.texts, *cells.chunks]), counts)
-        deciding = seen.counts if self.totals is None else _padded(self.totals, len(seen.texts))
+        deciding = seen.counts if self.totals is None else np.pad(self.totals, (0, len(seen.texts) - len(self.totals)))
         converted = replace(self, is_plain=False)._convert(pa.chunked_array([seen.texts]), deciding)
         values = _flat(converted.values)
         ways = _ways_of_writing(seen.texts, converted)
@@ -117,10 +117,6 @@ def _ways_of_writing(texts: pa.Array, converted: Converted) -> Counts:
     traits = 0 if converted.traits is None else np.unique(converted.traits, return_inverse=True)[1]
     flags = matches(texts, "[^0-9]*0.*") + 2 * matches(texts, ".*0[^0-9]*") + 4 * mask(converted.values.is_null())
     return np.asarray((traits * (_MOST_SHAPES + 1) + shape) * 8 + flags)
-
-
-def _padded(counts: Counts, length: int) -> Counts:
-    return np.pad(counts, (0, length - len(counts)))
 
 
 def _flat(values: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -60,12 +60,8 @@ def read_large(file: IO[bytes], target: IO[bytes], request: Request, *, at_any_s
     text, written = LargeText(opener, piece_bytes, request.said, request.remembered), None
     while not (text.sheet and written):
         _empty(target)
-        written = write_pieces(
-            _respelt(text.pieces(), request.said),
-            target,
-            request.head_rows,
-            lambda: text.sheet and text.sheet.set_aside,
-        )
+        pieces = _respelt(text.pieces(), request.said)
+        written = write_pieces(pieces, target, request.head_rows, lambda: text.sheet and text.sheet.set_aside)
     sheet = replace(text.sheet, name=name, is_file=bool(name))
     # A try at any size follows one that ran out of memory, perhaps just here.
     if written.memory > request.memory / (8 if at_any_size else 2):

@@ -109,10 +109,8 @@ class LargeText:
         with self._opener() as stream, ThreadPoolExecutor(pa.cpu_count()) as threads:
             grids = grids_of(stream, self._piece_bytes, self._opening)
             found, first = self._begin(next(grids))
-            if (
-                carried := found.choices
-            ).separator != self._opening.separator or carried.encoding != self._opening.encoding:
-                self._opening = carried
+            if (found.choices.separator, found.choices.encoding) != (self._opening.separator, self._opening.encoding):
+                self._opening = found.choices
                 return
             is_settled, places = True, None
             for grid, is_last in _pieces(first, grids):
@@ -126,9 +124,8 @@ class LargeText:
         verdicts = [column.verdict() for column in self._columns.values()]
         names, wholes = [column.name for column in self._columns.values()], [whole for _, whole in verdicts]
         shown, said = found.dittos.shown(names, wholes, found.choices, has_totals="total" in found.kinds.values())
-        if self._learn(found, units_of(names, wholes, body), shown) or not (
-            is_settled and all(is_right for is_right, _ in verdicts)
-        ):
+        is_settled = is_settled and all(is_right for is_right, _ in verdicts)
+        if self._learn(found, units_of(names, wholes, body), shown) or not is_settled:
             is_last = self._readings >= _MOST_READINGS - 1
             self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
             return
@@ -270,10 +267,8 @@ class LargeText:
         before = codes if found.codes is None else found.codes
         found.codes = {name: own | before.get(name, set()) for name, own in codes.items()}
         if len(body):
-            found.rows, found.span = (
-                found.rows + len(body),
-                (found.span[0] or int(body.numbers[0]), int(body.numbers[-1])),
-            )
+            found.rows += len(body)
+            found.span = found.span[0] or int(body.numbers[0]), int(body.numbers[-1])
         return with_units(table, self._units, body.cells, found.choices)
 
 
@@ -316,9 +311,8 @@ def _summaries(values: Sequence[pa.ChunkedArray], body: Grid, found: _Found, *, 
     """The places of a piece's statistics, totals and headings."""
     places, statistics = np.arange(len(body)), list[int]()
     if is_last:
-        statistics, notices = find_statistics(
-            values, body, found.totals.above, is_told=found.choices.keep_totals is False
-        )
+        is_told = found.choices.keep_totals is False
+        statistics, notices = find_statistics(values, body, found.totals.above, is_told=is_told)
         found.notices += notices
     else:
         found.totals.above.add(values)

@@ -75,13 +75,12 @@ class RunningTotals:
         if self._known:
             return set()
         # A closing balance that adds up bears out the opening one, which was in its sum.
-        balances = (
-            [*self._said[NoticeKind.BALANCE_KEPT][:1], *self._balances] if self._said[NoticeKind.BALANCE_KEPT] else []
-        )
+        kept = self._said[NoticeKind.BALANCE_KEPT]
+        balances = {kept[0], *self._balances} if kept and self._balances else set()
         wholes = {row for row, is_dated in self._halves() if not is_dated}
         if self._is_told and (unmarked := self._unmarked_rows()):
             wholes |= {*unmarked, *self._said[NoticeKind.TOTALS]}
-        return self._openings.missed(self._so_far()) | wholes | {*(balances if self._balances else ())}
+        return self._openings.missed(self._so_far()) | wholes | balances
 
     def whole(self) -> Totals:
         """What there is to say of the whole table."""

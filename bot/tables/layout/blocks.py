@@ -62,11 +62,8 @@ def stacked(grid: Grid) -> list[Grid]:
             titles = None
             continue
         is_far = len(starts) > 1 and grid.numbers[start] - grid.numbers[start - 1] > 2
-        is_report = (
-            (rows[0][0] or "").startswith("#")
-            and any(filled(row) > 1 for row in before[1:])
-            and (before[0][0] or "").startswith("#")
-        )
+        has_rows = any(filled(row) > 1 for row in before[1:])
+        is_report = has_rows and all((block[0][0] or "").startswith("#") for block in (rows, before))
         if ((has_data or is_report) and _opens_table(rows, before)) or _are_lists_of_words(rows, before, is_far=is_far):
             starts.append(start if titles is None or filled(rows[0]) == 1 else titles)
             has_data = False
@@ -90,11 +87,7 @@ def _is_carried_over(rows: list[Row], before: list[Row], first: list[Row]) -> bo
 def _is_table(rows: list[Row]) -> bool:
     """Lines such as "Printed:", 2024-01-31 are part of a title."""
     wide = [row for row in rows if filled(row) > 1 and not next(filter(None, row)).endswith(":")]
-    return len(wide) > 1 and _holds_values(wide)
-
-
-def _holds_values(rows: list[Row]) -> bool:
-    return bool(shape_of(rows).typed)
+    return len(wide) > 1 and bool(shape_of(wide).typed)
 
 
 def _opens_table(rows: list[Row], before: list[Row]) -> bool:
@@ -108,9 +101,8 @@ def _opens_table(rows: list[Row], before: list[Row]) -> bool:
             # A list of amounts needs no name for its labels.
             return True
         # A few names of groups may stand over the header.
-        names = (
-            wide[1] if len(wide) > 2 and filled(wide[0]) < shape.width / 2 and not shape.values(wide[0]) else wide[0]
-        )
+        has_groups = len(wide) > 2 and filled(wide[0]) < shape.width / 2 and not shape.values(wide[0])
+        names = wide[1] if has_groups else wide[0]
         return shape.labels(names) > len(shape.typed) / 2 and not shape.values(names)
     return len(wide) > 2 and earlier.labels(wide[0]) > 0 and not any(map(earlier.values, wide))
 
@@ -118,14 +110,10 @@ def _opens_table(rows: list[Row], before: list[Row]) -> bool:
 def _are_lists_of_words(rows: list[Row], before: list[Row], *, is_far: bool) -> bool:
     """With no numbers to go by, two full blocks are two tables if they fill different columns."""
     own, earlier = ({gaps_of(row) for row in block} for block in (rows, before))
-    if (
-        min(len(rows), len(before)) < 3
-        or len(own) > 1
-        or len(earlier) > 1
-        or min(filled(rows[0]), filled(before[0])) < 2
-    ):
+    are_even = len(own) == len(earlier) == 1
+    if min(len(rows), len(before)) < 3 or not are_even or min(filled(rows[0]), filled(before[0])) < 2:
         return False
-    return (own != earlier or is_far) and not _holds_values(rows) and not _holds_values(before)
+    return (own != earlier or is_far) and not shape_of(rows).typed and not shape_of(before).typed
 
 
 def _sides(grid: Grid) -> list[Grid]:

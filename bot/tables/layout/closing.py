@@ -145,9 +145,8 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
             digits = max(digits_of(column[end], column) for column in np.nan_to_num(tail).T)
             is_mean, is_last = "mean" in next(held(end)), end == len(tail) - 1
             # It may be weighted, or leave some rows out.
-            is_between = (
-                is_last and not ((tail[end] <= tail[:end]).all(axis=0) | (tail[end] >= tail[:end]).all(axis=0)).any()
-            )
+            is_extreme = (tail[end] <= tail[:end]).all(axis=0) | (tail[end] >= tail[:end]).all(axis=0)
+            is_between = is_last and not is_extreme.any()
             if start + end > 3 and digits >= 1.5 and (is_mean or is_between):
                 if not (is_mean and is_last) and not is_told:
                     return [], [Notice(NoticeKind.STATISTIC_KEPT, rows=[int(body.numbers[start + end])])]
@@ -168,9 +167,8 @@ def _stated(row: Values, known: Sequence[dict[str, float]], *, is_named: bool) -
         slack = _step(printed) / 2 + abs(printed) * (2e-3 if is_named else 1e-9)
         for how, value in statistics.items():
             agreeing[how] += abs(value - printed) <= slack
-    return {
-        how for how, count in agreeing.items() if count >= max(1, np.sum(~np.isnan(row)) * (0.25 if is_named else 0.6))
-    }
+    needed = max(1, np.sum(~np.isnan(row)) * (0.25 if is_named else 0.6))
+    return {how for how, count in agreeing.items() if count >= needed}
 
 
 def _is_meant(tail: Values, end: int, stated: Sequence[set[str]], statistics: Sequence[dict[str, float]]) -> bool:
@@ -218,7 +216,6 @@ def find_group_totals(columns: Columns, above: Above) -> list[int]:
             digits = sum(digits_of(figure, figures) - np.log10(len(sums)) / 2 for figure in run)
             is_each = parts >= max(2, 0.6 * sum(count > 1 for _, count in groups.values()))
             if is_each and first + start >= len(run) and digits >= PROVEN:
-                return list(
-                    range(start + first, start + stop + (stop < len(figures) and is_same(run.sum(), figures[-1])))
-                )
+                has_grand_total = stop < len(figures) and is_same(run.sum(), figures[-1])
+                return list(range(start + first, start + stop + has_grand_total))
     return []

@@ -16,7 +16,7 @@ from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, edge_bytes, mask, matches
 from bot.tables.layout.header import is_as_long, scale_marks
 from bot.tables.layout.headings import lone_texts
-from bot.tables.layout.shape import gaps_of, is_year
+from bot.tables.layout.shape import gaps_of, is_all_text, is_year
 from bot.tables.layout.sums import is_numeric, known_floats
 from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
@@ -99,11 +99,10 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
             yield Notice(NoticeKind.RECORDS_SPREAD)
     # To fill its page, a narrow list goes on beside itself, under the same names.
     is_twice = any(cells == cells[:width] * (len(cells) // width) for width in range(2, len(cells) // 2 + 1))
-    if not body.document and len(body) <= _SHORT and _is_wrapped(columns, body):
+    is_short = len(body) <= _SHORT
+    if not body.document and is_short and _is_wrapped(columns, body):
         yield Notice(NoticeKind.RECORDS_SPREAD)
-    elif (is_twice and all(cells) and len(header) == 1) or (
-        len(body) <= _SHORT and _is_patchwork(columns, body, unnamed)
-    ):
+    elif (is_twice and all(cells) and len(header) == 1) or (is_short and _is_patchwork(columns, body, unnamed)):
         yield Notice(NoticeKind.NOT_ONE_TABLE)
 
 
@@ -199,7 +198,7 @@ def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:
         if [kind for kind, _ in kinds] == [Kind.TEXT, Kind.NUMBER] and kinds[0][1] > 2 and kinds[1][1] > 1:
             last, first = (start + np.flatnonzero(mask(column.is_valid()))[kinds[0][1] - 1 :][:2]).tolist()
             above, row = body.rows(last, last + 1)[0], body.rows(first, first + 1)[0]
-            if all(kind_of(cell) == Kind.TEXT for cell in above if cell):
+            if is_all_text(above):
                 return [last]
             if gaps_of(above) != gaps_of(row):
                 return [first]
@@ -262,9 +261,8 @@ def _is_written_alike(cells: Sequence[str | None], columns: Columns) -> bool:
         forms, own = [*map(form_of, values)], form_of(cell)
         # A lone list has no other column to go by, and "New York" may head towns of one word.
         is_alike = len(cells) == 1 and is_as_long(cell, values) and "_" not in cell
-        if sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms) < max(
-            min(2, len(cells)), len(values) / 3
-        ):
+        matching = sum(form == own or (is_alike and form[:2] == own[:2]) for form in forms)
+        if matching < max(min(2, len(cells)), len(values) / 3):
             return False
     return True
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from bot.tables.conversion.spellings import Kind, kind_of
+from bot.tables.conversion.spellings import Kind, is_value, kind_of
 from bot.tables.grid import Row
-from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
+from bot.tables.layout.shape import Shape, filled, gaps_of, is_all_text, is_control_record, shape_of
 from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
 _MOST_ROWS = 4
@@ -75,9 +75,7 @@ def find_preface(rows: Sequence[Row]) -> range:
     first -= has_corner
     # Account details above a header look much the same, but then the last of these rows names the dates.
     is_series = has_corner or (width > 2 and not re.search("(?i)dat|time|period|day|month", rows[start - 1][0] or ""))
-    is_wide = width >= max(map(filled, rows[start:])) and all(
-        kind_of(cell) == Kind.TEXT for cell in rows[first] if cell
-    )
+    is_wide = width >= max(map(filled, rows[start:])) and is_all_text(rows[first])
     return range(first + 1, start) if is_series and is_wide and start - first > _MOST_ROWS else range(0)
 
 
@@ -104,7 +102,7 @@ def _is_empty_export(rows: Sequence[Row]) -> bool:
     """A short title and a header, with no rows under them."""
     *title, last = rows
     is_titled = 0 < len(title) <= _MOST_ROWS and all(filled(row) == 1 for row in title)
-    return is_titled and filled(last) > 2 and all(kind_of(cell) == Kind.TEXT for cell in last if cell)
+    return is_titled and filled(last) > 2 and is_all_text(last)
 
 
 def _count_comments(rows: Sequence[Row]) -> int:
@@ -171,8 +169,7 @@ def _may_name(row: Row, shape: Shape) -> bool:
 
 def _is_partial_header(row: Row, shape: Shape) -> bool:
     """Names for only some of the columns, as it happens none of the typed ones."""
-    is_text = all(kind_of(cell) == Kind.TEXT for cell in row if cell)
-    return is_text and filled(row) >= max(2, shape.width / 2) and not _is_caption(row, shape)
+    return is_all_text(row) and filled(row) >= max(2, shape.width / 2) and not _is_caption(row, shape)
 
 
 def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
@@ -184,9 +181,7 @@ def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> i
 
 def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     """Whether a row that is mostly values is a header all the same, as in: id, 10, 20, 30."""
-    recurs = any(
-        kind_of(cell) == Kind.TEXT and cell == other[index] for other in rest for index, cell in enumerate(row)
-    )
+    recurs = any(kind_of(cell) == Kind.TEXT and cell == other[n] for other in rest for n, cell in enumerate(row))
     if not shape.values(row) or (shape.labels(row) and not recurs):
         return True
     counting = [str(number) for number in range(len(row))]
@@ -217,7 +212,7 @@ def scale_marks(row: Row) -> set[str]:
 def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
     """In a table of text, the first row is the header unless it plainly looks like the others."""
     if len(rest) < 2:
-        return not rest and any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in row)
+        return not rest and any(map(is_value, row))
     if any(cell and USUAL_NAME.fullmatch(cell) for cell in row):
         return False
     # In a list of translations, a phrase may be its own.

@@ -48,12 +48,9 @@ def _over_group(header: Grid, level: int, rows: Sequence[Row]) -> Row:
         return tuple(row)
     has_names_below = [any(below[index] for below in rows[level + 1 :]) for index in range(len(row))]
     # A name with nothing under it stands for its own column alone.
-    groups = spread(
-        tuple(cell if cell is None or below else " " for cell, below in zip(row, has_names_below, strict=True))
-    )
-    return tuple(
-        cell or (group if below else None) for cell, group, below in zip(row, groups, has_names_below, strict=True)
-    )
+    heads = tuple(cell if cell is None or below else " " for cell, below in zip(row, has_names_below, strict=True))
+    places = zip(row, spread(heads), has_names_below, strict=True)
+    return tuple(cell or (group if below else None) for cell, group, below in places)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -41,15 +41,14 @@ class Rows:
             for place, (cells, column) in enumerate(zip(body.cells.columns, columns, strict=True))
             if place == 0 or not is_numeric(column)
         ][:NAME_COLUMNS]
-        is_ordinary = self.has_figures.copy()
-        is_ordinary[[*labelled, *apart]] = False
+        self.is_ordinary = self.has_figures.copy()
+        self.is_ordinary[[*labelled, *apart]] = False
         blanks = (mask(cells.is_null()) | mask(pc.is_in(cells, _DASHES)) for cells in self.names)
         self.gaps = np.zeros(len(body), dtype=np.int64)
         """For each row, a bit for every name or date that it lacks and that most ordinary rows have."""
         for bit, is_blank in enumerate(blanks):
-            if np.sum(is_blank & is_ordinary) < is_ordinary.sum() / 2:
+            if np.sum(is_blank & self.is_ordinary) < self.is_ordinary.sum() / 2:
                 self.gaps |= is_blank.astype(np.int64) << bit
-        self.is_ordinary = is_ordinary
         self.breaks = np.flatnonzero(~self.has_figures | (np.diff(body.numbers, prepend=0) > 1)).tolist()
         self.is_dated = np.zeros(len(body), dtype=bool)
         """Which rows have a day of their own, as a payment that settles the rows above it does."""
@@ -69,9 +68,8 @@ class Rows:
         sizes = np.abs(np.nan_to_num(self.values))
         is_largest = (sizes[index] > sizes[self.is_ordinary].max(axis=0, initial=0))[sizes[index] > 0]
         is_end = index == self.last or (index == 0 and index in self.matching(ONLY_TOTAL))
-        return not self.is_dated[index] and (
-            self.is_unlike(index) or (is_end and 2 * is_largest.sum() >= len(is_largest))
-        )
+        stands_out = is_end and 2 * is_largest.sum() >= len(is_largest)
+        return not self.is_dated[index] and (self.is_unlike(index) or stands_out)
 
     def above_their_parts(self, others: Collection[int]) -> list[int]:
         """The rows of a name such as World, if they are more than the rest together, or the largest of a long list."""

@@ -53,6 +53,10 @@ def filled(row: Row) -> int:
     return len(row) - row.count(None)
 
 
+def is_all_text(row: Row) -> bool:
+    return all(kind_of(cell) == Kind.TEXT for cell in row if cell)
+
+
 def gaps_of(row: Row) -> tuple[bool, ...]:
     return tuple(cell is None for cell in row)
 

@@ -163,11 +163,8 @@ def find_totals(
     sums |= {index: total for index in bare_sums if rest.same(total, rest.values[index]).any()}
     closing, under = after_records(rows, rest, found - {*carried, *balances}, added)
     found |= {*closing}
-    sums = {
-        index: one
-        for index, one in sums.items()
-        if index not in closing[1:] and (index not in worked or index not in unproven)
-    }
+    unstated = {*closing[1:], *worked.intersection(unproven)}
+    sums = {index: one for index, one in sums.items() if index not in unstated}
     stated = [
         Stated(int(body.numbers[index]), place, float(printed), float(summed))
         for index in sorted(sums)[-STATEMENT:]
@@ -177,9 +174,8 @@ def find_totals(
     unsure += (adding := kept_sums(rows, rest, found))
     kept = [index for index in rows.doubted(has_totals=bool(found)) if index not in found and index not in adding]
     unproven = [index for index in unproven if index in sums and index not in nil]
-    unsure += (
-        [n for n in rows.matching(PROFIT_LABEL) if n in marked and rest.values[n].any()] if sums and marked else []
-    )
+    if sums and marked:
+        unsure += [n for n in rows.matching(PROFIT_LABEL) if n in marked and rest.values[n].any()]
     unsure += [index for index in repeated if rows.is_unlike(index) and index not in balances]
     parts = rows.matching(PART_LABEL) if len(body) <= STATEMENT else []
     again = rows.matching(AGAIN_LABEL) if sums or found else []
@@ -211,12 +207,11 @@ def find_totals(
     numbers = {kind: body.numbers[own].tolist() for kind, own in (said | doubts).items()}
     about = {kind: np.array(places)[rest.values[own].any(axis=0)].tolist() for kind, own in doubts.items()}
     # A document's totals are checked with those in its text.
+    differing_rows = {one.row for one in differing}
     if differing and is_told:
-        numbers[NoticeKind.TOTAL_UNPROVEN] = sorted(
-            {*numbers[NoticeKind.TOTAL_UNPROVEN], *(one.row for one in differing)}
-        )
+        numbers[NoticeKind.TOTAL_UNPROVEN] = sorted(differing_rows.union(numbers[NoticeKind.TOTAL_UNPROVEN]))
     elif differing and not body.document:
-        numbers[NoticeKind.TOTAL_DIFFERS] = sorted({one.row for one in differing})
+        numbers[NoticeKind.TOTAL_DIFFERS] = sorted(differing_rows)
         about[NoticeKind.TOTAL_DIFFERS] = sorted({one.column for one in differing})
     bare = found - {*labelled, *results, *balances, *beside}
     opening = sorted(bare) if bare and min(bare) <= rest.counts.argmax() else []
@@ -272,5 +267,5 @@ def _differs(
         return False
     if one.row in rows.body.numbers[unproven]:
         return not is_explained and not column.min() <= one.printed <= column.max() / 2
-    is_near = abs(one.printed - one.summed) < abs(one.summed) / 4
+    is_near = gap < abs(one.summed) / 4
     return is_near and not rows.withholds(one.column) and not column.min() <= one.printed <= column.max()

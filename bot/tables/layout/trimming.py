@@ -73,9 +73,8 @@ def in_header_order(header: Grid, body: Grid, order: Sequence[int] = ()) -> tupl
     if len(named) < 2 or len({*named}) < len(named):
         return body, [], ()
     starts, orders = [0], [order or range(len(names))]
-    for index in np.flatnonzero(_says(body.cells[names.index(named[0])], [*filter(None, header.rows(0, 1)[0])]))[
-        :_MOST_REPEATS
-    ].tolist():
+    has_a_name = _says(body.cells[names.index(named[0])], [*filter(None, header.rows(0, 1)[0])])
+    for index in np.flatnonzero(has_a_name)[:_MOST_REPEATS].tolist():
         row = [(cell or "").casefold() for cell in body.rows(index, index + 1)[0]]
         if sorted(row) == sorted(names):
             starts.append(index)
@@ -105,9 +104,8 @@ def cut_repeated_header(header: Grid, body: Grid, above: Grid) -> tuple[Grid, li
         return body, []
     leads = above.rows(max(0, len(above) - _MOST_COUNTS), len(above))[::-1]
     for index in np.flatnonzero(is_repeat)[:_MOST_REPEATS].tolist() if leads else ():
-        for up, (lead, row) in enumerate(
-            zip(leads, body.rows(max(0, index - len(leads)), index)[::-1], strict=False), 1
-        ):
+        upwards = body.rows(max(0, index - len(leads)), index)[::-1]
+        for up, (lead, row) in enumerate(zip(leads, upwards, strict=False), 1):
             if gaps_of(row) != gaps_of(lead) or next(filter(None, row))[:4] != next(filter(None, lead))[:4]:
                 break
             is_repeat[index - up] = True
@@ -183,9 +181,7 @@ def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
         is_filler[is_filler] = mask(cells.is_null()) | matches(cells, _NOTHING)
         if not is_filler.any():
             return body, []
-    lacking = [
-        column.filter(~is_filler) for column in columns if column.filter(is_filler).null_count == is_filler.sum()
-    ]
+    lacking = [one.filter(~is_filler) for one in columns if one.filter(is_filler).null_count == is_filler.sum()]
     usual = [kind_of(one.drop_null()[0].as_py()) for one in lacking if one.null_count < len(one) / 2]
     # They come in one run. Here and there, such a row is a record with a gap, unless it lacks nearly all.
     is_run = is_filler.sum() > 1 and np.sum(is_filler[1:] & is_filler[:-1]) >= is_filler.sum() / 2
@@ -225,6 +221,5 @@ def _set_aside(part: Grid, *, is_above: bool) -> Notice:
     """A row below the table that opens with a figure may have been data."""
     first = next(filter(None, part.rows(0, 1)[0]))[:_QUOTED]
     below = NoticeKind.FIGURES_BELOW if any(map(str.isdigit, first)) else NoticeKind.NOTES_BELOW
-    return Notice(
-        NoticeKind.ROWS_ABOVE if is_above else below, rows=range(part.numbers[0], part.numbers[-1] + 1), values=[first]
-    )
+    kind = NoticeKind.ROWS_ABOVE if is_above else below
+    return Notice(kind, rows=range(part.numbers[0], part.numbers[-1] + 1), values=[first])

@@ -27,7 +27,7 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     if powers.get(rows.last, 0) >= _POSSIBLE and _ends_are_namesakes(rows):
         return [0, rows.last], []
     found = [index for index, power in powers.items() if power >= PROVEN and not rows.is_dated[index]]
-    ends = [rows.last] if _ends_in_sum(rows, rest) and not rows.is_dated[rows.last] else []
+    ends = [rows.last] if _ends_in_sum(rest) and not rows.is_dated[rows.last] else []
     is_chance = {n: rest.is_slight(n) if n == rows.last else rest.is_commonplace(n) for n in [*found, *ends]}
     found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
     found += find_wholes(rows.columns, rest)
@@ -49,7 +49,7 @@ def sums_of_sums(rows: Rows, found: set[int]) -> set[int]:
     return {index for own in by_arithmetic(rows, rows.figures(found)) for index in own}
 
 
-def _ends_in_sum(rows: Rows, rest: Figures) -> bool:
+def _ends_in_sum(rest: Figures) -> bool:
     """A last row that is exactly the sum in several columns is a total, in whatever language its label is."""
     if not rest.counts[-1] or rest.counts.sum() < 4:
         return False
@@ -95,9 +95,8 @@ def _outsized(rows: Rows, rest: Figures) -> list[int]:
                 continue
             is_near = np.abs(parts.sum(axis=0) - row) <= (0.3 if is_odd else 0.15) * np.abs(row)
             is_near |= is_odd and not any(rows.cells(index))
-            is_near &= np.abs(row) > (1 if is_odd else 1.5) * np.abs(parts).max(
-                axis=0, initial=_SMALL if is_odd else 100
-            )
+            largest = np.abs(parts).max(axis=0, initial=_SMALL if is_odd else 100)
+            is_near &= np.abs(row) > (1 if is_odd else 1.5) * largest
             # The last of a rising series is often as large as all before it.
             is_near &= is_odd | (np.diff(parts, axis=0) < 0).any(axis=0)
             is_mean = (np.abs(parts.mean(axis=0) - row) <= 0.5) & (np.ptp(parts, axis=0) > _SMALL)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bot.tables.hiding.finding import TEXT, among, as_text
+from bot.tables.grid import TEXT
+from bot.tables.hiding.finding import among, as_text
 from bot.tables.personal.judging import is_identifying_number
 
 _FEWEST_DIGITS, _MOST_GROUPS = 5, 12
@@ -56,10 +57,8 @@ def identifiers_in(texts: Sequence[str], columns: Collection[pa.Array]) -> list[
     known = {key for column in columns if keys for key in keys.filter(among(keys, column)).to_pylist()}
     found: list[list[Found]] = [[] for _ in texts]
     for own, kept in zip(candidates, found, strict=True):
-        for one in sorted(
-            (one for one in own if one.has_shape or one.key in known), key=lambda it: (it.start, -it.end)
-        ):
-            if not kept or kept[-1].end <= one.start:
+        for one in sorted(own, key=lambda it: (it.start, -it.end)):
+            if (one.has_shape or one.key in known) and (not kept or kept[-1].end <= one.start):
                 kept.append(one)
     return found
 

@@ -58,11 +58,8 @@ def personal_kinds(table: pa.Table) -> list[str]:
 
 def is_identifying_number(text: str) -> bool:
     """Whether its shape alone shows it to be a phone, card, bank or insurance number."""
-    if (
-        len(text) < 9
-        or not re.match(r"[+(\d]|[A-Za-z]{2} ?\d\d|[A-Z]{6}\d\d", text)
-        or re.fullmatch(r"\+\d+\.\d+", text)
-    ):
+    starts_like_one = re.match(r"[+(\d]|[A-Za-z]{2} ?\d\d|[A-Z]{6}\d\d", text)
+    if len(text) < 9 or not starts_like_one or re.fullmatch(r"\+\d+\.\d+", text):
         return False
     text = re.sub(r"^00(?=[1-9]\d{0,2} )", "+", " ".join(text.split()))
     is_card = _CARD_LAYOUT.fullmatch(text) and _is_card(text)

@@ -81,9 +81,8 @@ def unit_of_format(code: str) -> str:
 
 def _currencies(codes: Collection[str]) -> list[str]:
     """A sign for each."""
-    return sorted(
-        {code: sign for sign, code in currencies_of(sorted({*map(sign_of_format, codes)} - {""})).items()}.values()
-    )
+    signs = sorted({*map(sign_of_format, codes)} - {""})
+    return sorted({code: sign for sign, code in currencies_of(signs).items()}.values())
 
 
 def _pads(code: str) -> bool:

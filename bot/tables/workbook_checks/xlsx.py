@@ -48,9 +48,8 @@ def _with_currencies(traps: Traps, pieces: Iterable[bytes], formats: list[str]) 
         for letters, row, style in _PLACED.findall(xml)
         if letters in mixed and (sign := signs.get(int(style)))
     }
-    return (
-        replace(traps, currencies=found) if all(re.fullmatch(CURRENCY, sign) for sign in {*found.values()}) else traps
-    )
+    are_known = all(re.fullmatch(CURRENCY, sign) for sign in {*found.values()})
+    return replace(traps, currencies=found) if are_known else traps
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
@@ -96,19 +95,16 @@ def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_st
         start += xml[: 2**20 - len(start)]
         hidden += [_tag_around(xml, found.start()) for found in _HIDDEN.finditer(xml)]
         errors += [_attribute(_tag_around(xml, found.start()), "r") for found in _ERROR.finditer(xml)]
-        formulas += [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in _UNSAVED.finditer(xml)]
+        formulas += _cells_with(_UNSAVED, xml)
         is_stale = is_stale and not _SAVED.search(xml)
-        zeros += [
-            _tag_around(xml, xml.rfind(b"<c ", 0, one.start()) + 1) for one in (_ZERO.finditer(xml) if is_stale else ())
-        ]
+        zeros += _cells_with(_ZERO, xml) if is_stale else []
         rare |= _rare_signs(xml, formats)
         styled.update(_STYLED.findall(xml) if may_matter(formats) else ())
     rows = [int(_attribute(tag, "r") or 0) for tag in hidden if tag.startswith("<row")]
     spans = [(_attribute(tag, "min"), _attribute(tag, "max")) for tag in hidden if tag.startswith("<col ")]
     columns = [index for first, last in spans for index in range(int(first) - 1, int(last))]
-    unsaved = [
-        _attribute(tag, "r") for tag in (*formulas, *(zeros if is_stale else ())) if _attribute(tag, "t") != "str"
-    ]
+    formulas += zeros if is_stale else []
+    unsaved = [_attribute(tag, "r") for tag in formulas if _attribute(tag, "t") != "str"]
     columns = [index for index in columns[:500] if f'<c r="{column_letters(index)}'.encode() in start]
     used = defaultdict(set)
     for letters, style in styled:
@@ -134,13 +130,16 @@ def _rare_signs(xml: bytes, formats: list[str]) -> dict[tuple[int, int], str]:
             styles[sign].append(b"%d" % style)
     found: dict[tuple[int, int], str] = {}
     for sign, own in styles.items():
-        cell = rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(?:%s)"(?: t="n")?>' % b"|".join(own)
-        if (
-            len(xml) < _TOP_BYTES
-            or 0 < len(re.findall(rb' s="(?:%s)"' % b"|".join(own), xml)) < xml.count(b"<row ") / 2
-        ):
+        style_of_sign = rb' s="(?:%s)"' % b"|".join(own)
+        cell = rb'<c r="([A-Z]+)(\d+)"(?: t="n")?%s(?: t="n")?>' % style_of_sign
+        if len(xml) < _TOP_BYTES or 0 < len(re.findall(style_of_sign, xml)) < xml.count(b"<row ") / 2:
             found |= {(int(row), column_place(letters.decode())): sign for letters, row in re.findall(cell, xml)}
     return found
+
+
+def _cells_with(content: re.Pattern[bytes], xml: bytes) -> list[str]:
+    """The opening tag of each cell that has this content."""
+    return [_tag_around(xml, xml.rfind(b"<c ", 0, found.start()) + 1) for found in content.finditer(xml)]
 
 
 def _tag_around(xml: bytes, position: int) -> str:
