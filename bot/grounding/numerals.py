@@ -71,8 +71,7 @@ def numerals(text: str) -> Iterator[Numeral]:
 def _values(digits: str) -> list[Decimal]:
     if set(digits) & set(_MYRIADS):
         parts = re.findall(r"(\d+)(\D?)", digits)
-        total = sum((Decimal(part).scaleb(_MYRIADS[unit]) for part, unit in parts[1:]), Decimal(0))
-        return [(Decimal(parts[0][0]).scaleb(_MYRIADS[parts[0][1]]) + total).normalize()]
+        return [sum((Decimal(part).scaleb(_MYRIADS[unit]) for part, unit in parts), Decimal(0)).normalize()]
     digits = re.sub("[' ]", "", digits)
     marks = re.findall("[.,]", digits)
     whole, last, fraction = digits.rpartition(marks[-1]) if marks else ("", "", "")

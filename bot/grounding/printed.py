@@ -29,9 +29,6 @@ class Pool:
     def __init__(self, values: Iterable[Decimal] = ()) -> None:
         self._values = sorted(set(values))
 
-    def __bool__(self) -> bool:
-        return bool(self._values)
-
     def supports(self, claim: Claim) -> bool:
         return self.has_near(claim.exactly if len(self._values) > _CROWDED else claim)
 

@@ -87,9 +87,8 @@ def _powers() -> dict[str, tuple[int, ...]]:
     powers: dict[str, set[int]] = {}
     for word, power in (*own, *others):
         powers.setdefault(_key(word), set()).add(power)
-    return {word: tuple(sorted(some)) for word, some in powers.items()} | {
-        _key(word): (power,) for word, power in english.items()
-    }
+    powers |= {_key(word): {power} for word, power in english.items()}
+    return {word: tuple(sorted(some)) for word, some in powers.items()}
 
 
 def _words_of(languages: str) -> Iterator[tuple[str, int]]:
@@ -97,9 +96,8 @@ def _words_of(languages: str) -> Iterator[tuple[str, int]]:
     for language in languages.split():
         # Babel's loader would merge in all that a language inherits, which is slow and adds no word, and keep 50 MB.
         own = pickle.loads(Path(localedata.resolve_locale_filename(language)).read_bytes())
-        for by_plural in (
-            width for width in own.get("compact_decimal_formats", {}).values() if isinstance(width, dict)
-        ):
+        widths = [width for width in own.get("compact_decimal_formats", {}).values() if isinstance(width, dict)]
+        for by_plural in widths:
             for size, form in (item for forms in by_plural.values() for item in forms.items()):
                 if found := re.fullmatch(r"(0+)\s?(\D+?)\.?", form.pattern.replace("'", "")):
                     yield " ".join(found[2].split()), len(size) - len(found[1])
