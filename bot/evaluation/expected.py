@@ -1,7 +1,7 @@
 """Finds the value that an answer stands for: what its code computed, as far as its words say the same."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -48,11 +48,8 @@ def _as_said(result: Result, text: str, question: str) -> Expected | None:
         return _single(label, text) if not is_asked else _single(said[0][-1], text) if figures else None
     if len(figures) == len(said):
         return Expected(dict(figures), "named", max(_slack(one, text) or 0 for one in figures.values()))
-    return Expected([row[0] for row in said], "list") if _is_a_list(said, result) else None
-
-
-def _is_a_list(said: Sequence[Sequence[object]], result: Result) -> bool:
-    return len(said) == result.total_rows and len(said[0]) == 1
+    is_a_list = len(said) == result.total_rows and len(said[0]) == 1
+    return Expected([row[0] for row in said], "list") if is_a_list else None
 
 
 def _single(value: JsonValue, text: str) -> Expected:

@@ -152,11 +152,8 @@ def _capitalised(question: str) -> list[str]:
 def _unexplained(found: list[Found], likeness: Collection[str]) -> list[Found]:
     """Drops a value that the question names in part, if values named in full have those words and more."""
     whole = [set(words(one.value)) for one in found if one.score == 1]
-    return [one for one in found if one.score > IN_PART or not any(_met(one, likeness) < other for other in whole)]
-
-
-def _met(found: Found, likeness: Collection[str]) -> set[str]:
-    return {word for word in words(found.value) if word in likeness}
+    met = {one: set(words(one.value)).intersection(likeness) for one in found}
+    return [one for one in found if one.score > IN_PART or not any(met[one] < other for other in whole)]
 
 
 def _score(

@@ -49,9 +49,8 @@ def _search(question: str, indexes: Sequence[tuple[Table, ValueIndex]]) -> list[
         for found in index.search(question, column_words):
             if found.score > IN_PART or found.column not in personal:
                 scored.append((found.score, Named(table, found.column, found.value)))
-    ranked = [named for _, named in sorted(scored, key=lambda pair: -pair[0])]
     # One value may be in many columns, and must not crowd out the others.
     places: dict[str, list[Named]] = {}
-    for named in ranked:
+    for _, named in sorted(scored, key=lambda pair: -pair[0]):
         places.setdefault(named.value, []).append(named)
     return [named for same in list(places.values())[:MAX_VALUES] for named in same[:MAX_PLACES]]
