@@ -165,9 +165,8 @@ def _table(node: SyntaxTreeNode, whole: Sequence[Sequence[str]] | None) -> Node:
 
 def in_words(name: str) -> str:
     """A column's name as a header: `net_revenue` and `netRevenue` become "Net revenue"."""
-    name = re.sub(
-        r"(?<=[a-z]{2})[A-Z](?=[a-z]{2})", lambda found: f" {found[0].lower()}", name.replace("_", " ")
-    ).strip()
+    name = re.sub(r"(?<=[a-z]{2})[A-Z](?=[a-z]{2})", lambda found: f" {found[0].lower()}", name)
+    name = name.replace("_", " ").strip()
     return capitalised(name) if name.partition(" ")[0].islower() else name
 
 

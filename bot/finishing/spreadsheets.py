@@ -31,9 +31,8 @@ _MAY_START_ONE = re.compile(r"[;\t]\s*[-+=@]")
 def finish(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
     """The descriptors are the file's, then those of the thread's tables, then those of the uploads that it opened."""
     source, *others = descriptors
-    data, notices = _finished(
-        _read(source), others[: request["tables"]], others[request["tables"] :], request["grafts"]
-    )
+    tables, uploads = others[: request["tables"]], others[request["tables"] :]
+    data, notices = _finished(_read(source), tables, uploads, request["grafts"])
     return {"notices": list(map(asdict, notices))}, data
 
 
@@ -42,7 +41,7 @@ def _finished(data: bytes, tables: list[int], uploads: list[int], grafts: bool) 
         safe = neutralise_text(data)
         return safe, [] if safe == data else [Notice(NoticeKind.FORMULAS_QUOTED)]
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if _is_workbook(archive) or {"ppt/presentation.xml", "word/document.xml"} & set(archive.namelist()):
+    if {"xl/workbook.xml", "ppt/presentation.xml", "word/document.xml"} & set(archive.namelist()):
         return _finished_package(data, tables, uploads, grafts)
     if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
         raise ValueError("a kind of workbook that cannot be checked")
@@ -50,10 +49,9 @@ def _finished(data: bytes, tables: list[int], uploads: list[int], grafts: bool) 
     with zipfile.ZipFile(written := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
         for name in dict.fromkeys(archive.namelist()):
             member = archive.read(name)
-            member, said = (
-                _finished(member, tables, uploads, grafts) if name.lower().endswith(CHECKED) else (member, [])
-            )
-            notices += [replace(notice, parts=["/".join([name, *notice.parts])]) for notice in said]
+            if name.lower().endswith(CHECKED):
+                member, said = _finished(member, tables, uploads, grafts)
+                notices += [replace(notice, parts=["/".join([name, *notice.parts])]) for notice in said]
             copy.writestr(name, member)
     return written.getvalue(), notices
 
@@ -69,14 +67,10 @@ def _finished_package(data: bytes, tables: list[int], uploads: list[int], grafts
         for piece in pieces_of(pa.BufferReader(pa.py_buffer(_mapped(descriptor)))):
             for text in _texts_with_equals(piece):
                 known.add_text(text)
-    originals = [_read(descriptor) for descriptor in uploads]
-    books = [
-        Package(one) for one in originals if one.startswith(_ZIP) and _is_workbook(zipfile.ZipFile(io.BytesIO(one)))
-    ]
+    books = [Package(original) for original in map(_read, uploads) if _is_workbook(original)]
     for book in books:
         known.add_workbook(book)
-    is_workbook = _is_workbook(zipfile.ZipFile(io.BytesIO(data)))
-    return finish_workbook(data, known, books, grafts=grafts) if is_workbook else finish_document(data, known)
+    return finish_workbook(data, known, books, grafts=grafts) if _is_workbook(data) else finish_document(data, known)
 
 
 def _texts_with_equals(table: pa.Table) -> Iterator[str]:
@@ -86,8 +80,8 @@ def _texts_with_equals(table: pa.Table) -> Iterator[str]:
             yield from column.filter(pc.match_substring(column, "=")).unique().to_pylist()
 
 
-def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
+def _is_workbook(data: bytes) -> bool:
+    return data.startswith(_ZIP) and "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
 
 
 def _mapped(descriptor: int) -> mmap.mmap:

@@ -77,13 +77,10 @@ def label_bars(axes: Axes, language: Language) -> None:
                 return language.short(value, 1)
             return language.exact(value, faithful_decimals(value, decimals))
 
-        texts = [
-            text
-            for group in groups
-            for text in axes.bar_label(
-                group, list(map(word, np.asarray(group.datavalues, float))), padding=3, fontsize=9.5
-            )
-        ]
+        texts = []
+        for group in groups:
+            labels = list(map(word, np.asarray(group.datavalues, float)))
+            texts += axes.bar_label(group, labels, padding=3, fontsize=9.5)
         boxes = [text.get_window_extent().padded(1) for text in texts if text.get_text()]
         # Among grouped bars, a value that is wider than its bar would run into the next.
         room = bars[0].get_window_extent().width if groups[1:] and not is_lying else np.inf

@@ -100,7 +100,7 @@ def _index_name(name: object) -> str:
 def position(axis: Axis, value: float) -> str:
     if frequency := getattr(axis, "freq", None):  # pandas counts periods along such an axis
         return str(pd.Period(ordinal=round(value), freq=frequency))
-    if _is_dated(axis):
+    if isinstance(axis.get_major_locator(), dates.DateLocator):
         zone = axis.units if isinstance(axis.units, tzinfo) else None
         return dates.num2date(value, zone).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")  # type: ignore[no-any-return,no-untyped-call]
     formatter = axis.get_major_formatter()
@@ -312,7 +312,3 @@ def _format_of(axis: Axis) -> str:
 
 def _plain(values: Any) -> Values:
     return [float(value) if np.isfinite(value) else None for value in values]
-
-
-def _is_dated(axis: Axis) -> bool:
-    return isinstance(axis.get_major_locator(), dates.DateLocator)

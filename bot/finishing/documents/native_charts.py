@@ -60,11 +60,8 @@ def add_chart(slide: Any, plot: Plot, box: Sequence[int], language: Language) ->
     if plot.kind == "pie" or (has_bars and not plot.is_stacked and len(values) <= MAX_LABELLED_BARS):
         for series in chart.plots[0].series:
             labels = series.data_labels
-            labels.show_value, labels.number_format, labels.position = (
-                True,
-                number_format,
-                XL_LABEL_POSITION.OUTSIDE_END,
-            )
+            labels.show_value, labels.number_format = True, number_format
+            labels.position = XL_LABEL_POSITION.OUTSIDE_END
     chart.plots[0].vary_by_categories = plot.kind == "pie"
     if has_bars:
         chart.plots[0].gap_width = 60

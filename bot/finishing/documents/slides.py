@@ -56,11 +56,8 @@ def make_deck(request: dict[str, Any], descriptors: list[int]) -> bytes:
         for shape in (one for one in slide.shapes if not (one.is_placeholder and is_inherited)):
             lines = shape.text_frame.paragraphs if shape.has_text_frame else ()
             fonts = [run.font for line in lines for run in line.runs]
-            ink(
-                [shape.chart.font] if shape.has_chart else fonts,
-                master,
-                "TITLE" if shape == slide.shapes.title else "BODY",
-            )
+            kind = "TITLE" if shape == slide.shapes.title else "BODY"
+            ink([shape.chart.font] if shape.has_chart else fonts, master, kind)
     properties = deck.core_properties
     properties.title, properties.author = _NOT_IN_XML.sub("", document["title"]), "Threadsheet"
     properties.last_modified_by = properties.comments = ""
@@ -117,7 +114,7 @@ class _Section:
                     left, below = self._left + _INSET + place * self._width / 2, top
                     for share in shares:
                         _table(slide, Pt(left), Pt(below), *share)
-                        below += _table_height(*share) + 2 * _GAP
+                        below += sum(_row_heights(*share)) + 2 * _GAP
             top = self._top + self._room + _GAP
             for text, size in self._small:
                 self._text(slide, text, top, size)
@@ -154,7 +151,7 @@ class _Section:
         size = next((size for size in sizes if sum(widths_of(table)) * size <= width), 12)
         for part in parts_of(table, width / size):
             stretch = min(width / size / sum(part.widths), 2)
-            header, *heights = (part.lines(row, stretch) * size * _LINE + 2 * _CELL_MARGIN for row in part.rows)
+            header, *heights = _row_heights(part, size, stretch)
             # The slides get like shares, so that the last has more than a row or two.
             share = sum(heights) / max(1, -(-sum(heights) // max(1, room - header - max([0, *heights]))))
             rows, used = [part.rows[0]], 0.0
@@ -208,14 +205,14 @@ def _stacked(shares: Iterable[Share], room: float) -> list[list[Share]]:
     """The parts of a wide table go under each other, as far as a slide has room."""
     pages: list[list[Share]] = []
     for share in shares:
-        if not pages or sum(_table_height(*one) + 2 * _GAP for one in pages[-1]) + _table_height(*share) > room:
+        if not pages or sum(sum(_row_heights(*one)) + 2 * _GAP for one in pages[-1]) + sum(_row_heights(*share)) > room:
             pages.append([])
         pages[-1].append(share)
     return pages
 
 
-def _table_height(part: Part, size: int, stretch: float) -> float:
-    return sum(part.lines(row, stretch) * size * _LINE + 2 * _CELL_MARGIN for row in part.rows)
+def _row_heights(part: Part, size: int, stretch: float) -> list[float]:
+    return [part.lines(row, stretch) * size * _LINE + 2 * _CELL_MARGIN for row in part.rows]
 
 
 def _texts(plot: Plot) -> list[str]:
@@ -261,8 +258,9 @@ def _table(slide: Any, left: int, top: int, part: Part, size: int, stretch: floa
         column.width = Pt(width * stretch * size)
     # A cell is dressed once and then copied, since the library is too slow for a long table.
     dressed: dict[tuple[int, bool, str], Any] = {}
+    heights = _row_heights(part, size, stretch)
     for number, (row, cells) in enumerate(zip(table.rows, part.rows, strict=True)):
-        row.height = Pt(part.lines(cells, stretch) * size * _LINE + 2 * _CELL_MARGIN)
+        row.height = Pt(heights[number])
         for cell, (text, is_bold), side in zip(list(row.cells), cells, part.align, strict=True):
             if (look := (number and 2 - number % 2, is_bold, side)) not in dressed:
                 dressed[look] = _dressed(cell, size, *look)

@@ -25,13 +25,14 @@ def take_theme(_: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, obj
     for entry in package.xml(TYPES).iterfind(f"*[@PartName='/{main}']"):
         entry.set("ContentType", _MAIN_TYPE)
     # Of several masters, the one that most slides use goes first, and the cover's last.
-    slides = [package.target(main, used) for slide in root.iterfind("{*}sldIdLst/*") for used in relation_ids(slide)]
+    slide_ids = [used for slide in root.iterfind("{*}sldIdLst/*") for used in relation_ids(slide)]
+    slides = [package.target(main, used) for used in slide_ids]
     masters = [package.related("slideMaster", package.related("slideLayout", one) or "") for one in slides]
     uses = Counter(masters[1:])
     for listed in root.iterfind("{*}sldMasterIdLst") if uses else ():
         paths = {one: package.target(main, relation_ids(one)[0]) for one in listed}
         listed[:] = sorted(listed, key=lambda one: (paths[one] != uses.most_common()[0][0], paths[one] == masters[0]))
-    package.unlink(main, *(used for slide in root.iterfind("{*}sldIdLst/*") for used in relation_ids(slide)))
+    package.unlink(main, *slide_ids)
     package.unlink("", *(one.get("Id") for one, path in package.relations("") if path != main))
     root[:] = [one for one in root if local_name(one) not in ("sldIdLst", "custShowLst", "extLst", "modifyVerifier")]
     remove_links(package)

@@ -133,7 +133,8 @@ def _reinterpreted(book: Package, base: Package, edited: Package, origins: dict[
     def hidden(package: Package, sheet: str) -> list[str]:
         return list(package.xml(package.sheets[sheet]).xpath("*/*[@hidden='1']/@r"))
 
-    signs = {rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name, _ in meanings(base) ^ meanings(edited)}
+    whole_name = r"(?<![\w.]){}(?![\w.])"
+    signs = {whole_name.format(re.escape(name)) for name, _ in meanings(base) ^ meanings(edited)}
     if any(hidden(base, origin) != hidden(edited, name) for name, origin in origins.items()):
         signs.add(r"(SUBTOTAL|AGGREGATE)\(")
     if "/".join(["", *base.sheets, ""]) not in "/".join(["", *edited.sheets, ""]):
@@ -142,7 +143,7 @@ def _reinterpreted(book: Package, base: Package, edited: Package, origins: dict[
         return set()
     names = {one.get("name"): one.text or "" for one in book.xml(WORKBOOK).iter("{*}definedName")}
     while reached := [name for name, text in names.items() if re.search("(?i)" + "|".join(signs), text)]:
-        signs |= {rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in reached}
+        signs |= {whole_name.format(re.escape(name)) for name in reached}
         names = {name: text for name, text in names.items() if name not in reached}
     sign = re.compile("|".join(signs), re.IGNORECASE)
     return {

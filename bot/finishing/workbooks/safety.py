@@ -18,8 +18,7 @@ _REMOVED = {
     # It lists the cells that have formulas, and Excel makes it anew.
     "calcChain": "",
 }
-_RULES = {"formula": "cfRule", "formula1": "dataValidation", "formula2": "dataValidation"}
-_OTHER_FORMULAS = ("f", *_RULES, "calculatedColumnFormula", "totalsRowFormula")
+_FORMULA_TAGS = "{*}f", "{*}formula", "{*}formula1", "{*}formula2", "{*}calculatedColumnFormula", "{*}totalsRowFormula"
 _FROM_A_TABLE = "it is text from a table"
 
 
@@ -42,8 +41,8 @@ class Known:
                     self.cells[sheet, cell.get("r"), normalised(formula.text or "")] = value
                 elif isinstance(value, str):
                     self.add_text(value)
-        tags = [f"{{*}}{name}" for name in _OTHER_FORMULAS]
-        self.rules |= {normalised(one.text or "") for path in _holders(upload) for one in upload.xml(path).iter(*tags)}
+        for path in _holders(upload):
+            self.rules |= {normalised(one.text or "") for one in upload.xml(path).iter(*_FORMULA_TAGS)}
         self.rules |= {normalised(name.text or "") for name in upload.xml(WORKBOOK).iter("{*}definedName")}
 
     def add_text(self, text: str) -> None:
@@ -118,9 +117,9 @@ def _remove_bad_names(book: Package, known: Known) -> set[str]:
 
 def _remove_bad_rules(book: Package, bad_names: Collection[str], known: Known) -> int:
     """Removes the formulas outside cells that may not go out, with the rule that each belongs to."""
-    tags, count = [f"{{*}}{name}" for name in _OTHER_FORMULAS], 0
+    count = 0
     for path in _holders(book):
-        formulas = [one for one in book.xml(path).iter(*tags) if not one.getparent().tag.endswith("}c")]
+        formulas = [one for one in book.xml(path).iter(*_FORMULA_TAGS) if not one.getparent().tag.endswith("}c")]
         for formula in [one for one in formulas if _is_bad(one, book, bad_names, known)]:
             rule = next(formula.iterancestors("{*}cfRule", "{*}dataValidation"), formula)
             if rule.getparent() is not None:

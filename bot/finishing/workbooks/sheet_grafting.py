@@ -38,10 +38,9 @@ class SheetGraft:
         for name in sorted({local_name(one) for one in (*self._old, *self._new)}):
             if name in ("sheetData", "drawing", "legacyDrawing", "tableParts"):
                 continue
-            old, new = (root.findall(f"{{*}}{name}") for root in (self._old, self._new))
-            if [self.before.content(one, self.old_path) for one in old] != [
-                self.after.content(one, self.new_path) for one in new
-            ]:
+            old = [self.before.content(one, self.old_path) for one in self._old.findall(f"{{*}}{name}")]
+            new = [self.after.content(one, self.new_path) for one in self._new.findall(f"{{*}}{name}")]
+            if old != new:
                 self._replace(name)
         return changed
 
@@ -59,19 +58,12 @@ class SheetGraft:
         )
         if means_the_same and was.book.parts[self.old_path] == now.book.parts[self.new_path]:
             return set()
-        old, new = self.before.book.cells(self.old_path), self.after.book.cells(self.new_path)
-        changed = {
-            at for at in old | new if _content(self.before.book, old.get(at)) != _content(self.after.book, new.get(at))
-        }
-        restyled = {at for at in old | new if _look(self.before, old.get(at)) != _look(self.after, new.get(at))}
-        old_rows, new_rows = (
-            {int(row.get("r")): row for row in root.iter("{*}row")} for root in (self._old, self._new)
-        )
-        resized = {
-            number
-            for number in old_rows | new_rows
-            if _layout(self.before, old_rows.get(number)) != _layout(self.after, new_rows.get(number))
-        }
+        old, new = was.book.cells(self.old_path), now.book.cells(self.new_path)
+        changed = {at for at in old | new if _content(was.book, old.get(at)) != _content(now.book, new.get(at))}
+        restyled = {at for at in old | new if _look(was, old.get(at)) != _look(now, new.get(at))}
+        old_rows = {int(row.get("r")): row for row in self._old.iter("{*}row")}
+        new_rows = {int(row.get("r")): row for row in self._new.iter("{*}row")}
+        resized = {at for at in old_rows | new_rows if _layout(was, old_rows.get(at)) != _layout(now, new_rows.get(at))}
         if not (changed or restyled or resized):
             return set()
         own = self.book.make_cells(self.path, {*changed, *restyled, *((number, 0) for number in resized)})
@@ -136,15 +128,8 @@ class SheetGraft:
 
     def _tables(self) -> set[tuple[int, int]]:
         """Returns a cell of each table that changed, so that the formulas which name it are computed again."""
-        own, old, new = (
-            {book.xml(target).get("displayName"): (one.get("Id"), book.xml(target)) for one, target in related}
-            for book, path in (
-                (self.book, self.path),
-                (self.before.book, self.old_path),
-                (self.after.book, self.new_path),
-            )
-            for related in [[pair for pair in book.relations(path) if kind_of(pair[0]) == "table"]]
-        )
+        own = _tables_on(self.book, self.path)
+        old, new = _tables_on(self.before.book, self.old_path), _tables_on(self.after.book, self.new_path)
         for name in own.keys() - new.keys():
             self.book.unlink(self.path, own[name][0])
             detach(next(one for one in self._root.iter("{*}tablePart") if own[name][0] in relation_ids(one)))
@@ -169,10 +154,8 @@ class SheetGraft:
         return changed
 
     def _comments(self) -> None:
-        old, new = (
-            book.parts.get(book.related("comments", path) or "")
-            for book, path in ((self.before.book, self.old_path), (self.after.book, self.new_path))
-        )
+        old = self.before.book.parts.get(self.before.book.related("comments", self.old_path) or "")
+        new = self.after.book.parts.get(self.after.book.related("comments", self.new_path) or "")
         if old == new:
             return
         drawings = [used for one in self._root.iterfind("{*}legacyDrawing") for used in relation_ids(one)]
@@ -182,6 +165,12 @@ class SheetGraft:
         for relation, _ in self.after.book.relations(self.new_path):
             if kind_of(relation) == "comments":
                 self.borrower.relation(self.new_path, relation.get("Id"), self.path)
+
+
+def _tables_on(book: Package, sheet: str) -> dict[str, tuple[str, Element]]:
+    """Each table by its name, with the id of its relation."""
+    tables = [(one.get("Id"), book.xml(path)) for one, path in book.relations(sheet) if kind_of(one) == "table"]
+    return {table.get("displayName"): (relation_id, table) for relation_id, table in tables}
 
 
 def _content(book: Package, cell: Element | None) -> object:
