@@ -39,9 +39,8 @@ async def answer_by_rule(turn: Turn) -> Answer:
 
     plan = replace(plan, query=by_currency(plan.query, plan.schema.table))
     if doubts := doubts_of(plan.query, plan.schema.table):
-        return Answer(
-            status="refused", text=f"I can't give a figure for that. {markdown.escape(for_people(doubts[0]))}"
-        )
+        doubt = markdown.escape(for_people(doubts[0]))
+        return Answer(status="refused", text=f"I can't give a figure for that. {doubt}")
 
     if isinstance(plan.query.goal, Overview):
         statement = replies.overview(plan.query.goal, plan.schema.table)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice, product
 
@@ -28,17 +29,13 @@ def nearest(question: str, reason: Declined, schema: Schema, read: Callable[[str
 
 def _readable(texts: Iterable[str], read: Callable[[str], Query]) -> list[str]:
     """The first few that can be answered, and that differ in what they ask."""
-    found: list[tuple[Query, str]] = []
+    found: dict[Query, str] = {}
     for text in islice(texts, _MOST_TRIED):
-        try:
-            query = read(text)
-        except Declined:
-            continue
-        if all(query != other for other, _ in found):
-            found.append((query, text))
+        with suppress(Declined):
+            found.setdefault(read(text), text)
         if len(found) == _OFFERED:
             break
-    return [text for _, text in found]
+    return list(found.values())
 
 
 def _respelled(text: str, unknown: list[str], schema: Schema) -> Iterator[str]:

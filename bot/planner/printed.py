@@ -20,9 +20,8 @@ async def answer_from_set_aside(turn: Turn) -> Answer | None:
     if not any(aside.kind == "total" for aside in table.asides) or table.is_large:
         return None
     rows = (await turn.channel.tables.set_aside(table)).to_pylist()
-    picks = [(asked, list[str]())] + [
-        (tuple(one for one in asked if one not in _meant(name)), [name]) for name in named
-    ]
+    picks = [(asked, list[str]())]
+    picks += [(tuple(one for one in asked if one not in _meant(name)), [name]) for name in named]
     found = [
         (row["label"], columns)
         for wanted, columns in picks

@@ -24,7 +24,7 @@ from bot.planner.query import (
     Span,
 )
 from bot.planner.words import name_words
-from bot.text.shortening import clip
+from bot.text.shortening import capitalised, clip
 
 _HOWS = {
     "sum": "total",
@@ -53,7 +53,7 @@ def title(query: Query) -> str:
     if isinstance(query.goal, Correlation) and query.chart:
         text = f"{query.goal.y} against {query.goal.x}"
     narrowed = ", ".join(_short(condition) for condition in _with_years(query.filters))
-    return clip(text[0].upper() + text[1:] + (f" ({narrowed})" if narrowed else ""), 120)
+    return clip(capitalised(text) + (f" ({narrowed})" if narrowed else ""), 120)
 
 
 def heading(goal: Aggregate) -> str:

@@ -61,10 +61,7 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
     match one.kind, other.kind:
         case K.MORE, K.THAN:
             return replace(one, kind=K.COMPARE)
-        case (K.DISTINCT, K.DISTINCT) | (K.ROWS, K.ROWS) | (K.COLUMN, K.FIELDS) if not other.lead - {
-            "and",
-            "or",
-        }:
+        case (K.DISTINCT, K.DISTINCT) | (K.ROWS, K.ROWS) | (K.COLUMN, K.FIELDS) if other.lead <= {"and", "or"}:
             return one
         case K.PERIOD, K.COLUMN if "of" in other.lead and schema.is_date(other.meaning):
             return replace(one, column=other.meaning)
@@ -98,13 +95,12 @@ def _with_subject(tokens: list[Token], said: Phrase, schema: Schema) -> list[Tok
     lead, first = tokens[0].lead, tokens[0]
     if first.kind == K.COLUMN and not schema.is_measure(first.meaning):
         return tokens
+    is_bare_which = "which" in lead and first.kind == K.EXTREME and len(tokens) == 2 and lead & {"has", "had"}
     if "who" in lead:
         columns = [one.column for one in schema.names.values() if one.is_person and schema.is_text(one.column)]
     elif "when" in lead:
         columns = schema.dates
-    elif "where" in lead or (
-        "which" in lead and first.kind == K.EXTREME and len(tokens) == 2 and lead & {"has", "had"}
-    ):
+    elif "where" in lead or is_bare_which:
         columns = []
     else:
         return tokens

@@ -34,9 +34,7 @@ def time_condition(tokens: list[Token], schema: Schema, column: str | None) -> F
         return None
     listed, is_each, rest = take_list(tokens, lambda token: (token.kind, token.is_year) == (first.kind, first.is_year))
     key = time_key(_PARTS[first.kind], schema, column)
-    if key.period == "weekday":
-        return Filter(key.column, "in", tuple(day.meaning for day in listed), key.period, is_each=is_each), rest
-    values = tuple(token.number or int(token.meaning) for token in listed)
+    values = tuple(one.meaning if key.period == "weekday" else one.number or int(one.meaning) for one in listed)
     return Filter(key.column, "in", values, key.period, is_each=is_each), rest
 
 

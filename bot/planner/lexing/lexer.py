@@ -30,8 +30,8 @@ Meanings = list[list[Token]]
 
 class UnknownWords(Declined):
     def __init__(self, unknown: list[str]) -> None:
-        super().__init__(f"I don't know what to make of {', '.join(map(quoted, list(dict.fromkeys(unknown))[:6]))}")
         self.words = list(dict.fromkeys(unknown))
+        super().__init__(f"I don't know what to make of {', '.join(map(quoted, self.words[:6]))}")
 
 
 def readings(question: str, schema: Schema, today: date) -> Iterator[list[Token]]:

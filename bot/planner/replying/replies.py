@@ -59,7 +59,7 @@ def _measured(plan: Plan) -> set[str]:
         case Aggregate(measure):
             return {measure.column or ""}
         case Contest(column) | Distribution(column):
-            return {column or ""}
+            return {column}
         case Correlation(x, y):
             return {x, y}
     return set()

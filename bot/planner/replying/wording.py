@@ -29,7 +29,7 @@ from bot.planner.schema import Schema
 from bot.planner.words import is_plural
 from bot.record import Value
 from bot.text.markdown import aligned, escape, show
-from bot.text.shortening import counted
+from bot.text.shortening import capitalised, counted
 
 
 @dataclass(frozen=True)
@@ -159,4 +159,4 @@ def _leader(goal: Aggregate, result: Result) -> str:
         return ""
     kind = "" if isinstance(leaders[0], str) else f"{escape(reading.key_name(goal.by))} "
     most = "most rows" if goal.measure.column is None else f"highest {reading.heading(goal).removeprefix('highest ')}"
-    return f"{kind[:1].upper()}{kind[1:]}{bold(leaders[0], is_label=True)} has the {escape(most)}.\n\n"
+    return f"{capitalised(kind)}{bold(leaders[0], is_label=True)} has the {escape(most)}.\n\n"

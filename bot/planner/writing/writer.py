@@ -46,10 +46,8 @@ def _told_apart(goal: Goal) -> list[str]:
     """The columns whose different values are grouped, listed or counted. Their spellings are one, as in a filter."""
     match goal:
         case Aggregate(measure, by):
-            return [
-                *([by.column] if by else []),
-                *([measure.column] if measure.how == "nunique" and measure.column else []),
-            ]
+            counted = [measure.column] if measure.how == "nunique" and measure.column else []
+            return [by.column, *counted] if by else counted
         case Contest(by=Key(column)) | Distinct(column):
             return [column]
     return []
