@@ -30,7 +30,7 @@ _CHATTY = re.compile(r"\b(i|we|you|he|she|let s|yes|yeah|yep|nope|sure|sorry|no 
 
 
 def is_for_bot(question: Question, *, has_asked: bool) -> bool:
-    """For a post in one of the bot's threads. Whoever has asked there may go on in any words; others must ask."""
+    """Whether a post in the bot's thread is for it. Whoever has asked there may use any words; others must ask."""
     return not _PLEASANTRY.fullmatch(_words(question.text)) if has_asked else is_request(question)
 
 
@@ -58,7 +58,7 @@ def is_data_file(name: str) -> bool:
 
 
 def is_dropped_for_bot(name: str, question: Question) -> bool:
-    """For a file in a post with no mention. Most documents are for people, so one counts only with a request."""
+    """Whether a file posted with no mention is for the bot. A document, unlike a spreadsheet, needs a request."""
     return is_spreadsheet(name) or (is_data_file(name) and is_request(question))
 
 
@@ -68,10 +68,10 @@ def is_remark(question: Question) -> bool:
 
 
 def may_be_table(name: str) -> bool:
-    """For someone who is asking: better that the reader says no than that an older table answers."""
+    """Whether the file is no picture, video or sound. Better that the reader says no than an older table answers."""
     return not name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mov", ".mp4", ".m4a"))
 
 
 def _words(text: str) -> str:
-    """In lower case, each followed by a space."""
+    """The text's words in lower case, each followed by a space."""
     return "".join(f"{word} " for word in re.findall(r"\w+", _EMOJI.sub(" ", text).lower()))

@@ -77,7 +77,7 @@ async def reply_to_press(
 async def _where_stored(
     place: Place, question_id: str, who: Author, services: Services, directory: KnowsChannels
 ) -> tuple[Place, Author]:
-    """An answer that a direct message got from a channel is kept there, and is the presser's while they are in it."""
+    """Where the turn is stored, and who the presser is there. A direct message's may be in a channel of theirs."""
     for other in (await visited(services.channel(place.channel_key)).all()).values():
         there = other.visited_by(place.channel_key, place.thread)
         if await turn_records(services.channel(there.channel_key), there).get(question_id):

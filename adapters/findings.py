@@ -19,6 +19,6 @@ class Finding:
 
 
 def fault_from(subject: str, error: ThreadsheetError) -> Finding:
-    """An error's first sentence is the trouble, and the rest is the next move."""
+    """The error as a finding. Its first sentence is the trouble, and the rest is the next move."""
     trouble, stop, fix = str(error).partition(". ")
     return Finding("fault", subject, trouble + stop.strip(), fix)

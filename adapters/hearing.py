@@ -53,7 +53,7 @@ class Hearing:
         return with_file_above(question, above, await self.inbox.cut_off(question.place))
 
     async def _overheard(self, post: Post) -> Question | None:
-        """A post with no mention counts if it follows up in one of the bot's threads, or drops a spreadsheet."""
+        """The question in a post with no mention, if it follows up in a bot's thread or drops a spreadsheet."""
         question = post.question
         if post.names_someone or closed_because(question, self.settings):
             return None
@@ -78,7 +78,7 @@ class Hearing:
         return after_posts(question, since, is_mention=False)
 
     async def _may_app_ask(self, post: Post) -> bool:
-        """A bot or a workflow gets one answer in a thread, so that two bots cannot keep each other talking."""
+        """Whether to answer an app. It gets one answer in a thread, so that two bots cannot go on for ever."""
         question = post.question
         if not (self.around.lets_apps_ask and (post.mentions_bot or question.is_direct)):
             return False

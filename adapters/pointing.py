@@ -54,7 +54,7 @@ def after_posts(question: Question, since: Sequence[Post], *, is_mention: bool) 
 
 
 def _last_files(posts: Sequence[Post], counts: Callable[[str], bool]) -> tuple[Attachment, ...]:
-    """`posts` are oldest first. A hidden one may have the file, so none above it is taken in its place."""
+    """The files of the last of `posts` that has any. A hidden post may have the file, so none above it is taken."""
     seen = takewhile(lambda post: not post.is_hidden, reversed(posts))
     return next(filter(None, (post.named(counts) for post in seen)), ())
 
@@ -65,7 +65,7 @@ def points_above(question: Question) -> bool:
 
 
 def with_file_above(question: Question, posts: Sequence[Post], cut_off: float) -> Question:
-    """`posts` are the channel's latest. A file from before `cut_off` may be one that was removed."""
+    """Gives the question the last data files among `posts`. One from before `cut_off` may have been removed."""
     recent = [post for post in posts if cut_off < post.question.asked_at <= question.asked_at]
     if files := _last_files(sorted(recent, key=lambda post: (post.question.asked_at, post.question.id)), is_data_file):
         return question.model_copy(update={"files": files})

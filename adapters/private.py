@@ -57,10 +57,10 @@ class PrivateReplies:
         return self.here.link_to(question) if isinstance(self.here, LinksToPosts) else ""
 
     def show_progress(self, text: str) -> None:
-        """The channel must not see it."""
+        """Does nothing, since the channel must not see any progress."""
 
     def show_step(self, step: Step) -> None:
-        """The steps come with the answer."""
+        """Does nothing, since the steps come with the answer."""
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         """Sends the answer together with its details and steps, since a button would need a stored turn."""

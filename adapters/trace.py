@@ -35,7 +35,7 @@ def finished_trace(answer: Answer) -> Trace:
 
 
 def steps_under(answer: Answer) -> tuple[str, ...]:
-    """For a turn too quick for a trace of its own. The planner's one step would repeat how it read the question."""
+    """The steps of a turn too quick for a trace of its own. The planner's one step would only repeat its reading."""
     is_by_rule = all(step.cell and step.cell.by_rule for step in answer.working)
     return () if is_by_rule else _step_lines(answer.working)
 
@@ -45,7 +45,7 @@ def step_line(number: int, step: Step) -> str:
 
 
 def _work_of(step: Step) -> str:
-    """For a step that came with no reason."""
+    """Words for what a step did, where it came with no reason."""
     if step.query or step.tool in _TOOLS:
         return _TOOLS.get(step.tool, _TOOLS["query_source"])
     is_words = step.input.strip() and not step.input.startswith("{")

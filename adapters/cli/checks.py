@@ -37,7 +37,7 @@ _FONT_SAMPLE = "うりあげ 销售 매출"
 
 
 async def check_settings(settings: Settings) -> list[Finding]:
-    """A misspelt variable is silently ignored everywhere else."""
+    """Finds settings that are incomplete, and misspelt variables, which are silently ignored everywhere else."""
     known = [variable_of(field) for field in Settings.model_fields]
     given = {name.upper() for name in (*os.environ, *DotEnvSettingsSource(Settings).env_vars)}
     findings = []

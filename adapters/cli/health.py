@@ -38,7 +38,7 @@ class Health:
         return [web.get("/healthz", self._live), web.get("/readyz", self._ready), web.get("/metrics", self._metrics)]
 
     async def _live(self, _: web.Request) -> web.Response:
-        """It asks nothing of others: a restart would not mend their outage."""
+        """Says that the process is alive. It checks no other service: a restart would not mend their outage."""
         return web.json_response({"alive": True})
 
     async def _ready(self, _: web.Request) -> web.Response:
@@ -56,7 +56,7 @@ class Health:
         return dict(zip(self._checks, await asyncio.gather(*map(_passes, self._checks.values())), strict=True))
 
     async def _write_to_store(self) -> None:
-        """A full disk and a full Redis can still be read, so it writes."""
+        """Probes the store and the disk with a write, since a full disk or a full Redis can still be read."""
         metrics.WAITING_THREADS.set(len(await self._store.items(WAITING)))
         await self._store.commit([Entry("meta", "last-probe", repr(time.time()))])
         await self._files.shelf.check_room()

@@ -55,7 +55,7 @@ async def _read(path: Path, rows: int) -> dict[str, Reading]:
 
 
 def _show(name: str, reading: Reading) -> None:
-    """A line for each column, which fits a terminal however wide the table is."""
+    """Prints the table with a line for each column, which fits a terminal however wide the table is."""
     screen = console()
     screen.print(f"{name}: {counted(reading.rows, 'row')}, {counted(len(reading.columns), 'column')}", style="bold")
     grid = Grid("column", "type", "missing", "first values", box=None, pad_edge=False)

@@ -78,7 +78,7 @@ class McpReplies:
         self._reports.append(asyncio.create_task(self._context.report_progress(len(self._reports) + 1, message=text)))
 
     def show_step(self, step: Step) -> None:
-        """Its reason has been reported as progress."""
+        """Does nothing, since the step's reason has been reported as progress."""
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         for file in (*answer.charts, *answer.files):

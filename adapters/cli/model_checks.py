@@ -70,7 +70,7 @@ class _FewCalls(AgentMiddleware[Any, Any]):
 
 
 async def _check_context(chat: BaseChatModel, settings: Settings) -> list[Finding]:
-    """A server may drop what does not fit and say nothing. Its own count of the tokens gives that away."""
+    """Checks by the server's count of tokens that it reads a long prompt whole, since it may cut one in silence."""
     try:
         with explaining_model_errors(settings, settings.model_name):
             short = await chat.ainvoke("Say: ready")

@@ -56,7 +56,7 @@ async def _run_until_signal(*, with_listeners: bool, with_worker: bool) -> int:
 async def running_bot(
     settings: Settings, *, with_listeners: bool = True, with_worker: bool = True, drain_seconds: float = 2
 ) -> AsyncIterator[None]:
-    """Each platform is a package with `platform.connect` and `listener.listen`."""
+    """Runs the bot while the context lasts. Each platform's package has `platform.connect` and `listener.listen`."""
     names = _platform_names(settings)
     if not (with_listeners and with_worker):
         _check_sharing(settings)

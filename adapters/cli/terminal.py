@@ -82,7 +82,7 @@ async def read_file(path: Path, target: Blob, max_bytes: int) -> None:
 
 
 def printable(text: str) -> str:
-    """A cell must not be able to send escape codes to the terminal."""
+    """The text without control characters, so that a cell cannot send escape codes to the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
@@ -104,7 +104,7 @@ class TerminalReplies:
         await read_file(Path(os.fsdecode(unquote_to_bytes(attachment.url))), target, max_bytes)
 
     def show_progress(self, text: str) -> None:
-        """One line, which the answer replaces."""
+        """Shows the progress on one line, which the answer replaces."""
         if not self._as_json and sys.stderr.isatty():
             from rich.text import Text
 
@@ -113,7 +113,7 @@ class TerminalReplies:
             self._status.start()
 
     def show_step(self, step: Step) -> None:
-        """Steps follow the answer."""
+        """Does nothing, since the steps are printed after the answer."""
 
     async def deliver(self, answer: Answer, read: ReadFile) -> None:
         await self.close()
@@ -139,7 +139,7 @@ class TerminalReplies:
             self._status.stop()
 
     def _save(self, file: File, data: bytes) -> Path:
-        """Never over another file: the name comes from a model's code."""
+        """Writes the file to the output folder, never over another: its name comes from a model's code."""
         path = self._out / os.fsdecode(file.name.encode())
         try:
             if path.exists() and path.read_bytes() != data:

@@ -28,7 +28,7 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
     tree = app_commands.CommandTree(client, allowed_installs=app_commands.AppInstallationType(guild=True, user=False))
 
     async def say_here(interaction: discord.Interaction, text: str) -> None:
-        """A short reply needs no thread of its own."""
+        """Takes a command whose reply is short, and so needs no thread of its own."""
         await acknowledge(interaction)
         if origin := await interaction_origin(interaction):
             await intake.take_interaction(interaction, origin, text, thread=origin.id)
@@ -120,7 +120,7 @@ def add_commands(client: discord.Client, intake: Intake, services: Services) -> 
 
 
 async def sync_commands(tree: app_commands.CommandTree) -> None:
-    """Only when they have changed, since Discord allows few changes a day. Mentions work without them."""
+    """Registers the slash commands if they have changed: Discord allows few changes a day. Mentions work anyway."""
     while True:
         try:
             if not await _is_current(tree):
@@ -143,7 +143,7 @@ async def _is_current(tree: app_commands.CommandTree) -> bool:
 
 
 def _outline(commands: Iterable[Mapping[str, Any]]) -> dict[str, object]:
-    """Discord adds fields of its own to a command, and drops those that are false."""
+    """The fields by which commands are compared. Discord adds some of its own, and drops those that are false."""
     fields = "name", "type", "description", "integration_types", "required", "autocomplete"
     return {
         command["name"]: [

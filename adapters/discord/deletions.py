@@ -39,7 +39,7 @@ async def forget_detached(
 
 
 async def forget_thread_posts(services: Services, gone: discord.RawThreadDeleteEvent) -> None:
-    """A thread's messages go with it, unannounced. The message in the channel that it hung from stays."""
+    """Forgets a deleted thread's posts, which go unannounced. The channel's message that it hung from stays."""
     thread = str(gone.thread_id)
     scope = thread if gone.thread_type is discord.ChannelType.private_thread else str(gone.parent_id)
     index = events.Origin(thread, str(gone.guild_id), scope).place(thread)

@@ -72,7 +72,7 @@ class Destination:
         return index.thread
 
     async def _channel_or_forum_post(self) -> str:
-        """A forum holds only posts, so each scheduled run gets a new one."""
+        """The id to post to: the channel's or, since a forum holds only posts, a new post's for each run."""
         channel_id = self._question.place.channel
         if post := await self._receipts.get("forum-post"):
             return post

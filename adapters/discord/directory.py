@@ -20,7 +20,7 @@ class Directory:
     settings: Settings
 
     async def channels_of(self, person: Author, workspace: str) -> list[Membership]:
-        """By REST, since the gateway's cache has no members without a privileged intent, and a worker has none."""
+        """The channels that the person can read. It asks by REST, since the gateway's cache lacks the members."""
         client = self.client
         assert client.user
         try:

@@ -39,7 +39,7 @@ class Origin:
 
 
 async def origin_of(client: discord.Client, channel_id: int, guild_id: int | None, cached: object) -> Origin:
-    """A channel of unknown kind is taken as its own, so that nothing private is shared by mistake."""
+    """Where a post was made. A channel of unknown kind is taken as its own, so that nothing private is shared."""
     channel, own_id, workspace = cached, str(channel_id), str(guild_id or "")
     if guild_id and (channel is None or isinstance(channel, discord.PartialMessageable)):
         with suppress(*CALL_ERRORS, discord.InvalidData):
@@ -61,7 +61,7 @@ async def interaction_origin(interaction: discord.Interaction) -> Origin | None:
 
 
 def guild_id_of(message: discord.Message) -> int | None:
-    """`message.guild` is also None for a server that is not in the cache."""
+    """The id of the message's server, even one that is not in the cache, for which `message.guild` is None."""
     return message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
 
 
@@ -74,7 +74,7 @@ def question_of(
     *,
     thread: str | None = None,
 ) -> Question:
-    """With no `thread`, a post in a text channel starts one, which will have the post's id."""
+    """The routed question of a post. With no `thread`, one in a text channel starts a thread with the post's id."""
     starts_thread = origin.starts_threads and thread is None
     question = Question(
         id=str(post_id),
@@ -152,7 +152,7 @@ def hidden_post(post_id: int, near: Question) -> Post:
 
 
 def mentions_bot(message: discord.Message, bot_id: int) -> bool:
-    """A mention of the bot's role counts, and so does a reply that pings the bot."""
+    """Whether the message mentions the bot or its role, or is a reply that pings the bot."""
     return (
         any(user.id == bot_id for user in message.mentions)
         or bool(message.guild and message.guild.self_role in message.role_mentions)
@@ -161,7 +161,7 @@ def mentions_bot(message: discord.Message, bot_id: int) -> bool:
 
 
 def read_file(file: discord.Attachment) -> Attachment:
-    """Discord strips accents, spaces and other alphabets from a file's name. Its title has them, but no ending."""
+    """The file as an attachment, named by its title: Discord strips accents, spaces and other alphabets from names."""
     ending = PurePosixPath(f"_{file.filename}").suffix
     name = file.title.removesuffix(ending) + ending if file.title else file.filename
     return Attachment(id=str(file.id), name=name, size=file.size, url=file.url)
@@ -181,7 +181,7 @@ def interaction_author(interaction: discord.Interaction) -> Author:
 
 
 def author_with(user: discord.User | discord.Member, granted: discord.Permissions, *, is_direct: bool) -> Author:
-    """Whoever may delete other people's messages here may also remove their tables."""
+    """The user with their rights. Whoever may delete other people's messages here may also remove their tables."""
     is_admin = is_direct or granted.administrator or granted.manage_messages
     manages = not is_direct and (granted.administrator or granted.manage_guild)
     return Author(id=str(user.id), name=user.display_name, is_admin=is_admin, manages_workspace=manages)
@@ -194,7 +194,7 @@ def words_of(message: discord.Message, bot_id: int) -> str:
 
 
 def own_mentions(message: discord.Message, bot_id: int) -> re.Pattern[str]:
-    """The picker often inserts the bot's role, which has the same name, in place of the bot."""
+    """A pattern for mentions of the bot or of its role, which has the same name and is often picked in its place."""
     role = message.guild.self_role if message.guild else None
     return re.compile(rf"<@(!?{bot_id}{f'|&{role.id}' if role else ''})>[:,]?")
 

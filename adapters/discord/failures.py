@@ -38,7 +38,7 @@ def is_shut_out(error: discord.HTTPException) -> bool:
 
 
 def describe(error: BaseException) -> str:
-    """Without Discord's own text, which may quote the message."""
+    """The error's status and code, or its class, without Discord's own text, which may quote the message."""
     if isinstance(error, discord.HTTPException):
         return f"HTTP {error.status}" + (f", code {error.code}" if error.code else "")
     return type(error).__name__

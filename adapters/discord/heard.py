@@ -37,7 +37,7 @@ class Progress:
 
     @contextmanager
     def taking(self, post: discord.Message) -> Iterator[None]:
-        """A post that a stop cuts off stays under way, and so is taken at the next start."""
+        """Marks the post as under way. One that a stop cuts off stays so, and is taken at the next start."""
         self.under_way[post.id] = {str(file.id) for file in files_of(post)}
         try:
             yield
@@ -59,7 +59,7 @@ class Progress:
         self._end(0)
 
     async def wait_for(self, channel_key: str) -> None:
-        """A new question must not be answered from a table that was replaced, hidden or deleted meanwhile."""
+        """Waits until the channel is caught up, so that no table answers that was replaced, hidden or deleted."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_HOLD_SECONDS):
                 while self._listed < self._gateway.sessions or channel_key in self._behind:

@@ -72,7 +72,7 @@ class Intake:
         return question
 
     async def take_edit(self, message: discord.Message, *, is_missed: bool = False) -> Question | None:
-        """Discord also reports a new preview or thread as an edit, but gives those no time."""
+        """Takes what an edited post asks. Discord also reports a new preview or thread as an edit, with no time."""
         if message.author.bot or not message.edited_at:
             return None
         origin = await events.origin_of(self._client, message.channel.id, events.guild_id_of(message), message.channel)
@@ -113,7 +113,7 @@ class Intake:
         about: Post | None = None,
         link: str = "",
     ) -> None:
-        """For an interaction that has been acknowledged. Its response becomes the post that stands for the question."""
+        """Takes an acknowledged interaction's question. Its response becomes the post that stands for that."""
         author = interaction_author(interaction)
         names = [file.name for file in (about.data if about else map(read_file, files))]
         content = echo_message(author.name, text, names, link) + lacking(interaction)
@@ -130,7 +130,7 @@ class Intake:
     async def take_private(
         self, interaction: discord.Interaction, origin: Origin, text: str, files: Sequence[discord.Attachment]
     ) -> None:
-        """For an interaction that has been acknowledged privately. The channel sees nothing of it, not even typing."""
+        """Takes the question of a privately acknowledged interaction. The channel sees nothing, not even typing."""
         question = question_of(interaction.id, origin, interaction_author(interaction), text, files)
         await self._progress.wait_for(question.place.channel_key)
         try:
@@ -141,7 +141,7 @@ class Intake:
             await interaction.edit_original_response(content=reply)
 
     async def take_to_direct_message(self, interaction: discord.Interaction, text: str, about: Post) -> None:
-        """For "Ask about this" where the bot cannot post. The interaction has been acknowledged privately."""
+        """Takes a privately acknowledged "Ask about this" to a direct message, where the bot cannot post."""
         try:
             opening = await interaction.user.send(ANSWERED_HERE)
         except CALL_ERRORS:
@@ -161,7 +161,7 @@ class Intake:
         return Hearing(DiscordSurroundings(self._client, message), self._inbox, self._settings)
 
     async def _type_if_silent(self, question: Question, asked_in: discord.PartialMessageable) -> None:
-        """A question that waits for its turn has no trace yet."""
+        """Shows the bot as typing if no reply comes soon: a question that waits for its turn has no trace yet."""
 
         def is_our_reply(message: discord.Message) -> bool:
             is_here = str(message.channel.id) in (question.place.thread, str(asked_in.id))
@@ -189,7 +189,7 @@ def _telling_if_stuck(asked_in: discord.abc.Messageable) -> Iterator[None]:
 
 
 async def acknowledge(interaction: discord.Interaction, *, thinking: bool = True, privately: bool = False) -> None:
-    """Comes before all else, for Discord allows three seconds. If it is too late, the question still counts."""
+    """Defers the response. Call it first, for Discord allows three seconds. A late question still counts."""
     try:
         await interaction.response.defer(thinking=thinking, ephemeral=privately)
     except (*CALL_ERRORS, TypeError, KeyError) as error:
@@ -207,7 +207,7 @@ async def _echo(interaction: discord.Interaction, origin: Origin, content: str) 
 
 
 def lacking(interaction: discord.Interaction) -> str:
-    """A command's response gets through even where the answer will not."""
+    """A line that asks for the permissions that the answer needs. A command's response gets through without them."""
     granted = interaction.app_permissions
     if not interaction.guild_id or not granted.value:
         return ""

@@ -26,7 +26,7 @@ def markdown_messages(markdown: str) -> list[str]:
 
 
 def answer_messages(answer: Answer, *, with_trace: bool, with_hint: bool, mention: str = "") -> list[str]:
-    """The trace comes last, so that the messages before it are the same in every attempt at delivery."""
+    """The answer as messages. The trace comes last, so that those before it are the same in every delivery."""
     messages = markdown_messages(answer.text) or ["(The answer has no text.)"]
     if mention:
         opening = f"<@{mention}>\n{messages[0]}"

@@ -16,8 +16,7 @@ _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
 def to_discord(markdown: str) -> str:
-    """Markdown that nests too deeply is shown as it was written: the parser drops such blocks, and such emphasis
-    overflows the stack."""
+    """The Markdown as Discord takes it. If it nests too deeply for the parser or the stack, it is shown as written."""
     with suppress(RecursionError):
         tokens = _PARSER.parse(markdown)
         if all(token.level < _PARSER.options["maxNesting"] - 1 for token in tokens):
@@ -70,7 +69,7 @@ def _joined(blocks: Iterable[str]) -> list[str]:
 
 
 def _prefixed(block: str, first: str, rest: str) -> str:
-    """Code stays at the margin, since Discord would show the indent as a part of it."""
+    """The block with a prefix on each line. Code stays at the margin, or Discord would show the indent in it."""
     return block if _is_code(block) else first + block.replace("\n", f"\n{rest}")
 
 

@@ -76,7 +76,7 @@ class Outbox:
             return await channel.send(content, nonce=nonce, suppress_embeds=True, **extras)
 
     def _reference(self, channel: discord.PartialMessageable) -> discord.MessageReference | None:
-        """Among a channel's other talk, an answer points to its question."""
+        """A reference to the question, for an answer that is posted among a channel's other talk."""
         question = self._question
         is_in_channel = str(channel.id) == question.place.channel != question.place.thread
         if not is_in_channel or question.is_scheduled:

@@ -63,7 +63,7 @@ async def connect(settings: Settings) -> AsyncIterator[Discord]:
 
 
 def _proxy(api: URL) -> str | None:
-    """What HTTPS_PROXY and NO_PROXY say, which discord.py does not read."""
+    """The proxy that HTTPS_PROXY and NO_PROXY give for this address. discord.py does not read them."""
     return None if proxy_bypass(api.host or "") else getproxies().get(api.scheme)
 
 

@@ -51,7 +51,7 @@ async def take_press(intake: Intake, services: Services, interaction: discord.In
 
 
 async def _show(interaction: discord.Interaction, markdown: str, name: str) -> None:
-    """To the presser alone. A long text comes as a file, which Discord shows folded."""
+    """Shows the Markdown to the presser alone. A long text comes as a file, which Discord shows folded."""
     first, *rest = await asyncio.to_thread(markdown_messages, markdown)
     if len(rest) >= _MOST_MESSAGES:
         file = discord_file(Upload(f"{name}.md", markdown.encode()))

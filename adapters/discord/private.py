@@ -16,7 +16,7 @@ _CLOSED = "I couldn't send a private answer. To get one, allow direct messages f
 
 
 async def in_direct_message(client: discord.Client, question: Question, receipts: Receipts) -> Question:
-    """Discord tells that a person takes no direct messages only when one is sent, so the question goes first."""
+    """Moves the question to a direct message. It is echoed there first, since only a send shows that one is barred."""
     if not (channel := await receipts.get(_OPENED)):
         try:
             direct = await client.create_dm(discord.Object(question.author.id))

@@ -120,7 +120,7 @@ class DiscordReplies:
         return troubles
 
     async def _explain(self, error: discord.HTTPException) -> None:
-        """In the thread if it was only the message that was refused, else to the asker alone."""
+        """Tells of a refusal: in the thread if only the message was refused, and else to the asker alone."""
         if error.code == Code.UNKNOWN_CHANNEL:
             return
         with suppress(*CALL_ERRORS):

@@ -15,7 +15,7 @@ Row = Sequence[str]
 
 
 def table_blocks(rows: Sequence[Row]) -> list[str]:
-    """The first row is the header. Each block of a long table repeats it, and fits in a message."""
+    """The table as blocks that each fit in a message and repeat the header, which is the first row."""
     header, *body = rows
     widths = [max(1, *map(cell_len, column)) for column in zip(*rows, strict=True)]
     width = sum(widths) + 2 * (len(widths) - 1)

@@ -13,7 +13,7 @@ _LINE_MARKUP = re.compile(r"^( *)(>|#+(?= )|-(?=#? ))", re.MULTILINE)
 
 
 def size(text: str) -> int:
-    """In UTF-16 units, the stricter of the two ways to count a character."""
+    """The text's length in UTF-16 units, the stricter of the two ways to count a character."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
@@ -28,12 +28,12 @@ def one_line(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """Every message also forbids pings. This keeps a mention from even looking like one, in code too."""
+    """Breaks up mentions, in code too, so that they do not even look like pings. Every message also forbids pings."""
     return _MENTION.sub(rf"\g<0>{_INVISIBLE}", text)
 
 
 def escape(text: str) -> str:
-    """A link goes in angle brackets, where it needs no escapes and does not unfurl."""
+    """Escapes Discord's markup. A link goes in angle brackets, where it needs no escapes and does not unfurl."""
     pieces = _URL.split(text)
     marked = (f"<{piece}>" if number % 2 else _MARKUP.sub(r"\\\g<0>", piece) for number, piece in enumerate(pieces))
     return defuse(_LINE_MARKUP.sub(r"\1\\\2", "".join(marked)))
@@ -61,5 +61,5 @@ def code_block(text: str, language: str = "") -> str:
 
 
 def _part_backticks(text: str) -> str:
-    """Discord has no longer fences: any run of backticks may end the code."""
+    """Parts each run of backticks with an invisible character, since in Discord any run may end the code."""
     return re.sub("`(?=`)", f"`{_INVISIBLE}", text)

@@ -70,7 +70,7 @@ def _shown(node: object) -> Iterator[str]:
 
 
 def read_file(file: Payload) -> Attachment:
-    """A stub, as Slack Connect sends, has no name or address; nor has a file that cannot be downloaded an address."""
+    """The file as an attachment. A Slack Connect stub has no name or address, and one with no download no address."""
     url = "" if file.get("mode") in _NOT_DOWNLOADABLE else file.get("url_private_download") or file.get("url_private")
     name = file.get("name") or file.get("title") or ""
     addresses = (file.get(field) or "" for field in ("external_url", "url_private") if file.get("mode") == "external")
@@ -93,7 +93,7 @@ def _as_csv(block: Payload) -> str:
 
 
 def _text(node: Payload | None, *, has_mentions: bool = False) -> str:
-    """A cell is plain text, a number, or rich text in sections."""
+    """The text of a node or a cell, which is plain text, a number, or rich text in sections."""
     if not node:
         return ""
     if "elements" in node:

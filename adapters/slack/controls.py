@@ -70,7 +70,7 @@ class Controls:
             self._tell(place if has_thread else place.model_copy(update={"thread": ""}), who.id, reply)
 
     async def stop(self, event: Payload) -> None:
-        """Slack's own stop button, in an agent's conversation."""
+        """Takes a press of Slack's own stop button, in an agent's conversation, as a `stop`."""
         place = place_of(self._intake.slack.team, event["channel"], event["thread_ts"])
         await self._intake.accept(_question(event["event_ts"], place, Author(id=event["user"]), "stop"), Claims())
         # After a lost turn nothing else would end Slack's status.
@@ -99,7 +99,7 @@ class Controls:
         )
 
     async def _is_shut_out(self, place: Place) -> bool:
-        """The shortcut is on every post, also between two people and in channels that the bot is not in."""
+        """Whether the bot is outside this conversation. The shortcut is on every post, also in such places."""
         try:
             if is_direct(place.channel):
                 await self._client.conversations_history(channel=place.channel, limit=1)
@@ -151,7 +151,7 @@ class Controls:
             log.warning("A reply to a button could not be shown (%s)", refusal(error) or type(error).__name__)
 
     async def _whisper_one(self, place: Place, user: str, message: Message) -> None:
-        """For the presser's eyes only, since an outsider in the channel may have no right to it."""
+        """Shows the message to the presser alone, since an outsider in the channel may have no right to it."""
         for blocks in message.blocks, None:
             try:
                 await self._client.chat_postEphemeral(

@@ -8,7 +8,7 @@ _CONVERSATION = "direct"
 
 
 async def in_conversation(question: Question, store: Store) -> Question:
-    """A thread that the person did not start with a message of their own, such as a scheduled post's, stays apart."""
+    """Moves the question to the direct message's one conversation, unless the person did not start its thread."""
     place = question.place
     opening = Entry(f"channel/{place.channel_key}/conversation", place.thread, "1")
     if question.id == place.thread:

@@ -22,7 +22,7 @@ class Directory:
     settings: Settings
 
     async def channels_of(self, person: Author, workspace: str) -> list[Membership]:
-        """A public channel counts only once they have joined it. Slack lists a private one only if the bot is in it."""
+        """The channels that the person has joined. Slack lists a private one only if the bot is in it."""
         channels: list[Payload] = []
         try:
             user: Payload = (await self.client.users_info(user=person.id)).get("user") or {}

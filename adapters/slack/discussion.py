@@ -11,7 +11,7 @@ _PAGE, _MOST_PAGES, _PAGE_SECONDS = 200, 10, 5
 
 
 async def read_discussion(client: AsyncWebClient, question: Question, bot_user: str) -> list[Remark] | None:
-    """Slack gives a thread from its start, so the recent posts are on the last page."""
+    """The thread's recent remarks. Slack gives a thread from its start, so this reads on to the last page."""
     place, cursor = question.place, None
     posts: list[Post] = []
     for _ in range(_MOST_PAGES):

@@ -73,7 +73,7 @@ class Downloads:
 
 
 def headers_for(url: URL, *, first: str, api: URL, token: str) -> Mapping[str, str] | None:
-    """A download starts at Slack, which may send it on to a CDN. That hop gets no token."""
+    """The headers for one hop of a download, or None if it is barred. Slack gets the token, and a CDN none."""
     host = url.host or ""
     if not host:
         return None

@@ -12,7 +12,7 @@ _UNSENDABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 def literal(text: str) -> str:
-    """For a field that Slack should not parse. No flag turns mentions off, so they are broken up even there."""
+    """The text for a field that Slack should not parse. No flag turns mentions off, so they are broken up."""
     return _MENTION.sub(rf"\g<0>{_GAP}", _UNSENDABLE.sub("", text))
 
 
@@ -21,5 +21,5 @@ def mrkdwn(text: str) -> str:
 
 
 def unlinked(text: str) -> str:
-    """For `chat.update`, which cannot be told not to unfurl."""
+    """Breaks up the text's links for `chat.update`, which cannot be told not to unfurl."""
     return _LINK.sub(rf"\g<0>{_GAP}", text)

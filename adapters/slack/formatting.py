@@ -76,7 +76,7 @@ def _elements(node: Node, depth: int = 0) -> Iterator[Piece]:
 
 
 def _list(node: Node, depth: int) -> Iterator[Piece]:
-    """Slack's lists do not nest: each run of items is a list of its own, with an indent."""
+    """The list as pieces. Slack's lists do not nest: each run of items is a list of its own, with an indent."""
     is_ordered = node.type == "ordered_list"
     first = int(node.attrs.get("start", 1))
     run: Block | None = None

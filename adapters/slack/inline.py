@@ -39,14 +39,14 @@ def spans_of(node: Node, styles: frozenset[str] = frozenset()) -> Iterator[Span]
 
 
 def _is_arithmetic(emphasis: Node) -> bool:
-    """Markdown would turn 2*3*4 into 234."""
+    """Whether the emphasis is really a product, such as 2*3*4, which Markdown would turn into 234."""
     before, after = emphasis.previous_sibling, emphasis.next_sibling
     around = before.content[-1:] + after.content[:1] if before and after else ""
     return bool(re.fullmatch(r"[\w)][\w(]", around, re.ASCII))
 
 
 def _link(label: str, address: str, styles: frozenset[str]) -> list[Span]:
-    """The address is always in view: a model or a cell may have written it."""
+    """A link with its address in view, since a model or a cell may have written it."""
     if not re.match(r"https?://\w", address):
         return [Span(label, styles)]
     link = Span(address, is_link=True)

@@ -93,7 +93,7 @@ class Intake:
                     await self.take_event({**body, "event": {**message, "type": "message", "channel": place.channel}})
 
     async def _tell_if_stuck(self, question: Question) -> None:
-        """The inbox waits for a store that is away or full, and Slack then sends the event again."""
+        """Tells the thread once that the store is away or full, if the inbox keeps waiting for it."""
         await asyncio.sleep(STUCK_SECONDS)
         if question.turn_id not in self._told:
             self._told[question.turn_id] = None
@@ -106,7 +106,7 @@ class Intake:
         await asyncio.gather(*self._fetches, return_exceptions=True)
 
     async def take_edit(self, body: Payload) -> None:
-        """Slack also reports a new preview or reply as a change, but not as `edited`."""
+        """Takes what an edited post asks. Slack reports a new preview or reply as a change, but not as `edited`."""
         message = {**(body["event"].get("message") or {}), "channel": body["event"].get("channel")}
         post = read_post(message, self.slack.team, self.slack.bot_user) if message.get("edited") else None
         if not post or post.is_by_app or closed_because(edited := post.question, self.settings):
@@ -118,7 +118,7 @@ class Intake:
                 await self.accept(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
 
     async def accept(self, question: Question, claims: Claims, *, is_by_app: bool = False) -> None:
-        """Every question comes through here. A command may need rights that its author has only just got or lost."""
+        """Puts any question in the inbox with its author's rights, which are looked up afresh for a command."""
         author, is_shared = await self.standings.look_up(
             question.author, question.place, claims, afresh=question.route.is_instruction
         )

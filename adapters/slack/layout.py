@@ -35,7 +35,7 @@ class Message:
 
 
 def answer_messages(question: Question, answer: Answer, *, with_trace: bool) -> list[Message]:
-    """The trace comes last, so that the messages before it are the same in every delivery."""
+    """The answer as messages. The trace comes last, so that those before it are the same in every delivery."""
     pieces = list(pieces_of(answer.text)) or list(pieces_of("I have no answer to that."))
     if question.reply_to.is_pressed and question.text:
         pieces[:0] = _quiet([asked_line(question.author.name, question.text)])
@@ -92,7 +92,7 @@ def _plain_text(text: str, limit: int) -> Block:
 
 
 def _actions(question: Question, buttons: Sequence[Button]) -> Block:
-    """A button's value is the words that it says, or else names the stored turn."""
+    """The block of buttons. Each one's value is the words that it says, or else names the stored turn."""
     stored = json.dumps([question.place.thread, question.id])
     elements = [
         {

@@ -90,7 +90,7 @@ class Poster:
 
 
 def _marked(message: Message, mark: str) -> Message:
-    """Slack has no key that makes a post idempotent, but a block's id can be looked for afterwards."""
+    """The message with the mark as its first block's id, to be looked for later: Slack has no idempotent post."""
     return Message(message.text, [*({**first, "block_id": mark} for first in message.blocks[:1]), *message.blocks[1:]])
 
 
@@ -127,7 +127,7 @@ class SlackTrace:
         return True
 
     async def show_status(self, is_working: bool) -> bool:
-        """In an agent's conversation Slack shows this, with a stop button of its own."""
+        """Sets the status that an agent's conversation shows with a stop button, and says whether Slack took it."""
         setting = self.client.agents_sessions_setStatus(
             channel_id=self.question.place.channel,
             thread_ts=thread_of(self.question),

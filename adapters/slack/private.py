@@ -15,7 +15,7 @@ _OPENED, _MAX_ECHO = "direct", 500
 
 
 async def in_direct_message(client: AsyncWebClient, question: Question, receipts: Receipts) -> Question:
-    """Posting to a person's id needs no further scope, and gives the conversation's id, which sharing a file needs."""
+    """Moves the question to a direct message. A post to a person's id needs no further scope, and gives its id."""
     if not (opened := await receipts.get(_OPENED)):
         asked = mrkdwn(clip(question.route.text, _MAX_ECHO))
         text = f"You asked in <#{question.place.channel}>: {asked}\nThe answer is in this thread."

@@ -115,7 +115,7 @@ class SlackReplies:
         await self._receipts.put(part, _SHARED)
 
     async def _give_up(self, code: str) -> Undeliverable:
-        """The asker hears why in a direct message. The answer itself stays in its channel."""
+        """The error for a refused answer. The asker hears why in a direct message, but not the answer itself."""
         reason = f"I couldn't answer your question in Slack: {cause(code, 'chat:write')}"
         if self._question.is_scheduled:
             why = cause(code, "chat:write").replace(", then ask again", "")

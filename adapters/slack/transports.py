@@ -32,7 +32,7 @@ async def open_transport(app: AsyncApp, slack: Slack, settings: Settings) -> Asy
 
 
 async def socket_address(slack: Slack, app_token: str) -> str:
-    """Left to the SDK, a wrong token would be tried for ever."""
+    """Asks Slack for a socket's address. Left to the SDK, a wrong token would be tried for ever."""
     try:
         return str((await slack.client.apps_connections_open(app_token=app_token))["url"])
     except FAILURES as error:
@@ -64,7 +64,7 @@ async def _over_socket(app: AsyncApp, token: str, address: str) -> AsyncIterator
 
 
 async def _renew_address(client: SocketModeClient) -> None:
-    """A socket's address soon expires, but once the SDK has failed to connect it never asks for another."""
+    """Drops the socket's address while it is disconnected. That soon expires, and the SDK would ask for no other."""
     while True:
         await asyncio.sleep(client.ping_interval / 2)
         if not await client.is_connected():

@@ -116,7 +116,7 @@ class CatchingUp:
                 await self._until_settled(await self._intake.take_edit(message, is_missed=True))
 
     async def _until_settled(self, question: Question | None) -> None:
-        """Threads run side by side, so what changes the channel must end before the next post is taken."""
+        """Waits for a question that changes the channel to end, since threads run side by side."""
         if question and (question.has_data or question.route.is_instruction or question.replaces_pasted):
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._services.settings.turn_seconds):
