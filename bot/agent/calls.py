@@ -75,7 +75,7 @@ class StyledCalls(AgentMiddleware[Any, Any]):
         return reply
 
     def _count(self, reply: AIMessage) -> None:
-        """Outside a turn, nobody is charged for the tokens."""
+        """Does nothing, since outside a turn nobody is charged for the tokens."""
 
 
 class ModelCalls(StyledCalls):
@@ -106,7 +106,7 @@ def _text_of(request: ModelRequest[Any]) -> str:
 
 
 def _out_of_the_loop(messages: list[AnyMessage]) -> list[AnyMessage]:
-    """A small model that has made the same call twice will go on doing so, unless it is told."""
+    """Tells a model that has made the same call twice to answer now. A small one would otherwise go on repeating."""
     match messages[-4:]:
         case [first, ToolMessage() as earlier, second, ToolMessage() as last]:
             if _calls(first) == _calls(second) and earlier.text == last.text and last.status != "error":
@@ -117,7 +117,7 @@ def _out_of_the_loop(messages: list[AnyMessage]) -> list[AnyMessage]:
 
 
 def _unpadded(message: AnyMessage) -> AnyMessage:
-    """People read a step's columns by their alignment. To a model, that is only more tokens."""
+    """Takes the padding out of a long output. It aligns columns for people, but to a model is only more tokens."""
     if isinstance(message, ToolMessage) and len(message.text) > _SHORT_OUTPUT:
         return message.model_copy(update={"content": without_padding(message.text)})
     return message

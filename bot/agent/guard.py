@@ -61,7 +61,7 @@ async def _screen_discussion(turn: Turn, model: str) -> None:
 
 
 async def _screen_standing_texts(turn: Turn, model: str) -> None:
-    """The persona, notes and guides go with every question. Each is judged alone, so that no other hides it."""
+    """Raises Refused if the persona, a note or a guide is unsafe. Each is judged alone, so that no other hides it."""
     texts = {note.name: note.text for note in await read_notes(turn.channel)}
     if persona := await persona_of(turn.channel):
         texts["persona"] = persona.text

@@ -64,12 +64,12 @@ def history(turn: Turn, people: People, room: int) -> list[AnyMessage]:
 
 
 def call_id(turn_number: int, step_index: int) -> str:
-    """Nine letters and digits, since Mistral takes no other id."""
+    """A tool call's id, of nine letters and digits, since Mistral takes no other."""
     return f"c{turn_number:05}{step_index:03}"
 
 
 def _is_told(turn: PastTurn, *, is_guarded: bool) -> bool:
-    """A question that the guard refused or could not screen must not reach the model by way of the next one.
+    """Whether the model is told of this turn. One that the guard refused or could not screen must not reach it.
 
     An upload's card is left out too: it has rows that THREADSHEET_PREVIEW_ROWS may forbid, and the profile says more.
     """
@@ -110,7 +110,7 @@ def _older(turns: Sequence[PastTurn], said: Sequence[str], question: str, room: 
 
 
 def _worth(turn: PastTurn) -> int:
-    """A question that code answered is done with. Words that led to no code, or go with a request, may be a rule."""
+    """How likely a message is to hold a lasting rule. A question that code answered is the least likely."""
     text = turn.question.text.strip()
     sentences = len(list(filter(None, _SENTENCE_END.split(text))))
     is_question = text.endswith(("?", "？")) and sentences == 1

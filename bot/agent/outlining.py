@@ -36,7 +36,7 @@ class _Outline(BaseModel):
 
 
 async def outlined(turn: Turn, document: Document) -> Document:
-    """Words with a number that no step computed stay plain. Raises ValueError if the reply is no outline."""
+    """The document as a model outlines it, less words with numbers that no step computed. Raises ValueError."""
     sections = dict(enumerate(document.sections, 1))
     shown = "\n\n".join(
         f"Answer {number}\n{as_data(_shown(one, max(300, _ROOM // len(sections))))}" for number, one in sections.items()

@@ -43,7 +43,7 @@ class People:
         return text
 
     async def with_names(self, answer: Answer, data: str) -> Answer:
-        """Leaves a label that is also in `data`, since a table may have a Person 1 of its own."""
+        """Puts names in place of the answer's labels, except one that is in `data`: a table may have a Person 1."""
         used = {f"Person {number}" for number in set(_LABEL.findall(answer.text)) - set(_LABEL.findall(data))}
         wanted = [person for person, label in self._labels.items() if label in used]
         names = {person: escape(name) for person in wanted if (name := await self._name_of(person))}

@@ -28,7 +28,10 @@ _SHORT_REPLY = 200
 
 
 def slips_in(turn: Turn, reply: str, given: str, *, quotes_profile: bool) -> list[Notice]:
-    """`given` is the notes and guides. `quotes_profile` says that only a table's profile has one of its numbers."""
+    """A notice for each slip of the steps or the reply. `given` is the notes and guides.
+
+    `quotes_profile` says that only a table's profile has one of the reply's numbers.
+    """
     if has_looked(turn):
         left_out = list(dict.fromkeys(_left_out(turn)))
         found = {NoticeKind.CONDITION_UNUSED: left_out, NoticeKind.OTHER_STATISTIC: list(_not_computed(turn))}

@@ -25,7 +25,7 @@ _FRAGMENT = 3
 
 
 def without_small_talk(message: str, names: Iterable[str]) -> str:
-    """`names` are those of the tables and columns. All of the message stays if no part of it is seen to ask."""
+    """The message's clauses that ask, or all of it if none does. `names` are those of the tables and columns."""
     named = {word.removesuffix("s") for name in names for word in name_words(name) if word not in COMMON}
 
     def asks(clause: str) -> bool:

@@ -42,7 +42,7 @@ class LookAtCharts(AgentMiddleware[Any, Any]):
         return message.model_copy(update={"artifact": step.model_copy(update={"remarks": remarks})})
 
     async def _look(self, chart: Chart) -> str:
-        """Empty if the model fails: the chart is still worth sending."""
+        """What the vision model sees in the chart. Empty if it fails: the chart is still worth sending."""
         png = base64.b64encode(await self._turn.channel.files.get(chart.digest)).decode()
         asked = HumanMessage(
             [

@@ -60,13 +60,13 @@ async def complete(answer: Answer, turn: Turn) -> Answer:
 
 
 def _may_rest_on(guide: str, answer: Answer, sources: Sequence[Table]) -> bool:
-    """A reply that only greets, or offers a command, rests on no guide."""
+    """Whether the answer may rest on the guide. A reply that only greets, or offers a command, does not."""
     names = "guide", Path(guide).stem.casefold()
     return bool(sources) or any(map(str.isdigit, answer.text)) or any(name in answer.text.casefold() for name in names)
 
 
 async def _with_notices(answer: Answer, turn: Turn, sources: Sequence[Table]) -> Answer:
-    """The most pressing come first, since only a few are shown."""
+    """Adds the turn's notices to the answer. The most pressing come first, since only a few are shown."""
     is_card = not turn.question.text
     readings = reading_notices(turn.uploads, sources, turn.thread, turn.steps, is_card=is_card)
     if turn.question.is_unasked:

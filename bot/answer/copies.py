@@ -18,7 +18,7 @@ _MOST_COPIES = 3
 
 
 async def csv_copies(uploads: Sequence[Table], channel: Channel) -> list[File]:
-    """Only the first few, which leaves room for an answer's own charts and files."""
+    """CSV copies of the tables read from documents. Only the first few, to leave room for the answer's own files."""
     return [
         File(
             name=f"{table.name}_as_read.csv",
@@ -29,7 +29,7 @@ async def csv_copies(uploads: Sequence[Table], channel: Channel) -> list[File]:
 
 
 def _shown(table: Table) -> list[str]:
-    """Nobody asked for the copy, so it leaves out what looks personal, as the card does."""
+    """The columns of the copy. Nobody asked for it, so it leaves out what looks personal, as the card does."""
     return [column.name for column in table.columns if not column.personal]
 
 

@@ -9,7 +9,7 @@ from bot.tables.table import Table
 
 
 def hidden_notices(turn: Turn, sources: Sequence[Table]) -> list[Notice]:
-    """For every such column of the new tables, and for those of the answer's that its question or code names."""
+    """Notices of the new tables' hidden columns, and of the answer's that its question or code names."""
     asked = "" if turn.is_command else turn.question.text
     words = "\n".join([asked, *(step.input for step in turn.steps if step.cell)]).casefold()
     # A question that was declined has no sources.

@@ -26,7 +26,7 @@ _CODE_OR_LOCAL_LINK = re.compile(
 
 
 async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services: Services) -> Answer:
-    """A later chart or file replaces an earlier one of the same name. Past the limit, the last charts come first."""
+    """Adds the charts and files, the last of each name. Past the limit, the last charts come first."""
     text = without_local_links(answer.text)
     text, tables = await asyncio.to_thread(move_long_tables, text) if "|" in text else (text.rstrip(), {})
     moved = [File(name=name, digest=await stored.put(data)) for name, data in tables.items()]
@@ -51,7 +51,7 @@ async def attach(answer: Answer, steps: Sequence[Step], stored: Files, services:
 
 
 def without_local_links(markdown: str) -> str:
-    """Models link to what they saved, as `sandbox:/mnt/data/chart.png`. Such a link leads nowhere."""
+    """Turns each link to a saved file, such as `sandbox:/mnt/data/chart.png`, into its label. It leads nowhere."""
     return _CODE_OR_LOCAL_LINK.sub(lambda found: found[0] if found[1] else found["label"], markdown)
 
 
@@ -81,7 +81,7 @@ def _text(cell: SyntaxTreeNode) -> str:
 
 
 async def _made_safe(file: File, stored: Files, services: Services) -> File | None:
-    """For a file that the bot wrote from people's text. One that a cell saved was finished in its step."""
+    """Makes safe a CSV file that the bot wrote from people's text. One that a cell saved was finished in its step."""
     if not file.name.lower().endswith(".csv"):
         return file
     done = await finish_spreadsheet(await stored.get(file.digest), services.sandboxes.server, services.settings)

@@ -69,7 +69,7 @@ def of_turn(question: Question, action: str, answer: Answer) -> AuditRecord:
 
 
 async def record_change(store: Store, channel_key: str, who: str, *changes: str) -> None:
-    """For a change outside any turn: an upload deleted on its platform, or the end of the retention period."""
+    """Audits a change outside any turn: an upload deleted on its platform, or the end of the retention period."""
     place = Place.of_channel(channel_key)
     record = AuditRecord(
         id=uuid.uuid4().hex[:16],

@@ -28,7 +28,7 @@ class Baseline(Record):
         return {row: figure.number for row, figure in self.figures.items()}
 
     def moved_to(self, numbers: Mapping[str, float], tables: Sequence[Table]) -> "Baseline":
-        """A number that stays keeps its own tables. A row that is absent keeps its number, since it may come back."""
+        """The baseline with these numbers. One that stays keeps its tables, and an absent row its number."""
         names, old = {table.id: table.name for table in tables}, self.numbers
         absent = [(row, figure) for row, figure in self.figures.items() if row not in numbers]
         figures = dict(absent[-_MOST_ABSENT:]) | {
@@ -44,7 +44,7 @@ def baseline_records(channel: Channel) -> Records[Baseline]:
 
 
 async def baseline_removals(channel: Channel, going: Sequence[Table], staying: Sequence[Table]) -> list[Entry]:
-    """A version that has been cleared out as an old one goes by its name, once the last of that name goes."""
+    """The writes that remove the baselines of these tables. A cleared-out version goes with the last of its name."""
     records, ids = baseline_records(channel), {table.id for table in going}
     names = {table.name for table in going} - {table.name for table in staying if table.id not in ids}
     return [

@@ -14,7 +14,7 @@ def cutting_off(channel_key: str) -> Entry:
 
 
 async def cut_off(store: Store, channel_key: str) -> float:
-    """In seconds since 1970, and 0 where nothing was ever removed."""
+    """The time before which no post of the channel is read, or 0 where nothing was ever removed."""
     return float(await store.get(_CUT_OFFS, channel_key) or 0)
 
 

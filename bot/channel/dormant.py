@@ -24,7 +24,7 @@ def dormant_records(channel: Channel) -> Records[Dormant]:
 
 
 async def keep_code(channel: Channel, table: Table, stored: Versions) -> None:
-    """Does nothing for a table that stays as it is."""
+    """Stores a saved table's code, so that it can be made again. Does nothing for a table that stays as it is."""
     if isinstance(origin := table.origin, Saved) and origin.making and not origin.visitor:
         parents = (without_any_value(stored.by_id[one.id]) for one in origin.parents if one.id in stored.by_id)
         dormant = Dormant(table=without_any_value(table), parents=tuple(parents), draws_on=origin.draws_on)

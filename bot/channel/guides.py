@@ -25,7 +25,7 @@ class Guide(Record):
 
     @property
     def key(self) -> str:
-        """A person's next upload of the name replaces their own guide, and nobody else's."""
+        """The author and the name, so that a person's next upload replaces their own guide and nobody else's."""
         return f"{self.origin.author} {self.name.casefold()}"
 
 
@@ -47,7 +47,7 @@ async def guides_for(channel: Channel, cells: Sequence[Cell]) -> dict[str, str]:
 
 
 def sent_whole(guides: Sequence[Guide], room: int) -> list[Guide]:
-    """All if they fit. Otherwise the shortest get half of the room, and the rest is for parts of the others."""
+    """The guides that are sent whole: all if they fit, and else the shortest, in half of the room."""
     room, keys = room if sum(len(guide.text) for guide in guides) <= room else room // 2, set()
     for guide in sorted(guides, key=lambda guide: len(guide.text)):
         if (room := room - len(guide.text)) >= 0:

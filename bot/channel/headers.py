@@ -21,7 +21,7 @@ _UNFILLED, _ANY = "", "any"
 
 
 def column_key(name: str) -> str:
-    """The same for `E-mail`, `email` and `EMail`."""
+    """A key for a column's name, which is the same for `E-mail`, `email` and `EMail`."""
     return words_of(name).replace(" ", "") or name.strip()
 
 
@@ -69,7 +69,7 @@ class Headers(Record):
         return self.model_copy(update={"families": self.families | {family}})
 
     def _guesses(self, header: tuple[str, ...], filled: Mapping[str, str], gone: list[str]) -> Iterator[Renaming]:
-        """A new column may be any that has gone, wherever it stands and whatever its type.
+        """The possible renamings. A new column may be any that has gone, wherever it stands and whatever its type.
 
         Their kinds must agree only where all the header is new, or each shares its place with one of its own kind.
         """

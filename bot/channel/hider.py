@@ -79,7 +79,7 @@ class Hider:
         return _holds_for(table, self._hiding.covering(column, table))
 
     def _reaches(self, hidden: "HiddenValues", table: Table, ancestors: Collection[str]) -> bool:
-        """The values of a column that only may be a hidden one are not sought in other exports."""
+        """Whether to seek these values in the table. Those of a column that only may be hidden stay in its export."""
         one = self._hiding.covering(hidden.column.name, hidden.table)
         is_apart = one and one.export and one.export not in exports_in(table) and hidden.table.name not in ancestors
         return _holds_for(table, one) and not is_apart
@@ -136,7 +136,7 @@ class Hider:
 
 
 def _holds_for(table: Table, hidden: HiddenColumn | None) -> bool:
-    """A model could learn any token by saving a table of guesses, so what was hidden from it then is left alone."""
+    """Whether the hiding applies to the table. Not to one saved under it, or guesses would give away any token."""
     return hidden is not None and not (_is_made_of_tokens(table) and hidden.id in table.made_under)
 
 

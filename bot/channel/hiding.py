@@ -46,7 +46,7 @@ class Hiding(Record):
     def with_hidden(
         self, columns: Iterable[str], author: str, behind: Mapping[str, Iterable[tuple[str, str]]] = {}
     ) -> "Hiding":
-        """`behind` goes by the columns' keys."""
+        """The hiding with these columns added. `behind` goes by the columns' keys."""
         new = {column_key(column): column for column in columns if not self.covering(column)}
         added = [
             HiddenColumn(id=secrets.token_hex(8), column=column, author=author, behind=tuple(behind.get(key, ())))

@@ -12,7 +12,7 @@ from bot.tables.table import Table
 
 
 async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) -> None:
-    """Raises Overtaken if one of its tables is gone.
+    """Stores the turn. Raises Overtaken if one of its tables is gone.
 
     `seen` are the tables that the turn had at hand. While they cover its own, nothing is read.
     """
@@ -29,7 +29,7 @@ async def store_turn(channel: Channel, turn: PastTurn, seen: Collection[Table]) 
 
 
 async def _discard(channel: Channel, turn: PastTurn, seen: Collection[Table], gone: set[str]) -> None:
-    """A stored turn that still has one of the tables goes too, or its thread could never store another."""
+    """Deletes the turn's files, and each stored turn with a table that is gone, which would block its thread."""
     stored = await all_turns(channel)
     stale = [past for past in stored if past.table_ids & gone]
     others = [past for past in stored if not past.table_ids & gone]

@@ -37,7 +37,7 @@ class Listing:
     def revised(
         self, revision: str | None, records: Mapping[str, str], shelf: Mapping[str, str], hiding: Hiding
     ) -> "Listing":
-        """A version never changes, so only the new records are parsed."""
+        """The listing of these records. A version never changes, so only the new ones are parsed."""
         texts = {**records, **shelf}.values()
         parsed = {hash(text): self._parsed.get(hash(text)) or Table.model_validate_json(text) for text in texts}
         return Listing(revision, Versions(sorted(parsed.values(), key=age_of)), hiding, frozenset(shelf), parsed)

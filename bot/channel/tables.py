@@ -267,12 +267,12 @@ class Tables:
         ]
 
     async def original(self, table: Table) -> Blob:
-        """Raises Hidden if the file has hidden values."""
+        """The file that the table was read from. Raises Hidden if it has hidden values."""
         await self._require_nothing_hidden(table)
         return await self.original_to_parse(table)
 
     async def original_to_parse(self, table: Table) -> Blob:
-        """Only for reading the file again, into tables that come back through this door."""
+        """The original file, hidden values and all. Only for reading into tables that come back through here."""
         return Blob.at(await self._files.path(table.data.original))
 
     async def for_sandbox(self, table_id: str) -> list[Path]:
@@ -429,7 +429,7 @@ class Tables:
             )
 
     async def _data_paths(self, table: Table) -> list[Path]:
-        """Raises TableReplaced, CollectionLost, or FileLost if the original is damaged too."""
+        """The table's files, rebuilt if lost. Raises TableReplaced, CollectionLost, or FileLost if that fails."""
         try:
             return await self._paths(table)
         except FileLost:

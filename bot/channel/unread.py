@@ -110,7 +110,7 @@ async def give_up_on(channel: Channel, question: Question, state: State) -> list
 
 
 async def drop_unread(store: Store, goes: Callable[[UnreadFile], bool], within: str = "") -> None:
-    """`within` is the start of the keys of the channels to look in."""
+    """Drops the records that `goes` picks, in the channels whose keys start with `within`."""
     for name in await store.collections(_UNREAD + within):
         records = Records(store, name, UnreadFile)
         await records.delete(*(file.id for file in (await records.all()).values() if goes(file)))

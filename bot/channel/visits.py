@@ -42,7 +42,7 @@ async def with_tables(found: list[Membership], store: Store, opened: frozenset[s
 
 
 def named(found: list[Membership], words: str) -> list[Membership]:
-    """By `#name`, or by the id that a platform puts in its place."""
+    """The channels that the words name, by `#name` or by the id that a platform puts in its place."""
     name = words.strip("<>").removeprefix("#")
     return [one for one in found if one.place.channel == name] or [
         one for one in found if one.name.casefold() == name.casefold()

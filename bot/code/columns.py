@@ -66,7 +66,7 @@ def _definitions(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
 
 
 def _names_in(node: ast.AST) -> set[str]:
-    """A column that is picked from a variable stands for itself, and not for all that the variable holds."""
+    """The names that a value is made of. A column picked from a variable stands for itself, not for the variable."""
     match node:
         case ast.Call(func=ast.Attribute(attr=name)) if name == "groupby" or name in _COUNTS:
             return set()

@@ -69,7 +69,7 @@ def only_compares(cells: Iterable[tuple[str, Mapping[str, int]]]) -> bool:
 
 
 def _together(values: Sequence[_Value], layout: _Layout | None = None) -> _Value:
-    """Values that each have all of the issues stay as they are laid out."""
+    """The value that these make together. Those that each have all of the issues stay as they are laid out."""
     issues = frozenset[int]().union(*(one.issues for one in values))
     own = max((one.layout for one in values if one.is_mixed), default=_Layout.COMPARED)
     if len(issues) > 1 and not all(one.is_mixed for one in values if one.issues):
@@ -92,7 +92,7 @@ def _listed(value: _Value) -> _Value:
 
 
 def _added(values: Sequence[_Value]) -> _Value:
-    """Differences may be added to anything."""
+    """The sum of the values. Raises _MayAdd if it adds up issues, but differences may be added to anything."""
     own = [one for one in values if one.issues and (one.layout or not one.is_mixed)]
     if own[1:] and _together(own).is_mixed:
         raise _MayAdd

@@ -36,7 +36,7 @@ class Origins:
 
 
 def origins(code: str, tables: Iterable[str], earlier: Sequence[str] = (), *, opens_uploads: bool = False) -> Origins:
-    """`earlier` are the cells that made this one's variables, oldest first."""
+    """Traces where the code's output comes from. `earlier` are the cells that made its variables, oldest first."""
     reader = _Reader([*tables, "today", "original", "guide"], opens_uploads)
     for cell in (*earlier, code):
         reader.read(syntax_tree(cell))

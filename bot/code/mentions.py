@@ -62,7 +62,7 @@ def mentions_in(code: str) -> Mentions:
 
 
 def may_use_column(code: str, column: str) -> bool:
-    """False only where the code picks its columns by name, and this is not among them."""
+    """Whether the code may use the column. It cannot if it picks its columns by name, and this is not among them."""
     is_named = re.search(rf"(?<!\w)(?:{re.escape(column)}|{re.escape(repr(column)[1:-1])})(?!\w)", code)
     is_picking = re.search(r"""\[\[?['"]|\bdf\.\w+\.""", code) and not _ANY_COLUMN.search(code)
     return bool(is_named) or not (is_picking or _only_picks(code))
@@ -86,7 +86,7 @@ def _is_read_first(name: str, effects: Sequence[Effects]) -> bool:
 
 
 def reads_values(code: str, column: str) -> bool:
-    """False only where the code just lists, counts, groups or joins by the column, which tokens serve as well."""
+    """Whether the code needs the column's values. Tokens serve as well to list, count, group or join by it."""
     nodes, blind = list(_without_captions(syntax_tree(code), Mentions())), list[ast.AST]()
     for node in nodes:
         match node:

@@ -54,7 +54,7 @@ def _commands_of(topic: str) -> list[Command]:
 
 
 def _topic_named(text: str) -> str | None:
-    """A command's own word, such as "alerts" or "slides", leads to its topic."""
+    """The topic of help that the text names. A command's own word, such as "alerts" or "slides", leads to its topic."""
     if (word := text.lower()) in (*_TOPICS, "all"):
         return word
     words = {word, word.removesuffix("s")}
@@ -69,7 +69,7 @@ async def _show_topic(_: Turn, text: str) -> Answer:
 
 
 async def _is_topic(_: Channel, text: str) -> bool:
-    """Anything else after "help:" is a question."""
+    """Whether the text names a topic. Anything else after "help:" is a question."""
     return _topic_named(text) is not None
 
 
@@ -103,5 +103,5 @@ def find_command(text: str) -> Command | None:
 
 
 def is_remembered(word: str) -> bool:
-    """False for the word of a command whose turn is not stored."""
+    """Whether the turn of the command with this word is stored."""
     return all(command.is_remembered for command in COMMANDS if command.word == word)

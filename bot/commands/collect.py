@@ -190,7 +190,7 @@ async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, st
 
 
 async def _make_newest(turn: Turn, table: Table, other: Table) -> Answer:
-    """All the sheets of its file move together."""
+    """Makes the table its export's newest issue. All the sheets of its file move together."""
     last, now = other.order[0], turn.question.asked_at
     if table.order[0] == last and table.origin.at < other.order[1]:
         raise Refused(markdown.escape(f"{other.label} came later for the same period. Upload {table.label} again."))
@@ -242,7 +242,7 @@ def _whole_series(first: Table, stored: Versions) -> Table:
 
 
 async def _newest_issue(turn: Turn, name: str, stored: Versions, *, is_whole: bool = False) -> Table:
-    """Of the export that a table or a collection stands for."""
+    """The newest issue of the export that a table or a collection stands for."""
     collection = await collection_records(turn.channel).get(variable_name(name))
     if collection and collection.export in stored.by_export:
         return stored.by_export[collection.export][-1]
@@ -252,7 +252,7 @@ async def _newest_issue(turn: Turn, name: str, stored: Versions, *, is_whole: bo
 
 
 def _named(turn: Turn, name: str, stored: Versions, *, is_whole: bool) -> Table:
-    """A file's name stands for its first table, or with `is_whole` for its series of sheets, if it has one."""
+    """The table of this name. A file's stands for its first table, or with `is_whole` for its series of sheets."""
     wanted = name.strip('`"“” ').casefold()
     if table := turn.scope.get(wanted) or stored.by_variable.get(wanted) or stored.by_id.get(wanted):
         return table

@@ -53,7 +53,7 @@ async def commentary(turn: Turn, pins: Sequence[Pin], figures: str) -> str:
 
 
 async def with_commentary(turn: Turn, pin: Pin, answer: Answer) -> Answer:
-    """A run that failed, or that has nothing new, stays as it is."""
+    """Adds a model's commentary to the run's answer, unless the run failed or has nothing new."""
     if not answer.title or not (said := await commentary(turn, [pin], answer.text)):
         return answer
     text = "\n\n".join([answer.text, said, _CREDIT])

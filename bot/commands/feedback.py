@@ -30,7 +30,7 @@ async def list_feedback(turn: Turn, _: str) -> Answer:
 
 
 async def _channels(turn: Turn) -> list[tuple[Channel, str]]:
-    """This one and, in a direct message, each that the asker can read, as they would see it there."""
+    """This channel and, in a direct message, each that the asker can read, as they would see it there."""
     found = [(turn.channel, "")]
     if turn.question.is_direct and isinstance(turn.replies, KnowsChannels):
         for one in await memberships(turn.question, turn.channel.store, turn.replies):

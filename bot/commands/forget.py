@@ -121,7 +121,7 @@ def _made_from(named: Sequence[Table], going: Sequence[Table]) -> list[Table]:
 
 
 def _listed(turn: Turn, tables: Sequence[Table]) -> str:
-    """An outsider is not told the names of the tables that only members can use."""
+    """The tables' names as a list. An outsider is not told those of the tables that only members can use."""
     sees = turn.channel.standing.sees
     names = (markdown.code(table.name) if sees(table.origin) else "a table for members" for table in tables)
     return first_few(list(dict.fromkeys(names)), 30)
@@ -153,7 +153,7 @@ async def _remove(turn: Turn, items: Sequence[Item]) -> list[Table]:
 
 
 def _labels(removed: Sequence[Item], stored: Sequence[Item]) -> list[str]:
-    """A table of which other versions stay is named by the versions that went."""
+    """A label for each thing removed. A table of which other versions stay is named by the versions that went."""
     left = Counter(map(_label, stored)) - Counter(map(_label, removed))
 
     def label(item: Item) -> str:

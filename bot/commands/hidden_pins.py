@@ -64,7 +64,7 @@ async def bring_back(channel: Channel, plan: HidingPlan, now: float) -> int:
 
 
 async def items(channel: Channel) -> list[Item]:
-    """Their names are never listed, since those may be what quotes a value."""
+    """The pins that are set aside. Their names are never listed, since those may be what quotes a value."""
     records = _records(channel)
     return [
         Item("pin", "set aside", one.pin.author, partial(records.delete, key), aliases=(one.pin.name,))
@@ -83,7 +83,7 @@ def _text_of(pin: Pin) -> str:
 
 
 def _filters_on_hidden(pin: Pin, hiding: Hiding) -> bool:
-    """Such a filter would now match no row, even if its value is as common as "North"."""
+    """Whether the pin filters a hidden column by a plain value, which now matches no row, even if it is "North"."""
     filters = (one for wanted in pin.inputs for one in wanted.filters)
     return any(hiding.covering(one.column) and not str(one.value).startswith(TOKEN_PREFIX) for one in filters)
 

@@ -78,7 +78,7 @@ async def columns_to_hide(turn: Turn, text: str) -> list[str]:
 
 
 def _hidden_names(tables: Sequence[Table], hiding: Hiding) -> list[str]:
-    """Of those that hold for one export, only the ones whose tables the asker has."""
+    """The hidden columns' names. One that holds for a single export is given only if the asker has its tables."""
     exports = {"", *(table.export for table in tables)}
     return list(dict.fromkeys(one.column for one in hiding.hidden if one.export in exports))
 
@@ -118,7 +118,7 @@ async def _behind(turn: Turn, names: Sequence[str]) -> dict[str, set[tuple[str, 
 
 
 async def _forget_renamed_by_visitors(turn: Turn, names: Sequence[str]) -> None:
-    """The channel must not learn what a visitor called a column, so that result is removed and not hidden."""
+    """Removes visitors' results that rename these columns. Hiding them would tell the channel the visitor's names."""
     if theirs := [table for table in await turn.channel.whole.tables.all() if table.origin.visitor]:
         schemas, keys = await _schemas(turn), set(map(column_key, names))
         going = [table for table in theirs if set(map(column_key, _made_of(names, table, schemas))) - keys]

@@ -46,7 +46,7 @@ _FROM_BUTTON = re.compile(r"(.*?)\(answer (\d{1,9})\)", re.DOTALL)
 
 
 async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answer:
-    """`with_advice` adds what to say next, which a press that goes on to a schedule or a run does not need."""
+    """Pins the thread's answer. `with_advice` adds what to say next, which a press that goes on does not need."""
     button = _FROM_BUTTON.fullmatch(text)
     name = tidy_name(button[1] if button else text)
     if not 0 < len(name) <= MAX_NAME:
@@ -88,7 +88,7 @@ async def pin_answer(turn: Turn, text: str, *, with_advice: bool = True) -> Answ
 
 
 async def _reviser(turn: Turn, earlier: Sequence[PastTurn]) -> Revise | None:
-    """None if no model can be asked."""
+    """A function that has the model rewrite a pin's code, or None if no model can be asked."""
     if turn.no_model_because or not turn.settings.has_model:
         return None
 

@@ -32,7 +32,7 @@ def without_request(text: str, command: Command | None) -> str | None:
 
 
 async def _explain(turn: Turn, text: str) -> Answer:
-    """Reached only where no question follows."""
+    """Refuses with an example. It is reached only where no question follows."""
     raise Refused("Only a question can be private, as in `private: total revenue by region`.")
 
 

@@ -50,7 +50,7 @@ def _addresses(turn: Turn) -> set[str]:
 
 
 async def offer_for(turn: Turn, text: str) -> Offer:
-    """Changes nothing. Raises ThreadsheetError, worded so that the model can put the command right."""
+    """The button for a proposed command. Raises ThreadsheetError, worded so that the model can put it right."""
     # A character that does not show could make the command differ from what people read.
     text = "".join(filter(str.isprintable, " ".join(text.split())))
     text = re.sub(r"^`(.+)`$", r"\1", text)
@@ -139,7 +139,7 @@ def _proposed_pin(turn: Turn, argument: str) -> tuple[str, str] | None:
 
 
 async def run_command(turn: Turn, command: Command, text: str) -> Answer:
-    """A proposal means the thread as it was when it was made, whatever has been asked there since."""
+    """Runs the command. A proposal means the thread as it was when it was made, whatever has been asked since."""
     offer, then = _as_proposed(turn, text)
     if offer and command.word == _PIN:
         return await command.run(then, command.argument(text) or "")

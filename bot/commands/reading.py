@@ -74,7 +74,7 @@ def _ways_to_name(table: Table) -> set[str]:
 
 
 def _for_table(said: Choices, table: Table) -> Choices:
-    """A header's row is one sheet's own. Everything else holds for the whole file."""
+    """Ties a header's row to the table's own sheet. Every other choice holds for the whole file."""
     return replace(said, header_rows={table.sheet or "": said.header_rows[""]}) if said.header_rows else said
 
 

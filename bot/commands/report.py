@@ -108,7 +108,7 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
 
 
 def _for_another_channel(section: Section) -> Section:
-    """Slides have the working in their notes, and a failure can quote the code and the rows."""
+    """The section without its steps, which slides have in their notes, or its failure, which can quote rows."""
     if section.answer.status == "answered":
         return replace(section, answer=section.answer.model_copy(update={"steps": ()}))
     text = "This pin failed, or uses a column that is hidden here. Run it in its own channel to see which."

@@ -58,7 +58,7 @@ async def _pin_and_tables(turn: Turn, text: str) -> tuple[Pin, Sequence[Table]]:
 
 
 async def _just_uploaded(turn: Turn) -> list[Table]:
-    """A file that was posted alone, right before the command, counts as attached to it while it is the newest."""
+    """The tables of a file posted alone right before the command. It counts as attached while it is the newest."""
     before = turn.thread.turns[-1].question if turn.thread.turns else None
     if not before or before.text or all(file.link for file in before.files):
         return []
@@ -83,7 +83,7 @@ def _upload_named(name: str, tables: Sequence[Table]) -> list[Table]:
 
 
 def _is_posted_with(other: Table, table: Table) -> bool:
-    """Every fetch of a link has the post that brought it."""
+    """Whether both were uploaded in one post. Links do not count: every fetch has the post that brought the link."""
     return other.origin.kind == table.origin.kind == "upload" and other.origin.post_id == table.origin.post_id
 
 

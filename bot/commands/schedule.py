@@ -138,7 +138,7 @@ def _no_promise(schedule: Schedule) -> str:
 
 
 def _other_names(schedule: Schedule) -> tuple[str, ...]:
-    """A platform turns a channel's name into its id as it is typed."""
+    """The schedule's other names. One has its channel's id, which a platform puts in place of a typed name."""
     if to := schedule.to:
         return f"{schedule.pin} to #{to.place.channel}", f"{schedule.pin} to <#{to.place.channel}>"
     return (schedule.pin.partition(":")[0],) if schedule.is_report else ()

@@ -88,7 +88,7 @@ def _long_grids(steps: Sequence[Step]) -> list[tuple[Step, Result]]:
 
 
 def _is_shown_as(grid: Result, header: Sequence[str]) -> bool:
-    """A table may leave a name blank, and may have a last column of changes."""
+    """Whether this header is the grid's. A table may leave a name blank, and may have a last column of changes."""
     names = (" ".join(name.split()) for name in grid.columns)
     return len(header) >= len(grid.columns) and all(one in ("", name) for one, name in zip(header, names, strict=False))
 

@@ -4,7 +4,7 @@ from bot.runtime.turn_state import Turn
 
 
 async def nothing_to_stop(turn: Turn, _: str) -> Answer:
-    """A `stop` that finds work to end is dealt with by the inbox, and never becomes a turn."""
+    """Says that nothing is running. A `stop` that finds work is dealt with by the inbox, and never becomes a turn."""
     is_queued = turn.question.is_queued
     how = "To end a question, say `stop` in its own thread." if is_queued else "Press Ctrl-C to end a turn."
     return Answer(text=f"Nothing is running in this thread. {how}")

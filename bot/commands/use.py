@@ -46,7 +46,7 @@ async def usable_channels(turn: Turn) -> list[Membership]:
 
 
 def offers_of(channels: list[Membership]) -> tuple[Offer, ...]:
-    """Two servers may each have a channel of one name."""
+    """A `use:` button for each channel. It goes by id where two servers each have a channel of one name."""
     names = Counter(one.name for one in channels)
     words = (one.name if names[one.name] == 1 and " " not in one.name else one.place.channel for one in channels)
     return tuple(

@@ -45,7 +45,7 @@ class Prompt:
 async def write_prompt(
     turn: Turn, instructions: Sequence[str], chosen: Sequence[str], people: People, rooms: Rooms
 ) -> Prompt:
-    """`instructions` are paragraphs for every question, and `chosen` those that were picked for this one."""
+    """The turn's prompt. `instructions` are paragraphs for every question, and `chosen` those picked for this one."""
     preview_rows = turn.settings.preview_rows
     notes = [note.text for note in await read_notes(turn.channel)]
     excerpts = await excerpts_for(turn, rooms.guides)
@@ -103,7 +103,7 @@ def _rules() -> str:
 
 
 async def _pins(turn: Turn) -> str:
-    """By these names the model can propose to run, schedule or remove a pin that exists."""
+    """The pins' names, by which the model can propose to run, schedule or remove one."""
     names = sorted(quoted(pin.name) for pin in (await pin_records(turn.channel).all()).values())
     return "Pins:\n" + as_data(", ".join(fitting(names, _PINS_ROOM))) if names else ""
 

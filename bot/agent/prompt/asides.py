@@ -72,7 +72,7 @@ def _is_stacked(table: Table, tables: Sequence[Table]) -> bool:
 
 
 def _asides(asides: Sequence[Aside], room: int) -> list[str]:
-    """Titles and notes come first, since they hold the units."""
+    """Lines for the rows that were set aside. Titles and notes come first, since they hold the units."""
     left_out = sum(aside.before for aside in asides if aside.kind == "more")
     lines = []
     for kind, title in _TITLES.items():

@@ -23,7 +23,7 @@ def describe_discussion(turn: Turn, people: People, room: int) -> str:
 
 
 def describe_named(turn: Turn, people: People) -> str:
-    """Without it, "is Ann right?" could be about any speaker. Only a name that the message has is given."""
+    """Says which speaker each name in the message is, or "is Ann right?" could be about any. No other is named."""
     named = [f"{quoted(words)} is {label}" for words, label in people.named_in(turn.question.text).items()]
     return "People whom the message names:\n" + as_data("; ".join(named)) if named else ""
 

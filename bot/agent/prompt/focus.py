@@ -47,7 +47,7 @@ class Focus:
 
     @classmethod
     def of_no_question(cls, turn: Turn) -> "Focus":
-        """The same for every question, so that what is written with it can be cached."""
+        """A focus that is the same for every question, so that what is written with it can be cached."""
         return cls._of(turn, {}, "")
 
     @classmethod
@@ -87,7 +87,7 @@ class Focus:
         return [*sorted(tables[:_SCORED_TABLES], key=rank, reverse=True), *tables[_SCORED_TABLES:]]
 
     def _roughly_ranked(self) -> list[Table]:
-        """By how many of the words are in a table's name, and then in its columns' names."""
+        """The tables, ranked by how many of the words are in their names, and then in their columns' names."""
         valued, words = {table_id for table_id, _ in self.valued}, self.weights.keys() - COMMON
 
         def rank(card: _Card) -> tuple[bool, float, tuple[str, float]]:
@@ -122,7 +122,7 @@ class Focus:
 
 
 def _names(table: Table) -> list[str]:
-    """A collection also goes by the name of its files."""
+    """The table's name and, for a collection, the name of its files."""
     if table.origin.kind != "collection":
         return [table.name]
     return [table.name, *(parent.name for parent in table.origin.parents[-1:])]
@@ -206,7 +206,7 @@ def _name_stems(names: str) -> frozenset[str]:
 
 
 def _stems(text: str) -> set[str]:
-    """So that "countries" meets `country`, and "sensor 42" meets `sensor_0042`."""
+    """The stems of the text's words, so that "countries" meets `country`, and "sensor 42" meets `sensor_0042`."""
     return {_stem(word) for word in name_words(text[:_CHARACTERS])}
 
 

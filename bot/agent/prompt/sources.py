@@ -132,5 +132,5 @@ def _typed(parts: Sequence[str], dialect: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """As it is, unless it could pass for a line or a tag of the prompt."""
+    """The text as it is, or quoted if it could pass for a line or a tag of the prompt."""
     return text if text.isprintable() and "<" not in text and len(text) <= _COMMENT else quoted(text)

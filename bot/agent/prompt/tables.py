@@ -66,7 +66,7 @@ def describe_tables(focus: Focus, preview_rows: int, shown_whole: Collection[str
 
 
 def _table(table: Table, like: Table, focus: Focus, room: int, preview_rows: int, *, is_shown: bool) -> Described:
-    """`like` is the first table with the same columns. Only what differs from it is told again."""
+    """Describes one table. `like` is the first with the same columns, and only what differs from it is told again."""
     lines = [_heading(table, focus), *_advice_on_size(table, focus), *_duplicates(table.duplicates)]
     if preview_rows:
         lines += fitting(_notices(table)[:_MAX_NOTICES], room // 4)
@@ -110,7 +110,7 @@ def _heading(table: Table, focus: Focus) -> str:
 
 
 def _notices(table: Table) -> list[str]:
-    """Of those that say the same of several columns, two are given, with the other columns' names."""
+    """Lines for the table's notices. Of those alike for several columns, two are given, with the others' names."""
     alike: dict[Notice, list[Notice]] = {}
     for notice in gravest_first([notice for notice in table.notices if notice.kind.is_for_model]):
         alike.setdefault(replace(notice, columns=(), count=0, values=()) if notice.columns else notice, []).append(
@@ -173,7 +173,7 @@ def _lists_every_value(column: Column) -> bool:
 
 
 def _differs(column: Column, other: Column) -> bool:
-    """In a way that code written for the other would trip over, or that tells the two tables apart."""
+    """Whether the column differs in a way that would trip up code for the other, or that tells the tables apart."""
     if column.type != other.type or (column.missing and not other.missing):
         return True
     if column.type.startswith("date"):

@@ -23,7 +23,7 @@ class CodeStyle(TextStyle):
         )
 
     def describe(self, tools: Sequence[Signature]) -> str:
-        """A list of functions makes small models answer in the JSON that they were trained to call functions with."""
+        """Describes the tools as fenced blocks. A list of functions would make small models answer in JSON."""
         lines = [f"A `python` block: {tool.description}" for tool in tools if tool.name == PYTHON]
         for tool in (tool for tool in tools if tool.name != PYTHON):
             inputs = str(tool).removeprefix(f"{tool.name}(").partition("): ")[0].removesuffix(": string")
@@ -77,7 +77,7 @@ def _calls_something(code: str) -> bool:
 
 
 def _tool_call(thought: str, code: str, tools: Sequence[Signature]) -> Action | None:
-    """Models that think in code call a tool as a function. That works where the call stands alone, on plain values."""
+    """The action of code that only calls a tool as a function, on plain values, as models that think in code do."""
     match _statements(code):
         case [ast.Expr(ast.Call(ast.Name("print"), [ast.Call() as call]))] | [ast.Expr(ast.Call() as call)]:
             for tool in tools:

@@ -59,6 +59,6 @@ def _names_a_tool(text: str, tools: Sequence[Signature]) -> bool:
 
 
 def _inline(thought: str, action: str) -> Action:
-    """With no Action Input: `tool[input]` as in the ReAct paper, `tool(input)`, or the input on a new line."""
+    """Reads an action with no Action Input: `tool[input]`, `tool(input)`, or the input on a new line."""
     found = re.fullmatch(r"`?([\w-]+)`?(?:\[(.*)\]|\((.*)\)|[ \t]*\n(.*))", action, re.DOTALL)
     return Action(thought, found[1], found[2] or found[3] or found[4] or "") if found else Action(thought, action, "")

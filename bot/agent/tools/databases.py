@@ -48,7 +48,7 @@ def query_source(turn: Turn) -> BaseTool:
 
 
 async def _query(turn: Turn, query: Query, wanted: str) -> Step:
-    """A cell shows the result, so that an answer which needs no more code can be pinned and exported."""
+    """Runs the query and shows its result in a cell, so that an answer with no more code can be pinned or exported."""
     name, stored = variable_name(wanted), await turn.channel.tables.current()
     if not wanted or wanted == "df" or keyword.iskeyword(name) or is_name_taken(name, stored):
         raise Refused("Give the result a new, telling name. An uploaded table is never replaced, nor is df.")

@@ -52,7 +52,7 @@ def _with_follow_ups(best: Sequence[PastTurn], newest_first: Sequence[PastTurn])
 
 
 async def has_earlier_answers(turn: Turn) -> bool:
-    """Remembers where it found one, so that a question in an old channel reads one record and not all."""
+    """Whether another thread has an answer to find. Where it was is remembered, so later calls read one record."""
     channel, places = turn.channel, turn.services.table_cache.answered
     if known := places.get(channel.key):
         past = await channel.records(known[0], PastTurn).get(known[1])
@@ -68,7 +68,7 @@ async def has_earlier_answers(turn: Turn) -> bool:
 
 
 def _is_findable(past: PastTurn, turn: Turn) -> bool:
-    """A private answer is never stored, and a removed one no longer is. A retelling would outlast a thumbs down."""
+    """Whether it is another thread's answer with no thumbs down, and no retelling, which would outlast one."""
     if past.answer.steps and all(step.tool == _NAME for step in past.answer.steps):
         return False
     is_answer = past.answer.status == "answered" and bool(past.question.text) and not past.is_command
@@ -76,7 +76,7 @@ def _is_findable(past: PastTurn, turn: Turn) -> bool:
 
 
 async def _step_of(turn: Turn, people: People, found: Sequence[PastTurn], opening: str) -> Step:
-    """What was found is not stored again, so that it goes with its own thread. The turn goes with its tables."""
+    """The step that shows the answers found. They are not stored again, so that they go with their own threads."""
     door = turn.channel.tables
     turn.channel.standing.use(holding for past in found for holding in past.draws_on)
     questions = await door.without_hidden([past.question for past in found])

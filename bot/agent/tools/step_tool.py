@@ -10,7 +10,7 @@ from bot.messages import Step
 def step_tool(
     name: str, argument: str, description: str, run: Callable[..., Awaitable[Step]], flags: Sequence[str] = ()
 ) -> BaseTool:
-    """`flags` are further arguments, true or false, which the model may leave out."""
+    """A tool that runs a step on one text. `flags` are further arguments, true or false, which may be left out."""
 
     async def call(**arguments: object) -> tuple[str, Step]:
         if isinstance(text := arguments.get(argument), str):

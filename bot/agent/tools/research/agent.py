@@ -33,7 +33,7 @@ def research(turn: Turn) -> BaseTool:
 
 
 async def _research(turn: Turn, sources: list[str], question: str) -> Step:
-    """`sources` grows through the turn, so that a number means one source in all its reports."""
+    """Has an agent research the question. `sources` grows through the turn, so that a number means one source."""
     if len(question) > MAX_CHARACTERS:
         return Step(ok=False, output=f"Ask in at most {MAX_CHARACTERS} characters, with no data from a table.")
     queries = Queries(turn, sources)

@@ -56,7 +56,7 @@ def save_table(turn: Turn) -> BaseTool:
 
 
 async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, is_fixed: bool) -> Step:
-    """`challenged` has each variable and typed value about which the model has been asked in this turn."""
+    """Saves the variable as a table. `challenged` has what the model has already been asked about in this turn."""
     stored = await turn.channel.tables.current(one for cell in turn.cells for one in cell.table_ids)
     if not variable.isidentifier() or keyword.iskeyword(variable):
         return Step(ok=False, output="Give the name of a variable that holds a DataFrame, not code.")
@@ -162,7 +162,7 @@ async def save(
 
 
 async def _checks(turn: Turn, table: Table, sources: Sequence[Table], stored: Sequence[Table]) -> list[Notice]:
-    """Their facts still lack the first, which is the saved table's label."""
+    """Notices on how a saved table's totals match its sources'. They still lack their first fact, its label."""
     if not sources:
         return [Notice(NoticeKind.SAVED_FROM_NO_TABLE)]
     if any(one.is_large for one in (table, *sources)):
