@@ -43,7 +43,7 @@ class Contents:
         return {text: other for text, other in same.items() if text != other}
 
     def keeps_rising(self, column: str) -> bool:
-        """As a running total does, even one that starts again for each country or shop."""
+        """Whether it nearly always rises, as a running total does, even one that starts again for each shop."""
         numbers = self._table[column].slice(0, _RISING_SAMPLE).drop_null().to_pylist()
         rises = [one < other for one, other in pairwise(numbers) if one != other]
         return len(rises) >= 10 and sum(rises) >= 0.9 * len(rises)

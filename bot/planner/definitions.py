@@ -29,7 +29,7 @@ class Definition:
 
 
 async def read_definitions(channel: Channel) -> tuple[list[Definition], str]:
-    """Also names what the channel has been taught, if anything: "notes", "guides" or both."""
+    """The channel's definitions, and what it has been taught, if anything: "notes", "guides" or both."""
     notes, guides = await read_notes(channel), await read_guides(channel)
     taught = " and ".join(kind for kind, found in (("notes", notes), ("guides", guides)) if found)
     return await asyncio.to_thread(_definitions_in, notes, guides) if taught else [], taught

@@ -20,7 +20,7 @@ def by_currency(query: Query, table: Table) -> Query:
 
 
 def doubts_of(query: Query, table: Table) -> list[Notice]:
-    """A description, a search and a plain list of rows are no figures."""
+    """The table's doubts that bear on the query's figures. A description, a search and a plain list have none."""
     goal = query.goal
     if isinstance(goal, Overview | Search | Gaps) or (isinstance(goal, Rows) and not (goal.order or query.filters)):
         return []

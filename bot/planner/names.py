@@ -55,7 +55,7 @@ class Name:
 
     @property
     def is_position(self) -> bool:
-        """Its best value is its lowest."""
+        """Whether the column is a rank, whose best value is its lowest."""
         return bool({"rank", "ranking", "position", "place"} & set(self.stems))
 
     @property
@@ -96,6 +96,6 @@ def _holds(whole: Phrase, part: Phrase) -> bool:
 
 
 def _head(name: Name) -> Phrase:
-    """`distance from home` is a distance, but `number of rooms` is about rooms."""
+    """The words that say what a column is: `distance from home` is a distance, but `number of rooms` is of rooms."""
     joint = next((at for at, word in enumerate(name.core) if at and word in _JOINTS), None)
     return name.core if name.core[:1] == ("number",) else name.core[:joint]

@@ -19,7 +19,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 def nearest(question: str, reason: Declined, schema: Schema, read: Callable[[str], Query]) -> list[str]:
-    """`read` raises Declined. Where the question names nothing in the table, they are ones that suit the table."""
+    """Questions like this one that `read` does not decline, or else ones that suit the table."""
     text = " ".join(question[:_LONGEST].split()).rstrip("?.! ")
     unknown = reason.words if isinstance(reason, UnknownWords) else []
     mended = _respelled(text, unknown, schema) if unknown else _completed(text, schema)
@@ -50,7 +50,7 @@ def _respelled(text: str, unknown: list[str], schema: Schema) -> Iterator[str]:
 
 
 def _completed(text: str, schema: Schema) -> Iterator[str]:
-    """With a column's name in full, or with what to rank by."""
+    """The question with a column's name in full, or with what to rank by."""
     said = set(stems(name_words(text)))
     for word in re.findall(r"\w+", text):
         own = set(stems(name_words(word)))

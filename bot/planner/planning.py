@@ -66,20 +66,20 @@ async def _plan(turn: Turn, table: Table, tables: list[Table]) -> Plan:
 
 
 def _current(turn: Turn) -> list[Table]:
-    """The newest first. A query's result is left out: only a model can tell what its rows stand for."""
+    """The current tables, newest first, less queries' results: only a model can tell what their rows stand for."""
     current = (table for name, table in turn.scope.items() if name == table.name and table.origin.kind != "query")
     return sorted(current, key=lambda table: -table.origin.at)
 
 
 def _in_use(turn: Turn, tables: list[Table]) -> Table:
-    """A follow-up stays on the table of the last answer."""
+    """The table of the last answer if this is a follow-up, and else the first."""
     last = next((step.tables for step in reversed(turn.thread.steps) if step.tables), ())
     leans_back = not turn.uploads and _leans_back(turn.question.text)
     return next((table for table in tables if leans_back and table.id in last), tables[0])
 
 
 def earlier_questions(turn: Turn) -> list[str]:
-    """A follow-up that was declined changed nothing, so the next one builds on the question before it."""
+    """The thread's last questions, less the declined follow-ups, which changed nothing for the next to build on."""
     questions = []
     for past in turn.thread.turns[-_FOLLOW_UP_DEPTH:]:
         text, steps = past.question.text, past.answer.steps
@@ -95,7 +95,7 @@ def _leans_back(text: str) -> bool:
 
 
 def _namings(text: str, tables: list[Table]) -> Iterator[tuple[Table, re.Pattern[str]]]:
-    """Only for the tables whose letters are in the text, since a channel may have hundreds."""
+    """Each table with the pattern of its name, if its letters are in the text: a channel may have hundreds."""
     said = _letters.__wrapped__(text)
     for table in tables:
         name, file, sheet = table.name, table.origin.file_name, table.sheet

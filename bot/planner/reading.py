@@ -48,7 +48,7 @@ def read_as(query: Query) -> str:
 
 
 def title(query: Query) -> str:
-    """With no dates that move: a pinned cell draws its chart again on later days."""
+    """The chart's title. It has no dates that move, since a pinned cell draws its chart again on later days."""
     text = _goal(query.goal).removeprefix("the ")
     if isinstance(query.goal, Correlation) and query.chart:
         text = f"{query.goal.y} against {query.goal.x}"
@@ -86,7 +86,7 @@ def where(filters: Filters) -> str:
 
 
 def _with_years(filters: Filters) -> list[Filter]:
-    """A month and its year are two conditions, but read best as one."""
+    """Merges the conditions on a month and its year, which read best as one."""
     named = {one.subject: one for one in filters if one.test == "in" and not one.negated}
     merged = list(filters)
     for (column, part), one in named.items():

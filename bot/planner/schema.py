@@ -53,18 +53,18 @@ class Schema:
         return (low, high) if isinstance(low, int | float) and isinstance(high, int | float) else (0, 0)
 
     def is_measure(self, column: str) -> bool:
-        """Its numbers are sizes, not names."""
+        """Whether the column's numbers are sizes, and not ids or years."""
         return self.is_number(column) and not self.names[column].is_id and column not in self.years
 
     def adds_up(self, column: str) -> bool:
-        """Over time, a stock or a running total counts the same things again in each row."""
+        """Whether its sum means something. Over time, a stock or a running total counts the same things again."""
         name = self.names[column]
         if not (self.is_number(column) and name.is_amount):
             return False
         return not ((self.dates or self.years) and (STOCKS & set(name.stems) or self.contents.keeps_rising(column)))
 
     def names_rows(self, column: str) -> bool:
-        """Each row has a name or an id of its own here."""
+        """Whether each row has a name or an id of its own in this column."""
         if not (self.is_text(column) or self.names[column].is_id) or self.columns[column].missing:
             return False
         return self.contents.distinct(column) == self.table.rows
@@ -121,7 +121,7 @@ class Schema:
 
     @cached_property
     def quantities(self) -> list[str]:
-        """Where a table has one of these, a row may stand for many things."""
+        """The columns that count things. Where a table has one, a row may stand for many things."""
         counting = [column for column, name in self.names.items() if name.is_amount and QUANTITIES & set(name.stems)]
         return [column for column in counting if self.is_number(column) and self.bounds(column) != (1, 1)]
 

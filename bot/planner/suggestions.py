@@ -39,7 +39,7 @@ def candidates(schema: Schema) -> Iterator[str]:
 
 
 def measures(schema: Schema) -> list[str]:
-    """Money before counts, amounts before levels, sizes before shares and changes, and the last column first."""
+    """The columns of figures, best first: money before counts, amounts before levels, and sizes before shares."""
     table, appeal = schema.table, {}
     for place, column in enumerate(table.columns):
         name, (low, high) = column.name, schema.bounds(column.name)

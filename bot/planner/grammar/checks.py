@@ -33,7 +33,7 @@ def checked(query: Query, schema: Schema, *, says_only: bool) -> Query:
 
 
 def _check_row_by_row(query: Query, schema: Schema, *, says_only: bool) -> None:
-    """Conditions pick rows. "Customers with revenue over 100" or "without tea" is about all of a customer's rows."""
+    """Declines a condition that may be about all of a thing's rows, as in "customers with revenue over 100"."""
     match query.goal:
         case Distinct(column) | Aggregate(Measure("nunique", str(column))):
             pass

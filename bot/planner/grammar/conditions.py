@@ -78,7 +78,7 @@ def _about_column(tokens: list[Token], schema: Schema) -> Found | None:
 
 
 def _predicate(column: str, tokens: list[Token], schema: Schema, *, is_stated: bool) -> Found | None:
-    """`is_stated`: a word such as "is" or "with" ties it to the column. Else "revenue 2024" is about a year."""
+    """Reads the test after a column. Unless a word such as "is" ties them (`is_stated`), "revenue 2024" is a year."""
     first, rest = tokens[0], tokens[1:]
     if first.kind == K.VALUE and column in first.spellings:
         return _values(tokens, column)
@@ -120,7 +120,7 @@ def _numeric(column: str, tokens: list[Token]) -> Found | None:
 
 
 def _number_first(tokens: list[Token], schema: Schema) -> Found | None:
-    """As in "more than 5 units" and "with 2 children"."""
+    """Reads a condition whose number comes before its column, as in "more than 5 units" and "with 2 children"."""
     found = _numeric("", tokens)
     if found and found[0].test in _OPPOSITE and found[1] and found[1][0].lead == {"in"}:
         found = found[0], [replace(found[1][0], lead=frozenset()), *found[1][1:]]  # "over 100 in revenue"
@@ -132,7 +132,7 @@ def _number_first(tokens: list[Token], schema: Schema) -> Found | None:
 
 
 def _continued(tokens: list[Token], filters: list[Filter], schema: Schema) -> Found | None:
-    """The second half of "price above 5 and below 10"."""
+    """Reads the second half of a condition such as "price above 5 and below 10"."""
     if filters and filters[-1].test in _OPPOSITE and tokens[0].kind == K.COMPARE and tokens[0].lead == {"and"}:
         return _numeric(filters[-1].column, tokens) if schema.is_number(filters[-1].column) else None
     return None
@@ -155,7 +155,7 @@ def _values(tokens: list[Token], column: str | None) -> Found:
 
 
 def _had(tokens: list[Token], last: Token | None, schema: Schema) -> Found | None:
-    """As in "with a comment" and "without children"."""
+    """Reads a condition that a column has a value or lacks one, as in "with a comment" and "without children"."""
     column, is_denied = tokens[0].meaning, bool(last and last.meaning == "without")
     has_gaps = bool(schema.columns[column].missing)
     if schema.flag(column) or not (is_denied or (tokens[0].lead & HAVE and tokens[0].lead & {"a", "an", "any"})):
@@ -181,7 +181,7 @@ def _owns_number(after: list[Token], schema: Schema) -> bool:
 
 
 def _is_unit(token: Token, column: str, schema: Schema) -> bool:
-    """As in "longer than 500 pages" and "older than 60 years"."""
+    """Whether the token is the column's unit, as in "longer than 500 pages" and "older than 60 years"."""
     is_of_age = token.kind == K.PERIOD and token.text == "years" and schema.names[column].stems == ("age",)
     is_own = token.kind == K.COLUMN and token.meaning == column and not schema.spelling(tuple(token.text.split()))
     return not token.lead and (is_of_age or is_own)

@@ -70,7 +70,7 @@ def is_whole(tokens: list[Token]) -> bool:
 
 
 def follow_up(previous: Query, tokens: list[Token], chart: ChartKind | None, schema: Schema, *, points: bool) -> Query:
-    """`points`: it has a word such as "it" or "those"."""
+    """The previous query as these tokens change it. `points` says that they have a word such as "it" or "those"."""
     filters, rest = take_filters(tokens, schema)
     goal = previous.goal
     if isinstance(goal, Search | Overview | Comparison) or previous.claim:
@@ -92,7 +92,7 @@ def follow_up(previous: Query, tokens: list[Token], chart: ChartKind | None, sch
 
 
 def _merged(old: Filters, new: Filters, key: Key | None) -> Filters:
-    """A new condition on a column replaces the old one, and so does a split by that column."""
+    """The old conditions with the new. A new one on a column replaces the old, and so does a split by that column."""
     replaced = {one.subject for one in new if not one.negated} | ({(key.column, key.period)} if key else set())
     spanned = {one.column for one in new if isinstance(one.value, Span)}
     columns = {one.column for one in new}

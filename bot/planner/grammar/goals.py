@@ -52,7 +52,7 @@ def parse_goal(tokens: list[Token], filters: Filters, chart: ChartKind | None, s
 
 
 def check_counted(measure: Measure, tokens: list[Token], filters: Filters, schema: Schema) -> None:
-    """ "How many kettles" names no rows, and where one row may hold several kettles it is not about rows."""
+    """Declines a count such as "how many kettles" where one row may hold several kettles."""
     names_value = any(schema.is_text(condition.column) and condition.values for condition in filters)
     if measure.how == "count" and not without(tokens, K.COUNT) and names_value and schema.quantities:
         raise Declined(f"it could count rows or add up {either(schema.quantities)}")
@@ -139,7 +139,7 @@ def _aggregate(tokens: list[Token], filters: Filters, schema: Schema) -> Aggrega
 
 
 def _is_series(tokens: list[Token], measured: list[Token], key: Key, schema: Schema) -> bool:
-    """With one row for each date, a column can be shown over time as it stands."""
+    """Whether the column is shown over time as it stands, which needs one row for each date."""
     if not any(token.meaning == "time" for token in tokens) or kinds_of(measured) != [K.COLUMN] or not key.period:
         return False
     is_level = schema.is_measure(measured[0].meaning) and not schema.adds_up(measured[0].meaning)
@@ -147,7 +147,7 @@ def _is_series(tokens: list[Token], measured: list[Token], key: Key, schema: Sch
 
 
 def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Schema) -> None:
-    """ "Average monthly revenue" and "average revenue per customer" usually mean the average of totals."""
+    """Declines "average monthly revenue" and "average revenue per customer", which may mean an average of totals."""
     is_of_totals = tokens[0] is not by and (by.text == "per" or tokens[-1].meaning == column)
     is_unit = key.period or key.column in schema.years or not _is_kind(key.column, schema)
     if is_of_totals and is_unit and schema.adds_up(column) and not schema.names_rows(key.column):
@@ -156,7 +156,7 @@ def _check_per(by: Token, tokens: list[Token], column: str, key: Key, schema: Sc
 
 
 def _is_kind(column: str, schema: Schema) -> bool:
-    """A region is a kind of row. A customer is one of many things that have rows."""
+    """Whether the column sorts rows into a few kinds, as a region does. A customer is a thing that has rows."""
     is_thing = schema.names[column].is_id or bool(PEOPLE & set(schema.names[column].stems))
     return not is_thing and schema.contents.distinct(column) <= _FEW_VALUES
 
@@ -170,7 +170,7 @@ def _correlation(tokens: list[Token], schema: Schema) -> Correlation:
 
 
 def _side_by_side(tokens: list[Token], filters: Filters, schema: Schema) -> Aggregate:
-    """As in "compare revenue in North and South", "compare revenue by region" and "revenue against month"."""
+    """Reads a comparison, as in "compare revenue in North and South" and "revenue against month"."""
     if tokens[-1].kind in KEYS and kinds_of(tokens[-2:-1]) == [K.VERSUS] and len(tokens) > 2:
         return _aggregate([*tokens[:-2], Token(K.BY, "by"), tokens[-1]], filters, schema)
     goal = _aggregate(without(tokens, K.VERSUS, K.BETWEEN), filters, schema)
@@ -180,7 +180,7 @@ def _side_by_side(tokens: list[Token], filters: Filters, schema: Schema) -> Aggr
 
 
 def _which_is_more(tokens: list[Token], filters: Filters, schema: Schema) -> Goal:
-    """As in "which had more revenue, North or South?"."""
+    """Reads a choice between values, as in "which had more revenue, North or South?"."""
     key, more = _choice(filters), next(token for token in tokens if token.kind == K.MORE)
     if not tokens[0].lead & {"which", "who", "what"} or tokens[0].kind == K.COUNT:
         raise Unread  # "How many more" asks for a difference.

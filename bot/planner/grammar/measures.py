@@ -65,13 +65,13 @@ def is_row_noun(token: Token, schema: Schema) -> bool:
 
 
 def names_things(column: Token, schema: Schema) -> bool:
-    """Plurals such as "customers" and "orders", whose values can be counted but not added."""
+    """Whether it is a plural such as "customers" or "orders", whose values can be counted but not added."""
     is_label = (schema.is_text(name := column.meaning) or schema.names[name].is_id) and not schema.flag(name)
     return is_label and is_plural(column.text.split()[-1]) and not is_mostly_numbers(schema.table, name)
 
 
 def stated_how(column: Token) -> How | None:
-    """With a column called `max speed`, "the max speed" both names it and says what to take of it."""
+    """The statistic in the column's own name: "the max speed" both names `max speed` and says what to take of it."""
     kind, meaning = PHRASES.get(column.text.split()[0], (None, ""))
     return cast(How, meaning) if kind in (K.HOW, K.EXTREME) and meaning != "sum" else None
 
@@ -128,7 +128,7 @@ def _how_many(token: Token, schema: Schema) -> Measure:
 
 
 def _without_row_nouns(tokens: list[Token], schema: Schema) -> list[Token]:
-    """In "the mean price of all orders" and "the mean order price", the orders are simply the rows."""
+    """Drops the nouns that only mean the rows, as in "the mean price of all orders" and "the mean order price"."""
     nouns = [token for token in tokens if token.kind in (K.COLUMN, K.ROWS)]
     if tokens and tokens[0].kind == K.COUNT:
         idle = [token for token in nouns[1:] if is_row_noun(token, schema)]
@@ -140,6 +140,6 @@ def _without_row_nouns(tokens: list[Token], schema: Schema) -> list[Token]:
 
 
 def _covers_rows(column: Token, schema: Schema, hows: set[str]) -> bool:
-    """A total over orders is the total over their rows, even where an order has several. A mean is not."""
+    """Whether the column stands for all rows. It does in a total over orders of several rows, but not in a mean."""
     is_all = "all" in column.lead and not schema.is_measure(column.meaning) and not hows & {"min", "max"}
     return is_all or (hows <= {"sum"} and schema.names[column.meaning].is_id and names_things(column, schema))

@@ -34,7 +34,7 @@ _OVERVIEW = re.compile(
 
 
 def parse(question: str, schema: Schema, today: date, earlier: Sequence[str] = ()) -> Query:
-    """`earlier` holds the thread's questions so far, on the last of which a follow-up builds."""
+    """Reads the question as a query. `earlier` holds the thread's questions, on whose last a follow-up builds."""
     question = unframed(question)
     if search := _SEARCH.fullmatch(question):
         return Query(Search(search[1]))
@@ -93,7 +93,7 @@ def _leans_back(
 
 
 def _is_open(tokens: list[Token]) -> bool:
-    """ "Is there a correlation" and "are there missing values" are best answered by the figures."""
+    """Whether a yes-or-no question is best answered by the figures, as "is there a correlation" is."""
     return K.CORRELATION in kinds_of(tokens) or kinds_of(without(tokens, K.FIELDS)) == [K.MISSING]
 
 

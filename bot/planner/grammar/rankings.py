@@ -19,7 +19,7 @@ _OF_AMOUNT = ("most", "least", "fewest", "more", "less", "fewer")
 
 
 def parse_ranking(tokens: list[Token], schema: Schema) -> Ranking | None:
-    """None where the tokens ask for no ranking, as "the highest price" does not."""
+    """The ranking that the tokens ask for, or None: "the highest price" asks for none."""
     marks = [token for token in tokens if token.kind in _MARKS]
     if len(marks) == 2 and marks[0].text == "top":  # "top 3 most common"
         tokens, marks = [token for token in tokens if token is not marks[0]], marks[1:]
@@ -128,7 +128,7 @@ def _most_common(tokens: list[Token], rank: Rank, schema: Schema) -> Aggregate:
 
 
 def _at_end(tokens: list[Token], rank: Rank, schema: Schema, *, is_counted: bool) -> Rows:
-    """Where there are dates, "the last 5 orders" may not be the last in the file. "The last 5 rows" are."""
+    """Reads "the last 5 rows". Where there are dates it declines "the last 5 orders", which may be others."""
     if not tokens or not is_row_noun(tokens[-1], schema) or not set(kinds_of(tokens[:-1])) <= {K.COLUMN}:
         raise Unread
     if tokens[-1].meaning != "generic" and (schema.dates or schema.years or not is_counted):

@@ -13,7 +13,7 @@ _VERBS = BE | {"has", "have", "had", "come", "comes", "came", "did", "do", "does
 
 
 def parse_share(tokens: list[Token], schema: Schema) -> Query | None:
-    """The conditions before the verb give the whole, and those after it the part."""
+    """Reads a question about a share. The conditions before the verb give the whole, and those after it the part."""
     if K.SHARE not in kinds_of(tokens) or take_key(tokens, schema)[0]:
         return None
     after = kinds_of(tokens).index(K.SHARE) + 1
@@ -34,5 +34,5 @@ def parse_share(tokens: list[Token], schema: Schema) -> Query | None:
 
 
 def _follows_verb(tokens: list[Token], place: int) -> bool:
-    """A yes-or-no column may be the verb itself: "what percentage of women survived"."""
+    """Whether the token follows the verb, or is a yes-or-no column that is one: "what share of women survived"."""
     return bool(tokens[place].lead & _VERBS) or (tokens[place].meaning == "flag" and tokens[place].text.endswith("ed"))

@@ -16,7 +16,7 @@ _CONTAINERS = {"tables", "files", "sheets", "spreadsheets", "datasets", "databas
 
 
 def tidy(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
-    """`said` is the question's words, fillers included."""
+    """Drops and joins tokens into the form that the grammar reads. `said` is the question's words, fillers included."""
     _check_fillers(tokens, said)
     _check_merit(tokens, schema)
     is_counting = K.COUNT in kinds_of(tokens[:1])
@@ -46,7 +46,7 @@ def _said_once(tokens: list[Token]) -> list[Token]:
 
 
 def _as_listed(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
-    """Where there are no dates, "the first name listed" and "the last book in the table" go by the order of rows."""
+    """Has "the first name listed" and "the last book in the table" go by the rows' order, if there are no dates."""
     is_of_rows = said[-1:] in (("listed",), ("dataset",), ("table",)) and not (schema.dates or schema.years)
     if not is_of_rows or kinds_of(tokens[-2:-1]) != [K.END] or is_plural((noun := tokens[-1]).text) or noun.lead:
         return tokens
@@ -81,7 +81,7 @@ def _joined(one: Token, other: Token, schema: Schema, *, is_figure: bool) -> Tok
 
 
 def _is_compound(one: Token, other: Token, schema: Schema) -> bool:
-    """ "Product category" is the category, and "order date" the date."""
+    """Whether two nouns name one column: "product category" is the category, and "order date" the date."""
     if schema.is_measure(other.meaning) or (is_plural(one.text) and one.meaning != "amount"):
         return False
     is_class = set(schema.names[other.meaning].core) <= CLASSES
@@ -89,7 +89,7 @@ def _is_compound(one: Token, other: Token, schema: Schema) -> bool:
 
 
 def _with_subject(tokens: list[Token], said: Phrase, schema: Schema) -> list[Token]:
-    """ "Who" and "when" ask for a column without naming it, and "where" and a bare "which" for one that is unknown."""
+    """Adds the column that "who" or "when" asks for. Declines "where" and a bare "which", whose column is unknown."""
     if not tokens or tokens[0].lead & {"of", "for"}:
         return tokens
     lead, first = tokens[0].lead, tokens[0]
@@ -112,7 +112,7 @@ def _with_subject(tokens: list[Token], said: Phrase, schema: Schema) -> list[Tok
 
 
 def _check_merit(tokens: list[Token], schema: Schema) -> None:
-    """The best rating is the highest. The best price or month could be anything."""
+    """Declines "best" unless it means the highest, as for a rating. The best price or month could be anything."""
     judging = [token.text for token in tokens if token.text in _JUDGING and token.kind in (K.EXTREME, K.MORE)]
     sizes = [schema.names[one.meaning] for one in tokens if one.kind == K.COLUMN and schema.is_number(one.meaning)]
     if judging and not (sizes and all(name.core[-1:] and name.core[-1] in MERITS for name in sizes)):
@@ -120,7 +120,7 @@ def _check_merit(tokens: list[Token], schema: Schema) -> None:
 
 
 def _check_fillers(tokens: list[Token], said: Phrase) -> None:
-    """Some small words are not small everywhere: "the stock value" is not the stock."""
+    """Raises Unread where a filler has a meaning after all: "the stock value" is not the stock."""
     spelled = {word for token in tokens for word in token.text.split()}
     asks_for_sum = not any(
         t.kind in (K.EXTREME, K.COMMON, K.COMPARE, K.NUMBER, K.HOW) and t.meaning != "sum" for t in tokens

@@ -18,7 +18,7 @@ UNTIL = {"to", "-"}
 
 
 def time_condition(tokens: list[Token], schema: Schema, column: str | None) -> Found | None:
-    """`column` is the column of dates or years that the question names, if it names one."""
+    """Reads a condition on time. `column` is the column of dates or years that the question names, if any."""
     first = tokens[0]
     if first.kind == Kind.AFTER or (column and first.kind == Kind.COMPARE and first.meaning != "=="):
         span, rest = _take_span(tokens[1:])

@@ -97,7 +97,7 @@ def _existence(tokens: list[Token], schema: Schema) -> Query:
 
 
 def _all_of(tokens: list[Token], schema: Schema) -> Query:
-    """Conditions before the noun say which rows, as in "are all online orders from the West"."""
+    """Reads a question such as "are all online orders from the West". Conditions before the noun say which rows."""
     if kinds_of(tokens) == [K.COLUMN, K.DISTINCT] and not schema.columns[tokens[0].meaning].missing:
         return Query(Comparison(Side(Measure("nunique", tokens[0].meaning)), "==", Side(Measure("count"))))
     noun = next((place for place, token in enumerate(tokens) if is_row_noun(token, schema)), -1)
@@ -133,7 +133,7 @@ def _comparison(left: list[Token], operator: Operator, right: list[Token], schem
 
 
 def _two_sides(left: Side, operator: Operator, right: Side) -> Query:
-    """A condition on a column that only one side names holds for both."""
+    """The query that compares two sides. A condition on a column that only one side names holds for both."""
     paired = {one.subject for one in left.filters} & {one.subject for one in right.filters}
 
     def own(filters: Filters) -> Filters:
@@ -147,7 +147,7 @@ def _two_sides(left: Side, operator: Operator, right: Side) -> Query:
 
 
 def _claim(tokens: list[Token], schema: Schema) -> Query:
-    """As in "is Tea the most common product" and "is the most common product Tea"."""
+    """Reads a claim to check, as in "is Tea the most common product" and "is the most common product Tea"."""
     is_first = tokens[0].kind == K.VALUE
     value, rest = (tokens[0], tokens[1:]) if is_first else (tokens[-1], tokens[:-1])
     filters, rest = take_filters(rest, schema)

@@ -33,7 +33,7 @@ def date_token(phrase: Phrase, today: date) -> Token | None:
 
 
 def months(year: int, first: int, count: int) -> Span:
-    """`first` may lie outside 1 to 12."""
+    """The span of `count` months from the month `first`, which may lie outside 1 to 12."""
     start, end = (date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1) for month in (first, first + count))
     return Span(start, end - timedelta(1))
 
@@ -68,7 +68,7 @@ def period_key(token: Token, schema: Schema) -> Key:
 
 
 def _holds_years(column: str, schema: Schema) -> bool:
-    """By its numbers alone, for a name that is not English."""
+    """Whether the column holds years, judged by its numbers alone, since its name may not be English."""
     low, high = schema.bounds(column)
     is_plain = schema.columns[column].type == "integer" and schema.is_measure(column) and not schema.adds_up(column)
     return is_plain and 1900 <= low <= high <= 2100

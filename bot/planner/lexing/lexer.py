@@ -65,7 +65,7 @@ class _Lexer:
     today: date
 
     def split(self, text: str) -> list[Meanings]:
-        """At each place, the longest phrase that means something wins."""
+        """Splits the text into phrases. At each place, the longest one that means something wins."""
         said = marked_words(text)
         if len(said) > _LONGEST_QUESTION:
             raise Declined("it is longer than the plain questions that I can read")
@@ -137,7 +137,7 @@ class _Lexer:
 
 
 def _stands_as_value(said: list[Word], start: int, end: int, *, follows_its_column: bool) -> bool:
-    """For a filler that the table also holds: "it" may be a department, "a" a grade and "data" a team."""
+    """Whether a filler is here one of the table's values: "it" may be a department, and "a" a grade."""
     before = said[start - 1].text if start else ""
     if len(said[start].text) > 3:
         return before not in ("", "the", "this", "our", "my", "is", "are") or follows_its_column
@@ -146,7 +146,7 @@ def _stands_as_value(said: list[Word], start: int, end: int, *, follows_its_colu
 
 
 def _may_be_noun(phrase: Phrase) -> bool:
-    """ "Working years" may be part of a name, but "number of rooms" is not `room number`."""
+    """Whether the phrase may name a column. "Working years" may, but "number of rooms" is not `room number`."""
     ends = {_KNOWN[word,][0] for word in stems((phrase[0], phrase[-1])) if (word,) in _KNOWN}
     return ends <= {Kind.FIELDS, Kind.PERIOD}
 

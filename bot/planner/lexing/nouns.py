@@ -15,7 +15,7 @@ def exact_columns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
 
 
 def loose_nouns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
-    """For a phrase that spells no column's name in full."""
+    """The rows, columns or values that a phrase may mean, where it spells no column's name in full."""
     text, said = " ".join(phrase), stems(phrase)
     names = _one_entity(loosely_named(phrase, list(schema.names.values())), schema)
     if said in _row_nouns(schema) and not (len(names) == 1 and _is_meant(names[0], schema)):
@@ -25,7 +25,7 @@ def loose_nouns(phrase: Phrase, schema: Schema) -> list[list[Token]]:
 
 
 def value_token(phrase: Phrase, question: str, schema: Schema, *, is_meant: bool) -> Token | None:
-    """`is_meant`: the asker marked the phrase as a name. Without that, "good" is not the title of some review."""
+    """The value that the phrase spells. Unless it is marked as a name (`is_meant`), "good" is no review's title."""
     contents, said = schema.contents, stems(phrase)
     is_plain = len(phrase) < 3 and not is_meant
     titles = {} if is_plain else contents.titles.get(said, {})
@@ -39,7 +39,7 @@ def value_token(phrase: Phrase, question: str, schema: Schema, *, is_meant: bool
 
 
 def flag_tokens(column: Token, schema: Schema) -> list[Token]:
-    """The name of a yes-or-no column also names the rows that say yes: "smokers" for `smoker`."""
+    """Tokens for the rows that say yes in a yes-or-no column, which its name also means: "smokers" for `smoker`."""
     if column.kind != Kind.COLUMN or not (yes := schema.flag(column.meaning).get(True)):
         return []
     return [Token(Kind.VALUE, column.text, "flag", spellings={column.meaning: yes}), Token(Kind.ROWS, column.text)]
@@ -89,12 +89,12 @@ def _one_entity(names: list[Name], schema: Schema) -> list[Name]:
 
 
 def _is_meant(name: Name, schema: Schema) -> bool:
-    """In a table of orders, "orders" are the values of `order id`, which may repeat. A title may repeat by chance."""
+    """Whether the rows' noun means this column, as "orders" does `order id`. A title may repeat by chance."""
     return name.core[-1] in IDS or schema.is_number(name.column) or schema.names_rows(name.column)
 
 
 def _row_nouns(schema: Schema) -> set[Phrase]:
-    """The table's name says what a row is if it is a plural, as in `open_tickets_v1`."""
+    """The nouns that mean a row, such as the table's name if that is a plural, as in `open_tickets_v1`."""
     nouns = {*stems(tuple(filter(is_plural, name_words(schema.table.name)))[-1:])}
     if schema.has_word({"sex", "age", "salary"}) and not schema.quantities:
         nouns |= {"person", "individual"} | ({"employee"} if schema.has_word({"salary", "staff"}) else set())
@@ -105,7 +105,7 @@ def _row_nouns(schema: Schema) -> set[Phrase]:
 
 
 def _as_typed(texts: list[str], question: str) -> tuple[str, ...]:
-    """Spellings that differ in more than case, spacing and accents are different values: A, A+ and A-."""
+    """The spellings that the question means. A, A+ and A- differ, but case, spacing and accents do not count."""
     if len({fold(text) for text in texts}) == 1:
         return tuple(texts)
     typed = [fold(text) for text in texts if re.search(rf"(?<!\w){re.escape(fold(text))}(?!\w)", fold(question))]

@@ -21,7 +21,7 @@ NO_TABLE = "There is no table here yet. Upload a spreadsheet, and ask me about i
 
 
 def reply(plan: Plan, body: str, steps: Sequence[Step], *, unapplied: str) -> tuple[str, OnPaper]:
-    """`unapplied` names what the channel has been taught, if anything."""
+    """The reply's text, and its form on paper. `unapplied` names what the channel has been taught, if anything."""
     caveats = [f"The channel's {unapplied} were not applied: that takes a model."] if unapplied else []
     remarks = " ".join([*_remarks(plan, steps[-1].result if steps else None), *caveats])
     body += scale_said(plan.schema.table, [*filter(plan.schema.is_measure, _measured(plan) & {*plan.schema.columns})])
@@ -66,6 +66,6 @@ def _measured(plan: Plan) -> set[str]:
 
 
 def _is_cut(plan: Plan) -> bool:
-    """Bars along an axis of time or numbers are all drawn."""
+    """Whether a long chart leaves out some bars. Those along an axis of time or numbers are all drawn."""
     goal = plan.query.goal
     return not (isinstance(goal, Aggregate) and goal.by and not goal.rank and not plan.schema.is_text(goal.by.column))

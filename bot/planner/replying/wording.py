@@ -76,7 +76,7 @@ def state(query: Query, result: Result, schema: Schema, *, has_file: bool) -> St
 
 
 def _figure(query: Query, row: tuple[Value, ...], schema: Schema) -> Statement | None:
-    """For the results that fit in a sentence."""
+    """The result as a sentence, or None if it does not fit in one."""
     match query.goal:
         case Comparison() as goal:
             return _verdict(goal, row, query, schema)
@@ -100,7 +100,7 @@ def _figure(query: Query, row: tuple[Value, ...], schema: Schema) -> Statement |
 
 
 def _fact(side: Side, shown: str, query: Query, schema: Schema) -> str:
-    """Such as "there are 5 rows" and "the total units are 20"."""
+    """A figure as a clause, such as "there are 5 rows" or "the total units are 20"."""
     how, column, text = side.measure.how, side.measure.column or "", escape(reading.side(side))
     if how in ("count", "nunique"):
         things = "matching " * bool(query.filters and not column) + text.removeprefix("number of ")

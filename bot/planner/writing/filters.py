@@ -55,6 +55,6 @@ def _in_time(column: str, test: str, span: Span) -> tuple[str, bool]:
 
 
 def _as_word(text: str) -> str:
-    """ "Late" is not in "chocolate". Arrow's `\\b` knows only ASCII."""
+    """A pattern for the text as a whole word: "late" is not in "chocolate". Arrow finds word edges only in ASCII."""
     before, after = (r"\b" if re.match(r"\w", edge, re.ASCII) else "" for edge in (text[0], text[-1]))
     return before + re.escape(text).replace("\\ ", " ") + after

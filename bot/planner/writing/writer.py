@@ -27,7 +27,7 @@ SHOWN_ROWS, SAVED_ROWS = 30, 10_000
 
 
 def write(query: Query, variable: str, schema: Schema) -> str:
-    """The last expression is the result."""
+    """The pandas code for the query. Its last expression is the result."""
     rows = "rows" if query.filters else variable
     lines = [f"rows = {picked(variable, query.filters)}"] if query.filters else []
     if variants := {name: own for name in _told_apart(query.goal) if (own := schema.contents.variants(name))}:
@@ -153,7 +153,7 @@ def _compared(goal: Comparison, rows: str) -> list[str]:
 
 
 def _in_place(figures: str, rank: Rank) -> str:
-    """The second highest figure is the highest that is below the first, however many share that."""
+    """Code that tests a figure's rank. The second highest is the next below the first, however many share that."""
     method, test = ("dense", f"== {rank.place}") if rank.place > 1 else ("min", f"<= {rank.count}")
     return f"{figures}.rank(method={method!r}, ascending={not rank.highest}) {test}"
 
