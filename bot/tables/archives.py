@@ -29,7 +29,7 @@ def gunzip(data: bytes) -> bytes:
 
 
 def gunzipped_size(file: IO[bytes]) -> int:
-    """The size that a gzip file states wraps round at 4 GB, so it has to be unpacked once to be measured."""
+    """The file's size once unpacked. The size that a gzip file states wraps round at 4 GB, so this unpacks it."""
     size, piece = 0, bytearray(_PIECE)
     with gunzipping(file) as stream:
         while read := stream.readinto(piece):  # type: ignore[attr-defined]

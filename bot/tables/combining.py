@@ -25,7 +25,7 @@ _LONGEST_RUN = 12
 
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """The stack of a series of files comes before them. Other sheets may be a plan and its outcome."""
+    """Adds a stack of each set of like sheets: first for a series of files, else last, as they may be unrelated."""
     alike = defaultdict(list)
     for sheet in sheets:
         if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
@@ -45,7 +45,7 @@ def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 
 def _is_series(sheets: Sequence[Sheet]) -> bool:
-    """Their names differ only in a period or a number."""
+    """Whether the sheets are files whose names differ only in a period or a number."""
     stems = (stem_of(str(sheet.name).replace("/", " ")) for sheet in sheets)
     return all(sheet.is_file for sheet in sheets) and len({*stems}) == 1
 
@@ -138,7 +138,7 @@ def _has_other_scale(parts: Sequence[pa.ChunkedArray], units: Sequence[str]) -> 
 
 
 def _passed_on(sheets: Sequence[Sheet]) -> list[Notice]:
-    """A stack answers in place of its parts, so it must carry their doubts."""
+    """The sheets' notices, each with the sheets that have it. A stack answers in their place, so it carries them."""
     holders = defaultdict(list)
     for sheet in sheets:
         for notice in sheet.notices:

@@ -26,7 +26,7 @@ def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
 
 
 def is_mostly_numbers(table: Reading, column: str) -> bool:
-    """A figure can be asked of such a column of text, and is then refused with its doubt."""
+    """Whether a column of text is mostly numbers. A figure can be asked of it, and is refused with its doubt."""
     return any(one.kind == NoticeKind.MOSTLY_NUMBERS and column in one.columns for one in table.notices)
 
 

@@ -56,7 +56,7 @@ def row_hashes(table: pa.Table) -> Hashes:
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
-    """As 1, 2, 3 and A-501, A-502, A-503 do. Years do not."""
+    """Whether the column counts its rows, as 1, 2, 3 and A-501, A-502, A-503 do. Years do not."""
     found = [re.fullmatch(r"([A-Za-z#_-]*)(\d{1,18})", str(value)) for value in column.slice(0, 3).to_pylist()]
     numbers = [int(one[2]) for one in found if one]
     if not found[0] or numbers != [numbers[0], numbers[0] + 1, numbers[0] + 2]:
@@ -139,7 +139,7 @@ def _hashes(columns: list[pa.ChunkedArray], rows: int) -> Hashes:
 
 
 def _mixed(hashes: Hashes, codes: Hashes) -> Hashes:
-    """Overwrites `hashes`. Each half is folded into the other, since a round float has only high bits."""
+    """Mixes the codes into `hashes`, in place. The halves are folded, since a round float has only high bits."""
     halves = hashes.view(np.uint32)
     hashes ^= codes
     for _ in range(2):

@@ -144,13 +144,13 @@ class Evidence:
         return not self.span[0].year - 1 <= _whole_year(year) <= self.span[1].year + 1
 
     def in_its_year(self, day: date) -> date:
-        """The December of FY2027 may be that of 2026. Only a file's own dates can put a month in 2028."""
+        """Moves the day to the year that the file suggests: the December of FY2027 may be that of 2026."""
         seen, steps = (self.span[1], (-1, 1)) if self.span else (self.arrival, (-1,))
         others = (date(day.year + step, day.month, 1) + timedelta(day.day - 1) for step in steps)
         return next((one for one in others if -31 <= (seen - one).days <= 92), day)
 
     def _is_recent(self, day: date) -> bool:
-        """A file's first dates may be of anything, such as when people were hired."""
+        """Whether the day is near the file's arrival. Its dates may be of anything, such as when people were hired."""
         return -31 <= (self.arrival - day).days <= 275
 
 
@@ -247,7 +247,7 @@ def without_copy_marks(file_name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def without_numbers(family: str) -> str:
-    """A weekday may count the issues as a number does."""
+    """The name without its numbers and its weekdays, which may count the issues as a number does."""
     return " ".join(word for word in re.sub(_weekdays(is_sure=False), "", family).split() if not word.isdecimal())
 
 
@@ -282,20 +282,20 @@ def _words(file_name: str) -> str:
 
 
 def _as_one_word(found: re.Match[str]) -> str:
-    """In `2026_12_01_2026_12_07` the middle is no date."""
+    """Joins a date's parts into one word, unless it is no date, as the middle of `2026_12_01_2026_12_07` is not."""
     is_tail = re.search(rf"{_YEAR}{re.escape(found[2])}$", found.string[: found.start()])
     is_date = 0 < min(numbers := (int(found[1]), int(found[3]))) <= 12 and max(numbers) <= 31
     return f"{found[1]:0>2}{found[3]:0>2}{found[4]}" if is_date and not is_tail else found[0]
 
 
 def _without_start(found: re.Match[str]) -> str:
-    """The 01.11 of `01.11-30.11.2026` has no year of its own. It is in the end's month, or in the one before."""
+    """Drops a range's start with no year, as in `01.11-30.11.2026`, if it is at most a month before the end."""
     pairs = (found[2] or found[4], found[4]), (found[1], found[3])
     return "" if any(int(start) <= 12 and (int(end) - int(start)) % 12 <= 1 for start, end in pairs) else found[0]
 
 
 def _as_day_of_month(found: re.Match[str]) -> str:
-    """`Nov week 4` starts on the 22nd. Week 5 in February is the year's."""
+    """Rewrites a month's week as its first day: `Nov week 4` starts on the 22nd. Week 5 in February is the year's."""
     month, week = MONTHS.get(found["month"]) or int(found["month"]), int(found["week"])
     name = found["month"] if found["month"] in MONTHS else month_abbr[month].casefold()
     return found[0] if (month, week) == (2, 5) else f"{7 * week - 6} {name} {(found['year'] or '').strip()}".strip()

@@ -174,7 +174,7 @@ def column_letters(index: int) -> str:
 
 
 def columns_of(rows: Iterable[Sequence[str | None]]) -> list[pa.ChunkedArray]:
-    """Short rows are padded."""
+    """The rows as columns of text. Short rows are padded."""
     rows = list(rows)
     check_width(max(map(len, rows), default=0))
     return [pa.chunked_array([column], TEXT) for column in zip_longest(*rows)]
@@ -204,7 +204,7 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _as_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A no-break space, a full-width number or an accent stored apart looks like what people type, but is not."""
+    """Turns no-break spaces, full-width numbers and accents stored apart into what people would type."""
     look_alikes = f"[{_DIRECTIONS}\xa0\u0300-\u036f\u3099\u309a\uff0c-\uff19]"
     if not pc.any(pc.match_substring_regex(column, look_alikes)).as_py():
         return column

@@ -43,7 +43,7 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Sequence[Ta
     before: dict[int, Table] = {}
 
     def may_be_renamed(old: Table, reading: Reading) -> bool:
-        """`Refunds` is not `Sales`, whatever its columns. The name of a file's only sheet tells nothing apart."""
+        """Whether this may be the old sheet renamed. `Refunds` is not `Sales`, unless each is its file's only one."""
         names = [one.sheet or "" for one in (old, reading)]
         is_named_alike = len({read_name(f"{name}.xlsx", origin.day).family for name in names}) == 1
         is_alone = len(readings) == 1 and len({one.sheet for one in issues if one.origin.id == old.origin.id}) == 1
@@ -90,12 +90,12 @@ def _is_near(stem: str, words: str, family: str, export: str, file_name: str) ->
 
 
 def first_export(family: str, sheet: str | None) -> str:
-    """The id is made from the name, so that a pin finds its export again after every issue has been removed."""
+    """A new export's id. It is made from the name, so that a pin finds it again after every issue has been removed."""
     return f"{family}/{sheet or ''}"
 
 
 def fetched_issue(origin: Fetched, name: str, before: Table | None) -> Issue:
-    """Every fetch of a link's sheet, or of a query, is the next issue."""
+    """The issue of a fetch. Every fetch of a link's sheet, or of a query, is the next one."""
     export = before.export if before else origin.feed if isinstance(origin, Queried) else f"{origin.feed}/{name}"
     return Issue(export=export, period=before.issue.period if before and before.issue else "")
 
@@ -216,7 +216,7 @@ def place_of_rows(sheets: Iterable[tuple[Reading, Blob, Sequence[Table]]]) -> di
 
 
 def _is_older(reading: Reading, newest: Table, *, is_copy: bool) -> bool:
-    """A short list, as of open incidents, may well go back to an earlier state, and a few dates may be of anything."""
+    """Whether its dates show it to be older than the newest. A short list, as of open incidents, proves little."""
     own, later = span_of(reading), span_of(newest)
     if not (own and later and own[1] < later[1] and later[0] <= newest.origin.day):
         return False
@@ -264,7 +264,7 @@ def _corrects(later: Table, earlier: Table) -> bool:
 
 
 def _may_replace(later: Table, earlier: Table) -> bool:
-    """A file that is far shorter has only the rows that changed, and one with other days goes on from the earlier."""
+    """Whether the later file may replace the earlier. A far shorter one, or one with other days, only adds to it."""
     return may_restate(later, earlier) and 2 * later.rows > earlier.rows
 
 
@@ -345,7 +345,7 @@ def namesakes(issue: Issue, by_export: Mapping[str, list[Table]]) -> list[list[T
 
 
 def letters(name: str) -> str:
-    """The same for `Order ID` and `order_id`. A sign such as % or € tells two names apart."""
+    """A key for a name, the same for `Order ID` and `order_id`. A sign such as % or € tells two names apart."""
     return "".join(char for char in name.casefold() if not (char.isspace() or char in "_-."))
 
 

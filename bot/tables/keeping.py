@@ -21,7 +21,7 @@ def around(part: Grid, kind: AsideKind) -> Iterator[Aside]:
 
 
 def within(body: Grid, rows: dict[int, AsideKind]) -> Iterator[Aside]:
-    """`rows` are the places of all the rows that leave the body. Many figures would mean little without their names."""
+    """An aside for each of the `rows` that leave the body. One with many figures keeps only its words."""
     for gone, place in islice(enumerate(sorted(rows)), _MOST_ROWS):
         [row] = body.rows(place, place + 1)
         words = tuple(cell for cell in row if kind_of(cell) != Kind.NUMBER)
@@ -62,7 +62,7 @@ def form_cells(grid: Grid, tables: Sequence[Sheet]) -> tuple[str, ...]:
 
 
 def _is_list(sheet: Sheet) -> bool:
-    """A list has named columns, each with one kind of value, and rows that are all of one sort, beyond doubt."""
+    """Whether the sheet is a plain list: named columns, each of one kind, and rows of one sort, beyond doubt."""
     table = sheet.data
     if any(one.kind.level == Level.DOUBT and one.kind != NoticeKind.CURRENCY_BY_ROW for one in sheet.notices):
         return False

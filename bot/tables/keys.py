@@ -83,7 +83,7 @@ def _merged(rows: pa.Table, names: Sequence[str], caseless: Sequence[str], unpad
 
 
 def _has_both(files: Sequence[pa.Table], key: Sequence[str], caseless: Sequence[str], unpadded: Sequence[str]) -> bool:
-    """Where one file has both spellings, they are two keys."""
+    """Whether one file has both spellings, which are then two keys."""
     return any(_merged(file, key, caseless, unpadded) for file in files)
 
 

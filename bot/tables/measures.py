@@ -8,7 +8,7 @@ ColumnType = Literal["integer", "number", "boolean", "date", "datetime", "text"]
 
 
 def kind_of_type(column_type: ColumnType) -> ColumnType:
-    """Whole numbers and fractions are one kind, and so are dates with and without a time."""
+    """The type's kind. Whole numbers and fractions are one kind, and so are dates with and without a time."""
     return "number" if column_type == "integer" else "date" if column_type == "datetime" else column_type
 
 

@@ -263,7 +263,7 @@ class Merge:
         return pc.if_else(is_blank, joined(table, [*key, *self._telling]), whole)
 
     def _has_no_blank(self, name: str) -> bool:
-        """Of the later sources. A blank key in the first then matches none of theirs."""
+        """Whether the later sources have no blank in this column. A blank key in the first then matches none."""
         return not any(source[name].null_count for source in self._later)
 
     def _count(self, gone: pa.Table, later: pa.Table, key: Sequence[str]) -> None:
@@ -344,7 +344,7 @@ def _is_within(values: pa.ChunkedArray, ends: Sequence[object]) -> pa.ChunkedArr
 
 
 def _is_in(values: pa.ChunkedArray, sought: pa.Array) -> pa.ChunkedArray:
-    """Arrow hashes all that is sought at each call, and one piece's range often has little of it."""
+    """Whether each value is sought. Arrow hashes all of those at each call, so they are first cut to the range."""
     return pc.is_in(values, sought.filter(_is_within(sought, _range(values))) if _has_range(values) else sought)
 
 

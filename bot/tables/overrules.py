@@ -60,8 +60,9 @@ class Overrule:
 
 
 def find_overrule(text: str, *, has_data: bool = False, follows_export: bool = False) -> Overrule | None:
-    """Only a whole sentence counts, or the words that open one: "are dates day first?" is a question.
+    """Finds what the message says about how to read a file.
 
+    Only a whole sentence counts, or the words that open one: "are dates day first?" is a question.
     It must open the message, unless the message `has_data`. After a question, "keep the totals" is about the result.
     So is what something "should be", after a question or where the message `follows_export`.
     """

@@ -35,12 +35,12 @@ class Kept:
 
 
 def summaries_in(file: pa.NativeFile) -> list[Summary]:
-    """Empty unless the file was written as a part."""
+    """The summaries in the file's footer. There are none unless it was written as a part."""
     return list(json.loads(footer_of(file).get(_SUMMARIES, b"[]")))
 
 
 def rows_of_a_part(rows: int) -> int:
-    """In a table of this many."""
+    """How many rows a part holds, in a table of this many."""
     return max(_LEAST_ROWS, 2 * rows // MOST_PARTS)
 
 
@@ -75,7 +75,7 @@ class PartWriter:
         return {"profile": profile(piece, self.head_rows), **self.note(piece)}
 
     def _write_arrow(self, piece: pa.Table) -> list[Summary]:
-        """As one batch, so that a frame can map the columns of a table that has one part."""
+        """Writes the piece as one batch, so that a frame can map the columns of a table that has one part."""
         summaries = [self._summary(piece := piece.combine_chunks())]
         with pa.ipc.new_file(self.target, piece.schema, metadata={_SUMMARIES: json.dumps(summaries)}) as writer:
             writer.write_table(piece)
@@ -111,7 +111,7 @@ class PartWriter:
 
 
 def _combined(summaries: Sequence[Summary]) -> Summary:
-    """Rows that repeat are counted within each piece."""
+    """One profile from the pieces' summaries. Rows that repeat are counted within each piece."""
     summaries = [one["profile"] for one in summaries]
     duplicates = [one["duplicates"] for one in summaries if one["duplicates"]]
     id_name = next((one["id_column"] for one in duplicates if one["id_column"]), None)

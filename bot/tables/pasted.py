@@ -63,7 +63,7 @@ def _rows_with_tabs(text: str, start: int, end: int) -> Iterator[tuple[int, int,
 
 
 def _ends_in_quotes(row: str) -> bool:
-    """A spreadsheet puts quotes around a cell that has a line break. Such a cell is taken to be short."""
+    """Whether the row ends inside a short quoted cell, as a spreadsheet pastes one that has a line break."""
     cell = row[-2000:].rpartition("\t")[2]
     return len(cell) < 2000 and cell.startswith('"') and cell.count('"') % 2 == 1
 

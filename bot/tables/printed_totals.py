@@ -57,7 +57,7 @@ def document_notices(grid: Grid, table: pa.Table, names: Sequence[str], stated: 
 
 
 def _slack(column: Values, summed: float) -> float:
-    """Figures that are printed in thousands or millions were each rounded apart from their total."""
+    """How far a sum may be from its printed total. Figures in thousands or millions were each rounded apart."""
     unit = unit_of(np.abs(column))
     return min(unit * len(column) ** 0.5, abs(summed) / 200) if unit >= 1000 else _HALF_CENT
 

@@ -16,7 +16,7 @@ _COVER_ROWS = 30
 
 
 def read_file(data: bytes, said: Choices = NO_CHOICES, remembered: Mapping[str, Choices] | None = None) -> list[Sheet]:
-    """`said` is about this file. `remembered` is what was said about earlier ones, by the key of their header."""
+    """The file's tables. `said` is about this file, and `remembered` about earlier ones, by their header's key."""
     sheets = _read(data, said, said, remembered or {})
     # Choices about the whole file are only found once its header is, and then it must be opened again.
     if carried := next(
@@ -53,7 +53,7 @@ def _check_count(tables: int) -> None:
 
 
 def _covers_last(sheets: list[Sheet]) -> list[Sheet]:
-    """Questions are about the first table, so that should not be a sheet of notes or contents."""
+    """Moves sheets of notes or contents to the end, since questions are about the first table."""
     return sorted(sheets, key=lambda sheet: sheet.data.schema.types == [TEXT] and sheet.data.num_rows < _COVER_ROWS)
 
 

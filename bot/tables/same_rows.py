@@ -149,7 +149,7 @@ class SameRows:
             yield [self._counter, *when, who[0]], False
 
     def _label_keys(self) -> list[list[str]]:
-        """A report with one row for each period and shop is known by those, whatever becomes of its figures."""
+        """The keys of a report with one row for each period and shop, which stay whatever becomes of its figures."""
         labels = [*self._periods, *self._texts, *self._codes]
         return [labels, [*labels, *self._early]] if self._periods else []
 

@@ -20,7 +20,7 @@ _TEXT_BY_ACCIDENT = {
 
 
 def settled_in(reading: Reading) -> Sequence[Settled]:
-    """Where nothing has been recorded, it is what the reading itself shows."""
+    """What is settled about each column: as recorded, or else as the reading itself shows."""
     if reading.settled:
         return reading.settled
     units, scales = units_of(reading), scales_of(reading)

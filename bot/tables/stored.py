@@ -24,7 +24,7 @@ def is_parquet(file: pa.NativeFile) -> bool:
 
 
 def footer_with(set_aside: pa.Table | None) -> dict[bytes, bytes] | None:
-    """What was set aside is in the footer of its table's file, so it goes with that, and with no copy of the rows."""
+    """The footer that holds what was set aside, so that this goes with the table's file and no copy of its rows."""
     if set_aside is None:
         return None
     with pa.ipc.new_stream(packed := pa.BufferOutputStream(), set_aside.schema) as writer:
@@ -88,7 +88,7 @@ def shape_of(file: pa.NativeFile) -> tuple[int, pa.Schema]:
 
 
 def pieces_at(paths: Sequence[Path], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-    """For the bot's own process. A jail wrote the files, so their offsets are checked before they are followed."""
+    """As `pieces_of`, for the bot's own process. A jail wrote the files, so their offsets are checked first."""
     is_large = is_parquet(pa.OSFile(str(paths[0])))
     files = ((pa.OSFile if is_large else pa.memory_map)(str(path)) for path in paths)
     pieces = (piece for file in files for piece in pieces_of(file, columns))
@@ -98,7 +98,7 @@ def pieces_at(paths: Sequence[Path], columns: Sequence[str] | None = None) -> It
 
 
 def parquet_writer(target: IO[bytes], schema: pa.Schema) -> "ParquetWriter":
-    """A dictionary pays only for text. Whole numbers and days go as steps, which is quicker and far smaller."""
+    """A writer with a dictionary only for text. Whole numbers and days go as steps, which is quicker and smaller."""
     from pyarrow.parquet import ParquetWriter
 
     texts = [field.name for field in schema if not pa.types.is_primitive(field.type)]

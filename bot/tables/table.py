@@ -148,13 +148,13 @@ class Linked(Fetched):
     """The name of the tab that the address points at, or "" if Google did not say."""
 
     def points_at(self, sheet: str | None) -> bool:
-        """An exported workbook has a tab's name without the signs that Excel bars, and cut to its 31 characters."""
+        """Whether the tab is this sheet, whose name an export cuts to 31 characters, less signs that Excel bars."""
         tab, sheet = self.tab or "", sheet or ""
         whole, kept = ("".join(one for one in name if one not in "\\/?*[]:_ '") for name in (tab, sheet))
         return bool(kept) and (whole == kept or (len(tab) > 31 and len(sheet) > 25 and whole.startswith(kept)))
 
     def points_at_one(self, sheets: Sequence[str]) -> bool:
-        """Tabs whose names are cut to the same one are told apart by a counter, which the address does not give."""
+        """Whether the tab is just one of the sheets. Names that are cut alike get a counter, which no address has."""
         is_cut = len(self.tab or "") > 31
         twins = {one for one in sheets if is_cut and self.points_at(re.sub(r"(?<!\d)\(?\d\)?$", "", one))}
         meant = set(filter(self.points_at, sheets))
@@ -328,17 +328,17 @@ class Table(Reading):
 
     @property
     def is_renewed(self) -> bool:
-        """The bot makes its versions unasked, so there may be thousands."""
+        """Whether the bot makes its versions unasked, so that there may be thousands."""
         return bool(self.origin.making) if self.origin.kind == "saved" else self.origin.kind != "upload"
 
     @property
     def is_saved(self) -> bool:
-        """Code or a query made it, so it never stands in for an upload."""
+        """Whether code or a query made it, so that it never stands in for an upload."""
         return self.origin.kind in ("saved", "collection", "query")
 
     @property
     def feed(self) -> str:
-        """Empty unless the table can be fetched again."""
+        """The key of the link or query that gave it. Empty unless the table can be fetched again."""
         return self.origin.feed if self.origin.kind == "link" or self.origin.kind == "query" else ""
 
     @property
@@ -353,7 +353,7 @@ class Table(Reading):
         return f"fetched {origin.day} {origin.clock}" if isinstance(origin, Fetched) else f"uploaded {origin.day}"
 
     def is_pasted_in(self, post_id: str) -> bool:
-        """Pasted cells have no id on the platform, so theirs goes on from their post's."""
+        """Whether it was pasted into this post. Pasted cells have no id of their own, so theirs extends the post's."""
         return isinstance(self.origin, Upload) and self.origin.id.startswith((f"{post_id}/", f"{post_id}+"))
 
     @property

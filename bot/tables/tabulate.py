@@ -56,7 +56,7 @@ _NEAR_LINES, _LONGEST_LINE = 40, 800
 
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
-    """`said` is about this file. `remembered` is what was said about earlier ones, by header."""
+    """The grid's tables. `said` is about this file, and `remembered` was said about earlier ones, by header."""
     grid = grid.where(grid.filled())
     if not len(grid):
         return []
@@ -150,7 +150,7 @@ def with_names(notice: Notice, by_place: Mapping[int, str]) -> Notice:
 
 
 def named_notices(totals: Totals, names: Sequence[str]) -> list[Notice]:
-    """A balance that stands only in a column of balances gets into no sum."""
+    """The totals' notices with the columns' names, less that of a balance which stands only among balances."""
     notices = [with_names(notice, dict(enumerate(names))) for notice in totals.notices()]
     return [
         notice
@@ -160,7 +160,7 @@ def named_notices(totals: Totals, names: Sequence[str]) -> list[Notice]:
 
 
 def _set_aside(grid: Grid, header: Grid, typed: "_Typed", kinds: Mapping[int, str], proved: Choices) -> pa.Table | None:
-    """It is what remains of the grid without the header and the data, so that no rule can lose a row."""
+    """The rows set aside: what remains of the grid without the header and the data, so that no rule can lose one."""
     body, parts = typed.body, [lines_aside(grid.text_above, "above")]
     if len(rest := rest_of(grid, header, body)):
         span = (int(body.numbers[0]), int(body.numbers[-1])) if len(body) else (0, 0)
@@ -208,7 +208,7 @@ class _Typed:
         return [one if isinstance(one, pa.ChunkedArray) else pa.chunked_array([one]) for one in own]
 
     def without(self, places: Sequence[int], headings: Sequence[int] = ()) -> "_Typed":
-        """A column that held the word "Total" is typed again, since the rest of it may be years or dates."""
+        """The table without these rows. A column that held "Total" is typed again, as it may be years or dates."""
         if not places:
             return self
         is_aside = np.zeros(len(self.body), dtype=bool)
@@ -238,7 +238,7 @@ class _Typed:
 
 
 def _alone_has_fractions(column: pa.ChunkedArray, is_aside: Mask) -> bool:
-    """As the mean under a column of whole numbers has."""
+    """Whether only the rows set aside have fractions, as the mean under a column of whole numbers has."""
     if column.type != pa.float64():
         return False
     has_fraction = np.nan_to_num(column.to_numpy(), posinf=0, neginf=0) % 1 != 0

@@ -7,5 +7,5 @@ PAGE_BREAK = "\f"
 
 
 def transcript_of(pages: Sequence[str]) -> bytes:
-    """Each page is Markdown."""
+    """Joins the pages, each in Markdown, into a transcript's file."""
     return TRANSCRIPT + PAGE_BREAK.join(page.replace(PAGE_BREAK, "\n") for page in pages).encode(errors="replace")

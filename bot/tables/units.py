@@ -66,7 +66,7 @@ _FIRST_ROWS, _MOST_HEADINGS = 20, 1000
 
 
 def units_of(names: Sequence[str], columns: Sequence[Converted], body: Grid) -> dict[str, str]:
-    """By the signs that its cells have, or else by the format of its first cells."""
+    """Each column's unit, by the signs that its cells have, or else by the format of its first cells."""
     units, rows = {}, body.numbers[:_FIRST_ROWS].tolist() if body.formats else []
     for name, column, place in zip(names, columns, body.cells.column_names, strict=True):
         shown = {unit_of_format(body.formats[row, place]) for row in rows if (row, place) in body.formats}
@@ -94,7 +94,7 @@ def _has_foreign(name: str, column: Converted, cells: pa.ChunkedArray, titles: S
 def percent_doubts(
     names: Sequence[str], columns: Sequence[pa.ChunkedArray], body: Grid, choices: Choices
 ) -> list[Notice]:
-    """A workbook stores 30% as 0.3, so a plain 35 in the same column may be on another scale."""
+    """A doubt about plain numbers among percentages. A workbook stores 30% as 0.3, so a 35 may be on another scale."""
     shown = {cell for cell, code in body.formats.items() if "%" in code and unit_of_format(code) == FRACTION}
     # Formats are known only near the top.
     rows = body.numbers[: max(_FIRST_ROWS, np.searchsorted(body.numbers, max(body.formats, default=(0,))[0]))].tolist()
@@ -188,7 +188,7 @@ def _codes_of(texts: pa.Array | pa.ChunkedArray) -> set[str]:
 
 
 def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]], units: Mapping[str, str]) -> Iterator[Notice]:
-    """Each amount is in the currencies of the column that is named like it, or else of the nearest."""
+    """Notices of amounts in several currencies. Each goes by the column that is named like it, or else the nearest."""
     words = {
         name: {*_words(_CURRENCY_NAME.sub(" ", name))} - {"column", "code", "iso"} for name in codes if codes[name]
     }
@@ -241,7 +241,7 @@ def _is_no_money(name: str) -> bool:
 def _scale_notices(
     names: Sequence[str], columns: Sequence[Converted], units: Mapping[str, str], asides: Sequence[Aside]
 ) -> list[Notice]:
-    """Where there is money, a title's scale is not that of counts and rates, unless it names them."""
+    """Notices of the scales that the file states. Beside money, a title's is for counts only if it names them."""
     texts = [one.text for one in asides if one.kind in ("above", "below") and len(one.text) < 200]
     lines = [text for text in texts if _scales_in([text])]
     said, _, excepted = " ".join(lines).casefold().partition("except")
@@ -314,7 +314,7 @@ def section_currencies(headings: Mapping[int, str], span: Sequence[int]) -> set[
 def _section_doubts(
     sections: set[str], asides: Sequence[Aside], schema: pa.Schema, units: Mapping[str, str]
 ) -> list[Notice]:
-    """A section's currency may also stand in the label of its total."""
+    """A doubt if the sections are in different currencies, by their headings or the labels of their totals."""
     labels = (stated_currencies([one.text.partition(" | ")[0]]) for one in asides if one.kind == "total")
     if len({*currencies_of(sections.union(*(own for own in labels if len(own) == 1))).values()}) < 2:
         return []

@@ -22,7 +22,7 @@ def plain(value: object) -> bool | int | float | str | None:
 
 
 def clock_form(length: timedelta) -> str:
-    """As 37:30:00, with thousandths of a second if it has any."""
+    """The length of time as 37:30:00, with thousandths of a second if it has any."""
     minutes, thousandths = divmod(round(abs(length.total_seconds()) * 1000), 60_000)
     seconds = f"{thousandths / 1000:06.3f}".removesuffix(".000")
     return f"{'-' if length.days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds}"

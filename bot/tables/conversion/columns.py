@@ -57,7 +57,7 @@ def type_columns(names: Sequence[str], body: Grid, choices: Choices) -> list[Con
 
 
 def habits_of(body: Grid, samples: Sequence[list[str]], choices: Choices) -> list[Habits]:
-    """For each column."""
+    """How each column's cells are written, by the whole table's habits and by what the file stores."""
     has_money = any(re.search(rf"[$€£₹¥]|\b(?:{USUAL_CODES})\b", line) for line in body.text_above)
     usual = _habits(samples, Habits(choices, separator=body.separator, has_money=has_money))
     certain = replace(usual, choices=replace(choices, decimal="."), has_decimals=True)
@@ -132,7 +132,7 @@ def convert_column(
     counts: Counts | None = None,
     is_text: bool = False,
 ) -> Converted:
-    """`counts` is as for `Distinct.of`. `is_text` says that earlier rows have shown the column to be text."""
+    """Gives the column its type. `counts` is as for `Distinct.of`. `is_text` says that earlier rows were text."""
     said = habits.choices.column_types.get(name.casefold())
     if said == "text":
         return Converted(column, is_plain=True)

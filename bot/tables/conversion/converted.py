@@ -33,7 +33,7 @@ class Habits:
 
     @property
     def is_continental(self) -> bool:
-        """Spreadsheets save with semicolons where the comma is the decimal mark."""
+        """Whether the comma is the decimal mark or, if that is unknown, semicolons part the cells and so suggest it."""
         return self.decimal == "," or (self.decimal is None and self.separator == ";")
 
 

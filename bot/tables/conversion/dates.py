@@ -44,7 +44,7 @@ class _Fields:
         return replace(self, month=np.where(swap, self.day, self.month), day=np.where(swap, self.month, self.day))
 
     def days(self) -> Numbers:
-        """Since 1970."""
+        """Each date as days since 1970, or NaN where there is no such date."""
         year = self.year + np.where(self.year > 99, 0, np.where(self.year > _LAST_OF_2000S, 1900, 2000))
         months = np.nan_to_num((year - 1970) * 12 + self.month - 1).astype("datetime64[M]")
         first, following = (
@@ -73,7 +73,7 @@ def day_comes_first(texts: pa.Array) -> bool | None:
 
 
 def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converted:
-    """With `from_numbers`, 20240131 and a spreadsheet's day count, 45322, are dates too."""
+    """Reads the texts as dates. With `from_numbers`, 20240131 and a spreadsheet's day count, 45322, are too."""
     fields = _fields(texts, (EITHER_ORDER, *ONE_ORDER, *([_COMPACT] if from_numbers else [])))
     day_first, notices = _choose_order(texts, fields, habits)
     day_only, month_only = _orders(fields)

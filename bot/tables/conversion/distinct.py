@@ -27,7 +27,7 @@ class Distinct:
 
     @classmethod
     def of(cls, column: pa.ChunkedArray, counts: Counts | None = None) -> "Distinct":
-        """`counts` says for how many cells each of the column's stands, if not for one."""
+        """The column's distinct texts. `counts` says for how many cells each of its own stands, if not for one."""
         coded = column.combine_chunks().dictionary_encode()
         weights = None if counts is None else counts[mask(column.is_valid())]
         return cls(coded.dictionary, coded.indices, np.bincount(coded.indices.drop_null(), weights).astype(np.int64))
@@ -52,7 +52,7 @@ class Distinct:
         return failed & ~self.among(failed, MISSING)
 
     def can_spare(self, lost: Mask, converted: Converted) -> bool:
-        """A few slips, or one in a short column, do not make it text."""
+        """Whether so few cells are lost that the column need not stay text: a few slips, or one in a short column."""
         kept = self.cells(mask(converted.values.is_valid()))
         return kept > 0 and self.cells(lost) <= max(_MOST_LOST * kept, kept >= 4)
 

@@ -19,7 +19,7 @@ _HOURS_NAME = re.compile(r"(?i)hours|\bhrs\b|\bh+:mm|stunden")
 
 
 def to_durations(name: str, texts: pa.Array, *, is_certain: bool) -> Converted | None:
-    """None where they may be times of day. `is_certain` says that the file stored them as lengths."""
+    """The texts as lengths of time, or None if they may be times of day and the file has not made it certain."""
     is_past_a_day = matches(texts, r"(?:-[0-9]+|2[5-9]|[3-9][0-9]|[0-9]{3,}):[0-9:.]+")
     is_named = _LENGTH_NAME.search(name) or _MINUTES_NAME.search(name)
     if not (is_certain or ((is_past_a_day.any() or is_named) and not _CLOCK_NAME.search(name))):

@@ -175,7 +175,7 @@ def _parts(texts: pa.Array) -> dict[str, pa.Array]:
 
 
 def _digits_span(amount: re.Match[str]) -> tuple[int, int]:
-    """In bytes, and without the dash of 12,-."""
+    """Where the amount's digits start and end, in bytes, and without the dash of 12,-."""
     start = len(amount.string[: amount.start("digits")].encode())
     return start, start + len(amount["digits"].rstrip("-–").encode())
 
@@ -246,7 +246,7 @@ def _with_unit(converted: Converted, parts: dict[str, pa.Array], is_number: Mask
 
 
 def _as_percentages(converted: Converted, is_signed: Mask) -> Converted:
-    """Beside 30%, a bare 0.4 is a fraction. Where bare numbers pass 1, or signed ones do not, nothing tells."""
+    """Makes the column percentages. Beside 30%, a bare 0.4 is a fraction, unless bare numbers pass 1."""
     values, notices = converted.values, [*converted.notices, Notice(NoticeKind.PERCENTAGES)]
     sizes = np.abs(values.cast(pa.float64(), safe=False).fill_null(0).to_numpy())
     bare = sizes[~is_signed]

@@ -51,7 +51,7 @@ class _Run:
                 self._valued = [*self._valued[-100:], *((one.left, one.right) for one in line.phrases if one.is_value)]
 
     def takes(self, line: Line, above: Line) -> bool:
-        """`above` is the line before it, if nothing but lone phrases stands between it and this run."""
+        """Whether the line joins this run. `above` is the line before, if only lone phrases part it from the run."""
         is_summary = line.has_values and any(SUMMARY.fullmatch(cell) for cell in line.cells)
         over_values = [
             phrase
@@ -89,7 +89,7 @@ class _Run:
 
     @property
     def is_table(self) -> bool:
-        """Two columns of an article line up too, and so do the items of a list."""
+        """Whether the run is a table. Two columns of an article line up too, and so do the items of a list."""
         wide = [line for line in self.lines if len(line.phrases) > 1]
         if len(wide) < 2 or all(len(line.phrases) == 2 and _LIST_MARK.fullmatch(line.cells[0]) for line in wide):
             return False

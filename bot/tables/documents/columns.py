@@ -24,7 +24,7 @@ class Columns:
         return [place for place, span in enumerate(self.spans) if left < span[1] and span[0] < right]
 
     def widen(self, line: Line) -> None:
-        """A phrase that reaches over two columns changes neither."""
+        """Widens or adds columns for the line's phrases. One that reaches over two columns changes neither."""
         for phrase in line.phrases:
             under = self.under(phrase.left, phrase.right)
             if not under:
@@ -34,7 +34,7 @@ class Columns:
                 self.spans[under[0]] = min(left, phrase.left), max(right, phrase.right)
 
     def fits(self, line: Line) -> bool:
-        """Most of its phrases stand in a column of their own."""
+        """Whether most of the line's phrases stand in a column of their own."""
         under = [self.under(phrase.left, phrase.right) for phrase in line.phrases]
         return len({places[0] for places in under if len(places) == 1}) >= len(under) / 2
 
@@ -47,7 +47,7 @@ class Columns:
         return [" ".join(cell) for cell in cells]
 
     def _parts(self, phrase: Phrase, *, is_lone: bool) -> list[Phrase]:
-        """A long cell may come as close to the next as its own words are. A label may run on under several."""
+        """Splits a phrase between its columns, since a long cell may nearly touch the next. A label stays whole."""
         if is_lone or len(self.under(phrase.left, phrase.right)) < 2 or SUMMARY.fullmatch(phrase.text):
             return [phrase]
         places = [self._nearest(Phrase([word])) for word in phrase.words]
@@ -76,7 +76,7 @@ def rows_of(lines: Sequence[Line]) -> tuple[list[list[str]], list[Notice]]:
 
 
 def _under_their_names(rows: list[list[str]], named: int) -> list[list[str]]:
-    """A name at the left of its column may not overlap the figures at the right. The first `named` rows are names."""
+    """Joins a column that has only a name to its neighbour that has only values. The first `named` rows are names."""
     place = 0
     while named and place < len(rows[0]) - 1:
         one, other = (
@@ -150,7 +150,7 @@ def _both(first: list[str], second: list[str]) -> list[str]:
 
 
 def _has_amount(cells: Sequence[str]) -> bool:
-    """A number alone on a line, such as a reference, is part of a description."""
+    """Whether the row has a number beside other cells. One alone, such as a reference, is part of a description."""
     return sum(map(bool, cells)) > 1 and Kind.NUMBER in map(kind_of, cells)
 
 

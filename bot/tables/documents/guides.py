@@ -21,7 +21,7 @@ _TITLE_LINES, _TITLE_LENGTH = 2, 80
 
 
 def is_guide(lines: Sequence[str], tables: Sequence[Rows]) -> bool:
-    """`lines` are the text outside the tables. Numbers in a table make it data, unless the rest says otherwise."""
+    """Whether a document is a guide. Numbers in a table make it data, unless the `lines` outside say otherwise."""
     data = [rows for rows in tables if not _is_glossary(rows)]
     if sum(map(len, lines)) + _size(tables) < 2 * _size(data):
         return False
@@ -34,7 +34,7 @@ def has_guide_title(lines: Sequence[str]) -> bool:
 
 
 def _is_glossary(rows: Rows) -> bool:
-    """It has terms and their meanings, and no column of amounts."""
+    """Whether the table has terms and their meanings, and no column of amounts."""
     header, body = rows[0], rows[1:]
     if not (any(_TERM.fullmatch(name.strip()) for name in header) and any(map(_MEANING.search, header))):
         return False

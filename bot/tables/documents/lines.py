@@ -62,12 +62,12 @@ class Line:
 
     @property
     def has_values(self) -> bool:
-        """A figure may stand so close to the cell before it that they make one phrase."""
+        """Whether the line has a value, even a figure so close to the cell before it that they make one phrase."""
         ends = (phrase.words[-1].text for phrase in self.phrases if len(self.phrases) > 2)
         return any(phrase.is_value for phrase in self.phrases) or any(map(is_amount, ends))
 
     def gap_from(self, above: "Line") -> float:
-        """In lines of text. Endless across a page break."""
+        """The gap up to that line, in lines of text. It is endless across a page break."""
         return (self.top - above.bottom) / max(1, self.bottom - self.top) if self.page == above.page else float("inf")
 
 
@@ -103,7 +103,7 @@ def line_of(words: Sequence[Word], page: int) -> Line:
 
 
 def _is_justified(groups: Sequence[Sequence[Word]], widest_space: float) -> bool:
-    """Prose that is stretched to the margin has wide spaces too, but all of one width."""
+    """Whether the line is prose that is stretched to the margin, whose wide spaces are all of one width."""
     gaps = sorted(after[0].left - before[-1].right for before, after in pairwise(groups))
     words = [word.text for group in groups for word in group]
     is_worded = sum(word[0].islower() for word in words) > len(words) / 2
@@ -111,7 +111,7 @@ def _is_justified(groups: Sequence[Sequence[Word]], widest_space: float) -> bool
 
 
 def are_stretched(lines: Sequence[Line]) -> bool:
-    """In a narrow column of justified prose, the few spaces of a line have one width, and each line has its own."""
+    """Whether the lines are a narrow column of justified prose, in which each line has its own width of space."""
     words = [[word for phrase in line.phrases for word in phrase.words] for line in lines]
     if sum(word.text[0].islower() for own in words for word in own) <= sum(map(len, words)) / 2:
         return False

@@ -42,7 +42,7 @@ def read_prose(data: bytes) -> list[Grid] | None:
 
 
 def _is_prose(lines: list[str], sample: str) -> bool:
-    """A column of comments has sentences too, but under a name, and with no paragraphs or headings."""
+    """Whether the lines are prose. A column of comments has sentences too, but under a name and with no paragraphs."""
     # The sample may end within a line.
     commas = {line.count(",") for line in lines[len(lines) // 4 : -1 if len(lines) > _MANY_LINES else None]}
     is_even = len(lines) > 3 and len(commas) == 1 and commas != {0} and not lines[-1].endswith(".")

@@ -109,7 +109,7 @@ def _retitled(items: Sequence[Line | Block], header: str) -> list[Notice]:
 
 
 def _with_whole_entries(grid: Grid) -> Grid:
-    """A statement may rule off each line of an entry, as if it were a row."""
+    """Joins the lines of each entry, since a statement may rule them off as if they were rows."""
     rows = [[cell or "" for cell in row] for row in grid.rows(0, len(grid))]
     whole, notices = whole_entries(rows)
     if len(whole) == len(rows) and not notices:
@@ -184,7 +184,7 @@ def _word(found: dict[str, Any], text: str) -> Word:
 
 
 def _lines(words: Sequence[Word], page: int) -> list[Line]:
-    """A cell that is set a little lower than its row's others is on their line."""
+    """Groups the words into lines. A cell that is set a little lower than its row's others is on their line."""
     levels: list[list[Word]] = []
     for row in cluster_objects([{"word": word} for word in words], lambda one: one["word"].bottom, _SAME_LINE):
         own, above = [one["word"] for one in row], levels[-1] if levels else []
@@ -210,7 +210,7 @@ def _is_part(lines: Sequence[Line], box: Box, rows: Sequence[list[str]]) -> bool
 
 
 def _draw_in_overflow(chars: Sequence[dict[str, Any]], cells: Sequence[Box]) -> None:
-    """A spreadsheet prints all of a long text, and hides what passes its cell. That must not mix with the next."""
+    """Squeezes a long text back into its cell. A spreadsheet prints all of it, and it must not mix with the next."""
     boxes = np.array(cells).reshape(-1, 4)
     breaks = [n for n, (one, after) in enumerate(pairwise(chars), 1) if abs(after["x0"] - one["x1"]) > 0.5]
     for run in (chars[start:stop] for start, stop in pairwise([0, *breaks, len(chars)]) if start < stop):
@@ -242,13 +242,13 @@ def _stands_apart(line: Line, words: Sequence[Word]) -> bool:
 
 
 def _is_stamp(char: dict[str, Any]) -> bool:
-    """Large slanting letters, such as DRAFT, lie over the table and are no part of it."""
+    """Whether it is a large slanting letter, as of DRAFT, which lies over the table and is no part of it."""
     across, up = map(abs, char["matrix"][:2])
     return bool(min(across, up) > 0.2 * max(across, up) and char["height"] > _STAMP)
 
 
 def _is_raised(char: dict[str, Any], before: dict[str, Any]) -> bool:
-    """A small digit just after another, and above its line."""
+    """Whether it is a small digit just after another, and above its line."""
     size, lift = before["size"], before["bottom"] - char["bottom"]
     is_next = abs(char["x0"] - before["x1"]) < _SPACE * size and char["text"].isdigit() and before["text"].isdigit()
     return bool(is_next and char["size"] < 0.85 * size and 0.15 * size < lift < size)

@@ -31,7 +31,7 @@ class Block:
 
     @property
     def is_table(self) -> bool:
-        """A box around a paragraph is not."""
+        """Whether two rows or more have several cells, which a box around a paragraph has not."""
         return sum(sum(map(bool, row)) > 1 for row in self.rows) > 1
 
 
@@ -74,7 +74,7 @@ def _weight(rows: Sequence[list[str]]) -> int:
 
 
 def _with_headers(pieces: Sequence[Piece]) -> list[Piece]:
-    """A header may stand above its table's lines."""
+    """Moves a header that stands above its table's lines into the table."""
     kept = list(pieces)
     for place, (line, block) in enumerate(pairwise(pieces)):
         if isinstance(line, str) and isinstance(block, Block) and block.rows and is_data(block.rows[0]):
@@ -95,7 +95,7 @@ def has_values(cells: Sequence[str]) -> bool:
 
 
 def _is_same_header(before: Sequence[list[str]], rows: Sequence[list[str]]) -> bool:
-    """Whatever its case, its spacing and its footnotes' marks."""
+    """Whether both have the same first row, whatever its case, its spacing and its footnotes' marks."""
     earlier, own = ([re.sub(r"[\s*†‡]", "", cell).casefold() for cell in one[0]] for one in (before, rows))
     return own == earlier
 
@@ -181,7 +181,7 @@ def _is_foot(piece: Piece, page: int) -> bool:
 
 
 def _is_record(row: Sequence[str]) -> bool:
-    """One name with figures may as well be a target or last year's total."""
+    """Whether the row is surely a record. One name with figures may as well be a target or last year's total."""
     return len(shape := kinds_of(row)) > 2 and (shape[0] == "date" or shape.count("text") > 1)
 
 
@@ -215,7 +215,7 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _under(header: list[str], rows: list[list[str]]) -> list[list[str]]:
-    """A page's total may have lines of its own. If the names are the same, a column with none joins the one before."""
+    """Fits the rows to a header with the same names, by joining each column with no name to the one before."""
     starts = [place for place, name in enumerate(rows[0]) if name or not place]
     if [rows[0][place] for place in starts] != header:
         return rows

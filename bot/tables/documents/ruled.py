@@ -19,7 +19,7 @@ _NEAR = 3
 
 
 def ruled_tables(page: Page) -> list[Table]:
-    """The smallest first, since one may stand in a cell of another."""
+    """The page's ruled tables, the smallest first, since one may stand in a cell of another."""
     found = page.debug_tablefinder()
     tables = found.tables
     if sides := [side for table in tables for side in _open_sides(table.bbox, found.edges)]:
@@ -68,7 +68,7 @@ def cells_at(cells: Sequence[Box], parts: Sequence[Word]) -> list[Box | None]:
 
 
 def _texts(cells: Sequence[Box], words: Sequence[Word]) -> dict[Box, str]:
-    """A line between two cells parts a word. Letters that pass the table's edge stay with their word."""
+    """Each cell's text. A line between cells parts a word, but letters past the table's edge stay with theirs."""
     held = defaultdict(list)
     for word, home in zip(words, cells_at(cells, words), strict=True):
         is_within = home and home[0] <= word.left and word.right <= home[2]
@@ -86,7 +86,7 @@ def _texts(cells: Sequence[Box], words: Sequence[Word]) -> dict[Box, str]:
 
 
 def _with_header_apart(rows: list[list[str]]) -> list[list[str]]:
-    """No line may part the names from the first row."""
+    """Splits the names from the first row, where no line parts them."""
     names, first = ([cell.partition("\n")[side] for cell in rows[0]] for side in (0, 2))
     is_row = rows[1:] and all(first) and kinds_of(first) and kinds_of(first) == kinds_of(rows[1])
     is_years = all(is_year(cell) for cell in first if has_values([cell]))

@@ -30,7 +30,7 @@ def read_word(data: bytes, *, is_table: bool) -> list[Grid]:
 
 
 def _as_shown(document: Document) -> Document:
-    """python-docx skips tracked insertions, fields and form controls, and reads hidden, struck or raised text."""
+    """Edits the document to what it shows. python-docx skips insertions and fields, and reads hidden or struck text."""
     body = document.element.body
     hidden = body.xpath(f".//w:r[w:rPr/w:vanish[{_IS_ON}] or w:rPr/w:strike[{_IS_ON}]]//w:t | {_PROMPTS}")
     for text in hidden:
@@ -61,7 +61,7 @@ def _pieces(container: Document | _Cell) -> Iterator[Piece]:
 
 
 def _row(row: _Row, number: int, seen: dict[object, int]) -> list[str]:
-    """A merged cell comes once for each place that it covers. A label belongs to each row, an amount to one."""
+    """The row's texts. Of a merged cell, a label is given in each row that it covers, and an amount only once."""
     cells = [""] * row.grid_cols_before
     for cell in row.cells:
         text, last = cell_of(cell.text), seen.get(cell._tc)

@@ -31,7 +31,7 @@ _RULE = re.compile(rb"(?m)^[ |+]*[-=:]{2,}[-=:+| ]*\r?$")
 
 
 def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber = np.asarray) -> Grid:
-    """`data` is UTF-8. `renumber` gives the rows their numbers in the file, where this is only a piece of it."""
+    """Reads delimited UTF-8 text. `renumber` gives the rows their numbers in the file, if this is a piece of it."""
     if data.startswith(b"```"):
         # Saved from a chat, with its code fence.
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
@@ -65,7 +65,7 @@ def read_delimited(data: bytes, separator: str | None = None, renumber: Renumber
 
 
 def _is_quoted_whole(sample: str) -> bool:
-    """A spreadsheet that expects semicolons opens a CSV file as one column, and saves it so."""
+    """Whether each line is one quoted cell, as when a spreadsheet that expects semicolons has saved a CSV file."""
     lines = [row[0] for row in ONE_COLUMN.rows(sample)[:20] if row]
     if len(lines) < 2 or not sample.startswith('"') or not re.fullmatch(r"[^,\d][^,]*(,[^,\d ][^,]*){2,}", lines[0]):
         return False
@@ -87,7 +87,7 @@ def _numbered(grid: Grid, renumber: Renumber) -> Grid:
 
 
 def _arrow(data: bytes, dialect: Dialect, width: int, strays: list[csv.InvalidRow] | None = None) -> pa.Table:
-    """Rows of another width go to `strays`. Arrow only numbers them when it reads in one thread."""
+    """Parses the text with Arrow. Rows of another width go to `strays`, and are numbered only in a single thread."""
 
     def keep(row: csv.InvalidRow) -> str:
         assert strays is not None
@@ -150,7 +150,7 @@ def _parse_ragged(data: bytes, dialect: Dialect, width: int, renumber: Renumber)
 
 
 def _lacks_corner(grid: Grid, width: int, strays: list[csv.InvalidRow]) -> bool:
-    """R writes no header cell over its row names."""
+    """Whether the header lacks only its first cell, as R writes none over its row names."""
     is_short = [(stray.number, stray.actual_columns) for stray in strays] == [(1, width - 1)] and width > 2
     return is_short and grid.cells[width - 1].null_count == 1 and len(pc.unique(grid.cells[0])) == len(grid)
 
@@ -217,7 +217,7 @@ def _without_stray_pairs(lines: list[bytes], dialect: Dialect, width: int, kinds
 
 
 def _swallowed_notices(grid: Grid, dialect: Dialect, width: int, swallowing: list[int]) -> list[Notice]:
-    """Two stray quotes make sound CSV of all that lies between them. That shows in a row's separators for each line."""
+    """A notice of rows that two stray quotes have made one cell, which shows in a row's separators for each line."""
     suspects = grid.where(np.isin(grid.numbers, swallowing))
     lost = np.zeros(len(suspects), dtype=int)
     for column in suspects.cells.columns:

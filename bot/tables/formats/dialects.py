@@ -56,7 +56,7 @@ def find_dialect(sample: str, separator: str | None = None) -> Dialect:
 
 
 def _variants(separator: str, sample: str) -> list[Dialect]:
-    """The plainest comes first, and so wins a tie."""
+    """The dialects to try with this separator. The plainest comes first, and so wins a tie."""
     plain = Dialect(separator, is_padded=separator == " " or bool(re.search(f'{re.escape(separator)} +"', sample)))
     variants = [replace(plain, is_padded=separator == " "), plain]
     if '\\"' in sample or f"\\{separator}" in sample:

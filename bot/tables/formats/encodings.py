@@ -61,7 +61,7 @@ def _is_plain(data: bytes) -> bool:
 
 
 def _guess(data: bytes) -> str:
-    """Goes by the text from where its plain ASCII ends."""
+    """Guesses the encoding, by the text from where its plain ASCII ends."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"  # Browsers do not know this mark.
     start = next(at for at in range(0, len(data), _SAMPLE // 2) if not data[at : at + _SAMPLE // 2].isascii())

@@ -20,7 +20,7 @@ def is_json(text: bytes) -> bool:
 
 
 def read_json(text: bytes) -> list[Grid]:
-    """An object that holds several lists of records gives a table for each, the longest first."""
+    """A grid for each list of records in the JSON, the longest first."""
     document = _load(text)
     found = sorted(_lists(document, ""), key=lambda pair: -len(pair[1]))
     if not found and isinstance(document, dict) and document:
@@ -80,7 +80,7 @@ def _grid(items: list[Any]) -> Grid:
 
 
 def _columns(records: list[dict[str, Any]], prefix: str) -> Iterator[tuple[str, list[Any]]]:
-    """An object inside a record becomes columns such as `address.city`."""
+    """Each column's name and cells. An object inside a record becomes columns such as `address.city`."""
     names = dict.fromkeys(name for record in records for name in record)
     check_width(len(names))
     for name in names:

@@ -42,7 +42,7 @@ def unpacked_size(file: "ParquetFile") -> int:
 
 
 def parquet_pieces(source: IO[bytes], piece_bytes: int) -> Iterator[pa.Table]:
-    """Only SQL will read them. It has decimals and wide integers of its own, but takes NaN for a number."""
+    """The file in pieces, typed for SQL, which has decimals and wide integers but takes NaN for a number."""
 
     def for_sql(column: pa.ChunkedArray) -> pa.ChunkedArray:
         if pa.types.is_dictionary(column.type):

@@ -33,7 +33,7 @@ def read_markup(text: bytes) -> list[Grid]:
 
 
 def _holds_data(rows: list[list[str]], *, needs_figures: bool) -> bool:
-    """A table that only lays out a form has one label to a row, beside an empty field."""
+    """Whether the table holds data. One that only lays out a form has one label to a row, beside an empty field."""
     wide = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
     figures = (is_value(cell.strip()) for row in wide for cell in row)
     return len(wide) > 1 and (not needs_figures or any(figures))

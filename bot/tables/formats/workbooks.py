@@ -36,7 +36,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 def read_workbook(data: bytes, archive: ZipFile | None, *, hidden_sheets: bool) -> list[Grid]:
-    """Hidden sheets come last, so that asking for them leaves the others in their places."""
+    """A grid for each sheet. Hidden ones come last, so that asking for them leaves the others in their places."""
     try:
         book = _open(data, archive)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -107,7 +107,7 @@ def _grid(
     numbers: NDArray[np.int64] | None,
     results: Callable[[], CalamineWorkbook | None],
 ) -> Grid:
-    """`numbers` are those that its rows had before they were drawn in. `results` works out the formulas."""
+    """The sheet as a grid. `numbers` are its rows' before they were drawn in. `results` works out the formulas."""
     check_width(sheet.width)
     columns = np.array(sheet.to_python(skip_empty_area=False), object).T
     notices: list[Notice] = []
@@ -170,7 +170,7 @@ def _padded(cell: object, digits: int) -> object:
 
 
 def _fill_down(cells: NDArray[np.object_], place: int) -> None:
-    """A label merged over several rows belongs to each that is used. An amount does not: it would be counted again."""
+    """Copies a merged label to each of its rows that is used, but not an amount, which would be counted again."""
     for label in cells[place, :1]:
         if not isinstance(label, int | float) or label in range(1900, 2100):
             cells[place, cells.astype(bool).any(axis=0)] = label

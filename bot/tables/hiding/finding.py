@@ -68,7 +68,7 @@ class Sought:
 
 
 def among(texts: pa.Array, keys: pa.Array) -> pa.Array:
-    """Arrow hashes the second array at each call, so a few texts first pick their own out of a million keys."""
+    """Whether each text is a key. Arrow hashes the second array at each call, so a few texts first narrow it."""
     return pc.is_in(texts, keys.filter(pc.is_in(keys, texts)) if len(texts) < len(keys) else keys)
 
 

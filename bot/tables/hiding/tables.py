@@ -36,7 +36,7 @@ class HiddenValues:
 
     @property
     def is_telling(self) -> bool:
-        """Its values stand for someone or something wherever they turn up, as "yes" and "North" do not."""
+        """Whether its values stand for someone or something wherever they turn up, as "yes" and "North" do not."""
         is_varied = len(self.values) > min(_FEW_VALUES, 0.9 * (self.table.rows - self.column.missing))
         return bool(self.column.personal) or (is_varied and self.column.type in ("text", "integer"))
 

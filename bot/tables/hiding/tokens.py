@@ -103,7 +103,7 @@ def values_of(paths: Sequence[Path], column: str) -> pa.Array:
 
 
 def _with_tokens(column: pa.Array, replacing: Replacing, *, is_whole: bool) -> pa.Array:
-    """The very same array if nothing in it is hidden."""
+    """The column with tokens for its hidden values, or the very same array if it has none."""
     is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
     if not (is_whole or (is_text and replacing.sought)):
         return column

@@ -107,7 +107,7 @@ class RunningTotals:
         return {place: sum(sums) for place, sums in self._sums.items()}
 
     def _behind_sums(self, columns: Sequence[pa.ChunkedArray], body: Grid) -> tuple[list[pa.ChunkedArray], Grid]:
-        """The made-up rows have the names of the piece's fullest row, and a gap between them as a total would leave."""
+        """The piece behind made-up rows that carry the sums so far, with its fullest row's names and a gap between."""
         start = body.rows(0, _LAST_ROWS)
         place = min(range(len(start)), key=lambda place: start[place].count(None))
 

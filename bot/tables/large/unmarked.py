@@ -28,7 +28,7 @@ class Unmarked:
             self._most = max(self._most, sizes.sum() - sizes[place])
 
     def rows(self) -> set[int]:
-        """A group that is longer than a piece cannot be added up again, but its sum is larger than any piece's."""
+        """The rows that are sums. One of a group too long to add up again is known by being larger than any piece's."""
         is_cut = len(self._largest) > 1
         return self._proven | {
             row for row, size in self._largest.items() if is_cut and 0 < 0.8 * self._most < size < self._all / 2

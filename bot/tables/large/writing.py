@@ -33,7 +33,7 @@ def write_pieces(
     head_rows: int,
     set_aside: Callable[[], pa.Table | None] = lambda: None,
 ) -> Written | None:
-    """None if there are no pieces. Each is written while the next is being read, and `set_aside` after the last."""
+    """Writes each piece as Parquet while the next is read, and `set_aside` last. None if there are no pieces."""
     if (piece := next(pieces, None)) is None:
         return None
     with (

@@ -31,7 +31,7 @@ def after_records(rows: Rows, rest: Figures, found: set[int], added: Collection[
 def _after(
     rows: Rows, total: int, stay: Places, found: set[int], added: Collection[int], *, is_whole: bool
 ) -> tuple[range, list[int]]:
-    """With a `total` of 0, only their shape sets the last rows apart."""
+    """As `after_records`, for the rows after this total. With a `total` of 0, only their shape sets them apart."""
     # A record has the cells that nearly all the rows above have.
     has = np.column_stack([mask(column.is_valid()) for column in rows.columns[:NAME_COLUMNS]])
     records = stay[stay < total] if total else stay[: (len(stay) + 1) // 2]

@@ -17,7 +17,7 @@ _LONGEST_LIST = 200
 
 
 def split_tables(grid: Grid) -> list[Grid]:
-    """`grid` has no blank rows; gaps in its numbers show where they were."""
+    """The tables in a sheet, the main one first. `grid` has no blank rows; gaps in its numbers show them."""
     sides = _sides(grid)
     if len(sides) > 1 and any(_has_own_header(side, sides[0]) for side in sides[1:]):
         return _main_first([block for side in _joined_to_first(grid, sides) for block in stacked(side)])
@@ -32,7 +32,7 @@ def beside_main(grid: Grid) -> list[Grid]:
 
 
 def _main_first(blocks: list[Grid]) -> list[Grid]:
-    """A few lines of account details above or before a statement must not become the table that questions are about."""
+    """Puts the largest block first if those before it are slight, as the account details over a statement are."""
     main = max(blocks, key=lambda block: len(block) * _used(block))
     above = [*takewhile(lambda block: block is not main, blocks)]
     widths = [max(map(filled, block.rows(0, _LOOK))) for block in above]
@@ -73,7 +73,7 @@ def stacked(grid: Grid) -> list[Grid]:
 
 
 def _is_carried_over(rows: list[Row], before: list[Row], first: list[Row]) -> bool:
-    """A ledger's next page has the header of its `first` again, and opens with the figures that closed the last."""
+    """Whether it is a ledger's next page, with the header of its `first` and the figures that closed the last."""
     wide, earlier = ([row for row in own if filled(row) > 1] for own in (rows, before))
     if len(wide) < 2 or not earlier or wide[0] not in first:
         return False
@@ -85,7 +85,7 @@ def _is_carried_over(rows: list[Row], before: list[Row], first: list[Row]) -> bo
 
 
 def _is_table(rows: list[Row]) -> bool:
-    """Lines such as "Printed:", 2024-01-31 are part of a title."""
+    """Whether the rows make a table. Lines such as "Printed:", 2024-01-31 are part of a title."""
     wide = [row for row in rows if filled(row) > 1 and not next(filter(None, row)).endswith(":")]
     return len(wide) > 1 and bool(shape_of(wide).typed)
 
@@ -108,7 +108,7 @@ def _opens_table(rows: list[Row], before: list[Row]) -> bool:
 
 
 def _are_lists_of_words(rows: list[Row], before: list[Row], *, is_far: bool) -> bool:
-    """With no numbers to go by, two full blocks are two tables if they fill different columns."""
+    """Whether two full blocks with no numbers are two tables, as they are if they fill different columns."""
     own, earlier = ({gaps_of(row) for row in block} for block in (rows, before))
     are_even = len(own) == len(earlier) == 1
     if min(len(rows), len(before)) < 3 or not are_even or min(filled(rows[0]), filled(before[0])) < 2:
@@ -123,7 +123,7 @@ def _sides(grid: Grid) -> list[Grid]:
 
 
 def _has_own_header(side: Grid, main: Grid) -> bool:
-    """It starts with names or a labelled figure in a row where the table at its left already has data."""
+    """Whether the side starts with names or a labelled figure in a row where the table at its left has data."""
     if min(side.cells.num_columns, main.cells.num_columns) < 2:
         return False
     own = side.where(side.filled())
@@ -140,7 +140,7 @@ def _has_own_header(side: Grid, main: Grid) -> bool:
 
 
 def _joined_to_first(grid: Grid, sides: list[Grid]) -> list[Grid]:
-    """A side with no header of its own goes with the one at its left."""
+    """Joins each side that has no header of its own to the one at its left."""
     groups = [sides[0].cells.column_names]
     for side in sides[1:]:
         if _has_own_header(side, sides[0]):
@@ -151,7 +151,7 @@ def _joined_to_first(grid: Grid, sides: list[Grid]) -> list[Grid]:
 
 
 def _side_by_side(grid: Grid) -> list[Grid]:
-    """An empty column may be a mere spacer. It parts two tables only if each has rows, or labels, of its own."""
+    """Splits the grid at empty columns, but only if each side has rows or labels of its own: one may be a spacer."""
     sides = _sides(grid)
     if len(sides) > 1 and all(_is_side_list(side, sides[0]) for side in sides[1:]):
         return [side.where(side.filled()) for side in sides]

@@ -157,7 +157,7 @@ def find_statistics(columns: Columns, body: Grid, above: Above, *, is_told: bool
 
 
 def _step(printed: float) -> float:
-    """A figure may be rounded to the decimals that it shows."""
+    """The unit of a figure's last decimal, to which it may have been rounded."""
     return 10.0 ** -min(4, len(repr(printed).partition(".")[2].rstrip("0")))
 
 
@@ -172,9 +172,9 @@ def _stated(row: Values, known: Sequence[dict[str, float]], *, is_named: bool) -
 
 
 def _is_meant(tail: Values, end: int, stated: Sequence[set[str]], statistics: Sequence[dict[str, float]]) -> bool:
-    """With no known label, a mean must have more digits than chance gives, or decimals that the data has not.
+    """Whether unlabelled rows are statistics: a mean needs more digits than chance gives, or decimals of its own.
 
-    So must the two sums of what came in and what went out.
+    So do the two sums of what came in and what went out.
     """
     if any("in" in own for own in stated) and any(own & {"out", "out, unsigned"} for own in stated):
         sides = (own for own, known in zip(np.nan_to_num(tail).T, statistics, strict=True) if "in" in known)

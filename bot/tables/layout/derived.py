@@ -58,7 +58,7 @@ def find_results(
 
 
 def _is_item(figures: Figures, index: int, earlier: int, totals: Collection[int]) -> bool:
-    """As equity does, it goes into the next row, which adds it to the `earlier` total, or repeats that."""
+    """Whether the row is an item such as equity: the next adds it to the `earlier` total, or repeats that total."""
     before, following = figures.values[earlier], figures.values[index + 1 : index + 2]
     sums = [before, before + figures.values[index]] if index + 1 in totals else [before]
     return any(figures.same(following, one).any() for one in sums)
@@ -129,7 +129,7 @@ def find_beside(figures: Figures) -> list[int]:
 
 
 def _leads_to(opening: Values, amounts: Values, closing: Values) -> bool:
-    """Money in and out may have a column each, and a balance may stand in either."""
+    """Whether the amounts take one balance to the next. Money in and out may have a column each."""
     amounts = amounts[amounts != 0][:_EARLIER]
     moves = [*amounts, *-amounts, *(one - other for one, other in permutations(amounts, 2))] or [0]
     starts = opening[opening != 0] if opening.any() else [0]

@@ -68,7 +68,7 @@ def _looks_named_once(body: Grid) -> bool:
 
 
 def filled_down(body: Grid, places: Collection[int], above: Sequence[str | None] = ()) -> Grid:
-    """`above` is the row before the first, if the table comes in pieces."""
+    """Fills these columns' blanks from above. `above` is the row before the first, if the table comes in pieces."""
     cells = body.cells
     for place in places:
         column = pc.fill_null_forward(cells[place])

@@ -57,7 +57,7 @@ def row_doubts(names: Sequence[str], columns: Columns, body: Grid) -> Iterator[N
 
 
 def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[int], choices: Choices) -> list[Notice]:
-    """A line that is too short, too long or named like a statistic does no harm if it was set aside, as a total is."""
+    """Drops the notices about lines that were set aside, or that someone has said to keep, which do no harm."""
     kept = [one for one in notices if one.kind != NoticeKind.LAST_ROW_CUT or last_row in one.rows]
     kept = [one for one in kept if not (choices.keep_doubted and one.kind in _KEPT)]
     settled = NoticeKind.LONG_ROWS, NoticeKind.STATISTIC_KEPT
@@ -65,7 +65,7 @@ def about_records(notices: Sequence[Notice], last_row: int, aside: Collection[in
 
 
 def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Grid) -> Iterator[Notice]:
-    """For a header that nobody has confirmed."""
+    """The doubts about a header that nobody has confirmed."""
     if body.document and len(body) and not len(header):
         if _is_patchwork(columns, body, range(1, len(columns))):
             yield Notice(NoticeKind.NOT_ONE_TABLE)
@@ -107,7 +107,7 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
 
 
 def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
-    """A first row that adds up the rest has the arithmetic of an income over its costs and profit."""
+    """A doubt about a first row that adds up the rest, which may be an income over its costs and profit."""
     first = body.rows(0, 1)[0]
     labels = [f"{cell} {name}" for cell, name in zip(first, names, strict=True) if kind_of(cell) == Kind.TEXT]
     is_sure = len(body) > _STATEMENT or not labels or any(map(_WHOLE.search, labels))
@@ -115,7 +115,7 @@ def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
 
 
 def _outruns_header(body: Grid, names: Sequence[str], columns: Columns, unnamed: Sequence[int]) -> bool:
-    """Most rows go on past the last name, as they do where commas in their values have no quotes around them."""
+    """Whether most rows go on past the last name, as they do where commas in their values have no quotes."""
     last = body.cells.num_columns - 1
     is_shifted = any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
     if is_shifted or last not in unnamed or body.cells[last].null_count > len(body) / 2:
@@ -206,7 +206,7 @@ def _words_then_numbers(columns: Columns, body: Grid) -> list[int]:
 
 
 def _is_wrapped(columns: Columns, body: Grid) -> bool:
-    """Many rows hold only words that go on from the row above, and none of the figures that the table has."""
+    """Whether many rows hold only words that go on from the row above, and none of the table's figures."""
     if len(columns) < 3 or not any(is_numeric(one) and one.null_count < len(one) for one in columns):
         return False
     lone = sum(len(texts) for place, texts in lone_texts(body).items() if place)
@@ -214,7 +214,7 @@ def _is_wrapped(columns: Columns, body: Grid) -> bool:
 
 
 def _takes_turns(body: Grid) -> bool:
-    """A column has words and values by turns, as where each record is printed on two or three lines."""
+    """Whether a column has words and values by turns, as where each record is printed on two or three lines."""
     for cells in body.cells.columns if len(body) > 5 else ():
         kinds = np.array([kind_of(cell).name for cell in cells[:_LOOKED_AT].to_pylist()])
         if min(np.mean(kinds == Kind.TEXT.name), np.mean(np.isin(kinds, [Kind.NUMBER.name, Kind.DATE.name]))) > 0.25:
@@ -226,7 +226,7 @@ def _takes_turns(body: Grid) -> bool:
 
 
 def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
-    """A name is one of its own column's values, or the names of the columns of numbers are amounts."""
+    """Whether a name is one of its own column's values, or the names of the columns of numbers are amounts."""
     pairs = [(cell, column[:_SHORT]) for cell, column in zip(cells, columns, strict=True) if cell]
     typed = [(cell, column) for cell, column in pairs if column.type != TEXT and column.null_count < len(column)]
     if not typed:
@@ -244,7 +244,7 @@ def _is_like_data(cells: Sequence[str | None], columns: Columns) -> bool:
 
 
 def _is_like_a_scale(body: Grid) -> bool:
-    """The first row's numbers are in order, and have a mark of a header that most other rows lack."""
+    """Whether the first row's numbers are in order, and have a mark of a header that most other rows lack."""
     first, *others = map(scale_marks, body.rows(0, _LOOKED_AT))
     is_apart = any(sum(mark in own for own in others) <= len(others) / 2 for mark in first)
     return is_apart and bool(first & {"rising", "falling"})
@@ -280,13 +280,13 @@ def _is_known_name(cells: Sequence[str | None], columns: Columns) -> bool:
 
 
 def form_of(text: str) -> str:
-    """As "Aa Aa" for "Ann Lee"."""
+    """The text's pattern of capitals, small letters and digits, as "Aa Aa" for "Ann Lee"."""
     marks = ("A" if one.isupper() else "a" if one.isalpha() else "0" if one.isdigit() else one for one in text[:80])
     return "".join(mark for mark, _ in groupby(marks))
 
 
 def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:
-    """It has three signs of a form or of several blocks, and no list of records has so many."""
+    """Whether the table has three signs of a form or of several blocks. No list of records has so many."""
     shares = np.array([1 - column.null_count / len(body) for column in body.cells.columns])
     is_parted = (np.diff(body.numbers) > 1).any()
     # Jottings beside an unbroken list leave it a list.

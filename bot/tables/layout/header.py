@@ -51,7 +51,7 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int]) -> range:
 
 
 def _as_repeated(header: range, rows: Sequence[Row]) -> range:
-    """Where a header comes again over each block, lines above it that change each time are no part of it."""
+    """Narrows a header that comes again over each block to the lines that are the same each time."""
     last = header.stop - 1
     again = next((index for index in range(header.stop, len(rows)) if rows[index] == rows[last]), None)
     if again is None or filled(rows[last]) < 3:
@@ -99,7 +99,7 @@ def spread(row: Row) -> Row:
 
 
 def _is_empty_export(rows: Sequence[Row]) -> bool:
-    """A short title and a header, with no rows under them."""
+    """Whether the rows are a short title and a header, with nothing under them."""
     *title, last = rows
     is_titled = 0 < len(title) <= _MOST_ROWS and all(filled(row) == 1 for row in title)
     return is_titled and filled(last) > 2 and is_all_text(last)
@@ -112,7 +112,7 @@ def _count_comments(rows: Sequence[Row]) -> int:
 
 
 def _count_default_names(rows: Sequence[Row], shape: Shape) -> int:
-    """A spreadsheet puts Column1, Column2 and so on over a table, even one that has names."""
+    """1 if the first row is a spreadsheet's Column1, Column2 and so on over the table's own names, and else 0."""
     if len(rows) < 3 or not all(_DEFAULT_NAME.fullmatch(cell) for cell in rows[0] if cell):
         return 0
     is_named = shape.labels(rows[1]) > 0 or any(USUAL_NAME.fullmatch(cell) for cell in rows[1] if cell)
@@ -135,7 +135,7 @@ def _count_false_starts(rows: Sequence[Row], shape: Shape) -> int:
 
 
 def _count_preamble(rows: Sequence[Row], numbers: Sequence[int]) -> int:
-    """Over a table of text, a title and notes end at a blank line that is followed by usual names."""
+    """How many rows are a title and notes over a table of text. They end at a blank line before usual names."""
     if filled(rows[0]) > 1 and not (rows[0][0] or "").endswith(":"):
         return 0
     for index, row in enumerate(rows[: len(rows) // 2 + 1]):
@@ -154,7 +154,7 @@ def _is_data(row: Row, shape: Shape) -> bool:
 
 
 def _is_caption(row: Row, shape: Shape) -> bool:
-    """As in "Printed on:", 2024-01-31."""
+    """Whether the row is a label with its value, as in "Printed on:", 2024-01-31."""
     cells = list(filter(None, row))
     is_misplaced = 0 in shape.typed and kind_of(row[0]) == Kind.TEXT and bool(shape.values(row))
     return 2 <= len(cells) <= 3 and (is_misplaced or (cells[0].endswith(":") and not cells[1].endswith(":")))
@@ -173,7 +173,7 @@ def _is_partial_header(row: Row, shape: Shape) -> bool:
 
 
 def _fullest(named: list[int], rows: Sequence[Row], numbers: Sequence[int]) -> int:
-    """Among equals, the first after the last blank line."""
+    """The place of the fullest of these rows. Among equals, it is the first after the last blank line."""
     limit = max(filled(rows[index]) for index in named)
     fullest = [index for index in named if filled(rows[index]) == limit]
     return next(index for index in fullest if numbers[fullest[-1]] - numbers[index] == fullest[-1] - index)
@@ -210,7 +210,7 @@ def scale_marks(row: Row) -> set[str]:
 
 
 def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
-    """In a table of text, the first row is the header unless it plainly looks like the others."""
+    """Whether the first row of a table of text plainly looks like the others, and so is no header."""
     if len(rest) < 2:
         return not rest and any(map(is_value, row))
     if any(cell and USUAL_NAME.fullmatch(cell) for cell in row):
@@ -231,7 +231,7 @@ def _is_like_the_rest(row: Row, rest: Sequence[Row]) -> bool:
 
 
 def _is_prose(cell: str) -> bool:
-    """A survey's questions are long too, but they are names."""
+    """Whether the cell is a sentence. A survey's questions are long too, but they are names."""
     return len(cell.split()) > 6 and "?" not in cell
 
 
@@ -240,7 +240,7 @@ def is_as_long(cell: str, others: Sequence[str]) -> bool:
 
 
 def _has_second_level(rows: Sequence[Row]) -> bool:
-    """Survey tools write the kind of answer under each question. Others say the first name again."""
+    """Whether the second row is part of the header, as where a survey has the kind of answer under each question."""
     if len(rows) < 3:
         return False
     names, row, *rest = rows

@@ -51,7 +51,7 @@ def find_headings(body: Grid, totals: Sequence[int]) -> tuple[list[int], list[No
 
 
 def _look_like_records(body: Grid, place: int, rows: Sequence[int], is_data: Mask) -> bool:
-    """No blank row comes before them, and they are written as some of the records' names are."""
+    """Whether no blank row comes before these rows, and they are written as some of the records' names are."""
     column, is_unbroken = body.cells[place], body.is_unbroken
     own, usual = column.take(rows).to_pylist(), column.filter(is_data).drop_null()[:_SAMPLE].to_pylist()
     return is_unbroken and {*map(_manner, own)} <= {*map(_manner, usual)}
@@ -116,7 +116,7 @@ def with_sections(body: Grid, is_aside: Mask, headings: Sequence[int]) -> tuple[
 
 
 def _has_figures_elsewhere(body: Grid, is_data: Mask) -> bool:
-    """In a printed table whose rows all have amounts, a line of text alone is a heading or a remark."""
+    """Whether a later column has an amount in every record. A line of text alone is then a heading or a remark."""
     columns = [column.filter(is_data) for column in body.cells.columns]
     return any(
         not one.null_count and {*map(kind_of, one[:_SAMPLE].to_pylist())} == {Kind.NUMBER} for one in columns[1:]

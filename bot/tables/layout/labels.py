@@ -87,7 +87,7 @@ def totalled(label: str) -> str:
 
 
 def _telling_rows(columns: Sequence[pa.ChunkedArray], body: Grid) -> Mask:
-    """In a long table, a column is only searched if it has a label at an end, by a gap or by a largest figure."""
+    """The rows of a long table that show whether a column has labels: at an end, by a gap or by a largest figure."""
     is_telling = np.ones(len(body), dtype=bool)
     is_telling[_FIRST_ROWS:-30] = False
     for column in (one for one in columns if is_numeric(one) and not is_serial(one)):

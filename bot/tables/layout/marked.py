@@ -52,7 +52,7 @@ def by_layout(rows: Rows) -> dict[int, Values]:
 
 
 def _is_meant(rows: Rows, figures: Figures, sums: dict[int, Values]) -> bool:
-    """A row that only repeats another may be data with a name left out. So may one sum of small numbers."""
+    """Whether these sums are beyond chance. A row that repeats another may be data, as may a sum of small numbers."""
     new = [n for n in [*sums][:SHORT] if (figures.same(sums[n], figures.values[n]) & figures.is_new(n)).any()]
     closes = any(index in (0, rows.last) and np.array_equal(sums[index], figures.total) for index in new)
     # A record seldom lacks several names, so each beyond the first is evidence too.

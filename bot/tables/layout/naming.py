@@ -29,7 +29,7 @@ def names_for(header: Grid, filled: Sequence[bool]) -> tuple[list[str], list[int
 
 
 def _header_names(header: Grid) -> list[str]:
-    """Joined from top to bottom. A column with no name gets ""."""
+    """Each column's name, joined from the header's rows from top to bottom. One with no name gets ""."""
     rows = header.rows(0, len(header))
     if not rows:
         return [""] * header.cells.num_columns

@@ -16,7 +16,7 @@ _DASHES = pa.array(["-", "--", "---", "—", "–"], TEXT)
 
 
 def labelled_rows(columns: Sequence[pa.ChunkedArray], body: Grid, pattern: str) -> list[int]:
-    """A word that nearly all of a column's rows have marks none of them."""
+    """The rows whose label matches the pattern. A word that nearly all of a column's rows have marks none of them."""
     most = len(body) - 1 if len(body) <= SHORT else 0.8 * len(body)
     marks = [rows for rows in labels_in(columns, body, pattern) if rows.sum() <= most]
     indexes: list[int] = np.flatnonzero(np.any(marks, axis=0)).tolist() if marks else []

@@ -34,7 +34,7 @@ class Shape:
         return self._held(row) - self.labels(row)
 
     def is_years(self, row: Row) -> bool:
-        """Years that head columns of other numbers are names."""
+        """Whether the row's values are years that head columns of other numbers, and so are names."""
         cells = {index: cell for index in self.typed if (cell := row[index]) and kind_of(cell) in _VALUES}
         if not cells or not all(map(_YEAR.fullmatch, cells.values())):
             return False

@@ -45,7 +45,7 @@ def as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def known_floats(column: pa.ChunkedArray) -> Values:
-    """With zero for what is missing or endless."""
+    """The column as floats, with zero for what is missing or endless."""
     figures = np.asarray(as_floats(column).to_numpy(zero_copy_only=False))
     return figures if np.isfinite(figures).all() else np.nan_to_num(figures, posinf=0, neginf=0)
 
@@ -58,7 +58,7 @@ def numbers_of(columns: Sequence[pa.ChunkedArray]) -> tuple[list[int], Values]:
 
 
 def is_same(total: float, printed: float) -> bool:
-    """Exact, but for a cent or two."""
+    """Whether the total is the printed figure, but for a cent or two."""
     return bool(abs(total - printed) <= min(SLACK, 1e-4 * abs(printed)) + 1e-11 * abs(printed))
 
 
@@ -110,7 +110,7 @@ class Figures:
         return next((one for one in sums if self.surprise(index, one) >= UNLIKELY), None)
 
     def same(self, sums: Values, row: Values) -> Mask:
-        """Exact, but for a cent or two in a column of fractions. A zero proves nothing."""
+        """Where the sums equal the row, but for a cent or two in a column of fractions. A zero proves nothing."""
         slack = np.where(self._units < 1, np.minimum(SLACK, 1e-4 * np.abs(row)), 0) + 1e-12 * np.abs(row)
         return np.asarray((np.abs(sums - row) <= slack) & (row != 0))
 
@@ -202,7 +202,7 @@ class Figures:
         return sorted(found)
 
     def _is_priced(self, index: int) -> bool:
-        """At the price of the rows around it, a quantity that is their sum by chance gives their amount too."""
+        """Whether a figure is another times a nearby row's price, so that one chance sum would explain both."""
         row = self.values[index, :_NESTED]
         prices = row[~self.is_new(index)[:_NESTED] & (row != 1)]
         return bool(self.same(np.outer(prices, row).reshape(-1, 1), self.values[index]).any())
@@ -315,7 +315,7 @@ class Figures:
 
 
 def _many(parts: Values) -> float:
-    """Among like numbers, the sum of many is seldom met. Where signs are mixed, it is like any other."""
+    """The evidence that many parts add: among like numbers their sum is seldom met. With mixed signs it is 0."""
     is_one_way = (parts >= 0).all() or (parts <= 0).all()
     return float(min(2, np.log10(factorial(min(5, int(np.count_nonzero(parts))))))) * is_one_way
 

@@ -89,9 +89,9 @@ def find_totals(
     is_told: bool = False,
     goes_on: bool = False,
 ) -> Totals:
-    """`columns` are those of `body`, with their types. `known` rows are totals. `is_told` takes those in doubt too.
+    """Finds the rows that are totals. `columns` are those of `body`, with their types.
 
-    `goes_on` says that more of the table follows.
+    `known` rows are totals. `is_told` takes those in doubt too. `goes_on` says that more of the table follows.
     """
     if len(body) < 2:
         return Totals()
@@ -230,7 +230,7 @@ def _above(index: int, run: Collection[int]) -> int:
 
 
 def _is_even(body: Grid) -> bool:
-    """No empty cell, blank row or formula sets a row apart, so only its figures could."""
+    """Whether no empty cell, blank row or formula sets a row apart, so that only its figures could."""
     return body.is_unbroken and not body.derived and all(one.null_count in (0, len(body)) for one in body.cells.columns)
 
 

@@ -30,7 +30,7 @@ _PROMPT = (
 
 
 def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Grid, list[Notice]]:
-    """Returns the header first."""
+    """Splits the grid into its header and its body, with notices of what was left out."""
     preface = range(0)
     if header_rows is None:
         rows = grid.rows(0, LOOK)
@@ -54,7 +54,7 @@ def cut_header(grid: Grid, header_rows: Sequence[int] | None) -> tuple[Grid, Gri
 
 
 def cut_rule(body: Grid) -> tuple[Grid, list[Notice]]:
-    """Databases print a row of dashes under the header, and official forms number the columns there."""
+    """Drops a row under the header that only has dashes, as databases print, or numbers the columns, as forms do."""
     cells = [cell for row in body.rows(0, 1) for cell in row if cell]
     if len(cells) > 2 and [cell.strip("().") for cell in cells] == [str(n + 1) for n in range(len(cells))]:
         first, *rows = body.rows(0, LOOK)
@@ -91,7 +91,7 @@ def in_header_order(header: Grid, body: Grid, order: Sequence[int] = ()) -> tupl
 
 
 def cut_repeated_header(header: Grid, body: Grid, above: Grid) -> tuple[Grid, list[Notice]]:
-    """Joined files, printed pages and blocks have the header again further down, under lines like those `above` it."""
+    """Drops the header where it comes again, as in joined files and printed pages, with lines like those `above`."""
     is_repeat = np.zeros(len(body), dtype=bool)
     for row in header.rows(0, len(header)):
         named = [(name, column) for name, column in zip(row, body.cells.columns, strict=True) if name]
@@ -121,7 +121,7 @@ def _says(column: pa.ChunkedArray, names: Sequence[str]) -> Mask:
 
 
 def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
-    """Lines that start with # and hold nothing else."""
+    """Drops the lines that start with # and hold nothing else."""
     first, *others = body.cells.columns
     if not others or not all(column.null_count for column in others):
         return body, []
@@ -160,7 +160,7 @@ def _prompted(body: Grid) -> Mask:
 
 
 def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
-    """Other unused rows have only unticked boxes, or formulas that give zero, and no name."""
+    """Drops the unused rows that have no name, and only unticked boxes or formulas that give zero."""
     columns = [*dropwhile(lambda column: column.null_count == len(body), body.cells.columns)]
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
         return body, []
@@ -191,7 +191,7 @@ def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
 
 
 def cut_counts(grid: Grid) -> tuple[Grid, list[Notice]]:
-    """A rota ends in rows that count, for each column of words, how often one of them comes."""
+    """Drops a rota's last rows that count, for each column of words, how often one of them comes."""
     start = max(0, len(grid) - _MOST_COUNTS)
     tail = [{n: cell for n, cell in enumerate(row) if cell and cell.isdecimal()} for row in grid.rows(start, len(grid))]
     count = next((up for up, figures in enumerate(tail[::-1]) if len(figures) < 2), 0)
@@ -218,7 +218,7 @@ def cut_notes(body: Grid) -> tuple[Grid, list[Notice]]:
 
 
 def _set_aside(part: Grid, *, is_above: bool) -> Notice:
-    """A row below the table that opens with a figure may have been data."""
+    """The notice for rows above or below the table. One below that opens with a figure may have been data."""
     first = next(filter(None, part.rows(0, 1)[0]))[:_QUOTED]
     below = NoticeKind.FIGURES_BELOW if any(map(str.isdigit, first)) else NoticeKind.NOTES_BELOW
     kind = NoticeKind.ROWS_ABOVE if is_above else below

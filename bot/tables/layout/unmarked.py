@@ -50,7 +50,7 @@ def sums_of_sums(rows: Rows, found: set[int]) -> set[int]:
 
 
 def _ends_in_sum(rest: Figures) -> bool:
-    """A last row that is exactly the sum in several columns is a total, in whatever language its label is."""
+    """Whether the last row is exactly the sum in several columns, and so a total whatever its label's language."""
     if not rest.counts[-1] or rest.counts.sum() < 4:
         return False
     row = rest.values[-1]
@@ -107,7 +107,7 @@ def _outsized(rows: Rows, rest: Figures) -> list[int]:
 
 
 def _ends_are_namesakes(rows: Rows) -> bool:
-    """An opening and a closing balance, in any language, share a word that the rows between them lack."""
+    """Whether the first and last rows share a word that the rest lack, as opening and closing balances do."""
     words = [cells for cells, column in zip(rows.body.cells.columns, rows.columns, strict=True) if column.type == TEXT]
     for cells in words:
         first, before, last = (str(cells[end].as_py() or "").casefold()[:80] for end in (0, -2, -1))

@@ -13,7 +13,7 @@ _MOST = 0.7
 
 
 def derived_rows(body: Grid, places: list[int], values: Values) -> dict[int, Role]:
-    """`values` are the numbers in those `places`. A row with as many figures of its own may be a record."""
+    """The role of each row that formulas derive. One with as many figures of its own may be a record."""
     if not body.derived:
         return {}
     indexes = {number: index for index, number in enumerate(body.numbers.tolist())}

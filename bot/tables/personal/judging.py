@@ -145,7 +145,7 @@ def _is_email(value: str) -> bool:
 
 
 def _is_phone(value: str) -> bool:
-    """With no country to go by, it must have its calling code, or be written as North America writes it."""
+    """Whether it is a phone number with its calling code, or one written as North America writes it."""
     if not re.fullmatch(r"\+\d[\d ()./-]{6,22}|\(?\d{3}[) .-]+\d{3}[ .-]\d{4}", value):
         return False
     import phonenumbers
@@ -173,7 +173,7 @@ def _is_iban(value: str) -> bool:
 
 
 def _is_insurance_number(value: str) -> bool:
-    """One that its layout gives away. A UK one has no check digit."""
+    """Whether its layout shows it to be an insurance number. A UK one has no check digit."""
     if scheme := next((name for name, layout in _LAID_OUT.items() if layout.fullmatch(value)), None):
         return _scheme(scheme)(value)
     return bool(re.fullmatch(r"[A-Z]{2}( ?\d\d){3} ?[A-D]", value))

@@ -73,14 +73,14 @@ def sign_of_format(code: str) -> str:
 
 
 def unit_of_format(code: str) -> str:
-    """As `Column.unit`. A spreadsheet stores 30% as 0.3."""
+    """The `Column.unit` that a number format shows. A spreadsheet stores 30% as 0.3."""
     if sign := sign_of_format(code):
         return currencies_of([sign])[sign] if re.fullmatch(CURRENCY, sign) else ""
     return FRACTION if "%" in re.sub(r'"[^"]*"|\\.', "", code) else ""
 
 
 def _currencies(codes: Collection[str]) -> list[str]:
-    """A sign for each."""
+    """One sign for each currency that these formats show."""
     signs = sorted({*map(sign_of_format, codes)} - {""})
     return sorted({code: sign for sign, code in currencies_of(signs).items()}.values())
 

@@ -45,7 +45,7 @@ def _traps(table: Element) -> Traps:
 
 
 def _spans(elements: Iterable[Element], unit: str, limit: int) -> Iterator[tuple[range, Element]]:
-    """One element stands for a run of equal rows or columns."""
+    """Each element with the rows or columns that it stands for, since equal ones are written as one."""
     start = 0
     for element in elements:
         stop = min(limit, start + int(element.get(f"{_TABLE}number-{unit}-repeated", 1)))

@@ -123,7 +123,7 @@ def _traps(pieces: Iterable[bytes], formats: list[str], bold: set[int], *, is_st
 
 
 def _rare_signs(xml: bytes, formats: list[str]) -> dict[tuple[int, int], str]:
-    """In a long sheet, counting a style is far quicker than finding its cells."""
+    """The cells with a rare currency sign. In a long sheet each style is counted first, which is far quicker."""
     styles = defaultdict(list)
     for style, sign in enumerate(map(sign_of_format, formats)):
         if sign and re.fullmatch(CURRENCY, sign):
