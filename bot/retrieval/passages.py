@@ -80,7 +80,7 @@ def _passages(text: str) -> Iterator[str]:
 
 
 def _stems(text: str) -> list[str]:
-    """Cut short, so that "refunded" finds "refunds"."""
+    """The text's words, cut short so that "refunded" finds "refunds"."""
     said = [word for word in name_words(text) if word not in COMMON]
     parts = ([*word] if is_unspaced(word) else [word.removesuffix("s")[:_STEM]] for word in said)
     return [part for word in parts for part in word if part]

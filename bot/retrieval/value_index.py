@@ -90,7 +90,7 @@ class ValueIndex:
         self._words = sorted(self._tokens)
 
     def search(self, question: str, column_words: Collection[str] = ()) -> list[Found]:
-        """The best first. A common word, or one that is in a column's name, counts only as a part of a whole value."""
+        """The values named in the question, best first. A common word, or a column's, counts only in a whole value."""
         asked = words(question)[:_QUESTION_WORDS]
         dull = {*COMMON, *column_words}
         likeness = dict(sorted(self._alike(asked, dull), key=lambda pair: pair[1]))

@@ -23,14 +23,14 @@ class Named:
 
 
 async def named_values(question: str, tables: Sequence[Table], door: Tables) -> list[Named]:
-    """The likeliest first. Only the first few tables are searched. A personal value must be named in full."""
+    """The first few tables' values that the question names, likeliest first. A personal one must be named in full."""
     with_text = islice(filter(_texts, tables), MAX_TABLES)
     indexes = [(one, await door.cached(one, "values", partial(_index, one, door))) for one in with_text]
     return await asyncio.to_thread(_search, question, indexes) if indexes else []
 
 
 async def _index(table: Table, door: Tables) -> ValueIndex:
-    """The first question about a table stores its distinct values, so that no later one reads the whole table."""
+    """The index of the table's distinct values. They are stored, so that no later question reads the whole table."""
     distinct = await door.derived(table, "values", lambda: door.scan(table, distinct_values, _texts(table)))
     return await asyncio.to_thread(ValueIndex, distinct)
 

@@ -31,5 +31,5 @@ def name_words(name: str) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    """Chinese, Japanese and Thai have no spaces, and Korean joins its particles on."""
+    """Whether it is Chinese, Japanese or Thai, which have no spaces, or Korean, which joins its particles on."""
     return bool(re.search("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]", word))

@@ -18,7 +18,7 @@ _READS = re.compile(r"\bread_\w+\(|ExcelFile|\bcsv\.")
 def reading_notices(
     uploads: Sequence[Table], sources: Sequence[Table], thread: Thread, steps: Sequence[Step], *, is_card: bool
 ) -> list[Notice]:
-    """All of a table's notices come with its first answer in a thread. One that was put aside returns if it matters."""
+    """The tables' notices: all with their first answer in a thread, and later any unseen one that matters."""
     known = {table_id for past in thread.turns for table_id in past.table_ids} - {table.id for table in uploads}
     tables = {table.id: table for table in (*sources, *uploads)}
     bearing = {table.id for table in (uploads[:1] if is_card else sources)}
@@ -51,7 +51,7 @@ def _ends_on_own_frame(steps: Sequence[Step]) -> bool:
 
 
 def _bears_on(ran: Sequence[Step], notice: Notice, table: Table) -> bool:
-    """False only for a notice about columns that the code cannot have used, or about accents where it met none."""
+    """Whether the notice may matter: not if it is about unused columns, or about accents where the code met none."""
     if notice.kind == NoticeKind.ENCODING:
         return not all((step.input + step.output).isascii() for step in ran)
     columns = set(notice.columns)

@@ -37,7 +37,7 @@ async def take_in_discussion(turn: Turn) -> None:
 
 
 def _in_order(post: Remark) -> tuple[float, str]:
-    """Discord's clock counts milliseconds, and its ids go on rising within one."""
+    """A sort key for posts. Discord's clock counts milliseconds, and its ids go on rising within one."""
     return post.at, post.id
 
 

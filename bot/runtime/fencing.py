@@ -34,7 +34,7 @@ class Fenced:
     turn: Turn | None = None
 
     def watch(self, turn: Turn, *, only_removes: bool) -> None:
-        """A turn that starts again still accounts for what it did the first time."""
+        """Watches this turn. One that starts again still accounts for what it did the first time."""
         if self.turn:
             turn.spent.extend(self.turn.spent)
             turn.changes.extend(self.turn.changes)
@@ -56,7 +56,7 @@ class Fenced:
             raise Overtaken
 
     def is_hit(self, removal: Removal) -> bool:
-        """Any table in scope may be described in the prompt, so a change to what is hidden in any of them counts."""
+        """Whether the removal touches the turn. Hiding in any table in scope does, as the prompt may describe it."""
         if not (turn := self.turn):
             return False
         ids = {*turn.kept.values(), *turn.channel.opened, *(one for step in turn.steps for one in step.tables)}
@@ -65,7 +65,7 @@ class Fenced:
 
 
 async def behind_fence(services: Services, question: Question, take: Callable[[Fenced], Awaitable[Answer]]) -> Answer:
-    """`take` raises Overtaken, or is cancelled. It is called again if that was its own doing, or for a schedule."""
+    """Calls `take`, which a removal may end. It is called again if that was its own doing, or for a schedule."""
     place, earlier = question.place, None
     while True:
         # First, so that nothing of the channel is read before the stamp.

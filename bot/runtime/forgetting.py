@@ -65,7 +65,7 @@ async def forget_tables(
 async def _keep_code_that_can_run(
     channel: Channel, made: Sequence[Table], going: Collection[str], stored: Versions
 ) -> None:
-    """A saved table that loses all its versions is made again, if each of its sources still has an issue."""
+    """Keeps the code of each saved table that loses all its versions, if each of its sources still has an issue."""
     left = {one.export for one in stored if one.id not in going}
     left |= {f"saved:{name}" for name, one in (await collection_records(channel).all()).items() if one.export in left}
     for table in sorted({one.name: one for one in made}.values(), key=lambda one: one.origin.at):
@@ -160,7 +160,7 @@ async def _repeating(
 
 
 async def forget_threads(services: Services, channel: Channel, places: Sequence[Place]) -> None:
-    """Their history, variables, charts and files. Their uploads belong to the channel, and stay."""
+    """Removes the threads' history, variables, charts and files. Their uploads belong to the channel, and stay."""
     await remove(services, channel, Removal(threads=frozenset(place.thread_key for place in places)))
     for place in places:
         await _empty(channel, askers_collection(place))
@@ -179,7 +179,7 @@ async def forget_visits(services: Services, direct: Channel, thread: str = "") -
 
 
 async def forget_channel(services: Services, channel: Channel, at: float) -> None:
-    """Also cancels whatever was posted before `at`, by the platform's clock, and still waits for its turn."""
+    """Wipes the channel, and cancels whatever was posted before `at`, by the platform's clock, and still waits."""
     await channel.store.commit([wiping(channel.key, at)])
     await forget_visits(services, channel)
     await remove(services, channel, Removal(is_everything=True))

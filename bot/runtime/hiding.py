@@ -116,7 +116,7 @@ async def _has_new_tokens(channel: Channel, table: Table) -> bool:
 
 
 async def _turns_that_go(plan: HidingPlan, grids: Collection[str], turns: list[PastTurn]) -> list[PastTurn]:
-    """After a turn with code, the rest of its thread goes too, since later cells may build on that code."""
+    """The turns that the hiding removes. One with code takes the rest of its thread, which may build on that code."""
     changed = list(zip(plan.before, plan.after, strict=True))
     with_tokens = {new.id for _, new in changed if new.data.unhidden}
     columns = {

@@ -56,7 +56,7 @@ async def _columns(turn: Turn, read: dict[str, "pa.Array"]) -> list["pa.Array"]:
 
 
 def _parent_ids(table: Table) -> list[str]:
-    """Code may have renamed their columns. A collection keeps its files' names."""
+    """The ids of a saved table's parents, whose columns code may have renamed. A collection keeps its files' names."""
     origin = table.origin
     return [parent.id for parent in origin.parents] if isinstance(origin, Saved) and not table.is_collection else []
 
@@ -67,7 +67,7 @@ def _renamed(table: Table) -> dict[str, str]:
 
 
 def _keys_of(names: list[str], renamed: dict[str, str], pieces: Iterator["pa.Table"]) -> "pa.Array":
-    """A column that a query renamed is judged under the name that it has in the database."""
+    """The keys of the identifiers in these columns. One that a query renamed is judged by its name in the database."""
     from bot.tables.personal.identifiers import keys_of
     from bot.tables.personal.judging import personal_kinds
 

@@ -12,7 +12,7 @@ IDLE_SECONDS = 2.0
 
 
 def leave_sandbox(services: Services, fence: Fence) -> None:
-    """At the end of the turn that had this fence."""
+    """Hands the fence of a turn that has ended on to its idle sandbox, which a removal then ends."""
     services.sandbox_fences[fence.place.thread_key] = idle = fence.for_sandbox()
     _end_if_overtaken(services, idle)
     for thread in [thread for thread in services.sandbox_fences if thread not in services.sandboxes.idle]:

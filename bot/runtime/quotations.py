@@ -63,7 +63,7 @@ def has_any(text: str, phrases: Phrases) -> bool:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    """52,000 is one word. Chinese and Japanese have no spaces, so each of their characters is one."""
+    """The text's words. 52,000 is one, and so is each character of Chinese or Japanese, which have no spaces."""
     plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b", "", text.casefold())
     return tuple(re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", plain))
 

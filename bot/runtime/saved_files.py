@@ -14,7 +14,7 @@ from bot.sandbox.sandbox import Run
 
 
 async def with_finished_files(run: Run, cells: Sequence[Cell], services: Services, channel: Channel) -> Run:
-    """`cells` are the thread's, up to and including the one that made the run."""
+    """The run with its saved files made fit to send. `cells` are the thread's, up to the one that made the run."""
     if not any(name.lower().endswith(CHECKED) for name, _ in run.files):
         return run
     door = channel.tables

@@ -86,7 +86,7 @@ class Turn:
 
     @property
     def is_private(self) -> bool:
-        """Its answer is for the asker alone, so it leaves nothing in the channel."""
+        """Whether its answer is for the asker alone, and so leaves nothing in the channel."""
         return self.question.is_private
 
     @property

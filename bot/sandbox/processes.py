@@ -34,7 +34,7 @@ class ProcessEnded(Exception):
 
     @property
     def is_not_its_fault(self) -> bool:
-        """The fork server died or had no room, so the same work may succeed in another process."""
+        """Whether the fork server died or had no room, so that the same work may succeed in another process."""
         return self.code in (_SERVER_LOST, wire.NO_ROOM)
 
 

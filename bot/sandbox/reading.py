@@ -119,7 +119,7 @@ async def parse_upload(
 async def _parse_somehow(
     parse: Callable[[bool, float], Awaitable[_Outcome]], seconds: float, options: ReadOptions
 ) -> _Outcome:
-    """Whole, or else in pieces. That takes a new process, since running out of memory may end one or leave it full."""
+    """Parses the file whole, or else in pieces. That takes a new process, since running out of memory may spoil one."""
     deadline = time.monotonic() + seconds
     try:
         return await parse(False, seconds)
@@ -201,7 +201,7 @@ def _likely_memory_mb(source: IO[bytes], settings: Settings) -> int:
 
 
 async def _tell_progress(name: str, source: IO[bytes], show: Callable[[str], None]) -> None:
-    """The jail's descriptor shares its place in the file with this one."""
+    """Shows how far the file has been read. The jail's descriptor shares its place in the file with this one."""
     size = os.fstat(source.fileno()).st_size
     for ticks in itertools.count(1):
         await asyncio.sleep(_PROGRESS_SECONDS)

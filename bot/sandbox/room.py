@@ -12,7 +12,7 @@ class Room:
 
     @asynccontextmanager
     async def taken(self, needed: int, out_of: int, on_wait: Callable[[], None]) -> AsyncIterator[None]:
-        """Whatever fits goes ahead, so a small file does not wait behind a large one. One alone always fits."""
+        """Waits for room, and holds it. Whatever fits goes ahead of a larger file, and one alone always fits."""
         while self._taken and self._taken + needed > out_of:
             on_wait()
             await self._freed.wait()

@@ -138,7 +138,7 @@ def _pairs(reading: Reading, before: Table, spellings: dict[str, str]) -> list[t
 
 
 def _keeps_its_type(new: Column, old: Settled) -> bool:
-    """Codes stay text when all of them happen to be digits. 37:30 stays what it was, a text or a length of time."""
+    """Whether the column must keep its old type: codes stay text even if all digits, and 37:30 stays what it was."""
     if old.is_duration:
         return not new.is_duration and new.type == "text" and any(map(_CLOCK.fullmatch, new.examples))
     return old.is_code and (new.is_duration or new.type == "integer")

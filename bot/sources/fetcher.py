@@ -51,7 +51,7 @@ class Fetcher:
         return (await self.channel.tables.current()).latest_fetches.get(feed, [])
 
     async def origin_fields(self, feed: str, data: Blob) -> dict[str, Any]:
-        """Two workers that fetch the same change come to the same id, and so store it once."""
+        """The fields of a fetch's origin. Two workers that fetch one change come to the same id, and store it once."""
         before = next((table.origin for table in await self.last_fetch(feed)), None)
         digest = await asyncio.to_thread(lambda: data.digest)
         # Versions are ordered by their time, and another worker's clock may be ahead.

@@ -116,7 +116,7 @@ async def _read_alike(
     """Reads the file. If that left open what its exports have settled, reads it once more with that."""
 
     def others(issue: Issue | None) -> Iterator[Table]:
-        """Newest first."""
+        """The issues of its export from other files, newest first."""
         return (
             one
             for one in reversed(stored.by_export.get(issue.export, []) if issue else [])
@@ -207,13 +207,13 @@ def _with_notices(sheet: Parsed, notices: Sequence[Notice]) -> Parsed:
 
 
 def _holds_the_same(parsed: Sequence[Parsed], tables: Sequence[Table]) -> bool:
-    """Goes by the tables, since two exports of one sheet differ in their bytes."""
+    """Whether the file gives these very tables. Its bytes cannot tell, since two exports of one sheet differ."""
     read = [(sheet.reading.sheet, sheet.arrow.digest) for sheet in parsed]
     return read == [(table.sheet, table.data.as_read) for table in tables]
 
 
 def _names(origin: Origin, parsed: Sequence[Parsed], earlier: Mapping[str, Table], taken: Collection[str]) -> list[str]:
-    """A sheet keeps the name that it had among the `earlier` tables."""
+    """A name for each of the file's tables. A sheet keeps the one that it had among the `earlier` tables."""
     sheets, free = [sheet.reading.sheet for sheet in parsed], dict(earlier)
     if len(sheets) == len(earlier) == 1:
         return list(earlier)
@@ -276,7 +276,7 @@ async def read_again(
 
 
 def _require_hidden_columns(tables: Iterable[Table], parsed: Sequence[Parsed], hiding: Hiding) -> None:
-    """A column is hidden by its name, which another header would take from it."""
+    """Raises Hidden if the new reading loses a hidden column. It is hidden by its name, which a new header changes."""
     found = {(sheet.reading.sheet, column.name) for sheet in parsed for column in sheet.reading.columns}
     renames = [(sheet.reading.sheet, *pair) for sheet in parsed for pair in sheet.reading.choices.spellings.items()]
     for table in tables:

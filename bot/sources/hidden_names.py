@@ -50,7 +50,7 @@ async def hide_renamed(services: Services, channel: Channel, arrivals: Sequence[
 def _as_in_other_sheets(
     arrival: Arrival, earlier: Collection[Headers], renamings: Collection[Renaming], hiding: Hiding
 ) -> Arrival:
-    """A name that is new to a sheet may be what it is in the file's others. A new sheet goes on from those like it."""
+    """Gives a name that is new to a sheet the renamings of the file's others. A new sheet goes by those like it."""
     reading, known = arrival.reading, _headers_of(arrival.before, hiding).kinds if arrival.before else {}
     new = {mark for mark in map(mark_of, names_of(reading)) if not known.get(mark)}
     new.difference_update(*(one.shown for one in earlier))

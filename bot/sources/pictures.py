@@ -27,7 +27,7 @@ _TASK = (
 
 
 async def transcribe(services: Services, name: str, pages: Sequence[bytes], allowance: Allowance) -> bytes:
-    """`pages` are PNGs. Raises UnreadableFile if any of them fails, since a part of a table gives wrong sums."""
+    """Has the vision model read these PNGs. Raises UnreadableFile if any fails: part of a table gives wrong sums."""
     if allowance.refusal:
         raise UnreadableFile(name, f"a picture needs the vision model. {allowance.refusal}")
     await services.models.load()

@@ -78,7 +78,7 @@ class Outcomes:
 
 
 async def refresh_each(fetcher: Fetcher, feeds: Iterable[Feed], *, hurried: bool = False) -> Outcomes:
-    """`hurried` waits only as long as a new thread may."""
+    """Fetches the feeds side by side. `hurried` waits only as long as a new thread may."""
     turns, seconds = asyncio.Semaphore(_AT_ONCE), fetcher.settings.fresh_seconds
 
     async def outcome(feed: Feed) -> list[Table] | Unreachable:

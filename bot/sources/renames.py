@@ -56,7 +56,7 @@ def _come_and_gone(reading: Reading, before: Reading) -> tuple[list[str], list[s
 
 
 def _renames(reading: Reading, before: Reading) -> list[tuple[str, str]]:
-    """A column that has had no value may be of any kind. `Nov 2026` is never another name for `Oct 2026`."""
+    """The new and gone names that may be one column, by their kinds. `Nov 2026` is never a name for `Oct 2026`."""
     now, then = _kinds(reading), _kinds(before)
     pairs = product(*_come_and_gone(reading, before))
     alike = [(new, old) for new, old in pairs if len({now.get(new), then[old]} - {None}) < 2]

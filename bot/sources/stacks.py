@@ -46,13 +46,13 @@ def _stacked(sheet: Parsed, stack: Table, part: str, home: Path) -> Parsed:
 
 
 def joined_header(parsed: Sequence[Parsed], stack: Reading) -> list[Notice]:
-    """A stack's names are its sheets', so hiding must know of the stack too that they were made from several rows."""
+    """The sheets' notice that their names were made from several rows, which hiding must know of their stack too."""
     parts = (one.reading for one in parsed if stack.parts and names_of(one.reading) == names_of(stack)[:-1])
     return [one for part in parts for one in part.notices if one.kind == NoticeKind.HEADER_JOINED][:1]
 
 
 def left_out(parsed: Sequence[Parsed], stack: Reading, before: Table | None) -> list[Notice]:
-    """A sheet whose columns have come to differ from the others' is no longer in their stack."""
+    """A notice of the sheets that have left their stack, as one does whose columns have come to differ."""
     sheets = {one.reading.sheet for one in parsed if one.reading.rows} if stack.parts else ()
     left = [name for name in (before.parts if before else ()) if name in sheets and name not in stack.parts]
     return [Notice(NoticeKind.SHEET_NOT_STACKED, left)] if left else []

@@ -109,7 +109,7 @@ class Bucket:
 
 
 def _evict(root: Path, max_bytes: int) -> None:
-    """The least recently used copies go first."""
+    """Deletes copies until the rest fit in `max_bytes`, the least recently used first."""
     copies = []
     for path in root.glob("*/*"):
         with suppress(FileNotFoundError):
@@ -124,7 +124,7 @@ def _evict(root: Path, max_bytes: int) -> None:
 
 
 def _connect(settings: Settings) -> S3Store:
-    """What the settings leave out, obstore takes from the usual AWS variables or the machine's role."""
+    """The bucket's client. What the settings leave out comes from the usual AWS variables or the machine's role."""
     key, secret = settings.aws_access_key_id, settings.aws_secret_access_key
     config: dict[str, Any] = {
         "access_key_id": key and key.get_secret_value(),

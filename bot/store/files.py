@@ -31,7 +31,7 @@ class Shelf(Protocol):
     """Bytes by name. A name is a prefix, a slash and a digest. Every method may raise StoreUnavailable."""
 
     async def put(self, name: str, data: bytes | Blob) -> None:
-        """Replaces what has this name, which may be damaged."""
+        """Stores the data in place of whatever has this name, which may be damaged."""
 
     async def has(self, name: str) -> bool: ...
 
@@ -46,7 +46,7 @@ class Shelf(Protocol):
         """Raises ThreadsheetError if this machine cannot store a small file."""
 
     async def names(self, prefix: str, before: float = math.inf) -> list[str]:
-        """Those that were last written before this time."""
+        """The names under the prefix that were last written before this time."""
 
     async def tidy(self) -> bool:
         """Catches up with other machines, and says whether they have deleted anything."""
@@ -113,7 +113,7 @@ class Files:
         await self._store(digest, self._shelf.put(self._name(f"{digest}-{name}"), sealed))
 
     async def get_derived(self, digest: str, name: str) -> bytes | None:
-        """None if it is missing or damaged."""
+        """What `put_derived` stored, or None if it is missing or damaged."""
         path = await self._shelf.path(self._name(f"{digest}-{name}"))
         return await asyncio.to_thread(_unsealed, path) if path else None
 
@@ -128,7 +128,7 @@ class Files:
         return [name.partition("/")[2] for name in await self._shelf.names(self._prefix, before)]
 
     async def _store(self, digest: str, writing: Awaitable[None]) -> None:
-        """A cancellation waits for the write, or the file could appear after it was deleted."""
+        """Writes the file. A cancellation waits for that, or the file could appear after it was deleted."""
         self.written.add(digest)
         task = asyncio.ensure_future(writing)
         try:

@@ -50,7 +50,7 @@ class Folder:
         await check_room(self.root if self.root.exists() else self.root.parent)
 
     async def names(self, prefix: str, before: float = math.inf) -> list[str]:
-        """`prefix` may be `*`. What a crash left half written is listed too, so that a wipe takes it."""
+        """Lists the files under `prefix`, which may be `*`. Half-written ones count, so that a wipe takes them."""
 
         def listed() -> Iterator[str]:
             for path in self.root.glob(f"{prefix}/*"):

@@ -11,7 +11,7 @@ _UPGRADES = 13
 
 
 async def open_store(settings: Settings, *, even_if_full: bool = False) -> Store:
-    """`even_if_full` is for a removal, which writes a little before it frees much."""
+    """Opens the store, and upgrades it. `even_if_full` is for a removal, which writes a little before it frees much."""
     store = _connect(settings, even_if_full=even_if_full)
     try:
         await _bring_up_to_date(store)

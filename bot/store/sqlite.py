@@ -107,7 +107,7 @@ class SqliteStore:
         return True
 
     def _empty_log(self) -> None:
-        """secure_delete blanks a record's page, but the log still holds earlier copies of it.
+        """Empties the log, which still holds copies of the pages that secure_delete has blanked.
 
         Another process's open read prevents this. Every channel would wait with it, so it is tried again later.
         """
@@ -124,7 +124,7 @@ class SqliteStore:
                 self._empty_log()
 
     async def _run(self, work: Callable[[], T], *, is_quick: bool = False) -> T:
-        """A small read takes less time than handing it over, so it is done here whenever the thread is idle."""
+        """Does the work in the store's thread. A small read is done here if that is idle, which is quicker."""
 
         def run() -> T:
             if self._empty_log_at and time.monotonic() >= self._empty_log_at:

@@ -69,7 +69,7 @@ async def _schedules_say_whether_they_post(store: Store) -> None:
 
 
 async def _columns_are_judged_personal(store: Store) -> None:
-    """Goes by the columns' names and the values in the record, since only a jail may read the data."""
+    """Marks personal columns by their names and the values in the record, since only a jail may read the data."""
 
     def kind_of(column: Json, *, is_about_people: bool) -> str:
         name, examples, is_text = column["name"], column.get("examples", ()), column["type"] == "text"
@@ -214,7 +214,7 @@ async def _questions_and_buttons_say_what_they_are(store: Store) -> None:
 
 
 async def _records_name_their_holdings(store: Store) -> None:
-    """A link that has been removed may have been private, so its tables get a name that nobody can open."""
+    """Notes what each record draws on. A removed link may have been private, so nobody can open its tables' holding."""
     for channel in {_channel_of(collection) for collection in await _in_channels(store, "tables|links|pins")}:
         await _name_holdings(store, channel)
 
@@ -386,7 +386,7 @@ _VALUES = re.compile(r'["“]|up to [-−$€£(]?\d|printed total:|where it is|
 
 
 def _of_table(table: Json, sentence: str) -> Json:
-    """A sentence that may quote a cell is withheld where that could be one of a hidden or personal column."""
+    """A table's sentence as a notice. Its values are withheld where they could be of a hidden or personal column."""
     names = [column["name"] for column in table["columns"]]
     secret = {column["name"] for column in table["columns"] if column.get("personal") or column.get("has_tokens")}
     notice: Json = _notice(sentence, names) | {

@@ -52,7 +52,7 @@ class Frames:
         self._files[table_id] = list(map(self._map, descriptors))
 
     def _map(self, descriptor: int) -> pa.Buffer:
-        """Each mapping keeps a descriptor open, so the versions of a collection share those of their common files."""
+        """Maps the file once, for all the versions that have it, since each mapping keeps a descriptor open."""
         found = os.fstat(descriptor)
         if (file := (found.st_dev, found.st_ino)) not in self._mapped:
             self._mapped[file] = pa.py_buffer(mmap.mmap(descriptor, 0, prot=mmap.PROT_READ))

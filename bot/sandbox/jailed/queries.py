@@ -184,4 +184,4 @@ class _SharedFile:
         return piece.tobytes()
 
     def close(self) -> None:
-        """The mapping belongs to the table."""
+        """Does nothing, since the mapping belongs to the table."""

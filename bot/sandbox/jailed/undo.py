@@ -28,7 +28,7 @@ class _CannotNote(Exception):
 
 class Undo:
     def __init__(self, namespace: dict[str, object], names: Iterable[str]) -> None:
-        """`names` are the variables that the cell may use."""
+        """Notes the state before a cell runs. `names` are the variables that the cell may use."""
         self._namespace = namespace
         self._threads = set(threading.enumerate())
         self._steps: list[Callable[[], object]] = []

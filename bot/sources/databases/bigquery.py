@@ -63,7 +63,7 @@ class BigQuery(Connection):
             raise turned_down(self._source, " ".join(one.get("message", "") for one in error.errors)) from None
 
     def interrupt(self) -> None:
-        """A job ends at its deadline, and costs the same if it is cancelled."""
+        """Does nothing, since a job ends at its deadline, and costs the same if it is cancelled."""
 
     def close(self) -> None:
         self._client.close()

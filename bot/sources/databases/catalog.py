@@ -44,7 +44,7 @@ class Source:
 
 
 def all_sources(settings: Settings) -> Mapping[str, Source]:
-    """Raises ThreadsheetError, in words for the operator. The file is read again when it changes."""
+    """The configured sources, read again when their file changes. Raises ThreadsheetError, worded for the operator."""
     if not settings.sources:
         return {}
     path = settings.sources.expanduser().absolute()
@@ -70,7 +70,7 @@ def sources_in(place: Place, standing: Standing, settings: Settings) -> dict[str
 
 
 def source_named(name: str, place: Place, standing: Standing, settings: Settings) -> Source:
-    """Says the same of another channel's source as of one that does not exist."""
+    """The source of this name. Raises Unreachable, alike for another channel's and for one that does not exist."""
     if not (source := sources_in(place, standing, settings).get(name)):
         raise Unreachable(f"This channel has no source `{name}`. Whoever runs me lists them in THREADSHEET_SOURCES.")
     return source

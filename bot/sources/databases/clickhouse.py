@@ -72,7 +72,7 @@ class ClickHouse(Connection):
             )
 
     def _to_our_zone(self, column: SourceColumn) -> str:
-        """A column's days are counted in its own zone or the server's, whatever the session's is."""
+        """SQL that moves a column to our zone. Its days would go by its own or the server's, not the session's."""
         found = _TIME.match(column.type)
         is_other = found and (found[1] or self._servers_zone).removeprefix("Etc/") != self._zone
         moved = (
@@ -91,7 +91,7 @@ class ClickHouse(Connection):
         return Schema("clickhouse", tables_of(rows, self._client.query(_VIEWS.format(where=where)).result_rows))
 
     def rows_seen(self, tables: Sequence[SourceTable]) -> dict[SourceTable, Seen]:
-        """A plan shows a policy to any role, and through a view. `system.row_policies` would need a grant."""
+        """Finds row policies in the tables' plans, which any role may see. `system.row_policies` needs a grant."""
         seen: dict[SourceTable, Seen] = {}
         for table in tables:
             name = ".".join(in_quotes(part, "clickhouse") for part in (table.schema, table.name))
@@ -137,7 +137,7 @@ class ClickHouse(Connection):
         return self._client.query(sql, settings=self._settings).result_rows
 
     def interrupt(self) -> None:
-        """The server ends the statement at its deadline, or when the client leaves."""
+        """Does nothing, since the server ends the statement at its deadline, or when the client leaves."""
 
     def close(self) -> None:
         self._client.close()

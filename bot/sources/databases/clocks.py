@@ -79,7 +79,7 @@ def with_times_moved(query: Checked, move: Callable[[SourceColumn], str], *other
 
 
 def _prewhere_as_where(node: exp.Table) -> Iterator[syntax.Edit]:
-    """Only a real table can have ClickHouse's PREWHERE. The server moves a WHERE there by itself."""
+    """The edits that turn a PREWHERE, which only a real table can have, into a WHERE. The server moves it back."""
     select = node.parent_select
     if not (select and (prewhere := select.args.get("prewhere"))) or isinstance(node.parent, exp.Join):
         return

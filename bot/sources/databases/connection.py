@@ -18,7 +18,7 @@ class Connection(Protocol):
     def schema(self) -> Schema: ...
 
     def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
-        """At least one, which may be empty. Raises BadQuery where the database turns the query down."""
+        """The query's rows, in at least one batch, which may be empty. Raises BadQuery if it is turned down."""
 
     def on_our_clock(self, query: Checked) -> str:
         """The SQL to send, edited where the session cannot take the bot's time zone. Raises BadQuery."""

@@ -45,7 +45,7 @@ class SourceDown(Unreachable):
 
 
 async def with_connection(source: Source, settings: Settings, use: Callable[[Connection], T]) -> T:
-    """Raises Unreachable, or what `use` raises of the bot's own errors. No driver's error gets out."""
+    """Calls `use` with a new connection, in a thread. A driver's error becomes Unreachable, and ours pass."""
     outcome: Future[T] = Future()
     opened: list[Connection] = []
 

@@ -24,7 +24,7 @@ class Filtered(NamedTuple):
 
 
 async def filtered_values(fetcher: Fetcher, query: Query) -> list[Filtered]:
-    """Raises Unreachable."""
+    """What the database holds in each column that the query tests against texts. Raises Unreachable."""
     source, checked = await checked_query(fetcher, query)
     dialect, tests = (await schema_of(source, fetcher.settings)).dialect, dict[str, tuple[exp.Column, set[str]]]()
     for test in checked.tree.find_all(exp.EQ, exp.NEQ, exp.In):

@@ -81,7 +81,7 @@ class General(Connection):
             raise turned_down(self._source, str(error.orig)) from None
 
     def interrupt(self) -> None:
-        """Nobody waits for the result any more, so the rest of it can be left."""
+        """Stops the reading. Nobody waits for the result any more, so the rest of it can be left."""
         self._is_interrupted = True
 
     def close(self) -> None:

@@ -55,7 +55,7 @@ class Checked:
 
 
 def check(sql: str, schema: Schema) -> Checked:
-    """Raises BadQuery."""
+    """Parses the query, and finds the tables and columns that it reads. Raises BadQuery unless it is allowed."""
     if len(sql) > MAX_CHARACTERS:
         raise BadQuery(f"A query can have {MAX_CHARACTERS:,} characters.")
     try:
@@ -168,7 +168,7 @@ def _tables_read(tree: exp.Query, schema: Schema) -> Read:
 
 
 def _check_qualified_columns(tree: exp.Query, read: Read, dialect: str) -> None:
-    """PostgreSQL takes `t.name` for the call `name(t)` if `t` has no such column."""
+    """Refuses `t.name` where `t` has no such column, since PostgreSQL would take it for the call `name(t)`."""
     known: dict[str, set[str]] = {}
     for node, tables in read:
         known.setdefault(node.alias_or_name.casefold(), set()).update(names_in(tables), listed_names(node))

@@ -147,7 +147,7 @@ class MySQL(Connection):
             raise turned_down(self._source, said + hint) from None
 
     def _check_grouping(self, query: Checked) -> None:
-        """MariaDB's own check refuses a name beside its id, and misses what is computed from a moved time."""
+        """Refuses a value that differs within its group. MariaDB's own check is too strict, and misses moved times."""
         if not (probes := list(probes_for_arbitrary_values(query.tree, query.schema))):
             return
         self._rows("set sql_mode = ''")
@@ -174,7 +174,7 @@ class MySQL(Connection):
             self._connection.close()
 
     def _set_zone(self) -> tzinfo:
-        """A server that has no tables of zones takes only today's offset."""
+        """Sets the session's zone, and returns it. A server with no tables of zones takes only today's offset."""
         with suppress(pymysql.OperationalError):
             self._rows(f"set time_zone = '{self._zone.key}'")
             return self._zone

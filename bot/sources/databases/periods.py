@@ -58,13 +58,13 @@ async def gap_in_source(fetcher: Fetcher, query: Query) -> tuple[date, date] | N
 
 
 def uses_clock(node: exp.Expr, dialect: str) -> bool:
-    """SQLite has `date('now')` where the others have a function, and PostgreSQL's `age(day)` counts from today."""
+    """Whether the SQL counts from now, also by SQLite's `date('now')` or PostgreSQL's `age(day)`."""
     parts = (one.sql(dialect) for one in node.find_all(exp.Func, exp.Literal))
     return any(part.lower().partition("(")[0] in CLOCK or _CLOCK_SPELLINGS.fullmatch(part) for part in parts)
 
 
 def _with_units_marked(tree: exp.Query, dialect: str) -> exp.Query:
-    """The parser takes the `day` of `dateadd(day, -7, current_date)` for a column."""
+    """Marks units such as the `day` of `dateadd(day, -7, current_date)`, which the parser takes for columns."""
     names, place = _UNITS.get(dialect, ("", 0))
     for call in list(tree.find_all(exp.Anonymous)):
         if re.fullmatch(names, called(call)) and call.expressions:
@@ -121,7 +121,7 @@ class _Prober:
         return (last, start) if last < start <= self.today else None
 
     async def before_first_match(self, test: exp.Expr) -> tuple[date, date] | None:
-        """For any other test of one column: there is a gap if its last value fails, and a later day would pass."""
+        """The gap for any other test of one column: there is one if its last value fails, and a later day passes."""
         column, *others = dict.fromkeys(test.find_all(exp.Column))
         if others or test.find_ancestor(exp.Not):
             return None
@@ -180,7 +180,7 @@ def reading_the_same(
 
 
 async def rows_of(fetcher: Fetcher, query: Query) -> list[tuple[object, ...]]:
-    """For a probe, whose result is small. It passes the guard like any other query."""
+    """The rows of a probe, whose result is small. It passes the guard like any other query."""
     source, checked = await checked_query(fetcher, query)
 
     def rows(connection: Connection) -> list[tuple[object, ...]]:

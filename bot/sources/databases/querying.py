@@ -31,14 +31,14 @@ _schemas: TTLCache[Source, Schema] = TTLCache(maxsize=64, ttl=300)
 
 
 async def schema_of(source: Source, settings: Settings) -> Schema:
-    """Up to five minutes old. Raises Unreachable."""
+    """The source's schema, up to five minutes old. Raises Unreachable."""
     if not (schema := _schemas.get(source)):
         _schemas[source] = schema = await with_connection(source, settings, lambda connection: connection.schema())
     return schema
 
 
 async def checked_query(fetcher: Fetcher, query: Query) -> tuple[Source, Checked]:
-    """Every statement that reaches a database comes through here. Raises Refused or Unreachable."""
+    """The source and the checked query. Every statement for a database comes here. Raises Refused or Unreachable."""
     source = source_named(query.source, fetcher.place, fetcher.channel.standing, fetcher.settings)
     fetcher.channel.standing.use([source.name])
     was_known = source in _schemas
@@ -80,7 +80,7 @@ async def hidden_columns(channel: Channel, source: Source, schema: Schema) -> Ca
 
 
 def _require_none_hidden(columns: Iterable[str], is_hidden: Callable[[str], bool]) -> None:
-    """The database has the real values, so even a filter or a count on such a column would give them away."""
+    """Raises Hidden for a hidden column. The database has the real values, which even a filter would give away."""
     if hidden := sorted(filter(is_hidden, columns)):
         raise Hidden(
             f"The column {markdown.code(hidden[0])} is hidden in this channel, so no query may read it or give a "
@@ -129,7 +129,7 @@ async def fetch_query(fetcher: Fetcher, query: Query, name: str, like: Mapping[s
 
 
 def _without_identifiers(said: str, checked: Checked) -> str:
-    """A database quotes the value that it failed on. That is in no table, so it would get no stand-in."""
+    """Withholds the value that a database's error quotes. It is in no table, so it would get no stand-in."""
 
     def withheld(quoted: re.Match[str]) -> str:
         return quoted[0] if quoted[2] in checked.sql else "(withheld)"

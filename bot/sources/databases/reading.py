@@ -99,7 +99,7 @@ def _is_bare(name: exp.Expr) -> bool:
 
 
 def _is_unread(item: exp.Expr) -> bool:
-    """`exists (select * …)` only looks for a row."""
+    """Whether it is the star of `exists (select * …)`, which only looks for a row."""
     select = item.parent
     return (
         item.is_star
@@ -114,7 +114,7 @@ def _is_unread(item: exp.Expr) -> bool:
 
 
 def _names_row(paths: Sequence[Sequence[str]], node: exp.Table, tables: Sequence[SourceTable]) -> bool:
-    """A whole row is named like its table, with or without the schema, or is reached as `t.function`."""
+    """Whether a path names a whole row: like its table, with or without the schema, or as `t.function`."""
     alias, own = node.alias_or_name.casefold(), names_in(tables)
     return any(alias in path[-2:] and path[-1] not in {*own, "*"} for path in paths)
 

@@ -86,7 +86,7 @@ def write_parquet(
 
 
 def _path(blob: Blob) -> str:
-    """Given a Python file, Arrow would take the interpreter's lock for each write."""
+    """A path for the blob. Given a Python file, Arrow would take the interpreter's lock for each write."""
     return f"/dev/fd/{blob.file.fileno()}"
 
 

@@ -72,7 +72,7 @@ class Snowflake(Connection):
                 yield (schema, column["table_name"], column["column_name"]), formula
 
     def on_our_clock(self, query: Checked) -> str:
-        """A `timestamp_tz` counts days by its own offset, whatever the session's is."""
+        """Moves each `timestamp_tz` to our zone. It counts days by its own offset, whatever the session's is."""
         moved = f"convert_timezone('{self._zone}', {{0}})"
         return with_times_moved(query, lambda column: moved if column.type == "timestamp_tz" else "")
 

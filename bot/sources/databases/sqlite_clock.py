@@ -28,7 +28,7 @@ _IN_FULL, _UNIX_EPOCH = "%Y-%m-%d %H:%M:%f", "2440587.5"
 
 
 def as_written(name: str) -> str:
-    """SQLite names a column after its expression, which may have been edited."""
+    """Takes our edits out of a column's name, since SQLite names a column after its expression."""
     return re.sub(r"_in_span_\d+|in_our_zone\(([^()]*)\)", r"\1", name)
 
 

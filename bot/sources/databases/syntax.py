@@ -22,7 +22,7 @@ _FOLDS = {"postgres": str.lower, "redshift": str.lower, "snowflake": str.upper, 
 
 
 def statements(sql: str, dialect: str) -> list[exp.Expr]:
-    """Each call keeps the name that it was given. Raises SqlglotError."""
+    """Parses the SQL into statements, in which each call keeps the name that it was given. Raises SqlglotError."""
     language = Dialect.get_or_raise(dialect)
     parsed = _parser(dialect)(dialect=language).parse(language.tokenize(sql), sql)
     return [one for one in parsed if one and not isinstance(one, exp.Semicolon)]

@@ -65,5 +65,5 @@ def split_sheets(text: str) -> tuple[str, list[str]]:
 
 
 def without_logins(text: str) -> str:
-    """A password in an address is refused, and must not be stored with the message either."""
+    """The text without the logins in its addresses. Those are refused, and must not be stored either."""
     return _LOGIN.sub("secret@", text)

@@ -26,7 +26,7 @@ HeadersFor = Callable[[URL], Mapping[str, str]]
 
 
 def is_listed(url: URL, settings: Settings) -> bool:
-    """A host that is listed without a port is listed with 80 and 443."""
+    """Whether the address's host is listed. One that is listed without a port is listed with 80 and 443."""
     host = f"[{url.raw_host}]" if ":" in (url.raw_host or "") else url.raw_host
     names = [f"{host}:{url.port}", *([host] if url.port in (80, 443) else [])]
     listed = {one.lower() for one in settings.link_hosts}
@@ -34,7 +34,7 @@ def is_listed(url: URL, settings: Settings) -> bool:
 
 
 def require_listed(name: str, url: URL, settings: Settings) -> None:
-    """Never repeats a path or a query, which may be signed."""
+    """Refuses an address with a login or an unlisted host. It never repeats a path or a query, which may be signed."""
     if url.raw_user or url.raw_password:
         raise UnreadableFile(name, "its address has a login in it. No secret belongs in chat, so change that password.")
     if not is_listed(url, settings):
@@ -96,7 +96,7 @@ def _is_packed(response: aiohttp.ClientResponse) -> bool:
 
 
 async def _decoded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    """The client's own decompression takes a stream that stops halfway for a whole one."""
+    """The body, unpacked here: the client's own decompression takes a stream that stops halfway for a whole one."""
     is_packed = _is_packed(response)
     stream = zlib.decompressobj(_ANY_HEADER)
     async for piece in response.content.iter_chunked(_CHUNK):
@@ -125,7 +125,7 @@ class Download:
 
 
 async def download_file(name: str, url: URL, target: Blob, settings: Settings) -> Download:
-    """For a file at a listed host. Where only the closing of the connection ends it, two downloads must end alike."""
+    """Fetches a listed host's file. Where only the closing of the connection ends it, two downloads must end alike."""
 
     def headers_for(hop: URL) -> dict[str, str]:
         require_listed(name, hop, settings)

@@ -41,7 +41,7 @@ def service_account(settings: Settings) -> dict[str, str] | None:
 
 
 async def export_sheet(name: str, sheet: Sheet, target: Blob, settings: Settings, *, is_allowed: bool) -> Download:
-    """`is_allowed` says that an admin lets the service account read this sheet here. Raises UnreadableFile."""
+    """Downloads the sheet, as the service account if need be and an admin has allowed that. Raises UnreadableFile."""
     async with open_session(name, settings) as session:
         try:
             async with _export(session, name, sheet, settings, "xlsx") as response:
@@ -69,7 +69,7 @@ async def export_sheet(name: str, sheet: Sheet, target: Blob, settings: Settings
 
 
 async def access_token(session: aiohttp.ClientSession, account: dict[str, str]) -> str:
-    """Raises ThreadsheetError."""
+    """Trades the service account's key for a token. Raises ThreadsheetError."""
     grant = {
         "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
         "assertion": await asyncio.to_thread(_assertion, account),

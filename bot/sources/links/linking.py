@@ -82,7 +82,7 @@ async def add_link(
 
 
 async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
-    """Raises UnreadableFile."""
+    """Fetches the link again, and returns its tables. Raises UnreadableFile."""
     data, sheet = fetcher.new_file(), sheet_at(link.address)
     source = Sheet(sheet.id, link.gid, link.resource_key) if sheet else link.address
     got = await _download(fetcher, source, link.file_name, data, is_allowed=bool(link.allowed_by))
