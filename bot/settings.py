@@ -163,7 +163,7 @@ class Settings(BaseSettings):
         dotenv_settings: Any,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        """The first source to have a value wins."""
+        """The sources of the settings, in order. The first to have a value wins."""
         env_files, dotenv_files = (
             InitSettingsSource(cls, _secrets_in_files(source.env_vars)) for source in (env_settings, dotenv_settings)
         )

@@ -20,7 +20,7 @@ class Expected(NamedTuple):
 
 
 def expected_of(answer: Answer, question: str) -> Expected | None:
-    """None where no value can be told, as for a chart alone. People judged the words, so a value must be in them."""
+    """The answer's value, which must be in the words that people judged. None if it has none, as a lone chart."""
     if answer.value not in (None, "", [], {}):
         return Expected(answer.value, _MATCHES[type(answer.value)], 0.005)
     results = (result for step in reversed(answer.steps) if step.ok for result in _results(step))
@@ -28,7 +28,7 @@ def expected_of(answer: Answer, question: str) -> Expected | None:
 
 
 def _results(step: Step) -> Iterator[Result]:
-    """Last first. A printed line counts if it has one number."""
+    """The step's results, last first. A printed line counts if it has one number."""
     yield from (part for part in (step.result, *reversed(step.parts)) if isinstance(part, Result))
     for line in reversed(step.lines):
         if len(numbers := [part.value for part in line if isinstance(part, Number)]) == 1:

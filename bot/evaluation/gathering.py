@@ -85,7 +85,7 @@ async def _tables_behind(channel: Channel, turns: Sequence[PastTurn]) -> list[Ta
 
 
 async def _write_table(channel: Channel, table: Table, folder: Path) -> Path:
-    """An upload goes out as it came, so that its reading is tested too. Any other table as the model had it."""
+    """Writes an upload as it came, so that its reading is tested too, and any other table as the model had it."""
     if table.origin.kind == "upload" and table.choices == NO_CHOICES:
         with suppress(Hidden):
             original = await channel.tables.original(table)
@@ -111,7 +111,7 @@ def _write_parquet(pieces: Iterator["pa.Table"], path: Path) -> None:
 
 
 async def _write_guides(channel: Channel, folder: Path) -> list[Path]:
-    """One copy for each channel, so that an edit reaches all its questions."""
+    """Writes the guides, one copy for each channel, so that an edit reaches all its questions."""
     texts: dict[Path, list[str]] = {}
     for guide in await read_guides(channel):
         name = guide.name if guide.name.endswith((".md", ".txt")) else f"{guide.name}.md"
@@ -127,5 +127,5 @@ def _path(folder: Path, name: str) -> Path:
 
 
 def _plain(name: str) -> str:
-    """People chose the name, so it must not lead out of its folder."""
+    """The name made safe for a path. People chose it, so it must not lead out of its folder."""
     return re.sub(r"^\.|[/\\:\x00-\x1f]", "_", name).encode()[-200:].decode(errors="ignore")

@@ -48,7 +48,7 @@ async def scratch_services(settings: Settings) -> AsyncIterator[Services]:
 
 
 def _share_cache(home: Path, scratch: Path) -> None:
-    """The cache holds no tables, and filling a new one could mean downloading the embedding model again."""
+    """Links the scratch folder to the cache, which holds no tables, to spare a download of the embedding model."""
     if (cache := home.expanduser().resolve() / "cache").is_dir():
         (scratch / "cache").symlink_to(cache)
 

@@ -50,7 +50,7 @@ def _has_named(value: JsonValue, answer: dict[str, JsonValue], tolerance: float)
 
 
 def _same_items(given: list[JsonValue], wanted: list[JsonValue], tolerance: float) -> bool:
-    """In sorted order, so that within a tolerance one number cannot take another's partner."""
+    """Whether the lists agree once sorted. Unsorted, a number could take another's partner within the tolerance."""
 
     def order(item: JsonValue) -> tuple[float, str]:
         number = _number(item)

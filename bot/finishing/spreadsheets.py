@@ -29,7 +29,7 @@ _MAY_START_ONE = re.compile(r"[;\t]\s*[-+=@]")
 
 
 def finish(request: dict[str, Any], descriptors: list[int]) -> tuple[dict[str, object], bytes]:
-    """The descriptors are the file's, then those of the thread's tables, then those of the uploads that it opened."""
+    """Finishes a saved file. The descriptors are its own, then the thread's tables', then the opened uploads'."""
     source, *others = descriptors
     tables, uploads = others[: request["tables"]], others[request["tables"] :]
     data, notices = _finished(_read(source), tables, uploads, request["grafts"])

@@ -80,7 +80,7 @@ class Plan:
 
 
 async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = False) -> Plan | None:
-    """None if the collection is up to date, has no issue, or has one that the asker may not have."""
+    """The plan for the next version. None if it is up to date, has no issue, or has one barred to the asker."""
     stored, hiding = await channel.as_member.tables.current(), await channel.tables.hiding()
     issues = by_precedence(stored.by_export.get(collection.export, []))
     if not issues or not all(channel.standing.sees(issue.origin) for issue in issues):
@@ -111,7 +111,7 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
 
 
 def _without_stand_ins(issues: Sequence[Table]) -> list[Table]:
-    """A link may give "Loading…" or an error in its table's place, and nobody can mend a fetch once it is stored."""
+    """Drops the fetches in which a link gave "Loading…" or an error for its table, which nobody can mend."""
     lone = (one for one in issues if one.feed and len(one.columns) == 1 < len(issues[-1].columns))
     ids = {one.id for one in lone if not may_continue(one, issues[-1])}
     return [one for one in issues if one.id not in ids]
@@ -241,12 +241,12 @@ def _require_key(collection: Collection, issues: Sequence[Table]) -> None:
 
 
 def _has_lost_digits(column: Column) -> bool:
-    """Excel saves a long id as 5.23457E+12."""
+    """Whether the column looks like long ids that were rounded, as Excel saves one as 5.23457E+12."""
     return all(isinstance(end, int | float) and end >= 1e11 and end % 1e6 == 0 for end in (column.low, column.high))
 
 
 def _require_one_for_each_period(collection: Collection, new: Sequence[Table], issues: Sequence[Table]) -> None:
-    """Only a person knows whether a second file of the same period corrects the first, or adds to it."""
+    """Raises NeedsKey for a second file of a period. Only a person knows if it corrects the first or adds to it."""
     for issue in reversed(new):
         if any(one.id != issue.id and may_restate(issue, one) for one in issues):
             why = f"Another file has the period of {markdown.escape(issue.label)}, so rows could be counted twice."
@@ -280,7 +280,7 @@ def _parents(table: Table | None) -> Sequence[Parent]:
 
 
 async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
-    """The same rows count once. Where each file keeps its own, they may well be the same in another period."""
+    """The new issues, less those whose rows came before. Where each file keeps its own, only in the same period."""
     collection = plan.collection
     if collection.key and collection.file_column not in collection.key:
         return plan.new
@@ -325,7 +325,7 @@ def _copied(part: Path | Blob, folder: Path, copies: ExitStack) -> Path:
 
 
 def _duplicates(plan: Plan, merged: Merged, new: Sequence[Table]) -> Duplicates:
-    """Twins may be too far apart for one part to have both. While all of a file's rows stay, its own count holds."""
+    """The merged table's duplicates. Twins may be in different parts, so the files' counts hold while all rows stay."""
     found, tables = merged.reading.duplicates, [one for one in (plan.base, *new) if one]
     if not found.is_lower_bound or merged.reading.rows != sum(one.rows for one in tables):
         return found
@@ -381,7 +381,7 @@ def _notices(plan: Plan, merged: Merged, origin: Saved, earlier: Sequence[Table]
 
 
 def _each_once(notices: Sequence[Notice]) -> list[Notice]:
-    """Of the notices that several files have, the last names the other files. Doubts must agree in every detail."""
+    """Keeps the last of the notices that several files have, naming the others. Doubts must agree in every detail."""
     found: dict[Notice, Notice] = {}
     for one in reversed(notices):
         details = one if one.kind.level == Level.DOUBT else replace(one, rows=(), count=0, values=())

@@ -27,7 +27,7 @@ def probes_after(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def gap_in_tables(used: Iterable[tuple[Table, Column]], probed: str, today: date, *, is_nothing: bool) -> str:
-    """Goes by the bounds that the code set on its dates. Where it shows none, a result of nothing is not trusted."""
+    """Says if the data ends before the code's bounds on its dates. With no bounds, an empty result is not trusted."""
     # Of the issues of one export, only the newest need reach the period.
     dated = ((table, column) for table, column in used if column.type in ("date", "datetime") and column.high)
     ends = sorted(((date.fromisoformat(str(one.high)[:10]), table, one) for table, one in dated), key=lambda e: e[0])

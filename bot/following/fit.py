@@ -138,7 +138,7 @@ def misfits_after(old: Table, new: Table, code: str) -> list[str]:
 
 
 async def last_issue(channel: Channel, table: Table) -> Table | None:
-    """Of a collection. Its earlier rows keep a value that the newest files have dropped."""
+    """A collection's last issue. Its earlier rows keep a value that the newest files have dropped."""
     ids = table.origin.issues[-1:] if isinstance(table.origin, Saved) else ()
     return (await channel.tables.current(ids)).by_id.get(ids[0]) if ids else None
 
@@ -203,14 +203,14 @@ def is_category(values: int, table: Table) -> bool:
 
 
 def unique_values(pieces: Iterable["pa.Table"]) -> "pa.Array":
-    """Of a table of one column, without its blanks."""
+    """The different values in a table of one column, without its blanks."""
     import pyarrow as pa
 
     return pa.chunked_array([piece.column(0).unique() for piece in pieces]).unique().drop_null()
 
 
 def distinct_values(named: Collection[str], pieces: Iterable["pa.Table"]) -> Distinct:
-    """Of a table of one column. Where it has very many, only those that are a named one but for case and signs."""
+    """The values in a table of one column. Of very many, only those that are a named one but for case and signs."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

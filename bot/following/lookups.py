@@ -38,7 +38,7 @@ async def lookups_in(channel: Channel, tables: Mapping[str, Table], code: str) -
             found += [one for one in lookups if not await _fault(channel, one, tables)]
 
     def is_backwards(one: Lookup) -> bool:
-        """Of two tables that match row for row, the one with fewer figures is the list that is looked in."""
+        """Whether it is the wrong way round. Of two tables that match, the list is the one with fewer figures."""
         own, theirs = (_figures(tables[export]) for export in (one.export, one.other_export))
         return Lookup(one.other_export, one.other_column, one.export, one.column) in found and own < theirs
 

@@ -24,7 +24,7 @@ _MAY_BLANK = re.compile(r"(?i)coerce|try_(?:cast|strptime)|\.map\(|extract\(")
 async def losses(
     channel: Channel, last: Table, made: Parsed, sources: Sequence[tuple[Table, Table]], code: str
 ) -> list[Notice]:
-    """`sources` are the tables that `last` was made from, each with the one that has taken its place."""
+    """Notices of new blanks and lost totals. `sources` are the tables behind `last`, each with its successor."""
     whole, named = {one.name for one in last.columns if not one.missing}, mentions_in(code).columns_of((), ())
     given = max((one.missing for _, new in sources for one in new.columns if one.name in named), default=0)
     blanked = [one.name for one in made.reading.columns if one.name in whole and one.missing > given]

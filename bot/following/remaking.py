@@ -69,7 +69,7 @@ async def making_of(services: Services, channel: Channel, name: str, cells: Sequ
 
 
 async def _with_earlier_code(channel: Channel, name: str, making: Sequence[Making]) -> list[Making]:
-    """A table cannot follow itself, so the code of the version that it amends runs first. Raises Refused."""
+    """Puts the code of the version that it amends first, since a table cannot follow itself. Raises Refused."""
     before, after, stored = list[Making](), list[Making](), await channel.tables.current(ids_in(making))
     bound: dict[str, str] = {}
     for cell in making:
@@ -236,7 +236,7 @@ def _is_nothing(made: Reading) -> bool:
 
 
 def _come_empty(table: Table, old: Table, new: Table, cells: Sequence[Cell]) -> list[Notice]:
-    """A sum of a source's empty column is 0, and nothing in the saved table would show why."""
+    """A notice for each used column that has come empty. Its sum is 0, and the saved table would not show why."""
     told = {name for one in table.notices if one.kind == NoticeKind.CAME_EMPTY for name in one.columns}
     always = {*empty_columns(old)} - told
     used = [name for name in empty_columns(new) if any(may_use_column(cell.code, name) for cell in cells)]
@@ -257,7 +257,7 @@ def _making(cell: Cell) -> Making:
 
 
 def _cells(making: Sequence[Making], old: Mapping[str, Table], new: Mapping[str, Table], today: date) -> Iterator[Cell]:
-    """Both mappings are by the ids of the old parents."""
+    """The making's cells, bound to the new parents. Both mappings are by the ids of the old ones."""
     code, seen = "\n".join(cell.code for cell in making), set[tuple[str, str]]()
     for cell in making:
         firsts = [(name, one) for name, one in cell.tables.items() if (name, one) not in seen and not old[one].is_grid]
@@ -270,7 +270,7 @@ def _cells(making: Sequence[Making], old: Mapping[str, Table], new: Mapping[str,
 async def _require_same_hiding(
     channel: Channel, table: Table, parents: Sequence[Table], making: Sequence[Making]
 ) -> None:
-    """A test of a column's values would match none of its tokens, or the other way round, and nothing would show it."""
+    """Raises Refused if the code tests a column that was since hidden or unhidden. It would match nothing, unseen."""
     code, hiding = "\n".join(cell.code for cell in making), await channel.tables.hiding()
     hidden = {one.id for one in hiding.hidden}
     named = [(own, one.name) for own in parents for one in own.columns if one.has_tokens and one.name in code]
@@ -284,7 +284,7 @@ async def _require_same_hiding(
 
 
 async def _rests_on_values(channel: Channel, table: Table, column: str, making: Sequence[Making]) -> bool:
-    """False where the code only lists, groups or joins by the column, and names no value of it."""
+    """Whether the code needs the column's values: it names one, or does more than list, group or join by it."""
     code = "\n".join(cell.code for cell in making)
     if table.is_large or reads_values(code, column):
         return True

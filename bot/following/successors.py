@@ -92,7 +92,7 @@ def later_sheets(issues: Sequence[Table], stored: Versions) -> list[Table]:
 
 
 def why_none_follows(table: Table, stored: Versions) -> str:
-    """Empty unless this is the last of its export although its source has gone on. Its rows are then out of date."""
+    """Why this is the last of its export although its source has gone on, so that it is out of date. Else empty."""
     if table.issue and table.issue.outlived:
         settle = markdown.code(f"add: {table.name} as newest")
         return f"The issue after {named(table)} has expired. Upload the newest, or say {settle}."

@@ -67,7 +67,7 @@ async def update_collections(turn: Turn) -> list[Notice]:
 
 
 async def _wake_saved_tables(turn: Turn) -> list[Notice]:
-    """Oldest first, since one may be made from another."""
+    """Makes the expired saved tables again, oldest first, since one may be made from another."""
     records, lines = dormant_records(turn.channel), []
     waiting = {} if turn.question.place.visitor else await records.all()
     for one in sorted(waiting.values(), key=lambda one: one.table.origin.at):
@@ -162,7 +162,7 @@ async def follow_named(turn: Turn, text: str) -> None:
 
 
 async def _renew_own_variable(turn: Turn, table: Table) -> None:
-    """The thread that saved a table has its own variable of that name, which gives way once it is out of date."""
+    """Gives the thread that saved a table the newest version, once its own variable of that name is out of date."""
     cells, making = turn.cells, table.origin.making if isinstance(table.origin, Saved) else ()
     codes = {(one.code, one.seed) for one in making}
     if not (own := [cell for cell in cells if (cell.code, cell.seed) in codes]):

@@ -166,7 +166,7 @@ def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def _is_a_figure(word: Numeral, text: str, question: str) -> bool:
-    """Prose is full of "one of" and "the two files", so a small number word counts only as a finding."""
+    """Whether a number word is a figure. A small one counts only as a finding: prose is full of "the two files"."""
     if text.startswith("-", word.end):
         return False
     before = text[max(0, word.start - 24) : word.start]

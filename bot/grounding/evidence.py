@@ -139,7 +139,7 @@ class Evidence:
         return not claim.is_asserted and (_follows(claim, results) or any(one.numeral.start < end for one in rivals))
 
     def _is_taught(self, claim: Claim, text: str, results: Sequence[Claim]) -> bool:
-        """A guide may be cited in other words or another language, but not in the place of a result."""
+        """Whether a note or a guide gives the number. It may be cited in other words, but not as a result."""
         context = self._context(claim, text)
         if claim.is_asserted:
             subject = re.split(r"[\d.;,\n]", claim.before)[-1]
@@ -184,7 +184,7 @@ class Evidence:
 
     @cached_property
     def _units(self) -> tuple[int, ...]:
-        """A table that is in thousands, and code that divides by a thousand, give millions."""
+        """The powers of ten that figures may be in. A table in thousands, divided by a thousand, gives millions."""
         done = [step for step in self._steps if step.ok]
         told = [*self._notes, *(said for said in self._said if "?" not in said)]
         code = "\n".join(step.input for step in done)
@@ -203,7 +203,7 @@ class Evidence:
         return bool(claim.numeral.parts) and all(self._is_result(Claim(part), text) for part in claim.numeral.parts)
 
     def _is_proved(self, claim: Claim, indexes: Iterable[int]) -> bool:
-        """Following a cell's code is slow, so it is done only for a step that shows the number at all."""
+        """Whether one of these steps computed the number. Following code is slow, so a step must show it first."""
         return any(
             self._shows(index, form) and self._proof(index).results.supports(form)
             for index in indexes
@@ -255,7 +255,7 @@ class Evidence:
         return self._proofs[index]
 
     def _is_operand(self, index: int, operand: Decimal) -> bool:
-        """15% may enter a sum as 15, 0.15, 1.15 or 0.85."""
+        """Whether an operand had a source before this step. 15% may enter a sum as 15, 0.15, 1.15 or 0.85."""
         forms = [operand, *([abs(operand - 1)] if 0 < operand < 2 and operand != 1 else [])]
         wanted = [Claim(Numeral(0, 0, (form,))) for form in forms]
         # Oldest first, so that a long chain of sums is worked through in a loop and not by recursion.
@@ -268,5 +268,5 @@ def _follows(claim: Claim, results: Sequence[Claim]) -> bool:
 
 
 def _unsigned(claim: Claim) -> Claim:
-    """Losing 3% may be written as -3%."""
+    """The claim without its sign, since losing 3% may be written as -3%."""
     return replace(claim, numeral=replace(claim.numeral, sign=""))

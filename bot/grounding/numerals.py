@@ -44,7 +44,7 @@ class Numeral:
 
     @property
     def amounts(self) -> list[Decimal]:
-        """Without the sign. The bare value is among them, since a column may be in millions or in percent."""
+        """Its values, unsigned, both scaled and bare, since a column may be in millions or in percent."""
         return [*self.values, *self.scaled]
 
     @property

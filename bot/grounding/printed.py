@@ -78,7 +78,7 @@ def without_shares(text: str) -> str:
 
 
 def _with_fields_apart(word: re.Match[str]) -> str:
-    """In what may be a line of CSV, 210,250 is also two numbers."""
+    """Adds the word's fields where it may be a line of CSV, in which 210,250 is also two numbers."""
     return f"{word[0]} ;{word[0].replace(',', ';')}" if _FIELD_END.search(word[0]) else word[0]
 
 

@@ -69,7 +69,7 @@ def _only_reads_guides(cells: Sequence[Cell]) -> bool:
 
 
 def proof_of(step: Step, earlier: Sequence[Cell], is_traced: Callable[[Decimal], bool]) -> Proof:
-    """`is_traced` says whether an operand had a source before this step."""
+    """The numbers that the step proves. `is_traced` says whether an operand had a source before this step."""
     if not step.ok or step.is_hearsay:
         return Proof()
     text = text_of(step)

@@ -62,12 +62,12 @@ def units_in(text: str) -> set[int]:
 
 
 def _parts(word: str) -> list[str]:
-    """Chinese and Japanese write a unit such as 万元 with no space around it."""
+    """The word and the scales inside it: Chinese and Japanese write a unit such as 万元 with no space around it."""
     return [word, *re.findall("[百千万]?[万萬億亿千만억]", word)]
 
 
 def _key(word: str) -> str:
-    """Case tells short words apart, and no long ones."""
+    """The word in lower case, unless it is so short that case tells it from another."""
     return word.lower() if len(word) > 3 else word
 
 
@@ -80,7 +80,7 @@ def _pattern() -> re.Pattern[str]:
 
 @cache
 def _powers() -> dict[str, tuple[int, ...]]:
-    """A word that English has keeps its English meaning alone: B is a thousand in Turkish."""
+    """The powers that each scale word may mean. An English one has its English meaning alone: B is 1,000 in Turkish."""
     english = {word + ending: power for word, power in _words_of(_ENGLISH) for ending in {"", "s" * (len(word) > 3)}}
     own = [(word.replace("_", " "), power) for power, words in _NOT_IN_BABEL.items() for word in words.split()]
     others = [(word, power) for word, power in _words_of(_LANGUAGES) if len(word) > 1 or not word.isascii()]

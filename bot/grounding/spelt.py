@@ -86,7 +86,7 @@ def seconds_in(clock: re.Match[str]) -> Decimal:
 
 
 def _readings(clock: re.Match[str]) -> list[list[tuple[Decimal, int]]]:
-    """4:35 is hours and minutes, or minutes and seconds."""
+    """The ways to read a clock's time: 4:35 is hours and minutes, or minutes and seconds."""
     first = [(Decimal(count), unit) for count, unit in zip(clock.groups(), _SECONDS.values(), strict=True) if count]
     return [first, [(count, unit // 60) for count, unit in first]] if len(first) == 2 else [first]
 

@@ -59,7 +59,7 @@ class Taught:
         return self.shares_words(claim, context, 1 + (len(self._statements) > _FEW) - is_cited, data)
 
     def shares_words(self, claim: Claim, context: str, needed: int = 1, data: str = "") -> bool:
-        """The words of the `data` are not enough, where a statement has others: a revenue target is not the revenue."""
+        """Whether a statement has the number and enough of the context's words, not only those of the `data`."""
         # A rule is quoted as it stands, so "about" buys it no room.
         claim, said, plain = replace(claim, before=""), stems(context), stems(data)
         in_seconds = claim.counted_in(1)

@@ -30,7 +30,7 @@ def readings(claim: Claim, code: str, output: str, fractions: Collection[str]) -
 
 
 def _as_share(claim: Claim, code: str, output: str, *, is_ratio: bool) -> list[Claim]:
-    """45% may have been printed as 0.45 or as 45, unless the code or a % sign says which."""
+    """The forms of a percentage: 45% may have been printed as 0.45 or 45, unless the code or a % sign says which."""
     as_fraction, plain = replace(claim, needs_scale=True, units=()), list(printed(without_shares(output)))
     if "%" in output and not Pool(plain).has_near(claim):
         return [as_fraction]

@@ -123,7 +123,7 @@ class Attempt:
         return removals
 
     async def _placed(self, job: Job, replies: Replies) -> Job:
-        """A post for another channel is looked at again before every try."""
+        """The job with its question placed. A post for another channel is looked at again before every try."""
         if job.answer and not job.question.posts_to:
             return job
         question = await placed(job.question, self._services, replies)
@@ -168,7 +168,7 @@ class Attempt:
         return self._services.channel(question.place.channel_key)
 
     async def _open_thread(self, run: Question, thread: str) -> None:
-        """A scheduled run learns its thread only from its post. Questions there then follow on from the run."""
+        """Copies a scheduled run's turn to the thread that its post opened, so that questions there follow on."""
         channel = self._channel(run)
         past, as_read = await turn_records(channel, run.place).read(run.id)
         if past:

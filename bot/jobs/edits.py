@@ -22,7 +22,7 @@ async def asked_again(store: Store, edited: Question, at: float) -> Question | N
 
 
 async def _last_question(store: Store, edited: Question) -> Question | None:
-    """With its bare words, and none for a command. Those that still wait are read first, so that none is missed."""
+    """The thread's last question, with no words if it is a command. Waiting ones are read first, to miss none."""
     place = edited.place
     waiting = [routed(job.question) for job in (await Lane.of(place).jobs(store).all()).values()]
     stored = await Records(store, turns_collection(place), PastTurn).all()

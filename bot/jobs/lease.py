@@ -33,7 +33,7 @@ class Lease(PatientStore):
         self._renewed_at = time.time()
 
     async def take(self, lapsed_end: str | None) -> bool:
-        """`lapsed_end` is the lane's entry in ENDS as last read. Of several workers that saw it, one succeeds."""
+        """Tries to take the lease. Of several workers that read `lapsed_end` as its entry in ENDS, one succeeds."""
         writes = [self._holder, self._end(self._renewed_at + self._seconds)]
         return await self._store.commit(writes, expect=[Entry(ENDS, self.lane.key, lapsed_end)])
 
@@ -60,7 +60,7 @@ class Lease(PatientStore):
 
 
 async def turns_running(store: Store, channel: str) -> int:
-    """On all workers together."""
+    """How many turns the channel has running, on all workers together."""
     held = (Lane(key) for key, end in (await store.items(ENDS)).items() if float(end) > time.time())
     return sum(lane.channel == channel and lane.takes_turns for lane in held)
 

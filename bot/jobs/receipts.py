@@ -30,7 +30,7 @@ class StoredReceipts:
 
 
 async def remove_stray_receipts(store: Store) -> None:
-    """Those that a former holder of a lease wrote after the job was done."""
+    """Removes the receipts that a former holder of a lease wrote after the job was done."""
     for collection in await store.collections(_RECEIPTS):
         lane, _, question_id = collection.removeprefix(_RECEIPTS).partition("/")
         no_job = Lane(lane).jobs(store).entry(question_id, None)

@@ -15,7 +15,7 @@ _DAY = 86_400
 
 
 async def expire(services: Services, now: float) -> None:
-    """`now` is in seconds since 1970. A table's age counts from its upload, and a thread's from its last question."""
+    """Removes what is past retention. A table's age counts from its upload, and a thread's from its last question."""
     deletions = await services.store.items(DELETED)
     await services.store.commit(
         [Entry(DELETED, key, None) for key, at in deletions.items() if float(at) < now - 2 * _DAY]

@@ -56,7 +56,7 @@ def given_up_because(job: Job) -> str | None:
 
 
 def is_hopeless(job: Job) -> bool:
-    """Not even a message that says so can be posted."""
+    """Whether the job has failed so often that not even a message that says so can be posted."""
     return job.starts > 2 * MAX_DEATHS or job.failures >= _MAX_FAILURES
 
 

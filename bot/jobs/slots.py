@@ -28,7 +28,7 @@ class Slots:
         return self._settings.concurrency + self._lent - self._turns.total()
 
     def has_room_for(self, channel: str) -> bool:
-        """A channel takes less as the worker fills up, so that a few busy ones together leave a slot for another."""
+        """Whether the channel may start a turn. It gets less as the worker fills up, to leave a slot for another."""
         own, free = self._turns[channel], self._free
         return not own or (own < self.share and free > 1 and bool(self._settings.channel_concurrency or own < 3 * free))
 
@@ -38,7 +38,7 @@ class Slots:
 
         @asynccontextmanager
         async def lend() -> AsyncIterator[None]:
-            """A turn may wait for several things at once, but has only one slot."""
+            """Lends the turn's slot while it waits. It may wait for several things at once, but has only one slot."""
             nonlocal waits
             waits += 1
             try:
@@ -75,7 +75,7 @@ class Slots:
             await self._until_returned()
 
     async def _until_returned(self) -> None:
-        """The worker takes no new turn while it has too many, so the next free slot is this one's."""
+        """Waits for a free slot. The worker takes no new turn while it has too many, so the next is this one's."""
         self._returning += 1
         try:
             while self._free + self._returning < 1:  # noqa: ASYNC110

@@ -12,7 +12,7 @@ from bot.store.interface import Entry
 
 
 async def sweep_files(services: Services, now: float) -> None:
-    """A file is stored before its record, so those stay that a running turn or a waiting answer may yet name.
+    """Deletes the files that no record names, except those that a running turn or a waiting answer may yet name.
 
     Only the store's own channels are swept: if it has been emptied or swapped by mistake, no file goes.
     """

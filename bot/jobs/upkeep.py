@@ -67,7 +67,7 @@ def _was_seen_before(moment: float, _: str, text: str) -> bool:
 
 
 async def _remove(store: Store, collection: str, is_old: Callable[[str, str], bool]) -> None:
-    """A batch in which something has just changed stays until the next time."""
+    """Removes the old entries in batches. A batch in which something has just changed stays until the next time."""
     old = [Entry(collection, key, text) for key, text in (await store.items(collection)).items() if is_old(key, text)]
     for start in range(0, len(old), _BATCH):
         batch = old[start : start + _BATCH]

@@ -12,7 +12,7 @@ _HAS_BREAKPOINTS = re.compile(r"gpt-(?:5\.[6-9]|[6-9])")
 
 
 def marked_system(settings: Settings, text: str) -> SystemMessage:
-    """Bedrock's client adds its own mark, and the other providers find a common prefix themselves."""
+    """The system message, marked for caching. Bedrock's client adds its own mark, and most providers need none."""
     if settings.provider == "anthropic":
         return SystemMessage([{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}])
     if _is_openai(settings) and _HAS_BREAKPOINTS.match(settings.model_name):
@@ -21,7 +21,7 @@ def marked_system(settings: Settings, text: str) -> SystemMessage:
 
 
 def cache_options(settings: Settings, channel_key: str) -> dict[str, str]:
-    """OpenAI sends the requests that share a key to the same cache."""
+    """The channel's cache key for OpenAI, which sends the requests that share a key to the same cache."""
     return {"prompt_cache_key": hashlib.sha256(channel_key.encode()).hexdigest()[:32]} if _is_openai(settings) else {}
 
 

@@ -43,7 +43,7 @@ class ChatClient(ChatOpenAI):
 
 
 def _keep_attached(reply: dict[str, Any], message: BaseMessage) -> None:
-    """As JSON texts in a list, which LangChain joins unchanged when it adds up a stream."""
+    """Keeps the reply's reasoning and signatures, as JSON texts in a list, which LangChain joins unchanged."""
     attached = {name: reply[name] for name in ("reasoning_content", "reasoning_details") if reply.get(name)}
     calls = reply.get("tool_calls") or ()
     if signed := {call.get("id"): call["extra_content"] for call in calls if call.get("extra_content")}:

@@ -58,7 +58,7 @@ class Models:
         return None if name == "off" else name
 
     def embeddings(self) -> "Embeddings":
-        """May load a model, so call it off the event loop. Only where `embeddings_name` is set."""
+        """The client, where `embeddings_name` is set. It may load a model, so call it off the event loop."""
         name = self.embeddings_name or DEFAULT_EMBEDDINGS
         if self._embeddings is None and name == "local":
             with IMPORTING:

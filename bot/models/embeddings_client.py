@@ -11,6 +11,6 @@ class EmbeddingsClient(OpenAIEmbeddings):
     uses_stand_ins: bool = True
 
     async def aembed_documents(self, texts: list[str], *arguments: Any, **options: Any) -> list[list[float]]:
-        """A query comes this way too."""
+        """Embeds the texts, with stand-ins where those are on. A query comes this way too."""
         texts = await current_stand_ins().conceal(texts) if self.uses_stand_ins else texts
         return await super().aembed_documents(texts, *arguments, **options)

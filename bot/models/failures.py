@@ -54,7 +54,7 @@ class TooLong(ModelFailure):
 def explaining_model_errors(
     settings: Settings, model: str, setting: str = "THREADSHEET_MODEL", sent: Callable[[], str] = str
 ) -> Iterator[None]:
-    """`sent` gives the text of the request. Its words are kept out of the log."""
+    """Turns a client's error into a ModelFailure. `sent` gives the request, whose words are kept out of the log."""
     try:
         yield
     except ThreadsheetError:
@@ -74,7 +74,7 @@ def explaining_model_errors(
 
 
 def _explain(status: int, kinds: str, said: str, provider: Provider, model: str, setting: str) -> str:
-    """The providers' libraries share no error classes, so this goes by the status, the classes' names and the text."""
+    """Words the cause by the status, the classes' names and the text: the providers share no error classes."""
     told = f"{status} {kinds} {said}"
     for pattern, cause in _CAUSES.items():
         if re.search(pattern, told, re.IGNORECASE):

@@ -22,7 +22,7 @@ COUNT_UNFINISHED: ContextVar[Callable[[int, int], None]] = ContextVar("count_unf
 
 @cache
 def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
-    """Silence is counted between the pieces of a reply, so bytes that never make one do not keep a call alive."""
+    """A subclass that retries, and ends a silent call. Bytes that never make a piece of a reply count as silence."""
 
     class Patient(client):  # type: ignore[valid-type, misc]
         silence_seconds: float
@@ -32,7 +32,7 @@ def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
         call_options: dict[str, Any] = {}
 
         async def ainvoke(self, input: Any, *arguments: Any, **options: Any) -> Any:
-            """Every request to a chat model leaves here."""
+            """Calls the model, with stand-ins where those are on. Every request to a chat model leaves here."""
             if not self.uses_stand_ins:
                 return await super().ainvoke(input, *arguments, **options)
             stand_ins = current_stand_ins()
@@ -73,7 +73,7 @@ def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
                 return await anext(pieces, None)
 
         def _is_ours_to_retry(self, error: Exception) -> bool:
-            """A client retries a bad HTTP status itself, if at all, but never an error that comes inside a stream."""
+            """Whether to retry here. A client may retry a bad HTTP status itself, but no error inside a stream."""
             was_retried = "max_retries" in client.model_fields and hasattr(error, "response")
             return not was_retried and (status_of(error) == 429 or status_of(error) >= 500)
 

@@ -53,7 +53,7 @@ def chat_client(settings: Settings, model: str, retries: int) -> "BaseChatModel"
 
 
 def openai_connection(settings: Settings, model: str) -> Options:
-    """For chat and for embeddings."""
+    """The key and the address of the server, for chat and for embeddings."""
     if settings.provider == "azure":
         root = _needed(settings, "azure_openai_endpoint").rstrip("/").removesuffix("/v1").removesuffix("/openai")
         return {"api_key": _needed(settings, "azure_openai_api_key"), "base_url": f"{root}/openai/v1"}

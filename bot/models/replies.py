@@ -21,7 +21,7 @@ def spoken(reply: AIMessage) -> str:
 
 
 def is_cut_off(reply: AIMessage) -> bool:
-    """A stream that closes with neither a reason nor its count of tokens has broken off."""
+    """Whether the reply met a limit or broke off, as a stream has that closes with no reason or count of tokens."""
     if not (ending := _ending(reply).replace("none", "").strip()):
         return not reply.usage_metadata
     return bool(re.search("length|max_tokens|max_output_tokens|context_window", ending))

@@ -75,7 +75,7 @@ class StandIns:
         return concealed
 
     def _stand_in(self, kind: str, value: str) -> str:
-        """It has no digit, so nothing takes a part of it for a number."""
+        """Makes the value's stand-in. It has no digit, so nothing takes a part of it for a number."""
         digest = hashlib.blake2b(f"{self.channel_key} {value}".encode(), key=_KEY, digest_size=6)
         self._real[letters := digest.hexdigest().translate(_LETTERS)] = value
         return f"{kind}_{letters}"
@@ -95,7 +95,7 @@ def standing_in(stand_ins: StandIns) -> Iterator[None]:
 
 
 def current_stand_ins() -> StandIns:
-    """Outside a turn, identifiers are known by their shape alone."""
+    """The turn's stand-ins or, outside a turn, ones that know identifiers by their shape alone."""
     return _CURRENT.get(None) or StandIns()
 
 

@@ -46,7 +46,7 @@ class _Count(int):
 
 
 def _worded(notice: Notice, advice: str) -> str:
-    """A cell's code can send any record out of its jail, so a field that is missing is left blank."""
+    """The notice as a sentence. A missing field is left blank, since a cell's code can send out any record."""
     kind, values = notice.kind, notice.values
     sentence = kind.sentence if values else kind.bare or kind.sentence
     some = (

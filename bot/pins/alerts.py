@@ -49,7 +49,7 @@ class Line(Record):
         return self.side in ("on any row", "on no rows")
 
     def is_crossed_by(self, number: float) -> bool:
-        """A sum of cents that comes to the line may miss it in its last binary digit."""
+        """Whether the number is past the line. It is rounded first, since a sum of cents may be off by a last bit."""
         number = float(f"{number:.15g}")
         return number < self.value if self.side == "below" else number > self.value
 
@@ -60,7 +60,7 @@ class Line(Record):
 
 
 def read_line(text: str) -> Line:
-    """Every character must be understood: "1,5" is not 15, and "5%" may be 5 or 0.05."""
+    """Reads an alert's line. Every character must be understood: "1,5" is not 15, and "5%" may be 5 or 0.05."""
     if not (found := _LINE.fullmatch(" ".join(text.lower().split()).rstrip(".!"))):
         raise ThreadsheetError(f"{FORMS} Write the number as the pin shows it, with no unit.")
     column = (found["column"] or "").strip('`"“”')
@@ -130,7 +130,7 @@ async def alerts_on(channel: Channel, pin_key: str) -> list[Alert]:
 
 
 def alert_entries(channel: Channel, alert: Alert) -> list[Entry]:
-    """A version may have come since it was checked."""
+    """The writes that store the alert and have it looked at again, as a version may have come since its check."""
     return [alert_records(channel).entry(alert.key, alert), *([looking_again(channel)] if alert.is_posted else [])]
 
 
@@ -150,7 +150,7 @@ def looking_later(channel: Channel, at: float) -> Entry:
 
 
 def tables_fingerprint(pin: Pin, stored: Versions, unread: Iterable[UnreadFile] = ()) -> str:
-    """It also changes with a new file that the pin cannot run on, with a hidden column, and with the pin's code."""
+    """A digest of the pin's tables and code. It also changes with a hidden column, or a file that does not fit."""
     try:
         choice = choose_tables(pin, stored)
         parts = [*(table.id + table.data.arrow for table in choice.tables), *(one.contents for one in choice.notices)]
@@ -166,7 +166,7 @@ def tables_fingerprint(pin: Pin, stored: Versions, unread: Iterable[UnreadFile] 
 
 
 def check_of(alert: Alert, occasion: str, now: float, *, is_for_a_version: bool = False) -> Question:
-    """Every worker comes to the same id for one occasion, and the inbox takes an id once."""
+    """The question that checks the alert. Each worker gives one occasion the same id, which the inbox takes once."""
     question_id = f"{occasion}-{digest_of(alert.key)}"
     return Question(
         id=question_id,

@@ -20,7 +20,7 @@ LABEL = re.compile(r"index|year|(.*[ _])?(id|code|no|zip)", re.IGNORECASE)
 
 
 def show_result(step: Step, old: Step | None) -> str:
-    """Each printed frame is compared with the one in the same place among the last run's."""
+    """The step's result as text. Each frame is compared with the one in the same place among the last run's."""
     old_grids = iter(grids_of(old))
     shown = [
         _text(part, step.lines, old.lines if old else ())
@@ -180,7 +180,7 @@ def _text(text: str, lines: Sequence[Pieces], old_lines: Sequence[Pieces]) -> st
 
 
 def _shown(number: Number) -> str:
-    """A fraction that the code left as it was gets separators, and loses its long tail. A whole number may be an id."""
+    """The number as text. An unformatted fraction is tidied, but not a whole number, which may be an id."""
     if number.value is None:
         return "no value"
     return number.text if number.is_formatted or isinstance(number.value, int) else figure(number.value)

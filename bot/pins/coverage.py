@@ -14,7 +14,7 @@ from bot.tables.table import Queried, Table
 
 
 def require_period_in_tables(pin: Pin, tables: Sequence[Table], probed: str, last_run: Run, today: date) -> None:
-    """Raises DoesNotFit."""
+    """Raises DoesNotFit if the code counts from today, and the tables end before the period that it asks about."""
     if not any(uses_today(cell.code) for cell in pin.cells):
         return
     inputs = zip(pin.inputs, tables, strict=True)
@@ -30,7 +30,7 @@ def _is_nothing(run: Run) -> bool:
 
 
 async def require_period_in_sources(fetcher: Fetcher, pin: Pin, tables: Sequence[Table]) -> None:
-    """A query that counts from the clock leaves no dates to look at, so its database is asked."""
+    """Raises DoesNotFit if a query's database ends before its period. Its result has no dates that would show it."""
     for query in dict.fromkeys(table.origin.query for table in tables if isinstance(table.origin, Queried)):
         await load("bot.sources.databases.periods")
         from bot.sources.databases.periods import gap_in_source

@@ -20,7 +20,7 @@ SHARP = 1.5
 
 
 async def drift_notices(channel: Channel, pin: Pin, tables: Sequence[Table], rows: Sequence[int]) -> list[Notice]:
-    """`rows` are those that each input had before. With none, those that it was pinned with count."""
+    """Notices of how the tables have changed. `rows` are each input's earlier count, by default the pinned one."""
     code = pin.code
     notices = []
     for index, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
@@ -53,7 +53,7 @@ async def _vanished_values(channel: Channel, wanted: Input, table: Table) -> lis
 
 
 def _new_blanks(wanted: Input, table: Table) -> list[Notice]:
-    """Sums, filters and groups pass over blanks. An empty column and unreadable cells are told of already."""
+    """Notices of new blanks, which sums and filters pass over. Empty or unreadable columns are told of already."""
     told = {name for notice in table.notices if notice.is_pressing for name in notice.columns}
     columns = (one for one in table.columns if one.name in {*wanted.filled} - told and 0 < one.missing < table.rows)
     return [Notice(NoticeKind.NEW_BLANKS, columns=[one.name], count=one.missing) for one in columns]

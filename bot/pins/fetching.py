@@ -43,14 +43,14 @@ class NotFetched(DoesNotFit):
 
 
 async def fetcher_for(turn: Turn, pin: Pin) -> Fetcher:
-    """It has the time zone of the schedule that asked for the run, if one did."""
+    """A fetcher with the time zone of the schedule that asked for the run, if one did."""
     key = turn.question.schedule or pin.key
     schedule = await schedule_records(turn.channel).get(key) if turn.question.is_scheduled else None
     return Fetcher(turn.services, turn.channel, turn.question, ZoneInfo(schedule.timetable.zone) if schedule else None)
 
 
 async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Collection[str] | None = None) -> None:
-    """Raises NotFetched. `only` names the feeds to fetch, where the others have just been."""
+    """Fetches the pin's links and queries, or `only` those named. Raises NotFetched."""
 
     async def fetch(feeds: Iterable[Feed]) -> None:
         if not (due := [feed for feed in feeds if only is None or feed.key in only]):
@@ -89,7 +89,7 @@ async def fetch_inputs(turn: Turn, pin: Pin, attached: Sequence[Table], only: Co
 
 
 async def expired_feeds(channel: Channel, pin: Pin) -> list[Feed]:
-    """Retention takes a feed's tables and all that were made from them, and keeps how they were fetched and made."""
+    """The pin's feeds whose tables have expired. Retention keeps how they were fetched, and what was made of them."""
     stored = await channel.tables.current()
     if not (exports := pin.series.keys() - stored.by_export.keys()):
         return []

@@ -9,7 +9,7 @@ from bot.tables.table import Table
 
 
 def misfits(wanted: Input, table: Table) -> list[str]:
-    """A column that has come empty has no type to go by. That is for a person to accept."""
+    """The needed columns that are missing or of another type. An empty one has none, and is for a person to accept."""
     empty = {column.name for column in table.columns if column.missing == table.rows}
     return differences({name: None if name in empty else kind for name, kind in wanted.needs.items()}, table)
 

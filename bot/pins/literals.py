@@ -97,12 +97,12 @@ def _months_picked(code: str, dates: Sequence[str], asked: str) -> set[int]:
 
 
 def _was_asked_for(date: str, question: str, asked: str) -> bool:
-    """A date was, if someone typed it, or if it is a bound of a year that the question names."""
+    """Whether someone typed the date, or it is a bound of a year that the question names."""
     year = int(date[:4]) if date[:4].isdecimal() else 0
     ends = {"-01-01": (year, year - 1), "-12-31": (year,)}.get(date[4:], ())
     return date.casefold() in asked.casefold() or any(str(one) in question for one in ends)
 
 
 def _only_looks(step: Step) -> bool:
-    """A look at a table shows how its values are spelt, and finds out nothing about them."""
+    """Whether the step only looks at a table, which shows how values are spelt and finds out nothing about them."""
     return step.cell is not None and not step.query and is_peek(step.cell.code, step.cell.tables)

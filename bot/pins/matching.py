@@ -47,7 +47,7 @@ class Choice:
 
 
 def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) -> Choice:
-    """Raises DoesNotFit if the newest issue does not fit. An older one never answers in its place."""
+    """The tables for a run. Raises DoesNotFit if the newest issue does not fit: no older one answers in its place."""
     behind = exports_read(pin, stored)
     given = _given(pin, [table for table in attached if not table.is_grid], behind, stored)
     # The sheets of a workbook belong together, so a new one must bring all of them.
@@ -130,7 +130,7 @@ def _period(table: Table) -> object:
 
 
 def _contents(table: Table) -> object:
-    """Rows with no date in them may well be the same in two periods."""
+    """A key for the table's rows. Undated ones may well be the same in two periods, so it then has the day too."""
     has_days = any(column.type in ("date", "datetime") for column in table.columns)
     return table.data.arrow, None if has_days else _day(table)
 

@@ -15,7 +15,7 @@ _RECENT = 20
 
 
 def run_on(pin: Pin, table: Table, label: str) -> Offer:
-    """It names the version, in case others follow."""
+    """A button that runs the pin on the table. It names the version, in case others follow."""
     text = f"run: {pin.name} on {table.name}_v{table.version}"
     return Offer(label=label, text=text if len(text) <= _MAX_TEXT else f"run: {pin.name} on {table.id}", command="run")
 

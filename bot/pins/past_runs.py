@@ -60,13 +60,13 @@ def history_records(channel: Channel) -> Records[History]:
 
 
 def history_key(pin: Pin, question: Question) -> str:
-    """A visitor, and each schedule but the pin's own, have a history to themselves while the code stays."""
+    """The key of the run's history. A visitor, and each other schedule, has its own while the code stays."""
     whose = question.place.visitor + ("" if question.schedule == pin.key else question.schedule)
     return digest_of(whose, pin.key, *(cell.code for cell in pin.cells)) if whose else pin.key
 
 
 async def history_for(channel: Channel, pin: Pin, question: Question) -> History:
-    """The first run of such a history is compared with the channel's last, unless it is for another channel."""
+    """The history to compare a run with. A first run gets the channel's, unless it is for another channel."""
     records = history_records(channel)
     own = await records.get(history_key(pin, question))
     return own or (None if question.posts_to else await records.get(pin.key)) or History()

@@ -21,7 +21,7 @@ _LONGEST_REST_HOURS, _FAILURES_TO_TELL = 24, 3
 
 
 async def as_posted(channel: Channel, question: Question, answer: Answer) -> Answer:
-    """A schedule says that it fails once, to its owner, and is then silent until it works."""
+    """The answer as a schedule posts it. A failure is told once, to its owner, and is then silent until it works."""
     if answer.status == "answered" or question.check or not (schedule := await _schedule_of(channel, question)):
         return answer
     if schedule.failures and not schedule.is_refused:
@@ -32,7 +32,7 @@ async def as_posted(channel: Channel, question: Question, answer: Answer) -> Ans
 
 
 async def note_delivered(channel: Channel, question: Question, answer: Answer) -> str:
-    """Is called for a silent answer too. Returns what its owner should be told in a direct message, if anything."""
+    """Records a delivery, even a silent one. Returns what to tell its owner in a direct message, if anything."""
     if question.check:
         await _change_alert(channel, question, answer, answer.told)
     elif schedule := await _schedule_of(channel, question):
@@ -46,7 +46,7 @@ async def note_delivered(channel: Channel, question: Question, answer: Answer) -
 
 
 async def note_refused(channel: Channel, question: Question, answer: Answer, refusal: Undeliverable) -> str:
-    """The post counts as never made. Returns what its owner should be told in a direct message, if anything."""
+    """Counts the post as never made. Returns what its owner should be told in a direct message, if anything."""
     await _unsay(channel, question, answer)
     if question.check and (alert := await _change_alert(channel, question, answer, {"is_refused": True, "tables": ""})):
         await channel.store.commit([looking_later(channel, max(time.time(), question.asked_at) + _HOUR)])
@@ -77,7 +77,7 @@ def is_stale(question: Question, answer: Answer | None, later: Question) -> bool
 
 
 async def withdraw(channel: Channel, question: Question, answer: Answer) -> None:
-    """The platform may have taken a post that seemed to fail, so an alert's next check says where it stands."""
+    """Takes back an unposted answer. The platform may have it all the same, so an alert next says where it stands."""
     await _unsay(channel, question, answer)
     if question.check and answer.told and (alert := await alert_records(channel).get(question.check.alert)):
         state = alert.state.model_copy(update={"is_unsure": True}).model_dump(mode="json")
@@ -115,7 +115,7 @@ async def _schedule_of(channel: Channel, question: Question) -> Schedule | None:
 
 
 async def _count(channel: Channel, question: Question, schedule: Schedule, *, failures: int, **fields: bool) -> None:
-    """After each failure it rests twice as long, up to a day."""
+    """Stores the schedule's count of failures. After each it rests twice as long, up to a day."""
     rest = min(2 ** min(failures - 1, 9), _LONGEST_REST_HOURS) * _HOUR - _HOUR / 2 if failures else 0
     changed = schedule.model_copy(
         update={"failures": failures, "rests_until": rest and question.asked_at + rest, **fields}

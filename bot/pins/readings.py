@@ -40,7 +40,7 @@ class Reading:
 
 
 def read_against(line: Line, step: Step, before: Mapping[str, float] | None = None) -> Reading:
-    """`step` is the pin's last. Raises NotAReading, or ThreadsheetError if a value is missing."""
+    """Holds the pin's last step against the line. Raises NotAReading, or ThreadsheetError if a value is missing."""
     parts = [step.result] if step.result and _is_plain(step.result) else parts_of(step)
     grids = [part for part in parts if isinstance(part, Result)]
     if line.counts_rows:
@@ -70,12 +70,12 @@ def read_against(line: Line, step: Step, before: Mapping[str, float] | None = No
 
 
 def _is_plain(result: Result) -> bool:
-    """The cell's value is its result, whatever it printed on the way. A text has its numbers in the step's lines."""
+    """Whether the cell's value is its result, whatever it printed. A text is not: its numbers are in the lines."""
     return bool(result.columns) or not isinstance(result.rows[0][0], str)
 
 
 def _of_rows(line: Line, grid: Result) -> Reading:
-    """A row is known by its texts, dates and ids. An amount or a count of days in it may change."""
+    """The reading for an alert on rows. A row is known by its texts, dates and ids, since its amounts may change."""
     total = grid.total_rows
     words = f"has {counted(total, 'row') if total else 'no rows'}"
     if line.side == "on no rows":
@@ -103,7 +103,7 @@ def _of_number(line: Line, number: float, which: str) -> Reading:
 
 
 def _of_changes(line: Line, numbers: Mapping[tuple[Value, ...], float], before: Mapping[str, float]) -> Reading:
-    """Each number is compared with the one that the channel was last told, so a slow drift is told too."""
+    """The reading for an alert on change. Each number is held against the last one told, so slow drift shows too."""
     told, named = {}, []
     for keys, number in numbers.items():
         old = told[_digest(keys)] = before.get(_digest(keys), number)

@@ -193,7 +193,7 @@ class Findings:
                 self._found(Notice(NoticeKind.VALUES_BLANKED, columns=[name] if name else list(wanted.needs)), table)
 
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
-        """Each is of another export, and someone who accepts one accepts that export's later files too."""
+        """Notes files of other exports that may belong here. To accept one accepts its export's later files too."""
         for export, notice in strays.items():
             self._accepted.add(subject := f"stray {wanted.export} {export}")
             self.changes += [notice] if subject not in self.before.accepted else []
@@ -208,7 +208,7 @@ class Findings:
 
 
 async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: Reliance) -> Findings:
-    """Raises Unreachable if a database does not say what its filtered columns hold."""
+    """Finds what has changed in the pin's tables. Raises Unreachable if a database does not give its values."""
     found, code = Findings(before), pin.code
     tested = mentions_in(code).tested
     read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
@@ -254,7 +254,7 @@ def _subjects(doubt: Notice, wanted: Input, table: Table, code: str) -> list[str
 
 
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
-    """False only for a notice about columns that the code cannot have used."""
+    """Whether the notice may matter to the pin. One about columns that the code cannot have used does not."""
     if notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in wanted.needs:
         # Code that goes by the currency keeps the amounts apart.
         return False

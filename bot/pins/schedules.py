@@ -42,7 +42,7 @@ class Schedule(Record):
 
     @property
     def key(self) -> str:
-        """A pin's name has no line break, so a schedule for another channel replaces none of this one's."""
+        """The pin's key and, after a line break that no name has, that of any other channel which gets the post."""
         return key_of(self.pin) + (f"\n{self.to.place.channel_key}" if self.to else "")
 
     @property
@@ -92,7 +92,7 @@ async def removals_with_pin(channel: Channel, pin_key: str) -> list[Entry]:
 
 
 def only_checks(schedule: Schedule, alerts: Iterable[Alert]) -> bool:
-    """Someone who has a pin checked every hour for their alert does not want it posted every hour."""
+    """Whether the schedule is hourly and its owner has an alert. They want the pin checked, not posted, so often."""
     return schedule.timetable.is_hourly and any(alert.author.id == schedule.author.id for alert in alerts)
 
 

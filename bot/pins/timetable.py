@@ -62,7 +62,7 @@ class Timetable(Record):
     """Only the minute of `at` counts."""
 
     def next_after(self, moment: float) -> float:
-        """A time that the clocks skip comes as much later as they jump. One that they repeat comes the first time."""
+        """The next due time. One that the clocks skip comes as much later, and one that they repeat comes once."""
         if self.is_hourly:
             clock = datetime.fromtimestamp(int(moment), ZoneInfo(self.zone))
             hours = count(int(moment) - clock.second + 60 * (self.at.minute - clock.minute), 3600)
@@ -107,7 +107,7 @@ class Timetable(Record):
 
 
 def read_timetable(text: str, default_zone: str) -> Timetable:
-    """Every word must be understood: "every third Monday" is not every Monday. The first call reads the disk."""
+    """Reads a timetable whole: "every third Monday" is not every Monday. The first call reads the disk."""
     if len(text) > _LONGEST:
         raise _unread(text, "it is too long")
     zone, rest = _take_zone(re.sub(r"[,()`]", " ", text.lower()).rstrip(".! "))

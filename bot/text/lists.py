@@ -17,7 +17,7 @@ def quoted(values: Sequence[str]) -> str:
 
 
 def rows_named(numbers: Sequence[int], count: int = 0) -> str:
-    """With a `count`, the numbers may be only the first few and the last."""
+    """Names the rows, as in "rows 3 to 7". With a `count`, the numbers may be only the first few and the last."""
     count = max(count, len(numbers))
     if count == 1 or not numbers:
         return f"row {listed([*map(str, numbers)])}"

@@ -25,7 +25,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def show(value: Value, *, is_label: bool = False) -> str:
-    """A label, such as a year or an id, gets no thousands separator."""
+    """The value as text. A label, such as a year or an id, gets no thousands separator."""
     if value is None:
         return ""
     if isinstance(value, bool | str):
@@ -39,7 +39,7 @@ def show(value: Value, *, is_label: bool = False) -> str:
 
 
 def aligned(values: Sequence[Value], *, is_label: bool = False) -> list[str]:
-    """The numbers of a column all get the same decimals."""
+    """A column's values as text. Its numbers all get the same decimals."""
     sizes = [abs(value) for value in values if isinstance(value, float) and value]
     if is_label or all(size == int(size) for size in sizes) or min(sizes) < 0.001:
         return [show(value, is_label=is_label) for value in values]

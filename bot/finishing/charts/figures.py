@@ -32,7 +32,7 @@ def looks_like_years(low: float, high: float) -> bool:
 
 
 def format_axis(axis: Axis, language: Language) -> None:
-    """Leaves an axis alone if the code gave it a format of its own."""
+    """Words the axis's numbers or dates in the language, unless the code gave it a format of its own."""
     formatter = axis.get_major_formatter()
     low, high = sorted(axis.get_view_interval())
     if isinstance(formatter, LogFormatterSciNotation):

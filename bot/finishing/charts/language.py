@@ -37,7 +37,7 @@ class Language:
         return text if any(map(str.isalpha, text)) else self.exact(value, 0)
 
     def day(self, moment: datetime, skeleton: str) -> str:
-        """`skeleton` names the parts to show, as in `yMMM`."""
+        """The date in this language. `skeleton` names the parts to show, as in `yMMM`."""
         return dates.format_skeleton(skeleton, moment, locale=self.code)
 
 

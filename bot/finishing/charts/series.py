@@ -131,7 +131,7 @@ def edges_of(bars: BarContainer) -> list[tuple[float, float]]:
 
 
 def values_of(bars: BarContainer) -> list[float]:
-    """Not a number where one is missing."""
+    """The bars' values, with NaN where one is missing."""
     sizes = [bar.get_width() if bars.orientation == "horizontal" else bar.get_height() for bar in bars]
     return list(map(float, np.where(pd.isna(np.asarray(bars.datavalues)), np.nan, sizes)))
 
@@ -180,7 +180,7 @@ def lines_of(axes: Axes) -> list[Any]:
 
 
 def plot_of(figure: Figure) -> Plot | None:
-    """None unless a native chart can show all that the figure does."""
+    """The figure as data for a native chart, or None if such a chart cannot show all that the figure does."""
     if len(figure.axes) != 1 or (axes := figure.axes[0]).name != "rectilinear" or axes.images or axes.tables:
         return None
     if {axes.get_xscale(), axes.get_yscale()} != {"linear"}:

@@ -17,7 +17,7 @@ _HARMLESS_FIELD = re.compile(
 
 
 def finish_document(data: bytes, known: Known) -> tuple[bytes, list[Notice]]:
-    """The workbooks behind its charts stay, and are finished too."""
+    """The document as it may go out, and notices. The workbooks behind its charts stay, and are finished too."""
     package, notices = Package(data), list[Notice]()
     charts = [path for path in package.parts if path.endswith(".xml") and package.type_of(path).endswith(".chart+xml")]
     books = {

@@ -13,7 +13,7 @@ _PADDING = 1.5
 
 
 def ems(text: str) -> float:
-    """On the safe side for the wide font of a report."""
+    """The text's width in ems, on the safe side for the wide font of a report."""
     return sum(
         1.05 if east_asian_width(one) in "WF" or one in "MWmw%@" else 0.38 if one in " .,:;il()-" else 0.68
         for one in text
@@ -41,7 +41,7 @@ class Part:
 
 
 def widths_of(table: dict[str, Any]) -> list[float]:
-    """A number is never broken, and a header is broken only between its words."""
+    """Each column's width in ems. A number is never broken, and a header is broken only between its words."""
     widths = []
     for (header, *cells), side in zip(zip(*table["rows"], strict=True), table["align"], strict=True):
         body = max([1, *(ems(text) * (1.1 if is_bold else 1) for text, is_bold in cells)])

@@ -33,7 +33,7 @@ Share = tuple[Part, int, float]
 
 
 def make_deck(request: dict[str, Any], descriptors: list[int]) -> bytes:
-    """With `has_theme`, the last descriptor is the theme's."""
+    """The document as a presentation's file. With `has_theme`, the last descriptor is the theme's."""
     document, known = opened(request, descriptors), Known()
     deck: Any = Presentation(f"{len(descriptors) - 1}.png") if request["has_theme"] else built_in()
     cover, layout = layouts_of(deck)
@@ -237,7 +237,7 @@ def _fill(shape: Any, text: str, largest: int) -> None:
 
 
 def _for_slide(text: str) -> str:
-    """A line may break after a hyphen, which would part a negative number from its sign."""
+    """The text as XML takes it, with true minus signs: a line may break between a hyphen and its number."""
     return re.sub(r"(?<= )-(?=\d)|(?<= \()-(?=\d)", "−", _NOT_IN_XML.sub("", text))
 
 
@@ -269,7 +269,7 @@ def _table(slide: Any, left: int, top: int, part: Part, size: int, stretch: floa
 
 
 def _dressed(cell: Any, size: int, band: int, is_bold: bool, side: str) -> Any:
-    """Band 0 is the header, and the other rows are 1 and 2 in turn."""
+    """Styles the cell, and returns its XML. Band 0 is the header, and the other rows are 1 and 2 in turn."""
     _write(cell.text_frame, " ", size)
     cell.margin_top = cell.margin_bottom = Pt(_CELL_MARGIN)
     cell.vertical_anchor, cell.text_frame.paragraphs[0].alignment = MSO_ANCHOR.MIDDLE, _SIDES[side]

@@ -9,9 +9,9 @@ from bot.notices.notice import Notice
 
 
 def forget_copies(book: Package, changed: Collection[Spot] | None) -> list[Notice]:
-    """Otherwise a preview shows the old numbers, and what the code removed stays in the file.
+    """Drops the charts' and pivots' copies of the `changed` cells, or of any cell if that is None.
 
-    With None for `changed`, any cell may have.
+    Otherwise a preview shows the old numbers, and what the code removed stays in the file.
     """
     readers: list[tuple[str, Element, str]] = [
         (path, reference, reference.findtext("{*}f", ""))
@@ -49,7 +49,7 @@ def _address(source: Element) -> str:
 
 
 def _empty_pivot_cache(book: Package, path: str) -> None:
-    """Its items keep their places, since pivot tables and slicers count them."""
+    """Drops a pivot's copy of the data. Its items keep their places, since pivot tables and slicers count them."""
     cache = book.xml(path)
     book.unlink(path, *relation_ids(cache))
     for name in [name for name in cache.attrib if "relationships}" in name or name == "recordCount"]:

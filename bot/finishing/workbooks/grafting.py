@@ -222,7 +222,7 @@ def _respanned(formula: str, old: str, new: str) -> str:
 
 
 def _blank_unused_texts(book: Package) -> None:
-    """Text that the code removed must not stay behind in the file."""
+    """Empties the shared texts that no cell uses, so that what the code removed does not stay in the file."""
     if (path := book.related("sharedStrings")) in book.parts:
         cells = (cell for sheet in book.sheets.values() for cell in book.xml(sheet).iter("{*}c"))
         used = {cell.findtext("{*}v") for cell in cells if cell.get("t") == "s"}

@@ -56,7 +56,7 @@ class Styles:
 
 
 def dress(book: Package, sheet: Element, styles: Styles) -> None:
-    """Does nothing unless the sheet's first row is a header: texts over (nearly) every column of the rows below."""
+    """Sets the sheet's formats, widths and header, if its first row has texts over (nearly) every column."""
     rows = sheet.findall("{*}sheetData/{*}row")
     header = {_column(cell): cell for cell in rows[0] if book.value_of(cell) is not None} if rows else {}
     if len(rows) < 2 or rows[0].get("r") != "1" or len(header) < max(1, len(rows[1]) - 1):

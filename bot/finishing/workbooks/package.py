@@ -147,7 +147,7 @@ class Package:
         return reached
 
     def packed(self) -> bytes:
-        """A part that was not edited is written byte for byte."""
+        """The package as a zip file. A part that was not edited is written byte for byte."""
         with zipfile.ZipFile(written := io.BytesIO(), "w") as archive:
             for path, data in self.parts.items():
                 if path in self._trees:

@@ -44,7 +44,7 @@ _TOO_MANY_DIGITS = re.compile(r"\.\d{15}")
 
 
 def compute(book: Package, changed: Collection[Spot], old_sheets: Collection[str]) -> list[Notice]:
-    """`old_sheets` came with an upload, and keep their stored results but for what the `changed` cells reach."""
+    """Stores the formulas' results. The upload's `old_sheets` keep theirs, but for what the `changed` cells reach."""
     formulas = {(name, *at): text for name, path in book.sheets.items() for at, text in book.formulas(path).items()}
     if not formulas:
         return []

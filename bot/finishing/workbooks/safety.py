@@ -46,7 +46,7 @@ class Known:
         self.rules |= {normalised(name.text or "") for name in upload.xml(WORKBOOK).iter("{*}definedName")}
 
     def add_text(self, text: str) -> None:
-        """Code may have cut off whatever stood before the `=`."""
+        """Notes the text from its `=` on, since code may have cut off whatever stood before that."""
         if "=" in text:
             self.texts.add(normalised(text[text.index("=") :]))
 

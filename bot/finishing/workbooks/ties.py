@@ -62,5 +62,5 @@ def _tied(tokens: list[Token], *, may_be_criterion: bool = False) -> tuple[str, 
 
 
 def _snapped(plain: str, tied: str, operators: set[str]) -> str:
-    """What rounding leaves of a difference is 0."""
+    """Wraps a difference so that what rounding leaves of it is 0."""
     return f"(({tied})*(({plain})^2>10^-12)+0)" if "-" in operators and "&" not in operators else tied
