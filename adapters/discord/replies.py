@@ -101,7 +101,7 @@ class DiscordReplies:
             await self._outbox.post_once(f"answer-{number}", content, buttons, pings=bool(mention) and not number)
 
     async def _post_files(self, answer: Answer, read: ReadFile) -> list[str]:
-        """Returns why any were left out. The text has been posted, and stands without them."""
+        """Posts the charts and files, and returns why any were left out. The text stands without them."""
         uploads, troubles = [], []
         for file in (*answer.charts, *answer.files):
             try:

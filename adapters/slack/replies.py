@@ -87,7 +87,7 @@ class SlackReplies:
         await self._trace.finish(answer)
 
     async def _post_answer(self, answer: Answer, *, with_trace: bool) -> str:
-        """Returns the thread. A scheduled answer starts one with its first message."""
+        """Posts the answer, and returns its thread. A scheduled answer starts one with its first message."""
         thread = "" if self._question.is_scheduled else thread_of(self._question)
         lay_out = partial(answer_messages, self._question, answer, with_trace=with_trace)
         messages = await asyncio.to_thread(lay_out) if len(answer.text) > _QUICK_TO_PARSE else lay_out()

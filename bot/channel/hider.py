@@ -174,7 +174,7 @@ def _worked_out(table: Table, ancestors: Sequence[Table], hidden: Sequence[Colum
 
 
 def _profile(column: Column) -> tuple[object, ...]:
-    """The same for a column and its copy under another name."""
+    """A key that is the same for a column and its copy under another name."""
     return column.type, column.missing, column.low, column.high, column.examples, column.distinct
 
 

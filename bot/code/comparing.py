@@ -54,7 +54,7 @@ class _MayAdd(Exception):
 
 
 def only_compares(cells: Iterable[tuple[str, Mapping[str, int]]]) -> bool:
-    """Each cell's code comes with the variables and file names that stand for an issue, and a number for that."""
+    """Whether the cells never add issues up. Each comes with its names for issues, and a number for each issue."""
     reader, given = _Reader(), dict[str, int]()
     try:
         for code, issues in cells:

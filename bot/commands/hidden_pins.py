@@ -49,7 +49,7 @@ async def hiding_pins(channel: Channel, plan: HidingPlan) -> tuple[list[Entry], 
 
 
 async def bring_back(channel: Channel, plan: HidingPlan, now: float) -> int:
-    """Those that quote nothing hidden any more. One whose name has been taken meanwhile stays hidden."""
+    """Restores the pins that quote nothing hidden any more, unless their names are taken, and counts them."""
     stored, count = await _records(channel).all(), 0
     quoting = await _quoting([one.pin for one in stored.values()], plan)
     for (key, one), quotes in zip(stored.items(), quoting, strict=True):

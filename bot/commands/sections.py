@@ -22,7 +22,7 @@ from bot.text.shortening import capitalised
 
 
 async def thread_sections(turn: Turn) -> list[Section]:
-    """Leaves out an answer that got 👎, that only asked back, or whose question was asked again."""
+    """A section for each answer, unless it got 👎, only asked back, or had its question asked again."""
     kept = {past.question.text.casefold(): past for past in turn.thread.to_forward if _is_a_finding(past)}
     pasts = sorted(kept.values(), key=lambda past: past.number)
     return [await _section(turn, past.answer.title or past.question.text, past.answer) for past in pasts]

@@ -45,7 +45,7 @@ class Document:
 
 
 def document_json(document: Document, day: date, pictures: Mapping[str, int]) -> str:
-    """`pictures` gives the index of each chart's file by its digest. A chart that is not there is left out."""
+    """The document as JSON. `pictures` has each chart's index by its digest, and a chart not in it is left out."""
     sections = [_section(section, pictures) for section in document.sections]
     has_findings = sections[1:] and any(one["is_finding"] for one in sections)
     whole = {

@@ -60,7 +60,7 @@ class Attempt:
         self._news.set()
 
     async def run(self, waiting: Entry) -> Ticket | None:
-        """Returns the lane's next ticket, if it has more jobs. `waiting` is its entry in WAITING, as last read."""
+        """Answers the lane's oldest job, and returns its next ticket. `waiting` is its last read entry in WAITING."""
         try:
             jobs = await self._line()
             writes = await self._see_through(*jobs) if jobs else []
@@ -93,7 +93,7 @@ class Attempt:
         return False
 
     async def _see_through(self, job: Job, *later: Job) -> list[Entry]:
-        """Returns the writes that remove the job."""
+        """Takes the job through to its end, and returns the writes that remove it."""
         logs.TURN.set(job.question.turn_id)
         receipts = StoredReceipts(self._lease, job.question.id)
         if any(is_stale(job.question, job.answer, one.question) for one in later) and not await receipts.removals():

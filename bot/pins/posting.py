@@ -93,7 +93,7 @@ async def _unsay(channel: Channel, question: Question, answer: Answer) -> None:
 async def _change_alert(
     channel: Channel, question: Question, answer: Answer, fields: Mapping[str, object]
 ) -> Alert | None:
-    """Returns the alert as it was. One that has been removed or set anew since its check is left alone."""
+    """Sets the alert's fields, unless it was removed or set anew since its check. Returns it as it was."""
     records, fields = alert_records(channel), dict(fields)
     moved = [Baseline.model_validate(fields.pop("baseline"))] if "baseline" in fields else []
     while question.check and answer.told:

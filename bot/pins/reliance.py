@@ -160,7 +160,7 @@ class Findings:
                 self._see_lag(newest, one, other, days[one])
 
     def see_days(self, newest: Mapping[str, Table]) -> None:
-        """Of two uploads that had the same days, one must not move on alone, whatever their names say."""
+        """Looks for an upload that has moved on alone from one that had the same days, whatever their names say."""
         spans = {key: span for key, one in newest.items() if one.origin.kind == "upload" and (span := span_of(one))}
         then = self.before.ends
         for one, other in permutations(spans, 2):

@@ -11,7 +11,7 @@ from bot.tables.table import Table
 
 
 def by_currency(query: Query, table: Table) -> Query:
-    """One figure of amounts in several currencies becomes a figure for each."""
+    """Splits one figure of amounts in several currencies into a figure for each."""
     mixed = [doubt for doubt in doubts_of(query, table) if doubt.kind == NoticeKind.CURRENCY_BY_ROW]
     match query.goal:
         case Aggregate(measure, None) if mixed and measure.how != "range" and measure.column in mixed[0].columns:

@@ -26,7 +26,7 @@ async def check_sandbox(services: Services, fence: Fence, marks: Marks) -> None:
 
 
 async def check_sandboxes(services: Services, channel_key: str | None = None) -> None:
-    """Reads one mark for each channel that has an idle sandbox here."""
+    """Checks the idle sandboxes for removals. It reads one mark for each channel that has one here."""
     marks: dict[str, Marks] = {}
     for thread, fence in list(services.sandbox_fences.items()):
         if channel_key in (None, key := fence.place.channel_key) and thread in services.sandboxes.idle:

@@ -73,7 +73,7 @@ class Outcomes:
 
     @property
     def changes(self) -> list[str]:
-        """For the audit record."""
+        """A line for each new table, for the audit record."""
         return [f"added table {table.key}" for table in self.new]
 
 

@@ -72,6 +72,6 @@ NO_CHOICES = Choices()
 
 
 def header_key(cells: Iterable[str | None]) -> str:
-    """The same for every spelling of one header, whatever its case, spacing and separator."""
+    """A key that is the same for every spelling of one header, whatever its case, spacing and separator."""
     letters = "".join(filter(str.isalnum, "".join(filter(None, cells)).casefold()))
     return hashlib.sha256(letters.encode()).hexdigest()[:16] if letters else ""

@@ -51,7 +51,7 @@ def id_column(table: pa.Table) -> int | None:
 
 
 def row_hashes(table: pa.Table) -> Hashes:
-    """Equal for equal rows of this table. Those of another table cannot be compared with them."""
+    """A hash for each row, equal for equal rows. Those of another table cannot be compared with them."""
     return _hashes(table.columns, table.num_rows)
 
 

@@ -296,7 +296,7 @@ class Merge:
         return np.isin(hashes[: len(rows)], hashes[len(rows) :])
 
     def _respelt(self, staying: pa.Table, source: pa.Table, gone: pa.Table) -> int:
-        """Counts them, if they are most of the earlier rows of the source's days that no later row replaces."""
+        """Counts the rows that came again under another key, if they are most of the unreplaced rows of those days."""
         rest, last, days = [name for name in self._common if name not in self._key], _ends(source), self._days(source)
         # A file may have only a part of its first and last days.
         covered = pa.array(days[1:-1] if len(days) > 2 else days, pa.int32())

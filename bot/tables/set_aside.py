@@ -18,7 +18,10 @@ from bot.tables.stored import SET_ASIDE
 def rows_aside(
     rows: Grid, known: Mapping[int, str], span: tuple[int, int], numbers: Mapping[str, tuple[str, Habits]]
 ) -> pa.Table:
-    """`known` has the kinds of some rows, and `span` the table's first and last. `numbers` is from `number_habits`."""
+    """The rows as a table of what was set aside.
+
+    `known` has the kinds of some rows, and `span` the table's first and last. `numbers` is from `number_habits`.
+    """
     places = np.where(rows.numbers < span[0], "above", np.where(rows.numbers > span[1], "below", "other")).tolist()
     kinds = [known.get(number, place) for number, place in zip(rows.numbers.tolist(), places, strict=True)]
     cells = rows.cells.columns

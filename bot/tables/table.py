@@ -308,7 +308,7 @@ class Table(Reading):
 
     @property
     def line(self) -> tuple[str, str]:
-        """The same for the versions that succeed each other. A visitor's never succeed the channel's."""
+        """A key that versions share if they succeed each other. A visitor's never succeed the channel's."""
         return self.name, self.origin.visitor
 
     @property

@@ -95,7 +95,7 @@ class CatchingUp:
             raise
 
     async def _replay(self, key: str, messages: Sequence[discord.Message], since: int) -> list[StoredPost]:
-        """Returns the stored posts that are still to be looked up."""
+        """Takes a channel's missed messages in order. Returns the stored posts that are still to be looked up."""
         posts = await stored_posts(self._services.channel(key))
         await self._look_up(key, posts[:_FIRST_POSTS], since)
         members: dict[int, discord.Member] = {}

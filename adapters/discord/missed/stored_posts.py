@@ -28,7 +28,7 @@ class StoredPost:
 
 
 async def stored_posts(channel: Channel) -> list[StoredPost]:
-    """Those that brought a table or a guide, and then those of turns, each newest first."""
+    """The posts that brought a table or a guide, and then those of turns, each newest first."""
     origins = [one.origin for one in (*await channel.tables.current(), *await read_guides(channel))]
     posts: dict[str, StoredPost] = {}
     for origin in sorted(origins, key=lambda one: -one.at):

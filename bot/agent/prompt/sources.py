@@ -91,7 +91,7 @@ async def _values(
 
 
 async def _by_fit(turn: Turn, tables: Sequence[SourceTable]) -> list[int]:
-    """Those that the thread has queried, the best for the question, those that they refer to, and the rest."""
+    """The tables' places: those queried in the thread, the best for the question, those they refer to, the rest."""
     await load("bot.agent.shortlist")
     from bot.agent.shortlist import ranked_by_fit
 

@@ -29,7 +29,7 @@ class SheetGraft:
     new_path: str
 
     def apply(self) -> set[tuple[int, int]]:
-        """Returns the row and column of each cell whose content changed."""
+        """Carries the edits over to the sheet. Returns the row and column of each cell whose content changed."""
         self._root = self.book.xml(self.path)
         self._old, self._new = self.before.book.xml(self.old_path), self.after.book.xml(self.new_path)
         changed = self._cells() | self._tables()
@@ -127,7 +127,7 @@ class SheetGraft:
             anchor.find(".//{*}cNvPr").set("id", str(number))
 
     def _tables(self) -> set[tuple[int, int]]:
-        """Returns a cell of each table that changed, so that the formulas which name it are computed again."""
+        """Carries over the edits to tables. Returns a cell of each, so that its formulas are computed again."""
         own = _tables_on(self.book, self.path)
         old, new = _tables_on(self.before.book, self.old_path), _tables_on(self.after.book, self.new_path)
         for name in own.keys() - new.keys():

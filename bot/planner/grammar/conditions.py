@@ -62,7 +62,7 @@ def _condition(tokens: list[Token], last: Token | None, schema: Schema, date: st
 
 
 def _about_column(tokens: list[Token], schema: Schema) -> Found | None:
-    """As in "region is not North", "price above 5", "ship date after 2023" and "comment is missing"."""
+    """Reads a condition that starts with its column, as in "region is not North" and "price above 5"."""
     column, rest = tokens[0], tokens[1:]
     name, is_negated = column.meaning, rest[0].text in ("not", "!=") and len(rest) > 1
     is_stated = bool(rest[0].lead & BE or column.lead & _CLAUSE or rest[0].meaning == "==")

@@ -52,7 +52,7 @@ def has_pointer(question: str) -> bool:
 
 
 def is_fragment(tokens: list[Token], schema: Schema) -> bool:
-    """Says how to narrow or split a figure but names none, as "by region", "top 3" and "how many are online" do."""
+    """Whether the tokens narrow or split a figure but name none, as "by region" and "top 3" do."""
     if tokens[0].lead & {"show", "list", "find"} and tokens[0].kind == K.COLUMN:
         return False
     _, rest = take_key(take_filters(tokens, schema)[1], schema)
@@ -62,7 +62,7 @@ def is_fragment(tokens: list[Token], schema: Schema) -> bool:
 
 
 def is_whole(tokens: list[Token]) -> bool:
-    """Asks a question of its own, whatever it opens with."""
+    """Whether the tokens ask a question of their own, whatever they open with."""
     if not tokens or "about" in tokens[0].lead:
         return False
     asks = bool(tokens[0].lead & _ASKING) or tokens[0].text == "how many"

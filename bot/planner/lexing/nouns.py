@@ -69,7 +69,7 @@ def _padded(phrase: Phrase, schema: Schema) -> list[Name]:
 
 
 def _shortened_value(phrase: Phrase, schema: Schema) -> list[list[Token]]:
-    """The start of one value, then its column: "the research department", "the 2019 season"."""
+    """Reads the start of one value, then its column: "the research department", "the 2019 season"."""
     start, names = stems(phrase[:1]), schema.spelling(phrase[1:])
     is_taken = start in schema.contents.values or schema.has_word(set(start)) or start in _row_nouns(schema)
     if len(names) != 1 or is_taken or len(phrase[0]) < 4 or schema.names_rows(column := names[0].column):
@@ -80,7 +80,7 @@ def _shortened_value(phrase: Phrase, schema: Schema) -> list[list[Token]]:
 
 
 def _one_entity(names: list[Name], schema: Schema) -> list[Name]:
-    """`customer id` and `customer name` are one thing, if there are as many of each."""
+    """Keeps one of the names where they are one thing, as `customer id` and `customer name` are if equally many."""
     labels = [name for name in names if name.core[-1] in LABELS]
     if len(names) == 2 and len(labels) == 1 and any(name.is_id for name in names):
         return labels if len({schema.contents.distinct(name.column) for name in names}) == 1 else names

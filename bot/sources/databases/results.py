@@ -62,7 +62,7 @@ _TYPES = {
 def write_parquet(
     batches: Iterable[pa.RecordBatch], target: Blob, settings: Settings, like: Mapping[str, ColumnType]
 ) -> list[str]:
-    """Returns the columns' names, given one batch or more. One with no value or type gets its type in `like`."""
+    """Writes one batch or more, and returns the columns' names. One with no value or type gets its type in `like`."""
     spool, ends, rows, wanted = Blob.empty(settings.open_home()), [0], 0, []
     with pa.OSFile(_path(spool), "wb") as file:
         for batch in batches:

@@ -43,7 +43,10 @@ class Clock:
         return sum(len(kinds) > 1 for kinds in self._kinds.values())
 
     def set_in(self, database: sqlite3.Connection, query: Checked) -> str:
-        """Returns the query, with a name of its own for each count. A view's counts are taken for one span."""
+        """Adds our functions to the database, and returns the query with a name of its own for each count.
+
+        A view's counts are taken for one span.
+        """
         create = partial(database.create_function, deterministic=True)
         create("in_our_zone", 1, self._as_local_text)
         edits = [*made_local(query, self._zoned_columns(database, query), "in_our_zone(", ")")]

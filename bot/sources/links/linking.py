@@ -37,7 +37,7 @@ async def add_link(
     taken: Collection[str] = (),
     said: Choices = NO_CHOICES,
 ) -> list[Table]:
-    """Its tables as they are now. `may_allow` lets the service account read it. Raises UnreadableFile or Refused."""
+    """Adds a link and its tables. `may_allow` lets the service account read it. Raises UnreadableFile or Refused."""
     question, records = fetcher.question, link_records(fetcher.channel)
     address = sheet.address if (sheet := sheet_at(address)) else _checked(address, fetcher)
     links = await records.all()

@@ -56,7 +56,7 @@ class _Fields:
 
 
 def iso_dates(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """The quick way, for a column that Arrow can cast as it stands."""
+    """The column as dates, if Arrow can cast it as it stands, which is the quick way."""
     for kind in pa.date32(), pa.timestamp("us"):
         try:
             column[:100].cast(kind)

@@ -44,7 +44,7 @@ _EXACT, _EXACT_CENTS = 1e15, 1e13
 
 
 def plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """The quick way, for a column that Arrow can cast as it stands with nothing lost."""
+    """The column as numbers, if Arrow can cast it as it stands with nothing lost, which is the quick way."""
     for kind in pa.int64(), pa.float64():
         try:
             column[:100].cast(kind)

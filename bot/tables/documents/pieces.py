@@ -120,7 +120,7 @@ def is_data(row: Sequence[str]) -> bool:
 
 
 def _is_slight(row: Sequence[str]) -> bool:
-    """A heading, or the rest of a row that a page break has cut."""
+    """Whether the row is a heading, or the rest of a row that a page break has cut."""
     return sum(map(bool, row)) <= len(row) / 2 and not has_values(row)
 
 
@@ -133,7 +133,7 @@ def _continued(before: list[list[str]], rows: list[list[str]]) -> list[list[str]
 
 
 def _with_last_rows(pieces: Sequence[Piece]) -> list[Piece]:
-    """A row that is not shaded, or is alone on its page, falls outside its table's lines. A whole record rejoins it."""
+    """Rejoins a whole record that fell outside its table's lines, as one does that is unshaded or alone on a page."""
     kept = list(pieces)
     for place, last, rows in _strays(pieces):
         table = kept[last]
@@ -175,7 +175,7 @@ def _strays(pieces: Sequence[Piece]) -> Iterator[tuple[int, int, list[list[str]]
 
 
 def _is_foot(piece: Piece, page: int) -> bool:
-    """A few words with the number of a page near this one, or with a year."""
+    """Whether it is a page's footer: a few words with the number of a page near this one, or with a year."""
     cells = piece.split(" | ") if isinstance(piece, str) else []
     return len(cells) == 2 and any(is_year(one) or (one.isdecimal() and abs(int(one[:9]) - page) < 2) for one in cells)
 

@@ -23,7 +23,7 @@ _LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 
 def token_of(text: str, key: bytes) -> str:
-    """The same for equal values. Without the key, a guess at the value cannot be tested against it."""
+    """The value's token, the same for equal values. Without the key, a guess cannot be tested against it."""
     digest = hashlib.blake2b(text.encode(), key=key, digest_size=_TOKEN_BYTES).hexdigest()
     return TOKEN_PREFIX + digest.translate(_LETTERS)
 

@@ -41,7 +41,7 @@ class Openings:
         labelled: Sequence[int],
         before: Mapping[int, float],
     ) -> None:
-        """`before` has each column's sum over the earlier pieces, less their totals."""
+        """Notes this piece's marked rows. `before` has each column's sum over earlier pieces, less their totals."""
         self._last_row = int(body.numbers[-1])
         layouts = self._layouts_of(columns, body)
         layouts[[row for row in (*totals, *labelled) if not layouts[row]]] = _LABELLED

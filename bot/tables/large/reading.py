@@ -112,7 +112,7 @@ def _unpacked(file: IO[bytes]) -> tuple[Opener, int, str | None]:
 
 
 def _cells_a_byte(opener: Opener, choices: Choices) -> float:
-    """Zero if it is not delimited text."""
+    """How many cells the file's start has for each byte. Zero if it is not delimited text."""
     with opener() as stream:
         start = stream.read(_SNIFFED)
     with suppress(Unreadable):

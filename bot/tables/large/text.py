@@ -273,7 +273,7 @@ class LargeText:
 
 
 def _pieces(first: Grid, grids: Iterator[Grid]) -> Iterator[tuple[Grid, bool]]:
-    """Each with whether it is the last. The next is parsed meanwhile, and a short last one joins the one before."""
+    """Each piece, and whether it is the last. The next is parsed meanwhile; a short last one joins the one before."""
     with ThreadPoolExecutor(1, initializer=COUNTRY.set, initargs=(COUNTRY.get(),)) as ahead:
         grid: Grid | None = first
         coming = ahead.submit(next, grids, None)

@@ -168,7 +168,7 @@ def _may_name(row: Row, shape: Shape) -> bool:
 
 
 def _is_partial_header(row: Row, shape: Shape) -> bool:
-    """Names for only some of the columns, as it happens none of the typed ones."""
+    """Whether the row has names for only some of the columns, as it happens none of the typed ones."""
     return is_all_text(row) and filled(row) >= max(2, shape.width / 2) and not _is_caption(row, shape)
 
 

@@ -15,7 +15,7 @@ Spans = list[tuple[int, int]]
 
 
 def derived_cells(xml: bytes) -> dict[tuple[int, str], Derived]:
-    """By row and column letters. A formula that is filled down, as a running balance is, belongs to a record."""
+    """The cells derived from their own column, by row and letters. A formula that is filled down is a record's."""
     own = {cell: (text, spans) for cell, text, spans in _formulas(xml) if spans}
     found: dict[tuple[int, str], Derived] = {}
     added: dict[str, Spans] = {}
