@@ -13,9 +13,11 @@ from bot.channel.dormant import dormant_records
 from bot.channel.links import link_records
 from bot.channel.scope import variables_of
 from bot.channel.thread import all_turns
+from bot.channel.unread import unread_files
 from bot.commands import alerts, collect, hidden_pins, links, notes, persona, pins, reading, report, schedule
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
+from bot.following.awaiting import await_files
 from bot.messages import Answer, Offer
 from bot.record import Record
 from bot.runtime.forgetting import (
@@ -85,7 +87,16 @@ async def _named_items(items: Sequence[Item], named: str) -> list[Item]:
     return found
 
 
+async def _await_named(turn: Turn, named: str) -> None:
+    """Waits for a file that was posted earlier and is still being read, if the name may stand for its table."""
+    if await unread_files(turn.channel):
+        found = [item.remove for item in await _items(turn.channel) if named in _names(item)]
+        exports = {table.export for table in found if isinstance(table, Table)}
+        await await_files(turn, (lambda _: exports) if found else None)
+
+
 async def _forget_items(turn: Turn, named: str, *, is_sure: bool) -> Answer:
+    await _await_named(turn, named)
     items = await _items(turn.channel)
     found = await _named_items(items, named)
     if found[0].is_everywhere:

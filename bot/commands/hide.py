@@ -17,6 +17,7 @@ from bot.channel.standing import Standing
 from bot.commands.command import Command
 from bot.commands.hidden_pins import bring_back, hiding_pins
 from bot.errors import Refused, ThreadsheetError
+from bot.following.awaiting import await_files
 from bot.messages import Answer
 from bot.notices.wording import WITHHELD
 from bot.runtime.forgetting import forget_tables
@@ -39,7 +40,12 @@ _FILLER = re.compile(r"(?i)^\s*(the |columns? )+| columns?\W*$")
 async def hide(turn: Turn, text: str) -> Answer:
     if not text:
         return Answer(text=_overview(await turn.channel.tables.all(), await turn.channel.tables.hiding()))
-    names = await columns_to_hide(turn, text)
+    try:
+        names = await columns_to_hide(turn, text)
+    except ThreadsheetError:
+        # The column may be in a file that is still being read.
+        await await_files(turn)
+        names = await columns_to_hide(turn, text)
     turn.replies.show_progress("Hiding the values")
     pins = 0
 

@@ -19,8 +19,11 @@ _SHARE_FOR_WORK = 2 / 3
 _KINDS = {"waiting": NoticeKind.NEWER_PENDING, "failed": NoticeKind.NEWER_FAILED, "stopped": NoticeKind.NEWER_STOPPED}
 
 
-async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]]) -> bool:
-    """Waits for the next issues of these exports, and says whether it had to. The turn notes what is still unread."""
+async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]] | None = None) -> bool:
+    """Waits for the next issues of these exports, or else for any file, and says whether it had to.
+
+    The turn notes what is still unread.
+    """
     question, loop = turn.question, asyncio.get_running_loop()
     until = turn.clock.deadline - turn.settings.turn_seconds * _SHARE_FOR_WORK
 
@@ -29,7 +32,9 @@ async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]]
         turn.unread[:] = [file for file in files if file.at <= question.asked_at or file.state != "waiting"]
         # A file of the same thread is not read before this turn has ended.
         coming = [file for file in turn.unread if file.state == "waiting" and file.thread != question.place.thread]
-        return coming and newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
+        if not (coming and exports):
+            return coming
+        return newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
 
     if not (coming := await awaited()):
         return False
@@ -59,7 +64,7 @@ async def await_files_asked_about(turn: Turn) -> None:
         own = {*(one.id for one in turn.uploads), *(() if turn.question.place.visitor else turn.thread.kept.values())}
         return exports_of((one for one in meant if one.id not in own), stored)
 
-    if await await_files(turn, exports):
+    if await await_files(turn, exports if turn.scope else None):
         await turn.take_in([])
 
 

@@ -17,7 +17,7 @@ from bot.errors import StoreUnavailable, Undeliverable
 from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
-from bot.jobs.hiding import follows_hiding, hiding_marks
+from bot.jobs.hiding import hiding_marks
 from bot.jobs.inbox import asker_entry
 from bot.jobs.lanes import Job, Ticket, is_light
 from bot.jobs.lease import Lease, LeaseLost
@@ -62,7 +62,7 @@ class Attempt:
     async def run(self, waiting: Entry) -> Ticket | None:
         """Answers the lane's oldest job, and returns its next ticket. `waiting` is its last read entry in WAITING."""
         try:
-            jobs = await self._line()
+            jobs = await self.lane.line(self._lease)
             writes = await self._see_through(*jobs) if jobs else []
             writes += self._lease.releasing()
             # If a question has come in meanwhile, the entry has changed, and the lane goes on waiting.
@@ -84,11 +84,8 @@ class Attempt:
             await self._hand_back(job)
             raise
 
-    async def _line(self) -> list[Job]:
-        return sorted((await self._jobs.all()).values(), key=_place_in_line)
-
     async def _is_next_light(self, done: list[Job]) -> bool:
-        for job in (await self._line())[len(done) :]:
+        for job in (await self.lane.line(self._lease))[len(done) :]:
             return is_light(job.question) or await is_stopped(self._lease, self.lane, Arrival.of(job))
         return False
 
@@ -229,20 +226,9 @@ class Attempt:
         no_budget = await over_budget(job.taken, self._lease, self._services.settings)
         watching = asyncio.create_task(watch())
         try:
-            await self._await_hiding(job.taken, replies, stop)
             return await take_turn(job.taken, self._services, replies, stop, no_model_because=no_budget)
         finally:
             watching.cancel()
-
-    async def _await_hiding(self, question: Question, replies: Replies, stop: asyncio.Event) -> None:
-        """Waits for an earlier `hide:`, for as long as that and a turn before it can take."""
-        if is_light(question) or not await follows_hiding(self._lease, question):
-            return
-        replies.show_progress("Waiting for a column to be hidden")
-        until = time.monotonic() + 2 * self._services.settings.turn_seconds
-        async with only_waiting():
-            while await follows_hiding(self._lease, question) and not stop.is_set() and time.monotonic() < until:  # noqa: ASYNC110
-                await asyncio.sleep(_WATCH_SECONDS)
 
     async def _deliver(self, job: Job, answer: Answer, replies: Replies) -> None:
         try:
@@ -264,10 +250,6 @@ class Attempt:
             async with asyncio.timeout(_WATCH_SECONDS):
                 await self._news.wait()
         self._news.clear()
-
-
-def _place_in_line(job: Job) -> tuple[bool, float, float]:
-    return not job.has_begun, job.question.asked_at, job.accepted_at
 
 
 async def _close(replies: Replies) -> None:

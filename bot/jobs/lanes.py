@@ -80,6 +80,11 @@ class Lane:
         """Keyed by the question's id."""
         return Records(store, f"inbox/{self.key}", Job)
 
+    async def line(self, store: Store) -> list[Job]:
+        """Reads its jobs, in the order in which they are answered."""
+        jobs = (await self.jobs(store).all()).values()
+        return sorted(jobs, key=lambda job: (not job.has_begun, job.question.asked_at, job.accepted_at))
+
     async def adding(self, store: Store, question: Question, answer: Answer | None = None) -> "Addition":
         job = Job(question=question, accepted_at=time.time(), answer=answer)
         before = Entry(WAITING, self.key, await store.get(WAITING, self.key))

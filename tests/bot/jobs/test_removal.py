@@ -3,6 +3,7 @@
 import asyncio
 import os
 import tempfile
+import time
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -197,17 +198,46 @@ async def test_another_worker_drops_its_index_of_a_removed_table(open_chat, mode
     tidying.cancel()
 
 
-async def test_a_question_waits_for_a_hide_that_was_posted_before_it(chat, model):
+async def test_a_question_waits_for_a_hide_that_was_posted_before_it(open_chat, model):
+    chat = await open_chat(openai_base_url=model.url, channel_concurrency=1)
     board, gates = Workspace(), Gates(model, "slowly")
     async with board.running(chat) as inbox:
         await board.ask(inbox, "", files=(Attachment(id="F1", name="staff.csv"),))
         await inbox.accept(question("say slowly"))
         await gates.reached("slowly")
+        await inbox.accept(question("say next"))
         await inbox.accept(question("hide: who"))
-        model.script(run("print(df.who[0])"), echo)
+        model.script("Next.", run("print(df.who[0])"), echo)
         await inbox.accept(asked := question("who is first?", thread="other"))
         await board.ask(inbox, "tables", thread="third")
         gates.open("slowly")
         assert "hid_" in (await board.answer_to(asked)).text
         await until_idle(chat.services.store)
     assert not await chat.services.store.collections("hiding-asked/")
+
+
+@pytest.mark.parametrize(
+    ("text", "has_older", "reply"),
+    [
+        ("hide: who", False, "I hid `who`"),
+        ("forget: table staff", False, "I removed `table staff`"),
+        ("forget: table staff", True, "I removed `table staff`"),
+        ("total n", False, "**10**"),
+    ],
+)
+async def test_a_post_waits_for_an_earlier_file_that_it_may_mean(planner, monkeypatch, text, has_older, reply):
+    if has_older:
+        await planner.ask("", {"staff.csv": b"who,n\nAda,1\nBo,2\n"}, thread="old", at=time.time() - 60)
+    board, is_awaited = Workspace(), asyncio.Event()
+
+    async def download(self, attachment, target, max_bytes):
+        await is_awaited.wait()
+        target.file.write(STAFF)
+
+    monkeypatch.setattr(Recorder, "download", download)
+    monkeypatch.setattr(Recorder, "show_progress", lambda _, line: line == "Waiting for staff.csv" and is_awaited.set())
+    async with board.running(planner) as inbox:
+        await inbox.accept(question("", channel=planner.name, files=(Attachment(id="F1", name="staff.csv"),)))
+        assert reply in (await board.ask(inbox, text, channel=planner.name, thread="other")).text
+        await until_idle(planner.services.store)
+    assert bool(await planner.channel.tables.all()) == ("forget" not in text)
