@@ -406,6 +406,9 @@ class NoticeKind(_Described):
     TEXT_AS_BEFORE = _warning(
         "I left {columns} as text, as it was in the issue before.", 'To convert it, say "read {column} as numbers".'
     )
+    ZEROS_AS_BEFORE = _warning(
+        "I gave {columns} the leading zeros that earlier issues had.", 'To undo that, say "read {column} as numbers".'
+    )
     READ_AS_BEFORE = _detail("As this export's other issues showed: {0}.")
     READ_UNLIKE_BEFORE = _warning("This issue can only be read with {0}, unlike the one before it.")
     TYPE_CHANGED = _warning("The issue before had another kind of value in {columns}.")

@@ -95,7 +95,8 @@ async def carried_over(channel: Channel, sheet: Parsed, before: Table, filled: T
         if new.name.casefold() not in told.column_types and _keeps_its_type(columns[new.name], old)
     }
     scales = {new.name.casefold(): old.unit for new, old in pairs if {new.unit, old.unit} == {PERCENT, FRACTION}}
-    carried = Choices(day_first=day_first, decimal=decimal, percentages=scales, spellings=spellings)
+    widths = {new.name.casefold(): old.width for new, old in pairs if _lacks_zeros(columns[new.name], old.width)}
+    carried = Choices(day_first=day_first, decimal=decimal, percentages=scales, widths=widths, spellings=spellings)
     return replace(carried, column_types=types)  # type: ignore[arg-type]
 
 
@@ -144,11 +145,19 @@ def _keeps_its_type(new: Column, old: Settled) -> bool:
     return old.is_code and (new.is_duration or new.type == "integer")
 
 
+def _lacks_zeros(column: Column, width: int) -> bool:
+    """Whether its whole numbers are codes of that width, some of which a spreadsheet has shortened."""
+    low, high = column.low, column.high
+    return isinstance(low, int) and isinstance(high, int) and low >= 0 and len(str(low)) < width >= len(str(high))
+
+
 def _carried_notices(reading: Reading, carried: Choices) -> Iterator[Notice]:
     if ways := str(Choices(day_first=carried.day_first, decimal=None if reading.proved.decimal else carried.decimal)):
         yield Notice(NoticeKind.READ_AS_BEFORE, [ways])
-    if texts := [one.name for one in reading.columns if carried.column_types.get(one.name.casefold()) == "text"]:
-        yield Notice(NoticeKind.TEXT_AS_BEFORE, columns=texts)
+    texts = [one.name for one in reading.columns if carried.column_types.get(one.name.casefold()) == "text"]
+    for is_padded, kind in (True, NoticeKind.ZEROS_AS_BEFORE), (False, NoticeKind.TEXT_AS_BEFORE):
+        if names := [name for name in texts if (name.casefold() in carried.widths) == is_padded]:
+            yield Notice(kind, columns=names)
     for own, earlier in reading.choices.spellings.items():
         if letters(own) != letters(earlier) and any(column.name == earlier for column in reading.columns):
             yield Notice(NoticeKind.COLUMN_RENAMED, [own], columns=[earlier])

@@ -32,6 +32,8 @@ class Choices:
     """Whether a column's blanks stand for the value above them, likewise."""
     percentages: dict[str, str] = field(default_factory=dict)
     """The scale that a column of percentages is to have, likewise."""
+    widths: dict[str, int] = field(default_factory=dict)
+    """The length to which leading zeros are to bring a column's codes, likewise."""
     spellings: dict[str, str] = field(default_factory=dict)
     """For a column's name in the file, the name that its export has for it."""
 
@@ -43,6 +45,7 @@ class Choices:
             column_types=self.column_types | later.column_types,
             filled_down=self.filled_down | later.filled_down,
             percentages=self.percentages | later.percentages,
+            widths=self.widths | later.widths,
             spellings=self.spellings | later.spellings,
         )
 

@@ -23,6 +23,8 @@ class Column(Record):
     """The commonest values of a text column."""
     distinct: int | None = None
     """How many different values a text column has. None where only a sample was looked at."""
+    width: int = 0
+    """For codes that leading zeros bring to one length, that length."""
     unit: str = ""
     """A currency, "%" where 30% is 30, or "fraction" where it is 0.3. Empty where the file shows none."""
     is_duration: bool = False

@@ -60,7 +60,13 @@ def _commonest(column: pa.ChunkedArray, *, is_whole: bool) -> dict[str, object]:
     shown = order if len(order) <= ALL_LISTED else order[:EXAMPLES]
     values = counts.field("values").take(shown).to_pylist()
     examples = [clip(str(plain(value)), _EXAMPLE_LENGTH) for value in values]
-    return {"examples": examples, "distinct": len(counts) if is_whole else None}
+    width = _padded_width(counts.field("values")) if isinstance(values[0], str) and values[0].isdecimal() else 0
+    return {"examples": examples, "distinct": len(counts) if is_whole else None, "width": width}
+
+
+def _padded_width(values: pa.Array) -> int:
+    lengths = pc.utf8_length(digits := values.filter(pc.utf8_is_decimal(values))).unique()
+    return int(lengths[0].as_py()) if len(lengths) == 1 and pc.any(pc.starts_with(digits, "0")).as_py() else 0
 
 
 def column_type(kind: pa.DataType) -> str:

@@ -36,7 +36,7 @@ def settled_after(reading: Reading, before: Reading | None) -> tuple[Settled, ..
         # A file need not show its unit, but percentages on another scale have lost theirs.
         is_rescaled = old.unit in (PERCENT, FRACTION) and new.is_fraction != old.is_fraction
         unit = new.unit or ("" if new.type and is_rescaled else old.unit)
-        fields = {"name": new.name, "other_names": tuple(names), "unit": unit}
+        fields = {"name": new.name, "other_names": tuple(names), "unit": unit, "width": new.width or old.width}
         own.append((new if new.type else old).model_copy(update=fields))
     renamed_now = {letters(name) for name in reading.choices.spellings}
     return (*own, *[one for key, one in earlier.items() if key not in renamed_now][:_MOST_ABSENT])
@@ -89,5 +89,6 @@ def _shown(column: Column, reading: Reading, unit: str, scale: str) -> Settled:
         scale=scale,
         is_duration=column.is_duration,
         is_code=column.type == "text" and has_digits and not is_accident,
+        width=column.width,
         is_fraction=all(isinstance(end, int | float) and abs(end) <= 1 for end in (column.low, column.high)),
     )

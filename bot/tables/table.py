@@ -214,6 +214,8 @@ class Settled(Record):
     is_duration: bool = False
     is_code: bool = False
     """It is text, even in a file where it is all digits."""
+    width: int = 0
+    """The length to which leading zeros bring its codes."""
     is_fraction: bool = False
     """Its numbers were from -1 to 1."""
 

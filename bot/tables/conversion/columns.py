@@ -135,6 +135,8 @@ def convert_column(
     """Gives the column its type. `counts` is as for `Distinct.of`. `is_text` says that earlier rows were text."""
     said = habits.choices.column_types.get(name.casefold())
     if said == "text":
+        if width := habits.choices.widths.get(name.casefold()):
+            column = pc.if_else(pc.utf8_is_decimal(column), pc.utf8_lpad(column, width, "0"), column)
         return Converted(column, is_plain=True)
     if is_text:
         return _text(name, column, sample)

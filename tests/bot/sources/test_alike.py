@@ -22,6 +22,7 @@ async def last_of(chat, *issues, name="report week {}.csv"):
         (['"1,5"'], '"1,250"', "1.25", NoticeKind.READ_AS_BEFORE),
         (["1.250.000"], "12.5", "12.5", NoticeKind.READ_UNLIKE_BEFORE),
         (["007"], "123", "123", NoticeKind.TEXT_AS_BEFORE),
+        (["02134", "10001"], "1002", "01002", NoticeKind.ZEROS_AS_BEFORE),
         (["5"], "soon", "soon", NoticeKind.TYPE_CHANGED),
         (["$5"], "€5", "5", NoticeKind.UNIT_CHANGED),
     ],
