@@ -125,11 +125,14 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export
-    # Fetches go by their times, so an archive that joins a link takes its place among those.
+    # Fetches go by their times, so an archive that joins a link takes its place among those. Only later dates
+    # put an upload ahead of the live rows.
     if newest and newest.feed:
-        own = name.period[:10] or (str(dates[1]) if _is_older(reading, newest, is_copy=False) else "")
-        if "" < own < str(newest.origin.day):
-            first_at = datetime.fromisoformat(own).replace(tzinfo=UTC).timestamp()
+        is_archive = origin.kind == "upload" and not () < span_of(newest)[1:] < dates[1:]
+        is_behind = not name.period and (is_archive or _is_older(reading, newest, is_copy=False))
+        if is_behind or "" < name.period[:10] < str(newest.origin.day):
+            end = datetime.fromisoformat(name.period[:10] or str(dates[1] if dates else "1990-01-01"))
+            first_at = min(end.replace(tzinfo=UTC).timestamp(), newest.order[1] - 1e-4)
             return Issue(export=export, family=name.family, period=last, first_at=first_at)
     period = name.period or after
     issue = Issue(export=export, family=name.family, period=period, is_dated=name.is_dated, months=name.months)

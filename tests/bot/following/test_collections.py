@@ -134,7 +134,7 @@ async def test_a_sheet_that_is_overwritten_gains_a_history(open_chat, google):
     assert (await rows_of(chat, "again")).amount.sum() == 280
 
 
-@pytest.mark.parametrize("upset", ["placeholder", "archive 2020-11.csv", "late rows.csv", "expiry"])
+@pytest.mark.parametrize("upset", ["placeholder", "archive 2020-11.csv", "archive.csv", "expiry"])
 async def test_a_collected_link_goes_on_being_fetched(open_chat, google, upset):
     chat = await open_chat(link_hosts=google.host, retention_days=30)
     google.files["paid.csv"] = payments(2, 3)
@@ -147,9 +147,8 @@ async def test_a_collected_link_goes_on_being_fetched(open_chat, google, upset):
     elif upset == "expiry":
         await retention.expire(chat.services, time.time() + 31 * DAY)
     else:
-        await chat.ask("", {upset: payments(1, 1)})
-        said = (await chat.ask(f"add: {upset} to history")).text
-        assert ("read paid.csv" in said) == upset.startswith("archive")
+        await chat.ask("", {upset: payments(1, 2, {2: 999})})
+        assert "read paid.csv" in (await chat.ask(f"add: {upset} to history")).text
     google.files["paid.csv"] = payments(4, 5)
     assert f"**{ {'placeholder': 140, 'expiry': 90}.get(upset, 150) }**" in (await chat.ask("run: total")).text
 
