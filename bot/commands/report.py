@@ -97,12 +97,6 @@ async def _of_pins(form: _Form, turn: Turn, text: str) -> Answer:
         notices=(
             *(Notice(NoticeKind.SECTION_FAILED, [name]) for name in failed),
             *(Notice(NoticeKind.PIN_MISSING, [clip(name, 80)]) for name in unknown),
-            *(
-                replace(notice, label=section.asked)
-                for section in sections
-                for notice in section.answer.notices
-                if notice.is_pressing
-            ),
         ),
     )
 

@@ -20,6 +20,7 @@ _NUMBER = re.compile(
     r"[-+−(]?[$€£¥]?\s?[\d.,\s]*\d\s?(?:%|[kKM]|[€£円]|e[-+]\d+)?\)?(?: \((?:[-+−\d.,%]+|unverified)\))?|[-–…]?"
 )
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{4}[.!?])\s+|(?<=[\d%)`*€][.!?])\s+(?![a-z\d])|(?<=[。！？])")
+_ANY_SENTENCE_END = re.compile(rf"(?:{_SENTENCE_END.pattern}|(?<=[.!?])\s+(?=[A-Z]))(?![^“]*”)")
 _COMMAND = re.compile(r"[`“][a-z]{3,9}: [^`”]+[`”]|(?i:say) `[a-z]+`")
 _LONGEST_FINDING, _LONGEST_FIGURE = 130, 20
 
@@ -69,7 +70,7 @@ def tables_in(text: str) -> Iterator[tuple[list[str], list[list[str]], list[str]
 
 def _without_advice(text: str) -> str:
     """Leaves out the sentences that quote a chat command."""
-    kept = [sentence for sentence in _SENTENCE_END.split(text) if not _COMMAND.search(sentence)]
+    kept = [sentence for sentence in _ANY_SENTENCE_END.split(text) if not _COMMAND.search(sentence)]
     return " ".join(kept) if _COMMAND.search(text) else text
 
 

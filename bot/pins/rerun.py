@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from bot.code.ageing import uses_today
 from bot.following.fit import differences
+from bot.following.updating import lag_notices
 from bot.messages import Answer, OnPaper, Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -40,6 +41,7 @@ from bot.pins.pin import Pin, commit_if_pinned
 from bot.pins.reliance import Reliance, look_at, reliance_records
 from bot.pins.running import run_pin
 from bot.pins.schedules import schedule_records
+from bot.runtime.bearing import reading_notices
 from bot.runtime.turn_state import Turn
 from bot.tables.table import Queried, Table
 from bot.text import markdown
@@ -93,6 +95,12 @@ async def run_for_report(turn: Turn, pin: Pin) -> Answer:
     _leave_thread_alone(turn, run.steps)
     charts = tuple(chart for step in run.steps if run.steps[-1].ok for chart in step.charts)
     notices = (*run.notices, *(notice for step in run.steps for notice in step.notices))
+    # A failure can quote rows, which another channel must not get.
+    if run.steps[-1].ok or not turn.question.posts_to:
+        turn.notices.extend(replace(notice, label=pin.name) for notice in notices if notice.is_pressing)
+    # The post gets its tables' notices as any answer does, but the document is read without the post.
+    of_tables = reading_notices(run.tables, run.tables, turn.thread, run.steps, is_card=False)
+    notices += tuple(map(Notice.without_values, [*await lag_notices(turn.channel, run.tables), *of_tables]))
     return _answer(run).model_copy(update={"charts": charts, "notices": notices})
 
 

@@ -123,6 +123,16 @@ async def test_a_pin_that_fails_is_named_and_the_others_are_reported(pinned):
     assert "regions could not be run. Its section says why." in notices_of(answer)
 
 
+async def test_a_section_has_its_tables_warnings_and_keeps_a_reason_that_comes_with_advice(planner):
+    await planner.ask("collect: df as history", {"paid w1.csv": b"id,amount\nP1,1\nP2,2\nP3,4\nTotal,7\n"})
+    for text in "total amount in history", "pin: total":
+        await planner.ask(text)
+    assert "as a total" in await text_of(planner, await planner.ask("report: total"))
+    await planner.ask("", {"paid w2.csv": b"id,amount\nP2,2\nP3,4\nP4,9\n"})
+    text = await text_of(planner, await planner.ask("report: total"))
+    assert ("history lacks paid w2.csv" in text, "collect:" in text) == (True, False)
+
+
 async def test_where_no_pin_matches_it_is_a_question(pinned, model):
     model.script("Here you are.")
     assert (await pinned.ask("report: revenue by product")).text == "Here you are."
