@@ -34,7 +34,8 @@ _BY_POSITION = re.compile(
 _PICKS_COLUMNS = re.compile(r"\[\[['\"]|\.(?:groupby|agg|value_counts|pivot\w*|crosstab)\(|(?i:\bselect\s+[^*\s])")
 _UNNAMED = re.compile(r"\.(columns|select_dtypes|melt)\b|numeric_only|[\w)]\.(describe|corr)\(\)")
 _ACROSS = re.compile(r"\bmelt\(|\.stack\(|\.(?:sum|mean)\([^()]*axis\s*=\s*1|\.sum\([^()]*\)\.sum\(")
-_CONVERTS = re.compile(r"(?i)to_numeric|to_datetime|astype|cast\(")
+_CONVERTS = re.compile(r"(?i)to_numeric|to_datetime|(?<!_flat\.)astype|cast\(")
+"""The cell that saves a table converts `_flat`, its result, and none of its sources."""
 
 
 class Distinct(NamedTuple):

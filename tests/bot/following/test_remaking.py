@@ -42,11 +42,12 @@ async def test_it_is_made_again_when_it_is_used_after_a_new_issue(chat, model, s
     assert len(model.requests) == asked
 
 
-async def test_no_older_rows_answer_in_silence_if_that_fails(chat, model, saved):
+@pytest.mark.parametrize("issue", [orders(2, "who,state,n"), orders("002")])
+async def test_no_older_rows_answer_in_silence_if_that_fails(chat, model, saved, issue):
     await saved()
     await total(chat, model, "a")
     await chat.ask("pin: total", thread="a")
-    await chat.ask("", {"orders w2.csv": orders(2, "who,state,n")}, thread="upload")
+    await chat.ask("", {"orders w2.csv": issue}, thread="upload")
     assert NoticeKind.NOT_MADE_AGAIN in (await total(chat, model, "b"))[1]
     answer = await chat.ask("run: total", thread="c")
     assert (answer.status, "could not make it again" in answer.text) == ("failed", True)
