@@ -86,9 +86,9 @@ def _continued_stack(table: Table, stored: Versions) -> Table | None:
 
 
 def _is_stuck(collection: Collection, stored: Versions) -> bool:
-    table = stored.by_variable.get(collection.name)
-    has_newest = table and stored.by_export[collection.export][-1].id in getattr(table.origin, "issues", ())
-    return bool(collection.stuck_at) and {*collection.key} <= {collection.file_column} and not has_newest
+    table, issues = stored.by_variable.get(collection.name), stored.by_export[collection.export]
+    has_all = table and all(one.id in getattr(table.origin, "issues", ()) for one in issues)
+    return bool(collection.stuck_at) and {*collection.key} <= {collection.file_column} and not has_all
 
 
 def _numbered_alike(table: Table, stored: Versions) -> Table | None:

@@ -58,7 +58,8 @@ async def update_collections(turn: Turn) -> list[Notice]:
                 _, as_read = await records.read(collection.name)
                 if as_read.value and not turn.question.place.visitor:
                     await turn.channel.store.commit([records.entry(collection.name, stuck)], expect=[as_read])
-                lines.append(Notice(NoticeKind.NOT_COLLECTED, [plan.new[-1].label, str(error)], [collection.name]))
+                last = max(reversed(plan.new), key=lambda issue: issue.origin.at)
+                lines.append(Notice(NoticeKind.NOT_COLLECTED, [last.label, str(error)], [collection.name]))
                 break
             turn.changes.append(f"added table {table.key}")
             lines.append(line)

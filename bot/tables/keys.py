@@ -126,11 +126,17 @@ def renumbers(file: pa.Table, replaced: pa.Table, key: Sequence[str], names: Seq
     places = pc.index_in(replaced[key[0]][:_GLANCE], file[key[0]][:_GLANCE].combine_chunks())
     old, new = replaced[:_GLANCE].filter(places.is_valid()), file.take(places.drop_null())
     varied = [name for name in names if name != key[0] and not is_steady([old], name)]
-    stays = (pc.mean(pc.equal(joined(old, [name]), joined(new, [name]))).as_py() > _MOSTLY for name in varied)
+    stays = (_stays(joined(old, [name]), joined(new, [name])) for name in varied)
     undated = [name for name in varied if not is_period(old, name)]
     # A ticket may change its status and its date, and an account all its figures, and still be the same one.
     is_numbered = _counts(file, key[0]) or (len(old) >= _FEW and len({old[name].type == TEXT for name in undated}) > 1)
     return is_numbered and undated != varied and not any(stays)
+
+
+def _stays(old: pa.ChunkedArray, new: pa.ChunkedArray) -> bool:
+    """Whether most rows keep their value, and not by chance, as they do where nearly all are `paid`."""
+    is_equal = old.to_numpy()[:, None] == new.to_numpy()
+    return bool(is_equal.diagonal().mean() > max(_MOSTLY, (1 + is_equal.mean()) / 2))
 
 
 def _counts(file: pa.Table, name: str) -> bool:

@@ -26,6 +26,7 @@ from bot.tables.keys import (
     stamps,
 )
 from bot.tables.parts import MOST_PARTS, Kept, Summary, rows_of_a_part, summaries_in
+from bot.tables.profile import padded_width
 from bot.tables.same_rows import SameRows
 from bot.tables.stored import is_parquet, last_pieces, pieces_of, shape_of
 
@@ -83,6 +84,8 @@ class Merge:
         self._start = firsts[0].slice(0, _SAMPLE // 10)
         self._caseless, self._unpadded = list[str](), list[str]()
         """The columns of the key that are compared in any case, and without their leading zeros."""
+        self._widths = dict[str, int]()
+        """For codes that are whole numbers in some sources, the length that leading zeros give them in another."""
         names = dict.fromkeys(name for first in firsts for name in first.column_names if name != file_column)
         self._common = [name for name in names if all(name in first.column_names for first in firsts)]
         self.schema = pa.schema([*((name, self._type_of(name, firsts)) for name in names), (file_column, TEXT)])
@@ -195,7 +198,11 @@ class Merge:
             return pa.timestamp("us", zones[0])
         filled = [_local(one.slice(0, 0)) if zone else one for one, zone in zip(filled, zones, strict=True)]
         if (kind := shared_type(filled)) == TEXT and any(one.type != TEXT for one in filled):
-            self.report.as_text.append(name)
+            widths = {padded_width(one) for one in filled if one.type == TEXT} - {0}
+            if len(widths) == 1 and all(one.type == TEXT or pa.types.is_integer(one.type) for one in filled):
+                self._widths[name] = widths.pop()
+            else:
+                self.report.as_text.append(name)
         return kind
 
     def _pieces(self, file: pa.NativeFile, label: str) -> Iterator[pa.Table]:
@@ -204,6 +211,9 @@ class Merge:
     def _cast(self, piece: pa.Table, label: str) -> pa.Table:
         own = dict(zip(piece.column_names, piece.columns, strict=True))
         own |= {self._file_column: pa.repeat(pa.scalar(label, TEXT), len(piece))} if label else {}
+        for name in self._widths.keys() & own.keys():
+            if pa.types.is_integer(own[name].type):
+                own[name] = pc.utf8_zero_fill(cast_to(own[name], TEXT), self._widths[name])
         columns = [
             cast_to(own[name] if getattr(kind, "tz", None) else _local(own[name]), kind)
             if name in own

@@ -60,11 +60,12 @@ def _commonest(column: pa.ChunkedArray, *, is_whole: bool) -> dict[str, object]:
     shown = order if len(order) <= ALL_LISTED else order[:EXAMPLES]
     values = counts.field("values").take(shown).to_pylist()
     examples = [clip(str(plain(value)), _EXAMPLE_LENGTH) for value in values]
-    width = _padded_width(counts.field("values")) if isinstance(values[0], str) and values[0].isdecimal() else 0
+    width = padded_width(counts.field("values")) if isinstance(values[0], str) and values[0].isdecimal() else 0
     return {"examples": examples, "distinct": len(counts) if is_whole else None, "width": width}
 
 
-def _padded_width(values: pa.Array) -> int:
+def padded_width(values: pa.Array | pa.ChunkedArray) -> int:
+    """The one length to which leading zeros bring the codes among these texts, or else 0."""
     lengths = pc.utf8_length(digits := values.filter(pc.utf8_is_decimal(values))).unique()
     return int(lengths[0].as_py()) if len(lengths) == 1 and pc.any(pc.starts_with(digits, "0")).as_py() else 0
 

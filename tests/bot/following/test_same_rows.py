@@ -41,16 +41,31 @@ async def test_a_key_names_one_row_however_it_is_written(planner, key, header, f
     assert (await collected(planner, key, header, first, second))[1] == total
 
 
+async def test_codes_get_the_leading_zeros_that_only_a_later_issue_has(planner):
+    await collected(planner, "id", "id,zip,n", "1,2134,1 2,10001,20", "3,02134,300 4,10001,4000")
+    assert (await rows_of(planner)).groupby("zip").n.sum().to_dict() == {"02134": 301, "10001": 4020}
+
+
+async def test_a_back_fill_that_shares_rows_is_named_and_offered_a_key(planner):
+    await upload(planner, {"s 2026-12-14": "id,n\nB,20\nC,300\n"})
+    await planner.ask("collect: s_2026_12_14 as history")
+    [card] = await upload(planner, {"s 2026-12-07": "id,n\nA,1\nB,20\n"})
+    assert "I did not add s 2026-12-07.csv" in card.text
+    await planner.ask(next(offer.text for offer in card.offers if offer.label == "By id"))
+    assert (await rows_of(planner)).n.sum() == 321
+
+
 @pytest.mark.parametrize(
     ("prefix", "names", "is_doubted"),
     [("", "xyz", True), ("", "abc", False), ("R-", "vwxyz", True), ("R-", "abcde", False)],
 )
 async def test_a_key_that_starts_again_for_other_rows_gives_no_figure(planner, prefix, names, is_doubted):
     first = " ".join(
-        f"{prefix}{at},{name},2026-12-0{at},{at**4 + 7}" for at, name in enumerate("abcde"[: len(names)], 1)
+        f"{prefix}{at},{name},2026-12-0{at},{'paid' if at < 5 else 'late'},{at**4 + 7}"
+        for at, name in enumerate("abcde"[: len(names)], 1)
     )
-    second = " ".join(f"{prefix}{at},{name},2026-12-1{at},{at**3 * 11}" for at, name in enumerate(names, 1))
-    _, total = await collected(planner, "id", "id,who,day,n", first, second)
+    second = " ".join(f"{prefix}{at},{name},2026-12-1{at},paid,{at**3 * 11}" for at, name in enumerate(names, 1))
+    _, total = await collected(planner, "id", "id,who,day,state,n", first, second)
     answer = await planner.ask("total n in history", thread="new")
     assert ("starts again" in answer.text, f"{total:,}" in answer.text) == (is_doubted, not is_doubted)
 
