@@ -17,7 +17,7 @@ from bot.errors import StoreUnavailable, Undeliverable
 from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
-from bot.jobs.hiding import hiding_marks
+from bot.jobs.hiding import hiding_marks, outwaited_because
 from bot.jobs.inbox import asker_entry
 from bot.jobs.lanes import Job, Ticket, is_light
 from bot.jobs.lease import Lease, LeaseLost
@@ -196,7 +196,7 @@ class Attempt:
     async def _answer(self, job: Job, replies: Replies) -> Answer:
         question, settings = job.taken, self._services.settings
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
-        if reason := retries.given_up_because(job):
+        if reason := retries.given_up_because(job) or await outwaited_because(self._lease, job, settings):
             answer = await with_files_left(self._services, question, Answer(status="failed", text=reason))
         else:
             answer = await self._take_turn(job, replies)

@@ -18,8 +18,9 @@ WAITING = "waiting"
 
 # No thread has these names: a key holds `!` only percent-encoded.
 _REFUSALS, _SCHEDULED = "!refusals", "!scheduled"
-_LIGHT = {"help", "tables", "notes", "pins", "stop", "use", "feedback"}
-_LIGHT |= {"teach", "teach everywhere", "persona", "hide", "unhide", "forget"}
+HARMLESS = {"help", "tables", "notes", "pins", "stop", "use", "feedback"}
+"""The light commands that change none of a channel's data."""
+_LIGHT = HARMLESS | {"teach", "teach everywhere", "persona", "hide", "unhide", "forget"}
 
 
 def is_light(question: Question) -> bool:

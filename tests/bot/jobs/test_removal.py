@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from bot.channel.thread import all_turns
-from bot.jobs import upkeep
+from bot.jobs import attempt, hiding, upkeep
 from bot.jobs.queue import open_jobs
 from bot.messages import Attachment
 from bot.runtime import forgetting
@@ -214,6 +214,46 @@ async def test_a_question_waits_for_a_hide_that_was_posted_before_it(open_chat, 
         assert "hid_" in (await board.answer_to(asked)).text
         await until_idle(chat.services.store)
     assert not await chat.services.store.collections("hiding-asked/")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "files"),
+    [("unhide: who", "hide: who", ()), ("forget: table staff", "", (Attachment(id="F2", name="staff.csv"),))],
+)
+async def test_a_command_that_is_held_up_does_not_undo_a_later_post(chat, model, earlier, later, files):
+    await chat.ask("hide: who", {"staff.csv": STAFF}, at=time.time() - 60)
+    board, gates = Workspace(), Gates(model, "slowly")
+    async with board.running(chat) as inbox:
+        await inbox.accept(question("say slowly"))
+        await gates.reached("slowly")
+        await inbox.accept(first := question(earlier))
+        await inbox.accept(second := question(later, thread="other", files=files))
+        await board.ask(inbox, "say meanwhile", channel="elsewhere")
+        gates.open("slowly")
+        await until_idle(chat.services.store)
+    assert [asked.id for asked, _ in board.posts if asked.id in (first.id, second.id)] == [first.id, second.id]
+    [table] = await chat.channel.tables.all()
+    assert table.columns[0].is_hidden
+
+
+@pytest.mark.parametrize("is_visitor", [False, True])
+async def test_a_question_that_cannot_wait_for_a_hide_is_refused(chat, model, monkeypatch, is_visitor):
+    async def placed(asked, *_):
+        there = question("").place.visited_by(asked.place.channel_key, "t")
+        return asked.model_copy(update={"place": there}) if asked.place.channel == "direct" else asked
+
+    monkeypatch.setattr(attempt, "placed", placed)
+    monkeypatch.setattr(hiding, "_is_overdue", lambda *_: not is_visitor)
+    board, gates = Workspace(), Gates(model, "slowly")
+    async with board.running(chat) as inbox:
+        await board.ask(inbox, "", files=(Attachment(id="F1", name="staff.csv"),))
+        await inbox.accept(question("say slowly"))
+        await gates.reached("slowly")
+        await inbox.accept(question("hide: who"))
+        answer = await board.ask(inbox, "who is first?", thread="other", channel="direct" if is_visitor else "c")
+        assert "is not done yet" in answer.text
+        gates.open("slowly")
+        await until_idle(chat.services.store)
 
 
 @pytest.mark.parametrize(
