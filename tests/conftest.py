@@ -1,3 +1,5 @@
+import asyncio
+import inspect
 import os
 import sys
 
@@ -42,6 +44,23 @@ sys.addaudithook(_only_loopback)
 def pytest_make_parametrize_id(val, argname):
     """Keeps a file's bytes out of a test's name. A zip holds the time, so each worker would collect other names."""
     return argname if isinstance(val, bytes) else None
+
+
+def _awaited_by(coroutine):
+    while frame := getattr(coroutine, "cr_frame", None):
+        yield f"{frame.f_code.co_filename}:{frame.f_lineno} in {frame.f_code.co_name}"
+        coroutine = coroutine.cr_await
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Reports what each task was waiting for when a test ran out of time. The threads' stacks do not show that."""
+    try:
+        return (yield)
+    except pytest.fail.Exception:
+        for task in asyncio.all_tasks(asyncio.get_event_loop()) if inspect.iscoroutinefunction(item.function) else ():
+            item.add_report_section("call", "task", "\n".join(_awaited_by(task.get_coro())))
+        raise
 
 
 @pytest.fixture(scope="session")

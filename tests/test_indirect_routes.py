@@ -131,7 +131,7 @@ async def test_a_run_that_names_a_held_tables_row_as_gone_is_for_members(open_ch
     await pin_debts(chat, model, OWING)
     await post(chat, "3", f"link: {google.url}/files/held.csv", thread="a")
     await post(chat, "4", "run: debts on held", thread="a")
-    assert "P8812245" in (await post(chat, "5", "run: debts", thread="b")).text
+    assert "P8812245" in (await post(chat, "5", "run: debts", {"other.csv": OWING}, thread="b")).text
     assert (await post(chat, "6", "report", thread="b", is_outsider=True)).status == "refused"
     await post(chat, "7", "run: debts", thread="c")
     assert (await post(chat, "8", "export", thread="c", is_outsider=True)).status == "answered"
