@@ -19,11 +19,8 @@ _SHARE_FOR_WORK = 2 / 3
 _KINDS = {"waiting": NoticeKind.NEWER_PENDING, "failed": NoticeKind.NEWER_FAILED, "stopped": NoticeKind.NEWER_STOPPED}
 
 
-async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]] | None = None) -> bool:
-    """Waits for the next issues of these exports, or else for any file, and says whether it had to.
-
-    The turn notes what is still unread.
-    """
+async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]] | None = None) -> None:
+    """Waits for the next issues of these exports, or else for any file. The turn notes what is still unread."""
     question, loop = turn.question, asyncio.get_running_loop()
     until = turn.clock.deadline - turn.settings.turn_seconds * _SHARE_FOR_WORK
 
@@ -37,12 +34,11 @@ async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]]
         return newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
 
     if not (coming := await awaited()):
-        return False
+        return
     turn.replies.show_progress(f"Waiting for {coming[-1].name}")
     async with only_waiting():
         while loop.time() < until and await awaited():  # noqa: ASYNC110
             await asyncio.sleep(_LOOK_SECONDS)
-    return True
 
 
 async def await_files_asked_about(turn: Turn) -> None:
@@ -64,8 +60,9 @@ async def await_files_asked_about(turn: Turn) -> None:
         own = {*(one.id for one in turn.uploads), *(() if turn.question.place.visitor else turn.thread.kept.values())}
         return exports_of((one for one in meant if one.id not in own), stored)
 
-    if await await_files(turn, exports if turn.scope else None):
-        await turn.take_in([])
+    await await_files(turn, exports if turn.scope else None)
+    # Even with no wait, a file may have been read since the turn first looked.
+    await turn.take_in([])
 
 
 def _words(text: str) -> list[str]:

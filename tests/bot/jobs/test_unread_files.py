@@ -109,6 +109,19 @@ async def test_only_a_turn_on_its_export_waits_for_a_file_that_is_being_read(ope
         assert ["207" in (await board.answer_to(asked)).text for asked in waiting] == [True, True]
 
 
+async def test_a_file_that_is_read_while_a_later_turn_gets_ready_answers_it(open_chat, monkeypatch):
+    async def until_it_is_read(_):
+        board.go_on.set()
+        await board.answer_to(upload)
+
+    chat, board = await open_chat("c"), SlowDownloads()
+    await pinned(chat, "sales.csv")
+    async with board.running(chat) as inbox:
+        upload = await board.upload(inbox)
+        monkeypatch.setattr("bot.stages.questions.prepare_for_questions", until_it_is_read)
+        assert (await board.ask(inbox, "total revenue", thread="other")).value == 207
+
+
 async def test_the_wait_is_bounded_and_a_stopped_file_is_said_to_be_missing(open_chat, monkeypatch):
     monkeypatch.setattr("bot.following.awaiting._SHARE_FOR_WORK", 0.999)
     chat, board = await open_chat("c"), SlowDownloads()
