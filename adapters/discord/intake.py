@@ -133,6 +133,7 @@ class Intake:
         """Takes the question of a privately acknowledged interaction. The channel sees nothing, not even typing."""
         question = question_of(interaction.id, origin, interaction_author(interaction), text, files)
         await self._progress.wait_for(question.place.channel_key)
+        await self._arriving.wait_for_those_before(question)
         try:
             reply = await take_unposted(await self._vetted(question), self._settings, self._inbox.accept)
         except StoreUnavailable:

@@ -67,7 +67,6 @@ class Intake:
         if is_mention and self.slack.hears_channels and not (post.question.files or question.is_direct):
             # A mention comes as two events, and only the other may have its files.
             question = question.model_copy(update={"may_gain_files": True})
-        await self._arriving.wait_for_those_before(question)
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)
         if question.may_gain_files:
             self._fetches.add(fetch := asyncio.create_task(self._fetch_if_late(question, body)))
@@ -111,13 +110,21 @@ class Intake:
         post = read_post(message, self.slack.team, self.slack.bot_user) if message.get("edited") else None
         if not post or post.is_by_app or closed_because(edited := post.question, self.settings):
             return
-        # An edit means nothing until its post has been stored.
+        # An edit means nothing until its post has been stored, which may need the lock.
+        at = float(message["edited"]["ts"])
+        await self._arriving.wait_for_those_before(edited.model_copy(update={"asked_at": at}))
         async with self._posts.setdefault(edited.turn_id, asyncio.Lock()):
             edited = await in_conversation(edited, self.store) if edited.is_direct else edited
-            if question := await self.inbox.asked_again(edited, float(message["edited"]["ts"])):
-                await self.accept(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
+            if question := await self.inbox.asked_again(edited, at):
+                await self._admit(question, Claims.of_event({**body, "event": {"type": "message", **message}}))
 
     async def accept(self, question: Question, claims: Claims, *, is_by_app: bool = False) -> None:
+        """Takes a post, a slash command or a press, after the earlier ones that bear on it."""
+        with self._arriving.noting(question):
+            await self._arriving.wait_for_those_before(question)
+            await self._admit(question, claims, is_by_app=is_by_app)
+
+    async def _admit(self, question: Question, claims: Claims, *, is_by_app: bool = False) -> None:
         """Puts any question in the inbox with its author's rights, which are looked up afresh for a command."""
         author, is_shared = await self.standings.look_up(
             question.author, question.place, claims, afresh=question.route.is_instruction

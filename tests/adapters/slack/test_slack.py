@@ -11,6 +11,7 @@ from adapters.cli.serving import running_bot
 from adapters.slack import intake
 from adapters.slack.checks import NEEDED_SCOPES, OPTIONAL_SCOPES, check
 from bot.errors import StoreUnavailable, ThreadsheetError
+from bot.jobs.inbox import Inbox
 from bot.store.sqlite import SqliteStore
 from tests.adapters.journeys import both_brains, every_journey
 from tests.fakes.loopback import free_port, until
@@ -169,6 +170,24 @@ async def test_a_file_whose_event_is_late_is_fetched_and_no_older_table_answers(
         await slack.post("help", thread=thread)
         await slack.said(thread, "help: all")
     assert len([text for text in slack.texts(thread) if "The total revenue" in text]) == 1
+
+
+async def test_a_slash_command_waits_for_an_earlier_file_to_be_stored(slack, settings, monkeypatch):
+    async def noting_the_order(self, question):
+        if question.id == post["ts"]:
+            await until(lambda: slack.called("chat.postMessage"))
+            await slack.said(await slack.post("help", channel="C2"), "help: all")
+        stored.append(question.text)
+        return await accept(self, question)
+
+    accept, stored = Inbox.accept, []
+    monkeypatch.setattr(Inbox, "accept", noting_the_order)
+    async with running_bot(settings()):
+        post = {"type": "message", "channel": "C1", "ts": slack.new_ts(), "user": "U1", "text": f"<@{BOT_USER}>"}
+        sent = asyncio.create_task(slack.send_event(post | {"files": [slack.add_file("sales.csv", SALES)]}))
+        await until(lambda: slack.called("users.info"))
+        await asyncio.gather(sent, slack.command("total revenue"))
+    assert [text for text in stored if text != "help"] == ["", "total revenue"]
 
 
 async def test_an_edit_and_a_deletion_wait_for_their_posts_while_the_store_is_full(slack, settings, monkeypatch):
