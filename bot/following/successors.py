@@ -60,9 +60,16 @@ def strays(issues: Sequence[Table], stored: Versions) -> list[Stray]:
 
 
 def passed_over(newest: Table, stored: Versions) -> list[Notice]:
-    """Names the last file that came after an export's newest issue, under its name."""
-    later = (one.table for one in strays([newest], stored)[-1:])
+    """Names the last file that came after an export's newest issue, under its name, or else its later sheets."""
+    if later := later_sheets(stored.by_export.get(newest.export, []), stored):
+        return [may_be_next(one, newest, newest) for one in later]
+    later = [one.table for one in strays([newest], stored)[-1:]]
     return [Notice(NoticeKind.PASSED_OVER, [one.label, one.arrival], [newest.name]) for one in later]
+
+
+def may_be_next(other: Table, source: Table, table: Table, otherwise: str = "") -> Notice:
+    facts = [other.label, variable_of(other), variable_of(source, other), otherwise]
+    return Notice(NoticeKind.MAY_BE_NEXT, facts, [table.name])
 
 
 def uncollected(export: str, stored: Versions) -> list[Table]:

@@ -18,6 +18,7 @@ from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
 from bot.following.successors import (
     later_sheets,
+    may_be_next,
     passed_over,
     strays,
     told_apart,
@@ -279,7 +280,7 @@ async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]
 
 async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
     """A doubt for each other export whose files may belong to this table, or to one that it follows."""
-    stored, notices = await _with_ancestors(channel, table), {}
+    stored, notices = await _with_ancestors(channel, table), dict[str, Notice]()
     for one in _followed_by(table, stored):
         if isinstance(origin := one.origin, Saved):
             others = uncollected(origin.parents[-1].export, stored) if one.is_collection and origin.parents else []
@@ -292,9 +293,7 @@ async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
             newest = stored.by_export.get(one.export, [])[-1:]
             others, otherwise = [own.table for own in strays(newest, stored) if own.is_likely and one in newest], ""
             others += later_sheets(stored.by_export[one.export], stored) if one in newest else []
-        for other in others:
-            facts = [other.label, variable_of(other), variable_of(one, other), otherwise]
-            notices[other.export] = Notice(NoticeKind.MAY_BE_NEXT, facts, [table.name])
+        notices |= {other.export: may_be_next(other, one, table, otherwise) for other in others}
     return notices
 
 

@@ -17,7 +17,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.notices.wording import for_people
 from bot.pins.fit import misfits
-from bot.pins.matching import DoesNotFit, Held, exports_read
+from bot.pins.matching import Choice, DoesNotFit, Held, exports_read
 from bot.pins.pin import Pin, digest_of
 from bot.pins.schedules import schedule_records
 from bot.record import Record
@@ -139,12 +139,12 @@ async def require_newest_files(
 
 
 async def with_older_sources(
-    turn: Turn, pin: Pin, tables: Sequence[Table], attached: Sequence[Table], *, is_accepted: bool
+    turn: Turn, pin: Pin, choice: Choice, attached: Sequence[Table], *, is_accepted: bool
 ) -> tuple[Table, ...]:
     """The run's tables, with each saved one made from the issues that it stands for there. Raises DoesNotFit."""
-    found = list(tables)
+    tables, found = choice.tables, list(choice.tables)
     for at, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
-        older = await older_sources(turn.channel, table, attached)
+        older = {**await older_sources(turn.channel, table, attached), **choice.sources}
         own = {tables[one].export: tables[one] for one in wanted.made_from}
         try:
             if older or own:

@@ -1,6 +1,6 @@
 """Chooses the tables that a pin runs on: the newest issues of its own exports, or the files that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -15,7 +15,8 @@ from bot.notices.wording import sentences
 from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
 from bot.tables.file_names import stem_of
-from bot.tables.table import Table
+from bot.tables.issues import agree, names_of
+from bot.tables.table import Queried, Table
 from bot.text import markdown
 
 _ABOUT_A_YEAR, _MONTHS_DIFFER_BY, _NAMED = 360, 3, 3
@@ -44,6 +45,8 @@ class Choice:
     tables: tuple[Table, ...]
     """One for each of the pin's inputs."""
     notices: tuple[Notice, ...]
+    sources: Mapping[str, Table]
+    """By export, an attached file of another name that takes the place of a saved table's source."""
 
 
 def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) -> Choice:
@@ -75,13 +78,17 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
             notices.append(Notice(NoticeKind.ISSUES_COMPARED, [table.label for table in chosen[export]]))
     tables = [chosen[one.export].pop(0) for one in pin.inputs]
     _require_distinct(pin, tables)
-    used = {table.origin.id for table in (*tables, *(one for one in attached if one.export in behind - {*chosen}))}
+    sources = {export: files[-1] for export, files in given.items() if export not in pin.series}
+    used = {
+        table.origin.id
+        for table in (*tables, *sources.values(), *(one for one in attached if one.export in behind - {*chosen}))
+    }
     notices += [Notice(NoticeKind.FILE_UNUSED, [one.label]) for one in attached if one.origin.id not in used]
     for table in (one for one in tables if one.is_collection):
         own = [one for one in attached if one.export in exports_behind(table, stored) - {*chosen}]
         if own and all(one.origin.id != stored.newest_issue(one).origin.id for one in own):
             notices.append(Notice(NoticeKind.WHOLE_COLLECTION, [own[-1].label], [table.name]))
-    return Choice(tuple(tables), tuple(dict.fromkeys(notices)))
+    return Choice(tuple(tables), tuple(dict.fromkeys(notices)), sources)
 
 
 def exports_read(pin: Pin, stored: Versions) -> set[str]:
@@ -91,7 +98,7 @@ def exports_read(pin: Pin, stored: Versions) -> set[str]:
 
 
 def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versions) -> dict[str, list[Table]]:
-    """For each of the pin's exports, the attached tables that take its place."""
+    """For each of the pin's exports, or a saved table's source, the attached tables that take its place."""
     given = {export: [table for table in attached if table.export == export] for export in pin.series}
     known = {table.origin.id for table in attached if table.export in behind}
     others = [table for table in attached if table.export not in behind]
@@ -109,10 +116,18 @@ def _given(pin: Pin, attached: Sequence[Table], behind: set[str], stored: Versio
         alike = [one for one in alike if one.sheet == wanted.sheet] or alike
         given[export] = list({one.origin.id: one for one in reversed(alike)}.values())[::-1]
     if attached and not known and not any(given.values()):
+        last = [stored.by_export[one][-1] for one in behind if one in stored.by_export]
+        collected = exports_of((one for one in last if one.is_collection), stored)
+        files = (one for one in last if one.issue and not isinstance(one.origin, Queried))
+        sources = (one for one in files if one.export not in {*collected, *given})
+        pairs = [(own.export, [one]) for own in sources for one in attached if agree(names_of(own), names_of(one))]
+        if len(pairs) == 1:
+            return given | dict(pairs)
         wanted = next((one for one in pin.inputs if resembles(one, attached[0])), pin.inputs[0])
         why = "; ".join(misfits(wanted, attached[0])) or f"nothing takes the place of {_named(wanted)}"
         join = f" If it is the next issue, say {markdown.code(f'add: {attached[0].name} to {wanted.name}')}."
-        raise DoesNotFit(pin, f"In {_named(attached[0])}, {why}.{join if wanted.is_saved and not wanted.query else ''}")
+        join = join if wanted.is_saved and wanted.export in collected else ""
+        raise DoesNotFit(pin, f"In {_named(attached[0])}, {why}.{join}")
     return given
 
 

@@ -144,7 +144,7 @@ async def run_on_stored(
     choice, fetcher = choose_tables(pin, stored, attached), await fetcher_for(turn, pin)
     await require_newest_files(turn, pin, choice.tables, attached, is_accepted=is_accepted)
     newest = {table.export: table for table in choice.tables}
-    tables = await with_older_sources(turn, pin, choice.tables, attached, is_accepted=is_accepted)
+    tables = await with_older_sources(turn, pin, choice, attached, is_accepted=is_accepted)
     is_newest = all(stored.by_export.get(one, [])[-1:] == [newest.get(one)] for one in pin.series)
     is_newest, choice = is_newest and not (attached and tables != choice.tables), replace(choice, tables=tables)
     today = fetcher.settings.day_of(turn.question.asked_at)

@@ -114,6 +114,8 @@ async def test_a_pin_runs_on_an_older_file_through_it(chat, model, name):
     late = {f"{file}.csv": text.encode() for file, text in week(2, 20).items()}
     assert (await chat.ask("run: p", late, thread="late")).steps[-1].output == "20"
     assert (await chat.ask("report: p", late, thread="report")).steps[-1].output == "20"
+    other = await chat.ask("run: p", {"dump.csv": week(5, 7)["o w5"].encode()}, thread="other")
+    assert (other.steps[-1].output, await result(chat)) == ("7", "300")
     assert await total(chat, model, "a") == ("300", set())
     await upload(chat, {"o w4": "id,customer,status,m\nA,Acme Trading,ok,4\n"})
     assert "`n` is missing" in await result(chat)

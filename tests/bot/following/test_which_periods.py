@@ -5,6 +5,7 @@ import io
 import pandas as pd
 import pytest
 
+from bot.notices.kinds import NoticeKind
 from tests.fakes.openai import call, run
 from tests.rig import notices_of
 
@@ -117,4 +118,6 @@ async def test_a_workbook_that_gains_next_months_sheet_holds_its_pin_and_can_be_
         await planner.ask(text)
     await planner.ask("", {"book.xlsx": book("Oct", "Nov")}, thread="upload")
     assert "may lack rows" in (await planner.ask("run: p", thread="run")).text
+    await planner.ask("confirm: p", thread="run")
+    assert NoticeKind.MAY_BE_NEXT in [one.kind for one in (await planner.ask("run: p", thread="again")).notices]
     assert "have left `history`" in (await planner.ask("forget: table book_oct", thread="removal")).text
