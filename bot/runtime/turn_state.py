@@ -53,6 +53,8 @@ class Turn:
     scope: Scope = field(default_factory=dict)
     uploads: list[Table] = field(default_factory=list)
     """The tables that came into the thread in this turn."""
+    swapped: dict[str, Table] = field(default_factory=dict)
+    """By the id of a damaged table, the sound version that stands for it."""
     fetched: Scope = field(default_factory=dict)
     """The variables that this turn gave freshly fetched tables. Unlike an upload, none becomes `df` by that."""
     stale: dict[str, str] = field(default_factory=dict)
@@ -143,7 +145,9 @@ class Turn:
         tables = await self.channel.tables.current(self.thread.kept.values())
         scope = scope_of(tables, self.thread.kept, self.cells, self.uploads)
         self.scope.clear()
-        self.scope.update(scope)
+        self.scope.update(
+            {name: self.swapped.get(table.id, table) for name, table in scope.items()} if self.swapped else scope
+        )
 
     def hold(self, tables: Scope) -> None:
         """Gives these variables freshly fetched tables, for the rest of the thread."""
@@ -152,6 +156,7 @@ class Turn:
 
     def swap(self, damaged: Table, sound: Table) -> None:
         """Gives the sound version to each variable that has the damaged one."""
+        self.swapped[damaged.id] = sound
         self.scope.update({name: sound for name, table in self.scope.items() if table.id == damaged.id})
 
     async def run_cell(self, code: str, *, by_rule: bool = False) -> Step:
