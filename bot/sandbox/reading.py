@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _PROGRESS_SECONDS = 3
+_STALLED_SECONDS, _SMALL_BYTES = 20, 2**18
+"""A jail has been seen to go silent on a small Parquet file, which takes milliseconds. It gets a second process."""
 _LARGE_WORKBOOK = 10 * 2**20
 _PACKED = (b"\x1f\x8b", b"PK", b"PAR1", b"%PDF")
 _LEAST_MB, _TEXT_GROWTH, _PACKED_GROWTH = 64, 12, 60
@@ -108,7 +110,12 @@ async def parse_upload(
             telling = asyncio.create_task(_tell_progress(name, source, show_progress))
             try:
                 parse = partial(_parse, name, source, target, options, server, settings)
-                reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
+                try:
+                    async with asyncio.timeout(_STALLED_SECONDS if _is_small_parquet(source) else None):
+                        reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
+                except TimeoutError:
+                    source.seek(0)
+                    reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
             finally:
                 telling.cancel()
     if ends := reply.picture_ends[: settings.max_scanned_pages]:
@@ -181,6 +188,10 @@ async def _parse(
     syncing = asyncio.to_thread(lambda: list(map(Blob.sync, tables)))
     await asyncio.gather(asyncio.shield(process.ended), digesting, syncing)
     return reply, tables
+
+
+def _is_small_parquet(source: IO[bytes]) -> bool:
+    return os.pread(source.fileno(), 4, 0) == b"PAR1" and os.fstat(source.fileno()).st_size <= _SMALL_BYTES
 
 
 def _zone(settings: Settings) -> str:
