@@ -27,7 +27,7 @@ class Hearing:
         """What the post asks of the bot, with the data that it points at. None if it is not for the bot."""
         if post.is_by_app and not await self._may_app_ask(post):
             return None
-        if post.mentions_bot or post.question.is_direct:
+        if post.is_addressed:
             return await self.with_data(post)
         return await self._overheard(post)
 
@@ -80,7 +80,7 @@ class Hearing:
     async def _may_app_ask(self, post: Post) -> bool:
         """Whether to answer an app. It gets one answer in a thread, so that two bots cannot go on for ever."""
         question = post.question
-        if not (self.around.lets_apps_ask and (post.mentions_bot or question.is_direct)):
+        if not (self.around.lets_apps_ask and post.is_addressed):
             return False
         last_asked = (await self.inbox.askers(question.place)).get(question.author.id)
         # The same time means the post's second event, which may have its files.

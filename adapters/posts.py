@@ -29,6 +29,11 @@ class Post:
     """The names of the people that it mentions, by id, where the platform gives them."""
 
     @property
+    def is_addressed(self) -> bool:
+        """Whether it mentions the bot, or is a direct message."""
+        return self.mentions_bot or self.question.is_direct
+
+    @property
     def remark(self) -> Remark:
         question, author = self.question, self.question.author
         names = {**self.names, author.id: author.name}

@@ -64,7 +64,7 @@ class Intake:
         post = events.post_of(message, origin, self._client)
         with self._arriving.noting(post.question):
             post = replace(post, question=await self._vetted(post.question))
-            is_asked = (post.mentions_bot or post.question.is_direct) and not post.is_by_app
+            is_asked = post.is_addressed and not post.is_by_app
             with _telling_if_stuck(message.channel) if is_asked else nullcontext():
                 question = await until_stored(lambda: self._hearing(message).question_in(post))
         if question:

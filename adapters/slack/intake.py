@@ -50,7 +50,7 @@ class Intake:
 
     async def take_event(self, body: Payload) -> None:
         if post := read_post(body["event"], self.slack.team, self.slack.bot_user):
-            is_asked = (post.mentions_bot or post.question.is_direct) and not post.is_by_app
+            is_asked = post.is_addressed and not post.is_by_app
             telling = asyncio.create_task(self._tell_if_stuck(post.question) if is_asked else asyncio.sleep(0))
             try:
                 # The second of a mention's two events then needs none of the calls to Slack that the first has made.

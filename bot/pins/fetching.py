@@ -24,7 +24,7 @@ from bot.record import Record
 from bot.runtime.turn_state import Turn
 from bot.sources.fetcher import Fetcher, Unreachable
 from bot.sources.refreshing import Feed, LinkFeed, QueryFeed, refresh_each
-from bot.tables.table import Queried, Table
+from bot.tables.table import Queried, Table, saved_export
 from bot.text import markdown
 from bot.text.shortening import counted
 
@@ -94,10 +94,10 @@ async def expired_feeds(channel: Channel, pin: Pin) -> list[Feed]:
     if not (exports := pin.series.keys() - stored.by_export.keys()):
         return []
     collections = await collection_records(channel).all()
-    sources = {f"saved:{name}": [one.export] for name, one in collections.items()}
+    sources = {saved_export(name): [one.export] for name, one in collections.items()}
     feeds: list[Feed] = [QueryFeed(one.export, one.query, {}) for one in collections.values() if one.query]
     for name, dormant in (await dormant_records(channel).all()).items():
-        sources[f"saved:{name}"] = [parent.export for parent in dormant.parents]
+        sources[saved_export(name)] = [parent.export for parent in dormant.parents]
         feeds += [Feed.of(parent) for parent in dormant.parents if isinstance(parent.origin, Queried)]
     while more := {one for export in exports for one in sources.get(export, ())} - exports:
         exports |= more

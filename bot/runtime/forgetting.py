@@ -31,7 +31,7 @@ from bot.runtime.live_sandboxes import check_sandboxes
 from bot.runtime.quotations import Phrases, has_any, phrases_of, readers_of, recorded_phrases, repeats
 from bot.runtime.services import Services
 from bot.store.interface import Entry
-from bot.tables.table import Saved, Table
+from bot.tables.table import Saved, Table, saved_export
 
 T = TypeVar("T")
 
@@ -67,7 +67,9 @@ async def _keep_code_that_can_run(
 ) -> None:
     """Keeps the code of each saved table that loses all its versions, if each of its sources still has an issue."""
     left = {one.export for one in stored if one.id not in going}
-    left |= {f"saved:{name}" for name, one in (await collection_records(channel).all()).items() if one.export in left}
+    left |= {
+        saved_export(name) for name, one in (await collection_records(channel).all()).items() if one.export in left
+    }
     for table in sorted({one.name: one for one in made}.values(), key=lambda one: one.origin.at):
         sources = {one.export for one in table.origin.parents} if isinstance(table.origin, Saved) else set()
         if table.is_renewed and sources and sources <= left and table.export not in left:

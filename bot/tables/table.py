@@ -287,6 +287,11 @@ class Issue(Record):
     """The period of the issue after it, if that came first and has expired. It never answers in that one's place."""
 
 
+def saved_export(name: str) -> str:
+    """The export of a saved table or a collection of that name."""
+    return f"saved:{name}"
+
+
 class Table(Reading):
     """One version of a channel's table. It never changes, except that values in it may be hidden."""
 
@@ -316,7 +321,7 @@ class Table(Reading):
     @property
     def export(self) -> str:
         """The same for every table that takes this one's place. A saved table's issues are its versions."""
-        return self.issue.export if self.issue else f"saved:{self.name}"
+        return self.issue.export if self.issue else saved_export(self.name)
 
     @property
     def order(self) -> tuple[str, float, int, str, int]:
