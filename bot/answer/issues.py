@@ -86,9 +86,10 @@ def _continued_stack(table: Table, stored: Versions) -> Table | None:
 
 
 def _is_stuck(collection: Collection, stored: Versions) -> bool:
+    if not (collection.stuck_at and {*collection.key} <= {collection.file_column}):
+        return False
     table, issues = stored.by_variable.get(collection.name), stored.by_export[collection.export]
-    has_all = table and all(one.id in getattr(table.origin, "issues", ()) for one in issues)
-    return bool(collection.stuck_at) and {*collection.key} <= {collection.file_column} and not has_all
+    return not (table and {one.id for one in issues} <= {*getattr(table.origin, "issues", ())})
 
 
 def _numbered_alike(table: Table, stored: Versions) -> Table | None:

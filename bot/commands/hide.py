@@ -112,8 +112,10 @@ def _made_of(names: Sequence[str], table: Table, schemas: dict[str, Schema]) -> 
 
 async def _behind(turn: Turn, names: Sequence[str]) -> dict[str, set[tuple[str, str]]]:
     """By the key of each name, the databases' columns that the channel's queries gave that name."""
-    found, schemas = {column_key(name): set[tuple[str, str]]() for name in names}, await _schemas(turn)
-    for table in await turn.channel.whole.tables.current():
+    found = {column_key(name): set[tuple[str, str]]() for name in names}
+    tables = await turn.channel.whole.tables.current()
+    schemas = await _schemas(turn) if any(isinstance(table.origin, Queried) for table in tables) else {}
+    for table in tables:
         if isinstance(table.origin, Queried) and (query := table.origin.query).source in schemas:
             from bot.sources.databases.lineage import columns_behind
 

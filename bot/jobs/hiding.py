@@ -4,6 +4,7 @@ Otherwise a later question could show the values, and a late command could undo 
 """
 
 import time
+from collections.abc import Mapping
 
 from bot.jobs.lanes import HARMLESS, Job, Lane, is_light
 from bot.jobs.stops import Arrival, is_stopped
@@ -30,20 +31,22 @@ async def awaits_hiding(store: Store, lane: Lane, settings: Settings) -> bool:
 
     It waits in the queue. In a slot, it could keep out the turn that the command itself stands behind.
     """
-    if not (await store.items(_HIDING + lane.channel) and (jobs := await lane.line(store))):
+    if not ((marks := await store.items(_HIDING + lane.channel)) and (jobs := await lane.line(store))):
         return False
-    is_due = _is_overdue(job := jobs[0], settings) or job.has_begun or await is_stopped(store, lane, Arrival.of(job))
-    return not is_due and await _follows_hiding(store, job.question)
+    job = jobs[0]
+    if job.has_begun or _is_overdue(job, settings) or not _follows(job.question, marks):
+        return False
+    return not await is_stopped(store, lane, Arrival.of(job))
 
 
 async def outwaited_because(store: Store, job: Job, settings: Settings) -> str:
     """The refusal for a post that has waited its time, or a visitor's, whose channel the queue does not know."""
-    is_due = _is_overdue(job, settings) or job.taken.place.visitor
-    return _NOT_YET if is_due and await _follows_hiding(store, job.taken) else ""
+    if not (_is_overdue(job, settings) or job.taken.place.visitor):
+        return ""
+    return _NOT_YET if _follows(job.taken, await store.items(_HIDING + job.taken.place.channel_key)) else ""
 
 
-async def _follows_hiding(store: Store, question: Question) -> bool:
-    marks = await store.items(_HIDING + question.place.channel_key)
+def _follows(question: Question, marks: Mapping[str, str]) -> bool:
     is_harmless = is_light(question) and question.route.command in HARMLESS
     return not is_harmless and any(float(at) < question.asked_at for at in marks.values())
 
