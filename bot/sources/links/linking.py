@@ -14,6 +14,7 @@ from bot.channel.fence import Fence
 from bot.channel.links import Link, feed_of, link_records
 from bot.channel.standing import ForMembers
 from bot.errors import Refused, UnreadableFile
+from bot.messages import Question
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.sources.fetcher import Fetcher
@@ -47,28 +48,18 @@ async def add_link(
     if sheet and not sheet.resource_key:
         sheet = replace(sheet, resource_key=max((link.resource_key for link in same), default=""))
     got = await _download(fetcher, sheet or address, label, data, is_allowed=bool(allowed_by))
+    fields = {
+        "allowed_by": allowed_by if got.is_private else "",
+        "draws_on": _holdings(address, is_private=got.is_private),
+        **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
+    }
+    given = got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address))
     # The link is stored before its tables, since another worker may want its name at the same moment.
     while True:
         link = _place_among(links := await records.all(), name, address, fetcher)
         if not link or link.address != address:
-            file_name = _file_name(got.name or (f"{_SHEET}.xlsx" if sheet else _last_part(address)), name, links)
-            link = Link(
-                name=variable_name(file_name),
-                address=address,
-                file_name=file_name,
-                author=question.author.id,
-                post_id=question.post_id,
-                linked_at=question.asked_at,
-                is_unasked=question.is_unasked,
-            )
-        link = link.model_copy(
-            update={
-                "allowed_by": allowed_by if got.is_private else "",
-                "draws_on": _holdings(address, is_private=got.is_private),
-                "ends_its_lines": link.ends_its_lines or got.ends_its_lines,
-                **({"gid": sheet.gid, "resource_key": sheet.resource_key} if sheet else {}),
-            }
-        )
+            link = _new_link(question, address, _file_name(given, name, links))
+        link = link.model_copy(update={**fields, "ends_its_lines": link.ends_its_lines or got.ends_its_lines})
         (old, before), after = await records.read(link.feed), records.entry(link.feed, link)
         if old == links.get(link.feed) and await records.store.commit([after], expect=[before]):
             break
@@ -79,6 +70,18 @@ async def add_link(
         store = records.store.store if isinstance(records.store, Fence) else records.store
         await store.commit([before], expect=[after])
         raise
+
+
+def _new_link(question: Question, address: str, file_name: str) -> Link:
+    return Link(
+        name=variable_name(file_name),
+        address=address,
+        file_name=file_name,
+        author=question.author.id,
+        post_id=question.post_id,
+        linked_at=question.asked_at,
+        is_unasked=question.is_unasked,
+    )
 
 
 async def fetch_link(fetcher: Fetcher, link: Link) -> list[Table]:
