@@ -142,24 +142,19 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
             raise
         return await carry_out(services, channel, anew)
     sources, stored = [([path for path, _ in own], "")] if base else [], dict(own)
-    # The counts are those of the last batch.
     groups = [one for one in new if one not in plan.fresh], [one for one in new if one in plan.fresh]
     batches = [batch for own in groups if own for batch in _batches(own, services.settings.cell_memory_mb)] or [[]]
-    as_text, has_twins, respelt = dict[str, None](), False, dict[str, int]()
+    merged: Merged | None = None
     with ExitStack() as copies:
         for batch in batches:
             for one in batch:
                 own = await channel.tables.for_merging(one, is_as_read=is_as_read)
                 sources.append(([path for path, _ in own], labels[one.id]))
             key, server, is_link = collection.key, services.sandboxes.server, plan.new[-1].origin.kind == "link"
-            merged, parts = await merge(
-                sources, key, collection.file_column, server, services.settings, is_link=is_link
-            )
-            if merged.shared:
+            last, parts = await merge(sources, key, collection.file_column, server, services.settings, is_link=is_link)
+            if (merged := last.after(merged) if merged else last).shared:
                 why = f"The files seem to have {counted(merged.shared, 'row')} in common, which would be counted twice."
                 raise NeedsKey(why, merged.keys, collection, batch[-1])
-            as_text, has_twins = as_text | dict.fromkeys(merged.as_text), has_twins or merged.has_twins
-            respelt |= merged.respelt
             emptied = [label for (_, label), rows in zip(sources, merged.kept, strict=False) if not rows]
             parents = {label: one for label, one in parents.items() if label not in (*merged.replaced_files, *emptied)}
             if batch is not batches[-1]:
@@ -168,7 +163,7 @@ async def carry_out(services: Services, channel: Channel, plan: Plan) -> tuple[T
                 with stale:
                     sources = [([await asyncio.to_thread(_copied, part, home, copies) for part in parts], "")]
         files = [part if isinstance(part, Blob) else stored.get(part) or Blob.at(part) for part in parts]
-    merged = merged.model_copy(update={"as_text": tuple(as_text), "has_twins": has_twins, "respelt": respelt})
+    assert merged
     if plan.fresh and not groups[1]:
         merged = merged.model_copy(update={"added": 0, "changed": 0, "repeated": 0, "gap": ()})
     issues = (await channel.tables.current()).by_export[collection.export]

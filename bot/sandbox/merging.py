@@ -35,6 +35,16 @@ class Merged(Record):
     as_text: tuple[str, ...]
     gap: tuple[str, ...]
 
+    def after(self, earlier: "Merged") -> "Merged":
+        """This batch's counts, with all that an earlier batch found to warn of."""
+        found = {
+            "has_twins": earlier.has_twins or self.has_twins,
+            "respelt": earlier.respelt | self.respelt,
+            "renumbered": earlier.renumbered + self.renumbered,
+            "as_text": tuple(dict.fromkeys(earlier.as_text + self.as_text)),
+        }
+        return self.model_copy(update=found)
+
 
 async def merge(
     sources: Sequence[tuple[Sequence[Path], str]],

@@ -70,6 +70,15 @@ async def test_a_key_that_starts_again_for_other_rows_gives_no_figure(planner, p
     assert ("starts again" in answer.text, f"{total:,}" in answer.text) == (is_doubted, not is_doubted)
 
 
+async def test_a_key_that_starts_again_in_an_earlier_batch_gives_no_figure(planner, monkeypatch):
+    monkeypatch.setattr("bot.following.collecting._AT_ONCE", 2)
+    for week, names, start in (1, "abc", 0), (2, "xyz", 0), (3, "pqr", 50):
+        rows = (f"{start + at},{name},2026-11-{week - 1}{at},{at**4 * week + 7}\n" for at, name in enumerate(names, 1))
+        await upload(planner, {f"s w{week}": "id,who,day,n\n" + "".join(rows)})
+    await planner.ask("collect: s_w1 as history by id")
+    assert "starts again" in (await planner.ask("total n in history", thread="new")).text
+
+
 @pytest.mark.parametrize(
     ("header", "first", "second"),
     [
