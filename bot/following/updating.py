@@ -32,7 +32,7 @@ from bot.runtime.turn_state import Turn
 from bot.sources.alike import disproved, known_of
 from bot.sources.files import read_again
 from bot.tables.choices import NO_CHOICES
-from bot.tables.issues import back_filled, repeats_older
+from bot.tables.issues import back_filled, other_parts, repeats_older
 from bot.tables.table import Saved, Table
 
 _TOLD_ISSUES = 5
@@ -321,7 +321,7 @@ def _lacks_a_source(table: Table, stored: Versions) -> bool:
 
 
 def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Notice]:
-    """Names the last file that came after one of these, or after a source that it follows, and counts as earlier."""
+    """Names the files that may be meant beside these, or beside their sources: a later arrival, or another part."""
     for table in tables:
         if isinstance(origin := table.origin, Saved) and origin.making:
             parents = [stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id]
@@ -329,6 +329,8 @@ def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Not
         elif table.issue and not table.feed and (issues := stored.by_export.get(table.export)):
             unused = sorted((one for one in back_filled(issues) if one not in tables), key=lambda one: one.origin.at)
             yield from (Notice(NoticeKind.BACK_FILLED, told_apart(one, issues[-1])) for one in unused[-1:])
+            for one in [one for one in other_parts(issues) if one not in tables][-1:]:
+                yield Notice(NoticeKind.PART_OF_PERIOD, [*told_apart(one, issues[-1]), table.name])
             if table == issues[-1] and table.issue.is_dated and repeats_older(issues):
                 yield Notice(NoticeKind.SAME_AS_OLDER, [table.label, issues[-2].label, variable_of(table)])
 

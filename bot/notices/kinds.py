@@ -392,6 +392,10 @@ class NoticeKind(_Described):
         "I didn't use {0}, which came after {1} but is of an earlier period. "
         "To use it, say “add: {0} as newest”. To end this note, say “add: {1} as newest”."
     )
+    PART_OF_PERIOD = _warning(
+        "I didn't use {0}, which is named for the same period as {1} and has rows that it lacks. "
+        "To add the two up, say “collect: {2} as history”, and ask about that."
+    )
     OTHER_EXPORT = _warning("{0} is named like {1} but has other columns, so it is not the next issue of that export.")
     MAY_BE_NEXT = _doubt(
         "{table} may lack rows of {0}, which is named like its source but has other columns or sheets. "

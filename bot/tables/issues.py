@@ -252,6 +252,13 @@ def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:
                 break
 
 
+def other_parts(issues: Sequence[Table]) -> list[Table]:
+    """The issues of the newest one's period that it only adds to, since it is far shorter or has other days."""
+    newest = issues[-1]
+    alike = (one for one in issues[:-1] if _named_period(one) == _named_period(newest) != ())
+    return [one for one in alike if one.data.as_read != newest.data.as_read and not _may_replace(newest, one)]
+
+
 def _with_later_ones(issues: Sequence[Table]) -> Iterator[tuple[Table, list[Table]]]:
     """Each issue that is named for a period, with the later ones of that period."""
     periods: dict[tuple[str, ...], list[Table]] = {}

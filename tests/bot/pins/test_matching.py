@@ -75,6 +75,7 @@ async def test_a_file_that_came_later_is_named_until_its_place_is_settled(chat, 
     for _ in range(2):
         figure, [note] = await run_of_pin()
         assert (figure, command in note) == ("12", True)
+    assert "didn't use" not in str(notices_of(await chat.ask("run: p on costs_fy2020_january", thread="aside")))
     await chat.ask(command)
     assert await run_of_pin() == ("1", [])
     await upload(chat, "costs FY2020 February.csv", costs(2))
@@ -111,6 +112,15 @@ async def test_an_undated_file_whose_rows_are_clearly_older_is_not_the_newest(ch
     assert await result(chat) == total
     await chat.ask("add: costs_v3 as newest")
     assert await result(chat) == str(len(third[0]) * third[1])
+
+
+@pytest.mark.parametrize(("days", "is_named"), [(range(11, 21), True), (range(1, 21), False)])
+async def test_the_other_part_of_a_period_is_named_at_each_run(chat, pin, days, is_named):
+    await pin("int(df.cost.sum())", {"costs 2020-03.csv": daily(range(1, 11), 1)})
+    await upload(chat, "costs 2020-03 (1).csv", daily(days, 2))
+    for _ in range(2):
+        notices = notices_of(await chat.ask("run: p", thread="runs"))
+        assert any("I didn't use costs 2020-03.csv" in one for one in notices) == is_named
 
 
 async def test_older_rows_under_a_new_date_are_pointed_out(chat, pin):
