@@ -82,9 +82,10 @@ async def check_again(turn: Turn, asked: Check) -> Answer:
     # A fetch for each new version would never end on a source that always differs.
     only = (*old.down, *(one.key for one in await expired_feeds(turn.channel, pin))) if asked.is_for_a_version else None
     baselines = baseline_records(turn.channel)
-    check = await check_pin(turn, pin, old, only, await baselines.get(asked.alert))
+    check = await check_pin(turn, pin, old, only, before := await baselines.get(asked.alert))
     new = check.applied_to(old)
-    if not (opening := _opening(old.state, new.state, check)):
+    opening = _opening(old.state, new.state, check) or ("Changes count anew" if check.baseline and not before else "")
+    if not opening:
         moved = [baselines.entry(asked.alert, check.baseline)] if check.baseline else []
         await turn.channel.store.commit([records.entry(asked.alert, new), *moved], expect=[as_read])
         return _SILENCE

@@ -170,7 +170,7 @@ async def test_the_figure_that_an_alert_remembers_goes_with_its_table_or_its_def
     assert await remembered() == [[100]]
     await chat.ask("forget: table j_w2")
     assert await remembered() == []
-    assert (await after(), await remembered()) == ([], [[15]])
+    assert (await after(), await remembered()) == (["Changes count anew: p is 15."], [[15]])
     await pin(chat, model, "df.n.max()")
     assert (await after(), await remembered()) == ([], [[10]])
     await chat.ask("hide: status")
