@@ -17,7 +17,7 @@ from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.following.collecting import NeedsKey, carry_out, plan_for
 from bot.following.successors import uncollected
-from bot.following.updating import settle_guesses, stray_notices, update_collections
+from bot.following.updating import followed_issues, settle_guesses, stray_notices, update_collections
 from bot.messages import Answer
 from bot.notices.wording import for_people
 from bot.runtime.turn_state import Turn
@@ -247,7 +247,12 @@ async def _newest_issue(turn: Turn, name: str, stored: Versions, *, is_whole: bo
     if collection and collection.export in stored.by_export:
         return stored.by_export[collection.export][-1]
     if not (table := _named(turn, name, stored, is_whole=is_whole)).issue:
-        raise Refused(f"Code made {markdown.code(table.name)}, so it has no issues. Name the file behind it.")
+        files = [markdown.code(one.name) for one in (await followed_issues(turn.channel, [table])).values()]
+        way = " Then ask for the same table from the collection, and save it: it will grow with each issue."
+        raise Refused(
+            f"Code made {markdown.code(table.name)}, so it has no issues. "
+            f"Name {' or '.join(files) or 'the file behind it'} instead.{way * is_whole}"
+        )
     return stored.newest_issue(table)
 
 
