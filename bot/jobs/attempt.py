@@ -17,13 +17,15 @@ from bot.errors import StoreUnavailable, Undeliverable
 from bot.faces import THREAD_RECEIPT, Platform, Replies
 from bot.jobs import retries
 from bot.jobs.budget import over_budget, spend
-from bot.jobs.hiding import hiding_marks, outwaited_because
+from bot.jobs.holds import FILES_SECONDS, command_hold, wait_out_holds
 from bot.jobs.inbox import asker_entry
 from bot.jobs.lanes import Job, Ticket, is_light
 from bot.jobs.lease import Lease, LeaseLost
 from bot.jobs.receipts import StoredReceipts
 from bot.jobs.stops import Arrival, is_stopped
 from bot.messages import Answer, Question, Route
+from bot.notices.kinds import NoticeKind
+from bot.notices.notice import Notice
 from bot.pins.posting import crossing, is_stale, only_the_post, withdraw
 from bot.runtime.services import Services
 from bot.runtime.waiting import only_waiting
@@ -36,8 +38,6 @@ from bot.turn import take_turn
 
 log = logging.getLogger(__name__)
 
-_FILES_SECONDS = 5
-"""How long a question waits for another copy of its post, which may have the files. A platform can fetch it by then."""
 _WATCH_SECONDS = 0.1
 _DELIVERY_SECONDS = 600
 _HAND_BACK_SECONDS = 2
@@ -103,6 +103,7 @@ class Attempt:
             job = await self._begin(job.question.id)
             if retries.is_hopeless(job):
                 _count_undelivered(job.question)
+                await self._lease.commit(command_hold(job.question, job.answer or Answer(status="failed", text="")))
             else:
                 replies = self._platform.replies(job.question, receipts)
                 held.push_async_callback(_close, replies)
@@ -113,7 +114,6 @@ class Attempt:
         if job.question.is_scheduled and not job.question.posts_to and (thread := await receipts.get(THREAD_RECEIPT)):
             await self._open_thread(job.question, thread)
         removals = [self._jobs.entry(job.question.id, None), *await receipts.removals()]
-        removals += hiding_marks(job.question, is_done=True)
         if await self._has_met_removal(job):
             # SQLite's log has copies of the job, which only the removal of something of a channel's clears.
             removals.append(Entry(self._channel(job.question).prefix, job.question.id, None))
@@ -181,7 +181,7 @@ class Attempt:
     async def _begin(self, question_id: str) -> Job:
         """Counts the attempt in the store first, since a worker that dies cannot."""
         # It counts from now, since the store may have kept the question out for longer than that.
-        until = time.monotonic() + _FILES_SECONDS
+        until = time.monotonic() + FILES_SECONDS
         while True:
             job, as_read = await self._jobs.read(question_id)
             assert job, "Only the lease's holder removes a job"
@@ -196,13 +196,16 @@ class Attempt:
     async def _answer(self, job: Job, replies: Replies) -> Answer:
         question, settings = job.taken, self._services.settings
         metrics.WAIT_SECONDS.observe(max(0, time.time() - job.accepted_at))
-        if reason := retries.given_up_because(job) or await outwaited_because(self._lease, job, settings):
+        refusal, may_lack_file = await wait_out_holds(self._lease, job, settings)
+        if reason := retries.given_up_because(job) or refusal:
             answer = await with_files_left(self._services, question, Answer(status="failed", text=reason))
         else:
             answer = await self._take_turn(job, replies)
+        if may_lack_file and answer.sources:
+            answer = answer.model_copy(update={"notices": (*answer.notices, Notice(NoticeKind.EARLIER_FILES_UNSEEN))})
         await spend(question, answer.usage, self._lease, settings)
         job = job.model_copy(update={"answer": answer})
-        done = hiding_marks(job.question, is_done=True)
+        done = command_hold(job.question, answer)
         await self._lease.commit([self._jobs.entry(question.id, job), audit_entry(question, answer), *done])
         self._job = job
         metrics.count_turn(question.place.platform, answer)

@@ -14,7 +14,7 @@ from bot.channel.unread import State, arrivals
 from bot.commands.stop import STOP
 from bot.jobs.admission import RATES, Rate, closed_because, too_fast
 from bot.jobs.edits import asked_again
-from bot.jobs.hiding import hiding_marks
+from bot.jobs.holds import command_hold, files_hold
 from bot.jobs.lanes import WAITING, Lane, Ticket, is_light
 from bot.jobs.pasted_edits import pasted_again
 from bot.jobs.stops import Arrival, stopping
@@ -76,7 +76,8 @@ class Inbox:
                     return False
                 change = await (self._complete(question) if earlier else self._admit(question))
                 mark = Seen(at=time.time(), may_gain_files=question.may_gain_files and change.outcome == "queued")
-                writes = [seen.entry(question.id, mark), *change.writes]
+                hold = files_hold(question, may_gain_files=mark.may_gain_files)
+                writes = [seen.entry(question.id, mark), hold, *change.writes]
                 if await self._store.commit(writes, expect=[as_read, *change.expect]):
                     break
         metrics.EVENTS.labels(change.outcome).inc()
@@ -125,7 +126,7 @@ class Inbox:
             # An older question may still be on its way in.
             writes += record
         added, expect, ticket = await lane.adding(self._store, question)
-        writes += [*added, *self._arrivals(question), *hiding_marks(question, is_done=False)]
+        writes += [*added, *self._arrivals(question), *command_hold(question)]
         ticket = ticket and ticket._replace(is_light=is_light(question))
         limit = self._settings.questions_per_minute
         if question.is_scheduled or question.is_unasked or not limit:

@@ -6,7 +6,7 @@ from bot.jobs.lanes import Job, Lane
 from bot.store.interface import Entry, Store
 
 STOPS = "stops"
-_OVERTAKING_SECONDS = 600
+OVERTAKING_SECONDS = 600
 """One post can overtake another by this much: Slack's last ordinary retry comes after five minutes."""
 
 
@@ -27,7 +27,7 @@ class Arrival(NamedTuple):
     def follows(self, other: "Arrival") -> bool:
         """Whether it came later: by the platform's timestamps, unless those are equal or too far apart for a race."""
         gap = self.asked_at - other.asked_at
-        return gap > 0 if 0 < abs(gap) < _OVERTAKING_SECONDS else self.accepted_at > other.accepted_at
+        return gap > 0 if 0 < abs(gap) < OVERTAKING_SECONDS else self.accepted_at > other.accepted_at
 
 
 async def is_stopped(store: Store, lane: Lane, question: Arrival) -> bool:

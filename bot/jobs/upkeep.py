@@ -12,6 +12,7 @@ from bot.channel.fence import expire_removals
 from bot.errors import StoreUnavailable
 from bot.jobs.admission import RATE_SECONDS, RATES, Rate
 from bot.jobs.budget import SPENT
+from bot.jobs.holds import HOLDS, Hold
 from bot.jobs.inbox import HEARD_UNTIL, SEEN, Seen
 from bot.jobs.lanes import WAITING
 from bot.jobs.receipts import remove_stray_receipts
@@ -53,6 +54,9 @@ async def expire_bookkeeping(store: Store, settings: Settings, now: float) -> No
     await _remove(store, RATES, lambda _, text: Rate.model_validate_json(text).times[-1] < now - RATE_SECONDS)
     waiting = await store.items(WAITING)
     await _remove(store, STOPS, lambda lane, text: lane not in waiting and Arrival.read(text).accepted_at < forgotten)
+    for collection in await store.collections(HOLDS):
+        if not any(lane.startswith(f"{collection.removeprefix(HOLDS)}:") for lane in waiting):
+            await _remove(store, collection, lambda _, text: (Hold.model_validate_json(text).until or now) < forgotten)
     await remove_stray_receipts(store)
     await expire_removals(store, forgotten - settings.idle_seconds)
     oldest_days = {SPENT: settings.day_of(now), AUDIT: day_of(now) - timedelta(settings.audit_days)}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from bot.faces import Platform
 from bot.jobs.attempt import Attempt
-from bot.jobs.hiding import awaits_hiding
+from bot.jobs.holds import awaits_command
 from bot.jobs.lanes import WAITING, Lane, Ticket
 from bot.jobs.lease import ENDS, Lease, LeaseLost
 from bot.jobs.slots import Slots
@@ -58,7 +58,7 @@ class Worker:
         waiting = await store.get(WAITING, lane.key)
         if waiting is None or Ticket.of(lane, waiting) != ticket:
             return None
-        if lane.platform not in self._platforms or await awaits_hiding(store, lane, self._services.settings):
+        if lane.platform not in self._platforms or await awaits_command(store, lane, self._services.settings):
             raise NotNow
         if end := await store.get(ENDS, lane.key):
             if float(end) > time.time():

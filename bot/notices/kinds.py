@@ -367,6 +367,7 @@ class NoticeKind(_Described):
     GUIDE_READ = _warning("I will read it with every question here.")
     GUIDE_SEARCHED = _warning("It is too long to read whole each time, so I will search it for every question here.")
     FILES_UNSEEN = _warning("I could not see whether your post has a file. If it has, this answer is without it.")
+    EARLIER_FILES_UNSEEN = _warning("I could not see whether a post just before yours has a newer file than this.")
     POSTS_UNSEEN = _warning(
         "I can't see the earlier posts of this thread. If you mean something in one of them, send it with "
         "your question."

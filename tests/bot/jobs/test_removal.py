@@ -1,16 +1,18 @@
 """A removal on one worker, while a turn runs on another."""
 
 import asyncio
+import errno
 import os
 import tempfile
 import time
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from bot.channel.thread import all_turns
-from bot.jobs import attempt, hiding, upkeep
+from bot.jobs import attempt, holds, upkeep
 from bot.jobs.queue import open_jobs
 from bot.messages import Attachment
 from bot.runtime import forgetting
@@ -213,7 +215,7 @@ async def test_a_question_waits_for_a_hide_that_was_posted_before_it(open_chat, 
         gates.open("slowly")
         assert "hid_" in (await board.answer_to(asked)).text
         await until_idle(chat.services.store)
-    assert not await chat.services.store.collections("hiding-asked/")
+    assert not await chat.services.store.collections(holds.HOLDS)
 
 
 @pytest.mark.parametrize(
@@ -243,7 +245,7 @@ async def test_a_question_that_cannot_wait_for_a_hide_is_refused(chat, model, mo
         return asked.model_copy(update={"place": there}) if asked.place.channel == "direct" else asked
 
     monkeypatch.setattr(attempt, "placed", placed)
-    monkeypatch.setattr(hiding, "_is_overdue", lambda *_: not is_visitor)
+    monkeypatch.setattr(holds, "_is_overdue", lambda *_: not is_visitor)
     board, gates = Workspace(), Gates(model, "slowly")
     async with board.running(chat) as inbox:
         await board.ask(inbox, "", files=(Attachment(id="F1", name="staff.csv"),))
@@ -254,6 +256,27 @@ async def test_a_question_that_cannot_wait_for_a_hide_is_refused(chat, model, mo
         assert "is not done yet" in answer.text
         gates.open("slowly")
         await until_idle(chat.services.store)
+
+
+@pytest.mark.parametrize("ending", ["full disk", "stop", "misspelt"])
+async def test_what_waited_for_a_hide_that_failed_is_refused_and_a_later_question_is_not(planner, monkeypatch, ending):
+    async def full(*_):
+        raise OSError(errno.ENOSPC, "")
+
+    if ending == "full disk":
+        monkeypatch.setattr("bot.commands.hide.change_hiding", full)
+    await planner.ask("", {"staff.csv": STAFF}, at=time.time() - 60)
+    board, ask = Workspace(), partial(question, channel=planner.name)
+    posts = [ask("hide: woh" if ending == "misspelt" else "hide: who"), ask("total n by who", thread="other")]
+    async with open_jobs(planner.services, {"test": board}, with_worker=False) as inbox:
+        for post in *posts, *[ask("stop")] * (ending == "stop"):
+            await inbox.accept(post)
+    async with board.running(planner) as inbox:
+        assert "did not go through" in (await board.answer_to(posts[1])).text
+        assert (await board.ask(inbox, "total n", channel=planner.name)).value == 10
+        await until_idle(store := planner.services.store)
+    await upkeep.expire_bookkeeping(store, planner.services.settings, time.time() + upkeep.SEEN_SECONDS)
+    assert not await store.collections(holds.HOLDS)
 
 
 @pytest.mark.parametrize(

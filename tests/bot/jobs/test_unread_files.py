@@ -6,8 +6,10 @@ import time
 import pytest
 
 from bot.channel.unread import unread_files
+from bot.jobs import holds
 from bot.jobs.retention import expire
 from bot.messages import Attachment
+from bot.notices.kinds import NoticeKind
 from bot.runtime.deletions import forget_upload
 from tests.bot.jobs.board import Board, question
 from tests.fakes.loopback import until
@@ -120,6 +122,30 @@ async def test_a_file_that_is_read_while_a_later_turn_gets_ready_answers_it(open
         upload = await board.upload(inbox)
         monkeypatch.setattr("bot.stages.questions.prepare_for_questions", until_it_is_read)
         assert (await board.ask(inbox, "total revenue", thread="other")).value == 207
+
+
+@pytest.mark.parametrize("comes", [True, False])
+async def test_a_question_waits_to_learn_whether_an_earlier_post_has_a_file(open_chat, monkeypatch, comes):
+    async def noting(store, job):
+        looks.append(job.question.id)
+        return await holding(store, job)
+
+    chat, board, holding, looks = await open_chat("c"), SlowDownloads(), holds._holding, []
+    monkeypatch.setattr(holds, "_holding", noting)
+    monkeypatch.setattr(holds, "FILES_SECONDS", 60 if comes else 0)
+    board.go_on.set()
+    await pinned(chat, "sales.csv")
+    async with board.running(chat) as inbox:
+        await inbox.accept(mention := question("", thread="new", may_gain_files=True))
+        await inbox.accept(asked := question("total revenue", thread="other"))
+        if comes:
+            await until(lambda: looks.count(asked.id) > 2)
+            await board.ask(inbox, "help", thread="third")
+            files = (Attachment(id="F2", name="sales.csv"),)
+            await inbox.accept(mention.model_copy(update={"files": files, "may_gain_files": False}))
+        answer = await board.answer_to(asked)
+    warnings = [notice.kind for notice in answer.warnings[0]]
+    assert (answer.value, warnings) == ((207, []) if comes else (107, [NoticeKind.EARLIER_FILES_UNSEEN]))
 
 
 async def test_the_wait_is_bounded_and_a_stopped_file_is_said_to_be_missing(open_chat, monkeypatch):
