@@ -19,17 +19,25 @@ _SHARE_FOR_WORK = 2 / 3
 _KINDS = {"waiting": NoticeKind.NEWER_PENDING, "failed": NoticeKind.NEWER_FAILED, "stopped": NoticeKind.NEWER_STOPPED}
 
 
+async def note_unread(turn: Turn) -> None:
+    """Notes the files that the turn lacks. Its scope comes after that, so that a file is in the one or the other."""
+    files = await unread_files(turn.channel)
+    turn.unread[:] = [file for file in files if file.at <= turn.question.asked_at or file.state != "waiting"]
+
+
+def _coming(turn: Turn) -> list[UnreadFile]:
+    # A file of the same thread is not read before this turn has ended.
+    return [file for file in turn.unread if file.state == "waiting" and file.thread != turn.question.place.thread]
+
+
 async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]] | None = None) -> None:
     """Waits for the next issues of these exports, or else for any file. The turn notes what is still unread."""
-    question, loop = turn.question, asyncio.get_running_loop()
+    loop = asyncio.get_running_loop()
     until = turn.clock.deadline - turn.settings.turn_seconds * _SHARE_FOR_WORK
 
     async def awaited() -> list[UnreadFile]:
-        files = await unread_files(turn.channel)
-        turn.unread[:] = [file for file in files if file.at <= question.asked_at or file.state != "waiting"]
-        # A file of the same thread is not read before this turn has ended.
-        coming = [file for file in turn.unread if file.state == "waiting" and file.thread != question.place.thread]
-        if not (coming and exports):
+        await note_unread(turn)
+        if not ((coming := _coming(turn)) and exports):
             return coming
         return newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
 
@@ -60,9 +68,9 @@ async def await_files_asked_about(turn: Turn) -> None:
         own = {*(one.id for one in turn.uploads), *(() if turn.question.place.visitor else turn.thread.kept.values())}
         return exports_of((one for one in meant if one.id not in own), stored)
 
-    await await_files(turn, exports if turn.scope else None)
-    # Even with no wait, a file may have been read since the turn first looked.
-    await turn.take_in([])
+    if _coming(turn):
+        await await_files(turn, exports if turn.scope else None)
+        await turn.take_in([])
 
 
 def _words(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.channel.guides import read_guides
 from bot.commands.reading import read_as_told
 from bot.errors import ThreadsheetError
+from bot.following.awaiting import note_unread
 from bot.following.updating import update_collections
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -44,6 +45,8 @@ async def take_in_data(turn: Turn, request: Request) -> list[Notice]:
         earlier = [replace(notice, kind=NoticeKind.EARLIER_FILE_UNREAD) for notice in turn.thread.open_refusals]
         earlier += [Notice(NoticeKind.FILES_UNSEEN)] if question.may_gain_files else []
         turn.notices.extend([*question.caveats, *unopened_links(request.text), *earlier])
+    if request.is_question:
+        await note_unread(turn)
     await turn.take_in(uploads)
     opening = [await read_as_told(turn, overrule)] if overrule and not request.has_data else kept
     return [*opening, *await update_collections(turn)] if turn.uploads else opening
