@@ -21,7 +21,7 @@ class Blob:
         self.file, self._is_temporary = file, is_temporary
         self._span: tuple[int, int] | None = None
         self._whole: Blob | None = None
-        self._closing = weakref.finalize(self, file.close)
+        self._closing = weakref.finalize(self, _close, file)
 
     @classmethod
     def empty(cls, folder: Path) -> "Blob":
@@ -105,3 +105,9 @@ class Blob:
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as copy:
             copy.writelines(self)
         return None
+
+
+def _close(file: IO[bytes]) -> None:
+    # On a full disk the last write fails here again. The file is closed all the same.
+    with suppress(OSError):
+        file.close()

@@ -12,6 +12,9 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TextIO
+
+from cachetools import TTLCache
 
 import bot
 from bot.errors import StoreUnavailable
@@ -29,7 +32,7 @@ _MAX_CAUSES = 8
 
 
 def start_logging(settings: Settings) -> None:
-    handler = logging.StreamHandler()
+    handler = WithoutRepeats()
     handler.setFormatter(JsonLines(settings.secrets))
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
@@ -45,6 +48,22 @@ def fields(question: Question, answer: Answer) -> dict[str, object]:
     outcome = {"status": answer.status, "steps": len(answer.steps), "seconds": round(answer.seconds, 3)}
     place = question.place.model_dump(exclude={"parent"})
     return {"fields": {**place, "who": question.author.id, **outcome, **dict(answer.usage)}}
+
+
+class WithoutRepeats(logging.StreamHandler[TextIO]):
+    """Writes a warning or an error once a minute, since whatever is tried again would otherwise flood the log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written = TTLCache[object, None](maxsize=1024, ttl=60)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # Each turn keeps its own lines, but a library's say nothing of the turn.
+        own = (record.getMessage(), TURN.get()) if record.pathname.startswith(_OUR_FOLDERS) else ()
+        key = record.pathname, record.lineno, record.exc_info and record.exc_info[0], own
+        if record.levelno < logging.WARNING or key not in self._written:
+            self._written[key] = None
+            super().emit(record)
 
 
 class JsonLines(logging.Formatter):

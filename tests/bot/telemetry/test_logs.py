@@ -1,7 +1,11 @@
 import contextvars
 import json
 import logging
+from pathlib import Path
 
+import pytest
+
+from bot.blob import Blob
 from bot.telemetry import logs
 from bot.telemetry.logs import TURN, JsonLines
 
@@ -34,6 +38,24 @@ def test_a_librarys_line_is_cut_to_its_opening_words():
         json.loads(line("Can't keep up in %s", CELL, file="/lib/file.py"))["message"],
     ]
     assert messages == ["Failed to run listener function (file.py:7)", "Can't keep up in %s (file.py:7)"]
+
+
+def test_a_repeated_error_is_written_once_and_ours_once_for_each_turn(capsys):
+    handler = logs.WithoutRepeats()
+    for file in logs.__file__, "/lib/file.py":
+        for turn in "aaba":
+            context = contextvars.copy_context()
+            context.run(TURN.set, turn)
+            context.run(handler.handle, logging.LogRecord("bot", logging.ERROR, file, 7, file, (), None))
+    assert capsys.readouterr().err.split() == [logs.__file__, logs.__file__, "/lib/file.py"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_file_that_a_full_disk_refused_is_closed_with_no_traceback():
+    blob = Blob(file := Path("/dev/full").open("wb"))  # noqa: SIM115
+    file.write(b"left in the buffer")
+    del blob
+    assert file.closed
 
 
 def test_secrets_are_blanked_by_value_and_by_shape():
