@@ -106,7 +106,7 @@ async def check_store(settings: Settings) -> list[Finding]:
             return [Finding("ok", "Store", f"SQLite, in {settings.open_home()}.")]
         if await store.is_forgetful():
             text = "Redis works, but its crash would lose questions, tables and history."
-            return [Finding("note", "Store", text, "Start it with `--appendonly yes`.")]
+            return [Finding("fault", "Store", text, "Start it with `--appendonly yes`.")]
         return [Finding("ok", "Store", "Redis.")]
     finally:
         await store.close()

@@ -70,9 +70,9 @@ async def test_embeddings_that_fail_are_a_fault_only_where_they_were_asked_for(t
         await checks.check_embeddings(settings_for(tmp_path, openai_base_url=model.url, embeddings="mine"))
 
 
-async def test_redis_without_a_log_of_writes_is_noted(tmp_path, redis_server):
+async def test_redis_without_a_log_of_writes_is_a_fault(tmp_path, redis_server):
     [finding] = await checks.check_store(settings_for(tmp_path, redis_url=redis_server.url))
-    assert finding.level == "note"
+    assert finding.level == "fault"
     assert finding.fix == "Start it with `--appendonly yes`."
     async with Redis.from_url(redis_server.url) as redis:
         assert await redis.keys("*doctor*") == []
