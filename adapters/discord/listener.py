@@ -69,8 +69,6 @@ async def listen(platform: Discord, inbox: Inbox, services: Services) -> AsyncIt
     try:
         yield Listening(gateway.can_hear)
     finally:
-        # discord.py announces it after a pause, by when the client may be closed.
-        delattr(client, "on_ready")
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)

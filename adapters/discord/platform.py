@@ -1,5 +1,6 @@
 """The sending half of Discord. It uses REST only, so a worker needs no gateway."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from bot.messages import Question
 from bot.settings import Settings
 
 _API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
+_HANDLERS = "discord.py: ", "CommandTree-invoker"
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,18 @@ async def connect(settings: Settings) -> AsyncIterator[Discord]:
         await _log_in(client, settings.discord_token.get_secret_value())
         # Asking for this intent while it is switched off closes the gateway.
         intents.message_content = can_use_message_content(client.application_flags)
-        yield Discord(client, session, intents, Directory(client, settings))
+        try:
+            yield Discord(client, session, intents, Directory(client, settings))
+        finally:
+            await _end_handlers(client)
+
+
+async def _end_handlers(client: discord.Client) -> None:
+    """Ends the tasks that discord.py started for the gateway's events. It would leave them on a closed client."""
+    if ready := client._connection._ready_task:
+        ready.cancel()
+    handlers = [task for task in asyncio.all_tasks() if client.ws and task.get_name().startswith(_HANDLERS)]
+    await asyncio.gather(*(task for task in handlers if task.cancel()), return_exceptions=True)
 
 
 def _proxy(api: URL) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from contextlib import asynccontextmanager
+from weakref import WeakSet
 
 from aiohttp import web
 
@@ -10,7 +11,14 @@ from aiohttp import web
 @asynccontextmanager
 async def serving(routes):
     """Yields the server's address."""
-    app = web.Application(client_max_size=2**28)
+    handlers = WeakSet()
+
+    @web.middleware
+    async def noting(request, handler):
+        handlers.add(asyncio.current_task())
+        return await handler(request)
+
+    app = web.Application(client_max_size=2**28, middlewares=[noting])
     app.add_routes(routes)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
@@ -19,6 +27,9 @@ async def serving(routes):
         yield f"http://127.0.0.1:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
+        # It leaves those whose client has hung up.
+        for task in list(handlers):
+            task.cancel()
 
 
 async def until(condition, seconds=60):

@@ -38,6 +38,8 @@ def bot(server, open_chat):
             listen(platform, inbox, services) as listening,
         ):
             yield listening
+        owners = {task.get_coro().__qualname__.partition(".")[0] for task in asyncio.all_tasks()}
+        assert owners.isdisjoint({"Client", "CommandTree", "ConnectionState", "Intake"})
 
     return running
 
