@@ -1,13 +1,12 @@
 """Has a channel's posts stored in the order in which they were made. After an outage they would come in any order."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from bot.messages import Question
 
 STUCK_SECONDS = 15.0
-"""An asker whose post is not stored by then is told so."""
 _AT_ONCE = "stop", "help"
 
 
@@ -30,6 +29,22 @@ class Arriving:
         """Waits for the earlier posts of its thread, and for those that may change its channel."""
         while is_over := next((event for event, post in self._posts.items() if _must_precede(post, question)), None):
             await is_over.wait()
+
+
+@contextmanager
+def telling_if_stuck(tell: Callable[[], Awaitable[object]], *, is_asked: bool = True) -> Iterator[None]:
+    """Calls `tell` if a post that asks the bot something is slow to be stored, as when the store is away or full."""
+
+    async def in_time() -> None:
+        await asyncio.sleep(STUCK_SECONDS)
+        if is_asked:
+            await tell()
+
+    telling = asyncio.create_task(in_time())
+    try:
+        yield
+    finally:
+        telling.cancel()
 
 
 def _must_precede(post: Question, question: Question) -> bool:

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import discord
 
-from adapters.arriving import STUCK_SECONDS, Arriving
+from adapters.arriving import Arriving, telling_if_stuck
 from adapters.discord import events, permissions
 from adapters.discord.events import Origin, author_with, interaction_author, question_of, read_file
 from adapters.discord.failures import CALL_ERRORS, Code, describe, until_stored
@@ -57,15 +58,14 @@ class Intake:
                 and not (message.author.bot or message.stickers)
                 and events.mentions_bot(message, self._client.user.id)
             ):
-                with suppress(*CALL_ERRORS):
-                    await message.channel.send(_HIDDEN)
+                await _say(message.channel, _HIDDEN)
             return None
         origin = await events.origin_of(self._client, message.channel.id, guild_id, message.channel)
         post = events.post_of(message, origin, self._client)
         with self._arriving.noting(post.question):
             post = replace(post, question=await self._vetted(post.question))
             is_asked = post.is_addressed and not post.is_by_app
-            with _telling_if_stuck(message.channel) if is_asked else nullcontext():
+            with telling_if_stuck(partial(_say, message.channel, _HELD), is_asked=is_asked):
                 question = await until_stored(lambda: self._hearing(message).question_in(post))
         if question:
             await self.take(question, is_missed=is_missed)
@@ -93,7 +93,7 @@ class Intake:
             with self._arriving.noting(question):
                 if not is_missed:
                     await self._progress.wait_for(question.place.channel_key)
-                with _telling_if_stuck(asked_in):
+                with telling_if_stuck(partial(_say, asked_in, _HELD)):
                     if not is_missed:
                         await self._arriving.wait_for_those_before(question)
                     await until_stored(accept)
@@ -175,18 +175,9 @@ class Intake:
                 await asked_in.typing()
 
 
-@contextmanager
-def _telling_if_stuck(asked_in: discord.abc.Messageable) -> Iterator[None]:
-    async def tell() -> None:
-        await asyncio.sleep(STUCK_SECONDS)
-        with suppress(*CALL_ERRORS):
-            await asked_in.send(_HELD)
-
-    telling = asyncio.create_task(tell())
-    try:
-        yield
-    finally:
-        telling.cancel()
+async def _say(channel: discord.abc.Messageable, text: str) -> None:
+    with suppress(*CALL_ERRORS):
+        await channel.send(text)
 
 
 async def acknowledge(interaction: discord.Interaction, *, thinking: bool = True, privately: bool = False) -> None:

@@ -2,15 +2,16 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
-from adapters.arriving import STUCK_SECONDS, Arriving
+from adapters.arriving import Arriving, telling_if_stuck
 from adapters.hearing import Hearing, with_hint
 from adapters.posts import Post
-from adapters.slack.contents import Payload
+from adapters.slack.contents import Payload, read_file
 from adapters.slack.direct import in_conversation
 from adapters.slack.events import read_post
 from adapters.slack.failures import FAILURES, optional, refusal
@@ -51,14 +52,21 @@ class Intake:
     async def take_event(self, body: Payload) -> None:
         if post := read_post(body["event"], self.slack.team, self.slack.bot_user):
             is_asked = post.is_addressed and not post.is_by_app
-            telling = asyncio.create_task(self._tell_if_stuck(post.question) if is_asked else asyncio.sleep(0))
-            try:
+            telling = telling_if_stuck(partial(self._tell_of_store, post.question), is_asked=is_asked)
+            with telling, self._arriving.noting(post.question):
                 # The second of a mention's two events then needs none of the calls to Slack that the first has made.
-                with self._arriving.noting(post.question):
-                    async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
-                        await self._take_post(post, body)
-            finally:
-                telling.cancel()
+                async with self._posts.setdefault(post.question.turn_id, asyncio.Lock()):
+                    await self._take_post(await self._with_names(post), body)
+
+    async def _with_names(self, post: Post) -> Post:
+        """Looks up the files of a post with no mention. In Slack Connect they have no names, which decide its fate."""
+        if post.is_addressed or post.names_someone or post.is_by_app or closed_because(post.question, self.settings):
+            return post
+        files = list(post.question.files)
+        for at, file in enumerate(files):
+            if not file.name and (found := (await optional(self.slack.client.files_info(file=file.id))).get("file")):
+                files[at] = read_file(found)
+        return replace(post, question=post.question.model_copy(update={"files": tuple(files)}))
 
     async def _take_post(self, post: Post, body: Payload) -> None:
         if not (question := await self.hearing.question_in(post)):
@@ -91,9 +99,8 @@ class Intake:
                 with suppress(StoreUnavailable):
                     await self.take_event({**body, "event": {**message, "type": "message", "channel": place.channel}})
 
-    async def _tell_if_stuck(self, question: Question) -> None:
-        """Tells the thread once that the store is away or full, if the inbox keeps waiting for it."""
-        await asyncio.sleep(STUCK_SECONDS)
+    async def _tell_of_store(self, question: Question) -> None:
+        """Tells the thread that the store is away or full, once however often Slack sends the post."""
         if question.turn_id not in self._told:
             self._told[question.turn_id] = None
             place, post = question.place, self.slack.client.chat_postMessage

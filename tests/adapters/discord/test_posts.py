@@ -177,7 +177,7 @@ async def test_a_post_that_cannot_be_stored_is_held_until_it_can(server, bot, mo
 
     async with bot():
         with monkeypatch.context() as outage:
-            outage.setattr("adapters.discord.intake.STUCK_SECONDS", 0.05)
+            outage.setattr("adapters.arriving.STUCK_SECONDS", 0.05)
             outage.setattr(Inbox, "accept", give_up)
             uploading = asyncio.create_task(upload(server))
             await server.said(CHANNEL, "I will take that post up")

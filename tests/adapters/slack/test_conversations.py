@@ -66,9 +66,10 @@ async def test_an_upload_with_no_text_gets_a_card(slack, channel, where, mention
     assert sum(button["action_id"].startswith("offer") for _, button in slack.buttons(thread)) == 3
 
 
-async def test_a_file_stub_is_looked_up(slack, channel):
+@pytest.mark.parametrize("mention", [True, False])
+async def test_a_file_stub_is_looked_up(slack, channel, mention):
     stub = {"id": slack.add_file("sales.csv", SALES)["id"], "file_access": "check_file_info"}
-    thread = await slack.post("", files=[stub], channel=channel)
+    thread = await slack.post("", files=[stub], channel=channel, mention=mention)
     assert "*sales.csv* has" in await slack.said(thread, CARD)
 
 

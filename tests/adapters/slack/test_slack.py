@@ -148,7 +148,7 @@ async def test_an_asker_hears_that_the_store_takes_nothing_and_is_answered_once_
     async def full(*_, **__):
         raise StoreUnavailable("It is full.")
 
-    monkeypatch.setattr(intake, "STUCK_SECONDS", 0.05)
+    monkeypatch.setattr("adapters.arriving.STUCK_SECONDS", 0.05)
     async with running_bot(settings()):
         with monkeypatch.context() as meanwhile:
             meanwhile.setattr(SqliteStore, "commit", full)
