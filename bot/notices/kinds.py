@@ -142,6 +142,10 @@ class NoticeKind(_Described):
     AS_TOLD_BEFORE = _warning("As I was told for an earlier file with this header: {0}.")
     HEADER_ROW_EMPTY = _warning("I looked for the header myself, since there is nothing in {rows}.")
     SEVERAL_TABLES = _warning("There are {count:table} here, and each is read by itself.")
+    TABLE_IN_PARTS = _doubt(
+        "Another table here has nearly the same columns, so this one may hold only some of the rows.",
+        'If it is whole, say "keep those rows". If not, upload all the rows under one header.',
+    )
     ANOTHER_TABLE = _doubt(
         "Another table may start in {rows}, and its rows are read as part of this one.",
         "Put each table on a sheet or in a file of its own, and upload that.",
@@ -162,8 +166,8 @@ class NoticeKind(_Described):
         'Say "the header is {rows}" or "there is no header".',
     )
     HEADER_TOO_SHORT = _doubt(
-        "The rows have more cells than the header has names. A comma, as in 1,50, may have cut a value in two.",
-        'If so, save the file with semicolons or as xlsx, and upload that. If not, say "the header is {rows}".',
+        "Some cells have no name above them, so values may be in the wrong column, as where a comma cuts 1,50 in two.",
+        'If the table is right, say "the header is {rows}". If not, mend it or save it as xlsx, and upload that.',
     )
     ROW_IN_ONE_CELL = _doubt(
         "All of {rows} fell into one cell, so no sum includes those figures.",
@@ -173,7 +177,7 @@ class NoticeKind(_Described):
         "A figure in {rows} stands among words, and the last cell is empty, so the cells there may have slipped.",
         "Mend that, and upload the file again.",
     )
-    FILLER = _detail("I set aside {rows}, with nothing but unticked boxes, zeros or a serial number.")
+    FILLER = _detail("I set aside {rows}, with nothing but unticked boxes, zeros, defaults or a serial number.")
     HEADER_REORDERED = _warning("The header comes again in another order in {rows}, so I matched the columns by name.")
     ROWS_ABOVE = _detail(
         "I set aside {rows} above the table ({values}).", bare="I set aside {rows} above the table.", is_for_model=False
@@ -326,6 +330,10 @@ class NoticeKind(_Described):
     CURRENCY_BY_ROW = _doubt(
         'Currencies are mixed in {columns}, so a sum of them means nothing. Each row has its own in "{0}".',
         "Ask for one currency, or by {0}.",
+    )
+    SIDE_BY_ROW = _doubt(
+        'Money in and money out have the same sign in {columns}, so a sum mixes them. "{0}" says which each row is.',
+        'Ask for one of them, or by {0}. To add them as they stand, say "read {column} as numbers".',
     )
 
     # A message's data, and the posts around it.
@@ -633,3 +641,7 @@ class NoticeKind(_Described):
         "{value[0]}",
         bare="A notice from an earlier release is withheld here, since it may quote a hidden or personal value.",
     )
+
+
+BY_ROW = NoticeKind.CURRENCY_BY_ROW, NoticeKind.SIDE_BY_ROW
+"""The doubts about amounts that must be kept apart by the column in their first fact."""

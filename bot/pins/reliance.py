@@ -21,7 +21,7 @@ from bot.following.fit import (
 )
 from bot.following.lookups import Lookup, broken_among, lookups_in, unmapped
 from bot.following.updating import followed_issues, stray_notices
-from bot.notices.kinds import Level, NoticeKind
+from bot.notices.kinds import BY_ROW, Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.conversions import blanked_shares
 from bot.pins.pin import Input, Pin, digest_of
@@ -255,8 +255,8 @@ def _subjects(doubt: Notice, wanted: Input, table: Table, code: str) -> list[str
 
 def bears_on(notice: Notice, wanted: Input, code: str) -> bool:
     """Whether the notice may matter to the pin. One about columns that the code cannot have used does not."""
-    if notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in wanted.needs:
-        # Code that goes by the currency keeps the amounts apart.
+    if notice.kind in BY_ROW and notice.facts[0] in wanted.needs:
+        # Code that goes by the currency or the side keeps the amounts apart.
         return False
     columns = notice.columns
     is_used = any(name in wanted.needs or may_use_column(code, name) for name in columns)

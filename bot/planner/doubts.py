@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 
-from bot.notices.kinds import NoticeKind
+from bot.notices.kinds import BY_ROW
 from bot.notices.notice import Notice
 from bot.planner.query import Aggregate, Gaps, Key, Overview, Query, Rows, Search
 from bot.tables.doubts import doubts_about
@@ -11,8 +11,8 @@ from bot.tables.table import Table
 
 
 def by_currency(query: Query, table: Table) -> Query:
-    """Splits one figure of amounts in several currencies into a figure for each."""
-    mixed = [doubt for doubt in doubts_of(query, table) if doubt.kind == NoticeKind.CURRENCY_BY_ROW]
+    """Splits one figure of amounts in several currencies, or of money in and out, into a figure for each."""
+    mixed = [doubt for doubt in doubts_of(query, table) if doubt.kind in BY_ROW]
     match query.goal:
         case Aggregate(measure, None) if mixed and measure.how != "range" and measure.column in mixed[0].columns:
             return replace(query, goal=replace(query.goal, by=Key(mixed[0].facts[0])))
@@ -28,7 +28,7 @@ def doubts_of(query: Query, table: Table) -> list[Notice]:
     apart = {one.column for one in query.filters if len(one.values) == 1 and not one.negated}
     if isinstance(goal, Aggregate) and goal.by and not (goal.rank or goal.as_share):
         apart.add(goal.by.column)
-    currencies = {notice.facts[0] for notice in table.notices if notice.kind == NoticeKind.CURRENCY_BY_ROW}
+    currencies = {notice.facts[0] for notice in table.notices if notice.kind in BY_ROW}
     return doubts_about(table, {*_texts(astuple(query))} - (currencies - apart))
 
 

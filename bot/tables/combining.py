@@ -142,7 +142,9 @@ def _passed_on(sheets: Sequence[Sheet]) -> list[Notice]:
     holders = defaultdict(list)
     for sheet in sheets:
         for notice in sheet.notices:
-            holders[notice].append(str(sheet.name))
+            # The stack of a document's tables has all the parts.
+            if not (sheet.document and notice.kind == NoticeKind.TABLE_IN_PARTS):
+                holders[notice].append(str(sheet.name))
     return [replace(notice, parts=names) for notice, names in holders.items()]
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from bot.notices.kinds import Level, NoticeKind
+from bot.notices.kinds import BY_ROW, Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.table import Reading
 
 
 def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
-    """The doubts about these columns or about whole rows. To go by the currency settles one of those."""
+    """The doubts about these columns or about whole rows. To go by the currency or the side settles one of those."""
     # Rows that hold only a name change a count of all rows, though no sum.
     is_count = not any(column.name in columns for column in table.columns)
     return [
@@ -21,7 +21,7 @@ def doubts_about(table: Reading, columns: Collection[str]) -> list[Notice]:
             or any(name in columns for name in notice.columns)
             or (is_count and notice.kind == NoticeKind.HEADINGS_UNSURE)
         )
-        and not (notice.kind == NoticeKind.CURRENCY_BY_ROW and notice.facts[0] in columns)
+        and not (notice.kind in BY_ROW and notice.facts[0] in columns)
     ]
 
 

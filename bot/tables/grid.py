@@ -67,8 +67,8 @@ class Grid:
     stored_decimals: frozenset[str] = frozenset()
     """The columns in which the file stored fractions as numbers, so that their point is certainly a decimal one."""
     stored_durations: frozenset[str] = frozenset()
-    is_ragged: bool = False
-    """Its lines of text have different numbers of separators."""
+    after_blanks: Sequence[int] = ()
+    """The numbers of the rows that follow a blank one. Rows that were set aside leave gaps in `numbers` too."""
     is_records: bool = False
     """The format says that the first row is the header, and that there are no titles or notes."""
     notices: tuple[Notice, ...] = ()
@@ -100,6 +100,11 @@ class Grid:
         if len(indexes) and indexes[-1] - indexes[0] == len(indexes) - 1:
             return self.between(indexes[0], indexes[-1] + 1)
         return replace(self, cells=self.cells.filter(kept), numbers=self.numbers[kept])
+
+    def without_blanks(self) -> "Grid":
+        rest = self.where(self.filled())
+        gaps = np.flatnonzero(np.diff(rest.numbers) > 1) if len(rest) and not rest.is_unbroken else []
+        return replace(rest, after_blanks=rest.numbers[1:][gaps].tolist())
 
     def copied(self) -> "Grid":
         """A few rows that would otherwise keep all the memory of the grid that they were cut from."""

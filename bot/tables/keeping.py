@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from bot.notices.kinds import Level, NoticeKind
+from bot.notices.kinds import BY_ROW, Level
 from bot.tables.aside import Aside, AsideKind
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Row, column_letters
@@ -64,7 +64,7 @@ def form_cells(grid: Grid, tables: Sequence[Sheet]) -> tuple[str, ...]:
 def _is_list(sheet: Sheet) -> bool:
     """Whether the sheet is a plain list: named columns, each of one kind, and rows of one sort, beyond doubt."""
     table = sheet.data
-    if any(one.kind.level == Level.DOUBT and one.kind != NoticeKind.CURRENCY_BY_ROW for one in sheet.notices):
+    if any(one.kind.level == Level.DOUBT and one.kind not in BY_ROW for one in sheet.notices):
         return False
     if table.num_columns < 2 or not table.num_rows:
         return True

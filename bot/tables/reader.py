@@ -9,6 +9,7 @@ from bot.tables.choices import NO_CHOICES, Choices
 from bot.tables.combining import with_stacks
 from bot.tables.formats.opening import open_file
 from bot.tables.grid import TEXT, Grid, column_letters
+from bot.tables.layout.parted import doubting_parts
 from bot.tables.sheet import MAX_TABLES, Sheet, Unreadable, check_width
 from bot.tables.tabulate import tabulate
 
@@ -42,9 +43,10 @@ def read_cells(data: bytes, choices: Choices, sheet: str | None) -> Sheet:
 def _read(data: bytes, opening: Choices, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
     parts = open_file(data, opening)
     _check_count(len(parts))
-    return [
+    sheets = [
         sheet for part in parts for sheet in (tabulate(part, said, remembered) if isinstance(part, Grid) else [part])
     ]
+    return doubting_parts(sheets) if all(sheet.document and not sheet.is_file for sheet in sheets) else sheets
 
 
 def _check_count(tables: int) -> None:

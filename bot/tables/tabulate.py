@@ -23,6 +23,7 @@ from bot.tables.layout.doubts import about_records, header_doubts, income_doubts
 from bot.tables.layout.headings import find_headings, with_sections
 from bot.tables.layout.labels import BALANCE_NAME
 from bot.tables.layout.naming import name_columns
+from bot.tables.layout.parted import doubting_parts
 from bot.tables.layout.totals import Totals, find_totals
 from bot.tables.layout.trimming import (
     LOOK,
@@ -38,6 +39,7 @@ from bot.tables.layout.trimming import (
 from bot.tables.printed_totals import document_notices
 from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import Sheet
+from bot.tables.sides import side_doubts
 from bot.tables.units import (
     codes_in,
     heading_currencies,
@@ -57,7 +59,7 @@ _NEAR_LINES, _LONGEST_LINE = 40, 800
 
 def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> list[Sheet]:
     """The grid's tables. `said` is about this file, and `remembered` was said about earlier ones, by header."""
-    grid = grid.where(grid.filled())
+    grid = grid.without_blanks()
     if not len(grid):
         return []
     grid = with_rows_parted(grid)
@@ -67,6 +69,9 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     if len(blocks) > 1:
         notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(blocks)))
     sheets = [_table(block, choices, header_rows, [*grid.notices, *notices]) for block in blocks]
+    # Tables side by side may well have one header.
+    if len({block.cells.column_names[0] for block in blocks}) == 1:
+        sheets = doubting_parts(sheets)
     return [replace(sheets[0], form=form_cells(grid, sheets)), *sheets[1:]]
 
 
@@ -104,6 +109,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
     if any(notice.kind == NoticeKind.PRINTED_TOTAL_AGREES for notice in notices):
         # A total over all the pages shows that they are one table.
         notices = [one for one in notices if one.kind not in (NoticeKind.TITLES_DIFFER, NoticeKind.TITLES_JOINED)]
+    notices += side_doubts(table, choices)
     if not grid.is_records:
         notices += row_doubts(typed.names, typed.values, typed.body)
         notices += scale_doubts(grid)

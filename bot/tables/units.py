@@ -15,7 +15,7 @@ from bot.tables.aside import Aside
 from bot.tables.choices import FRACTION, PERCENT, Choices
 from bot.tables.conversion.columns import column_notices
 from bot.tables.conversion.converted import MIXED, Converted
-from bot.tables.conversion.numbers import MONEY_NAME, row_currencies
+from bot.tables.conversion.numbers import COUNT_WORDS, MONEY_NAME, row_currencies
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.currencies import CODES, USUAL_CODES, are_different, currencies_of, home_currencies
 from bot.tables.grid import TEXT, Grid, mask, matches
@@ -231,9 +231,7 @@ def _may_vary(name: str, codes: set[str]) -> bool:
 def _is_no_money(name: str) -> bool:
     # What follows these only qualifies the name, as in "Cost per day", "Due in 30 days" and "1-30 days".
     head = " ".join(_words(re.split(r"(?i)[ _](?:per|this|last|prior|previous|next)[ _]|[(/]|\d.*days", f" {name}")[0]))
-    if re.search("[%#]", name) or (
-        re.match(r"(?:qty|quantity|units|days|hours) ", head) and not MONEY_NAME.search(head)
-    ):
+    if re.search("[%#]", name) or (re.match(f"(?:{COUNT_WORDS}) ", head) and not MONEY_NAME.search(head)):
         return True
     return bool(re.search(rf"\b(?:{_NO_MONEY})$|^(?:(?:number|no|count) of|is|has) ", head) or _RATE.search(head))
 

@@ -55,10 +55,10 @@ def state(query: Query, result: Result, schema: Schema, *, has_file: bool) -> St
         case Aggregate(rank=Rank() as rank) | Contest(rank=rank) | Rows((_, *_), Rank() as rank, str()):
             return _ranking(query, rank, result, table, schema)
         case Aggregate(by=Key(column)):
-            is_currency = any(
-                one.kind == NoticeKind.CURRENCY_BY_ROW and column in one.facts for one in schema.table.notices
-            )
-            lead = "Each currency has its own figure:\n\n" if is_currency else _leader(goal, result)
+            kinds = {one.kind for one in schema.table.notices if column in one.facts}
+            lead = "Each currency has its own figure:\n\n" * (NoticeKind.CURRENCY_BY_ROW in kinds)
+            lead += "Money in and money out each have their own figure:\n\n" * (NoticeKind.SIDE_BY_ROW in kinds)
+            lead = lead or _leader(goal, result)
             return Statement(lead + table, {str(row[0]): row[1] for row in result.rows})
         case Search():
             return Statement(f"The best matches:\n\n{table}", list(result.rows[0]))

@@ -17,12 +17,14 @@ from bot.tables.conversion.dates import day_comes_first, iso_dates, to_dates
 from bot.tables.conversion.distinct import Counts, Distinct, marker_notice
 from bot.tables.conversion.durations import to_durations
 from bot.tables.conversion.numbers import (
+    CODE_NAME,
     CONTINENTAL_MONEY,
     EITHER_MARK,
     IDENTIFIER,
     decimal_mark,
     is_coded,
     is_scaled,
+    names_an_amount,
     plain_numbers,
     shared_unit,
     to_numbers,
@@ -40,7 +42,6 @@ _FEW_CODES = 10
 _NO_TEXT = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "#N/A")
 _DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum|fecha|dob)(\b|_))|[a-z]Date\b|日期|日付")
 _DATE_PART = re.compile(r"(?i)month|mm|day|dd|week|hour|hh|minute|monat|mois|mes")
-_AMOUNT_NAME = re.compile(r"(?i)(?:\b|_)(?:qty|quantity|amount|price|cost|total|hours)\W*$")
 _SO_FAR = re.compile(r"(?i)\w[ _-]to[ _-]date")
 _PLACE_NAME = re.compile(r"(?i)countr|region|continent|market|territor|iso|code")
 
@@ -207,11 +208,15 @@ def _numbers(
         return Converted(column, (distinct.notice(NoticeKind.TOO_MANY_DIGITS, is_long),), traits=is_long)
     lost = distinct.lost(converted)
     # Among whole numbers, C5363 or 12b is a code like the others, and not a slip.
-    may_be_codes = pa.types.is_integer(converted.values.type) and not _AMOUNT_NAME.search(name)
+    may_be_codes = pa.types.is_integer(converted.values.type) and not names_an_amount(name)
     codes = np.sum(distinct.among(lost, r"[\pL0-9][^+=]*[0-9][^+=]*|[0-9][^+=]*")) * may_be_codes
     if distinct.can_spare(lost, converted) and not codes:
         return distinct.spread(_with_bare_amounts(converted, distinct), "a number")
-    is_mostly = not codes and distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3
+    # Codes have one length, or come once each. Figures that do neither are counts with a slip.
+    figures = [cell for cell in sample if cell.isdecimal()]
+    are_counts = len({*map(len, figures)}) > 1 and len({*figures}) < len(figures) and not CODE_NAME.search(name)
+    is_mostly = not codes or (are_counts and distinct.can_spare(lost, converted))
+    is_mostly &= distinct.cells(lost) <= distinct.cells(mask(converted.values.is_valid())) / 3
     # So are words among long numbers of one length, which nobody adds up.
     widths = {len(cell) if cell.isdecimal() and cell[-2:] != "00" else 0 for cell in sample if cell[-1].isdigit()}
     is_mostly &= len(widths) != 1 or min(widths) < 7

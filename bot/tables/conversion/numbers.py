@@ -25,6 +25,7 @@ MONEY_NAME = re.compile(
     r"(?i)amount|amt|price|cost|total|value|revenue|sales|paid|pay|fee|salary|balance|debit|credit|gross|\bnet\b|spen[dt]|"
     r"income|budget|profit|tax|betrag|preis|umsatz|montant|prix|importe|precio|valor|kwota|bedrag|金额|金額"
 )
+COUNT_WORDS = "qty|quantity|units|days|hours"
 CONTINENTAL_MONEY = re.compile(
     r"(?i)(?:betrag|preis|umsatz|kosten|\bgehalt|montant|prix|import[eo]|pre(?:ci|ç|zz)o|monto|ventas|sueldo|salario|"
     r"kwota|bedrag|prijs|harga|fiyat|tutar)s?(?![a-z])"
@@ -37,7 +38,7 @@ _WITH_WORD = re.compile(
 _NO_UNIT = re.compile(rf"(?i:st|nd|rd|th|er|[ap]m|k|[bm]n|mio|{'|'.join(MONTHS)})|[A-Z]|AD|BCE?")
 """An ordinal, a time, a date, a grade, or a scale without which the number would be wrong."""
 _SCALED = re.compile(r"-?(?P<sign>[$€£]?)-?\d[\d,]*(?P<fraction>\.\d+)? ?(?P<letter>[kKMB]|bn|)")
-_CODE_NAME = re.compile(r"(?i)(\b|_)(id|no|number|code|ref\w*|order|period|type|grade)\b")
+CODE_NAME = re.compile(r"(?i)(\b|_)(id|no|number|code|ref\w*|order|period|type|grade)\b")
 _AMOUNT, _AS_ZERO = re.compile(AMOUNT), bytes.maketrans(b"123456789", b"0" * 9)
 _PARTS = pa.struct({name: TEXT for name in _AMOUNT.groupindex if name != "digits"})
 _EXACT, _EXACT_CENTS = 1e15, 1e13
@@ -131,7 +132,7 @@ def shared_unit(name: str, sample: Sequence[str]) -> tuple[str, str]:
         return ("", "") if _NO_UNIT.fullmatch(word) else (word, rf" ?{pattern}$")
     # Room 12 and Week 3 are names.
     is_money = MONEY_NAME.search(name) or all(CENTS.search(one[0]) for one in found)
-    return (word, rf"^{pattern} ?") if is_money and len(word) <= 3 and not _CODE_NAME.search(name) else ("", "")
+    return (word, rf"^{pattern} ?") if is_money and len(word) <= 3 and not CODE_NAME.search(name) else ("", "")
 
 
 def is_scaled(name: str, sample: Sequence[str], habits: Habits) -> bool:
@@ -259,3 +260,9 @@ def _as_percentages(converted: Converted, is_signed: Mask) -> Converted:
     return replace(
         converted, values=values, notices=tuple(notices), unit=PERCENT, traits=np.digitize(sizes, [1e-12, 1 + 1e-12, 5])
     )
+
+
+def names_an_amount(name: str) -> bool:
+    """Whether its last word is one for money or a count. That of "Tax id" is not, and a value may be anything."""
+    last = "".join(re.findall(r"[^\W\d_]+", name)[-1:]).casefold()
+    return last != "value" and bool(MONEY_NAME.fullmatch(last) or re.fullmatch(COUNT_WORDS, last))

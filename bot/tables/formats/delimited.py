@@ -79,7 +79,7 @@ def _parse(data: bytes, dialect: Dialect, width: int, renumber: Renumber) -> Gri
     try:
         return _numbered(grid_of(_arrow(data, dialect, width).columns), renumber)
     except pa.ArrowInvalid:
-        return replace(_parse_ragged(data, dialect, width, renumber), is_ragged=True)
+        return _parse_ragged(data, dialect, width, renumber)
 
 
 def _numbered(grid: Grid, renumber: Renumber) -> Grid:

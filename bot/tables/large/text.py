@@ -26,6 +26,7 @@ from bot.tables.layout.closing import MOST_GROUPS, find_statistics
 from bot.tables.layout.dittos import Dittos, filled_down, to_fill
 from bot.tables.layout.doubts import about_records, header_doubts, lost_cells, row_doubts
 from bot.tables.layout.naming import names_for
+from bot.tables.layout.parted import doubting_parts
 from bot.tables.layout.trimming import (
     LOOK,
     cut_comments,
@@ -38,6 +39,7 @@ from bot.tables.layout.trimming import (
 )
 from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
 from bot.tables.sheet import COUNTRY, Sheet
+from bot.tables.sides import side_doubts
 from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
 from bot.tables.units import (
     codes_in,
@@ -129,7 +131,8 @@ class LargeText:
             is_last = self._readings >= _MOST_READINGS - 1
             self._columns = {place: column.anew(is_last_time=is_last) for place, column in self._columns.items()}
             return
-        self.sheet, self.others = self._sheet(table.slice(0, 0), wholes, body, found, [*said, *renamed]), found.others
+        sheet = self._sheet(table.slice(0, 0), wholes, body, found, [*said, *renamed])
+        self.sheet, *self.others = doubting_parts([sheet, *found.others])
 
     def _learn(self, found: _Found, units: dict[str, str], shown: list[int]) -> bool:
         """Keeps what showed only at the file's end, and says whether the pieces must be read again for it."""
@@ -199,7 +202,7 @@ class LargeText:
 
     def _trimmed(self, grid: Grid, found: _Found, *, is_last: bool) -> Grid:
         width = max(grid.cells.num_columns, found.header.cells.num_columns)
-        found.header, grid = _widened(found.header, width), _widened(grid.where(grid.filled()), width)
+        found.header, grid = _widened(found.header, width), _widened(grid.without_blanks(), width)
         found.notices += grid.notices
         if found.rows and len(grid):
             grid, others, said = _without_sides(grid, found.choices, {*map(str, self._columns)})
@@ -264,6 +267,7 @@ class LargeText:
             found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, body)
         found.lost += cells_aside(body, lost_cells(values, body), names)
         codes = codes_in(table := pa.table(values, names))
+        found.notices += side_doubts(table, found.choices)
         before = codes if found.codes is None else found.codes
         found.codes = {name: own | before.get(name, set()) for name, own in codes.items()}
         if len(body):

@@ -1,13 +1,14 @@
 """Finds the rows after a table's records, such as the taxes and payments that close a bill."""
 
 from collections.abc import Collection
+from itertools import takewhile
 
 import numpy as np
 
 from bot.tables.grid import mask
 from bot.tables.layout.labels import CHARGE_LABEL
 from bot.tables.layout.rows import CLOSING, FEW_ROWS, NAME_COLUMNS, SHORT, STATEMENT, Rows
-from bot.tables.layout.sums import Figures, Places
+from bot.tables.layout.sums import Figures, Places, is_numeric
 
 
 def after_records(rows: Rows, rest: Figures, found: set[int], added: Collection[int]) -> tuple[range, list[int]]:
@@ -48,18 +49,36 @@ def _after(
             return range(total or below[0], len(has)), []
         is_odd = found or (usual.sum() > 2 and not all(map(rows.figures(()).is_slight, below)))
         return range(0), below.tolist() if is_odd else []
-    if not total:
-        below = stay[stay >= min(filter(None, rows.breaks), default=len(has))]
-        is_odd = len(below) < min(FEW_ROWS, len(stay) / 2) and lacking[below].all() and not is_closed
-        return range(0), below.tolist() if is_odd else []
     is_apart = is_whole and total in found and not rows.is_dated[below].any()
     return range(0), below.tolist() if is_apart and (rows.gaps[below[0]] or is_charge[below].all()) else []
 
 
-def undated(rows: Rows, rest: Figures, found: set[int]) -> list[int]:
-    """Among dated records, a few rows with no date that all stand at an edge, as a balance brought forward does."""
-    bare = np.flatnonzero(rest.counts & ~rows.is_dated & (rows.gaps & 1 > 0)) if rows.is_dated.any() else ()
-    if len(bare) > CLOSING + len(found) or not (stay := [int(n) for n in bare if n not in found]):
+def unlike_records(rows: Rows, rest: Figures, found: set[int], *, is_summed: bool) -> list[int]:
+    """The few rows at either end that lack the records' date or half of their cells, as a budget or a rate does.
+
+    In a list of names and figures, only its one blank row can show them. `is_summed` says that a total has the rows.
+    """
+    # A first column of numbers holds years or serials.
+    has_amount = rest.values[:, int(is_numeric(rows.columns[0])) :].any(axis=1)
+    has_amount[[*found]] = False
+    stay = np.flatnonzero(rest.counts & has_amount)
+    if len(stay) < 3:
         return []
-    first, last = np.flatnonzero(rows.is_dated)[[0, -1]]
-    return stay if all(not first < n < last or n in rows.breaks for n in stay) and len(stay) <= FEW_ROWS else []
+    is_odd = (rows.gaps & 1 > 0) & rows.is_dated.any()
+    if not is_summed and rows.gaps[stay[[0, -1]]].any():
+        has = np.column_stack([mask(column.is_valid()) for column in rows.columns[:NAME_COLUMNS]])
+        usual = has[stay].mean(axis=0) >= 0.75
+        is_odd |= (rows.gaps > 0) & (2 * (~has & usual).sum(axis=1) >= max(3, usual.sum()))
+        is_odd[stay[[0, -1]]] &= [rows.is_dated.any() or not rest.is_slight(n) for n in stay[[0, -1]]]
+    blanks = {*np.searchsorted(rows.body.numbers[stay], rows.body.after_blanks).tolist()} - {0, len(stay)}
+    if not is_summed and len(blanks) == 1 and rows.has_figures[0]:
+        fewer = min(np.split(stay, [*blanks]), key=len)
+        is_odd[fewer] |= len(rows.columns) == 2 or (rows.body.widths()[fewer] < np.median(rows.body.widths())).all()
+    is_odd &= ~rows.is_dated
+    ends = ([*takewhile(is_odd.__getitem__, own[: FEW_ROWS + 1].tolist())] for own in (stay, stay[::-1]))
+    return [n for end in ends if len(end) <= min(FEW_ROWS, len(stay) / 2 - 0.5) for n in end if not _goes_on(rows, n)]
+
+
+def _goes_on(rows: Rows, index: int) -> bool:
+    """Whether the row is a further line of the record above, whose name it repeats."""
+    return bool(index and rows.cells(index)[0] and rows.cells(index)[0] == rows.cells(index - 1)[0])

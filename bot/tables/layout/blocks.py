@@ -9,7 +9,7 @@ import numpy as np
 from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.labels import FORWARD_LABEL
-from bot.tables.layout.shape import filled, gaps_of, shape_of
+from bot.tables.layout.shape import filled, gaps_of, is_all_text, shape_of
 
 _MOST_GAPS = 300
 _LOOK = 30
@@ -161,8 +161,10 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     # A total may stand under only one part of a table.
     ends = {int(side.numbers[side.widths() == side.widths().max()][-1]) for side in sides}
     are_peers = all(Kind.NUMBER in shape_of(side.rows(0, _LOOK)).typed.values() for side in sides)
-    widths = [side.cells.num_columns for side in sides]
-    are_peers &= max(widths) <= 2 * min(widths)
+    # Sides that end together under one row of different names are one table.
+    firsts = [side.rows(0, 1)[0] for side in sides]
+    names = ({cell for row in side.rows(0, 2) for cell in row if kind_of(cell) == Kind.TEXT} for side in sides)
+    are_peers &= bool(set.intersection(*names)) or not all(map(is_all_text, firsts))
     return sides if all(map(_stands_alone, sides)) and (len(ends) > 1 or are_peers) else [grid]
 
 

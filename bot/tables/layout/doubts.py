@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import Choices
-from bot.tables.conversion.numbers import MONEY_NAME
+from bot.tables.conversion.numbers import names_an_amount
 from bot.tables.conversion.spellings import MISSING, Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, edge_bytes, mask, matches
 from bot.tables.layout.header import is_as_long, scale_marks
@@ -89,14 +89,11 @@ def header_doubts(header: Grid, names: Sequence[str], columns: Columns, body: Gr
             yield Notice(NoticeKind.ANOTHER_TABLE, rows=[int(body.numbers[row])])
             break
     unnamed = [place for place, name in enumerate(names) if place and re.fullmatch(r"column_\d+", name)]
-    if body.separator == "," and len(header) == 1 and _outruns_header(body, names, columns, unnamed):
-        yield Notice(NoticeKind.HEADER_TOO_SHORT, rows=header.numbers.tolist())
-    if body.document:
-        # The lines of a page do not say where a cell ends, so a part with no name may belong to its neighbour.
-        if unnamed and "line up" in body.document and len(unnamed) < len(names) / 2:
-            yield Notice(NoticeKind.COLUMNS_UNSURE)
-        if _takes_turns(body):
-            yield Notice(NoticeKind.RECORDS_SPREAD)
+    if _outruns_header(body, columns, unnamed):
+        kind = NoticeKind.COLUMNS_UNSURE if body.document else NoticeKind.HEADER_TOO_SHORT
+        yield Notice(kind, rows=header.numbers.tolist())
+    if body.document and _takes_turns(body):
+        yield Notice(NoticeKind.RECORDS_SPREAD)
     # To fill its page, a narrow list goes on beside itself, under the same names.
     is_twice = any(cells == cells[:width] * (len(cells) // width) for width in range(2, len(cells) // 2 + 1))
     is_short = len(body) <= _SHORT
@@ -114,16 +111,25 @@ def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
     return [] if is_sure else [Notice(NoticeKind.TOTAL_OR_INCOME, rows=body.numbers[:1].tolist())]
 
 
-def _outruns_header(body: Grid, names: Sequence[str], columns: Columns, unnamed: Sequence[int]) -> bool:
-    """Whether most rows go on past the last name, as they do where commas in their values have no quotes."""
-    last = body.cells.num_columns - 1
-    is_shifted = any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
-    if is_shifted or last not in unnamed or body.cells[last].null_count > len(body) / 2:
-        return is_shifted
-    # A header may itself end in commas. What is then left of an amount is its cents.
-    rests = body.cells[last][:_LOOKED_AT].drop_null().unique()
-    is_money = MONEY_NAME.search(names[last - 1]) or len(rests) > _STATEMENT
-    return body.is_ragged or bool(is_money and is_numeric(columns[last - 1]) and matches(rests, r"\d\d?").all())
+def _outruns_header(body: Grid, columns: Columns, unnamed: Sequence[int]) -> bool:
+    """Whether the cells just after a named column have no name, and are more than jottings beside whole records."""
+    places = [*map(int, body.cells.column_names)]
+    for place in (n for n in unnamed if n - 1 not in unnamed and places[n] == places[n - 1] + 1):
+        *before, column = (one[:_SHORT] for one in columns[: place + 1])
+        has_cell, is_last = mask(column.is_valid()), {*range(place, len(columns))} <= {*unnamed}
+        is_moved = any(mask(one.is_null())[has_cell].all() and one.null_count <= has_cell.sum() for one in before)
+        is_sum = is_numeric(column) and _follows_from(column, before[1:])
+        is_cut = is_last and (has_cell.mean() > 0.5 or (is_numeric(column) and body.separator == ","))
+        # The lines of a page do not say where a cell ends, so any part with no name may belong to its neighbour.
+        if "line up" in body.document or (not is_sum and (is_cut or (is_moved and is_numeric(column)))):
+            return True
+    return any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
+
+
+def _follows_from(column: pa.ChunkedArray, others: Columns) -> bool:
+    """Whether it is their sum, or the difference of the last two, which may well go without a name."""
+    own, *parts = (np.abs(known_floats(one)) for one in (column, *others) if is_numeric(one))
+    return len(parts) > 1 and (np.allclose(own, sum(parts)) or np.allclose(own, np.abs(parts[-1] - parts[-2])))
 
 
 def _run_together(columns: Columns, body: Grid) -> list[int]:
@@ -175,15 +181,17 @@ def _cut_numbers(columns: Columns, body: Grid) -> list[int]:
 
 
 def _headers_within(columns: Columns, body: Grid) -> list[int]:
-    """Rows with different words in most of the columns of numbers or dates."""
+    """Rows with different words in most of the columns of numbers or dates, or with names such as Staff and Hours."""
     typed = [place for place, one in enumerate(columns) if one.type != TEXT and one.null_count < len(one)]
-    lost = {place: rows for place, rows in lost_cells(columns, body).items() if place in typed}
-    if len(lost) < 2:
+    if not (lost := {place: rows for place, rows in lost_cells(columns, body).items() if place in typed}):
         return []
     found = []
-    for index in np.flatnonzero(np.sum([*lost.values()], axis=0) >= max(2, len(typed) / 3))[:_LOOKED_AT].tolist():
-        words = pa.array({body.cells[place][index].as_py() for place, rows in lost.items() if rows[index]}, TEXT)
-        if np.sum(matches(words, r".*\pL.*")) >= max(2, len(typed) / 3):
+    for index in np.flatnonzero(np.sum([*lost.values()], axis=0) >= len(typed) / 3)[:_LOOKED_AT].tolist():
+        [row] = body.rows(index, index + 1)
+        cells = (row[place] or "" for place, rows in lost.items() if rows[index])
+        words = {cell for cell in cells if any(map(str.isalpha, cell))}
+        is_named = names_a_kind(row[0] or "") and any(map(names_an_amount, words))
+        if is_named or len(words) >= max(2, len(typed) / 3):
             found.append(index)
     return found
 

@@ -14,7 +14,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.grid import Grid, Mask, Role
 from bot.tables.layout.accounting import in_no_total, kept_sums
-from bot.tables.layout.bills import after_records, undated
+from bot.tables.layout.bills import after_records, unlike_records
 from bot.tables.layout.derived import (
     find_balances,
     find_beside,
@@ -181,11 +181,12 @@ def find_totals(
     again = rows.matching(AGAIN_LABEL) if sums or found else []
     under += [n for n in range(min(again, default=len(body)), len(body)) if n not in found]
     under += [] if goes_on else in_no_total(rows, rest, found - {*carried, *balances}, sums)
+    under += unlike_records(rows, rest, found, is_summed=len(sums) > len(unproven))
     doubts = {
         # Under a total, they are its rows. Under an item, they say it again.
         NoticeKind.PART_KEPT: [n for n in parts if n not in found and _above(n, parts) not in found],
         NoticeKind.SUM_KEPT: sorted({*suspects, *unsure, *(n for n in added if rest.values[n].any())} - found),
-        NoticeKind.UNDER_TOTAL: sorted({n for n in (*under, *undated(rows, rest, found)) if rest.values[n].any()}),
+        NoticeKind.UNDER_TOTAL: sorted({n for n in under if rest.values[n].any()}),
         NoticeKind.TOTAL_KEPT: [
             *(n for n in kept if rows.looks_like_total(n) or (sums and n == rows.last and not rows.is_dated[n])),
             *(rows.above_their_parts(found | {*kept}) if has_label else ()),

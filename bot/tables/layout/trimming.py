@@ -16,6 +16,7 @@ from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import TEXT, Grid, Mask, mask, matches
 from bot.tables.layout.footer import count_notes
 from bot.tables.layout.header import count_describing, find_header, find_preface
+from bot.tables.layout.labels import SUMMARY
 from bot.tables.layout.shape import filled, gaps_of
 
 LOOK = 100
@@ -133,37 +134,46 @@ def cut_comments(body: Grid) -> tuple[Grid, list[Notice]]:
 
 def cut_filler(body: Grid) -> tuple[Grid, list[Notice]]:
     """Sets aside a template's unused rows."""
-    is_prompted = _prompted(body)
-    rest, notices = _cut_nameless(body.where(~is_prompted) if is_prompted.any() else body)
-    if is_prompted.any():
-        notices = [Notice(NoticeKind.FILLER, rows=np.setdiff1d(body.numbers, rest.numbers).tolist())]
-    return rest, notices
+    if not (is_filler := _left_as_it_was(body) | _nameless(body)).any():
+        return body, []
+    return body.where(~is_filler), [Notice(NoticeKind.FILLER, rows=body.numbers[is_filler].tolist())]
 
 
-def _prompted(body: Grid) -> Mask:
-    """The rows that still say "Select...", lack a figure, and have nothing else but defaults and a line's number."""
+def _left_as_it_was(body: Grid) -> Mask:
+    """The rows that lack a figure and have only defaults, if they still say "Select..." or come last with no name."""
+    is_prompted = np.zeros(len(body), dtype=bool)
     # Arrow would take longer to compile the pattern than a small file takes to read.
     last = " ".join({cell for column in body.cells.columns[:LOOK] for cell in column[-LOOK:].to_pylist() if cell})
-    if not re.search(rf"\b{_ASKING}\b", last.casefold()):
-        return np.zeros(len(body), dtype=bool)
-    is_unused = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0)
-    lacks_figure = np.zeros(len(body), dtype=bool)
-    for place, column in enumerate(body.cells.columns):
-        is_blank = mask(column.is_null()) | matches(column, f"{_NOTHING}|{_PROMPT}")
-        cells = column.filter(~is_blank).to_pylist()
-        usual, count = Counter(cells).most_common(1)[0] if cells else ("", 0)
-        is_default = mask(pc.equal(column, usual)) & (count > len(body) / 2)
-        is_serial = not place and cells[:3] == ["1", "2", "3"]
-        is_unused &= is_blank | is_default | is_serial
+    if re.search(rf"\b{_ASKING}\b", last.casefold()):
+        is_prompted = np.any([matches(column, _PROMPT) for column in body.cells.columns], axis=0)
+    is_unused, lacks_figure = is_prompted | _after_names(body), np.zeros(len(body), dtype=bool)
+    for place, column in enumerate(body.cells.columns if is_unused.any() else ()):
+        is_blank = mask(column.is_null()) | matches(column, f"{_NOTHING}|{_PROMPT}|no|nein|non|nee")
+        cells = column.filter(~is_blank)[:LOOK].to_pylist()
+        usual, count = Counter(cells).most_common(1)[0] if cells else ("0", 0)
+        is_default = mask(pc.equal(column, usual)) & (count > min(len(body), LOOK) / 2)
+        is_serial = not place and cells[:3] == ["1", "2", "3"] and is_unused.sum() > 1
+        is_unused &= is_blank | (is_default & (is_prompted | (kind_of(usual) in (Kind.TEXT, Kind.MISSING)))) | is_serial
         lacks_figure |= is_blank & (kind_of(usual) == Kind.NUMBER)
     return np.asarray(is_unused & lacks_figure)
 
 
-def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
-    """Drops the unused rows that have no name, and only unticked boxes or formulas that give zero."""
+def _after_names(body: Grid) -> Mask:
+    """The rows with no name that follow the last record, where all the records have one."""
+    first = body.rows(0, 1)[0] if len(body) else ()
+    names = next((body.cells[n] for n, cell in enumerate(first) if kind_of(cell) == Kind.TEXT), None)
+    if names is None or not names[-_MOST_COUNTS:].null_count:
+        return np.zeros(len(body), dtype=bool)
+    is_blank = mask(names.is_null())
+    later = names[int(is_blank.argmax()) :].drop_null()
+    return is_blank & (len(later) <= _MOST_COUNTS and all(map(SUMMARY.fullmatch, later.to_pylist())))
+
+
+def _nameless(body: Grid) -> Mask:
+    """The unused rows that have no name, and only unticked boxes or formulas that give zero."""
     columns = [*dropwhile(lambda column: column.null_count == len(body), body.cells.columns)]
     if len(columns) < 2 or not any(0 < column.null_count < len(body) for column in columns):
-        return body, []
+        return np.zeros(len(body), dtype=bool)
     is_filler = np.any([mask(one.is_null()) for one in columns if 0 < one.null_count < len(body)], axis=0)
     # Its lines may be numbered beforehand. The unused ones then come after the last record.
     for place, serials in enumerate(columns[:2] if columns[2:] else ()):
@@ -180,14 +190,14 @@ def _cut_nameless(body: Grid) -> tuple[Grid, list[Notice]]:
         cells = column.filter(is_filler)
         is_filler[is_filler] = mask(cells.is_null()) | matches(cells, _NOTHING)
         if not is_filler.any():
-            return body, []
+            return np.zeros(len(body), dtype=bool)
     lacking = [one.filter(~is_filler) for one in columns if one.filter(is_filler).null_count == is_filler.sum()]
     usual = [kind_of(one.drop_null()[0].as_py()) for one in lacking if one.null_count < len(one) / 2]
     # They come in one run. Here and there, such a row is a record with a gap, unless it lacks nearly all.
     is_run = is_filler.sum() > 1 and np.sum(is_filler[1:] & is_filler[:-1]) >= is_filler.sum() / 2
     if not {*usual} - {Kind.NUMBER} or not (is_run or (len(usual) > 1 and len(lacking) >= 0.75 * len(columns))):
-        return body, []
-    return body.where(~is_filler), [Notice(NoticeKind.FILLER, rows=body.numbers[is_filler].tolist())]
+        return np.zeros(len(body), dtype=bool)
+    return np.asarray(is_filler)
 
 
 def cut_counts(grid: Grid) -> tuple[Grid, list[Notice]]:

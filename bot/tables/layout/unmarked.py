@@ -32,7 +32,7 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     found = [index for index in is_chance if rows.is_unlike(index) or not is_chance[index]]
     found += find_wholes(rows.columns, rest)
     suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
-    suspects += [*_outsized(rows, rest), *(() if found else _over_layers(rest))]
+    suspects += [*_outsized(rows, rest), *_closing_pair(rest), *(() if found else _over_layers(rest))]
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
     suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
@@ -121,3 +121,14 @@ def _ends_are_namesakes(rows: Rows) -> bool:
         ):
             return True
     return False
+
+
+def _closing_pair(rest: Figures) -> list[int]:
+    """The last two rows, if together they add up the others, as a statement's debits and credits do."""
+    if len(counted := np.flatnonzero(rest.counts)) < 5:
+        return []
+    pair = rest.values[counted[-2:]]
+    for column in np.flatnonzero(rest.same(rest.total - pair.sum(axis=0), pair.sum(axis=0)) & pair.all(axis=0)):
+        if digits_of(pair[:, column].sum(), rest.plain[counted[:SHORT], column]) >= PROVEN:
+            return [*counted[-2:].tolist()]
+    return []

@@ -107,7 +107,7 @@ def test_a_table_beside_a_long_one_is_the_same_in_pieces(seed, in_pieces):  # no
 
 def test_two_long_tables_side_by_side_are_a_doubt_in_pieces(in_pieces):  # noqa: F811
     rows = [[f"a{n}", n * 37 % 991, "", f"b{n}", n * 41 % 997] for n in range(4000)]
-    large, _ = in_pieces(saved([["sale", "paid", "", "cost", "spent"], *rows]))
+    large, _ = in_pieces(saved([["sale", "paid", "", "cost", "paid"], *rows]))
     assert doubts(large.sheet) == {NoticeKind.ANOTHER_TABLE}
 
 
@@ -235,6 +235,13 @@ def test_unticked_boxes_are_no_records(read, workbook):
             None,
         ),
         ("a,amount,currency\nx,5,USD\ny,9,EUR\n", NoticeKind.CURRENCY_BY_ROW, None),
+        ("a;Bedrag;Af Bij\nx;5;Af\ny;9;Bij\n", NoticeKind.SIDE_BY_ROW, {"column_types": {"bedrag": "numbers"}}),
+        ("a,b,n\nx,u,15\ny,v,27\n\nMay\na,b,n ($)\nz,w,31\nv,u,8\n", NoticeKind.TABLE_IN_PARTS, {"keep_doubted": True}),
+        ("a;n;\nx;15;\ny;;27\nz;31;\nw;8;\n", NoticeKind.HEADER_TOO_SHORT, {"header_rows": {"": [1]}}),
+        ("a,n\nBudget,500\n\nx,15\ny,27\nz,31\n", NoticeKind.UNDER_TOTAL, {"keep_doubted": True}),
+        ("a,b,c,n\nx,u,1,15\ny,v,4,27\nz,w,2,31\nBudget,,,901\n", NoticeKind.UNDER_TOTAL, {"keep_totals": False}),
+        ("item,cost\nx,15\ny,27\nz,31\nStaff,Hours\nAl,12\nJo,7\n", NoticeKind.ANOTHER_TABLE, None),
+        ("a,stock\n" + "x,4\ny,19\n" * 4 + "z,2(!)\n", NoticeKind.MOSTLY_NUMBERS, None),
     ],
 )
 def test_what_cannot_be_settled_is_a_doubt_with_a_way_out(read, text, kind, way_out):
@@ -409,6 +416,8 @@ def test_one_small_subtotal_among_many_rows_is_a_doubt(read):
         "channel,spend\nTV,101\nRadio,303\nPrint,150\nWeb,250\nSocial media,201\n",
         "rating,votes\nTop,10\nGood,30\nFair,15\nPoor,25\nBelow average,20\n",
         "item,amount,currency\nA,10,USD\nB,20,-\nC,35,USD\n",
+        "item,amount,card type\nA,10,Debit\nB,20,Credit\nC,35,Debit\n",
+        "item,amount,D/C\nA,-10,D\nB,20,C\nC,-35,D\n",
         "currency pair,profit\nEUR/USD,11.5\nGBP/USD,-7.25\nEUR/USD,3.1\n",
     ],
 )

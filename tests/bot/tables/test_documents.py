@@ -211,7 +211,8 @@ def test_a_row_of_words_does_not_part_its_table(read):
 
 def test_figures_on_two_lines_of_a_cell_are_not_one_figure(read):
     table = read(word([HEADER, *map(cells_of, BOUGHT), ["Item Z", "North", "3\n400", "9.50"]]))
-    assert table["Units"][-1] == "3; 400"
+    assert table["Units"][-1] is None
+    assert "3; 400" in table.notices
 
 
 def test_a_footnote_mark_is_no_digit(read):

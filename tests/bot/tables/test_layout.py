@@ -150,6 +150,7 @@ def test_several_tables_on_a_sheet_are_read_apart(read, text):
 
 def test_a_spacer_column_does_not_split_a_table(read):
     assert read("a,b,,c,d\nx,1,,2,3\ny,4,,5,7\n").rows == [["x", 1, 2, 3], ["y", 4, 5, 7]]
+    assert len(read("who,age,,room,pay\nAl,31,,Hall,250\nJo,47,,Loft,310\n").names) == 4
     days = "".join(f"2024-01-0{day},{day}:30,,Al,Room,{day * 3}\n" for day in (1, 2, 4))
     assert len(read(f"day,from,,who,where,hours\n{days},,,,Total,21\n").names) == 5
 

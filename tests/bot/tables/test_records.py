@@ -354,3 +354,22 @@ def test_a_remainder_and_a_forecast_stay_with_a_doubt(read, workbook, row):
 
 def test_a_last_person_called_max_stays(read):
     assert read("Name,Pay\nAnn,42000\nBob,38000\nCy,51000\nDi,45000\nMax,51000")["Name"][-1] == "Max"
+
+
+@pytest.mark.parametrize("unused", [",,0,NO\n", ",,,NO\n" * 3, ",Must,0,\nTotal,,533,\n"])
+def test_a_last_row_with_only_defaults_is_no_record(read, unused):
+    table = read(f"Item,Need,Cost,Paid\nHall,Must,410,YES\nTea,Must,35,NO\nCups,Must,88,NO\n{unused}")
+    assert (table["Cost"], doubts(table)) == ([410, 35, 88], set())
+
+
+async def test_a_statement_with_no_signs_gives_a_figure_for_each_side_without_its_turnover(open_chat):
+    rows = ["Opening balance,1374.04,C", "Shop,15.31,D", "Fuel,73.7,D", "Pay,2863.63,C", "Cafe,9.87,D"]
+    rows += ["Turnover,98.88,D", "Turnover,2863.63,C", "Closing balance,4138.79,C"]
+    text = "Date,Details,Amount,D/C\n" + "".join(f"2024-03-0{day},{row}\n" for day, row in enumerate(rows, 1))
+    chat = await open_chat()
+    await chat.ask("set aside the totals", files={"bank.csv": text.encode()})
+    answer = (await chat.ask("total amount")).text
+    assert "Money in and money out" in answer
+    assert "98.88" in answer
+    assert "2,863.63" in answer
+    assert "a sum mixes them" in (await chat.ask("total amount by details")).text
