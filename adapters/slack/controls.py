@@ -40,7 +40,6 @@ class Controls:
         self._intake = intake
         self._client = intake.slack.client
         self._services = services
-        self._showing: set[asyncio.Task[None]] = set()
 
     async def press(self, body: Payload) -> None:
         action, user = body["actions"][0], body["user"]
@@ -134,14 +133,8 @@ class Controls:
         await accept(await self._intake.hearing.with_data(Post(question.model_copy(update=posted), text)))
         return ""
 
-    async def aclose(self) -> None:
-        for task in self._showing:
-            task.cancel()
-        await asyncio.gather(*self._showing, return_exceptions=True)
-
     def _tell(self, place: Place, user: str, markdown: str) -> None:
-        self._showing.add(task := asyncio.create_task(self._whisper(place, user, markdown)))
-        task.add_done_callback(self._showing.discard)
+        self._intake.after_ack(self._whisper(place, user, markdown))
 
     async def _whisper(self, place: Place, user: str, markdown: str) -> None:
         try:

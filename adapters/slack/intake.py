@@ -1,6 +1,7 @@
 """Hands Slack's questions to the inbox."""
 
 import asyncio
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,7 +43,7 @@ class Intake:
     standings: Standings
     _posts: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _arriving: Arriving = field(default_factory=Arriving)
-    _fetches: set[asyncio.Task[None]] = field(default_factory=set)
+    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
     _told: TTLCache[str, None] = field(default_factory=lambda: TTLCache(maxsize=4096, ttl=24 * 3600))
 
     @property
@@ -77,8 +78,7 @@ class Intake:
             question = question.model_copy(update={"may_gain_files": True})
         await self.accept(question, Claims.of_event(body), is_by_app=post.is_by_app)
         if question.may_gain_files:
-            self._fetches.add(fetch := asyncio.create_task(self._fetch_if_late(question, body)))
-            fetch.add_done_callback(self._fetches.discard)
+            self.after_ack(self._fetch_if_late(question, body))
 
     async def _fetch_if_late(self, question: Question, body: Payload) -> None:
         """Reads the post itself if its second event is slow, so that no older table answers in its file's place."""
@@ -106,10 +106,13 @@ class Intake:
             place, post = question.place, self.slack.client.chat_postMessage
             await optional(post(channel=place.channel, thread_ts=place.thread, text=_NO_STORE))
 
+    def after_ack(self, work: Coroutine[None, None, None]) -> None:
+        """Does the work in the background, so that it does not delay the event's acknowledgement."""
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
     async def aclose(self) -> None:
-        for fetch in self._fetches:
-            fetch.cancel()
-        await asyncio.gather(*self._fetches, return_exceptions=True)
+        await asyncio.gather(*(task for task in self._tasks if task.cancel()), return_exceptions=True)
 
     async def take_edit(self, body: Payload) -> None:
         """Takes what an edited post asks. Slack reports a new preview or reply as a change, but not as `edited`."""

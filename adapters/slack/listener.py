@@ -28,11 +28,8 @@ _ANY = re.compile("")
 @asynccontextmanager
 async def listen(slack: Slack, inbox: Inbox, services: Services) -> AsyncIterator[Listening]:
     intake = Intake(slack, inbox, services.settings, services.store, Standings(slack, services.store))
-    async with (
-        aclosing(intake),
-        aclosing(Controls(intake, services)) as controls,
-        open_transport(_build_app(intake, controls, services), slack, services.settings) as listening,
-    ):
+    app = _build_app(intake, Controls(intake, services), services)
+    async with aclosing(intake), open_transport(app, slack, services.settings) as listening:
         yield listening
 
 
