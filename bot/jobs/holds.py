@@ -86,7 +86,7 @@ async def _holding(store: Store, job: Job) -> set[str]:
 
 
 def _entry(question: Question, key: str, hold: Hold | None) -> Entry:
-    return Entry(HOLDS + question.place.channel_key, key, hold and hold.model_dump_json())
+    return Entry(HOLDS + question.place.channel_key, key, hold.model_dump_json() if hold else None)
 
 
 def _is_overdue(job: Job, settings: Settings) -> bool:

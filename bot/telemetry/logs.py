@@ -55,7 +55,7 @@ class WithoutRepeats(logging.StreamHandler[TextIO]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._written = TTLCache[object, None](maxsize=1024, ttl=60)
+        self._written: TTLCache[object, None] = TTLCache(maxsize=1024, ttl=60)
 
     def emit(self, record: logging.LogRecord) -> None:
         # Each turn keeps its own lines, but a library's say nothing of the turn.
