@@ -103,8 +103,8 @@ class Grid:
 
     def without_blanks(self) -> "Grid":
         rest = self.where(self.filled())
-        gaps = np.flatnonzero(np.diff(rest.numbers) > 1) if len(rest) and not rest.is_unbroken else []
-        return replace(rest, after_blanks=rest.numbers[1:][gaps].tolist())
+        is_parted = len(rest) and not rest.is_unbroken
+        return replace(rest, after_blanks=rest.numbers[1:][np.diff(rest.numbers) > 1].tolist()) if is_parted else rest
 
     def copied(self) -> "Grid":
         """A few rows that would otherwise keep all the memory of the grid that they were cut from."""

@@ -11,9 +11,9 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import Choices
 from bot.tables.conversion.numbers import CONTINENTAL_MONEY, MONEY_NAME
-from bot.tables.grid import TEXT, mask
+from bot.tables.grid import TEXT, Mask, mask
 from bot.tables.layout.labels import BALANCE_NAME
-from bot.tables.layout.sums import known_floats
+from bot.tables.layout.sums import Values, known_floats
 
 _PAIRS = [
     {*pair.split("/")}
@@ -30,26 +30,33 @@ _FIRST_ROWS, _NEAR = 20, 2
 def side_doubts(table: pa.Table, choices: Choices) -> Iterator[Notice]:
     """A doubt for each column such as Debit/Credit, about the amounts that have the same sign on both of its sides."""
     for place, field in enumerate(table.schema):
-        if field.type != TEXT or len(table[place][:_FIRST_ROWS].unique()) > 4 or _MEANS_OF_PAYING.search(field.name):
-            continue
-        marks = {cell: cell.casefold().strip("(). ") for cell in table[place].unique()[:9].drop_null().to_pylist()}
-        for pair in (one for one in _PAIRS if one <= {*marks.values()}):
-            # Two letters may as well be grades, unless they are all there is and stand by the amount.
-            is_terse = len(min(pair)) == 1
-            if len({*marks.values()}) > 3 - is_terse:
-                continue
-            spelt = ([cell for cell, mark in marks.items() if mark == side] for side in pair)
-            sides = [mask(pc.is_in(table[place], pa.array(own, TEXT))) for own in spelt]
-            reach = _NEAR if is_terse and "/" not in field.name else table.num_columns
+        if field.type == TEXT and not _MEANS_OF_PAYING.search(field.name) and (sides := _sides_in(table[place])):
+            # Two letters may as well be grades, unless they stand by the amount or are named as D/C is.
+            reach = _NEAR if len(min(sides)) == 1 and "/" not in field.name else table.num_columns
             amounts = [
                 one.name
                 for other, one in enumerate(table.schema)
                 if abs(other - place) <= reach and _is_amount(one, is_next=abs(other - place) == 1)
                 if one.name.casefold() not in choices.column_types
-                if all(_is_unsigned(known_floats(table[other])[side]) for side in sides)
+                if all(_is_unsigned(known_floats(table[other])[rows]) for rows in sides.values())
             ]
             if amounts:
                 yield Notice(NoticeKind.SIDE_BY_ROW, [field.name], columns=amounts)
+
+
+def _sides_in(column: pa.ChunkedArray) -> dict[str, Mask]:
+    """The rows of each side, if the column holds one of the pairs. Words may have a third, such as Transfer."""
+    if set().union(*_PAIRS).isdisjoint(_marks(column[:_FIRST_ROWS]).values()):
+        return {}
+    marks = _marks(column)
+    kinds = {*marks.values()}
+    pair = next((one for one in _PAIRS if one <= kinds and len(kinds) <= 2 + (len(min(one)) > 1)), set())
+    spelt = {side: pa.array([cell for cell in marks if marks[cell] == side], TEXT) for side in pair}
+    return {side: mask(pc.is_in(column, cells)) for side, cells in spelt.items()}
+
+
+def _marks(column: pa.ChunkedArray) -> dict[str, str]:
+    return {cell: cell.casefold().strip("(). ") for cell in column.unique()[:_FIRST_ROWS].drop_null().to_pylist()}
 
 
 def _is_amount(field: pa.Field, *, is_next: bool) -> bool:
@@ -59,6 +66,6 @@ def _is_amount(field: pa.Field, *, is_next: bool) -> bool:
     return bool(is_named or (is_next and field.type == pa.float64()))
 
 
-def _is_unsigned(figures: np.ndarray) -> bool:
+def _is_unsigned(figures: Values) -> bool:
     """Whether there are some, and no more of them are negative than a few reversals would be."""
     return bool(np.sum(figures > 0) > 4 * np.sum(figures < 0))

@@ -46,9 +46,7 @@ def grids_of(pieces: Sequence[Piece], *, is_table: bool) -> list[Grid]:
 
     Raises Prose for a guide, unless someone has said that it `is_table`.
     """
-    pieces = _doubting_strays(
-        [part for piece in _joined(_with_last_rows(_with_headers(pieces))) for part in _unboxed(piece)]
-    )
+    pieces = _doubting_strays([part for piece in _joined(_with_last_rows(pieces)) for part in _unboxed(piece)])
     places = [place for place, piece in enumerate(pieces) if isinstance(piece, Block)]
     tables = [piece.rows for piece in pieces if isinstance(piece, Block)]
     if not places or (not is_table and is_guide([piece for piece in pieces if isinstance(piece, str)], tables)):
@@ -71,17 +69,6 @@ def _weight(rows: Sequence[list[str]]) -> int:
     """Its size. Addresses and a box of totals may be larger than an invoice's items, but have no named figures."""
     has_records = not is_data(rows[0]) and any(has_values(row) and sum(map(bool, row)) > 2 for row in rows)
     return len(rows) * len(rows[0]) * (_RECORDS if has_records else 1)
-
-
-def _with_headers(pieces: Sequence[Piece]) -> list[Piece]:
-    """Moves a header that stands above its table's lines into the table."""
-    kept = list(pieces)
-    for place, (line, block) in enumerate(pairwise(pieces)):
-        if isinstance(line, str) and isinstance(block, Block) and block.rows and is_data(block.rows[0]):
-            names = line.split(" | ")
-            if len(names) == len(block.rows[0]) > 2 and not has_values(names):
-                kept[place : place + 2] = "", replace(block, rows=[names, *block.rows])
-    return kept
 
 
 def cell_of(text: str) -> str:
@@ -202,7 +189,7 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     for piece in pieces:
         before = None if last is None else joined[last]
         if isinstance(piece, Block) and isinstance(before, Block) and last is not None and piece.page > page:
-            page, piece = piece.page, replace(piece, rows=_under(before.rows[0], piece.rows))
+            page = piece.page
             is_same = _goes_on(before.rows, piece.rows) or not any(map(has_values, before.rows))
             is_same &= piece.how == before.how or is_like(before.rows, piece.rows)
             if is_same and len(piece.rows[0]) == len(before.rows[0]):
@@ -212,14 +199,6 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
             last, page = len(joined), piece.page
         joined.append(piece)
     return joined
-
-
-def _under(header: list[str], rows: list[list[str]]) -> list[list[str]]:
-    """Fits the rows to a header with the same names, by joining each column with no name to the one before."""
-    starts = [place for place, name in enumerate(rows[0]) if name or not place]
-    if [rows[0][place] for place in starts] != header:
-        return rows
-    return [[" ".join(filter(None, row[start:stop])) for start, stop in pairwise([*starts, None])] for row in rows]
 
 
 def _as_text(piece: Piece) -> str:

@@ -59,24 +59,28 @@ def unlike_records(rows: Rows, rest: Figures, found: set[int], *, is_summed: boo
     In a list of names and figures, only its one blank row can show them. `is_summed` says that a total has the rows.
     """
     # A first column of numbers holds years or serials.
-    has_amount = rest.values[:, int(is_numeric(rows.columns[0])) :].any(axis=1)
+    has_amount = np.asarray(rest.values[:, int(is_numeric(rows.columns[0])) :].any(axis=1))
     has_amount[[*found]] = False
     stay = np.flatnonzero(rest.counts & has_amount)
     if len(stay) < 3:
         return []
-    is_odd = (rows.gaps & 1 > 0) & rows.is_dated.any()
-    if not is_summed and rows.gaps[stay[[0, -1]]].any():
+    is_odd = np.asarray((rows.gaps & 1 > 0) & rows.is_dated.any())
+    if not is_summed and rows.gaps[ends := stay[[0, -1]]].any():
         has = np.column_stack([mask(column.is_valid()) for column in rows.columns[:NAME_COLUMNS]])
         usual = has[stay].mean(axis=0) >= 0.75
         is_odd |= (rows.gaps > 0) & (2 * (~has & usual).sum(axis=1) >= max(3, usual.sum()))
-        is_odd[stay[[0, -1]]] &= [rows.is_dated.any() or not rest.is_slight(n) for n in stay[[0, -1]]]
+        is_odd[[n for n in ends if rest.is_slight(n) and not rows.is_dated.any()]] = False
     blanks = {*np.searchsorted(rows.body.numbers[stay], rows.body.after_blanks).tolist()} - {0, len(stay)}
     if not is_summed and len(blanks) == 1 and rows.has_figures[0]:
-        fewer = min(np.split(stay, [*blanks]), key=len)
-        is_odd[fewer] |= len(rows.columns) == 2 or (rows.body.widths()[fewer] < np.median(rows.body.widths())).all()
+        fewer, widths = min(np.split(stay, [*blanks]), key=len), rows.body.widths()
+        is_odd[fewer] |= len(rows.columns) == 2 or (widths[fewer] < np.median(widths)).all()
     is_odd &= ~rows.is_dated
-    ends = ([*takewhile(is_odd.__getitem__, own[: FEW_ROWS + 1].tolist())] for own in (stay, stay[::-1]))
-    return [n for end in ends if len(end) <= min(FEW_ROWS, len(stay) / 2 - 0.5) for n in end if not _goes_on(rows, n)]
+    runs = [[*takewhile(is_odd.__getitem__, own[: FEW_ROWS + 1].tolist())] for own in (stay, stay[::-1])]
+    odd = [n for run in runs if len(run) <= FEW_ROWS and 2 * len(run) < len(stay) for n in run]
+    # Where the records between lack cells too, a gap says nothing.
+    between = np.setdiff1d(stay, odd)
+    is_ragged = not blanks and np.count_nonzero(rows.gaps[between]) > len(between) / 10
+    return [] if is_ragged else [n for n in odd if not _goes_on(rows, n)]
 
 
 def _goes_on(rows: Rows, index: int) -> bool:

@@ -188,8 +188,7 @@ def _names_some(row: Row, rest: Sequence[Row], shape: Shape) -> bool:
     is_counted = len(row) > 2 and list(row[1:]) in (counting[1:], counting[:-1]) and row[0] != "1"
     has_corner = row[0] is None and filled(row) == len(row) - 1 and all(other[0] for other in rest)
     is_named = bool(USUAL_NAME.fullmatch(row[0] or "")) and all(other[0] != row[0] for other in rest)
-    is_scale = len(row) > 4 and "even" in scale_marks(row) and not any("even" in scale_marks(one) for one in rest)
-    return is_counted or has_corner or is_named or is_scale
+    return is_counted or has_corner or is_named
 
 
 def scale_marks(row: Row) -> set[str]:

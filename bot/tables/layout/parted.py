@@ -13,14 +13,13 @@ from bot.tables.sheet import Sheet
 
 
 def doubting_parts(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """Gives a doubt to those that line up, unless their titles differ in more than a period or a number."""
+    """Gives a doubt to those that line up, unless a sheet's titles differ in more than a period or a number."""
     parts: set[int] = set()
     titles = cache(lambda place: {stem_of(one.text[:80]) for one in sheets[place].asides if one.kind == "above"})
     for first, later in combinations((n for n, one in enumerate(sheets) if not one.choices.keep_doubted), 2):
         one, other = sheets[first], sheets[later]
         # What stands over a page's table may be only the page's head.
-        is_respelt = one.document and one.data.column_names != other.data.column_names
-        if _line_up(one, other) and (is_respelt or titles(later) <= titles(first) | {""}):
+        if _line_up(one, other) and (one.document or titles(later) <= titles(first) | {""}):
             parts |= {first, later}
     doubt = Notice(NoticeKind.TABLE_IN_PARTS)
     return [replace(one, notices=(*one.notices, doubt)) if n in parts else one for n, one in enumerate(sheets)]

@@ -131,9 +131,11 @@ def printed(*pages, border=0):
 def test_a_footnotes_mark_in_one_pages_header_does_not_part_the_pages(read):
     marked = [f"{HEADER[0]}*", *HEADER[1:]]
     assert read(printed([HEADER, *BOUGHT[:8]], [marked, *BOUGHT[8:]], border=1)).rows == BOUGHT
+    reworded = [*HEADER[:3], "Amount due"]
+    assert doubts(read(printed([HEADER, *BOUGHT[:8]], [reworded, *BOUGHT[8:]]))) == {NoticeKind.TABLE_IN_PARTS}
 
 
-def test_a_total_with_lines_of_its_own_does_not_part_the_last_page_from_the_others(read):
+def test_a_last_page_that_is_cut_otherwise_than_the_others_is_a_doubt(read):
     def write(pdf):
         total = ["Total", "Items", "13", sum(row[2] for row in BOUGHT), sum(row[3] for row in BOUGHT)]
         for row in [HEADER, *BOUGHT[:8], HEADER, *BOUGHT[8:], total]:
@@ -143,8 +145,7 @@ def test_a_total_with_lines_of_its_own_does_not_part_the_last_page_from_the_othe
                 pdf.cell(width, 6, cell, border=1)
             pdf.ln(6)
 
-    table = read(page(write))
-    assert (table.names, table.rows, doubts(table)) == (HEADER, BOUGHT, set())
+    assert doubts(read(page(write)))
 
 
 def test_a_minus_and_a_currency_stay_with_an_amount_far_to_their_right(read):
@@ -449,15 +450,14 @@ def test_an_invoices_one_item_is_its_main_table_under_names_that_are_not_over_it
     assert (table.names, table.rows) == (HEADER, BOUGHT[1:2])
 
 
-def test_a_header_may_stand_above_the_lines_of_its_table(read):
+def test_a_header_above_the_lines_of_its_table_is_a_doubt(read):
     def write(pdf):
         for row in HEADER, *BOUGHT:
             for cell in cells_of(row):
                 pdf.cell(40, 6, cell, border=row != HEADER)
             pdf.ln(6)
 
-    table = read(page(write))
-    assert (table.names, table.rows) == (HEADER, BOUGHT)
+    assert doubts(read(page(write))) == {NoticeKind.HEADER_APART}
 
 
 def test_a_balance_follows_from_amounts_whose_sign_is_in_another_column(read):

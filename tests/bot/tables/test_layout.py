@@ -283,21 +283,17 @@ LOANS = "Small,88,46,32,25,21\nMedium,440,230,160,125,105\nLarge,880,460,320,250
 POSTAGE = "Near,3.5,4.25,6.1,8.4,11.2\nFar,5.5,7.75,9.9,14.3,19.6\nAbroad,9.5,12.25,18.1,27.4,41.2\n"
 
 
-def test_numbers_in_even_steps_are_a_header(read):
-    table = read(f"Loan,12,24,36,48,60\n{LOANS}")
-    assert (table.names, table["12"]) == (["Loan", "12", "24", "36", "48", "60"], [88, 440, 880])
-
-
 @pytest.mark.parametrize(
     ("text", "is_doubted"),
     [
+        (f"Loan,12,24,36,48,60\n{LOANS}", True),
         (f"Loan,6,12,24,36,60\n{LOANS}", True),
         (f"Kilos,1,2,5,10,20\n{POSTAGE}", True),
         (LOANS, False),
         (POSTAGE, False),
     ],
 )
-def test_other_numbers_that_may_be_a_header_are_a_doubt(read, text, is_doubted):
+def test_numbers_that_may_be_a_header_are_a_doubt(read, text, is_doubted):
     assert ("its numbers may name the columns" in read(text).notices) == is_doubted
     assert "may name the columns" not in read(text, header_rows={"": []}).notices
 
