@@ -2,6 +2,7 @@ import asyncio
 import inspect
 import os
 import sys
+from asyncio.selector_events import _SelectorTransport
 
 import pytest
 from hypothesis import settings
@@ -39,6 +40,19 @@ def _only_loopback(event, arguments):
 
 
 sys.addaudithook(_only_loopback)
+
+
+def _collected(transport, close_socket=_SelectorTransport.__del__):
+    """Marks a connection as closed when the collector closes its socket, which asyncio does not.
+
+    Each test drops its model's client, which then closes its connections in a task. By then another socket may have
+    the same number, and would be taken off the event loop, so that its reader waits for ever.
+    """
+    transport._closing, transport._conn_lost = True, 1
+    close_socket(transport)
+
+
+_SelectorTransport.__del__ = _collected
 
 
 def pytest_make_parametrize_id(val, argname):

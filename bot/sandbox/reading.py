@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _PROGRESS_SECONDS = 3
-_STALLED_SECONDS, _SMALL_BYTES = 20, 2**18
-"""A jail has been seen to go silent on a small Parquet file, which takes milliseconds. It gets a second process."""
 _LARGE_WORKBOOK = 10 * 2**20
 _PACKED = (b"\x1f\x8b", b"PK", b"PAR1", b"%PDF")
 _LEAST_MB, _TEXT_GROWTH, _PACKED_GROWTH = 64, 12, 60
@@ -104,18 +102,13 @@ async def parse_upload(
     show_progress: Callable[[str], None] = lambda _: None,
 ) -> list[Parsed]:
     target = Blob.empty(settings.open_home())
-    with data.for_reading() as source:
+    with data.for_reading() as source, target.emptied_on_failure():
         waiting = partial(show_progress, f"Waiting for memory to read {name}")
         async with server.room.taken(_likely_memory_mb(source, settings), settings.reading_memory_mb, waiting):
             telling = asyncio.create_task(_tell_progress(name, source, show_progress))
             try:
                 parse = partial(_parse, name, source, target, options, server, settings)
-                try:
-                    async with asyncio.timeout(_STALLED_SECONDS if _is_small_parquet(source) else None):
-                        reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
-                except TimeoutError:
-                    source.seek(0)
-                    reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
+                reply, tables = await _parse_somehow(parse, settings.read_seconds, options)
             finally:
                 telling.cancel()
     if ends := reply.picture_ends[: settings.max_scanned_pages]:
@@ -188,10 +181,6 @@ async def _parse(
     syncing = asyncio.to_thread(lambda: list(map(Blob.sync, tables)))
     await asyncio.gather(asyncio.shield(process.ended), digesting, syncing)
     return reply, tables
-
-
-def _is_small_parquet(source: IO[bytes]) -> bool:
-    return os.pread(source.fileno(), 4, 0) == b"PAR1" and os.fstat(source.fileno()).st_size <= _SMALL_BYTES
 
 
 def _zone(settings: Settings) -> str:

@@ -71,8 +71,7 @@ def _named(table: pa.Table) -> pa.Table:
 
 def read_parquet(data: bytes, choices: Choices) -> Sheet:
     with opening_parquet(pa.BufferReader(data)) as file:
-        # With one processor, Arrow's pool gains nothing and only adds a thread to wait for.
-        table = _named(file.read(use_threads=pa.cpu_count() > 1))
+        table = _named(file.read())
     names = table.column_names
     columns = [
         _ordinary(column, as_numbers=choices.column_types.get(name.casefold()) == "numbers")
