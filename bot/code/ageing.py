@@ -26,6 +26,7 @@ _SQL_DATE_PART = re.compile(
     r"(?i)\b(year|quarter|month|week)\b(?:['\"]?(?:,|\s+from\b|\s*\()[^()=]*\))?"
     r"\s*(?:[<>=]?=|[<>]|in\s*[(\[]|between)\s*(\d+)"
 )
+_NO_ROWS = {"columns", "dtypes", "shape", "str"}
 _SMALL = 12
 _CONSTANTS = {255, 365, 365.25, 1024, 1.96}
 
@@ -92,6 +93,35 @@ def typed_rows(code: str, *, only_changed: bool = False) -> list[str]:
             case ast.keyword(arg="nrows", value=value) if is_number(value) and not only_changed:
                 found.append(ast.unparse(node))
     return found
+
+
+def picks_rows_by_number(code: str, variables: Collection[str]) -> bool:
+    """Whether it takes rows past the first by their place in one of these tables, as the file has them."""
+    as_filed = {*variables}
+
+    def is_as_filed(node: ast.AST) -> bool:
+        match node:
+            case (
+                ast.Attribute(value=inner)
+                | ast.Subscript(value=inner, slice=ast.Constant(value=str()) | ast.List())
+                | ast.Call(func=ast.Attribute(value=inner, attr="copy" | "assign" | "rename" | "astype" | "fillna"))
+            ):
+                return is_as_filed(inner)
+        return isinstance(node, ast.Name) and node.id in as_filed
+
+    def reaches_past_first(picked: ast.AST) -> bool:
+        row = picked.elts[0] if isinstance(picked, ast.Tuple) else picked
+        ends, first = ([row.upper], 1) if isinstance(row, ast.Slice) else (getattr(row, "elts", [row]), 0)
+        return any(isinstance(one, ast.Constant) and type(one.value) is int and one.value > first for one in ends)
+
+    for statement in syntax_tree(code).body:
+        picks = (one for one in ast.walk(statement) if isinstance(one, ast.Subscript) and is_as_filed(one.value))
+        if any(reaches_past_first(one.slice) and getattr(one.value, "attr", "") not in _NO_ROWS for one in picks):
+            return True
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                (as_filed.add if is_as_filed(value) else as_filed.discard)(name)
+    return False
 
 
 def uses_today(code: str) -> bool:

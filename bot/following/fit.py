@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.channel.channel import Channel
+from bot.code.ageing import picks_rows_by_number
 from bot.code.mentions import mentions_in
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
@@ -99,6 +100,12 @@ def displaced_columns(columns: Sequence[str], table: Table, code: str) -> list[N
     if is_across and (others := [name for name in new if not series[name]]):
         found.append(Notice(NoticeKind.FIGURES_ADDED, [label_of(table)], columns=others))
     return found
+
+
+def displaced_rows(rows: int, table: Table, code: str, variables: Collection[str]) -> list[Notice]:
+    """A doubt if the code picks a file's rows by their place, and it no longer has that many. A query sorts its own."""
+    is_due = rows != table.rows and table.origin.kind in ("upload", "link") and picks_rows_by_number(code, variables)
+    return [Notice(NoticeKind.ROWS_MOVED, [label_of(table), f"{rows:,}"], count=table.rows)] if is_due else []
 
 
 def _series_of(name: str, columns: Sequence[str]) -> list[str]:

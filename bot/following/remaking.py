@@ -16,7 +16,7 @@ from bot.code.inert import cells_to_keep
 from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.errors import Refused
 from bot.following.coverage import gap_in_tables, probes_after
-from bot.following.fit import changes_after, misfits_after, other_columns, reordering
+from bot.following.fit import changes_after, displaced_rows, misfits_after, other_columns, reordering
 from bot.following.lookups import broken_among, lookups_in
 from bot.following.losses import losses
 from bot.following.successors import why_none_follows
@@ -176,6 +176,9 @@ async def make_again(
         if faults := misfits_after(old, new, code):
             raise Refused("; ".join(faults) + ".")
         changes += await changes_after(channel, old, new, code, has_old_rows=old not in expired)
+        variables = {name for cell in origin.making for name, one in cell.tables.items() if one == old.id}
+        moved_rows = displaced_rows(old.rows, new, code, variables)
+        changes += [replace(one, tables=[new.name], label=new.label) for one in moved_rows]
         notices += other_columns({one.name: one.type for one in old.columns}, new, code)
     sources = [] if expired else [(known[one], successors[one]) for one in sorted(ids)]
     before, after = ({pair[0].export: pair[at] for pair in sources} for at in (0, 1))

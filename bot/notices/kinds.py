@@ -618,6 +618,7 @@ class NoticeKind(_Described):
     ROWS_GREW = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
     ROWS_SHRANK = _warning("The row count changed sharply: {0} has {count:row}, after {1}.")
     COLUMNS_MOVED = _doubt("The code picks columns by their place, and {0} has others, or another order.")
+    ROWS_MOVED = _doubt("The code picks rows by their place, and {0} has {count:row} where there were {1}.")
     SERIES_GREW = _doubt("The code names each period's column, and {0} has a new one: {columns}.")
     LOOKUP_MISSES = _doubt("Some values of {columns} are not in {0}, as all were before, so their rows may be lost.")
     LOOKUP_DOUBLES = _doubt("{0} now has a value of {columns} twice, so the rows that are joined to it may be doubled.")

@@ -12,6 +12,7 @@ from bot.following.fit import (
     FEW_VALUES,
     blank_shares,
     displaced_columns,
+    displaced_rows,
     distinct_values,
     is_category,
     is_oddly_empty,
@@ -95,13 +96,15 @@ class Findings:
             lookups=tuple(self.lookups),
         )
 
-    def see_table(self, wanted: Input, table: Table, code: str) -> None:
+    def see_table(self, wanted: Input, table: Table, code: str, variables: Collection[str]) -> None:
         """Looks at the table's record: its doubts, its empty columns and its units."""
         for notice in table.notices:
             if notice.kind.level == Level.DOUBT and bears_on(notice, wanted, code):
                 self._require(_subjects(notice, wanted, table, code), notice, table)
         for notice in displaced_columns(list(wanted.columns), table, code):
             self._require([f"order {wanted.export} {digest_of(*names_of(table))}"], notice, table)
+        for notice in displaced_rows(wanted.rows, table, code, variables):
+            self._require([f"rows {wanted.export} {table.rows}"], notice, table)
         # A query or a saved table's code may well find nothing.
         if not table.rows and wanted.rows and not wanted.query and table.origin.kind != "saved":
             self._require([f"empty {wanted.export}"], Notice(NoticeKind.NO_ROWS), table)
@@ -219,8 +222,8 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     shares = await blanked_shares(fetcher, pin, tables)
     for place, (wanted, table) in enumerate(zip(pin.inputs, tables, strict=True)):
         # Code that reads a sheet's bare cells does not rest on how the sheet was read.
-        if any(at == place and name not in cell.grids for cell in pin.cells for name, at in cell.tables.items()):
-            found.see_table(wanted, table, code)
+        if names := {name for one in pin.cells for name in one.tables.keys() - one.grids if one.tables[name] == place}:
+            found.see_table(wanted, table, code, names)
         last = await last_issue(fetcher.channel, table)
         for own, export in (table, wanted.export), *([(last, f"{wanted.export} last")] if last else ()):
             for name, named in _named_values(wanted, own, tested).items():

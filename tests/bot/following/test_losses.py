@@ -37,7 +37,8 @@ async def test_a_lookup_that_misses_or_doubles_holds_the_pin_until_it_is_mended(
 @pytest.mark.parametrize(
     ("code", "told"),
     [
-        ("clean = df.iloc[:3]", "rows are lost or doubled"),
+        ("clean = df.iloc[:3]", "picks rows by their place"),
+        ("clean = df.copy().reset_index(drop=True).iloc[:3]", "rows are lost or doubled"),
         ("clean = df.assign(code=df.region.map({'North': 'N', 'South': 'S'}))", "left them blank"),
         ("clean = df[df.n < 7000000]", "654000"),
         ("clean = df.assign(twice=2 * df.n)", "7654000"),
@@ -51,6 +52,15 @@ async def test_a_saved_table_that_loses_what_it_used_to_keep_gives_no_figure(cha
     said = await result(chat)
     assert said == told if told.isdigit() else told in said
     assert (await chat.ask("confirm: p", thread="accepting")).status == "answered"
+
+
+async def test_a_pin_on_rows_by_their_place_is_held_when_the_file_has_another_line(chat, model):
+    await upload(chat, {"s": "line,n\nGoods,1\nFees,20\nRent,-300\n"})
+    await pin(chat, model, "int(df.n.iloc[:2].sum())")
+    await upload(chat, {"s": "line,n\nGoods,2\nFees,30\nRent,-300\n"})
+    assert await result(chat) == "32"
+    await upload(chat, {"s": "line,n\nGoods,2\nGrants,4000\nFees,30\nRent,-300\n"})
+    assert "picks rows by their place" in await result(chat)
 
 
 @pytest.mark.parametrize(("code", "told"), [("df.Oct.sum() + df.Nov.sum()", "has a new one"), ("df.Oct.sum()", "4")])
