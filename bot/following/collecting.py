@@ -29,6 +29,7 @@ from bot.tables.issues import (
     may_restate,
     names_of,
     sent_again,
+    span_of,
 )
 from bot.tables.measures import Column, Duplicates
 from bot.tables.settled import amounts_in, currency_columns
@@ -275,7 +276,10 @@ def _parents(table: Table | None) -> Sequence[Parent]:
 
 
 async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
-    """The new issues, less those whose rows came before. Where each file keeps its own, only in the same period."""
+    """The new issues, less those whose rows came before.
+
+    That counts only within a period where each file keeps its own rows, or where two months' may well be the same.
+    """
     collection = plan.collection
     if collection.key and collection.file_column not in collection.key:
         return plan.new
@@ -285,8 +289,8 @@ async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
     seen: dict[str, set[str]] = {}
     firsts = []
     for at, one in enumerate([*known, *plan.new]):
-        period = one.issue.period if one.issue and one.issue.is_dated else one.arrival
-        own = seen.setdefault(period if collection.key else "", set())
+        period = one.issue.period if one.issue and one.issue.is_dated else ""
+        own = seen.setdefault((period or one.arrival) if collection.key else "" if span_of(one) else period, set())
         if at >= len(known) and one.data.arrow not in own:
             firsts.append(one)
         # A link may go back to an earlier state, so a snapshot of it repeats only the one before.

@@ -15,7 +15,7 @@ from bot.notices.wording import sentences
 from bot.pins.fit import misfits, resembles
 from bot.pins.pin import Input, Pin
 from bot.tables.file_names import stem_of
-from bot.tables.issues import agree, names_of
+from bot.tables.issues import agree, named_period, names_of
 from bot.tables.table import Queried, Table
 from bot.text import markdown
 
@@ -141,7 +141,7 @@ def _distinct(issues: Sequence[Table], own: Sequence[Table]) -> list[Table]:
 
 
 def _period(table: Table) -> object:
-    return (table.export, table.issue.period) if table.issue and table.issue.is_dated else table.id
+    return (period[0], period[-1]) if (period := named_period(table)) else table.id
 
 
 def _contents(table: Table) -> object:

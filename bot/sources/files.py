@@ -23,7 +23,7 @@ from bot.sources.alike import carried_over, compared, disproved, newly_known, wi
 from bot.sources.hidden_names import Arrival, hide_renamed
 from bot.sources.stacks import joined_header, left_out, with_stacks_of_one
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.issues import behind_correction, fetched_issue, namesakes, place_issues, place_of_rows
+from bot.tables.issues import among_corrections, fetched_issue, namesakes, place_issues, place_of_rows
 from bot.tables.names import variable_names
 from bot.tables.table import Fetched, Issue, Origin, Reading, Saved, SheetCells, Table, Upload
 from bot.text import markdown
@@ -182,8 +182,8 @@ def _issues(origin: Origin, parsed: Sequence[Parsed], names: Sequence[str], stor
         sheets = [(own.reading, own.arrow, issues) for own, issues in zip(parsed, exports, strict=True)]
         earlier = {} if any(one.is_dated for one in placed) else place_of_rows(sheets)
         return [
-            behind_correction(one, origin, data, issues).model_copy(update=earlier)
-            for one, (_, data, issues) in zip(placed, sheets, strict=True)
+            among_corrections(one, origin, *sheet).model_copy(update=earlier)
+            for one, sheet in zip(placed, sheets, strict=True)
         ]
     if isinstance(origin, Fetched):
         last = {table.name: stored.newest_issue(table) for table in stored.fetched if table.feed == origin.feed}

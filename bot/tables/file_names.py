@@ -98,6 +98,12 @@ def correction_marks(file_name: str) -> set[str]:
     return {*re.findall(rf"(?<!\S)(?:{_CORRECTION})(?!\S)", _words(file_name))}
 
 
+def says_it_corrects(file_name: str, earlier_name: str) -> bool:
+    """Whether an undated name marks a correction of the earlier file. `v2` and `updated` may well be next week's."""
+    marks = correction_marks(file_name)
+    return bool(marks & {"corrected", "revised", "amended", "fixed"} and marks - correction_marks(earlier_name))
+
+
 class Name(NamedTuple):
     family: str
     """The words that stay from one issue to the next, with each number that is not shown to be a period."""

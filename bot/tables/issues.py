@@ -13,6 +13,7 @@ from bot.tables.file_names import (
     correction_marks,
     may_have_short_year,
     read_name,
+    says_it_corrects,
     without_copy_marks,
     without_numbers,
 )
@@ -197,12 +198,18 @@ def corrected_issues(issues: Sequence[Table]) -> list[Table]:
     return [one for one, later in _with_later_ones(issues) if any(_corrects(other, one) for other in later)]
 
 
-def behind_correction(issue: Issue, origin: Origin, data: Blob, issues: Sequence[Table]) -> Issue:
-    """Gives a file the place of its earlier copy, if that has been corrected since."""
+def among_corrections(issue: Issue, origin: Origin, reading: Reading, data: Blob, issues: Sequence[Table]) -> Issue:
+    """Gives a file the place of its earlier copy, if that has been corrected since, or ties it to what it corrects."""
     corrected, marks = corrected_issues([one for one in issues if one.order[0] == issue.period]), correction_marks
     alike = (one for one in corrected if marks(one.origin.file_name) == marks(origin.file_name))
-    copies = (one for one in alike if one.data.as_read == data.digest)
-    return next((issue.model_copy(update={"first_at": one.order[1]}) for one in copies), issue)
+    if copy := next((one for one in alike if one.data.as_read == data.digest), None):
+        return issue.model_copy(update={"first_at": copy.order[1], "corrects": named_period(copy)[-1]})
+    undated = (one for one in reversed(issues) if one.issue and not (one.issue.is_dated or one.feed))
+    near = [one for one in undated if one.origin.id != origin.id and _may_share_days(reading, one)]
+    meant = next((one for one in near if _span(one) == _span(reading)), near[0] if near else None)
+    if meant and says_it_corrects(origin.file_name, meant.origin.file_name):
+        return issue.model_copy(update={"corrects": named_period(meant)[-1]})
+    return issue
 
 
 def place_of_rows(sheets: Iterable[tuple[Reading, Blob, Sequence[Table]]]) -> dict[str, object]:
@@ -255,7 +262,7 @@ def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:
 def other_parts(issues: Sequence[Table]) -> list[Table]:
     """The issues of the newest one's period that it only adds to, since it is far shorter or has other days."""
     newest = issues[-1]
-    alike = (one for one in issues[:-1] if _named_period(one) == _named_period(newest) != ())
+    alike = (one for one in issues[:-1] if named_period(one) == named_period(newest) != ())
     return [one for one in alike if one.data.as_read != newest.data.as_read and not _may_replace(newest, one)]
 
 
@@ -263,7 +270,7 @@ def _with_later_ones(issues: Sequence[Table]) -> Iterator[tuple[Table, list[Tabl
     """Each issue that is named for a period, with the later ones of that period."""
     periods: dict[tuple[str, ...], list[Table]] = {}
     for one in issues:
-        if period := _named_period(one):
+        if period := named_period(one):
             periods.setdefault(period, []).append(one)
     return ((one, alike[at:]) for alike in periods.values() for at, one in enumerate(alike, 1))
 
@@ -280,14 +287,19 @@ def _may_replace(later: Table, earlier: Table) -> bool:
 
 def may_restate(one: Table, other: Table) -> bool:
     """Whether two files are named for one period, and their own dates do not keep them apart."""
-    if not _named_period(one) or _named_period(one) != _named_period(other):
-        return False
+    return () != named_period(one) == named_period(other) and _may_share_days(one, other)
+
+
+def _may_share_days(one: Reading, other: Reading) -> bool:
     spans = [_span(one), _span(other)]
     return not all(spans) or max(span[0] for span in spans) <= min(span[1] for span in spans)
 
 
-def _named_period(table: Table) -> tuple[str, ...]:
-    return (issue.export, issue.family, issue.period) if (issue := table.issue) and issue.is_dated else ()
+def named_period(table: Table) -> tuple[str, ...]:
+    """A key that the issues of one period share. An undated upload's period has only it and its corrections."""
+    if not (issue := table.issue) or (table.feed and not issue.is_dated):
+        return ()
+    return issue.export, issue.family, issue.period if issue.is_dated else issue.corrects or table.origin.id
 
 
 def _span(reading: Reading) -> tuple[str, ...]:

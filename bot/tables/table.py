@@ -279,6 +279,8 @@ class Issue(Record):
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
     has_short_year: bool = False
     """The 26 of its `Nov-26` has been shown to be a year, and no day."""
+    corrects: str = ""
+    """For a correction, the id of the upload whose period it has. It counts only where its name has no date."""
     first_at: float = 0
     """For a file that comes again after its correction, when it first came. It keeps that place."""
     confirmed_at: float = 0

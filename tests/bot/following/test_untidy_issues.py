@@ -67,6 +67,28 @@ async def test_a_collection_counts_each_row_once(planner, key, first, name, seco
     assert (await rows_of(planner)).n.sum() == total
 
 
+@pytest.mark.parametrize(
+    ("name", "day", "total", "change"),
+    [("s corrected", 14, 4021, 3980), ("s fixed", 21, 4321, 3700), ("s v2", 14, 4321, 3700)],
+)
+async def test_an_undated_correction_takes_the_place_of_the_file_with_its_days(chat, model, name, day, total, change):
+    for first, amount in (1, 1), (7, 20), (14, 300):
+        await upload(chat, {"s": f"{DAYS}2026-12-{first:02},a,{amount}\n"})
+    await chat.ask("collect: s as history by file")
+    await pin(chat, model, "int(s.n.sum() - s_v2.n.sum())")
+    await upload(chat, {name: f"{DAYS}2026-12-{day:02},a,4000\n"})
+    assert (await rows_of(chat)).n.sum() == total
+    assert (await chat.ask("run: p")).steps[-1].output == str(change)
+
+
+async def test_a_month_with_the_same_undated_rows_gets_the_question_of_the_key(planner):
+    await upload(planner, {"pay Oct": IDS + "1,a,1\n2,b,20\n"})
+    await planner.ask("collect: pay_oct as history")
+    [card] = await upload(planner, {"pay Nov": IDS + "1,a,1\n2,b,20\n"})
+    await planner.ask(next(offer.text for offer in card.offers if offer.label == "All are different rows"))
+    assert (await rows_of(planner)).n.sum() == 42
+
+
 async def test_a_day_that_comes_again_with_new_figures_gets_the_question_of_the_key(planner):
     await upload(planner, {"s w1": DAYS + "2026-12-01,a,1\n2026-12-02,a,2\n"})
     await upload(planner, {"s w2": DAYS + "2026-12-02,a,5\n2026-12-03,a,7\n"})
