@@ -6,7 +6,7 @@ import os
 import tempfile
 import weakref
 from collections.abc import AsyncIterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -43,11 +43,21 @@ class Blob:
         """Replaces its content with the pieces, and stops once it has more than `most` bytes."""
         self.file.seek(0)
         self.file.truncate()
-        async for piece in pieces:
-            # A small write only goes to the page cache.
-            await asyncio.to_thread(self.file.write, piece) if len(piece) >= _PIECE else self.file.write(piece)
-            if self.file.tell() > most:
-                break
+        with self.emptied_on_failure():
+            async for piece in pieces:
+                # A small write only goes to the page cache.
+                await asyncio.to_thread(self.file.write, piece) if len(piece) >= _PIECE else self.file.write(piece)
+                if self.file.tell() > most:
+                    break
+
+    @contextmanager
+    def emptied_on_failure(self) -> Iterator[None]:
+        """Frees its space at once if the writing fails. On a full disk, recording that failure needs the space."""
+        try:
+            yield
+        except Exception:
+            os.ftruncate(self.file.fileno(), 0)
+            raise
 
     def start(self, size: int) -> bytes:
         return next(iter(self.part(0, min(size, len(self)))), b"")[:size]
