@@ -1,10 +1,13 @@
-"""The buttons that run a pin on a file which it would not take by itself."""
+"""The buttons that give a pin a file which it would not take by itself."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from bot.channel.scope import Versions
+from bot.following.successors import variable_of
 from bot.messages import Offer
 from bot.pins.fit import misfits, resembles
+from bot.pins.matching import exports_read
 from bot.pins.pin import Pin
 from bot.tables.table import Table
 from bot.text.shortening import clip
@@ -21,11 +24,15 @@ def run_on(pin: Pin, table: Table, label: str) -> Offer:
 
 
 def other_files(pin: Pin, chosen: Sequence[Table], stored: Versions) -> tuple[Offer, ...]:
-    """Offers the newest upload that came after the pin's own file, and would fit in its place."""
-    uploads = [(one, table) for one, table in zip(pin.inputs, chosen, strict=True) if table.origin.kind == "upload"]
-    for other in reversed(stored[-_RECENT:]):
-        if other.origin.kind == "upload" and other.export not in pin.series:
-            later = (one for one, table in uploads if other.origin.at > table.origin.at)
-            if any((one.needs or resembles(one, other)) and not misfits(one, other) for one in later):
-                return (run_on(pin, other, f"Run on {clip(other.label, 60)}"),)
+    """Offers the newest upload that came after the pin's own table, and would fit in its place or in its collection."""
+    read = exports_read(pin, stored)
+    uploads = (one for one in reversed(stored[-_RECENT:]) if one.origin.kind == "upload" and one.export not in read)
+    for other, (wanted, table) in product(uploads, zip(pin.inputs, chosen, strict=True)):
+        if other.origin.at <= table.origin.at or misfits(wanted, other):
+            continue
+        if table.origin.kind == "upload" and (wanted.needs or resembles(wanted, other)):
+            return (run_on(pin, other, f"Run on {clip(other.label, 60)}"),)
+        if table.is_collection and resembles(wanted, other):
+            text = f"add: {variable_of(other)} to {table.name}"
+            return (Offer(label=clip(f"Add {other.label} to {table.name}", 70), text=text, command="add"),)
     return ()

@@ -40,6 +40,15 @@ async def test_a_look_alike_is_only_offered(chat, pin):
     assert await result(chat) == "700"
 
 
+async def test_a_file_that_would_fit_a_collection_is_offered(chat, pin):
+    await chat.ask("collect: df as history by file", {"orders_1.csv": costs(700)})
+    await pin("int(history.cost.sum())", {})
+    await upload(chat, "orders_2.csv", costs(21))
+    [offer] = (await chat.ask("run: p")).offers
+    await chat.ask(offer.text)
+    assert (offer.label, await result(chat)) == ("Add orders_2.csv to history", "721")
+
+
 async def test_the_newest_issue_is_read_in_any_case_or_the_run_fails(chat, pin):
     await pin("int(df.cost.sum())", {"spend.csv": costs(700)})
     await upload(chat, "Spend (1).csv", costs(9700, header="Item,COST"))
