@@ -53,7 +53,7 @@ async def connect(settings: Settings) -> AsyncIterator[Discord]:
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     intents = discord.Intents(guilds=True, messages=True)
     async with (
-        aiohttp.ClientSession() as session,
+        aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session,
         discord.Client(
             intents=intents, allowed_mentions=discord.AllowedMentions.none(), proxy=_proxy(URL(Route.BASE))
         ) as client,

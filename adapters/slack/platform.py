@@ -73,7 +73,11 @@ async def connect(settings: Settings) -> AsyncIterator[Slack]:
     assert settings.slack_bot_token
     # No total: a large file may take minutes, and the turn has a limit of its own.
     timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=30)
-    async with aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()) as session:
+    # With a limit on connections, slow downloads would keep out every post.
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(
+        connector=connector, timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()
+    ) as session:
         client = AsyncWebClient(
             settings.slack_bot_token.get_secret_value(),
             base_url=settings.slack_api_url,
