@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 
 from bot.channel.scope import Versions
 from bot.channel.unread import UnreadFile, newer_than, unread_files
@@ -11,6 +12,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.runtime.waiting import only_waiting
+from bot.tables.file_names import read_name
 from bot.tables.table import Table
 
 _LOOK_SECONDS = 0.1
@@ -39,7 +41,7 @@ async def await_files(turn: Turn, exports: Callable[[Versions], Collection[str]]
         await note_unread(turn)
         if not ((coming := _coming(turn)) and exports):
             return coming
-        return newer_than(exports(stored := await turn.channel.tables.current()), coming, stored)
+        return _needed(turn, exports(stored := await turn.channel.tables.current()), coming, stored)
 
     if not (coming := await awaited()):
         return
@@ -53,12 +55,7 @@ async def await_files_asked_about(turn: Turn) -> None:
     """A question is taken to be about the tables that it names, or else those whose columns it names, or else `df`."""
 
     def exports(stored: Versions) -> set[str]:
-        words = " ".join(["", *_words(turn.question.text), ""])
-
-        def is_named(name: str) -> bool:
-            return bool(name) and " ".join(["", *_words(name), ""]) in words
-
-        tables = list(turn.scope.values())
+        tables, is_named = list(turn.scope.values()), partial(_is_named, turn)
         meant = (
             [one for one in tables if is_named(one.name) or (one.issue and is_named(one.issue.family))]
             or [one for one in tables if any(is_named(column.name) for column in one.columns)]
@@ -73,8 +70,19 @@ async def await_files_asked_about(turn: Turn) -> None:
         await turn.take_in([])
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+def _is_named(turn: Turn, name: str) -> bool:
+    return bool(name) and _words(name) in _words(turn.question.text)
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
+
+
+def _needed(turn: Turn, exports: Collection[str], files: list[UnreadFile], stored: Versions) -> list[UnreadFile]:
+    """The files that would be the newest issue of these exports, or the first of one that the message names."""
+    named = (one for one in files if one.state == "waiting" and _is_named(turn, read_name(one.name, one.day).family))
+    first = [one for one in named if all(one.would_follow(issues) is None for issues in stored.by_export.values())]
+    return [*newer_than(exports, files, stored), *first]
 
 
 def unread_notice(file: UnreadFile) -> Notice:
@@ -88,4 +96,4 @@ async def unread_notices(turn: Turn, sources: Collection[Table]) -> list[Notice]
     if not (files and sources):
         return []
     stored = await turn.channel.tables.current()
-    return [unread_notice(file) for file in newer_than(exports_of(sources, stored), files, stored)[-1:]]
+    return [unread_notice(file) for file in _needed(turn, exports_of(sources, stored), files, stored)[-1:]]

@@ -111,6 +111,17 @@ async def test_only_a_turn_on_its_export_waits_for_a_file_that_is_being_read(ope
         assert ["207" in (await board.answer_to(asked)).text for asked in waiting] == [True, True]
 
 
+async def test_a_question_waits_for_a_new_file_that_it_names(open_chat):
+    chat, board = await open_chat("c"), SlowDownloads()
+    await pinned(chat, "costs.csv")
+    async with board.running(chat) as inbox:
+        await board.upload(inbox)
+        await inbox.accept(asked := question("total revenue in sales", thread="other"))
+        await until(lambda: "Waiting for sales.csv" in board.progress)
+        board.go_on.set()
+        assert (await board.answer_to(asked)).value == 207
+
+
 async def test_a_file_that_is_read_while_a_later_turn_gets_ready_answers_it(open_chat, monkeypatch):
     async def until_it_is_read(_):
         board.go_on.set()
