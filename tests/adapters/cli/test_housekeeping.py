@@ -7,6 +7,7 @@ from redis.asyncio import Redis
 
 from adapters.cli import checks
 from adapters.cli.serving import running_bot
+from bot.blob import Blob
 from bot.errors import StoreUnavailable, ThreadsheetError
 from bot.store.opening import open_store
 from bot.store.sqlite import RESERVE_BYTES
@@ -71,6 +72,16 @@ async def test_a_full_disk_is_named_and_a_links_last_version_still_answers(open_
     assert ("65" in answer.text, "No space left" in notices_of(answer)[0]) == (True, True)
     for text in "refresh", f"link: {google.url}/files/sales.csv as other":
         assert "I can't write to my disk (No space left on device)" in (await chat.ask(text)).text
+
+
+async def test_a_download_that_fills_the_disk_gives_its_space_back_at_once(tmp_path):
+    async def pieces():
+        yield bytes(2**16)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        await (blob := Blob.empty(tmp_path)).fill(pieces(), 2**20)
+    assert len(blob) == 0
 
 
 async def test_a_removal_has_the_disk_that_serve_set_aside_and_gives_it_back(tmp_path):
