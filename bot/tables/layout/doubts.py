@@ -113,17 +113,20 @@ def income_doubts(names: Sequence[str], body: Grid) -> list[Notice]:
 
 def _outruns_header(body: Grid, columns: Columns, unnamed: Sequence[int]) -> bool:
     """Whether the cells just after a named column have no name, and are more than jottings beside whole records."""
-    places = [*map(int, body.cells.column_names)]
+    places, said = [*map(int, body.cells.column_names)], {notice.kind for notice in body.notices}
     for place in (n for n in unnamed if n - 1 not in unnamed and places[n] == places[n - 1] + 1):
         *before, column = (one[:_SHORT] for one in columns[: place + 1])
         has_cell, is_last = mask(column.is_valid()), {*range(place, len(columns))} <= {*unnamed}
+        if NoticeKind.LONG_ROWS in said and has_cell.mean() <= 0.5:
+            # That doubt names the rows.
+            continue
         is_moved = any(mask(one.is_null())[has_cell].all() and one.null_count <= has_cell.sum() for one in before)
         is_sum = is_numeric(column) and _follows_from(column, before[1:])
         is_cut = is_last and (has_cell.mean() > 0.5 or (is_numeric(column) and body.separator == ","))
         # The lines of a page do not say where a cell ends, so any part with no name may belong to its neighbour.
         if "line up" in body.document or (not is_sum and (is_cut or (is_moved and is_numeric(column)))):
             return True
-    return any(notice.kind == NoticeKind.SHORT_HEADER for notice in body.notices)
+    return NoticeKind.SHORT_HEADER in said
 
 
 def _follows_from(column: pa.ChunkedArray, others: Columns) -> bool:
