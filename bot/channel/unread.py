@@ -15,7 +15,7 @@ from bot.store.interface import Entry, Store
 from bot.store.records import Records
 from bot.tables.file_names import Evidence, read_name, without_copy_marks, without_numbers
 from bot.tables.issues import NEXT_MONTH
-from bot.tables.table import Table
+from bot.tables.table import Saved, Table
 
 _UNREAD = "unread-files/"
 """They are not among a channel's own collections, since a deletion may not name the channel."""
@@ -51,6 +51,10 @@ class UnreadFile(Record):
                 return (period, self.at) > (newest.issue.period, newest.origin.at)
         return None
 
+    def would_join(self, issues: Sequence[Table]) -> bool:
+        """Whether it would be one more of these issues, of any age."""
+        return self.would_follow(issues) is not None and all(one.origin.id != self.id for one in issues)
+
 
 def unread_records(store: Store, channel_key: str) -> Records[UnreadFile]:
     """Keyed by the platform's id of the file."""
@@ -73,10 +77,13 @@ async def unread_files(channel: Channel) -> list[UnreadFile]:
     return sorted((await unread_records(channel.store, channel.key).all()).values(), key=lambda one: (one.at, one.id))
 
 
-def newer_than(exports: Iterable[str], files: Iterable[UnreadFile], stored: Versions) -> list[UnreadFile]:
-    """Those of the files that would be the newest issue of one of these exports."""
+def newer_than(exports: Collection[str], files: Iterable[UnreadFile], stored: Versions) -> list[UnreadFile]:
+    """Those of the files that would be the newest issue of one of these exports, or join a collection among them."""
     series = [stored.by_export.get(export, ()) for export in exports]
-    return [file for file in files if any(map(file.would_follow, series))]
+    origins = (last.origin for issues in series for last in issues[-1:] if last.is_collection)
+    sources = (parent for origin in origins if isinstance(origin, Saved) for parent in origin.parents[-1:])
+    collected = [stored.by_export.get(parent.export, ()) for parent in sources if parent.export in exports]
+    return [file for file in files if any(map(file.would_follow, series)) or any(map(file.would_join, collected))]
 
 
 async def change_unread(channel: Channel, file_id: str, **fields: object) -> None:

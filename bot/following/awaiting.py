@@ -12,7 +12,7 @@ from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn
 from bot.runtime.waiting import only_waiting
-from bot.tables.file_names import read_name
+from bot.tables.file_names import read_name, without_copy_marks
 from bot.tables.table import Table
 
 _LOOK_SECONDS = 0.1
@@ -79,10 +79,14 @@ def _words(text: str) -> str:
 
 
 def _needed(turn: Turn, exports: Collection[str], files: list[UnreadFile], stored: Versions) -> list[UnreadFile]:
-    """The files that would be the newest issue of these exports, or the first of one that the message names."""
-    named = (one for one in files if one.state == "waiting" and _is_named(turn, read_name(one.name, one.day).family))
-    first = [one for one in named if all(one.would_follow(issues) is None for issues in stored.by_export.values())]
-    return [*newer_than(exports, files, stored), *first]
+    """The files that these exports lack, and those that the message names: an older issue, or an export's first."""
+
+    def is_named(file: UnreadFile) -> bool:
+        follows = {file.would_follow(issues) for issues in stored.by_export.values()}
+        name = without_copy_marks(file.name) if False in follows else read_name(file.name, file.day).family
+        return True not in follows and _is_named(turn, name)
+
+    return [*newer_than(exports, files, stored), *(one for one in files if one.state == "waiting" and is_named(one))]
 
 
 def unread_notice(file: UnreadFile) -> Notice:

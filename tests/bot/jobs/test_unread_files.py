@@ -42,8 +42,8 @@ class SlowDownloads(Board):
         replies.download, replies.progress = download, self.progress
         return replies
 
-    async def upload(self, inbox):
-        await inbox.accept(asked := question("", thread="new", files=(Attachment(id="F2", name="sales.csv"),)))
+    async def upload(self, inbox, name="sales.csv"):
+        await inbox.accept(asked := question("", thread="new", files=(Attachment(id="F2", name=name),)))
         await self.began.wait()
         return asked
 
@@ -120,6 +120,23 @@ async def test_a_question_waits_for_a_new_file_that_it_names(open_chat):
         await until(lambda: "Waiting for sales.csv" in board.progress)
         board.go_on.set()
         assert (await board.answer_to(asked)).value == 207
+
+
+async def test_an_older_issue_is_waited_for_by_its_collection_and_by_a_question_that_names_it(open_chat):
+    chat, board, older = await open_chat("c"), SlowDownloads(), "o_2026-11-02.csv"
+    await chat.ask("", {"o_2026-11-09.csv": orders(100, first=3)}, thread="setup")
+    for text in "collect: o_2026-11-09.csv as history by id", "total revenue in history", "pin: whole":
+        await chat.ask(text, thread="whole")
+    async with board.running(chat) as inbox:
+        await board.upload(inbox, older)
+        texts = "total revenue in history", "run: whole", "total revenue in o_2026_11_02"
+        for asked in (waiting := [question(text, thread=text) for text in texts]):
+            await inbox.accept(asked)
+        await until(lambda: board.progress.count(f"Waiting for {older}") == 3)
+        assert (await board.ask(inbox, "total revenue in o_2026_11_09", thread="other")).value == 107
+        board.go_on.set()
+        for asked, total in zip(waiting, ("314", "314", "207"), strict=True):
+            assert total in (await board.answer_to(asked)).text
 
 
 async def test_a_file_that_is_read_while_a_later_turn_gets_ready_answers_it(open_chat, monkeypatch):
