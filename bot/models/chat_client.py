@@ -20,7 +20,10 @@ class ChatClient(ChatOpenAI):
     ) -> ChatGenerationChunk | None:
         generation = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
         if generation and chunk.get("choices"):
-            _keep_attached(chunk["choices"][0]["delta"], generation.message)
+            _keep_attached(delta := chunk["choices"][0]["delta"], generation.message)
+            if isinstance(thought := delta.get("reasoning_content") or delta.get("reasoning"), str):
+                # This is where LangChain's other clients put it, and where it is counted.
+                generation.message.additional_kwargs["reasoning_content"] = thought
         return generation
 
     def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:

@@ -55,9 +55,7 @@ def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
                     tokens = 0.0
                     try:
                         while piece is not None:
-                            calls = getattr(piece.message, "tool_call_chunks", ())
-                            size = len(piece.text) + sum(len(call["args"] or "") for call in calls)
-                            if (tokens := tokens + max(1, size / _CHARACTERS_A_TOKEN)) > self.longest_reply:
+                            if (tokens := tokens + _tokens_in(piece.message)) > self.longest_reply:
                                 limit = f"{self.longest_reply:,} tokens (THREADSHEET_MAX_REPLY_TOKENS)"
                                 raise Stopped(f"The model's reply went on past {limit}, so I stopped it.")
                             yield piece
@@ -82,3 +80,11 @@ def patient(client: type["BaseChatModel"]) -> type["BaseChatModel"]:
                 return await super()._agenerate(messages, stop, run_manager, **self.call_options | options)
 
     return Patient
+
+
+def _tokens_in(piece: Any) -> float:
+    """Estimates the tokens of a reply's piece: its text, its tool calls and its reasoning."""
+    thoughts = [block.get("reasoning") for block in piece.content_blocks if block["type"] == "reasoning"]
+    calls = [call["args"] for call in getattr(piece, "tool_call_chunks", ())]
+    parts = piece.text, *calls, *(thoughts or [piece.additional_kwargs.get("reasoning_content")])
+    return max(1, sum(len(part or "") for part in parts) / _CHARACTERS_A_TOKEN)

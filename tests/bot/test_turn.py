@@ -138,8 +138,9 @@ async def test_with_no_model_a_greeting_shows_the_help_which_opens_with_an_examp
     assert "“total revenue by region”" in answer.text.splitlines()[0]
 
 
-async def test_a_reply_that_never_ends_is_stopped_and_its_tokens_count(open_chat, model):
-    model.script("word " * 400)
+@pytest.mark.parametrize("part", ["content", "reasoning_content", "reasoning"])
+async def test_a_reply_that_never_ends_is_stopped_and_its_tokens_count(open_chat, model, part):
+    model.script({part: "word " * 400})
     answer = await (await open_chat(openai_base_url=model.url, max_reply_tokens=100)).ask("Talk.", {"sales.csv": SALES})
     assert "THREADSHEET_MAX_REPLY_TOKENS" in answer.text
     assert answer.usage.output_tokens > 100 < answer.usage.input_tokens
