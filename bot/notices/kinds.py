@@ -287,6 +287,9 @@ class NoticeKind(_Described):
     SUMMER_TIME = _detail("Times in {columns} keep their local clock, whose offset changes by an hour.")
     SERIAL_DATES = _warning("Plain numbers in {columns} are read as a spreadsheet's dates: 45292 is 2024-01-01.")
     DATE_ORDERS_MIXED = _doubt("Dates in {columns} mix day-first and month-first order; I read them {0} first.")
+    DATES_TURNED_BACK = _warning(
+        "Dates in {columns} are {0} first. A spreadsheet had swapped some days and months, and I swapped them back."
+    )
     DATE_ORDER_PROVEN = _warning("Dates in {columns} can only be {0} first.")
     DATE_ORDER_GUESSED = _warning(
         "Dates in {columns} could be day first or month first; I read them {0} first.",

@@ -26,6 +26,7 @@ _NOT_A_DATE = r"(?:[0-9][-.][0-9]+|[0-9]{1,3}[-.][0-9])[-.][0-9]{2}"
 _DAY = 86_400
 _SERIAL_OF_1970 = 25_569
 _LAST_OF_2000S = 49
+_BY_CHANCE = 8
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class _Fields:
     offset: Numbers
     has_two_orders: Mask
 
-    def swapped(self) -> "_Fields":
-        swap = self.has_two_orders
+    def swapped(self, cells: Mask | None = None) -> "_Fields":
+        swap = self.has_two_orders if cells is None else cells
         return replace(self, month=np.where(swap, self.day, self.month), day=np.where(swap, self.month, self.day))
 
     def days(self) -> Numbers:
@@ -79,6 +80,9 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     day_only, month_only = _orders(fields)
     proved = Choices(day_first=None if bool(day_only) == bool(month_only) else bool(day_only))
     fields = fields if day_first else fields.swapped()
+    if (taken := _taken_the_other_way(texts, fields)).any():
+        fields = fields.swapped(taken)
+        notices.append(Notice(NoticeKind.DATES_TURNED_BACK, [_order(day_first)]))
     days, seconds = fields.days(), fields.seconds
     if (fields.year[~np.isnan(days)] < 100).any():
         notices.append(Notice(NoticeKind.TWO_DIGIT_YEARS, [f"19{_LAST_OF_2000S + 1}", f"20{_LAST_OF_2000S}"]))
@@ -99,6 +103,24 @@ def to_dates(texts: pa.Array, habits: Habits, *, from_numbers: bool) -> Converte
     traits = np.nan_to_num(parts, nan=-1000).T @ [1, 200, 1000]
     values = values if seconds[~is_missing].any() else values.cast(pa.date32())
     return Converted(values, tuple(notices), traits=traits, proved=proved)
+
+
+def _taken_the_other_way(texts: pa.Array, fields: _Fields) -> Mask:
+    """The cells that a spreadsheet of another country made dates of, with day and month swapped.
+
+    It does so wherever it can, and leaves as text just those with a day past the 12th.
+    """
+    is_text, none = fields.has_two_orders, np.zeros(len(texts), bool)
+    if not is_text.any() or (fields.day[is_text] <= 12).any():
+        return none
+    is_stored = matches(texts, r"[0-9]{4}-[0-9]{2}-.*") & (fields.day != fields.month)
+    if not is_stored.any() or (fields.day[is_stored] > 12).any():
+        return none
+    as_stored, turned = (
+        np.nanmax(days) - np.nanmin(days) for days in (fields.days(), fields.swapped(is_stored).days())
+    )
+    # Over a whole year the dates spread alike either way, but so many cannot all be early in their months by chance.
+    return is_stored if turned < as_stored / 2 or (turned <= as_stored and is_stored.sum() > _BY_CHANCE) else none
 
 
 def _fields(texts: pa.Array, patterns: tuple[str, ...]) -> _Fields:

@@ -130,6 +130,19 @@ def test_an_ambiguous_order_is_flagged_and_can_be_overruled(read):
     assert told.notices == ""
 
 
+@pytest.mark.parametrize(
+    ("stored", "text", "months"),
+    [
+        (["2026-01-11", "2026-02-11 00:00:00", "2026-11-11"], "13/11/2026", {11}),
+        (["2026-01-03", "2026-09-03"], "03/28/2026", {3}),
+        (["2026-11-01", "2026-11-02"], "13/11/2026", {11}),
+        (["2026-01-11", "2026-02-14"], "13/11/2026", {1, 2, 11}),
+    ],
+)
+def test_dates_that_a_spreadsheet_read_the_other_way_are_turned_back(read, stored, text, months):
+    assert {int(day[5:7]) for day in read("\n".join(["day", *stored, text]))["day"]} == months
+
+
 def test_an_impossible_date_is_missing_and_not_rolled_over(read):
     table = column(read, *["28/02/2023"] * 5, "30/02/2023")
     assert table["value"][-1] is None
