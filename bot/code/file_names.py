@@ -14,6 +14,10 @@ def files_named(code: str, names: Iterable[str]) -> list[str]:
     return matching_files(texts, names)
 
 
+def may_open_files(code: str) -> bool:
+    return bool(re.search(r"(?i)read_\w+\(|open\w*\(|load\w*\(|(?:file|path|glob)\(", code))
+
+
 def matching_files(texts: Iterable[str], names: Iterable[str]) -> list[str]:
     """The names that one of the texts spells, with a folder or without, or matches as a wildcard such as `*.csv`."""
     spelt = {text.rpartition("/")[2] for text in texts}

@@ -81,9 +81,18 @@ def frozen_in(
     yield from (Literal(one, True) for one in labelled)
     copied = ageing.copied_numbers(code, printed, results, asked)
     copied += ageing.copied_texts(code, printed, asked, columns | headers)
+    copied += _files_picked(code, tables, asked)
     # Whoever asked for it, the next file has another row in that place.
     copied += ageing.typed_rows(code, only_changed=True)
     yield from (Literal(one, False) for one in copied if not any(one in date.split() for date in (*dates, *labelled)))
+
+
+def _files_picked(code: str, tables: Sequence[Table], asked: str) -> list[str]:
+    """The texts that pick some of a collection's files, and that nobody asked for. Next week there is a newer one."""
+    origins = (one.origin for one in tables if isinstance(one.origin, Saved) and one.is_collection)
+    labels = [parent.label for origin in origins for parent in origin.parents]
+    texts = (one for one in sorted(mentions_in(code).texts) if one.casefold() not in asked.casefold())
+    return [one for one in texts if one in labels or (re.search(r".\d|\d.", one) and any(one in own for own in labels))]
 
 
 def _months_picked(code: str, dates: Sequence[str], asked: str) -> set[int]:

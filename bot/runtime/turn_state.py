@@ -16,7 +16,7 @@ from bot.channel.guides import guides_for
 from bot.channel.scope import Scope, keep, named_tables, scope_of
 from bot.channel.thread import Thread, cells_of
 from bot.channel.unread import UnreadFile
-from bot.code.file_names import files_named
+from bot.code.file_names import files_named, may_open_files
 from bot.faces import Replies
 from bot.messages import Cell, Offer, Question, Remark, Step, Usage
 from bot.notices.notice import Notice
@@ -176,11 +176,13 @@ class Turn:
         # A cell that opens no file needs only a few names, for a hint.
         opens_file = copied or files_named(code, {table.origin.file_name for table in self.scope.values()})
         uploads = self.files_by_name(None if opens_file else 5 * _UPLOADS_OFFERED)
+        named = named_tables(code, self.scope)
+        # A collection's rows are picked by their files' names, with no file opened.
+        only_picks = any(self.scope[name].is_collection for name in named) and not may_open_files(code)
         files = [
-            *files_named(code, uploads),
+            *([] if only_picks else files_named(code, uploads)),
             *(name for name in copied if name in uploads and uploads[name].id != copied[name]),
         ]
-        named = named_tables(code, self.scope)
         origins = [self.scope[name].origin for name in named]
         cell = Cell(
             id=uuid.uuid4().hex,
