@@ -33,6 +33,7 @@ from bot.tables.issues import (
 )
 from bot.tables.measures import Column, Duplicates
 from bot.tables.settled import amounts_in, currency_columns
+from bot.tables.stretches import outgrown, overlapping
 from bot.tables.table import Parent, Saved, Table
 from bot.text import markdown
 from bot.text.shortening import counted, first_few
@@ -65,7 +66,7 @@ class Plan:
     namesakes: frozenset[str]
     """The ids of the issues whose file's name and version an earlier one has too, as after its sheets changed."""
     corrected: Sequence[Table] = ()
-    """The issues that give no rows, since a corrected file has taken their place."""
+    """The issues that give no rows, since a corrected or longer file has taken their place."""
     fresh: Sequence[Table] = ()
     """Where all is put together again, the last of `new`, which came after the last version and are told of."""
 
@@ -89,6 +90,7 @@ async def plan_for(channel: Channel, collection: Collection, *, is_anew: bool = 
     ids = tuple(issue.id for issue in issues)
     hidden = [one.id for one in hiding.hidden]
     corrected = corrected_issues(issues)
+    corrected += [] if collection.key else [one for one in outgrown(issues) if one not in corrected]
     marked = [*corrected, *(one for one in issues if one.issue and one.issue.outlived)]
     rule = _digest(
         collection.export, *collection.key, *hidden, str(collection.has_expired_rows), *(one.id for one in marked)
@@ -243,6 +245,12 @@ def _has_lost_digits(column: Column) -> bool:
 
 def _require_one_for_each_period(collection: Collection, new: Sequence[Table], issues: Sequence[Table]) -> None:
     """Raises NeedsKey for a second file of a period. Only a person knows if it corrects the first or adds to it."""
+    if not collection.key and (pair := overlapping(issues)):
+        labels = " and ".join(markdown.escape(one.label) for one in pair)
+        keys = [one.name for one in pair[1].columns if one.distinct == pair[1].rows][:1]
+        raise NeedsKey(
+            f"{labels} cover some of the same days, which would be counted twice.", keys, collection, pair[1]
+        )
     for issue in reversed(new):
         if any(one.id != issue.id and may_restate(issue, one) for one in issues):
             why = f"Another file has the period of {markdown.escape(issue.label)}, so rows could be counted twice."
@@ -394,7 +402,7 @@ def _gain(plan: Plan, merged: Merged, used: Sequence[Table]) -> Notice:
     name, rows = plan.collection.name, merged.reading.rows
     if not (plan.base or plan.fresh):
         labels = first_few([one.label for one in reversed(plan.corrected)], 2)
-        replaced = f" A corrected file has taken the place of {labels}." if plan.corrected else ""
+        replaced = f" A later file has taken the place of {labels}." if plan.corrected else ""
         return Notice(NoticeKind.COLLECTED_ANEW, [counted(len(plan.new), "file"), replaced], [name], count=rows)
     repeated = merged.repeated + sum(issue.rows for issue in plan.fresh or plan.new if issue not in used)
     counts = counted(merged.added, "row"), f"{merged.changed:,}", f"{repeated:,}"

@@ -77,6 +77,10 @@ _COARSER = re.compile(
 )
 """A quarter in front of a month says nothing more, and its number is no day."""
 _RANGE_START = re.compile(rf"(?<![\d.])(\d\d)\.(\d\d)?\.?(?=(?: ?[-–_] ?| bis | to )(\d\d)\.(\d\d)\.{_YEAR})")
+_FIRST_OF_RANGE = re.compile(
+    rf"(?i)(?<![^\W_])(?:(?:{_MONTH}) (\d\d?)[-–]\d\d?\b(?![-–])|(?<![.-])(\d\d?)[-–]\d\d? (?:{_MONTH})\b"
+    r"|(?<!\.)(\d\d)\.(?:\d\d\.?)?(?: ?[-–_] ?| bis | to )\d\d\.\d\d\.)"
+)
 _WEEKS_OF_A_MONTH = [
     re.compile(rf"(?<!\S){pattern}(?!\S)")
     for pattern in (
@@ -113,6 +117,8 @@ class Name(NamedTuple):
     """That is no guess."""
     months: int = 0
     """How long the period is, if it is a month or longer."""
+    since: str = ""
+    """Where it names a stretch of time that ends with the period, the first day of that."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,7 @@ def read_name(
     For the order, `expected` is as good as `near`. A year that is left open does not put the period after `latest`.
     Of several periods, as in a range of days, the last counts.
     """
-    start, end = date.min, date.max
+    start, end, written = date.min, date.max, file_name
     split = next((one for one in _SPLIT_YEAR.finditer(file_name) if int(one[2]) == int(one[1]) + 1), None)
     if split and re.search(rf"\b(?:{_MONTH})\b", _words(file_name)):
         start, end = date(_whole_year(split[1]), 4, 1), date(_whole_year(split[2]), 8, 31)
@@ -235,7 +241,21 @@ def read_name(
         if _A_DAY in text:
             weekday = _weekdays(is_sure=True)
             text = re.sub(rf"(?:{weekday} (?:(?:the|den|der) )?)?{_A_DAY}(?: {weekday})?", "", text)
-    return Name(" ".join(text.split()), max(periods or guesses[:1], default=""), bool(periods), min(lengths, default=0))
+    last = max(periods or guesses[:1], default="")
+    since = min(periods)[:10] if periods[1:] and len({*lengths}) == 1 else periods and _since(written, last[:10])
+    return Name(" ".join(text.split()), last, bool(periods), min(lengths, default=0), since or "")
+
+
+def _since(file_name: str, last: str) -> str:
+    """The first day that `Dec 1-14` or `MTD` stands for. A running figure's is unknown, so it is put a year back."""
+    day, words = date.fromisoformat(last), _words(file_name)
+    if found := _FIRST_OF_RANGE.search(file_name):
+        first = int(next(filter(None, found.groups())))
+        month = day if first <= day.day else day.replace(day=1) - timedelta(1)
+        return str(month.replace(day=1) + timedelta(first - 1))
+    if re.search(r"\b(?:mtd|month to date)\b", words):
+        return str(day.replace(day=1))
+    return str(day - timedelta(366)) if re.search(r"\b(?:[qy]td|to date|cumulative|rolling)\b", words) else ""
 
 
 def _months_long(parts: dict[str, str | None], start: date) -> int:

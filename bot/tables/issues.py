@@ -136,7 +136,7 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
             first_at = min(end.replace(tzinfo=UTC).timestamp(), newest.order[1] - 1e-4)
             return Issue(export=export, family=name.family, period=last, first_at=first_at)
     period = name.period or after
-    issue = Issue(export=export, family=name.family, period=period, is_dated=name.is_dated, months=name.months)
+    issue = Issue(export=export, **name._asdict() | {"period": period})
     if may_have_short_year(origin.file_name, name.period):
         # Two months hardly both have their year's number as a day.
         is_shown = has_short_years or (was_short and last[:7] != name.period[:7]) or name.period[8:10] == "01"

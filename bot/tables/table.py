@@ -275,6 +275,8 @@ class Issue(Record):
     """Its own name gave the period."""
     months: int = 0
     """How long that period is, if it is a month or longer."""
+    since: str = ""
+    """The first day that its name covers, where that is a range or a figure to date."""
     is_year_on: bool = False
     """The period is a year after what its name says, as a person has shown that of `FY2026 January` to be."""
     has_short_year: bool = False

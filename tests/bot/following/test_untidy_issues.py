@@ -89,6 +89,44 @@ async def test_a_month_with_the_same_undated_rows_gets_the_question_of_the_key(p
     assert (await rows_of(planner)).n.sum() == 42
 
 
+@pytest.mark.parametrize(
+    ("names", "total"),
+    [
+        (("s 2026-11-01_to_2026-11-07", "s 2026-11-01_to_2026-11-14", "s 2026-12-01_to_2026-12-07"), 110),
+        (("s Nov 1-7 2026", "s Nov 1-14 2026", "s Nov 15-21 2026"), 110),
+        (("s MTD 2026-11-07", "s MTD 2026-11-14", "s MTD 2026-12-07"), 110),
+        (("s 01.11-07.11.2026", "s 07.11-14.11.2026", "s 14.11-21.11.2026"), 111),
+        (("s 2026-11-01_2026-11-14", "s 2026-11-08_2026-11-21"), None),
+        (("s YTD Oct 2026", "s YTD Nov 2026"), None),
+    ],
+)
+async def test_summaries_whose_names_cover_the_same_days_are_not_added_up(planner, names, total):
+    await upload(planner, {name: f"rep,n\nAnn,{10**at}\nBo,{at}\nCy,{-at}\n" for at, name in enumerate(names)})
+    answer = await planner.ask(f"collect: {names[0]}.csv as history")
+    assert (await rows_of(planner)).n.sum() == total if total else "cover some of the same days" in answer.text
+
+
+async def test_a_summary_replaces_the_one_whose_reporting_period_it_lengthens(planner):
+    def report(end, amount):
+        return {"ads": f"campaign,n,Reporting starts,Reporting ends\nBrand,{amount},2026-12-01,2026-12-{end}\n"}
+
+    await upload(planner, report("07", 1))
+    await planner.ask("collect: ads as history")
+    await upload(planner, report("14", 20))
+    assert (await rows_of(planner)).n.sum() == 20
+
+
+@pytest.mark.parametrize("picked", ["history.file == 's w2.csv'", "history.file.str.contains('w2')"])
+async def test_a_collections_file_is_not_pinned_by_its_name(chat, model, picked):
+    await upload(chat, {"s w1": JOBS, "s w2": JOBS.replace("5", "6")})
+    await chat.ask("collect: s_w1 as history by file")
+    model.script(run(f"int(history[{picked}].n.sum())"), "Done.")
+    assert not (await chat.ask("And in the latest file?")).steps[0].cell.files
+    model.otherwise = lambda _: "I cannot."
+    answer = await chat.ask("pin: p")
+    assert (answer.status, "w2" in answer.text) == ("refused", True)
+
+
 async def test_a_day_that_comes_again_with_new_figures_gets_the_question_of_the_key(planner):
     await upload(planner, {"s w1": DAYS + "2026-12-01,a,1\n2026-12-02,a,2\n"})
     await upload(planner, {"s w2": DAYS + "2026-12-02,a,5\n2026-12-03,a,7\n"})
