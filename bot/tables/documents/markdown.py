@@ -11,6 +11,7 @@ from bot.tables.transcripts import PAGE_BREAK, TRANSCRIPT
 
 _SAMPLE = 2**15
 _RULE = re.compile(r"(?m)^ *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?\r?$")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]*(?:""[^"]*)*"(?![^,;\t\r\n])')
 _MARKUP = re.compile(r"#{1,6} \S|[-*•] \S|\d+[.)] \D")
 _DELIMITED = re.compile(r'[^\d\s],\S|\d,[^\d\s]|[;|]\S|\S\t|^"|\S {2,}\S.* {2,}\S')
 _DEFINITION = re.compile(r"(?:[-*•] )?[*`]*[^\W\d][\w ]{0,40}[*`]*(?::| [=–—-]) [^\W\d]+,? \w")
@@ -28,7 +29,8 @@ def read_transcript(data: bytes) -> list[Grid]:
 
 def read_prose(data: bytes) -> list[Grid] | None:
     """The tables of Markdown that has a few lines of text around them. None for delimited text; raises Prose."""
-    sample = data[:_SAMPLE].decode(errors="ignore")
+    # A cell may hold a whole document, as a ticket's description does.
+    sample = _QUOTED_CELL.sub('""', data[:_SAMPLE].decode(errors="ignore"))
     lines = [line.strip() for line in sample.splitlines() if line.strip()]
     if not _RULE.search(sample):
         if _is_prose(lines, sample):

@@ -365,6 +365,11 @@ def test_prose_is_refused_as_prose(read, kind):
         read(PROSE[kind])
 
 
+@pytest.mark.parametrize("cell", [f"Steps\n\n{f'* {PARAGRAPH}{chr(10)}' * 6}", f"{PARAGRAPH}\n{PARAGRAPH}\n{TABLE}"])
+def test_a_document_in_a_quoted_cell_does_not_make_its_file_prose(read, cell):
+    assert read(f'key,description,points\nT-1,"{cell}",3\nT-2,"{cell}",5\n')["points"] == [3, 5]
+
+
 @pytest.mark.parametrize("header", ["comment", "What did you think of the food that we served?"])
 def test_a_column_of_comments_is_a_table(read, header):
     assert read(f"{header}\nThe soup was cold when it came.\nWe liked all of it very much.\n").table.shape == (2, 1)
