@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -60,7 +61,8 @@ _SCALES = {
 """The words that say so by themselves, and those that do beside a currency, as in k€ and EUR million."""
 _IN_THOUSANDS = re.compile(rf"(?:{_MONEY} ?[,.]?|\(|(?<!\d)['’])000s?\b|(?<!\d )(?<![\w,.])000(?:s\b| ?{_MONEY})")
 """In a column's name."""
-_CODES = CODES | {"$", "¥"}
+_CODES = CODES | {"$", "¥", "GBX", "ZAC", "ILA"}
+"""Shares are quoted in pence, cents and agorot."""
 _WORDS = {"euros?": "€", "dollar(s|$| account)": "$", "sterling": "£", "yen": "¥"}
 _FIRST_ROWS, _MOST_HEADINGS = 20, 1000
 
@@ -194,12 +196,14 @@ def _currency_notices(schema: pa.Schema, codes: Mapping[str, set[str]], units: M
     }
     if not words:
         return
-    amounts, owned = _amounts(schema, units, set().union(*codes.values())), defaultdict(list)
+    amounts, owned, names = _amounts(schema, units, set().union(*codes.values())), defaultdict(list), schema.names
     # Beside "Original amount" and "Original currency", a plain "Amount" has been converted.
     converted = [{*_words(one)} - own for own in words.values() for one in amounts if own & {*_words(one)}]
+    # An amount between two goes by the side on which the table's currencies mostly stand.
+    lean = np.sign(sum((a in amounts and b in words) - (b in amounts and a in words) for a, b in pairwise(names))) / 4
     for amount in amounts:
         named = [name for name, own in words.items() if own & {*_words(amount)}]
-        gaps = {name: abs(schema.names.index(name) - schema.names.index(amount)) for name in named or words}
+        gaps = {name: abs(names.index(name) - names.index(amount) - lean) for name in named or words}
         for name, gap in gaps.items():
             if gap == min(gaps.values()) and (named or not words[name] or {*_words(amount)} not in converted):
                 owned[name].append(amount)

@@ -39,6 +39,13 @@ def test_an_amount_goes_by_its_own_column_of_currencies(read):
     assert guarded(read(card)) == {"Original currency": ["Original amount"]}
 
 
+def test_an_amount_between_two_currencies_goes_by_the_side_that_the_table_uses(read):
+    after = "Share,Local,,Value,,Note\nA,10.5,USD,9.25,EUR,x\nB,405.5,SEK,38.5,EUR,y\nC,7.5,USD,6.75,EUR,z\n"
+    assert guarded(read(after)) == {"column_3": ["Local"]}
+    before = "Share,,Value,,Local\nA,EUR,9.25,EUR,9.25\nB,EUR,4.75,GBX,405.5\nC,EUR,6.75,USD,7.5\n"
+    assert guarded(read(before)) == {"column_4": ["Local"]}
+
+
 async def test_an_amount_has_a_figure_for_each_currency_and_a_quantity_has_one(planner):
     data = b"Customer,Currency,Quantity,Outstanding\nAcme,GBP,2,70.25\nBolt,EUR,7,80.50\nKato,GBP,4,10.50\n"
     text = (await planner.ask("total outstanding", {"owed.csv": data})).text
