@@ -17,7 +17,7 @@ from bot.tables.grid import TEXT, Grid, Mask, edge_bytes, mask, matches
 from bot.tables.layout.header import is_as_long, scale_marks
 from bot.tables.layout.headings import lone_texts
 from bot.tables.layout.shape import gaps_of, is_all_text, is_year
-from bot.tables.layout.sums import is_numeric, known_floats
+from bot.tables.layout.sums import has_days, is_numeric, known_floats
 from bot.tables.layout.usual_names import USUAL_NAME, names_a_kind
 
 _LOOKED_AT, _SHORT, _SORTED, _STATEMENT = 200, 2000, 5, 30
@@ -303,7 +303,8 @@ def _is_patchwork(columns: Columns, body: Grid, unnamed: Sequence[int]) -> bool:
     # Jottings beside an unbroken list leave it a list.
     shares = shares if body.document or is_parted else np.delete(shares, list(unnamed))
     is_sparse = len(body) > 2 and shares.sum() < 0.7 * np.count_nonzero(shares)
-    if not (is_parted or is_sparse):
+    # With a day in every row, each is a record, however many of an export's fields are optional.
+    if not (is_parted or is_sparse) or any(has_days(one) and not one.null_count for one in columns):
         return False
     kinds = [[*map(kind_of, column.drop_null()[:_LOOKED_AT].to_pylist())] for column in columns if column.type == TEXT]
     mixed = sum(own.count(Kind.TEXT) > 1 and own.count(Kind.NUMBER) >= max(2, len(own) / 3) for own in kinds)

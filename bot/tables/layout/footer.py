@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bot.tables.grid import Row
 from bot.tables.layout.labels import SUMMARY, TOTAL_LABEL
-from bot.tables.layout.shape import Shape, filled, gaps_of, is_control_record, shape_of
+from bot.tables.layout.shape import Shape, filled, gaps_of, is_all_text, is_control_record, shape_of
 
 _NOTE = re.compile(
     r"(?i)(foot)?notes?\b|sources?\b|quelle|fuente|fonte|n\.?b\b|[*†‡#©]|copyright|generated|printed|exported|"
@@ -22,10 +22,13 @@ def count_notes(rows: Sequence[Row], numbers: Sequence[int], head: Sequence[Row]
         return 1
     shape = shape_of(head)
     start = len(rows)
-    # A section of notes may quote rows, such as the other choices for an item.
-    for index in range(len(rows) // 2, len(rows) - 1):
-        is_apart = numbers[index] - numbers[index - 1] > 1 and filled(rows[index]) == filled(rows[index + 1]) == 1
-        if is_apart and shape.width > 1 and _NOTES.fullmatch(next(filter(None, rows[index]))):
+    widths = [*map(filled, rows)]
+    for index in (n for n in range(1, len(rows) - 1) if widths[n] == 1):
+        # A section of notes may quote rows, such as the other choices for an item.
+        is_apart = numbers[index] - numbers[index - 1] > 1 and widths[index + 1] == 1 and index >= len(rows) // 2
+        is_titled = is_apart and shape.width > 1 and _NOTES.fullmatch(next(filter(None, rows[index])))
+        # Captions and their words, such as a bank's details, may outnumber the records above their heading.
+        if is_titled or (max(widths[index:]) == 2 < min(widths[:index]) / 3 and all(map(is_all_text, rows[index:]))):
             return len(rows) - index
     while start > 1 and shape.width > 1 and _is_sparse(rows[start - 1], shape):
         start -= 1

@@ -146,7 +146,8 @@ def find_totals(
     # A formula may have missed a row that was added later.
     unproven += [rows.last] if not sums and summed == {rows.last} and rows.last not in unproven else []
     # A ledger also has totals for its empty accounts.
-    nil = [n for n in (labelled if len(sums) > 1 else unproven) if not np.nan_to_num(values[n]).any()]
+    likely = [*unproven, *(n for n in labelled if len(sums) + rows.is_unlike(n) > 1)]
+    nil = [n for n in likely if not np.nan_to_num(values[n]).any()]
     found = {*sums, *known, *unproven, *nil, *results, *proven_balances, *summed, *worked}
     rest = Figures(values, [*labelled, *balances, *found]) if results else rest
     bare_sums, suspects = by_arithmetic(rows, rest)

@@ -1,5 +1,7 @@
 import pytest
 
+from bot.notices.kinds import NoticeKind
+
 BODY = [["Tea", 1, 2.5], ["Cocoa", 20, 3.5], ["Milk", 7, 1.0]]
 CSV = "item,units,price\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1\n"
 
@@ -63,6 +65,24 @@ def test_a_ledgers_empty_accounts_do_not_hide_its_subtotals(read):
     table = read(text)
     assert [n for n in table["amount"] if n is not None] == [5, 6, 2, 7]
     assert "I kept" not in table.notices
+
+
+def test_subtotals_of_zero_go_with_the_one_that_adds_up(read):
+    rows = "A,buy,-35\nA,card,35\nA Total,,0\nB,buy,-9\nB,card,9\nB Total,,0\nC,buy,-14\nC,fee,-3\nC Total,,-17\n"
+    assert read(f"shop,kind,amount\n{rows}")["amount"] == [-35, 35, -9, 9, -14, -3]
+
+
+def test_a_banks_details_may_outnumber_the_items_above_them(read):
+    item = "part,size,qty,price,freight,fee,due\nBoard,66*66,5,1.5,16,2,25.5\n"
+    assert read(f"{item}Bank details\nAccount,Acme Ltd\nBank,First\nAddress,High Street\n")["due"] == [25.5]
+
+
+def test_dated_records_with_many_optional_fields_are_one_table(read):
+    extras = ["A-1,B-1,,", "A-2,B-2,,", "11,21,x,", "12,22,,y", *[",,,"] * 5]
+    rows = "".join(f"2024-01-1{n},{n * n + 7},{own}\n" for n, own in enumerate(extras))
+    assert NoticeKind.NOT_ONE_TABLE not in {
+        one.kind for one in read(f"day,paid,ref,zip,note,tag\n{rows}").sheets[0].notices
+    }
 
 
 def test_a_last_row_that_happens_to_be_the_sum_stays(read):
