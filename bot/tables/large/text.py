@@ -99,7 +99,8 @@ class LargeText:
         self._by_group = False
         self._units: dict[str, str] = {}
         self._shown: list[int] = []
-        """These six are what earlier readings have shown."""
+        self._noticed: list[Notice] = []
+        """These seven are what earlier readings have shown."""
         self.others: list[Sheet] = []
         """The small tables beside and under the large one."""
         self.sheet: Sheet | None = None
@@ -145,7 +146,7 @@ class LargeText:
         self._headings |= headings
         self._by_group |= found.totals.needs_groups
         is_new = (before != now or shown != self._shown) and self._readings <= _MOST_READINGS
-        self._units, self._shown = units, shown
+        self._units, self._shown, self._noticed = units, shown, found.notices
         return bool(totals or headings or found.totals.needs_groups or is_new)
 
     def _sheet(self, empty: pa.Table, wholes: list[Converted], last: Grid, found: _Found, more: list[Notice]) -> Sheet:
@@ -264,7 +265,8 @@ class LargeText:
         self._columns = dict(zip(self._columns, columns, strict=True))
         found.notices += row_doubts(names, values, body)
         if not (found.rows or found.choices.header_rows):
-            found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, body)
+            first = replace(body, notices=(*body.notices, *self._noticed))
+            found.notices += header_doubts(_widened(found.header, max(self._columns) + 1), names, values, first)
         found.lost += cells_aside(body, lost_cells(values, body), names)
         codes = codes_in(table := pa.table(values, names))
         found.notices += side_doubts(table, found.choices)
