@@ -19,6 +19,8 @@ from bot.tables.table import Saved, Table
 
 _UNREAD = "unread-files/"
 """They are not among a channel's own collections, since a deletion may not name the channel."""
+_AGAIN_SECONDS = 5 * 24 * 60 * 60
+"""An undated file that comes so soon after a lost one is taken for that one again, and a later one for the next."""
 State = Literal["waiting", "failed", "stopped"]
 
 
@@ -35,25 +37,36 @@ class UnreadFile(Record):
 
     def would_follow(self, issues: Sequence[Table]) -> bool | None:
         """Whether it would be the newest of these issues, which are oldest first. None if its name is not theirs."""
+        if (period := self._period_among(issues)) is None or not (newest := issues[-1]).issue:
+            return None
+        is_read = any(one.origin.id == self.id for one in issues)
+        return not is_read and (period, self.at) > (newest.issue.period, newest.origin.at)
+
+    def _period_among(self, issues: Sequence[Table]) -> str | None:
         if not (issues and (newest := issues[-1]).issue and newest.origin.kind == "upload"):
             return None
-        if any(one.origin.id == self.id for one in issues):
-            return False
         if without_copy_marks(self.name) == without_copy_marks(newest.origin.file_name):
-            return self.at > newest.origin.at
+            return newest.issue.period
         families = {one.issue.family for one in issues if one.issue}
         # Only its rows could show whether the 2025 of `sales_2025` is a year, so it is read both ways.
         for evidence in Evidence(self.day), None:
             name = read_name(self.name, self.day, latest=self.day + NEXT_MONTH, evidence=evidence)
             is_numbered = sum(without_numbers(one) == without_numbers(name.family) for one in families) > 1
             if name.family in families or is_numbered:
-                period = name.period if name.is_dated and newest.issue.is_dated else newest.issue.period
-                return (period, self.at) > (newest.issue.period, newest.origin.at)
+                return name.period if name.is_dated and newest.issue.is_dated else newest.issue.period
         return None
 
     def would_join(self, issues: Sequence[Table]) -> bool:
         """Whether it would be one more of these issues, of any age."""
-        return self.would_follow(issues) is not None and all(one.origin.id != self.id for one in issues)
+        return self.would_follow(issues) is not None and not any(map(self.came_as, issues))
+
+    def came_as(self, table: Table) -> bool:
+        """Whether the table is this file, or a later upload of it. A collection lacks it despite the next issue."""
+        if table.origin.id == self.id:
+            return True
+        if self.state == "waiting" or not table.issue or self._period_among([table]) != table.issue.period:
+            return False
+        return self.at <= table.origin.at and (table.issue.is_dated or table.origin.at < self.at + _AGAIN_SECONDS)
 
 
 def unread_records(store: Store, channel_key: str) -> Records[UnreadFile]:
@@ -100,7 +113,7 @@ async def change_unread(channel: Channel, file_id: str, **fields: object) -> Non
 async def note_read(channel: Channel, ids: Collection[str], tables: Sequence[Table]) -> None:
     """Drops the records of these files, and of the lost ones whose place their tables have taken."""
     lost = [file for file in await unread_files(channel) if file.state != "waiting"]
-    past = [file.id for file in lost if any(file.would_follow([table]) is False for table in tables)]
+    past = [file.id for file in lost if any(map(file.came_as, tables))]
     await unread_records(channel.store, channel.key).delete(*{*ids, *past})
 
 

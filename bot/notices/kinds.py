@@ -344,8 +344,8 @@ class NoticeKind(_Described):
     EARLIER_FILE_UNREAD = _warning("An earlier file in this thread is not in this answer. {0}")
     FILES_NOT_KEPT = _warning("I did not keep {all_facts}.", "Upload that again if answers are to use it.")
     NEWER_PENDING = _warning("The newer {0} has come, and I have not finished reading it.")
-    NEWER_FAILED = _warning("The newer {0} came, but I could not read it.", _UPLOAD_AGAIN)
-    NEWER_STOPPED = _warning("The newer {0} came, but was stopped before I had read it.", _UPLOAD_AGAIN)
+    NEWER_FAILED = _warning("The file {0} came, but I could not read it.", _UPLOAD_AGAIN)
+    NEWER_STOPPED = _warning("The file {0} came, but was stopped before I had read it.", _UPLOAD_AGAIN)
     LINK_UNOPENED = _warning(
         "The file that you linked to was not read: in a question I open only Google Sheets. Upload it, or say"
         " “link: ADDRESS” if whoever runs me has listed its host."

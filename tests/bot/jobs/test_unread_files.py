@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bot.channel.unread import unread_files
+from bot.channel.unread import change_unread, unread_files
 from bot.jobs import holds
 from bot.jobs.retention import expire
 from bot.messages import Attachment
@@ -61,12 +61,12 @@ async def test_a_file_that_cannot_be_read_stops_pins_schedules_and_alerts_until_
     assert [(one.status, "could not read it" in one.text, "107" in one.text) for one in held] == [
         ("failed", True, False)
     ] * 3
-    assert "The newer o_2026-11-09.csv came" in notices_of(await planner.ask("total revenue", thread="asks"))[0]
+    assert "The file o_2026-11-09.csv came" in notices_of(await planner.ask("total revenue", thread="asks"))[0]
 
     await planner.ask("", {"o_2026-11-09.csv": orders(200)}, thread="again")
     assert "207" in (await planner.ask("run: rev")).text
     assert [one.text.split(":")[0] for one in await ticks.posts()] == ["Alert"]
-    assert [file.name for file in await unread_files(planner.channel)] == ["stock_2026-11-09.csv"]
+    assert [file.name for file in await unread_files(planner.channel)] == ["o_2026-10-26.csv", "stock_2026-11-09.csv"]
 
 
 async def test_it_stops_a_pin_on_a_collection_and_confirming_frees_only_that_pin(planner):
@@ -79,6 +79,21 @@ async def test_it_stops_a_pin_on_a_collection_and_confirming_frees_only_that_pin
         assert "107" in (await planner.ask(text)).text
     assert (await planner.ask("run: rev")).status == "failed"
     assert "107" in (await planner.ask("run: rev on o_2026-11-02.csv")).text
+
+
+@pytest.mark.parametrize("names", [[f"o_2026-11-{day:02}.csv" for day in (2, 9, 16)], ["o.csv"] * 3])
+async def test_a_collection_still_lacks_a_lost_week_when_the_next_has_come(planner, names):
+    first, lost, third = names
+    await pinned(planner, first, f"collect: {first} as history by id")
+    for text in "total revenue in history", "pin: whole":
+        await planner.ask(text, thread="whole")
+    await planner.ask("", {lost: b""}, thread="lost")
+    [file] = await unread_files(planner.channel)
+    await change_unread(planner.channel, file.id, at=file.at - 7 * 24 * HOUR)
+    await planner.ask("", {third: orders(300, first=5)}, thread="third")
+    assert f"{lost} came" in notices_of(await planner.ask("total revenue in history", thread="asks"))[0]
+    assert (await planner.ask("run: whole")).status == "failed"
+    assert "307" in (await planner.ask("run: rev")).text
 
 
 @pytest.mark.parametrize("removal", ["deletion", "retention", "wipe"])
