@@ -16,8 +16,9 @@ from bot.channel.standing import ForMembers
 from bot.commands.command import Command, Item
 from bot.errors import Refused, ThreadsheetError
 from bot.following.collecting import NeedsKey, carry_out, plan_for
+from bot.following.lineage import followed_issues
 from bot.following.successors import uncollected
-from bot.following.updating import followed_issues, settle_guesses, stray_notices, update_collections
+from bot.following.updating import settle_guesses, stray_notices, update_collections
 from bot.messages import Answer
 from bot.notices.wording import for_people
 from bot.runtime.turn_state import Turn

@@ -7,7 +7,7 @@ from functools import partial
 
 from bot.channel.scope import Versions
 from bot.channel.unread import UnreadFile, newer_than, unread_files
-from bot.following.updating import exports_of
+from bot.following.lineage import exports_of
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.runtime.turn_state import Turn

@@ -17,8 +17,10 @@ from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.errors import Refused
 from bot.following.coverage import gap_in_tables, probes_after
 from bot.following.fit import changes_after, displaced_rows, misfits_after, other_columns, reordering
+from bot.following.lineage import followed_issues
 from bot.following.lookups import broken_among, lookups_in
 from bot.following.losses import losses
+from bot.following.periods import in_step, lagging, shared_ends
 from bot.following.successors import why_none_follows
 from bot.messages import Cell
 from bot.notices.kinds import Level, NoticeKind
@@ -183,6 +185,7 @@ async def make_again(
     sources = [] if expired else [(known[one], successors[one]) for one in sorted(ids)]
     before, after = ({pair[0].export: pair[at] for pair in sources} for at in (0, 1))
     changes += await broken_among(channel, await lookups_in(channel, before, code), after, code) if moved else []
+    changes += await _out_of_step(channel, before, after) if len(before) > 1 else []
 
     def told(changes: Sequence[Notice]) -> list[Notice]:
         if (doubts := [one for one in changes if one.kind.level == Level.DOUBT]) and not (is_accepted or expired):
@@ -231,6 +234,15 @@ async def make_again(
     origin = origin.model_copy(update=fields)
     [made] = await add_file(services, channel, origin, saved, taken=taken, notices=notices, check=check)
     return made
+
+
+async def _out_of_step(channel: Channel, *parents: Mapping[str, Table]) -> list[Notice]:
+    """A doubt for each source that was of one period with another, and now lags. Takes the old parents and the new."""
+    then, now = [{**await followed_issues(channel, own.values()), **own} for own in parents]
+    return [
+        Notice(NoticeKind.PERIODS_DIFFER, [now[ahead].label], tables=[now[behind].name], label=now[behind].label)
+        for behind, ahead in lagging(now, in_step(then), shared_ends(then))
+    ]
 
 
 def _is_nothing(made: Reading) -> bool:

@@ -15,6 +15,7 @@ from bot.code.ageing import reads_the_day
 from bot.code.effects import assigned_names, effects_of
 from bot.errors import FileLost, Refused, ThreadsheetError, UnreadableFile
 from bot.following.collecting import NeedsKey, carry_out, plan_for
+from bot.following.lineage import followed_by, lineage, parent_ids, with_ancestors
 from bot.following.remaking import OF_EXPIRY, Changed, has_old_tokens, has_successor, is_of_another_day, make_again
 from bot.following.successors import (
     later_sheets,
@@ -171,7 +172,7 @@ async def _renew_own_variable(turn: Turn, table: Table) -> None:
         return
     stored = await turn.channel.tables.current(ids := {one for cell in own for one in cell.table_ids})
     read = [stored.by_id[one] for one in sorted(ids & stored.by_id.keys())]
-    behind = [one for own in read for one in lineage(own, await _with_ancestors(turn.channel, own))]
+    behind = [one for own in read for one in lineage(own, await with_ancestors(turn.channel, own))]
     sources = [one for one in behind if one.name != table.name]
     newer = {new.id: new.label for one in sources if has_successor(one, stored) and (new := stored.newest_issue(one))}
     if not (
@@ -228,7 +229,7 @@ async def made_from(turn: Turn, table: Table, issues: Mapping[str, Table], *, is
     """What a saved table's code makes of these issues, by export, in place of the newest. Raises Refused."""
     if not (isinstance(origin := table.origin, Saved) and origin.making):
         return table
-    stored, given = await _with_ancestors(turn.channel, table), dict[str, Table]()
+    stored, given = await with_ancestors(turn.channel, table), dict[str, Table]()
     parents = [stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id]
     for parent in parents:
         own = issues.get(parent.export)
@@ -251,8 +252,8 @@ async def older_sources(channel: Channel, table: Table, issues: Sequence[Table])
     """By export, the last of these issues that a saved table's code could read, where that is not the newest."""
     if not issues:
         return {}
-    stored = await _with_ancestors(channel, table)
-    exports = {one.export for one in _followed_by(table, stored)} - {table.export}
+    stored = await with_ancestors(channel, table)
+    exports = {one.export for one in followed_by(table, stored)} - {table.export}
     last = {one.export: one for one in sorted(issues, key=lambda one: one.order) if not one.is_grid}
     return {export: one for export, one in last.items() if export in exports and has_successor(one, stored)}
 
@@ -261,7 +262,7 @@ async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]
     """A notice for each of these saved tables and collections that lacks something which has come since."""
     notices = []
     for table in (one for one in tables if isinstance(one.origin, Saved)):
-        stored = await _with_ancestors(channel, table)
+        stored = await with_ancestors(channel, table)
         for one in lineage(table, stored):
             if not (newer := _newer_sources(one, stored)):
                 continue
@@ -280,8 +281,8 @@ async def lag_notices(channel: Channel, tables: Iterable[Table]) -> list[Notice]
 
 async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
     """A doubt for each other export whose files may belong to this table, or to one that it follows."""
-    stored, notices = await _with_ancestors(channel, table), dict[str, Notice]()
-    for one in _followed_by(table, stored):
+    stored, notices = await with_ancestors(channel, table), dict[str, Notice]()
+    for one in followed_by(table, stored):
         if isinstance(origin := one.origin, Saved):
             others = uncollected(origin.parents[-1].export, stored) if one.is_collection and origin.parents else []
             if not (others and (collection := await collection_records(channel).get(one.name))):
@@ -297,26 +298,8 @@ async def stray_notices(channel: Channel, table: Table) -> dict[str, Notice]:
     return notices
 
 
-async def followed_issues(channel: Channel, tables: Iterable[Table]) -> dict[str, Table]:
-    """By export, the last issue that these tables were made from, where they follow it."""
-    found: list[Table] = []
-    for table in (one for one in tables if isinstance(one.origin, Saved)):
-        stored = await _with_ancestors(channel, table)
-        for one in _followed_by(table, stored):
-            found += lineage(one, stored) if one.is_collection else [one]
-    return {one.export: one for one in sorted(found, key=lambda one: one.order) if one.issue}
-
-
-def _followed_by(table: Table, stored: Versions) -> Iterator[Table]:
-    """The table, and those whose next versions would make it again, at any remove."""
-    yield table
-    if isinstance(origin := table.origin, Saved) and origin.making:
-        for parent in (stored.by_id[one.id] for one in origin.parents if one.id in stored.by_id):
-            yield from _followed_by(parent, stored) if parent.name != table.name else ()
-
-
 def _lacks_a_source(table: Table, stored: Versions) -> bool:
-    parents = (stored.by_id[one] for one in _parent_ids(table) if one in stored.by_id)
+    parents = (stored.by_id[one] for one in parent_ids(table) if one in stored.by_id)
     return any(why_none_follows(stored.newest_issue(one), stored) for one in parents)
 
 
@@ -333,43 +316,6 @@ def back_fill_notices(tables: Sequence[Table], stored: Versions) -> Iterator[Not
                 yield Notice(NoticeKind.PART_OF_PERIOD, [*told_apart(one, issues[-1]), table.name])
             if table == issues[-1] and table.issue.is_dated and repeats_older(issues):
                 yield Notice(NoticeKind.SAME_AS_OLDER, [table.label, issues[-2].label, variable_of(table)])
-
-
-def lineage(table: Table, stored: Versions) -> Iterator[Table]:
-    """The table, and those of `stored` that it was made from, at any remove. Of a collection's files, the last."""
-    yield table
-    if isinstance(origin := table.origin, Saved):
-        for one in origin.issues[-1:] or [parent.id for parent in origin.parents]:
-            if one in stored.by_id:
-                yield from lineage(stored.by_id[one], stored)
-
-
-def exports_behind(table: Table, stored: Versions) -> set[str]:
-    """The exports whose next issues would change the table, its own among them."""
-    exports, waiting = {table.export}, [table]
-    while waiting:
-        origin = waiting.pop().origin
-        if isinstance(origin, Saved) and (origin.making or origin.issues):
-            more = {parent.export for parent in origin.parents[-1 if origin.issues else 0 :]} - exports
-            exports |= more
-            waiting += [stored.by_export[one][-1] for one in more if one in stored.by_export]
-    return exports
-
-
-def exports_of(tables: Iterable[Table], stored: Versions) -> set[str]:
-    return {export for table in tables for export in exports_behind(table, stored)}
-
-
-async def _with_ancestors(channel: Channel, table: Table) -> Versions:
-    ids, stored = set[str](), await channel.tables.current()
-    while more := {one for own in lineage(table, stored) for one in _parent_ids(own)} - ids:
-        stored = await channel.tables.current(ids := ids | more)
-    return stored
-
-
-def _parent_ids(table: Table) -> Sequence[str]:
-    origin = table.origin
-    return (origin.issues[-1:] or [parent.id for parent in origin.parents]) if isinstance(origin, Saved) else ()
 
 
 def _newer_sources(table: Table, stored: Versions) -> Sequence[Table]:
@@ -395,7 +341,7 @@ def _is_held(turn: Turn, table: Table) -> bool:
 
 async def _is_due_here(turn: Turn, table: Table) -> bool:
     """Whether the table is out of date by itself, or the thread has been given an issue that came after it."""
-    stored = await _with_ancestors(turn.channel, table)
+    stored = await with_ancestors(turn.channel, table)
     if any([await _is_out_of_date(turn, one) for one in lineage(table, stored)]):
         return True
     return not {one.id for one in _newer_sources(table, stored)}.isdisjoint(turn.kept.values())

@@ -609,7 +609,7 @@ class NoticeKind(_Described):
     CAME_EMPTY = _doubt("The column {columns} has come empty.")
     NEW_BLANKS = _warning("{columns} had no blanks when pinned. It is blank in {count:row}, which may be left out.")
     NO_ROWS = _doubt("It has no rows.")
-    PERIODS_DIFFER = _doubt("It is for an earlier period than {0}, and the pin was made on files of one period.")
+    PERIODS_DIFFER = _doubt("It is for an earlier period than {0}, and the code was written for files of one period.")
     TAUGHT_SINCE = _warning(
         "This pin is older than {1}, which may bear on it.",
         "Ask its question again and pin the answer, or say “confirm: {0}” if it is still right.",

@@ -10,8 +10,9 @@ from bot.channel.links import link_records
 from bot.channel.unread import change_unread, newer_than
 from bot.errors import Refused, UnreadableFile
 from bot.following.awaiting import await_files, unread_notice
+from bot.following.lineage import exports_of
 from bot.following.remaking import Changed
-from bot.following.updating import exports_of, followed, lag_notices, made_from, older_sources, update_collections
+from bot.following.updating import followed, lag_notices, made_from, older_sources, update_collections
 from bot.messages import Step
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice

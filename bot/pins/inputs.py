@@ -9,7 +9,7 @@ from bot.code.ageing import typed_dates
 from bot.code.effects import assigned_names
 from bot.code.mentions import mentions_in
 from bot.errors import Refused, TableGone
-from bot.following.updating import lineage
+from bot.following.lineage import lineage
 from bot.messages import Cell
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice

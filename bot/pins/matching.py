@@ -6,8 +6,9 @@ from datetime import date
 
 from bot.channel.scope import Versions
 from bot.errors import Refused, ThreadsheetError
+from bot.following.lineage import exports_behind, exports_of
 from bot.following.successors import named, passed_over, why_none_follows
-from bot.following.updating import back_fill_notices, exports_behind, exports_of
+from bot.following.updating import back_fill_notices
 from bot.messages import Offer
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
-from itertools import permutations
 
 from bot.channel.channel import Channel
 from bot.code.mentions import may_use_column, mentions_in, reads_values
@@ -20,8 +19,10 @@ from bot.following.fit import (
     value_changes,
     variants_of,
 )
+from bot.following.lineage import followed_issues
 from bot.following.lookups import Lookup, broken_among, lookups_in, unmapped
-from bot.following.updating import followed_issues, stray_notices
+from bot.following.periods import in_step, lagging, shared_ends
+from bot.following.updating import stray_notices
 from bot.notices.kinds import BY_ROW, Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.pins.conversions import blanked_shares
@@ -30,7 +31,7 @@ from bot.record import Record
 from bot.runtime.loading import load
 from bot.sources.fetcher import Fetcher
 from bot.store.records import Records
-from bot.tables.issues import empty_columns, names_of, span_of
+from bot.tables.issues import empty_columns, names_of
 from bot.tables.settled import amounts_in, currency_columns, scales_of, units_of
 from bot.tables.table import Queried, Table
 
@@ -154,29 +155,11 @@ class Findings:
 
     def see_periods(self, newest: Mapping[str, Table]) -> None:
         """Looks at the newest table of each export. To accept one that lags lasts until it has a next issue."""
-        days = {export: one.issue.period[:10] for export, one in newest.items() if one.issue and one.issue.is_dated}
-        pairs, self._in_step = list(permutations(days, 2)), self.before.in_step
-        if self._in_step is None:
-            self._in_step = tuple((one, other) for one, other in pairs if days[one] == days[other])
-        for one, other in pairs:
-            if (one, other) in self._in_step and days[one] < days[other]:
-                self._see_lag(newest, one, other, days[one])
-
-    def see_days(self, newest: Mapping[str, Table]) -> None:
-        """Looks for an upload that has moved on alone from one that had the same days, whatever their names say."""
-        spans = {key: span for key, one in newest.items() if one.origin.kind == "upload" and (span := span_of(one))}
-        then = self.before.ends
-        for one, other in permutations(spans, 2):
-            (start, end), (other_start, other_end) = spans[one], spans[other]
-            shared = min(end, other_end) - max(start, other_start)
-            if 2 * shared >= max(end - start, other_end - other_start):
-                self._ends[one] = end
-            if end == then.get(one) and max(end, then.get(other, date.max)) < other_end:
-                self._see_lag(newest, one, other, str(end))
-
-    def _see_lag(self, newest: Mapping[str, Table], behind: str, ahead: str, day: str) -> None:
-        notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[ahead].label])
-        self._require([f"doubt {behind} {digest_of(ahead, day)}"], notice, newest[behind])
+        self._in_step = in_step(newest) if self.before.in_step is None else self.before.in_step
+        self._ends = shared_ends(newest)
+        for (behind, ahead), day in lagging(newest, self._in_step, self.before.ends).items():
+            notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[ahead].label])
+            self._require([f"doubt {behind} {digest_of(ahead, day)}"], notice, newest[behind])
 
     async def see_lookups(self, channel: Channel, wanted: Input, table: Table, code: str) -> None:
         """Looks for what a typed dictionary lacks, and for the first blanks in a list that the code joins to."""
@@ -216,7 +199,6 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     tested = mentions_in(code).tested
     read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
     found.see_periods(newest := await followed_issues(fetcher.channel, tables) | read)
-    found.see_days(newest)
     found.lookups = await lookups_in(fetcher.channel, read, code)
     found.changes += await broken_among(fetcher.channel, {*before.lookups} - {*found.lookups}, read, code)
     shares = await blanked_shares(fetcher, pin, tables)

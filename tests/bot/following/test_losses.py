@@ -54,6 +54,20 @@ async def test_a_saved_table_that_loses_what_it_used_to_keep_gives_no_figure(cha
     assert (await chat.ask("confirm: p", thread="accepting")).status == "answered"
 
 
+async def test_a_saved_table_waits_until_both_of_its_sources_are_of_one_period(chat, model):
+    async def variance():
+        model.script(run("int(clean.n.sum())"), "Done.")
+        answer = await chat.ask("Total variance in clean?", thread=str(len(model.requests)))
+        return answer.steps[0].output, "earlier period" in str(notices_of(answer))
+
+    await upload(chat, {"spent Nov 2026": "dept,spent\nOps,100\n", "plan Nov 2026": "dept,plan\nOps,110\n"})
+    await save(chat, model, "clean = spent_nov_2026.merge(plan_nov_2026).eval('n = spent - plan')")
+    await upload(chat, {"spent Dec 2026": "dept,spent\nOps,300\n"})
+    assert await variance() == ("-10", True)
+    await upload(chat, {"plan Dec 2026": "dept,plan\nOps,320\n"})
+    assert await variance() == ("-20", False)
+
+
 async def test_a_pin_on_rows_by_their_place_is_held_when_the_file_has_another_line(chat, model):
     await upload(chat, {"s": "line,n\nGoods,1\nFees,20\nRent,-300\n"})
     await pin(chat, model, "int(df.n.iloc[:2].sum())")
