@@ -68,11 +68,19 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
     if len(blocks) > 1:
         notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(blocks)))
-    sheets = [_table(block, choices, header_rows, [*grid.notices, *notices]) for block in blocks]
+    sheets = [_table(block, choices, header_rows, [*_about(block, grid), *notices]) for block in blocks]
     # Tables side by side may well have one header.
     if len({block.cells.column_names[0] for block in blocks}) == 1:
         sheets = doubting_parts(sheets)
     return [replace(sheets[0], form=form_cells(grid, sheets)), *sheets[1:]]
+
+
+def _about(block: Grid, grid: Grid) -> list[Notice]:
+    """The sheet's notices, but for one about long rows that are all in its other tables."""
+    if not grid.notices or len(block) == len(grid):
+        return [*grid.notices]
+    others = np.setdiff1d(grid.numbers, block.numbers)
+    return [one for one in grid.notices if one.kind != NoticeKind.LONG_ROWS or not np.isin(one.rows, others).all()]
 
 
 def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[Notice]) -> Sheet:

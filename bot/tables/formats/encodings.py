@@ -71,6 +71,9 @@ def _guess(data: bytes) -> str:
         codecs.getincrementaldecoder("utf-8")().decode(first, final=len(data) < 4096 or sample[-1:].isascii())
     except UnicodeDecodeError:
         sample = sample[: sample.rfind(b"\n") + 1 or None] if len(sample) == _SAMPLE else sample
+        # The library takes hundreds of £ signs for Japanese brackets.
+        if (sample := re.sub(rb"(?<![\x80-\xff])\xa3(?=[-\d])", b"", sample)).isascii() and not is_markup(data):
+            return "cp1252"
         # The address is only a hint, and is never fetched. Without one, a lone £ is taken for a Polish letter.
         domain = COUNTRY.get().lower() if COUNTRY.get().isalpha() and COUNTRY.get().upper() != "GB" else "uk"
         # A cell may quote a page's `<meta charset>`, which the library would believe.

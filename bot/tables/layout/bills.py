@@ -73,7 +73,7 @@ def unlike_records(rows: Rows, rest: Figures, found: set[int], *, is_summed: boo
     blanks = {*np.searchsorted(rows.body.numbers[stay], rows.body.after_blanks).tolist()} - {0, len(stay)}
     if not is_summed and len(blanks) == 1 and rows.has_figures[0]:
         fewer, widths = min(np.split(stay, [*blanks]), key=len), rows.body.widths()
-        is_odd[fewer] |= len(rows.columns) == 2 or (widths[fewer] < np.median(widths)).all()
+        is_odd[fewer] |= len(rows.columns) == 2 or (widths[fewer] < np.quantile(np.delete(widths, fewer), 0.25)).all()
     is_odd &= ~rows.is_dated
     runs = [[*takewhile(is_odd.__getitem__, own[: FEW_ROWS + 1].tolist())] for own in (stay, stay[::-1])]
     odd = [n for run in runs if len(run) <= FEW_ROWS and 2 * len(run) < len(stay) for n in run]

@@ -193,13 +193,16 @@ class Figures:
                 found[index] = UNLIKELY * bool((is_rounded & (parts > 2))[row != 0].all())
         return found
 
-    def of_neighbours(self) -> list[int]:
+    def of_neighbours(self, is_dated: Mask) -> list[int]:
         """The rows that add up two or more rows just above or below them, too closely for chance in a table so long."""
-        needed, found = self._needed(self._counted[-1]), set()
-        for index, sums in self._runs() if needed else ():
+        needed, found, is_meant = self._needed(self._counted[-1]), set(), False
+        for index, sums, parts in self._runs() if needed else ():
             if index not in found and self.surprise(index, sums) >= needed and not self._is_priced(index):
                 found.add(index)
-        return sorted(found)
+                # Sizes go up as 12, 24 and 36 do, and an account's entries in and out cancel each other.
+                is_multiple = np.abs(parts).sum() < 3.5 * unit_of(np.abs(parts))
+                is_meant |= not is_multiple and not (is_dated[index] and parts.min() < 0 < parts.max())
+        return sorted(found) if is_meant else []
 
     def _is_priced(self, index: int) -> bool:
         """Whether a figure is another times a nearby row's price, so that one chance sum would explain both."""
@@ -267,15 +270,15 @@ class Figures:
         needed, digits = np.log10(max(1, rows)) + UNLIKELY + 0.5, np.log10(np.maximum(1, self._spreads))
         return float(needed) if (digits.max() + digits.sum()) / 2 >= needed else 0
 
-    def _runs(self) -> Iterator[tuple[int, Values]]:
-        """Rows that equal a run of their neighbours in a leading column, each with the sums of that run."""
+    def _runs(self) -> Iterator[tuple[int, Values, Values]]:
+        """Rows that equal a run of their neighbours in a leading column, each with the run's sums and its figures."""
         for column in self.leads:
             for rows, starts, stops in runs_in(np.round(self.plain[:, column] / self._units[column])):
                 sums = self._running[stops] - self._running[starts]
                 agreeing = self.same(sums, self.values[rows]).sum(axis=1)
                 for place in np.argsort(-agreeing, kind="stable")[: _MOST_MATCHES if agreeing.any() else 0]:
                     if agreeing[place] > 1 or len(self.values) < 10 * self._spreads[column]:
-                        yield int(rows[place]), sums[place]
+                        yield int(rows[place]), sums[place], self.plain[starts[place] : stops[place], column]
 
     @cached_property
     def leads(self) -> list[int]:

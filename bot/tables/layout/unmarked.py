@@ -1,6 +1,7 @@
 """Finds the totals that only their arithmetic shows."""
 
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 import numpy as np
 import pyarrow.compute as pc
@@ -33,10 +34,13 @@ def by_arithmetic(rows: Rows, rest: Figures) -> tuple[list[int], list[int]]:
     found += find_wholes(rows.columns, rest)
     suspects = ends + rows.suspects + [index for index, power in powers.items() if power >= _POSSIBLE]
     suspects += [*_outsized(rows, rest), *_closing_pair(rest), *(() if found else _over_layers(rest))]
+    if not found and rows.is_dated.all() and rows.gaps[0] & rows.gaps[-1] and _ends_are_namesakes(rows):
+        # The sums of what came in and went out stand over the closing balance, and lack the same cells.
+        suspects += [0, *takewhile(lambda n: rows.gaps[n] == rows.gaps[-1], range(rows.last, 0, -1))]
     is_bare = not (found or rows.labelled or rows.is_dated.any()) and rows.columns[0].type == TEXT
     suspects += rest.running_totals() or rest.unlikely_together() if is_bare else []
     left = Figures(rows.values, [*np.flatnonzero(~rest.counts), *found]) if found else rest
-    near = left.of_neighbours()
+    near = left.of_neighbours(rows.is_dated)
     # In a long table more such rows may go unseen, and to take out only some would mend nothing.
     is_sure = len(rows.body) <= SHORT and not rows.is_dated[near].any() and not all(map(left.is_commonplace, near))
     (found if is_sure else suspects).extend(near)

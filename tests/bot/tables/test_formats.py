@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from bot.notices.kinds import NoticeKind
 from bot.tables import sheet
 from bot.tables.sheet import Unreadable
 from tests.rig import notices_of
@@ -343,3 +344,13 @@ def test_a_last_separator_is_a_stray_one_where_the_row_fits_and_a_doubt_where_bo
 def test_rows_that_were_added_with_another_separator_are_records(read, added):
     table = read(f"a,n,m\nTea,1,2.5\nCocoa,20,3.5\nMilk,7,1.1\nRice,3,1.9\n{added}\n")
     assert table["m"] == [2.5, 3.5, 1.1, 1.9, 8.5, 2.25]
+
+
+def test_a_statement_full_of_pound_signs_is_not_japanese(read):
+    rows = "".join(f'"Shop","£{n}.50","£{n}.25"\n' for n in range(200))
+    assert read(f'"Payee","Out","Balance"\n{rows}'.encode("cp1252"))["Out"][:2] == [0.5, 1.5]
+
+
+def test_the_long_rows_of_one_table_are_no_doubt_about_another(read):
+    text = "day,users\n" + "".join(f"d{n},{n % 3}\n" for n in range(20)) + "\nweek,new,old\nw1,4,9\nw2,7,2\n"
+    assert NoticeKind.LONG_ROWS not in {notice.kind for notice in read(text).sheets[0].notices}

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -257,7 +258,7 @@ def test_a_long_table_is_searched_only_for_a_row_that_shares_enough_digits_with_
         figures[name][30_000] = sum(figures[name][29_997:30_000])
     table = pa.table(figures)
     assert Figures(numbers_of(table[:500].columns)[1]).may_have_neighbours(table.columns) == is_searched
-    assert Figures(numbers_of(table.columns)[1]).of_neighbours() == [30_000] * is_searched
+    assert Figures(numbers_of(table.columns)[1]).of_neighbours(np.zeros(len(table), bool)) == [30_000] * is_searched
 
 
 def test_a_name_is_filled_down_across_pieces(in_pieces):

@@ -244,3 +244,23 @@ def test_a_whole_that_is_sorted_in_among_its_regions_and_their_parts_is_a_doubt(
     lines.insert(12, f"{whole},{sum(parts) + more}\n")
     kinds = {notice.kind for notice in read("land,people\n" + "".join(lines)).sheets[0].notices}
     assert kinds & {NoticeKind.SUM_KEPT, NoticeKind.TOTAL_KEPT}
+
+
+@pytest.mark.parametrize("run", [(1, 1, 2), (1.116, 2.232, 3.348)])
+def test_a_small_multiple_of_its_neighbours_is_a_record(read, run):
+    figures = [0.8421, 1.9259, 1.4737, *run, 1.2308, 1.7143, 0.6153]
+    table = read("name,rate\n" + "".join(f"{name},{one}\n" for name, one in zip("abcdefghi", figures, strict=True)))
+    assert table["rate"] == figures
+    assert not table.notices
+
+
+def test_first_and_last_entries_that_share_a_word_and_lack_a_payee_are_a_doubt(read):
+    rows = ["01,,Likutis pradžiai,158.02", "02,Elena,Nuoma,320", "03,Petras,Kava,-21.22", "04,Ona,Bilietas,-6"]
+    rows += ["05,Jonas,Knyga,-14.5", "30,,Likutis pabaigai,1410.95"]
+    table = read("day,payee,text,amount\n" + "".join(f"2025-09-{row}\n" for row in rows))
+    assert NoticeKind.SUM_KEPT in {notice.kind for notice in table.sheets[0].notices}
+
+
+def test_two_records_after_a_blank_row_that_are_as_full_as_others_are_no_doubt(read):
+    text = "part,kind,n,price\nA,,1,\nB,x,3,\nC,y,4,7.5\nD,z,5,\nE,,2,\nF,w,9,2.1\nG,,1,\nJ,u,4,\n,,,\nH,,1,\nI,,2,\n"
+    assert NoticeKind.UNDER_TOTAL not in {notice.kind for notice in read(text).sheets[0].notices}
