@@ -437,6 +437,9 @@ class NoticeKind(_Described):
         bare="Its amounts are in another currency than before, as {columns} shows.",
     )
     UNIT_CHANGED = _doubt("Numbers in {columns} are now in {0}, and were in {1} in the issue before.")
+    FIGURES_LEAPT = _warning(
+        "All numbers in {columns} have another sign or size than in the issue before. Check their unit."
+    )
     COLUMN_RENAMED = _warning("I read the column {names} as {columns}, which is its name in the issue before.")
     COLLECTED = _warning("Into {table}, from {0}: {1} added, {2} changed and {3} repeated. It has {count:row}.{4}")
     COLLECTED_ANEW = _warning("I put {table} together again, from the {0} that it now has. It has {count:row}.{1}")

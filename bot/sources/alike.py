@@ -18,7 +18,7 @@ from bot.tables.settled import settled_after, settled_in
 from bot.tables.table import Reading, Settled, Table
 
 _CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(\.\d+)?")
-_NEAR = timedelta(14)
+_NEAR, _SEVERAL, _LEAP = timedelta(14), 5, 30
 _MARK_GUESSED = {NoticeKind.MARK_AS_DECIMAL, NoticeKind.MARK_AS_THOUSANDS}
 _NOT_ITS_OWN = {NoticeKind.READ_AS_BEFORE, NoticeKind.AS_TOLD_BEFORE}
 
@@ -176,6 +176,8 @@ def _differences(reading: Reading, before: Table) -> Iterator[Notice]:
     if rescaled := [(new, old) for new, old in pairs if new.scale and old.scale and new.scale != old.scale]:
         scales = [one.scale for one in rescaled[0]]
         yield Notice(NoticeKind.UNIT_CHANGED, scales, columns=[new.name for new, _ in rescaled])
+    elif leapt := _leapt(reading, before):
+        yield Notice(NoticeKind.FIGURES_LEAPT, columns=leapt)
     if changed := [
         new.name for new, old in pairs if new.type and old.type and kind_of_type(new.type) != kind_of_type(old.type)
     ]:
@@ -190,3 +192,25 @@ def _differences(reading: Reading, before: Table) -> Iterator[Notice]:
             unit, old_unit = ("%", "fractions") if old_unit else ("fractions", "%")
         if unit and old_unit and len({*currencies_of([unit, old_unit]).values()}) > 1:
             yield Notice(NoticeKind.UNIT_CHANGED, [unit, old_unit], columns=[new.name])
+
+
+def _leapt(reading: Reading, before: Table) -> list[str]:
+    """The numbers whose whole range has changed its sign, or its size as it does from dollars to cents."""
+    now, then = _ranges(reading), _ranges(before)
+
+    def has_leapt(new: tuple[float, float], old: tuple[float, float]) -> bool:
+        factors = [abs(end / last) for end, last in zip(new, old, strict=True) if end and last]
+        factors = factors if factors[1:] else [1]
+        return min(factors) >= _LEAP or max(factors) <= 1 / _LEAP or new[1] < 0 < old[0] or old[1] < 0 < new[0]
+
+    return [name for (name, unit), ends in now.items() if has_leapt(ends, then.get((name, unit), ends))]
+
+
+def _ranges(reading: Reading) -> dict[tuple[str, str], tuple[float, float]]:
+    """Each column's, by its name and unit. A few rows show no range."""
+    return {
+        (one.name, one.unit): (one.low, one.high)
+        for one in reading.columns
+        if isinstance(one.low, int | float) and isinstance(one.high, int | float)
+        if one.low < one.high and reading.rows - one.missing >= _SEVERAL
+    }

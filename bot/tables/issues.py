@@ -123,6 +123,11 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
             other = read_name(origin.file_name, expected, expected, max(latest, origin.day + _YEAR / 4), evidence)
             is_of_another_year = other.is_dated and abs(date.fromisoformat(other.period[:10]) - day) >= _YEAR
             name = other if is_of_another_year else name
+    # In January, people still type last year.
+    if dates and name.is_dated and dates[0] - date.fromisoformat(name.period[:10]) > _YEAR - 2 * NEXT_MONTH:
+        meant = f"{int(name.period[:4]) + 1}{name.period[4:]}".replace("-02-29", "-02-28")
+        is_now = all(abs(date.fromisoformat(meant[:10]) - one) <= NEXT_MONTH for one in (dates[1], origin.day))
+        name = name._replace(period=meant, since="") if is_now else name
     # A file with no date of its own comes after the last period, and so after any correction of that.
     after = last if last.endswith("+") else last and f"{last}+"
     export = newest.export if newest else export

@@ -1,6 +1,7 @@
 """What is known of one of an export's files, or of one sheet, holds for the others."""
 
 import io
+from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -103,6 +104,23 @@ async def test_a_change_of_scale_stops_the_figure(chat, model, first, later, tab
     said = " ".join([answer.text, *notices_of(answer)])
     assert answer.status != "answered"
     assert ("different scales" if table == "history" else "thousands") in said
+
+
+@pytest.mark.parametrize(("factor", "is_told"), [(100, True), (0.01, True), (-1, True), (3, False)])
+async def test_amounts_that_all_leap_or_change_sign_get_a_warning(planner, factor, is_told):
+    def amounts(factor):
+        return "who,amount\n" + "".join(f"p{at},{factor * (at**2 + 7.5):.3f}0\n" for at in range(6))
+
+    *_, card = await upload(planner, {"s w1": amounts(1), "s w2": amounts(factor)})
+    assert ("another sign or size" in card.text + str(notices_of(card))) == is_told
+
+
+async def test_a_name_with_last_years_number_is_placed_by_its_rows(planner):
+    at = datetime(2027, 1, 5).timestamp()
+    await upload(planner, {"s 2026-12-28": "id,day,n\n1,2026-12-21,1\n2,2026-12-28,20\n"}, at=at)
+    await planner.ask("collect: s_2026_12_28 as history by id")
+    await upload(planner, {"s 2026-01-04": "id,day,n\n2,2026-12-28,300\n3,2027-01-04,4000\n"}, at=at + 1)
+    assert (await rows_of(planner)).n.sum() == 4301
 
 
 async def test_one_scale_throughout_stops_nothing(planner):
