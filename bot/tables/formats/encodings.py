@@ -15,6 +15,8 @@ from bot.tables.sheet import COUNTRY, Unreadable
 
 _SAMPLE = 2**20
 """The library would take a second for every 4 MB."""
+_MOST_ACCENTS = 60
+"""The library's scores grow with the text, until it takes a statement's many £ signs for Japanese."""
 _FIRST_ACCENTS = 10
 """Text that is valid UTF-8 for so many stays UTF-8. For one stray byte, the library would misread all the rest."""
 
@@ -66,14 +68,12 @@ def _guess(data: bytes) -> str:
         return "utf-32"  # Browsers do not know this mark.
     start = next(at for at in range(0, len(data), _SAMPLE // 2) if not data[at : at + _SAMPLE // 2].isascii())
     sample = data[start : start + _SAMPLE]
-    first = b" ".join(run[0] for run in islice(re.finditer(rb"[\x80-\xff]+", sample), _FIRST_ACCENTS))
+    runs = list(islice(re.finditer(rb"[\x80-\xff]+", sample), _MOST_ACCENTS))
+    first = b" ".join(run[0] for run in runs[:_FIRST_ACCENTS])
     try:
         codecs.getincrementaldecoder("utf-8")().decode(first, final=len(data) < 4096 or sample[-1:].isascii())
     except UnicodeDecodeError:
-        sample = sample[: sample.rfind(b"\n") + 1 or None] if len(sample) == _SAMPLE else sample
-        # The library takes hundreds of £ signs for Japanese brackets.
-        if (sample := re.sub(rb"(?<![\x80-\xff])\xa3(?=[-\d])", b"", sample)).isascii() and not is_markup(data):
-            return "cp1252"
+        sample = sample[: sample.find(b"\n", runs[-1].end()) + 1 or None]
         # The address is only a hint, and is never fetched. Without one, a lone £ is taken for a Polish letter.
         domain = COUNTRY.get().lower() if COUNTRY.get().isalpha() and COUNTRY.get().upper() != "GB" else "uk"
         # A cell may quote a page's `<meta charset>`, which the library would believe.
