@@ -40,6 +40,8 @@ CATCHING_UP = "catching-up"
 class Seen(Record):
     at: float
     may_gain_files: bool = False
+    was_too_fast: bool = False
+    """The rate limit refused it, so files that come with another copy are only noted as unread."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,9 @@ class Inbox:
                 if earlier and (question.may_gain_files or not earlier.may_gain_files):
                     metrics.EVENTS.labels("duplicate").inc()
                     return False
-                change = await (self._complete(question) if earlier else self._admit(question))
-                mark = Seen(at=time.time(), may_gain_files=question.may_gain_files and change.outcome == "queued")
+                change = await (self._complete(question, earlier) if earlier else self._admit(question))
+                may_gain = question.may_gain_files and change.outcome in ("queued", "rate_limited")
+                mark = Seen(at=time.time(), may_gain_files=may_gain, was_too_fast=change.outcome == "rate_limited")
                 hold = files_hold(question, may_gain_files=mark.may_gain_files)
                 writes = [seen.entry(question.id, mark), hold, *change.writes]
                 if await self._store.commit(writes, expect=[as_read, *change.expect]):
@@ -150,9 +153,11 @@ class Inbox:
     def _arrivals(self, question: Question, state: State = "waiting") -> list[Entry]:
         return arrivals(self._store, question, question.files, self._settings.day_of(question.asked_at), state)
 
-    async def _complete(self, copy: Question) -> _Change:
+    async def _complete(self, copy: Question, first: Seen) -> _Change:
         """Merges the files of a post's second event into the question that its first one brought."""
         lane = Lane.of(copy.place)
+        if first.was_too_fast:
+            return _Change("duplicate", lane, self._arrivals(copy, "failed"))
         job, as_read = await lane.jobs(self._store).read(copy.id)
         if job and not job.has_begun:
             files = {"files": copy.files, "caveats": copy.caveats} if copy.files else {}

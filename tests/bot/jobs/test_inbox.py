@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from bot.channel.unread import unread_files
 from bot.jobs.admission import Rate, closed_because
 from bot.jobs.inbox import Inbox
 from bot.notices.kinds import NoticeKind
@@ -34,6 +35,15 @@ async def test_files_that_come_with_the_second_copy_reach_the_turn(planner, boar
         await until_idle(planner.services.store)
     [text] = board.texts()
     assert "65" in text
+
+
+async def test_the_files_of_a_post_that_came_too_fast_are_known_to_be_unread(open_chat):
+    chat = await open_chat(questions_per_minute=1)
+    first = question("total revenue", may_gain_files=True)
+    for one in question("help"), first, first.model_copy(update={"files": (SALES_FILE,), "may_gain_files": False}):
+        await bare_inbox(chat).accept(one)
+    [file] = await unread_files(chat.services.channel(first.place.channel_key))
+    assert (file.name, file.state) == (SALES_FILE.name, "failed")
 
 
 async def test_a_question_that_waited_for_the_store_still_waits_for_its_files(planner, board):
