@@ -155,7 +155,7 @@ async def _read_alike(
     for at, (sheet, issue) in enumerate(zip(parsed, places[1], strict=True)):
         if issue:
             before = befores.get(issue.export) or next(others(issue), None)
-            notices = [*left_out(parsed, sheet.reading, before), *joined_header(parsed, sheet.reading)]
+            notices = [*left_out(parsed, sheet.reading, before, stored), *joined_header(parsed, sheet.reading)]
             alike[at] = _with_notices(compared(sheet, before, carried), notices)
         if issue and origin.kind != "query":
             # A file that is read again may have come from another export.

@@ -47,12 +47,18 @@ def _stacked(sheet: Parsed, stack: Table, part: str, home: Path) -> Parsed:
 
 def joined_header(parsed: Sequence[Parsed], stack: Reading) -> list[Notice]:
     """The sheets' notice that their names were made from several rows, which hiding must know of their stack too."""
-    parts = (one.reading for one in parsed if stack.parts and names_of(one.reading) == names_of(stack)[:-1])
+    parts = (one.reading for one in parsed if stack.parts and {*names_of(one.reading)} <= {*names_of(stack)})
     return [one for part in parts for one in part.notices if one.kind == NoticeKind.HEADER_JOINED][:1]
 
 
-def left_out(parsed: Sequence[Parsed], stack: Reading, before: Table | None) -> list[Notice]:
-    """A notice of the sheets that have left their stack, as one does whose columns have come to differ."""
-    sheets = {one.reading.sheet for one in parsed if one.reading.rows} if stack.parts else ()
-    left = [name for name in (before.parts if before else ()) if name in sheets and name not in stack.parts]
+def left_out(parsed: Sequence[Parsed], stack: Reading, before: Table | None, stored: Sequence[Table]) -> list[Notice]:
+    """A notice of the sheets that their columns keep out of their stack: those that have left it, and new ones."""
+    if not (before and stack.parts):
+        return []
+    told = (name for one in before.notices if one.kind == NoticeKind.SHEET_NOT_STACKED for name in one.facts)
+    apart = {one.sheet for one in stored if one.origin.id == before.origin.id} - {*before.parts, *told}
+    sheets = (one.reading for one in parsed if one.reading.rows and not one.reading.parts)
+    others = (one for one in sheets if one.sheet not in (*stack.parts, *apart))
+    differing = (one for one in others if {*names_of(one)} != {*names_of(stack)[:-1]})
+    left = [str(one.sheet) for one in differing if one.sheet in before.parts or continues(one, before)]
     return [Notice(NoticeKind.SHEET_NOT_STACKED, left)] if left else []

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import FRACTION, PERCENT
 from bot.tables.currencies import currencies_of
-from bot.tables.file_names import stem_of
+from bot.tables.file_names import read_name, stem_of, without_copy_marks
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.naming import distinct_names
@@ -26,11 +27,7 @@ _LONGEST_RUN = 12
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
     """Adds a stack of each set of like sheets: first for a series of files, else last, as they may be unrelated."""
-    alike = defaultdict(list)
-    for sheet in sheets:
-        if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
-            alike[frozenset(name.casefold() for name in sheet.data.column_names)].append(sheet)
-    groups = [group for group in alike.values() if len({sheet.name for sheet in group}) > 1]
+    groups = [group for group in _like_sheets(sheets) if len({sheet.name for sheet in group}) > 1]
     ordered = list(sheets)
     for number, group in enumerate(groups, 1):
         first = next(place for place, sheet in enumerate(ordered) if sheet is group[0])
@@ -42,6 +39,35 @@ def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
             stack = replace(stack, notices=(*stack.notices, Notice(NoticeKind.SUMMARY_SHEET, left_out)))
         ordered.insert(first if _is_series(parts) else len(ordered), stack)
     return ordered
+
+
+def _like_sheets(sheets: Sequence[Sheet]) -> list[list[Sheet]]:
+    """Groups those with the same columns. One that is named for another period may have gained or lost a few."""
+    groups: list[list[Sheet]] = []
+    alike: dict[frozenset[str], list[Sheet]] = {}
+    for sheet in sheets:
+        if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
+            names = frozenset(name.casefold() for name in sheet.data.column_names)
+            series = (own for own in groups if any(_goes_on(sheet, one) for one in own))
+            if not (group := alike.get(names) or next(series, [])):
+                groups.append(group)
+            alike[names] = group
+            group += [] if any(_is_copy(sheet, one) for one in group) else [sheet]
+    return groups
+
+
+def _goes_on(sheet: Sheet, before: Sheet) -> bool:
+    ours, theirs = ({name.casefold() for name in one.data.column_names} for one in (sheet, before))
+    if len(ours & theirs) < max(2, 0.6 * len(ours), 0.6 * len(theirs)):
+        return False
+    own, other = (read_name(f"{one.name}.xlsx".replace("/", " "), date(2020, 1, 1)) for one in (sheet, before))
+    return own.is_dated and other.is_dated and own.family == other.family and own.period != other.period
+
+
+def _is_copy(sheet: Sheet, other: Sheet) -> bool:
+    """Whether it is a tab that was copied and not yet changed, as `Nov (2)` may be."""
+    names = {without_copy_marks(f"{one.name}.xlsx") for one in (sheet, other)}
+    return sheet.name != other.name and len(names) == 1 and sheet.data.equals(other.data)
 
 
 def _is_series(sheets: Sequence[Sheet]) -> bool:
@@ -87,7 +113,8 @@ def _adds_up_by_row(sheet: Sheet, parts: Sequence[Sheet], name: str) -> bool:
 
 
 def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
-    names = sheets[0].data.column_names
+    spellings = {name.casefold(): name for sheet in reversed(sheets) for name in sheet.data.column_names}
+    names = list(dict.fromkeys(spellings[name.casefold()] for sheet in sheets for name in sheet.data.column_names))
     stacked = tuple(str(sheet.name) for sheet in sheets)
     are_files = all(sheet.is_file for sheet in sheets)
     notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]
@@ -95,6 +122,8 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
     titled = [stated_currencies([str(one.name), *(a.text for a in one.asides if a.kind == "above")]) for one in sheets]
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
+        if lacking := [str(one.name) for one in sheets if _place(one.data, column) is None]:
+            notices.append(Notice(NoticeKind.COLUMN_DROPPED, columns=[column], parts=lacking))
         own = [
             next((unit for name, unit in one.units.items() if name.casefold() == column.casefold()), "")
             for one in sheets
@@ -164,8 +193,14 @@ def cast_to(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
 
 
 def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    folded = [other.casefold() for other in table.column_names]
-    return table[name] if name in table.column_names else table[folded.index(name.casefold())]
+    """Empty where the table lacks it."""
+    return pa.chunked_array([pa.nulls(len(table), pa.float64())]) if (at := _place(table, name)) is None else table[at]
+
+
+def _place(table: pa.Table, name: str) -> int | None:
+    if name in (names := table.column_names):
+        return int(names.index(name))
+    return next((at for at, other in enumerate(names) if other.casefold() == name.casefold()), None)
 
 
 def shared_type(columns: Sequence[pa.ChunkedArray]) -> pa.DataType:

@@ -343,3 +343,15 @@ async def test_a_change_is_not_against_a_run_on_another_file(planner):
         await planner.ask("run: p", {f"{name}.csv": b"id,n\nA,500\n"}, thread=name)
     await upload(planner, {"s w2": "id,n\nA,107\n"})
     assert "+7 (+7.0%)" in (await planner.ask("run: p", thread="next")).text.replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("names", "told"), [(("Oct", "Nov", "Dec"), "321"), (("North", "South", "West"), "lacks the rows of West")]
+)
+async def test_a_new_sheet_with_another_column_is_not_left_out_in_silence(chat, model, names, told):
+    sheets = dict(zip(names, ("who,kind,n\na,x,1\n", "who,kind,n\nb,x,20\n"), strict=False))
+    await workbook(chat, "s w1", **sheets)
+    await pin(chat, model, "int(s_w1_all.n.sum())")
+    for name in "s w2", "s w3":
+        await workbook(chat, name, **sheets, **{names[2]: "who,kind,n,note\nc,x,300,late\n"})
+        assert told in await result(chat)

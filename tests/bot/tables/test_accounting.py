@@ -279,6 +279,22 @@ def test_a_stack_comes_first_only_for_a_series(read):
     assert read(zipped(sales_jan=one, sales_feb=other)).table.num_rows == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "rows", "total", "lacking"),
+    [
+        ("Dec", [["who", "kind", "n", "note"], ["c", "x", 300, "late"]], 321, ["note"]),
+        ("Dec", [["vendor", "kind", "n"], ["c", "x", 300]], 321, ["who", "vendor"]),
+        ("Nov (2)", [["who", "kind", "n"], ["b", "x", 20]], 21, []),
+        ("Budget", [["who", "kind", "n", "note"], ["c", "x", 300, "late"]], 21, []),
+    ],
+)
+def test_a_months_sheet_with_another_column_is_stacked_and_a_copy_is_not(read, workbook, name, rows, total, lacking):
+    header = ["who", "kind", "n"]
+    stack = read(workbook(Oct=[header, ["a", "x", 1]], Nov=[header, ["b", "x", 20]], **{name: rows})).sheets[-1]
+    assert sum(stack.data["n"].to_pylist()) == total
+    assert [one.columns[0] for one in stack.notices if one.kind == NoticeKind.COLUMN_DROPPED] == lacking
+
+
 def test_a_sheet_of_totals_is_left_out_of_the_stack(read, workbook):
     months = {"Jan": [120, 240], "Feb": [130, 240], "Gesamtjahr": [250, 480]}
     sheets = read(
