@@ -346,7 +346,7 @@ async def test_a_change_is_not_against_a_run_on_another_file(planner):
 
 
 @pytest.mark.parametrize(
-    ("names", "told"), [(("Oct", "Nov", "Dec"), "321"), (("North", "South", "West"), "lacks the rows of West")]
+    ("names", "told"), [(("Oct", "Nov", "Dec"), "321"), (("North", "South", "West"), 'rows of "West"')]
 )
 async def test_a_new_sheet_with_another_column_is_not_left_out_in_silence(chat, model, names, told):
     sheets = dict(zip(names, ("who,kind,n\na,x,1\n", "who,kind,n\nb,x,20\n"), strict=False))
