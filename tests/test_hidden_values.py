@@ -34,7 +34,8 @@ from tests.fakes.serpapi import KEY, fake_serpapi
 from tests.fakes.wikipedia import fake_wikipedia
 from tests.rig import ROOT
 
-MARKED = re.compile(r"(?i)zqx|7,?391,?\d{3}")
+MARKED = re.compile(r"(?i)zqx|(?<!\d{3})7,?391,?\d{3}")
+"""A Slack timestamp may end in those digits by chance."""
 PEOPLE = [(f"Zqx{a}{b} Zqxson", f"zqx{a}{b}@example.com") for a in "abcdefghijk" for b in "abcdefghijk"]
 DUMP = """\
 df
