@@ -38,7 +38,8 @@ _NO_MONEY = (
     r"week|day|age|qty|quantity|count|headcount|units|items|pieces|pcs|orders|transactions|customers|users|employees|"
     r"seats|nights|guests|shares|stock|clicks|impressions|views|visits|sessions|population|area|weight|kg|km|miles|"
     r"years|months|weeks|days|hours|hrs|minutes|seconds|duration|"
-    r"anzahl|menge|stück|nummer|jahr|quantité|qté|année|cantidad|unidades|año|quantidade|quantità|aantal|ilość|数量"
+    r"anzahl|menge|stück|nummer|jahr|nombre|quantité|qté|année|n[uú]m[eé]ro|cantidad|unidades|año|quantidade|quantità|"
+    r"aantal|ilość|数量"
 )
 """The words for counts, measures and ids."""
 _NUMBERED = re.compile(r"(?i)invoice|order|account|customer|client|product|item|store|employee|transaction")
@@ -237,7 +238,8 @@ def _is_no_money(name: str) -> bool:
     head = " ".join(_words(re.split(r"(?i)[ _](?:per|this|last|prior|previous|next)[ _]|[(/]|\d.*days", f" {name}")[0]))
     if re.search("[%#]", name) or (re.match(f"(?:{COUNT_WORDS}) ", head) and not MONEY_NAME.search(head)):
         return True
-    return bool(re.search(rf"\b(?:{_NO_MONEY})$|^(?:(?:number|no|count) of|is|has) ", head) or _RATE.search(head))
+    opening = "(?:number|no|count) of|(?:n[uú]m[eé]ro|nombre) d[ei]?|anzahl|aantal|is|has"
+    return bool(re.search(rf"\b(?:{_NO_MONEY})$|^(?:{opening}) ", head) or _RATE.search(head))
 
 
 def _scale_notices(

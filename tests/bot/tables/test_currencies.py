@@ -18,7 +18,8 @@ AMOUNTS = (
 )
 OTHERS = (
     "Quantity,Total qty,Units sold,Order count,Number of payments,Payment ID,invoiceNo,Invoice,Year,Days overdue,Hours,"
-    "FX rate,Tax rate,Discount %,Amount USD,amount_eur,Value (£),Base amount,Weight (kg),Menge,IsPaid"
+    "FX rate,Tax rate,Discount %,Amount USD,amount_eur,Value (£),Base amount,Weight (kg),Menge,IsPaid,"
+    "Número,Nombre de titres"
 )
 
 
