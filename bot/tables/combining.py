@@ -27,18 +27,28 @@ _LONGEST_RUN = 12
 
 def with_stacks(sheets: Sequence[Sheet]) -> list[Sheet]:
     """Adds a stack of each set of like sheets: first for a series of files, else last, as they may be unrelated."""
-    groups = [group for group in _like_sheets(sheets) if len({sheet.name for sheet in group}) > 1]
+    groups = [group for group in _like_sheets(sheets) if len({sheet.name for sheet in group}) > 1 or _titles(group)]
     ordered = list(sheets)
     for number, group in enumerate(groups, 1):
         first = next(place for place, sheet in enumerate(ordered) if sheet is group[0])
+        if titles := _titles(group):
+            # A title is a cell's value, which may have to be hidden, so notices go by numbers.
+            group = [replace(one, name=f"section {n}", is_file=False) for n, one in enumerate(group, 1)]
         summaries = _summaries_among(group)
         if len(parts := [sheet for place, sheet in enumerate(group) if place not in summaries]) < 2:
             continue
-        stack = _stack(parts, "all" if number == 1 else f"all {number}")
+        titles = [title for place, title in enumerate(titles) if place not in summaries]
+        stack = _stack(parts, "all" if number == 1 else f"all {number}", titles)
         if left_out := [str(group[place].name) for place in sorted(summaries)]:
             stack = replace(stack, notices=(*stack.notices, Notice(NoticeKind.SUMMARY_SHEET, left_out)))
         ordered.insert(first if _is_series(parts) else len(ordered), stack)
     return ordered
+
+
+def _titles(group: Sequence[Sheet]) -> list[str]:
+    """Those of one sheet's sections, if each has its own."""
+    titles = [next((one.text for one in sheet.asides[::-1] if one.kind == "above"), "") for sheet in group]
+    return titles if len({sheet.name for sheet in group}) == 1 < len(group) == len({*titles} - {""}) else []
 
 
 def _like_sheets(sheets: Sequence[Sheet]) -> list[list[Sheet]]:
@@ -46,7 +56,7 @@ def _like_sheets(sheets: Sequence[Sheet]) -> list[list[Sheet]]:
     groups: list[list[Sheet]] = []
     alike: dict[frozenset[str], list[Sheet]] = {}
     for sheet in sheets:
-        if sheet.name and sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
+        if sheet.data.num_rows and sheet.data.column_names[0:2] != ["column_1", "column_2"]:
             names = frozenset(name.casefold() for name in sheet.data.column_names)
             series = (own for own in groups if any(_goes_on(sheet, one) for one in own))
             if not (group := alike.get(names) or next(series, [])):
@@ -112,13 +122,13 @@ def _adds_up_by_row(sheet: Sheet, parts: Sequence[Sheet], name: str) -> bool:
     return len(own) > 1 and {*map(len, others)} == {len(own)} and bool(np.allclose(own, np.sum(others, axis=0)))
 
 
-def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
+def _stack(sheets: Sequence[Sheet], name: str, titles: Sequence[str]) -> Sheet:
     spellings = {name.casefold(): name for sheet in reversed(sheets) for name in sheet.data.column_names}
     names = list(dict.fromkeys(spellings[name.casefold()] for sheet in sheets for name in sheet.data.column_names))
     stacked = tuple(str(sheet.name) for sheet in sheets)
     are_files = all(sheet.is_file for sheet in sheets)
     notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]
-    columns, units, origin_name = [], {}, distinct_names([*names, "sheet"])[-1]
+    columns, units, origin_name = [], {}, distinct_names([*names, "section" if titles else "sheet"])[-1]
     titled = [stated_currencies([str(one.name), *(a.text for a in one.asides if a.kind == "above")]) for one in sheets]
     for column in names:
         parts = [_column(sheet.data, column) for sheet in sheets]
@@ -147,8 +157,8 @@ def _stack(sheets: Sequence[Sheet], name: str) -> Sheet:
             notices.append(Notice(NoticeKind.STACKED_AS_TEXT, columns=[column]))
         cast = [cast_to(part, kind) for part in parts]
         columns.append(pa.chunked_array([chunk for part in cast for chunk in part.chunks], kind))
-    origin = pa.chunked_array([pa.repeat(pa.scalar(sheet.name, TEXT), sheet.data.num_rows) for sheet in sheets])
-    table = pa.table([*columns, origin], names=distinct_names([*names, "sheet"]))
+    origin = pa.array(titles or stacked, TEXT).take(np.repeat(range(len(sheets)), [len(one.data) for one in sheets]))
+    table = pa.table([*columns, origin], names=[*names, origin_name])
     passed = [
         one
         for one in _passed_on(sheets)

@@ -22,8 +22,8 @@ from bot.tables.layout.dittos import Dittos, filled_down, to_fill
 from bot.tables.layout.doubts import about_records, header_doubts, income_doubts, lost_cells, row_doubts
 from bot.tables.layout.headings import find_headings, with_sections
 from bot.tables.layout.labels import BALANCE_NAME
-from bot.tables.layout.naming import name_columns
-from bot.tables.layout.parted import doubting_parts
+from bot.tables.layout.naming import captions, name_columns
+from bot.tables.layout.parted import Sectioned, doubting_parts, has_grand_total, in_sections
 from bot.tables.layout.totals import Totals, find_totals
 from bot.tables.layout.trimming import (
     LOOK,
@@ -66,9 +66,14 @@ def tabulate(grid: Grid, said: Choices, remembered: Mapping[str, Choices]) -> li
     choices, notices = choices_for(grid, said, remembered)
     header_rows = choices.header_rows.get(grid.name or "")
     blocks = [grid] if grid.is_records or header_rows is not None else split_tables(grid)
-    if len(blocks) > 1:
-        notices.append(Notice(NoticeKind.SEVERAL_TABLES, count=len(blocks)))
-    sheets = [_table(block, choices, header_rows, [*_about(block, grid), *notices]) for block in blocks]
+
+    def read(tables: Sequence[Sectioned]) -> list[Sheet]:
+        several = [Notice(NoticeKind.SEVERAL_TABLES, count=len(tables))] if tables[1:] else []
+        return [_table(one, choices, header_rows, [*_about(one.grid, grid), *notices, *several]) for one in tables]
+
+    sheets = read(tables := in_sections(blocks, any_title=True))
+    if not all(has_grand_total(sheet) for sheet, one in zip(sheets, tables, strict=True) if one.starts):
+        sheets = read(apart) if len(apart := in_sections(blocks)) > len(tables) else sheets
     # Tables side by side may well have one header.
     if len({block.cells.column_names[0] for block in blocks}) == 1:
         sheets = doubting_parts(sheets)
@@ -83,22 +88,23 @@ def _about(block: Grid, grid: Grid) -> list[Notice]:
     return [one for one in grid.notices if one.kind != NoticeKind.LONG_ROWS or not np.isin(one.rows, others).all()]
 
 
-def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, notices: list[Notice]) -> Sheet:
-    counted = grid
+def _table(whole: Sectioned, choices: Choices, header_rows: Sequence[int] | None, notices: list[Notice]) -> Sheet:
+    counted = grid = whole.grid
     if grid.is_records:
         header, body = grid.between(0, 1), grid.between(1, len(grid))
     else:
         counted, counts = (grid, []) if choices.keep_totals else cut_counts(grid)
         header, body, above = cut_header(counted, header_rows)
-        body, rule = cut_rule(body)
+        body, rule = cut_rule(body.where(~np.isin(body.numbers, whole.between)) if whole.between else body)
         body, moved, _ = in_header_order(header, body)
         body, repeats = cut_repeated_header(header, body, titles_of(grid, header, body))
         body, comments = cut_comments(body)
         body, filler = cut_filler(body)
         body, below = cut_notes(body)
         notices += [*above, *rule, *moved, *repeats, *comments, *filler, *below, *counts]
-    outside = _outside(grid, header, body)
     names, body, renamed = name_columns(header, body)
+    beside = captions(header, body.cells.column_names)
+    outside = [*(Aside("above", clip(line, _LONGEST_LINE)) for line in beside), *_outside(grid, header, body)]
     by_place = dict(zip(map(int, body.cells.column_names), names, strict=True))
     notices = [
         with_names(notice, by_place) for notice in notices if not notice.places or by_place.keys() & notice.places
@@ -137,7 +143,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         sections=section_currencies(heading_currencies(grid), [*body.numbers[:1], *body.numbers[-1:]]),
     )
     return Sheet(
-        with_units(table, units, typed.body.cells, choices),
+        whole.with_titles(with_units(table, units, typed.body.cells, choices), typed.body),
         grid.name,
         (*about_records(notices, int(typed.body.numbers.max(initial=0)), kinds, choices), *renamed, *said),
         header_key(header.rows(0, 1)[0]) if len(header) else "",
@@ -147,7 +153,7 @@ def _table(grid: Grid, choices: Choices, header_rows: Sequence[int] | None, noti
         head_formats=_head_formats(typed.body),
         is_file=grid.is_file,
         proved=proved,
-        set_aside=_set_aside(grid, header, typed, kinds, proved),
+        set_aside=_set_aside(replace(grid, text_above=(*grid.text_above, *beside)), header, typed, kinds, proved),
         units=recorded(units, choices),
     )
 

@@ -25,7 +25,7 @@ from bot.tables.layout.blocks import beside_main, split_tables, stacked
 from bot.tables.layout.closing import MOST_GROUPS, find_statistics
 from bot.tables.layout.dittos import Dittos, filled_down, to_fill
 from bot.tables.layout.doubts import about_records, header_doubts, lost_cells, row_doubts
-from bot.tables.layout.naming import names_for
+from bot.tables.layout.naming import captions, names_for
 from bot.tables.layout.parted import doubting_parts
 from bot.tables.layout.trimming import (
     LOOK,
@@ -37,7 +37,7 @@ from bot.tables.layout.trimming import (
     cut_rule,
     in_header_order,
 )
-from bot.tables.set_aside import cells_aside, number_habits, rows_aside, together
+from bot.tables.set_aside import cells_aside, lines_aside, number_habits, rows_aside, together
 from bot.tables.sheet import COUNTRY, Sheet
 from bot.tables.sides import side_doubts
 from bot.tables.tabulate import choices_for, named_notices, rest_of, tabulate, titles_of
@@ -167,6 +167,7 @@ class LargeText:
         )
         habits = number_habits(names, wholes, last, choices, proved)
         rest = (rows_aside(rows, found.kinds, found.span, habits) for rows in (found.titles, *found.rest) if len(rows))
+        beside = lines_aside(captions(found.header, [*map(str, self._columns)]), "above")
         return Sheet(
             empty,
             notices=(*about_records(notices, found.span[1], found.kinds, choices), *more, *said),
@@ -174,7 +175,7 @@ class LargeText:
             choices=choices,
             asides=asides,
             proved=proved,
-            set_aside=together([*rest, *found.lost]),
+            set_aside=together([beside, *rest, *found.lost]),
             units=recorded(self._units, choices),
         )
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.conversion.spellings import Kind, kind_of
-from bot.tables.grid import Grid, Mask, mask
+from bot.tables.grid import Grid, Mask, mask, without
 from bot.tables.layout.labels import totalled
 from bot.tables.layout.worksheet import set_off
 
@@ -24,7 +24,7 @@ def find_headings(body: Grid, totals: Sequence[int]) -> tuple[list[int], list[No
 
     Also gives a doubt about those that only their emptiness sets apart.
     """
-    if not (lone := lone_texts(body)):
+    if not (lone := lone_texts(body := _without_idle_zeros(body, totals))):
         return [], []
     is_data = body.widths() > 1
     is_data[list(totals)] = False
@@ -48,6 +48,18 @@ def find_headings(body: Grid, totals: Sequence[int]) -> tuple[list[int], list[No
             doubts.append(Notice(NoticeKind.HEADINGS_UNSURE, rows=body.numbers[rows].tolist(), places=[place]))
         headings.update(rows)
     return sorted(headings), doubts
+
+
+def _without_idle_zeros(body: Grid, totals: Sequence[int]) -> Grid:
+    """Empties the zeros that formulas leave beside a bold heading, when they are filled down through its row."""
+    is_idle = np.isin(body.numbers, [row for row, _ in body.bold]) if body.bold else np.zeros(len(body), dtype=bool)
+    is_idle[list(totals)] = False
+    if not 0 < is_idle.sum() < len(body) / 2:
+        return body
+    zeros = [mask(pc.equal(column, "0")) for column in body.cells.columns]
+    is_idle &= (body.widths() - sum(zeros) == 1) & (body.widths() < body.cells.num_columns)
+    cells = [without(column, pa.array(own & is_idle)) for column, own in zip(body.cells.columns, zeros, strict=True)]
+    return replace(body, cells=pa.table(cells, names=body.cells.column_names))
 
 
 def _look_like_records(body: Grid, place: int, rows: Sequence[int], is_data: Mask) -> bool:

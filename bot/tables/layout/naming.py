@@ -1,13 +1,15 @@
 """Makes one distinct name for each column from the header's rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
+from bot.tables.conversion.spellings import Kind, kind_of
 from bot.tables.grid import Grid, Row
 from bot.tables.layout.header import spread
+from bot.tables.layout.shape import is_year
 
 _THOUSANDS = re.compile(r"^[^\d(]{1,5}000s?$")
 
@@ -20,12 +22,24 @@ def name_columns(header: Grid, body: Grid) -> tuple[list[str], Grid, list[Notice
 def names_for(header: Grid, filled: Sequence[bool]) -> tuple[list[str], list[int], list[Notice]]:
     """The names and places of the columns that have a name or are `filled`, and notices."""
     names = _header_names(header)
+    # Over empty columns, a caption and its figure name nothing. Beside other figures, it may be one of a series.
+    figures = [index for index, name in enumerate(names) if kind_of(name or None) in (Kind.NUMBER, Kind.DATE)]
+    idle = [index for index in figures if index and any(filled) and not any(filled[index - 1 : index + 1])]
+    for index in idle:
+        if names[index - 1].endswith(":") or (idle == figures and index - 1 not in idle and not is_year(names[index])):
+            names[index - 1 : index + 1] = "", ""
     used = [index for index, is_filled in enumerate(filled) if names[index] or is_filled]
     names = [names[index] for index in used]
     distinct = distinct_names(names)
     renamed = [new for old, new in zip(names, distinct, strict=True) if old and old != new]
     notices = [Notice(NoticeKind.NAMES_SHARED, columns=renamed)] if renamed else []
     return distinct, used, notices
+
+
+def captions(header: Grid, used: Collection[str]) -> list[str]:
+    """The lines that stand in the header's rows and name none of the columns."""
+    rest = replace(header, cells=header.cells.select([one for one in header.cells.column_names if one not in used]))
+    return [" | ".join(filter(None, row)) for row in rest.rows(0, len(rest)) if any(row)]
 
 
 def _header_names(header: Grid) -> list[str]:

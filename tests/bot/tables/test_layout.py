@@ -1,4 +1,5 @@
 import pytest
+from openpyxl.styles import Font
 
 from bot.notices.kinds import NoticeKind
 
@@ -166,6 +167,47 @@ def test_several_tables_on_a_sheet_are_read_apart(read, text):
     table = read(text)
     assert table.rows == BODY
     assert table.sheets[1].data.to_pydict() == {"name": ["Al", "Jo"], "age": [30, 41]}
+
+
+def sections(first, second, end=""):
+    header = "item,units,cost\n"
+    return f"{first}\n{header}Tea,1,15\nJam,4,27\nOil,2,8\n\n{second}\n{header}Pen,3,31\nInk,9,118\nPad,5,6\n{end}"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "end"),
+    [("Phase 1", "Phase 2", ""), ("January", "February", "\nTotal,,205\n"), ("Kitchen", "Office", "\nTotal,,205\n")],
+)
+def test_sections_that_repeat_the_header_are_one_table(read, first, second, end):
+    table = read(sections(first, second, end))
+    assert table["cost"] == [15, 27, 8, 31, 118, 6]
+    assert table["section"] == [first] * 3 + [second] * 3
+
+
+@pytest.mark.parametrize("titles", [("Sales", "Budget"), ("Budget", "Budget revised")])
+def test_sections_that_may_not_be_added_up_are_stacked_last(read, titles):
+    tables = read(sections(*titles)).sheets
+    assert [(one.name, len(one.data)) for one in tables] == [(None, 3), (None, 3), ("all", 6)]
+
+
+def test_a_bold_heading_is_no_record_for_the_zeros_beside_it(read, workbook):
+    def embolden(book):
+        book["Parts"]["A2"].font = book["Parts"]["A5"].font = Font(bold=True)
+
+    rows = [["Circuit"], ["Board", 3, 28], ["Wire", 2, 9], ["Metal", None, 0], ["Rod", 12, 39], ["Gift", None, 0]]
+    table = read(workbook(embolden, Parts=[["item", "units", "cost"], *rows]))
+    assert table["item"] == ["Board", "Wire", "Rod", "Gift"]
+
+
+@pytest.mark.parametrize("caption", ["Total cost:", ",Spent"])
+def test_a_captioned_figure_beside_the_header_is_set_aside(read, caption):
+    table = read(f"item,units,cost,{caption},50.5\nTea,1,15.5\nJam,4,27\nOil,2,8\n")
+    assert table.names == ["item", "units", "cost"]
+    assert table.sheets[0].set_aside["text"].to_pylist() == [f"{caption.strip(',')} | 50.5"]
+
+
+def test_a_year_with_no_figures_yet_stays_a_column(read):
+    assert read("item,cost,notes,2031\nTea,15\nJam,27\nOil,8\n").names == ["item", "cost", "notes", "2031"]
 
 
 def test_a_spacer_column_does_not_split_a_table(read):
