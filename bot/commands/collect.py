@@ -25,7 +25,7 @@ from bot.runtime.turn_state import Turn
 from bot.sources.files import read_again, settle_other_issues
 from bot.sources.renames import in_same_place
 from bot.tables.choices import NO_CHOICES, Choices
-from bot.tables.file_names import stem_of, without_numbers
+from bot.tables.file_names import sheet_family, stem_of, without_numbers
 from bot.tables.issues import agree, as_newest, continues, issue_after, letters, may_restate, names_of
 from bot.tables.names import variable_name
 from bot.tables.table import Table
@@ -170,9 +170,15 @@ def _namesake_sheets(table: Table, newest: Table, stored: Versions) -> list[tupl
     own, others = _tables_beside(table, stored), _tables_beside(newest, stored)
     shared = {table.export, newest.export, *({one.export for one in own} & {one.export for one in others})}
     pairs = ((one, other) for one, other in product(own, others) if shared.isdisjoint([one.export, other.export]))
-    alike = [(one, other) for one, other in pairs if one.sheet == other.sheet and continues(one, other)]
+    alike = [(one, other) for one, other in pairs if _is_namesake(one, other, own) and continues(one, other)]
     sheets = Counter(one.sheet for one, _ in alike)
     return [(one, stored.newest_issue(other)) for one, other in alike if sheets[one.sheet] == 1]
+
+
+def _is_namesake(table: Table, other: Table, beside: Sequence[Table]) -> bool:
+    """Whether it is the sheet of that name, or its workbook's only one that has the name with another period."""
+    alike = [one for one in beside if sheet_family(one.sheet) == sheet_family(other.sheet)]
+    return table.sheet == other.sheet or alike == [table]
 
 
 async def _join(turn: Turn, table: Table, newest: Table, spellings: dict[str, str]) -> None:
@@ -218,7 +224,8 @@ async def issue_asked_for(turn: Turn, text: str) -> tuple[Table, Table]:
     target = await _newest_issue(turn, found["name"] or found["table"], stored)
     table = _named(turn, found["table"], stored, is_whole=bool(target.parts))
     if found["table"].strip('`"“” ').casefold() == table.origin.file_name.casefold() and not target.parts:
-        table = next((one for one in _tables_beside(table, stored) if one.sheet == target.sheet != table.sheet), table)
+        beside = _tables_beside(table, stored)
+        table = next((one for one in beside if _is_namesake(one, target, beside)), table)
     others = [one for one in stored.by_export[target.export] if one.origin.id != table.origin.id]
     if table.issue and table.issue.outlived and not (others or found["name"]):
         return table, table

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.channel.scope import Versions
 from bot.notices.kinds import NoticeKind
 from bot.notices.notice import Notice
-from bot.tables.file_names import stem_of, without_copy_marks
+from bot.tables.file_names import sheet_family, stem_of, without_copy_marks
 from bot.tables.issues import continues, has_same_shape, may_continue, namesakes
 from bot.tables.table import Table
 from bot.text import markdown
@@ -53,7 +53,11 @@ def strays(issues: Sequence[Table], stored: Versions) -> list[Stray]:
                 found.setdefault(one.origin.id, []).append(Stray(one, is_likely, is_sibling))
 
     def likeliest(own: Sequence[Stray]) -> Stray:
-        best = max(own, key=lambda one: (one.is_likely, may_continue(one.table, newest), bool(one.table.parts)))
+        def likeness(one: Stray) -> tuple[bool, ...]:
+            is_namesake = sheet_family(one.table.sheet) == sheet_family(newest.sheet)
+            return one.is_likely, may_continue(one.table, newest), is_namesake, bool(one.table.parts)
+
+        best = max(own, key=likeness)
         return best._replace(is_of_workbook=any(one.is_of_workbook for one in own))
 
     return sorted(map(likeliest, found.values()), key=lambda one: one.table.order)

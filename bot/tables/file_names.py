@@ -300,6 +300,12 @@ def stem_of(file_name: str) -> str:
     return without_numbers(read_name(file_name, date(2020, 1, 1)).family)
 
 
+@lru_cache(maxsize=4096)
+def sheet_family(sheet: str | None) -> str:
+    """A sheet's name without its period, which is the same for `Sales Nov` and `Sales Dec`."""
+    return read_name(f"{sheet or ''}.xlsx".replace("/", " "), date(2020, 1, 1)).family
+
+
 def _words(file_name: str) -> str:
     stem = ENDINGS.sub("", unicodedata.normalize("NFKC", unquote(file_name)))
     stem = _YEAR_LAST.sub(_as_one_word, _FRACTION.sub(lambda found: found[0].ljust(7, "0")[:7], stem))

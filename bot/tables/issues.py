@@ -14,6 +14,7 @@ from bot.tables.file_names import (
     may_have_short_year,
     read_name,
     says_it_corrects,
+    sheet_family,
     without_copy_marks,
     without_numbers,
 )
@@ -45,11 +46,11 @@ def place_issues(origin: Origin, readings: Sequence[Reading], known: Sequence[Ta
 
     def may_be_renamed(old: Table, reading: Reading) -> bool:
         """Whether this may be the old sheet renamed. `Refunds` is not `Sales`, unless each is its file's only one."""
-        names = [one.sheet or "" for one in (old, reading)]
-        is_named_alike = len({read_name(f"{name}.xlsx", origin.day).family for name in names}) == 1
+        if (own := sheet_family(old.sheet)) == sheet_family(reading.sheet):
+            return sum(continues(one, old) and sheet_family(one.sheet) == own for one in readings) == 1
         is_alone = len(readings) == 1 and len({one.sheet for one in issues if one.origin.id == old.origin.id}) == 1
-        is_told_apart = not (is_named_alike or is_alone or any(map(_UNNAMED_SHEET.fullmatch, names)))
-        return not is_told_apart and sum(continues(one, old) for one in readings) == 1
+        is_unnamed = any(_UNNAMED_SHEET.fullmatch(one.sheet or "") for one in (old, reading))
+        return (is_alone or is_unnamed) and sum(continues(one, old) for one in readings) == 1
 
     # A sheet goes on from its namesake first.
     for is_by_name in True, False:

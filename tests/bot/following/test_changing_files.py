@@ -355,3 +355,12 @@ async def test_a_new_sheet_with_another_column_is_not_left_out_in_silence(chat, 
     for name in "s w2", "s w3":
         await workbook(chat, name, **sheets, **{names[2]: "who,kind,n,note\nc,x,300,late\n"})
         assert told in await result(chat)
+
+
+@pytest.mark.parametrize("name", ["pack Dec", "Book"])
+async def test_like_sheets_that_are_named_for_their_month_each_go_on_from_their_own(chat, model, name):
+    await workbook(chat, "pack Nov", **{"Refunds Nov": "who,n\na,1\n", "Sales Nov": "who,n\nb,20\n"})
+    await pin(chat, model, "int(pack_nov_sales_nov.n.sum() - pack_nov_refunds_nov.n.sum())")
+    await workbook(chat, name, **{"Sales Dec": "who,n\nc,4000\n", "Refunds Dec": "who,n\nd,300\n"})
+    await chat.ask("add: Book.xlsx to pack Nov.xlsx" if name == "Book" else "tables")
+    assert await result(chat) == "3700"
