@@ -20,7 +20,7 @@ from bot.following.fit import changes_after, displaced_rows, misfits_after, othe
 from bot.following.lineage import followed_issues
 from bot.following.lookups import broken_among, lookups_in
 from bot.following.losses import losses
-from bot.following.periods import in_step, lagging, shared_ends
+from bot.following.periods import in_step, lagging, shared_ends, skipped_issues
 from bot.following.successors import why_none_follows
 from bot.messages import Cell
 from bot.notices.kinds import Level, NoticeKind
@@ -186,6 +186,7 @@ async def make_again(
     before, after = ({pair[0].export: pair[at] for pair in sources} for at in (0, 1))
     changes += await broken_among(channel, await lookups_in(channel, before, code), after, code) if moved else []
     changes += await _out_of_step(channel, before, after) if len(before) > 1 else []
+    changes += [notice for _, notice in skipped_issues([*successors.values()], stored, code)]
 
     def told(changes: Sequence[Notice]) -> list[Notice]:
         if (doubts := [one for one in changes if one.kind.level == Level.DOUBT]) and not (is_accepted or expired):

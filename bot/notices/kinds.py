@@ -613,6 +613,10 @@ class NoticeKind(_Described):
     NEW_BLANKS = _warning("{columns} had no blanks when pinned. It is blank in {count:row}, which may be left out.")
     NO_ROWS = _doubt("It has no rows.")
     PERIODS_DIFFER = _doubt("It is for an earlier period than {0}, and the code was written for files of one period.")
+    ISSUE_SKIPPED = _doubt(
+        "The code stacks only the newest issue on {2}, so the rows of {0} would be left out.",
+        "For a running total, say “collect: {1} as history” and “add: {2} to history”, and ask about that.",
+    )
     TAUGHT_SINCE = _warning(
         "This pin is older than {1}, which may bear on it.",
         "Ask its question again and pin the answer, or say “confirm: {0}” if it is still right.",

@@ -6,6 +6,7 @@ from datetime import date
 from functools import partial
 
 from bot.channel.channel import Channel
+from bot.channel.scope import Versions
 from bot.code.mentions import may_use_column, mentions_in, reads_values
 from bot.following.fit import (
     FEW_VALUES,
@@ -21,7 +22,7 @@ from bot.following.fit import (
 )
 from bot.following.lineage import followed_issues
 from bot.following.lookups import Lookup, broken_among, lookups_in, unmapped
-from bot.following.periods import in_step, lagging, shared_ends
+from bot.following.periods import in_step, lagging, shared_ends, skipped_issues
 from bot.following.updating import stray_notices
 from bot.notices.kinds import BY_ROW, Level, NoticeKind
 from bot.notices.notice import Notice
@@ -161,6 +162,12 @@ class Findings:
             notice = Notice(NoticeKind.PERIODS_DIFFER, [newest[ahead].label])
             self._require([f"doubt {behind} {digest_of(ahead, day)}"], notice, newest[behind])
 
+    def see_stacks(self, tables: Sequence[Table], stored: Versions, code: str) -> None:
+        """Looks for issues that a history and the newest both lack. To accept that lasts."""
+        for export, notice in skipped_issues(tables, stored, code):
+            self._accepted.add(subject := f"skips {export}")
+            self.changes += [notice] if subject not in self.before.accepted else []
+
     async def see_lookups(self, channel: Channel, wanted: Input, table: Table, code: str) -> None:
         """Looks for what a typed dictionary lacks, and for the first blanks in a list that the code joins to."""
         for column, notice, values in await unmapped(channel, table, code):
@@ -199,6 +206,7 @@ async def look_at(fetcher: Fetcher, pin: Pin, tables: Sequence[Table], before: R
     tested = mentions_in(code).tested
     read = {wanted.export: table for wanted, table in zip(pin.inputs, tables, strict=True)}
     found.see_periods(newest := await followed_issues(fetcher.channel, tables) | read)
+    found.see_stacks(tables, await fetcher.channel.tables.current(), code)
     found.lookups = await lookups_in(fetcher.channel, read, code)
     found.changes += await broken_among(fetcher.channel, {*before.lookups} - {*found.lookups}, read, code)
     shares = await blanked_shares(fetcher, pin, tables)

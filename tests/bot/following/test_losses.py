@@ -68,6 +68,26 @@ async def test_a_saved_table_waits_until_both_of_its_sources_are_of_one_period(c
     assert await variance() == ("-20", False)
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+async def test_a_history_with_the_newest_week_stacked_on_it_gives_no_figure_without_the_last(chat, model, is_saved):
+    weeks = {f"s w{week}": f"day,n\n2026-12-{7 * week:02},{10**week}\n" for week in (1, 2)}
+    await upload(chat, {"ledger": "day,n\n2026-06-01,1\n2026-11-30,2\n", "s w1": weeks["s w1"]})
+    if is_saved:
+        await save(chat, model, "clean = pd.concat([ledger, s_w1])")
+    await pin(chat, model, f"int({'clean' if is_saved else 'pd.concat([ledger, s_w1])'}.n.sum())")
+    await upload(chat, {"s w2": weeks["s w2"]})
+    assert "rows of s w1.csv would be left out" in await result(chat)
+    for text in "collect: s_w2 as history", "add: ledger to history":
+        await chat.ask(text)
+    assert (await rows_of(chat)).n.sum() == 113
+
+
+async def test_a_table_that_is_named_for_its_sources_month_is_not_saved_to_follow_unasked(chat, model):
+    model.script(run("nov_paid = df[df.n > 0]"), call("save_table", variable="nov_paid"), "Done.")
+    saved = (await chat.ask("Keep the paid ones", {"s Nov.csv": FIRST.encode()})).steps[-1]
+    assert (saved.ok, "the month in the name nov_paid" in saved.output) == (False, True)
+
+
 async def test_a_pin_on_rows_by_their_place_is_held_when_the_file_has_another_line(chat, model):
     await upload(chat, {"s": "line,n\nGoods,1\nFees,20\nRent,-300\n"})
     await pin(chat, model, "int(df.n.iloc[:2].sum())")

@@ -3,15 +3,16 @@
 import asyncio
 import hashlib
 import keyword
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from langchain_core.tools import BaseTool
 
 from bot.agent.tools.step_tool import step_tool
+from bot.code.ageing import months_in
 from bot.code.dependencies import tables_behind
 from bot.errors import UnreadableFile
+from bot.following.periods import stacks_tables
 from bot.following.remaking import cells_behind, hidden_in, ids_in, making_of
 from bot.messages import Cell, Step
 from bot.notices.kinds import NoticeKind
@@ -20,6 +21,7 @@ from bot.pins.literals import frozen_in, months_of, taught_in
 from bot.runtime.loading import load
 from bot.runtime.turn_state import Turn
 from bot.sources.files import add_file
+from bot.tables.months import SURE_MONTHS
 from bot.tables.names import variable_name
 from bot.tables.table import Making, Parent, Queried, Saved, Table
 
@@ -80,7 +82,7 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
     if (twice := _stacked_twice(sources, cells)) and (variable, twice) not in challenged:
         challenged.add((variable, twice))
         return Step(ok=False, output=_TWICE.format(twice))
-    typed = await _typed_values(turn, making, parents) if making else []
+    typed = await _typed_values(turn, name, making, parents) if making else []
     if unasked := {(variable, value) for value in typed} - challenged:
         challenged |= unasked
         return Step(ok=False, output=_FROZEN.format(", ".join(typed)))
@@ -102,21 +104,23 @@ async def _save(turn: Turn, variable: str, challenged: set[tuple[str, str]], *, 
 
 def _stacked_twice(sources: Sequence[Table], cells: Sequence[Cell]) -> str:
     """The name of a saved table that the code stacks on a table which it already follows, or else nothing."""
-    stacking = (cell for cell in cells if re.search(r"(?i)\bconcat\(|\bunion\b", cell.code) and cell.tables)
+    stacking = (cell for cell in cells if stacks_tables(cell.code) and cell.tables)
     ids = {one.id for one in sources} if any(stacking) else set()
     following = (one for one in sources if isinstance(one.origin, Saved) and ids & ids_in(one.origin.making))
     return next((one.name for one in following), "")
 
 
-async def _typed_values(turn: Turn, making: Sequence[Making], sources: Sequence[Table]) -> list[str]:
-    """What a pin would find frozen in the table's code, and in the queries that it reads."""
+async def _typed_values(turn: Turn, name: str, making: Sequence[Making], sources: Sequence[Table]) -> list[str]:
+    """What a pin would find frozen in the table's code, and in the queries that it reads. Its name may age too."""
     asked = [*((past.question.text, past.answer.steps) for past in turn.thread.turns), (turn.question.text, turn.steps)]
     steps, code = [step for _, own in asked for step in own], {one.code for one in making}
     queries = {one.origin.query.sql for one in sources if isinstance(one.origin, Queried)}
     written = [(one.cell.code, one) for one in steps if one.cell and one.cell.code in code and not one.cell.by_rule]
     written += [(repr(one.query), one) for one in steps if one.query in queries]
     taught, months = await taught_in(turn.channel), await months_of(turn.channel, sources)
-    return list(dict.fromkeys(one.text for pair in written for one in frozen_in(*pair, asked, taught, sources, months)))
+    found = [one.text for pair in written for one in frozen_in(*pair, asked, taught, sources, months)]
+    is_of_month = not found and months & {*months_in(name, SURE_MONTHS).values()}
+    return [f"the month in the name {name}"] if is_of_month else list(dict.fromkeys(found))
 
 
 def is_name_taken(name: str, stored: Sequence[Table]) -> bool:
