@@ -75,9 +75,10 @@ class SameRows:
         return max(found, key=lambda one: one[0])[1]
 
     def _moving_on(self) -> list[str]:
-        """A name that each file has once, with its amount, where most that come again have another stage or status."""
-        for key in map(list, product(self._most_varied(self._texts)[:1], self._most_varied(self._figures)[:1])):
-            again = self._again(key).sum()
+        """A name or number that each file has once, with its amount, where most that come again have another status."""
+        for name in [*self._most_varied(self._texts)[:1], *self._early[:1]]:
+            key = [name, *self._most_varied([one for one in self._figures if one != name])[:1]]
+            again = self._again(key).sum() if key[1:] else 0
             if again >= _MOVING and not self._twins(key[:1]) and 2 * self._again([*key, *self._texts]).sum() < again:
                 return key
         return []

@@ -70,6 +70,14 @@ async def test_a_key_that_starts_again_for_other_rows_gives_no_figure(planner, p
     assert ("starts again" in answer.text, f"{total:,}" in answer.text) == (is_doubted, not is_doubted)
 
 
+@pytest.mark.parametrize("day", ["Updated", "Date"])
+async def test_a_few_orders_that_come_again_under_a_bare_number_get_the_question(planner, day):
+    first = [f"{41000 + at},2026-12-0{at % 7 + 1},open,{100 + 37 * at}" for at in range(20)]
+    second = [f"{41000 + at},2026-12-1{at % 7},shipped,{100 + 37 * at}" for at in (3, 11, *range(20, 38))]
+    card, _ = await collected(planner, "", f"Order,{day},Status,n", " ".join(first), " ".join(second))
+    assert "2 rows in common" in card
+
+
 async def test_a_key_that_starts_again_in_an_earlier_batch_gives_no_figure(planner, monkeypatch):
     monkeypatch.setattr("bot.following.collecting._AT_ONCE", 2)
     for week, names, start in (1, "abc", 0), (2, "xyz", 0), (3, "pqr", 50):
