@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from bot.messages import Question
 
@@ -37,14 +37,12 @@ def telling_if_stuck(tell: Callable[[], Awaitable[object]], *, is_asked: bool = 
 
     async def in_time() -> None:
         await asyncio.sleep(STUCK_SECONDS)
-        if is_asked:
-            await tell()
+        await tell()
 
-    telling = asyncio.create_task(in_time())
-    try:
+    with ExitStack() as ending:
+        if is_asked:
+            ending.callback(asyncio.create_task(in_time()).cancel)
         yield
-    finally:
-        telling.cancel()
 
 
 def _must_precede(post: Question, question: Question) -> bool:

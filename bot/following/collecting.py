@@ -298,7 +298,11 @@ async def _without_repeats(channel: Channel, plan: Plan) -> Sequence[Table]:
     firsts = []
     for at, one in enumerate([*known, *plan.new]):
         period = one.issue.period if one.issue and one.issue.is_dated else ""
-        own = seen.setdefault((period or one.arrival) if collection.key else "" if span_of(one) else period, set())
+        if collection.key:
+            period = period or one.arrival
+        elif span_of(one):
+            period = ""
+        own = seen.setdefault(period, set())
         if at >= len(known) and one.data.arrow not in own:
             firsts.append(one)
         # A link may go back to an earlier state, so a snapshot of it repeats only the one before.

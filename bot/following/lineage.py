@@ -10,10 +10,9 @@ from bot.tables.table import Saved, Table
 def lineage(table: Table, stored: Versions) -> Iterator[Table]:
     """The table, and those of `stored` that it was made from, at any remove. Of a collection's files, the last."""
     yield table
-    if isinstance(origin := table.origin, Saved):
-        for one in origin.issues[-1:] or [parent.id for parent in origin.parents]:
-            if one in stored.by_id:
-                yield from lineage(stored.by_id[one], stored)
+    for one in parent_ids(table):
+        if one in stored.by_id:
+            yield from lineage(stored.by_id[one], stored)
 
 
 async def followed_issues(channel: Channel, tables: Iterable[Table]) -> dict[str, Table]:

@@ -73,7 +73,7 @@ def choose_tables(pin: Pin, stored: Versions, attached: Sequence[Table] = ()) ->
         for table in (one for one in (*gaps, chosen[export][-1]) if one not in own):
             if why := why_none_follows(table, stored):
                 raise DoesNotFit(pin, why)
-        if exports_of(chosen[export], stored).isdisjoint(one.export for one in (*own, *attached)):
+        if exports_of(chosen[export], stored).isdisjoint(one.export for one in attached):
             notices += [*passed_over(chosen[export][-1], stored), *back_fill_notices(chosen[export], stored)]
         if 1 < len(series) < len(issues):
             notices.append(Notice(NoticeKind.ISSUES_COMPARED, [table.label for table in chosen[export]]))

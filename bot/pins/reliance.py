@@ -165,8 +165,7 @@ class Findings:
     def see_stacks(self, tables: Sequence[Table], stored: Versions, code: str) -> None:
         """Looks for issues that a history and the newest both lack. To accept that lasts."""
         for export, notice in skipped_issues(tables, stored, code):
-            self._accepted.add(subject := f"skips {export}")
-            self.changes += [notice] if subject not in self.before.accepted else []
+            self._until_accepted([f"skips {export}"], notice)
 
     async def see_lookups(self, channel: Channel, wanted: Input, table: Table, code: str) -> None:
         """Looks for what a typed dictionary lacks, and for the first blanks in a list that the code joins to."""
@@ -188,13 +187,15 @@ class Findings:
     def see_strays(self, wanted: Input, strays: Mapping[str, Notice]) -> None:
         """Notes files of other exports that may belong here. To accept one accepts its export's later files too."""
         for export, notice in strays.items():
-            self._accepted.add(subject := f"stray {wanted.export} {export}")
-            self.changes += [notice] if subject not in self.before.accepted else []
+            self._until_accepted([f"stray {wanted.export} {export}"], notice)
 
     def _require(self, subjects: Sequence[str], notice: Notice, table: Table) -> None:
+        self._until_accepted(subjects, replace(notice, tables=[table.name], label=table.label))
+
+    def _until_accepted(self, subjects: Sequence[str], notice: Notice) -> None:
         self._accepted.update(subjects)
         if not self.before.accepted.issuperset(subjects):
-            self._found(notice, table)
+            self.changes.append(notice)
 
     def _found(self, notice: Notice, table: Table) -> None:
         self.changes.append(replace(notice, tables=[table.name], label=table.label))

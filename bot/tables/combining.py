@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from bot.notices.kinds import Level, NoticeKind
 from bot.notices.notice import Notice
 from bot.tables.choices import FRACTION, PERCENT
 from bot.tables.currencies import currencies_of
-from bot.tables.file_names import read_name, stem_of, without_copy_marks
+from bot.tables.file_names import read_sheet_name, stem_of, without_copy_marks
 from bot.tables.grid import TEXT, grid_of_values
 from bot.tables.layout.labels import TOTAL_LABEL
 from bot.tables.layout.naming import distinct_names
@@ -70,7 +69,7 @@ def _goes_on(sheet: Sheet, before: Sheet) -> bool:
     ours, theirs = ({name.casefold() for name in one.data.column_names} for one in (sheet, before))
     if len(ours & theirs) < max(2, 0.6 * len(ours), 0.6 * len(theirs)):
         return False
-    own, other = (read_name(f"{one.name}.xlsx".replace("/", " "), date(2020, 1, 1)) for one in (sheet, before))
+    own, other = read_sheet_name(sheet.name), read_sheet_name(before.name)
     return own.is_dated and other.is_dated and own.family == other.family and own.period != other.period
 
 

@@ -301,9 +301,13 @@ def stem_of(file_name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def read_sheet_name(sheet: str | None) -> Name:
+    return read_name(f"{sheet or ''}.xlsx".replace("/", " "), date(2020, 1, 1))
+
+
 def sheet_family(sheet: str | None) -> str:
     """A sheet's name without its period, which is the same for `Sales Nov` and `Sales Dec`."""
-    return read_name(f"{sheet or ''}.xlsx".replace("/", " "), date(2020, 1, 1)).family
+    return read_sheet_name(sheet).family
 
 
 def _words(file_name: str) -> str:

@@ -126,7 +126,7 @@ def issue_after(newest: Table | None, origin: Origin, reading: Reading, export: 
             name = other if is_of_another_year else name
     # In January, people still type last year.
     if dates and name.is_dated and dates[0] - date.fromisoformat(name.period[:10]) > _YEAR - 2 * NEXT_MONTH:
-        meant = f"{int(name.period[:4]) + 1}{name.period[4:]}".replace("-02-29", "-02-28")
+        meant = _a_year_later(name.period)
         is_now = all(abs(date.fromisoformat(meant[:10]) - one) <= NEXT_MONTH for one in (dates[1], origin.day))
         name = name._replace(period=meant, since="") if is_now else name
     # A file with no date of its own comes after the last period, and so after any correction of that.
@@ -164,9 +164,13 @@ def _year_on(issue: Issue, last: str) -> Issue | None:
     """The same period of the next year, if that is `last` or follows it within a quarter."""
     if not (issue.is_dated and last):
         return None
-    day = f"{int(issue.period[:4]) + 1}{issue.period[4:10]}".replace("-02-29", "-02-28")
-    is_next = 0 <= (date.fromisoformat(day) - date.fromisoformat(last[:10])).days <= 92
-    return issue.model_copy(update={"period": day + issue.period[10:], "is_year_on": True}) if is_next else None
+    period = _a_year_later(issue.period)
+    is_next = 0 <= (date.fromisoformat(period[:10]) - date.fromisoformat(last[:10])).days <= 92
+    return issue.model_copy(update={"period": period, "is_year_on": True}) if is_next else None
+
+
+def _a_year_later(period: str) -> str:
+    return f"{int(period[:4]) + 1}{period[4:]}".replace("-02-29", "-02-28")
 
 
 def back_filled(issues: Sequence[Table]) -> list[Table]:
@@ -210,6 +214,8 @@ def among_corrections(issue: Issue, origin: Origin, reading: Reading, data: Blob
     alike = (one for one in corrected if marks(one.origin.file_name) == marks(origin.file_name))
     if copy := next((one for one in alike if one.data.as_read == data.digest), None):
         return issue.model_copy(update={"first_at": copy.order[1], "corrects": named_period(copy)[-1]})
+    if not marks(origin.file_name):
+        return issue
     undated = (one for one in reversed(issues) if one.issue and not (one.issue.is_dated or one.feed))
     near = [one for one in undated if one.origin.id != origin.id and _may_share_days(reading, one)]
     meant = next((one for one in near if _span(one) == _span(reading)), near[0] if near else None)
@@ -267,8 +273,8 @@ def sent_again(issues: Sequence[Table]) -> Iterator[tuple[Table, Table]]:
 
 def other_parts(issues: Sequence[Table]) -> list[Table]:
     """The issues of the newest one's period that it only adds to, since it is far shorter or has other days."""
-    newest = issues[-1]
-    alike = (one for one in issues[:-1] if named_period(one) == named_period(newest) != ())
+    period = named_period(newest := issues[-1])
+    alike = (one for one in issues[:-1] if period and named_period(one) == period)
     return [one for one in alike if one.data.as_read != newest.data.as_read and not _may_replace(newest, one)]
 
 

@@ -23,6 +23,7 @@ _PAIRS = [
         "soll/haben af/bij debe/haber cargo/abono dare/avere in/out withdrawal/deposit expense/income 支出/收入",
     )
 ]
+_MARKS = frozenset[str]().union(*_PAIRS)
 _MEANS_OF_PAYING = re.compile(r"(?i)card|method|mode|tender|pay|fund")
 _FIRST_ROWS, _NEAR = 20, 2
 
@@ -46,7 +47,7 @@ def side_doubts(table: pa.Table, choices: Choices) -> Iterator[Notice]:
 
 def _sides_in(column: pa.ChunkedArray) -> dict[str, Mask]:
     """The rows of each side, if the column holds one of the pairs. Words may have a third, such as Transfer."""
-    if set().union(*_PAIRS).isdisjoint(_marks(column[:_FIRST_ROWS]).values()):
+    if _MARKS.isdisjoint(_marks(column[:_FIRST_ROWS]).values()):
         return {}
     marks = _marks(column)
     kinds = {*marks.values()}
