@@ -122,8 +122,10 @@ def _adds_up_by_row(sheet: Sheet, parts: Sequence[Sheet], name: str) -> bool:
 
 
 def _stack(sheets: Sequence[Sheet], name: str, titles: Sequence[str]) -> Sheet:
-    spellings = {name.casefold(): name for sheet in reversed(sheets) for name in sheet.data.column_names}
-    names = list(dict.fromkeys(spellings[name.casefold()] for sheet in sheets for name in sheet.data.column_names))
+    names: list[str] = []
+    for sheet in sheets:
+        known = {name.casefold() for name in names}
+        names += [name for name in sheet.data.column_names if name.casefold() not in known]
     stacked = tuple(str(sheet.name) for sheet in sheets)
     are_files = all(sheet.is_file for sheet in sheets)
     notices = [Notice(NoticeKind.STACKED_FILES if are_files else NoticeKind.STACKED_SHEETS, stacked)]

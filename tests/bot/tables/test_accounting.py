@@ -295,6 +295,11 @@ def test_a_months_sheet_with_another_column_is_stacked_and_a_copy_is_not(read, w
     assert [one.columns[0] for one in stack.notices if one.kind == NoticeKind.COLUMN_DROPPED] == lacking
 
 
+def test_a_stack_keeps_two_columns_whose_names_differ_only_in_case(read):
+    stack = read(zipped(s_jan="k,n,N\na,1,20\nb,2,30\n", s_feb="k,n,N\nc,5,70\nd,9,11\n"))
+    assert (stack["n"], stack["N"]) == ([1, 2, 5, 9], [20, 30, 70, 11])
+
+
 def test_a_sheet_of_totals_is_left_out_of_the_stack(read, workbook):
     months = {"Jan": [120, 240], "Feb": [130, 240], "Gesamtjahr": [250, 480]}
     sheets = read(
